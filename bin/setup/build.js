@@ -1,0 +1,68 @@
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { giveUp, root, succeeds } from "./shell.js";
+
+/** A step runs again when one of its inputs changes. Its stamp sits among its outputs, and goes with them. */
+const steps = [
+  {
+    title: "Installing packages",
+    inputs: ["package-lock.json"],
+    stamp: "node_modules/.stamp",
+    command: ["npm", "ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"],
+  },
+  {
+    title: "Generating the database client",
+    inputs: ["package-lock.json", "prisma/schema"],
+    stamp: "lib/db/generated/.stamp",
+    command: ["node", "node_modules/prisma/build/index.js", "generate", "--no-hints", "--schema", "prisma/schema"],
+  },
+  {
+    title: "Building the server",
+    inputs: ["package-lock.json", "lib", "bin/setup/bundle.js"],
+    stamp: "dist/.stamp",
+    command: ["node", "bin/setup/bundle.js"],
+  },
+  {
+    title: "Building the pages",
+    // Pages take only types from the rest of lib/.
+    inputs: ["package-lock.json", "next.config.ts", "app", "components", "lib/core"],
+    stamp: ".next/.stamp",
+    command: ["node", "node_modules/next/dist/bin/next", "build"],
+  },
+];
+
+/** @type {(path: string) => string[]} */
+function filesUnder(path) {
+  if (!statSync(join(root, path)).isDirectory()) return /\.test\.tsx?$/.test(path) ? [] : [path];
+  return readdirSync(join(root, path)).flatMap((name) => filesUnder(join(path, name)));
+}
+
+/** @type {(inputs: string[]) => string} */
+function fingerprint(inputs) {
+  const hash = createHash("sha1");
+  for (const file of inputs.flatMap(filesUnder)) hash.update(file).update(readFileSync(join(root, file)));
+  return hash.digest("hex");
+}
+
+/** Brings a checkout's build up to date. An installed package comes built, and has no lockfile. @type {() => void} */
+export function build() {
+  if (!existsSync(join(root, "package-lock.json"))) return;
+  const env = {
+    ...process.env,
+    NEXT_TELEMETRY_DISABLED: "1",
+    CHECKPOINT_DISABLE: "1",
+    // Generating needs no engine, but Prisma downloads one unless this names a program.
+    PRISMA_SCHEMA_ENGINE_BINARY: process.execPath,
+  };
+  for (const { title, inputs, stamp, command } of steps) {
+    const path = join(root, stamp);
+    const current = fingerprint(inputs);
+    if (existsSync(path) && readFileSync(path, "utf8") === current) continue;
+    console.error(`${title}…`);
+    const [program = "", ...args] = command;
+    if (!succeeds(program, args, { env })) giveUp(`${title} failed. The cause is printed above.`);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, current);
+  }
+}

@@ -1,0 +1,28 @@
+import { rmSync } from "node:fs";
+import { build } from "esbuild";
+
+/** @type {import("esbuild").BuildOptions} */
+const shared = { bundle: true, platform: "node", format: "esm", outdir: "dist", logLevel: "warning" };
+
+rmSync("dist", { recursive: true, force: true });
+await Promise.all([
+  build({
+    ...shared,
+    entryPoints: { cli: "lib/server/main.ts" },
+    packages: "external",
+    splitting: true,
+  }),
+  // These run apart from the server, most of them where node_modules cannot be seen.
+  build({
+    ...shared,
+    entryPoints: {
+      client: "lib/surfaces/cli/client.ts",
+      "exec/main": "lib/sandbox/exec/main.ts",
+      "pi/main": "lib/harness/pi/host/main.ts",
+      "opencode/index": "lib/harness/opencode/plugin/main.ts",
+    },
+    banner: {
+      js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
+    },
+  }),
+]);

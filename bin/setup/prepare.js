@@ -1,0 +1,29 @@
+import { spawn } from "node:child_process";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { build } from "./build.js";
+import { provide, tryProvide } from "./programs.js";
+import { giveUp, onPath, root } from "./shell.js";
+
+/** Installs and builds whatever is missing, and answers the Node to run on. @type {() => Promise<string>} */
+export async function prepare() {
+  if (onPath("git").length === 0) giveUp("Switchboard needs git. Install it, and try again.");
+  const node = provide("node");
+  process.env.PATH = `${dirname(node)}:${process.env.PATH}`;
+  // Without these the server still runs, and says why a run cannot have a workspace.
+  if (process.platform === "linux") for (const name of /** @type {const} */ (["bwrap", "rg"])) tryProvide(name);
+  build();
+  return node;
+}
+
+/** Continues as a script on the given Node. @type {(node: string, script: string, args: string[]) => Promise<void>} */
+export async function handOver(node, script, args) {
+  const path = join(root, script);
+  if (node === process.execPath) return void (await import(pathToFileURL(path).href));
+
+  // Node 20 cannot exec. The channel lets the child see this process die, even by SIGKILL.
+  const child = spawn(node, [path, ...args], { stdio: ["inherit", "inherit", "inherit", "ipc"] });
+  for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM", "SIGHUP"]))
+    process.on(signal, () => child.kill(signal));
+  child.on("exit", (code) => process.exit(code ?? 1));
+}

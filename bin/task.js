@@ -1,0 +1,30 @@
+// The npm scripts for contributors. Each runs after the same set-up as `npm start`.
+import { prepare } from "./setup/prepare.js";
+import { provide } from "./setup/programs.js";
+import { giveUp, root, succeeds } from "./setup/shell.js";
+
+const [task = "", ...args] = process.argv.slice(2);
+await prepare();
+
+/** @type {Record<string, () => string[][]>} */
+const tasks = {
+  check: () => [["biome", "ci", "--error-on-warnings"], ["tsc"], ["node", "prisma/migration.ts", "--check"]],
+  test() {
+    process.env.CHROMIUM = provide("chromium");
+    provide("initdb");
+    if (args.length === 0)
+      return [
+        ["playwright", "test"],
+        ["vitest", "run"],
+      ];
+    const browser = args.some((arg) => arg.includes(".spec.ts") || arg.startsWith("e2e/browser"));
+    return [browser ? ["playwright", "test", ...args] : ["vitest", "run", ...args]];
+  },
+  bench: () => [["node", "bench/main.ts", ...args]],
+  migration: () => [["node", "prisma/migration.ts", ...args]],
+};
+
+process.env.PATH = `${root}/node_modules/.bin:${process.env.PATH}`;
+const steps = tasks[task]?.() ?? giveUp(`There is no task named "${task}".`);
+const passed = steps.map(([program = "", ...rest]) => succeeds(program, rest, { stdio: "inherit" }));
+process.exit(passed.every(Boolean) ? 0 : 1);

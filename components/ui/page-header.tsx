@@ -1,0 +1,21 @@
+import type { ReactNode } from "react";
+
+export function PageHeader({
+  title,
+  about,
+  children,
+}: {
+  title: string;
+  about?: ReactNode;
+  children?: ReactNode;
+}): ReactNode {
+  return (
+    <header className="mb-5 flex flex-wrap items-end justify-between gap-3">
+      <div className="min-w-0">
+        <h1 className="wrap-anywhere font-semibold text-xl tracking-tight">{title}</h1>
+        {about && <p className="mt-1 text-muted">{about}</p>}
+      </div>
+      {children}
+    </header>
+  );
+}

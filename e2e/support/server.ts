@@ -1,0 +1,112 @@
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { stringify } from "yaml";
+import { ROOT, scratchFolder } from "./files.ts";
+
+/** A real Switchboard with its own data folder and port, driven as a user would. */
+export class Switchboard {
+  folder = scratchFolder("server");
+  home = join(this.folder, "home");
+  configFile = join(this.folder, "config.yaml");
+  output = "";
+
+  constructor({ config = {}, env = {}, root = ROOT } = {}) {
+    this.program = join(root, "bin/switchboard");
+    this.env = {
+      PATH: process.env.PATH,
+      HOME: this.folder,
+      PORT: "0",
+      SWITCHBOARD_HOME: this.home,
+      SWITCHBOARD_CONFIG: this.configFile,
+      ...env,
+    };
+    this.writeConfig(config);
+    if (process.env.TEST_SCRATCH && !env.DATABASE_URL) {
+      cpSync(join(process.env.TEST_SCRATCH, "template/database"), join(this.home, "database"), { recursive: true });
+    }
+  }
+
+  writeConfig(config) {
+    writeFileSync(this.configFile, typeof config === "string" ? config : stringify(config));
+  }
+
+  /** A restart keeps the port. */
+  async start() {
+    const from = this.output.length;
+    this.child = spawn(process.execPath, [this.program, "start"], { env: this.env });
+    await new Promise((resolve, reject) => {
+      const collect = (chunk) => {
+        this.output += chunk;
+        if (process.env.TEST_VERBOSE) process.stderr.write(chunk);
+        if (this.output.includes("is ready", from)) resolve();
+      };
+      this.child.stdout.on("data", collect);
+      this.child.stderr.on("data", collect);
+      this.child.once("close", (code) => reject(new Error(`Exited with ${code}: ${this.output.slice(from)}`)));
+    });
+    Object.assign(this, JSON.parse(readFileSync(join(this.home, "server.json"), "utf8")));
+    this.env.PORT = new URL(this.url).port;
+    return this;
+  }
+
+  async stop(signal = "SIGTERM") {
+    if (this.child?.exitCode === null && this.child.signalCode === null && this.child.kill(signal))
+      await once(this.child, "exit");
+  }
+
+  cli(args, { env, stdin = "", cwd } = {}) {
+    return new Promise((resolve) => {
+      const child = execFile(
+        process.execPath,
+        [this.program, ...args],
+        { env: { ...this.env, ...env }, cwd, maxBuffer: 2 ** 28 },
+        (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }),
+      );
+      child.stdin.on("error", () => {}).end(stdin);
+    });
+  }
+
+  /** The HTTP API as one person. With no token, the local admin. */
+  as(token) {
+    const request = (path, init = {}) =>
+      fetch(this.url + path, {
+        redirect: "manual",
+        ...init,
+        headers: { authorization: `Bearer ${token ?? this.token}`, ...init.headers },
+      });
+    const post = (name, input = {}) => request(`/api/${name}`, { method: "POST", body: JSON.stringify(input) });
+    async function call(name, input) {
+      const response = await post(name, input);
+      const body = await response.json();
+      if (!response.ok)
+        throw Object.assign(new Error(body.error.message), { status: response.status, code: body.error.code });
+      return body;
+    }
+    const events = async (id, type) =>
+      (await call("runs.events", { id })).events.filter((event) => !type || event.type === type);
+    const ended = (id) => until(async () => [await call("runs.get", { id })].find((run) => run.endedAt));
+    return { token, request, post, call, events, ended, ask: (input) => call("ask", { wait: true, ...input }) };
+  }
+
+  admin = this.as();
+
+  async addUser(name, { admin } = {}) {
+    const { link } = await this.admin.call("users.add", { name, admin });
+    return { name, link, ...this.as((await this.admin.call("tokens.create", { user: name })).token) };
+  }
+}
+
+/** Polls until `look` answers something. */
+export async function until(look, timeoutMs = 90_000) {
+  for (
+    const deadline = Date.now() + timeoutMs;
+    Date.now() < deadline;
+    await new Promise((resolve) => setTimeout(resolve, 50))
+  ) {
+    const found = await look();
+    if (found) return found;
+  }
+  throw new Error(`Timed out waiting for ${look}`);
+}

@@ -1,0 +1,52 @@
+import { createRepo } from "./files.ts";
+import { MODEL_KEY, startModel } from "./model.ts";
+import { Switchboard } from "./server.ts";
+
+export const HARNESSES = ["pi", "opencode"];
+
+/** The model ids that reach the scripted model, by wire. */
+export const MODELS = { "anthropic-messages": "messages/m", "openai-chat": "chat/m" };
+
+/**
+ * What most tests need: a server, a scripted model on each wire, and a repo named `app`.
+ * Each harness has a channel of its own name, so `channel: "opencode"` runs on OpenCode.
+ */
+export async function startWorld({ config = {}, env = {}, files, root } = {}) {
+  const model = await startModel();
+  const repo = createRepo(files);
+  const provider = (wire) => ({
+    wire,
+    baseUrl: model.url,
+    apiKeyEnv: "MODEL_KEY",
+    models: { m: { price: { input: 3, output: 15, cacheRead: 0.3 } } },
+  });
+  const channel = (harness) => ({
+    harness: Object.fromEntries(["general", "coding", "explore", "review"].map((agent) => [agent, harness])),
+  });
+  const extra = typeof config === "function" ? config({ model, repo }) : config;
+  const fullConfig = {
+    defaults: { model: "messages/m" },
+    ...extra,
+    providers: { messages: provider("anthropic-messages"), chat: provider("openai-chat"), ...extra.providers },
+    channels: { pi: channel("pi"), opencode: channel("opencode"), ...extra.channels },
+    repos: { app: { url: repo }, ...extra.repos },
+  };
+  const server = await new Switchboard({ config: fullConfig, env: { MODEL_KEY, ...env }, root }).start();
+  return {
+    server,
+    model,
+    repo,
+    config: fullConfig,
+    admin: server.admin,
+    /** Runs a script to its end. Answers the run, its events, and what the model was sent. */
+    async play(input, ...steps) {
+      const { text, requests } = model.script(...steps);
+      const run = await server.admin.ask({ text, ...input });
+      return { run, requests, events: await server.admin.events(run.id) };
+    },
+    async stop() {
+      await server.stop();
+      model.close();
+    },
+  };
+}

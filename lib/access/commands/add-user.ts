@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { command } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { newId } from "#core/ids.ts";
+import { code, link } from "#core/text.ts";
+import { audit } from "../audit.ts";
+import { issueLink } from "../tokens.ts";
+import { userName } from "../users.ts";
+
+export const addUser = command({
+  name: "users.add",
+  summary: "Add a person, and get a one-time sign-in link to pass on",
+  input: z.strictObject({ name: userName, admin: z.boolean().default(false).describe("Give every grant") }),
+  positional: ["name"],
+  grant: "users:write",
+  secret: true,
+  async run({ db, actor, urls }, { name, admin }) {
+    if (admin && !actor.admin) throw new Fault("forbidden", "Only an admin may add an admin.");
+    return db.$transaction(async (tx) => {
+      const id = newId("usr");
+      const { count } = await tx.user.createMany({ data: { id, name, admin }, skipDuplicates: true });
+      if (count === 0)
+        throw new Fault(
+          "conflict",
+          `There is already a user named ${name}. For a new link, use \`login --user ${name}\`.`,
+        );
+      await audit(tx, actor, "users.add", { name, admin });
+      return { id, name, admin, link: await issueLink(tx, urls.public, id) };
+    });
+  },
+  text: (user) => ["Added ", code(user.name), ". This link signs them in once: ", link(user.link)],
+});

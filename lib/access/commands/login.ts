@@ -1,0 +1,20 @@
+import { z } from "zod";
+import { command } from "#core/command.ts";
+import { code, link } from "#core/text.ts";
+import { audit } from "../audit.ts";
+import { issueLink } from "../tokens.ts";
+import { selfOrNamed, userName } from "../users.ts";
+
+export const login = command({
+  name: "login",
+  summary: "Get a one-time link that signs a browser in",
+  input: z.strictObject({ user: userName.optional().describe("Someone else, if you are an admin") }),
+  secret: true,
+  run: ({ db, actor, urls }, input) =>
+    db.$transaction(async (tx) => {
+      const user = await selfOrNamed(tx, actor, input.user);
+      await audit(tx, actor, "login", { user: user.name });
+      return { user: user.name, link: await issueLink(tx, urls.public, user.id) };
+    }),
+  text: (result) => ["This link signs ", code(result.user), " in once: ", link(result.link)],
+});

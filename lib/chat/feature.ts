@@ -1,0 +1,5 @@
+import { feature } from "#core/feature.ts";
+import { ask } from "./ask.ts";
+import { help } from "./help.ts";
+
+export const chat = feature({ commands: [ask, help] });

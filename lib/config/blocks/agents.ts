@@ -1,0 +1,24 @@
+import { z } from "zod";
+import { EFFORTS, MODES } from "#core/words.ts";
+import { harnessWord, modelId, name } from "./fields.ts";
+
+const choices = {
+  harness: harnessWord.optional(),
+  model: modelId.optional(),
+  effort: z.enum(EFFORTS).optional(),
+  modelSettings: z.strictObject({ reasoning: z.strictObject({ effort: z.enum(EFFORTS) }).optional() }).optional(),
+};
+
+const profile = z.strictObject({ extends: name.optional(), ...choices });
+
+const agent = z.strictObject({
+  extends: name.optional(),
+  profile: name.optional(),
+  instructions: z.string().optional().describe("Added to those of the agent that it extends"),
+  mode: z.enum(MODES).optional(),
+  ...choices,
+});
+
+export const profilesBlock = z.record(name, profile).default({});
+export const agentsBlock = z.record(name, agent).default({});
+export type ProfileConfig = z.output<typeof profile>;

@@ -1,0 +1,29 @@
+import { z } from "zod";
+import { name, positiveInteger, variableName } from "./fields.ts";
+
+export const WIRES = ["anthropic-messages", "openai-chat"] as const;
+export type WireName = (typeof WIRES)[number];
+
+const dollars = z.number().nonnegative();
+
+const model = z.strictObject({
+  context: positiveInteger.optional().describe("The context window, in tokens"),
+  maxOutput: positiveInteger.optional(),
+  reasoning: z.boolean().optional(),
+  price: z
+    .strictObject({ input: dollars, output: dollars, cacheRead: dollars.optional(), cacheWrite: dollars.optional() })
+    .optional()
+    .describe("Dollars per million tokens"),
+});
+
+const provider = z.strictObject({
+  wire: z.enum(WIRES).optional(),
+  baseUrl: z
+    .url({ protocol: /^https?$/, error: "expected an address that starts with https:// or http://" })
+    .optional(),
+  apiKeyEnv: variableName.optional().describe("Leave out for a server that needs no key"),
+  models: z.record(z.string(), model).optional(),
+});
+
+export const providersBlock = z.record(name, provider).default({});
+export type ProviderConfig = z.output<typeof provider>;

@@ -1,0 +1,22 @@
+import { z } from "zod";
+import { variableName } from "./fields.ts";
+
+export const repoName = z.string().regex(/^[A-Za-z0-9][\w./-]{0,99}$/, "use letters, digits and . _ - /");
+
+export const repoUrl = z
+  .string()
+  .trim()
+  .regex(/^[^-]/, "expected an HTTPS or SSH address, or a local path")
+  .refine(
+    (url) => !URL.parse(url)?.password,
+    "leave the password out of the address, and name its variable in tokenEnv",
+  );
+
+const repo = z.strictObject({
+  url: repoUrl.describe("HTTPS on any host, SSH, or a local path"),
+  tokenEnv: variableName.optional(),
+  sshKeyFile: z.string().optional(),
+});
+
+export const reposBlock = z.record(repoName, repo).default({});
+export type RepoConfig = z.output<typeof repo>;

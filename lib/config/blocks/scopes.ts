@@ -1,0 +1,31 @@
+import { z } from "zod";
+import { EFFORTS, MODES } from "#core/words.ts";
+import { harnessWord, modelId, name } from "./fields.ts";
+import { repoName } from "./repos.ts";
+
+export const MAX_INSTRUCTIONS = 2000;
+
+/** What every scope can set, in the file or by command. The harness is apart: each has its own wording for a wrong one. */
+export const scopeFields = {
+  agent: name.optional().describe("The agent for requests that name none"),
+  model: modelId.optional(),
+  models: z.record(name, modelId).optional().describe("A model for one agent"),
+  effort: z.enum(EFFORTS).optional(),
+  efforts: z.record(name, z.enum(EFFORTS)).optional().describe("An effort for one agent"),
+  mode: z.enum(MODES).optional(),
+  repo: repoName.optional().describe("The repo for requests that name none"),
+  instructions: z.string().max(MAX_INSTRUCTIONS, "use at most 2,000 characters").optional(),
+};
+
+export const harnessBlock = z.record(name, harnessWord).optional();
+
+export const defaultsBlock = z
+  .strictObject({
+    ...scopeFields,
+    harness: z
+      .never("the harness is set per agent: use agents.<agent>.harness, or the short form harness.<agent>")
+      .optional(),
+  })
+  .prefault({});
+
+export const ownersBlock = z.record(z.string(), z.strictObject({ ...scopeFields, harness: harnessBlock })).default({});

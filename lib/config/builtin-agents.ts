@@ -1,0 +1,30 @@
+import type { Identity } from "#core/words.ts";
+
+const READ_ONLY = "The checkout is a disposable copy. You may read, build and test it, but not change it or push.";
+
+export const BUILTIN_AGENTS: Record<string, { identity: Identity; summary: string; instructions: string }> = {
+  general: {
+    identity: "none",
+    summary: "Answers questions, with no workspace",
+    instructions: "Answer the request directly. You have no checkout and no shell.",
+  },
+  coding: {
+    identity: "write",
+    summary: "Changes code and pushes the thread's branch",
+    instructions: [
+      "Make the change that was asked for, and run the project's checks on it.",
+      "Commit your work and push it with `git push`. You can push only the branch that is checked out.",
+      "Finish with a short account of what changed and how you checked it.",
+    ].join(" "),
+  },
+  review: {
+    identity: "read",
+    summary: "Reviews a branch or pull request",
+    instructions: `Review the change for faults that matter, and say where each one is. ${READ_ONLY}`,
+  },
+  explore: {
+    identity: "read",
+    summary: "Reads, builds and tests, to answer a question",
+    instructions: `Answer the question from the code, and name the files that show it. ${READ_ONLY}`,
+  },
+};

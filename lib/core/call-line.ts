@@ -1,0 +1,21 @@
+import { headline } from "./text.ts";
+import { WORKSPACE } from "./words.ts";
+
+export function relativePath(path: string): string {
+  return path.startsWith(`${WORKSPACE}/`) ? path.slice(WORKSPACE.length + 1) : path;
+}
+
+/** What a call is about, in one line: its command, its pattern or its paths. */
+export function subjectOf(input: unknown): string {
+  if (typeof input !== "object" || input === null) return "";
+  const fields = input as Record<string, unknown>;
+  if (Array.isArray(fields.changes)) return fields.changes.map(subjectOf).join(", ");
+  const subject = [fields.command, fields.pattern, fields.path, ...Object.values(fields)].find(
+    (value) => typeof value === "string",
+  );
+  return headline(relativePath(subject ?? ""), 160);
+}
+
+export function callLine({ tool, input }: { tool: string; input: unknown }): string {
+  return `${tool} ${subjectOf(input)}`.trim();
+}

@@ -1,0 +1,85 @@
+import type { z } from "zod";
+import { Fault } from "./errors.ts";
+import { parseInput, storableJson } from "./input.ts";
+import type { Services } from "./services.ts";
+import type { Text } from "./text.ts";
+import type { Grant } from "./words.ts";
+
+export interface Actor {
+  id: string;
+  name: string;
+  admin: boolean;
+  grants: readonly string[];
+  /** The admin at the server's own terminal, who may name paths on this machine. */
+  local?: boolean;
+}
+
+export type Surface = "cli" | "http" | "mcp" | "web" | "slack" | "github" | "acp" | "schedule" | "run";
+
+export interface Context extends Services {
+  actor: Actor;
+  surface: Surface;
+  /** The channel that the command was typed in, if any. */
+  channelId?: string;
+  /** The CLI's folder, for relative paths. */
+  cwd?: string;
+  /** Aborts when the caller has gone. */
+  signal?: AbortSignal;
+  /** Shows a line to a caller who is waiting. */
+  progress?: (line: string) => void;
+}
+
+export interface Command<Name extends string = string, Input extends z.ZodObject = z.ZodObject, Result = unknown> {
+  /** `group.verb`, or one word. */
+  name: Name;
+  summary: string;
+  input: Input;
+  /** The fields that are typed without a flag, in order. The last takes all remaining words. */
+  positional?: readonly string[];
+  /** The field that the CLI reads from stdin when it is not given. */
+  stdin?: string;
+  grant?: Grant;
+  /** The answer holds a credential, so chat shows it to the asker alone. */
+  secret?: boolean;
+  /** It starts runs, so with no server running the CLI serves them itself. */
+  startsRuns?: boolean;
+  /** It feeds a page, and no other surface offers it. */
+  internal?: boolean;
+  run(context: Context, input: z.output<Input>): Promise<Result>;
+  text?(result: Result): Text;
+  /** Whether the result reports a failure, for the CLI's exit code. */
+  failed?(result: Result): boolean;
+}
+
+export function command<const Name extends string, Input extends z.ZodObject, Result>(
+  definition: Command<Name, Input, Result>,
+): Command<Name, Input, Result> {
+  return definition;
+}
+
+export function holds(actor: Actor, grant: Grant): boolean {
+  return actor.admin || actor.grants.includes(grant);
+}
+
+export function requireGrant(actor: Actor, grant: Grant): void {
+  if (!holds(actor, grant)) throw new Fault("forbidden", `This needs the ${grant} grant. An admin can give it to you.`);
+}
+
+/** The one way in for every surface: check the grant, check the input, run. */
+export async function execute<Result>(
+  context: Context,
+  definition: Command<string, z.ZodObject, Result>,
+  input: unknown,
+): Promise<Result> {
+  if (definition.grant) requireGrant(context.actor, definition.grant);
+  return definition.run(context, parseInput(definition.input, JSON.parse(storableJson(input ?? {}))));
+}
+
+export function textOf<Result>(definition: Command<string, z.ZodObject, Result>, result: Result): Text {
+  return definition.text?.(result) ?? JSON.stringify(result, null, 2);
+}
+
+/** The commands that people and programs may call. */
+export function publicCommands({ features }: Pick<Services, "features">): Command[] {
+  return features.flatMap((feature) => feature.commands ?? []).filter((definition) => !definition.internal);
+}

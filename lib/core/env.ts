@@ -1,0 +1,51 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { Fault } from "./errors.ts";
+
+/** Where things are, as the process's environment says. */
+export interface Env {
+  /** The checkout or the installed package. */
+  root: string;
+  home: string;
+  configFile: string;
+  host: string;
+  port: number;
+  publicUrl: string | undefined;
+  databaseUrl: string | undefined;
+}
+
+function packageRoot(folder: string): string {
+  return existsSync(join(folder, "package.json")) || folder === "/" ? folder : packageRoot(dirname(folder));
+}
+
+export function dataFolder(variables: NodeJS.ProcessEnv = process.env): string {
+  const shared = variables.XDG_DATA_HOME || join(homedir(), ".local/share");
+  return resolve(variables.SWITCHBOARD_HOME || join(shared, "switchboard"));
+}
+
+export function readEnv(variables: NodeJS.ProcessEnv = process.env): Env {
+  const root = packageRoot(import.meta.dirname);
+  const home = dataFolder(variables);
+  const isCheckout = existsSync(join(root, "package-lock.json"));
+  const port = Number(variables.PORT || 3000);
+  if (!Number.isInteger(port) || port < 0 || port > 65_535) {
+    throw new Fault("setup", `PORT must be a number up to 65535, not "${variables.PORT}".`);
+  }
+  const publicUrl = variables.PUBLIC_BASE_URL?.trim().replace(/\/+$/, "") || undefined;
+  if (publicUrl && !(/^https?:\/\//.test(publicUrl) && URL.canParse(publicUrl))) {
+    throw new Fault(
+      "setup",
+      `PUBLIC_BASE_URL must be an address that starts with https:// or http://, not "${publicUrl}".`,
+    );
+  }
+  return {
+    root,
+    home,
+    configFile: resolve(variables.SWITCHBOARD_CONFIG || join(isCheckout ? root : home, "config.yaml")),
+    host: variables.HOST || "127.0.0.1",
+    port,
+    publicUrl,
+    databaseUrl: variables.DATABASE_URL || undefined,
+  };
+}

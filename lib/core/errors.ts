@@ -1,0 +1,46 @@
+const STATUS = {
+  invalid: 400,
+  /** The request is fine, but the deployment lacks something, such as a key. */
+  setup: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  not_found: 404,
+  conflict: 409,
+  too_large: 413,
+  rate_limited: 429,
+  internal: 500,
+  unavailable: 503,
+} as const;
+
+export type FaultCode = keyof typeof STATUS;
+
+/** An error whose message is written for the person who asked. Any other error is a bug, and is only logged. */
+export class Fault extends Error {
+  override readonly name = "Fault";
+  readonly code: FaultCode;
+  /** What is wrong with each input field, by its dotted path. */
+  readonly fields: Record<string, string>;
+
+  constructor(code: FaultCode, message: string, fields: Record<string, string> = {}) {
+    super(message);
+    this.code = code;
+    this.fields = fields;
+  }
+}
+
+/** Next loads its own copy of this module, so `instanceof` would miss the server's faults. */
+export function isFault(error: unknown): error is Fault {
+  return error instanceof Error && error.name === "Fault";
+}
+
+export function statusOf(fault: Fault): number {
+  return STATUS[fault.code];
+}
+
+export function exitCodeOf(fault: Fault): 1 | 2 {
+  return STATUS[fault.code] === 400 || fault.code === "too_large" ? 2 : 1;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

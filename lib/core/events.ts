@@ -1,0 +1,102 @@
+import type { EndStatus, Mode } from "./words.ts";
+
+/** Providers repeat call ids, so a call is known by its step too. A step is one message from the model. */
+export interface CallRef {
+  step: string;
+  callId: string;
+}
+
+export function callKey({ step, callId }: CallRef): string {
+  return `${step}/${callId}`;
+}
+
+export type Decision = "allow" | "ask" | "refuse";
+
+export interface Usage {
+  /** Input that was neither read from nor written to the provider's cache. */
+  input: number;
+  /** Reasoning included. */
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+}
+
+export interface HostFacts {
+  pid: number;
+  port?: number;
+  conversation: string;
+}
+
+export interface AttachmentRef {
+  id: string;
+  name: string;
+  mime: string;
+}
+
+export interface ToolDetails {
+  exitCode?: number | null;
+  /** A unified diff of what an edit or write changed. */
+  diff?: string;
+  /** The output's first `lines` lines are a file's, from line `startLine`. */
+  startLine?: number;
+  lines?: number;
+}
+
+/** Set on what a subagent says and does: the call that started it. */
+interface Nested {
+  within?: CallRef;
+}
+
+/** Every kind of event in a run's record. A folder with a kind of its own adds it to this interface. */
+export interface EventData {
+  /** The request, a follow-up or, with no author, Switchboard's own word to the model. Queued until `delivered`. */
+  message: { id: string; author?: string; text: string; context?: string; attachments?: AttachmentRef[] };
+  /** `preface` is what features put before the message. */
+  delivered: { id: string; preface?: string };
+  started: { attempt: number; facts: HostFacts };
+  workspace: { ms: number; head: string };
+  thinking: Nested & { step: string; text: string };
+  text: Nested & { step: string; text: string };
+  model_call: { model: string; status: number; ms: number; usage: Usage; costUsd: number | null; partial?: boolean };
+  tool_call: Nested & CallRef & { tool: string; input: unknown; decision: Decision; rule: string };
+  tool_result: CallRef & {
+    tool: string;
+    output: string;
+    isError: boolean;
+    ms: number;
+    details?: ToolDetails;
+    interrupted?: boolean;
+  };
+  /** By the gate, in place of a result; or by a wall, beside one. `host` is an address that a person could allow. */
+  tool_refused: CallRef & { tool: string; rule: string; reason: string; host?: string };
+  approval_requested: CallRef & { approval: string; reason: string };
+  approval_decided: CallRef & {
+    approval: string;
+    status: "allowed" | "denied" | "expired";
+    by?: string;
+    forThread?: boolean;
+  };
+  /** A held call is about to run. Written first, so that a restart never runs it again. */
+  call_released: CallRef;
+  compaction: { summary: string };
+  retry: { attempt: number; delayMs: number; error: string };
+  mode_changed: { mode: Mode; by: string };
+  stop_requested: { mode: "soft" | "hard"; by: string };
+  note: { text: string };
+  ended: { status: EndStatus; reply?: string; error?: string };
+}
+
+export type EventType = keyof EventData;
+export type NewEvent<Type extends EventType = EventType> = { [T in Type]: { type: T } & EventData[T] }[Type];
+export type RunEvent<Type extends EventType = EventType> = NewEvent<Type> & { seq: number; at: string };
+
+export function ofType<Type extends EventType>(events: readonly RunEvent[], type: Type): RunEvent<Type>[] {
+  return events.filter((event) => event.type === type) as unknown as RunEvent<Type>[];
+}
+
+/** Text on its way from the model. It is shown live and never stored: a `text` or `thinking` event follows. */
+export interface Delta {
+  step: string;
+  kind: "text" | "thinking";
+  text: string;
+}

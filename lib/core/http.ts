@@ -1,0 +1,70 @@
+import { Fault, isFault, statusOf } from "./errors.ts";
+import { log } from "./log.ts";
+
+/** What a person may be told of an error. A bug's details go to the log alone. */
+export function toFault(error: unknown): Fault {
+  if (isFault(error)) return error;
+  if (error instanceof Error && error.name === "AbortError")
+    return new Fault("unavailable", "The request was cancelled.");
+  log.error({ err: error }, "unexpected error");
+  return new Fault("internal", "Something went wrong on the server. Its log has the details.");
+}
+
+export function errorResponse(error: unknown): Response {
+  const fault = toFault(error);
+  return Response.json({ error: { code: fault.code, message: fault.message } }, { status: statusOf(fault) });
+}
+
+export function bearerOf(headers: Headers): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1];
+}
+
+export const MIB = 1024 * 1024;
+
+/** Room for a request with all its images. */
+export const MAX_COMMAND_BYTES = 48 * MIB;
+
+export async function readBody(request: Request, limit: number): Promise<Buffer> {
+  const tooLarge = (): Fault => new Fault("too_large", `The request is larger than ${limit / MIB} MiB.`);
+  if (Number(request.headers.get("content-length")) > limit) throw tooLarge();
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of request.body ?? []) {
+    size += chunk.length;
+    if (size > limit) throw tooLarge();
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+export function parseJson(body: Uint8Array): unknown {
+  try {
+    return JSON.parse(new TextDecoder().decode(body).trim() || "{}");
+  } catch (error) {
+    throw new Fault("invalid", `The body is not JSON: ${(error as Error).message}`);
+  }
+}
+
+const HEARTBEAT_MS = 15_000;
+
+/** A response that is written over time. Clients and proxies drop a silent one, so it also sends blank lines. */
+export function streamed(contentType: string, produce: (write: (text: string) => void) => Promise<void>): Response {
+  let open = true;
+  const body = new ReadableStream<Uint8Array>({
+    start(controller) {
+      const write = (text: string): void => void (open && controller.enqueue(Buffer.from(text)));
+      const heartbeat = setInterval(write, HEARTBEAT_MS, "\n");
+      produce(write)
+        .then(
+          () => open && controller.close(),
+          (error) => controller.error(toFault(error)),
+        )
+        .finally(() => clearInterval(heartbeat));
+    },
+    cancel() {
+      open = false;
+    },
+  });
+  const headers = { "content-type": contentType, "cache-control": "no-store, no-transform", "x-accel-buffering": "no" };
+  return new Response(body, { headers });
+}

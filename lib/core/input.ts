@@ -1,0 +1,59 @@
+import { z } from "zod";
+import { Fault } from "./errors.ts";
+import { didYouMean } from "./suggest.ts";
+
+export interface Problem {
+  path: PropertyKey[];
+  message: string;
+}
+
+/** zod's issues in this product's wording. A schema's own message still wins. */
+export const wording: z.core.$ZodErrorMap = (issue) => {
+  if (issue.code === "invalid_value")
+    return `expected one of ${issue.values.map((value) => JSON.stringify(value)).join(", ")}`;
+  if (issue.code === "invalid_type") return issue.input === undefined ? "required" : `expected ${issue.expected}`;
+  if (issue.code === "unrecognized_keys" && issue.inst instanceof z.ZodObject) {
+    const known = Object.keys(issue.inst.shape);
+    return issue.keys.map((key) => `unknown key${didYouMean(key, known)}`).join("\n");
+  }
+  return undefined;
+};
+
+export function problemsOf(error: z.ZodError): Problem[] {
+  return error.issues.flatMap((issue) => {
+    if (issue.code === "invalid_key") return [{ path: issue.path, message: issue.issues[0]?.message ?? issue.message }];
+    if (issue.code !== "unrecognized_keys") return [issue];
+    const messages = issue.message.split("\n");
+    return issue.keys.map((key, index) => ({ path: [...issue.path, key], message: messages[index] ?? issue.message }));
+  });
+}
+
+export function describeProblem({ path, message }: Problem): string {
+  return path.length > 0 ? `${path.join(".")}: ${message}` : message;
+}
+
+export function invalidInput(problems: Problem[]): Fault {
+  const fields = Object.fromEntries(problems.map(({ path, message }) => [path.join("."), message]));
+  return new Fault("invalid", problems.map(describeProblem).join("\n"), fields);
+}
+
+export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+  const parsed = schema.safeParse(input, { error: wording });
+  if (!parsed.success) throw invalidInput(problemsOf(parsed.error));
+  return parsed.data;
+}
+
+/** PostgreSQL stores neither NUL nor half of a surrogate pair, and any outside text may hold both. */
+export function storable(text: string): string {
+  return text.toWellFormed().replaceAll("\0", "\u2400");
+}
+
+export function storableJson(value: unknown): string {
+  const json = JSON.stringify(value);
+  if (!/\\u(0000|d[89a-f])/.test(json)) return json;
+  return JSON.stringify(value, (_key, item: unknown) => {
+    if (typeof item === "string") return storable(item);
+    if (typeof item !== "object" || item === null || Array.isArray(item)) return item;
+    return Object.fromEntries(Object.entries(item).map(([key, inner]) => [storable(key), inner]));
+  });
+}

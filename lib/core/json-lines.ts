@@ -1,0 +1,24 @@
+import { createInterface } from "node:readline";
+import type { Readable, Writable } from "node:stream";
+
+export function writeLine(stream: Writable, message: unknown): void {
+  stream.write(
+    `${JSON.stringify(message).replace(/[\u2028\u2029]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`)}\n`,
+  );
+}
+
+/** Calls back with each line of JSON. A line that is not JSON destroys the stream. */
+export function readLines<Message>(stream: Readable, onMessage: (message: Message) => void): void {
+  createInterface({ input: stream })
+    .on("error", () => {})
+    .on("line", (line) => {
+      if (line === "") return;
+      let message: Message;
+      try {
+        message = JSON.parse(line);
+      } catch {
+        return void stream.destroy();
+      }
+      onMessage(message);
+    });
+}

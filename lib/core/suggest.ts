@@ -1,0 +1,21 @@
+import { closest, distance } from "fastest-levenshtein";
+
+/** The known word that a typo most likely meant, if any is near. */
+export function nearest(word: string, known: readonly string[]): string | undefined {
+  if (known.length === 0 || word.length > 100) return undefined;
+  const best = closest(word, known);
+  return distance(word, best) <= Math.max(2, word.length / 3) ? best : undefined;
+}
+
+export function didYouMean(word: string, known: readonly string[]): string {
+  const best = nearest(word, known);
+  return best ? `; did you mean ${best}?` : "";
+}
+
+const list = new Intl.ListFormat("en-GB");
+
+/** Such as `codex is not a harness; the harnesses are pi and opencode`. */
+export function notOneOf(word: string, singular: string, plural: string, known: readonly string[]): string {
+  const rest = known.length > 0 ? `the ${plural} are ${list.format(known)}` : `there are no ${plural} yet`;
+  return `${word} is not ${singular}; ${rest}`;
+}

@@ -1,0 +1,43 @@
+/** A command's answer in words. It keeps values apart from markup, so each surface can escape them in its own way. */
+export type Text = string | Span | readonly Text[];
+
+export interface Span {
+  style: "code" | "bold" | "link";
+  text: string;
+}
+
+export const code = (text: string): Span => ({ style: "code", text });
+export const bold = (text: string): Span => ({ style: "bold", text });
+export const link = (url: string): Span => ({ style: "link", text: url });
+
+export function joined(parts: readonly Text[], separator: string): Text {
+  return parts.flatMap((part, index) => (index === 0 ? [part] : [separator, part]));
+}
+
+export function lines(parts: readonly Text[]): Text {
+  return joined(parts, "\n");
+}
+
+export function spansOf(text: Text): (string | Span)[] {
+  return typeof text === "string" || "style" in text ? [text] : text.flatMap(spansOf);
+}
+
+export function toPlain(text: Text): string {
+  return spansOf(text)
+    .map((span) => (typeof span === "string" ? span : span.text))
+    .join("");
+}
+
+const MARKS = { code: "`", bold: "*", link: "" };
+
+export function toChat(text: Text): string {
+  return spansOf(text)
+    .map((span) => (typeof span === "string" ? span : MARKS[span.style] + span.text + MARKS[span.style]))
+    .join("");
+}
+
+/** The first line of a text, cut to a length. */
+export function headline(text: string, length = 80): string {
+  const [first = ""] = text.trim().split("\n", 1);
+  return first.length > length ? `${first.slice(0, length - 1).toWellFormed()}…` : first;
+}

@@ -1,0 +1,41 @@
+// The product's closed sets of words, shared by the server and the pages.
+
+export const HARNESSES = ["pi", "opencode"] as const;
+export type HarnessName = (typeof HARNESSES)[number];
+
+export const EFFORTS = ["low", "medium", "high", "xhigh", "max"] as const;
+export type Effort = (typeof EFFORTS)[number];
+
+export const MODES = ["default", "accept-edits", "auto", "bypass"] as const;
+export type Mode = (typeof MODES)[number];
+
+export const SCOPES = ["user", "channel", "defaults"] as const;
+export type Scope = (typeof SCOPES)[number];
+
+export const IDENTITIES = ["none", "read", "write"] as const;
+export type Identity = (typeof IDENTITIES)[number];
+
+export const GRANTS = [
+  "config:write",
+  "runs:write",
+  "repos:write",
+  "memory:write",
+  "users:write",
+  "gate:bypass",
+] as const;
+export type Grant = (typeof GRANTS)[number];
+
+export const LIVE_STATUSES = ["queued", "running", "waiting"] as const;
+export const STATUSES = [...LIVE_STATUSES, "succeeded", "failed", "stopped"] as const;
+export type Status = (typeof STATUSES)[number];
+export type EndStatus = Exclude<Status, (typeof LIVE_STATUSES)[number]>;
+
+export function isLive(status: Status): boolean {
+  return LIVE_STATUSES.some((live) => live === status);
+}
+
+/** Where the checkout is, as the model and the sandbox see it. */
+export const WORKSPACE = "/workspace";
+
+/** The scripted model of the first start's demo. */
+export const DEMO_MODEL = "demo/scripted";

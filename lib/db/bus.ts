@@ -1,0 +1,61 @@
+import { EventEmitter } from "node:events";
+import { newId } from "#core/ids.ts";
+import { logged } from "#core/log.ts";
+import type { Driver } from "./driver.ts";
+
+/**
+ * Nudges between the parts of one node, and between nodes. Nothing here is durable: a listener reads
+ * the database when nudged, and does so too on `gap`, after which it may have missed any topic.
+ */
+export interface Bus {
+  /** The payload must stay under PostgreSQL's 8,000 bytes. */
+  publish(topic: string, payload?: unknown): void;
+  subscribe<Payload = unknown>(topic: string, listener: (payload: Payload) => void): () => void;
+}
+
+export async function openBus({ peers }: Driver): Promise<Bus> {
+  const self = newId("node");
+  const emitter = new EventEmitter().setMaxListeners(0);
+  await peers?.listen(
+    (text) => {
+      const { from, topic, payload } = JSON.parse(text);
+      if (from !== self) emitter.emit(topic, payload);
+    },
+    () => emitter.emit("gap"),
+  );
+  return {
+    publish(topic, payload) {
+      emitter.emit(topic, payload);
+      peers?.send(JSON.stringify({ from: self, topic, payload })).catch(logged("could not tell the other nodes"));
+    },
+    subscribe(topic, listener) {
+      emitter.on(topic, listener);
+      return () => void emitter.off(topic, listener);
+    },
+  };
+}
+
+/** Calls `look` now and after each nudge on the topic, one call at a time, until it answers something. */
+export async function watch<Found>(
+  bus: Bus,
+  topic: string,
+  look: () => Promise<Found | undefined>,
+  signal?: AbortSignal,
+): Promise<Found> {
+  let nudged = Promise.withResolvers<void>();
+  const nudge = (): void => nudged.resolve();
+  const subscriptions = [bus.subscribe(topic, nudge), bus.subscribe("gap", nudge)];
+  signal?.addEventListener("abort", nudge);
+  try {
+    for (;;) {
+      signal?.throwIfAborted();
+      const found = await look();
+      if (found !== undefined) return found;
+      await nudged.promise;
+      nudged = Promise.withResolvers();
+    }
+  } finally {
+    signal?.removeEventListener("abort", nudge);
+    for (const unsubscribe of subscriptions) unsubscribe();
+  }
+}

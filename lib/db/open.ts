@@ -1,0 +1,48 @@
+import { join } from "node:path";
+import { PgBoss } from "pg-boss";
+import type { Env } from "#core/env.ts";
+import { log } from "#core/log.ts";
+import { type Bus, openBus } from "./bus.ts";
+import type { Db, Driver } from "./driver.ts";
+import { PrismaClient } from "./generated/client.ts";
+import { migrate, readMigrations } from "./migrate.ts";
+
+export interface Database {
+  db: Db;
+  /** Plain SQL, for the few statements that Prisma cannot say or is too slow for. */
+  sql: Driver;
+  queue: PgBoss;
+  bus: Bus;
+}
+
+declare module "#core/services.ts" {
+  interface Services extends Database {}
+}
+
+export async function openDatabase(env: Pick<Env, "root" | "home" | "databaseUrl">, alone = false): Promise<Database> {
+  const sql = env.databaseUrl
+    ? await (await import("./postgres.ts")).openPostgres(env.databaseUrl)
+    : await (await import("./embedded.ts")).openEmbedded(join(env.home, "database"));
+  await migrate(sql, readMigrations(join(env.root, "prisma/migrations")));
+
+  const queue = new PgBoss({
+    ...sql.queueOptions,
+    supervise: !alone,
+    schedule: !alone,
+    // These set how soon a dead node's runs are noticed.
+    superviseIntervalSeconds: 2,
+    monitorIntervalSeconds: 2,
+  });
+  queue.on("error", (error) => log.warn({ err: error }, "queue error"));
+  await queue.start();
+
+  // The embedded database has one connection, so a transaction may wait its turn behind many others.
+  const db = new PrismaClient({ adapter: sql.adapter, transactionOptions: { maxWait: 60_000, timeout: 60_000 } });
+  return { db, sql, queue, bus: await openBus(sql) };
+}
+
+export async function closeDatabase({ db, sql, queue }: Database): Promise<void> {
+  await queue.stop({ graceful: false });
+  await db.$disconnect();
+  await sql.close();
+}

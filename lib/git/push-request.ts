@@ -1,0 +1,58 @@
+// git's receive-pack protocol, as far as the proxy needs it: which refs a push would change, and the answer.
+import { Fault } from "#core/errors.ts";
+
+const MAX_COMMAND_BYTES = 1024 * 1024;
+export const FLUSH = "0000";
+
+export interface RefUpdate {
+  from: string;
+  to: string;
+  ref: string;
+}
+
+export interface PushRequest {
+  updates: RefUpdate[];
+  sideBand: boolean;
+  /** Where the pack starts. */
+  length: number;
+}
+
+export const isZero = (commit: string): boolean => /^0+$/.test(commit);
+
+export function packet(text: string): string {
+  return (Buffer.byteLength(text) + 4).toString(16).padStart(4, "0") + text;
+}
+
+/** Reads the commands at the start of a push. Undefined if more bytes are needed; a Fault if they are not a push. */
+export function parsePush(bytes: Buffer): PushRequest | undefined {
+  const malformed = (): Fault => new Fault("invalid", "This is not a push that the proxy can read.");
+  const updates: RefUpdate[] = [];
+  let sideBand = false;
+  for (let offset = 0; offset + 4 <= bytes.length; ) {
+    const header = bytes.toString("latin1", offset, offset + 4);
+    if (header === FLUSH) return { updates, sideBand, length: offset + 4 };
+    const size = /^[0-9a-f]{4}$/.test(header) ? Number.parseInt(header, 16) : 0;
+    if (size <= 4 || offset > MAX_COMMAND_BYTES) throw malformed();
+    if (offset + size > bytes.length) return undefined;
+
+    const [line = "", capabilities = ""] = bytes
+      .toString("utf8", offset + 4, offset + size)
+      .replace(/\n$/, "")
+      .split("\0");
+    offset += size;
+    if (line.startsWith("shallow ")) continue;
+    const [, from, to, ref] = /^([0-9a-f]{40}) ([0-9a-f]{40}) (\S{1,1000})$/.exec(line) ?? [];
+    if (!from || !to || !ref) throw malformed();
+    updates.push({ from, to, ref });
+    sideBand ||= capabilities.split(" ").includes("side-band-64k");
+  }
+  return undefined;
+}
+
+/** The report that git prints. A refusal must come this way, with status 200, or git hides its reason. */
+export function pushReport({ updates, sideBand }: PushRequest, refusal?: string): string {
+  const reason = refusal?.replace(/\s+/g, " ").slice(0, 1000);
+  const lines = ["unpack ok\n", ...updates.map(({ ref }) => (reason ? `ng ${ref} ${reason}\n` : `ok ${ref}\n`))];
+  const report = [...lines.map(packet), FLUSH];
+  return sideBand ? report.map((line) => packet(`\x01${line}`)).join("") + FLUSH : report.join("");
+}

@@ -1,0 +1,25 @@
+import { git } from "./git.ts";
+import type { Mirror } from "./mirror.ts";
+
+const MAX_CACHED = 200;
+const cache = new Map<string, Map<string, string>>();
+
+/** Those of the files that exist on the default branch. Links are followed only while they stay in the repo. */
+export async function readFiles({ folder, head }: Mirror, paths: readonly string[]): Promise<Map<string, string>> {
+  const input = paths.map((path) => `${head}:${path}\n`).join("");
+  const known = cache.get(input);
+  if (known) return known;
+
+  const output = await git(folder, ["cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks"], { input });
+  const files = new Map<string, string>();
+  let offset = 0;
+  for (const path of paths) {
+    const start = output.indexOf("\n", offset) + 1;
+    const [, type, size] = /^(\w+) (\d+)\n$/.exec(output.toString("utf8", offset, start)) ?? [];
+    offset = size ? start + Number(size) + 1 : start;
+    if (type === "blob") files.set(path, new TextDecoder().decode(output.subarray(start, offset - 1)));
+  }
+  if (cache.size >= MAX_CACHED) cache.clear();
+  cache.set(input, files);
+  return files;
+}

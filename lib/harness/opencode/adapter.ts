@@ -1,0 +1,59 @@
+import { Fault, messageOf } from "#core/errors.ts";
+import { newId } from "#core/ids.ts";
+import type { Services } from "#core/services.ts";
+import type { ConversationSpec, Harness, HarnessEvent, HarnessSettings, Host } from "../contract.ts";
+import { conversationOn, createSession } from "./conversation.ts";
+import { present, toCall, toEntries } from "./dialect.ts";
+import type { OpenCodeEvent } from "./events.ts";
+import { modelInfo } from "./model.ts";
+import { PLUGIN_ID, type Registration } from "./protocol.ts";
+import { startServer } from "./server.ts";
+
+async function startHost(services: Services, settings: HarnessSettings): Promise<Host> {
+  const sessions = new Map<string, { receive(event: OpenCodeEvent): void; emit(event: HarnessEvent): void }>();
+  const server = await startServer(services, settings, (event) =>
+    sessions.get(event.data?.sessionID ?? "")?.receive(event),
+  );
+  server.exited.then(() => {
+    for (const { emit } of sessions.values()) emit({ type: "lost" });
+  });
+
+  const register = (input: Registration): Promise<unknown> =>
+    server.call("POST", `/api/rpc/${PLUGIN_ID}/register`, { input });
+  // OpenCode carries on without a plugin that fails to load, and its own tools would then run.
+  await server.starting(
+    register({ models: [], tools: [] }).catch((error) => {
+      throw new Fault("unavailable", `OpenCode did not load the relay, so it gets no run. ${messageOf(error)}`);
+    }),
+  );
+
+  const registered = new Set<string>();
+  async function prepareFor({ model, tools }: ConversationSpec): Promise<void> {
+    const models = [modelInfo(model, services.urls.local)].filter(({ id }) => !registered.has(id));
+    const names = tools.map(({ name }) => name).filter((name) => !registered.has(name));
+    if (models.length + names.length > 0) await register({ models, tools: names });
+    for (const name of [...models.map(({ id }) => id), ...names]) registered.add(name);
+  }
+
+  return {
+    exited: server.exited,
+    stop: server.stop,
+    async open(spec, onEvent) {
+      const id = newId("ses");
+      const emit = (event: HarnessEvent): void => void (sessions.has(id) && onEvent(event));
+      const { receive, ...conversation } = conversationOn(server, id, emit);
+      await prepareFor(spec);
+      await createSession(server, id, spec);
+      sessions.set(id, { receive, emit });
+      return {
+        ...conversation,
+        close() {
+          sessions.delete(id);
+          return conversation.close();
+        },
+      };
+    },
+  };
+}
+
+export const opencode: Harness = { startHost, toCall, present, toEntries };

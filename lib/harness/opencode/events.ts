@@ -1,0 +1,35 @@
+interface Failure {
+  message: string;
+}
+
+interface InStep {
+  assistantMessageID: string;
+}
+
+interface Payloads {
+  "session.inbox.delivered": { inboxID: string };
+  "session.text.delta": InStep & { delta: string };
+  "session.reasoning.delta": InStep & { delta: string };
+  "session.text.ended": InStep & { text: string };
+  "session.reasoning.ended": InStep & { text: string };
+  "session.tool.input.started": InStep & { id: string; name: string };
+  "session.tool.called": InStep & { id: string; input: unknown };
+  "session.tool.success": InStep & { id: string };
+  "session.tool.failed": InStep & { id: string; error: Failure };
+  "session.step.ended": InStep;
+  "session.retry.scheduled": { attempt: number; at: number; error: Failure };
+  "session.compaction.ended": { text: string };
+  "session.compaction.failed": { error: Failure };
+  "session.execution.succeeded": object;
+  "session.execution.interrupted": object;
+  "session.execution.failed": { error: Failure };
+  "permission.asked": { id: string; action: string };
+}
+
+export type OpenCodeEvent = {
+  [Type in keyof Payloads]: { type: Type; data: Payloads[Type] & { sessionID?: string } };
+}[keyof Payloads];
+
+/** Kinds that say nothing that the record lacks. Any other that we do not handle leaves a note. */
+export const IGNORED_EVENTS: RegExp =
+  /^(permission\.replied|session\.(created|deleted|idle|status|renamed|viewed|synthetic|(usage|instructions|inbox|step|model|agent|metadata|message)\..*|.*\.(started|delta|progress)|tool\.input\.ended))$/;

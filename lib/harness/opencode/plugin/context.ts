@@ -1,0 +1,47 @@
+// The part of OpenCode's plugin API that ours uses. Its published types are of a later version than the program.
+
+export interface ToolDefinition {
+  output?: unknown;
+  execute(
+    input: unknown,
+    call: { id: string; sessionID: string; messageID: string; signal: AbortSignal },
+  ): Promise<{ content: unknown }>;
+}
+
+export interface ToolEditor {
+  list(): { id: string }[];
+  add(tool: ToolDefinition & { name: string; description: string; input: object; options: object }): void;
+  update(id: string, change: (tool: ToolDefinition) => void): void;
+  remove(id: string): void;
+}
+
+export interface ModelContext {
+  sessionID: string;
+  system: { type: "text"; text: string }[];
+  tools: Record<string, { description: string; input: Record<string, unknown> }>;
+}
+
+interface SessionHooks {
+  context: ModelContext;
+  compaction: ModelContext;
+  "http.request": { sessionID: string; request: Request };
+}
+
+export interface PluginContext<Options> {
+  options: Options;
+  tool: { transform(change: (tools: ToolEditor) => void): Promise<unknown>; reload(): Promise<void> };
+  provider: {
+    transform(
+      change: (providers: { add(provider: { info: object; models: object[] }): void }) => void,
+    ): Promise<unknown>;
+    reload(): Promise<void>;
+  };
+  session: {
+    get(input: { sessionID: string }): Promise<{ metadata?: Record<string, unknown> }>;
+    hook<Name extends keyof SessionHooks>(
+      name: Name,
+      hook: (event: SessionHooks[Name]) => Promise<void>,
+    ): Promise<unknown>;
+  };
+  rpc: { register(definition: object, handlers: Record<string, (input: never) => Promise<unknown>>): Promise<unknown> };
+}

@@ -1,0 +1,32 @@
+// The pi host: pi's SDK in a process of its own, told what to do over stdio.
+import { messageOf } from "#core/errors.ts";
+import { readLines, writeLine } from "#core/json-lines.ts";
+import type { FromHost, HostOptions, ToHost } from "../protocol.ts";
+import { type HostedConversation, openConversation } from "./conversation.ts";
+import { createRuntime } from "./session.ts";
+
+const options: HostOptions = JSON.parse(process.argv[2] ?? "");
+const runtime = await createRuntime();
+const conversations = new Map<string, HostedConversation>();
+const tell = (message: FromHost): void => writeLine(process.stdout, message);
+
+readLines<ToHost>(process.stdin, async (request) => {
+  const { id } = request;
+  const conversation = conversations.get(id);
+  if (request.op === "send") return conversation?.send(request.message);
+  if (request.op === "close") {
+    conversations.delete(id);
+    return conversation?.close();
+  }
+  try {
+    conversations.set(
+      id,
+      await openConversation(runtime, options, request.spec, (event) => tell({ op: "event", id, event })),
+    );
+    tell({ op: "opened", id });
+  } catch (error) {
+    tell({ op: "opened", id, error: messageOf(error) });
+  }
+});
+process.stdin.on("end", () => process.exit());
+tell({ op: "ready" });

@@ -1,0 +1,26 @@
+// Runs inside the hosts. It is all that a harness's tools do.
+import type { CallRef } from "#core/events.ts";
+import type { ToolResult } from "#core/tool.ts";
+
+export interface RelayedCall extends CallRef {
+  tool: string;
+  input: unknown;
+}
+
+export async function relay(
+  server: string,
+  bearer: string,
+  call: RelayedCall,
+  signal?: AbortSignal,
+): Promise<ToolResult> {
+  const request = {
+    method: "POST",
+    headers: { authorization: `Bearer ${bearer}`, "content-type": "application/json" },
+    body: JSON.stringify(call),
+    signal,
+    // OpenCode's runtime would otherwise give up on a long call.
+    timeout: false,
+  };
+  const answer = await (await fetch(`${server}/api/gate`, request)).json();
+  return answer.error ? { output: answer.error.message, isError: true } : answer;
+}

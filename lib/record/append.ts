@@ -1,0 +1,70 @@
+import type { NewEvent } from "#core/events.ts";
+import { storableJson } from "#core/input.ts";
+import type { Services } from "#core/services.ts";
+import type { Tx } from "#db/driver.ts";
+import { announce } from "./topics.ts";
+
+/** A piece of a harness's own transcript. `key` is the id of the message or step that it holds, where it holds one. */
+export interface Entry {
+  key: string;
+  value: string;
+}
+
+export interface Batch {
+  events: (NewEvent & { at?: string })[];
+  entries?: Entry[];
+  /** Write only if the run is still on this attempt. */
+  attempt?: number;
+}
+
+// One statement, so one commit. Updating the run takes its row lock, which keeps `seq` in order with no gap across nodes.
+const APPEND = `
+WITH batch AS (SELECT event, n FROM jsonb_array_elements($3::text::jsonb) WITH ORDINALITY AS item(event, n)),
+calls AS (SELECT event, event->'usage' AS usage FROM batch WHERE event->>'type' = 'model_call'),
+run AS (
+  UPDATE runs SET
+    "lastSeq" = "lastSeq" + $4::int,
+    ("modelCalls", "inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "costUsd") = (
+      SELECT "modelCalls" + count(*),
+        "inputTokens" + coalesce(sum((usage->>'input')::float8), 0),
+        "outputTokens" + coalesce(sum((usage->>'output')::float8), 0),
+        "cacheReadTokens" + coalesce(sum((usage->>'cacheRead')::float8), 0),
+        "cacheWriteTokens" + coalesce(sum((usage->>'cacheWrite')::float8), 0),
+        CASE WHEN count(*) = count(event->>'costUsd') THEN "costUsd" + coalesce(sum((event->>'costUsd')::float8), 0) END
+      FROM calls)
+  WHERE id = $1 AND "endedAt" IS NULL AND attempt = coalesce($2::int, attempt)
+  RETURNING id, "lastSeq"),
+new_events AS (
+  INSERT INTO events ("runId", seq, type, at, data)
+  SELECT id, "lastSeq" - $4::int + n, event->>'type', (event->>'at')::timestamptz, event - 'type' - 'at' FROM run, batch),
+new_entries AS (
+  INSERT INTO entries ("runId", key, value)
+  SELECT id, entry->>'key', entry->>'value' FROM run, jsonb_array_elements($5::text::jsonb) WITH ORDINALITY AS item(entry, n) ORDER BY n)
+SELECT "lastSeq" FROM run`;
+
+function parameters(runId: string, { events, entries = [], attempt }: Batch): unknown[] {
+  const at = new Date().toISOString();
+  return [
+    runId,
+    attempt ?? null,
+    storableJson(events.map((event) => ({ at, ...event }))),
+    events.length,
+    storableJson(entries),
+  ];
+}
+
+/** Adds to a live run's record and tells its watchers. False if the run has ended, or is on another attempt. */
+export async function append(
+  { sql, bus }: Pick<Services, "sql" | "bus">,
+  runId: string,
+  batch: Batch,
+): Promise<boolean> {
+  const rows = await sql.query(APPEND, parameters(runId, batch));
+  if (rows.length > 0 && batch.events.length > 0) announce(bus, runId);
+  return rows.length > 0;
+}
+
+/** The same inside a transaction. Call `announce` once it has committed. */
+export async function appendIn(tx: Tx, runId: string, batch: Batch): Promise<boolean> {
+  return (await tx.$queryRawUnsafe<unknown[]>(APPEND, ...parameters(runId, batch))).length > 0;
+}

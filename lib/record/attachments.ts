@@ -1,0 +1,29 @@
+import type { AttachmentRef } from "#core/events.ts";
+import { newId } from "#core/ids.ts";
+import type { Image } from "#core/tool.ts";
+import type { Tx } from "#db/driver.ts";
+
+export interface NewAttachment extends Image {
+  name: string;
+}
+
+export async function storeAttachments(tx: Tx, images: readonly NewAttachment[]): Promise<AttachmentRef[] | undefined> {
+  if (images.length === 0) return undefined;
+  const rows = images.map(({ name, mime, data }) => ({
+    id: newId("att"),
+    name,
+    mime,
+    bytes: Buffer.from(data, "base64"),
+  }));
+  await tx.attachment.createMany({ data: rows });
+  return rows.map(({ id, name, mime }) => ({ id, name, mime }));
+}
+
+export async function loadImages(db: Tx, refs: readonly AttachmentRef[] = []): Promise<Image[]> {
+  if (refs.length === 0) return [];
+  const rows = await db.attachment.findMany({
+    where: { id: { in: refs.map(({ id }) => id) } },
+    orderBy: { id: "asc" },
+  });
+  return rows.map(({ mime, bytes }) => ({ mime, data: Buffer.from(bytes).toString("base64") }));
+}

@@ -1,0 +1,113 @@
+import { loadLayers } from "#config/layers.ts";
+import { resolveUnder } from "#config/resolve.ts";
+import { callKey, ofType, type RunEvent } from "#core/events.ts";
+import { toFault } from "#core/http.ts";
+import type { Services } from "#core/services.ts";
+import type { Tool } from "#core/tool.ts";
+import { RunGate } from "#gate/run-gate.ts";
+import { refreshMirror } from "#git/mirror.ts";
+import { getRepo } from "#git/repos.ts";
+import { readEvents } from "#record/read.ts";
+import { openWorkspace } from "#workspace/workspace.ts";
+import { modelOfRun } from "../choose.ts";
+import { interrupted, openCalls, undelivered } from "../finish.ts";
+import type { RunRow } from "../view.ts";
+import { followControls, stopAttempt } from "./controls.ts";
+import { Dialogue } from "./dialogue.ts";
+import { loadHistory } from "./history.ts";
+import { instructionsFor } from "./instructions.ts";
+import { type Attempt, beginAttempt, type Ending } from "./live.ts";
+
+const RESUME =
+  "This run was interrupted and has been resumed. Background processes were stopped. Go on from where you were.";
+
+/** Gives the run its model, its workspace and its gate. Answers its tools. */
+async function equip(services: Services, { row, run }: Attempt): Promise<Tool[]> {
+  run.model = modelOfRun(services, row.model);
+  if (row.repo && run.preset.identity !== "none") {
+    const mirror = await refreshMirror(services, await getRepo(services, row.repo));
+    run.signal.throwIfAborted();
+    run.workspace = openWorkspace(services, run, mirror, row.ref);
+  }
+  const tools = (await Promise.all(services.features.map((feature) => feature.tools?.(services, run) ?? []))).flat();
+  run.gate = new RunGate(services, run, tools);
+  return tools;
+}
+
+/** Settles the calls that an earlier attempt left open. One that was held and never ran still waits for its answer. */
+async function settleCalls({ db }: Services, { run }: Attempt, events: readonly RunEvent[]): Promise<void> {
+  const released = new Set(ofType(events, "call_released").map(callKey));
+  for (const call of openCalls(events)) {
+    const held = released.has(callKey(call))
+      ? null
+      : await db.approval.findFirst({ where: { runId: run.id, step: call.step, callId: call.callId } });
+    await (held ? run.gate.release(call, held) : run.record(interrupted(call)));
+  }
+}
+
+async function prefaceFor(services: Services, { run }: Attempt): Promise<string | undefined> {
+  const parts = await Promise.all(services.features.map((feature) => feature.preface?.(services, run)));
+  return parts.filter(Boolean).join("\n\n") || undefined;
+}
+
+/** A first attempt and a resume take the same path: both go on from the record. */
+async function start(services: Services, attempt: Attempt): Promise<void> {
+  const { db, config, hosts } = services;
+  const { row, run, bearer } = attempt;
+  const dialogue = new Dialogue(services, attempt);
+  const [tools, layers, events] = await Promise.all([
+    equip(services, attempt),
+    loadLayers(db, config.current, { user: row.requester, channel: row.channel }),
+    readEvents(db, run.id, { limit: row.lastSeq }),
+  ]);
+
+  const isFirstTurn = ofType(events, "delivered").length === 0;
+  const preface = isFirstTurn ? await prefaceFor(services, attempt) : undefined;
+  for (const [index, message] of undelivered(events).entries())
+    dialogue.send(message, index === 0 ? preface : undefined);
+  if (row.stop) stopAttempt(attempt, dialogue, row.stop);
+  followControls(services, attempt, dialogue, row.lastSeq).catch(() => attempt.end("released"));
+
+  await settleCalls(services, attempt, events);
+  const [{ entries, reply }, instructions] = await Promise.all([
+    loadHistory(services, attempt),
+    instructionsFor(services, run, layers),
+  ]);
+  if (!dialogue.hasUnseen && reply !== undefined) await dialogue.conclude(undefined, reply);
+  run.signal.throwIfAborted();
+  if (!dialogue.hasUnseen) dialogue.say(RESUME);
+
+  services.live.set(bearer, run);
+  const offered = tools
+    .filter((tool) => !tool.workspace)
+    .map(({ name, description, parameters }) => ({ name, description, parameters }));
+  const spec = {
+    bearer,
+    history: row.history,
+    model: run.model.card,
+    effort: run.effort,
+    instructions,
+    workspace: !!run.workspace,
+    tools: offered,
+    entries,
+  };
+  const conversation = await hosts.open(run.harness, resolveUnder(layers, run.harness), spec, dialogue.receive);
+  run.onClose(() => conversation.close());
+  run.signal.throwIfAborted();
+
+  const { facts } = conversation;
+  run.record({ type: "started", attempt: run.attempt, facts });
+  dialogue.begin(conversation);
+  await db.run.updateMany({ where: { id: run.id, attempt: run.attempt }, data: { facts: { ...facts } } });
+}
+
+/** One worker's go at a run, from wherever its record stands. */
+export async function attempt(services: Services, row: RunRow, leaving: AbortSignal): Promise<Ending> {
+  const current = beginAttempt(services, row);
+  const { run } = current;
+  const release = (): void => current.end("released");
+  if (leaving.aborted) release();
+  leaving.addEventListener("abort", release, { signal: run.signal });
+  start(services, current).catch((error) => run.signal.aborted || run.fail(toFault(error).message));
+  return current.closed;
+}

@@ -1,0 +1,119 @@
+import type { EventData, RunEvent } from "#core/events.ts";
+import { toFault } from "#core/http.ts";
+import { newId } from "#core/ids.ts";
+import type { Services } from "#core/services.ts";
+import type { ToolCall } from "#gate/policy.ts";
+import type { Conversation, HarnessEvent } from "#harness/contract.ts";
+import { HARNESS } from "#harness/harnesses.ts";
+import { deltaPublisher } from "./deltas.ts";
+import { toUserMessage } from "./history.ts";
+import type { Attempt } from "./live.ts";
+
+/** The talk between a run and its harness: messages go in, and what the harness reports goes to the record. */
+export class Dialogue {
+  private readonly services: Services;
+  private readonly attempt: Attempt;
+  private readonly deltas: ReturnType<typeof deltaPublisher>;
+  private readonly conversation = Promise.withResolvers<Conversation>();
+  /** Messages that the model has not seen yet, with their prefaces. */
+  private readonly unseen = new Map<string, string | undefined>();
+  private sending: Promise<unknown> = this.conversation.promise;
+  private lastText = { step: "", text: "" };
+  private reminded = false;
+
+  constructor(services: Services, attempt: Attempt) {
+    this.services = services;
+    this.attempt = attempt;
+    this.deltas = deltaPublisher(services.bus, attempt.run.id);
+  }
+
+  /** Messages wait until this is called. */
+  begin(conversation: Conversation): void {
+    this.conversation.resolve(conversation);
+  }
+
+  get hasUnseen(): boolean {
+    return this.unseen.size > 0;
+  }
+
+  /** Sends a message that is in the record. */
+  send(message: Omit<RunEvent<"message">, "seq" | "at">, preface?: string): void {
+    this.unseen.set(message.id, preface);
+    this.sending = this.sending
+      .then(async () => (await this.conversation.promise).send(await toUserMessage(this.services.db, message, preface)))
+      .catch(() => this.attempt.end("host-lost"));
+  }
+
+  /** Says something to the model in Switchboard's own name. */
+  say(text: string): void {
+    const message = { type: "message" as const, id: newId("msg"), text };
+    this.attempt.write([message]);
+    this.send(message);
+  }
+
+  readonly receive = (event: HarnessEvent): void => {
+    const { run, write, end } = this.attempt;
+    if (run.signal.aborted) return;
+    switch (event.type) {
+      case "delta":
+        return this.deltas.add(event);
+      case "text":
+      case "thinking":
+        this.deltas.flush();
+        if (event.type === "text")
+          this.lastText = {
+            step: event.step,
+            text: (this.lastText.step === event.step ? this.lastText.text : "") + event.text,
+          };
+        return void write([event]);
+      case "delivered":
+        write([{ ...event, preface: this.unseen.get(event.id) }]);
+        return void this.unseen.delete(event.id);
+      case "entries":
+        return void write([], event.entries);
+      case "call_failed":
+        return run.waitFor(
+          run.gate.reject({ step: event.step, callId: event.callId, ...this.sharedCall(event) }, event.reason),
+        );
+      case "idle":
+        return void this.conclude(event.error).catch((error) => run.fail(toFault(error).message));
+      case "broken":
+        return run.fail(event.error);
+      case "lost":
+        return end("host-lost");
+      default:
+        write([event]);
+    }
+  };
+
+  private sharedCall({ tool, input }: ToolCall): ToolCall {
+    try {
+      return HARNESS[this.attempt.run.harness].toCall({ tool, input });
+    } catch {
+      return { tool, input };
+    }
+  }
+
+  /** Ends the run, unless the model has more coming. */
+  async conclude(error?: string, reply = this.lastText.text): Promise<void> {
+    const { services } = this;
+    const { run, end } = this.attempt;
+    if (this.hasUnseen) return;
+    if (error) return run.fail(error);
+    if (run.toolsOff) return end({ status: "stopped", reply });
+
+    const missing = (await Promise.all(services.features.map((feature) => feature.unfinished?.(services, run)))).find(
+      Boolean,
+    );
+    if (this.hasUnseen) return;
+    if (missing && !this.reminded) {
+      this.reminded = true;
+      return this.say(missing);
+    }
+    end(
+      (missing
+        ? { status: "failed", error: missing, reply }
+        : { status: "succeeded", reply }) satisfies EventData["ended"],
+    );
+  }
+}

@@ -1,0 +1,27 @@
+import type { Layer } from "#config/layers.ts";
+import { resolve } from "#config/resolve.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import type { Services } from "#core/services.ts";
+
+const WHOSE = { user: "your scope", channel: "channel scope", defaults: "defaults" };
+const FROM = { user: "the requester", channel: "this channel", defaults: "this deployment" };
+
+function configBlock(run: LiveRun): string {
+  return [
+    "You are running in Switchboard. A gate decides each tool call. If it refuses one, read why and find another way.",
+    `Agent: ${run.agent}`,
+    `Harness: ${run.harness} (${WHOSE[run.harnessScope]})`,
+    `Model: ${run.model.id}`,
+    ...(run.branch ? [`Branch: ${run.branch}`] : []),
+  ].join("\n");
+}
+
+/** What is added to the harness's own system prompt. */
+export async function instructionsFor(services: Services, run: LiveRun, layers: readonly Layer[]): Promise<string> {
+  const ofScopes = layers.toReversed().map((layer) => {
+    const found = resolve<string>([layer], "instructions");
+    return found?.value && `Instructions from ${FROM[found.scope]}:\n${found.value}`;
+  });
+  const ofFeatures = await Promise.all(services.features.map((feature) => feature.instructions?.(services, run)));
+  return [run.preset.instructions, configBlock(run), ...ofFeatures, ...ofScopes].filter(Boolean).join("\n\n");
+}

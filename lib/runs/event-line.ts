@@ -1,0 +1,23 @@
+import { callLine } from "#core/call-line.ts";
+import type { RunEvent } from "#core/events.ts";
+import { headline } from "#core/text.ts";
+
+/** An event in one line, if it is of a kind that someone following a run wants to hear of. */
+export function eventLine(event: RunEvent): string | undefined {
+  switch (event.type) {
+    case "tool_call":
+      return callLine(event);
+    case "tool_refused":
+      return `refused: ${headline(event.reason, 300)}`;
+    case "approval_requested":
+      return `waiting: ${headline(event.reason, 300)} Answer with \`approvals approve ${event.approval}\` or \`approvals deny ${event.approval}\`.`;
+    case "retry":
+      return `retrying in ${Math.ceil(event.delayMs / 1000)} s: ${headline(event.error, 200)}`;
+    case "compaction":
+      return "compacted the conversation";
+    case "note":
+      return headline(event.text, 300);
+    default:
+      return undefined;
+  }
+}

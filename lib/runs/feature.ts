@@ -1,0 +1,14 @@
+import { feature } from "#core/feature.ts";
+import { runEvents } from "./commands/events.ts";
+import { getRun } from "./commands/get.ts";
+import { listRuns } from "./commands/list.ts";
+import { setRunMode } from "./commands/mode.ts";
+import { stopRun } from "./commands/stop.ts";
+import { startLoneWorker, startWorker } from "./worker.ts";
+
+export const runs = feature({ commands: [listRuns, getRun, runEvents, stopRun, setRunMode] });
+
+/** Apart from the rest so that it can start last, when everything that a run needs is up, and stop first. */
+export const worker = feature({
+  start: async (services) => (services.alone ? startLoneWorker(services) : startWorker(services)),
+});

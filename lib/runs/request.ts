@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { channelName } from "#access/channels.ts";
+import { modelId } from "#config/blocks/fields.ts";
+import { MIB } from "#core/http.ts";
+import { EFFORTS, type HarnessName, MODES, type Scope } from "#core/words.ts";
+import type { Tx } from "#db/driver.ts";
+
+const MAX_REQUEST_CHARACTERS = 400_000;
+const MAX_IMAGES = 8;
+
+export const runId: z.ZodString = z.string().trim().min(1).max(100).describe("The run's id");
+
+/** It becomes part of a branch's name and of a path. */
+export const threadId: z.ZodString = z
+  .string()
+  .trim()
+  .regex(/^(?!run_)[A-Za-z0-9][\w-]{0,99}$/, "use letters, digits, - and _, and give a thread's id, not a run's");
+
+const image = z.strictObject({
+  name: z.string().max(200),
+  mime: z.enum(["image/png", "image/jpeg", "image/gif", "image/webp"]),
+  data: z.base64().max(5 * MIB, "an image may be up to 3.75 MiB"),
+});
+
+export const requestSchema = z.strictObject({
+  text: z.string().trim().min(1, "say what you want").max(MAX_REQUEST_CHARACTERS, "use at most 400,000 characters"),
+  agent: z.string().trim().optional(),
+  repo: z.string().trim().optional(),
+  channel: channelName.optional(),
+  thread: threadId.optional().describe("Continue this thread, or start one with this id"),
+  model: modelId.optional(),
+  effort: z.enum(EFFORTS).optional(),
+  mode: z.enum(MODES).optional(),
+  attachments: z.array(image).max(MAX_IMAGES).optional().describe("Images, in base64"),
+});
+
+export type RunRequest = z.output<typeof requestSchema>;
+
+/** What the product's own code may add to a request. */
+export interface RunOptions {
+  /** Background for the model, such as a Slack thread's earlier messages. Pages do not show it as the request. */
+  context?: string;
+  /** Start a child of this run, in its thread. */
+  parentId?: string;
+  /** Share the turns of the runs with this key. By default a thread's runs do, and each child is alone. */
+  history?: string;
+  /** The commit that a disposable workspace checks out. */
+  ref?: string;
+  /** Use this harness whatever the settings say. */
+  harness?: { value: HarnessName; scope: Scope };
+  demo?: boolean;
+  /** Runs in the transaction that accepts the request. If it throws, nothing is accepted. */
+  alongside?(tx: Tx, runId: string): Promise<void>;
+}

@@ -1,0 +1,140 @@
+import { findChannel, keepChannel } from "#access/channels.ts";
+import { requireControl, visibleRuns } from "#access/visibility.ts";
+import type { Context } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { newId } from "#core/ids.ts";
+import { storable } from "#core/input.ts";
+import type { Tx } from "#db/driver.ts";
+import { appendIn } from "#record/append.ts";
+import { storeAttachments } from "#record/attachments.ts";
+import { announce, controlTopic } from "#record/topics.ts";
+import { type Choices, choose, type Precedent } from "./choose.ts";
+import { enqueue, nudgeWorkers } from "./queue.ts";
+import type { RunOptions, RunRequest } from "./request.ts";
+import { type RunRow, withNames } from "./view.ts";
+
+export interface Submitted {
+  run: RunRow;
+  /** The thread had a live run, and the text went to it. */
+  steered: boolean;
+}
+
+interface ThreadState extends Precedent {
+  id: string;
+  /** The run that a message would be steered into. */
+  live?: RunRow;
+  newestRunId?: string;
+}
+
+async function loadThread(context: Context, request: RunRequest, parentId: string | undefined): Promise<ThreadState> {
+  const { db, actor } = context;
+  const id = parentId ? (await db.run.findUniqueOrThrow({ where: { id: parentId } })).threadId : request.thread;
+  const newest = id
+    ? await db.run.findFirst({ where: { threadId: id, parentId: null }, orderBy: { id: "desc" }, include: withNames })
+    : null;
+  if (!id || !newest) {
+    const named = request.channel ?? context.channelId;
+    return {
+      id: id ?? newId("thr"),
+      repo: null,
+      channel: named === undefined ? null : await findChannel(db, actor, named),
+    };
+  }
+  if (!(await db.run.findFirst({ where: { threadId: id, ...visibleRuns(actor) }, select: { id: true } }))) {
+    throw new Fault("not_found", `There is no thread ${id} that you can see.`);
+  }
+  const thread = { id, channel: newest.channel, repo: newest.repo };
+  return parentId
+    ? thread
+    : { ...thread, agent: newest.agent, newestRunId: newest.id, live: newest.endedAt ? undefined : newest };
+}
+
+/** False if the run has ended. */
+async function addMessage(
+  tx: Tx,
+  { actor }: Context,
+  runId: string,
+  request: RunRequest,
+  options: RunOptions,
+): Promise<boolean> {
+  const attachments = await storeAttachments(tx, request.attachments ?? []);
+  const message = {
+    type: "message" as const,
+    id: newId("msg"),
+    author: actor.name,
+    text: request.text,
+    context: options.context,
+    attachments,
+  };
+  const added = await appendIn(tx, runId, { events: [message] });
+  if (added) await options.alongside?.(tx, runId);
+  return added;
+}
+
+/** Undefined if another request got to the thread first. */
+async function createRun(
+  context: Context,
+  thread: ThreadState,
+  choices: Choices,
+  request: RunRequest,
+  options: RunOptions,
+): Promise<RunRow | undefined> {
+  const { parentId, ref } = options;
+  const channelId = thread.channel?.id ?? null;
+  return context.db.$transaction(async (tx) => {
+    if (thread.channel) await keepChannel(tx, thread.channel);
+    // This takes the thread's row lock, so two requests cannot both find it idle.
+    await tx.$executeRaw`INSERT INTO threads (id, "channelId", repo, "updatedAt") VALUES (${thread.id}, ${channelId}, ${choices.repo}, now())
+      ON CONFLICT (id) DO UPDATE SET repo = coalesce(threads.repo, excluded.repo), "updatedAt" = now()`;
+    const where = { threadId: thread.id, parentId: null };
+    const newest =
+      request.thread && !parentId
+        ? await tx.run.findFirst({ where, orderBy: { id: "desc" }, select: { id: true } })
+        : null;
+    if (newest && newest.id !== thread.newestRunId) return undefined;
+
+    const id = newId("run");
+    const row = await tx.run.create({
+      data: {
+        ...{
+          id,
+          ...choices,
+          threadId: thread.id,
+          channelId,
+          parentId,
+          ref,
+          requesterId: context.actor.id,
+          surface: context.surface,
+        },
+        request: storable(request.text),
+        history: options.history ?? (parentId ? id : thread.id),
+        branch: choices.preset.identity === "none" ? null : `switchboard/${thread.id}`,
+      },
+      include: withNames,
+    });
+    await addMessage(tx, context, id, request, options);
+    await enqueue(context, tx, id);
+    return row;
+  });
+}
+
+/** Takes a request: a new run, or the next turn of the thread's live one. Once this resolves it cannot be lost. */
+export async function submit(context: Context, request: RunRequest, options: RunOptions = {}): Promise<Submitted> {
+  const { db, bus } = context;
+  const thread = await loadThread(context, request, options.parentId);
+  const { live } = thread;
+  if (live) {
+    requireControl(context.actor, live, "steer");
+    if (!(await db.$transaction((tx) => addMessage(tx, context, live.id, request, options))))
+      return submit(context, request, options);
+    announce(bus, live.id);
+    bus.publish(controlTopic(live.id));
+    return { run: live, steered: true };
+  }
+
+  const run = await createRun(context, thread, await choose(context, request, options, thread), request, options);
+  if (!run) return submit(context, request, options);
+  nudgeWorkers(context, run.id);
+  announce(bus, run.id);
+  return { run, steered: false };
+}

@@ -1,0 +1,103 @@
+import { visibleRuns } from "#access/visibility.ts";
+import type { Context } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import type { HostFacts, Usage } from "#core/events.ts";
+import type { Services } from "#core/services.ts";
+import { code, headline, lines, link, type Text } from "#core/text.ts";
+import type { Effort, HarnessName, Mode, Scope, Status } from "#core/words.ts";
+import type { Prisma } from "#db/generated/client.ts";
+
+export const withNames = { requester: true, channel: true } as const;
+export type RunRow = Prisma.RunGetPayload<{ include: typeof withNames }>;
+
+/** A run as users and their programs see it. */
+export interface RunView {
+  id: string;
+  url: string;
+  status: Status;
+  request: string;
+  agent: string;
+  harness: HarnessName;
+  harnessScope: Scope;
+  model: string;
+  effort: Effort | null;
+  mode: Mode;
+  repo: string | null;
+  branch: string | null;
+  thread: string;
+  /** The channel's name. */
+  channel: string | null;
+  channelId: string | null;
+  requester: string;
+  parent: string | null;
+  reply: string | null;
+  error: string | null;
+  /** `costUsd` is null when a price is unknown. */
+  usage: Usage & { modelCalls: number; costUsd: number | null };
+  facts: HostFacts | null;
+  createdAt: string;
+  startedAt: string | null;
+  endedAt: string | null;
+}
+
+export function runUrl({ urls }: Pick<Services, "urls">, id: string): string {
+  return `${urls.public}/runs/${id}`;
+}
+
+export function toView(services: Pick<Services, "urls">, row: RunRow): RunView {
+  const { id, status, request, agent, harnessScope, model, repo, branch, channelId, reply, error } = row;
+  return {
+    ...{
+      id,
+      url: runUrl(services, id),
+      status,
+      request,
+      agent,
+      harness: row.harness as HarnessName,
+      harnessScope,
+      model,
+    },
+    ...{ effort: row.effort as Effort | null, mode: row.mode as Mode, repo, branch, thread: row.threadId },
+    ...{
+      channel: row.channel?.name ?? null,
+      channelId,
+      requester: row.requester.name,
+      parent: row.parentId,
+      reply,
+      error,
+    },
+    usage: {
+      input: row.inputTokens,
+      output: row.outputTokens,
+      cacheRead: row.cacheReadTokens,
+      cacheWrite: row.cacheWriteTokens,
+      modelCalls: row.modelCalls,
+      costUsd: row.costUsd,
+    },
+    facts: row.facts as HostFacts | null,
+    createdAt: row.createdAt.toISOString(),
+    startedAt: row.startedAt?.toISOString() ?? null,
+    endedAt: row.endedAt?.toISOString() ?? null,
+  };
+}
+
+/** A run that may not be seen is not found. */
+export async function getVisibleRun({ db, actor }: Pick<Context, "db" | "actor">, id: string): Promise<RunRow> {
+  const row = await db.run.findFirst({ where: { id, ...visibleRuns(actor) }, include: withNames });
+  if (!row) throw new Fault("not_found", `There is no run ${id}.`);
+  return row;
+}
+
+export function runLine(run: RunView): Text {
+  return [code(run.id), ` ${run.status}, ${run.agent} on ${run.harness}: ${headline(run.request, 60)}`];
+}
+
+export function runText(run: RunView): Text {
+  const outcome = run.error ?? run.reply;
+  return lines([
+    runLine(run),
+    `${run.harness} harness (${run.harnessScope} scope), ${run.model}`,
+    link(run.url),
+    ...(outcome ? ["", outcome] : []),
+  ]);
+}

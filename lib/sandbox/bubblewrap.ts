@@ -1,0 +1,85 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
+
+/** A root server stays root under a user namespace, so its sandboxes run as this user instead. */
+export const NOBODY = 65_534;
+export const isRoot: boolean = process.getuid?.() === 0;
+
+export function findProgram(name: string): string | undefined {
+  const folders = (process.env.PATH ?? "").split(":").filter((folder) => folder.startsWith("/"));
+  const found = folders.map((folder) => join(folder, name)).find(existsSync);
+  return found && realpathSync(found);
+}
+
+/** Mounts those of the host's paths that exist, read-only and in their own places. Links stay links. */
+export function systemMounts(paths: readonly string[]): string[] {
+  return paths.filter(existsSync).flatMap((path) => {
+    const isTopLink = dirname(path) === "/" && lstatSync(path).isSymbolicLink();
+    return isTopLink ? ["--symlink", readlinkSync(path), path] : ["--ro-bind", path, path];
+  });
+}
+
+export const NODE_PREFIX = "/opt/node";
+
+/** The server's own Node. Only these folders of its prefix: the rest may be somebody's home. */
+export function nodeMounts(folders: readonly string[]): string[] {
+  const prefix = dirname(dirname(process.execPath));
+  return folders.flatMap((folder) => ["--ro-bind-try", join(prefix, folder), join(NODE_PREFIX, folder)]);
+}
+
+export function tmpfs(path: string, bytes?: number): string[] {
+  return ["--perms", "1777", ...(bytes ? ["--size", String(bytes)] : []), "--tmpfs", path];
+}
+
+/** bubblewrap makes a mount's missing parents for their owner alone, which would shut NOBODY out. */
+function parentFolders(mounts: readonly string[]): string[] {
+  const targets = mounts.flatMap((word, index) => (/^--(ro-)?bind/.test(word) ? (mounts[index + 2] ?? []) : []));
+  return [...new Set(targets.map(dirname))]
+    .filter((path) => /^\/(etc|opt|run|home|usr)\b/.test(path))
+    .flatMap((path) => ["--dir", path]);
+}
+
+export interface Confinement {
+  mounts: string[];
+  cwd: string;
+  env: Record<string, string>;
+  /** Share the host's network. Otherwise there is only a loopback of the sandbox's own. */
+  network?: boolean;
+  command: string[];
+}
+
+export function spawnConfined({ mounts, cwd, env, network, command }: Confinement): ChildProcessWithoutNullStreams {
+  const setpriv = "/opt/bin/setpriv";
+  const privileges = isRoot
+    ? [
+        "--cap-add",
+        "CAP_SETUID",
+        "--cap-add",
+        "CAP_SETGID",
+        "--dir",
+        "/opt/bin",
+        "--ro-bind",
+        findProgram("setpriv") ?? "/usr/bin/setpriv",
+        setpriv,
+      ]
+    : ["--unshare-user", "--disable-userns"];
+  const dropRoot = isRoot
+    ? [setpriv, `--reuid=${NOBODY}`, `--regid=${NOBODY}`, "--clear-groups", "--inh-caps=-all", "--no-new-privs"]
+    : [];
+  const args = [
+    ...[
+      "--unshare-pid",
+      "--unshare-ipc",
+      "--unshare-uts",
+      "--unshare-cgroup-try",
+      ...(network ? [] : ["--unshare-net"]),
+    ],
+    ...["--hostname", "sandbox", "--die-with-parent", "--new-session", "--cap-drop", "ALL", ...privileges],
+    ...["--proc", "/proc", "--dev", "/dev", ...tmpfs("/dev/shm"), ...parentFolders(mounts), ...mounts],
+    ...["--remount-ro", "/", "--chdir", cwd, "--", ...dropRoot, ...command],
+  ];
+  // `--clearenv` would leave the server's variables readable in /proc, so bubblewrap itself gets only these.
+  // Detached, so that Ctrl-C reaches the server alone, which then hands its runs over.
+  return spawn(findProgram("bwrap") ?? "bwrap", args, { env: env as NodeJS.ProcessEnv, detached: true });
+}

@@ -1,0 +1,55 @@
+import { randomUUID } from "node:crypto";
+import { closeSync, openSync, writeSync } from "node:fs";
+import type { ExecResult } from "./protocol.ts";
+
+const MAX_SAVED_BYTES = 64 * 1024 * 1024;
+
+/** Collects a command's output in bounded memory. Past the cap it keeps both ends, and the whole goes to a file. */
+export class Capture {
+  private readonly maxBytes: number;
+  private head: Buffer = Buffer.alloc(0);
+  private tail = Buffer.alloc(0);
+  private total = 0;
+  private saved = 0;
+  private file?: { path: string; descriptor?: number };
+  private finished = false;
+
+  constructor(maxBytes: number) {
+    this.maxBytes = maxBytes;
+  }
+
+  add(chunk: Buffer): void {
+    if (this.finished) return;
+    this.total += chunk.length;
+    if (this.total <= this.maxBytes) {
+      this.head = Buffer.concat([this.head, chunk]);
+      return;
+    }
+    const unsaved = this.file ? chunk : Buffer.concat([this.head, chunk]);
+    if (!this.file) this.head = unsaved.subarray(0, this.maxBytes / 4);
+    this.tail = Buffer.concat([this.tail, unsaved]).subarray(-(this.maxBytes * 3) / 4);
+    this.save(unsaved.subarray(0, MAX_SAVED_BYTES - this.saved));
+  }
+
+  private save(bytes: Buffer): void {
+    this.file ??= { path: `/tmp/output-${randomUUID().slice(0, 8)}.log` };
+    try {
+      this.file.descriptor ??= openSync(this.file.path, "w");
+      if (bytes.length > 0) this.saved += writeSync(this.file.descriptor, bytes);
+    } catch {
+      // With /tmp full the command still finishes, and the result says how much was kept.
+    }
+  }
+
+  finish(): Pick<ExecResult, "output" | "cut"> {
+    this.finished = true;
+    if (this.file?.descriptor !== undefined) closeSync(this.file.descriptor);
+    const cut = this.file && {
+      tail: this.tail.toString(),
+      totalBytes: this.total,
+      savedAt: this.file.path,
+      savedBytes: this.saved,
+    };
+    return { output: this.head.toString(), cut };
+  }
+}

@@ -1,0 +1,32 @@
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
+import { findProgram, spawnConfined, systemMounts } from "./bubblewrap.ts";
+
+declare module "#core/services.ts" {
+  interface Services {
+    /** Why no sandbox can start on this node, with the cure. */
+    sandboxProblem: string | undefined;
+  }
+}
+
+export const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"] as const;
+
+export async function probeSandbox(): Promise<string | undefined> {
+  if (process.platform !== "linux")
+    return "The sandbox needs Linux. Run Switchboard on a Linux machine or in a Linux virtual machine.";
+  const bwrap = findProgram("bwrap");
+  if (!bwrap) return "The sandbox needs bubblewrap. Install it, so that `bwrap` is on PATH.";
+  const child = spawnConfined({
+    mounts: systemMounts(SYSTEM_FOLDERS),
+    cwd: "/",
+    env: {},
+    command: ["/bin/sh", "-c", ":"],
+  });
+  const [complaint, [code]] = await Promise.all([text(child.stderr), once(child, "exit")]);
+  if (code === 0) return undefined;
+  return [
+    `The sandbox cannot start: ${complaint.trim()}.`,
+    `On Ubuntu 24.04 and later, add an AppArmor profile that allows \`userns\` for ${bwrap}.`,
+    "In a container, allow it to create namespaces.",
+  ].join(" ");
+}

@@ -1,0 +1,34 @@
+import type { Answer, Call, ModelRequest, Script } from "./types.ts";
+
+export const call = (tool: string, input: Call["input"], text?: string): Answer => ({ text, calls: [{ tool, input }] });
+export const bash = (command: string, text?: string): Answer => call("bash", { command }, text);
+export const edit = (path: string, oldText: string, newText: string, text?: string): Answer =>
+  call("edit", { path, oldText, newText }, text);
+
+export type Step = string | Answer | Script;
+
+/** Plays one step for each message that the model has sent since the user's message at `from`. The last step repeats. */
+export function playFrom(request: ModelRequest, from: number, steps: readonly Step[]): ReturnType<Script> {
+  const played = request.messages.slice(from).filter(({ role }) => role === "assistant").length;
+  const step = steps[Math.min(played, steps.length - 1)] ?? "";
+  return typeof step === "function" ? step(request) : typeof step === "string" ? { text: step } : step;
+}
+
+export const play =
+  (...steps: Step[]): Script =>
+  (request) =>
+    playFrom(request, 0, steps);
+
+/** Says a call in the words of the harness that is asking, as a model does from the tools that it is offered. */
+export function inDialect({ tool, input, id }: Call, offered: readonly string[]): Call {
+  const isOpenCode = offered.includes("shell");
+  if (tool === "edit" && "oldText" in input) {
+    const { path, oldText, newText } = input;
+    return {
+      tool,
+      id,
+      input: isOpenCode ? { path, oldString: oldText, newString: newText } : { path, edits: [{ oldText, newText }] },
+    };
+  }
+  return { tool: (isOpenCode && { bash: "shell", find: "glob" }[tool]) || tool, id, input };
+}

@@ -1,0 +1,123 @@
+// A model that follows a script, for the demo, the tests and the benchmark. It speaks the providers' real wires.
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "#core/errors.ts";
+import { anthropic } from "./anthropic.ts";
+import { openaiChat } from "./openai-chat.ts";
+import { inDialect } from "./script.ts";
+import type { Answer, Completion, Message, ModelRequest, Script } from "./types.ts";
+
+const WIRES = [anthropic, openaiChat];
+
+export interface ScriptedModel {
+  /** The base address for every wire. */
+  url: string;
+  close(): void;
+}
+
+/** Real providers refuse a conversation in which a call and its result do not pair up. */
+function checkPairs(messages: readonly Message[]): void {
+  let open = new Set<string>();
+  for (const message of [...messages, { role: "user", text: "" } as const]) {
+    if (message.role === "tool") {
+      if (!open.delete(message.callId)) throw new Error(`tool result ${message.callId} follows no such tool call`);
+      continue;
+    }
+    if (open.size > 0) throw new Error(`tool call ${[...open].join(", ")} has no result`);
+    if (message.role === "assistant") open = new Set(message.calls.map(({ id }) => id));
+  }
+  if (messages.length === 0) throw new Error("messages must not be empty");
+}
+
+function complete(request: ModelRequest, { thinking = "", text = "", calls = [], usage }: Answer): Completion {
+  const tokens = (value: unknown): number => Math.ceil(JSON.stringify(value).length / 4);
+  return {
+    model: request.model,
+    thinking,
+    text,
+    calls: calls.map((call) => ({
+      ...inDialect(call, request.tools),
+      id: call.id ?? `call_${crypto.randomUUID().slice(0, 8)}`,
+    })),
+    usage: {
+      input: tokens(request.body),
+      output: tokens([thinking, text, calls]),
+      cacheRead: 0,
+      cacheWrite: 0,
+      ...usage,
+    },
+  };
+}
+
+function refuse(response: ServerResponse, { status, message, headers }: NonNullable<Answer["error"]>): void {
+  const error = {
+    type: status === 429 ? "rate_limit_error" : status >= 500 ? "api_error" : "invalid_request_error",
+    message,
+  };
+  response
+    .writeHead(status, { "content-type": "application/json", ...headers })
+    .end(JSON.stringify({ type: "error", error }));
+}
+
+async function serve(
+  script: Script,
+  key: string | undefined,
+  incoming: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  const at = performance.now();
+  const wire = WIRES.find(({ path }) => path.test(incoming.url ?? ""));
+  if (!wire) return refuse(response, { status: 404, message: `no route ${incoming.url}` });
+  if (key && wire.keyOf(incoming.headers) !== key) return refuse(response, { status: 401, message: "invalid API key" });
+
+  const body = (await json(incoming)) as Record<string, unknown>;
+  const hangUp = new AbortController();
+  response.once("close", () => response.writableEnded || hangUp.abort());
+  const request = {
+    ...wire.read(body),
+    wire: wire.name,
+    model: String(body.model),
+    headers: incoming.headers,
+    body,
+    at,
+    signal: hangUp.signal,
+  };
+  checkPairs(request.messages);
+
+  const answer = await script(request);
+  if (answer.error) return refuse(response, answer.error);
+  const completion = complete(request, answer);
+  if (!body.stream)
+    return void response
+      .writeHead(200, { "content-type": "application/json" })
+      .end(JSON.stringify(wire.whole(completion)));
+
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  const events = wire.events(completion).slice(0, answer.cutAfter);
+  if (!answer.pauseMs && answer.cutAfter === undefined) return void response.end(events.join(""));
+  for (const event of events) {
+    response.write(event);
+    await sleep(answer.pauseMs ?? 1);
+  }
+  if (answer.cutAfter === undefined) response.end();
+  else response.destroy();
+}
+
+export async function startScriptedModel(script: Script, { key }: { key?: string } = {}): Promise<ScriptedModel> {
+  const server = createServer({ noDelay: true, keepAliveTimeout: 60_000 }, (request, response) => {
+    serve(script, key, request, response).catch((error) =>
+      response.headersSent ? response.destroy() : refuse(response, { status: 400, message: messageOf(error) }),
+    );
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    close() {
+      server.close();
+      server.closeAllConnections();
+    },
+  };
+}

@@ -1,0 +1,77 @@
+import { chmodSync, mkdirSync } from "node:fs";
+import { isIPv6 } from "node:net";
+import { loadSecrets } from "#access/sessions.ts";
+import { loadConfig } from "#config/load.ts";
+import type { Env } from "#core/env.ts";
+import { Fault, messageOf } from "#core/errors.ts";
+import { logged } from "#core/log.ts";
+import type { Services } from "#core/services.ts";
+import { lockFolder } from "#db/lock.ts";
+import { closeDatabase, openDatabase } from "#db/open.ts";
+import { Hosts } from "#harness/hosts.ts";
+import { probeSandbox } from "#sandbox/probe.ts";
+import { FEATURES } from "./features.ts";
+import { createRuntime } from "./runtime.ts";
+import { listen, loadPages } from "./web.ts";
+
+export interface Booted {
+  services: Services;
+  stop(): Promise<void>;
+}
+
+function makeDataFolder(home: string): void {
+  try {
+    mkdirSync(home, { recursive: true });
+    chmodSync(home, 0o700);
+  } catch (error) {
+    throw new Fault("setup", `Cannot use ${home} as the data folder: ${messageOf(error)}`);
+  }
+  // The folder keeps others out. Inside it, a root server's sandboxes must be able to read as another user.
+  process.umask(0o022);
+}
+
+function addressOf(host: string, port: number): string {
+  const name = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
+  return `http://${isIPv6(name) ? `[${name}]` : name}:${port}`;
+}
+
+/** Starts one node. A command that is `alone` needs `web` only if it starts runs, whose hosts call the route handlers. */
+export async function boot(env: Env, { alone, web }: { alone: boolean; web: boolean }): Promise<Booted> {
+  const config = { current: loadConfig(env.configFile) };
+  makeDataFolder(env.home);
+  const unlock = lockFolder(env.home);
+  const host = alone ? "127.0.0.1" : env.host;
+  const listener = web ? await listen(host, alone ? 0 : env.port) : undefined;
+  const local = addressOf(host, listener?.port ?? env.port);
+  const urls = { local, public: env.publicUrl ?? (alone ? addressOf(env.host, env.port) : local) };
+
+  const [sandboxProblem, database, pages] = await Promise.all([
+    probeSandbox(),
+    openDatabase(env, alone),
+    listener && loadPages(env.root, host, listener.port),
+  ]);
+  const secrets = await loadSecrets(database.db);
+  const services = {
+    env,
+    urls,
+    alone,
+    config,
+    sandboxProblem,
+    secrets,
+    features: FEATURES,
+    live: new Map(),
+    ...database,
+  } as unknown as Services;
+  services.hosts = new Hosts(services);
+  globalThis.switchboard = createRuntime(services);
+
+  const stops = [unlock, () => closeDatabase(database), () => listener?.close()];
+  for (const feature of services.features) stops.push((await feature.start?.(services)) ?? (() => {}));
+  if (pages) listener?.serve(pages);
+  return {
+    services,
+    async stop() {
+      for (const stop of stops.toReversed()) await Promise.try(stop).catch(logged("could not stop cleanly"));
+    },
+  };
+}

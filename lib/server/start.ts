@@ -1,0 +1,38 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { issueLink } from "#access/tokens.ts";
+import { firstAdmin } from "#access/users.ts";
+import { readEnv } from "#core/env.ts";
+import type { Services } from "#core/services.ts";
+import { type LocalServer, localServerFile } from "#surfaces/cli/protocol.ts";
+import { boot } from "./boot.ts";
+
+async function greet({ db, urls, sandboxProblem, demoModel }: Services): Promise<void> {
+  const admin = await firstAdmin(db);
+  // A server's output often ends up in a log, so a link is printed only until one has been used.
+  const hasSignedIn = await db.token.findFirst({ where: { userId: admin.id, kind: "link", revokedAt: { not: null } } });
+  const lines = [
+    `Switchboard is ready at ${urls.public}`,
+    hasSignedIn
+      ? "For a sign-in link, run `switchboard login`."
+      : `Sign in as ${admin.name}, once, with ${await issueLink(db, urls.public, admin.id)}`,
+    demoModel && "No model is set up, so a demo is playing on a scripted one.",
+    sandboxProblem,
+  ];
+  console.log(lines.filter(Boolean).join("\n"));
+}
+
+/** `switchboard start`: serves until it is told to stop, then hands its runs over. */
+export async function start(): Promise<number> {
+  const { services, stop } = await boot(readEnv(), { alone: false, web: true });
+  const file = localServerFile(services.env.home);
+  const local: LocalServer = { url: services.urls.local, token: services.secrets.local, pid: process.pid };
+  writeFileSync(file, JSON.stringify(local), { mode: 0o600 });
+  const told = new Promise((resolve) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
+  });
+  await greet(services);
+  await told;
+  rmSync(file, { force: true });
+  await stop();
+  return 0;
+}

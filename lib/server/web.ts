@@ -1,0 +1,47 @@
+import { once } from "node:events";
+import { createServer, type RequestListener } from "node:http";
+import { createRequire } from "node:module";
+import type { AddressInfo } from "node:net";
+import { Fault, messageOf } from "#core/errors.ts";
+
+export interface Listener {
+  port: number;
+  /** Requests wait until this is called. */
+  serve(handler: RequestListener): void;
+  close(): void;
+}
+
+export async function listen(host: string, port: number): Promise<Listener> {
+  const handler = Promise.withResolvers<RequestListener>();
+  // Longer than any client keeps an idle connection, so that none is closed just as it is reused.
+  const server = createServer({ keepAliveTimeout: 620_000, noDelay: true }, async (request, response) =>
+    (await handler.promise)(request, response),
+  );
+  await once(server.listen(port, host), "listening").catch((error: NodeJS.ErrnoException) => {
+    const inUse = `Port ${port} on ${host} is in use. Stop what is using it, or set PORT to another.`;
+    throw new Fault(
+      "setup",
+      error.code === "EADDRINUSE"
+        ? inUse
+        : `Cannot listen on ${host}:${port}: ${messageOf(error)}. Check HOST and PORT.`,
+    );
+  });
+  return {
+    port: (server.address() as AddressInfo).port,
+    serve: handler.resolve,
+    close() {
+      server.close();
+      server.closeAllConnections();
+    },
+  };
+}
+
+export async function loadPages(root: string, hostname: string, port: number): Promise<RequestListener> {
+  Object.assign(process.env, { NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1" });
+  // Next would copy .env.local into the environment, where a reload could no longer change it.
+  process.env.__NEXT_PROCESSED_ENV = "true";
+  const next: typeof import("next").default = createRequire(import.meta.url)("next");
+  const app = next({ dir: root, dev: false, hostname, port, quiet: true });
+  await app.prepare();
+  return app.getRequestHandler();
+}

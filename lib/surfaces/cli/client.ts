@@ -1,0 +1,68 @@
+// The CLI's quick path. It is bundled alone, loads little, and runs on whichever Node is on PATH.
+import { existsSync, readFileSync } from "node:fs";
+import type { IncomingMessage } from "node:http";
+import { text } from "node:stream/consumers";
+import { dataFolder } from "#core/env.ts";
+import { readLines } from "#core/json-lines.ts";
+import { type LocalServer, localServerFile } from "./protocol.ts";
+import { converse, type Send } from "./terminal.ts";
+
+type Server = Pick<LocalServer, "url" | "token">;
+
+function localServer(): Server | undefined {
+  const file = localServerFile(dataFolder());
+  if (!existsSync(file)) return undefined;
+  try {
+    const server: LocalServer = JSON.parse(readFileSync(file, "utf8"));
+    process.kill(server.pid, 0);
+    return server;
+  } catch {
+    // Left behind by a server that was killed.
+    return undefined;
+  }
+}
+
+/** The server that this terminal's commands go to, if there is one. */
+export function findServer(): Server | undefined {
+  const { SWITCHBOARD_URL: url, SWITCHBOARD_TOKEN: token } = process.env;
+  if (url) return { url: url.trim().replace(/\/+$/, ""), token: token?.trim() ?? "" };
+  const local = localServer();
+  return local && { url: local.url, token: token?.trim() || local.token };
+}
+
+function sendTo({ url, token }: Server): Send {
+  return async (invocation, onFrame) => {
+    const { request } = await (url.startsWith("https:") ? import("node:https") : import("node:http"));
+    const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      request(`${url}/api/cli`, { method: "POST", headers, agent: false }, resolve)
+        .on("error", reject)
+        .end(JSON.stringify(invocation));
+    });
+    if (response.statusCode !== 200) {
+      const body = await text(response);
+      const isOurs = response.headers["content-type"]?.includes("json");
+      onFrame({ err: (isOurs && JSON.parse(body).error?.message) || `${url} answered ${response.statusCode}.` });
+      return onFrame({ exit: response.statusCode === 413 ? 2 : 1 });
+    }
+    readLines(response, onFrame);
+    await new Promise((resolve) => response.on("error", resolve).on("close", resolve));
+  };
+}
+
+/** Runs the command on a running server. False if there is none, or if the command is one that runs here. */
+export async function tryServer(argv: string[]): Promise<boolean> {
+  const server = argv[0] === "start" || argv[0] === "setup" ? undefined : findServer();
+  if (!server) return false;
+  try {
+    const ending = await converse(sendTo(server), { argv, cwd: process.cwd() });
+    if (ending !== "local") process.exitCode = ending;
+    return ending !== "local";
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    if (code === "ECONNREFUSED" && !process.env.SWITCHBOARD_URL) return false;
+    console.error(`Cannot reach ${server.url}: ${message || code}`);
+    process.exitCode = 1;
+    return true;
+  }
+}

@@ -1,0 +1,24 @@
+import { z } from "zod";
+import { requireActor } from "#access/request-actor.ts";
+import { feature, type Route } from "#core/feature.ts";
+import { MAX_COMMAND_BYTES, parseJson, readBody, streamed } from "#core/http.ts";
+import { parseInput } from "#core/input.ts";
+import { invoke, type WithContext } from "./invoke.ts";
+
+const invocation = z.object({
+  argv: z.array(z.string()).max(10_000),
+  cwd: z.string().optional(),
+  stdin: z.string().optional(),
+});
+
+const cliRoute: Route = async (services, request) => {
+  const actor = await requireActor(services, request);
+  const given = parseInput(invocation, parseJson(await readBody(request, MAX_COMMAND_BYTES)));
+  const withContext: WithContext = (_definition, use) =>
+    use({ ...services, actor, surface: "cli", signal: request.signal });
+  return streamed("application/x-ndjson", (write) =>
+    invoke(services.features, given, withContext, (frame) => write(`${JSON.stringify(frame)}\n`)),
+  );
+};
+
+export const cli = feature({ routes: { cli: cliRoute } });

@@ -1,0 +1,93 @@
+import { parseArguments } from "#chat/arguments.ts";
+import { helpFor, overview } from "#chat/help.ts";
+import { lookUp, unknownCommand } from "#chat/lookup.ts";
+import { type Command, type Context, execute, publicCommands, textOf } from "#core/command.ts";
+import { exitCodeOf } from "#core/errors.ts";
+import type { Feature } from "#core/feature.ts";
+import { toFault } from "#core/http.ts";
+import { lines, toPlain } from "#core/text.ts";
+import type { Frame, Invocation } from "./protocol.ts";
+
+/** Something that only a terminal can do. It runs in the caller's own process, with no server booted for it. */
+export interface Program {
+  /** `group.verb`, or one word. */
+  name: string;
+  summary: string;
+  /** Takes the words after its name, `--help` included, and answers the exit code. */
+  run(args: string[]): Promise<number>;
+}
+
+declare module "#core/feature.ts" {
+  interface Feature {
+    programs?: readonly Program[];
+  }
+}
+
+const LAUNCHER = [
+  { name: "start", summary: "Serve" },
+  { name: "setup", summary: "Install and build what is missing, and nothing else" },
+];
+
+export const programsOf = (features: readonly Feature[]): Program[] =>
+  features.flatMap((feature) => feature.programs ?? []);
+
+/** Provides a context for one command. With no server, this is where one is booted. */
+export type WithContext = (definition: Command, use: (context: Context) => Promise<void>) => Promise<void>;
+
+const SWITCHES = ["--json", "--help", "-h"];
+
+/** The CLI, wherever it runs: in the server for a client, or in a process that found none. */
+export async function invoke(
+  features: readonly Feature[],
+  { argv, cwd, stdin }: Invocation,
+  withContext: WithContext,
+  emit: (frame: Frame) => void,
+): Promise<void> {
+  const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
+  const has = (flag: string): boolean => argv.slice(0, end).includes(flag);
+  const words = argv.filter((word, index) => index >= end || !SWITCHES.includes(word));
+  const commands = publicCommands({ features });
+  const others = [...LAUNCHER, ...programsOf(features)];
+  try {
+    if (lookUp(programsOf(features), words)) return emit({ wants: "local" });
+    if (words.length === 0 || words[0] === "help" || has("--help") || has("-h")) {
+      const about = words.slice(words[0] === "help" ? 1 : 0);
+      const all = lines(["Usage: switchboard <command> [options] [--json]", "", overview([...others, ...commands])]);
+      emit({ out: toPlain(about.length === 0 || lookUp(others, about) ? all : helpFor(commands, about)) });
+      return emit({ exit: 0 });
+    }
+
+    const match = lookUp(commands, words);
+    if (!match) throw unknownCommand([...others, ...commands], words);
+    const definition = match.found;
+    // At a terminal, waiting is the default.
+    const input: Record<string, unknown> = {
+      ...("wait" in definition.input.shape && { wait: true }),
+      ...parseArguments(definition, match.rest),
+    };
+    if (definition.stdin && (input[definition.stdin] ?? "-") === "-") {
+      if (stdin === undefined) return emit({ wants: "stdin" });
+      input[definition.stdin] = stdin || undefined;
+    }
+
+    await withContext(definition, async (context) => {
+      const result = await execute({ ...context, cwd, progress: (err) => emit({ err }) }, definition, input);
+      const failed = definition.failed?.(result) ?? false;
+      const text = toPlain(textOf(definition, result));
+      emit(
+        has("--json")
+          ? { out: JSON.stringify(result, null, 2) }
+          : failed && definition.startsRuns
+            ? { err: text }
+            : { out: text },
+      );
+      if (has("--json") && failed) emit({ err: text });
+      emit({ exit: failed ? 1 : 0 });
+    });
+  } catch (error) {
+    const fault = toFault(error);
+    if (has("--json")) emit({ out: JSON.stringify({ error: { code: fault.code, message: fault.message } }, null, 2) });
+    emit({ err: fault.message });
+    emit({ exit: exitCodeOf(fault) });
+  }
+}

@@ -1,0 +1,35 @@
+import { requireActor } from "#access/request-actor.ts";
+import { execute, publicCommands } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { feature, type Route } from "#core/feature.ts";
+import { MAX_COMMAND_BYTES, parseJson, readBody } from "#core/http.ts";
+import { didYouMean } from "#core/suggest.ts";
+
+/** `POST /api/<command>`. */
+const commandRoute: Route = async (services, request) => {
+  const actor = await requireActor(services, request);
+  const name = new URL(request.url).pathname.slice("/api/".length);
+  const commands = publicCommands(services);
+  const definition = commands.find((one) => one.name === name);
+  if (!definition)
+    throw new Fault(
+      "not_found",
+      `There is no command ${name}${didYouMean(
+        name,
+        commands.map((one) => one.name),
+      )}`,
+    );
+  const input = parseJson(await readBody(request, MAX_COMMAND_BYTES));
+  return Response.json(
+    await execute({ ...services, actor, surface: "http", signal: request.signal }, definition, input),
+  );
+};
+
+const health: Route = async ({ sql }) => {
+  await sql.query("SELECT 1").catch(() => {
+    throw new Fault("unavailable", "The database does not answer.");
+  });
+  return Response.json({ ok: true });
+};
+
+export const http = feature({ routes: { command: commandRoute, health } });

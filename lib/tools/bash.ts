@@ -1,0 +1,44 @@
+import { z } from "zod";
+import { tool } from "#core/tool.ts";
+import { sandboxOf } from "#workspace/workspace.ts";
+import { capped, MAX_BYTES, withNote } from "./output.ts";
+import { absolutePath, pathField } from "./paths.ts";
+
+const DEFAULT_TIMEOUT_MS = 10 * 60_000;
+const MAX_TIMEOUT_MS = 60 * 60_000;
+
+export const bash = tool({
+  name: "bash",
+  description: "Run a shell command",
+  needs: "read",
+  workspace: true,
+  input: z.object({
+    command: z.string(),
+    workdir: pathField.optional(),
+    timeoutMs: z.number().nonnegative().optional(),
+  }),
+  async run({ run, signal }, { command, workdir, timeoutMs: asked }) {
+    const sandbox = await sandboxOf(run);
+    const timeoutMs = Math.min(asked === 0 ? MAX_TIMEOUT_MS : (asked ?? DEFAULT_TIMEOUT_MS), MAX_TIMEOUT_MS);
+    // One pipe for both streams keeps their lines in order.
+    const argv = ["bash", "-c", `exec 2>&1; ${command}`];
+    const result = await sandbox.call(
+      "exec",
+      { argv, cwd: workdir && absolutePath(workdir), timeoutMs, maxBytes: MAX_BYTES },
+      signal,
+    );
+
+    const { exitCode, timedOut } = result;
+    const ending = exitCode === null ? "The command was killed." : `Exit code ${exitCode}`;
+    const note = timedOut
+      ? `The command was stopped after ${timeoutMs / 1000} seconds.`
+      : exitCode === 0
+        ? undefined
+        : ending;
+    return {
+      output: withNote(await capped(sandbox, result), note) || "(no output)",
+      isError: exitCode !== 0,
+      details: { exitCode },
+    };
+  },
+});

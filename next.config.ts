@@ -1,0 +1,10 @@
+import type { NextConfig } from "next";
+
+const config: NextConfig = {
+  poweredByHeader: false,
+  // `npm run check` runs tsc, so a user's first start need not wait for it.
+  typescript: { ignoreBuildErrors: true },
+  turbopack: { root: process.cwd() },
+};
+
+export default config;
