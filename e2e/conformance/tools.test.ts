@@ -75,7 +75,7 @@ describe.each(
     const [first] = requests;
     expect(run.status).toBe("succeeded");
     expect(first.wire).toBe(wire);
-    expect(first.system).toContain(harness === "pi" ? "operating inside pi" : "running in OpenCode");
+    expect(first.system).toContain(harness === "pi" ? "running inside pi" : "running in OpenCode");
     expect(first.system).toContain(`Harness: ${harness} (channel scope)`);
     expect(first.system).toContain("Always mind the gap.");
     expect(first.system).not.toMatch(/Hijacked|`execute`|git repo: no/);

@@ -10,6 +10,7 @@ import type { ConfigFile } from "./schema.ts";
 interface Choices {
   harness?: HarnessName;
   model?: string;
+  fallbacks?: string[];
   effort?: Effort;
   mode?: Mode;
 }
@@ -21,8 +22,8 @@ export interface Agent extends Preset, Choices {
 
 export type Agents = ReadonlyMap<string, Agent>;
 
-function choicesOf({ harness, model, effort, modelSettings, mode }: ProfileConfig & Choices): Choices {
-  const choices = { harness, model, mode, effort: effort ?? modelSettings?.reasoning?.effort };
+function choicesOf({ harness, model, fallbacks, effort, modelSettings, mode }: ProfileConfig & Choices): Choices {
+  const choices = { harness, model, fallbacks, mode, effort: effort ?? modelSettings?.reasoning?.effort };
   return Object.fromEntries(Object.entries(choices).filter(([, value]) => value !== undefined));
 }
 

@@ -47,7 +47,7 @@ export function fileValues(config: Config, { scope, id, name }: Owner): Values {
   );
   const compaction = { opencode: { compaction: config.opencode.compaction }, pi: { compaction: config.pi.compaction } };
   return Object.assign(
-    flatten({ ...config.defaults, ...compaction }),
+    flatten({ ...config.defaults, ...compaction, memory: config.memory }),
     ...ofAgents,
     flatten({ harness: config.harness }),
   );

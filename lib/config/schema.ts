@@ -1,9 +1,16 @@
 import { z } from "zod";
 import { agentsBlock, profilesBlock } from "./blocks/agents.ts";
+import { egressBlock } from "./blocks/egress.ts";
+import { githubBlock } from "./blocks/github.ts";
 import { opencodeBlock, piBlock } from "./blocks/harnesses.ts";
 import { limitsBlock } from "./blocks/limits.ts";
+import { memoryBlock } from "./blocks/memory.ts";
+import { permissionBlock } from "./blocks/permission.ts";
+import { pluginsBlock } from "./blocks/plugins.ts";
 import { providersBlock } from "./blocks/providers.ts";
 import { reposBlock } from "./blocks/repos.ts";
+import { retentionBlock } from "./blocks/retention.ts";
+import { sandboxBlock } from "./blocks/sandbox.ts";
 import { defaultsBlock, harnessBlock, ownersBlock } from "./blocks/scopes.ts";
 
 export const configSchema = z.strictObject({
@@ -19,6 +26,13 @@ export const configSchema = z.strictObject({
   opencode: opencodeBlock,
   pi: piBlock,
   limits: limitsBlock,
+  permission: permissionBlock,
+  egress: egressBlock,
+  sandbox: sandboxBlock,
+  github: githubBlock,
+  memory: memoryBlock,
+  plugins: pluginsBlock,
+  retention: retentionBlock,
 });
 
 export type ConfigFile = z.output<typeof configSchema>;

@@ -83,6 +83,9 @@ export interface EventData {
   mode_changed: { mode: Mode; by: string };
   stop_requested: { mode: "soft" | "hard"; by: string };
   note: { text: string };
+  /** The model's whole plan, each time that it changes. */
+  checklist: { items: { text: string; status: "pending" | "doing" | "done" }[] };
+  pull_request: { number: number; url: string };
   ended: { status: EndStatus; reply?: string; error?: string };
 }
 

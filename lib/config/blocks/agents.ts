@@ -5,6 +5,10 @@ import { harnessWord, modelId, name } from "./fields.ts";
 const choices = {
   harness: harnessWord.optional(),
   model: modelId.optional(),
+  fallbacks: z
+    .array(modelId)
+    .optional()
+    .describe("Models on the same wire, tried in order when the provider is failing"),
   effort: z.enum(EFFORTS).optional(),
   modelSettings: z.strictObject({ reasoning: z.strictObject({ effort: z.enum(EFFORTS) }).optional() }).optional(),
 };

@@ -8,6 +8,7 @@ import { code, joined } from "#core/text.ts";
 import { HARNESSES } from "#core/words.ts";
 import { unknownAgentsIn } from "../agents.ts";
 import { opencodeCompaction, piCompaction } from "../blocks/harnesses.ts";
+import { memorySettings } from "../blocks/memory.ts";
 import { scopeFields } from "../blocks/scopes.ts";
 import { fileValues, flatten } from "../layers.ts";
 import { describeOwner, ownerFor, targetFields } from "./target.ts";
@@ -21,6 +22,7 @@ export const setConfig = command({
     harness: z.record(z.string(), z.enum(HARNESSES)).optional().describe("The harness for one agent"),
     opencode: z.strictObject({ compaction: opencodeCompaction }).optional(),
     pi: z.strictObject({ compaction: piCompaction }).optional(),
+    memory: memorySettings.optional(),
   }),
   positional: ["scope"],
   async run(context, { scope, channel, ...settings }) {

@@ -2,7 +2,8 @@ import type { ToolCall } from "#gate/policy.ts";
 import type { ModelCard } from "#models/model.ts";
 import type { Entry } from "#record/append.ts";
 import type { Turn } from "../contract.ts";
-import { PI_API, PROVIDER } from "./protocol.ts";
+import { PI_API } from "./model.ts";
+import { PROVIDER } from "./protocol.ts";
 
 /** The record's vocabulary is pi's, but for the unit of a timeout. */
 export function toCall({ tool, input }: ToolCall): ToolCall {

@@ -3,8 +3,6 @@ import type { ConversationSpec, HarnessEvent, UserMessage } from "../contract.ts
 /** The name under which pi knows the model proxy. pi keeps thinking signatures only while this stays the same. */
 export const PROVIDER = "switchboard";
 
-export const PI_API = { "anthropic-messages": "anthropic-messages", "openai-chat": "openai-completions" } as const;
-
 export interface HostOptions {
   server: string;
   compaction: { reserveTokens?: number; keepRecentTokens?: number };

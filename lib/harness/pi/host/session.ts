@@ -1,8 +1,9 @@
-import { type Api, InMemoryCredentialStore, type Model } from "@earendil-works/pi-ai";
+import { InMemoryCredentialStore } from "@earendil-works/pi-ai";
 import * as pi from "@earendil-works/pi-coding-agent";
-import { EFFORTS } from "#core/words.ts";
+
 import type { ConversationSpec } from "../../contract.ts";
-import { type HostOptions, PI_API, PROVIDER } from "../protocol.ts";
+import { modelOf } from "../model.ts";
+import { type HostOptions, PROVIDER } from "../protocol.ts";
 
 const cwd = process.cwd();
 const agentDir = `${process.env.HOME}/.pi`;
@@ -16,26 +17,6 @@ export async function createRuntime(): Promise<pi.ModelRuntime> {
   // One runtime serves every conversation. Each one's model carries its own bearer.
   runtime.registerProvider(PROVIDER, { apiKey: "per-run" });
   return runtime;
-}
-
-function modelOf({ model, bearer }: ConversationSpec, server: string): Model<Api> {
-  return {
-    id: model.name,
-    name: model.name,
-    provider: PROVIDER,
-    api: PI_API[model.wire],
-    baseUrl: `${server}/api/model`,
-    headers: { authorization: `Bearer ${bearer}` },
-    reasoning: model.efforts.length > 0,
-    thinkingLevelMap: Object.fromEntries(
-      EFFORTS.map((effort) => [effort, model.efforts.includes(effort) ? effort : null]),
-    ),
-    input: model.images ? ["text", "image"] : ["text"],
-    cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
-    contextWindow: model.context,
-    maxTokens: model.maxOutput,
-    compat: model.compat,
-  };
 }
 
 /** The stored entries as one chain. Those that were made from the record have no parent yet. */

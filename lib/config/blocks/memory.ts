@@ -1,0 +1,5 @@
+import { z } from "zod";
+
+export const memorySettings = z.strictObject({});
+
+export const memoryBlock = memorySettings.prefault({});
