@@ -42,11 +42,15 @@ export async function loadPages(root: string, hostname: string, port: number): P
   Object.assign(process.env, { NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1" });
   // Next would copy .env.local into the environment, where a reload could no longer change it.
   process.env.__NEXT_PROCESSED_ENV = "true";
-  // The build's own copy of the config, as in Next's standalone server. Compiling next.config.ts is slow, and prints to stdout.
+  // The build's own copy of the config, as in Next's standalone server. Compiling next.config.ts is slow.
   const built = JSON.parse(readFileSync(join(root, ".next/required-server-files.json"), "utf8"));
   process.env.__NEXT_PRIVATE_STANDALONE_CONFIG = JSON.stringify(built.config);
   const next: typeof import("next").default = createRequire(import.meta.url)("next");
   const app = next({ dir: root, dev: false, hostname, port, quiet: true });
+  // Next prints its progress even when quiet, and stdout belongs to the command's answer.
+  const { log } = console;
+  console.log = () => {};
   await app.prepare();
+  console.log = log;
   return app.getRequestHandler();
 }
