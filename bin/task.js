@@ -11,6 +11,7 @@ const tasks = {
   check: () => [["biome", "ci", "--error-on-warnings"], ["tsc"], ["node", "prisma/migration.ts", "--check"]],
   test() {
     process.env.CHROMIUM = provide("chromium");
+    process.env.OPENCODE1 = provide("opencode1");
     provide("initdb");
     if (args.length === 0)
       return [

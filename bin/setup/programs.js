@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { delimiter, join } from "node:path";
 import { giveUp, onPath, toolsFolder } from "./shell.js";
-import { fromConda, fromDebian, nodeFromNpm } from "./sources.js";
+import { fromConda, fromDebian, nodeFromNpm, openCode1FromNpm } from "./sources.js";
 
 const NODE_MAJOR = 24;
 
@@ -14,6 +14,7 @@ const programs = {
   bwrap: { title: "bubblewrap", sources: [fromConda("bubblewrap"), fromDebian("bubblewrap", "usr/bin/bwrap")] },
   rg: { title: "ripgrep", sources: [fromConda("ripgrep"), fromDebian("ripgrep", "usr/bin/rg")] },
   chromium: { title: "Chromium", sources: [fromDebian("chromium", "usr/lib/chromium/chromium")] },
+  opencode1: { title: "OpenCode 1", sources: [openCode1FromNpm("1.19.5")] },
   initdb: { title: "PostgreSQL", sources: [fromConda("postgresql")] },
 };
 

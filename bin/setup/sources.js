@@ -52,6 +52,15 @@ export const fromDebian = (packageName, program) => (folder, name) => {
   writeFileSync(command, `${script.join("\n")}\n`, { mode: 0o755 });
 };
 
+/** For tests alone. It takes another name, because OpenCode 2's program is `opencode` too. @type {(version: string) => Source} */
+export const openCode1FromNpm = (version) => (folder, name) => {
+  console.error(`Installing OpenCode ${version} from npm…`);
+  const build = `opencode-${process.platform}-${process.arch}${process.arch === "x64" ? "-baseline" : ""}`;
+  if (!succeeds("npm", ["install", "--global", "--ignore-scripts", "--prefix", folder, `${build}@${version}`])) return;
+  mkdirSync(join(folder, "bin"), { recursive: true });
+  symlinkSync(`../lib/node_modules/${build}/bin/opencode`, join(folder, "bin", name));
+};
+
 /** The last resort: npm's copy of Node is not published by Node's makers. @type {(major: number) => Source} */
 export const nodeFromNpm = (major) => (folder) => {
   console.error(`Installing Node ${major} from npm…`);
