@@ -1,25 +1,24 @@
 import { createParser } from "eventsource-parser";
 import type { Usage } from "#core/events.ts";
-import type { Wire } from "./wires.ts";
+import type { Wire } from "./wires/wire.ts";
 
 export interface Meter {
   feed(chunk: Uint8Array): void;
-  total(): Usage;
+  /** `counted` is false if the provider reported nothing, and `whole` true once a stream's last event has passed. */
+  read(): { usage: Usage; counted: boolean; whole: boolean };
 }
 
 /** Reads the token counts out of an answer as it passes. */
 export function openMeter(wire: Wire, isStream: boolean): Meter {
-  const usage: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+  const counts: Partial<Usage> = {};
+  let whole = false;
   function count(json: string): void {
+    whole ||= wire.lastEvent.test(json);
     // Most events are text, and need no parsing.
-    if (!json.includes('"usage"')) return;
+    if (!json.includes('"usage')) return;
     try {
-      Object.assign(
-        usage,
-        Object.fromEntries(
-          Object.entries(wire.usageIn(JSON.parse(json))).filter(([, value]) => Number.isFinite(value)),
-        ),
-      );
+      const found = Object.entries(wire.usageIn(JSON.parse(json) as never));
+      Object.assign(counts, Object.fromEntries(found.filter(([, value]) => Number.isFinite(value))));
     } catch {
       // The harness reports an answer that cannot be read.
     }
@@ -27,16 +26,20 @@ export function openMeter(wire: Wire, isStream: boolean): Meter {
 
   const decoder = new TextDecoder();
   const parser = createParser({ onEvent: ({ data }) => count(data) });
-  let whole = "";
+  let unstreamed = "";
   return {
     feed(chunk) {
       const text = decoder.decode(chunk, { stream: true });
       if (isStream) parser.feed(text);
-      else whole += text;
+      else unstreamed += text;
     },
-    total() {
-      count(whole);
-      return usage;
+    read() {
+      count(unstreamed);
+      return {
+        usage: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, ...counts },
+        counted: Object.keys(counts).length > 0,
+        whole,
+      };
     },
   };
 }

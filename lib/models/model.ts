@@ -1,9 +1,13 @@
 import type { WireName } from "#config/blocks/providers.ts";
 import type { Usage } from "#core/events.ts";
 import { EFFORTS, type Effort } from "#core/words.ts";
+import type { Builtin } from "./builtin.ts";
 
 /** Dollars per million tokens. */
-export type Price = Record<keyof Usage, number>;
+type Rates = Record<keyof Usage, number>;
+
+/** A tier's rates apply to the whole of a call whose input is above its size. */
+export type Price = Rates & { tiers?: (Rates & { inputTokensAbove: number })[] };
 
 /** All that a harness is told about a model. */
 export interface ModelCard {
@@ -19,12 +23,18 @@ export interface ModelCard {
   compat: Record<string, unknown>;
 }
 
-export interface Model {
+/** With neither, the provider needs no key. */
+export interface KeySource {
+  keyVariable?: string;
+  /** The provider's name among the keys that this machine's own OpenCode holds. */
+  opencodeProvider?: string;
+}
+
+export interface Model extends KeySource, Pick<Builtin, "keyIn"> {
   /** `provider/name`. */
   id: string;
   card: ModelCard;
   baseUrl: string;
-  keyVariable: string | undefined;
   price: Price | undefined;
 }
 
@@ -48,8 +58,12 @@ export function nearestEffort({ efforts }: ModelCard, wanted: Effort | undefined
   return efforts.toSorted((a, b) => gap(a) - gap(b))[0];
 }
 
-export function costOf({ price }: Model, usage: Usage): number | null {
+/** Null if the price is unknown. */
+export function costOf({ price }: Pick<Model, "price">, usage: Usage): number | null {
   const kinds = ["input", "output", "cacheRead", "cacheWrite"] as const;
   if (kinds.every((kind) => usage[kind] === 0)) return 0;
-  return price ? kinds.reduce((sum, kind) => sum + usage[kind] * price[kind], 0) / 1e6 : null;
+  if (!price) return null;
+  const allInput = usage.input + usage.cacheRead + usage.cacheWrite;
+  const rates = price.tiers?.findLast(({ inputTokensAbove }) => allInput > inputTokensAbove) ?? price;
+  return kinds.reduce((sum, kind) => sum + usage[kind] * rates[kind], 0) / 1e6;
 }

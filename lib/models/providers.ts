@@ -1,86 +1,86 @@
-import type { Api, Model as CatalogModel } from "@earendil-works/pi-ai";
-import { ANTHROPIC_MODELS } from "@earendil-works/pi-ai/providers/anthropic.models";
-import { OPENAI_MODELS } from "@earendil-works/pi-ai/providers/openai.models";
-import type { ProviderConfig } from "#config/blocks/providers.ts";
+import type { WireName } from "#config/blocks/providers.ts";
 import type { Config } from "#config/load.ts";
 import { Fault } from "#core/errors.ts";
 import { notOneOf } from "#core/suggest.ts";
-import { EFFORTS, type Effort } from "#core/words.ts";
-import type { Model } from "./model.ts";
+import { BUILTIN, type Builtin, type Endpoint } from "./builtin.ts";
+import { catalogOf, effortsOf, type Listing, wireOf } from "./catalog.ts";
+import type { KeySource, Model } from "./model.ts";
 
-interface Builtin extends Required<Omit<ProviderConfig, "models">> {
-  defaultModel: string;
-  catalog: Record<string, CatalogModel<Api>>;
-}
-
-/** With no model named, the first of these that has a key gives its default. */
-const BUILTIN: Record<string, Builtin> = {
-  anthropic: {
-    wire: "anthropic-messages",
-    baseUrl: "https://api.anthropic.com",
-    apiKeyEnv: "ANTHROPIC_API_KEY",
-    defaultModel: "claude-opus-5-5",
-    catalog: ANTHROPIC_MODELS,
-  },
-  openai: {
-    wire: "openai-chat",
-    baseUrl: "https://api.openai.com/v1",
-    apiKeyEnv: "OPENAI_API_KEY",
-    defaultModel: "gpt-6.2-sol",
-    catalog: OPENAI_MODELS,
-  },
-};
+type ProviderSettings = Pick<Config, "providers"> & Partial<Pick<Config, "variables">>;
 
 /** For a model that neither the config nor the catalog describes. */
 const ASSUMED = { context: 128_000, maxOutput: 16_000 };
 
-function effortsOf(reasoning: boolean, listed: CatalogModel<Api> | undefined): Effort[] {
-  const levels = listed?.thinkingLevelMap ?? {};
-  const isUsual = (effort: Effort): boolean => effort !== "xhigh" && effort !== "max";
-  return reasoning
-    ? EFFORTS.filter((effort) => (levels[effort] === undefined ? isUsual(effort) : levels[effort] !== null))
-    : [];
+export function providerNames(config: ProviderSettings): string[] {
+  return [...new Set([...BUILTIN.keys(), ...Object.keys(config.providers)])];
 }
 
-export function findModel(config: Pick<Config, "providers">, id: string): Model {
+export function keySourceOf(config: ProviderSettings, prefix: string): KeySource {
+  const own = config.providers[prefix];
+  if (own?.apiKeyFrom) return { opencodeProvider: prefix };
+  return { keyVariable: own?.apiKeyEnv ?? BUILTIN.get(prefix)?.apiKeyEnv };
+}
+
+function builtinEndpoint(
+  config: ProviderSettings,
+  builtin: Builtin,
+  name: string,
+  like: Listing | undefined,
+): Partial<Endpoint> {
+  return builtin.endpoint?.(name, config.variables ?? {}) ?? { wire: like && wireOf(like), baseUrl: like?.baseUrl };
+}
+
+function compatOf(wire: WireName, builtin: Builtin | undefined, listing: Listing | undefined): Record<string, unknown> {
+  // On Bedrock, a Claude model is described by its twin in Anthropic's own list.
+  const claude = listing?.id.includes("anthropic.")
+    ? catalogOf("anthropic").get(listing.id.replace(/^.*anthropic\./, ""))
+    : undefined;
+  const adaptive = claude && { forceAdaptiveThinking: Object(claude.compat).forceAdaptiveThinking };
+  const base =
+    wire === "openai-chat" ? { supportsStore: false, ...(!builtin && { maxTokensField: "max_tokens" }) } : {};
+  return { ...base, ...adaptive, ...(listing && wireOf(listing) === wire && listing.compat), ...builtin?.compat };
+}
+
+/** The part of an id before its first `/` picks the provider. The config beats the catalog. */
+export function findModel(config: ProviderSettings, id: string): Model {
   const [prefix = "", ...rest] = id.split("/");
   const name = rest.join("/");
-  const known = [...new Set([...Object.keys(BUILTIN), ...Object.keys(config.providers)])];
+  const known = providerNames(config);
   if (!known.includes(prefix)) throw new Fault("invalid", notOneOf(prefix, "a provider", "providers", known));
 
-  const builtin = BUILTIN[prefix];
-  const { wire, baseUrl, apiKeyEnv, models } = { ...builtin, ...config.providers[prefix] };
+  const builtin = BUILTIN.get(prefix);
+  const catalog = builtin && catalogOf(builtin.catalog ?? prefix);
+  const listing = catalog?.get(name);
+  const usual = builtin ? builtinEndpoint(config, builtin, name, listing ?? catalog?.get(builtin.defaultModel)) : {};
+  const { wire = usual.wire, baseUrl = usual.baseUrl, models } = config.providers[prefix] ?? {};
   if (!wire || !baseUrl) throw new Fault("setup", `providers.${prefix} needs both wire and baseUrl.`);
+
   const own = models?.[name];
-  const listed = builtin?.catalog[name];
+  const context = own?.context ?? listing?.contextWindow ?? ASSUMED.context;
   return {
     id,
     baseUrl: baseUrl.replace(/\/+$/, ""),
-    keyVariable: apiKeyEnv,
-    price: own?.price ? { cacheRead: own.price.input, cacheWrite: own.price.input, ...own.price } : listed?.cost,
+    ...keySourceOf(config, prefix),
+    keyIn: builtin?.keyIn,
+    price: own?.price ? { cacheRead: own.price.input, cacheWrite: own.price.input, ...own.price } : listing?.cost,
     card: {
       name,
       wire,
-      context: own?.context ?? listed?.contextWindow ?? ASSUMED.context,
-      maxOutput: own?.maxOutput ?? listed?.maxTokens ?? ASSUMED.maxOutput,
-      images: listed?.input.includes("image") ?? true,
-      efforts: effortsOf(own?.reasoning ?? listed?.reasoning ?? false, listed),
-      compat:
-        listed?.api === wire
-          ? { ...listed.compat }
-          : builtin
-            ? {}
-            : { supportsDeveloperRole: false, supportsStore: false },
+      context,
+      maxOutput: own?.maxOutput ?? Math.min(listing?.maxTokens ?? ASSUMED.maxOutput, Math.floor(context / 2)),
+      images: own?.images ?? listing?.input.includes("image") ?? true,
+      efforts: (own?.reasoning ?? listing?.reasoning) ? effortsOf(listing) : [],
+      compat: compatOf(wire, builtin, listing),
     },
   };
 }
 
 export function defaultModelId(config: Config): string | undefined {
-  const keyed = Object.entries(BUILTIN).find(
-    ([prefix, { apiKeyEnv }]) => config.variables[config.providers[prefix]?.apiKeyEnv ?? apiKeyEnv],
-  );
+  const hasKey = ({ keyVariable = "", opencodeProvider }: KeySource): unknown =>
+    opencodeProvider ?? config.variables[keyVariable];
+  const keyed = [...BUILTIN].find(([prefix]) => hasKey(keySourceOf(config, prefix)));
   return keyed && `${keyed[0]}/${keyed[1].defaultModel}`;
 }
 
 export const NO_MODEL: string =
-  "No model is set up. Put ANTHROPIC_API_KEY or OPENAI_API_KEY in the environment or in .env.local beside config.yaml, and start again. For another provider, set defaults.model.";
+  "No model is set up. Put a provider's key, such as ANTHROPIC_API_KEY or OPENAI_API_KEY, in the environment or in .env.local beside config.yaml, and run `config reload`. For a server of your own, set providers and defaults.model.";

@@ -1,107 +1,126 @@
-import { EnvHttpProxyAgent, fetch, type Response as Upstream } from "undici";
-import { secretOf } from "#config/load.ts";
-import { Fault, messageOf } from "#core/errors.ts";
+import type { Readable } from "node:stream";
+import type { Config } from "#config/load.ts";
+import { Fault } from "#core/errors.ts";
+import type { EventData } from "#core/events.ts";
 import type { Route } from "#core/feature.ts";
 import { bearerOf, MIB, parseJson, readBody } from "#core/http.ts";
 import type { LiveRun } from "#core/live-run.ts";
-import { openMeter } from "./meter.ts";
-import { costOf } from "./model.ts";
-import { WIRE } from "./wires.ts";
+import { keyOf, keyRejected } from "./keys.ts";
+import { type Meter, openMeter } from "./meter.ts";
+import { costOf, type Model } from "./model.ts";
+import { findModel } from "./providers.ts";
+import { type Answer, callModel, type ModelCall } from "./upstream.ts";
+import { WIRE } from "./wires/wires.ts";
 
 const MAX_REQUEST_BYTES = 64 * MIB;
-const SILENCE_MS = 10 * 60_000;
-const ANSWER_HEADERS = ["content-type", "retry-after", "retry-after-ms", "request-id", "x-request-id"];
 
-const dispatcher = new EnvHttpProxyAgent({
-  headersTimeout: SILENCE_MS,
-  bodyTimeout: SILENCE_MS,
-  noProxy: ["localhost,127.0.0.1,[::1]", process.env.no_proxy ?? process.env.NO_PROXY ?? ""].join(","),
-});
+/** Google and xAI answer 400 to a bad key. */
+const BAD_KEY = /API_KEY_INVALID|incorrect api key/i;
 
-function pick(headers: { get(name: string): string | null }, names: readonly string[]): Record<string, string> {
-  return Object.fromEntries(names.map((name) => [name, headers.get(name)]).filter(([, value]) => value !== null));
+const isFailing = ({ status }: Answer): boolean => status === 429 || status >= 500;
+
+/** Each provider's SDK has its own place for what it takes to be its key. */
+export function modelBearerOf(headers: Headers): string {
+  return bearerOf(headers) ?? headers.get("x-api-key") ?? headers.get("x-goog-api-key") ?? "";
 }
 
-/** The body with the run's own model in it. One that already names it goes on as it came. */
-function pinned(body: Buffer, model: string): Buffer | string {
-  const parsed = parseJson(body) as { model?: unknown } | null;
-  return parsed?.model === model ? body : JSON.stringify({ ...parsed, model });
+function fallbacksOf(config: Config, { agent, model }: LiveRun): Model[] {
+  const models = (config.agents.get(agent)?.fallbacks ?? []).map((id) => findModel(config, id));
+  return models.filter(({ id, card }) => id !== model.id && card.wire === model.card.wire);
 }
 
-/** Passes the answer on as it comes, and records what it cost however it ends. */
-function metered(run: LiveRun, upstream: Upstream, began: number, signal: AbortSignal): ReadableStream<Uint8Array> {
-  const { model } = run;
-  const meter = openMeter(
-    WIRE[model.card.wire],
-    upstream.headers.get("content-type")?.includes("event-stream") ?? false,
-  );
-  const through = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, controller) {
-      meter.feed(chunk);
-      controller.enqueue(chunk);
+/** Passes the answer on as it comes. `done` is called once, with whether it came to its end. */
+function passOn(stream: Readable, meter: Meter, done: (ended: boolean) => void): ReadableStream<Uint8Array> {
+  let listening = true;
+  return new ReadableStream({
+    start(controller) {
+      stream.on("data", (chunk) => {
+        meter.feed(chunk);
+        if (listening) controller.enqueue(chunk);
+      });
+      stream.on("error", () => {});
+      stream.once("close", () => {
+        done(stream.readableEnded);
+        // A stream that ends early reads as cut to the harness, which retries. An error here would only fill the log.
+        if (listening) controller.close();
+      });
+    },
+    cancel() {
+      listening = false;
+      stream.destroy();
     },
   });
-  const record = (partial?: true): Promise<void> => {
-    const usage = meter.total();
-    const ms = Math.round(performance.now() - began);
-    return run.record({
-      type: "model_call",
+}
+
+/** Answers the harness, and records what the call cost however it ends. */
+function respond(run: LiveRun, model: Model, answer: Answer, began: number): Response {
+  const { status, headers } = answer;
+  const meter = openMeter(WIRE[model.card.wire], headers["content-type"]?.includes("event-stream") ?? false);
+  function record(ended: boolean): Promise<void> {
+    const { usage, counted, whole } = meter.read();
+    const partial = !(ended || whole) || undefined;
+    const costUsd = status < 300 && !counted && !partial ? null : costOf(model, usage);
+    const call: EventData["model_call"] = {
       model: model.id,
-      status: upstream.status,
-      ms,
+      status,
+      ms: Math.round(performance.now() - began),
       usage,
-      costUsd: costOf(model, usage),
+      costUsd,
       partial,
-    });
-  };
-  const body = (upstream.body ?? new Blob().stream()) as ReadableStream<Uint8Array>;
-  run.waitFor(
-    body.pipeTo(through.writable, { signal }).then(
-      () => record(),
-      () => record(true),
-    ),
-  );
-  return through.readable;
+    };
+    return run.record({ type: "model_call", ...call });
+  }
+
+  if ("error" in answer) {
+    run.waitFor(record(true));
+    return new Response(answer.error, { status: status < 400 ? 502 : status, headers });
+  }
+  const passed = Promise.withResolvers<boolean>();
+  run.waitFor(passed.promise.then(record));
+  return new Response(passOn(answer.stream, meter, passed.resolve), {
+    status,
+    headers: { ...headers, "cache-control": "no-store, no-transform" },
+  });
+}
+
+/** Tries the run's model, then each fallback while they fail. If all do, the harness gets the first failure, and retries. */
+async function firstAnswer(config: Config, run: LiveRun, call: ModelCall): Promise<{ model: Model; answer: Answer }> {
+  const own = { model: run.model, answer: await callModel(run.model, keyOf(config, run.model), call, false) };
+  for (const model of isFailing(own.answer) && !call.signal.aborted ? fallbacksOf(config, run) : []) {
+    const answer = await callModel(model, keyOf(config, model), call, true);
+    const outcome = "stream" in answer ? "took the call" : `answered ${answer.status}`;
+    run.waitFor(
+      run.record({
+        type: "note",
+        text: `${run.model.id} answered ${own.answer.status}, and its fallback ${model.id} ${outcome}.`,
+      }),
+    );
+    if ("stream" in answer) return { model, answer };
+  }
+  return own;
 }
 
 /** A run's model calls. The key is added here and nowhere else. */
 export const modelProxy: Route = async ({ live, config }, request) => {
-  const run = live.get(bearerOf(request.headers) ?? request.headers.get("x-api-key") ?? "");
+  const run = live.get(modelBearerOf(request.headers));
   if (!run) throw new Fault("unauthenticated", "This needs the bearer of a live run.");
-  const { card, baseUrl, keyVariable } = run.model;
-  const wire = WIRE[card.wire];
-  if (new URL(request.url).pathname !== `/api/model${wire.path}`)
-    throw new Fault("not_found", `This run may call only ${wire.path}.`);
+  const wire = WIRE[run.model.card.wire];
+  const path = decodeURIComponent(new URL(request.url).pathname.slice("/api/model".length));
+  if (!wire.path.test(path))
+    throw new Fault("not_found", `This run's model is on the ${run.model.card.wire} wire, which has no ${path}.`);
 
-  const key = keyVariable && secretOf(config.current, keyVariable);
-  const body = pinned(await readBody(request, MAX_REQUEST_BYTES), card.name);
-  const headers = {
-    "content-type": "application/json",
-    ...pick(request.headers, wire.passes),
-    ...(key && wire.keyHeaders(key)),
+  const bytes = await readBody(request, MAX_REQUEST_BYTES);
+  const call = {
+    path,
+    bytes,
+    body: Object(parseJson(bytes)),
+    headers: request.headers,
+    signal: AbortSignal.any([request.signal, run.signal]),
   };
-  const signal = AbortSignal.any([request.signal, run.signal]);
   const began = performance.now();
-  let upstream: Upstream;
-  try {
-    // A redirect would carry the key to another host.
-    upstream = await fetch(wire.url(baseUrl), { method: "POST", headers, body, signal, dispatcher, redirect: "error" });
-  } catch (error) {
-    return Response.json(
-      wire.error(`Cannot reach ${new URL(baseUrl).host}: ${messageOf((error as Error).cause ?? error)}`),
-      { status: 502 },
-    );
-  }
-
-  if (upstream.status === 401 && keyVariable) {
-    // The provider's own words may quote the key.
-    await upstream.body?.cancel();
-    const rejected = `The API rejected ${keyVariable}: set a valid key in the environment or .env.local`;
-    run.fail(rejected);
-    return Response.json(wire.error(rejected), { status: 401 });
-  }
-  return new Response(metered(run, upstream, began, signal), {
-    status: upstream.status,
-    headers: { ...pick(upstream.headers, ANSWER_HEADERS), "cache-control": "no-store, no-transform" },
-  });
+  const { model, answer } = await firstAnswer(config.current, run, call);
+  if (!("error" in answer && (answer.status === 401 || BAD_KEY.test(answer.error))))
+    return respond(run, model, answer, began);
+  run.fail(keyRejected(model));
+  return Response.json(wire.error(keyRejected(model), 401), { status: 401 });
 };

@@ -6,11 +6,13 @@ import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "#core/errors.ts";
 import { anthropic } from "./anthropic.ts";
+import { google } from "./google.ts";
 import { openaiChat } from "./openai-chat.ts";
+import { openaiResponses } from "./openai-responses.ts";
 import { inDialect } from "./script.ts";
 import type { Answer, Completion, Message, ModelRequest, Script } from "./types.ts";
 
-const WIRES = [anthropic, openaiChat];
+const WIRES = [anthropic, openaiChat, openaiResponses, google];
 
 export interface ScriptedModel {
   /** The base address for every wire. */
@@ -74,12 +76,14 @@ async function serve(
   if (key && wire.keyOf(incoming.headers) !== key) return refuse(response, { status: 401, message: "invalid API key" });
 
   const body = (await json(incoming)) as Record<string, unknown>;
+  // Google's wire has these in the address.
+  const { model = body.model, stream = body.stream } = wire.path.exec(incoming.url ?? "")?.groups ?? {};
   const hangUp = new AbortController();
   response.once("close", () => response.writableEnded || hangUp.abort());
   const request = {
     ...wire.read(body),
     wire: wire.name,
-    model: String(body.model),
+    model: String(model),
     headers: incoming.headers,
     body,
     at,
@@ -90,7 +94,7 @@ async function serve(
   const answer = await script(request);
   if (answer.error) return refuse(response, answer.error);
   const completion = complete(request, answer);
-  if (!body.stream)
+  if (!stream)
     return void response
       .writeHead(200, { "content-type": "application/json" })
       .end(JSON.stringify(wire.whole(completion)));

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { name, positiveInteger, variableName } from "./fields.ts";
 
-export const WIRES = ["anthropic-messages", "openai-chat"] as const;
+export const WIRES = ["anthropic-messages", "openai-chat", "openai-responses", "google"] as const;
 export type WireName = (typeof WIRES)[number];
 
 const dollars = z.number().nonnegative();
@@ -10,6 +10,7 @@ const model = z.strictObject({
   context: positiveInteger.optional().describe("The context window, in tokens"),
   maxOutput: positiveInteger.optional(),
   reasoning: z.boolean().optional(),
+  images: z.boolean().optional(),
   price: z
     .strictObject({ input: dollars, output: dollars, cacheRead: dollars.optional(), cacheWrite: dollars.optional() })
     .optional()
@@ -22,6 +23,10 @@ const provider = z.strictObject({
     .url({ protocol: /^https?$/, error: "expected an address that starts with https:// or http://" })
     .optional(),
   apiKeyEnv: variableName.optional().describe("Leave out for a server that needs no key"),
+  apiKeyFrom: z
+    .literal("opencode")
+    .optional()
+    .describe("Use the key that this machine's own OpenCode holds for the provider"),
   models: z.record(z.string(), model).optional(),
 });
 

@@ -4,28 +4,50 @@ import type { Effort } from "#core/words.ts";
 import type { ModelCard } from "#models/model.ts";
 import { PROVIDER } from "./protocol.ts";
 
-/** For Anthropic models that take a budget of tokens in place of a level. These are pi's figures too. */
+/** For models that take a budget of tokens in place of a level. */
 const THINKING_BUDGET: Record<Effort, number> = { low: 2048, medium: 8192, high: 16_384, xhigh: 16_384, max: 16_384 };
 
 interface WireSetup {
   package: string;
   path: string;
-  effort(effort: Effort, card: ModelCard): object;
+  effort(effort: Effort, card: ModelCard): { settings?: object; body?: object };
 }
 
 const WIRES: Record<WireName, WireSetup> = {
   "anthropic-messages": {
     package: "@opencode/ai/providers/anthropic",
     path: "/v1",
-    effort: (effort, { compat, maxOutput }) =>
-      compat.forceAdaptiveThinking
+    effort: (effort, { compat, maxOutput }) => ({
+      settings: compat.forceAdaptiveThinking
         ? { thinking: { type: "adaptive" }, effort }
         : { thinking: { type: "enabled", budgetTokens: Math.min(THINKING_BUDGET[effort], maxOutput - 1024) } },
+    }),
   },
   "openai-chat": {
     package: "@opencode/ai/providers/openai-compatible",
     path: "",
-    effort: (reasoningEffort) => ({ reasoningEffort }),
+    effort(effort, { compat }) {
+      if (compat.supportsReasoningEffort === false) return {};
+      return {
+        body: compat.thinkingFormat === "openrouter" ? { reasoning: { effort } } : { reasoning_effort: effort },
+      };
+    },
+  },
+  "openai-responses": {
+    package: "@opencode/ai/providers/openai/responses",
+    path: "",
+    effort: (reasoningEffort) => ({
+      settings: { reasoningEffort, reasoningSummary: "auto", include: ["reasoning.encrypted_content"] },
+    }),
+  },
+  google: {
+    package: "@opencode/ai/providers/google",
+    path: "",
+    effort(effort, { compat }) {
+      const amount =
+        compat.thinkingConfig === "level" ? { thinkingLevel: effort } : { thinkingBudget: THINKING_BUDGET[effort] };
+      return { settings: { thinkingConfig: { includeThoughts: true, ...amount } } };
+    },
   },
 };
 
@@ -41,9 +63,13 @@ export function modelInfo(card: ModelCard, server: string): { id: string; [field
     modelID: card.name,
     name: card.name,
     package: wire.package,
-    settings: { baseURL: `${server}/api/model${wire.path}`, apiKey: "per-run" },
+    settings: { baseURL: `${server}/api/model${wire.path}`, apiKey: "per-run", transport: "http" },
+    compatibility: {
+      maxTokensField: card.compat.maxTokensField,
+      requireReasoning: card.compat.requiresReasoningContentOnAssistantMessages,
+    },
     capabilities: { tools: true, input: card.images ? ["text", "image"] : ["text"], output: ["text"] },
-    variants: card.efforts.map((id) => ({ id, settings: wire.effort(id, card) })),
+    variants: card.efforts.map((id) => ({ id, ...wire.effort(id, card) })),
     limit: { context: card.context, output: card.maxOutput },
     time: { released: 0 },
     cost: [],

@@ -1,9 +1,10 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { EFFORTS } from "#core/words.ts";
+import { PI_API } from "#models/catalog.ts";
 import type { ConversationSpec } from "../contract.ts";
 import { PROVIDER } from "./protocol.ts";
 
-export const PI_API = { "anthropic-messages": "anthropic-messages", "openai-chat": "openai-completions" } as const;
+export { PI_API };
 
 export function modelOf({ model, bearer }: ConversationSpec, server: string): Model<Api> {
   return {
@@ -21,6 +22,7 @@ export function modelOf({ model, bearer }: ConversationSpec, server: string): Mo
     cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
     contextWindow: model.context,
     maxTokens: model.maxOutput,
-    compat: model.compat,
+    // A run has one effort, so it goes in the request's own field and not in a message.
+    compat: { ...model.compat, supportsMidConvoEffort: false },
   };
 }

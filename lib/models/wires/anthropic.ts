@@ -1,0 +1,35 @@
+import { capped, type Wire } from "./wire.ts";
+
+interface Counts {
+  input_tokens?: number;
+  output_tokens?: number;
+  cache_read_input_tokens?: number;
+  cache_creation_input_tokens?: number;
+}
+
+export const anthropicMessages: Wire = {
+  path: /^\/v1\/messages$/,
+  url: (baseUrl) => `${baseUrl.replace(/\/v1$/, "")}/v1/messages`,
+  keyHeader: "x-api-key",
+  passes: ["anthropic-version", "anthropic-beta"],
+  pin: (_body, model) => ({ model, models: undefined }),
+  fit(body, card) {
+    const isAdaptive = Object(body.thinking).type === "adaptive";
+    const thinksAlike = card.efforts.length > 0 && isAdaptive === Boolean(card.compat.forceAdaptiveThinking);
+    return {
+      max_tokens: capped(body.max_tokens, card),
+      ...(!thinksAlike && { thinking: undefined, output_config: undefined }),
+    };
+  },
+  usageIn({ usage, message }: { usage?: Counts; message?: { usage?: Counts } }) {
+    const counts = usage ?? message?.usage;
+    return {
+      input: counts?.input_tokens,
+      output: counts?.output_tokens,
+      cacheRead: counts?.cache_read_input_tokens,
+      cacheWrite: counts?.cache_creation_input_tokens,
+    };
+  },
+  lastEvent: /^\{\s*"type":\s*"message_stop"/,
+  error: (message) => ({ type: "error", error: { type: "api_error", message } }),
+};

@@ -1,0 +1,69 @@
+import { type Completion, type Message, pieces, type ScriptedWire, textOf } from "./types.ts";
+
+interface Part {
+  text?: string;
+  thought?: boolean;
+  functionCall?: { id?: string; name: string; args?: Record<string, unknown> };
+  functionResponse?: { id?: string; name: string; response: Record<string, unknown> };
+}
+
+/** Ids are optional on this wire, where results pair with calls by their order. */
+function readContents(contents: { role: string; parts: Part[] }[]): Message[] {
+  let [called, answered] = [0, 0];
+  return contents.flatMap(({ role, parts }): Message[] => {
+    const text = textOf(parts.filter(({ thought }) => !thought));
+    if (role === "model") {
+      const calls = parts.flatMap(({ functionCall: call }) =>
+        call ? { id: `call_${called++}`, tool: call.name, input: call.args ?? {} } : [],
+      );
+      return [{ role: "assistant", text, calls }];
+    }
+    const results = parts.flatMap(({ functionResponse: result }): Message[] => {
+      const { output, error, content } = result?.response ?? {};
+      return result ? [{ role: "tool", callId: `call_${answered++}`, text: textOf(output ?? error ?? content) }] : [];
+    });
+    return [...results, ...(text ? [{ role: "user" as const, text }] : [])];
+  });
+}
+
+function chunk({ model, usage }: Completion, parts: Part[], isLast: boolean): object {
+  const prompt = usage.input + usage.cacheRead;
+  const counts = {
+    promptTokenCount: prompt,
+    cachedContentTokenCount: usage.cacheRead,
+    candidatesTokenCount: usage.output,
+    totalTokenCount: prompt + usage.output,
+  };
+  return {
+    candidates: [{ index: 0, content: { role: "model", parts }, ...(isLast && { finishReason: "STOP" }) }],
+    modelVersion: model,
+    ...(isLast && { usageMetadata: counts }),
+  };
+}
+
+function partsOf({ thinking, text, calls }: Completion): Part[] {
+  return [
+    ...pieces(thinking).map((piece) => ({ text: piece, thought: true })),
+    ...pieces(text).map((piece) => ({ text: piece })),
+    ...calls.map(({ id, tool, input }) => ({ functionCall: { id, name: tool, args: input } })),
+  ];
+}
+
+export const google: ScriptedWire = {
+  name: "google",
+  path: /\/models\/(?<model>[^:]+):(?<stream>streamG)?g?enerateContent/,
+  keyOf: (headers) => headers["x-goog-api-key"]?.toString(),
+  read(body) {
+    const tools = (body.tools ?? []) as { functionDeclarations?: { name: string }[] }[];
+    return {
+      system: textOf(Object(body.systemInstruction).parts),
+      tools: tools.flatMap(({ functionDeclarations = [] }) => functionDeclarations.map(({ name }) => name)),
+      messages: readContents(body.contents as Parameters<typeof readContents>[0]),
+    };
+  },
+  whole: (completion) => chunk(completion, partsOf(completion), true),
+  events: (completion) =>
+    [...partsOf(completion).map((part) => chunk(completion, [part], false)), chunk(completion, [], true)].map(
+      (data) => `data: ${JSON.stringify(data)}\n\n`,
+    ),
+};
