@@ -13,7 +13,7 @@ import { defaultModelId, findModel, NO_MODEL } from "#models/providers.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
 
 export type Choices = Pick<Run, "agent" | "harness" | "harnessScope" | "model" | "effort" | "mode" | "repo"> & {
-  preset: { base: string; identity: string; instructions: string };
+  preset: { base: string; identity: string; instructions: string; fallbacks?: string[] };
 };
 
 /** What a thread's earlier runs settle for the next. */
@@ -49,7 +49,7 @@ export async function choose(
 
   const repo = await chooseRepo(context, request.repo ?? thread.repo ?? setting("repo"), thread.repo);
   const continuing = repo === thread.repo && config.agents.has(thread.agent ?? "") ? thread.agent : undefined;
-  const { name, base, identity, instructions } = getAgent(
+  const { name, base, identity, instructions, fallbacks } = getAgent(
     config.agents,
     request.agent ?? continuing ?? setting("agent") ?? (repo ? "coding" : "general"),
   );
@@ -71,7 +71,7 @@ export async function choose(
   const harness = options.harness ?? settings.harness;
   return {
     agent: name,
-    preset: { base, identity, instructions },
+    preset: { base, identity, instructions, fallbacks },
     harness: harness.value,
     harnessScope: harness.scope,
     model: model.id,

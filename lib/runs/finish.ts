@@ -13,6 +13,8 @@ declare module "#core/feature.ts" {
   interface Feature {
     /** Runs in the transaction that ends a run, so what it stores happens exactly once. It may answer what to do after the commit. */
     ended?(services: Services, tx: Tx, run: Run): Promise<(() => void) | undefined>;
+    /** Runs in the same transaction when follow-ups that a run never got to start the thread's next run. */
+    continued?(services: Services, tx: Tx, from: Run, to: Run): Promise<(() => void) | undefined>;
   }
 }
 

@@ -107,6 +107,7 @@ async function createRun(
           surface: context.surface,
         },
         request: storable(request.text),
+        words: { model: request.model, effort: request.effort, mode: request.mode },
         history: options.history ?? (parentId ? id : thread.id),
         branch: choices.preset.identity === "none" ? null : `switchboard/${thread.id}`,
       },

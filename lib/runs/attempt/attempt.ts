@@ -2,10 +2,11 @@ import { loadLayers } from "#config/layers.ts";
 import { resolveUnder } from "#config/resolve.ts";
 import { callKey, ofType, type RunEvent } from "#core/events.ts";
 import { toFault } from "#core/http.ts";
+import type { LiveRun } from "#core/live-run.ts";
 import type { Services } from "#core/services.ts";
 import type { Tool } from "#core/tool.ts";
 import { RunGate } from "#gate/run-gate.ts";
-import { refreshMirror } from "#git/mirror.ts";
+import { type Mirror, refreshMirror } from "#git/mirror.ts";
 import { getRepo } from "#git/repos.ts";
 import { readEvents } from "#record/read.ts";
 import { openWorkspace } from "#workspace/workspace.ts";
@@ -18,6 +19,13 @@ import { loadHistory } from "./history.ts";
 import { instructionsFor } from "./instructions.ts";
 import { type Attempt, beginAttempt, type Ending } from "./live.ts";
 
+declare module "#core/feature.ts" {
+  interface Feature {
+    /** Runs before the workspace opens, on each attempt. It may answer the commit that a new checkout starts at. */
+    beforeWorkspace?(services: Services, run: LiveRun, mirror: Mirror, ref: string | null): Promise<string | undefined>;
+  }
+}
+
 const RESUME =
   "This run was interrupted and has been resumed. Background processes were stopped. Go on from where you were.";
 
@@ -26,8 +34,10 @@ async function equip(services: Services, { row, run }: Attempt): Promise<Tool[]>
   run.model = modelOfRun(services, row.model);
   if (row.repo && run.preset.identity !== "none") {
     const mirror = await refreshMirror(services, await getRepo(services, row.repo));
+    let { ref } = row;
+    for (const feature of services.features) ref = (await feature.beforeWorkspace?.(services, run, mirror, ref)) ?? ref;
     run.signal.throwIfAborted();
-    run.workspace = openWorkspace(services, run, mirror, row.ref);
+    run.workspace = openWorkspace(services, run, mirror, ref);
   }
   const tools = (await Promise.all(services.features.map((feature) => feature.tools?.(services, run) ?? []))).flat();
   run.gate = new RunGate(services, run, tools);

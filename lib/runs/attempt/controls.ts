@@ -27,7 +27,7 @@ export function followControls(
   const { run } = attempt;
   function apply(event: RunEvent): void {
     seq = event.seq;
-    if (event.type === "message" && event.author) dialogue.send(event);
+    if (event.type === "message") dialogue.send(event);
     if (event.type === "mode_changed") run.mode = event.mode;
     if (event.type === "stop_requested") stopAttempt(attempt, dialogue, event.mode);
   }

@@ -17,6 +17,7 @@ export class Dialogue {
   private readonly conversation = Promise.withResolvers<Conversation>();
   /** Messages that the model has not seen yet, with their prefaces. */
   private readonly unseen = new Map<string, string | undefined>();
+  private readonly sent = new Set<string>();
   private sending: Promise<unknown> = this.conversation.promise;
   private lastText = { step: "", text: "" };
   private reminded = false;
@@ -38,6 +39,8 @@ export class Dialogue {
 
   /** Sends a message that is in the record. */
   send(message: Omit<RunEvent<"message">, "seq" | "at">, preface?: string): void {
+    if (this.sent.has(message.id)) return;
+    this.sent.add(message.id);
     this.unseen.set(message.id, preface);
     this.sending = this.sending
       .then(async () => (await this.conversation.promise).send(await toUserMessage(this.services.db, message, preface)))

@@ -23,6 +23,17 @@ export interface Attempt {
   closed: Promise<Ending>;
 }
 
+declare module "#core/live-run.ts" {
+  interface LiveRun {
+    /** Await this before spending. It rejects if another node has taken the run, as when this one was paused. */
+    beforeModelCall(): Promise<void>;
+  }
+  interface Preset {
+    /** Models to try, in order, when the run's own is failing. */
+    fallbacks?: string[];
+  }
+}
+
 export function beginAttempt(services: Services, row: RunRow): Attempt {
   const { id, attempt, threadId, parentId, channelId, request, agent, harnessScope, branch } = row;
   const bearer = `${id}.${attempt}.${newSecret()}`;
@@ -53,6 +64,9 @@ export function beginAttempt(services: Services, row: RunRow): Attempt {
     mode: row.mode as Mode,
     signal: over.signal,
     record: (...events) => write(events),
+    async beforeModelCall() {
+      if (services.sql.kind !== "embedded") await write([]);
+    },
     fail: (error) => end({ status: "failed", error }),
     waitFor(work) {
       const settled: Promise<unknown> = work.catch(() => {}).then(() => pending.delete(settled));
