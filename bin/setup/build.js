@@ -1,7 +1,8 @@
+import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { giveUp, root, succeeds } from "./shell.js";
+import { giveUp, root } from "./shell.js";
 
 /** A step runs again when one of its inputs changes. Its stamp sits among its outputs, and goes with them. */
 const steps = [
@@ -32,6 +33,12 @@ const steps = [
   },
 ];
 
+/** `npm install` and `npm ci` end by running our `prepare` script, and have just installed the packages. */
+const calledByInstall =
+  process.env.npm_lifecycle_event === "prepare" &&
+  existsSync(join(root, "node_modules/.package-lock.json")) &&
+  process.env.npm_command !== "pack";
+
 /** @type {(path: string) => string[]} */
 function filesUnder(path) {
   if (!statSync(join(root, path)).isDirectory()) return /\.test\.tsx?$/.test(path) ? [] : [path];
@@ -59,9 +66,17 @@ export function build() {
     const path = join(root, stamp);
     const current = fingerprint(inputs);
     if (existsSync(path) && readFileSync(path, "utf8") === current) continue;
-    console.error(`${title}…`);
     const [program = "", ...args] = command;
-    if (!succeeds(program, args, { env })) giveUp(`${title} failed. The cause is printed above.`);
+    if (program !== "npm" || !calledByInstall) {
+      console.error(`${title}…`);
+      const { status, output, error } = spawnSync(program, args, {
+        cwd: root,
+        env,
+        encoding: "utf8",
+        maxBuffer: 2 ** 28,
+      });
+      if (status !== 0) giveUp(`${error?.message ?? output.join("")}\n${title} failed.`);
+    }
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, current);
   }

@@ -2,11 +2,15 @@ import { spawn } from "node:child_process";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "./build.js";
+import { oneAtATime } from "./lock.js";
 import { provide, tryProvide } from "./programs.js";
 import { giveUp, onPath, root } from "./shell.js";
 
 /** Installs and builds whatever is missing, and answers the Node to run on. @type {() => Promise<string>} */
-export async function prepare() {
+export const prepare = () => oneAtATime(setUp);
+
+/** @type {() => string} */
+function setUp() {
   if (onPath("git").length === 0) giveUp("Switchboard needs git. Install it, and try again.");
   const node = provide("node");
   process.env.PATH = `${dirname(node)}:${process.env.PATH}`;

@@ -1,0 +1,37 @@
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { toolsFolder } from "./shell.js";
+
+const file = join(toolsFolder, "setup.lock");
+
+/** @type {() => boolean} */
+function holderIsAlive() {
+  try {
+    const pid = Number(readFileSync(file, "utf8"));
+    // In a container, the process that left this lock behind may have had our own id.
+    return pid !== process.pid && process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+/** Two commands at once in a fresh clone would install over each other. @type {<Result>(work: () => Result) => Promise<Result>} */
+export async function oneAtATime(work) {
+  mkdirSync(toolsFolder, { recursive: true });
+  for (;;) {
+    try {
+      writeFileSync(file, String(process.pid), { flag: "wx" });
+      break;
+    } catch (error) {
+      if (/** @type {NodeJS.ErrnoException} */ (error).code !== "EEXIST") throw error;
+      if (holderIsAlive()) await sleep(20);
+      else rmSync(file, { force: true });
+    }
+  }
+  try {
+    return work();
+  } finally {
+    rmSync(file, { force: true });
+  }
+}
