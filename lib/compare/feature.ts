@@ -1,3 +1,5 @@
 import { feature } from "#core/feature.ts";
+import { runCheck } from "./check.ts";
+import { compareRuns, getComparison, listComparisons } from "./commands.ts";
 
-export const compare = feature({});
+export const compare = feature({ commands: [compareRuns, getComparison, listComparisons], unfinished: runCheck });

@@ -34,7 +34,8 @@ async function proxyTo(wire, baseUrl) {
     record: async (...events) => seen.events.push(...events),
     fail: (error) => seen.failures.push(error),
     waitFor() {},
-    stillOurs: async () => {},
+    beforeModelCall: async () => {},
+    preset: {},
   };
   const url = await serve(async (incoming, outgoing) => {
     const gone = new AbortController();

@@ -5,6 +5,7 @@ import type { EventData } from "#core/events.ts";
 import type { Route } from "#core/feature.ts";
 import { bearerOf, MIB, parseJson, readBody } from "#core/http.ts";
 import type { LiveRun } from "#core/live-run.ts";
+import { forwardToRun } from "#db/nodes.ts";
 import { keyOf, keyRejected } from "./keys.ts";
 import { type Meter, openMeter } from "./meter.ts";
 import { costOf, type Model } from "./model.ts";
@@ -20,12 +21,12 @@ const BAD_KEY = /API_KEY_INVALID|incorrect api key/i;
 const isFailing = ({ status }: Answer): boolean => status === 429 || status >= 500;
 
 /** Each provider's SDK has its own place for what it takes to be its key. */
-export function modelBearerOf(headers: Headers): string {
+function modelBearerOf(headers: Headers): string {
   return bearerOf(headers) ?? headers.get("x-api-key") ?? headers.get("x-goog-api-key") ?? "";
 }
 
-function fallbacksOf(config: Config, { agent, model }: LiveRun): Model[] {
-  const models = (config.agents.get(agent)?.fallbacks ?? []).map((id) => findModel(config, id));
+function fallbacksOf(config: Config, { preset, model }: LiveRun): Model[] {
+  const models = (preset.fallbacks ?? []).map((id) => findModel(config, id));
   return models.filter(({ id, card }) => id !== model.id && card.wire === model.card.wire);
 }
 
@@ -85,9 +86,20 @@ function respond(run: LiveRun, model: Model, answer: Answer, began: number): Res
 
 /** Tries the run's model, then each fallback while they fail. If all do, the harness gets the first failure, and retries. */
 async function firstAnswer(config: Config, run: LiveRun, call: ModelCall): Promise<{ model: Model; answer: Answer }> {
-  const own = { model: run.model, answer: await callModel(run.model, keyOf(config, run.model), call, false) };
+  async function tryModel(model: Model): Promise<Answer> {
+    await run.beforeModelCall();
+    const wire = WIRE[model.card.wire];
+    const changes = {
+      ...wire.pin(call.body, model.card.name),
+      ...(model !== run.model && wire.fit(call.body, model.card)),
+      ...(run.toolsOff && Object(call.body.tools).length > 0 && wire.toolsOff),
+    };
+    return callModel(model, keyOf(config, model), call, changes);
+  }
+
+  const own = { model: run.model, answer: await tryModel(run.model) };
   for (const model of isFailing(own.answer) && !call.signal.aborted ? fallbacksOf(config, run) : []) {
-    const answer = await callModel(model, keyOf(config, model), call, true);
+    const answer = await tryModel(model);
     const outcome = "stream" in answer ? "took the call" : `answered ${answer.status}`;
     run.waitFor(
       run.record({
@@ -101,9 +113,11 @@ async function firstAnswer(config: Config, run: LiveRun, call: ModelCall): Promi
 }
 
 /** A run's model calls. The key is added here and nowhere else. */
-export const modelProxy: Route = async ({ live, config }, request) => {
-  const run = live.get(modelBearerOf(request.headers));
-  if (!run) throw new Fault("unauthenticated", "This needs the bearer of a live run.");
+export const modelProxy: Route = async (services, request) => {
+  const { live, config } = services;
+  const bearer = modelBearerOf(request.headers);
+  const run = live.get(bearer);
+  if (!run) return forwardToRun(services, request, bearer);
   const wire = WIRE[run.model.card.wire];
   const path = decodeURIComponent(new URL(request.url).pathname.slice("/api/model".length));
   if (!wire.path.test(path))

@@ -60,7 +60,7 @@ export async function callModel(
   model: Model,
   key: string | undefined,
   call: ModelCall,
-  isFallback: boolean,
+  changes: Body,
 ): Promise<Answer> {
   const { card, baseUrl } = model;
   const wire = WIRE[card.wire];
@@ -76,7 +76,7 @@ export async function callModel(
         ...picked(wire.passes, (name) => call.headers.get(name)),
         ...(key && keyHeaders(model, key)),
       },
-      body: withChanges(call, { ...wire.pin(call.body, card.name), ...(isFallback && wire.fit(call.body, card)) }),
+      body: withChanges(call, changes),
       signal: call.signal,
       dispatcher,
     });

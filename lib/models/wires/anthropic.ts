@@ -21,6 +21,7 @@ export const anthropicMessages: Wire = {
       ...(!thinksAlike && { thinking: undefined, output_config: undefined }),
     };
   },
+  toolsOff: { tool_choice: { type: "none" } },
   usageIn({ usage, message }: { usage?: Counts; message?: { usage?: Counts } }) {
     const counts = usage ?? message?.usage;
     return {

@@ -25,6 +25,7 @@ export const google: Wire = {
       },
     };
   },
+  toolsOff: { toolConfig: { functionCallingConfig: { mode: "NONE" } } },
   usageIn({ usageMetadata: counts }: { usageMetadata?: Counts }) {
     if (!counts) return {};
     const output = (counts.candidatesTokenCount ?? 0) + (counts.thoughtsTokenCount ?? 0);

@@ -22,6 +22,7 @@ interface ResponseCounts {
 const shared = {
   keyHeader: "authorization",
   passes: [],
+  toolsOff: { tool_choice: "none" },
   error: (message: string) => ({ error: { type: "api_error", message } }),
 } as const;
 

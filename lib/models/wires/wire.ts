@@ -16,6 +16,8 @@ export interface Wire {
   pin(body: Body, model: string): Body;
   /** The fields that must be changed so that a fallback model can take a call that was made for another. */
   fit(body: Body, card: ModelCard): Body;
+  /** The fields that keep the model from calling the tools that it is shown. */
+  toolsOff: Body;
   /** The counts in one streamed event, or in a whole answer. Later counts replace earlier ones. */
   usageIn(event: never): Partial<Usage>;
   /** Matches the data of a stream's last event. */
