@@ -1,17 +1,45 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { viewer } from "#app/_server/call.ts";
+import { call, viewer } from "#app/_server/call.ts";
+import { Navigation } from "#components/shell/navigation.tsx";
+import { Avatar } from "#components/ui/avatar.tsx";
+import { buttonClass } from "#components/ui/button.tsx";
+import { Logo } from "#components/ui/logo.tsx";
 
 export default async function DashboardLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
-  const { name } = await viewer();
+  const [{ name, admin }, { approvals }] = await Promise.all([viewer(), call("approvals.list", {})]);
   return (
-    <>
-      <nav className="flex h-12 items-center gap-5 border-b bg-surface px-4">
-        <b>Switchboard</b>
-        <Link href="/runs">Runs</Link>
-        <span className="ml-auto text-muted">{name}</span>
-      </nav>
-      <main className="mx-auto max-w-5xl px-4 py-6">{children}</main>
-    </>
+    <div className="lg:pl-52">
+      <a href="#main" className={buttonClass({ className: "fixed top-2 left-2 z-50 not-focus:-translate-y-20" })}>
+        Skip to content
+      </a>
+      <header className="z-30 flex h-12 items-center gap-2 border-b bg-frame px-3 lg:fixed lg:inset-y-0 lg:left-0 lg:h-auto lg:w-52 lg:flex-col lg:items-stretch lg:gap-3 lg:border-r lg:border-b-0 lg:py-3">
+        <Link
+          href="/"
+          prefetch={false}
+          className="flex h-8 items-center gap-2 rounded-md font-semibold text-base tracking-tight lg:px-1.5"
+        >
+          <Logo />
+          <span className="max-lg:sr-only">Switchboard</span>
+        </Link>
+        <Navigation approvals={approvals.length} />
+        <Link
+          href="/settings"
+          prefetch={false}
+          className="flex h-8 items-center gap-2 rounded-md px-1.5 hover:bg-ink/4 max-lg:hidden"
+        >
+          <Avatar name={name} />
+          <span className="truncate font-medium">{name}</span>
+          <span className="ml-auto text-muted text-xs">{admin ? "Admin" : "Member"}</span>
+        </Link>
+      </header>
+      {/* A page that marks itself `data-bleed` fills the window, and lays itself out. */}
+      <main
+        id="main"
+        className="mx-auto max-w-6xl px-4 py-6 has-data-bleed:max-w-none has-data-bleed:p-0 sm:px-8 sm:py-8"
+      >
+        {children}
+      </main>
+    </div>
   );
 }

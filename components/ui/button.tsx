@@ -1,21 +1,30 @@
+import Link from "next/link";
 import type { ComponentProps, ReactNode } from "react";
 
 const TONES = {
-  primary: "border-ink bg-ink text-surface hover:opacity-85",
-  plain: "bg-surface hover:bg-sunken",
-  danger: "bg-surface text-bad hover:bg-bad/10",
+  primary: "border-ink bg-ink text-surface shadow-card hover:bg-ink/85",
+  plain: "border-edge/80 bg-surface shadow-card hover:bg-sunken",
+  danger: "border-edge/80 bg-surface text-bad shadow-card hover:bg-bad/8",
+  quiet: "border-transparent text-muted hover:bg-ink/6 hover:text-ink",
 };
 
-export function Button({
-  tone = "plain",
-  className = "",
-  ...props
-}: ComponentProps<"button"> & { tone?: keyof typeof TONES }): ReactNode {
-  return (
-    <button
-      type="submit"
-      className={`inline-flex h-8 cursor-pointer items-center justify-center gap-1.5 whitespace-nowrap rounded-md border px-3 font-medium disabled:cursor-not-allowed disabled:opacity-50 ${TONES[tone]} ${className}`}
-      {...props}
-    />
-  );
+const SIZES = { normal: "h-8 px-3", small: "h-7 px-2 text-xs", icon: "size-7" };
+
+interface Look {
+  tone?: keyof typeof TONES;
+  size?: keyof typeof SIZES;
+  className?: string;
+}
+
+/** For an element that must look like a button and cannot be one, such as a download. */
+export function buttonClass({ tone = "plain", size = "normal", className = "" }: Look = {}): string {
+  return `inline-flex shrink-0 cursor-pointer items-center justify-center gap-1.5 whitespace-nowrap rounded-md border font-medium transition-colors disabled:cursor-not-allowed disabled:opacity-50 ${TONES[tone]} ${SIZES[size]} ${className}`;
+}
+
+export function Button({ tone, size, className, ...props }: ComponentProps<"button"> & Look): ReactNode {
+  return <button type="submit" className={buttonClass({ tone, size, className })} {...props} />;
+}
+
+export function ButtonLink({ tone, size, className, ...props }: ComponentProps<typeof Link> & Look): ReactNode {
+  return <Link prefetch={false} className={buttonClass({ tone, size, className })} {...props} />;
 }

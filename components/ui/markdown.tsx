@@ -1,14 +1,53 @@
-import type { ReactNode } from "react";
-import ReactMarkdown from "react-markdown";
+import { Fragment, memo, type ReactNode } from "react";
+import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
+import { highlightLines } from "./highlight.tsx";
 
-/** A model's Markdown. Raw HTML stays text, and no image is fetched. */
-export function Markdown({ text }: { text: string }): ReactNode {
+function OutsideLink({ href, children }: { href?: unknown; children?: ReactNode }): ReactNode {
+  if (typeof href !== "string" || !/^(https?:\/\/|mailto:)/i.test(href)) return children;
   return (
-    <div className="wrap-anywhere space-y-2 leading-relaxed [&_a]:underline [&_code]:font-mono [&_code]:text-[0.92em] [&_ol]:list-decimal [&_ol]:pl-5 [&_ul]:list-disc [&_ul]:pl-5">
-      <ReactMarkdown remarkPlugins={[remarkGfm]} disallowedElements={["img"]}>
-        {text}
-      </ReactMarkdown>
-    </div>
+    <a href={href} target="_blank" rel="noreferrer nofollow">
+      {children}
+    </a>
   );
 }
+
+const COMPONENTS: Components = {
+  a: OutsideLink,
+  // Fetching an image would tell its host whatever the model put in the address.
+  img: ({ src, alt }) => <OutsideLink href={src}>{`[image${alt ? `: ${alt}` : ""}]`}</OutsideLink>,
+  input: ({ checked }) => (checked ? "☑" : "☐"),
+  h1: "h3",
+  h2: "h3",
+  code({ className, children }) {
+    if (!className || typeof children !== "string") return <code>{children}</code>;
+    const lines = highlightLines(children.trimEnd(), className.replace("language-", ""));
+    return (
+      <code>
+        {lines.map((line, index) => (
+          <Fragment key={index}>
+            {line}
+            {"\n"}
+          </Fragment>
+        ))}
+      </code>
+    );
+  },
+};
+
+/** Parsing shares the server's event loop, and nests as deep as the text asks. */
+const MAX_CHARACTERS = 40_000;
+const DEEP_NESTING = /^(?:[ \t]*(?:>|[-*+] |\d+[.)] )){30}|[[*_]{200}/m;
+
+/** A model's Markdown. Raw HTML stays text, only web links are links, and no image is fetched. */
+export const Markdown: (props: { text: string }) => ReactNode = memo(({ text }) => (
+  <div className="prose">
+    {text.length > MAX_CHARACTERS || DEEP_NESTING.test(text) ? (
+      <p className="whitespace-pre-wrap">{text}</p>
+    ) : (
+      <ReactMarkdown remarkPlugins={[remarkGfm]} components={COMPONENTS}>
+        {text}
+      </ReactMarkdown>
+    )}
+  </div>
+));

@@ -10,10 +10,10 @@ export function PageHeader({
   children?: ReactNode;
 }): ReactNode {
   return (
-    <header className="mb-5 flex flex-wrap items-end justify-between gap-3">
+    <header className="mb-6 flex flex-wrap items-center justify-between gap-3">
       <div className="min-w-0">
-        <h1 className="wrap-anywhere font-semibold text-xl tracking-tight">{title}</h1>
-        {about && <p className="mt-1 text-muted">{about}</p>}
+        <h1 className="wrap-anywhere font-semibold text-lg tracking-tight">{title}</h1>
+        {about && <p className="mt-0.5 text-muted">{about}</p>}
       </div>
       {children}
     </header>

@@ -1,0 +1,42 @@
+"use client";
+
+import { Activity, Brain, CalendarClock, ChartColumn, MessageSquare, Settings, ShieldCheck } from "lucide-react";
+import Link from "next/link";
+import { usePathname } from "next/navigation";
+import type { ReactNode } from "react";
+import { Badge } from "../ui/badge.tsx";
+
+const PAGES = [
+  ["/runs", "Runs", Activity],
+  ["/chat", "Chat", MessageSquare],
+  ["/approvals", "Approvals", ShieldCheck],
+  ["/costs", "Costs", ChartColumn],
+  ["/schedules", "Schedules", CalendarClock],
+  ["/memory", "Memory", Brain],
+  ["/settings", "Settings", Settings],
+] as const;
+
+export function Navigation({ approvals }: { approvals: number }): ReactNode {
+  const path = usePathname();
+  return (
+    <nav aria-label="Main" className="flex grow justify-between gap-0.5 sm:justify-start lg:flex-col">
+      {PAGES.map(([href, label, Icon]) => (
+        <Link
+          key={href}
+          href={href}
+          prefetch={false}
+          aria-current={path.startsWith(href) ? "page" : undefined}
+          className="group relative flex h-8 items-center gap-2 rounded-md px-2 font-medium text-muted transition-colors hover:bg-ink/4 hover:text-ink aria-[current]:bg-ink/7 aria-[current]:text-ink lg:gap-2.5"
+        >
+          <Icon className="size-4" strokeWidth={1.75} />
+          <span className="max-md:not-group-aria-[current]:sr-only">{label}</span>
+          {href === "/approvals" && approvals > 0 && (
+            <Badge tone="warn" className="ml-auto tabular-nums max-md:-ml-1 max-md:px-1">
+              {approvals}
+            </Badge>
+          )}
+        </Link>
+      ))}
+    </nav>
+  );
+}

@@ -1,0 +1,26 @@
+import type { ReactNode } from "react";
+
+interface SectionProps {
+  /** The anchor that links to it. */
+  id?: string;
+  title: string;
+  about?: ReactNode;
+  /** Buttons or links beside the title. */
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+export function Section({ id, title, about, actions, children }: SectionProps): ReactNode {
+  return (
+    <section id={id} aria-label={title} className="mb-9 min-w-0 last:mb-0">
+      <div className="mb-3 flex flex-wrap items-end justify-between gap-x-4 gap-y-2">
+        <div className="min-w-0">
+          <h2 className="font-semibold text-base">{title}</h2>
+          {about && <p className="mt-0.5 max-w-2xl text-muted">{about}</p>}
+        </div>
+        {actions}
+      </div>
+      {children}
+    </section>
+  );
+}
