@@ -13,26 +13,49 @@ const REPO_VARIABLES = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX
 export interface GitOptions {
   env?: Record<string, string>;
   input?: string | AsyncIterable<Uint8Array>;
+  timeoutMs?: number;
 }
 
 /** Only for folders that the server made. In a workspace, git would run the model's hooks and config on the host. */
-export function spawnGit(folder: string, args: string[], env?: Record<string, string>): ChildProcessWithoutNullStreams {
+export function spawnGit(
+  folder: string,
+  args: string[],
+  env?: Record<string, string>,
+  timeoutMs: number = TIMEOUT_MS,
+): ChildProcessWithoutNullStreams {
   return spawn("git", ["-c", "core.hooksPath=/dev/null", ...args], {
     cwd: folder,
     env: { ...process.env, ...REPO_VARIABLES, GIT_TERMINAL_PROMPT: "0", LC_ALL: "C", ...env },
-    timeout: TIMEOUT_MS,
+    timeout: timeoutMs,
+    // With no terminal of its own, ssh cannot stop to ask for a password on the server's.
+    detached: true,
   });
 }
 
+function endGroup(pid: number | undefined): void {
+  try {
+    if (pid) process.kill(-pid, "SIGKILL");
+  } catch {
+    // It had no helpers left.
+  }
+}
+
 /** Answers stdout, or throws a Fault with git's own complaint. */
-export async function git(folder: string, args: string[], { env, input = "" }: GitOptions = {}): Promise<Buffer> {
-  const child = spawnGit(folder, args, env);
+export async function git(
+  folder: string,
+  args: string[],
+  { env, input = "", timeoutMs }: GitOptions = {},
+): Promise<Buffer> {
+  const child = spawnGit(folder, args, env, timeoutMs);
+  // git's helpers outlive it when it is timed out, and would hold its pipes open.
+  child.once("exit", (_code, signal) => signal && endGroup(child.pid));
   pipeline(Readable.from(input), child.stdin).catch(() => {});
   const [output, complaint, [code]] = await Promise.all([
     buffer(child.stdout),
     text(child.stderr),
     once(child, "close"),
   ]);
+  if (child.killed) throw new Fault("unavailable", `git ${args[0]} ran out of time`);
   if (code !== 0) throw new Fault("unavailable", complaint.trim().slice(-2000) || `git ${args[0]} failed`);
   return output;
 }

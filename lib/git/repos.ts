@@ -19,7 +19,7 @@ export function expandPath(base: string, path: string): string {
   return path.startsWith("~/") ? join(homedir(), path.slice(2)) : resolve(base, path);
 }
 
-export async function listRepos({ config }: Services): Promise<Repo[]> {
+export function configuredRepos({ config }: Services): Repo[] {
   const { repos, folder } = config.current;
   return Object.entries(repos).map(([name, repo]) => ({
     ...repo,
@@ -28,21 +28,33 @@ export async function listRepos({ config }: Services): Promise<Repo[]> {
   }));
 }
 
+/** config.yaml's repos, then those that `repos add` stored. Where both have a name, the file's stands. */
+export async function listRepos(services: Services): Promise<Repo[]> {
+  const configured = configuredRepos(services);
+  const stored = await services.db.repo.findMany({
+    where: { name: { notIn: configured.map(({ name }) => name) } },
+    orderBy: { name: "asc" },
+  });
+  return [
+    ...configured,
+    ...stored.map(({ name, url, tokenEnv, setup }) => ({
+      name,
+      url,
+      tokenEnv: tokenEnv ?? undefined,
+      setup: setup ?? undefined,
+    })),
+  ];
+}
+
 /** The repo that a run or thread has stored. */
 export async function getRepo(services: Services, name: string): Promise<Repo> {
   if (isAbsolute(name)) return { name, url: name };
-  const repos = await listRepos(services);
-  const found = repos.find((repo) => repo.name === name);
-  if (!found)
-    throw new Fault(
-      "invalid",
-      notOneOf(
-        name,
-        "a repo",
-        "repos",
-        repos.map((repo) => repo.name),
-      ),
-    );
+  const repos = Object.hasOwn(services.config.current.repos, name)
+    ? configuredRepos(services)
+    : await listRepos(services);
+  const names = repos.map((repo) => repo.name);
+  const found = repos[names.indexOf(name)];
+  if (!found) throw new Fault("invalid", notOneOf(name, "a repo", "repos", names));
   return found;
 }
 

@@ -2,6 +2,7 @@ import type { NewEvent } from "#core/events.ts";
 import { storableJson } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
 import type { Tx } from "#db/driver.ts";
+import { maskAll } from "./mask.ts";
 import { announce } from "./topics.ts";
 
 /** A piece of a harness's own transcript. `key` is the id of the message or step that it holds, where it holds one. */
@@ -47,9 +48,9 @@ function parameters(runId: string, { events, entries = [], attempt }: Batch): un
   return [
     runId,
     attempt ?? null,
-    storableJson(events.map((event) => ({ at, ...event }))),
+    storableJson(maskAll(events).map((event) => ({ at, ...event }))),
     events.length,
-    storableJson(entries),
+    storableJson(maskAll(entries)),
   ];
 }
 

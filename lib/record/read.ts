@@ -3,21 +3,28 @@ import type { Services } from "#core/services.ts";
 import { watch } from "#db/bus.ts";
 import type { Tx } from "#db/driver.ts";
 import type { Event } from "#db/generated/client.ts";
+import { fieldsOf } from "./private.ts";
 import { runTopic } from "./topics.ts";
 
-export function toEvent({ seq, type, at, data }: Event): RunEvent {
-  return { seq, type, at: at.toISOString(), ...(data as object) } as RunEvent;
+/** `own` is for the run's requester alone: it restores what is private to them. */
+export function toEvent({ seq, type, at, data }: Event, { own = false }: { own?: boolean } = {}): RunEvent {
+  return { seq, type, at: at.toISOString(), ...fieldsOf(data, own) } as RunEvent;
 }
 
 interface Range {
   after?: number;
   limit?: number;
   types?: EventType[];
+  own?: boolean;
 }
 
-export async function readEvents(db: Tx, runId: string, { after = 0, limit, types }: Range = {}): Promise<RunEvent[]> {
+export async function readEvents(
+  db: Tx,
+  runId: string,
+  { after = 0, limit, types, own }: Range = {},
+): Promise<RunEvent[]> {
   const where = { runId, seq: { gt: after }, type: types && { in: types } };
-  return (await db.event.findMany({ where, orderBy: { seq: "asc" }, take: limit })).map(toEvent);
+  return (await db.event.findMany({ where, orderBy: { seq: "asc" }, take: limit })).map((row) => toEvent(row, { own }));
 }
 
 const PAGE = 500;
@@ -27,10 +34,10 @@ export async function followEvents(
   { db, bus }: Pick<Services, "db" | "bus">,
   runId: string,
   onEvent: (event: RunEvent) => void,
-  { after = 0, types, signal }: Omit<Range, "limit"> & { signal?: AbortSignal } = {},
+  { after = 0, types, signal, own }: Omit<Range, "limit"> & { signal?: AbortSignal } = {},
 ): Promise<void> {
   async function catchUp(): Promise<true | undefined> {
-    const events = await readEvents(db, runId, { after, limit: PAGE, types: types && [...types, "ended"] });
+    const events = await readEvents(db, runId, { after, limit: PAGE, own, types: types && [...types, "ended"] });
     for (const event of events) onEvent(event);
     const newest = events.at(-1);
     after = newest?.seq ?? after;

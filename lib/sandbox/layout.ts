@@ -88,6 +88,6 @@ export function confinementOf(env: Env, spec: SandboxSpec): Confinement {
       PAGER: "cat",
       ...spec.env,
     },
-    command: [`${NODE_PREFIX}/bin/node`, "/opt/switchboard/exec.mjs"],
+    command: [`${NODE_PREFIX}/bin/node`, "--disable-sigusr1", "/opt/switchboard/exec.mjs"],
   };
 }

@@ -1,20 +1,40 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
-import { once } from "node:events";
-import { Fault } from "#core/errors.ts";
-import { readLines, writeLine } from "#core/json-lines.ts";
+import { PassThrough, type Readable, Writable } from "node:stream";
+import { Fault, messageOf } from "#core/errors.ts";
+import { MIB } from "#core/http.ts";
+import { writeLine } from "#core/json-lines.ts";
 import { type Confinement, spawnConfined } from "./bubblewrap.ts";
-import type { Operations, Reply } from "./exec/protocol.ts";
+import type { Exit, Operations, Program, Reply, Request } from "./exec/protocol.ts";
+import { type Limits, limited, watchLimits } from "./limits.ts";
+import { RESULTS, readReplies } from "./replies.ts";
+
+/** How long past a command's own time limit the exec server may stay silent. */
+const GRACE_MS = 30_000;
+const MAX_UNREAD_BYTES = 16 * MIB;
+const NONSENSE = "It sent something that the server could not read.";
+
+export interface SandboxProcess {
+  stdin: Writable;
+  stdout: Readable;
+  /** Never rejects: a process that could not start has no exit code, and the reason in `stderr`. */
+  exited: Promise<Exit>;
+  kill(): void;
+}
 
 /** The server's handle on one sandbox. It starts on first use, and again if a command kills it. */
 export class Sandbox {
   private readonly confinement: Confinement;
+  private readonly limits: Limits;
   private readonly waiting = new Map<number, (reply: Reply) => void>();
   private child?: ChildProcessWithoutNullStreams;
+  private stopped?: Promise<void>;
+  private whyStopped?: string;
   private nextId = 0;
   private closed = false;
 
-  constructor(confinement: Confinement) {
-    this.confinement = confinement;
+  constructor(confinement: Confinement, limits: Limits) {
+    this.confinement = { ...confinement, command: limited(limits, confinement.command) };
+    this.limits = limits;
   }
 
   start(): ChildProcessWithoutNullStreams {
@@ -25,45 +45,96 @@ export class Sandbox {
     child.stderr.on("data", (chunk) => {
       complaint = (complaint + chunk).slice(-500);
     });
-    child.stdin.on("error", () => {});
-    readLines<Reply | null>(child.stdout, (reply) => reply && this.waiting.get(reply.id)?.(reply));
-    child.stdout.once("close", () => child.kill("SIGKILL"));
-    child
-      .on("error", () => {})
-      .once("close", () => {
-        this.child = undefined;
-        const error =
-          `The sandbox stopped, and its background processes with it. The next call starts it again. ${complaint}`.trim();
-        for (const [id, settle] of this.waiting) settle({ id, error });
-      });
+    child.on("error", () => {}).stdin.on("error", () => {});
+    const unwatch = watchLimits(child.pid ?? 0, this.limits, (reason) => this.stop(reason));
+    const reading = readReplies(child.stdout, (reply) => {
+      const settle = this.waiting.get(reply.id);
+      if (!settle) throw new Error(NONSENSE);
+      settle(reply);
+    });
+    reading.then(
+      () => child.kill("SIGKILL"),
+      () => this.child === child && this.stop(NONSENSE),
+    );
+    this.stopped = new Promise((resolve) => child.once("close", resolve)).then(() => {
+      unwatch();
+      const error = `The sandbox stopped, and its background processes and /tmp went with it. The next call starts it again. ${this.whyStopped ?? complaint}`;
+      this.child = this.whyStopped = undefined;
+      for (const [id, settle] of this.waiting) settle({ id, error: error.trim() });
+    });
     this.child = child;
     return child;
   }
 
+  private stop(reason: string): void {
+    if (!this.child) return;
+    this.whyStopped ??= reason;
+    this.child.kill("SIGKILL");
+  }
+
+  private open<Name extends keyof Operations>(
+    name: Name,
+    input: Operations[Name][0],
+    onData?: (chunk: Buffer) => void,
+  ): { send(request: Omit<Request, "id">): void; result: Promise<Operations[Name][1]> } {
+    const { stdin } = this.start();
+    const id = this.nextId++;
+    const send = (request: object): void => writeLine(stdin, { id, ...request });
+    const result = new Promise<Operations[Name][1]>((resolve, reject) => {
+      this.waiting.set(id, (reply) => {
+        if ("data" in reply) return onData ? onData(Buffer.from(reply.data, "base64")) : this.stop(NONSENSE);
+        if ("error" in reply) reject(new Fault(reply.code === "ENOENT" ? "not_found" : "invalid", reply.error));
+        else resolve(RESULTS[name].parse(reply.result));
+        this.waiting.delete(id);
+      });
+    });
+    send({ name, input });
+    return { send, result };
+  }
+
   /** Rejects with a Fault whose code is `not_found` for a missing file. */
-  async call<Name extends keyof Operations>(
+  async call<Name extends Exclude<keyof Operations, "spawn">>(
     name: Name,
     input: Operations[Name][0],
     signal?: AbortSignal,
   ): Promise<Operations[Name][1]> {
     signal?.throwIfAborted();
-    const { stdin } = this.start();
-    const id = this.nextId++;
-    const abort = (): void => writeLine(stdin, { id, name: "abort" });
+    const { send, result } = this.open(name, input);
+    const abort = (): void => send({ name: "abort" });
     signal?.addEventListener("abort", abort);
-    const reply = await new Promise<Reply>((resolve) => {
-      this.waiting.set(id, resolve);
-      writeLine(stdin, { id, name, input });
+    const timer = setTimeout(
+      () => this.stop("It no longer answered."),
+      GRACE_MS + ("timeoutMs" in input ? Number(input.timeoutMs) : 0),
+    );
+    return result.finally(() => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", abort);
     });
-    this.waiting.delete(id);
-    signal?.removeEventListener("abort", abort);
-    if ("error" in reply) throw new Fault(reply.code === "ENOENT" ? "not_found" : "invalid", String(reply.error));
-    return reply.result as Operations[Name][1];
+  }
+
+  /** Starts a process that lives until it is killed or the sandbox stops. */
+  spawn(program: Program): SandboxProcess {
+    const stdout = new PassThrough();
+    const kill = (): void => send({ name: "abort" });
+    const { send, result } = this.open("spawn", program, (chunk) =>
+      stdout.writableLength > MAX_UNREAD_BYTES ? kill() : stdout.write(chunk),
+    );
+    const forward = (base64: string | undefined, done: () => void): void => {
+      send({ name: "data", ...{ base64 } });
+      done();
+    };
+    const stdin = new Writable({
+      write: (chunk, _encoding, done) => forward(chunk.toString("base64"), done),
+      final: (done) => forward(undefined, done),
+    });
+    const exited = result.catch((error) => ({ exitCode: null, stderr: messageOf(error) })).finally(() => stdout.end());
+    return { stdin, stdout, exited, kill };
   }
 
   /** Ends every process inside. */
   async close(): Promise<void> {
     this.closed = true;
-    if (this.child?.kill("SIGKILL")) await once(this.child, "close");
+    this.child?.kill("SIGKILL");
+    await this.stopped;
   }
 }

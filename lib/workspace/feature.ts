@@ -1,11 +1,23 @@
 import { feature } from "#core/feature.ts";
 import { WORKSPACE } from "#core/words.ts";
 import { readFiles } from "#git/read-files.ts";
+import { maskSecretsOf } from "#record/mask.ts";
+import { sandboxChecks } from "#sandbox/checks.ts";
+import { runDiff } from "./commands/diff.ts";
 
 const GUIDES = ["AGENTS.md", "CLAUDE.md"];
 const MAX_GUIDE_CHARACTERS = 100_000;
 
 export const workspace = feature({
+  commands: [runDiff],
+
+  async start(services) {
+    maskSecretsOf(services);
+    return undefined;
+  },
+
+  checks: async (services) => sandboxChecks(services),
+
   async instructions(_services, run) {
     if (!run.workspace) return undefined;
     const { mirror } = run.workspace;

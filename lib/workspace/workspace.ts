@@ -21,6 +21,8 @@ export interface Workspace {
   mirror: Mirror;
   /** Resolves once the checkout is made. That goes on while the first model call is in flight. */
   sandbox: Promise<Sandbox>;
+  /** What the model must be told, if the workspace is not as its earlier turns left it. Never rejects. */
+  notice: Promise<string | undefined>;
   /** Set by the gate while a call runs, so that a refusal lands on the call that caused it. */
   onRefused?: (refusal: WallRefusal) => void;
 }
@@ -31,11 +33,24 @@ declare module "#core/live-run.ts" {
   }
 }
 
+declare module "#core/feature.ts" {
+  interface Feature {
+    /** Host folders that this run's sandbox may read, by where they appear inside: somewhere under /opt. */
+    mounts?(services: Services, run: LiveRun): Promise<Record<string, string>> | Record<string, string>;
+  }
+}
+
 /** A writer gets its thread's workspace. A reader gets a copy of its own, at `ref` if there is one. */
-export function openWorkspace(services: Services, run: LiveRun, mirror: Mirror, ref: string | null): Workspace {
+export function openWorkspace(
+  services: Services,
+  run: LiveRun,
+  mirror: Mirror,
+  ref: string | null,
+  history: string = run.parentId ? run.id : run.threadId,
+): Workspace {
   if (services.sandboxProblem) throw new Fault("setup", services.sandboxProblem);
   const writes = run.preset.identity === "write";
-  const folder = workspaceFolder(services.env, writes ? run.threadId : run.id);
+  const folder = workspaceFolder(services.env, writes ? history : run.id);
   const branch = writes ? run.branch : null;
   const access: GitAccess = {
     mirror,
@@ -61,8 +76,16 @@ export function openWorkspace(services: Services, run: LiveRun, mirror: Mirror, 
       );
     });
 
-    const readOnly = { [MIRROR]: mirror.folder, "/etc/gitconfig": writeGitSettings(folder) };
-    const sandbox = new Sandbox(confinementOf(services.env, { folder, readOnly, env: gitVariables(run) }));
+    const mounts = await Promise.all(services.features.map((feature) => feature.mounts?.(services, run)));
+    const readOnly = {
+      ...Object.assign({}, ...mounts),
+      [MIRROR]: mirror.folder,
+      "/etc/gitconfig": writeGitSettings(folder),
+    };
+    const sandbox = new Sandbox(
+      confinementOf(services.env, { folder, readOnly, env: gitVariables(run) }),
+      services.config.current.sandbox,
+    );
     run.onClose(() => sandbox.close());
     const start = ref ?? mirror.refs.get(`refs/heads/${run.branch}`) ?? mirror.head;
     const head = await checkOut(sandbox, { folder, mirror, branch, start });
@@ -70,7 +93,7 @@ export function openWorkspace(services: Services, run: LiveRun, mirror: Mirror, 
     return sandbox;
   }
 
-  const workspace: Workspace = { mirror, sandbox: prepare() };
+  const workspace: Workspace = { mirror, sandbox: prepare(), notice: Promise.resolve(undefined) };
   workspace.sandbox.catch((error) => run.fail(messageOf(error)));
   return workspace;
 }

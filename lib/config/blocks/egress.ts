@@ -1,3 +1,32 @@
+import { isIPv6 } from "node:net";
 import { z } from "zod";
 
-export const egressBlock = z.strictObject({}).prefault({});
+/** One spelling for a host as people type it: `Docs.Example.com.`, `https://docs.example.com/` and `[::1]:80` all serve. */
+function tidy(text: string): string | undefined {
+  const range = /^([\d.]+|[\da-f]*:[\da-f:]*)\/\d+$/i.test(text);
+  if (range) return z.union([z.cidrv4(), z.cidrv6()]).safeParse(text).data;
+  const bare = isIPv6(text) ? `[${text}]` : text.replace(/^https?:\/\//i, "").replace(/\/$/, "");
+  if (bare === "*") return bare;
+  const [, wildcard = "", name = "", port = ""] = /^(\*\.)?(\[[^\]]+\]|[^\s:/@?#*,\\]+)(:\d{1,5})?$/.exec(bare) ?? [];
+  const host = URL.parse(`http://${name}${port}`)?.hostname.replace(/\.$/, "");
+  return name && host ? wildcard + host + port : undefined;
+}
+
+export const hostPattern = z
+  .string()
+  .trim()
+  .max(300)
+  .transform((text, context) => {
+    const host = tidy(text);
+    if (!host)
+      context.addIssue(
+        "expected a host with no path, such as docs.example.com, *.example.com, example.com:8443 or 10.0.0.0/8",
+      );
+    return host ?? z.NEVER;
+  });
+
+export const egressBlock = z
+  .strictObject({
+    allow: z.array(hostPattern).default([]).describe("The hosts that sandboxes and web_fetch may reach"),
+  })
+  .prefault({});

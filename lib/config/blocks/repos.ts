@@ -16,6 +16,8 @@ const repo = z.strictObject({
   url: repoUrl.describe("HTTPS on any host, SSH, or a local path"),
   tokenEnv: variableName.optional(),
   sshKeyFile: z.string().optional(),
+  setup: z.string().trim().min(1).optional().describe("A shell command that installs the repo's dependencies"),
+  setupEnv: z.array(variableName).optional().describe("Variables that setup alone is given"),
 });
 
 export const reposBlock = z.record(repoName, repo).default({});

@@ -1,3 +1,26 @@
 import { z } from "zod";
+import { positiveInteger, variableName } from "./fields.ts";
 
-export const sandboxBlock = z.strictObject({}).prefault({});
+const minutes = z
+  .number()
+  .positive()
+  .max(24 * 60);
+const folder = z.string().regex(/^~?\/[^:]+$/, "expected a folder's absolute path, such as /opt/go");
+
+export const sandboxBlock = z
+  .strictObject({
+    toolchains: z.array(folder).default([]).describe("Host folders to mount read-only, each with its bin on PATH"),
+    env: z
+      .record(variableName, z.union([z.string(), z.number(), z.boolean()]).transform(String))
+      .default({})
+      .describe("Variables for every sandbox. The model can read them"),
+    maxProcesses: positiveInteger.default(512),
+    maxMemoryMb: positiveInteger.default(8192).describe("For all of a sandbox's processes together"),
+    maxFileMb: positiveInteger.default(4096),
+    maxCommandMinutes: minutes.default(60),
+    maxSetupMinutes: minutes.default(15),
+    idleHours: z.number().positive().default(72).describe("How long an unused workspace stays on disk"),
+  })
+  .prefault({});
+
+export type SandboxConfig = z.output<typeof sandboxBlock>;

@@ -67,7 +67,7 @@ export async function loadHistory({ db }: Services, { row, run, write }: Attempt
   const where = { runId: { in: runs.map(({ id }) => id) }, type: { in: TURN_EVENTS } };
   const turns = await turnsOf(
     db,
-    (await db.event.findMany({ where, orderBy: [{ runId: "asc" }, { seq: "asc" }] })).map(toEvent),
+    (await db.event.findMany({ where, orderBy: [{ runId: "asc" }, { seq: "asc" }] })).map((row) => toEvent(row)),
   );
 
   const keys = new Set(stored.map(({ key }) => key));

@@ -1,63 +1,56 @@
-// The exec server: the one long-lived process in a sandbox. Files are opened here, so a link can lead nowhere but inside.
-import fs from "node:fs";
-import { connect, createServer } from "node:net";
-import { dirname } from "node:path";
+// The exec server: the one long-lived process in a sandbox.
+import { unlinkSync } from "node:fs";
+import { PassThrough } from "node:stream";
 import { readLines, writeLine } from "#core/json-lines.ts";
-import { PROXY_PORT, PROXY_SOCKET, type ReadResult, type Reply, type Request } from "./protocol.ts";
-import { run } from "./run.ts";
+import { read, realPath, write } from "./files.ts";
+import type { Call, Reply, Request } from "./protocol.ts";
+import { openWaysOut } from "./relay.ts";
+import { run, serve } from "./run.ts";
 
-const running = new Map<number, AbortController>();
-
-function read(path: string, maxBytes: number): ReadResult {
-  const stats = fs.statSync(path);
-  if (stats.isDirectory()) {
-    const entries = fs.readdirSync(path, { withFileTypes: true });
-    return { kind: "folder", names: entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")) };
-  }
-  if (!stats.isFile()) throw new Error(`${path} is not a regular file`);
-  return stats.size > maxBytes
-    ? { kind: "large", size: stats.size }
-    : { kind: "file", base64: fs.readFileSync(path, "base64") };
+interface Running {
+  controller: AbortController;
+  stdin: PassThrough;
 }
 
-function write(path: string, base64: string, modeOf?: string): void {
-  // Opening a pipe would block this process for good.
-  if (fs.statSync(path, { throwIfNoEntry: false })?.isFIFO()) throw new Error(`${path} is not a regular file`);
-  fs.mkdirSync(dirname(path), { recursive: true });
-  fs.writeFileSync(path, base64, { encoding: "base64", mode: modeOf ? fs.statSync(modeOf).mode : undefined });
-}
+const running = new Map<number, Running>();
+const send = (reply: Reply): void => writeLine(process.stdout, reply);
 
-async function perform(request: Exclude<Request, { name: "abort" }>, signal: AbortSignal): Promise<unknown> {
-  switch (request.name) {
+async function perform({ id, name, input }: Call, { controller, stdin }: Running): Promise<unknown> {
+  switch (name) {
     case "exec":
-      return run(request.input, signal);
+      return run(input, controller.signal);
+    case "spawn":
+      return serve(input, stdin, (chunk) => send({ id, data: chunk.toString("base64") }), controller.signal);
     case "read":
-      return read(request.input.path, request.input.maxBytes);
+      return read(input.path, input.maxBytes);
     case "write":
-      return write(request.input.path, request.input.base64, request.input.modeOf);
+      return write(input.path, input.base64, input.modeOf);
     case "remove":
-      return fs.unlinkSync(request.input.path);
+      return unlinkSync(input.path);
+    case "resolve":
+      return input.paths.map((path) => realPath(path));
   }
 }
 
 async function answer(request: Request): Promise<void> {
   const { id } = request;
-  if (request.name === "abort") return running.get(id)?.abort();
-  const controller = new AbortController();
-  running.set(id, controller);
-  const reply: Reply = await perform(request, controller.signal).then(
+  if (request.name === "abort") return running.get(id)?.controller.abort();
+  if (request.name === "data") {
+    const stdin = running.get(id)?.stdin;
+    return void (request.base64 === undefined ? stdin?.end() : stdin?.write(request.base64, "base64"));
+  }
+  const call = { controller: new AbortController(), stdin: new PassThrough() };
+  running.set(id, call);
+  const reply: Reply = await perform(request, call).then(
     (result) => ({ id, result: result ?? null }),
     (error: NodeJS.ErrnoException) => ({ id, error: error.message, code: error.code }),
   );
   running.delete(id);
-  writeLine(process.stdout, reply);
+  send(reply);
 }
 
-createServer({ allowHalfOpen: true, noDelay: true }, (inside) => {
-  const outside = connect({ path: PROXY_SOCKET, allowHalfOpen: true });
-  inside.on("error", () => outside.destroy()).pipe(outside);
-  outside.on("error", () => inside.destroy()).pipe(inside);
-}).listen(PROXY_PORT, "127.0.0.1", () => {
-  readLines<Request>(process.stdin, answer);
-  process.stdin.on("end", () => process.exit());
-});
+// `pkill node` is how models stop a dev server. Under its own name, this process is spared.
+process.title = "sandbox-exec";
+await openWaysOut();
+readLines<Request>(process.stdin, answer);
+process.stdin.on("end", () => process.exit());

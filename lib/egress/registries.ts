@@ -1,0 +1,70 @@
+// The registries that the host's package managers use. Addresses and certificates cross into a sandbox; credentials never do.
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { authorityOf, targetOf } from "./hosts.ts";
+import { memoize } from "./memoize.ts";
+import { hostSettings, readIfThere, type Variables } from "./registry-files.ts";
+
+export interface RegistrySettings {
+  /** The variables that point a sandbox's package managers at the same registries. */
+  env: Record<string, string>;
+  /** Certificates in PEM, by the variable that must name their file. */
+  certificates: Record<string, string>;
+  /** The hosts that the settings name. */
+  hosts: string[];
+}
+
+const ADDRESS = /https?:\/\/[^\s,|"']+/g;
+const hostsIn = (text: string): string[] =>
+  (text.match(ADDRESS) ?? []).flatMap((address) =>
+    URL.canParse(address) ? authorityOf(targetOf(new URL(address))) : [],
+  );
+
+/** A login may sit before the host, or in the query. */
+const withoutLogins = (text: string): string =>
+  text.replace(/(?<=:\/\/)[^\s/]*@/g, "").replace(ADDRESS, (address) => address.replace(/[?#].*/, ""));
+
+/** A bundle may hold a private key beside its certificates. */
+const certificatesIn = (path: string): string =>
+  (readIfThere(path).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [])
+    .map((pem) => `${pem}\n`)
+    .join("");
+
+function mapValues(record: Record<string, string>, change: (value: string) => string): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(record)
+      .map(([name, value]) => [name, change(value)])
+      .filter(([, value]) => value),
+  );
+}
+
+export const registrySettings: (variables: Variables) => RegistrySettings = memoize((variables) => {
+  const { addresses, certificateFiles } = hostSettings(variables);
+  const env = mapValues(addresses, withoutLogins);
+  return { env, certificates: mapValues(certificateFiles, certificatesIn), hosts: Object.values(env).flatMap(hostsIn) };
+});
+
+const PIP_DEFAULT =
+  "from pip._internal.models.index import PyPI as i; print(i.simple_url, 'https://' + i.file_storage_domain)";
+
+/** How to ask each package manager where it goes when the variable is not set. */
+const QUESTIONS: [variable: string, program: string, ...args: string[]][] = [
+  ["npm_config_registry", "npm", "config", "get", "registry"],
+  ["YARN_REGISTRY", "yarn", "config", "get", "registry"],
+  ["PIP_INDEX_URL", "python3", "-c", PIP_DEFAULT],
+  ["GOPROXY", "go", "env", "GOPROXY"],
+  ["", "gem", "sources"],
+];
+
+/** Every registry's host. Asking takes about a second, so it waits until a sandbox first wants a host that is not listed. */
+export const registryHosts: (variables: Variables) => Promise<string[]> = memoize(async (variables) => {
+  const { env, hosts } = registrySettings(variables);
+  const options = { cwd: "/", timeout: 30_000, env: { ...process.env, ...variables, COREPACK_ENABLE_NETWORK: "0" } };
+  const answers = await Promise.allSettled(
+    QUESTIONS.filter(([variable]) => !env[variable]).map(([, program, ...args]) =>
+      promisify(execFile)(program, args, options),
+    ),
+  );
+  const defaults = answers.flatMap((answer) => (answer.status === "fulfilled" ? hostsIn(answer.value.stdout) : []));
+  return [...new Set([...hosts, ...defaults])];
+});

@@ -1,0 +1,30 @@
+import { once } from "node:events";
+import { connect, createServer, type Socket } from "node:net";
+import { PROXY_PORT, PROXY_SOCKET } from "./protocol.ts";
+
+async function relay(inside: Socket, port: number): Promise<void> {
+  const outside = connect({ path: PROXY_SOCKET, allowHalfOpen: true });
+  inside.on("error", () => outside.destroy());
+  outside.on("error", () => inside.destroy());
+  if (port !== PROXY_PORT) {
+    outside.write(`CONNECT ${hosts.get(port)} HTTP/1.1\r\n\r\n`);
+    const [first] = (await once(outside, "data")) as [Buffer];
+    if (!first.toString("latin1").startsWith("HTTP/1.1 200")) return void inside.destroy(new Error("refused"));
+    inside.write(first.subarray(first.indexOf("\r\n\r\n") + 4));
+  }
+  inside.pipe(outside).pipe(inside);
+}
+
+/** Programs never send loopback traffic to a proxy, so each allowed port of the host's loopback gets a twin in here. */
+const hosts = new Map(process.argv.slice(2).map((host) => [Number(host.split(":").at(-1)), host]));
+
+export function openWaysOut(): Promise<unknown> {
+  const listen = (port: number): Promise<unknown> => {
+    const server = createServer({ allowHalfOpen: true, noDelay: true }, (inside) =>
+      relay(inside, port).catch(() => inside.destroy()),
+    );
+    return once(server.listen(port, "127.0.0.1"), "listening");
+  };
+  // A port under 1024 cannot be taken without privileges.
+  return Promise.allSettled([...new Set([PROXY_PORT, ...hosts.keys()])].map(listen));
+}

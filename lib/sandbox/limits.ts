@@ -1,0 +1,54 @@
+import { readdirSync, readFileSync } from "node:fs";
+import type { SandboxConfig } from "#config/blocks/sandbox.ts";
+
+export type Limits = Pick<SandboxConfig, "maxProcesses" | "maxMemoryMb" | "maxFileMb">;
+
+const WATCH_MS = 500;
+/** bubblewrap, its init and the exec server. */
+const OWN_PROCESSES = 3;
+/** The kernel counts threads, and under a root server it counts every sandbox's together. This only slows a fork bomb until the next look. */
+const SPARE_TASKS = 8192;
+
+/** Wraps a command in the limits that the kernel holds. If the machine runs out of memory, the sandbox goes first. */
+export function limited({ maxProcesses, maxFileMb }: Limits, command: string[]): string[] {
+  const script = `{ ulimit -c 0; ulimit -f ${maxFileMb * 1024}; ulimit -u ${maxProcesses * 8 + SPARE_TASKS}; echo 900 >/proc/self/oom_score_adj; } 2>/dev/null; exec "$@"`;
+  return ["/bin/bash", "--norc", "-c", script, "sandbox", ...command];
+}
+
+function inspect(pid: string): { children: string[]; kilobytes: number } {
+  try {
+    const kilobytes = Number(/^RssAnon:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "latin1"))?.[1] ?? 0);
+    const threads = readdirSync(`/proc/${pid}/task`);
+    return {
+      kilobytes,
+      children: threads.flatMap(
+        (thread) => readFileSync(`/proc/${pid}/task/${thread}/children`, "latin1").match(/\d+/g) ?? [],
+      ),
+    };
+  } catch {
+    // It has just exited.
+    return { children: [], kilobytes: 0 };
+  }
+}
+
+function excess(root: number, { maxProcesses, maxMemoryMb }: Limits): string | undefined {
+  const pids = [String(root)];
+  let total = 0;
+  for (const pid of pids) {
+    const { children, kilobytes } = inspect(pid);
+    pids.push(...children);
+    total += kilobytes;
+    if (pids.length > maxProcesses + OWN_PROCESSES) return `It had more than ${maxProcesses} processes.`;
+    if (total > maxMemoryMb * 1024) return `It used more than ${maxMemoryMb} MB of memory.`;
+  }
+  return undefined;
+}
+
+/** Totals for a whole sandbox would need cgroups, which an ordinary user seldom has, so the server counts. Answers how to stop. */
+export function watchLimits(pid: number, limits: Limits, onExcess: (reason: string) => void): () => void {
+  const timer = setInterval(() => {
+    const reason = excess(pid, limits);
+    if (reason) onExcess(reason);
+  }, WATCH_MS).unref();
+  return () => clearInterval(timer);
+}
