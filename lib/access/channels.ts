@@ -18,7 +18,7 @@ export function visibleChannels(actor: Actor): Prisma.ChannelWhereInput {
 /** A channel by id or name. One that nobody has used yet is answered too, and is stored by `keepChannel`. */
 export async function findChannel(db: Tx, actor: Actor, idOrName: string): Promise<Channel> {
   const matches = await db.channel.findMany({
-    where: { OR: [{ id: idOrName }, { name: idOrName }] },
+    where: { OR: [{ id: idOrName }, { name: { in: [idOrName, idOrName.toLowerCase()] } }] },
     include: { members: { where: { userId: actor.id } } },
   });
   const found = matches.find(({ id }) => id === idOrName) ?? matches[0];

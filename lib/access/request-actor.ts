@@ -2,19 +2,23 @@ import type { Actor } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import { bearerOf } from "#core/http.ts";
 import type { Services } from "#core/services.ts";
+import { rateLimiter } from "./rate-limit.ts";
 import { authenticate } from "./sessions.ts";
 
-function isOwnPage({ urls }: Services, { headers }: Request): boolean {
+const admit = rateLimiter();
+
+/** Another site's page can send our cookie, so a change by cookie must come from our own. */
+export function requireOwnPage({ urls }: Services, { headers }: Request): void {
   const origin = URL.parse(headers.get("origin") ?? "");
-  return origin !== null && (origin.host === headers.get("host") || origin.origin === new URL(urls.public).origin);
+  if (!origin || (origin.host !== headers.get("host") && origin.origin !== new URL(urls.public).origin))
+    throw new Fault("forbidden", "This request came from another site.");
 }
 
-/** Who a route handler is serving. Another site's page can send our cookie, so a change by cookie must come from our own. */
+/** Who a route handler is serving. */
 export async function requireActor(services: Services, request: Request): Promise<Actor> {
   const actor = await authenticate(services, request.headers);
   if (!actor) throw new Fault("unauthenticated", "Sign in, or send a valid token as `Authorization: Bearer <token>`.");
-  if (request.method !== "GET" && !bearerOf(request.headers) && !isOwnPage(services, request)) {
-    throw new Fault("forbidden", "This request came from another site.");
-  }
+  if (request.method !== "GET" && !bearerOf(request.headers)) requireOwnPage(services, request);
+  if (!actor.local) admit(actor.id, services.config.current.api.requestsPerMinute);
   return actor;
 }

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { Actor } from "#core/command.ts";
 import { newId, newSecret } from "#core/ids.ts";
 import type { Tx } from "#db/driver.ts";
-import type { Prisma, TokenKind } from "#db/generated/client.ts";
+import type { Prisma, Token, TokenKind } from "#db/generated/client.ts";
 import { toActor } from "./users.ts";
 
 const LINK_LIFE_MS = 24 * 3_600_000;
@@ -21,27 +21,33 @@ export async function issueToken(tx: Tx, fields: NewToken): Promise<{ id: string
   return { id, token };
 }
 
-export async function issueLink(tx: Tx, baseUrl: string, userId: string): Promise<string> {
-  const { token } = await issueToken(tx, { userId, kind: "link", expiresAt: new Date(Date.now() + LINK_LIFE_MS) });
-  return `${baseUrl}/login?token=${token}`;
+/** A link asked for in Slack opens a page of its own, which can join that Slack account to the browser's user. */
+export async function issueLink(tx: Tx, baseUrl: string, userId: string, from?: "slack"): Promise<string> {
+  const expiresAt = new Date(Date.now() + LINK_LIFE_MS);
+  const { token } = await issueToken(tx, { userId, kind: "link", label: from, expiresAt });
+  return `${baseUrl}/login${from ? `/${from}` : ""}?token=${token}`;
 }
 
-function usable(token: string, kind: TokenKind): Prisma.TokenWhereInput {
-  return {
-    hash: hash("sha256", token),
-    kind,
-    revokedAt: null,
-    OR: [{ expiresAt: null }, { expiresAt: { gt: new Date() } }],
-  };
+export function inForce(kind: TokenKind): Prisma.TokenWhereInput {
+  return { kind, revokedAt: null, OR: [{ expiresAt: null }, { expiresAt: { gt: new Date() } }] };
 }
 
-export async function userOfToken(db: Tx, token: string): Promise<Actor | undefined> {
-  const user = await db.user.findFirst({ where: { tokens: { some: usable(token, "api") } } });
+export function usable(token: string, kind: TokenKind): Prisma.TokenWhereInput {
+  return { ...inForce(kind), hash: hash("sha256", token) };
+}
+
+export async function userOfToken(db: Tx, token: string, kind: TokenKind = "api"): Promise<Actor | undefined> {
+  const user = await db.user.findFirst({ where: { disabledAt: null, tokens: { some: usable(token, kind) } } });
   return user ? toActor(user) : undefined;
+}
+
+/** Answers the tokens that were still in force. */
+export function revokeTokens(tx: Tx, where: Prisma.TokenWhereInput): Promise<Token[]> {
+  return tx.token.updateManyAndReturn({ where: { ...where, revokedAt: null }, data: { revokedAt: new Date() } });
 }
 
 /** Uses a link up, and answers whose it was. Of two racing uses, one wins. */
 export async function redeemLink(db: Tx, token: string): Promise<string | undefined> {
-  const [link] = await db.token.updateManyAndReturn({ where: usable(token, "link"), data: { revokedAt: new Date() } });
+  const [link] = await revokeTokens(db, usable(token, "link"));
   return link?.userId;
 }

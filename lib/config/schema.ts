@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { apiBlock, signInBlock } from "./blocks/access.ts";
 import { agentsBlock, profilesBlock } from "./blocks/agents.ts";
 import { egressBlock } from "./blocks/egress.ts";
 import { githubBlock } from "./blocks/github.ts";
@@ -33,6 +34,8 @@ export const configSchema = z.strictObject({
   memory: memoryBlock,
   plugins: pluginsBlock,
   retention: retentionBlock,
+  signIn: signInBlock,
+  api: apiBlock,
 });
 
 export type ConfigFile = z.output<typeof configSchema>;

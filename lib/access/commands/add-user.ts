@@ -5,7 +5,7 @@ import { newId } from "#core/ids.ts";
 import { code, link } from "#core/text.ts";
 import { audit } from "../audit.ts";
 import { issueLink } from "../tokens.ts";
-import { userName } from "../users.ts";
+import { requireAdmin, userName } from "../users.ts";
 
 export const addUser = command({
   name: "users.add",
@@ -15,10 +15,11 @@ export const addUser = command({
   grant: "users:write",
   secret: true,
   async run({ db, actor, urls }, { name, admin }) {
-    if (admin && !actor.admin) throw new Fault("forbidden", "Only an admin may add an admin.");
+    if (admin) requireAdmin(actor, "add an admin");
     return db.$transaction(async (tx) => {
       const id = newId("usr");
-      const { count } = await tx.user.createMany({ data: { id, name, admin }, skipDuplicates: true });
+      const invitedBy = actor.admin ? null : actor.id;
+      const { count } = await tx.user.createMany({ data: { id, name, admin, invitedBy }, skipDuplicates: true });
       if (count === 0)
         throw new Fault(
           "conflict",

@@ -10,11 +10,12 @@ export const login = command({
   summary: "Get a one-time link that signs a browser in",
   input: z.strictObject({ user: userName.optional().describe("Someone else, if you are an admin") }),
   secret: true,
-  run: ({ db, actor, urls }, input) =>
+  run: ({ db, actor, urls, surface }, input) =>
     db.$transaction(async (tx) => {
       const user = await selfOrNamed(tx, actor, input.user);
       await audit(tx, actor, "login", { user: user.name });
-      return { user: user.name, link: await issueLink(tx, urls.public, user.id) };
+      const from = surface === "slack" && user.id === actor.id ? surface : undefined;
+      return { user: user.name, link: await issueLink(tx, urls.public, user.id, from) };
     }),
   text: (result) => ["This link signs ", code(result.user), " in once: ", link(result.link)],
 });

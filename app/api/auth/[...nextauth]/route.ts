@@ -1,0 +1,4 @@
+import { route } from "#app/_server/route.ts";
+
+export const GET = route("auth");
+export const POST = route("auth");

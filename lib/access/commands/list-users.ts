@@ -1,0 +1,30 @@
+import { z } from "zod";
+import { command } from "#core/command.ts";
+import { code, lines } from "#core/text.ts";
+import { describeAccount } from "../identities.ts";
+import { describeStanding } from "../standing.ts";
+
+export const listUsers = command({
+  name: "users.list",
+  summary: "List the people, with their grants and linked accounts",
+  input: z.strictObject({}),
+  grant: "users:write",
+  async run({ db }) {
+    const rows = await db.user.findMany({ orderBy: { name: "asc" }, include: { identities: true } });
+    return {
+      users: rows.map(({ id, name, admin, grants, disabledAt, identities }) => ({
+        ...{ id, name, admin, grants },
+        disabled: disabledAt !== null,
+        accounts: identities.map(describeAccount),
+      })),
+    };
+  },
+  text: ({ users }) =>
+    lines(
+      users.map((user) => [
+        code(user.name),
+        `: ${user.disabled ? "disabled" : describeStanding(user)}`,
+        user.accounts.length > 0 ? ` (${user.accounts.join(", ")})` : "",
+      ]),
+    ),
+});

@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { command } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { code, lines } from "#core/text.ts";
+import { audit } from "../audit.ts";
+import { inForce, issueToken, revokeTokens } from "../tokens.ts";
+import { requireAdmin, selfOrNamed, userName } from "../users.ts";
+
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+function expiryOf(life: string): Date | undefined {
+  const unit = UNIT_MS[life.slice(-1)];
+  return unit ? new Date(Date.now() + Number.parseInt(life, 10) * unit) : undefined;
+}
+
+const user = userName.optional().describe("Someone else, if you are an admin");
+
+export const createToken = command({
+  name: "tokens.create",
+  summary: "Create an API token, which is shown once",
+  input: z.strictObject({
+    user,
+    label: z.string().trim().max(100).optional().describe("What it is for"),
+    expires: z
+      .string()
+      .trim()
+      .regex(/^([1-9]\d{0,4}[smhd]|never)$/, "expected a length of time such as 12h or 30d, or never")
+      .default("90d")
+      .describe("How long it lasts, such as 12h, 30d or never"),
+  }),
+  secret: true,
+  run: ({ db, actor }, input) =>
+    db.$transaction(async (tx) => {
+      const owner = await selfOrNamed(tx, actor, input.user);
+      const expiresAt = expiryOf(input.expires);
+      const { id, token } = await issueToken(tx, { userId: owner.id, kind: "api", label: input.label, expiresAt });
+      await audit(tx, actor, "tokens.create", { id, user: owner.name, expires: input.expires });
+      return { id, user: owner.name, token, expiresAt: expiresAt?.toISOString() ?? null };
+    }),
+  text: ({ token }) => code(token),
+});
+
+export const listTokens = command({
+  name: "tokens.list",
+  summary: "List the API tokens in force: yours, or everyone's if you are an admin",
+  input: z.strictObject({ user: userName.optional().describe("Only this person's") }),
+  async run({ db, actor }, input) {
+    const name = input.user ?? (actor.admin ? undefined : actor.name);
+    if (name !== actor.name) requireAdmin(actor, "see someone else's tokens");
+    const where = { ...inForce("api"), user: { name } };
+    const rows = await db.token.findMany({ where, include: { user: true }, orderBy: { id: "desc" } });
+    return {
+      tokens: rows.map((row) => ({
+        id: row.id,
+        user: row.user.name,
+        label: row.label || null,
+        createdAt: row.createdAt.toISOString(),
+        expiresAt: row.expiresAt?.toISOString() ?? null,
+      })),
+    };
+  },
+  text: ({ tokens }) =>
+    tokens.length === 0
+      ? "There are no tokens."
+      : lines(
+          tokens.map((token) => [
+            code(token.id),
+            ` ${token.user}, ${token.expiresAt ? `until ${token.expiresAt.slice(0, 10)}` : "no expiry"}`,
+            token.label ? `: ${token.label}` : "",
+          ]),
+        ),
+});
+
+export const revokeToken = command({
+  name: "tokens.revoke",
+  summary: "Revoke one of your tokens, or anyone's if you are an admin",
+  input: z.strictObject({ id: z.string().trim().max(100).describe("The token's id, as `tokens list` gives it") }),
+  positional: ["id"],
+  run: ({ db, actor }, { id }) =>
+    db.$transaction(async (tx) => {
+      const [token] = await revokeTokens(tx, { id, kind: "api", ...(!actor.admin && { userId: actor.id }) });
+      // The word is not repeated: it may be the token itself.
+      if (!token) throw new Fault("not_found", "No token in force has that id. `tokens list` gives the ids.");
+      await audit(tx, actor, "tokens.revoke", { id });
+      return { id };
+    }),
+  text: ({ id }) => ["Revoked ", code(id), "."],
+});

@@ -1,0 +1,104 @@
+import type { TokenSet } from "next-auth";
+import type { OAuthConfig } from "next-auth/providers/oauth";
+import { askGitHub } from "#access/github-account.ts";
+import type { Account } from "#access/identities.ts";
+import type { Services } from "#core/services.ts";
+
+/** Who a provider says has signed in. */
+export interface Visitor {
+  id: string;
+  account: Account;
+  /** Only those that the provider has verified. */
+  emails: string[];
+}
+
+type Claims = Record<string, unknown>;
+
+export type Provider = OAuthConfig<Claims> & { secretVariable: string };
+
+type Client = { clientId: string; clientSecretEnv: string };
+
+function oauth({ config }: Services, id: string, name: string, { clientId, clientSecretEnv }: Client) {
+  const clientSecret = config.current.variables[clientSecretEnv];
+  return { type: "oauth" as const, id, name, clientId, clientSecret, secretVariable: clientSecretEnv };
+}
+
+function openId(issuer: string, provider: string, isOurs: (claims: Claims) => boolean = () => true) {
+  return {
+    wellKnown: `${issuer.replace(/\/+$/, "")}/.well-known/openid-configuration`,
+    authorization: { params: { scope: "openid email profile" } },
+    // Some issuers put the address in the ID token, and some only behind the userinfo endpoint.
+    userinfo: {
+      async request({ client, tokens }) {
+        const set = tokens as Parameters<typeof client.userinfo>[0] & { claims(): Claims };
+        return set.claims().email ? set.claims() : client.userinfo(set);
+      },
+    },
+    idToken: true,
+    profile(claims): Visitor {
+      const email = String(claims.email).toLowerCase();
+      const isVerified = String(claims.email_verified) === "true" && isOurs(claims);
+      const id = String(claims.sub);
+      return { id, account: { provider, subject: id, label: email }, emails: isVerified ? [email] : [] };
+    },
+  } satisfies Partial<Provider>;
+}
+
+function gitHub(services: Services, url: string) {
+  const base = `${url.replace(/\/+$/, "")}/login/oauth`;
+  return {
+    issuer: base,
+    authorization: { url: `${base}/authorize`, params: { scope: "user:email" } },
+    token: `${base}/access_token`,
+    userinfo: { request: ({ tokens }) => askGitHub<Claims>(services, "/user", tokens.access_token) },
+    async profile({ id, login }, tokens: TokenSet): Promise<Visitor> {
+      const all = await askGitHub<{ email: string; verified: boolean }[]>(
+        services,
+        "/user/emails",
+        tokens.access_token,
+      );
+      return {
+        id: String(id),
+        account: { provider: "github", subject: String(id), label: String(login) },
+        emails: all.filter(({ verified }) => verified).map(({ email }) => email.toLowerCase()),
+      };
+    },
+  } satisfies Partial<Provider>;
+}
+
+/** The providers that config.yaml sets up. */
+export function providersOf(services: Services): Provider[] {
+  const { signIn, variables } = services.config.current;
+  const { github, slack, oidc } = signIn;
+  const providers: Provider[] = [];
+  if (github)
+    providers.push({
+      ...oauth(services, "github", "GitHub", github),
+      ...gitHub(services, github.url),
+      checks: ["state"],
+    });
+  if (slack) {
+    const { origin } = new URL(variables.SLACK_API_URL || "https://slack.com");
+    // Any workspace can use the app, and another's admin decides what its members' addresses are.
+    const isOurs = (claims: Claims): boolean => claims["https://slack.com/team_id"] === slack.team;
+    providers.push({
+      ...oauth(services, "slack", "Slack", slack),
+      ...openId(origin, "slack", isOurs),
+      checks: ["state", "nonce"],
+    });
+  }
+  if (oidc) {
+    // A subject is unique only within its issuer.
+    const own = openId(oidc.issuer, `oidc:${oidc.issuer.replace(/\/+$/, "")}`);
+    providers.push({ ...oauth(services, "oidc", oidc.name, oidc), ...own, checks: ["pkce", "state", "nonce"] });
+  }
+  return providers;
+}
+
+/** The first of the addresses that the list names, by itself or by its domain. A subdomain is another domain. */
+export function firstListed(allow: readonly string[], emails: readonly string[]): string | undefined {
+  return emails.find((email) => {
+    const [, domain] = /^[^@]+@([^@]+)$/.exec(email) ?? [];
+    return domain && [email, domain, `@${domain}`].some((entry) => allow.includes(entry));
+  });
+}

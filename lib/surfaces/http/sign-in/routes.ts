@@ -1,0 +1,85 @@
+import { createRequire } from "node:module";
+import type { AuthOptions } from "next-auth";
+import { userOfSignIn } from "#access/identities.ts";
+import { requireOwnPage } from "#access/request-actor.ts";
+import { closeSession, openSession, SESSION_SECONDS } from "#access/sessions.ts";
+import { toActor } from "#access/users.ts";
+import { isFault } from "#core/errors.ts";
+import type { Check, Route } from "#core/feature.ts";
+import { MIB, readBody } from "#core/http.ts";
+import { log, logged } from "#core/log.ts";
+import type { Services } from "#core/services.ts";
+import { firstListed, type Provider, providersOf, type Visitor } from "./providers.ts";
+
+const usableProviders = (services: Services): Provider[] =>
+  providersOf(services).filter(({ clientSecret }) => clientSecret);
+
+/** Made anew for each request, so that a reload applies at once. */
+function optionsFor(services: Services): AuthOptions {
+  let opened: Awaited<ReturnType<typeof openSession>> | undefined;
+  return {
+    secret: services.secrets.session,
+    session: { strategy: "jwt", maxAge: SESSION_SECONDS },
+    pages: { signIn: "/login", error: "/login" },
+    providers: usableProviders(services),
+    logger: {
+      error: (code, cause) => log.warn({ code, err: cause instanceof Error ? cause : cause.error }, "sign-in failed"),
+    },
+    callbacks: {
+      async signIn({ user }) {
+        const { account, emails } = user as Visitor;
+        const email = firstListed(services.config.current.signIn.allow, emails);
+        if (!email) return false;
+        try {
+          opened = await services.db.$transaction(async (tx) =>
+            openSession(tx, toActor(await userOfSignIn(tx, account, email)).id, account.provider),
+          );
+          return true;
+        } catch (error) {
+          // next-auth would put a thrown error's message in the address bar.
+          if (!isFault(error)) logged("could not sign someone in")(error);
+          return `/login?error=${isFault(error) ? "disabled" : "failed"}`;
+        }
+      },
+      jwt: ({ token }) => opened ?? token,
+    },
+  };
+}
+
+/** `/api/auth/*`, which is next-auth's. */
+const auth: Route = async (services, request) => {
+  // next-auth 4 is CommonJS, and takes its own address from the environment alone.
+  const { default: nextAuth }: typeof import("next-auth") = createRequire(import.meta.url)("next-auth");
+  process.env.NEXTAUTH_URL = services.urls.public;
+  const nextUrl = new URL(request.url);
+  // Anyone can post here, and next-auth would read a body of any size.
+  const body = request.method === "POST" ? new Uint8Array(await readBody(request, MIB)) : undefined;
+  const bounded = Object.assign(new Request(nextUrl, { method: request.method, headers: request.headers, body }), {
+    nextUrl,
+  });
+  const params = { nextauth: nextUrl.pathname.split("/").slice(3) };
+  return nextAuth(bounded as never, { params }, optionsFor(services));
+};
+
+const signOut: Route = async (services, request) => {
+  requireOwnPage(services, request);
+  const headers = { location: "/login", "set-cookie": await closeSession(services, request.headers) };
+  return new Response(null, { status: 303, headers });
+};
+
+/** For the sign-in page's buttons. */
+const signInProviders: Route = async (services) =>
+  Response.json(usableProviders(services).map(({ id, name }) => ({ id, name })));
+
+export const signInRoutes = { auth, signOut, signInProviders };
+
+export async function checkSignIn(services: Services): Promise<Check[]> {
+  return providersOf(services).map(({ id, name, clientSecret, secretVariable }) => ({
+    name: `sign-in with ${name}`,
+    ok: Boolean(clientSecret),
+    detail: clientSecret
+      ? `Calls back to ${services.urls.public}/api/auth/callback/${id}`
+      : `${secretVariable} is not set.`,
+    cure: clientSecret ? undefined : "Set it in .env.local, then run `switchboard config reload`.",
+  }));
+}
