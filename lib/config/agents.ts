@@ -91,16 +91,3 @@ export function getAgent(agents: Agents, name: string): Agent {
   if (!found) throw new Fault("invalid", unknownAgent(name, agents.keys()));
   return found;
 }
-
-type PerAgent = Partial<Record<"harness" | "models" | "efforts", Record<string, unknown>>>;
-
-/** Each place where a scope's settings name an agent that does not exist. */
-export function unknownAgentsIn(settings: PerAgent & { agent?: string }, agents: Agents): Problem[] {
-  const named = (["harness", "models", "efforts"] as const).flatMap((key) =>
-    Object.keys(settings[key] ?? {}).map((name) => ({ name, path: [key, name] })),
-  );
-  if (settings.agent) named.push({ name: settings.agent, path: ["agent"] });
-  return named
-    .filter(({ name }) => !agents.has(name))
-    .map(({ name, path }) => ({ path, message: unknownAgent(name, agents.keys()) }));
-}

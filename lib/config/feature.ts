@@ -1,6 +1,31 @@
 import { feature } from "#core/feature.ts";
+import { checks } from "./checks.ts";
+import { addChannel, listChannels } from "./commands/channels.ts";
 import { clearConfig } from "./commands/clear.ts";
+import { saveForm, viewForm } from "./commands/form.ts";
+import { setInstructions } from "./commands/instructions.ts";
 import { setConfig } from "./commands/set.ts";
 import { showConfig } from "./commands/show.ts";
+import { unsetConfig } from "./commands/unset.ts";
+import { followReloads, reloadConfig } from "./reload.ts";
+import { dropSuperseded } from "./supersede.ts";
 
-export const config = feature({ commands: [setConfig, showConfig, clearConfig] });
+export const config = feature({
+  commands: [
+    showConfig,
+    setConfig,
+    unsetConfig,
+    clearConfig,
+    setInstructions,
+    reloadConfig,
+    listChannels,
+    addChannel,
+    viewForm,
+    saveForm,
+  ],
+  checks,
+  async start(services) {
+    await services.db.$transaction((tx) => dropSuperseded(tx, services.config.current));
+    return followReloads(services);
+  },
+});

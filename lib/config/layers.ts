@@ -31,11 +31,27 @@ export function flatten(value: object, prefix = ""): Values {
   );
 }
 
-export function fileValues(config: Config, { scope, id, name }: Owner): Values {
+/** Whether a key under `users` or `channels` in the file means this one. */
+export function isNamedBy(key: string, { id, name }: Named): boolean {
+  return key === id || key.replace(/^#/, "").toLowerCase() === name.toLowerCase();
+}
+
+/** The inverse of `flatten`. */
+export function nest(values: Values): Values {
+  const groups = Map.groupBy(Object.entries(values), ([key]) => key.split(".", 1)[0] ?? "");
+  return Object.fromEntries(
+    [...groups].map(([head, entries]) => {
+      const inner = Object.fromEntries(entries.map(([key, value]) => [key.slice(head.length + 1), value]));
+      return [head, Object.hasOwn(values, head) ? values[head] : nest(inner)];
+    }),
+  );
+}
+
+export function fileValues(config: Config, owner: Owner): Values {
+  const { scope } = owner;
   if (scope !== "defaults") {
     const entries = Object.entries(scope === "user" ? config.users : config.channels);
-    const isOwner = (key: string): boolean => key === id || key.replace(/^#/, "").toLowerCase() === name.toLowerCase();
-    return flatten(entries.find(([key]) => isOwner(key))?.[1] ?? {});
+    return flatten(entries.find(([key]) => isNamedBy(key, owner))?.[1] ?? {});
   }
   const ofAgents = [...config.agents.values()].map(({ name: agent, harness, model, effort, mode }) =>
     flatten({
@@ -66,10 +82,21 @@ export async function loadLayers(
     ...(channel ? [{ scope: "channel" as const, id: channel.id, name: channel.name }] : []),
     DEPLOYMENT,
   ];
+  return layersOf(db, config, owners);
+}
+
+export async function layersOf(db: Tx, config: Config, owners: Owner[]): Promise<Layer[]> {
   const rows = await db.setting.findMany({ where: { OR: owners.map(({ scope, id }) => ({ scope, owner: id })) } });
   return owners.map((owner) => ({
     owner,
     file: fileValues(config, owner),
-    stored: Object.fromEntries(rows.filter(({ scope }) => scope === owner.scope).map(({ key, value }) => [key, value])),
+    stored: Object.fromEntries(
+      rows.filter((row) => row.scope === owner.scope && row.owner === owner.id).map(({ key, value }) => [key, value]),
+    ),
   }));
+}
+
+/** The layers that apply to one owner alone: its own, then the deployment's. */
+export function layersFrom(db: Tx, config: Config, owner: Owner): Promise<Layer[]> {
+  return layersOf(db, config, owner.scope === "defaults" ? [owner] : [owner, DEPLOYMENT]);
 }

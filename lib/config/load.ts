@@ -1,11 +1,13 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseEnv } from "node:util";
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import type { ZodError } from "zod";
 import { Fault, messageOf } from "#core/errors.ts";
 import { describeProblem, type Problem, problemsOf, wording } from "#core/input.ts";
-import { type Agents, buildAgents, unknownAgentsIn } from "./agents.ts";
+import { type Agents, buildAgents } from "./agents.ts";
+import { unknownNamesInFile } from "./references.ts";
 import { type ConfigFile, configSchema } from "./schema.ts";
+import { faultsIn, readYaml, without } from "./yaml.ts";
 
 export interface Config extends Omit<ConfigFile, "agents"> {
   /** Relative paths in the file start here. */
@@ -22,62 +24,63 @@ declare module "#core/services.ts" {
   }
 }
 
-function readText(path: string): string {
+const MAX_FILE_KIB = 256;
+const MAX_FAULTS = 100;
+
+/** These are needed before the config file is found. */
+const PROCESS_VARIABLES = ["PORT", "HOST", "PUBLIC_BASE_URL", "DATABASE_URL", "SWITCHBOARD_HOME"];
+
+function readText(path: string): string | undefined {
   try {
-    return existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : "";
+    const size = statSync(path, { throwIfNoEntry: false })?.size;
+    if (size === undefined) return undefined;
+    if (size > MAX_FILE_KIB * 1024) throw new Error(`it is larger than ${MAX_FILE_KIB} KiB`);
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)).replace(/\r\n?/g, "\n");
   } catch (error) {
     throw new Fault("setup", `Cannot read ${path}: ${messageOf(error)}`);
   }
 }
 
-/** Where the deepest key of the path that is in the file starts. */
-function offsetOf(document: Document, path: PropertyKey[]): number {
-  let node: unknown = document.contents;
-  let offset = 0;
-  for (const part of path) {
-    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && String(key.value) === part) : undefined;
-    node = isSeq(node) ? node.items[Number(part)] : pair?.value;
-    const mark = pair?.key ?? node;
-    if (isNode(mark)) offset = mark.range?.[0] ?? offset;
-  }
-  return offset;
-}
-
-function unknownAgentsInFile(file: ConfigFile, agents: Agents): Problem[] {
-  const under = (prefix: string[], settings: Parameters<typeof unknownAgentsIn>[0]): Problem[] =>
-    unknownAgentsIn(settings, agents).map(({ path, message }) => ({ path: [...prefix, ...path], message }));
-  return [
-    ...under([], { harness: file.harness }),
-    ...under(["defaults"], file.defaults),
-    ...(["channels", "users"] as const).flatMap((block) =>
-      Object.entries(file[block]).flatMap(([owner, own]) => under([block, owner], own)),
-    ),
-  ];
+/** The file less what the schema refuses, so that the rest can still be checked for names that lead nowhere. */
+function soundPart(value: unknown): ConfigFile {
+  const parsed = configSchema.safeParse(value ?? {});
+  return parsed.data ?? soundPart(without(value, problemsOf(parsed.error as ZodError)[0]?.path ?? []));
 }
 
 export function parseConfig(text: string, path: string): Omit<Config, "variables"> {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
-  const at = (offset: number, message: string): string => `${path}:${lineCounter.linePos(offset).line}: ${message}`;
-  const refuse = (faults: string[]): Fault => new Fault("setup", [...new Set(faults)].join("\n"));
-  const located = (problem: Problem): string => at(offsetOf(document, problem.path), describeProblem(problem));
+  const { value, faults, lineOf } = readYaml(text, path);
+  const parsed = configSchema.safeParse(value, { error: wording });
+  const ofShape = parsed.success ? [] : problemsOf(parsed.error);
+  const file = parsed.data ?? (ofShape.length > MAX_FAULTS ? undefined : soundPart(value));
 
-  if (document.errors.length > 0) throw refuse(document.errors.map(({ pos, message }) => at(pos[0], message)));
-  // A key with nothing after it, as when all its lines are commented out, is the same as no key.
-  const value = document.toJS({ reviver: (_key, item) => item ?? undefined });
-  const parsed = configSchema.safeParse(value ?? {}, { error: wording });
-  if (!parsed.success) throw refuse(problemsOf(parsed.error).map(located));
+  const ofNames: Problem[] = [];
+  const agents = file && buildAgents(file, (problem) => ofNames.push(problem));
+  if (file) ofNames.push(...unknownNamesInFile(file, value));
+  const isEcho = (problem: Problem): boolean =>
+    ofShape.some((earlier) => problem.path.every((part, index) => part === earlier.path[index]));
+  for (const problem of [...ofShape.slice(0, MAX_FAULTS), ...ofNames.filter((one) => !isEcho(one))])
+    faults.push({ line: lineOf(problem.path), message: describeProblem(problem) });
 
-  const problems: Problem[] = [];
-  const agents = buildAgents(parsed.data, (problem) => problems.push(problem));
-  problems.push(...unknownAgentsInFile(parsed.data, agents));
-  if (problems.length > 0) throw refuse(problems.map(located));
-  return { ...parsed.data, agents, folder: dirname(path) };
+  if (file && agents && faults.length === 0) return { ...file, agents, folder: dirname(path) };
+  throw faultsIn(path, faults);
+}
+
+export const envFileBeside = (configFile: string): string => join(dirname(configFile), ".env.local");
+
+export function readEnvFile(configFile: string): Record<string, string | undefined> {
+  const path = envFileBeside(configFile);
+  const variables = parseEnv(readText(path) ?? "");
+  const misplaced = PROCESS_VARIABLES.filter((name) => variables[name] && !process.env[name]);
+  if (misplaced.length > 0)
+    throw new Fault("setup", `${path}: ${misplaced.join(", ")} would be ignored here. Move to the environment.`);
+  return variables;
 }
 
 export function loadConfig(path: string): Config {
-  const variables = { ...parseEnv(readText(join(dirname(path), ".env.local"))), ...process.env };
-  return { ...parseConfig(readText(path), path), variables };
+  const text = readText(path);
+  // Compose files and unit files pass an unset variable on as an empty one, which must not hide the file's.
+  const given = Object.entries(process.env).filter(([, value]) => value);
+  return { ...parseConfig(text ?? "", path), variables: { ...readEnvFile(path), ...Object.fromEntries(given) } };
 }
 
 /** A credential by its variable's name. One that could not go in a header is refused here, before any run starts. */

@@ -8,16 +8,24 @@ export const MAX_INSTRUCTIONS = 2000;
 /** What every scope can set, in the file or by command. The harness is apart: each has its own wording for a wrong one. */
 export const scopeFields = {
   agent: name.optional().describe("The agent for requests that name none"),
-  model: modelId.optional(),
+  model: modelId.optional().describe("As provider/model"),
   models: z.record(name, modelId).optional().describe("A model for one agent"),
   effort: z.enum(EFFORTS).optional(),
   efforts: z.record(name, z.enum(EFFORTS)).optional().describe("An effort for one agent"),
   mode: z.enum(MODES).optional(),
   repo: repoName.optional().describe("The repo for requests that name none"),
-  instructions: z.string().max(MAX_INSTRUCTIONS, "use at most 2,000 characters").optional(),
+  instructions: z
+    .string()
+    .trim()
+    .max(MAX_INSTRUCTIONS, "use at most 2,000 characters")
+    .optional()
+    .describe("Added to the prompt of each run"),
 };
 
-export const harnessBlock = z.record(name, harnessWord).optional();
+export const harnessBlock = z
+  .record(name, harnessWord, "name the agent too, as in { coding: opencode }")
+  .optional()
+  .describe("The harness for each agent");
 
 export const defaultsBlock = z
   .strictObject({

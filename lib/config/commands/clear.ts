@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { audit } from "#access/audit.ts";
 import { command } from "#core/command.ts";
+import { changeSettings } from "../settings.ts";
 import { describeOwner, ownerFor, targetFields } from "./target.ts";
 
 export const clearConfig = command({
@@ -10,11 +10,8 @@ export const clearConfig = command({
   positional: ["scope"],
   async run(context, target) {
     const owner = await ownerFor(context, target);
-    return context.db.$transaction(async (tx) => {
-      const { count } = await tx.setting.deleteMany({ where: { scope: owner.scope, owner: owner.id } });
-      await audit(tx, context.actor, "config.clear", { scope: target.scope, owner: owner.name });
-      return { owner, cleared: count };
-    });
+    const { dropped } = await changeSettings(context, owner, { action: "config.clear", unset: () => true });
+    return { owner, cleared: dropped.length };
   },
   text: ({ owner, cleared }) => [
     `Cleared ${cleared} ${cleared === 1 ? "setting" : "settings"} for `,

@@ -1,19 +1,38 @@
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { command } from "#core/command.ts";
 import { bold, code, joined, lines, type Text } from "#core/text.ts";
 import { loadLayers } from "../layers.ts";
-import { type AgentSettings, resolveForAgent } from "../resolve.ts";
+import { type AgentSettings, type Resolved, resolve, resolveForAgent } from "../resolve.ts";
 import { channelOf, targetFields } from "./target.ts";
+
+const OTHERS = {
+  "Default agent": /^agent$/,
+  "Default repo": /^repo$/,
+  Compaction: /\.compaction\./,
+  Memory: /^memory\./,
+};
+
+const describe = (name: string, { value, scope }: Resolved<unknown>): Text => [
+  name,
+  code(String(value)),
+  ` (${scope})`,
+];
+
+const line = (label: string, parts: Text[]): Text[] =>
+  parts.length > 0 ? [[bold(`${label}:`), " ", joined(parts, ", ")]] : [];
 
 /** `coding` comes first, then each other agent for which a setting says something. */
 function effectiveLine(agents: Record<string, AgentSettings>, key: keyof AgentSettings): Text[] {
+  const all = Object.values(agents).map((agent) => agent[key]);
+  const [first] = all;
+  if (key !== "harness" && first && all.every((found) => isDeepStrictEqual(found, first)))
+    return line(`Effective ${key}`, [describe("", first)]);
   const parts = [...new Set(["coding", ...Object.keys(agents)])].flatMap((agent) => {
     const found = agents[agent]?.[key];
-    return found && (agent === "coding" || found.source !== "builtin")
-      ? [[agent, " ", code(found.value), ` (${found.scope})`]]
-      : [];
+    return found && (agent === "coding" || found.source !== "builtin") ? [describe(`${agent} `, found)] : [];
   });
-  return parts.length > 0 ? [[bold(`Effective ${key}:`), " ", joined(parts, ", ")]] : [];
+  return line(`Effective ${key}`, parts);
 }
 
 export const showConfig = command({
@@ -26,11 +45,28 @@ export const showConfig = command({
       user: context.actor,
       channel: await channelOf(context, input.channel),
     });
+    const keys = new Set(layers.flatMap(({ file, stored }) => Object.keys({ ...file, ...stored })));
     return {
       agents: Object.fromEntries([...config.agents.keys()].map((agent) => [agent, resolveForAgent(layers, agent)])),
-      layers,
+      settings: Object.fromEntries([...keys].sort().map((key) => [key, resolve(layers, key) as Resolved<unknown>])),
+      /** Each of these adds its own: instructions do not replace one another. */
+      instructionScopes: layers.flatMap((layer) => resolve([layer], "instructions")?.scope ?? []),
     };
   },
-  text: ({ agents }) =>
-    lines((["harness", "model", "effort", "mode"] as const).flatMap((key) => effectiveLine(agents, key))),
+  text: ({ agents, settings, instructionScopes }) =>
+    lines([
+      ...(["harness", "model", "effort", "mode"] as const).flatMap((key) => effectiveLine(agents, key)),
+      ...Object.entries(OTHERS).flatMap(([label, pattern]) =>
+        line(
+          label,
+          Object.entries(settings)
+            .filter(([key, { source }]) => pattern.test(key) && (label !== "Memory" || source === "command"))
+            .map(([key, found]) => describe(key.includes(".") ? `${key} ` : "", found)),
+        ),
+      ),
+      ...line(
+        "Instructions",
+        instructionScopes.map((scope) => `${scope} scope`),
+      ),
+    ]),
 });

@@ -2,9 +2,9 @@ import { z } from "zod";
 import { channelName, findChannel } from "#access/channels.ts";
 import { type Context, requireGrant } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
-import type { Text } from "#core/text.ts";
+import { code, joined, type Text } from "#core/text.ts";
 import type { Channel } from "#db/generated/client.ts";
-import { DEPLOYMENT, type Owner } from "../layers.ts";
+import { DEPLOYMENT, type Owner, type Values } from "../layers.ts";
 
 export const targetFields = {
   scope: z.enum(["me", "channel", "deployment"]),
@@ -22,16 +22,27 @@ export async function channelOf(
   return wanted === undefined ? undefined : findChannel(db, actor, wanted);
 }
 
-/** Whose settings a command changes, once the actor is known to be allowed to. */
-export async function ownerFor(context: Context, target: Target): Promise<Owner> {
+export async function ownerOf(context: Context, target: Target): Promise<Owner> {
   if (target.scope === "me") return { scope: "user", id: context.actor.id, name: context.actor.name };
-  requireGrant(context.actor, "config:write");
   if (target.scope === "deployment") return DEPLOYMENT;
   const channel = await channelOf(context, target.channel);
   if (!channel) throw new Fault("invalid", "Say which channel, with --channel.");
   return { scope: "channel", id: channel.id, name: channel.name };
 }
 
+/** Whose settings a command changes, once the actor is known to be allowed to. */
+export async function ownerFor(context: Context, target: Target): Promise<Owner> {
+  if (target.scope !== "me") requireGrant(context.actor, "config:write");
+  return ownerOf(context, target);
+}
+
 export function describeOwner({ scope, name }: Owner): Text {
   return { user: "you", channel: `#${name}`, defaults: "the deployment" }[scope];
+}
+
+/** Instructions are only counted: the answer may be read by a whole channel. */
+export function describeValues(values: Values): Text {
+  const describe = ([key, value]: [string, unknown]): Text =>
+    key === "instructions" ? `instructions (${String(value).length} characters)` : [key, " ", code(String(value))];
+  return joined(Object.entries(values).map(describe), ", ");
 }

@@ -1,0 +1,20 @@
+/** The model prefixes that need no entry under `providers`. `models/builtin.ts` says what each one is. */
+export const BUILTIN_PROVIDERS: readonly string[] = [
+  "anthropic",
+  "openai",
+  "google",
+  "openrouter",
+  "vercel",
+  "xai",
+  "groq",
+  "mistral",
+  "deepseek",
+  "cerebras",
+  "togetherai",
+  "fireworks-ai",
+  "moonshotai",
+  "zai",
+  "opencode",
+  "opencode-go",
+  "amazon-bedrock",
+];

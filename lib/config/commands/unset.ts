@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { command } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { didYouMean } from "#core/suggest.ts";
+import { code, lines } from "#core/text.ts";
+import { unknownAgent } from "../agents.ts";
+import { fileValues } from "../layers.ts";
+import { changeSettings, settingsSchema } from "../settings.ts";
+import { describeOwner, describeValues, ownerFor, targetFields } from "./target.ts";
+
+/** Every key and group of keys under a schema. A map is keyed by agent. */
+function keysOf(schema: z.ZodType, agents: string[]): string[] {
+  if (schema instanceof z.ZodRecord) return agents;
+  if (schema instanceof z.ZodObject)
+    return Object.entries(schema.shape).flatMap(([key, inner]) => [
+      key,
+      ...keysOf(inner, agents).map((rest) => `${key}.${rest}`),
+    ]);
+  return "innerType" in schema.def ? keysOf(schema.def.innerType as z.ZodType, agents) : [];
+}
+
+function requireKnown(key: string, agents: string[]): void {
+  const known = keysOf(settingsSchema, agents);
+  if (known.includes(key)) return;
+  const [, agent] = /^(?:harness|models|efforts)\.(.+)/.exec(key) ?? [];
+  throw new Fault("invalid", agent ? unknownAgent(agent, agents) : `${key} is not a setting${didYouMean(key, known)}`);
+}
+
+export const unsetConfig = command({
+  name: "config.unset",
+  summary: "Drop a setting that a command made, so that it is inherited again",
+  input: z.strictObject({
+    ...targetFields,
+    key: z.string().trim().min(1).max(200).describe("Such as harness.coding, or harness for every agent"),
+  }),
+  positional: ["scope", "key"],
+  async run(context, { key, ...target }) {
+    const config = context.config.current;
+    const owner = await ownerFor(context, target);
+    const unset = (stored: string): boolean => stored === key || stored.startsWith(`${key}.`);
+    const changed = await changeSettings(context, owner, { action: "config.unset", unset });
+    // Checked afterwards, so that the setting of an agent that is gone can still be dropped.
+    if (changed.dropped.length === 0) requireKnown(key, [...config.agents.keys()]);
+    const file = Object.fromEntries(Object.entries(fileValues(config, owner)).filter(([one]) => unset(one)));
+    return { ...changed, key, file };
+  },
+  text: ({ owner, key, dropped, file }) =>
+    lines([
+      [dropped.length > 0 ? "Unset " : "No command had set ", code(key), " for ", describeOwner(owner), "."],
+      ...(Object.keys(file).length > 0 ? [["config.yaml sets ", describeValues(file)]] : []),
+    ]),
+});

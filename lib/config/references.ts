@@ -1,0 +1,78 @@
+import type { Problem } from "#core/input.ts";
+import { didYouMean, notOneOf } from "#core/suggest.ts";
+import { unknownAgent } from "./agents.ts";
+import { BUILTIN_AGENTS } from "./builtin-agents.ts";
+import { BUILTIN_PROVIDERS } from "./builtin-providers.ts";
+import type { ConfigFile } from "./schema.ts";
+
+/** What a setting may name, besides the built-in providers. */
+export interface Known {
+  agents: string[];
+  providers: string[];
+  repos: string[];
+}
+
+interface Naming {
+  agent?: string;
+  repo?: string;
+  model?: string;
+  fallbacks?: string[];
+  models?: Record<string, string>;
+  efforts?: object;
+  harness?: object;
+}
+
+/** Each place where settings name an agent, a provider or a repo that does not exist. */
+export function unknownNames(settings: Naming, known: Known, prefix: string[] = []): Problem[] {
+  const problems: Problem[] = [];
+  const providers = [...new Set([...known.providers, ...BUILTIN_PROVIDERS])];
+  const report = (path: PropertyKey[], message: string): void =>
+    void problems.push({ path: [...prefix, ...path], message });
+  function checkAgent(name: string | undefined, ...path: string[]): void {
+    if (name && !known.agents.includes(name)) report(path, unknownAgent(name, known.agents));
+  }
+  function checkModel(id: string | undefined, ...path: PropertyKey[]): void {
+    const provider = id?.split("/", 1)[0];
+    if (provider && !providers.includes(provider))
+      report(path, notOneOf(provider, "a provider", "providers", providers));
+  }
+
+  checkAgent(settings.agent, "agent");
+  for (const key of ["harness", "models", "efforts"] as const)
+    for (const name of Object.keys(settings[key] ?? {})) checkAgent(name, key, name);
+  checkModel(settings.model, "model");
+  for (const [agent, id] of Object.entries(settings.models ?? {})) checkModel(id, "models", agent);
+  for (const [index, id] of settings.fallbacks?.entries() ?? []) checkModel(id, "fallbacks", index);
+  if (settings.repo && !known.repos.includes(settings.repo))
+    report(["repo"], notOneOf(settings.repo, "a repo", "repos", known.repos));
+  return problems;
+}
+
+/** Names are taken from the file as it was written, so an entry with a fault of its own is not also called missing. */
+export function unknownNamesInFile(file: ConfigFile, written: unknown): Problem[] {
+  const namesIn = (block: string): string[] => Object.keys(Object(written)[block] ?? {});
+  const known = {
+    agents: [...new Set([...Object.keys(BUILTIN_AGENTS), ...namesIn("agents")])],
+    providers: namesIn("providers"),
+    repos: namesIn("repos"),
+  };
+  const incomplete = Object.entries(file.providers).filter(
+    ([name, { wire, baseUrl }]) => !BUILTIN_PROVIDERS.includes(name) && !(wire && baseUrl),
+  );
+  return [
+    ...incomplete.map(([name]) => ({
+      path: ["providers", name],
+      message: `a provider that is not built in needs both wire and baseUrl${didYouMean(name, BUILTIN_PROVIDERS)}`,
+    })),
+    ...unknownNames({ harness: file.harness }, known),
+    ...unknownNames(file.defaults, known, ["defaults"]),
+    ...(["profiles", "agents"] as const).flatMap((block) =>
+      Object.entries(file[block]).flatMap(([name, { model, fallbacks }]) =>
+        unknownNames({ model, fallbacks }, known, [block, name]),
+      ),
+    ),
+    ...(["channels", "users"] as const).flatMap((block) =>
+      Object.entries(file[block]).flatMap(([name, own]) => unknownNames(own, known, [block, name])),
+    ),
+  ];
+}

@@ -1,0 +1,82 @@
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { Fault, messageOf } from "#core/errors.ts";
+
+const MAX_ALIAS_USES = 1000;
+
+export interface LineFault {
+  line: number;
+  message: string;
+}
+
+export interface Yaml {
+  value: unknown;
+  /** What YAML accepts, but reads otherwise than its writer meant. */
+  faults: LineFault[];
+  lineOf(path: PropertyKey[]): number;
+}
+
+export function faultsIn(file: string, faults: LineFault[]): Fault {
+  const lines = faults.toSorted((a, b) => a.line - b.line).map(({ line, message }) => `${file}:${line}: ${message}`);
+  return new Fault("setup", [...new Set(lines)].join("\n"));
+}
+
+/** Where the deepest key of the path that is in the file starts. */
+function offsetOf(document: Document, path: PropertyKey[]): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const part of path) {
+    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && String(key.value) === part) : undefined;
+    node = isSeq(node) ? node.items[Number(part)] : pair?.value;
+    const mark = pair?.key ?? node;
+    if (isNode(mark)) offset = mark.range?.[0] ?? offset;
+  }
+  return offset;
+}
+
+/** To YAML, `{ buffer: 20,000 }` and `buffer: 20.000` both say 20. */
+function findSlips(document: Document, report: (offset: number | undefined, message: string) => void): void {
+  visit(document, {
+    Pair(_index, { key, value }) {
+      if (value === null && isScalar(key))
+        report(
+          key.range?.[0],
+          `${key.source} has no value. Inside { }, a comma ends a value, and a colon needs a space after it`,
+        );
+    },
+    Scalar(_index, { value, source = "", range }) {
+      if (typeof value === "number" && /^[1-9]\d{0,2}\.000$/.test(source))
+        report(range?.[0], `${source} could mean ${value} or ${value * 1000}; write one of those`);
+    },
+  });
+}
+
+/** Throws if the text is not YAML. */
+export function readYaml(text: string, file: string): Yaml {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: "error" });
+  const faults: LineFault[] = [];
+  const report = (offset = 0, message: string): void =>
+    void faults.push({ line: lineCounter.linePos(offset).line, message });
+  for (const { pos, message, code } of [...document.errors, ...document.warnings])
+    report(pos[0], code === "MULTIPLE_DOCS" ? "a second document starts here; remove the ---" : message);
+  if (faults.length > 0) throw faultsIn(file, faults);
+  try {
+    findSlips(document, report);
+    // A key with nothing after it, as when all its lines are commented out, is the same as no key.
+    const value = document.toJS({ maxAliasCount: MAX_ALIAS_USES, reviver: (_key, item) => item ?? undefined }) ?? {};
+    return { value, faults, lineOf: (path) => lineCounter.linePos(offsetOf(document, path)).line };
+  } catch (error) {
+    const cause =
+      error instanceof RangeError ? "it is nested too deeply, or an alias contains itself" : messageOf(error);
+    throw new Fault("setup", `Cannot read ${file}: ${cause}`);
+  }
+}
+
+/** A copy that lacks what is at the path, or the nearest thing above it that is there. A list goes whole. */
+export function without(value: unknown, [key, ...rest]: PropertyKey[]): unknown {
+  if (key === undefined || typeof value !== "object" || !value || Array.isArray(value) || !Object.hasOwn(value, key))
+    return undefined;
+  const { [key]: inner, ...others } = value as Record<PropertyKey, unknown>;
+  const kept = without(inner, rest);
+  return kept === undefined ? others : { ...others, [key]: kept };
+}
