@@ -5,6 +5,8 @@ import { didYouMean } from "#core/suggest.ts";
 
 export type FieldSchema = z.core.JSONSchema.JSONSchema;
 
+const FLAG = /^--([\w.-]+)(?:=(.*))?$/s;
+
 export function schemaOf(definition: Command): FieldSchema {
   return z.toJSONSchema(definition.input, { io: "input", unrepresentable: "any" });
 }
@@ -40,10 +42,10 @@ export function flagsOf(schema: FieldSchema, prefix = "--"): { flag: string; fie
 
 /** What is not of the field's type stays text, for the schema to name the fault. */
 function convert(text: string, field: FieldSchema): unknown {
-  if (field.type === "boolean")
-    return { true: true, yes: true, on: true, false: false, no: false, off: false }[text.toLowerCase()] ?? text;
-  const isNumeric = field.type === "integer" || field.type === "number";
-  return isNumeric && /^-?\d+(\.\d+)?$/.test(text.trim()) ? Number(text) : text;
+  if (field.type === "boolean") return z.stringbool().safeParse(text).data ?? text;
+  // As a whole number, 20.000 is not taken for 20: its writer may mean twenty thousand.
+  const pattern = field.type === "integer" ? /^-?\d+$/ : field.type === "number" ? /^-?\d*\.?\d+$/ : undefined;
+  return pattern?.test(text.trim()) ? Number(text) : text;
 }
 
 function assign(input: Record<string, unknown>, [key = "", ...rest]: string[], text: string, field: FieldSchema): void {
@@ -52,7 +54,7 @@ function assign(input: Record<string, unknown>, [key = "", ...rest]: string[], t
     assign(input[key] as Record<string, unknown>, rest, text, field);
   } else if (field.type === "array") {
     const item = (field.items ?? {}) as FieldSchema;
-    const parts = item.enum ? text.split(",").map((part) => part.trim()) : [text];
+    const parts = item.enum ? text.split(/[\s,]+/).filter(Boolean) : [text];
     input[key] = [...((input[key] as unknown[]) ?? []), ...parts.map((part) => convert(part, item))];
   } else input[key] = convert(text, field);
 }
@@ -64,7 +66,7 @@ export function parseArguments(definition: Command, words: readonly string[]): R
   const plain: string[] = [];
   const queue = [...words];
   for (let word = queue.shift(); word !== undefined; word = queue.shift()) {
-    const [, flag, attached] = /^--([\w.-]+)(?:=(.*))?$/s.exec(word) ?? [];
+    const [, flag, attached] = FLAG.exec(word) ?? [];
     if (!flag) {
       plain.push(...(word === "--" ? queue.splice(0) : [word]));
       continue;
@@ -82,9 +84,13 @@ export function parseArguments(definition: Command, words: readonly string[]): R
     if (found.field.type === "object")
       throw new Fault("invalid", `--${flag} needs more, as in ${flagsOf(found.field, `--${flag}.`)[0]?.flag}`);
 
-    const isSwitch = found.field.type === "boolean" && !/^(true|false)$/i.test(queue[0] ?? "");
-    const value = attached ?? (isSwitch ? String(found !== negated) : queue.shift());
-    if (value === undefined) throw new Fault("invalid", `--${flag} needs a value.`);
+    // `off` is the switch's value only where it could not be the start of the text that follows.
+    const truth =
+      (definition.positional ?? []).length > plain.length ? /^(true|false)$/i : /^(true|false|on|off|yes|no)$/i;
+    const isSwitch = found.field.type === "boolean" && !truth.test(queue[0] ?? "");
+    if (attached === undefined && !isSwitch && (queue[0] === undefined || FLAG.test(queue[0])))
+      throw new Fault("invalid", `--${flag} needs a value.`);
+    const value = attached ?? (isSwitch ? String(found !== negated) : (queue.shift() as string));
     assign(input, found.path, value, found.field);
   }
 

@@ -1,5 +1,5 @@
 import { feature } from "#core/feature.ts";
 import { ask } from "./ask.ts";
-import { help } from "./help.ts";
+import { help, reference } from "./help.ts";
 
-export const chat = feature({ commands: [ask, help] });
+export const chat = feature({ commands: [ask, help, reference] });

@@ -1,25 +1,22 @@
 import { z } from "zod";
 import { type Command, command, publicCommands } from "#core/command.ts";
-import { code, lines, type Text } from "#core/text.ts";
-import { flagsOf, schemaOf } from "./arguments.ts";
+import { code, lines, type Text, toPlain } from "#core/text.ts";
 import { lookUp, typedName, unknownCommand } from "./lookup.ts";
+import { referenceGroups, referenceOf } from "./reference.ts";
 
 export function overview(known: readonly { name: string; summary: string }[]): Text {
   return lines(known.map((one) => [code(typedName(one)), ": ", one.summary]));
 }
 
+export function summaryOf({ summary, grant }: Command): string {
+  return grant ? `${summary} (needs ${grant})` : summary;
+}
+
 export function usage(definition: Command): Text {
-  const { positional = [] } = definition;
-  const options = flagsOf(schemaOf(definition)).map(({ flag, field }) => {
-    const name = flag.slice(2);
-    const value = field.type === "boolean" ? "" : ` ${field.enum?.join("|") ?? "<value>"}`;
-    const label = positional.includes(name) ? `<${name}>${field.enum ? value : ""}` : flag + value;
-    return ["  ", code(label), field.description ? `: ${field.description}` : ""];
-  });
-  const head = [typedName(definition), ...positional.map((name) => `<${name}>`)].join(" ");
+  const reference = referenceOf(definition);
   return lines([
-    [code(head), ": ", definition.summary, definition.grant ? ` (needs ${definition.grant})` : ""],
-    ...options,
+    [code(reference.usage), ": ", summaryOf(definition)],
+    ...reference.options.map(({ label, about }) => ["  ", code(label), about && `: ${about}`]),
   ]);
 }
 
@@ -35,8 +32,20 @@ export function helpFor(commands: readonly Command[], words: readonly string[]):
 export const help = command({
   name: "help",
   summary: "List the commands, or explain one",
-  input: z.strictObject({ command: z.string().trim().optional() }),
+  input: z.strictObject({ command: z.string().trim().optional().describe("A command or a group, such as config") }),
   positional: ["command"],
-  run: async (context, input) => ({ help: helpFor(publicCommands(context), input.command?.split(/[\s.]+/) ?? []) }),
-  text: (result) => result.help,
+  async run(context, input) {
+    const spans = helpFor(publicCommands(context), input.command?.split(/[\s.]+/).filter(Boolean) ?? []);
+    // Programs get the words alone. Chat gets them with their markup, from a property that JSON leaves out.
+    return Object.defineProperty({ help: toPlain(spans), spans }, "spans", { enumerable: false });
+  },
+  text: (result) => result.spans,
+});
+
+export const reference = command({
+  name: "help.reference",
+  summary: "Every command, for the reference page",
+  internal: true,
+  input: z.strictObject({}),
+  run: async (context) => ({ groups: referenceGroups(publicCommands(context)) }),
 });

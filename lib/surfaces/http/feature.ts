@@ -4,6 +4,8 @@ import { Fault } from "#core/errors.ts";
 import { feature, type Route } from "#core/feature.ts";
 import { MAX_COMMAND_BYTES, parseJson, readBody } from "#core/http.ts";
 import { didYouMean } from "#core/suggest.ts";
+import { openApi } from "./openapi.ts";
+import { checkSignIn, signInRoutes } from "./sign-in/routes.ts";
 
 /** `POST /api/<command>`. */
 const commandRoute: Route = async (services, request) => {
@@ -32,4 +34,12 @@ const health: Route = async ({ sql }) => {
   return Response.json({ ok: true });
 };
 
-export const http = feature({ routes: { command: commandRoute, health } });
+const openapi: Route = async (services, request) => {
+  await requireActor(services, request);
+  return Response.json(openApi(services));
+};
+
+export const http = feature({
+  routes: { command: commandRoute, health, openapi, ...signInRoutes },
+  checks: checkSignIn,
+});

@@ -1,0 +1,41 @@
+import { schemaOf } from "#chat/arguments.ts";
+import { summaryOf } from "#chat/help.ts";
+import { toolName } from "#chat/reference.ts";
+import { type Command, publicCommands } from "#core/command.ts";
+import type { Services } from "#core/services.ts";
+import { versionOf } from "./version.ts";
+
+const json = (schema: object): object => ({ content: { "application/json": { schema } } });
+
+const fields = (properties: object): object => ({ type: "object", properties, required: Object.keys(properties) });
+
+const FAULT = {
+  description:
+    "400 bad input or set-up, 401 no identity, 403 too few grants, 404 not found, 409 conflict, 413 too large, 429 too fast",
+  ...json(fields({ error: fields({ code: { type: "string" }, message: { type: "string" } }) })),
+};
+
+function operationOf(definition: Command): object {
+  const { $schema: _dialect, ...input } = schemaOf(definition);
+  return {
+    operationId: toolName(definition),
+    summary: summaryOf(definition),
+    tags: definition.name.split(".", 1),
+    requestBody: { required: (input.required ?? []).length > 0, ...json(input) },
+    responses: {
+      200: { description: "The command's result", ...json({ type: "object" }) },
+      default: { $ref: "#/components/responses/Fault" },
+    },
+  };
+}
+
+export function openApi(services: Services): object {
+  return {
+    openapi: "3.1.0",
+    info: { title: "Switchboard", version: versionOf(services.env) },
+    servers: [{ url: services.urls.public }],
+    security: [{ token: [] }],
+    paths: Object.fromEntries(publicCommands(services).map((one) => [`/api/${one.name}`, { post: operationOf(one) }])),
+    components: { securitySchemes: { token: { type: "http", scheme: "bearer" } }, responses: { Fault: FAULT } },
+  };
+}

@@ -1,0 +1,77 @@
+import {
+  type CallToolResult,
+  createMcpHandler,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  type Tool,
+} from "@modelcontextprotocol/server";
+import { schemaOf } from "#chat/arguments.ts";
+import { summaryOf } from "#chat/help.ts";
+import { toolName } from "#chat/reference.ts";
+import { type Command, type Context, execute, publicCommands } from "#core/command.ts";
+import { MAX_COMMAND_BYTES, toFault } from "#core/http.ts";
+import { logged } from "#core/log.ts";
+import { didYouMean } from "#core/suggest.ts";
+import { versionOf } from "../http/version.ts";
+
+const INSTRUCTIONS =
+  "Switchboard runs coding agents for a team. `ask` starts a run, and `runs_get` reads it. Every tool acts as the token's owner.";
+
+function toTool(definition: Command): Tool {
+  return {
+    name: toolName(definition),
+    description: summaryOf(definition),
+    inputSchema: schemaOf(definition) as Tool["inputSchema"],
+  };
+}
+
+async function callTool(context: Context, definition: Command, input: unknown): Promise<CallToolResult> {
+  try {
+    const result = await execute(context, definition, input);
+    const text = JSON.stringify(result);
+    return {
+      content: [{ type: "text", text }],
+      structuredContent: JSON.parse(text),
+      isError: definition.failed?.(result) ?? false,
+    };
+  } catch (error) {
+    const { code, message } = toFault(error);
+    return {
+      content: [{ type: "text", text: message }],
+      structuredContent: { error: { code, message } },
+      isError: true,
+    };
+  }
+}
+
+/** The low-level server, because input is to be checked by `execute`, in the words that every surface uses. */
+function createServer(context: Context): Server {
+  const commands = publicCommands(context);
+  const server = new Server(
+    { name: "switchboard", version: versionOf(context.env) },
+    { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+  );
+  server.setRequestHandler("tools/list", () => ({ tools: commands.map(toTool) }));
+  server.setRequestHandler("tools/call", ({ params }, { mcpReq }) => {
+    const definition = commands.find((one) => toolName(one) === params.name);
+    if (!definition) {
+      const message = `There is no tool ${params.name}${didYouMean(params.name, commands.map(toolName))}`;
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, message);
+    }
+    const progressToken = params._meta?.progressToken;
+    let count = 0;
+    const progress = (message: string): void => {
+      if (progressToken === undefined) return;
+      const notification = { method: "notifications/progress", params: { progressToken, progress: ++count, message } };
+      mcpReq.notify(notification).catch(logged("could not send progress"));
+    };
+    return callTool({ ...context, signal: mcpReq.signal, progress }, definition, params.arguments);
+  });
+  return server;
+}
+
+/** Keeps no session, so any node can answer any request, on the current protocol revision or an older one. */
+export function serveMcp(context: Context, request: Request): Promise<Response> {
+  return createMcpHandler(() => createServer(context), { maxRequestBodySize: MAX_COMMAND_BYTES }).fetch(request);
+}
