@@ -11,7 +11,7 @@ export default function setup() {
     env: {
       PATH: process.env.PATH,
       SWITCHBOARD_HOME: join(scratch, "template"),
-      SWITCHBOARD_CONFIG: join(scratch, "none.yaml"),
+      SWITCHBOARD_CONFIG: "/dev/null",
     },
   });
   return () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });

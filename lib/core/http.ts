@@ -12,7 +12,8 @@ export function toFault(error: unknown): Fault {
 
 export function errorResponse(error: unknown): Response {
   const fault = toFault(error);
-  return Response.json({ error: { code: fault.code, message: fault.message } }, { status: statusOf(fault) });
+  const headers = fault.code === "rate_limited" ? { "retry-after": "60" } : undefined;
+  return Response.json({ error: { code: fault.code, message: fault.message } }, { status: statusOf(fault), headers });
 }
 
 export function bearerOf(headers: Headers): string | undefined {
