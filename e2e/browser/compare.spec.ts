@@ -1,0 +1,30 @@
+import AxeBuilder from "@axe-core/playwright";
+import { expect } from "@playwright/test";
+import { signIn, test } from "#e2e/support/browser.ts";
+import { edit } from "#scripted/script.ts";
+
+test("a comparison's page fills in as its runs end, with each check and diff", async ({ page, world }, info) => {
+  const watching = Promise.withResolvers();
+  const { text } = world.model.script(async ({ wire }) => {
+    await watching.promise;
+    return edit("src/sum.js", "a - b", wire === "openai-chat" ? "a + b" : "a * b");
+  }, "Done.");
+  const cell = ["pi:messages/m", "opencode:chat/m"];
+  const { url } = await world.admin.call("compare", {
+    text: `Fix the sum (${text})`,
+    repo: "app",
+    cell,
+    repeat: 2,
+    check: "node check.mjs | grep passed",
+  });
+  await signIn(page, world.server);
+  await page.goto(url);
+  watching.resolve();
+
+  await expect(page.getByRole("row", { name: /^pi:m/ })).toContainText("0 of 2");
+  await expect(page.getByRole("row", { name: /^opencode:m/ })).toContainText("2 of 2");
+  await expect(page.getByRole("article").last()).toContainText("a + b");
+  await page.screenshot({ path: info.outputPath("compare.png"), fullPage: true });
+  const { violations } = await new AxeBuilder({ page }).analyze();
+  expect(violations.filter(({ impact }) => impact === "serious" || impact === "critical")).toEqual([]);
+});
