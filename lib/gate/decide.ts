@@ -1,27 +1,54 @@
 import type { Tool } from "#core/tool.ts";
-import { IDENTITIES, WORKSPACE } from "#core/words.ts";
+import { type Mode, WORKSPACE } from "#core/words.ts";
 import { absolutePath } from "#tools/paths.ts";
-import { type RunPolicy, refuse, type ToolCall, type Verdict } from "./policy.ts";
-import { shellRule } from "./shell/identity.ts";
+import { shellRule, toolRule } from "./identity/identity.ts";
+import { inWorkspace, type RunPolicy, refuse, type ToolCall, type Verdict } from "./policy.ts";
+import { type Objection, objectionsTo } from "./rules/rules.ts";
+import { pathsOf, subjectsOf } from "./rules/subjects.ts";
+import { analyse } from "./shell/analyse.ts";
+import { type Findings, Unreadable } from "./shell/findings.ts";
 
-function identityRule({ tool, input }: ToolCall, needs: Tool["needs"], policy: RunPolicy): Verdict | undefined {
-  if (IDENTITIES.indexOf(policy.identity) < IDENTITIES.indexOf(needs)) {
-    const why = policy.identity === "none" ? "This agent has no workspace" : "This agent only reads";
-    return refuse(`identity:${policy.identity}`, `${why}, so it may not use ${tool}.`);
-  }
-  const { command } = Object(input);
-  return tool === "bash" && typeof command === "string" ? shellRule(command, policy) : undefined;
+const MAX_REASONS = 5;
+
+/** Whether this mode lets the call run where a rule would ask. */
+export function answersFor(mode: Mode, call: ToolCall): boolean {
+  if (mode !== "accept-edits") return mode !== "default";
+  return (call.tool === "edit" || call.tool === "write") && pathsOf(call).every(inWorkspace);
 }
 
-function outsideRule({ tool, input }: ToolCall, { mode }: RunPolicy): Verdict | undefined {
-  const { path } = Object(input);
-  if (!["edit", "write"].includes(tool) || typeof path !== "string" || mode === "auto" || mode === "bypass")
-    return undefined;
-  if ([WORKSPACE, "/tmp"].some((folder) => absolutePath(path).startsWith(`${folder}/`))) return undefined;
-  return { decision: "ask", rule: "builtin:outside", reason: `${path} is outside the workspace.` };
+function underMode(call: ToolCall, objections: Objection[], mode: Mode): Verdict {
+  const denial = objections.find(({ effect }) => effect === "deny");
+  const first = denial ?? objections[0];
+  if (!first) return { decision: "allow", rule: "default" };
+  if (denial && mode !== "bypass") return refuse(denial.rule, denial.reason);
+  if (answersFor(mode, call)) return { decision: "allow", rule: `mode:${mode}`, reason: first.reason };
+
+  const reasons = [...new Set(objections.map(({ reason }) => reason))];
+  const more = reasons.length > MAX_REASONS ? [`There are ${reasons.length - MAX_REASONS} more.`] : [];
+  return {
+    decision: "ask",
+    rule: first.rule,
+    reason: [...reasons.slice(0, MAX_REASONS), ...more].join(" "),
+    about: [...new Set(objections.map(({ rule, subject }) => `${rule} ${subject}`))],
+  };
 }
 
+function readShell({ tool, input }: ToolCall): Findings | Unreadable | undefined {
+  const { command, workdir } = Object(input);
+  if (tool !== "bash" || typeof command !== "string") return undefined;
+  return analyse(command, typeof workdir === "string" ? absolutePath(workdir) : WORKSPACE);
+}
+
+/** Identity, then rules, then the mode. */
 export function decide(call: ToolCall, tool: Pick<Tool, "needs"> | undefined, policy: RunPolicy): Verdict {
   if (!tool) return refuse("unknown-tool", `There is no tool named ${call.tool}.`);
-  return identityRule(call, tool.needs, policy) ?? outsideRule(call, policy) ?? { decision: "allow", rule: "default" };
+  const forbidden = toolRule(call.tool, tool.needs, policy);
+  if (forbidden) return forbidden;
+
+  const shell = readShell(call);
+  if (shell instanceof Unreadable) return refuse(shell.rule, shell.message);
+  return (
+    (shell && shellRule(shell, policy)) ??
+    underMode(call, objectionsTo(call, subjectsOf(call, shell), policy), policy.mode)
+  );
 }

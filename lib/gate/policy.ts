@@ -1,10 +1,18 @@
-import type { Identity, Mode } from "#core/words.ts";
+import type { Rule } from "#config/blocks/permission.ts";
+import { headline } from "#core/text.ts";
+import { type Identity, type Mode, WORKSPACE } from "#core/words.ts";
+import { UNKNOWN } from "./shell/words.ts";
 
 /** What the gate knows about the run that is calling. */
 export interface RunPolicy {
   identity: Identity;
   branch: string | null;
   mode: Mode;
+  /** From config.yaml. */
+  rules: readonly Rule[];
+  repoRules: readonly Rule[];
+  /** How many times in a row this very call has just been made, with the same result. */
+  repeats: number;
 }
 
 export interface ToolCall {
@@ -13,7 +21,28 @@ export interface ToolCall {
   input: unknown;
 }
 
-export type Verdict =
-  { decision: "allow"; rule: string; reason?: string } | { decision: "ask" | "refuse"; rule: string; reason: string };
+export interface Question {
+  decision: "ask";
+  rule: string;
+  reason: string;
+  /** Each thing that is being asked, for an answer that lasts for the thread. */
+  about: string[];
+}
 
-export const refuse = (rule: string, reason: string): Verdict => ({ decision: "refuse", rule, reason });
+export type Verdict =
+  | { decision: "allow"; rule: string; reason?: string }
+  | { decision: "refuse"; rule: string; reason: string }
+  | Question;
+
+/** Text from a command, fit to show in a reason. */
+export const shown = (text: string, length = 200): string =>
+  headline(text.replaceAll(UNKNOWN, "…").replace(/\s+/g, " "), length);
+
+export const refuse = (rule: string, reason: string): Verdict => ({
+  decision: "refuse",
+  rule,
+  reason: shown(reason, 1000),
+});
+
+export const isUnder = (folder: string, path: string): boolean => `${path}/`.startsWith(`${folder}/`);
+export const inWorkspace = (path: string): boolean => isUnder(WORKSPACE, path);

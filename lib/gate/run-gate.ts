@@ -1,3 +1,4 @@
+import type { Rule } from "#config/blocks/permission.ts";
 import { type CallRef, callKey, type NewEvent } from "#core/events.ts";
 import { toFault } from "#core/http.ts";
 import { storable } from "#core/input.ts";
@@ -6,9 +7,12 @@ import { serialByKey } from "#core/serial.ts";
 import type { Services } from "#core/services.ts";
 import type { Tool, ToolResult } from "#core/tool.ts";
 import type { Approval } from "#db/generated/client.ts";
-import { awaitAnswer, holdCall } from "./approvals/hold.ts";
+import { privately, WITHHELD } from "#record/private.ts";
+import { holdCall, isAllowedForThread } from "./approvals/hold.ts";
+import { awaitAnswer } from "./approvals/wait.ts";
 import { decide } from "./decide.ts";
-import { refuse, type ToolCall, type Verdict } from "./policy.ts";
+import { type RunPolicy, refuse, type ToolCall, type Verdict } from "./policy.ts";
+import { Repeats } from "./repeats.ts";
 
 export interface GatedCall extends ToolCall, CallRef {
   within?: CallRef;
@@ -17,6 +21,8 @@ export interface GatedCall extends ToolCall, CallRef {
 declare module "#core/live-run.ts" {
   interface LiveRun {
     gate: RunGate;
+    /** As of the attempt's start. */
+    repoRules?: readonly Rule[];
   }
 }
 
@@ -26,6 +32,7 @@ export class RunGate {
   private readonly run: LiveRun;
   private readonly tools: Map<string, Tool>;
   private readonly seen = new Set<string>();
+  private readonly repeats = new Repeats();
   private readonly inTurn = serialByKey();
 
   constructor(services: Services, run: LiveRun, tools: readonly Tool[]) {
@@ -46,32 +53,70 @@ export class RunGate {
   /** Records a call that could not be put to the gate, such as one with bad input. */
   async reject(call: GatedCall, reason: string): Promise<void> {
     if (!this.isNew(call)) return;
-    const verdict = refuse("invalid-call", reason);
-    await this.refuse(call, verdict.rule, reason, called(call, verdict));
+    const { step, callId, tool } = call;
+    const rule = "invalid-call";
+    // A harness's complaint can quote the input.
+    const refused = this.screened(
+      call,
+      { type: "tool_refused", step, callId, tool, rule, reason },
+      { reason: WITHHELD },
+    );
+    await this.run.record(this.called(call, refuse(rule, reason)), refused);
   }
 
   /** Waits for a held call's answer, and runs it if that is yes. A resumed run picks its held calls up here. */
   async release(call: GatedCall, approval: Approval): Promise<ToolResult> {
-    const refusal = (await awaitAnswer(this.services, approval, this.run.signal)) ?? this.run.toolsOff;
-    if (refusal) return this.refuse(call, "approval", refusal);
+    const denial = await awaitAnswer(this.services, this.run, call, approval);
+    if (denial) return this.refuse(call, "approval", this.run.toolsOff ?? denial);
+    // The rules may have tightened while it waited, and an approval lifts no deny.
+    const verdict = this.decide(call);
+    if (verdict.decision === "refuse") return this.refuse(call, verdict.rule, verdict.reason);
     await this.run.record({ type: "call_released", step: call.step, callId: call.callId });
     return this.perform(call);
+  }
+
+  /** Whether a `read` of this path would be allowed outright. For a tool that finds a file by a link or a search. */
+  mayRead(path: string): boolean {
+    return decide({ tool: "read", input: { path } }, { needs: "read" }, this.policy(0)).decision === "allow";
   }
 
   private isNew(call: CallRef): boolean {
     return this.seen.size < this.seen.add(callKey(call)).size;
   }
 
+  private policy(repeats: number): RunPolicy {
+    const { preset, branch, mode, repoRules = [] } = this.run;
+    const rules = this.services.config.current.permission;
+    return { identity: preset.identity, branch, mode, rules, repoRules, repeats };
+  }
+
+  private decide(call: GatedCall): Verdict {
+    if (this.run.toolsOff) return refuse("stopping", this.run.toolsOff);
+    return decide(call, this.tools.get(call.tool), this.policy(this.repeats.before(call)));
+  }
+
   private async judge(call: GatedCall): Promise<ToolResult> {
-    const { run } = this;
+    const { services, run } = this;
     run.signal.throwIfAborted();
-    const policy = { identity: run.preset.identity, branch: run.branch, mode: run.mode };
-    const verdict = run.toolsOff ? refuse("stopping", run.toolsOff) : decide(call, this.tools.get(call.tool), policy);
-    if (verdict.decision === "refuse") return this.refuse(call, verdict.rule, verdict.reason, called(call, verdict));
-    await run.record(called(call, verdict));
-    return verdict.decision === "allow"
-      ? this.perform(call)
-      : this.release(call, await holdCall(this.services, run, call, verdict));
+    let verdict = this.decide(call);
+    if (verdict.decision === "ask" && (await isAllowedForThread(services.db, run.threadId, verdict.about)))
+      verdict = { decision: "allow", rule: "approval:thread" };
+
+    const called = this.called(call, verdict);
+    if (verdict.decision === "refuse") return this.refuse(call, verdict.rule, verdict.reason, called);
+    await run.record(called);
+    if (verdict.decision === "allow") return this.perform(call);
+    return this.release(call, await holdCall(services, run, { ...call, input: called.input }, verdict));
+  }
+
+  private called(call: GatedCall, { decision, rule }: Verdict): NewEvent<"tool_call"> {
+    const { step, callId, tool, input, within } = call;
+    const event: NewEvent<"tool_call"> = { type: "tool_call", step, callId, tool, input, within, decision, rule };
+    return this.screened(call, event, { input: {} });
+  }
+
+  private screened<Event extends NewEvent>({ tool }: ToolCall, event: Event, shown: Partial<Event>): Event {
+    return this.tools.get(tool)?.private ? privately(event, shown) : event;
   }
 
   private async refuse(
@@ -84,11 +129,11 @@ export class RunGate {
     return { output: reason, isError: true };
   }
 
-  private async perform({ step, callId, tool: name, input }: GatedCall): Promise<ToolResult> {
+  private async perform(call: GatedCall): Promise<ToolResult> {
+    const { step, callId, tool: name, input } = call;
     const { run } = this;
     const tool = this.tools.get(name);
-    if (!tool)
-      return this.refuse({ step, callId, tool: name, input }, "unknown-tool", `There is no tool named ${name}.`);
+    if (!tool) return this.refuse(call, "unknown-tool", `There is no tool named ${name}.`);
     const began = performance.now();
     const refusals: NewEvent[] = [];
     if (tool.workspace && run.workspace) {
@@ -106,7 +151,9 @@ export class RunGate {
 
     const output = storable(result.output);
     const { isError = false, details } = result;
-    await run.record(...refusals, {
+    this.repeats.note(call, output);
+    const ms = Math.round(performance.now() - began);
+    const event: NewEvent<"tool_result"> = {
       type: "tool_result",
       step,
       callId,
@@ -114,12 +161,9 @@ export class RunGate {
       output,
       isError,
       details,
-      ms: Math.round(performance.now() - began),
-    });
+      ms,
+    };
+    await run.record(...refusals, this.screened(call, event, { output: WITHHELD }));
     return { ...result, output };
   }
-}
-
-function called({ step, callId, tool, input, within }: GatedCall, { decision, rule }: Verdict): NewEvent {
-  return { type: "tool_call", step, callId, tool, input, within, decision, rule };
 }

@@ -14,7 +14,7 @@ export const listApprovals = command({
   input: z.strictObject({}),
   async run({ db, actor }) {
     const rows = await db.approval.findMany({
-      where: { status: "pending", run: visibleRuns(actor) },
+      where: { status: "pending", expiresAt: { gt: new Date() }, run: visibleRuns(actor) },
       include: { run: { include: { requester: true } } },
       orderBy: { id: "asc" },
     });
@@ -40,9 +40,12 @@ async function answer(context: Context, id: string, given: Answer): Promise<{ id
   const approval = await db.approval.findFirst({ where: { id, run: visibleRuns(actor) }, include: { run: true } });
   if (!approval) throw new Fault("not_found", `There is no approval ${id}.`);
   requireControl(actor, approval.run, "answer for");
-  if (!(await answerApproval(context, approval, { ...given, by: actor.name })))
-    throw new Fault("conflict", `${id} is already decided.`);
-  return { id, status: given.status };
+  // With no server running, nothing has marked it as expired yet.
+  const late = approval.expiresAt <= new Date();
+  const answered = await answerApproval(context, approval, late ? { status: "expired" } : { ...given, by: actor.name });
+  if (answered && !late) return { id, status: given.status };
+  const { status, decidedBy } = await db.approval.findUniqueOrThrow({ where: { id } });
+  throw new Fault("conflict", `${id} is already decided: ${decidedBy ? `${decidedBy} ${status} it` : "it expired"}.`);
 }
 
 export const approve = command({
@@ -50,7 +53,7 @@ export const approve = command({
   summary: "Let a held call run",
   input: z.strictObject({
     id,
-    thread: z.boolean().default(false).describe("Allow the same for the rest of this thread"),
+    thread: z.boolean().default(false).describe("Allow the same command, path or address for the rest of this thread"),
   }),
   positional: ["id"],
   run: (context, { id, thread }) => answer(context, id, { status: "allowed", forThread: thread }),

@@ -1,26 +1,40 @@
+import { hash } from "node:crypto";
 import type { CallRef } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import { storableJson } from "#core/input.ts";
 import type { LiveRun } from "#core/live-run.ts";
-import { logged } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
-import { watch } from "#db/bus.ts";
+import type { Db } from "#db/driver.ts";
 import type { Approval, ApprovalStatus } from "#db/generated/client.ts";
 import { appendIn } from "#record/append.ts";
-import { announce, runTopic } from "#record/topics.ts";
-import type { ToolCall } from "../policy.ts";
+import { announce } from "#record/topics.ts";
+import type { Question, ToolCall } from "../policy.ts";
 
 const ANSWER_WITHIN_MS = 10 * 60_000;
 
+const hashed = (about: readonly string[]): string[] => about.map((text) => hash("sha256", text, "base64url"));
+
+/** Whether each of these things has been allowed for the rest of the thread. */
+export async function isAllowedForThread(db: Db, threadId: string, about: readonly string[]): Promise<boolean> {
+  const rows = await db.approval.findMany({
+    where: { status: "allowed", forThread: true, run: { threadId } },
+    select: { about: true },
+  });
+  const allowed = new Set(rows.flatMap((row) => row.about));
+  return hashed(about).every((one) => allowed.has(one));
+}
+
+/** Stores the question and puts the run in `waiting`, both or neither. */
 export async function holdCall(
   { db, bus }: Services,
   run: LiveRun,
   call: ToolCall & CallRef,
-  question: { rule: string; reason: string },
+  question: Question,
 ): Promise<Approval> {
   const { step, callId, tool } = call;
   const { rule, reason } = question;
-  const data = { id: newId("apr"), runId: run.id, step, callId, tool, rule, reason, input: call.input ?? {} };
+  const about = hashed(question.about);
+  const data = { id: newId("apr"), runId: run.id, step, callId, tool, rule, reason, about, input: call.input ?? {} };
   const approval = await db.$transaction(async (tx) => {
     const events = [{ type: "approval_requested" as const, step, callId, approval: data.id, reason }];
     if (!(await appendIn(tx, run.id, { events, attempt: run.attempt })))
@@ -66,24 +80,4 @@ export async function answerApproval(
   });
   announce(bus, runId);
   return answered;
-}
-
-/** Waits for the answer. Resolves to the words for the model if it is no, and to nothing if the call may run. */
-export async function awaitAnswer(
-  services: Services,
-  approval: Approval,
-  signal: AbortSignal,
-): Promise<string | undefined> {
-  const { db, bus } = services;
-  const expire = (): unknown =>
-    answerApproval(services, approval, { status: "expired" }).catch(logged("could not expire an approval"));
-  const timer = setTimeout(expire, approval.expiresAt.getTime() - Date.now());
-  const look = async (): Promise<Approval | undefined> =>
-    (await db.approval.findFirst({ where: { id: approval.id, status: { not: "pending" } } })) ?? undefined;
-  const { status, decidedBy, note } = await watch(bus, runTopic(approval.runId), look, signal).finally(() =>
-    clearTimeout(timer),
-  );
-  if (status === "allowed") return undefined;
-  if (status === "expired") return `${approval.reason} That needs a person's approval, and nobody answered in time.`;
-  return `${decidedBy} denied this call${note ? `: ${note}` : "."}`;
 }

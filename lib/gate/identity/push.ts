@@ -1,0 +1,31 @@
+import { ORIGIN } from "#git/proxy.ts";
+import type { Arguments } from "../shell/options.ts";
+import { UNKNOWN } from "../shell/words.ts";
+import { matches } from "../wildcard.ts";
+
+const isOwnRemote = (remote: string): boolean => remote === "origin" || remote === ORIGIN || remote.includes(UNKNOWN);
+
+function refspecFault(refspec: string, branch: string): string | undefined {
+  const [source = "", target = source] = refspec.replace(/^\+/, "").split(/:(?=[^:]*$)/);
+  if (source.startsWith("^") || target === "HEAD" || target === "@") return undefined;
+  if (source === "") return target === "" ? "push every branch" : `delete ${target}`;
+  if (refspec === "tag" || target.startsWith("refs/tags/")) return "push tags";
+  const names = [branch, `heads/${branch}`, `refs/heads/${branch}`];
+  const mayBeOwn = !target.includes("*") && names.some((name) => matches(target.replaceAll(UNKNOWN, "*"), name));
+  return mayBeOwn ? undefined : `push to ${target}`;
+}
+
+/** What a push would do that a writer may not, when that is certain. The git proxy decides the rest. */
+export function pushFault(args: Arguments, branch: string): string | undefined {
+  if (args.has("-n --dry-run")) return undefined;
+  if (args.has("--all --branches --mirror")) return "push every branch";
+  if (args.has("--tags --follow-tags")) return "push tags";
+  if (args.has("-d --delete --prune")) return "delete a branch";
+
+  // An unknown first word may be the remote, or options before it.
+  const [first, ...rest] = args.operands;
+  const [remote = args.values("--repo")[0] ?? "origin", ...refspecs] =
+    first === UNKNOWN && rest.includes("origin") ? rest.slice(rest.indexOf("origin")) : args.operands;
+  if (!isOwnRemote(remote)) return `push to ${remote}, which is not origin`;
+  return refspecs.map((refspec) => refspecFault(refspec, branch)).find(Boolean);
+}

@@ -1,0 +1,324 @@
+import * as fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { decide } from "./decide.ts";
+import { quoted } from "./shell/words.ts";
+
+const judge = (identity, command, more = {}) =>
+  decide(
+    { tool: "bash", input: { command, workdir: more.workdir } },
+    { needs: "read" },
+    { identity, branch: "work/7", mode: "default", rules: [], repoRules: [], repeats: 0, ...more },
+  );
+
+/** One command a line. `⏎` is a line break inside one. */
+const table = ([text]) =>
+  text
+    .trim()
+    .split("\n")
+    .map((line) => line.trim().replaceAll("⏎", "\n"));
+const commands = (strings) => table(strings.raw);
+
+describe("a writer", () => {
+  test.each(commands`
+    git push origin +work/7
+    git push origin HEAD~1:refs/heads/work/7 -o ci.skip
+    git push -o main origin @
+    git push $FLAGS origin work/7
+    git push origin "work/$N" "HEAD:$TARGET"
+    git push --dry-run origin trunk
+    git push --help
+    git log --grep push origin trunk
+    git commit -m --tags push
+    echo git push origin trunk > notes.md
+    printf '%s' 'gh pr merge 3' | tee docs/merge.md
+    cat <<'X' > ship.sh⏎git push origin trunk⏎$(gh pr merge 3)⏎X
+    ship() { git push origin trunk; }
+    bash -n -c 'git push origin trunk'
+    bash ship.sh git push origin trunk
+    command -v git push origin trunk
+    node -e "console.log('git push origin trunk')"
+    eval "$(ssh-agent -s)"
+    for b in work/7; do git push origin "$b"; done
+    for b in trunk; do b=work/7; git push origin "$b"; done
+    gh pr review 3 --comment -b "--approve"
+    gh pr create --title "gh pr merge" --body merge
+    gh api repos/o/r/pulls/3/merge
+    gh api repos/o/r/pulls/3/reviews -f event=COMMENT
+    curl -X PUT localhost:3000/pulls/3/merge
+    npm publish
+    f() { f; }; f
+    constructor; git toString
+  `)("may run %s", (command) => expect(judge("write", command)).toEqual({ decision: "allow", rule: "default" }));
+
+  test.each(commands`
+    git push -f origin +HEAD:heads/trunk
+    git push origin "$SHA:trunk"
+    git push "$REMOTE" trunk
+    git push origin "release/$V"
+    git push origin {work/7,trunk}
+    git push origin 'refs/heads/*:refs/heads/*'
+    git push origin :
+    git push origin :work/7
+    git push -ud origin work/7
+    git push origin work/7 --mirror
+    git push origin tag v2
+    git push origin HEAD:refs/tags/work/7
+    git push --repo=git@example.test:o/r.git
+    git push ../other work/7
+    git push fork work/7
+    git --git-dir .git --no-pager -c a.b=c push origin -- trunk
+    git -c alias.up=push up origin trunk
+    git -c alias.a=b -c alias.b='push origin' a trunk
+    git -c 'alias.up=!git push origin' up trunk
+    git subtree push --prefix site origin pages
+    git submodule foreach 'git push origin trunk'
+    git rebase -x 'git push origin HEAD:trunk' HEAD~2
+    /usr/bin/git >log 2>&1 push origin tr"un"k
+    \git pu\sh origin $'tru\x6ek'
+    git push \⏎ origin trunk
+    if true; then :; elif git push origin trunk; then :; fi
+    case x in x) git push origin trunk;; esac
+    until git push origin trunk; do sleep 1; done
+    for b in work/7 trunk; do git push origin $b; done
+    ship() { git push origin trunk; }; ship
+    out=$(git push origin trunk)
+    export OUT="$(git push origin trunk)"
+    [[ -n $(git push origin trunk) ]]
+    echo $(( $(git push origin trunk) + 1 ))
+    diff <(git push origin trunk) x
+    cat <<X⏎$(git push origin trunk)⏎X
+    bash <<'X'⏎cd sub⏎git push origin trunk⏎X
+    cat <<X | sudo sh -s⏎git push origin trunk $MORE⏎X
+    sh <<< 'git push origin trunk'
+    echo 'git push origin trunk' | bash
+    bash -euo pipefail -c "git push origin trunk && echo $HOME"
+    bash +e -lc 'git push origin trunk'
+    eval git push origin trunk
+    trap 'git push origin trunk' EXIT
+    echo trunk | xargs git push origin
+    echo trunk | xargs -I{} git push origin {}
+    find . -name .git -execdir git push origin trunk \;
+    env -i -u A -S 'git push' origin trunk
+    sudo -u me A=1 nice -n 5 timeout -k 1 5s git push origin trunk
+    flock /tmp/l -c 'git push origin trunk'
+    time ! git push origin trunk &
+    gh pr --repo o/r merge --auto
+    gh pr review -a 3
+    gh api -XPUT /repos/o/r/pulls/$N/merge
+    gh api repos/o/r/pulls/3/reviews -f event=APPROVE
+    gh api graphql -f query='mutation { mergePullRequest(input: {}) { clientMutationId } }'
+    curl -X POST https://api.github.com/repos/o/r/pulls/3/reviews -d '{"event": "APPROVE"}'
+    glab mr merge 3
+  `)("is refused %s, in every mode", (command) =>
+    expect(judge("write", command, { mode: "bypass" })).toMatchObject({
+      decision: "refuse",
+      rule: expect.stringMatching(/^identity:/),
+    }),
+  );
+});
+
+describe("a reader", () => {
+  test.each(commands`
+    cd /tmp && git clone /workspace copy && cd copy && git checkout trunk && rm -r src > log
+    cd "$(mktemp -d)"; touch a
+    cd /tmp || exit 1; touch a
+    if true; then cd /tmp; fi; touch a
+    pushd /tmp; touch a; popd
+    git -C /tmp/copy commit -am x
+    env -C /tmp touch a
+    cp -r src /tmp/src; mv /tmp/a ~/b
+    echo a >&2 2>&1 >/dev/null | tee /tmp/a /dev/stderr
+    echo a > "$OUT"; rm -f "$TMPDIR/x" ../workspace2
+    [[ a > b ]] && (( 2 > 1 ))
+    awk '$1 > 5' data; sed -e 's/-i//' a; perl -Mstrict -ne print a
+    find /tmp/x -name '*.o' -delete -o -exec rm {} +
+    find . -name '*.ts' -exec grep -l rm {} \;
+    find /tmp/x | xargs rm
+    for f in /tmp/*.log; do rm "$f"; done
+    git branch -a --contains HEAD; git branch -vv; git tag -l 'v*'; git stash list; git remote -v
+    git config user.name; git config --global a.b c
+    git apply --check fix.diff; git clean -nd; git fetch; git worktree add /tmp/base trunk
+    npm ci && npm install && npm run build -- --watch && npm publish --dry-run && npm view x version
+    npm install --prefix /tmp/try left-pad
+    npx prettier --check . && cargo fmt -- --check && black --check . && gofmt -l .
+    tar czf /tmp/a.tgz src; tar -xf /tmp/a.tgz -C /tmp; tar tf a.tgz
+    ./gradlew test publishToMavenLocal
+    rm --help
+  `)("may run %s", (command) => expect(judge("read", command).decision).toBe("allow"));
+
+  test.each(commands`
+    (cd /tmp); touch a
+    cd /tmp | cat; touch a
+    cd /tmp; cd -; touch a
+    cd /tmp && touch ../workspace/a
+    cd src && echo a &> "out-$N.log"
+    echo a >| "$PWD/a"
+    { echo a; } >> a
+    exec 3<> a
+    cp /tmp/a src/; true
+    cp -t src /tmp/a
+    mv a /tmp/a
+    rm *.orig
+    rm -f $(git ls-files -o)
+    chmod -x run.sh
+    dd if=/dev/zero of=a
+    sed -Ei.bak -e s/a/b/ a
+    perl -pi -e s/a/b/ a
+    sort -o a a
+    patch -p1 < /tmp/fix.diff
+    tar xzf /tmp/a.tgz
+    curl -sSo a https://example.test
+    find src -name '*.ts' -exec sed -i s/a/b/ {} +
+    find . -name '*.bak' -print0 | xargs -0 rm
+    grep -rl old src | sort | xargs sed -i s/old/new/
+    for f in src/*.ts; do mv "$f" "$f.bak"; done
+    git switch -c other
+    git stash
+    git add -A
+    git commit -C HEAD
+    git branch -D trunk
+    git tag v1
+    git config core.hooksPath x
+    git diff --output=a.diff
+    git push --dry-run
+    gh pr checkout 3
+    npm i -D left-pad
+    npx -y prettier@3 --write .
+    python -m black .
+    npm --registry https://example.test publish
+    pnpm -r --filter a publish
+    yarn workspace a npm publish
+    cargo +nightly publish
+    python3 -m twine upload dist/*
+    uv publish
+    gem push a.gem
+    ./mvnw clean deploy
+    docker buildx build --push .
+    gh release create v1
+  `)("is refused %s", (command) =>
+    expect(judge("read", command)).toMatchObject({ decision: "refuse", rule: expect.stringMatching(/^identity:/) }),
+  );
+
+  test("starts in the call's own folder", () => {
+    expect(judge("read", "touch a", { workdir: "/tmp" }).decision).toBe("allow");
+    expect(judge("read", "touch a", { workdir: "src" }).decision).toBe("refuse");
+  });
+});
+
+test.each([
+  ["an open quote", "echo ok\necho 'open", "shell:syntax", /line 2/],
+  ["an open if", "if true; then ls", "shell:syntax", /does not parse/],
+  ["a fault in a nested script", "bash -c 'echo $(if)'", "shell:syntax", /does not parse/],
+  ["a NUL", "echo \0", "shell:syntax", /NUL/],
+  ["great length", `echo ${"a".repeat(200_000)}`, "shell:limit", /write tool/],
+  ["deep substitutions", `${"echo $(".repeat(40)}ls${")".repeat(40)}`, "shell:limit", /nested/],
+  ["deep wrappers", `${"env ".repeat(40)}ls`, "shell:limit", /nested/],
+  ["a very long sum", `echo $((${"1+".repeat(50_000)}1))`, "shell:limit", /nested/],
+  ["many commands", "ls;".repeat(6000), "shell:limit", /5000 commands/],
+  [
+    "functions that double",
+    `${Array.from({ length: 25 }, (_, n) => `f${n}() { f${n + 1}; f${n + 1}; };`).join("")} f0`,
+    "shell:limit",
+    /commands/,
+  ],
+])("a command with %s is refused, saying what to do", (_name, command, rule, reason) => {
+  expect(judge("write", command)).toEqual({ decision: "refuse", rule, reason: expect.stringMatching(reason) });
+});
+
+describe("properties", () => {
+  const settings = { seed: 7, numRuns: 400 };
+  const rules = [
+    { tool: "bash", pattern: "terraform apply *", effect: "ask" },
+    { tool: "bash", pattern: "kubectl delete *", effect: "deny" },
+  ];
+  const base = fc.constantFrom(
+    ...["git push origin trunk", "git push origin work/7", "git -C . push --tags", "gh pr merge 3", "git status"],
+    ...[
+      "rm -r src",
+      "rm /tmp/a",
+      "npm publish",
+      "echo git push origin trunk",
+      "terraform apply",
+      "kubectl delete ns a",
+    ],
+  );
+  const identity = fc.constantFrom("read", "write");
+  const decision = (who, command) => judge(who, command, { rules }).decision;
+
+  const prefix = fc.constantFrom(
+    "env A=1",
+    "timeout 5",
+    "nohup",
+    "nice -n 1",
+    "sudo -E",
+    "command",
+    "xargs -n1",
+    "stdbuf -oL",
+  );
+  const enclosing = fc.constantFrom(
+    ...[
+      (c) => `( ${c}\n)`,
+      (c) => `{ ${c}\n}`,
+      (c) => `true && ${c}`,
+      (c) => `echo "$( ${c}\n)"`,
+      (c) => `X=1 true\n${c}`,
+    ],
+    ...[(c) => `if true; then ${c}\nfi`, (c) => `while false; do ${c}\ndone`, (c) => `bash -c ${quoted(c)}`],
+    ...[(c) => `eval ${quoted(c)}`, (c) => `sh <<'E${c.length}'\n${c}\nE${c.length}`, (c) => `echo ${quoted(c)} | sh`],
+  );
+  test("wrapping a command never changes its decision", () => {
+    const wrapping = fc.tuple(fc.array(prefix, { maxLength: 3 }), fc.array(enclosing, { maxLength: 4 }));
+    fc.assert(
+      fc.property(identity, base, wrapping, (who, command, [prefixes, enclosures]) => {
+        const wrapped = enclosures.reduce((inner, wrap) => wrap(inner), [...prefixes, command].join(" "));
+        expect(decision(who, wrapped), wrapped).toBe(decision(who, command));
+      }),
+      settings,
+    );
+  });
+
+  const quoting = fc.constantFrom(
+    quoted,
+    (w) => w,
+    (w) => `"${w}"`,
+    (w) => `$'${w}'`,
+    (w) => `\\${w}`,
+    (w) => `${w[0]}""${w.slice(1)}`,
+  );
+  test("requoting a command never changes its decision", () => {
+    fc.assert(
+      fc.property(identity, base, fc.array(quoting, { minLength: 5, maxLength: 5 }), (who, command, quotings) => {
+        const requoted = command
+          .split(" ")
+          .map((word, index) => quotings[index](word))
+          .join("  ");
+        expect(decision(who, requoted), requoted).toBe(decision(who, command));
+      }),
+      settings,
+    );
+  });
+
+  test("quoted text is never a command", () => {
+    fc.assert(
+      fc.property(identity, base, fc.string(), (who, command, noise) => {
+        expect(decision(who, `grep -F -e ${quoted(`${noise}; ${command}`)} notes`)).toBe("allow");
+      }),
+      settings,
+    );
+  });
+
+  test("any text gets a decision", () => {
+    const piece = fc.constantFrom(
+      ..."$( ) ${ } ' \" ` <<E E \n | && ; > { ( [[ ]] (( if then fi for in do done git push -c sh xargs \\ : a=".split(
+        " ",
+      ),
+      " ",
+      " ",
+    );
+    const text = fc.oneof(fc.string({ unit: "binary" }), fc.string({ unit: piece, maxLength: 30, size: "max" }));
+    fc.assert(
+      fc.property(identity, text, (who, command) => void expect(["allow", "refuse"]).toContain(decision(who, command))),
+      { ...settings, numRuns: 3000 },
+    );
+  });
+});

@@ -1,0 +1,81 @@
+import { posix } from "node:path";
+import type { SyntaxNode } from "unbash";
+import { type Findings, MAX_NESTING, tooDeep } from "./findings.ts";
+import { recognise } from "./programs/index.ts";
+import { resolvePath, UNKNOWN } from "./words.ts";
+
+/** What one shell process remembers. A subshell gets a copy. */
+export interface Shell {
+  cwd: string;
+  /** Where `cd -` and `popd` go. */
+  previous: string;
+  /** The variables of the `for` loops that are running. No other variable is followed. */
+  variables: ReadonlyMap<string, string>;
+  functions: ReadonlyMap<string, { node: SyntaxNode; source: string }>;
+}
+
+/** Where a command runs. */
+export interface Place {
+  findings: Findings;
+  shell: Shell;
+  /** The text that the tree's positions point into. */
+  source: string;
+  stdin: string;
+  depth: number;
+  /** Inside a runner, such as `npx`. */
+  incidental: boolean;
+  /** Looks into shell source, and answers what it prints. */
+  script(source: string, place: Place): string;
+}
+
+export function deeper(place: Place): Place {
+  if (place.depth >= MAX_NESTING) throw tooDeep();
+  return { ...place, depth: place.depth + 1 };
+}
+
+export const forked = (place: Place, cwd = place.shell.cwd): Place => ({ ...place, shell: { ...place.shell, cwd } });
+
+function changeFolder(shell: Shell, program: string, [operand]: string[]): void {
+  const { cwd, previous } = shell;
+  const target = operand ?? (program === "cd" ? "~" : "-");
+  shell.cwd = target === "-" ? previous : resolvePath(cwd, target);
+  shell.previous = program === "popd" ? UNKNOWN : cwd;
+}
+
+/** Notes what one command does, and the commands that it starts. Answers what it prints. */
+export function invoke(words: string[], place: Place, typed?: string): string {
+  const { findings, shell, stdin } = place;
+  const [first, ...rest] = words;
+  findings.spend([...words, stdin]);
+  if (first === undefined) return "";
+
+  const program = posix.basename(first);
+  const { name, known, args, cwd } = recognise(program, rest, shell.cwd);
+  const spellings = [[name, ...args.words].join(" "), ...(typed ? [typed] : [])];
+  const command = { text: words.join(" "), spellings, incidental: place.incidental };
+  const count = findings.commands.push(command);
+  if (/^(cd|pushd|popd)$/.test(first)) {
+    changeFolder(shell, first, args.operands);
+    command.incidental = true;
+    return "";
+  }
+
+  for (const path of known.writes?.(args, stdin) ?? [])
+    findings.writes.push({ path: resolvePath(cwd, path), by: name });
+  const act = typeof known.act === "function" ? known.act(args, stdin) : known.act;
+  if (act) findings.acts.push({ act, by: name, args });
+
+  const inside = (): Place => ({
+    ...deeper(known.sameShell ? place : forked(place, cwd)),
+    incidental: place.incidental || known.role === "runner",
+  });
+  const outputs = (known.runs?.(args, stdin) ?? []).map((inner) => invoke(inner, inside()));
+  const script = known.script?.(args, stdin);
+  if (script && script !== UNKNOWN)
+    outputs.push(place.script(script, { ...inside(), stdin: script === stdin ? UNKNOWN : stdin }));
+
+  // A program from the checkout may be anything, whatever its name.
+  const wraps = known.role === "wrapper" && findings.commands.length > count && /^(\/usr)?(\/bin\/)?[^/]+$/.test(first);
+  if (wraps) command.incidental = true;
+  return (wraps ? outputs.join("") : known.prints?.(args, stdin)) ?? (first === "pwd" ? cwd : UNKNOWN);
+}

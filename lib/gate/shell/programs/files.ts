@@ -1,0 +1,172 @@
+import type { Arguments } from "../options.ts";
+import { UNKNOWN } from "../words.ts";
+import { here, operands, operandsOrHere, type Program, type Programs, valuesOf } from "./program.ts";
+
+/** Stands for the names of any files under these paths. */
+export const listing = (paths: readonly string[]): string =>
+  (paths.length > 0 ? paths : ["."]).map((path) => `${path}/${UNKNOWN}\n`).join("");
+
+/** What is left of a listing after a filter is still such a listing. Of other text, nothing is known. */
+const filtered = (stdin: string): string | undefined => (stdin.endsWith(`/${UNKNOWN}\n`) ? stdin : undefined);
+
+function destination(args: Arguments): string[] {
+  if (args.has("-t --target-directory")) return args.values("-t --target-directory");
+  return args.operands.length > 1 ? args.operands.slice(-1) : [];
+}
+
+/** The operands after the script or pattern, which is the first unless an option gave it. */
+const afterScript =
+  (options: string) =>
+  (args: Arguments): string[] =>
+    args.operands.slice(args.has(options) ? 0 : 1);
+
+function findRoots({ words }: Arguments): string[] {
+  const rest = words.filter((word) => !/^-[HLP]$/.test(word));
+  const end = rest.findIndex((word) => /^[-(!]/.test(word));
+  const roots = end === -1 ? rest : rest.slice(0, end);
+  return roots.length > 0 ? roots : ["."];
+}
+
+function findCommands(args: Arguments): string[][] {
+  const commands: string[][] = [];
+  let current: string[] | undefined;
+  for (const word of args.words) {
+    if (!current) current = /^-(exec|ok)(dir)?$/.test(word) ? [] : undefined;
+    else if (word === ";" || (word === "+" && current.at(-1) === "{}")) {
+      commands.push(current);
+      current = undefined;
+    } else current.push(word);
+  }
+  return findRoots(args).flatMap((root) =>
+    commands.map((command) => command.map((word) => word.replaceAll("{}", () => `${root}/${UNKNOWN}`))),
+  );
+}
+
+function printf({ operands: [format = "", ...values] }: Arguments): string | undefined {
+  const text = format.replaceAll("\\n", "\n");
+  if (!text.includes("%")) return text;
+  return /^[^%]*%s[^%]*$/.test(text) ? values.map((value) => text.replace("%s", () => value)).join("") : undefined;
+}
+
+function tarWrites(args: Arguments): string[] {
+  // The old form has no dash: `tar xzf a.tgz`.
+  const [letters = "", archive = "-"] = args.words[0]?.startsWith("-") ? [] : args.operands;
+  if (args.has("-O --to-stdout") || letters.includes("O")) return [];
+  if (args.has("-x --extract") || letters.includes("x"))
+    return args.has("-C --directory") ? args.values("-C --directory") : ["."];
+  if (!args.has("-c --create -r -u") && !/[cru]/.test(letters)) return [];
+  return [...args.values("-f --file"), letters.includes("f") ? archive : "-"].filter((path) => path !== "-");
+}
+
+const copy: Program = { valued: "-t --target-directory -S --suffix", writes: destination };
+const search: Program = {
+  valued: "-e --regexp -f --file -m -A -B -C -g --glob -t --type --include --exclude --exclude-dir",
+  prints(args, stdin) {
+    if (args.has("--files")) return listing(args.operands);
+    const paths = afterScript("-e --regexp -f --file")(args);
+    if (args.has("-l --files-with-matches")) return listing(paths);
+    return paths.length === 0 && !args.has("-o -c") ? filtered(stdin) : undefined;
+  },
+};
+const formatter = (valued: string, rest: Program): Program => ({ valued, writes: operandsOrHere, ...rest });
+
+/** Programs that write files, or print what another may act on. */
+export const FILES: Programs = {
+  "rm rmdir unlink shred": { valued: "-n -s", writes: operands },
+  "touch truncate": { valued: "-d --date -r --reference -t -s --size", writes: operands },
+  "mkdir mkfifo": { valued: "-m --mode", writes: operands },
+  tee: { writes: operands, prints: (_args, stdin) => stdin },
+  sponge: { writes: operands },
+  cp: copy,
+  mv: { ...copy, writes: (args) => [...args.operands, ...destination(args)] },
+  ln: { ...copy, writes: (args) => (args.operands.length === 1 && !args.has("-t") ? ["."] : destination(args)) },
+  install: {
+    valued: `${copy.valued} -m --mode -o -g`,
+    writes: (args) => (args.has("-d") ? args.operands : destination(args)),
+  },
+  rsync: {
+    valued: "-e --exclude --include -f --filter",
+    unless: "-n --dry-run",
+    writes: ({ operands }) =>
+      operands
+        .slice(1)
+        .slice(-1)
+        .filter((path) => !path.includes(":")),
+  },
+  // A mode such as `-x` reads as an option.
+  "chmod chown chgrp": { writes: (args) => args.operands.slice(args.has("-x -w -r --reference") ? 0 : 1) },
+  dd: { writes: (args) => args.operands.filter((word) => word.startsWith("of=")).map((word) => word.slice(3)) },
+  sed: {
+    valued: "-e --expression -f --file -l",
+    glued: "-i",
+    when: "-i --in-place",
+    writes: afterScript("-e --expression -f --file"),
+  },
+  "perl ruby": { valued: "-e -E", glued: "-i -I -M -m -r -F", inOrder: true, when: "-i", writes: afterScript("-e -E") },
+  "awk gawk": {
+    valued: "-i -f -v -F",
+    writes: (args) => (args.values("-i").includes("inplace") ? afterScript("-f")(args) : []),
+  },
+  patch: {
+    valued: "-p -i --input -d --directory -o --output",
+    unless: "--dry-run",
+    chdir: "-d --directory",
+    writes: (args) => (args.has("-o --output") ? valuesOf("-o --output")(args) : operandsOrHere(args).slice(0, 1)),
+  },
+  tar: { valued: "-f --file -C --directory --exclude", writes: tarWrites },
+  unzip: {
+    valued: "-d -x",
+    unless: "-l -p -t -v -Z -c",
+    writes: (args) => (args.has("-d") ? args.values("-d") : here()),
+  },
+  zip: { writes: (args) => args.operands.slice(0, 1).filter((path) => path !== "-") },
+  "gzip gunzip bzip2 bunzip2 xz unxz": {
+    unless: "-c --stdout -l --list -t --test",
+    writes: (args) => args.operands.filter((path) => path !== "-"),
+  },
+  wget: {
+    valued: "-O --output-document -P --directory-prefix",
+    unless: "--spider --version",
+    chdir: "-P --directory-prefix",
+    writes: (args) => (args.has("-O --output-document") ? valuesOf("-O --output-document")(args) : here()),
+  },
+  sort: { valued: "-o --output -k -t", writes: valuesOf("-o --output"), prints: (_args, stdin) => filtered(stdin) },
+  find: {
+    runs: findCommands,
+    writes: (args) => [
+      ...(args.words.includes("-delete") ? findRoots(args) : []),
+      ...args.words.filter((_word, index) => /^-f(print[0f]?|ls)$/.test(args.words[index - 1] ?? "")),
+    ],
+    prints: (args) => (args.words.some((word) => /^-(exec|printf)/.test(word)) ? undefined : listing(findRoots(args))),
+  },
+
+  echo: {
+    inOrder: true,
+    prints: (args) => `${args.operands.join(" ").replaceAll("\\n", args.has("-e") ? "\n" : "\\n")}\n`,
+  },
+  printf: { inOrder: true, unless: "-v", prints: printf },
+  cat: { prints: (args, stdin) => (args.operands.every((path) => path === "-") ? stdin : undefined) },
+  ls: { prints: (args) => listing(args.operands) },
+  "grep egrep rg": search,
+  "head tail uniq": {
+    valued: "-n -c",
+    prints: (args, stdin) => (args.operands.length > 0 ? undefined : filtered(stdin)),
+  },
+
+  prettier: formatter("--config --ignore-path --log-level --parser --plugin", { when: "-w --write" }),
+  "eslint stylelint oxlint": formatter("-c --config --ext -f --format --max-warnings --rule", { when: "--fix" }),
+  biome: { verbs: { "check format lint": formatter("--config-path", { when: "--write --fix --apply" }) } },
+  "gofmt goimports shfmt": formatter("-r -i", { when: "-w" }),
+  "clang-format autopep8 yapf": formatter("--style", { when: "-i --in-place" }),
+  "black isort rustfmt": {
+    valued: "-l --line-length --config --profile --edition",
+    unless: "--check --check-only -c --diff",
+    writes: (args) => args.operands.filter((path) => path !== "-"),
+  },
+  ruff: {
+    verbs: {
+      format: formatter("--config", { unless: "--check --diff" }),
+      check: formatter("--config --select --ignore", { when: "--fix", unless: "--diff" }),
+    },
+  },
+};

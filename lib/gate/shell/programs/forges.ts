@@ -1,0 +1,65 @@
+import type { Arguments } from "../options.ts";
+import { type Act, here, type Programs, valuesOf } from "./program.ts";
+
+const GH_FIELDS = "-f --raw-field -F --field";
+const CURL_DATA = "-d --data --data-raw --data-binary --json";
+
+/** What a request to GitHub's API does. A GET of the same address only looks. */
+function apiAct(method: string | undefined, urls: string[], body: string): Act | undefined {
+  if ((method?.toUpperCase() ?? (body ? "POST" : "GET")) === "GET") return undefined;
+  const isTo = (path: RegExp): boolean => urls.some((url) => path.test(url.replace(/\/?(\?.*)?$/s, "")));
+  const approves = /\bevent["']?\s*[=:]\s*["']?APPROVE\b/.test(body);
+  if (isTo(/\/pulls\/[^/]+\/merge$|\brepos\/.+\/merges$/)) return "merge";
+  if (isTo(/\/pulls\/[^/]+\/reviews(\/[^/]+\/events)?$/)) return approves ? "approve" : undefined;
+  if (!isTo(/(^|\/)graphql$/) || !/\bmutation\b/.test(body)) return undefined;
+  if (/\b(mergePullRequest|enablePullRequestAutoMerge|enqueuePullRequest|mergeBranch)\s*\(/.test(body)) return "merge";
+  return approves && /\b(add|submit)PullRequestReview\s*\(/.test(body) ? "approve" : undefined;
+}
+
+function ghApi(args: Arguments, stdin: string): Act | undefined {
+  const body = [...args.values(GH_FIELDS), args.has("--input") ? stdin : ""].join(" ").trim();
+  return apiAct(args.values("-X --method").at(-1), args.operands, body);
+}
+
+function curl(args: Arguments, stdin: string): Act | undefined {
+  const body = args.values(CURL_DATA).map((data) => (data === "@-" ? stdin : data));
+  // A server of the project's own may have routes of the same shape.
+  const urls = [...args.operands, ...args.values("--url")].filter((url) => /api\.github\.com|\/api\/v3\//.test(url));
+  return apiAct(args.values("-X --request").at(-1), urls, body.join(" "));
+}
+
+const TEXTS = "-R --repo -b --body -F --body-file -t --subject --title";
+
+/** Programs that talk to GitHub or GitLab. */
+export const FORGES: Programs = {
+  gh: {
+    valued: "-R --repo",
+    verbs: {
+      pr: {
+        valued: "-R --repo",
+        verbs: {
+          merge: { valued: TEXTS, unless: "-h --disable-auto", act: "merge" },
+          review: { valued: TEXTS, when: "-a --approve", act: "approve" },
+          "create new": { valued: TEXTS, unless: "-h --dry-run", act: "publish" },
+          "checkout co": { writes: here },
+        },
+      },
+      release: { valued: "-R --repo", verbs: { "create new upload edit delete": { act: "publish" } } },
+      gist: { verbs: { "create new": { act: "publish" } } },
+      api: { valued: `-X --method ${GH_FIELDS} -H --header --input -q --jq -t --template --hostname`, act: ghApi },
+    },
+  },
+  glab: {
+    valued: "-R --repo",
+    verbs: {
+      mr: { valued: "-R --repo", verbs: { "merge accept": { act: "merge" }, approve: { act: "approve" } } },
+      release: { verbs: { "create upload": { act: "publish" } } },
+    },
+  },
+  curl: {
+    valued: `-X --request ${CURL_DATA} -H --header -o --output --output-dir -u --user -w -A -m -F -T -b -c -e -x --url`,
+    chdir: "--output-dir",
+    act: curl,
+    writes: (args) => (args.has("-O --remote-name") ? here() : valuesOf("-o --output")(args)),
+  },
+};

@@ -1,0 +1,108 @@
+import type { Arguments } from "../options.ts";
+import { quoted } from "../words.ts";
+import { listing } from "./files.ts";
+import { here, type Program, type Programs, valuesOf, wrapper } from "./program.ts";
+
+const changes: Program = { writes: here };
+const changesUnless = (unless: string, valued?: string): Program => ({ unless, valued, writes: here });
+
+/** `git branch` and `git tag` list, unless they are given a name or told to change one. */
+const refs = (changing: string, lists: string): Program => ({
+  valued: "-m --message --sort --format --points-at",
+  unless: `-l --list --contains --no-contains --merged --no-merged ${lists}`,
+  writes: (args) => (args.operands.length > 0 || args.has(changing) ? here() : []),
+});
+
+function configWrites(args: Arguments): string[] {
+  const [first = "", ...rest] = args.operands;
+  const sets = args.has("--unset --unset-all --remove-section") || (rest.length > 0 && first !== "get");
+  if (!sets) return [];
+  return args.has("-f --file") ? args.values("-f --file") : here();
+}
+
+/** `git -c alias.up=push up`. */
+function alias(args: Arguments): { body: string; rest: string[] } | undefined {
+  const [verb = "", ...rest] = args.operands;
+  const prefix = `alias.${verb.toLowerCase()}=`;
+  const setting = args.values("-c").findLast((value) => value.toLowerCase().startsWith(prefix));
+  return setting === undefined ? undefined : { body: setting.slice(prefix.length), rest };
+}
+
+function aliasScript(args: Arguments): string | undefined {
+  const found = alias(args);
+  if (!found) return undefined;
+  const others = args.values("-c").filter((value) => /^alias\./i.test(value) && !value.endsWith(`=${found.body}`));
+  const command = found.body.startsWith("!")
+    ? found.body.slice(1)
+    : `git ${others.map((value) => `-c ${quoted(value)} `).join("")}${found.body}`;
+  return [command, ...found.rest.map(quoted)].join(" ");
+}
+
+export const GIT: Programs = {
+  "git hub": {
+    valued: "-C -c --git-dir --work-tree --namespace --config-env --attr-source",
+    unless: "--version",
+    chdir: "-C --work-tree",
+    role: "runner",
+    script: aliasScript,
+    verbs: {
+      "push send-pack": {
+        valued: "-o --push-option --repo --receive-pack --exec --recurse-submodules",
+        unless: "-h",
+        act: "push",
+      },
+      subtree: {
+        valued: "-P --prefix",
+        verbs: { push: { valued: "-P --prefix -m -b", act: "push" }, "add merge pull": changes },
+      },
+      lfs: { verbs: { push: { act: "publish" } } },
+
+      "checkout switch restore reset merge pull cherry-pick revert am init update-ref update-index read-tree checkout-index filter-branch":
+        changesUnless("-h", "-m"),
+      commit: changesUnless("-h --dry-run", "-m --message -F --file -C -c"),
+      "add stage rm mv clean": changesUnless("-h -n --dry-run", "-e"),
+      apply: {
+        writes: (args) => (args.has("--check --stat --numstat --summary") && !args.has("--apply") ? [] : here()),
+      },
+      rebase: {
+        valued: "-x --exec",
+        unless: "-h",
+        writes: here,
+        script: (args) => args.values("-x --exec").join("\n"),
+      },
+      stash: { valued: "-m", writes: here, verbs: { "list show create": {} } },
+      branch: refs("-u --set-upstream-to --unset-upstream -m", "-r -a --show-current"),
+      tag: refs("-d --delete", "-n -v --verify"),
+      config: {
+        valued: "-f --file --type --default",
+        unless: "--global --system --get --get-all --get-regexp --get-urlmatch -l --list",
+        writes: configWrites,
+      },
+      remote: { verbs: { "add remove rm rename set-url": changes } },
+      notes: { verbs: { "add append edit remove": changes } },
+      "sparse-checkout": { verbs: { "set add init disable": changes } },
+      bisect: { verbs: { "start good bad skip reset": changes, run: { ...wrapper(), writes: here } } },
+      submodule: {
+        verbs: { "add deinit": changes, foreach: { inOrder: true, script: (args) => args.operands.join(" ") } },
+      },
+      worktree: { verbs: { add: { valued: "-b -B --reason", writes: (args) => args.operands.slice(0, 1) } } },
+      clone: {
+        valued: "-b --branch --depth -o --origin -c --config --reference --filter -j",
+        writes: (args) => [args.operands[1] ?? "."],
+      },
+      "format-patch": {
+        valued: "-o --output-directory",
+        unless: "--stdout",
+        writes: (args) => [args.values("-o --output-directory")[0] ?? "."],
+      },
+      archive: { valued: "-o --output", writes: valuesOf("-o --output") },
+      "diff log show": {
+        valued: "--output -S -G --grep",
+        writes: valuesOf("--output"),
+        prints: (args) => (args.has("--name-only") ? listing([]) : undefined),
+      },
+      grep: { valued: "-e", when: "-l --name-only", prints: () => listing([]) },
+      "ls-files": { prints: () => listing([]) },
+    },
+  },
+};

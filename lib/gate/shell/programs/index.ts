@@ -1,0 +1,54 @@
+import { Arguments } from "../options.ts";
+import { resolvePath } from "../words.ts";
+import { FILES } from "./files.ts";
+import { FORGES } from "./forges.ts";
+import { GIT } from "./git.ts";
+import { PACKAGES } from "./packages.ts";
+import type { Program, Programs } from "./program.ts";
+import { WRAPPERS } from "./wrappers.ts";
+
+const PROGRAMS: Programs = { ...WRAPPERS, ...FILES, ...GIT, ...FORGES, ...PACKAGES };
+
+const indexes = new Map<Programs, Map<string, Program>>();
+
+function find(table: Programs, name: string): Program | undefined {
+  let index = indexes.get(table);
+  if (!index) {
+    index = new Map(Object.entries(table).flatMap(([names, known]) => names.split(" ").map((one) => [one, known])));
+    indexes.set(table, index);
+  }
+  return index.get(name);
+}
+
+export interface Recognised {
+  /** The program and its verbs, such as `gh pr merge`. */
+  name: string;
+  /** Empty when its options keep it from doing anything. */
+  known: Program;
+  args: Arguments;
+  cwd: string;
+}
+
+function descend(name: string, known: Program, words: string[], cwd: string, outer?: Arguments): Recognised {
+  const args = new Arguments(words, known, known.inOrder ?? known.verbs !== undefined, outer);
+  if (args.has("--help") || args.has(known.unless) || (known.when && !args.has(known.when)))
+    return { name, known: {}, args, cwd };
+
+  // Cargo takes its toolchain, `+nightly`, before the verb.
+  const [verb = "", ...rest] = args.operands.slice(args.operands[0]?.startsWith("+") ? 1 : 0);
+  const inner = known.verbs && find(known.verbs, verb);
+  const found = inner ? descend(`${name} ${verb}`, inner, rest, cwd, args) : { name, known, args, cwd };
+  // A verb may give the same letter another meaning (`git commit -C`), so only long options count after it.
+  const folders = [...args.values(known.chdir), ...(inner ? afterVerb(known, rest) : [])];
+  return { ...found, cwd: folders.reduce(resolvePath, found.cwd) };
+}
+
+function afterVerb({ chdir }: Program, words: string[]): string[] {
+  const long = chdir?.replace(/(^| )-\w\b/g, "");
+  return long ? new Arguments(words, { valued: long }, false).values(long) : [];
+}
+
+/** Reads a command by what is known of its program. */
+export function recognise(program: string, words: string[], cwd: string): Recognised {
+  return descend(program, find(PROGRAMS, program) ?? {}, words, cwd);
+}

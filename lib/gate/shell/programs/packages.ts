@@ -1,0 +1,113 @@
+import type { Arguments } from "../options.ts";
+import { here, type Program, type Programs } from "./program.ts";
+
+const publish: Program = { unless: "-h --dry-run", act: "publish" };
+const publishes = (verbs: string, valued?: string): Program => ({ valued, verbs: { [verbs]: publish } });
+const changesManifest: Program = { unless: "-h -g --global --no-save --dry-run", writes: here };
+
+/** Starts a package's program, which may be named with its version. */
+const runner = (valued = ""): Program => ({
+  valued,
+  inOrder: true,
+  role: "runner",
+  runs: ({ operands: [name, ...rest] }) => (name ? [[name.replace(/(?<=.)@[^/]*$/, ""), ...rest]] : []),
+});
+
+const npx: Program = {
+  ...runner("-p --package -c --call -w --workspace"),
+  script: (args) => args.values("-c --call")[0],
+};
+
+const NODE_OPTIONS =
+  "--prefix -C --dir --cwd -w --workspace -F --filter --registry --loglevel --userconfig --cache --tag --access --otp --omit --include";
+
+/** A bare install builds what the lockfile says. One that names a package changes the manifest. */
+const onlyWithOperands = (args: Arguments): string[] => (args.operands.length > 0 ? here() : []);
+
+function nodeManager(name: string, valued: string): Program {
+  return {
+    valued,
+    chdir: "--prefix -C --dir --cwd",
+    verbs: {
+      "publish unpublish deprecate": publish,
+      "dist-tag": publishes("add rm"),
+      npm: publishes("publish"),
+      "install i add version": { ...changesManifest, valued, writes: onlyWithOperands },
+      "uninstall remove rm un update upgrade up": { ...changesManifest, valued },
+      pkg: { verbs: { "set delete": changesManifest } },
+      audit: { verbs: { fix: changesManifest } },
+      "exec x dlx": npx,
+      workspace: { inOrder: true, role: "runner", runs: ({ operands }) => [[name, ...operands.slice(1)]] },
+    },
+  };
+}
+
+/** For build tools that take several goals at once. */
+const goals = (publishing: RegExp, valued: string): Program => ({
+  valued,
+  unless: "--dry-run",
+  act: ({ operands }) => (operands.some((goal) => publishing.test(goal)) ? "publish" : undefined),
+});
+
+/** Package managers, and whatever else sends a release somewhere. */
+export const PACKAGES: Programs = {
+  npm: nodeManager("npm", NODE_OPTIONS),
+  yarn: nodeManager("yarn", NODE_OPTIONS),
+  bun: nodeManager("bun", NODE_OPTIONS),
+  // pnpm's -w takes no value.
+  pnpm: nodeManager("pnpm", NODE_OPTIONS.replace(" -w ", " ")),
+  "npx pnpx bunx": npx,
+  corepack: runner(),
+  "lerna changeset deno jsr vsce ovsx rush": publishes("publish"),
+  "semantic-release release-it": { ...publish, unless: "-h -d --dry-run --version" },
+
+  "python python3": {
+    valued: "-m -c -W -X",
+    inOrder: true,
+    role: "runner",
+    runs: ({ words }) => (words[0] === "-m" ? [words.slice(1)] : []),
+    act: ({ operands: [script, ...goals] }) =>
+      script === "setup.py" && goals.includes("upload") ? "publish" : undefined,
+  },
+  twine: publishes("upload"),
+  "uv poetry pdm hatch flit rye maturin pipenv pipx": {
+    valued: "-C --directory --project",
+    chdir: "-C --directory --project",
+    verbs: {
+      "publish upload": publish,
+      "add remove": changesManifest,
+      run: runner("--with --python -p --extra --group"),
+    },
+  },
+  uvx: runner("--from --with --python -p"),
+
+  cargo: {
+    valued: "-C -Z --config --color",
+    chdir: "-C",
+    verbs: {
+      "publish yank": publish,
+      "add remove rm fix": changesManifest,
+      fmt: { writes: ({ words }) => (words.includes("--check") ? [] : here()) },
+    },
+  },
+  go: { valued: "-C", chdir: "-C", verbs: { "fmt get": { writes: here } } },
+  goreleaser: { verbs: { release: { unless: "--snapshot --skip", act: "publish" } } },
+  gem: publishes("push yank"),
+  bundle: { verbs: { exec: runner(), "add remove": changesManifest } },
+  rake: goals(/^release$/, "-f"),
+  "mvn mvnw": goals(/^(deploy(:.*)?|release:perform)$/, "-f -s -P -D"),
+  "gradle gradlew sbt": goals(/(^|:)publish(?!.*Local$)/, "-x -p --tests"),
+  dotnet: { verbs: { nuget: publishes("push delete") } },
+  "nuget helm cabal oras": publishes("push upload"),
+  "dart flutter": { verbs: { pub: publishes("publish") } },
+  mix: publishes("hex.publish"),
+  pod: { verbs: { trunk: publishes("push") } },
+  "docker podman buildah": {
+    valued: "-H --host -c --context --config",
+    verbs: {
+      push: publish,
+      "image manifest compose": publishes("push", "-f"),
+      "build buildx": { act: ({ words }) => (words.includes("--push") ? "publish" : undefined) },
+    },
+  },
+};
