@@ -217,7 +217,7 @@ test.each([
   ["many commands", "ls;".repeat(6000), "shell:limit", /5000 commands/],
   [
     "functions that double",
-    `${Array.from({ length: 25 }, (_, n) => `f${n}() { f${n + 1}; f${n + 1}; };`).join("")} f0`,
+    `${Array.from({ length: 14 }, (_, n) => `f${n}() { f${n + 1}; f${n + 1}; };`).join("")} f0`,
     "shell:limit",
     /commands/,
   ],

@@ -7,6 +7,7 @@ import type { Services } from "#core/services.ts";
 import type { Db } from "#db/driver.ts";
 import type { Approval, ApprovalStatus } from "#db/generated/client.ts";
 import { appendIn } from "#record/append.ts";
+import { maskAll } from "#record/mask.ts";
 import { announce } from "#record/topics.ts";
 import type { Question, ToolCall } from "../policy.ts";
 
@@ -41,7 +42,7 @@ export async function holdCall(
       throw new Error("The run is no longer this worker's.");
     await tx.run.update({ where: { id: run.id }, data: { status: "waiting" } });
     return tx.approval.create({
-      data: { ...JSON.parse(storableJson(data)), expiresAt: new Date(Date.now() + ANSWER_WITHIN_MS) },
+      data: { ...JSON.parse(storableJson(maskAll(data))), expiresAt: new Date(Date.now() + ANSWER_WITHIN_MS) },
     });
   });
   announce(bus, run.id);
@@ -66,7 +67,7 @@ export async function answerApproval(
     await tx.$executeRaw`SELECT 1 FROM runs WHERE id = ${runId} FOR UPDATE`;
     const { count } = await tx.approval.updateMany({
       where: { id, status: "pending" },
-      data: { status, decidedBy: by, note, forThread },
+      data: { status, decidedBy: by, note: maskAll(note), forThread },
     });
     if (count === 0) return false;
     await appendIn(tx, runId, {
