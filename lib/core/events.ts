@@ -78,7 +78,8 @@ export interface EventData {
   };
   /** A held call is about to run. Written first, so that a restart never runs it again. */
   call_released: CallRef;
-  compaction: { summary: string };
+  /** The summary leaves out the newest turns, about `keptTokens` of them, which the model still sees whole. */
+  compaction: { summary: string; keptTokens?: number };
   retry: { attempt: number; delayMs: number; error: string };
   mode_changed: { mode: Mode; by: string };
   stop_requested: { mode: "soft" | "hard"; by: string };

@@ -1,11 +1,14 @@
 import { Fault, isFault, statusOf } from "./errors.ts";
 import { log } from "./log.ts";
+import { outageOf } from "./outage.ts";
 
 /** What a person may be told of an error. A bug's details go to the log alone. */
 export function toFault(error: unknown): Fault {
   if (isFault(error)) return error;
   if (error instanceof Error && error.name === "AbortError")
     return new Fault("unavailable", "The request was cancelled.");
+  const outage = outageOf(error);
+  if (outage) return outage;
   log.error({ err: error }, "unexpected error");
   return new Fault("internal", "Something went wrong on the server. Its log has the details.");
 }

@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
 import { newId } from "#core/ids.ts";
-import { logged } from "#core/log.ts";
+import { outageOf } from "#core/outage.ts";
 import type { Driver } from "./driver.ts";
 
 /**
@@ -13,6 +13,10 @@ export interface Bus {
   subscribe<Payload = unknown>(topic: string, listener: (payload: Payload) => void): () => void;
 }
 
+/** A node can die between a commit and its nudge, so with other nodes about, watchers also look now and then. */
+const POLL_MS = 5000;
+const OUTAGE_RETRY_MS = 1000;
+
 export async function openBus({ peers }: Driver): Promise<Bus> {
   const self = newId("node");
   const emitter = new EventEmitter().setMaxListeners(0);
@@ -23,10 +27,13 @@ export async function openBus({ peers }: Driver): Promise<Bus> {
     },
     () => emitter.emit("gap"),
   );
+  if (peers) setInterval(() => emitter.emit("poll"), POLL_MS).unref();
+  // PostgreSQL would merge two messages that are alike.
+  let count = 0;
   return {
     publish(topic, payload) {
       emitter.emit(topic, payload);
-      peers?.send(JSON.stringify({ from: self, topic, payload })).catch(logged("could not tell the other nodes"));
+      peers?.send(JSON.stringify({ from: self, count: count++, topic, payload }));
     },
     subscribe(topic, listener) {
       emitter.on(topic, listener);
@@ -35,7 +42,7 @@ export async function openBus({ peers }: Driver): Promise<Bus> {
   };
 }
 
-/** Calls `look` now and after each nudge on the topic, one call at a time, until it answers something. */
+/** Calls `look` now and after each nudge on the topic, one call at a time, until it answers something. It outlasts an outage. */
 export async function watch<Found>(
   bus: Bus,
   topic: string,
@@ -44,12 +51,15 @@ export async function watch<Found>(
 ): Promise<Found> {
   let nudged = Promise.withResolvers<void>();
   const nudge = (): void => nudged.resolve();
-  const subscriptions = [bus.subscribe(topic, nudge), bus.subscribe("gap", nudge)];
+  const subscriptions = [topic, "gap", "poll"].map((name) => bus.subscribe(name, nudge));
   signal?.addEventListener("abort", nudge);
   try {
     for (;;) {
       signal?.throwIfAborted();
-      const found = await look();
+      const found = await look().catch((error): undefined => {
+        if (!outageOf(error)) throw error;
+        setTimeout(nudge, OUTAGE_RETRY_MS);
+      });
       if (found !== undefined) return found;
       await nudged.promise;
       nudged = Promise.withResolvers();

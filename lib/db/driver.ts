@@ -18,7 +18,7 @@ export interface Driver extends Sql {
   transaction(work: (sql: Sql & { script(text: string): Promise<unknown> }) => Promise<void>): Promise<void>;
   /** Messages between nodes. `onGap` is called after a time in which some may have been missed. */
   peers?: {
-    send(payload: string): Promise<unknown>;
+    send(payload: string): void;
     listen(onPayload: (payload: string) => void, onGap: () => void): Promise<void>;
   };
   close(): Promise<void>;

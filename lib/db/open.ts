@@ -30,8 +30,8 @@ export async function openDatabase(env: Pick<Env, "root" | "home" | "databaseUrl
     supervise: !alone,
     schedule: !alone,
     // These set how soon a dead node's runs are noticed.
-    superviseIntervalSeconds: 2,
-    monitorIntervalSeconds: 2,
+    superviseIntervalSeconds: sql.kind === "embedded" ? 15 : 2,
+    monitorIntervalSeconds: sql.kind === "embedded" ? 15 : 1,
   });
   queue.on("error", (error) => log.warn({ err: error }, "queue error"));
   await queue.start();

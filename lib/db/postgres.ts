@@ -3,40 +3,32 @@ import pg from "pg";
 import { Fault, messageOf } from "#core/errors.ts";
 import { log } from "#core/log.ts";
 import type { Driver, Sql } from "./driver.ts";
+import { openPeers } from "./peers.ts";
 
-const CHANNEL = "switchboard";
-const RECONNECT_MS = 1000;
+/** A node that is paused inside a transaction must not keep its locks from the node that takes over. */
+const IDLE_IN_TRANSACTION_MS = 15_000;
 
 function sqlOn(client: pg.Pool | pg.PoolClient): Sql {
   return { query: async <Row>(text: string, values?: unknown[]) => (await client.query(text, values)).rows as Row[] };
 }
 
 export async function openPostgres(connectionString: string): Promise<Driver> {
-  const options = { connectionString, connectionTimeoutMillis: 10_000 };
-  const pool = new pg.Pool({ ...options, max: 20 });
-  pool.on("error", (error) => log.warn({ err: error }, "lost a database connection"));
+  const options = { connectionString, connectionTimeoutMillis: 10_000, keepAlive: true };
+  const pool = new pg.Pool({ ...options, max: 20, idle_in_transaction_session_timeout: IDLE_IN_TRANSACTION_MS });
+  // A connection that is lost while in use fails its query. With no listener it would end the process too.
+  pool.on("connect", (client) => client.on("error", () => {}));
+  pool.on("error", (error) => log.warn(`lost a database connection: ${error.message}`));
   await pool.query("SELECT 1").catch((error) => {
     throw new Fault("setup", `Cannot reach the database in DATABASE_URL: ${messageOf(error)}`);
   });
 
-  let listener: pg.Client | undefined;
-  async function listen(onPayload: (payload: string) => void, onGap: () => void): Promise<void> {
-    listener = new pg.Client(options);
-    listener.on("notification", ({ payload }) => payload && onPayload(payload));
-    listener.on("error", () => {});
-    listener.once("end", () => {
-      setTimeout(() => pool.ending || listen(onPayload, onGap).then(onGap, () => {}), RECONNECT_MS).unref();
-    });
-    await listener.connect();
-    await listener.query(`LISTEN ${CHANNEL}`);
-  }
-
+  const peers = openPeers(options);
   return {
     ...sqlOn(pool),
     kind: "postgres",
     adapter: new PrismaPg(pool),
     queueOptions: { db: { executeSql: (text, values) => pool.query(text, values) } },
-    peers: { listen, send: (payload) => pool.query("SELECT pg_notify($1, $2)", [CHANNEL, payload]) },
+    peers,
     async transaction(work) {
       const client = await pool.connect();
       try {
@@ -49,7 +41,7 @@ export async function openPostgres(connectionString: string): Promise<Driver> {
       }
     },
     async close() {
-      await Promise.all([pool.end(), listener?.end()]);
+      await Promise.all([pool.end(), peers.close()]);
     },
   };
 }

@@ -24,13 +24,16 @@ export type Turn =
 
 export type HarnessEvent =
   | ({ type: "delta" } & Delta)
-  | { type: "text" | "thinking"; step: string; text: string }
+  | { type: "text" | "thinking"; step: string; text: string; within?: CallRef }
   /** The model is about to see this message. */
   | { type: "delivered"; id: string }
   /** The transcript grew. A step's entries come only once it is whole, results included. */
   | { type: "entries"; entries: Entry[] }
   /** A call failed, in the harness's own words for it. It may never have reached the gate. */
-  | ({ type: "call_failed"; reason: string } & ToolCall & CallRef)
+  | ({ type: "call_failed"; reason: string; within?: CallRef } & ToolCall & CallRef)
+  /** A subagent has a conversation of its own, which its relayed calls name. */
+  | ({ type: "subagent_started"; conversation: string } & CallRef)
+  | ({ type: "subagent_ended"; output: string; isError: boolean } & CallRef)
   | { type: "compaction"; summary: string }
   | { type: "retry"; attempt: number; delayMs: number; error: string }
   | { type: "note"; text: string }
@@ -38,8 +41,8 @@ export type HarnessEvent =
   | { type: "idle"; error?: string }
   /** The harness did something that must never happen. The run fails. */
   | { type: "broken"; error: string }
-  /** The host is gone. The run goes on from its record. */
-  | { type: "lost" };
+  /** The host is gone, and `alone` if it carried no other conversation. This comes from `Hosts`, not from an adapter. */
+  | { type: "lost"; alone: boolean };
 
 /** A scope's settings for one harness, by dotted key, such as `compaction.buffer`. */
 export type HarnessSettings = Record<string, unknown>;
@@ -69,18 +72,27 @@ export interface Conversation {
 
 /** One warm process that carries many conversations. */
 export interface Host {
+  pid: number;
+  /** The harness's own. */
+  version: string;
+  /** Settles if the host's event loop still turns. */
+  ping(): Promise<unknown>;
+  /** Rejects if the host dies first. */
   open(spec: ConversationSpec, onEvent: (event: HarnessEvent) => void): Promise<Conversation>;
   exited: Promise<void>;
   stop(): void;
 }
 
 export interface Harness {
+  hasSubagents?: boolean;
   /** Rejects unless the host is up and its relay has loaded. */
   startHost(services: Services, settings: HarnessSettings): Promise<Host>;
   /** One of its own calls in the record's vocabulary. A tool that is not its own passes unchanged. */
   toCall(call: ToolCall): ToolCall;
   /** A result in the form that its tool's description promises the model. */
   present?(result: ToolResult): ToolResult;
+  /** Whether an entry is a step that came to its proper end with no calls. */
+  isAnswer(entry: Entry): boolean;
   /** Its own transcript for turns that it has none of. */
   toEntries(turns: readonly Turn[], model: ModelCard): Entry[];
 }

@@ -1,16 +1,32 @@
 import { loadLayers } from "#config/layers.ts";
 import { resolveUnder } from "#config/resolve.ts";
-import { feature } from "#core/feature.ts";
+import { messageOf } from "#core/errors.ts";
+import { type Check, feature } from "#core/feature.ts";
 import { logged } from "#core/log.ts";
-import { HARNESSES } from "#core/words.ts";
+import type { Services } from "#core/services.ts";
+import { HARNESSES, type HarnessName } from "#core/words.ts";
+import type { Host } from "./contract.ts";
 import { gateRoute } from "./gate-route.ts";
+import { HARNESS } from "./harnesses.ts";
+import { subagentTool } from "./subagents.ts";
+
+async function warm({ db, config, hosts }: Services, name: HarnessName): Promise<Host> {
+  return hosts.warm(name, resolveUnder(await loadLayers(db, config.current, {}), name));
+}
+
+function check(services: Services, name: HarnessName): Promise<Check> {
+  return warm(services, name).then(
+    ({ version }) => ({ name, ok: true, detail: `${version}, with its relay loaded` }),
+    (error) => ({ name, ok: false, detail: messageOf(error), cure: "Run `switchboard setup`, then start again." }),
+  );
+}
 
 export const harness = feature({
   routes: { gate: gateRoute },
-  async start({ alone, db, config, hosts }) {
-    const layers = await loadLayers(db, config.current, {});
-    for (const name of alone ? [] : HARNESSES)
-      hosts.warm(name, resolveUnder(layers, name)).catch(logged(`${name} did not start`));
-    return () => hosts.stop();
+  async start(services) {
+    for (const name of services.alone ? [] : HARNESSES) warm(services, name).catch(logged(`${name} did not start`));
+    return () => services.hosts.stop();
   },
+  checks: (services) => Promise.all(HARNESSES.map((name) => check(services, name))),
+  tools: (_services, run) => (run.workspace && HARNESS[run.harness].hasSubagents ? [subagentTool] : []),
 });

@@ -5,6 +5,8 @@ import type { ToolResult } from "#core/tool.ts";
 export interface RelayedCall extends CallRef {
   tool: string;
   input: unknown;
+  /** The conversation of the subagent that made the call, if one did. */
+  subagent?: string;
 }
 
 export async function relay(

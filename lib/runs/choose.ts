@@ -1,15 +1,17 @@
 import { getAgent } from "#config/agents.ts";
 import { loadLayers } from "#config/layers.ts";
 import { secretOf } from "#config/load.ts";
-import { resolve, resolveForAgent } from "#config/resolve.ts";
+import { resolve, resolveForAgent, resolveUnder } from "#config/resolve.ts";
 import { type Context, holds, requireGrant } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { DEMO_MODEL } from "#core/words.ts";
 import type { Channel, Run } from "#db/generated/client.ts";
 import { getNamedRepo } from "#git/repos.ts";
+import { checkCompaction } from "#harness/compaction.ts";
 import { type Model, nearestEffort } from "#models/model.ts";
 import { defaultModelId, findModel, NO_MODEL } from "#models/providers.ts";
+import { requireAllowance } from "./allowance.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
 
 export type Choices = Pick<Run, "agent" | "harness" | "harnessScope" | "model" | "effort" | "mode" | "repo"> & {
@@ -69,6 +71,8 @@ export async function choose(
   if (request.mode === "bypass") requireGrant(actor, "gate:bypass");
   const mode = request.mode ?? settings.mode.value;
   const harness = options.harness ?? settings.harness;
+  checkCompaction(harness.value, resolveUnder(layers, harness.value), model);
+  await requireAllowance(context, actor);
   return {
     agent: name,
     preset: { base, identity, instructions, fallbacks },

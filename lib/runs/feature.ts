@@ -1,12 +1,22 @@
 import { feature } from "#core/feature.ts";
+import { checkDatabase } from "#db/check.ts";
 import { runEvents } from "./commands/events.ts";
 import { getRun } from "./commands/get.ts";
 import { listRuns } from "./commands/list.ts";
 import { setRunMode } from "./commands/mode.ts";
 import { stopRun } from "./commands/stop.ts";
-import { startLoneWorker, startWorker } from "./worker.ts";
+import { startLoneWorker } from "./lone-worker.ts";
+import { steer } from "./steer.ts";
+import { startWorker } from "./worker.ts";
 
-export const runs = feature({ commands: [listRuns, getRun, runEvents, stopRun, setRunMode] });
+export const runs = feature({
+  commands: [listRuns, getRun, runEvents, stopRun, setRunMode],
+  async start(services) {
+    services.steer = (tx, runId, message) => steer(services, tx, runId, message);
+    return undefined;
+  },
+  checks: checkDatabase,
+});
 
 /** Apart from the rest so that it can start last, when everything that a run needs is up, and stop first. */
 export const worker = feature({

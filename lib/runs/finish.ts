@@ -1,4 +1,5 @@
-import { type CallRef, callKey, type EventData, type NewEvent, ofType, type RunEvent } from "#core/events.ts";
+import type { EventData, NewEvent } from "#core/events.ts";
+import { newId } from "#core/ids.ts";
 import { storable } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
 import type { Tx } from "#db/driver.ts";
@@ -6,6 +7,10 @@ import type { Run } from "#db/generated/client.ts";
 import { appendIn } from "#record/append.ts";
 import { readEvents } from "#record/read.ts";
 import { announce } from "#record/topics.ts";
+import { interrupted, openCalls } from "./calls.ts";
+import { carryOver, leftOver, undelivered } from "./follow-ups.ts";
+import { type Afterwards, wake } from "./steer.ts";
+import { stopChildren } from "./stop.ts";
 
 export type Outcome = EventData["ended"];
 
@@ -18,52 +23,66 @@ declare module "#core/feature.ts" {
   }
 }
 
-export function undelivered(events: readonly RunEvent[]): RunEvent<"message">[] {
-  const delivered = new Set(ofType(events, "delivered").map(({ id }) => id));
-  return ofType(events, "message").filter(({ id }) => !delivered.has(id));
+type Ending = Pick<Run, "id" | "attempt"> & Partial<Pick<Run, "parentId">>;
+
+const note = (text: string): NewEvent => ({ type: "note", text });
+
+async function finishIn(
+  services: Services,
+  tx: Tx,
+  { id, attempt, parentId }: Ending,
+  outcome: Outcome,
+  yields: boolean,
+): Promise<(Afterwards | undefined)[] | undefined> {
+  // Writing nothing takes a run's row lock. A parent's is always taken before its child's.
+  const hasParent = parentId && (await appendIn(tx, parentId, { events: [] }));
+  if (!(await appendIn(tx, id, { events: [], attempt }))) return undefined;
+  const { status, reply, error } = outcome;
+  const calls = status === "succeeded" ? [] : (["tool_call", "tool_result", "tool_refused"] as const);
+  const events = await readEvents(tx, id, { types: ["message", "delivered", "stop_requested", ...calls] });
+  if (yields && undelivered(events).length > 0) return undefined;
+
+  const { kept, owed } = leftOver(parentId ? [] : events);
+  const next = owed.length > 0 && newId("run");
+  await appendIn(tx, id, {
+    events: [
+      ...openCalls(events).map(interrupted),
+      ...(kept.length > 0 ? [note("The model never saw the last follow-up. The thread's next run will.")] : []),
+      ...(next ? [note(`This run ended before it got to the last follow-up, which goes on in ${next}.`)] : []),
+      { type: "ended", ...outcome },
+    ],
+  });
+  if (status !== "succeeded")
+    await tx.approval.updateMany({ where: { runId: id, status: "pending" }, data: { status: "expired" } });
+  const run = await tx.run.update({
+    where: { id },
+    data: {
+      status,
+      reply: reply && storable(reply),
+      error: error && storable(error),
+      endedAt: new Date(),
+      aloneUntil: null,
+    },
+  });
+
+  const afterwards: (Afterwards | undefined)[] = [() => announce(services.bus, id)];
+  afterwards.push(...(await stopChildren(services, tx, run, { mode: "hard", by: id })));
+  for (const { ended } of services.features) afterwards.push(await ended?.(services, tx, run));
+  if (hasParent) afterwards.push(await wake(services, tx, await tx.run.findUniqueOrThrow({ where: { id: parentId } })));
+  return next ? [...afterwards, ...(await carryOver(services, tx, run, next, owed))] : afterwards;
 }
 
-/** The calls that have neither a result nor a refusal. */
-export function openCalls(events: readonly RunEvent[]): RunEvent<"tool_call">[] {
-  const settled = new Set([...ofType(events, "tool_result"), ...ofType(events, "tool_refused")].map(callKey));
-  return ofType(events, "tool_call").filter((call) => !settled.has(callKey(call)));
-}
-
-export function interrupted({ step, callId, tool }: CallRef & { tool: string }): NewEvent {
-  const output =
-    "This call was interrupted, and is not run again. It may have done some or all of its work: check before you repeat it.";
-  return { type: "tool_result", step, callId, tool, output, isError: true, interrupted: true, ms: 0 };
-}
-
-/** Ends a run. False if it has ended, if another worker has it, or if a follow-up came just in time to keep it going. */
+/**
+ * Ends a run. False if it has ended, or if another worker has it. One that `yields` is also kept going by a
+ * message that came just in time.
+ */
 export async function finish(
   services: Services,
-  { id, attempt }: Pick<Run, "id" | "attempt">,
+  run: Ending,
   outcome: Outcome,
+  yields: boolean = outcome.status === "succeeded",
 ): Promise<boolean> {
-  const afterwards = await services.db.$transaction(async (tx) => {
-    // Writing nothing takes the run's row lock, and checks the attempt.
-    if (!(await appendIn(tx, id, { events: [], attempt }))) return undefined;
-    const succeeded = outcome.status === "succeeded";
-    const events = await readEvents(tx, id, {
-      types: succeeded ? ["message", "delivered"] : ["tool_call", "tool_result", "tool_refused"],
-    });
-    if (undelivered(events).length > 0) return undefined;
-
-    await appendIn(tx, id, { events: [...openCalls(events).map(interrupted), { type: "ended", ...outcome }] });
-    if (!succeeded)
-      await tx.approval.updateMany({ where: { runId: id, status: "pending" }, data: { status: "expired" } });
-    const { status, reply, error } = outcome;
-    const run = await tx.run.update({
-      where: { id },
-      data: { status, reply: reply && storable(reply), error: error && storable(error), endedAt: new Date() },
-    });
-    const callbacks = [];
-    for (const { ended } of services.features) callbacks.push(await ended?.(services, tx, run));
-    return callbacks;
-  });
-  if (!afterwards) return false;
-  announce(services.bus, id);
-  for (const callback of afterwards) callback?.();
-  return true;
+  const afterwards = await services.db.$transaction((tx) => finishIn(services, tx, run, outcome, yields));
+  for (const callback of afterwards ?? []) callback?.();
+  return afterwards !== undefined;
 }

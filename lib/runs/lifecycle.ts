@@ -1,8 +1,13 @@
-import type { Preset } from "#core/live-run.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isFault } from "#core/errors.ts";
+import { toFault } from "#core/http.ts";
+import { outageOf } from "#core/outage.ts";
 import type { Services } from "#core/services.ts";
+import { nodeUrl } from "#db/nodes.ts";
 import { attempt } from "./attempt/attempt.ts";
 import { finish, type Outcome } from "./finish.ts";
 import { type RunRow, withNames } from "./view.ts";
+import { workflowOf } from "./workflow.ts";
 
 /** Looks at where a run stands and takes its next step. It answers nothing while it waits, holding no worker, until it is queued again. */
 export type Workflow = (services: Services, run: RunRow) => Promise<Outcome | undefined>;
@@ -14,36 +19,72 @@ declare module "#core/feature.ts" {
   }
 }
 
-const MAX_HOST_LOSSES = 3;
+/** With no other run on the host to blame. */
+const MAX_LOSSES_ALONE = 4;
+const MAX_LOSSES = 12;
+const WORKFLOW_TRIES = 3;
+const WORKFLOW_RETRY_MS = 1000;
 
-/** Raising the attempt fences whichever worker had the run before. */
-async function claim({ db }: Services, id: string): Promise<RunRow | undefined> {
-  const claimed =
-    await db.$executeRaw`UPDATE runs SET attempt = attempt + 1, "startedAt" = coalesce("startedAt", now()),
-    status = CASE WHEN status = 'queued' THEN 'running' ELSE status END WHERE id = ${id} AND "endedAt" IS NULL`;
-  return claimed === 0 ? undefined : db.run.findUniqueOrThrow({ where: { id }, include: withNames });
+const CLAIM = `
+UPDATE runs SET attempt = attempt + 1, node = $2, "startedAt" = coalesce("startedAt", now()),
+  status = CASE WHEN status = 'queued' THEN 'running' ELSE status END
+WHERE id = $1 AND "endedAt" IS NULL AND attempt = coalesce($3::int, attempt) RETURNING attempt`;
+
+/** Raising the attempt fences whichever worker had the run before. A worker that goes `again` must not take it back from another. */
+async function claim(services: Services, id: string, again?: RunRow): Promise<RunRow | undefined> {
+  const [claimed] = await services.sql.query<{ attempt: number }>(CLAIM, [
+    id,
+    nodeUrl(services),
+    again?.attempt ?? null,
+  ]);
+  return claimed && { ...(await services.db.run.findUniqueOrThrow({ where: { id }, include: withNames })), ...claimed };
 }
 
-/** Works on a run until it ends. False if it was let go unfinished, for another worker to take. */
+async function nextStep(services: Services, run: RunRow, workflow: Workflow, tries = 1): Promise<Outcome | undefined> {
+  if (run.stop === "hard") return { status: "stopped" };
+  try {
+    const outcome = await workflow(services, run);
+    const isWaiting = !run.stop || (await services.db.run.count({ where: { parentId: run.id, endedAt: null } })) > 0;
+    return outcome ?? (isWaiting ? undefined : { status: "stopped" });
+  } catch (error) {
+    if (outageOf(error)) throw error;
+    // It may have been refused a child because a stop came while it ran.
+    const { stop } = await services.db.run.findUniqueOrThrow({ where: { id: run.id } });
+    if (stop && !run.stop) return undefined;
+    if (stop) return { status: "stopped" };
+    if (isFault(error) || tries === WORKFLOW_TRIES) return { status: "failed", error: toFault(error).message };
+    await sleep(WORKFLOW_RETRY_MS);
+    return nextStep(services, run, workflow, tries + 1);
+  }
+}
+
+/** A message that comes as a workflow ends gets it one more look. */
+async function advance(services: Services, run: RunRow, workflow: Workflow, yields = true): Promise<void> {
+  const outcome = await nextStep(services, run, workflow);
+  if (!outcome || (await finish(services, run, outcome, yields && outcome.status === "succeeded"))) return;
+  const again = await claim(services, run.id, run);
+  if (again) await advance(services, again, workflow, false);
+}
+
+/** Works on a run until it ends or parks. False if it was let go unfinished, for whoever has its job next. */
 export async function work(services: Services, id: string, leaving: AbortSignal): Promise<boolean> {
-  for (let losses = 0; !leaving.aborted; ) {
-    const run = await claim(services, id);
-    if (!run) return true;
+  if (leaving.aborted) return false;
+  let run = await claim(services, id);
+  if (!run) return true;
+  const workflow = workflowOf(services, run);
+  if (workflow) return advance(services, run, workflow).then(() => true);
 
-    const { base } = run.preset as unknown as Preset;
-    const workflow = services.features.map(({ workflows }) => workflows?.[base]).find(Boolean);
-    const ending = await (workflow ? workflow(services, run) : attempt(services, run, leaving));
-    if (ending === undefined || ending === "taken") return true;
+  for (let losses = 0, lossesAlone = 0; run; run = leaving.aborted ? undefined : await claim(services, id, run)) {
+    // One loss proves nothing. After more, the run is kept away from those that have had none.
+    let ending = await attempt(services, run, leaving, Math.max(0, losses - 1));
     if (ending === "released") return false;
-    if (ending === "host-lost" && ++losses < MAX_HOST_LOSSES) continue;
-
-    const outcome: Outcome =
-      ending === "host-lost"
-        ? { status: "failed", error: `The ${run.harness} host stopped ${losses} times during this run.` }
-        : ending;
-    if (await finish(services, run, outcome)) return true;
-    const current = await services.db.run.findUnique({ where: { id }, select: { attempt: true } });
-    if (current?.attempt !== run.attempt) return true;
+    if (ending === "host-lost" || ending === "host-lost-alone") {
+      losses++;
+      if (ending === "host-lost-alone") lossesAlone++;
+      if (lossesAlone < MAX_LOSSES_ALONE && losses < MAX_LOSSES) continue;
+      ending = { status: "failed", error: `The ${run.harness} host stopped ${losses} times during this run.` };
+    }
+    if (await finish(services, run, ending)) return true;
   }
   return false;
 }

@@ -11,6 +11,15 @@ import { workflowOf } from "./workflow.ts";
 /** What to do once a transaction has committed. */
 export type Afterwards = () => void;
 
+type Message = Omit<EventData["message"], "id"> & { id?: string };
+
+declare module "#core/services.ts" {
+  interface Services {
+    /** `steer`, for the folders that this one builds on. */
+    steer(tx: Tx, runId: string, message: Message): Promise<Afterwards | undefined>;
+  }
+}
+
 /** Makes a run look at its record, on whichever node has it. A parked workflow has no node, so it is queued. */
 export async function wake(services: Services, tx: Tx, run: Pick<Run, "id" | "preset">): Promise<Afterwards> {
   const parks = workflowOf(services, run) !== undefined;
@@ -30,7 +39,7 @@ export async function steer(
   services: Services,
   tx: Tx,
   runId: string,
-  message: Omit<EventData["message"], "id"> & { id?: string },
+  message: Message,
 ): Promise<Afterwards | undefined> {
   const events = [{ type: "message" as const, ...message, id: message.id ?? newId("msg") }];
   if (!(await appendIn(tx, runId, { events }))) return undefined;

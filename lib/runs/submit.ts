@@ -5,12 +5,15 @@ import { Fault } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import { storable } from "#core/input.ts";
 import type { Tx } from "#db/driver.ts";
+import type { Prisma } from "#db/generated/client.ts";
 import { appendIn } from "#record/append.ts";
 import { storeAttachments } from "#record/attachments.ts";
-import { announce, controlTopic } from "#record/topics.ts";
+import { announce } from "#record/topics.ts";
 import { type Choices, choose, type Precedent } from "./choose.ts";
+import { isAbandoned } from "./lone-worker.ts";
 import { enqueue, nudgeWorkers } from "./queue.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
+import { wake } from "./steer.ts";
 import { type RunRow, withNames } from "./view.ts";
 
 export interface Submitted {
@@ -26,11 +29,14 @@ interface ThreadState extends Precedent {
   newestRunId?: string;
 }
 
+/** Ids come from the nodes' clocks, which may differ, so a live run comes first whatever its id. */
+const NEWEST: Prisma.RunOrderByWithRelationInput[] = [{ endedAt: { sort: "desc", nulls: "first" } }, { id: "desc" }];
+
 async function loadThread(context: Context, request: RunRequest, parentId: string | undefined): Promise<ThreadState> {
   const { db, actor } = context;
   const id = parentId ? (await db.run.findUniqueOrThrow({ where: { id: parentId } })).threadId : request.thread;
   const newest = id
-    ? await db.run.findFirst({ where: { threadId: id, parentId: null }, orderBy: { id: "desc" }, include: withNames })
+    ? await db.run.findFirst({ where: { threadId: id, parentId: null }, orderBy: NEWEST, include: withNames })
     : null;
   if (!id || !newest) {
     const named = request.channel ?? context.channelId;
@@ -71,6 +77,14 @@ async function addMessage(
   return added;
 }
 
+/** This takes the parent's row lock, so a stop either sees the new child or keeps it from starting. */
+async function requireGoing(tx: Tx, parentId: string): Promise<void> {
+  const going = await tx.$queryRaw<
+    unknown[]
+  >`SELECT 1 FROM runs WHERE id = ${parentId} AND "endedAt" IS NULL AND stop IS NULL FOR UPDATE`;
+  if (going.length === 0) throw new Fault("conflict", `${parentId} is stopping, so it starts no more runs.`);
+}
+
 /** Undefined if another request got to the thread first. */
 async function createRun(
   context: Context,
@@ -82,15 +96,14 @@ async function createRun(
   const { parentId, ref } = options;
   const channelId = thread.channel?.id ?? null;
   return context.db.$transaction(async (tx) => {
+    if (parentId) await requireGoing(tx, parentId);
     if (thread.channel) await keepChannel(tx, thread.channel);
     // This takes the thread's row lock, so two requests cannot both find it idle.
     await tx.$executeRaw`INSERT INTO threads (id, "channelId", repo, "updatedAt") VALUES (${thread.id}, ${channelId}, ${choices.repo}, now())
       ON CONFLICT (id) DO UPDATE SET repo = coalesce(threads.repo, excluded.repo), "updatedAt" = now()`;
     const where = { threadId: thread.id, parentId: null };
     const newest =
-      request.thread && !parentId
-        ? await tx.run.findFirst({ where, orderBy: { id: "desc" }, select: { id: true } })
-        : null;
+      request.thread && !parentId ? await tx.run.findFirst({ where, orderBy: NEWEST, select: { id: true } }) : null;
     if (newest && newest.id !== thread.newestRunId) return undefined;
 
     const id = newId("run");
@@ -114,7 +127,7 @@ async function createRun(
       include: withNames,
     });
     await addMessage(tx, context, id, request, options);
-    await enqueue(context, tx, id);
+    await enqueue(context, tx, id, parentId ? undefined : context.actor.id);
     return row;
   });
 }
@@ -126,10 +139,15 @@ export async function submit(context: Context, request: RunRequest, options: Run
   const { live } = thread;
   if (live) {
     requireControl(context.actor, live, "steer");
-    if (!(await db.$transaction((tx) => addMessage(tx, context, live.id, request, options))))
-      return submit(context, request, options);
-    announce(bus, live.id);
-    bus.publish(controlTopic(live.id));
+    const adopts = isAbandoned(context, live);
+    const afterwards = await db.$transaction(async (tx) => {
+      if (!(await addMessage(tx, context, live.id, request, options))) return undefined;
+      if (adopts) await enqueue(context, tx, live.id);
+      return wake(context, tx, live);
+    });
+    if (!afterwards) return submit(context, request, options);
+    afterwards();
+    if (adopts) nudgeWorkers(context, live.id);
     return { run: live, steered: true };
   }
 

@@ -1,22 +1,17 @@
 import { Fault, messageOf } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import type { Services } from "#core/services.ts";
-import type { ConversationSpec, Harness, HarnessEvent, HarnessSettings, Host } from "../contract.ts";
-import { conversationOn, createSession } from "./conversation.ts";
-import { present, toCall, toEntries } from "./dialect.ts";
-import type { OpenCodeEvent } from "./events.ts";
+import type { ConversationSpec, Harness, HarnessSettings, Host } from "../contract.ts";
+import { conversationOn, type Sessions } from "./conversation.ts";
+import { isAnswer, present, toCall, toEntries } from "./dialect.ts";
 import { modelInfo } from "./model.ts";
 import { PLUGIN_ID, type Registration } from "./protocol.ts";
 import { startServer } from "./server.ts";
+import { createSession } from "./session.ts";
 
 async function startHost(services: Services, settings: HarnessSettings): Promise<Host> {
-  const sessions = new Map<string, { receive(event: OpenCodeEvent): void; emit(event: HarnessEvent): void }>();
-  const server = await startServer(services, settings, (event) =>
-    sessions.get(event.data?.sessionID ?? "")?.receive(event),
-  );
-  server.exited.then(() => {
-    for (const { emit } of sessions.values()) emit({ type: "lost" });
-  });
+  const sessions: Sessions = new Map();
+  const server = await startServer(services, settings, (event) => sessions.get(event.data?.sessionID ?? "")?.(event));
 
   const register = (input: Registration): Promise<unknown> =>
     server.call("POST", `/api/rpc/${PLUGIN_ID}/register`, { input });
@@ -36,24 +31,18 @@ async function startHost(services: Services, settings: HarnessSettings): Promise
   }
 
   return {
+    pid: server.pid,
+    version: server.version,
     exited: server.exited,
     stop: server.stop,
+    ping: () => server.call("GET", "/api/info"),
     async open(spec, onEvent) {
       const id = newId("ses");
-      const emit = (event: HarnessEvent): void => void (sessions.has(id) && onEvent(event));
-      const { receive, ...conversation } = conversationOn(server, id, emit);
       await prepareFor(spec);
       await createSession(server, id, spec);
-      sessions.set(id, { receive, emit });
-      return {
-        ...conversation,
-        close() {
-          sessions.delete(id);
-          return conversation.close();
-        },
-      };
+      return conversationOn(server, sessions, id, onEvent);
     },
   };
 }
 
-export const opencode: Harness = { startHost, toCall, present, toEntries };
+export const opencode: Harness = { startHost, toCall, present, toEntries, isAnswer, hasSubagents: true };

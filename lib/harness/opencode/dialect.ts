@@ -84,3 +84,8 @@ function messageOf(turn: Turn, model: ModelCard, created: number): object {
 export function toEntries(turns: readonly Turn[], model: ModelCard): Entry[] {
   return turns.map((turn) => ({ key: turn.id, value: JSON.stringify(messageOf(turn, model, Date.now())) }));
 }
+
+export function isAnswer({ value }: Entry): boolean {
+  const { finish, content = [] } = JSON.parse(value);
+  return finish === "stop" && content.every(({ type }: { type: string }) => type !== "tool");
+}

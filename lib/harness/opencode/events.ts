@@ -14,7 +14,9 @@ interface Payloads {
   "session.reasoning.ended": InStep & { text: string };
   "session.tool.input.started": InStep & { id: string; name: string };
   "session.tool.called": InStep & { id: string; input: unknown };
-  "session.tool.success": InStep & { id: string };
+  "session.tool.progress": InStep & { id: string; metadata: { sessionID?: string } };
+  "session.tool.success": InStep & { id: string; content: { text?: string }[] };
+  "session.step.failed": InStep;
   "session.tool.failed": InStep & { id: string; error: Failure };
   "session.step.ended": InStep;
   "session.retry.scheduled": { attempt: number; at: number; error: Failure };
@@ -32,4 +34,4 @@ export type OpenCodeEvent = {
 
 /** Kinds that say nothing that the record lacks. Any other that we do not handle leaves a note. */
 export const IGNORED_EVENTS: RegExp =
-  /^(permission\.replied|session\.(created|deleted|idle|status|renamed|viewed|synthetic|(usage|instructions|inbox|step|model|agent|metadata|message)\..*|.*\.(started|delta|progress)|tool\.input\.ended))$/;
+  /^(permission\.replied|session\.(created|deleted|idle|status|renamed|viewed|synthetic|(usage|execution|compaction|instructions|inbox|step|model|agent|metadata|message)\..*|.*\.(started|delta|progress)|tool\.input\.ended))$/;

@@ -7,6 +7,9 @@ export const PROVIDER = "switchboard";
 /** OpenCode's own tools that stay, with their execution relayed. */
 export const STOCK_TOOLS: readonly string[] = ["shell", "read", "write", "edit", "patch", "glob", "grep"];
 
+/** The one tool whose work OpenCode does itself. */
+export const SUBAGENT = "subagent";
+
 /** Kept in the session's metadata, which subagents inherit. */
 export interface RunData {
   bearer: string;

@@ -11,6 +11,7 @@ import { spawnHost } from "#sandbox/host.ts";
 import type { HarnessSettings } from "../contract.ts";
 import { type Watched, watchProcess } from "../process.ts";
 import type { OpenCodeEvent } from "./events.ts";
+import { SUBAGENT } from "./protocol.ts";
 
 const SWITCHED_OFF = ["PROJECT_CONFIG", "MODELS_FETCH", "AUTOUPDATE", "CLAUDE_CODE", "FILEWATCHER", "FFF"];
 
@@ -47,6 +48,8 @@ function configOf(plugin: string, server: string, settings: HarnessSettings): ob
     // Relayed tools never ask, so a question means that a built-in tried to run.
     permissions: [
       { action: "*", resource: "*", effect: "ask" },
+      // The plugin has asked the gate by the time that this is checked.
+      { action: SUBAGENT, resource: "*", effect: "allow" },
       { action: "execute", resource: "*", effect: "deny" },
     ],
     plugins: [...UNUSED_PLUGINS.map((name) => `-opencode.${name}`), { package: plugin, options: { server } }],
@@ -64,6 +67,7 @@ export function bundledProgram(): string {
 export interface OpenCodeServer extends Watched {
   pid: number;
   port: number;
+  version: string;
   directory: string;
   call<Data = unknown>(method: "GET" | "POST" | "DELETE", path: string, body?: object): Promise<Data>;
 }
@@ -104,8 +108,12 @@ export async function startServer(
   events.body.on("data", (chunk) => parser.feed(decoder.decode(chunk, { stream: true })));
   events.body.on("error", () => {}).once("close", watched.stop);
 
+  const info = await watched.starting(pool.request({ method: "GET", path: "/api/info", headers }));
+  const { version } = (await info.body.json()) as { version: string };
+
   return {
     ...watched,
+    version,
     pid: host.pid(),
     port: Number(url.port),
     directory: host.directory,

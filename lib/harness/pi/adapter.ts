@@ -7,7 +7,7 @@ import type { Services } from "#core/services.ts";
 import { spawnHost } from "#sandbox/host.ts";
 import type { Harness, HarnessEvent, HarnessSettings, Host } from "../contract.ts";
 import { watchProcess } from "../process.ts";
-import { toCall, toEntries } from "./dialect.ts";
+import { isAnswer, toCall, toEntries } from "./dialect.ts";
 import type { FromHost, HostOptions, ToHost } from "./protocol.ts";
 
 async function startHost({ env, urls, sandboxProblem }: Services, settings: HarnessSettings): Promise<Host> {
@@ -28,26 +28,32 @@ async function startHost({ env, urls, sandboxProblem }: Services, settings: Harn
   const { exited, stop, starting } = watchProcess("pi", host);
   const tell = (message: ToHost): void => writeLine(host.child.stdin, message);
 
-  const ready = Promise.withResolvers<void>();
+  const ready = Promise.withResolvers<string>();
+  let pong = Promise.withResolvers<void>();
   const conversations = new Map<string, { opened(error?: string): void; onEvent(event: HarnessEvent): void }>();
   readLines<FromHost>(host.child.stdout, (message) => {
-    if (message.op === "ready") ready.resolve();
+    if (message.op === "ready") ready.resolve(message.version);
+    else if (message.op === "pong") pong.resolve();
     else if (message.op === "opened") conversations.get(message.id)?.opened(message.error);
     else conversations.get(message.id)?.onEvent(message.event);
   });
   host.child.stdout.once("close", stop);
   exited.then(() => {
-    for (const { opened, onEvent } of conversations.values()) {
-      onEvent({ type: "lost" });
-      opened("its host stopped");
-    }
+    for (const { opened } of conversations.values()) opened("its host stopped");
   });
-  await starting(ready.promise);
+  const version = await starting(ready.promise);
   const pid = host.pid();
 
   return {
+    pid,
+    version,
     exited,
     stop,
+    ping() {
+      pong = Promise.withResolvers();
+      tell({ op: "ping" });
+      return pong.promise;
+    },
     async open(spec, onEvent) {
       const id = newId("pi");
       const error = await new Promise<string | undefined>((opened) => {
@@ -70,4 +76,4 @@ async function startHost({ env, urls, sandboxProblem }: Services, settings: Harn
   };
 }
 
-export const pi: Harness = { startHost, toCall, toEntries };
+export const pi: Harness = { startHost, toCall, toEntries, isAnswer };

@@ -67,3 +67,9 @@ export function toEntries(turns: readonly Turn[], model: ModelCard): Entry[] {
     }),
   );
 }
+
+export function isAnswer({ value }: Entry): boolean {
+  const { message } = JSON.parse(value);
+  // One that was made from the record has no usage, and may have been cut short.
+  return message?.stopReason === "stop" && message.usage.totalTokens > 0;
+}

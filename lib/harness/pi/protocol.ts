@@ -8,11 +8,14 @@ export interface HostOptions {
   compaction: { reserveTokens?: number; keepRecentTokens?: number };
 }
 
-export type ToHost = { id: string } & (
-  | { op: "open"; spec: ConversationSpec }
-  | { op: "send"; message: UserMessage }
-  | { op: "close" }
-);
+export type ToHost =
+  | { op: "ping" }
+  | { op: "open"; id: string; spec: ConversationSpec }
+  | { op: "send"; id: string; message: UserMessage }
+  | { op: "close"; id: string };
 
 export type FromHost =
-  { op: "ready" } | { op: "opened"; id: string; error?: string } | { op: "event"; id: string; event: HarnessEvent };
+  | { op: "ready"; version: string }
+  | { op: "pong" }
+  | { op: "opened"; id: string; error?: string }
+  | { op: "event"; id: string; event: HarnessEvent };

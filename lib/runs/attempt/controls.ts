@@ -6,34 +6,35 @@ import { controlTopic } from "#record/topics.ts";
 import type { Dialogue } from "./dialogue.ts";
 import type { Attempt } from "./live.ts";
 
-const WRITE_UP =
-  "You have been asked to stop. Tools are off now. Write up what you did, what you found and what is left.";
-
-export function stopAttempt({ run, end }: Attempt, dialogue: Dialogue, mode: string): void {
-  if (mode === "hard") end({ status: "stopped" });
-  else if (!run.toolsOff) {
-    run.toolsOff = WRITE_UP;
-    dialogue.say(WRITE_UP);
-  }
+export function askToStop({ writeUp }: Dialogue): void {
+  writeUp.announce("You have been asked to stop.");
+  writeUp.turnToolsOff();
 }
 
-/** Acts on what people add to a live run's record after `seq`: follow-ups, stops and modes. Rejects when the attempt ends. */
+/**
+ * Acts on what is added to a live run's record: follow-ups, stops and modes. All but a hard stop wait
+ * until the attempt is `prepared`. Rejects when it ends.
+ */
 export function followControls(
   { db, bus }: Services,
   attempt: Attempt,
   dialogue: Dialogue,
-  seq: number,
+  prepared: Promise<void>,
 ): Promise<unknown> {
   const { run } = attempt;
+  let after = attempt.row.lastSeq;
   function apply(event: RunEvent): void {
-    seq = event.seq;
-    if (event.type === "message") dialogue.send(event);
+    // With tools off a follow-up could not be acted on. It waits, and starts the thread's next run.
+    if (event.type === "message" && !dialogue.writeUp.words) dialogue.send(event);
     if (event.type === "mode_changed") run.mode = event.mode;
-    if (event.type === "stop_requested") stopAttempt(attempt, dialogue, event.mode);
+    if (event.type === "stop_requested") askToStop(dialogue);
   }
-  const look = async (): Promise<undefined> =>
-    void (await readEvents(db, run.id, { after: seq, types: ["message", "mode_changed", "stop_requested"] })).forEach(
-      apply,
-    );
+  async function look(): Promise<undefined> {
+    for (const event of await readEvents(db, run.id, { after, types: ["message", "mode_changed", "stop_requested"] })) {
+      after = event.seq;
+      if (event.type === "stop_requested" && event.mode === "hard") attempt.end({ status: "stopped" });
+      prepared.then(() => run.signal.aborted || apply(event));
+    }
+  }
   return watch(bus, controlTopic(run.id), look, run.signal);
 }

@@ -1,16 +1,19 @@
-import type { EventData, RunEvent } from "#core/events.ts";
-import { toFault } from "#core/http.ts";
+import { callKey, type EventData } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import type { Services } from "#core/services.ts";
 import type { ToolCall } from "#gate/policy.ts";
 import type { Conversation, HarnessEvent } from "#harness/contract.ts";
 import { HARNESS } from "#harness/harnesses.ts";
 import { deltaPublisher } from "./deltas.ts";
-import { toUserMessage } from "./history.ts";
 import type { Attempt } from "./live.ts";
+import { toUserMessage } from "./turns.ts";
+import { WriteUp } from "./write-up.ts";
 
 /** The talk between a run and its harness: messages go in, and what the harness reports goes to the record. */
 export class Dialogue {
+  readonly writeUp: WriteUp;
+  /** How much of the newest turns a compaction keeps. */
+  keptTokens = 0;
   private readonly services: Services;
   private readonly attempt: Attempt;
   private readonly deltas: ReturnType<typeof deltaPublisher>;
@@ -26,6 +29,8 @@ export class Dialogue {
     this.services = services;
     this.attempt = attempt;
     this.deltas = deltaPublisher(services.bus, attempt.run.id);
+    this.writeUp = new WriteUp(services, attempt, (text, id) => this.say(text, id));
+    attempt.run.sent = () => this.sending;
   }
 
   /** Messages wait until this is called. */
@@ -38,18 +43,18 @@ export class Dialogue {
   }
 
   /** Sends a message that is in the record. */
-  send(message: Omit<RunEvent<"message">, "seq" | "at">, preface?: string): void {
+  send(message: EventData["message"], preface?: string): void {
     if (this.sent.has(message.id)) return;
     this.sent.add(message.id);
     this.unseen.set(message.id, preface);
     this.sending = this.sending
       .then(async () => (await this.conversation.promise).send(await toUserMessage(this.services.db, message, preface)))
-      .catch(() => this.attempt.end("host-lost"));
+      .catch(this.attempt.run.abandon);
   }
 
   /** Says something to the model in Switchboard's own name. */
-  say(text: string): void {
-    const message = { type: "message" as const, id: newId("msg"), text };
+  say(text: string, id: string = newId("msg")): void {
+    const message = { type: "message" as const, id, text };
     this.attempt.write([message]);
     this.send(message);
   }
@@ -63,7 +68,7 @@ export class Dialogue {
       case "text":
       case "thinking":
         this.deltas.flush();
-        if (event.type === "text")
+        if (event.type === "text" && !event.within)
           this.lastText = {
             step: event.step,
             text: (this.lastText.step === event.step ? this.lastText.text : "") + event.text,
@@ -74,16 +79,22 @@ export class Dialogue {
         return void this.unseen.delete(event.id);
       case "entries":
         return void write([], event.entries);
-      case "call_failed":
-        return run.waitFor(
-          run.gate.reject({ step: event.step, callId: event.callId, ...this.sharedCall(event) }, event.reason),
-        );
+      case "call_failed": {
+        const { step, callId, within, reason } = event;
+        return run.waitFor(run.gate.reject({ step, callId, within, ...this.sharedCall(event) }, reason));
+      }
+      case "subagent_started":
+        return run.subagents.parents.at(event.conversation).resolve({ step: event.step, callId: event.callId });
+      case "subagent_ended":
+        return run.subagents.results.at(callKey(event)).resolve({ output: event.output, isError: event.isError });
+      case "compaction":
+        return void write([{ ...event, keptTokens: this.keptTokens }]);
       case "idle":
-        return void this.conclude(event.error).catch((error) => run.fail(toFault(error).message));
+        return void this.conclude(event.error).catch(run.abandon);
       case "broken":
         return run.fail(event.error);
       case "lost":
-        return end("host-lost");
+        return end(event.alone ? "host-lost-alone" : "host-lost");
       default:
         write([event]);
     }
@@ -101,14 +112,15 @@ export class Dialogue {
   async conclude(error?: string, reply = this.lastText.text): Promise<void> {
     const { services } = this;
     const { run, end } = this.attempt;
+    if (error) return end({ status: this.writeUp.words ? "stopped" : "failed", error });
     if (this.hasUnseen) return;
-    if (error) return run.fail(error);
-    if (run.toolsOff) return end({ status: "stopped", reply });
+    if (this.writeUp.words) return end({ status: "stopped", reply });
 
+    const sent = this.sent.size;
     const missing = (await Promise.all(services.features.map((feature) => feature.unfinished?.(services, run)))).find(
       Boolean,
     );
-    if (this.hasUnseen) return;
+    if (this.sent.size > sent) return;
     if (missing && !this.reminded) {
       this.reminded = true;
       return this.say(missing);

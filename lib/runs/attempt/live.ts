@@ -1,22 +1,30 @@
 import { toActor } from "#access/users.ts";
-import { isFault } from "#core/errors.ts";
+import { Fault, isFault } from "#core/errors.ts";
+import type { NewEvent } from "#core/events.ts";
+import { toFault } from "#core/http.ts";
 import { newSecret } from "#core/ids.ts";
 import type { LiveRun, Preset } from "#core/live-run.ts";
 import { logged } from "#core/log.ts";
+import { outageOf } from "#core/outage.ts";
 import type { Services } from "#core/services.ts";
 import type { Effort, HarnessName, Mode } from "#core/words.ts";
+import { Subagents } from "#harness/subagents.ts";
 import { openWriter, type Writer } from "#record/writer.ts";
 import type { Outcome } from "../finish.ts";
 import type { RunRow } from "../view.ts";
 
 /** How an attempt ends: with the run, or with the run left for another attempt. */
-export type Ending = Outcome | "host-lost" | "released" | "taken";
+export type Ending = Outcome | "host-lost" | "host-lost-alone" | "released";
 
 export interface Attempt {
   row: RunRow;
   run: LiveRun;
   bearer: string;
   write: Writer;
+  /** Shows the listener each event that this attempt writes from now on. */
+  observe(listener: (event: NewEvent) => void): void;
+  /** Rejects if another node has taken the run. */
+  confirm(): Promise<void>;
   /** The first call wins. */
   end(ending: Ending): void;
   /** Resolves once it has ended, all is recorded, and nothing of it is left running. */
@@ -34,6 +42,8 @@ declare module "#core/live-run.ts" {
   }
 }
 
+const IS_HELD = `SELECT 1 FROM runs WHERE id = $1 AND attempt = $2 AND "endedAt" IS NULL`;
+
 export function beginAttempt(services: Services, row: RunRow): Attempt {
   const { id, attempt, threadId, parentId, channelId, request, agent, harnessScope, branch } = row;
   const bearer = `${id}.${attempt}.${newSecret()}`;
@@ -41,20 +51,38 @@ export function beginAttempt(services: Services, row: RunRow): Attempt {
   const ended = Promise.withResolvers<Ending>();
   const pending = new Set<Promise<unknown>>();
   const cleanUps: (() => Promise<void> | void)[] = [];
+  const observers: ((event: NewEvent) => void)[] = [];
+  let isWhole = true;
 
   function end(ending: Ending): void {
     ended.resolve(ending);
     services.live.delete(bearer);
     over.abort();
   }
-  const write = openWriter(services, id, attempt, (error) => {
-    if (!isFault(error)) logged("could not write a run's record")(error);
-    end(isFault(error) ? "taken" : "released");
+  function abandon(error: unknown): void {
+    if (!over.signal.aborted) end(outageOf(error) ? "released" : { status: "failed", error: toFault(error).message });
+  }
+  const pen = openWriter(services, id, attempt, (error) => {
+    isWhole = false;
+    // The writer's own fault says that the run is no longer this worker's.
+    if (isFault(error)) end("released");
+    else abandon(error);
   });
+  const write: Writer = (events, entries) => {
+    const written = pen(events, entries);
+    for (const event of events) for (const observer of observers) observer(event);
+    return written;
+  };
+  async function confirm(): Promise<void> {
+    const held = services.sql.kind === "embedded" || (await services.sql.query(IS_HELD, [id, attempt])).length > 0;
+    if (held) return;
+    end("released");
+    throw new Fault("conflict", "Another node has taken this run.");
+  }
   const cleanUp = async (step: () => Promise<void> | void): Promise<void> =>
     Promise.try(step).catch(logged("could not clean up after a run"));
 
-  // `model` and `gate` are set before the bearer is given out.
+  // What is missing here is set before the bearer is given out.
   const run = {
     ...{ id, attempt, threadId, parentId, channelId, request, agent, harnessScope, branch },
     requester: toActor(row.requester),
@@ -64,9 +92,8 @@ export function beginAttempt(services: Services, row: RunRow): Attempt {
     mode: row.mode as Mode,
     signal: over.signal,
     record: (...events) => write(events),
-    async beforeModelCall() {
-      if (services.sql.kind !== "embedded") await write([]);
-    },
+    subagents: new Subagents(),
+    abandon,
     fail: (error) => end({ status: "failed", error }),
     waitFor(work) {
       const settled: Promise<unknown> = work.catch(() => {}).then(() => pending.delete(settled));
@@ -79,7 +106,8 @@ export function beginAttempt(services: Services, row: RunRow): Attempt {
     for (const step of cleanUps) await cleanUp(step);
     await Promise.all(pending);
     await write([]).catch(() => {});
-    return ending;
+    // A run has not succeeded until the record shows how.
+    return isWhole || typeof ending === "string" || ending.status !== "succeeded" ? ending : "released";
   });
-  return { row, run, bearer, write, end, closed };
+  return { row, run, bearer, write, confirm, end, closed, observe: (listener) => void observers.push(listener) };
 }

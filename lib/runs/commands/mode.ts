@@ -2,8 +2,10 @@ import { z } from "zod";
 import { command, requireGrant } from "#core/command.ts";
 import { code } from "#core/text.ts";
 import { MODES } from "#core/words.ts";
+import { appendIn } from "#record/append.ts";
 import { control } from "../control.ts";
 import { runId } from "../request.ts";
+import { wake } from "../steer.ts";
 import { toView } from "../view.ts";
 
 export const setRunMode = command({
@@ -13,16 +15,12 @@ export const setRunMode = command({
   positional: ["id", "mode"],
   async run(context, { id, mode }) {
     if (mode === "bypass") requireGrant(context.actor, "gate:bypass");
-    return toView(
-      context,
-      await control(
-        context,
-        id,
-        "change the mode of",
-        { type: "mode_changed", mode, by: context.actor.name },
-        { mode },
-      ),
-    );
+    const run = await control(context, id, "change the mode of", async (tx) => {
+      const events = [{ type: "mode_changed" as const, mode, by: context.actor.name }];
+      if (!(await appendIn(tx, id, { events }))) return undefined;
+      return [await wake(context, tx, await tx.run.update({ where: { id }, data: { mode } }))];
+    });
+    return toView(context, run);
   },
   text: (run) => [code(run.id), " is now in ", code(run.mode), " mode."],
 });

@@ -3,8 +3,11 @@ import { command } from "#core/command.ts";
 import { code } from "#core/text.ts";
 import { control } from "../control.ts";
 import { finish } from "../finish.ts";
+import { isAbandoned } from "../lone-worker.ts";
 import { runId } from "../request.ts";
+import { requestStop } from "../stop.ts";
 import { getVisibleRun, toView } from "../view.ts";
+import { workflowOf } from "../workflow.ts";
 
 export const stopRun = command({
   name: "runs.stop",
@@ -15,14 +18,15 @@ export const stopRun = command({
   }),
   positional: ["id"],
   async run(context, { id, mode }) {
-    const run = await control(
-      context,
-      id,
-      "stop",
-      { type: "stop_requested", mode, by: context.actor.name },
-      { stop: mode },
-    );
-    if (run.status === "queued") await finish(context, run, { status: "stopped" });
+    const stop = { mode, by: context.actor.name };
+    await control(context, id, "stop", (tx) => requestStop(context, tx, id, stop));
+    // These have no worker to stop them, and may wait long for one.
+    const where = { OR: [{ id }, { parentId: id }], endedAt: null };
+    for (const run of await context.db.run.findMany({ where, orderBy: { id: "desc" } })) {
+      const isParked = mode === "hard" && workflowOf(context, run) !== undefined;
+      if (run.status === "queued" || isParked || isAbandoned(context, run))
+        await finish(context, run, { status: "stopped" });
+    }
     return toView(context, await getVisibleRun(context, id));
   },
   text: (run) => ["Stopping ", code(run.id), "."],

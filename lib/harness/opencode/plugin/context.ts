@@ -1,11 +1,15 @@
 // The part of OpenCode's plugin API that ours uses. Its published types are of a later version than the program.
 
+export interface Call {
+  id: string;
+  sessionID: string;
+  messageID: string;
+  signal?: AbortSignal;
+}
+
 export interface ToolDefinition {
   output?: unknown;
-  execute(
-    input: unknown,
-    call: { id: string; sessionID: string; messageID: string; signal: AbortSignal },
-  ): Promise<{ content: unknown }>;
+  execute(input: unknown, call: Call): Promise<{ content: unknown }>;
 }
 
 export interface ToolEditor {
@@ -29,7 +33,14 @@ interface SessionHooks {
 
 export interface PluginContext<Options> {
   options: Options;
-  tool: { transform(change: (tools: ToolEditor) => void): Promise<unknown>; reload(): Promise<void> };
+  tool: {
+    transform(change: (tools: ToolEditor) => void): Promise<unknown>;
+    reload(): Promise<void>;
+    hook(
+      name: "execute.before",
+      hook: (call: Call & { tool: string; input: unknown }) => Promise<void>,
+    ): Promise<unknown>;
+  };
   provider: {
     transform(
       change: (providers: { add(provider: { info: object; models: object[] }): void }) => void,
@@ -37,7 +48,7 @@ export interface PluginContext<Options> {
     reload(): Promise<void>;
   };
   session: {
-    get(input: { sessionID: string }): Promise<{ metadata?: Record<string, unknown> }>;
+    get(input: { sessionID: string }): Promise<{ parentID?: string; metadata?: Record<string, unknown> }>;
     hook<Name extends keyof SessionHooks>(
       name: Name,
       hook: (event: SessionHooks[Name]) => Promise<void>,

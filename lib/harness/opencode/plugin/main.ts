@@ -1,28 +1,30 @@
 // Loaded into OpenCode. It leaves OpenCode its own loop, prompt and tool descriptions, and takes over what the tools do.
+import type { ToolResult } from "#core/tool.ts";
 import { relay } from "../../relay.ts";
-import { PLUGIN_ID, PROVIDER, type Registration, type RunData, STOCK_TOOLS } from "../protocol.ts";
-import type { ModelContext, PluginContext, ToolDefinition } from "./context.ts";
+import { PLUGIN_ID, PROVIDER, type Registration, type RunData, STOCK_TOOLS, SUBAGENT } from "../protocol.ts";
+import type { Call, ModelContext, PluginContext, ToolDefinition } from "./context.ts";
 import { fitToRun } from "./prompt.ts";
 
 async function setup(context: PluginContext<{ server: string }>): Promise<void> {
   const models = new Map<string, object>();
   const toolNames = new Set<string>();
 
-  async function runOf(sessionID: string): Promise<RunData> {
-    const run = (await context.session.get({ sessionID })).metadata?.run;
-    if (!run) throw new Error("This session belongs to no run.");
-    return run as RunData;
+  async function sessionOf(sessionID: string): Promise<{ run: RunData; isSubagent: boolean }> {
+    const { metadata, parentID } = await context.session.get({ sessionID });
+    if (!metadata?.run) throw new Error("This session belongs to no run.");
+    return { run: metadata.run as RunData, isSubagent: parentID !== undefined };
+  }
+
+  async function ask(tool: string, input: unknown, { id, sessionID, messageID, signal }: Call): Promise<ToolResult> {
+    const { run, isSubagent } = await sessionOf(sessionID);
+    const call = { step: messageID, callId: id, tool, input, subagent: isSubagent ? sessionID : undefined };
+    return relay(context.options.server, run.bearer, call, signal);
   }
 
   const relayed =
     (tool: string): ToolDefinition["execute"] =>
-    async (input, { id, sessionID, messageID, signal }) => {
-      const { bearer } = await runOf(sessionID);
-      const {
-        output,
-        isError,
-        images = [],
-      } = await relay(context.options.server, bearer, { step: messageID, callId: id, tool, input }, signal);
+    async (input, call) => {
+      const { output, isError, images = [] } = await ask(tool, input, call);
       // OpenCode counts a command's failure as its output.
       if (isError && tool !== "shell") throw new Error(output);
       const files = images.map(({ mime, data }) => ({ type: "file", mime, uri: `data:${mime};base64,${data}` }));
@@ -31,6 +33,7 @@ async function setup(context: PluginContext<{ server: string }>): Promise<void> 
 
   await context.tool.transform((tools) => {
     for (const { id } of tools.list()) {
+      if (id === SUBAGENT) continue;
       if (!STOCK_TOOLS.includes(id)) tools.remove(id);
       tools.update(id, (tool) => {
         delete tool.output;
@@ -48,6 +51,14 @@ async function setup(context: PluginContext<{ server: string }>): Promise<void> 
       });
     }
   });
+  await context.tool.hook("execute.before", async (call) => {
+    if (call.tool !== SUBAGENT) return;
+    // A subagent is on its run's model, and ends within its call.
+    const { background: _background, model: _model, ...input } = Object(call.input);
+    call.input = input;
+    const { output, isError } = await ask(SUBAGENT, input, call);
+    if (isError) throw new Error(output);
+  });
   await context.provider.transform((providers) => {
     const info = {
       id: PROVIDER,
@@ -58,11 +69,11 @@ async function setup(context: PluginContext<{ server: string }>): Promise<void> 
     providers.add({ info, models: [...models.values()] });
   });
 
-  const fit = async (event: ModelContext): Promise<void> => fitToRun(event, await runOf(event.sessionID));
+  const fit = async (event: ModelContext): Promise<void> => fitToRun(event, await sessionOf(event.sessionID));
   await context.session.hook("context", fit);
   await context.session.hook("compaction", fit);
   await context.session.hook("http.request", async ({ sessionID, request }) => {
-    request.headers.set("authorization", `Bearer ${(await runOf(sessionID)).bearer}`);
+    request.headers.set("authorization", `Bearer ${(await sessionOf(sessionID)).run.bearer}`);
   });
 
   // Last, so that an answer to it proves that all the rest is in place.

@@ -1,4 +1,4 @@
-import { type RunData, STOCK_TOOLS } from "../protocol.ts";
+import { type RunData, STOCK_TOOLS, SUBAGENT } from "../protocol.ts";
 import type { ModelContext } from "./context.ts";
 
 /** OpenCode describes its own empty folder, and recommends a tool that is gone. */
@@ -9,8 +9,13 @@ function corrected(text: string, { workspace }: RunData): string {
     .replace(/^When you create a worktree .*$/m, "");
 }
 
+function without(schema: Record<string, unknown>, ...names: string[]): Record<string, unknown> {
+  const kept = Object.entries(Object(schema.properties)).filter(([name]) => !names.includes(name));
+  return { ...schema, properties: Object.fromEntries(kept) };
+}
+
 /** Fits one model request to its run: the prompt, and which of the server's tools it is offered. */
-export function fitToRun(context: ModelContext, run: RunData): void {
+export function fitToRun(context: ModelContext, { run, isSubagent }: { run: RunData; isSubagent: boolean }): void {
   const stock = context.system
     .map((part) => ({ ...part, text: corrected(part.text, run) }))
     .filter(({ text }) => text !== "");
@@ -19,15 +24,20 @@ export function fitToRun(context: ModelContext, run: RunData): void {
   for (const [name, offered] of Object.entries(context.tools)) {
     const own = run.tools.find((tool) => tool.name === name);
     if (own) Object.assign(offered, { description: own.description, input: own.parameters });
-    else if (!run.workspace || !STOCK_TOOLS.includes(name)) delete context.tools[name];
+    else if (!run.workspace || !(STOCK_TOOLS.includes(name) || (name === SUBAGENT && !isSubagent)))
+      delete context.tools[name];
   }
 
-  // Nothing would send the notification that `background` promises. `command &` does the job.
-  const { shell } = context.tools;
-  if (!shell) return;
-  const { background: _, ...properties } = shell.input.properties as Record<string, unknown>;
-  shell.input = { ...shell.input, properties };
-  shell.description = shell.description
-    .replace(/ Commands accept an optional timeout, background.*/, "")
-    .replace("using sh", "using bash");
+  // Nothing would send the notification that `background` promises. For a command, `&` does the job.
+  const { shell, subagent } = context.tools;
+  if (shell) {
+    shell.input = without(shell.input, "background");
+    shell.description = shell.description
+      .replace(/ Commands accept an optional timeout, background.*/, "")
+      .replace("using sh", "using bash");
+  }
+  if (subagent) {
+    subagent.input = without(subagent.input, "background", "model");
+    subagent.description = subagent.description.replace(/^(Background mode|Use background) .*\n?/gm, "");
+  }
 }

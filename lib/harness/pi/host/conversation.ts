@@ -96,6 +96,7 @@ export async function openConversation(
         if (event.result) emit({ type: "compaction", summary: event.result.summary });
         else if (event.errorMessage) emit({ type: "note", text: event.errorMessage });
         return storeEntries();
+      case "summarization_retry_scheduled":
       case "auto_retry_start":
         return emit({ type: "retry", attempt: event.attempt, delayMs: event.delayMs, error: event.errorMessage });
     }

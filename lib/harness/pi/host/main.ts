@@ -1,4 +1,5 @@
 // The pi host: pi's SDK in a process of its own, told what to do over stdio.
+import { VERSION } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "#core/errors.ts";
 import { readLines, writeLine } from "#core/json-lines.ts";
 import type { FromHost, HostOptions, ToHost } from "../protocol.ts";
@@ -11,6 +12,7 @@ const conversations = new Map<string, HostedConversation>();
 const tell = (message: FromHost): void => writeLine(process.stdout, message);
 
 readLines<ToHost>(process.stdin, async (request) => {
+  if (request.op === "ping") return tell({ op: "pong" });
   const { id } = request;
   const conversation = conversations.get(id);
   if (request.op === "send") return conversation?.send(request.message);
@@ -28,5 +30,7 @@ readLines<ToHost>(process.stdin, async (request) => {
     tell({ op: "opened", id, error: messageOf(error) });
   }
 });
+// One conversation's stray failure must not take the others with it.
+process.on("unhandledRejection", console.error);
 process.stdin.on("end", () => process.exit());
-tell({ op: "ready" });
+tell({ op: "ready", version: VERSION });

@@ -4,6 +4,7 @@ import * as pi from "@earendil-works/pi-coding-agent";
 import type { ConversationSpec } from "../../contract.ts";
 import { modelOf } from "../model.ts";
 import { type HostOptions, PROVIDER } from "../protocol.ts";
+import { heedProvider, RETRY } from "./retries.ts";
 
 const cwd = process.cwd();
 const agentDir = `${process.env.HOME}/.pi`;
@@ -50,6 +51,16 @@ function resourcesOf({ instructions }: ConversationSpec): pi.ResourceLoader {
   };
 }
 
+/** pi's own figures suit a large window. In a small one they would compact at every step. */
+function fitted(set: HostOptions["compaction"], { model }: ConversationSpec): HostOptions["compaction"] {
+  const { reserveTokens, keepRecentTokens } = pi.DEFAULT_COMPACTION_SETTINGS;
+  const quarter = Math.floor(model.context / 4);
+  return {
+    reserveTokens: set.reserveTokens ?? Math.min(reserveTokens, quarter),
+    keepRecentTokens: set.keepRecentTokens ?? Math.min(keepRecentTokens, quarter),
+  };
+}
+
 export async function createSession(
   modelRuntime: pi.ModelRuntime,
   { server, compaction }: HostOptions,
@@ -63,7 +74,7 @@ export async function createSession(
     model: modelOf(spec, server),
     thinkingLevel: spec.effort ?? "off",
     settingsManager: pi.SettingsManager.inMemory(
-      { cacheWarming: "off", steeringMode: "all", compaction },
+      { cacheWarming: "off", steeringMode: "all", compaction: fitted(compaction, spec), retry: RETRY },
       { projectTrusted: false },
     ),
     resourceLoader: resourcesOf(spec),
@@ -71,5 +82,6 @@ export async function createSession(
     customTools: tools,
     sessionManager: pi.SessionManager.inMemory(cwd, undefined, transcriptOf(spec)),
   });
+  heedProvider(session);
   return session;
 }

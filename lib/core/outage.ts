@@ -1,0 +1,22 @@
+import { Fault } from "./errors.ts";
+
+const DISK_FULL = /\bENOSPC\b|\bEDQUOT\b|No space left on device|\b53100\b/;
+
+/** Each layer between us and the database has its own words for losing it, and most drop the code. */
+const DATABASE_LOST =
+  /\b(57P0[123]|25P03|0800[0-6]|P100[12]|P1017|P2024)\b|terminating connection|Connection terminated|connection error and is not queryable|timeout exceeded when trying to connect|database system is|reach database server|Server has closed the connection/;
+
+/** The same codes come from any socket, so they count only when the database's client met them. */
+const SOCKET_LOST = /\b(ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT)\b/;
+const DATABASE_CLIENT = /Prisma|node_modules\/pg/;
+
+/** An error that says nothing about the request, and that passes: a full disk, or a database that is away. */
+export function outageOf(error: unknown): Fault | undefined {
+  if (!(error instanceof Error) || error.name === "Fault") return undefined;
+  const words = `${(error as { code?: unknown }).code} ${error.message}`;
+  if (DISK_FULL.test(words))
+    return new Fault("unavailable", "The disk is full. Free some space, and Switchboard goes on by itself.");
+  if (DATABASE_LOST.test(words) || (SOCKET_LOST.test(words) && DATABASE_CLIENT.test(error.stack ?? "")))
+    return new Fault("unavailable", "The database cannot be reached. Switchboard goes on by itself once it is back.");
+  return outageOf(error.cause);
+}

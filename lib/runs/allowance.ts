@@ -1,0 +1,42 @@
+import { Fault } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
+
+export interface Spent {
+  minutes: number;
+  turns: number;
+  usd: number;
+}
+
+export const NOTHING: Spent = { minutes: 0, turns: 0, usd: 0 };
+
+type Limits = { maxMinutes?: number; maxTurns?: number; maxUsd?: number };
+
+/** The first of the limits that has been reached, in words such as `500 turns (limits.maxTurns)`. */
+export function reached(spent: Spent, { maxMinutes, maxTurns, maxUsd }: Limits, block: string): string | undefined {
+  if (maxUsd && spent.usd >= maxUsd) return `$${maxUsd} (${block}.maxUsd)`;
+  if (maxTurns && spent.turns >= maxTurns) return `${maxTurns} turns (${block}.maxTurns)`;
+  if (maxMinutes && spent.minutes >= maxMinutes) return `${maxMinutes} minutes (${block}.maxMinutes)`;
+  return undefined;
+}
+
+const SPENT_TODAY = `
+SELECT coalesce(sum(extract(epoch FROM coalesce("endedAt", now()) - greatest("startedAt", $3::timestamptz))), 0)::float8 / 60 AS minutes,
+  coalesce(sum("modelCalls"), 0)::float8 AS turns, coalesce(sum("costUsd"), 0)::float8 AS usd
+FROM runs WHERE "requesterId" = $1 AND id <> $2 AND "modelCalls" > 0 AND coalesce("endedAt", now()) >= $3::timestamptz`;
+
+/** What a person's runs, but for one, have used since midnight UTC. It is read only where there is a daily limit. */
+export async function spentToday({ sql, config }: Services, userId: string, exceptRunId = ""): Promise<Spent> {
+  if (!config.current.limits.daily) return NOTHING;
+  const midnight = `${new Date().toISOString().slice(0, 10)}T00:00:00Z`;
+  const [spent = NOTHING] = await sql.query<Spent>(SPENT_TODAY, [userId, exceptRunId, midnight]);
+  return spent;
+}
+
+export async function requireAllowance(services: Services, { id, name }: { id: string; name: string }): Promise<void> {
+  const limit = reached(await spentToday(services, id), services.config.current.limits.daily ?? {}, "limits.daily");
+  if (limit)
+    throw new Fault(
+      "rate_limited",
+      `${name} has reached the daily limit of ${limit}. It starts again at midnight UTC.`,
+    );
+}

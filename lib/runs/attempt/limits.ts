@@ -1,0 +1,66 @@
+import type { NewEvent, RunEvent } from "#core/events.ts";
+import type { Services } from "#core/services.ts";
+import { NOTHING, reached, spentToday } from "../allowance.ts";
+import type { Attempt } from "./live.ts";
+import type { WriteUp } from "./write-up.ts";
+
+const CLOCK_MS = 1000;
+
+/** The time in which a worker had the run. That between a crash and the next start does not count. */
+export function workedMs(events: readonly RunEvent[]): number {
+  let total = 0;
+  let from: number | undefined;
+  for (const event of events) {
+    if (event.type === "started") from = Date.parse(event.at);
+    else if (from !== undefined && (event.type === "model_call" || event.type === "tool_call")) {
+      total += Date.parse(event.at) - from;
+      from = Date.parse(event.at);
+    }
+  }
+  return total;
+}
+
+/** Counts a run's minutes, turns and dollars, subagents included, and has it write up when one runs out. */
+export function watchLimits(services: Services, attempt: Attempt, writeUp: WriteUp, before: readonly RunEvent[]): void {
+  const { run } = attempt;
+  const began = Date.now() - workedMs(before);
+  const steps = new Set<string>();
+  let usd = 0;
+  let today = NOTHING;
+
+  function count(event: NewEvent): void {
+    if (event.type === "model_call") usd += event.costUsd ?? 0;
+    if (event.type === "text" || event.type === "tool_call") steps.add(event.step);
+  }
+
+  /** A run whose last turn is its answer has finished, so turns and dollars are checked only when there is more to come. */
+  function check(onlyTime = false): boolean {
+    const { limits } = services.config.current;
+    const own = { minutes: (Date.now() - began) / 60_000, turns: steps.size, usd };
+    const all = { minutes: own.minutes + today.minutes, turns: own.turns + today.turns, usd: usd + today.usd };
+    const mask = onlyTime ? { turns: 0, usd: 0 } : {};
+    const ofRun = reached({ ...own, ...mask }, limits, "limits");
+    const ofDay = reached({ ...all, ...mask }, limits.daily ?? {}, "limits.daily");
+    if (!ofRun && !ofDay) return false;
+    const text = ofRun
+      ? `This run has reached its limit of ${ofRun}.`
+      : `${run.requester.name} has reached the daily limit of ${ofDay}.`;
+    if (!writeUp.words) attempt.write([{ type: "note", text }]);
+    writeUp.announce(text);
+    return true;
+  }
+
+  before.forEach(count);
+  attempt.observe((event) => {
+    count(event);
+    if (event.type === "tool_call") check();
+  });
+  const clock = setInterval(() => check(true) && writeUp.turnToolsOff(), CLOCK_MS);
+  run.onClose(() => clearInterval(clock));
+
+  run.beforeModelCall = async () => {
+    [today] = await Promise.all([spentToday(services, run.requester.id, run.id), attempt.confirm()]);
+    check();
+    writeUp.turnToolsOff();
+  };
+}

@@ -1,0 +1,33 @@
+import type { Job } from "pg-boss";
+import type { Services } from "#core/services.ts";
+import { RUN_QUEUE, type RunJob } from "./queue.ts";
+
+/** Someone with a run in the queue. */
+interface Waiting {
+  person: string;
+  /** On any node. */
+  live: number;
+  lastStart: number;
+}
+
+const WAITING = `
+SELECT person, (SELECT count(*) FROM runs WHERE status IN ('running', 'waiting') AND "requesterId" = person)::int AS live,
+  coalesce((SELECT extract(epoch FROM max("startedAt")) * 1000 FROM runs WHERE "requesterId" = person), 0)::float8 AS "lastStart"
+FROM (SELECT DISTINCT "requesterId" AS person FROM runs WHERE status = 'queued') AS queued`;
+
+/** Takes up to `room` jobs. Each goes to whoever has the fewest live runs, and among equals to who was served longest ago. */
+export async function fetchFairly({ sql, queue }: Services, room: number): Promise<Job<RunJob>[]> {
+  const people = await sql.query<Waiting>(WAITING);
+  const jobs: Job<RunJob>[] = [];
+  while (people.length > 1 && jobs.length < room) {
+    const [next, ...others] = people.sort((a, b) => a.live - b.live || a.lastStart - b.lastStart);
+    const [job] = await queue.fetch<RunJob>(RUN_QUEUE, { ignoreGroups: others.map(({ person }) => person) });
+    if (!job || !next) people.shift();
+    else {
+      jobs.push(job);
+      if (job.groupId === next.person) Object.assign(next, { live: next.live + 1, lastStart: Date.now() });
+    }
+  }
+  const batchSize = room - jobs.length;
+  return batchSize > 0 ? [...jobs, ...(await queue.fetch<RunJob>(RUN_QUEUE, { batchSize }))] : jobs;
+}

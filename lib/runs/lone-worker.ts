@@ -1,0 +1,60 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { logged } from "#core/log.ts";
+import { serialByKey } from "#core/serial.ts";
+import type { Services } from "#core/services.ts";
+import { work } from "./lifecycle.ts";
+import { ALONE_FOR_MS } from "./queue.ts";
+import { requestStop } from "./stop.ts";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
+const RETRY_MS = 2000;
+
+/** For a command with no server: works on its own runs only, and stops once they are done. */
+export function startLoneWorker(services: Services): () => Promise<void> {
+  const { db } = services;
+  const own = new Set<string>();
+  const working = new Set<Promise<unknown>>();
+  const inTurn = serialByKey();
+  const stillOwn = (): object => ({ id: { in: [...own] }, aloneUntil: { not: null } });
+
+  async function workOn(id: string): Promise<void> {
+    while (!(await work(services, id, new AbortController().signal).catch(logged("a run was cut short")))) {
+      await sleep(RETRY_MS);
+      if ((await db.run.count({ where: { ...stillOwn(), id } }).catch(() => 1)) === 0) return;
+    }
+  }
+
+  /** Nobody would be left to work on them. A second signal ends the process at once. */
+  async function stopAll(): Promise<void> {
+    for (const signal of SIGNALS) process.off(signal, interrupt);
+    for (const id of own) {
+      const afterwards = await db.$transaction((tx) =>
+        requestStop(services, tx, id, { mode: "hard", by: "the terminal" }),
+      );
+      for (const callback of afterwards ?? []) callback();
+    }
+  }
+  const interrupt = (): unknown => stopAll().catch(logged("could not stop a run"));
+
+  services.workAlone = (id) => {
+    if (own.size === 0) for (const signal of SIGNALS) process.on(signal, interrupt);
+    own.add(id);
+    const done: Promise<unknown> = inTurn(id, () => workOn(id)).then(() => working.delete(done));
+    working.add(done);
+  };
+  const keep = (): unknown =>
+    db.run
+      .updateMany({ where: stillOwn(), data: { aloneUntil: new Date(Date.now() + ALONE_FOR_MS) } })
+      .catch(logged("could not send a heartbeat"));
+  const ticker = setInterval(keep, ALONE_FOR_MS / 3);
+
+  return async () => {
+    while (working.size > 0) await Promise.all(working);
+    clearInterval(ticker);
+  };
+}
+
+/** Whether no process can be working on a live run, so that a lone command may. */
+export function isAbandoned({ alone, sql }: Services, { aloneUntil }: { aloneUntil: Date | null }): boolean {
+  return alone && (sql.kind === "embedded" || (aloneUntil !== null && aloneUntil < new Date()));
+}
