@@ -1,6 +1,5 @@
 import { getAgent } from "#config/agents.ts";
 import { loadLayers } from "#config/layers.ts";
-import { secretOf } from "#config/load.ts";
 import { resolve, resolveForAgent, resolveUnder } from "#config/resolve.ts";
 import { type Context, holds, requireGrant } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
@@ -9,6 +8,7 @@ import { DEMO_MODEL } from "#core/words.ts";
 import type { Channel, Run } from "#db/generated/client.ts";
 import { getNamedRepo } from "#git/repos.ts";
 import { checkCompaction } from "#harness/compaction.ts";
+import { keyOf } from "#models/keys.ts";
 import { type Model, nearestEffort } from "#models/model.ts";
 import { defaultModelId, findModel, NO_MODEL } from "#models/providers.ts";
 import { requireAllowance } from "./allowance.ts";
@@ -66,7 +66,7 @@ export async function choose(
   const modelId = request.model ?? settings.model?.value ?? defaultModelId(config);
   const model = options.demo ? context.demoModel : modelId && findModel(config, modelId);
   if (!model) throw new Fault("setup", NO_MODEL);
-  if (model.keyVariable) secretOf(config, model.keyVariable);
+  keyOf(config, model);
 
   if (request.mode === "bypass") requireGrant(actor, "gate:bypass");
   const mode = request.mode ?? settings.mode.value;

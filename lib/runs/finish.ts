@@ -5,6 +5,7 @@ import type { Services } from "#core/services.ts";
 import type { Tx } from "#db/driver.ts";
 import type { Run } from "#db/generated/client.ts";
 import { appendIn } from "#record/append.ts";
+import { mask } from "#record/mask.ts";
 import { readEvents } from "#record/read.ts";
 import { announce } from "#record/topics.ts";
 import { interrupted, openCalls } from "./calls.ts";
@@ -58,8 +59,8 @@ async function finishIn(
     where: { id },
     data: {
       status,
-      reply: reply && storable(reply),
-      error: error && storable(error),
+      reply: reply && mask(storable(reply)),
+      error: error && mask(storable(error)),
       endedAt: new Date(),
       aloneUntil: null,
     },

@@ -24,9 +24,8 @@ export function startLoneWorker(services: Services): () => Promise<void> {
     }
   }
 
-  /** Nobody would be left to work on them. A second signal ends the process at once. */
+  /** Nobody would be left to work on them. */
   async function stopAll(): Promise<void> {
-    for (const signal of SIGNALS) process.off(signal, interrupt);
     for (const id of own) {
       const afterwards = await db.$transaction((tx) =>
         requestStop(services, tx, id, { mode: "hard", by: "the terminal" }),
@@ -51,6 +50,7 @@ export function startLoneWorker(services: Services): () => Promise<void> {
   return async () => {
     while (working.size > 0) await Promise.all(working);
     clearInterval(ticker);
+    for (const signal of SIGNALS) process.off(signal, interrupt);
   };
 }
 

@@ -8,6 +8,7 @@ import type { Tx } from "#db/driver.ts";
 import type { Prisma } from "#db/generated/client.ts";
 import { appendIn } from "#record/append.ts";
 import { storeAttachments } from "#record/attachments.ts";
+import { mask } from "#record/mask.ts";
 import { announce } from "#record/topics.ts";
 import { type Choices, choose, type Precedent } from "./choose.ts";
 import { isAbandoned } from "./lone-worker.ts";
@@ -119,7 +120,7 @@ async function createRun(
           requesterId: context.actor.id,
           surface: context.surface,
         },
-        request: storable(request.text),
+        request: mask(storable(request.text)),
         words: { model: request.model, effort: request.effort, mode: request.mode },
         history: options.history ?? (parentId ? id : thread.id),
         branch: choices.preset.identity === "none" ? null : `switchboard/${thread.id}`,

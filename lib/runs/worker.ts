@@ -1,5 +1,6 @@
 import type { Job } from "pg-boss";
-import { logged } from "#core/log.ts";
+import { toFault } from "#core/http.ts";
+import { log, logged } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
 import type { Services } from "#core/services.ts";
 import { fetchFairly } from "./fair.ts";
@@ -8,6 +9,13 @@ import { adoptOrphans, createRunQueue, QUEUED, RUN_QUEUE, type RunJob, requeueAl
 
 /** How often to look for jobs that no nudge announced, and to show that this node is alive. */
 const TICK_MS = 2000;
+
+declare module "#core/services.ts" {
+  interface Services {
+    /** Why this node can take no run just now, if it cannot. */
+    trouble?(): string | undefined;
+  }
+}
 
 interface Held {
   release: AbortController;
@@ -24,6 +32,8 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
   const held = new Map<Job<RunJob>, Held>();
   const inTurn = serialByKey();
   let leaving = false;
+  let outage: string | undefined;
+  services.trouble = () => (leaving ? "This node is stopping." : outage);
   /** Fairness costs a query, and matters only while runs may be waiting for room. */
   let hasBacklog = true;
 
@@ -54,7 +64,17 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
     if (isShared) await adoptOrphans(services);
   }
 
-  const look = (): Promise<void> => inTurn("queue", takeJobs).catch(logged("could not read the queue"));
+  const look = (): Promise<void> =>
+    inTurn("queue", async () => {
+      try {
+        await takeJobs();
+        outage = undefined;
+      } catch (error) {
+        const { message } = toFault(error);
+        if (message !== outage) log.error(message);
+        outage = message;
+      }
+    });
   const unsubscribe = bus.subscribe(QUEUED, look);
   const ticker = setInterval(() => heartbeat().catch(logged("could not send a heartbeat")).then(look), TICK_MS);
   look();

@@ -1,8 +1,8 @@
 import type { ToolCall } from "#gate/policy.ts";
+import { PI_API } from "#models/catalog.ts";
 import type { ModelCard } from "#models/model.ts";
 import type { Entry } from "#record/append.ts";
 import type { Turn } from "../contract.ts";
-import { PI_API } from "./model.ts";
 import { PROVIDER } from "./protocol.ts";
 
 /** The record's vocabulary is pi's, but for the unit of a timeout. */

@@ -42,7 +42,7 @@ async function equip(services: Services, { row, run }: Attempt, writeUp: WriteUp
     let { ref } = row;
     for (const feature of services.features) ref = (await feature.beforeWorkspace?.(services, run, mirror, ref)) ?? ref;
     run.signal.throwIfAborted();
-    run.workspace = openWorkspace(services, run, mirror, ref);
+    run.workspace = openWorkspace(services, run, mirror, ref, row.history);
   }
   const tools = (await Promise.all(services.features.map((feature) => feature.tools?.(services, run) ?? []))).flat();
   run.gate = new RunGate(
@@ -103,7 +103,9 @@ async function start(services: Services, attempt: Attempt, suspicion: number): P
   ]);
   if (!dialogue.hasUnseen && reply !== undefined) await dialogue.conclude(undefined, reply);
   run.signal.throwIfAborted();
-  if (!dialogue.hasUnseen) dialogue.say(RESUME);
+  const notice = isFirstTurn ? undefined : await run.workspace?.notice;
+  const words = [!dialogue.hasUnseen && RESUME, notice].filter(Boolean).join("\n\n");
+  if (words) dialogue.say(words);
 
   services.live.set(bearer, run);
   const offered = tools

@@ -1,5 +1,6 @@
 import type { Delta } from "#core/events.ts";
 import type { Bus } from "#db/bus.ts";
+import { mask } from "#record/mask.ts";
 import { deltaTopic } from "#record/topics.ts";
 
 const FLUSH_MS = 50;
@@ -10,7 +11,7 @@ const PIECE = /.{1,1000}/gsu;
 export function deltaPublisher(bus: Bus, runId: string): { add(delta: Delta): void; flush(): void } {
   let held: Delta | undefined;
   function flush(): void {
-    for (const text of held?.text.match(PIECE) ?? []) bus.publish(deltaTopic(runId), { ...held, text });
+    for (const text of mask(held?.text ?? "").match(PIECE) ?? []) bus.publish(deltaTopic(runId), { ...held, text });
     held = undefined;
   }
   return {

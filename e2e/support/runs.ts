@@ -1,0 +1,44 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { until } from "./server.ts";
+
+export const ofType = (events, type) => events.filter((event) => event.type === type);
+
+/** What the model was told by people and by Switchboard. */
+export const saidIn = (request) => request.messages.filter(({ role }) => role === "user").map(({ text }) => text);
+
+/** Waits until a run has this many events of a type, and answers the last of them. */
+export const seen = (api, id, type, count = 1) => until(async () => (await api.events(id, type))[count - 1]);
+
+/** A step that answers only once `open` is called. `reached` resolves to its first request. */
+export function heldStep(answer) {
+  const [arrival, opening] = [Promise.withResolvers(), Promise.withResolvers()];
+  async function step(request) {
+    arrival.resolve(request);
+    await opening.promise;
+    return typeof answer === "string" ? { text: answer } : answer;
+  }
+  return { step, reached: arrival.promise, open: opening.resolve };
+}
+
+/** A step that works on, a new command each time, until it is told that tools are off. */
+export const busyStep =
+  (extra = {}) =>
+  (request) =>
+    saidIn(request).some((text) => text.includes("Tools are off"))
+      ? { text: "Written up." }
+      : { calls: [{ tool: "bash", input: { command: `echo ${request.messages.length}` } }], ...extra };
+
+/** Whether any process on the machine has this text in its command line. */
+export const isRunning = (text) =>
+  readdirSync("/proc")
+    .filter((name) => /^\d+$/.test(name))
+    .some((pid) => {
+      try {
+        return readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ").includes(text);
+      } catch {
+        return false;
+      }
+    });
+
+/** A `sleep` that no other test's command could be taken for. */
+export const uniqueSleep = () => `sleep 200.${String(Math.random()).slice(2, 12)}`;
