@@ -184,8 +184,11 @@ describe.concurrent.each(HARNESSES)("%s", (harness) => {
     expect(await bodyOn("own/plain")).not.toHaveProperty("thinking");
   });
 
-  const isSummary = ({ system, messages }) =>
-    /summar/i.test(messages.at(-1).text + (system.length < 1000 ? system : ""));
+  /** pi asks for one with no tools. OpenCode keeps its tools, and its next request ends in the summary itself. */
+  function isSummary({ tools, messages }) {
+    const { text } = messages.at(-1);
+    return /summar/i.test(text) && (tools.length === 0 || !text.includes("THE-SUMMARY"));
+  }
   const SUMMARY = "## Objective\nTHE-SUMMARY\n\n## Work State\n- none\n\n## Next Move\n- go on";
 
   /** Ten steps of about a thousand tokens. The last reports this much input. */

@@ -1,3 +1,63 @@
+import { join, resolve } from "node:path";
+import { z } from "zod";
+import { audit } from "#access/audit.ts";
+import { type Context, command } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
 import { feature } from "#core/feature.ts";
+import { code } from "#core/text.ts";
+import { readMigrations } from "#db/migrate.ts";
+import { exportTo } from "./export.ts";
+import { importFrom } from "./import.ts";
+import { listTables } from "./tables.ts";
 
-export const backup = feature({});
+const file = z.string().min(1).describe("A path on the server's machine");
+
+function localPath({ actor, cwd = "." }: Context, path: string): string {
+  if (!actor.local) throw new Fault("forbidden", "Backups are for the admin at the server's own terminal.");
+  return resolve(cwd, path);
+}
+
+const exportBackup = command({
+  name: "backup.export",
+  summary: "Write the whole database to a file",
+  input: z.strictObject({ file }),
+  positional: ["file"],
+  async run(context, input) {
+    const path = localPath(context, input.file);
+    const rows = await exportTo(context.sql, path);
+    await audit(context.db, context.actor, "backup.export", { file: path });
+    return { file: path, rows };
+  },
+  text: (result) => [`Wrote ${result.rows} rows to `, code(result.file), "."],
+});
+
+const importBackup = command({
+  name: "backup.import",
+  summary: "Fill the database from a backup, with no server running",
+  input: z.strictObject({ file, replace: z.boolean().default(false).describe("Drop what the database holds") }),
+  positional: ["file"],
+  async run(context, input) {
+    const { db, sql, env, alone } = context;
+    const path = localPath(context, input.file);
+    if (!alone) throw new Fault("conflict", "Stop the server before you import a backup.");
+    if (!input.replace && (await isInUse(context)))
+      throw new Fault("conflict", "This database is not empty. Add --replace to drop all that it holds.");
+    const rows = await importFrom(sql, path, readMigrations(join(env.root, "prisma/migrations")));
+    await audit(db, context.actor, "backup.import", { file: path });
+    return { file: path, rows };
+  },
+  text: (result) => [`Read ${result.rows} rows from `, code(result.file), "."],
+});
+
+/** What any first command leaves behind, with nobody having put it there. */
+const FROM_FIRST_USE: Record<string, number> = { users: 1, secrets: Number.POSITIVE_INFINITY };
+
+async function isInUse({ sql }: Context): Promise<boolean> {
+  for (const { name } of await listTables(sql)) {
+    const rows = await sql.query(`SELECT 1 FROM ${name} LIMIT 2`);
+    if (rows.length > (FROM_FIRST_USE[name] ?? 0)) return true;
+  }
+  return false;
+}
+
+export const backup = feature({ commands: [exportBackup, importBackup] });

@@ -9,13 +9,17 @@ export interface Sql {
   query<Row>(text: string, values?: unknown[]): Promise<Row[]>;
 }
 
+export interface Scripted extends Sql {
+  /** Runs a text that may hold many statements. */
+  script(text: string): Promise<unknown>;
+}
+
 /** What differs between the embedded database and PostgreSQL. */
 export interface Driver extends Sql {
   kind: "embedded" | "postgres";
   adapter: NonNullable<Prisma.PrismaClientOptions["adapter"]>;
   queueOptions: ConstructorOptions;
-  /** One transaction, in which `script` may hold many statements. */
-  transaction(work: (sql: Sql & { script(text: string): Promise<unknown> }) => Promise<void>): Promise<void>;
+  transaction(work: (sql: Scripted) => Promise<void>): Promise<void>;
   /** Messages between nodes. `onGap` is called after a time in which some may have been missed. */
   peers?: {
     send(payload: string): void;

@@ -2,7 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Fault } from "#core/errors.ts";
-import type { Driver } from "./driver.ts";
+import type { Driver, Scripted, Sql } from "./driver.ts";
 
 export interface Migration {
   name: string;
@@ -25,26 +25,33 @@ export function readMigrations(folder: string): Migration[] {
     .map((name) => ({ name, sql: readFileSync(join(folder, name, "migration.sql"), "utf8") }));
 }
 
-export async function migrate(driver: Driver, migrations: Migration[]): Promise<void> {
-  await driver.transaction(async (tx) => {
-    await tx.query(`SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`);
-    await tx.script(HISTORY);
-    const rows = await tx.query<{ name: string }>("SELECT migration_name AS name FROM _prisma_migrations");
-    const applied = new Set(rows.map(({ name }) => name));
+export async function appliedMigrations(sql: Sql): Promise<string[]> {
+  const rows = await sql.query<{ name: string }>("SELECT migration_name AS name FROM _prisma_migrations ORDER BY 1");
+  return rows.map(({ name }) => name);
+}
 
-    const [unknown] = applied.difference(new Set(migrations.map(({ name }) => name)));
-    if (unknown)
-      throw new Fault(
-        "setup",
-        `This database was written by a newer Switchboard (migration ${unknown}). Upgrade before opening it.`,
-      );
+export function migrate(driver: Driver, migrations: Migration[]): Promise<void> {
+  return driver.transaction((tx) => applyMigrations(tx, migrations));
+}
 
-    for (const { name, sql } of migrations.filter(({ name }) => !applied.has(name))) {
-      await tx.script(sql);
-      await tx.query(
-        "INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count) VALUES ($1, $2, $3, now(), 1)",
-        [randomUUID(), createHash("sha256").update(sql).digest("hex"), name],
-      );
-    }
-  });
+/** Applies those that the database lacks. Of several nodes that start at once, one does, and the rest wait for it. */
+export async function applyMigrations(tx: Scripted, migrations: Migration[]): Promise<void> {
+  await tx.query(`SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`);
+  await tx.script(HISTORY);
+  const applied = new Set(await appliedMigrations(tx));
+
+  const [unknown] = applied.difference(new Set(migrations.map(({ name }) => name)));
+  if (unknown)
+    throw new Fault(
+      "setup",
+      `This database was written by a newer Switchboard (migration ${unknown}). Upgrade before opening it.`,
+    );
+
+  for (const { name, sql } of migrations.filter(({ name }) => !applied.has(name))) {
+    await tx.script(sql);
+    await tx.query(
+      "INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count) VALUES ($1, $2, $3, now(), 1)",
+      [randomUUID(), createHash("sha256").update(sql).digest("hex"), name],
+    );
+  }
 }
