@@ -23,9 +23,14 @@ export const settingsSchema = z.strictObject({
 
 export type Settings = z.output<typeof settingsSchema>;
 
-export async function knownNames({ config }: Services): Promise<Known> {
+export async function knownNames({ config, db }: Services): Promise<Known> {
   const { agents, providers, repos } = config.current;
-  return { agents: [...agents.keys()], providers: Object.keys(providers), repos: Object.keys(repos) };
+  const added = await db.repo.findMany({ select: { name: true }, orderBy: { name: "asc" } });
+  return {
+    agents: [...agents.keys()],
+    providers: Object.keys(providers),
+    repos: [...new Set([...Object.keys(repos), ...added.map(({ name }) => name)])],
+  };
 }
 
 async function check(context: Context, { scope }: Owner, settings: Settings): Promise<void> {
@@ -65,7 +70,10 @@ function refuseIfStale(seen: Record<string, string>, stored: Values): void {
     .filter((key) => seen[key] !== asTyped(stored[key]))
     .map((key) => ({
       path: [key],
-      message: `was ${key in stored ? `changed to "${asTyped(stored[key])}"` : "unset"} by someone else after you opened this page`,
+      message:
+        key in stored
+          ? `changed to "${asTyped(stored[key])}" since you opened this page`
+          : "unset since you opened this page",
     }));
   if (problems.length > 0)
     throw new Fault("conflict", problems.map(describeProblem).join("\n"), invalidInput(problems).fields);

@@ -1,0 +1,69 @@
+"use server";
+
+import { redirect } from "next/navigation";
+import { act } from "#app/_server/act.ts";
+import type { FormState } from "#components/settings/action-form.tsx";
+import { plural } from "#components/ui/format.ts";
+import type { InputOf } from "#server/runtime.ts";
+import { toState, typedIn } from "./form-state.ts";
+
+type Target = InputOf<"config.clear">;
+
+export async function saveSettings(target: Target, _previous: FormState, form: FormData): Promise<FormState> {
+  const { seen: json = "{}", reset, ...typed } = typedIn(form);
+  const stored: Record<string, string> = JSON.parse(json);
+  const edits = Object.entries({ ...typed, ...(reset && { [reset]: "" }) }).filter(
+    ([key, text]) => key in stored && text.trim() !== stored[key]?.replaceAll("\r\n", "\n"),
+  );
+  const acted = await act("settings.save", {
+    ...target,
+    values: Object.fromEntries(edits.map(([key, text]) => [key, text.trim()])),
+    seen: Object.fromEntries(edits.map(([key]) => [key, stored[key] ?? ""])),
+  });
+  const state = toState(acted, Object.fromEntries(edits), () => ({
+    done: edits.length > 0 ? "Saved" : "Nothing to save",
+  }));
+  const isStale = !acted.ok && acted.message.includes("since you opened this page");
+  return isStale
+    ? { ...state, fault: "Not saved: someone else changed this first. Save again to replace their change." }
+    : state;
+}
+
+export async function clearSettings(target: Target): Promise<FormState> {
+  return toState(await act("config.clear", target), {}, ({ cleared }) => ({
+    done: `Cleared ${plural(cleared, "setting")}`,
+  }));
+}
+
+export async function reloadFiles(): Promise<FormState> {
+  return toState(await act("config.reload", {}), {}, ({ dropped }) => ({
+    done: dropped.length > 0 ? `Reloaded. The file replaced ${dropped.map(({ key }) => key).join(", ")}` : "Reloaded",
+  }));
+}
+
+export async function createToken(_previous: FormState, form: FormData): Promise<FormState> {
+  const typed = typedIn(form);
+  return toState(await act("tokens.create", { label: typed.label, expires: typed.expires }), typed, ({ token }) => ({
+    secret: { about: "Copy this token now. It is not shown again.", value: token },
+  }));
+}
+
+export async function revokeToken(id: string): Promise<FormState> {
+  return toState(await act("tokens.revoke", { id }), {}, () => ({}));
+}
+
+export async function addChannel(_previous: FormState, form: FormData): Promise<FormState> {
+  const { name = "" } = typedIn(form);
+  return toState(await act("channels.add", { name }), { name }, ({ id }) =>
+    redirect(`/settings/channels/${encodeURIComponent(id)}`),
+  );
+}
+
+export async function addRepo(_previous: FormState, form: FormData): Promise<FormState> {
+  const { name = "", url = "" } = typedIn(form);
+  return toState(await act("repos.add", { name: name.trim(), url }), { name, url }, () => ({ done: "Added" }));
+}
+
+export async function removeRepo(name: string): Promise<FormState> {
+  return toState(await act("repos.remove", { name }), {}, () => ({}));
+}

@@ -1,0 +1,55 @@
+import { ChevronRight, Hash, Lock } from "lucide-react";
+import type { Metadata } from "next";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { call, viewer } from "#app/_server/call.ts";
+import { TextControl } from "#components/settings/controls.tsx";
+import { SettingsHeader } from "#components/settings/header.tsx";
+import { AddForm, Chips, List, ROW } from "#components/settings/list.tsx";
+import { holds } from "#core/command.ts";
+import { addChannel } from "../actions.ts";
+
+export const metadata: Metadata = { title: "Channels" };
+
+export default async function ChannelsPage(): Promise<ReactNode> {
+  const mayEdit = holds(await viewer(), "config:write");
+  const { channels } = await call("channels.list", {});
+  const add = mayEdit && (
+    <AddForm action={addChannel} label="Add channel">
+      <TextControl name="name" label="New channel's name" hideLabel placeholder="Name" className="flex-1" />
+    </AddForm>
+  );
+  return (
+    <>
+      <SettingsHeader
+        tab="Channels"
+        title="Channels"
+        about={`A channel's settings apply to everyone who asks in it.${mayEdit ? "" : " Changing or adding one needs the config:write grant."}`}
+      />
+      <List empty="No channels yet. One appears here when it is first used." add={add}>
+        {channels.map(({ id, name, settings, private: isPrivate }) => (
+          <li key={id}>
+            <Link
+              href={`/settings/channels/${encodeURIComponent(id)}`}
+              prefetch={false}
+              className={`${ROW} -outline-offset-2 hover:bg-ink/3`}
+            >
+              <span className="wrap-anywhere flex items-center gap-1.5 font-medium sm:w-40">
+                {isPrivate ? <Lock aria-label="Private" className="text-muted" /> : <Hash className="text-muted" />}
+                {name}
+              </span>
+              <span className="min-w-48 flex-1 text-muted text-xs">
+                {Object.keys(settings).length > 0 ? (
+                  <Chips settings={Object.entries(settings)} />
+                ) : (
+                  "Inherits everything"
+                )}
+              </span>
+              <ChevronRight className="text-muted" />
+            </Link>
+          </li>
+        ))}
+      </List>
+    </>
+  );
+}

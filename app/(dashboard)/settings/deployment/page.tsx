@@ -1,0 +1,60 @@
+import type { Metadata } from "next";
+import type { ReactNode } from "react";
+import { call, viewer } from "#app/_server/call.ts";
+import { ActionForm, Outcome, Submit } from "#components/settings/action-form.tsx";
+import { AuditLog } from "#components/settings/audit-log.tsx";
+import { Compaction } from "#components/settings/compaction.tsx";
+import { SettingsHeader } from "#components/settings/header.tsx";
+import { People } from "#components/settings/people.tsx";
+import { Hosts, Providers, Repos } from "#components/settings/resources.tsx";
+import { ScopeForms } from "#components/settings/scope-forms.tsx";
+import { holds } from "#core/command.ts";
+import { addRepo, reloadFiles, removeRepo, saveSettings } from "../actions.ts";
+import { addPerson, changePerson } from "./people-actions.ts";
+
+export const metadata: Metadata = { title: "Deployment" };
+
+const AUDIT_PAGE = 15;
+
+export default async function DeploymentPage({
+  searchParams,
+}: {
+  searchParams: Promise<{ before?: string }>;
+}): Promise<ReactNode> {
+  const target = { scope: "deployment" } as const;
+  const actor = await viewer();
+  const { before: cursor = "" } = await searchParams;
+  const before = /^[1-9]\d{0,8}$/.test(cursor) ? Number(cursor) : undefined;
+  const [view, { providers }, { repos }, hosts, people, audit] = await Promise.all([
+    call("settings.view", target),
+    call("providers.list", {}),
+    call("repos.list", {}),
+    call("egress.list", {}),
+    holds(actor, "users:write") && call("users.list", {}),
+    actor.admin && call("audit.list", { before, limit: AUDIT_PAGE }),
+  ]);
+  const save = saveSettings.bind(null, target);
+  return (
+    <>
+      <SettingsHeader
+        tab="Deployment"
+        title="Deployment"
+        about="Where this page and config.yaml set the same thing, the later change stands."
+      >
+        {view.mayEdit && (
+          <ActionForm action={reloadFiles} label="Reload" className="flex flex-wrap items-center gap-3">
+            <Outcome />
+            <Submit title="Read config.yaml and .env.local again">Reload files</Submit>
+          </ActionForm>
+        )}
+      </SettingsHeader>
+      <ScopeForms view={view} save={save} />
+      <Compaction view={view} save={save} />
+      <Providers providers={providers} />
+      <Repos repos={repos} actions={holds(actor, "repos:write") ? { add: addRepo, remove: removeRepo } : undefined} />
+      <Hosts allow={hosts.allow} registries={hosts.registries} />
+      {people && <People users={people.users} viewer={actor} add={addPerson} change={changePerson} />}
+      {audit && <AuditLog {...audit} paged={before !== undefined} />}
+    </>
+  );
+}

@@ -1,0 +1,68 @@
+import type { ReactNode } from "react";
+import { Card } from "../ui/card.tsx";
+import { ActionForm, type FormAction, Outcome, Secret, Submit } from "./action-form.tsx";
+import { FormFooter } from "./settings-form.tsx";
+
+export const ROW = "flex min-h-11 flex-wrap items-center gap-x-3 gap-y-1 px-4 py-2";
+
+/** Rows in a card, over a form that adds one. */
+export function List({ empty, add, children }: { empty: string; add?: ReactNode; children: ReactNode[] }): ReactNode {
+  return (
+    <Card>
+      {children.length > 0 ? (
+        <ul className="divide-y">{children}</ul>
+      ) : (
+        <p className="px-4 py-6 text-center text-muted">{empty}</p>
+      )}
+      {add}
+    </Card>
+  );
+}
+
+export function AddForm({
+  action,
+  label,
+  children,
+}: {
+  action: FormAction;
+  label: string;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <ActionForm action={action} label={label}>
+      <FormFooter>
+        <div className="flex w-full flex-wrap items-start gap-2">
+          {children}
+          <Submit>{label}</Submit>
+        </div>
+        <Outcome />
+        <Secret />
+      </FormFooter>
+    </ActionForm>
+  );
+}
+
+/** One button that acts on one row. */
+export function RowAction({ action, verb, what }: { action: FormAction; verb: string; what: string }): ReactNode {
+  return (
+    <ActionForm action={action} label={`${verb} ${what}`} className="flex items-center gap-2">
+      <Outcome />
+      <Submit size="small" tone="danger" aria-label={`${verb} ${what}`}>
+        {verb}
+      </Submit>
+    </ActionForm>
+  );
+}
+
+/** Settings in a line, for a row. */
+export function Chips({ settings }: { settings: [string, unknown][] }): ReactNode {
+  return (
+    <span className="flex min-w-0 flex-wrap gap-1">
+      {settings.map(([key, value]) => (
+        <span key={key} className="wrap-anywhere rounded bg-ink/6 px-1.5 py-0.5 text-muted text-xs">
+          {key} {key !== "instructions" && <span className="font-medium text-ink">{String(value)}</span>}
+        </span>
+      ))}
+    </span>
+  );
+}

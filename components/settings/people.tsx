@@ -1,0 +1,115 @@
+import { ChevronRight } from "lucide-react";
+import type { ReactNode } from "react";
+import { type Actor, holds } from "#core/command.ts";
+import { GRANTS, type Grant } from "#core/words.ts";
+import type { ResultOf } from "#server/runtime.ts";
+import { Avatar } from "../ui/avatar.tsx";
+import { Badge } from "../ui/badge.tsx";
+import { Section } from "../ui/section.tsx";
+import { ActionForm, type FormAction, Outcome, Secret, Submit } from "./action-form.tsx";
+import { TextControl } from "./controls.tsx";
+import { AddForm, List, ROW } from "./list.tsx";
+
+type Person = ResultOf<"users.list">["users"][number];
+
+const MEANINGS: Record<Grant | "admin", string> = {
+  "config:write": "Change channels and the deployment",
+  "runs:write": "Steer, stop and approve for others",
+  "repos:write": "Add and remove repos",
+  "memory:write": "Manage shared memory",
+  "users:write": "Add people, and pass on grants held",
+  "gate:bypass": "Use bypass mode",
+  admin: "Hold every grant, and see every run",
+};
+
+interface PeopleProps {
+  users: Person[];
+  viewer: Actor;
+  add: FormAction;
+  change(name: string, ...rest: Parameters<FormAction>): ReturnType<FormAction>;
+}
+
+function PersonForm({ person, viewer, action }: { person: Person; viewer: Actor; action: FormAction }): ReactNode {
+  const held = [...person.grants, ...(person.admin ? ["admin"] : [])];
+  const offered = ([...GRANTS, "admin"] as const).filter((word) =>
+    word === "admin" ? viewer.admin : holds(viewer, word),
+  );
+  return (
+    <ActionForm action={action} label={`Change ${person.name}`} className="grid gap-4 border-t bg-sunken/50 p-4">
+      <div key={held.join()} className="grid gap-3 sm:grid-cols-2 lg:grid-cols-3">
+        {offered.map((word) => (
+          <label key={word} className="flex items-start gap-2">
+            {held.includes(word) && <input type="hidden" name="held" value={word} />}
+            <input
+              type="checkbox"
+              name="grant"
+              value={word}
+              defaultChecked={held.includes(word)}
+              className="mt-0.75 accent-ink"
+            />
+            <span>
+              <span className="block font-medium">{word}</span>
+              <span className="text-muted text-xs">{MEANINGS[word]}</span>
+            </span>
+          </label>
+        ))}
+      </div>
+      {viewer.admin && (
+        <div className="grid gap-3 sm:grid-cols-2 lg:grid-cols-3">
+          <TextControl name="github" label="Link a GitHub login" />
+          <TextControl name="email" label="Link a sign-in address" />
+        </div>
+      )}
+      <Secret />
+      <div className="flex flex-wrap items-center gap-2">
+        <Submit tone="primary">Save</Submit>
+        {viewer.admin && !person.disabled && (
+          <Submit name="do" value="login">
+            New sign-in link
+          </Submit>
+        )}
+        {person.id !== viewer.id && (
+          <Submit name="do" value={person.disabled ? "enable" : "disable"} tone={person.disabled ? "plain" : "danger"}>
+            {person.disabled ? "Enable" : "Disable"}
+          </Submit>
+        )}
+        <Outcome />
+      </div>
+    </ActionForm>
+  );
+}
+
+export function People({ users, viewer, add, change }: PeopleProps): ReactNode {
+  const form = (
+    <AddForm action={add} label="Add person">
+      <TextControl name="name" label="New person's name" hideLabel placeholder="Name" className="flex-1" />
+    </AddForm>
+  );
+  return (
+    <Section
+      id="people"
+      title="People"
+      about="A member starts runs, controls their own, and sets their own scope. Grants add to that."
+    >
+      <List empty="Nobody yet." add={form}>
+        {users.map((person) => (
+          <li key={person.id}>
+            <details className="group">
+              <summary className={`${ROW} cursor-pointer list-none -outline-offset-2 hover:bg-ink/3`}>
+                <Avatar name={person.name} />
+                <span className="wrap-anywhere font-medium">{person.name}</span>
+                <span className="wrap-anywhere min-w-0 grow text-muted text-xs">{person.accounts.join(" · ")}</span>
+                {person.disabled && <Badge tone="warn">disabled</Badge>}
+                {(person.admin ? ["admin"] : person.grants).map((word) => (
+                  <Badge key={word}>{word}</Badge>
+                ))}
+                <ChevronRight className="text-muted transition-transform group-open:rotate-90" />
+              </summary>
+              <PersonForm person={person} viewer={viewer} action={change.bind(null, person.name)} />
+            </details>
+          </li>
+        ))}
+      </List>
+    </Section>
+  );
+}

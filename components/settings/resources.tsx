@@ -1,0 +1,116 @@
+import type { ReactNode } from "react";
+import type { ResultOf } from "#server/runtime.ts";
+import { Badge } from "../ui/badge.tsx";
+import { Card } from "../ui/card.tsx";
+import { Code } from "../ui/code.tsx";
+import { Section } from "../ui/section.tsx";
+import type { FormAction } from "./action-form.tsx";
+import { TextControl } from "./controls.tsx";
+import { AddForm, List, ROW, RowAction } from "./list.tsx";
+
+type Provider = ResultOf<"providers.list">["providers"][number];
+
+function ProviderRow({ name, keyVariable, ready, builtin }: Provider): ReactNode {
+  const good = keyVariable ? "key set" : "ready";
+  return (
+    <li className={ROW}>
+      <span className="font-medium">{name}</span>
+      <span className="wrap-anywhere grow font-mono text-muted text-xs">{keyVariable}</span>
+      <Badge tone={ready ? "good" : builtin ? "neutral" : "bad"}>{ready ? good : "no usable key"}</Badge>
+    </li>
+  );
+}
+
+export function Providers({ providers }: { providers: Provider[] }): ReactNode {
+  const isInUse = ({ ready, builtin }: Provider): boolean => ready || !builtin;
+  const others = providers.filter((provider) => !isInUse(provider));
+  const more = others.length > 0 && (
+    <details className="border-t">
+      <summary className="cursor-pointer px-4 py-3 text-muted -outline-offset-2 hover:text-ink">
+        {others.length} more that need only a key
+      </summary>
+      <ul className="divide-y border-t">
+        {others.map((provider) => (
+          <ProviderRow key={provider.name} {...provider} />
+        ))}
+      </ul>
+    </details>
+  );
+  return (
+    <Section
+      id="providers"
+      title="Providers"
+      about="Keys come from the environment or .env.local, and are never shown."
+    >
+      <List empty="No provider has a key. Put one in .env.local, then reload the files." add={more}>
+        {providers.filter(isInUse).map((provider) => (
+          <ProviderRow key={provider.name} {...provider} />
+        ))}
+      </List>
+    </Section>
+  );
+}
+
+interface ReposProps extends ResultOf<"repos.list"> {
+  /** Absent for someone without the grant. */
+  actions?: { add: FormAction; remove(name: string): ReturnType<FormAction> };
+}
+
+export function Repos({ repos, actions }: ReposProps): ReactNode {
+  const add = actions && (
+    <AddForm action={actions.add} label="Add repo">
+      <TextControl name="name" label="New repo's name" hideLabel placeholder="Name" className="w-36" />
+      <TextControl
+        name="url"
+        label="New repo's address"
+        hideLabel
+        placeholder="HTTPS or SSH address"
+        className="min-w-40 flex-1"
+      />
+    </AddForm>
+  );
+  return (
+    <Section
+      id="repos"
+      title="Repos"
+      about={actions ? "Access is tested before a repo is added." : "Adding one needs the repos:write grant."}
+    >
+      <List empty="No repos yet. Agents with a workspace need one." add={add}>
+        {repos.map(({ name, url, source }) => (
+          <li key={name} className={ROW}>
+            <span className="wrap-anywhere font-medium">{name}</span>
+            <span className="wrap-anywhere min-w-0 flex-1 font-mono text-muted text-xs">{url}</span>
+            {source === "config" ? (
+              <Badge>config.yaml</Badge>
+            ) : (
+              actions && <RowAction action={actions.remove.bind(null, name)} verb="Remove" what={name} />
+            )}
+          </li>
+        ))}
+      </List>
+    </Section>
+  );
+}
+
+export function Hosts({ allow, registries }: { allow: string[]; registries: string[] }): ReactNode {
+  return (
+    <Section
+      id="hosts"
+      title="Allowed hosts"
+      about="What a sandbox may reach besides its repo. Set egress.allow in config.yaml."
+    >
+      <Card>
+        <dl className="divide-y">
+          {Object.entries({ "egress.allow": allow, "Package registries": registries }).map(([label, hosts]) => (
+            <div key={label} className={ROW}>
+              <dt className="w-36 font-medium">{label}</dt>
+              <dd className="flex min-w-48 flex-1 flex-wrap gap-1.5 text-muted">
+                {hosts.length > 0 ? hosts.map((host) => <Code key={host}>{host}</Code>) : "None"}
+              </dd>
+            </div>
+          ))}
+        </dl>
+      </Card>
+    </Section>
+  );
+}

@@ -1,0 +1,68 @@
+import type { ReactNode } from "react";
+import type { FormField } from "#config/commands/form.ts";
+import type { Resolved } from "#config/resolve.ts";
+import type { ResultOf } from "#server/runtime.ts";
+import { Card } from "../ui/card.tsx";
+import { formatNumber } from "../ui/format.ts";
+import { ActionForm, type FormAction, Outcome, Submit } from "./action-form.tsx";
+
+export type View = ResultOf<"settings.view">;
+
+export interface ScopeProps {
+  view: View;
+  save: FormAction;
+}
+
+export const fieldOf = ({ fields }: View, key: string): FormField => fields[key] ?? { stored: "" };
+
+const SOURCES = { command: "", file: ", from config.yaml", builtin: ", built in" };
+
+export const shown = (value: unknown): string => (typeof value === "number" ? formatNumber(value) : String(value));
+
+/** The value in force, and whose word it is. */
+export function Effective({
+  found,
+  otherwise,
+}: {
+  found: Resolved<unknown> | undefined;
+  otherwise?: string;
+}): ReactNode {
+  if (!found) return otherwise;
+  return (
+    <>
+      <span className="font-medium text-ink">{shown(found.value)}</span> ({found.scope} scope{SOURCES[found.source]})
+    </>
+  );
+}
+
+export function FormFooter({ children }: { children: ReactNode }): ReactNode {
+  return <div className="flex flex-wrap items-end gap-3 rounded-b-lg border-t bg-sunken/50 px-4 py-3">{children}</div>;
+}
+
+/** It sends what was stored when the page was drawn, so that only real edits are saved, and none over a newer one. */
+export function SettingsForm({
+  view,
+  save,
+  label,
+  children,
+}: ScopeProps & { label: string; children: ReactNode }): ReactNode {
+  const seen = Object.fromEntries(Object.entries(view.fields).map(([key, { stored }]) => [key, stored]));
+  return (
+    <Card>
+      <ActionForm action={save} label={label}>
+        <input type="hidden" name="seen" value={JSON.stringify(seen)} />
+        <fieldset disabled={!view.mayEdit} className="min-w-0">
+          {children}
+        </fieldset>
+        {view.mayEdit && (
+          <FormFooter>
+            <div className="flex min-h-8 min-w-0 flex-1 items-center">
+              <Outcome />
+            </div>
+            <Submit tone="primary">Save</Submit>
+          </FormFooter>
+        )}
+      </ActionForm>
+    </Card>
+  );
+}

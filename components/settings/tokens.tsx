@@ -1,0 +1,56 @@
+import type { ReactNode } from "react";
+import type { ResultOf } from "#server/runtime.ts";
+import { Section } from "../ui/section.tsx";
+import { Time } from "../ui/time.tsx";
+import type { FormAction } from "./action-form.tsx";
+import { SelectControl, TextControl } from "./controls.tsx";
+import { AddForm, List, ROW, RowAction } from "./list.tsx";
+
+interface TokensProps extends ResultOf<"tokens.list"> {
+  create: FormAction;
+  revoke(id: string): ReturnType<FormAction>;
+}
+
+export function Tokens({ tokens, create, revoke }: TokensProps): ReactNode {
+  const add = (
+    <AddForm action={create} label="Create token">
+      <TextControl
+        name="label"
+        label="What the token is for"
+        hideLabel
+        placeholder="What it is for"
+        className="min-w-40 flex-1"
+      />
+      <SelectControl
+        name="expires"
+        label="Expires after"
+        hideLabel
+        stored="90d"
+        options={["1d", "30d", "90d", "365d", "never"]}
+      />
+    </AddForm>
+  );
+  return (
+    <Section id="tokens" title="Tokens" about="A token lets the CLI, a script or an MCP client act as you.">
+      <List empty="You have no tokens." add={add}>
+        {tokens.map(({ id, label, createdAt, expiresAt }) => (
+          <li key={id} className={ROW}>
+            <span className="wrap-anywhere font-medium">{label ?? "Unnamed"}</span>
+            <span className="grow font-mono text-muted text-xs">{id}</span>
+            <span className="grow text-muted text-xs sm:grow-0">
+              Made <Time at={createdAt} />,{" "}
+              {expiresAt ? (
+                <>
+                  expires <Time at={expiresAt} />
+                </>
+              ) : (
+                "never expires"
+              )}
+            </span>
+            <RowAction action={revoke.bind(null, id)} verb="Revoke" what={label ?? id} />
+          </li>
+        ))}
+      </List>
+    </Section>
+  );
+}
