@@ -1,0 +1,174 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { Readable, Writable } from "node:stream";
+import { client, ndJsonStream, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { bash, edit } from "#scripted/script.ts";
+import { scratchFolder } from "../support/files.ts";
+import { until } from "../support/server.ts";
+import { startWorld } from "../support/world.ts";
+
+let world;
+let editor;
+const children = [];
+
+/** The official client, on a `switchboard acp` of its own. */
+async function openEditor({ args = [], env } = {}) {
+  const { program, env: base } = world.server;
+  const child = spawn(process.execPath, [program, "acp", ...args], { env: { ...base, ...env } });
+  children.push(child);
+  const updates = [];
+  const questions = [];
+  const { agent } = client({ name: "test" })
+    .onNotification("session/update", ({ params }) => void updates.push({ id: params.sessionId, ...params.update }))
+    .onRequest("session/request_permission", async ({ params }) => {
+      const kind = await new Promise((answer) => questions.push({ ...params, answer }));
+      return { outcome: { outcome: "selected", optionId: params.options.find((one) => one.kind === kind).optionId } };
+    })
+    .connect(ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout)));
+  await agent.request("initialize", { protocolVersion: PROTOCOL_VERSION });
+
+  function session(sessionId, { modes }) {
+    const of = (kind) => updates.filter((one) => one.id === sessionId && one.sessionUpdate === kind);
+    return {
+      id: sessionId,
+      modes,
+      of,
+      text: (kind = "agent_message_chunk") =>
+        of(kind)
+          .map(({ content }) => content.text)
+          .join(""),
+      prompt: (text, ...more) =>
+        agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }, ...more] }),
+      setMode: (modeId) => agent.request("session/set_mode", { sessionId, modeId }),
+      cancel: () => agent.notify("session/cancel", { sessionId }),
+      runs: async () => (await world.admin.call("runs.list", { thread: sessionId })).runs,
+    };
+  }
+  return {
+    child,
+    questions,
+    question: () => until(() => questions.shift()),
+    async start(cwd = world.repo) {
+      const created = await agent.request("session/new", { cwd, mcpServers: [] });
+      return session(created.sessionId, created);
+    },
+    load: async (sessionId) =>
+      session(sessionId, await agent.request("session/load", { sessionId, cwd: world.repo, mcpServers: [] })),
+  };
+}
+
+beforeAll(async () => {
+  world = await startWorld({ config: { permission: { bash: { "echo held*": "ask" } } } });
+  editor = await openEditor();
+});
+afterAll(async () => {
+  for (const child of children) child.kill();
+  await world?.stop();
+});
+
+test("text streams once, and calls show with their results, in the editor's own project", async () => {
+  const answer = "A sentence that takes a while to arrive. ".repeat(8).trim();
+  const script = world.model.script(
+    edit("src/sum.js", "a - b", "a + b", "Fixing."),
+    bash("git push origin HEAD:main"),
+    {
+      text: answer,
+      pauseMs: 60,
+    },
+  );
+  const session = await editor.start(`${world.repo}/src`);
+  const resource = { uri: `file://${world.repo}/src/sum.js`, text: "unsaved words" };
+  expect(await session.prompt(script.text, { type: "resource", resource })).toEqual({ stopReason: "end_turn" });
+
+  expect(session.text()).toBe(`Fixing.${answer}`);
+  expect(session.of("tool_call")).toMatchObject([{ title: "edit src/sum.js", kind: "edit" }, { kind: "execute" }]);
+  const [edited, pushed] = session.of("tool_call_update");
+  expect(edited).toMatchObject({ toolCallId: session.of("tool_call")[0].toolCallId, status: "completed" });
+  expect(edited.content[0].content.text).toContain("+export const sum = (a, b) => a + b;");
+  expect(pushed.status).toBe("failed");
+  const [run] = await session.runs();
+  expect(run).toMatchObject({ agent: "coding", repo: world.repo });
+  expect(run.request).toContain("src/sum.js, as the editor has it:\n```\nunsaved words");
+});
+
+test("text shows before its step ends, and cancel stops the run", async () => {
+  const session = await editor.start(scratchFolder());
+  const turn = session.prompt(world.model.script({ text: "On and on. ".repeat(10_000), pauseMs: 100 }).text);
+  await until(() => session.text().startsWith("On and on."));
+  await session.cancel();
+  expect(await turn).toEqual({ stopReason: "cancelled" });
+  expect(await session.runs()).toMatchObject([{ status: "stopped", agent: "general" }]);
+});
+
+test("a held call is a permission request, and the mode decides whether it is held", async () => {
+  const session = await editor.start();
+  expect(session.modes.availableModes.map(({ id }) => id)).toEqual(["default", "accept-edits", "auto", "bypass"]);
+  const turn = session.prompt(
+    world.model.script(bash("echo held 1"), bash("echo held 2"), bash("echo held 3"), "Done.").text,
+  );
+  (await editor.question()).answer("reject_once");
+  const second = await editor.question();
+  expect(second.toolCall.title).toBe("bash echo held 2");
+  second.answer("allow_once");
+  const third = await editor.question();
+  await session.setMode("auto");
+  third.answer("allow_once");
+  await turn;
+  await session.prompt(world.model.script(bash("echo held 4"), "Again.").text);
+
+  const outcomes = session.of("tool_call_update").filter(({ content }) => content);
+  expect(outcomes.map(({ status }) => status)).toEqual(["failed", "completed", "completed", "completed"]);
+  expect((await session.runs()).map(({ mode }) => mode)).toEqual(["auto", "auto"]);
+  await expect(session.setMode("reckless")).rejects.toThrow("expected one of");
+});
+
+test("commands answer, and errors name their cause", async () => {
+  const session = await editor.start(scratchFolder());
+  await session.prompt("config show");
+  expect(session.text()).toContain("Effective harness");
+  await expect(session.prompt("agent:nobody hello")).rejects.toThrow("nobody is not an agent");
+  const refusal = world.model.script({ error: { status: 400, message: "no such model" } });
+  await expect(session.prompt(refusal.text)).rejects.toThrow("no such model");
+  await expect(editor.load("thr_unknown")).rejects.toThrow("There is no thread");
+});
+
+test("a turn outlasts a restart, and a new editor loads the thread and its waiting call", async () => {
+  const session = await editor.start();
+  const first = world.model.script(bash("echo held once"), "First answer.");
+  const turn = session.prompt(first.text);
+  const question = await editor.question();
+  await world.server.stop();
+  await expect(editor.start()).rejects.toThrow("Start one with `switchboard start`");
+  await world.server.start();
+  question.answer("allow_once");
+  expect(await turn).toEqual({ stopReason: "end_turn" });
+
+  const second = world.model.script(bash("echo held twice"), "Second answer.");
+  session.prompt(second.text).catch(() => {});
+  await editor.question();
+  editor.child.stdin.end();
+  expect(await once(editor.child, "exit")).toEqual([0, null]);
+
+  const { token } = await world.admin.call("tokens.create");
+  const remote = await openEditor({ env: { SWITCHBOARD_URL: world.server.url, SWITCHBOARD_TOKEN: token } });
+  const loaded = await remote.load(session.id);
+  expect(loaded.text("user_message_chunk")).toBe(first.text + second.text);
+  expect(loaded.text()).toContain("First answer.");
+  const waiting = await remote.question();
+  expect([waiting.toolCall.title, remote.questions]).toEqual(["bash echo held twice", []]);
+
+  const third = world.model.script("Third answer.");
+  const steered = loaded.prompt(third.text);
+  await until(async () => (await world.admin.events((await loaded.runs())[0].id, "message")).length === 2);
+  waiting.answer("allow_once");
+  await steered;
+  expect(loaded.text().match(/Third answer/g)).toHaveLength(1);
+  expect(JSON.stringify(third.requests[0].messages)).toContain("First answer.");
+});
+
+test("with no server it says what to do", async () => {
+  const { code, stdout, stderr } = await world.server.cli(["acp"], { env: { SWITCHBOARD_HOME: scratchFolder() } });
+  expect([code, stdout]).toEqual([2, ""]);
+  expect(stderr).toContain("switchboard start");
+});

@@ -1,0 +1,38 @@
+import type { AgentContext, PermissionOption, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import { isFault, messageOf } from "#core/errors.ts";
+import type { RunEvent } from "#core/events.ts";
+import { call } from "./server.ts";
+import { toolText } from "./transcript.ts";
+
+const OPTIONS: PermissionOption[] = [
+  { optionId: "allow", name: "Allow once", kind: "allow_once" },
+  { optionId: "allow-thread", name: "Allow for this thread", kind: "allow_always" },
+  { optionId: "deny", name: "Deny", kind: "reject_once" },
+];
+
+/** Puts a held call to the person, and answers what went wrong, if anything. `signal` withdraws the question. */
+export async function askPermission(
+  editor: AgentContext,
+  sessionId: string,
+  toolCall: ToolCallUpdate,
+  { approval: id, reason }: RunEvent<"approval_requested">,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  try {
+    const { outcome } = await editor.request(
+      "session/request_permission",
+      { sessionId, toolCall: { ...toolCall, content: [toolText(reason)] }, options: OPTIONS },
+      { cancellationSignal: signal },
+    );
+    if (signal.aborted) return undefined;
+    const chosen = outcome.outcome === "selected" ? outcome.optionId : "deny";
+    const isYes = chosen === "allow" || chosen === "allow-thread";
+    await (isYes
+      ? call("approvals.approve", { id, thread: chosen === "allow-thread" })
+      : call("approvals.deny", { id }));
+    return undefined;
+  } catch (error) {
+    if (signal.aborted || (isFault(error) && error.code === "conflict")) return undefined;
+    return `${messageOf(error)} The call is still held: answer with \`approvals approve ${id}\` or \`approvals deny ${id}\`.`;
+  }
+}

@@ -1,0 +1,94 @@
+import { resolve } from "node:path";
+import { Readable, Writable } from "node:stream";
+import { parseArgs } from "node:util";
+import { agent, ndJsonStream, PROTOCOL_VERSION, RequestError } from "@agentclientprotocol/sdk";
+import { z } from "zod";
+import { Fault, type FaultCode, isFault, messageOf } from "#core/errors.ts";
+import { newId } from "#core/ids.ts";
+import { parseInput } from "#core/input.ts";
+import { MODES } from "#core/words.ts";
+import { findServer } from "../cli/client.ts";
+import { NO_SERVER } from "./server.ts";
+import { type Options, Session } from "./session.ts";
+
+const USAGE = `Usage: switchboard acp [--repo <repo>] [--agent <agent>] [--channel <channel>]
+
+Speaks the Agent Client Protocol on stdin and stdout. Give it to an editor as an agent's command.
+The options apply to new threads. For the local admin, the repo is by default the editor's project.`;
+
+const RPC_CODES: Partial<Record<FaultCode, number>> = { invalid: -32602, not_found: -32002 };
+
+/** The SDK would report any other error as "Internal error", and an editor shows only the message. */
+async function explained<Result>(work: () => Promise<Result>): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    throw new RequestError((isFault(error) && RPC_CODES[error.code]) || -32603, messageOf(error));
+  }
+}
+
+function optionsIn(args: string[]): Options {
+  const text = { type: "string" } as const;
+  try {
+    const { values } = parseArgs({ args, options: { repo: text, agent: text, channel: text } });
+    return { ...values, repo: values.repo?.startsWith(".") ? resolve(values.repo) : values.repo };
+  } catch (error) {
+    throw new Fault("invalid", `${messageOf(error)}\n\n${USAGE}`);
+  }
+}
+
+export async function serveEditor(args: string[]): Promise<number> {
+  if (args.includes("--help") || args.includes("-h")) {
+    console.log(USAGE);
+    return 0;
+  }
+  const options = optionsIn(args);
+  // It stays up, so that the editor shows the cure when a session is opened, and works once a server is started.
+  const hadServer = findServer() !== undefined;
+  if (!hadServer) console.error(NO_SERVER);
+
+  const sessions = new Map<string, { session: Session; closing: AbortController }>();
+  function open(id: string, cwd: string): Session {
+    sessions.get(id)?.closing.abort();
+    const closing = new AbortController();
+    const session = new Session(id, cwd, options, connection.client, closing.signal);
+    sessions.set(id, { session, closing });
+    return session;
+  }
+  function get(id: string): Session {
+    const found = sessions.get(id);
+    if (!found) throw new Fault("not_found", `There is no open session ${id}.`);
+    return found.session;
+  }
+
+  const connection = agent({ name: "switchboard" })
+    .onRequest("initialize", () => ({
+      protocolVersion: PROTOCOL_VERSION,
+      agentCapabilities: { loadSession: true, promptCapabilities: { image: true, embeddedContext: true } },
+      authMethods: [],
+    }))
+    .onRequest("session/new", ({ params }) =>
+      explained(async () => {
+        const sessionId = newId("thr");
+        return { sessionId, modes: await open(sessionId, params.cwd).modes() };
+      }),
+    )
+    .onRequest("session/load", ({ params }) =>
+      explained(async () => {
+        const session = open(params.sessionId, params.cwd);
+        await session.load();
+        return { modes: await session.modes() };
+      }),
+    )
+    .onRequest("session/prompt", ({ params }) =>
+      explained(async () => ({ stopReason: await get(params.sessionId).prompt(params.prompt) })),
+    )
+    .onRequest("session/set_mode", ({ params }) =>
+      explained(() => get(params.sessionId).setMode(parseInput(z.enum(MODES), params.modeId))),
+    )
+    .onNotification("session/cancel", ({ params }) => explained(() => get(params.sessionId).cancel()))
+    .connect(ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin) as ReadableStream<Uint8Array>));
+
+  await connection.closed;
+  return hadServer || findServer() ? 0 : 2;
+}

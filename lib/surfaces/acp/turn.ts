@@ -1,0 +1,124 @@
+import { setTimeout } from "node:timers/promises";
+import type { AgentContext, SessionUpdate } from "@agentclientprotocol/sdk";
+import { Fault, isFault } from "#core/errors.ts";
+import type { EventData, RunEvent } from "#core/events.ts";
+import type { RunView } from "#runs/view.ts";
+import { askPermission } from "./permissions.ts";
+import { fenced } from "./prompt.ts";
+import type { Frame, TurnRequest } from "./route.ts";
+import { framesOf } from "./server.ts";
+import { said, Transcript } from "./transcript.ts";
+
+const RECONNECT_MS = 500;
+const MAX_RECONNECTS = 240;
+
+/** Shows one message's answer in the editor, from its first frame to its run's end, across restarts of the server. */
+export class Turn {
+  /** Settles once the record so far has been shown. There is no run for a command. */
+  readonly started: Promise<RunView | undefined>;
+  readonly ended: Promise<EventData["ended"]>;
+  isOver = false;
+  private readonly editor: AgentContext;
+  private readonly sessionId: string;
+  private readonly start = Promise.withResolvers<RunView | undefined>();
+  private readonly questions = new Map<string, { event: RunEvent<"approval_requested">; open?: AbortController }>();
+  private transcript = new Transcript("");
+  private run: RunView | undefined;
+  private outcome: EventData["ended"] | undefined;
+  private after = 0;
+  private isCaughtUp = false;
+  /** Earlier messages are shown again. New ones are in the editor already. */
+  private isReplay: boolean;
+
+  /** If the message goes to the run `shownElsewhere`, this turn ends at once. */
+  constructor(
+    editor: AgentContext,
+    sessionId: string,
+    request: TurnRequest,
+    closed: AbortSignal,
+    shownElsewhere?: string,
+  ) {
+    this.editor = editor;
+    this.sessionId = sessionId;
+    this.isReplay = !request.ask;
+    this.started = this.start.promise;
+    this.ended = this.follow(request, closed, shownElsewhere).finally(() => {
+      this.isOver = true;
+      for (const { open } of this.questions.values()) open?.abort();
+    });
+    this.ended.then(() => this.start.resolve(this.run), this.start.reject);
+    this.started.catch(() => {});
+  }
+
+  private async follow(
+    request: TurnRequest,
+    closed: AbortSignal,
+    shownElsewhere?: string,
+  ): Promise<EventData["ended"]> {
+    for (let tries = 0; tries < MAX_RECONNECTS; tries++) {
+      try {
+        for await (const frame of framesOf(this.run ? { follow: this.run.id, after: this.after } : request, closed)) {
+          tries = 0;
+          await this.take(frame);
+          if (shownElsewhere && this.run?.id === shownElsewhere) return { status: "succeeded" };
+        }
+      } catch (error) {
+        if (!this.run || !isFault(error) || error.code !== "unavailable") throw error;
+      }
+      if (this.outcome) return this.outcome;
+      // The message may have been taken, so it is not sent again.
+      if (!this.run) break;
+      await setTimeout(RECONNECT_MS, undefined, { signal: closed });
+    }
+    throw new Fault("unavailable", "The connection to the server was lost. A run that had started goes on.");
+  }
+
+  private async show(updates: SessionUpdate[]): Promise<void> {
+    for (const update of updates) await this.editor.notify("session/update", { sessionId: this.sessionId, update });
+  }
+
+  private async take(frame: Frame): Promise<void> {
+    if ("reply" in frame) {
+      this.outcome = { status: "succeeded" };
+      await this.show(said(fenced(frame.reply)));
+    } else if ("run" in frame) {
+      if (!this.run) this.transcript = new Transcript(frame.run.id);
+      this.run = frame.run;
+      this.isCaughtUp = false;
+    } else if ("delta" in frame) await this.show(this.transcript.delta(frame.delta));
+    else if ("event" in frame) await this.takeEvent(frame.event);
+    else {
+      this.isCaughtUp = true;
+      this.isReplay = false;
+      this.start.resolve(this.run);
+    }
+    if (this.isCaughtUp && !this.outcome) this.ask();
+  }
+
+  private async takeEvent(event: RunEvent): Promise<void> {
+    this.after = event.seq;
+    await this.show(this.transcript.event(event));
+    if (event.type === "message" && event.author && this.isReplay)
+      await this.show([{ sessionUpdate: "user_message_chunk", content: { type: "text", text: event.text } }]);
+    else if (event.type === "approval_requested") this.questions.set(event.approval, { event });
+    else if (event.type === "approval_decided") {
+      this.questions.get(event.approval)?.open?.abort();
+      this.questions.delete(event.approval);
+    } else if (event.type === "ended") {
+      this.outcome = event;
+      if (event.error && this.isReplay) await this.show(said(`\n\nThe run failed: ${event.error}`));
+    }
+  }
+
+  /** Only once the record is read to its end is it known which calls still wait. */
+  private ask(): void {
+    for (const question of this.questions.values()) {
+      if (question.open) continue;
+      const { event } = question;
+      question.open = new AbortController();
+      askPermission(this.editor, this.sessionId, this.transcript.callOf(event), event, question.open.signal)
+        .then((trouble) => this.show(said(trouble ?? "")))
+        .catch(() => {});
+    }
+  }
+}
