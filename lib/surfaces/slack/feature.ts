@@ -1,3 +1,22 @@
 import { feature } from "#core/feature.ts";
+import { slackChecks } from "./checks.ts";
+import { linkOffer, linkSlack } from "./link/commands.ts";
+import { slackManifest } from "./manifest.ts";
+import { eventsRoute } from "./receive/route.ts";
+import { TO_SHOW } from "./topics.ts";
 
-export const slack = feature({});
+export const slack = feature({
+  commands: [slackManifest, linkOffer, linkSlack],
+  routes: { slack: eventsRoute },
+  checks: slackChecks,
+  async continued({ bus }, tx, from, to) {
+    const shown = await tx.slackRun.findUnique({ where: { runId: from.id } });
+    if (!shown) return undefined;
+    await tx.slackRun.create({ data: { ...shown, runId: to.id } });
+    return () => bus.publish(TO_SHOW);
+  },
+  async start(services) {
+    if (services.alone || !services.config.current.variables.SLACK_BOT_TOKEN) return undefined;
+    return (await import("./start.ts")).startSlack(services);
+  },
+});

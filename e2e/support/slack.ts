@@ -1,0 +1,196 @@
+import { createHmac, randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { WebSocketServer } from "ws";
+import { SCOPES } from "#surfaces/slack/manifest.ts";
+import { until } from "./server.ts";
+import { webApi } from "./slack-api.ts";
+import { rateLimiter } from "./slack-limits.ts";
+
+const BOT_TOKEN = "xoxb-test";
+const APP_TOKEN = "xapp-test";
+const SIGNING_SECRET = "signing-secret";
+
+/** A Slack workspace on this machine: the Web API, files, and events by signed HTTP or by Socket Mode. */
+export class Slack {
+  users = new Map([["UBOT", { id: "UBOT", name: "switchboard", team_id: "T1", is_bot: true }]]);
+  channels = new Map();
+  files = new Map();
+  messages = [];
+  whispers = [];
+  scopes = [...SCOPES];
+  /** Calls that broke one of Slack's limits on length or on the rate of writing. */
+  breaches = [];
+  /** May answer "429", "down" or "lose" for a call. A lost call takes effect and is never answered. */
+  trouble = (_method, _given) => undefined;
+  /** Where signed events go. */
+  serverUrl;
+  #count = 0;
+  #api = webApi(this);
+  #mustWait = rateLimiter();
+  #acknowledged = new Set();
+
+  async start(transport) {
+    this.transport = transport;
+    this.http = createServer((request, response) => this.#serve(request, response)).listen(0, "127.0.0.1");
+    await once(this.http, "listening");
+    this.url = `http://127.0.0.1:${this.http.address().port}`;
+    this.sockets = new WebSocketServer({ server: this.http }).on("connection", (socket) => {
+      socket.on("message", (data) => this.#acknowledged.add(JSON.parse(data).envelope_id)).on("error", () => {});
+      socket.send(JSON.stringify({ type: "hello" }));
+    });
+    const way = transport === "socket" ? { SLACK_APP_TOKEN: APP_TOKEN } : { SLACK_SIGNING_SECRET: SIGNING_SECRET };
+    this.env = { SLACK_API_URL: `${this.url}/api/`, SLACK_BOT_TOKEN: BOT_TOKEN, ...way };
+    return this;
+  }
+
+  close() {
+    for (const socket of this.sockets.clients) socket.terminate();
+    this.http.close().closeAllConnections();
+  }
+
+  async #serve(request, response) {
+    const method = request.url.replace("/api/", "");
+    const token = method === "apps.connections.open" ? APP_TOKEN : BOT_TOKEN;
+    const isAuthorised = request.headers.authorization === `Bearer ${token}`;
+    if (this.files.has(request.url))
+      return isAuthorised
+        ? response.end(this.files.get(request.url))
+        : response.writeHead(302, { location: "/" }).end();
+
+    const given = Object.fromEntries(new URLSearchParams(await text(request).catch(() => "")));
+    for (const field of ["blocks", "metadata"]) given[field] &&= JSON.parse(given[field]);
+    const trouble = this.trouble(method, given);
+    if (trouble === "down") return response.writeHead(503).end();
+    const wait = trouble === "429" ? 1 : this.#mustWait(method, given);
+    if (wait && !trouble && method.startsWith("chat.")) this.breaches.push(`${method}: too often`);
+    if (wait) return response.writeHead(429, { "retry-after": wait }).end();
+
+    const [scope, act = () => ({ error: "unknown_method" })] = this.#api[method] ?? [];
+    const refusal = isAuthorised ? scope && !this.scopes.includes(scope) && "missing_scope" : "invalid_auth";
+    const result = refusal ? { error: refusal } : act(given);
+    if (/too_long|invalid_blocks|no_text|unknown_method/.test(result.error))
+      this.breaches.push(`${method}: ${result.error}`);
+    if (trouble === "lose") return;
+    response.writeHead(200, { "content-type": "application/json", "x-oauth-scopes": this.scopes.join(",") });
+    response.end(JSON.stringify({ ok: !result.error, ...result }));
+  }
+
+  nextTs() {
+    return `1700000000.${String(++this.#count).padStart(6, "0")}`;
+  }
+
+  addUser(name, fields = {}) {
+    const id = `U${++this.#count}`;
+    this.users.set(id, { id, name, team_id: "T1", ...fields });
+    return id;
+  }
+
+  addChannel(name, members, fields = {}) {
+    const id = `${fields.is_im ? "D" : "C"}${++this.#count}`;
+    this.channels.set(id, { id, name, is_private: false, members: [...members, "UBOT"], ...fields });
+    return id;
+  }
+
+  addFile(name, mimetype, content) {
+    const path = `/files/${++this.#count}`;
+    this.files.set(path, content);
+    return { name, mimetype, size: Buffer.byteLength(content), url_private: this.url + path };
+  }
+
+  /** Sends a signed request. */
+  post(body, { secret = SIGNING_SECRET, age = 0, headers, to = this.serverUrl } = {}) {
+    const timestamp = Math.floor(Date.now() / 1000) - age;
+    const signature = `v0=${createHmac("sha256", secret).update(`v0:${timestamp}:${body}`).digest("hex")}`;
+    const signed = { "x-slack-request-timestamp": timestamp, "x-slack-signature": signature };
+    return fetch(`${to}/api/slack/events`, {
+      method: "POST",
+      body,
+      headers: { "content-type": "application/json", ...signed, ...headers },
+    });
+  }
+
+  /** Resolves once the payload is acknowledged. */
+  async #deliver(payload, { retry, to } = {}) {
+    const isPress = payload.type === "block_actions";
+    if (this.transport === "socket") {
+      const socket = await until(() => [...this.sockets.clients].at(-1));
+      const envelope = {
+        envelope_id: randomUUID(),
+        type: isPress ? "interactive" : "events_api",
+        retry_attempt: retry,
+      };
+      socket.send(JSON.stringify({ ...envelope, payload }));
+      return void (await until(() => this.#acknowledged.has(envelope.envelope_id)));
+    }
+    const json = JSON.stringify(payload);
+    const headers = isPress
+      ? { "content-type": "application/x-www-form-urlencoded" }
+      : retry && { "x-slack-retry-num": retry };
+    const response = await this.post(isPress ? String(new URLSearchParams({ payload: json })) : json, { headers, to });
+    if (!response.ok) throw new Error(`The server answered ${response.status}: ${await response.text()}`);
+  }
+
+  emit(event, options) {
+    return this.#deliver({ type: "event_callback", team_id: "T1", event_id: `Ev${++this.#count}`, event }, options);
+  }
+
+  /** Adds a message without telling the bot. */
+  write(user, channel, text, fields = {}) {
+    const message = { type: "message", user, channel, text, ts: this.nextTs(), ...fields };
+    this.messages.push(message);
+    return message;
+  }
+
+  /** Someone writes. A mention reaches the bot twice, as it does from Slack. */
+  async say(user, channel, text, fields) {
+    const message = this.write(user, channel, text, fields);
+    const isMention = text.includes("<@UBOT>") && !channel.startsWith("D");
+    await Promise.all([this.emit(message), isMention && this.emit({ ...message, type: "app_mention" })]);
+    return message;
+  }
+
+  press(user, message, actionId) {
+    const { value } = buttonsOn(message).find(({ action_id }) => action_id === actionId);
+    const actions = [{ action_id: actionId, value, action_ts: this.nextTs() }];
+    return this.#deliver({
+      type: "block_actions",
+      user: { id: user },
+      channel: { id: message.channel },
+      message,
+      actions,
+    });
+  }
+
+  /** What the bot has posted in a message's thread. */
+  answersTo({ ts, thread_ts = ts }) {
+    return this.messages.filter((one) => one.user === "UBOT" && one.thread_ts === thread_ts);
+  }
+
+  /** Waits for the bot to show something in a thread. */
+  shows(message, words) {
+    return until(() => this.answersTo(message).find((one) => wordsOn(one).includes(words)));
+  }
+
+  /** Waits for the bot to tell one person something, and takes it off the list. */
+  async whisperTo(user) {
+    const whisper = await until(() => this.whispers.find((one) => one.user === user));
+    this.whispers.splice(this.whispers.indexOf(whisper), 1);
+    return whisper.text;
+  }
+}
+
+const partsOf = ({ blocks = [] }) =>
+  blocks.flatMap((block) => [block.text, block.accessory, ...(block.elements ?? [])]);
+
+export const buttonsOn = (message) => partsOf(message).filter((part) => part?.type === "button");
+
+export const wordsOn = (message) =>
+  message.blocks
+    ? partsOf(message)
+        .flatMap((part) => (part?.type === "mrkdwn" ? part.text : []))
+        .join("\n")
+    : message.text;
+
+export const runIdOn = (card) => /\/runs\/(run_\w+)/.exec(wordsOn(card))[1];

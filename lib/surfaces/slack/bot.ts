@@ -1,0 +1,14 @@
+import type { WebClient } from "@slack/web-api";
+import type { Services } from "#core/services.ts";
+import type { Self } from "./client.ts";
+import type { Sender } from "./show/sender.ts";
+
+/** What the node that speaks to Slack works with. */
+export interface Bot {
+  services: Services;
+  web: WebClient;
+  self: Self;
+  sender: Sender;
+  /** Aborts when this node stops, or another takes over. */
+  signal: AbortSignal;
+}

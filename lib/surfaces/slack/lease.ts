@@ -1,0 +1,57 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { newId } from "#core/ids.ts";
+import { logged } from "#core/log.ts";
+import type { Services } from "#core/services.ts";
+import { pause } from "./retry.ts";
+
+const RENEW_MS = 2000;
+const LEASE_SECONDS = 15;
+/** How long a stop waits for calls in flight. Whatever is cut off is taken up from the database. */
+const GRACE_MS = 3000;
+
+const TAKE = `INSERT INTO slack_lease (id, holder, until) VALUES (1, $1, now() + interval '${LEASE_SECONDS} seconds')
+  ON CONFLICT (id) DO UPDATE SET holder = excluded.holder, until = excluded.until
+  WHERE slack_lease.holder = excluded.holder OR slack_lease.until < now() RETURNING 1`;
+
+/** Runs `lead` on one node at a time, until its signal aborts. Answers how to stop, which lets another node take over. */
+export function whileLeading(
+  { sql }: Pick<Services, "sql">,
+  lead: (signal: AbortSignal) => Promise<void>,
+): () => Promise<void> {
+  const holder = newId("node");
+  const stopping = new AbortController();
+  let term: AbortController | undefined;
+  let leading = Promise.resolve();
+
+  function begin(): void {
+    term = new AbortController();
+    leading = lead(AbortSignal.any([term.signal, stopping.signal])).catch(logged("the Slack bot stopped"));
+  }
+
+  function end(): void {
+    term?.abort();
+    term = undefined;
+  }
+
+  async function contend(): Promise<void> {
+    let lapse: NodeJS.Timeout | undefined;
+    while (!stopping.signal.aborted) {
+      const rows = await sql.query(TAKE, [holder]).catch(logged("could not renew the Slack lease"));
+      if (rows?.length) {
+        // A node that cannot reach the database must fall silent before another takes over.
+        clearTimeout(lapse);
+        lapse = setTimeout(end, LEASE_SECONDS * 1000 - RENEW_MS).unref();
+        if (!term) begin();
+      } else if (rows) end();
+      await pause(RENEW_MS, stopping.signal);
+    }
+  }
+
+  // The embedded database has no other node.
+  const contending = sql.kind === "embedded" ? begin() : contend();
+  return async () => {
+    stopping.abort();
+    await Promise.race([Promise.all([contending, leading]), delay(GRACE_MS, undefined, { ref: false })]);
+    await sql.query("DELETE FROM slack_lease WHERE holder = $1", [holder]);
+  };
+}

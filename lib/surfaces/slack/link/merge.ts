@@ -1,0 +1,74 @@
+import { fileValues } from "#config/layers.ts";
+import type { Config } from "#config/load.ts";
+import { Fault } from "#core/errors.ts";
+import type { Tx } from "#db/driver.ts";
+import type { User } from "#db/generated/client.ts";
+
+// Read from the catalog, so that a table added later is not forgotten: every `userId`, and every foreign key to users.
+const USER_COLUMNS = `
+SELECT c.oid::regclass::text AS table, quote_ident(a.attname) AS column
+FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid
+WHERE c.relkind = 'r' AND c.relnamespace = current_schema()::regnamespace AND NOT a.attisdropped
+  AND (a.attname = 'userId' OR EXISTS (
+    SELECT FROM pg_constraint k
+    WHERE k.conrelid = c.oid AND k.confrelid = 'users'::regclass AND k.conkey = ARRAY[a.attnum]))`;
+
+/** The other columns of each unique index that holds a column. */
+const UNIQUE_WITH = `
+SELECT (SELECT coalesce(json_agg(quote_ident(o.attname)), '[]') FROM pg_attribute o
+  WHERE o.attrelid = i.indrelid AND o.attnum = ANY (i.indkey) AND o.attnum <> a.attnum)::text AS others
+FROM pg_index i JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = ANY (i.indkey)
+WHERE i.indisunique AND i.indrelid = $1::text::regclass AND quote_ident(a.attname) = $2`;
+
+/** Where both have a row that only one user may have, one with a name is renamed, and any other is the same thing twice. */
+async function moveRows(tx: Tx, table: string, column: string, from: User, into: User): Promise<void> {
+  for (const row of await tx.$queryRawUnsafe<{ others: string }[]>(UNIQUE_WITH, table, column)) {
+    const others: string[] = JSON.parse(row.others);
+    const same = [`theirs.${column} = $2`, ...others.map((other) => `theirs.${other} = mine.${other}`)].join(" AND ");
+    const clashing = `mine.${column} = $1 AND EXISTS (SELECT FROM ${table} theirs WHERE ${same})`;
+    const change = others.includes("name")
+      ? `UPDATE ${table} mine SET name = name || '-slack'`
+      : `DELETE FROM ${table} mine`;
+    await tx.$executeRawUnsafe(`${change} WHERE ${clashing}`, from.id, into.id);
+  }
+  await tx.$executeRawUnsafe(`UPDATE ${table} SET ${column} = $2 WHERE ${column} = $1`, from.id, into.id);
+}
+
+/** Where both set a key, the later change stands. What config.yaml gives the name that goes is kept too. */
+async function moveSettings(tx: Tx, config: Config, from: User, into: User): Promise<void> {
+  const scope = "user";
+  const inFile = fileValues(config, { scope, ...into });
+  const rows = await tx.setting.findMany({
+    where: { scope, owner: { in: [from.id, into.id] } },
+    orderBy: { updatedAt: "asc" },
+  });
+  const kept = new Map([
+    ...Object.entries(fileValues(config, { scope, ...from })).filter(([key]) => !(key in inFile)),
+    ...rows.map(({ key, value }): [string, unknown] => [key, value]),
+  ]);
+  await tx.setting.deleteMany({ where: { scope, owner: { in: [from.id, into.id] } } });
+  await tx.setting.createMany({
+    data: [...kept].map(([key, value]) => ({
+      ...{ scope, owner: into.id, key },
+      ...{ value: value as string, fileValue: JSON.stringify(inFile[key]) ?? null },
+    })),
+  });
+}
+
+/** Gives all that one user has to another, and removes the first. */
+export async function mergeUsers(tx: Tx, config: Config, fromId: string, intoId: string): Promise<void> {
+  // The lock holds off a new run, whose row refers to its requester.
+  await tx.$executeRaw`SELECT 1 FROM users WHERE id IN (${fromId}, ${intoId}) ORDER BY id FOR UPDATE`;
+  const from = await tx.user.findUniqueOrThrow({ where: { id: fromId } });
+  const into = await tx.user.findUniqueOrThrow({ where: { id: intoId } });
+  // A live run holds its requester in memory, and would go on writing for a user who is gone.
+  if (await tx.run.count({ where: { requesterId: from.id, endedAt: null } }))
+    throw new Fault("conflict", `${from.name} has a live run. Try again when it has ended.`);
+
+  for (const { table, column } of await tx.$queryRawUnsafe<{ table: string; column: string }[]>(USER_COLUMNS))
+    await moveRows(tx, table, column, from, into);
+  await moveSettings(tx, config, from, into);
+  const data = { admin: from.admin || into.admin, grants: [...new Set([...into.grants, ...from.grants])] };
+  await tx.user.update({ where: { id: into.id }, data });
+  await tx.user.delete({ where: { id: from.id } });
+}

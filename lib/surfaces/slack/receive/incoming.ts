@@ -1,0 +1,105 @@
+import { z } from "zod";
+import { storableJson } from "#core/input.ts";
+import type { Services } from "#core/services.ts";
+import { CHANNEL_EVENTS } from "../manifest.ts";
+import { RECEIVED } from "../topics.ts";
+
+const file = z.object({
+  name: z.string().nullish(),
+  mimetype: z.string().optional(),
+  size: z.number().optional(),
+  url_private: z.string().optional(),
+});
+
+export type SlackFile = z.output<typeof file>;
+
+/** A person's new message. Bots' messages, edits and notices do not fit. */
+const message = z.object({
+  type: z.enum(["message", "app_mention"]),
+  subtype: z.enum(["file_share", "thread_broadcast"]).nullish(),
+  bot_id: z.null().optional(),
+  edited: z.null().optional(),
+  user: z.string(),
+  channel: z.string(),
+  ts: z.string(),
+  thread_ts: z.string().optional(),
+  text: z.string().default(""),
+  files: z.array(file).default([]),
+});
+
+const channelChange = z.object({
+  type: z.string(),
+  subtype: z.string().optional(),
+  channel: z.union([z.string(), z.object({ id: z.string() }).transform(({ id }) => id)]),
+});
+
+const callback = z.object({ type: z.literal("event_callback"), event_id: z.string(), event: z.unknown() });
+
+const blockActions = z.object({
+  type: z.literal("block_actions"),
+  user: z.object({ id: z.string() }),
+  channel: z.object({ id: z.string() }),
+  message: z.object({ thread_ts: z.string().optional() }).optional(),
+  actions: z.tuple([z.object({ action_id: z.string(), value: z.string(), action_ts: z.string() })]),
+});
+
+/** Who did something, and where. */
+export interface Origin {
+  user: string;
+  channel: string;
+  threadTs?: string;
+}
+
+export interface Message extends Origin {
+  kind: "message";
+  id: string;
+  ts: string;
+  text: string;
+  files: SlackFile[];
+}
+
+export interface Press extends Origin {
+  kind: "press";
+  id: string;
+  action: string;
+  value: string;
+}
+
+export type Incoming = Message | Press | { kind: "channel"; id: string; channel: string };
+
+/** What a payload from either transport means to the bot, if anything. */
+export function toIncoming(payload: unknown): Incoming | undefined {
+  const press = blockActions.safeParse(payload).data;
+  if (press) {
+    const [{ action_id: action, value, action_ts }] = press.actions;
+    const origin = { user: press.user.id, channel: press.channel.id, threadTs: press.message?.thread_ts };
+    return { kind: "press", id: `${origin.user}:${action_ts}`, ...origin, action, value };
+  }
+
+  const { event, event_id = "" } = callback.safeParse(payload).data ?? {};
+  const said = message.safeParse(event).data;
+  if (said) {
+    const { user, channel, ts, thread_ts: threadTs, text, files } = said;
+    // A mention comes as two events with different ids, so a message is known by its place.
+    const mayBeOurs = threadTs !== undefined || channel.startsWith("D") || text.includes("<@");
+    return mayBeOurs
+      ? { kind: "message", id: `${channel}:${ts}`, user, channel, ts, threadTs, text, files }
+      : undefined;
+  }
+
+  const change = channelChange.safeParse(event).data;
+  if (change && (CHANNEL_EVENTS.includes(change.type) || change.subtype?.startsWith("channel_convert_to_")))
+    return { kind: "channel", id: event_id, channel: change.channel };
+  return undefined;
+}
+
+/** Once this resolves the payload may be acknowledged. A retry or a twin changes nothing. */
+export async function receive({ sql, bus }: Services, payload: unknown): Promise<void> {
+  const incoming = toIncoming(payload);
+  if (!incoming) return;
+  await sql.query("INSERT INTO slack_events (id, payload) VALUES ($1, $2::text::jsonb) ON CONFLICT DO NOTHING", [
+    incoming.id,
+    storableJson(incoming),
+  ]);
+  bus.publish(RECEIVED);
+}
