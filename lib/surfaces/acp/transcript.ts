@@ -71,7 +71,6 @@ export class Transcript {
 
   private outcome(ref: CallRef, failed: boolean, text: string): SessionUpdate[] {
     const { toolCallId } = this.callOf(ref);
-    // A wall's refusal comes beside the call's result, and the result says the same.
     this.finished.add(toolCallId);
     return [
       {
@@ -115,6 +114,7 @@ export class Transcript {
         );
       }
       case "tool_refused":
+        // A wall's refusal comes beside a result, which says more.
         return this.finished.has(this.callOf(event).toolCallId) ? [] : this.outcome(event, true, event.reason);
       case "checklist": {
         const entries = event.items.map(({ text, status }) => ({

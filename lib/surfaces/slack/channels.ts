@@ -11,6 +11,8 @@ import { patiently, pause, persist } from "./retry.ts";
 /** Events say when a channel changes. These bound how long a missed one matters. */
 const FRESH_MS = 60_000;
 const SWEEP_MS = 3_600_000;
+/** Leaves half of the rate limit to people who are waiting for an answer. */
+const SWEEP_GAP_MS = 2400;
 
 const inTurn = serialByKey();
 
@@ -61,6 +63,7 @@ export function syncChannel(bot: Bot, id: string): Promise<void> {
       if (refusalOf(error) !== "channel_not_found") throw error;
       // It is gone, or private with the bot outside. Nobody is known to be a member.
       const known = await db.channel.findUnique({ where: { id } });
+      if (known && !(await db.slackChannel.count({ where: { id } }))) return;
       await store(db, { id, name: known?.name ?? id, private: true }, []);
     }
   });
@@ -103,8 +106,11 @@ export async function keepChannelsTrue(bot: Bot): Promise<void> {
   while (!signal.aborted) {
     await persist("could not list Slack's channels", signal, async () => {
       const known = (await services.db.slackChannel.findMany()).map(({ id }) => id);
-      for (const id of new Set([...known, ...(await channelsOf(bot, "public_channel,private_channel"))]))
-        if (!signal.aborted) await syncChannel(bot, id).catch(logged("could not read a Slack channel"));
+      for (const id of new Set([...known, ...(await channelsOf(bot, "public_channel,private_channel"))])) {
+        if (signal.aborted) return;
+        await syncChannel(bot, id).catch(logged("could not read a Slack channel"));
+        await pause(SWEEP_GAP_MS, signal);
+      }
     });
     await pause(SWEEP_MS, signal);
   }
