@@ -36,7 +36,6 @@ test("login joins a Slack person to the signed-in user, only when they confirm",
     await page.goto(link);
     await expect(page.getByRole("heading", { name: "Link a Slack account?" })).toBeVisible();
     expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
-    // SHOTS
     await page.getByRole("button", { name: "Link accounts" }).click();
     expect((await web.post("runs.get", { id })).status).toBe(404);
 

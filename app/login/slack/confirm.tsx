@@ -2,6 +2,7 @@
 
 import { type ReactNode, useActionState } from "react";
 import { Button } from "#components/ui/button.tsx";
+import { Notice } from "#components/ui/notice.tsx";
 import { linkAccounts } from "./actions.ts";
 
 export function Confirm({ token }: { token: string }): ReactNode {
@@ -13,11 +14,7 @@ export function Confirm({ token }: { token: string }): ReactNode {
         <input type="checkbox" required className="mt-1 accent-ink" />I typed login in Slack myself, and that account is
         mine.
       </label>
-      {error && (
-        <p role="alert" className="text-bad">
-          {error}
-        </p>
-      )}
+      {error && <Notice tone="bad">{error}</Notice>}
       <Button tone="primary" className="w-full" disabled={pending}>
         Link accounts
       </Button>

@@ -33,7 +33,7 @@ async function createUser(tx: Tx, subject: string, profile: Profile): Promise<Ac
     const name = number === 1 ? wanted : `${wanted}-${number}`;
     const [user] = await tx.user.createManyAndReturn({ data: { id, name }, skipDuplicates: true });
     if (!user) continue;
-    await tx.identity.create({ data: { provider: "slack", subject, userId: id } });
+    await tx.identity.create({ data: { provider: "slack", subject, label: profile.name, userId: id } });
     await audit(tx, user, "users.add", { name, slack: subject });
     return toActor(user);
   }

@@ -16,7 +16,7 @@ interface Asker {
 
 /** Who typed `login` in Slack and was given this link. */
 async function askerOf(db: Tx, token: string): Promise<Asker | undefined> {
-  const user = { tokens: { some: { ...usable(token, "link"), label: "slack" } } };
+  const user = { disabledAt: null, tokens: { some: { ...usable(token, "link"), label: "slack" } } };
   const identity = await db.identity.findFirst({ where: { provider: "slack", user }, include: { user: true } });
   return identity ? { id: identity.userId, name: identity.user.name, slackId: identity.subject } : undefined;
 }

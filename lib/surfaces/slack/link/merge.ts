@@ -1,3 +1,4 @@
+import { covers } from "#access/standing.ts";
 import { fileValues } from "#config/layers.ts";
 import type { Config } from "#config/load.ts";
 import { Fault } from "#core/errors.ts";
@@ -13,23 +14,20 @@ WHERE c.relkind = 'r' AND c.relnamespace = current_schema()::regnamespace AND NO
     SELECT FROM pg_constraint k
     WHERE k.conrelid = c.oid AND k.confrelid = 'users'::regclass AND k.conkey = ARRAY[a.attnum]))`;
 
-/** The other columns of each unique index that holds a column. */
-const UNIQUE_WITH = `
+/** The other columns of the primary key, if it holds this one. */
+const REST_OF_KEY = `
 SELECT (SELECT coalesce(json_agg(quote_ident(o.attname)), '[]') FROM pg_attribute o
   WHERE o.attrelid = i.indrelid AND o.attnum = ANY (i.indkey) AND o.attnum <> a.attnum)::text AS others
 FROM pg_index i JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = ANY (i.indkey)
-WHERE i.indisunique AND i.indrelid = $1::text::regclass AND quote_ident(a.attname) = $2`;
+WHERE i.indisprimary AND i.indrelid = $1::text::regclass AND quote_ident(a.attname) = $2`;
 
-/** Where both have a row that only one user may have, one with a name is renamed, and any other is the same thing twice. */
+/** A row whose key both users have, such as a membership, says the same thing twice. Any other clash undoes the merge. */
 async function moveRows(tx: Tx, table: string, column: string, from: User, into: User): Promise<void> {
-  for (const row of await tx.$queryRawUnsafe<{ others: string }[]>(UNIQUE_WITH, table, column)) {
+  for (const row of await tx.$queryRawUnsafe<{ others: string }[]>(REST_OF_KEY, table, column)) {
     const others: string[] = JSON.parse(row.others);
     const same = [`theirs.${column} = $2`, ...others.map((other) => `theirs.${other} = mine.${other}`)].join(" AND ");
     const clashing = `mine.${column} = $1 AND EXISTS (SELECT FROM ${table} theirs WHERE ${same})`;
-    const change = others.includes("name")
-      ? `UPDATE ${table} mine SET name = name || '-slack'`
-      : `DELETE FROM ${table} mine`;
-    await tx.$executeRawUnsafe(`${change} WHERE ${clashing}`, from.id, into.id);
+    await tx.$executeRawUnsafe(`DELETE FROM ${table} mine WHERE ${clashing}`, from.id, into.id);
   }
   await tx.$executeRawUnsafe(`UPDATE ${table} SET ${column} = $2 WHERE ${column} = $1`, from.id, into.id);
 }
@@ -64,11 +62,18 @@ export async function mergeUsers(tx: Tx, config: Config, fromId: string, intoId:
   // A live run holds its requester in memory, and would go on writing for a user who is gone.
   if (await tx.run.count({ where: { requesterId: from.id, endedAt: null } }))
     throw new Fault("conflict", `${from.name} has a live run. Try again when it has ended.`);
+  // Whoever passed on an invitation may have kept a way in, which must not come to hold more.
+  if (from.invitedBy || (into.invitedBy && !covers(into, from)))
+    throw new Fault(
+      "forbidden",
+      `${from.invitedBy ? from.name : into.name} was invited by someone who is not an admin, and may not gain grants by linking.`,
+    );
 
   for (const { table, column } of await tx.$queryRawUnsafe<{ table: string; column: string }[]>(USER_COLUMNS))
     await moveRows(tx, table, column, from, into);
   await moveSettings(tx, config, from, into);
   const data = { admin: from.admin || into.admin, grants: [...new Set([...into.grants, ...from.grants])] };
   await tx.user.update({ where: { id: into.id }, data });
+  await tx.user.updateMany({ where: { invitedBy: from.id }, data: { invitedBy: into.id } });
   await tx.user.delete({ where: { id: from.id } });
 }
