@@ -140,6 +140,19 @@ describe.concurrent("Slack over HTTP", () => {
     expect(messages.map(({ text }) => text)).toEqual([script.text, "and be brief"]);
   });
 
+  test("a follow-up that a stopped run never read gets a card of its own, and an error arrives", async () => {
+    const { asker, channel } = room("carried");
+    const asked = await slack.say(asker, channel, `<@UBOT> in app: ${world.model.script(bash("echo held")).text}`);
+    const card = await slack.shows(asked, "Waiting for approval");
+    const next = world.model.script({ error: { status: 400, message: "no such <model>" } });
+    await slack.say(asker, channel, next.text, { thread_ts: asked.ts });
+    await settle(asker, asked);
+    await slack.say(asker, channel, `runs stop ${runIdOn(card)} --mode hard`, { thread_ts: asked.ts });
+
+    expect(await slack.shows(asked, "*Stopped* by carried-asker")).toBe(card);
+    await Promise.all(["Not answered", "*Failed*", "no such &lt;model&gt;"].map((words) => slack.shows(asked, words)));
+  });
+
   test("a mention in a thread brings earlier messages and files, once", async () => {
     const { asker, other, channel } = room("context");
     const root = slack.write(other, channel, "The build &amp; tests fail", {
