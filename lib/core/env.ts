@@ -3,6 +3,8 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { Fault } from "./errors.ts";
 
+type Variables = Readonly<Record<string, string | undefined>>;
+
 /** Where things are, as the process's environment says. */
 export interface Env {
   /** The checkout or the installed package. */
@@ -19,12 +21,12 @@ function packageRoot(folder: string): string {
   return existsSync(join(folder, "package.json")) || folder === "/" ? folder : packageRoot(dirname(folder));
 }
 
-export function dataFolder(variables: NodeJS.ProcessEnv = process.env): string {
+export function dataFolder(variables: Variables = process.env): string {
   const shared = variables.XDG_DATA_HOME || join(homedir(), ".local/share");
   return resolve(variables.SWITCHBOARD_HOME || join(shared, "switchboard"));
 }
 
-export function readEnv(variables: NodeJS.ProcessEnv = process.env): Env {
+export function readEnv(variables: Variables = process.env): Env {
   const root = packageRoot(import.meta.dirname);
   const home = dataFolder(variables);
   const isCheckout = existsSync(join(root, "package-lock.json"));

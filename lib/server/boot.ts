@@ -2,13 +2,14 @@ import { chmodSync, mkdirSync } from "node:fs";
 import { isIPv6 } from "node:net";
 import { loadSecrets } from "#access/sessions.ts";
 import { loadConfig } from "#config/load.ts";
-import type { Env } from "#core/env.ts";
+import { readEnv } from "#core/env.ts";
 import { Fault, messageOf } from "#core/errors.ts";
-import { logged } from "#core/log.ts";
+import { logged, maskLogWith } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { lockFolder } from "#db/lock.ts";
 import { closeDatabase, openDatabase } from "#db/open.ts";
 import { Hosts } from "#harness/hosts.ts";
+import { mask } from "#record/mask.ts";
 import { probeSandbox } from "#sandbox/probe.ts";
 import { FEATURES } from "./features.ts";
 import { createRuntime } from "./runtime.ts";
@@ -36,8 +37,11 @@ function addressOf(host: string, port: number): string {
 }
 
 /** Starts one node. A command that is `alone` needs `web` only if it starts runs, whose hosts call the route handlers. */
-export async function boot(env: Env, { alone, web }: { alone: boolean; web: boolean }): Promise<Booted> {
-  const config = { current: loadConfig(env.configFile) };
+export async function boot({ alone, web }: { alone: boolean; web: boolean }): Promise<Booted> {
+  const { home, configFile } = readEnv();
+  const config = { current: loadConfig(configFile) };
+  // .env.local may give the address and the database, but not where it and the data folder are.
+  const env = { ...readEnv(config.current.variables), home, configFile };
   makeDataFolder(env.home);
   const unlock = lockFolder(env.home);
   const host = alone ? "127.0.0.1" : env.host;
@@ -62,6 +66,7 @@ export async function boot(env: Env, { alone, web }: { alone: boolean; web: bool
     live: new Map(),
     ...database,
   } as unknown as Services;
+  maskLogWith(mask);
   services.hosts = new Hosts(services);
   globalThis.switchboard = createRuntime(services);
 

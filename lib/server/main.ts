@@ -4,7 +4,6 @@ import { userOfToken } from "#access/tokens.ts";
 import { firstAdmin } from "#access/users.ts";
 import { lookUp } from "#chat/lookup.ts";
 import type { Actor } from "#core/command.ts";
-import { readEnv } from "#core/env.ts";
 import { exitCodeOf, Fault } from "#core/errors.ts";
 import { toFault } from "#core/http.ts";
 import { logged } from "#core/log.ts";
@@ -23,7 +22,7 @@ async function localActor(db: Db): Promise<Actor> {
 }
 
 const alone: WithContext = async (definition, use) => {
-  const { services, stop } = await boot(readEnv(), { alone: true, web: definition.startsRuns ?? false });
+  const { services, stop } = await boot({ alone: true, web: definition.startsRuns ?? false });
   try {
     await use({ ...services, surface: "cli", actor: await localActor(services.db) });
   } finally {

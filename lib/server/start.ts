@@ -1,7 +1,6 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { issueLink } from "#access/tokens.ts";
 import { firstAdmin } from "#access/users.ts";
-import { readEnv } from "#core/env.ts";
 import type { Services } from "#core/services.ts";
 import { type LocalServer, localServerFile } from "#surfaces/cli/protocol.ts";
 import { boot } from "./boot.ts";
@@ -23,7 +22,7 @@ async function greet({ db, urls, sandboxProblem, demoModel }: Services): Promise
 
 /** `switchboard start`: serves until it is told to stop, then hands its runs over. */
 export async function start(): Promise<number> {
-  const { services, stop } = await boot(readEnv(), { alone: false, web: true });
+  const { services, stop } = await boot({ alone: false, web: true });
   const file = localServerFile(services.env.home);
   const local: LocalServer = { url: services.urls.local, token: services.secrets.local, pid: process.pid };
   writeFileSync(file, JSON.stringify(local), { mode: 0o600 });
