@@ -19,6 +19,7 @@ await Promise.all([
       client: "lib/surfaces/cli/client.ts",
       "exec/main": "lib/sandbox/exec/main.ts",
       "pi/main": "lib/harness/pi/host/main.ts",
+      "coding/plugin": "lib/surfaces/coding/plugin/main.ts",
       "opencode/index": "lib/harness/opencode/plugin/main.ts",
     },
     banner: {

@@ -1,5 +1,25 @@
 import { z } from "zod";
+import { positiveInteger } from "./fields.ts";
 
-export const memorySettings = z.strictObject({});
+export const CATEGORIES = ["preference", "fact", "project", "instruction"] as const;
+export type Category = (typeof CATEGORIES)[number];
+
+/** It has no defaults, so that setting one key stores only that key. They are in `memory/settings.ts`. */
+export const memorySettings = z
+  .strictObject({
+    categories: z.array(z.enum(CATEGORIES)).describe("The kinds of memory that agents may read and propose"),
+    save: z.enum(["review", "auto"]).describe("Whether a model's proposal waits in the inbox"),
+    ambient: z
+      .strictObject({
+        enabled: z.boolean().describe("Show relevant memories at the start of a run"),
+        maxRows: positiveInteger,
+        maxChars: positiveInteger,
+        timeoutMs: positiveInteger,
+      })
+      .partial(),
+    handoff: z.strictObject({ enabled: z.boolean().describe("Let new conversations claim hand-offs") }).partial(),
+    messaging: z.boolean().describe("Let agents send and receive messages"),
+  })
+  .partial();
 
 export const memoryBlock = memorySettings.prefault({});

@@ -1,3 +1,124 @@
+import { existsSync } from "node:fs";
+import { z } from "zod";
+import { memorySettings } from "#config/blocks/memory.ts";
+import { Fault } from "#core/errors.ts";
 import { feature } from "#core/feature.ts";
+import type { Counters } from "#memory/client-route.ts";
+import { isExposed, isPluginCurrent, removeFiles } from "./files.ts";
+import { asOwner, clientNameOf, pair, repair } from "./pair.ts";
+import { callServer, type Project, readPairing } from "./pairing.ts";
+import { program } from "./program.ts";
 
-export const coding = feature({});
+const targets = z
+  .array(z.enum(["opencode"]))
+  .default(["opencode"])
+  .describe("The coding tools to act on");
+
+interface Status {
+  installed: boolean;
+  /** The plugin is this version's, and only its owner can read the credentials. */
+  filesOk: boolean;
+  reachable: boolean;
+  paired: boolean;
+  categories: number;
+  counters: Counters;
+}
+
+/** Switches and counts only, so that it can be pasted anywhere. */
+async function statusOf(project: Project): Promise<Status> {
+  const pairing = await readPairing(project);
+  const answer = pairing && (await callServer(pairing, project, "status"));
+  return {
+    installed: existsSync(project.file),
+    filesOk: !!pairing && (await isPluginCurrent()) && !(await isExposed(project.file)),
+    reachable: !!answer && (answer.ok || answer.status !== undefined),
+    paired: !!answer?.ok,
+    ...(answer?.ok ? answer.body : { categories: 0, counters: {} }),
+  };
+}
+
+/** Why the owner's server gives this project nothing, if it does not. Doctor leaves these alone: they are the owner's word. */
+function refusalIn({ reachable, paired, categories }: Status): string | undefined {
+  if (reachable && !paired)
+    return "The server does not know this client: it was revoked. `coding install` pairs it again.";
+  if (paired && categories === 0) return "This client holds no grant in this repo. `coding install` grants it again.";
+  return undefined;
+}
+
+const NOT_INSTALLED = "This project is not paired. `coding install --targets opencode` pairs it.";
+const UNREACHABLE = "The server does not answer. OpenCode works without it.";
+
+const install = program(
+  "coding.install",
+  "Give your own OpenCode your memory in this project",
+  { targets, memory: memorySettings.optional() },
+  async (project, { memory }) => {
+    const changed = await pair(project, memory);
+    const text =
+      changed.length > 0
+        ? "Paired. OpenCode has your memory in this project from its next start."
+        : "Already installed. Nothing changed.";
+    return { result: { changed }, text };
+  },
+);
+
+const status = program(
+  "coding.status",
+  "Show this project's pairing, as counters only",
+  { targets },
+  async (project) => {
+    const result = await statusOf(project);
+    if (!result.installed) return { result, text: NOT_INSTALLED };
+    const { counters, ...rest } = result;
+    const rows = Object.entries({ ...rest, ...counters }).map(([key, value]) => `${key}: ${value}`);
+    const advice = !result.filesOk
+      ? "`coding doctor` repairs the files."
+      : result.reachable
+        ? refusalIn(result)
+        : UNREACHABLE;
+    return { result, text: [...rows, advice ?? []].flat().join("\n") };
+  },
+);
+
+const doctor = program(
+  "coding.doctor",
+  "Repair this project's plugin and credentials",
+  { targets },
+  async (project) => {
+    const repaired = await repair(project);
+    if (!repaired) throw new Fault("not_found", NOT_INSTALLED);
+    const now = await statusOf(project);
+    const problem = now.reachable ? refusalIn(now) : UNREACHABLE;
+    const said = [repaired.length > 0 && `Repaired: ${repaired.join(", ")}.`, problem].filter(Boolean);
+    return {
+      result: { repaired, problem: problem ?? null },
+      text: said.join("\n") || "All is well.",
+      failed: !!problem,
+    };
+  },
+);
+
+const uninstall = program(
+  "coding.uninstall",
+  "Unpair this project, and remove what install added",
+  { targets },
+  async (project) => {
+    const pairing = await readPairing(project);
+    const name = pairing?.client ?? clientNameOf(project);
+    const answer = pairing && (await callServer(pairing, project, "unpair"));
+    const isGone = answer ? answer.ok || answer.status === 401 : !existsSync(project.file);
+    const revoked =
+      isGone ||
+      (await asOwner("clients", "revoke", name).then(
+        () => true,
+        () => false,
+      ));
+    await removeFiles(project);
+    const text = revoked
+      ? "Removed."
+      : `Removed here, but the server did not answer. Run \`clients revoke ${name}\` when it does.`;
+    return { result: { revoked }, text };
+  },
+);
+
+export const coding = feature({ programs: [install, status, doctor, uninstall] });

@@ -1,0 +1,119 @@
+import { X } from "lucide-react";
+import type { ReactNode } from "react";
+import { call } from "#app/_server/call.ts";
+import { Badge } from "#components/ui/badge.tsx";
+import { Button } from "#components/ui/button.tsx";
+import { Code } from "#components/ui/code.tsx";
+import { Input } from "#components/ui/input.tsx";
+import { Time } from "#components/ui/time.tsx";
+import type { Category } from "#config/blocks/memory.ts";
+import type { ResultOf } from "#server/runtime.ts";
+import { CommandForm } from "./form.tsx";
+import { CATEGORY_LABELS, Composer, FORM, Fold, Row, RowAction, Rows, repoLabel } from "./parts.tsx";
+
+function Held({ categories, repo }: { categories: readonly Category[]; repo: string | null }): ReactNode {
+  return (
+    <span className="wrap-anywhere flex min-w-0 flex-wrap items-center gap-1.5 text-muted text-xs">
+      {categories.map((category) => (
+        <Badge key={category}>{CATEGORY_LABELS[category]}</Badge>
+      ))}
+      {categories.length === 0 && "Nothing"} in{" "}
+      {repo ? <span className="font-mono">{repoLabel(repo)}</span> : "every project"}
+    </span>
+  );
+}
+
+function Client({ id, name, grants, settings, lastUsedAt }: ResultOf<"clients.list">["clients"][number]): ReactNode {
+  const facts = (
+    <>
+      {grants.length === 0 && <Badge tone="warn">Reads nothing</Badge>}
+      <span>
+        {lastUsedAt ? (
+          <>
+            last used <Time at={lastUsedAt} />
+          </>
+        ) : (
+          "never used"
+        )}
+      </span>
+      {Object.entries(settings).map(([key, value]) => (
+        <Code key={key}>{`${key}: ${value}`}</Code>
+      ))}
+    </>
+  );
+  const revoke = (
+    <RowAction
+      command="clients.revoke"
+      id={id}
+      tone="danger"
+      question={`Unpair ${name}? Its token stops working at once.`}
+    >
+      Revoke
+    </RowAction>
+  );
+  return (
+    <Row text={<span className="font-medium">{name}</span>} facts={facts} actions={revoke}>
+      {grants.map((grant) => (
+        <div
+          key={grant.id}
+          className="mt-2 flex items-center justify-between gap-2 rounded-md bg-sunken py-0.5 pr-0.5 pl-2"
+        >
+          <Held {...grant} />
+          <RowAction
+            command="grants.revoke"
+            id={grant.id}
+            tone="quiet"
+            size="icon"
+            aria-label="Take this grant back"
+            title="Take this grant back"
+          >
+            <X />
+          </RowAction>
+        </div>
+      ))}
+      <Fold label="Add a grant">
+        <CommandForm command="grants.add" values={{ client: id }} className={`${FORM} gap-x-3`}>
+          {Object.entries(CATEGORY_LABELS).map(([value, label]) => (
+            <label key={value} className="flex h-8 items-center gap-1.5">
+              <input type="checkbox" name="categories" value={value} defaultChecked className="accent-ink" /> {label}
+            </label>
+          ))}
+          <Input name="repo" aria-label="Only in this repo" placeholder="Every project" className="grow" />
+          <Button>Grant</Button>
+        </CommandForm>
+      </Fold>
+    </Row>
+  );
+}
+
+export async function Clients(): Promise<ReactNode> {
+  const [{ clients }, { runs }] = await Promise.all([call("clients.list", {}), call("grants.list", {})]);
+  return (
+    <>
+      <Composer command="clients.add">
+        <p className="w-full text-muted">
+          For your own OpenCode, run <Code>switchboard coding install --targets opencode</Code> in a project. Pair
+          another program here.
+        </p>
+        <Input name="name" aria-label="Client name" required placeholder="Client name" className="grow" />
+        <Button tone="primary">Pair</Button>
+      </Composer>
+      <Rows>
+        <Row
+          text={<span className="font-medium">Your runs</span>}
+          facts={
+            <>
+              <Held categories={runs.categories} repo={null} />
+              <span>
+                Narrow this with <Code>config set me --memory.categories</Code>
+              </span>
+            </>
+          }
+        />
+        {clients.map((client) => (
+          <Client key={client.id} {...client} />
+        ))}
+      </Rows>
+    </>
+  );
+}

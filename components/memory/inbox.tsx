@@ -1,0 +1,45 @@
+import type { ReactNode } from "react";
+import { Badge } from "#components/ui/badge.tsx";
+import { Section } from "#components/ui/section.tsx";
+import { Time } from "#components/ui/time.tsx";
+import type { InboxItem } from "#memory/commands/inbox.ts";
+import { MemoryRow } from "./memory-row.tsx";
+import { Row, RowAction, Rows } from "./parts.tsx";
+
+const ASKS = { create: "New group", continue: "Continue a conversation", contact: "Message from another person" };
+
+function Item({ item }: { item: InboxItem }): ReactNode {
+  const actions = (
+    <>
+      <RowAction command="inbox.reject" id={item.id}>
+        Reject
+      </RowAction>
+      <RowAction command="inbox.approve" id={item.id} tone="primary">
+        Approve
+      </RowAction>
+    </>
+  );
+  if (item.kind === "memory") return <MemoryRow memory={item} actions={actions} />;
+  const facts = (
+    <>
+      <Badge tone="warn">{ASKS[item.kind]}</Badge>
+      <span>
+        from {item.source}, <Time at={item.createdAt} />
+      </span>
+    </>
+  );
+  return <Row text={item.text} facts={facts} actions={actions} />;
+}
+
+export function Inbox({ items }: { items: InboxItem[] }): ReactNode {
+  if (items.length === 0) return null;
+  return (
+    <Section id="inbox" title="Inbox" about="Agents have proposed these. None takes effect until you approve it.">
+      <Rows>
+        {items.map((item) => (
+          <Item key={item.id} item={item} />
+        ))}
+      </Rows>
+    </Section>
+  );
+}

@@ -1,0 +1,72 @@
+import { randomUUID } from "node:crypto";
+import { z } from "zod";
+import { command } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { code, lines } from "#core/text.ts";
+import { messageBody } from "../abilities.ts";
+import { RUNS } from "../caller.ts";
+import { idField } from "../fields.ts";
+import { namer, personOf } from "../messages/agents.ts";
+import { type Sent, send } from "../messages/send.ts";
+import { loadSettings } from "../settings.ts";
+
+const receiptWords = ({ receipts }: Pick<Sent, "receipts">): string =>
+  receipts.map(({ to, status }) => `${to} (${status})`).join(", ");
+
+export const sendAsPerson = command({
+  name: "messages.send",
+  summary: "Send a message to one of your agents",
+  input: z.strictObject({
+    body: messageBody,
+    to: idField.optional().describe(`${RUNS}, a run, a thread, a client, or <person>/<agent>`),
+    groupId: idField.optional(),
+    conversationId: idField.optional(),
+    replyTo: idField.optional(),
+    idempotencyKey: z.guid("expected a UUID").optional().describe("Makes a retry safe"),
+  }),
+  positional: ["body"],
+  stdin: "body",
+  async run(context, { idempotencyKey, ...message }) {
+    if (!(await loadSettings(context, { user: context.actor })).messaging)
+      throw new Fault("forbidden", "Messaging is off. `config set me --memory.messaging true` turns it on.");
+    return send(context, personOf(context.actor.id), { ...message, key: idempotencyKey ?? randomUUID() });
+  },
+  text: (sent) => ["Sent ", code(sent.id), ` to ${receiptWords(sent)}.`],
+});
+
+export const listMessages = command({
+  name: "messages.list",
+  summary: "List the messages that your agents sent and were sent, with receipts",
+  input: z.strictObject({ conversationId: idField.optional(), limit: z.int().min(1).max(500).default(50) }),
+  secret: true,
+  async run({ db, actor }, { conversationId, limit }) {
+    const userId = actor.id;
+    const rows = await db.agentMessage.findMany({
+      where: { conversationId, OR: [{ userId }, { deliveries: { some: { userId } } }] },
+      include: { deliveries: { orderBy: { id: "asc" } } },
+      orderBy: { id: "desc" },
+      take: limit,
+    });
+    const nameOf = await namer(db, userId, [...rows, ...rows.flatMap(({ deliveries }) => deliveries)]);
+    return {
+      messages: rows.map((row) => ({
+        id: row.id,
+        conversationId: row.conversationId,
+        from: nameOf(row),
+        body: row.body,
+        replyTo: row.replyTo,
+        createdAt: row.createdAt.toISOString(),
+        receipts: row.deliveries.map((delivery) => ({ to: nameOf(delivery), status: delivery.status })),
+      })),
+    };
+  },
+  text: ({ messages }) =>
+    messages.length > 0
+      ? lines(
+          messages.map((message) => [
+            code(message.id),
+            ` ${message.from} to ${receiptWords(message)}: ${message.body}`,
+          ]),
+        )
+      : "No messages.",
+});

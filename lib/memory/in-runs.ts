@@ -1,0 +1,125 @@
+import { newId } from "#core/ids.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import { logged } from "#core/log.ts";
+import type { Services } from "#core/services.ts";
+import type { Tool } from "#core/tool.ts";
+import { watch } from "#db/bus.ts";
+import type { Memory } from "#db/generated/client.ts";
+import { getRepo } from "#git/repos.ts";
+import { appendIn } from "#record/append.ts";
+import { privately, WITHHELD } from "#record/private.ts";
+import { announce, controlTopic } from "#record/topics.ts";
+import { abilitiesUnder } from "./abilities.ts";
+import { type Caller, RUNS, THREAD } from "./caller.ts";
+import { mailTopic, takeMessages } from "./messages/receive.ts";
+import { opening } from "./opening.ts";
+import { followRepo } from "./repo-identity.ts";
+import { loadSettings, type Settings } from "./settings.ts";
+
+/** Nobody is there to read a run from these, so it takes nothing that was left for the owner's next conversation. */
+const UNATTENDED = ["schedule", "github"];
+
+interface RunCaller extends Caller {
+  attended: boolean;
+  mailboxes: string[];
+}
+
+function settingsOf(services: Services, { requester, channelId }: LiveRun): Promise<Settings> {
+  return loadSettings(services, { user: requester, channel: channelId ? { id: channelId, name: channelId } : null });
+}
+
+async function callerOf(services: Services, run: LiveRun): Promise<RunCaller> {
+  const row = await services.db.run.findUniqueOrThrow({ where: { id: run.id }, select: { repo: true, surface: true } });
+  const [settings, repo] = await Promise.all([
+    settingsOf(services, run),
+    row.repo ? getRepo(services, row.repo).then(({ url }) => followRepo(url)) : null,
+  ]);
+  const agent = THREAD + run.threadId;
+  const attended = !run.parentId && !UNATTENDED.includes(row.surface);
+  const mailboxes = attended ? [agent, RUNS] : run.parentId ? [] : [agent];
+  const { categories } = settings;
+  return {
+    userId: run.requester.id,
+    agent,
+    name: agent,
+    repo,
+    categories,
+    settings,
+    runId: run.id,
+    attended,
+    mailboxes,
+  };
+}
+
+function noteUse({ db }: Services, run: LiveRun, memories: readonly Memory[], ambient: boolean): void {
+  if (memories.length === 0) return;
+  const data = memories.map(({ id }) => ({ runId: run.id, memoryId: id, ambient }));
+  run.waitFor(db.memoryUse.createMany({ data, skipDuplicates: true }));
+}
+
+/** Moves waiting messages into the run's record, in one transaction, so that a restart neither loses nor repeats one. */
+async function steerMessages(services: Services, run: LiveRun): Promise<boolean> {
+  if (run.toolsOff) return false;
+  const caller = await callerOf(services, run);
+  const steered = await services.db.$transaction(async (tx) => {
+    // Writing nothing takes the run's row lock, and tells whether it is still live.
+    if (!(await appendIn(tx, run.id, { events: [], attempt: run.attempt }))) return false;
+    const events = (await takeMessages(tx, caller, caller.mailboxes)).map((text) =>
+      privately({ type: "message", id: newId("msg"), text }, { text: WITHHELD }),
+    );
+    return events.length > 0 && appendIn(tx, run.id, { events });
+  });
+  if (steered) {
+    announce(services.bus, run.id);
+    services.bus.publish(controlTopic(run.id));
+  }
+  return steered;
+}
+
+function listenForMessages(services: Services, run: LiveRun): void {
+  // On a first attempt the preface takes what has waited, so there is no need to look until nudged.
+  let skip = run.attempt === 1;
+  async function look(): Promise<undefined> {
+    while (!skip && (await steerMessages(services, run)));
+    skip = false;
+  }
+  watch(services.bus, mailTopic(run.requester.id), look, run.signal).catch(
+    (error) => run.signal.aborted || logged("could not steer a message into a run")(error),
+  );
+}
+
+export async function toolsFor(services: Services, run: LiveRun): Promise<Tool[]> {
+  if (!run.parentId) listenForMessages(services, run);
+  return abilitiesUnder(await settingsOf(services, run)).map(({ name, description, parameters, run: perform }) => ({
+    ...{ name, description, parameters, needs: "none", private: true },
+    async run(_context, input) {
+      const { output, recalled = [] } = await perform(services, await callerOf(services, run), input);
+      noteUse(services, run, recalled, false);
+      return { output };
+    },
+  }));
+}
+
+const ANYTHING = `
+SELECT 1 WHERE EXISTS (SELECT FROM memories WHERE "userId" = $1 AND approved)
+  OR EXISTS (SELECT FROM handoffs WHERE "userId" = $1 AND "expiresAt" > now())
+  OR EXISTS (SELECT FROM deliveries WHERE "userId" = $1 AND (status = 'waiting' OR "openedRun" = $2))`;
+
+/** For a person with nothing stored, this is one query. */
+export async function prefaceFor(services: Services, run: LiveRun): Promise<string | undefined> {
+  if ((await services.sql.query(ANYTHING, [run.requester.id, run.id])).length === 0) return undefined;
+  const [caller, earlier] = await Promise.all([
+    callerOf(services, run),
+    services.db.run.findFirst({ where: { threadId: run.threadId, id: { lt: run.id } }, select: { id: true } }),
+  ]);
+  if (caller.categories.length === 0) return undefined;
+  const { request, signal } = run;
+  const { text, memories } = await opening(services, caller, {
+    request,
+    signal,
+    mailboxes: caller.mailboxes,
+    isNew: caller.attended && !earlier,
+  });
+  noteUse(services, run, memories, true);
+  return text || undefined;
+}

@@ -1,0 +1,76 @@
+// What `coding install` leaves on a person's machine, and how it is used. The plugin bundles this.
+import { hash } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { ToolSpec } from "#core/tool.ts";
+import type { Answers, Said } from "#memory/client-route.ts";
+import { followRepo, projectFolder } from "#memory/repo-identity.ts";
+
+export interface Pairing {
+  url: string;
+  client: string;
+  token: string;
+  /** Kept here so that OpenCode starts without asking the server. */
+  tools: ToolSpec[];
+}
+
+export interface Project {
+  folder: string;
+  repo: string;
+  /** Where its pairing is, if it has one. */
+  file: string;
+}
+
+export function stateFolder(): string {
+  return join(process.env.XDG_STATE_HOME || join(homedir(), ".local/state"), "opencode/switchboard");
+}
+
+/** The repo is read anew each time, so another repo cloned to a paired path gets nothing of the first's. */
+export async function findProject(directory: string): Promise<Project> {
+  const folder = await projectFolder(directory);
+  return {
+    folder,
+    repo: await followRepo(folder),
+    file: join(stateFolder(), `${hash("sha256", folder).slice(0, 32)}.json`),
+  };
+}
+
+/** A file that is missing or damaged is no pairing. */
+export async function readPairing({ file }: Project): Promise<Pairing | undefined> {
+  try {
+    const pairing: Pairing = JSON.parse(await readFile(file, "utf8"));
+    return URL.canParse(pairing.url) && pairing.token && Array.isArray(pairing.tools) ? pairing : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const TIMEOUT_MS = 5000;
+
+export type Answer<Operation extends string> =
+  | { ok: true; body: Operation extends keyof Answers ? Answers[Operation] : Said }
+  /** With no `status`, no Switchboard answered. */
+  | { ok: false; message: string; status?: number; timedOut?: boolean };
+
+export async function callServer<Operation extends string>(
+  { url, token }: Pairing,
+  { repo }: Project,
+  operation: Operation,
+  input?: unknown,
+): Promise<Answer<Operation>> {
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  try {
+    const response = await fetch(`${url}/api/memory/${operation}`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+      body: JSON.stringify({ repo, input }),
+      redirect: "error",
+      signal,
+    });
+    const body = await response.json();
+    return response.ok ? { ok: true, body } : { ok: false, status: response.status, message: body.error.message };
+  } catch {
+    return { ok: false, timedOut: signal.aborted, message: "Switchboard cannot be reached. Go on without it." };
+  }
+}

@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { parseArguments } from "#chat/arguments.ts";
+import { helpFor } from "#chat/help.ts";
+import { command } from "#core/command.ts";
+import { parseInput } from "#core/input.ts";
+import { toPlain } from "#core/text.ts";
+import type { Program } from "../cli/invoke.ts";
+import { findProject, type Project } from "./pairing.ts";
+
+interface Outcome {
+  result: object;
+  text: string;
+  failed?: boolean;
+}
+
+/** A program that acts on the project in the current folder, with a command's options, help and `--json`. */
+export function program<Shape extends z.ZodRawShape>(
+  name: string,
+  summary: string,
+  shape: Shape,
+  run: (project: Project, input: z.output<z.ZodObject<Shape>>) => Promise<Outcome>,
+): Program {
+  const input = z.strictObject(shape);
+  const described = command({ name, summary, input, run: async () => {} });
+  return {
+    name,
+    summary,
+    async run(args) {
+      if (args.includes("--help") || args.includes("-h")) {
+        console.log(toPlain(helpFor([described], name.split("."))));
+        return 0;
+      }
+      const given = parseInput(
+        input,
+        parseArguments(
+          described,
+          args.filter((word) => word !== "--json"),
+        ),
+      );
+      const { result, text, failed } = await run(await findProject(process.cwd()), given);
+      console.log(args.includes("--json") ? JSON.stringify(result, null, 2) : text);
+      return failed ? 1 : 0;
+    },
+  };
+}
