@@ -106,7 +106,7 @@ export const clientRoute: Route = async (services, request) => {
     where: { hash: hashOf(bearerOf(request.headers) ?? "") },
     include: withGrants,
   });
-  const user = client && (await db.user.findUnique({ where: { id: client.userId } }));
+  const user = client && (await db.user.findFirst({ where: { id: client.userId, disabledAt: null } }));
   if (!client || !user) throw new Fault("unauthenticated", "This client is not paired, or its owner has revoked it.");
 
   const body = parseInput(envelope, JSON.parse(storableJson(parseJson(given))));

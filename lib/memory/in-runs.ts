@@ -8,7 +8,6 @@ import type { Memory } from "#db/generated/client.ts";
 import { getRepo } from "#git/repos.ts";
 import { appendIn } from "#record/append.ts";
 import { privately, WITHHELD } from "#record/private.ts";
-import { announce, controlTopic } from "#record/topics.ts";
 import { abilitiesUnder } from "./abilities.ts";
 import { type Caller, RUNS, THREAD } from "./caller.ts";
 import { mailTopic, takeMessages } from "./messages/receive.ts";
@@ -61,19 +60,15 @@ function noteUse({ db }: Services, run: LiveRun, memories: readonly Memory[], am
 async function steerMessages(services: Services, run: LiveRun): Promise<boolean> {
   if (run.toolsOff) return false;
   const caller = await callerOf(services, run);
-  const steered = await services.db.$transaction(async (tx) => {
+  const afterwards = await services.db.$transaction(async (tx) => {
     // Writing nothing takes the run's row lock, and tells whether it is still live.
-    if (!(await appendIn(tx, run.id, { events: [], attempt: run.attempt }))) return false;
-    const events = (await takeMessages(tx, caller, caller.mailboxes)).map((text) =>
-      privately({ type: "message", id: newId("msg"), text }, { text: WITHHELD }),
-    );
-    return events.length > 0 && appendIn(tx, run.id, { events });
+    if (!(await appendIn(tx, run.id, { events: [], attempt: run.attempt }))) return undefined;
+    const text = (await takeMessages(tx, caller, caller.mailboxes)).join("\n\n");
+    if (!text) return undefined;
+    return services.steer(tx, run.id, privately({ type: "message", id: newId("msg"), text }, { text: WITHHELD }));
   });
-  if (steered) {
-    announce(services.bus, run.id);
-    services.bus.publish(controlTopic(run.id));
-  }
-  return steered;
+  afterwards?.();
+  return afterwards !== undefined;
 }
 
 function listenForMessages(services: Services, run: LiveRun): void {
