@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { resultsIn } from "#e2e/support/model.ts";
-import { busyStep, heldStep, isRunning, ofType, saidIn, seen, uniqueSleep } from "#e2e/support/runs.ts";
+import { begin, busyStep, heldStep, isRunning, ofType, saidIn, seen, uniqueSleep } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { bash, call } from "#scripted/script.ts";
@@ -10,10 +10,7 @@ let admin;
 const other = (harness) => HARNESSES.find((name) => name !== harness);
 const times = (texts, word) => texts.join("\n").split(word).length - 1;
 
-async function begin(input, ...steps) {
-  const { text, requests } = world.model.script(...steps);
-  return { ...(await admin.call("ask", { text, ...input })), requests };
-}
+const start = (...args) => begin(world, admin, ...args);
 
 beforeAll(async () => {
   world = await startWorld({
@@ -43,7 +40,7 @@ describe.concurrent.each(HARNESSES)("%s", (harness) => {
 
   test("a follow-up waits in the record, and is the next turn exactly once", async () => {
     const held = heldStep(bash("echo one"));
-    const { id, thread, requests } = await begin(on, held.step, "Done.");
+    const { id, thread, requests } = await start(on, held.step, "Done.");
     await held.reached;
     expect((await admin.call("ask", { thread, text: "Also the docs." })).id).toBe(id);
     expect(await admin.events(id, "message")).toHaveLength(2);
@@ -54,7 +51,7 @@ describe.concurrent.each(HARNESSES)("%s", (harness) => {
   });
 
   test("follow-ups that come as runs end are each seen once", async () => {
-    const { thread, requests } = await begin({ channel: harness }, "Noted.");
+    const { thread, requests } = await start({ channel: harness }, "Noted.");
     const ids = new Set();
     for (let n = 0; n < 12; n++) {
       ids.add((await admin.call("ask", { thread, text: `<extra ${n}>` })).id);
@@ -83,7 +80,7 @@ describe.concurrent.each(HARNESSES)("%s", (harness) => {
 
   test("a follow-up that a failing run never saw starts the next run", async () => {
     const held = heldStep({ error: { status: 401, message: "no" } });
-    const { id, thread } = await begin({ channel: harness }, held.step);
+    const { id, thread } = await start({ channel: harness }, held.step);
     await held.reached;
     await admin.call("ask", { thread, text: world.model.script("Second go.").text });
     held.open();
@@ -94,7 +91,7 @@ describe.concurrent.each(HARNESSES)("%s", (harness) => {
 
   test("a soft stop ends in a write-up, with tools off", async () => {
     const held = heldStep(bash("echo late"));
-    const { id, requests } = await begin(on, held.step, busyStep());
+    const { id, requests } = await start(on, held.step, busyStep());
     await held.reached;
     await admin.call("runs.stop", { id });
     await seen(admin, id, "message", 2);
@@ -105,7 +102,7 @@ describe.concurrent.each(HARNESSES)("%s", (harness) => {
   });
 
   test("a soft stop does not wait for a held call's answer", async () => {
-    const { id } = await begin(on, call("write", { path: "/etc/x", content: "" }), busyStep());
+    const { id } = await start(on, call("write", { path: "/etc/x", content: "" }), busyStep());
     await seen(admin, id, "approval_requested");
     await admin.call("runs.stop", { id });
     expect(await admin.ended(id)).toMatchObject({ status: "stopped", reply: "Written up." });
@@ -113,7 +110,7 @@ describe.concurrent.each(HARNESSES)("%s", (harness) => {
 
   test("a hard stop cuts the model call, and an unseen follow-up waits for the next run", async () => {
     const held = heldStep("Never.");
-    const { id, thread } = await begin({ channel: harness }, held.step);
+    const { id, thread } = await start({ channel: harness }, held.step);
     const { signal } = await held.reached;
     await admin.call("ask", { thread, text: "Mind the gap." });
     await admin.call("runs.stop", { id, mode: "hard" });
@@ -126,7 +123,7 @@ describe.concurrent.each(HARNESSES)("%s", (harness) => {
 
   test("a hard stop kills the command", async () => {
     const sleep = uniqueSleep();
-    const { id } = await begin(on, bash(sleep), "Never.");
+    const { id } = await start(on, bash(sleep), "Never.");
     await until(() => isRunning(sleep));
     await admin.call("runs.stop", { id, mode: "hard" });
     expect((await admin.ended(id)).status).toBe("stopped");
@@ -258,7 +255,7 @@ describe.concurrent("OpenCode's own", () => {
       call("write", { path: "/etc/x", content: "" }),
       "Found it.",
     );
-    const { id, requests } = await begin(on, delegate(child, { background: true }), "Thanks.");
+    const { id, requests } = await start(on, delegate(child, { background: true }), "Thanks.");
     await admin.call("approvals.deny", { id: (await seen(admin, id, "approval_requested")).approval });
     expect(await admin.ended(id)).toMatchObject({ status: "succeeded", reply: "Thanks.", usage: { modelCalls: 5 } });
 
@@ -295,7 +292,7 @@ describe.concurrent("OpenCode's own", () => {
         ? { tool: "write", input: { path: "/etc/x", content: "" } }
         : { tool: "bash", input: { command: `echo ${n}` } },
     );
-    const { id, requests } = await begin(on, { calls }, "Done.");
+    const { id, requests } = await start(on, { calls }, "Done.");
     expect((await seen(admin, id, "tool_refused")).reason).toContain("At most 64 calls");
     await admin.call("approvals.deny", { id: (await seen(admin, id, "approval_requested")).approval });
     expect((await admin.ended(id)).status).toBe("succeeded");

@@ -29,12 +29,13 @@ export const busyStep =
       : { calls: [{ tool: "bash", input: { command: `echo ${request.messages.length}` } }], ...extra };
 
 /** Whether any process on the machine has this text in its command line. */
-export const isRunning = (text) =>
+export const isRunning = (text, { exactly } = {}) =>
   readdirSync("/proc")
     .filter((name) => /^\d+$/.test(name))
     .some((pid) => {
       try {
-        return readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ").includes(text);
+        const line = readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ").trim();
+        return exactly ? line === text : line.includes(text);
       } catch {
         return false;
       }
@@ -42,3 +43,9 @@ export const isRunning = (text) =>
 
 /** A `sleep` that no other test's command could be taken for. */
 export const uniqueSleep = () => `sleep 200.${String(Math.random()).slice(2, 12)}`;
+
+/** Starts a script, and answers the run at once, with what the model is sent. */
+export async function begin({ model }, api, input, ...steps) {
+  const { text, requests } = model.script(...steps);
+  return { ...(await api.call("ask", { text, ...input })), requests };
+}

@@ -1,0 +1,123 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { startCluster } from "#e2e/support/cluster.ts";
+import { git } from "#e2e/support/files.ts";
+import { resultsIn } from "#e2e/support/model.ts";
+import { begin, heldStep, isRunning, saidIn, seen, uniqueSleep } from "#e2e/support/runs.ts";
+import { until } from "#e2e/support/server.ts";
+import { HARNESSES } from "#e2e/support/world.ts";
+import { bash, call } from "#scripted/script.ts";
+
+let cluster;
+const start = (...args) => begin(cluster, cluster.admin, ...args);
+
+beforeAll(async () => {
+  cluster = await startCluster();
+});
+afterAll(() => cluster?.stop());
+
+test.each(HARNESSES)("any node approves, steers and stops a run on %s", async (channel) => {
+  const held = heldStep("Never.");
+  const { id, thread } = await start(
+    { channel, repo: "app" },
+    call("write", { path: "/etc/x", content: "" }),
+    held.step,
+  );
+  const { approval } = await seen(cluster.admin, id, "approval_requested");
+  const [, { admin }] = await cluster.nodesOf(id);
+  await admin.call("ask", { thread, text: "From afar." });
+  await admin.call("approvals.deny", { id: approval });
+  await held.reached;
+  const waiting = admin.ask({ thread, text: "And wait." });
+  await seen(admin, id, "message", 3);
+  await admin.call("runs.stop", { id, mode: "hard" });
+  expect(await waiting).toMatchObject({ id, status: "stopped" });
+  expect((await admin.request(`/runs/${id}`)).status).toBe(200);
+});
+
+test("requests that race for one new thread make one run", async () => {
+  const held = heldStep("Done.");
+  const { text } = cluster.model.script(held.step);
+  const asks = [0, 1, 0, 1, 0, 1].map((node) => cluster.nodes[node].admin.call("ask", { thread: "raced", text }));
+  const ids = new Set((await Promise.all(asks)).map(({ id }) => id));
+  held.open();
+  expect(ids.size).toBe(1);
+  await cluster.admin.ended([...ids][0]);
+  expect(await cluster.admin.events([...ids][0], "delivered")).toHaveLength(6);
+});
+
+test("a paused node's run is taken over from its checkpoint, and on waking the node can neither write, spend nor push", async () => {
+  // The sandbox goes on while its node is paused, so its push is waiting at the door when the node wakes.
+  const pause = `sleep 2.${String(Math.random()).slice(2, 10)}`;
+  const last = heldStep("Done elsewhere.");
+  const before = (await cluster.sql("SELECT 1 FROM checkpoints")).length;
+  const { id, branch, requests } = await start(
+    { channel: "opencode", repo: "app" },
+    bash("echo draft > draft.txt"),
+    async () => {
+      await until(async () => (await cluster.sql("SELECT 1 FROM checkpoints")).length > before);
+      return bash(`git commit -q --allow-empty -m Stale; ${pause}; git push`);
+    },
+    bash("cat draft.txt"),
+    last.step,
+  );
+  await until(() => isRunning(pause, { exactly: true }));
+  const [paused, { admin }] = await cluster.nodesOf(id);
+  process.kill(paused.pid, "SIGSTOP");
+  try {
+    const request = await last.reached;
+    expect(resultsIn(request).slice(1)).toEqual([
+      expect.stringContaining("interrupted"),
+      expect.stringContaining("draft"),
+    ]);
+    expect(saidIn(request).join()).toMatch(/restored/i);
+  } finally {
+    process.kill(paused.pid, "SIGCONT");
+  }
+  const { length } = await admin.events(id);
+  await until(() => !isRunning(`${paused.home}/workspaces`));
+  expect(await admin.events(id)).toHaveLength(length);
+  last.open();
+  expect(await admin.ended(id)).toMatchObject({ status: "succeeded", reply: "Done elsewhere." });
+  expect(requests).toHaveLength(4);
+  expect(git(cluster.repo, "branch", "--list", branch)).toBe("");
+});
+
+test("while the database is away requests fail clearly, and afterwards runs go on", async () => {
+  const held = heldStep(bash("echo once >> count.txt"));
+  const runs = [];
+  for (const channel of HARNESSES)
+    runs.push(await start({ channel, repo: "app" }, held.step, bash("cat count.txt"), "Done."));
+  await until(() => runs.every(({ requests }) => requests.length > 0));
+  for (const { id } of runs) await seen(cluster.admin, id, "workspace");
+
+  await cluster.postgres.shutDown();
+  held.open();
+  for (const { admin } of cluster.nodes) {
+    await expect(admin.call("ask", { text: "Hi" })).rejects.toMatchObject({
+      status: 503,
+      message: expect.stringContaining("database cannot be reached"),
+    });
+  }
+  await cluster.postgres.start();
+  for (const { id, requests } of runs) {
+    expect(await cluster.admin.ended(id)).toMatchObject({ status: "succeeded", reply: "Done." });
+    expect(resultsIn(requests.at(-1)).at(-1).trim()).toBe("once");
+  }
+});
+
+test("SIGTERM hands a run over", async () => {
+  const sleep = uniqueSleep();
+  const { id, requests } = await start(
+    { repo: "app" },
+    bash(`echo x >> count.txt; ${sleep}`),
+    bash("cat count.txt"),
+    "Done.",
+  );
+  await until(() => isRunning(sleep, { exactly: true }));
+  const [leaving, { admin }] = await cluster.nodesOf(id);
+  await leaving.stop();
+  expect(leaving.child.exitCode).toBe(0);
+  expect(await admin.ended(id)).toMatchObject({ status: "succeeded" });
+  expect(resultsIn(requests.at(-1)).at(-1).trim()).toBe("x");
+  expect(isRunning(sleep)).toBe(false);
+});

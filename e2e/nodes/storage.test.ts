@@ -1,0 +1,225 @@
+import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import fs from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { exportTo } from "#backup/export.ts";
+import { importFrom } from "#backup/import.ts";
+import { openEmbedded } from "#db/embedded.ts";
+import { PrismaClient } from "#db/generated/client.ts";
+import { lockFolder } from "#db/lock.ts";
+import { appliedMigrations, migrate, readMigrations } from "#db/migrate.ts";
+import { openPostgres } from "#db/postgres.ts";
+import { ROOT, scratchFolder } from "#e2e/support/files.ts";
+import { MODEL_KEY, startModel } from "#e2e/support/model.ts";
+import { startPostgres } from "#e2e/support/postgres.ts";
+import { begin, heldStep } from "#e2e/support/runs.ts";
+import { Switchboard, until } from "#e2e/support/server.ts";
+import { isRoot } from "#sandbox/bubblewrap.ts";
+
+const MIGRATIONS = readMigrations(join(ROOT, "prisma/migrations"));
+const opened = [];
+let postgres;
+let embedded;
+let model;
+let config;
+
+async function onPostgres(url) {
+  opened.push(await openPostgres(url ?? (await postgres.createDatabase())));
+  return opened.at(-1);
+}
+
+beforeAll(async () => {
+  [postgres, model, embedded] = await Promise.all([
+    startPostgres(),
+    startModel(),
+    openEmbedded(join(new Switchboard().home, "database")),
+  ]);
+  opened.push(embedded);
+  config = {
+    defaults: { model: "local/m" },
+    providers: { local: { wire: "openai-chat", baseUrl: model.url, apiKeyEnv: "MODEL_KEY" } },
+  };
+});
+afterAll(async () => {
+  for (const sql of opened) await sql.close();
+  await postgres?.stop();
+  model?.close();
+});
+
+describe("the embedded database", () => {
+  test("syncs each commit to the disk", async () => {
+    await embedded.query("CREATE TABLE synced (n int)");
+    const fsync = vi.spyOn(fs, "fsyncSync");
+    for (let n = 0; n < 5; n++) await embedded.query("INSERT INTO synced VALUES ($1)", [n]);
+    expect(fsync.mock.calls.length).toBeGreaterThanOrEqual(5);
+    fsync.mockRestore();
+  });
+
+  test("reports a commit that fails", async () => {
+    await embedded.query("CREATE TABLE late (n int UNIQUE DEFERRABLE INITIALLY DEFERRED)");
+    const db = new PrismaClient({ adapter: embedded.adapter });
+    await expect(db.$transaction((tx) => tx.$executeRaw`INSERT INTO late VALUES (1), (1)`)).rejects.toThrow(
+      /late_n_key/,
+    );
+  });
+
+  test("is one process's at a time, until that is killed", async () => {
+    const home = scratchFolder();
+    const script = `import { lockFolder } from "#db/lock.ts"; globalThis.unlock = lockFolder(process.argv[1]); console.log("held"); process.stdin.resume();`;
+    const holder = spawn(process.execPath, ["--input-type=module", "-e", script, home], { cwd: ROOT });
+    await once(holder.stdout, "data");
+    expect(() => lockFolder(home)).toThrow("Another Switchboard is using");
+    holder.kill("SIGKILL");
+    await once(holder, "exit");
+    lockFolder(home)();
+  });
+});
+
+test("of five nodes that start at once, one migrates, and an older one is refused", async () => {
+  const url = await postgres.createDatabase();
+  const nodes = [];
+  while (nodes.length < 5) nodes.push(await onPostgres(url));
+  await Promise.all(nodes.map((sql) => migrate(sql, MIGRATIONS)));
+  expect(await appliedMigrations(nodes[0])).toEqual(MIGRATIONS.map(({ name }) => name));
+  await expect(migrate(nodes[0], MIGRATIONS.slice(0, -1))).rejects.toThrow("newer Switchboard");
+});
+
+describe("a backup", () => {
+  const odd = {
+    name: "99990101000000_odd",
+    sql: `CREATE TABLE "Odd one" (id bigserial PRIMARY KEY, parent bigint REFERENCES "Odd one", "row" text, bytes bytea, json jsonb, list text[],
+      at timestamptz, f float8, size int GENERATED ALWAYS AS (length("row")) STORED)`,
+  };
+  const later = { name: "99990102000000_later", sql: `ALTER TABLE "Odd one" RENAME "row" TO words` };
+  const oddRows = (sql) =>
+    sql.query(`SELECT to_jsonb(odd) AS odd, json IS NULL AS missing FROM "Odd one" AS odd ORDER BY id`);
+  const file = join(scratchFolder(), "odd.gz");
+  let source;
+
+  beforeAll(async () => {
+    source = await onPostgres();
+    await migrate(source, [...MIGRATIONS, odd]);
+    await source.query(
+      `INSERT INTO "Odd one" (parent, "row", bytes, json, list, at, f) VALUES (2, $1, $2, 'null', $3, now(), 0.1), (1, '', '', NULL, '{}', NULL, 1e-300)`,
+      ['a "b" \\ (c),\r\n\u2028😀', randomBytes(3000), ["x,y", null, "NULL"]],
+    );
+    await exportTo(source, file);
+  });
+
+  test("carries a table that it was never told of, exactly, and into a newer schema", async () => {
+    await importFrom(embedded, file, [...MIGRATIONS, odd]);
+    expect(await oddRows(embedded)).toEqual(await oddRows(source));
+    expect(await embedded.query(`INSERT INTO "Odd one" DEFAULT VALUES RETURNING id::int`)).toEqual([{ id: 3 }]);
+    await importFrom(embedded, file, [...MIGRATIONS, odd, later]);
+    expect(await embedded.query(`SELECT words FROM "Odd one"`)).toHaveLength(2);
+    expect(fs.statSync(file).mode & 0o777).toBe(0o600);
+  });
+
+  test.each([
+    ["cut short", () => fs.readFileSync(file).subarray(0, -20), "Cannot read"],
+    ["not compressed", () => "hello", "Cannot read"],
+    ["empty", () => "", /Cannot read|not a Switchboard backup/],
+    ["of something else", () => gzipSync("[1]\n"), "not a Switchboard backup"],
+    ["newer", () => gzipSync('{"switchboardBackup":1,"migrations":["z"]}\n'), "newer Switchboard"],
+  ])("that is %s changes nothing", async (_, content, message) => {
+    const bad = join(scratchFolder(), "bad.gz");
+    fs.writeFileSync(bad, content());
+    await expect(importFrom(source, bad, [...MIGRATIONS, odd])).rejects.toThrow(message);
+    expect(await oddRows(source)).toHaveLength(2);
+  });
+
+  test("names a file that is missing, in the way or cannot be written", async () => {
+    await expect(importFrom(source, `${file}.none`, MIGRATIONS)).rejects.toThrow("ENOENT");
+    await expect(exportTo(source, file)).rejects.toThrow("exists");
+    await expect(exportTo(source, join(scratchFolder(), "no/such.gz"))).rejects.toThrow("Cannot write");
+  });
+});
+
+/** A server whose data folder is a small disk of its own, in its own mount namespace. */
+function onSmallDisk() {
+  const server = new Switchboard({ config, env: { MODEL_KEY } });
+  const disk = scratchFolder("disk");
+  const mount = 'mount -t tmpfs -o size=160m tmpfs "$0" && cp -r "$1"/database "$0" && shift && exec "$@"';
+  const command = [
+    "env",
+    "unshare",
+    isRoot ? "-m" : "-Urm",
+    "sh",
+    "-c",
+    mount,
+    disk,
+    server.home,
+    process.execPath,
+    server.program,
+    "start",
+  ];
+  server.program = join(server.folder, "mounted.js");
+  fs.writeFileSync(server.program, `process.execve("/usr/bin/env", ${JSON.stringify(command)}, process.env);`);
+  server.env.SWITCHBOARD_HOME = disk;
+  return Object.defineProperty(server, "home", { get: () => `/proc/${server.child.pid}/root${disk}` });
+}
+
+describe("a server on a small disk", () => {
+  let server;
+  beforeAll(async () => {
+    server = await onSmallDisk().start();
+  });
+  afterAll(() => server?.stop());
+
+  test("says when it is full, loses nothing that it accepted, and recovers", async () => {
+    const { admin } = server;
+    const held = heldStep("Outlasted it.");
+    const { id, thread } = await begin({ model }, admin, {}, held.step);
+    await held.reached;
+    const filler = join(server.home, "filler");
+    expect(() => fs.writeFileSync(filler, Buffer.alloc(200e6))).toThrow("ENOSPC");
+
+    let accepted = 1;
+    const attachments = [{ name: "a.png", mime: "image/png", data: randomBytes(500_000).toString("base64") }];
+    const refusal = await until(() =>
+      admin.call("ask", { thread, text: "More.", attachments }).then(
+        () => void accepted++,
+        (error) => error,
+      ),
+    );
+    expect(refusal).toMatchObject({ status: 503, message: expect.stringContaining("The disk is full") });
+    held.open();
+
+    fs.rmSync(filler);
+    await until(() => admin.call("runs.list").catch(() => {}));
+    expect(await admin.ended(id)).toMatchObject({ status: "succeeded", reply: "Outlasted it." });
+    expect((await admin.events(id, "message")).filter(({ author }) => author)).toHaveLength(accepted);
+  });
+
+  test("moves to PostgreSQL by a backup, with its tokens and its unfinished run", async () => {
+    const member = await server.addUser("mia");
+    const held = heldStep("Finished after the move.");
+    const { id } = await begin({ model }, member, {}, held.step);
+    await held.reached;
+    const file = join(scratchFolder(), "all.gz");
+    await expect(member.call("backup.export", { file })).rejects.toMatchObject({ status: 403 });
+    const { rows } = await server.admin.call("backup.export", { file });
+    await expect(server.admin.call("backup.import", { file })).rejects.toThrow("Stop the server");
+    await server.stop();
+
+    const url = await postgres.createDatabase();
+    server = new Switchboard({ config, env: { MODEL_KEY, DATABASE_URL: url } });
+    expect(await server.cli(["backup", "import", file])).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining(`Read ${rows} rows`),
+    });
+    expect(await server.cli(["backup", "import", file])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("--replace"),
+    });
+    held.open();
+    await server.start();
+    expect(await server.as(member.token).ended(id)).toMatchObject({
+      status: "succeeded",
+      reply: "Finished after the move.",
+    });
+  });
+});

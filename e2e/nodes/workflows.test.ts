@@ -1,0 +1,147 @@
+// The worker on a real PostgreSQL, in this process, so that the tests can give it workflows of their own.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { firstAdmin } from "#access/users.ts";
+import { Fault } from "#core/errors.ts";
+import { newId } from "#core/ids.ts";
+import { forwardToRun } from "#db/nodes.ts";
+import { closeDatabase, openDatabase } from "#db/open.ts";
+import { ROOT } from "#e2e/support/files.ts";
+import { startPostgres } from "#e2e/support/postgres.ts";
+import { until } from "#e2e/support/server.ts";
+import { stopRun } from "#runs/commands/stop.ts";
+import { enqueue, nudgeWorkers } from "#runs/queue.ts";
+import { steer } from "#runs/steer.ts";
+import { startWorker } from "#runs/worker.ts";
+
+let postgres;
+let services;
+let stopWorker;
+const workflows = {};
+
+beforeAll(async () => {
+  postgres = await startPostgres();
+  const database = await openDatabase({ root: ROOT, databaseUrl: postgres.url });
+  services = {
+    ...database,
+    actor: await firstAdmin(database.db),
+    env: { host: "127.0.0.1" },
+    urls: { local: "http://this.test" },
+    config: { current: { limits: { maxLiveRuns: 1 }, variables: {} } },
+    features: [{ workflows }],
+  };
+  stopWorker = await startWorker(services);
+});
+afterAll(async () => {
+  await stopWorker?.();
+  await closeDatabase(services);
+  await postgres.stop();
+});
+
+async function create(workflow, data = {}) {
+  const id = newId("run");
+  workflows[id] = workflow;
+  await services.db.thread.create({ data: { id } });
+  const fixed = {
+    surface: "cli",
+    request: "",
+    agent: "",
+    harness: "pi",
+    harnessScope: "defaults",
+    model: "",
+    mode: "default",
+  };
+  await services.db.run.create({
+    data: { id, threadId: id, history: id, requesterId: services.actor.id, preset: { base: id }, ...fixed, ...data },
+  });
+  return id;
+}
+
+async function launch(workflow, data) {
+  const id = await create(workflow, data);
+  await services.db.$transaction((tx) => enqueue(services, tx, id));
+  nudgeWorkers(services, id);
+  return id;
+}
+
+const ended = (id) => until(() => services.db.run.findFirst({ where: { id, endedAt: { not: null } } }));
+const childOf = (parentId) => services.db.run.findFirst({ where: { parentId } });
+
+/** Starts one child, and ends as that does. */
+const parentOf =
+  (child) =>
+  async (_, { id }) => {
+    const run = await childOf(id);
+    if (!run) await launch(child, { parentId: id });
+    return run?.status === "succeeded" ? { status: "succeeded", reply: run.reply } : undefined;
+  };
+
+test("parents that wait hold no place, even on a node with room for one run", async () => {
+  const ids = await Promise.all(
+    [1, 2, 3].map(() => launch(parentOf(async () => ({ status: "succeeded", reply: "Child." })))),
+  );
+  for (const id of ids) expect(await ended(id)).toMatchObject({ status: "succeeded", reply: "Child." });
+});
+
+test.each(["soft", "hard"])("a %s stop ends a parked parent and its child", async (mode) => {
+  const id = await launch(parentOf(async () => undefined));
+  const child = await until(async () => [await childOf(id)].find((run) => run?.status === "running"));
+  await stopRun.run(services, { id, mode });
+  expect([(await ended(id)).status, (await ended(child.id)).status]).toEqual(["stopped", "stopped"]);
+});
+
+test("a message wakes a parked workflow", async () => {
+  const id = await launch(async (_, { lastSeq }) => (lastSeq > 0 ? { status: "succeeded" } : undefined));
+  await until(() => services.db.run.findFirst({ where: { id, status: "running" } }));
+  (await services.db.$transaction((tx) => steer(services, tx, id, { text: "Go." })))();
+  expect((await ended(id)).status).toBe("succeeded");
+});
+
+test("a workflow's fault fails its run and stops its child", async () => {
+  const id = await launch(async (_, run) => {
+    await launch(async () => undefined, { parentId: run.id });
+    throw new Fault("invalid", "No such branch.");
+  });
+  expect(await ended(id)).toMatchObject({ status: "failed", error: "No such branch." });
+  expect((await ended((await childOf(id)).id)).status).toBe("stopped");
+});
+
+test("any other error gets three tries, and its details stay in the log", async () => {
+  let tries = 0;
+  const id = await launch(async () => Promise.reject(new Error(`expected by the test, ${++tries}`)));
+  expect(await ended(id)).toMatchObject({ status: "failed", error: expect.stringContaining("Something went wrong") });
+  expect(tries).toBe(3);
+});
+
+test("a server takes the run of a lone command that has died", async () => {
+  const id = await create(async () => ({ status: "succeeded" }), { aloneUntil: new Date() });
+  expect((await ended(id)).status).toBe("succeeded");
+});
+
+test("a call that reaches the wrong node goes to the run's, once", async () => {
+  const owner = createServer(async (request, response) =>
+    response.writeHead(201).end(`${request.url} ${request.headers.authorization} ${await text(request)}`),
+  );
+  await once(owner.listen(0, "127.0.0.1"), "listening");
+  const id = await create(undefined, { attempt: 2, node: `http://127.0.0.1:${owner.address().port}` });
+  const forward = (bearer, headers) =>
+    forwardToRun(
+      services,
+      new Request("http://this.test/api/gate?a=b", {
+        method: "POST",
+        body: "call",
+        headers: { authorization: bearer, ...headers },
+      }),
+      bearer,
+    );
+
+  const answer = await forward(`${id}.2.secret`);
+  expect([answer.status, await answer.text()]).toEqual([201, `/api/gate?a=b ${id}.2.secret call`]);
+  for (const refused of [[`${id}.1.secret`], ["nonsense"], [`${id}.2.secret`, { "x-switchboard-forwarded": "1" }]])
+    await expect(forward(...refused)).rejects.toMatchObject({ code: "unauthenticated" });
+  owner.close();
+  owner.closeAllConnections();
+  await expect(forward(`${id}.2.secret`)).rejects.toMatchObject({ code: "unavailable" });
+});

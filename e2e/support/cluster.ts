@@ -1,0 +1,28 @@
+import { MODEL_KEY } from "./model.ts";
+import { query, startPostgres } from "./postgres.ts";
+import { Switchboard } from "./server.ts";
+import { startWorld } from "./world.ts";
+
+/** A world with two nodes on one real PostgreSQL. */
+export async function startCluster(config) {
+  const postgres = await startPostgres();
+  const env = { DATABASE_URL: postgres.url };
+  const world = await startWorld({ config, env });
+  const nodes = [world.server, await new Switchboard({ config: world.config, env: { ...env, MODEL_KEY } }).start()];
+  const sql = (text, values) => query(postgres.url, text, values);
+  return {
+    ...world,
+    postgres,
+    nodes,
+    sql,
+    /** The node that has a run, then the other one. */
+    async nodesOf(id) {
+      const [{ node }] = await sql("SELECT node FROM runs WHERE id = $1", [id]);
+      return node === nodes[0].url ? nodes : nodes.toReversed();
+    },
+    async stop() {
+      await Promise.all([nodes[1].stop(), world.stop()]);
+      await postgres.stop();
+    },
+  };
+}
