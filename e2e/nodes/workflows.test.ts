@@ -85,6 +85,15 @@ test("parents that wait hold no place, even on a node with room for one run", as
   for (const id of ids) expect(await ended(id)).toMatchObject({ status: "succeeded", reply: "Child." });
 });
 
+test("a parent that waits in its place lends it to its child", async () => {
+  const id = await launch(async (_, run) => {
+    const child =
+      (await childOf(run.id))?.id ?? (await launch(async () => ({ status: "succeeded" }), { parentId: run.id }));
+    return { status: (await ended(child)).status };
+  });
+  expect((await ended(id)).status).toBe("succeeded");
+});
+
 test.each(["soft", "hard"])("a %s stop ends a parked parent and its child", async (mode) => {
   const id = await launch(parentOf(async () => undefined));
   const child = await until(async () => [await childOf(id)].find((run) => run?.status === "running"));

@@ -1,6 +1,6 @@
 import type { Job } from "pg-boss";
 import type { Services } from "#core/services.ts";
-import { RUN_QUEUE, type RunJob } from "./queue.ts";
+import { RUN_QUEUE, type RunJob, UNDER_WAY } from "./queue.ts";
 
 /** Someone with a run in the queue. */
 interface Waiting {
@@ -30,4 +30,15 @@ export async function fetchFairly({ sql, queue }: Services, room: number): Promi
   }
   const batchSize = room - jobs.length;
   return batchSize > 0 ? [...jobs, ...(await queue.fetch<RunJob>(RUN_QUEUE, { batchSize }))] : jobs;
+}
+
+/** On a full node, a run with live children lends its place to work that is under way. It may be waiting for just that. */
+export async function fetchForParents(
+  { db, queue }: Services,
+  held: Job<RunJob>[],
+  room: number,
+): Promise<Job<RunJob>[]> {
+  const id = { in: held.map(({ data }) => data.runId) };
+  const batchSize = room + (await db.run.count({ where: { id, children: { some: { endedAt: null } } } }));
+  return batchSize > 0 ? queue.fetch<RunJob>(RUN_QUEUE, { batchSize, minPriority: UNDER_WAY }) : [];
 }

@@ -8,6 +8,9 @@ export const RUN_QUEUE = "runs";
 /** A run is waiting for a worker. */
 export const QUEUED = "queued";
 
+/** The priority of a child, a woken workflow and a resumed run. */
+export const UNDER_WAY = 1;
+
 /** How long a lone command keeps its runs after it last showed that it is alive. */
 export const ALONE_FOR_MS = 15_000;
 
@@ -39,7 +42,7 @@ export async function createRunQueue({ queue }: Services): Promise<void> {
  * With none, it is work that was under way, and goes first.
  */
 export async function enqueue({ queue, alone }: Services, tx: Tx, runId: string, person?: string): Promise<void> {
-  const place = person ? { group: { id: person } } : { priority: 1 };
+  const place = person ? { group: { id: person } } : { priority: UNDER_WAY };
   if (alone) await tx.run.update({ where: { id: runId }, data: { aloneUntil: new Date(Date.now() + ALONE_FOR_MS) } });
   else await queue.send(RUN_QUEUE, { runId } satisfies RunJob, { ...place, db: fromPrisma(tx) });
 }

@@ -4,7 +4,6 @@ import type { Tx } from "#db/driver.ts";
 import type { Run } from "#db/generated/client.ts";
 import { appendIn } from "#record/append.ts";
 import { type Afterwards, wake } from "./steer.ts";
-import { workflowOf } from "./workflow.ts";
 
 type Stop = EventData["stop_requested"];
 
@@ -22,7 +21,6 @@ export async function requestStop(
 }
 
 export async function stopChildren(services: Services, tx: Tx, parent: Run, stop: Stop): Promise<Afterwards[]> {
-  if (!workflowOf(services, parent)) return [];
   const children = await tx.run.findMany({ where: { parentId: parent.id, endedAt: null }, orderBy: { id: "asc" } });
   const afterwards: Afterwards[] = [];
   for (const child of children.filter((child) => child.stop !== "hard"))

@@ -3,7 +3,7 @@ import { toFault } from "#core/http.ts";
 import { log, logged } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
 import type { Services } from "#core/services.ts";
-import { fetchFairly } from "./fair.ts";
+import { fetchFairly, fetchForParents } from "./fair.ts";
 import { work } from "./lifecycle.ts";
 import { adoptOrphans, createRunQueue, QUEUED, RUN_QUEUE, type RunJob, requeueAll } from "./queue.ts";
 
@@ -46,12 +46,17 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
     if (done || leaving) bus.publish(QUEUED);
   }
 
-  async function takeJobs(): Promise<void> {
+  async function fetchJobs(): Promise<Job<RunJob>[]> {
     const room = config.current.limits.maxLiveRuns - held.size;
-    if (room <= 0 || leaving) return;
+    hasBacklog ||= room <= 0;
+    if (room <= 0) return fetchForParents(services, [...held.keys()], room);
     const jobs = await (hasBacklog ? fetchFairly(services, room) : queue.fetch<RunJob>(RUN_QUEUE, { batchSize: room }));
     hasBacklog = jobs.length === room;
-    for (const job of jobs) {
+    return jobs;
+  }
+
+  async function takeJobs(): Promise<void> {
+    for (const job of leaving ? [] : await fetchJobs()) {
       const release = new AbortController();
       held.set(job, { release, done: perform(job, release.signal) });
     }

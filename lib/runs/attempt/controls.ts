@@ -30,7 +30,11 @@ export function followControls(
     if (event.type === "stop_requested") askToStop(dialogue);
   }
   async function look(): Promise<undefined> {
-    for (const event of await readEvents(db, run.id, { after, types: ["message", "mode_changed", "stop_requested"] })) {
+    for (const event of await readEvents(db, run.id, {
+      after,
+      own: true,
+      types: ["message", "mode_changed", "stop_requested"],
+    })) {
       after = event.seq;
       if (event.type === "stop_requested" && event.mode === "hard") attempt.end({ status: "stopped" });
       prepared.then(() => run.signal.aborted || apply(event));

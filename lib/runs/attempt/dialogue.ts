@@ -4,6 +4,7 @@ import type { Services } from "#core/services.ts";
 import type { ToolCall } from "#gate/policy.ts";
 import type { Conversation, HarnessEvent } from "#harness/contract.ts";
 import { HARNESS } from "#harness/harnesses.ts";
+import { privately, WITHHELD } from "#record/private.ts";
 import { deltaPublisher } from "./deltas.ts";
 import type { Attempt } from "./live.ts";
 import { toUserMessage } from "./turns.ts";
@@ -75,7 +76,7 @@ export class Dialogue {
           };
         return void write([event]);
       case "delivered":
-        write([{ ...event, preface: this.unseen.get(event.id) }]);
+        write([privately({ ...event, preface: this.unseen.get(event.id) }, { preface: undefined })]);
         return void this.unseen.delete(event.id);
       case "entries":
         return void write([], event.entries);
@@ -88,7 +89,8 @@ export class Dialogue {
       case "subagent_ended":
         return run.subagents.results.at(callKey(event)).resolve({ output: event.output, isError: event.isError });
       case "compaction":
-        return void write([{ ...event, keptTokens: this.keptTokens }]);
+        // A summary repeats the preface.
+        return void write([privately({ ...event, keptTokens: this.keptTokens }, { summary: WITHHELD })]);
       case "idle":
         return void this.conclude(event.error).catch(run.abandon);
       case "broken":

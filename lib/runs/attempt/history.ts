@@ -29,17 +29,22 @@ async function storedEntries({ db }: Services, runIds: string[]): Promise<Entry[
  */
 export async function loadHistory(services: Services, { row, run, write }: Attempt): Promise<History> {
   const { db } = services;
-  const runs = await db.run.findMany({ where: { history: row.history }, select: { id: true, harness: true } });
+  const runs = await db.run.findMany({
+    where: { history: row.history },
+    select: { id: true, harness: true, requesterId: true },
+  });
   if (runs.length === 1 && row.attempt === 1) return { entries: [] };
 
-  const own = runs.filter(({ harness }) => harness === run.harness).map(({ id }) => id);
+  // A transcript and a summary hold what was private to their requester, so another person's turns come from the record.
+  const mine = new Set(runs.filter(({ requesterId }) => requesterId === run.requester.id).map(({ id }) => id));
+  const own = runs.filter(({ id, harness }) => mine.has(id) && harness === run.harness).map(({ id }) => id);
   const where = { runId: { in: runs.map(({ id }) => id) }, type: { in: TURN_EVENTS } };
   const rows = await db.event.findMany({ where, orderBy: [{ runId: "asc" }, { seq: "asc" }] });
-  const events = rows.map((event) => toEvent(event));
+  const events = rows.map((event) => toEvent(event, { own: mine.has(event.runId) }));
   let stored = await storedEntries(services, own);
   let turns = await turnsOf(db, events);
 
-  const index = rows.findLastIndex(({ type }) => type === "compaction");
+  const index = rows.findLastIndex(({ type, runId }) => type === "compaction" && mine.has(runId));
   const compaction = rows[index];
   if (compaction && !own.includes(compaction.runId)) {
     const id = `${SUMMARY}${compaction.runId}_${compaction.seq}`;

@@ -16,8 +16,8 @@ export const runEvents = command({
   }),
   positional: ["id"],
   async run(context, { id, after, limit }) {
-    await getVisibleRun(context, id);
-    return { events: await readEvents(context.db, id, { after, limit }) };
+    const own = (await getVisibleRun(context, id)).requesterId === context.actor.id;
+    return { events: await readEvents(context.db, id, { after, limit, own }) };
   },
   text: ({ events }) =>
     lines(

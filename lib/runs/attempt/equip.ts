@@ -1,0 +1,36 @@
+import type { LiveRun } from "#core/live-run.ts";
+import type { Services } from "#core/services.ts";
+import type { Tool } from "#core/tool.ts";
+import { RunGate } from "#gate/run-gate.ts";
+import { type Mirror, refreshMirror } from "#git/mirror.ts";
+import { getRepo } from "#git/repos.ts";
+import { openWorkspace } from "#workspace/workspace.ts";
+import { modelOfRun } from "../choose.ts";
+import type { Attempt } from "./live.ts";
+import type { WriteUp } from "./write-up.ts";
+
+declare module "#core/feature.ts" {
+  interface Feature {
+    /** Runs before the workspace opens, on each attempt. It may answer the commit that a new checkout starts at. */
+    beforeWorkspace?(services: Services, run: LiveRun, mirror: Mirror, ref: string | null): Promise<string | undefined>;
+  }
+}
+
+/** Gives the run its model, its workspace and its gate. Answers its tools. */
+export async function equip(services: Services, { row, run }: Attempt, writeUp: WriteUp): Promise<Tool[]> {
+  run.model = modelOfRun(services, row.model);
+  if (row.repo && run.preset.identity !== "none") {
+    const mirror = await refreshMirror(services, await getRepo(services, row.repo));
+    let { ref } = row;
+    for (const feature of services.features) ref = (await feature.beforeWorkspace?.(services, run, mirror, ref)) ?? ref;
+    run.signal.throwIfAborted();
+    run.workspace = openWorkspace(services, run, mirror, ref, row.history);
+  }
+  const tools = (await Promise.all(services.features.map((feature) => feature.tools?.(services, run) ?? []))).flat();
+  run.gate = new RunGate(
+    services,
+    run,
+    tools.map((tool) => writeUp.bounded(tool)),
+  );
+  return tools;
+}
