@@ -24,6 +24,8 @@ test("login joins a Slack person to the signed-in user, only when they confirm",
     const web = await world.server.addUser("lovelace");
     await web.call("config.set", { scope: "me", harness: { general: "opencode" }, effort: "high" });
     await slack.shows(await say("config set me --effort low --harness.review opencode"), "Set for you");
+    await say("memory add --category fact --text “I use tabs”");
+    await slack.whisperTo(person);
     const id = await run();
 
     const signedOut = await browser.newPage();
@@ -45,6 +47,7 @@ test("login joins a Slack person to the signed-in user, only when they confirm",
     expect(await web.call("runs.get", { id })).toMatchObject({ requester: "lovelace" });
     const { agents } = await web.call("config.show", { channel });
     expect([agents.review.harness.value, agents.general.effort.value]).toEqual(["opencode", "low"]);
+    expect(JSON.stringify(await web.call("memory.list"))).toContain("I use tabs");
     const next = await web.call("runs.get", { id: await run() });
     expect(next).toMatchObject({ requester: "lovelace", harness: "opencode", harnessScope: "user" });
   } finally {

@@ -140,17 +140,21 @@ describe.concurrent("Slack over HTTP", () => {
     expect(messages.map(({ text }) => text)).toEqual([script.text, "and be brief"]);
   });
 
-  test("a follow-up that a stopped run never read gets a card of its own, and an error arrives", async () => {
+  test("a follow-up that comes after a stop gets a card of its own, and its failure is reported", async () => {
     const { asker, channel } = room("carried");
-    const asked = await slack.say(asker, channel, `<@UBOT> in app: ${world.model.script(bash("echo held")).text}`);
-    const card = await slack.shows(asked, "Waiting for approval");
+    const answer = Promise.withResolvers();
+    const first = world.model.script(() => answer.promise);
+    const asked = await slack.say(asker, channel, `<@UBOT> ${first.text}`);
+    await until(() => first.requests.length > 0);
+    await slack.press(asker, await slack.shows(asked, "Open the run"), "stop");
+    await slack.shows(asked, "*Stopping*");
     const next = world.model.script({ error: { status: 400, message: "no such <model>" } });
     await slack.say(asker, channel, next.text, { thread_ts: asked.ts });
     await settle(asker, asked);
-    await slack.say(asker, channel, `runs stop ${runIdOn(card)} --mode hard`, { thread_ts: asked.ts });
+    answer.resolve({ text: "So far." });
 
-    expect(await slack.shows(asked, "*Stopped* by carried-asker")).toBe(card);
-    await Promise.all(["Not answered", "*Failed*", "no such &lt;model&gt;"].map((words) => slack.shows(asked, words)));
+    const wanted = ["*Stopped* by carried-asker", "So far.", "*Failed*", "no such &lt;model&gt;"];
+    expect(new Set(await Promise.all(wanted.map((words) => slack.shows(asked, words)))).size).toBe(4);
   });
 
   test("a mention in a thread brings earlier messages and files, once", async () => {
