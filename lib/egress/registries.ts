@@ -59,7 +59,11 @@ const QUESTIONS: [variable: string, program: string, ...args: string[]][] = [
 /** Every registry's host. Asking takes about a second, so it waits until a sandbox first wants a host that is not listed. */
 export const registryHosts: (variables: Variables) => Promise<string[]> = memoize(async (variables) => {
   const { env, hosts } = registrySettings(variables);
-  const options = { cwd: "/", timeout: 30_000, env: { ...process.env, ...variables, COREPACK_ENABLE_NETWORK: "0" } };
+  const options = {
+    cwd: "/",
+    timeout: 30_000,
+    env: { ...process.env, ...variables, COREPACK_ENABLE_NETWORK: "0", npm_config_update_notifier: "false" },
+  };
   const answers = await Promise.allSettled(
     QUESTIONS.filter(([variable]) => !env[variable]).map(([, program, ...args]) =>
       promisify(execFile)(program, args, options),

@@ -26,7 +26,7 @@ export function secretsIn({ variables, ...settings }: Config): string[] {
 }
 
 /** A secret as it is, and as it would be in JSON, in an address and in base64. A key file's lines count one by one. */
-function spellings(secret: string): string[] {
+export function spellings(secret: string): string[] {
   const parts = secret
     .trim()
     .split(/\s*(?:\n|\\n)\s*/)

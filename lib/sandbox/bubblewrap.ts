@@ -20,6 +20,8 @@ export function systemMounts(paths: readonly string[]): string[] {
   });
 }
 
+const SHARED_MEMORY_BYTES = 512 * 1024 ** 2;
+
 export const NODE_PREFIX = "/opt/node";
 
 /** The server's own Node. Only these folders of its prefix: the rest may be somebody's home. */
@@ -76,7 +78,17 @@ export function spawnConfined({ mounts, cwd, env, network, command }: Confinemen
       ...(network ? [] : ["--unshare-net"]),
     ],
     ...["--hostname", "sandbox", "--die-with-parent", "--new-session", "--cap-drop", "ALL", ...privileges],
-    ...["--proc", "/proc", "--dev", "/dev", ...tmpfs("/dev/shm"), ...parentFolders(mounts), ...mounts],
+    ...[
+      "--proc",
+      "/proc",
+      "--dev",
+      "/dev",
+      ...tmpfs("/dev/shm", SHARED_MEMORY_BYTES),
+      "--remount-ro",
+      "/dev",
+      ...parentFolders(mounts),
+      ...mounts,
+    ],
     ...["--remount-ro", "/", "--chdir", cwd, "--", ...dropRoot, ...command],
   ];
   // `--clearenv` would leave the server's variables readable in /proc, so bubblewrap itself gets only these.

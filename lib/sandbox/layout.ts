@@ -15,7 +15,8 @@ import {
 import { PROXY_SOCKET } from "./exec/protocol.ts";
 import { SYSTEM_FOLDERS } from "./probe.ts";
 
-const HOME = "/home/agent";
+export const HOME = "/home/agent";
+export const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin";
 const TMP_BYTES = 1024 ** 3;
 
 /** What the system's programs need from /etc. */
@@ -27,6 +28,9 @@ const SYSTEM_FILES = [
   "/etc/pki/ca-trust",
   "/etc/os-release",
   "/etc/fonts",
+  "/etc/protocols",
+  "/etc/services",
+  "/etc/ssl/openssl.cnf",
 ];
 
 export interface SandboxSpec {
@@ -35,12 +39,16 @@ export interface SandboxSpec {
   /** More host folders, read-only, by where they appear inside. */
   readOnly: Record<string, string>;
   env: Record<string, string>;
+  /** Host folders that appear in their own places, each with its programs on PATH. */
+  toolchains: string[];
+  /** The ports of the host's loopback that it may reach, each as `host:port`. */
+  hostPorts: string[];
 }
 
 export const socketFolder = (folder: string): string => join(folder, "run");
 
 export function makeFolders(folder: string): void {
-  for (const name of ["tree", "home", "run"]) {
+  for (const name of ["tree", "home", "scratch", "run"]) {
     const path = join(folder, name);
     mkdirSync(path, { recursive: true });
     chmodSync(path, 0o755);
@@ -53,11 +61,24 @@ export function makeFolders(folder: string): void {
 }
 
 /** Covers what sits among the system's programs but is not one: settings, and a deployment installed under /usr. */
-export function coverPrivateFolders({ home, root, configFile }: Env): string[] {
+function coverPrivateFolders({ home, root, configFile }: Env): string[] {
   const folders = ["/usr/etc", "/usr/local/etc", home, root, dirname(configFile)]
     .filter(existsSync)
     .map((path) => realpathSync(path));
   return [...new Set(folders)].filter((path) => path.startsWith("/usr/")).flatMap((path) => ["--tmpfs", path]);
+}
+
+/** What every sandbox with a shell has: the system's programs, and a /tmp. */
+export function baseMounts(env: Env): string[] {
+  return [
+    ...systemMounts([...SYSTEM_FOLDERS, ...SYSTEM_FILES]),
+    ...coverPrivateFolders(env),
+    ...tmpfs("/tmp", TMP_BYTES),
+  ];
+}
+
+export function binds(kind: "--bind" | "--ro-bind", paths: Record<string, string> = {}): string[] {
+  return Object.entries(paths).flatMap(([inside, outside]) => [kind, outside, inside]);
 }
 
 export function confinementOf(env: Env, spec: SandboxSpec): Confinement {
@@ -69,25 +90,28 @@ export function confinementOf(env: Env, spec: SandboxSpec): Confinement {
     [dirname(PROXY_SOCKET)]: socketFolder(spec.folder),
     ...spec.readOnly,
   };
+  const programs = spec.toolchains.map((folder) => (existsSync(join(folder, "bin")) ? join(folder, "bin") : folder));
   return {
     mounts: [
-      ...systemMounts([...SYSTEM_FOLDERS, ...SYSTEM_FILES]),
-      ...coverPrivateFolders(env),
+      ...baseMounts(env),
       ...nodeMounts(["bin", "lib", "include"]),
-      ...Object.entries(readOnly).flatMap(([inside, outside]) => ["--ro-bind", outside, inside]),
-      ...["--bind", join(spec.folder, "tree"), WORKSPACE, "--bind", join(spec.folder, "home"), HOME],
-      ...tmpfs("/tmp", TMP_BYTES),
+      ...binds("--bind", { [WORKSPACE]: join(spec.folder, "tree"), [HOME]: join(spec.folder, "home") }),
+      ...spec.toolchains.flatMap((folder) => ["--dir", folder, "--ro-bind", folder, folder]),
+      ...binds("--ro-bind", readOnly),
     ],
     cwd: WORKSPACE,
     env: {
-      PATH: `${NODE_PREFIX}/bin:/opt/bin:/usr/local/bin:/usr/bin:/bin`,
+      PATH: [...programs, `${NODE_PREFIX}/bin`, "/opt/bin", SYSTEM_PATH, `${HOME}/.local/bin`].join(":"),
       HOME,
       USER: "agent",
       LANG: "C.UTF-8",
       TERM: "dumb",
       PAGER: "cat",
+      // Global installs go where they can be written, and native modules find Node's headers without a download.
+      npm_config_prefix: `${HOME}/.local`,
+      npm_package_config_node_gyp_nodedir: NODE_PREFIX,
       ...spec.env,
     },
-    command: [`${NODE_PREFIX}/bin/node`, "--disable-sigusr1", "/opt/switchboard/exec.mjs"],
+    command: [`${NODE_PREFIX}/bin/node`, "--disable-sigusr1", "/opt/switchboard/exec.mjs", ...spec.hostPorts],
   };
 }

@@ -5,7 +5,6 @@ import { capped, MAX_BYTES, withNote } from "./output.ts";
 import { absolutePath, pathField } from "./paths.ts";
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
-const MAX_TIMEOUT_MS = 60 * 60_000;
 
 export const bash = tool({
   name: "bash",
@@ -17,9 +16,10 @@ export const bash = tool({
     workdir: pathField.optional(),
     timeoutMs: z.number().nonnegative().optional(),
   }),
-  async run({ run, signal }, { command, workdir, timeoutMs: asked }) {
+  async run({ run, signal, config }, { command, workdir, timeoutMs: asked }) {
     const sandbox = await sandboxOf(run);
-    const timeoutMs = Math.min(asked === 0 ? MAX_TIMEOUT_MS : (asked ?? DEFAULT_TIMEOUT_MS), MAX_TIMEOUT_MS);
+    const longest = config.current.sandbox.maxCommandMinutes * 60_000;
+    const timeoutMs = Math.min(asked === 0 ? longest : (asked ?? DEFAULT_TIMEOUT_MS), longest);
     // One pipe for both streams keeps their lines in order.
     const argv = ["bash", "-c", `exec 2>&1; ${command}`];
     const result = await sandbox.call(
@@ -35,8 +35,10 @@ export const bash = tool({
       : exitCode === 0
         ? undefined
         : ending;
+    // A program that is refused a tunnel prints only the status.
+    const unsaid = [...(run.workspace?.refusals ?? [])].filter((reason) => !result.output.includes(reason));
     return {
-      output: withNote(await capped(sandbox, result), note) || "(no output)",
+      output: [...unsaid, note].reduce<string>(withNote, await capped(sandbox, result)) || "(no output)",
       isError: exitCode !== 0,
       details: { exitCode },
     };

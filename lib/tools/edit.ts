@@ -29,6 +29,9 @@ async function plan(sandbox: Sandbox, change: FileChange): Promise<FileChange & 
   const { path, edits, hunks, content, remove } = change;
   const bytes = await readBytes(sandbox, path);
   const before = bytes?.toString() ?? "";
+  const { moveTo = path } = change;
+  if (absolutePath(moveTo) !== absolutePath(path) && (await readBytes(sandbox, moveTo)))
+    throw new Fault("conflict", `${moveTo} exists, and moving ${path} there would replace it. Remove it first.`);
   if (content !== undefined) return { ...change, before, after: content };
   if (!bytes) throw new Fault("not_found", `There is no file ${path}.`);
   if (remove) return { ...change, before, after: "" };

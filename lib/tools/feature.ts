@@ -1,12 +1,38 @@
 import { feature } from "#core/feature.ts";
 import type { Tool } from "#core/tool.ts";
+import { mask } from "#record/mask.ts";
+import { CHANGING_TOOLS } from "#workspace/restore.ts";
 import { bash } from "./bash.ts";
 import { edit } from "./edit.ts";
 import { read } from "./read.ts";
 import { find, grep } from "./search.ts";
+import { webFetch } from "./web-fetch.ts";
 import { write } from "./write.ts";
 
-export const WORKSPACE_TOOLS: readonly Tool[] = [bash, read, edit, write, find, grep];
+/** The model reads what the record will hold, so it has no secret to repeat. */
+function masked(tool: Tool): Tool {
+  return {
+    ...tool,
+    async run(context, input) {
+      const result = await tool.run(context, input);
+      return { ...result, output: mask(result.output) };
+    },
+  };
+}
 
-/** Every run has these, so that the gate can say why one is not for it. Harnesses offer them only with a workspace. */
-export const tools = feature({ tools: () => WORKSPACE_TOOLS });
+function tracked(tool: Tool): Tool {
+  if (!CHANGING_TOOLS.includes(tool.name)) return tool;
+  return {
+    ...tool,
+    run(context, input) {
+      const work = (): ReturnType<Tool["run"]> => tool.run(context, input);
+      return context.run.workspace?.change(context.call, work) ?? work();
+    },
+  };
+}
+
+export const WORKSPACE_TOOLS: readonly Tool[] = [bash, read, edit, write, find, grep].map(tracked).map(masked);
+const TOOLS = [...WORKSPACE_TOOLS, masked(webFetch)];
+
+/** Every run has them all, so that the gate can say why one is not for it. Harnesses offer the six only with a workspace. */
+export const tools = feature({ tools: () => TOOLS });

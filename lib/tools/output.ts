@@ -13,8 +13,9 @@ const number = new Intl.NumberFormat("en-US");
 
 /** A command's output for the model: whole, or both ends of it with where the whole is. */
 export async function capped(sandbox: Sandbox, { output, cut }: ExecResult): Promise<string> {
-  if (!cut && output.split("\n").length <= MAX_LINES) return output;
+  // A byte that is not text becomes a character of three.
   const size = Buffer.byteLength(output);
+  if (!cut && size <= MAX_BYTES && output.split("\n").length <= MAX_LINES) return output;
   const whole = cut ?? {
     tail: output,
     totalBytes: size,
@@ -26,9 +27,16 @@ export async function capped(sandbox: Sandbox, { output, cut }: ExecResult): Pro
   const kept =
     whole.savedBytes < whole.totalBytes ? `The first ${number.format(whole.savedBytes)} bytes are` : "All of it is";
   return [
-    ...output.split("\n").slice(0, HEAD_LINES),
+    ...Buffer.from(output)
+      .toString("utf8", 0, MAX_BYTES / 4)
+      .split("\n")
+      .slice(0, HEAD_LINES),
     `[Output cut here: it is ${number.format(whole.totalBytes)} bytes. ${kept} in ${whole.savedAt}]`,
-    ...whole.tail.split("\n").slice(-TAIL_LINES),
+    ...Buffer.from(whole.tail)
+      .subarray((-MAX_BYTES * 3) / 4)
+      .toString()
+      .split("\n")
+      .slice(-TAIL_LINES),
   ].join("\n");
 }
 

@@ -1,4 +1,3 @@
-import { extname } from "node:path";
 import { z } from "zod";
 import { Fault } from "#core/errors.ts";
 import { type ToolResult, tool } from "#core/tool.ts";
@@ -6,13 +5,14 @@ import { sandboxOf } from "#workspace/workspace.ts";
 import { open } from "./files.ts";
 import { MAX_BYTES, MAX_LINES, withNote } from "./output.ts";
 import { pathField } from "./paths.ts";
+import { refuseLinkToUnreadable } from "./readable.ts";
 
-const IMAGE_TYPES: Record<string, string> = {
-  ".png": "image/png",
-  ".jpg": "image/jpeg",
-  ".jpeg": "image/jpeg",
-  ".gif": "image/gif",
-  ".webp": "image/webp",
+/** By content, not by name: a provider rejects the whole conversation for one image that is not what it claims. */
+const IMAGE_STARTS = {
+  "image/png": /^89504e47/,
+  "image/jpeg": /^ffd8ff/,
+  "image/gif": /^47494638/,
+  "image/webp": /^52494646.{8}57454250/,
 };
 /** Providers take 5 MB of base64. */
 const MAX_IMAGE_CHARACTERS = 5_000_000;
@@ -24,7 +24,7 @@ export function pageOf(text: string, offset = 1, limit = MAX_LINES): ToolResult 
   const startLine = Math.max(1, Math.floor(offset));
   if (startLine > all.length) throw new Fault("invalid", `Offset ${startLine} is past the end, at line ${all.length}.`);
 
-  const wanted = all.slice(startLine - 1, startLine - 1 + Math.min(limit || MAX_LINES, MAX_LINES));
+  const wanted = all.slice(startLine - 1, startLine - 1 + Math.min(Math.ceil(limit) || MAX_LINES, MAX_LINES));
   let bytes = 0;
   const overflow = wanted.findIndex((line) => {
     bytes += Buffer.byteLength(line) + 1;
@@ -51,13 +51,14 @@ export const read = tool({
   workspace: true,
   input: z.object({ path: pathField, offset: z.number().optional(), limit: z.number().nonnegative().optional() }),
   async run({ run }, { path, offset, limit }) {
+    await refuseLinkToUnreadable(run, path);
     const found = await open(await sandboxOf(run), path);
     if (!found) throw new Fault("not_found", `There is no file ${path}.`);
     if (found.kind === "folder") return { output: pageOf(found.names.join("\n"), offset, limit).output };
 
     const bytes = Buffer.from(found.base64, "base64");
     if (!bytes.subarray(0, 8000).includes(0)) return pageOf(new TextDecoder().decode(bytes), offset, limit);
-    const mime = IMAGE_TYPES[extname(path).toLowerCase()];
+    const [mime] = Object.entries(IMAGE_STARTS).find(([, start]) => start.test(bytes.toString("hex", 0, 12))) ?? [];
     if (!mime || found.base64.length > MAX_IMAGE_CHARACTERS)
       throw new Fault("invalid", `${path} is a binary file of ${bytes.length} bytes.`);
     return { output: `An image of ${bytes.length} bytes.`, images: [{ mime, data: found.base64 }] };

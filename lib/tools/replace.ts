@@ -24,18 +24,19 @@ interface Span {
 /** Characters that models type in place of one another. */
 const ALIKE = ["'‘’‚‛", '"“”„‟', "-‐‑‒–—―−", " \u00a0\u2002\u2003\u2009\u202f"];
 
-const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+/** A longer pattern is more than the regular expression engine takes. */
+const MAX_LOOSE_CHARACTERS = 5000;
 
 /** Matches the text whatever its line endings, its typography and the blanks at its lines' ends. */
 function loosely(text: string): string {
   const character = (one: string): string => {
     const group = ALIKE.find((alike) => alike.includes(one));
-    return group ? `[${group}]` : escaped(one);
+    return group ? `[${RegExp.escape(group)}]` : RegExp.escape(one);
   };
   return text
     .split(/[ \t]*\r?\n/)
     .map((line) => [...line].map(character).join(""))
-    .join("[ \\t]*\\r?\\n");
+    .join("[ \\t]{0,200}\\r?\\n");
 }
 
 function exactSpans(content: string, text: string): Omit<Span, "text">[] {
@@ -50,8 +51,11 @@ const lineEndOf = (content: string): string => /\r?\n/.exec(content)?.[0] ?? "\n
 
 function spansFor(content: string, { oldText, newText, all }: Replacement, path: string): Span[] {
   if (oldText === "") throw new Fault("invalid", "The text to replace is empty. To create a file, use write.");
-  let spans = exactSpans(content, oldText);
-  if (spans.length === 0) {
+  // A model that writes a carriage return means the exact bytes.
+  const inFileStyle = (text: string): string =>
+    `${oldText}${newText}`.includes("\r") ? text : text.replaceAll("\n", lineEndOf(content));
+  let spans = exactSpans(content, inFileStyle(oldText));
+  if (spans.length === 0 && oldText.length <= MAX_LOOSE_CHARACTERS) {
     spans = [...content.matchAll(new RegExp(loosely(oldText), "g"))].map(({ index, 0: match }) => ({
       start: index,
       end: index + match.length,
@@ -67,8 +71,7 @@ function spansFor(content: string, { oldText, newText, all }: Replacement, path:
       "invalid",
       `The text to replace is in ${path} ${spans.length} times. Add lines around it to pick one.`,
     );
-  // A model that writes a carriage return means the exact bytes.
-  const text = `${oldText}${newText}`.includes("\r") ? newText : newText.replaceAll("\n", lineEndOf(content));
+  const text = inFileStyle(newText);
   return spans.map((span) => ({ ...span, text }));
 }
 
@@ -86,7 +89,11 @@ export function applyReplacements(content: string, replacements: readonly Replac
 }
 
 function findLines(lines: string[], wanted: string[], from: number, path: string): number {
-  for (const tidy of [(line: string) => line, (line: string) => line.trimEnd(), (line: string) => line.trim()]) {
+  for (const tidy of [
+    (line: string) => line.replace(/\r?\n$/, ""),
+    (line: string) => line.trimEnd(),
+    (line: string) => line.trim(),
+  ]) {
     for (let start = from; start + wanted.length <= lines.length; start++) {
       if (wanted.every((line, index) => tidy(line) === tidy(lines[start + index] ?? ""))) return start;
     }
@@ -96,13 +103,10 @@ function findLines(lines: string[], wanted: string[], from: number, path: string
 
 export function applyHunks(content: string, hunks: readonly Hunk[], path: string): string {
   const mark = content.startsWith("\ufeff") ? "\ufeff" : "";
-  let lines =
-    content === ""
-      ? []
-      : content
-          .slice(mark.length)
-          .replace(/\r?\n$/, "")
-          .split(/\r?\n/);
+  const lineEnd = lineEndOf(content);
+  const lacksEnd = content !== "" && !content.endsWith("\n");
+  // Each line keeps its own ending, so that a file that mixes them changes only where the patch does.
+  let lines: string[] = (content.slice(mark.length) + (lacksEnd ? lineEnd : "")).match(/[^\n]*\n/g) ?? [];
   let position = 0;
   for (const { after, oldLines, newLines, atEnd } of hunks) {
     for (const line of after) position = findLines(lines, [line], position, path) + 1;
@@ -113,9 +117,8 @@ export function applyHunks(content: string, hunks: readonly Hunk[], path: string
       appends ? Math.max(position, lines.length - oldLines.length) : position,
       path,
     );
-    lines = lines.toSpliced(start, oldLines.length, ...newLines);
+    lines = lines.toSpliced(start, oldLines.length, ...newLines.map((line) => line + lineEnd));
     position = start + newLines.length;
   }
-  const ending = lines.length > 0 && (content === "" || content.endsWith("\n")) ? [""] : [];
-  return mark + [...lines, ...ending].join(lineEndOf(content));
+  return mark + (lacksEnd ? lines.join("").replace(/\r?\n$/, "") : lines.join(""));
 }

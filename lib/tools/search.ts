@@ -1,11 +1,15 @@
 import { z } from "zod";
 import { relativePath } from "#core/call-line.ts";
+import { Fault } from "#core/errors.ts";
+import { MIB } from "#core/http.ts";
 import { type ToolContext, type ToolResult, tool } from "#core/tool.ts";
 import { WORKSPACE } from "#core/words.ts";
 import { sandboxOf } from "#workspace/workspace.ts";
 import { capped, MAX_BYTES, withNote } from "./output.ts";
 import { absolutePath, pathField } from "./paths.ts";
+import { readableOf, refuseLinkToUnreadable } from "./readable.ts";
 
+const MAX_FILES = 2000;
 const TIMEOUT_MS = 60_000;
 const COMMON = ["--no-config", "--hidden", "--color=never", "--sort=path", "--glob=!.git"];
 
@@ -31,7 +35,27 @@ async function search(
   return { output: output || "No matches.", isError: ![0, 1, 141].includes(result.exitCode ?? -1) };
 }
 
-const limitField = z.number().positive().transform(Math.ceil);
+/** The first files that match and that `read` would give. They are found first, so that no line of another is ever printed. */
+async function matchingFiles({ run, signal }: ToolContext, args: string[], path: string): Promise<string[]> {
+  await refuseLinkToUnreadable(run, path);
+  const target = absolutePath(path);
+  const script = `[ -e "$0" ] || { echo "There is no $0."; exit; }; rg --files-with-matches --null --no-messages "$@" | head -z -n ${MAX_FILES}`;
+  const argv = ["bash", "-c", script, target, ...args, ...(target === WORKSPACE ? [] : ["--", relativePath(target)])];
+  const { output, timedOut } = await (await sandboxOf(run)).call(
+    "exec",
+    { argv, timeoutMs: TIMEOUT_MS, maxBytes: MIB },
+    signal,
+  );
+  if (timedOut) throw new Fault("invalid", "The search ran out of time. Narrow it with a path or a glob.");
+  const files = output.split("\0").slice(0, -1);
+  if (files.length === 0 && output) throw new Fault("invalid", output.trim().slice(0, 2000));
+  return readableOf(run, files);
+}
+
+const limitField = z
+  .number()
+  .positive()
+  .transform((limit) => Math.min(Math.ceil(limit), MAX_FILES - 1));
 
 export const find = tool({
   name: "find",
@@ -66,17 +90,19 @@ export const grep = tool({
     context: z.int().nonnegative().optional(),
     limit: limitField.default(100),
   }),
-  run(toolContext, { pattern, path = ".", glob, ignoreCase, literal, context, limit }) {
-    const target = absolutePath(path);
-    const args = [
-      ...(glob ? [`--glob=${glob}`] : []),
-      ...COMMON,
-      ...["--line-number", "--with-filename", "--no-heading", "--max-columns=500", "--max-columns-preview"],
+  async run(toolContext, { pattern, path = ".", glob, ignoreCase, literal, context, limit }) {
+    const match = [
       ...(ignoreCase ? ["--ignore-case"] : []),
       ...(literal ? ["--fixed-strings"] : []),
-      ...(context ? [`--context=${context}`] : []),
       `--regexp=${pattern}`,
-      ...(target === WORKSPACE ? [] : ["--", relativePath(target)]),
+    ];
+    const files = await matchingFiles(toolContext, [...(glob ? [`--glob=${glob}`] : []), ...COMMON, ...match], path);
+    if (files.length === 0) return { output: "No matches." };
+    const args = [
+      ...COMMON,
+      ...["--line-number", "--with-filename", "--no-heading", "--max-columns=500", "--max-columns-preview"],
+      ...(context ? [`--context=${context}`] : []),
+      ...[...match, "--", ...files.slice(0, limit + 1)],
     ];
     return search(toolContext, 'rg "$@"', args, limit);
   },

@@ -1,44 +1,97 @@
-import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Fault } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
+import { WORKSPACE } from "#core/words.ts";
 import type { Mirror } from "#git/mirror.ts";
 import { ORIGIN } from "#git/proxy.ts";
-import type { Sandbox } from "#sandbox/sandbox.ts";
+import { type Chore, runChore } from "#sandbox/chore.ts";
 
 /** Where the mirror is inside a sandbox, read-only. */
 export const MIRROR = "/opt/mirror.git";
 
-const CHECKOUT_TIMEOUT_MS = 15 * 60_000;
-
-const CLONE = `
-find . -mindepth 1 -delete
-git clone --quiet --shared --no-checkout --template= ${MIRROR} .
-git remote set-url origin ${ORIGIN}
-if [ -n "$BRANCH" ]; then git checkout --quiet --no-track -B "$BRANCH" "$START"; else git checkout --quiet --detach "$START"; fi`;
-
-const UPDATE = `git fetch --quiet --prune ${MIRROR} '+refs/heads/*:refs/remotes/origin/*' || true`;
-
-interface Checkout {
+/** A checkout on this node's disk. */
+export interface Place {
   folder: string;
-  mirror: Mirror;
-  /** The branch to work on. With none, HEAD is detached. */
-  branch: string | null;
-  /** The commit that a new checkout starts at. */
-  start: string;
+  mirror: Pick<Mirror, "folder" | "head">;
+  signal?: AbortSignal;
 }
 
-/** Makes the checkout, or brings a kept one's view of `origin` up to date. All in the sandbox. Answers its HEAD. */
-export async function checkOut(sandbox: Sandbox, { folder, branch, start }: Checkout): Promise<string> {
-  // Outside the tree, and written last, so that a checkout that was cut short is made again.
-  const marker = join(folder, "checked-out");
-  const script = `set -e\n${existsSync(marker) ? UPDATE : CLONE}\ngit rev-parse HEAD || true`;
-  const { output, exitCode } = await sandbox.call("exec", {
-    argv: ["bash", "-c", script],
-    env: { BRANCH: branch ?? "", START: start },
-    timeoutMs: CHECKOUT_TIMEOUT_MS,
-    maxBytes: 4000,
+/** Runs a script in the checkout. */
+export function inCheckout(
+  services: Services,
+  { folder, mirror, signal }: Place,
+  chore: Omit<Chore, "writable"> & Partial<Chore>,
+): Promise<string> {
+  return runChore(services, {
+    signal,
+    ...chore,
+    script: `cd ${WORKSPACE}\n${chore.script}`,
+    readOnly: { [MIRROR]: mirror.folder, ...chore.readOnly },
+    writable: { [WORKSPACE]: join(folder, "tree"), ...chore.writable },
   });
-  if (exitCode !== 0) throw new Fault("unavailable", `The checkout failed: ${output.trim()}`);
-  writeFileSync(marker, "");
-  return output.trim().split("\n").at(-1) ?? "";
+}
+
+const CLONE = `
+git clone --quiet --shared --no-checkout --template= ${MIRROR} .
+git remote set-url origin ${ORIGIN}
+if [ -n "$BRANCH" ]; then git checkout --quiet --no-track -B "$BRANCH" "$START"; else git checkout --quiet --detach "$START"; fi
+git rev-parse HEAD
+if [ -e .gitmodules ]; then git ls-files --stage | sed -n 's/^160000 [^\\t]*\\t/submodule /p' | head -n 100; fi
+git ls-files ':(attr:filter=lfs)' | sed 's/^/lfs /' | head -n 100`;
+
+export interface Cloned {
+  head: string;
+  /** What the checkout lacks, in words. */
+  skipped?: string;
+}
+
+export function someOf(names: readonly string[]): string {
+  return names.slice(0, 10).join(", ") + (names.length > 10 ? " and more" : "");
+}
+
+/** With no branch, HEAD is detached. */
+export async function clone(services: Services, place: Place, branch: string | null, start: string): Promise<Cloned> {
+  const output = await inCheckout(services, place, {
+    name: "The checkout",
+    script: CLONE,
+    env: { BRANCH: branch ?? "", START: start },
+  });
+  const [head = "", ...lines] = output.split("\n");
+  const sentence = (kind: string, words: string): string[] => {
+    const names = lines.filter((line) => line.startsWith(kind)).map((line) => line.slice(kind.length));
+    return names.length > 0 ? [`${words}: ${someOf(names)}.`] : [];
+  };
+  const skipped = [
+    ...sentence("submodule ", "Skipped submodules, whose folders are empty"),
+    ...sentence("lfs ", "Skipped Git LFS files, which hold only their pointers"),
+  ];
+  return { head, skipped: skipped.join(" ") || undefined };
+}
+
+// The model may have left the checkout in any state, and must still get it back to mend it.
+const UPDATE = `
+set +e
+rm -f .git/index.lock .git/HEAD.lock ".git/refs/heads/$BRANCH.lock"
+pushed() { git rev-parse -q --verify "origin/$BRANCH"; }
+before=$(pushed)
+git fetch --quiet --prune ${MIRROR} '+refs/heads/*:refs/remotes/origin/*'
+if [ "$(git branch --show-current)" = "$BRANCH" ] && [[ $FOLLOW = always || ($FOLLOW = if-moved && $(pushed) != "$before") ]]; then
+  git merge --quiet --ff-only "origin/$BRANCH" >&2
+fi
+git rev-parse -q --verify HEAD
+true`;
+
+/** Brings a kept checkout's view of `origin` up to date. It can also follow what others pushed to its branch. Answers its HEAD. */
+export async function update(
+  services: Services,
+  place: Place,
+  branch: string,
+  follow: "always" | "if-moved" | "never",
+): Promise<string> {
+  return (
+    await inCheckout(services, place, {
+      name: "Updating the checkout",
+      script: UPDATE,
+      env: { BRANCH: branch, FOLLOW: follow },
+    })
+  ).trim();
 }

@@ -1,13 +1,52 @@
-import { existsSync, mkdirSync, renameSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { execFile } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import type { Env } from "#core/env.ts";
 import { newId } from "#core/ids.ts";
 import { logged } from "#core/log.ts";
+import { serialByKey } from "#core/serial.ts";
 
-/** `owner` is a thread's id, or a run's for a disposable copy. */
+/** What is known of a workspace's copy on this node. It is written last, so a folder without it was cut short or is disposable. */
+export interface Copy {
+  id: string;
+  threadId: string;
+  /** The newest run that used it, and where that run's diff starts. */
+  runId: string;
+  base: string;
+  /** The mirror whose objects it borrows. */
+  mirror: { folder: string; head: string };
+}
+
+/** `owner` is a run's history, or its id for a disposable copy. */
 export function workspaceFolder(env: Env, owner: string): string {
-  return join(env.home, "workspaces", owner);
+  return join(env.home, "workspaces", encodeURIComponent(owner).replaceAll(".", "%2E"));
+}
+
+export function foldersIn(env: Env, name: "workspaces" | "setups" | "trash"): string[] {
+  const parent = join(env.home, name);
+  return existsSync(parent) ? readdirSync(parent).map((child) => join(parent, child)) : [];
+}
+
+export const markerOf = (folder: string): string => join(folder, "ready");
+
+/** The marker's time is when the folder was last used. */
+export function touch(folder: string): void {
+  if (existsSync(markerOf(folder))) utimesSync(markerOf(folder), new Date(), new Date());
+}
+
+export function readCopy(folder: string): Copy | undefined {
+  return existsSync(markerOf(folder)) ? JSON.parse(readFileSync(markerOf(folder), "utf8")) : undefined;
+}
+
+export function writeCopy(folder: string, copy: Copy): void {
+  writeFileSync(join(folder, "ready.new"), JSON.stringify(copy), { flush: true });
+  renameSync(join(folder, "ready.new"), markerOf(folder));
+}
+
+/** Go's module cache, for one, has folders that their owner may not write. */
+export async function removeFolder(folder: string): Promise<void> {
+  await promisify(execFile)("sh", ["-c", 'rm -rf "$0" 2>/dev/null || { chmod -R u+rwX "$0"; rm -rf "$0"; }', folder]);
 }
 
 /** Deleting a large checkout takes seconds, so it is moved aside first. */
@@ -16,5 +55,26 @@ export function discardFolder(env: Env, folder: string): void {
   const aside = join(env.home, "trash", newId("old"));
   mkdirSync(join(env.home, "trash"), { recursive: true });
   renameSync(folder, aside);
-  rm(aside, { recursive: true, force: true }).catch(logged("could not remove a workspace"));
+  removeFolder(aside).catch(logged("could not remove a workspace"));
+}
+
+const inTurn = serialByKey();
+const claims = new Map<string, number>();
+
+export const isHeld = (folder: string): boolean => claims.has(folder);
+
+/** Waits until nothing else on this node uses the folder. Answers how to let it go. */
+export function hold(folder: string, signal?: AbortSignal): Promise<() => void> {
+  claims.set(folder, (claims.get(folder) ?? 0) + 1);
+  const { promise, resolve, reject } = Promise.withResolvers<() => void>();
+  const giveUp = (): void => reject(signal?.reason);
+  signal?.addEventListener("abort", giveUp);
+  inTurn(folder, async () => {
+    signal?.removeEventListener("abort", giveUp);
+    await (signal?.aborted ? giveUp() : new Promise<void>(resolve));
+    const left = (claims.get(folder) ?? 1) - 1;
+    if (left === 0) claims.delete(folder);
+    else claims.set(folder, left);
+  });
+  return promise;
 }

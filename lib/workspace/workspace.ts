@@ -1,21 +1,21 @@
-import { Fault, messageOf } from "#core/errors.ts";
+import { Fault } from "#core/errors.ts";
+import type { CallRef } from "#core/events.ts";
+import { toFault } from "#core/http.ts";
 import type { LiveRun } from "#core/live-run.ts";
+import { logged } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
+import type { WallRefusal } from "#egress/policy.ts";
 import type { Mirror } from "#git/mirror.ts";
-import { type GitAccess, serveGit } from "#git/proxy.ts";
-import { confinementOf, makeFolders, socketFolder } from "#sandbox/layout.ts";
-import { Sandbox } from "#sandbox/sandbox.ts";
-import { listenOnSocket } from "#sandbox/way-out.ts";
-import { checkOut, MIRROR } from "./checkout.ts";
-import { discardFolder, workspaceFolder } from "./folders.ts";
-import { gitVariables, writeGitSettings } from "./git-settings.ts";
+import type { Sandbox } from "#sandbox/sandbox.ts";
+import { Checkpoints } from "./checkpoints.ts";
+import { fill, findCopy } from "./fill.ts";
+import { discardFolder, hold, touch, workspaceFolder } from "./folders.ts";
+import { gitVariables } from "./git-settings.ts";
+import { openWalled } from "./walled.ts";
 
-/** Something that a wall stopped, which the gate could not have seen coming. */
-export interface WallRefusal {
-  rule: string;
-  reason: string;
-  host?: string;
-}
+export type { WallRefusal };
+
+const MAX_REFUSALS_PER_CALL = 10;
 
 export interface Workspace {
   mirror: Mirror;
@@ -25,6 +25,10 @@ export interface Workspace {
   notice: Promise<string | undefined>;
   /** Set by the gate while a call runs, so that a refusal lands on the call that caused it. */
   onRefused?: (refusal: WallRefusal) => void;
+  /** The reasons that the walls have given during the current call. */
+  refusals: Set<string>;
+  /** Runs a call that may change files, and has a checkpoint follow it. */
+  change<Result>(call: CallRef, work: () => Promise<Result>): Promise<Result>;
 }
 
 declare module "#core/live-run.ts" {
@@ -40,7 +44,10 @@ declare module "#core/feature.ts" {
   }
 }
 
-/** A writer gets its thread's workspace. A reader gets a copy of its own, at `ref` if there is one. */
+/**
+ * A writer gets the workspace of its history, so a thread's turns share one and a child run has its own.
+ * A reader gets a disposable copy. A new checkout starts at `ref` if there is one.
+ */
 export function openWorkspace(
   services: Services,
   run: LiveRun,
@@ -49,52 +56,74 @@ export function openWorkspace(
   history: string = run.parentId ? run.id : run.threadId,
 ): Workspace {
   if (services.sandboxProblem) throw new Fault("setup", services.sandboxProblem);
-  const writes = run.preset.identity === "write";
-  const folder = workspaceFolder(services.env, writes ? history : run.id);
-  const branch = writes ? run.branch : null;
-  const access: GitAccess = {
-    mirror,
-    branch,
-    onRefused: (reason) => workspace.onRefused?.({ rule: "git-proxy", reason }),
-    beforePush: () => run.record(),
-  };
+  const name = run.preset.identity === "write" ? history : undefined;
+  const folder = workspaceFolder(services.env, name ?? run.id);
+  const notice = Promise.withResolvers<string | undefined>();
+  const refusals = new Set<string>();
+  const undo: (() => unknown)[] = [];
+  let checkpoints: Checkpoints | undefined;
+  let changing: Promise<unknown> | undefined;
+
+  /** Package managers retry, and one refusal of a host says it all. */
+  function onRefused(refusal: WallRefusal): void {
+    if (refusals.has(refusal.reason) || refusals.size >= MAX_REFUSALS_PER_CALL) return;
+    refusals.add(refusal.reason);
+    workspace.onRefused?.(refusal);
+  }
 
   async function prepare(): Promise<Sandbox> {
     const began = performance.now();
-    makeFolders(folder);
-    if (!writes) run.onClose(() => discardFolder(services.env, folder));
-    const wayOut = await listenOnSocket(socketFolder(folder));
-    run.onClose(wayOut.close);
-    wayOut.server.on("request", (request, response) => {
-      const refuse = (status: number, reason: string): unknown =>
-        response.headersSent
-          ? response.destroy()
-          : response.writeHead(status, { "content-type": "text/plain" }).end(`${reason}\n`);
-      serveGit(services, access, request, response).then(
-        (served) => served || refuse(403, "The sandbox can reach only its own repo."),
-        (error) => refuse(400, messageOf(error)),
-      );
-    });
+    undo.push(await hold(folder, run.signal), () => (name ? touch(folder) : discardFolder(services.env, folder)));
+    const start = ref ?? mirror.refs.get(`refs/heads/${run.branch}`) ?? mirror.head;
+    const filling = { run, mirror, folder, start, workspace: name, tell: notice.resolve };
+    const found = await findCopy(services, filling);
 
     const mounts = await Promise.all(services.features.map((feature) => feature.mounts?.(services, run)));
-    const readOnly = {
-      ...Object.assign({}, ...mounts),
-      [MIRROR]: mirror.folder,
-      "/etc/gitconfig": writeGitSettings(folder),
-    };
-    const sandbox = new Sandbox(
-      confinementOf(services.env, { folder, readOnly, env: gitVariables(run) }),
-      services.config.current.sandbox,
+    const { sandbox, close } = await openWalled(services, {
+      folder,
+      git: {
+        mirror,
+        branch: name ? run.branch : null,
+        onRefused: (reason) => onRefused({ rule: "git-proxy", reason }),
+        beforePush: () => run.record(),
+      },
+      egress: { threadId: run.threadId, onRefused },
+      env: gitVariables(run),
+      readOnly: Object.assign({}, ...mounts),
+    });
+    // The last checkpoint is made once nothing can write any more.
+    undo.push(
+      () => checkpoints?.flush(),
+      () => changing,
+      close,
     );
-    run.onClose(() => sandbox.close());
-    const start = ref ?? mirror.refs.get(`refs/heads/${run.branch}`) ?? mirror.head;
-    const head = await checkOut(sandbox, { folder, mirror, branch, start });
+
+    const { head, copy } = await fill(services, filling, found);
+    checkpoints = name && copy ? new Checkpoints(services, run, name, folder, copy) : undefined;
+    if (found.kept?.runId === run.id) checkpoints?.changed();
     await run.record({ type: "workspace", ms: Math.round(performance.now() - began), head });
     return sandbox;
   }
 
-  const workspace: Workspace = { mirror, sandbox: prepare(), notice: Promise.resolve(undefined) };
-  workspace.sandbox.catch((error) => run.fail(messageOf(error)));
+  const workspace: Workspace = {
+    mirror,
+    refusals,
+    sandbox: prepare(),
+    notice: notice.promise,
+    change(call, work) {
+      refusals.clear();
+      const result = work().finally(() => checkpoints?.changed(call));
+      changing = result.catch(() => {});
+      return result;
+    },
+  };
+  const settled = workspace.sandbox
+    .catch((error) => run.signal.aborted || run.fail(toFault(error).message))
+    .then(() => notice.resolve(undefined));
+  run.onClose(async () => {
+    await settled;
+    for (const step of undo.toReversed()) await Promise.try(step).catch(logged("could not close a workspace"));
+  });
   return workspace;
 }
 

@@ -1,0 +1,48 @@
+import { once } from "node:events";
+import http from "node:http";
+import https from "node:https";
+import { connect, type LookupFunction, type Socket } from "node:net";
+import type { Dispatcher } from "undici";
+import { Fault } from "#core/errors.ts";
+import { authorityOf } from "./hosts.ts";
+import type { Passage } from "./policy.ts";
+import { upstreamLogin } from "./upstream.ts";
+
+/** A second look-up could answer with an address that was never judged. */
+function pinned({ addresses }: Passage): { lookup: LookupFunction; autoSelectFamily: true } {
+  return { lookup: (_host, _options, done) => setImmediate(done, null, addresses), autoSelectFamily: true };
+}
+
+export async function openSocket(passage: Passage, signal: AbortSignal): Promise<Socket> {
+  const { host, port, upstream } = passage;
+  if (!upstream) {
+    const socket = connect({ host, port, signal, noDelay: true, allowHalfOpen: true, ...pinned(passage) });
+    await once(socket, "connect");
+    return socket;
+  }
+  const path = authorityOf(passage);
+  const options = {
+    method: "CONNECT",
+    path,
+    headers: { host: path, ...upstreamLogin(upstream) },
+    agent: false,
+    signal,
+  };
+  const request = (upstream.protocol === "https:" ? https : http).request(upstream.origin, options).end();
+  const [{ statusCode }, socket, head] = await once(request, "connect");
+  if (statusCode !== 200) {
+    socket.destroy();
+    throw new Fault("unavailable", `The server's own proxy answered ${statusCode}.`);
+  }
+  socket.unshift(head);
+  return socket;
+}
+
+/** For one HTTP request. Destroy it afterwards. */
+export async function dispatcherFor(passage: Passage): Promise<Dispatcher> {
+  const { Agent, ProxyAgent } = await import("undici");
+  const { upstream } = passage;
+  return upstream
+    ? new ProxyAgent({ uri: upstream.origin, headers: upstreamLogin(upstream), proxyTunnel: false })
+    : new Agent({ connect: pinned(passage) });
+}

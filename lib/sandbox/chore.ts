@@ -1,0 +1,81 @@
+import { once } from "node:events";
+import type { Readable } from "node:stream";
+import { Fault } from "#core/errors.ts";
+import { MIB } from "#core/http.ts";
+import type { Services } from "#core/services.ts";
+import { spawnConfined } from "./bubblewrap.ts";
+import { baseMounts, binds, SYSTEM_PATH } from "./layout.ts";
+import { limited, watchLimits } from "./limits.ts";
+
+const TIMEOUT_MS = 15 * 60_000;
+
+export interface Chore {
+  /** What a person is told has failed. */
+  name: string;
+  script: string;
+  /** Host folders, by where they appear inside. */
+  readOnly?: Record<string, string>;
+  writable: Record<string, string>;
+  env?: Record<string, string>;
+  stdin?: Uint8Array | string;
+  /** Output past this is dropped. */
+  maxBytes?: number;
+  signal?: AbortSignal;
+}
+
+/** A checkout's config could name programs for git to run. */
+const GIT_SETTINGS = {
+  GIT_CONFIG_PARAMETERS: [
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "maintenance.auto=false",
+    "core.quotePath=false",
+  ]
+    .map((setting) => `'${setting}'`)
+    .join(" "),
+  ...{ GIT_AUTHOR_NAME: "Switchboard", GIT_AUTHOR_EMAIL: "bot@switchboard.invalid" },
+  ...{ GIT_COMMITTER_NAME: "Switchboard", GIT_COMMITTER_EMAIL: "bot@switchboard.invalid" },
+};
+
+async function firstBytes(stream: Readable, limit: number): Promise<string> {
+  let text = "";
+  for await (const chunk of stream.setEncoding("utf8")) if (text.length < limit) text += chunk;
+  return text;
+}
+
+/**
+ * Runs one of the server's own scripts on files that a model may have written: in a sandbox of its own,
+ * which has no way out and which the model's processes cannot touch. Answers its stdout.
+ */
+export async function runChore({ env, config }: Services, chore: Chore): Promise<string> {
+  const signal = AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(chore.signal ? [chore.signal] : [])]);
+  signal.throwIfAborted();
+  const limits = config.current.sandbox;
+  const child = spawnConfined({
+    mounts: [...baseMounts(env), ...binds("--ro-bind", chore.readOnly), ...binds("--bind", chore.writable)],
+    cwd: "/",
+    env: { PATH: SYSTEM_PATH, HOME: "/tmp", LC_ALL: "C", ...GIT_SETTINGS, ...chore.env },
+    // git reads safe.directory only from a file.
+    command: limited(limits, [
+      "bash",
+      "--norc",
+      "-euc",
+      `printf '[safe]\\ndirectory=*\\n' >~/.gitconfig\n${chore.script}`,
+    ]),
+  });
+  const kill = (): boolean => child.kill("SIGKILL");
+  signal.addEventListener("abort", kill);
+  const unwatch = watchLimits(child.pid ?? 0, limits, kill);
+  child.stdin.on("error", () => {}).end(chore.stdin);
+  const [output, complaint, [code]] = await Promise.all([
+    firstBytes(child.stdout, chore.maxBytes ?? MIB),
+    firstBytes(child.stderr, 2000),
+    once(child, "close"),
+  ]).finally(() => {
+    unwatch();
+    signal.removeEventListener("abort", kill);
+  });
+  if (code !== 0)
+    throw new Fault("unavailable", `${chore.name} failed: ${complaint.slice(0, 2000).trim() || "it was stopped."}`);
+  return output;
+}

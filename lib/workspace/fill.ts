@@ -1,0 +1,103 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { newId } from "#core/ids.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import type { Services } from "#core/services.ts";
+import type { Checkpoint } from "#db/generated/client.ts";
+import type { Mirror } from "#git/mirror.ts";
+import { makeFolders } from "#sandbox/layout.ts";
+import { clone, type Place, update } from "./checkout.ts";
+import { type Copy, discardFolder, readCopy, writeCopy } from "./folders.ts";
+import { restore, unsavedWork } from "./restore.ts";
+import { applySetup } from "./setup.ts";
+import { commitFiles } from "./snapshot.ts";
+
+/** A run's checkout, on its way. */
+export interface Filling {
+  run: LiveRun;
+  mirror: Mirror;
+  folder: string;
+  /** The commit that a new checkout starts at. */
+  start: string;
+  /** A writer's workspace outlives its run. A reader has none. */
+  workspace?: string;
+  /** Takes what the model must be told, as soon as that is known. */
+  tell(notice?: string): void;
+}
+
+interface Found {
+  kept?: Copy;
+  checkpoint?: Pick<Checkpoint, "copy" | "runId" | "base">;
+}
+
+/** Readies the folder. This node's copy is kept unless another has made a checkpoint since. */
+export async function findCopy({ db, env }: Services, { folder, workspace, mirror }: Filling): Promise<Found> {
+  const select = { copy: true, runId: true, base: true };
+  const checkpoint = (workspace && (await db.checkpoint.findUnique({ where: { workspace }, select }))) || undefined;
+  const copy = readCopy(folder);
+  const isCurrent = copy && (checkpoint?.copy ?? copy.id) === copy.id && existsSync(join(folder, "tree"));
+  // A repo's address may change, and its mirror with it. The copy's history is in the old one.
+  const kept = isCurrent && copy.mirror.folder === mirror.folder ? copy : undefined;
+  if (!kept) discardFolder(env, folder);
+  makeFolders(folder);
+  return { kept, checkpoint };
+}
+
+type Filled = { head: string; base?: string };
+
+async function reuse(services: Services, { run, folder, tell }: Filling, place: Place, kept: Copy): Promise<Filled> {
+  tell();
+  const resumes = kept.runId === run.id;
+  if (!resumes) {
+    discardFolder(services.env, join(folder, "scratch"));
+    makeFolders(folder);
+  }
+  const head = await update(services, place, run.branch ?? "", resumes ? "never" : "if-moved");
+  return { head, base: resumes ? kept.base : undefined };
+}
+
+async function create(services: Services, filling: Filling, place: Place, { checkpoint }: Found): Promise<Filled> {
+  const { run, mirror, workspace, tell } = filling;
+  const mayHaveWorked = workspace && !checkpoint && run.attempt > 1;
+  let notice = mayHaveWorked ? await unsavedWork(services, workspace, run.id) : undefined;
+  if (!checkpoint) tell(notice);
+
+  const { head, skipped } = await clone(services, place, workspace ? run.branch : null, filling.start);
+  const filled: Filled = { head, base: checkpoint || mirror.repo.setup ? undefined : head };
+  if (workspace && checkpoint) {
+    const outcome = await restore(services, place, workspace);
+    const resumes = outcome.restored && checkpoint.runId === run.id;
+    filled.head = await update(services, place, run.branch ?? "", resumes ? "never" : "always");
+    filled.base = resumes ? checkpoint.base : undefined;
+    notice = outcome.notice;
+    tell(notice);
+  }
+  for (const text of [notice, skipped]) if (text) await run.record({ type: "note", text });
+  if (mirror.repo.setup) await applySetup(services, run, mirror, place);
+  return filled;
+}
+
+/** Makes the checkout, or brings a kept one up to date. Answers its HEAD and, for a writer, the copy. */
+export async function fill(services: Services, filling: Filling, found: Found): Promise<{ head: string; copy?: Copy }> {
+  const { run, mirror, folder, workspace } = filling;
+  const { kept, checkpoint } = found;
+  const place = { folder, mirror, signal: run.signal };
+  const { head, base } = await (kept ? reuse(services, filling, place, kept) : create(services, filling, place, found));
+  if (!workspace) return { head };
+
+  const copy = {
+    id: kept?.id ?? newId("copy"),
+    threadId: run.threadId,
+    runId: run.id,
+    base: base ?? (await commitFiles(services, place).catch(() => head)),
+    mirror: { folder: mirror.folder, head: mirror.head },
+  };
+  run.signal.throwIfAborted();
+  writeCopy(folder, copy);
+  if (checkpoint && !kept) {
+    // An attempt that has lost its run must not take the workspace from the one that has it.
+    await run.record();
+    await services.db.checkpoint.updateMany({ where: { workspace, copy: checkpoint.copy }, data: { copy: copy.id } });
+  }
+  return { head, copy };
+}

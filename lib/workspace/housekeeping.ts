@@ -1,0 +1,86 @@
+import { existsSync, statSync } from "node:fs";
+import { basename } from "node:path";
+import { logged } from "#core/log.ts";
+import type { Services } from "#core/services.ts";
+import {
+  type Copy,
+  discardFolder,
+  foldersIn,
+  hold,
+  isHeld,
+  markerOf,
+  readCopy,
+  removeFolder,
+  touch,
+} from "./folders.ts";
+import { takeSnapshot } from "./snapshot.ts";
+
+const HOUR_MS = 3_600_000;
+
+/** Makes sure that the database has all that a copy holds. False if it cannot. */
+async function saveIdle(services: Services, folder: string, copy: Copy, signal: AbortSignal): Promise<boolean> {
+  const { db } = services;
+  const workspace = decodeURIComponent(basename(folder));
+  const { threadId, runId, base, mirror } = copy;
+  const stored = await db.checkpoint.findUnique({ where: { workspace }, select: { copy: true, commit: true } });
+  const isWanted = (stored?.copy ?? copy.id) === copy.id && (await db.thread.count({ where: { id: threadId } })) > 0;
+  if (!isWanted) return true;
+
+  const snapshot = await takeSnapshot(services, { folder, mirror, signal }, base, stored?.commit);
+  if (!snapshot) return true;
+  const { commit, bundle, leftOut } = snapshot;
+  if (!bundle || leftOut.length > 0) return false;
+  const data = { commit, bundle, leftOut, savedAt: new Date() };
+  if (stored) await db.checkpoint.updateMany({ where: { workspace, copy: copy.id }, data });
+  else
+    await db.checkpoint.createMany({
+      data: { workspace, threadId, runId, base, copy: copy.id, afterCall: "", ...data },
+      skipDuplicates: true,
+    });
+  return true;
+}
+
+async function sweep(services: Services, signal: AbortSignal): Promise<void> {
+  const { env, config } = services;
+  const setups = foldersIn(env, "setups");
+  for (const folder of [...setups, ...foldersIn(env, "workspaces")]) {
+    const usedAt = statSync(markerOf(folder), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    // Runs copy from a setup's result without holding it, so one that was used lately stays whatever the setting.
+    const idleHours = Math.max(config.current.sandbox.idleHours, setups.includes(folder) ? 1 : 0);
+    if (signal.aborted || isHeld(folder) || Date.now() - usedAt < idleHours * HOUR_MS) continue;
+    const release = await hold(folder);
+    try {
+      const copy = setups.includes(folder) ? undefined : readCopy(folder);
+      if (!copy || !existsSync(copy.mirror.folder) || (await saveIdle(services, folder, copy, signal)))
+        discardFolder(env, folder);
+      else touch(folder);
+    } catch (error) {
+      if (!signal.aborted) logged(`could not put ${folder} away`)(error);
+    } finally {
+      release();
+    }
+  }
+}
+
+/** Clears what a killed server left, and from then on puts idle workspaces away. Answers how to stop. */
+export function keepHouse(services: Services): () => Promise<void> {
+  for (const folder of foldersIn(services.env, "trash"))
+    removeFolder(folder).catch(logged("could not empty the trash"));
+  const stopping = new AbortController();
+  let timer: NodeJS.Timeout;
+  let sweeping: Promise<void>;
+  function round(): void {
+    sweeping = sweep(services, stopping.signal)
+      .catch(logged("could not put idle workspaces away"))
+      .then(() => {
+        const hours = Math.min(1, services.config.current.sandbox.idleHours);
+        timer = setTimeout(round, Math.max(1000, hours * HOUR_MS)).unref();
+      });
+  }
+  round();
+  return async () => {
+    stopping.abort();
+    await sweeping;
+    clearTimeout(timer);
+  };
+}
