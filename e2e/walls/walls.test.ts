@@ -223,11 +223,11 @@ test("the run outlives its exec server and a command's time limit, and has its t
     {},
     bash("echo kept > file; kill -9 $PPID"),
     call("bash", { command: "sleep 600", timeout: 0.2 }),
-    bash(`cat file; greet; touch ${toolchain}/x; truncate -s 301M /tmp/big`),
+    bash(`cat file >/dev/stdout; greet >/dev/stderr; touch ${toolchain}/x; truncate -s 301M /tmp/big`),
   );
   expect(results[0]).toContain("The sandbox stopped");
   expect(results[1]).toContain("stopped after 0.2 seconds");
-  expect(results[2]).toMatch(/^kept\ngreetings\n.*Read-only.*\n.*(too large|size limit)/);
+  expect(results[2]).toMatch(/^kept\ngreetings\n.*Read-only.*\n.*\n?.*(too large|size limit)/);
 });
 
 describe("setup", () => {
@@ -241,7 +241,7 @@ describe("setup", () => {
       bash("echo $SETUP_TOKEN; cat ~/.npmrc"),
     );
     expect(first.results.slice(0, 2)).toEqual([expect.stringMatching(/^\d+\nbuilt\nleft/), "left worksright works\n"]);
-    expect(first.results[2]).toMatch(/^\n.*No such file/);
+    expect(first.results[2]).toMatch(/^cat: .*No such file/);
     expect(first.refusals).toEqual([]);
     expect(registry.requests.filter(({ headers }) => headers.authorization)).toEqual([]);
 
@@ -293,7 +293,7 @@ describe("commands", () => {
 
   test("a path needs the local admin, and sending a token somewhere new needs an admin", async () => {
     const [admin, member] = [await world.server.addUser("cat", { admin: true }), await world.server.addUser("dan")];
-    await world.admin.call("users.grant", { name: "dan", grant: "repos:write" });
+    await world.admin.call("users.grant", { name: "dan", grants: ["repos:write"] });
     for (const url of [world.repo, `file://${world.repo}`, "ext::true"])
       await expect(admin.call("repos.add", { name: "x", url })).rejects.toThrow("own terminal");
     await expect(

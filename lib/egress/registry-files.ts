@@ -4,6 +4,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { parse } from "ini";
 import type { Config } from "#config/load.ts";
+import { isSecretName } from "#record/mask.ts";
 
 export type Variables = Config["variables"];
 type Settings = Record<string, string>;
@@ -33,7 +34,9 @@ function npmSettings(variables: Variables, home: string): Settings {
     fromVariables.npm_config_globalconfig ?? join(dirname(dirname(process.execPath)), "etc/npmrc"),
     fromVariables.npm_config_userconfig ?? join(home, ".npmrc"),
   ];
-  const expanded = (text: string): string => text.replace(/(?<==\s*)\$\{(\w+)\}/g, (_, name) => variables[name] ?? "");
+  const publicValue = (name: string): string => (isSecretName(name) ? "" : (variables[name] ?? ""));
+  const expanded = (text: string): string =>
+    text.replace(/\$\{(\w+)\}/g, (_, name) => publicValue(name)).replace(/(?<==\s*)~(?=\/)/g, home);
   const fromFiles = files.map((file) => pick(parse(expanded(readIfThere(file))), /./, (name) => `npm_config_${name}`));
   return Object.assign({}, ...fromFiles, fromVariables);
 }

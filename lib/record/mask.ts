@@ -1,9 +1,11 @@
 import type { Config } from "#config/load.ts";
 import type { Services } from "#core/services.ts";
 
-export const MASK = "[secret]";
+const MASK = "[secret]";
 
-const SECRET_NAME = /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)$|_SECRET_/i;
+export const isSecretName = (name: string): boolean =>
+  /(^|_)(API_?KEY|KEY|AUTH|PAT|TOKEN|SECRET|PASS(WORD|WD)?|CREDENTIALS?)$|_SECRET_/i.test(name);
+
 /** A run's id, its attempt and a secret. */
 const BEARER = String.raw`run_\w{1,40}\.\d{1,9}\.[\w-]{43}`;
 const MAX_ADDED = 500;
@@ -17,10 +19,10 @@ function namedIn(value: unknown): string[] {
   return Object.entries(value).flatMap(([key, inner]) => (key.endsWith("Env") ? [inner ?? []].flat() : namedIn(inner)));
 }
 
-export function secretsIn({ variables, ...settings }: Config): string[] {
+function secretsIn({ variables, ...settings }: Config): string[] {
   const named = new Set(namedIn(settings));
   return Object.entries(variables).flatMap(([name, value = ""]) => {
-    const isSecret = named.has(name) || (SECRET_NAME.test(name) && !/^\/[\w./-]*\.\w+$/.test(value));
+    const isSecret = named.has(name) || (isSecretName(name) && !/^\/[\w./-]*\.\w+$/.test(value));
     return isSecret ? value : (URL.parse(value)?.password ?? []);
   });
 }
@@ -42,7 +44,7 @@ export function spellings(secret: string): string[] {
   ]);
 }
 
-export function patternFor(secrets: readonly string[]): RegExp {
+function patternFor(secrets: readonly string[]): RegExp {
   const longestFirst = [...new Set(secrets.flatMap(spellings))].sort((a, b) => b.length - a.length);
   return new RegExp([...longestFirst.map((text) => RegExp.escape(text)), BEARER].join("|"), "g");
 }

@@ -22,6 +22,7 @@ export const RESULTS: { [Name in keyof Operations]: z.ZodType<Operations[Name][1
       .object({ tail: z.string(), totalBytes: z.int(), savedAt: z.string().max(100), savedBytes: z.int() })
       .optional(),
     exitCode,
+    killedBy: z.string().max(20).optional(),
     timedOut: z.boolean(),
   }),
   spawn: z.object({ exitCode, stderr: z.string().max(5000) }),

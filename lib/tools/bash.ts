@@ -20,16 +20,17 @@ export const bash = tool({
     const sandbox = await sandboxOf(run);
     const longest = config.current.sandbox.maxCommandMinutes * 60_000;
     const timeoutMs = Math.min(asked === 0 ? longest : (asked ?? DEFAULT_TIMEOUT_MS), longest);
-    // One pipe for both streams keeps their lines in order.
-    const argv = ["bash", "-c", `exec 2>&1; ${command}`];
+    const argv = ["bash", "-c", "--", command];
     const result = await sandbox.call(
       "exec",
       { argv, cwd: workdir && absolutePath(workdir), timeoutMs, maxBytes: MAX_BYTES },
       signal,
     );
 
-    const { exitCode, timedOut } = result;
-    const ending = exitCode === null ? "The command was killed." : `Exit code ${exitCode}`;
+    const { exitCode, killedBy, timedOut } = result;
+    const ending = killedBy
+      ? `The command was killed by ${killedBy === "SIGXFSZ" ? "the file size limit" : killedBy}.`
+      : `Exit code ${exitCode}`;
     const note = timedOut
       ? `The command was stopped after ${timeoutMs / 1000} seconds.`
       : exitCode === 0

@@ -59,7 +59,7 @@ async function runCommand(
   });
   const minutes = services.config.current.sandbox.maxSetupMinutes;
   const request = {
-    argv: ["bash", "-ec", `exec 2>&1; ${mirror.repo.setup}`],
+    argv: ["bash", "-ec", "--", mirror.repo.setup ?? ""],
     env,
     timeoutMs: minutes * 60_000,
     maxBytes: 36_000,

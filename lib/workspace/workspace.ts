@@ -53,7 +53,7 @@ export function openWorkspace(
   run: LiveRun,
   mirror: Mirror,
   ref: string | null,
-  history: string = run.parentId ? run.id : run.threadId,
+  history: string,
 ): Workspace {
   if (services.sandboxProblem) throw new Fault("setup", services.sandboxProblem);
   const name = run.preset.identity === "write" ? history : undefined;

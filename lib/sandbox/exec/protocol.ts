@@ -20,6 +20,8 @@ export interface ExecResult {
   output: string;
   cut?: { tail: string; totalBytes: number; savedAt: string; savedBytes: number };
   exitCode: number | null;
+  /** The signal that ended it, if one did. */
+  killedBy?: string;
   timedOut: boolean;
 }
 

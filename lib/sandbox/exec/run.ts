@@ -1,24 +1,20 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
 import { once } from "node:events";
-import { statSync } from "node:fs";
+import { closeSync, statSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { Capture } from "./capture.ts";
+import { openPipe } from "./pipes.ts";
 import type { ExecRequest, ExecResult, Exit, Program } from "./protocol.ts";
 
-/** A background process keeps the pipes open, so after the command exits its last output gets only this long. */
+/** A background process keeps the pipe open, so after the command exits its last output gets only this long. */
 const LINGER_MS = 30;
 const MAX_STDERR_CHARACTERS = 2000;
 
 /** Starts a program in a process group of its own, which the signal ends. */
-function start({ argv, cwd, env }: Program, stdin: "ignore" | "pipe", signal: AbortSignal): ChildProcess {
+function start({ argv, cwd, env }: Program, stdio: StdioOptions, signal: AbortSignal): ChildProcess {
   if (cwd) statSync(cwd);
   const [program = "", ...args] = argv;
-  const child = spawn(program, args, {
-    cwd,
-    env: env && { ...process.env, ...env },
-    detached: true,
-    stdio: [stdin, "pipe", "pipe"],
-  });
+  const child = spawn(program, args, { cwd, env: env && { ...process.env, ...env }, detached: true, stdio });
   child.stdin?.on("error", () => {});
   signal.addEventListener("abort", () => {
     try {
@@ -30,10 +26,10 @@ function start({ argv, cwd, env }: Program, stdin: "ignore" | "pipe", signal: Ab
   return child;
 }
 
-async function exitOf(child: ChildProcess): Promise<number | null> {
-  const closed = new Promise((resolve) => child.once("close", resolve));
+async function exitOf(child: ChildProcess, output: Readable | null): Promise<number | null> {
+  const drained = new Promise((resolve) => output?.once("close", resolve));
   const [exitCode] = await once(child, "exit");
-  await Promise.race([closed, new Promise((resolve) => setTimeout(() => setImmediate(resolve), LINGER_MS))]);
+  await Promise.race([drained, new Promise((resolve) => setTimeout(() => setImmediate(resolve), LINGER_MS))]);
   return exitCode;
 }
 
@@ -42,14 +38,25 @@ export async function run(
   signal: AbortSignal,
 ): Promise<ExecResult> {
   const late = new AbortController();
-  const child = start(program, stdin === undefined ? "ignore" : "pipe", AbortSignal.any([signal, late.signal]));
   const capture = new Capture(maxBytes);
-  for (const stream of [child.stdout, child.stderr]) stream?.on("data", (chunk) => capture.add(chunk));
+  // One pipe for both streams keeps their lines in order.
+  const { reader, writer } = openPipe();
+  reader.on("data", (chunk: Buffer) => capture.add(chunk));
+  let child: ChildProcess;
+  try {
+    child = start(
+      program,
+      [stdin === undefined ? "ignore" : "pipe", writer, writer],
+      AbortSignal.any([signal, late.signal]),
+    );
+  } finally {
+    closeSync(writer);
+  }
   child.stdin?.end(stdin);
   const timer = setTimeout(() => late.abort(), timeoutMs);
   child.once("exit", () => clearTimeout(timer));
-  const exitCode = await exitOf(child);
-  return { ...capture.finish(), exitCode, timedOut: late.signal.aborted };
+  const exitCode = await exitOf(child, reader);
+  return { ...capture.finish(), exitCode, killedBy: child.signalCode ?? undefined, timedOut: late.signal.aborted };
 }
 
 export async function serve(
@@ -65,7 +72,7 @@ export async function serve(
   child.stderr?.on("data", (chunk) => {
     stderr = (stderr + chunk).slice(-MAX_STDERR_CHARACTERS);
   });
-  const exitCode = await exitOf(child);
+  const exitCode = await exitOf(child, child.stdout);
   child.stdout?.destroy();
   return { exitCode, stderr };
 }

@@ -1,0 +1,106 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { afterAll, afterEach, expect, test } from "vitest";
+import { readEnv } from "#core/env.ts";
+import { confinementOf, makeFolders } from "./layout.ts";
+import { Sandbox } from "./sandbox.ts";
+
+const folder = mkdtempSync(join(tmpdir(), "switchboard-sandbox-"));
+makeFolders(folder);
+let sandbox;
+
+function open(limits = {}, command?) {
+  const confinement = confinementOf(readEnv(), { folder, readOnly: {}, env: {}, toolchains: [], hostPorts: [] });
+  sandbox = new Sandbox(
+    { ...confinement, ...(command && { command }) },
+    { maxProcesses: 100, maxMemoryMb: 1000, maxFileMb: 100, ...limits },
+  );
+}
+const shell = (script, signal?) =>
+  sandbox.call("exec", { argv: ["bash", "-c", script], timeoutMs: 25_000, maxBytes: 1000 }, signal);
+
+afterEach(() => sandbox.close());
+afterAll(() => rmSync(folder, { recursive: true }));
+
+test("output keeps its order over many commands, whichever way it is written", async () => {
+  open();
+  for (let count = 0; count < 40; count++)
+    expect((await shell(`echo ${count}; echo b >&2; echo c >/dev/stderr; echo d >/dev/stdout`)).output).toBe(
+      `${count}\nb\nc\nd\n`,
+    );
+});
+
+test.each([
+  [
+    "processes",
+    { maxProcesses: 10 },
+    "for i in {1..20}; do setsid sleep 60 & done; sleep 60",
+    "more than 10 processes",
+  ],
+  [
+    "memory",
+    { maxMemoryMb: 100 },
+    "node -e 'b = Buffer.alloc(150e6, 1); setInterval(() => b, 1e3)'",
+    "more than 100 MB",
+  ],
+])("past its limit on %s a sandbox is stopped, says why, and starts again", async (_name, limits, script, reason) => {
+  open(limits);
+  await expect(shell(script)).rejects.toThrow(reason);
+  expect((await shell("echo back")).output).toBe("back\n");
+});
+
+test("an abort ends the command and leaves the sandbox", async () => {
+  open();
+  await shell("touch /tmp/kept");
+  expect(await shell("sleep 60", AbortSignal.timeout(50))).toMatchObject({ killedBy: "SIGKILL", timedOut: false });
+  expect((await shell("ls /tmp")).output).toBe("kept\n");
+});
+
+test("the exec server does not go by node's name, so stopping a dev server spares it", async () => {
+  open();
+  expect((await shell("cat /proc/$PPID/comm")).output).toBe("sandbox-exec\n");
+});
+
+test.each([
+  ["an endless line", "cat /dev/zero"],
+  ["lines that are not JSON", "yes"],
+  ["replies to no call", `yes '{"id":7,"result":null}'`],
+  ["a result of the wrong shape", `echo '{"id":0,"result":{"output":5}}'; sleep 60`],
+  ["data for a call that has none", `yes '{"id":0,"data":"AAAA"}'`],
+])("%s on the pipe stops the sandbox", async (_name, script) => {
+  open({}, ["bash", "-c", script]);
+  await expect(shell("true")).rejects.toThrow("could not read");
+});
+
+test("a long-lived process streams both ways, beside commands", async () => {
+  open();
+  const process = sandbox.spawn({
+    argv: ["bash", "-c", 'touch /tmp/seen; tr a-z A-Z; echo "$WORD" >&2; exit 4'],
+    env: { WORD: "bye" },
+  });
+  process.stdin.write("one ");
+  await shell("until [ -e /tmp/seen ]; do sleep 0.01; done");
+  process.stdin.end("two");
+  expect(await text(process.stdout)).toBe("ONE TWO");
+  expect(await process.exited).toMatchObject({ exitCode: 4 });
+  expect(await sandbox.spawn({ argv: ["missing"] }).exited).toEqual({
+    exitCode: null,
+    stderr: expect.stringContaining("ENOENT"),
+  });
+});
+
+test("a process whose output nobody reads is killed before it fills the server's memory", async () => {
+  open();
+  const { exited, stdout } = sandbox.spawn({ argv: ["yes"] });
+  expect(await exited).toMatchObject({ exitCode: null });
+  expect(stdout.writableLength).toBeLessThan(20e6);
+});
+
+test("a path resolves through links, whether or not its end exists", async () => {
+  open();
+  await shell("ln -sfn /etc etc; ln -sf /tmp/new dangling; ln -sf loop loop");
+  const paths = ["etc/hosts", "etc/a/b", "dangling", "loop"].map((path) => `/workspace/${path}`);
+  expect(await sandbox.call("resolve", { paths })).toEqual(["/etc/hosts", "/etc/a/b", "/tmp/new", "/workspace/loop"]);
+});

@@ -1,0 +1,81 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { applyHunks, applyReplacements } from "./replace.ts";
+
+const replace = (content, oldText, newText, all?) => applyReplacements(content, [{ oldText, newText, all }], "f");
+const patch = (content, ...hunks) =>
+  applyHunks(
+    content,
+    hunks.map((hunk) => ({ after: [], oldLines: [], newLines: [], ...hunk })),
+    "f",
+  );
+
+test.each([
+  ["dollar signs stay as they are", "a b", "b", "$& $1", "a $& $1"],
+  ["a CRLF file keeps its endings", "a\r\nb\r\nc\r\n", "a\nb", "x\ny", "x\r\ny\r\nc\r\n"],
+  ["text that starts at a CRLF line's end", "a\r\nb\r\n", "\nb", "\nc", "a\r\nc\r\n"],
+  ["a byte-order mark stays", "\ufeffa", "a", "b", "\ufeffb"],
+  ["straight quotes find curly ones", "say “hi” – (now)", 'say "hi" - (now)', "x", "x"],
+  ["blanks at a line's end do not matter", "a  \nb", "a\nb", "x", "x"],
+  ["an exact match beats a loose one", "it's it’s", "it's", "x", "x it’s"],
+  ["a carriage return means the exact bytes", "a\r\nb\r\n", "a\r\n", "a\n", "a\nb\r\n"],
+])("%s", (_name, content, oldText, newText, wanted) => {
+  expect(replace(content, oldText, newText)).toBe(wanted);
+});
+
+test("an edit that is empty, missing, ambiguous or overlapping is refused", () => {
+  expect(() => replace("a", "", "b")).toThrow("is empty");
+  expect(() => replace("a", "z", "b")).toThrow("is not in f");
+  for (const line of ["a - 'z'\n", " \n"])
+    for (const count of [600, 2400, 100_000])
+      expect(() => replace("a", line.repeat(count), "b")).toThrow("is not in f");
+  expect(() => replace("a a", "a", "b")).toThrow("2 times");
+  expect(replace("a a", "a", "b", true)).toBe("b b");
+  expect(() =>
+    applyReplacements(
+      "abc",
+      ["ab", "bc"].map((oldText) => ({ oldText, newText: "" })),
+      "f",
+    ),
+  ).toThrow("overlap");
+});
+
+test("each edit is matched against the original", () => {
+  expect(
+    applyReplacements(
+      "a b",
+      [
+        { oldText: "b", newText: "a" },
+        { oldText: "a", newText: "b" },
+      ],
+      "f",
+    ),
+  ).toBe("b a");
+});
+
+test("nothing but the named text changes", () => {
+  const text = fc.string({ unit: fc.constantFrom(..."a \t\n\r$\\é😀") });
+  fc.assert(
+    fc.property(
+      text,
+      text,
+      (before, after) => replace(`${before}OLD${after}`, "OLD", "NEW") === `${before}NEW${after}`,
+    ),
+    { seed: 3 },
+  );
+});
+
+test("a hunk is found after its landmarks and after the hunk before it", () => {
+  expect(patch("f\nx\ng\nx\n", { after: ["g"], oldLines: ["x"], newLines: ["y"] })).toBe("f\nx\ng\ny\n");
+  expect(patch("x\nx\n", { oldLines: ["x"], newLines: ["x", "1"] }, { oldLines: ["x"], newLines: ["2"] })).toBe(
+    "x\n1\n2\n",
+  );
+  expect(patch("x\nx\n", { oldLines: ["x"], newLines: ["y"], atEnd: true })).toBe("x\ny\n");
+  expect(() => patch("a\n", { oldLines: ["b"] })).toThrow("These lines are not in f");
+});
+
+test("a patch keeps each other line's ending, the mark, and a missing last newline", () => {
+  expect(patch("\ufeffa\r\nb\nc\r\nd", { oldLines: ["c"], newLines: ["x"] })).toBe("\ufeffa\r\nb\nx\r\nd");
+  expect(patch("a", { newLines: ["b"] })).toBe("a\nb");
+  expect(patch("", { newLines: ["b"] })).toBe("b\n");
+});
