@@ -4,6 +4,8 @@ const config: NextConfig = {
   poweredByHeader: false,
   // `npm run check` runs tsc, so a user's first start need not wait for it.
   typescript: { ignoreBuildErrors: true },
+  // Room for the longest request, typed into a form.
+  experimental: { serverActions: { bodySizeLimit: "2mb" } },
   turbopack: { root: process.cwd() },
 };
 

@@ -7,6 +7,9 @@ export const metadata: Metadata = {
   referrer: "same-origin",
 };
 
+// A page that was rendered at build time would have no nonce, so its scripts would not run.
+export const dynamic = "force-dynamic";
+
 export default function RootLayout({ children }: { children: ReactNode }): ReactNode {
   return (
     <html lang="en">

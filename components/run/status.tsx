@@ -1,19 +1,26 @@
+import { CircleCheck, CircleDashed, CirclePause, CircleStop, CircleX, LoaderCircle, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Status } from "#core/words.ts";
 
-const COLOURS: Record<Status, string> = {
-  queued: "text-muted",
-  running: "text-live",
-  waiting: "text-warn",
-  succeeded: "text-good",
-  failed: "text-bad",
-  stopped: "text-muted",
+const LOOKS: Record<Status, [LucideIcon, string]> = {
+  queued: [CircleDashed, "text-muted"],
+  running: [LoaderCircle, "text-live"],
+  waiting: [CirclePause, "text-warn"],
+  succeeded: [CircleCheck, "text-good"],
+  failed: [CircleX, "text-bad"],
+  stopped: [CircleStop, "text-muted"],
 };
+
+/** Each status has a shape of its own, so that colour is never the only sign. */
+export function StatusIcon({ status, labelled }: { status: Status; labelled?: boolean }): ReactNode {
+  const [Icon, colour] = LOOKS[status];
+  return <Icon {...(labelled && { role: "img", "aria-label": status })} className={`${colour} ${status === "running" ? "motion-safe:animate-spin" : ""}`} />;
+}
 
 export function StatusBadge({ status }: { status: Status }): ReactNode {
   return (
-    <span className={`inline-flex items-center gap-1.5 font-medium ${COLOURS[status]}`}>
-      <span className="size-2 rounded-full bg-current" />
+    <span className={`inline-flex items-center gap-1.5 font-medium capitalize ${LOOKS[status][1]}`}>
+      <StatusIcon status={status} />
       {status}
     </span>
   );

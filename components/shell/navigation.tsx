@@ -5,6 +5,7 @@ import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { Badge } from "../ui/badge.tsx";
+import { usePulse } from "./pulse.tsx";
 
 const PAGES = [
   ["/runs", "Runs", Activity],
@@ -16,7 +17,8 @@ const PAGES = [
   ["/settings", "Settings", Settings],
 ] as const;
 
-export function Navigation({ approvals }: { approvals: number }): ReactNode {
+export function Navigation(): ReactNode {
+  const { approvals } = usePulse();
   const path = usePathname();
   return (
     <nav aria-label="Main" className="flex grow justify-between gap-0.5 sm:justify-start lg:flex-col">
@@ -29,9 +31,9 @@ export function Navigation({ approvals }: { approvals: number }): ReactNode {
           className="group relative flex h-8 items-center gap-2 rounded-md px-2 font-medium text-muted transition-colors hover:bg-ink/4 hover:text-ink aria-[current]:bg-ink/7 aria-[current]:text-ink lg:gap-2.5"
         >
           <Icon className="size-4" strokeWidth={1.75} />
-          <span className="max-md:not-group-aria-[current]:sr-only">{label}</span>
+          <span className="max-md:sr-only">{label}</span>
           {href === "/approvals" && approvals > 0 && (
-            <Badge tone="warn" className="ml-auto tabular-nums max-md:-ml-1 max-md:px-1">
+            <Badge tone="warn" className="ml-auto tabular-nums max-md:absolute max-md:-top-0.5 max-md:-right-1.5 max-md:h-4 max-md:px-1">
               {approvals}
             </Badge>
           )}

@@ -50,3 +50,8 @@ export function formatRelative(at: number, now: number): string {
 export function modelLabel(model: string): string {
   return model === DEMO_MODEL ? "scripted demo model" : model;
 }
+
+/** A repo that was named by its path shows as its folder. */
+export function repoLabel(repo: string): string {
+  return repo.startsWith("/") ? repo.slice(repo.lastIndexOf("/") + 1) : repo;
+}

@@ -3,6 +3,8 @@ import type { ComponentProps, ReactNode } from "react";
 const CONTROL =
   "rounded-md border border-edge/80 bg-surface px-2.5 shadow-card placeholder:text-muted focus-visible:-outline-offset-1 disabled:bg-sunken disabled:text-muted aria-invalid:border-bad";
 
+export const BARE_SELECT = "chevron field-sizing-content h-7 max-w-44 rounded-md pr-6 pl-2 *:bg-surface *:text-ink";
+
 export function Input({ className = "", ...props }: ComponentProps<"input">): ReactNode {
   return <input className={`h-8 min-w-0 ${CONTROL} ${className}`} {...props} />;
 }

@@ -3,10 +3,10 @@ import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { highlightLines } from "./highlight.tsx";
 
-function OutsideLink({ href, children }: { href?: unknown; children?: ReactNode }): ReactNode {
+export function OutsideLink({ href, children }: { href?: unknown; children?: ReactNode }): ReactNode {
   if (typeof href !== "string" || !/^(https?:\/\/|mailto:)/i.test(href)) return children;
   return (
-    <a href={href} target="_blank" rel="noreferrer nofollow">
+    <a href={href} target="_blank" rel="noreferrer nofollow" className="link">
       {children}
     </a>
   );

@@ -1,3 +1,19 @@
 import { feature } from "#core/feature.ts";
+import { chatSend } from "./chat/send.ts";
+import { chatThread } from "./chat/thread.ts";
+import { chatThreads } from "./chat/threads.ts";
+import { choices, filterChoices } from "./choices.ts";
+import { costsCsv } from "./costs/csv.ts";
+import { costs } from "./costs/report.ts";
+import { pulse, pulseStream } from "./pulse.ts";
+import { runAgain } from "./run/again.ts";
+import { runAttachment, runRecord } from "./run/downloads.ts";
+import { runOverview } from "./run/overview.ts";
+import { runStream } from "./run/stream.ts";
+import { runWindow } from "./run/window.ts";
+import { setup } from "./setup.ts";
 
-export const dashboard = feature({});
+export const dashboard = feature({
+  commands: [pulse, runOverview, runWindow, runAgain, choices, filterChoices, chatThreads, chatThread, costs, setup],
+  routes: { pulseStream, runStream, runRecord, runAttachment, chatSend, costsCsv },
+});

@@ -1,33 +1,47 @@
+import { Activity, Plus, SearchX } from "lucide-react";
 import type { Metadata } from "next";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { act } from "#app/_server/act.ts";
 import { call } from "#app/_server/call.ts";
-import { StatusBadge } from "#components/run/status.tsx";
-import { Card } from "#components/ui/card.tsx";
+import { FILTERS, Filters } from "#components/runs/filters.tsx";
+import { RunList } from "#components/runs/run-list.tsx";
+import { LiveRefresh } from "#components/shell/pulse.tsx";
+import { address, readQuery, type SearchParams } from "#components/ui/address.ts";
+import { ButtonLink } from "#components/ui/button.tsx";
 import { Empty } from "#components/ui/empty.tsx";
+import { Notice } from "#components/ui/notice.tsx";
 import { PageHeader } from "#components/ui/page-header.tsx";
-import { headline } from "#core/text.ts";
 
 export const metadata: Metadata = { title: "Runs" };
 
-export default async function RunsPage(): Promise<ReactNode> {
-  const { runs } = await call("runs.list", {});
+export default async function RunsPage({ searchParams }: { searchParams: SearchParams }): Promise<ReactNode> {
+  const { cursor, ...query } = await readQuery(searchParams);
+  const filters = Object.fromEntries(FILTERS.flatMap((name) => (query[name] ? [[name, query[name]]] : [])));
+  const [listed, choices] = await Promise.all([act("runs.list", { ...filters, cursor }), call("dashboard.filters", {})]);
+  const { runs, next } = listed.ok ? listed.result : { runs: [], next: undefined };
   return (
     <>
-      <PageHeader title="Runs" />
-      {runs.length === 0 ? (
-        <Empty title="No runs yet" />
+      <LiveRefresh />
+      <PageHeader title="Runs">
+        <ButtonLink href="/chat" tone="primary" size="small"><Plus />New request</ButtonLink>
+      </PageHeader>
+      <Filters given={filters} choices={choices} />
+      {!listed.ok ? (
+        <Notice tone="bad">{listed.message}</Notice>
+      ) : runs.length > 0 ? (
+        <RunList runs={runs} />
+      ) : cursor || Object.keys(filters).length > 0 ? (
+        <Empty icon={<SearchX />} title="No runs match">Try fewer filters.</Empty>
       ) : (
-        <Card className="divide-y">
-          {runs.map((run) => (
-            <Link key={run.id} href={`/runs/${run.id}`} className="flex gap-4 px-4 py-2.5 hover:bg-sunken">
-              <StatusBadge status={run.status} />
-              <span className="grow truncate">{headline(run.request)}</span>
-              <span className="text-muted">{`${run.agent} on ${run.harness}, ${run.model}`}</span>
-            </Link>
-          ))}
-        </Card>
+        <Empty icon={<Activity />} title="No runs yet">
+          Ask for something in the chat, or <Link href="/start" className="link">see what is set up</Link>.
+        </Empty>
       )}
+      <nav aria-label="Pages" className="mt-3 flex justify-end gap-1.5 empty:hidden">
+        {cursor && <ButtonLink href={address("/runs", filters)} size="small">Newest</ButtonLink>}
+        {next && <ButtonLink href={address("/runs", { ...filters, cursor: next })} size="small">Older</ButtonLink>}
+      </nav>
     </>
   );
 }

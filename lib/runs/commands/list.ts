@@ -1,27 +1,55 @@
 import { z } from "zod";
+import { channelName } from "#access/channels.ts";
 import { visibleRuns } from "#access/visibility.ts";
 import { command } from "#core/command.ts";
-import { lines } from "#core/text.ts";
-import { STATUSES } from "#core/words.ts";
+import { code, lines } from "#core/text.ts";
+import { HARNESSES, SCOPES, STATUSES } from "#core/words.ts";
+import type { Prisma } from "#db/generated/client.ts";
 import { runLine, toView, withNames } from "../view.ts";
+
+const word = z.string().trim().min(1).max(500);
+
+const filters = z.strictObject({
+  status: z.enum(STATUSES).optional(),
+  agent: word.optional(),
+  harness: z.enum(HARNESSES).optional(),
+  scope: z.enum(SCOPES).optional().describe("The scope that chose the harness"),
+  person: word.optional().describe("The requester's name"),
+  channel: channelName.optional(),
+  repo: word.optional(),
+  text: word.optional().describe("Text in the request, or a run's id"),
+  thread: word.optional(),
+  parent: word.optional().describe("Only this run's children, oldest first"),
+  cursor: word.optional().describe("The `next` of the page before"),
+  limit: z.int().min(1).max(500).default(50),
+});
+
+function matching(given: z.output<typeof filters>): Prisma.RunWhereInput {
+  const { status, agent, harness, scope, person, channel, repo, text, thread, parent, cursor } = given;
+  return {
+    ...{ status, agent, harness, harnessScope: scope, repo, threadId: thread, parentId: parent },
+    ...(person && { requester: { name: person } }),
+    ...(channel && { channel: { OR: [{ id: channel }, { name: channel }] } }),
+    // Prisma passes LIKE's wildcards through.
+    ...(text && { OR: [{ id: text }, { request: { contains: text.replace(/[\\%_]/g, "\\$&"), mode: "insensitive" } }] }),
+    ...(cursor && { id: parent ? { gt: cursor } : { lt: cursor } }),
+  };
+}
 
 export const listRuns = command({
   name: "runs.list",
   summary: "List the runs that you can see, newest first",
-  input: z.strictObject({
-    status: z.enum(STATUSES).optional(),
-    thread: z.string().optional(),
-    parent: z.string().optional().describe("Only this run's children, oldest first"),
-    limit: z.int().min(1).max(500).default(50),
-  }),
-  async run(context, { status, thread, parent, limit }) {
+  input: filters,
+  async run(context, given) {
     const rows = await context.db.run.findMany({
-      where: { status, threadId: thread, parentId: parent, ...visibleRuns(context.actor) },
-      orderBy: { id: parent ? "asc" : "desc" },
-      take: limit,
+      where: { AND: [matching(given), visibleRuns(context.actor)] },
+      orderBy: { id: given.parent ? "asc" : "desc" },
+      take: given.limit + 1,
       include: withNames,
     });
-    return { runs: rows.map((row) => toView(context, row)) };
+    const runs = rows.slice(0, given.limit).map((row) => toView(context, row));
+    return { runs, next: rows.length > given.limit ? runs.at(-1)?.id : undefined };
   },
-  text: ({ runs }) => (runs.length === 0 ? "No runs." : lines(runs.map(runLine))),
+  text: ({ runs, next }) =>
+    runs.length === 0 ? "No runs." : lines([...runs.map(runLine), ...(next ? [["For more, add ", code(`--cursor ${next}`)]] : [])]),
 });

@@ -1,20 +1,35 @@
+import { SearchX } from "lucide-react";
+import Link from "next/link";
 import type { ReactNode } from "react";
 import { load } from "#app/_server/call.ts";
-import { FactsBar } from "#components/run/facts-bar.tsx";
-import { Steps } from "#components/run/steps.tsx";
-import { Card } from "#components/ui/card.tsx";
+import { RunFrame } from "#components/run/frame.tsx";
+import { StepSearch } from "#components/run/step-search.tsx";
+import { Steps } from "#components/run/steps/steps.tsx";
+import { readQuery } from "#components/ui/address.ts";
+import { Empty } from "#components/ui/empty.tsx";
+import { loadOverview, type RunPageProps, runMetadata } from "./overview.ts";
 
-export default async function RunPage({ params }: { params: Promise<{ id: string }> }): Promise<ReactNode> {
-  const { id } = await params;
-  const [run, { events }] = await Promise.all([load("runs.get", { id }), load("runs.events", { id })]);
+export const generateMetadata = runMetadata;
+
+const seqIn = (text = ""): number | undefined => (/^[1-9]\d{0,8}$/.test(text) ? Number(text) : undefined);
+
+export default async function RunPage({ params, searchParams }: RunPageProps): Promise<ReactNode> {
+  const overview = await loadOverview((await params).id);
+  const { id, thread, status, endedAt } = overview.run;
+  const { q, errors, from, step } = await readQuery(searchParams);
+  const page = await load("dashboard.steps", { id, text: q, errors: Boolean(errors), from: seqIn(from), step: seqIn(step) });
+  const search = q || errors ? { q, errors } : undefined;
+  // The list follows a live run by itself. A search's results change only when the server draws them again.
+  const key = JSON.stringify([id, from, step, search, search && page.events.length]);
   return (
-    <div className="space-y-5">
-      <FactsBar run={run} />
-      <Card className="p-4">
-        <h1 className="whitespace-pre-wrap">{run.request}</h1>
-      </Card>
-      <Steps events={events} />
-      {run.error && <p className="text-bad">{run.error}</p>}
-    </div>
+    <RunFrame overview={overview} view="steps" tools={<StepSearch run={id} {...search} />}>
+      {search && page.events.every(({ seq }) => seq === 1) ? (
+        <Empty icon={<SearchX />} title={q ? "No step matches" : "No errors"}>
+          <Link href={`/runs/${id}`} prefetch={false} className="link">Show every step</Link>
+        </Empty>
+      ) : (
+        <Steps key={key} run={{ id, thread, status, endedAt }} canControl={overview.canControl} page={page} search={search} />
+      )}
+    </RunFrame>
   );
 }

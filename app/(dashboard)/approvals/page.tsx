@@ -1,0 +1,27 @@
+import { ShieldCheck } from "lucide-react";
+import type { Metadata } from "next";
+import type { ReactNode } from "react";
+import { call } from "#app/_server/call.ts";
+import { ApprovalCard } from "#components/approvals/approval-card.tsx";
+import { LiveRefresh } from "#components/shell/pulse.tsx";
+import { Empty } from "#components/ui/empty.tsx";
+import { PageHeader } from "#components/ui/page-header.tsx";
+
+export const metadata: Metadata = { title: "Approvals" };
+
+export default async function ApprovalsPage(): Promise<ReactNode> {
+  const { approvals } = await call("approvals.list", {});
+  return (
+    <>
+      <LiveRefresh />
+      <PageHeader title="Approvals" about="Tool calls that the gate is holding for a person. One that nobody answers in time is refused." />
+      {approvals.length === 0 ? (
+        <Empty icon={<ShieldCheck />} title="Nothing is waiting">A held call appears here as soon as it is made.</Empty>
+      ) : (
+        <ul aria-label="Held calls" className="space-y-3">
+          {approvals.map((approval) => <li key={approval.id}><ApprovalCard approval={approval} /></li>)}
+        </ul>
+      )}
+    </>
+  );
+}

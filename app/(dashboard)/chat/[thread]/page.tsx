@@ -1,0 +1,35 @@
+import type { Metadata } from "next";
+import type { ReactNode } from "react";
+import { call, load } from "#app/_server/call.ts";
+import { Composer } from "#components/chat/composer.tsx";
+import { ChatFrame } from "#components/chat/frame.tsx";
+import { ScrollToEnd } from "#components/chat/scroll-to-end.tsx";
+import { TurnView } from "#components/chat/turn.tsx";
+import { address, readQuery, type SearchParams } from "#components/ui/address.ts";
+import { ButtonLink } from "#components/ui/button.tsx";
+
+export const metadata: Metadata = { title: "Chat" };
+
+export default async function ThreadPage({ params, searchParams }: { params: Promise<{ thread: string }>; searchParams: SearchParams }): Promise<ReactNode> {
+  const [{ thread }, { before }] = await Promise.all([params, readQuery(searchParams)]);
+  const [{ turns, earlier }, choices] = await Promise.all([load("dashboard.thread", { thread, before }), call("dashboard.choices", {})]);
+  const newest = turns.flatMap((turn) => ("run" in turn ? [turn.run] : [])).at(-1);
+  const path = `/chat/${thread}`;
+  return (
+    <ChatFrame current={thread}>
+      <h1 className="sr-only">Thread</h1>
+      {earlier && <ButtonLink href={address(path, { before: earlier })} size="small" className="mx-auto mt-6">Earlier turns</ButtonLink>}
+      <ol aria-label="Turns" className="grow space-y-8 py-8">
+        {turns.map((turn) => <TurnView key={turn.id} turn={turn} />)}
+      </ol>
+      <div className="sticky bottom-0 z-10 -mx-2 bg-linear-to-t from-80% from-page px-2 pb-4">
+        {before ? (
+          <ButtonLink href={path} className="w-full">Go to the latest turn</ButtonLink>
+        ) : (
+          <Composer key={thread} choices={choices} thread={thread} hasRepo={Boolean(newest?.repo)} live={newest?.endedAt === null} />
+        )}
+      </div>
+      <ScrollToEnd key={`${turns.at(-1)?.id}`} />
+    </ChatFrame>
+  );
+}

@@ -1,0 +1,57 @@
+import { ChartColumn, Download } from "lucide-react";
+import type { Metadata } from "next";
+import type { ReactNode } from "react";
+import { call } from "#app/_server/call.ts";
+import { Breakdown } from "#components/costs/breakdown.tsx";
+import { ByDay } from "#components/costs/by-day.tsx";
+import { Harnesses } from "#components/costs/harnesses.tsx";
+import { Totals } from "#components/costs/totals.tsx";
+import { readQuery, type SearchParams } from "#components/ui/address.ts";
+import { buttonClass } from "#components/ui/button.tsx";
+import { Card } from "#components/ui/card.tsx";
+import { Empty } from "#components/ui/empty.tsx";
+import { modelLabel, plural } from "#components/ui/format.ts";
+import { Notice } from "#components/ui/notice.tsx";
+import { PageHeader } from "#components/ui/page-header.tsx";
+import { Tabs } from "#components/ui/tabs.tsx";
+
+export const metadata: Metadata = { title: "Costs" };
+
+const PERIODS = [7, 30, 90];
+
+export default async function CostsPage({ searchParams }: { searchParams: SearchParams }): Promise<ReactNode> {
+  const asked = Number((await readQuery(searchParams)).days);
+  const days = PERIODS.includes(asked) ? asked : 30;
+  const report = await call("dashboard.costs", { days });
+  const { total } = report;
+  return (
+    <>
+      <PageHeader title="Costs" about="What the runs that you can see spent on models. Days are in UTC.">
+        <div className="flex gap-3">
+          <Tabs label="Period" tabs={PERIODS.map((count) => ({ href: `/costs?days=${count}`, label: `${count} days`, current: count === days }))} />
+          <a href={`/api/dashboard/costs?days=${days}`} download className={buttonClass({ size: "small" })}><Download />Export CSV</a>
+        </div>
+      </PageHeader>
+      {total.runs === 0 ? (
+        <Empty icon={<ChartColumn />} title={`No runs in the last ${days} days`} />
+      ) : (
+        <div className="space-y-4">
+          {total.unpriced > 0 && (
+            <Notice tone="warn">{`The price is unknown for ${plural(total.unpriced, "run")}, which these sums leave out. A model's price can be given in config.yaml.`}</Notice>
+          )}
+          <Card>
+            <Totals total={total} />
+            <ByDay days={report.days} />
+          </Card>
+          <Harnesses harnesses={report.harnesses} />
+          <div className="grid grid-cols-1 gap-4 md:grid-cols-2">
+            <Breakdown title="By person" rows={report.people} />
+            <Breakdown title="By channel" rows={report.channels} label={(name) => `#${name}`} />
+            <Breakdown title="By agent" rows={report.agents} />
+            <Breakdown title="By model" rows={report.models} label={modelLabel} />
+          </div>
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,18 @@
+import type { ReactNode } from "react";
+import { spansOf, type Text } from "#core/text.ts";
+import { Code } from "../ui/code.tsx";
+import { OutsideLink } from "../ui/markdown.tsx";
+
+/** A command's answer. */
+export function Reply({ text }: { text: Text }): ReactNode {
+  return (
+    <p className="wrap-anywhere whitespace-pre-wrap text-base/6">
+      {spansOf(text).map((span, index) => {
+        if (typeof span === "string") return span;
+        if (span.style === "code") return <Code key={index}>{span.text}</Code>;
+        if (span.style === "bold") return <b key={index} className="font-semibold">{span.text}</b>;
+        return <OutsideLink key={index} href={span.text}>{span.text}</OutsideLink>;
+      })}
+    </p>
+  );
+}

@@ -1,0 +1,68 @@
+import { ArrowUpRight } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { call } from "#app/_server/call.ts";
+import type { Turn } from "#dashboard/chat/thread.ts";
+import { Attachments } from "../run/attachments.tsx";
+import { StatusIcon } from "../run/status.tsx";
+import { Steps } from "../run/steps/steps.tsx";
+import { StopButtons } from "../run/stop-buttons.tsx";
+import { formatUsd, modelLabel } from "../ui/format.ts";
+import { Markdown } from "../ui/markdown.tsx";
+import { Notice } from "../ui/notice.tsx";
+import { Elapsed, Time } from "../ui/time.tsx";
+import { Reply } from "./reply.tsx";
+
+function Said({ author, at, children }: { author?: string; at: string; children: ReactNode }): ReactNode {
+  return (
+    <div className="ml-auto flex max-w-[85%] flex-col items-end gap-1">
+      <div className="wrap-anywhere whitespace-pre-wrap rounded-2xl rounded-br-md bg-ink/6 px-3.5 py-2 text-base">{children}</div>
+      <p className="text-muted text-xs">{author && `${author} · `}<Time at={at} /></p>
+    </div>
+  );
+}
+
+/** A live run shows its steps, with the messages that steer it among them. One that has ended shows its reply. */
+async function RunTurn({ run, messages, canControl }: Extract<Turn, { run: unknown }>): Promise<ReactNode> {
+  const { id, thread, status, startedAt, endedAt, reply, error } = run;
+  const page = endedAt ? undefined : await call("dashboard.steps", { id });
+  return (
+    <>
+      {(page ? messages.slice(0, 1) : messages).map(({ seq, author, at, text, attachments }) => (
+        <Said key={seq} author={author} at={at}>
+          {text}
+          <Attachments run={id} images={attachments} />
+        </Said>
+      ))}
+      {page && <div><Steps run={{ id, thread, status, endedAt }} canControl={canControl} page={page} /></div>}
+      {reply && <Markdown text={reply} />}
+      {error && <Notice tone="bad">{error}</Notice>}
+      <div className="flex flex-wrap items-center justify-between gap-2">
+        <Link href={`/runs/${id}`} prefetch={false} className="flex h-7 min-w-0 items-center gap-1.5 whitespace-pre rounded-full border bg-surface px-2.5 text-muted text-xs hover:text-ink">
+          <StatusIcon status={status} labelled />
+          <span className="truncate">
+            {`${run.agent} on ${run.harness} · ${modelLabel(run.model)} · ${formatUsd(run.usage.costUsd)}${startedAt ? " · " : ""}`}
+            {startedAt && <Elapsed from={startedAt} to={endedAt} />}
+          </span>
+          <ArrowUpRight className="size-3" />
+        </Link>
+        {page && <StopButtons id={id} canControl={canControl} />}
+      </div>
+    </>
+  );
+}
+
+export function TurnView({ turn }: { turn: Turn }): ReactNode {
+  return (
+    <li className="flex flex-col gap-3">
+      {"run" in turn ? (
+        <RunTurn {...turn} />
+      ) : (
+        <>
+          <Said at={turn.at}><span className="font-mono text-xs">{turn.command}</span></Said>
+          <Reply text={turn.reply} />
+        </>
+      )}
+    </li>
+  );
+}

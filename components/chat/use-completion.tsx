@@ -1,0 +1,52 @@
+import { type ComponentProps, type KeyboardEvent, type ReactNode, useId, useState } from "react";
+import { sendOnEnter } from "../ui/message-box.tsx";
+import { complete } from "./completion.ts";
+
+/** A list of completions over a text box, and the props that drive it from that box. */
+export function useCompletion(
+  text: string,
+  setText: (text: string) => void,
+  commands: Parameters<typeof complete>[1],
+): { list: ReactNode; inputProps: ComponentProps<"textarea"> } {
+  const id = useId();
+  const [moved, setMoved] = useState({ text: "", index: -1, dismissed: false });
+  // Plain words may be the start of a request, so Enter takes a completion only after a `/` or an arrow key.
+  const { index, dismissed } = moved.text === text ? moved : { index: text.startsWith("/") ? 0 : -1, dismissed: false };
+  const options = dismissed ? [] : complete(text, commands);
+
+  function onKeyDown(event: KeyboardEvent<HTMLTextAreaElement>): void {
+    const { key, shiftKey } = event;
+    const taken = key === "Tab" && !shiftKey ? options[Math.max(0, index)] : key === "Enter" ? options[index] : undefined;
+    if (taken) setText(taken.text);
+    else if (options.length === 0) return sendOnEnter(event);
+    else if (key === "ArrowDown") setMoved({ text, dismissed, index: (index + 1) % options.length });
+    else if (key === "ArrowUp") setMoved({ text, dismissed, index: (index <= 0 ? options.length : index) - 1 });
+    else if (key === "Escape") setMoved({ text, index, dismissed: true });
+    else return sendOnEnter(event);
+    event.preventDefault();
+  }
+
+  const list = options.length > 0 && (
+    <div id={id} role="listbox" aria-label="Commands" className="absolute inset-x-0 bottom-full mb-2 rounded-xl border bg-surface p-1 shadow-float">
+      {options.map((option, place) => (
+        <div
+          key={option.name}
+          id={`${id}-${place}`}
+          role="option"
+          tabIndex={-1}
+          aria-selected={place === index}
+          onMouseDown={(event) => {
+            event.preventDefault();
+            setText(option.text);
+          }}
+          className="flex h-8 cursor-pointer items-center gap-3 rounded-lg px-2.5 hover:bg-ink/4 aria-selected:bg-ink/6"
+        >
+          <span className="shrink-0 font-mono text-xs sm:min-w-36">{option.name}</span>
+          <span className="truncate text-muted">{option.summary}</span>
+        </div>
+      ))}
+    </div>
+  );
+  const active = options[index] && `${id}-${index}`;
+  return { list, inputProps: { onKeyDown, "aria-autocomplete": "list", "aria-controls": list ? id : undefined, "aria-activedescendant": active } };
+}

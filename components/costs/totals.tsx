@@ -1,0 +1,18 @@
+import type { ReactNode } from "react";
+import type { Spend } from "#dashboard/costs/report.ts";
+import { formatCompact, formatNumber, formatUsd } from "../ui/format.ts";
+import { costOf, costPerRun } from "./figures.ts";
+
+export function Totals({ total }: { total: Spend }): ReactNode {
+  const figures = { Cost: costOf(total), Runs: formatNumber(total.runs), "Cost per run": formatUsd(costPerRun(total)), Tokens: formatCompact(total.tokens) };
+  return (
+    <dl className="grid grid-cols-2 gap-px overflow-clip rounded-t-lg border-b bg-line sm:grid-cols-4">
+      {Object.entries(figures).map(([name, value]) => (
+        <div key={name} className="bg-surface px-4 py-3.5">
+          <dt className="text-muted">{name}</dt>
+          <dd className="mt-0.5 font-semibold text-2xl tabular-nums tracking-tight">{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

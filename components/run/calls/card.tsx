@@ -1,0 +1,81 @@
+import { ChevronRight, Link2 } from "lucide-react";
+import Link from "next/link";
+import { type ReactNode, use, useMemo, useState } from "react";
+import { subjectOf } from "#core/call-line.ts";
+import { stepAddress } from "../../ui/address.ts";
+import { Badge } from "../../ui/badge.tsx";
+import { DiffStat } from "../../ui/diff.tsx";
+import { formatDuration } from "../../ui/format.ts";
+import { type FileDiff, parseDiff } from "../../ui/parse-diff.ts";
+import { StatusIcon } from "../status.tsx";
+import { StepsContext } from "../steps/context.ts";
+import type { Call } from "../steps/items.ts";
+import { unmasked } from "./ansi.ts";
+import { CallBody } from "./body.tsx";
+import { Decision, isHeld, Verdicts } from "./gate.tsx";
+import { ToolName } from "./tool-name.tsx";
+
+const SHORT_OUTPUT_LINES = 12;
+const SHORT_DIFF_LINES = 40;
+
+/** What needs a person, what went wrong, and what is quick to take in. */
+function startsOpen(call: Call, files: FileDiff[]): boolean {
+  const { event, result, steps } = call;
+  if (isHeld(call) || result?.isError || steps.length > 0) return true;
+  if (files.length > 0) return files.flatMap(({ hunks }) => hunks.flat()).length <= SHORT_DIFF_LINES;
+  if (event.tool !== "bash" || !result || result.output === "(no output)") return false;
+  return result.output.length < 1500 && result.output.trimEnd().split("\n").length <= SHORT_OUTPUT_LINES;
+}
+
+function Outcome({ call, files }: { call: Call; files: FileDiff[] }): ReactNode {
+  const { result, refusals } = call;
+  if (!result) return refusals.length === 0 && !isHeld(call) && <StatusIcon status="running" labelled />;
+  if (result.interrupted) return <Badge tone="warn">interrupted</Badge>;
+  const exitCode = result.details?.exitCode;
+  if (result.isError) return <Badge tone="bad">{exitCode ? `exit ${exitCode}` : exitCode === null ? "killed" : "error"}</Badge>;
+  if (exitCode === 0) return <span className="shrink-0 text-muted text-xs max-sm:sr-only">exit 0</span>;
+  const sum = (key: "added" | "removed"): number => files.reduce((total, file) => total + file[key], 0);
+  return files.length > 0 && <DiffStat added={sum("added")} removed={sum("removed")} />;
+}
+
+export function CallCard({ call, children }: { call: Call; children?: ReactNode }): ReactNode {
+  const { run, selected, unfolded } = use(StepsContext);
+  const { event, result, cut } = call;
+  const diff = result?.details?.diff;
+  const files = useMemo(() => (diff && parseDiff(diff)) || [], [diff]);
+  const isSelected = selected === event.seq;
+  const [chosen, setChosen] = useState<boolean>();
+  const open = chosen ?? (isSelected || unfolded || startsOpen(call, files));
+  const link = stepAddress(run, event.seq);
+
+  return (
+    <article id={`step-${event.seq}`} aria-label={`${event.tool} call`} aria-current={isSelected || undefined} className="group/call relative aria-[current]:bg-live/4 aria-[current]:shadow-[inset_2px_0_var(--color-live)]">
+      <details open={open} onToggle={({ target, currentTarget }) => target === currentTarget && currentTarget.open !== open && setChosen(currentTarget.open)} suppressHydrationWarning>
+        <summary className="flex h-9 items-center gap-2.5 rounded-lg pr-2 pl-3 -outline-offset-2 hover:bg-ink/2">
+          <ToolName tool={event.tool} />
+          <span className="min-w-0 grow truncate font-mono text-muted text-xs">{unmasked(subjectOf(event.input))}</span>
+          <Outcome call={call} files={files} />
+          <Decision call={call} />
+          {result && !result.interrupted && <span className="min-w-9 shrink-0 text-right text-muted text-xs tabular-nums max-sm:hidden">{formatDuration(result.ms)}</span>}
+          <ChevronRight className="-ml-1 size-3 text-muted transition-transform [[open]>summary>&]:rotate-90" />
+        </summary>
+        <div className="relative border-t">
+          <CallBody call={call} files={files} rich={open} />
+          {!isSelected && (
+            <Link href={link} prefetch={false} aria-label="Link to this call" title="Link to this call" className="absolute top-1.5 right-1.5 grid size-6 place-items-center rounded-md border bg-surface text-muted opacity-0 hover:text-ink focus:opacity-100 group-hover/call:opacity-100">
+              <Link2 />
+            </Link>
+          )}
+        </div>
+        {cut && (
+          <Link href={link} prefetch={false} className="block border-t px-3 py-1.5 font-medium text-muted text-xs -outline-offset-2 hover:text-ink">
+            Show all of this call
+          </Link>
+        )}
+        {(isSelected || chosen) && event.decision === "allow" && <p className="border-t px-3 py-1.5 text-muted text-xs">{`The gate allowed this by the rule ${event.rule}.`}</p>}
+        {children}
+      </details>
+      <Verdicts call={call} />
+    </article>
+  );
+}

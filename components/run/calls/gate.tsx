@@ -1,0 +1,65 @@
+import { Globe, ShieldAlert, ShieldCheck, ShieldX } from "lucide-react";
+import { type ReactNode, use } from "react";
+import { allowHost } from "#app/(dashboard)/actions.ts";
+import { AnswerForm } from "../../approvals/answer-form.tsx";
+import { ActionForm } from "../../ui/action-form.tsx";
+import { Badge } from "../../ui/badge.tsx";
+import { Button } from "../../ui/button.tsx";
+import { StepsContext } from "../steps/context.ts";
+import type { Call } from "../steps/items.ts";
+
+export const isHeld = ({ event, decided, result, refusals }: Call): boolean => event.decision === "ask" && !decided && !result && refusals.length === 0;
+
+/** The gate's decision in a word. */
+export function Decision({ call }: { call: Call }): ReactNode {
+  const { event, refusals, decided } = call;
+  if (refusals.length > 0) return <Badge tone="bad"><ShieldX />{decided && decided.status !== "allowed" ? decided.status : "refused"}</Badge>;
+  if (event.decision === "ask" && decided?.status !== "allowed") return <Badge tone={isHeld(call) ? "warn" : "neutral"}><ShieldAlert />held</Badge>;
+  return (
+    <span title={`Rule: ${event.rule}`} className="flex shrink-0 items-center gap-1 text-muted text-xs">
+      <ShieldCheck className="size-3" />
+      <span className="max-sm:sr-only">{decided ? "approved" : "allowed"}</span>
+    </span>
+  );
+}
+
+function Rule({ name }: { name: string }): ReactNode {
+  return <span className="wrap-anywhere font-mono text-[11px] text-muted">{`rule ${name}`}</span>;
+}
+
+/** Why a call was refused or is held, and what a person can do about it. */
+export function Verdicts({ call }: { call: Call }): ReactNode {
+  const { thread, canControl } = use(StepsContext);
+  const { event, asked, decided, refusals } = call;
+  // A program that retries meets the same wall many times.
+  const distinct = new Map(refusals.map((refusal) => [refusal.reason, refusal]));
+  return (
+    <>
+      {[...distinct.values()].map(({ seq, reason, rule, host }) => (
+        <div key={seq} className="space-y-2 border-t bg-bad/5 px-3 py-2">
+          <p className="wrap-anywhere whitespace-pre-wrap">
+            <span className="mr-2 text-bad">{reason}</span> <Rule name={rule} />
+          </p>
+          {host && canControl && (
+            <ActionForm action={allowHost} values={{ thread, host }}>
+              <Button size="small" className="max-w-full"><Globe /><span className="truncate">{`Allow ${host} for this thread`}</span></Button>
+            </ActionForm>
+          )}
+        </div>
+      ))}
+      {asked && isHeld(call) && (
+        <div className="space-y-2.5 border-t bg-warn/6 px-3 py-2.5">
+          <p className="wrap-anywhere">
+            <span className="mr-2">{asked.reason}</span> <Rule name={event.rule} />
+          </p>
+          <AnswerForm id={asked.approval} canAnswer={canControl} />
+        </div>
+      )}
+      {decided?.status === "allowed" && (
+        <p className="wrap-anywhere border-t px-3 py-1.5 text-muted text-xs">
+          <span className="mr-2">{`${asked?.reason ?? ""} ${decided.by} allowed it${decided.forThread ? " for this thread" : ""}.`}</span> <Rule name={event.rule} />
+        </p>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,16 @@
+import { Bot, FilePen, FilePlus, FileText, FolderSearch, Globe, type LucideIcon, SquareTerminal, TextSearch, Wrench } from "lucide-react";
+import type { ReactNode } from "react";
+
+const ICONS = new Map<string, LucideIcon>(
+  Object.entries({ bash: SquareTerminal, read: FileText, edit: FilePen, write: FilePlus, find: FolderSearch, grep: TextSearch, task: Bot, webfetch: Globe, web_fetch: Globe }),
+);
+
+export function ToolName({ tool }: { tool: string }): ReactNode {
+  const Icon = ICONS.get(tool) ?? Wrench;
+  return (
+    <span className="flex max-w-[45%] shrink-0 items-center gap-2 font-medium">
+      <Icon className="text-muted" />
+      <span className="truncate">{tool}</span>
+    </span>
+  );
+}

@@ -1,0 +1,38 @@
+import { FileDiff as FileDiffIcon } from "lucide-react";
+import type { ReactNode } from "react";
+import { Card } from "../ui/card.tsx";
+import { DiffFile, DiffStat, DiffView } from "../ui/diff.tsx";
+import { Empty } from "../ui/empty.tsx";
+import { plural } from "../ui/format.ts";
+import { Notice } from "../ui/notice.tsx";
+import { parseDiff } from "../ui/parse-diff.ts";
+
+export function Changes({ diff, truncated, live }: { diff: string; truncated: boolean; live: boolean }): ReactNode {
+  if (!diff && !truncated) return <Empty icon={<FileDiffIcon />} title={live ? "No changes yet" : "This run changed no files"} />;
+  // A diff that was cut may end in the middle of a file.
+  const files = parseDiff(diff) ?? parseDiff(diff.slice(0, diff.lastIndexOf("\ndiff --git ") + 1));
+  if (!files) return <DiffView diff={diff} />;
+  const sum = (key: "added" | "removed"): number => files.reduce((total, file) => total + file[key], 0);
+  return (
+    <div className="space-y-3">
+      {truncated && <Notice tone="warn">The diff is too large to keep whole. The branch has the rest.</Notice>}
+      <Card className="overflow-clip">
+        <h2 className="flex h-9 items-center justify-between border-b px-3 font-medium">
+          {`${plural(files.length, "file")} changed`}
+          <DiffStat added={sum("added")} removed={sum("removed")} />
+        </h2>
+        <ul className="py-1">
+          {files.map((file, index) => (
+            <li key={file.path}>
+              <a href={`#file-${index}`} className="flex h-7 items-center justify-between gap-3 px-3 font-mono text-xs -outline-offset-2 hover:bg-sunken">
+                <span className="truncate">{file.path}</span>
+                <DiffStat {...file} />
+              </a>
+            </li>
+          ))}
+        </ul>
+      </Card>
+      {files.map((file, index) => <DiffFile key={file.path} id={`file-${index}`} file={file} />)}
+    </div>
+  );
+}

@@ -1,0 +1,89 @@
+import { ChevronRight } from "lucide-react";
+import type { ReactNode } from "react";
+import { headline } from "#core/text.ts";
+import { LiveRefresh } from "../shell/pulse.tsx";
+import { Tabs } from "../ui/tabs.tsx";
+import { Attachments } from "./attachments.tsx";
+import { Checklist } from "./checklist.tsx";
+import { FactsBar, type Overview } from "./facts-bar.tsx";
+import { MemoryPanel } from "./panels/memory.tsx";
+import { WorkflowPanel } from "./panels/workflow.tsx";
+import { SteerBox } from "./steer-box.tsx";
+import { NOT_YOURS } from "./stop-buttons.tsx";
+import { Timeline } from "./timeline.tsx";
+import { TopBar } from "./top-bar.tsx";
+
+const TITLE_CHARACTERS = 160;
+const SHORT_REQUEST = 600;
+
+function Request({ run, attachments }: Overview): ReactNode {
+  const title = headline(run.request, TITLE_CHARACTERS);
+  const rest = (run.request.startsWith(title) ? run.request.slice(title.length) : run.request).trim();
+  const text = <p className="wrap-anywhere mt-1.5 whitespace-pre-wrap text-base text-muted">{rest}</p>;
+  return (
+    <div id="step-1">
+      <h1 className="wrap-anywhere font-semibold text-xl tracking-tight">{title}</h1>
+      {rest.length > SHORT_REQUEST ? (
+        <details className="group mt-1">
+          <summary className="flex min-h-6 w-fit items-center gap-1 rounded text-muted hover:text-ink">
+            The whole request
+            <ChevronRight className="size-3 group-open:rotate-90" />
+          </summary>
+          {text}
+        </details>
+      ) : (
+        rest && text
+      )}
+      <Attachments run={run.id} images={attachments} />
+    </div>
+  );
+}
+
+interface FrameProps {
+  overview: Overview;
+  view: "steps" | "changes";
+  /** Controls beside the tabs. */
+  tools?: ReactNode;
+  children: ReactNode;
+}
+
+/** What a run's two views share. */
+export function RunFrame({ overview, view, tools, children }: FrameProps): ReactNode {
+  const { run, timeline, checklist, canControl } = overview;
+  const live = run.endedAt === null;
+  const tabs = [
+    { href: `/runs/${run.id}`, label: "Steps", current: view === "steps" },
+    ...(run.branch ? [{ href: `/runs/${run.id}/changes`, label: "Changes", current: view === "changes" }] : []),
+  ];
+  const column = "mx-auto w-full min-w-0 max-w-240 px-4 sm:px-8 xl:col-start-1";
+  return (
+    <div data-bleed className="flex min-h-[calc(100dvh-3rem)] flex-col lg:min-h-dvh">
+      {live && <LiveRefresh />}
+      <TopBar {...overview} />
+      <div className="grid grow grid-cols-1 grid-rows-[auto_auto_1fr] xl:grid-cols-[minmax(0,1fr)_20rem] xl:grid-rows-[auto_1fr]">
+        <div className={`${column} pt-6`}>
+          <Request {...overview} />
+        </div>
+        <div className="mx-auto w-full max-w-240 px-4 pt-3 sm:px-8 xl:col-start-2 xl:row-span-2 xl:row-start-1 xl:border-l xl:p-0">
+          <div className="xl:sticky xl:top-12 xl:max-h-[calc(100dvh-3rem)] xl:overflow-y-auto xl:px-5 xl:py-6">
+            <FactsBar overview={overview} />
+            <Checklist items={checklist} />
+          </div>
+        </div>
+        <div className={`${column} flex flex-col gap-4 pt-4`}>
+          <Timeline run={run.id} timeline={timeline} />
+          <WorkflowPanel run={run} />
+          <MemoryPanel run={run} />
+          <div className="mt-1 flex flex-wrap items-center justify-between gap-2">
+            <Tabs label="Views of this run" tabs={tabs} />
+            {tools}
+          </div>
+          <div className="grow">{children}</div>
+          <div className={`bottom-0 z-10 -mx-2 bg-linear-to-t from-60% from-page px-2 pb-4 ${live ? "sticky" : ""}`}>
+            {live && !canControl ? <p className="py-2 text-center text-muted text-xs">{NOT_YOURS}</p> : <SteerBox id={run.id} thread={run.thread} live={live} />}
+          </div>
+        </div>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,57 @@
+import { CircleStop, FoldVertical, GitPullRequest, Info, RefreshCw, RotateCcw, SlidersHorizontal } from "lucide-react";
+import type { ReactNode } from "react";
+import type { RunEvent } from "#core/events.ts";
+import { formatDuration } from "../../ui/format.ts";
+import { Markdown, OutsideLink } from "../../ui/markdown.tsx";
+import { StatusIcon } from "../status.tsx";
+import { Row } from "./row.tsx";
+import { Folded } from "./step.tsx";
+
+const line = (text: ReactNode): ReactNode => <p className="wrap-anywhere whitespace-pre-wrap py-0.5 text-muted">{text}</p>;
+
+const ENDINGS = { succeeded: "Finished", failed: "The run failed", stopped: "The run was stopped" };
+
+function describe(event: RunEvent, lastText: string): [icon: ReactNode, body: ReactNode] | undefined {
+  switch (event.type) {
+    case "started":
+      return event.attempt > 1 ? [<RotateCcw />, line("Restarted, and went on from the record.")] : undefined;
+    case "compaction":
+      return [<FoldVertical />, <Folded label="The conversation was compacted">{event.summary}</Folded>];
+    case "retry":
+      return [<RefreshCw className="text-warn" />, line(`Retry ${event.attempt}, after ${formatDuration(event.delayMs)}: ${event.error}`)];
+    case "mode_changed":
+      return [<SlidersHorizontal />, line(`${event.by} changed the mode to ${event.mode}.`)];
+    case "stop_requested":
+      return [<CircleStop />, line(`${event.by} ${event.mode === "soft" ? "asked the run to write up and stop" : "stopped the run at once"}.`)];
+    case "pull_request":
+      return [<GitPullRequest />, line(<OutsideLink href={event.url}>{`Pull request #${event.number}`}</OutsideLink>)];
+    case "ended":
+      return [<StatusIcon status={event.status} />, <Ending event={event} lastText={lastText} />];
+    default:
+      return "text" in event && typeof event.text === "string" ? [<Info />, line(event.text)] : undefined;
+  }
+}
+
+function Ending({ event: { status, reply, error }, lastText }: { event: RunEvent<"ended">; lastText: string }): ReactNode {
+  // A model's reply is its last step's text. A workflow's is nowhere else.
+  const isNew = reply && reply.replace(/\s/g, "") !== lastText.replace(/\s/g, "");
+  return (
+    <>
+      <p className={`py-0.5 font-medium ${status === "failed" ? "text-bad" : "text-muted"}`}>{ENDINGS[status]}</p>
+      {error && <p className="wrap-anywhere whitespace-pre-wrap rounded-lg border border-bad/25 bg-bad/5 px-3 py-2">{error}</p>}
+      {isNew && <Markdown text={reply} />}
+    </>
+  );
+}
+
+/** Something that happened to the run, between its steps. An unknown kind shows if it has a `text`. */
+export function EventRow({ event, lastText }: { event: RunEvent; lastText: string }): ReactNode {
+  const described = describe(event, lastText);
+  return (
+    described && (
+      <Row seq={event.seq} icon={described[0]}>
+        {described[1]}
+      </Row>
+    )
+  );
+}

@@ -1,0 +1,127 @@
+import { callKey, type Delta, ofType, type RunEvent } from "#core/events.ts";
+import type { ShownEvent } from "#dashboard/run/shorten.ts";
+
+/** A tool call with everything that became of it. */
+export interface Call {
+  event: RunEvent<"tool_call">;
+  result?: RunEvent<"tool_result">;
+  refusals: RunEvent<"tool_refused">[];
+  asked?: RunEvent<"approval_requested">;
+  decided?: RunEvent<"approval_decided">;
+  /** What the subagent that it started did. */
+  steps: Item[];
+  cut: boolean;
+}
+
+export interface Step {
+  kind: "step";
+  key: string;
+  /** Undefined until something of it is recorded. */
+  seq?: number;
+  thinking: string;
+  text: string;
+  /** Which of the two is still arriving. */
+  streaming?: Delta["kind"];
+  calls: Call[];
+  modelCall?: RunEvent<"model_call">;
+  /** A subagent's step, shown apart from the call that started it. */
+  adrift?: boolean;
+  /** Changes whenever the step does, so that the rest need not be drawn again. */
+  version: number;
+}
+
+export type Item =
+  | Step
+  | { kind: "message"; key: string; event: RunEvent<"message">; queued: boolean }
+  | { kind: "event"; key: string; event: RunEvent };
+
+const paragraphs = (first: string, second: string): string => (first ? `${first}\n\n${second}` : second);
+
+/** Gathers a stretch of the record into what the page lists. */
+export class Items {
+  readonly list: Item[] = [];
+  private readonly steps = new Map<string, Step>();
+  private readonly calls = new Map<string, Call>();
+  /** The step whose subagent made this one. */
+  private readonly parents = new Map<string, string>();
+
+  constructor(events: readonly ShownEvent[], drafts: readonly Delta[] = []) {
+    const waiting = new Map<string, RunEvent<"message">>();
+    const delivered = new Set(ofType(events, "delivered").map(({ id }) => id));
+    const queued: Item[] = [];
+    for (const event of events) {
+      if (event.type === "message") {
+        // The request is the page's heading. Other messages stand where the model read them.
+        if (event.seq === 1) continue;
+        if (delivered.has(event.id)) waiting.set(event.id, event);
+        else queued.push({ kind: "message", key: event.id, event, queued: true });
+      } else if (event.type === "delivered") {
+        const message = waiting.get(event.id);
+        if (message) this.list.push({ kind: "message", key: event.id, event: message, queued: false });
+        waiting.delete(event.id);
+      } else this.add(event);
+    }
+    this.matchModelCalls(events);
+    for (const { step: key, kind, text } of drafts) {
+      const step = this.stepOf({ step: key });
+      step[kind] = paragraphs(step[kind], text);
+      step.streaming = kind;
+      this.touch(key, text.length * 2 ** 20);
+    }
+    const ending = this.list.findIndex((item) => item.kind === "event" && item.event.type === "ended");
+    this.list.splice(ending === -1 ? this.list.length : ending, 0, ...queued);
+  }
+
+  private add(event: ShownEvent): void {
+    if (event.type === "text" || event.type === "thinking") {
+      const step = this.stepOf(event);
+      step[event.type] = paragraphs(step[event.type], event.text);
+    } else if (event.type === "tool_call") {
+      const call: Call = { event, refusals: [], steps: [], cut: event.cut ?? false };
+      this.stepOf(event).calls.push(call);
+      this.calls.set(callKey(event), call);
+    } else if ("callId" in event && !("text" in event)) {
+      const call = this.calls.get(callKey(event));
+      if (!call) return;
+      if (event.type === "tool_result") call.result = event;
+      if (event.type === "tool_refused") call.refusals.push(event);
+      if (event.type === "approval_requested") call.asked = event;
+      if (event.type === "approval_decided") call.decided = event;
+      call.cut ||= event.cut ?? false;
+    } else {
+      if (event.type !== "model_call") this.list.push({ kind: "event", key: String(event.seq), event });
+      return;
+    }
+    this.touch(event.step);
+  }
+
+  private stepOf({ step: key, seq, within }: { step: string; seq?: number; within?: RunEvent<"text">["within"] }): Step {
+    const known = this.steps.get(key);
+    if (known) return known;
+    const parent = within && this.calls.get(callKey(within));
+    const step: Step = { kind: "step", key, seq, thinking: "", text: "", calls: [], adrift: within && !parent, version: 0 };
+    this.steps.set(key, step);
+    if (parent) this.parents.set(key, parent.event.step);
+    (parent?.steps ?? this.list).push(step);
+    return step;
+  }
+
+  private touch(key: string | undefined, by = 1): void {
+    const step = key === undefined ? undefined : this.steps.get(key);
+    if (!step) return;
+    step.version += by;
+    this.touch(this.parents.get(step.key), by);
+  }
+
+  /** The proxy does not know which step a model call made. It is the last to have begun before the step's first event. */
+  private matchModelCalls(events: readonly RunEvent[]): void {
+    const began = ({ at, ms }: RunEvent<"model_call">): number => Date.parse(at) - ms;
+    const calls = ofType(events, "model_call").filter(({ status }) => status < 400).sort((a, b) => began(a) - began(b));
+    const times = new Map(events.map(({ seq, at }) => [seq, Date.parse(at)]));
+    for (const step of this.steps.values()) {
+      const count = calls.findLastIndex((call) => began(call) <= (times.get(step.seq ?? 0) ?? 0)) + 1;
+      step.modelCall = calls.splice(0, count).at(-1);
+      if (step.modelCall) this.touch(step.key);
+    }
+  }
+}

@@ -1,0 +1,75 @@
+"use client";
+
+import { ChevronsUp } from "lucide-react";
+import { type ReactNode, useMemo, useRef } from "react";
+import type { Status } from "#core/words.ts";
+import type { RecordWindow } from "#dashboard/run/window.ts";
+import { address } from "../../ui/address.ts";
+import { ButtonLink } from "../../ui/button.tsx";
+import { StatusIcon } from "../status.tsx";
+import { StepsContext } from "./context.ts";
+import { EventRow } from "./event.tsx";
+import { Items } from "./items.ts";
+import { MessageRow } from "./message.tsx";
+import { Row } from "./row.tsx";
+import { StepRow } from "./step.tsx";
+import { useMarks, useStickToEnd } from "./use-page-effects.ts";
+import { useRecord } from "./use-record.ts";
+
+interface StepsProps {
+  run: { id: string; thread: string; status: Status; endedAt: string | null };
+  canControl: boolean;
+  page: RecordWindow;
+  search?: { q?: string; errors?: string };
+}
+
+const DOING: Partial<Record<Status, string>> = { queued: "Waiting for a free worker…", waiting: "Waiting for a person…" };
+
+/** A page of a run's steps. It keeps what it has as the page is refreshed, so give it a new `key` for another page. */
+export function Steps({ run, canControl, page, search }: StepsProps): ReactNode {
+  const { events, drafts, follows } = useRecord(run.id, page);
+  const { list } = useMemo(() => new Items(events, drafts), [events, drafts]);
+  const element = useRef<HTMLOListElement>(null);
+  useStickToEnd(page.follows);
+  useMarks(element, search?.q);
+
+  const { id, thread } = run;
+  const [ended, unfolded] = [run.endedAt !== null, Boolean(search)];
+  const context = useMemo(() => ({ run: id, thread, canControl, ended, selected: page.selected, unfolded }), [id, thread, canControl, ended, page.selected, unfolded]);
+  const lastText = list.findLast((item) => item.kind === "step" && item.text);
+  const pageAt = (from: number): string => address(`/runs/${id}`, { ...search, from });
+  const first = events[0]?.seq ?? 1;
+  const earlier = !search && first > 1 && Math.max(1, first - page.size);
+
+  return (
+    <StepsContext value={context}>
+      {earlier && (
+        <nav aria-label="Earlier steps" className="mb-4 flex gap-1.5">
+          <ButtonLink size="small" href={pageAt(earlier)}>
+            <ChevronsUp />
+            Earlier steps
+          </ButtonLink>
+          {earlier > 1 && <ButtonLink size="small" tone="quiet" href={pageAt(1)}>Go to the start</ButtonLink>}
+        </nav>
+      )}
+      <ol ref={element} aria-label="Steps" className="-ml-1">
+        {list.map((item) => {
+          if (item.kind === "step") return <StepRow key={item.key} step={item} />;
+          if (item.kind === "message") return <MessageRow key={item.key} event={item.event} queued={item.queued} />;
+          return <EventRow key={item.key} event={item.event} lastText={lastText?.kind === "step" ? lastText.text : ""} />;
+        })}
+        {follows && drafts.length === 0 && (
+          <Row icon={<StatusIcon status={DOING[run.status] ? run.status : "running"} />}>
+            <p className="py-0.5 text-muted">{DOING[run.status] ?? "Working…"}</p>
+          </Row>
+        )}
+      </ol>
+      {page.later && (
+        <nav aria-label="Later steps" className="flex gap-1.5">
+          <ButtonLink size="small" href={pageAt(page.later)}>{search ? "More matches" : "Later steps"}</ButtonLink>
+          {!search && <ButtonLink size="small" tone="quiet" href={`/runs/${id}`}>Go to the end</ButtonLink>}
+        </nav>
+      )}
+    </StepsContext>
+  );
+}

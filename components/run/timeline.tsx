@@ -1,0 +1,55 @@
+import type { ReactNode } from "react";
+import type { Lane, Span, Timeline as TimelineData } from "#dashboard/run/timeline.ts";
+import { stepAddress } from "../ui/address.ts";
+import { Card } from "../ui/card.tsx";
+import { formatDuration, plural } from "../ui/format.ts";
+
+const LANES: [Lane, string, string][] = [
+  ["queue", "Queue", "bg-ink/20"],
+  ["setup", "Set-up", "bg-ink/20"],
+  ["model", "Model", "bg-ink/75"],
+  ["tools", "Tools", "bg-ink/40"],
+  ["waiting", "Waiting", "bg-warn/70"],
+];
+
+/** The time in which any of the spans was going on. They are in order, and may overlap. */
+function timeIn(spans: Span[]): number {
+  let [total, reached] = [0, Number.NEGATIVE_INFINITY];
+  for (const { start, end, ms } of spans) {
+    total += Math.max(0, Math.min(ms, end - Math.max(start, reached)));
+    reached = Math.max(reached, end);
+  }
+  return total;
+}
+
+export function Timeline({ run, timeline: { ms, spans } }: { run: string; timeline: TimelineData }): ReactNode {
+  const share = (part: number): string => `${(Math.min(1, Math.max(0, part / ms)) * 100).toFixed(2)}%`;
+  return (
+    <Card role="group" aria-label="Timeline" className="grid grid-cols-[auto_1fr_auto] items-center gap-x-4 gap-y-1 px-3.5 py-2.5 text-xs">
+      {LANES.map(([lane, name, colour]) => {
+        const own = spans.filter((span) => span.lane === lane);
+        if (own.length === 0 && lane === "waiting") return null;
+        return (
+          <div key={lane} className="contents">
+            <span className="text-muted">{name}</span>
+            {/* A shortcut for the pointer. The steps below hold the same for everyone. */}
+            <div aria-hidden="true" className="relative h-2 rounded-xs bg-ink/4">
+              {own.map((span) => (
+                // biome-ignore lint/a11y/useAnchorContent: hidden from assistive technology, with its row
+                <a
+                  key={`${span.seq}`}
+                  href={stepAddress(run, span.seq)}
+                  tabIndex={-1}
+                  title={`${span.count > 1 ? `${plural(span.count, "call")}, ` : ""}${formatDuration(span.ms)}`}
+                  style={{ left: `min(${share(span.start)}, 100% - 2px)`, width: `calc(${share(span.end - span.start)} - 1px)` }}
+                  className={`absolute inset-y-0 min-w-0.5 rounded-xs hover:bg-live ${span.failed ? "bg-bad/80" : colour}`}
+                />
+              ))}
+            </div>
+            <span className="text-right text-muted tabular-nums">{formatDuration(timeIn(own))}</span>
+          </div>
+        );
+      })}
+    </Card>
+  );
+}

@@ -1,0 +1,39 @@
+import { ChevronRight, Download, MessageSquare, Repeat2 } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { runAgain } from "#app/(dashboard)/actions.ts";
+import { ActionForm } from "../ui/action-form.tsx";
+import { Button, ButtonLink, buttonClass } from "../ui/button.tsx";
+import type { Overview } from "./facts-bar.tsx";
+import { StopButtons } from "./stop-buttons.tsx";
+
+export function TopBar({ run, canControl, stopping, whyNotAgain }: Overview): ReactNode {
+  const harness = run.harness === "pi" ? "opencode" : "pi";
+  return (
+    <div className="sticky top-0 z-20 flex min-h-12 items-center gap-1.5 border-b bg-page px-4 py-2 sm:px-8 xl:pr-5">
+      <nav aria-label="Breadcrumb" className="flex min-w-0 grow items-center gap-1.5">
+        <Link href="/runs" prefetch={false} className="rounded font-medium text-muted hover:text-ink">Runs</Link>
+        <ChevronRight className="size-3 text-muted" />
+        <span className="truncate font-mono text-xs">{run.id}</span>
+      </nav>
+      <ButtonLink href={`/chat/${run.thread}`} tone="quiet" size="small">
+        <MessageSquare />
+        <span className="max-sm:sr-only">Thread</span>
+      </ButtonLink>
+      <a href={`/api/runs/${run.id}/record`} download title="Download the whole record" className={buttonClass({ tone: "quiet", size: "small" })}>
+        <Download />
+        <span className="max-sm:sr-only">Record</span>
+      </a>
+      {run.endedAt ? (
+        <ActionForm action={runAgain} values={{ id: run.id, harness }} className="justify-end">
+          <Button size="small" disabled={Boolean(whyNotAgain)} title={whyNotAgain ?? "Make the same request in a new thread"}>
+            <Repeat2 />
+            {`Run again on ${harness}`}
+          </Button>
+        </ActionForm>
+      ) : (
+        <StopButtons id={run.id} canControl={canControl} stopping={stopping} />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,31 @@
+import { streamed } from "#core/http.ts";
+
+export type Send = (event: string, data: unknown, id?: number) => void;
+
+const RECHECK_MS = 30_000;
+
+/**
+ * Server-sent events, until `produce` is done or the reader has gone. A stream outlives the check that opened it,
+ * so `recheck` runs again from time to time, and ends the stream by rejecting.
+ */
+export function eventStream(
+  request: Request,
+  recheck: () => Promise<unknown>,
+  produce: (send: Send, signal: AbortSignal) => Promise<unknown>,
+): Response {
+  return streamed("text/event-stream", async (write) => {
+    const revoked = new AbortController();
+    const signal = AbortSignal.any([request.signal, revoked.signal]);
+    const timer = setInterval(() => recheck().catch(() => revoked.abort()), RECHECK_MS);
+    const send: Send = (event, data, id) => write(`event: ${event}\n${id ? `id: ${id}\n` : ""}data: ${JSON.stringify(data)}\n\n`);
+    // The headers leave with the first bytes.
+    write("retry: 1000\n\n");
+    try {
+      await produce(send, signal);
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    } finally {
+      clearInterval(timer);
+    }
+  });
+}

@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { command } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { ofType } from "#core/events.ts";
+import { parseInput } from "#core/input.ts";
+import { DEMO_MODEL, HARNESSES } from "#core/words.ts";
+import { loadImages } from "#record/attachments.ts";
+import { readEvents } from "#record/read.ts";
+import { requestSchema, runId } from "#runs/request.ts";
+import { submit } from "#runs/submit.ts";
+import type { RunRow } from "#runs/view.ts";
+import { openRun } from "./reader.ts";
+
+export function whyNotAgain({ model, parentId }: RunRow): string | undefined {
+  if (model === DEMO_MODEL) return "The scripted demo model plays only on the first start.";
+  return parentId ? "This run is a part of another. Run that one again." : undefined;
+}
+
+export const runAgain = command({
+  name: "dashboard.again",
+  summary: "Ask for the same again, in a new thread, on that harness",
+  internal: true,
+  input: z.strictObject({ id: runId, harness: z.enum(HARNESSES) }),
+  async run(context, { id, harness }) {
+    const { run, own } = await openRun(context, id);
+    const obstacle = whyNotAgain(run);
+    if (obstacle) throw new Fault("invalid", obstacle);
+
+    const [message] = ofType(await readEvents(context.db, id, { limit: 1, own }), "message");
+    const images = await loadImages(context.db, message?.attachments);
+    const request = parseInput(requestSchema, {
+      text: run.request,
+      agent: run.agent,
+      model: run.model,
+      effort: run.effort ?? undefined,
+      // How much to ask is each person's own choice.
+      mode: own ? run.mode : undefined,
+      repo: run.repo ?? undefined,
+      channel: run.channelId ?? undefined,
+      attachments: images.map((image, index) => ({ ...image, name: message?.attachments?.[index]?.name })),
+    });
+    const options = { context: message?.context, ref: run.ref ?? undefined, harness: { value: harness, scope: "user" as const } };
+    return { id: (await submit(context, request, options)).run.id };
+  },
+});

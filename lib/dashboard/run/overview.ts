@@ -1,0 +1,37 @@
+import { z } from "zod";
+import { mayControl } from "#access/visibility.ts";
+import { command } from "#core/command.ts";
+import { ofType } from "#core/events.ts";
+import { toEvent } from "#record/read.ts";
+import { runId } from "#runs/request.ts";
+import { toView } from "#runs/view.ts";
+import { modesOf } from "../choices.ts";
+import { whyNotAgain } from "./again.ts";
+import { openRun } from "./reader.ts";
+import { readTimeline } from "./timeline.ts";
+
+export const runOverview = command({
+  name: "dashboard.run",
+  summary: "Sum up a run, and say what the viewer may do with it",
+  internal: true,
+  input: z.strictObject({ id: runId }),
+  async run(context, { id }) {
+    const { db, sql, actor } = context;
+    const { run, own } = await openRun(context, id);
+    const latest = (type: string) => db.event.findMany({ where: { runId: id, type }, orderBy: { seq: "desc" }, take: 1 });
+    const [timeline, ...rows] = await Promise.all([readTimeline(sql, run), latest("checklist"), latest("pull_request"), db.event.findMany({ where: { runId: id, seq: 1 } })]);
+    const events = rows.flat().map((row) => toEvent(row, { own }));
+    return {
+      run: toView(context, run),
+      own,
+      timeline,
+      attachments: ofType(events, "message")[0]?.attachments,
+      checklist: ofType(events, "checklist")[0]?.items ?? [],
+      pullRequest: ofType(events, "pull_request")[0],
+      stopping: run.stop !== null,
+      canControl: mayControl(actor, run),
+      modes: modesOf(actor),
+      whyNotAgain: whyNotAgain(run),
+    };
+  },
+});
