@@ -6,8 +6,13 @@ import { Button } from "#components/ui/button.tsx";
 
 export default function ErrorPage(): ReactNode {
   return (
-    <Problem title="This page could not be shown" about="The server may be restarting. If it goes on, the server's log has the details.">
-      <Button type="button" onClick={() => location.reload()}>Try again</Button>
+    <Problem
+      title="This page could not be shown"
+      about="The server may be restarting. If it goes on, the server's log has the details."
+    >
+      <Button type="button" onClick={() => location.reload()}>
+        Try again
+      </Button>
     </Problem>
   );
 }

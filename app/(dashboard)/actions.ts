@@ -29,13 +29,17 @@ export async function runAgain(_last: Outcome, form: FormData): Promise<Outcome>
 
 export async function answerApproval(_last: Outcome, form: FormData): Promise<Outcome> {
   const [id, answer] = [field(form, "id"), field(form, "answer")];
-  if (answer === "once" || answer === "thread") return outcomeOf(await act("approvals.approve", { id, thread: answer === "thread" }));
+  if (answer === "once" || answer === "thread")
+    return outcomeOf(await act("approvals.approve", { id, thread: answer === "thread" }));
   return outcomeOf(await act("approvals.deny", { id, reason: field(form, "reason") || undefined }));
 }
 
 export async function allowHost(_last: Outcome, form: FormData): Promise<Outcome> {
   const host = field(form, "host");
-  return outcomeOf(await act("egress.allow", { thread: field(form, "thread"), host }), `This thread may now reach ${host}. Ask the agent to try again.`);
+  return outcomeOf(
+    await act("egress.allow", { thread: field(form, "thread"), host }),
+    `This thread may now reach ${host}. Ask the agent to try again.`,
+  );
 }
 
 /** Steers the thread's live run, or starts its next and goes there. */

@@ -15,7 +15,11 @@ export default async function DashboardLayout({ children }: { children: ReactNod
         Skip to content
       </a>
       <header className="z-30 flex h-12 items-center gap-2 border-b bg-frame px-4 lg:fixed lg:inset-y-0 lg:left-0 lg:h-auto lg:w-52 lg:flex-col lg:items-stretch lg:gap-3 lg:border-r lg:border-b-0 lg:px-3 lg:pt-2 lg:pb-3">
-        <Link href="/" prefetch={false} className="flex h-8 items-center gap-2 rounded-md font-semibold text-base tracking-tight lg:px-1.5">
+        <Link
+          href="/"
+          prefetch={false}
+          className="flex h-8 items-center gap-2 rounded-md font-semibold text-base tracking-tight lg:px-1.5"
+        >
           <Logo />
           <span className="max-lg:sr-only">Switchboard</span>
         </Link>
@@ -24,7 +28,10 @@ export default async function DashboardLayout({ children }: { children: ReactNod
       </header>
       <div className="lg:pl-52">
         {/* A page that marks itself `data-bleed` fills the window, and lays itself out. */}
-        <main id="main" className="mx-auto max-w-6xl px-4 py-6 has-data-bleed:max-w-none has-data-bleed:p-0 sm:px-8 sm:py-8">
+        <main
+          id="main"
+          className="mx-auto max-w-6xl px-4 py-6 has-data-bleed:max-w-none has-data-bleed:p-0 sm:px-8 sm:py-8"
+        >
           {children}
         </main>
       </div>

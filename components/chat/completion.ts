@@ -21,7 +21,12 @@ export function complete(text: string, commands: readonly (Suggestion & { flags:
   const found = command
     ? command.flags
         .filter(({ name }) => flag && name.startsWith(flag))
-        .map((one) => ({ ...one, text: text.slice(slash ? 1 : 0, -(flag?.length ?? 0)) + `${one.name} `.replace(/<name>.*/, "") }))
-    : commands.filter(({ name }) => name.startsWith(typed)).map(({ name, summary }) => ({ name, summary, text: `${name} ` }));
+        .map((one) => ({
+          ...one,
+          text: text.slice(slash ? 1 : 0, -(flag?.length ?? 0)) + `${one.name} `.replace(/<name>.*/, ""),
+        }))
+    : commands
+        .filter(({ name }) => name.startsWith(typed))
+        .map(({ name, summary }) => ({ name, summary, text: `${name} ` }));
   return found.filter((one) => one.text.trim() !== text).slice(0, MAX_SHOWN);
 }

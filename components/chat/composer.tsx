@@ -28,9 +28,15 @@ interface ComposerProps {
 
 function Picker({ label, options }: { label: string; options: string[] }): ReactNode {
   return (
-    <select name={label.toLowerCase()} aria-label={label} className={`${BARE_SELECT} min-w-0 font-medium text-xs hover:bg-ink/5 has-[[value='']:checked]:text-muted`}>
+    <select
+      name={label.toLowerCase()}
+      aria-label={label}
+      className={`${BARE_SELECT} min-w-0 font-medium text-xs hover:bg-ink/5 has-[[value='']:checked]:text-muted`}
+    >
       <option value="">{label}</option>
-      {options.map((option) => <option key={option}>{option}</option>)}
+      {options.map((option) => (
+        <option key={option}>{option}</option>
+      ))}
     </select>
   );
 }
@@ -46,7 +52,8 @@ export function Composer({ choices, thread, hasRepo, live }: ComposerProps): Rea
   const showError = (cause: unknown): void => setOutcome({ error: messageOf(cause) });
 
   function attach(given: FileList | null): void {
-    if (given?.length) readImages([...given], images.length).then((read) => setImages((last) => [...last, ...read]), showError);
+    if (given?.length)
+      readImages([...given], images.length).then((read) => setImages((last) => [...last, ...read]), showError);
   }
 
   async function send(form: HTMLFormElement): Promise<void> {
@@ -66,7 +73,11 @@ export function Composer({ choices, thread, hasRepo, live }: ComposerProps): Rea
   return (
     <form method="post" onSubmit={onSubmit} className="space-y-2 noscript:hidden">
       {error && <Notice tone="bad">{error}</Notice>}
-      {secret && <Notice tone="warn" title="This answer is shown once, and is not stored."><Reply text={secret} /></Notice>}
+      {secret && (
+        <Notice tone="warn" title="This answer is shown once, and is not stored.">
+          <Reply text={secret} />
+        </Notice>
+      )}
       <HiddenFields values={{ thread }} />
       <div className={MESSAGE_BOX}>
         {list}
@@ -75,7 +86,15 @@ export function Composer({ choices, thread, hasRepo, live }: ComposerProps): Rea
             {images.map((image, index) => (
               <li key={index} className="relative">
                 <Thumbnail src={image.url} name={image.name} />
-                <Button type="button" size="icon" aria-label={`Remove ${image.name}`} onClick={() => setImages(images.toSpliced(index, 1))} className="absolute -top-2 -right-2 size-6! rounded-full!"><X /></Button>
+                <Button
+                  type="button"
+                  size="icon"
+                  aria-label={`Remove ${image.name}`}
+                  onClick={() => setImages(images.toSpliced(index, 1))}
+                  className="absolute -top-2 -right-2 size-6! rounded-full!"
+                >
+                  <X />
+                </Button>
               </li>
             ))}
           </ul>
@@ -107,7 +126,16 @@ export function Composer({ choices, thread, hasRepo, live }: ComposerProps): Rea
               target.value = "";
             }}
           />
-          <Button type="button" tone="quiet" size="icon" aria-label="Attach images" title="Attach images" onClick={() => files.current?.click()}><ImagePlus /></Button>
+          <Button
+            type="button"
+            tone="quiet"
+            size="icon"
+            aria-label="Attach images"
+            title="Attach images"
+            onClick={() => files.current?.click()}
+          >
+            <ImagePlus />
+          </Button>
           {!live && <Picker label="Agent" options={choices.agents} />}
           {!live && !hasRepo && <Picker label="Repo" options={choices.repos} />}
           {!live && <Picker label="Mode" options={choices.modes} />}

@@ -13,7 +13,13 @@ export async function ChatFrame({ current, children }: { current?: string; child
   const list = (
     <nav aria-label="Threads" className="space-y-px overflow-y-auto p-2">
       {threads.map(({ id, title, status }) => (
-        <Link key={id} href={`/chat/${id}`} prefetch={false} aria-current={id === current ? "page" : undefined} className="flex h-8 items-center gap-2 rounded-md px-2 text-muted -outline-offset-2 hover:bg-ink/4 hover:text-ink aria-[current]:bg-ink/6 aria-[current]:text-ink">
+        <Link
+          key={id}
+          href={`/chat/${id}`}
+          prefetch={false}
+          aria-current={id === current ? "page" : undefined}
+          className="flex h-8 items-center gap-2 rounded-md px-2 text-muted -outline-offset-2 hover:bg-ink/4 hover:text-ink aria-[current]:bg-ink/6 aria-[current]:text-ink"
+        >
           <span className="grow truncate">{title}</span>
           {status ? status !== "succeeded" && <StatusIcon status={status} labelled /> : <SquareTerminal />}
         </Link>
@@ -21,7 +27,12 @@ export async function ChatFrame({ current, children }: { current?: string; child
       {threads.length === 0 && <p className="px-2 py-1.5 text-muted">No threads yet</p>}
     </nav>
   );
-  const fresh = <ButtonLink href="/chat" size="small"><SquarePen />New thread</ButtonLink>;
+  const fresh = (
+    <ButtonLink href="/chat" size="small">
+      <SquarePen />
+      New thread
+    </ButtonLink>
+  );
   return (
     <div data-bleed className="flex min-h-[calc(100dvh-3rem)] max-md:flex-col lg:min-h-dvh">
       <LiveRefresh />
@@ -45,7 +56,9 @@ export async function ChatFrame({ current, children }: { current?: string; child
         <div className="absolute top-2.5 right-4">{fresh}</div>
       </div>
       <div className="mx-auto flex w-full min-w-0 max-w-208 grow flex-col px-4 sm:px-8">
-        <Notice className="mt-4 not-noscript:hidden">Writing here needs scripts. A run's own page takes follow-ups without them.</Notice>
+        <Notice className="mt-4 not-noscript:hidden">
+          Writing here needs scripts. A run's own page takes follow-ups without them.
+        </Notice>
         {children}
       </div>
     </div>

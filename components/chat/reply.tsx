@@ -10,8 +10,17 @@ export function Reply({ text }: { text: Text }): ReactNode {
       {spansOf(text).map((span, index) => {
         if (typeof span === "string") return span;
         if (span.style === "code") return <Code key={index}>{span.text}</Code>;
-        if (span.style === "bold") return <b key={index} className="font-semibold">{span.text}</b>;
-        return <OutsideLink key={index} href={span.text}>{span.text}</OutsideLink>;
+        if (span.style === "bold")
+          return (
+            <b key={index} className="font-semibold">
+              {span.text}
+            </b>
+          );
+        return (
+          <OutsideLink key={index} href={span.text}>
+            {span.text}
+          </OutsideLink>
+        );
       })}
     </p>
   );

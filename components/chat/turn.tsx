@@ -16,8 +16,13 @@ import { Reply } from "./reply.tsx";
 function Said({ author, at, children }: { author?: string; at: string; children: ReactNode }): ReactNode {
   return (
     <div className="ml-auto flex max-w-[85%] flex-col items-end gap-1">
-      <div className="wrap-anywhere whitespace-pre-wrap rounded-2xl rounded-br-md bg-ink/6 px-3.5 py-2 text-base">{children}</div>
-      <p className="text-muted text-xs">{author && `${author} · `}<Time at={at} /></p>
+      <div className="wrap-anywhere whitespace-pre-wrap rounded-2xl rounded-br-md bg-ink/6 px-3.5 py-2 text-base">
+        {children}
+      </div>
+      <p className="text-muted text-xs">
+        {author && `${author} · `}
+        <Time at={at} />
+      </p>
     </div>
   );
 }
@@ -34,11 +39,19 @@ async function RunTurn({ run, messages, canControl }: Extract<Turn, { run: unkno
           <Attachments run={id} images={attachments} />
         </Said>
       ))}
-      {page && <div><Steps run={{ id, thread, status, endedAt }} canControl={canControl} page={page} /></div>}
+      {page && (
+        <div>
+          <Steps run={{ id, thread, status, endedAt }} canControl={canControl} page={page} />
+        </div>
+      )}
       {reply && <Markdown text={reply} />}
       {error && <Notice tone="bad">{error}</Notice>}
       <div className="flex flex-wrap items-center justify-between gap-2">
-        <Link href={`/runs/${id}`} prefetch={false} className="flex h-7 min-w-0 items-center gap-1.5 whitespace-pre rounded-full border bg-surface px-2.5 text-muted text-xs hover:text-ink">
+        <Link
+          href={`/runs/${id}`}
+          prefetch={false}
+          className="flex h-7 min-w-0 items-center gap-1.5 whitespace-pre rounded-full border bg-surface px-2.5 text-muted text-xs hover:text-ink"
+        >
           <StatusIcon status={status} labelled />
           <span className="truncate">
             {`${run.agent} on ${run.harness} · ${modelLabel(run.model)} · ${formatUsd(run.usage.costUsd)}${startedAt ? " · " : ""}`}
@@ -59,7 +72,9 @@ export function TurnView({ turn }: { turn: Turn }): ReactNode {
         <RunTurn {...turn} />
       ) : (
         <>
-          <Said at={turn.at}><span className="font-mono text-xs">{turn.command}</span></Said>
+          <Said at={turn.at}>
+            <span className="font-mono text-xs">{turn.command}</span>
+          </Said>
           <Reply text={turn.reply} />
         </>
       )}

@@ -16,7 +16,8 @@ export function useCompletion(
 
   function onKeyDown(event: KeyboardEvent<HTMLTextAreaElement>): void {
     const { key, shiftKey } = event;
-    const taken = key === "Tab" && !shiftKey ? options[Math.max(0, index)] : key === "Enter" ? options[index] : undefined;
+    const taken =
+      key === "Tab" && !shiftKey ? options[Math.max(0, index)] : key === "Enter" ? options[index] : undefined;
     if (taken) setText(taken.text);
     else if (options.length === 0) return sendOnEnter(event);
     else if (key === "ArrowDown") setMoved({ text, dismissed, index: (index + 1) % options.length });
@@ -27,7 +28,12 @@ export function useCompletion(
   }
 
   const list = options.length > 0 && (
-    <div id={id} role="listbox" aria-label="Commands" className="absolute inset-x-0 bottom-full mb-2 rounded-xl border bg-surface p-1 shadow-float">
+    <div
+      id={id}
+      role="listbox"
+      aria-label="Commands"
+      className="absolute inset-x-0 bottom-full mb-2 rounded-xl border bg-surface p-1 shadow-float"
+    >
       {options.map((option, place) => (
         <div
           key={option.name}
@@ -48,5 +54,13 @@ export function useCompletion(
     </div>
   );
   const active = options[index] && `${id}-${index}`;
-  return { list, inputProps: { onKeyDown, "aria-autocomplete": "list", "aria-controls": list ? id : undefined, "aria-activedescendant": active } };
+  return {
+    list,
+    inputProps: {
+      onKeyDown,
+      "aria-autocomplete": "list",
+      "aria-controls": list ? id : undefined,
+      "aria-activedescendant": active,
+    },
+  };
 }

@@ -11,7 +11,8 @@ export function describeSpend(spend: Spend): string {
   return `${costOf(spend)} for ${plural(spend.runs, "run")}${spend.unpriced > 0 ? `, ${spend.unpriced} with an unknown price` : ""}`;
 }
 
-export const costPerRun = ({ usd, runs, unpriced }: Spend): number | null => (usd === null || runs === unpriced ? null : usd / (runs - unpriced));
+export const costPerRun = ({ usd, runs, unpriced }: Spend): number | null =>
+  usd === null || runs === unpriced ? null : usd / (runs - unpriced);
 
 export const successRate = ({ succeeded, ended }: Spend): number | null => (ended > 0 ? succeeded / ended : null);
 

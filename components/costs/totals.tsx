@@ -4,7 +4,12 @@ import { formatCompact, formatNumber, formatUsd } from "../ui/format.ts";
 import { costOf, costPerRun } from "./figures.ts";
 
 export function Totals({ total }: { total: Spend }): ReactNode {
-  const figures = { Cost: costOf(total), Runs: formatNumber(total.runs), "Cost per run": formatUsd(costPerRun(total)), Tokens: formatCompact(total.tokens) };
+  const figures = {
+    Cost: costOf(total),
+    Runs: formatNumber(total.runs),
+    "Cost per run": formatUsd(costPerRun(total)),
+    Tokens: formatCompact(total.tokens),
+  };
   return (
     <dl className="grid grid-cols-2 gap-px overflow-clip rounded-t-lg border-b bg-line sm:grid-cols-4">
       {Object.entries(figures).map(([name, value]) => (

@@ -2,7 +2,6 @@ import type { ReactNode } from "react";
 import type { AttachmentRef } from "#core/events.ts";
 
 export function Thumbnail({ src, name }: { src: string; name: string }): ReactNode {
-  // biome-ignore lint/performance/noImgElement: Next's optimiser would fetch it without the viewer's cookie
   return <img src={src} alt={name} className="size-16 rounded-lg border bg-sunken object-cover" />;
 }
 

@@ -8,7 +8,8 @@ import { Notice } from "../ui/notice.tsx";
 import { parseDiff } from "../ui/parse-diff.ts";
 
 export function Changes({ diff, truncated, live }: { diff: string; truncated: boolean; live: boolean }): ReactNode {
-  if (!diff && !truncated) return <Empty icon={<FileDiffIcon />} title={live ? "No changes yet" : "This run changed no files"} />;
+  if (!diff && !truncated)
+    return <Empty icon={<FileDiffIcon />} title={live ? "No changes yet" : "This run changed no files"} />;
   // A diff that was cut may end in the middle of a file.
   const files = parseDiff(diff) ?? parseDiff(diff.slice(0, diff.lastIndexOf("\ndiff --git ") + 1));
   if (!files) return <DiffView diff={diff} />;
@@ -24,7 +25,10 @@ export function Changes({ diff, truncated, live }: { diff: string; truncated: bo
         <ul className="py-1">
           {files.map((file, index) => (
             <li key={file.path}>
-              <a href={`#file-${index}`} className="flex h-7 items-center justify-between gap-3 px-3 font-mono text-xs -outline-offset-2 hover:bg-sunken">
+              <a
+                href={`#file-${index}`}
+                className="flex h-7 items-center justify-between gap-3 px-3 font-mono text-xs -outline-offset-2 hover:bg-sunken"
+              >
                 <span className="truncate">{file.path}</span>
                 <DiffStat {...file} />
               </a>
@@ -32,7 +36,9 @@ export function Changes({ diff, truncated, live }: { diff: string; truncated: bo
           ))}
         </ul>
       </Card>
-      {files.map((file, index) => <DiffFile key={file.path} id={`file-${index}`} file={file} />)}
+      {files.map((file, index) => (
+        <DiffFile key={file.path} id={`file-${index}`} file={file} />
+      ))}
     </div>
   );
 }

@@ -14,13 +14,29 @@ import { describeUsage, totalTokens } from "./usage.ts";
 
 export type Overview = ResultOf<"dashboard.run">;
 
-function Fact({ name, href, title, children }: { name: string; href?: string; title?: string; children: ReactNode }): ReactNode {
+function Fact({
+  name,
+  href,
+  title,
+  children,
+}: {
+  name: string;
+  href?: string;
+  title?: string;
+  children: ReactNode;
+}): ReactNode {
   if (!children) return null;
   return (
     <div className="flex min-h-6 min-w-0 items-center gap-1.5 xl:min-h-7">
       <dt className="shrink-0 text-muted max-xl:text-xs xl:w-18">{name}</dt>
       <dd title={title} className="flex min-w-0 items-center tabular-nums">
-        {href ? <Link href={href} prefetch={false} className="link truncate py-0.5">{children}</Link> : children}
+        {href ? (
+          <Link href={href} prefetch={false} className="link truncate py-0.5">
+            {children}
+          </Link>
+        ) : (
+          children
+        )}
       </dd>
     </div>
   );
@@ -29,21 +45,32 @@ function Fact({ name, href, title, children }: { name: string; href?: string; ti
 /** Another person's own settings have no page that the viewer could open. */
 function harnessSetting({ run, own }: Overview): string | undefined {
   if (run.harnessScope === "user") return own ? "/settings#harness" : undefined;
-  return run.harnessScope === "channel" && run.channelId ? `/settings/channels/${encodeURIComponent(run.channelId)}#harness` : "/settings/deployment#harness";
+  return run.harnessScope === "channel" && run.channelId
+    ? `/settings/channels/${encodeURIComponent(run.channelId)}#harness`
+    : "/settings/deployment#harness";
 }
 
 function ModePicker({ run, modes }: Overview): ReactNode {
   return (
     <ActionForm action={setMode} values={{ id: run.id }}>
       <AutoSelect name="mode" aria-label="Mode" chosen={run.mode} className="h-6! border border-edge/80 bg-surface">
-        {[...new Set([...modes, run.mode])].map((mode) => <option key={mode}>{mode}</option>)}
+        {[...new Set([...modes, run.mode])].map((mode) => (
+          <option key={mode}>{mode}</option>
+        ))}
       </AutoSelect>
-      <Button size="small" className="not-noscript:hidden">Set</Button>
+      <Button size="small" className="not-noscript:hidden">
+        Set
+      </Button>
     </ActionForm>
   );
 }
 
-const cut = (text: string | null, className = ""): ReactNode => text && <span title={text} className={`truncate ${className}`}>{text}</span>;
+const cut = (text: string | null, className = ""): ReactNode =>
+  text && (
+    <span title={text} className={`truncate ${className}`}>
+      {text}
+    </span>
+  );
 
 /** A bar under the heading, which becomes a column beside the steps on a wide screen. */
 export function FactsBar({ overview }: { overview: Overview }): ReactNode {
@@ -53,23 +80,40 @@ export function FactsBar({ overview }: { overview: Overview }): ReactNode {
   return (
     <section aria-label="Facts" className="flex flex-wrap gap-x-4 xl:block xl:divide-y">
       <dl className={group}>
-        <Fact name="Status"><StatusBadge status={run.status} /></Fact>
+        <Fact name="Status">
+          <StatusBadge status={run.status} />
+        </Fact>
         <Fact name="Agent">{cut(run.agent)}</Fact>
-        <Fact name="Harness" href={harnessSetting(overview)}>{`${run.harness} harness (${run.harnessScope} scope)`}</Fact>
+        <Fact
+          name="Harness"
+          href={harnessSetting(overview)}
+        >{`${run.harness} harness (${run.harnessScope} scope)`}</Fact>
         <Fact name="Model">{cut(modelLabel(run.model))}</Fact>
         <Fact name="Effort">{run.effort}</Fact>
         <Fact name="Mode">{canControl && !run.endedAt ? <ModePicker {...overview} /> : run.mode}</Fact>
       </dl>
       <dl className={group}>
-        <Fact name="Requester" href={runsOf({ person: run.requester })}>{run.requester}</Fact>
-        <Fact name="Channel" href={runsOf({ channel: run.channelId ?? "" })}>{run.channel && `#${run.channel}`}</Fact>
-        <Fact name="Repo" href={runsOf({ repo: run.repo ?? "" })}>{run.repo && repoLabel(run.repo)}</Fact>
+        <Fact name="Requester" href={runsOf({ person: run.requester })}>
+          {run.requester}
+        </Fact>
+        <Fact name="Channel" href={runsOf({ channel: run.channelId ?? "" })}>
+          {run.channel && `#${run.channel}`}
+        </Fact>
+        <Fact name="Repo" href={runsOf({ repo: run.repo ?? "" })}>
+          {run.repo && repoLabel(run.repo)}
+        </Fact>
         <Fact name="Branch">{cut(run.branch, "select-all font-mono text-xs")}</Fact>
-        <Fact name="Opened">{pullRequest && <OutsideLink href={pullRequest.url}>{`Pull request #${pullRequest.number}`}</OutsideLink>}</Fact>
-        <Fact name="Part of" href={`/runs/${run.parent}`}>{run.parent}</Fact>
+        <Fact name="Opened">
+          {pullRequest && <OutsideLink href={pullRequest.url}>{`Pull request #${pullRequest.number}`}</OutsideLink>}
+        </Fact>
+        <Fact name="Part of" href={`/runs/${run.parent}`}>
+          {run.parent}
+        </Fact>
       </dl>
       <dl className={group}>
-        <Fact name="Asked"><Time at={run.createdAt} /></Fact>
+        <Fact name="Asked">
+          <Time at={run.createdAt} />
+        </Fact>
         <Fact name="Time">{run.startedAt && <Elapsed from={run.startedAt} to={run.endedAt} />}</Fact>
         <Fact name="Tokens" title={describeUsage(run.usage)}>
           {formatCompact(totalTokens(run.usage))}

@@ -80,7 +80,11 @@ export function RunFrame({ overview, view, tools, children }: FrameProps): React
           </div>
           <div className="grow">{children}</div>
           <div className={`bottom-0 z-10 -mx-2 bg-linear-to-t from-60% from-page px-2 pb-4 ${live ? "sticky" : ""}`}>
-            {live && !canControl ? <p className="py-2 text-center text-muted text-xs">{NOT_YOURS}</p> : <SteerBox id={run.id} thread={run.thread} live={live} />}
+            {live && !canControl ? (
+              <p className="py-2 text-center text-muted text-xs">{NOT_YOURS}</p>
+            ) : (
+              <SteerBox id={run.id} thread={run.thread} live={live} />
+            )}
           </div>
         </div>
       </div>

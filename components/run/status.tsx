@@ -1,4 +1,12 @@
-import { CircleCheck, CircleDashed, CirclePause, CircleStop, CircleX, LoaderCircle, type LucideIcon } from "lucide-react";
+import {
+  CircleCheck,
+  CircleDashed,
+  CirclePause,
+  CircleStop,
+  CircleX,
+  LoaderCircle,
+  type LucideIcon,
+} from "lucide-react";
 import type { ReactNode } from "react";
 import type { Status } from "#core/words.ts";
 
@@ -14,7 +22,12 @@ const LOOKS: Record<Status, [LucideIcon, string]> = {
 /** Each status has a shape of its own, so that colour is never the only sign. */
 export function StatusIcon({ status, labelled }: { status: Status; labelled?: boolean }): ReactNode {
   const [Icon, colour] = LOOKS[status];
-  return <Icon {...(labelled && { role: "img", "aria-label": status })} className={`${colour} ${status === "running" ? "motion-safe:animate-spin" : ""}`} />;
+  return (
+    <Icon
+      {...(labelled && { role: "img", "aria-label": status })}
+      className={`${colour} ${status === "running" ? "motion-safe:animate-spin" : ""}`}
+    />
+  );
 }
 
 export function StatusBadge({ status }: { status: Status }): ReactNode {

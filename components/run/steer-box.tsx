@@ -13,7 +13,12 @@ export function SteerBox({ id, thread, live }: { id: string; thread: string; liv
       {(error || done) && <Notice tone={error ? "bad" : "neutral"}>{error ?? done}</Notice>}
       <HiddenFields values={{ id, thread }} />
       <div className={`${MESSAGE_BOX} flex items-end pr-1.75 *:last:mb-1.75`}>
-        <MessageInput aria-label={live ? "Steer this run" : "Follow up"} placeholder={live ? "Steer this run…" : "Follow up in this thread…"} defaultValue={typed} readOnly={pending} />
+        <MessageInput
+          aria-label={live ? "Steer this run" : "Follow up"}
+          placeholder={live ? "Steer this run…" : "Follow up in this thread…"}
+          defaultValue={typed}
+          readOnly={pending}
+        />
         <SendButton disabled={pending} />
       </div>
     </form>

@@ -9,10 +9,22 @@ import { SearchInput } from "../ui/search-input.tsx";
 export function StepSearch({ run, q, errors }: { run: string; q?: string; errors?: string }): ReactNode {
   const path = `/runs/${run}`;
   return (
-    <Form action={path} prefetch={false} scroll={false} role="search" className="flex grow items-center justify-end gap-1.5">
+    <Form
+      action={path}
+      prefetch={false}
+      scroll={false}
+      role="search"
+      className="flex grow items-center justify-end gap-1.5"
+    >
       <SearchInput key={q} name="q" label="Search this run" defaultValue={q} className="w-32 grow sm:max-w-52" />
       <HiddenFields values={{ errors }} />
-      <ButtonLink href={address(path, { q, errors: errors ? undefined : 1 })} scroll={false} size="small" tone={errors ? "primary" : "plain"} aria-current={errors ? true : undefined}>
+      <ButtonLink
+        href={address(path, { q, errors: errors ? undefined : 1 })}
+        scroll={false}
+        size="small"
+        tone={errors ? "primary" : "plain"}
+        aria-current={errors ? true : undefined}
+      >
         <CircleAlert />
         Errors only
       </ButtonLink>

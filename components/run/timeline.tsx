@@ -25,7 +25,11 @@ function timeIn(spans: Span[]): number {
 export function Timeline({ run, timeline: { ms, spans } }: { run: string; timeline: TimelineData }): ReactNode {
   const share = (part: number): string => `${(Math.min(1, Math.max(0, part / ms)) * 100).toFixed(2)}%`;
   return (
-    <Card role="group" aria-label="Timeline" className="grid grid-cols-[auto_1fr_auto] items-center gap-x-4 gap-y-1 px-3.5 py-2.5 text-xs">
+    <Card
+      role="group"
+      aria-label="Timeline"
+      className="grid grid-cols-[auto_1fr_auto] items-center gap-x-4 gap-y-1 px-3.5 py-2.5 text-xs"
+    >
       {LANES.map(([lane, name, colour]) => {
         const own = spans.filter((span) => span.lane === lane);
         if (own.length === 0 && lane === "waiting") return null;
@@ -41,7 +45,10 @@ export function Timeline({ run, timeline: { ms, spans } }: { run: string; timeli
                   href={stepAddress(run, span.seq)}
                   tabIndex={-1}
                   title={`${span.count > 1 ? `${plural(span.count, "call")}, ` : ""}${formatDuration(span.ms)}`}
-                  style={{ left: `min(${share(span.start)}, 100% - 2px)`, width: `calc(${share(span.end - span.start)} - 1px)` }}
+                  style={{
+                    left: `min(${share(span.start)}, 100% - 2px)`,
+                    width: `calc(${share(span.end - span.start)} - 1px)`,
+                  }}
                   className={`absolute inset-y-0 min-w-0.5 rounded-xs hover:bg-live ${span.failed ? "bg-bad/80" : colour}`}
                 />
               ))}

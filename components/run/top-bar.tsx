@@ -12,7 +12,9 @@ export function TopBar({ run, canControl, stopping, whyNotAgain }: Overview): Re
   return (
     <div className="sticky top-0 z-20 flex min-h-12 items-center gap-1.5 border-b bg-page px-4 py-2 sm:px-8 xl:pr-5">
       <nav aria-label="Breadcrumb" className="flex min-w-0 grow items-center gap-1.5">
-        <Link href="/runs" prefetch={false} className="rounded font-medium text-muted hover:text-ink">Runs</Link>
+        <Link href="/runs" prefetch={false} className="rounded font-medium text-muted hover:text-ink">
+          Runs
+        </Link>
         <ChevronRight className="size-3 text-muted" />
         <span className="truncate font-mono text-xs">{run.id}</span>
       </nav>
@@ -20,13 +22,22 @@ export function TopBar({ run, canControl, stopping, whyNotAgain }: Overview): Re
         <MessageSquare />
         <span className="max-sm:sr-only">Thread</span>
       </ButtonLink>
-      <a href={`/api/runs/${run.id}/record`} download title="Download the whole record" className={buttonClass({ tone: "quiet", size: "small" })}>
+      <a
+        href={`/api/runs/${run.id}/record`}
+        download
+        title="Download the whole record"
+        className={buttonClass({ tone: "quiet", size: "small" })}
+      >
         <Download />
         <span className="max-sm:sr-only">Record</span>
       </a>
       {run.endedAt ? (
         <ActionForm action={runAgain} values={{ id: run.id, harness }} className="justify-end">
-          <Button size="small" disabled={Boolean(whyNotAgain)} title={whyNotAgain ?? "Make the same request in a new thread"}>
+          <Button
+            size="small"
+            disabled={Boolean(whyNotAgain)}
+            title={whyNotAgain ?? "Make the same request in a new thread"}
+          >
             <Repeat2 />
             {`Run again on ${harness}`}
           </Button>

@@ -12,24 +12,51 @@ import { SearchInput } from "../ui/search-input.tsx";
 export const FILTERS = ["status", "agent", "harness", "scope", "person", "channel", "repo", "text", "thread"] as const;
 
 export function Filters({ given, choices }: { given: Query; choices: ResultOf<"dashboard.filters"> }): ReactNode {
-  const selects = { Status: STATUSES, Agent: choices.agents, Harness: HARNESSES, Scope: SCOPES, Person: choices.people, Channel: choices.channels, Repo: choices.repos };
+  const selects = {
+    Status: STATUSES,
+    Agent: choices.agents,
+    Harness: HARNESSES,
+    Scope: SCOPES,
+    Person: choices.people,
+    Channel: choices.channels,
+    Repo: choices.repos,
+  };
   return (
     <Form action="/runs" prefetch={false} role="search" className="mb-3 flex flex-wrap items-center gap-1.5">
-      <SearchInput key={given.text} name="text" label="Search requests" defaultValue={given.text} className="w-full sm:mr-1 sm:w-56" />
+      <SearchInput
+        key={given.text}
+        name="text"
+        label="Search requests"
+        defaultValue={given.text}
+        className="w-full sm:mr-1 sm:w-56"
+      />
       {Object.entries(selects).map(([label, options]) => {
         const name = label.toLowerCase();
         const value = given[name];
         return (
-          <AutoSelect key={name} name={name} aria-label={label} chosen={value ?? ""} className={`border font-medium text-xs ${value ? "border-edge bg-ink/6" : "border-edge/80 border-dashed text-muted hover:text-ink"}`}>
+          <AutoSelect
+            key={name}
+            name={name}
+            aria-label={label}
+            chosen={value ?? ""}
+            className={`border font-medium text-xs ${value ? "border-edge bg-ink/6" : "border-edge/80 border-dashed text-muted hover:text-ink"}`}
+          >
             <option value="">{value ? `Any ${name}` : label}</option>
-            {[...new Set([...options, ...(value ? [value] : [])])].map((option) => <option key={option}>{option}</option>)}
+            {[...new Set([...options, ...(value ? [value] : [])])].map((option) => (
+              <option key={option}>{option}</option>
+            ))}
           </AutoSelect>
         );
       })}
       <HiddenFields values={{ thread: given.thread }} />
-      <Button size="small" className="not-noscript:hidden">Filter</Button>
+      <Button size="small" className="not-noscript:hidden">
+        Filter
+      </Button>
       {Object.keys(given).length > 0 && (
-        <ButtonLink href="/runs" tone="quiet" size="small"><X />Clear</ButtonLink>
+        <ButtonLink href="/runs" tone="quiet" size="small">
+          <X />
+          Clear
+        </ButtonLink>
       )}
     </Form>
   );

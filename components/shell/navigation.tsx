@@ -33,7 +33,10 @@ export function Navigation(): ReactNode {
           <Icon className="size-4" strokeWidth={1.75} />
           <span className="max-md:sr-only">{label}</span>
           {href === "/approvals" && approvals > 0 && (
-            <Badge tone="warn" className="ml-auto tabular-nums max-md:absolute max-md:-top-0.5 max-md:-right-1.5 max-md:h-4 max-md:px-1">
+            <Badge
+              tone="warn"
+              className="ml-auto tabular-nums max-md:absolute max-md:-top-0.5 max-md:-right-1.5 max-md:h-4 max-md:px-1"
+            >
               {approvals}
             </Badge>
           )}

@@ -17,7 +17,10 @@ export function PulseProvider({ initial, children }: { initial: Pulse; children:
     <PulseContext value={pulse}>
       {children}
       {lost && (
-        <p role="status" className="fixed top-14 left-1/2 z-50 flex h-8 -translate-x-1/2 animate-late items-center gap-2 whitespace-nowrap rounded-full border bg-surface px-3.5 font-medium shadow-float lg:top-3">
+        <p
+          role="status"
+          className="fixed top-14 left-1/2 z-50 flex h-8 -translate-x-1/2 animate-late items-center gap-2 whitespace-nowrap rounded-full border bg-surface px-3.5 font-medium shadow-float lg:top-3"
+        >
           <WifiOff className="text-warn" />
           Connection lost. Reconnecting…
         </p>

@@ -25,35 +25,66 @@ interface SetupProps {
 function tasksOf({ setup, models }: SetupProps): Task[] {
   const ready = models.providers.filter(({ ready }) => ready).map(({ name }) => name);
   return [
-    { title: "Sandbox", done: !setup.sandboxProblem && "Agents' commands run in a sandbox that holds no key.", how: setup.sandboxProblem, broken: true },
+    {
+      title: "Sandbox",
+      done: !setup.sandboxProblem && "Agents' commands run in a sandbox that holds no key.",
+      how: setup.sandboxProblem,
+      broken: true,
+    },
     {
       title: "Model",
       done: ready.length > 0 && `Ready to use: ${ready.join(", ")}.`,
-      how: <>Put <Code>ANTHROPIC_API_KEY</Code> or <Code>OPENAI_API_KEY</Code> in <Code>.env.local</Code>, beside <Code>config.yaml</Code>, and start again.</>,
+      how: (
+        <>
+          Put <Code>ANTHROPIC_API_KEY</Code> or <Code>OPENAI_API_KEY</Code> in <Code>.env.local</Code>, beside{" "}
+          <Code>config.yaml</Code>, and start again.
+        </>
+      ),
     },
     {
       title: "Repo",
       done: setup.repos > 0 && `${plural(setup.repos, "repo")} to work in.`,
-      how: <>Give agents something to work on: <Code>{"switchboard repos add <name> <url>"}</Code></>,
+      how: (
+        <>
+          Give agents something to work on: <Code>{"switchboard repos add <name> <url>"}</Code>
+        </>
+      ),
     },
-    { title: "First request", done: setup.asked && "You have a run to look at.", how: "Ask a question, or ask for a change in a repo.", link: ["Open the chat", "/chat"] },
+    {
+      title: "First request",
+      done: setup.asked && "You have a run to look at.",
+      how: "Ask a question, or ask for a change in a repo.",
+      link: ["Open the chat", "/chat"],
+    },
     {
       title: "Team",
       optional: true,
       done: setup.people > 1 && `${setup.people} people can sign in.`,
-      how: <><Code>{"switchboard users add <name>"}</Code> gives you a sign-in link to pass on.</>,
+      how: (
+        <>
+          <Code>{"switchboard users add <name>"}</Code> gives you a sign-in link to pass on.
+        </>
+      ),
     },
     {
       title: "Slack",
       optional: true,
       done: setup.slack && "A bot token is set.",
-      how: <>Set <Code>SLACK_BOT_TOKEN</Code> and <Code>SLACK_APP_TOKEN</Code> to ask from any channel.</>,
+      how: (
+        <>
+          Set <Code>SLACK_BOT_TOKEN</Code> and <Code>SLACK_APP_TOKEN</Code> to ask from any channel.
+        </>
+      ),
     },
     {
       title: "GitHub",
       optional: true,
       done: setup.github && "A credential is set.",
-      how: <>Set <Code>GITHUB_TOKEN</Code>, or connect an App, for pull requests and reviews.</>,
+      how: (
+        <>
+          Set <Code>GITHUB_TOKEN</Code>, or connect an App, for pull requests and reviews.
+        </>
+      ),
     },
   ];
 }
@@ -66,7 +97,11 @@ export function SetupList(props: SetupProps): ReactNode {
       <ol className="divide-y">
         {tasks.map((task) => {
           const { title, done, how, broken, optional, link } = task;
-          const [Icon, colour] = done ? [CircleCheck, "text-good"] : broken ? [CircleAlert, "text-bad"] : [CircleDashed, "text-muted"];
+          const [Icon, colour] = done
+            ? [CircleCheck, "text-good"]
+            : broken
+              ? [CircleAlert, "text-bad"]
+              : [CircleDashed, "text-muted"];
           return (
             <li key={title} className="flex items-start gap-3 px-4 py-3">
               <Icon role="img" aria-label={done ? "done" : "to do"} className={`mt-0.5 size-4 ${colour}`} />
@@ -78,7 +113,16 @@ export function SetupList(props: SetupProps): ReactNode {
                 </h3>
                 <p className="wrap-anywhere mt-0.5 whitespace-pre-line text-muted">{done || how}</p>
               </div>
-              {link && !done && <ButtonLink href={link[1]} size="small" tone={task === next ? "primary" : "plain"} className="self-center">{link[0]}</ButtonLink>}
+              {link && !done && (
+                <ButtonLink
+                  href={link[1]}
+                  size="small"
+                  tone={task === next ? "primary" : "plain"}
+                  className="self-center"
+                >
+                  {link[0]}
+                </ButtonLink>
+              )}
             </li>
           );
         })}

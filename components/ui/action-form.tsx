@@ -18,17 +18,34 @@ interface ActionFormProps {
 }
 
 export function HiddenFields({ values }: { values: Record<string, string | undefined> }): ReactNode {
-  return Object.entries(values).map(([name, value]) => value && <input key={name} type="hidden" name={name} value={value} />);
+  return Object.entries(values).map(
+    ([name, value]) => value && <input key={name} type="hidden" name={name} value={value} />,
+  );
 }
 
 /** A row of controls that runs a server action, with scripts on or off, and says how it went. */
 export function ActionForm({ action, values, className = "", children }: ActionFormProps): ReactNode {
   const [{ error, done }, submit, pending] = useActionState(action, {});
   return (
-    <form action={submit} aria-busy={pending} onSubmit={(event) => pending && event.preventDefault()} className={`flex flex-wrap items-center gap-1.5 font-sans transition-opacity aria-busy:opacity-60 ${className}`}>
+    <form
+      action={submit}
+      aria-busy={pending}
+      onSubmit={(event) => pending && event.preventDefault()}
+      className={`flex flex-wrap items-center gap-1.5 font-sans transition-opacity aria-busy:opacity-60 ${className}`}
+    >
       <HiddenFields values={values} />
-      {done ? <p role="status" className="text-good">{done}</p> : children}
-      {error && <p role="alert" className="basis-full text-bad text-xs">{error}</p>}
+      {done ? (
+        <p role="status" className="text-good">
+          {done}
+        </p>
+      ) : (
+        children
+      )}
+      {error && (
+        <p role="alert" className="basis-full text-bad text-xs">
+          {error}
+        </p>
+      )}
     </form>
   );
 }

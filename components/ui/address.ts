@@ -8,7 +8,9 @@ export async function readQuery(params: SearchParams): Promise<Query> {
 }
 
 export function address(path: string, query: Record<string, string | number | undefined>): string {
-  const search = new URLSearchParams(Object.entries(query).flatMap(([name, value]) => (value ? [[name, String(value)]] : [])));
+  const search = new URLSearchParams(
+    Object.entries(query).flatMap(([name, value]) => (value ? [[name, String(value)]] : [])),
+  );
   return search.size > 0 ? `${path}?${search}` : path;
 }
 

@@ -3,17 +3,33 @@ import type { ComponentProps, KeyboardEvent, ReactNode } from "react";
 import { Button } from "./button.tsx";
 
 /** The frame around a message that is being written. */
-export const MESSAGE_BOX = "relative rounded-xl border border-edge/80 bg-surface shadow-float transition-colors has-[textarea:focus]:border-live/70";
+export const MESSAGE_BOX =
+  "relative rounded-xl border border-edge/80 bg-surface shadow-float transition-colors has-[textarea:focus]:border-live/70";
 
 /** Enter sends, except with Shift, while a character is being composed, or on a touch screen. */
 export function sendOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
-  if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing || matchMedia("(pointer: coarse)").matches) return;
+  if (
+    event.key !== "Enter" ||
+    event.shiftKey ||
+    event.nativeEvent.isComposing ||
+    matchMedia("(pointer: coarse)").matches
+  )
+    return;
   event.preventDefault();
   event.currentTarget.form?.requestSubmit();
 }
 
 export function MessageInput({ className = "", ...props }: ComponentProps<"textarea">): ReactNode {
-  return <textarea name="text" rows={1} required onKeyDown={sendOnEnter} className={`field-sizing-content block max-h-60 w-full min-w-0 resize-none px-3.5 py-2.5 text-base outline-none placeholder:text-muted ${className}`} {...props} />;
+  return (
+    <textarea
+      name="text"
+      rows={1}
+      required
+      onKeyDown={sendOnEnter}
+      className={`field-sizing-content block max-h-60 w-full min-w-0 resize-none px-3.5 py-2.5 text-base outline-none placeholder:text-muted ${className}`}
+      {...props}
+    />
+  );
 }
 
 export function SendButton({ disabled }: { disabled: boolean }): ReactNode {

@@ -13,7 +13,10 @@ export function modesOf(actor: Actor): Mode[] {
 }
 
 async function agentsAndRepos(services: Services): Promise<{ agents: string[]; repos: string[] }> {
-  return { agents: [...services.config.current.agents.keys()], repos: (await listRepos(services)).map(({ name }) => name) };
+  return {
+    agents: [...services.config.current.agents.keys()],
+    repos: (await listRepos(services)).map(({ name }) => name),
+  };
 }
 
 export const choices = command({

@@ -17,7 +17,8 @@ export function eventStream(
     const revoked = new AbortController();
     const signal = AbortSignal.any([request.signal, revoked.signal]);
     const timer = setInterval(() => recheck().catch(() => revoked.abort()), RECHECK_MS);
-    const send: Send = (event, data, id) => write(`event: ${event}\n${id ? `id: ${id}\n` : ""}data: ${JSON.stringify(data)}\n\n`);
+    const send: Send = (event, data, id) =>
+      write(`event: ${event}\n${id ? `id: ${id}\n` : ""}data: ${JSON.stringify(data)}\n\n`);
     // The headers leave with the first bytes.
     write("retry: 1000\n\n");
     try {

@@ -19,7 +19,12 @@ export const setup = command({
       db.run.findFirst({ where: { model: { not: DEMO_MODEL }, ...visibleRuns(actor) }, select: { id: true } }),
     ]);
     // The demo plays only into an empty database, so its runs are the oldest.
-    const oldest = await db.run.findMany({ where: visibleRuns(actor), orderBy: { id: "asc" }, take: 2, include: withNames });
+    const oldest = await db.run.findMany({
+      where: visibleRuns(actor),
+      orderBy: { id: "asc" },
+      take: 2,
+      include: withNames,
+    });
     return {
       sandboxProblem,
       repos: repos.length,

@@ -14,12 +14,21 @@ export default async function ApprovalsPage(): Promise<ReactNode> {
   return (
     <>
       <LiveRefresh />
-      <PageHeader title="Approvals" about="Tool calls that the gate is holding for a person. One that nobody answers in time is refused." />
+      <PageHeader
+        title="Approvals"
+        about="Tool calls that the gate is holding for a person. One that nobody answers in time is refused."
+      />
       {approvals.length === 0 ? (
-        <Empty icon={<ShieldCheck />} title="Nothing is waiting">A held call appears here as soon as it is made.</Empty>
+        <Empty icon={<ShieldCheck />} title="Nothing is waiting">
+          A held call appears here as soon as it is made.
+        </Empty>
       ) : (
         <ul aria-label="Held calls" className="space-y-3">
-          {approvals.map((approval) => <li key={approval.id}><ApprovalCard approval={approval} /></li>)}
+          {approvals.map((approval) => (
+            <li key={approval.id}>
+              <ApprovalCard approval={approval} />
+            </li>
+          ))}
         </ul>
       )}
     </>

@@ -28,8 +28,18 @@ export default async function CostsPage({ searchParams }: { searchParams: Search
     <>
       <PageHeader title="Costs" about="What the runs that you can see spent on models. Days are in UTC.">
         <div className="flex gap-3">
-          <Tabs label="Period" tabs={PERIODS.map((count) => ({ href: `/costs?days=${count}`, label: `${count} days`, current: count === days }))} />
-          <a href={`/api/dashboard/costs?days=${days}`} download className={buttonClass({ size: "small" })}><Download />Export CSV</a>
+          <Tabs
+            label="Period"
+            tabs={PERIODS.map((count) => ({
+              href: `/costs?days=${count}`,
+              label: `${count} days`,
+              current: count === days,
+            }))}
+          />
+          <a href={`/api/dashboard/costs?days=${days}`} download className={buttonClass({ size: "small" })}>
+            <Download />
+            Export CSV
+          </a>
         </div>
       </PageHeader>
       {total.runs === 0 ? (

@@ -18,13 +18,19 @@ export const metadata: Metadata = { title: "Runs" };
 export default async function RunsPage({ searchParams }: { searchParams: SearchParams }): Promise<ReactNode> {
   const { cursor, ...query } = await readQuery(searchParams);
   const filters = Object.fromEntries(FILTERS.flatMap((name) => (query[name] ? [[name, query[name]]] : [])));
-  const [listed, choices] = await Promise.all([act("runs.list", { ...filters, cursor }), call("dashboard.filters", {})]);
+  const [listed, choices] = await Promise.all([
+    act("runs.list", { ...filters, cursor }),
+    call("dashboard.filters", {}),
+  ]);
   const { runs, next } = listed.ok ? listed.result : { runs: [], next: undefined };
   return (
     <>
       <LiveRefresh />
       <PageHeader title="Runs">
-        <ButtonLink href="/chat" tone="primary" size="small"><Plus />New request</ButtonLink>
+        <ButtonLink href="/chat" tone="primary" size="small">
+          <Plus />
+          New request
+        </ButtonLink>
       </PageHeader>
       <Filters given={filters} choices={choices} />
       {!listed.ok ? (
@@ -32,15 +38,29 @@ export default async function RunsPage({ searchParams }: { searchParams: SearchP
       ) : runs.length > 0 ? (
         <RunList runs={runs} />
       ) : cursor || Object.keys(filters).length > 0 ? (
-        <Empty icon={<SearchX />} title="No runs match">Try fewer filters.</Empty>
+        <Empty icon={<SearchX />} title="No runs match">
+          Try fewer filters.
+        </Empty>
       ) : (
         <Empty icon={<Activity />} title="No runs yet">
-          Ask for something in the chat, or <Link href="/start" className="link">see what is set up</Link>.
+          Ask for something in the chat, or{" "}
+          <Link href="/start" className="link">
+            see what is set up
+          </Link>
+          .
         </Empty>
       )}
       <nav aria-label="Pages" className="mt-3 flex justify-end gap-1.5 empty:hidden">
-        {cursor && <ButtonLink href={address("/runs", filters)} size="small">Newest</ButtonLink>}
-        {next && <ButtonLink href={address("/runs", { ...filters, cursor: next })} size="small">Older</ButtonLink>}
+        {cursor && (
+          <ButtonLink href={address("/runs", filters)} size="small">
+            Newest
+          </ButtonLink>
+        )}
+        {next && (
+          <ButtonLink href={address("/runs", { ...filters, cursor: next })} size="small">
+            Older
+          </ButtonLink>
+        )}
       </nav>
     </>
   );

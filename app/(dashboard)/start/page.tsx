@@ -14,9 +14,15 @@ export default async function StartPage(): Promise<ReactNode> {
   return (
     <div className="mx-auto max-w-3xl">
       <LiveRefresh />
-      <PageHeader title="Welcome to Switchboard" about="It runs coding agents for your team, and every tool call passes its gate." />
+      <PageHeader
+        title="Welcome to Switchboard"
+        about="It runs coding agents for your team, and every tool call passes its gate."
+      />
       {setup.demo.length > 0 && (
-        <Section title="Watch the demo" about="A scripted model fixes a failing test on each harness. The harnesses, the gate and the sandbox are real.">
+        <Section
+          title="Watch the demo"
+          about="A scripted model fixes a failing test on each harness. The harnesses, the gate and the sandbox are real."
+        >
           <RunList runs={setup.demo} />
         </Section>
       )}

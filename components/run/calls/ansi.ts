@@ -7,19 +7,23 @@ export interface Piece {
 }
 
 /** Titles and links, then cursor moves and the like. Only colours are left. */
-const OTHER_ESCAPES = /\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b\[(?![\d;]*m)[0-?]*[ -/]*[@-~]?|\x1b(?!\[)[ -/]*[0-~]?/g;
-const COLOURS = /\x1b\[[\d;]*m/g;
-const UNPRINTABLE = /[\x00-\x08\x0b-\x1a\x1c-\x1f\x7f]/g;
-
-/** A progress bar draws over its line. What is left is the last drawing, in the colours that came before it. */
-function lastDrawing(line: string): string {
-  const drawings = line.split("\r");
-  const last = drawings.findLastIndex((drawing) => drawing.replace(COLOURS, "") !== "");
-  return drawings.map((drawing, index) => (index === last ? drawing : (drawing.match(COLOURS)?.join("") ?? ""))).join("");
-}
+const OTHER_ESCAPES =
+  /\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b\[(?![\d;]*m)[0-?]*[ -/]*[@-~]?|\x1b(?!\[)[ -/]*[0-~]?/g;
+const UNPRINTABLE = /[\x00-\x06\x08\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f]/g;
+/** Stands for "erase to the end of the line" while the colours are read. */
+const ERASE = "\x0e";
+/** It also ends a title or a link, so it goes after them. */
+const BELL = "\x07";
 
 /** By which of red, green and blue are strong. The page's own colours are readable in light and dark, as a terminal's are not. */
-const HUES: Record<string, string> = { "100": "text-bad", "010": "text-good", "110": "text-warn", "001": "text-live", "101": "text-violet", "011": "text-teal" };
+const HUES: Record<string, string> = {
+  "100": "text-bad",
+  "010": "text-good",
+  "110": "text-warn",
+  "001": "text-live",
+  "101": "text-violet",
+  "011": "text-teal",
+};
 
 function hueOf(rgb: string | null): string | undefined {
   const channels = rgb?.split(",").map(Number) ?? [];
@@ -27,23 +31,58 @@ function hueOf(rgb: string | null): string | undefined {
   return most - least > 40 ? HUES[channels.map((value) => Number(value > (least + most) / 2)).join("")] : undefined;
 }
 
-export function withoutEscapes(output: string): string {
-  return terminalText(output).replace(COLOURS, "");
+function toPiece({ content, fg, bg, decorations }: Anser.AnserJsonEntry): Piece {
+  const colour = hueOf(bg) ?? hueOf(fg) ?? ((decorations.includes("dim") || fg === "85, 85, 85") && "text-muted");
+  return {
+    text: content,
+    className: [colour, (bg || decorations.includes("bold")) && "font-bold"].filter(Boolean).join(" "),
+  };
 }
 
-function terminalText(output: string): string {
-  return output.replace(OTHER_ESCAPES, "").split("\n").map((line) => (line.includes("\r") ? lastDrawing(line) : line)).join("\n").replace(UNPRINTABLE, "");
+/** A progress bar goes back to the start of its line, and draws over it. */
+function overdraw(pieces: Piece[]): Piece[] {
+  const cells: Piece[] = [];
+  let [lineStart, cursor] = [0, 0];
+  for (const { text: all, className } of pieces) {
+    for (const text of all) {
+      if (text === "\r") cursor = lineStart;
+      else if (text === ERASE) cells.length = cursor;
+      else if (text === "\n") lineStart = cursor = cells.push({ text, className });
+      else cells[cursor++] = { text, className };
+    }
+  }
+  const joined: Piece[] = [];
+  for (const cell of cells) {
+    const last = joined.at(-1);
+    if (last?.className === cell.className) last.text += cell.text;
+    else joined.push(cell);
+  }
+  return joined;
 }
 
 /** A program's output as a terminal would have left it. */
 export function terminalPieces(output: string): Piece[] {
-  return Anser.ansiToJson(terminalText(output), { remove_empty: true }).map(({ content, fg, bg, decorations }) => {
-    const colour = hueOf(bg) ?? hueOf(fg) ?? ((decorations.includes("dim") || fg === "85, 85, 85") && "text-muted");
-    return { text: content, className: [colour, (bg || decorations.includes("bold")) && "font-bold"].filter(Boolean).join(" ") };
-  });
+  const text = output
+    .replace(UNPRINTABLE, "")
+    .replace(/\x1b\[[01]?G/g, "\r")
+    .replace(/\x1b\[2K/g, `\r${ERASE}`)
+    .replace(/\x1b\[0?K/g, ERASE)
+    .replace(OTHER_ESCAPES, "")
+    .replaceAll(BELL, "");
+  const pieces = Anser.ansiToJson(text, { remove_empty: true }).map(toPiece);
+  return text.includes("\r") || text.includes(ERASE) ? overdraw(pieces) : pieces;
+}
+
+export function withoutEscapes(output: string): string {
+  return terminalPieces(output)
+    .map(({ text }) => text)
+    .join("");
 }
 
 /** Shows the characters that could make a command look like another: controls, and those that turn or hide text. */
 export function unmasked(text: string): string {
-  return text.replace(/[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]/g, (character) => `\\u{${character.charCodeAt(0).toString(16)}}`);
+  return text.replace(
+    /[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]/g,
+    (character) => `\\u{${character.charCodeAt(0).toString(16)}}`,
+  );
 }

@@ -52,8 +52,15 @@ export function CallBody({ call: { event, result, asked }, files, rich }: BodyPr
   }
   if (!isError && ["read", "find", "grep"].includes(tool)) {
     if (!rich) return <Plain>{output}</Plain>;
-    if (details?.startLine) return <FileLines path={String(path)} text={output} startLine={details.startLine} lines={details.lines} />;
-    return tool === "grep" ? <Matches output={output} /> : tool === "find" ? <FileList output={output} /> : <Plain>{output}</Plain>;
+    if (details?.startLine)
+      return <FileLines path={String(path)} text={output} startLine={details.startLine} lines={details.lines} />;
+    return tool === "grep" ? (
+      <Matches output={output} />
+    ) : tool === "find" ? (
+      <FileList output={output} />
+    ) : (
+      <Plain>{output}</Plain>
+    );
   }
   return (
     <>

@@ -32,7 +32,8 @@ function Outcome({ call, files }: { call: Call; files: FileDiff[] }): ReactNode 
   if (!result) return refusals.length === 0 && !isHeld(call) && <StatusIcon status="running" labelled />;
   if (result.interrupted) return <Badge tone="warn">interrupted</Badge>;
   const exitCode = result.details?.exitCode;
-  if (result.isError) return <Badge tone="bad">{exitCode ? `exit ${exitCode}` : exitCode === null ? "killed" : "error"}</Badge>;
+  if (result.isError)
+    return <Badge tone="bad">{exitCode ? `exit ${exitCode}` : exitCode === null ? "killed" : "error"}</Badge>;
   if (exitCode === 0) return <span className="shrink-0 text-muted text-xs max-sm:sr-only">exit 0</span>;
   const sum = (key: "added" | "removed"): number => files.reduce((total, file) => total + file[key], 0);
   return files.length > 0 && <DiffStat added={sum("added")} removed={sum("removed")} />;
@@ -49,30 +50,57 @@ export function CallCard({ call, children }: { call: Call; children?: ReactNode 
   const link = stepAddress(run, event.seq);
 
   return (
-    <article id={`step-${event.seq}`} aria-label={`${event.tool} call`} aria-current={isSelected || undefined} className="group/call relative aria-[current]:bg-live/4 aria-[current]:shadow-[inset_2px_0_var(--color-live)]">
-      <details open={open} onToggle={({ target, currentTarget }) => target === currentTarget && currentTarget.open !== open && setChosen(currentTarget.open)} suppressHydrationWarning>
+    <article
+      id={`step-${event.seq}`}
+      aria-label={`${event.tool} call`}
+      aria-current={isSelected || undefined}
+      className="group/call relative aria-[current]:bg-live/4 aria-[current]:shadow-[inset_2px_0_var(--color-live)]"
+    >
+      <details
+        open={open}
+        onToggle={({ target, currentTarget }) =>
+          target === currentTarget && currentTarget.open !== open && setChosen(currentTarget.open)
+        }
+        suppressHydrationWarning
+      >
         <summary className="flex h-9 items-center gap-2.5 rounded-lg pr-2 pl-3 -outline-offset-2 hover:bg-ink/2">
           <ToolName tool={event.tool} />
           <span className="min-w-0 grow truncate font-mono text-muted text-xs">{unmasked(subjectOf(event.input))}</span>
           <Outcome call={call} files={files} />
           <Decision call={call} />
-          {result && !result.interrupted && <span className="min-w-9 shrink-0 text-right text-muted text-xs tabular-nums max-sm:hidden">{formatDuration(result.ms)}</span>}
+          {result && !result.interrupted && (
+            <span className="min-w-9 shrink-0 text-right text-muted text-xs tabular-nums max-sm:hidden">
+              {formatDuration(result.ms)}
+            </span>
+          )}
           <ChevronRight className="-ml-1 size-3 text-muted transition-transform [[open]>summary>&]:rotate-90" />
         </summary>
         <div className="relative border-t">
           <CallBody call={call} files={files} rich={open} />
           {!isSelected && (
-            <Link href={link} prefetch={false} aria-label="Link to this call" title="Link to this call" className="absolute top-1.5 right-1.5 grid size-6 place-items-center rounded-md border bg-surface text-muted opacity-0 hover:text-ink focus:opacity-100 group-hover/call:opacity-100">
+            <Link
+              href={link}
+              prefetch={false}
+              aria-label="Link to this call"
+              title="Link to this call"
+              className="absolute top-1.5 right-1.5 grid size-6 place-items-center rounded-md border bg-surface text-muted opacity-0 hover:text-ink focus:opacity-100 group-hover/call:opacity-100"
+            >
               <Link2 />
             </Link>
           )}
         </div>
         {cut && (
-          <Link href={link} prefetch={false} className="block border-t px-3 py-1.5 font-medium text-muted text-xs -outline-offset-2 hover:text-ink">
+          <Link
+            href={link}
+            prefetch={false}
+            className="block border-t px-3 py-1.5 font-medium text-muted text-xs -outline-offset-2 hover:text-ink"
+          >
             Show all of this call
           </Link>
         )}
-        {(isSelected || chosen) && event.decision === "allow" && <p className="border-t px-3 py-1.5 text-muted text-xs">{`The gate allowed this by the rule ${event.rule}.`}</p>}
+        {(isSelected || chosen) && event.decision === "allow" && (
+          <p className="border-t px-3 py-1.5 text-muted text-xs">{`The gate allowed this by the rule ${event.rule}.`}</p>
+        )}
         {children}
       </details>
       <Verdicts call={call} />

@@ -8,13 +8,26 @@ import { Button } from "../../ui/button.tsx";
 import { StepsContext } from "../steps/context.ts";
 import type { Call } from "../steps/items.ts";
 
-export const isHeld = ({ event, decided, result, refusals }: Call): boolean => event.decision === "ask" && !decided && !result && refusals.length === 0;
+export const isHeld = ({ event, decided, result, refusals }: Call): boolean =>
+  event.decision === "ask" && !decided && !result && refusals.length === 0;
 
 /** The gate's decision in a word. */
 export function Decision({ call }: { call: Call }): ReactNode {
   const { event, refusals, decided } = call;
-  if (refusals.length > 0) return <Badge tone="bad"><ShieldX />{decided && decided.status !== "allowed" ? decided.status : "refused"}</Badge>;
-  if (event.decision === "ask" && decided?.status !== "allowed") return <Badge tone={isHeld(call) ? "warn" : "neutral"}><ShieldAlert />held</Badge>;
+  if (refusals.length > 0)
+    return (
+      <Badge tone="bad">
+        <ShieldX />
+        {decided && decided.status !== "allowed" ? decided.status : "refused"}
+      </Badge>
+    );
+  if (event.decision === "ask" && decided?.status !== "allowed")
+    return (
+      <Badge tone={isHeld(call) ? "warn" : "neutral"}>
+        <ShieldAlert />
+        held
+      </Badge>
+    );
   return (
     <span title={`Rule: ${event.rule}`} className="flex shrink-0 items-center gap-1 text-muted text-xs">
       <ShieldCheck className="size-3" />
@@ -42,7 +55,10 @@ export function Verdicts({ call }: { call: Call }): ReactNode {
           </p>
           {host && canControl && (
             <ActionForm action={allowHost} values={{ thread, host }}>
-              <Button size="small" className="max-w-full"><Globe /><span className="truncate">{`Allow ${host} for this thread`}</span></Button>
+              <Button size="small" className="max-w-full">
+                <Globe />
+                <span className="truncate">{`Allow ${host} for this thread`}</span>
+              </Button>
             </ActionForm>
           )}
         </div>
@@ -57,7 +73,8 @@ export function Verdicts({ call }: { call: Call }): ReactNode {
       )}
       {decided?.status === "allowed" && (
         <p className="wrap-anywhere border-t px-3 py-1.5 text-muted text-xs">
-          <span className="mr-2">{`${asked?.reason ?? ""} ${decided.by} allowed it${decided.forThread ? " for this thread" : ""}.`}</span> <Rule name={event.rule} />
+          <span className="mr-2">{`${asked?.reason ?? ""} ${decided.by} allowed it${decided.forThread ? " for this thread" : ""}.`}</span>{" "}
+          <Rule name={event.rule} />
         </p>
       )}
     </>

@@ -1,8 +1,29 @@
-import { Bot, FilePen, FilePlus, FileText, FolderSearch, Globe, type LucideIcon, SquareTerminal, TextSearch, Wrench } from "lucide-react";
+import {
+  Bot,
+  FilePen,
+  FilePlus,
+  FileText,
+  FolderSearch,
+  Globe,
+  type LucideIcon,
+  SquareTerminal,
+  TextSearch,
+  Wrench,
+} from "lucide-react";
 import type { ReactNode } from "react";
 
 const ICONS = new Map<string, LucideIcon>(
-  Object.entries({ bash: SquareTerminal, read: FileText, edit: FilePen, write: FilePlus, find: FolderSearch, grep: TextSearch, task: Bot, webfetch: Globe, web_fetch: Globe }),
+  Object.entries({
+    bash: SquareTerminal,
+    read: FileText,
+    edit: FilePen,
+    write: FilePlus,
+    find: FolderSearch,
+    grep: TextSearch,
+    task: Bot,
+    webfetch: Globe,
+    web_fetch: Globe,
+  }),
 );
 
 export function ToolName({ tool }: { tool: string }): ReactNode {

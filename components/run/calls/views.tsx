@@ -5,20 +5,43 @@ import { highlightLines } from "../../ui/highlight.tsx";
 import { terminalPieces, unmasked } from "./ansi.ts";
 
 export function Plain({ children, className = "" }: { children: ReactNode; className?: string }): ReactNode {
-  return <pre className={`wrap-anywhere whitespace-pre-wrap px-3 py-2 font-mono text-xs/5 ${className}`}>{children}</pre>;
+  return (
+    <pre className={`wrap-anywhere whitespace-pre-wrap px-3 py-2 font-mono text-xs/5 ${className}`}>{children}</pre>
+  );
 }
 
 export function Terminal({ output }: { output: string }): ReactNode {
   return (
     <Plain>
-      {terminalPieces(output.trimEnd()).map(({ text, className }, index) => (className ? <span key={index} className={className}>{text}</span> : text))}
+      {terminalPieces(output.trimEnd()).map(({ text, className }, index) =>
+        className ? (
+          <span key={index} className={className}>
+            {text}
+          </span>
+        ) : (
+          text
+        ),
+      )}
     </Plain>
   );
 }
 
-export function FileLines({ path, text, startLine, lines }: { path: string; text: string; startLine: number; lines?: number }): ReactNode {
+export function FileLines({
+  path,
+  text,
+  startLine,
+  lines,
+}: {
+  path: string;
+  text: string;
+  startLine: number;
+  lines?: number;
+}): ReactNode {
   const all = text.split("\n");
-  const note = all.splice(lines ?? all.length).join("\n").trim();
+  const note = all
+    .splice(lines ?? all.length)
+    .join("\n")
+    .trim();
   return (
     <div className="py-1.5 font-mono text-xs/5">
       {highlightLines(all.join("\n"), path).map((line, index) => (
@@ -45,9 +68,14 @@ const isRemark = (line: string): boolean => line === "No matches." || /^\[.*\.\]
 export function FileList({ output }: { output: string }): ReactNode {
   return (
     <ul className="py-2 font-mono text-xs/5">
-      {output.split("\n").filter(Boolean).map((line, index) => (
-        <li key={index}>{isRemark(line) ? <p className="px-3 font-sans text-muted">{line}</p> : <Path path={line} />}</li>
-      ))}
+      {output
+        .split("\n")
+        .filter(Boolean)
+        .map((line, index) => (
+          <li key={index}>
+            {isRemark(line) ? <p className="px-3 font-sans text-muted">{line}</p> : <Path path={line} />}
+          </li>
+        ))}
     </ul>
   );
 }
@@ -56,7 +84,8 @@ export function FileList({ output }: { output: string }): ReactNode {
 export function Matches({ output }: { output: string }): ReactNode {
   const lines = output.split("\n").filter((line) => line && line !== "--");
   const paths = [...new Set(lines.flatMap((line) => /^(.+?):\d+:/.exec(line)?.[1] ?? []))];
-  const pathOf = (line: string): string => paths.find((path) => line.startsWith(path) && /^([:-])\d+\1/.test(line.slice(path.length))) ?? "";
+  const pathOf = (line: string): string =>
+    paths.find((path) => line.startsWith(path) && /^([:-])\d+\1/.test(line.slice(path.length))) ?? "";
   return (
     <ul className="space-y-1.5 py-2 font-mono text-xs/5">
       {[...Map.groupBy(lines, pathOf)].map(([path, found]) => (
@@ -64,8 +93,17 @@ export function Matches({ output }: { output: string }): ReactNode {
           {path && <Path path={path} />}
           {found.map((line, index) => {
             const [, mark, number, text] = /^([:-])(\d+)\1(.*)/s.exec(line.slice(path.length)) ?? [];
-            if (!path) return <p key={index} className="px-3 font-sans text-muted">{line}</p>;
-            return <div key={index} className={`code-line ${mark === "-" ? "text-muted" : ""}`} data-line={number}><span>{text}</span></div>;
+            if (!path)
+              return (
+                <p key={index} className="px-3 font-sans text-muted">
+                  {line}
+                </p>
+              );
+            return (
+              <div key={index} className={`code-line ${mark === "-" ? "text-muted" : ""}`} data-line={number}>
+                <span>{text}</span>
+              </div>
+            );
           })}
         </li>
       ))}
@@ -82,7 +120,9 @@ export function CallInput({ input }: { input: unknown }): ReactNode {
       {fields.map(([name, value]) => (
         <div key={String(name)} className="contents">
           <dt className="wrap-anywhere max-w-28 text-muted">{String(name)}</dt>
-          <dd className="wrap-anywhere min-w-0 whitespace-pre-wrap">{unmasked(typeof value === "string" ? value : (JSON.stringify(value, null, 2) ?? ""))}</dd>
+          <dd className="wrap-anywhere min-w-0 whitespace-pre-wrap">
+            {unmasked(typeof value === "string" ? value : (JSON.stringify(value, null, 2) ?? ""))}
+          </dd>
         </div>
       ))}
     </dl>

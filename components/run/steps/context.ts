@@ -11,4 +11,9 @@ export interface StepsPage {
   unfolded?: boolean;
 }
 
-export const StepsContext: Context<StepsPage> = createContext<StepsPage>({ run: "", thread: "", canControl: false, ended: true });
+export const StepsContext: Context<StepsPage> = createContext<StepsPage>({
+  run: "",
+  thread: "",
+  canControl: false,
+  ended: true,
+});

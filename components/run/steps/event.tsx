@@ -7,7 +7,9 @@ import { StatusIcon } from "../status.tsx";
 import { Row } from "./row.tsx";
 import { Folded } from "./step.tsx";
 
-const line = (text: ReactNode): ReactNode => <p className="wrap-anywhere whitespace-pre-wrap py-0.5 text-muted">{text}</p>;
+const line = (text: ReactNode): ReactNode => (
+  <p className="wrap-anywhere whitespace-pre-wrap py-0.5 text-muted">{text}</p>
+);
 
 const ENDINGS = { succeeded: "Finished", failed: "The run failed", stopped: "The run was stopped" };
 
@@ -18,11 +20,19 @@ function describe(event: RunEvent, lastText: string): [icon: ReactNode, body: Re
     case "compaction":
       return [<FoldVertical />, <Folded label="The conversation was compacted">{event.summary}</Folded>];
     case "retry":
-      return [<RefreshCw className="text-warn" />, line(`Retry ${event.attempt}, after ${formatDuration(event.delayMs)}: ${event.error}`)];
+      return [
+        <RefreshCw className="text-warn" />,
+        line(`Retry ${event.attempt}, after ${formatDuration(event.delayMs)}: ${event.error}`),
+      ];
     case "mode_changed":
       return [<SlidersHorizontal />, line(`${event.by} changed the mode to ${event.mode}.`)];
     case "stop_requested":
-      return [<CircleStop />, line(`${event.by} ${event.mode === "soft" ? "asked the run to write up and stop" : "stopped the run at once"}.`)];
+      return [
+        <CircleStop />,
+        line(
+          `${event.by} ${event.mode === "soft" ? "asked the run to write up and stop" : "stopped the run at once"}.`,
+        ),
+      ];
     case "pull_request":
       return [<GitPullRequest />, line(<OutsideLink href={event.url}>{`Pull request #${event.number}`}</OutsideLink>)];
     case "ended":
@@ -32,13 +42,21 @@ function describe(event: RunEvent, lastText: string): [icon: ReactNode, body: Re
   }
 }
 
-function Ending({ event: { status, reply, error }, lastText }: { event: RunEvent<"ended">; lastText: string }): ReactNode {
+function Ending({
+  event: { status, reply, error },
+  lastText,
+}: {
+  event: RunEvent<"ended">;
+  lastText: string;
+}): ReactNode {
   // A model's reply is its last step's text. A workflow's is nowhere else.
   const isNew = reply && reply.replace(/\s/g, "") !== lastText.replace(/\s/g, "");
   return (
     <>
       <p className={`py-0.5 font-medium ${status === "failed" ? "text-bad" : "text-muted"}`}>{ENDINGS[status]}</p>
-      {error && <p className="wrap-anywhere whitespace-pre-wrap rounded-lg border border-bad/25 bg-bad/5 px-3 py-2">{error}</p>}
+      {error && (
+        <p className="wrap-anywhere whitespace-pre-wrap rounded-lg border border-bad/25 bg-bad/5 px-3 py-2">{error}</p>
+      )}
       {isNew && <Markdown text={reply} />}
     </>
   );

@@ -95,11 +95,28 @@ export class Items {
     this.touch(event.step);
   }
 
-  private stepOf({ step: key, seq, within }: { step: string; seq?: number; within?: RunEvent<"text">["within"] }): Step {
+  private stepOf({
+    step: key,
+    seq,
+    within,
+  }: {
+    step: string;
+    seq?: number;
+    within?: RunEvent<"text">["within"];
+  }): Step {
     const known = this.steps.get(key);
     if (known) return known;
     const parent = within && this.calls.get(callKey(within));
-    const step: Step = { kind: "step", key, seq, thinking: "", text: "", calls: [], adrift: within && !parent, version: 0 };
+    const step: Step = {
+      kind: "step",
+      key,
+      seq,
+      thinking: "",
+      text: "",
+      calls: [],
+      adrift: within && !parent,
+      version: 0,
+    };
     this.steps.set(key, step);
     if (parent) this.parents.set(key, parent.event.step);
     (parent?.steps ?? this.list).push(step);
@@ -116,7 +133,9 @@ export class Items {
   /** The proxy does not know which step a model call made. It is the last to have begun before the step's first event. */
   private matchModelCalls(events: readonly RunEvent[]): void {
     const began = ({ at, ms }: RunEvent<"model_call">): number => Date.parse(at) - ms;
-    const calls = ofType(events, "model_call").filter(({ status }) => status < 400).sort((a, b) => began(a) - began(b));
+    const calls = ofType(events, "model_call")
+      .filter(({ status }) => status < 400)
+      .sort((a, b) => began(a) - began(b));
     const times = new Map(events.map(({ seq, at }) => [seq, Date.parse(at)]));
     for (const step of this.steps.values()) {
       const count = calls.findLastIndex((call) => began(call) <= (times.get(step.seq ?? 0) ?? 0)) + 1;

@@ -20,7 +20,9 @@ export function MessageRow({ event, queued }: { event: RunEvent<"message">; queu
   }
   return (
     <Row seq={seq} icon={<Avatar name={author} />}>
-      <div className={`rounded-lg border px-3 py-2 ${queued ? "border-edge border-dashed" : "border-transparent bg-ink/5"}`}>
+      <div
+        className={`rounded-lg border px-3 py-2 ${queued ? "border-edge border-dashed" : "border-transparent bg-ink/5"}`}
+      >
         <p className="flex items-center gap-2 font-medium text-muted text-xs/5">
           {author}
           {queued && <Badge>{ended ? "not delivered" : "queued for the next turn"}</Badge>}

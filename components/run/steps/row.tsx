@@ -18,16 +18,28 @@ export function Row({ seq, anchored = true, icon, aside, children }: RowProps): 
   const isSelected = anchored && seq !== undefined && seq === selected;
   const marker = `z-1 grid size-6 shrink-0 place-items-center rounded-full bg-page text-muted ${isSelected ? "ring-2 ring-live/60" : ""}`;
   return (
-    <li id={anchored && seq ? `step-${seq}` : undefined} aria-current={isSelected || undefined} className="rail relative flex gap-2 pb-4 sm:gap-3">
+    <li
+      id={anchored && seq ? `step-${seq}` : undefined}
+      aria-current={isSelected || undefined}
+      className="rail relative flex gap-2 pb-4 sm:gap-3"
+    >
       {seq ? (
-        <Link href={stepAddress(run, seq)} prefetch={false} aria-label="Link to this step" title="Link to this step" className={`${marker} hover:text-ink`}>
+        <Link
+          href={stepAddress(run, seq)}
+          prefetch={false}
+          aria-label="Link to this step"
+          title="Link to this step"
+          className={`${marker} hover:text-ink`}
+        >
           {icon}
         </Link>
       ) : (
         <span className={marker}>{icon}</span>
       )}
       <div className="min-w-0 grow space-y-2">{children}</div>
-      <div className="w-17 shrink-0 whitespace-nowrap pt-1 text-right text-[11px]/4 text-muted tabular-nums max-md:hidden in-[details]:hidden">{aside}</div>
+      <div className="w-17 shrink-0 whitespace-nowrap pt-1 text-right text-[11px]/4 text-muted tabular-nums max-md:hidden in-[details]:hidden">
+        {aside}
+      </div>
     </li>
   );
 }

@@ -31,7 +31,11 @@ function StepBody({ step }: { step: Step }): ReactNode {
       {formatUsd(modelCall.costUsd)}
     </p>
   );
-  const dot = <span className={`size-1.75 rounded-full ${streaming ? "bg-live motion-safe:animate-pulse" : "border-[1.5px] border-current opacity-70"}`} />;
+  const dot = (
+    <span
+      className={`size-1.75 rounded-full ${streaming ? "bg-live motion-safe:animate-pulse" : "border-[1.5px] border-current opacity-70"}`}
+    />
+  );
   return (
     <Row seq={seq} anchored={seq !== calls[0]?.event.seq} icon={dot} aside={cost}>
       {step.adrift && <Badge>subagent</Badge>}
@@ -60,5 +64,6 @@ function StepBody({ step }: { step: Step }): ReactNode {
 
 export const StepRow: (props: { step: Step }) => ReactNode = memo(
   StepBody,
-  ({ step: last }, { step }) => last.version === step.version && last.seq === step.seq && last.modelCall === step.modelCall,
+  ({ step: last }, { step }) =>
+    last.version === step.version && last.seq === step.seq && last.modelCall === step.modelCall,
 );

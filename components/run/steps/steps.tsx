@@ -23,7 +23,10 @@ interface StepsProps {
   search?: { q?: string; errors?: string };
 }
 
-const DOING: Partial<Record<Status, string>> = { queued: "Waiting for a free worker…", waiting: "Waiting for a person…" };
+const DOING: Partial<Record<Status, string>> = {
+  queued: "Waiting for a free worker…",
+  waiting: "Waiting for a person…",
+};
 
 /** A page of a run's steps. It keeps what it has as the page is refreshed, so give it a new `key` for another page. */
 export function Steps({ run, canControl, page, search }: StepsProps): ReactNode {
@@ -35,7 +38,10 @@ export function Steps({ run, canControl, page, search }: StepsProps): ReactNode 
 
   const { id, thread } = run;
   const [ended, unfolded] = [run.endedAt !== null, Boolean(search)];
-  const context = useMemo(() => ({ run: id, thread, canControl, ended, selected: page.selected, unfolded }), [id, thread, canControl, ended, page.selected, unfolded]);
+  const context = useMemo(
+    () => ({ run: id, thread, canControl, ended, selected: page.selected, unfolded }),
+    [id, thread, canControl, ended, page.selected, unfolded],
+  );
   const lastText = list.findLast((item) => item.kind === "step" && item.text);
   const pageAt = (from: number): string => address(`/runs/${id}`, { ...search, from });
   const first = events[0]?.seq ?? 1;
@@ -49,14 +55,20 @@ export function Steps({ run, canControl, page, search }: StepsProps): ReactNode 
             <ChevronsUp />
             Earlier steps
           </ButtonLink>
-          {earlier > 1 && <ButtonLink size="small" tone="quiet" href={pageAt(1)}>Go to the start</ButtonLink>}
+          {earlier > 1 && (
+            <ButtonLink size="small" tone="quiet" href={pageAt(1)}>
+              Go to the start
+            </ButtonLink>
+          )}
         </nav>
       )}
       <ol ref={element} aria-label="Steps" className="-ml-1">
         {list.map((item) => {
           if (item.kind === "step") return <StepRow key={item.key} step={item} />;
           if (item.kind === "message") return <MessageRow key={item.key} event={item.event} queued={item.queued} />;
-          return <EventRow key={item.key} event={item.event} lastText={lastText?.kind === "step" ? lastText.text : ""} />;
+          return (
+            <EventRow key={item.key} event={item.event} lastText={lastText?.kind === "step" ? lastText.text : ""} />
+          );
         })}
         {follows && drafts.length === 0 && (
           <Row icon={<StatusIcon status={DOING[run.status] ? run.status : "running"} />}>
@@ -66,8 +78,14 @@ export function Steps({ run, canControl, page, search }: StepsProps): ReactNode 
       </ol>
       {page.later && (
         <nav aria-label="Later steps" className="flex gap-1.5">
-          <ButtonLink size="small" href={pageAt(page.later)}>{search ? "More matches" : "Later steps"}</ButtonLink>
-          {!search && <ButtonLink size="small" tone="quiet" href={`/runs/${id}`}>Go to the end</ButtonLink>}
+          <ButtonLink size="small" href={pageAt(page.later)}>
+            {search ? "More matches" : "Later steps"}
+          </ButtonLink>
+          {!search && (
+            <ButtonLink size="small" tone="quiet" href={`/runs/${id}`}>
+              Go to the end
+            </ButtonLink>
+          )}
         </nav>
       )}
     </StepsContext>

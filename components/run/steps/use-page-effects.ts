@@ -29,7 +29,14 @@ export function useMarks(element: RefObject<HTMLElement | null>, text: string | 
     const walker = document.createTreeWalker(element.current, NodeFilter.SHOW_TEXT);
     for (let node = walker.nextNode(); node && marks.size < MAX_MARKS; node = walker.nextNode()) {
       for (const { index, 0: found } of node.textContent?.matchAll(pattern) ?? [])
-        marks.add(new StaticRange({ startContainer: node, startOffset: index, endContainer: node, endOffset: index + found.length }));
+        marks.add(
+          new StaticRange({
+            startContainer: node,
+            startOffset: index,
+            endContainer: node,
+            endOffset: index + found.length,
+          }),
+        );
     }
     CSS.highlights.set("search", marks);
     return () => void CSS.highlights.delete("search");

@@ -7,7 +7,16 @@ import { useStream } from "../../shell/use-stream.ts";
 /** Past this, a page that was left open drops its oldest events. */
 const MAX_EVENTS = 3000;
 /** The facts, the timeline and the panels are drawn by the server: at once for these events, and at leisure for the rest. */
-const PRESSING = new Set(["started", "approval_requested", "approval_decided", "mode_changed", "stop_requested", "checklist", "pull_request", "ended"]);
+const PRESSING = new Set([
+  "started",
+  "approval_requested",
+  "approval_decided",
+  "mode_changed",
+  "stop_requested",
+  "checklist",
+  "pull_request",
+  "ended",
+]);
 const LEISURE_MS = 3000;
 
 interface Followed extends Pick<RecordWindow, "events" | "follows"> {
@@ -18,7 +27,9 @@ const isDraftOf = (draft: Delta, step: string, kind: string): boolean => draft.s
 
 function withEvent({ events, drafts, follows }: Followed, event: RunEvent): Followed {
   // After these, whatever was streaming will never be finished.
-  const kept = ["started", "retry", "ended"].includes(event.type) ? [] : drafts.filter((draft) => !("step" in event && isDraftOf(draft, event.step, event.type)));
+  const kept = ["started", "retry", "ended"].includes(event.type)
+    ? []
+    : drafts.filter((draft) => !("step" in event && isDraftOf(draft, event.step, event.type)));
   return { events: [...events.slice(1 - MAX_EVENTS), event], drafts: kept, follows: follows && event.type !== "ended" };
 }
 

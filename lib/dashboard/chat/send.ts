@@ -16,11 +16,17 @@ export const chatSend: Route = async (services, request) => {
   const body = parseJson(await readBody(request, MAX_COMMAND_BYTES));
   const message = parseInput(requestSchema, JSON.parse(storableJson(body)));
   const thread = message.thread ?? newId("thr");
-  const handled = await handleMessage({ ...services, actor, surface: "web", signal: request.signal }, { ...message, thread });
+  const handled = await handleMessage(
+    { ...services, actor, surface: "web", signal: request.signal },
+    { ...message, thread },
+  );
   if ("reply" in handled) {
-    if (handled.secret) return Response.json({ secret: handled.reply } satisfies Sent, { headers: { "cache-control": "no-store" } });
+    if (handled.secret)
+      return Response.json({ secret: handled.reply } satisfies Sent, { headers: { "cache-control": "no-store" } });
     const reply = JSON.parse(storableJson(spansOf(handled.reply)));
-    await services.db.chatCommand.create({ data: { id: newId("cmd"), userId: actor.id, chat: thread, text: message.text, reply } });
+    await services.db.chatCommand.create({
+      data: { id: newId("cmd"), userId: actor.id, chat: thread, text: message.text, reply },
+    });
   }
   return Response.json({ thread } satisfies Sent);
 };

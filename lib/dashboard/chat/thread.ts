@@ -35,11 +35,25 @@ export const chatThread = command({
       ...runs.map((row) => {
         const events = row.events.map((event) => toEvent(event, { own: row.requesterId === actor.id }));
         const messages = ofType(events, "message").filter(({ author }) => author);
-        return { id: row.id, at: row.createdAt.toISOString(), run: toView(context, row), messages, canControl: mayControl(actor, row) };
+        return {
+          id: row.id,
+          at: row.createdAt.toISOString(),
+          run: toView(context, row),
+          messages,
+          canControl: mayControl(actor, row),
+        };
       }),
-      ...commands.map(({ id, createdAt, text, reply }) => ({ id, at: createdAt.toISOString(), command: text, reply: reply as Text })),
+      ...commands.map(({ id, createdAt, text, reply }) => ({
+        id,
+        at: createdAt.toISOString(),
+        command: text,
+        reply: reply as Text,
+      })),
     ].sort((a, b) => a.at.localeCompare(b.at));
     if (turns.length === 0) throw new Fault("not_found", `There is no thread ${thread}.`);
-    return { turns: turns.slice(-PAGE_TURNS), earlier: turns.length > PAGE_TURNS ? turns.at(-PAGE_TURNS)?.at : undefined };
+    return {
+      turns: turns.slice(-PAGE_TURNS),
+      earlier: turns.length > PAGE_TURNS ? turns.at(-PAGE_TURNS)?.at : undefined,
+    };
   },
 });

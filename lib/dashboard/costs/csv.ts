@@ -39,8 +39,16 @@ export const costsCsv: Route = async (services, request) => {
     yield stringify([Object.keys(COLUMNS)], { ...options, bom: true });
     for (let after: string | undefined = ""; after !== undefined; ) {
       const where = { id: { gt: after }, ...runsSince(actor, days) };
-      const runs: RunRow[] = await services.db.run.findMany({ where, orderBy: { id: "asc" }, take: BATCH, include: withNames });
-      yield stringify(runs.map((run) => Object.values(COLUMNS).map((cell) => cell(run))), options);
+      const runs: RunRow[] = await services.db.run.findMany({
+        where,
+        orderBy: { id: "asc" },
+        take: BATCH,
+        include: withNames,
+      });
+      yield stringify(
+        runs.map((run) => Object.values(COLUMNS).map((cell) => cell(run))),
+        options,
+      );
       after = runs[BATCH - 1]?.id;
     }
   }

@@ -10,7 +10,9 @@ export const period = z.strictObject({ days: z.coerce.number().int().min(1).max(
 /** The last so many days in UTC, oldest first, as `2027-01-31`. */
 export function daysOf(count: number): string[] {
   const now = Date.now();
-  return Array.from({ length: count }, (_, index) => new Date(now - (count - 1 - index) * DAY_MS).toISOString().slice(0, 10));
+  return Array.from({ length: count }, (_, index) =>
+    new Date(now - (count - 1 - index) * DAY_MS).toISOString().slice(0, 10),
+  );
 }
 
 export function runsSince(actor: Actor, [firstDay = ""]: string[]): Prisma.RunWhereInput {

@@ -49,7 +49,10 @@ export const costs = command({
     const days = daysOf(input.days);
     // Who may see a run turns on these two columns, so the SQL needs no copy of the rule.
     const visible = await db.run.groupBy({ by: ["requesterId", "channelId"], where: runsSince(actor, days) });
-    const rows = await sql.query<Spend & { dimension: Dimension }>(SPEND, [`${days[0]}T00:00:00Z`, JSON.stringify(visible)]);
+    const rows = await sql.query<Spend & { dimension: Dimension }>(SPEND, [
+      `${days[0]}T00:00:00Z`,
+      JSON.stringify(visible),
+    ]);
     const by = (dimension: Dimension): Spend[] => rows.filter((row) => row.dimension === dimension);
     const each = (dimension: Dimension, names: readonly string[]): Spend[] =>
       names.map((name) => by(dimension).find((row) => row.name === name) ?? { ...NOTHING, name });

@@ -39,7 +39,11 @@ export const runAgain = command({
       channel: run.channelId ?? undefined,
       attachments: images.map((image, index) => ({ ...image, name: message?.attachments?.[index]?.name })),
     });
-    const options = { context: message?.context, ref: run.ref ?? undefined, harness: { value: harness, scope: "user" as const } };
+    const options = {
+      context: message?.context,
+      ref: run.ref ?? undefined,
+      harness: { value: harness, scope: "user" as const },
+    };
     return { id: (await submit(context, request, options)).run.id };
   },
 });

@@ -18,8 +18,14 @@ export const runOverview = command({
   async run(context, { id }) {
     const { db, sql, actor } = context;
     const { run, own } = await openRun(context, id);
-    const latest = (type: string) => db.event.findMany({ where: { runId: id, type }, orderBy: { seq: "desc" }, take: 1 });
-    const [timeline, ...rows] = await Promise.all([readTimeline(sql, run), latest("checklist"), latest("pull_request"), db.event.findMany({ where: { runId: id, seq: 1 } })]);
+    const latest = (type: string) =>
+      db.event.findMany({ where: { runId: id, type }, orderBy: { seq: "desc" }, take: 1 });
+    const [timeline, ...rows] = await Promise.all([
+      readTimeline(sql, run),
+      latest("checklist"),
+      latest("pull_request"),
+      db.event.findMany({ where: { runId: id, seq: 1 } }),
+    ]);
     const events = rows.flat().map((row) => toEvent(row, { own }));
     return {
       run: toView(context, run),

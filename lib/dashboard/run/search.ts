@@ -23,8 +23,14 @@ export interface Search {
   limit: number;
 }
 
-export async function searchEvents(sql: Sql, { run, own }: Reading, { text, errors, from, limit }: Search): Promise<RunEvent[]> {
-  return (await sql.query<Event>(MATCHES, [run.id, from, own, errors, text ?? null, limit])).map((row) => toEvent(row, { own }));
+export async function searchEvents(
+  sql: Sql,
+  { run, own }: Reading,
+  { text, errors, from, limit }: Search,
+): Promise<RunEvent[]> {
+  return (await sql.query<Event>(MATCHES, [run.id, from, own, errors, text ?? null, limit])).map((row) =>
+    toEvent(row, { own }),
+  );
 }
 
 const RELATED = `
@@ -32,7 +38,12 @@ SELECT * FROM events WHERE "runId" = $1 AND seq > $2::int
   AND coalesce((data->>'step') || '/' || (data->>'callId'), data->>'id') IN (SELECT jsonb_array_elements_text($3::text::jsonb))`;
 
 /** The events after a `seq` that belong to these calls (by `callKey`) and messages (by id). */
-export async function relatedEvents(sql: Sql, { run, own }: Reading, keys: string[], after: number): Promise<RunEvent[]> {
+export async function relatedEvents(
+  sql: Sql,
+  { run, own }: Reading,
+  keys: string[],
+  after: number,
+): Promise<RunEvent[]> {
   if (keys.length === 0) return [];
   return (await sql.query<Event>(RELATED, [run.id, after, JSON.stringify(keys)])).map((row) => toEvent(row, { own }));
 }

@@ -6,21 +6,39 @@ export type ShownEvent = RunEvent & { cut?: boolean };
 const MAX_CHARACTERS = 4000;
 const MAX_DIFF_CHARACTERS = 12_000;
 
-const head = (text: string, length: number): string => text.slice(0, length).replace(/\n[^\n]*$/, "").toWellFormed();
-const tail = (text: string, length: number): string => text.slice(-length).replace(/^[^\n]*\n(?=.)/, "").toWellFormed();
+const head = (text: string, length: number): string =>
+  text
+    .slice(0, length)
+    .replace(/\n[^\n]*$/, "")
+    .toWellFormed();
+const tail = (text: string, length: number): string =>
+  text
+    .slice(-length)
+    .replace(/^[^\n]*\n(?=.)/, "")
+    .toWellFormed();
 
 /** Cuts a call's long parts, so that a page's weight does not depend on what its tools printed. */
 export function shorten(event: RunEvent): ShownEvent {
   // A person must see all of what they are asked to allow.
-  if (event.type === "tool_call" && event.decision !== "ask" && JSON.stringify(event.input ?? null).length > MAX_CHARACTERS) {
-    const input = JSON.parse(JSON.stringify(event.input), (_key, value) => (typeof value === "string" ? value.slice(0, MAX_CHARACTERS).toWellFormed() : value));
+  if (
+    event.type === "tool_call" &&
+    event.decision !== "ask" &&
+    JSON.stringify(event.input ?? null).length > MAX_CHARACTERS
+  ) {
+    const input = JSON.parse(JSON.stringify(event.input), (_key, value) =>
+      typeof value === "string" ? value.slice(0, MAX_CHARACTERS).toWellFormed() : value,
+    );
     return { ...event, input, cut: JSON.stringify(input) !== JSON.stringify(event.input) };
   }
   if (event.type !== "tool_result") return event;
   const { output, details, tool } = event;
-  if ((details?.diff?.length ?? 0) > MAX_DIFF_CHARACTERS) return { ...shorten({ ...event, details: { ...details, diff: undefined } }), cut: true };
+  if ((details?.diff?.length ?? 0) > MAX_DIFF_CHARACTERS)
+    return { ...shorten({ ...event, details: { ...details, diff: undefined } }), cut: true };
   if (output.length <= MAX_CHARACTERS) return event;
   // A command says how it went at its end.
-  const kept = tool === "bash" ? `${head(output, MAX_CHARACTERS / 4)}\n⋯\n${tail(output, (MAX_CHARACTERS * 3) / 4)}` : head(output, MAX_CHARACTERS);
+  const kept =
+    tool === "bash"
+      ? `${head(output, MAX_CHARACTERS / 4)}\n⋯\n${tail(output, (MAX_CHARACTERS * 3) / 4)}`
+      : head(output, MAX_CHARACTERS);
   return { ...event, output: kept, cut: true };
 }

@@ -20,7 +20,11 @@ export const runStream: Route = async (services, request) => {
     async (send, signal) => {
       if (!run.endedAt || after < run.lastSeq) {
         const unsubscribe = services.bus.subscribe(deltaTopic(run.id), (delta) => send("delta", delta));
-        await followEvents(services, run.id, (event) => send("event", event, event.seq), { after, own, signal }).finally(unsubscribe);
+        await followEvents(services, run.id, (event) => send("event", event, event.seq), {
+          after,
+          own,
+          signal,
+        }).finally(unsubscribe);
       }
       send("end", {});
     },

@@ -31,7 +31,9 @@ function matching(given: z.output<typeof filters>): Prisma.RunWhereInput {
     ...(person && { requester: { name: person } }),
     ...(channel && { channel: { OR: [{ id: channel }, { name: channel }] } }),
     // Prisma passes LIKE's wildcards through.
-    ...(text && { OR: [{ id: text }, { request: { contains: text.replace(/[\\%_]/g, "\\$&"), mode: "insensitive" } }] }),
+    ...(text && {
+      OR: [{ id: text }, { request: { contains: text.replace(/[\\%_]/g, "\\$&"), mode: "insensitive" } }],
+    }),
     ...(cursor && { id: parent ? { gt: cursor } : { lt: cursor } }),
   };
 }
@@ -51,5 +53,7 @@ export const listRuns = command({
     return { runs, next: rows.length > given.limit ? runs.at(-1)?.id : undefined };
   },
   text: ({ runs, next }) =>
-    runs.length === 0 ? "No runs." : lines([...runs.map(runLine), ...(next ? [["For more, add ", code(`--cursor ${next}`)]] : [])]),
+    runs.length === 0
+      ? "No runs."
+      : lines([...runs.map(runLine), ...(next ? [["For more, add ", code(`--cursor ${next}`)]] : [])]),
 });

@@ -10,23 +10,46 @@ import { ButtonLink } from "#components/ui/button.tsx";
 
 export const metadata: Metadata = { title: "Chat" };
 
-export default async function ThreadPage({ params, searchParams }: { params: Promise<{ thread: string }>; searchParams: SearchParams }): Promise<ReactNode> {
+export default async function ThreadPage({
+  params,
+  searchParams,
+}: {
+  params: Promise<{ thread: string }>;
+  searchParams: SearchParams;
+}): Promise<ReactNode> {
   const [{ thread }, { before }] = await Promise.all([params, readQuery(searchParams)]);
-  const [{ turns, earlier }, choices] = await Promise.all([load("dashboard.thread", { thread, before }), call("dashboard.choices", {})]);
+  const [{ turns, earlier }, choices] = await Promise.all([
+    load("dashboard.thread", { thread, before }),
+    call("dashboard.choices", {}),
+  ]);
   const newest = turns.flatMap((turn) => ("run" in turn ? [turn.run] : [])).at(-1);
   const path = `/chat/${thread}`;
   return (
     <ChatFrame current={thread}>
       <h1 className="sr-only">Thread</h1>
-      {earlier && <ButtonLink href={address(path, { before: earlier })} size="small" className="mx-auto mt-6">Earlier turns</ButtonLink>}
+      {earlier && (
+        <ButtonLink href={address(path, { before: earlier })} size="small" className="mx-auto mt-6">
+          Earlier turns
+        </ButtonLink>
+      )}
       <ol aria-label="Turns" className="grow space-y-8 py-8">
-        {turns.map((turn) => <TurnView key={turn.id} turn={turn} />)}
+        {turns.map((turn) => (
+          <TurnView key={turn.id} turn={turn} />
+        ))}
       </ol>
       <div className="sticky bottom-0 z-10 -mx-2 bg-linear-to-t from-80% from-page px-2 pb-4">
         {before ? (
-          <ButtonLink href={path} className="w-full">Go to the latest turn</ButtonLink>
+          <ButtonLink href={path} className="w-full">
+            Go to the latest turn
+          </ButtonLink>
         ) : (
-          <Composer key={thread} choices={choices} thread={thread} hasRepo={Boolean(newest?.repo)} live={newest?.endedAt === null} />
+          <Composer
+            key={thread}
+            choices={choices}
+            thread={thread}
+            hasRepo={Boolean(newest?.repo)}
+            live={newest?.endedAt === null}
+          />
         )}
       </div>
       <ScrollToEnd key={`${turns.at(-1)?.id}`} />

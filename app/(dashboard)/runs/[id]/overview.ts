@@ -10,7 +10,9 @@ export interface RunPageProps {
   searchParams: SearchParams;
 }
 
-export const loadOverview: (id: string) => Promise<Overview> = cache((id) => load("dashboard.run", { id: id.slice(0, 100) }));
+export const loadOverview: (id: string) => Promise<Overview> = cache((id) =>
+  load("dashboard.run", { id: id.slice(0, 100) }),
+);
 
 export async function runMetadata({ params }: RunPageProps): Promise<Metadata> {
   return { title: headline((await loadOverview((await params).id)).run.request, 60) };

@@ -17,7 +17,13 @@ export default async function RunPage({ params, searchParams }: RunPageProps): P
   const overview = await loadOverview((await params).id);
   const { id, thread, status, endedAt } = overview.run;
   const { q, errors, from, step } = await readQuery(searchParams);
-  const page = await load("dashboard.steps", { id, text: q, errors: Boolean(errors), from: seqIn(from), step: seqIn(step) });
+  const page = await load("dashboard.steps", {
+    id,
+    text: q,
+    errors: Boolean(errors),
+    from: seqIn(from),
+    step: seqIn(step),
+  });
   const search = q || errors ? { q, errors } : undefined;
   // The list follows a live run by itself. A search's results change only when the server draws them again.
   const key = JSON.stringify([id, from, step, search, search && page.events.length]);
@@ -25,10 +31,18 @@ export default async function RunPage({ params, searchParams }: RunPageProps): P
     <RunFrame overview={overview} view="steps" tools={<StepSearch run={id} {...search} />}>
       {search && page.events.every(({ seq }) => seq === 1) ? (
         <Empty icon={<SearchX />} title={q ? "No step matches" : "No errors"}>
-          <Link href={`/runs/${id}`} prefetch={false} className="link">Show every step</Link>
+          <Link href={`/runs/${id}`} prefetch={false} className="link">
+            Show every step
+          </Link>
         </Empty>
       ) : (
-        <Steps key={key} run={{ id, thread, status, endedAt }} canControl={overview.canControl} page={page} search={search} />
+        <Steps
+          key={key}
+          run={{ id, thread, status, endedAt }}
+          canControl={overview.canControl}
+          page={page}
+          search={search}
+        />
       )}
     </RunFrame>
   );

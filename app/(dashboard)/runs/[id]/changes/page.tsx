@@ -11,7 +11,7 @@ export default async function ChangesPage({ params }: RunPageProps): Promise<Rea
   const { id, endedAt } = overview.run;
   return (
     <RunFrame overview={overview} view="changes">
-      <Changes {...await load("runs.diff", { id })} live={!endedAt} />
+      <Changes {...(await load("runs.diff", { id }))} live={!endedAt} />
     </RunFrame>
   );
 }

@@ -1,0 +1,116 @@
+import { join } from "node:path";
+import { chromium, type Page } from "@playwright/test";
+import { openEmbedded } from "#db/embedded.ts";
+import { signIn } from "#e2e/support/browser.ts";
+import { startWorld } from "#e2e/support/world.ts";
+import { bash } from "#scripted/script.ts";
+import { provide } from "../bin/setup/programs.js";
+import { type Benchmark, median, percentile } from "./report.ts";
+
+const ROUNDS = 11;
+const CALLS = 100;
+const COPIES = 20;
+
+const copyRun = (id: string, count: number, changes: string): string => `
+  INSERT INTO runs SELECT copy.* FROM runs, generate_series(1, ${count}) AS n,
+    jsonb_populate_record(runs, jsonb_build_object(${changes})) AS copy WHERE runs.id = '${id}'`;
+
+const manyRuns = (id: string, count: number): string =>
+  copyRun(id, count, `'id', 'run_0${count}_' || n, 'threadId', "threadId", 'lastSeq', 0`);
+
+/** The run's steps, repeated under new names and later times. */
+const longRun = (id: string): string[] => [
+  copyRun(
+    id,
+    1,
+    `'id', 'run_long', 'lastSeq', "lastSeq" * ${COPIES}, 'endedAt', "createdAt" + ("endedAt" - "createdAt") * ${COPIES}`,
+  ),
+  `INSERT INTO events ("runId", seq, type, at, data)
+    SELECT 'run_long', seq + n * "lastSeq", type, at + ("endedAt" - "createdAt") * n,
+      CASE WHEN data ? 'step' THEN data || jsonb_build_object('step', n || (data->>'step')) ELSE data END
+    FROM events JOIN runs ON runs.id = "runId", generate_series(0, ${COPIES - 1}) AS n WHERE "runId" = '${id}'`,
+];
+
+/** The median time from the request to the browser's load event, for each address. They take turns, so they share any noise. */
+async function timeToOpen(page: Page, urls: string[]): Promise<number[]> {
+  const times = urls.map((): number[] => []);
+  for (let round = 0; round <= ROUNDS; round++) {
+    for (const [index, url] of urls.entries()) {
+      await page.goto("about:blank");
+      if (!(await page.goto(url))?.ok()) throw new Error(`${url} did not open.`);
+      const ms = await page.evaluate(
+        () => (performance.getEntriesByType("navigation")[0] as PerformanceNavigationTiming).loadEventStart,
+      );
+      if (round > 0) times[index]?.push(ms);
+    }
+  }
+  return times.map(median);
+}
+
+/** Notes when each call's card first appears. */
+function watchCards(): void {
+  const shown: Record<string, number> = {};
+  new MutationObserver(() => {
+    for (const { id } of document.querySelectorAll("article")) shown[id] ??= Date.now();
+  }).observe(document.body, { childList: true, subtree: true });
+  Object.assign(window, { shown });
+}
+
+export const pages: Benchmark = async function* () {
+  const world = await startWorld();
+  const { server, admin } = world;
+  const browser = await chromium.launch({ executablePath: provide("chromium") });
+  const page = await browser.newPage();
+  await signIn(page, server);
+
+  async function seed(...statements: string[]): Promise<void> {
+    await server.stop();
+    const sql = await openEmbedded(join(server.home, "database"));
+    for (const statement of [...statements, "ANALYZE"]) await sql.query(statement);
+    await sql.close();
+    await server.start();
+  }
+
+  const watching = Promise.withResolvers<void>();
+  const calls = Array.from({ length: CALLS }, (_, index) =>
+    bash(`sleep 0.1; seq ${index} ${index + 9}`, `This is step ${index}.`),
+  );
+  const { text } = world.model.script(() => watching.promise.then(() => calls[0]), ...calls.slice(1), "Done.");
+  const run = await admin.call("ask", { text, repo: "app" });
+  const connected = page.waitForResponse(/\/stream/);
+  await page.goto(run.url);
+  await connected;
+  await page.evaluate(watchCards);
+  watching.resolve();
+  await page.getByText("Finished").waitFor({ timeout: 300_000 });
+  const shown = await page.evaluate("shown");
+  const delays = (await admin.events(run.id, "tool_call")).map(({ seq, at }) => shown[`step-${seq}`] - Date.parse(at));
+  for (const [name, ours] of [
+    ["median", median(delays)],
+    ["95th percentile", percentile(delays, 0.95)],
+  ] as const)
+    yield {
+      measure: `From a call's event to its card in the browser, ${name}`,
+      unit: "ms",
+      ours,
+      peer: 100,
+      peerName: "Target",
+    };
+
+  await page.goto("about:blank");
+  await seed(...longRun(run.id), manyRuns(run.id, 998));
+  const [long = 0, short = 0, few = 0] = await timeToOpen(page, [
+    `${server.url}/runs/run_long`,
+    run.url,
+    `${server.url}/runs`,
+  ]);
+  yield { measure: "Opening a run of 2,000 calls", unit: "ms", ours: long, peer: short, peerName: "100 calls" };
+
+  await page.goto("about:blank");
+  await seed(manyRuns(run.id, 99_000));
+  const [many = 0] = await timeToOpen(page, [`${server.url}/runs`]);
+  yield { measure: "Opening /runs with 100,000 runs", unit: "ms", ours: many, peer: few, peerName: "1,000 runs" };
+
+  await browser.close();
+  await world.stop();
+};

@@ -1,0 +1,58 @@
+import { expect, test } from "vitest";
+import { Items } from "./items.ts";
+
+const record = (...events) =>
+  events.map((event, index) => ({ seq: index + 2, at: new Date(index * 1000).toISOString(), ...event }));
+const called = (step, more) => ({
+  type: "tool_call",
+  step,
+  callId: "c",
+  tool: "bash",
+  input: {},
+  decision: "allow",
+  ...more,
+});
+const result = (step, output) => ({ type: "tool_result", step, callId: "c", output });
+
+test("text that is recorded after its call joins that step, and a repeated call id stays with its own", () => {
+  const { list } = new Items(
+    record(
+      called("a"),
+      result("a", "one"),
+      called("b"),
+      { type: "text", step: "a", text: "Late." },
+      result("b", "two"),
+    ),
+  );
+  expect(list.map(({ text, calls }) => [text, calls[0].result.output])).toEqual([
+    ["Late.", "one"],
+    ["", "two"],
+  ]);
+});
+
+test("a subagent's steps go under the call that started it, which changes as they do", () => {
+  const events = record(called("a"), called("inner", { within: { step: "a", callId: "c" } }), result("inner", "found"));
+  const [[before], [after, ...rest]] = [new Items(events.slice(0, 2)).list, new Items(events).list];
+  expect(rest).toEqual([]);
+  expect(after.calls[0].steps[0].calls[0].result.output).toBe("found");
+  expect(after.version).not.toBe(before.version);
+});
+
+test("a message stands where it was delivered, and last until then", () => {
+  const events = record(
+    { type: "message", id: "m", text: "Also" },
+    called("a"),
+    { type: "delivered", id: "m" },
+    called("b"),
+  );
+  const order = (count) =>
+    new Items(events.slice(0, count)).list.map(({ key, queued }) => (queued ? `${key} queued` : key));
+  expect(order(2)).toEqual(["a", "m queued"]);
+  expect(order(4)).toEqual(["a", "m", "b"]);
+});
+
+test("a step takes the model call that made it, even one that is recorded after its tool call", () => {
+  const model = (costUsd, ms, status = 200) => ({ type: "model_call", status, ms, costUsd });
+  const { list } = new Items(record(model(0, 10, 429), model(1, 500), called("a"), called("b"), model(2, 1500)));
+  expect(list.map(({ modelCall }) => modelCall.costUsd)).toEqual([1, 2]);
+});

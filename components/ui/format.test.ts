@@ -1,0 +1,16 @@
+import { expect, test } from "vitest";
+import { formatDuration, formatUsd } from "./format.ts";
+
+test("a cost that is unknown or tiny never reads as zero", () => {
+  expect([null, 0, 0.00138, 0.00999, 1234.5].map(formatUsd)).toEqual([
+    "unknown",
+    "$0.00",
+    "$0.0014",
+    "$0.01",
+    "$1,234.50",
+  ]);
+});
+
+test("a duration rounds into its next unit", () => {
+  expect([12, 999.7, 9990, 59_900, 3_599_900].map(formatDuration)).toEqual(["12ms", "1.0s", "10s", "1m 0s", "1h 0m"]);
+});

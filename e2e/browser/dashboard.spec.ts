@@ -1,0 +1,360 @@
+import { readFileSync } from "node:fs";
+import AxeBuilder from "@axe-core/playwright";
+import { expect } from "@playwright/test";
+import { createParser } from "eventsource-parser";
+import { signIn, test } from "#e2e/support/browser.ts";
+import { HARNESSES } from "#e2e/support/world.ts";
+import { bash, call, edit } from "#scripted/script.ts";
+
+const PIXEL = Buffer.from(
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==",
+  "base64",
+);
+const outside = (name) => call("write", { path: `/opt/${name}.txt`, content: "notes" });
+const facts = (page) => page.getByRole("region", { name: "Facts" });
+const steps = (page) => page.getByRole("list", { name: "Steps" });
+const card = (page, text) => page.getByRole("article").filter({ hasText: text });
+
+/** A step that the model holds back until `release` is called. */
+function paused(answer) {
+  const { promise, resolve } = Promise.withResolvers();
+  return { step: () => promise.then(() => answer), release: resolve };
+}
+
+async function start(world, input, ...script) {
+  const { text, requests } = world.model.script(...script);
+  return { ...(await world.admin.call("ask", { text, repo: "app", ...input })), requests };
+}
+
+let problems;
+test.beforeEach(async ({ page, world }) => {
+  problems = [];
+  page.on("pageerror", (error) => problems.push(error.message));
+  page.on("console", (message) => /Content Security Policy/.test(message.text()) && problems.push(message.text()));
+  await signIn(page, world.server);
+});
+test.afterEach(() => expect(problems).toEqual([]));
+
+for (const harness of HARNESSES) {
+  test(`a run on ${harness} is watched, steered, approved and stopped from its page`, async ({ page, world }) => {
+    const first = paused(edit("src/sum.js", "a - b", "a + b", "Fixing the sum."));
+    const endless = paused({ text: `Streaming words. ${"More words. ".repeat(4000)}`, pauseMs: 100 });
+    const run = await start(world, { channel: harness }, first.step, outside("one"), outside("two"), endless.step);
+    await page.goto(run.url);
+    await expect(facts(page).getByRole("link", { name: `${harness} harness (channel scope)` })).toHaveAttribute(
+      "href",
+      `/settings/channels/${harness}#harness`,
+    );
+
+    first.release();
+    await expect(steps(page).getByText("Fixing the sum.")).toBeVisible();
+    await expect(card(page, "src/sum.js").locator("ins")).toHaveText("export const sum = (a, b) => a + b;");
+    await expect(card(page, "/opt/one.txt")).toContainText("held");
+    await expect(facts(page)).toContainText("waiting");
+    await expect(page.getByRole("link", { name: /^Approvals/ })).toHaveText("Approvals1");
+
+    await page.getByLabel("Steer this run").fill("Mind the docs");
+    await page.keyboard.press("Enter");
+    await expect(steps(page).getByText("queued for the next turn")).toBeVisible();
+    await card(page, "/opt/one.txt").getByRole("button", { name: "Allow", exact: true }).press("Enter");
+    await expect(card(page, "/opt/one.txt")).toContainText("allowed it");
+
+    await card(page, "/opt/two.txt").getByLabel("Reason to tell the model").fill("Keep it in the repo");
+    await page.keyboard.press("Enter");
+    await expect(card(page, "/opt/two.txt")).toContainText("denied this call: Keep it in the repo");
+    await expect(steps(page).getByText("queued for the next turn")).toHaveCount(0);
+    await expect.poll(() => run.requests.length).toBe(4);
+    expect(JSON.stringify(run.requests[3].messages)).toContain("Mind the docs");
+
+    await page.getByLabel("Mode").selectOption("auto");
+    await expect(steps(page)).toContainText("changed the mode to auto");
+    await expect(page.getByLabel("Mode")).toHaveValue("auto");
+
+    endless.release();
+    await expect(steps(page)).toContainText("Streaming words.");
+    expect(JSON.stringify(await world.admin.events(run.id, "text"))).not.toContain("Streaming words.");
+    await page.getByRole("button", { name: "Stop now" }).click();
+    await expect(facts(page)).toContainText("stopped");
+    await expect(steps(page)).toContainText("The run was stopped");
+  });
+}
+
+test("open pages and the chat's history go on through a restart, with no gap or repeat", async ({
+  page,
+  context,
+  world,
+}) => {
+  await page.goto(`${world.server.url}/chat`);
+  await page.getByLabel("Message").fill("config show");
+  await page.keyboard.press("Enter");
+  await page.waitForURL(/\/chat\/thr_/);
+
+  const watched = [];
+  for (const channel of HARNESSES) {
+    const after = paused(bash("echo after"));
+    const run = await start(world, { channel }, bash("echo before"), after.step, "All done.");
+    const tab = await context.newPage();
+    await tab.goto(run.url);
+    await expect(card(tab, "echo before")).toContainText("exit 0");
+    await tab.evaluate(() => Object.assign(window, { sameDocument: true }));
+    watched.push({ tab, after });
+  }
+  await world.server.stop();
+  await expect(page.getByText("Connection lost")).toBeVisible();
+  for (const { after } of watched) after.release();
+  await world.server.start();
+
+  for (const { tab } of watched) {
+    await expect(facts(tab)).toContainText("succeeded");
+    await expect(tab.getByRole("article")).toHaveText([/echo before/, /echo after/]);
+    await expect(steps(tab).getByText("Restarted")).toHaveCount(1);
+    await expect(steps(tab).getByText("All done.")).toHaveCount(1);
+    expect(await tab.evaluate(() => window.sameDocument)).toBe(true);
+  }
+  await expect(page.getByText("Connection lost")).toBeHidden();
+  await page.reload();
+  await expect(page.getByText("Effective harness:")).toBeVisible();
+});
+
+test("a run reads with scripts off, and what models and tools say stays text", async ({
+  page,
+  browser,
+  context,
+  world,
+}) => {
+  const { run, events } = await world.play(
+    { repo: "app" },
+    bash(String.raw`printf 'a\0b\377\033[31mred\033[0m 10%%\r100%%\n'`),
+    bash(String.raw`printf '\033[32mgreen\033[0m \033[K<img src=x onerror=alert(1)>\n'; exit 3`),
+    bash("curl -sS https://docs.example.test/"),
+    edit("src/sum.js", "a - b", "a + b"),
+    "<script>alert(1)</script> [click](javascript:alert(1)) ![leak](https://example.test/a.png)\n\nThe end.",
+  );
+  const plain = await (
+    await browser.newContext({ javaScriptEnabled: false, storageState: await context.storageState() })
+  ).newPage();
+  const response = await plain.goto(run.url);
+  expect(await response.text()).toContain(">pi harness (defaults scope)<");
+  expect(response.headers()["content-security-policy"]).toMatch(
+    /script-src 'nonce-[^ ]+' 'strict-dynamic';.*img-src 'self' data:;/,
+  );
+
+  await expect(steps(plain).getByText("The end.")).toBeVisible();
+  await expect(steps(plain)).toContainText("<script>alert(1)</script>");
+  await expect(steps(plain).locator('script, img, a[href^="javascript"]')).toHaveCount(0);
+  await expect(card(plain, "exit 3").getByText("green", { exact: true })).toHaveClass("text-good");
+  await expect(card(plain, "100%").getByText("red", { exact: true })).toHaveClass("text-bad");
+  expect(await steps(plain).textContent()).not.toContain("\x1b");
+
+  await plain.getByRole("button", { name: /^Allow docs.example.test/ }).click();
+  await expect(plain.getByText(/This thread may now reach docs.example.test/)).toBeVisible();
+
+  await page.goto(run.url);
+  await page.getByRole("link", { name: "Errors only" }).click();
+  await expect(page.getByRole("article")).toHaveText([/exit 3/, /curl/]);
+  await page.getByRole("link", { name: "Changes" }).click();
+  await expect(page.getByText("1 file changed")).toBeVisible();
+  await expect(page.locator("del")).toHaveText("export const sum = (a, b) => a - b;");
+
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("link", { name: "Record" }).click(),
+  ]);
+  expect(JSON.parse(readFileSync(await download.path(), "utf8"))).toMatchObject({ run: { id: run.id }, events });
+
+  await page.getByRole("button", { name: "Run again on opencode" }).click();
+  await expect(facts(page)).toContainText("opencode harness");
+  await expect(facts(page)).toContainText("succeeded");
+  await expect(page.getByRole("article")).toHaveCount(4);
+});
+
+test("a long run is paged, searched whole, and streamed from any point to those who may see it", async ({
+  page,
+  world,
+}) => {
+  const reads = (from) => ({
+    calls: Array.from({ length: 60 }, (_, index) => ({
+      tool: "read",
+      input: { path: "README.md", limit: from + index },
+    })),
+  });
+  const { run, events } = await world.play(
+    { repo: "app" },
+    bash("seq 700000 701500 | sed s/^/Line/"),
+    reads(1),
+    reads(61),
+    reads(121),
+    "Read it all.",
+  );
+  await page.goto(run.url);
+  await expect(steps(page).getByText("Read it all.")).toBeVisible();
+  await expect(card(page, "seq 700000")).toHaveCount(0);
+
+  await page.getByLabel("Search this run").fill("line700750");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("article")).toHaveText([/Line700750/]);
+
+  await page.goto(run.url);
+  await page.getByRole("link", { name: "Earlier steps" }).click();
+  await card(page, "seq 700000").locator("summary").press("Enter");
+  await expect(card(page, "seq 700000")).not.toContainText("Line700750");
+  await expect(page.getByRole("img", { name: "running" })).toHaveCount(0);
+  await page.getByRole("link", { name: "Show all of this call" }).click();
+  await expect(page.locator("article[aria-current]")).toContainText("Line700750");
+
+  const frames = [];
+  const stream = await world.admin.request(`/api/runs/${run.id}/stream?after=1`, { headers: { "last-event-id": "5" } });
+  createParser({ onEvent: ({ event, data }) => frames.push(event === "event" ? JSON.parse(data) : event) }).feed(
+    await stream.text(),
+  );
+  expect(frames).toEqual([...events.slice(5), "end"]);
+
+  const other = await world.server.addUser("outsider");
+  for (const path of [
+    `/runs/${run.id}`,
+    `/runs/${run.id}/changes`,
+    `/chat/${run.thread}`,
+    `/api/runs/${run.id}/stream`,
+    `/api/runs/${run.id}/record`,
+  ])
+    expect((await other.request(path)).status, path).toBe(404);
+  expect(await (await other.request("/api/dashboard/costs")).text()).not.toContain(run.id);
+  expect((await world.admin.request(`/api/runs/${run.id}/stream?after=x`)).status).toBe(400);
+});
+
+test("the chat completes commands, keeps no secret, and takes a repo and an image", async ({ page, world }) => {
+  await page.goto(`${world.server.url}/chat`);
+  const box = page.getByLabel("Message");
+  await box.fill("/tokens cr");
+  await expect(page.getByRole("option", { name: /tokens create/ })).toBeVisible();
+  await box.press("Enter");
+  await expect(box).toHaveValue("tokens create ");
+  await box.fill("help");
+  await box.press("Enter");
+  await page.waitForURL(/\/chat\/thr_/);
+
+  await box.fill("login");
+  await box.press("Enter");
+  await expect(page.getByRole("status")).toContainText("token=");
+  await page.reload();
+  await expect(page.getByText("List the commands, or explain one").first()).toBeVisible();
+  expect(await page.content()).not.toContain("token=");
+
+  await box.fill("agent:nobody hello");
+  await box.press("Enter");
+  await expect(page.getByText(/nobody is not an agent/)).toBeVisible();
+  await expect(box).toHaveValue("agent:nobody hello");
+  await page.locator("input[type=file]").setInputFiles({ name: "notes.txt", mimeType: "text/plain", buffer: PIXEL });
+  await expect(page.getByText("notes.txt is not a PNG")).toBeVisible();
+
+  const { text } = world.model.script("It is **red**.");
+  await page.locator("input[type=file]").setInputFiles({ name: "pixel.png", mimeType: "image/png", buffer: PIXEL });
+  await expect(page.getByRole("button", { name: "Remove pixel.png" })).toBeVisible();
+  await page.getByLabel("Repo").selectOption("app");
+  await page.getByLabel("Agent").selectOption("explore");
+  await box.fill(text);
+  await box.press("Enter");
+  const turns = page.getByRole("list", { name: "Turns" });
+  await expect(turns.getByRole("link", { name: /succeeded.*explore on pi/ })).toBeVisible();
+  await expect(turns.locator("strong")).toHaveText("red");
+  await expect(turns.getByRole("img", { name: "pixel.png" })).toHaveJSProperty("naturalWidth", 1);
+});
+
+test("the list of runs is live and filtered by its address, and costs never show an unknown price as zero", async ({
+  page,
+  world,
+}) => {
+  const person = await world.server.addUser("spender");
+  await page.goto(`${world.server.url}/runs?person=spender`);
+  await expect(page.getByText("No runs match")).toBeVisible();
+  const priced = await person.ask({ text: '=HYPERLINK("x") 100% sure', channel: "opencode" });
+  await person.ask({ text: "1000 sure", model: "messages/unpriced", channel: "unpriced" });
+  const rows = page.getByRole("list", { name: "Runs" }).getByRole("listitem");
+  await expect(rows).toHaveCount(2);
+  await page.getByLabel("Harness").selectOption("opencode");
+  await expect(page).toHaveURL(/harness=opencode.*person=spender/);
+  await expect(rows).toHaveText([/HYPERLINK/]);
+  await page.goto(`${world.server.url}/runs?status=lost`);
+  await expect(page.getByText(/status: expected one of/)).toBeVisible();
+
+  const ids = async (input) =>
+    (await person.call("runs.list", { person: "spender", ...input })).runs.map(({ id }) => id);
+  const { next } = await person.call("runs.list", { person: "spender", limit: 1 });
+  expect(await ids({ cursor: next })).toEqual([priced.id]);
+  expect(await ids({ text: "100% SURE" })).toEqual([priced.id]);
+
+  await page.goto(`${world.server.url}/costs`);
+  await expect(
+    page.getByRole("group", { name: "By model" }).getByRole("listitem").filter({ hasText: "messages/unpriced" }),
+  ).toContainText("unknown");
+  await expect(
+    page.getByRole("group", { name: "By person" }).getByRole("listitem").filter({ hasText: "spender" }),
+  ).toContainText("≥ $0.0");
+  const csv = await (await person.request("/api/dashboard/costs?days=7")).text();
+  expect(csv).toContain(`"'=HYPERLINK(""x"") 100% sure"`);
+  expect(csv).toContain('"unknown","1000 sure"');
+});
+
+test("every page passes axe in light and dark, fits a phone, and is reached by keyboard", async ({ page, world }) => {
+  test.setTimeout(300_000);
+  const run = await start(
+    world,
+    {},
+    { ...call("read", { path: "check.mjs" }, "A `look` at [this](https://example.test):\n\n- one"), thinking: "Hm." },
+    edit("src/sum.js", "a - b", "a + 1 /* one */ + 'b'"),
+    bash(String.raw`printf '\033[33mwarn \033[34mblue \033[2mdim\n'; echo ${"long".repeat(60)}; exit 1`),
+    bash("git push origin HEAD:main"),
+    outside("held"),
+    "Done.",
+  );
+  await expect.poll(async () => (await world.admin.call("runs.get", { id: run.id })).status).toBe("waiting");
+
+  for (const path of [
+    "/start",
+    "/runs",
+    `/runs/${run.id}`,
+    `/runs/${run.id}/changes`,
+    "/chat",
+    `/chat/${run.thread}`,
+    "/costs",
+    "/approvals",
+  ]) {
+    await page.goto(world.server.url + path);
+    // Without this, axe would read colours in the middle of their change.
+    await page.evaluate(() => {
+      for (const element of document.querySelectorAll("*")) element.style.transition = "none";
+    });
+    for (const [colorScheme, width] of [
+      ["light", 1400],
+      ["dark", 360],
+    ]) {
+      await page.emulateMedia({ colorScheme });
+      await page.setViewportSize({ width, height: 800 });
+      const { violations } = await new AxeBuilder({ page })
+        .setLegacyMode()
+        .options({ resultTypes: ["violations"] })
+        .analyze();
+      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+      expect
+        .soft(
+          serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
+          `${path}, ${colorScheme}`,
+        )
+        .toEqual([]);
+      expect.soft(await page.evaluate(() => document.documentElement.scrollWidth), path).toBeLessThanOrEqual(width);
+    }
+    const unreached = await page.evaluate(
+      () =>
+        [...document.querySelectorAll("a, button, select, summary, textarea")].filter(
+          (one) => one.tabIndex < 0 && !one.closest("[aria-hidden]"),
+        ).length,
+    );
+    expect(unreached, path).toBe(0);
+  }
+
+  for (const key of ["Tab", "Enter", "Tab", "Tab", "Tab"]) await page.keyboard.press(key);
+  await expect(page.getByRole("button", { name: "Allow for this thread" })).toBeFocused();
+  await page.keyboard.press("Enter");
+  await expect(page.getByText("Nothing is waiting")).toBeVisible();
+  expect((await world.admin.ended(run.id)).status).toBe("succeeded");
+});
