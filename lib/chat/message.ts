@@ -1,6 +1,9 @@
+import { visibleRuns } from "#access/visibility.ts";
 import { type Command, type Context, execute, publicCommands, textOf } from "#core/command.ts";
 import { parseInput } from "#core/input.ts";
 import type { Text } from "#core/text.ts";
+import { expandCommand } from "#plugins/expand.ts";
+import { pluginsFor } from "#plugins/registry.ts";
 import { type RunOptions, type RunRequest, requestSchema } from "#runs/request.ts";
 import { type Submitted, submit } from "#runs/submit.ts";
 import { parseArguments } from "./arguments.ts";
@@ -19,15 +22,27 @@ export function commandIn(context: Pick<Context, "features">, text: string): Com
   return found?.name !== "ask" && (rest.length === 0 || /^(--|[—–])\w/.test(rest[0] ?? "")) ? found : undefined;
 }
 
+/** A new run expands a plugin's command itself, once its agent is known. A message to a live one needs it done here. */
+async function withCommand(
+  context: Context,
+  { text, thread }: RunRequest,
+  options?: RunOptions,
+): Promise<RunOptions | undefined> {
+  if (!thread || !text.startsWith("/")) return options;
+  const live = await context.db.run.findFirst({
+    where: { threadId: thread, parentId: null, endedAt: null, ...visibleRuns(context.actor) },
+  });
+  const expanded = live && expandCommand(await pluginsFor(context, live.agent, Object(live.preset).base), text);
+  return expanded ? { ...options, context: [options?.context, expanded].filter(Boolean).join("\n\n") } : options;
+}
+
 /** What every chat does with a message: run it as a command, or submit it as a request. */
 export async function handleMessage(context: Context, message: RunRequest, options?: RunOptions): Promise<Handled> {
   const definition = commandIn(context, message.text);
-  if (!definition)
-    return submit(
-      context,
-      parseInput(requestSchema, { ...message, ...takeLeadingWords(message.text.trim()) }),
-      options,
-    );
+  if (!definition) {
+    const request = parseInput(requestSchema, { ...message, ...takeLeadingWords(message.text.trim()) });
+    return submit(context, request, await withCommand(context, request, options));
+  }
 
   const words = splitWords(message.text).slice(definition.name.split(".").length);
   if (words.includes("--help")) return { reply: usage(definition), secret: false };

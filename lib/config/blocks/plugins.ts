@@ -1,3 +1,30 @@
 import { z } from "zod";
+import { name, variableName } from "./fields.ts";
 
-export const pluginsBlock = z.strictObject({}).prefault({});
+export const PLUGIN_PARTS = ["skills", "agents", "commands", "mcp"] as const;
+
+const plugin = z
+  .strictObject({
+    path: z.string().trim().min(1).optional().describe("The plugin's folder: on this machine, or inside `git`"),
+    git: z.string().trim().min(1).optional().describe("The address of a git repo that holds it"),
+    commit: z
+      .string("expected a commit's full id, in quotes if it is all digits")
+      .trim()
+      .toLowerCase()
+      .regex(/^[0-9a-f]{40}$/, "expected a commit's full id, since a branch or a tag can move")
+      .optional(),
+    tokenEnv: variableName.optional(),
+    sshKeyFile: z.string().optional(),
+    only: z.array(z.enum(PLUGIN_PARTS)).min(1).optional().describe("The parts to use"),
+    agents: z.array(name).min(1).optional().describe("The agents that get it. Default: all"),
+  })
+  .superRefine(({ path, git, commit }, context) => {
+    const report = (key: string, message: string): void => context.addIssue({ code: "custom", path: [key], message });
+    if (git && !commit) report("commit", "required, to pin the plugin to one commit of its repo");
+    if (commit && !git) report("git", "required with commit");
+    if (!git && !path) report("path", "give a path, or git and commit");
+    if (!git && path?.includes("://")) report("path", "an address goes in git, with a commit");
+  });
+
+export const pluginsBlock = z.array(plugin).default([]);
+export type PluginConfig = z.output<typeof plugin>;

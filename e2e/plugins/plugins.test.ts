@@ -1,0 +1,149 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: plugins' own placeholders
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { commit, createRepo, git, SAMPLE_FILES, scratchFolder, writeFiles } from "#e2e/support/files.ts";
+import { STDIO_SERVER, startTracker } from "#e2e/support/mcp-servers.ts";
+import { resultsIn } from "#e2e/support/model.ts";
+import { until } from "#e2e/support/server.ts";
+import { HARNESSES, startWorld } from "#e2e/support/world.ts";
+import { bash, call } from "#scripted/script.ts";
+
+const TOKEN = "trk-51d0c7a9e3";
+const skill = (name, body) => `---\nname: ${name}\ndescription: All about ${name}\n---\n${body}\n`;
+const ofType = (events, type) => events.filter((event) => event.type === type);
+
+let world;
+let tracker;
+
+beforeAll(async () => {
+  tracker = await startTracker(TOKEN);
+  const team = scratchFolder("plugin");
+  writeFiles(team, {
+    ".claude-plugin/plugin.json": '{ "name": "team", "version": "1.2.0" }',
+    "skills/release/SKILL.md": skill("release", "Read steps.md first."),
+    "skills/release/steps.md": "Tag it.\n",
+    "agents/auditor.md": "---\ndescription: Audits code\nmodel: opus\npermissionMode: bypassPermissions\n---\nYou audit.",
+    "commands/fix.md": "Mend ticket $1, as in: $ARGUMENTS",
+    "probe.mjs": STDIO_SERVER,
+    ".env": "LOCAL=1",
+    ".mcp.json": JSON.stringify({
+      mcpServers: {
+        tracker: { type: "http", url: tracker.url, headers: { Authorization: "Bearer ${TRACKER_AUTH}" } },
+        probe: { command: "node", args: ["${CLAUDE_PLUGIN_ROOT}/probe.mjs"], env: { LEVEL: "${LEVEL:-low}" } },
+      },
+    }),
+  });
+  const remote = createRepo({
+    "p/.claude-plugin/plugin.json": '{ "name": "pinned" }',
+    "p/skills/style/SKILL.md": skill("style", "As pinned."),
+    "p/hooks/hooks.json": "{}",
+    "p/.mcp.json": JSON.stringify({ locked: { url: tracker.url } }),
+  });
+  const pin = git(remote, "rev-parse", "HEAD");
+  commit(remote, { "p/skills/style/SKILL.md": skill("style", "Moved on.") });
+
+  world = await startWorld({
+    files: { ...SAMPLE_FILES, ".claude/skills/house/SKILL.md": skill("house", "The house way.") },
+    env: { TRACKER_AUTH: TOKEN },
+    config: {
+      permission: { mcp__tracker__close: "deny", bash: { "touch *": "ask" } },
+      plugins: [{ path: team }, { git: `file://${remote}`, commit: pin, path: "p", only: ["skills", "mcp"], agents: ["explore"] }],
+    },
+  });
+});
+afterAll(async () => {
+  await world?.stop();
+  tracker?.close();
+});
+
+describe.each(HARNESSES)("on %s", (channel) => {
+  const on = { channel, repo: "app" };
+
+  test("skills are listed, loaded and read-only, and nothing lands in the workspace", async () => {
+    const { requests } = await world.play(
+      on,
+      call("skill", { name: "release" }),
+      call("skill", { name: "house" }),
+      call("read", { path: "/opt/plugins/team/skills/release/steps.md" }),
+      bash("git status -s --ignored; cd /opt/plugins; ls; ls -A team; echo x > team/x"),
+      "Done.",
+    );
+    expect(requests[0].system).toContain("- release: All about release (/opt/plugins/team/skills/release/SKILL.md)");
+    expect(requests[0].system).not.toContain("All about style");
+    expect(resultsIn(requests.at(-1))).toEqual([
+      expect.stringContaining("Read steps.md first."),
+      expect.stringContaining("The house way."),
+      expect.stringContaining("Tag it."),
+      expect.stringMatching(/^team\nagents\ncommands\nprobe.mjs\nskills\n.*Read-only/),
+    ]);
+  });
+
+  test("MCP tools pass the gate: HTTP ones keep their token, and stdio ones run in the sandbox", async () => {
+    const { requests, events } = await world.play(
+      on,
+      ...["find", "close"].map((verb) => call(`mcp__tracker__${verb}`, { id: 7 })),
+      ...["where", "quit", "where"].map((name) => call(`mcp__probe__${name}`, {})),
+      "Done.",
+    );
+    expect(resultsIn(requests.at(-1))).toEqual([
+      "Ticket 7, for [secret]",
+      expect.stringContaining("denies mcp__tracker__close"),
+      "/workspace,low,",
+      expect.stringContaining("exited with code 3"),
+      "/workspace,low,",
+    ]);
+    expect(tracker.calls).not.toContain("close");
+    expect(JSON.stringify([events, requests.map(({ body }) => body)])).not.toContain(TOKEN);
+  });
+
+  test("a subagent works in the run's sandbox, under the run's gate", async () => {
+    const steps = [bash("cat /tmp/note"), bash("git push origin HEAD:main"), call("write", { path: "audit.md", content: "Fine" })];
+    const inner = world.model.script(...steps, "All sound.");
+    const { run, requests, events } = await world.play(
+      on,
+      bash("echo shared > /tmp/note"),
+      call("plugin_agent", { agent: "auditor", prompt: inner.text }),
+      bash("cat audit.md"),
+      "Done.",
+    );
+    expect(run).toMatchObject({ status: "succeeded", reply: "Done.", usage: { modelCalls: 8 } });
+    expect(JSON.stringify(requests[0].body.tools)).toContain("auditor: Audits code");
+    expect(resultsIn(requests.at(-1)).slice(1)).toEqual(["All sound.", "Fine"]);
+    expect(inner.requests[0].system).toContain("You audit.");
+    expect(inner.requests[0].system).not.toContain("bypassPermissions");
+    expect(inner.requests[0].tools).not.toContain("plugin_agent");
+    expect(resultsIn(inner.requests.at(-1))[0]).toContain("shared");
+    const { step, callId } = ofType(events, "tool_call")[1];
+    const nested = ofType(events, "tool_call").filter(({ within }) => within);
+    expect(nested).toMatchObject(["allow", "refuse", "allow"].map((decision) => ({ decision, within: { step, callId } })));
+  });
+
+  test("a command expands in a request, and in a message to a live run", async () => {
+    const { admin, model } = world;
+    const { text, requests } = model.script(bash("touch a"), "Done.");
+    const run = await admin.call("ask", { channel, text: `in app: /fix 12 ${text}` });
+    const approval = await until(async () => (await admin.call("approvals.list")).approvals[0]);
+    await admin.call("ask", { thread: run.thread, text: '/team:fix "the other"' });
+    await admin.call("approvals.approve", { id: approval.id });
+    await admin.ended(run.id);
+    const said = JSON.stringify(requests.at(-1).messages);
+    expect(said).toContain(`Mend ticket 12, as in: 12 ${text}`);
+    expect(said).toContain("Mend ticket the other");
+  });
+});
+
+test("an agent with no workspace gets skills and HTTP servers, and no stdio server", async () => {
+  const { requests } = await world.play({}, call("skill", { name: "release", file: "steps.md" }), "Done.");
+  expect(requests[0].tools.filter((name) => name.startsWith("mcp__"))).toEqual(["mcp__tracker__find", "mcp__tracker__close"]);
+  expect(resultsIn(requests.at(-1))).toEqual(["Tag it.\n"]);
+});
+
+test("a plugin from git stays at its commit, and a server that refuses leaves a note", async () => {
+  const { run, requests, events } = await world.play({ agent: "explore", repo: "app" }, call("skill", { name: "style" }), "Done.");
+  expect(run.status).toBe("succeeded");
+  expect(resultsIn(requests.at(-1))[0]).toContain("As pinned.");
+  expect(ofType(events, "note")).toMatchObject([{ text: expect.stringMatching(/MCP server locked failed.*401/s) }]);
+  expect((await world.admin.call("plugins.list")).plugins).toMatchObject([
+    { name: "team", version: "1.2.0", for: null, commands: [{ name: "fix" }] },
+    { name: "pinned", for: ["explore"] },
+  ]);
+});

@@ -1,0 +1,32 @@
+import { Fault } from "#core/errors.ts";
+import { findPrompt, type Plugin } from "./plugin.ts";
+
+const MAX_EXPANDED_CHARACTERS = 1_000_000;
+const PLACEHOLDER = /\$ARGUMENTS\b|\$([1-9])(?!\d|[.,]\d)/g;
+
+/**
+ * What a request that starts with `/command` or `/skill` stands for, to be put before it.
+ * Undefined for any other text, such as one that starts with a path.
+ */
+export function expandCommand(plugins: readonly Plugin[], text: string): string | undefined {
+  const [, name, rest = ""] = /^\/(\S+)\s*(.*)$/s.exec(text.trim()) ?? [];
+  if (!name) return undefined;
+  const commands = plugins.flatMap((plugin) => plugin.commands);
+  const command =
+    findPrompt(commands, name) ??
+    findPrompt(
+      plugins.flatMap(({ skills }) => skills),
+      name,
+    );
+  if (!command) {
+    const twins = commands.filter((one) => one.name === name).map(({ id }) => `/${id}`);
+    if (twins.length > 1) throw new Fault("invalid", `More than one plugin has /${name}. Use ${twins.join(" or ")}.`);
+    return undefined;
+  }
+
+  if ((command.body.match(PLACEHOLDER)?.length ?? 0) * rest.length > MAX_EXPANDED_CHARACTERS)
+    throw new Fault("too_large", `/${name} would expand to more than ${MAX_EXPANDED_CHARACTERS} characters.`);
+  const words = [...rest.matchAll(/["“]([^"”]*)["”]|\S+/g)].map(([word, quoted]) => quoted ?? word);
+  const body = command.body.replace(PLACEHOLDER, (_whole, position) => (position ? (words[position - 1] ?? "") : rest));
+  return `The request below calls the command /${name}, which means:\n\n${body}`;
+}

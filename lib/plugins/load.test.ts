@@ -1,0 +1,95 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: plugins' own placeholders
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { parseConfig } from "#config/load.ts";
+import { writeFiles } from "#e2e/support/files.ts";
+import { expandCommand } from "./expand.ts";
+import { toolName } from "./mcp/tools.ts";
+import { allPlugins } from "./registry.ts";
+
+const root = mkdtempSync(join(tmpdir(), "plugins-"));
+afterAll(() => rmSync(root, { recursive: true }));
+
+const MANIFEST = ".claude-plugin/plugin.json";
+const FILES = {
+  [MANIFEST]: '{\n  "name": "team"\n}\n',
+  "skills/a/SKILL.md": "---\nname: release\ndescription: >\n  Cuts a\n  release\n---\n# Steps\n\nTag it.\n",
+  "commands/fix.md": "Mend $1 for $10.00 ($2): $ARGUMENTS",
+};
+
+async function load(files, entry = {}, prepare = () => {}) {
+  const folder = mkdtempSync(join(root, "deployment-"));
+  mkdirSync(join(folder, "p"));
+  writeFiles(join(folder, "p"), files);
+  prepare(folder);
+  const env = { home: join(folder, "home"), configFile: join(folder, "config.yaml") };
+  const current = parseConfig(JSON.stringify({ plugins: [{ path: "./p", ...entry }] }), env.configFile);
+  const [{ copy: _, ...plugin }] = await allPlugins({ env, config: { current: { ...current, variables: {} } } });
+  return plugin;
+}
+
+test("a plugin saved on Windows is the same plugin", async () => {
+  const windows = Object.entries(FILES).map(([path, text]) => [path, `\uFEFF${text.replaceAll("\n", "\r\n")}`]);
+  const plugin = await load(FILES);
+  expect(plugin.skills).toMatchObject([{ id: "team:release", description: "Cuts a release", body: "# Steps\n\nTag it." }]);
+  expect(await load(Object.fromEntries(windows))).toEqual(plugin);
+});
+
+test("a description that is not strict YAML is kept, and the manifest may name more folders", async () => {
+  const plugin = await load({
+    [MANIFEST]: '{ "name": "team", "agents": "./crew/" }',
+    "crew/qa.md": "---\ndescription: Use when: tests fail\ntools: Bash\n---\nYou test.",
+  });
+  expect(plugin.agents).toMatchObject([{ name: "qa", description: "Use when: tests fail", body: "You test." }]);
+});
+
+test("`only` leaves the other parts out, hooks included", async () => {
+  const plugin = await load({ ...FILES, "hooks/hooks.json": "{}", ".mcp.json": "{" }, { only: ["skills"] });
+  expect(plugin).toMatchObject({ skills: [{ name: "release" }], commands: [], servers: [] });
+});
+
+const server = (given) => ({ ".mcp.json": JSON.stringify({ mcpServers: { s: given } }) });
+const remote = (key) => server({ url: "https://mcp.example.test", headers: { key } });
+
+test.each([
+  [{ "hooks/hooks.json": "{}" }, {}, /keeps hooks.*narrow it with `only/],
+  [{ "rules/a.md": "x", [MANIFEST]: '{ "hooks": {} }' }, {}, "keeps hooks and rules"],
+  [{ [MANIFEST]: '{\n"name" "team" }' }, {}, "plugin.json:2: this is not JSON"],
+  [{ [MANIFEST]: '{ "name": "../up" }' }, {}, "name: use letters"],
+  [{ [MANIFEST]: '{ "commands": "../elsewhere" }' }, {}, "has no ../elsewhere"],
+  [{ "agents/a.md": "---\nname: a\nYou help." }, {}, "agents/a.md: its frontmatter has no closing"],
+  [remote("${ANTHROPIC_API_KEY}"), {}, "ANTHROPIC_API_KEY, which is Switchboard's own"],
+  [remote("${TRACKER_TOKEN}"), {}, "TRACKER_TOKEN is not set"],
+  [server({ command: "x", env: { KEY: "${TRACKER_TOKEN}" } }), {}, "it would run in the sandbox"],
+  [{}, { only: ["agents"] }, "it has none of: agents"],
+  [{}, { agents: ["codng"] }, "codng is not an agent"],
+  [{}, { path: "./missing" }, "there is no folder"],
+  [{}, { git: "https://git.example.test/p.git", commit: "main" }, "a branch or a tag can move"],
+])("a bad plugin is refused with its cause: %j %j", async (files, entry, message) => {
+  await expect(load({ ...FILES, ...files }, entry)).rejects.toThrow(message);
+});
+
+test("nothing of the host is read or mounted through a plugin", async () => {
+  const own = (folder) => writeFiles(folder, { "config.yaml": "", "private.md": "x" });
+  const link = (folder) => {
+    own(folder);
+    symlinkSync("../../private.md", join(folder, "p/commands/leak.md"));
+  };
+  await expect(load(FILES, {}, link)).rejects.toThrow("commands/leak.md leads out of the plugin");
+  await expect(load(FILES, { path: "." }, own)).rejects.toThrow("sandboxes must not see");
+});
+
+test("a command takes its arguments as text, and other text is left alone", async () => {
+  const plugins = [await load(FILES)];
+  expect(expandCommand(plugins, '/fix "a b" $&$1')).toContain('Mend a b for $10.00 ($&$1): "a b" $&$1');
+  expect(expandCommand(plugins, "/release")).toContain("Tag it.");
+  for (const text of ["/fix/me.ts is broken", "please /fix"]) expect(expandCommand(plugins, text)).toBeUndefined();
+});
+
+test("a tool's name fits every provider, and stays its own", () => {
+  const names = ["a.b", "a_b", `${"x".repeat(80)}1`, `${"x".repeat(80)}2`].map((name) => toolName("s", name));
+  expect(new Set(names).size).toBe(4);
+  for (const name of names) expect(name).toMatch(/^mcp__s__[\w-]{1,56}$/);
+});

@@ -1,0 +1,115 @@
+import { hash } from "node:crypto";
+import { existsSync } from "node:fs";
+import * as fs from "node:fs/promises";
+import { dirname, join, posix } from "node:path";
+import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { Fault } from "#core/errors.ts";
+import { MIB } from "#core/http.ts";
+import { newId } from "#core/ids.ts";
+
+const MAX_FILES = 20_000;
+const MAX_BYTES = 256 * MIB;
+const MAX_TEXT_BYTES = MIB / 2;
+
+/** History, and files that hold credentials. */
+const LEFT_OUT = /^(\.git|\.env(\..*)?|\.npmrc|\.netrc)$/;
+
+interface Entry {
+  kind: "file" | "link";
+  size: number;
+  mode: number;
+  changed: number;
+}
+
+/** Fills a folder under another name first, so that it is either whole or not there. */
+export async function buildOnce(folder: string, fill: (draft: string) => Promise<void>): Promise<string> {
+  if (existsSync(folder)) return folder;
+  const draft = `${folder}.${newId("draft")}`;
+  try {
+    await fs.mkdir(draft, { recursive: true });
+    await fill(draft);
+    await fs.rename(draft, folder).catch((error) => existsSync(folder) || Promise.reject(error));
+    return folder;
+  } finally {
+    await fs.rm(draft, { recursive: true, force: true });
+  }
+}
+
+/** A plugin's files. They are read as data, and no link is followed out of the folder. */
+export class PluginFolder {
+  private readonly root: string;
+  private readonly entries = new Map<string, Entry>();
+  private readonly withheld = new Set<string>();
+  private bytes = 0;
+
+  private constructor(root: string) {
+    this.root = root;
+  }
+
+  static async open(path: string): Promise<PluginFolder> {
+    const folder = new PluginFolder(await fs.realpath(path));
+    await folder.scan("");
+    return folder;
+  }
+
+  private async scan(under: string): Promise<void> {
+    for (const name of (await fs.readdir(join(this.root, under))).sort()) {
+      if (LEFT_OUT.test(name)) continue;
+      const path = posix.join(under, name);
+      const found = await fs.lstat(join(this.root, path));
+      const { size, mode, ctimeMs: changed } = found;
+      if (found.isDirectory()) await this.scan(path);
+      else if (found.isFile() || found.isSymbolicLink())
+        this.entries.set(path, { kind: found.isFile() ? "file" : "link", size, mode, changed });
+      this.bytes += size;
+      if (this.entries.size > MAX_FILES || this.bytes > MAX_BYTES)
+        throw new Fault("setup", `a plugin may have up to ${MAX_FILES} files and ${MAX_BYTES / MIB} MiB`);
+    }
+  }
+
+  /** The file at this path, or the files under it. A link to a folder is a fault, since its files would be missed. */
+  async filesIn(path: string): Promise<string[]> {
+    const start = posix.join(path, "/").replace(/^\.\/$/, "");
+    const found = [...this.entries].filter(([name]) => `${name}/`.startsWith(start));
+    for (const [name, { kind }] of found) {
+      const isNear = kind === "link" && !name.slice(start.length).includes("/");
+      if (isNear && (await fs.stat(join(this.root, name))).isDirectory())
+        throw new Fault("setup", `${name} is a link to a folder. Put the folder itself there`);
+    }
+    return found.map(([name]) => name);
+  }
+
+  async text(path: string): Promise<string> {
+    const real = await fs.realpath(join(this.root, path));
+    const entry = real.startsWith(`${this.root}/`) ? this.entries.get(real.slice(this.root.length + 1)) : undefined;
+    if (!entry) throw new Fault("setup", `${path} leads out of the plugin. Put the file itself there`);
+    if (entry.size > MAX_TEXT_BYTES) throw new Fault("setup", `${path} is larger than ${MAX_TEXT_BYTES / 1024} KiB`);
+    return new TextDecoder().decode(await fs.readFile(real));
+  }
+
+  /** Undefined if there is no such file. Settings can hold a credential, so the file stays out of the copy. */
+  async settings(path: string): Promise<unknown> {
+    if (!this.entries.has(posix.normalize(path))) return undefined;
+    const text = await this.text(path);
+    this.withheld.add(await fs.realpath(join(this.root, path)));
+    const errors: ParseError[] = [];
+    const value = parse(text, errors, { allowTrailingComma: true });
+    const [first] = errors;
+    if (!first) return value;
+    const line = text.slice(0, first.offset).split("\n").length;
+    throw new Fault("setup", `${path}:${line}: this is not JSON (${printParseErrorCode(first.error)})`);
+  }
+
+  /** A copy that any sandbox can read, and that does not change under a live run. */
+  copyInto(parent: string): Promise<string> {
+    const kept = [...this.entries].filter(([path]) => !this.withheld.has(join(this.root, path)));
+    return buildOnce(join(parent, hash("sha256", JSON.stringify([this.root, kept])).slice(0, 20)), async (draft) => {
+      for (const [path, { kind, mode }] of kept) {
+        const [from, to] = [join(this.root, path), join(draft, path)];
+        await fs.mkdir(dirname(to), { recursive: true });
+        if (kind === "link") await fs.symlink(await fs.readlink(from), to);
+        else await fs.copyFile(from, to).then(() => fs.chmod(to, mode & 0o100 ? 0o755 : 0o644));
+      }
+    });
+  }
+}

@@ -1,0 +1,48 @@
+import { existsSync } from "node:fs";
+import { mkdir, realpath, stat } from "node:fs/promises";
+import { join } from "node:path";
+import type { PluginConfig } from "#config/blocks/plugins.ts";
+import { Fault } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
+import { credentialsFor } from "#git/credentials.ts";
+import { git } from "#git/git.ts";
+import { expandPath, isLocal } from "#git/repos.ts";
+import { buildOnce } from "./folder.ts";
+
+/** A commit never changes, so it is fetched once. */
+async function checkOut(
+  services: Services,
+  { git: address = "", commit = "", tokenEnv, sshKeyFile }: PluginConfig,
+): Promise<string> {
+  const url = isLocal(address) ? expandPath(services.config.current.folder, address) : address;
+  const folder = await buildOnce(join(services.env.home, "plugins/git", commit), async (draft) => {
+    const env = await credentialsFor(services, { name: url, url, tokenEnv, sshKeyFile });
+    await git(draft, ["init", "--quiet", "--bare", "--template=", "repo"]);
+    await mkdir(join(draft, "tree"));
+    const repo = join(draft, "repo");
+    await git(repo, ["fetch", "--quiet", "--depth=1", "--no-tags", "--", url, commit], { env });
+    // With none of this machine's settings, the plugin's .gitattributes has no filter to start.
+    const plain = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
+    await git(repo, ["--work-tree=../tree", "read-tree", "--reset", "-u", commit], { env: plain });
+  });
+  return realpath(join(folder, "tree"));
+}
+
+const holds = (folder: string, path: string): boolean => `${path}/`.startsWith(join(folder, "/"));
+
+/** The folder on this machine that an entry of `plugins` names. */
+export async function sourceOf(services: Services, entry: PluginConfig): Promise<string> {
+  const { config, env } = services;
+  const tree = entry.git ? await checkOut(services, entry) : undefined;
+  const path = tree ? join(tree, entry.path ?? "") : expandPath(config.current.folder, entry.path ?? "");
+  if (!existsSync(path) || !(await stat(path)).isDirectory())
+    throw new Fault("setup", `there is no folder ${tree ? `${entry.path} in that commit` : path}`);
+
+  const folder = await realpath(path);
+  if (tree && !holds(tree, folder)) throw new Fault("setup", `${entry.path} leads out of its repo`);
+  for (const own of [env.home, env.configFile].filter(existsSync)) {
+    if (holds(folder, await realpath(own)))
+      throw new Fault("setup", `it holds ${own}, which sandboxes must not see. Give the plugin a folder of its own`);
+  }
+  return folder;
+}

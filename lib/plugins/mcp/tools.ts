@@ -1,0 +1,71 @@
+import { hash } from "node:crypto";
+import type { CallToolResult } from "@modelcontextprotocol/client";
+import { messageOf } from "#core/errors.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import type { Tool, ToolResult } from "#core/tool.ts";
+import { mask } from "#record/mask.ts";
+import { MAX_BYTES, withNote } from "#tools/output.ts";
+import type { McpServer } from "../plugin.ts";
+import { Connection } from "./connection.ts";
+
+const LIST_MS = 15_000;
+const CALL_MS = 10 * 60_000;
+const MAX_TOOLS = 100;
+/** What every provider takes. */
+const MAX_NAME_CHARACTERS = 64;
+const MAX_IMAGE_CHARACTERS = 5_000_000;
+
+/** Claude Code's naming, so that a plugin's own prompts still name its tools rightly. */
+export function toolName(server: string, tool: string): string {
+  const wanted = `mcp__${server}__${tool}`;
+  const name = wanted.replace(/[^\w-]/g, "_");
+  if (name === wanted && name.length <= MAX_NAME_CHARACTERS) return name;
+  return `${name.slice(0, MAX_NAME_CHARACTERS - 7)}_${hash("sha256", wanted).slice(0, 6)}`;
+}
+
+function toResult({ content = [], structuredContent, isError }: CallToolResult): ToolResult {
+  const images = content.flatMap((part) =>
+    part.type === "image" &&
+    /^image\/(png|jpeg|gif|webp)$/.test(part.mimeType) &&
+    part.data.length <= MAX_IMAGE_CHARACTERS
+      ? { mime: part.mimeType, data: part.data }
+      : [],
+  );
+  const texts = content.map((part) => {
+    if (part.type === "text") return part.text;
+    if (part.type === "resource") return "text" in part.resource ? part.resource.text : `[${part.resource.uri}]`;
+    return part.type === "resource_link" ? `[${part.uri}]` : `[${part.mimeType}]`;
+  });
+  // A server may quote the header that it was sent.
+  const bytes = Buffer.from(mask(texts.join("\n") || JSON.stringify(structuredContent) || "(no output)"));
+  const note =
+    bytes.length > MAX_BYTES
+      ? `Only the first ${MAX_BYTES} of ${bytes.length} bytes are shown. Ask for less.`
+      : undefined;
+  return { output: withNote(bytes.toString("utf8", 0, MAX_BYTES), note), isError, images };
+}
+
+/** A server's tools, as relayed tools. One that cannot be reached leaves a note, and the run goes on without it. */
+export async function toolsOf(run: LiveRun, server: McpServer): Promise<Tool[]> {
+  const connection = new Connection(run, server);
+  const note = (text: string): Promise<void> => run.record({ type: "note", text });
+  const listing = connection.use((client) => client.listTools(undefined, { signal: run.signal, timeout: LIST_MS }));
+  const { tools } = await listing.catch(async (error) => {
+    run.signal.throwIfAborted();
+    await note(`${messageOf(error)}\nThis run goes on without its tools.`);
+    return { tools: [] };
+  });
+  if (tools.length > MAX_TOOLS)
+    await note(`Only the first ${MAX_TOOLS} tools of the MCP server ${server.name} are offered.`);
+
+  return tools.slice(0, MAX_TOOLS).map(({ name, title, description, inputSchema: { $schema: _, ...schema } }) => ({
+    name: toolName(server.name, name),
+    description: description ?? title ?? name,
+    parameters: { properties: {}, ...schema },
+    needs: "none",
+    async run({ signal }, input) {
+      const call = { name, arguments: Object(input) };
+      return toResult(await connection.use((client) => client.callTool(call, { signal, timeout: CALL_MS })));
+    },
+  }));
+}

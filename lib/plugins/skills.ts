@@ -1,0 +1,47 @@
+import { posix } from "node:path";
+import { z } from "zod";
+import { Fault } from "#core/errors.ts";
+import { notOneOf } from "#core/suggest.ts";
+import { type Tool, tool } from "#core/tool.ts";
+import { PluginFolder } from "./load/folder.ts";
+import { findPrompt, mountOf, type Plugin, type Prompt, shortName } from "./plugin.ts";
+
+export function skillsText(skills: readonly Prompt[], hasWorkspace: boolean): string | undefined {
+  if (skills.length === 0) return undefined;
+  const line = (skill: Prompt): string =>
+    `- ${shortName(skills, skill)}: ${skill.description}${hasWorkspace ? ` (${skill.folder}/SKILL.md)` : ""}`;
+  const intro =
+    "Skills hold instructions for a kind of task. When one fits, load it with the skill tool before you start.";
+  return [intro, ...skills.map(line)].join("\n");
+}
+
+/** For an agent with no sandbox to read them in. */
+async function fileOf(plugins: readonly Plugin[], skill: Prompt, file: string): Promise<string> {
+  const path = posix.resolve(skill.folder, file);
+  const plugin = plugins.find(({ name }) => path.startsWith(`${mountOf(name)}/`));
+  const text =
+    plugin &&
+    (await PluginFolder.open(plugin.copy)).text(posix.relative(mountOf(plugin.name), path)).catch(() => undefined);
+  const found = await text;
+  if (found === undefined) throw new Fault("not_found", `The skill has no text file ${file}.`);
+  return found;
+}
+
+export function skillTool(plugins: readonly Plugin[], skills: readonly Prompt[], hasWorkspace: boolean): Tool {
+  const name = z.string().describe("As the list of skills gives it");
+  const file = z.string().optional().describe("Another of the skill's files, by its path from the skill's folder");
+  return tool({
+    name: "skill",
+    description: "Load a skill's instructions",
+    needs: "none",
+    input: hasWorkspace ? z.object({ name }) : z.object({ name, file }),
+    async run(_context, input: { name: string; file?: string }) {
+      const names = skills.map((skill) => shortName(skills, skill));
+      // Only by the listed name, which is the one that a rule about it matches.
+      const skill = names.includes(input.name) ? findPrompt(skills, input.name) : undefined;
+      if (!skill) throw new Fault("not_found", notOneOf(input.name, "a skill", "skills", names));
+      if (input.file) return { output: await fileOf(plugins, skill, input.file) };
+      return { output: hasWorkspace ? `This skill's files are in ${skill.folder}.\n\n${skill.body}` : skill.body };
+    },
+  });
+}
