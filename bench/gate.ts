@@ -36,10 +36,19 @@ function microseconds(work: (command: string, round: number) => unknown): number
 export const gate: Benchmark = async function* () {
   const policy: Omit<RunPolicy, "identity"> = { branch: "work", mode: "default", rules, repoRules: rules, repeats: 0 };
   const ours = microseconds((command, round) =>
-    decide({ tool: "bash", input: { command } }, { needs: "read" }, { ...policy, identity: round % 2 ? "read" : "write" }),
+    decide(
+      { tool: "bash", input: { command } },
+      { needs: "read" },
+      { ...policy, identity: round % 2 ? "read" : "write" },
+    ),
   );
   const peer = microseconds((command) => parse(command));
   const row = { unit: "µs", peerName: "parsing alone" };
   yield { ...row, measure: "Gate decision, median", ours: median(ours), peer: median(peer) };
-  yield { ...row, measure: "Gate decision, 99th percentile", ours: percentile(ours, 0.99), peer: percentile(peer, 0.99) };
+  yield {
+    ...row,
+    measure: "Gate decision, 99th percentile",
+    ours: percentile(ours, 0.99),
+    peer: percentile(peer, 0.99),
+  };
 };

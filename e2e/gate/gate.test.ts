@@ -28,15 +28,27 @@ async function begin(input, steps, who = admin) {
   const { text, requests } = world.model.script(...steps);
   return { ...(await who.call("ask", { repo: "app", text, ...input })), requests };
 }
-const held = (run) => until(async () => (await admin.call("approvals.list")).approvals.find((one) => one.run === run.id));
-const decisions = async (run) => (await admin.events(run.id, "tool_call")).map(({ decision, rule }) => `${decision} ${rule}`);
+const held = (run) =>
+  until(async () => (await admin.call("approvals.list")).approvals.find((one) => one.run === run.id));
+const decisions = async (run) =>
+  (await admin.events(run.id, "tool_call")).map(({ decision, rule }) => `${decision} ${rule}`);
 
 describe.each(HARNESSES)("on %s", (channel) => {
   test("the deployment's and the repo's rules refuse, and the repo's file is left alone", async () => {
-    const steps = [bash("shred a"), bash("env uname -a"), call("read", { path: ".env" }), bash("git add -A; git status -s")];
+    const steps = [
+      bash("shred a"),
+      bash("env uname -a"),
+      call("read", { path: ".env" }),
+      bash("git add -A; git status -s"),
+    ];
     const run = await begin({ channel }, [...steps, "Done."]);
     await admin.ended(run.id);
-    expect(await decisions(run)).toEqual(["refuse config:bash:shred *", "refuse repo:bash:uname *", "refuse builtin:env", "allow default"]);
+    expect(await decisions(run)).toEqual([
+      "refuse config:bash:shred *",
+      "refuse repo:bash:uname *",
+      "refuse builtin:env",
+      "allow default",
+    ]);
     expect(resultsIn(run.requests.at(-1))).toEqual([
       expect.stringContaining("denies `shred a`"),
       expect.stringContaining("The repo's rule"),
@@ -47,7 +59,13 @@ describe.each(HARNESSES)("on %s", (channel) => {
   });
 
   test("a held call is allowed once, denied with a reason, or allowed for its thread", async () => {
-    const run = await begin({ channel }, [bash("touch a"), bash("touch a"), bash("touch a"), bash("ls; touch 'a'"), "Done."]);
+    const run = await begin({ channel }, [
+      bash("touch a"),
+      bash("touch a"),
+      bash("touch a"),
+      bash("ls; touch 'a'"),
+      "Done.",
+    ]);
     const first = await held(run);
     expect(first).toMatchObject({ tool: "bash", input: { command: "touch a" }, rule: "config:bash:touch *" });
     expect((await admin.call("runs.get", { id: run.id })).status).toBe("waiting");
@@ -68,7 +86,7 @@ describe.each(HARNESSES)("on %s", (channel) => {
   test("a change of mode answers a held call, and holds from the next call in both directions", async () => {
     const tighten = async () => {
       await admin.call("runs.mode", { id: run.id, mode: "default" });
-      return { ...bash("touch c"), pauseMs: 20 };
+      return bash("touch c");
     };
     const run = await begin({ channel }, [bash("touch a"), bash("shred --version"), tighten, "Done."]);
     await held(run);
@@ -119,7 +137,9 @@ test("held calls outlive a kill: each runs once, expires, or meets the rules as 
   await server.stop("SIGKILL");
   await until(() => !existsSync(`/proc/${server.pid}`));
   const database = await PGlite.create(join(server.home, "database"));
-  await database.query('UPDATE approvals SET "expiresAt" = now() WHERE id = ANY($1)', [late.map((run) => run.approval)]);
+  await database.query('UPDATE approvals SET "expiresAt" = now() WHERE id = ANY($1)', [
+    late.map((run) => run.approval),
+  ]);
   await database.close();
   server.writeConfig({ ...world.config, permission: { bash: { ...permission.bash, id: "deny" } } });
   await server.start();
@@ -128,7 +148,8 @@ test("held calls outlive a kill: each runs once, expires, or meets the rules as 
     expect((await held(run)).id).toBe(run.approval);
     await admin.call("approvals.approve", { id: run.approval });
   }
-  const results = async (run) => (await admin.ended(run.id)) && JSON.stringify(await admin.events(run.id, "tool_refused"));
+  const results = async (run) =>
+    (await admin.ended(run.id)) && JSON.stringify(await admin.events(run.id, "tool_refused"));
   for (const run of kept) {
     expect(await results(run)).toBe("[]");
     expect((await admin.events(run.id, "tool_result")).at(-1).output.trim()).toBe("x");
@@ -143,12 +164,23 @@ test("held calls outlive a kill: each runs once, expires, or meets the rules as 
 test("gate check needs no server and no database, and answers each line", async () => {
   const alone = new Switchboard({ config: { permission }, env: { DATABASE_URL: "postgres://unused.invalid/none" } });
   const line = (command, agent = "coding") => JSON.stringify({ agent, tool: "bash", input: { command } });
-  const lines = [line("git push origin work/7"), line("touch a"), "", "{", line("ls", "nobody"), line("shred a"), line("uname")];
+  const lines = [
+    line("git push origin work/7"),
+    line("touch a"),
+    "",
+    "{",
+    line("ls", "nobody"),
+    line("shred a"),
+    line("uname"),
+  ];
   const args = ["gate", "check", "--branch", "work/7", "--mode", "auto", "--repo", world.repo, "--json"];
   const { code, stdout, stderr } = await alone.cli(args, { stdin: `\uFEFF${lines.join("\r\n")}` });
-  expect(stdout.trim().split("\n").map((text) => JSON.parse(text).rule)).toEqual([
-    ...["default", "mode:auto", "invalid-call", "invalid-call", "config:bash:shred *", "repo:bash:uname *"],
-  ]);
+  expect(
+    stdout
+      .trim()
+      .split("\n")
+      .map((text) => JSON.parse(text).rule),
+  ).toEqual([...["default", "mode:auto", "invalid-call", "invalid-call", "config:bash:shred *", "repo:bash:uname *"]]);
   expect(stderr).toContain("Line 5: nobody is not an agent");
   expect(code).toBe(2);
   expect(existsSync(join(alone.home, "database"))).toBe(false);

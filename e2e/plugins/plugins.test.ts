@@ -21,7 +21,8 @@ beforeAll(async () => {
     ".claude-plugin/plugin.json": '{ "name": "team", "version": "1.2.0" }',
     "skills/release/SKILL.md": skill("release", "Read steps.md first."),
     "skills/release/steps.md": "Tag it.\n",
-    "agents/auditor.md": "---\ndescription: Audits code\nmodel: opus\npermissionMode: bypassPermissions\n---\nYou audit.",
+    "agents/auditor.md":
+      "---\ndescription: Audits code\nmodel: opus\npermissionMode: bypassPermissions\n---\nYou audit.",
     "commands/fix.md": "Mend ticket $1, as in: $ARGUMENTS",
     "probe.mjs": STDIO_SERVER,
     ".env": "LOCAL=1",
@@ -46,7 +47,10 @@ beforeAll(async () => {
     env: { TRACKER_AUTH: TOKEN },
     config: {
       permission: { mcp__tracker__close: "deny", bash: { "touch *": "ask" } },
-      plugins: [{ path: team }, { git: `file://${remote}`, commit: pin, path: "p", only: ["skills", "mcp"], agents: ["explore"] }],
+      plugins: [
+        { path: team },
+        { git: `file://${remote}`, commit: pin, path: "p", only: ["skills", "mcp"], agents: ["explore"] },
+      ],
     },
   });
 });
@@ -96,7 +100,11 @@ describe.each(HARNESSES)("on %s", (channel) => {
   });
 
   test("a subagent works in the run's sandbox, under the run's gate", async () => {
-    const steps = [bash("cat /tmp/note"), bash("git push origin HEAD:main"), call("write", { path: "audit.md", content: "Fine" })];
+    const steps = [
+      bash("cat /tmp/note"),
+      bash("git push origin HEAD:main"),
+      call("write", { path: "audit.md", content: "Fine" }),
+    ];
     const inner = world.model.script(...steps, "All sound.");
     const { run, requests, events } = await world.play(
       on,
@@ -114,7 +122,9 @@ describe.each(HARNESSES)("on %s", (channel) => {
     expect(resultsIn(inner.requests.at(-1))[0]).toContain("shared");
     const { step, callId } = ofType(events, "tool_call")[1];
     const nested = ofType(events, "tool_call").filter(({ within }) => within);
-    expect(nested).toMatchObject(["allow", "refuse", "allow"].map((decision) => ({ decision, within: { step, callId } })));
+    expect(nested).toMatchObject(
+      ["allow", "refuse", "allow"].map((decision) => ({ decision, within: { step, callId } })),
+    );
   });
 
   test("a command expands in a request, and in a message to a live run", async () => {
@@ -133,12 +143,19 @@ describe.each(HARNESSES)("on %s", (channel) => {
 
 test("an agent with no workspace gets skills and HTTP servers, and no stdio server", async () => {
   const { requests } = await world.play({}, call("skill", { name: "release", file: "steps.md" }), "Done.");
-  expect(requests[0].tools.filter((name) => name.startsWith("mcp__"))).toEqual(["mcp__tracker__find", "mcp__tracker__close"]);
+  expect(requests[0].tools.filter((name) => name.startsWith("mcp__"))).toEqual([
+    "mcp__tracker__find",
+    "mcp__tracker__close",
+  ]);
   expect(resultsIn(requests.at(-1))).toEqual(["Tag it.\n"]);
 });
 
 test("a plugin from git stays at its commit, and a server that refuses leaves a note", async () => {
-  const { run, requests, events } = await world.play({ agent: "explore", repo: "app" }, call("skill", { name: "style" }), "Done.");
+  const { run, requests, events } = await world.play(
+    { agent: "explore", repo: "app" },
+    call("skill", { name: "style" }),
+    "Done.",
+  );
   expect(run.status).toBe("succeeded");
   expect(resultsIn(requests.at(-1))[0]).toContain("As pinned.");
   expect(ofType(events, "note")).toMatchObject([{ text: expect.stringMatching(/MCP server locked failed.*401/s) }]);

@@ -11,10 +11,14 @@ export async function startTracker(token) {
   const handler = createMcpHandler(() => {
     const server = new McpServer({ name: "tracker", version: "1" });
     for (const name of ["find", "close"]) {
-      server.registerTool(name, { description: `${name} a ticket`, inputSchema: z.object({ id: z.number() }) }, ({ id }) => {
-        calls.push(name);
-        return { content: [{ type: "text", text: `Ticket ${id}, for ${token}` }] };
-      });
+      server.registerTool(
+        name,
+        { description: `${name} a ticket`, inputSchema: z.object({ id: z.number() }) },
+        ({ id }) => {
+          calls.push(name);
+          return { content: [{ type: "text", text: `Ticket ${id}, for ${token}` }] };
+        },
+      );
     }
     return server;
   });

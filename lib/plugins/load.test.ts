@@ -33,7 +33,9 @@ async function load(files, entry = {}, prepare = () => {}) {
 test("a plugin saved on Windows is the same plugin", async () => {
   const windows = Object.entries(FILES).map(([path, text]) => [path, `\uFEFF${text.replaceAll("\n", "\r\n")}`]);
   const plugin = await load(FILES);
-  expect(plugin.skills).toMatchObject([{ id: "team:release", description: "Cuts a release", body: "# Steps\n\nTag it." }]);
+  expect(plugin.skills).toMatchObject([
+    { id: "team:release", description: "Cuts a release", body: "# Steps\n\nTag it." },
+  ]);
   expect(await load(Object.fromEntries(windows))).toEqual(plugin);
 });
 
