@@ -34,7 +34,7 @@ export function Row({ text, facts, actions, children }: RowProps): ReactNode {
   return (
     <li className="relative px-3.5 py-3">
       <div className="flex flex-wrap items-start gap-x-4 gap-y-2">
-        <div className="min-w-0 grow basis-64">
+        <div className="min-w-0 grow basis-48">
           <div dir="auto" className="wrap-anywhere whitespace-pre-line">
             {text}
           </div>

@@ -114,7 +114,7 @@ test("another repo gets nothing, even at the paired path", async () => {
 });
 
 test("install is repeatable, doctor repairs all but a revoke, and uninstall leaves nothing", async () => {
-  const { person, project, coding, credentials, plugin, state } = await machineOf("tidy");
+  const { person, opencode, project, coding, credentials, plugin, state } = await machineOf("tidy");
   const snapshot = async () => [
     await person.call("clients.list"),
     ...[plugin, credentials()].map((file) => statSync(file).mtimeMs),
@@ -125,6 +125,8 @@ test("install is repeatable, doctor repairs all but a revoke, and uninstall leav
     { grants: [{ categories: ["preference", "fact", "project", "instruction"] }] },
   ]);
   expect((await coding("install", "--targets", "opencode")).stdout).toContain("Nothing changed");
+  const withNoVariables = await world.server.cli(["coding", "install"], { env: { HOME: opencode.home }, cwd: project });
+  expect(withNoVariables.stdout).toContain("Nothing changed");
   expect(await snapshot()).toEqual(before);
   expect(statSync(credentials()).mode & 0o777).toBe(0o600);
   expect((await coding("status")).stdout).not.toMatch(new RegExp(`sbc_|/|${basename(project)}`, "i"));

@@ -31,7 +31,7 @@ export default async function MemoryPage({ searchParams }: { searchParams: Promi
   const tabs = VIEWS.map(({ id, label }) => ({ href: `/memory?view=${id}`, label, current: id === current.id }));
   return (
     <div className="max-w-4xl">
-      <PageHeader title="Memory" about="What your agents know about you. Nobody else can read it.">
+      <PageHeader title="Memory" about="What your agents know about you. Only you see it.">
         <a href="/memory/export" download className={buttonClass()}>
           <Download /> Export
         </a>

@@ -50,6 +50,17 @@ const namesOf = (parts: Record<string, boolean>): string[] => Object.keys(parts)
 /** Brings the client, its grant, its credentials and the plugin to how they should be. Answers what it had to change. */
 export async function pair(project: Project, settings: object = {}): Promise<string[]> {
   const before = await readPairing(project);
+  const remote = !!process.env.SWITCHBOARD_URL;
+  // Commands would now go to this machine's own Switchboard, which must not take a working pairing's place.
+  if (before?.remote && !remote) {
+    const answer = await callServer(before, project, "status");
+    const isRefused = answer.ok ? answer.body.categories === 0 : answer.status === 401;
+    if (!isRefused && Object.keys(settings).length === 0) return (await repair(project)) ?? [];
+    throw new Fault(
+      "setup",
+      `This project is paired with ${before.url}. Set SWITCHBOARD_URL and SWITCHBOARD_TOKEN to change that.`,
+    );
+  }
   const plugin = await putPlugin();
   const flags = [
     ...(before ? [`--keep=${hash("sha256", before.token)}`] : []),
@@ -65,7 +76,8 @@ export async function pair(project: Project, settings: object = {}): Promise<str
   );
   const tools = toolsUnder(client);
   const credentials = await putPairing(project, {
-    url: serverUrl(before?.url),
+    url: serverUrl(client.token ? undefined : before?.url),
+    remote,
     client: name,
     token: client.token ?? before?.token ?? "",
     tools,
@@ -82,7 +94,10 @@ export async function repair(project: Project): Promise<string[] | undefined> {
     return client?.grants.some(({ repo }) => repo === null || repo === project.repo) ? pair(project) : undefined;
   }
   // The address moves only to a server that knows this client.
-  const moved = { ...pairing, url: serverUrl(pairing.url) };
+  const moved = {
+    ...pairing,
+    url: pairing.remote && !process.env.SWITCHBOARD_URL ? pairing.url : serverUrl(pairing.url),
+  };
   const here = await callServer(pairing, project, "status");
   const there = here.ok || moved.url === pairing.url ? here : await callServer(moved, project, "status");
   const mended = there.ok ? { ...(here.ok ? pairing : moved), tools: toolsUnder(there.body) } : pairing;

@@ -9,6 +9,8 @@ import { followRepo, projectFolder } from "#memory/repo-identity.ts";
 
 export interface Pairing {
   url: string;
+  /** It was paired through `SWITCHBOARD_URL`. */
+  remote: boolean;
   client: string;
   token: string;
   /** Kept here so that OpenCode starts without asking the server. */
