@@ -1,11 +1,21 @@
 import { secretOf } from "#config/load.ts";
+import { isFault } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
+import { addressOf, isServedByGitHub } from "#github/address.ts";
+import { credentialOf, tokenFrom } from "#github/tokens.ts";
 import { expandPath, type Repo } from "./repos.ts";
 
-async function tokenFor({ config }: Services, repo: Repo): Promise<string | undefined> {
-  if (repo.tokenEnv) return secretOf(config.current, repo.tokenEnv);
-  const onGitHub = URL.parse(repo.url)?.origin === "https://github.com";
-  return onGitHub && config.current.variables.GITHUB_TOKEN ? secretOf(config.current, "GITHUB_TOKEN") : undefined;
+async function tokenFor(services: Services, repo: Repo): Promise<string | undefined> {
+  const config = services.config.current;
+  if (repo.tokenEnv) return secretOf(config, repo.tokenEnv);
+  const credential = credentialOf(config);
+  const address = credential && isServedByGitHub(config, repo.url) && addressOf(config, repo);
+  if (!address) return undefined;
+  // A public repo can be read without the App.
+  return tokenFrom(config, credential, address).catch((error) => {
+    if (!isFault(error) || error.code !== "not_found") throw error;
+    return undefined;
+  });
 }
 
 /** The environment in which the server's git can reach a repo. A credential is never in an argument or a file. */

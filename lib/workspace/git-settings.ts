@@ -2,6 +2,13 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { LiveRun } from "#core/live-run.ts";
 
+declare module "#core/live-run.ts" {
+  interface LiveRun {
+    /** The address that the repo's host knows the requester by. */
+    authorEmail?: string;
+  }
+}
+
 /** git's system config inside the sandbox, so that nothing of ours is written into the checkout. */
 const SETTINGS = `
 [safe]
@@ -22,12 +29,13 @@ export function writeGitSettings(folder: string): string {
 }
 
 /** The requester is the author of a run's commits. */
-export function gitVariables({ requester }: LiveRun): Record<string, string> {
+export function gitVariables({ requester, authorEmail }: LiveRun): Record<string, string> {
   return {
     GIT_CONFIG_SYSTEM: "/etc/gitconfig",
     GIT_TERMINAL_PROMPT: "0",
     GIT_AUTHOR_NAME: requester.name,
-    GIT_AUTHOR_EMAIL: requester.name.includes("@") ? requester.name : `${requester.name}@switchboard.invalid`,
+    GIT_AUTHOR_EMAIL:
+      authorEmail ?? (requester.name.includes("@") ? requester.name : `${requester.name}@switchboard.invalid`),
     GIT_COMMITTER_NAME: "Switchboard",
     GIT_COMMITTER_EMAIL: "bot@switchboard.invalid",
   };

@@ -1,0 +1,53 @@
+import * as fc from "fast-check";
+import { fromMarkdown } from "mdast-util-from-markdown";
+import { expect, test } from "vitest";
+import { afterMention, harmless } from "./markdown.ts";
+
+test.each([
+  ["@switchboard fix it", "fix it"],
+  ["@Switchboard[bot]: agent:ship fix it\r\n", "agent:ship fix it"],
+  ["@switchboard\u00a0fix it", "fix it"],
+  ["Could @switchboard fix `@switchboard`?", "Could fix `@switchboard`?"],
+  ["@switchboard-dev fix it", undefined],
+  ["@switchboard/team look", undefined],
+  ["me@switchboard.test", undefined],
+  ["> @switchboard fix it", undefined],
+  ["```\n@switchboard fix it\n```", undefined],
+  ["<!-- Mention @switchboard for help -->", undefined],
+])("%j asks for %j", (text, asked) => expect(afterMention(text, "switchboard")).toBe(asked));
+
+test("code and addresses are posted as they were written", () => {
+  const text = "Mail a@b.test, since 1 < 2.\n\n```ts\n@Input() x: Array<string> = ![];\n```\n\nUse `@types/node`.";
+  expect(harmless(text)).toBe(text);
+});
+
+test("whatever a model writes, its post holds no mention, image or HTML", () => {
+  const pieces = [
+    "@all",
+    "&#64;all",
+    "![a](b)",
+    "<img src=a>",
+    "<div>",
+    "<!--",
+    "-->",
+    "`",
+    "```",
+    "\n",
+    "\n\n",
+    "    ",
+    "> ",
+    "\\",
+    " ",
+    "x",
+  ];
+  const nodesOf = (node) => [node, ...(node.children ?? []).flatMap(nodesOf)];
+  const isLive = ({ type, value }) =>
+    type === "image" || type === "html" || (type === "text" && /(?<![\w/])@\w/.test(value));
+  fc.assert(
+    fc.property(
+      fc.array(fc.constantFrom(...pieces), { maxLength: 12 }),
+      (parts) => !nodesOf(fromMarkdown(harmless(parts.join("")))).some(isLive),
+    ),
+    { seed: 1, numRuns: 500 },
+  );
+});

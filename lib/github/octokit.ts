@@ -1,0 +1,76 @@
+import { aborted } from "node:util";
+import { App, Octokit as Base, type RequestError } from "octokit";
+import { Fault, isFault, messageOf } from "#core/errors.ts";
+
+const TIMEOUT_MS = 60_000;
+const MAX_WAIT_SECONDS = 60;
+const MAX_RETRIES = 2;
+
+/** A limit that lifts soon is waited out. GitHub did nothing with such a request, so a write may be sent again too. */
+const waitOut = (seconds: number, _request: unknown, _octokit: unknown, retries: number): boolean =>
+  seconds <= MAX_WAIT_SECONDS && retries < MAX_RETRIES;
+
+function explain(error: RequestError, credential: string): Fault {
+  const { status, response, request } = error;
+  if (!response) return new Fault("unavailable", `Cannot reach GitHub: ${messageOf(error)}`);
+  const said = error.message.replace(/ - https:\/\/\S+$/, "").slice(0, 500);
+  const { headers } = response;
+  const isSpent = headers["x-ratelimit-remaining"] === "0";
+  if (status === 429 || (status === 403 && (isSpent || /rate limit/i.test(said)))) {
+    const reset = isSpent ? Number(headers["x-ratelimit-reset"]) - Date.now() / 1000 : 0;
+    const minutes = Math.max(1, Math.ceil((Number(headers["retry-after"]) || reset || 0) / 60));
+    return new Fault("rate_limited", `GitHub's rate limit is reached. Try again in ${minutes} min.`);
+  }
+  if (status === 401) return new Fault("setup", `GitHub rejected ${credential}: ${said}`);
+  if (status === 403) {
+    const needed = headers["x-accepted-github-permissions"];
+    return new Fault("forbidden", `GitHub refused: ${said}${needed ? ` (it needs the permission ${needed})` : ""}`);
+  }
+  if (status === 404 || status === 410)
+    return new Fault("not_found", `GitHub has no ${new URL(request.url).pathname}, or ${credential} may not see it.`);
+  if (status < 500) return new Fault("invalid", `GitHub refused: ${said}`);
+  const doubt = request.method === "GET" ? "" : " The change may have been made: check before you repeat it.";
+  return new Fault("unavailable", `GitHub answered ${status}.${doubt}`);
+}
+
+export interface Connection {
+  baseUrl: string;
+  /** The variable to name when GitHub rejects it. */
+  credential: string;
+  signal?: AbortSignal;
+  onRejected?(): void;
+}
+
+function octokitFor({ baseUrl, credential, signal, onRejected }: Connection): typeof Base {
+  const withFaults = (octokit: Pick<Base, "hook">): undefined =>
+    void octokit.hook.wrap("request", async (send, options) => {
+      // A write that ends in a server error may have happened, so it is never sent again.
+      if (options.method !== "GET") options.request = { ...options.request, retries: 0 };
+      const sending = Promise.resolve(send(options));
+      // Octokit's own pauses do not listen to the signal.
+      const cancelled = signal ? [aborted(signal, sending).then(() => Promise.reject(signal.reason))] : [];
+      return Promise.race([sending, ...cancelled]).catch((error) => {
+        if (isFault(error) || signal?.aborted) throw error;
+        if (error.status === 401) onRejected?.();
+        throw explain(error, credential);
+      });
+    });
+  const timed: typeof fetch = (url, init) =>
+    fetch(url, { ...init, signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]) });
+  return Base.plugin(withFaults).defaults({
+    baseUrl,
+    userAgent: "switchboard",
+    request: { fetch: timed },
+    retry: { retries: MAX_RETRIES, doNotRetry: [400, 401, 403, 404, 405, 409, 410, 422, 429, 451] },
+    // Writes stay a second apart, as GitHub asks. Octokit would hold comments for three.
+    throttle: { onRateLimit: waitOut, onSecondaryRateLimit: waitOut, triggersNotification: () => false },
+  }) as typeof Base;
+}
+
+export function withToken(connection: Connection, token: string): Base {
+  return new (octokitFor(connection))({ auth: token });
+}
+
+export function asApp(connection: Connection, appId: string, privateKey: string): Base {
+  return new App({ appId, privateKey, Octokit: octokitFor(connection) }).octokit as Base;
+}
