@@ -1,0 +1,149 @@
+import { git } from "./files.ts";
+
+const BOT = { login: "switchboard[bot]" };
+const refused = (message) => ({ status: 422, json: { message: "Validation Failed", errors: [{ message }] } });
+
+function paged(address, items, wrap = (page) => page) {
+  const [size, page] = [
+    Number(address.searchParams.get("per_page") ?? 30),
+    Number(address.searchParams.get("page") ?? 1),
+  ];
+  const next = new URL(address);
+  next.searchParams.set("page", page + 1);
+  const headers = page * size < items.length ? { link: `<${next}>; rel="next"` } : {};
+  return { json: wrap(items.slice((page - 1) * size, page * size)), headers };
+}
+
+/** One repo's issues, pull requests and checks, and the part of GitHub's REST API that serves them. */
+export function restRoutes({ name, folder, web }, origin) {
+  const issues = [];
+  const pulls = [];
+  const checks = [];
+  const tryGit = (...args) => {
+    try {
+      return git(folder, ...args);
+    } catch {
+      return undefined;
+    }
+  };
+  const tip = (branch) => tryGit("rev-parse", "--verify", `refs/heads/${branch}`);
+
+  function addIssue(fields) {
+    const number = issues.length + 1;
+    const issue = { number, state: "open", labels: [], user: BOT, html_url: `${web}/issues/${number}`, comments: [] };
+    issues.push(Object.assign(issue, { created_at: new Date().toISOString() }, fields));
+    return issue;
+  }
+
+  /** With `fork`, the commit is in no branch here. */
+  function addPull({ head, base, fork, ...fields }) {
+    const pull = addIssue({ ...fields, reviews: [] });
+    pulls.push(pull);
+    Object.assign(pull, {
+      html_url: `${web}/pull/${pull.number}`,
+      head: { ref: head, repo: { full_name: fork ? "stranger/fork" : name } },
+      base: { ref: base, sha: tip(base) },
+      sync() {
+        const sha = fork ?? tip(head);
+        if (sha !== pull.head.sha) git(folder, "update-ref", `refs/pull/${pull.number}/head`, sha);
+        pull.head.sha = sha;
+        return pull;
+      },
+    });
+    return pull.sync();
+  }
+
+  function review(pull, body) {
+    for (const { path, line } of body.comments ?? []) {
+      const hunks = git(folder, "diff", `${pull.base.ref}...${body.commit_id}`, "--", path).matchAll(
+        /^@@ \S+ \+(\d+)(?:,(\d+))?/gm,
+      );
+      if (![...hunks].some(([, start, count = 1]) => line >= +start && line < +start + +count))
+        return refused("Line could not be resolved");
+    }
+    pull.reviews.push({
+      ...body,
+      user: BOT,
+      state: "COMMENTED",
+      html_url: `${pull.html_url}#review-${pull.reviews.length}`,
+    });
+    return { json: pull.reviews.at(-1) };
+  }
+
+  function contents(path, ref) {
+    const type = tryGit("cat-file", "-t", `${ref}:${path}`);
+    if (type === "blob") {
+      const content = Buffer.from(git(folder, "show", `${ref}:${path}`)).toString("base64");
+      return { json: { type: "file", encoding: "base64", content } };
+    }
+    const entries = type && git(folder, "ls-tree", ref, path ? `${path}/` : ".").split("\n");
+    return (
+      type && {
+        json: entries.map((line) => ({ type: line.includes(" tree ") ? "dir" : "file", path: line.split("\t")[1] })),
+      }
+    );
+  }
+
+  function rest(line, address, body) {
+    const query = (key) => address.searchParams.get(key);
+    const issue = issues[Number(/\/(?:issues|pulls)\/(\d+)/.exec(line)?.[1]) - 1];
+    const pull = issue?.sync?.();
+    const routes = {
+      "GET ": () => ({ json: { full_name: name } }),
+      "GET /issues/N": () => issue && { json: issue },
+      "GET /issues/N/comments": () => issue && paged(address, issue.comments),
+      "POST /issues/N/comments": () =>
+        issue?.comments.push({ ...body, user: BOT, html_url: issue.html_url }) && {
+          status: 201,
+          json: issue.comments.at(-1),
+        },
+      "GET /pulls": () =>
+        paged(
+          address,
+          pulls.filter((one) => one.state === "open" && `acme:${one.head.ref}` === query("head")),
+        ),
+      "POST /pulls": () => {
+        if (!tip(body.head) || !tip(body.base)) return refused("invalid");
+        if (pulls.some((one) => one.state === "open" && one.head.ref === body.head))
+          return refused("A pull request already exists");
+        return { status: 201, json: addPull(body) };
+      },
+      "GET /pulls/N": () => pull && { json: pull },
+      "PATCH /pulls/N": () => pull && { json: Object.assign(pull, body) },
+      "GET /pulls/N/reviews": () => pull && paged(address, pull.reviews),
+      "POST /pulls/N/reviews": () => pull && review(pull, body),
+      "GET /pulls/N/comments": () =>
+        pull &&
+        paged(
+          address,
+          pull.reviews.flatMap((one) => one.comments ?? []),
+        ),
+      "GET /pulls/N/files": () => {
+        const range = `${pull.base.ref}...${pull.head.sha}`;
+        const names = git(folder, "diff", "--name-only", range).split("\n");
+        return paged(
+          address,
+          names.map((filename) => ({
+            filename,
+            status: "modified",
+            patch: git(folder, "diff", range, "--", filename),
+          })),
+        );
+      },
+      "GET /commits/N/check-runs": () =>
+        paged(address, checks, (page) => ({ total_count: checks.length, check_runs: page })),
+      "GET /commits/N/status": () => ({ json: { statuses: [] } }),
+      "GET /actions/jobs/N/logs": () => ({ status: 302, headers: { location: `${origin}/logs` } }),
+      "GET /search/code": () => {
+        const found = tryGit("grep", "-lF", query("q").replace(/repo:\S+ /, ""), "HEAD")?.split("\n") ?? [];
+        const items = found.map((hit) => ({ path: hit.slice("HEAD:".length), repository: { full_name: name } }));
+        return paged(address, items, (page) => ({ total_count: items.length, items: page }));
+      },
+    };
+    const [, path] = /^GET \/contents\/?(.*)/.exec(line) ?? [];
+    if (path !== undefined) return contents(path, query("ref") ?? "HEAD");
+    return routes[line.replace(/\/(\d+|[0-9a-f]{40})(?=\/|$)/, "/N")]?.();
+  }
+
+  return { issues, pulls, checks, addIssue, addPull, rest };
+}

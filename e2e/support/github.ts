@@ -1,0 +1,127 @@
+import { spawn } from "node:child_process";
+import { createHmac, createVerify, generateKeyPairSync, randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { createRepo, git, scratchFolder } from "./files.ts";
+import { restRoutes } from "./github-rest.ts";
+
+export const WEBHOOK_SECRET = "a secret with spaces";
+
+/**
+ * A GitHub Enterprise server with one App: its REST API, over real bare repos that `git http-backend` serves.
+ * The `emulate` package keeps its branches apart from git, so a push could not move a pull request there.
+ */
+export async function startGitHub() {
+  const root = scratchFolder("github");
+  const keys = generateKeyPairSync("rsa", { modulusLength: 2048 });
+  const repos = new Map();
+  /** The repo that each token is for. */
+  const tokens = new Map();
+  const requests = [];
+  const traps = [];
+
+  function isApp(jwt = "") {
+    const [head, claims, signature = ""] = jwt.split(".");
+    return createVerify("RSA-SHA256").update(`${head}.${claims}`).verify(keys.publicKey, signature, "base64url");
+  }
+
+  async function serveGit(request, response, address, repo, body) {
+    const [, token] = String(Buffer.from(request.headers.authorization?.slice(6) ?? "", "base64")).split(":");
+    if (!repo || tokens.get(token) !== repo.name) return response.writeHead(401, { "www-authenticate": "Basic" }).end();
+    for (const pull of repo.pulls) pull.sync();
+    const env = {
+      ...{ PATH: process.env.PATH, GIT_PROJECT_ROOT: root, GIT_HTTP_EXPORT_ALL: "1", REMOTE_USER: "app" },
+      ...{ REQUEST_METHOD: request.method, PATH_INFO: address.pathname, QUERY_STRING: address.search.slice(1) },
+      CONTENT_TYPE: request.headers["content-type"],
+      HTTP_CONTENT_ENCODING: request.headers["content-encoding"],
+      GIT_PROTOCOL: request.headers["git-protocol"],
+    };
+    const backend = spawn("git", ["http-backend"], { env });
+    backend.stdin.on("error", () => {}).end(body);
+    const output = await buffer(backend.stdout);
+    const split = output.indexOf("\r\n\r\n");
+    const { Status = "200", ...headers } = Object.fromEntries(
+      output
+        .toString("latin1", 0, split)
+        .split("\r\n")
+        .map((line) => line.split(": ")),
+    );
+    response.writeHead(Number.parseInt(Status, 10), headers).end(output.subarray(split + 4));
+  }
+
+  function answer(line, address, token, body) {
+    const named = /\/repos\/(\w+\/\w+)/.exec(line)?.[1] ?? /repo:(\S+)/.exec(address.searchParams.get("q"))?.[1];
+    if (line.endsWith("/installation") || line.endsWith("/access_tokens")) {
+      if (!isApp(token)) return { status: 401, json: { message: "A JSON web token could not be decoded" } };
+      if (named) return repos.has(named) && { json: { id: 7 } };
+      const minted = `ghs_${randomUUID()}`;
+      tokens.set(minted, `acme/${body.repositories}`);
+      return { status: 201, json: { token: minted, expires_at: new Date(Date.now() + 3600_000) } };
+    }
+    if (!tokens.has(token)) return { status: 401, json: { message: "Bad credentials" } };
+    return tokens.get(token) === named && repos.get(named).rest(line.replace(`/repos/${named}`, ""), address, body);
+  }
+
+  const server = createServer(async (request, response) => {
+    const address = new URL(request.url, url);
+    const bytes = await buffer(request);
+    const [, name] = /^\/(\w+\/\w+)\.git\//.exec(address.pathname) ?? [];
+    if (name) return serveGit(request, response, address, repos.get(name), bytes);
+    if (address.pathname === "/logs") return response.end(github.log);
+
+    const line = `${request.method} ${decodeURIComponent(address.pathname.replace("/api/v3", ""))}`;
+    const body = bytes.length > 0 ? JSON.parse(bytes) : undefined;
+    requests.push({ line, body });
+    const act = () => answer(line, address, request.headers.authorization?.split(" ")[1], body);
+    const at = traps.findIndex(({ pattern }) => pattern.test(line));
+    const result = await (at === -1 ? act() : traps.splice(at, 1)[0].handle(act));
+    const { status = 200, json, headers } = result || { status: 404, json: { message: "Not Found" } };
+    response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(json));
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const url = `http://127.0.0.1:${server.address().port}`;
+
+  const github = {
+    url,
+    requests,
+    tokens,
+    /** What every job's log holds. */
+    log: "",
+    env: {
+      GITHUB_API_URL: `${url}/api/v3`,
+      GITHUB_APP_ID: "1",
+      // On one line, as a variable often holds it.
+      GITHUB_APP_PRIVATE_KEY: keys.privateKey.export({ type: "pkcs1", format: "pem" }).replaceAll("\n", "\\n"),
+      GITHUB_WEBHOOK_SECRET: WEBHOOK_SECRET,
+    },
+    /** `clone` is a checkout to push from, and `folder` the bare repo. */
+    addRepo(name, files, branch = "main") {
+      const clone = createRepo(files, branch);
+      const folder = join(root, `${name}.git`);
+      git(root, "clone", "-q", "--bare", clone, folder);
+      git(clone, "remote", "add", "origin", folder);
+      const repo = { id: 100 + repos.size, name, folder, clone, url: `${url}/${name}.git`, web: `${url}/${name}` };
+      repos.set(name, Object.assign(repo, restRoutes(repo, url)));
+      return repo;
+    },
+    /** Handles the next request whose method and path match. `act` does what GitHub would have. */
+    once: (pattern, handle) => void traps.push({ pattern, handle }),
+    close: () => server.close().closeAllConnections(),
+  };
+  return github;
+}
+
+/** Sends a webhook as GitHub does. */
+export async function deliver(server, event, payload, { secret = WEBHOOK_SECRET, asForm = false } = {}) {
+  const json = JSON.stringify(payload);
+  const body = asForm ? String(new URLSearchParams({ payload: json })) : json;
+  const headers = {
+    "x-github-event": event,
+    "x-github-delivery": randomUUID(),
+    "x-hub-signature-256": `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`,
+  };
+  const response = await fetch(`${server.url}/api/github/webhook`, { method: "POST", headers, body });
+  return { status: response.status, ...(await response.json()) };
+}

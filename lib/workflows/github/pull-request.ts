@@ -1,0 +1,61 @@
+import type { EventData } from "#core/events.ts";
+import type { Services } from "#core/services.ts";
+import { credentialsFor } from "#git/credentials.ts";
+import { git } from "#git/git.ts";
+import { type Mirror, withMirror } from "#git/mirror.ts";
+import { isAddress } from "#github/address.ts";
+import type { GitHub } from "#github/client.ts";
+import { harmless, signed } from "#github/markdown.ts";
+import { getPull, toLink } from "#github/pulls.ts";
+import { runUrl } from "#runs/view.ts";
+import { pullOfThread } from "./threads.ts";
+
+interface Author {
+  id: string;
+  threadId: string;
+  requester: { name: string };
+}
+
+/** Markdown that is safe to post, with a link to its run. */
+export function postOf(services: Services, run: Author, markdown: string, key: string = run.id): string {
+  return signed(key, markdown, { url: runUrl(services, run.id), requester: run.requester.name });
+}
+
+/** Brings a pull request's commits into the mirror, a fork's included. Answers its head. */
+export async function fetchPull(services: Services, { folder, repo }: Mirror, number: number): Promise<string> {
+  const ref = `refs/pull/${number}/head`;
+  const env = await credentialsFor(services, repo);
+  return withMirror(folder, async () => {
+    await git(folder, ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", repo.url, `+${ref}:${ref}`], {
+      env,
+    });
+    return String(await git(folder, ["rev-parse", ref])).trim();
+  });
+}
+
+/** Work that was asked for on a pull request goes on top of it, where its branch is in this repo. */
+async function baseOf(github: GitHub, { defaultBranch }: Mirror, threadId: string): Promise<string> {
+  const number = pullOfThread(threadId);
+  if (!number) return defaultBranch;
+  const { head, base, state } = await getPull(github, number);
+  return state === "open" && isAddress(github.at, head.repo?.full_name ?? "") ? head.ref : base.ref;
+}
+
+export interface Proposal {
+  branch: string;
+  title: string;
+  body: string;
+  draft?: boolean;
+}
+
+export async function createPull(
+  services: Services,
+  github: GitHub,
+  mirror: Mirror,
+  run: Author,
+  { branch, title, body, draft }: Proposal,
+): Promise<EventData["pull_request"]> {
+  const base = await baseOf(github, mirror, run.threadId);
+  const post = postOf(services, run, harmless(body));
+  return toLink((await github.rest.pulls.create({ ...github.at, head: branch, base, title, body: post, draft })).data);
+}

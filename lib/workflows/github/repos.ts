@@ -1,0 +1,40 @@
+import { Fault } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
+import { notOneOf } from "#core/suggest.ts";
+import type { ToolContext } from "#core/tool.ts";
+import { listRepos, type Repo } from "#git/repos.ts";
+import { addressOf, isAddress } from "#github/address.ts";
+import { connect, type GitHub, isConnected } from "#github/client.ts";
+import { credentialOf } from "#github/tokens.ts";
+
+/** The registered repos that GitHub's API can be asked about. */
+export async function connectedRepos(services: Services): Promise<Repo[]> {
+  return (await listRepos(services)).filter((repo) => isConnected(services.config.current, repo));
+}
+
+export async function repoByFullName(services: Services, fullName: string): Promise<Repo | undefined> {
+  const config = services.config.current;
+  return (await listRepos(services)).find((repo) => isAddress(addressOf(config, repo), fullName));
+}
+
+/** Says without a query that there are none, which keeps a run's start quick where GitHub is not used. */
+export function mayHaveRepos({ config: { current } }: Services): boolean {
+  return !!credentialOf(current) || Object.values(current.repos).some((repo) => repo.tokenEnv);
+}
+
+/** The API of the repo that a tool call names, or else of the run's own. */
+export async function reposApi(context: ToolContext, named?: string): Promise<GitHub> {
+  const { db, run, config, signal } = context;
+  const repos = await connectedRepos(context);
+  const { repo: own } = await db.thread.findUniqueOrThrow({ where: { id: run.threadId } });
+  const wanted = named ?? own ?? (repos.length === 1 ? repos[0]?.name : undefined);
+  const names = repos.map(({ name }) => name);
+  if (wanted === undefined) throw new Fault("invalid", `Name the repo: one of ${names.join(", ")}.`);
+  const repo =
+    repos.find(({ name }) => name === wanted) ?? repos.find((one) => isAddress(addressOf(config.current, one), wanted));
+  if (!repo) throw new Fault("forbidden", notOneOf(wanted, "a registered repo on GitHub", "registered ones", names));
+  // Anyone can write in an issue, and the reply is posted there.
+  if (repo.name !== own && (await db.run.count({ where: { threadId: run.threadId, surface: "github" } })) > 0)
+    throw new Fault("forbidden", `This thread answers on GitHub, so it may read only its own repo, ${own}.`);
+  return connect(config.current, repo, signal);
+}

@@ -1,0 +1,91 @@
+import { Fault, messageOf } from "#core/errors.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import type { Services } from "#core/services.ts";
+import { git } from "#git/git.ts";
+import type { Mirror } from "#git/mirror.ts";
+import { isAddress } from "#github/address.ts";
+import { connect, type GitHub, isConnected } from "#github/client.ts";
+import { findPull, getPull, type Pull, toLink } from "#github/pulls.ts";
+import { fetchPull } from "../github/pull-request.ts";
+import { pullOfThread } from "../github/threads.ts";
+import { changeOf } from "./change.ts";
+import { newest, type Pinned } from "./events.ts";
+import { type Branches, noBranch, type Subject, subjectIn } from "./subject.ts";
+
+const HEADS = "refs/heads/";
+
+function branchesOf({ refs, defaultBranch }: Mirror): Branches {
+  const names = [...refs.keys()].filter((ref) => ref.startsWith(HEADS)).map((ref) => ref.slice(HEADS.length));
+  return { names: new Set(names), defaultBranch };
+}
+
+/** What a thread is about: the pull request that it began on, what its last run reviewed, or its own branch. */
+async function subjectOfThread({ db }: Services, run: LiveRun, mirror: Mirror): Promise<Subject | undefined> {
+  const pull = pullOfThread(run.threadId);
+  if (pull) return { pull };
+  const where = { threadId: run.threadId, parentId: null, id: { lt: run.id } };
+  const last = await db.run.findFirst({ where, orderBy: { id: "desc" }, select: { id: true } });
+  const before = last && (await newest(db, last.id, "review_pinned"));
+  if (before?.change)
+    return before.pull ? { pull: before.pull.number } : { branch: before.branch, base: before.change.baseBranch };
+  return run.branch && mirror.refs.has(HEADS + run.branch) ? { branch: run.branch } : undefined;
+}
+
+async function subjectOf(services: Services, run: LiveRun, mirror: Mirror, onGitHub: boolean): Promise<Subject> {
+  const branches = branchesOf(mirror);
+  const said = subjectIn(run.request, branches);
+  if (!said.guess && (said.branch ?? said.pull)) return said;
+  const ofThread = await subjectOfThread(services, run, mirror);
+  if (ofThread) return { ...ofThread, base: said.base ?? ofThread.base };
+  if (said.unknown && !(await git(mirror.folder, ["ls-tree", mirror.head, "--", said.unknown]).catch(() => "")).length)
+    throw noBranch(said.unknown, branches);
+  return said.pull && !onGitHub ? {} : said;
+}
+
+async function pullOf(run: LiveRun, github: GitHub | undefined, subject: Subject): Promise<Pull | undefined> {
+  if (subject.pull) {
+    if (!github) throw new Fault("invalid", "This repo is not connected to GitHub. Name a branch to review.");
+    if (subject.fullName && !isAddress(github.at, subject.fullName))
+      throw new Fault("invalid", `That pull request is in ${subject.fullName}, which is not this thread's repo.`);
+    return getPull(github, subject.pull);
+  }
+  if (!github || !subject.branch) return undefined;
+  return findPull(github, subject.branch).catch(async (error) => {
+    await run.record({ type: "note", text: `Reviewing the branch without its pull request. ${messageOf(error)}` });
+    return undefined;
+  });
+}
+
+async function pin(services: Services, run: LiveRun, mirror: Mirror, ref: string | null): Promise<Pinned> {
+  const config = services.config.current;
+  const onGitHub = isConnected(config, mirror.repo);
+  const subject = await subjectOf(services, run, mirror, onGitHub);
+  const isWhole = !subject.pull && (subject.branch ?? mirror.defaultBranch) === mirror.defaultBranch;
+  if (isWhole && !subject.base) return { branch: mirror.defaultBranch, head: ref ?? mirror.head };
+
+  const pull = await pullOf(run, onGitHub ? await connect(config, mirror.repo, run.signal) : undefined, subject);
+  const branch = subject.branch ?? pull?.head.ref ?? mirror.defaultBranch;
+  const tip = subject.pull ? await fetchPull(services, mirror, subject.pull) : mirror.refs.get(HEADS + branch);
+  if (!tip) throw noBranch(branch, branchesOf(mirror));
+  const pinned = { branch, head: ref ?? tip, pull: pull && toLink(pull) };
+
+  const base = subject.base ?? pull?.base.ref ?? mirror.defaultBranch;
+  // Once a pull request is merged, its base branch holds the change.
+  const commit = pull?.state === "closed" && !subject.base ? pull.base.sha : mirror.refs.get(HEADS + base);
+  if (!commit) throw new Fault("not_found", `There is no branch ${base} to compare with.`);
+  return { ...pinned, change: await changeOf(mirror.folder, pinned, { branch: base, commit }) };
+}
+
+/** Fixes what a review judges, once. Answers the commit to check out. */
+export async function pinReview(services: Services, run: LiveRun, mirror: Mirror, ref: string | null): Promise<string> {
+  const known = await newest(services.db, run.id, "review_pinned");
+  // It may be resuming on a node whose mirror lacks the commits.
+  if (known?.pull) await fetchPull(services, mirror, known.pull.number);
+  if (known) return known.head;
+  const pinned = await pin(services, run, mirror, ref);
+  await run.record(
+    { type: "review_pinned", ...pinned },
+    ...(pinned.pull ? [{ type: "pull_request" as const, ...pinned.pull }] : []),
+  );
+  return pinned.head;
+}

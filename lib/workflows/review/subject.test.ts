@@ -1,0 +1,31 @@
+import { expect, test } from "vitest";
+import { subjectIn } from "./subject.ts";
+
+const branches = {
+  names: new Set(["trunk", "feature/sum", "fix-cache", "docs", "release/1.2"]),
+  defaultBranch: "trunk",
+};
+
+test.each([
+  ["Review feature/sum.", { branch: "feature/sum" }],
+  ["review the branch “docs”", { branch: "docs" }],
+  ["Is origin/fix-cache safe? Mind the docs", { branch: "fix-cache", guess: false }],
+  ["Review feature/sum against the branch release/1.2", { branch: "feature/sum", base: "release/1.2" }],
+  ["Review release/1.2...feature/sum", { branch: "feature/sum", base: "release/1.2" }],
+  ["Review fix-cache, which fixes #4", { branch: "fix-cache" }],
+  ["Review PR#12 for off-by-one faults", { pull: 12 }],
+  ["review #12", { pull: 12 }],
+  ["See https://github.com/acme/api/pull/7/files", { pull: 7, fullName: "acme/api" }],
+  ["Are the docs right?", { branch: "docs", guess: true }],
+  ["What of #3?", { pull: 3, guess: true }],
+  ["Review src/sum.js", { unknown: "src/sum.js" }],
+  ["Review this branch end-to-end", {}],
+  ["Review fix-cache, and check that it guards against SQL-injection", { branch: "fix-cache" }],
+])("%s", (request, subject) => expect(subjectIn(request, branches)).toEqual(subject));
+
+test.each([
+  ["Review branch feature/smu", "did you mean feature/sum?"],
+  ["Review feature/sum against main", "no branch main to compare with"],
+  ["Review feature/sum against no-such-base", "no branch no-such-base to compare with"],
+  ["Compare feature/sum with fix-cache", "Say which"],
+])("%s is refused", (request, message) => expect(() => subjectIn(request, branches)).toThrow(message));

@@ -1,0 +1,96 @@
+import { Fault } from "#core/errors.ts";
+import { didYouMean } from "#core/suggest.ts";
+
+export interface Subject {
+  branch?: string;
+  pull?: number;
+  /** `owner/name`, where a link gave the pull request. */
+  fullName?: string;
+  base?: string;
+  /** The request's words may only happen to match, so what its thread is about comes first. */
+  guess?: boolean;
+  /** A word after "review" that is no branch. It is a fault unless it is a path. */
+  unknown?: string;
+}
+
+export interface Branches {
+  names: ReadonlySet<string>;
+  defaultBranch: string;
+}
+
+const LINK = /https?:\/\/[^\s/]+\/([\w-]+\/[\w.-]+)\/pull\/(\d{1,9})\b/;
+const PULL = /\b(?:pull request|pull|pr)\s*#?(\d{1,9})\b|\breview\s+#(\d{1,9})\b/i;
+const BASE_WORDS = ["against", "into", "onto", "base", "vs"];
+const MAX_WORDS = 2000;
+
+interface Word {
+  name: string;
+  /** The word before it, passing over "the". */
+  after: string;
+  /** Quoted, or spelt as no plain word is. */
+  distinct: boolean;
+}
+
+const bare = (word = ""): string => word.slice(0, 300).replace(/^[`'"“‘(*]+|[`'"”’)*.,:;!?]+$/g, "");
+
+function wordsOf(request: string, { names }: Branches): Word[] {
+  const raw = request.split(/\s+/, MAX_WORDS).flatMap((word) => {
+    const [base = "", head] = word.split(/\.{2,3}/);
+    if (head && names.has(bare(head))) return ["branch", head, "against", base];
+    return /^the$/i.test(word) ? [] : [word];
+  });
+  return raw.map((word, index) => {
+    const name = names.has(bare(word)) ? bare(word) : bare(word).replace(/^(origin|refs\/heads)\//, "");
+    const [before, second] = [bare(raw[index - 1]).toLowerCase(), bare(raw[index - 2]).toLowerCase()];
+    // "against branch x" names a base, and "this branch" names nothing.
+    const isQualified = before === "branch" && [...BASE_WORDS, "this", "my", "your", "our"].includes(second);
+    const endsSentence = /[.!?]$/.test(raw[index - 1] ?? "");
+    return { name, after: endsSentence ? "" : isQualified ? second : before, distinct: /^[`"“]|\w[/_-]\w/.test(word) };
+  });
+}
+
+export function noBranch(name: string, { names }: Branches): Fault {
+  return new Fault("not_found", `There is no branch ${name} to review${didYouMean(name, [...names]) || "."}`);
+}
+
+/** What a request asks to have reviewed, as far as its words say. */
+export function subjectIn(request: string, branches: Branches): Subject {
+  const text = request.slice(0, 20_000);
+  const words = wordsOf(text, branches);
+  const exists = ({ name }: Word): boolean => branches.names.has(name);
+
+  const bases = words.filter(({ after }) => BASE_WORDS.includes(after));
+  const base = bases.find(exists)?.name;
+  // "Against" is an ordinary word too. It names a base where it follows what is to be reviewed.
+  const lost = bases.find((word) => {
+    const before = words[words.indexOf(word) - 2];
+    const isBase = word.after === "base" || (before && (exists(before) || /\d$/.test(before.name)));
+    return isBase && (word.distinct || /^(main|master|trunk|develop)$/.test(word.name));
+  });
+  if (lost && !base) throw new Fault("not_found", `There is no branch ${lost.name} to compare with.`);
+
+  const [, fullName, linked] = LINK.exec(text) ?? [];
+  if (linked) return { pull: Number(linked), fullName, base };
+  const others = words.filter((word) => !bases.includes(word));
+  const marked = others.filter(({ after }) => after === "branch" || after === "review");
+  const named = marked.find(exists);
+  if (named) return { branch: named.name, base };
+  const [, spelt, hashed] = PULL.exec(text) ?? [];
+  if (spelt ?? hashed) return { pull: Number(spelt ?? hashed), base };
+
+  const missing = marked.find(({ after, distinct }) => after === "branch" && distinct);
+  if (missing) throw noBranch(missing.name, branches);
+  const found = others.filter((word) => exists(word) && word.name !== branches.defaultBranch);
+  const sure = found.filter(({ distinct }) => distinct);
+  const candidates = [...new Set((sure.length > 0 ? sure : found).map(({ name }) => name))];
+  if (candidates.length > 1)
+    throw new Fault(
+      "invalid",
+      `This names ${candidates.join(" and ")}. Say which, as in "review branch ${candidates[0]}".`,
+    );
+  if (candidates[0]) return { branch: candidates[0], base, guess: sure.length === 0 };
+
+  const number = /(?<!\w)#(\d{1,9})\b/.exec(text)?.[1];
+  if (number) return { pull: Number(number), base, guess: true };
+  return { base, unknown: marked.find(({ name }) => /^[\w.-]+\/[\w./-]+$/.test(name))?.name };
+}

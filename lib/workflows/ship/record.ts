@@ -1,0 +1,35 @@
+import { type NewEvent, ofType, type RunEvent } from "#core/events.ts";
+
+export const MAX_ROUNDS = 3;
+
+export type Role = "coding" | "review";
+
+declare module "#core/events.ts" {
+  interface EventData {
+    /** A ship run started a child. Written with the child's row, so neither exists without the other. */
+    ship_step: { round: number; role: Role };
+  }
+}
+
+/** Whether the rounds have run out. They count afresh from a person's last message. */
+export function isOutOfRounds(events: readonly RunEvent[]): boolean {
+  const since = events.slice(events.findLastIndex(({ type }) => type === "delivered") + 1);
+  return ofType(since, "ship_step").filter(({ role }) => role === "review").length >= MAX_ROUNDS;
+}
+
+const label = ({ round, role }: { round: number; role: Role }): string =>
+  `Round ${round}: ${role === "review" ? "review" : round === 1 ? "code" : "fix"}`;
+
+export function progress(events: readonly RunEvent[], doing?: { round: number; role: Role }): NewEvent {
+  const done = ofType(events, "ship_step").map((step) => ({ text: label(step), status: "done" as const }));
+  return { type: "checklist", items: doing ? [...done, { text: label(doing), status: "doing" }] : done };
+}
+
+/** What goes in the record when the next child starts. */
+export function stepEvents(events: readonly RunEvent[], role: Role): NewEvent[] {
+  const round = (ofType(events, "ship_step").at(-1)?.round ?? 0) + (role === "coding" ? 1 : 0);
+  const step = { round, role };
+  return [{ type: "ship_step", ...step }, { type: "note", text: label(step) }, progress(events, step)];
+}
+
+export const delivery = ({ id }: { id: string }): NewEvent => ({ type: "delivered", id });

@@ -1,0 +1,109 @@
+import { messageOf } from "#core/errors.ts";
+import { type EventData, type NewEvent, ofType, type RunEvent } from "#core/events.ts";
+import { toFault } from "#core/http.ts";
+import type { Services } from "#core/services.ts";
+import { headline } from "#core/text.ts";
+import type { Run } from "#db/generated/client.ts";
+import { type Mirror, refreshMirror } from "#git/mirror.ts";
+import { getRepo } from "#git/repos.ts";
+import { connect, isConnected } from "#github/client.ts";
+import { findPull, toLink } from "#github/pulls.ts";
+import { append } from "#record/append.ts";
+import { readEvents } from "#record/read.ts";
+import type { Outcome } from "#runs/finish.ts";
+import { undelivered } from "#runs/follow-ups.ts";
+import type { RunRow } from "#runs/view.ts";
+import { createPull } from "../github/pull-request.ts";
+import { findingLine, isApproval, newest, type Verdict } from "../review/events.ts";
+import { isOutOfRounds, progress } from "./record.ts";
+import { passOn, startCoding, startReview } from "./steps.ts";
+
+/** Where a ship run stands. All of it is read from the database, so any worker can take the next step. */
+interface State {
+  services: Services;
+  ship: RunRow;
+  events: RunEvent[];
+  /** Oldest first: a coder, its reviewer, a coder, and so on. */
+  children: Run[];
+}
+
+const failed = (error: string): Outcome => ({ status: "failed", error });
+
+async function record({ services, ship }: State, ...events: NewEvent[]): Promise<void> {
+  await append(services, ship.id, { events, attempt: ship.attempt });
+}
+
+async function mirrorOf({ services, ship }: State): Promise<Mirror> {
+  return refreshMirror(services, await getRepo(services, ship.repo ?? ""));
+}
+
+/** The branch's pull request, opened if GitHub has none. Asking first is what keeps a restart from opening two. */
+async function ensurePull(state: State, mirror: Mirror): Promise<EventData["pull_request"] | undefined> {
+  const { services, ship, events, children } = state;
+  const known = ofType(events, "pull_request").at(-1);
+  if (known || !isConnected(services.config.current, mirror.repo)) return known;
+  const github = await connect(services.config.current, mirror.repo);
+  const proposal = { branch: ship.branch ?? "", title: headline(ship.request, 100), body: children[0]?.reply ?? "" };
+  const open = await findPull(github, proposal.branch);
+  const pull = open ? toLink(open) : await createPull(services, github, mirror, ship, proposal);
+  await record(state, { type: "pull_request", ...pull });
+  return pull;
+}
+
+async function afterCoding(state: State, coder: Run): Promise<Outcome | undefined> {
+  const { services, ship, events, children } = state;
+  const mirror = await mirrorOf(state);
+  const head = mirror.refs.get(`refs/heads/${ship.branch}`);
+  if (!head && undelivered(events).length > 0) return startCoding(services, ship, events);
+  if (!head) return failed(`The coder pushed nothing, so there is nothing to review. It said:\n\n${coder.reply}`);
+  // The review does not need it, and the end tries again.
+  await ensurePull(state, mirror).catch((error) =>
+    record(state, { type: "note", text: `Could not open the pull request yet. ${toFault(error).message}` }),
+  );
+  const before = children.at(-2);
+  const earlier = before && (await newest(services.db, before.id, "verdict"));
+  return startReview(services, ship, events, { head, coder, earlier });
+}
+
+async function conclude(state: State, reviewer: Run, verdict: Verdict): Promise<Outcome> {
+  const { ship, events } = state;
+  const rounds = ofType(events, "ship_step").at(-1)?.round;
+  const judged = [verdict.summary, verdict.findings.map(findingLine).join("\n")].join("\n\n").trim();
+  const branch = `\`${ship.branch}\` at ${reviewer.ref?.slice(0, 7)}`;
+  await record(state, progress(events));
+  const pull = await mirrorOf(state)
+    .then((mirror) => ensurePull(state, mirror))
+    .catch((error) => toFault(error));
+  const where = pull && "url" in pull ? `Pull request #${pull.number} (${pull.url})` : `The branch ${branch}`;
+  if (!isApproval(verdict)) return failed(`${where} is not approved after ${rounds} rounds. Still open:\n\n${judged}`);
+  if (pull instanceof Error)
+    return failed(`${where} passed review, but its pull request could not be opened. ${messageOf(pull)}`);
+  return {
+    status: "succeeded",
+    reply: `${where} passed review in round ${rounds}, and is ready for a person.\n\n${judged}`,
+  };
+}
+
+async function afterReview(state: State, reviewer: Run): Promise<Outcome | undefined> {
+  const { services, ship, events } = state;
+  const verdict = await newest(services.db, reviewer.id, "verdict");
+  if (!verdict) return failed("The reviewer gave no verdict.");
+  const isApproved = isApproval(verdict);
+  if (undelivered(events).length === 0 && (isApproved || isOutOfRounds(events)))
+    return conclude(state, reviewer, verdict);
+  return startCoding(services, ship, events, isApproved ? undefined : verdict);
+}
+
+/** Takes the next step of code, review, fix. While a child works it answers nothing, and is woken when that ends. */
+export async function ship(services: Services, run: RunRow): Promise<Outcome | undefined> {
+  const events = await readEvents(services.db, run.id);
+  const children = await services.db.run.findMany({ where: { parentId: run.id }, orderBy: { createdAt: "asc" } });
+  const state = { services, ship: run, events, children };
+  const [child, step] = [children.at(-1), ofType(events, "ship_step").at(-1)];
+
+  if (child && !child.endedAt) return void (step?.role === "coding" && (await passOn(services, run, events, child)));
+  if (run.stop || child?.status === "stopped") return { status: "stopped", reply: child?.reply ?? undefined };
+  if (!child || !step) return startCoding(services, run, events);
+  if (child.status === "failed") return failed(`The ${step.role} run of round ${step.round} failed: ${child.error}`);
+  return step.role === "coding" ? afterCoding(state, child) : afterReview(state, child);
+}

@@ -1,0 +1,79 @@
+import { z } from "zod";
+import { command } from "#core/command.ts";
+import { ofType, type RunEvent } from "#core/events.ts";
+import { toEvent } from "#record/read.ts";
+import { runId } from "#runs/request.ts";
+import { getVisibleRun, type RunView, toView, withNames } from "#runs/view.ts";
+import { presetOf } from "./children/start.ts";
+import { isApproval, type Pinned, type Verdict } from "./review/events.ts";
+
+export interface Judged extends Verdict {
+  approved: boolean;
+}
+
+export interface ChildView {
+  run: RunView;
+  /** The commit that it reviewed. */
+  head: string | null;
+  verdict?: Judged;
+}
+
+export interface WorkflowView {
+  isShip: boolean;
+  parent?: RunView;
+  children: ChildView[];
+  pull?: { number: number; url: string };
+  review?: Pinned & { verdict?: Judged };
+}
+
+function judge(events: RunEvent[]): Judged | undefined {
+  const verdict = ofType(events, "verdict").at(-1);
+  return verdict && { ...verdict, approved: isApproval(verdict) };
+}
+
+export const workflowView = command({
+  name: "runs.workflow",
+  summary: "A run's parent, children, pull request and review",
+  internal: true,
+  input: z.strictObject({ id: runId }),
+  async run(context, { id }): Promise<WorkflowView> {
+    const run = await getVisibleRun(context, id);
+    // A parent and its children share a requester and a channel, so whoever sees one sees all.
+    const family = await context.db.run.findMany({
+      where: { OR: [{ parentId: id }, { id: run.parentId ?? "" }] },
+      orderBy: { createdAt: "asc" },
+      include: withNames,
+    });
+    const children = family.filter(({ parentId }) => parentId === id);
+    const parent = family.find((one) => one.id === run.parentId);
+    const sameBranch = { threadId: run.threadId, preset: { path: ["identity"], equals: "write" } };
+    const rows = await context.db.event.findMany({
+      where: {
+        OR: [
+          { runId: id, type: { in: ["review_pinned", "verdict", "pull_request"] } },
+          { runId: { in: children.map((child) => child.id) }, type: "verdict" },
+          ...(presetOf(run).identity === "write" ? [{ run: sameBranch, type: "pull_request" }] : []),
+        ],
+      },
+      orderBy: [{ runId: "asc" }, { seq: "asc" }],
+    });
+    const eventsOf = (one: string): RunEvent[] => rows.filter(({ runId }) => runId === one).map((row) => toEvent(row));
+    const [pinned] = ofType(eventsOf(id), "review_pinned");
+    return {
+      isShip: presetOf(run).base === "ship",
+      parent: parent && toView(context, parent),
+      children: children.map((child) => ({
+        run: toView(context, child),
+        head: child.ref,
+        verdict: judge(eventsOf(child.id)),
+      })),
+      pull:
+        ofType(eventsOf(id), "pull_request").at(-1) ??
+        ofType(
+          rows.map((row) => toEvent(row)),
+          "pull_request",
+        ).at(-1),
+      review: pinned && { ...pinned, verdict: judge(eventsOf(id)) },
+    };
+  },
+});
