@@ -1,0 +1,70 @@
+"use client";
+
+import { Pause, Play, RotateCw, Trash2 } from "lucide-react";
+import Link from "next/link";
+import { type ReactNode, useActionState } from "react";
+import { type Change, changeSchedule } from "#app/(dashboard)/schedules/actions.ts";
+import { StatusBadge } from "#components/run/status.tsx";
+import { Badge } from "#components/ui/badge.tsx";
+import { Button } from "#components/ui/button.tsx";
+import { plural } from "#components/ui/format.ts";
+import { Notice } from "#components/ui/notice.tsx";
+import { Time } from "#components/ui/time.tsx";
+import { headline } from "#core/text.ts";
+import type { ScheduleView } from "#schedules/view.ts";
+
+export function ScheduleRow({ schedule }: { schedule: ScheduleView }): ReactNode {
+  const { id, text, cron, timezone, owner, agent, repo, channel, paused, failures, error, nextAt, lastRun } = schedule;
+  const [outcome, submit, pending] = useActionState(async (_: unknown, form: FormData) => {
+    const change = form.get("change") as Change;
+    return change === "remove" && !confirm("Remove this schedule?") ? undefined : changeSchedule(change, id);
+  }, undefined);
+  const button = (change: Change, label: string, icon: ReactNode): ReactNode => (
+    <Button tone="quiet" size="icon" name="change" value={change} aria-label={label} title={label} disabled={pending}>
+      {icon}
+    </Button>
+  );
+  return (
+    <li className="space-y-2.5 px-4 py-3">
+      <div className="flex flex-wrap items-center gap-x-6 gap-y-2">
+        <div className="min-w-0 grow basis-full md:basis-0">
+          <p className="wrap-anywhere line-clamp-2 font-medium">{text}</p>
+          <p className="wrap-anywhere mt-0.5 text-muted text-xs">
+            <span className="mr-1 font-mono text-ink">{cron}</span>{" "}
+            {[timezone, agent, repo, channel && `#${channel}`, `as ${owner}`].filter(Boolean).join(" · ")}
+          </p>
+        </div>
+        <div className="text-muted text-xs md:w-40">
+          {lastRun ? (
+            <Link prefetch={false} href={`/runs/${lastRun.id}`} className="flex items-center gap-2 hover:text-ink">
+              <StatusBadge status={lastRun.status} />
+              <Time at={lastRun.createdAt} />
+            </Link>
+          ) : (
+            "Not run yet"
+          )}
+        </div>
+        <div className="text-muted text-xs md:w-24">
+          {nextAt ? (
+            <>
+              Next <Time at={nextAt} />
+            </>
+          ) : (
+            <Badge tone={failures > 0 ? "bad" : "neutral"}>Paused</Badge>
+          )}
+        </div>
+        <form action={submit} className="ml-auto flex md:w-21">
+          {schedule.mayChange && (
+            <>
+              {button("run", "Run now", <RotateCw />)}
+              {paused ? button("resume", "Resume", <Play />) : button("pause", "Pause", <Pause />)}
+              {button("remove", "Remove", <Trash2 />)}
+            </>
+          )}
+        </form>
+      </div>
+      {error && <Notice tone="warn">{`${plural(failures, "failure")} in a row. ${headline(error, 300)}`}</Notice>}
+      {outcome?.ok === false && <Notice tone="bad">{outcome.message}</Notice>}
+    </li>
+  );
+}

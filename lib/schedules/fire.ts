@@ -1,0 +1,69 @@
+import { toActor } from "#access/users.ts";
+import { takeLeadingWords } from "#chat/leading-words.ts";
+import { Fault, isFault } from "#core/errors.ts";
+import { parseInput } from "#core/input.ts";
+import type { Services } from "#core/services.ts";
+import type { Tx } from "#db/driver.ts";
+import type { Run, Schedule } from "#db/generated/client.ts";
+import { type RunRequest, requestSchema } from "#runs/request.ts";
+import { submit } from "#runs/submit.ts";
+import type { RunRow } from "#runs/view.ts";
+import { unwind } from "./clock.ts";
+
+export const MAX_FAILURES = 3;
+
+export function requestOf({
+  text,
+  agent,
+  repo,
+  channel,
+}: Pick<Schedule, "text" | "agent" | "repo" | "channel">): RunRequest {
+  const fields = { agent: agent ?? undefined, repo: repo ?? undefined, channel: channel ?? undefined };
+  return parseInput(requestSchema, { ...fields, ...takeLeadingWords(text) });
+}
+
+async function countFailure(services: Services, tx: Tx, id: string, error: string | null): Promise<void> {
+  await tx.schedule.updateMany({ where: { id }, data: { failures: { increment: 1 }, error } });
+  const { count } = await tx.schedule.updateMany({
+    where: { id, failures: { gte: MAX_FAILURES } },
+    data: { paused: true },
+  });
+  if (count > 0) await unwind(services, id, tx);
+}
+
+/** Starts the schedule's run, in a new thread, as its owner with the grants that they hold now. */
+export async function fire(services: Services, schedule: Schedule, jobId?: string): Promise<RunRow> {
+  const { id, runId, userId } = schedule;
+  const owner = await services.db.user.findUnique({ where: { id: userId } });
+  if (!owner) throw new Fault("forbidden", "Its owner is no longer a user.");
+  const context = { ...services, actor: toActor(owner), surface: "schedule" as const };
+  const { run } = await submit(context, requestOf(schedule), {
+    async alongside(tx, newRunId) {
+      const isIdle = !runId || (await tx.run.count({ where: { id: runId, endedAt: null } })) === 0;
+      const moved =
+        isIdle && (await tx.schedule.updateMany({ where: { id, runId }, data: { runId: newRunId, jobId } }));
+      if (!moved || moved.count === 0) throw new Fault("conflict", "The schedule's last run has not ended yet.");
+    },
+  });
+  return run;
+}
+
+/** A time has come. It is passed over while the last run is live, and a request that is refused counts as a failure. */
+export async function fireDue(services: Services, id: string, jobId: string): Promise<void> {
+  const schedule = await services.db.schedule.findUnique({ where: { id } });
+  if (!schedule || schedule.paused || schedule.jobId === jobId) return;
+  await fire(services, schedule, jobId).catch(async (error) => {
+    if (!isFault(error)) throw error;
+    if (error.code !== "conflict")
+      await services.db.$transaction((tx) => countFailure(services, tx, id, error.message));
+  });
+}
+
+/** A stopped run counts neither way. */
+export async function noteEnding(services: Services, tx: Tx, run: Run): Promise<undefined> {
+  const schedule = run.surface === "schedule" && (await tx.schedule.findFirst({ where: { runId: run.id } }));
+  if (!schedule) return;
+  if (run.status === "failed") await countFailure(services, tx, schedule.id, run.error);
+  if (run.status === "succeeded")
+    await tx.schedule.updateMany({ where: { id: schedule.id }, data: { failures: 0, error: null } });
+}

@@ -1,0 +1,51 @@
+import { toActor } from "#access/users.ts";
+import { execute } from "#core/command.ts";
+import { isFault } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
+import { optionsOf } from "#github/address.ts";
+import { stopRun } from "#runs/commands/stop.ts";
+import { submit } from "#runs/submit.ts";
+import { threadOn } from "#workflows/github/threads.ts";
+import { actorOf, contextFor, type Delivered, personOf, type Taken, takeOnce } from "./take.ts";
+
+/** Stops the reviews of this pull request's earlier heads. */
+async function supersede(services: Services, { repo }: Delivered, threads: string, by: string): Promise<void> {
+  const where = { threadId: { startsWith: threads }, parentId: null, endedAt: null, id: { lt: by } };
+  for (const { id, requester } of await services.db.run.findMany({ where, include: { requester: true } }))
+    await execute(contextFor(services, toActor(requester), repo), stopRun, { id, mode: "hard" }).catch((error) => {
+      if (!isFault(error)) throw error;
+    });
+}
+
+/** Reviews a pull request's new head, in a repo that has opted in. */
+export async function takeNewHead(services: Services, delivered: Delivered): Promise<Taken | undefined> {
+  const { db, config } = services;
+  const { repo, repository, sender, issue, head } = delivered;
+  const { review, reviewAs } = optionsOf(config.current, repo.name);
+  if (!head || !review) return undefined;
+
+  const shipping = { repo: repo.name, endedAt: null, preset: { path: ["base"], equals: "ship" } };
+  if (issue.head?.ref && (await db.run.count({ where: { ...shipping, branch: issue.head.ref } })) > 0)
+    return { ignored: "A ship run is reviewing this branch." };
+  const standIn = reviewAs ? await db.user.findUnique({ where: { name: reviewAs } }) : null;
+  const actor = (await personOf(services, delivered)) ?? actorOf(standIn);
+  if (!actor) return { ignored: `${sender.login} is not linked to a user, and reviewAs names none.` };
+
+  const threads = `${threadOn("pull", issue.number, repository.id)}-`;
+  const taken = await takeOnce(
+    services,
+    delivered,
+    `head:${repository.id}:${issue.number}:${head}`,
+    async (alongside) => {
+      const request = {
+        agent: "review",
+        repo: repo.name,
+        thread: threads + head.slice(0, 12),
+        text: `Review pull request #${issue.number}`,
+      };
+      return (await submit(contextFor(services, actor, repo), request, { ref: head, alongside })).run.id;
+    },
+  );
+  if ("run" in taken) await supersede(services, delivered, threads, taken.run);
+  return taken;
+}

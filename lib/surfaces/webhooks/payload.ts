@@ -1,0 +1,56 @@
+import { z } from "zod";
+import { parseInput } from "#core/input.ts";
+
+const text = z.string().nullish();
+const issue = z.object({
+  number: z.int32(),
+  title: text,
+  body: text,
+  pull_request: z.unknown().optional(),
+  draft: z.boolean().nullish(),
+  head: z.object({ ref: text, sha: z.string().regex(/^[0-9a-f]{40}$/) }).optional(),
+});
+const comment = z.object({ id: z.number(), body: text, path: text, line: z.number().nullish(), diff_hunk: text });
+
+const payload = z.object({
+  repository: z.object({ id: z.int().min(0), full_name: z.string() }),
+  sender: z.object({ id: z.number(), login: z.string(), type: text }),
+  issue: issue.optional(),
+  pull_request: issue.optional(),
+  comment: comment.optional(),
+  review: comment.optional(),
+});
+
+/** An edit is left out: it would ask again, and anyone with write access can edit another person's words. */
+const SPOKEN = [
+  "issues.opened",
+  "issue_comment.created",
+  "pull_request.opened",
+  "pull_request_review.submitted",
+  "pull_request_review_comment.created",
+];
+const NEW_HEAD = ["opened", "reopened", "synchronize", "ready_for_review"].map((action) => `pull_request.${action}`);
+
+export interface Happening extends Pick<z.output<typeof payload>, "repository" | "sender"> {
+  kind: string;
+  issue: z.output<typeof issue>;
+  isPull: boolean;
+  /** What the sender wrote, if they wrote anything. */
+  said?: z.output<typeof comment>;
+  /** A commit that is newly ready for review. */
+  head?: string;
+}
+
+/** Nothing, for a kind of delivery that starts no run. */
+export function readHappening(event: string, body: unknown): Happening | undefined {
+  const kind = `${event}.${Object(body).action}`;
+  if (!SPOKEN.includes(kind) && !NEW_HEAD.includes(kind)) return undefined;
+  const { repository, sender, comment, review, ...rest } = parseInput(payload, body);
+  const issue = rest.pull_request ?? rest.issue;
+  if (!issue) return undefined;
+  return {
+    ...{ kind, repository, sender, issue, isPull: !!(rest.pull_request ?? issue.pull_request) },
+    said: SPOKEN.includes(kind) ? (comment ?? review ?? { id: issue.number, body: issue.body }) : undefined,
+    head: NEW_HEAD.includes(kind) && !issue.draft ? issue.head?.sha : undefined,
+  };
+}

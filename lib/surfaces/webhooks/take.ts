@@ -1,0 +1,72 @@
+import { toActor } from "#access/users.ts";
+import type { Actor, Context } from "#core/command.ts";
+import { Fault, isFault } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
+import type { Tx } from "#db/driver.ts";
+import type { User } from "#db/generated/client.ts";
+import type { Repo } from "#git/repos.ts";
+import { optionsOf } from "#github/address.ts";
+import { harmless, marker } from "#github/markdown.ts";
+import type { Happening } from "./payload.ts";
+import { owe, POSTS } from "./posts.ts";
+
+/** What came of a delivery. GitHub shows it on the webhook's page. */
+export type Taken = { run: string } | { ignored: string } | { refused: string };
+
+export interface Delivered extends Happening {
+  repo: Repo;
+}
+
+/** Someone who has been disabled is a stranger. */
+export function actorOf(user: User | null | undefined): Actor | undefined {
+  return user && !user.disabledAt ? toActor(user) : undefined;
+}
+
+export async function personOf({ db }: Services, { sender }: Happening): Promise<Actor | undefined> {
+  const where = { provider_subject: { provider: "github", subject: String(sender.id) } };
+  return actorOf((await db.identity.findUnique({ where, include: { user: true } }))?.user);
+}
+
+export function contextFor(services: Services, actor: Actor, repo: Repo): Context {
+  return {
+    ...services,
+    actor,
+    surface: "github",
+    channelId: optionsOf(services.config.current, repo.name).channel ?? "github",
+  };
+}
+
+/**
+ * Acts once for a key, however often and on whichever nodes it is delivered. The key comes from the signed body,
+ * because the delivery's own id is not signed. A refusal is answered on GitHub.
+ */
+export async function takeOnce(
+  services: Services,
+  { repo, issue }: Delivered,
+  key: string,
+  act: (alongside: (tx: Tx, runId: string) => Promise<void>) => Promise<string>,
+): Promise<Taken> {
+  const { db, bus } = services;
+  const repeated = { ignored: "This was taken before." };
+  if (await db.githubDelivery.findUnique({ where: { key } })) return repeated;
+  const place = { repo: repo.name, number: issue.number };
+  const claim = async (tx: Tx, runId?: string): Promise<boolean> =>
+    (await tx.githubDelivery.createMany({ data: { key, runId, ...place }, skipDuplicates: true })).count > 0;
+  try {
+    return {
+      run: await act(async (tx, runId) => {
+        if (!(await claim(tx, runId))) throw new Fault("conflict", repeated.ignored);
+      }),
+    };
+  } catch (error) {
+    if (!isFault(error)) throw error;
+    const body = `${marker(key)}\n${harmless(error.message)}`;
+    const isFirst = await db.$transaction(async (tx) => {
+      if (!(await claim(tx))) return false;
+      await owe(services, tx, { ...place, key, body });
+      return true;
+    });
+    bus.publish(POSTS);
+    return isFirst ? { refused: error.message } : repeated;
+  }
+}
