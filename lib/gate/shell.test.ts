@@ -48,6 +48,8 @@ describe("a writer", () => {
     npm publish
     f() { f; }; f
     constructor; git toString
+    zsh -c 'for i (a b) echo $i'
+    f() { shift; git push origin "$1"; }; f trunk work/7
   `)("may run %s", (command) => expect(judge("write", command)).toEqual({ decision: "allow", rule: "default" }));
 
   test.each(commands`
@@ -109,6 +111,10 @@ describe("a writer", () => {
     gh api graphql -f query='mutation { mergePullRequest(input: {}) { clientMutationId } }'
     curl -X POST https://api.github.com/repos/o/r/pulls/3/reviews -d '{"event": "APPROVE"}'
     glab mr merge 3
+    git -c remote.origin.push=HEAD:trunk push
+    bash <(echo git push origin trunk)
+    sh -c 'git push origin "$1"' _ trunk
+    retry() { "$@" || "$@"; }; retry git push origin trunk
   `)("is refused %s, in every mode", (command) =>
     expect(judge("write", command, { mode: "bypass" })).toMatchObject({
       decision: "refuse",
@@ -144,6 +150,7 @@ describe("a reader", () => {
     tar czf /tmp/a.tgz src; tar -xf /tmp/a.tgz -C /tmp; tar tf a.tgz
     ./gradlew test publishToMavenLocal
     rm --help
+    git init /tmp/scratch; yarn install --network-timeout 9000
   `)("may run %s", (command) => expect(judge("read", command).decision).toBe("allow"));
 
   test.each(commands`
@@ -195,6 +202,11 @@ describe("a reader", () => {
     ./mvnw clean deploy
     docker buildx build --push .
     gh release create v1
+    find . -type f | while read -r f; do rm "$f"; done
+    find . -exec sh -c 'rm "$1"' _ {} \;
+    rm -r "$(git rev-parse --show-toplevel)/src"
+    pnpm eslint --fix .
+    npm publish --dry-run=false
   `)("is refused %s", (command) =>
     expect(judge("read", command)).toMatchObject({ decision: "refuse", rule: expect.stringMatching(/^identity:/) }),
   );
@@ -214,6 +226,19 @@ test.each([
   ["deep substitutions", `${"echo $(".repeat(40)}ls${")".repeat(40)}`, "shell:limit", /nested/],
   ["deep wrappers", `${"env ".repeat(40)}ls`, "shell:limit", /nested/],
   ["a very long sum", `echo $((${"1+".repeat(50_000)}1))`, "shell:limit", /nested/],
+  ["a find that multiplies", `find ${"a ".repeat(20_000)}${"-exec a \\; ".repeat(7000)}`, "shell:limit", /commands/],
+  [
+    "a variable that multiplies",
+    `for a in ${"x".repeat(60_000)}; do echo ${"$a".repeat(30_000)}; done`,
+    "shell:limit",
+    /too much/,
+  ],
+  [
+    "input that multiplies",
+    `echo ${"x".repeat(60_000)} | xargs -I% echo ${"%".repeat(60_000)}`,
+    "shell:limit",
+    /too much/,
+  ],
   ["many commands", "ls;".repeat(6000), "shell:limit", /5000 commands/],
   [
     "functions that double",

@@ -3,6 +3,8 @@ import type { Arguments } from "../shell/options.ts";
 import { UNKNOWN } from "../shell/words.ts";
 import { matches } from "../wildcard.ts";
 
+const MAX_REF_CHARACTERS = 500;
+
 const isOwnRemote = (remote: string): boolean => remote === "origin" || remote === ORIGIN || remote.includes(UNKNOWN);
 
 function refspecFault(refspec: string, branch: string): string | undefined {
@@ -11,7 +13,10 @@ function refspecFault(refspec: string, branch: string): string | undefined {
   if (source === "") return target === "" ? "push every branch" : `delete ${target}`;
   if (refspec === "tag" || target.startsWith("refs/tags/")) return "push tags";
   const names = [branch, `heads/${branch}`, `refs/heads/${branch}`];
-  const mayBeOwn = !target.includes("*") && names.some((name) => matches(target.replaceAll(UNKNOWN, "*"), name));
+  const mayBeOwn =
+    !target.includes("*") &&
+    target.length <= MAX_REF_CHARACTERS &&
+    names.some((name) => matches(target.replaceAll(UNKNOWN, "*"), name));
   return mayBeOwn ? undefined : `push to ${target}`;
 }
 
@@ -26,6 +31,10 @@ export function pushFault(args: Arguments, branch: string): string | undefined {
   const [first, ...rest] = args.operands;
   const [remote = args.values("--repo")[0] ?? "origin", ...refspecs] =
     first === UNKNOWN && rest.includes("origin") ? rest.slice(rest.indexOf("origin")) : args.operands;
-  if (!isOwnRemote(remote)) return `push to ${remote}, which is not origin`;
-  return refspecs.map((refspec) => refspecFault(refspec, branch)).find(Boolean);
+  const settings = (key: RegExp): string[] =>
+    args.values("-c").flatMap((setting) => (key.test(setting) ? setting.replace(key, "") : []));
+  const stranger = [remote, ...settings(/^remote\.origin\.(push)?url=/i)].find((one) => !isOwnRemote(one));
+  if (stranger !== undefined) return `push to ${stranger}, which is not origin`;
+  const pushed = refspecs.length > 0 ? refspecs : settings(/^remote\.origin\.push=/i);
+  return pushed.map((refspec) => refspecFault(refspec, branch)).find(Boolean);
 }

@@ -4,7 +4,18 @@ import type { Place } from "./invoke.ts";
 import { walk } from "./walk.ts";
 import { UNKNOWN } from "./words.ts";
 
-const script = (source: string, place: Place): string => walk(parse(source), { ...place, source });
+/** Far past the nesting limit, and more than any text that is not shell leaves open. */
+const MAX_OPEN_SUBSTITUTIONS = 256;
+
+function script(source: string, place: Place): string {
+  // The parser reads a substitution once for each that encloses it, so it is spared the very deep ones.
+  let open = 0;
+  for (const [mark] of source.matchAll(/[$<>]\(|\$\{|[)}]/g)) {
+    open = Math.max(0, open + (mark.length === 2 ? 1 : -1));
+    if (open > MAX_OPEN_SUBSTITUTIONS) throw tooDeep();
+  }
+  return walk(parse(source), { ...place, source });
+}
 
 /** All that a line of shell can be seen to do, when it starts in `cwd`. */
 export function analyse(source: string, cwd: string): Findings | Unreadable {
@@ -15,7 +26,7 @@ export function analyse(source: string, cwd: string): Findings | Unreadable {
   const findings = new Findings();
   const shell = { cwd, previous: UNKNOWN, variables: new Map(), functions: new Map() };
   try {
-    script(source, { findings, shell, source, stdin: UNKNOWN, depth: 0, incidental: false, script });
+    script(source, { findings, shell, source, stdin: UNKNOWN, depth: 0, incidental: false, script, walk });
     return findings;
   } catch (error) {
     if (error instanceof Unreadable) return error;

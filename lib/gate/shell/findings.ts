@@ -31,6 +31,15 @@ export const pastLimit = (what: string): Unreadable =>
 
 export const tooDeep = (): Unreadable => pastLimit(`is nested more than ${MAX_NESTING} levels deep`);
 
+const tooMuchText = (): Unreadable => pastLimit("expands to too much text");
+
+/** Puts a value in place of each mark, as `xargs -I` and `find -exec` do. */
+export function substituted(words: readonly string[], mark: string, value: string): string[] {
+  const pieces = words.map((word) => word.split(mark));
+  if ((pieces.flat().length - words.length) * value.length > MAX_EXPANDED_CHARACTERS) throw tooMuchText();
+  return pieces.map((parts) => parts.join(value));
+}
+
 /** All that a line of shell can be seen to do. */
 export class Findings {
   readonly commands: SimpleCommand[] = [];
@@ -43,8 +52,14 @@ export class Findings {
 
   /** Counts one command towards the limits. */
   spend(words: readonly string[]): void {
-    for (const word of words) this.characters += word.length + 1;
+    for (const word of words) this.counted(word);
     if (++this.steps > MAX_COMMANDS) throw pastLimit(`holds more than ${MAX_COMMANDS} commands`);
-    if (this.characters > MAX_EXPANDED_CHARACTERS) throw pastLimit("expands to too much text");
+  }
+
+  /** Counts a text towards the limits, and answers it. */
+  counted(text: string): string {
+    this.characters += text.length + 1;
+    if (this.characters > MAX_EXPANDED_CHARACTERS) throw tooMuchText();
+    return text;
   }
 }

@@ -9,8 +9,10 @@ export interface Shell {
   cwd: string;
   /** Where `cd -` and `popd` go. */
   previous: string;
-  /** The variables of the `for` loops that are running. No other variable is followed. */
+  /** Those that `for` and `read` set. No other variable is followed. */
   variables: ReadonlyMap<string, string>;
+  /** `$1`, `$2` and so on, where they are known. */
+  positional?: readonly string[];
   functions: ReadonlyMap<string, { node: SyntaxNode; source: string }>;
 }
 
@@ -26,6 +28,8 @@ export interface Place {
   incidental: boolean;
   /** Looks into shell source, and answers what it prints. */
   script(source: string, place: Place): string;
+  /** The same for a piece of the tree. */
+  walk(node: SyntaxNode, place: Place): string;
 }
 
 export function deeper(place: Place): Place {
@@ -42,11 +46,22 @@ function changeFolder(shell: Shell, program: string, [operand]: string[]): void 
   shell.previous = program === "popd" ? UNKNOWN : cwd;
 }
 
+/** Builtins that change what later words mean. */
+function changeVariables(shell: Shell, [name, ...rest]: string[], stdin: string): void {
+  if (name === "shift" || (name === "set" && rest.some((word) => !/^([-+]\w+|pipefail)$/.test(word))))
+    shell.positional = undefined;
+  const [variable, ...others] = name === "read" ? rest.filter((word) => /^\w+$/.test(word)) : [];
+  // A line of a listing stands for any of its files.
+  const line = others.length === 0 && stdin.endsWith(`/${UNKNOWN}\n`) ? stdin.slice(0, stdin.indexOf("\n")) : UNKNOWN;
+  if (variable && (line !== UNKNOWN || shell.variables.has(variable)))
+    shell.variables = new Map([...shell.variables, [variable, line]]);
+}
+
 /** Notes what one command does, and the commands that it starts. Answers what it prints. */
 export function invoke(words: string[], place: Place, typed?: string): string {
   const { findings, shell, stdin } = place;
   const [first, ...rest] = words;
-  findings.spend([...words, stdin]);
+  findings.spend([...words, stdin, shell.cwd]);
   if (first === undefined) return "";
 
   const program = posix.basename(first);
@@ -54,28 +69,33 @@ export function invoke(words: string[], place: Place, typed?: string): string {
   const spellings = [[name, ...args.words].join(" "), ...(typed ? [typed] : [])];
   const command = { text: words.join(" "), spellings, incidental: place.incidental };
   const count = findings.commands.push(command);
+  changeVariables(shell, words, stdin);
   if (/^(cd|pushd|popd)$/.test(first)) {
     changeFolder(shell, first, args.operands);
     command.incidental = true;
     return "";
   }
 
-  for (const path of known.writes?.(args, stdin) ?? [])
-    findings.writes.push({ path: resolvePath(cwd, path), by: name });
-  const act = typeof known.act === "function" ? known.act(args, stdin) : known.act;
+  for (const path of known.writes?.(args, stdin, cwd) ?? [])
+    findings.writes.push({ path: findings.counted(resolvePath(cwd, path)), by: name });
+  const act = typeof known.act === "function" ? known.act(args, stdin, cwd) : known.act;
   if (act) findings.acts.push({ act, by: name, args });
 
   const inside = (): Place => ({
     ...deeper(known.sameShell ? place : forked(place, cwd)),
     incidental: place.incidental || known.role === "runner",
   });
-  const outputs = (known.runs?.(args, stdin) ?? []).map((inner) => invoke(inner, inside()));
-  const script = known.script?.(args, stdin);
-  if (script && script !== UNKNOWN)
-    outputs.push(place.script(script, { ...inside(), stdin: script === stdin ? UNKNOWN : stdin }));
+  const outputs = Array.from(known.runs?.(args, stdin, cwd) ?? [], (inner) => invoke(inner, inside()));
+  const script = known.script?.(args, stdin, cwd);
+  if (script && script !== UNKNOWN) {
+    const inner = { ...inside(), stdin: script === stdin ? UNKNOWN : stdin };
+    if (!known.sameShell)
+      Object.assign(inner.shell, { variables: new Map(), positional: known.scriptArguments?.(args, stdin, cwd) });
+    outputs.push(place.script(findings.counted(script), inner));
+  }
 
   // A program from the checkout may be anything, whatever its name.
   const wraps = known.role === "wrapper" && findings.commands.length > count && /^(\/usr)?(\/bin\/)?[^/]+$/.test(first);
   if (wraps) command.incidental = true;
-  return (wraps ? outputs.join("") : known.prints?.(args, stdin)) ?? (first === "pwd" ? cwd : UNKNOWN);
+  return (wraps ? outputs.join("") : known.prints?.(args, stdin, cwd)) ?? (first === "pwd" ? cwd : UNKNOWN);
 }

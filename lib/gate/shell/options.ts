@@ -41,7 +41,7 @@ export class Arguments {
   }
 
   has(names: Names | undefined): boolean {
-    return this.values(names).length > 0;
+    return this.values(names).some((value) => value !== "false");
   }
 
   values(names: Names | undefined): string[] {

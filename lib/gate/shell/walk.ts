@@ -1,69 +1,11 @@
-import { type Command, type For, forEachChild, type Redirection, type SyntaxNode, type Word } from "unbash";
+import { type For, forEachChild, type SyntaxNode } from "unbash";
+import { command, expand, expander, redirect } from "./command.ts";
 import { Unreadable } from "./findings.ts";
-import { deeper, forked, invoke, type Place } from "./invoke.ts";
-import { type Expander, resolvePath, textOf, UNKNOWN, wordsOf } from "./words.ts";
+import { deeper, forked, type Place } from "./invoke.ts";
+import { UNKNOWN } from "./words.ts";
 
 /** A longer loop is looked at once, with its variable unknown. */
 const MAX_LOOP_WORDS = 8;
-
-function expander(place: Place): Expander {
-  const { cwd, variables } = place.shell;
-  return {
-    variable: (name) => variables.get(name) ?? (name === "PWD" ? cwd : UNKNOWN),
-    output: (script) => (script ? walk(script, deeper(forked(place))) : UNKNOWN),
-    search: (part) => void walk(part, place),
-  };
-}
-
-const expand = (word: Word, place: Place): string[] =>
-  word.parts ? wordsOf(word.parts, expander(place)) : [word.value];
-
-/** Notes the files that are written, and answers the place with its new input. */
-function redirect(redirects: readonly Redirection[], place: Place): Place {
-  let { stdin } = place;
-  for (const node of redirects) {
-    if (node.type === "HereDoc") {
-      const body = node.body.parts ? textOf(node.body.parts, expander(place)) : node.body.text;
-      stdin = node.operator === "<<-" ? body.replace(/^\t+/gm, "") : body;
-      continue;
-    }
-    const target = node.target ? expand(node.target, place).join(" ") : UNKNOWN;
-    if (node.type === "HereString") stdin = `${target}\n`;
-    else if (node.operator === "<" || node.operator === "<&") stdin = UNKNOWN;
-    else if (node.operator !== ">&" || !/^(\d+-?|-)$/.test(target))
-      place.findings.writes.push({ path: resolvePath(place.shell.cwd, target), by: `${node.operator} ${target}` });
-  }
-  return { ...place, stdin };
-}
-
-function command(node: Command, outer: Place): string {
-  for (const item of node.prefix) if (item.type === "Assignment") walk(item, outer);
-  const words = [...(node.name ? [node.name] : []), ...node.args].flatMap((word) => {
-    if (word.type === "Word") return expand(word, outer);
-    walk(word, outer);
-    return word.text;
-  });
-  const place = redirect(node.redirects, outer);
-  const { shell } = place;
-  const [name = ""] = words;
-  const { functions } = shell;
-  const body = functions.get(name);
-  if (!body) {
-    const output = invoke(words, place, place.source.slice(node.pos, node.end));
-    return node.redirects.some(divertsOutput) ? UNKNOWN : output;
-  }
-  // While a function is being read its name is taken out, so recursion ends.
-  place.findings.spend([...words, ...functions.keys()]);
-  shell.functions = new Map([...functions].filter(([other]) => other !== name));
-  const output = walk(body.node, { ...deeper(place), source: body.source });
-  shell.functions = functions;
-  // `git() { git "$@"; }` hands its arguments on, so the name is still read as a program's.
-  invoke(words, { ...forked(place), incidental: true });
-  return output;
-}
-
-const divertsOutput = ({ operator, descriptor }: Redirection): boolean =>
-  operator.includes(">") && (descriptor?.type !== "FileDescriptor" || descriptor.value === 1);
 
 /** For what may or may not run: if it moves, nobody knows where the shell is afterwards. */
 function perhaps(node: SyntaxNode, place: Place, cwd?: string): void {
@@ -72,6 +14,7 @@ function perhaps(node: SyntaxNode, place: Place, cwd?: string): void {
   walk(node, inner);
   if (inner.shell.cwd !== from) place.shell.cwd = UNKNOWN;
   place.shell.functions = inner.shell.functions;
+  place.shell.positional = inner.shell.positional;
 }
 
 function loop({ name, wordlist = [], body }: For, place: Place): void {
@@ -89,6 +32,7 @@ function loop({ name, wordlist = [], body }: For, place: Place): void {
 /** Notes all that a piece of the tree may do. Answers what it prints, as far as that is known. */
 export function walk(node: SyntaxNode, place: Place): string {
   const { shell } = place;
+  place.findings.counted("");
   switch (node.type) {
     case "Script": {
       const [error] = node.errors ?? [];

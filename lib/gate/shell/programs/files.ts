@@ -1,3 +1,4 @@
+import { MAX_COMMAND_BYTES, substituted } from "../findings.ts";
 import type { Arguments } from "../options.ts";
 import { UNKNOWN } from "../words.ts";
 import { here, operands, operandsOrHere, type Program, type Programs, valuesOf } from "./program.ts";
@@ -27,7 +28,7 @@ function findRoots({ words }: Arguments): string[] {
   return roots.length > 0 ? roots : ["."];
 }
 
-function findCommands(args: Arguments): string[][] {
+function* findCommands(args: Arguments): Iterable<string[]> {
   const commands: string[][] = [];
   let current: string[] | undefined;
   for (const word of args.words) {
@@ -37,14 +38,14 @@ function findCommands(args: Arguments): string[][] {
       current = undefined;
     } else current.push(word);
   }
-  return findRoots(args).flatMap((root) =>
-    commands.map((command) => command.map((word) => word.replaceAll("{}", () => `${root}/${UNKNOWN}`))),
-  );
+  for (const root of findRoots(args))
+    for (const command of commands) yield substituted(command, "{}", `${root}/${UNKNOWN}`);
 }
 
 function printf({ operands: [format = "", ...values] }: Arguments): string | undefined {
   const text = format.replaceAll("\\n", "\n");
   if (!text.includes("%")) return text;
+  if (text.length * values.length > MAX_COMMAND_BYTES) return undefined;
   return /^[^%]*%s[^%]*$/.test(text) ? values.map((value) => text.replace("%s", () => value)).join("") : undefined;
 }
 
@@ -68,7 +69,6 @@ const search: Program = {
     return paths.length === 0 && !args.has("-o -c") ? filtered(stdin) : undefined;
   },
 };
-const formatter = (valued: string, rest: Program): Program => ({ valued, writes: operandsOrHere, ...rest });
 
 /** Programs that write files, or print what another may act on. */
 export const FILES: Programs = {
@@ -134,7 +134,9 @@ export const FILES: Programs = {
   find: {
     runs: findCommands,
     writes: (args) => [
-      ...(args.words.includes("-delete") ? findRoots(args) : []),
+      ...(args.words.some((word, index) => word === "-delete" && !/name$/.test(args.words[index - 1] ?? ""))
+        ? findRoots(args)
+        : []),
       ...args.words.filter((_word, index) => /^-f(print[0f]?|ls)$/.test(args.words[index - 1] ?? "")),
     ],
     prints: (args) => (args.words.some((word) => /^-(exec|printf)/.test(word)) ? undefined : listing(findRoots(args))),
@@ -146,27 +148,11 @@ export const FILES: Programs = {
   },
   printf: { inOrder: true, unless: "-v", prints: printf },
   cat: { prints: (args, stdin) => (args.operands.every((path) => path === "-") ? stdin : undefined) },
-  ls: { prints: (args) => listing(args.operands) },
+  // The names in a folder come without its path, and those of a glob with it.
+  ls: { prints: ({ operands }) => (operands.every((path) => path.includes("*")) ? listing(operands) : undefined) },
   "grep egrep rg": search,
   "head tail uniq": {
     valued: "-n -c",
     prints: (args, stdin) => (args.operands.length > 0 ? undefined : filtered(stdin)),
-  },
-
-  prettier: formatter("--config --ignore-path --log-level --parser --plugin", { when: "-w --write" }),
-  "eslint stylelint oxlint": formatter("-c --config --ext -f --format --max-warnings --rule", { when: "--fix" }),
-  biome: { verbs: { "check format lint": formatter("--config-path", { when: "--write --fix --apply" }) } },
-  "gofmt goimports shfmt": formatter("-r -i", { when: "-w" }),
-  "clang-format autopep8 yapf": formatter("--style", { when: "-i --in-place" }),
-  "black isort rustfmt": {
-    valued: "-l --line-length --config --profile --edition",
-    unless: "--check --check-only -c --diff",
-    writes: (args) => args.operands.filter((path) => path !== "-"),
-  },
-  ruff: {
-    verbs: {
-      format: formatter("--config", { unless: "--check --diff" }),
-      check: formatter("--config --select --ignore", { when: "--fix", unless: "--diff" }),
-    },
   },
 };

@@ -9,7 +9,7 @@ function apiAct(method: string | undefined, urls: string[], body: string): Act |
   if ((method?.toUpperCase() ?? (body ? "POST" : "GET")) === "GET") return undefined;
   const isTo = (path: RegExp): boolean => urls.some((url) => path.test(url.replace(/\/?(\?.*)?$/s, "")));
   const approves = /\bevent["']?\s*[=:]\s*["']?APPROVE\b/.test(body);
-  if (isTo(/\/pulls\/[^/]+\/merge$|\brepos\/.+\/merges$/)) return "merge";
+  if (isTo(/\/pulls\/[^/]+\/merge$|\brepos\/[^/]+(\/[^/]+)?\/merges$/)) return "merge";
   if (isTo(/\/pulls\/[^/]+\/reviews(\/[^/]+\/events)?$/)) return approves ? "approve" : undefined;
   if (!isTo(/(^|\/)graphql$/) || !/\bmutation\b/.test(body)) return undefined;
   if (/\b(mergePullRequest|enablePullRequestAutoMerge|enqueuePullRequest|mergeBranch)\s*\(/.test(body)) return "merge";

@@ -1,7 +1,8 @@
+import { WORKSPACE } from "#core/words.ts";
 import type { Arguments } from "../options.ts";
 import { quoted } from "../words.ts";
 import { listing } from "./files.ts";
-import { here, type Program, type Programs, valuesOf, wrapper } from "./program.ts";
+import { here, operandsOrHere, type Program, type Programs, valuesOf, wrapper } from "./program.ts";
 
 const changes: Program = { writes: here };
 const changesUnless = (unless: string, valued?: string): Program => ({ unless, valued, writes: here });
@@ -42,7 +43,7 @@ export const GIT: Programs = {
   "git hub": {
     valued: "-C -c --git-dir --work-tree --namespace --config-env --attr-source",
     unless: "--version",
-    chdir: "-C --work-tree",
+    chdir: "-C --work-tree --git-dir",
     role: "runner",
     script: aliasScript,
     verbs: {
@@ -57,8 +58,9 @@ export const GIT: Programs = {
       },
       lfs: { verbs: { push: { act: "publish" } } },
 
-      "checkout switch restore reset merge pull cherry-pick revert am init update-ref update-index read-tree checkout-index filter-branch":
+      "checkout switch restore reset merge pull cherry-pick revert am update-ref update-index read-tree checkout-index filter-branch":
         changesUnless("-h", "-m"),
+      init: { valued: "-b --initial-branch --template", writes: operandsOrHere },
       commit: changesUnless("-h --dry-run", "-m --message -F --file -C -c"),
       "add stage rm mv clean": changesUnless("-h -n --dry-run", "-e"),
       apply: {
@@ -102,6 +104,10 @@ export const GIT: Programs = {
         prints: (args) => (args.has("--name-only") ? listing([]) : undefined),
       },
       grep: { valued: "-e", when: "-l --name-only", prints: () => listing([]) },
+      "rev-parse": {
+        when: "--show-toplevel",
+        prints: (_args, _stdin, cwd) => (`${cwd}/`.startsWith(`${WORKSPACE}/`) ? WORKSPACE : undefined),
+      },
       "ls-files": { prints: () => listing([]) },
     },
   },

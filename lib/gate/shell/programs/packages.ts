@@ -22,17 +22,32 @@ const NODE_OPTIONS =
   "--prefix -C --dir --cwd -w --workspace -F --filter --registry --loglevel --userconfig --cache --tag --access --otp --omit --include";
 
 /** A bare install builds what the lockfile says. One that names a package changes the manifest. */
-const onlyWithOperands = (args: Arguments): string[] => (args.operands.length > 0 ? here() : []);
+function namesPackage({ words, operands }: Arguments): string[] {
+  // The word after an option that is not known here may be its value.
+  const mayBeValue = (index: number): boolean =>
+    /^--(?!save|dev$|no-|force$|exact$|legacy-peer-deps$)[^=]+$/.test(words[index - 1] ?? "");
+  const named = new Set(operands);
+  return words.some((word, index) => named.has(word) && !mayBeValue(index)) ? here() : [];
+}
+
+/** Yarn, pnpm and Bun start a package's program by its bare name. */
+const BY_BARE_NAME: Programs = Object.fromEntries(
+  ["prettier", "eslint", "stylelint", "biome"].map((name) => [
+    name,
+    { role: "runner", runs: ({ words }) => [[name, ...words]] },
+  ]),
+);
 
 function nodeManager(name: string, valued: string): Program {
   return {
     valued,
     chdir: "--prefix -C --dir --cwd",
     verbs: {
-      "publish unpublish deprecate": publish,
+      ...BY_BARE_NAME,
+      "publish pub unpublish deprecate": publish,
       "dist-tag": publishes("add rm"),
       npm: publishes("publish"),
-      "install i add version": { ...changesManifest, valued, writes: onlyWithOperands },
+      "install i add version": { ...changesManifest, valued, writes: namesPackage },
       "uninstall remove rm un update upgrade up": { ...changesManifest, valued },
       pkg: { verbs: { "set delete": changesManifest } },
       audit: { verbs: { fix: changesManifest } },

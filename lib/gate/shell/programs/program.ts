@@ -3,7 +3,7 @@ import type { Arguments, Names, OptionSyntax } from "../options.ts";
 /** What identity may forbid, besides a change to the checkout. */
 export type Act = "push" | "publish" | "merge" | "approve";
 
-type Reading<Result> = (args: Arguments, stdin: string) => Result;
+type Reading<Result> = (args: Arguments, stdin: string, cwd: string) => Result;
 
 /** What is known of a program, or of one of its verbs. Of any other, the gate assumes nothing. */
 export interface Program extends OptionSyntax {
@@ -18,7 +18,7 @@ export interface Program extends OptionSyntax {
   /** Keys may list several names, with spaces between them. */
   verbs?: Programs;
   /** The commands that it starts. */
-  runs?: Reading<string[][]>;
+  runs?: Reading<Iterable<string[]>>;
   /** The shell source that it runs. */
   script?: Reading<string | undefined>;
   /**
@@ -26,6 +26,8 @@ export interface Program extends OptionSyntax {
    * the inner one of a `wrapper` (`env`), and the outer one of a `runner` (`npx`). Otherwise both are.
    */
   role?: "wrapper" | "runner";
+  /** The script's `$1`, `$2` and so on. */
+  scriptArguments?: Reading<string[]>;
   /** What it starts runs in the calling shell, so a `cd` there lasts. */
   sameShell?: boolean;
   /** The paths that it creates, changes or removes. */

@@ -1,3 +1,4 @@
+import { substituted } from "../findings.ts";
 import type { Arguments } from "../options.ts";
 import { quoted, UNKNOWN } from "../words.ts";
 import { type Program, type Programs, valuesOf, wrapper } from "./program.ts";
@@ -15,14 +16,23 @@ function shellScript(args: Arguments, stdin: string): string | undefined {
   return first === undefined || first === "-" || first === "/dev/stdin" || args.has("-s") ? stdin : undefined;
 }
 
-function xargs(args: Arguments, stdin: string): string[][] {
-  if (args.operands.length === 0) return [];
-  const input = args.has("-a --arg-file") ? UNKNOWN : stdin;
+function* xargs(args: Arguments, stdin: string): Iterable<string[]> {
+  if (args.operands.length === 0) return;
+  // xargs has quoting rules of its own.
+  const input = args.has("-a --arg-file") || /['"\\]/.test(stdin) ? UNKNOWN : stdin;
   const [mark] = args.values("-I -i --replace");
-  if (mark === undefined) return [[...args.operands, ...input.split(/\s+/).filter(Boolean)]];
-  const lines = input.split("\n").filter(Boolean);
-  return lines.map((line) => args.operands.map((word) => word.replaceAll(mark || "{}", () => line)));
+  if (mark === undefined) yield [...args.operands, ...input.split(/\s+/).filter(Boolean)];
+  else for (const line of input.split("\n").filter(Boolean)) yield substituted(args.operands, mark || "{}", line);
 }
+
+const shell: Program = {
+  valued: "-o -O --rcfile --init-file",
+  inOrder: true,
+  unless: "-n --version",
+  role: "wrapper",
+  script: shellScript,
+  scriptArguments: (args) => args.operands.slice(args.has("-c") ? 2 : args.has("-s") ? 0 : 1),
+};
 
 const commandOption: Program = {
   valued: "-c --command -s --shell -g -G",
@@ -32,13 +42,9 @@ const commandOption: Program = {
 
 /** Programs whose job is to start another. */
 export const WRAPPERS: Programs = {
-  "sh bash dash ash zsh ksh": {
-    valued: "-o -O --rcfile --init-file",
-    inOrder: true,
-    unless: "-n --version",
-    role: "wrapper",
-    script: shellScript,
-  },
+  "sh bash dash ash": shell,
+  // Their syntax goes beyond Bash's, and a script with an unknown part is not refused for failing to parse.
+  "zsh ksh": { ...shell, script: (args, stdin) => shellScript(args, stdin)?.concat(`\n#${UNKNOWN}`) },
   eval: { inOrder: true, role: "wrapper", sameShell: true, script: (args) => args.operands.join(" ") },
   "source .": {
     role: "wrapper",

@@ -1,0 +1,76 @@
+import type { Command, Redirection, Word } from "unbash";
+import { deeper, forked, invoke, type Place } from "./invoke.ts";
+import { type Expander, resolvePath, textOf, UNKNOWN, wordsOf } from "./words.ts";
+
+export function expander(place: Place): Expander {
+  const { cwd, variables, positional } = place.shell;
+  const lookUp = (name: string): string | undefined =>
+    /^[1-9]$/.test(name) ? positional?.[Number(name) - 1] : name === "PWD" ? cwd : variables.get(name);
+  return {
+    variable: (name) => place.findings.counted(lookUp(name) ?? UNKNOWN),
+    output: (script) => place.findings.counted(script ? place.walk(script, deeper(forked(place))) : UNKNOWN),
+    search: (part) => void place.walk(part, place),
+  };
+}
+
+export function expand(word: Word, place: Place): string[] {
+  if (/^("\$@"|"\$\{@\}"|\$[@*])$/.test(word.text))
+    return (place.shell.positional ?? [UNKNOWN]).map((one) => place.findings.counted(one));
+  return word.parts ? wordsOf(word.parts, expander(place)) : [word.value];
+}
+
+/** Notes the files that are written, and answers the place with its new input. */
+export function redirect(redirects: readonly Redirection[], place: Place): Place {
+  let { stdin } = place;
+  for (const node of redirects) {
+    if (node.type === "HereDoc") {
+      const body = node.body.parts ? textOf(node.body.parts, expander(place)) : node.body.text;
+      stdin = node.operator === "<<-" ? body.replace(/^\t+/gm, "") : body;
+      continue;
+    }
+    const target = node.target ? expand(node.target, place).join(" ") : UNKNOWN;
+    if (node.type === "HereString") stdin = `${target}\n`;
+    else if (node.operator === "<" || node.operator === "<&") stdin = UNKNOWN;
+    else if (node.operator !== ">&" || !/^(\d+-?|-)$/.test(target))
+      place.findings.writes.push({ path: resolvePath(place.shell.cwd, target), by: `${node.operator} ${target}` });
+  }
+  return { ...place, stdin };
+}
+
+/** Expands a simple command, and follows it into a function or a program. Answers what it prints. */
+export function command(node: Command, outer: Place): string {
+  for (const item of node.prefix) if (item.type === "Assignment") outer.walk(item, outer);
+  let { stdin } = outer;
+  const words = [...(node.name ? [node.name] : []), ...node.args].flatMap((word) => {
+    if (word.type !== "Word") {
+      outer.walk(word, outer);
+      return word.text;
+    }
+    const [only, more] = word.parts ?? [];
+    if (more || only?.type !== "ProcessSubstitution" || only.operator !== "<") return expand(word, outer);
+    // `bash <(…)` comes to the same as a pipe.
+    stdin = outer.walk(only, outer);
+    return "/dev/stdin";
+  });
+  const place = redirect(node.redirects, { ...outer, stdin });
+  const { shell } = place;
+  const [name = ""] = words;
+  const { functions, positional } = shell;
+  const body = functions.get(name);
+  if (!body) {
+    const output = invoke(words, place, place.source.slice(node.pos, node.end));
+    return node.redirects.some(divertsOutput) ? UNKNOWN : output;
+  }
+  // While a function is being read its name is taken out, so recursion ends.
+  place.findings.spend([...words, ...functions.keys()]);
+  shell.functions = new Map([...functions].filter(([other]) => other !== name));
+  shell.positional = words.slice(1);
+  const output = place.walk(body.node, { ...deeper(place), source: body.source });
+  Object.assign(shell, { functions, positional });
+  // `git() { git "$1" "${@:2}"; }` hands its arguments on unseen, so the name is still read as a program's.
+  invoke(words, { ...forked(place), incidental: true });
+  return output;
+}
+
+const divertsOutput = ({ operator, descriptor }: Redirection): boolean =>
+  operator.includes(">") && (descriptor?.type !== "FileDescriptor" || descriptor.value === 1);

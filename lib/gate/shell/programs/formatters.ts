@@ -1,0 +1,23 @@
+import { operandsOrHere, type Program, type Programs } from "./program.ts";
+
+const formatter = (valued: string, rest: Program): Program => ({ valued, writes: operandsOrHere, ...rest });
+
+/** Programs that check source, and rewrite it when they are told to. */
+export const FORMATTERS: Programs = {
+  prettier: formatter("--config --ignore-path --log-level --parser --plugin", { when: "-w --write" }),
+  "eslint stylelint oxlint": formatter("-c --config --ext -f --format --max-warnings --rule", { when: "--fix" }),
+  biome: { verbs: { "check format lint": formatter("--config-path", { when: "--write --fix --apply" }) } },
+  "gofmt goimports shfmt": formatter("-r -i", { when: "-w" }),
+  "clang-format autopep8 yapf": formatter("--style", { when: "-i --in-place" }),
+  "black isort rustfmt": {
+    valued: "-l --line-length --config --profile --edition",
+    unless: "--check --check-only -c --diff",
+    writes: (args) => args.operands.filter((path) => path !== "-"),
+  },
+  ruff: {
+    verbs: {
+      format: formatter("--config", { unless: "--check --diff" }),
+      check: formatter("--config --select --ignore", { when: "--fix", unless: "--diff" }),
+    },
+  },
+};
