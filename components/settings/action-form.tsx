@@ -14,6 +14,8 @@ export interface FormState {
   fields?: Record<string, string>;
   /** What was typed, for the fields to keep after a fault. */
   typed?: Record<string, string>;
+  /** What was stored for those fields, as far as the person has been told. */
+  seen?: Record<string, string>;
   /** A token or a link, which is shown this once. */
   secret?: { about: string; value: string };
 }

@@ -28,7 +28,7 @@ const MAX_FILE_KIB = 256;
 const MAX_FAULTS = 100;
 
 /** These are needed before the config file is found. */
-const PROCESS_VARIABLES = ["PORT", "HOST", "PUBLIC_BASE_URL", "DATABASE_URL", "SWITCHBOARD_HOME"];
+const PROCESS_VARIABLES = ["SWITCHBOARD_HOME", "SWITCHBOARD_CONFIG"];
 
 function readText(path: string): string | undefined {
   try {
@@ -47,8 +47,22 @@ function soundPart(value: unknown): ConfigFile {
   return parsed.data ?? soundPart(without(value, problemsOf(parsed.error as ZodError)[0]?.path ?? []));
 }
 
+/** `"20"` and `"true"` stand for their plain twins, where those are what the schema wants. */
+function unquote(value: unknown, { issues }: ZodError): void {
+  for (const { path } of issues.filter(
+    (issue) => issue.code === "invalid_type" && /number|boolean/.test(issue.expected),
+  )) {
+    const holder = Object(path.slice(0, -1).reduce((outer, key) => Object(outer)[key], value));
+    const text = holder[path.at(-1) ?? ""];
+    if (typeof text === "string" && /^(true|false|(0|[1-9]\d*)(?!\.000$)(\.\d+)?)$/.test(text))
+      holder[path.at(-1) ?? ""] = JSON.parse(text);
+  }
+}
+
 export function parseConfig(text: string, path: string): Omit<Config, "variables"> {
   const { value, faults, lineOf } = readYaml(text, path);
+  const { error } = configSchema.safeParse(value);
+  if (error) unquote(value, error);
   const parsed = configSchema.safeParse(value, { error: wording });
   const ofShape = parsed.success ? [] : problemsOf(parsed.error);
   const file = parsed.data ?? (ofShape.length > MAX_FAULTS ? undefined : soundPart(value));
@@ -78,6 +92,8 @@ export function readEnvFile(configFile: string): Record<string, string | undefin
 
 export function loadConfig(path: string): Config {
   const text = readText(path);
+  if (text === undefined && process.env.SWITCHBOARD_CONFIG)
+    throw new Fault("setup", `SWITCHBOARD_CONFIG names ${path}, which does not exist. An empty file is enough.`);
   // Compose files and unit files pass an unset variable on as an empty one, which must not hide the file's.
   const given = Object.entries(process.env).filter(([, value]) => value);
   return { ...parseConfig(text ?? "", path), variables: { ...readEnvFile(path), ...Object.fromEntries(given) } };

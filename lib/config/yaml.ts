@@ -3,6 +3,8 @@ import { Fault, messageOf } from "#core/errors.ts";
 
 const MAX_ALIAS_USES = 1000;
 
+const UNSEEN = "a tab or a no-break space stands where YAML needs a plain space";
+
 export interface LineFault {
   line: number;
   message: string;
@@ -37,6 +39,7 @@ function offsetOf(document: Document, path: PropertyKey[]): number {
 function findSlips(document: Document, report: (offset: number | undefined, message: string) => void): void {
   visit(document, {
     Pair(_index, { key, value }) {
+      if (isScalar(key) && key.source?.includes("\u00a0")) report(key.range?.[0], UNSEEN);
       if (value === null && isScalar(key))
         report(
           key.range?.[0],
@@ -59,7 +62,12 @@ export function readYaml(text: string, file: string): Yaml {
     void faults.push({ line: lineCounter.linePos(offset).line, message });
   for (const { pos, message, code } of [...document.errors, ...document.warnings])
     report(pos[0], code === "MULTIPLE_DOCS" ? "a second document starts here; remove the ---" : message);
-  if (faults.length > 0) throw faultsIn(file, faults);
+  if (faults.length > 0) {
+    // These look like spaces, and the parser's own words for them point elsewhere.
+    const unseen = /^ *\t|^[^#\n]*?[:-]\u00a0|^ *\u00a0/m.exec(text);
+    const cause = unseen ? [{ line: lineCounter.linePos(unseen.index).line, message: UNSEEN }] : [];
+    throw faultsIn(file, [...cause, ...faults]);
+  }
   try {
     findSlips(document, report);
     // A key with nothing after it, as when all its lines are commented out, is the same as no key.

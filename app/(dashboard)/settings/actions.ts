@@ -2,6 +2,7 @@
 
 import { redirect } from "next/navigation";
 import { act } from "#app/_server/act.ts";
+import { call } from "#app/_server/call.ts";
 import type { FormState } from "#components/settings/action-form.tsx";
 import { plural } from "#components/ui/format.ts";
 import type { InputOf } from "#server/runtime.ts";
@@ -9,24 +10,27 @@ import { toState, typedIn } from "./form-state.ts";
 
 type Target = InputOf<"config.clear">;
 
-export async function saveSettings(target: Target, _previous: FormState, form: FormData): Promise<FormState> {
-  const { seen: json = "{}", reset, ...typed } = typedIn(form);
-  const stored: Record<string, string> = JSON.parse(json);
+const STALE = "Not saved: someone else changed this first. Save again to replace their change.";
+
+export async function saveSettings(target: Target, previous: FormState, form: FormData): Promise<FormState> {
+  const { seen: drawn = "{}", reset, ...typed } = typedIn(form);
+  // A fault redraws the page, but the edits that it kept were still made against what was seen before.
+  const stored: Record<string, string> = { ...JSON.parse(drawn), ...previous.seen };
   const edits = Object.entries({ ...typed, ...(reset && { [reset]: "" }) }).filter(
     ([key, text]) => key in stored && text.trim() !== stored[key]?.replaceAll("\r\n", "\n"),
   );
-  const acted = await act("settings.save", {
-    ...target,
-    values: Object.fromEntries(edits.map(([key, text]) => [key, text.trim()])),
-    seen: Object.fromEntries(edits.map(([key]) => [key, stored[key] ?? ""])),
-  });
+  const seen = Object.fromEntries(edits.map(([key]) => [key, stored[key] ?? ""]));
+  const values = Object.fromEntries(edits.map(([key, text]) => [key, text.trim()]));
+  const acted = await act("settings.save", { ...target, values, seen });
   const state = toState(acted, Object.fromEntries(edits), () => ({
     done: edits.length > 0 ? "Saved" : "Nothing to save",
   }));
-  const isStale = !acted.ok && acted.message.includes("since you opened this page");
-  return isStale
-    ? { ...state, fault: "Not saved: someone else changed this first. Save again to replace their change." }
-    : state;
+  if (acted.ok) return state;
+  if (!acted.message.includes("since you opened this page")) return { ...state, seen };
+
+  const { fields } = await call("settings.view", target);
+  for (const key of Object.keys(acted.fields)) seen[key] = fields[key]?.stored ?? "";
+  return { ...state, seen, fault: STALE };
 }
 
 export async function clearSettings(target: Target): Promise<FormState> {

@@ -27,7 +27,9 @@ const commandRoute: Route = async (services, request) => {
   );
 };
 
-const health: Route = async ({ sql }) => {
+const health: Route = async ({ sql, trouble }) => {
+  const reason = trouble?.();
+  if (reason) throw new Fault("unavailable", reason);
   await sql.query("SELECT 1").catch(() => {
     throw new Fault("unavailable", "The database does not answer.");
   });
