@@ -1,0 +1,103 @@
+import { generateKeyPairSync, hash, randomUUID, sign } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+
+export const CLIENT_SECRET = "client-secret-of-the-test";
+
+const encode = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
+
+/** An OpenID Connect issuer, which also answers as GitHub's OAuth does. Whoever `next` holds is taken to sign in. */
+export async function startIdentityProvider() {
+  const { privateKey, publicKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+  const grants = new Map();
+  const provider = { next: {}, logins: {}, close: () => server.close() };
+
+  function authorize({ query }) {
+    const code = randomUUID();
+    grants.set(code, { ...query, person: provider.next });
+    return new URL(`${query.redirect_uri}?${new URLSearchParams({ code, state: query.state })}`);
+  }
+
+  function token({ form, headers }) {
+    const grant = grants.get(form.code);
+    const isProven = !grant.code_challenge || grant.code_challenge === hash("sha256", form.code_verifier, "base64url");
+    if (!isProven || !atob(headers.authorization.slice(6)).endsWith(`:${CLIENT_SECRET}`)) return undefined;
+    const answer = { access_token: form.code, token_type: "Bearer" };
+    if (!grant.scope.includes("openid")) return answer;
+    const iat = Math.floor(Date.now() / 1000);
+    const { sub, sparse } = grant.person;
+    const claims = {
+      ...(sparse ? { sub } : grant.person),
+      iss: provider.url,
+      aud: grant.client_id,
+      nonce: grant.nonce,
+      iat,
+      exp: iat + 3600,
+    };
+    const signed = `${encode({ alg: "RS256" })}.${encode(claims)}`;
+    return {
+      ...answer,
+      id_token: `${signed}.${sign("sha256", Buffer.from(signed), privateKey).toString("base64url")}`,
+    };
+  }
+
+  const bearer = ({ headers }) => grants.get(headers.authorization.slice(7)).person;
+  const routes = {
+    "/.well-known/openid-configuration": () => ({
+      issuer: provider.url,
+      authorization_endpoint: `${provider.url}/login/oauth/authorize`,
+      token_endpoint: `${provider.url}/login/oauth/access_token`,
+      userinfo_endpoint: `${provider.url}/user`,
+      jwks_uri: `${provider.url}/keys`,
+    }),
+    "/keys": () => ({ keys: [publicKey.export({ format: "jwk" })] }),
+    "/login/oauth/authorize": authorize,
+    "/login/oauth/access_token": token,
+    "/user": bearer,
+    "/user/emails": (request) => bearer(request).emails,
+  };
+
+  const server = createServer(async (request, response) => {
+    const { pathname, searchParams } = new URL(request.url, provider.url);
+    const form = Object.fromEntries(new URLSearchParams(await text(request)));
+    const given = { query: Object.fromEntries(searchParams), form, headers: request.headers };
+    const answer = routes[pathname]?.(given) ?? provider.logins[pathname.replace("/users/", "")];
+    if (answer instanceof URL) response.writeHead(302, { location: answer.href }).end();
+    else
+      response.writeHead(answer ? 200 : 404, { "content-type": "application/json" }).end(JSON.stringify(answer ?? {}));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  provider.url = `http://127.0.0.1:${server.address().port}`;
+  return provider;
+}
+
+/** As much of a browser as signing in takes: cookies and redirects. */
+export function cookieClient(base) {
+  const jar = new Map();
+  const cookie = () => [...jar].map((pair) => pair.join("=")).join("; ");
+  async function request(url, init = {}) {
+    const response = await fetch(new URL(url, base), {
+      ...init,
+      redirect: "manual",
+      headers: { cookie: cookie(), origin: base, ...init.headers },
+    });
+    for (const line of response.headers.getSetCookie()) jar.set(...line.match(/^([^=]+)=([^;]*)/).slice(1));
+    return response;
+  }
+  return {
+    request,
+    cookie,
+    /** Answers where the browser ends up. */
+    async signIn(provider) {
+      const { csrfToken } = await (await request("/api/auth/csrf")).json();
+      const body = new URLSearchParams({ csrfToken, callbackUrl: "/" });
+      let response = await request(`/api/auth/signin/${provider}`, { method: "POST", body });
+      while (/\/(api\/auth|oauth)\//.test(response.headers.get("location")))
+        response = await request(response.headers.get("location"));
+      return response.headers.get("location").replace(base, "");
+    },
+    /** The signed-in person's name. */
+    whoAmI: async () => (await (await request("/api/login", { method: "POST" })).json()).user,
+  };
+}
