@@ -31,6 +31,11 @@ const LAUNCHER = [
 export const programsOf = (features: readonly Feature[]): Program[] =>
   features.flatMap((feature) => feature.programs ?? []);
 
+export const terminalOnly = (features: readonly Feature[]): Omit<Program, "run">[] => [
+  ...LAUNCHER,
+  ...programsOf(features),
+];
+
 /** Provides a context for one command. With no server, this is where one is booted. */
 export type WithContext = (definition: Command, use: (context: Context) => Promise<void>) => Promise<void>;
 
@@ -47,7 +52,7 @@ export async function invoke(
   const has = (flag: string): boolean => argv.slice(0, end).includes(flag);
   const words = argv.filter((word, index) => index >= end || !SWITCHES.includes(word));
   const commands = publicCommands({ features });
-  const others = [...LAUNCHER, ...programsOf(features)];
+  const others = terminalOnly(features);
   try {
     if (lookUp(programsOf(features), words)) return emit({ wants: "local" });
     if (words.length === 0 || words[0] === "help" || has("--help") || has("-h")) {

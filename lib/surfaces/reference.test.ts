@@ -1,0 +1,57 @@
+// These files are made from the code. To make them again: npm test -- lib/surfaces/reference.test.ts -u
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { referenceGroups } from "#chat/reference.ts";
+import { parseConfig } from "#config/load.ts";
+import { configSchema } from "#config/schema.ts";
+import { publicCommands } from "#core/command.ts";
+import { FEATURES } from "#server/features.ts";
+import { terminalOnly } from "./cli/invoke.ts";
+
+const prose = (text) => text.replace(/(`[^`]*`)|[<*]/g, (match, code) => code ?? `\\${match}`);
+const row = (cells) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
+const table = (head, rows) => [head, head.map(() => "---"), ...rows].map(row).join("\n");
+
+function entry({ usage, summary, grant, options }) {
+  const rows = options.map(({ label, about }) => [`\`${label}\``, prose(about)]);
+  return [
+    `### \`${usage}\``,
+    `${prose(summary)}.${grant ? ` Needs \`${grant}\`.` : ""}`,
+    ...(rows.length > 0 ? [table(["Option", "Meaning"], rows)] : []),
+  ];
+}
+
+test("docs/commands.md lists the commands as they are", async () => {
+  const groups = referenceGroups(publicCommands({ features: FEATURES }));
+  const page = [
+    "# Commands",
+    "Each of these works in chat, in the CLI, over HTTP and as an MCP tool; [the API page](api.md) gives the four forms. A server shows the same list at `/settings/commands`. This page is made from the code by `npm test -- lib/surfaces/reference.test.ts -u`.",
+    groups.map(({ group }) => `[${group}](#${group})`).join(" · "),
+    ...groups.flatMap(({ group, commands }) => [`## ${group}`, ...commands.flatMap(entry)]),
+    "## At a terminal only",
+    table(
+      ["Command", "Meaning"],
+      terminalOnly(FEATURES).map(({ name, summary }) => [`\`${name.replace(".", " ")}\``, prose(summary)]),
+    ),
+  ];
+  await expect(`${page.join("\n\n")}\n`).toMatchFileSnapshot("../../docs/commands.md");
+});
+
+test("config.schema.json is the schema that the server checks", async () => {
+  const schema = {
+    title: "Switchboard's config.yaml",
+    ...z.toJSONSchema(configSchema, { io: "input", unrepresentable: "any" }),
+  };
+  const format = ["format", "--stdin-file-path", "config.schema.json"];
+  const text = execFileSync("node_modules/.bin/biome", format, { input: JSON.stringify(schema), encoding: "utf8" });
+  await expect(text).toMatchFileSnapshot("../../config.schema.json");
+});
+
+test("config.example.yaml changes nothing as it is, and loads with every block uncommented", () => {
+  const example = readFileSync("config.example.yaml", "utf8");
+  expect(parseConfig(example, "config.yaml")).toMatchObject(parseConfig("", "config.yaml"));
+  const whole = example.replace(/^#(?=\w| {2})/gm, "");
+  expect(parseConfig(whole, "config.yaml").agents.get("docs").base).toBe("coding");
+});
