@@ -16,7 +16,7 @@ const MEANINGS: Record<Grant | "admin", string> = {
   "config:write": "Change channels and the deployment",
   "runs:write": "Steer, stop and approve for others",
   "repos:write": "Add and remove repos",
-  "memory:write": "Manage shared memory",
+  "memory:write": "Propose to and delete from others' memory",
   "users:write": "Add people, and pass on grants held",
   "gate:bypass": "Use bypass mode",
   admin: "Hold every grant, and see every run",

@@ -21,14 +21,27 @@ export async function findChannel(db: Tx, actor: Actor, idOrName: string): Promi
     where: { OR: [{ id: idOrName }, { name: { in: [idOrName, idOrName.toLowerCase()] } }] },
     include: { members: { where: { userId: actor.id } } },
   });
-  const found = matches.find(({ id }) => id === idOrName) ?? matches[0];
-  if (!found) return { id: idOrName, name: idOrName, private: false };
-  const { members, ...channel } = found;
-  if (channel.private && !actor.admin && members.length === 0)
-    throw new Fault("not_found", `There is no channel ${idOrName}.`);
-  return channel;
+  if (matches.length === 0) return { id: idOrName, name: idOrName, private: false };
+  const visible = matches.filter((channel) => !channel.private || actor.admin || channel.members.length > 0);
+  // Once Slack has a public channel of this name, the name means that one.
+  const found =
+    visible.find(({ id, name }) => id === idOrName && id !== name) ??
+    visible.find((channel) => channel.id !== channel.name && !channel.private) ??
+    visible.find(({ id }) => id === idOrName) ??
+    visible[0];
+  if (!found) throw new Fault("not_found", `There is no channel ${idOrName}.`);
+  return { id: found.id, name: found.name, private: found.private };
 }
 
 export async function keepChannel(tx: Tx, channel: Channel): Promise<void> {
   await tx.channel.createMany({ data: channel, skipDuplicates: true });
+}
+
+/** Call before storing a channel that has an id of its own. If it is new, it takes what was set under its name. */
+export async function inheritFromNamesake(tx: Tx, { id, name }: Channel): Promise<void> {
+  await tx.$executeRaw`INSERT INTO settings (scope, owner, key, value, "fileValue", "updatedAt")
+    SELECT scope, ${id}, key, value, "fileValue", now() FROM settings
+    WHERE scope = 'channel' AND owner IN (SELECT id FROM channels WHERE id = ${name} AND name = id)
+      AND NOT EXISTS (SELECT FROM channels WHERE id = ${id})
+    ON CONFLICT DO NOTHING`;
 }

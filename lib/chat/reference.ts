@@ -14,7 +14,7 @@ export interface Reference {
 }
 
 /** Many MCP clients refuse a dot in a tool's name. */
-export const toolName = ({ name }: Pick<Command, "name">): string => name.replace(".", "_");
+export const toolName = ({ name }: Pick<Command, "name">): string => name.replaceAll(".", "_");
 
 function aboutField(field: FieldSchema, isRequired: boolean): string {
   const choices = field.enum ?? (field.items as FieldSchema | undefined)?.enum;

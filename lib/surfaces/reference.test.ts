@@ -14,6 +14,14 @@ const prose = (text) => text.replace(/(`[^`]*`)|[<*]/g, (match, code) => code ??
 const row = (cells) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
 const table = (head, rows) => [head, head.map(() => "---"), ...rows].map(row).join("\n");
 
+function expectFile(path, input) {
+  const formatted = execFileSync("node_modules/.bin/biome", ["format", "--stdin-file-path", path], {
+    input,
+    encoding: "utf8",
+  });
+  return expect(formatted).toMatchFileSnapshot(`../../${path}`);
+}
+
 function entry({ usage, summary, grant, options }) {
   const rows = options.map(({ label, about }) => [`\`${label}\``, prose(about)]);
   return [
@@ -36,7 +44,7 @@ test("docs/commands.md lists the commands as they are", async () => {
       terminalOnly(FEATURES).map(({ name, summary }) => [`\`${name.replace(".", " ")}\``, prose(summary)]),
     ),
   ];
-  await expect(`${page.join("\n\n")}\n`).toMatchFileSnapshot("../../docs/commands.md");
+  await expectFile("docs/commands.md", page.join("\n\n"));
 });
 
 test("config.schema.json is the schema that the server checks", async () => {
@@ -44,9 +52,7 @@ test("config.schema.json is the schema that the server checks", async () => {
     title: "Switchboard's config.yaml",
     ...z.toJSONSchema(configSchema, { io: "input", unrepresentable: "any" }),
   };
-  const format = ["format", "--stdin-file-path", "config.schema.json"];
-  const text = execFileSync("node_modules/.bin/biome", format, { input: JSON.stringify(schema), encoding: "utf8" });
-  await expect(text).toMatchFileSnapshot("../../config.schema.json");
+  await expectFile("config.schema.json", JSON.stringify(schema));
 });
 
 test("config.example.yaml changes nothing as it is, and loads with every block uncommented", () => {

@@ -17,8 +17,9 @@ export const listChannels = command({
     const unused = Object.keys(config.current.channels)
       .filter((key) => !stored.some((channel) => isNamedBy(key, channel)))
       .map((key) => key.replace(/^#/, ""));
+    const inSlack = new Set(stored.filter((one) => one.id !== one.name && !one.private).map(({ name }) => name));
     const channels = [
-      ...stored.filter((channel) => !channel.private || actor.admin || channel.members.length > 0),
+      ...stored.filter((one) => !inSlack.has(one.id) && (!one.private || actor.admin || one.members.length > 0)),
       ...unused.map((name) => ({ id: name, name, private: false })),
     ].sort((a, b) => a.name.localeCompare(b.name));
     const owners = channels.map(({ id, name }) => ({ scope: "channel" as const, id, name }));

@@ -1,0 +1,32 @@
+import { join } from "node:path";
+import { PGlite } from "@electric-sql/pglite";
+import { PrismaPGlite } from "pglite-prisma-adapter";
+import { expect, test } from "vitest";
+import { PrismaClient } from "#db/generated/client.ts";
+import { readMigrations } from "#db/migrate.ts";
+import { findChannel, inheritFromNamesake } from "./channels.ts";
+
+test("a Slack channel takes over the name and the settings of one that was set up ahead of it", async () => {
+  const pglite = new PGlite();
+  for (const { sql } of readMigrations(join(import.meta.dirname, "../../prisma/migrations"))) await pglite.exec(sql);
+  const db = new PrismaClient({ adapter: new PrismaPGlite(pglite) });
+  const member = { id: "usr_1", name: "member", admin: false, grants: [] };
+  const slack = { id: "C1", name: "dev", private: false };
+  const inherited = () => db.setting.findMany({ where: { owner: "C1" } });
+  await db.channel.create({ data: { id: "dev", name: "dev" } });
+  await db.setting.create({ data: { scope: "channel", owner: "dev", key: "mode", value: "auto" } });
+
+  await inheritFromNamesake(db, slack);
+  await db.channel.create({ data: slack });
+  expect(await inherited()).toMatchObject([{ key: "mode", value: "auto" }]);
+  expect(await findChannel(db, member, "dev")).toEqual(slack);
+
+  await db.setting.deleteMany({ where: { owner: "C1" } });
+  await inheritFromNamesake(db, slack);
+  expect(await inherited()).toEqual([]);
+
+  await db.channel.update({ where: { id: "C1" }, data: { private: true } });
+  expect((await findChannel(db, member, "dev")).id).toBe("dev");
+  await expect(findChannel(db, member, "C1")).rejects.toMatchObject({ code: "not_found" });
+  await pglite.close();
+}, 120_000);
