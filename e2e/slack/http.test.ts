@@ -1,6 +1,7 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { bash } from "#scripted/script.ts";
 import { until } from "../support/server.ts";
+import { startSite } from "../support/sites.ts";
 import { buttonsOn, runIdOn, Slack, wordsOn } from "../support/slack.ts";
 import { startWorld } from "../support/world.ts";
 
@@ -65,6 +66,7 @@ describe.concurrent("Slack over HTTP", () => {
     expect(slack.answersTo(asked)).toHaveLength(2);
     const page = await (await world.admin.request(`/runs/${runIdOn(card)}`)).text();
     expect(page.replace(/<[^>]*>/g, "")).toContain("opencode harness (user scope)");
+    expect(await (await world.admin.request(`/settings/channels/${channel}`)).text()).toContain("#harness");
     expect(await runsIn(channel)).toMatchObject([{ channel: "harness", requester: "harness-asker" }]);
   });
 
@@ -155,6 +157,22 @@ describe.concurrent("Slack over HTTP", () => {
 
     const wanted = ["*Stopped* by carried-asker", "So far.", "*Failed*", "no such &lt;model&gt;"];
     expect(new Set(await Promise.all(wanted.map((words) => slack.shows(asked, words)))).size).toBe(4);
+  });
+
+  test("a button allows a refused host for the thread", async ({ onTestFinished }) => {
+    const { asker, other, channel } = room("hosts");
+    const site = await startSite();
+    onTestFinished(() => site.close());
+    const { text } = world.model.script(bash(`curl -sS --noproxy '' ${site.url}`), "Refused.");
+    const asked = await slack.say(asker, channel, `<@UBOT> in app: ${text}`);
+    const offer = await slack.shows(asked, `may not reach \`${site.host}\``);
+    await slack.press(other, offer, "allow_host");
+    expect(await slack.whisperTo(other)).toContain("Only the requester");
+    await world.admin.call("users.grant", { name: "hosts-asker", grants: ["config:write"] });
+    await slack.press(asker, offer, "allow_host");
+    await slack.shows(asked, "may now reach");
+    const [{ thread }] = await runsIn(channel);
+    expect((await world.admin.call("egress.list", { thread })).thread).toEqual([site.host]);
   });
 
   test("a mention in a thread brings earlier messages and files, once", async () => {
