@@ -12,7 +12,7 @@ export function describeSpend(spend: Spend): string {
 }
 
 export const costPerRun = ({ usd, runs, unpriced }: Spend): number | null =>
-  usd === null || runs === unpriced ? null : usd / (runs - unpriced);
+  !usd && unpriced > 0 ? null : (usd ?? 0) / (runs - unpriced || 1);
 
 export const successRate = ({ succeeded, ended }: Spend): number | null => (ended > 0 ? succeeded / ended : null);
 

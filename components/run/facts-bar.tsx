@@ -6,6 +6,7 @@ import { ActionForm } from "../ui/action-form.tsx";
 import { address } from "../ui/address.ts";
 import { AutoSelect } from "../ui/auto-select.tsx";
 import { Button } from "../ui/button.tsx";
+import { CopyButton } from "../ui/copy-button.tsx";
 import { formatCompact, formatUsd, modelLabel, repoLabel } from "../ui/format.ts";
 import { OutsideLink } from "../ui/markdown.tsx";
 import { Elapsed, Time } from "../ui/time.tsx";
@@ -102,7 +103,14 @@ export function FactsBar({ overview }: { overview: Overview }): ReactNode {
         <Fact name="Repo" href={runsOf({ repo: run.repo ?? "" })}>
           {run.repo && repoLabel(run.repo)}
         </Fact>
-        <Fact name="Branch">{cut(run.branch, "select-all font-mono text-xs")}</Fact>
+        <Fact name="Branch">
+          {run.branch && (
+            <>
+              {cut(run.branch, "font-mono text-xs")}
+              <CopyButton text={run.branch} label="Copy the branch's name" />
+            </>
+          )}
+        </Fact>
         <Fact name="Opened">
           {pullRequest && <OutsideLink href={pullRequest.url}>{`Pull request #${pullRequest.number}`}</OutsideLink>}
         </Fact>

@@ -6,6 +6,7 @@ import { Tabs } from "../ui/tabs.tsx";
 import { Attachments } from "./attachments.tsx";
 import { Checklist } from "./checklist.tsx";
 import { FactsBar, type Overview } from "./facts-bar.tsx";
+import { JumpToEnd } from "./jump-to-end.tsx";
 import { MemoryPanel } from "./panels/memory.tsx";
 import { WorkflowPanel } from "./panels/workflow.tsx";
 import { SteerBox } from "./steer-box.tsx";
@@ -60,7 +61,7 @@ export function RunFrame({ overview, view, tools, children }: FrameProps): React
     <div data-bleed className="flex min-h-[calc(100dvh-3rem)] flex-col lg:min-h-dvh">
       {live && <LiveRefresh />}
       <TopBar {...overview} />
-      <div className="grid grow grid-cols-1 grid-rows-[auto_auto_1fr] xl:grid-cols-[minmax(0,1fr)_20rem] xl:grid-rows-[auto_1fr]">
+      <div className="grid grow grid-cols-1 grid-rows-[auto_auto_1fr] xl:grid-cols-[minmax(0,1fr)_21.5rem] xl:grid-rows-[auto_1fr]">
         <div className={`${column} pt-6`}>
           <Request {...overview} />
         </div>
@@ -80,6 +81,7 @@ export function RunFrame({ overview, view, tools, children }: FrameProps): React
           </div>
           <div className="grow">{children}</div>
           <div className={`bottom-0 z-10 -mx-2 bg-linear-to-t from-60% from-page px-2 pb-4 ${live ? "sticky" : ""}`}>
+            {live && view === "steps" && <JumpToEnd waiting={run.status === "waiting"} />}
             {live && !canControl ? (
               <p className="py-2 text-center text-muted text-xs">{NOT_YOURS}</p>
             ) : (

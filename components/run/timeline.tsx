@@ -5,8 +5,8 @@ import { Card } from "../ui/card.tsx";
 import { formatDuration, plural } from "../ui/format.ts";
 
 const LANES: [Lane, string, string][] = [
-  ["queue", "Queue", "bg-ink/20"],
-  ["setup", "Set-up", "bg-ink/20"],
+  ["queue", "Queue", "bg-edge"],
+  ["setup", "Set-up", "bg-edge"],
   ["model", "Model", "bg-ink/75"],
   ["tools", "Tools", "bg-ink/40"],
   ["waiting", "Waiting", "bg-warn/70"],

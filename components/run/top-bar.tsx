@@ -11,7 +11,7 @@ export function TopBar({ run, canControl, stopping, whyNotAgain }: Overview): Re
   const harness = run.harness === "pi" ? "opencode" : "pi";
   return (
     <div className="sticky top-0 z-20 flex min-h-12 items-center gap-1.5 border-b bg-page px-4 py-2 sm:px-8 xl:pr-5">
-      <nav aria-label="Breadcrumb" className="flex min-w-0 grow items-center gap-1.5">
+      <nav aria-label="Breadcrumb" className="flex min-w-12 flex-1 items-center gap-1.5">
         <Link href="/runs" prefetch={false} className="rounded font-medium text-muted hover:text-ink">
           Runs
         </Link>

@@ -16,7 +16,7 @@ function RunRow({ run }: { run: RunView }): ReactNode {
     <Link
       href={`/runs/${run.id}`}
       prefetch={false}
-      className="flex items-center gap-3 px-3.5 py-2 -outline-offset-2 transition-colors hover:bg-sunken md:gap-4"
+      className="flex items-center gap-3 px-3.5 py-2 -outline-offset-2 hover:bg-sunken md:gap-4"
     >
       <span className="mt-0.75 self-start md:-mr-1">
         <StatusIcon status={run.status} labelled />
@@ -27,11 +27,18 @@ function RunRow({ run }: { run: RunView }): ReactNode {
             <CornerDownRight role="img" aria-label="Part of another run" className="-mr-1 size-3 text-muted" />
           )}
           <span className="truncate font-medium">{headline(run.request, 140)}</span>
-          {run.status === "waiting" && <Badge tone="warn">needs approval</Badge>}
+          {run.status === "waiting" && (
+            <Badge tone="warn" className="max-sm:hidden">
+              needs approval
+            </Badge>
+          )}
         </span>
-        <span className="block truncate text-muted text-xs/5">{about.filter(Boolean).join(" · ")}</span>
+        <span className="block truncate text-muted text-xs/5">
+          <span className="sm:hidden">{`${run.harness} · `}</span>
+          {about.filter(Boolean).join(" · ")}
+        </span>
       </span>
-      <span className="shrink-0 sm:w-18">
+      <span className="w-18 shrink-0 max-sm:hidden">
         <Badge title={`${run.harnessScope} scope`}>{run.harness}</Badge>
       </span>
       <span className="flex w-28 shrink-0 items-center gap-2 max-md:hidden">

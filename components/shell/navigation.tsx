@@ -28,7 +28,7 @@ export function Navigation(): ReactNode {
           href={href}
           prefetch={false}
           aria-current={path.startsWith(href) ? "page" : undefined}
-          className="group relative flex h-8 items-center gap-2 rounded-md px-2 font-medium text-muted transition-colors hover:bg-ink/4 hover:text-ink aria-[current]:bg-ink/7 aria-[current]:text-ink lg:gap-2.5"
+          className="group relative flex h-8 items-center gap-2 rounded-md px-2 font-medium text-muted hover:bg-ink/4 hover:text-ink aria-[current]:bg-ink/7 aria-[current]:text-ink lg:gap-2.5"
         >
           <Icon className="size-4" strokeWidth={1.75} />
           <span className="max-md:sr-only">{label}</span>

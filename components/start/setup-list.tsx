@@ -91,7 +91,7 @@ function tasksOf({ setup, models }: SetupProps): Task[] {
 
 export function SetupList(props: SetupProps): ReactNode {
   const tasks = tasksOf(props);
-  const next = tasks.find(({ done }) => !done);
+  const next = tasks.find(({ done, optional }) => !done && !optional);
   return (
     <Card>
       <ol className="divide-y">

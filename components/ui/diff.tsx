@@ -60,7 +60,12 @@ export function DiffLines({ file, notes = [] }: { file: FileDiff; notes?: DiffNo
     <div className="font-mono text-xs/5">
       <Notes notes={notes.filter(({ line }) => !line || !shown.has(line))} />
       {file.hunks.map((lines) => (
-        <Hunk key={`${lines[0]?.before}:${lines[0]?.after}`} path={file.path} lines={lines} notes={notes} />
+        <Hunk
+          key={`${lines[0]?.before}:${lines[0]?.after}`}
+          path={file.plain ? "" : file.path}
+          lines={lines}
+          notes={notes}
+        />
       ))}
       {file.hunks.length === 0 && <p className="px-3 py-2 font-sans text-muted">No lines of text changed.</p>}
     </div>

@@ -4,7 +4,7 @@ import { Button } from "./button.tsx";
 
 /** The frame around a message that is being written. */
 export const MESSAGE_BOX =
-  "relative rounded-xl border border-edge/80 bg-surface shadow-float transition-colors has-[textarea:focus]:border-live/70";
+  "relative rounded-xl border border-edge/80 bg-surface shadow-float has-[textarea:focus]:border-live/70";
 
 /** Enter sends, except with Shift, while a character is being composed, or on a touch screen. */
 export function sendOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {

@@ -15,6 +15,8 @@ export interface FileDiff {
   added: number;
   removed: number;
   hunks: DiffLine[][];
+  /** Its diff is too large to colour. */
+  plain: boolean;
 }
 
 function linesOf({ oldStart, newStart, lines }: StructuredPatch["hunks"][number]): DiffLine[] {
@@ -32,7 +34,10 @@ function linesOf({ oldStart, newStart, lines }: StructuredPatch["hunks"][number]
     });
 }
 
-function toFile(patch: StructuredPatch): FileDiff {
+/** Colouring shares the server's event loop. */
+const MAX_COLOURED_CHARACTERS = 100_000;
+
+function toFile(patch: StructuredPatch, plain: boolean): FileDiff {
   const [from, to] = [patch.oldFileName, patch.newFileName].map((name) =>
     name === "/dev/null" ? undefined : patch.isGit ? name?.replace(/^[ab]\//, "") : name,
   );
@@ -44,6 +49,7 @@ function toFile(patch: StructuredPatch): FileDiff {
     change: patch.isCreate || !from ? "added" : patch.isDelete || !to ? "deleted" : undefined,
     added: count("+"),
     removed: count("-"),
+    plain,
     hunks,
   };
 }
@@ -52,7 +58,7 @@ function toFile(patch: StructuredPatch): FileDiff {
 export function parseDiff(diff: string): FileDiff[] | undefined {
   try {
     return parsePatch(diff)
-      .map(toFile)
+      .map((patch) => toFile(patch, diff.length > MAX_COLOURED_CHARACTERS))
       .filter(({ path }) => path);
   } catch {
     return undefined;

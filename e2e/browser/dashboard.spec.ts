@@ -222,6 +222,23 @@ test("a long run is paged, searched whole, and streamed from any point to those 
   expect((await world.admin.request(`/api/runs/${run.id}/stream?after=x`)).status).toBe(400);
 });
 
+test("what is private to a requester reaches nobody else's page, search, stream or download", async ({ world }) => {
+  const person = await world.server.addUser("keeper");
+  const { text } = world.model.script(call("memory_recall", { query: "walrus allergy" }), "Nothing.");
+  const run = await person.ask({ text, channel: "open" });
+  const read = async (viewer, path) => (await viewer.request(path)).text();
+  for (const path of [
+    `/runs/${run.id}`,
+    `/runs/${run.id}?q=walrus`,
+    `/api/runs/${run.id}/stream`,
+    `/api/runs/${run.id}/record`,
+  ]) {
+    expect(await read(person, path), path).toContain("walrus allergy");
+    expect(await read(world.admin, path), path).not.toContain("walrus allergy");
+  }
+  expect(await read(world.admin, `/runs/${run.id}?q=walrus`)).toContain("No step matches");
+});
+
 test("the chat completes commands, keeps no secret, and takes a repo and an image", async ({ page, world }) => {
   await page.goto(`${world.server.url}/chat`);
   const box = page.getByLabel("Message");
@@ -320,10 +337,6 @@ test("every page passes axe in light and dark, fits a phone, and is reached by k
     "/approvals",
   ]) {
     await page.goto(world.server.url + path);
-    // Without this, axe would read colours in the middle of their change.
-    await page.evaluate(() => {
-      for (const element of document.querySelectorAll("*")) element.style.transition = "none";
-    });
     for (const [colorScheme, width] of [
       ["light", 1400],
       ["dark", 360],

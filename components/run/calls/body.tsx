@@ -5,8 +5,10 @@ import type { Call } from "../steps/items.ts";
 import { unmasked, withoutEscapes } from "./ansi.ts";
 import { CallInput, FileLines, FileList, Matches, Plain, Terminal } from "./views.tsx";
 
-/** What a heading shows whole on any screen. */
-const SHORT_COMMAND = /^.{0,24}$/;
+/** What a card's heading shows whole, except on a phone. */
+const SHORT_COMMAND = /^.{0,48}$/;
+/** The heading shows it too. */
+const EXIT_NOTE = /\s*\[Exit code \d+\]$/;
 
 interface BodyProps {
   call: Call;
@@ -21,12 +23,12 @@ export function CallBody({ call: { event, result, asked }, files, rich }: BodyPr
   const { command, path, workdir } = Object(input);
   const isShell = tool === "bash" && typeof command === "string";
   const given = isShell ? (
-    (asked || !result || workdir || !SHORT_COMMAND.test(command)) && (
-      <Plain className="before:select-none before:text-muted before:content-['$_']">
-        {unmasked(command)}
-        {typeof workdir === "string" && <span className="text-muted">{`  # in ${unmasked(workdir)}`}</span>}
-      </Plain>
-    )
+    <Plain
+      className={`before:select-none before:text-muted before:content-['$_'] ${result && !asked && !workdir && SHORT_COMMAND.test(command) ? "sm:hidden" : ""}`}
+    >
+      {unmasked(command)}
+      {typeof workdir === "string" && <span className="text-muted">{`  # in ${unmasked(workdir)}`}</span>}
+    </Plain>
   ) : (
     <CallInput input={input} />
   );
@@ -34,10 +36,11 @@ export function CallBody({ call: { event, result, asked }, files, rich }: BodyPr
 
   const { output, details, isError } = result;
   if (isShell) {
+    const printed = output.replace(EXIT_NOTE, "") || "(no output)";
     return (
-      <div className="bg-sunken *:not-first:pt-0">
+      <div className="bg-sunken py-2 *:py-0">
         {given}
-        {rich ? <Terminal output={output} /> : <Plain>{withoutEscapes(output)}</Plain>}
+        {rich ? <Terminal output={printed} /> : <Plain>{withoutEscapes(printed)}</Plain>}
       </div>
     );
   }

@@ -98,8 +98,12 @@ export function CallCard({ call, children }: { call: Call; children?: ReactNode 
             Show all of this call
           </Link>
         )}
-        {(isSelected || chosen) && event.decision === "allow" && (
-          <p className="border-t px-3 py-1.5 text-muted text-xs">{`The gate allowed this by the rule ${event.rule}.`}</p>
+        {!startsOpen(call, files) && event.decision === "allow" && (
+          <p className="border-t px-3 py-1.5 text-muted text-xs">
+            {event.rule === "default"
+              ? "The gate allowed this: no rule stands against it."
+              : `The gate allowed this by the rule ${event.rule}.`}
+          </p>
         )}
         {children}
       </details>

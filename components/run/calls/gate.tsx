@@ -32,6 +32,9 @@ export function Decision({ call }: { call: Call }): ReactNode {
     <span title={`Rule: ${event.rule}`} className="flex shrink-0 items-center gap-1 text-muted text-xs">
       <ShieldCheck className="size-3" />
       <span className="max-sm:sr-only">{decided ? "approved" : "allowed"}</span>
+      {!decided && event.rule !== "default" && (
+        <span className="max-w-32 truncate max-md:hidden">{`by ${event.rule}`}</span>
+      )}
     </span>
   );
 }

@@ -5,18 +5,20 @@ import { StepsContext } from "./context.ts";
 
 interface RowProps {
   seq?: number;
-  /** False where a part of the row carries the anchor. */
+  /** False where a card in the row carries the anchor. */
   anchored?: boolean;
+  /** The row starts with a card, whose heading sits lower than a line of text. */
+  low?: boolean;
   icon: ReactNode;
   aside?: ReactNode;
   children: ReactNode;
 }
 
 /** One stop on the list's rail. Its icon links to it. */
-export function Row({ seq, anchored = true, icon, aside, children }: RowProps): ReactNode {
+export function Row({ seq, anchored = true, low, icon, aside, children }: RowProps): ReactNode {
   const { run, selected } = use(StepsContext);
   const isSelected = anchored && seq !== undefined && seq === selected;
-  const marker = `z-1 grid size-6 shrink-0 place-items-center rounded-full bg-page text-muted ${isSelected ? "ring-2 ring-live/60" : ""}`;
+  const marker = `z-1 grid size-6 shrink-0 place-items-center rounded-full bg-page text-muted ${isSelected ? "ring-2 ring-live/60" : ""} ${low ? "mt-1.75" : ""}`;
   return (
     <li
       id={anchored && seq ? `step-${seq}` : undefined}

@@ -1,7 +1,7 @@
 "use client";
 
 import { ChevronsUp } from "lucide-react";
-import { type ReactNode, useMemo, useRef } from "react";
+import { type ReactNode, useMemo, useRef, useState } from "react";
 import type { Status } from "#core/words.ts";
 import type { RecordWindow } from "#dashboard/run/window.ts";
 import { address } from "../../ui/address.ts";
@@ -29,11 +29,12 @@ const DOING: Partial<Record<Status, string>> = {
 };
 
 /** A page of a run's steps. It keeps what it has as the page is refreshed, so give it a new `key` for another page. */
-export function Steps({ run, canControl, page, search }: StepsProps): ReactNode {
+export function Steps({ run, canControl, page: given, search }: StepsProps): ReactNode {
+  const [page] = useState(given);
   const { events, drafts, follows } = useRecord(run.id, page);
   const { list } = useMemo(() => new Items(events, drafts), [events, drafts]);
   const element = useRef<HTMLOListElement>(null);
-  useStickToEnd(page.follows);
+  useStickToEnd(list);
   useMarks(element, search?.q);
 
   const { id, thread } = run;

@@ -1,21 +1,28 @@
-import { type RefObject, useEffect } from "react";
+import { type RefObject, useEffect, useLayoutEffect, useRef } from "react";
 
 const NEAR_END_PX = 120;
 
-/** Keeps the page at its end as it grows, unless the reader has scrolled away from there. */
-export function useStickToEnd(enabled: boolean): void {
+export function isNearEnd(height = document.documentElement.scrollHeight): boolean {
+  return scrollY + innerHeight >= height - NEAR_END_PX;
+}
+
+/** Keeps the page at its end when the content changes, unless the reader has scrolled away from there. */
+export function useStickToEnd(content: unknown): void {
+  const height = useRef(Number.POSITIVE_INFINITY);
   useEffect(() => {
-    if (!enabled) return;
-    const page = document.documentElement;
-    let height = page.scrollHeight;
     const observer = new ResizeObserver(() => {
-      const wasAtEnd = scrollY + innerHeight >= height - NEAR_END_PX;
-      if (wasAtEnd && page.scrollHeight > height) scrollTo({ top: page.scrollHeight });
-      height = page.scrollHeight;
+      height.current = document.documentElement.scrollHeight;
     });
     observer.observe(document.body);
     return () => observer.disconnect();
-  }, [enabled]);
+  }, []);
+  useLayoutEffect(() => {
+    if (content && isNearEnd(height.current)) scrollToEnd();
+  }, [content]);
+}
+
+export function scrollToEnd(): void {
+  scrollTo({ top: document.documentElement.scrollHeight });
 }
 
 const MAX_MARKS = 2000;

@@ -1,0 +1,32 @@
+"use client";
+
+import { ArrowDown } from "lucide-react";
+import { type ReactNode, useSyncExternalStore } from "react";
+import { Button } from "../ui/button.tsx";
+import { isNearEnd, scrollToEnd } from "./steps/use-page-effects.ts";
+
+function onMove(notify: () => void): () => void {
+  const observer = new ResizeObserver(notify);
+  observer.observe(document.body);
+  addEventListener("scroll", notify);
+  return () => {
+    observer.disconnect();
+    removeEventListener("scroll", notify);
+  };
+}
+
+/** Shown while the newest steps are out of sight. */
+export function JumpToEnd({ waiting }: { waiting: boolean }): ReactNode {
+  if (useSyncExternalStore(onMove, isNearEnd, () => true)) return null;
+  return (
+    <Button
+      type="button"
+      size="small"
+      onClick={scrollToEnd}
+      className={`absolute -top-10 left-1/2 -translate-x-1/2 rounded-full! px-3! shadow-float ${waiting ? "text-warn" : ""}`}
+    >
+      <ArrowDown />
+      {waiting ? "A call is held" : "Latest"}
+    </Button>
+  );
+}
