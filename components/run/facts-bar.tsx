@@ -75,7 +75,7 @@ const cut = (text: string | null, className = ""): ReactNode =>
 
 /** A bar under the heading, which becomes a column beside the steps on a wide screen. */
 export function FactsBar({ overview }: { overview: Overview }): ReactNode {
-  const { run, canControl, pullRequest } = overview;
+  const { run, canControl, pullRequest, delegates } = overview;
   const runsOf = (query: Record<string, string | undefined>): string => address("/runs", query);
   const group = "max-xl:contents xl:py-3 xl:first:pt-0";
   return (
@@ -85,12 +85,11 @@ export function FactsBar({ overview }: { overview: Overview }): ReactNode {
           <StatusBadge status={run.status} />
         </Fact>
         <Fact name="Agent">{cut(run.agent)}</Fact>
-        <Fact
-          name="Harness"
-          href={harnessSetting(overview)}
-        >{`${run.harness} harness (${run.harnessScope} scope)`}</Fact>
-        <Fact name="Model">{cut(modelLabel(run.model))}</Fact>
-        <Fact name="Effort">{run.effort}</Fact>
+        <Fact name="Harness" href={harnessSetting(overview)}>
+          {!delegates && `${run.harness} harness (${run.harnessScope} scope)`}
+        </Fact>
+        <Fact name="Model">{!delegates && cut(modelLabel(run.model))}</Fact>
+        <Fact name="Effort">{!delegates && run.effort}</Fact>
         <Fact name="Mode">{canControl && !run.endedAt ? <ModePicker {...overview} /> : run.mode}</Fact>
       </dl>
       <dl className={group}>
@@ -111,7 +110,7 @@ export function FactsBar({ overview }: { overview: Overview }): ReactNode {
             </>
           )}
         </Fact>
-        <Fact name="Opened">
+        <Fact name="GitHub">
           {pullRequest && <OutsideLink href={pullRequest.url}>{`Pull request #${pullRequest.number}`}</OutsideLink>}
         </Fact>
         <Fact name="Part of" href={`/runs/${run.parent}`}>
@@ -123,11 +122,13 @@ export function FactsBar({ overview }: { overview: Overview }): ReactNode {
           <Time at={run.createdAt} />
         </Fact>
         <Fact name="Time">{run.startedAt && <Elapsed from={run.startedAt} to={run.endedAt} />}</Fact>
-        <Fact name="Tokens" title={describeUsage(run.usage)}>
-          {formatCompact(totalTokens(run.usage))}
-          <span className="ml-2 text-muted text-xs max-xl:hidden">{`${formatCompact(run.usage.output)} out, ${formatCompact(run.usage.cacheRead)} cached`}</span>
-        </Fact>
-        <Fact name="Cost">{formatUsd(run.usage.costUsd)}</Fact>
+        {!delegates && (
+          <Fact name="Tokens" title={describeUsage(run.usage)}>
+            {formatCompact(totalTokens(run.usage))}
+            <span className="ml-2 text-muted text-xs max-xl:hidden">{`${formatCompact(run.usage.output)} out, ${formatCompact(run.usage.cacheRead)} cached`}</span>
+          </Fact>
+        )}
+        <Fact name="Cost">{!delegates && formatUsd(run.usage.costUsd)}</Fact>
       </dl>
     </section>
   );

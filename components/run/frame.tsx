@@ -50,11 +50,13 @@ interface FrameProps {
 
 /** What a run's two views share. */
 export function RunFrame({ overview, view, tools, children }: FrameProps): ReactNode {
-  const { run, timeline, checklist, canControl } = overview;
+  const { run, timeline, checklist, canControl, delegates } = overview;
   const live = run.endedAt === null;
   const tabs = [
     { href: `/runs/${run.id}`, label: "Steps", current: view === "steps" },
-    ...(run.branch ? [{ href: `/runs/${run.id}/changes`, label: "Changes", current: view === "changes" }] : []),
+    ...(run.branch && !delegates
+      ? [{ href: `/runs/${run.id}/changes`, label: "Changes", current: view === "changes" }]
+      : []),
   ];
   const column = "mx-auto w-full min-w-0 max-w-240 px-4 sm:px-8 xl:col-start-1";
   return (
@@ -72,7 +74,7 @@ export function RunFrame({ overview, view, tools, children }: FrameProps): React
           </div>
         </div>
         <div className={`${column} flex flex-col gap-4 pt-4`}>
-          <Timeline run={run.id} timeline={timeline} />
+          {!delegates && <Timeline run={run.id} timeline={timeline} />}
           <WorkflowPanel run={run} />
           <MemoryPanel run={run} />
           <div className="mt-1 flex flex-wrap items-center justify-between gap-2">

@@ -7,7 +7,7 @@ import { Button, ButtonLink, buttonClass } from "../ui/button.tsx";
 import type { Overview } from "./facts-bar.tsx";
 import { StopButtons } from "./stop-buttons.tsx";
 
-export function TopBar({ run, canControl, stopping, whyNotAgain }: Overview): ReactNode {
+export function TopBar({ run, canControl, stopping, whyNotAgain, delegates }: Overview): ReactNode {
   const harness = run.harness === "pi" ? "opencode" : "pi";
   return (
     <div className="sticky top-0 z-20 flex min-h-12 items-center gap-1.5 border-b bg-page px-4 py-2 sm:px-8 xl:pr-5">
@@ -32,16 +32,18 @@ export function TopBar({ run, canControl, stopping, whyNotAgain }: Overview): Re
         <span className="max-sm:sr-only">Record</span>
       </a>
       {run.endedAt ? (
-        <ActionForm action={runAgain} values={{ id: run.id, harness }} className="justify-end">
-          <Button
-            size="small"
-            disabled={Boolean(whyNotAgain)}
-            title={whyNotAgain ?? "Make the same request in a new thread"}
-          >
-            <Repeat2 />
-            {`Run again on ${harness}`}
-          </Button>
-        </ActionForm>
+        !delegates && (
+          <ActionForm action={runAgain} values={{ id: run.id, harness }} className="justify-end">
+            <Button
+              size="small"
+              disabled={Boolean(whyNotAgain)}
+              title={whyNotAgain ?? "Make the same request in a new thread"}
+            >
+              <Repeat2 />
+              {`Run again on ${harness}`}
+            </Button>
+          </ActionForm>
+        )
       ) : (
         <StopButtons id={run.id} canControl={canControl} stopping={stopping} />
       )}

@@ -2,6 +2,7 @@ import { Fragment, memo, type ReactNode } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { highlightLines } from "./highlight.tsx";
+import { isTooHardToParse } from "./markdown-limits.ts";
 
 export function OutsideLink({ href, children }: { href?: unknown; children?: ReactNode }): ReactNode {
   if (typeof href !== "string" || !/^(https?:\/\/|mailto:)/i.test(href)) return children;
@@ -35,14 +36,10 @@ const COMPONENTS: Components = {
   },
 };
 
-/** Parsing shares the server's event loop, and nests as deep as the text asks. */
-const MAX_CHARACTERS = 40_000;
-const DEEP_NESTING = /^(?:[ \t]*(?:>|[-*+] |\d+[.)] )){30}|[[*_]{200}/m;
-
 /** A model's Markdown. Raw HTML stays text, only web links are links, and no image is fetched. */
 export const Markdown: (props: { text: string }) => ReactNode = memo(({ text }) => (
   <div className="prose">
-    {text.length > MAX_CHARACTERS || DEEP_NESTING.test(text) ? (
+    {isTooHardToParse(text) ? (
       <p className="whitespace-pre-wrap">{text}</p>
     ) : (
       <ReactMarkdown remarkPlugins={[remarkGfm]} components={COMPONENTS}>

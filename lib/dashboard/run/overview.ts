@@ -2,6 +2,7 @@ import { z } from "zod";
 import { mayControl } from "#access/visibility.ts";
 import { command } from "#core/command.ts";
 import { ofType } from "#core/events.ts";
+import type { Preset } from "#core/live-run.ts";
 import { toEvent } from "#record/read.ts";
 import { runId } from "#runs/request.ts";
 import { toView } from "#runs/view.ts";
@@ -30,6 +31,10 @@ export const runOverview = command({
     return {
       run: toView(context, run),
       own,
+      /** It calls no model itself: its children do the work. */
+      delegates:
+        context.features.some(({ workflows }) => workflows?.[(run.preset as unknown as Preset).base]) &&
+        run.modelCalls === 0,
       timeline,
       attachments: ofType(events, "message")[0]?.attachments,
       checklist: ofType(events, "checklist")[0]?.items ?? [],
