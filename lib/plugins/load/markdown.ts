@@ -8,9 +8,10 @@ const MAX_DESCRIPTION_CHARACTERS = 1024;
 /** Claude Code takes `description: Use when: …`, which is not YAML, so many plugins have such lines. */
 function fieldsIn(frontmatter: string): Record<string, unknown> {
   const document = parseDocument(frontmatter, { schema: "failsafe", logLevel: "silent" });
-  if (document.errors.length === 0) return Object(document.toJS());
+  const strict = document.errors.length === 0 ? Object.entries(Object(document.toJS())) : [];
   const lines = [...frontmatter.matchAll(/^([\w-]+): *(?:[>|][+-]?$)?(.*(?:\n[ \t]+.*)*)/gm)];
-  return Object.fromEntries(lines.map(([, key, value = ""]) => [key, value.trim().replace(/^(["'])(.*)\1$/s, "$2")]));
+  const loose = lines.map(([, key, value = ""]) => [key, value.trim().replace(/^(["'])(.*)\1$/s, "$2")]);
+  return Object.fromEntries([...loose, ...strict.filter(([, value]) => typeof value === "string")]);
 }
 
 /** Keeps a file's name, description and body. The rest of its frontmatter (tools, model, hooks) is dropped. */
