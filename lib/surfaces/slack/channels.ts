@@ -1,4 +1,5 @@
 import type { UsersConversationsResponse } from "@slack/web-api";
+import { inheritFromNamesake } from "#access/channels.ts";
 import type { Actor } from "#core/command.ts";
 import { logged } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
@@ -36,6 +37,7 @@ export async function allPages<Page extends { response_metadata?: { next_cursor?
 async function store(db: Db, channel: Channel, members: string[]): Promise<void> {
   const { id } = channel;
   await db.$transaction(async (tx) => {
+    await inheritFromNamesake(tx, channel);
     await tx.channel.upsert({ where: { id }, create: channel, update: channel });
     const people = await tx.identity.findMany({ where: { provider: "slack", subject: { in: members } } });
     await tx.membership.deleteMany({ where: { channelId: id } });
