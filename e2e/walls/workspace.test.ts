@@ -5,7 +5,7 @@ import { commit, createRepo, git, SAMPLE_FILES, scratchFolder, writeFiles } from
 import { resultsIn } from "#e2e/support/model.ts";
 import { isRunning, uniqueSleep } from "#e2e/support/processes.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
-import { bash, edit } from "#scripted/script.ts";
+import { bash, call, edit } from "#scripted/script.ts";
 
 const endless = uniqueSleep();
 const POINTER = `version https://git-lfs.github.com/spec/v1\noid sha256:${"a".repeat(64)}\nsize 12\n`;
@@ -125,6 +125,23 @@ test.each(HARNESSES)("on %s, submodules and LFS files are skipped, named, and le
   expect(run.system).toMatch(/Submodules are skipped.*LFS files are skipped/s);
   expect(git(parts, "diff", "--name-only", "main", run.branch)).toBe("README.md");
   expect(filesIn(await diffOf(run))).toEqual(["README.md"]);
+});
+
+test("a parent and its child write at once, each in a workspace of its own", async () => {
+  const child = world.model.script(
+    bash("test -e parent || touch child; git add -A; git commit -qm Child; git push"),
+    "Done.",
+  );
+  const parent = await play(
+    {},
+    bash("touch parent"),
+    call("start_run", { agent: "coding", text: child.text }),
+    (request) => call("follow_run", { id: /run_\w+/.exec(resultsIn(request).at(-1))[0] }),
+    bash("git status --porcelain; git fetch -q; git log -1 --format=%s origin/$(git branch --show-current)"),
+  );
+  expect(parent.last).toBe("?? parent\nChild\n");
+  const { runs } = await world.admin.call("runs.list", { parent: parent.id });
+  expect([filesIn(await diffOf(parent)), filesIn(await diffOf(runs[0]))]).toEqual([["parent"], ["child"]]);
 });
 
 test("an endless setup is tried once, named, and leaves no process", async () => {
