@@ -1,6 +1,7 @@
 "use client";
 
 import { type ReactNode, type SubmitEvent, startTransition, useActionState, useEffect, useRef } from "react";
+import { HiddenFields } from "#components/ui/action-form.tsx";
 import { Code } from "#components/ui/code.tsx";
 import { CopyButton } from "#components/ui/copy-button.tsx";
 import { Notice } from "#components/ui/notice.tsx";
@@ -41,9 +42,7 @@ export function CommandForm({ command, values = {}, question, className = "", ch
       aria-busy={pending}
       className={`aria-busy:opacity-60 ${className}`}
     >
-      {Object.entries(values).map(([name, value]) => (
-        <input key={name} type="hidden" name={name} value={value} />
-      ))}
+      <HiddenFields values={values} />
       {children}
       {acted?.ok === false && (
         <Notice tone="bad" className="w-full">

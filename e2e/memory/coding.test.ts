@@ -4,7 +4,7 @@ import { createServer } from "node:net";
 import { basename, join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createRepo, git, SAMPLE_FILES } from "#e2e/support/files.ts";
-import { playAs, sentIn } from "#e2e/support/memory.ts";
+import { PATIENT, playAs, sentIn } from "#e2e/support/memory.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { ownOpenCode } from "#e2e/support/own-opencode.ts";
 import { startWorld } from "#e2e/support/world.ts";
@@ -12,7 +12,7 @@ import { call } from "#scripted/script.ts";
 
 let world;
 beforeAll(async () => {
-  world = await startWorld();
+  world = await startWorld({ config: { memory: PATIENT } });
 });
 afterAll(() => world?.stop());
 

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { createRepo, git, scratchFolder } from "#e2e/support/files.ts";
-import { addClient, clientOf, playAs, sentIn } from "#e2e/support/memory.ts";
+import { addClient, clientOf, PATIENT, playAs, sentIn } from "#e2e/support/memory.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { startPostgres } from "#e2e/support/postgres.ts";
 import { until } from "#e2e/support/server.ts";
@@ -15,7 +15,7 @@ const add = (person, text, category = "fact", repo = undefined) => person.call("
 const API = "https://github.com/acme/api.git";
 
 beforeAll(async () => {
-  world = await startWorld({ config: { repos: { other: { url: createRepo() } } } });
+  world = await startWorld({ config: { memory: PATIENT, repos: { other: { url: createRepo() } } } });
 });
 afterAll(() => world?.stop());
 
@@ -68,9 +68,13 @@ describe("in runs", () => {
     expect(await (await owner.request(`/runs/${run.id}`)).text()).toContain("My editor is Quokka");
     for (const viewer of [next, world.admin]) {
       expect(JSON.stringify(await viewer.events(run.id))).not.toMatch(secrets);
-      const page = await viewer.request(`/runs/${run.id}`);
-      expect(page.status).toBe(200);
-      expect(await page.text()).not.toMatch(secrets);
+      for (const path of [`/runs/${run.id}`, `/api/runs/${run.id}/record`, `/api/runs/${run.id}/stream`]) {
+        const response = await viewer.request(path);
+        expect(response.status, path).toBe(200);
+        const body = await response.text();
+        expect(body, path).toContain("memory_recall");
+        expect(body, path).not.toMatch(secrets);
+      }
     }
 
     const theirs = await play(next, { thread: run.thread }, "Hello.");
@@ -78,6 +82,25 @@ describe("in runs", () => {
     expect(sentIn(theirs.requests)).toContain("Set up my editor.");
     expect(sentIn(theirs.requests)).not.toMatch(secrets);
     expect(found(sentIn((await play(owner, { thread: run.thread }, "Back.")).requests))).toBe(6);
+  });
+
+  test("a run that is resumed after a crash keeps its hand-off and its private turns", async () => {
+    const owner = await newPerson();
+    await add(owner, "My cat is Marzipan");
+    await owner.call("handoff.create", { text: "Stopped at Zanzibar" });
+    let crashed = false;
+    async function crashHost() {
+      if (crashed) return { text: "Resumed." };
+      crashed = true;
+      const { facts } = await until(async () =>
+        (await owner.call("runs.list")).runs.find((run) => run.facts && !run.endedAt),
+      );
+      process.kill(facts.pid, "SIGKILL");
+      return new Promise(() => {});
+    }
+    const { run, requests } = await play(owner, {}, call("memory_recall", { query: "cat" }), crashHost);
+    expect(run.reply).toBe("Resumed.");
+    expect(sentIn(requests.slice(-1)).match(/Zanzibar|Marzipan/g)).toEqual(["Zanzibar", "Marzipan"]);
   });
 
   test("ambient recall gives relevant, approved memories within its limits, and can be turned off", async () => {

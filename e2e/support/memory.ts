@@ -32,3 +32,6 @@ export const sentIn = (requests) =>
       ...messages.map(({ text, calls }) => text + JSON.stringify(calls ?? "")),
     ])
     .join("\n");
+
+/** Settings under which a busy machine cannot make ambient recall skip. */
+export const PATIENT = { ambient: { timeoutMs: 120_000 } };
