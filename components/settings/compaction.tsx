@@ -9,7 +9,7 @@ const HARNESSES = [
   { title: "pi", prefix: "pi", keys: ["reserveTokens", "keepRecentTokens"] },
 ];
 
-const MEANINGS = ["Kept free before a compaction runs.", "Kept of the newest turns."];
+const MEANINGS = ["Kept free in the window.", "Kept of the newest turns."];
 
 function Tokens({
   view,
@@ -30,7 +30,7 @@ function Tokens({
         hint={`${meaning} ${stored ? `Set here, over ${fallback}.` : `Now ${fallback}.`}`}
       />
       {stored && view.mayEdit && (
-        <Submit name="reset" value={name} aria-label={`Reset ${label}`} className="mt-6.5">
+        <Submit name="unset" value={name} aria-label={`Reset ${label}`} className="mt-6.5">
           Reset
         </Submit>
       )}

@@ -9,7 +9,7 @@ import { Effective, fieldOf, type ScopeProps, SettingsForm, type View } from "./
 const COLUMNS = "grid gap-x-4 gap-y-2 px-4 md:grid-cols-[minmax(0,1fr)_14.5rem_minmax(0,1fr)_7rem]";
 
 const ABOUT = {
-  user: "Your word beats a channel's, which beats the deployment's. What you inherit is shown as it is outside any channel.",
+  user: "Your word beats a channel's. Where you inherit, a channel may differ from what is shown.",
   channel: "These beat the deployment's, and lose to a person's own.",
   defaults: "What a run gets when neither its requester nor its channel says otherwise.",
 };

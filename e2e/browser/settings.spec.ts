@@ -134,7 +134,7 @@ test("a listed person signs in through OIDC, and out again", async ({ page, worl
   await page.waitForURL((url) => !/login|auth/.test(url.pathname));
   await page.goto(`${server.url}/settings`);
   await expect(page.getByText("You are dev@team.test, a member")).toBeVisible();
-  await page.getByRole("main").getByRole("button", { name: "Sign out" }).click();
+  await page.getByRole("button", { name: "Sign out" }).click();
   await expect(page).toHaveURL(/\/login/);
   idp.close();
 });

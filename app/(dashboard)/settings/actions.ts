@@ -13,10 +13,10 @@ type Target = InputOf<"config.clear">;
 const STALE = "Not saved: someone else changed this first. Save again to replace their change.";
 
 export async function saveSettings(target: Target, previous: FormState, form: FormData): Promise<FormState> {
-  const { seen: drawn = "{}", reset, ...typed } = typedIn(form);
+  const { seen: drawn = "{}", unset, ...typed } = typedIn(form);
   // A fault redraws the page, but the edits that it kept were still made against what was seen before.
   const stored: Record<string, string> = { ...JSON.parse(drawn), ...previous.seen };
-  const edits = Object.entries({ ...typed, ...(reset && { [reset]: "" }) }).filter(
+  const edits = Object.entries({ ...typed, ...(unset && { [unset]: "" }) }).filter(
     ([key, text]) => key in stored && text.trim() !== stored[key]?.replaceAll("\r\n", "\n"),
   );
   const seen = Object.fromEntries(edits.map(([key]) => [key, stored[key] ?? ""]));

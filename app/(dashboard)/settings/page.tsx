@@ -5,7 +5,6 @@ import { ClearAll } from "#components/settings/clear.tsx";
 import { SettingsHeader } from "#components/settings/header.tsx";
 import { ScopeForms } from "#components/settings/scope-forms.tsx";
 import { Tokens } from "#components/settings/tokens.tsx";
-import { Button } from "#components/ui/button.tsx";
 import { clearSettings, createToken, revokeToken, saveSettings } from "./actions.ts";
 
 export const metadata: Metadata = { title: "Your settings" };
@@ -21,11 +20,7 @@ export default async function SettingsPage(): Promise<ReactNode> {
         tab="You"
         title="Your settings"
         about={`You are ${name}, ${standing}. These follow you to every surface.`}
-      >
-        <form method="post" action="/api/auth/signout">
-          <Button>Sign out</Button>
-        </form>
-      </SettingsHeader>
+      />
       <ScopeForms view={view} save={saveSettings.bind(null, target)} />
       <Tokens tokens={tokens} create={createToken} revoke={revokeToken} />
       <ClearAll view={view} clear={clearSettings.bind(null, target)} />
