@@ -83,9 +83,11 @@ export function ScopeForms({ view, save }: ScopeProps): ReactNode {
             <span>Effort</span>
           </div>
           <div className="divide-y">
-            {view.agents.map((agent) => (
-              <AgentRow key={agent.name} view={view} {...agent} />
-            ))}
+            {view.agents
+              .filter(({ hasModel }) => hasModel)
+              .map(({ name, summary }) => (
+                <AgentRow key={name} {...{ view, name, summary }} />
+              ))}
           </div>
         </SettingsForm>
       </Section>

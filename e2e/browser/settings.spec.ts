@@ -3,6 +3,7 @@ import { expect } from "@playwright/test";
 import { signIn, test } from "#e2e/support/browser.ts";
 import { writeFiles } from "#e2e/support/files.ts";
 import { CLIENT_SECRET, startIdentityProvider } from "#e2e/support/identity-provider.ts";
+import { bash } from "#scripted/script.ts";
 
 const form = (page, name) => page.getByRole("form", { name, exact: true });
 const harness = (page, agent, word) =>
@@ -61,11 +62,14 @@ test("a person flips their harness, an admin edits a channel, and the next runs 
 });
 
 test("compaction that is set in the form reaches the next run on OpenCode", async ({ page, world }) => {
-  // The model reports 60,000 tokens of a 128,000 window, once.
+  // The model reports 60,000 tokens of a 128,000 window, once. Its last words also serve as a summary.
   const compactions = async () => {
-    const step = { calls: [{ tool: "bash", input: { command: "true" } }], usage: { input: 60_000 } };
-    const answers = [step];
-    const once = () => answers.shift() ?? { text: "Done." };
+    const answers = [100, 100, 100, 60_000].map((input) => ({
+      ...bash(`echo ${input}; seq -s '' 1000 2000`),
+      usage: { input },
+    }));
+    const once = () =>
+      answers.shift() ?? { text: "## Objective\nCount\n\n## Work State\n- none\n\n## Next Move\n- stop" };
     const { events } = await world.play({ channel: "opencode", repo: "app" }, once);
     return events.filter(({ type }) => type === "compaction").length;
   };
@@ -75,13 +79,13 @@ test("compaction that is set in the form reaches the next run on OpenCode", asyn
   await page.goto(`${world.server.url}/settings/deployment`);
   const compaction = form(page, "Compaction settings");
   const [buffer, keep] = ["buffer", "keepTokens"].map((name) => compaction.getByRole("textbox", { name }));
-  await keep.fill(" 20000 ");
+  await keep.fill(" 1500 ");
   for (const typed of ["0", "-1", "1.5"]) {
     await buffer.fill(typed);
     await save(compaction, "Nothing was saved");
     await expect(buffer).toHaveAccessibleDescription("expected a whole number above 0");
     await expect(buffer).toHaveValue(typed);
-    await expect(keep).toHaveValue(" 20000 ");
+    await expect(keep).toHaveValue(" 1500 ");
   }
 
   await buffer.fill("80,000");
@@ -90,7 +94,7 @@ test("compaction that is set in the form reaches the next run on OpenCode", asyn
   await expect(buffer).toHaveAccessibleDescription(/changed to "5000"/);
   await save(compaction);
   await expect(buffer).toHaveValue("80000");
-  await expect(keep).toHaveValue("20000");
+  await expect(keep).toHaveValue("1500");
   await expectAccessible(page);
   expect(await compactions()).toBeGreaterThan(0);
 

@@ -166,6 +166,11 @@ test("a bad file leaves the old settings standing, and doctor says that the next
   await reload({});
 });
 
+test("a plugin that cannot be read refuses the reload", async () => {
+  await expect(reload({ plugins: [{ path: "./missing" }] })).rejects.toThrow(/missing.*old settings stand/s);
+  await reload({});
+});
+
 test("a reload makes a key in .env.local live", async () => {
   const isReady = async () => (await lead.call("providers.list")).providers.find(({ name }) => name === "groq").ready;
   writeFileSync(join(server.folder, ".env.local"), '\uFEFFGROQ_API_KEY="key" # ours\r\n');

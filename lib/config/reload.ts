@@ -15,9 +15,18 @@ export const CONFIG_RELOADED = "config:reloaded";
 
 const THIS_NODE = newId("node");
 
-function loadAgain({ env }: Services): Config {
+declare module "#core/feature.ts" {
+  interface Feature {
+    /** Throws to refuse a reload. `services.config` is the new one. */
+    checkConfig?(services: Services): Promise<unknown>;
+  }
+}
+
+async function loadAgain(services: Services): Promise<Config> {
   try {
-    return loadConfig(env.configFile);
+    const current = loadConfig(services.env.configFile);
+    for (const feature of services.features) await feature.checkConfig?.({ ...services, config: { current } });
+    return current;
   } catch (error) {
     throw new Fault("setup", `${messageOf(error)}\nNothing was reloaded: the old settings stand.`);
   }
@@ -29,7 +38,7 @@ export const reloadConfig = command({
   input: z.strictObject({}),
   grant: "config:write",
   async run(context) {
-    const config = loadAgain(context);
+    const config = await loadAgain(context);
     const dropped = await context.db.$transaction(async (tx) => {
       await audit(tx, context.actor, "config.reload", {});
       return dropSuperseded(tx, config);
@@ -54,7 +63,7 @@ export function followReloads(services: Services): () => void {
   function reload(): void {
     loadedAt = new Date();
     try {
-      services.config.current = loadAgain(services);
+      services.config.current = loadConfig(services.env.configFile);
     } catch (error) {
       logged("another node reloaded its config, but this one cannot")(error);
     }

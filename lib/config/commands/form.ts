@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type Context, command, holds } from "#core/command.ts";
 import { parseInput } from "#core/input.ts";
 import { HARNESSES } from "#core/words.ts";
+import type { Agent } from "../agents.ts";
 import { opencodeCompaction, piCompaction } from "../blocks/harnesses.ts";
 import { type Layer, layersFrom, layersOf, nest } from "../layers.ts";
 import { type Resolved, resolve, resolveForAgent } from "../resolve.ts";
@@ -71,12 +72,18 @@ export const viewForm = command({
     const owner = await ownerOf(context, target);
     const { agents, repos } = await knownNames(context);
     const mayEdit = owner.scope === "user" || holds(context.actor, "config:write");
+    // An agent that only starts other agents has no harness or model of its own.
+    const hasModel = ({ base }: Agent): boolean => !context.features.some(({ workflows }) => workflows?.[base]);
     return {
       owner,
       mayEdit,
       mayBypass: holds(context.actor, "gate:bypass"),
       fields: fieldsOf(await layersFrom(context.db, config, owner), agents),
-      agents: [...config.agents.values()].map(({ name, summary }) => ({ name, summary })),
+      agents: [...config.agents.values()].map((agent) => ({
+        name: agent.name,
+        summary: agent.summary,
+        hasModel: hasModel(agent),
+      })),
       repos,
       models: Object.entries(config.providers).flatMap(([provider, { models = {} }]) =>
         Object.keys(models).map((name) => `${provider}/${name}`),
