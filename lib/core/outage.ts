@@ -15,7 +15,7 @@ export function outageOf(error: unknown): Fault | undefined {
   if (!(error instanceof Error) || error.name === "Fault") return undefined;
   const words = `${(error as { code?: unknown }).code} ${error.message}`;
   if (DISK_FULL.test(words))
-    return new Fault("unavailable", "The disk is full. Free some space, and Switchboard goes on by itself.");
+    return new Fault("unavailable", "The disk is full. Free some space on the server. It needs no restart.");
   if (DATABASE_LOST.test(words) || (SOCKET_LOST.test(words) && DATABASE_CLIENT.test(error.stack ?? "")))
     return new Fault("unavailable", "The database cannot be reached. Switchboard goes on by itself once it is back.");
   return outageOf(error.cause);

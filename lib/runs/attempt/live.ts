@@ -60,7 +60,10 @@ export function beginAttempt(services: Services, row: RunRow): Attempt {
     over.abort();
   }
   function abandon(error: unknown): void {
-    if (!over.signal.aborted) end(outageOf(error) ? "released" : { status: "failed", error: toFault(error).message });
+    if (over.signal.aborted) return;
+    // Only trouble with the database is waited out. With a file that cannot be written, the person can be told.
+    const passes = outageOf(error) && Object(error).code !== "ENOSPC";
+    end(passes ? "released" : { status: "failed", error: toFault(error).message });
   }
   const pen = openWriter(services, id, attempt, (error) => {
     isWhole = false;
