@@ -188,24 +188,26 @@ describe.concurrent.each(HARNESSES)("%s", (harness) => {
   }
   const SUMMARY = "## Objective\nTHE-SUMMARY\n\n## Work State\n- none\n\n## Next Move\n- go on";
 
-  /** Ten steps of about a thousand tokens. The last reports this much input. */
-  function longTalk(input) {
-    let step = 0;
-    const script = world.model.script((request) => {
-      if (isSummary(request)) return { text: `${SUMMARY}\n${script.text}`, usage: { input: 100 } };
-      if (++step > 10) return { text: "Finished.", usage: { input: 100 } };
-      return { ...bash(`echo mark-${step}-$(seq -s '' 1000 2000)`), usage: { input: step === 10 ? input : 100 } };
-    });
+  /** A turn of about a thousand tokens, whose first step reports this much input. */
+  function longTurn(mark, input) {
+    const answers = [{ ...bash(`echo mark-${mark}-$(seq -s '' 1000 2000)`), usage: { input } }];
+    const script = world.model.script((request) => ({
+      usage: { input: 100 },
+      ...(isSummary(request) ? { text: `${SUMMARY}\n${script.text}` } : (answers.shift() ?? { text: "Finished." })),
+    }));
     return script;
   }
 
   test("compaction follows the settings, and later runs on either harness start from its summary", async () => {
     const person = await world.server.addUser(`talker-${harness}`);
-    const roomy = await person.ask({ ...on, model: "own/mid", text: longTalk(40_000).text });
-    expect(await person.events(roomy.id, "compaction")).toEqual([]);
+    const talk = { ...on, model: "own/mid", thread: `long-${harness}` };
+    for (const mark of [1, 2, 3, 4]) {
+      const roomy = await person.ask({ ...talk, text: longTurn(mark, 40_000).text });
+      expect(await person.events(roomy.id, "compaction")).toEqual([]);
+    }
 
-    const { text, requests } = longTalk(60_000);
-    const run = await person.ask({ ...on, model: "own/mid", text });
+    const { text, requests } = longTurn(5, 60_000);
+    const run = await person.ask({ ...talk, text });
     expect(run).toMatchObject({ status: "succeeded", reply: "Finished." });
     expect(await person.events(run.id, "compaction")).toMatchObject([
       { summary: expect.stringContaining("THE-SUMMARY") },
@@ -213,8 +215,8 @@ describe.concurrent.each(HARNESSES)("%s", (harness) => {
     const expectCompacted = ({ messages }) => {
       const all = JSON.stringify(messages);
       expect(all).toContain("THE-SUMMARY");
-      expect(all).toContain("mark-10-");
-      expect(all).not.toContain("mark-6-");
+      expect(all).toContain("mark-5-");
+      expect(all).not.toContain("mark-2-");
     };
     expectCompacted(requests.at(-1));
     for (const coding of [harness, other(harness), other(harness), harness]) {

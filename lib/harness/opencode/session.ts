@@ -4,6 +4,28 @@ import { modelRef } from "./model.ts";
 import type { RunData } from "./protocol.ts";
 import type { OpenCodeServer } from "./server.ts";
 
+interface Message {
+  id?: string;
+  /** On a compaction: the first of the earlier messages that the model still sees. */
+  metadata?: { keepID?: string };
+}
+
+/** Message ids are unique across the server, where the same history may be open already. The new ones end in their place. */
+function renumbered(messages: readonly Message[]): Message[] {
+  const prefix = newId("msg");
+  const idAt = (place: number): string => `${prefix}_${String(place).padStart(6, "0")}`;
+  return messages.map(({ metadata, ...message }, place) => {
+    const keepID = metadata?.keepID;
+    // It names a message either by its stored id, or by the one that an earlier import gave it.
+    const kept = keepID && Number(/_(\d{6})$/.exec(keepID)?.[1] ?? messages.findIndex(({ id }) => id === keepID));
+    return {
+      ...message,
+      id: idAt(place),
+      metadata: typeof kept === "number" ? { ...metadata, keepID: idAt(kept) } : metadata,
+    };
+  });
+}
+
 export async function createSession(server: OpenCodeServer, id: string, spec: ConversationSpec): Promise<void> {
   const { bearer, instructions, workspace, tools, entries } = spec;
   const run: RunData = { bearer, instructions, workspace, tools };
@@ -17,12 +39,7 @@ export async function createSession(server: OpenCodeServer, id: string, spec: Co
   };
   if (entries.length === 0) return void (await server.call("POST", "/api/session", session));
 
-  // Message ids are unique across the server, where the same history may be open already.
-  const prefix = newId("msg");
-  const messages = entries.map(({ value }, index) => ({
-    ...JSON.parse(value),
-    id: `${prefix}_${String(index).padStart(6, "0")}`,
-  }));
+  const messages = renumbered(entries.map(({ value }) => JSON.parse(value)));
   const tokens = { input: 0, output: 0, reasoning: 0, cache: { read: 0, write: 0 } };
   const info = { ...session, projectID: "global", cost: 0, tokens, time: { created: Date.now(), updated: Date.now() } };
   await server.call("POST", "/api/experimental/session/import", { location, info, messages });
