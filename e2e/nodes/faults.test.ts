@@ -18,7 +18,7 @@ const SEED = Number(process.env.FAULT_SEED ?? 1);
 const AT_ONCE = 6;
 const WITHIN_MS = 180_000 + RUNS * 10_000;
 
-const draws = fc.sample(fc.noBias(fc.nat(999_999)), { seed: SEED, numRuns: RUNS * 20 });
+const draws = await fc.sample(fc.noBias(fc.nat(999_999)), { seed: SEED, numRuns: RUNS * 20 });
 const below = (count) => draws.pop() % count;
 
 let cluster;
