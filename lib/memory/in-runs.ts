@@ -15,9 +15,6 @@ import { opening } from "./opening.ts";
 import { followRepo } from "./repo-identity.ts";
 import { loadSettings, type Settings } from "./settings.ts";
 
-/** Nobody is there to read a run from these, so it takes nothing that was left for the owner's next conversation. */
-const UNATTENDED = ["schedule", "github"];
-
 interface RunCaller extends Caller {
   attended: boolean;
   mailboxes: string[];
@@ -29,14 +26,17 @@ function settingsOf(services: Services, { requester, channelId }: LiveRun): Prom
 
 async function callerOf(services: Services, run: LiveRun): Promise<RunCaller> {
   const row = await services.db.run.findUniqueOrThrow({ where: { id: run.id }, select: { repo: true, surface: true } });
-  const [settings, repo] = await Promise.all([
+  const [settings, repo, onGitHub] = await Promise.all([
     settingsOf(services, run),
     row.repo ? getRepo(services, row.repo).then(({ url }) => followRepo(url)) : null,
+    services.db.run.count({ where: { threadId: run.threadId, surface: "github" } }),
   ]);
   const agent = THREAD + run.threadId;
-  const attended = !run.parentId && !UNATTENDED.includes(row.surface);
+  // Nobody is there to read a scheduled run, so it takes nothing that was left for the owner's next conversation.
+  const attended = !run.parentId && row.surface !== "schedule";
   const mailboxes = attended ? [agent, RUNS] : run.parentId ? [] : [agent];
-  const { categories } = settings;
+  // Such a thread reads what strangers wrote, and its replies may be public.
+  const categories = onGitHub > 0 ? [] : settings.categories;
   return {
     userId: run.requester.id,
     agent,
