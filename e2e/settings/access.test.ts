@@ -67,8 +67,11 @@ describe("the walk", () => {
     const answers = {};
     for (const file of filesNamed("route.ts").filter((one) => !OPEN.test(pathOf(one)))) {
       const methods = readFileSync(join(ROOT, "app", file), "utf8").match(/\b(GET|POST|PUT|PATCH|DELETE)\b/g);
-      for (const method of methods)
-        answers[`${method} ${pathOf(file)}`] = (await anonymous(pathOf(file), method)).status;
+      for (const method of methods) {
+        const { status, headers } = await anonymous(pathOf(file), method);
+        // A download that a page links to sends a stranger to sign in, as the page does.
+        answers[`${method} ${pathOf(file)}`] = headers.get("location")?.startsWith("/login") ? 401 : status;
+      }
     }
     expect(answers).toMatchObject({ "POST /api/mcp": 401, "POST /api/x": 401 });
     // A webhook whose secret is not set takes nothing from anyone, and may say so with another status.
