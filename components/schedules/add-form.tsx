@@ -41,7 +41,7 @@ export function AddSchedule({ agents, repos }: { agents: string[]; repos: string
         <Field label="Request" error={fault?.fields.text} className="col-span-full">
           <Textarea name="text" rows={3} required placeholder="Update the dependencies and run the tests" />
         </Field>
-        <Field label="When" hint="Minute, hour, day, month, weekday" error={fault?.fields.cron}>
+        <Field label="When" hint="Five cron fields, or @daily" error={fault?.fields.cron}>
           <Input
             name="cron"
             required

@@ -29,7 +29,7 @@ test("a ship run's page shows its rounds, and a review's its findings beside the
   await expect(review.locator("ins")).toHaveText("export const sum = (a, b) => a * b;");
   await expect(review.locator(".added + div")).toContainText("It <b>multiplies</b>");
   await expect(review.getByText("Not documented")).toBeVisible();
-  await page.getByRole("link", { name: "Part of a ship run" }).click();
+  await page.getByRole("link", { name: run.id }).click();
   await expect(page).toHaveURL(run.url);
 });
 

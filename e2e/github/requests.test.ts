@@ -285,6 +285,15 @@ describe("the webhook", () => {
     expect(api.pulls.at(-1)).toMatchObject({ head: { ref: run.branch }, base: { ref: "stack-on-me" } });
   });
 
+  test("asked to review, it reviews that pull request, and the next mention is not a reviewer's", async () => {
+    const pull = openPull("look-at-me");
+    const reviewed = await mention(pull, `@switchboard review main ${world.model.script(approve(), "Good.").text}`);
+    expect(await admin.ended(reviewed.run)).toMatchObject({ status: "succeeded", agent: "review" });
+    expect(pull.reviews).toMatchObject([{ commit_id: pull.head.sha }]);
+    const next = await mention(pull, `@switchboard ${world.model.script("Noted.").text}`);
+    expect(await admin.ended(next.run)).toMatchObject({ agent: "coding" });
+  });
+
   test("each new head is reviewed once, at that commit, and stops the review of the head before", async () => {
     const slow = pause(approve());
     const first = world.model.script(slow.step, "Good.");

@@ -20,8 +20,8 @@ export interface ChildView {
 
 export interface WorkflowView {
   isShip: boolean;
-  parent?: RunView;
   children: ChildView[];
+  /** The pull request of its branch, where another run of the thread opened it. */
   pull?: { number: number; url: string };
   review?: Pinned & { verdict?: Judged };
 }
@@ -33,24 +33,22 @@ function judge(events: RunEvent[]): Judged | undefined {
 
 export const workflowView = command({
   name: "runs.workflow",
-  summary: "A run's parent, children, pull request and review",
+  summary: "A run's children, pull request and review",
   internal: true,
   input: z.strictObject({ id: runId }),
   async run(context, { id }): Promise<WorkflowView> {
     const run = await getVisibleRun(context, id);
     // A parent and its children share a requester and a channel, so whoever sees one sees all.
-    const family = await context.db.run.findMany({
-      where: { OR: [{ parentId: id }, { id: run.parentId ?? "" }] },
+    const children = await context.db.run.findMany({
+      where: { parentId: id },
       orderBy: { createdAt: "asc" },
       include: withNames,
     });
-    const children = family.filter(({ parentId }) => parentId === id);
-    const parent = family.find((one) => one.id === run.parentId);
     const sameBranch = { threadId: run.threadId, preset: { path: ["identity"], equals: "write" } };
     const rows = await context.db.event.findMany({
       where: {
         OR: [
-          { runId: id, type: { in: ["review_pinned", "verdict", "pull_request"] } },
+          { runId: id, type: { in: ["review_pinned", "verdict"] } },
           { runId: { in: children.map((child) => child.id) }, type: "verdict" },
           ...(presetOf(run).identity === "write" ? [{ run: sameBranch, type: "pull_request" }] : []),
         ],
@@ -58,21 +56,16 @@ export const workflowView = command({
       orderBy: [{ runId: "asc" }, { seq: "asc" }],
     });
     const eventsOf = (one: string): RunEvent[] => rows.filter(({ runId }) => runId === one).map((row) => toEvent(row));
+    const pulls = rows.filter(({ type }) => type === "pull_request");
     const [pinned] = ofType(eventsOf(id), "review_pinned");
     return {
       isShip: presetOf(run).base === "ship",
-      parent: parent && toView(context, parent),
       children: children.map((child) => ({
         run: toView(context, child),
         head: child.ref,
         verdict: judge(eventsOf(child.id)),
       })),
-      pull:
-        ofType(eventsOf(id), "pull_request").at(-1) ??
-        ofType(
-          rows.map((row) => toEvent(row)),
-          "pull_request",
-        ).at(-1),
+      pull: pulls.some(({ runId }) => runId === id) ? undefined : (pulls.at(-1)?.data as WorkflowView["pull"]),
       review: pinned && { ...pinned, verdict: judge(eventsOf(id)) },
     };
   },

@@ -1,5 +1,7 @@
+import { visibleRuns } from "#access/visibility.ts";
 import { takeLeadingWords } from "#chat/leading-words.ts";
 import { commandIn } from "#chat/message.ts";
+import type { Context } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import { parseInput } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
@@ -24,18 +26,11 @@ function backgroundOf({ repository, issue, isPull, said }: Delivered): string {
   ].join("\n");
 }
 
-/** A pull request that a thread opened goes on in that thread. */
-async function threadOf({ db }: Services, { repo, repository, issue, isPull }: Delivered): Promise<string> {
-  const opened =
-    isPull &&
-    (await db.event.findFirst({
-      where: {
-        type: "pull_request",
-        data: { path: ["number"], equals: issue.number },
-        run: { repo: repo.name, preset: { path: ["identity"], equals: "write" } },
-      },
-      select: { run: { select: { threadId: true } } },
-    }));
+/** A pull request that a thread opened goes on in that thread, for those who can see it. */
+async function threadOf({ db, actor }: Context, { repo, repository, issue, isPull }: Delivered): Promise<string> {
+  const run = { ...visibleRuns(actor), repo: repo.name, preset: { path: ["identity"], equals: "write" } };
+  const where = { type: "pull_request", data: { path: ["number"], equals: issue.number }, run };
+  const opened = isPull && (await db.event.findFirst({ where, select: { run: { select: { threadId: true } } } }));
   return opened ? opened.run.threadId : threadOn(isPull ? "pull" : "issue", issue.number, repository.id);
 }
 
@@ -56,14 +51,17 @@ export async function takeMention(services: Services, delivered: Delivered): Pro
     const words = takeLeadingWords(asked);
     if (words.repo && words.repo !== repo.name)
       throw new Fault("forbidden", "A request on GitHub works in the repo where it is made.");
+    const context = contextFor(services, actor, repo);
+    const agent = words.agent ?? (isPull && /^(please\s+)?(re-?)?review\b/i.test(words.text) ? "review" : undefined);
+    // Apart, so that a review neither waits for the thread's coder nor makes its next run a reviewer.
+    const isReview = isPull && services.config.current.agents.get(agent ?? "")?.base === "review";
     const request = parseInput(requestSchema, {
-      agent: isPull && /^(please\s+)?(re-?)?review\b/i.test(words.text) ? "review" : undefined,
       ...words,
-      text: words.text || (words.agent ? `See ${isPull ? "pull request" : "issue"} #${issue.number}.` : ""),
+      agent,
+      text: words.text || `See ${isPull ? "pull request" : "issue"} #${issue.number}.`,
       repo: repo.name,
-      thread: await threadOf(services, delivered),
+      thread: isReview ? `${threadOn("pull", issue.number, repository.id)}-review` : await threadOf(context, delivered),
     });
-    const options = { context: backgroundOf(delivered), alongside };
-    return (await submit(contextFor(services, actor, repo), request, options)).run.id;
+    return (await submit(context, request, { context: backgroundOf(delivered), alongside })).run.id;
   });
 }

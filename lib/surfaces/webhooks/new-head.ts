@@ -1,20 +1,17 @@
-import { toActor } from "#access/users.ts";
-import { execute } from "#core/command.ts";
-import { isFault } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { optionsOf } from "#github/address.ts";
-import { stopRun } from "#runs/commands/stop.ts";
+import { requestStop } from "#runs/stop.ts";
 import { submit } from "#runs/submit.ts";
 import { threadOn } from "#workflows/github/threads.ts";
 import { actorOf, contextFor, type Delivered, personOf, type Taken, takeOnce } from "./take.ts";
 
 /** Stops the reviews of this pull request's earlier heads. */
-async function supersede(services: Services, { repo }: Delivered, threads: string, by: string): Promise<void> {
+async function supersede(services: Services, threads: string, by: string): Promise<void> {
   const where = { threadId: { startsWith: threads }, parentId: null, endedAt: null, id: { lt: by } };
-  for (const { id, requester } of await services.db.run.findMany({ where, include: { requester: true } }))
-    await execute(contextFor(services, toActor(requester), repo), stopRun, { id, mode: "hard" }).catch((error) => {
-      if (!isFault(error)) throw error;
-    });
+  for (const { id } of await services.db.run.findMany({ where, select: { id: true } })) {
+    const afterwards = await services.db.$transaction((tx) => requestStop(services, tx, id, { mode: "hard", by }));
+    for (const callback of afterwards ?? []) callback();
+  }
 }
 
 /** Reviews a pull request's new head, in a repo that has opted in. */
@@ -31,7 +28,7 @@ export async function takeNewHead(services: Services, delivered: Delivered): Pro
   const actor = (await personOf(services, delivered)) ?? actorOf(standIn);
   if (!actor) return { ignored: `${sender.login} is not linked to a user, and reviewAs names none.` };
 
-  const threads = `${threadOn("pull", issue.number, repository.id)}-`;
+  const threads = `${threadOn("pull", issue.number, repository.id)}-at-`;
   const taken = await takeOnce(
     services,
     delivered,
@@ -46,6 +43,6 @@ export async function takeNewHead(services: Services, delivered: Delivered): Pro
       return (await submit(contextFor(services, actor, repo), request, { ref: head, alongside })).run.id;
     },
   );
-  if ("run" in taken) await supersede(services, delivered, threads, taken.run);
+  if ("run" in taken) await supersede(services, threads, taken.run);
   return taken;
 }

@@ -19,10 +19,8 @@ function branchesOf({ refs, defaultBranch }: Mirror): Branches {
   return { names: new Set(names), defaultBranch };
 }
 
-/** What a thread is about: the pull request that it began on, what its last run reviewed, or its own branch. */
+/** What a thread is about: what its last run reviewed, or its own branch. */
 async function subjectOfThread({ db }: Services, run: LiveRun, mirror: Mirror): Promise<Subject | undefined> {
-  const pull = pullOfThread(run.threadId);
-  if (pull) return { pull };
   const where = { threadId: run.threadId, parentId: null, id: { lt: run.id } };
   const last = await db.run.findFirst({ where, orderBy: { id: "desc" }, select: { id: true } });
   const before = last && (await newest(db, last.id, "review_pinned"));
@@ -32,6 +30,8 @@ async function subjectOfThread({ db }: Services, run: LiveRun, mirror: Mirror): 
 }
 
 async function subjectOf(services: Services, run: LiveRun, mirror: Mirror, onGitHub: boolean): Promise<Subject> {
+  const pull = !run.parentId && pullOfThread(run.threadId);
+  if (pull) return { pull };
   const branches = branchesOf(mirror);
   const said = subjectIn(run.request, branches);
   if (!said.guess && (said.branch ?? said.pull)) return said;
