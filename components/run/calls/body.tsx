@@ -8,7 +8,7 @@ import { CallInput, FileLines, FileList, Matches, Plain, Terminal } from "./view
 /** What a card's heading shows whole, except on a phone. */
 const SHORT_COMMAND = /^.{0,48}$/;
 /** The heading shows it too. */
-const EXIT_NOTE = /\s*\[Exit code \d+\]$/;
+const EXIT_NOTE = /\[Exit code \d+\]$/;
 
 interface BodyProps {
   call: Call;
@@ -18,7 +18,7 @@ interface BodyProps {
 }
 
 /** What a call was given and what came of it, in the form that suits its tool. */
-export function CallBody({ call: { event, result, asked }, files, rich }: BodyProps): ReactNode {
+export function CallBody({ call: { event, result, asked, refusals }, files, rich }: BodyProps): ReactNode {
   const { tool, input } = event;
   const { command, path, workdir } = Object(input);
   const isShell = tool === "bash" && typeof command === "string";
@@ -36,7 +36,9 @@ export function CallBody({ call: { event, result, asked }, files, rich }: BodyPr
 
   const { output, details, isError } = result;
   if (isShell) {
-    const printed = output.replace(EXIT_NOTE, "") || "(no output)";
+    // What a wall refused is added to the output for the model, and has its own place on the card.
+    const own = refusals.reduce((text, { reason }) => text.replace(`[${reason}]`, ""), output);
+    const printed = own.trimEnd().replace(EXIT_NOTE, "") || "(no output)";
     return (
       <div className="bg-sunken py-2 *:py-0">
         {given}
