@@ -18,7 +18,7 @@ interface BodyProps {
 }
 
 /** What a call was given and what came of it, in the form that suits its tool. */
-export function CallBody({ call: { event, result, asked, refusals }, files, rich }: BodyProps): ReactNode {
+export function CallBody({ call: { event, result, asked, refusals, steps }, files, rich }: BodyProps): ReactNode {
   const { tool, input } = event;
   const { command, path, workdir } = Object(input);
   const isShell = tool === "bash" && typeof command === "string";
@@ -32,7 +32,8 @@ export function CallBody({ call: { event, result, asked, refusals }, files, rich
   ) : (
     <CallInput input={input} />
   );
-  if (!result) return given;
+  // A subagent's answer is its last step's text.
+  if (!result || (steps.length > 0 && !result.isError)) return given;
 
   const { output, details, isError } = result;
   if (isShell) {

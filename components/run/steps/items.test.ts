@@ -56,3 +56,10 @@ test("a step takes the model call that made it, even one that is recorded after 
   const { list } = new Items(record(model(0, 10, 429), model(1, 500), called("a"), called("b"), model(2, 1500)));
   expect(list.map(({ modelCall }) => modelCall.costUsd)).toEqual([1, 2]);
 });
+
+test("text that is recorded after the next model call began keeps its own", () => {
+  const model = (costUsd, ms) => ({ type: "model_call", status: 200, ms, costUsd });
+  const late = { type: "text", step: "a", text: "Late." };
+  const { list } = new Items(record(model(1, 500), late, { type: "delivered", id: "m" }, model(2, 2500), called("b")));
+  expect(list.map(({ modelCall }) => modelCall.costUsd)).toEqual([1, 2]);
+});

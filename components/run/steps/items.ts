@@ -130,16 +130,20 @@ export class Items {
     this.touch(this.parents.get(step.key), by);
   }
 
-  /** The proxy does not know which step a model call made. It is the last to have begun before the step's first event. */
+  /** The proxy does not know which step a model call made. Of the calls begun by then, it is the one that ended nearest to the step. */
   private matchModelCalls(events: readonly RunEvent[]): void {
     const began = ({ at, ms }: RunEvent<"model_call">): number => Date.parse(at) - ms;
     const calls = ofType(events, "model_call")
       .filter(({ status }) => status < 400)
       .sort((a, b) => began(a) - began(b));
-    const times = new Map(events.map(({ seq, at }) => [seq, Date.parse(at)]));
+    const said = events.filter((event) => event.type === "text" || event.type === "tool_call");
+    const times = new Map(said.toReversed().map(({ step, at }) => [step, Date.parse(at)]));
     for (const step of this.steps.values()) {
-      const count = calls.findLastIndex((call) => began(call) <= (times.get(step.seq ?? 0) ?? 0)) + 1;
-      step.modelCall = calls.splice(0, count).at(-1);
+      const at = times.get(step.key) ?? Number.NEGATIVE_INFINITY;
+      const gaps = calls
+        .slice(0, calls.findLastIndex((call) => began(call) <= at) + 1)
+        .map((call) => Math.abs(Date.parse(call.at) - at));
+      step.modelCall = calls.splice(0, gaps.indexOf(Math.min(...gaps)) + 1).at(-1);
       if (step.modelCall) this.touch(step.key);
     }
   }
