@@ -248,6 +248,21 @@ describe("the webhook", () => {
     expect(await mention(issue, `${issue.comments[0].body} @switchboard`)).toHaveProperty("ignored");
   });
 
+  test("a run that answers on GitHub is given none of its requester's memories", async () => {
+    await erin.call("memory.add", { text: "The launch codename is Heron", category: "fact" });
+    const [inChat, onGitHub] = [1, 2].map(() =>
+      world.model.script(call("memory_recall", { query: "codename" }), "Done."),
+    );
+    await erin.ask({ text: `What is the launch codename? ${inChat.text}` });
+    const asked = await mention(
+      api.addIssue({ title: "Launch" }),
+      `@switchboard agent:general What is the launch codename? ${onGitHub.text}`,
+    );
+    await admin.ended(asked.run);
+    expect(JSON.stringify(inChat.requests.at(-1).body)).toContain("Heron");
+    expect(JSON.stringify(onGitHub.requests.at(-1).body)).not.toContain("Heron");
+  });
+
   test("a wrong signature, a stranger, a bot, a quote and an unregistered repo start nothing", async () => {
     const issue = api.addIssue({ title: "Noise" });
     const payload = commentOn(issue, "@switchboard go");
