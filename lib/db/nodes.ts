@@ -15,7 +15,7 @@ export function nodeUrl({ config, env, urls, alone }: Services): string {
   return config.current.variables.SWITCHBOARD_NODE_URL?.trim().replace(/\/+$/, "") || own;
 }
 
-function carried(headers: Iterable<[string, string]>): [string, string][] {
+export function carried<Value>(headers: Iterable<[string, Value]>): [string, Value][] {
   return [...headers].filter(([name]) => !OF_THE_HOP.includes(name));
 }
 

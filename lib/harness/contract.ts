@@ -10,6 +10,8 @@ export interface UserMessage {
   id: string;
   text: string;
   images: Image[];
+  /** What the harness's own terminal UI, which shows it already, knows it by. */
+  shownAs?: string;
 }
 
 export interface FinishedCall extends ToolCall {

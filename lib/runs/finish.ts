@@ -24,14 +24,14 @@ declare module "#core/feature.ts" {
   }
 }
 
-type Ending = Pick<Run, "id" | "attempt"> & Partial<Pick<Run, "parentId">>;
+type Ending = Pick<Run, "id" | "attempt"> & Partial<Pick<Run, "parentId" | "ticket">>;
 
 const note = (text: string): NewEvent => ({ type: "note", text });
 
 async function finishIn(
   services: Services,
   tx: Tx,
-  { id, attempt, parentId }: Ending,
+  { id, attempt, parentId, ticket }: Ending,
   outcome: Outcome,
   yields: boolean,
 ): Promise<(Afterwards | undefined)[] | undefined> {
@@ -43,7 +43,7 @@ async function finishIn(
   const events = await readEvents(tx, id, { types: ["message", "delivered", "stop_requested", ...calls] });
   if (yields && undelivered(events).length > 0) return undefined;
 
-  const { kept, owed } = leftOver(parentId ? [] : events);
+  const { kept, owed } = leftOver(parentId ? [] : events, !ticket);
   const next = owed.length > 0 && newId("run");
   await appendIn(tx, id, {
     events: [
@@ -75,13 +75,13 @@ async function finishIn(
 
 /**
  * Ends a run. False if it has ended, or if another worker has it. One that `yields` is also kept going by a
- * message that came just in time.
+ * message that came just in time, which one whose terminal has left cannot be.
  */
 export async function finish(
   services: Services,
   run: Ending,
   outcome: Outcome,
-  yields: boolean = outcome.status === "succeeded",
+  yields: boolean = outcome.status === "succeeded" && !run.ticket,
 ): Promise<boolean> {
   const afterwards = await services.db.$transaction((tx) => finishIn(services, tx, run, outcome, yields));
   for (const callback of afterwards ?? []) callback?.();

@@ -16,8 +16,11 @@ export function undelivered(events: readonly RunEvent[]): RunEvent<"message">[] 
  * What people said that an ending run never got to, the request aside. Those from before a stop are `kept` for
  * the thread's history, since whoever stopped the run wants no new one. The rest are `owed` a run.
  */
-export function leftOver(events: readonly RunEvent[]): Record<"kept" | "owed", RunEvent<"message">[]> {
-  const [request] = ofType(events, "message");
+export function leftOver(
+  events: readonly RunEvent[],
+  hasRequest: boolean,
+): Record<"kept" | "owed", RunEvent<"message">[]> {
+  const [request] = hasRequest ? ofType(events, "message") : [];
   const stoppedAt = ofType(events, "stop_requested").at(-1)?.seq ?? 0;
   const left = undelivered(events).filter((message) => message.author && message !== request);
   return { kept: left.filter(({ seq }) => seq < stoppedAt), owed: left.filter(({ seq }) => seq > stoppedAt) };

@@ -48,6 +48,8 @@ export interface RunOptions {
   ref?: string;
   /** Use this harness whatever the settings say. */
   harness?: { value: HarnessName; scope: Scope };
+  /** The run's host is the terminal that has the ticket with this hash. The text is only a title, and the model waits for more. */
+  ticket?: string;
   demo?: boolean;
   /** Runs in the transaction that accepts the request. If it throws, nothing is accepted. */
   alongside?(tx: Tx, runId: string): Promise<void>;

@@ -73,7 +73,9 @@ async function addMessage(
     context: options.context,
     attachments,
   };
-  const added = await appendIn(tx, runId, { events: [message] });
+  const added = await appendIn(tx, runId, {
+    events: [options.ticket ? { type: "note", text: request.text } : message],
+  });
   if (added) await options.alongside?.(tx, runId);
   return added;
 }
@@ -94,7 +96,7 @@ async function createRun(
   request: RunRequest,
   options: RunOptions,
 ): Promise<RunRow | undefined> {
-  const { parentId, ref } = options;
+  const { parentId, ref, ticket } = options;
   const channelId = thread.channel?.id ?? null;
   return context.db.$transaction(async (tx) => {
     if (parentId) await requireGoing(tx, parentId);
@@ -117,6 +119,7 @@ async function createRun(
           channelId,
           parentId,
           ref,
+          ticket,
           requesterId: context.actor.id,
           surface: context.surface,
         },
@@ -138,6 +141,11 @@ export async function submit(context: Context, request: RunRequest, options: Run
   const { db, bus } = context;
   const thread = await loadThread(context, request, options.parentId);
   const { live } = thread;
+  if (live && options.ticket)
+    throw new Fault(
+      "conflict",
+      `This thread has a live run. Attach when it has ended, or stop it with \`switchboard runs stop ${live.id}\`.`,
+    );
   if (live) {
     requireControl(context.actor, live, "steer");
     const adopts = isAbandoned(context, live);

@@ -102,8 +102,8 @@ export function conversationOn(
 
   return {
     facts: { pid: server.pid, port: server.port, conversation: id },
-    async send({ id: ours, text, images }) {
-      const inboxID = newId("msg");
+    async send({ id: ours, text, images, shownAs }) {
+      const inboxID = shownAs ?? newId("msg");
       sent.set(inboxID, ours);
       await server.call("POST", `${path}/prompt`, {
         id: inboxID,

@@ -10,10 +10,14 @@ import { watchProcess } from "../process.ts";
 import { isAnswer, toCall, toEntries } from "./dialect.ts";
 import type { FromHost, HostOptions, ToHost } from "./protocol.ts";
 
-async function startHost({ env, urls, sandboxProblem }: Services, settings: HarnessSettings): Promise<Host> {
+export function hostOptions(server: string, settings: HarnessSettings): HostOptions {
   const { "compaction.reserveTokens": reserveTokens, "compaction.keepRecentTokens": keepRecentTokens } =
     settings as Record<string, number>;
-  const options: HostOptions = { server: urls.local, compaction: { reserveTokens, keepRecentTokens } };
+  return { server, compaction: { reserveTokens, keepRecentTokens } };
+}
+
+async function startHost({ env, urls, sandboxProblem }: Services, settings: HarnessSettings): Promise<Host> {
+  const options = hostOptions(urls.local, settings);
   const piPackage = dirname(dirname(fileURLToPath(import.meta.resolve("@earendil-works/pi-coding-agent"))));
   const host = spawnHost(
     {

@@ -19,6 +19,9 @@ import { openConversation } from "./open.ts";
 const RESUME =
   "This run was interrupted and has been resumed. Background processes were stopped. Go on from where you were.";
 
+const TERMINAL_LOST =
+  "The server restarted, or lost its database, while a terminal had this run. Attach again to go on.";
+
 /** Settles the calls that an earlier attempt left open. One that was held and never ran still waits for its answer. */
 async function settleCalls({ db }: Services, { run }: Attempt, events: readonly RunEvent[]): Promise<void> {
   const released = new Set(ofType(events, "call_released").map(callKey));
@@ -35,11 +38,19 @@ async function prefaceFor(services: Services, { run }: Attempt): Promise<string 
   return parts.filter(Boolean).join("\n\n") || undefined;
 }
 
+/** A terminal's run has no request until its first message. */
+async function takeAsRequest(services: Services, attempt: Attempt, text: string): Promise<string | undefined> {
+  attempt.run.request = text;
+  await services.db.run.update({ where: { id: attempt.run.id }, data: { request: text } });
+  return prefaceFor(services, attempt);
+}
+
 /** A first attempt and a resume take the same path: both go on from the record. */
 async function start(services: Services, attempt: Attempt, suspicion: number): Promise<void> {
   const { db, config } = services;
   const { row, run } = attempt;
   if (row.stop === "hard" || (row.stop && row.modelCalls === 0)) return attempt.end({ status: "stopped" });
+  if (row.ticket && row.attempt > 1) return attempt.end({ status: "stopped", error: TERMINAL_LOST });
   if (row.modelCalls === 0) await requireAllowance(services, row.requester);
   const dialogue = new Dialogue(services, attempt);
   const prepared = Promise.withResolvers<void>();
@@ -51,7 +62,8 @@ async function start(services: Services, attempt: Attempt, suspicion: number): P
   ]);
 
   const isFirstTurn = ofType(events, "delivered").length === 0;
-  const preface = isFirstTurn ? await prefaceFor(services, attempt) : undefined;
+  if (row.ticket) dialogue.firstPreface = (text) => takeAsRequest(services, attempt, text);
+  const preface = isFirstTurn && !row.ticket ? await prefaceFor(services, attempt) : undefined;
   run.signal.throwIfAborted();
   watchLimits(services, attempt, dialogue.writeUp, events);
   watchCompaction(attempt);
@@ -67,11 +79,11 @@ async function start(services: Services, attempt: Attempt, suspicion: number): P
     loadHistory(services, attempt),
     instructionsFor(services, run, layers),
   ]);
-  if (!dialogue.hasUnseen && reply !== undefined) await dialogue.conclude(undefined, reply);
+  if (!row.ticket && !dialogue.hasUnseen && reply !== undefined) await dialogue.conclude(undefined, reply);
   const notice = isFirstTurn ? undefined : await run.workspace?.notice;
   run.signal.throwIfAborted();
   const words = [!dialogue.hasUnseen && (dialogue.writeUp.words ?? RESUME), notice].filter(Boolean).join("\n\n");
-  if (words) dialogue.say(words);
+  if (words && !row.ticket) dialogue.say(words);
   await openConversation(services, attempt, dialogue, { tools, layers, instructions, entries, suspicion });
 }
 

@@ -15,6 +15,8 @@ export class Dialogue {
   readonly writeUp: WriteUp;
   /** How much of the newest turns a compaction keeps. */
   keptTokens = 0;
+  /** For a run that starts with no message: makes the preface of the first that a person sends. */
+  firstPreface?: (text: string) => Promise<string | undefined>;
   private readonly services: Services;
   private readonly attempt: Attempt;
   private readonly deltas: ReturnType<typeof deltaPublisher>;
@@ -43,14 +45,30 @@ export class Dialogue {
     return this.unseen.size > 0;
   }
 
+  /** The text of the model's newest step that had any. */
+  get reply(): string {
+    return this.lastText.text;
+  }
+
   /** Sends a message that is in the record. */
   send(message: EventData["message"], preface?: string): void {
     if (this.sent.has(message.id)) return;
     this.sent.add(message.id);
     this.unseen.set(message.id, preface);
+    const makePreface = message.author && this.firstPreface;
+    if (makePreface) this.firstPreface = undefined;
     this.sending = this.sending
-      .then(async () => (await this.conversation.promise).send(await toUserMessage(this.services.db, message, preface)))
+      .then(async () => {
+        if (makePreface) this.unseen.set(message.id, await makePreface(message.text));
+        const whole = await toUserMessage(this.services.db, message, this.unseen.get(message.id));
+        await (await this.conversation.promise).send(whole);
+      })
       .catch(this.attempt.run.abandon);
+  }
+
+  /** Keeps a message that is about to be recorded, and is not for the model to answer, from being sent. */
+  answered(id: string): void {
+    this.sent.add(id);
   }
 
   /** Says something to the model in Switchboard's own name. */
@@ -111,9 +129,11 @@ export class Dialogue {
   }
 
   /** Ends the run, unless the model has more coming. */
-  async conclude(error?: string, reply = this.lastText.text): Promise<void> {
+  async conclude(error?: string, reply = this.reply): Promise<void> {
     const { services } = this;
-    const { run, end } = this.attempt;
+    const { row, run, write, end } = this.attempt;
+    // A person at a terminal may say more, or try again.
+    if (row.ticket && !this.writeUp.words) return error ? write([{ type: "note", text: error }]) : undefined;
     if (error) return end({ status: this.writeUp.words ? "stopped" : "failed", error });
     if (this.hasUnseen) return;
     if (this.writeUp.words) return end({ status: "stopped", reply });

@@ -31,13 +31,16 @@ export async function loadHistory(services: Services, { row, run, write }: Attem
   const { db } = services;
   const runs = await db.run.findMany({
     where: { history: row.history },
-    select: { id: true, harness: true, requesterId: true },
+    select: { id: true, harness: true, requesterId: true, ticket: true },
   });
   if (runs.length === 1 && row.attempt === 1) return { entries: [] };
 
   // A transcript and a summary hold what was private to their requester, so another person's turns come from the record.
   const mine = new Set(runs.filter(({ requesterId }) => requesterId === run.requester.id).map(({ id }) => id));
-  const own = runs.filter(({ id, harness }) => mine.has(id) && harness === run.harness).map(({ id }) => id);
+  // No transcript goes to a terminal or comes from one, since a shared host would have to trust it.
+  const own = runs
+    .filter(({ id, harness, ticket }) => mine.has(id) && harness === run.harness && !ticket && !row.ticket)
+    .map(({ id }) => id);
   const where = { runId: { in: runs.map(({ id }) => id) }, type: { in: TURN_EVENTS } };
   const rows = await db.event.findMany({ where, orderBy: [{ runId: "asc" }, { seq: "asc" }] });
   const events = rows.map((event) => toEvent(event, { own: mine.has(event.runId) }));
@@ -56,7 +59,7 @@ export async function loadHistory(services: Services, { row, run, write }: Attem
   const keys = new Set(stored.map(({ key }) => key));
   const missing = turns.slice(turns.findLastIndex(({ id }) => keys.has(id)) + 1);
   const made = HARNESS[run.harness].toEntries(missing, run.model.card);
-  if (made.length > 0) await write([], made);
+  if (made.length > 0 && !row.ticket) await write([], made);
 
   const last = turns.at(-1);
   const lastEntry = stored.find(({ key }) => key === last?.id);

@@ -3,7 +3,7 @@ import { resolveUnder } from "#config/resolve.ts";
 import type { Services } from "#core/services.ts";
 import type { Tool } from "#core/tool.ts";
 import { keptTokens } from "#harness/compaction.ts";
-import type { Conversation, ConversationSpec, HarnessEvent } from "#harness/contract.ts";
+import type { Conversation, ConversationSpec, HarnessEvent, HarnessSettings } from "#harness/contract.ts";
 import type { Dialogue } from "./dialogue.ts";
 import type { Attempt } from "./live.ts";
 
@@ -17,6 +17,18 @@ declare module "#core/live-run.ts" {
   }
 }
 
+declare module "#core/services.ts" {
+  interface Services {
+    /** For a run with a ticket: resolves once its terminal has joined and been given the conversation. */
+    awaitTerminal(
+      attempt: Attempt,
+      dialogue: Dialogue,
+      spec: ConversationSpec,
+      settings: HarnessSettings,
+    ): Promise<Conversation>;
+  }
+}
+
 interface Prepared extends Pick<ConversationSpec, "instructions" | "entries"> {
   tools: readonly Tool[];
   layers: readonly Layer[];
@@ -25,11 +37,12 @@ interface Prepared extends Pick<ConversationSpec, "instructions" | "entries"> {
 
 /** Brings the run's bearer to life, and sets its conversation going on a host. */
 export async function openConversation(
-  { db, hosts, live }: Services,
-  { row, run, bearer }: Attempt,
+  { db, hosts, live, awaitTerminal }: Services,
+  attempt: Attempt,
   dialogue: Dialogue,
   { tools, layers, instructions, entries, suspicion }: Prepared,
 ): Promise<void> {
+  const { row, run, bearer } = attempt;
   const spec: ConversationSpec = {
     bearer,
     history: row.history,
@@ -47,7 +60,9 @@ export async function openConversation(
   run.openAside = (own, onEvent) => hosts.open(place, { ...spec, ...own, entries: [] }, onEvent);
 
   live.set(bearer, run);
-  const conversation = await hosts.open(place, spec, dialogue.receive);
+  const conversation = await (row.ticket
+    ? awaitTerminal(attempt, dialogue, spec, place.settings)
+    : hosts.open(place, spec, dialogue.receive));
   // The run's end does not wait for a host, which may be hung. With its bearer dead, the conversation can do nothing.
   run.onClose(() => void conversation.close());
   run.signal.throwIfAborted();

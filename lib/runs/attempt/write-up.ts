@@ -2,7 +2,7 @@ import { Fault } from "#core/errors.ts";
 import { ofType, type RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import type { Tool } from "#core/tool.ts";
-import { answerApproval } from "#gate/approvals/hold.ts";
+import { type Answer, answerApproval } from "#gate/approvals/hold.ts";
 import type { Attempt } from "./live.ts";
 
 /** How long a call that is running may go on once tools are off. */
@@ -10,6 +10,8 @@ const CALL_GRACE_MS = 30_000;
 const WRITE_UP_WITHIN_MS = 5 * 60_000;
 /** A model that calls tools in this many steps after they are off is not going to write up. */
 const MAX_STRAY_STEPS = 3;
+
+const INTERRUPTED = new Fault("conflict", "This call was interrupted.");
 
 /** The end of a run that is stopped softly or meets a limit: tools go off, and the model says where it got to. */
 export class WriteUp {
@@ -19,7 +21,8 @@ export class WriteUp {
   private readonly attempt: Attempt;
   private readonly say: (text: string, id: string) => void;
   private readonly messageId: string;
-  private readonly cut = new AbortController();
+  private cut = new AbortController();
+  private readonly interruptedSteps = new Set<string>();
   private readonly straySteps = new Set<string>();
 
   constructor(services: Services, attempt: Attempt, say: (text: string, id: string) => void) {
@@ -59,21 +62,31 @@ export class WriteUp {
       setTimeout(() => this.giveUp("The model did not write up in time."), WRITE_UP_WITHIN_MS),
     ];
     run.onClose(() => timers.forEach(clearTimeout));
-    run.waitFor(this.expireHeldCalls());
+    run.waitFor(this.answerHeldCalls({ status: "expired" }));
   }
 
-  /** The tool, with a signal that also aborts when its call has outlasted the grace. */
+  /** Cuts short the calls of these steps, running, held or still in line. The run goes on, and tools stay on. */
+  async interrupt(steps: Iterable<string>): Promise<void> {
+    for (const step of steps) this.interruptedSteps.add(step);
+    this.cut.abort(INTERRUPTED);
+    this.cut = new AbortController();
+    await this.answerHeldCalls({ status: "denied", by: this.attempt.run.requester.name, note: INTERRUPTED.message });
+  }
+
+  /** The tool, with a signal that also aborts when its call has outlasted the grace, or is interrupted. */
   bounded(tool: Tool): Tool {
-    const { signal } = this.cut;
     return {
       ...tool,
-      run: (context, input) => tool.run({ ...context, signal: AbortSignal.any([context.signal, signal]) }, input),
+      run: async (context, input) => {
+        if (this.interruptedSteps.has(context.call.step)) throw INTERRUPTED;
+        return tool.run({ ...context, signal: AbortSignal.any([context.signal, this.cut.signal]) }, input);
+      },
     };
   }
 
-  private async expireHeldCalls(): Promise<void> {
+  private async answerHeldCalls(answer: Answer): Promise<void> {
     const held = await this.services.db.approval.findMany({ where: { runId: this.attempt.run.id, status: "pending" } });
-    for (const approval of held) await answerApproval(this.services, approval, { status: "expired" });
+    for (const approval of held) await answerApproval(this.services, approval, answer);
   }
 
   private giveUp(text: string): void {

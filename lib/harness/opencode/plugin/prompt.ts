@@ -1,9 +1,11 @@
+import { WORKSPACE } from "#core/words.ts";
 import { type RunData, STOCK_TOOLS, SUBAGENT } from "../protocol.ts";
 import type { ModelContext } from "./context.ts";
 
 /** OpenCode describes its own empty folder, and recommends a tool that is gone. */
 function corrected(text: string, { workspace }: RunData): string {
   return text
+    .replaceAll(process.cwd(), WORKSPACE)
     .replace("Is directory a git repo: no", `Is directory a git repo: ${workspace ? "yes" : "no"}`)
     .replace(/^ *Prefer \S+ over generic system temporary.*\n/m, "")
     .replace(/^When you create a worktree .*$/m, "");

@@ -1,4 +1,4 @@
-import type { AgentSessionEvent, ModelRuntime } from "@earendil-works/pi-coding-agent";
+import type { AgentSession, AgentSessionEvent, ModelRuntime } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import type { ConversationSpec, HarnessEvent, UserMessage } from "../../contract.ts";
@@ -10,6 +10,7 @@ import { relayedTools } from "./tools.ts";
 type Message = Extract<AgentSessionEvent, { type: "message_end" }>["message"];
 
 export interface HostedConversation {
+  session: AgentSession;
   send(message: UserMessage): void;
   close(): Promise<void>;
 }
@@ -124,6 +125,7 @@ export async function openConversation(
   }
 
   return {
+    session,
     send(message) {
       unseen.push(message);
       if (busy) steer(message).catch((thrown) => emit({ type: "broken", error: messageOf(thrown) }));

@@ -1,12 +1,12 @@
 import { InMemoryCredentialStore } from "@earendil-works/pi-ai";
 import * as pi from "@earendil-works/pi-coding-agent";
-
+import { WORKSPACE } from "#core/words.ts";
 import type { ConversationSpec } from "../../contract.ts";
 import { modelOf } from "../model.ts";
 import { type HostOptions, PROVIDER } from "../protocol.ts";
 import { heedProvider, RETRY } from "./retries.ts";
 
-const cwd = process.cwd();
+const cwd = WORKSPACE;
 const agentDir = `${process.env.HOME}/.pi`;
 
 export async function createRuntime(): Promise<pi.ModelRuntime> {

@@ -1,0 +1,59 @@
+import { hash } from "node:crypto";
+import type { z } from "zod";
+import { visibleRuns } from "#access/visibility.ts";
+import type { Context } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { newSecret } from "#core/ids.ts";
+import type { HarnessName } from "#core/words.ts";
+import { submit } from "#runs/submit.ts";
+import { type RunView, toView } from "#runs/view.ts";
+import { workflowOf } from "#runs/workflow.ts";
+import { versionOf } from "../http/version.ts";
+import type { begin } from "./protocol.ts";
+
+export interface Begun {
+  run: RunView;
+  /** Good for joining this run, once. */
+  ticket: string;
+}
+
+/** A ticket has a bearer's form, so that any node can pass it to the one that has the run. */
+export function readTicket(ticket: string): { id: string; hash: string } {
+  const [id = "", , secret = ""] = ticket.split(".");
+  return { id, hash: hash("sha256", secret) };
+}
+
+/** Starts the thread's next run, with a terminal as its host. */
+export async function beginRun(context: Context, input: z.output<typeof begin>): Promise<Begun> {
+  const { target, harness, version, ...words } = input;
+  const ours = versionOf(context.env);
+  if (version !== ours)
+    throw new Fault(
+      "conflict",
+      `The server is Switchboard ${ours}, and this is ${version}. Install ${ours} to attach.`,
+    );
+  const from = await context.db.run.findFirst({
+    where: { AND: [{ OR: [{ id: target }, { threadId: target, parentId: null }] }, visibleRuns(context.actor)] },
+    orderBy: { id: "desc" },
+  });
+  if (!from)
+    throw new Fault("not_found", `There is no run or thread ${target}. \`switchboard runs list\` shows yours.`);
+
+  const secret = newSecret();
+  const { run } = await submit(
+    context,
+    { ...words, thread: from.threadId, text: "Attached from a terminal." },
+    {
+      ticket: hash("sha256", secret),
+      harness: harness
+        ? { value: harness, scope: "user" }
+        : { value: from.harness as HarnessName, scope: from.harnessScope },
+      async alongside(tx, id) {
+        const made = await tx.run.findUniqueOrThrow({ where: { id } });
+        if (workflowOf(context, made))
+          throw new Fault("invalid", `The ${made.agent} agent has no conversation of its own. Add --agent coding.`);
+      },
+    },
+  );
+  return { run: toView(context, run), ticket: `${run.id}.1.${secret}` };
+}

@@ -1,0 +1,91 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { parseArgs } from "node:util";
+import { readEnv } from "#core/env.ts";
+import { Fault, messageOf } from "#core/errors.ts";
+import type { RunView } from "#runs/view.ts";
+import { call } from "../acp/server.ts";
+import { findServer } from "../cli/client.ts";
+import { versionOf } from "../http/version.ts";
+import type { Begun } from "./begin.ts";
+
+const USAGE = `Usage: switchboard attach <run or thread> [--harness pi|opencode] [--agent <agent>] [--model <model>] [--effort <effort>] [--mode <mode>]
+
+Continues a thread in the harness's own terminal UI. Tools and !commands run in the thread's sandbox, behind the gate.`;
+
+const NO_SERVER =
+  "No Switchboard server is running. Start one with `switchboard start`, or set SWITCHBOARD_URL and SWITCHBOARD_TOKEN.";
+
+/** All that the host gets of the person's environment: how to draw, where the clipboard is, and whom to trust for TLS. */
+const PASSED_ON =
+  /^(PATH|TERM|TERM_PROGRAM(_VERSION)?|TERMINFO(_DIRS)?|COLORTERM|COLORFGBG|NO_COLOR|LANG|LC_\w+|TZ|TMUX|TMUX_PANE|KITTY_WINDOW_ID|EDITOR|VISUAL|DISPLAY|WAYLAND_DISPLAY|XDG_RUNTIME_DIR|NODE_EXTRA_CA_CERTS|NODE_USE_SYSTEM_CA)$/;
+
+const END_SHOWS_WITHIN_MS = 30_000;
+
+function inputIn(args: string[]): object {
+  const text = { type: "string" } as const;
+  const options = { harness: text, agent: text, model: text, effort: text, mode: text };
+  try {
+    const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+    if (positionals.length !== 1) throw new Error("Name one run or thread.");
+    // The address of a run's page will do.
+    return { ...values, target: positionals[0]?.replace(/^https?:.*\/runs\/(\w+).*/, "$1") };
+  } catch (error) {
+    throw new Fault("invalid", `${messageOf(error)}\n\n${USAGE}`);
+  }
+}
+
+/** Runs the host in an empty folder that is also its home, so that it finds nothing of the person's and leaves nothing. */
+async function host(root: string, url: string, ticket: string): Promise<void> {
+  const home = mkdtempSync(join(tmpdir(), "switchboard-attach-"));
+  const kept = Object.entries(process.env).filter(([name]) => PASSED_ON.test(name));
+  const env = { ...Object.fromEntries(kept), HOME: home, TMPDIR: home, PI_OFFLINE: "1" };
+  const child = fork(join(root, "dist/attach.js"), {
+    cwd: home,
+    env: env as unknown as NodeJS.ProcessEnv,
+    execArgv: [],
+  });
+  child.send({ url, ticket });
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, () => child.kill("SIGTERM"));
+  await once(child, "exit");
+  rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+}
+
+async function ending(id: string): Promise<RunView> {
+  const deadline = Date.now() + END_SHOWS_WITHIN_MS;
+  let run = await call<RunView>("runs.get", { id });
+  // A host that left before it joined has no stream whose end would end the run.
+  if (!run.endedAt && !run.facts) await call("runs.stop", { id, mode: "hard" }).catch(() => {});
+  while (!run.endedAt && Date.now() < deadline) {
+    await sleep(100);
+    run = await call<RunView>("runs.get", { id });
+  }
+  return run;
+}
+
+export async function attachTerminal(args: string[]): Promise<number> {
+  if (args.includes("--help") || args.includes("-h")) {
+    console.log(USAGE);
+    return 0;
+  }
+  const input = inputIn(args);
+  if (!process.stdin.isTTY || !process.stdout.isTTY)
+    throw new Fault("invalid", "attach needs a terminal. From a script, use `switchboard ask --thread <thread>`.");
+  const server = findServer();
+  if (!server) throw new Fault("unavailable", NO_SERVER);
+
+  const env = readEnv();
+  const { run, ticket } = await call<Begun>("attach", { ...input, version: versionOf(env) });
+  await host(env.root, server.url, ticket);
+
+  const again = `switchboard attach ${run.thread}`;
+  const { status, error } = await ending(run.id).catch(() => {
+    throw new Fault("unavailable", `Lost the server, which ends ${run.id}. When it is back, go on with: ${again}`);
+  });
+  console.log(`${run.id} ${status}.${error ? ` ${error}` : ""}\n${run.url}\nTo go on: ${again}`);
+  return status === "failed" ? 1 : 0;
+}

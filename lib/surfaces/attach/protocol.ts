@@ -1,0 +1,74 @@
+// What the server and a terminal say to each other. All that a terminal sends is untrusted, so each part has a schema.
+import { z } from "zod";
+import { HARNESSES, type HarnessName } from "#core/words.ts";
+import type { ConversationSpec, HarnessSettings, UserMessage } from "#harness/contract.ts";
+import { requestSchema, runId } from "#runs/request.ts";
+
+export const PULSE_MS = 10_000;
+
+const name = z.string().min(1).max(500);
+const long = z.string().max(2_000_000);
+const short = z.string().transform((text) => text.slice(0, 4000));
+const call = { step: name, callId: name };
+const within = z.strictObject(call).optional();
+const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.strictObject({ type: z.literal(type), ...shape });
+
+/** What a host may report, less its transcript. Calls, results, costs, approvals and the end are the server's to record. */
+const hostEvent = z.discriminatedUnion("type", [
+  event("delta", { step: name, kind: z.enum(["text", "thinking"]), text: long }),
+  event("text", { step: name, text: long, within }),
+  event("thinking", { step: name, text: long, within }),
+  event("delivered", { id: name }),
+  event("call_failed", { ...call, tool: name, input: z.unknown().default({}), reason: short, within }),
+  event("subagent_started", { ...call, conversation: name }),
+  event("subagent_ended", { ...call, output: long, isError: z.boolean() }),
+  event("compaction", { summary: long }),
+  event("retry", { attempt: z.int32(), delayMs: z.number().nonnegative(), error: short }),
+  event("note", { text: short }),
+  event("idle", { error: short.optional() }),
+  event("broken", { error: short }),
+]);
+
+export const reports = z.array(hostEvent).max(1000);
+export type Report = z.output<typeof hostEvent>;
+
+export const begin = requestSchema.pick({ agent: true, model: true, effort: true, mode: true }).extend({
+  target: runId,
+  harness: z.enum(HARNESSES).optional(),
+  version: name,
+});
+
+export const joining = z.strictObject({ pid: z.int32().nonnegative() });
+
+export const typed = requestSchema.pick({ text: true, attachments: true }).extend({
+  shownAs: z
+    .string()
+    .regex(/^\w{1,100}$/)
+    .optional(),
+});
+export type Typed = z.input<typeof typed>;
+
+export const typedCommand = z.strictObject({ command: requestSchema.shape.text });
+
+export interface CommandResult {
+  output: string;
+  exitCode: number;
+}
+
+export interface Opening {
+  harness: HarnessName;
+  spec: ConversationSpec;
+  settings: HarnessSettings;
+  thread: string;
+  url: string;
+}
+
+/** Something for the person that is no part of the conversation. It is `waiting` while it asks them to act. */
+export interface Notice {
+  text: string;
+  waiting?: boolean;
+}
+
+/** A line of the stream that a terminal holds open. When the stream ends, so has the run. */
+export type Frame = { open: Opening } | { send: UserMessage } | { notice: Notice };

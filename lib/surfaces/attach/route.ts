@@ -1,0 +1,60 @@
+import { requireActor } from "#access/request-actor.ts";
+import { Fault } from "#core/errors.ts";
+import type { Route } from "#core/feature.ts";
+import { bearerOf, MAX_COMMAND_BYTES, parseJson, readBody, streamed } from "#core/http.ts";
+import { parseInput } from "#core/input.ts";
+import { forwardToRun, nodeUrl } from "#db/nodes.ts";
+import { beginRun, readTicket } from "./begin.ts";
+import { begin, joining, reports, typed, typedCommand } from "./protocol.ts";
+import { emptySeats } from "./seat.ts";
+
+const SMALL = 64 * 1024;
+
+const beginRoute: Route = async (services, request) => {
+  const actor = await requireActor(services, request);
+  const input = parseInput(begin, parseJson(await readBody(request, SMALL)));
+  return Response.json(await beginRun({ ...services, actor, surface: "cli" }, input));
+};
+
+/** Answers 202 until a worker has the run ready, and then the run's stream. */
+const joinRoute: Route = async (services, request) => {
+  const ticket = bearerOf(request.headers) ?? "";
+  const { id, hash } = readTicket(ticket);
+  const row = await services.db.run.findFirst({ where: { id, ticket: hash } });
+  if (!row || row.facts) throw new Fault("unauthenticated", "This needs a ticket that has not been used.");
+  if (row.endedAt) throw new Fault("conflict", row.error ?? `${id} has ended.`);
+  if (row.attempt === 1 && row.node !== nodeUrl(services)) return forwardToRun(services, request, ticket);
+
+  const { pid } = parseInput(joining, parseJson(await readBody(request, SMALL)));
+  const take = emptySeats.get(hash);
+  if (!take) return Response.json({ queued: row.attempt === 0 }, { status: 202 });
+  return streamed("application/x-ndjson", (write) =>
+    take(pid, (frame) => write(`${JSON.stringify(frame)}\n`), request.signal),
+  );
+};
+
+/** `POST /api/attach` takes a person's token, `…/join` a ticket, and the rest the bearer of a terminal's run. */
+export const attachRoute: Route = async (services, request) => {
+  const operation = new URL(request.url).pathname.slice("/api/attach/".length);
+  if (operation === "") return beginRoute(services, request);
+  if (operation === "join") return joinRoute(services, request);
+
+  const bearer = bearerOf(request.headers) ?? "";
+  const run = services.live.get(bearer);
+  if (!run) return forwardToRun(services, request, bearer);
+  const { terminal } = run;
+  if (!terminal) throw new Fault("forbidden", "This run's host is not a terminal.");
+  const bytes = await readBody(request, MAX_COMMAND_BYTES);
+  terminal.heard(bytes.length);
+  const body = parseJson(bytes);
+
+  if (operation === "command") {
+    const { command } = parseInput(typedCommand, body);
+    return streamed("application/json", async (write) => write(JSON.stringify(await terminal.runCommand(command))));
+  }
+  if (operation === "report") terminal.report(parseInput(reports, body));
+  else if (operation === "say") await terminal.say(parseInput(typed, body));
+  else if (operation === "interrupt") await terminal.interrupt();
+  else throw new Fault("not_found", `There is no /api/attach/${operation}.`);
+  return Response.json({});
+};
