@@ -100,8 +100,14 @@ export const FILES: Programs = {
     valued: "-e --expression -f --file -l",
     glued: "-i",
     when: "-i --in-place",
-    writes: afterScript("-e --expression -f --file"),
+    // BSD's `-i ''` is a suffix, and is not the script.
+    writes: (args) => args.operands.filter(Boolean).slice(args.has("-e --expression -f --file") ? 0 : 1),
   },
+  yq: { when: "-i --inplace --in-place", writes: (args) => args.operands.slice(-1) },
+  sd: { valued: "-f -n", unless: "-p --preview", writes: (args) => args.operands.slice(2) },
+  rename: { unless: "-n --no-act --nono", writes: (args) => args.operands.slice(-1) },
+  "dos2unix unix2dos": { unless: "-i --info -O -n", writes: operands },
+  apply_patch: { writes: here },
   "perl ruby": { valued: "-e -E", glued: "-i -I -M -m -r -F", inOrder: true, when: "-i", writes: afterScript("-e -E") },
   "awk gawk": {
     valued: "-i -f -v -F",

@@ -40,7 +40,7 @@ export const FORGES: Programs = {
         verbs: {
           merge: { valued: TEXTS, unless: "-h --disable-auto", act: "merge" },
           review: { valued: TEXTS, when: "-a --approve", act: "approve" },
-          "create new": { valued: TEXTS, unless: "-h --dry-run", act: "publish" },
+          "create new edit close reopen ready": { valued: TEXTS, unless: "-h --dry-run", act: "publish" },
           "checkout co": { writes: here },
         },
       },

@@ -1,4 +1,4 @@
-import { operandsOrHere, type Program, type Programs } from "./program.ts";
+import { here, operandsOrHere, type Program, type Programs } from "./program.ts";
 
 const formatter = (valued: string, rest: Program): Program => ({ valued, writes: operandsOrHere, ...rest });
 
@@ -14,6 +14,17 @@ export const FORMATTERS: Programs = {
     unless: "--check --check-only -c --diff",
     writes: (args) => args.operands.filter((path) => path !== "-"),
   },
+  "rubocop standardrb": formatter("-c --config --only --except -f --format", {
+    when: "-a -A --autocorrect --autocorrect-all --fix",
+  }),
+  "golangci-lint": { verbs: { run: { when: "--fix", writes: here } } },
+  "terraform tofu": {
+    verbs: {
+      fmt: { writes: ({ words }) => (words.some((word) => /^--?(check|write=false)/.test(word)) ? [] : here()) },
+    },
+  },
+  jest: { when: "-u --updateSnapshot", writes: here },
+  vitest: { when: "-u --update", writes: here },
   ruff: {
     verbs: {
       format: formatter("--config", { unless: "--check --diff" }),

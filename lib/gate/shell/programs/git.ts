@@ -58,8 +58,9 @@ export const GIT: Programs = {
       },
       lfs: { verbs: { push: { act: "publish" } } },
 
-      "checkout switch restore reset merge pull cherry-pick revert am update-ref update-index read-tree checkout-index filter-branch":
+      "checkout switch restore reset merge pull cherry-pick revert am update-ref update-index read-tree filter-branch":
         changesUnless("-h", "-m"),
+      "checkout-index": { valued: "--prefix", writes: (args) => [args.values("--prefix")[0] ?? "."] },
       init: { valued: "-b --initial-branch --template", writes: operandsOrHere },
       commit: changesUnless("-h --dry-run", "-m --message -F --file -C -c"),
       "add stage rm mv clean": changesUnless("-h -n --dry-run", "-e"),

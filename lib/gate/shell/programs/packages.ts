@@ -1,5 +1,5 @@
 import type { Arguments } from "../options.ts";
-import { here, type Program, type Programs } from "./program.ts";
+import { here, operandsOrHere, type Program, type Programs } from "./program.ts";
 
 const publish: Program = { unless: "-h --dry-run", act: "publish" };
 const publishes = (verbs: string, valued?: string): Program => ({ valued, verbs: { [verbs]: publish } });
@@ -32,11 +32,16 @@ function namesPackage({ words, operands }: Arguments): string[] {
 
 /** Yarn, pnpm and Bun start a package's program by its bare name. */
 const BY_BARE_NAME: Programs = Object.fromEntries(
-  ["prettier", "eslint", "stylelint", "biome"].map((name) => [
+  ["prettier", "eslint", "stylelint", "biome", "jest", "vitest"].map((name) => [
     name,
     { role: "runner", runs: ({ words }) => [[name, ...words]] },
   ]),
 );
+
+/** What a package's script runs is not known, but these options say what it is asked to do. */
+const packageScript: Program = {
+  writes: ({ words }) => (words.some((word) => /^--(fix|write|updateSnapshot)$/.test(word)) ? here() : []),
+};
 
 function nodeManager(name: string, valued: string): Program {
   return {
@@ -49,6 +54,8 @@ function nodeManager(name: string, valued: string): Program {
       npm: publishes("publish"),
       "install i add version": { ...changesManifest, valued, writes: namesPackage },
       "uninstall remove rm un update upgrade up": { ...changesManifest, valued },
+      init: { ...changesManifest, when: "-y --yes" },
+      "run run-script test lint format": packageScript,
       pkg: { verbs: { "set delete": changesManifest } },
       audit: { verbs: { fix: changesManifest } },
       "exec x dlx": npx,
@@ -73,7 +80,8 @@ export const PACKAGES: Programs = {
   pnpm: nodeManager("pnpm", NODE_OPTIONS.replace(" -w ", " ")),
   "npx pnpx bunx": npx,
   corepack: runner(),
-  "lerna changeset deno jsr vsce ovsx rush": publishes("publish"),
+  deno: { verbs: { publish, fmt: { unless: "--check", writes: operandsOrHere } } },
+  "lerna changeset jsr vsce ovsx rush": publishes("publish"),
   "semantic-release release-it": { ...publish, unless: "-h -d --dry-run --version" },
 
   "python python3": {
@@ -90,7 +98,7 @@ export const PACKAGES: Programs = {
     chdir: "-C --directory --project",
     verbs: {
       "publish upload": publish,
-      "add remove": changesManifest,
+      "add remove update": changesManifest,
       run: runner("--with --python -p --extra --group"),
     },
   },
@@ -101,14 +109,22 @@ export const PACKAGES: Programs = {
     chdir: "-C",
     verbs: {
       "publish yank": publish,
-      "add remove rm fix": changesManifest,
+      "add remove rm fix update": changesManifest,
+      clippy: { when: "--fix", writes: here },
       fmt: { writes: ({ words }) => (words.includes("--check") ? [] : here()) },
     },
   },
-  go: { valued: "-C", chdir: "-C", verbs: { "fmt get": { writes: here } } },
+  go: {
+    valued: "-C",
+    chdir: "-C",
+    verbs: {
+      "fmt get": { writes: here },
+      mod: { verbs: { "tidy vendor init": { writes: ({ words }) => (words.includes("-diff") ? [] : here()) } } },
+    },
+  },
   goreleaser: { verbs: { release: { unless: "--snapshot --skip", act: "publish" } } },
   gem: publishes("push yank"),
-  bundle: { verbs: { exec: runner(), "add remove": changesManifest } },
+  bundle: { verbs: { exec: runner(), "add remove update": changesManifest } },
   rake: goals(/^release$/, "-f"),
   "mvn mvnw": goals(/^(deploy(:.*)?|release:perform)$/, "-f -s -P -D"),
   "gradle gradlew sbt": goals(/(^|:)publish(?!.*Local$)/, "-x -p --tests"),

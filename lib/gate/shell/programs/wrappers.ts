@@ -68,6 +68,16 @@ export const WRAPPERS: Programs = {
     runs: afterAssignments,
   },
   "cross-env": { ...wrapper(), runs: afterAssignments },
+  dotenv: wrapper("-e -v -f"),
+  direnv: { verbs: { exec: wrapper("", 1) } },
+  mise: {
+    verbs: {
+      "exec x": {
+        role: "wrapper",
+        runs: ({ words }) => (words.includes("--") ? [words.slice(words.indexOf("--") + 1)] : []),
+      },
+    },
+  },
   "su script": commandOption,
   timeout: wrapper("-s --signal -k --kill-after", 1),
   time: { ...wrapper("-f --format -o --output"), writes: valuesOf("-o --output") },
