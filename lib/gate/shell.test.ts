@@ -49,6 +49,19 @@ describe("a writer", () => {
     f() { f; }; f
     constructor; git toString
     zsh -c 'for i (a b) echo $i'
+    B=trunk; B=$(git branch --show-current); git push origin $B
+    B=trunk; if test -f a; then B=work/7; fi; git push origin $B
+    B=work/7; test -f a && B=trunk; git push origin $B
+    B=work/7; (B=trunk); B=trunk true; git push origin $B
+    B=trunk; read -r A B < names; git push origin $B
+    B=trunk; . ./settings.sh; git push origin $B
+    B=trunk; for n in $LIST; do B=$n; done; git push origin $B
+    B=work; B+=/7; git push origin $B
+    N=6; ((N++)); git push origin work/$N
+    B=work/7; f() { local B=trunk; }; f; git push origin $B
+    B=trunk; f() { git push origin $B; }; B=work/7 f
+    OPTIONS="-u origin"; git push $OPTIONS work/7
+    for b in trunk; do if true; then b=work/7; fi; git push origin "$b"; done
     f() { shift; git push origin "$1"; }; f trunk work/7
   `)("may run %s", (command) => expect(judge("write", command)).toEqual({ decision: "allow", rule: "default" }));
 
@@ -114,6 +127,14 @@ describe("a writer", () => {
     git -c remote.origin.push=HEAD:trunk push
     bash <(echo git push origin trunk)
     sh -c 'git push origin "$1"' _ trunk
+    B=trunk; git push origin $B
+    export B="trunk" && git add -A && git push origin "HEAD:$B"
+    cd sub && B=trunk && git push origin $B
+    PUSH="git push origin trunk"; $PUSH
+    A=1 B=b C=c; for b in trunk; do git push origin $b; done
+    dotenv -e .env.ci -- git push origin trunk
+    direnv exec . git push origin trunk
+    mise exec node@24 -- git push origin trunk
     retry() { "$@" || "$@"; }; retry git push origin trunk
   `)("is refused %s, in every mode", (command) =>
     expect(judge("write", command, { mode: "bypass" })).toMatchObject({
@@ -150,6 +171,12 @@ describe("a reader", () => {
     tar czf /tmp/a.tgz src; tar -xf /tmp/a.tgz -C /tmp; tar tf a.tgz
     ./gradlew test publishToMavenLocal
     rm --help
+    D=/tmp/copy; cp -r . $D; cd "$D"; touch a
+    D=src; D=$(mktemp -d); touch $D/a
+    sed -i '' s/a/b/ /tmp/a; yq .a a.yaml; yq -i .a=1 /tmp/a.yaml
+    git checkout-index -a --prefix=/tmp/copy/
+    go mod tidy -diff; terraform fmt -check; cargo clippy; deno fmt --check; rubocop
+    npm run lint -- --fix-dry-run; npx vitest run -t update; npx jest -i
     git init /tmp/scratch; yarn install --network-timeout 9000
   `)("may run %s", (command) => expect(judge("read", command).decision).toBe("allow"));
 
@@ -206,6 +233,17 @@ describe("a reader", () => {
     find . -exec sh -c 'rm "$1"' _ {} \;
     rm -r "$(git rev-parse --show-toplevel)/src"
     pnpm eslint --fix .
+    F=src/a.ts; sed -i s/a/b/ "$F"
+    yq -i .a=1 a.yaml
+    dos2unix a
+    npm run lint -- --fix
+    npm init -y
+    npx jest -u
+    cargo clippy --fix
+    go mod tidy
+    terraform fmt
+    bundle exec rubocop -a
+    gh pr close 3
     npm publish --dry-run=false
   `)("is refused %s", (command) =>
     expect(judge("read", command)).toMatchObject({ decision: "refuse", rule: expect.stringMatching(/^identity:/) }),

@@ -26,7 +26,7 @@ export function analyse(source: string, cwd: string): Findings | Unreadable {
   const findings = new Findings();
   const shell = { cwd, previous: UNKNOWN, variables: new Map(), functions: new Map() };
   try {
-    script(source, { findings, shell, source, stdin: UNKNOWN, depth: 0, incidental: false, script, walk });
+    script(source, { findings, shell, source, stdin: UNKNOWN, depth: 0, loops: 0, incidental: false, script, walk });
     return findings;
   } catch (error) {
     if (error instanceof Unreadable) return error;

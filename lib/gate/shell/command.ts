@@ -1,5 +1,6 @@
-import type { Command, Redirection, Word } from "unbash";
+import type { Assignment, Command, Redirection, Word } from "unbash";
 import { deeper, forked, invoke, type Place } from "./invoke.ts";
+import { assign, keepUnchanged } from "./variables.ts";
 import { type Expander, resolvePath, textOf, UNKNOWN, wordsOf } from "./words.ts";
 
 export function expander(place: Place): Expander {
@@ -37,13 +38,27 @@ export function redirect(redirects: readonly Redirection[], place: Place): Place
   return { ...place, stdin };
 }
 
+function assignment(node: Assignment, place: Place): void {
+  const { name, value } = node;
+  if (value.type !== "Word" || node.append || node.index) {
+    place.walk(node, place);
+    assign(place.shell, name, UNKNOWN);
+    return;
+  }
+  const text = value.parts ? textOf(value.parts, expander(place)) : value.value;
+  // Arithmetic changes a number, and `${name:=…}` an empty value, with no assignment in the tree.
+  assign(place.shell, name, /^\d*$/.test(text) ? UNKNOWN : text);
+}
+
 /** Expands a simple command, and follows it into a function or a program. Answers what it prints. */
 export function command(node: Command, outer: Place): string {
-  for (const item of node.prefix) if (item.type === "Assignment") outer.walk(item, outer);
+  // Before a command's name, assignments are for that command alone, and do not change its words.
+  const assigned = node.name ? forked(outer) : outer;
+  for (const item of node.prefix) if (item.type === "Assignment") assignment(item, assigned);
   let { stdin } = outer;
   const words = [...(node.name ? [node.name] : []), ...node.args].flatMap((word) => {
     if (word.type !== "Word") {
-      outer.walk(word, outer);
+      assignment(word, outer);
       return word.text;
     }
     const [only, more] = word.parts ?? [];
@@ -55,7 +70,7 @@ export function command(node: Command, outer: Place): string {
   const place = redirect(node.redirects, { ...outer, stdin });
   const { shell } = place;
   const [name = ""] = words;
-  const { functions, positional } = shell;
+  const { functions, positional, variables } = shell;
   const body = functions.get(name);
   if (!body) {
     const output = invoke(words, place, place.source.slice(node.pos, node.end));
@@ -65,8 +80,11 @@ export function command(node: Command, outer: Place): string {
   place.findings.spend([...words, ...functions.keys()]);
   shell.functions = new Map([...functions].filter(([other]) => other !== name));
   shell.positional = words.slice(1);
+  shell.variables = assigned.shell.variables;
   const output = place.walk(body.node, { ...deeper(place), source: body.source });
   Object.assign(shell, { functions, positional });
+  // What it set may have been `local`.
+  keepUnchanged(shell, { variables });
   // `git() { git "$1" "${@:2}"; }` hands its arguments on unseen, so the name is still read as a program's.
   invoke(words, { ...forked(place), incidental: true });
   return output;

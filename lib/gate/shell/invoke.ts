@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import type { SyntaxNode } from "unbash";
 import { type Findings, MAX_NESTING, tooDeep } from "./findings.ts";
 import { recognise } from "./programs/index.ts";
+import { changeVariables } from "./variables.ts";
 import { resolvePath, UNKNOWN } from "./words.ts";
 
 /** What one shell process remembers. A subshell gets a copy. */
@@ -9,7 +10,7 @@ export interface Shell {
   cwd: string;
   /** Where `cd -` and `popd` go. */
   previous: string;
-  /** Those that `for` and `read` set. No other variable is followed. */
+  /** Those whose value is certain. */
   variables: ReadonlyMap<string, string>;
   /** `$1`, `$2` and so on, where they are known. */
   positional?: readonly string[];
@@ -24,6 +25,8 @@ export interface Place {
   source: string;
   stdin: string;
   depth: number;
+  /** How many `for` loops it is in. */
+  loops: number;
   /** Inside a runner, such as `npx`. */
   incidental: boolean;
   /** Looks into shell source, and answers what it prints. */
@@ -44,17 +47,6 @@ function changeFolder(shell: Shell, program: string, [operand]: string[]): void 
   const target = operand ?? (program === "cd" ? "~" : "-");
   shell.cwd = target === "-" ? previous : resolvePath(cwd, target);
   shell.previous = program === "popd" ? UNKNOWN : cwd;
-}
-
-/** Builtins that change what later words mean. */
-function changeVariables(shell: Shell, [name, ...rest]: string[], stdin: string): void {
-  if (name === "shift" || (name === "set" && rest.some((word) => !/^([-+]\w+|pipefail)$/.test(word))))
-    shell.positional = undefined;
-  const [variable, ...others] = name === "read" ? rest.filter((word) => /^\w+$/.test(word)) : [];
-  // A line of a listing stands for any of its files.
-  const line = others.length === 0 && stdin.endsWith(`/${UNKNOWN}\n`) ? stdin.slice(0, stdin.indexOf("\n")) : UNKNOWN;
-  if (variable && (line !== UNKNOWN || shell.variables.has(variable)))
-    shell.variables = new Map([...shell.variables, [variable, line]]);
 }
 
 /** Notes what one command does, and the commands that it starts. Answers what it prints. */

@@ -1,7 +1,8 @@
 import { type For, forEachChild, type SyntaxNode } from "unbash";
 import { command, expand, expander, redirect } from "./command.ts";
 import { Unreadable } from "./findings.ts";
-import { deeper, forked, type Place } from "./invoke.ts";
+import { deeper, forked, type Place, type Shell } from "./invoke.ts";
+import { assign, keepUnchanged } from "./variables.ts";
 import { UNKNOWN } from "./words.ts";
 
 /** A longer loop is looked at once, with its variable unknown. */
@@ -13,6 +14,7 @@ function perhaps(node: SyntaxNode, place: Place, cwd?: string): void {
   const from = inner.shell.cwd;
   walk(node, inner);
   if (inner.shell.cwd !== from) place.shell.cwd = UNKNOWN;
+  keepUnchanged(place.shell, inner.shell);
   place.shell.functions = inner.shell.functions;
   place.shell.positional = inner.shell.positional;
 }
@@ -20,13 +22,13 @@ function perhaps(node: SyntaxNode, place: Place, cwd?: string): void {
 function loop({ name, wordlist = [], body }: For, place: Place): void {
   const words = wordlist.flatMap((word) => expand(word, place));
   const { shell } = place;
-  const { variables } = shell;
-  const unrolls = words.length > 0 && words.length <= MAX_LOOP_WORDS && variables.size < 2;
+  const before = { ...shell };
+  const unrolls = words.length > 0 && words.length <= MAX_LOOP_WORDS && place.loops < 2;
   for (const word of unrolls ? words : [UNKNOWN]) {
-    shell.variables = new Map([...variables, [name.value, word]]);
-    walk(body, deeper(place));
+    assign(shell, name.value, word);
+    walk(body, { ...deeper(place), loops: place.loops + 1 });
   }
-  shell.variables = variables;
+  keepUnchanged(shell, before);
 }
 
 /** Notes all that a piece of the tree may do. Answers what it prints, as far as that is known. */
@@ -59,10 +61,13 @@ export function walk(node: SyntaxNode, place: Place): string {
       return node.commands.reduce((stdin, stage) => walk(stage, { ...forked(place), stdin }), place.stdin);
     case "AndOr": {
       const start = shell.cwd;
+      let afterFirst: Shell | undefined;
       for (const [index, operand] of node.commands.entries()) {
         if (node.operators[index - 1] !== "||") walk(operand, place);
         else perhaps(operand, place, shell.cwd === start ? start : UNKNOWN);
+        afterFirst ??= { ...shell };
       }
+      keepUnchanged(shell, afterFirst ?? shell);
       return UNKNOWN;
     }
     case "Redirected":
@@ -89,6 +94,7 @@ export function walk(node: SyntaxNode, place: Place): string {
     case "Select":
     case "ArithmeticFor": {
       const { cwd } = shell;
+      if (node.type === "Select") assign(shell, node.name.value, UNKNOWN);
       forEachChild(node, (child) =>
         "clause" in node && child === node.clause
           ? walk(child, deeper(place))
@@ -96,8 +102,6 @@ export function walk(node: SyntaxNode, place: Place): string {
       );
       return UNKNOWN;
     }
-    case "Assignment":
-      if (shell.variables.has(node.name)) shell.variables = new Map([...shell.variables, [node.name, UNKNOWN]]);
   }
   forEachChild(node, (child) => walk(child, place));
   return UNKNOWN;

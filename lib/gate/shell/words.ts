@@ -29,11 +29,11 @@ function alternatives(part: WordPart, expander: Expander, inQuotes: boolean): st
     case "LocaleString":
       return [textOf(part.parts, expander)];
     case "SimpleExpansion":
-      return [expander.variable(part.text.slice(1))];
+      return expanded(expander.variable(part.text.slice(1)));
     case "CommandExpansion":
       return expanded(expander.output(part.script).trimEnd());
     case "ParameterExpansion":
-      if (part.text === `\${${part.parameter}}`) return [expander.variable(part.parameter)];
+      if (part.text === `\${${part.parameter}}`) return expanded(expander.variable(part.parameter));
       break;
     case "BraceExpansion":
       if (/^\{[^{}$`'"\\]*,[^{}$`'"\\]*\}$/.test(part.text)) return part.text.slice(1, -1).split(",");
