@@ -1,4 +1,4 @@
-import { chmodSync, chownSync, existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { chmodSync, chownSync, existsSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Env } from "#core/env.ts";
 import { WORKSPACE } from "#core/words.ts";
@@ -32,6 +32,16 @@ const SYSTEM_FILES = [
   "/etc/services",
   "/etc/ssl/openssl.cnf",
 ];
+
+/** Debian keeps parts of Java and Maven in /etc. The rest of their folders may hold logins. */
+function javaFiles(): string[] {
+  const versions = readdirSync("/etc").filter((name) => name.startsWith("java-"));
+  return [
+    ...versions.flatMap((name) => [`/etc/${name}/security`, `/etc/${name}/logging.properties`]),
+    "/etc/maven/m2.conf",
+    "/etc/maven/logging",
+  ];
+}
 
 export interface SandboxSpec {
   /** The host folder that holds this sandbox's checkout, home and socket. */
@@ -71,7 +81,7 @@ function coverPrivateFolders({ home, root, configFile }: Env): string[] {
 /** What every sandbox with a shell has: the system's programs, and a /tmp. */
 export function baseMounts(env: Env): string[] {
   return [
-    ...systemMounts([...SYSTEM_FOLDERS, ...SYSTEM_FILES]),
+    ...systemMounts([...SYSTEM_FOLDERS, ...SYSTEM_FILES, ...javaFiles()]),
     ...coverPrivateFolders(env),
     ...tmpfs("/tmp", TMP_BYTES),
   ];

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -30,6 +30,13 @@ test("output keeps its order over many commands, whichever way it is written", a
     expect((await shell(`echo ${count}; echo b >&2; echo c >/dev/stderr; echo d >/dev/stdout`)).output).toBe(
       `${count}\nb\nc\nd\n`,
     );
+});
+
+test.runIf(existsSync("/usr/bin/keytool"))("the system's Java finds its security settings", async () => {
+  open();
+  expect(await shell("keytool -list -cacerts -storepass changeit | head -n 1")).toMatchObject({
+    output: expect.stringMatching(/^Keystore type/),
+  });
 });
 
 test.each([
