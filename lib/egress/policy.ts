@@ -4,7 +4,7 @@ import { isIP } from "node:net";
 import { Fault } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { entryFor, isListed, isPublic, type Target, targetOf } from "./hosts.ts";
-import { registryHosts, registrySettings } from "./registries.ts";
+import { isRegistry } from "./registries.ts";
 import { upstreamFor } from "./upstream.ts";
 
 /** Something that a wall stopped, which the gate could not have seen coming. */
@@ -51,10 +51,7 @@ export async function judge(
     ...(anyPublic ? ["*"] : []),
     ...(threadId ? await hostsOfThread(services, threadId) : []),
   ];
-  const listed = isListed(entries, target);
-  // A company's own registry is often private, and the host's settings vouch for it.
-  const isRegistry = isListed(listed ? registrySettings(variables).hosts : await registryHosts(variables), target);
-  if (!listed && !isRegistry) return notListed(target, threadId);
+  if (!isListed(entries, target) && !(await isRegistry(variables, target))) return notListed(target, threadId);
 
   const upstream = upstreamFor(variables, url);
   const addresses = await lookup(target.host, { all: true }).catch(() => {
@@ -63,10 +60,12 @@ export async function judge(
     throw new Fault("unavailable", `No address was found for ${target.host}.`);
   });
   const passes = ({ address }: LookupAddress): boolean =>
-    isRegistry || isPublic(address) || isListed(entries, { ...target, host: address });
+    isPublic(address) || isListed(entries, { ...target, host: address });
   const open = addresses.filter(passes);
   const closed = addresses.find((address) => !passes(address));
   if (!closed || (open.length > 0 && !upstream)) return { ...target, upstream, addresses: open };
+  // A company's own registry is often private, and the host's settings vouch for it.
+  if (await isRegistry(variables, target)) return { ...target, upstream, addresses };
   const reason = `${target.host} is at ${closed.address}, a private address. An admin can add that address to egress.allow in config.yaml.`;
   return { rule: "egress:private", reason };
 }

@@ -1,8 +1,10 @@
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
+import { chmodSync, existsSync } from "node:fs";
 import { request } from "node:http";
 import { buffer, text } from "node:stream/consumers";
 import { afterAll, beforeEach, expect, test, vi } from "vitest";
+import { scratchFolder, writeFiles } from "#e2e/support/files.ts";
 import { startSite } from "#e2e/support/sites.ts";
 import { judge } from "./policy.ts";
 import { forward, tunnel } from "./proxy.ts";
@@ -69,6 +71,17 @@ test("a listed name reaches a private address only if that is listed too, or it 
     rule: "egress",
     host: "inside.test:22",
   });
+});
+
+test("the host's package managers are asked only about a host that no setting names, and vouch for it in setup too", async () => {
+  const PATH = scratchFolder("managers");
+  writeFiles(PATH, { gem: '#!/bin/sh\n: >"$0.asked"; echo https://inside.test/\n' });
+  chmodSync(`${PATH}/gem`, 0o755);
+  const host = servicesWith([], { PATH, npm_config_registry: "https://outside.test/" });
+  expect(await verdict(host, "https://outside.test")).toHaveProperty("addresses");
+  expect(existsSync(`${PATH}/gem.asked`)).toBe(false);
+  for (const anyPublic of [false, true])
+    expect(await verdict(host, "https://inside.test", { anyPublic })).toHaveProperty("addresses");
 });
 
 test("a request goes to the address that was judged, under the name that was judged", async () => {

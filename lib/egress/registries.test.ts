@@ -56,6 +56,11 @@ test("a variable beats a file", () => {
   expect(env.npm_config_registry).toBe("https://variable.corp/");
 });
 
+test("the proxy that `go env -w` stored crosses", () => {
+  const { env } = settingsOf({ ".config/go/env": "GOFLAGS=-mod=mod\nGOPROXY=https://u:canary@go.corp,direct\n" });
+  expect(env.GOPROXY).toBe("https://go.corp,direct");
+});
+
 test("a secret that a setting's path takes from the environment stays out", () => {
   const settings = settingsOf({ ".npmrc": "registry=https://npm.corp/${NPM_TOKEN}/" }, { NPM_TOKEN: "canary" });
   expect(JSON.stringify(settings)).not.toContain("canary");

@@ -1,7 +1,7 @@
 // The registries that the host's package managers use. Addresses and certificates cross into a sandbox; credentials never do.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { authorityOf, targetOf } from "./hosts.ts";
+import { authorityOf, isListed, type Target, targetOf } from "./hosts.ts";
 import { memoize } from "./memoize.ts";
 import { hostSettings, readIfThere, type Variables } from "./registry-files.ts";
 
@@ -56,7 +56,7 @@ const QUESTIONS: [variable: string, program: string, ...args: string[]][] = [
   ["", "gem", "sources"],
 ];
 
-/** Every registry's host. Asking takes about a second, so it waits until a sandbox first wants a host that is not listed. */
+/** Every registry's host. Asking takes about a second, so it waits until a sandbox first wants a host that no setting names. */
 export const registryHosts: (variables: Variables) => Promise<string[]> = memoize(async (variables) => {
   const { env, hosts } = registrySettings(variables);
   const options = {
@@ -72,3 +72,7 @@ export const registryHosts: (variables: Variables) => Promise<string[]> = memoiz
   const defaults = answers.flatMap((answer) => (answer.status === "fulfilled" ? hostsIn(answer.value.stdout) : []));
   return [...new Set([...hosts, ...defaults])];
 });
+
+export async function isRegistry(variables: Variables, target: Target): Promise<boolean> {
+  return isListed(registrySettings(variables).hosts, target) || isListed(await registryHosts(variables), target);
+}

@@ -27,11 +27,17 @@ function pick(settings: Variables, pattern: RegExp, rename = (name: string): str
   return Object.fromEntries(found.map(([name, value]) => [rename(name), value ?? ""]));
 }
 
+const configFolder = (variables: Variables, home: string): string => variables.XDG_CONFIG_HOME || join(home, ".config");
+
 /** Named as npm reads them from the environment. Later sources win. */
 function npmSettings(variables: Variables, home: string): Settings {
   const fromVariables = pick(variables, /^npm_config_/i, (name) => name.toLowerCase());
+  // The server may run on a Node of its own, while the host's npm keeps its settings under another prefix.
+  const prefixes = ["/", "/usr", "/usr/local", dirname(dirname(process.execPath))];
+  const global = fromVariables.npm_config_globalconfig;
   const files = [
-    fromVariables.npm_config_globalconfig ?? join(dirname(dirname(process.execPath)), "etc/npmrc"),
+    ...prefixes.map((prefix) => join(prefix, "etc/npmrc")),
+    ...(global ? [global] : []),
     fromVariables.npm_config_userconfig ?? join(home, ".npmrc"),
   ];
   const publicValue = (name: string): string => (isSecretName(name) ? "" : (variables[name] ?? ""));
@@ -47,7 +53,7 @@ function pipSettings(variables: Variables, home: string): Settings {
     "/etc/xdg/pip/pip.conf",
     "/etc/pip.conf",
     join(home, ".pip/pip.conf"),
-    join(variables.XDG_CONFIG_HOME || join(home, ".config"), "pip/pip.conf"),
+    join(configFolder(variables, home), "pip/pip.conf"),
     variables.PIP_CONFIG_FILE ?? "",
   ];
   const fromFiles = files.map((file) => {
@@ -77,6 +83,8 @@ export function hostSettings(variables: Variables): { addresses: Settings; certi
       ...(pip.PIP_INDEX_URL && { UV_DEFAULT_INDEX: pip.PIP_INDEX_URL }),
       ...pick(npm, /^npm_config_(@[\w.-]+:)?registry$/),
       ...pick(pip, /^PIP_((EXTRA_)?INDEX_URL|TRUSTED_HOST)$/),
+      // What `go env -w` has stored.
+      ...pick(parse(readIfThere(join(configFolder(variables, home), "go/env"))), /^GOPROXY$/),
       ...pick(variables, ADDRESS_VARIABLES),
     },
     certificateFiles: {
