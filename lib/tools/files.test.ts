@@ -7,6 +7,7 @@ import { confinementOf, makeFolders } from "#sandbox/layout.ts";
 import { Sandbox } from "#sandbox/sandbox.ts";
 import { edit } from "./edit.ts";
 import { pageOf, read } from "./read.ts";
+import { find, grep } from "./search.ts";
 import { linksIn } from "./web-fetch.ts";
 import { write } from "./write.ts";
 
@@ -14,7 +15,7 @@ const folder = mkdtempSync(join(tmpdir(), "switchboard-tools-"));
 makeFolders(folder);
 const confinement = confinementOf(readEnv(), { folder, readOnly: {}, env: {}, toolchains: [], hostPorts: [] });
 const sandbox = new Sandbox(confinement, { maxProcesses: 100, maxMemoryMb: 1000, maxFileMb: 100 });
-const use = (tool, input) => tool.run({ run: { workspace: { sandbox } } }, input);
+const use = (tool, input) => tool.run({ run: { workspace: { sandbox }, gate: { mayRead: () => true } } }, input);
 const onHost = (path) => join(folder, "tree", path);
 const shell = (script) => sandbox.call("exec", { argv: ["bash", "-c", script], timeoutMs: 20_000, maxBytes: 1000 });
 
@@ -70,10 +71,35 @@ test("a file that is not UTF-8 is not edited", async () => {
   await expect(use(edit, { path: "latin", edits: [{ oldText: "caf", newText: "x" }] })).rejects.toThrow("not UTF-8");
 });
 
+test("a glob in grep leaves out what git ignores, unless the path leads there", async () => {
+  await shell(
+    "git init -q; echo built/ > .gitignore; mkdir -p pkg/built; echo needle | tee pkg/a.js pkg/built/b.js > 'pkg/c d.md'",
+  );
+  const found = async (input) => (await use(grep, { pattern: "needle", ...input })).output;
+  for (const glob of ["**/*", "pkg/**", "./pkg/**"])
+    expect(await found({ glob })).toBe("pkg/a.js:1:needle\npkg/c d.md:1:needle");
+  expect(await found({ glob: "*.js", path: "pkg/built" })).toBe("pkg/built/b.js:1:needle");
+  expect(await found({ glob: "*.js", path: "pkg/a.js" })).toBe("pkg/a.js:1:needle");
+  await expect(found({ glob: "*.js", pattern: "(" })).rejects.toThrow("unclosed group");
+});
+
+test("a list that is cut for its size still says that it stopped at the limit", async () => {
+  await shell(`mkdir many; cd many; touch ${"n".repeat(60)}{1..1100}`);
+  expect((await use(find, { pattern: "many/*" })).output).toMatch(/Output cut here.*Only the first 1000 lines/s);
+  expect((await use(find, { pattern: "many/*1100", limit: 1 })).output).toBe(`many/${"n".repeat(60)}1100`);
+});
+
 test.each([
   "See https://a.test/x.",
   "(https://a.test/x)",
   "<https://a.test/x|label>",
   "[x](https://A.test/x#top), then",
   "“https://a.test/x”",
+  "[https://a.test](https://a.test/x)",
+  "[https://a.test/x](https://b.test)",
+  "请看https://a.test/x，然后修复。",
 ])("the link in %s is found", (text) => expect(linksIn(text)).toContain("https://a.test/x"));
+
+test("a link keeps its own brackets inside the sentence's", () => {
+  expect(linksIn("See [it](https://a.test/Go_(game)).")).toContain("https://a.test/Go_(game)");
+});

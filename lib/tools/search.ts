@@ -13,6 +13,8 @@ const MAX_FILES = 2000;
 const TIMEOUT_MS = 60_000;
 const COMMON = ["--no-config", "--hidden", "--color=never", "--sort=path", "--glob=!.git"];
 
+const globOption = (glob: string): string => `--glob=${relativePath(glob).replace(/^\.\//, "")}`;
+
 /** Runs a pipeline that starts with ripgrep, and keeps its first lines. */
 async function search(
   { run, signal }: ToolContext,
@@ -22,25 +24,32 @@ async function search(
   cwd?: string,
 ): Promise<ToolResult> {
   const sandbox = await sandboxOf(run);
-  const script = `${pipeline} | head -n ${limit + 1}; exit "\${PIPESTATUS[0]}"`;
+  // The note is part of the output, so that it is still there when a long list is cut in the middle.
+  const note = `[Only the first ${limit} lines are shown. Narrow the search, or raise the limit.]`;
+  const script = `${pipeline} | sed -e '${limit + 1}i ${note}' -e ${limit + 1}Q; exit "\${PIPESTATUS[0]}"`;
   const argv = ["bash", "-c", script, "rg", ...args];
   const result = await sandbox.call("exec", { argv, cwd, timeoutMs: TIMEOUT_MS, maxBytes: MAX_BYTES }, signal);
-  const lines = (await capped(sandbox, result)).split("\n").filter(Boolean);
-  const more =
-    lines.length > limit
-      ? `Only the first ${limit} lines are shown. Narrow the search, or raise the limit.`
-      : undefined;
-  const output = withNote(lines.slice(0, limit).join("\n"), result.timedOut ? "The search ran out of time." : more);
-  // ripgrep exits 1 when nothing matches, and 141 when `head` has had enough.
+  const lines = (await capped(sandbox, result)).replace(/\n$/, "");
+  const output = withNote(lines, result.timedOut ? "The search ran out of time." : undefined);
+  // ripgrep exits 1 when nothing matches, and 141 when `sed` has had enough.
   return { output: output || "No matches.", isError: ![0, 1, 141].includes(result.exitCode ?? -1) };
 }
 
 /** The first files that match and that `read` would give. They are found first, so that no line of another is ever printed. */
-async function matchingFiles({ run, signal }: ToolContext, args: string[], path: string): Promise<string[]> {
+async function matchingFiles(
+  { run, signal }: ToolContext,
+  match: string[],
+  path: string,
+  glob?: string,
+): Promise<string[]> {
   await refuseLinkToUnreadable(run, path);
   const target = absolutePath(path);
-  const script = `[ -e "$0" ] || { echo "There is no $0."; exit; }; rg --files-with-matches --null --no-messages "$@" | head -z -n ${MAX_FILES}`;
-  const argv = ["bash", "-c", script, target, ...args, ...(target === WORKSPACE ? [] : ["--", relativePath(target)])];
+  const args = [...COMMON, ...(target === WORKSPACE ? [] : ["--", relativePath(target)])];
+  const options = [...(glob ? [globOption(glob)] : []), ...match];
+  // As in `find`, a glob must not bring back what git ignores.
+  const notIgnored = glob ? `| grep -zFxf <(rg --files --no-messages "\${@:${options.length + 1}}")` : "";
+  const script = `[ -e "$0" ] || { echo "There is no $0."; exit; }; rg --files-with-matches --null --no-messages "$@" ${notIgnored} | head -z -n ${MAX_FILES}`;
+  const argv = ["bash", "-c", script, target, ...options, ...args];
   const { output, timedOut } = await (await sandboxOf(run)).call(
     "exec",
     { argv, timeoutMs: TIMEOUT_MS, maxBytes: MIB },
@@ -66,13 +75,7 @@ export const find = tool({
   run(context, { pattern, path = ".", limit }) {
     // A glob given to ripgrep beats .gitignore, so only what a plain listing also has is kept.
     const pipeline = `rg --files "$@" | { grep -Fxf <(rg --files ${COMMON.join(" ")}) || true; }`;
-    return search(
-      context,
-      pipeline,
-      [`--glob=${relativePath(pattern).replace(/^\.\//, "")}`, ...COMMON],
-      limit,
-      absolutePath(path),
-    );
+    return search(context, pipeline, [globOption(pattern), ...COMMON], limit, absolutePath(path));
   },
 });
 
@@ -96,7 +99,7 @@ export const grep = tool({
       ...(literal ? ["--fixed-strings"] : []),
       `--regexp=${pattern}`,
     ];
-    const files = await matchingFiles(toolContext, [...(glob ? [`--glob=${glob}`] : []), ...COMMON, ...match], path);
+    const files = await matchingFiles(toolContext, match, path, glob);
     if (files.length === 0) return { output: "No matches." };
     const args = [
       ...COMMON,

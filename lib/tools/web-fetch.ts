@@ -11,10 +11,10 @@ const withoutFragment = (address: string): string | undefined => URL.parse(addre
 
 /** The links in a text. Punctuation after one may be its own or the sentence's, so it counts both ways. */
 export function linksIn(text: string): string[] {
-  return (text.match(/https?:\/\/[^\s<>"`|]{1,2000}/gi) ?? []).flatMap((link) => {
+  return (text.replaceAll("](", "] (").match(/https?:\/\/[^\s<>"`|。，、）」]{1,2000}/gi) ?? []).flatMap((link) => {
     const readings = [
       link,
-      ...[/[.,;:!?'”’*_]+$/, /[).,;:!?'”’*_\]]+$/, /\]\(.*/].map((after) => link.replace(after, "")),
+      ...[/[.,;:!?'”’*_]+$/, /[).,;:!?'”’*_\]]+$/, /\)[.,;:!?]*$/].map((after) => link.replace(after, "")),
     ];
     return readings.flatMap((reading) => withoutFragment(reading) ?? []);
   });
