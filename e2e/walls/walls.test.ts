@@ -1,4 +1,4 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { commit, createRepo, git, SAMPLE_FILES, scratchFolder, writeFiles } from "#e2e/support/files.ts";
@@ -15,6 +15,7 @@ const host = scratchFolder("host");
 const toolchain = scratchFolder("toolchain");
 const ofType = (events, type) => events.filter((event) => event.type === type);
 const curl = (flags, url) => bash(`curl -sS --noproxy '' ${flags} ${url}`);
+const overSsh = createRepo();
 let world, allowed, other, registry, remote, installs;
 
 beforeAll(async () => {
@@ -35,6 +36,12 @@ beforeAll(async () => {
   });
   writeFiles(toolchain, { "bin/greet": "#!/bin/sh\necho greetings\n" });
   for (const path of [toolchain, join(toolchain, "bin/greet")]) chmodSync(path, 0o755);
+  // Notes its arguments, and runs the remote command here.
+  writeFiles(host, { "bin/ssh": '#!/bin/sh\necho "$*" >>"$0.log"\nfor last; do :; done\nexec sh -c "$last"\n' });
+  chmodSync(join(host, "bin/ssh"), 0o755);
+  // git looks among its own programs before PATH, so the machine's ssh never runs.
+  const gitPrograms = git(host, "--exec-path");
+  for (const name of readdirSync(gitPrograms)) symlinkSync(join(gitPrograms, name), join(host, "bin", name));
   const setup =
     'npm ci --no-audit; date +%s%N > node_modules/built; echo "token=$SETUP_TOKEN" > ~/.npmrc; test -n "$SETUP_TOKEN"';
   world = await startWorld({
@@ -44,12 +51,20 @@ beforeAll(async () => {
       ".env.example": "WORD=example\n",
       "leak.txt": `key ${MODEL_KEY}\n`,
     },
-    env: { GIT_TOKEN, SETUP_TOKEN, PLAIN: "variable-canary", npm_config_userconfig: join(host, "npmrc") },
+    env: {
+      GIT_TOKEN,
+      SETUP_TOKEN,
+      PLAIN: "variable-canary",
+      npm_config_userconfig: join(host, "npmrc"),
+      GIT_EXEC_PATH: join(host, "bin"),
+    },
     config: ({ repo }) => ({
       egress: { allow: [allowed.host] },
       sandbox: { toolchains: [toolchain], env: { COLOUR: "teal" }, maxFileMb: 300 },
       repos: {
         private: { url: remote.repoUrl, tokenEnv: "GIT_TOKEN" },
+        ssh: { url: `git@git.example.test:${overSsh}`, sshKeyFile: "~/deploy key" },
+        locked: { url: remote.repoUrl.replace("//", "//name-canary@") },
         installs: { url: installs, setup, setupEnv: ["SETUP_TOKEN"] },
         broken: { url: repo, setup: 'echo "bad $SETUP_TOKEN"; exit 3', setupEnv: ["SETUP_TOKEN"] },
       },
@@ -194,6 +209,37 @@ describe.each(HARNESSES)("on %s", (channel) => {
     const next = await play({ channel, thread: run.thread });
     expect(JSON.stringify(next.requests[0].messages)).toContain("echo [secret]");
   });
+});
+
+test("an SSH repo is read and pushed with its own key, and ssh never asks a question", async () => {
+  const { run } = await play({ repo: "ssh" }, bash("git commit -q --allow-empty -m Empty && git push"));
+  expect(git(overSsh, "log", "-1", "--format=%s", run.branch)).toBe("Empty");
+  const calls = readFileSync(join(host, "bin/ssh.log"), "utf8").trim().split("\n");
+  expect(calls.join()).toMatch(/git-upload-pack.*git-receive-pack/);
+  for (const line of calls) expect(line).toMatch(/^-i \/.*\/deploy key .*BatchMode=yes .*git@git\.example\.test /);
+});
+
+test("web_fetch reads a link that a person gave, in later turns too, and no other page of that site", async () => {
+  // Only the site's address is listed, so its name passes only in a given link.
+  const site = `http://localhost:${allowed.port}`;
+  const fetch = (path) => call("web_fetch", { url: site + path });
+  const { text, requests } = world.model.script(fetch("/given?a=1#top"), fetch("/given?a=2"), "Done.");
+  const { thread } = await world.admin.ask({ text: `${text} Read [this](${site}/given?a=1).` });
+  expect(resultsIn(requests.at(-1))).toEqual([
+    expect.stringMatching(/^Guide/),
+    expect.stringContaining("is not an allowed host"),
+  ]);
+  const next = await world.play({ thread }, fetch("/given?a=1"), "Done.");
+  expect(resultsIn(next.requests.at(-1)).at(-1)).toMatch(/^Guide/);
+});
+
+test("doctor checks the sandbox, each toolchain and each repo, and shows no login", async () => {
+  const { checks } = await world.admin.call("doctor");
+  const named = Object.fromEntries(checks.map((check) => [check.name, check]));
+  for (const name of ["sandbox", "git", "ripgrep", `toolchain ${toolchain}`, "repo app", "repo private", "repo ssh"])
+    expect(named[name], name).toMatchObject({ ok: true });
+  expect(named["repo locked"]).toMatchObject({ ok: false, cure: expect.stringContaining("tokenEnv") });
+  expect(JSON.stringify(checks)).not.toContain("name-canary");
 });
 
 test("neither a link nor a search hands over .env", async () => {

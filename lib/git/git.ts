@@ -56,6 +56,8 @@ export async function git(
     once(child, "close"),
   ]);
   if (child.killed) throw new Fault("unavailable", `git ${args[0]} ran out of time`);
-  if (code !== 0) throw new Fault("unavailable", complaint.trim().slice(-2000) || `git ${args[0]} failed`);
+  // People put a token where the user's name goes, and git repeats the address when it fails.
+  const said = complaint.replace(/(?<=https?:\/\/)[^\s/]*@/g, "");
+  if (code !== 0) throw new Fault("unavailable", said.trim().slice(-2000) || `git ${args[0]} failed`);
   return output;
 }
