@@ -1,16 +1,29 @@
 // `npm run bench [name…]`. Each row times ours and its peer in the same run, on the same scripted model.
 import { cpus } from "node:os";
+import makeScratch from "#e2e/support/template.ts";
+import { cli } from "./cli.ts";
+import { gate } from "./gate.ts";
+import { largeRepo } from "./large-repo.ts";
+import { load, nodes } from "./load.ts";
+import { longRun } from "./long-run.ts";
+import { memory } from "./memory.ts";
+import { pages } from "./pages.ts";
+import { recallAtScale } from "./recall.ts";
 import { type Benchmark, formatRow } from "./report.ts";
+import { soak } from "./soak.ts";
 import { startAndStep } from "./start-and-step.ts";
 
-const BENCHMARKS: Record<string, Benchmark> = { "start-and-step": startAndStep };
+const USUAL = { "start-and-step": startAndStep, cli, gate, memory, "large-repo": largeRepo, "long-run": longRun, load };
+/** These take minutes each, and run only by name. */
+const SLOW = { pages, recall: recallAtScale, nodes, soak };
+const ALL: Record<string, Benchmark> = { ...USUAL, ...SLOW };
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUAL);
+const unknown = names.find((name) => !ALL[name]);
+if (unknown) throw new Error(`There is no benchmark ${unknown}. There are: ${Object.keys(ALL).join(", ")}.`);
+
+process.on("exit", makeScratch());
 console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}\n`);
 console.log("| Measure | Ours | Peer | Ratio |\n|---|---|---|---|");
-for (const name of names) {
-  const benchmark = BENCHMARKS[name];
-  if (!benchmark) throw new Error(`There is no benchmark ${name}. There are: ${Object.keys(BENCHMARKS).join(", ")}.`);
-  for await (const row of benchmark()) console.log(formatRow(row));
-}
+for (const name of names) for await (const row of ALL[name]()) console.log(formatRow(row));
 process.exit(0);

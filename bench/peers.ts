@@ -21,7 +21,7 @@ function launcher(command: string[], env: Record<string, string>): Peer["launch"
     });
 }
 
-export function barePi(modelUrl: string): Peer {
+export function barePi(modelUrl: string, ...options: string[]): Peer {
   const home = scratchFolder("pi");
   const provider = {
     baseUrl: modelUrl.replace(/\/v1$/, ""),
@@ -30,8 +30,20 @@ export function barePi(modelUrl: string): Peer {
     models: [{ id: "m" }],
   };
   writeFiles(home, { ".pi/agent/models.json": JSON.stringify({ providers: { bench: provider } }) });
-  const command = [process.execPath, join(ROOT, "node_modules/.bin/pi"), "--offline", "--model", "bench/m", "-p"];
+  const command = [
+    process.execPath,
+    join(ROOT, "node_modules/.bin/pi"),
+    "--offline",
+    "--model",
+    "bench/m",
+    ...options,
+    "-p",
+  ];
   return { name: "`pi -p`", launch: launcher(command, { HOME: home }) };
+}
+
+export function sandboxedPi(modelUrl: string): Peer {
+  return { ...barePi(modelUrl, "-e", join(import.meta.dirname, "sandboxed-pi.ts")), name: "pi under sandbox-runtime" };
 }
 
 export function bareOpenCode(modelUrl: string): Peer {

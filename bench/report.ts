@@ -1,3 +1,5 @@
+import { bash } from "#scripted/script.ts";
+
 export interface Row {
   measure: string;
   unit: string;
@@ -19,4 +21,19 @@ const figure = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
 export function formatRow({ measure, unit, ours, peer, peerName }: Row): string {
   const ratio = ours <= peer ? `${figure.format(peer / ours)}x less` : `${figure.format(ours / peer)}x more`;
   return `| ${measure} | ${figure.format(ours)} ${unit} | ${peerName}: ${figure.format(peer)} ${unit} | ${ratio} |`;
+}
+
+export const gaps = (times: readonly number[]): number[] => times.slice(1).map((at, index) => at - times[index]);
+
+/** Commands that cost next to nothing, each different so that none is held as a repeat. */
+export const quickSteps = (count: number) => Array.from({ length: count }, (_, index) => bash(`echo step ${index}`));
+
+/** The milliseconds that each of several goes takes. */
+export async function timed(goes: number, work: () => unknown): Promise<number[]> {
+  const times = [performance.now()];
+  for (let go = 0; go < goes; go++) {
+    await work();
+    times.push(performance.now());
+  }
+  return gaps(times);
 }

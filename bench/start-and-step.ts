@@ -1,9 +1,8 @@
 import { once } from "node:events";
 import { HARNESSES } from "#core/words.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { bash } from "#scripted/script.ts";
-import { BARE } from "./peers.ts";
-import { type Benchmark, median } from "./report.ts";
+import { BARE, sandboxedPi } from "./peers.ts";
+import { type Benchmark, gaps, median, quickSteps } from "./report.ts";
 
 const ROUNDS = 9;
 const STEPS = 30;
@@ -11,37 +10,34 @@ const STEPS = 30;
 /** Both are timed at the model: from the request to its first call, and from each call to the next. */
 export const startAndStep: Benchmark = async function* () {
   const world = await startWorld();
-  const steps = [...Array.from({ length: STEPS }, (_, index) => bash(`true ${index}`)), "Done."];
 
-  async function time(ask: (text: string) => Promise<unknown>): Promise<{ start: number; step: number }> {
-    const { text, requests } = world.model.script(...steps);
+  async function time(ask: (text: string) => Promise<unknown>) {
+    const { text, requests } = world.model.script(...quickSteps(STEPS), "Done.");
     const began = performance.now();
     await ask(text);
-    const times = requests.map(({ at }) => at);
-    if (times.length !== steps.length)
-      throw new Error(`Expected ${steps.length} model calls, and saw ${times.length}.`);
-    return {
-      start: (times[0] ?? 0) - began,
-      step: median(times.slice(1).map((at, index) => at - (times[index] ?? 0))),
-    };
+    const outputs = requests.at(-1)?.messages.filter(({ role }) => role === "tool") ?? [];
+    if (!outputs[STEPS - 1]?.text.includes(`step ${STEPS - 1}`))
+      throw new Error(`The commands did not run: ${outputs[0]?.text}`);
+    return { start: requests[0].at - began, step: median(gaps(requests.map(({ at }) => at))) };
   }
 
   for (const harness of HARNESSES) {
-    const peer = BARE[harness](world.model.url);
+    const bare = BARE[harness](world.model.url);
+    const peers = harness === "pi" ? [bare, sandboxedPi(world.model.url)] : [bare];
     const rounds = [];
     for (let round = 0; round <= ROUNDS; round++) {
-      const ours = await time((text) => world.admin.ask({ text, repo: "app", channel: harness }));
-      rounds.push({ ours, peer: await time((text) => once(peer.launch(text, world.repo), "exit")) });
+      const times = [await time((text) => world.admin.ask({ text, repo: "app", channel: harness }))];
+      for (const peer of peers) times.push(await time((text) => once(peer.launch(text, world.repo), "exit")));
+      rounds.push(times);
     }
-    // The first round warms both up.
-    const counted = rounds.slice(1);
-    for (const [key, measure] of [
-      ["start", "Request to first model call"],
-      ["step", "One tool step"],
-    ] as const) {
-      const of = (side: "ours" | "peer"): number => median(counted.map((round) => round[side][key]));
-      yield { measure: `${measure}, ${harness}`, unit: "ms", ours: of("ours"), peer: of("peer"), peerName: peer.name };
-    }
+    // The first round warms all of them up.
+    const of = (side: number, key: string) => median(rounds.slice(1).map((times) => times[side][key]));
+    const row = (measure: string, key: string, index: number) => ({
+      ...{ measure: `${measure}, ${harness}`, unit: "ms", ours: of(0, key) },
+      ...{ peer: of(index + 1, key), peerName: peers[index].name },
+    });
+    yield row("Request to first model call", "start", 0);
+    yield* peers.map((_, index) => row("One tool step", "step", index));
   }
   await world.stop();
 };

@@ -21,7 +21,11 @@ const tasks = {
     const browser = args.some((arg) => arg.includes(".spec.ts") || arg.startsWith("e2e/browser"));
     return [browser ? ["playwright", "test", ...args] : ["vitest", "run", ...args]];
   },
-  bench: () => [["node", "bench/main.ts", ...args]],
+  bench() {
+    // The sandboxed peer needs socat.
+    for (const name of /** @type {const} */ (["socat", "initdb"])) provide(name);
+    return [["node", "bench/main.ts", ...args]];
+  },
   migration: () => [["node", "prisma/migration.ts", ...args]],
 };
 

@@ -15,6 +15,7 @@ const programs = {
   rg: { title: "ripgrep", sources: [fromConda("ripgrep"), fromDebian("ripgrep", "usr/bin/rg")] },
   chromium: { title: "Chromium", sources: [fromDebian("chromium", "usr/lib/chromium/chromium")] },
   opencode1: { title: "OpenCode 1", sources: [openCode1FromNpm("1.19.5")] },
+  socat: { title: "socat", sources: [fromConda("socat"), fromDebian("socat", "usr/bin/socat")] },
   initdb: { title: "PostgreSQL", sources: [fromConda("postgresql")] },
 };
 

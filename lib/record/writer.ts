@@ -1,7 +1,11 @@
 import { Fault } from "#core/errors.ts";
-import type { NewEvent } from "#core/events.ts";
+import type { EventType, NewEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { append, type Batch, type Entry } from "./append.ts";
+
+/** Nothing waits on these, or on entries, so they wait a moment for a write that they can share a commit with. */
+const CAN_WAIT: EventType[] = ["started", "delivered", "thinking", "text", "model_call"];
+const LINGER_MS = 25;
 
 export type Writer = (events: NewEvent[], entries?: Entry[]) => Promise<void>;
 
@@ -17,9 +21,19 @@ export function openWriter(
 ): Writer {
   let last: Promise<void> = Promise.resolve();
   let gathering: Required<Batch> | undefined;
+  let isAwaited = false;
+  let hurry = (): void => {};
 
   async function commit(batch: Batch): Promise<void> {
-    await new Promise(setImmediate);
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, LINGER_MS);
+      hurry = () => {
+        clearTimeout(timer);
+        queueMicrotask(resolve);
+      };
+      if (isAwaited) hurry();
+    });
+    [hurry, isAwaited] = [() => {}, false];
     gathering = undefined;
     if (!(await append(services, runId, batch)))
       throw new Fault("conflict", "This run has ended, or another worker has taken it.");
@@ -35,6 +49,10 @@ export function openWriter(
     const at = new Date().toISOString();
     for (const event of events) gathering.events.push({ ...event, at });
     for (const entry of entries) gathering.entries.push(entry);
+    if (events.length + entries.length === 0 || events.some(({ type }) => !CAN_WAIT.includes(type))) {
+      isAwaited = true;
+      hurry();
+    }
     return last;
   };
 }

@@ -31,8 +31,16 @@ export function inCheckout(
 }
 
 const CLONE = `
-git clone --quiet --shared --no-checkout --template= ${MIRROR} .
-git remote set-url origin ${ORIGIN}
+if [ -d .git ]; then
+  # A spare. Its refs are made what a new clone's would be.
+  default=$(git --git-dir=${MIRROR} symbolic-ref --short HEAD)
+  git fetch --quiet --prune ${MIRROR} '+refs/heads/*:refs/remotes/origin/*' '+refs/tags/*:refs/tags/*'
+  git remote set-head origin "$default"
+  git branch --quiet --force --track "$default" "origin/$default"
+else
+  git clone --quiet --shared --no-checkout --template= ${MIRROR} .
+  git remote set-url origin ${ORIGIN}
+fi
 if [ -n "$BRANCH" ]; then git checkout --quiet --no-track -B "$BRANCH" "$START"; else git checkout --quiet --detach "$START"; fi
 git rev-parse HEAD
 if [ -e .gitmodules ]; then git ls-files --stage | sed -n 's/^160000 [^\\t]*\\t/submodule /p' | head -n 100; fi

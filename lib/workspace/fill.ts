@@ -11,6 +11,7 @@ import { type Copy, discardFolder, readCopy, writeCopy } from "./folders.ts";
 import { restore, unsavedWork } from "./restore.ts";
 import { applySetup } from "./setup.ts";
 import { commitFiles } from "./snapshot.ts";
+import { keepSpare, takeSpare } from "./spares.ts";
 
 /** A run's checkout, on its way. */
 export interface Filling {
@@ -27,6 +28,7 @@ export interface Filling {
 
 interface Found {
   kept?: Copy;
+
   checkpoint?: Pick<Checkpoint, "copy" | "runId" | "base">;
 }
 
@@ -40,6 +42,7 @@ export async function findCopy({ db, env }: Services, { folder, workspace, mirro
   const kept = isCurrent && copy.mirror.folder === mirror.folder ? copy : undefined;
   if (!kept) discardFolder(env, folder);
   makeFolders(folder);
+  if (!kept) takeSpare(mirror, folder);
   return { kept, checkpoint };
 }
 
@@ -63,6 +66,7 @@ async function create(services: Services, filling: Filling, place: Place, { chec
   if (!checkpoint) tell(notice);
 
   const { head, skipped } = await clone(services, place, workspace ? run.branch : null, filling.start);
+  keepSpare(services, mirror, filling.folder);
   const filled: Filled = { head, base: checkpoint || mirror.repo.setup ? undefined : head };
   if (workspace && checkpoint) {
     const outcome = await restore(services, place, workspace);

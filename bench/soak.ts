@@ -1,0 +1,42 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { startWorld } from "#e2e/support/world.ts";
+import { bash } from "#scripted/script.ts";
+import { megabytesOf, treeOf } from "./processes.ts";
+import type { Benchmark } from "./report.ts";
+
+const RUNS = 5000;
+
+/** Runs in a row, on each harness in turn. One in ten has a workspace. What grows between the halfway mark and the end leaks. */
+export const soak: Benchmark = async function* () {
+  const { server, model, admin, stop } = await startWorld();
+  async function measure() {
+    await sleep(3000);
+    const tree = treeOf(server.pid);
+    const disk = (...args: string[]) => Number.parseInt(execFileSync("du", ["-sk", ...args]).toString(), 10) / 1024;
+    return [
+      ["Memory", "MB", megabytesOf(tree)],
+      ["Open files", "", tree.reduce((sum, pid) => sum + readdirSync(`/proc/${pid}/fd`).length, 0)],
+      ["Disk, the database aside", "MB", disk("--exclude=database", server.home)],
+      ["The database, which keeps every record", "MB", disk(`${server.home}/database`)],
+    ] as const;
+  }
+
+  let halfway;
+  for (let index = 1; index <= RUNS; index++) {
+    const inRepo = index % 20 < 2;
+    const { text, requests } = model.script(...(inRepo ? [bash("git log -1")] : []), "Done.");
+    const run = await admin.ask({
+      text,
+      channel: index % 2 ? "opencode" : "pi",
+      ...(inRepo && { repo: "app", agent: "explore" }),
+    });
+    if (run.status !== "succeeded") throw new Error(`Run ${index} ${run.status}: ${run.error}`);
+    requests.length = 0;
+    if (index === RUNS / 2) halfway = await measure();
+  }
+  for (const [index, [name, unit, ours]] of (await measure()).entries())
+    yield { measure: `${name}, after 5,000 runs`, unit, ours, peer: halfway[index][2], peerName: "after 2,500" };
+  await stop();
+};
