@@ -14,7 +14,7 @@ function sqlOn(client: Pick<PGlite, "query">): Sql {
 
 /** The library's own adapter reports a commit that failed as done. */
 function adapterOn(engine: Engine): PrismaPGlite {
-  const over = (client: Engine): PrismaPGlite => new PrismaPGlite(client as PGlite);
+  const over = (client: Engine): PrismaPGlite => new PrismaPGlite(client as unknown as PGlite);
   const factory = over(engine);
   factory.connect = async () => {
     const adapter = await over(engine).connect();
@@ -47,6 +47,7 @@ export async function openEmbedded(folder: string): Promise<Driver> {
   return {
     ...sqlOn(engine),
     kind: "embedded",
+    countPrepared: engine.countPrepared,
     adapter: adapterOn(engine),
     queueOptions: { db: fromPglite(engine), backend: "pglite" },
     transaction: (work) => engine.transaction((tx) => work({ ...sqlOn(tx), script: (text) => tx.exec(text) })),

@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { PGlite, type Transaction } from "@electric-sql/pglite";
+import { PGlite, protocol, type Transaction } from "@electric-sql/pglite";
 import { Fault, messageOf } from "#core/errors.ts";
 import { log } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
+import type { Driver } from "./driver.ts";
 
 /** Recovery may have to write a new segment of the log, and a checkpoint. */
 const ROOM_TO_OPEN = 32 * 1024 * 1024;
@@ -15,7 +16,23 @@ interface Internals {
   };
 }
 
-export type Engine = Pick<PGlite, "query" | "exec" | "transaction" | "close">;
+export type Engine = Pick<PGlite, "query" | "exec" | "transaction" | "close"> & Pick<Driver, "countPrepared">;
+
+const prepared = new WeakMap<PGlite, Map<string, string>>();
+
+/** PGlite's own `query` plans its statement anew each time, which is three quarters of the cost of a small write. */
+async function countPrepared(lite: PGlite, text: string, values: (string | number | null)[]): Promise<number> {
+  const { parse, bind, execute, sync } = protocol.serialize;
+  const names = prepared.get(lite) ?? new Map<string, string>();
+  const statement = names.get(text) ?? `prepared${names.size}`;
+  if (!names.has(text)) {
+    await lite.execProtocol(Buffer.concat([parse({ name: statement, text }), sync()]));
+    prepared.set(lite, names.set(text, statement));
+  }
+  const bound = bind({ statement, values: values.map((value) => value?.toString() ?? null) });
+  const { messages } = await lite.execProtocol(Buffer.concat([bound, execute(), sync()]));
+  return messages.filter(({ name }) => name === "dataRow").length;
+}
 
 function requireRoom(folder: string): void {
   const { bavail, bsize } = fs.statfsSync(dirname(folder));
@@ -81,6 +98,7 @@ export async function openEngine(folder: string): Promise<Engine> {
 
   return {
     query: (...args) => use((open) => open.query(...args)),
+    countPrepared: (text, values) => use((open) => countPrepared(open, text, values)),
     exec: (...args) => use((open) => open.exec(...args)),
     transaction: (work) => use((open) => open.transaction((tx) => work(watched(tx)))),
     close: () => inTurn("all", async () => lite?.close()),

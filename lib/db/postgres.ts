@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { PrismaPg } from "@prisma/adapter-pg";
 import pg from "pg";
 import { Fault, messageOf } from "#core/errors.ts";
@@ -26,6 +27,7 @@ export async function openPostgres(connectionString: string): Promise<Driver> {
   return {
     ...sqlOn(pool),
     kind: "postgres",
+    countPrepared: async (text, values) => (await pool.query({ name: hash("sha1", text), text, values })).rows.length,
     adapter: new PrismaPg(pool),
     queueOptions: { db: { executeSql: (text, values) => pool.query(text, values) } },
     peers,

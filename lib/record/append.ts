@@ -43,7 +43,7 @@ new_entries AS (
   SELECT id, entry->>'key', entry->>'value' FROM run, jsonb_array_elements($5::text::jsonb) WITH ORDINALITY AS item(entry, n) ORDER BY n)
 SELECT "lastSeq" FROM run`;
 
-function parameters(runId: string, { events, entries = [], attempt }: Batch): unknown[] {
+function parameters(runId: string, { events, entries = [], attempt }: Batch): (string | number | null)[] {
   const at = new Date().toISOString();
   return [
     runId,
@@ -60,9 +60,9 @@ export async function append(
   runId: string,
   batch: Batch,
 ): Promise<boolean> {
-  const rows = await sql.query(APPEND, parameters(runId, batch));
-  if (rows.length > 0 && batch.events.length > 0) announce(bus, runId);
-  return rows.length > 0;
+  const written = (await sql.countPrepared(APPEND, parameters(runId, batch))) > 0;
+  if (written && batch.events.length > 0) announce(bus, runId);
+  return written;
 }
 
 /** The same inside a transaction. Call `announce` once it has committed. */

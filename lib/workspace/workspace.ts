@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Fault } from "#core/errors.ts";
 import type { CallRef } from "#core/events.ts";
 import { toFault } from "#core/http.ts";
@@ -16,6 +17,8 @@ import { openWalled } from "./walled.ts";
 export type { WallRefusal };
 
 const MAX_REFUSALS_PER_CALL = 10;
+/** Each process that is started stalls the server for some milliseconds. The first model call goes out before that, and hides it. */
+const HEAD_START_MS = 60;
 
 export interface Workspace {
   mirror: Mirror;
@@ -77,6 +80,11 @@ export function openWorkspace(
     const start = ref ?? mirror.refs.get(`refs/heads/${run.branch}`) ?? mirror.head;
     const filling = { run, mirror, folder, start, workspace: name, tell: notice.resolve };
     const found = await findCopy(services, filling);
+
+    if (!found.checkpoint && run.attempt === 1) {
+      notice.resolve(undefined);
+      await sleep(HEAD_START_MS, undefined, { signal: run.signal });
+    }
 
     const mounts = await Promise.all(services.features.map((feature) => feature.mounts?.(services, run)));
     const { sandbox, close } = await openWalled(services, {
