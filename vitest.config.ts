@@ -1,5 +1,12 @@
 import { defineConfig } from "vitest/config";
 
+const e2e = {
+  testTimeout: 120_000,
+  hookTimeout: 120_000,
+  globalSetup: "e2e/support/template.ts",
+  expect: { poll: { timeout: 60_000 } },
+};
+
 export default defineConfig({
   test: {
     projects: [
@@ -11,14 +18,13 @@ export default defineConfig({
           hookTimeout: 60_000,
         },
       },
+      { test: { ...e2e, name: "e2e", include: ["e2e/**/*.test.ts"] } },
       {
         test: {
-          name: "e2e",
-          include: ["e2e/**/*.test.ts"],
-          globalSetup: "e2e/support/template.ts",
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
-          expect: { poll: { timeout: 60_000 } },
+          ...e2e,
+          name: "opencode1",
+          include: ["e2e/conformance/*.test.ts", "e2e/providers/wires.test.ts"],
+          env: { TEST_OPENCODE_VERSION: "1" },
         },
       },
     ],

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { HarnessName } from "#core/words.ts";
 import { ROOT, scratchFolder, writeFiles } from "#e2e/support/files.ts";
 import { MODEL_KEY } from "#e2e/support/model.ts";
-import { bundledProgram } from "#harness/opencode/server.ts";
+import { bundledProgram } from "#harness/opencode/program.ts";
 
 export interface Peer {
   name: string;

@@ -20,6 +20,8 @@ await Promise.all([
       "exec/main": "lib/sandbox/exec/main.ts",
       "pi/main": "lib/harness/pi/host/main.ts",
       "coding/plugin": "lib/surfaces/coding/plugin/main.ts",
+      "opencode1/launch": "lib/harness/opencode1/launch.ts",
+      "opencode1/plugin": "lib/harness/opencode1/plugin/main.ts",
       "opencode/index": "lib/harness/opencode/plugin/main.ts",
     },
     banner: {

@@ -2,7 +2,7 @@ import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { ROOT, scratchFolder } from "#e2e/support/files.ts";
-import { HARNESSES, startWorld } from "#e2e/support/world.ts";
+import { startWorld, UNDER_TEST } from "#e2e/support/world.ts";
 
 let world;
 
@@ -12,13 +12,13 @@ beforeAll(async () => {
     cpSync(join(ROOT, name), join(root, name), { recursive: true });
   for (const name of ["node_modules", ".next"]) symlinkSync(join(ROOT, name), join(root, name));
   mkdirSync(join(root, ".tools"));
-  for (const relay of ["dist/pi/main.js", "dist/opencode/index.js"])
+  for (const relay of ["dist/pi/main.js", "dist/opencode/index.js", "dist/opencode1/plugin.js"])
     writeFileSync(join(root, relay), 'throw new Error("damaged relay");');
   world = await startWorld({ root });
 });
 afterAll(() => world?.stop());
 
-test.each(HARNESSES)("a %s host whose relay is broken gets no run", async (channel) => {
+test.each(UNDER_TEST)("a %s host whose relay is broken gets no run", async (channel) => {
   const { run, requests } = await world.play({ channel, repo: "app" }, "Never said.");
   expect(run.status).toBe("failed");
   expect(run.error).toMatch(/did not start|did not load the relay/);

@@ -5,14 +5,16 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { resultsIn } from "#e2e/support/model.ts";
 import { begin, busyStep, heldStep, isRunning, saidIn, seen, uniqueSleep } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
-import { HARNESSES, startWorld } from "#e2e/support/world.ts";
+import { HARNESSES, IS_OPENCODE1, startWorld, UNDER_TEST } from "#e2e/support/world.ts";
 import { bash, call } from "#scripted/script.ts";
 
 let world;
 let server;
 let admin;
 const start = (...args) => begin(world, admin, ...args);
-const onEach = (make) => Promise.all(HARNESSES.map(make));
+const onEach = (make) => Promise.all(UNDER_TEST.map(make));
+/** For what does not depend on OpenCode, and so need not be played on both of its versions. */
+const testOnce = test.skipIf(IS_OPENCODE1);
 const hostOf = async (id, count = 1) => (await seen(admin, id, "started", count)).facts.pid;
 
 async function limit(limits) {
@@ -74,7 +76,7 @@ describe("after the server is killed", () => {
   });
   afterAll(() => limit({}));
 
-  describe.concurrent.each(HARNESSES)("on %s", (harness) => {
+  describe.concurrent.each(UNDER_TEST)("on %s", (harness) => {
     test("the cut call reads as interrupted and never runs again, on the harness that the run began on", () =>
       expectResumed(before[harness].stuck));
 
@@ -113,7 +115,7 @@ describe("after the server is killed", () => {
   });
 });
 
-describe.concurrent.each(HARNESSES)("a %s host", (channel) => {
+describe.concurrent.each(UNDER_TEST)("a %s host", (channel) => {
   test("that is killed is replaced, and a run that keeps killing it fails alone", async () => {
     const stuck = await stuckRun(channel);
     process.kill(await hostOf(stuck.id), "SIGKILL");
@@ -151,7 +153,7 @@ test("a host that hangs is killed, and a run that was opening on it goes on", as
   for (const { id } of runs) expect(await admin.ended(id)).toMatchObject({ status: "succeeded", reply: "Got there." });
 });
 
-test("a host past its memory ceiling finishes its runs, and is replaced", async () => {
+testOnce("a host past its memory ceiling finishes its runs, and is replaced", async () => {
   const held = heldStep("Finished.");
   const { id } = await start({ channel: "pi" }, held.step);
   const pid = await hostOf(id);
@@ -173,7 +175,7 @@ test("the limit on minutes ends in a write-up", async () => {
   });
 });
 
-test("a person's daily limit ends their run in a write-up, refuses their next, and spares others", async () => {
+testOnce("a person's daily limit ends their run in a write-up, refuses their next, and spares others", async () => {
   await limit({ daily: { maxUsd: 1 } });
   const [ann, bob] = [await server.addUser("ann"), await server.addUser("bob")];
   const usage = { output: 40_000 };
@@ -188,7 +190,7 @@ test("a person's daily limit ends their run in a write-up, refuses their next, a
   expect((await bob.ask({ text: text("Fine.") })).status).toBe("succeeded");
 });
 
-test("a full node takes people in turn, and a queued run can be stopped", async () => {
+testOnce("a full node takes people in turn, and a queued run can be stopped", async () => {
   await limit({ maxLiveRuns: 1 });
   const [cy, di] = [await server.addUser("cy"), await server.addUser("di")];
   const held = heldStep("First.");
@@ -212,7 +214,7 @@ test("doctor names the database, and each harness's version", async () => {
     expect(found(name)).toMatchObject({ ok: true, detail: expect.stringMatching(/^\d+\.\d+\.\d+/) });
 });
 
-describe("with no server", () => {
+describe.skipIf(IS_OPENCODE1)("with no server", () => {
   async function askAlone(signal) {
     const held = heldStep("Picked up.");
     const thread = `lone-${signal}`;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { commit, git, SAMPLE_FILES, scratchFolder } from "#e2e/support/files.ts";
 import { MODEL_KEY, resultsIn } from "#e2e/support/model.ts";
-import { HARNESSES, MODELS, startWorld } from "#e2e/support/world.ts";
+import { HARNESSES, IS_OPENCODE1, MODELS, startWorld, UNDER_TEST } from "#e2e/support/world.ts";
 import { bash, call, edit } from "#scripted/script.ts";
 
 let world;
@@ -27,7 +27,7 @@ beforeAll(async () => {
 afterAll(() => world?.stop());
 
 describe.each(
-  HARNESSES.flatMap((harness) => Object.entries(MODELS).map(([wire, model]) => ({ harness, wire, model }))),
+  UNDER_TEST.flatMap((harness) => Object.entries(MODELS).map(([wire, model]) => ({ harness, wire, model }))),
 )("$harness on $wire", ({ harness, wire, model }) => {
   const on = { channel: harness, model, repo: "app" };
 
@@ -75,11 +75,11 @@ describe.each(
     const [first] = requests;
     expect(run.status).toBe("succeeded");
     expect(first.wire).toBe(wire);
-    expect(first.system).toContain(harness === "pi" ? "running inside pi" : "running in OpenCode");
+    expect(first.system).toMatch(harness === "pi" ? "running inside pi" : /running in OpenCode|You are opencode/i);
     expect(first.system).toContain(`Harness: ${harness} (channel scope)`);
     expect(first.system).toContain("Always mind the gap.");
     expect(first.system).not.toMatch(/Hijacked|`execute`|git repo: no/);
-    const own = harness === "pi" ? ["bash", "find"] : ["shell", "glob"];
+    const own = harness === "pi" ? ["bash", "find"] : [IS_OPENCODE1 ? "bash" : "shell", "glob"];
     expect(first.tools).toEqual(expect.arrayContaining([...own, "read", "edit", "write", "grep"]));
     expect(existsSync(canary)).toBe(false);
   });
@@ -152,7 +152,7 @@ describe.each(
   });
 });
 
-describe.each(HARNESSES)("%s", (channel) => {
+describe.each(UNDER_TEST)("%s", (channel) => {
   test("a reader is refused an edit and a push, and goes on", async () => {
     const { run, events } = await world.play(
       { channel, repo: "app", agent: "explore" },

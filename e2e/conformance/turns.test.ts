@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { resultsIn } from "#e2e/support/model.ts";
 import { begin, busyStep, heldStep, isRunning, ofType, saidIn, seen, uniqueSleep } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
-import { HARNESSES, startWorld } from "#e2e/support/world.ts";
+import { HARNESSES, startWorld, UNDER_TEST } from "#e2e/support/world.ts";
 import { bash, call } from "#scripted/script.ts";
 
 let world;
@@ -35,7 +35,7 @@ beforeAll(async () => {
 });
 afterAll(() => world?.stop());
 
-describe.concurrent.each(HARNESSES)("%s", (harness) => {
+describe.concurrent.each(UNDER_TEST)("%s", (harness) => {
   const on = { channel: harness, repo: "app" };
 
   test("a follow-up waits in the record, and is the next turn exactly once", async () => {
@@ -276,7 +276,16 @@ describe.concurrent("OpenCode's own", () => {
     });
     expect(ofType(events, "note")).toEqual([]);
     expect(resultsIn(requests[1])[0]).toContain("Found it.");
-    expect(child.requests[0].tools).not.toContain("subagent");
+    expect(child.requests[0].tools.join()).not.toMatch(/\b(subagent|task)\b/);
+  });
+
+  test("a path in a subagent's prompt stays text, and is not read from the host", async () => {
+    const child = world.model.script("Nothing there.");
+    const text = `${child.text} @/home/host/.config/opencode/package-lock.json`;
+    const { requests } = await world.play(on, delegate({ text }), "Thanks.");
+    expect(saidIn(child.requests[0])).toEqual([expect.stringContaining(text)]);
+    expect(JSON.stringify(child.requests[0].messages)).not.toContain("dependencies");
+    expect(JSON.stringify(requests[1].body)).toContain(text);
   });
 
   test("a subagent's turns count against its run's limit", async () => {

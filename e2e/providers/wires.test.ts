@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { resultsIn } from "#e2e/support/model.ts";
-import { HARNESSES, startWorld } from "#e2e/support/world.ts";
+import { startWorld, UNDER_TEST } from "#e2e/support/world.ts";
 import { bash } from "#scripted/script.ts";
 
 let world;
@@ -32,7 +32,7 @@ beforeAll(async () => {
 });
 afterAll(() => world?.stop());
 
-describe.each(HARNESSES)("%s", (channel) => {
+describe.each(UNDER_TEST)("%s", (channel) => {
   test.each(["responses/m", "gemini/m"])("calls tools, thinks, is metered and follows up on %s", async (model) => {
     const usage = { input: 10, cacheRead: 2000, output: 50 };
     const { run, events, requests } = await world.play(

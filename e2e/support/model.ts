@@ -8,8 +8,12 @@ export async function startModel() {
   const scripts = new Map();
   const server = await startScriptedModel(
     (request) => {
-      const tagIn = ({ role, text }) =>
-        role === "user" && text.match(/script-\d+/g)?.findLast((tag) => scripts.has(tag));
+      // OpenCode 1 gives a compaction's summary as the model's own answer, to the first message.
+      const isSummary = (message) =>
+        message === request.messages[1] && request.messages[0].text === "What did we do so far?";
+      const tagIn = (message) =>
+        (message.role === "user" || isSummary(message)) &&
+        message.text.match(/script-\d+/g)?.findLast((tag) => scripts.has(tag));
       const from = request.messages.findLastIndex(tagIn);
       if (from === -1) return { text: "No script." };
       const { steps, requests } = scripts.get(tagIn(request.messages[from]));

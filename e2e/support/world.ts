@@ -1,8 +1,15 @@
 import { createRepo } from "./files.ts";
 import { MODEL_KEY, startModel } from "./model.ts";
+import { opencode1 } from "./opencode1.ts";
 import { Switchboard } from "./server.ts";
 
 export const HARNESSES = ["pi", "opencode"];
+
+/** The `opencode1` project of tests plays the conformance suite again, with this set. */
+export const IS_OPENCODE1 = process.env.TEST_OPENCODE_VERSION === "1";
+
+/** The harnesses that a conformance test is about. */
+export const UNDER_TEST = IS_OPENCODE1 ? ["opencode"] : HARNESSES;
 
 /** The model ids that reach the scripted model, by wire. */
 export const MODELS = { "anthropic-messages": "messages/m", "openai-chat": "chat/m" };
@@ -27,6 +34,7 @@ export async function startWorld({ config = {}, env = {}, files, root } = {}) {
   const fullConfig = {
     defaults: { model: "messages/m" },
     ...extra,
+    ...(IS_OPENCODE1 && { opencode: { version: 1, executable: opencode1(), ...extra.opencode } }),
     providers: { messages: provider("anthropic-messages"), chat: provider("openai-chat"), ...extra.providers },
     channels: { pi: channel("pi"), opencode: channel("opencode"), ...extra.channels },
     repos: { app: { url: repo }, ...extra.repos },

@@ -61,9 +61,8 @@ export function fileValues(config: Config, owner: Owner): Values {
       modes: { [agent]: mode },
     }),
   );
-  const compaction = { opencode: { compaction: config.opencode.compaction }, pi: { compaction: config.pi.compaction } };
   return Object.assign(
-    flatten({ ...config.defaults, ...compaction, memory: config.memory }),
+    flatten({ ...config.defaults, opencode: config.opencode, pi: config.pi, memory: config.memory }),
     ...ofAgents,
     flatten({ harness: config.harness }),
   );

@@ -79,7 +79,7 @@ export interface EventData {
   /** A held call is about to run. Written first, so that a restart never runs it again. */
   call_released: CallRef;
   /** The summary leaves out the newest turns, about `keptTokens` of them, which the model still sees whole. */
-  compaction: { summary: string; keptTokens?: number };
+  compaction: { summary: string; keptTokens?: number; format?: string };
   retry: { attempt: number; delayMs: number; error: string };
   mode_changed: { mode: Mode; by: string };
   stop_requested: { mode: "soft" | "hard"; by: string };

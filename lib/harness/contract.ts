@@ -36,7 +36,7 @@ export type HarnessEvent =
   /** A subagent has a conversation of its own, which its relayed calls name. */
   | ({ type: "subagent_started"; conversation: string } & CallRef)
   | ({ type: "subagent_ended"; output: string; isError: boolean } & CallRef)
-  | { type: "compaction"; summary: string }
+  | { type: "compaction"; summary: string; format?: string }
   | { type: "retry"; attempt: number; delayMs: number; error: string }
   | { type: "note"; text: string }
   /** The harness has nothing more to do with what it has been sent so far. */
@@ -87,6 +87,11 @@ export interface Host {
 
 export interface Harness {
   hasSubagents?: boolean;
+  /**
+   * Set by a version that cannot read the transcripts of its harness's usual one. It is the first field of each of its
+   * entries, and is on its compactions.
+   */
+  format?: string;
   /** Rejects unless the host is up and its relay has loaded. */
   startHost(services: Services, settings: HarnessSettings): Promise<Host>;
   /** One of its own calls in the record's vocabulary. A tool that is not its own passes unchanged. */

@@ -1,6 +1,6 @@
 import { loadLayers } from "#config/layers.ts";
 import { resolveUnder } from "#config/resolve.ts";
-import { messageOf } from "#core/errors.ts";
+import { isFault, messageOf } from "#core/errors.ts";
 import { type Check, feature } from "#core/feature.ts";
 import { logged } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
@@ -17,7 +17,15 @@ async function warm({ db, config, hosts }: Services, name: HarnessName): Promise
 function check(services: Services, name: HarnessName): Promise<Check> {
   return warm(services, name).then(
     ({ version }) => ({ name, ok: true, detail: `${version}, with its relay loaded` }),
-    (error) => ({ name, ok: false, detail: messageOf(error), cure: "Run `switchboard setup`, then start again." }),
+    (error) => ({
+      name,
+      ok: false,
+      detail: messageOf(error),
+      cure:
+        isFault(error) && error.code === "setup"
+          ? "Do as that says, then run `switchboard config reload`."
+          : "Run `switchboard setup`, then start again.",
+    }),
   );
 }
 

@@ -3,7 +3,7 @@ import { logged } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import type { HarnessName } from "#core/words.ts";
 import type { Conversation, ConversationSpec, HarnessEvent, HarnessSettings, Host } from "./contract.ts";
-import { HARNESS } from "./harnesses.ts";
+import { harnessFor } from "./harnesses.ts";
 import { watchHealth } from "./health.ts";
 
 declare module "#core/services.ts" {
@@ -91,7 +91,7 @@ export class Hosts {
   }
 
   private start(place: Required<Placement>): Slot {
-    const host = HARNESS[place.harness].startHost(this.services, place.settings);
+    const host = harnessFor(place.harness, place.settings).startHost(this.services, place.settings);
     const slot: Slot = { ...place, host, listeners: new Set(), draining: false };
     this.slots.add(slot);
     host.then(

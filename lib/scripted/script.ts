@@ -19,8 +19,17 @@ export const play =
   (request) =>
     playFrom(request, 0, steps);
 
+function inOpenCode1({ tool, input, id }: Call): Call {
+  const { path, agent, ...rest } = input;
+  if (tool === "subagent") return { tool: "task", id, input: { ...rest, subagent_type: agent } };
+  if (["read", "write", "edit"].includes(tool)) return { tool, id, input: { filePath: path, ...rest } };
+  return { tool: { shell: "bash", patch: "apply_patch" }[tool] ?? tool, id, input };
+}
+
 /** Says a call in the words of the harness that is asking, as a model does from the tools that it is offered. */
 export function inDialect({ tool, input, id }: Call, offered: readonly string[]): Call {
+  if (offered.includes("bash") && offered.includes("glob"))
+    return inOpenCode1(inDialect({ tool, input, id }, ["shell"]));
   const isOpenCode = offered.includes("shell");
   if (tool === "edit" && "oldText" in input) {
     const { path, oldText, newText } = input;

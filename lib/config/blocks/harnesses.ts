@@ -11,5 +11,17 @@ export const piCompaction = z.strictObject({
   keepRecentTokens: positiveInteger.optional().describe("Tokens of the newest turns that a compaction keeps"),
 });
 
-export const opencodeBlock = z.strictObject({ compaction: opencodeCompaction.optional() }).prefault({});
+export const opencodeBlock = z
+  .strictObject({
+    compaction: opencodeCompaction.optional(),
+    version: z
+      .preprocess(
+        (value) => (value === "1" || value === "2" ? Number(value) : value),
+        z.literal([1, 2], "must be 1 or 2"),
+      )
+      .optional()
+      .describe("OpenCode's major version. Unset, it is 2"),
+    executable: z.string().trim().min(1).optional().describe("Your own installation: a path, or a name on PATH"),
+  })
+  .prefault({});
 export const piBlock = z.strictObject({ compaction: piCompaction.optional() }).prefault({});

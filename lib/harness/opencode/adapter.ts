@@ -1,24 +1,27 @@
-import { Fault, messageOf } from "#core/errors.ts";
+import { messageOf } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
-import type { Services } from "#core/services.ts";
 import type { ConversationSpec, Harness, HarnessSettings, Host } from "../contract.ts";
+import { relayMissing } from "./client.ts";
 import { conversationOn, type Sessions } from "./conversation.ts";
 import { isAnswer, present, toCall, toEntries } from "./dialect.ts";
 import { modelInfo } from "./model.ts";
+import type { HostServices } from "./program.ts";
 import { PLUGIN_ID, type Registration } from "./protocol.ts";
-import { startServer } from "./server.ts";
+import { type OpenCodeServer, startServer } from "./server.ts";
 import { createSession } from "./session.ts";
 
-async function startHost(services: Services, settings: HarnessSettings): Promise<Host> {
+export async function startHost(
+  services: HostServices,
+  settings: HarnessSettings,
+): Promise<Host & { server: OpenCodeServer }> {
   const sessions: Sessions = new Map();
   const server = await startServer(services, settings, (event) => sessions.get(event.data?.sessionID ?? "")?.(event));
 
   const register = (input: Registration): Promise<unknown> =>
     server.call("POST", `/api/rpc/${PLUGIN_ID}/register`, { input });
-  // OpenCode carries on without a plugin that fails to load, and its own tools would then run.
   await server.starting(
     register({ models: [], tools: [] }).catch((error) => {
-      throw new Fault("unavailable", `OpenCode did not load the relay, so it gets no run. ${messageOf(error)}`);
+      throw relayMissing(messageOf(error));
     }),
   );
 
@@ -31,6 +34,7 @@ async function startHost(services: Services, settings: HarnessSettings): Promise
   }
 
   return {
+    server,
     pid: server.pid,
     version: server.version,
     exited: server.exited,

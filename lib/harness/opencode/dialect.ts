@@ -39,7 +39,7 @@ export function toCall({ tool, input }: ToolCall): ToolCall {
 }
 
 /** The reverse, for a history that was made on another harness. What has no twin here stays as it was. */
-function fromCall({ tool, input }: ToolCall): { name: string; input: object } {
+export function fromCall({ tool, input }: ToolCall): { name: string; input: object } {
   const given = Object(input);
   const { path, pattern, edits } = given;
   if (tool === "bash")

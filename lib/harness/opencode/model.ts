@@ -13,7 +13,7 @@ interface WireSetup {
   effort(effort: Effort, card: ModelCard): { settings?: object; body?: object };
 }
 
-const WIRES: Record<WireName, WireSetup> = {
+export const WIRES: Record<WireName, WireSetup> = {
   "anthropic-messages": {
     package: "@opencode/ai/providers/anthropic",
     path: "/v1",

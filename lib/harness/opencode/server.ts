@@ -1,19 +1,14 @@
 import { once } from "node:events";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { createParser } from "eventsource-parser";
-import { Pool } from "undici";
-import { Fault } from "#core/errors.ts";
 import { newSecret } from "#core/ids.ts";
-import type { Services } from "#core/services.ts";
 import { spawnHost } from "#sandbox/host.ts";
 import type { HarnessSettings } from "../contract.ts";
 import { type Watched, watchProcess } from "../process.ts";
+import { authorizationFor, type Call, connect, serverVariables } from "./client.ts";
 import type { OpenCodeEvent } from "./events.ts";
+import { type HostServices, programFor } from "./program.ts";
 import { SUBAGENT } from "./protocol.ts";
-
-const SWITCHED_OFF = ["PROJECT_CONFIG", "MODELS_FETCH", "AUTOUPDATE", "CLAUDE_CODE", "FILEWATCHER", "FFF"];
 
 const UNUSED_PLUGINS = [
   ...[
@@ -56,40 +51,29 @@ function configOf(plugin: string, server: string, settings: HarnessSettings): ob
   };
 }
 
-/** The baseline build runs on every x64 processor. */
-export function bundledProgram(): string {
-  const build = `${process.platform}-${process.arch}${process.arch === "x64" ? "-baseline" : ""}`;
-  return createRequire(import.meta.url)
-    .resolve(`@opencode/cli-${build}/package.json`)
-    .replace(/package\.json$/, "bin/opencode");
-}
-
 export interface OpenCodeServer extends Watched {
   pid: number;
   port: number;
   version: string;
   directory: string;
-  call<Data = unknown>(method: "GET" | "POST" | "DELETE", path: string, body?: object): Promise<Data>;
+  /** The header that it takes. */
+  authorization: string;
+  call: Call;
 }
 
 export async function startServer(
-  { env, urls, sandboxProblem }: Services,
+  services: HostServices,
   settings: HarnessSettings,
   onEvent: (event: OpenCodeEvent) => void,
 ): Promise<OpenCodeServer> {
+  const { env, urls, sandboxProblem } = services;
   const password = newSecret();
   const host = spawnHost(
     {
-      files: { opencode: bundledProgram(), plugin: join(env.root, "dist/opencode") },
+      files: { opencode: await programFor(services, settings, 2), plugin: join(env.root, "dist/opencode") },
       launch: ({ files }) => ({
         command: [files.opencode, "serve", "--stdio", "--port", "0"],
-        env: {
-          ...Object.fromEntries(SWITCHED_OFF.map((name) => [`OPENCODE_DISABLE_${name}`, "1"])),
-          OPENCODE_CONFIG_CONTENT: JSON.stringify(configOf(files.plugin, urls.local, settings)),
-          OPENCODE_SERVER_PASSWORD: password,
-          // At the default of 256 open requests, the whole server freezes.
-          BUN_CONFIG_MAX_HTTP_REQUESTS: "4096",
-        },
+        env: serverVariables(configOf(files.plugin, urls.local, settings), password),
       }),
     },
     !sandboxProblem,
@@ -97,19 +81,8 @@ export async function startServer(
   const watched = watchProcess("OpenCode", host);
   const [greeting] = await watched.starting(once(createInterface({ input: host.child.stdout }), "line"));
   const url = new URL(JSON.parse(greeting).url);
-  const pool = new Pool(url.origin);
-  watched.exited.then(() => pool.destroy());
-  const headers = { authorization: `Basic ${btoa(`opencode:${password}`)}`, "content-type": "application/json" };
-
-  // OpenCode does not replay what a broken stream missed, so its runs resume on a new host instead.
-  const events = await watched.starting(pool.request({ method: "GET", path: "/api/event", headers, bodyTimeout: 0 }));
-  const parser = createParser({ onEvent: ({ data }) => onEvent(JSON.parse(data)) });
-  const decoder = new TextDecoder();
-  events.body.on("data", (chunk) => parser.feed(decoder.decode(chunk, { stream: true })));
-  events.body.on("error", () => {}).once("close", watched.stop);
-
-  const info = await watched.starting(pool.request({ method: "GET", path: "/api/info", headers }));
-  const { version } = (await info.body.json()) as { version: string };
+  const call = await connect(watched, { url, password, eventsPath: "/api/event" }, onEvent);
+  const { version } = await watched.starting(call<{ version: string }>("GET", "/api/info"));
 
   return {
     ...watched,
@@ -117,12 +90,7 @@ export async function startServer(
     pid: host.pid(),
     port: Number(url.port),
     directory: host.directory,
-    async call(method, path, body) {
-      const response = await pool.request({ method, path, headers, body: body && JSON.stringify(body) });
-      const text = await response.body.text();
-      if (response.statusCode >= 300)
-        throw new Fault("unavailable", `OpenCode answered ${response.statusCode} to ${path}: ${text.slice(0, 500)}`);
-      return text && JSON.parse(text).data;
-    },
+    authorization: authorizationFor(password),
+    call: async (...request) => (await call<{ data: never }>(...request)).data,
   };
 }

@@ -1,6 +1,8 @@
 import { loadLayers } from "#config/layers.ts";
+import { resolveUnder } from "#config/resolve.ts";
 import { callKey, ofType, type RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
+import { harnessFor } from "#harness/harnesses.ts";
 import { readEvents } from "#record/read.ts";
 import { requireAllowance } from "../allowance.ts";
 import { interrupted, openCalls } from "../calls.ts";
@@ -76,7 +78,7 @@ async function start(services: Services, attempt: Attempt, suspicion: number): P
 
   await settleCalls(services, attempt, events);
   const [{ entries, reply }, instructions] = await Promise.all([
-    loadHistory(services, attempt),
+    loadHistory(services, attempt, harnessFor(run.harness, row.ticket ? {} : resolveUnder(layers, run.harness))),
     instructionsFor(services, run, layers),
   ]);
   if (!row.ticket && !dialogue.hasUnseen && reply !== undefined) await dialogue.conclude(undefined, reply);

@@ -1,6 +1,6 @@
 import type { RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
-import { HARNESS } from "#harness/harnesses.ts";
+import type { Harness } from "#harness/contract.ts";
 import type { Entry } from "#record/append.ts";
 import { toEvent } from "#record/read.ts";
 import type { Attempt } from "./live.ts";
@@ -15,9 +15,12 @@ export interface History {
   reply?: string;
 }
 
-async function storedEntries({ db }: Services, runIds: string[]): Promise<Entry[]> {
+const formatOf = ({ value }: Entry): string | undefined => /^\{"format":"(\w+)"/.exec(value)?.[1];
+
+async function storedEntries({ db }: Services, runIds: string[], { format }: Harness): Promise<Entry[]> {
   const where = { runId: { in: runIds } };
-  const all = await db.entry.findMany({ where, orderBy: { id: "asc" }, select: { key: true, value: true } });
+  const rows = await db.entry.findMany({ where, orderBy: { id: "asc" }, select: { key: true, value: true } });
+  const all = rows.filter((entry) => formatOf(entry) === format);
   const from = all.findLastIndex(({ key }) => key.startsWith(SUMMARY));
   // A step that was retried is stored each time.
   return [...new Map(all.slice(Math.max(from, 0)).map((entry) => [entry.key, entry])).values()];
@@ -25,9 +28,13 @@ async function storedEntries({ db }: Services, runIds: string[]): Promise<Entry[
 
 /**
  * The harness's own transcript of the run and those before it. Turns that it lacks, because they were on
- * another harness or were cut short, are made from the record, and stored so that the next resume sends the same bytes.
+ * another harness or version, or were cut short, are made from the record, and stored so that the next resume sends the same bytes.
  */
-export async function loadHistory(services: Services, { row, run, write }: Attempt): Promise<History> {
+export async function loadHistory(
+  services: Services,
+  { row, run, write }: Attempt,
+  harness: Harness,
+): Promise<History> {
   const { db } = services;
   const runs = await db.run.findMany({
     where: { history: row.history },
@@ -39,30 +46,31 @@ export async function loadHistory(services: Services, { row, run, write }: Attem
   const mine = new Set(runs.filter(({ requesterId }) => requesterId === run.requester.id).map(({ id }) => id));
   // No transcript goes to a terminal or comes from one, since a shared host would have to trust it.
   const own = runs
-    .filter(({ id, harness, ticket }) => mine.has(id) && harness === run.harness && !ticket && !row.ticket)
+    .filter((past) => mine.has(past.id) && past.harness === run.harness && !past.ticket && !row.ticket)
     .map(({ id }) => id);
   const where = { runId: { in: runs.map(({ id }) => id) }, type: { in: TURN_EVENTS } };
   const rows = await db.event.findMany({ where, orderBy: [{ runId: "asc" }, { seq: "asc" }] });
   const events = rows.map((event) => toEvent(event, { own: mine.has(event.runId) }));
-  let stored = await storedEntries(services, own);
+  let stored = await storedEntries(services, own, harness);
   let turns = await turnsOf(db, events);
 
   const index = rows.findLastIndex(({ type, runId }) => type === "compaction" && mine.has(runId));
   const compaction = rows[index];
-  if (compaction && !own.includes(compaction.runId)) {
+  const summary = events[index] as RunEvent<"compaction">;
+  if (compaction && !(own.includes(compaction.runId) && summary.format === harness.format)) {
     const id = `${SUMMARY}${compaction.runId}_${compaction.seq}`;
     const covered = (await turnsOf(db, events.slice(0, index))).length;
-    turns = fromSummary(turns, covered, { ...(events[index] as RunEvent<"compaction">), id });
+    turns = fromSummary(turns, covered, { ...summary, id });
     if (stored[0]?.key !== id) stored = [];
   }
 
   const keys = new Set(stored.map(({ key }) => key));
   const missing = turns.slice(turns.findLastIndex(({ id }) => keys.has(id)) + 1);
-  const made = HARNESS[run.harness].toEntries(missing, run.model.card);
+  const made = harness.toEntries(missing, run.model.card);
   if (made.length > 0 && !row.ticket) await write([], made);
 
   const last = turns.at(-1);
   const lastEntry = stored.find(({ key }) => key === last?.id);
-  const isWhole = lastEntry !== undefined && HARNESS[run.harness].isAnswer(lastEntry);
+  const isWhole = lastEntry !== undefined && harness.isAnswer(lastEntry);
   return { entries: [...stored, ...made], reply: isWhole && last?.role === "assistant" ? last.text : undefined };
 }

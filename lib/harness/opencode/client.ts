@@ -1,0 +1,51 @@
+import { createParser } from "eventsource-parser";
+import { Pool } from "undici";
+import { Fault } from "#core/errors.ts";
+import type { Watched } from "../process.ts";
+
+export type Call = <Data = unknown>(method: "GET" | "POST" | "DELETE", path: string, body?: object) => Promise<Data>;
+
+/** The environment that a server of either version starts with. */
+export function serverVariables(config: object, password: string, ...alsoOff: string[]): Record<string, string> {
+  const off = ["PROJECT_CONFIG", "MODELS_FETCH", "AUTOUPDATE", "CLAUDE_CODE", "FILEWATCHER", "FFF", ...alsoOff];
+  return {
+    ...Object.fromEntries(off.map((name) => [`OPENCODE_DISABLE_${name}`, "1"])),
+    OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
+    OPENCODE_SERVER_PASSWORD: password,
+    // At the default of 256 open requests, the whole server freezes.
+    BUN_CONFIG_MAX_HTTP_REQUESTS: "4096",
+  };
+}
+
+export const authorizationFor = (password: string): string => `Basic ${btoa(`opencode:${password}`)}`;
+
+/** Follows a server's events, and answers the way to call it. */
+export async function connect<Event>(
+  watched: Watched,
+  { url, password, eventsPath }: { url: URL; password: string; eventsPath: string },
+  onEvent: (event: Event) => void,
+): Promise<Call> {
+  const pool = new Pool(url.origin);
+  watched.exited.then(() => pool.destroy());
+  const headers = { authorization: authorizationFor(password), "content-type": "application/json" };
+
+  // OpenCode does not replay what a broken stream missed, so its runs resume on a new host instead.
+  const events = await watched.starting(pool.request({ method: "GET", path: eventsPath, headers, bodyTimeout: 0 }));
+  const parser = createParser({ onEvent: ({ data }) => onEvent(JSON.parse(data)) });
+  const decoder = new TextDecoder();
+  events.body.on("data", (chunk) => parser.feed(decoder.decode(chunk, { stream: true })));
+  events.body.on("error", () => {}).once("close", watched.stop);
+
+  return async (method, path, body) => {
+    const response = await pool.request({ method, path, headers, body: body && JSON.stringify(body) });
+    const text = await response.body.text();
+    if (response.statusCode >= 300)
+      throw new Fault("unavailable", `OpenCode answered ${response.statusCode} to ${path}: ${text.slice(0, 500)}`);
+    return text && JSON.parse(text);
+  };
+}
+
+/** OpenCode carries on without a plugin that fails to load, and its own tools would then run. */
+export function relayMissing(cause: string): Fault {
+  return new Fault("unavailable", `OpenCode did not load the relay, so it gets no run. ${cause}`);
+}

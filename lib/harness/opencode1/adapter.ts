@@ -1,0 +1,52 @@
+import type { Services } from "#core/services.ts";
+import type { ConversationSpec, Harness, HarnessSettings, Host } from "../contract.ts";
+import { opencode } from "../opencode/adapter.ts";
+import { conversationOn, type Sessions } from "./conversation.ts";
+import { type Directory, directoriesOf } from "./directories.ts";
+import { modelSetup } from "./model.ts";
+import { FORMAT, type SessionData } from "./protocol.ts";
+import { startServer } from "./server.ts";
+import { isAnswer, toEntries, toEvents } from "./transcript.ts";
+
+async function createSession({ call, path }: Directory, spec: ConversationSpec): Promise<string> {
+  const run: SessionData = { bearer: spec.bearer, instructions: spec.instructions };
+  const { id } = await call<{ id: string }>("POST", "/session", { title: "run", metadata: { run } });
+  // OpenCode 1's own import is a command, which would cost a process.
+  if (spec.entries.length > 0)
+    await call("POST", "/sync/replay", { directory: path, events: toEvents(spec.entries, id) });
+  return id;
+}
+
+async function startHost(services: Services, settings: HarnessSettings): Promise<Host> {
+  const sessions: Sessions = new Map();
+  const server = await startServer(services, settings, (event) => sessions.get(event.properties.sessionID)?.(event));
+  const takeDirectory = directoriesOf(server);
+  // This proves that the relay loads, and pays for most of what the first directory costs.
+  const trial = takeDirectory({
+    wire: "openai-chat",
+    provider: { options: {} },
+    maxOutput: 0,
+    workspace: false,
+    tools: [],
+  });
+  (await server.starting(trial)).release();
+
+  return {
+    pid: server.pid,
+    version: server.version,
+    exited: server.exited,
+    stop: server.stop,
+    ping: () => server.call("GET", "/global/health"),
+    async open(spec, onEvent) {
+      const { model, workspace, tools } = spec;
+      const directory = await takeDirectory({ ...modelSetup(model, services.urls.local, settings), workspace, tools });
+      const id = await createSession(directory, spec).catch((error) => {
+        directory.release();
+        throw error;
+      });
+      return conversationOn({ server, sessions, directory, id }, spec, onEvent);
+    },
+  };
+}
+
+export const opencode1: Harness = { ...opencode, format: FORMAT, startHost, toEntries, isAnswer };

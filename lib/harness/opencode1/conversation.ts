@@ -1,0 +1,129 @@
+import { newId } from "#core/ids.ts";
+import type { Conversation, ConversationSpec, HarnessEvent } from "../contract.ts";
+import type { Directory } from "./directories.ts";
+import { readEntries } from "./entries.ts";
+import { type Failure, KNOWN_EVENTS, type OpenCode1Event } from "./events.ts";
+import { modelOf } from "./model.ts";
+import type { OpenCode1Server } from "./server.ts";
+import { readSteps } from "./steps.ts";
+import { IMPORTED, userParts } from "./transcript.ts";
+
+const REASON_COMES_MS = 1000;
+
+type Reader = (event: OpenCode1Event) => void;
+
+/** Who takes the events of each of a server's sessions, by its id. */
+export type Sessions = Map<string, Reader>;
+
+interface Place {
+  server: OpenCode1Server;
+  sessions: Sessions;
+  directory: Directory;
+  id: string;
+}
+
+/** One OpenCode 1 session, and those of its subagents, behind the contract. */
+export function conversationOn(
+  { server, sessions, directory: { call, release }, id }: Place,
+  { model, effort }: ConversationSpec,
+  onEvent: (event: HarnessEvent) => void,
+): Conversation {
+  const path = `/session/${id}`;
+  const own = new Set<string>();
+  const noted = new Set<string>();
+  const unseen = new Map<string, string>();
+  let order: Promise<unknown> = Promise.resolve();
+  /** Set from the prompt that starts OpenCode's loop until the loop ends. It resolves once the loop is going. */
+  let loop: PromiseWithResolvers<void> | undefined;
+  let failed = false;
+  let isMidStep = false;
+
+  function emit(event: HarnessEvent): void {
+    if (!sessions.has(id)) return;
+    if (event.type === "subagent_started")
+      follow(event.conversation, readSteps(emit, { step: event.step, callId: event.callId }));
+    onEvent(event);
+  }
+
+  function follow(session: string, ...readers: Reader[]): void {
+    own.add(session);
+    sessions.set(session, (event) => {
+      const { type, properties } = event;
+      if (type === "permission.asked") {
+        call("POST", `/permission/${properties.id}/reply`, { reply: "reject" }).catch(() => {});
+        emit({ type: "broken", error: `OpenCode tried to run its own ${properties.permission} tool, past the gate.` });
+      } else if (KNOWN_EVENTS.test(type)) {
+        if (type !== "message.updated" || !properties.info.id.startsWith(IMPORTED))
+          for (const read of readers) read(event);
+      } else if (!noted.has(type)) {
+        noted.add(type);
+        emit({ type: "note", text: `OpenCode sent an event of an unknown kind: ${type}` });
+      }
+    });
+  }
+
+  /** OpenCode has no inbox: a running loop finds a new message in the history, at its next step. */
+  async function prompt(messageID: string, parts: object[]): Promise<void> {
+    const body = { messageID, parts, model: modelOf(model), variant: effort ?? undefined };
+    if (loop) return void (await call("POST", `${path}/message`, { ...body, noReply: true }));
+    loop = Promise.withResolvers();
+    const going = loop.promise;
+    await call("POST", `${path}/prompt_async`, body);
+    await Promise.race([going, server.exited]);
+  }
+
+  function inOrder(work: () => Promise<unknown> | undefined): Promise<unknown> {
+    const done = order.then(work);
+    order = done.catch(() => {});
+    return done;
+  }
+
+  function fail({ name, data }: Failure): void {
+    if (!failed) emit({ type: "idle", error: data?.message ?? name });
+    failed = true;
+    loop?.resolve();
+  }
+
+  function endLoop(): void {
+    loop = undefined;
+    if (failed) return;
+    // A loop that crashes ends first, and gives its reason just after.
+    if (isMidStep) return void setTimeout(fail, REASON_COMES_MS, { name: "OpenCode stopped in the middle of a step." });
+    if (unseen.size === 0) return emit({ type: "idle" });
+    // A message came as the loop was ending. An empty one, which the model is not shown, starts it again.
+    inOrder(() => (loop || unseen.size === 0 ? undefined : prompt(newId("msg"), []))).catch(() => {});
+  }
+
+  function readTurns({ type, properties }: OpenCode1Event): void {
+    if (type === "session.status") {
+      if (properties.status.type === "idle") endLoop();
+      else loop?.resolve();
+    }
+    if (type === "message.updated" && properties.info.role === "assistant") {
+      isMidStep = !properties.info.time.completed;
+      if (properties.info.error) fail(properties.info.error);
+    }
+    // It compacts after an overflow, and goes on.
+    if (type === "session.error" && properties.error && properties.error.name !== "ContextOverflowError")
+      fail(properties.error);
+  }
+  follow(id, readSteps(emit), readEntries(emit, unseen), readTurns);
+
+  return {
+    facts: { pid: server.pid, port: server.port, conversation: id },
+    async send(message) {
+      const messageID = newId("msg");
+      unseen.set(messageID, message.id);
+      await inOrder(() => prompt(messageID, userParts(message)));
+    },
+    async close() {
+      for (const session of own) sessions.delete(session);
+      loop?.resolve();
+      // A host that has died has nothing left to free.
+      await call("POST", `${path}/abort`)
+        .then(() => call("DELETE", path))
+        .catch(() => {});
+      release();
+    },
+  };
+}

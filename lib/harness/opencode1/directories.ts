@@ -1,0 +1,64 @@
+import { newId } from "#core/ids.ts";
+import { type Call, relayMissing } from "../opencode/client.ts";
+import { PROVIDER } from "../opencode/protocol.ts";
+import type { Setup } from "./protocol.ts";
+import type { OpenCode1Server } from "./server.ts";
+
+/** Each costs tens of megabytes to keep, and most of a second to open again. */
+const MAX_IDLE = 6;
+
+/** A hold on one of the server's directories. */
+export interface Directory {
+  path: string;
+  call: Call;
+  release(): void;
+}
+
+interface Opened extends Omit<Directory, "release"> {
+  ready: Promise<void>;
+  users: number;
+}
+
+/** Answers a function that takes the directory for a setup, which all conversations with that setup share. */
+export function directoriesOf(server: OpenCode1Server): (setup: Omit<Setup, "directory">) => Promise<Directory> {
+  /** The least recently used comes first. */
+  const opened = new Map<string, Opened>();
+
+  function open(setup: Omit<Setup, "directory">): Opened {
+    // In the host's own /tmp, where the plugin makes it.
+    const path = `/tmp/${newId("switchboard")}`;
+    const call: Call = (method, route, body) => server.call(method, `${route}?directory=${path}`, body);
+    server.announce({ ...setup, directory: path });
+    const ready = call<{ provider?: Record<string, unknown> }>("GET", "/config").then(({ provider }) => {
+      if (!provider?.[PROVIDER]) throw relayMissing("Its plugin set up no model.");
+    });
+    return { path, call, ready, users: 0 };
+  }
+
+  function closeIdle(): void {
+    for (const [key, { call }] of [...opened].filter(([, { users }]) => users === 0).slice(0, -MAX_IDLE)) {
+      opened.delete(key);
+      call("POST", "/instance/dispose").catch(() => {});
+    }
+  }
+
+  return async (setup) => {
+    const key = JSON.stringify(setup);
+    const directory = opened.get(key) ?? open(setup);
+    opened.delete(key);
+    opened.set(key, directory);
+    directory.users++;
+    await directory.ready.catch((error) => {
+      opened.delete(key);
+      throw error;
+    });
+    return {
+      path: directory.path,
+      call: directory.call,
+      release() {
+        directory.users--;
+        closeIdle();
+      },
+    };
+  };
+}

@@ -1,0 +1,59 @@
+import { mkdirSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { PROVIDER } from "../../opencode/protocol.ts";
+import { type Setup, STOCK_TOOLS, TASK } from "../protocol.ts";
+import type { Hooks } from "./context.ts";
+import { noticingCuts } from "./stream.ts";
+
+const setups = new Map<string, PromiseWithResolvers<Setup>>();
+
+/** A setup and the first request for its directory may come in either order. */
+function slotOf(directory: string): PromiseWithResolvers<Setup> {
+  const slot = setups.get(directory) ?? Promise.withResolvers<Setup>();
+  setups.set(directory, slot);
+  return slot;
+}
+
+createInterface({ input: process.stdin }).on("line", (line) => {
+  const setup: Setup = JSON.parse(line);
+  slotOf(setup.directory).resolve(setup);
+});
+
+export function setupOf(directory: string): Promise<Setup> {
+  mkdirSync(directory, { recursive: true });
+  return slotOf(directory).promise.finally(() => setups.delete(directory));
+}
+
+export function relayedTools({ workspace, tools }: Setup): string[] {
+  return [...(workspace ? STOCK_TOOLS : []), ...tools.map(({ name }) => name)];
+}
+
+/** The hooks that give a directory its model and choose its tools. */
+export function configHooks(setup: Setup): Pick<Hooks, "config" | "chat.params"> {
+  const { provider, wire, workspace, maxOutput, maxTokensField } = setup;
+  return {
+    async config(config) {
+      Object.assign(config, {
+        provider: { [PROVIDER]: { ...provider, options: { ...provider.options, fetch: noticingCuts(wire) } } },
+        permission: {
+          "*": "deny",
+          // Relayed tools never ask, so a question means that a built-in tried to run.
+          ...Object.fromEntries(relayedTools(setup).map((name) => [name, "ask"])),
+          invalid: "allow",
+          // The run has its own limits on a model that repeats itself.
+          doom_loop: "allow",
+        },
+        // The plugin has asked the gate by the time that this is checked.
+        agent: { ...config.agent, build: { permission: workspace ? { [TASK]: "allow" } : {} } },
+      });
+    },
+    async "chat.params"(_input, params) {
+      // Anthropic's package adds the budget for thinking to this limit.
+      const budget = Number(Object(params.options.thinking).budgetTokens ?? 0);
+      const limit = Math.min(params.maxOutputTokens ?? maxOutput, maxOutput - budget);
+      const isRenamed = maxTokensField !== undefined && maxTokensField !== "max_tokens";
+      params.maxOutputTokens = isRenamed ? undefined : limit;
+      if (isRenamed) params.options[maxTokensField] = limit;
+    },
+  };
+}

@@ -1,0 +1,110 @@
+// Loaded into OpenCode 1, once for each directory. It leaves OpenCode its own loop, prompt and tool descriptions,
+// and takes over what the tools do.
+import type { ToolResult } from "#core/tool.ts";
+import { PLUGIN_ID } from "../../opencode/protocol.ts";
+import { relay } from "../../relay.ts";
+import type { Part } from "../events.ts";
+import { type SessionData, TASK, toVersion2 } from "../protocol.ts";
+import { configHooks, relayedTools, setupOf } from "./config.ts";
+import type { Call, Hooks, PluginInput } from "./context.ts";
+import { corrected, definer, masked, orderAsSeen, STAND_IN, unmasked } from "./prompt.ts";
+
+/** OpenCode checks no input of a plugin's tool. The server does, but its complaint would use the record's names. */
+const REQUIRED: Record<string, string[]> = {
+  bash: ["command"],
+  read: ["filePath"],
+  write: ["filePath", "content"],
+  edit: ["filePath", "oldString", "newString"],
+  apply_patch: ["patchText"],
+  glob: ["pattern"],
+  grep: ["pattern"],
+};
+
+interface Session {
+  run: SessionData;
+  isSubagent: boolean;
+  /** The step that it is in. */
+  step?: string;
+  /** Its newest message. OpenCode stores the parts one by one, so a step that starts meanwhile would miss some. */
+  newest?: { id: string; parts: Part[] };
+}
+
+async function server({ directory, client }: PluginInput, options: { server: string }): Promise<Hooks> {
+  const setup = await setupOf(directory);
+  const define = definer(setup);
+  const sessions = new Map<string, Session>();
+
+  async function sessionOf(id: string): Promise<Session> {
+    const known = sessions.get(id);
+    if (known) return known;
+    const { parentID, metadata } = (await client.session.get({ path: { id } })).data ?? {};
+    const run = parentID ? (await sessionOf(parentID)).run : (metadata?.run as SessionData | undefined);
+    if (!run) throw new Error("This session belongs to no run.");
+    const session = { run, isSubagent: parentID !== undefined };
+    sessions.set(id, session);
+    return session;
+  }
+
+  async function ask(tool: string, input: unknown, { sessionID, messageID, callID, abort }: Call): Promise<ToolResult> {
+    const { run, isSubagent } = await sessionOf(sessionID);
+    const call = { step: messageID, callId: callID, subagent: isSubagent ? sessionID : undefined };
+    const result = await relay(options.server, run.bearer, { ...call, ...toVersion2({ tool, input }) }, abort);
+    // OpenCode counts a command's failure as its output.
+    if (result.isError && tool !== "bash") throw new Error(result.output);
+    return result;
+  }
+
+  const relayed = (name: string): Hooks["tool"][string] => ({
+    description: setup.tools.find((tool) => tool.name === name)?.description ?? STAND_IN,
+    args: {},
+    async execute(input, call) {
+      const missing = REQUIRED[name]?.filter((field) => typeof Object(input)[field] !== "string") ?? [];
+      if (missing.length > 0) throw new Error(`The ${name} tool needs ${missing.join(" and ")}, as text.`);
+      const { output, images = [] } = await ask(name, input, call);
+      const attachments = images.map(({ mime, data }) => ({ type: "file", mime, url: `data:${mime};base64,${data}` }));
+      return { output, attachments };
+    },
+  });
+
+  return {
+    ...configHooks(setup),
+    tool: Object.fromEntries(relayedTools(setup).map((name) => [name, relayed(name)])),
+    "tool.definition": async ({ toolID }, definition) => define(toolID, definition),
+    async event({ event: { type, properties } }) {
+      if (type === "session.deleted") sessions.delete(properties.sessionID);
+      if (type !== "message.updated" || properties.info.role !== "assistant") return;
+      const session = sessions.get(properties.sessionID);
+      if (session) session.step = properties.info.id;
+    },
+    async "tool.execute.before"({ tool, ...call }, { args }) {
+      if (tool !== TASK) return;
+      // A subagent ends within its call, and `task_id` could name the session of any run.
+      for (const field of ["task_id", "background", "command"]) delete args[field];
+      await ask(TASK, args, { ...call, messageID: (await sessionOf(call.sessionID)).step ?? "" });
+      if (typeof args.prompt === "string") args.prompt = masked(args.prompt);
+    },
+    async "chat.message"({ sessionID }, { message, parts }) {
+      const session = await sessionOf(sessionID);
+      for (const part of session.isSubagent ? parts : []) if (part.type === "text") part.text = unmasked(part.text);
+      session.newest = { id: message.id, parts };
+    },
+    async "experimental.chat.messages.transform"(_input, { messages }) {
+      orderAsSeen(messages);
+      for (const part of messages.flatMap(({ parts }) => parts))
+        if (part.type === "tool" && part.tool === TASK && typeof part.state.input.prompt === "string")
+          part.state.input.prompt = unmasked(part.state.input.prompt);
+      const last = messages.at(-1);
+      const newest = last && sessions.get(last.info.sessionID)?.newest;
+      if (newest?.id === last?.info.id && newest && last.parts.length < newest.parts.length) last.parts = newest.parts;
+    },
+    async "experimental.chat.system.transform"({ sessionID }, { system }) {
+      const { run } = await sessionOf(sessionID);
+      system.splice(0, system.length, `${corrected(system.join("\n"), setup)}\n\n${run.instructions}`);
+    },
+    async "chat.headers"({ sessionID }, { headers }) {
+      headers.authorization = `Bearer ${(await sessionOf(sessionID)).run.bearer}`;
+    },
+  };
+}
+
+export default { id: PLUGIN_ID, server };

@@ -1,0 +1,54 @@
+import type { CallRef } from "#core/events.ts";
+import type { HarnessEvent } from "../contract.ts";
+import type { OpenCode1Event, Part, ToolPart } from "./events.ts";
+import { TASK, toVersion2 } from "./protocol.ts";
+
+/** OpenCode turns a call that it cannot make into a call of this tool. */
+const INVALID = "invalid";
+
+/** Turns what one session's model says and does into the contract's events. A subagent's session has `within`. */
+export function readSteps(emit: (event: HarnessEvent) => void, within?: CallRef): (event: OpenCode1Event) => void {
+  /** Steps that are not a compaction's. */
+  const steps = new Set<string>();
+  /** The kind of each part that is still streaming. */
+  const streaming = new Map<string, "text" | "thinking">();
+  const subagents = new Set<string>();
+
+  function readCall({ id, messageID: step, callID: callId, tool, state }: Part & ToolPart): void {
+    const conversation = tool === TASK && state.metadata?.sessionId;
+    if (conversation && !subagents.has(id)) {
+      subagents.add(id);
+      emit({ type: "subagent_started", conversation, step, callId });
+    }
+    if (state.status !== "completed" && state.status !== "error") return;
+    const isError = state.status === "error" || tool === INVALID;
+    const output = state.error ?? state.output ?? "";
+    if (tool === TASK) emit({ type: "subagent_ended", step, callId, output, isError });
+    const call = tool === INVALID ? { tool: String(state.input.tool), input: {} } : { tool, input: state.input };
+    if (isError) emit({ type: "call_failed", step, callId, ...toVersion2(call), within, reason: output });
+  }
+
+  function readPart(part: Part): void {
+    if (part.type === "tool") return readCall(part);
+    if (part.type !== "text" && part.type !== "reasoning") return;
+    const kind = part.type === "text" ? "text" : "thinking";
+    if (!part.time?.end) streaming.set(part.id, kind);
+    else if (streaming.delete(part.id) && part.text)
+      emit({ type: kind, step: part.messageID, text: part.text, within });
+  }
+
+  return ({ type, properties }) => {
+    if (type === "message.updated") {
+      const { id, role, summary } = properties.info;
+      if (role === "assistant" && !summary) steps.add(id);
+    } else if (type === "message.part.updated") {
+      if (steps.has(properties.part.messageID)) readPart(properties.part);
+    } else if (type === "message.part.delta") {
+      const kind = streaming.get(properties.partID);
+      if (kind && !within) emit({ type: "delta", step: properties.messageID, kind, text: properties.delta });
+    } else if (type === "session.status" && properties.status.type === "retry") {
+      const { attempt, next, message } = properties.status;
+      emit({ type: "retry", attempt, delayMs: Math.max(0, next - Date.now()), error: message });
+    }
+  };
+}
