@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { build } from "./build.js";
 import { oneAtATime } from "./lock.js";
 import { provide, tryProvide } from "./programs.js";
-import { giveUp, onPath, root } from "./shell.js";
+import { giveUp, onPath, root, toolsFolder } from "./shell.js";
 
 /** Installs and builds whatever is missing, and answers the Node to run on. @type {() => Promise<string>} */
 export const prepare = () => oneAtATime(setUp);
@@ -23,10 +23,18 @@ function setUp() {
 /** Continues as a script on the given Node. @type {(node: string, script: string, args: string[]) => Promise<void>} */
 export async function handOver(node, script, args) {
   const path = join(root, script);
-  if (node === process.execPath) return void (await import(pathToFileURL(path).href));
+  // Keeping V8's compiled code takes a good part off every later start.
+  const cache = join(toolsFolder, "compile-cache");
+  if (node === process.execPath) {
+    (await import("node:module")).enableCompileCache(cache);
+    return void (await import(pathToFileURL(path).href));
+  }
 
   // Node 20 cannot exec. The channel lets the child see this process die, even by SIGKILL.
-  const child = spawn(node, [path, ...args], { stdio: ["inherit", "inherit", "inherit", "ipc"] });
+  const child = spawn(node, [path, ...args], {
+    stdio: ["inherit", "inherit", "inherit", "ipc"],
+    env: { ...process.env, NODE_COMPILE_CACHE: cache },
+  });
   for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM", "SIGHUP"]))
     process.on(signal, () => child.kill(signal));
   child.on("exit", (code) => process.exit(code ?? 1));

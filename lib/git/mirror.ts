@@ -64,10 +64,22 @@ async function refresh(folder: string, repo: Repo, env: Record<string, string>):
   return { repo, folder, defaultBranch, refs, head: refs.get(`refs/heads/${defaultBranch}`) ?? "" };
 }
 
+/** A refresh that has not begun is new enough for everyone who asks meanwhile with the same credentials. */
+const notBegun = new Map<string, Promise<Mirror>>();
+
 export async function refreshMirror(services: Services, repo: Repo): Promise<Mirror> {
   const folder = join(services.env.home, "mirrors", hash("sha256", repo.url).slice(0, 16));
   const env = await credentialsFor(services, repo);
-  return withMirror(folder, () => refresh(folder, repo, env)).catch((error) => {
+  const key = JSON.stringify([folder, env]);
+  const shared =
+    notBegun.get(key) ??
+    withMirror(folder, () => {
+      notBegun.delete(key);
+      return refresh(folder, repo, env);
+    });
+  notBegun.set(key, shared);
+  const mirror = await shared.catch((error) => {
     throw new Fault("unavailable", `Cannot read the repo ${repo.name}: ${messageOf(error)}`);
   });
+  return { ...mirror, repo };
 }
