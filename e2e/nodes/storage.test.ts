@@ -4,6 +4,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
+import { PgBoss } from "pg-boss";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { exportTo } from "#backup/export.ts";
 import { importFrom } from "#backup/import.ts";
@@ -26,6 +27,12 @@ let embedded;
 let model;
 let config;
 
+const queues = [];
+async function withQueue(sql) {
+  queues.push(await new PgBoss({ ...sql.queueOptions, supervise: false, schedule: false }).start());
+  return { sql, queue: queues.at(-1) };
+}
+
 async function onPostgres(url) {
   opened.push(await openPostgres(url ?? (await postgres.createDatabase())));
   return opened.at(-1);
@@ -44,6 +51,7 @@ beforeAll(async () => {
   };
 });
 afterAll(async () => {
+  for (const queue of queues) await queue.stop({ graceful: false });
   for (const sql of opened) await sql.close();
   await postgres?.stop();
   model?.close();
@@ -98,6 +106,9 @@ describe("a backup", () => {
     sql.query(`SELECT to_jsonb(odd) AS odd, json IS NULL AS missing FROM "Odd one" AS odd ORDER BY id`);
   const file = join(scratchFolder(), "odd.gz");
   let source;
+  let from;
+  let to;
+  let owed;
 
   beforeAll(async () => {
     source = await onPostgres();
@@ -106,16 +117,34 @@ describe("a backup", () => {
       `INSERT INTO "Odd one" (parent, "row", bytes, json, list, at, f) VALUES (2, $1, $2, 'null', $3, now(), 0.1), (1, '', '', NULL, '{}', NULL, 1e-300)`,
       ['a "b" \\ (c),\r\n\u2028😀', randomBytes(3000), ["x,y", null, "NULL"]],
     );
+    [from, to] = [await withQueue(source), await withQueue(embedded)];
+    await from.queue.createQueue("posts", { retryLimit: 12 });
+    await from.queue.complete("posts", await from.queue.send("posts", { body: "Sent." }), null, {
+      includeQueued: true,
+    });
+    owed = await from.queue.send("posts", { body: "Owed." });
     await exportTo(source, file);
   });
 
   test("carries a table that it was never told of, exactly, and into a newer schema", async () => {
-    await importFrom(embedded, file, [...MIGRATIONS, odd]);
+    await importFrom(to, file, [...MIGRATIONS, odd]);
     expect(await oddRows(embedded)).toEqual(await oddRows(source));
     expect(await embedded.query(`INSERT INTO "Odd one" DEFAULT VALUES RETURNING id::int`)).toEqual([{ id: 3 }]);
-    await importFrom(embedded, file, [...MIGRATIONS, odd, later]);
+    await importFrom(to, file, [...MIGRATIONS, odd, later]);
     expect(await embedded.query(`SELECT words FROM "Odd one"`)).toHaveLength(2);
     expect(fs.statSync(file).mode & 0o777).toBe(0o600);
+  });
+
+  test("carries the jobs that are owed, in place of those that were there", async () => {
+    for (const target of [to, from]) {
+      await target.queue.createQueue("runs");
+      await target.queue.send("runs", { runId: "run_stale" });
+      await importFrom(target, file, [...MIGRATIONS, odd]);
+      expect(await target.queue.findJobs("runs")).toEqual([]);
+      expect(await target.queue.findJobs("posts")).toMatchObject([
+        { id: owed, data: { body: "Owed." }, retryLimit: 12 },
+      ]);
+    }
   });
 
   test.each([
@@ -123,16 +152,16 @@ describe("a backup", () => {
     ["not compressed", () => "hello", "Cannot read"],
     ["empty", () => "", /Cannot read|not a Switchboard backup/],
     ["of something else", () => gzipSync("[1]\n"), "not a Switchboard backup"],
-    ["newer", () => gzipSync('{"switchboardBackup":1,"migrations":["z"]}\n'), "newer Switchboard"],
+    ["newer", () => gzipSync('{"switchboardBackup":1,"migrations":["z"],"backlogs":[]}\n'), "newer Switchboard"],
   ])("that is %s changes nothing", async (_, content, message) => {
     const bad = join(scratchFolder(), "bad.gz");
     fs.writeFileSync(bad, content());
-    await expect(importFrom(source, bad, [...MIGRATIONS, odd])).rejects.toThrow(message);
+    await expect(importFrom(from, bad, [...MIGRATIONS, odd])).rejects.toThrow(message);
     expect(await oddRows(source)).toHaveLength(2);
   });
 
   test("names a file that is missing, in the way or cannot be written", async () => {
-    await expect(importFrom(source, `${file}.none`, MIGRATIONS)).rejects.toThrow("ENOENT");
+    await expect(importFrom(from, `${file}.none`, MIGRATIONS)).rejects.toThrow("ENOENT");
     await expect(exportTo(source, file)).rejects.toThrow("exists");
     await expect(exportTo(source, join(scratchFolder(), "no/such.gz"))).rejects.toThrow("Cannot write");
   });
@@ -217,6 +246,11 @@ describe("a server on a small disk", () => {
     });
     held.open();
     await server.start();
+    const elsewhere = new Switchboard({ config, env: { MODEL_KEY, DATABASE_URL: url } });
+    expect(await elsewhere.cli(["backup", "import", file, "--replace"])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("Stop every node"),
+    });
     expect(await server.as(member.token).ended(id)).toMatchObject({
       status: "succeeded",
       reply: "Finished after the move.",

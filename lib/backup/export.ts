@@ -7,6 +7,7 @@ import { Fault, messageOf } from "#core/errors.ts";
 import { writeLine } from "#core/json-lines.ts";
 import type { Driver } from "#db/driver.ts";
 import { appliedMigrations } from "#db/migrate.ts";
+import { readBacklogs } from "./jobs.ts";
 import { type Header, listTables, MAY_IDLE } from "./tables.ts";
 
 const PAGE = 500;
@@ -32,7 +33,8 @@ export async function exportTo(sql: Driver, file: string): Promise<number> {
     await tx.script(
       `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; ${MAY_IDLE}; SET LOCAL datestyle = ISO`,
     );
-    await write({ switchboardBackup: 1, migrations: await appliedMigrations(tx) } satisfies Header);
+    const migrations = await appliedMigrations(tx);
+    await write({ switchboardBackup: 1, migrations, backlogs: await readBacklogs(tx) } satisfies Header);
     for (const { name, hasBytes } of await listTables(tx)) {
       await write({ table: name });
       // PostgreSQL's own text for a row is exact for every type, which JSON is not.

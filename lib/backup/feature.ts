@@ -40,9 +40,11 @@ const importBackup = command({
     const { db, sql, env, alone } = context;
     const path = localPath(context, input.file);
     if (!alone) throw new Fault("conflict", "Stop the server before you import a backup.");
+    if (await sql.peers?.count())
+      throw new Fault("conflict", "Another Switchboard is using this database. Stop every node before you import.");
     if (!input.replace && (await isInUse(context)))
       throw new Fault("conflict", "This database is not empty. Add --replace to drop all that it holds.");
-    const rows = await importFrom(sql, path, readMigrations(join(env.root, "prisma/migrations")));
+    const rows = await importFrom(context, path, readMigrations(join(env.root, "prisma/migrations")));
     await audit(db, context.actor, "backup.import", { file: path });
     return { file: path, rows };
   },

@@ -3,8 +3,10 @@ import { createInterface } from "node:readline";
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { Fault, messageOf } from "#core/errors.ts";
-import type { Driver, Scripted } from "#db/driver.ts";
+import type { Scripted } from "#db/driver.ts";
 import { applyMigrations, type Migration } from "#db/migrate.ts";
+import type { Database } from "#db/open.ts";
+import { createQueues, replaceJobs } from "./jobs.ts";
 import { type Header, listTables, MAY_IDLE, type Table } from "./tables.ts";
 
 const BATCH_CHARACTERS = 2_000_000;
@@ -37,8 +39,8 @@ async function* linesOf(file: string): AsyncGenerator<(Partial<Header> & { table
 
 /** The migrations that the backup was made under. */
 function migrationsOf(first: unknown, file: string, known: Migration[]): Migration[] {
-  const { switchboardBackup, migrations } = Object(first);
-  if (switchboardBackup !== 1 || !Array.isArray(migrations))
+  const { switchboardBackup, migrations, backlogs } = Object(first);
+  if (switchboardBackup !== 1 || !Array.isArray(migrations) || !Array.isArray(backlogs))
     throw new Fault("invalid", `${file} is not a Switchboard backup.`);
   const unknown = migrations.find((name) => !known.some((migration) => migration.name === name));
   if (unknown)
@@ -77,9 +79,16 @@ async function loadRows(tx: Scripted, lines: ReturnType<typeof linesOf>): Promis
  * Replaces the whole database with a backup, or changes nothing. The rows go into the schema that they came
  * from, which is then migrated, so a backup from an older Switchboard works. Answers how many rows.
  */
-export async function importFrom(sql: Driver, file: string, known: Migration[]): Promise<number> {
+export async function importFrom(
+  { sql, queue }: Pick<Database, "sql" | "queue">,
+  file: string,
+  known: Migration[],
+): Promise<number> {
   const lines = linesOf(file);
-  const migrations = migrationsOf((await lines.next()).value, file, known);
+  const { value: header } = await lines.next();
+  const migrations = migrationsOf(header, file, known);
+  const { backlogs } = header as Header;
+  await createQueues(queue, backlogs);
   let count = 0;
   await sql.transaction(async (tx) => {
     await tx.script(MAY_IDLE);
@@ -91,8 +100,9 @@ export async function importFrom(sql: Driver, file: string, known: Migration[]):
     for (const { add } of keys) await tx.script(add);
     await runEach(tx, SEQUENCES);
     await applyMigrations(tx, known);
-    // The queue is not part of a backup. This has the next server queue them again.
-    await tx.script(`UPDATE runs SET "aloneUntil" = now() WHERE "endedAt" IS NULL`);
+    await replaceJobs(queue, tx, backlogs);
+    // This has the next server queue the live runs again.
+    await tx.script(`UPDATE runs SET "aloneUntil" = now(), node = NULL WHERE "endedAt" IS NULL`);
   });
   return count;
 }

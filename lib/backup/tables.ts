@@ -1,9 +1,11 @@
 import type { Sql } from "#db/driver.ts";
+import type { Backlog } from "./jobs.ts";
 
 /** The first line of a backup. Then each table has a line that is an object, and each of its rows one that is a string. */
 export interface Header {
   switchboardBackup: 1;
   migrations: string[];
+  backlogs: Backlog[];
 }
 
 export interface Table {

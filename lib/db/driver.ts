@@ -25,6 +25,8 @@ export interface Driver extends Sql {
   /** Messages between nodes. `onGap` is called after a time in which some may have been missed. */
   peers?: {
     send(payload: string): void;
+    /** How many other processes are listening. */
+    count(): Promise<number>;
     listen(onPayload: (payload: string) => void, onGap: () => void): Promise<void>;
   };
   close(): Promise<void>;

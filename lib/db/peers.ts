@@ -4,6 +4,12 @@ import type { Driver } from "./driver.ts";
 const CHANNEL = "switchboard";
 const RECONNECT_MS = 1000;
 
+/** Each listener shares this lock, which shows it to the others whatever role it connects as. */
+const PRESENCE_LOCK = 7_270_102;
+const OTHERS = `
+SELECT count(*)::int AS count FROM pg_locks JOIN pg_database ON pg_database.oid = database
+WHERE locktype = 'advisory' AND objid = ${PRESENCE_LOCK} AND datname = current_database() AND pid <> pg_backend_pid()`;
+
 /** Messages between nodes, in order, over one connection that is made again whenever it is lost. */
 export function openPeers(options: pg.ClientConfig): NonNullable<Driver["peers"]> & { close(): Promise<void> } {
   let client: pg.Client | undefined;
@@ -20,7 +26,7 @@ export function openPeers(options: pg.ClientConfig): NonNullable<Driver["peers"]
       setTimeout(() => closed || listen(onPayload, onGap).then(onGap, () => {}), RECONNECT_MS).unref();
     });
     await fresh.connect();
-    await fresh.query(`LISTEN ${CHANNEL}`);
+    await fresh.query(`LISTEN ${CHANNEL}; SELECT pg_advisory_lock_shared(${PRESENCE_LOCK})`);
     client = fresh;
   }
 
@@ -35,6 +41,10 @@ export function openPeers(options: pg.ClientConfig): NonNullable<Driver["peers"]
 
   return {
     listen,
+    async count() {
+      if (!client) throw new Error("Connection terminated");
+      return (await client.query(OTHERS)).rows[0].count;
+    },
     send(payload) {
       if (outbox.push(payload) === 1) sending = sending.then(flush);
     },
