@@ -3,10 +3,12 @@ import { isFault } from "#core/errors.ts";
 import { toFault } from "#core/http.ts";
 import { outageOf } from "#core/outage.ts";
 import type { Services } from "#core/services.ts";
-import { nodeUrl } from "#db/nodes.ts";
 import { attempt } from "./attempt/attempt.ts";
+import type { Ending } from "./attempt/live.ts";
+import { claim, giveBack } from "./claim.ts";
 import { finish, type Outcome } from "./finish.ts";
-import { type RunRow, withNames } from "./view.ts";
+import { afterServerLoss } from "./server-loss.ts";
+import type { RunRow } from "./view.ts";
 import { workflowOf } from "./workflow.ts";
 
 /** Looks at where a run stands and takes its next step. It answers nothing while it waits, holding no worker, until it is queued again. */
@@ -24,21 +26,6 @@ const MAX_LOSSES_ALONE = 4;
 const MAX_LOSSES = 12;
 const WORKFLOW_TRIES = 3;
 const WORKFLOW_RETRY_MS = 1000;
-
-const CLAIM = `
-UPDATE runs SET attempt = attempt + 1, node = $2, "startedAt" = coalesce("startedAt", now()),
-  status = CASE WHEN status = 'queued' THEN 'running' ELSE status END
-WHERE id = $1 AND "endedAt" IS NULL AND attempt = coalesce($3::int, attempt) RETURNING attempt`;
-
-/** Raising the attempt fences whichever worker had the run before. A worker that goes `again` must not take it back from another. */
-async function claim(services: Services, id: string, again?: RunRow): Promise<RunRow | undefined> {
-  const [claimed] = await services.sql.query<{ attempt: number }>(CLAIM, [
-    id,
-    nodeUrl(services),
-    again?.attempt ?? null,
-  ]);
-  return claimed && { ...(await services.db.run.findUniqueOrThrow({ where: { id }, include: withNames })), ...claimed };
-}
 
 async function nextStep(services: Services, run: RunRow, workflow: Workflow, tries = 1): Promise<Outcome | undefined> {
   if (run.stop === "hard") return { status: "stopped" };
@@ -66,18 +53,13 @@ async function advance(services: Services, run: RunRow, workflow: Workflow, yiel
   if (again) await advance(services, again, workflow, false);
 }
 
-/** Works on a run until it ends or parks. False if it was let go unfinished, for whoever has its job next. */
-export async function work(services: Services, id: string, leaving: AbortSignal): Promise<boolean> {
-  if (leaving.aborted) return false;
-  let run = await claim(services, id);
-  if (!run) return true;
-  const workflow = workflowOf(services, run);
-  if (workflow) return advance(services, run, workflow).then(() => true);
-
-  for (let losses = 0, lossesAlone = 0; run; run = leaving.aborted ? undefined : await claim(services, id, run)) {
+/** One attempt after another, for as long as it is only the host that is lost. */
+async function converse(services: Services, first: RunRow, leaving: AbortSignal): Promise<boolean> {
+  let run: RunRow | undefined = first;
+  for (let losses = 0, lossesAlone = 0; run; run = await claim(services, run.id, run)) {
     // One loss proves nothing. After more, the run is kept away from those that have had none.
-    let ending = await attempt(services, run, leaving, Math.max(0, losses - 1));
-    if (ending === "released") return false;
+    let ending: Ending = leaving.aborted ? "released" : await attempt(services, run, leaving, Math.max(0, losses - 1));
+    if (ending === "released") return giveBack(services, run).then(() => false);
     if (ending === "host-lost" || ending === "host-lost-alone") {
       losses++;
       if (ending === "host-lost-alone") lossesAlone++;
@@ -87,4 +69,15 @@ export async function work(services: Services, id: string, leaving: AbortSignal)
     if (await finish(services, run, ending)) return true;
   }
   return false;
+}
+
+/** Works on a run until it ends or parks. False if it may be unfinished, for whoever has its job next. */
+export async function work(services: Services, id: string, leaving: AbortSignal): Promise<boolean> {
+  if (leaving.aborted) return false;
+  const claimed = await claim(services, id);
+  if (!claimed) return true;
+  const workflow = workflowOf(services, claimed);
+  if (workflow) return advance(services, claimed, workflow).then(() => true);
+  const run = claimed.wasHeld ? await afterServerLoss(services, claimed, leaving) : claimed;
+  return run !== undefined && converse(services, run, leaving);
 }
