@@ -11,9 +11,16 @@ import { closeDatabase, openDatabase } from "#db/open.ts";
 import { ROOT } from "#e2e/support/files.ts";
 import { startPostgres } from "#e2e/support/postgres.ts";
 import { until } from "#e2e/support/server.ts";
+import { append } from "#record/append.ts";
+import { readEvents } from "#record/read.ts";
+import { claim, giveBack } from "#runs/claim.ts";
 import { stopRun } from "#runs/commands/stop.ts";
+import { finish } from "#runs/finish.ts";
+import { carriedTo } from "#runs/follow-ups.ts";
 import { enqueue, nudgeWorkers } from "#runs/queue.ts";
+import { afterServerLoss, SERVER_LOST } from "#runs/server-loss.ts";
 import { steer } from "#runs/steer.ts";
+import { submit } from "#runs/submit.ts";
 import { startWorker } from "#runs/worker.ts";
 
 let postgres;
@@ -127,6 +134,62 @@ test("any other error gets three tries, and its details stay in the log", async 
 test("a server takes the run of a lone command that has died", async () => {
   const id = await create(async () => ({ status: "succeeded" }), { aloneUntil: new Date() });
   expect((await ended(id)).status).toBe("succeeded");
+});
+
+const LOST = { type: "note", text: SERVER_LOST };
+const lost = (times) => Array(times).fill(LOST);
+const result = (more) => ({ type: "tool_result", step: "s", callId: "c", tool: "bash", output: "", ...more });
+
+test("a claim tells a node that died from one that gave the run back", async () => {
+  const id = await create();
+  expect((await claim(services, id)).wasHeld).toBe(false);
+  const second = await claim(services, id);
+  expect(second.wasHeld).toBe(true);
+  await giveBack(services, second);
+  expect((await claim(services, id)).wasHeld).toBe(false);
+});
+
+test("a run fails when its server dies a sixth time, with no call finished in between", async () => {
+  const id = await create(undefined, { node: "http://dead.test" });
+  await append(services, id, { events: [...lost(3), result({ interrupted: true }), ...lost(2)] });
+  await services.db.$transaction((tx) => enqueue(services, tx, id));
+  nudgeWorkers(services, id);
+  expect(await ended(id)).toMatchObject({ status: "failed", error: expect.stringContaining("server stopped 6 times") });
+});
+
+test.each([
+  ["is resumed as a suspect", lost(4), {}, "running"],
+  ["is resumed if it has finished a call", [...lost(5), result()], {}, "running"],
+  ["is not blamed while it waits for a person", lost(5), { status: "waiting" }, "waiting"],
+  ["fails at the twentieth, whatever it has done", [...lost(19), result()], {}, "failed"],
+])("after several lost servers, a run %s", async (_, events, data, status) => {
+  const id = await create(undefined, data);
+  await append(services, id, { events });
+  const resumed = await afterServerLoss(services, await claim(services, id), new AbortController().signal);
+  const run = await services.db.run.findUnique({ where: { id } });
+  expect([run.status, resumed?.attempt]).toEqual([status, status === "failed" ? undefined : run.attempt]);
+});
+
+test("a follow-up to a live run is refused another mode, and is told what else it cannot change", async () => {
+  const thread = await create();
+  await expect(submit(services, { thread, text: "Go ahead.", mode: "auto" })).rejects.toThrow("runs mode");
+  await submit(services, { thread, text: "More.", mode: "default", model: "other/model" });
+  expect(await readEvents(services.db, thread)).toMatchObject([
+    { text: "More." },
+    { type: "note", text: expect.stringContaining("keeps its own model") },
+  ]);
+});
+
+test("a follow-up is traced to the run that it moves to", async () => {
+  const id = await create(async () => undefined);
+  const request = await submit({ ...services, features: [] }, { thread: id, text: "First." });
+  const { run, messageId } = await submit({ ...services, features: [] }, { thread: id, text: "Late." });
+  expect(await carriedTo(services.db, run, messageId)).toBeUndefined();
+  await finish(services, run, { status: "failed", error: "No." });
+  const next = await services.db.run.findFirst({ where: { threadId: id, id: { not: id } } });
+  expect(await carriedTo(services.db, run, messageId)).toBe(next.id);
+  expect(await carriedTo(services.db, next, messageId)).toBeUndefined();
+  expect(await carriedTo(services.db, run, request.messageId)).toBeUndefined();
 });
 
 test("a call that reaches the wrong node goes to the run's, once", async () => {

@@ -37,6 +37,28 @@ async function chooseRepo(context: Context, named: string | undefined, fixed: st
   return name;
 }
 
+/**
+ * A follow-up cannot change a live run. Where it would be acted on in another repo or mode than it names, it is
+ * refused. Otherwise this answers a note of what it named in vain, if anything.
+ */
+export async function checkFollowUp(context: Context, request: RunRequest, live: Run): Promise<string | undefined> {
+  const repo = await chooseRepo(context, request.repo, live.repo);
+  if (repo !== live.repo)
+    throw new Fault(
+      "conflict",
+      `${live.id} is under way with no repo. Wait for it, or start a new thread for ${repo}.`,
+    );
+  if (request.mode && request.mode !== live.mode)
+    throw new Fault(
+      "conflict",
+      `${live.id} is under way in ${live.mode} mode. Change that first, with \`runs mode ${live.id} ${request.mode}\`.`,
+    );
+  const kept = (["agent", "model", "effort"] as const).filter((word) => request[word] && request[word] !== live[word]);
+  return kept.length > 0
+    ? `The follow-up joined a run that is under way, which keeps its own ${kept.join(" and ")}.`
+    : undefined;
+}
+
 /** Settles everything about a run, and refuses here whatever could not start. */
 export async function choose(
   context: Context,

@@ -26,6 +26,20 @@ export function leftOver(
   return { kept: left.filter(({ seq }) => seq < stoppedAt), owed: left.filter(({ seq }) => seq > stoppedAt) };
 }
 
+/** The later run that a message has moved to, if this one ended before it got to it. */
+export async function carriedTo(
+  db: Tx,
+  run: Pick<Run, "id" | "threadId">,
+  messageId: string,
+): Promise<string | undefined> {
+  const newest = await db.event.findFirst({
+    where: { run: { threadId: run.threadId }, type: "message", data: { path: ["id"], equals: messageId } },
+    orderBy: { run: { endedAt: { sort: "desc", nulls: "first" } } },
+    select: { runId: true },
+  });
+  return newest?.runId === run.id ? undefined : newest?.runId;
+}
+
 /** Starts the thread's next run, as a twin of the one that is ending, with these messages as its request. */
 export async function carryOver(
   services: Services,

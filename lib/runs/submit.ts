@@ -10,7 +10,7 @@ import { appendIn } from "#record/append.ts";
 import { storeAttachments } from "#record/attachments.ts";
 import { mask } from "#record/mask.ts";
 import { announce } from "#record/topics.ts";
-import { type Choices, choose, type Precedent } from "./choose.ts";
+import { type Choices, checkFollowUp, choose, type Precedent } from "./choose.ts";
 import { isAbandoned } from "./lone-worker.ts";
 import { enqueue, nudgeWorkers } from "./queue.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
@@ -21,6 +21,8 @@ export interface Submitted {
   run: RunRow;
   /** The thread had a live run, and the text went to it. */
   steered: boolean;
+  /** The id of its `message` event. */
+  messageId: string;
 }
 
 interface ThreadState extends Precedent {
@@ -61,13 +63,14 @@ async function addMessage(
   tx: Tx,
   { actor }: Context,
   runId: string,
+  id: string,
   request: RunRequest,
   options: RunOptions,
 ): Promise<boolean> {
   const attachments = await storeAttachments(tx, request.attachments ?? []);
   const message = {
     type: "message" as const,
-    id: newId("msg"),
+    id,
     author: actor.name,
     text: request.text,
     context: options.context,
@@ -93,6 +96,7 @@ async function createRun(
   context: Context,
   thread: ThreadState,
   choices: Choices,
+  messageId: string,
   request: RunRequest,
   options: RunOptions,
 ): Promise<RunRow | undefined> {
@@ -130,7 +134,7 @@ async function createRun(
       },
       include: withNames,
     });
-    await addMessage(tx, context, id, request, options);
+    await addMessage(tx, context, id, messageId, request, options);
     await enqueue(context, tx, id, parentId ? undefined : context.actor.id);
     return row;
   });
@@ -146,23 +150,27 @@ export async function submit(context: Context, request: RunRequest, options: Run
       "conflict",
       `This thread has a live run. Attach when it has ended, or stop it with \`switchboard runs stop ${live.id}\`.`,
     );
+  const messageId = newId("msg");
   if (live) {
     requireControl(context.actor, live, "steer");
+    const note = await checkFollowUp(context, request, live);
     const adopts = isAbandoned(context, live);
     const afterwards = await db.$transaction(async (tx) => {
-      if (!(await addMessage(tx, context, live.id, request, options))) return undefined;
+      if (!(await addMessage(tx, context, live.id, messageId, request, options))) return undefined;
+      if (note) await appendIn(tx, live.id, { events: [{ type: "note", text: note }] });
       if (adopts) await enqueue(context, tx, live.id);
       return wake(context, tx, live);
     });
     if (!afterwards) return submit(context, request, options);
     afterwards();
     if (adopts) nudgeWorkers(context, live.id);
-    return { run: live, steered: true };
+    return { run: live, steered: true, messageId };
   }
 
-  const run = await createRun(context, thread, await choose(context, request, options, thread), request, options);
+  const choices = await choose(context, request, options, thread);
+  const run = await createRun(context, thread, choices, messageId, request, options);
   if (!run) return submit(context, request, options);
   nudgeWorkers(context, run.id);
   announce(bus, run.id);
-  return { run, steered: false };
+  return { run, steered: false, messageId };
 }
