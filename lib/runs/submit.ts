@@ -1,20 +1,20 @@
-import { findChannel, keepChannel } from "#access/channels.ts";
-import { requireControl, visibleRuns } from "#access/visibility.ts";
+import { keepChannel } from "#access/channels.ts";
+import { requireControl } from "#access/visibility.ts";
 import type { Context } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import { storable } from "#core/input.ts";
 import type { Tx } from "#db/driver.ts";
-import type { Prisma } from "#db/generated/client.ts";
 import { appendIn } from "#record/append.ts";
 import { storeAttachments } from "#record/attachments.ts";
 import { mask } from "#record/mask.ts";
 import { announce } from "#record/topics.ts";
-import { type Choices, checkFollowUp, choose, type Precedent } from "./choose.ts";
+import { type Choices, checkFollowUp, choose } from "./choose.ts";
 import { isAbandoned } from "./lone-worker.ts";
 import { enqueue, nudgeWorkers } from "./queue.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
 import { wake } from "./steer.ts";
+import { loadThread, NEWEST, type ThreadState } from "./thread.ts";
 import { type RunRow, withNames } from "./view.ts";
 
 export interface Submitted {
@@ -23,39 +23,6 @@ export interface Submitted {
   steered: boolean;
   /** The id of its `message` event. */
   messageId: string;
-}
-
-interface ThreadState extends Precedent {
-  id: string;
-  /** The run that a message would be steered into. */
-  live?: RunRow;
-  newestRunId?: string;
-}
-
-/** Ids come from the nodes' clocks, which may differ, so a live run comes first whatever its id. */
-const NEWEST: Prisma.RunOrderByWithRelationInput[] = [{ endedAt: { sort: "desc", nulls: "first" } }, { id: "desc" }];
-
-async function loadThread(context: Context, request: RunRequest, parentId: string | undefined): Promise<ThreadState> {
-  const { db, actor } = context;
-  const id = parentId ? (await db.run.findUniqueOrThrow({ where: { id: parentId } })).threadId : request.thread;
-  const newest = id
-    ? await db.run.findFirst({ where: { threadId: id, parentId: null }, orderBy: NEWEST, include: withNames })
-    : null;
-  if (!id || !newest) {
-    const named = request.channel ?? context.channelId;
-    return {
-      id: id ?? newId("thr"),
-      repo: null,
-      channel: named === undefined ? null : await findChannel(db, actor, named),
-    };
-  }
-  if (!(await db.run.findFirst({ where: { threadId: id, ...visibleRuns(actor) }, select: { id: true } }))) {
-    throw new Fault("not_found", `There is no thread ${id} that you can see.`);
-  }
-  const thread = { id, channel: newest.channel, repo: newest.repo };
-  return parentId
-    ? thread
-    : { ...thread, agent: newest.agent, newestRunId: newest.id, live: newest.endedAt ? undefined : newest };
 }
 
 /** False if the run has ended. */
