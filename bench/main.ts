@@ -8,12 +8,22 @@ import { load, nodes } from "./load.ts";
 import { longRun } from "./long-run.ts";
 import { memory } from "./memory.ts";
 import { pages } from "./pages.ts";
+import { proxy } from "./proxy.ts";
 import { recallAtScale } from "./recall.ts";
 import { type Benchmark, formatRow } from "./report.ts";
 import { soak } from "./soak.ts";
 import { startAndStep } from "./start-and-step.ts";
 
-const USUAL = { "start-and-step": startAndStep, cli, gate, memory, "large-repo": largeRepo, "long-run": longRun, load };
+const USUAL = {
+  "start-and-step": startAndStep,
+  cli,
+  gate,
+  memory,
+  proxy,
+  "large-repo": largeRepo,
+  "long-run": longRun,
+  load,
+};
 /** These take minutes each, and run only by name. */
 const SLOW = { pages, recall: recallAtScale, nodes, soak };
 const ALL: Record<string, Benchmark> = { ...USUAL, ...SLOW };
