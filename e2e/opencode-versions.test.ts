@@ -80,7 +80,10 @@ test("a name on PATH for npm's launcher runs without the person's config, and in
   expect(readFileSync(join(home, ".config/opencode/opencode.json"), "utf8")).toBe(OWN_CONFIG);
 
   const hostHome = `/proc/${run.facts.pid}/root/home/host`;
-  expect(readdirSync(join(hostHome, ".config/opencode/node_modules"))).toEqual([]);
+  expect(readdirSync(join(hostHome, ".config/opencode/node_modules"))).toEqual([".keep"]);
+  const logs = join(hostHome, ".local/share/opencode/log");
+  const logged = readdirSync(logs).map((name) => readFileSync(join(logs, name), "utf8"));
+  expect(logged.join()).not.toMatch(/downloading|install failed/);
   expect(readdirSync(hostHome)).not.toContain(".npm");
 });
 
