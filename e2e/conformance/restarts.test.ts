@@ -115,12 +115,14 @@ describe("after the server is killed", () => {
   });
 });
 
-describe.concurrent.each(UNDER_TEST)("a %s host", (channel) => {
-  test("that is killed is replaced, and a run that keeps killing it fails alone", async () => {
+describe.each(UNDER_TEST)("a %s host", (channel) => {
+  test("that is killed is replaced", async () => {
     const stuck = await stuckRun(channel);
     process.kill(await hostOf(stuck.id), "SIGKILL");
     await expectResumed(stuck);
+  });
 
+  testOnce("that a run keeps killing fails that run alone", async () => {
     const held = heldStep("Unharmed.");
     const bystander = await start({ channel }, held.step);
     await held.reached;
