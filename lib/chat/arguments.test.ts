@@ -33,6 +33,10 @@ test.each([
   ["me hello --loud off", { loud: false, text: "hello" }],
   ['me --kinds "a, b" --kinds a', { kinds: ["a", "b", "a"] }],
   ["me don't stop — ever", { text: "don't stop — ever" }],
+  ['me Say "very well" twice --loud', { text: 'Say "very well" twice', loud: true }],
+  ['me "Say "hi" first"', { text: '"Say "hi" first"' }],
+  ["me\nRules:\n- one\n  - two", { text: "Rules:\n- one\n  - two" }],
+  ['me "two words"', { text: "two words" }],
   ["me -- --loud", { text: "--loud" }],
 ])("%s", (line, input) => {
   expect(parse(line)).toEqual({ scope: "me", ...input });

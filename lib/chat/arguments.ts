@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Command } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import { didYouMean } from "#core/suggest.ts";
+import type { Word } from "./words.ts";
 
 export type FieldSchema = z.core.JSONSchema.JSONSchema;
 
@@ -59,16 +60,21 @@ function assign(input: Record<string, unknown>, [key = "", ...rest]: string[], t
   } else input[key] = convert(text, field);
 }
 
+/** Several words are prose, which keeps its quotes and line breaks. */
+function joinWords([first, ...more]: readonly [Word, ...Word[]]): string {
+  return more.length === 0 ? first.value : first.typed.trimStart() + more.map(({ typed }) => typed).join("");
+}
+
 /** Turns the words after a command's name into its input. Chat and the CLI share this. */
-export function parseArguments(definition: Command, words: readonly string[]): Record<string, unknown> {
+export function parseArguments(definition: Command, words: readonly (string | Word)[]): Record<string, unknown> {
   const schema = schemaOf(definition);
   const input: Record<string, unknown> = {};
-  const plain: string[] = [];
-  const queue = [...words];
+  const plain: Word[] = [];
+  const queue = words.map((word) => (typeof word === "string" ? { value: word, typed: ` ${word}` } : word));
   for (let word = queue.shift(); word !== undefined; word = queue.shift()) {
-    const [, flag, attached] = FLAG.exec(word) ?? [];
+    const [, flag, attached] = FLAG.exec(word.value) ?? [];
     if (!flag) {
-      plain.push(...(word === "--" ? queue.splice(0) : [word]));
+      plain.push(...(word.value === "--" ? queue.splice(0) : [word]));
       continue;
     }
     const negated = flag.startsWith("no-") ? findField(schema, flag.slice(3)) : undefined;
@@ -87,10 +93,11 @@ export function parseArguments(definition: Command, words: readonly string[]): R
     // `off` is the switch's value only where it could not be the start of the text that follows.
     const truth =
       (definition.positional ?? []).length > plain.length ? /^(true|false)$/i : /^(true|false|on|off|yes|no)$/i;
-    const isSwitch = found.field.type === "boolean" && !truth.test(queue[0] ?? "");
-    if (attached === undefined && !isSwitch && (queue[0] === undefined || FLAG.test(queue[0])))
+    const next = queue[0]?.value;
+    const isSwitch = found.field.type === "boolean" && !truth.test(next ?? "");
+    if (attached === undefined && !isSwitch && (next === undefined || FLAG.test(next)))
       throw new Fault("invalid", `--${flag} needs a value.`);
-    const value = attached ?? (isSwitch ? String(found !== negated) : (queue.shift() as string));
+    const value = attached ?? (isSwitch ? String(found !== negated) : (queue.shift() as Word).value);
     assign(input, found.path, value, found.field);
   }
 
@@ -98,10 +105,11 @@ export function parseArguments(definition: Command, words: readonly string[]): R
   for (const [index, name] of names.entries()) {
     const field = schema.properties?.[name] as FieldSchema;
     const takesRest = index === names.length - 1 && !field.enum;
-    const taken = plain.splice(0, takesRest ? plain.length : 1);
-    for (const text of field.type === "array" || taken.length === 0 ? taken : [taken.join(" ")])
-      assign(input, [name], text, field);
+    const [first, ...more] = plain.splice(0, takesRest ? plain.length : 1);
+    if (!first) break;
+    if (field.type !== "array") assign(input, [name], joinWords([first, ...more]), field);
+    else for (const { value } of [first, ...more]) assign(input, [name], value, field);
   }
-  if (plain.length > 0) throw new Fault("invalid", `Unexpected word "${plain[0]}". Options start with --.`);
+  if (plain[0]) throw new Fault("invalid", `Unexpected word "${plain[0].value}". Options start with --.`);
   return input;
 }

@@ -45,7 +45,7 @@ export async function handleMessage(context: Context, message: RunRequest, optio
   }
 
   const words = splitWords(message.text).slice(definition.name.split(".").length);
-  if (words.includes("--help")) return { reply: usage(definition), secret: false };
+  if (words.some(({ value }) => value === "--help")) return { reply: usage(definition), secret: false };
   const result = await execute(
     { ...context, channelId: message.channel ?? context.channelId },
     definition,
