@@ -1,10 +1,26 @@
-import { text } from "node:stream/consumers";
 import { stripVTControlCharacters } from "node:util";
+import { messageOf } from "#core/errors.ts";
 import type { Frame, Invocation } from "./protocol.ts";
 
 /** A model's words must not be able to move the cursor or retitle the terminal. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
 const inert = (line: string): string => stripVTControlCharacters(line).replace(/[\0-\x08\x0b-\x1f\x7f-\x9f]/g, "");
+
+const MAX_STDIN_MIB = 8;
+
+/** What was piped in. Guessing at another encoding would store garbled text. */
+export async function readPiped(stream: AsyncIterable<Uint8Array>): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    size += chunk.length;
+    if (size > MAX_STDIN_MIB * 2 ** 20) throw new Error(`it is larger than ${MAX_STDIN_MIB} MiB`);
+    chunks.push(chunk);
+  }
+  return new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks));
+}
+
+const complain = (error: unknown): undefined => void process.stderr.write(`Cannot read stdin: ${messageOf(error)}\n`);
 
 export type Send = (invocation: Invocation, onFrame: (frame: Frame) => void) => Promise<void>;
 
@@ -16,8 +32,10 @@ export async function converse(send: Send, invocation: Invocation): Promise<numb
     else if ("err" in frame) process.stderr.write(`${inert(frame.err)}\n`);
     else ending = "exit" in frame ? frame.exit : frame.wants;
   });
-  if (ending === "stdin")
-    return converse(send, { ...invocation, stdin: process.stdin.isTTY ? "" : await text(process.stdin) });
+  if (ending === "stdin") {
+    const stdin = await (process.stdin.isTTY ? "" : readPiped(process.stdin).catch(complain));
+    return stdin === undefined ? 2 : converse(send, { ...invocation, stdin });
+  }
   if (ending === undefined)
     process.stderr.write("The connection to the server was lost. A run that had started goes on.\n");
   return ending ?? 1;
