@@ -3,15 +3,9 @@ import { command } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import { code, lines } from "#core/text.ts";
 import { audit } from "../audit.ts";
+import { millisecondsIn } from "../lifetime.ts";
 import { inForce, issueToken, revokeTokens } from "../tokens.ts";
 import { requireAdmin, selfOrNamed, userName } from "../users.ts";
-
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-
-function expiryOf(life: string): Date | undefined {
-  const unit = UNIT_MS[life.slice(-1)];
-  return unit ? new Date(Date.now() + Number.parseInt(life, 10) * unit) : undefined;
-}
 
 const user = userName.optional().describe("Someone else, if you are an admin");
 
@@ -24,7 +18,11 @@ export const createToken = command({
     expires: z
       .string()
       .trim()
-      .regex(/^([1-9]\d{0,4}[smhd]|never)$/, "expected a length of time such as 12h or 30d, or never")
+      .toLowerCase()
+      .refine(
+        (life) => life === "never" || millisecondsIn(life),
+        "expected a length of time such as 12h or 30d, or never",
+      )
       .default("90d")
       .describe("How long it lasts, such as 12h, 30d or never"),
   }),
@@ -32,7 +30,8 @@ export const createToken = command({
   run: ({ db, actor }, input) =>
     db.$transaction(async (tx) => {
       const owner = await selfOrNamed(tx, actor, input.user);
-      const expiresAt = expiryOf(input.expires);
+      const life = millisecondsIn(input.expires);
+      const expiresAt = life === undefined ? undefined : new Date(Date.now() + life);
       const { id, token } = await issueToken(tx, { userId: owner.id, kind: "api", label: input.label, expiresAt });
       await audit(tx, actor, "tokens.create", { id, user: owner.name, expires: input.expires });
       return { id, user: owner.name, token, expiresAt: expiresAt?.toISOString() ?? null };

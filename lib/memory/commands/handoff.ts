@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { millisecondsIn } from "#access/lifetime.ts";
 import { visibleRuns } from "#access/visibility.ts";
 import { type Context, command } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
@@ -14,7 +15,6 @@ import { idField, prose } from "../fields.ts";
 import { followRepo } from "../repo-identity.ts";
 import { identityOfNamed, repoField } from "../repos.ts";
 
-const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const LONGEST_MS = 30 * 86_400_000;
 /** How long one stays in the list after it has expired. */
 const LISTED_MS = 7 * 86_400_000;
@@ -22,13 +22,8 @@ const MAX_PART = 8000;
 
 const duration = z
   .string()
-  .trim()
-  .toLowerCase()
-  .regex(
-    /^\d+(\.\d+)? ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)$/,
-    "expected a time such as 30m, 12h or 7d",
-  )
-  .transform((text) => Number.parseFloat(text) * (UNITS[text.match(/[a-z]/)?.[0] ?? ""] ?? 0))
+  .transform(millisecondsIn)
+  .pipe(z.number("expected a time such as 30m, 12h or 7d"))
   .refine((ms) => ms >= 1000 && ms <= LONGEST_MS, "use between 1 second and 30 days");
 
 export interface HandoffView extends Pick<Handoff, "id" | "title" | "repo" | "claimedBy"> {
