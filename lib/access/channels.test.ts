@@ -28,5 +28,9 @@ test("a Slack channel takes over the name and the settings of one that was set u
   await db.channel.update({ where: { id: "C1" }, data: { private: true } });
   expect((await findChannel(db, member, "dev")).id).toBe("dev");
   await expect(findChannel(db, member, "C1")).rejects.toMatchObject({ code: "not_found" });
+
+  await db.channel.createMany({ data: ["Ops", "a-b"].map((id) => ({ id, name: id })) });
+  for (const typed of ["ops", "OPS"]) expect((await findChannel(db, member, typed)).id).toBe("Ops");
+  expect((await findChannel(db, member, "a_b")).id).toBe("a_b");
   await pglite.close();
 }, 120_000);

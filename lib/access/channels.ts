@@ -17,10 +17,13 @@ export function visibleChannels(actor: Actor): Prisma.ChannelWhereInput {
 
 /** A channel by id or name. One that nobody has used yet is answered too, and is stored by `keepChannel`. */
 export async function findChannel(db: Tx, actor: Actor, idOrName: string): Promise<Channel> {
-  const matches = await db.channel.findMany({
-    where: { OR: [{ id: idOrName }, { name: { in: [idOrName, idOrName.toLowerCase()] } }] },
+  const lower = idOrName.toLowerCase();
+  const similar = await db.channel.findMany({
+    where: { OR: [{ id: idOrName }, { name: lower }, { name: { equals: idOrName, mode: "insensitive" } }] },
     include: { members: { where: { userId: actor.id } } },
   });
+  // Prisma ignores case with ILIKE, to which `_` is any character.
+  const matches = similar.filter(({ id, name }) => id === idOrName || name.toLowerCase() === lower);
   if (matches.length === 0) return { id: idOrName, name: idOrName, private: false };
   const visible = matches.filter((channel) => !channel.private || actor.admin || channel.members.length > 0);
   // Once Slack has a public channel of this name, the name means that one.
@@ -41,7 +44,7 @@ export async function keepChannel(tx: Tx, channel: Channel): Promise<void> {
 export async function inheritFromNamesake(tx: Tx, { id, name }: Channel): Promise<void> {
   await tx.$executeRaw`INSERT INTO settings (scope, owner, key, value, "fileValue", "updatedAt")
     SELECT scope, ${id}, key, value, "fileValue", now() FROM settings
-    WHERE scope = 'channel' AND owner IN (SELECT id FROM channels WHERE id = ${name} AND name = id)
+    WHERE scope = 'channel' AND owner IN (SELECT id FROM channels WHERE lower(id) = lower(${name}) AND name = id)
       AND NOT EXISTS (SELECT FROM channels WHERE id = ${id})
     ON CONFLICT DO NOTHING`;
 }

@@ -51,7 +51,10 @@ export function fileValues(config: Config, owner: Owner): Values {
   const { scope } = owner;
   if (scope !== "defaults") {
     const entries = Object.entries(scope === "user" ? config.users : config.channels);
-    return flatten(entries.find(([key]) => isNamedBy(key, owner))?.[1] ?? {});
+    // One owner may be there by name and by id. All apply, and the id, which is surer, has the last word.
+    const own = entries.filter(([key]) => isNamedBy(key, owner)).map(([, values]) => values);
+    const byId = entries.find(([key]) => key === owner.id)?.[1] ?? {};
+    return Object.assign({}, ...[...own, byId].map((values) => flatten(values)));
   }
   const ofAgents = [...config.agents.values()].map(({ name: agent, harness, model, effort, mode }) =>
     flatten({

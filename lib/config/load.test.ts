@@ -194,3 +194,8 @@ test("nest undoes flatten", () => {
 test("the prefixes that the file may use are those that the proxy serves", () => {
   expect(BUILTIN_PROVIDERS).toEqual([...BUILTIN.keys()]);
 });
+
+test("a channel that the file has by name and by id gets both entries", () => {
+  const config = load('channels:\n  C1: { effort: low }\n  "#dev": { effort: high, mode: auto }');
+  expect(fileValues(config, { scope: "channel", id: "C1", name: "dev" })).toEqual({ effort: "low", mode: "auto" });
+});
