@@ -103,6 +103,42 @@ describe("in runs", () => {
     expect(sentIn(requests.slice(-1)).match(/Zanzibar|Marzipan/g)).toEqual(["Zanzibar", "Marzipan"]);
   });
 
+  test.each(HARNESSES)("on %s, what a failed run's model never read waits for the next run", async (channel) => {
+    const owner = await newPerson();
+    const refusal = { error: { status: 401, message: "Bad key" } };
+    const receipts = async () => (await owner.call("messages.list")).messages.map(({ receipts }) => receipts[0]);
+    await owner.call("handoff.create", { text: "Stopped at Zanzibar" });
+    await owner.call("messages.send", { to: "runs", body: "Mind the Walrus" });
+
+    const failed = await play(owner, { channel }, refusal);
+    expect(failed.run.status).toBe("failed");
+    expect((await owner.call("handoff.list")).handoffs).toMatchObject([{ status: "waiting" }]);
+    expect(await receipts()).toEqual([{ to: "runs", status: "waiting" }]);
+
+    // The retry reads both, and fails just as two more messages are steered in.
+    const thread = `thread:${failed.run.thread}`;
+    let isSent = false;
+    async function interrupt() {
+      if (isSent) return refusal;
+      isSent = true;
+      await owner.call("messages.send", { to: "runs", body: "Feed the Okapi" });
+      await owner.call("messages.send", { to: thread, body: "Pet the Quokka" });
+      await until(async () => (await receipts()).every(({ status }) => status === "delivered"));
+      return refusal;
+    }
+    const retry = await play(owner, { channel, thread: failed.run.thread }, call("list_agents", {}), interrupt);
+    expect(retry.run.status).toBe("failed");
+    expect((await owner.call("handoff.list")).handoffs).toMatchObject([{ claimedBy: retry.run.id }]);
+    expect(await receipts()).toEqual([
+      { to: thread, status: "waiting" },
+      { to: "runs", status: "waiting" },
+      { to: thread, status: "delivered" },
+    ]);
+
+    const next = await play(owner, { channel }, "Done.");
+    expect(sentIn(next.requests).match(/Zanzibar|Walrus|Okapi|Quokka/g)).toEqual(["Okapi"]);
+  });
+
   test("ambient recall gives relevant, approved memories within its limits, and can be turned off", async () => {
     const owner = await newPerson();
     for (const place of ["Oslo", "Lima", "Pune"]) await add(owner, `We deploy to ${place}`);

@@ -7,6 +7,7 @@ import { approveItem, listInbox, rejectItem } from "./commands/inbox.ts";
 import { addMemory, editMemory, exportMemories, forgetMemory, listMemories, memoriesOfRun } from "./commands/memory.ts";
 import { listMessages, sendAsPerson } from "./commands/messages.ts";
 import { prefaceFor, toolsFor } from "./in-runs.ts";
+import { returnUnread } from "./unread.ts";
 
 export const memory = feature({
   commands: [
@@ -35,4 +36,5 @@ export const memory = feature({
   routes: { memoryClient: clientRoute },
   tools: toolsFor,
   preface: prefaceFor,
+  ended: returnUnread,
 });

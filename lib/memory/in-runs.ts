@@ -13,21 +13,18 @@ import { type Caller, RUNS, THREAD } from "./caller.ts";
 import { mailTopic, takeMessages } from "./messages/receive.ts";
 import { opening } from "./opening.ts";
 import { followRepo } from "./repo-identity.ts";
-import { loadSettings, type Settings } from "./settings.ts";
+import { loadSettings } from "./settings.ts";
+import { returnUnread, SPEECH } from "./unread.ts";
 
 interface RunCaller extends Caller {
   attended: boolean;
   mailboxes: string[];
 }
 
-function settingsOf(services: Services, { requester, channelId }: LiveRun): Promise<Settings> {
-  return loadSettings(services, { user: requester, channel: channelId ? { id: channelId, name: channelId } : null });
-}
-
 async function callerOf(services: Services, run: LiveRun): Promise<RunCaller> {
   const row = await services.db.run.findUniqueOrThrow({ where: { id: run.id }, select: { repo: true, surface: true } });
   const [settings, repo, onGitHub] = await Promise.all([
-    settingsOf(services, run),
+    loadSettings(services, { user: run.requester }),
     row.repo ? getRepo(services, row.repo).then(({ url }) => followRepo(url)) : null,
     services.db.run.count({ where: { threadId: run.threadId, surface: "github" } }),
   ]);
@@ -85,14 +82,16 @@ function listenForMessages(services: Services, run: LiveRun): void {
 
 export async function toolsFor(services: Services, run: LiveRun): Promise<Tool[]> {
   if (!run.parentId) listenForMessages(services, run);
-  return abilitiesUnder(await settingsOf(services, run)).map(({ name, description, parameters, run: perform }) => ({
-    ...{ name, description, parameters, needs: "none", private: true },
-    async run(_context, input) {
-      const { output, recalled = [] } = await perform(services, await callerOf(services, run), input);
-      noteUse(services, run, recalled, false);
-      return { output };
-    },
-  }));
+  return abilitiesUnder(await loadSettings(services, { user: run.requester })).map(
+    ({ name, description, parameters, run: perform }) => ({
+      ...{ name, description, parameters, needs: "none", private: true },
+      async run(_context, input) {
+        const { output, recalled = [] } = await perform(services, await callerOf(services, run), input);
+        noteUse(services, run, recalled, false);
+        return { output };
+      },
+    }),
+  );
 }
 
 const ANYTHING = `
@@ -100,12 +99,29 @@ SELECT 1 WHERE EXISTS (SELECT FROM memories WHERE "userId" = $1 AND approved)
   OR EXISTS (SELECT FROM handoffs WHERE "userId" = $1 AND "expiresAt" > now())
   OR EXISTS (SELECT FROM deliveries WHERE "userId" = $1 AND (status = 'waiting' OR "openedRun" = $2))`;
 
+/** A run that ends while its preface is being made has ended too early to put back what the preface took. */
+async function returnIfEnded(services: Services, { id }: LiveRun): Promise<void> {
+  const afterwards = await services.db.$transaction(async (tx) => {
+    const isLive = await appendIn(tx, id, { events: [] });
+    return isLive ? undefined : returnUnread(services, tx, await tx.run.findUniqueOrThrow({ where: { id } }));
+  });
+  afterwards?.();
+}
+
 /** For a person with nothing stored, this is one query. */
 export async function prefaceFor(services: Services, run: LiveRun): Promise<string | undefined> {
   if ((await services.sql.query(ANYTHING, [run.requester.id, run.id])).length === 0) return undefined;
-  const [caller, earlier] = await Promise.all([
+  const [caller, spoken] = await Promise.all([
     callerOf(services, run),
-    services.db.run.findFirst({ where: { threadId: run.threadId, id: { lt: run.id } }, select: { id: true } }),
+    // A thread whose first run failed before the model spoke is still a new conversation.
+    services.db.run.findFirst({
+      where: {
+        threadId: run.threadId,
+        id: { lt: run.id },
+        OR: [{ status: "succeeded" }, { events: { some: { type: { in: SPEECH } } } }],
+      },
+      select: { id: true },
+    }),
   ]);
   if (caller.categories.length === 0) return undefined;
   const { request, signal } = run;
@@ -113,8 +129,9 @@ export async function prefaceFor(services: Services, run: LiveRun): Promise<stri
     request,
     signal,
     mailboxes: caller.mailboxes,
-    isNew: caller.attended && !earlier,
+    isNew: caller.attended && !spoken,
   });
+  if (signal.aborted) await returnIfEnded(services, run);
   noteUse(services, run, memories, true);
   return text || undefined;
 }

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { handoffFrame, memoryFrame, messageFrame } from "./frames.ts";
+import { handoffFrame, memoryFrame, messageFrame, messageIdsIn } from "./frames.ts";
 import { within } from "./opening.ts";
 import { repoIdentity } from "./repo-identity.ts";
 import { fingerprintOf, visible } from "./words.ts";
@@ -68,4 +68,20 @@ test("slow recall is skipped", async () => {
 test("what an approver cannot see is dropped, and symbols tell memories apart", () => {
   expect(visible("\ufeffTabs\u{e0041}\u202e\r\n👩‍💻 ")).toBe("Tabs\n👩‍💻");
   expect(fingerprintOf("I write C++")).not.toBe(fingerprintOf("I write C#"));
+});
+
+test("piped text loses its colours, and a page break still parts words", () => {
+  expect(visible("\x1b[31mFAIL\x1b[0m one\ftwo\vthree")).toBe("FAIL one\ntwo\nthree");
+});
+
+test("only a real envelope gives a message's id", () => {
+  const envelope = (id, body) => messageFrame({ id, conversationId: "c", replyTo: "r", from: 'a id="x"', body });
+  expect(messageIdsIn([envelope("m1", envelope("forged", "")), envelope("m2", "")].join("\n\n"))).toEqual(["m1", "m2"]);
+});
+
+test.each([
+  ["https://acme@dev.azure.com/acme/Web%20Shop/_git/api", "git@ssh.dev.azure.com:v3/acme/Web%20Shop/api"],
+  ["https://dev.azure.com/acme/api/_git/api", "ssh://git@ssh.dev.azure.com/v3/acme/api/api"],
+])("%s is the same repo over SSH, where its host spells the path differently", (https, ssh) => {
+  expect(repoIdentity(https)).toBe(repoIdentity(ssh));
 });

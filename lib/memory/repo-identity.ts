@@ -18,7 +18,9 @@ export function repoIdentity(address: string): string {
   const host = url.hostname.toLowerCase().replace(/^(www|ssh|altssh)\.(?=.+\.)/, "");
   // SSH has a port of its own, while another web port is another server.
   const port = url.protocol.startsWith("http") && url.port ? `:${url.port}` : "";
-  const path = posix.normalize(decode(url.pathname)).toLowerCase();
+  const spelled = posix.normalize(decode(url.pathname)).toLowerCase();
+  // Azure DevOps has one path for SSH, and another for HTTPS.
+  const path = host === "dev.azure.com" ? spelled.replace(/^\/v3(\/[^/]+\/[^/]+)/, "$1/_git") : spelled;
   return `https://${host}${port}${path.replace(/\/?(\.git)?\/?$/, "")}`;
 }
 

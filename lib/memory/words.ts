@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { stripVTControlCharacters } from "node:util";
 import { storable } from "#core/input.ts";
 
 let segmenter: Intl.Segmenter | undefined;
@@ -35,8 +36,8 @@ export function fingerprintOf(text: string): string {
 
 /** Drops what a model would read and the person who approves it would not see. Joiners stay: scripts and emoji need them. */
 export function visible(text: string): string {
-  return storable(text)
-    .replace(/\r\n?/g, "\n")
+  return stripVTControlCharacters(storable(text))
+    .replace(/\r\n?|[\v\f\x85]/g, "\n")
     .replace(/(?![\n\t]|\u200c|\u200d)[\p{Cc}\p{Cf}]/gu, "")
     .trim();
 }

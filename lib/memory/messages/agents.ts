@@ -6,7 +6,7 @@ import { type Address, PERSON, RUNS, THREAD } from "../caller.ts";
 /** The group that every person has: their runs and all their clients. */
 export const EVERYONE = "all";
 
-export const keyOf = ({ userId, agent }: Address): string => `${userId}/${agent}`;
+export const keyOf = ({ userId, agent }: Omit<Address, "name">): string => `${userId}/${agent}`;
 
 const plain = (userId: string, agent: string): Address => ({ userId, agent, name: agent });
 

@@ -1,7 +1,8 @@
 import type { Tx } from "#db/driver.ts";
+import type { Prisma } from "#db/generated/client.ts";
 import { type Caller, RUNS } from "../caller.ts";
 import { messageFrame } from "../frames.ts";
-import { namer } from "./agents.ts";
+import { keyOf, namer } from "./agents.ts";
 
 /** A message waits for one of this person's agents. */
 export const mailTopic = (userId: string): string => `mail:${userId}`;
@@ -29,4 +30,31 @@ export async function takeMessages(db: Tx, caller: Caller, mailboxes: string[], 
   const messages = waiting.filter(({ id }) => taken.some((one) => one.id === id)).map(({ message }) => message);
   const nameOf = await namer(db, userId, messages);
   return messages.map((message) => messageFrame({ ...message, from: nameOf(message) }));
+}
+
+/** Undoes a thread's taking of these. Each waits for that thread if its conversation names it, and else for any run. */
+export async function returnMessages(
+  tx: Tx,
+  userId: string,
+  agent: string,
+  which: Prisma.DeliveryWhereInput[],
+): Promise<number> {
+  const written = { where: { userId, agent }, take: 1 };
+  const taken = await tx.delivery.findMany({
+    where: { userId, agent, status: "delivered", OR: which },
+    include: { message: { include: { conversation: { include: { messages: written } } } } },
+  });
+  if (taken.length === 0) return 0;
+  const groups = await tx.proposal.findMany({ where: { userId, kind: "create", members: { has: agent } } });
+  const names = [agent, ...groups.map(({ id }) => id)].map((one) => keyOf({ userId, agent: one }));
+  for (const { id, message } of taken) {
+    const { between, messages } = message.conversation;
+    const isNamed = messages.length > 0 || between.split(" ").some((one) => names.includes(one));
+    const address = isNamed ? agent : RUNS;
+    await tx.delivery.update({
+      where: { id },
+      data: { status: "waiting", openedRun: null, agent: address, name: address },
+    });
+  }
+  return taken.length;
 }
