@@ -67,6 +67,13 @@ export function Repos({ repos, actions }: ReposProps): ReactNode {
         placeholder="HTTPS or SSH address"
         className="min-w-40 flex-1"
       />
+      <TextControl
+        name="tokenEnv"
+        label="The variable that holds its token"
+        hideLabel
+        placeholder="Token's variable, if any"
+        className="w-44"
+      />
     </AddForm>
   );
   return (

@@ -3,6 +3,7 @@ import { expect } from "@playwright/test";
 import { signIn, test } from "#e2e/support/browser.ts";
 import { writeFiles } from "#e2e/support/files.ts";
 import { CLIENT_SECRET, startIdentityProvider } from "#e2e/support/identity-provider.ts";
+import { startPrivateGit } from "#e2e/support/sites.ts";
 import { bash } from "#scripted/script.ts";
 
 const form = (page, name) => page.getByRole("form", { name, exact: true });
@@ -123,6 +124,35 @@ test("an admin adds a person and gives a grant, and a token is shown once", asyn
   expect((await holder.post("help")).status).toBe(200);
   await page.getByRole("button", { name: "Revoke laptop" }).click();
   await expect.poll(async () => (await holder.post("help")).status).toBe(401);
+});
+
+test("a private repo is added once it can be read, and removed", async ({ page, world: { server, repo } }) => {
+  const remote = await startPrivateGit(repo, "git-token-1234");
+  writeFiles(server.folder, { ".env.local": "GIT_TOKEN=git-token-1234" });
+  await server.admin.call("config.reload");
+  await signIn(page, server);
+  await page.goto(`${server.url}/settings/deployment`);
+  const adding = form(page, "Add repo");
+  const [name, address, token] = ["name", "address", "token"].map((label) => adding.getByLabel(label));
+  const add = () => adding.getByRole("button", { name: "Add repo" }).click();
+  const names = async () => (await server.admin.call("repos.list")).repos.map((one) => one.name);
+
+  await name.fill("my shop");
+  await address.fill(` ${remote.repoUrl} `);
+  await add();
+  await expect(name).toHaveAccessibleDescription(/use letters, digits/);
+  await name.fill("shop ");
+  await add();
+  await expect(adding.getByRole("alert")).toContainText("Cannot read the repo shop");
+  await expect(address).toHaveValue(` ${remote.repoUrl} `);
+  await token.fill("GIT_TOKEN");
+  await add();
+  await expect.poll(names).toContain("shop");
+
+  await page.getByRole("button", { name: "Remove shop" }).click();
+  await expect.poll(names).not.toContain("shop");
+  await expect(page.getByRole("button", { name: /^Remove/ })).toHaveCount(0);
+  remote.close();
 });
 
 test("a listed person signs in through OIDC, and out again", async ({ page, world: { server, config } }) => {

@@ -64,8 +64,10 @@ export async function addChannel(_previous: FormState, form: FormData): Promise<
 }
 
 export async function addRepo(_previous: FormState, form: FormData): Promise<FormState> {
-  const { name = "", url = "" } = typedIn(form);
-  return toState(await act("repos.add", { name: name.trim(), url }), { name, url }, () => ({ done: "Added" }));
+  const typed = typedIn(form);
+  const { name = "", url = "", tokenEnv = "" } = typed;
+  const acted = await act("repos.add", { name: name.trim(), url, tokenEnv: tokenEnv.trim() || undefined });
+  return toState(acted, typed, () => ({ done: "Added" }));
 }
 
 export async function removeRepo(name: string): Promise<FormState> {
