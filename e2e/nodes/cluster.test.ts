@@ -34,6 +34,18 @@ test.each(HARNESSES)("any node approves, steers and stops a run on %s", async (c
   expect((await admin.request(`/runs/${id}`)).status).toBe(200);
 });
 
+test("one who waits on a follow-up gets the answer of the run that it moves to", async () => {
+  const held = heldStep({ error: { status: 401, message: "no" } });
+  const { id, thread } = await start({}, held.step);
+  await held.reached;
+  const [, { admin }] = await cluster.nodesOf(id);
+  const waiting = admin.ask({ thread, text: cluster.model.script("Second go.").text });
+  await seen(admin, id, "message", 2);
+  held.open();
+  expect(await waiting).toMatchObject({ status: "succeeded", reply: "Second go." });
+  expect((await admin.ended(id)).status).toBe("failed");
+});
+
 test("requests that race for one new thread make one run", async () => {
   const held = heldStep("Done.");
   const { text } = cluster.model.script(held.step);

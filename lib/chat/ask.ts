@@ -3,19 +3,24 @@ import { type Context, command } from "#core/command.ts";
 import { type Text, toChat } from "#core/text.ts";
 import { followEvents } from "#record/read.ts";
 import { eventLine } from "#runs/event-line.ts";
+import { carriedTo } from "#runs/follow-ups.ts";
 import { requestSchema } from "#runs/request.ts";
-import { getVisibleRun, type RunView, runText, toView } from "#runs/view.ts";
+import { getVisibleRun, type RunRow, type RunView, runText, toView } from "#runs/view.ts";
 import { handleMessage } from "./message.ts";
 
-async function untilEnded(context: Context, run: RunView, after: number): Promise<RunView> {
+/** Waits for the run that answers the message, which is a later one if this one ends before it gets to it. */
+async function untilAnswered(context: Context, row: RunRow, messageId: string, after = 0): Promise<RunView> {
   const { progress, signal } = context;
+  const run = toView(context, row);
   progress?.(`${run.agent} on ${run.harness} harness (${run.harnessScope} scope): ${run.url}`);
   const show = (line: string | undefined): void => void (line && progress?.(line));
   const types = progress
     ? (["tool_call", "tool_refused", "approval_requested", "retry", "compaction", "note"] as const)
     : [];
   await followEvents(context, run.id, (event) => show(eventLine(event)), { after, signal, types: [...types] });
-  return toView(context, await getVisibleRun(context, run.id));
+  const next = await carriedTo(context.db, row, messageId);
+  const newest = await getVisibleRun(context, next ?? run.id);
+  return next ? untilAnswered(context, newest, messageId) : toView(context, newest);
 }
 
 export const ask = command({
@@ -28,8 +33,8 @@ export const ask = command({
   async run(context, { wait, ...message }): Promise<RunView | { reply: string }> {
     const handled = await handleMessage(context, message);
     if ("reply" in handled) return { reply: toChat(handled.reply) };
-    const run = toView(context, handled.run);
-    return wait ? untilEnded(context, run, handled.run.lastSeq) : run;
+    const { run, messageId } = handled;
+    return wait ? untilAnswered(context, run, messageId, run.lastSeq) : toView(context, run);
   },
   text(result): Text {
     if (!("id" in result)) return result.reply;
