@@ -6,7 +6,7 @@ import { resultsIn } from "#e2e/support/model.ts";
 import { approve, finding, pause, requestChanges, shipScript, toldIn } from "#e2e/support/review.ts";
 import { until } from "#e2e/support/server.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { bash } from "#scripted/script.ts";
+import { bash, call } from "#scripted/script.ts";
 
 let world;
 let github;
@@ -195,6 +195,7 @@ describe("review", () => {
     ["Review branch unrelated", "no commit that it shares with trunk"],
     ["Review one-file against release/9", "no branch release/9 to compare with"],
     ["Review branch one-fiel", "did you mean one-file?"],
+    ["Review one-fiel", "did you mean one-file?"],
     ["Review feature/gone", "no branch feature/gone"],
     ["Review PR 999", "GitHub has no"],
     ["Review https://github.com/other/thing/pull/1", "not this thread's repo"],
@@ -202,6 +203,21 @@ describe("review", () => {
     const { run, requests } = await review(words, approve(), "Good.");
     expect(run).toMatchObject({ status: "failed", error: expect.stringContaining(error) });
     expect(requests).toEqual([]);
+  });
+
+  test("with nothing named, it judges the branch that its thread has pushed, and reads that commit's checks", async () => {
+    const { run: coder } = await world.play({ repo: "api" }, ...pushes("a + b + 0"));
+    const { run } = await world.play(
+      { agent: "review", thread: coder.thread },
+      call("github_read_checks", {}),
+      approve(),
+      "Good.",
+    );
+    const head = git(api.folder, "rev-parse", coder.branch);
+    expect(await admin.events(run.id, "review_pinned")).toMatchObject([
+      { branch: coder.branch, head, change: { files: [{ path: "src/sum.js" }] } },
+    ]);
+    expect(github.requests.map(({ line }) => line)).toContain(`GET /repos/acme/api/commits/${head}/check-runs`);
   });
 
   test("reads a fork's pull request, and its verdict stands when GitHub will not take it", async () => {

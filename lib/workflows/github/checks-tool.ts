@@ -1,10 +1,11 @@
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import { Fault, messageOf } from "#core/errors.ts";
-import { type Tool, tool } from "#core/tool.ts";
+import { type Tool, type ToolContext, tool } from "#core/tool.ts";
 import { type GitHub, PAGE } from "#github/client.ts";
 import { getPull } from "#github/pulls.ts";
 import { page, paged } from "../paged.ts";
+import { newest } from "../review/events.ts";
 import { number, repo } from "./fields.ts";
 import { reposApi } from "./repos.ts";
 
@@ -30,15 +31,24 @@ async function logOf({ rest, at }: GitHub, job_id: number): Promise<string> {
     .join("\n");
 }
 
+/** A reviewer pushes nothing, so its own commit is the one that it judges. */
+async function ownRef({ db, run }: ToolContext): Promise<string | null> {
+  return (await newest(db, run.id, "review_pinned"))?.head ?? run.branch;
+}
+
 export const readChecks: Tool = tool({
   name: "github_read_checks",
   description: "List the checks of a pull request's newest commit on GitHub, with the end of each failing one's log.",
   needs: "none",
-  input: z.object({ repo, number: number.optional().describe("The pull request. By default this run's branch"), page }),
+  input: z.object({
+    repo,
+    number: number.optional().describe("The pull request. By default what this run works on"),
+    page,
+  }),
   async run(context, input) {
     const github = await reposApi(context, input.repo);
     const { rest, paginate, at } = github;
-    const ref = input.number ? (await getPull(github, input.number)).head.sha : context.run.branch;
+    const ref = input.number ? (await getPull(github, input.number)).head.sha : await ownRef(context);
     if (!ref) throw new Fault("invalid", "Give the pull request's number.");
     const checks = await paginate(rest.checks.listForRef, { ...at, ref, ...PAGE });
     const { data } = await rest.repos.getCombinedStatusForRef({ ...at, ref, ...PAGE });

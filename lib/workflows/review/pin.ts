@@ -1,6 +1,7 @@
 import { Fault, messageOf } from "#core/errors.ts";
 import type { LiveRun } from "#core/live-run.ts";
 import type { Services } from "#core/services.ts";
+import { nearest } from "#core/suggest.ts";
 import { git } from "#git/git.ts";
 import type { Mirror } from "#git/mirror.ts";
 import { isAddress } from "#github/address.ts";
@@ -10,7 +11,7 @@ import { fetchPull } from "../github/pull-request.ts";
 import { pullOfThread } from "../github/threads.ts";
 import { changeOf } from "./change.ts";
 import { newest, type Pinned } from "./events.ts";
-import { type Branches, noBranch, type Subject, subjectIn } from "./subject.ts";
+import { type Branches, noBranch, type Subject, subjectIn, unclear } from "./subject.ts";
 
 const HEADS = "refs/heads/";
 
@@ -19,26 +20,34 @@ function branchesOf({ refs, defaultBranch }: Mirror): Branches {
   return { names: new Set(names), defaultBranch };
 }
 
-/** What a thread is about: what its last run reviewed, or its own branch. */
+/** What a thread is about: what its last run reviewed, its own branch, or the pull request that it began on. */
 async function subjectOfThread({ db }: Services, run: LiveRun, mirror: Mirror): Promise<Subject | undefined> {
   const where = { threadId: run.threadId, parentId: null, id: { lt: run.id } };
   const last = await db.run.findFirst({ where, orderBy: { id: "desc" }, select: { id: true } });
   const before = last && (await newest(db, last.id, "review_pinned"));
   if (before?.change)
     return before.pull ? { pull: before.pull.number } : { branch: before.branch, base: before.change.baseBranch };
-  return run.branch && mirror.refs.has(HEADS + run.branch) ? { branch: run.branch } : undefined;
+  if (run.branch && mirror.refs.has(HEADS + run.branch)) return { branch: run.branch };
+  const pull = pullOfThread(run.threadId);
+  return pull ? { pull } : undefined;
+}
+
+async function isPath({ folder, head }: Mirror, path: string): Promise<boolean> {
+  return (await git(folder, ["ls-tree", head, "--", path]).catch(() => "")).length > 0;
 }
 
 async function subjectOf(services: Services, run: LiveRun, mirror: Mirror, onGitHub: boolean): Promise<Subject> {
   const pull = !run.parentId && pullOfThread(run.threadId);
-  if (pull) return { pull };
+  if (pull && !mirror.refs.has(HEADS + run.branch)) return { pull };
   const branches = branchesOf(mirror);
   const said = subjectIn(run.request, branches);
   if (!said.guess && (said.branch ?? said.pull)) return said;
   const ofThread = await subjectOfThread(services, run, mirror);
+  // A new file's path is in no branch but the thread's, so there only a near miss counts as a branch's name.
+  const mayBeBranch = said.unknown && (!ofThread || nearest(said.unknown, [...branches.names]));
+  if (said.unknown && mayBeBranch && !(await isPath(mirror, said.unknown))) throw noBranch(said.unknown, branches);
   if (ofThread) return { ...ofThread, base: said.base ?? ofThread.base };
-  if (said.unknown && !(await git(mirror.folder, ["ls-tree", mirror.head, "--", said.unknown]).catch(() => "")).length)
-    throw noBranch(said.unknown, branches);
+  if (said.unclear) throw unclear(said.unclear);
   return said.pull && !onGitHub ? {} : said;
 }
 

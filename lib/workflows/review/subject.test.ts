@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { subjectIn } from "./subject.ts";
 
 const branches = {
-  names: new Set(["trunk", "feature/sum", "fix-cache", "docs", "release/1.2"]),
+  names: new Set(["trunk", "feature/sum", "fix-cache", "docs", "tests", "release/1.2"]),
   defaultBranch: "trunk",
 };
 
@@ -19,6 +19,11 @@ test.each([
   ["Are the docs right?", { branch: "docs", guess: true }],
   ["What of #3?", { pull: 3, guess: true }],
   ["Review src/sum.js", { unknown: "src/sum.js" }],
+  ["Review fix-cahce", { unknown: "fix-cahce" }],
+  ["Review it, with its docs and tests", { unclear: ["docs", "tests"] }],
+  ["Review the branch carefully", {}],
+  ["Review branch for races", {}],
+  ["Review error-handling", {}],
   ["Review this branch end-to-end", {}],
   ["Review fix-cache, and check that it guards against SQL-injection", { branch: "fix-cache" }],
 ])("%s", (request, subject) => expect(subjectIn(request, branches)).toEqual(subject));
@@ -27,5 +32,6 @@ test.each([
   ["Review branch feature/smu", "did you mean feature/sum?"],
   ["Review feature/sum against main", "no branch main to compare with"],
   ["Review feature/sum against no-such-base", "no branch no-such-base to compare with"],
+  ["Review branch staging", "no branch staging to review"],
   ["Compare feature/sum with fix-cache", "Say which"],
 ])("%s is refused", (request, message) => expect(() => subjectIn(request, branches)).toThrow(message));

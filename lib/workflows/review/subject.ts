@@ -1,5 +1,5 @@
 import { Fault } from "#core/errors.ts";
-import { didYouMean } from "#core/suggest.ts";
+import { didYouMean, nearest } from "#core/suggest.ts";
 
 export interface Subject {
   branch?: string;
@@ -11,6 +11,8 @@ export interface Subject {
   guess?: boolean;
   /** A word after "review" that is no branch. It is a fault unless it is a path. */
   unknown?: string;
+  /** Several branches that it may mean. That is a fault unless its thread is about one. */
+  unclear?: string[];
 }
 
 export interface Branches {
@@ -22,6 +24,8 @@ const LINK = /https?:\/\/[^\s/]+\/([\w-]+\/[\w.-]+)\/pull\/(\d{1,9})\b/;
 const PULL = /\b(?:pull request|pull|pr)\s*#?(\d{1,9})\b|\breview\s+#(\d{1,9})\b/i;
 const BASE_WORDS = ["against", "into", "onto", "base", "vs"];
 const MAX_WORDS = 2000;
+/** With no "the" before "branch", the next word is its name, however plain. */
+const BRANCH_BY_NAME = /\breview\s+branch:?\s+(?!(?:against|into|onto|vs|and|for|please)\b)(\S+)/i;
 
 interface Word {
   name: string;
@@ -53,6 +57,10 @@ export function noBranch(name: string, { names }: Branches): Fault {
   return new Fault("not_found", `There is no branch ${name} to review${didYouMean(name, [...names]) || "."}`);
 }
 
+export function unclear(names: string[]): Fault {
+  return new Fault("invalid", `This names ${names.join(" and ")}. Say which, as in "review branch ${names[0]}".`);
+}
+
 /** What a request asks to have reviewed, as far as its words say. */
 export function subjectIn(request: string, branches: Branches): Subject {
   const text = request.slice(0, 20_000);
@@ -78,16 +86,17 @@ export function subjectIn(request: string, branches: Branches): Subject {
   const [, spelt, hashed] = PULL.exec(text) ?? [];
   if (spelt ?? hashed) return { pull: Number(spelt ?? hashed), base };
 
-  const missing = marked.find(({ after, distinct }) => after === "branch" && distinct);
-  if (missing) throw noBranch(missing.name, branches);
+  const missing =
+    marked.find(({ after, distinct }) => after === "branch" && distinct)?.name ?? bare(BRANCH_BY_NAME.exec(text)?.[1]);
+  if (missing) throw noBranch(missing, branches);
   const found = others.filter((word) => exists(word) && word.name !== branches.defaultBranch);
   const sure = found.filter(({ distinct }) => distinct);
+  const mistyped = marked.find(({ name, distinct }) => distinct && nearest(name, [...branches.names]));
+  if (mistyped && sure.length === 0) return { base, unknown: mistyped.name };
   const candidates = [...new Set((sure.length > 0 ? sure : found).map(({ name }) => name))];
-  if (candidates.length > 1)
-    throw new Fault(
-      "invalid",
-      `This names ${candidates.join(" and ")}. Say which, as in "review branch ${candidates[0]}".`,
-    );
+  // Plain words that several branches happen to be called, such as "docs and tests", choose none of them.
+  if (candidates.length > 1 && sure.length === 0) return { base, unclear: candidates };
+  if (candidates.length > 1) throw unclear(candidates);
   if (candidates[0]) return { branch: candidates[0], base, guess: sure.length === 0 };
 
   const number = /(?<!\w)#(\d{1,9})\b/.exec(text)?.[1];
