@@ -1,8 +1,8 @@
 import { Fragment, memo, type ReactNode } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
+import { isTooHardToParse } from "#core/markdown-limits.ts";
 import { highlightLines } from "./highlight.tsx";
-import { isTooHardToParse } from "./markdown-limits.ts";
 
 export function OutsideLink({ href, children }: { href?: unknown; children?: ReactNode }): ReactNode {
   if (typeof href !== "string" || !/^(https?:\/\/|mailto:)/i.test(href)) return children;

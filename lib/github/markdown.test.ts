@@ -51,3 +51,7 @@ test("whatever a model writes, its post holds no mention, image or HTML", () => 
     { seed: 1, numRuns: 500 },
   );
 });
+
+test("text that is too tangled to parse is made inert throughout", () => {
+  expect(harmless(`${"*[a".repeat(15_000)} \`@team\` @team`)).not.toContain("@team");
+});

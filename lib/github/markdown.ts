@@ -1,4 +1,5 @@
 import { fromMarkdown } from "mdast-util-from-markdown";
+import { isTooHardToParse } from "#core/markdown-limits.ts";
 import { mask } from "#record/mask.ts";
 
 /** GitHub takes 65,536 characters. This leaves room for a footer. */
@@ -29,7 +30,9 @@ const LIVE = /(?<![\w/])@(?=\w)|&(?=#0*64;|#x0*40;|commat;)|!(?=\[)|<(?=[a-z!/?]
 const ESCAPES: Record<string, string> = { "<": "&lt;", "&": "&amp;" };
 
 function defuse(text: string): string {
-  const defused = replaceOutside(text, ["code", "inlineCode"], LIVE, (mark) => ESCAPES[mark] ?? `${mark}\u200b`);
+  const inert = (mark: string): string => ESCAPES[mark] ?? `${mark}\u200b`;
+  if (isTooHardToParse(text)) return text.replace(LIVE, inert);
+  const defused = replaceOutside(text, ["code", "inlineCode"], LIVE, inert);
   // With its HTML gone, what read as code may not any more.
   return defused === text ? text : defuse(defused);
 }

@@ -38,12 +38,15 @@ async function threadOf({ db, actor }: Context, { repo, repository, issue, isPul
 export async function takeMention(services: Services, delivered: Delivered): Promise<Taken | undefined> {
   const { kind, repo, repository, sender, issue, isPull, said } = delivered;
   const body = said?.body ?? "";
-  if (sender.type === "Bot" || isOurs(body)) return undefined;
-  const asked = afterMention(body, services.config.current.github.mention);
-  if (asked === undefined) return undefined;
+  const { mention } = services.config.current.github;
+  if (sender.type === "Bot" || isOurs(body) || !body.toLowerCase().includes(`@${mention.toLowerCase()}`))
+    return undefined;
   const actor = await personOf(services, delivered);
   // No reply, or any stranger could make the bot post.
   if (!actor) return { ignored: `${sender.login} is not linked to a user.` };
+  // Only now, because tangled Markdown is slow to parse.
+  const asked = afterMention(body, mention);
+  if (asked === undefined) return undefined;
 
   return takeOnce(services, delivered, `${kind}:${repository.id}:${said?.id}`, async (alongside) => {
     if (commandIn(services, asked))

@@ -7,7 +7,7 @@ const BLOCK_END = /\n(?= {0,3}(?:\n|[-*+] \S))/;
 const MARK = /[*~[\]<]|(?<![a-z\d])_|_(?![a-z\d])|\n/gi;
 const DEEP_NESTING = /^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){20}|^[ \t]{60,200}(?:>|[-*+][ \t]|\d+[.)][ \t])/m;
 
-/** Text that would be slow to parse is shown plain. */
+/** Whether Markdown would be slow to parse, and so must be taken as plain text. */
 export function isTooHardToParse(text: string): boolean {
   if (text.length > MAX_CHARACTERS || DEEP_NESTING.test(text)) return true;
   const blocks = text.split(BLOCK_END);
