@@ -289,6 +289,35 @@ describe("the webhook", () => {
     );
   });
 
+  test("after a month a delivery is forgotten, unless its run is kept", async () => {
+    const issue = api.addIssue({ title: "Old" });
+    const [refused, ran] = ["tokens create", `agent:general ${world.model.script("Done.").text}`].map((words) => {
+      const payload = commentOn(issue, `@switchboard ${words}`);
+      payload.issue.updated_at = new Date(Date.now() - 31 * 86_400_000).toISOString();
+      return () => deliver(world.server, "issue_comment", payload);
+    });
+    expect(await refused()).toHaveProperty("refused");
+    await admin.ended((await ran()).run);
+    expect(await refused()).toHaveProperty("refused");
+    expect(await ran()).toHaveProperty("ignored");
+  });
+
+  test("a run from elsewhere that a mention steers can no longer read other repos", async () => {
+    const thinking = pause(call("github_read_file", { repo: "web", path: "index.html" }));
+    const { text, requests } = world.model.script(
+      bash("git commit -q --allow-empty -m Empty && git push"),
+      call("github_open_pull_request", { title: "Steered" }),
+      thinking.step,
+      "Done.",
+    );
+    const { id } = await erin.call("ask", { text, repo: "api" });
+    await thinking.reached;
+    expect(await mention(api.pulls.at(-1), "@switchboard what is in web?")).toMatchObject({ run: id });
+    thinking.release();
+    await erin.ended(id);
+    expect(resultsIn(requests.at(-1))[2]).toContain("may read only its own repo");
+  });
+
   test("work asked for on a pull request starts from its head, and is proposed to its branch", async () => {
     const pull = openPull("stack-on-me");
     const { text } = world.model.script(
@@ -313,24 +342,31 @@ describe("the webhook", () => {
     const slow = pause(approve());
     const first = world.model.script(slow.step, "Good.");
     const pull = openPull("heads");
+    let clock = Date.now();
     const push = (text) => {
+      clock += 1000;
+      const updated_at = new Date(clock).toISOString();
       commit(api.clone, { "heads.txt": `${text}\n` });
       git(api.clone, "push", "-q", "origin", "heads");
       return {
         action: "synchronize",
         repository: repository(),
         sender: ERIN,
-        pull_request: structuredClone({ number: pull.number, head: pull.sync().head }),
+        pull_request: structuredClone({ number: pull.number, head: pull.sync().head, updated_at }),
       };
     };
     const older = await deliver(world.server, "pull_request", push(first.text));
     await slow.reached;
 
+    const late = push("Delivered after the head that followed it");
     const payload = push(world.model.script(approve(), "Good.").text);
     push("A later commit, not delivered yet");
     expect(await deliver(world.server, "pull_request", { ...payload, sender: STRANGER })).toHaveProperty("ignored");
     const newer = await deliver(world.server, "pull_request", payload);
     expect(await deliver(world.server, "pull_request", { ...payload, action: "reopened" })).toHaveProperty("ignored");
+    expect(await deliver(world.server, "pull_request", late)).toMatchObject({
+      ignored: "A newer head has been taken.",
+    });
     expect(await admin.ended(older.run)).toMatchObject({ status: "stopped" });
     expect(await admin.ended(newer.run)).toMatchObject({ status: "succeeded", agent: "review" });
     expect(pull).toMatchObject({ comments: [], reviews: [{ commit_id: payload.pull_request.head.sha }] });

@@ -28,21 +28,22 @@ export async function takeNewHead(services: Services, delivered: Delivered): Pro
   const actor = (await personOf(services, delivered)) ?? actorOf(standIn);
   if (!actor) return { ignored: `${sender.login} is not linked to a user, and reviewAs names none.` };
 
+  // A delivery that comes late must not stop the review of the head that followed it.
+  const heads = `head:${repository.id}:${issue.number}:`;
+  const newer = { key: { startsWith: heads }, createdAt: { gt: issue.updated_at } };
+  if (issue.updated_at && (await db.githubDelivery.count({ where: newer })) > 0)
+    return { ignored: "A newer head has been taken." };
+
   const threads = `${threadOn("pull", issue.number, repository.id)}-at-`;
-  const taken = await takeOnce(
-    services,
-    delivered,
-    `head:${repository.id}:${issue.number}:${head}`,
-    async (alongside) => {
-      const request = {
-        agent: "review",
-        repo: repo.name,
-        thread: threads + head.slice(0, 12),
-        text: `Review pull request #${issue.number}`,
-      };
-      return (await submit(contextFor(services, actor, repo), request, { ref: head, alongside })).run.id;
-    },
-  );
+  const taken = await takeOnce(services, delivered, heads + head, async (alongside) => {
+    const request = {
+      agent: "review",
+      repo: repo.name,
+      thread: threads + head.slice(0, 12),
+      text: `Review pull request #${issue.number}`,
+    };
+    return (await submit(contextFor(services, actor, repo), request, { ref: head, alongside })).run.id;
+  });
   if ("run" in taken) await supersede(services, threads, taken.run);
   return taken;
 }

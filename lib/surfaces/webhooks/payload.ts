@@ -8,6 +8,7 @@ const issue = z.object({
   body: text,
   pull_request: z.unknown().optional(),
   draft: z.boolean().nullish(),
+  updated_at: z.iso.datetime({ offset: true }).optional().catch(undefined),
   head: z.object({ ref: text, sha: z.string().regex(/^[0-9a-f]{40}$/) }).optional(),
 });
 const comment = z.object({ id: z.number(), body: text, path: text, line: z.number().nullish(), diff_hunk: text });

@@ -36,6 +36,12 @@ export function contextFor(services: Services, actor: Actor, repo: Repo): Contex
   };
 }
 
+/** GitHub redelivers for a week at most. A delivery whose run is kept stays, since it says that the thread answers there. */
+async function forgetOld(db: Tx): Promise<void> {
+  await db.$executeRaw`DELETE FROM github_deliveries WHERE "createdAt" < now() - interval '30 days'
+    AND NOT EXISTS (SELECT FROM runs WHERE runs.id = github_deliveries."runId")`;
+}
+
 /**
  * Acts once for a key, however often and on whichever nodes it is delivered. The key comes from the signed body,
  * because the delivery's own id is not signed. A refusal is answered on GitHub.
@@ -49,9 +55,12 @@ export async function takeOnce(
   const { db, bus } = services;
   const repeated = { ignored: "This was taken before." };
   if (await db.githubDelivery.findUnique({ where: { key } })) return repeated;
+  await forgetOld(db);
   const place = { repo: repo.name, number: issue.number };
+  // GitHub's own time, since deliveries can come out of order.
+  const createdAt = issue.updated_at;
   const claim = async (tx: Tx, runId?: string): Promise<boolean> =>
-    (await tx.githubDelivery.createMany({ data: { key, runId, ...place }, skipDuplicates: true })).count > 0;
+    (await tx.githubDelivery.createMany({ data: { key, runId, createdAt, ...place }, skipDuplicates: true })).count > 0;
   try {
     return {
       run: await act(async (tx, runId) => {

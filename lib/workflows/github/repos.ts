@@ -4,6 +4,7 @@ import { notOneOf } from "#core/suggest.ts";
 import type { ToolContext } from "#core/tool.ts";
 import { listRepos, type Repo } from "#git/repos.ts";
 import { addressOf, isAddress } from "#github/address.ts";
+import { answersOnGitHub } from "#github/answers.ts";
 import { connect, type GitHub, isConnected } from "#github/client.ts";
 import { credentialOf } from "#github/tokens.ts";
 
@@ -34,7 +35,7 @@ export async function reposApi(context: ToolContext, named?: string): Promise<Gi
     repos.find(({ name }) => name === wanted) ?? repos.find((one) => isAddress(addressOf(config.current, one), wanted));
   if (!repo) throw new Fault("forbidden", notOneOf(wanted, "a registered repo on GitHub", "registered ones", names));
   // Anyone can write in an issue, and the reply is posted there.
-  if (repo.name !== own && (await db.run.count({ where: { threadId: run.threadId, surface: "github" } })) > 0)
+  if (repo.name !== own && (await answersOnGitHub(db, run.threadId)))
     throw new Fault("forbidden", `This thread answers on GitHub, so it may read only its own repo, ${own}.`);
   return connect(config.current, repo, signal);
 }
