@@ -12,7 +12,8 @@ const waitOut = (seconds: number, _request: unknown, _octokit: unknown, retries:
 
 function explain(error: RequestError, credential: string): Fault {
   const { status, response, request } = error;
-  if (!response) return new Fault("unavailable", `Cannot reach GitHub: ${messageOf(error)}`);
+  const doubt = request?.method === "GET" ? "" : " The change may have been made: check before you repeat it.";
+  if (!response) return new Fault("unavailable", `Cannot reach GitHub: ${messageOf(error)}.${doubt}`);
   const said = error.message.replace(/ - https:\/\/\S+$/, "").slice(0, 500);
   const { headers } = response;
   const isSpent = headers["x-ratelimit-remaining"] === "0";
@@ -29,7 +30,6 @@ function explain(error: RequestError, credential: string): Fault {
   if (status === 404 || status === 410)
     return new Fault("not_found", `GitHub has no ${new URL(request.url).pathname}, or ${credential} may not see it.`);
   if (status < 500) return new Fault("invalid", `GitHub refused: ${said}`);
-  const doubt = request.method === "GET" ? "" : " The change may have been made: check before you repeat it.";
   return new Fault("unavailable", `GitHub answered ${status}.${doubt}`);
 }
 

@@ -8,6 +8,8 @@ import { repo } from "./fields.ts";
 import { reposApi } from "./repos.ts";
 
 const HITS_PER_PAGE = 20;
+/** GitHub gives no more than this, of a folder or of a search. */
+const MAX_ENTRIES = 1000;
 
 export const readFile: Tool = tool({
   name: "github_read_file",
@@ -26,8 +28,11 @@ export const readFile: Tool = tool({
     const { rest, at } = await reposApi(context, input.repo);
     const path = input.path.replace(/^\.?(\/+|$)|\/+$/g, "");
     const { data } = await rest.repos.getContent({ ...at, path, ref: input.ref });
-    if (Array.isArray(data))
-      return paged(data.map((entry) => entry.path + (entry.type === "dir" ? "/" : "")).join("\n"), input.page);
+    if (Array.isArray(data)) {
+      const names = data.map((entry) => entry.path + (entry.type === "dir" ? "/" : ""));
+      const cut = names.length >= MAX_ENTRIES ? [`[GitHub lists only a folder's first ${MAX_ENTRIES} entries]`] : [];
+      return paged([...names, ...cut].join("\n"), input.page);
+    }
     if (data.type !== "file") return { output: `${path} is a ${data.type}, not a file.` };
     if (data.encoding === "none") throw new Fault("too_large", `${path} is over 1 MB. Read it in a checkout.`);
     const bytes = Buffer.from(data.content, "base64");
@@ -56,7 +61,8 @@ export const searchCode: Tool = tool({
     const { data } = await rest.search.code({ q, per_page: HITS_PER_PAGE, page: input.page });
     // Paths alone: the gate's rules on reading go by path, and a fragment would slip past them.
     const paths = data.items.filter(({ repository }) => isAddress(at, repository.full_name)).map(({ path }) => path);
-    const more = data.total_count > input.page * HITS_PER_PAGE ? [`[More on page ${input.page + 1}]`] : [];
+    const more =
+      Math.min(data.total_count, MAX_ENTRIES) > input.page * HITS_PER_PAGE ? [`[More on page ${input.page + 1}]`] : [];
     const partial = data.incomplete_results ? ["[GitHub's search timed out, so some may be missing]"] : [];
     return { output: [...paths, ...more, ...partial].join("\n") || "No file matches." };
   },

@@ -59,6 +59,7 @@ export const readPullRequest: Tool = tool({
       ...files.map(
         (file) => `=== ${file.filename} (${file.status})\n${file.patch ?? "(binary, or too large to show)"}`,
       ),
+      ...(pull.changed_files > files.length ? [`[GitHub lists ${files.length} of ${pull.changed_files} files]`] : []),
     ];
     return paged(parts.join("\n\n"), input.page);
   },

@@ -4,6 +4,7 @@ import { type Tool, tool } from "#core/tool.ts";
 import { refreshMirror } from "#git/mirror.ts";
 import { harmless } from "#github/markdown.ts";
 import { findPull, toLink } from "#github/pulls.ts";
+import { mask } from "#record/mask.ts";
 import { number } from "./fields.ts";
 import { createPull, postOf } from "./pull-request.ts";
 import { reposApi } from "./repos.ts";
@@ -29,7 +30,7 @@ export const openPullRequest: Tool = tool({
     "Open the pull request of this run's branch, or change the title and body of the open one. Push first. Only a person can merge it.",
   needs: "write",
   input: z.object({
-    title: z.string().trim().min(1).max(256),
+    title: z.string().trim().min(1).max(256).overwrite(mask),
     body: body.default(""),
     draft: z.boolean().optional().describe("Open it as a draft"),
   }),
