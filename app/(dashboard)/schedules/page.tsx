@@ -12,7 +12,10 @@ import { Section } from "#components/ui/section.tsx";
 export const metadata: Metadata = { title: "Schedules" };
 
 export default async function SchedulesPage(): Promise<ReactNode> {
-  const [{ schedules }, choices] = await Promise.all([call("schedules.list", {}), call("schedules.choices", {})]);
+  const [{ schedules }, { agents, repos }] = await Promise.all([
+    call("schedules.list", {}),
+    call("dashboard.choices", {}),
+  ]);
   return (
     <>
       <PageHeader
@@ -35,7 +38,7 @@ export default async function SchedulesPage(): Promise<ReactNode> {
         )}
       </div>
       <Section title="New schedule">
-        <AddSchedule {...choices} />
+        <AddSchedule agents={agents} repos={repos} />
       </Section>
     </>
   );
