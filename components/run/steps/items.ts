@@ -132,18 +132,17 @@ export class Items {
 
   /** The proxy does not know which step a model call made. Of the calls begun by then, it is the one that ended nearest to the step. */
   private matchModelCalls(events: readonly RunEvent[]): void {
-    const began = ({ at, ms }: RunEvent<"model_call">): number => Date.parse(at) - ms;
     const calls = ofType(events, "model_call")
       .filter(({ status }) => status < 400)
-      .sort((a, b) => began(a) - began(b));
+      .map((event) => ({ event, began: Date.parse(event.at) - event.ms, ended: Date.parse(event.at) }))
+      .sort((a, b) => a.began - b.began);
     const said = events.filter((event) => event.type === "text" || event.type === "tool_call");
     const times = new Map(said.toReversed().map(({ step, at }) => [step, Date.parse(at)]));
     for (const step of this.steps.values()) {
       const at = times.get(step.key) ?? Number.NEGATIVE_INFINITY;
-      const gaps = calls
-        .slice(0, calls.findLastIndex((call) => began(call) <= at) + 1)
-        .map((call) => Math.abs(Date.parse(call.at) - at));
-      step.modelCall = calls.splice(0, gaps.indexOf(Math.min(...gaps)) + 1).at(-1);
+      const later = calls.findIndex(({ began }) => began > at);
+      const gaps = calls.slice(0, later === -1 ? undefined : later).map(({ ended }) => Math.abs(ended - at));
+      step.modelCall = calls.splice(0, gaps.indexOf(Math.min(...gaps)) + 1).at(-1)?.event;
       if (step.modelCall) this.touch(step.key);
     }
   }
