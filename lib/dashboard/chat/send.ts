@@ -5,6 +5,7 @@ import { MAX_COMMAND_BYTES, parseJson, readBody } from "#core/http.ts";
 import { newId } from "#core/ids.ts";
 import { parseInput, storableJson } from "#core/input.ts";
 import { spansOf, type Text } from "#core/text.ts";
+import { mask } from "#record/mask.ts";
 import { requestSchema } from "#runs/request.ts";
 
 /** The thread that the message went to, or an answer that holds a credential and so is kept nowhere. */
@@ -25,7 +26,7 @@ export const chatSend: Route = async (services, request) => {
       return Response.json({ secret: handled.reply } satisfies Sent, { headers: { "cache-control": "no-store" } });
     const reply = JSON.parse(storableJson(spansOf(handled.reply)));
     await services.db.chatCommand.create({
-      data: { id: newId("cmd"), userId: actor.id, chat: thread, text: message.text, reply },
+      data: { id: newId("cmd"), userId: actor.id, chat: thread, text: mask(message.text), reply },
     });
   }
   return Response.json({ thread } satisfies Sent);
