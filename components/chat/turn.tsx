@@ -7,7 +7,7 @@ import { Attachments } from "../run/attachments.tsx";
 import { StatusIcon } from "../run/status.tsx";
 import { Steps } from "../run/steps/steps.tsx";
 import { StopButtons } from "../run/stop-buttons.tsx";
-import { formatUsd, modelLabel } from "../ui/format.ts";
+import { spentBy } from "../run/usage.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Elapsed, Time } from "../ui/time.tsx";
@@ -30,6 +30,8 @@ function Said({ author, at, children }: { author?: string; at: string; children:
 /** A live run shows its steps, with the messages that steer it among them. One that has ended shows its reply. */
 async function RunTurn({ run, messages, canControl }: Extract<Turn, { run: unknown }>): Promise<ReactNode> {
   const { id, thread, status, startedAt, endedAt, reply, error } = run;
+  const { model, cost } = spentBy(run);
+  const about = model ? `${run.agent} on ${run.harness} · ${model} · ${cost}` : run.agent;
   const page = endedAt ? undefined : await call("dashboard.steps", { id });
   return (
     <>
@@ -54,7 +56,7 @@ async function RunTurn({ run, messages, canControl }: Extract<Turn, { run: unkno
         >
           <StatusIcon status={status} labelled />
           <span className="truncate">
-            {`${run.agent} on ${run.harness} · ${modelLabel(run.model)} · ${formatUsd(run.usage.costUsd)}${startedAt ? " · " : ""}`}
+            {`${about}${startedAt ? " · " : ""}`}
             {startedAt && <Elapsed from={startedAt} to={endedAt} />}
           </span>
           <ArrowUpRight className="size-3" />

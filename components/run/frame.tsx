@@ -87,7 +87,7 @@ export function RunFrame({ overview, view, tools, children }: FrameProps): React
             {live && !canControl ? (
               <p className="py-2 text-center text-muted text-xs">{NOT_YOURS}</p>
             ) : (
-              <SteerBox id={run.id} thread={run.thread} live={live} />
+              <SteerBox id={run.id} thread={run.thread} parent={run.parent} live={live} />
             )}
           </div>
         </div>

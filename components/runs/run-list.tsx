@@ -4,14 +4,16 @@ import type { ReactNode } from "react";
 import { headline } from "#core/text.ts";
 import type { RunView } from "#runs/view.ts";
 import { StatusIcon } from "../run/status.tsx";
+import { spentBy } from "../run/usage.ts";
 import { Avatar } from "../ui/avatar.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { Card } from "../ui/card.tsx";
-import { formatUsd, modelLabel, repoLabel } from "../ui/format.ts";
+import { repoLabel } from "../ui/format.ts";
 import { Elapsed, Time } from "../ui/time.tsx";
 
 function RunRow({ run }: { run: RunView }): ReactNode {
-  const about = [run.agent, run.repo && repoLabel(run.repo), run.channel && `#${run.channel}`, modelLabel(run.model)];
+  const { model, cost } = spentBy(run);
+  const about = [run.agent, run.repo && repoLabel(run.repo), run.channel && `#${run.channel}`, model];
   return (
     <Link
       href={`/runs/${run.id}`}
@@ -48,9 +50,7 @@ function RunRow({ run }: { run: RunView }): ReactNode {
       <span className="w-14 shrink-0 text-right text-muted max-sm:hidden">
         {run.startedAt && <Elapsed from={run.startedAt} to={run.endedAt} />}
       </span>
-      <span className="w-15 shrink-0 text-right text-muted tabular-nums max-md:hidden">
-        {formatUsd(run.usage.costUsd)}
-      </span>
+      <span className="w-15 shrink-0 text-right text-muted tabular-nums max-md:hidden">{cost}</span>
       <Time
         at={run.createdAt}
         className="w-14 shrink-0 whitespace-nowrap text-right text-muted max-sm:text-xs sm:w-16"

@@ -31,6 +31,9 @@ test("a ship run's page shows its rounds, and a review's its findings beside the
   await expect(review.getByText("Not documented")).toBeVisible();
   await page.getByRole("link", { name: run.id }).click();
   await expect(page).toHaveURL(run.url);
+
+  await page.goto(`${world.server.url}/runs?agent=ship&thread=${run.thread}`);
+  await expect(page.getByRole("list", { name: "Runs" })).toHaveText(/^[^$]*ship[^$]*$/);
 });
 
 test("a person adds, runs, pauses and removes a schedule, and a refusal keeps what they typed", async ({
