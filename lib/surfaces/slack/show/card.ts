@@ -33,7 +33,7 @@ function elapsed({ createdAt, endedAt }: RunView): string {
 /** A long plan shows the part around the work in hand. */
 function checklist({ checklist: items }: Progress): string {
   const open = items.findIndex(({ status }) => status !== "done");
-  const from = Math.max(0, Math.min(open - 2, items.length - MAX_CHECKLIST_ITEMS));
+  const from = Math.max(0, Math.min(open < 0 ? items.length : open - 2, items.length - MAX_CHECKLIST_ITEMS));
   const shown = items.slice(from, from + MAX_CHECKLIST_ITEMS);
   const lines = shown.map(({ status, text }) => `${TICKS[status]} ${clipped(headline(text, 150), 200)}`);
   return [...lines, ...(shown.length < items.length ? [`and ${items.length - shown.length} more`] : [])].join("\n");

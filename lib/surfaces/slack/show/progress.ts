@@ -4,6 +4,7 @@ import type { Services } from "#core/services.ts";
 import type { Approval } from "#db/generated/client.ts";
 import { readEvents } from "#record/read.ts";
 import { eventLine } from "#runs/event-line.ts";
+import { underRun } from "#runs/family.ts";
 import { type RunView, toView, withNames } from "#runs/view.ts";
 
 const TYPES: EventType[] = [
@@ -17,7 +18,7 @@ const TYPES: EventType[] = [
   "stop_requested",
 ];
 
-/** What Slack shows of a run and its children, kept up by reading only what is new in their records. */
+/** What Slack shows of a run and those under it, kept up by reading only what is new in their records. */
 export class Progress {
   run: RunView | undefined;
   /** What it is doing now. */
@@ -44,7 +45,7 @@ export class Progress {
 
   async catchUp(services: Services): Promise<void> {
     const { db } = services;
-    const where = { OR: [{ id: this.id }, { parentId: this.id }] };
+    const where = { OR: [{ id: this.id }, underRun(this.id)] };
     const rows = await db.run.findMany({ where, include: withNames, orderBy: { id: "asc" } });
     const own = rows.find(({ id }) => id === this.id);
     this.run = own && toView(services, own);
