@@ -45,6 +45,8 @@ async function tokenOf(user, channel) {
   return /sb_[\w-]+/.exec(await slack.whisperTo(user))[0];
 }
 
+const statusWith = async (token) => (await world.server.as(token).post("runs.list", {})).status;
+
 describe.concurrent("Slack over HTTP", () => {
   test("only a fresh request with the right signature is taken", async () => {
     const body = JSON.stringify({ type: "url_verification", challenge: "abc" });
@@ -245,6 +247,18 @@ describe.concurrent("Slack over HTTP", () => {
     expect(await slack.whisperTo(person)).toContain("/login/slack?token=");
   });
 
+  test.each(["deleted", "is_restricted"])("someone whom Slack marks %s loses their tokens", async (flag) => {
+    const { asker, other, channel } = room(flag);
+    const tokens = [await tokenOf(asker, channel), await tokenOf(other, channel)];
+    Object.assign(slack.users.get(asker), { [flag]: true });
+    // The first is out of date: Slack no longer says so.
+    for (const id of [other, asker]) await slack.emit({ type: "user_change", user: { id, [flag]: true } });
+    await until(async () => (await statusWith(tokens[0])) === 401);
+    expect(await statusWith(tokens[1])).toBe(200);
+    const { users } = await world.admin.call("users.list");
+    expect(users.find(({ name }) => name === `${flag}-asker`).disabled).toBe(true);
+  });
+
   test("the manifest asks for Socket Mode when there is no public address", async () => {
     const manifest = JSON.parse((await world.server.cli(["slack", "manifest"])).stdout);
     expect(manifest.settings.socket_mode_enabled).toBe(true);
@@ -254,7 +268,8 @@ describe.concurrent("Slack over HTTP", () => {
 });
 
 test("a long reply arrives once and in order, through a 429 and a crash, and retries start nothing twice", async () => {
-  const { asker, channel } = room("long");
+  const { asker, other, channel } = room("long");
+  const leaver = await tokenOf(other, channel);
   const prose = Array.from({ length: 60 }, (_, n) => `Paragraph P${n} ${"word ".repeat(12)}`).join("\n\n");
   const code = Array.from({ length: 300 }, (_, n) => `if (a < L${n} && b) { run(the, line); }`).join("\n");
   const reply = `<!channel> @here\n\n${prose}\n\n\`\`\`js\n${code}\n\`\`\`\n\nThe end.`;
@@ -270,6 +285,7 @@ test("a long reply arrives once and in order, through a 429 and a crash, and ret
   const pending = await slack.say(asker, channel, `<@UBOT> ${world.model.script({ text: "Kept." }).text}`);
   await world.server.stop("SIGKILL");
   slack.trouble = () => undefined;
+  slack.users.get(other).deleted = true;
   await world.server.start();
   await slack.emit({ ...asked, type: "app_mention" }, { retry: 1 });
   const unseen = slack.write(asker, channel, `<@UBOT> ${world.model.script({ text: "New." }).text}`);
@@ -286,4 +302,6 @@ test("a long reply arrives once and in order, through a 429 and a crash, and ret
   expect(parts.join()).not.toMatch(/<[!@]/);
   expect(parts[0]).toContain("&lt;!channel&gt;");
   expect(await runsIn(channel)).toHaveLength(3);
+  // No event said that they left while the server was down.
+  await until(async () => (await statusWith(leaver)) === 401);
 });

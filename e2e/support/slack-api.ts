@@ -23,6 +23,7 @@ export function webApi(slack) {
       "users:read",
       ({ user }) => (slack.users.has(user) ? { user: slack.users.get(user) } : { error: "user_not_found" }),
     ],
+    "users.list": ["users:read", (given) => page("members", [...slack.users.values()], given)],
     "users.conversations": [
       "groups:read",
       (given) => {

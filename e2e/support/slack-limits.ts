@@ -5,6 +5,7 @@ const PER_MINUTE = {
   "conversations.info": 50,
   "conversations.replies": 50,
   "users.conversations": 50,
+  "users.list": 20,
 };
 
 /** Answers for how many seconds a call must wait, or 0. Posts are one a second in a channel, with no burst. */

@@ -11,7 +11,7 @@ import { patiently, pause, persist } from "./retry.ts";
 
 /** Events say when a channel changes. These bound how long a missed one matters. */
 const FRESH_MS = 60_000;
-const SWEEP_MS = 3_600_000;
+export const SWEEP_MS = 3_600_000;
 /** Leaves half of the rate limit to people who are waiting for an answer. */
 const SWEEP_GAP_MS = 2400;
 

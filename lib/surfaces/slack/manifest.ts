@@ -57,7 +57,7 @@ export const slackManifest = command({
       },
       oauth_config: { scopes: { bot: SCOPES } },
       settings: {
-        event_subscriptions: { ...address, bot_events: [...MESSAGE_EVENTS, ...CHANNEL_EVENTS] },
+        event_subscriptions: { ...address, bot_events: [...MESSAGE_EVENTS, ...CHANNEL_EVENTS, "user_change"] },
         interactivity: { is_enabled: true, ...address },
         socket_mode_enabled: socket,
         org_deploy_enabled: false,

@@ -20,7 +20,7 @@ const withSlackId = (subject: string): Prisma.UserWhereInput => ({
   identities: { some: { provider: "slack", subject } },
 });
 
-async function profileOf({ web, signal }: Bot, user: string): Promise<Profile> {
+export async function profileOf({ web, signal }: Bot, user: string): Promise<Profile> {
   return (await patiently(signal, () => web.users.info({ user }))).user ?? {};
 }
 

@@ -6,6 +6,7 @@ import { keepChannelsTrue } from "./channels.ts";
 import { identify, webClient } from "./client.ts";
 import { handleEvents } from "./handle/inbox.ts";
 import { whileLeading } from "./lease.ts";
+import { keepLeaversOut } from "./leavers.ts";
 import { listenOnSocket } from "./receive/socket.ts";
 import { persist } from "./retry.ts";
 import { showRuns } from "./show/follow.ts";
@@ -22,7 +23,7 @@ export async function startSlack(services: Services): Promise<() => Promise<void
     const self = await persist("could not sign in to Slack with SLACK_BOT_TOKEN", signal, () => identify(web));
     if (!self) return;
     const bot: Bot = { services, web, self, signal, sender: new Sender(web, signal) };
-    await Promise.all([handleEvents(bot), showRuns(bot), keepChannelsTrue(bot)]);
+    await Promise.all([handleEvents(bot), showRuns(bot), keepChannelsTrue(bot), keepLeaversOut(bot)]);
   });
   return async () => {
     await Promise.all([hangUp?.(), resign()]);

@@ -6,6 +6,7 @@ import type { SlackEvent } from "#db/generated/client.ts";
 import type { Bot } from "../bot.ts";
 import { syncChannel } from "../channels.ts";
 import { refusalOf } from "../client.ts";
+import { syncPerson } from "../leavers.ts";
 import type { Incoming } from "../receive/incoming.ts";
 import { isFinal, persist } from "../retry.ts";
 import { RECEIVED } from "../topics.ts";
@@ -21,6 +22,7 @@ const REMEMBER_MS = 3 * 24 * 3_600_000;
 
 async function dispatch(bot: Bot, incoming: Incoming): Promise<void> {
   if (incoming.kind === "channel") return syncChannel(bot, incoming.channel);
+  if (incoming.kind === "person") return syncPerson(bot, incoming.user);
   return incoming.kind === "press" ? onPress(bot, incoming) : onMessage(bot, incoming);
 }
 
@@ -38,7 +40,7 @@ async function handle(bot: Bot, incoming: Incoming): Promise<void> {
     } catch (error) {
       if (bot.signal.aborted || !(isFault(error) || isFinal(error) || failures >= MAX_FAILURES)) throw error;
       const text = explain(error);
-      if (incoming.kind !== "channel")
+      if (incoming.kind === "message" || incoming.kind === "press")
         await bot.sender.whisper(incoming, text).catch(logged("could not tell someone in Slack of an error"));
     }
     await markDone(bot.services.db, incoming.id);

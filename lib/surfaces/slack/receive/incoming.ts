@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { storableJson } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
+import { hasLeft } from "../leavers.ts";
 import { CHANNEL_EVENTS } from "../manifest.ts";
 import { RECEIVED } from "../topics.ts";
 
@@ -31,6 +32,12 @@ const channelChange = z.object({
   type: z.string(),
   subtype: z.string().optional(),
   channel: z.union([z.string(), z.object({ id: z.string() }).transform(({ id }) => id)]),
+});
+
+const flag = z.boolean().optional();
+const personChange = z.object({
+  type: z.literal("user_change"),
+  user: z.object({ id: z.string(), deleted: flag, is_restricted: flag, is_ultra_restricted: flag }),
 });
 
 const callback = z.object({ type: z.literal("event_callback"), event_id: z.string(), event: z.unknown() });
@@ -65,7 +72,8 @@ export interface Press extends Origin {
   value: string;
 }
 
-export type Incoming = Message | Press | { kind: "channel"; id: string; channel: string };
+export type Incoming =
+  Message | Press | { kind: "channel"; id: string; channel: string } | { kind: "person"; id: string; user: string };
 
 /** What a payload from either transport means to the bot, if anything. */
 export function toIncoming(payload: unknown): Incoming | undefined {
@@ -86,6 +94,9 @@ export function toIncoming(payload: unknown): Incoming | undefined {
       ? { kind: "message", id: `${channel}:${ts}`, user, channel, ts, threadTs, text, files }
       : undefined;
   }
+
+  const person = personChange.safeParse(event).data?.user;
+  if (person) return hasLeft(person) ? { kind: "person", id: event_id, user: person.id } : undefined;
 
   const change = channelChange.safeParse(event).data;
   if (change && (CHANNEL_EVENTS.includes(change.type) || change.subtype?.startsWith("channel_convert_to_")))
