@@ -41,6 +41,16 @@ test("login joins a Slack person to the signed-in user, only when they confirm",
     await page.getByRole("button", { name: "Link accounts" }).click();
     expect((await web.post("runs.get", { id })).status).toBe(404);
 
+    const answer = Promise.withResolvers();
+    const live = await say(world.model.script(() => answer.promise).text);
+    await slack.shows(live, "Open the run");
+    await page.getByRole("checkbox").check();
+    await page.getByRole("button", { name: "Link accounts" }).click();
+    await expect(page.getByText("ada has a live run")).toBeVisible();
+    answer.resolve({ text: "Done." });
+    await slack.shows(live, "Succeeded");
+
+    await page.goto(link);
     await page.getByRole("checkbox").check();
     await page.getByRole("button", { name: "Link accounts" }).click();
     await page.waitForURL("**/settings");
@@ -50,6 +60,13 @@ test("login joins a Slack person to the signed-in user, only when they confirm",
     expect(JSON.stringify(await web.call("memory.list"))).toContain("I use tabs");
     const next = await web.call("runs.get", { id: await run() });
     expect(next).toMatchObject({ requester: "lovelace", harness: "opencode", harnessScope: "user" });
+
+    const second = slack.addUser("grace");
+    await slack.say(second, slack.addChannel("ops", [second]), "<@UBOT> login");
+    await page.goto(/<(http[^>]+)>/.exec(await slack.whisperTo(second))[1]);
+    await page.getByRole("checkbox").check();
+    await page.getByRole("button", { name: "Link accounts" }).click();
+    await expect(page.getByText("lovelace already has a Slack account")).toBeVisible();
   } finally {
     await world.stop();
     slack.close();
