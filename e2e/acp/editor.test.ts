@@ -3,8 +3,9 @@ import { once } from "node:events";
 import { Readable, Writable } from "node:stream";
 import { client, ndJsonStream, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { bash, edit } from "#scripted/script.ts";
+import { bash, call, edit } from "#scripted/script.ts";
 import { scratchFolder } from "../support/files.ts";
+import { resultsIn } from "../support/model.ts";
 import { until } from "../support/server.ts";
 import { startWorld } from "../support/world.ts";
 
@@ -121,6 +122,22 @@ test("a held call is a permission request, and the mode decides whether it is he
   expect(outcomes.map(({ status }) => status)).toEqual(["failed", "completed", "completed", "completed"]);
   expect((await session.runs()).map(({ mode }) => mode)).toEqual(["auto", "auto"]);
   await expect(session.setMode("reckless")).rejects.toThrow("expected one of");
+});
+
+test("a child run's held call is a permission request too", async () => {
+  const session = await editor.start();
+  const child = world.model.script(bash("echo held below"), "Looked.");
+  const finish = Promise.withResolvers();
+  const start = call("start_run", { agent: "explore", text: child.text });
+  const turn = session.prompt(world.model.script(start, () => finish.promise).text);
+  const question = await editor.question();
+  expect(question.toolCall.title).toBe("explore asks: bash echo held below");
+  question.answer("allow_once");
+  await until(() => child.requests.length === 2);
+  expect(resultsIn(child.requests[1])[0]).toContain("held below");
+  await until(() => session.of("tool_call_update").some((one) => one.toolCallId === question.toolCall.toolCallId));
+  finish.resolve({ text: "Done." });
+  expect(await turn).toEqual({ stopReason: "end_turn" });
 });
 
 test("commands answer, and errors name their cause", async () => {

@@ -1,6 +1,5 @@
 import type { AgentContext, PermissionOption, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { isFault, messageOf } from "#core/errors.ts";
-import type { RunEvent } from "#core/events.ts";
 import { call } from "./server.ts";
 import { toolText } from "./transcript.ts";
 
@@ -15,7 +14,7 @@ export async function askPermission(
   editor: AgentContext,
   sessionId: string,
   toolCall: ToolCallUpdate,
-  { approval: id, reason }: RunEvent<"approval_requested">,
+  { approval: id, reason }: { approval: string; reason: string },
   signal: AbortSignal,
 ): Promise<string | undefined> {
   try {

@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { z } from "zod";
 import { requireActor } from "#access/request-actor.ts";
 import { handleMessage } from "#chat/message.ts";
@@ -14,6 +15,7 @@ import { readEvents } from "#record/read.ts";
 import { deltaTopic, runTopic } from "#record/topics.ts";
 import { requestSchema, runId } from "#runs/request.ts";
 import { getVisibleRun, type RunRow, type RunView, toView } from "#runs/view.ts";
+import { type ChildCall, heldUnder } from "./child-calls.ts";
 
 const body = z.strictObject({
   ask: requestSchema.optional(),
@@ -23,10 +25,18 @@ const body = z.strictObject({
 
 export type TurnRequest = z.input<typeof body>;
 
-/** A line of the answer. `caughtUp` parts what had been recorded from what happens from then on. */
-export type Frame = { reply: string } | { run: RunView } | { event: RunEvent } | { delta: Delta } | { caughtUp: true };
+/** A line of the answer. `caughtUp` parts what had been recorded from what happens from then on. `held` is all that waits in child runs. */
+export type Frame =
+  | { reply: string }
+  | { run: RunView }
+  | { event: RunEvent }
+  | { delta: Delta }
+  | { caughtUp: true }
+  | { held: ChildCall[] };
 
 const PAGE = 500;
+/** A held call leaves no event in the record of the run above it. */
+const CHILD_POLL_MS = 1000;
 
 const respond = (produce: (send: (frame: Frame) => void) => Promise<void>): Response =>
   streamed("application/x-ndjson", (write) => produce((frame) => write(`${JSON.stringify(frame)}\n`)));
@@ -56,6 +66,18 @@ function follow(context: Context, run: RunRow, after: number, isNew: boolean): R
       if (!joinedLate) send({ delta });
     }
 
+    async function relayChildren(until: AbortSignal): Promise<void> {
+      for (let known: ChildCall[] | undefined; !until.aborted; ) {
+        const held = await heldUnder(db, run.id, known ?? []).catch(logged("could not read child runs' held calls"));
+        if (until.aborted) return;
+        // The first is sent even if empty, since an editor that reconnects may have a question to withdraw.
+        if (held && (!known || held.length + known.length > 0)) send({ held });
+        known = held ?? known;
+        await setTimeout(CHILD_POLL_MS, undefined, { signal: until }).catch(() => {});
+      }
+    }
+
+    const over = new AbortController();
     send({ run: toView(context, run) });
     const first = inTurn("", catchUp).then(() => send({ caughtUp: true }));
     const unsubscribe = bus.subscribe<Delta>(deltaTopic(run.id), (delta) => {
@@ -63,8 +85,11 @@ function follow(context: Context, run: RunRow, after: number, isNew: boolean): R
     });
     try {
       await first;
-      if (!run.endedAt) await watch(bus, runTopic(run.id), () => inTurn("", catchUp), signal);
+      if (run.endedAt) return;
+      relayChildren(over.signal).catch(logged("could not stream to an editor"));
+      await watch(bus, runTopic(run.id), () => inTurn("", catchUp), signal);
     } finally {
+      over.abort();
       unsubscribe();
     }
   });

@@ -24,6 +24,10 @@ export function said(text: string, kind: Delta["kind"] = "text"): SessionUpdate[
   return text === "" ? [] : [{ sessionUpdate, content: { type: "text", text } }];
 }
 
+export function toolCallOf(toolCallId: string, event: RunEvent<"tool_call">): ToolCall {
+  return { toolCallId, title: callLine(event), kind: KINDS.get(event.tool) ?? "other", rawInput: event.input };
+}
+
 /** Turns one run's events and streamed text into an editor's updates, with each word sent once. */
 export class Transcript {
   private readonly runId: string;
@@ -88,13 +92,7 @@ export class Transcript {
       case "thinking":
         return event.within ? [] : this.recorded(event);
       case "tool_call": {
-        const { toolCallId } = this.callOf(event);
-        const call = {
-          toolCallId,
-          title: callLine(event),
-          kind: KINDS.get(event.tool) ?? "other",
-          rawInput: event.input,
-        };
+        const call = toolCallOf(this.callOf(event).toolCallId, event);
         this.calls.set(callKey(event), call);
         this.lastSpeaker = undefined;
         return [

@@ -1,16 +1,25 @@
 import { setTimeout } from "node:timers/promises";
-import type { AgentContext, SessionUpdate } from "@agentclientprotocol/sdk";
+import type { AgentContext, SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { Fault, isFault } from "#core/errors.ts";
 import type { EventData, RunEvent } from "#core/events.ts";
 import type { RunView } from "#runs/view.ts";
+import type { ChildCall } from "./child-calls.ts";
 import { askPermission } from "./permissions.ts";
 import { fenced } from "./prompt.ts";
 import type { Frame, TurnRequest } from "./route.ts";
 import { framesOf } from "./server.ts";
-import { said, Transcript } from "./transcript.ts";
+import { said, Transcript, toolCallOf } from "./transcript.ts";
 
 const RECONNECT_MS = 500;
 const MAX_RECONNECTS = 240;
+
+interface Question {
+  approval: string;
+  reason: string;
+  toolCall: ToolCallUpdate;
+  isChilds?: boolean;
+  open?: AbortController;
+}
 
 /** Shows one message's answer in the editor, from its first frame to its run's end, across restarts of the server. */
 export class Turn {
@@ -21,7 +30,7 @@ export class Turn {
   private readonly editor: AgentContext;
   private readonly sessionId: string;
   private readonly start = Promise.withResolvers<RunView | undefined>();
-  private readonly questions = new Map<string, { event: RunEvent<"approval_requested">; open?: AbortController }>();
+  private readonly questions = new Map<string, Question>();
   private transcript = new Transcript("");
   private run: RunView | undefined;
   private outcome: EventData["ended"] | undefined;
@@ -87,6 +96,7 @@ export class Turn {
       this.isCaughtUp = false;
     } else if ("delta" in frame) await this.show(this.transcript.delta(frame.delta));
     else if ("event" in frame) await this.takeEvent(frame.event);
+    else if ("held" in frame) await this.takeHeld(frame.held);
     else {
       this.isCaughtUp = true;
       this.isReplay = false;
@@ -100,23 +110,41 @@ export class Turn {
     await this.show(this.transcript.event(event));
     if (event.type === "message" && event.author && this.isReplay)
       await this.show([{ sessionUpdate: "user_message_chunk", content: { type: "text", text: event.text } }]);
-    else if (event.type === "approval_requested") this.questions.set(event.approval, { event });
-    else if (event.type === "approval_decided") {
-      this.questions.get(event.approval)?.open?.abort();
-      this.questions.delete(event.approval);
-    } else if (event.type === "ended") {
+    else if (event.type === "approval_requested")
+      this.questions.set(event.approval, { ...event, toolCall: this.transcript.callOf(event) });
+    else if (event.type === "approval_decided") this.withdraw(event.approval);
+    else if (event.type === "ended") {
       this.outcome = event;
       if (event.error && this.isReplay) await this.show(said(`\n\nThe run failed: ${event.error}`));
     }
+  }
+
+  /** A child's other calls are not shown, so the one that waits is shown for as long as it does. */
+  private async takeHeld(held: ChildCall[]): Promise<void> {
+    for (const { approval, isChilds } of this.questions.values()) {
+      if (!isChilds || held.some((one) => one.approval === approval)) continue;
+      this.withdraw(approval);
+      await this.show([{ sessionUpdate: "tool_call_update", toolCallId: approval, status: "completed" }]);
+    }
+    for (const { approval, reason, agent, call } of held.filter((one) => !this.questions.has(one.approval))) {
+      const shown = toolCallOf(approval, call);
+      const toolCall = { ...shown, title: `${agent} asks: ${shown.title}` };
+      this.questions.set(approval, { approval, reason, toolCall, isChilds: true });
+      await this.show([{ sessionUpdate: "tool_call", ...toolCall, status: "pending" }]);
+    }
+  }
+
+  private withdraw(approval: string): void {
+    this.questions.get(approval)?.open?.abort();
+    this.questions.delete(approval);
   }
 
   /** Only once the record is read to its end is it known which calls still wait. */
   private ask(): void {
     for (const question of this.questions.values()) {
       if (question.open) continue;
-      const { event } = question;
       question.open = new AbortController();
-      askPermission(this.editor, this.sessionId, this.transcript.callOf(event), event, question.open.signal)
+      askPermission(this.editor, this.sessionId, question.toolCall, question, question.open.signal)
         .then((trouble) => this.show(said(trouble ?? "")))
         .catch(() => {});
     }
