@@ -3,11 +3,13 @@ import { type Context, command } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import { code, headline, lines, toPlain } from "#core/text.ts";
+import type { RunPolicy } from "#gate/policy.ts";
 import { followEvents } from "#record/read.ts";
 import { choose } from "#runs/choose.ts";
 import { type RunOptions, requestSchema } from "#runs/request.ts";
 import { submit } from "#runs/submit.ts";
 import { cellsField } from "./cells.ts";
+import { requireRunnable } from "./check.ts";
 import { type Comparison, comparisonText, loadComparison, trialLine } from "./results.ts";
 
 const MAX_REPEAT = 10;
@@ -56,8 +58,12 @@ export const compareRuns = command({
     const [first] = await Promise.all(
       plans.map((plan) => choose(context, plan.request, plan.options, { channel: null, repo: null })),
     );
-    if (check && first?.preset.identity === "none")
-      throw new Fault("invalid", "A check runs in a workspace, so it needs --repo.");
+    if (check && first)
+      requireRunnable(check, {
+        identity: first.preset.identity as RunPolicy["identity"],
+        mode: first.mode as RunPolicy["mode"],
+        rules: context.config.current.permission,
+      });
     if (context.features.some(({ workflows }) => workflows?.[first?.preset.base ?? ""])) {
       throw new Fault("invalid", `The ${first?.agent} agent has no model of its own to compare. Use coding or review.`);
     }
