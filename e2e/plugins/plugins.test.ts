@@ -1,5 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: plugins' own placeholders
+import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { parse } from "yaml";
 import { commit, createRepo, git, SAMPLE_FILES, scratchFolder, writeFiles } from "#e2e/support/files.ts";
 import { STDIO_SERVER, startTracker } from "#e2e/support/mcp-servers.ts";
 import { resultsIn } from "#e2e/support/model.ts";
@@ -163,4 +165,24 @@ test("a plugin from git stays at its commit, and a server that refuses leaves a 
     { name: "team", version: "1.2.0", for: null, commands: [{ name: "fix" }] },
     { name: "pinned", for: ["explore"] },
   ]);
+});
+
+test("a reload with a bad plugin is refused, and the loaded ones stand", async () => {
+  const { admin, server } = world;
+  const path = scratchFolder("plugin");
+  writeFiles(path, { "skills/a/SKILL.md": skill("added", "New."), "hooks/hooks.json": "{}" });
+  const config = parse(readFileSync(server.configFile, "utf8"));
+  const count = async () => (await admin.call("plugins.list")).plugins.length;
+  server.writeConfig({ ...config, plugins: [...config.plugins, { path }] });
+  await expect(admin.call("config.reload")).rejects.toThrow(/keeps hooks.*Nothing was reloaded/s);
+  expect(await count()).toBe(2);
+  server.writeConfig({ ...config, plugins: [...config.plugins, { path, only: ["skills"] }] });
+  await admin.call("config.reload");
+  expect(await count()).toBe(3);
+});
+
+test("a comparison whose check the gate would refuse starts nothing", async () => {
+  const asked = { text: "Fix it", repo: "app", cell: ["pi:messages/m"], check: "git push origin HEAD:main" };
+  await expect(world.admin.call("compare", asked)).rejects.toThrow("The gate would refuse this check");
+  expect((await world.admin.call("comparisons.list")).comparisons).toEqual([]);
 });

@@ -12,14 +12,11 @@ export function expandCommand(plugins: readonly Plugin[], text: string): string 
   const [, name, rest = ""] = /^\/(\S+)\s*(.*)$/s.exec(text.trim()) ?? [];
   if (!name) return undefined;
   const commands = plugins.flatMap((plugin) => plugin.commands);
-  const command =
-    findPrompt(commands, name) ??
-    findPrompt(
-      plugins.flatMap(({ skills }) => skills),
-      name,
-    );
+  const skills = plugins.flatMap((plugin) => plugin.skills);
+  const among = commands.some((one) => one.name === name || one.id === name) ? commands : skills;
+  const command = findPrompt(among, name);
   if (!command) {
-    const twins = commands.filter((one) => one.name === name).map(({ id }) => `/${id}`);
+    const twins = among.filter((one) => one.name === name).map(({ id }) => `/${id}`);
     if (twins.length > 1) throw new Fault("invalid", `More than one plugin has /${name}. Use ${twins.join(" or ")}.`);
     return undefined;
   }

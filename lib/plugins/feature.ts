@@ -32,9 +32,7 @@ async function skillsOf(services: Services, run: LiveRun): Promise<Prompt[]> {
 async function mcpTools(run: LiveRun, plugins: readonly Plugin[]): Promise<Tool[]> {
   const servers = plugins.flatMap((plugin) => plugin.servers).filter(({ type }) => type !== "stdio" || run.workspace);
   if (servers.length === 0) return [];
-  const { toolsOf } = await import("./mcp/tools.ts");
-  const tools = (await Promise.all(servers.map((server) => toolsOf(run, server)))).flat();
-  return [...new Map(tools.map((tool) => [tool.name, tool])).values()];
+  return (await import("./mcp/tools.ts")).relayedTools(run, servers);
 }
 
 export const plugins = feature({

@@ -6,7 +6,7 @@ import { afterAll, expect, test } from "vitest";
 import { parseConfig } from "#config/load.ts";
 import { writeFiles } from "#e2e/support/files.ts";
 import { expandCommand } from "./expand.ts";
-import { toolName } from "./mcp/tools.ts";
+import { fairShare, toolName } from "./mcp/tools.ts";
 import { allPlugins } from "./registry.ts";
 
 const root = mkdtempSync(join(tmpdir(), "plugins-"));
@@ -94,4 +94,15 @@ test("a tool's name fits every provider, and stays its own", () => {
   const names = ["a.b", "a_b", `${"x".repeat(80)}1`, `${"x".repeat(80)}2`].map((name) => toolName("s", name));
   expect(new Set(names).size).toBe(4);
   for (const name of names) expect(name).toMatch(/^mcp__s__[\w-]{1,56}$/);
+});
+
+test("a name that two plugins have must be given in full", async () => {
+  const plugins = [await load(FILES), await load({ ...FILES, [MANIFEST]: '{ "name": "ops" }' })];
+  expect(() => expandCommand(plugins, "/release")).toThrow("Use /team:release or /ops:release");
+  expect(() => expandCommand(plugins, "/fix 1")).toThrow("Use /team:fix or /ops:fix");
+  expect(expandCommand(plugins, "/ops:release")).toContain("Tag it.");
+});
+
+test("servers share the room for tools", () => {
+  expect(fairShare([[..."abcde"], ["x"], [..."1234"]], 6)).toEqual([[..."abc"], ["x"], [..."12"]]);
 });

@@ -10,6 +10,7 @@ import { Connection } from "./connection.ts";
 
 const LIST_MS = 15_000;
 const CALL_MS = 10 * 60_000;
+/** OpenAI refuses a call with more than 128 tools, the run's own included. */
 const MAX_TOOLS = 100;
 /** What every provider takes. */
 const MAX_NAME_CHARACTERS = 64;
@@ -46,19 +47,16 @@ function toResult({ content = [], structuredContent, isError }: CallToolResult):
 }
 
 /** A server's tools, as relayed tools. One that cannot be reached leaves a note, and the run goes on without it. */
-export async function toolsOf(run: LiveRun, server: McpServer): Promise<Tool[]> {
+async function toolsOf(run: LiveRun, server: McpServer): Promise<Tool[]> {
   const connection = new Connection(run, server);
-  const note = (text: string): Promise<void> => run.record({ type: "note", text });
   const listing = connection.use((client) => client.listTools(undefined, { signal: run.signal, timeout: LIST_MS }));
   const { tools } = await listing.catch(async (error) => {
     run.signal.throwIfAborted();
-    await note(`${messageOf(error)}\nThis run goes on without its tools.`);
+    await run.record({ type: "note", text: `${messageOf(error)}\nThis run goes on without its tools.` });
     return { tools: [] };
   });
-  if (tools.length > MAX_TOOLS)
-    await note(`Only the first ${MAX_TOOLS} tools of the MCP server ${server.name} are offered.`);
 
-  return tools.slice(0, MAX_TOOLS).map(({ name, title, description, inputSchema: { $schema: _, ...schema } }) => ({
+  return tools.map(({ name, title, description, inputSchema: { $schema: _, ...schema } }) => ({
     name: toolName(server.name, name),
     description: description ?? title ?? name,
     parameters: { properties: {}, ...schema },
@@ -68,4 +66,27 @@ export async function toolsOf(run: LiveRun, server: McpServer): Promise<Tool[]> 
       return toResult(await connection.use((client) => client.callTool(call, { signal, timeout: CALL_MS })));
     },
   }));
+}
+
+/** Takes from each list in turn, so that a large one crowds out no other. */
+export function fairShare<Item>(lists: readonly Item[][], room: number): Item[][] {
+  const places = lists.flatMap((list) => list.map((item, place) => ({ item, place })));
+  const kept = new Set(
+    places
+      .sort((a, b) => a.place - b.place)
+      .slice(0, room)
+      .map(({ item }) => item),
+  );
+  return lists.map((list) => list.filter((item) => kept.has(item)));
+}
+
+export async function relayedTools(run: LiveRun, servers: readonly McpServer[]): Promise<Tool[]> {
+  const listed = await Promise.all(servers.map((server) => toolsOf(run, server)));
+  const offered = fairShare(listed, MAX_TOOLS);
+  for (const [index, { length }] of offered.entries()) {
+    if (length === listed[index]?.length) continue;
+    const text = `A run gets up to ${MAX_TOOLS} MCP tools, so only the first ${length} of ${servers[index]?.name} are offered.`;
+    await run.record({ type: "note", text });
+  }
+  return [...new Map(offered.flat().map((tool) => [tool.name, tool])).values()];
 }
