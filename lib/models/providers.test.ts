@@ -86,6 +86,7 @@ test.each([
       },
     },
   ],
+  ["openai-chat", { choices: [{ usage: { prompt_tokens: 30, completion_tokens: 12, cached_tokens: 20 } }] }],
   [
     "google",
     {

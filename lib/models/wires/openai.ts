@@ -40,7 +40,9 @@ export const openaiChat: Wire = {
     max_completion_tokens: capped(body.max_completion_tokens, card),
     ...(card.efforts.length === 0 && { reasoning_effort: undefined, reasoning: undefined }),
   }),
-  usageIn({ usage }: { usage?: ChatCounts | null }) {
+  usageIn(event: { usage?: ChatCounts | null; choices?: { usage?: ChatCounts | null }[] }) {
+    // Moonshot streams its counts inside the last choice.
+    const usage = event.usage ?? event.choices?.[0]?.usage;
     if (!usage) return {};
     const {
       prompt_tokens: prompt = 0,
