@@ -8,7 +8,7 @@ rmSync("dist", { recursive: true, force: true });
 await Promise.all([
   build({
     ...shared,
-    entryPoints: { cli: "lib/server/main.ts" },
+    entryPoints: { cli: "lib/server/main.ts", attach: "lib/surfaces/attach/terminal/main.ts" },
     packages: "external",
     splitting: true,
   }),

@@ -4,6 +4,7 @@ import { git } from "#e2e/support/files.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { begin, heldStep, isRunning, saidIn, seen, uniqueSleep } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
+import { joinWith, version } from "#e2e/support/terminal.ts";
 import { HARNESSES } from "#e2e/support/world.ts";
 import { bash, call } from "#scripted/script.ts";
 
@@ -14,6 +15,17 @@ beforeAll(async () => {
   cluster = await startCluster();
 });
 afterAll(() => cluster?.stop());
+
+test("a terminal joins its run, types a command and leaves through the other node", async () => {
+  const { thread } = (await cluster.play({ repo: "app" }, "Hello.")).run;
+  const { run, ticket } = await cluster.admin.call("attach", { target: thread, version });
+  await until(async () => (await cluster.admin.call("runs.get", { id: run.id })).startedAt);
+  const [, other] = await cluster.nodesOf(run.id);
+  const { host, leave } = await joinWith(other, ticket);
+  expect(await host.call("attach/command", { command: "pwd" })).toEqual({ output: "/workspace\n", exitCode: 0 });
+  await leave();
+  expect((await cluster.admin.ended(run.id)).status).toBe("succeeded");
+});
 
 test.each(HARNESSES)("any node approves, steers and stops a run on %s", async (channel) => {
   const held = heldStep("Never.");

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseArgs } from "node:util";
+import { parseArgs, stripVTControlCharacters } from "node:util";
 import { readEnv } from "#core/env.ts";
 import { Fault, messageOf } from "#core/errors.ts";
 import type { RunView } from "#runs/view.ts";
@@ -83,9 +83,12 @@ export async function attachTerminal(args: string[]): Promise<number> {
   await host(env.root, server.url, ticket);
 
   const again = `switchboard attach ${run.thread}`;
-  const { status, error } = await ending(run.id).catch(() => {
+  const { status, error, reply } = await ending(run.id).catch(() => {
     throw new Fault("unavailable", `Lost the server, which ends ${run.id}. When it is back, go on with: ${again}`);
   });
-  console.log(`${run.id} ${status}.${error ? ` ${error}` : ""}\n${run.url}\nTo go on: ${again}`);
+  // The UI closes as a write-up ends, too soon for it to be read there.
+  const why = error ?? (status === "stopped" ? reply : null);
+  const lines = [`${run.id} ${status}.`, why && stripVTControlCharacters(why), run.url, `To go on: ${again}`];
+  console.log(lines.filter(Boolean).join("\n"));
   return status === "failed" ? 1 : 0;
 }

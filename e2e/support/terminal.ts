@@ -1,0 +1,65 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import xterm from "@xterm/headless";
+import { ROOT } from "./files.ts";
+import { until } from "./server.ts";
+
+export const { version } = JSON.parse(readFileSync(`${ROOT}/package.json`, "utf8"));
+
+const SIZE = { cols: 140, rows: 70 };
+
+const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
+
+/** A process and all that descend from it. */
+export function family(pid) {
+  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
+  return [pid, ...children.map(Number).flatMap(family)];
+}
+
+/** Runs a command in a real pseudo-terminal, with an emulator at the other end to read the screen from. */
+export function openTerminal(command, { env, cwd }) {
+  const line = `stty cols ${SIZE.cols} rows ${SIZE.rows}; exec ${command.map(quoted).join(" ")}`;
+  const child = spawn("script", ["-qefc", line, "/dev/null"], { cwd, env: { ...env, TERM: "xterm-256color" } });
+  const emulator = new xterm.Terminal({ ...SIZE, allowProposedApi: true });
+  const press = (keys) => child.stdin.write(keys);
+  child.stdin.on("error", () => {});
+  child.stdout.on("data", (chunk) => emulator.write(chunk));
+  emulator.onData(press);
+
+  function screen() {
+    const { active } = emulator.buffer;
+    return Array.from({ length: active.length }, (_, row) => active.getLine(row).translateToString(true)).join("\n");
+  }
+  const shows = (text) =>
+    until(() => screen().includes(text), 60_000).catch(() => {
+      throw new Error(`The screen never showed "${text}":\n${screen()}`);
+    });
+  return {
+    child,
+    screen,
+    shows,
+    press,
+    exited: once(child, "close").then(([code]) => new Promise((resolve) => emulator.write("", () => resolve(code)))),
+    /** Types a line and enters it. */
+    async enter(text) {
+      for (const part of text.match(/^[!/]|.+/g)) {
+        press(part);
+        await until(() => part.length > 1 || screen().match(/^\W*[!/]\s*$|Shell|\/\w+ {2}/m));
+      }
+      await shows(text.replace(/^!/, ""));
+      press("\r");
+    },
+  };
+}
+
+/** A terminal of the test's own, which speaks the protocol and no more. */
+export async function joinWith(server, ticket) {
+  const join = () => server.as(ticket).post("attach/join", { pid: 1 });
+  const stream = await until(async () => [await join()].find(({ status }) => status === 200));
+  const reader = stream.body.pipeThrough(new TextDecoderStream()).getReader();
+  let text = "";
+  while (!text.includes("\n")) text += (await reader.read()).value;
+  const { spec } = JSON.parse(text.split("\n")[0]).open;
+  return { spec, join, host: server.as(spec.bearer), leave: () => reader.cancel() };
+}

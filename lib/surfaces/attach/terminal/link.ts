@@ -1,0 +1,122 @@
+import { Readable } from "node:stream";
+import type { ReadableStream } from "node:stream/web";
+import { setTimeout as sleep } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
+import { readLines } from "#core/json-lines.ts";
+import type { HarnessEvent, UserMessage } from "#harness/contract.ts";
+import { type CommandResult, type Frame, type Notice, type Opening, PULSE_MS, type Typed } from "../protocol.ts";
+
+const JOIN_AGAIN_MS = 100;
+const BATCH = 1000;
+const ANSWER_WITHIN_MS = 6 * PULSE_MS;
+
+interface Listener {
+  send(message: UserMessage): void;
+  notice(notice: Notice): void;
+}
+
+async function post(url: string, bearer: string, body: unknown, signal?: AbortSignal): Promise<Response> {
+  const headers = { authorization: `Bearer ${bearer}`, "content-type": "application/json" };
+  const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(body), signal });
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({}));
+  throw Object.assign(new Error(error?.message ?? `${url} answered ${response.status}.`), { status: response.status });
+}
+
+/** A terminal's connection to its run. */
+export class Link {
+  readonly url: string;
+  readonly opening: Opening;
+  /** Resolves when the run has ended, or the server is lost. */
+  readonly over: Promise<unknown>;
+  /** Why the server would not take a report, if it would not. */
+  fault?: Error;
+  private readonly listener: (listener: Listener) => void;
+  private readonly stream: Readable;
+  private readonly unsent: HarnessEvent[] = [];
+  private last: Promise<unknown> = Promise.resolve();
+
+  private constructor(url: string, opening: Opening, stream: Readable, listener: (listener: Listener) => void) {
+    this.url = url;
+    this.opening = opening;
+    this.stream = stream;
+    this.listener = listener;
+    this.over = new Promise((resolve) => (stream.closed ? resolve(undefined) : stream.once("close", resolve)));
+    setInterval(() => this.sendReports(true), PULSE_MS);
+  }
+
+  static async join(url: string, ticket: string): Promise<Link> {
+    const knock = (): Promise<Response> => post(`${url}/api/attach/join`, ticket, { pid: process.pid });
+    let response = await knock();
+    for (let tries = 1; response.status === 202; tries++) {
+      const { queued } = await response.json();
+      if (tries === 15) console.error(queued ? "Waiting for room on the server…" : "Getting the workspace ready…");
+      await sleep(Math.min(tries, 10) * JOIN_AGAIN_MS);
+      response = await knock();
+    }
+
+    const stream = Readable.fromWeb(response.body as ReadableStream).on("error", () => {});
+    const opened = Promise.withResolvers<Opening>();
+    const listening = Promise.withResolvers<Listener>();
+    readLines<Frame>(stream, async (frame) => {
+      if ("open" in frame) return opened.resolve(frame.open);
+      const listener = await listening.promise;
+      if ("send" in frame) listener.send(frame.send);
+      else listener.notice({ ...frame.notice, text: stripVTControlCharacters(frame.notice.text) });
+    });
+    stream.once("close", () => opened.reject(new Error("The run ended before this terminal had joined it.")));
+    return new Link(url, await opened.promise, stream, listening.resolve);
+  }
+
+  /** Frames wait until this is called. */
+  listen(listener: Listener): void {
+    this.listener(listener);
+  }
+
+  readonly report = (event: HarnessEvent): void => {
+    if (event.type === "entries" || event.type === "lost") return;
+    this.unsent.push(event);
+    this.sendReports();
+  };
+
+  /** Resolves once the server has all that was reported so far. */
+  flushed(): Promise<unknown> {
+    return this.last;
+  }
+
+  async say(typed: Typed): Promise<void> {
+    await this.inOrder(() => this.ask("say", typed));
+  }
+
+  interrupt(): void {
+    this.inOrder(() => this.ask("interrupt", {})).catch(() => {});
+  }
+
+  /** Runs a typed command in the sandbox, if the gate lets it. */
+  async command(command: string): Promise<CommandResult> {
+    await this.flushed();
+    return (await post(`${this.url}/api/attach/command`, this.opening.spec.bearer, { command })).json();
+  }
+
+  private async ask(operation: string, body: unknown): Promise<unknown> {
+    const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
+    return (await post(`${this.url}/api/attach/${operation}`, this.opening.spec.bearer, body, signal)).json();
+  }
+
+  private inOrder(task: () => Promise<unknown>): Promise<unknown> {
+    const result = this.last.then(task);
+    this.last = result.catch(() => {});
+    return result;
+  }
+
+  /** Those that come while one request is under way share the next. The record may have no hole, so a failure ends the run. */
+  private sendReports(evenIfNone = false): void {
+    this.inOrder(async () => {
+      if (this.stream.destroyed || !(evenIfNone || this.unsent.length > 0)) return;
+      await this.ask("report", this.unsent.splice(0, BATCH)).catch((error) => {
+        if (error.status === 400 || error.status === 413) this.fault = error;
+        this.stream.destroy();
+      });
+    });
+  }
+}

@@ -1,0 +1,61 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { pipeline } from "node:stream/promises";
+import { request as send } from "undici";
+import { messageOf } from "#core/errors.ts";
+import { carried } from "#db/nodes.ts";
+import type { Link } from "./link.ts";
+
+export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+
+export function answer(response: ServerResponse, status: number, body: object): void {
+  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+}
+
+/** Serves on a free port of this machine, and answers the address. */
+export async function serve(handle: Handler): Promise<string> {
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) =>
+    handle(request, response).catch((error) =>
+      response.headersSent ? response.destroy() : answer(response, 502, { error: { message: messageOf(error) } }),
+    ),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+/** Passes a request on, and starts the response. Answers the body, which is the caller's to send. */
+export async function passOn(
+  origin: string,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<NodeJS.ReadableStream> {
+  const dropped = new AbortController();
+  response.once("close", () => dropped.abort());
+  const { statusCode, headers, body } = await send(origin + request.url, {
+    method: request.method,
+    headers: { ...Object.fromEntries(carried(Object.entries(request.headers))), "accept-encoding": "identity" },
+    body: request.method === "GET" ? undefined : request,
+    signal: dropped.signal,
+    headersTimeout: 0,
+    bodyTimeout: 0,
+  });
+  response.writeHead(statusCode, Object.fromEntries(carried(Object.entries(headers)))).flushHeaders();
+  return body;
+}
+
+/**
+ * The address at which the harness finds the gate and the model proxy. Each request waits for what was reported
+ * before it, which keeps the record in order over a slow network. A call that the harness drops is interrupted.
+ */
+export function bridgeTo(link: Link): Promise<string> {
+  return serve(async (request, response) => {
+    const { pathname } = new URL(request.url ?? "", "http://loopback");
+    const isCall = pathname === "/api/gate";
+    const isOurs = request.headers.authorization === `Bearer ${link.opening.spec.bearer}`;
+    if (!isOurs || !(isCall || pathname.startsWith("/api/model/"))) return answer(response, 404, {});
+    response.once("close", () => isCall && !response.writableEnded && link.interrupt());
+    await link.flushed();
+    if (!response.closed) await pipeline(await passOn(link.url, request, response), response);
+  });
+}

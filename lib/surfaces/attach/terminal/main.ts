@@ -1,0 +1,20 @@
+// The host on a person's machine. It is given a ticket, trades it for one run's bearer, and shows the harness's own UI.
+import { once } from "node:events";
+import { messageOf } from "#core/errors.ts";
+import { Link } from "./link.ts";
+
+// Exiting closes the stream, which ends the run.
+process.on("disconnect", () => process.kill(process.pid, "SIGTERM"));
+
+try {
+  const [{ url, ticket }] = await once(process, "message");
+  const link = await Link.join(url, ticket);
+  const { show } = await (link.opening.harness === "pi" ? import("./pi.ts") : import("./opencode.ts"));
+  await show(link);
+  await link.flushed();
+  if (link.fault) throw link.fault;
+  process.exit(0);
+} catch (error) {
+  console.error(messageOf(error));
+  process.exit(1);
+}

@@ -1,0 +1,119 @@
+// Stands between OpenCode's UI and its server, whose API can also run commands and read files on this machine.
+import type { ServerResponse } from "node:http";
+import { createInterface } from "node:readline";
+import { json } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import { messageOf } from "#core/errors.ts";
+import { newId } from "#core/ids.ts";
+import type { OpenCodeServer } from "#harness/opencode/server.ts";
+import type { Notice, Typed } from "../protocol.ts";
+import type { Link } from "./link.ts";
+import { answer, passOn, serve } from "./loopback.ts";
+import { greeting, NOT_HERE } from "./words.ts";
+
+const NOTICE_MS = 8000;
+/** As long as an approval waits. The notice of its answer takes this one's place. */
+const WAITING_MS = 10 * 60_000;
+
+/** Reading is harmless, but for this machine's files. */
+const READS = /^GET \/api\/(?!fs\/read)/;
+const HARMLESS = /^POST \/api\/session\/\w+\/(interrupt|view|compact)$/;
+
+interface Prompt {
+  id?: string;
+  text: string;
+  files?: { uri: string; name?: string }[];
+}
+
+function imagesOf({ files = [] }: Prompt): Typed["attachments"] {
+  return files.map(({ uri, name = "image" }) => {
+    const [, mime, data] = /^data:(image\/\w+);base64,(.*)$/.exec(uri) ?? [];
+    if (!data) throw new Error("Only images can be attached. Name a file of the workspace, and the model can read it.");
+    return { name, mime: mime as "image/png", data };
+  });
+}
+
+export async function openFilter(
+  link: Link,
+  server: OpenCodeServer,
+  sessionID: string,
+): Promise<{ url: string; notice(notice: Notice): void }> {
+  const { directory } = server;
+  const own = `POST /api/session/${sessionID}`;
+  const streams = new Set<ServerResponse>();
+  let commands = 0;
+  let greeted = false;
+
+  function tellUi(type: string, data: object): void {
+    const event = { id: newId("evt"), created: Date.now(), type, location: { directory }, data };
+    for (const stream of streams) stream.write(`data: ${JSON.stringify(event)}\n\n`);
+  }
+  const notice = ({ text, waiting }: Notice): void =>
+    tellUi("tui.toast.show", {
+      message: text,
+      variant: waiting ? "warning" : "info",
+      duration: waiting ? WAITING_MS : NOTICE_MS,
+    });
+
+  /** A whole event at a time, so that ours never land inside one. */
+  async function passEvents(input: NodeJS.ReadableStream, response: ServerResponse): Promise<void> {
+    streams.add(response);
+    response.once("close", () => streams.delete(response));
+    for await (const line of createInterface({ input }).on("error", () => {}))
+      if (line !== "") response.write(`${line}\n\n`);
+    response.end();
+  }
+
+  async function say(prompt: Prompt): Promise<object> {
+    const { id = newId("msg"), text } = prompt;
+    await link.say({ text, attachments: imagesOf(prompt), shownAs: id });
+    return { id, sessionID, time: { created: Date.now() }, type: "user", payload: { text }, delivery: "steer" };
+  }
+
+  /** OpenCode's server never gets the command as one. Its UI is told how it went, and so is the model. */
+  async function runCommand(command: string): Promise<void> {
+    const shell = { id: newId("sh"), command, cwd: directory, metadata: {}, time: { started: Date.now() } };
+    tellUi("session.shell.started", { sessionID, shell: { ...shell, status: "running" } });
+    commands++;
+    const { output, exitCode } = await link
+      .command(command)
+      .catch((error) => ({ output: messageOf(error), exitCode: 1 }));
+    commands--;
+    const text = `The user ran this command:\n${command}\n\nIts output:\n${output}`;
+    await server.call("POST", `/api/session/${sessionID}/synthetic`, { text, resume: false });
+    tellUi("session.shell.ended", {
+      sessionID,
+      shell: { ...shell, status: "exited", exit: exitCode },
+      output: { output, cursor: output.length, size: output.length, truncated: false },
+    });
+  }
+
+  const url = await serve(async (request, response) => {
+    if (request.headers.authorization !== server.authorization) return answer(response, 401, {});
+    const route = `${request.method} ${new URL(request.url ?? "", "http://loopback").pathname}`;
+    if (route === `${own}/interrupt` && commands > 0) link.interrupt();
+    if (route === `${own}/view` && !greeted) {
+      greeted = true;
+      notice({ text: greeting(link.opening) });
+    }
+    if (READS.test(route) || HARMLESS.test(route)) {
+      const body = await passOn(`http://127.0.0.1:${server.port}`, request, response);
+      return route === "GET /api/event" ? passEvents(body, response) : pipeline(body, response);
+    }
+    try {
+      if (route === `${own}/prompt`) return answer(response, 200, { data: await say((await json(request)) as Prompt) });
+      if (route === `${own}/shell`) await runCommand(Object(await json(request)).command);
+      // The UI states these before each prompt. The run's own stay.
+      else if (route !== `${own}/model` && route !== `${own}/agent`) throw new Error(NOT_HERE);
+      response.writeHead(204).end();
+    } catch (error) {
+      // The UI shows nothing when a new session is refused, and stays on its empty page.
+      if (route === "POST /api/session") {
+        notice({ text: NOT_HERE });
+        tellUi("tui.session.select", { sessionID });
+      }
+      answer(response, 400, { _tag: "InvalidRequestError", message: messageOf(error) });
+    }
+  });
+  return { url, notice };
+}

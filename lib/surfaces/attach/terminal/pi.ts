@@ -1,0 +1,108 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import * as pi from "@earendil-works/pi-coding-agent";
+import { WORKSPACE } from "#core/words.ts";
+import { hostOptions } from "#harness/pi/adapter.ts";
+import { openConversation } from "#harness/pi/host/conversation.ts";
+import { createRuntime } from "#harness/pi/host/session.ts";
+import type { Link } from "./link.ts";
+import { bridgeTo } from "./loopback.ts";
+import { greeting, NOT_HERE } from "./words.ts";
+
+/** The UI's ways to another conversation, model or account, and to send this one elsewhere. */
+const SWITCHED_OFF = [
+  ...["handleClearCommand", "handleCloneCommand", "handleImportCommand", "handleReloadCommand", "showSessionSelector"],
+  ...["showTreeSelector", "showUserMessageSelector", "showTrustSelector", "handleShareCommand", "handleBugCommand"],
+  ...["handleModelCommand", "showModelSelector", "showModelsSelector", "cycleModel"],
+  ...["handleThinkingCommand", "cycleThinkingLevel", "handleLoginCommand", "showOAuthSelector"],
+];
+
+/** pi previews an edit by reading the file from this machine. This shows the edit itself. */
+function editFromItsInput(tool: pi.ToolDefinition): pi.ToolDefinition {
+  const { renderCall, renderResult } = tool;
+  if (!renderCall || !renderResult) return tool;
+  const marked = (mark: string, text = ""): string => text.replace(/^/gm, `${mark} `);
+  return {
+    ...tool,
+    renderCall: (input, theme, context) => renderCall(input, theme, { ...context, argsComplete: false }),
+    renderResult(result, options, theme, context) {
+      const edits: { oldText?: string; newText?: string }[] = context.isError ? [] : (Object(context.args).edits ?? []);
+      const diff = edits.map(({ oldText, newText }) => `${marked("-", oldText)}\n${marked("+", newText)}`).join("\n");
+      return renderResult({ ...result, details: { diff } }, options, theme, context);
+    },
+  };
+}
+
+/** The session as the UI sees it. What is typed goes to the server, which records it and sends it back. */
+function asSeenByUi(
+  session: pi.AgentSession,
+  link: Link,
+  refused: (text: string, error: Error) => void,
+): pi.AgentSession {
+  const say = (text: string): Promise<void> => link.say({ text }).catch((error) => refused(text, error));
+  const operations: pi.BashOperations = {
+    async exec(command, _cwd, { onData, signal }) {
+      signal?.addEventListener("abort", () => link.interrupt());
+      const { output, exitCode } = await link.command(command);
+      onData(Buffer.from(output));
+      return { exitCode };
+    },
+  };
+  const own: Record<PropertyKey, unknown> = {
+    prompt: say,
+    steer: say,
+    followUp: say,
+    // A message that is in the record cannot be taken back.
+    clearQueue: () => ({ steering: [], followUp: [] }),
+    executeBash: (command, onChunk) => session.executeBash(command, onChunk, { operations }),
+    getToolDefinition(name) {
+      const tool = session.getToolDefinition(name);
+      return tool && name === "edit" ? editFromItsInput(tool) : tool;
+    },
+  } satisfies Partial<Record<keyof pi.AgentSession, unknown>> &
+    Pick<pi.AgentSession, "executeBash" | "getToolDefinition">;
+  return new Proxy(session, {
+    get(_, key) {
+      const value = Object.hasOwn(own, key) ? own[key] : Reflect.get(session, key);
+      return typeof value === "function" ? value.bind(session) : value;
+    },
+  });
+}
+
+/** pi's own UI on the same conversation that a shared host would hold. Resolves when the run is over. */
+export async function show(link: Link): Promise<void> {
+  const { spec, settings } = link.opening;
+  const modelRuntime = await createRuntime();
+  const options = hostOptions(await bridgeTo(link), settings);
+  const conversation = await openConversation(modelRuntime, options, spec, link.report);
+  const { session } = conversation;
+  const { settingsManager, resourceLoader } = session;
+  settingsManager.setQuietStartup(true);
+
+  const runtime = new pi.AgentSessionRuntime(
+    asSeenByUi(session, link, (text, error) => ui.showError(`Not sent: ${error.message}\n${text.slice(0, 2000)}`)),
+    { cwd: WORKSPACE, agentDir: pi.getAgentDir(), modelRuntime, settingsManager, resourceLoader, diagnostics: [] },
+    () => Promise.reject(new Error(NOT_HERE)),
+  );
+  // pi exits as soon as this is done.
+  runtime.dispose = async () => void (await link.flushed());
+  const ui = new pi.InteractiveMode(runtime);
+  // Neither of these is in pi's public interface, and its version is pinned.
+  const inner = Object(ui);
+  for (const name of SWITCHED_OFF) {
+    if (!(name in ui)) throw new Error(`This pi has no ${name}. Run \`switchboard setup\`.`);
+    inner[name] = async () => ui.showWarning(NOT_HERE);
+  }
+  // It would warn that fd and rg are missing, which only the sandbox needs.
+  inner.showManagedToolStatus = () => {};
+
+  await ui.init();
+  inner.showStatus(greeting(link.opening));
+  link.listen({
+    async send(message) {
+      while (session.isCompacting && !session.isStreaming) await sleep(100);
+      conversation.send(message);
+    },
+    notice: ({ text, waiting }) => (waiting ? ui.showWarning(text) : inner.showStatus(text)),
+  });
+  await Promise.race([ui.run(), link.over]).finally(() => ui.stop());
+}
