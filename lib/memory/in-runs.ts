@@ -6,6 +6,7 @@ import type { Tool } from "#core/tool.ts";
 import { watch } from "#db/bus.ts";
 import type { Memory } from "#db/generated/client.ts";
 import { getRepo } from "#git/repos.ts";
+import { answersOnGitHub } from "#github/answers.ts";
 import { appendIn } from "#record/append.ts";
 import { privately, WITHHELD } from "#record/private.ts";
 import { abilitiesUnder } from "./abilities.ts";
@@ -26,14 +27,14 @@ async function callerOf(services: Services, run: LiveRun): Promise<RunCaller> {
   const [settings, repo, onGitHub] = await Promise.all([
     loadSettings(services, { user: run.requester }),
     row.repo ? getRepo(services, row.repo).then(({ url }) => followRepo(url)) : null,
-    services.db.run.count({ where: { threadId: run.threadId, surface: "github" } }),
+    answersOnGitHub(services.db, run.threadId),
   ]);
   const agent = THREAD + run.threadId;
   // Nobody is there to read a scheduled run, so it takes nothing that was left for the owner's next conversation.
   const attended = !run.parentId && row.surface !== "schedule";
   const mailboxes = attended ? [agent, RUNS] : run.parentId ? [] : [agent];
   // Such a thread reads what strangers wrote, and its replies may be public.
-  const categories = onGitHub > 0 ? [] : settings.categories;
+  const categories = onGitHub ? [] : settings.categories;
   return {
     userId: run.requester.id,
     agent,
