@@ -4,6 +4,7 @@ import { Readable } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { Fault } from "#core/errors.ts";
+import { killGroup } from "#core/kill-group.ts";
 
 const TIMEOUT_MS = 15 * 60_000;
 
@@ -32,14 +33,6 @@ export function spawnGit(
   });
 }
 
-function endGroup(pid: number | undefined): void {
-  try {
-    if (pid) process.kill(-pid, "SIGKILL");
-  } catch {
-    // It had no helpers left.
-  }
-}
-
 /** Answers stdout, or throws a Fault with git's own complaint. */
 export async function git(
   folder: string,
@@ -48,7 +41,7 @@ export async function git(
 ): Promise<Buffer> {
   const child = spawnGit(folder, args, env, timeoutMs);
   // git's helpers outlive it when it is timed out, and would hold its pipes open.
-  child.once("exit", (_code, signal) => signal && endGroup(child.pid));
+  child.once("exit", (_code, signal) => signal && killGroup(child));
   pipeline(Readable.from(input), child.stdin).catch(() => {});
   const [output, complaint, [code]] = await Promise.all([
     buffer(child.stdout),

@@ -1,6 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { killGroup } from "#core/kill-group.ts";
 
 /** A root server stays root under a user namespace, so its sandboxes run as this user instead. */
 export const NOBODY = 65_534;
@@ -93,5 +94,8 @@ export function spawnConfined({ mounts, cwd, env, network, command }: Confinemen
   ];
   // `--clearenv` would leave the server's variables readable in /proc, so bubblewrap itself gets only these.
   // Detached, so that Ctrl-C reaches the server alone, which then hands its runs over.
-  return spawn(findProgram("bwrap") ?? "bwrap", args, { env: env as NodeJS.ProcessEnv, detached: true });
+  const child = spawn(findProgram("bwrap") ?? "bwrap", args, { env: env as NodeJS.ProcessEnv, detached: true });
+  // Killed in its first moment, bubblewrap leaves its inner half waiting on it for ever, with our pipes open.
+  child.once("exit", (_code, signal) => signal && killGroup(child));
+  return child;
 }

@@ -111,3 +111,15 @@ test("a path resolves through links, whether or not its end exists", async () =>
   const paths = ["etc/hosts", "etc/a/b", "dangling", "loop"].map((path) => `/workspace/${path}`);
   expect(await sandbox.call("resolve", { paths })).toEqual(["/etc/hosts", "/etc/a/b", "/tmp/new", "/workspace/loop"]);
 });
+
+test("a sandbox that is killed at any moment of its start leaves nothing holding its pipes", async () => {
+  for (let count = 0; count < 150; count++) {
+    open();
+    sandbox.start();
+    // A timer is too coarse for bubblewrap's first milliseconds.
+    for (const until = performance.now() + count / 25; performance.now() < until; );
+    await sandbox.close();
+  }
+  open();
+  expect((await shell("echo alive")).output).toBe("alive\n");
+});

@@ -2,6 +2,7 @@ import { type ChildProcess, type StdioOptions, spawn } from "node:child_process"
 import { once } from "node:events";
 import { closeSync, statSync } from "node:fs";
 import type { Readable } from "node:stream";
+import { killGroup } from "#core/kill-group.ts";
 import { Capture } from "./capture.ts";
 import { openPipe } from "./pipes.ts";
 import type { ExecRequest, ExecResult, Exit, Program } from "./protocol.ts";
@@ -16,13 +17,7 @@ function start({ argv, cwd, env }: Program, stdio: StdioOptions, signal: AbortSi
   const [program = "", ...args] = argv;
   const child = spawn(program, args, { cwd, env: env && { ...process.env, ...env }, detached: true, stdio });
   child.stdin?.on("error", () => {});
-  signal.addEventListener("abort", () => {
-    try {
-      if (child.pid) process.kill(-child.pid, "SIGKILL");
-    } catch {
-      // It has just exited.
-    }
-  });
+  signal.addEventListener("abort", () => killGroup(child));
   return child;
 }
 
