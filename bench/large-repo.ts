@@ -10,7 +10,7 @@ import { barePi } from "./peers.ts";
 import { type Benchmark, median } from "./report.ts";
 
 const FILES = 10_000;
-const ROUNDS = 5;
+const ROUNDS = 3;
 const MODEL_MS = 1000;
 const BETWEEN_REQUESTS_MS = 4000;
 

@@ -1,4 +1,5 @@
 // `npm run bench [name…]`. Each row times ours and its peer in the same run, on the same scripted model.
+import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 import makeScratch from "#e2e/support/template.ts";
 import { cli } from "./cli.ts";
@@ -8,6 +9,7 @@ import { load, nodes } from "./load.ts";
 import { longRun } from "./long-run.ts";
 import { memory } from "./memory.ts";
 import { pages } from "./pages.ts";
+import { treeOf } from "./processes.ts";
 import { proxy } from "./proxy.ts";
 import { recallAtScale } from "./recall.ts";
 import { type Benchmark, formatRow } from "./report.ts";
@@ -33,6 +35,10 @@ const unknown = names.find((name) => !ALL[name]);
 if (unknown) throw new Error(`There is no benchmark ${unknown}. There are: ${Object.keys(ALL).join(", ")}.`);
 
 process.on("exit", makeScratch());
+// A benchmark that fails has not stopped its servers.
+process.prependListener("exit", () => {
+  for (const pid of treeOf(process.pid).slice(1).reverse()) spawnSync("kill", ["-9", String(pid)]);
+});
 console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}\n`);
 console.log("| Measure | Ours | Peer | Ratio |\n|---|---|---|---|");
 for (const name of names) for await (const row of ALL[name]()) console.log(formatRow(row));

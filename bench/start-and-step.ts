@@ -4,7 +4,7 @@ import { startWorld } from "#e2e/support/world.ts";
 import { BARE, sandboxedPi } from "./peers.ts";
 import { type Benchmark, gaps, median, quickSteps } from "./report.ts";
 
-const ROUNDS = 9;
+const ROUNDS = 5;
 const STEPS = 30;
 
 /** Both are timed at the model: from the request to its first call, and from each call to the next. */

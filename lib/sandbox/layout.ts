@@ -17,6 +17,15 @@ import { SYSTEM_FOLDERS } from "./probe.ts";
 
 export const HOME = "/home/agent";
 export const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin";
+/** One of these lives for each run, and it only passes bytes along. */
+const SMALL_NODE = [
+  "--disable-sigusr1",
+  "--max-semi-space-size=1",
+  "--single-threaded",
+  "--v8-pool-size=1",
+  "--no-opt",
+];
+
 const TMP_BYTES = 1024 ** 3;
 
 /** What the system's programs need from /etc. */
@@ -122,6 +131,6 @@ export function confinementOf(env: Env, spec: SandboxSpec): Confinement {
       npm_package_config_node_gyp_nodedir: NODE_PREFIX,
       ...spec.env,
     },
-    command: [`${NODE_PREFIX}/bin/node`, "--disable-sigusr1", "/opt/switchboard/exec.mjs", ...spec.hostPorts],
+    command: [`${NODE_PREFIX}/bin/node`, ...SMALL_NODE, "/opt/switchboard/exec.mjs", ...spec.hostPorts],
   };
 }

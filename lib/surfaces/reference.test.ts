@@ -15,11 +15,8 @@ const row = (cells) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).joi
 const table = (head, rows) => [head, head.map(() => "---"), ...rows].map(row).join("\n");
 
 function expectFile(path, input) {
-  const formatted = execFileSync("node_modules/.bin/biome", ["format", "--stdin-file-path", path], {
-    input,
-    encoding: "utf8",
-  });
-  return expect(formatted).toMatchFileSnapshot(`../../${path}`);
+  const format = () => execFileSync("node_modules/.bin/biome", ["format", "--stdin-file-path", path], { input });
+  return expect(path.endsWith(".json") ? String(format()) : input).toMatchFileSnapshot(`../../${path}`);
 }
 
 function entry({ usage, summary, grant, options }) {

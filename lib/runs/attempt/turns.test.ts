@@ -12,6 +12,7 @@ test("a follow-up from before a stop is kept, and one from after it is owed a ru
   const stop = { type: "stop_requested" };
   const { kept, owed } = leftOver(
     record(message("request"), message("early"), stop, message("late"), message("ours", "")),
+    true,
   );
   expect([ids(kept), ids(owed)]).toEqual([["early"], ["late"]]);
 });
