@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { startPostgres } from "#e2e/support/postgres.ts";
-import { Switchboard } from "#e2e/support/server.ts";
+import { Switchboard, until } from "#e2e/support/server.ts";
 import { startWorld } from "#e2e/support/world.ts";
 import { bash } from "#scripted/script.ts";
 import { type Benchmark, percentile } from "./report.ts";
@@ -16,10 +16,12 @@ const TOGETHER_MS = 20_000;
 async function stepUnderLoad(world, servers, runs: number, watchers: number, turnMs = TURN_MS): Promise<number> {
   const steps: number[] = [];
   let phase = "arriving";
+  let working = 0;
 
   async function play(index: number) {
     let answeredAt: number | undefined;
     const { text, requests } = world.model.script(async ({ at }) => {
+      if (requests.length === 2) working++;
       if (answeredAt && phase === "together") steps.push(at - answeredAt);
       await sleep(turnMs * (0.9 + Math.random() * 0.2));
       answeredAt = performance.now();
@@ -35,8 +37,8 @@ async function stepUnderLoad(world, servers, runs: number, watchers: number, tur
 
   const playing = [];
   for (let index = 0; index < runs; index++) playing.push(await sleep(ARRIVAL_MS).then(() => [play(index)]));
-  while ((await world.admin.call("runs.list", { status: "queued" })).runs.length > 0) await sleep(500);
-  await sleep(turnMs);
+  // Each has its sandbox and checkout once it has taken a step.
+  await until(() => working === runs, 300_000);
   phase = "together";
   await sleep(runs === 1 ? TOGETHER_MS / 2 : TOGETHER_MS);
   phase = "over";

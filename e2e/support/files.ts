@@ -15,7 +15,7 @@ export function writeFiles(folder, files) {
 }
 
 export function git(folder, ...args) {
-  const identity = ["-c", "user.name=test", "-c", "user.email=test@example.test"];
+  const identity = ["-c", "user.name=test", "-c", "user.email=test@example.test", "-c", "gc.auto=0"];
   return execFileSync("git", [...identity, ...args], { cwd: folder, encoding: "utf8", stdio: "pipe" }).trim();
 }
 

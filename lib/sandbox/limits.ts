@@ -31,24 +31,34 @@ function inspect(pid: string): { children: string[]; kilobytes: number } {
   }
 }
 
-function excess(root: number, { maxProcesses, maxMemoryMb }: Limits): string | undefined {
+function survey(root: number, { maxProcesses, maxMemoryMb }: Limits): { excess?: string; isEmpty?: boolean } {
   const pids = [String(root)];
   let total = 0;
   for (const pid of pids) {
     const { children, kilobytes } = inspect(pid);
     pids.push(...children);
     total += kilobytes;
-    if (pids.length > maxProcesses + OWN_PROCESSES) return `It had more than ${maxProcesses} processes.`;
-    if (total > maxMemoryMb * 1024) return `It used more than ${maxMemoryMb} MB of memory.`;
+    if (pids.length > maxProcesses + OWN_PROCESSES) return { excess: `It had more than ${maxProcesses} processes.` };
+    if (total > maxMemoryMb * 1024) return { excess: `It used more than ${maxMemoryMb} MB of memory.` };
   }
-  return undefined;
+  return { isEmpty: pids.length <= OWN_PROCESSES };
 }
 
 /** Totals for a whole sandbox would need cgroups, which an ordinary user seldom has, so the server counts. Answers how to stop. */
-export function watchLimits(pid: number, limits: Limits, onExcess: (reason: string) => void): () => void {
+export function watchLimits(
+  pid: number,
+  limits: Limits,
+  onExcess: (reason: string) => void,
+  calls: () => { made: number; open: number } = () => ({ made: 1, open: 1 }),
+): () => void {
+  // One that was empty with no call open stays empty until its next call, and most are waiting on a model.
+  let emptyAfter: number | undefined;
   const timer = setInterval(() => {
-    const reason = excess(pid, limits);
-    if (reason) onExcess(reason);
+    const { made, open } = calls();
+    if (made === emptyAfter) return;
+    const { excess, isEmpty } = survey(pid, limits);
+    emptyAfter = isEmpty && open === 0 ? made : undefined;
+    if (excess) onExcess(excess);
   }, WATCH_MS).unref();
   return () => clearInterval(timer);
 }

@@ -46,7 +46,8 @@ export class Sandbox {
       complaint = (complaint + chunk).slice(-500);
     });
     child.on("error", () => {}).stdin.on("error", () => {});
-    const unwatch = watchLimits(child.pid ?? 0, this.limits, (reason) => this.stop(reason));
+    const calls = () => ({ made: this.nextId, open: this.waiting.size });
+    const unwatch = watchLimits(child.pid ?? 0, this.limits, (reason) => this.stop(reason), calls);
     const reading = readReplies(child.stdout, (reply) => {
       const settle = this.waiting.get(reply.id);
       if (!settle) throw new Error(NONSENSE);

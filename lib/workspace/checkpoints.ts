@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "#core/errors.ts";
 import { type CallRef, callKey } from "#core/events.ts";
 import { storable } from "#core/input.ts";
@@ -13,6 +14,22 @@ const DELAY_MS = 1000;
 /** In a large checkout, checkpoints wait longer, so that they take at most about a fifth of the time. */
 const REST = 4;
 const TIMEOUT_MS = 2 * 60_000;
+
+/** A slow checkpoint holds the next one up for no longer than this. */
+const MAX_TURN_MS = 1000;
+let turns: Promise<unknown> = Promise.resolve();
+
+/** All of a node's runs share that fifth, one at a time. With hundreds live, checkpoints would take every core. */
+function inTurn(save: () => Promise<void>): Promise<void> {
+  const saved = Promise.withResolvers<void>();
+  turns = turns.then(async () => {
+    const began = performance.now();
+    saved.resolve(save());
+    await Promise.race([saved.promise, sleep(MAX_TURN_MS)]);
+    await sleep(Math.min(MAX_TURN_MS, (performance.now() - began) * REST));
+  });
+  return saved.promise;
+}
 
 /** Saves a writer's workspace soon after each call that may have changed it. No call waits for that. */
 export class Checkpoints {
@@ -43,7 +60,7 @@ export class Checkpoints {
     this.stale = true;
     if (this.run.signal.aborted) return;
     this.timer ??= setTimeout(async () => {
-      await this.flush();
+      await inTurn(() => (this.run.signal.aborted ? Promise.resolve() : this.flush()));
       this.timer = undefined;
       if (this.stale) this.changed();
     }, this.delayMs);

@@ -5,14 +5,24 @@ import { PLUGIN_ID, PROVIDER, type Registration, type RunData, STOCK_TOOLS, SUBA
 import type { Call, ModelContext, PluginContext, ToolDefinition } from "./context.ts";
 import { fitToRun } from "./prompt.ts";
 
+const REMEMBER_MS = 30_000;
+
 async function setup(context: PluginContext<{ server: string }>): Promise<void> {
   const models = new Map<string, object>();
   const toolNames = new Set<string>();
 
+  // Each step asks three times, and a session's run never changes.
+  const sessions = new Map<string, { run: RunData; isSubagent: boolean }>();
+
   async function sessionOf(sessionID: string): Promise<{ run: RunData; isSubagent: boolean }> {
+    const known = sessions.get(sessionID);
+    if (known) return known;
     const { metadata, parentID } = await context.session.get({ sessionID });
     if (!metadata?.run) throw new Error("This session belongs to no run.");
-    return { run: metadata.run as RunData, isSubagent: parentID !== undefined };
+    const session = { run: metadata.run as RunData, isSubagent: parentID !== undefined };
+    sessions.set(sessionID, session);
+    setTimeout(() => sessions.delete(sessionID), REMEMBER_MS);
+    return session;
   }
 
   async function ask(tool: string, input: unknown, { id, sessionID, messageID, signal }: Call): Promise<ToolResult> {
