@@ -4,8 +4,6 @@ import { PI_API } from "#models/catalog.ts";
 import type { ConversationSpec } from "../contract.ts";
 import { PROVIDER } from "./protocol.ts";
 
-export { PI_API };
-
 export function modelOf({ model, bearer }: ConversationSpec, server: string): Model<Api> {
   return {
     id: model.name,
