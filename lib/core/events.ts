@@ -50,7 +50,15 @@ interface Nested {
 /** Every kind of event in a run's record. A folder with a kind of its own adds it to this interface. */
 export interface EventData {
   /** The request, a follow-up or, with no author, Switchboard's own word to the model. Queued until `delivered`. */
-  message: { id: string; author?: string; text: string; context?: string; attachments?: AttachmentRef[] };
+  message: {
+    id: string;
+    author?: string;
+    text: string;
+    context?: string;
+    attachments?: AttachmentRef[];
+    /** Set on a reminder that follows the model's answer. The run's reply starts with that answer. */
+    earlierAnswer?: string;
+  };
   /** `preface` is what features put before the message. */
   delivered: { id: string; preface?: string };
   started: { attempt: number; facts: HostFacts };
@@ -83,7 +91,8 @@ export interface EventData {
   retry: { attempt: number; delayMs: number; error: string };
   mode_changed: { mode: Mode; by: string };
   stop_requested: { mode: "soft" | "hard"; by: string };
-  note: { text: string };
+  /** A note that is a `warning` is also shown beside the run's reply, on every surface. */
+  note: { text: string; warning?: boolean };
   /** The model's whole plan, each time that it changes. */
   checklist: { items: { text: string; status: "pending" | "doing" | "done" }[] };
   pull_request: { number: number; url: string };
@@ -93,6 +102,11 @@ export interface EventData {
 export type EventType = keyof EventData;
 export type NewEvent<Type extends EventType = EventType> = { [T in Type]: { type: T } & EventData[T] }[Type];
 export type RunEvent<Type extends EventType = EventType> = NewEvent<Type> & { seq: number; at: string };
+
+export const note = (text: string): NewEvent<"note"> => ({ type: "note", text });
+
+/** The event for something that the person must know about the result, even if they never open the run's page. */
+export const warning = (text: string): NewEvent<"note"> => ({ type: "note", text, warning: true });
 
 export function ofType<Type extends EventType>(events: readonly RunEvent[], type: Type): RunEvent<Type>[] {
   return events.filter((event) => event.type === type) as unknown as RunEvent<Type>[];
