@@ -1,5 +1,6 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
-import { bash } from "#scripted/script.ts";
+import { bash, call } from "#scripted/script.ts";
+import { resultsIn } from "../support/model.ts";
 import { heldStep } from "../support/runs.ts";
 import { until } from "../support/server.ts";
 import { startSite } from "../support/sites.ts";
@@ -163,6 +164,18 @@ describe.concurrent("Slack over HTTP", () => {
 
     const wanted = ["*Stopped* by carried-asker", "So far.", "*Failed*", "no such &lt;model&gt;"];
     expect(new Set(await Promise.all(wanted.map((words) => slack.shows(asked, words)))).size).toBe(4);
+  });
+
+  test("an approval reaches Slack from a run that is three levels deep", async () => {
+    const { asker, channel } = room("deep");
+    const follow = (request) => call("follow_run", { id: /run_\w+/.exec(resultsIn(request)[0])[0] });
+    const handTo = (agent, { text }) => world.model.script(call("start_run", { agent, text }), follow, "Handed over.");
+    const script = handTo("coding", handTo("ship", world.model.script(bash("echo held deep"), "Ran.")));
+    const asked = await slack.say(asker, channel, `<@UBOT> in app: ${script.text}`);
+    const question = await slack.shows(asked, "Approval needed");
+    expect(wordsOn(question)).toContain("echo held deep");
+    await slack.press(asker, question, "approve");
+    await slack.shows(asked, "Handed over.");
   });
 
   test("a button allows a refused host for the thread", async ({ onTestFinished }) => {

@@ -1,10 +1,11 @@
 import type { Tx } from "#db/driver.ts";
 
-/** A run's children and theirs, which is as deep as they go. Asked as one condition, this would read every run. */
+/** Returns the ids of all of a run's descendants. A workflow adds levels beyond those that `start_run` allows. */
 export async function idsUnder(db: Tx, id: string): Promise<string[]> {
-  const children = await db.run.findMany({
-    where: { parentId: id },
-    select: { id: true, children: { select: { id: true } } },
-  });
-  return children.flatMap((child) => [child, ...child.children]).map((run) => run.id);
+  const rows = await db.$queryRaw<{ id: string }[]>`
+    WITH RECURSIVE family AS (
+      SELECT id FROM runs WHERE "parentId" = ${id}
+      UNION ALL SELECT runs.id FROM runs JOIN family ON runs."parentId" = family.id)
+    SELECT id FROM family`;
+  return rows.map((row) => row.id);
 }
