@@ -1,6 +1,7 @@
 import type { Problem } from "#core/input.ts";
 import { didYouMean, notOneOf } from "#core/suggest.ts";
 import { unknownAgent } from "./agents.ts";
+import { groupIn, type RepoAccess } from "./blocks/access.ts";
 import { BUILTIN_AGENTS } from "./builtin-agents.ts";
 import { BUILTIN_PROVIDERS } from "./builtin-providers.ts";
 import type { ConfigFile } from "./schema.ts";
@@ -50,6 +51,17 @@ export function unknownNames(settings: Naming, known: Known, prefix: string[] = 
   return problems;
 }
 
+/** Each place where a repo's access names a group that does not exist. */
+export function unknownGroups(access: RepoAccess | undefined, groups: string[], prefix: string[] = []): Problem[] {
+  return (["read", "write"] as const).flatMap((level) =>
+    (access?.[level] ?? []).flatMap((entry, index) => {
+      const group = groupIn(entry);
+      if (group === undefined || groups.includes(group)) return [];
+      return { path: [...prefix, level, index], message: notOneOf(group, "a group", "groups", groups) };
+    }),
+  );
+}
+
 /** Names are taken from the file as it was written, so an entry with a fault of its own is not also called missing. */
 export function unknownNamesInFile(file: ConfigFile, written: unknown): Problem[] {
   const namesIn = (block: string): string[] => Object.keys(Object(written)[block] ?? {});
@@ -66,6 +78,9 @@ export function unknownNamesInFile(file: ConfigFile, written: unknown): Problem[
       path: ["providers", name],
       message: `a provider that is not built in needs both wire and baseUrl${didYouMean(name, BUILTIN_PROVIDERS)}`,
     })),
+    ...Object.entries(file.repos).flatMap(([name, { access }]) =>
+      unknownGroups(access, namesIn("groups"), ["repos", name, "access"]),
+    ),
     ...unknownNames({ harness: file.harness }, known),
     ...unknownNames(file.defaults, known, ["defaults"]),
     ...(["profiles", "agents"] as const).flatMap((block) =>

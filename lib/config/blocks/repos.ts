@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { repoAccess } from "./access.ts";
 import { variableName } from "./fields.ts";
 
 export const repoName = z.string().regex(/^[A-Za-z0-9][\w./-]{0,99}$/, "use letters, digits and . _ - /");
@@ -18,6 +19,7 @@ const repo = z.strictObject({
   sshKeyFile: z.string().optional(),
   setup: z.string().trim().min(1).optional().describe("A shell command that installs the repo's dependencies"),
   setupEnv: z.array(variableName).optional().describe("Variables that setup alone is given"),
+  access: repoAccess.optional().describe("Who may use it besides admins. Without this, everyone who is admitted"),
 });
 
 export const reposBlock = z.record(repoName, repo).default({});
