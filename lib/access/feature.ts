@@ -6,6 +6,7 @@ import { linkUser, unlinkUser } from "./commands/link.ts";
 import { listAudit } from "./commands/list-audit.ts";
 import { listUsers } from "./commands/list-users.ts";
 import { login } from "./commands/login.ts";
+import { saveUser } from "./commands/save-user.ts";
 import { createToken, listTokens, revokeToken } from "./commands/tokens.ts";
 
 export const access = feature({
@@ -19,6 +20,7 @@ export const access = feature({
     enable,
     linkUser,
     unlinkUser,
+    saveUser,
     createToken,
     listTokens,
     revokeToken,

@@ -10,7 +10,11 @@ import { signOutEverywhere } from "../sign-out.ts";
 import { changeUser, covers, describeStanding, type Standing } from "../standing.ts";
 import { userName } from "../users.ts";
 
-const input = z.strictObject({ name: userName, grants: z.array(z.enum([...GRANTS, "admin"])).min(1) });
+export const grantList = z.array(z.enum([...GRANTS, "admin"]));
+
+const input = z.strictObject({ name: userName, grants: grantList.min(1) });
+
+type NamedStanding = Standing & { name: string };
 
 function standingIn(actor: Actor, words: string[]): Standing {
   const standing = { admin: words.includes("admin"), grants: words.filter((word) => word !== "admin") };
@@ -29,7 +33,42 @@ async function cutOffInviter(tx: Tx, user: User): Promise<boolean> {
   return true;
 }
 
-const standingText = (user: Standing & { name: string }): Text => [code(user.name), `: ${describeStanding(user)}`];
+/** Call this inside `changeUser`. */
+export async function giveGrants(
+  tx: Tx,
+  actor: Actor,
+  before: NamedStanding,
+  grants: string[],
+): Promise<NamedStanding & { signedOut: boolean }> {
+  const { name } = before;
+  const given = standingIn(actor, grants);
+  const data = {
+    admin: before.admin || given.admin,
+    grants: GRANTS.filter((one) => before.grants.includes(one) || given.grants.includes(one)),
+  };
+  const signedOut = await cutOffInviter(tx, await tx.user.update({ where: { name }, data }));
+  await audit(tx, actor, "users.grant", { name, grants, ...(signedOut && { signedOut }) });
+  return { name, ...data, signedOut };
+}
+
+/** Call this inside `changeUser`. */
+export async function takeGrants(
+  tx: Tx,
+  actor: Actor,
+  before: NamedStanding,
+  grants: string[],
+): Promise<NamedStanding> {
+  const { name } = before;
+  const taken = standingIn(actor, grants);
+  if (before.admin && !taken.admin)
+    throw new Fault("conflict", `${name} is an admin, and so holds every grant. Revoke admin first.`);
+  const data = { admin: false, grants: before.grants.filter((one) => !taken.grants.includes(one)) };
+  await tx.user.update({ where: { name }, data });
+  await audit(tx, actor, "users.revoke", { name, grants });
+  return { name, ...data };
+}
+
+const standingText = (user: NamedStanding): Text => [code(user.name), `: ${describeStanding(user)}`];
 
 export const grant = command({
   name: "users.grant",
@@ -38,16 +77,7 @@ export const grant = command({
   positional: ["name", "grants"],
   grant: "users:write",
   run: (context, { name, grants }) =>
-    changeUser(context, name, async (tx, before) => {
-      const given = standingIn(context.actor, grants);
-      const data = {
-        admin: before.admin || given.admin,
-        grants: GRANTS.filter((one) => before.grants.includes(one) || given.grants.includes(one)),
-      };
-      const signedOut = await cutOffInviter(tx, await tx.user.update({ where: { name }, data }));
-      await audit(tx, context.actor, "users.grant", { name, grants, ...(signedOut && { signedOut }) });
-      return { name, ...data, signedOut };
-    }),
+    changeUser(context, name, (tx, before) => giveGrants(tx, context.actor, before, grants)),
   text: (user) => [
     standingText(user),
     user.signedOut
@@ -66,14 +96,6 @@ export const revoke = command({
   positional: ["name", "grants"],
   grant: "users:write",
   run: (context, { name, grants }) =>
-    changeUser(context, name, async (tx, before) => {
-      const taken = standingIn(context.actor, grants);
-      if (before.admin && !taken.admin)
-        throw new Fault("conflict", `${name} is an admin, and so holds every grant. Revoke admin first.`);
-      const data = { admin: false, grants: before.grants.filter((one) => !taken.grants.includes(one)) };
-      await tx.user.update({ where: { name }, data });
-      await audit(tx, context.actor, "users.revoke", { name, grants });
-      return { name, ...data };
-    }),
+    changeUser(context, name, (tx, before) => takeGrants(tx, context.actor, before, grants)),
   text: standingText,
 });
