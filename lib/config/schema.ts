@@ -2,6 +2,7 @@ import { z } from "zod";
 import { apiBlock, signInBlock } from "./blocks/access.ts";
 import { agentsBlock, profilesBlock } from "./blocks/agents.ts";
 import { egressBlock } from "./blocks/egress.ts";
+import { gitBlock } from "./blocks/git.ts";
 import { githubBlock } from "./blocks/github.ts";
 import { opencodeBlock, piBlock } from "./blocks/harnesses.ts";
 import { limitsBlock } from "./blocks/limits.ts";
@@ -30,6 +31,7 @@ export const configSchema = z.strictObject({
   permission: permissionBlock,
   egress: egressBlock,
   sandbox: sandboxBlock,
+  git: gitBlock,
   github: githubBlock,
   memory: memoryBlock,
   plugins: pluginsBlock,
