@@ -35,6 +35,7 @@ function Fact({ name, href, children }: { name: string; href?: string; children:
 
 /** Another person's own settings have no page that the viewer could open. */
 function harnessSetting({ run, own }: Overview): string | undefined {
+  if (run.harnessScope === "request") return undefined;
   if (run.harnessScope === "user") return own ? "/settings#harness" : undefined;
   return run.harnessScope === "channel" && run.channelId
     ? `/settings/channels/${encodeURIComponent(run.channelId)}#harness`
@@ -81,6 +82,11 @@ export function FactsBar({ overview }: { overview: Overview }): ReactNode {
         <Fact name="Model">{!delegates && cut(modelLabel(run.model))}</Fact>
         <Fact name="Effort">{!delegates && run.effort}</Fact>
         <Fact name="Mode">{canControl && !run.endedAt ? <ModePicker {...overview} /> : run.mode}</Fact>
+        <Fact name="Kept">
+          {run.kept.length > 0 && (
+            <span title="A request named these, so later runs in this thread use them too.">{run.kept.join(", ")}</span>
+          )}
+        </Fact>
       </dl>
       <dl className={group}>
         <Fact name="Requester" href={runsOf({ person: run.requester })}>

@@ -1,7 +1,7 @@
 import { X } from "lucide-react";
 import Form from "next/form";
 import type { ReactNode } from "react";
-import { HARNESSES, SCOPES, STATUSES } from "#core/words.ts";
+import { HARNESS_SCOPES, HARNESSES, STATUSES } from "#core/words.ts";
 import type { ResultOf } from "#server/runtime.ts";
 import { AutoSelect } from "../form/auto-select.tsx";
 import { HiddenFields } from "../form/hidden-fields.tsx";
@@ -16,7 +16,7 @@ export function Filters({ given, choices }: { given: Query; choices: ResultOf<"d
     Status: STATUSES,
     Agent: choices.agents,
     Harness: HARNESSES,
-    Scope: SCOPES,
+    Scope: HARNESS_SCOPES,
     Person: choices.people,
     Channel: choices.channels,
     Repo: choices.repos,

@@ -1,10 +1,7 @@
-import { type Cost, costText } from "#core/cost.ts";
 import { DEMO_MODEL } from "#core/words.ts";
 
 const whole = new Intl.NumberFormat("en-US");
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
-const cents = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
-const fractions = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD", maximumSignificantDigits: 2 });
 
 export const formatNumber = (value: number): string => whole.format(value);
 
@@ -16,10 +13,7 @@ export function plural(count: number, noun: string): string {
   return `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** What is under a cent never reads as zero. */
-export const formatUsd = (usd: number): string => (usd > 0 && usd < 0.00995 ? fractions : cents).format(usd);
-
-export const formatCost = (cost: Cost): string => costText(cost, formatUsd);
+export { formatCost, formatUsd } from "#core/cost.ts";
 
 export function formatDuration(ms: number): string {
   if (ms < 999.5) return `${Math.max(0, Math.round(ms))}ms`;

@@ -1,11 +1,13 @@
 import { z } from "zod";
 import { type Context, command } from "#core/command.ts";
-import { type Text, toChat } from "#core/text.ts";
+import { formatCost } from "#core/cost.ts";
+import { resultLines } from "#core/delivery.ts";
+import { lines, type Text, toChat } from "#core/text.ts";
 import { followEvents } from "#record/read.ts";
 import { eventLine } from "#runs/event-line.ts";
 import { carriedTo } from "#runs/follow-ups.ts";
 import { requestSchema } from "#runs/request.ts";
-import { getVisibleRun, type RunRow, type RunView, runText, toView } from "#runs/view.ts";
+import { getVisibleRun, keptLines, outcomeText, type RunRow, type RunView, runText, toView } from "#runs/view.ts";
 import { handleMessage } from "./message.ts";
 
 /** Waits for the run that answers the message, which is a later one if this one ends before it gets to it. */
@@ -23,6 +25,13 @@ async function untilAnswered(context: Context, row: RunRow, messageId: string, a
   return next ? untilAnswered(context, newest, messageId) : toView(context, newest);
 }
 
+/** What the CLI ends with: what was delivered, what it cost, and how to go on. */
+function summaryOf(run: RunView): Text {
+  const cost = run.usage.modelCalls > 0 ? [`Cost: ${formatCost(run.usage)}`] : [];
+  const result = run.endedAt ? [...resultLines(run), ...cost, ...keptLines(run)] : [];
+  return lines(["", ...result, `Follow up with: switchboard ask --thread ${run.thread} "…"`]);
+}
+
 export const ask = command({
   name: "ask",
   summary: "Ask an agent for something, or follow up in a thread",
@@ -34,11 +43,14 @@ export const ask = command({
     const handled = await handleMessage(context, message);
     if ("reply" in handled) return { reply: toChat(handled.reply) };
     const { run, messageId } = handled;
-    return wait ? untilAnswered(context, run, messageId, run.lastSeq) : toView(context, run);
+    // A request that is sent again may find its run ended. The last event says so.
+    const after = run.endedAt ? run.lastSeq - 1 : run.lastSeq;
+    return wait ? untilAnswered(context, run, messageId, after) : toView(context, run);
   },
   text(result): Text {
     if (!("id" in result)) return result.reply;
-    return result.endedAt ? (result.error ?? result.reply ?? "The run was stopped.") : runText(result);
+    return result.endedAt ? outcomeText(result) || "The run was stopped." : runText(result);
   },
+  footer: (result) => ("id" in result ? summaryOf(result) : undefined),
   failed: (result) => "id" in result && (result.status === "failed" || result.status === "stopped"),
 });

@@ -31,7 +31,7 @@ export async function startComparison(
     cells.map(async ({ id: cell, harness, model }) => {
       const request = { ...asked, model };
       const options: RunOptions = {
-        harness: { value: harness, scope: "user" },
+        harness: { value: harness, scope: "request" },
         alongside: async (tx, runId) => void (await tx.trial.create({ data: { runId, comparisonId: id, cell } })),
       };
       // A channel's settings, and its readers, have no part in a comparison.

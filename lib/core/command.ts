@@ -51,6 +51,8 @@ export interface Command<Name extends string = string, Input extends z.ZodObject
   internal?: boolean;
   run(context: Context, input: z.output<Input>): Promise<Result>;
   text?(result: Result): Text;
+  /** The CLI prints this last, on stderr, so that stdout holds only the text. */
+  footer?(result: Result): Text | undefined;
   /** Whether the result reports a failure, for the CLI's exit code. */
   failed?(result: Result): boolean;
 }

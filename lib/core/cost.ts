@@ -31,3 +31,11 @@ export function shareOf({ costUsd, costIsFloor }: Cost, among: number): Cost {
 export function costText({ costUsd, costIsFloor }: Cost, figure: (usd: number) => string): string {
   return costUsd === null ? "unknown" : `${costIsFloor ? "≥ " : ""}${figure(costUsd)}`;
 }
+
+/** An amount under a cent keeps two significant digits, so that it never reads as zero. */
+export function formatUsd(usd: number): string {
+  const maximumSignificantDigits = usd > 0 && usd < 0.00995 ? 2 : undefined;
+  return usd.toLocaleString("en-US", { style: "currency", currency: "USD", maximumSignificantDigits });
+}
+
+export const formatCost = (cost: Cost): string => costText(cost, formatUsd);

@@ -1,6 +1,6 @@
 import type { Actor } from "./command.ts";
 import type { NewEvent } from "./events.ts";
-import type { Effort, HarnessName, Identity, Mode, Scope } from "./words.ts";
+import type { Effort, HarnessName, HarnessScope, Identity, Mode } from "./words.ts";
 
 /** What an agent was when the run was asked for. */
 export interface Preset {
@@ -22,7 +22,7 @@ export interface LiveRun {
   agent: string;
   preset: Preset;
   harness: HarnessName;
-  harnessScope: Scope;
+  harnessScope: HarnessScope;
   effort: Effort | null;
   /** Follows changes made while the run is live. */
   mode: Mode;

@@ -6,11 +6,16 @@ export type HarnessName = (typeof HARNESSES)[number];
 export const EFFORTS = ["low", "medium", "high", "xhigh", "max"] as const;
 export type Effort = (typeof EFFORTS)[number];
 
+/** From the strictest to the loosest. */
 export const MODES = ["default", "accept-edits", "auto", "bypass"] as const;
 export type Mode = (typeof MODES)[number];
 
 export const SCOPES = ["user", "channel", "defaults"] as const;
 export type Scope = (typeof SCOPES)[number];
+
+/** What chose a run's harness: a scope's setting, or the request itself. */
+export const HARNESS_SCOPES = ["request", ...SCOPES] as const;
+export type HarnessScope = (typeof HARNESS_SCOPES)[number];
 
 export const IDENTITIES = ["none", "read", "write"] as const;
 export type Identity = (typeof IDENTITIES)[number];

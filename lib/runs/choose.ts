@@ -1,7 +1,8 @@
 import { getAgent } from "#config/agents.ts";
-import { loadLayers } from "#config/layers.ts";
+import { type Layer, loadLayers } from "#config/layers.ts";
+import type { Config } from "#config/load.ts";
 import { resolve, resolveForAgent, resolveUnder } from "#config/resolve.ts";
-import { type Context, holds, requireGrant } from "#core/command.ts";
+import { type Context, requireGrant } from "#core/command.ts";
 import { Fault, isFault } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { DEMO_MODEL } from "#core/words.ts";
@@ -12,10 +13,14 @@ import { keyOf } from "#models/keys.ts";
 import { type Model, nearestEffort } from "#models/model.ts";
 import { defaultModelId, findModel, NO_MODEL } from "#models/providers.ts";
 import { requireAllowance } from "./allowance.ts";
+import { chooseMode, type KeptChoices, withNamed } from "./kept-choices.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
 
 export type Choices = Pick<Run, "agent" | "harness" | "harnessScope" | "model" | "effort" | "mode" | "repo"> & {
   preset: { base: string; identity: string; instructions: string; fallbacks?: string[] };
+  keptChoices: KeptChoices;
+  /** Why the run does not get something that its thread had kept. */
+  warnings: string[];
 };
 
 /** What a thread's earlier runs settle for the next. */
@@ -24,10 +29,29 @@ export interface Precedent {
   repo: string | null;
   /** Its agent and then, should the config have lost that, the one that it extended. */
   agents?: string[];
+  kept?: KeptChoices;
 }
 
 export function modelOfRun({ config, demoModel }: Services, id: string): Model {
   return id === DEMO_MODEL && demoModel ? demoModel : findModel(config.current, id);
+}
+
+function usableModel(config: Config, id: string): Model {
+  const model = findModel(config, id);
+  keyOf(config, model);
+  return model;
+}
+
+/** A model that has left the config must not block its thread, so the thread gives it up and says so. */
+function withoutLostModel(config: Config, kept: KeptChoices): { kept: KeptChoices; warning?: string } {
+  try {
+    if (kept.model) usableModel(config, kept.model);
+    return { kept };
+  } catch (error) {
+    if (!isFault(error)) throw error;
+    const warning = `This thread used ${kept.model}, and now follows the settings. ${error.message}`;
+    return { kept: { ...kept, model: undefined }, warning };
+  }
 }
 
 async function chooseRepo(context: Context, named: string | undefined, fixed: string | null): Promise<string | null> {
@@ -54,33 +78,32 @@ export async function checkFollowUp(context: Context, request: RunRequest, live:
       "conflict",
       `${live.id} is under way in ${live.mode} mode. Change that first, with \`runs mode ${live.id} ${request.mode}\`.`,
     );
-  const kept = (["agent", "model", "effort"] as const).filter((word) => request[word] && request[word] !== live[word]);
-  return kept.length > 0
-    ? `The follow-up joined a run that is under way, which keeps its own ${kept.join(" and ")}.`
-    : undefined;
+  if (request.mode === "bypass") requireGrant(context.actor, "gate:bypass");
+  if (request.model) usableModel(context.config.current, request.model);
+  const unchanged = (["agent", "model", "effort"] as const).filter((key) => request[key] && request[key] !== live[key]);
+  if (unchanged.length === 0) return undefined;
+  const forLater = unchanged.filter((key) => key !== "agent");
+  const later = forLater.length > 0 ? ` The thread's next run will use the new ${forLater.join(" and ")}.` : "";
+  return `The follow-up joined a run that is under way, which keeps its own ${unchanged.join(" and ")}.${later}`;
 }
 
-/** Settles everything about a run, and refuses here whatever could not start. */
-export async function choose(
-  context: Context,
-  request: RunRequest,
+/**
+ * Settles the agent, model, harness and mode of a run in a known repo, and refuses one that may not start.
+ * Every way of starting a run passes through here. It makes no query, so it can be called inside a transaction.
+ */
+export function chooseInRepo(
+  context: Omit<Context, "db" | "sql">,
+  request: Omit<RunRequest, "text">,
   options: RunOptions,
   thread: Precedent,
-): Promise<Choices> {
+  { layers, repo }: { layers: readonly Layer[]; repo: string | null },
+): Choices {
   const { actor, sandboxProblem } = context;
   const config = context.config.current;
-  const layers = await loadLayers(context.db, config, { user: actor, channel: thread.channel });
-  const setting = (key: string): string | undefined => resolve<string>(layers, key)?.value;
-
-  const repo = await chooseRepo(context, request.repo ?? thread.repo ?? setting("repo"), thread.repo).catch((error) => {
-    if (request.repo || !isFault(error)) throw error;
-    const scope = resolve(layers, "repo")?.scope;
-    throw new Fault(error.code, `${error.message}. It is the repo setting of the ${scope} scope.`);
-  });
   const continuing = repo === thread.repo ? thread.agents?.find((agent) => config.agents.has(agent)) : undefined;
   const { name, base, identity, instructions, fallbacks } = getAgent(
     config.agents,
-    request.agent ?? continuing ?? setting("agent") ?? (repo ? "coding" : "general"),
+    request.agent ?? continuing ?? resolve<string>(layers, "agent")?.value ?? (repo ? "coding" : "general"),
   );
   if (identity !== "none" && !repo)
     throw new Fault(
@@ -90,16 +113,15 @@ export async function choose(
   if (identity !== "none" && sandboxProblem) throw new Fault("setup", sandboxProblem);
 
   const settings = resolveForAgent(layers, name);
-  const modelId = request.model ?? settings.model?.value ?? defaultModelId(config);
-  const model = options.demo ? context.demoModel : modelId && findModel(config, modelId);
+  const earlier = options.kept ?? thread.kept ?? {};
+  const { kept, warning } = request.model ? { kept: earlier } : withoutLostModel(config, earlier);
+  const modelId = request.model ?? options.same?.model ?? kept.model ?? settings.model?.value ?? defaultModelId(config);
+  const model = options.demo ? context.demoModel : modelId && usableModel(config, modelId);
   if (!model) throw new Fault("setup", NO_MODEL);
-  keyOf(config, model);
-
-  if (request.mode === "bypass") requireGrant(actor, "gate:bypass");
-  const mode = request.mode ?? settings.mode.value;
+  const effort = request.effort ?? options.same?.effort ?? kept.effort ?? settings.effort?.value;
+  const mode = chooseMode(actor, request, options, kept, settings.mode.value);
   const harness = options.harness ?? settings.harness;
   checkCompaction(harness.value, resolveUnder(layers, harness.value), model);
-  await requireAllowance(context, actor);
   return {
     agent: name,
     preset: { base, identity, instructions, fallbacks },
@@ -107,9 +129,28 @@ export async function choose(
     harnessScope: harness.scope,
     model: model.id,
     // The harnesses' own defaults differ, so a reasoning model always gets a level, and the run records it.
-    effort: nearestEffort(model.card, request.effort ?? settings.effort?.value ?? "medium") ?? null,
-    // A channel's or the deployment's bypass reaches only those who hold the grant.
-    mode: mode === "bypass" && !holds(actor, "gate:bypass") ? "default" : mode,
+    effort: nearestEffort(model.card, effort ?? "medium") ?? null,
+    mode: mode.mode,
     repo,
+    keptChoices: withNamed(kept, request, actor),
+    warnings: [warning, mode.warning].filter((text) => text !== undefined),
   };
+}
+
+/** Settles everything about a run, and refuses here whatever could not start. */
+export async function choose(
+  context: Context,
+  request: RunRequest,
+  options: RunOptions,
+  thread: Precedent,
+): Promise<Choices> {
+  const layers = await loadLayers(context.db, context.config.current, { user: context.actor, channel: thread.channel });
+  const setting = resolve<string>(layers, "repo");
+  const repo = await chooseRepo(context, request.repo ?? thread.repo ?? setting?.value, thread.repo).catch((error) => {
+    if (request.repo || !isFault(error)) throw error;
+    throw new Fault(error.code, `${error.message}. It is the repo setting of the ${setting?.scope} scope.`);
+  });
+  const choices = chooseInRepo(context, request, options, thread, { layers, repo });
+  await requireAllowance(context, context.actor);
+  return choices;
 }

@@ -1,4 +1,5 @@
-import type { EventData, NewEvent } from "#core/events.ts";
+import { isFault } from "#core/errors.ts";
+import { type EventData, note, warning } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import { storable } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
@@ -9,7 +10,8 @@ import { mask } from "#record/mask.ts";
 import { readEvents } from "#record/read.ts";
 import { announce } from "#record/topics.ts";
 import { interrupted, openCalls } from "./calls.ts";
-import { carryOver, leftOver, undelivered } from "./follow-ups.ts";
+import { carryOver, chooseSuccessor, leftOver, undelivered } from "./follow-ups.ts";
+import { collectResult, withEarlierAnswer } from "./result.ts";
 import { type Afterwards, wake } from "./steer.ts";
 import { stopChildren } from "./stop.ts";
 
@@ -26,8 +28,6 @@ declare module "#core/feature.ts" {
 
 type Ending = Pick<Run, "id" | "attempt"> & Partial<Pick<Run, "parentId" | "ticket">>;
 
-const note = (text: string): NewEvent => ({ type: "note", text });
-
 async function finishIn(
   services: Services,
   tx: Tx,
@@ -38,19 +38,24 @@ async function finishIn(
   // Writing nothing takes a run's row lock. A parent's is always taken before its child's.
   const hasParent = parentId && (await appendIn(tx, parentId, { events: [] }));
   if (!(await appendIn(tx, id, { events: [], attempt }))) return undefined;
-  const { status, reply, error } = outcome;
+  const { status, error } = outcome;
   const calls = status === "succeeded" ? [] : (["tool_call", "tool_result", "tool_refused"] as const);
-  const events = await readEvents(tx, id, { types: ["message", "delivered", "stop_requested", ...calls] });
+  const events = await readEvents(tx, id, { types: ["message", "delivered", "stop_requested", "note", ...calls] });
   if (yields && undelivered(events).length > 0) return undefined;
 
   const { kept, owed } = leftOver(parentId ? [] : events, !ticket);
-  const next = owed.length > 0 && newId("run");
+  const successor = owed.length > 0 ? await chooseSuccessor(services, tx, id, owed) : undefined;
+  const next = successor && !isFault(successor) && { ...successor, id: newId("run") };
+  const refusals = isFault(successor) ? [`The last follow-up could not start a run. ${successor.message}`] : [];
+  const reply = withEarlierAnswer(events, outcome.reply);
+  const { deliveries, warnings } = await collectResult(tx, id, events);
   await appendIn(tx, id, {
     events: [
       ...openCalls(events).map(interrupted),
       ...(kept.length > 0 ? [note("The model never saw the last follow-up. The thread's next run will.")] : []),
-      ...(next ? [note(`This run ended before it got to the last follow-up, which goes on in ${next}.`)] : []),
-      { type: "ended", ...outcome },
+      ...(next ? [note(`This run ended before it got to the last follow-up, which goes on in ${next.id}.`)] : []),
+      ...refusals.map(warning),
+      { type: "ended", ...outcome, reply },
     ],
   });
   if (status !== "succeeded")
@@ -61,6 +66,8 @@ async function finishIn(
       status,
       reply: reply && mask(storable(reply)),
       error: error && mask(storable(error)),
+      deliveries,
+      warnings: [...warnings, ...refusals],
       endedAt: new Date(),
       aloneUntil: null,
     },

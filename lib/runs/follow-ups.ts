@@ -1,10 +1,18 @@
-import { ofType, type RunEvent } from "#core/events.ts";
+import { toActor } from "#access/users.ts";
+import { loadLayers } from "#config/layers.ts";
+import { type Fault, isFault } from "#core/errors.ts";
+import { ofType, type RunEvent, warning } from "#core/events.ts";
+import type { Preset } from "#core/live-run.ts";
 import type { Services } from "#core/services.ts";
+import { DEMO_MODEL, type HarnessName } from "#core/words.ts";
 import type { Tx } from "#db/driver.ts";
 import type { Run } from "#db/generated/client.ts";
 import { appendIn } from "#record/append.ts";
 import { announce } from "#record/topics.ts";
+import { type Choices, chooseInRepo } from "./choose.ts";
+import { keptChoices } from "./kept-choices.ts";
 import { enqueue, nudgeWorkers } from "./queue.ts";
+import type { RunOptions } from "./request.ts";
 import type { Afterwards } from "./steer.ts";
 
 export function undelivered(events: readonly RunEvent[]): RunEvent<"message">[] {
@@ -40,39 +48,51 @@ export async function carriedTo(
   return newest?.runId === run.id ? undefined : newest?.runId;
 }
 
-/** Starts the thread's next run, as a twin of the one that is ending, with these messages as its request. */
+/**
+ * Settles the run that takes over an ending run's late follow-ups. It has the same agent, model and harness, but it
+ * is a new start, so the requester's grants are checked again. Returns the reason if it may not start.
+ */
+export async function chooseSuccessor(
+  services: Services,
+  tx: Tx,
+  runId: string,
+  messages: readonly RunEvent<"message">[],
+): Promise<Choices | Fault> {
+  const from = await tx.run.findUniqueOrThrow({ where: { id: runId }, include: { requester: true, channel: true } });
+  const { requester, channel, repo } = from;
+  const layers = await loadLayers(tx, services.config.current, { user: requester, channel });
+  const options: RunOptions = {
+    harness: { value: from.harness as HarnessName, scope: from.harnessScope },
+    demo: from.model === DEMO_MODEL,
+    automatic: messages.some(({ author }) => author !== requester.name),
+  };
+  const kept = keptChoices(from);
+  if (!kept.model) options.same = { model: from.model };
+  const thread = { channel, repo, agents: [from.agent, (from.preset as unknown as Preset).base], kept };
+  try {
+    const context = { ...services, actor: toActor(requester), surface: "run" as const };
+    return chooseInRepo(context, {}, options, thread, { layers, repo });
+  } catch (error) {
+    if (isFault(error)) return error;
+    throw error;
+  }
+}
+
+/** Starts the thread's next run, with these messages as its request. */
 export async function carryOver(
   services: Services,
   tx: Tx,
   from: Run,
-  id: string,
+  { id, warnings, ...choices }: Choices & { id: string },
   messages: readonly RunEvent<"message">[],
 ): Promise<(Afterwards | undefined)[]> {
-  const { threadId, history, requesterId, channelId, surface, agent, harness, harnessScope } = from;
-  const { model, effort, mode, repo, branch, ref, preset, words } = from;
+  const { threadId, history, requesterId, channelId, surface, branch, ref } = from;
+  const request = messages[0]?.text ?? "";
   const to = await tx.run.create({
-    data: {
-      id,
-      threadId,
-      history,
-      requesterId,
-      channelId,
-      surface,
-      agent,
-      harness,
-      harnessScope,
-      model,
-      effort,
-      mode,
-      repo,
-      branch,
-      ref,
-      preset: preset ?? {},
-      words: words ?? undefined,
-      request: messages[0]?.text ?? "",
-    },
+    data: { id, ...choices, threadId, history, requesterId, channelId, surface, branch, ref, request },
   });
-  await appendIn(tx, id, { events: messages.map(({ seq: _seq, at: _at, ...message }) => message) });
+  const copies = messages.map(({ seq: _seq, at: _at, ...message }) => message);
+  await appendIn(tx, id, { events: [...copies, ...warnings.map(warning)] });
   await enqueue(services, tx, id, requesterId);
   const afterwards: (Afterwards | undefined)[] = [() => nudgeWorkers(services, id), () => announce(services.bus, id)];
   for (const { continued } of services.features) afterwards.push(await continued?.(services, tx, from, to));

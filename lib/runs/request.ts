@@ -2,8 +2,9 @@ import { z } from "zod";
 import { channelName } from "#access/channels.ts";
 import { modelId } from "#config/blocks/fields.ts";
 import { IMAGE_TYPES, MAX_IMAGE_BYTES, MAX_IMAGE_SIZE, MAX_IMAGES } from "#core/images.ts";
-import { EFFORTS, type HarnessName, MODES, type Scope } from "#core/words.ts";
+import { EFFORTS, type HarnessName, type HarnessScope, MODES } from "#core/words.ts";
 import type { Tx } from "#db/driver.ts";
+import type { KeptChoices, NamedChoices } from "./kept-choices.ts";
 
 const MAX_REQUEST_CHARACTERS = 400_000;
 
@@ -31,6 +32,12 @@ export const requestSchema = z.strictObject({
   effort: z.enum(EFFORTS).optional(),
   mode: z.enum(MODES).optional(),
   attachments: z.array(image).max(MAX_IMAGES).optional().describe("Images, in base64"),
+  idempotencyKey: z
+    .string()
+    .min(1)
+    .max(200)
+    .optional()
+    .describe("Sending the same key again returns the same run, and starts nothing"),
 });
 
 export type RunRequest = z.output<typeof requestSchema>;
@@ -46,7 +53,13 @@ export interface RunOptions {
   /** The commit that a disposable workspace checks out. */
   ref?: string;
   /** Use this harness whatever the settings say. */
-  harness?: { value: HarnessName; scope: Scope };
+  harness?: { value: HarnessName; scope: HarnessScope };
+  /** Values copied from another run. They beat the settings, but the thread does not keep them. */
+  same?: NamedChoices;
+  /** Use these in place of the choices that the thread has kept. */
+  kept?: KeptChoices;
+  /** The requester did not ask for this run themselves, so a looser mode that the thread keeps does not apply. */
+  automatic?: boolean;
   /** The run's host is the terminal that has the ticket with this hash. The text is only a title, and the model waits for more. */
   ticket?: string;
   demo?: boolean;

@@ -2,20 +2,23 @@ import { keepChannel } from "#access/channels.ts";
 import { requireControl } from "#access/visibility.ts";
 import type { Context } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
+import { type NewEvent, note, warning } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import { storable } from "#core/input.ts";
 import type { Tx } from "#db/driver.ts";
+import type { IdempotencyKey } from "#db/generated/client.ts";
 import { appendIn } from "#record/append.ts";
 import { storeAttachments } from "#record/attachments.ts";
 import { mask } from "#record/mask.ts";
 import { announce } from "#record/topics.ts";
 import { type Choices, checkFollowUp, choose } from "./choose.ts";
+import { keptChoices, withNamed } from "./kept-choices.ts";
 import { isAbandoned } from "./lone-worker.ts";
 import { enqueue, nudgeWorkers } from "./queue.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
 import { wake } from "./steer.ts";
 import { loadThread, NEWEST, type ThreadState } from "./thread.ts";
-import { type RunRow, withNames } from "./view.ts";
+import { getVisibleRun, type RunRow, withNames } from "./view.ts";
 
 export interface Submitted {
   run: RunRow;
@@ -25,29 +28,35 @@ export interface Submitted {
   messageId: string;
 }
 
-/** False if the run has ended. */
+/** Rolls back a request's transaction when another request, or the run's end, got there first. */
+class LostRace extends Error {}
+
 async function addMessage(
   tx: Tx,
   { actor }: Context,
-  runId: string,
-  id: string,
+  { runId, messageId, steered }: Omit<IdempotencyKey, "userId" | "key">,
   request: RunRequest,
   options: RunOptions,
-): Promise<boolean> {
+  notes: NewEvent[],
+): Promise<void> {
+  if (request.idempotencyKey) {
+    const data = { userId: actor.id, key: request.idempotencyKey, runId, messageId, steered };
+    if ((await tx.idempotencyKey.createMany({ data, skipDuplicates: true })).count === 0) throw new LostRace();
+  }
   const attachments = await storeAttachments(tx, request.attachments ?? []);
   const message = {
     type: "message" as const,
-    id,
+    id: messageId,
     author: actor.name,
     text: request.text,
     context: options.context,
     attachments,
   };
   const added = await appendIn(tx, runId, {
-    events: [options.ticket ? { type: "note", text: request.text } : message],
+    events: [options.ticket ? note(request.text) : message, ...notes],
   });
-  if (added) await options.alongside?.(tx, runId);
-  return added;
+  if (!added) throw new LostRace();
+  await options.alongside?.(tx, runId);
 }
 
 /** This takes the parent's row lock, so a stop either sees the new child or keeps it from starting. */
@@ -58,16 +67,15 @@ async function requireGoing(tx: Tx, parentId: string): Promise<void> {
   if (going.length === 0) throw new Fault("conflict", `${parentId} is stopping, so it starts no more runs.`);
 }
 
-/** Undefined if another request got to the thread first. */
 async function createRun(
   tx: Tx,
   context: Context,
   thread: ThreadState,
-  choices: Choices,
+  { warnings, ...choices }: Choices,
   messageId: string,
   request: RunRequest,
   options: RunOptions,
-): Promise<RunRow | undefined> {
+): Promise<RunRow> {
   const { parentId, ref, ticket } = options;
   const channelId = thread.channel?.id ?? null;
   if (parentId) await requireGoing(tx, parentId);
@@ -78,7 +86,7 @@ async function createRun(
   const where = { threadId: thread.id, parentId: null };
   const newest =
     request.thread && !parentId ? await tx.run.findFirst({ where, orderBy: NEWEST, select: { id: true } }) : null;
-  if (newest && newest.id !== thread.newestRunId) return undefined;
+  if (newest && newest.id !== thread.newestRunId) throw new LostRace();
 
   const id = newId("run");
   const row = await tx.run.create({
@@ -93,50 +101,84 @@ async function createRun(
       requesterId: context.actor.id,
       surface: context.surface,
       request: mask(storable(request.text)),
-      words: { model: request.model, effort: request.effort, mode: request.mode },
       history: options.history ?? (parentId ? id : thread.id),
       branch: choices.preset.identity === "none" ? null : `switchboard/${thread.id}`,
     },
     include: withNames,
   });
-  await addMessage(tx, context, id, messageId, request, options);
+  await addMessage(tx, context, { runId: id, messageId, steered: false }, request, options, warnings.map(warning));
   await enqueue(context, tx, id, parentId ? undefined : context.actor.id);
   return row;
 }
 
-/** Takes a request: a new run, or the next turn of the thread's live one. Once this resolves it cannot be lost. */
-export async function submit(context: Context, request: RunRequest, options: RunOptions = {}): Promise<Submitted> {
-  const { db, bus } = context;
-  const thread = await loadThread(context, request, options.parentId);
-  const { live } = thread;
-  if (live && options.ticket)
+async function addFollowUp(
+  context: Context,
+  live: RunRow,
+  request: RunRequest,
+  options: RunOptions,
+): Promise<Submitted> {
+  if (options.ticket)
     throw new Fault(
       "conflict",
       `This thread has a live run. Attach when it has ended, or stop it with \`switchboard runs stop ${live.id}\`.`,
     );
+  requireControl(context.actor, live, "steer");
+  const unchanged = await checkFollowUp(context, request, live);
+  const adopts = isAbandoned(context, live);
   const messageId = newId("msg");
-  if (live) {
-    requireControl(context.actor, live, "steer");
-    const note = await checkFollowUp(context, request, live);
-    const adopts = isAbandoned(context, live);
-    const afterwards = await db.$transaction(async (tx) => {
-      if (!(await addMessage(tx, context, live.id, messageId, request, options))) return undefined;
-      if (note) await appendIn(tx, live.id, { events: [{ type: "note", text: note }] });
-      if (adopts) await enqueue(context, tx, live.id);
-      return wake(context, tx, live);
-    });
-    if (!afterwards) return submit(context, request, options);
-    afterwards();
-    if (adopts) nudgeWorkers(context, live.id);
-    return { run: live, steered: true, messageId };
-  }
+  const afterwards = await context.db.$transaction(async (tx) => {
+    const where = { id: live.id };
+    const notes = unchanged ? [note(unchanged)] : [];
+    await addMessage(tx, context, { runId: live.id, messageId, steered: true }, request, options, notes);
+    if (request.model ?? request.effort ?? request.mode) {
+      const kept = keptChoices(await tx.run.findUniqueOrThrow({ where }));
+      await tx.run.update({ where, data: { keptChoices: withNamed(kept, request, context.actor) } });
+    }
+    if (adopts) await enqueue(context, tx, live.id);
+    return wake(context, tx, live);
+  });
+  afterwards();
+  if (adopts) nudgeWorkers(context, live.id);
+  return { run: live, steered: true, messageId };
+}
 
+async function startRun(
+  context: Context,
+  thread: ThreadState,
+  request: RunRequest,
+  options: RunOptions,
+): Promise<Submitted> {
   const choices = await choose(context, request, options, thread);
-  const run = await db.$transaction((tx) => createRun(tx, context, thread, choices, messageId, request, options));
-  if (!run) return submit(context, request, options);
+  const messageId = newId("msg");
+  const run = await context.db.$transaction((tx) =>
+    createRun(tx, context, thread, choices, messageId, request, options),
+  );
   nudgeWorkers(context, run.id);
-  announce(bus, run.id);
+  announce(context.bus, run.id);
   return { run, steered: false, messageId };
+}
+
+async function findSubmitted(context: Context, key: string): Promise<Submitted | undefined> {
+  const found = await context.db.idempotencyKey.findUnique({
+    where: { userId_key: { userId: context.actor.id, key } },
+  });
+  if (!found) return undefined;
+  return { run: await getVisibleRun(context, found.runId), steered: found.steered, messageId: found.messageId };
+}
+
+/** Takes a request: a new run, or the next turn of the thread's live one. Once this resolves it cannot be lost. */
+export async function submit(context: Context, request: RunRequest, options: RunOptions = {}): Promise<Submitted> {
+  const earlier = request.idempotencyKey && (await findSubmitted(context, request.idempotencyKey));
+  if (earlier) return earlier;
+  const thread = await loadThread(context, request, options.parentId);
+  try {
+    return await (thread.live
+      ? addFollowUp(context, thread.live, request, options)
+      : startRun(context, thread, request, options));
+  } catch (error) {
+    if (error instanceof LostRace) return submit(context, request, options);
+    throw error;
+  }
 }
 
 /** Starts each request in a new thread with no channel: all of them, or none. `first` runs in the same transaction. */
@@ -152,7 +194,7 @@ export async function submitTogether(
       const thread = { id: newId("thr"), channel: null, repo: null };
       created.push(await createRun(tx, context, thread, choices, newId("msg"), request, options));
     }
-    return created.filter((run) => run !== undefined);
+    return created;
   });
   for (const { id } of runs) {
     nudgeWorkers(context, id);

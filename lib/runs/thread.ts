@@ -5,6 +5,7 @@ import { Fault } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import type { Prisma } from "#db/generated/client.ts";
 import type { Precedent } from "./choose.ts";
+import { keptChoices } from "./kept-choices.ts";
 import type { RunRequest } from "./request.ts";
 import { type RunRow, withNames } from "./view.ts";
 
@@ -56,6 +57,7 @@ export async function loadThread(
     : {
         ...thread,
         agents: [newest.agent, Object(newest.preset).base],
+        kept: keptChoices(newest),
         newestRunId: newest.id,
         live: newest.endedAt ? undefined : newest,
       };

@@ -1,15 +1,21 @@
 import { visibleRuns } from "#access/visibility.ts";
 import type { Context } from "#core/command.ts";
 import { type Cost, toCost } from "#core/cost.ts";
+import { type Delivery, resultLines } from "#core/delivery.ts";
 import { Fault } from "#core/errors.ts";
 import type { HostFacts, Usage } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { code, headline, lines, link, type Text } from "#core/text.ts";
-import type { Effort, HarnessName, Mode, Scope, Status } from "#core/words.ts";
+import type { Effort, HarnessName, HarnessScope, Mode, Status } from "#core/words.ts";
 import type { Prisma } from "#db/generated/client.ts";
+import { keptChoices } from "./kept-choices.ts";
+import { deliveriesOf } from "./result.ts";
 
 export const withNames = { requester: true, channel: true } as const;
 export type RunRow = Prisma.RunGetPayload<{ include: typeof withNames }>;
+
+const KEPT_CHOICES = ["model", "effort", "mode"] as const;
+export type KeptChoice = (typeof KEPT_CHOICES)[number];
 
 /** A run as users and their programs see it. */
 export interface RunView {
@@ -19,10 +25,12 @@ export interface RunView {
   request: string;
   agent: string;
   harness: HarnessName;
-  harnessScope: Scope;
+  harnessScope: HarnessScope;
   model: string;
   effort: Effort | null;
   mode: Mode;
+  /** Which of those three the thread keeps, because a request named them. The others follow the settings. */
+  kept: KeptChoice[];
   repo: string | null;
   branch: string | null;
   thread: string;
@@ -33,6 +41,9 @@ export interface RunView {
   parent: string | null;
   reply: string | null;
   error: string | null;
+  /** Empty until the run has ended. */
+  deliveries: Delivery[];
+  warnings: string[];
   usage: Usage & Cost & { modelCalls: number };
   facts: HostFacts | null;
   createdAt: string;
@@ -45,7 +56,8 @@ export function runUrl({ urls }: Pick<Services, "urls">, id: string): string {
 }
 
 export function toView(services: Pick<Services, "urls">, row: RunRow): RunView {
-  const { id, status, request, agent, harnessScope, model, repo, branch, channelId, reply, error } = row;
+  const { id, status, request, agent, harnessScope, model, repo, branch, channelId, reply, error, warnings } = row;
+  const kept = keptChoices(row);
   return {
     id,
     url: runUrl(services, id),
@@ -57,6 +69,7 @@ export function toView(services: Pick<Services, "urls">, row: RunRow): RunView {
     model,
     effort: row.effort as Effort | null,
     mode: row.mode as Mode,
+    kept: KEPT_CHOICES.filter((choice) => kept[choice] === row[choice]),
     repo,
     branch,
     thread: row.threadId,
@@ -66,6 +79,8 @@ export function toView(services: Pick<Services, "urls">, row: RunRow): RunView {
     parent: row.parentId,
     reply,
     error,
+    deliveries: row.endedAt ? deliveriesOf(row) : [],
+    warnings,
     usage: {
       input: row.inputTokens,
       output: row.outputTokens,
@@ -92,12 +107,25 @@ export function runLine(run: RunView): Text {
   return [code(run.id), ` ${run.status}, ${run.agent} on ${run.harness}: ${headline(run.request, 60)}`];
 }
 
+/** Returns a line that names what the thread keeps, if it keeps anything. */
+export function keptLines(run: RunView): string[] {
+  return run.kept.length > 0 ? [`This thread keeps ${run.kept.map((key) => `${key}:${run[key]}`).join(" ")}`] : [];
+}
+
+/** A run that fails may have answered before it did, so both are shown. */
+export function outcomeText({ reply, error }: RunView): string {
+  return [reply, error].filter(Boolean).join("\n\n");
+}
+
 export function runText(run: RunView): Text {
-  const outcome = run.error ?? run.reply;
+  const outcome = outcomeText(run);
+  const result = resultLines(run);
   return lines([
     runLine(run),
     `${run.harness} harness (${run.harnessScope} scope), ${run.model}`,
+    ...keptLines(run),
     link(run.url),
     ...(outcome ? ["", outcome] : []),
+    ...(result.length > 0 ? ["", ...result] : []),
   ]);
 }

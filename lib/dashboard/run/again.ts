@@ -4,10 +4,11 @@ import { type Actor, command } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import { ofType } from "#core/events.ts";
 import { parseInput } from "#core/input.ts";
-import { DEMO_MODEL, HARNESSES } from "#core/words.ts";
+import { DEMO_MODEL, type Effort, HARNESSES, type Mode } from "#core/words.ts";
 import { appendIn } from "#record/append.ts";
 import { loadImages } from "#record/attachments.ts";
 import { readEvents } from "#record/read.ts";
+import { keptChoices } from "#runs/kept-choices.ts";
 import { type RunOptions, requestSchema, runId } from "#runs/request.ts";
 import { submit } from "#runs/submit.ts";
 import type { RunRow } from "#runs/view.ts";
@@ -41,10 +42,6 @@ export const runAgain = command({
     const request = parseInput(requestSchema, {
       text: run.request,
       agent: run.agent,
-      model: run.model,
-      effort: run.effort ?? undefined,
-      // How much to ask is each person's own choice.
-      mode: own ? run.mode : undefined,
       repo: run.repo ?? undefined,
       channel: run.channelId ?? undefined,
       attachments: images.map((image, index) => ({ ...image, name: message?.attachments?.[index]?.name })),
@@ -55,7 +52,14 @@ export const runAgain = command({
       alongside: async (tx, runId) => void (pinned && (await appendIn(tx, runId, { events: pinnedEvents(pinned) }))),
       context: message?.context,
       ref: run.ref ?? undefined,
-      harness: { value: harness, scope: "user" },
+      harness: { value: harness, scope: "request" },
+      // How much to ask is each person's own choice, so only the requester gets the same mode.
+      same: {
+        model: run.model,
+        effort: (run.effort as Effort | null) ?? undefined,
+        mode: own ? (run.mode as Mode) : undefined,
+      },
+      kept: keptChoices(run),
     };
     const actor = { ...context.actor, local: mayNamePath(run, context.actor) };
     return { id: (await submit({ ...context, actor }, request, options)).run.id };

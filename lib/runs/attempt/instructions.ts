@@ -3,7 +3,7 @@ import { resolve } from "#config/resolve.ts";
 import type { LiveRun } from "#core/live-run.ts";
 import type { Services } from "#core/services.ts";
 
-const WHOSE = { user: "your scope", channel: "channel scope", defaults: "defaults" };
+const WHOSE = { request: "this request", user: "your scope", channel: "channel scope", defaults: "defaults" };
 const FROM = { user: "the requester", channel: "this channel", defaults: "this deployment" };
 
 function configBlock(run: LiveRun): string {

@@ -3,7 +3,7 @@ import { channelName } from "#access/channels.ts";
 import { visibleRuns } from "#access/visibility.ts";
 import { command } from "#core/command.ts";
 import { code, lines } from "#core/text.ts";
-import { HARNESSES, SCOPES, STATUSES } from "#core/words.ts";
+import { HARNESS_SCOPES, HARNESSES, STATUSES } from "#core/words.ts";
 import type { Prisma } from "#db/generated/client.ts";
 import { runLine, toView, withNames } from "../view.ts";
 import { holding } from "./search.ts";
@@ -14,7 +14,7 @@ const filters = z.strictObject({
   status: z.enum(STATUSES).optional(),
   agent: word.optional(),
   harness: z.enum(HARNESSES).optional(),
-  scope: z.enum(SCOPES).optional().describe("The scope that chose the harness"),
+  scope: z.enum(HARNESS_SCOPES).optional().describe("The scope that chose the harness"),
   person: word.optional().describe("The requester's name"),
   channel: channelName.optional(),
   repo: word.optional(),

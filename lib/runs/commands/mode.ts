@@ -4,6 +4,7 @@ import { code } from "#core/text.ts";
 import { MODES } from "#core/words.ts";
 import { appendIn } from "#record/append.ts";
 import { control } from "../control.ts";
+import { keptChoices, withNamed } from "../kept-choices.ts";
 import { runId } from "../request.ts";
 import { wake } from "../steer.ts";
 import { toView } from "../view.ts";
@@ -18,7 +19,8 @@ export const setRunMode = command({
     const run = await control(context, id, "change the mode of", async (tx) => {
       const events = [{ type: "mode_changed" as const, mode, by: context.actor.name }];
       if (!(await appendIn(tx, id, { events }))) return undefined;
-      return [await wake(context, tx, await tx.run.update({ where: { id }, data: { mode } }))];
+      const kept = withNamed(keptChoices(await tx.run.findUniqueOrThrow({ where: { id } })), { mode }, context.actor);
+      return [await wake(context, tx, await tx.run.update({ where: { id }, data: { mode, keptChoices: kept } }))];
     });
     return toView(context, run);
   },

@@ -46,7 +46,7 @@ export async function beginRun(context: Context, input: z.output<typeof begin>):
     {
       ticket: hash("sha256", secret),
       harness: harness
-        ? { value: harness, scope: "user" }
+        ? { value: harness, scope: "request" }
         : { value: from.harness as HarnessName, scope: from.harnessScope },
       async alongside(tx, id) {
         const made = await tx.run.findUniqueOrThrow({ where: { id } });

@@ -86,6 +86,8 @@ export async function invoke(
       if (has("--json")) emit(asJson(result));
       else emit(failed && definition.startsRuns ? { err: text } : { out: text, verbatim: definition.verbatim });
       if (has("--json") && failed) emit({ err: text });
+      const footer = has("--json") ? undefined : definition.footer?.(result);
+      if (footer) emit({ err: toPlain(footer) });
       emit({ exit: failed ? 1 : 0 });
     });
   } catch (error) {

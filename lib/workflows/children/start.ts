@@ -9,6 +9,7 @@ import type { Services } from "#core/services.ts";
 import { IDENTITIES, type Mode } from "#core/words.ts";
 import { appendIn } from "#record/append.ts";
 import { announce } from "#record/topics.ts";
+import { keptChoices, type NamedChoices } from "#runs/kept-choices.ts";
 import type { RunOptions, RunRequest } from "#runs/request.ts";
 import { submit } from "#runs/submit.ts";
 import type { RunRow } from "#runs/view.ts";
@@ -24,7 +25,7 @@ export interface ChildOptions extends Omit<RunOptions, "parentId"> {
 export async function startChild(
   services: Services,
   parent: RunRow,
-  request: RunRequest & { agent: string },
+  request: Omit<RunRequest, keyof NamedChoices> & { agent: string },
   { events = [], alongside, ...options }: ChildOptions = {},
 ): Promise<RunRow> {
   const config = services.config.current;
@@ -33,26 +34,24 @@ export async function startChild(
   if (IDENTITIES.indexOf(agent.identity) > IDENTITIES.indexOf(identity))
     throw new Fault("forbidden", `A child may not do more than its parent, and ${agent.name} may ${agent.identity}.`);
 
-  let { mode } = request;
+  let mode = options.same?.mode;
   if (agent.base === "review") {
     // A mode that is set for all agents is the worker's too, so only the reviewer's own counts.
     const layers = await loadLayers(services.db, config, { user: parent.requester, channel: parent.channel });
     mode = resolve<Mode>(layers, `modes.${agent.name}`)?.value ?? "default";
   }
   const context = { ...services, actor: toActor(parent.requester), surface: "run" as const };
-  const { run } = await submit(
-    context,
-    { ...request, mode },
-    {
-      ...options,
-      parentId: parent.id,
-      async alongside(tx, id) {
-        if (!(await appendIn(tx, parent.id, { events, attempt: parent.attempt })))
-          throw new Fault("conflict", "The run has ended, or another worker has taken it.");
-        await alongside?.(tx, id);
-      },
+  const { run } = await submit(context, request, {
+    ...options,
+    same: { mode },
+    kept: options.kept ?? (agent.name === parent.agent ? keptChoices(parent) : undefined),
+    parentId: parent.id,
+    async alongside(tx, id) {
+      if (!(await appendIn(tx, parent.id, { events, attempt: parent.attempt })))
+        throw new Fault("conflict", "The run has ended, or another worker has taken it.");
+      await alongside?.(tx, id);
     },
-  );
+  });
   announce(services.bus, parent.id);
   return run;
 }

@@ -49,8 +49,9 @@ const startRun = tool({
     const child = await startChild(
       context,
       { ...parent, attempt: run.attempt },
-      { agent, text, mode: run.mode },
+      { agent, text },
       {
+        same: { mode: run.mode },
         async alongside(tx) {
           if ((await tx.run.count({ where: { parentId: run.id } })) > MAX_CHILDREN)
             throw new Fault("forbidden", `A run may start ${MAX_CHILDREN} children at most. Do this yourself.`);

@@ -1,5 +1,3 @@
-import { toActor } from "#access/users.ts";
-import { holds } from "#core/command.ts";
 import { ofType, type RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import type { Run } from "#db/generated/client.ts";
@@ -7,6 +5,7 @@ import { appendIn } from "#record/append.ts";
 import { loadImages } from "#record/attachments.ts";
 import { announce } from "#record/topics.ts";
 import { undelivered } from "#runs/follow-ups.ts";
+import { keptChoices } from "#runs/kept-choices.ts";
 import type { RunRequest } from "#runs/request.ts";
 import { wake } from "#runs/steer.ts";
 import type { RunRow } from "#runs/view.ts";
@@ -38,13 +37,6 @@ export function fixesForChecks(names: string): string {
   );
 }
 
-/** The request's own model, effort and mode are the coder's. */
-function wordsOf(ship: RunRow, events: readonly RunEvent[]): Pick<RunRequest, "model" | "effort" | "mode"> {
-  const words = Object(ship.words) as Pick<RunRequest, "model" | "effort" | "mode">;
-  const mode = ofType(events, "mode_changed").at(-1)?.mode ?? words.mode;
-  return { ...words, mode: mode === "bypass" && !holds(toActor(ship.requester), "gate:bypass") ? undefined : mode };
-}
-
 /** Starts a round with what is to be fixed, and whatever people have said since. */
 export async function startCoding(
   services: Services,
@@ -56,14 +48,17 @@ export async function startCoding(
   const refs = messages.flatMap(({ attachments }) => attachments ?? []);
   const images = await loadImages(services.db, refs);
   const request = {
-    ...wordsOf(ship, events),
     agent: "coding",
     text: paragraphs(fixes, ...messages.map(({ text }) => text)),
     attachments: images.map((image, index) => ({ ...image, name: refs[index]?.name })) as RunRequest["attachments"],
   };
+  const { modeBy: _, mode, ...named } = keptChoices(ship);
   const isFirst = ofType(events, "ship_step").length === 0;
   await startChild(services, ship, request, {
     history: ship.history,
+    // The model, effort and mode that the ship run was given are meant for its coder.
+    kept: named,
+    same: { mode: mode === ship.mode ? mode : undefined },
     context: paragraphs(
       isFirst && presetOf(ship).instructions,
       isFirst && TO_THE_CODER,

@@ -1,0 +1,43 @@
+import { code, link, type Text } from "./text.ts";
+
+/** What a writing run left in one repo. The server counts it, so it holds whatever the model claims. */
+export type Delivery = {
+  repo: string;
+  base: string;
+  branch: string;
+  /** The commit of the pushed branch, or null if the branch was never pushed. */
+  head: string | null;
+  /** Commits on the pushed branch that `base` lacks. */
+  commits: number;
+  /** Commits that are only in the workspace. */
+  unpushed: number;
+  /** Files whose changes are not committed. */
+  uncommitted: number;
+  pullRequest: { number: number; url: string } | null;
+};
+
+const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+export function hasUndeliveredWork({ unpushed, uncommitted }: Delivery): boolean {
+  return unpushed + uncommitted > 0;
+}
+
+/** Such as "2 commits pushed, 1 file not committed". */
+export function deliveryCounts({ commits, unpushed, uncommitted }: Delivery): string {
+  return [
+    `${counted(commits, "commit")} pushed`,
+    ...(unpushed > 0 ? [`${counted(unpushed, "commit")} not pushed`] : []),
+    ...(uncommitted > 0 ? [`${counted(uncommitted, "file")} not committed`] : []),
+  ].join(", ");
+}
+
+export function deliveryText(delivery: Delivery): Text {
+  const { branch, pullRequest } = delivery;
+  const pull = pullRequest ? [` Pull request #${pullRequest.number}: `, link(pullRequest.url)] : [];
+  return ["Branch ", code(branch), `: ${deliveryCounts(delivery)}.`, pull];
+}
+
+/** The lines that every surface shows beside a run's reply. */
+export function resultLines({ deliveries, warnings }: { deliveries: Delivery[]; warnings: string[] }): Text[] {
+  return [...deliveries.map(deliveryText), ...warnings.map((text) => `Warning: ${text}`)];
+}
