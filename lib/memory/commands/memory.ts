@@ -97,12 +97,16 @@ export const editMemory = command({
     text: memoryText.optional(),
     category: category.optional(),
     repo: repoField.optional(),
+    ifText: z.string().optional().describe("Change nothing unless this is still its text"),
   }),
   positional: ["id", "text"],
-  async run(context, { id, text, ...place }) {
+  async run(context, { id, text, ifText, ...place }) {
     const named = await identityOfNamed(context, place.repo);
     return context.db.$transaction(async (tx) => {
+      await tx.$executeRaw`SELECT 1 FROM memories WHERE id = ${id} FOR UPDATE`;
       const before = await getMemory(tx, context.actor.id, id);
+      if (ifText !== undefined && before.text !== ifText && before.text !== text)
+        throw new Fault("conflict", `This memory has changed to "${before.text}".`, { ifText: before.text });
       const kind = place.category ?? before.category;
       const repo = named ?? (kind === "project" ? before.repo : null);
       requirePlace(kind, repo);
