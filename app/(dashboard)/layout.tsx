@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { call, viewer } from "#app/_server/call.ts";
 import { Account } from "#components/shell/account.tsx";
 import { Navigation } from "#components/shell/navigation.tsx";
+import { PointerGuard } from "#components/shell/pointer-guard.tsx";
 import { PulseProvider } from "#components/shell/pulse.tsx";
 import { buttonClass } from "#components/ui/button.tsx";
 import { Logo } from "#components/ui/logo.tsx";
@@ -11,6 +12,7 @@ export default async function DashboardLayout({ children }: { children: ReactNod
   const [{ name }, pulse] = await Promise.all([viewer(), call("dashboard.pulse", {})]);
   return (
     <PulseProvider initial={pulse}>
+      <PointerGuard />
       <a
         href="#main"
         className={buttonClass({ className: "fixed top-2 left-2 z-50 not-focus:-translate-y-20 not-focus:opacity-0" })}

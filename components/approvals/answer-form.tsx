@@ -3,14 +3,19 @@ import type { ReactNode } from "react";
 import { approve, runCommand } from "#app/(dashboard)/actions.ts";
 import { ButtonsForm } from "../form/buttons.tsx";
 import { TextControl } from "../form/controls.tsx";
+import { RowActions } from "../list/row-actions.tsx";
 import { Button } from "../ui/button.tsx";
 
 export function AnswerForm({ id, canAnswer }: { id: string; canAnswer: boolean }): ReactNode {
   if (!canAnswer)
-    return <p className="text-muted text-xs">Only the requester, or someone with the runs:write grant, can answer.</p>;
+    return (
+      <RowActions align="start">
+        <p className="text-muted text-xs/7">Only the requester, or someone with the runs:write grant, can answer.</p>
+      </RowActions>
+    );
   // Two forms, so that Enter in the reason's box denies the call and cannot allow it.
   return (
-    <div className="flex flex-wrap items-start gap-x-6 gap-y-2">
+    <RowActions align="start" className="flex flex-wrap items-start gap-x-6 gap-y-2">
       <ButtonsForm action={approve} values={{ id }}>
         <Button tone="primary" size="small" name="answer" value="once">
           <Check />
@@ -42,6 +47,6 @@ export function AnswerForm({ id, canAnswer }: { id: string; canAnswer: boolean }
           Deny
         </Button>
       </ButtonsForm>
-    </div>
+    </RowActions>
   );
 }

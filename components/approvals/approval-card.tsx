@@ -37,7 +37,7 @@ export function ApprovalCard({ approval, about }: Props): ReactNode {
           <ArrowUpRight className="size-3 text-muted" />
         </Link>
         <span className="wrap-anywhere grow text-muted text-xs/6">{facts.filter(Boolean).join(" · ")}</span>
-        <span className="text-warn text-xs/6">
+        <span className="text-warn text-xs/6 [li:has([data-outcome])_&]:invisible">
           Expires <Time at={expiresAt} />
         </span>
       </div>

@@ -1,5 +1,6 @@
 import type { ComponentProps, ReactNode } from "react";
 import { type PlainCommand, runCommand } from "#app/(dashboard)/actions.ts";
+import { RowActions, type RowOutcome } from "../list/row-actions.tsx";
 import { Button } from "../ui/button.tsx";
 import { ButtonsForm } from "./buttons.tsx";
 
@@ -10,11 +11,32 @@ interface Props extends ComponentProps<typeof Button> {
   confirm?: string;
 }
 
+/** What a row shows once one of these has taken it out of its list. */
+const OUTCOMES: Partial<Record<PlainCommand, RowOutcome>> = {
+  "inbox.approve": { text: "Approved", tone: "good" },
+  "inbox.reject": { text: "Rejected" },
+  "memory.forget": { text: "Forgotten" },
+  "handoff.delete": { text: "Deleted" },
+  "clients.revoke": { text: "Revoked" },
+  "grants.revoke": { text: "Revoked" },
+  "tokens.revoke": { text: "Revoked" },
+  "schedules.remove": { text: "Removed" },
+  "repos.remove": { text: "Removed" },
+};
+
 /** A button that runs a command on one row. */
 export function CommandButton({ run, input, confirm, ...button }: Props): ReactNode {
   return (
-    <ButtonsForm action={runCommand} values={{ ...input, command: run }} confirm={confirm} className="justify-end">
-      <Button size="small" {...button} />
-    </ButtonsForm>
+    <RowActions>
+      <ButtonsForm
+        outcome={OUTCOMES[run]}
+        action={runCommand}
+        values={{ ...input, command: run }}
+        confirm={confirm}
+        className="justify-end"
+      >
+        <Button size="small" {...button} />
+      </ButtonsForm>
+    </RowActions>
   );
 }

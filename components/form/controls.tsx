@@ -1,8 +1,11 @@
 "use client";
 
 import { type ComponentProps, type ReactNode, useId } from "react";
+import { headline } from "#core/text.ts";
 import { Input, Select, Textarea } from "../ui/input.tsx";
 import { useForm } from "./form.tsx";
+import { BASE_PREFIX } from "./state.ts";
+import { useEdit } from "./use-edit.ts";
 
 export interface ControlProps {
   name: string;
@@ -30,22 +33,29 @@ export function Control<Props extends ControlProps>(
   const { fields, typed } = useForm().state;
   const id = useId();
   const fault = fields?.[name];
+  const { base, isEdited, onInput } = useEdit(id, stored);
+  const conflict =
+    base !== stored && `${stored ? `Changed to "${headline(stored, 200)}"` : "Unset"} since you began to edit.`;
   const wiring: Wiring = {
     id,
     name,
-    defaultValue: typed?.[name] ?? stored,
+    defaultValue: typed?.[name] ?? base,
     "aria-invalid": fault ? true : undefined,
     "aria-describedby": `${id}-note`,
   };
   return (
-    <div className={`grid min-w-0 content-start gap-1.5 ${className}`}>
+    <div onInput={onInput} className={`grid min-w-0 content-start gap-1.5 ${className}`}>
       <label htmlFor={id} className={hideLabel ? "sr-only" : "font-medium"}>
         {label}
       </label>
       {children({ ...rest, ...wiring } as Parameters<typeof children>[0])}
-      <div id={`${id}-note`} className={`wrap-anywhere text-xs empty:hidden ${fault ? "text-bad" : "text-muted"}`}>
-        {fault ?? hint}
+      <div
+        id={`${id}-note`}
+        className={`wrap-anywhere text-xs empty:hidden ${fault ? "text-bad" : conflict ? "text-warn" : "text-muted"}`}
+      >
+        {fault ?? (conflict || hint)}
       </div>
+      {isEdited && <input type="hidden" name={BASE_PREFIX + name} value={JSON.stringify(base)} />}
     </div>
   );
 }

@@ -17,12 +17,23 @@ export interface FormState {
   secret?: { about: string; value: Text };
 }
 
+export const STALE = "Not saved: someone else changed this first. Save again to replace their change.";
+
 export type FormAction = (last: FormState, form: FormData) => Promise<FormState>;
 
 /** A form's fields, as a command wants them. Browsers send line breaks as CRLF, and React adds fields that start with `$`. */
 export function typedIn(form: FormData): Record<string, string> {
   const names = [...new Set(form.keys())].filter((name) => !name.startsWith("$"));
   return Object.fromEntries(names.map((name) => [name, form.getAll(name).join("\n").replaceAll("\r\n", "\n")]));
+}
+
+/** Starts the name of a hidden field that holds what was stored when the person began to edit another. */
+export const BASE_PREFIX = "$base:";
+
+/** For each field that was edited, the value that the edit began from. */
+export function basesIn(form: FormData): Record<string, string> {
+  const names = [...form.keys()].filter((name) => name.startsWith(BASE_PREFIX));
+  return Object.fromEntries(names.map((name) => [name.slice(BASE_PREFIX.length), JSON.parse(String(form.get(name)))]));
 }
 
 /** The fields without the spaces that come with pasting. One that was left empty is one that was not given. */

@@ -5,6 +5,7 @@ import { addGrant, pairClient } from "#app/(dashboard)/memory/actions.ts";
 import { CommandButton } from "#components/form/command-button.tsx";
 import { Checkbox, TextControl } from "#components/form/controls.tsx";
 import { Submit } from "#components/form/form.tsx";
+import { StableList } from "#components/list/stable-list.tsx";
 import { Badge } from "#components/ui/badge.tsx";
 import { Code } from "#components/ui/code.tsx";
 import { Time } from "#components/ui/time.tsx";
@@ -54,24 +55,26 @@ function Client({ id, name, grants, settings, lastUsedAt }: ResultOf<"clients.li
   );
   return (
     <Row text={<span className="font-medium">{name}</span>} facts={facts} actions={revoke}>
-      {grants.map((grant) => (
-        <div
-          key={grant.id}
-          className="mt-2 flex items-center justify-between gap-2 rounded-md bg-sunken py-0.5 pr-0.5 pl-2"
-        >
-          <Held {...grant} />
-          <CommandButton
-            run="grants.revoke"
-            input={{ id: grant.id }}
-            tone="quiet"
-            size="icon"
-            aria-label="Take this grant back"
-            title="Take this grant back"
+      <StableList>
+        {grants.map((grant) => (
+          <li
+            key={grant.id}
+            className="mt-2 flex items-center justify-between gap-2 rounded-md bg-sunken py-0.5 pr-0.5 pl-2"
           >
-            <X />
-          </CommandButton>
-        </div>
-      ))}
+            <Held {...grant} />
+            <CommandButton
+              run="grants.revoke"
+              input={{ id: grant.id }}
+              tone="quiet"
+              size="icon"
+              aria-label="Take this grant back"
+              title="Take this grant back"
+            >
+              <X />
+            </CommandButton>
+          </li>
+        ))}
+      </StableList>
       <FoldedForm fold="Add a grant" action={addGrant} values={{ client: id }}>
         {Object.entries(CATEGORY_LABELS).map(([value, label]) => (
           // biome-ignore lint/a11y/noLabelWithoutControl: the checkbox is one
@@ -100,6 +103,7 @@ export async function Clients(): Promise<ReactNode> {
       </Composer>
       <Rows>
         <Row
+          key="runs"
           text={<span className="font-medium">Your runs</span>}
           facts={
             <>

@@ -79,17 +79,17 @@ export async function Handoffs(): Promise<ReactNode> {
           Hand off
         </Submit>
       </Composer>
-      {handoffs.length > 0 ? (
-        <Rows>
-          {handoffs.map((handoff) => (
-            <Handoff key={handoff.id} {...handoff} />
-          ))}
-        </Rows>
-      ) : (
-        <Empty title="No hand-offs" icon={<Forward />}>
-          A hand-off shows once, at the start of your next matching conversation, here or in your own OpenCode.
-        </Empty>
-      )}
+      <Rows
+        empty={
+          <Empty title="No hand-offs" icon={<Forward />}>
+            A hand-off shows once, at the start of your next matching conversation, here or in your own OpenCode.
+          </Empty>
+        }
+      >
+        {handoffs.map((handoff) => (
+          <Handoff key={handoff.id} {...handoff} />
+        ))}
+      </Rows>
     </>
   );
 }

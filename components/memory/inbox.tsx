@@ -34,14 +34,15 @@ function Item({ item, place }: { item: InboxItem; place: Place }): ReactNode {
 }
 
 export function Inbox({ items, place }: { items: InboxItem[]; place: Place }): ReactNode {
-  if (items.length === 0) return null;
   return (
-    <Section id="inbox" title="Inbox" about="Agents have proposed these. None takes effect until you approve it.">
-      <Rows>
-        {items.map((item) => (
-          <Item key={item.id} item={item} place={place} />
-        ))}
-      </Rows>
-    </Section>
+    <div className="mb-9 not-has-[li]:hidden">
+      <Section id="inbox" title="Inbox" about="Agents have proposed these. None takes effect until you approve it.">
+        <Rows>
+          {items.map((item) => (
+            <Item key={item.id} item={item} place={place} />
+          ))}
+        </Rows>
+      </Section>
+    </div>
   );
 }

@@ -19,6 +19,16 @@ export async function Memories({ place }: { place: Place }): Promise<ReactNode> 
   const listed = await act("memory.list", { query, before, limit: PAGE });
   const memories = listed.ok ? listed.result.memories : [];
   const last = memories[PAGE - 1];
+  const empty =
+    query || before ? (
+      <Empty title="No memory matches" icon={<Search />}>
+        {listed.ok ? "Try other words that the memory would contain." : listed.message}
+      </Empty>
+    ) : (
+      <Empty title="Nothing is remembered yet" icon={<Brain />}>
+        Add something above, or tell an agent to remember it. What an agent proposes shows here for you to approve.
+      </Empty>
+    );
   return (
     <>
       <Composer action={runCommand} values={{ command: "memory.add" }}>
@@ -30,35 +40,25 @@ export async function Memories({ place }: { place: Place }): Promise<ReactNode> 
       <Form action="/memory" prefetch={false} role="search" className="mb-3">
         <SearchInput key={query} name="q" label="Search your memories" defaultValue={query} className="sm:w-72" />
       </Form>
-      {memories.length > 0 ? (
-        <Rows>
-          {memories.map((memory) => (
-            <MemoryRow
-              key={memory.id}
-              memory={memory}
-              place={place}
-              actions={
-                <CommandButton
-                  run="memory.forget"
-                  input={{ id: memory.id }}
-                  tone="quiet"
-                  confirm="Forget this memory for good?"
-                >
-                  Forget
-                </CommandButton>
-              }
-            />
-          ))}
-        </Rows>
-      ) : query || before ? (
-        <Empty title="No memory matches" icon={<Search />}>
-          {listed.ok ? "Try other words that the memory would contain." : listed.message}
-        </Empty>
-      ) : (
-        <Empty title="Nothing is remembered yet" icon={<Brain />}>
-          Add something above, or tell an agent to remember it. What an agent proposes shows here for you to approve.
-        </Empty>
-      )}
+      <Rows key={`${query}:${before}`} empty={empty}>
+        {memories.map((memory) => (
+          <MemoryRow
+            key={memory.id}
+            memory={memory}
+            place={place}
+            actions={
+              <CommandButton
+                run="memory.forget"
+                input={{ id: memory.id }}
+                tone="quiet"
+                confirm="Forget this memory for good?"
+              >
+                Forget
+              </CommandButton>
+            }
+          />
+        ))}
+      </Rows>
       {last && !query && (
         <ButtonLink href={addressOf({ before: last.id })} size="small" className="mt-3">
           Older

@@ -92,7 +92,7 @@ export function MemoryRow({
   }
   return (
     <li id={id} className="bg-sunken/50 px-3.5 py-3">
-      <ActionForm action={editMemory} values={{ ...place, id }}>
+      <ActionForm action={editMemory} values={{ ...place, id, drawn: JSON.stringify(text) }}>
         <Fields>
           <MemoryFields memory={memory} />
           <ButtonLink

@@ -2,7 +2,8 @@ import { ChevronRight } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
 import { ActionForm } from "#components/form/form.tsx";
 import { FormDetails, Outcome, Secret } from "#components/form/outcome.tsx";
-import { Card } from "#components/ui/card.tsx";
+import { RowActions } from "#components/list/row-actions.tsx";
+import { StableList } from "#components/list/stable-list.tsx";
 import type { Category } from "#config/blocks/memory.ts";
 
 export const CATEGORY_LABELS: Record<Category, string> = {
@@ -14,12 +15,8 @@ export const CATEGORY_LABELS: Record<Category, string> = {
 
 export const identityLabel = (identity: string): string => identity.replace(/^https:\/\//, "");
 
-export function Rows({ children }: { children: ReactNode }): ReactNode {
-  return (
-    <Card>
-      <ul className="divide-y">{children}</ul>
-    </Card>
-  );
+export function Rows(props: Pick<ComponentProps<typeof StableList>, "empty" | "children">): ReactNode {
+  return <StableList className="divide-y rounded-lg border bg-surface shadow-card" {...props} />;
 }
 
 interface RowProps {
@@ -43,7 +40,7 @@ export function Row({ id, text, facts, actions, children }: RowProps): ReactNode
             {facts}
           </div>
         </div>
-        {actions && <div className="flex flex-wrap items-start gap-1.5">{actions}</div>}
+        {actions && <RowActions className="flex flex-wrap items-start gap-1.5">{actions}</RowActions>}
       </div>
       {children}
     </li>

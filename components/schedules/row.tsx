@@ -3,6 +3,7 @@ import { Pause, Play, RotateCw, Trash2 } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { CommandButton } from "#components/form/command-button.tsx";
+import { RowActions } from "#components/list/row-actions.tsx";
 import { StatusBadge } from "#components/run/status.tsx";
 import { Badge } from "#components/ui/badge.tsx";
 import { plural } from "#components/ui/format.ts";
@@ -68,11 +69,11 @@ export function ScheduleRow({ schedule }: { schedule: ScheduleView }): ReactNode
         </div>
         <div className="ml-auto flex max-w-80 items-start md:min-w-21">
           {schedule.mayChange && (
-            <>
+            <RowActions className="flex items-start">
               {button("run", "Run now", <RotateCw />)}
               {paused ? button("resume", "Resume", <Play />) : button("pause", "Pause", <Pause />)}
               {button("remove", "Remove", <Trash2 />)}
-            </>
+            </RowActions>
           )}
         </div>
       </div>

@@ -1,6 +1,7 @@
 import type { ComponentProps, ReactNode } from "react";
 import { ActionForm, Submit } from "../form/form.tsx";
 import { Outcome, Secret } from "../form/outcome.tsx";
+import { StableList } from "../list/stable-list.tsx";
 import { Card } from "../ui/card.tsx";
 
 import { FormFooter } from "./settings-form.tsx";
@@ -11,11 +12,9 @@ export const ROW = "flex min-h-11 flex-wrap items-center gap-x-3 gap-y-1 px-4 py
 export function List({ empty, add, children }: { empty: string; add?: ReactNode; children: ReactNode[] }): ReactNode {
   return (
     <Card>
-      {children.length > 0 ? (
-        <ul className="divide-y">{children}</ul>
-      ) : (
-        <p className="px-4 py-6 text-center text-muted">{empty}</p>
-      )}
+      <StableList className="divide-y" empty={<p className="px-4 py-6 text-center text-muted">{empty}</p>}>
+        {children}
+      </StableList>
       {add}
     </Card>
   );

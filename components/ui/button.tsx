@@ -18,7 +18,7 @@ interface Look {
 
 /** For an element that must look like a button and cannot be one, such as a download. */
 export function buttonClass({ tone = "plain", size = "normal", className = "" }: Look = {}): string {
-  return `inline-flex shrink-0 cursor-pointer items-center justify-center gap-1.5 whitespace-nowrap rounded-md border font-medium disabled:cursor-not-allowed disabled:opacity-50 ${TONES[tone]} ${SIZES[size]} ${className}`;
+  return `inline-flex shrink-0 cursor-pointer items-center justify-center gap-1.5 whitespace-nowrap rounded-md border font-medium disabled:cursor-not-allowed disabled:opacity-50 aria-disabled:opacity-50 ${TONES[tone]} ${SIZES[size]} ${className}`;
 }
 
 export function Button({ tone, size, className, ...props }: ComponentProps<"button"> & Look): ReactNode {

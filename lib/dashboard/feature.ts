@@ -1,5 +1,6 @@
 import { feature } from "#core/feature.ts";
 import { admitPage } from "./admit.ts";
+import { answeredApprovals } from "./answered.ts";
 import { chatSend, sendMessage } from "./chat/send.ts";
 import { chatThread } from "./chat/thread.ts";
 import { chatThreads } from "./chat/threads.ts";
@@ -17,6 +18,7 @@ import { setup } from "./setup.ts";
 export const dashboard = feature({
   commands: [
     pulse,
+    answeredApprovals,
     runOverview,
     runWindow,
     runAgain,

@@ -3,6 +3,8 @@ import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { call } from "#app/_server/call.ts";
 import { ApprovalCard } from "#components/approvals/approval-card.tsx";
+import { outcomeOf } from "#components/approvals/outcome.ts";
+import { StableList } from "#components/list/stable-list.tsx";
 import { LiveRefresh } from "#components/shell/pulse.tsx";
 import { Empty } from "#components/ui/empty.tsx";
 import { PageHeader } from "#components/ui/page-header.tsx";
@@ -10,9 +12,10 @@ import { PageHeader } from "#components/ui/page-header.tsx";
 export const metadata: Metadata = { title: "Approvals" };
 
 export default async function ApprovalsPage(): Promise<ReactNode> {
-  const [{ approvals }, { runs }] = await Promise.all([
+  const [{ approvals }, { runs }, { answered }] = await Promise.all([
     call("approvals.list", {}),
     call("runs.list", { status: "waiting", limit: 500 }),
+    call("dashboard.answered", {}),
   ]);
   return (
     <>
@@ -21,19 +24,22 @@ export default async function ApprovalsPage(): Promise<ReactNode> {
         title="Approvals"
         about="Tool calls that the gate is holding for a person. One that nobody answers in time is refused."
       />
-      {approvals.length === 0 ? (
-        <Empty icon={<ShieldCheck />} title="Nothing is waiting">
-          A held call appears here as soon as it is made.
-        </Empty>
-      ) : (
-        <ul aria-label="Held calls" className="space-y-3">
-          {approvals.map((approval) => (
-            <li key={approval.id}>
-              <ApprovalCard approval={approval} about={runs.find(({ id }) => id === approval.run)} />
-            </li>
-          ))}
-        </ul>
-      )}
+      <StableList
+        label="Held calls"
+        className="space-y-3"
+        outcomes={Object.fromEntries(answered.map(({ id, status, decidedBy }) => [id, outcomeOf(status, decidedBy)]))}
+        empty={
+          <Empty icon={<ShieldCheck />} title="Nothing is waiting">
+            A held call appears here as soon as it is made.
+          </Empty>
+        }
+      >
+        {approvals.map((approval) => (
+          <li key={approval.id}>
+            <ApprovalCard approval={approval} about={runs.find(({ id }) => id === approval.run)} />
+          </li>
+        ))}
+      </StableList>
     </>
   );
 }

@@ -2,7 +2,7 @@
 
 import { redirect } from "next/navigation";
 import { act, toState } from "#app/_server/act.ts";
-import { type FormState, filledIn, tokenShownOnce, typedIn } from "#components/form/state.ts";
+import { basesIn, type FormState, filledIn, STALE, tokenShownOnce, typedIn } from "#components/form/state.ts";
 import { addressOf } from "#components/memory/place.ts";
 import type { Category } from "#config/blocks/memory.ts";
 
@@ -17,10 +17,19 @@ export async function addGrant(_last: FormState, form: FormData): Promise<FormSt
   return toState(await act("grants.add", { client, repo, categories: form.getAll("categories") as Category[] }), typed);
 }
 
-export async function editMemory(_last: FormState, form: FormData): Promise<FormState> {
+export async function editMemory(last: FormState, form: FormData): Promise<FormState> {
   const typed = typedIn(form);
-  const { id = "", text = "", category, repo, view, q, before } = filledIn(typed);
-  return toState(await act("memory.edit", { id, text, category: category as Category, repo }), typed, () =>
-    redirect(`${addressOf({ view, q, before })}#${id}`, "replace"),
-  );
+  const { id = "", text = "", category, repo, view, q, before, drawn = "null" } = filledIn(typed);
+  const ifText: string | undefined = last.seen?.text ?? basesIn(form).text ?? JSON.parse(drawn) ?? undefined;
+  const acted = await act("memory.edit", { id, text, category: category as Category, repo, ifText });
+  const stored = acted.ok ? undefined : acted.fields.ifText;
+  if (stored !== undefined)
+    return {
+      fault: STALE,
+      code: "conflict",
+      fields: { text: `Changed to "${stored}" since you began to edit.` },
+      typed,
+      seen: { text: stored },
+    };
+  return toState(acted, typed, () => redirect(`${addressOf({ view, q, before })}#${id}`, "replace"));
 }

@@ -2,10 +2,10 @@ import { CalendarClock } from "lucide-react";
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { call } from "#app/_server/call.ts";
+import { StableList } from "#components/list/stable-list.tsx";
 import { AddSchedule } from "#components/schedules/add-form.tsx";
 import { ScheduleRow } from "#components/schedules/row.tsx";
 import { LiveRefresh } from "#components/shell/pulse.tsx";
-import { Card } from "#components/ui/card.tsx";
 import { Empty } from "#components/ui/empty.tsx";
 import { PageHeader } from "#components/ui/page-header.tsx";
 import { Section } from "#components/ui/section.tsx";
@@ -25,19 +25,18 @@ export default async function SchedulesPage(): Promise<ReactNode> {
         about="Requests that run at set times, as their owner. Three failures in a row pause one."
       />
       <div className="mb-9">
-        {schedules.length === 0 ? (
-          <Empty title="No schedules yet" icon={<CalendarClock />}>
-            Add one for work that comes round, such as a weekly update of dependencies.
-          </Empty>
-        ) : (
-          <Card>
-            <ul className="divide-y">
-              {schedules.map((schedule) => (
-                <ScheduleRow key={schedule.id} schedule={schedule} />
-              ))}
-            </ul>
-          </Card>
-        )}
+        <StableList
+          className="divide-y rounded-lg border bg-surface shadow-card"
+          empty={
+            <Empty title="No schedules yet" icon={<CalendarClock />}>
+              Add one for work that comes round, such as a weekly update of dependencies.
+            </Empty>
+          }
+        >
+          {schedules.map((schedule) => (
+            <ScheduleRow key={schedule.id} schedule={schedule} />
+          ))}
+        </StableList>
       </div>
       <Section title="New schedule">
         <AddSchedule agents={agents} repos={repos} />

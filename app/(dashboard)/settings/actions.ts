@@ -3,18 +3,16 @@
 import { redirect } from "next/navigation";
 import { act, toState } from "#app/_server/act.ts";
 import { call } from "#app/_server/call.ts";
-import { type FormState, tokenShownOnce, typedIn } from "#components/form/state.ts";
+import { basesIn, type FormState, STALE, tokenShownOnce, typedIn } from "#components/form/state.ts";
 import { plural } from "#components/ui/format.ts";
 import type { InputOf } from "#server/runtime.ts";
 
 type Target = InputOf<"config.clear">;
 
-const STALE = "Not saved: someone else changed this first. Save again to replace their change.";
-
 export async function saveSettings(target: Target, previous: FormState, form: FormData): Promise<FormState> {
   const { seen: drawn = "{}", unset, ...typed } = typedIn(form);
-  // The page may have been drawn again since a fault, but the edits that it kept were made against what was seen before.
-  const stored: Record<string, string> = { ...JSON.parse(drawn), ...previous.seen };
+  // The page may have been drawn again during an edit, or since a fault, but the edits were made against what was seen before.
+  const stored: Record<string, string> = { ...JSON.parse(drawn), ...basesIn(form), ...previous.seen };
   const edits = Object.entries({ ...typed, ...(unset && { [unset]: "" }) }).filter(
     ([key, text]) => key in stored && text.trim() !== stored[key]?.replaceAll("\r\n", "\n"),
   );
@@ -29,6 +27,9 @@ export async function saveSettings(target: Target, previous: FormState, form: Fo
 
   const { fields } = await call("settings.view", target);
   for (const key of Object.keys(acted.fields)) seen[key] = fields[key]?.stored ?? "";
+  // A value that is stored already, as after a lost response, conflicts with nothing.
+  const isAgreed = Object.keys(acted.fields).every((key) => seen[key] === values[key]);
+  if (isAgreed && Object.keys(acted.fields).length > 0) return saveSettings(target, { seen }, form);
   return { ...state, seen, fault: STALE };
 }
 

@@ -52,7 +52,10 @@ export function CallCard({ call, children }: { call: Call; children?: ReactNode 
   const files = useMemo(() => (diff && parseDiff(diff)) || [], [diff]);
   const isSelected = selected === event.seq;
   const [chosen, setChosen] = useState<boolean>();
-  const open = chosen ?? (isSelected || unfolded || startsOpen(call, files));
+  // A call that was held in front of the reader keeps its shape once it is answered, so that nothing below it moves up.
+  const [wasHeld, setWasHeld] = useState(false);
+  if (isHeld(call) && !wasHeld) setWasHeld(true);
+  const open = chosen ?? (isSelected || wasHeld || unfolded || startsOpen(call, files));
   const link = stepAddress(run, event.seq);
 
   return (
@@ -115,7 +118,7 @@ export function CallCard({ call, children }: { call: Call; children?: ReactNode 
         )}
         {children}
       </details>
-      <Verdicts call={call} />
+      <Verdicts call={call} wasHeld={wasHeld} />
     </article>
   );
 }

@@ -2,7 +2,9 @@ import { Globe, ShieldAlert, ShieldCheck, ShieldX } from "lucide-react";
 import { type ReactNode, use } from "react";
 import { allowHost } from "#app/(dashboard)/actions.ts";
 import { AnswerForm } from "../../approvals/answer-form.tsx";
+import { outcomeOf } from "../../approvals/outcome.ts";
 import { ButtonsForm } from "../../form/buttons.tsx";
+import { RowContext } from "../../list/row-actions.tsx";
 import { Badge } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
 import { StepsContext } from "../steps/context.ts";
@@ -41,13 +43,24 @@ export function Decision({ call }: { call: Call }): ReactNode {
 }
 
 /** Why a call was refused or is held, and what a person can do about it. */
-export function Verdicts({ call }: { call: Call }): ReactNode {
+export function Verdicts({ call, wasHeld }: { call: Call; wasHeld: boolean }): ReactNode {
   const { thread, canControl } = use(StepsContext);
   const { event, asked, decided, refusals } = call;
+  const outcome = isHeld(call) ? undefined : outcomeOf(decided?.status ?? "expired", decided?.by);
   // A program that retries meets the same wall many times.
   const distinct = new Map(refusals.map((refusal) => [refusal.reason, refusal]));
   return (
     <>
+      {asked && wasHeld && (
+        <div className={`space-y-2.5 border-t px-3 py-2.5 ${outcome ? "" : "bg-warn/6"}`}>
+          <p className="wrap-anywhere">
+            <span className="mr-2">{asked.reason}</span> <Rule name={event.rule} />
+          </p>
+          <RowContext value={{ outcome }}>
+            <AnswerForm id={asked.approval} canAnswer={canControl} />
+          </RowContext>
+        </div>
+      )}
       {[...distinct.values()].map(({ seq, reason, rule, host }) => (
         <div key={seq} className="space-y-2 border-t bg-bad/5 px-3 py-2">
           <p className="wrap-anywhere whitespace-pre-wrap">
@@ -63,15 +76,7 @@ export function Verdicts({ call }: { call: Call }): ReactNode {
           )}
         </div>
       ))}
-      {asked && isHeld(call) && (
-        <div className="space-y-2.5 border-t bg-warn/6 px-3 py-2.5">
-          <p className="wrap-anywhere">
-            <span className="mr-2">{asked.reason}</span> <Rule name={event.rule} />
-          </p>
-          <AnswerForm id={asked.approval} canAnswer={canControl} />
-        </div>
-      )}
-      {decided?.status === "allowed" && (
+      {!wasHeld && decided?.status === "allowed" && (
         <p className="wrap-anywhere border-t px-3 py-1.5 text-muted text-xs">
           <span className="mr-2">{`${asked?.reason ?? ""} ${decided.by} allowed it${decided.forThread ? " for this thread" : ""}.`}</span>{" "}
           <Rule name={event.rule} />

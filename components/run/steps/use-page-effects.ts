@@ -1,4 +1,5 @@
 import { type RefObject, useEffect, useLayoutEffect, useRef } from "react";
+import { restingAction } from "../../shell/pointer-guard.tsx";
 
 const NEAR_END_PX = 120;
 
@@ -16,8 +17,13 @@ export function useStickToEnd(content: unknown): void {
     observer.observe(document.body);
     return () => observer.disconnect();
   }, []);
+  // Where the page stood when it stopped following, because the pointer rested on a step's button.
+  const pausedAt = useRef<number>(undefined);
   useLayoutEffect(() => {
-    if (content && isNearEnd(height.current)) scrollToEnd();
+    if (!content || !(isNearEnd(height.current) || pausedAt.current === scrollY)) return;
+    const isAiming = restingAction()?.closest("article");
+    pausedAt.current = isAiming ? scrollY : undefined;
+    if (!isAiming) scrollToEnd();
   }, [content]);
 }
 
