@@ -167,7 +167,9 @@ describe.concurrent.each(UNDER_TEST)("%s", (harness) => {
       { channel: harness },
       () => answers.shift() ?? { text: "Through." },
     );
-    expect(run).toMatchObject({ status: "succeeded", reply: "Through.", usage: { costIsFloor: true } });
+    // OpenCode 2 shows the model its half answer and has it continue. The others ask again from the start.
+    const kept = requests.at(-1).messages.find(({ role }) => role === "assistant")?.text ?? "";
+    expect(run).toMatchObject({ status: "succeeded", reply: `${kept}Through.`, usage: { costIsFloor: true } });
     expect(ofType(events, "retry")).toHaveLength(3);
     // OpenCode names a moment, so its delay is only what is left when the server hears of it.
     if (harness === "pi") expect(ofType(events, "retry")[0].delayMs).toBeGreaterThan(2500);

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Fault } from "#core/errors.ts";
 import { newId, newSecret } from "#core/ids.ts";
 import type { LiveRun } from "#core/live-run.ts";
+import { Reply } from "#core/reply.ts";
 import { notOneOf } from "#core/suggest.ts";
 import { type Tool, type ToolContext, type ToolResult, tool } from "#core/tool.ts";
 import { WORKSPACE_TOOLS } from "#tools/feature.ts";
@@ -39,20 +40,37 @@ async function delegate(
   const bearer = `${run.id}.${run.attempt}.${newSecret()}`;
   const done = Promise.withResolvers<ToolResult>();
   const fail = (output: string): void => done.resolve({ output, isError: true });
-  let last = { step: "", text: "" };
+  const reply = new Reply();
+
+  function send(message: { id: string; text: string }): void {
+    opening
+      .then((conversation) => conversation.send({ ...message, images: [] }))
+      .catch(() => fail("The subagent could not be reached."));
+  }
+
+  function conclude(): void {
+    const shortfall = reply.shortfall();
+    if (!shortfall) done.resolve({ output: reply.text });
+    else if ("ask" in shortfall) send(shortfall.ask);
+    else fail(`${shortfall.error}\n\n${reply.text}`.trim());
+  }
 
   const receive: Parameters<LiveRun["openAside"]>[1] = (event) => {
     if (signal.aborted) return;
     switch (event.type) {
+      case "delivered":
+        return reply.read(event);
       case "text":
-        last = { step: event.step, text: (last.step === event.step ? last.text : "") + event.text };
+      case "text_cut":
+        reply.read(event);
         return run.waitFor(run.record({ ...event, within }));
       case "thinking":
         return run.waitFor(run.record({ ...event, within }));
       case "call_failed":
+        reply.addCall(event.step);
         return run.waitFor(gate.reject(event, event.reason));
       case "idle":
-        return event.error ? fail(event.error) : done.resolve({ output: last.text || "(no answer)" });
+        return event.error ? fail(event.error) : conclude();
       case "broken":
         return run.fail(event.error);
       case "lost":
@@ -66,14 +84,12 @@ async function delegate(
     fail("The subagent was stopped.");
   };
   signal.addEventListener("abort", stop);
-  // Its steps are reported here, and the run's own dialogue never hears of them.
-  const own = { gate, heardOf: () => undefined };
+  // Its steps are reported here, and the run's own dialogue never hears of them. `heardOf` is called for each tool call.
+  const own = { gate, heardOf: (step: string) => reply.addCall(step) };
   live.set(bearer, new Proxy(run, { get: (target, key) => Reflect.get(Object.hasOwn(own, key) ? own : target, key) }));
   const specs = tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
   const opening = run.openAside({ bearer, history: newId("sub"), instructions, tools: specs }, receive);
-  opening
-    .then((conversation) => conversation.send({ id: newId("msg"), text: task, images: [] }))
-    .catch(() => fail("The subagent could not start."));
+  send({ id: newId("msg"), text: task });
   try {
     return await done.promise;
   } finally {

@@ -67,7 +67,7 @@ function whole(completion: Completion): { stop_reason: string; usage: object; [f
     role: "assistant",
     model: completion.model,
     content: blocksOf(completion),
-    stop_reason: completion.calls.length > 0 ? "tool_use" : "end_turn",
+    stop_reason: completion.atLimit ? "max_tokens" : completion.calls.length > 0 ? "tool_use" : "end_turn",
     usage: {
       input_tokens: input,
       output_tokens: output,

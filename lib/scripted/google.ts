@@ -26,7 +26,7 @@ function readContents(contents: { role: string; parts: Part[] }[]): Message[] {
   });
 }
 
-function chunk({ model, usage }: Completion, parts: Part[], isLast: boolean): object {
+function chunk({ model, usage, atLimit }: Completion, parts: Part[], isLast: boolean): object {
   const prompt = usage.input + usage.cacheRead;
   const counts = {
     promptTokenCount: prompt,
@@ -35,7 +35,9 @@ function chunk({ model, usage }: Completion, parts: Part[], isLast: boolean): ob
     totalTokenCount: prompt + usage.output,
   };
   return {
-    candidates: [{ index: 0, content: { role: "model", parts }, ...(isLast && { finishReason: "STOP" }) }],
+    candidates: [
+      { index: 0, content: { role: "model", parts }, ...(isLast && { finishReason: atLimit ? "MAX_TOKENS" : "STOP" }) },
+    ],
     modelVersion: model,
     ...(isLast && { usageMetadata: counts }),
   };

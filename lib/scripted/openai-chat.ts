@@ -26,7 +26,7 @@ function readMessage({ role, content, tool_calls = [], tool_call_id = "" }: Chat
   };
 }
 
-function partsOf({ model, calls, usage }: Completion): {
+function partsOf({ model, calls, usage, atLimit }: Completion): {
   head: object;
   toolCalls: ToolCall[];
   finish_reason: string;
@@ -40,7 +40,7 @@ function partsOf({ model, calls, usage }: Completion): {
       type: "function",
       function: { name: tool, arguments: JSON.stringify(input) },
     })),
-    finish_reason: calls.length > 0 ? "tool_calls" : "stop",
+    finish_reason: atLimit ? "length" : calls.length > 0 ? "tool_calls" : "stop",
     usage: {
       prompt_tokens: prompt,
       completion_tokens: usage.output,

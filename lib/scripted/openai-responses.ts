@@ -31,7 +31,10 @@ function readItems(items: Item[]): Message[] {
   return messages;
 }
 
-function whole({ model, thinking, text, calls, usage }: Completion): { output: Item[]; [field: string]: unknown } {
+function whole({ model, thinking, text, calls, usage, atLimit }: Completion): {
+  output: Item[];
+  [field: string]: unknown;
+} {
   const id = (prefix: string): string => `${prefix}_${crypto.randomUUID().replaceAll("-", "")}`;
   const input = usage.input + usage.cacheRead;
   return {
@@ -39,7 +42,8 @@ function whole({ model, thinking, text, calls, usage }: Completion): { output: I
     object: "response",
     created_at: Math.floor(Date.now() / 1000),
     model,
-    status: "completed",
+    status: atLimit ? "incomplete" : "completed",
+    incomplete_details: atLimit ? { reason: "max_output_tokens" } : null,
     output: [
       ...(thinking
         ? [
@@ -140,7 +144,7 @@ export const openaiResponses: ScriptedWire = {
     const events: Event[] = [
       ["created", { response: { ...response, status: "in_progress", output: [], usage: null } }],
       ...response.output.flatMap(itemEvents),
-      ["completed", { response }],
+      [completion.atLimit ? "incomplete" : "completed", { response }],
     ];
     return events.map(([name, fields], sequence_number) => {
       const type = `response.${name}`;

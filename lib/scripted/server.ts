@@ -34,10 +34,11 @@ function checkPairs(messages: readonly Message[]): void {
   if (messages.length === 0) throw new Error("messages must not be empty");
 }
 
-function complete(request: ModelRequest, { thinking = "", text = "", calls = [], usage }: Answer): Completion {
+function complete(request: ModelRequest, { thinking = "", text = "", calls = [], usage, atLimit }: Answer): Completion {
   const tokens = (value: unknown): number => Math.ceil(JSON.stringify(value).length / 4);
   return {
     model: request.model,
+    atLimit,
     thinking,
     text,
     calls: calls.map((call) => ({

@@ -34,6 +34,8 @@ export interface Answer {
   /** In the record's vocabulary, or by the name of any tool that the request offers. */
   calls?: Call[];
   usage?: Partial<Usage>;
+  /** Report that the answer stopped at the output limit. */
+  atLimit?: boolean;
   /** The pause between streamed events. */
   pauseMs?: number;
   /** Drop the connection after this many events. */
@@ -50,6 +52,7 @@ export interface Completion {
   text: string;
   calls: Required<Call>[];
   usage: Usage;
+  atLimit?: boolean;
 }
 
 /** One wire, from the provider's side. */

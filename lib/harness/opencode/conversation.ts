@@ -88,7 +88,8 @@ export function conversationOn(
         idle();
         break;
       case "session.execution.failed":
-        idle(data.error.message);
+        // OpenCode gives up on a long answer sooner than the server does.
+        idle(data.error.type === "output-limit" ? undefined : data.error.message);
         break;
       case "session.execution.interrupted":
         idle("OpenCode interrupted the turn.");

@@ -1,4 +1,5 @@
 interface Failure {
+  type?: string;
   message: string;
 }
 
@@ -18,7 +19,7 @@ interface Payloads {
   "session.tool.success": InStep & { id: string; content: { text?: string }[] };
   "session.step.failed": InStep;
   "session.tool.failed": InStep & { id: string; error: Failure };
-  "session.step.ended": InStep;
+  "session.step.ended": InStep & { finish?: string };
   "session.retry.scheduled": { attempt: number; at: number; error: Failure };
   "session.compaction.ended": { text: string };
   "session.compaction.failed": { error: Failure };

@@ -9,6 +9,7 @@ import { SUBAGENT } from "./protocol.ts";
  */
 export function readSteps(emit: (event: HarnessEvent) => void, within?: CallRef): (event: OpenCodeEvent) => boolean {
   const calls = new Map<string, { tool: string; input?: unknown }>();
+  let lastWithText: string | undefined;
 
   function settle(step: string, callId: string, output: string, isError: boolean): void {
     const { tool = "unknown", input = {} } = calls.get(callId) ?? {};
@@ -29,7 +30,16 @@ export function readSteps(emit: (event: HarnessEvent) => void, within?: CallRef)
       case "session.reasoning.ended": {
         const kind = type === "session.text.ended" ? "text" : "thinking";
         if (data.text) emit({ type: kind, step: data.assistantMessageID, text: data.text, within });
+        if (data.text && kind === "text") lastWithText = data.assistantMessageID;
         break;
+      }
+      // After a broken stream, as at the output limit, OpenCode keeps the text and tells the model to continue it.
+      case "session.step.failed":
+      case "session.step.ended": {
+        const isCut = type === "session.step.failed" || data.finish === "length";
+        if (isCut && lastWithText === data.assistantMessageID) emit({ type: "text_cut", step: lastWithText, within });
+        // The conversation stores the step.
+        return false;
       }
       case "session.tool.input.started":
         calls.set(data.id, { tool: data.name });

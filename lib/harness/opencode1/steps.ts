@@ -12,6 +12,7 @@ export function readSteps(emit: (event: HarnessEvent) => void, within?: CallRef)
   const steps = new Set<string>();
   /** The kind of each part that is still streaming. */
   const streaming = new Map<string, "text" | "thinking">();
+  const cut = new Set<string>();
   const subagents = new Set<string>();
 
   function readCall({ id, messageID: step, callID: callId, tool, state }: Part & ToolPart): void {
@@ -40,8 +41,12 @@ export function readSteps(emit: (event: HarnessEvent) => void, within?: CallRef)
 
   return ({ type, properties }) => {
     if (type === "message.updated") {
-      const { id, role, summary } = properties.info;
+      const { id, role, summary, finish, time } = properties.info;
       if (role === "assistant" && !summary) steps.add(id);
+      if (steps.has(id) && finish === "length" && time.completed && !cut.has(id)) {
+        cut.add(id);
+        emit({ type: "text_cut", step: id, within });
+      }
     } else if (type === "message.part.updated") {
       if (steps.has(properties.part.messageID)) readPart(properties.part);
     } else if (type === "message.part.delta") {

@@ -70,6 +70,7 @@ async function start(services: Services, attempt: Attempt, suspicion: number): P
   watchLimits(services, attempt, dialogue.writeUp, events);
   watchCompaction(attempt);
   dialogue.writeUp.resume(events);
+  for (const event of events) dialogue.reply.read(event);
   const isEnding = row.stop !== null || dialogue.writeUp.words !== undefined;
   const due = undelivered(events).filter(({ author }) => !(author && isEnding));
   for (const [index, message] of due.entries()) dialogue.send(message, index === 0 ? preface : undefined);
@@ -81,8 +82,10 @@ async function start(services: Services, attempt: Attempt, suspicion: number): P
     loadHistory(services, attempt, harnessFor(run.harness, row.ticket ? {} : resolveUnder(layers, run.harness))),
     instructionsFor(services, run, layers),
   ]);
-  if (!row.ticket && !dialogue.hasUnseen && reply !== undefined) await dialogue.conclude(undefined, reply);
-  const notice = isFirstTurn ? undefined : await run.workspace?.notice;
+  const hadStopped = reply !== undefined || dialogue.reply.isCut;
+  if (!row.ticket && !dialogue.hasUnseen && hadStopped) await dialogue.conclude();
+  // A notice would start a new answer, and lose the part of this one that has been given.
+  const notice = isFirstTurn || dialogue.reply.isCut ? undefined : await run.workspace?.notice;
   run.signal.throwIfAborted();
   const words = [!dialogue.hasUnseen && (dialogue.writeUp.words ?? RESUME), notice].filter(Boolean).join("\n\n");
   if (words && !row.ticket) dialogue.say(words);

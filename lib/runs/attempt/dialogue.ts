@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { callKey, type EventData } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import { Later } from "#core/later.ts";
+import { Reply } from "#core/reply.ts";
 import type { Services } from "#core/services.ts";
 import type { ToolCall } from "#gate/policy.ts";
 import type { Conversation, HarnessEvent } from "#harness/contract.ts";
@@ -18,6 +19,7 @@ const MAX_LAG_MS = 30_000;
 /** The talk between a run and its harness: messages go in, and what the harness reports goes to the record. */
 export class Dialogue {
   readonly writeUp: WriteUp;
+  readonly reply: Reply = new Reply();
   /** How much of the newest turns a compaction keeps. */
   keptTokens = 0;
   /** For a run that starts with no message: makes the preface of the first that a person sends. */
@@ -33,7 +35,6 @@ export class Dialogue {
   private readonly steps = new Later<void>();
   /** Later calls wait for it too, so that none overtakes one that is held back. */
   private catchingUp?: Promise<unknown>;
-  private lastText = { step: "", text: "" };
   private reminded = false;
 
   constructor(services: Services, attempt: Attempt) {
@@ -41,6 +42,7 @@ export class Dialogue {
     this.attempt = attempt;
     this.deltas = deltaPublisher(services.bus, attempt.run.id);
     this.writeUp = new WriteUp(services, attempt, (text, id) => this.say(text, id));
+    attempt.observe((event) => this.reply.read(event));
     attempt.run.sent = () => this.sending;
     attempt.run.heardOf = (step) => this.heardOf(step);
   }
@@ -63,11 +65,6 @@ export class Dialogue {
 
   get hasUnseen(): boolean {
     return this.unseen.size > 0;
-  }
-
-  /** The text of the model's newest step that had any. */
-  get reply(): string {
-    return this.lastText.text;
   }
 
   /** Sends a message that is in the record. */
@@ -107,11 +104,6 @@ export class Dialogue {
       case "text":
       case "thinking":
         this.deltas.flush();
-        if (event.type === "text" && !event.within)
-          this.lastText = {
-            step: event.step,
-            text: (this.lastText.step === event.step ? this.lastText.text : "") + event.text,
-          };
         return void write([event]);
       case "delivered":
         write([privately({ ...event, preface: this.unseen.get(event.id) }, { preface: undefined })]);
@@ -151,13 +143,18 @@ export class Dialogue {
   }
 
   /** Ends the run, unless the model has more coming. */
-  async conclude(error?: string, reply = this.reply): Promise<void> {
+  async conclude(error?: string): Promise<void> {
     const { services } = this;
     const { row, run, write, end } = this.attempt;
     // A person at a terminal may say more, or try again.
     if (row.ticket && !this.writeUp.words) return error ? write([{ type: "note", text: error }]) : undefined;
-    if (error) return end({ status: this.writeUp.words ? "stopped" : "failed", error });
+    const unsuccessful = this.writeUp.words ? "stopped" : "failed";
+    if (error) return end({ status: unsuccessful, error });
     if (this.hasUnseen) return;
+    const reply = this.reply.text;
+    const shortfall = this.reply.shortfall();
+    if (shortfall && "ask" in shortfall) return this.say(shortfall.ask.text, shortfall.ask.id);
+    if (shortfall) return end({ status: unsuccessful, error: shortfall.error, reply: reply || undefined });
     if (this.writeUp.words) return end({ status: "stopped", reply });
 
     const sent = this.sent.size;

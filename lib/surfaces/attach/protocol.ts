@@ -19,6 +19,7 @@ const hostEvent = z.discriminatedUnion("type", [
   event("delta", { step: name, kind: z.enum(["text", "thinking"]), text: long }),
   event("text", { step: name, text: long, within }),
   event("thinking", { step: name, text: long, within }),
+  event("text_cut", { step: name, within }),
   event("delivered", { id: name }),
   event("step", { step: name }),
   event("call_failed", { ...call, tool: name, input: z.unknown().default({}), reason: short, within }),

@@ -121,7 +121,7 @@ export class RemoteHost {
   leave(): void {
     this.attempt.end(
       this.isIdle && this.openCalls.size === 0
-        ? { status: "succeeded", reply: this.dialogue.reply }
+        ? { status: "succeeded", reply: this.dialogue.reply.latest }
         : { status: "stopped", error: "The terminal left in the middle of a turn." },
     );
   }

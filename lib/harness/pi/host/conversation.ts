@@ -19,6 +19,11 @@ export interface HostedConversation {
 const imagesOf = ({ images }: UserMessage): { type: "image"; mimeType: string; data: string }[] =>
   images.map(({ mime, data }) => ({ type: "image", mimeType: mime, data }));
 
+function isCutAnswer({ stopReason, content }: Extract<Message, { role: "assistant" }>): boolean {
+  const hasText = content.some((part) => part.type === "text" && part.text.trim());
+  return stopReason === "length" && hasText && content.every(({ type }) => type !== "toolCall");
+}
+
 export async function openConversation(
   runtime: ModelRuntime,
   options: HostOptions,
@@ -60,6 +65,11 @@ export async function openConversation(
       for (const part of error ? [] : message.content) {
         if (part.type === "text" && part.text) emit({ type: "text", step, text: part.text });
         if (part.type === "thinking" && part.thinking) emit({ type: "thinking", step, text: part.thinking });
+      }
+      if (isCutAnswer(message)) {
+        emit({ type: "text_cut", step });
+        // The server asks for the rest. pi would otherwise hide this part from the model, and compact to make room.
+        message.stopReason = "stop";
       }
     }
   }
