@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { call } from "#app/_server/call.ts";
 import type { Turn } from "#dashboard/chat/thread.ts";
 import { Attachments } from "../run/attachments.tsx";
+import { Result } from "../run/result.tsx";
 import { StatusIcon } from "../run/status.tsx";
 import { Steps } from "../run/steps/steps.tsx";
 import { StopButtons } from "../run/stop-buttons.tsx";
@@ -59,6 +60,7 @@ async function RunTurn({ run, messages, canControl }: Extract<Turn, { run: unkno
       )}
       {reply && <Markdown text={reply} />}
       {error && <Notice tone="bad">{error}</Notice>}
+      <Result deliveries={run.deliveries} warnings={run.warnings} />
       <div className="flex flex-wrap items-center justify-between gap-2">
         <Link
           href={`/runs/${id}`}

@@ -1,3 +1,4 @@
+import type { Delivery } from "./delivery.ts";
 import type { EndStatus, Mode } from "./words.ts";
 
 /** Providers repeat call ids, so a call is known by its step too. A step is one message from the model. */
@@ -96,7 +97,7 @@ export interface EventData {
   /** The model's whole plan, each time that it changes. */
   checklist: { items: { text: string; status: "pending" | "doing" | "done" }[] };
   pull_request: { number: number; url: string };
-  ended: { status: EndStatus; reply?: string; error?: string };
+  ended: { status: EndStatus; reply?: string; error?: string; deliveries?: Delivery[]; warnings?: string[] };
 }
 
 export type EventType = keyof EventData;

@@ -1,4 +1,5 @@
 import { messageOf } from "#core/errors.ts";
+import { warning } from "#core/events.ts";
 import { feature } from "#core/feature.ts";
 import type { LiveRun } from "#core/live-run.ts";
 import type { Services } from "#core/services.ts";
@@ -69,8 +70,7 @@ export const plugins = feature({
 
   async preface(services, run) {
     const { faults = [] } = run.workspace ? await repoSkills(run.workspace.mirror) : {};
-    if (faults.length > 0)
-      await run.record({ type: "note", text: `Some of the repo's skills are left out: ${faults.join("; ")}.` });
+    if (faults.length > 0) await run.record(warning(`Some of the repo's skills are left out: ${faults.join("; ")}.`));
     return expandCommand(await pluginsOf(services, run), run.request, run.workspace !== undefined);
   },
 });

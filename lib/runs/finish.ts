@@ -15,7 +15,7 @@ import { collectResult, withEarlierAnswer } from "./result.ts";
 import { type Afterwards, wake } from "./steer.ts";
 import { stopChildren } from "./stop.ts";
 
-export type Outcome = EventData["ended"];
+export type Outcome = Pick<EventData["ended"], "status" | "reply" | "error">;
 
 declare module "#core/feature.ts" {
   interface Feature {
@@ -46,16 +46,18 @@ async function finishIn(
   const { kept, owed } = leftOver(parentId ? [] : events, !ticket);
   const successor = owed.length > 0 ? await chooseSuccessor(services, tx, id, owed) : undefined;
   const next = successor && !isFault(successor) && { ...successor, id: newId("run") };
-  const refusals = isFault(successor) ? [`The last follow-up could not start a run. ${successor.message}`] : [];
+  const refusals = isFault(successor)
+    ? [warning(`The last follow-up could not start a run. ${successor.message}`)]
+    : [];
   const reply = withEarlierAnswer(events, outcome.reply);
-  const { deliveries, warnings } = await collectResult(tx, id, events);
+  const result = await collectResult(tx, id, [...events, ...refusals]);
   await appendIn(tx, id, {
     events: [
       ...openCalls(events).map(interrupted),
       ...(kept.length > 0 ? [note("The model never saw the last follow-up. The thread's next run will.")] : []),
       ...(next ? [note(`This run ended before it got to the last follow-up, which goes on in ${next.id}.`)] : []),
-      ...refusals.map(warning),
-      { type: "ended", ...outcome, reply },
+      ...refusals,
+      { type: "ended", ...outcome, reply, ...result },
     ],
   });
   if (status !== "succeeded")
@@ -66,8 +68,7 @@ async function finishIn(
       status,
       reply: reply && mask(storable(reply)),
       error: error && mask(storable(error)),
-      deliveries,
-      warnings: [...warnings, ...refusals],
+      ...result,
       endedAt: new Date(),
       aloneUntil: null,
     },

@@ -1,7 +1,8 @@
 import type { Delivery } from "#core/delivery.ts";
-import { ofType, type RunEvent } from "#core/events.ts";
+import { type NewEvent, ofType, type RunEvent } from "#core/events.ts";
 import type { Tx } from "#db/driver.ts";
 import type { Run } from "#db/generated/client.ts";
+import { mask } from "#record/mask.ts";
 import { toEvent } from "#record/read.ts";
 
 export function deliveriesOf(run: Pick<Run, "deliveries">): Delivery[] {
@@ -25,7 +26,7 @@ async function pullRequestOf(tx: Tx, threadId: string, branch: string): Promise<
 export async function collectResult(
   tx: Tx,
   runId: string,
-  events: readonly RunEvent[],
+  events: readonly NewEvent[],
 ): Promise<{ deliveries: Delivery[]; warnings: string[] }> {
   const runs = await tx.run.findMany({
     where: { OR: [{ id: runId }, { parentId: runId }] },
@@ -39,7 +40,7 @@ export async function collectResult(
   if (source)
     for (const delivery of deliveriesOf(source))
       deliveries.push({ ...delivery, pullRequest: await pullRequestOf(tx, source.threadId, delivery.branch) });
-  const own = ofType(events, "note").flatMap(({ text, warning }) => (warning ? [text] : []));
+  const own = events.flatMap((event) => (event.type === "note" && event.warning ? [mask(event.text)] : []));
   return { deliveries, warnings: [...new Set([...runs.flatMap(({ warnings }) => warnings), ...own])] };
 }
 

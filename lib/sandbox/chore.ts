@@ -9,6 +9,9 @@ import { limited, watchLimits } from "./limits.ts";
 
 const TIMEOUT_MS = 15 * 60_000;
 
+/** The committer of every commit that is made in a sandbox. */
+export const BOT_EMAIL = "bot@switchboard.invalid";
+
 export interface Chore {
   /** What a person is told has failed. */
   name: string;
@@ -39,9 +42,9 @@ const GIT_SETTINGS = {
     .map((setting) => `'${setting}'`)
     .join(" "),
   GIT_AUTHOR_NAME: "Switchboard",
-  GIT_AUTHOR_EMAIL: "bot@switchboard.invalid",
+  GIT_AUTHOR_EMAIL: BOT_EMAIL,
   GIT_COMMITTER_NAME: "Switchboard",
-  GIT_COMMITTER_EMAIL: "bot@switchboard.invalid",
+  GIT_COMMITTER_EMAIL: BOT_EMAIL,
 };
 
 async function firstBytes(stream: Readable, limit: number): Promise<string> {

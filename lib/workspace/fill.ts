@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
+import { note, warning } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import type { LiveRun } from "#core/live-run.ts";
 import { logged } from "#core/log.ts";
@@ -100,7 +101,8 @@ async function create(services: Services, filling: Filling, place: Place, { chec
   }
   const left =
     isAbsolute(mirror.repo.name) && !checkpoint && filling.start === mirror.head && (await leftBehind(mirror));
-  for (const text of [notice, skipped, left]) if (text) await run.record({ type: "note", text });
+  if (notice) await run.record(checkpoint ? note(notice) : warning(notice));
+  for (const text of [skipped, left]) if (text) await run.record(warning(text));
   if (mirror.repo.setup) await applySetup(services, run, mirror, place);
   return filled;
 }

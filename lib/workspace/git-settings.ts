@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { LiveRun } from "#core/live-run.ts";
+import { BOT_EMAIL } from "#sandbox/chore.ts";
 
 declare module "#core/live-run.ts" {
   interface LiveRun {
@@ -37,6 +38,6 @@ export function gitVariables({ requester, authorEmail }: LiveRun): Record<string
     GIT_AUTHOR_EMAIL:
       authorEmail ?? (requester.name.includes("@") ? requester.name : `${requester.name}@switchboard.invalid`),
     GIT_COMMITTER_NAME: "Switchboard",
-    GIT_COMMITTER_EMAIL: "bot@switchboard.invalid",
+    GIT_COMMITTER_EMAIL: BOT_EMAIL,
   };
 }

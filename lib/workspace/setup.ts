@@ -105,6 +105,7 @@ async function build(services: Services, run: LiveRun, mirror: Mirror, folder: s
   if (removed.length > 0)
     await run.record({
       type: "note",
+      warning: true,
       text: `Setup wrote a setupEnv value to these files, which were removed: ${someOf(removed)}.`,
     });
 }

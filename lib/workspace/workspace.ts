@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { type Delivery, hasUndeliveredWork } from "#core/delivery.ts";
 import { Fault } from "#core/errors.ts";
-import type { CallRef } from "#core/events.ts";
+import { type CallRef, warning } from "#core/events.ts";
 import { toFault } from "#core/http.ts";
 import type { LiveRun } from "#core/live-run.ts";
 import { logged } from "#core/log.ts";
@@ -9,6 +10,7 @@ import type { WallRefusal } from "#egress/policy.ts";
 import type { Mirror } from "#git/mirror.ts";
 import type { Sandbox } from "#sandbox/sandbox.ts";
 import { Checkpoints } from "./checkpoints.ts";
+import { countDelivery } from "./delivery.ts";
 import { fill, findCopy } from "./fill.ts";
 import { discardFolder, hold, touch, workspaceFolder } from "./folders.ts";
 import { gitVariables } from "./git-settings.ts";
@@ -34,6 +36,8 @@ export interface Workspace {
   refusals: Set<string>;
   /** Runs a call that may change files, and has a checkpoint follow it. */
   change<Result>(call: CallRef, work: () => Promise<Result>): Promise<Result>;
+  /** Returns the counts if this run may have changed files, and the workspace holds work that is not pushed. */
+  undeliveredWork(): Promise<Delivery | undefined>;
 }
 
 declare module "#core/live-run.ts" {
@@ -69,6 +73,19 @@ export function openWorkspace(
   const undo: (() => unknown)[] = [];
   let checkpoints: Checkpoints | undefined;
   let changing: Promise<unknown> | undefined;
+  /** The newest count, kept until a call may have changed it. */
+  let counted: Promise<Delivery> | undefined;
+
+  function count(): Promise<Delivery> {
+    counted ??= countDelivery(services, { folder, mirror, branch: run.branch ?? "" });
+    return counted;
+  }
+
+  async function storeDelivery(): Promise<void> {
+    const delivery = await count().catch((error) => run.record(warning(toFault(error).message)));
+    const where = { id: run.id, attempt: run.attempt };
+    if (delivery) await services.db.run.updateMany({ where, data: { deliveries: [delivery] } });
+  }
 
   /** Package managers retry, and one refusal of a host says it all. */
   function onRefused(refusal: WallRefusal): void {
@@ -104,7 +121,7 @@ export function openWorkspace(
     });
     // The last checkpoint is made once nothing can write any more.
     undo.push(
-      () => checkpoints?.flush(),
+      () => checkpoints && Promise.all([checkpoints.flush(), storeDelivery()]),
       () => changing,
       close,
     );
@@ -124,9 +141,19 @@ export function openWorkspace(
     notice: notice.promise,
     change(call, work) {
       refusals.clear();
-      const result = work().finally(() => checkpoints?.changed(call));
+      const result = work().finally(() => {
+        counted = undefined;
+        checkpoints?.changed(call);
+      });
       changing = result.catch(() => {});
       return result;
+    },
+    async undeliveredWork() {
+      if (!name || (!changing && run.attempt === 1)) return undefined;
+      await sandboxOf(run);
+      // A failure to count is reported when the workspace closes.
+      const delivery = await count().catch(() => undefined);
+      return delivery && hasUndeliveredWork(delivery) ? delivery : undefined;
     },
   };
   const settled = workspace.sandbox

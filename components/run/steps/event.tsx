@@ -1,8 +1,18 @@
-import { CircleStop, FoldVertical, GitPullRequest, Info, RefreshCw, RotateCcw, SlidersHorizontal } from "lucide-react";
+import {
+  CircleStop,
+  FoldVertical,
+  GitPullRequest,
+  Info,
+  RefreshCw,
+  RotateCcw,
+  SlidersHorizontal,
+  TriangleAlert,
+} from "lucide-react";
 import type { ReactNode } from "react";
 import type { RunEvent } from "#core/events.ts";
 import { formatDuration } from "../../ui/format.ts";
 import { Markdown, OutsideLink } from "../../ui/markdown.tsx";
+import { Result } from "../result.tsx";
 import { StatusIcon } from "../status.tsx";
 import { Row } from "./row.tsx";
 import { Folded } from "./step.tsx";
@@ -35,6 +45,8 @@ function describe(event: RunEvent, lastText: string): [icon: ReactNode, body: Re
       ];
     case "pull_request":
       return [<GitPullRequest />, line(<OutsideLink href={event.url}>{`Pull request #${event.number}`}</OutsideLink>)];
+    case "note":
+      return [event.warning ? <TriangleAlert className="text-warn" /> : <Info />, line(event.text)];
     case "ended":
       return [<StatusIcon status={event.status} />, <Ending event={event} lastText={lastText} />];
     default:
@@ -43,7 +55,7 @@ function describe(event: RunEvent, lastText: string): [icon: ReactNode, body: Re
 }
 
 function Ending({
-  event: { status, reply, error },
+  event: { status, reply, error, deliveries, warnings },
   lastText,
 }: {
   event: RunEvent<"ended">;
@@ -58,6 +70,7 @@ function Ending({
         <p className="wrap-anywhere whitespace-pre-wrap rounded-lg border border-bad/25 bg-bad/5 px-3 py-2">{error}</p>
       )}
       {isNew && <Markdown text={reply} />}
+      <Result deliveries={deliveries} warnings={warnings} />
     </>
   );
 }

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import { messageOf } from "#core/errors.ts";
+import { warning } from "#core/events.ts";
 import { imageTypeOf, MAX_IMAGE_BYTES } from "#core/images.ts";
 import type { LiveRun } from "#core/live-run.ts";
 import type { Tool, ToolResult } from "#core/tool.ts";
@@ -51,7 +52,7 @@ async function toolsOf(run: LiveRun, server: McpServer): Promise<Tool[]> {
   const listing = connection.use((client) => client.listTools(undefined, { signal: run.signal, timeout: LIST_MS }));
   const { tools } = await listing.catch(async (error) => {
     run.signal.throwIfAborted();
-    await run.record({ type: "note", text: `${messageOf(error)}\nThis run goes on without its tools.` });
+    await run.record(warning(`${messageOf(error)}\nThis run goes on without its tools.`));
     return { tools: [] };
   });
 
@@ -85,7 +86,7 @@ export async function relayedTools(run: LiveRun, servers: readonly McpServer[]):
   for (const [index, { length }] of offered.entries()) {
     if (length === listed[index]?.length) continue;
     const text = `A run gets up to ${MAX_TOOLS} MCP tools, so only the first ${length} of ${servers[index]?.name} are offered.`;
-    await run.record({ type: "note", text });
+    await run.record(warning(text));
   }
   return [...new Map(offered.flat().map((tool) => [tool.name, tool])).values()];
 }

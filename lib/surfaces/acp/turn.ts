@@ -1,7 +1,9 @@
 import { setTimeout } from "node:timers/promises";
 import type { AgentContext, SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import { resultLines } from "#core/delivery.ts";
 import { Fault, isFault } from "#core/errors.ts";
 import type { EventData, RunEvent } from "#core/events.ts";
+import { lines, toPlain } from "#core/text.ts";
 import type { Mode } from "#core/words.ts";
 import type { RunView } from "#runs/view.ts";
 import type { ChildCalls } from "./children.ts";
@@ -139,6 +141,8 @@ export class Turn {
     } else if (event.type === "ended") {
       this.outcome = event;
       if (event.error && this.isReplay) await this.show(said(`\n\nThe run failed: ${event.error}`));
+      const result = resultLines({ deliveries: [], warnings: [], ...event });
+      if (result.length > 0) await this.show(said(`\n\n${fenced(toPlain(lines(result)))}`));
     }
   }
 

@@ -1,12 +1,14 @@
+import { resultLines } from "#core/delivery.ts";
 import { callKey } from "#core/events.ts";
+import { lines } from "#core/text.ts";
 import type { Approval } from "#db/generated/client.ts";
 import type { RunView } from "#runs/view.ts";
 import { button, clipped, footnote, type Shown, section } from "./blocks.ts";
 import { card } from "./card.ts";
 import { fromModel } from "./markdown.ts";
-import { escapeText, inlineCode, linkTo } from "./mrkdwn.ts";
+import { escapeText, fromText, inlineCode, linkTo } from "./mrkdwn.ts";
 import type { Progress } from "./progress.ts";
-import { fenced, split } from "./split.ts";
+import { fenced, MAX_MESSAGE_CHARACTERS, split } from "./split.ts";
 
 const MAX_REPLY_CHARACTERS = 60_000;
 const MAX_REPLY_PARTS = 20;
@@ -47,7 +49,8 @@ function refusedHost(host: string, run: RunView): Shown {
   return { key: `host:${host}`, text, blocks: [section(text, button("allow_host", { thread: run.thread, host }))] };
 }
 
-function reply({ reply, error, url }: RunView): Shown[] {
+function reply(run: RunView): Shown[] {
+  const { reply, error, url } = run;
   const whole = reply ?? "";
   // Escapes and a table's padding can make a text many times longer.
   const parts = split(fromModel(whole.slice(0, MAX_REPLY_CHARACTERS).toWellFormed()), { most: MAX_REPLY_PARTS + 1 });
@@ -56,7 +59,15 @@ function reply({ reply, error, url }: RunView): Shown[] {
     ...(isCut ? [{ text: `The rest is on ${linkTo(url, "the run's page")}.` }] : []),
     ...(error ? [{ text: `:warning: ${clipped(error, 3000)}` }] : []),
   ];
-  return [...parts.slice(0, MAX_REPLY_PARTS), ...split(notes)].map((text, index) => ({ key: `reply:${index}`, text }));
+  const messages = [...parts.slice(0, MAX_REPLY_PARTS), ...split(notes)];
+  // The counts go in the reply's last message if they fit, so that nobody reads one without the other.
+  const result = split([{ text: fromText(lines(resultLines(run))) }]);
+  const together = [messages.at(-1), ...result].filter(Boolean).join("\n\n");
+  const all =
+    together && together.length <= MAX_MESSAGE_CHARACTERS
+      ? [...messages.slice(0, -1), together]
+      : [...messages, ...result];
+  return all.map((text, index) => ({ key: `reply:${index}`, text }));
 }
 
 /** All that should stand in the thread for a run, in order. */

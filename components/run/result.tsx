@@ -1,0 +1,46 @@
+import { GitBranch } from "lucide-react";
+import type { ReactNode } from "react";
+import { type Delivery, deliveryCounts, hasUndeliveredWork } from "#core/delivery.ts";
+import { CopyButton } from "../ui/copy-button.tsx";
+import { OutsideLink } from "../ui/markdown.tsx";
+import { Notice } from "../ui/notice.tsx";
+
+function DeliveryLine({ delivery }: { delivery: Delivery }): ReactNode {
+  const { branch, pullRequest } = delivery;
+  const isIncomplete = hasUndeliveredWork(delivery);
+  const look = isIncomplete ? "border-warn/25 bg-warn/5" : "bg-surface";
+  return (
+    <div className={`flex flex-wrap items-center gap-x-3 gap-y-1 rounded-lg border px-3 py-2 ${look}`}>
+      <span className="flex min-w-0 items-center gap-1.5">
+        <GitBranch className={isIncomplete ? "text-warn" : "text-muted"} />
+        <span className="truncate font-mono text-xs">{branch}</span>
+        <CopyButton text={branch} label="Copy the name of the delivered branch" />
+      </span>
+      <span>{deliveryCounts(delivery)}</span>
+      {pullRequest && <OutsideLink href={pullRequest.url}>{`Open #${pullRequest.number}`}</OutsideLink>}
+    </div>
+  );
+}
+
+/** What the server counted and warned of, shown beside the model's reply. */
+export function Result({
+  deliveries = [],
+  warnings = [],
+}: {
+  deliveries?: Delivery[];
+  warnings?: string[];
+}): ReactNode {
+  if (deliveries.length + warnings.length === 0) return null;
+  return (
+    <div data-result className="mt-1 flex flex-col gap-2">
+      {deliveries.map((delivery) => (
+        <DeliveryLine key={delivery.repo} delivery={delivery} />
+      ))}
+      {warnings.map((text) => (
+        <Notice key={text} tone="warn">
+          {text}
+        </Notice>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import type { Delivery } from "#core/delivery.ts";
+import type { Services } from "#core/services.ts";
+import { WORKSPACE } from "#core/words.ts";
+import type { Mirror } from "#git/mirror.ts";
+import { BOT_EMAIL, runChore } from "#sandbox/chore.ts";
+import { MIRROR } from "./checkout.ts";
+
+const TIMEOUT_MS = 2 * 60_000;
+
+// What was pushed is read from the mirror, which the model cannot write, and never from the checkout's view of origin.
+const COUNT = `
+set -o pipefail
+cd ${WORKSPACE}
+remote() { git --git-dir=${MIRROR} "$@"; }
+if pushed=$(remote rev-parse -q --verify "refs/heads/$BRANCH"); then
+  commits=$(remote rev-list --count --ignore-missing "$pushed" "^refs/heads/$BASE")
+fi
+# The local copy of the base falls out of step when the base is rewritten, so it counts only if the model committed on it.
+tips=(HEAD "--exclude=$BASE" --branches)
+[ "$(git log -1 --format=%ce --ignore-missing "refs/heads/$BASE" --)" != ${BOT_EMAIL} ] || tips=(HEAD --branches)
+unpushed=$(remote for-each-ref --format='^%(objectname)' | git rev-list --count --ignore-missing "\${tips[@]}" --stdin)
+uncommitted=$(git --no-optional-locks status --porcelain --untracked-files=all | wc -l)
+echo "\${commits:-0} $unpushed $uncommitted $pushed"`;
+
+/** Counts what a writing run has pushed, and what is still only in its workspace. */
+export async function countDelivery(
+  services: Services,
+  { folder, mirror, branch }: { folder: string; mirror: Mirror; branch: string },
+): Promise<Delivery> {
+  const base = mirror.defaultBranch;
+  const output = await runChore(services, {
+    name: "Counting what was pushed",
+    script: COUNT,
+    readOnly: { [MIRROR]: mirror.folder, [WORKSPACE]: join(folder, "tree") },
+    writable: {},
+    env: { BRANCH: branch, BASE: base },
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
+  const [commits, unpushed, uncommitted, head] = output.trim().split(" ");
+  return {
+    repo: mirror.repo.name,
+    base,
+    branch,
+    head: head ?? null,
+    commits: Number(commits),
+    unpushed: Number(unpushed),
+    uncommitted: Number(uncommitted),
+    pullRequest: null,
+  };
+}
