@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { messageOf } from "#core/errors.ts";
 import { type Check, feature } from "#core/feature.ts";
 import type { Services } from "#core/services.ts";
@@ -5,14 +6,31 @@ import { testAccess } from "./access.ts";
 import { addRepo } from "./commands/add.ts";
 import { showRepos } from "./commands/list.ts";
 import { removeRepo } from "./commands/remove.ts";
+import { mirrorFolder, refreshMirror } from "./mirror.ts";
+import { storeIn } from "./mirror-store.ts";
 import { listRepos, type Repo } from "./repos.ts";
+
+const FETCH_TIMEOUT_MS = 60_000;
 
 async function checkRepo(services: Services, repo: Repo): Promise<Check> {
   const name = `repo ${repo.name}`;
-  return testAccess(services, repo).then(
-    () => ({ name, ok: true, detail: "The server can read it." }),
-    (error) => ({ name, ok: false, detail: messageOf(error), cure: "Check its url, and its tokenEnv or sshKeyFile." }),
-  );
+  try {
+    await testAccess(services, repo);
+  } catch (error) {
+    return { name, ok: false, detail: messageOf(error), cure: "Check its url, and its tokenEnv or sshKeyFile." };
+  }
+  const folder = mirrorFolder(services, repo);
+  if (!existsSync(folder)) return { name, ok: true, detail: "The server can read it." };
+  const signal = AbortSignal.timeout(FETCH_TIMEOUT_MS);
+  try {
+    await storeIn(folder).repair();
+    await refreshMirror(services, repo, signal);
+    return { name, ok: true, detail: "The server can read it, and its mirror is up to date." };
+  } catch (error) {
+    return signal.aborted
+      ? { name, ok: false, detail: "Its mirror could not be updated within a minute.", cure: "Check the repo's host." }
+      : { name, ok: false, detail: messageOf(error), cure: `Runs on it will fail. Check the repo, and ${folder}.` };
+  }
 }
 
 export const git = feature({

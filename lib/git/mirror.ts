@@ -1,97 +1,72 @@
 import { hash } from "node:crypto";
-import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Fault, messageOf } from "#core/errors.ts";
-import { serialByKey } from "#core/serial.ts";
 import type { Services } from "#core/services.ts";
 import { credentialsFor } from "./credentials.ts";
-import { git } from "./git.ts";
+import { localPathOf, PENDING, withPendingPushes } from "./local-push.ts";
+import { type MirrorRefs, storeIn } from "./mirror-store.ts";
+import { fetchObjects, listRefs, listRefsTogether, type Remote } from "./remote.ts";
 import type { Repo } from "./repos.ts";
 
+const HEADS = "refs/heads/";
+
 /** This node's bare copy of a repo, as of its last refresh. Workspaces borrow its objects, so it is never pruned. */
-export interface Mirror {
+export interface Mirror extends MirrorRefs {
   repo: Repo;
   folder: string;
-  defaultBranch: string;
   /** The default branch's commit. */
   head: string;
-  /** Commits by full ref name. */
-  refs: ReadonlyMap<string, string>;
 }
 
-/** One change to a mirror's refs at a time. */
-export const withMirror: ReturnType<typeof serialByKey> = serialByKey();
-
-/** What each mirror's remote listed when it was last fetched. While that stays the same there is nothing to fetch. */
-const fetchedAt = new Map<string, string>();
-
-/** It holds up every run on the repo, and a remote that is well answers in seconds. */
-const LISTING_TIMEOUT_MS = 60_000;
-
-/** For a ref that has just been pushed. Should the remote drop it again, its listing would be the old one. */
-export async function setRef(folder: string, ref: string, commit: string): Promise<void> {
-  fetchedAt.delete(folder);
-  await git(folder, ["update-ref", ref, commit]);
+export function mirrorFolder({ env }: Services, repo: Repo): string {
+  return join(env.home, "mirrors", hash("sha256", repo.url).slice(0, 16));
 }
 
-async function create(folder: string): Promise<void> {
-  mkdirSync(folder, { recursive: true });
-  // Readable by all, because a root server's sandboxes run as another user. The data folder keeps others out.
-  await git(folder, ["init", "--quiet", "--bare", "--template=", "--shared=0644"]);
-  await git(folder, ["config", "gc.pruneExpire", "never"]);
+export function branchesIn(refs: Mirror["refs"]): string[] {
+  return [...refs.keys()].filter((ref) => ref.startsWith(HEADS)).map((ref) => ref.slice(HEADS.length));
 }
 
-async function refresh(folder: string, repo: Repo, env: Record<string, string>): Promise<Mirror> {
-  if (!existsSync(join(folder, "HEAD"))) {
-    fetchedAt.delete(folder);
-    await create(folder);
-  }
-  const listing = String(
-    await git(folder, ["ls-remote", "--symref", "--", repo.url, "HEAD", "refs/heads/*", "refs/tags/*"], {
-      env,
-      timeoutMs: LISTING_TIMEOUT_MS,
-    }),
-  );
-  const refs = new Map(
-    [...listing.matchAll(/^([0-9a-f]+)\t(.+)$/gm)].map(([, commit = "", ref = ""]) => [ref, commit]),
-  );
-  const named = /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1];
-  // A detached or dangling HEAD names no branch.
-  const branches = [...refs.keys()]
-    .filter((ref) => ref.startsWith("refs/heads/"))
-    .map((ref) => ref.slice("refs/heads/".length));
-  const defaultBranch = [named, "main", "master", branches[0]].find((name) => name && branches.includes(name));
+/** Picks a default branch: the named one if it is among them, or else a usual one. */
+export function defaultAmong(branches: string[], named?: string | null): string | undefined {
+  return [named, "main", "master", branches[0]].find((name): name is string => branches.includes(name ?? ""));
+}
+
+async function refresh(remote: Remote, signal?: AbortSignal): Promise<MirrorRefs> {
+  const store = storeIn(remote.folder);
+  await store.open();
+  const patterns = ["HEAD", `${HEADS}*`, "refs/tags/*", ...(localPathOf(remote.url) ? [`${PENDING}*`] : [])];
+  const { refs, headBranch, askedAt } = await listRefsTogether(remote, patterns, signal);
+  const defaultBranch = defaultAmong(branchesIn(refs), headBranch);
   if (!defaultBranch) throw new Fault("setup", "it has no commits yet. Push a first commit to it");
 
-  if (fetchedAt.get(folder) !== listing) {
-    const refspecs = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
-    await git(
-      folder,
-      ["fetch", "--quiet", "--prune", "--update-shallow", "--no-write-fetch-head", "--", repo.url, ...refspecs],
-      { env },
-    );
-    await git(folder, ["symbolic-ref", "HEAD", `refs/heads/${defaultBranch}`]);
-    fetchedAt.set(folder, listing);
-  }
-  return { repo, folder, defaultBranch, refs, head: refs.get(`refs/heads/${defaultBranch}`) ?? "" };
+  const known = new Set((await store.open()).values());
+  const missing = [...refs.values()].filter((id) => !known.has(id));
+  await fetchObjects(remote, missing, signal);
+  return store.adopt({ refs: await withPendingPushes(remote.folder, refs), defaultBranch }, askedAt);
 }
 
-/** A refresh that has not begun is new enough for everyone who asks meanwhile with the same credentials. */
-const notBegun = new Map<string, Promise<Mirror>>();
-
-export async function refreshMirror(services: Services, repo: Repo): Promise<Mirror> {
-  const folder = join(services.env.home, "mirrors", hash("sha256", repo.url).slice(0, 16));
-  const env = await credentialsFor(services, repo);
-  const key = JSON.stringify([folder, env]);
-  const shared =
-    notBegun.get(key) ??
-    withMirror(folder, () => {
-      notBegun.delete(key);
-      return refresh(folder, repo, env);
-    });
-  notBegun.set(key, shared);
-  const mirror = await shared.catch((error) => {
+/** Brings the mirror up to date. The signal ends the wait, and with it any git that nobody else needs. */
+export async function refreshMirror(services: Services, repo: Repo, signal?: AbortSignal): Promise<Mirror> {
+  const folder = mirrorFolder(services, repo);
+  const remote = { folder, url: repo.url, env: await credentialsFor(services, repo) };
+  const { refs, defaultBranch } = await refresh(remote, signal).catch((error) => {
+    signal?.throwIfAborted();
     throw new Fault("unavailable", `Cannot read the repo ${repo.name}: ${messageOf(error)}`);
   });
-  return { ...mirror, repo };
+  return { repo, folder, defaultBranch, refs, head: refs.get(HEADS + defaultBranch) ?? "" };
+}
+
+/** Brings a ref that is neither a branch nor a tag into the mirror. Returns its commit. */
+export async function fetchRef(
+  services: Services,
+  { folder, repo }: Mirror,
+  ref: string,
+  signal?: AbortSignal,
+): Promise<string> {
+  const remote = { folder, url: repo.url, env: await credentialsFor(services, repo) };
+  const commit = (await listRefs(remote, [ref], signal)).refs.get(ref);
+  if (!commit) throw new Fault("not_found", `The repo ${repo.name} has no ${ref}.`);
+  await fetchObjects(remote, [commit], signal);
+  await storeIn(folder).setRef(ref, commit);
+  return commit;
 }

@@ -7,9 +7,10 @@ import type { Services } from "#core/services.ts";
 import { PROXY_PORT } from "#sandbox/exec/protocol.ts";
 import { credentialsFor } from "./credentials.ts";
 import { git, spawnGit } from "./git.ts";
-import { type Mirror, refreshMirror, setRef, withMirror } from "./mirror.ts";
+import { localPathOf, pushLocally } from "./local-push.ts";
+import { type Mirror, refreshMirror } from "./mirror.ts";
+import { storeIn } from "./mirror-store.ts";
 import { FLUSH, isZero, type PushRequest, packet, parsePush, pushReport, type RefUpdate } from "./push-request.ts";
-import { isLocal } from "./repos.ts";
 
 const PATH = "/origin.git";
 /** What `origin` is inside every sandbox. */
@@ -24,6 +25,8 @@ export interface GitAccess {
   onRefused(reason: string): void;
   /** Rejects if the run is no longer this worker's. */
   beforePush(): Promise<void>;
+  /** Called when a push was delivered beside the branch, with how the person gets it. */
+  onPending?(warning: string): Promise<void>;
 }
 
 export function judgePush(updates: readonly RefUpdate[], branch: string | null): string | undefined {
@@ -59,33 +62,41 @@ async function readPush(body: Readable): Promise<{ push: PushRequest; pack: Read
 async function forward(
   services: Services,
   access: GitAccess,
-  { from, to, ref }: RefUpdate,
+  update: RefUpdate,
   pack: Readable,
+  signal: AbortSignal,
 ): Promise<void> {
   const { folder, repo } = access.mirror;
   await git(folder, ["index-pack", "--stdin", "--fix-thin", "--strict", `--max-input-size=${MAX_PUSH_BYTES}`], {
     input: pack,
+    signal,
   });
   const env = await credentialsFor(services, repo);
-  // A local repo may be set to update its working tree on a push. Ours never does.
-  const receiver = isLocal(repo.url) ? ["--receive-pack=git -c receive.denyCurrentBranch=refuse receive-pack"] : [];
-  await withMirror(folder, async () => {
-    await access.beforePush();
+  await access.beforePush();
+  const { from, to, ref } = update;
+  const path = localPathOf(repo.url);
+  let warning: string | undefined;
+  if (path) warning = await pushLocally(folder, path, update, signal);
+  else {
     const lease = `--force-with-lease=${ref}:${isZero(from) ? "" : from}`;
-    await git(folder, ["push", "--quiet", "--no-follow-tags", lease, ...receiver, "--", repo.url, `${to}:${ref}`], {
-      env,
-    });
-    await setRef(folder, ref, to);
-  });
+    await git(folder, ["push", "--quiet", "--no-follow-tags", lease, "--", repo.url, `${to}:${ref}`], { env, signal });
+  }
+  await storeIn(folder).setRef(ref, to);
+  if (warning) await access.onPending?.(warning);
 }
 
-async function receive(services: Services, access: GitAccess, request: IncomingMessage): Promise<string> {
+async function receive(
+  services: Services,
+  access: GitAccess,
+  request: IncomingMessage,
+  signal: AbortSignal,
+): Promise<string> {
   const { push, pack } = await readPush(bodyOf(request));
   const [update] = push.updates;
   const refusal = update && judgePush(push.updates, access.branch);
   if (refusal) access.onRefused(refusal);
   if (update && !refusal)
-    return pushReport(push, await forward(services, access, update, pack).then(() => undefined, messageOf));
+    return pushReport(push, await forward(services, access, update, pack, signal).then(() => undefined, messageOf));
   await pack.forEach(() => {});
   // Before a large push, git tries the address with no commands.
   return update ? pushReport(push, refusal) : "";
@@ -107,12 +118,16 @@ export async function serveGit(
   const env = version2 ? { GIT_PROTOCOL: "version=2" } : undefined;
   const { folder, repo } = access.mirror;
   response.setHeader("content-type", `application/x-git-${service}-${advertise ? "advertisement" : "result"}`);
+  // The connection closes when the sandbox's git is killed, as by a stop or the call's time limit.
+  const closed = new AbortController();
+  response.once("close", () => closed.abort());
+  const { signal } = closed;
   if (advertise) {
-    await refreshMirror(services, repo);
+    await refreshMirror(services, repo, signal);
     const refs = await git(folder, [service, "--stateless-rpc", "--advertise-refs", "."], { env });
     response.end(Buffer.concat([Buffer.from(version2 ? "" : packet(`# service=git-${service}\n`) + FLUSH), refs]));
   } else if (service === "receive-pack") {
-    response.end(await receive(services, access, request));
+    response.end(await receive(services, access, request, signal));
   } else {
     const child = spawnGit(folder, [service, "--stateless-rpc", "."], env);
     child.stderr.resume();

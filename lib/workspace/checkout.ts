@@ -77,7 +77,8 @@ export async function clone(services: Services, place: Place, branch: string | n
 // The model may have left the checkout in any state, and must still get it back to mend it.
 const UPDATE = `
 set +e
-rm -f .git/index.lock .git/HEAD.lock ".git/refs/heads/$BRANCH.lock"
+# Nothing runs in the checkout yet, so every lock was left by a git that was killed.
+find .git -path '.git/objects/??' -prune -o -type f \\( -name '*.lock' -o -name packed-refs.new \\) -exec rm -f {} +
 pushed() { git rev-parse -q --verify "origin/$BRANCH"; }
 before=$(pushed)
 git fetch --quiet --prune ${MIRROR} '+refs/heads/*:refs/remotes/origin/*'

@@ -12,7 +12,7 @@ export function askToStop({ writeUp }: Dialogue): void {
 }
 
 /**
- * Acts on what is added to a live run's record: follow-ups, stops and modes. All but a hard stop wait
+ * Acts on what is added to a live run's record: follow-ups, stops and modes. All but a stop wait
  * until the attempt is `prepared`. Rejects when it ends.
  */
 export function followControls(
@@ -23,6 +23,11 @@ export function followControls(
 ): Promise<unknown> {
   const { run } = attempt;
   let after = attempt.row.lastSeq;
+  // A run that is still waiting for its repo has nothing to write up.
+  let hasBegun = attempt.row.modelCalls > 0;
+  prepared.then(() => {
+    hasBegun = true;
+  });
   function apply(event: RunEvent): void {
     // With tools off a follow-up could not be acted on. It waits, and starts the thread's next run.
     if (event.type === "message" && !dialogue.writeUp.words) dialogue.send(event);
@@ -36,7 +41,7 @@ export function followControls(
       types: ["message", "mode_changed", "stop_requested"],
     })) {
       after = event.seq;
-      if (event.type === "stop_requested" && event.mode === "hard") attempt.end({ status: "stopped" });
+      if (event.type === "stop_requested" && (event.mode === "hard" || !hasBegun)) attempt.end({ status: "stopped" });
       prepared.then(() => run.signal.aborted || apply(event));
     }
   }

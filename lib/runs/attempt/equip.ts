@@ -20,7 +20,7 @@ declare module "#core/feature.ts" {
 export async function equip(services: Services, { row, run }: Attempt, writeUp: WriteUp): Promise<Tool[]> {
   run.model = modelOfRun(services, row.model);
   if (row.repo && run.preset.identity !== "none") {
-    const mirror = await refreshMirror(services, await getRepo(services, row.repo));
+    const mirror = await refreshMirror(services, await getRepo(services, row.repo), run.signal);
     let { ref } = row;
     for (const feature of services.features) ref = (await feature.beforeWorkspace?.(services, run, mirror, ref)) ?? ref;
     run.signal.throwIfAborted();

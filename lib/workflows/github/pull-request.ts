@@ -1,8 +1,6 @@
 import type { EventData } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
-import { credentialsFor } from "#git/credentials.ts";
-import { git } from "#git/git.ts";
-import { type Mirror, withMirror } from "#git/mirror.ts";
+import { fetchRef, type Mirror } from "#git/mirror.ts";
 import { isAddress } from "#github/address.ts";
 import type { GitHub } from "#github/client.ts";
 import { harmless, signed } from "#github/markdown.ts";
@@ -22,15 +20,8 @@ export function postOf(services: Services, run: Author, markdown: string, key: s
 }
 
 /** Brings a pull request's commits into the mirror, a fork's included. Answers its head. */
-export async function fetchPull(services: Services, { folder, repo }: Mirror, number: number): Promise<string> {
-  const ref = `refs/pull/${number}/head`;
-  const env = await credentialsFor(services, repo);
-  return withMirror(folder, async () => {
-    await git(folder, ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", repo.url, `+${ref}:${ref}`], {
-      env,
-    });
-    return String(await git(folder, ["rev-parse", ref])).trim();
-  });
+export function fetchPull(services: Services, mirror: Mirror, number: number, signal?: AbortSignal): Promise<string> {
+  return fetchRef(services, mirror, `refs/pull/${number}/head`, signal);
 }
 
 /** Work that was asked for on a pull request goes on top of it, where its branch is in this repo. */
