@@ -67,10 +67,10 @@ async function start(services: Services, attempt: Attempt, suspicion: number): P
   if (row.ticket) dialogue.firstPreface = (text) => takeAsRequest(services, attempt, text);
   const preface = isFirstTurn && !row.ticket ? await prefaceFor(services, attempt) : undefined;
   run.signal.throwIfAborted();
-  watchLimits(services, attempt, dialogue.writeUp, events);
+  dialogue.hasRoom = watchLimits(services, attempt, dialogue.writeUp, events);
   watchCompaction(attempt);
   dialogue.writeUp.resume(events);
-  for (const event of events) dialogue.reply.read(event);
+  for (const event of events) dialogue.read(event);
   const isEnding = row.stop !== null || dialogue.writeUp.words !== undefined;
   const due = undelivered(events).filter(({ author }) => !(author && isEnding));
   for (const [index, message] of due.entries()) dialogue.send(message, index === 0 ? preface : undefined);

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { callKey, type EventData } from "#core/events.ts";
+import { callKey, type EventData, type NewEvent } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import { Later } from "#core/later.ts";
 import { Reply } from "#core/reply.ts";
@@ -10,6 +10,7 @@ import { HARNESS } from "#harness/harnesses.ts";
 import { privately, WITHHELD } from "#record/private.ts";
 import { deltaPublisher } from "./deltas.ts";
 import type { Attempt } from "./live.ts";
+import { PushReminder } from "./push-reminder.ts";
 import { toUserMessage } from "./turns.ts";
 import { WriteUp } from "./write-up.ts";
 
@@ -24,6 +25,8 @@ export class Dialogue {
   keptTokens = 0;
   /** For a run that starts with no message: makes the preface of the first that a person sends. */
   firstPreface?: (text: string) => Promise<string | undefined>;
+  /** Whether the run's limits leave room for one more turn. */
+  hasRoom = (): boolean => true;
   private readonly services: Services;
   private readonly attempt: Attempt;
   private readonly deltas: ReturnType<typeof deltaPublisher>;
@@ -36,13 +39,14 @@ export class Dialogue {
   /** Later calls wait for it too, so that none overtakes one that is held back. */
   private catchingUp?: Promise<unknown>;
   private reminded = false;
+  private readonly pushReminder = new PushReminder();
 
   constructor(services: Services, attempt: Attempt) {
     this.services = services;
     this.attempt = attempt;
     this.deltas = deltaPublisher(services.bus, attempt.run.id);
     this.writeUp = new WriteUp(services, attempt, (text, id) => this.say(text, id));
-    attempt.observe((event) => this.reply.read(event));
+    attempt.observe((event) => this.read(event));
     attempt.run.sent = () => this.sending;
     attempt.run.heardOf = (step) => this.heardOf(step);
   }
@@ -56,6 +60,12 @@ export class Dialogue {
     if (this.hasUnseen)
       this.catchingUp = Promise.race([this.steps.at(step).promise, sleep(MAX_LAG_MS, undefined, { signal })]);
     return this.catchingUp;
+  }
+
+  /** Follows the record. A resume first passes it the events of earlier attempts. */
+  read(event: NewEvent): void {
+    this.reply.read(event);
+    this.pushReminder.read(event);
   }
 
   /** Messages wait until this is called. */
@@ -152,12 +162,19 @@ export class Dialogue {
     if (error) return end({ status: unsuccessful, error });
     if (this.hasUnseen) return;
     const reply = this.reply.text;
-    const shortfall = this.reply.shortfall();
+    // The model has already answered, and may have nothing to add after the reminder.
+    const shortfall = this.pushReminder.isBeingAnswered && !reply ? undefined : this.reply.shortfall();
     if (shortfall && "ask" in shortfall) return this.say(shortfall.ask.text, shortfall.ask.id);
     if (shortfall) return end({ status: unsuccessful, error: shortfall.error, reply: reply || undefined });
     if (this.writeUp.words) return end({ status: "stopped", reply });
 
     const sent = this.sent.size;
+    const reminder = this.hasRoom() ? await this.pushReminder.after(run, reply) : undefined;
+    if (this.sent.size > sent) return;
+    if (reminder) {
+      write([{ type: "message", ...reminder }]);
+      return this.send(reminder);
+    }
     const missing = (await Promise.all(services.features.map((feature) => feature.unfinished?.(services, run)))).find(
       Boolean,
     );

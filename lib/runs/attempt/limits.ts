@@ -20,8 +20,13 @@ export function workedMs(events: readonly RunEvent[]): number {
   return total;
 }
 
-/** Counts a run's minutes, turns and dollars, subagents included, and has it write up when one runs out. */
-export function watchLimits(services: Services, attempt: Attempt, writeUp: WriteUp, before: readonly RunEvent[]): void {
+/** Counts a run's minutes, turns and dollars, subagents included, and has it write up when one runs out. Returns a test for whether all have room left. */
+export function watchLimits(
+  services: Services,
+  attempt: Attempt,
+  writeUp: WriteUp,
+  before: readonly RunEvent[],
+): () => boolean {
   const { run } = attempt;
   const began = Date.now() - workedMs(before);
   const steps = new Set<string>();
@@ -34,17 +39,22 @@ export function watchLimits(services: Services, attempt: Attempt, writeUp: Write
   }
 
   /** A run whose last turn is its answer has finished, so turns and dollars are checked only when there is more to come. */
-  function check(onlyTime = false): boolean {
+  function limitReached(onlyTime = false): string | undefined {
     const { limits } = services.config.current;
     const own = { minutes: (Date.now() - began) / 60_000, turns: steps.size, usd };
     const all = { minutes: own.minutes + today.minutes, turns: own.turns + today.turns, usd: usd + today.usd };
     const mask = onlyTime ? { turns: 0, usd: 0 } : {};
     const ofRun = reached({ ...own, ...mask }, limits, "limits");
     const ofDay = reached({ ...all, ...mask }, limits.daily ?? {}, "limits.daily");
-    if (!ofRun && !ofDay) return false;
-    const text = ofRun
+    if (!ofRun && !ofDay) return undefined;
+    return ofRun
       ? `This run has reached its limit of ${ofRun}.`
       : `${run.requester.name} has reached the daily limit of ${ofDay}.`;
+  }
+
+  function check(onlyTime = false): boolean {
+    const text = limitReached(onlyTime);
+    if (!text) return false;
     if (!writeUp.words) attempt.write([{ type: "note", text }]);
     writeUp.announce(text);
     return true;
@@ -63,4 +73,5 @@ export function watchLimits(services: Services, attempt: Attempt, writeUp: Write
     check();
     writeUp.turnToolsOff();
   };
+  return () => limitReached() === undefined;
 }
