@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
 import { emptyDatabase } from "#e2e/support/database.ts";
 import { findChannel, inheritFromNamesake } from "./channels.ts";
+import { NO_REPOS } from "./repo-rights.ts";
 
 test("a Slack channel takes over the name and the settings of one that was set up ahead of it", async () => {
   const db = await emptyDatabase();
-  const member = { id: "usr_1", name: "member", admin: false, grants: [] };
+  const member = { id: "usr_1", name: "member", admin: false, grants: [], repos: NO_REPOS };
   const slack = { id: "C1", name: "dev", private: false };
   const inherited = () => db.setting.findMany({ where: { owner: "C1" } });
   await db.channel.create({ data: { id: "dev", name: "dev" } });

@@ -1,5 +1,7 @@
 import { feature } from "#core/feature.ts";
+import { announceAccessChange } from "./changes.ts";
 import { addUser } from "./commands/add-user.ts";
+import { admitUser } from "./commands/admit.ts";
 import { disable, enable } from "./commands/disable.ts";
 import { grant, revoke } from "./commands/grants.ts";
 import { linkUser, unlinkUser } from "./commands/link.ts";
@@ -9,10 +11,14 @@ import { login } from "./commands/login.ts";
 import { saveUser } from "./commands/save-user.ts";
 import { createToken, listTokens, revokeToken } from "./commands/tokens.ts";
 
+/** A token expires with nobody to announce it, so what is open is also checked this often. */
+const RECHECK_MS = 30_000;
+
 export const access = feature({
   commands: [
     login,
     addUser,
+    admitUser,
     listUsers,
     grant,
     revoke,
@@ -26,4 +32,8 @@ export const access = feature({
     revokeToken,
     listAudit,
   ],
+  async start(services) {
+    const timer = setInterval(announceAccessChange, RECHECK_MS, services).unref();
+    return () => clearInterval(timer);
+  },
 });

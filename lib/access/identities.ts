@@ -24,7 +24,7 @@ async function addMember(tx: Tx, email: string): Promise<User> {
   // A name proves nothing, so whoever already has this one is someone else.
   const isFree = name !== undefined && !(await tx.user.findUnique({ where: { name } }));
   const user = await tx.user.create({
-    data: { id, name: isFree ? name : `${name?.slice(0, 80) ?? "user"}-${id.slice(-8)}` },
+    data: { id, admitted: true, name: isFree ? name : `${name?.slice(0, 80) ?? "user"}-${id.slice(-8)}` },
   });
   await audit(tx, user, "users.add", { name: user.name, email });
   return user;
@@ -34,6 +34,8 @@ async function addMember(tx: Tx, email: string): Promise<User> {
 export async function userOfSignIn(tx: Tx, account: Account, email: string): Promise<User> {
   const address = { provider: "email", subject: email };
   const user = (await userOfAccount(tx, account)) ?? (await userOfAccount(tx, address)) ?? (await addMember(tx, email));
+  // `signIn.allow` has let them in, which admits someone who was known only from Slack.
+  if (!user.admitted) await tx.user.update({ where: { id: user.id }, data: { admitted: true } });
   const data = [account, address].map((one) => ({ ...one, userId: user.id }));
   const { count } = await tx.identity.createMany({ data, skipDuplicates: true });
   if (count > 0) await audit(tx, user, "users.link", { name: user.name, accounts: data.map(describeAccount) });

@@ -5,6 +5,7 @@ import { newSecret } from "#core/ids.ts";
 import type { Services } from "#core/services.ts";
 import type { Db, Tx } from "#db/driver.ts";
 import { audit } from "./audit.ts";
+import { announceAccessChange } from "./changes.ts";
 import { issueToken, redeemLink, revokeTokens, usable, userOfToken } from "./tokens.ts";
 import { firstAdmin } from "./users.ts";
 
@@ -78,13 +79,14 @@ async function sessionOf(services: Services, headers: Headers): Promise<string |
 /** Ends the browser's session, and answers the `Set-Cookie` value that forgets it. */
 export async function closeSession(services: Services, headers: Headers): Promise<string> {
   const session = await sessionOf(services, headers);
-  if (session) await revokeTokens(services.db, usable(session, "session"));
+  const revoked = session ? await revokeTokens(services.db, usable(session, "session")) : [];
+  if (revoked.length > 0) announceAccessChange(services);
   return `${cookieName(services)}=; Path=/; Max-Age=0; HttpOnly${isSecure(services) ? "; Secure" : ""}`;
 }
 
 async function userOfCookie(services: Services, headers: Headers): Promise<Actor | undefined> {
   const session = await sessionOf(services, headers);
-  return session ? userOfToken(services.db, session, "session") : undefined;
+  return session ? userOfToken(services, session, "session") : undefined;
 }
 
 /** Who is asking, by bearer token or by cookie. Grants are read afresh each time. */
@@ -92,5 +94,5 @@ export async function authenticate(services: Services, headers: Headers): Promis
   const bearer = bearerOf(headers);
   if (bearer === undefined) return userOfCookie(services, headers);
   if (bearer === services.secrets.local) return { ...(await firstAdmin(services.db)), local: true };
-  return userOfToken(services.db, bearer);
+  return userOfToken(services, bearer);
 }

@@ -1,9 +1,10 @@
 import { hash } from "node:crypto";
 import type { Actor } from "#core/command.ts";
 import { newId, newSecret } from "#core/ids.ts";
+import type { Services } from "#core/services.ts";
 import type { Tx } from "#db/driver.ts";
 import type { Prisma, Token, TokenKind } from "#db/generated/client.ts";
-import { toActor } from "./users.ts";
+import { loadActor } from "./users.ts";
 
 const LINK_LIFE_MS = 24 * 3_600_000;
 
@@ -28,7 +29,7 @@ export async function issueLink(tx: Tx, baseUrl: string, userId: string, from?: 
   return `${baseUrl}/login${from ? `/${from}` : ""}?token=${token}`;
 }
 
-export function inForce(kind: TokenKind): Prisma.TokenWhereInput {
+export function inForce(kind?: TokenKind): Prisma.TokenWhereInput {
   return { kind, revokedAt: null, OR: [{ expiresAt: null }, { expiresAt: { gt: new Date() } }] };
 }
 
@@ -36,9 +37,14 @@ export function usable(token: string, kind: TokenKind): Prisma.TokenWhereInput {
   return { ...inForce(kind), hash: hash("sha256", token) };
 }
 
-export async function userOfToken(db: Tx, token: string, kind: TokenKind = "api"): Promise<Actor | undefined> {
-  const user = await db.user.findFirst({ where: { disabledAt: null, tokens: { some: usable(token, kind) } } });
-  return user ? toActor(user) : undefined;
+export async function userOfToken(
+  services: Services,
+  token: string,
+  kind: TokenKind = "api",
+): Promise<Actor | undefined> {
+  const where = { ...usable(token, kind), user: { disabledAt: null } };
+  const found = await services.db.token.findFirst({ where, select: { id: true, user: true } });
+  return found ? { ...(await loadActor(services, found.user)), credential: { id: found.id } } : undefined;
 }
 
 /** Answers the tokens that were still in force. */

@@ -2,8 +2,10 @@ import { z } from "zod";
 import type { Actor } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
+import type { Services } from "#core/services.ts";
 import type { Db, Tx } from "#db/driver.ts";
 import type { User } from "#db/generated/client.ts";
+import { NO_REPOS } from "./repo-rights.ts";
 
 export const FIRST_ADMIN = "admin";
 
@@ -13,10 +15,15 @@ export const userName: z.ZodString = z
   .toLowerCase()
   .regex(/^[\p{L}\p{N}][\p{L}\p{N}._@+-]{0,99}$/u, "use letters, digits and . _ @ + -, with no spaces");
 
-/** Every surface makes its actor here, so a disabled person is refused on all of them. */
-export function toActor({ id, name, admin, grants, disabledAt }: Actor & { disabledAt?: Date | null }): Actor {
+/** Returns a person's name and grants, and refuses one who is disabled. It gives no repos: `loadActor` adds those. */
+export function toActor({ id, name, admin, grants, disabledAt }: User): Actor {
   if (disabledAt) throw new Fault("forbidden", `The account of ${name} is disabled. An admin can enable it again.`);
-  return { id, name, admin, grants };
+  return { id, name, admin, grants, repos: NO_REPOS };
+}
+
+/** Every surface makes its actor here, so the same people are refused and the same repos are hidden on all of them. */
+export async function loadActor(services: Services, user: User, tx?: Tx): Promise<Actor> {
+  return { ...toActor(user), repos: await services.repoRightsOf(user, tx) };
 }
 
 export async function getUserRow(db: Tx, name: string): Promise<User> {
@@ -36,7 +43,7 @@ export function requireAdmin(actor: Actor, what: string): void {
 /** The oldest admin, made on first use. The CLI on the server's own machine acts as them. */
 export async function firstAdmin(db: Db): Promise<Actor> {
   const found = await db.user.findFirst({ where: { admin: true, disabledAt: null }, orderBy: { id: "asc" } });
-  const create = { id: newId("usr"), name: FIRST_ADMIN, admin: true };
+  const create = { id: newId("usr"), name: FIRST_ADMIN, admin: true, admitted: true };
   return toActor(found ?? (await db.user.upsert({ where: { name: FIRST_ADMIN }, create, update: { admin: true } })));
 }
 

@@ -4,8 +4,8 @@ import { distance } from "fastest-levenshtein";
 import type { Context } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import { parseInput } from "#core/input.ts";
-import { expandPath, listRepos } from "#git/repos.ts";
-import { repoIdentity } from "#memory/repo-identity.ts";
+import { repoIdentity } from "#git/repo-identity.ts";
+import { expandPath, listVisibleRepos } from "#git/repos.ts";
 import { type RunRequest, requestSchema } from "#runs/request.ts";
 
 type Words = Partial<Record<"agent" | "model" | "effort" | "mode" | "repo", string>>;
@@ -50,7 +50,9 @@ async function mayBeRepo(context: Context, word: string): Promise<boolean> {
       .toLowerCase()
       .replace(/\.git$/, "")
       .endsWith(`/${typed}`);
-  return (await listRepos(context)).some(({ name, url }) => resembles(typed, name.toLowerCase()) || endsAddress(url));
+  return (await listVisibleRepos(context)).some(
+    ({ name, url }) => resembles(typed, name.toLowerCase()) || endsAddress(url),
+  );
 }
 
 /** Where the repo is settled already, "In short:" is prose. Elsewhere it is left to be refused. */

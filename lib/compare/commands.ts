@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { outsideRepos } from "#access/repo-rights.ts";
 import { type Context, command } from "#core/command.ts";
 import { code, headline, lines, toPlain } from "#core/text.ts";
 import { followEvents } from "#record/read.ts";
@@ -64,7 +65,7 @@ export const listComparisons = command({
   input: z.strictObject({}),
   run: async ({ db, actor }) => ({
     comparisons: await db.comparison.findMany({
-      where: { userId: actor.id },
+      where: { userId: actor.id, ...outsideRepos(actor.repos.hidden.map(({ name }) => name)) },
       orderBy: { id: "desc" },
       take: 50,
       select: { id: true, request: true },

@@ -1,3 +1,4 @@
+import { isHiddenRepo } from "#access/repo-rights.ts";
 import type { Context } from "#core/command.ts";
 import { type Cost, costText, toCost } from "#core/cost.ts";
 import { Fault } from "#core/errors.ts";
@@ -30,7 +31,7 @@ export async function loadComparison(context: Context, id: string): Promise<Comp
     where: { id, userId: actor.admin ? undefined : actor.id },
     include: { trials: true },
   });
-  if (!found) throw new Fault("not_found", `There is no comparison ${id}.`);
+  if (!found || isHiddenRepo(actor, found.repo)) throw new Fault("not_found", `There is no comparison ${id}.`);
   const { request, repo, check } = found;
   const trials = new Map(found.trials.map((trial) => [trial.runId, trial]));
   const rows = await db.run.findMany({

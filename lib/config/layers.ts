@@ -1,3 +1,5 @@
+import { isHiddenRepo } from "#access/repo-rights.ts";
+import type { Actor } from "#core/command.ts";
 import type { Scope } from "#core/words.ts";
 import type { Tx } from "#db/driver.ts";
 import type { Config } from "./load.ts";
@@ -69,6 +71,20 @@ export function fileValues(config: Config, owner: Owner): Values {
     ...ofAgents,
     flatten({ harness: config.harness }),
   );
+}
+
+/** Leaves out a `repo` setting that names a repo which the actor may not know of. */
+export function visibleValues(actor: Actor, values: Values): Values {
+  const { repo, ...others } = values;
+  return typeof repo === "string" && isHiddenRepo(actor, repo) ? others : values;
+}
+
+export function visibleLayers(actor: Actor, layers: Layer[]): Layer[] {
+  return layers.map(({ owner, file, stored }) => ({
+    owner,
+    file: visibleValues(actor, file),
+    stored: visibleValues(actor, stored),
+  }));
 }
 
 type Named = { id: string; name: string };

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { audit } from "#access/audit.ts";
+import { announceAccessChange } from "#access/changes.ts";
 import { command } from "#core/command.ts";
 import { Fault, messageOf } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
@@ -44,6 +45,7 @@ export const reloadConfig = command({
     });
     context.config.current = config;
     context.bus.publish(CONFIG_RELOADED, THIS_NODE);
+    announceAccessChange(context);
     return { dropped };
   },
   text: ({ dropped }) =>
@@ -63,6 +65,7 @@ export function followReloads(services: Services): () => void {
     loadedAt = new Date();
     try {
       services.config.current = loadConfig(services.env.configFile);
+      announceAccessChange(services);
     } catch (error) {
       logged("another node reloaded its config, but this one cannot")(error);
     }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { apiBlock, signInBlock } from "./blocks/access.ts";
+import { apiBlock, groupsBlock, signInBlock } from "./blocks/access.ts";
 import { agentsBlock, profilesBlock } from "./blocks/agents.ts";
 import { egressBlock } from "./blocks/egress.ts";
 import { gitBlock } from "./blocks/git.ts";
@@ -24,6 +24,7 @@ export const configSchema = z.strictObject({
   harness: harnessBlock,
   channels: ownersBlock,
   users: ownersBlock,
+  groups: groupsBlock,
   repos: reposBlock,
   opencode: opencodeBlock,
   pi: piBlock,

@@ -1,15 +1,16 @@
 import { z } from "zod";
 import { audit } from "#access/audit.ts";
+import { announceAccessChange } from "#access/changes.ts";
 import { keepChannel } from "#access/channels.ts";
+import { maySeeRepo } from "#access/repo-rights.ts";
 import { type Context, requireGrant } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import { describeProblem, invalidInput, type Problem } from "#core/input.ts";
-import type { Services } from "#core/services.ts";
 import { HARNESSES } from "#core/words.ts";
 import { opencodeCompaction, piCompaction } from "./blocks/harnesses.ts";
 import { memorySettings } from "./blocks/memory.ts";
 import { scopeFields } from "./blocks/scopes.ts";
-import { fileValues, flatten, type Owner, type Values } from "./layers.ts";
+import { fileValues, flatten, type Owner, type Values, visibleValues } from "./layers.ts";
 import { type Known, unknownNames } from "./references.ts";
 
 /** All that a command or a form can set. */
@@ -23,13 +24,15 @@ export const settingsSchema = z.strictObject({
 
 export type Settings = z.output<typeof settingsSchema>;
 
-export async function knownNames({ config, db }: Services): Promise<Known> {
+export async function knownNames({ config, db, actor }: Context): Promise<Known> {
   const { agents, providers, repos } = config.current;
   const added = await db.repo.findMany({ select: { name: true }, orderBy: { name: "asc" } });
   return {
     agents: [...agents.keys()],
     providers: Object.keys(providers),
-    repos: [...new Set([...Object.keys(repos), ...added.map(({ name }) => name)])],
+    repos: [...new Set([...Object.keys(repos), ...added.map(({ name }) => name)])].filter((name) =>
+      maySeeRepo(actor, name),
+    ),
   };
 }
 
@@ -87,16 +90,21 @@ export async function changeSettings(context: Context, owner: Owner, change: Cha
   const file = fileValues(context.config.current, owner);
   const where = { scope: owner.scope, owner: owner.id };
 
-  return context.db.$transaction(async (tx) => {
+  const result = await context.db.$transaction(async (tx) => {
     await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('settings'))`;
     const rows = await tx.setting.findMany({ where, orderBy: { key: "asc" } });
     const before = Object.fromEntries(rows.map(({ key, value }) => [key, value]));
-    refuseIfStale(seen, before);
+    refuseIfStale(seen, visibleValues(context.actor, before));
 
     const dropped = Object.keys(before).filter(unset);
     const touched = [...dropped, ...Object.keys(values)];
     const kept = Object.entries(before).filter(([key]) => !touched.includes(key));
-    const changed = { owner, values, dropped, settings: { ...values, ...Object.fromEntries(kept) } };
+    const changed = {
+      owner,
+      values,
+      dropped,
+      settings: { ...values, ...visibleValues(context.actor, Object.fromEntries(kept)) },
+    };
     if (touched.length === 0) return changed;
 
     if (owner.scope === "channel") await keepChannel(tx, { id: owner.id, name: owner.name, private: false });
@@ -113,4 +121,7 @@ export async function changeSettings(context: Context, owner: Owner, change: Cha
     await audit(tx, context.actor, action, { scope: owner.scope, owner: owner.name, values, was });
     return changed;
   });
+  // People who are not admitted have their access from the repo settings of channels.
+  if (owner.scope === "channel") announceAccessChange(context);
+  return result;
 }

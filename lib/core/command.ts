@@ -5,11 +5,26 @@ import type { Services } from "./services.ts";
 import type { Text } from "./text.ts";
 import type { Grant } from "./words.ts";
 
+/** Which repos a person may use, by name. An admin may use all, whatever the lists hold. */
+export interface RepoRights {
+  /** False for someone who has only appeared through Slack. */
+  admitted: boolean;
+  read: readonly string[];
+  write: readonly string[];
+  /** For someone who is not admitted: the repo that they may use in each channel, and only there. */
+  inChannels: readonly { channelId: string; repo: string }[];
+  /** All the other repos. One that the person can read under another name has no identity here. */
+  hidden: readonly { name: string; identity?: string }[];
+}
+
 export interface Actor {
   id: string;
   name: string;
   admin: boolean;
   grants: readonly string[];
+  repos: RepoRights;
+  /** The token or browser session that they came with. What they have open ends with it. */
+  credential?: { id: string };
   /** The admin at the server's own terminal, who may name paths on this machine. */
   local?: boolean;
 }

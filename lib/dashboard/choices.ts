@@ -3,19 +3,18 @@ import { visibleChannels } from "#access/channels.ts";
 import { visibleRuns } from "#access/visibility.ts";
 import { flagsOf, schemaOf } from "#chat/arguments.ts";
 import { typedName } from "#chat/lookup.ts";
-import { type Actor, command, holds, publicCommands } from "#core/command.ts";
-import type { Services } from "#core/services.ts";
+import { type Actor, type Context, command, holds, publicCommands } from "#core/command.ts";
 import { MODES, type Mode } from "#core/words.ts";
-import { listRepos } from "#git/repos.ts";
+import { listVisibleRepos } from "#git/repos.ts";
 
 export function modesOf(actor: Actor): Mode[] {
   return MODES.filter((mode) => mode !== "bypass" || holds(actor, "gate:bypass"));
 }
 
-async function agentsAndRepos(services: Services): Promise<{ agents: string[]; repos: string[] }> {
+async function agentsAndRepos(context: Context): Promise<{ agents: string[]; repos: string[] }> {
   return {
-    agents: [...services.config.current.agents.keys()],
-    repos: (await listRepos(services)).map(({ name }) => name),
+    agents: [...context.config.current.agents.keys()],
+    repos: (await listVisibleRepos(context)).map(({ name }) => name),
   };
 }
 

@@ -3,13 +3,7 @@ import { eventStream } from "./event-stream.ts";
 
 test("a person's streams are limited, apart from others', and one that ends frees its place", async () => {
   const over = Promise.withResolvers();
-  const open = (person) =>
-    eventStream(
-      new Request("about:blank"),
-      person,
-      async () => {},
-      () => over.promise,
-    );
+  const open = (person) => eventStream(new Request("about:blank"), person, () => over.promise);
   const streams = Array.from({ length: 500 }, () => open("ada"));
   expect(() => open("ada")).toThrow("500 streams open");
   streams.push(open("bob"));

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { visibleRuns } from "#access/visibility.ts";
 import { command } from "#core/command.ts";
 import { DEMO_MODEL } from "#core/words.ts";
-import { listRepos } from "#git/repos.ts";
+import { listVisibleRepos } from "#git/repos.ts";
 import { toView, withNames } from "#runs/view.ts";
 
 export const setup = command({
@@ -14,7 +14,7 @@ export const setup = command({
     const { db, actor, sandboxProblem } = context;
     const { variables } = context.config.current;
     const [repos, people, asked] = await Promise.all([
-      listRepos(context),
+      listVisibleRepos(context),
       db.user.count(),
       db.run.findFirst({ where: { model: { not: DEMO_MODEL }, ...visibleRuns(actor) }, select: { id: true } }),
     ]);

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { audit } from "#access/audit.ts";
+import { hiddenIdentities } from "#access/repo-rights.ts";
 import { admit } from "#access/request-actor.ts";
 import { removeClients } from "#access/sign-out.ts";
+import { loadActor } from "#access/users.ts";
 import { requireSimpleJson } from "#core/command-body.ts";
 import { Fault } from "#core/errors.ts";
 import type { Route } from "#core/feature.ts";
@@ -9,12 +11,12 @@ import { bearerOf, MIB, parseJson, readBody } from "#core/http.ts";
 import { parseInput, storableJson } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
 import { notOneOf } from "#core/suggest.ts";
+import { repoIdentity } from "#git/repo-identity.ts";
 import { ABILITIES } from "./abilities.ts";
 import type { Caller } from "./caller.ts";
 import { type Client, grantedIn, hashOf, withGrants } from "./clients.ts";
 import { takeMessages } from "./messages/receive.ts";
 import { opening } from "./opening.ts";
-import { repoIdentity } from "./repo-identity.ts";
 import { repoField } from "./repos.ts";
 import { loadSettings } from "./settings.ts";
 
@@ -109,7 +111,9 @@ export const clientRoute: Route = async (services, request) => {
   const given = await readBody(request, MIB);
   requireSimpleJson(given);
   const body = parseInput(envelope, JSON.parse(storableJson(parseJson(given))));
-  const repo = body.repo ? repoIdentity(body.repo) : null;
+  const named = body.repo ? repoIdentity(body.repo) : null;
+  // In a repo that its owner may not read, a client is treated as working in none.
+  const repo = named && hiddenIdentities(await loadActor(services, user)).includes(named) ? null : named;
   const settings = { ...(await loadSettings(services, { user })), ...(client.settings as object) };
   const categories = grantedIn(client, repo).filter((category) => settings.categories.includes(category));
   const caller = { userId: user.id, agent: client.id, name: client.name, repo, categories, settings };

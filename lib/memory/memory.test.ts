@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { repoIdentity } from "#git/repo-identity.ts";
 import { handoffFrame, memoryFrame, messageFrame, messageIdsIn } from "./frames.ts";
 import { within } from "./opening.ts";
-import { repoIdentity } from "./repo-identity.ts";
 import { fingerprintOf, visible } from "./words.ts";
 
 test.each([

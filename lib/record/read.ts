@@ -1,3 +1,5 @@
+import { whileRunVisible } from "#access/changes.ts";
+import type { Actor } from "#core/command.ts";
 import type { EventType, RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { watch } from "#db/bus.ts";
@@ -29,13 +31,17 @@ export async function readEvents(
 
 const PAGE = 500;
 
-/** Hands over a run's events in order, as they are written, until its last. Rejects when the signal aborts. */
+/**
+ * Hands over a run's events in order, as they are written, until its last. Rejects when the signal aborts or, if the
+ * context has an actor, as soon as they may no longer see the run.
+ */
 export async function followEvents(
-  { db, bus }: Pick<Services, "db" | "bus">,
+  context: Services & { actor?: Actor },
   runId: string,
   onEvent: (event: RunEvent) => void,
   { after = 0, types, signal, own }: Omit<Range, "limit"> & { signal?: AbortSignal } = {},
 ): Promise<void> {
+  const { db, bus, actor } = context;
   async function catchUp(): Promise<true | undefined> {
     const events = await readEvents(db, runId, { after, limit: PAGE, own, types: types && [...types, "ended"] });
     for (const event of events) onEvent(event);
@@ -44,5 +50,6 @@ export async function followEvents(
     if (newest?.type === "ended") return true;
     return events.length === PAGE ? catchUp() : undefined;
   }
-  await watch(bus, runTopic(runId), catchUp, signal);
+  const follow = (until?: AbortSignal): Promise<true> => watch(bus, runTopic(runId), catchUp, until);
+  await (actor ? whileRunVisible({ ...context, actor, signal }, runId, follow) : follow(signal));
 }

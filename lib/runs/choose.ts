@@ -1,3 +1,4 @@
+import { isHiddenRepo, requireRepo } from "#access/repo-rights.ts";
 import { getAgent } from "#config/agents.ts";
 import { type Layer, loadLayers } from "#config/layers.ts";
 import type { Config } from "#config/load.ts";
@@ -110,6 +111,7 @@ export function chooseInRepo(
       "invalid",
       `The ${name} agent needs a repo. Start with "in <repo>:", or set one with \`config set me --repo <repo>\`.`,
     );
+  requireRepo(actor, repo, identity, thread.channel?.id);
   if (identity !== "none" && sandboxProblem) throw new Fault("setup", sandboxProblem);
 
   const settings = resolveForAgent(layers, name);
@@ -148,6 +150,8 @@ export async function choose(
   const setting = resolve<string>(layers, "repo");
   const repo = await chooseRepo(context, request.repo ?? thread.repo ?? setting?.value, thread.repo).catch((error) => {
     if (request.repo || !isFault(error)) throw error;
+    // This refusal does not name a repo that the person may not know of.
+    if (setting && isHiddenRepo(context.actor, setting.value)) requireRepo(context.actor, setting.value, "read");
     throw new Fault(error.code, `${error.message}. It is the repo setting of the ${setting?.scope} scope.`);
   });
   const choices = chooseInRepo(context, request, options, thread, { layers, repo });

@@ -7,6 +7,7 @@ import { setRunMode } from "./commands/mode.ts";
 import { indexRequest } from "./commands/search.ts";
 import { stopRun } from "./commands/stop.ts";
 import { startLoneWorker } from "./lone-worker.ts";
+import { watchForLostAccess } from "./lost-access.ts";
 import { steer } from "./steer.ts";
 import { stopRunsOf } from "./stop.ts";
 import { startWorker } from "./worker.ts";
@@ -16,7 +17,7 @@ export const runs = feature({
   async start(services) {
     services.steer = (tx, runId, message) => steer(services, tx, runId, message);
     services.stopRunsOf = (tx, userId, by) => stopRunsOf(services, tx, userId, by);
-    return undefined;
+    return services.alone ? undefined : watchForLostAccess(services);
   },
   checks: checkDatabase,
   ended: indexRequest,

@@ -1,4 +1,4 @@
-import { toActor } from "#access/users.ts";
+import { loadActor } from "#access/users.ts";
 import { withLeadingWords } from "#chat/leading-words.ts";
 import type { Context } from "#core/command.ts";
 import { Fault, isFault } from "#core/errors.ts";
@@ -34,7 +34,7 @@ export async function fire(services: Services, schedule: Schedule, jobId?: strin
   const { id, runId, userId } = schedule;
   const owner = await services.db.user.findUnique({ where: { id: userId } });
   if (!owner) throw new Fault("forbidden", "Its owner is no longer a user.");
-  const context = { ...services, actor: toActor(owner), surface: "schedule" as const };
+  const context = { ...services, actor: await loadActor(services, owner), surface: "schedule" as const };
   const { run } = await submit(context, await requestOf(context, schedule), {
     async alongside(tx, newRunId) {
       const isIdle = !runId || (await tx.run.count({ where: { id: runId, endedAt: null } })) === 0;

@@ -1,10 +1,15 @@
 import { z } from "zod";
 import { visibleChannels } from "#access/channels.ts";
+import { isHiddenRepo } from "#access/repo-rights.ts";
+import { visibleRuns } from "#access/visibility.ts";
+import { takeLeadingWords } from "#chat/leading-words.ts";
+import { loadLayers } from "#config/layers.ts";
+import { resolve } from "#config/resolve.ts";
 import { type Context, holds } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import { code, headline, type Text } from "#core/text.ts";
 import type { Status } from "#core/words.ts";
-import type { Prisma, Schedule } from "#db/generated/client.ts";
+import type { Schedule } from "#db/generated/client.ts";
 import { nextTime } from "./clock.ts";
 
 export const byId = z.strictObject({ id: z.string().trim().min(1).max(100).describe("The schedule's id") });
@@ -23,15 +28,42 @@ export interface ScheduleView
 const mayChange = ({ actor }: Context, { userId }: Schedule): boolean =>
   userId === actor.id || holds(actor, "runs:write");
 
+/** The repo of the schedule's next run: the one that it names, or else the one in its owner's settings. */
+async function repoOf({ db, config }: Context, schedule: Schedule): Promise<string | null> {
+  const named = schedule.repo ?? takeLeadingWords(schedule.text.trim()).repo;
+  if (named) return named;
+  const [user, channel] = await Promise.all([
+    db.user.findUniqueOrThrow({ where: { id: schedule.userId } }),
+    db.channel.findUnique({ where: { id: schedule.channel ?? "" } }),
+  ]);
+  return resolve<string>(await loadLayers(db, config.current, { user, channel }), "repo")?.value ?? null;
+}
+
+async function isInHiddenRepo(context: Context, schedule: Schedule): Promise<boolean> {
+  const repos = [await repoOf(context, schedule), takeLeadingWords(schedule.text.trim()).repo];
+  return repos.some((repo) => isHiddenRepo(context.actor, repo));
+}
+
 /** A schedule is visible to those who can see its runs. */
-export async function visibleSchedules({ db, actor }: Context): Promise<Prisma.ScheduleWhereInput> {
-  if (actor.admin) return {};
+export async function findVisibleSchedules(context: Context, id?: string): Promise<Schedule[]> {
+  const { db, actor } = context;
+  if (actor.admin) return db.schedule.findMany({ where: { id }, orderBy: { id: "asc" } });
   const channels = await db.channel.findMany({ where: visibleChannels(actor), select: { id: true } });
-  return { OR: [{ userId: actor.id }, { channel: { in: channels.map(({ id }) => id) } }] };
+  const inChannel = {
+    channel: { in: channels.map((channel) => channel.id) },
+    OR: [{ runId: null }, { run: visibleRuns(actor) }],
+  };
+  const rows = await db.schedule.findMany({
+    where: { id, OR: [{ userId: actor.id }, inChannel] },
+    orderBy: { id: "asc" },
+  });
+  if (actor.repos.hidden.length === 0) return rows;
+  const hidden = await Promise.all(rows.map((row) => isInHiddenRepo(context, row)));
+  return rows.filter((_, index) => !hidden[index]);
 }
 
 export async function getToChange(context: Context, id: string): Promise<Schedule> {
-  const found = await context.db.schedule.findFirst({ where: { id, ...(await visibleSchedules(context)) } });
+  const [found] = await findVisibleSchedules(context, id);
   if (!found) throw new Fault("not_found", `There is no schedule ${id}.`);
   if (!mayChange(context, found))
     throw new Fault("forbidden", "Only its owner, or someone with the runs:write grant, may change this schedule.");
@@ -44,7 +76,10 @@ export async function toView(context: Context, schedule: Schedule): Promise<Sche
   const [owner, channel, run] = await Promise.all([
     db.user.findUnique({ where: { id: userId } }),
     db.channel.findUnique({ where: { id: schedule.channel ?? "" } }),
-    db.run.findUnique({ where: { id: runId ?? "" }, select: { id: true, status: true, createdAt: true } }),
+    db.run.findFirst({
+      where: { id: runId ?? "", ...visibleRuns(context.actor) },
+      select: { id: true, status: true, createdAt: true },
+    }),
   ]);
   return {
     id,

@@ -2,15 +2,15 @@ import { userOfToken } from "#access/tokens.ts";
 import { firstAdmin } from "#access/users.ts";
 import type { Actor } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
-import type { Db } from "#db/driver.ts";
+import type { Services } from "#core/services.ts";
 import { invoke, type WithContext } from "#surfaces/cli/invoke.ts";
 import { converse } from "#surfaces/cli/terminal.ts";
 import { boot } from "./boot.ts";
 import { FEATURES } from "./features.ts";
 
-async function localActor(db: Db): Promise<Actor> {
+async function localActor(services: Services): Promise<Actor> {
   const token = process.env.SWITCHBOARD_TOKEN?.trim();
-  const actor = token ? await userOfToken(db, token) : { ...(await firstAdmin(db)), local: true };
+  const actor = token ? await userOfToken(services, token) : { ...(await firstAdmin(services.db)), local: true };
   if (!actor) throw new Fault("unauthenticated", "SWITCHBOARD_TOKEN is not a valid token.");
   return actor;
 }
@@ -18,7 +18,7 @@ async function localActor(db: Db): Promise<Actor> {
 const alone: WithContext = async (definition, use) => {
   const { services, stop } = await boot({ alone: true, web: definition.startsRuns ?? false });
   try {
-    await use({ ...services, surface: "cli", actor: await localActor(services.db) });
+    await use({ ...services, surface: "cli", actor: await localActor(services) });
   } finally {
     await stop();
   }

@@ -9,6 +9,7 @@ import { logged, maskLogWith } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { lockFolder } from "#db/lock.ts";
 import { closeDatabase, openDatabase } from "#db/open.ts";
+import { repoRightsOf } from "#git/rights.ts";
 import { Hosts } from "#harness/hosts.ts";
 import { mask } from "#record/mask.ts";
 import { probeSandbox } from "#sandbox/probe.ts";
@@ -73,6 +74,7 @@ export async function boot({ alone, web }: { alone: boolean; web: boolean }): Pr
     ...database,
   } as unknown as Services;
   maskLogWith(mask);
+  services.repoRightsOf = (user, db = services.db) => repoRightsOf({ config, db }, user);
   services.hosts = new Hosts(services);
   globalThis.switchboard = createRuntime(services);
 

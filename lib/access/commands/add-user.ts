@@ -4,6 +4,7 @@ import { Fault } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import { code, link } from "#core/text.ts";
 import { audit } from "../audit.ts";
+import { requireRepoCover } from "../standing.ts";
 import { issueLink } from "../tokens.ts";
 import { requireAdmin, userName } from "../users.ts";
 
@@ -14,12 +15,17 @@ export const addUser = command({
   positional: ["name"],
   grant: "users:write",
   secret: true,
-  async run({ db, actor, urls }, { name, admin }) {
+  async run(context, { name, admin }) {
+    const { db, actor, urls } = context;
     if (admin) requireAdmin(actor, "add an admin");
+    await requireRepoCover(context, name);
     return db.$transaction(async (tx) => {
       const id = newId("usr");
       const invitedBy = actor.admin ? null : actor.id;
-      const { count } = await tx.user.createMany({ data: { id, name, admin, invitedBy }, skipDuplicates: true });
+      const { count } = await tx.user.createMany({
+        data: { id, name, admin, invitedBy, admitted: true },
+        skipDuplicates: true,
+      });
       if (count === 0)
         throw new Fault(
           "conflict",

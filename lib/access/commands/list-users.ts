@@ -12,11 +12,12 @@ export const listUsers = command({
   async run({ db }) {
     const rows = await db.user.findMany({ orderBy: { name: "asc" }, include: { identities: true } });
     return {
-      users: rows.map(({ id, name, admin, grants, disabledAt, identities }) => ({
+      users: rows.map(({ id, name, admin, grants, admitted, disabledAt, identities }) => ({
         id,
         name,
         admin,
         grants,
+        admitted: admitted || admin,
         disabled: disabledAt !== null,
         accounts: identities.map(describeAccount),
       })),
@@ -27,6 +28,7 @@ export const listUsers = command({
       users.map((user) => [
         code(user.name),
         `: ${user.disabled ? "disabled" : describeStanding(user)}`,
+        user.admitted ? "" : ", not admitted",
         user.accounts.length > 0 ? ` (${user.accounts.join(", ")})` : "",
       ]),
     ),

@@ -3,6 +3,7 @@ import { command } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import { code, lines } from "#core/text.ts";
 import { audit } from "../audit.ts";
+import { announceAccessChange } from "../changes.ts";
 import { millisecondsIn } from "../lifetime.ts";
 import { inForce, issueToken, revokeTokens } from "../tokens.ts";
 import { requireAdmin, selfOrNamed, userName } from "../users.ts";
@@ -75,13 +76,15 @@ export const revokeToken = command({
   summary: "Revoke one of your tokens, or anyone's if you are an admin",
   input: z.strictObject({ id: z.string().trim().max(100).describe("The token's id, as `tokens list` gives it") }),
   positional: ["id"],
-  run: ({ db, actor }, { id }) =>
-    db.$transaction(async (tx) => {
+  async run({ db, bus, actor }, { id }) {
+    await db.$transaction(async (tx) => {
       const [token] = await revokeTokens(tx, { id, kind: "api", ...(!actor.admin && { userId: actor.id }) });
       // The word is not repeated: it may be the token itself.
       if (!token) throw new Fault("not_found", "No token in force has that id. `tokens list` gives the ids.");
       await audit(tx, actor, "tokens.revoke", { id });
-      return { id };
-    }),
+    });
+    announceAccessChange({ bus });
+    return { id };
+  },
   text: ({ id }) => ["Revoked ", code(id), "."],
 });

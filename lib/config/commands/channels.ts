@@ -3,7 +3,7 @@ import { audit } from "#access/audit.ts";
 import { channelName, findChannel } from "#access/channels.ts";
 import { command } from "#core/command.ts";
 import { code, lines } from "#core/text.ts";
-import { isNamedBy, layersOf } from "../layers.ts";
+import { isNamedBy, layersOf, visibleLayers } from "../layers.ts";
 import { describeValues } from "./target.ts";
 
 export const listChannels = command({
@@ -23,7 +23,7 @@ export const listChannels = command({
       ...unused.map((name) => ({ id: name, name, private: false })),
     ].sort((a, b) => a.name.localeCompare(b.name));
     const owners = channels.map(({ id, name }) => ({ scope: "channel" as const, id, name }));
-    const layers = await layersOf(db, config.current, owners);
+    const layers = visibleLayers(actor, await layersOf(db, config.current, owners));
     return {
       channels: channels.map(({ id, name, private: isPrivate }, index) => ({
         id,

@@ -5,7 +5,7 @@ import { parseInput } from "#core/input.ts";
 import { HARNESSES } from "#core/words.ts";
 import type { Agent } from "../agents.ts";
 import { opencodeCompaction, piCompaction } from "../blocks/harnesses.ts";
-import { type Layer, layersFrom, layersOf, nest } from "../layers.ts";
+import { type Layer, layersFrom, layersOf, nest, visibleLayers } from "../layers.ts";
 import { type Resolved, resolve, resolveForAgent } from "../resolve.ts";
 import { asTyped, changeSettings, knownNames, settingsSchema } from "../settings.ts";
 import { ownerFor, ownerOf, targetFields } from "./target.ts";
@@ -46,14 +46,14 @@ function fieldsOf(layers: Layer[], agents: string[]): Record<string, FormField> 
 }
 
 /** The people whose own settings beat a channel's. */
-async function overriders({ db, config }: Context): Promise<{ name: string; settings: [string, string][] }[]> {
+async function overriders({ db, config, actor }: Context): Promise<{ name: string; settings: [string, string][] }[]> {
   const users = await db.user.findMany({ where: { disabledAt: null }, orderBy: { name: "asc" } });
   const layers = await layersOf(
     db,
     config.current,
     users.map(({ id, name }) => ({ scope: "user", id, name })),
   );
-  return layers
+  return visibleLayers(actor, layers)
     .map(({ owner, file, stored }) => ({
       name: owner.name,
       settings: Object.entries({ ...file, ...stored })
@@ -79,7 +79,7 @@ export const viewForm = command({
       owner,
       mayEdit,
       mayBypass: holds(context.actor, "gate:bypass"),
-      fields: fieldsOf(await layersFrom(context.db, config, owner), agents),
+      fields: fieldsOf(visibleLayers(context.actor, await layersFrom(context.db, config, owner)), agents),
       agents: [...config.agents.values()].map((agent) => ({
         name: agent.name,
         summary: agent.summary,

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { command } from "#core/command.ts";
 import { bold, code, joined, lines, type Text } from "#core/text.ts";
-import { loadLayers } from "../layers.ts";
+import { loadLayers, visibleLayers } from "../layers.ts";
 import { type AgentSettings, type Resolved, resolve, resolveForAgent } from "../resolve.ts";
 import { channelOf, targetFields } from "./target.ts";
 
@@ -41,10 +41,11 @@ export const showConfig = command({
   input: z.strictObject({ channel: targetFields.channel }),
   async run(context, input) {
     const config = context.config.current;
-    const layers = await loadLayers(context.db, config, {
+    const all = await loadLayers(context.db, config, {
       user: context.actor,
       channel: await channelOf(context, input.channel),
     });
+    const layers = visibleLayers(context.actor, all);
     const keys = new Set(layers.flatMap(({ file, stored }) => Object.keys({ ...file, ...stored })));
     return {
       agents: Object.fromEntries([...config.agents.keys()].map((agent) => [agent, resolveForAgent(layers, agent)])),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { visibleRuns } from "#access/visibility.ts";
 import { command } from "#core/command.ts";
 import { headline } from "#core/text.ts";
 import type { Status } from "#core/words.ts";
@@ -25,8 +26,12 @@ export const chatThreads = command({
   summary: "List the threads that you last wrote in",
   internal: true,
   input: z.strictObject({}),
-  async run({ sql, actor }) {
+  async run({ db, sql, actor }) {
     const rows = await sql.query<{ id: string; at: Date; status: Status | null; title: string }>(THREADS, [actor.id]);
-    return { threads: rows.map((row) => ({ ...row, at: row.at.toISOString(), title: headline(row.title) })) };
+    const where = { id: { in: rows.map(({ id }) => id) }, runs: { some: visibleRuns(actor) } };
+    const visible = new Set((await db.thread.findMany({ where, select: { id: true } })).map(({ id }) => id));
+    // A chat with no status holds only commands.
+    const shown = rows.filter(({ id, status }) => status === null || visible.has(id));
+    return { threads: shown.map((row) => ({ ...row, at: row.at.toISOString(), title: headline(row.title) })) };
   },
 });

@@ -14,6 +14,9 @@ export interface Mark {
   parentId: string | null;
   requesterId: string;
   channelId: string | null;
+  repo: string | null;
+  /** The repo of its thread, which may have taken one after this run. */
+  threadRepo: string | null;
   /** Its calls that wait for a person. */
   held: string[];
 }
@@ -23,7 +26,8 @@ const REST_MS = 750;
 
 // The newest are there for a run that starts and ends between two looks.
 const BOARD = `
-SELECT id, status::text, "threadId", "parentId", "requesterId", "channelId",
+SELECT id, status::text, "threadId", "parentId", "requesterId", "channelId", repo,
+  (SELECT repo FROM threads WHERE threads.id = "threadId") AS "threadRepo",
   ARRAY(SELECT id FROM approvals WHERE runs.status = 'waiting' AND "runId" = runs.id AND status = 'pending' ORDER BY id) AS held
 FROM runs WHERE id IN (
   (SELECT id FROM runs WHERE status IN (${LIVE_STATUSES.map((status) => `'${status}'`)}) ORDER BY id LIMIT 2000)

@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import { z } from "zod";
+import { whileAllowed } from "#access/changes.ts";
 import { requireActor } from "#access/request-actor.ts";
 import { visibleRuns } from "#access/visibility.ts";
 import { type Actor, command } from "#core/command.ts";
@@ -18,18 +19,18 @@ export interface Pulse {
   changed?: Subject[];
 }
 
-/** Narrows boards to what a person may see. That turns on a run's requester and channel, so each pair is asked about once. */
+/** Narrows boards to what a person may see. That turns on a run's requester, channel and repos, so each combination is asked about once. */
 function sightOf(db: Db, actor: Actor): (board: Mark[]) => Promise<Mark[]> {
   const known = new Map<string, boolean>();
-  const pairOf = ({ requesterId, channelId }: Mark): string => `${requesterId} ${channelId ?? ""}`;
+  const keyOf = (mark: Mark): string => JSON.stringify([mark.requesterId, mark.channelId, mark.repo, mark.threadRepo]);
   return async (board) => {
-    const fresh = new Map(board.filter((mark) => !known.has(pairOf(mark))).map((mark) => [pairOf(mark), mark.id]));
+    const fresh = new Map(board.filter((mark) => !known.has(keyOf(mark))).map((mark) => [keyOf(mark), mark.id]));
     if (fresh.size > 0) {
       const where = { id: { in: [...fresh.values()] }, ...visibleRuns(actor) };
       const seen = new Set((await db.run.findMany({ where, select: { id: true } })).map(({ id }) => id));
-      for (const [pair, id] of fresh) known.set(pair, seen.has(id));
+      for (const [key, id] of fresh) known.set(key, seen.has(id));
     }
-    return board.filter((mark) => known.get(pairOf(mark)));
+    return board.filter((mark) => known.get(keyOf(mark)));
   };
 }
 
@@ -50,11 +51,9 @@ export const pulse = command({
 
 export const pulseStream: Route = async (services, request) => {
   const actor = await requireActor(services, request);
-  let narrow = sightOf(services.db, actor);
-  async function recheck(): Promise<void> {
-    narrow = sightOf(services.db, await requireActor(services, request));
-  }
-  return eventStream(request, actor.id, recheck, async (send, signal) => {
+  return eventStream(request, actor.id, async (send, gone) => {
+    let narrow = sightOf(services.db, actor);
+    let newest: Mark[] | undefined;
     let sent: Mark[] | undefined;
     async function tell(everyones: Mark[]): Promise<void> {
       const board = await narrow(everyones);
@@ -62,13 +61,20 @@ export const pulseStream: Route = async (services, request) => {
       if (changed?.length !== 0) send("pulse", { ...pulseOf(board), changed });
       sent = board;
     }
-    signal.throwIfAborted();
+    gone.throwIfAborted();
     const over = Promise.withResolvers<void>();
-    signal.addEventListener("abort", () => over.resolve());
     let last = Promise.resolve();
-    const unfollow = followBoard(services, (board) => {
+    function show(board: Mark[]): void {
+      newest = board;
       last = last.then(() => tell(board)).catch(over.reject);
+    }
+    async function recheck(current: Actor): Promise<void> {
+      narrow = sightOf(services.db, current);
+      if (newest) show(newest);
+    }
+    await whileAllowed({ ...services, actor, signal: gone }, recheck, (signal) => {
+      signal.addEventListener("abort", () => over.resolve());
+      return over.promise.finally(followBoard(services, show));
     });
-    await over.promise.finally(unfollow);
   });
 };

@@ -1,19 +1,18 @@
 import { requireActor } from "#access/request-actor.ts";
-import type { Context } from "#core/command.ts";
+import type { Actor, Context } from "#core/command.ts";
 import type { Services } from "#core/services.ts";
 import { getVisibleRun, type RunRow } from "#runs/view.ts";
 
 /** A run, and whether its reader asked for it and so may see what is private in its record. */
 export interface Reading {
   run: RunRow;
-  /** The reader's id. */
-  reader: string;
+  reader: Actor;
   own: boolean;
 }
 
 export async function openRun(context: Pick<Context, "db" | "actor">, id: string): Promise<Reading> {
   const run = await getVisibleRun(context, id);
-  return { run, reader: context.actor.id, own: run.requesterId === context.actor.id };
+  return { run, reader: context.actor, own: run.requesterId === context.actor.id };
 }
 
 /** The run that `/api/runs/<id>/…` names. */

@@ -14,20 +14,15 @@ export const runStream: Route = async (services, request) => {
   const given = request.headers.get("last-event-id") ?? new URL(request.url).searchParams.get("after");
   // No later than the record's end, so that the `ended` event cannot be passed over.
   const after = Math.min(parseInput(position, { after: given }).after, run.lastSeq);
-  return eventStream(
-    request,
-    reader,
-    () => openRunAt(services, request),
-    async (send, signal) => {
-      if (!run.endedAt || after < run.lastSeq) {
-        const unsubscribe = services.bus.subscribe(deltaTopic(run.id), (delta) => send("delta", delta));
-        await followEvents(services, run.id, (event) => send("event", event, event.seq), {
-          after,
-          own,
-          signal,
-        }).finally(unsubscribe);
-      }
-      send("end", {});
-    },
-  );
+  return eventStream(request, reader.id, async (send, signal) => {
+    if (!run.endedAt || after < run.lastSeq) {
+      const unsubscribe = services.bus.subscribe(deltaTopic(run.id), (delta) => send("delta", delta));
+      await followEvents({ ...services, actor: reader }, run.id, (event) => send("event", event, event.seq), {
+        after,
+        own,
+        signal,
+      }).finally(unsubscribe);
+    }
+    send("end", {});
+  });
 };

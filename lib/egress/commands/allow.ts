@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import { z } from "zod";
 import { audit } from "#access/audit.ts";
-import { requireControl, visibleRuns } from "#access/visibility.ts";
+import { type RunAccess, requireControl, visibleRuns } from "#access/visibility.ts";
 import { hostPattern } from "#config/blocks/egress.ts";
 import { type Context, command, holds } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
@@ -11,11 +11,11 @@ import { isPublic, parseEntry } from "../hosts.ts";
 export const threadField = z.string().trim().min(1).max(200).describe("The thread's id");
 
 /** The thread's newest run. A thread that may not be seen is not found. */
-export async function newestRunOf({ db, actor }: Context, threadId: string): Promise<{ requesterId: string }> {
+export async function newestRunOf({ db, actor }: Context, threadId: string): Promise<RunAccess> {
   const run = await db.run.findFirst({
     where: { threadId, ...visibleRuns(actor) },
     orderBy: { id: "desc" },
-    select: { requesterId: true },
+    select: { requesterId: true, repo: true, channelId: true, preset: true },
   });
   if (!run) throw new Fault("not_found", `There is no thread ${threadId} that you can see.`);
   return run;

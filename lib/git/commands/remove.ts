@@ -1,9 +1,13 @@
 import { z } from "zod";
 import { audit } from "#access/audit.ts";
+import { announceAccessChange } from "#access/changes.ts";
+import { maySeeRepo } from "#access/repo-rights.ts";
+import { requireAdmin } from "#access/users.ts";
 import { repoName } from "#config/blocks/repos.ts";
 import { command } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import { code } from "#core/text.ts";
+import { listRuledRepos } from "../rights.ts";
 
 export const removeRepo = command({
   name: "repos.remove",
@@ -11,14 +15,20 @@ export const removeRepo = command({
   grant: "repos:write",
   input: z.strictObject({ name: repoName }),
   positional: ["name"],
-  async run({ db, config, actor }, { name }) {
+  async run(context, { name }) {
+    const { db, config, actor } = context;
+    const missing = new Fault("not_found", `There is no repo ${name}.`);
+    const repo = (await listRuledRepos(context)).find((one) => one.name === name);
+    if (!repo || !maySeeRepo(actor, name)) throw missing;
+    const restricted = repo.rules.length > 0;
+    if (restricted) requireAdmin(actor, "remove a repo that has access lists");
     if (Object.hasOwn(config.current.repos, name))
       throw new Fault("conflict", `${name} is in config.yaml. Remove it there.`);
     await db.$transaction(async (tx) => {
-      if ((await tx.repo.deleteMany({ where: { name } })).count === 0)
-        throw new Fault("not_found", `There is no repo ${name}.`);
-      await audit(tx, actor, "repos.remove", { name });
+      if ((await tx.repo.deleteMany({ where: { name } })).count === 0) throw missing;
+      await audit(tx, actor, "repos.remove", { name, ...(restricted && { restricted }) });
     });
+    announceAccessChange(context);
     return { name };
   },
   text: ({ name }) => ["Removed ", code(name), "."],

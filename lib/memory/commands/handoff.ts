@@ -7,13 +7,13 @@ import { ofType } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import { code, lines } from "#core/text.ts";
 import type { Handoff } from "#db/generated/client.ts";
+import { followRepo } from "#git/repo-identity.ts";
 import { getRepo } from "#git/repos.ts";
 import { readEvents } from "#record/read.ts";
 import { RUNS } from "../caller.ts";
 import { getClient } from "../clients.ts";
 import { idField, prose } from "../fields.ts";
-import { followRepo } from "../repo-identity.ts";
-import { identityOfNamed, repoField } from "../repos.ts";
+import { identityOfNamed, inReadableRepos, repoField } from "../repos.ts";
 
 const LONGEST_MS = 30 * 86_400_000;
 /** How long one stays in the list after it has expired. */
@@ -109,9 +109,13 @@ export const listHandoffs = command({
   input: z.strictObject({}),
   secret: true,
   run: async ({ db, actor }) => ({
-    handoffs: (await db.handoff.findMany({ where: { userId: actor.id }, orderBy: { id: "desc" }, take: 100 })).map(
-      toView,
-    ),
+    handoffs: (
+      await db.handoff.findMany({
+        where: { userId: actor.id, ...inReadableRepos(actor) },
+        orderBy: { id: "desc" },
+        take: 100,
+      })
+    ).map(toView),
   }),
   text: ({ handoffs }) =>
     handoffs.length > 0

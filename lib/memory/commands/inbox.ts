@@ -6,6 +6,7 @@ import type { ProposalKind } from "#db/generated/client.ts";
 import { idField } from "../fields.ts";
 import { decideProposal } from "../messages/proposals.ts";
 import { mailTopic } from "../messages/receive.ts";
+import { inReadableRepos } from "../repos.ts";
 import { lockOwner, type MemoryView, revise, toMemoryView } from "../store.ts";
 
 export type InboxItem =
@@ -18,7 +19,7 @@ export const listInbox = command({
   secret: true,
   async run({ db, actor }) {
     const [memories, proposals] = await Promise.all([
-      db.memory.findMany({ where: { userId: actor.id, approved: false } }),
+      db.memory.findMany({ where: { userId: actor.id, approved: false, ...inReadableRepos(actor) } }),
       db.proposal.findMany({ where: { userId: actor.id, approved: null } }),
     ]);
     const items: InboxItem[] = [

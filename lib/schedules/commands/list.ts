@@ -1,14 +1,14 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
 import { lines } from "#core/text.ts";
-import { scheduleLine, toView, visibleSchedules } from "../view.ts";
+import { findVisibleSchedules, scheduleLine, toView } from "../view.ts";
 
 export const listSchedules = command({
   name: "schedules.list",
   summary: "List the schedules that you can see",
   input: z.strictObject({}),
   async run(context) {
-    const rows = await context.db.schedule.findMany({ where: await visibleSchedules(context), orderBy: { id: "asc" } });
+    const rows = await findVisibleSchedules(context);
     return { schedules: await Promise.all(rows.map((row) => toView(context, row))) };
   },
   text: ({ schedules }) => (schedules.length === 0 ? "No schedules." : lines(schedules.map(scheduleLine))),

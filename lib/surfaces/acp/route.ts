@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { whileRunVisible } from "#access/changes.ts";
 import { requireActor } from "#access/request-actor.ts";
 import { handleMessage } from "#chat/message.ts";
 import type { Context } from "#core/command.ts";
@@ -54,7 +55,7 @@ function follow(
   after: number,
   { isNew, steeredBy }: { isNew?: boolean; steeredBy?: string } = {},
 ): Response {
-  const { db, bus, signal } = context;
+  const { db, bus } = context;
   const inTurn = serialByKey();
   let ended = false;
   let step: string | undefined;
@@ -93,7 +94,10 @@ function follow(
     const polling = setInterval(queue, CHILD_POLL_MS, readChildren);
     try {
       await first;
-      if (!run.endedAt) await watch(bus, runTopic(run.id), () => inTurn("", catchUp), signal);
+      if (!run.endedAt)
+        await whileRunVisible(context, run.id, (signal) =>
+          watch(bus, runTopic(run.id), () => inTurn("", catchUp), signal),
+        );
     } finally {
       clearInterval(polling);
       unsubscribe();

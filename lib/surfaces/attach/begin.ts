@@ -18,9 +18,10 @@ export interface Begun {
 }
 
 /** A ticket has a bearer's form, so that any node can pass it to the one that has the run. */
-export function readTicket(ticket: string): { id: string; hash: string } {
+export function readTicket(ticket: string): { id: string; hash: string; credential?: { id: string } } {
   const [id = "", , secret = ""] = ticket.split(".");
-  return { id, hash: hash("sha256", secret) };
+  const [, tokenId] = secret.split("~");
+  return { id, hash: hash("sha256", secret), credential: tokenId ? { id: tokenId } : undefined };
 }
 
 /** Starts the thread's next run, with a terminal as its host. */
@@ -39,7 +40,8 @@ export async function beginRun(context: Context, input: z.output<typeof begin>):
   if (!from)
     throw new Fault("not_found", `There is no run or thread ${target}. \`switchboard runs list\` shows yours.`);
 
-  const secret = newSecret();
+  // The terminal stays attached only while this token is valid. The stored hash covers its id, so it cannot be left out.
+  const secret = `${newSecret()}~${context.actor.credential?.id ?? ""}`;
   const { run } = await submit(
     context,
     { ...words, thread: from.threadId, text: "Attached from a terminal." },

@@ -1,4 +1,6 @@
+import { reloadActor, whileRunVisible } from "#access/changes.ts";
 import { requireActor } from "#access/request-actor.ts";
+import { toActor } from "#access/users.ts";
 import { requireSimpleJson } from "#core/command-body.ts";
 import { Fault } from "#core/errors.ts";
 import type { Route } from "#core/feature.ts";
@@ -21,16 +23,18 @@ const beginRoute: Route = async (services, request) => {
 /** Answers 202 until a worker has the run ready, and then the run's stream. */
 const joinRoute: Route = async (services, request) => {
   const ticket = bearerOf(request.headers) ?? "";
-  const { id, hash } = readTicket(ticket);
-  const row = await services.db.run.findFirst({ where: { id, ticket: hash } });
+  const { id, hash, credential } = readTicket(ticket);
+  const row = await services.db.run.findFirst({ where: { id, ticket: hash }, include: { requester: true } });
   if (!row || row.facts) throw new Fault("unauthenticated", "This needs a ticket that has not been used.");
   if (row.endedAt) throw new Fault("conflict", row.error ?? `${id} has ended.`);
   if (row.attempt === 1 && row.node !== nodeUrl(services)) return forwardToRun(services, request, ticket);
 
   const { pid } = parseInput(joining, parseJson(await readBody(request, SMALL)));
+  const actor = await reloadActor(services, { ...toActor(row.requester), credential });
   const take = emptySeats.get(hash);
   if (!take) return Response.json({ queued: row.attempt === 0 }, { status: 202 });
-  return streamedLines((send) => take(pid, send, request.signal));
+  const context = { ...services, actor, signal: request.signal };
+  return streamedLines((send) => whileRunVisible(context, id, (gone) => take(pid, send, gone)));
 };
 
 /** `POST /api/attach` takes a person's token, `…/join` a ticket, and the rest the bearer of a terminal's run. */

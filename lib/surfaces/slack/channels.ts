@@ -1,3 +1,4 @@
+import { announceAccessChange } from "#access/changes.ts";
 import { inheritFromNamesake } from "#access/channels.ts";
 import { keepThroughRename } from "#config/supersede.ts";
 import type { Actor } from "#core/command.ts";
@@ -27,7 +28,7 @@ function membersOf({ web }: Bot, channel: string): Promise<string[]> {
   );
 }
 
-async function store({ db, config }: Services, channel: Channel, members: string[]): Promise<void> {
+async function store({ db, bus, config }: Services, channel: Channel, members: string[]): Promise<void> {
   const { id } = channel;
   await db.$transaction(async (tx) => {
     await inheritFromNamesake(tx, channel);
@@ -41,6 +42,7 @@ async function store({ db, config }: Services, channel: Channel, members: string
     const syncedAt = new Date();
     if (!isDirect(id)) await tx.slackChannel.upsert({ where: { id }, create: { id, syncedAt }, update: { syncedAt } });
   });
+  announceAccessChange({ bus });
 }
 
 /** Copies a channel's name, privacy and members from Slack. Asking afresh makes the order of events irrelevant. */

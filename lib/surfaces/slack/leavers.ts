@@ -1,4 +1,5 @@
 import { audit } from "#access/audit.ts";
+import { announceAccessChange } from "#access/changes.ts";
 import { signOutEverywhere } from "#access/sign-out.ts";
 import type { Services } from "#core/services.ts";
 import type { Afterwards } from "#runs/steer.ts";
@@ -34,6 +35,7 @@ async function shutOut(services: Services, subjects: string[]): Promise<void> {
     }
   });
   for (const callback of afterwards) callback();
+  announceAccessChange(services);
 }
 
 /** Slack is asked afresh, so that an event which comes late shuts out nobody who has returned. */

@@ -1,13 +1,13 @@
 import type { UsersInfoResponse } from "@slack/web-api";
 import { audit } from "#access/audit.ts";
-import { FIRST_ADMIN, toActor, userName } from "#access/users.ts";
+import { FIRST_ADMIN, loadActor, userName } from "#access/users.ts";
 import type { Actor } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import { logged } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
 import type { Tx } from "#db/driver.ts";
-import type { Prisma } from "#db/generated/client.ts";
+import type { Prisma, User } from "#db/generated/client.ts";
 import type { Bot } from "./bot.ts";
 import { syncPrivateChannelsOf } from "./channels.ts";
 
@@ -24,7 +24,7 @@ export async function profileOf({ web }: Bot, user: string): Promise<Profile> {
 }
 
 /** A name that is taken gets a number. Sharing a name with a user proves nothing about being them. */
-async function createUser(tx: Tx, subject: string, profile: Profile): Promise<Actor> {
+async function createUser(tx: Tx, subject: string, profile: Profile): Promise<User> {
   const wanted = userName.safeParse(profile.name?.slice(0, 90)).data ?? subject.toLowerCase();
   const id = newId("usr");
   // The first admin is found by name when there is none, so that name is never given out.
@@ -34,7 +34,7 @@ async function createUser(tx: Tx, subject: string, profile: Profile): Promise<Ac
     if (!user) continue;
     await tx.identity.create({ data: { provider: "slack", subject, label: profile.name, userId: id } });
     await audit(tx, user, "users.add", { name, slack: subject });
-    return toActor(user);
+    return user;
   }
 }
 
@@ -54,10 +54,10 @@ export async function admit(bot: Bot, subject: string): Promise<Actor | undefine
 
   return inTurn(subject, async () => {
     const known = await db.user.findFirst({ where: withSlackId(subject) });
-    if (known) return toActor(known);
+    if (known) return loadActor(bot.services, known);
     const user = await db.$transaction((tx) => createUser(tx, subject, profile));
     await syncPrivateChannelsOf(bot, subject).catch(logged("could not list a person's Slack channels"));
-    return user;
+    return loadActor(bot.services, user);
   });
 }
 

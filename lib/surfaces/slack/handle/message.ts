@@ -1,3 +1,4 @@
+import { reloadActor } from "#access/changes.ts";
 import { commandIn, handleMessage } from "#chat/message.ts";
 import type { Context } from "#core/command.ts";
 import { toFault } from "#core/http.ts";
@@ -87,7 +88,9 @@ export async function onMessage(bot: Bot, message: Message): Promise<void> {
   if (!actor) return;
 
   await enterChannel(bot, message.channel, actor, message.user);
-  const context: Context = { ...services, actor, surface: "slack", channelId: message.channel };
+  // The repo of a channel that has only now been stored is not yet among the rights of someone who is not admitted.
+  const entered = actor.repos.admitted ? actor : await reloadActor(services, actor);
+  const context: Context = { ...services, actor: entered, surface: "slack", channelId: message.channel };
   const names = await namesFor(bot, mentions);
   const hasMore = message.files.length + message.attachments.length > 0;
   const line = decodeCommand(message.text, self.userId, names) || (hasMore ? "" : "help");

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { audit } from "#access/audit.ts";
+import { announceAccessChange } from "#access/changes.ts";
 import { redeemLink, usable } from "#access/tokens.ts";
 import { command } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
@@ -37,8 +38,8 @@ export const linkSlack = command({
   summary: "Join the Slack account that asked for a sign-in link to yours",
   input,
   internal: true,
-  run: ({ db, actor, config }, { token }) =>
-    db.$transaction(async (tx) => {
+  async run({ db, bus, actor, config }, { token }) {
+    const result = await db.$transaction(async (tx) => {
       const asker = await askerOf(tx, token);
       if (!asker || !(await redeemLink(tx, token)))
         throw new Fault("not_found", "That link has been used, or has expired. Type `login` in Slack for another.");
@@ -48,5 +49,8 @@ export const linkSlack = command({
       await mergeUsers(tx, config.current, asker.id, actor.id);
       await audit(tx, actor, "slack.link", { user: asker.name, slack: asker.slackId });
       return { linked: asker.name };
-    }),
+    });
+    announceAccessChange({ bus });
+    return result;
+  },
 });

@@ -75,7 +75,11 @@ export async function mergeUsers(tx: Tx, config: Config, fromId: string, intoId:
   for (const { table, column } of await tx.$queryRawUnsafe<{ table: string; column: string }[]>(USER_COLUMNS))
     await moveRows(tx, table, column, from, into);
   await moveSettings(tx, config, from, into);
-  const data = { admin: from.admin || into.admin, grants: [...new Set([...into.grants, ...from.grants])] };
+  const data = {
+    admin: from.admin || into.admin,
+    admitted: from.admitted || into.admitted,
+    grants: [...new Set([...into.grants, ...from.grants])],
+  };
   await tx.user.update({ where: { id: into.id }, data });
   await tx.user.updateMany({ where: { invitedBy: from.id }, data: { invitedBy: into.id } });
   await tx.user.delete({ where: { id: from.id } });
