@@ -4,6 +4,7 @@ import { redirect } from "next/navigation";
 import { act, toState } from "#app/_server/act.ts";
 import { shownOnce } from "#components/chat/send.ts";
 import { type FormState, filledIn, typedIn } from "#components/form/state.ts";
+import { formKey } from "#core/idempotency.ts";
 import type { HarnessName } from "#core/words.ts";
 import type { CommandName, InputOf } from "#server/runtime.ts";
 
@@ -50,8 +51,12 @@ export async function allowHost(_last: FormState, form: FormData): Promise<FormS
 
 /** Steers the thread's live run, or starts its next and goes there. */
 export async function sendToThread(_last: FormState, form: FormData): Promise<FormState> {
-  const { id, thread, text = "" } = typedIn(form);
-  const acted = await act("ask", { thread, text });
+  const { id, thread, text = "", round, as } = typedIn(form);
+  const acted = await act("ask", {
+    thread,
+    text: as ? `ask: ${text}` : text,
+    idempotencyKey: formKey(round, text.trim()),
+  });
   if (!acted.ok) return toState(acted, { text });
   const { result } = acted;
   if (!("id" in result)) return toState(acted, {}, () => ({ done: result.reply }));

@@ -9,8 +9,8 @@ const commands = [
 ];
 
 test.each([
-  ["/", ["config set ", "config show ", "help "]],
-  ["Config s", ["config set ", "config show "]],
+  ["/", ["/config set ", "/config show ", "/help "]],
+  ["Config s", ["/config set ", "/config show "]],
   ["config set me --", ["config set me --mode ", "config set me --harness."]],
   ["config set me", []],
   ["config show", []],

@@ -23,10 +23,10 @@ export function complete(text: string, commands: readonly (Suggestion & { flags:
         .filter(({ name }) => flag && name.startsWith(flag))
         .map((one) => ({
           ...one,
-          text: text.slice(slash ? 1 : 0, -(flag?.length ?? 0)) + `${one.name} `.replace(/<name>.*/, ""),
+          text: text.slice(0, -(flag?.length ?? 0)) + `${one.name} `.replace(/<name>.*/, ""),
         }))
     : commands
         .filter(({ name }) => name.startsWith(typed))
-        .map(({ name, summary }) => ({ name, summary, text: `${name} ` }));
-  return found.filter((one) => one.text.trim() !== text).slice(0, MAX_SHOWN);
+        .map(({ name, summary }) => ({ name, summary, text: `/${name} ` }));
+  return found.filter((one) => ![text, `/${text}`].includes(one.text.trim())).slice(0, MAX_SHOWN);
 }

@@ -64,7 +64,7 @@ export function Composer({ choices, thread, hasRepo, live }: ComposerProps): Rea
   async function send(_last: FormState, form: FormData): Promise<FormState> {
     const sent = await sendMessage(form, images);
     setRefused(undefined);
-    if ("error" in sent) return { fault: sent.error.message };
+    if ("error" in sent) return { fault: sent.error.message, code: sent.error.code };
     setImages([]);
     if ("secret" in sent) return { secret: shownOnce(sent.secret) };
     startTransition(() => (thread ? router.refresh() : router.push(`/chat/${sent.thread}`)));
@@ -72,7 +72,7 @@ export function Composer({ choices, thread, hasRepo, live }: ComposerProps): Rea
   }
 
   return (
-    <ActionForm action={sendToChat} scripted={send} values={{ thread }} className="grid grid-cols-1 gap-2">
+    <ActionForm action={sendToChat} scripted={send} once values={{ thread }} className="grid grid-cols-1 gap-2">
       {refused ? <Notice tone="bad">{refused}</Notice> : <OutcomeNotice />}
       <Secret />
       <MessageBox>

@@ -1,3 +1,4 @@
+import type { FaultCode } from "#core/errors.ts";
 import type { Text } from "#core/text.ts";
 import type { Sent } from "#dashboard/chat/send.ts";
 import { type FormState, filledIn, typedIn } from "../form/state.ts";
@@ -8,7 +9,10 @@ export const shownOnce = (value: Text): FormState["secret"] => ({
   value,
 });
 
-export async function sendMessage(form: FormData, images: Picked[]): Promise<Sent | { error: { message: string } }> {
+export async function sendMessage(
+  form: FormData,
+  images: Picked[],
+): Promise<Sent | { error: { message: string; code?: FaultCode } }> {
   const attachments = images.map(({ name, mime, url }) => ({ name, mime, data: url.slice(url.indexOf(",") + 1) }));
   const body = JSON.stringify({ text: "", ...filledIn(typedIn(form)), attachments });
   const response = await fetch("/api/dashboard/chat", { method: "POST", body });

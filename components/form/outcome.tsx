@@ -5,7 +5,7 @@ import { type ComponentProps, type ReactNode, useEffect, useRef } from "react";
 import { Reply } from "../chat/reply.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { Notice } from "../ui/notice.tsx";
-import { useForm } from "./form.tsx";
+import { Submit, useForm } from "./form.tsx";
 
 /** How the last submission went, in a few words. With `marked`, the fields say for themselves what is wrong with them. */
 export function Outcome({ marked, className = "" }: { marked?: boolean; className?: string }): ReactNode {
@@ -32,11 +32,18 @@ export function Outcome({ marked, className = "" }: { marked?: boolean; classNam
 
 /** The same in a box, over a message that is being written. */
 export function OutcomeNotice(): ReactNode {
-  const { done, fault } = useForm().state;
+  const { done, fault, code } = useForm().state;
   return (
     (fault || done) && (
       <div className="rounded-lg bg-page">
-        <Notice tone={fault ? "bad" : "neutral"}>{fault ?? done}</Notice>
+        <Notice tone={fault ? "bad" : "neutral"}>
+          {fault ?? done}
+          {code === "ambiguous" && (
+            <Submit name="as" value="request" size="small" className="mt-2 flex!">
+              Send as a request
+            </Submit>
+          )}
+        </Notice>
       </div>
     )
   );

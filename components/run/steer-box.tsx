@@ -9,7 +9,7 @@ export function SteerBox({ run: { id, thread, parent, endedAt } }: { run: RunVie
   // A message goes to the thread, and so never straight to a child.
   const steer = parent ? "Steer the run that started this" : "Steer this run";
   return (
-    <ActionForm action={sendToThread} values={{ id, thread }} className="grid grid-cols-1 gap-2">
+    <ActionForm action={sendToThread} once values={{ id, thread }} className="grid grid-cols-1 gap-2">
       <OutcomeNotice />
       <MessageBox className="flex items-end pr-1.75 *:last:mb-1.75">
         <MessageInput

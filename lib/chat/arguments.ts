@@ -11,6 +11,8 @@ const FLAG = /^--([a-z][\w.-]*)(?:=(.*))?$/is;
 const flagIn = (word: Word | undefined): (string | undefined)[] =>
   (!word?.quoted && FLAG.exec(word?.value ?? "")?.slice(1)) || [];
 
+export const isFlag = (word: Word): boolean => flagIn(word)[0] !== undefined;
+
 export const asksForHelp = (words: readonly Word[]): boolean => words.some((word) => flagIn(word)[0] === "help");
 
 export function schemaOf(definition: Command): FieldSchema {

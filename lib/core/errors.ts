@@ -2,6 +2,8 @@ const STATUS = {
   invalid: 400,
   /** The request is fine, but the deployment lacks something, such as a key. */
   setup: 400,
+  /** A chat message could be a command or a request, and was taken as neither. */
+  ambiguous: 400,
   unauthenticated: 401,
   forbidden: 403,
   not_found: 404,

@@ -9,7 +9,7 @@ import { appendIn } from "#record/append.ts";
 import { mask } from "#record/mask.ts";
 import { readEvents } from "#record/read.ts";
 import { announce } from "#record/topics.ts";
-import { interrupted, openCalls } from "./calls.ts";
+import { closeCall, openCalls } from "./calls.ts";
 import { carryOver, chooseSuccessor, leftOver, undelivered } from "./follow-ups.ts";
 import { collectResult, withEarlierAnswer } from "./result.ts";
 import { type Afterwards, wake } from "./steer.ts";
@@ -39,7 +39,7 @@ async function finishIn(
   const hasParent = parentId && (await appendIn(tx, parentId, { events: [] }));
   if (!(await appendIn(tx, id, { events: [], attempt }))) return undefined;
   const { status, error } = outcome;
-  const calls = status === "succeeded" ? [] : (["tool_call", "tool_result", "tool_refused"] as const);
+  const calls = status === "succeeded" ? [] : (["tool_call", "call_released", "tool_result", "tool_refused"] as const);
   const events = await readEvents(tx, id, { types: ["message", "delivered", "stop_requested", "note", ...calls] });
   if (yields && undelivered(events).length > 0) return undefined;
 
@@ -53,7 +53,7 @@ async function finishIn(
   const result = await collectResult(tx, id, [...events, ...refusals]);
   await appendIn(tx, id, {
     events: [
-      ...openCalls(events).map(interrupted),
+      ...openCalls(events).map((call) => closeCall(call, events)),
       ...(kept.length > 0 ? [note("The model never saw the last follow-up. The thread's next run will.")] : []),
       ...(next ? [note(`This run ended before it got to the last follow-up, which goes on in ${next.id}.`)] : []),
       ...refusals,

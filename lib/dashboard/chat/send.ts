@@ -1,8 +1,10 @@
+import { z } from "zod";
 import { requireActor } from "#access/request-actor.ts";
-import { commandIn, handleMessage } from "#chat/message.ts";
+import { handleMessage } from "#chat/message.ts";
 import { command, execute } from "#core/command.ts";
 import { readCommand } from "#core/command-body.ts";
 import type { Route } from "#core/feature.ts";
+import { formKey } from "#core/idempotency.ts";
 import { newId } from "#core/ids.ts";
 import { storableJson } from "#core/input.ts";
 import { spansOf, type Text } from "#core/text.ts";
@@ -16,18 +18,27 @@ export const sendMessage = command({
   name: "dashboard.send",
   summary: "Take a message from the chat: a request, a follow-up or a command",
   internal: true,
-  input: requestSchema,
-  async run(context, message): Promise<Sent> {
+  input: requestSchema.omit({ idempotencyKey: true }).extend({
+    round: z.string().max(100).optional(),
+    /** The person has said that the text is no command. */
+    as: z.literal("request").optional(),
+  }),
+  async run(context, { round, as, ...message }): Promise<Sent> {
+    const userId = context.actor.id;
+    // The composer's choices are left out, because they leave the page once the first try has started a run.
+    const key = formKey(round, message.text, message.attachments ?? []);
+    const earlier = key && (await context.db.chatCommand.findUnique({ where: { userId_key: { userId, key } } }));
+    if (earlier) return { thread: earlier.chat };
+
     const thread = message.thread ?? newId("thr");
-    // The box offers commands after a slash, which stays there if the rest is typed or pasted.
-    const unslashed = message.text.replace(/^\//, "");
-    const text = commandIn(context, unslashed) ? unslashed : message.text;
-    const handled = await handleMessage(context, { ...message, text, thread });
-    if (!("reply" in handled)) return { thread };
+    const text = as ? `ask: ${message.text}` : message.text;
+    const handled = await handleMessage(context, { ...message, text, thread, idempotencyKey: key });
+    if (!("reply" in handled)) return { thread: handled.run.threadId };
     if (handled.secret) return { secret: spansOf(handled.reply) };
     const reply = JSON.parse(storableJson(spansOf(handled.reply)));
-    await context.db.chatCommand.create({
-      data: { id: newId("cmd"), userId: context.actor.id, chat: thread, text: mask(message.text), reply },
+    await context.db.chatCommand.createMany({
+      data: { id: newId("cmd"), userId, key, chat: thread, text: mask(message.text), reply },
+      skipDuplicates: true,
     });
     return { thread };
   },

@@ -12,6 +12,7 @@ const WRITE_UP_WITHIN_MS = 5 * 60_000;
 const MAX_STRAY_STEPS = 3;
 
 const INTERRUPTED = new Fault("conflict", "This call was interrupted.");
+const NEVER_RAN = new Fault("conflict", "This call never ran: its step was interrupted first.");
 
 /** The end of a run that is stopped softly or meets a limit: tools go off, and the model says where it got to. */
 export class WriteUp {
@@ -70,7 +71,7 @@ export class WriteUp {
     for (const step of steps) this.interruptedSteps.add(step);
     this.cut.abort(INTERRUPTED);
     this.cut = new AbortController();
-    await this.answerHeldCalls({ status: "denied", by: this.attempt.run.requester.name, note: INTERRUPTED.message });
+    await this.answerHeldCalls({ status: "denied", by: this.attempt.run.requester.name, note: NEVER_RAN.message });
   }
 
   /** The tool, with a signal that also aborts when its call has outlasted the grace, or is interrupted. */
@@ -78,7 +79,7 @@ export class WriteUp {
     return {
       ...tool,
       run: async (context, input) => {
-        if (this.interruptedSteps.has(context.call.step)) throw INTERRUPTED;
+        if (this.interruptedSteps.has(context.call.step)) throw NEVER_RAN;
         return tool.run({ ...context, signal: AbortSignal.any([context.signal, this.cut.signal]) }, input);
       },
     };
