@@ -21,12 +21,17 @@ export type PlainCommand = (typeof PLAIN)[number];
 
 /** Runs the command that the form's `command` field names. */
 export async function runCommand(_last: FormState, form: FormData): Promise<FormState> {
-  const { command, ...typed } = typedIn(form);
+  const { command, round, ...typed } = typedIn(form);
   const name = PLAIN.find((one) => one === command);
   if (!name) return { fault: "This page has no such action. Reload it." };
   // Left out, these would be taken as unchanged, or get an error about the command line.
   const { text, body } = typed;
-  const input = { ...filledIn(typed), ...(text !== undefined && { text }), ...(body !== undefined && { body }) };
+  const input = {
+    ...filledIn(typed),
+    ...(round && { idempotencyKey: round }),
+    ...(text !== undefined && { text }),
+    ...(body !== undefined && { body }),
+  };
   return toState(await act(name, input as InputOf<PlainCommand>), typed);
 }
 

@@ -29,6 +29,7 @@ export function CommandButton({ run, input, confirm, ...button }: Props): ReactN
   return (
     <RowActions>
       <ButtonsForm
+        once={run === "schedules.run"}
         outcome={OUTCOMES[run]}
         action={runCommand}
         values={{ ...input, command: run }}

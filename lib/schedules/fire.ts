@@ -30,19 +30,27 @@ async function countFailure(services: Services, tx: Tx, id: string, error: strin
 }
 
 /** Starts the schedule's run, in a new thread, as its owner with the grants that they hold now. */
-export async function fire(services: Services, schedule: Schedule, jobId?: string): Promise<RunRow> {
+export async function fire(
+  services: Services,
+  schedule: Schedule,
+  { jobId, idempotencyKey }: { jobId?: string; idempotencyKey?: string },
+): Promise<RunRow> {
   const { id, runId, userId } = schedule;
   const owner = await services.db.user.findUnique({ where: { id: userId } });
   if (!owner) throw new Fault("forbidden", "Its owner is no longer a user.");
   const context = { ...services, actor: await loadActor(services, owner), surface: "schedule" as const };
-  const { run } = await submit(context, await requestOf(context, schedule), {
-    async alongside(tx, newRunId) {
-      const isIdle = !runId || (await tx.run.count({ where: { id: runId, endedAt: null } })) === 0;
-      const moved =
-        isIdle && (await tx.schedule.updateMany({ where: { id, runId }, data: { runId: newRunId, jobId } }));
-      if (!moved || moved.count === 0) throw new Fault("conflict", "The schedule's last run has not ended yet.");
+  const { run } = await submit(
+    context,
+    { ...(await requestOf(context, schedule)), idempotencyKey },
+    {
+      async alongside(tx, newRunId) {
+        const isIdle = !runId || (await tx.run.count({ where: { id: runId, endedAt: null } })) === 0;
+        const moved =
+          isIdle && (await tx.schedule.updateMany({ where: { id, runId }, data: { runId: newRunId, jobId } }));
+        if (!moved || moved.count === 0) throw new Fault("conflict", "The schedule's last run has not ended yet.");
+      },
     },
-  });
+  );
   return run;
 }
 
@@ -51,7 +59,7 @@ export async function fireDue(services: Services, id: string, jobId: string): Pr
   const schedule = await services.db.schedule.findUnique({ where: { id } });
   if (!schedule || schedule.paused || schedule.jobId === jobId) return;
   await coverMovedTimes(services, schedule);
-  await fire(services, schedule, jobId).catch(async (error) => {
+  await fire(services, schedule, { jobId }).catch(async (error) => {
     if (!isFault(error)) throw error;
     if (error.code !== "conflict")
       await services.db.$transaction((tx) => countFailure(services, tx, id, error.message));

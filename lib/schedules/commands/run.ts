@@ -1,4 +1,6 @@
 import { command } from "#core/command.ts";
+import { formKey } from "#core/idempotency.ts";
+import { requestSchema } from "#runs/request.ts";
 import { runText, toView } from "#runs/view.ts";
 import { fire } from "../fire.ts";
 import { byId, getToChange } from "../view.ts";
@@ -6,9 +8,13 @@ import { byId, getToChange } from "../view.ts";
 export const runSchedule = command({
   name: "schedules.run",
   summary: "Start a schedule's run now, as its owner",
-  input: byId,
+  input: byId.extend({ idempotencyKey: requestSchema.shape.idempotencyKey }),
   positional: ["id"],
   startsRuns: true,
-  run: async (context, { id }) => toView(context, await fire(context, await getToChange(context, id))),
+  async run(context, { id, idempotencyKey: given }) {
+    // The run is its owner's, so the key must not be able to name one of their other runs.
+    const idempotencyKey = formKey(given, id, context.actor.id);
+    return toView(context, await fire(context, await getToChange(context, id), { idempotencyKey }));
+  },
   text: runText,
 });

@@ -38,7 +38,10 @@ async function ownLiveRun({ services: { db } }: Bot, message: Message): Promise<
 
 async function runCommand(bot: Bot, context: Context, message: Message, name: string, text: string): Promise<void> {
   await beginOnce(context.db, message.id);
-  const handled = await handleMessage(context, { text }).catch((error) => Promise.reject(toFault(error)));
+  const thread = await context.db.slackThread.findUnique({ where: { channel_ts: placeOf(message) } });
+  const handled = await handleMessage(context, { text, thread: thread?.threadId }).catch((error) =>
+    Promise.reject(toFault(error)),
+  );
   if (!("reply" in handled)) return;
   // `--channel` may name one that the others here cannot see.
   const isForAll = FOR_ALL.includes(name) && !/[-—–]channel\b/.test(text);
