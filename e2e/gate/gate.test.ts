@@ -8,7 +8,12 @@ import { Switchboard, until } from "#e2e/support/server.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { bash, call } from "#scripted/script.ts";
 
-const permission = { bash: { "touch *": "ask", "shred *": "deny" } };
+const permission = {
+  bash: { "touch *": "ask", "shred *": "deny" },
+  read: { "*.pem": "deny" },
+  edit: { "*.lock": "ask" },
+};
+const SECRETS = { ".env": "WORD=canary\n", "tls/my site.pem": "WORD=canary\n", "tls/notes.txt": "WORD=public\n" };
 const REPO_RULES = '\uFEFF// Ours\r\n{ "permission": { "*": "allow", "bash": { "uname *": "deny", }, }, }\r\n';
 
 let world;
@@ -17,7 +22,7 @@ let admin;
 beforeAll(async () => {
   const broken = createRepo({ ".opencode/opencode.jsonc": '{\n  "permission": {\n    "bash" "deny"\n  }\n}\n' });
   world = await startWorld({
-    files: { ...SAMPLE_FILES, "opencode.json": REPO_RULES },
+    files: { ...SAMPLE_FILES, ...SECRETS, "opencode.json": REPO_RULES },
     config: { permission, repos: { broken: { url: broken } } },
   });
   ({ admin } = world);
@@ -58,6 +63,44 @@ describe.each(HARNESSES)("on %s", (channel) => {
     expect(git(world.repo, "status", "--porcelain")).toBe("");
   });
 
+  test("neither the shell nor a search prints a file that may not be read", async () => {
+    const run = await begin({ channel }, [
+      bash("cat .env"),
+      bash("cd tls && head *"),
+      bash("cat tls/*.txt nothing/*.md 2>/dev/null; ls .env"),
+      call("grep", { pattern: "WORD" }),
+      call("grep", { pattern: "WORD", path: "tls/my site.pem" }),
+      "Done.",
+    ]);
+    await admin.ended(run.id);
+    expect(resultsIn(run.requests.at(-1))).toEqual([
+      expect.stringMatching(/may hold secrets.*\nNothing in this command ran\.$/),
+      expect.stringContaining("denies `tls/my site.pem`"),
+      "WORD=public\n.env\n",
+      "tls/notes.txt:1:WORD=public",
+      expect.stringContaining("denies `tls/my site.pem`"),
+    ]);
+  });
+
+  test("a command that writes a file is held by an edit rule, until the mode accepts edits", async () => {
+    const run = await begin({ channel }, [bash("echo one > a.lock; cat a.lock; rm a.lock"), "Done."]);
+    expect(await held(run)).toMatchObject({ rule: "config:edit:*.lock" });
+    await admin.call("runs.mode", { id: run.id, mode: "accept-edits" });
+    await admin.ended(run.id);
+    expect(resultsIn(run.requests.at(-1))).toEqual(["one\n"]);
+  });
+
+  test("after a refused push, the model knows to commit again, and the advice delivers its work", async () => {
+    const commit = "git checkout -qb x && echo new > new.txt && git add -A && git commit -qm New";
+    const followAdvice = (request) => bash(`${commit} && ${/with: (.*)/.exec(resultsIn(request)[0])[1]}`);
+    const run = await begin({ channel }, [bash(`${commit} && git push`), followAdvice, "Done."]);
+    const { branch } = await admin.ended(run.id);
+    const [refusal] = resultsIn(run.requests.at(-1));
+    for (const words of ["Nothing in this command ran.", "no commit was made", "including the commit"])
+      expect(refusal).toContain(words);
+    expect(git(world.repo, "show", `${branch}:new.txt`)).toBe("new");
+  });
+
   test("a held call is allowed once, denied with a reason, or allowed for its thread", async () => {
     const run = await begin({ channel }, [
       bash("touch a"),
@@ -74,7 +117,9 @@ describe.each(HARNESSES)("on %s", (channel) => {
     await admin.call("approvals.deny", { id: (await held(run)).id, reason: "Once is enough" });
     await admin.call("approvals.approve", { id: (await held(run)).id, thread: true });
     expect((await admin.ended(run.id)).status).toBe("succeeded");
-    expect(resultsIn(run.requests.at(-1))[1]).toContain("denied this call: Once is enough");
+    expect(resultsIn(run.requests.at(-1))[1]).toContain(
+      "denied this call: Once is enough\nNothing in this command ran.",
+    );
     expect((await decisions(run)).at(-1)).toBe("allow approval:thread");
 
     const next = await begin({ thread: run.thread }, [bash("touch a"), bash("touch a; touch b"), "Done."]);

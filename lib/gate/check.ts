@@ -12,7 +12,7 @@ import { parseInput } from "#core/input.ts";
 import { foreignLines } from "#core/json-lines.ts";
 import { MODES } from "#core/words.ts";
 import { WORKSPACE_TOOLS } from "#tools/feature.ts";
-import { decide } from "./decide.ts";
+import { decide, explainRefusal } from "./decide.ts";
 import { type RunPolicy, refuse, shown, type Verdict } from "./policy.ts";
 import { RULE_FILES, repoRules } from "./rules/repo.ts";
 
@@ -77,6 +77,7 @@ function judge(line: string, config: Config, policy: Omit<RunPolicy, "identity">
     ...policy,
     identity: getAgent(config.agents, agent).identity,
   });
+  if (verdict.decision === "refuse") verdict.reason = explainRefusal(call, verdict.reason);
   return { ...verdict, call: callLine(call) };
 }
 
@@ -112,7 +113,7 @@ export async function check(args: string[]): Promise<number> {
       exitCode = 2;
     }
     const { decision, rule, reason = "No rule is against it.", call = "" } = verdict;
-    const why = rule === "default" ? "" : `\n        ${rule}: ${reason}`;
+    const why = rule === "default" ? "" : `\n        ${rule}: ${reason.replaceAll("\n", " ")}`;
     console.log(json ? JSON.stringify({ decision, rule, reason }) : `${decision.padEnd(7)} ${shown(call)}${why}`);
   }
   return exitCode;

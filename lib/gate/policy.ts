@@ -14,6 +14,8 @@ export interface RunPolicy {
   repoRules: readonly Rule[];
   /** How many times in a row this very call has just been made, with the same result. */
   repeats: number;
+  /** The files in the sandbox that each of a command's globs matches. */
+  globs?: ReadonlyMap<string, readonly string[]>;
 }
 
 export interface ToolCall {

@@ -6,12 +6,14 @@ import type { LiveRun } from "#core/live-run.ts";
 import { serialByKey } from "#core/serial.ts";
 import type { Services } from "#core/services.ts";
 import type { Tool, ToolResult } from "#core/tool.ts";
+import type { Mode } from "#core/words.ts";
 import type { Approval } from "#db/generated/client.ts";
 import { mask } from "#record/mask.ts";
 import { privately, WITHHELD } from "#record/private.ts";
 import { holdCall, isAllowedForThread } from "./approvals/hold.ts";
 import { awaitAnswer } from "./approvals/wait.ts";
-import { decide } from "./decide.ts";
+import { answersFor, decide, explainRefusal, globsOf } from "./decide.ts";
+import { expandGlobs } from "./expand-globs.ts";
 import { type RunPolicy, refuse, type ToolCall, type Verdict } from "./policy.ts";
 import { Repeats } from "./repeats.ts";
 
@@ -67,10 +69,15 @@ export class RunGate {
 
   /** Waits for a held call's answer, and runs it if that is yes. A resumed run picks its held calls up here. */
   async release(call: GatedCall, approval: Approval): Promise<ToolResult> {
-    const denial = await awaitAnswer(this.services, this.run, call, approval);
+    // `accept-edits` also lifts a question about the files that a command writes.
+    const lifts = (mode: Mode): boolean =>
+      answersFor(mode, call) ||
+      (mode === "accept-edits" &&
+        decide(call, this.tools.get(call.tool), { ...this.policy(0), mode }).rule === "mode:accept-edits");
+    const denial = await awaitAnswer(this.services, this.run, lifts, approval);
     if (denial) return this.refuse(call, "approval", this.run.toolsOff ?? denial);
     // The rules may have tightened while it waited, and an approval lifts no deny.
-    const verdict = this.decide(call);
+    const verdict = await this.decide(call);
     if (verdict.decision === "refuse") return this.refuse(call, verdict.rule, verdict.reason);
     await this.run.record({ type: "call_released", step: call.step, callId: call.callId });
     return this.perform(call);
@@ -91,15 +98,24 @@ export class RunGate {
     return { identity: preset.identity, branch, mode, rules, repoRules, repeats };
   }
 
-  private decide(call: GatedCall): Verdict {
+  private async decide(call: GatedCall): Promise<Verdict> {
     if (this.run.toolsOff) return refuse("stopping", this.run.toolsOff);
-    return decide(call, this.tools.get(call.tool), this.policy(this.repeats.before(call)));
+    const tool = this.tools.get(call.tool);
+    const repeats = this.repeats.before(call);
+    const verdict = decide(call, tool, this.policy(repeats));
+    const patterns = verdict.decision === "refuse" ? [] : globsOf(call);
+    if (patterns.length === 0) return verdict;
+    const globs = await expandGlobs(this.run, patterns).catch((error) => toFault(error));
+    this.run.signal.throwIfAborted();
+    if (globs instanceof Error)
+      return refuse("shell:glob", `The command's globs could not be checked: ${globs.message}`);
+    return decide(call, tool, { ...this.policy(repeats), globs });
   }
 
   private async judge(call: GatedCall): Promise<ToolResult> {
     const { services, run } = this;
     run.signal.throwIfAborted();
-    let verdict = this.decide(call);
+    let verdict = await this.decide(call);
     if (verdict.decision === "ask" && (await isAllowedForThread(services.db, run.threadId, verdict.about)))
       verdict = { decision: "allow", rule: "approval:thread" };
 
@@ -120,12 +136,9 @@ export class RunGate {
     return this.tools.get(tool)?.private ? privately(event, shown) : event;
   }
 
-  private async refuse(
-    { step, callId, tool }: GatedCall,
-    rule: string,
-    reason: string,
-    ...before: NewEvent[]
-  ): Promise<ToolResult> {
+  private async refuse(call: GatedCall, rule: string, cause: string, ...before: NewEvent[]): Promise<ToolResult> {
+    const { step, callId, tool } = call;
+    const reason = explainRefusal(call, cause);
     await this.run.record(...before, { type: "tool_refused", step, callId, tool, rule, reason });
     return { output: reason, isError: true };
   }

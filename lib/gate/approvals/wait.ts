@@ -7,17 +7,18 @@ import { watch } from "#db/bus.ts";
 import type { Approval } from "#db/generated/client.ts";
 import { readEvents } from "#record/read.ts";
 import { runTopic } from "#record/topics.ts";
-import { answersFor } from "../decide.ts";
-import type { ToolCall } from "../policy.ts";
 import { answerApproval } from "./hold.ts";
 
+/** Whether a mode lets the held call run without asking. */
+type Lifts = (mode: Mode) => boolean;
+
 /** The approval once it is decided. A change to a mode that would not have asked is a yes from whoever made it. */
-async function decided(services: Services, call: ToolCall, id: string): Promise<Approval | undefined> {
+async function decided(services: Services, lifts: Lifts, id: string): Promise<Approval | undefined> {
   const { db } = services;
   // The stored mode, since a change made just before the call was held may not have reached this worker yet.
   const approval = await db.approval.findUniqueOrThrow({ where: { id }, include: { run: { select: { mode: true } } } });
   if (approval.status !== "pending") return approval;
-  if (approval.expiresAt > new Date() && answersFor(approval.run.mode as Mode, call)) {
+  if (approval.expiresAt > new Date() && lifts(approval.run.mode as Mode)) {
     const changes = ofType(await readEvents(db, approval.runId, { types: ["mode_changed"] }), "mode_changed");
     await answerApproval(services, approval, { status: "allowed", by: changes.at(-1)?.by });
   }
@@ -28,13 +29,13 @@ async function decided(services: Services, call: ToolCall, id: string): Promise<
 export async function awaitAnswer(
   services: Services,
   run: LiveRun,
-  call: ToolCall,
+  lifts: Lifts,
   approval: Approval,
 ): Promise<string | undefined> {
   const expire = (): unknown =>
     answerApproval(services, approval, { status: "expired" }).catch(logged("could not expire an approval"));
   const timer = setTimeout(expire, Math.max(0, approval.expiresAt.getTime() - Date.now()));
-  const look = (): Promise<Approval | undefined> => decided(services, call, approval.id);
+  const look = (): Promise<Approval | undefined> => decided(services, lifts, approval.id);
   const { status, decidedBy, note } = await watch(services.bus, runTopic(run.id), look, run.signal).finally(() =>
     clearTimeout(timer),
   );

@@ -10,7 +10,11 @@ export function toolRule(tool: string, needs: Identity, { identity }: RunPolicy)
   return refuse(`identity:${identity}`, `${why}, so it may not use ${tool}.`);
 }
 
-function actRule(found: Findings["acts"][number], { identity, branch }: RunPolicy): Verdict | undefined {
+function actRule(
+  found: Findings["acts"][number],
+  { identity, branch }: RunPolicy,
+  commits: boolean,
+): Verdict | undefined {
   const { act, by } = found;
   if (act === "push" && staysInside(found, identity)) return undefined;
   const rule = `identity:${act}`;
@@ -20,15 +24,19 @@ function actRule(found: Findings["acts"][number], { identity, branch }: RunPolic
     return refuse(rule, `This agent only reads, so it may not ${act} (${by}). Report what you found instead.`);
   const fault = act === "push" && pushFault(found, branch);
   if (!fault) return undefined;
+  // The push alone would succeed, and deliver nothing.
+  const advice = commits
+    ? "Run the steps before the push again, including the commit, and then push"
+    : "Commit your work if you have not, and push";
   return refuse(
     rule,
-    `This run may push only its own branch, ${branch}, and this would ${fault}. Push with: git push origin HEAD:${branch}`,
+    `This run may push only its own branch, ${branch}, and this would ${fault}. ${advice} with: git push origin HEAD:${branch}`,
   );
 }
 
 /** Refuses what a command evidently does and the run's identity forbids. */
-export function shellRule({ acts, writes }: Findings, policy: RunPolicy): Verdict | undefined {
-  const refusal = acts.map((act) => actRule(act, policy)).find(Boolean);
+export function shellRule({ acts, writes, commits }: Findings, policy: RunPolicy): Verdict | undefined {
+  const refusal = acts.map((act) => actRule(act, policy, commits)).find(Boolean);
   if (refusal || policy.identity === "write") return refusal;
   const change = writes.find(({ path }) => inWorkspace(path) && !isGenerated(path));
   if (!change) return undefined;

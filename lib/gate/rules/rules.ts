@@ -3,7 +3,7 @@ import type { Rule } from "#config/blocks/permission.ts";
 import { callLine } from "#core/call-line.ts";
 import { isUnder } from "#core/paths.ts";
 import { absolutePath } from "#tools/paths.ts";
-import { type RunPolicy, shown, type ToolCall } from "../policy.ts";
+import { inWorkspace, type RunPolicy, shown, type ToolCall } from "../policy.ts";
 import { matches } from "../wildcard.ts";
 import type { Subject } from "./subjects.ts";
 
@@ -16,6 +16,8 @@ export interface Objection {
   rule: string;
   reason: string;
   subject: string;
+  /** It is about a change to a file in the workspace. */
+  isEdit?: boolean;
 }
 
 const keyOf = ({ tools: [tool], text, key = text }: Subject): string => `${tool} ${key}`;
@@ -25,6 +27,8 @@ function applies({ tool, pattern, effect }: Rule, subject: Subject): boolean {
   if (!subject.tools.some((name) => matches(tool, name))) return false;
   // A reviewer has no other way to finish.
   if (coversAll(tool) && subject.tools.includes("submit_verdict")) return false;
+  // A rule for every tool has had its say on the command itself.
+  if (subject.inCommand && coversAll(tool) && coversAll(pattern) && effect !== "allow") return false;
   if (coversAll(pattern)) return !subject.incidental && !subject.pipeline;
   if (subject.pipeline) return pattern.includes("|") && matches(pattern.replace(/ ?\| ?/g, " | "), subject.text);
   if (subject.path) {
@@ -51,6 +55,7 @@ function objection(source: "config" | "repo", rule: Rule | undefined, subject: S
     rule: `${source}:${tool}:${pattern}`,
     reason: `${whose} for ${tool} "${shown(pattern)}" ${effect === "deny" ? "denies" : "asks about"} ${what}.`,
     subject: keyOf(subject),
+    isEdit: subject.tools.includes("edit") && inWorkspace(subject.path ?? ""),
   };
 }
 

@@ -1,9 +1,11 @@
 import { relativePath } from "#core/call-line.ts";
 import { isUnder } from "#core/paths.ts";
 import { absolutePath } from "#tools/paths.ts";
-import { inWorkspace, type ToolCall } from "../policy.ts";
-import type { Findings, SimpleCommand } from "../shell/findings.ts";
+import { inWorkspace, type RunPolicy, type ToolCall } from "../policy.ts";
+import type { FileUse, Findings, SimpleCommand } from "../shell/findings.ts";
+import { isGenerated } from "../shell/generated.ts";
 import { UNKNOWN } from "../shell/words.ts";
+import { withGlobsExpanded } from "./globs.ts";
 
 /** One thing about a call that rules are matched against: a command, a path, an address. */
 export interface Subject extends SimpleCommand {
@@ -15,6 +17,8 @@ export interface Subject extends SimpleCommand {
   path?: string;
   /** A whole pipeline, which only a pattern with a `|` is about. */
   pipeline?: boolean;
+  /** A file that a shell command names. */
+  inCommand?: boolean;
 }
 
 /** The field that a relayed tool's patterns match. The rules of any other tool go by its name alone. */
@@ -52,20 +56,31 @@ function outside(paths: string[]): Subject[] {
     }));
 }
 
-function ofShell(source: string, { commands, pipelines, writes }: Findings): Subject[] {
+function ofFile({ access, path }: FileUse): Subject {
+  return {
+    ...ofPath([access], path),
+    // It may be a folder, and `secrets/*` is about `rm -r secrets` too.
+    spellings: [`${relativePath(path)}/`, `${path}/`],
+    incidental: OWN_FOLDERS.some((folder) => isUnder(folder, path)) || (access === "edit" && isGenerated(path)),
+    inCommand: true,
+  };
+}
+
+function ofShell(source: string, { commands, pipelines, writes, files }: Findings, policy: RunPolicy): Subject[] {
   const tools = ["bash"];
   return [
     ...commands.map((command) => ({ ...command, tools })),
     ...(commands.every(({ incidental }) => incidental) ? [subject(tools, source.trim())] : []),
     ...pipelines.map((text) => ({ ...subject(tools, text), pipeline: true })),
     ...outside(writes.map(({ path }) => path)),
+    ...withGlobsExpanded(files, policy).map(ofFile),
   ];
 }
 
-export function subjectsOf(call: ToolCall, shell: Findings | undefined): Subject[] {
+export function subjectsOf(call: ToolCall, shell: Findings | undefined, policy: RunPolicy): Subject[] {
   const { tool } = call;
   const given = Object(call.input);
-  if (shell) return ofShell(given.command, shell);
+  if (shell) return ofShell(given.command, shell, policy);
 
   const paths = pathsOf(call);
   const own =

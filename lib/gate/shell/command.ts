@@ -24,7 +24,7 @@ export function expand(word: Word, place: Place): string[] {
   return [word.value];
 }
 
-/** Notes the files that are written, and answers the place with its new input. */
+/** Notes the files that are read or written, and returns the place with its new input. */
 export function redirect(redirects: readonly Redirection[], place: Place): Place {
   let { stdin } = place;
   for (const node of redirects) {
@@ -35,13 +35,16 @@ export function redirect(redirects: readonly Redirection[], place: Place): Place
       continue;
     }
     const target = node.target ? expand(node.target, place).join(" ") : UNKNOWN;
+    if (node.operator === "<" || node.operator === "<>") place.findings.use("read", place.shell.cwd, target);
     if (node.type === "HereString") stdin = `${target}\n`;
     else if (node.operator === "<" || node.operator === "<&") stdin = UNKNOWN;
-    else if (node.operator !== ">&" || !/^(\d+-?|-)$/.test(target))
+    else if (node.operator !== ">&" || !/^(\d+-?|-)$/.test(target)) {
+      place.findings.use("edit", place.shell.cwd, target);
       place.findings.writes.push({
         path: place.findings.counted(resolvePath(place.shell.cwd, target)),
         by: `${node.operator} ${target}`,
       });
+    }
   }
   return { ...place, stdin };
 }

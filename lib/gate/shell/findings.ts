@@ -1,6 +1,8 @@
+import { posix } from "node:path";
 import type { Arguments } from "./options.ts";
 import type { Act } from "./programs/program.ts";
 import type { RepoFacts, Repository } from "./repository.ts";
+import { resolvePath, UNKNOWN } from "./words.ts";
 
 export const MAX_COMMAND_BYTES = 128_000;
 export const MAX_NESTING = 32;
@@ -17,6 +19,12 @@ export interface SimpleCommand {
   spellings: string[];
   /** It only carries another command, or is a part of one. A rule that covers every command passes over it. */
   incidental: boolean;
+}
+
+/** A file or folder that a command names. `path` is absolute, and may be a glob or have unknown parts. */
+export interface FileUse {
+  access: "read" | "edit";
+  path: string;
 }
 
 /** Why a command cannot be judged. The message is for the model. */
@@ -49,12 +57,28 @@ export class Findings {
   readonly pipelines: string[] = [];
   /** `path` is absolute, or UNKNOWN. */
   readonly writes: { path: string; by: string }[] = [];
+  readonly files: FileUse[] = [];
   readonly acts: { act: Act; by: string; args: Arguments; cwd: string; facts: RepoFacts }[] = [];
   /** The repo that was last changed. It is on disk, so a subshell's change to it lasts. */
   repository?: Repository;
   private steps = 0;
   private words = 0;
   private characters = 0;
+
+  get commits(): boolean {
+    return this.writes.some(({ by }) => by === "git commit");
+  }
+
+  /** Notes a file for the `read` or `edit` rules. A name such as `$DIR/.env` counts, though its folder is unknown. */
+  use(access: FileUse["access"], cwd: string, name: string): void {
+    // `.` also stands for whatever a program such as `npm` or `git commit` changes, which is not evident.
+    if (name === "." || name === "-" || name === "" || name === UNKNOWN) return;
+    const resolved = resolvePath(cwd, name);
+    const path = resolved === UNKNOWN ? posix.join("/", UNKNOWN, name) : resolved;
+    // A line of a listing stands for a path and for anything under it.
+    const listed = path.endsWith(`/${UNKNOWN}`) ? posix.dirname(path) : path;
+    this.files.push({ access, path: this.counted(listed) });
+  }
 
   /** Counts one command towards the limits. */
   spend(words: readonly string[]): void {

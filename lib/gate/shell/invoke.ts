@@ -73,8 +73,10 @@ export function invoke(words: string[], place: Place, typed?: string): string {
     return "";
   }
 
-  for (const path of known.writes?.(args, stdin, cwd) ?? [])
-    findings.writes.push({ path: findings.counted(resolvePath(cwd, path)), by: name });
+  const written = known.writes?.(args, stdin, cwd) ?? [];
+  for (const path of written) findings.writes.push({ path: findings.counted(resolvePath(cwd, path)), by: name });
+  for (const path of known.edits?.(args, stdin, cwd) ?? written) findings.use("edit", cwd, path);
+  for (const path of known.reads?.(args, stdin, cwd) ?? []) findings.use("read", cwd, path);
   const act = typeof known.act === "function" ? known.act(args, stdin, cwd) : known.act;
   const facts = factsAt(findings, cwd);
   if (act) findings.acts.push({ act, by: name, args, cwd, facts });

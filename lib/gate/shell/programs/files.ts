@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { MAX_COMMAND_BYTES } from "../findings.ts";
 import type { Arguments } from "../options.ts";
 import { UNKNOWN } from "../words.ts";
@@ -9,6 +10,17 @@ const filtered = (stdin: string): string | undefined => (stdin.endsWith(`/${UNKN
 function destination(args: Arguments): string[] {
   if (args.has("-t --target-directory")) return args.values("-t --target-directory");
   return args.operands.length > 1 ? args.operands.slice(-1) : [];
+}
+
+const sources = (args: Arguments): string[] =>
+  args.has("-t --target-directory") ? args.operands : args.operands.slice(0, -1);
+
+/** The files that a copy makes. Where the destination is evidently a folder, they keep their names inside it. */
+function copies(args: Arguments): string[] {
+  const [target] = destination(args);
+  if (target === undefined) return [];
+  const isFolder = args.has("-t --target-directory") || args.operands.length > 2 || /(^|\/)\.{0,2}$/.test(target);
+  return isFolder ? sources(args).map((path) => `${target}/${posix.basename(path)}`) : [target];
 }
 
 /** The operands after the script or pattern, which is the first unless an option gave it. */
@@ -34,9 +46,48 @@ function tarWrites(args: Arguments): string[] {
   return [...args.values("-f --file"), letters.includes("f") ? archive : "-"].filter((path) => path !== "-");
 }
 
-const copy: Program = { valued: "-t --target-directory -S --suffix", writes: destination };
+function tarReads(args: Arguments): string[] {
+  const [letters = ""] = args.words[0]?.startsWith("-") ? [] : args.operands;
+  if (!args.has("-c --create -r -u") && !/[cru]/.test(letters)) return [];
+  const [folder = "."] = args.values("-C --directory");
+  const members = args.operands.slice(letters ? (letters.includes("f") ? 2 : 1) : 0);
+  return members.map((path) => (path.startsWith("/") ? path : `${folder}/${path}`));
+}
+
+/** `silent` holds the options with which it prints no line of a file. */
+const searched =
+  (silent: string) =>
+  (args: Arguments): string[] => {
+    if (args.has(`-q --quiet -l --files-with-matches --files-without-match -c --count ${silent}`)) return [];
+    const paths = afterScript("-e --regexp -f --file")(args);
+    const names = args.values("--include -g --glob").filter((glob) => !glob.startsWith("!"));
+    return [...paths, ...names.map((name) => `${paths[0] ?? "."}/${UNKNOWN}/${name}`)];
+  };
+
+const filter: Program["prints"] = (args, stdin) => (args.operands.length > 0 ? undefined : filtered(stdin));
+
+const ddFiles =
+  (key: string) =>
+  (args: Arguments): string[] =>
+    args.operands.filter((word) => word.startsWith(key)).map((word) => word.slice(key.length));
+
+// BSD's `-i ''` is a suffix, and is not the script.
+const sedFiles = (args: Arguments): string[] =>
+  args.operands.filter(Boolean).slice(args.has("-e --expression -f --file") ? 0 : 1);
+
+const awkFiles = (args: Arguments): string[] => afterScript("-f")(args).filter((word) => !/^\w+=/.test(word));
+
+/** For a program that prints the files that it is given, unless it is told to change them in place. */
+const editor = (inPlace: (args: Arguments) => boolean, files: (args: Arguments) => string[]): Program => ({
+  writes: (args) => (inPlace(args) ? files(args) : []),
+  reads: (args) => (inPlace(args) ? [] : files(args)),
+});
+
+const link: Program = { valued: "-t --target-directory -S --suffix", writes: destination, edits: copies };
+const copy: Program = { ...link, reads: sources };
 const search: Program = {
-  valued: "-e --regexp -f --file -m -A -B -C -g --glob -t --type --include --exclude --exclude-dir",
+  valued: `-e --regexp -f --file -m --max-count -A --after-context -B --before-context -C --context -g --glob -t --type --type-not --include --exclude --exclude-dir`,
+  reads: searched("-L --silent"),
   prints(args, stdin) {
     if (args.has("--files")) return listing(args.operands);
     const paths = afterScript("-e --regexp -f --file")(args);
@@ -57,13 +108,20 @@ export const FILES: Programs = {
   },
   sponge: { writes: operands },
   cp: copy,
-  mv: { ...copy, writes: (args) => [...args.operands, ...destination(args)] },
-  ln: { ...copy, writes: (args) => (args.operands.length === 1 && !args.has("-t") ? ["."] : destination(args)) },
+  mv: {
+    ...copy,
+    writes: (args) => [...args.operands, ...destination(args)],
+    edits: (args) => [...sources(args), ...copies(args)],
+  },
+  ln: { ...link, writes: (args) => (args.operands.length === 1 && !args.has("-t") ? ["."] : destination(args)) },
   install: {
     valued: `${copy.valued} -m --mode -o -g`,
     writes: (args) => (args.has("-d") ? args.operands : destination(args)),
+    edits: (args) => (args.has("-d") ? args.operands : copies(args)),
+    reads: (args) => (args.has("-d") ? [] : sources(args)),
   },
   rsync: {
+    reads: (args) => args.operands.slice(0, -1),
     valued: "-e --exclude --include -f --filter",
     unless: "-n --dry-run",
     writes: ({ operands }) =>
@@ -74,23 +132,34 @@ export const FILES: Programs = {
   },
   // A mode such as `-x` reads as an option.
   "chmod chown chgrp": { writes: (args) => args.operands.slice(args.has("-x -w -r --reference") ? 0 : 1) },
-  dd: { writes: (args) => args.operands.filter((word) => word.startsWith("of=")).map((word) => word.slice(3)) },
+  dd: { writes: ddFiles("of="), reads: ddFiles("if=") },
   sed: {
     valued: "-e --expression -f --file -l",
     glued: "-i",
-    when: "-i --in-place",
-    // BSD's `-i ''` is a suffix, and is not the script.
-    writes: (args) => args.operands.filter(Boolean).slice(args.has("-e --expression -f --file") ? 0 : 1),
+    ...editor((args) => args.has("-i --in-place"), sedFiles),
   },
-  yq: { when: "-i --inplace --in-place", writes: (args) => args.operands.slice(-1) },
+  yq: {
+    valued: "-o -p -I",
+    ...editor(
+      (args) => args.has("-i --inplace --in-place"),
+      // The expression comes first, after `eval` if that is given.
+      ({ operands }) => operands.slice(/^(e|ea|eval|eval-all)$/.test(operands[0] ?? "") ? 2 : 1),
+    ),
+  },
   sd: { valued: "-f -n", unless: "-p --preview", writes: (args) => args.operands.slice(2) },
   rename: { unless: "-n --no-act --nono", writes: (args) => args.operands.slice(-1) },
   "dos2unix unix2dos": { unless: "-i --info -O -n", writes: operands },
   apply_patch: { writes: here },
-  "perl ruby": { valued: "-e -E", glued: "-i -I -M -m -r -F", inOrder: true, when: "-i", writes: afterScript("-e -E") },
-  "awk gawk": {
+  "perl ruby": {
+    valued: "-e -E",
+    glued: "-i -I -M -m -r -F",
+    inOrder: true,
+    when: "-i -n -p",
+    ...editor((args) => args.has("-i"), afterScript("-e -E")),
+  },
+  "awk gawk mawk": {
     valued: "-i -f -v -F",
-    writes: (args) => (args.values("-i").includes("inplace") ? afterScript("-f")(args) : []),
+    ...editor((args) => args.values("-i").includes("inplace"), awkFiles),
   },
   patch: {
     valued: "-p -i --input -d --directory -o --output",
@@ -98,16 +167,24 @@ export const FILES: Programs = {
     chdir: "-d --directory",
     writes: (args) => (args.has("-o --output") ? valuesOf("-o --output")(args) : operandsOrHere(args).slice(0, 1)),
   },
-  tar: { valued: "-f --file -C --directory --exclude", writes: tarWrites },
+  tar: { valued: "-f --file -C --directory --exclude", writes: tarWrites, reads: tarReads },
   unzip: {
     valued: "-d -x",
     unless: "-l -p -t -v -Z -c",
     writes: (args) => (args.has("-d") ? args.values("-d") : here()),
   },
-  zip: { writes: (args) => args.operands.slice(0, 1).filter((path) => path !== "-") },
+  zip: {
+    writes: (args) => args.operands.slice(0, 1).filter((path) => path !== "-"),
+    // What follows `-x` is left out of the archive.
+    reads: ({ words, operands }) =>
+      operands.slice(1).filter((path) => !words.slice(0, words.indexOf(path)).includes("-x")),
+  },
   "gzip gunzip bzip2 bunzip2 xz unxz": {
-    unless: "-c --stdout -l --list -t --test",
-    writes: (args) => args.operands.filter((path) => path !== "-"),
+    unless: "-l --list -t --test",
+    ...editor(
+      (args) => !args.has("-c --stdout"),
+      (args) => args.operands.filter((path) => path !== "-"),
+    ),
   },
   wget: {
     valued: "-O --output-document -P --directory-prefix",
@@ -115,19 +192,31 @@ export const FILES: Programs = {
     chdir: "-P --directory-prefix",
     writes: (args) => (args.has("-O --output-document") ? valuesOf("-O --output-document")(args) : here()),
   },
-  sort: { valued: "-o --output -k -t", writes: valuesOf("-o --output"), prints: (_args, stdin) => filtered(stdin) },
+  sort: {
+    valued: "-o --output -k -t",
+    writes: valuesOf("-o --output"),
+    reads: operands,
+    prints: (_args, stdin) => filtered(stdin),
+  },
 
   echo: {
     inOrder: true,
     prints: (args) => `${args.operands.join(" ").replaceAll("\\n", args.has("-e") ? "\n" : "\\n")}\n`,
   },
   printf: { inOrder: true, unless: "-v", prints: printf },
-  cat: { prints: (args, stdin) => (args.operands.every((path) => path === "-") ? stdin : undefined) },
+  cat: { reads: operands, prints: (args, stdin) => (args.operands.every((path) => path === "-") ? stdin : undefined) },
   // The names in a folder come without its path, and those of a glob with it.
   ls: { prints: ({ operands }) => (operands.every((path) => path.includes("*")) ? listing(operands) : undefined) },
-  "grep egrep rg": search,
-  "head tail uniq": {
-    valued: "-n -c",
-    prints: (args, stdin) => (args.operands.length > 0 ? undefined : filtered(stdin)),
+  "grep egrep fgrep zgrep": search,
+  rg: { ...search, valued: `${search.valued} -T -r --replace`, reads: searched("--files") },
+  uniq: {
+    valued: "-f -s -w",
+    reads: (args) => args.operands.slice(0, 1),
+    prints: filter,
+  },
+  "head tail": {
+    valued: "-n --lines -c --bytes",
+    reads: operands,
+    prints: filter,
   },
 };

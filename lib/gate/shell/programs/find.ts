@@ -16,8 +16,8 @@ function rootsOf({ words }: Arguments): string[] {
   const action = words.findIndex((word) => ACTION.test(word));
   const tests = action === -1 ? words : words.slice(0, action);
   const name = tests.find((_word, index) => tests[index - 1] === "-name");
-  const isNarrowed = name && isGenerated(`/${name}`) && !words.some((word) => /^(-o|-or|-not|!|,)$/.test(word));
-  return isNarrowed ? roots.map((root) => `${root}/${name}`) : roots;
+  if (!name || words.some((word) => /^(-o|-or|-not|!|,)$/.test(word))) return roots;
+  return roots.map((root) => (isGenerated(`/${name}`) ? `${root}/${name}` : `${root}/${UNKNOWN}/${name}`));
 }
 
 function* commandsOf(args: Arguments): Iterable<string[]> {

@@ -61,6 +61,10 @@ export const FORGES: Programs = {
     valued: `-X --request ${CURL_DATA} -H --header -o --output --output-dir -u --user -w -A -m -F -T -b -c -e -x --url`,
     chdir: "--output-dir",
     act: curl,
+    reads: (args) => [
+      ...args.values("-T"),
+      ...args.values(`${CURL_DATA} -F`).flatMap((value) => /^(?:[^=]*=)?@([^;]+)/.exec(value)?.[1] ?? []),
+    ],
     writes: (args) => (args.has("-O --remote-name") ? here() : valuesOf("-o --output")(args)),
   },
 };

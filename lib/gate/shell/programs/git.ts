@@ -3,12 +3,19 @@ import { WORKSPACE } from "#core/words.ts";
 import type { Arguments } from "../options.ts";
 import { quoted } from "../words.ts";
 import * as facts from "./git-facts.ts";
-import { here, listing, operandsOrHere, type Program, type Programs, valuesOf, wrapper } from "./program.ts";
+import { afterDashes, namedFiles, shownByDiff, shownByGrep, shownByLog } from "./git-files.ts";
+import { here, listing, operands, operandsOrHere, type Program, type Programs, valuesOf, wrapper } from "./program.ts";
 
 const changes: Program = { writes: here };
 const changesUnless = (unless: string, valued?: string): Program => ({ unless, valued, writes: here });
 
 const movesHead: Program = { writes: here, leaves: () => facts.onBranch() };
+
+const history: Program = {
+  valued: "--output -S -G --grep -n",
+  writes: valuesOf("--output"),
+  prints: (args) => (args.has("--name-only") ? listing([]) : undefined),
+};
 
 const currentBranch =
   (option: string): NonNullable<Program["prints"]> =>
@@ -66,20 +73,26 @@ export const GIT: Programs = {
       },
       lfs: { verbs: { push: { act: "publish" } } },
 
-      checkout: { ...changesUnless("-h", "-b -B --orphan"), leaves: facts.checkedOut },
+      checkout: { ...changesUnless("-h", "-b -B --orphan"), leaves: facts.checkedOut, edits: afterDashes },
       switch: { ...changesUnless("-h", facts.NEW_BRANCH), leaves: facts.switched },
       "symbolic-ref": {
         leaves: ({ operands }) => (operands.length > 1 ? facts.onBranch() : undefined),
         prints: currentBranch("--short"),
       },
-      "restore reset merge pull cherry-pick revert am update-ref update-index read-tree filter-branch": changesUnless(
+      restore: {
+        ...changesUnless("-h", "-s --source"),
+        edits: (args) => (args.has("-S --staged") && !args.has("-W --worktree") ? [] : args.operands),
+      },
+      "reset merge pull cherry-pick revert am update-ref update-index read-tree filter-branch": changesUnless(
         "-h",
         "-m",
       ),
       "checkout-index": { valued: "--prefix", writes: (args) => [args.values("--prefix")[0] ?? "."] },
       init: { valued: "-b --initial-branch --template", writes: operandsOrHere },
       commit: changesUnless("-h --dry-run", "-m --message -F --file -C -c"),
-      "add stage rm mv": changesUnless("-h -n --dry-run"),
+      "add stage": changesUnless("-h -n --dry-run"),
+      rm: { ...changesUnless("-h -n --dry-run"), edits: (args) => (args.has("--cached") ? [] : args.operands) },
+      mv: { ...changesUnless("-h -n --dry-run"), edits: operands, reads: (args) => args.operands.slice(0, -1) },
       clean: changesUnless("-h -n --dry-run -X", "-e"),
       apply: {
         writes: (args) => (args.has("--check --stat --numstat --summary") && !args.has("--apply") ? [] : here()),
@@ -128,12 +141,15 @@ export const GIT: Programs = {
         writes: (args) => [args.values("-o --output-directory")[0] ?? "."],
       },
       archive: { valued: "-o --output", writes: valuesOf("-o --output") },
-      "diff log show": {
-        valued: "--output -S -G --grep",
-        writes: valuesOf("--output"),
-        prints: (args) => (args.has("--name-only") ? listing([]) : undefined),
+      "diff show": { ...history, reads: shownByDiff },
+      log: { ...history, reads: shownByLog },
+      "blame annotate": { valued: "-L", reads: (args) => namedFiles(args) },
+      "cat-file": { unless: "-e -t -s", reads: (args) => namedFiles(args) },
+      grep: {
+        valued: "-e -A -B -C",
+        reads: shownByGrep,
+        prints: (args) => (args.has("-l --name-only") ? listing([]) : undefined),
       },
-      grep: { valued: "-e", when: "-l --name-only", prints: () => listing([]) },
       "rev-parse": {
         prints(args, stdin, cwd, known) {
           if (!args.has("--show-toplevel")) return currentBranch("--abbrev-ref")(args, stdin, cwd, known);

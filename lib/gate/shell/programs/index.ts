@@ -6,10 +6,20 @@ import { FORGES } from "./forges.ts";
 import { FORMATTERS } from "./formatters.ts";
 import { GIT } from "./git.ts";
 import { PACKAGES } from "./packages.ts";
+import { PRINTERS } from "./printers.ts";
 import type { Program, Programs } from "./program.ts";
 import { WRAPPERS } from "./wrappers.ts";
 
-const PROGRAMS: Programs = { ...WRAPPERS, ...FILES, ...FIND, ...FORMATTERS, ...GIT, ...FORGES, ...PACKAGES };
+const PROGRAMS: Programs = {
+  ...WRAPPERS,
+  ...FILES,
+  ...PRINTERS,
+  ...FIND,
+  ...FORMATTERS,
+  ...GIT,
+  ...FORGES,
+  ...PACKAGES,
+};
 
 const indexes = new Map<Programs, Map<string, Program>>();
 

@@ -34,6 +34,10 @@ export interface Program extends OptionSyntax {
   sameShell?: boolean;
   /** The paths that it creates, changes or removes. */
   writes?: Reading<readonly string[]>;
+  /** The files that `edit` rules are matched against, where it names them more exactly than `writes` does. */
+  edits?: Reading<readonly string[]>;
+  /** The files whose text it prints, copies or runs. */
+  reads?: Reading<readonly string[]>;
   prints?: (args: Arguments, stdin: string, cwd: string, facts: RepoFacts) => string | undefined;
   /** What is known of a repo once it has run. `folder` is relative to where it works. */
   leaves?: Reading<Partial<Repository> | undefined>;

@@ -31,6 +31,7 @@ const shell: Program = {
   unless: "-n --version",
   role: "wrapper",
   script: shellScript,
+  reads: (args) => (args.has("-c -s") ? [] : args.operands.slice(0, 1)),
   scriptArguments: (args) => args.operands.slice(args.has("-c") ? 2 : args.has("-s") ? 0 : 1),
 };
 
@@ -49,6 +50,7 @@ export const WRAPPERS: Programs = {
   "source .": {
     role: "wrapper",
     sameShell: true,
+    reads: (args) => args.operands.slice(0, 1),
     script: (args, stdin) => (args.operands[0] === "/dev/stdin" ? stdin : undefined),
   },
   trap: { inOrder: true, role: "wrapper", script: ({ operands }) => (operands.length > 1 ? operands[0] : undefined) },
@@ -99,5 +101,6 @@ export const WRAPPERS: Programs = {
     ...wrapper("-a --arg-file -d --delimiter -E -I -L -n --max-args -P --max-procs -s --max-chars"),
     glued: "-i -e -l",
     runs: xargs,
+    reads: valuesOf("-a --arg-file"),
   },
 };
