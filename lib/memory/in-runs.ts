@@ -1,3 +1,4 @@
+import { audienceOf } from "#access/audience.ts";
 import { newId } from "#core/ids.ts";
 import type { LiveRun } from "#core/live-run.ts";
 import { logged } from "#core/log.ts";
@@ -26,7 +27,7 @@ interface RunCaller extends Caller {
 async function callerOf(services: Services, run: LiveRun, needsRepo = true): Promise<RunCaller> {
   const row = await services.db.run.findUniqueOrThrow({
     where: { id: run.id },
-    select: { repo: true, surface: true, trial: true },
+    select: { repo: true, surface: true, trial: true, audience: true },
   });
   const [settings, repo, onGitHub] = await Promise.all([
     loadSettings(services, { user: run.requester }),
@@ -38,7 +39,7 @@ async function callerOf(services: Services, run: LiveRun, needsRepo = true): Pro
   const attended = !run.parentId && row.surface !== "schedule" && !row.trial;
   const mailboxes = attended ? [agent, RUNS] : run.parentId ? [] : [agent];
   // Such a thread reads what strangers wrote, and its replies may be public.
-  const categories = onGitHub ? [] : settings.categories;
+  const categories = onGitHub || row.audience !== "thread" ? [] : settings.categories;
   return {
     userId: run.requester.id,
     agent,
@@ -88,21 +89,24 @@ function listenForMessages(services: Services, run: LiveRun): void {
 }
 
 export async function toolsFor(services: Services, run: LiveRun): Promise<Tool[]> {
+  const [settings, audience] = await Promise.all([
+    loadSettings(services, { user: run.requester }),
+    audienceOf(services.db, run.id),
+  ]);
+  if (audience !== "thread") return [];
   if (!run.parentId) listenForMessages(services, run);
-  return abilitiesUnder(await loadSettings(services, { user: run.requester })).map(
-    ({ name, description, parameters, run: perform }) => ({
-      name,
-      description,
-      parameters,
-      needs: "none",
-      private: true,
-      async run(_context, input) {
-        const { output, recalled = [] } = await perform(services, await callerOf(services, run), input);
-        noteUse(services, run, recalled, false);
-        return { output };
-      },
-    }),
-  );
+  return abilitiesUnder(settings).map(({ name, description, parameters, run: perform }) => ({
+    name,
+    description,
+    parameters,
+    needs: "none",
+    private: true,
+    async run(_context, input) {
+      const { output, recalled = [] } = await perform(services, await callerOf(services, run), input);
+      noteUse(services, run, recalled, false);
+      return { output };
+    },
+  }));
 }
 
 const ANYTHING = `

@@ -86,10 +86,10 @@ export async function carryOver(
   { id, warnings, ...choices }: Choices & { id: string },
   messages: readonly RunEvent<"message">[],
 ): Promise<(Afterwards | undefined)[]> {
-  const { threadId, history, requesterId, channelId, surface, branch, ref } = from;
+  const { threadId, history, requesterId, channelId, surface, audience, branch, ref } = from;
   const request = messages[0]?.text ?? "";
   const to = await tx.run.create({
-    data: { id, ...choices, threadId, history, requesterId, channelId, surface, branch, ref, request },
+    data: { id, ...choices, threadId, history, requesterId, channelId, surface, audience, branch, ref, request },
   });
   const copies = messages.map(({ seq: _seq, at: _at, ...message }) => message);
   await appendIn(tx, id, { events: [...copies, ...warnings.map(warning)] });

@@ -2,8 +2,10 @@ import { z } from "zod";
 import { channelName } from "#access/channels.ts";
 import { modelId } from "#config/blocks/fields.ts";
 import { IMAGE_TYPES, MAX_IMAGE_BYTES, MAX_IMAGE_SIZE, MAX_IMAGES } from "#core/images.ts";
+import type { Origin } from "#core/origin.ts";
 import { EFFORTS, type HarnessName, type HarnessScope, MODES } from "#core/words.ts";
 import type { Tx } from "#db/driver.ts";
+import type { Audience } from "#db/generated/client.ts";
 import type { KeptChoices, NamedChoices } from "./kept-choices.ts";
 
 const MAX_REQUEST_CHARACTERS = 400_000;
@@ -46,6 +48,10 @@ export type RunRequest = z.output<typeof requestSchema>;
 export interface RunOptions {
   /** Background for the model, such as a Slack thread's earlier messages. Pages do not show it as the request. */
   context?: string;
+  /** The outside place that asks. Unless the request names a thread, it goes to the thread of that place. */
+  origin?: Origin;
+  /** Who reads the reply, if not just those who can see the thread. */
+  audience?: Audience;
   /** Start a child of this run, in its thread. */
   parentId?: string;
   /** Share the turns of the runs with this key. By default a thread's runs do, and each child is alone. */

@@ -5,12 +5,14 @@ import { Fault } from "#core/errors.ts";
 import { type NewEvent, note, warning } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import { storable } from "#core/input.ts";
+import { keyOfOrigin, type Origin } from "#core/origin.ts";
 import type { Tx } from "#db/driver.ts";
 import type { IdempotencyKey } from "#db/generated/client.ts";
 import { appendIn } from "#record/append.ts";
 import { storeAttachments } from "#record/attachments.ts";
 import { mask } from "#record/mask.ts";
 import { announce } from "#record/topics.ts";
+import { requireSameAudience } from "./audience.ts";
 import { type Choices, checkFollowUp, choose } from "./choose.ts";
 import { keptChoices, withNamed } from "./kept-choices.ts";
 import { isAbandoned } from "./lone-worker.ts";
@@ -67,6 +69,11 @@ async function requireGoing(tx: Tx, parentId: string): Promise<void> {
   if (going.length === 0) throw new Fault("conflict", `${parentId} is stopping, so it starts no more runs.`);
 }
 
+async function createWithOrigin(tx: Tx, { id, channel }: ThreadState, origin: Origin): Promise<void> {
+  const data = { id, channelId: channel?.id, origin, originKey: keyOfOrigin(origin) };
+  if ((await tx.thread.createMany({ data, skipDuplicates: true })).count === 0) throw new LostRace();
+}
+
 async function createRun(
   tx: Tx,
   context: Context,
@@ -80,12 +87,13 @@ async function createRun(
   const channelId = thread.channel?.id ?? null;
   if (parentId) await requireGoing(tx, parentId);
   if (thread.channel) await keepChannel(tx, thread.channel);
+  if (thread.newOrigin) await createWithOrigin(tx, thread, thread.newOrigin);
   // This takes the thread's row lock, so two requests cannot both find it idle.
   await tx.$executeRaw`INSERT INTO threads (id, "channelId", repo, "updatedAt") VALUES (${thread.id}, ${channelId}, ${choices.repo}, now())
       ON CONFLICT (id) DO UPDATE SET repo = coalesce(threads.repo, excluded.repo), "updatedAt" = now()`;
   const where = { threadId: thread.id, parentId: null };
-  const newest =
-    request.thread && !parentId ? await tx.run.findFirst({ where, orderBy: NEWEST, select: { id: true } }) : null;
+  const isShared = (request.thread ?? options.origin) && !parentId;
+  const newest = isShared ? await tx.run.findFirst({ where, orderBy: NEWEST, select: { id: true } }) : null;
   if (newest && newest.id !== thread.newestRunId) throw new LostRace();
 
   const id = newId("run");
@@ -100,8 +108,9 @@ async function createRun(
       ticket,
       requesterId: context.actor.id,
       surface: context.surface,
+      audience: options.audience,
       request: mask(storable(request.text)),
-      history: options.history ?? (parentId ? id : thread.id),
+      history: options.history ?? (parentId ? id : (thread.history ?? thread.id)),
       branch: choices.preset.identity === "none" ? null : `switchboard/${thread.id}`,
     },
     include: withNames,
@@ -122,6 +131,7 @@ async function addFollowUp(
       "conflict",
       `This thread has a live run. Attach when it has ended, or stop it with \`switchboard runs stop ${live.id}\`.`,
     );
+  requireSameAudience(live, options.audience ?? "thread");
   requireControl(context.actor, live, "steer");
   const unchanged = await checkFollowUp(context, request, live);
   const adopts = isAbandoned(context, live);
@@ -170,7 +180,7 @@ async function findSubmitted(context: Context, key: string): Promise<Submitted |
 export async function submit(context: Context, request: RunRequest, options: RunOptions = {}): Promise<Submitted> {
   const earlier = request.idempotencyKey && (await findSubmitted(context, request.idempotencyKey));
   if (earlier) return earlier;
-  const thread = await loadThread(context, request, options.parentId);
+  const thread = await loadThread(context, request, options);
   try {
     return await (thread.live
       ? addFollowUp(context, thread.live, request, options)

@@ -97,20 +97,17 @@ describe("the webhook", () => {
     expect(await ran()).toHaveProperty("ignored");
   });
 
-  test("a run from elsewhere that a mention steers can no longer read other repos", async () => {
-    const thinking = heldStep(call("github_read_file", { repo: "web", path: "index.html" }));
-    const { text, requests } = world.model.script(
+  test("a thread from elsewhere that a mention has joined can no longer read other repos", async () => {
+    const { text } = world.model.script(
       bash("git commit -q --allow-empty -m Empty && git push"),
-      call("github_open_pull_request", { title: "Steered" }),
-      thinking.step,
+      call("github_open_pull_request", { title: "Joined" }),
       "Done.",
     );
-    const { id } = await erin.call("ask", { text, repo: "api" });
-    await thinking.reached;
-    expect(await mention(api.pulls.at(-1), "@switchboard what is in web?")).toMatchObject({ run: id });
-    thinking.open();
-    await erin.ended(id);
-    expect(resultsIn(requests.at(-1))[2]).toContain("may read only its own repo");
+    const { thread } = await erin.ask({ text, repo: "api" });
+    await erin.ended((await mention(api.pulls.at(-1), `@switchboard ${world.model.script("Noted.").text}`)).run);
+    const later = world.model.script(call("github_read_file", { repo: "web", path: "index.html" }), "Done.");
+    await erin.ask({ text: later.text, thread });
+    expect(resultsIn(later.requests.at(-1)).at(-1)).toContain("may read only its own repo");
   });
 
   test("work asked for on a pull request starts from its head, and is proposed to its branch", async () => {
@@ -120,7 +117,7 @@ describe("the webhook", () => {
       call("github_open_pull_request", { title: "Remove" }),
       "Done.",
     );
-    const run = await admin.ended((await mention(pull, `@switchboard ${text}`)).run);
+    const run = await admin.ended((await mention(pull, `@switchboard agent:coding ${text}`)).run);
     expect(api.pulls.at(-1)).toMatchObject({ head: { ref: run.branch }, base: { ref: "stack-on-me" } });
   });
 
@@ -130,7 +127,7 @@ describe("the webhook", () => {
     expect(await admin.ended(reviewed.run)).toMatchObject({ status: "succeeded", agent: "review" });
     expect(pull.reviews).toMatchObject([{ commit_id: pull.head.sha }]);
     const next = await mention(pull, `@switchboard ${world.model.script("Noted.").text}`);
-    expect(await admin.ended(next.run)).toMatchObject({ agent: "coding" });
+    expect(await admin.ended(next.run)).toMatchObject({ agent: "explore" });
   });
 
   test("each new head is reviewed once, at that commit, and stops the review of the head before", async () => {

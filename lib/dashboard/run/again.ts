@@ -9,6 +9,7 @@ import { appendIn } from "#record/append.ts";
 import { loadImages } from "#record/attachments.ts";
 import { readEvents } from "#record/read.ts";
 import { keptChoices } from "#runs/kept-choices.ts";
+import { originOf } from "#runs/origin.ts";
 import { type RunOptions, requestSchema, runId } from "#runs/request.ts";
 import { submit } from "#runs/submit.ts";
 import type { RunRow } from "#runs/view.ts";
@@ -48,8 +49,13 @@ export const runAgain = command({
     });
     // A review may have had its subject from its thread, and the new thread has none.
     const pinned = await newest(context.db, id, "review_pinned");
+    // The same text from outside gets the same limits. With no key, the new thread takes no later request from there.
+    const origin = await originOf(context.db, run.threadId);
     const options: RunOptions = {
-      alongside: async (tx, runId) => void (pinned && (await appendIn(tx, runId, { events: pinnedEvents(pinned) }))),
+      async alongside(tx, runId) {
+        if (pinned) await appendIn(tx, runId, { events: pinnedEvents(pinned) });
+        if (origin) await tx.run.update({ where: { id: runId }, data: { thread: { update: { origin } } } });
+      },
       context: message?.context,
       ref: run.ref ?? undefined,
       harness: { value: harness, scope: "request" },

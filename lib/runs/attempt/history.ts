@@ -1,8 +1,12 @@
+import { audienceOf } from "#access/audience.ts";
 import type { RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
+import type { Audience, Run } from "#db/generated/client.ts";
 import type { Harness } from "#harness/contract.ts";
 import type { Entry } from "#record/append.ts";
 import { toEvent } from "#record/read.ts";
+import { forgeHistoryOf, readableBy } from "../audience.ts";
+import type { RunRow } from "../view.ts";
 import type { Attempt } from "./live.ts";
 import { fromSummary, TURN_EVENTS, turnsOf } from "./turns.ts";
 
@@ -26,6 +30,27 @@ async function storedEntries({ db }: Services, runIds: string[], { format }: Har
   return [...new Map(all.slice(Math.max(from, 0)).map((entry) => [entry.key, entry])).values()];
 }
 
+type PastRun = Pick<Run, "id" | "harness" | "requesterId" | "ticket" | "audience">;
+
+/** Returns the run and those before it whose turns its readers may see, oldest first. */
+function earlierRuns(
+  { db }: Services,
+  { history, channelId, requester }: RunRow,
+  audience: Audience,
+): Promise<PastRun[]> {
+  // Without a channel, a run is private to its requester, even if an admin has written in the same thread.
+  const isPersonal = channelId === null && audience !== "forge" && !requester.admin;
+  return db.run.findMany({
+    where: {
+      history: { in: [history, forgeHistoryOf(history)] },
+      audience: { in: readableBy(audience) },
+      OR: isPersonal ? [{ requesterId: requester.id }, { audience: "forge" }] : undefined,
+    },
+    select: { id: true, harness: true, requesterId: true, ticket: true, audience: true },
+    orderBy: { id: "asc" },
+  });
+}
+
 /**
  * The harness's own transcript of the run and those before it. Turns that it lacks, because they were on
  * another harness or version, or were cut short, are made from the record, and stored so that the next resume sends the same bytes.
@@ -36,14 +61,15 @@ export async function loadHistory(
   harness: Harness,
 ): Promise<History> {
   const { db } = services;
-  const runs = await db.run.findMany({
-    where: { history: row.history },
-    select: { id: true, harness: true, requesterId: true, ticket: true },
-  });
+  const audience = await audienceOf(db, run.id);
+  const runs = await earlierRuns(services, row, audience);
   if (runs.length === 1 && row.attempt === 1) return { entries: [] };
 
   // A transcript and a summary hold what was private to their requester, so another person's turns come from the record.
-  const mine = new Set(runs.filter(({ requesterId }) => requesterId === run.requester.id).map(({ id }) => id));
+  // So do those of a wider audience, whose transcript lacks what was kept from it, unless nothing came before them.
+  const firstChange = runs.findIndex((past) => past.audience !== runs[0]?.audience);
+  const fitting = runs.filter((past, index) => past.audience === audience || index < firstChange);
+  const mine = new Set(fitting.filter(({ requesterId }) => requesterId === run.requester.id).map(({ id }) => id));
   // No transcript goes to a terminal or comes from one, since a shared host would have to trust it.
   const own = runs
     .filter((past) => mine.has(past.id) && past.harness === run.harness && !past.ticket && !row.ticket)

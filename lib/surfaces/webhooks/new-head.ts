@@ -1,15 +1,17 @@
 import type { Services } from "#core/services.ts";
+import type { GithubDelivery, Run } from "#db/generated/client.ts";
 import { optionsOf } from "#github/address.ts";
 import { requestStop } from "#runs/stop.ts";
 import { submit } from "#runs/submit.ts";
-import { threadOn } from "#workflows/github/threads.ts";
-import { actorOf, contextFor, type Delivered, personOf, type Taken, takeOnce } from "./take.ts";
+import { actorOf, contextFor, type Delivered, originFor, personOf, type Taken, takeOnce } from "./take.ts";
 
-/** Stops the reviews of this pull request's earlier heads. */
-async function supersede(services: Services, threads: string, by: string): Promise<void> {
-  const where = { threadId: { startsWith: threads }, parentId: null, endedAt: null, id: { lt: by } };
-  for (const { id } of await services.db.run.findMany({ where, select: { id: true } })) {
-    const afterwards = await services.db.$transaction((tx) => requestStop(services, tx, id, { mode: "hard", by }));
+type Review = GithubDelivery & { run: Pick<Run, "id" | "ref" | "stop" | "endedAt"> | null };
+
+/** Stops those of the reviews that are still at work on another head. */
+async function supersede(services: Services, reviews: Review[], head: string, by: string): Promise<void> {
+  for (const { run } of reviews) {
+    if (!run || run.endedAt || run.ref === head) continue;
+    const afterwards = await services.db.$transaction((tx) => requestStop(services, tx, run.id, { mode: "hard", by }));
     for (const callback of afterwards ?? []) callback();
   }
 }
@@ -28,22 +30,34 @@ export async function takeNewHead(services: Services, delivered: Delivered): Pro
   const actor = (await personOf(services, delivered)) ?? actorOf(standIn);
   if (!actor) return { ignored: `${sender.login} is not linked to a user, and reviewAs names none.` };
 
-  // A delivery that comes late must not stop the review of the head that followed it.
   const heads = `head:${repository.id}:${issue.number}:`;
-  const newer = { key: { startsWith: heads }, createdAt: { gt: issue.updated_at } };
-  if (issue.updated_at && (await db.githubDelivery.count({ where: newer })) > 0)
-    return { ignored: "A newer head has been taken." };
+  const readReviews = (): Promise<Review[]> =>
+    db.githubDelivery.findMany({
+      where: { key: { startsWith: heads } },
+      include: { run: { select: { id: true, ref: true, stop: true, endedAt: true } } },
+    });
+  const reviews = await readReviews();
+  const pushedAt = issue.updated_at ? new Date(issue.updated_at) : new Date();
+  // A delivery that comes late must not stop the review of the head that followed it.
+  if (reviews.some(({ createdAt }) => createdAt > pushedAt)) return { ignored: "A newer head has been taken." };
 
-  const threads = `${threadOn("pull", issue.number, repository.id)}-at-`;
-  const taken = await takeOnce(services, delivered, heads + head, async (alongside) => {
-    const request = {
-      agent: "review",
-      repo: repo.name,
-      thread: threads + head.slice(0, 12),
-      text: `Review pull request #${issue.number}`,
-    };
-    return (await submit(await contextFor(services, actor, repo), request, { ref: head, alongside })).run.id;
+  // A head can be pushed back. Each earlier review of it that was stopped earns it one more.
+  const earlier = reviews.filter(({ createdAt }) => createdAt < pushedAt);
+  const ofHead = earlier.filter(({ key }) => key.startsWith(heads + head));
+  const stopped = ofHead.filter(({ run }) => run?.stop).length;
+  const key = stopped > 0 ? `${heads}${head}:${stopped}` : heads + head;
+  const taken = await takeOnce(services, delivered, key, async (alongside) => {
+    const request = { agent: "review", repo: repo.name, text: `Review pull request #${issue.number}` };
+    const options = { origin: originFor(delivered, "head"), audience: "forge" as const, ref: head, alongside };
+    return (await submit(await contextFor(services, actor, repo), request, options)).run.id;
   });
-  if ("run" in taken) await supersede(services, threads, taken.run);
+  if ("run" in taken) {
+    // They are read again, because the head before may have been taken meanwhile.
+    const before = (await readReviews()).filter(({ run }) => run && run.id < taken.run);
+    await supersede(services, before, head, taken.run);
+  } else {
+    const standing = ofHead.find((review) => review.key === key)?.run;
+    if (standing) await supersede(services, earlier, head, standing.id);
+  }
   return taken;
 }

@@ -13,6 +13,8 @@ import { newest } from "#workflows/review/events.ts";
 
 export const POSTS = "github-posts";
 
+const WITHHELD = "The run has ended. Its reply may draw on private history, so it is only on the run's page.";
+
 /** A comment that is owed. Its body starts with the marker of its key. */
 interface Post {
   repo: string;
@@ -52,8 +54,10 @@ export async function answerOnGitHub(services: Services, tx: Tx, run: Run): Prom
   if (asked.length === 0) return undefined;
   const reviewed = await newest(tx, run.id, "review_posted");
   const requester = await tx.user.findUniqueOrThrow({ where: { id: run.requesterId } });
+  // A run that was live during the upgrade from 0.1.0 may have been given private history.
+  const isPublic = run.audience === "forge";
   const answer = run.error ? `The run failed. ${run.error}` : run.reply || `The run ${run.status}.`;
-  const body = postOf(services, { ...run, requester }, harmless(answer), `${run.id}:reply`);
+  const body = postOf(services, { ...run, requester }, harmless(isPublic ? answer : WITHHELD), `${run.id}:reply`);
   for (const { key, repo, number } of asked) {
     const isSuperseded = key.startsWith("head:") && run.status === "stopped";
     if (reviewed?.number !== number && !isSuperseded)

@@ -2,6 +2,7 @@ import { keepChannel } from "#access/channels.ts";
 import { toActor } from "#access/users.ts";
 import type { Actor, Context } from "#core/command.ts";
 import { Fault, isFault } from "#core/errors.ts";
+import type { ForgeOrigin } from "#core/origin.ts";
 import type { Services } from "#core/services.ts";
 import type { Tx } from "#db/driver.ts";
 import type { User } from "#db/generated/client.ts";
@@ -19,6 +20,11 @@ export interface Delivered extends Happening {
 }
 
 const OWN_CHANNEL = { id: "github", name: "github", private: false };
+
+export function originFor({ repository, issue, isPull }: Happening, purpose?: ForgeOrigin["purpose"]): ForgeOrigin {
+  const type = isPull ? "pull" : "issue";
+  return { kind: "forge", forge: "github", repoId: String(repository.id), type, number: issue.number, purpose };
+}
 
 /** Someone who has been disabled is a stranger. */
 export function actorOf(user: User | null | undefined): Actor | undefined {

@@ -46,6 +46,7 @@ export async function startChild(
     same: { mode },
     kept: options.kept ?? (agent.name === parent.agent ? keptChoices(parent) : undefined),
     parentId: parent.id,
+    audience: parent.audience,
     async alongside(tx, id) {
       if (!(await appendIn(tx, parent.id, { events, attempt: parent.attempt })))
         throw new Fault("conflict", "The run has ended, or another worker has taken it.");

@@ -1,9 +1,11 @@
 import { z } from "zod";
+import { audienceOf } from "#access/audience.ts";
 import { Fault } from "#core/errors.ts";
 import { type Tool, type ToolContext, tool } from "#core/tool.ts";
 import type { Tx } from "#db/driver.ts";
 import type { Run } from "#db/generated/client.ts";
 import { followEvents, readEvents } from "#record/read.ts";
+import { readableBy } from "#runs/audience.ts";
 import { eventLine } from "#runs/event-line.ts";
 import { requestSchema, runId } from "#runs/request.ts";
 import { withNames } from "#runs/view.ts";
@@ -21,7 +23,8 @@ async function depthOf(db: Tx, parentId: string | null): Promise<number> {
 
 /** A run reads its thread's children, and no other run: the requester may see more than this thread's readers. */
 async function getChild({ db, run }: ToolContext, id: string): Promise<Run> {
-  const child = await db.run.findFirst({ where: { id, threadId: run.threadId, parentId: { not: null } } });
+  const audience = { in: readableBy(await audienceOf(db, run.id)) };
+  const child = await db.run.findFirst({ where: { id, threadId: run.threadId, parentId: { not: null }, audience } });
   if (!child) throw new Fault("not_found", `There is no child run ${id} in this thread.`);
   return child;
 }

@@ -10,7 +10,7 @@ import { readFile, searchCode } from "./code-tools.ts";
 import { readIssue, readPullRequest } from "./discussion-tools.ts";
 import { fetchPull } from "./pull-request.ts";
 import { connectedRepos, mayHaveRepos } from "./repos.ts";
-import { pullOfThread } from "./threads.ts";
+import { pullOfOrigin } from "./threads.ts";
 import { comment, openPullRequest } from "./write-tools.ts";
 
 const READING = [readFile, searchCode, readIssue, readPullRequest, readChecks];
@@ -25,6 +25,6 @@ export async function githubTools(services: Services, { workspace, preset }: Liv
 export async function prepareForGitHub(services: Services, run: LiveRun, mirror: Mirror): Promise<string | undefined> {
   if (!addressOf(services.config.current, mirror.repo)) return undefined;
   if (run.preset.identity === "write") run.authorEmail = await authorEmail(services, run.requester);
-  const number = pullOfThread(run.threadId);
+  const number = await pullOfOrigin(services.db, run.threadId);
   return number && !mirror.refs.has(`refs/heads/${run.branch}`) ? fetchPull(services, mirror, number) : undefined;
 }

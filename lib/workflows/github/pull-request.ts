@@ -6,7 +6,7 @@ import type { GitHub } from "#github/client.ts";
 import { harmless, signed } from "#github/markdown.ts";
 import { getPull, toLink } from "#github/pulls.ts";
 import { runUrl } from "#runs/view.ts";
-import { pullOfThread } from "./threads.ts";
+import { pullOfOrigin } from "./threads.ts";
 
 interface Author {
   id: string;
@@ -25,8 +25,7 @@ export function fetchPull(services: Services, mirror: Mirror, number: number, si
 }
 
 /** Work that was asked for on a pull request goes on top of it, where its branch is in this repo. */
-async function baseOf(github: GitHub, { defaultBranch }: Mirror, threadId: string): Promise<string> {
-  const number = pullOfThread(threadId);
+async function baseOf(github: GitHub, { defaultBranch }: Mirror, number?: number): Promise<string> {
   if (!number) return defaultBranch;
   const { head, base, state } = await getPull(github, number);
   return state === "open" && isAddress(github.at, head.repo?.full_name ?? "") ? head.ref : base.ref;
@@ -46,7 +45,7 @@ export async function createPull(
   run: Author,
   { branch, title, body, draft }: Proposal,
 ): Promise<EventData["pull_request"]> {
-  const base = await baseOf(github, mirror, run.threadId);
+  const base = await baseOf(github, mirror, await pullOfOrigin(services.db, run.threadId));
   const post = postOf(services, run, harmless(body));
   return toLink((await github.rest.pulls.create({ ...github.at, head: branch, base, title, body: post, draft })).data);
 }

@@ -8,6 +8,7 @@ import { mask } from "#record/mask.ts";
 import { number } from "./fields.ts";
 import { createPull, postOf } from "./pull-request.ts";
 import { reposApi } from "./repos.ts";
+import { requireMayPost } from "./threads.ts";
 
 const body = z.string().trim().max(60_000).describe("Markdown");
 
@@ -17,6 +18,7 @@ export const comment: Tool = tool({
   needs: "write",
   input: z.object({ number, body: body.min(1) }),
   async run(context, input) {
+    await requireMayPost(context.db, context.run, input.number);
     const { rest, at } = await reposApi(context);
     const post = postOf(context, context.run, harmless(input.body), `${context.run.id}:comment`);
     const { data } = await rest.issues.createComment({ ...at, issue_number: input.number, body: post });

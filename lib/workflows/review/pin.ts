@@ -7,8 +7,9 @@ import type { Mirror } from "#git/mirror.ts";
 import { isAddress } from "#github/address.ts";
 import { connect, type GitHub, isConnected } from "#github/client.ts";
 import { findPull, getPull, type Pull, toLink } from "#github/pulls.ts";
+import { widenAudience } from "#runs/audience.ts";
 import { fetchPull } from "../github/pull-request.ts";
-import { pullOfThread } from "../github/threads.ts";
+import { pullOfOrigin } from "../github/threads.ts";
 import { changeOf } from "./change.ts";
 import { newest, type Pinned, pinnedEvents } from "./events.ts";
 import { type Branches, noBranch, type Subject, subjectIn, unclearBranches } from "./subject.ts";
@@ -28,7 +29,7 @@ async function subjectOfThread({ db }: Services, run: LiveRun, mirror: Mirror): 
   if (before?.change)
     return before.pull ? { pull: before.pull.number } : { branch: before.branch, base: before.change.baseBranch };
   if (run.branch && mirror.refs.has(HEADS + run.branch)) return { branch: run.branch };
-  const pull = pullOfThread(run.threadId);
+  const pull = await pullOfOrigin(db, run.threadId);
   return pull ? { pull } : undefined;
 }
 
@@ -37,7 +38,7 @@ async function isPath({ folder, head }: Mirror, path: string): Promise<boolean> 
 }
 
 async function subjectOf(services: Services, run: LiveRun, mirror: Mirror, onGitHub: boolean): Promise<Subject> {
-  const pull = !run.parentId && pullOfThread(run.threadId);
+  const pull = !run.parentId && (await pullOfOrigin(services.db, run.threadId));
   if (pull && !mirror.refs.has(HEADS + run.branch)) return { pull };
   const branches = branchesOf(mirror);
   const said = subjectIn(run.request, branches);
@@ -90,8 +91,9 @@ export async function pinReview(services: Services, run: LiveRun, mirror: Mirror
   const known = await newest(services.db, run.id, "review_pinned");
   // It may be resuming on a node whose mirror lacks the commits.
   if (known?.pull) await fetchPull(services, mirror, known.pull.number);
-  if (known) return known.head;
-  const pinned = await pin(services, run, mirror, ref);
-  await run.record(...pinnedEvents(pinned));
+  const pinned = known ?? (await pin(services, run, mirror, ref));
+  if (!known) await run.record(...pinnedEvents(pinned));
+  // The verdict will be posted on the pull request.
+  if (pinned.pull) await widenAudience(services.db, run.id);
   return pinned.head;
 }

@@ -1,6 +1,7 @@
 import { toFault } from "#core/http.ts";
 import { type Tool, type ToolContext, tool } from "#core/tool.ts";
 import { reposApi } from "../github/repos.ts";
+import { requireMayPost } from "../github/threads.ts";
 import { newest, type Verdict, verdictSchema, worstFirst } from "./events.ts";
 
 /** The verdict stands whether or not GitHub takes it. */
@@ -10,6 +11,7 @@ async function publish(context: ToolContext, verdict: Verdict): Promise<string> 
   if (!pinned?.pull) return "";
   const { number } = pinned.pull;
   try {
+    await requireMayPost(db, run, number);
     const { postReview } = await import("./post.ts");
     const url = await postReview(context, run, await reposApi(context), { ...pinned, number }, verdict);
     await run.record({ type: "review_posted", number, url });

@@ -14,7 +14,7 @@ import { findingLine, mustFix, newest, type Verdict } from "../review/events.ts"
 import { delivery, stepEvents } from "./record.ts";
 
 const TO_THE_CODER =
-  "When you finish, a reviewer judges what you have pushed, so commit and push all of it. Do not open a pull request: that is done for you.";
+  "When you finish, a reviewer judges what you have pushed, so commit and push all of it. Do not open a pull request: that is done for you, and your reply becomes its description, so leave out anything private.";
 
 const paragraphs = (...parts: (string | null | undefined | false)[]): string => parts.filter(Boolean).join("\n\n");
 
