@@ -28,7 +28,7 @@ export async function runCommand(_last: FormState, form: FormData): Promise<Form
   const { text, body } = typed;
   const input = {
     ...filledIn(typed),
-    ...(round && { idempotencyKey: round }),
+    ...(round && { idempotencyKey: formKey(round, typed) }),
     ...(text !== undefined && { text }),
     ...(body !== undefined && { body }),
   };

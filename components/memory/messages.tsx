@@ -16,7 +16,7 @@ export async function Messages(): Promise<ReactNode> {
   const readers = clients.filter(({ grants }) => grants.length > 0).map(({ name }) => [name, name]);
   return (
     <>
-      <Composer action={runCommand} values={{ command: "messages.send" }}>
+      <Composer once action={runCommand} values={{ command: "messages.send" }}>
         <AreaControl
           name="body"
           label="Message"
