@@ -66,6 +66,11 @@ function PersonFields({ person, viewer }: { person: Person; viewer: Actor }): Re
             New sign-in link
           </Submit>
         )}
+        {!person.admitted && (
+          <Submit name="do" value="admit" title="Let them use the team's repos, and not only their Slack channel's">
+            Admit
+          </Submit>
+        )}
         {person.id !== viewer.id && (
           <Submit name="do" value={person.disabled ? "enable" : "disable"} tone={person.disabled ? "plain" : "danger"}>
             {person.disabled ? "Enable" : "Disable"}
@@ -98,6 +103,7 @@ export function People({ users, viewer, add, change }: PeopleProps): ReactNode {
                   <Avatar name={person.name} />
                   <span className="wrap-anywhere font-medium">{person.name}</span>
                   <span className="wrap-anywhere min-w-0 grow text-muted text-xs">{person.accounts.join(" · ")}</span>
+                  {!person.admitted && <Badge tone="warn">not admitted</Badge>}
                   {person.disabled && <Badge tone="warn">disabled</Badge>}
                   {(person.admin ? ["admin"] : person.grants).map((word) => (
                     <Badge key={word}>{word}</Badge>

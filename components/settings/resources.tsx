@@ -9,6 +9,7 @@ import { Card } from "../ui/card.tsx";
 import { Code } from "../ui/code.tsx";
 import { Section } from "../ui/section.tsx";
 import { AddForm, List, ROW } from "./list.tsx";
+import { RepoAccess } from "./repo-access.tsx";
 
 type Provider = ResultOf<"providers.list">["providers"][number];
 
@@ -54,7 +55,11 @@ export function Providers({ providers }: { providers: Provider[] }): ReactNode {
   );
 }
 
-export function Repos({ repos, mayEdit }: ResultOf<"repos.list"> & { mayEdit: boolean }): ReactNode {
+export function Repos({
+  repos,
+  mayEdit,
+  isAdmin,
+}: ResultOf<"repos.list"> & { mayEdit: boolean; isAdmin: boolean }): ReactNode {
   const add = mayEdit && (
     <AddForm action={runCommand} values={{ command: "repos.add" }} label="Add repo">
       <TextControl name="name" label="New repo's name" hideLabel placeholder="Name" className="w-36" />
@@ -81,7 +86,7 @@ export function Repos({ repos, mayEdit }: ResultOf<"repos.list"> & { mayEdit: bo
       about={mayEdit ? "Access is tested before a repo is added." : "Adding one needs the repos:write grant."}
     >
       <List empty="No repos yet. Agents with a workspace need one." add={add}>
-        {repos.map(({ name, url, source }) => (
+        {repos.map(({ name, url, source, ...rest }) => (
           <li key={name} className={ROW}>
             <span className="wrap-anywhere font-medium">{name}</span>
             <span className="wrap-anywhere min-w-0 flex-1 font-mono text-muted text-xs">{url}</span>
@@ -94,6 +99,7 @@ export function Repos({ repos, mayEdit }: ResultOf<"repos.list"> & { mayEdit: bo
                 </CommandButton>
               )
             )}
+            {isAdmin && <RepoAccess repo={{ name, url, source, ...rest }} />}
           </li>
         ))}
       </List>

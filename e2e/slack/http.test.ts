@@ -12,6 +12,9 @@ const PIXEL = Buffer.from(
   "base64",
 );
 
+/** People who have only appeared through Slack may use just their channel's repo. */
+const ROOMS_WITH_REPO = ["harness", "approvals", "deep", "hosts"];
+
 let slack;
 let world;
 
@@ -19,7 +22,13 @@ beforeAll(async () => {
   slack = await new Slack().start("http");
   world = await startWorld({
     env: slack.env,
-    config: { permission: { bash: { "echo held*": "ask" } }, channels: { dev: { effort: "low" } } },
+    config: {
+      permission: { bash: { "echo held*": "ask" } },
+      channels: {
+        dev: { effort: "low" },
+        ...Object.fromEntries(ROOMS_WITH_REPO.map((name) => [name, { repo: "app" }])),
+      },
+    },
   });
   slack.serverUrl = world.server.url;
 });

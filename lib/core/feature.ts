@@ -11,6 +11,8 @@ export interface Check {
   detail: string;
   /** What to do about a failure. */
   cure?: string;
+  /** The repo that it is about. Only those who may know of the repo are shown the check. */
+  repo?: string;
 }
 
 /** What a folder gives the product. `server/features.ts` lists them all. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isHiddenRepo } from "#access/repo-rights.ts";
 import { command } from "#core/command.ts";
 import { messageOf } from "#core/errors.ts";
 import { type Check, feature } from "#core/feature.ts";
@@ -27,7 +28,7 @@ const runChecks = command({
     const found = await Promise.all(
       context.features.map(({ checks }) => Promise.try(() => checks?.(context) ?? []).catch(brokenCheck)),
     );
-    const checks = found.flat();
+    const checks = found.flat().filter(({ repo }) => !isHiddenRepo(context.actor, repo));
     return { ok: checks.every((check) => check.ok), checks };
   },
   text: ({ checks }) => lines(checks.map(checkText)),

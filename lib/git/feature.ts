@@ -3,6 +3,7 @@ import { messageOf } from "#core/errors.ts";
 import { type Check, feature } from "#core/feature.ts";
 import type { Services } from "#core/services.ts";
 import { testAccess } from "./access.ts";
+import { setRepoAccess } from "./commands/access.ts";
 import { addRepo } from "./commands/add.ts";
 import { showRepos } from "./commands/list.ts";
 import { removeRepo } from "./commands/remove.ts";
@@ -34,6 +35,9 @@ async function checkRepo(services: Services, repo: Repo): Promise<Check> {
 }
 
 export const git = feature({
-  commands: [addRepo, showRepos, removeRepo],
-  checks: async (services) => Promise.all((await listRepos(services)).map((repo) => checkRepo(services, repo))),
+  commands: [addRepo, showRepos, setRepoAccess, removeRepo],
+  checks: async (services) =>
+    Promise.all(
+      (await listRepos(services)).map(async (repo) => ({ ...(await checkRepo(services, repo)), repo: repo.name })),
+    ),
 });

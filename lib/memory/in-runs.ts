@@ -6,6 +6,7 @@ import type { Services } from "#core/services.ts";
 import type { Tool } from "#core/tool.ts";
 import { watch } from "#db/bus.ts";
 import type { Memory } from "#db/generated/client.ts";
+import { followRepo } from "#git/repo-identity.ts";
 import { getRepo } from "#git/repos.ts";
 import { answersOnGitHub } from "#github/answers.ts";
 import { appendIn } from "#record/append.ts";
@@ -14,7 +15,6 @@ import { abilitiesUnder } from "./abilities.ts";
 import { type Caller, RUNS, THREAD } from "./caller.ts";
 import { mailTopic, takeMessages } from "./messages/receive.ts";
 import { opening } from "./opening.ts";
-import { followRepo } from "./repo-identity.ts";
 import { loadSettings } from "./settings.ts";
 import { returnUnread, SPEECH } from "./unread.ts";
 

@@ -1,8 +1,10 @@
 import type { Category } from "#config/blocks/memory.ts";
+import type { Actor } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import type { Tx } from "#db/driver.ts";
 import type { Memory } from "#db/generated/client.ts";
+import { inReadableRepos } from "./repos.ts";
 import { index } from "./search.ts";
 import { fingerprintOf, wordsOf } from "./words.ts";
 
@@ -77,8 +79,8 @@ export async function revise(
 }
 
 /** Another person's memory is not found, even by an admin. */
-export async function getMemory(tx: Tx, userId: string, id: string): Promise<Memory> {
-  const memory = await tx.memory.findFirst({ where: { id, userId } });
+export async function getMemory(tx: Tx, actor: Actor, id: string): Promise<Memory> {
+  const memory = await tx.memory.findFirst({ where: { id, userId: actor.id, ...inReadableRepos(actor) } });
   if (!memory) throw new Fault("not_found", `You have no memory ${id}.`);
   return memory;
 }

@@ -1,4 +1,4 @@
-import { toActor } from "#access/users.ts";
+import { loadActor } from "#access/users.ts";
 import { loadLayers } from "#config/layers.ts";
 import { type Fault, isFault } from "#core/errors.ts";
 import { ofType, type RunEvent, warning } from "#core/events.ts";
@@ -70,7 +70,7 @@ export async function chooseSuccessor(
   if (!kept.model) options.same = { model: from.model };
   const thread = { channel, repo, agents: [from.agent, (from.preset as unknown as Preset).base], kept };
   try {
-    const context = { ...services, actor: toActor(requester), surface: "run" as const };
+    const context = { ...services, actor: await loadActor(services, requester, tx), surface: "run" as const };
     return chooseInRepo(context, {}, options, thread, { layers, repo });
   } catch (error) {
     if (isFault(error)) return error;

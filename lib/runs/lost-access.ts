@@ -4,12 +4,10 @@ import { isHiddenRepo, maySeeRepo } from "#access/repo-rights.ts";
 import { loadActor } from "#access/users.ts";
 import { mayUseRepoOf, type RunAccess } from "#access/visibility.ts";
 import type { Actor } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
 import { logged } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { LIVE_STATUSES } from "#core/words.ts";
 import { watch } from "#db/bus.ts";
-import type { User } from "#db/generated/client.ts";
 import { appendIn } from "#record/append.ts";
 import { requestStop } from "./stop.ts";
 
@@ -21,12 +19,6 @@ function hasLostAccess(actor: Actor, run: RunAccess): boolean {
   const { repo } = run;
   if (repo === null || mayUseRepoOf(actor, run)) return false;
   return isAbsolute(repo) || maySeeRepo(actor, repo) || isHiddenRepo(actor, repo);
-}
-
-/** Rejects if a run's requester may no longer use its repo. A queued or resumed run passes here before it starts. */
-export async function requireRunAccess(services: Services, run: RunAccess & { requester: User }): Promise<void> {
-  if (run.repo && hasLostAccess(await loadActor(services, run.requester), run))
-    throw new Fault("forbidden", lostAccess(run.requester));
 }
 
 async function stopRun(services: Services, id: string, text: string): Promise<void> {

@@ -7,7 +7,7 @@ import { Fault } from "#core/errors.ts";
 import { invalidInput } from "#core/input.ts";
 import { code, lines, type Text } from "#core/text.ts";
 import { category, idField, memoryText } from "../fields.ts";
-import { identityOfNamed, repoField } from "../repos.ts";
+import { identityOfNamed, inReadableRepos, repoField } from "../repos.ts";
 import { search } from "../search.ts";
 import { getMemory, type MemoryView, remember, revise, toMemoryView } from "../store.ts";
 
@@ -71,6 +71,7 @@ export const listMemories = command({
       userId: actor.id,
       approved: true,
       category: filter.category,
+      ...inReadableRepos(actor),
       OR: repo ? [{ repo }, { repo: null }] : undefined,
     };
     if (!query) {
@@ -104,7 +105,7 @@ export const editMemory = command({
     const named = await identityOfNamed(context, place.repo);
     return context.db.$transaction(async (tx) => {
       await tx.$executeRaw`SELECT 1 FROM memories WHERE id = ${id} FOR UPDATE`;
-      const before = await getMemory(tx, context.actor.id, id);
+      const before = await getMemory(tx, context.actor, id);
       if (ifText !== undefined && before.text !== ifText && before.text !== text)
         throw new Fault("conflict", `This memory has changed to "${before.text}".`, { ifText: before.text });
       const kind = place.category ?? before.category;
@@ -140,7 +141,10 @@ export const exportMemories = command({
   input: z.strictObject({}),
   secret: true,
   async run({ db, actor }) {
-    const memories = await db.memory.findMany({ where: { userId: actor.id }, orderBy: { id: "asc" } });
+    const memories = await db.memory.findMany({
+      where: { userId: actor.id, ...inReadableRepos(actor) },
+      orderBy: { id: "asc" },
+    });
     return { memories: memories.map((memory) => ({ ...toMemoryView(memory), approved: memory.approved })) };
   },
 });
@@ -153,11 +157,14 @@ export const memoriesOfRun = command({
   async run({ db, actor }, { run }) {
     const [uses, handoff] = await Promise.all([
       db.memoryUse.findMany({
-        where: { runId: run, memory: { userId: actor.id } },
+        where: { runId: run, memory: { userId: actor.id, ...inReadableRepos(actor) } },
         include: { memory: true },
         orderBy: { memoryId: "desc" },
       }),
-      db.handoff.findFirst({ where: { userId: actor.id, claimedBy: run }, select: { title: true } }),
+      db.handoff.findFirst({
+        where: { userId: actor.id, claimedBy: run, ...inReadableRepos(actor) },
+        select: { title: true },
+      }),
     ]);
     return { memories: uses.map(({ memory, ambient }) => ({ ...toMemoryView(memory), ambient })), handoff };
   },

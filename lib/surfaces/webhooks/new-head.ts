@@ -1,3 +1,4 @@
+import { maySeeRepo } from "#access/repo-rights.ts";
 import type { Services } from "#core/services.ts";
 import type { GithubDelivery, Run } from "#db/generated/client.ts";
 import { optionsOf } from "#github/address.ts";
@@ -27,7 +28,8 @@ export async function takeNewHead(services: Services, delivered: Delivered): Pro
   if (issue.head?.ref && (await db.run.count({ where: { ...shipping, branch: issue.head.ref } })) > 0)
     return { ignored: "A ship run is reviewing this branch." };
   const standIn = reviewAs ? await db.user.findUnique({ where: { name: reviewAs } }) : null;
-  const actor = (await personOf(services, delivered)) ?? actorOf(standIn);
+  const person = await personOf(services, delivered);
+  const actor = person && maySeeRepo(person, repo.name) ? person : ((await actorOf(services, standIn)) ?? person);
   if (!actor) return { ignored: `${sender.login} is not linked to a user, and reviewAs names none.` };
 
   const heads = `head:${repository.id}:${issue.number}:`;

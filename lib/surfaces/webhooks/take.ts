@@ -1,5 +1,5 @@
 import { keepChannel } from "#access/channels.ts";
-import { toActor } from "#access/users.ts";
+import { loadActor } from "#access/users.ts";
 import type { Actor, Context } from "#core/command.ts";
 import { Fault, isFault } from "#core/errors.ts";
 import type { ForgeOrigin } from "#core/origin.ts";
@@ -27,13 +27,13 @@ export function originFor({ repository, issue, isPull }: Happening, purpose?: Fo
 }
 
 /** Someone who has been disabled is a stranger. */
-export function actorOf(user: User | null | undefined): Actor | undefined {
-  return user && !user.disabledAt ? toActor(user) : undefined;
+export async function actorOf(services: Services, user: User | null | undefined): Promise<Actor | undefined> {
+  return user && !user.disabledAt ? loadActor(services, user) : undefined;
 }
 
-export async function personOf({ db }: Services, { sender }: Happening): Promise<Actor | undefined> {
+export async function personOf(services: Services, { sender }: Happening): Promise<Actor | undefined> {
   const where = { provider_subject: { provider: "github", subject: String(sender.id) } };
-  return actorOf((await db.identity.findUnique({ where, include: { user: true } }))?.user);
+  return actorOf(services, (await services.db.identity.findUnique({ where, include: { user: true } }))?.user);
 }
 
 export async function contextFor(services: Services, actor: Actor, repo: Repo): Promise<Context> {

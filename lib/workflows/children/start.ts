@@ -1,4 +1,4 @@
-import { toActor } from "#access/users.ts";
+import { loadActor } from "#access/users.ts";
 import { getAgent } from "#config/agents.ts";
 import { loadLayers } from "#config/layers.ts";
 import { resolve } from "#config/resolve.ts";
@@ -40,7 +40,7 @@ export async function startChild(
     const layers = await loadLayers(services.db, config, { user: parent.requester, channel: parent.channel });
     mode = resolve<Mode>(layers, `modes.${agent.name}`)?.value ?? "default";
   }
-  const context = { ...services, actor: toActor(parent.requester), surface: "run" as const };
+  const context = { ...services, actor: await loadActor(services, parent.requester), surface: "run" as const };
   const { run } = await submit(context, request, {
     ...options,
     same: { mode },

@@ -1,7 +1,6 @@
 import { messageOf } from "#core/errors.ts";
 import type { Check } from "#core/feature.ts";
 import type { Services } from "#core/services.ts";
-import { notOneOf } from "#core/suggest.ts";
 import { listRepos, type Repo } from "#git/repos.ts";
 import { addressOf } from "#github/address.ts";
 import { connect } from "#github/client.ts";
@@ -28,9 +27,8 @@ async function checkOptions({ config: { current }, db }: Services, repos: Repo[]
   const checks: Check[] = [];
   for (const [repo, { review, reviewAs }] of Object.entries(current.github.repos)) {
     const fail = (detail: string, cure: string): unknown =>
-      checks.push({ name: `github.repos.${repo}`, ok: false, detail, cure });
-    if (!names.includes(repo))
-      fail(notOneOf(repo, "a repo on GitHub", "repos there", names), "Use its name in repos, or set its fullName.");
+      checks.push({ name: `github.repos.${repo}`, ok: false, detail, cure, repo });
+    if (!names.includes(repo)) fail(`${repo} is not a repo on GitHub.`, "Use its name in repos, or set its fullName.");
     if (review && !current.variables.GITHUB_WEBHOOK_SECRET)
       fail("Reviews of new heads need the webhook.", "Set GITHUB_WEBHOOK_SECRET, here and on GitHub.");
     if (reviewAs && !(await db.user.findUnique({ where: { name: reviewAs } })))
@@ -42,7 +40,7 @@ async function checkOptions({ config: { current }, db }: Services, repos: Repo[]
 export async function githubChecks(services: Services): Promise<Check[]> {
   const repos = (await listRepos(services)).filter((repo) => addressOf(services.config.current, repo));
   return [
-    ...(await Promise.all(repos.map((repo) => checkRepo(services, repo)))),
+    ...(await Promise.all(repos.map(async (repo) => ({ ...(await checkRepo(services, repo)), repo: repo.name })))),
     ...(await checkOptions(services, repos)),
   ];
 }

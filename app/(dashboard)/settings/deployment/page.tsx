@@ -52,7 +52,7 @@ export default async function DeploymentPage({
       <ScopeForms view={view} save={save} />
       <Compaction view={view} save={save} />
       <Providers providers={providers} />
-      <Repos repos={repos} mayEdit={holds(actor, "repos:write")} />
+      <Repos repos={repos} mayEdit={holds(actor, "repos:write")} isAdmin={actor.admin} />
       <Hosts allow={hosts.allow} registries={hosts.registries} />
       {people && <People users={people.users} viewer={actor} add={addPerson} change={changePerson} />}
       {audit && <AuditLog {...audit} paged={before !== undefined} />}

@@ -32,6 +32,8 @@ export async function changePerson(_previous: FormState, form: FormData): Promis
   const { person: name = "", ...typed } = typedIn(form);
   if (typed.do === "login")
     return toState(await act("login", { user: name }), typed, ({ link }) => linkFor(name, link));
+  if (typed.do === "admit")
+    return toState(await act("users.admit", { name }), {}, () => ({ done: `${name} is admitted` }));
   if (typed.do === "disable" || typed.do === "enable")
     return toState(await act(`users.${typed.do}`, { name }), {}, () => ({ done: `${name} is ${typed.do}d` }));
   return savePerson(name, form, typed);
