@@ -38,7 +38,7 @@ async function runCommand(context: Context, definition: Command, message: RunReq
   const input = inputIn(definition, message.text);
   // In a thread, "this channel" is the thread's, wherever the command was typed.
   const isAboutThread = message.thread && definition.name.startsWith("config.") && !input.channel;
-  const thread = isAboutThread ? await loadThread(context, message, undefined) : undefined;
+  const thread = isAboutThread ? await loadThread(context, message, {}) : undefined;
   const channelId = thread?.channel?.id ?? message.channel ?? context.channelId;
   const reply = textOf(definition, await execute({ ...context, channelId }, definition, input));
   const showsThread = thread?.newestRunId && definition.name === showConfig.name;
