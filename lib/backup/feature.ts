@@ -6,6 +6,8 @@ import { Fault } from "#core/errors.ts";
 import { feature } from "#core/feature.ts";
 import { code } from "#core/text.ts";
 import { type Migration, readMigrations } from "#db/migrate.ts";
+import { saveBases } from "#workspace/bases.ts";
+import { someOf } from "#workspace/checkout.ts";
 import { exportTo } from "./export.ts";
 import { importFrom } from "./import.ts";
 import { listTables } from "./tables.ts";
@@ -43,11 +45,19 @@ const exportBackup = command({
         "conflict",
         `No server is running on ${context.env.home}, and its database is empty. Run this as the server's user, with its SWITCHBOARD_HOME and DATABASE_URL.`,
       );
+    const incomplete = await saveBases(context);
     const rows = await exportTo(context.sql, path, migrationsOf(context));
     await audit(context.db, context.actor, "backup.export", { file: path });
-    return { file: path, rows };
+    return { file: path, rows, incomplete };
   },
-  text: (result) => [`Wrote ${result.rows} rows to `, code(result.file), "."],
+  text: ({ rows, file, incomplete }) => [
+    `Wrote ${rows} rows to `,
+    code(file),
+    ".",
+    incomplete.length > 0
+      ? ` The unpushed work of these workspaces can be restored only while their repo keeps its history, because the commits that it builds on are too large or are not in this node's mirrors: ${someOf(incomplete)}.`
+      : "",
+  ],
 });
 
 const importBackup = command({

@@ -10,13 +10,22 @@ const DATABASE_LOST =
 const SOCKET_LOST = /\b(ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT)\b/;
 const DATABASE_CLIENT = /Prisma|node_modules\/pg/;
 
+const wordsOf = (error: Error): string => `${(error as { code?: unknown }).code} ${error.message}`;
+
+/** Whether an error means that the database could not be reached. A statement that was under way may have committed. */
+export function isDatabaseLost(error: unknown): boolean {
+  if (!(error instanceof Error) || error.name === "Fault") return false;
+  const words = wordsOf(error);
+  if (DATABASE_LOST.test(words) || (SOCKET_LOST.test(words) && DATABASE_CLIENT.test(error.stack ?? ""))) return true;
+  return isDatabaseLost(error.cause);
+}
+
 /** An error that says nothing about the request, and that passes: a full disk, or a database that is away. */
 export function outageOf(error: unknown): Fault | undefined {
   if (!(error instanceof Error) || error.name === "Fault") return undefined;
-  const words = `${(error as { code?: unknown }).code} ${error.message}`;
-  if (DISK_FULL.test(words))
+  if (DISK_FULL.test(wordsOf(error)))
     return new Fault("unavailable", "The disk is full. Free some space on the server. It needs no restart.");
-  if (DATABASE_LOST.test(words) || (SOCKET_LOST.test(words) && DATABASE_CLIENT.test(error.stack ?? "")))
+  if (isDatabaseLost(error))
     return new Fault("unavailable", "The database cannot be reached. Switchboard goes on by itself once it is back.");
   return outageOf(error.cause);
 }

@@ -15,6 +15,8 @@ export interface Database {
   sql: Driver;
   queue: PgBoss;
   bus: Bus;
+  /** Aborted when the node begins to stop. From then on, nothing waits for a database that is away. */
+  stopping: AbortController;
 }
 
 declare module "#core/services.ts" {
@@ -40,7 +42,7 @@ export async function openDatabase(env: Pick<Env, "root" | "home" | "databaseUrl
 
   // The embedded database has one connection, so a transaction may wait its turn behind many others.
   const db = new PrismaClient({ adapter: sql.adapter, transactionOptions: { maxWait: 60_000, timeout: 60_000 } });
-  return { db, sql, queue, bus: await openBus(sql) };
+  return { db, sql, queue, bus: await openBus(sql), stopping: new AbortController() };
 }
 
 export async function closeDatabase({ db, sql, queue }: Database): Promise<void> {

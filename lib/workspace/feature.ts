@@ -3,6 +3,7 @@ import { WORKSPACE } from "#core/words.ts";
 import { readFiles } from "#git/read-files.ts";
 import { maskSecretsOf } from "#record/mask.ts";
 import { sandboxChecks } from "#sandbox/checks.ts";
+import { basesSaved } from "./bases.ts";
 import { runDiff } from "./commands/diff.ts";
 import { keepHouse } from "./housekeeping.ts";
 
@@ -14,7 +15,11 @@ export const workspace = feature({
 
   async start(services) {
     maskSecretsOf(services);
-    return services.alone ? undefined : keepHouse(services);
+    const stopKeepingHouse = services.alone ? undefined : keepHouse(services);
+    return async () => {
+      await stopKeepingHouse?.();
+      await basesSaved();
+    };
   },
 
   checks: async (services) => sandboxChecks(services),

@@ -12,6 +12,7 @@ import type { Mirror } from "#git/mirror.ts";
 import { makeFolders } from "#sandbox/layout.ts";
 import { clone, inCheckout, type Place, update } from "./checkout.ts";
 import { type Copy, discardFolder, readCopy, writeCopy } from "./folders.ts";
+import { mendCheckout } from "./mend.ts";
 import { restore, unsavedWork } from "./restore.ts";
 import { applySetup } from "./setup.ts";
 import { commitFiles } from "./snapshot.ts";
@@ -71,8 +72,17 @@ export async function findCopy(services: Services, filling: Filling): Promise<Fo
 
 type Filled = { head: string; base?: string };
 
-async function reuse(services: Services, { run, folder, tell }: Filling, place: Place, kept: Copy): Promise<Filled> {
+async function reuse(
+  services: Services,
+  filling: Filling,
+  place: Place,
+  kept: Copy,
+  { checkpoint }: Found,
+): Promise<Filled> {
+  const { run, folder, workspace, tell } = filling;
   tell();
+  if (workspace && checkpoint)
+    await mendCheckout(services, place, workspace).catch(logged("could not restore a checkout's history"));
   const resumes = kept.runId === run.id;
   if (!resumes) {
     discardFolder(services.env, join(folder, "scratch"));
@@ -112,7 +122,9 @@ export async function fill(services: Services, filling: Filling, found: Found): 
   const { run, mirror, folder, workspace } = filling;
   const { kept, checkpoint } = found;
   const place = { folder, mirror, signal: run.signal };
-  const { head, base } = await (kept ? reuse(services, filling, place, kept) : create(services, filling, place, found));
+  const { head, base } = await (kept
+    ? reuse(services, filling, place, kept, found)
+    : create(services, filling, place, found));
   if (!workspace) return { head };
 
   const copy = {

@@ -2,6 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { logged } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
+import { listBases, saveBases } from "./bases.ts";
 import {
   type Copy,
   discardFolder,
@@ -26,7 +27,8 @@ async function saveIdle(services: Services, folder: string, copy: Copy, signal: 
   const isWanted = (stored?.copy ?? copy.id) === copy.id && (await db.thread.count({ where: { id: threadId } })) > 0;
   if (!isWanted) return true;
 
-  const snapshot = await takeSnapshot(services, { folder, mirror, signal }, base, stored?.commit);
+  const [bases] = await listBases(services, workspace);
+  const snapshot = await takeSnapshot(services, { folder, mirror, signal }, base, bases?.saved ?? [], stored?.commit);
   if (!snapshot) return true;
   const { commit, bundle, leftOut } = snapshot;
   if (!bundle || leftOut.length > 0) return false;
@@ -72,6 +74,8 @@ export function keepHouse(services: Services): () => Promise<void> {
   function round(): void {
     sweeping = sweep(services, stopping.signal)
       .catch(logged("could not put idle workspaces away"))
+      .then(() => saveBases(services))
+      .catch(logged("could not store the bases of checkpoints"))
       .then(() => {
         const hours = Math.min(1, services.config.current.sandbox.idleHours);
         timer = setTimeout(round, Math.max(1000, hours * HOUR_MS)).unref();

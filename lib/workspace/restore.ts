@@ -2,15 +2,16 @@ import { callLine } from "#core/call-line.ts";
 import { callKey, type EventData } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import type { Checkpoint } from "#db/generated/client.ts";
+import { basesOf } from "./bases.ts";
 import { inCheckout, type Place, someOf } from "./checkout.ts";
+import { addBases } from "./mend.ts";
 
 export const CHANGING_TOOLS: readonly string[] = ["bash", "edit", "write"];
 const MAX_LISTED_CALLS = 20;
 
 const RESTORE = `
 cat >/tmp/bundle
-git bundle verify --quiet /tmp/bundle >&2 || exit 0
-git bundle unbundle /tmp/bundle >/dev/null
+{ git bundle unbundle /tmp/bundle && git rev-list --objects --quiet "$COMMIT" --not --remotes; } >&2 || exit 0
 git read-tree -u --reset "$COMMIT"
 git log -1 --format=%B "$COMMIT" | while read -r kind value name; do
   case $kind:$value in
@@ -66,15 +67,16 @@ export async function restore(
 ): Promise<{ restored: boolean; notice: string }> {
   const checkpoint = await services.db.checkpoint.findUniqueOrThrow({ where: { workspace } });
   const { commit, bundle, leftOut, savedAt } = checkpoint;
-  const [output, calls] = await Promise.all([
+  const unpack = (): Promise<string> =>
     inCheckout(services, place, {
       name: "Restoring the workspace",
       script: RESTORE,
       env: { COMMIT: commit },
       stdin: bundle,
-    }),
-    callsSince(services, workspace, checkpoint),
-  ]);
+    });
+  const [first, calls] = await Promise.all([unpack(), callsSince(services, workspace, checkpoint)]);
+  const isRewritten = !first && (await addBases(services, place, workspace));
+  const output = isRewritten ? await unpack() : first;
   const [restored, ...files] = output.split("\n").filter(Boolean);
   if (!restored) {
     const notice =
@@ -87,6 +89,11 @@ export async function restore(
     "Files that git ignores, such as installed packages, and files outside the checkout were not restored.",
     ...(leftOut.length > 0
       ? [`These were too large, or were repos of their own, and are lost: ${someOf(leftOut)}.`]
+      : []),
+    ...(isRewritten
+      ? [
+          `The repo's history has been rewritten, and no longer has the commit that this work builds on (${someOf(basesOf(bundle).map((base) => base.slice(0, 12)))}). Before pushing, move the work onto the new history with \`git rebase --onto\`.`,
+        ]
       : []),
     ...(calls.length > 0 ? [lostWork(calls)] : []),
   ];

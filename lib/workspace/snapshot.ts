@@ -7,7 +7,7 @@ import { runChore } from "#sandbox/chore.ts";
 import { MIRROR, type Place } from "./checkout.ts";
 
 export const MAX_BUNDLE_BYTES: number = 32 * MIB;
-const MAX_UNTRACKED_BYTES = 24 * MIB;
+export const MAX_UNTRACKED_BYTES: number = 24 * MIB;
 const MAX_DIFF_BYTES = 2 * MIB;
 const SCRATCH = "/opt/scratch";
 
@@ -52,7 +52,9 @@ set -o pipefail
 first() { head -c "$1" | base64 -w0; echo; }
 head -z -n 100 /tmp/left-out | first 500000
 git diff --find-renames "$BASE" "$files" | first ${MAX_DIFF_BYTES + 1} || [ $? = 141 ]
-git bundle create --quiet - refs/checkpoint "^$DEFAULT" | first ${MAX_BUNDLE_BYTES + 1} >/tmp/bundle || [ "$(stat -c %s /tmp/bundle)" -gt ${MAX_BUNDLE_BYTES} ]
+known=$(for commit in $SAVED_BASES; do ! git cat-file -e "$commit" || echo "^$commit"; done)
+# With bitmaps, git would also leave out files that only the bases' history has.
+git -c pack.useBitmaps=false bundle create --quiet - refs/checkpoint "^$DEFAULT" $known | first ${MAX_BUNDLE_BYTES + 1} >/tmp/bundle || [ "$(stat -c %s /tmp/bundle)" -gt ${MAX_BUNDLE_BYTES} ]
 cat /tmp/bundle`;
 
 function inScratch(
@@ -79,21 +81,26 @@ export async function commitFiles(services: Services, place: Place): Promise<str
 
 export interface Snapshot {
   commit: string;
-  /** Missing if it is too large. It needs only the default branch's history. */
+  /** Missing if it is too large. It needs only the files of the commits that it builds on. */
   bundle?: Uint8Array<ArrayBuffer>;
   leftOut: string[];
   diff: string;
   truncated: boolean;
 }
 
-/** Undefined if its commit would be `last` again. */
+/**
+ * Undefined if its commit would be `last` again. The bundle stops at `savedBases` as well as at the default branch,
+ * so that it does not take in the old history after a force-push.
+ */
 export async function takeSnapshot(
   services: Services,
   place: Place,
   base: string,
+  savedBases: readonly string[],
   last = "",
 ): Promise<Snapshot | undefined> {
-  const [commit = "", ...parts] = (await inScratch(services, place, PACK, { BASE: base, LAST: last })).split("\n");
+  const env = { BASE: base, SAVED_BASES: savedBases.join(" "), LAST: last };
+  const [commit = "", ...parts] = (await inScratch(services, place, PACK, env)).split("\n");
   const [leftOut, diff, bundle] = parts.map((part) => Buffer.from(part, "base64"));
   if (!leftOut || !diff || !bundle) return undefined;
   const truncated = diff.length > MAX_DIFF_BYTES;

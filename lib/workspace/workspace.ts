@@ -6,6 +6,7 @@ import { toFault } from "#core/http.ts";
 import type { LiveRun } from "#core/live-run.ts";
 import { logged } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
+import type { ToolResult } from "#core/tool.ts";
 import type { WallRefusal } from "#egress/policy.ts";
 import type { Mirror } from "#git/mirror.ts";
 import type { Sandbox } from "#sandbox/sandbox.ts";
@@ -34,8 +35,8 @@ export interface Workspace {
   onRefused?: (refusal: WallRefusal) => void;
   /** The reasons that the walls have given during the current call. */
   refusals: Set<string>;
-  /** Runs a call that may change files, and has a checkpoint follow it. */
-  change<Result>(call: CallRef, work: () => Promise<Result>): Promise<Result>;
+  /** Runs a call that may change files, and has a checkpoint follow it. Its output gains any new warning about checkpoints. */
+  change(call: CallRef, work: () => Promise<ToolResult>): Promise<ToolResult>;
   /** Returns the counts if this run may have changed files, and the workspace holds work that is not pushed. */
   undeliveredWork(): Promise<Delivery | undefined>;
 }
@@ -139,14 +140,15 @@ export function openWorkspace(
     sandbox: prepare(),
     hurry: wanted.resolve,
     notice: notice.promise,
-    change(call, work) {
+    async change(call, work) {
       refusals.clear();
       const result = work().finally(() => {
         counted = undefined;
         checkpoints?.changed(call);
       });
       changing = result.catch(() => {});
-      return result;
+      const done = await result;
+      return { ...done, output: [done.output, ...(checkpoints?.takeWarnings() ?? [])].join("\n\n") };
     },
     async undeliveredWork() {
       if (!name || (!changing && run.attempt === 1)) return undefined;
@@ -156,9 +158,7 @@ export function openWorkspace(
       return delivery && hasUndeliveredWork(delivery) ? delivery : undefined;
     },
   };
-  const settled = workspace.sandbox
-    .catch((error) => run.signal.aborted || run.fail(toFault(error).message))
-    .then(() => notice.resolve(undefined));
+  const settled = workspace.sandbox.catch(run.abandon).then(() => notice.resolve(undefined));
   run.onClose(async () => {
     await settled;
     for (const step of undo.toReversed()) await Promise.try(step).catch(logged("could not close a workspace"));

@@ -8,6 +8,7 @@ import { logged } from "#core/log.ts";
 import { outageOf } from "#core/outage.ts";
 import type { Services } from "#core/services.ts";
 import type { Effort, HarnessName, Mode } from "#core/words.ts";
+import { retryOutage } from "#db/retry.ts";
 import { Subagents } from "#harness/subagents.ts";
 import { openWriter, type Writer } from "#record/writer.ts";
 import type { Outcome } from "../finish.ts";
@@ -77,8 +78,8 @@ export function beginAttempt(services: Services, row: RunRow): Attempt {
     return written;
   };
   async function confirm(): Promise<void> {
-    const held = services.sql.kind === "embedded" || (await services.sql.query(IS_HELD, [id, attempt])).length > 0;
-    if (held) return;
+    const { sql } = services;
+    if (sql.kind === "embedded" || (await retryOutage(services, () => sql.query(IS_HELD, [id, attempt]))).length > 0) return;
     end("released");
     throw new Fault("conflict", "Another node has taken this run.");
   }
