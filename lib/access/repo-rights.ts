@@ -18,7 +18,7 @@ export const NO_REPOS: RepoRights = { admitted: false, read: [], write: [], inCh
 
 /** Whether the actor may use a repo for a request in this channel. A path or a removed repo is for admins only. */
 export function mayUseRepo(actor: Actor, repo: string, level: RepoLevel, channelId?: string | null): boolean {
-  if (actor.admin || actor.repos === NO_REPOS || actor.repos[level].includes(repo)) return true;
+  if (actor.admin || actor.repos[level].includes(repo)) return true;
   return actor.repos.inChannels.some((one) => one.repo === repo && one.channelId === channelId);
 }
 

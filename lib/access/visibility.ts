@@ -2,10 +2,9 @@ import { type Actor, holds } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import type { Prisma, Run } from "#db/generated/client.ts";
 import { visibleChannels } from "./channels.ts";
-import { levelFor, mayUseRepo, NO_REPOS } from "./repo-rights.ts";
+import { levelFor, mayUseRepo } from "./repo-rights.ts";
 
 function inReadableRepo({ id, repos }: Actor): Prisma.RunWhereInput {
-  if (repos === NO_REPOS) return {};
   const readable = [{ repo: { in: [...repos.read] } }, ...repos.inChannels];
   const registered = [...repos.hidden.map(({ name }) => name), ...repos.inChannels.map(({ repo }) => repo)];
   return {

@@ -1,1 +1,0 @@
-export { followRepo } from "#git/repo-identity.ts";
