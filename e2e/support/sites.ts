@@ -3,24 +3,33 @@ import { execFileSync, spawn } from "node:child_process";
 import { hash } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { git, scratchFolder, writeFiles } from "./files.ts";
 
-export async function startSite(answer = (_request, response) => response.end("hello")) {
+/** With `tls`, a key and a certificate, it serves HTTPS. */
+export async function startSite(answer = (_request, response) => response.end("hello"), tls = undefined) {
   const requests = [];
-  const server = createServer((request, response) => {
+  const server = (tls ? createSecureServer(tls) : createServer()).on("request", (request, response) => {
     requests.push(request);
     answer(request, response);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address();
   const close = () => server.close().closeAllConnections();
-  return { server, requests, port, host: `127.0.0.1:${port}`, url: `http://127.0.0.1:${port}`, close };
+  return {
+    server,
+    requests,
+    port,
+    host: `127.0.0.1:${port}`,
+    url: `${tls ? "https" : "http"}://127.0.0.1:${port}`,
+    close,
+  };
 }
 
 /** An npm registry with version 1.0.0 of each name. */
-export async function startRegistry(names) {
+export async function startRegistry(names, tls = undefined) {
   const tarballs = new Map(
     names.map((name) => {
       const folder = scratchFolder("package");
@@ -43,7 +52,7 @@ export async function startRegistry(names) {
     response
       .setHeader("content-type", "application/json")
       .end(JSON.stringify({ name, "dist-tags": { latest: "1.0.0" }, versions }));
-  });
+  }, tls);
   /** The files of a project that depends on one package. */
   const project = (name) => {
     const root = { name: "app", dependencies: { [name]: "1.0.0" } };

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import { connect, type LookupFunction, type Socket } from "node:net";
+import type { SecureContext } from "node:tls";
 import type { Dispatcher } from "undici";
 import { Fault } from "#core/errors.ts";
 import { authorityOf } from "./hosts.ts";
@@ -38,11 +39,16 @@ export async function openSocket(passage: Passage, signal: AbortSignal): Promise
   return socket;
 }
 
-/** For one HTTP request. Destroy it afterwards. */
-export async function dispatcherFor(passage: Passage): Promise<Dispatcher> {
+/** Sends HTTP requests to the host that passed. Destroy it afterwards. With no `secureContext`, it trusts what Node does. */
+export async function dispatcherFor(passage: Passage, secureContext?: SecureContext): Promise<Dispatcher> {
   const { Agent, ProxyAgent } = await import("undici");
   const { upstream } = passage;
   return upstream
-    ? new ProxyAgent({ uri: upstream.origin, headers: upstreamLogin(upstream), proxyTunnel: false })
-    : new Agent({ connect: pinned(passage) });
+    ? new ProxyAgent({
+        uri: upstream.origin,
+        headers: upstreamLogin(upstream),
+        proxyTunnel: false,
+        requestTls: { secureContext },
+      })
+    : new Agent({ connect: { ...pinned(passage), secureContext } });
 }

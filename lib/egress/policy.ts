@@ -21,6 +21,16 @@ export interface Reach {
   anyPublic?: boolean;
 }
 
+export interface EgressAccess extends Reach {
+  onRefused(refusal: WallRefusal): void;
+}
+
+/** Reports a refusal, and returns the error that tells the client. */
+export function refuse(access: EgressAccess, refusal: WallRefusal): Fault {
+  access.onRefused(refusal);
+  return new Fault("forbidden", refusal.reason);
+}
+
 /** How to reach a host that passed: through the host's own proxy, or at the very addresses that were judged. */
 export interface Passage extends Target {
   upstream?: URL;

@@ -1,34 +1,31 @@
 // The HTTP proxy on a sandbox's socket.
-import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { Fault, isFault, messageOf } from "#core/errors.ts";
+import { Fault, messageOf } from "#core/errors.ts";
+import { logged } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { dispatcherFor, openSocket } from "./connect.ts";
-import { judge, type Passage, type Reach, type WallRefusal } from "./policy.ts";
+import { type EgressAccess, judge, type Passage, refuse } from "./policy.ts";
+import { isRegistry } from "./registries.ts";
+import { readFromRegistry, registryDispatcher, serveRegistryTunnel } from "./registry-proxy.ts";
+import { failureStatus, hasBody, relay } from "./relay.ts";
 
-export interface EgressAccess extends Reach {
-  onRefused(refusal: WallRefusal): void;
+const CONNECTED = "HTTP/1.1 200 Connection established\r\n\r\n";
+
+interface Admitted extends Passage {
+  url: URL;
+  /** A registry is read-only even when an allow list names it too. */
+  isRegistry: boolean;
 }
 
-/** These are about one hop. `host` goes too, so that a request names no other site than the one that was judged. */
-const HOP_HEADERS = /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect|host)$/;
-
-const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
-  Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_HEADERS.test(name)));
-
-async function admit(services: Services, access: EgressAccess, address: string): Promise<Passage & { url: URL }> {
+async function admit(services: Services, access: EgressAccess, address: string): Promise<Admitted> {
   const url = URL.parse(address);
   if (!url || !/^https?:$/.test(url.protocol) || url.hostname.length > 255)
     throw new Fault("invalid", "This is not an address that the proxy can read.");
   const verdict = await judge(services, access, url);
-  if (!("reason" in verdict)) return { ...verdict, url };
-  access.onRefused(verdict);
-  throw new Fault("forbidden", verdict.reason);
-}
-
-export function failureStatus(error: unknown): number {
-  return (isFault(error) && { forbidden: 403, invalid: 400 }[error.code as string]) || 502;
+  if ("reason" in verdict) throw refuse(access, verdict);
+  return { ...verdict, url, isRegistry: await isRegistry(services.config.current.variables, verdict) };
 }
 
 /** Passes on a request for an absolute address. */
@@ -39,19 +36,13 @@ export async function forward(
   response: ServerResponse,
 ): Promise<void> {
   const passage = await admit(services, access, request.url ?? "");
-  const dispatcher = await dispatcherFor(passage);
+  const dispatcher = await (passage.isRegistry ? registryDispatcher(services, passage) : dispatcherFor(passage));
   if (response.closed) return dispatcher.destroy();
   response.once("close", () => dispatcher.destroy());
-  const { origin, pathname, search } = passage.url;
-  const hasBody = "content-length" in request.headers || "transfer-encoding" in request.headers;
-  const { statusCode, headers, body } = await dispatcher.request({
-    origin,
-    path: pathname + search,
-    method: request.method ?? "GET",
-    headers: endToEnd(request.headers),
-    body: hasBody ? request : undefined,
-  });
-  await pipeline(body, response.writeHead(statusCode, endToEnd(headers)));
+  const { url } = passage;
+  if (passage.isRegistry) return readFromRegistry(access, dispatcher, url, request, response);
+  const { method = "GET", headers } = request;
+  await relay(dispatcher, { url, method, headers, body: hasBody(request) ? request : undefined }, response);
 }
 
 /** Answers a CONNECT. Never rejects. */
@@ -65,8 +56,17 @@ export async function tunnel(
   const gone = new AbortController();
   inside.on("error", () => {}).once("close", () => gone.abort());
   try {
-    const outside = await openSocket(await admit(services, access, `https://${request.url}`), gone.signal);
-    inside.write("HTTP/1.1 200 Connection established\r\n\r\n");
+    const passage = await admit(services, access, `https://${request.url}`);
+    if (passage.isRegistry) {
+      inside.write(CONNECTED);
+      inside.unshift(head);
+      return await serveRegistryTunnel(services, access, passage, inside, gone.signal).catch((error) => {
+        if (!gone.signal.aborted) logged("could not serve a tunnel to a registry")(error);
+        inside.destroy();
+      });
+    }
+    const outside = await openSocket(passage, gone.signal);
+    inside.write(CONNECTED);
     outside.write(head);
     await pipeline(inside, outside, inside, { signal: gone.signal }).catch(() => outside.destroy());
   } catch (error) {

@@ -24,11 +24,12 @@ const hostsIn = (text: string): string[] =>
 const withoutLogins = (text: string): string =>
   text.replace(/(?<=:\/\/)[^\s/]*@/g, "").replace(ADDRESS, (address) => address.replace(/[?#].*/, ""));
 
+export function splitCertificates(text: string): string[] {
+  return (text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).map((pem) => `${pem}\n`);
+}
+
 /** A bundle may hold a private key beside its certificates. */
-const certificatesIn = (path: string): string =>
-  (readIfThere(path).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [])
-    .map((pem) => `${pem}\n`)
-    .join("");
+export const certificatesIn = (path: string): string => splitCertificates(readIfThere(path)).join("");
 
 function mapValues(record: Record<string, string>, change: (value: string) => string): Record<string, string> {
   return Object.fromEntries(

@@ -1,9 +1,10 @@
-import { Fault, messageOf } from "#core/errors.ts";
+import { Fault } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
-import { type EgressAccess, failureStatus, forward, tunnel } from "#egress/proxy.ts";
+import type { EgressAccess } from "#egress/policy.ts";
+import { forward, tunnel } from "#egress/proxy.ts";
+import { sendFailure } from "#egress/relay.ts";
 import { egressSettings } from "#egress/sandbox-settings.ts";
 import { type GitAccess, serveGit } from "#git/proxy.ts";
-import { mask } from "#record/mask.ts";
 import { confinementOf, socketFolder } from "#sandbox/layout.ts";
 import { Sandbox } from "#sandbox/sandbox.ts";
 import { toolchainProblem, toolchainsOf } from "#sandbox/toolchains.ts";
@@ -30,7 +31,7 @@ export async function openWalled(services: Services, { folder, git, egress, env,
   const problem = toolchains.map((path) => toolchainProblem(services, path)).find(Boolean);
   if (problem) throw new Fault("setup", problem);
   const settings = services.config.current.sandbox;
-  const outward = egressSettings(services);
+  const outward = await egressSettings(services);
   const confinement = confinementOf(services.env, {
     folder,
     toolchains,
@@ -50,9 +51,7 @@ export async function openWalled(services: Services, { folder, git, egress, env,
     try {
       if (!(await serveGit(services, git, request, response))) await forward(services, egress, request, response);
     } catch (error) {
-      if (response.headersSent) response.destroy();
-      else
-        response.writeHead(failureStatus(error), { "content-type": "text/plain" }).end(`${mask(messageOf(error))}\n`);
+      sendFailure(response, error);
     }
   });
   const sandbox = new Sandbox(confinement, { ...settings, disk: services.env.home });

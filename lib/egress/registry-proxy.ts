@@ -1,0 +1,81 @@
+// The proxy's way to a package registry. A tunnel would hide the method, so the proxy reads each request itself.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { createSecureServer } from "node:http2";
+import type { Duplex } from "node:stream";
+import type { Dispatcher } from "undici";
+import { Fault, messageOf } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
+import { certificateFor } from "./authority.ts";
+import { dispatcherFor } from "./connect.ts";
+import { authorityOf, entryFor, targetOf } from "./hosts.ts";
+import { type EgressAccess, type Passage, refuse } from "./policy.ts";
+import { refuseWrite, withoutRouting } from "./read-only.ts";
+import { type ProxyRequest, type ProxyResponse, relay, sendFailure } from "./relay.ts";
+import { isCertificateError, registryTrust } from "./trust.ts";
+
+/** The first byte that a TLS client sends. */
+const TLS_HANDSHAKE = 0x16;
+/** Each stream may cost the server a connection to the registry. */
+const MAX_STREAMS = 32;
+
+export function registryDispatcher({ config }: Services, passage: Passage): Promise<Dispatcher> {
+  return dispatcherFor(passage, registryTrust(config.current.variables));
+}
+
+/** Every request from a sandbox to a registry goes through here, whether or not it came in a tunnel. */
+export async function readFromRegistry(
+  access: EgressAccess,
+  dispatcher: Dispatcher,
+  url: URL,
+  request: ProxyRequest,
+  response: ProxyResponse,
+): Promise<void> {
+  const refusal = refuseWrite(request, url);
+  if (refusal) {
+    // A client reads the reason only once it has sent all of its body.
+    request.resume();
+    throw refuse(access, refusal);
+  }
+  const outgoing = { url, method: request.method ?? "GET", headers: withoutRouting(request.headers) };
+  await relay(dispatcher, outgoing, response).catch((error) => {
+    if (!isCertificateError(error)) throw error;
+    const reason = `The certificate of ${entryFor(targetOf(url))} could not be verified: ${messageOf(error)}. An admin can name its authority in the server's NODE_EXTRA_CA_CERTS.`;
+    throw refuse(access, { rule: "egress:certificate", reason });
+  });
+}
+
+/** Serves the requests in an open tunnel, which may be TLS or plain HTTP. Each goes to the tunnel's host, whatever host it names. */
+export async function serveRegistryTunnel(
+  services: Services,
+  access: EgressAccess,
+  passage: Passage,
+  inside: Duplex,
+  closed: AbortSignal,
+): Promise<void> {
+  await once(inside, "readable", { signal: closed });
+  const first: Buffer | null = inside.read();
+  if (!first) return void inside.destroy();
+  inside.unshift(first);
+  const certificate = first[0] === TLS_HANDSHAKE && (await certificateFor(services.env, passage.host));
+  const origin = `${certificate ? "https" : "http"}://${authorityOf(passage)}`;
+
+  // The tunnel's requests share their connections to the registry, as they would without the proxy.
+  const dispatcher = await registryDispatcher(services, passage);
+  if (closed.aborted) return dispatcher.destroy();
+  closed.addEventListener("abort", () => dispatcher.destroy());
+
+  async function serve(request: ProxyRequest, response: ProxyResponse): Promise<void> {
+    try {
+      if (!request.url?.startsWith("/")) throw new Fault("invalid", "A request in a tunnel must name only a path.");
+      await readFromRegistry(access, dispatcher, new URL(origin + request.url), request, response);
+    } catch (error) {
+      sendFailure(response, error);
+    }
+  }
+  // Without HTTP/2, Cargo downloads only two files at a time.
+  const server = certificate
+    ? createSecureServer({ ...certificate, allowHTTP1: true, settings: { maxConcurrentStreams: MAX_STREAMS } }, serve)
+    : createServer(serve);
+  server.emit("connection", inside);
+}

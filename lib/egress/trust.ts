@@ -1,0 +1,32 @@
+// Which certificates the proxy trusts in a registry, and which a sandbox trusts.
+import { existsSync, realpathSync } from "node:fs";
+import { createSecureContext, getCACertificates, rootCertificates, type SecureContext } from "node:tls";
+import { memoize } from "./memoize.ts";
+import { certificatesIn, registrySettings, splitCertificates } from "./registries.ts";
+import type { Variables } from "./registry-files.ts";
+
+/** The file in which the system keeps the authorities that it trusts, on Debian's family or on Fedora's. */
+export const SYSTEM_BUNDLE: string | undefined = [
+  "/etc/ssl/certs/ca-certificates.crt",
+  "/etc/pki/tls/certs/ca-bundle.crt",
+]
+  .filter(existsSync)
+  .map((path) => realpathSync(path))[0];
+
+/** The authorities that the host's system and its package managers trust, in PEM. */
+export const hostBundle: (variables: Variables) => string = memoize((variables) => {
+  const system = SYSTEM_BUNDLE ? certificatesIn(SYSTEM_BUNDLE) : rootCertificates.join("\n");
+  const configured = Object.values(registrySettings(variables).certificates);
+  return [...new Set([system, ...configured].flatMap(splitCertificates))].join("");
+});
+
+/** Verifies the real registry. It never holds the sandboxes' authority. */
+export const registryTrust: (variables: Variables) => SecureContext = memoize((variables) => {
+  const all = [hostBundle(variables), ...getCACertificates("default")].flatMap(splitCertificates);
+  return createSecureContext({ ca: [...new Set(all)] });
+});
+
+/** Whether a connection failed because the other side's certificate could not be verified. */
+export function isCertificateError(error: unknown): boolean {
+  return error instanceof Error && "code" in error && /CERT|^UNABLE_TO_VERIFY_/.test(String(error.code));
+}
