@@ -1,44 +1,64 @@
-import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+// The lock is a folder that holds one file, named for its holder. Renaming a folder into place succeeds only while
+// no file is there, and a dead holder's file is removed by its own name, so a late clean-up cannot free a new holder's lock.
+import { randomUUID } from "node:crypto";
+import { chownSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { uptime } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { giveUp, toolsFolder } from "./shell.js";
 
-const file = join(toolsFolder, "setup.lock");
+const lock = join(toolsFolder, "setup-lock");
 
-/** @type {() => boolean} */
-function holderIsAlive() {
+/** @type {(error: unknown) => string | undefined} */
+const codeOf = (error) => /** @type {NodeJS.ErrnoException} */ (error).code;
+
+/** @type {(holder: string) => boolean} */
+function isAlive(holder) {
+  const pid = Number.parseInt(holder, 10);
   try {
-    const pid = Number(readFileSync(file, "utf8"));
-    const age = Date.now() - statSync(file).mtimeMs;
-    // An empty file is one that is being written, or that a full disk or a power cut left so.
-    if (!(pid > 0)) return age < 1000;
-    if (age > uptime() * 1000) return false;
+    if (Date.now() - statSync(join(lock, holder)).mtimeMs > uptime() * 1000) return false;
     // In a container, the process that left this lock behind may have had our own id.
-    return pid !== process.pid && process.kill(pid, 0);
-  } catch {
+    return pid > 0 && pid !== process.pid && process.kill(pid, 0);
+  } catch (error) {
+    // The process belongs to another user.
+    return codeOf(error) === "EPERM";
+  }
+}
+
+/** Returns whether it took the lock. If not, it removes a dead holder, so that the next try can. @type {(holder: string) => boolean} */
+function tryToTake(holder) {
+  const draft = `${lock}.${holder}`;
+  try {
+    mkdirSync(draft, { recursive: true });
+    writeFileSync(join(draft, holder), "");
+    // The folder's owner must be able to clear a lock that root left behind.
+    if (process.getuid?.() === 0) chownSync(draft, statSync(toolsFolder).uid, -1);
+    renameSync(draft, lock);
+    return true;
+  } catch (error) {
+    if (codeOf(error) !== "ENOTEMPTY" && codeOf(error) !== "EEXIST") throw error;
+    for (const other of readdirSync(lock)) if (!isAlive(other)) rmSync(join(lock, other), { force: true });
     return false;
+  } finally {
+    rmSync(draft, { recursive: true, force: true });
   }
 }
 
 /** Two commands at once in a fresh clone would install over each other. @type {<Result>(work: () => Result) => Promise<Result>} */
 export async function oneAtATime(work) {
-  for (let tries = 1; ; tries++) {
-    if (tries === 500) console.error(`Waiting for another set-up, which holds ${file}…`);
-    try {
-      mkdirSync(toolsFolder, { recursive: true });
-      writeFileSync(file, String(process.pid), { flag: "wx" });
-      break;
-    } catch (error) {
-      const { code, syscall, message } = /** @type {NodeJS.ErrnoException} */ (error);
-      if (code !== "EEXIST" || syscall !== "open") giveUp(`Set-up must be able to write in ${toolsFolder}: ${message}`);
-      if (holderIsAlive()) await sleep(20);
-      else rmSync(file, { force: true });
+  const holder = `${process.pid}-${randomUUID()}`;
+  try {
+    mkdirSync(toolsFolder, { recursive: true });
+    for (let tries = 1; !tryToTake(holder); tries++) {
+      if (tries === 500) console.error(`Waiting for another set-up, which holds ${lock}…`);
+      await sleep(20);
     }
+  } catch (error) {
+    giveUp(`Set-up must be able to write in ${toolsFolder}: ${/** @type {Error} */ (error).message}`);
   }
   try {
     return work();
   } finally {
-    rmSync(file, { force: true });
+    rmSync(join(lock, holder), { force: true });
   }
 }
