@@ -3,6 +3,7 @@ import { flatten } from "#config/layers.ts";
 import { feature } from "#core/feature.ts";
 import type { Services } from "#core/services.ts";
 import { DEMO_MODEL, HARNESSES } from "#core/words.ts";
+import { exclusively } from "#db/exclusively.ts";
 import { defaultModelId, findModel } from "#models/providers.ts";
 import { createRunQueue } from "#runs/queue.ts";
 import { submit } from "#runs/submit.ts";
@@ -50,7 +51,9 @@ export const demo = feature({
       models: { scripted: { price: { input: 0, output: 0 } } },
     };
     services.demoModel = findModel({ providers: { demo: provider } }, DEMO_MODEL);
-    if (isFirst) await play(services);
+    // Another node may have started the demo in the meantime.
+    if (isFirst)
+      await exclusively(services.sql, "demo", async () => (await isFirstStartWithNoModel(services)) && play(services));
     return model.close;
   },
 });
