@@ -2,6 +2,7 @@
 // When it cannot move the branch it lands on a pending ref, and the mirror shows that ref as the branch.
 import { fileURLToPath } from "node:url";
 import { Fault, messageOf } from "#core/errors.ts";
+import { BOT_EMAIL } from "#sandbox/chore.ts";
 import { git, isAncestor } from "./git.ts";
 import { isZero, type RefUpdate } from "./push-request.ts";
 import { fetchObjects, listRefs } from "./remote.ts";
@@ -9,9 +10,6 @@ import { isLocal } from "./repos.ts";
 
 const HEADS = "refs/heads/";
 export const PENDING = "refs/switchboard/pending/";
-
-/** The committer of every commit that an agent makes. */
-export const COMMITTER_EMAIL = "bot@switchboard.invalid";
 
 /** A repo may be set to update its working tree on a push. Ours never does. */
 const RECEIVER = "--receive-pack=git -c receive.denyCurrentBranch=refuse receive-pack";
@@ -38,7 +36,7 @@ async function hasPersonsCommits(folder: string, tip: string, without: string[])
   const committers = String(
     await git(folder, ["log", "--no-show-signature", "--format=<%ce>", tip, "--not", ...without]),
   );
-  return committers.split("\n").some((line) => line && line !== `<${COMMITTER_EMAIL}>`);
+  return committers.split("\n").some((line) => line && line !== `<${BOT_EMAIL}>`);
 }
 
 const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);

@@ -20,6 +20,7 @@ import { enqueue, nudgeWorkers } from "./queue.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
 import { wake } from "./steer.ts";
 import { loadThread, NEWEST, type ThreadState } from "./thread.ts";
+import { branchOfThread } from "./thread-branch.ts";
 import { getVisibleRun, type RunRow, withNames } from "./view.ts";
 
 export interface Submitted {
@@ -97,6 +98,8 @@ async function createRun(
   if (newest && newest.id !== thread.newestRunId) throw new LostRace();
 
   const id = newId("run");
+  const asked = { text: request.text, isChild: parentId !== undefined };
+  const branch = choices.preset.identity === "none" ? null : await branchOfThread(context, tx, thread, asked);
   const row = await tx.run.create({
     data: {
       id,
@@ -111,7 +114,7 @@ async function createRun(
       audience: options.audience,
       request: mask(storable(request.text)),
       history: options.history ?? (parentId ? id : (thread.history ?? thread.id)),
-      branch: choices.preset.identity === "none" ? null : `switchboard/${thread.id}`,
+      branch,
     },
     include: withNames,
   });

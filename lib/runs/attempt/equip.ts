@@ -2,8 +2,9 @@ import type { LiveRun } from "#core/live-run.ts";
 import type { Services } from "#core/services.ts";
 import type { Tool } from "#core/tool.ts";
 import { RunGate } from "#gate/run-gate.ts";
-import { type Mirror, refreshMirror } from "#git/mirror.ts";
+import { refreshMirror } from "#git/mirror.ts";
 import { getRepo } from "#git/repos.ts";
+import { pinBranches, type ThreadMirror } from "#git/thread-branches.ts";
 import { openWorkspace } from "#workspace/workspace.ts";
 import { modelOfRun } from "../choose.ts";
 import type { Attempt } from "./live.ts";
@@ -12,7 +13,12 @@ import type { WriteUp } from "./write-up.ts";
 declare module "#core/feature.ts" {
   interface Feature {
     /** Runs before the workspace opens, on each attempt. It may answer the commit that a new checkout starts at. */
-    beforeWorkspace?(services: Services, run: LiveRun, mirror: Mirror, ref: string | null): Promise<string | undefined>;
+    beforeWorkspace?(
+      services: Services,
+      run: LiveRun,
+      mirror: ThreadMirror,
+      ref: string | null,
+    ): Promise<string | undefined>;
   }
 }
 
@@ -20,7 +26,8 @@ declare module "#core/feature.ts" {
 export async function equip(services: Services, { row, run }: Attempt, writeUp: WriteUp): Promise<Tool[]> {
   run.model = modelOfRun(services, row.model);
   if (row.repo && run.preset.identity !== "none") {
-    const mirror = await refreshMirror(services, await getRepo(services, row.repo), run.signal);
+    const repo = await getRepo(services, row.repo);
+    const mirror = await pinBranches(services, run, await refreshMirror(services, repo, run.signal));
     let { ref } = row;
     for (const feature of services.features) ref = (await feature.beforeWorkspace?.(services, run, mirror, ref)) ?? ref;
     run.signal.throwIfAborted();

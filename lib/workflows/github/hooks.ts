@@ -26,5 +26,7 @@ export async function prepareForGitHub(services: Services, run: LiveRun, mirror:
   if (!addressOf(services.config.current, mirror.repo)) return undefined;
   if (run.preset.identity === "write") run.authorEmail = await authorEmail(services, run.requester);
   const number = await pullOfOrigin(services.db, run.threadId);
-  return number && !mirror.refs.has(`refs/heads/${run.branch}`) ? fetchPull(services, mirror, number) : undefined;
+  return number && !mirror.refs.has(`refs/heads/${run.branch}`)
+    ? fetchPull(services, mirror, number, run.signal)
+    : undefined;
 }

@@ -25,8 +25,8 @@ export function fetchPull(services: Services, mirror: Mirror, number: number, si
 }
 
 /** Work that was asked for on a pull request goes on top of it, where its branch is in this repo. */
-async function baseOf(github: GitHub, { defaultBranch }: Mirror, number?: number): Promise<string> {
-  if (!number) return defaultBranch;
+async function baseOf(github: GitHub, threadBase: string, number?: number): Promise<string> {
+  if (!number) return threadBase;
   const { head, base, state } = await getPull(github, number);
   return state === "open" && isAddress(github.at, head.repo?.full_name ?? "") ? head.ref : base.ref;
 }
@@ -45,7 +45,9 @@ export async function createPull(
   run: Author,
   { branch, title, body, draft }: Proposal,
 ): Promise<EventData["pull_request"]> {
-  const base = await baseOf(github, mirror, await pullOfOrigin(services.db, run.threadId));
+  const thread = await services.db.thread.findUniqueOrThrow({ where: { id: run.threadId }, select: { base: true } });
+  const threadBase = thread.base && mirror.refs.has(`refs/heads/${thread.base}`) ? thread.base : mirror.defaultBranch;
+  const base = await baseOf(github, threadBase, await pullOfOrigin(services.db, run.threadId));
   const post = postOf(services, run, harmless(body));
   return toLink((await github.rest.pulls.create({ ...github.at, head: branch, base, title, body: post, draft })).data);
 }

@@ -39,7 +39,7 @@ export const openPullRequest: Tool = tool({
   async run(context, input) {
     const { run } = context;
     const { branch, workspace } = run;
-    const mirror = workspace && (await refreshMirror(context, workspace.mirror.repo));
+    const mirror = workspace && (await refreshMirror(context, workspace.mirror.repo, context.signal));
     if (!branch || !mirror?.refs.has(`refs/heads/${branch}`))
       throw new Fault("invalid", "The branch is not on GitHub yet. Commit, run `git push`, and try again.");
     const github = await reposApi(context);

@@ -3,7 +3,8 @@ import type { LiveRun } from "#core/live-run.ts";
 import type { Services } from "#core/services.ts";
 import { nearest } from "#core/suggest.ts";
 import { git } from "#git/git.ts";
-import type { Mirror } from "#git/mirror.ts";
+import { branchesIn, type Mirror } from "#git/mirror.ts";
+import type { ThreadMirror } from "#git/thread-branches.ts";
 import { isAddress } from "#github/address.ts";
 import { connect, type GitHub, isConnected } from "#github/client.ts";
 import { findPull, getPull, type Pull, toLink } from "#github/pulls.ts";
@@ -17,8 +18,7 @@ import { type Branches, noBranch, type Subject, subjectIn, unclearBranches } fro
 const HEADS = "refs/heads/";
 
 function branchesOf({ refs, defaultBranch }: Mirror): Branches {
-  const names = [...refs.keys()].filter((ref) => ref.startsWith(HEADS)).map((ref) => ref.slice(HEADS.length));
-  return { names: new Set(names), defaultBranch };
+  return { names: new Set(branchesIn(refs)), defaultBranch };
 }
 
 /** What a thread is about: what its last run reviewed, its own branch, or the pull request that it began on. */
@@ -66,20 +66,22 @@ async function pullOf(run: LiveRun, github: GitHub | undefined, subject: Subject
   });
 }
 
-async function pin(services: Services, run: LiveRun, mirror: Mirror, ref: string | null): Promise<Pinned> {
+async function pin(services: Services, run: LiveRun, mirror: ThreadMirror, ref: string | null): Promise<Pinned> {
   const config = services.config.current;
   const onGitHub = isConnected(config, mirror.repo);
   const subject = await subjectOf(services, run, mirror, onGitHub);
-  const isWhole = !subject.pull && (subject.branch ?? mirror.defaultBranch) === mirror.defaultBranch;
+  const isWhole = !subject.pull && (subject.branch ?? mirror.base) === mirror.defaultBranch;
   if (isWhole && !subject.base) return { branch: mirror.defaultBranch, head: ref ?? mirror.head };
 
   const pull = await pullOf(run, onGitHub ? await connect(config, mirror.repo, run.signal) : undefined, subject);
-  const branch = subject.branch ?? pull?.head.ref ?? mirror.defaultBranch;
-  const tip = subject.pull ? await fetchPull(services, mirror, subject.pull) : mirror.refs.get(HEADS + branch);
+  const branch = subject.branch ?? pull?.head.ref ?? mirror.base;
+  const tip = subject.pull
+    ? await fetchPull(services, mirror, subject.pull, run.signal)
+    : mirror.refs.get(HEADS + branch);
   if (!tip) throw noBranch(branch, branchesOf(mirror));
   const pinned = { branch, head: ref ?? tip, pull: pull && toLink(pull) };
 
-  const base = subject.base ?? pull?.base.ref ?? mirror.defaultBranch;
+  const base = subject.base ?? pull?.base.ref ?? (branch === mirror.base ? mirror.defaultBranch : mirror.base);
   // Once a pull request is merged, its base branch holds the change.
   const commit = pull?.state === "closed" && !subject.base ? pull.base.sha : mirror.refs.get(HEADS + base);
   if (!commit) throw new Fault("not_found", `There is no branch ${base} to compare with.`);
@@ -87,10 +89,15 @@ async function pin(services: Services, run: LiveRun, mirror: Mirror, ref: string
 }
 
 /** Fixes what a review judges, once. Answers the commit to check out. */
-export async function pinReview(services: Services, run: LiveRun, mirror: Mirror, ref: string | null): Promise<string> {
+export async function pinReview(
+  services: Services,
+  run: LiveRun,
+  mirror: ThreadMirror,
+  ref: string | null,
+): Promise<string> {
   const known = await newest(services.db, run.id, "review_pinned");
   // It may be resuming on a node whose mirror lacks the commits.
-  if (known?.pull) await fetchPull(services, mirror, known.pull.number);
+  if (known?.pull) await fetchPull(services, mirror, known.pull.number, run.signal);
   const pinned = known ?? (await pin(services, run, mirror, ref));
   if (!known) await run.record(...pinnedEvents(pinned));
   // The verdict will be posted on the pull request.

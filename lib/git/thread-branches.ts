@@ -1,0 +1,96 @@
+// A person who tries an agent's work checks its branch out, and a local repo's HEAD follows them. So a thread stores its branches.
+import { Fault } from "#core/errors.ts";
+import { note, warning } from "#core/events.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import type { Services } from "#core/services.ts";
+import { collides, freeName, looksLikeAgents } from "./branch-name.ts";
+import { git } from "./git.ts";
+import { localPathOf } from "./local-push.ts";
+import { branchesIn, defaultAmong, type Mirror } from "./mirror.ts";
+
+/** A mirror as one thread sees it. Rules, skills and set-up come from its default branch, which is never an agent's. */
+export interface ThreadMirror extends Mirror {
+  /** The branch that the thread starts from and proposes to. */
+  base: string;
+  /** That branch's commit. */
+  baseHead: string;
+}
+
+const tipOf = ({ refs }: Mirror, branch: string): string => refs.get(`refs/heads/${branch}`) ?? "";
+
+/** Threads from 0.1.0 stored no base, but their record has the commit that they started at. */
+async function branchAtStart(
+  { db }: Services,
+  mirror: Mirror,
+  branch: string,
+  among: string[],
+): Promise<string | undefined> {
+  const where = { type: "workspace", run: { branch } };
+  const event = await db.event.findFirst({ where, orderBy: [{ runId: "asc" }, { seq: "asc" }] });
+  const start = (event?.data as { head?: string } | undefined)?.head;
+  if (!start) return undefined;
+  const args = ["for-each-ref", "--format=%(refname:lstrip=2)", `--contains=${start}`, "refs/heads"];
+  const holders = (await git(mirror.folder, args).then(String, () => ""))
+    .split("\n")
+    .filter((name) => among.includes(name));
+  return defaultAmong(holders.filter((name) => tipOf(mirror, name) === start)) ?? defaultAmong(holders);
+}
+
+/** The repo's own default branch or, where that is an agent's, the one that this agent's thread had. */
+async function trustedDefault(services: Services, mirror: Mirror): Promise<string> {
+  const { db, config } = services;
+  const { defaultBranch } = mirror;
+  const { branchPrefix } = config.current.git;
+  const owner = await db.thread.findFirst({ where: { branch: defaultBranch }, select: { defaultBranch: true } });
+  if (!owner && !looksLikeAgents(branchPrefix, defaultBranch)) return defaultBranch;
+
+  const names = branchesIn(mirror.refs).filter((name) => !looksLikeAgents(branchPrefix, name));
+  const threads = await db.thread.findMany({ where: { branch: { in: names } }, select: { branch: true } });
+  const others = names.filter((name) => !threads.some(({ branch }) => branch === name));
+  const found = defaultAmong(
+    others,
+    owner?.defaultBranch ?? (await branchAtStart(services, mirror, defaultBranch, others)),
+  );
+  if (found) return found;
+  throw new Fault(
+    "setup",
+    `Every branch of ${mirror.repo.name} is named like an agent's, and a repo's rules are never read from one of those. Create another, such as main.`,
+  );
+}
+
+/** Settles the thread's branches on its first run, and mends them if the repo has since changed. It may rename `run.branch`. */
+export async function pinBranches(services: Services, run: LiveRun, mirror: Mirror): Promise<ThreadMirror> {
+  const { db } = services;
+  const select = { branch: true, base: true, defaultBranch: true };
+  const stored = await db.thread.findUniqueOrThrow({ where: { id: run.threadId }, select });
+  const branches = branchesIn(mirror.refs);
+  const ifExists = (name: string | null): string | undefined => branches.find((branch) => branch === name);
+
+  // Only a local repo's default branch is pinned. A hosted one's is changed on purpose, and its rules apply at once.
+  const pinned = localPathOf(mirror.repo.url) && ifExists(stored.defaultBranch);
+  const defaultBranch = pinned || (await trustedDefault(services, mirror));
+
+  const named = stored.branch ?? run.branch ?? "";
+  const isNew = stored.base === null && named !== `switchboard/${run.threadId}`;
+  const isOwn = !isNew && branches.includes(named);
+  const branch = !isOwn && collides(named, branches) ? freeName(named, branches) : named;
+  // A new thread starts from what the person has checked out, even if that is another thread's work.
+  const base = ifExists(stored.base) ?? (isNew ? mirror.defaultBranch : defaultBranch);
+
+  if (branch !== stored.branch || base !== stored.base || defaultBranch !== stored.defaultBranch) {
+    const data = { branch, base, defaultBranch };
+    const { count } = await db.thread.updateMany({ where: { id: run.threadId, ...stored }, data });
+    // Another of the thread's runs has settled them first.
+    if (count === 0) return pinBranches(services, run, mirror);
+    if (stored.base && stored.base !== base)
+      await run.record(warning(`The thread's base, ${stored.base}, is gone from the repo. Its base is now ${base}.`));
+  }
+  if (branch !== run.branch) {
+    await db.run.updateMany({ where: { threadId: run.threadId, branch: run.branch, endedAt: null }, data: { branch } });
+    await run.record(
+      note(`The thread's branch is ${branch}, because ${run.branch} collides with a branch of the repo.`),
+    );
+    run.branch = branch;
+  }
+  return { ...mirror, defaultBranch, head: tipOf(mirror, defaultBranch), base, baseHead: tipOf(mirror, base) };
+}
