@@ -44,6 +44,11 @@ extends: builtin
 #    url: https://github.com/acme/api.git   # HTTPS, SSH or a local path
 #    tokenEnv: API_GIT_TOKEN
 #    setup: npm ci
+#    # Without access, everyone who is admitted may use the repo. Write includes read, and admins have both.
+#    access: { read: [group:finance], write: [alice] }
+
+#groups:
+#  finance: [alice, bob]
 
 # When each harness summarises a long conversation, in tokens.
 #opencode:

@@ -1,3 +1,5 @@
+import { requireRepo } from "#access/repo-rights.ts";
+import { loadActor } from "#access/users.ts";
 import type { LiveRun } from "#core/live-run.ts";
 import type { Services } from "#core/services.ts";
 import type { Tool } from "#core/tool.ts";
@@ -24,6 +26,8 @@ declare module "#core/feature.ts" {
 
 /** Gives the run its model, its workspace and its gate. Answers its tools. */
 export async function equip(services: Services, { row, run }: Attempt, writeUp: WriteUp): Promise<Tool[]> {
+  // Access may have been lost while the run was queued, or while no server was up.
+  if (row.repo) requireRepo(await loadActor(services, row.requester), row.repo, run.preset.identity, row.channelId);
   run.model = modelOfRun(services, row.model);
   if (row.repo && run.preset.identity !== "none") {
     const repo = await getRepo(services, row.repo);
