@@ -60,7 +60,8 @@ test("of two set-ups that find the same dead lock, only one takes it", async () 
   await once(dead, "exit");
   const { root } = await lockedBy(dead.pid);
   writeFiles(root, { "contender.js": CONTENDER });
-  const contend = (name) => once(spawn(process.execPath, ["contender.js", name], { cwd: root, timeout: 60_000 }), "exit");
+  const contend = (name) =>
+    once(spawn(process.execPath, ["contender.js", name], { cwd: root, timeout: 60_000 }), "exit");
   const slow = contend("slow");
   await expect.poll(() => existsSync(join(root, "paused"))).toBe(true);
   await Promise.all([slow, contend("fast")]);

@@ -5,6 +5,7 @@ import { log } from "#core/log.ts";
 import { type Bus, openBus } from "./bus.ts";
 import type { Db, Driver } from "./driver.ts";
 import { openEmbedded } from "./embedded/open.ts";
+import { exclusively } from "./exclusively.ts";
 import { PrismaClient } from "./generated/client.ts";
 import { migrate, readMigrations } from "./migrate.ts";
 import { openPostgres } from "./postgres.ts";
@@ -38,7 +39,8 @@ export async function openDatabase(env: Pick<Env, "root" | "home" | "databaseUrl
     monitorIntervalSeconds: sql.kind === "embedded" ? 15 : 1,
   });
   queue.on("error", (error) => log.warn({ err: error }, "queue error"));
-  await queue.start();
+  // pg-boss creates its schema on the first start, and fails if another node is doing so too.
+  await exclusively(sql, "queue start", () => queue.start());
 
   // The embedded database has one connection, so a transaction may wait its turn behind many others.
   const db = new PrismaClient({ adapter: sql.adapter, transactionOptions: { maxWait: 60_000, timeout: 60_000 } });
