@@ -1,5 +1,6 @@
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { Fault, messageOf } from "#core/errors.ts";
+import { emptyGuards } from "./empty-guards.ts";
 import { faultsIn, type LineFault } from "./faults.ts";
 import { findExcess, TOO_DEEP } from "./yaml-limits.ts";
 
@@ -82,7 +83,9 @@ export function readYaml(text: string, file: string): Yaml {
   }
   findSlips(document, report);
   try {
-    // A key with nothing after it, as when all its lines are commented out, is the same as no key.
+    for (const path of emptyGuards(document.toJS({ maxAliasCount: -1 })))
+      report(offsetOf(document, path), `${path.join(".")}: it is empty; give it a value, or remove the line`);
+    // Any other key with nothing after it, as when all its lines are commented out, is the same as no key.
     const value = document.toJS({ maxAliasCount: -1, reviver: (_key, item) => item ?? undefined }) ?? {};
     return { value, faults, lineOf: (path) => lineCounter.linePos(offsetOf(document, path)).line };
   } catch (error) {

@@ -12,7 +12,7 @@ function judge(command, permission, more) {
 
 describe("with the built-in rules", () => {
   test.each(
-    lines(String.raw`
+    lines(`
     cat .env
     cat -n README.md ./config/../.env.local
     head -n 3 .env
@@ -66,7 +66,7 @@ describe("with the built-in rules", () => {
   });
 
   test.each(
-    lines(String.raw`
+    lines(`
     cp .env.example .env
     cat .env.example > .env
     echo PORT=1 >> .env

@@ -19,12 +19,14 @@ export const harnessWord = z.enum(HARNESSES, {
 });
 
 const WHOLE = "expected a whole number above 0";
+const ABOVE_ZERO = "expected a number above 0, such as 20 or 2.50";
 
-/** Takes `20,000` and ` 20000 ` too, which is how people type large numbers. */
-export const positiveInteger = z.preprocess(
-  (value) =>
-    typeof value === "string" && /^\s*(\d+|\d{1,3}([,_ ]\d{3})+)\s*$/.test(value)
-      ? Number(value.replace(/\D/g, ""))
-      : value,
-  z.int(WHOLE).positive(WHOLE),
-);
+/** Reads `20,000` and ` 20000 `, which is how people type large numbers. `0,500` and `20.000` are ambiguous, and stay text. */
+function asNumber(value: unknown): unknown {
+  const isPlain =
+    typeof value === "string" && /^\s*(\d+|[1-9]\d{0,2}([,_\s]\d{3})+)(?!\.000\s*$)(\.\d+)?\s*$/.test(value);
+  return isPlain ? Number(value.replace(/[^\d.]/g, "")) : value;
+}
+
+export const positiveInteger = z.preprocess(asNumber, z.int(WHOLE).positive(WHOLE));
+export const positiveNumber = z.preprocess(asNumber, z.number(ABOVE_ZERO).positive(ABOVE_ZERO));

@@ -1,20 +1,17 @@
 import { z } from "zod";
-import { positiveInteger } from "./fields.ts";
-
-const ABOVE_ZERO = "expected a number above 0";
-const amount = z.number(ABOVE_ZERO).positive(ABOVE_ZERO);
+import { positiveInteger, positiveNumber } from "./fields.ts";
 
 const daily = z.strictObject({
-  maxMinutes: amount.optional(),
+  maxMinutes: positiveNumber.optional(),
   maxTurns: positiveInteger.optional(),
-  maxUsd: amount.optional(),
+  maxUsd: positiveNumber.optional(),
 });
 
 export const limitsBlock = z
   .strictObject({
-    maxMinutes: amount.default(90).describe("How long one run may work"),
+    maxMinutes: positiveNumber.default(90).describe("How long one run may work"),
     maxTurns: positiveInteger.default(500).describe("How many messages the model may send in one run"),
-    maxUsd: amount.default(20).describe("What one run may spend, on models whose price is known"),
+    maxUsd: positiveNumber.default(20).describe("What one run may spend, on models whose price is known"),
     daily: daily.optional().describe("The same for all of one person's runs together, from midnight UTC"),
     maxLiveRuns: positiveInteger.default(50).describe("How many runs one node works on at once"),
     hostMemoryMb: positiveInteger.default(2048).describe("A harness host that grows past this is replaced"),

@@ -1,10 +1,7 @@
 import { z } from "zod";
-import { positiveInteger, variableName } from "./fields.ts";
+import { positiveInteger, positiveNumber, variableName } from "./fields.ts";
 
-const minutes = z
-  .number()
-  .positive()
-  .max(24 * 60);
+const minutes = positiveNumber.refine((count) => count <= 24 * 60, "use at most 1,440 minutes, which is a day");
 const folder = z.string().regex(/^~?\/[^:]+$/, "expected a folder's absolute path, such as /opt/go");
 
 export const sandboxBlock = z
@@ -19,7 +16,7 @@ export const sandboxBlock = z
     maxFileMb: positiveInteger.default(4096),
     maxCommandMinutes: minutes.default(60),
     maxSetupMinutes: minutes.default(15),
-    idleHours: z.number().positive().default(72).describe("How long an unused workspace stays on disk"),
+    idleHours: positiveNumber.default(72).describe("How long an unused workspace stays on disk"),
   })
   .prefault({});
 
