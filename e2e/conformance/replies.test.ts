@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { resultsIn } from "#e2e/support/model.ts";
 import { begin, heldStep, saidIn, seen } from "#e2e/support/runs.ts";
 import { startWorld, UNDER_TEST } from "#e2e/support/world.ts";
-import { bash } from "#scripted/script.ts";
+import { bash, call } from "#scripted/script.ts";
 
 let world;
 let admin;
@@ -73,6 +74,24 @@ describe.concurrent.each(UNDER_TEST)("%s", (channel) => {
     await seen(admin, id, "message", 2);
     held.open();
     expect(await admin.ended(id)).toMatchObject({ status: "stopped", reply: "Got halfway." });
+  });
+});
+
+describe.concurrent("OpenCode's subagent", () => {
+  async function resultOf(...answers) {
+    const { text: prompt } = world.model.script(inTurn(...answers));
+    const delegate = call("subagent", { agent: "general", description: "Look", prompt });
+    const { run, requests } = await world.play({ channel: "opencode", repo: "app" }, delegate, "Thanks.");
+    expect(run).toMatchObject({ status: "succeeded", reply: "Thanks." });
+    return resultsIn(requests.at(-1))[0];
+  }
+
+  test("is asked for its answer, which its parent gets whole", async () => {
+    expect(await resultOf(bash("true", "Looking."), {}, cut("It is "), "here.")).toContain("\nIt is here.\n");
+  });
+
+  test("fails its call if it never answers", async () => {
+    expect(await resultOf(bash("true", "Looking."), {})).toContain("gave no answer");
   });
 });
 

@@ -23,7 +23,6 @@ const ASK_FOR_ANSWER = "Your last turn had no answer. If work is left, go on wit
 interface Part {
   step: string;
   text: string;
-  isCut?: boolean;
 }
 
 /** What to do about an answer that is missing or incomplete: send the model this message, or give up. */
@@ -37,8 +36,9 @@ export class Reply {
   private parts: Part[] = [];
   private earlier = "";
   private asks = 0;
-  /** A step's text can be reported after its calls. */
+  /** A step's text can be reported after its calls, or after the news that it was cut. */
   private readonly stepsWithCalls = new Set<string>();
+  private readonly cutSteps = new Set<string>();
 
   /** Events of this conversation's subagents are ignored. */
   read(event: NewEvent): void {
@@ -63,7 +63,7 @@ export class Reply {
   }
 
   get isCut(): boolean {
-    return this.parts.at(-1)?.isCut ?? false;
+    return this.cutSteps.has(this.parts.at(-1)?.step ?? "");
   }
 
   /** Call this once the model has stopped. Returns undefined if the answer is whole. */
@@ -83,13 +83,12 @@ export class Reply {
     if (this.stepsWithCalls.has(step)) return;
     const last = this.parts.at(-1);
     if (last?.step === step) last.text += text;
-    else if (text.trim()) this.parts = [...(last?.isCut ? this.parts : []), { step, text }];
+    else if (text.trim()) this.parts = [...(this.isCut ? this.parts : []), { step, text }];
     if (text.trim()) this.asks = 0;
   }
 
   markCut(step: string): void {
-    const last = this.parts.at(-1);
-    if (last?.step === step) last.isCut = true;
+    this.cutSteps.add(step);
   }
 
   addCall(step: string): void {

@@ -27,7 +27,7 @@ export type Turn =
 export type HarnessEvent =
   | ({ type: "delta" } & Delta)
   | { type: "text" | "thinking"; step: string; text: string; within?: CallRef }
-  /** Follows the text of a step that stopped short, if the model's next step will see that text. */
+  /** A step's text stopped short, and the model's next step will see that text. */
   | { type: "text_cut"; step: string; within?: CallRef }
   /** The model is about to see this message. */
   | { type: "delivered"; id: string }

@@ -11,6 +11,9 @@ export interface Info {
   parentID?: string;
   /** True on the step that writes a compaction's summary. */
   summary?: unknown;
+  /** On a user message: who is to answer it. */
+  agent?: string;
+  model?: { variant?: string };
   finish?: string;
   error?: Failure;
   time: { created: number; completed?: number };

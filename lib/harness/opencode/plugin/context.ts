@@ -9,7 +9,7 @@ export interface Call {
 
 export interface ToolDefinition {
   output?: unknown;
-  execute(input: unknown, call: Call): Promise<{ content: unknown }>;
+  execute(input: unknown, call: Call): Promise<{ content: unknown; metadata?: { sessionID?: string } }>;
 }
 
 export interface ToolEditor {
@@ -17,6 +17,14 @@ export interface ToolEditor {
   add(tool: ToolDefinition & { name: string; description: string; input: object; options: object }): void;
   update(id: string, change: (tool: ToolDefinition) => void): void;
   remove(id: string): void;
+}
+
+export interface SessionMessage {
+  id: string;
+  type: string;
+  content?: { type: string; text?: string }[];
+  finish?: string;
+  error?: unknown;
 }
 
 export interface ModelContext {
@@ -49,6 +57,8 @@ export interface PluginContext<Options> {
   };
   session: {
     get(input: { sessionID: string }): Promise<{ parentID?: string; metadata?: Record<string, unknown> }>;
+    /** Returns the messages that the session's model is sent. */
+    context(input: { sessionID: string }): Promise<SessionMessage[]>;
     hook<Name extends keyof SessionHooks>(
       name: Name,
       hook: (event: SessionHooks[Name]) => Promise<void>,

@@ -4,6 +4,7 @@ import { relay } from "../../relay.ts";
 import { PLUGIN_ID, PROVIDER, type Registration, type RunData, STOCK_TOOLS, SUBAGENT } from "../protocol.ts";
 import type { Call, ModelContext, PluginContext, ToolDefinition } from "./context.ts";
 import { fitToRun } from "./prompt.ts";
+import { withWholeAnswer } from "./subagent.ts";
 
 const REMEMBER_MS = 30_000;
 
@@ -43,11 +44,10 @@ async function setup(context: PluginContext<{ server: string }>): Promise<void> 
 
   await context.tool.transform((tools) => {
     for (const { id } of tools.list()) {
-      if (id === SUBAGENT) continue;
-      if (!STOCK_TOOLS.includes(id)) tools.remove(id);
+      if (id !== SUBAGENT && !STOCK_TOOLS.includes(id)) tools.remove(id);
       tools.update(id, (tool) => {
-        delete tool.output;
-        tool.execute = relayed(id);
+        if (id !== SUBAGENT) delete tool.output;
+        tool.execute = id === SUBAGENT ? withWholeAnswer(context, tool.execute) : relayed(id);
       });
     }
     // Each run supplies the description and the schema, and the gate checks the input.

@@ -8,6 +8,9 @@ export interface PluginInput {
       get(request: {
         path: { id: string };
       }): Promise<{ data?: { parentID?: string; metadata?: Record<string, unknown> } }>;
+      messages(request: { path: { id: string } }): Promise<{ data?: Message[] }>;
+      /** Resolves once the session has stopped again. */
+      prompt(request: { path: { id: string }; body: object }): Promise<unknown>;
     };
   };
 }
@@ -25,6 +28,11 @@ export interface Definition {
   jsonSchema?: Record<string, unknown>;
 }
 
+export interface TaskResult {
+  output: string;
+  metadata: { sessionId: string };
+}
+
 type Hook<Input, Output> = (input: Input, output: Output) => Promise<void>;
 type InSession = Pick<Call, "sessionID">;
 
@@ -34,6 +42,7 @@ export interface Hooks {
   tool: Record<string, { description: string; args: object; execute(input: unknown, call: Call): Promise<object> }>;
   "tool.definition": Hook<{ toolID: string }, Definition>;
   "tool.execute.before": Hook<Omit<Call, "messageID"> & { tool: string }, { args: Record<string, unknown> }>;
+  "tool.execute.after": Hook<{ tool: string }, TaskResult>;
   "chat.message": Hook<InSession, { message: Info; parts: Part[] }>;
   "chat.headers": Hook<InSession, { headers: Record<string, string> }>;
   "chat.params": Hook<InSession, { maxOutputTokens?: number; options: Record<string, unknown> }>;

@@ -8,6 +8,7 @@ import { type SessionData, TASK, toVersion2 } from "../protocol.ts";
 import { configHooks, relayedTools, setupOf } from "./config.ts";
 import type { Call, Hooks, PluginInput } from "./context.ts";
 import { corrected, definer, masked, orderAsSeen, STAND_IN, unmasked } from "./prompt.ts";
+import { completeTask } from "./subagent.ts";
 
 /** OpenCode checks no input of a plugin's tool. The server does, but its complaint would use the record's names. */
 const REQUIRED: Record<string, string[]> = {
@@ -82,6 +83,9 @@ async function server({ directory, client }: PluginInput, options: { server: str
       for (const field of ["task_id", "background", "command"]) delete args[field];
       await ask(TASK, args, { ...call, messageID: (await sessionOf(call.sessionID)).step ?? "" });
       if (typeof args.prompt === "string") args.prompt = masked(args.prompt);
+    },
+    async "tool.execute.after"({ tool }, result) {
+      if (tool === TASK) await completeTask(client, result);
     },
     async "chat.message"({ sessionID }, { message, parts }) {
       const session = await sessionOf(sessionID);
