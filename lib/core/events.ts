@@ -22,6 +22,13 @@ export interface Usage {
   cacheWrite: number;
 }
 
+/** What the spending limits count for a call whose cost is unknown, or known only in part. */
+export interface Estimate {
+  usd: number;
+  /** The model's own, its provider's highest or, where the provider lists none, a fixed rate for tokens. */
+  price: "own" | "highest" | "tokens";
+}
+
 export interface HostFacts {
   pid: number;
   port?: number;
@@ -66,7 +73,19 @@ export interface EventData {
   workspace: { ms: number; head: string };
   thinking: Nested & { step: string; text: string };
   text: Nested & { step: string; text: string };
-  model_call: { model: string; status: number; ms: number; usage: Usage; costUsd: number | null; partial?: boolean };
+  /** Written before a call is sent, and again with the same `id` for each fallback. `estimate` is for the request alone. */
+  model_call_started: { id: string; model: string; estimate?: Estimate };
+  model_call: {
+    /** That of its `model_call_started`. Records from 0.1.0 have neither. */
+    id?: string;
+    model: string;
+    status: number;
+    ms: number;
+    usage: Usage;
+    costUsd: number | null;
+    partial?: boolean;
+    estimate?: Estimate;
+  };
   tool_call: Nested & CallRef & { tool: string; input: unknown; decision: Decision; rule: string };
   tool_result: CallRef & {
     tool: string;

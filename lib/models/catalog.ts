@@ -47,6 +47,8 @@ function withCacheRates<Given extends Rates>(rates: Given): Given {
   return { ...rates, cacheRead: rates.cacheRead || rates.input, cacheWrite: rates.cacheWrite || rates.input };
 }
 
-export function priceOf({ cost }: Listing): Price {
+export function priceOf({ id, provider, cost }: Listing): Price | undefined {
+  // OpenRouter's routers are listed at 0, and cost what the model that they pick does.
+  if (provider === "openrouter" && cost.output <= 0 && !id.includes("free")) return undefined;
   return { ...withCacheRates(cost), tiers: cost.tiers?.map(withCacheRates) };
 }

@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { estimateOf } from "./estimate.ts";
 import { openMeter } from "./meter.ts";
 import { findModel } from "./providers.ts";
 import { WIRE } from "./wires/wires.ts";
@@ -8,7 +9,11 @@ const price = { input: 3, cacheRead: 0.3, cacheWrite: 3.75, output: 15 };
 const streamOf = (events) => events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("");
 
 function metered(wire, ...chunks) {
-  const meter = openMeter({ card: { wire }, price }, 200, "text/event-stream; charset=utf-8");
+  const meter = openMeter(
+    { card: { wire, context: 128_000, maxOutput: 16_000 }, price },
+    200,
+    "text/event-stream; charset=utf-8",
+  );
   for (const chunk of chunks) meter.feed(Buffer.from(chunk));
   return meter.read(true);
 }
@@ -76,6 +81,25 @@ test.each([
 ])("a stream on %s that ends before its answer does is partial", (wire, events) => {
   expect(metered(wire, streamOf(events))).toMatchObject({ partial: true, costUsd: expect.any(Number) });
 });
+
+test("an answer with no counts is estimated from its text, for the limits alone", () => {
+  const events = [{ choices: [{ delta: { content: "word".repeat(1000) }, finish_reason: "stop" }] }];
+  expect(metered("openai-chat", streamOf(events))).toMatchObject({
+    usage: { output: 0 },
+    costUsd: null,
+    estimate: { usd: 0.015, price: "own" },
+  });
+});
+
+test.each(["anthropic/claude-next", "openrouter/openrouter/auto"])(
+  "%s counts as its provider's dearest model",
+  (id) => {
+    const usage = { input: 0, output: 1e6, cacheRead: 0, cacheWrite: 0 };
+    const { usd, price } = estimateOf(findModel({ providers: {} }, id), usage);
+    expect(price).toBe("highest");
+    expect(usd).toBeGreaterThanOrEqual(50);
+  },
+);
 
 test("OpenRouter's own figure is the cost, with what the user's key paid", () => {
   const cost = (charge) => metered("openai-chat", streamOf([{ ...stop, usage: { ...cached, ...charge } }])).costUsd;

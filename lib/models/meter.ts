@@ -1,15 +1,20 @@
 import { createParser } from "eventsource-parser";
 import type { EventData, Usage } from "#core/events.ts";
+import { estimateOf, guessUsage } from "./estimate.ts";
 import { type Billing, costOf, type Model } from "./model.ts";
 import { WIRE } from "./wires/wires.ts";
 
 /** No window is this large, and a run's totals must stay numbers that the database takes. */
 const MAX_COUNT = 1e8;
 
+/** Matches the JSON strings in which the wires carry what a model writes. */
+const WRITTEN =
+  /"(?:text|content|thinking|reasoning|reasoning_content|delta|arguments|partial_json)":\s*"([^"\\]*(?:\\.[^"\\]*)*)"/g;
+
 export interface Meter {
   feed(chunk: Uint8Array): void;
   /** `ended` is whether the provider sent all that it meant to. */
-  read(ended: boolean): Pick<EventData["model_call"], "usage" | "costUsd" | "partial">;
+  read(ended: boolean): Pick<EventData["model_call"], "usage" | "costUsd" | "partial" | "estimate">;
 }
 
 function isCredible([name, value]: [string, unknown]): boolean {
@@ -18,13 +23,15 @@ function isCredible([name, value]: [string, unknown]): boolean {
 }
 
 /** Reads the token counts out of an answer as it passes. */
-export function openMeter(model: Model, status: number, contentType = ""): Meter {
+export function openMeter(model: Model, status: number, contentType = "", requestBytes = 0): Meter {
   const wire = WIRE[model.card.wire];
   const isStream = status < 300 && contentType.includes("event-stream");
   const counts: Partial<Usage> & Billing = {};
   let whole = false;
+  let written = 0;
   function count(json: string): void {
     whole ||= wire.lastEvent.test(json);
+    for (const [, text = ""] of json.matchAll(WRITTEN)) written += text.length;
     // Most events are text, and need no parsing.
     if (!json.includes('"usage')) return;
     try {
@@ -52,8 +59,14 @@ export function openMeter(model: Model, status: number, contentType = ""): Meter
       const usage = { input, output, cacheRead, cacheWrite };
       // A provider that fails midway sends an error event, and ends the stream in good order.
       const partial = !(isStream ? whole : ended) || undefined;
-      const isUnreported = status < 300 && !partial && Object.keys(counts).length === 0;
-      return { usage, costUsd: isUnreported ? null : costOf(model, usage, counts), partial };
+      // Some servers send counts of 0 in place of none.
+      const hasCounts = counts.billedUsd !== undefined || Object.values(usage).some(Boolean);
+      const isUnreported = status < 300 && !partial && !hasCounts;
+      const costUsd = isUnreported ? null : costOf(model, usage, counts);
+      if (!partial && costUsd !== null) return { usage, costUsd, partial };
+      const sizes = { request: requestBytes, answer: written };
+      const estimate = estimateOf(model, partial || isUnreported ? guessUsage(model, sizes, usage) : usage);
+      return { usage, costUsd, partial, estimate };
     },
   };
 }

@@ -36,6 +36,8 @@ export interface Model extends KeySource, Pick<Builtin, "keyIn" | "sessionHeader
   card: ModelCard;
   baseUrl: string;
   price: Price | undefined;
+  /** For a model with no price: those that its provider lists for others, unless they are free. */
+  providerPrices?: Price[];
 }
 
 declare module "#core/live-run.ts" {

@@ -1,10 +1,10 @@
-import type { WireName } from "#config/blocks/providers.ts";
+import type { ProviderConfig, WireName } from "#config/blocks/providers.ts";
 import type { Config } from "#config/load.ts";
 import { Fault } from "#core/errors.ts";
 import { notOneOf } from "#core/suggest.ts";
 import { BUILTIN, type Builtin, type Endpoint } from "./builtin.ts";
 import { catalogOf, effortsOf, type Listing, priceOf, wireOf } from "./catalog.ts";
-import type { KeySource, Model } from "./model.ts";
+import type { KeySource, Model, Price } from "./model.ts";
 
 type ProviderSettings = Pick<Config, "providers"> & Partial<Pick<Config, "variables">>;
 
@@ -41,6 +41,17 @@ function compatOf(wire: WireName, builtin: Builtin | undefined, listing: Listing
   return { ...base, ...adaptive, ...(listing && wireOf(listing) === wire && listing.compat), ...builtin?.compat };
 }
 
+function priceIn(models: ProviderConfig["models"], listing: Listing | undefined, name: string): Price | undefined {
+  const own = models?.[name]?.price;
+  return own ? { cacheRead: own.input, cacheWrite: own.input, ...own } : listing && priceOf(listing);
+}
+
+function listedPrices(models: ProviderConfig["models"], catalog: ReadonlyMap<string, Listing> | undefined): Price[] {
+  return [...Object.keys(models ?? {}), ...(catalog?.keys() ?? [])]
+    .flatMap((name) => priceIn(models, catalog?.get(name), name) ?? [])
+    .filter(({ input, output }) => input + output > 0);
+}
+
 /** The part of an id before its first `/` picks the provider. The config beats the catalog. */
 export function findModel(config: ProviderSettings, id: string): Model {
   const [prefix = "", ...rest] = id.split("/");
@@ -56,6 +67,7 @@ export function findModel(config: ProviderSettings, id: string): Model {
   if (!wire || !baseUrl) throw new Fault("setup", `providers.${prefix} needs both wire and baseUrl.`);
 
   const own = models?.[name];
+  const price = priceIn(models, listing, name);
   const context = own?.context ?? listing?.contextWindow ?? ASSUMED.context;
   return {
     id,
@@ -63,9 +75,8 @@ export function findModel(config: ProviderSettings, id: string): Model {
     ...keySourceOf(config, prefix),
     keyIn: builtin?.keyIn,
     sessionHeader: builtin?.sessionHeader,
-    price: own?.price
-      ? { cacheRead: own.price.input, cacheWrite: own.price.input, ...own.price }
-      : listing && priceOf(listing),
+    price,
+    providerPrices: price ? undefined : listedPrices(models, catalog),
     card: {
       name,
       wire,

@@ -7,6 +7,7 @@ import Anthropic from "@anthropic-ai/sdk";
 import { GoogleGenAI } from "@google/genai";
 import OpenAI from "openai";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { Fault } from "#core/errors.ts";
 import { errorResponse } from "#core/http.ts";
 import { startScriptedModel } from "#scripted/server.ts";
 import { findModel } from "./providers.ts";
@@ -23,7 +24,7 @@ async function serve(handler) {
 }
 
 /** The proxy, served over HTTP for one live run whose bearer is `bearer`. */
-async function proxyTo(wire, baseUrl, { prefix = "p", fallbacks } = {}) {
+async function proxyTo(wire, baseUrl, { prefix = "p", fallbacks, onStarted } = {}) {
   const providers = {
     [prefix]: { wire, baseUrl, apiKeyEnv: "KEY", models: { m: { price: { input: 3, cacheRead: 0.3, output: 15 } } } },
   };
@@ -33,7 +34,7 @@ async function proxyTo(wire, baseUrl, { prefix = "p", fallbacks } = {}) {
     model: findModel(config, `${prefix}/m`),
     threadId: "thr_1",
     signal: new AbortController().signal,
-    record: async (...events) => seen.events.push(...events),
+    record: async (event) => (event.type === "model_call_started" ? onStarted?.(event) : seen.events.push(event)),
     fail: (error) => seen.failures.push(error),
     waitFor() {},
     beforeModelCall: async () => {},
@@ -165,6 +166,17 @@ test("an answer with no counts has an unknown cost, not none", async () => {
   const proxy = await proxyTo("anthropic-messages", await serve((_request, response) => response.end("{}")));
   await (await post(proxy.url)).text();
   await expect.poll(() => proxy.events).toMatchObject([{ costUsd: null }]);
+});
+
+test("a call that cannot be recorded is not sent", async () => {
+  let reached = false;
+  const upstream = await serve((_request, response) => {
+    reached = true;
+    response.end();
+  });
+  const onStarted = () => Promise.reject(new Fault("conflict", "This run has ended."));
+  expect((await post((await proxyTo("anthropic-messages", upstream, { onStarted })).url)).status).toBe(409);
+  expect(reached).toBe(false);
 });
 
 test("a run reaches only its wire's one path", async () => {

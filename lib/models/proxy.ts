@@ -3,8 +3,10 @@ import type { Config } from "#config/load.ts";
 import { Fault } from "#core/errors.ts";
 import type { Route } from "#core/feature.ts";
 import { bearerOf, MIB, parseJson, readBody } from "#core/http.ts";
+import { newId } from "#core/ids.ts";
 import type { LiveRun } from "#core/live-run.ts";
 import { forwardToRun } from "#db/nodes.ts";
+import { estimateOf, guessUsage } from "./estimate.ts";
 import { mayPass, rejectsKey } from "./failures.ts";
 import { hasKey, keyOf, keyRejected } from "./keys.ts";
 import { type Meter, openMeter } from "./meter.ts";
@@ -51,16 +53,17 @@ function passOn(stream: Readable, meter: Meter, done: (ended: boolean) => void):
 }
 
 /** Answers the harness, and records what the call cost however it ends. */
-function respond(run: LiveRun, model: Model, answer: Answer, began: number): Response {
+function respond(run: LiveRun, call: ModelCall, model: Model, answer: Answer, began: number): Response {
   const { status, headers } = answer;
-  const meter = openMeter(model, status, headers["content-type"]);
+  const meter = openMeter(model, status, headers["content-type"], call.bytes.length);
   function record(ended: boolean): Promise<void> {
     const ms = Math.round(performance.now() - began);
-    return run.record({ type: "model_call", model: model.id, status, ms, ...meter.read(ended) });
+    return run.record({ type: "model_call", id: call.id, model: model.id, status, ms, ...meter.read(ended) });
   }
 
   if ("error" in answer) {
-    run.waitFor(record(true));
+    // A provider may bill a call that was given up before its answer began.
+    run.waitFor(record(!call.signal.aborted));
     return new Response(answer.error, { status: status < 400 ? 502 : status, headers });
   }
   const passed = Promise.withResolvers<boolean>();
@@ -74,7 +77,12 @@ function respond(run: LiveRun, model: Model, answer: Answer, began: number): Res
 /** Tries the run's model, then each fallback while they fail. If all do, the harness gets the first failure, and retries. */
 async function firstAnswer(config: Config, run: LiveRun, call: ModelCall): Promise<{ model: Model; answer: Answer }> {
   async function tryModel(model: Model): Promise<Answer> {
-    await run.beforeModelCall();
+    const estimate = estimateOf(model, guessUsage(model, { request: call.bytes.length, answer: 0 }));
+    // Recorded first, so that a call is counted even if this server dies before it is answered.
+    await Promise.all([
+      run.record({ type: "model_call_started", id: call.id, model: model.id, estimate }),
+      run.beforeModelCall(),
+    ]);
     const wire = WIRE[model.card.wire];
     const changes = {
       ...wire.pin(call.body, model.card),
@@ -94,7 +102,7 @@ async function firstAnswer(config: Config, run: LiveRun, call: ModelCall): Promi
         text: `${run.model.id} answered ${own.answer.status}, and its fallback ${model.id} ${outcome}.`,
       }),
     );
-    if ("stream" in answer) return { model, answer };
+    if ("stream" in answer || call.signal.aborted) return { model, answer };
   }
   return own;
 }
@@ -112,6 +120,7 @@ export const modelProxy: Route = async (services, request) => {
 
   const bytes = await readBody(request, MAX_REQUEST_BYTES);
   const call = {
+    id: newId("mc"),
     path,
     bytes,
     body: Object(parseJson(bytes)),
@@ -121,7 +130,8 @@ export const modelProxy: Route = async (services, request) => {
   };
   const began = performance.now();
   const { model, answer } = await firstAnswer(config.current, run, call);
-  if (!("error" in answer && rejectsKey(answer))) return respond(run, model, answer, began);
+  const response = respond(run, call, model, answer, began);
+  if (!("error" in answer && rejectsKey(answer))) return response;
   run.fail(keyRejected(model));
   return Response.json(wire.error(keyRejected(model), 401), { status: 401 });
 };

@@ -28,6 +28,7 @@ const dispatcher = new EnvHttpProxyAgent({
 
 /** A model call as the harness made it. */
 export interface ModelCall {
+  id: string;
   path: string;
   headers: Headers;
   bytes: Buffer;

@@ -3,6 +3,7 @@ import { requireActor } from "#access/request-actor.ts";
 import { requireGrant } from "#core/command.ts";
 import type { Route } from "#core/feature.ts";
 import type { Services } from "#core/services.ts";
+import { SPEND_BY_MODEL } from "#runs/spend.ts";
 
 interface Measure {
   name: string;
@@ -36,14 +37,14 @@ const MEASURES: Measure[] = [
     name: "tokens",
     help: "Tokens used by stored runs",
     labels: ["model", "kind"],
-    query: `SELECT model, kind, sum(tokens) AS value FROM runs, LATERAL (VALUES ('input', "inputTokens"), ('output', "outputTokens"),
+    query: `SELECT model, kind, sum(tokens) AS value FROM ${SPEND_BY_MODEL} AS spend, LATERAL (VALUES ('input', "inputTokens"), ('output', "outputTokens"),
       ('cache_read', "cacheReadTokens"), ('cache_write', "cacheWriteTokens")) AS used(kind, tokens) GROUP BY 1, 2`,
   },
   {
     name: "cost_dollars",
     help: "What stored runs are known to have cost",
     labels: ["model"],
-    query: `SELECT model, sum("costUsd") AS value FROM runs GROUP BY 1`,
+    query: `SELECT model, sum("costUsd") AS value FROM ${SPEND_BY_MODEL} AS spend GROUP BY 1`,
   },
 ];
 

@@ -22,7 +22,7 @@ export function reached(spent: Spent, { maxMinutes, maxTurns, maxUsd }: Limits, 
 const SPENT_TODAY = `
 SELECT coalesce(sum(extract(epoch FROM coalesce("endedAt", now()) - greatest("startedAt", $3::timestamptz))), 0)::float8 / 60 AS minutes,
   coalesce(sum("modelCalls"), 0)::float8 AS turns,
-  coalesce(sum("costUsd"), 0) AS usd
+  coalesce(sum("costUsd" + "estimatedUsd"), 0) AS usd
 FROM runs WHERE "requesterId" = $1 AND id <> $2 AND "modelCalls" > 0 AND ("endedAt" IS NULL OR "endedAt" >= $3::timestamptz)`;
 
 /** What a person's runs, but for one, have used since midnight UTC. It is read only where there is a daily limit. */

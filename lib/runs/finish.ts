@@ -11,6 +11,7 @@ import { readEvents } from "#record/read.ts";
 import { announce } from "#record/topics.ts";
 import { closeCall, openCalls } from "./calls.ts";
 import { carryOver, chooseSuccessor, leftOver, undelivered } from "./follow-ups.ts";
+import { lostModelCalls } from "./model-calls.ts";
 import { collectResult, withEarlierAnswer } from "./result.ts";
 import { type Afterwards, wake } from "./steer.ts";
 import { stopChildren } from "./stop.ts";
@@ -28,6 +29,15 @@ declare module "#core/feature.ts" {
 
 type Ending = Pick<Run, "id" | "attempt"> & Partial<Pick<Run, "parentId" | "ticket">>;
 
+const CALL_EVENTS = [
+  "tool_call",
+  "call_released",
+  "tool_result",
+  "tool_refused",
+  "model_call_started",
+  "model_call",
+] as const;
+
 async function finishIn(
   services: Services,
   tx: Tx,
@@ -39,7 +49,7 @@ async function finishIn(
   const hasParent = parentId && (await appendIn(tx, parentId, { events: [] }));
   if (!(await appendIn(tx, id, { events: [], attempt }))) return undefined;
   const { status, error } = outcome;
-  const calls = status === "succeeded" ? [] : (["tool_call", "call_released", "tool_result", "tool_refused"] as const);
+  const calls = status === "succeeded" ? [] : CALL_EVENTS;
   const events = await readEvents(tx, id, { types: ["message", "delivered", "stop_requested", "note", ...calls] });
   if (yields && undelivered(events).length > 0) return undefined;
 
@@ -54,6 +64,7 @@ async function finishIn(
   await appendIn(tx, id, {
     events: [
       ...openCalls(events).map((call) => closeCall(call, events)),
+      ...lostModelCalls(events),
       ...(kept.length > 0 ? [note("The model never saw the last follow-up. The thread's next run will.")] : []),
       ...(next ? [note(`This run ended before it got to the last follow-up, which goes on in ${next.id}.`)] : []),
       ...refusals,

@@ -2,7 +2,9 @@ import { requireActor } from "#access/request-actor.ts";
 import { toCost } from "#core/cost.ts";
 import type { Route } from "#core/feature.ts";
 import { parseInput } from "#core/input.ts";
+import type { Services } from "#core/services.ts";
 import { headline } from "#core/text.ts";
+import { type ModelSpend, SPEND_BY_MODEL } from "#runs/spend.ts";
 import { type RunRow, withNames } from "#runs/view.ts";
 import { download } from "../download.ts";
 import { daysOf, period, runsSince } from "./period.ts";
@@ -29,7 +31,19 @@ const COLUMNS: Record<string, (run: RunRow) => string | number | null | undefine
   request: (run) => headline(run.request, 200),
 };
 
-/** A row for each run of the period that the viewer can see. */
+/** Splits each run that used a fallback into a row for each model. Only the first has its time, so that every column adds up. */
+async function splitByModel({ sql }: Services, runs: RunRow[]): Promise<RunRow[]> {
+  const ids = runs.filter(({ usedFallback }) => usedFallback).map(({ id }) => id);
+  if (ids.length === 0) return runs;
+  const query = `SELECT * FROM ${SPEND_BY_MODEL} AS spend WHERE "runId" = ANY($1::text[]) ORDER BY model`;
+  const spends = Map.groupBy(await sql.query<ModelSpend>(query, [ids]), ({ runId }) => runId);
+  return runs.flatMap(
+    (run) =>
+      spends.get(run.id)?.map((spend, index) => ({ ...run, ...spend, ...(index > 0 && { endedAt: null }) })) ?? run,
+  );
+}
+
+/** A row for each run of the period that the viewer can see, and each model that served it. */
 export const costsCsv: Route = async (services, request) => {
   const actor = await requireActor(services, request);
   const days = daysOf(parseInput(period, Object.fromEntries(new URL(request.url).searchParams)).days);
@@ -48,7 +62,7 @@ export const costsCsv: Route = async (services, request) => {
         include: withNames,
       });
       yield stringify(
-        runs.map((run) => Object.values(COLUMNS).map((cell) => cell(run))),
+        (await splitByModel(services, runs)).map((run) => Object.values(COLUMNS).map((cell) => cell(run))),
         options,
       );
       after = runs[BATCH - 1]?.id;

@@ -1,5 +1,6 @@
 import { command } from "#core/command.ts";
 import { HARNESSES } from "#core/words.ts";
+import { SPEND_BY_MODEL } from "#runs/spend.ts";
 import { daysOf, period, runsSince } from "./period.ts";
 
 /** What a group of runs came to. */
@@ -23,7 +24,7 @@ const NOTHING: Spend = { name: null, runs: 0, floors: 0, usd: 0, tokens: 0, succ
 const SPEND = `
 WITH counted AS (
   SELECT to_char(runs."createdAt" AT TIME ZONE 'UTC', 'YYYY-MM-DD') AS day, users.name AS person, channels.name AS channel,
-    agent, model, harness, status, "costUsd", "costIsFloor",
+    runs.id, agent, harness, status, "costUsd", "costIsFloor",
     "inputTokens" + "outputTokens" + "cacheReadTokens" + "cacheWriteTokens" AS tokens,
     (extract(epoch FROM "endedAt" - "startedAt") * 1000)::float8 AS ms
   FROM runs JOIN users ON users.id = "requesterId" LEFT JOIN channels ON channels.id = "channelId"
@@ -33,12 +34,18 @@ WITH counted AS (
       SELECT pair->>'requesterId', coalesce(pair->>'channelId', '') FROM jsonb_array_elements($2::text::jsonb) AS pair)),
 times AS (SELECT harness, percentile_cont(0.5) WITHIN GROUP (ORDER BY ms) AS median FROM counted GROUP BY harness)
 SELECT CASE 0 WHEN grouping(day) THEN 'day' WHEN grouping(person) THEN 'person' WHEN grouping(channel) THEN 'channel'
-    WHEN grouping(agent) THEN 'agent' WHEN grouping(model) THEN 'model' WHEN grouping(harness) THEN 'harness' ELSE 'total' END AS dimension,
-  coalesce(day, person, channel, agent, model, harness) AS name, count(*)::int AS runs, (count(*) FILTER (WHERE "costIsFloor"))::int AS floors,
+    WHEN grouping(agent) THEN 'agent' WHEN grouping(harness) THEN 'harness' ELSE 'total' END AS dimension,
+  coalesce(day, person, channel, agent, harness) AS name, count(*)::int AS runs, (count(*) FILTER (WHERE "costIsFloor"))::int AS floors,
   sum("costUsd") AS usd, coalesce(sum(tokens), 0) AS tokens, (count(*) FILTER (WHERE status = 'succeeded'))::int AS succeeded,
   (count(*) FILTER (WHERE status IN ('succeeded', 'failed', 'stopped')))::int AS ended,
   (SELECT median FROM times WHERE times.harness = counted.harness) AS "medianMs"
-FROM counted GROUP BY GROUPING SETS ((), day, person, channel, agent, model, harness) ORDER BY usd DESC, runs DESC, name`;
+FROM counted GROUP BY GROUPING SETS ((), day, person, channel, agent, harness)
+UNION ALL
+SELECT 'model', model, count(*)::int, (count(*) FILTER (WHERE spend."costIsFloor"))::int, sum(spend."costUsd"),
+  sum("inputTokens" + "outputTokens" + "cacheReadTokens" + "cacheWriteTokens"), (count(*) FILTER (WHERE status = 'succeeded'))::int,
+  (count(*) FILTER (WHERE status IN ('succeeded', 'failed', 'stopped')))::int, NULL
+FROM counted JOIN ${SPEND_BY_MODEL} AS spend ON spend."runId" = counted.id GROUP BY model
+ORDER BY usd DESC, runs DESC, name`;
 
 export const costs = command({
   name: "dashboard.costs",

@@ -1,10 +1,16 @@
 import type { NewEvent, RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { NOTHING, reached, spentToday } from "../allowance.ts";
+import { LOST_STATUS } from "../model-calls.ts";
 import type { Attempt } from "./live.ts";
 import type { WriteUp } from "./write-up.ts";
 
 const CLOCK_MS = 1000;
+
+/** A lost model call is closed by a later attempt, so its time says nothing about the one that made it. */
+function showsWork(event: RunEvent): boolean {
+  return event.type === "tool_call" || (event.type === "model_call" && event.status !== LOST_STATUS);
+}
 
 /** The time in which a worker had the run. That between a crash and the next start does not count. */
 export function workedMs(events: readonly RunEvent[]): number {
@@ -12,7 +18,7 @@ export function workedMs(events: readonly RunEvent[]): number {
   let from: number | undefined;
   for (const event of events) {
     if (event.type === "started") from = Date.parse(event.at);
-    else if (from !== undefined && (event.type === "model_call" || event.type === "tool_call")) {
+    else if (from !== undefined && showsWork(event)) {
       total += Date.parse(event.at) - from;
       from = Date.parse(event.at);
     }
@@ -34,7 +40,7 @@ export function watchLimits(
   let today = NOTHING;
 
   function count(event: NewEvent): void {
-    if (event.type === "model_call") usd += event.costUsd ?? 0;
+    if (event.type === "model_call") usd += Math.max(event.costUsd ?? 0, event.estimate?.usd ?? 0);
     if (event.type === "text" || event.type === "tool_call") steps.add(event.step);
   }
 
