@@ -36,9 +36,11 @@ export async function runCommand(_last: FormState, form: FormData): Promise<Form
 }
 
 export async function runAgain(_last: FormState, form: FormData): Promise<FormState> {
-  const { id = "", harness } = typedIn(form);
-  return toState(await act("dashboard.again", { id, harness: harness as HarnessName }), {}, (run) =>
-    redirect(`/runs/${run.id}`),
+  const { id = "", harness, round } = typedIn(form);
+  return toState(
+    await act("dashboard.again", { id, harness: harness as HarnessName, idempotencyKey: formKey(round, id, harness) }),
+    {},
+    (run) => redirect(`/runs/${run.id}`),
   );
 }
 

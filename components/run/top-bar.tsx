@@ -34,7 +34,7 @@ export function TopBar({ run, canControl, stopping, whyNotAgain, delegates }: Ov
       </a>
       {run.endedAt ? (
         !delegates && (
-          <ButtonsForm action={runAgain} values={{ id: run.id, harness }} className="justify-end">
+          <ButtonsForm action={runAgain} once values={{ id: run.id, harness }} className="justify-end">
             <Button
               size="small"
               disabled={Boolean(whyNotAgain)}

@@ -32,8 +32,8 @@ export const runAgain = command({
   name: "dashboard.again",
   summary: "Ask for the same again, in a new thread, on that harness",
   internal: true,
-  input: z.strictObject({ id: runId, harness: z.enum(HARNESSES) }),
-  async run(context, { id, harness }) {
+  input: z.strictObject({ id: runId, harness: z.enum(HARNESSES), idempotencyKey: requestSchema.shape.idempotencyKey }),
+  async run(context, { id, harness, idempotencyKey }) {
     const { run, own } = await openRun(context, id);
     const obstacle = whyNotAgain(run, context.actor);
     if (obstacle) throw new Fault("invalid", obstacle);
@@ -42,6 +42,7 @@ export const runAgain = command({
     const images = await loadImages(context.db, message?.attachments);
     const request = parseInput(requestSchema, {
       text: run.request,
+      idempotencyKey,
       agent: run.agent,
       repo: run.repo ?? undefined,
       channel: run.channelId ?? undefined,

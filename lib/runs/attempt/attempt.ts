@@ -5,7 +5,7 @@ import type { Services } from "#core/services.ts";
 import { harnessFor } from "#harness/harnesses.ts";
 import { readEvents } from "#record/read.ts";
 import { requireAllowance } from "../allowance.ts";
-import { interrupted, openCalls } from "../calls.ts";
+import { closeCall, openCalls } from "../calls.ts";
 import { undelivered } from "../follow-ups.ts";
 import { lostModelCalls } from "../model-calls.ts";
 import type { RunRow } from "../view.ts";
@@ -33,7 +33,7 @@ async function settleCalls({ db }: Services, { run }: Attempt, events: readonly 
     const held = released.has(callKey(call))
       ? null
       : await db.approval.findFirst({ where: { runId: run.id, step: call.step, callId: call.callId } });
-    await (held ? run.gate.release(call, held) : run.record(interrupted(call)));
+    await (held ? run.gate.release(call, held) : run.record(closeCall(call, events)));
   }
 }
 

@@ -1,6 +1,6 @@
 import { visibleRuns } from "#access/visibility.ts";
+import { commandIn, explicitRequest, refuseUnknownCommand } from "#chat/intent.ts";
 import { leadingWordsOf } from "#chat/leading-words.ts";
-import { commandIn } from "#chat/message.ts";
 import { type Agent, getAgent } from "#config/agents.ts";
 import type { Context } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
@@ -73,9 +73,14 @@ export async function takeMention(services: Services, delivered: Delivered): Pro
 
   return takeOnce(services, delivered, `${kind}:${repository.id}:${said?.id}`, async (alongside) => {
     if (commandIn(services, asked))
-      throw new Fault("invalid", "Commands are not taken on GitHub, where others could read the answer.");
+      throw new Fault(
+        "invalid",
+        'Commands are not taken on GitHub, where others could read the answer. To send this as a request, start it with "ask:".',
+      );
     const context = await contextFor(services, actor, repo);
-    const words = await leadingWordsOf(context, { text: asked, repo: repo.name });
+    const explicit = explicitRequest(asked);
+    const words = await leadingWordsOf(context, { text: explicit ?? asked, repo: repo.name });
+    if (explicit === undefined) await refuseUnknownCommand(context, words.text);
     if (words.repo && words.repo !== repo.name)
       throw new Fault("forbidden", "A request on GitHub works in the repo where it is made.");
     const agent = agentFor(services, delivered, words);
