@@ -32,15 +32,15 @@ export function inCheckout(
 const CLONE = `
 if [ -d .git ]; then
   # A spare. Its refs are made what a new clone's would be.
-  default=$(git --git-dir=${MIRROR} symbolic-ref --short HEAD)
   git fetch --quiet --prune ${MIRROR} '+refs/heads/*:refs/remotes/origin/*' '+refs/tags/*:refs/tags/*'
-  git remote set-head origin "$default"
-  git branch --quiet --force --track "$default" "origin/$default"
+  git branch --quiet --force --track "$DEFAULT" "refs/remotes/origin/$DEFAULT"
 else
-  git clone --quiet --shared --no-checkout --template= ${MIRROR} .
+  git clone --quiet --shared --no-checkout --template= --branch "$DEFAULT" ${MIRROR} .
   git remote set-url origin ${ORIGIN}
 fi
 if [ -n "$BRANCH" ]; then git checkout --quiet --no-track -B "$BRANCH" "$START"; else git checkout --quiet --detach "$START"; fi
+# The mirror's HEAD follows a local repo's, so it may not be this thread's default branch.
+git symbolic-ref refs/remotes/origin/HEAD "refs/remotes/origin/$DEFAULT"
 git rev-parse HEAD
 if [ -e .gitmodules ]; then git ls-files --stage | sed -n 's/^160000 [^\\t]*\\t/submodule /p' | head -n 100; fi
 git ls-files ':(attr:filter=lfs)' | sed 's/^/lfs /' | head -n 100`;
@@ -56,11 +56,16 @@ export function someOf(names: readonly string[]): string {
 }
 
 /** With no branch, HEAD is detached. */
-export async function clone(services: Services, place: Place, branch: string | null, start: string): Promise<Cloned> {
+export async function clone(
+  services: Services,
+  place: Place & { mirror: Mirror },
+  branch: string | null,
+  start: string,
+): Promise<Cloned> {
   const output = await inCheckout(services, place, {
     name: "The checkout",
     script: CLONE,
-    env: { BRANCH: branch ?? "", START: start },
+    env: { BRANCH: branch ?? "", START: start, DEFAULT: place.mirror.defaultBranch },
   });
   const [head = "", ...lines] = output.split("\n");
   const sentence = (kind: string, words: string): string[] => {
@@ -79,6 +84,9 @@ const UPDATE = `
 set +e
 # Nothing runs in the checkout yet, so every lock was left by a git that was killed.
 find .git -path '.git/objects/??' -prune -o -type f \\( -name '*.lock' -o -name packed-refs.new \\) -exec rm -f {} +
+current=$(git branch --show-current)
+# The thread's branch is renamed when the repo has no room for it.
+if [[ $current = */* && $BRANCH = "\${current//\\//-}"* ]]; then git branch -M "$BRANCH"; fi
 pushed() { git rev-parse -q --verify "origin/$BRANCH"; }
 before=$(pushed)
 git fetch --quiet --prune ${MIRROR} '+refs/heads/*:refs/remotes/origin/*'

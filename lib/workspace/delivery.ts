@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Delivery } from "#core/delivery.ts";
 import type { Services } from "#core/services.ts";
 import { WORKSPACE } from "#core/words.ts";
-import type { Mirror } from "#git/mirror.ts";
+import type { ThreadMirror } from "#git/thread-branches.ts";
 import { BOT_EMAIL, runChore } from "#sandbox/chore.ts";
 import { MIRROR } from "./checkout.ts";
 
@@ -26,9 +26,9 @@ echo "\${commits:-0} $unpushed $uncommitted $pushed"`;
 /** Counts what a writing run has pushed, and what is still only in its workspace. */
 export async function countDelivery(
   services: Services,
-  { folder, mirror, branch }: { folder: string; mirror: Mirror; branch: string },
+  { folder, mirror, branch }: { folder: string; mirror: ThreadMirror; branch: string },
 ): Promise<Delivery> {
-  const base = mirror.defaultBranch;
+  const { base } = mirror;
   const output = await runChore(services, {
     name: "Counting what was pushed",
     script: COUNT,

@@ -33,6 +33,7 @@ export const workspace = feature({
     const guide = [...files].find(([name]) => GUIDES.includes(name));
     return [
       `${WORKSPACE} is a git checkout of ${mirror.repo.name}, in a sandbox. Its default branch is ${mirror.defaultBranch}.`,
+      ...(mirror.base === mirror.defaultBranch ? [] : [`This thread's work builds on the branch ${mirror.base}.`]),
       "The sandbox reaches the repo as origin, the package registries and a few allowed hosts. Background processes last until the run ends.",
       ...(mirror.repo.setup
         ? [

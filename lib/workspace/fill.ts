@@ -8,7 +8,7 @@ import type { Services } from "#core/services.ts";
 import type { Checkpoint } from "#db/generated/client.ts";
 import { git } from "#git/git.ts";
 import { leftBehind } from "#git/left-behind.ts";
-import type { Mirror } from "#git/mirror.ts";
+import type { ThreadMirror } from "#git/thread-branches.ts";
 import { makeFolders } from "#sandbox/layout.ts";
 import { clone, inCheckout, type Place, update } from "./checkout.ts";
 import { type Copy, discardFolder, readCopy, writeCopy } from "./folders.ts";
@@ -21,7 +21,7 @@ import { keepSpare, takeSpare } from "./spares.ts";
 /** A run's checkout, on its way. */
 export interface Filling {
   run: LiveRun;
-  mirror: Mirror;
+  mirror: ThreadMirror;
   folder: string;
   /** The commit that a new checkout starts at. */
   start: string;
@@ -98,7 +98,7 @@ async function create(services: Services, filling: Filling, place: Place, { chec
   let notice = mayHaveWorked ? await unsavedWork(services, workspace, run.id) : undefined;
   if (!checkpoint) tell(notice);
 
-  const { head, skipped } = await clone(services, place, workspace ? run.branch : null, filling.start);
+  const { head, skipped } = await clone(services, { ...place, mirror }, workspace ? run.branch : null, filling.start);
   keepSpare(services, mirror, filling.folder);
   const filled: Filled = { head, base: checkpoint || mirror.repo.setup ? undefined : head };
   if (workspace && checkpoint) {
@@ -110,7 +110,7 @@ async function create(services: Services, filling: Filling, place: Place, { chec
     tell(notice);
   }
   const left =
-    isAbsolute(mirror.repo.name) && !checkpoint && filling.start === mirror.head && (await leftBehind(mirror));
+    isAbsolute(mirror.repo.name) && !checkpoint && filling.start === mirror.baseHead && (await leftBehind(mirror));
   if (notice) await run.record(checkpoint ? note(notice) : warning(notice));
   for (const text of [skipped, left]) if (text) await run.record(warning(text));
   if (mirror.repo.setup) await applySetup(services, run, mirror, place);

@@ -8,7 +8,7 @@ import { logged } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import type { ToolResult } from "#core/tool.ts";
 import type { WallRefusal } from "#egress/policy.ts";
-import type { Mirror } from "#git/mirror.ts";
+import type { ThreadMirror } from "#git/thread-branches.ts";
 import type { Sandbox } from "#sandbox/sandbox.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { countDelivery } from "./delivery.ts";
@@ -24,7 +24,7 @@ const MAX_REFUSALS_PER_CALL = 10;
 const HEAD_START_MS = 60;
 
 export interface Workspace {
-  mirror: Mirror;
+  mirror: ThreadMirror;
   /** Resolves once the checkout is made. That goes on while the first model call is in flight. */
   sandbox: Promise<Sandbox>;
   /** Ends the first model call's head start, for a caller that is waiting for the sandbox. */
@@ -61,7 +61,7 @@ declare module "#core/feature.ts" {
 export function openWorkspace(
   services: Services,
   run: LiveRun,
-  mirror: Mirror,
+  mirror: ThreadMirror,
   ref: string | null,
   history: string,
 ): Workspace {
@@ -98,7 +98,7 @@ export function openWorkspace(
   async function prepare(): Promise<Sandbox> {
     const began = performance.now();
     undo.push(await hold(folder, run.signal), () => (name ? touch(folder) : discardFolder(services.env, folder)));
-    const start = ref ?? mirror.refs.get(`refs/heads/${run.branch}`) ?? mirror.head;
+    const start = ref ?? mirror.refs.get(`refs/heads/${run.branch}`) ?? mirror.baseHead;
     const filling = { run, mirror, folder, start, workspace: name, tell: notice.resolve };
     const found = await findCopy(services, filling);
 
@@ -115,6 +115,7 @@ export function openWorkspace(
         branch: name ? run.branch : null,
         onRefused: (reason) => onRefused({ rule: "git-proxy", reason }),
         beforePush: () => run.record(),
+        onPending: (text) => run.record(warning(text)),
       },
       egress: { threadId: run.threadId, onRefused },
       env: gitVariables(run),
