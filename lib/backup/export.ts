@@ -9,6 +9,7 @@ import type { Driver, Scripted } from "#db/driver.ts";
 import { appliedMigrations, type Migration } from "#db/migrate.ts";
 import type { Header, Line } from "./file.ts";
 import { readBacklogs } from "./jobs.ts";
+import { partialNameFor } from "./partial.ts";
 import { listTables, MAY_IDLE } from "./tables.ts";
 
 const PAGE = 500;
@@ -33,9 +34,13 @@ async function* rowsOf(tx: Scripted, table: string): AsyncGenerator<string> {
 }
 
 /** Writes every table, as of one moment, to a new file that only its owner can read. Answers how many rows. */
-export async function exportTo(sql: Driver, file: string, known: Migration[]): Promise<number> {
+export async function exportTo(
+  sql: Driver,
+  file: string,
+  known: Migration[],
+  partial: string = partialNameFor(file),
+): Promise<number> {
   if (existsSync(file)) throw new Fault("conflict", `${file} exists. Name a new file.`);
-  const partial = `${file}.${process.pid}.partial`;
   // The embedded database waits for this, so speed counts for more than size.
   const gzip = createGzip({ level: constants.Z_BEST_SPEED });
   const written = pipeline(gzip, createWriteStream(partial, { mode: 0o600, flags: "wx", flush: true })).catch(

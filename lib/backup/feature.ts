@@ -10,6 +10,7 @@ import { saveBases } from "#workspace/bases.ts";
 import { someOf } from "#workspace/checkout.ts";
 import { exportTo } from "./export.ts";
 import { importFrom } from "./import.ts";
+import { removePartialFiles, withPartialFile } from "./partial.ts";
 import { listTables } from "./tables.ts";
 
 const file = z.string().min(1).describe("A path on the server's machine");
@@ -46,7 +47,9 @@ const exportBackup = command({
         `No server is running on ${context.env.home}, and its database is empty. Run this as the server's user, with its SWITCHBOARD_HOME and DATABASE_URL.`,
       );
     const incomplete = await saveBases(context);
-    const rows = await exportTo(context.sql, path, migrationsOf(context));
+    const rows = await withPartialFile(context, path, (partial) =>
+      exportTo(context.sql, path, migrationsOf(context), partial),
+    );
     await audit(context.db, context.actor, "backup.export", { file: path });
     return { file: path, rows, incomplete };
   },
@@ -80,4 +83,10 @@ const importBackup = command({
   text: (result) => [`Read ${result.rows} rows from `, code(result.file), "."],
 });
 
-export const backup = feature({ commands: [exportBackup, importBackup] });
+export const backup = feature({
+  commands: [exportBackup, importBackup],
+  async start(services) {
+    removePartialFiles(services);
+    return undefined;
+  },
+});
