@@ -94,11 +94,11 @@ describe("access lists", () => {
     for (const attempt of [
       () => bob.ask({ ...asked, text: "Fix it" }),
       () => bob.ask({ text: "Fix it", repo: "payroll-again", agent: "ship" }),
-      () => bob.ask({ text: "More", thread: run.threadId }),
+      () => bob.ask({ text: "More", thread: run.thread }),
       () => bob.call("schedules.add", { cron: "@daily", text: "in payroll: Fix it" }),
       () => bob.call("compare", { text: "Fix it", repo: "payroll", cell: ["pi:messages/m"] }),
     ])
-      expect(await refusal(attempt())).toMatch(/^You may read payroll\S* but not write/);
+      expect(await refusal(attempt()), String(attempt)).toMatch(/^You may read payroll\S* but not write/);
   });
 
   test("a member's child run works in the restricted repo", async () => {
@@ -110,7 +110,7 @@ describe("access lists", () => {
 
   test("neither the repo nor its runs, threads, approvals, schedules or costs appear to others", async () => {
     const { run: first } = await playAs(world, alice, { channel: "shared", words: "zebra" }, "No repo yet.");
-    const place = { repo: "payroll", thread: first.threadId };
+    const place = { repo: "payroll", thread: first.thread };
     const { text } = world.model.script(bash("echo held"), "Done.");
     const run = await alice.call("ask", { ...place, text: `zebra ${text}` });
     await alice.call("schedules.add", { cron: "@yearly", channel: "shared", text: "in payroll: zebra" });
@@ -120,7 +120,7 @@ describe("access lists", () => {
     expect((await bob.call("schedules.list")).schedules).toHaveLength(2);
     expect((await bob.call("runs.list", { text: "zebra" })).runs).toHaveLength(2);
     expect(await refusal(bob.call("approvals.approve", { id: approval.id }))).toContain("need write access");
-    expect(await refusal(bob.call("ask", { thread: run.threadId, text: "Push it" }))).toContain("need write access");
+    expect(await refusal(bob.call("ask", { thread: run.thread, text: "Push it" }))).toContain("need write access");
 
     const secret = new RegExp(`payroll|salaries|vault|zebra|${run.id}|${first.id}`);
     for (const name of ["runs.list", "approvals.list", "schedules.list", "channels.list", "repos.list", "doctor"])
@@ -132,13 +132,13 @@ describe("access lists", () => {
       expect(await (await carol.request(path)).text(), path).not.toMatch(secret);
     expect(await (await bob.request("/costs")).text()).toContain("alice");
     expect(await (await carol.request("/costs")).text()).not.toContain("alice");
-    for (const path of [`/api/runs/${run.id}/stream`, `/api/runs/${first.id}/record`, `/chat/${run.threadId}`])
+    for (const path of [`/api/runs/${run.id}/stream`, `/api/runs/${first.id}/record`, `/chat/${run.thread}`])
       expect((await carol.request(path)).status, path).toBe(404);
     for (const [name, input] of [
       ["runs.events", { id: run.id }],
       ["runs.stop", { id: run.id }],
       ["approvals.approve", { id: approval.id }],
-      ["ask", { thread: run.threadId, text: "Tell me" }],
+      ["ask", { thread: run.thread, text: "Tell me" }],
       ["acp", { follow: run.id }],
       ["handoff.create", { run: run.id }],
     ])

@@ -30,8 +30,11 @@ WITH counted AS (
   FROM runs JOIN users ON users.id = "requesterId" LEFT JOIN channels ON channels.id = "channelId"
   WHERE runs."createdAt" >= $1::timestamptz
     AND ("modelCalls" > 0 OR NOT EXISTS (SELECT FROM runs AS child WHERE child."parentId" = runs.id))
-    AND ("requesterId", coalesce("channelId", '')) IN (
-      SELECT pair->>'requesterId', coalesce(pair->>'channelId', '') FROM jsonb_array_elements($2::text::jsonb) AS pair)),
+    AND ("requesterId", coalesce("channelId", ''), coalesce(repo, '')) IN (
+      SELECT seen->>'requesterId', coalesce(seen->>'channelId', ''), coalesce(seen->>'repo', '')
+      FROM jsonb_array_elements($2::text::jsonb) AS seen)
+    AND (repo IS NOT NULL OR NOT EXISTS (
+      SELECT FROM threads WHERE threads.id = "threadId" AND threads.repo = ANY($3::text[])))),
 times AS (SELECT harness, percentile_cont(0.5) WITHIN GROUP (ORDER BY ms) AS median FROM counted GROUP BY harness)
 SELECT CASE 0 WHEN grouping(day) THEN 'day' WHEN grouping(person) THEN 'person' WHEN grouping(channel) THEN 'channel'
     WHEN grouping(agent) THEN 'agent' WHEN grouping(harness) THEN 'harness' ELSE 'total' END AS dimension,
@@ -54,11 +57,12 @@ export const costs = command({
   input: period,
   async run({ db, sql, actor }, input) {
     const days = daysOf(input.days);
-    // Who may see a run turns on these two columns, so the SQL needs no copy of the rule.
-    const visible = await db.run.groupBy({ by: ["requesterId", "channelId"], where: runsSince(actor, days) });
+    // Who may see a run turns on these columns and, for a run with no repo, on its thread's repo.
+    const visible = await db.run.groupBy({ by: ["requesterId", "channelId", "repo"], where: runsSince(actor, days) });
     const rows = await sql.query<Spend & { dimension: Dimension }>(SPEND, [
       `${days[0]}T00:00:00Z`,
       JSON.stringify(visible),
+      actor.repos.hidden.map(({ name }) => name),
     ]);
     const by = (dimension: Dimension): Spend[] => rows.filter((row) => row.dimension === dimension);
     const each = (dimension: Dimension, names: readonly string[]): Spend[] =>
