@@ -1,4 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { reloadActor } from "#access/changes.ts";
+import { requireRepo } from "#access/repo-rights.ts";
 import { type Delivery, hasUndeliveredWork } from "#core/delivery.ts";
 import { Fault } from "#core/errors.ts";
 import { type CallRef, warning } from "#core/events.ts";
@@ -114,7 +116,10 @@ export function openWorkspace(
         mirror,
         branch: name ? run.branch : null,
         onRefused: (reason) => onRefused({ rule: "git-proxy", reason }),
-        beforePush: () => run.record(),
+        async beforePush() {
+          requireRepo(await reloadActor(services, run.requester), mirror.repo.name, "write", run.channelId);
+          await run.record();
+        },
         onPending: (text) => run.record(warning(text)),
       },
       egress: { threadId: run.threadId, onRefused },
