@@ -96,6 +96,7 @@ async function create(services: Services, filling: Filling, place: Place, { chec
   const { run, mirror, workspace, tell } = filling;
   const mayHaveWorked = workspace && !checkpoint && run.attempt > 1;
   let notice = mayHaveWorked ? await unsavedWork(services, workspace, run.id) : undefined;
+  let mayHaveLostWork = notice !== undefined;
   if (!checkpoint) tell(notice);
 
   const { head, skipped } = await clone(services, { ...place, mirror }, workspace ? run.branch : null, filling.start);
@@ -106,12 +107,17 @@ async function create(services: Services, filling: Filling, place: Place, { chec
     const resumes = outcome.restored && checkpoint.runId === run.id;
     filled.head = await update(services, place, run.branch ?? "", resumes ? "never" : "always");
     filled.base = resumes ? checkpoint.base : undefined;
-    notice = outcome.notice;
+    ({ notice, mayHaveLostWork } = outcome);
     tell(notice);
   }
   const left =
     isAbsolute(mirror.repo.name) && !checkpoint && filling.start === mirror.baseHead && (await leftBehind(mirror));
-  if (notice) await run.record(checkpoint ? note(notice) : warning(notice));
+  if (notice) await run.record(note(notice));
+  // The notice quotes earlier commands, which those who read the reply may not be allowed to see.
+  if (mayHaveLostWork)
+    await run.record(
+      warning("The workspace was made anew, and some unpushed work may be lost. The run's page says which."),
+    );
   for (const text of [skipped, left]) if (text) await run.record(warning(text));
   if (mirror.repo.setup) await applySetup(services, run, mirror, place);
   return filled;

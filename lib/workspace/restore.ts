@@ -64,7 +64,7 @@ export async function restore(
   services: Services,
   place: Place,
   workspace: string,
-): Promise<{ restored: boolean; notice: string }> {
+): Promise<{ restored: boolean; mayHaveLostWork: boolean; notice: string }> {
   const checkpoint = await services.db.checkpoint.findUniqueOrThrow({ where: { workspace } });
   const { commit, bundle, leftOut, savedAt } = checkpoint;
   const unpack = (): Promise<string> =>
@@ -81,7 +81,7 @@ export async function restore(
   if (!restored) {
     const notice =
       "The workspace could not be restored: its checkpoint builds on commits that the repo no longer has. It was checked out anew, and work that was not pushed is lost.";
-    return { restored: false, notice };
+    return { restored: false, mayHaveLostWork: true, notice };
   }
   const uncommitted = files.length > 0 ? `these uncommitted files: ${someOf(files)}` : "no uncommitted files";
   const lines = [
@@ -97,5 +97,5 @@ export async function restore(
       : []),
     ...(calls.length > 0 ? [lostWork(calls)] : []),
   ];
-  return { restored: true, notice: lines.join("\n") };
+  return { restored: true, mayHaveLostWork: leftOut.length + calls.length > 0, notice: lines.join("\n") };
 }

@@ -50,7 +50,13 @@ export async function takeNewHead(services: Services, delivered: Delivered): Pro
   const key = stopped > 0 ? `${heads}${head}:${stopped}` : heads + head;
   const taken = await takeOnce(services, delivered, key, async (alongside) => {
     const request = { agent: "review", repo: repo.name, text: `Review pull request #${issue.number}` };
-    const options = { origin: originFor(delivered, "head"), audience: "forge" as const, ref: head, alongside };
+    const options = {
+      origin: originFor(delivered, "head"),
+      audience: "forge" as const,
+      ref: head,
+      automatic: true,
+      alongside,
+    };
     return (await submit(await contextFor(services, actor, repo), request, options)).run.id;
   });
   if ("run" in taken) {

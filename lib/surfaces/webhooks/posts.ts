@@ -1,15 +1,20 @@
 import { fromPrisma } from "pg-boss";
+import { resultLines } from "#core/delivery.ts";
 import { isFault } from "#core/errors.ts";
 import { log } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
+import { toChat } from "#core/text.ts";
 import type { Tx } from "#db/driver.ts";
 import type { Run } from "#db/generated/client.ts";
 import { getRepo } from "#git/repos.ts";
 import { connect, PAGE } from "#github/client.ts";
 import { harmless, marker } from "#github/markdown.ts";
+import { deliveriesOf } from "#runs/result.ts";
 import { postOf } from "#workflows/github/pull-request.ts";
 import { workOn } from "#workflows/jobs.ts";
 import { newest } from "#workflows/review/events.ts";
+
+const MAX_RESULT_CHARACTERS = 3000;
 
 export const POSTS = "github-posts";
 
@@ -47,6 +52,18 @@ export function sendPosts(services: Services): Promise<() => Promise<void>> {
   );
 }
 
+/** The counts are added after the reply has been cut to length, so that a long reply cannot push them out. */
+function answerOf(run: Run): string {
+  const error = run.error && `The run ${run.status === "failed" ? "failed" : "stopped"}. ${run.error}`;
+  const answer = [run.reply, error].filter(Boolean).join("\n\n") || `The run ${run.status}.`;
+  const result = resultLines({ deliveries: deliveriesOf(run), warnings: run.warnings })
+    .map(toChat)
+    .join("\n\n");
+  return [harmless(answer), harmless(result.slice(0, MAX_RESULT_CHARACTERS).toWellFormed())]
+    .filter(Boolean)
+    .join("\n\n---\n\n");
+}
+
 /** Owes the run's answer to each issue or pull request that asked. */
 export async function answerOnGitHub(services: Services, tx: Tx, run: Run): Promise<(() => void) | undefined> {
   if (run.parentId || !services.config.current.variables.GITHUB_WEBHOOK_SECRET) return undefined;
@@ -56,8 +73,7 @@ export async function answerOnGitHub(services: Services, tx: Tx, run: Run): Prom
   const requester = await tx.user.findUniqueOrThrow({ where: { id: run.requesterId } });
   // A run that was live during the upgrade from 0.1.0 may have been given private history.
   const isPublic = run.audience === "forge";
-  const answer = run.error ? `The run failed. ${run.error}` : run.reply || `The run ${run.status}.`;
-  const body = postOf(services, { ...run, requester }, harmless(isPublic ? answer : WITHHELD), `${run.id}:reply`);
+  const body = postOf(services, { ...run, requester }, isPublic ? answerOf(run) : WITHHELD, `${run.id}:reply`);
   for (const { key, repo, number } of asked) {
     const isSuperseded = key.startsWith("head:") && run.status === "stopped";
     if (reviewed?.number !== number && !isSuperseded)

@@ -1,4 +1,5 @@
 import { Fault, messageOf } from "#core/errors.ts";
+import { warning } from "#core/events.ts";
 import type { LiveRun } from "#core/live-run.ts";
 import type { Services } from "#core/services.ts";
 import { nearest } from "#core/suggest.ts";
@@ -61,7 +62,7 @@ async function pullOf(run: LiveRun, github: GitHub | undefined, subject: Subject
   }
   if (!github || !subject.branch) return undefined;
   return findPull(github, subject.branch).catch(async (error) => {
-    await run.record({ type: "note", text: `Reviewing the branch without its pull request. ${messageOf(error)}` });
+    await run.record(warning(`Reviewing the branch without its pull request. ${messageOf(error)}`));
     return undefined;
   });
 }

@@ -1,3 +1,4 @@
+import { warning } from "#core/events.ts";
 import { toFault } from "#core/http.ts";
 import { type Tool, type ToolContext, tool } from "#core/tool.ts";
 import { reposApi } from "../github/repos.ts";
@@ -18,7 +19,7 @@ async function publish(context: ToolContext, verdict: Verdict): Promise<string> 
     return ` It is on pull request #${number}.`;
   } catch (error) {
     const text = `The findings could not be put on pull request #${number}. ${toFault(error).message}`;
-    await run.record({ type: "note", text });
+    await run.record(warning(text));
     return ` ${text}`;
   }
 }
