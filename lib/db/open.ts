@@ -32,10 +32,11 @@ export async function openDatabase(env: Pick<Env, "root" | "home" | "databaseUrl
 
   const queue = new PgBoss({
     ...sql.queueOptions,
-    supervise: !alone,
+    // On PostgreSQL the worker does this itself, so that it can hold off after an outage.
+    supervise: !alone && sql.kind === "embedded",
     schedule: !alone,
-    // These set how soon a dead node's runs are noticed.
-    superviseIntervalSeconds: sql.kind === "embedded" ? 15 : 2,
+    superviseIntervalSeconds: 15,
+    // This sets how soon a dead node's runs are noticed.
     monitorIntervalSeconds: sql.kind === "embedded" ? 15 : 1,
   });
   queue.on("error", (error) => log.warn({ err: error }, "queue error"));

@@ -3,6 +3,7 @@ import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import { Fault } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
+import { retryOutage } from "#db/retry.ts";
 import { entryFor, isListed, isPublic, type Target, targetOf } from "./hosts.ts";
 import { isRegistry } from "./registries.ts";
 import { upstreamFor } from "./upstream.ts";
@@ -59,7 +60,7 @@ export async function judge(
   const entries = [
     ...egress.allow,
     ...(anyPublic ? ["*"] : []),
-    ...(threadId ? await hostsOfThread(services, threadId) : []),
+    ...(threadId ? await retryOutage(services, () => hostsOfThread(services, threadId)) : []),
   ];
   if (!isListed(entries, target) && !(await isRegistry(variables, target))) return notListed(target, threadId);
 

@@ -8,6 +8,7 @@ import type { Services } from "#core/services.ts";
 import type { Tool, ToolResult } from "#core/tool.ts";
 import type { Mode } from "#core/words.ts";
 import type { Approval } from "#db/generated/client.ts";
+import { retryOutage } from "#db/retry.ts";
 import { mask } from "#record/mask.ts";
 import { privately, WITHHELD } from "#record/private.ts";
 import { holdCall, isAllowedForThread } from "./approvals/hold.ts";
@@ -116,8 +117,11 @@ export class RunGate {
     const { services, run } = this;
     run.signal.throwIfAborted();
     let verdict = await this.decide(call);
-    if (verdict.decision === "ask" && (await isAllowedForThread(services.db, run.threadId, verdict.about)))
-      verdict = { decision: "allow", rule: "approval:thread" };
+    if (verdict.decision === "ask") {
+      const { about } = verdict;
+      if (await retryOutage(services, () => isAllowedForThread(services.db, run.threadId, about)))
+        verdict = { decision: "allow", rule: "approval:thread" };
+    }
 
     const called = this.called(call, verdict);
     if (verdict.decision === "refuse") return this.refuse(call, verdict.rule, verdict.reason, called);

@@ -16,6 +16,8 @@ export interface Batch {
   entries?: Entry[];
   /** Write only if the run is still on this attempt. */
   attempt?: number;
+  /** Its place among the attempt's batches, from 1. A numbered batch that is sent twice is written once. */
+  number?: number;
 }
 
 // One statement, so one commit. Updating the run takes its row lock, which keeps `seq` in order with no gap across nodes.
@@ -25,6 +27,7 @@ calls AS (SELECT event, event->'usage' AS usage FROM batch WHERE event->>'type' 
 run AS (
   UPDATE runs SET
     "lastSeq" = "lastSeq" + $4::int,
+    "lastBatch" = coalesce($6::int, "lastBatch"),
     ("modelCalls", "inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "costUsd", "costIsFloor") = (
       SELECT "modelCalls" + count(*),
         "inputTokens" + coalesce(sum((usage->>'input')::float8), 0),
@@ -34,7 +37,7 @@ run AS (
         "costUsd" + coalesce(sum((event->>'costUsd')::float8), 0),
         "costIsFloor" OR count(*) > count(event->>'costUsd') OR count(event->>'partial') > 0
       FROM calls)
-  WHERE id = $1 AND "endedAt" IS NULL AND attempt = coalesce($2::int, attempt)
+  WHERE id = $1 AND "endedAt" IS NULL AND attempt = coalesce($2::int, attempt) AND coalesce("lastBatch" < $6::int, true)
   RETURNING id, "lastSeq"),
 new_events AS (
   INSERT INTO events ("runId", seq, type, at, data)
@@ -44,7 +47,7 @@ new_entries AS (
   SELECT id, entry->>'key', entry->>'value' FROM run, jsonb_array_elements($5::text::jsonb) WITH ORDINALITY AS item(entry, n) ORDER BY n)
 SELECT "lastSeq" FROM run`;
 
-function parameters(runId: string, { events, entries = [], attempt }: Batch): (string | number | null)[] {
+function parameters(runId: string, { events, entries = [], attempt, number }: Batch): (string | number | null)[] {
   const at = new Date().toISOString();
   return [
     runId,
@@ -52,6 +55,7 @@ function parameters(runId: string, { events, entries = [], attempt }: Batch): (s
     storableJson(maskAll(events).map((event) => ({ at, ...event }))),
     events.length,
     storableJson(maskAll(entries)),
+    number ?? null,
   ];
 }
 

@@ -9,7 +9,8 @@ export interface Claimed extends RunRow {
 
 // The subquery sees the row as it was before the update.
 const CLAIM = `
-UPDATE runs SET attempt = attempt + 1, node = $2, "startedAt" = coalesce("startedAt", now()),
+UPDATE runs SET attempt = attempt + 1, "lastBatch" = 0, node = $2, "lastNode" = $2,
+  "startedAt" = coalesce("startedAt", now()),
   status = CASE WHEN status = 'queued' THEN 'running' ELSE status END
 WHERE id = $1 AND "endedAt" IS NULL AND attempt = coalesce($3::int, attempt)
 RETURNING attempt, (SELECT node IS NOT NULL FROM runs WHERE id = $1) AS "wasHeld"`;

@@ -35,7 +35,7 @@ export async function fetchFairly({ sql, queue }: Services, room: number): Promi
 /** On a full node, a run with live children lends its place to work that is under way. It may be waiting for just that. */
 export async function fetchForParents(
   { db, queue }: Services,
-  held: Job<RunJob>[],
+  held: Pick<Job<RunJob>, "data">[],
   room: number,
 ): Promise<Job<RunJob>[]> {
   const id = { in: held.map(({ data }) => data.runId) };

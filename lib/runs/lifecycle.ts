@@ -3,6 +3,7 @@ import { isFault } from "#core/errors.ts";
 import { toFault } from "#core/http.ts";
 import { outageOf } from "#core/outage.ts";
 import type { Services } from "#core/services.ts";
+import { retryOutage } from "#db/retry.ts";
 import { attempt } from "./attempt/attempt.ts";
 import type { Ending } from "./attempt/live.ts";
 import { claim, giveBack } from "./claim.ts";
@@ -69,7 +70,8 @@ async function converse(services: Services, first: RunRow, leaving: AbortSignal)
       if (lossesAlone < MAX_LOSSES_ALONE && losses < MAX_LOSSES) continue;
       ending = { status: "failed", error: `The ${run.harness} host stopped ${losses} times during this run.` };
     }
-    if (await finish(services, run, ending)) return true;
+    const [ended, outcome] = [run, ending];
+    if (await retryOutage(services, () => finish(services, ended, outcome))) return true;
   }
   return false;
 }

@@ -9,6 +9,7 @@ import type { LiveRun } from "#core/live-run.ts";
 import { logged } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import type { ToolResult } from "#core/tool.ts";
+import { retryOutage } from "#db/retry.ts";
 import type { WallRefusal } from "#egress/policy.ts";
 import type { ThreadMirror } from "#git/thread-branches.ts";
 import type { Sandbox } from "#sandbox/sandbox.ts";
@@ -87,7 +88,8 @@ export function openWorkspace(
   async function storeDelivery(): Promise<void> {
     const delivery = await count().catch((error) => run.record(warning(toFault(error).message)));
     const where = { id: run.id, attempt: run.attempt };
-    if (delivery) await services.db.run.updateMany({ where, data: { deliveries: [delivery] } });
+    if (delivery)
+      await retryOutage(services, () => services.db.run.updateMany({ where, data: { deliveries: [delivery] } }));
   }
 
   /** Package managers retry, and one refusal of a host says it all. */

@@ -1,5 +1,6 @@
 import type { NewEvent, RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
+import { retryOutage } from "#db/retry.ts";
 import { NOTHING, reached, spentToday } from "../allowance.ts";
 import { LOST_STATUS } from "../model-calls.ts";
 import type { Attempt } from "./live.ts";
@@ -75,7 +76,10 @@ export function watchLimits(
   run.onClose(() => clearInterval(clock));
 
   run.beforeModelCall = async () => {
-    [today] = await Promise.all([spentToday(services, run.requester.id, run.id), attempt.confirm()]);
+    [today] = await Promise.all([
+      retryOutage(services, () => spentToday(services, run.requester.id, run.id)),
+      attempt.confirm(),
+    ]);
     check();
     writeUp.turnToolsOff();
   };
