@@ -97,13 +97,21 @@ describe.each([
   test.each(HARNESSES)("continues a thread on %s, with its history, work and branch", async (harness) => {
     const { thread } = release.stored.runs.find((run) => run.harness === harness);
     const branch = `switchboard/${thread}`;
+    // Someone is trying the thread's work, and the release stored no base.
+    git(release.repo, "symbolic-ref", "HEAD", `refs/heads/${branch}`);
     const { text, requests } = model.script(
       bash("git branch --show-current; git log --format=%s; git status --short --ignored"),
       bash('git add -A && git commit -qm "After the upgrade" && git push -q origin HEAD'),
       "Finished.",
     );
     const run = await ada.ask({ text, thread });
-    expect(run).toMatchObject({ status: "succeeded", harness, thread, branch });
+    expect(run).toMatchObject({
+      status: "succeeded",
+      harness,
+      thread,
+      branch,
+      deliveries: [{ base: "main", commits: 3 }],
+    });
 
     const [first] = requests;
     const history = first.messages.map((message) => message.text).join("\n");
