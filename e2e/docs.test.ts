@@ -17,6 +17,7 @@ const CANNOT_RUN = [
   [/^npm (pack|install)\b/, "install.test.ts packs and installs."],
   [/^sudo /, "It changes the machine."],
   [/^FAULT_RUNS=/, "It takes many minutes. nodes/faults.test.ts runs the short form."],
+  [/^OUTAGE_SECONDS=/, "It takes minutes. nodes/outages.test.ts runs the short form."],
   [/^switchboard start$/, "It never ends, and is how this test's server was started."],
   [/^switchboard attach\b/, "It needs a terminal, which attach/terminal.test.ts gives it."],
 ];
