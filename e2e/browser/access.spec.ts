@@ -59,6 +59,6 @@ test("every page passes axe in light and dark, fits a phone, and is reached by k
   for (const key of ["Tab", "Enter", "Tab", "Tab", "Tab"]) await page.keyboard.press(key);
   await expect(page.getByRole("button", { name: "Allow for this thread" })).toBeFocused();
   await page.keyboard.press("Enter");
-  await expect(page.getByText("Nothing is waiting")).toBeVisible();
+  await expect(page.getByText("Allowed for this thread by admin")).toBeVisible();
   expect((await world.admin.ended(run.id)).status).toBe("succeeded");
 });

@@ -38,7 +38,7 @@ for (const harness of HARNESSES) {
     await page.keyboard.press("Enter");
     await expect(steps(page).getByText("queued for the next turn")).toBeVisible();
     await card(page, "/opt/one.txt").getByRole("button", { name: "Allow", exact: true }).press("Enter");
-    await expect(card(page, "/opt/one.txt")).toContainText("allowed it");
+    await expect(card(page, "/opt/one.txt")).toContainText("Allowed by admin");
 
     await card(page, "/opt/two.txt").getByLabel("Reason to tell the model").fill("Keep it in the repo");
     await page.keyboard.press("Enter");
@@ -279,7 +279,7 @@ test("the chat completes commands, keeps no secret, and takes a repo and an imag
   await box.fill("/tokens cr");
   await expect(page.getByRole("option", { name: /tokens create/ })).toBeVisible();
   await box.press("Enter");
-  await expect(box).toHaveValue("tokens create ");
+  await expect(box).toHaveValue("/tokens create ");
   await box.fill("help");
   await box.press("Enter");
   await page.waitForURL(/\/chat\/thr_/);

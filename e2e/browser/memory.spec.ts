@@ -20,6 +20,9 @@ test("a person governs their memory on its page, and sees what a run used", asyn
 
   await press(row("force-push"), "Reject");
   await press(row("Releases use <b>stable</b>"), "Approve");
+  await expect(page.getByRole("region", { name: "Inbox" }).getByRole("status")).toHaveText(["Approved", "Rejected"]);
+  await isAccessible();
+  await page.reload({ waitUntil: "networkidle" });
   await expect(page.getByRole("region", { name: "Inbox" })).toBeHidden();
 
   const composer = page.locator("form").filter({ hasText: "Remember" });
@@ -41,7 +44,7 @@ test("a person governs their memory on its page, and sees what a run used", asyn
   await page.keyboard.press("Enter");
   await expect(row("commits")).toBeHidden();
   await press(row("Releases"), "Forget");
-  await expect(page.getByText("No memory matches")).toBeVisible();
+  await expect(row("Releases").getByRole("status")).toHaveText("Forgotten");
   expect(await (await page.request.get(`${server.url}/memory/export`)).json()).toMatchObject({
     memories: [{ text: "I like tiny commits" }],
   });

@@ -60,5 +60,7 @@ test("a person adds, runs, pauses and removes a schedule, and a refusal keeps wh
   await expect(row.getByText("Paused")).toBeVisible();
   page.once("dialog", (dialog) => dialog.accept());
   await row.getByRole("button", { name: "Remove" }).click();
+  await expect(row.getByRole("status")).toHaveText("Removed");
+  await page.reload();
   await expect(page.getByText("No schedules yet")).toBeVisible();
 });

@@ -48,6 +48,7 @@ export class RunGate {
   pass(call: GatedCall): Promise<ToolResult> {
     if (!this.isNew(call))
       return Promise.resolve({ output: `Call ${call.callId} was already made, and is not run twice.`, isError: true });
+    if (this.run.signal.aborted) return Promise.reject(this.run.signal.reason);
     const queue = this.tools.get(call.tool)?.workspace ? "workspace" : callKey(call);
     const result = this.inTurn(queue, () => this.judge(call));
     this.run.waitFor(result);
@@ -76,7 +77,8 @@ export class RunGate {
       (mode === "accept-edits" &&
         decide(call, this.tools.get(call.tool), { ...this.policy(0), mode }).rule === "mode:accept-edits");
     const denial = await awaitAnswer(this.services, this.run, lifts, approval);
-    if (denial) return this.refuse(call, "approval", this.run.toolsOff ?? denial);
+    if (denial)
+      return this.refuse(call, "approval", this.run.toolsOff ? `This call never ran. ${this.run.toolsOff}` : denial);
     // The rules may have tightened while it waited, and an approval lifts no deny.
     const verdict = await this.decide(call);
     if (verdict.decision === "refuse") return this.refuse(call, verdict.rule, verdict.reason);
@@ -115,6 +117,11 @@ export class RunGate {
 
   private async judge(call: GatedCall): Promise<ToolResult> {
     const { services, run } = this;
+    if (run.signal.aborted) {
+      // Without this, the call would be missing from the record, and so from the page and the model's next turn.
+      const reason = "This call never ran: it was still waiting its turn when the run was stopped or restarted.";
+      await this.refuse(call, "stopping", reason, this.called(call, refuse("stopping", reason)));
+    }
     run.signal.throwIfAborted();
     let verdict = await this.decide(call);
     if (verdict.decision === "ask") {

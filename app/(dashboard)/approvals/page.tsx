@@ -27,7 +27,7 @@ export default async function ApprovalsPage(): Promise<ReactNode> {
       <StableList
         label="Held calls"
         className="space-y-3"
-        outcomes={Object.fromEntries(answered.map(({ id, status, decidedBy }) => [id, outcomeOf(status, decidedBy)]))}
+        outcomes={Object.fromEntries(answered.map((one) => [one.id, outcomeOf({ ...one, by: one.decidedBy })]))}
         empty={
           <Empty icon={<ShieldCheck />} title="Nothing is waiting">
             A held call appears here as soon as it is made.

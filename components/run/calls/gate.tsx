@@ -46,7 +46,7 @@ export function Decision({ call }: { call: Call }): ReactNode {
 export function Verdicts({ call, wasHeld }: { call: Call; wasHeld: boolean }): ReactNode {
   const { thread, canControl } = use(StepsContext);
   const { event, asked, decided, refusals } = call;
-  const outcome = isHeld(call) ? undefined : outcomeOf(decided?.status ?? "expired", decided?.by);
+  const outcome = isHeld(call) ? undefined : outcomeOf(decided);
   // A program that retries meets the same wall many times.
   const distinct = new Map(refusals.map((refusal) => [refusal.reason, refusal]));
   return (
