@@ -14,7 +14,7 @@ import type { WallRefusal } from "#egress/policy.ts";
 import type { ThreadMirror } from "#git/thread-branches.ts";
 import type { Sandbox } from "#sandbox/sandbox.ts";
 import { Checkpoints } from "./checkpoints.ts";
-import { countDelivery } from "./delivery.ts";
+import { countDelivery, countUntouched, fetchChildrensPushes } from "./delivery.ts";
 import { fill, findCopy } from "./fill.ts";
 import { discardFolder, hold, touch, workspaceFolder } from "./folders.ts";
 import { gitVariables } from "./git-settings.ts";
@@ -81,7 +81,10 @@ export function openWorkspace(
   let counted: Promise<Delivery> | undefined;
 
   function count(): Promise<Delivery> {
-    counted ??= countDelivery(services, { folder, mirror, branch: run.branch ?? "" });
+    const pushed = { mirror, branch: run.branch ?? "" };
+    counted ??= fetchChildrensPushes(services, run.id, mirror).then(() =>
+      checkpoints ? countDelivery(services, { ...pushed, folder }) : countUntouched(services, { ...pushed, history }),
+    );
     return counted;
   }
 
@@ -169,6 +172,8 @@ export function openWorkspace(
   const settled = workspace.sandbox.catch(run.abandon).then(() => notice.resolve(undefined));
   run.onClose(async () => {
     await settled;
+    // After a restart, earlier attempts may have left work that only the workspace could show.
+    if (name && !checkpoints && run.attempt === 1) await storeDelivery().catch(logged("could not store a delivery"));
     for (const step of undo.toReversed()) await Promise.try(step).catch(logged("could not close a workspace"));
   });
   return workspace;

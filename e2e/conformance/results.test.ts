@@ -1,0 +1,153 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { commit, createRepo, git } from "#e2e/support/files.ts";
+import { begin, heldStep, saidIn, seen } from "#e2e/support/runs.ts";
+import { startWorld, UNDER_TEST } from "#e2e/support/world.ts";
+import { bash } from "#scripted/script.ts";
+
+let world;
+let modules;
+
+beforeAll(async () => {
+  modules = createRepo();
+  git(modules, "update-index", "--add", "--cacheinfo", `160000,${git(modules, "rev-parse", "HEAD")},vendor/lib`);
+  git(modules, "commit", "-qm", "Add a submodule");
+  commit(modules, { ".gitmodules": '[submodule "lib"]\npath = vendor/lib\nurl = ../lib\n', "vendor/lib/.keep": "" });
+  world = await startWorld({ config: { repos: { modules: { url: modules } } } });
+});
+afterAll(() => world.stop());
+
+const COMMIT = "echo one >one.txt && git add -A && git commit -qm One";
+const reminders = (requests) => saidIn(requests.at(-1)).filter((text) => text.includes("not delivered"));
+
+describe.each(UNDER_TEST)("%s", (channel) => {
+  const input = { repo: "app", channel };
+
+  test("a run that pushed says what it delivered, and the model is not reminded", async () => {
+    const { run, requests, events } = await world.play(input, bash(`${COMMIT} && git push -q`), "Pushed.");
+    const head = git(world.repo, "rev-parse", run.branch);
+    const counts = { commits: 1, unpushed: 0, uncommitted: 0, pullRequest: null };
+    expect(run).toMatchObject({ status: "succeeded", reply: "Pushed.", warnings: [] });
+    expect(run.deliveries).toEqual([{ repo: "app", base: "main", branch: run.branch, head, ...counts }]);
+    expect(events.at(-1).deliveries).toEqual(run.deliveries);
+    expect(requests).toHaveLength(2);
+  });
+
+  test("a model that only believes it pushed is told once, and its first answer is kept", async () => {
+    const refused = bash("git checkout -b x && git add -A && git commit -qm One && git push origin x");
+    const steps = [bash("echo one >one.txt"), refused, bash("git push -q"), "All done."];
+    const { run, requests } = await world.play(input, ...steps, bash(`${COMMIT} && git push -q`), "Now it is pushed.");
+    expect(reminders(requests)).toEqual([expect.stringContaining("0 commits pushed, 1 file not committed")]);
+    expect(run).toMatchObject({ status: "succeeded", reply: "All done.\n\nNow it is pushed." });
+    expect(run.deliveries).toMatchObject([{ commits: 1, unpushed: 0, uncommitted: 0 }]);
+  });
+
+  test.each([
+    ["says why", "You asked me not to push.", "It is committed.\n\nYou asked me not to push."],
+    ["adds nothing", "", "It is committed."],
+  ])("work that is left on purpose stays unpushed when the model %s", async (_how, second, reply) => {
+    const work = bash(`${COMMIT} && mkdir new && touch new/a new/b`);
+    const { run, requests } = await world.play(input, work, "It is committed.", second);
+    expect(requests).toHaveLength(3);
+    expect(run).toMatchObject({ status: "succeeded", reply });
+    expect(run.deliveries).toMatchObject([{ head: null, commits: 0, unpushed: 1, uncommitted: 2 }]);
+    expect(git(world.repo, "branch", "--list", run.branch)).toBe("");
+
+    const question = await world.play({ thread: run.thread }, "It is in one.txt.");
+    expect(question.requests).toHaveLength(1);
+    expect(question.run.deliveries).toEqual(run.deliveries);
+  });
+
+  test("a stopped run counts what it left", async () => {
+    const held = heldStep("Never sent.");
+    const { id } = await begin(
+      world,
+      world.admin,
+      input,
+      bash(`git switch -qc side && ${COMMIT} && git switch -q -`),
+      held.step,
+    );
+    await held.reached;
+    await world.admin.call("runs.stop", { id, mode: "hard" });
+    expect((await world.admin.ended(id)).deliveries).toMatchObject([{ commits: 0, unpushed: 1, uncommitted: 0 }]);
+  });
+
+  test("a thread keeps the model, effort and mode that a request named, and passes them to a child", async () => {
+    const named = { model: "chat/m", effort: "high", mode: "auto" };
+    const { run } = await world.play({ channel, ...named }, "First.");
+    const child = (agent) => ({ calls: [{ tool: "start_run", input: { agent, text: "Help." } }] });
+    const next = await world.play({ thread: run.thread }, child("general"), "Second.");
+    expect(next.run).toMatchObject({ model: "chat/m", mode: "auto", effort: run.effort });
+    expect(next.run.kept).toEqual(expect.arrayContaining(["model", "mode"]));
+    const { runs } = await world.admin.call("runs.list", { parent: next.run.id });
+    expect(runs).toMatchObject([{ model: "chat/m", mode: "auto" }]);
+
+    await world.play({ thread: run.thread, model: "messages/m" }, "Third.");
+    expect((await world.play({ thread: run.thread }, "Fourth.")).run).toMatchObject({
+      model: "messages/m",
+      mode: "auto",
+    });
+  });
+
+  test("a follow-up during the write-up starts in default mode once the bypass grant is gone", async () => {
+    const person = await world.server.addUser(`bypasser-${channel}`);
+    await world.admin.call("users.grant", { name: person.name, grants: ["gate:bypass"] });
+    const [working, writingUp] = [heldStep(bash("true")), heldStep("Written up.")];
+    const { id, thread } = await begin(world, person, { ...input, mode: "bypass" }, working.step, writingUp.step);
+    await working.reached;
+    await person.call("runs.stop", { id });
+    await seen(person, id, "message", 2);
+    working.open();
+    await writingUp.reached;
+    await world.admin.call("users.revoke", { name: person.name, grants: ["gate:bypass"] });
+    const followUp = person.ask({ thread, text: world.model.script("Answered.").text });
+    await seen(person, id, "message", 3);
+    writingUp.open();
+    expect(await followUp).toMatchObject({ mode: "default", warnings: [expect.stringContaining("gate:bypass")] });
+  });
+});
+
+describe.skipIf(UNDER_TEST.length === 1)("on any harness", () => {
+  test("the CLI prints the reply alone on stdout, and ends with the result and how to follow up", async () => {
+    const { text } = world.model.script(bash(`${COMMIT} && git push -q`), "Pushed.");
+    const { stdout, stderr } = await world.server.cli(["ask", "--repo", "modules", text]);
+    const [run] = (await world.admin.call("runs.list", { limit: 1 })).runs;
+    expect(stdout).toBe("Pushed.\n");
+    expect(stderr.trimEnd().split("\n").slice(-4)).toEqual([
+      `Branch ${run.branch}: 1 commit pushed.`,
+      "Warning: Skipped submodules, whose folders are empty: vendor/lib.",
+      expect.stringMatching(/^Cost: \$0\.\d+$/),
+      `Follow up with: switchboard ask --thread ${run.thread} "…"`,
+    ]);
+  });
+
+  test("a looser mode stays only for the person who named it", async () => {
+    const bob = await world.server.addUser("bob");
+    const { run } = await world.play({ channel: "pi", mode: "auto" }, "First.");
+    expect(await bob.ask({ thread: run.thread, text: "Hello" })).toMatchObject({ mode: "default", kept: [] });
+    expect((await world.play({ thread: run.thread }, "Third.")).run.mode).toBe("auto");
+  });
+
+  test("what no request named follows the settings", async () => {
+    const carol = await world.server.addUser("carol");
+    const { thread } = await carol.ask({ text: "Hello" });
+    await carol.call("config.set", { scope: "me", model: "chat/m" });
+    expect(await carol.ask({ thread, text: "Again" })).toMatchObject({ model: "chat/m", kept: [] });
+  });
+
+  test("a request or a follow-up that is sent again with its key happens once", async () => {
+    const held = heldStep("First.");
+    const request = { text: world.model.script(held.step, "Second.").text, idempotencyKey: "one" };
+    const [first, again] = await Promise.all([1, 2].map(() => world.admin.call("ask", request)));
+    expect(again.id).toBe(first.id);
+    await held.reached;
+    const steer = { thread: first.thread, text: "And this", idempotencyKey: "two" };
+    await Promise.all([1, 2].map(() => world.admin.call("ask", steer)));
+    held.open();
+    await world.admin.ended(first.id);
+    expect(await world.admin.events(first.id, "message")).toHaveLength(2);
+    expect(await world.admin.ask(steer)).toMatchObject({ id: first.id, reply: "Second." });
+
+    const dave = await world.server.addUser("dave");
+    expect((await dave.ask({ text: "Hello", idempotencyKey: "one" })).id).not.toBe(first.id);
+  });
+});
