@@ -161,6 +161,19 @@ test("a tunnel that closes with no request is let go", async () => {
   expect(secure.requests).toEqual([]);
 });
 
+test.each(["--http1.1", "--http2"])("a client that gives up leaves no connection open, with %s", async (flag) => {
+  const silent = await startSite(() => {}, await issueCertificate(realAuthority, "127.0.0.1"));
+  useRegistry(silent.url);
+  await expect(curl(flag, "--cacert", realCa, silent.url)).rejects.toThrow("certificate");
+  const args = [flag, "--proxy", proxy.url, "--cacert", sandboxCa, silent.url];
+  const client = execFile("curl", args, { env: { PATH: process.env.PATH } });
+  await once(silent.server, "request");
+  client.kill();
+  for (const { server } of [silent, proxy])
+    await expect.poll(() => promisify(server.getConnections).call(server)).toBe(0);
+  silent.close();
+});
+
 test("sandboxes that start together share one authority, whose key only the server's user can read", async () => {
   const fresh = { home: scratchFolder("authority") };
   const [first, second] = await Promise.all([sandboxAuthority(fresh), sandboxAuthority(fresh)]);

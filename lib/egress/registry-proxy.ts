@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { createSecureServer } from "node:http2";
-import type { Duplex } from "node:stream";
+import { type Duplex, duplexPair } from "node:stream";
 import type { Dispatcher } from "undici";
 import { Fault, messageOf } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
@@ -45,6 +45,18 @@ export async function readFromRegistry(
   });
 }
 
+/**
+ * Returns a stream that carries the socket's bytes and closes when the client leaves. Given the socket itself,
+ * Node's HTTP/2 server can miss that, and each such socket would use up one of the sandbox's connections.
+ */
+function closingWith(socket: Duplex): Duplex {
+  const [near, far] = duplexPair();
+  socket.pipe(near).pipe(socket);
+  socket.once("end", () => socket.destroy()).once("close", () => far.destroy());
+  near.on("error", () => socket.destroy());
+  return far.once("close", () => socket.end().resume());
+}
+
 /** Serves the requests in an open tunnel, which may be TLS or plain HTTP. Each goes to the tunnel's host, whatever host it names. */
 export async function serveRegistryTunnel(
   services: Services,
@@ -73,9 +85,8 @@ export async function serveRegistryTunnel(
       sendFailure(response, error);
     }
   }
+  if (!certificate) return void createServer(serve).emit("connection", inside);
   // Without HTTP/2, Cargo downloads only two files at a time.
-  const server = certificate
-    ? createSecureServer({ ...certificate, allowHTTP1: true, settings: { maxConcurrentStreams: MAX_STREAMS } }, serve)
-    : createServer(serve);
-  server.emit("connection", inside);
+  const options = { ...certificate, allowHTTP1: true, settings: { maxConcurrentStreams: MAX_STREAMS } };
+  createSecureServer(options, serve).emit("connection", closingWith(inside));
 }
