@@ -28,14 +28,17 @@ run AS (
   UPDATE runs SET
     "lastSeq" = "lastSeq" + $4::int,
     "lastBatch" = coalesce($6::int, "lastBatch"),
-    ("modelCalls", "inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "costUsd", "costIsFloor") = (
+    ("modelCalls", "inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "costUsd", "costIsFloor",
+      "estimatedUsd", "usedFallback") = (
       SELECT "modelCalls" + count(*),
         "inputTokens" + coalesce(sum((usage->>'input')::float8), 0),
         "outputTokens" + coalesce(sum((usage->>'output')::float8), 0),
         "cacheReadTokens" + coalesce(sum((usage->>'cacheRead')::float8), 0),
         "cacheWriteTokens" + coalesce(sum((usage->>'cacheWrite')::float8), 0),
         "costUsd" + coalesce(sum((event->>'costUsd')::float8), 0),
-        "costIsFloor" OR count(*) > count(event->>'costUsd') OR count(event->>'partial') > 0
+        "costIsFloor" OR count(*) > count(event->>'costUsd') OR count(event->>'partial') > 0,
+        "estimatedUsd" + coalesce(sum(greatest((event->'estimate'->>'usd')::float8 - coalesce((event->>'costUsd')::float8, 0), 0)), 0),
+        "usedFallback" OR coalesce(bool_or(event->>'model' <> model), false)
       FROM calls)
   WHERE id = $1 AND "endedAt" IS NULL AND attempt = coalesce($2::int, attempt) AND coalesce("lastBatch" < $6::int, true)
   RETURNING id, "lastSeq"),
