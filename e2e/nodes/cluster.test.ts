@@ -103,7 +103,9 @@ test("a paused node's run is taken over from its checkpoint, and on waking the n
   expect(await admin.events(id)).toHaveLength(length);
   last.open();
   expect(await admin.ended(id)).toMatchObject({ status: "succeeded", reply: "Done elsewhere." });
-  expect(requests).toHaveLength(4);
+  // One request for each step, and one that reminds the model of its draft.
+  expect(requests).toHaveLength(5);
+  expect(saidIn(requests[4]).at(-1)).toContain("not delivered");
   expect(git(cluster.repo, "branch", "--list", branch)).toBe("");
 });
 

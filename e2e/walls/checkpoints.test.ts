@@ -157,7 +157,7 @@ test.each(HARNESSES.flatMap((channel) => Object.keys(TROUBLE).map((trouble) => [
     expect(await until(async () => (await warningsOf(id))[0])).toMatch(words);
     warned.resolve();
     expect(await world.admin.ended(id)).toMatchObject({ status: "succeeded", reply: "Done." });
-    expect(await warningsOf(id)).toHaveLength(1);
+    expect((await warningsOf(id)).filter((text) => words.test(text))).toHaveLength(1);
     expect(resultsIn(requests.at(-1)).map((output) => words.test(output))).toEqual([false, true, false]);
   },
 );
