@@ -129,7 +129,7 @@ test("a repo's address may be respelt with no work lost, and a setting that name
     bash("cat node_modules/a; git log --format=%s"),
     "Done.",
   );
-  expect(requests.at(-1).messages.at(-1).text).toBe("kept\nSide\nStart\n");
+  expect(requests[1].messages.at(-1).text).toBe("kept\nSide\nStart\n");
 });
 
 test("the chat marks a follow-up that a stop kept from the model", async () => {

@@ -61,6 +61,19 @@ test.each([
   await until(() => !isHung());
 });
 
+test("a stop ends the fetch that a ship run makes between its steps", async () => {
+  function finishCoding() {
+    moveOn();
+    writeFiles(world.repo, { ".git/hang-fetch": "" });
+    return { text: "Done." };
+  }
+  const { id } = await begin(world, world.admin, { repo: "app", agent: "ship" }, bash(PUSH), finishCoding);
+  await until(isHung);
+  await world.admin.call("runs.stop", { id });
+  expect(await world.admin.ended(id)).toMatchObject({ status: "stopped" });
+  await until(() => !isHung());
+});
+
 test("git dies with the server, and the locks that a kill leaves in a mirror and a workspace are cleared", async () => {
   const earlier = await expectToPush({ channel: "opencode" });
   const stuck = await stuckOn("fetch", "pi");

@@ -3,6 +3,7 @@ import { type EventData, type NewEvent, ofType, type RunEvent } from "#core/even
 import { toFault } from "#core/http.ts";
 import type { Services } from "#core/services.ts";
 import { headline } from "#core/text.ts";
+import { watch } from "#db/bus.ts";
 import type { Run } from "#db/generated/client.ts";
 import { type Mirror, refreshMirror } from "#git/mirror.ts";
 import { getRepo } from "#git/repos.ts";
@@ -10,6 +11,7 @@ import { connect, isConnected } from "#github/client.ts";
 import { findPull, toLink } from "#github/pulls.ts";
 import { append } from "#record/append.ts";
 import { readEvents } from "#record/read.ts";
+import { runTopic } from "#record/topics.ts";
 import type { Outcome } from "#runs/finish.ts";
 import { undelivered } from "#runs/follow-ups.ts";
 import { enqueueAfter } from "#runs/queue.ts";
@@ -39,8 +41,15 @@ async function record({ services, ship }: State, ...events: NewEvent[]): Promise
   await append(services, ship.id, { events, attempt: ship.attempt });
 }
 
+/** Rejects if the run is stopped meanwhile, since the remote may never answer. */
 async function mirrorOf({ services, ship }: State): Promise<Mirror> {
-  return refreshMirror(services, await getRepo(services, ship.repo ?? ""));
+  const repo = await getRepo(services, ship.repo ?? "");
+  const over = new AbortController();
+  const end = (): void => over.abort();
+  const findStop = async (): Promise<string | undefined> =>
+    (await services.db.run.findUnique({ where: { id: ship.id }, select: { stop: true } }))?.stop ?? undefined;
+  watch(services.bus, runTopic(ship.id), findStop, over.signal).then(end, () => {});
+  return refreshMirror(services, repo, over.signal).finally(end);
 }
 
 /** The branch's pull request, opened if GitHub has none. Asking first is what keeps a restart from opening two. */
