@@ -1,5 +1,5 @@
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
-import { edit } from "#scripted/script.ts";
+import { edit } from "#features/demo/scripted/script.ts";
 import { type Benchmark, clocked, median, tenfold, timed } from "./report.ts";
 
 /** A cell for each harness. Every run mends a file in its own workspace, and then has to pass the check. */

@@ -1,8 +1,8 @@
 // What the benchmarks of pages share.
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
-import { openEmbedded } from "#db/embedded/open.ts";
 import { ROOT } from "#e2e/support/files.ts";
+import { openEmbedded } from "#platform/db/embedded/open.ts";
 import { inTurns } from "./report.ts";
 
 export const copyRun = (id: string, count: number, changes: string): string => `

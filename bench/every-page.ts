@@ -2,7 +2,7 @@ import { chromium, type Page } from "@playwright/test";
 import { signIn } from "#e2e/support/browser.ts";
 import { until } from "#e2e/support/server.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { call } from "#scripted/script.ts";
+import { call } from "#features/demo/scripted/script.ts";
 import { provide } from "../bin/setup/programs.js";
 import { manyRuns, open, seed } from "./dashboard.ts";
 import { type Benchmark, inTurns } from "./report.ts";

@@ -1,7 +1,7 @@
 import { parse } from "unbash";
-import { permissionBlock } from "#config/blocks/permission.ts";
-import { decide } from "#gate/decide.ts";
-import type { RunPolicy } from "#gate/policy.ts";
+import { decide } from "#engine/gate/decide.ts";
+import type { RunPolicy } from "#engine/gate/policy.ts";
+import { permissionBlock } from "#platform/config/blocks/permission.ts";
 import { type Benchmark, median, percentile } from "./report.ts";
 
 const ROUNDS = 2000;

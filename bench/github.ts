@@ -3,7 +3,7 @@ import { commit, git } from "#e2e/support/files.ts";
 import { deliver, startGitHub } from "#e2e/support/github.ts";
 import { finding, requestChanges } from "#e2e/support/review.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { call } from "#scripted/script.ts";
+import { call } from "#features/demo/scripted/script.ts";
 import { type Benchmark, tenfold } from "./report.ts";
 
 const USUAL_FILES = 10;

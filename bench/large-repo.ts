@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { commit, git, scratchFolder } from "#e2e/support/files.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
 import { barePi } from "./peers.ts";
 import { type Benchmark, median } from "./report.ts";
 

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { HARNESSES, type HarnessName } from "#core/words.ts";
+import { HARNESSES, type HarnessName } from "#core/constants.ts";
 import { startPostgres } from "#e2e/support/postgres.ts";
 import { Switchboard, until } from "#e2e/support/server.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
 import { type Benchmark, percentile } from "./report.ts";
 
 /** On average. Each is between half and one and a half times this, so steps bunch up as they would by chance. */

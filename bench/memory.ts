@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { HARNESSES } from "#core/words.ts";
+import { HARNESSES } from "#core/constants.ts";
 import { startWorld } from "#e2e/support/world.ts";
 import { BARE } from "./peers.ts";
 import { megabytesOf, treeOf } from "./processes.ts";

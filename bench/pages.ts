@@ -1,7 +1,7 @@
 import { chromium } from "@playwright/test";
 import { signIn } from "#e2e/support/browser.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
 import { provide } from "../bin/setup/programs.js";
 import { copyRun, manyRuns, seed, timeToOpen } from "./dashboard.ts";
 import { type Benchmark, median, percentile } from "./report.ts";

@@ -1,10 +1,10 @@
 // The harnesses as people run them without Switchboard.
 import { type ChildProcess, spawn } from "node:child_process";
 import { join } from "node:path";
-import type { HarnessName } from "#core/words.ts";
+import type { HarnessName } from "#core/constants.ts";
 import { ROOT, scratchFolder, writeFiles } from "#e2e/support/files.ts";
 import { MODEL_KEY } from "#e2e/support/model.ts";
-import { bundledProgram } from "#harness/opencode/program.ts";
+import { bundledProgram } from "#engine/harness/opencode/program.ts";
 
 export interface Peer {
   name: string;

@@ -3,7 +3,7 @@ import { STDIO_SERVER, startTracker } from "#e2e/support/mcp-servers.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { saidIn } from "#e2e/support/runs.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
-import { call, type Step } from "#scripted/script.ts";
+import { call, type Step } from "#features/demo/scripted/script.ts";
 import { type Benchmark, gaps, median, tenfold } from "./report.ts";
 
 const USUAL = 5;

@@ -1,9 +1,9 @@
 import { readEnv } from "#core/env.ts";
 import { newId } from "#core/ids.ts";
-import { closeDatabase, type Database, openDatabase } from "#db/open.ts";
 import { scratchFolder } from "#e2e/support/files.ts";
-import { index, recall } from "#memory/search.ts";
-import { withText } from "#memory/store.ts";
+import { index, recall } from "#features/memory/search.ts";
+import { withText } from "#features/memory/store.ts";
+import { closeDatabase, type Database, openDatabase } from "#platform/db/open.ts";
 import { type Benchmark, median } from "./report.ts";
 
 const VOCABULARY = 20_000;

@@ -1,4 +1,4 @@
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
 
 export interface Row {
   measure: string;

@@ -3,7 +3,7 @@ import { git } from "#e2e/support/files.ts";
 import { startGitHub } from "#e2e/support/github.ts";
 import { approve, finding, requestChanges, shipScript } from "#e2e/support/review.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
 import { type Benchmark, clocked, tenfold } from "./report.ts";
 
 /** Two rounds: the coder adds files, the reviewer faults half of them, and the coder's fix is approved. */

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { HARNESSES } from "#core/words.ts";
+import { HARNESSES } from "#core/constants.ts";
 import { startWorld } from "#e2e/support/world.ts";
 import { BARE, sandboxedPi } from "./peers.ts";
 import { type Benchmark, gaps, median, quickSteps } from "./report.ts";

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { commit, createRepo, git, ROOT, writeFiles } from "#e2e/support/files.ts";
 import { heldStep } from "#e2e/support/runs.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
 
 let world;
 let member;

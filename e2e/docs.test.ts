@@ -9,8 +9,8 @@ import { blocksOf, PAGES } from "#e2e/support/docs.ts";
 import { commit, createRepo, git, ROOT, scratchFolder } from "#e2e/support/files.ts";
 import { approve } from "#e2e/support/review.ts";
 import { Switchboard, until } from "#e2e/support/server.ts";
-import { bash, playFrom } from "#scripted/script.ts";
-import { startScriptedModel } from "#scripted/server.ts";
+import { bash, playFrom } from "#features/demo/scripted/script.ts";
+import { startScriptedModel } from "#features/demo/scripted/server.ts";
 
 const CANNOT_RUN = [
   [/^npm (start|test|run)\b/, "It is what runs this test."],

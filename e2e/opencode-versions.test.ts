@@ -6,8 +6,8 @@ import { resultsIn } from "#e2e/support/model.ts";
 import { opencode1 } from "#e2e/support/opencode1.ts";
 import { begin, heldStep, seen } from "#e2e/support/runs.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { bundledProgram } from "#harness/opencode/program.ts";
-import { bash } from "#scripted/script.ts";
+import { bundledProgram } from "#engine/harness/opencode/program.ts";
+import { bash } from "#features/demo/scripted/script.ts";
 
 let world;
 const home = scratchFolder("person");

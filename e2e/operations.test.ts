@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { openEmbedded } from "#db/embedded/open.ts";
 import { ROOT } from "#e2e/support/files.ts";
 import { MODEL_KEY } from "#e2e/support/model.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { bash, edit } from "#scripted/script.ts";
+import { bash, edit } from "#features/demo/scripted/script.ts";
+import { openEmbedded } from "#platform/db/embedded/open.ts";
 
 let world;
 

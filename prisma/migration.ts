@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import { bindMigrationAwareSqlAdapterFactory } from "@prisma/driver-adapter-utils";
 import { PrismaPGlite } from "pglite-prisma-adapter";
-import { readMigrations } from "#db/migrate.ts";
+import { readMigrations } from "#platform/db/migrate.ts";
 
 const here = import.meta.dirname;
 

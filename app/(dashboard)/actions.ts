@@ -4,8 +4,8 @@ import { redirect } from "next/navigation";
 import { act, toState } from "#app/_server/act.ts";
 import { shownOnce } from "#components/chat/send.ts";
 import { type FormState, filledIn, typedIn } from "#components/form/state.ts";
+import type { HarnessName } from "#core/constants.ts";
 import { formKey } from "#core/idempotency.ts";
-import type { HarnessName } from "#core/words.ts";
 import type { CommandName, InputOf } from "#server/runtime.ts";
 
 /** These take a form's fields as they are. */

@@ -15,7 +15,7 @@ const steps = [
   {
     title: "Generating the database client",
     inputs: ["package-lock.json", "prisma/schema"],
-    stamp: "lib/db/generated/.stamp",
+    stamp: "lib/platform/db/generated/.stamp",
     command: ["node", "node_modules/prisma/build/index.js", "generate", "--no-hints", "--schema", "prisma/schema"],
   },
   {

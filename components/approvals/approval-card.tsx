@@ -2,7 +2,7 @@ import { ArrowUpRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { headline } from "#core/text.ts";
-import type { RunView } from "#runs/view.ts";
+import type { RunView } from "#engine/runs/view.ts";
 import type { ResultOf } from "#server/runtime.ts";
 import { Rule } from "../run/calls/rule.tsx";
 import { ToolName } from "../run/calls/tool-name.tsx";

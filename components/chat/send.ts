@@ -1,6 +1,6 @@
 import type { FaultCode } from "#core/errors.ts";
 import type { Text } from "#core/text.ts";
-import type { Sent } from "#dashboard/chat/send.ts";
+import type { Sent } from "#surfaces/dashboard/chat/send.ts";
 import { type FormState, filledIn, typedIn } from "../form/state.ts";
 import type { Picked } from "./images.ts";
 

@@ -2,7 +2,7 @@ import { ArrowUpRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { call } from "#app/_server/call.ts";
-import type { Turn } from "#dashboard/chat/thread.ts";
+import type { Turn } from "#surfaces/dashboard/chat/thread.ts";
 import { Attachments } from "../run/attachments.tsx";
 import { Result } from "../run/result.tsx";
 import { StatusIcon } from "../run/status.tsx";

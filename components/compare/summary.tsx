@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { Comparison, TrialResult } from "#compare/results.ts";
 import { shareOf, sumOf } from "#core/cost.ts";
+import type { Comparison, TrialResult } from "#features/compare/results.ts";
 import { formatCost, formatDuration } from "../ui/format.ts";
 import { Table, Td, Th } from "../ui/table.tsx";
 

@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { TrialResult } from "#compare/results.ts";
+import type { TrialResult } from "#features/compare/results.ts";
 import { StatusBadge } from "../run/status.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { DiffView } from "../ui/diff.tsx";

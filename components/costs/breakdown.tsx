@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Spend } from "#dashboard/costs/report.ts";
+import type { Spend } from "#surfaces/dashboard/costs/report.ts";
 import { Card } from "../ui/card.tsx";
 import { formatNumber } from "../ui/format.ts";
 import { costOf, describeSpend } from "./figures.ts";

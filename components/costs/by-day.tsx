@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Spend } from "#dashboard/costs/report.ts";
+import type { Spend } from "#surfaces/dashboard/costs/report.ts";
 import { formatUsd } from "../ui/format.ts";
 import { describeSpend, roundUp } from "./figures.ts";
 

@@ -1,5 +1,5 @@
 import { type Cost, shareOf, toCost } from "#core/cost.ts";
-import type { Spend } from "#dashboard/costs/report.ts";
+import type { Spend } from "#surfaces/dashboard/costs/report.ts";
 import { formatCost, plural } from "../ui/format.ts";
 
 const totalOf = ({ usd, floors }: Spend): Cost => toCost({ costUsd: usd, costIsFloor: floors > 0 });

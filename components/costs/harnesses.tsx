@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Spend } from "#dashboard/costs/report.ts";
+import type { Spend } from "#surfaces/dashboard/costs/report.ts";
 import { formatCost, formatDuration, formatNumber } from "../ui/format.ts";
 import { Table, Td, Th } from "../ui/table.tsx";
 import { costOf, costPerRun, formatShare, successRate } from "./figures.ts";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Spend } from "#dashboard/costs/report.ts";
+import type { Spend } from "#surfaces/dashboard/costs/report.ts";
 import { formatCompact, formatCost, formatNumber } from "../ui/format.ts";
 import { costOf, costPerRun } from "./figures.ts";
 

@@ -9,7 +9,7 @@ import { StableList } from "#components/list/stable-list.tsx";
 import { Badge } from "#components/ui/badge.tsx";
 import { Code } from "#components/ui/code.tsx";
 import { Time } from "#components/ui/time.tsx";
-import type { Category } from "#config/blocks/memory.ts";
+import type { Category } from "#platform/config/blocks/memory.ts";
 import type { ResultOf } from "#server/runtime.ts";
 import { CATEGORY_LABELS, Composer, FoldedForm, identityLabel, Row, Rows } from "./parts.tsx";
 

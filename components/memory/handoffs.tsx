@@ -8,7 +8,7 @@ import { Submit } from "#components/form/form.tsx";
 import { Badge } from "#components/ui/badge.tsx";
 import { Empty } from "#components/ui/empty.tsx";
 import { Time } from "#components/ui/time.tsx";
-import type { HandoffView } from "#memory/commands/handoff.ts";
+import type { HandoffView } from "#features/memory/commands/handoff.ts";
 import { Source } from "./memory-row.tsx";
 import { Composer, FoldLabel, identityLabel, Row, Rows } from "./parts.tsx";
 

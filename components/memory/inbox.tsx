@@ -3,7 +3,7 @@ import { CommandButton } from "#components/form/command-button.tsx";
 import { Badge } from "#components/ui/badge.tsx";
 import { Section } from "#components/ui/section.tsx";
 import { Time } from "#components/ui/time.tsx";
-import type { InboxItem } from "#memory/commands/inbox.ts";
+import type { InboxItem } from "#features/memory/commands/inbox.ts";
 import { MemoryRow } from "./memory-row.tsx";
 import { Row, Rows } from "./parts.tsx";
 import type { Place } from "./place.ts";

@@ -6,7 +6,7 @@ import { ActionForm, Submit } from "#components/form/form.tsx";
 import { Badge } from "#components/ui/badge.tsx";
 import { ButtonLink } from "#components/ui/button.tsx";
 import { Time } from "#components/ui/time.tsx";
-import type { MemoryView } from "#memory/store.ts";
+import type { MemoryView } from "#features/memory/store.ts";
 import { CATEGORY_LABELS, Fields, identityLabel, Row } from "./parts.tsx";
 import { addressOf, type Place } from "./place.ts";
 

@@ -1,6 +1,6 @@
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
-import { shorten } from "#dashboard/run/shorten.ts";
+import { shorten } from "#surfaces/dashboard/run/shorten.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Matches } from "./calls/views.tsx";
 import { Changes } from "./changes.tsx";

@@ -8,7 +8,7 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Status } from "#core/words.ts";
+import type { Status } from "#core/constants.ts";
 
 const LOOKS: Record<Status, [LucideIcon, string]> = {
   queued: [CircleDashed, "text-muted"],

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { sendToThread } from "#app/(dashboard)/actions.ts";
-import type { RunView } from "#runs/view.ts";
+import type { RunView } from "#engine/runs/view.ts";
 import { ActionForm } from "../form/form.tsx";
 import { MessageBox, MessageInput, SendButton } from "../form/message-box.tsx";
 import { OutcomeNotice } from "../form/outcome.tsx";

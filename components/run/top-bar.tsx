@@ -2,7 +2,7 @@ import { ChevronRight, Download, MessageSquare, Repeat2 } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { runAgain } from "#app/(dashboard)/actions.ts";
-import { HARNESSES } from "#core/words.ts";
+import { HARNESSES } from "#core/constants.ts";
 import { ButtonsForm } from "../form/buttons.tsx";
 import { Button, ButtonLink, buttonClass } from "../ui/button.tsx";
 import type { Overview } from "./facts-bar.tsx";

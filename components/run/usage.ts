@@ -1,5 +1,5 @@
 import type { Usage } from "#core/events.ts";
-import type { RunView } from "#runs/view.ts";
+import type { RunView } from "#engine/runs/view.ts";
 import { formatCost, formatNumber, modelLabel } from "../ui/format.ts";
 
 export const totalTokens = ({ input, output, cacheRead, cacheWrite }: Usage): number =>

@@ -1,7 +1,7 @@
 import { X } from "lucide-react";
 import Form from "next/form";
 import type { ReactNode } from "react";
-import { HARNESS_SCOPES, HARNESSES, STATUSES } from "#core/words.ts";
+import { HARNESS_SCOPES, HARNESSES, STATUSES } from "#core/constants.ts";
 import type { ResultOf } from "#server/runtime.ts";
 import { AutoSelect } from "../form/auto-select.tsx";
 import { HiddenFields } from "../form/hidden-fields.tsx";

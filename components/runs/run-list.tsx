@@ -2,7 +2,7 @@ import { CornerDownRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { headline } from "#core/text.ts";
-import type { RunView } from "#runs/view.ts";
+import type { RunView } from "#engine/runs/view.ts";
 import { StatusIcon } from "../run/status.tsx";
 import { spentBy } from "../run/usage.ts";
 import { Avatar } from "../ui/avatar.tsx";

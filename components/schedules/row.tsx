@@ -10,7 +10,7 @@ import { plural } from "#components/ui/format.ts";
 import { Notice } from "#components/ui/notice.tsx";
 import { Time } from "#components/ui/time.tsx";
 import { headline } from "#core/text.ts";
-import type { ScheduleView } from "#schedules/view.ts";
+import type { ScheduleView } from "#features/schedules/view.ts";
 
 function inWords(cron: string): string {
   try {

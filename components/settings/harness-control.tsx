@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import { HARNESSES } from "#core/words.ts";
+import { HARNESSES } from "#core/constants.ts";
 import { Control, type ControlProps } from "../form/controls.tsx";
 
 export function HarnessControl(props: ControlProps): ReactNode {

@@ -1,7 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { type Actor, holds } from "#core/command.ts";
-import { GRANTS, type Grant } from "#core/words.ts";
+import { GRANTS, type Grant } from "#core/constants.ts";
 import type { ResultOf } from "#server/runtime.ts";
 import { Checkbox, TextControl } from "../form/controls.tsx";
 import { ActionForm, Submit } from "../form/form.tsx";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { EFFORTS, MODES } from "#core/words.ts";
+import { EFFORTS, MODES } from "#core/constants.ts";
 import { AreaControl, SelectControl, TextControl } from "../form/controls.tsx";
 import { Code } from "../ui/code.tsx";
 import { Notice } from "../ui/notice.tsx";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { FormField } from "#config/commands/form.ts";
-import type { Resolved } from "#config/resolve.ts";
+import type { FormField } from "#platform/config/commands/form.ts";
+import type { Resolved } from "#platform/config/resolve.ts";
 import type { ResultOf } from "#server/runtime.ts";
 import { ActionForm, Submit } from "../form/form.tsx";
 import { Outcome } from "../form/outcome.tsx";

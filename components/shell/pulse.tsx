@@ -2,8 +2,8 @@
 
 import { WifiOff } from "lucide-react";
 import { createContext, type ReactNode, use, useEffect, useEffectEvent, useRef, useState } from "react";
-import type { Subject } from "#dashboard/pulse/changes.ts";
-import type { Pulse } from "#dashboard/pulse/pulse.ts";
+import type { Subject } from "#surfaces/dashboard/pulse/changes.ts";
+import type { Pulse } from "#surfaces/dashboard/pulse/pulse.ts";
 import { redraw } from "./redraw.ts";
 import { useStream } from "./use-stream.ts";
 

@@ -1,4 +1,4 @@
-import { DEMO_MODEL } from "#core/words.ts";
+import { DEMO_MODEL } from "#core/constants.ts";
 
 const whole = new Intl.NumberFormat("en-US");
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });

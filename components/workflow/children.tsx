@@ -6,7 +6,7 @@ import { formatCost } from "#components/ui/format.ts";
 import { Elapsed } from "#components/ui/time.tsx";
 import { sumOf } from "#core/cost.ts";
 import { headline } from "#core/text.ts";
-import type { ChildView } from "#workflows/view.ts";
+import type { ChildView } from "#surfaces/dashboard/run/workflow.ts";
 import { FindingRow, VerdictBadge } from "./verdict.tsx";
 
 function Child({ child: { run, verdict }, about }: { child: ChildView; about: string }): ReactNode {

@@ -4,7 +4,7 @@ import { Card } from "#components/ui/card.tsx";
 import { DiffView } from "#components/ui/diff.tsx";
 import { plural } from "#components/ui/format.ts";
 import { Markdown } from "#components/ui/markdown.tsx";
-import type { WorkflowView } from "#workflows/view.ts";
+import type { WorkflowView } from "#surfaces/dashboard/run/workflow.ts";
 import { FindingRow, VerdictBadge } from "./verdict.tsx";
 
 const Ref = ({ children }: { children: string }): ReactNode => <span className="font-mono text-ink">{children}</span>;

@@ -2,7 +2,7 @@ import { Check, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, type Tone } from "#components/ui/badge.tsx";
 import { Markdown } from "#components/ui/markdown.tsx";
-import type { Finding } from "#workflows/review/events.ts";
+import type { Finding } from "#features/review/events.ts";
 
 const TONES: Record<Finding["severity"], Tone> = { blocking: "bad", major: "bad", minor: "warn", nit: "neutral" };
 

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { bash, call, edit } from "#scripted/script.ts";
+import { bash, call, edit } from "#features/demo/scripted/script.ts";
 import { openEditor } from "../support/editor.ts";
 import { scratchFolder } from "../support/files.ts";
 import { resultsIn } from "../support/model.ts";

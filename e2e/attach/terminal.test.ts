@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { bash, edit } from "#scripted/script.ts";
+import { bash, edit } from "#features/demo/scripted/script.ts";
 import { scratchFolder } from "../support/files.ts";
 import { resultsIn } from "../support/model.ts";
 import { begin, busyStep, heldStep, isRunning, ofType, saidIn, seen, uniqueSleep } from "../support/runs.ts";

@@ -1,7 +1,7 @@
 import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
 import { outside, start, test } from "#e2e/support/dashboard.ts";
-import { bash, call, edit } from "#scripted/script.ts";
+import { bash, call, edit } from "#features/demo/scripted/script.ts";
 
 test("every page passes axe in light and dark, fits a phone, and is reached by keyboard", async ({ page, world }) => {
   test.setTimeout(300_000);

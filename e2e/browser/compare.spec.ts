@@ -1,7 +1,7 @@
 import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
 import { signIn, test } from "#e2e/support/browser.ts";
-import { edit } from "#scripted/script.ts";
+import { edit } from "#features/demo/scripted/script.ts";
 
 test("a comparison's page fills in as its runs end, with each check and diff", async ({ page, world }, info) => {
   const watching = Promise.withResolvers();

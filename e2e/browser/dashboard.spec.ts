@@ -6,7 +6,7 @@ import { outside, paused, start, test } from "#e2e/support/dashboard.ts";
 import { createRepo } from "#e2e/support/files.ts";
 import { approve } from "#e2e/support/review.ts";
 import { HARNESSES } from "#e2e/support/world.ts";
-import { bash, call, edit } from "#scripted/script.ts";
+import { bash, call, edit } from "#features/demo/scripted/script.ts";
 
 const PIXEL = Buffer.from(
   "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==",

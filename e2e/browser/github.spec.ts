@@ -3,7 +3,7 @@ import { signIn } from "#e2e/support/browser.ts";
 import { deliver, startGitHub } from "#e2e/support/github.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { call } from "#scripted/script.ts";
+import { call } from "#features/demo/scripted/script.ts";
 
 let github;
 let api;

@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
 import { test } from "#e2e/support/browser.ts";
-import { bash, call, edit } from "#scripted/script.ts";
+import { bash, call, edit } from "#features/demo/scripted/script.ts";
 
 test("a person signs in once, and reads their run on OpenCode beside another's on pi", async ({
   page,

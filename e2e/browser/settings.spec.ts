@@ -4,7 +4,7 @@ import { signIn, test } from "#e2e/support/browser.ts";
 import { writeFiles } from "#e2e/support/files.ts";
 import { CLIENT_SECRET, startIdentityProvider } from "#e2e/support/identity-provider.ts";
 import { startPrivateGit } from "#e2e/support/sites.ts";
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
 
 const form = (page, name) => page.getByRole("form", { name, exact: true });
 const harness = (page, agent, word) =>

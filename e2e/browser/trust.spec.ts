@@ -3,7 +3,7 @@ import { hydrated, signIn } from "#e2e/support/browser.ts";
 import { outside, paused, start, test } from "#e2e/support/dashboard.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { seen } from "#e2e/support/runs.ts";
-import { bash, call } from "#scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 
 const button = (within, name) => within.getByRole("button", { name, exact: true });
 const box = (within, name) => within.getByRole("textbox", { name, exact: true });

@@ -1,7 +1,7 @@
 import { expect } from "@playwright/test";
 import { signIn, test } from "#e2e/support/browser.ts";
 import { approve, finding, requestChanges, shipScript } from "#e2e/support/review.ts";
-import { bash, edit } from "#scripted/script.ts";
+import { bash, edit } from "#features/demo/scripted/script.ts";
 
 test("a ship run's page shows its rounds, and a review's its findings beside the diff", async ({ page, world }) => {
   const round = (from, to) => [

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { resultsIn } from "#e2e/support/model.ts";
 import { begin, heldStep, saidIn, seen } from "#e2e/support/runs.ts";
 import { startWorld, UNDER_TEST } from "#e2e/support/world.ts";
-import { bash, call } from "#scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 
 let world;
 let admin;

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { commit, createRepo, git } from "#e2e/support/files.ts";
 import { begin, heldStep, saidIn, seen } from "#e2e/support/runs.ts";
 import { startWorld, UNDER_TEST } from "#e2e/support/world.ts";
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
 
 let world;
 let modules;

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { commit, git, SAMPLE_FILES, scratchFolder } from "#e2e/support/files.ts";
 import { MODEL_KEY, resultsIn } from "#e2e/support/model.ts";
 import { HARNESSES, IS_OPENCODE1, MODELS, startWorld, UNDER_TEST } from "#e2e/support/world.ts";
-import { bash, call, edit } from "#scripted/script.ts";
+import { bash, call, edit } from "#features/demo/scripted/script.ts";
 
 let world;
 const canary = join(scratchFolder(), "plugin-ran");

@@ -3,7 +3,7 @@ import { resultsIn } from "#e2e/support/model.ts";
 import { begin, busyStep, heldStep, isRunning, ofType, saidIn, seen, uniqueSleep } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { HARNESSES, startWorld, UNDER_TEST } from "#e2e/support/world.ts";
-import { bash, call } from "#scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 
 let world;
 let admin;

@@ -6,7 +6,7 @@ import { createRepo, git, SAMPLE_FILES } from "#e2e/support/files.ts";
 import { MODEL_KEY, resultsIn } from "#e2e/support/model.ts";
 import { Switchboard, until } from "#e2e/support/server.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
-import { bash, call } from "#scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 
 const permission = {
   bash: { "touch *": "ask", "shred *": "deny" },

@@ -7,7 +7,7 @@ import { approve } from "#e2e/support/review.ts";
 import { heldStep } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { startWorld, UNDER_TEST } from "#e2e/support/world.ts";
-import { bash, call } from "#scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 
 let github;
 let api;

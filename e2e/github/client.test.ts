@@ -1,9 +1,9 @@
 // The client against the stand-in, with no server.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startGitHub } from "#e2e/support/github.ts";
-import { checksOf } from "#github/checks.ts";
-import { connect } from "#github/client.ts";
-import { redeliverMissed } from "#surfaces/webhooks/missed.ts";
+import { checksOf } from "#integrations/github/checks.ts";
+import { connect } from "#integrations/github/client.ts";
+import { redeliverMissed } from "#integrations/github/webhooks/missed.ts";
 
 let github;
 let api;

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import { expect, test } from "vitest";
 import { keyOfOrigin } from "#core/origin.ts";
-import { readMigrations } from "#db/migrate.ts";
 import { ROOT } from "#e2e/support/files.ts";
+import { readMigrations } from "#platform/db/migrate.ts";
 
 test("of the threads that 0.1.0 stored, only those that GitHub began get an origin", async ({ onTestFinished }) => {
   const [released, ...later] = readMigrations(join(ROOT, "prisma/migrations"));

@@ -7,7 +7,7 @@ import { approve, finding, requestChanges, shipScript } from "#e2e/support/revie
 import { heldStep, saidIn } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { bash, call } from "#scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 
 let world;
 let github;

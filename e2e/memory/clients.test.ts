@@ -8,7 +8,7 @@ import { addClient, clientOf, PATIENT, playAs, sentIn } from "#e2e/support/memor
 import { resultsIn } from "#e2e/support/model.ts";
 import { ownOpenCode } from "#e2e/support/own-opencode.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { call } from "#scripted/script.ts";
+import { call } from "#features/demo/scripted/script.ts";
 
 let world;
 let people = 0;

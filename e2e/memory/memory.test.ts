@@ -1,14 +1,14 @@
 import { PrismaPg } from "@prisma/adapter-pg";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { PrismaClient } from "#db/generated/client.ts";
 import { createRepo, git, scratchFolder } from "#e2e/support/files.ts";
 import { addClient, PATIENT, playAs, sentIn } from "#e2e/support/memory.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { startPostgres } from "#e2e/support/postgres.ts";
 import { until } from "#e2e/support/server.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
-import { pruneMemory } from "#memory/prune.ts";
-import { call } from "#scripted/script.ts";
+import { call } from "#features/demo/scripted/script.ts";
+import { pruneMemory } from "#features/memory/prune.ts";
+import { PrismaClient } from "#platform/db/generated/client.ts";
 
 let world;
 let people = 0;

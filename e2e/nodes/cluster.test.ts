@@ -6,7 +6,7 @@ import { begin, heldStep, isRunning, pidOf, saidIn, seen, uniqueSleep } from "#e
 import { until } from "#e2e/support/server.ts";
 import { joinWith, version } from "#e2e/support/terminal.ts";
 import { HARNESSES } from "#e2e/support/world.ts";
-import { bash, call } from "#scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 
 let cluster;
 const start = (...args) => begin(cluster, cluster.admin, ...args);

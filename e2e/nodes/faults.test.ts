@@ -11,7 +11,7 @@ import { resultsIn } from "#e2e/support/model.ts";
 import { ofType, saidIn } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { HARNESSES } from "#e2e/support/world.ts";
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
 
 const RUNS = Number(process.env.FAULT_RUNS ?? 12);
 const SEED = Number(process.env.FAULT_SEED ?? 1);

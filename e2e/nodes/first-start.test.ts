@@ -1,12 +1,12 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { loadSessionSecret } from "#access/sessions.ts";
-import { firstAdmin } from "#access/users.ts";
-import { HARNESSES } from "#core/words.ts";
-import { closeDatabase, openDatabase } from "#db/open.ts";
+import { HARNESSES } from "#core/constants.ts";
 import { ROOT } from "#e2e/support/files.ts";
 import { query, startPostgres } from "#e2e/support/postgres.ts";
 import { Switchboard } from "#e2e/support/server.ts";
-import { createRunQueue } from "#runs/queue.ts";
+import { createRunQueue } from "#engine/runs/queue.ts";
+import { loadSessionSecret } from "#platform/access/sessions.ts";
+import { firstAdmin } from "#platform/access/users.ts";
+import { closeDatabase, openDatabase } from "#platform/db/open.ts";
 
 let postgres;
 beforeAll(async () => {

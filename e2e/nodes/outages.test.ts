@@ -5,7 +5,7 @@ import { resultsIn } from "#e2e/support/model.ts";
 import { begin, heldStep, ofType, seen } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { HARNESSES } from "#e2e/support/world.ts";
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
 
 // The longest outage must outlast the 10 seconds after which a silent node loses its runs.
 const OUTAGES = (process.env.OUTAGE_SECONDS ?? "0.4,11").split(",").map(Number);

@@ -6,21 +6,21 @@ import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { PgBoss } from "pg-boss";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { exportTo } from "#backup/export.ts";
-import { importFrom } from "#backup/import.ts";
-import { openDurably } from "#db/embedded/durable.ts";
-import { openEmbedded } from "#db/embedded/open.ts";
-import { PrismaClient } from "#db/generated/client.ts";
-import { lockFolder } from "#db/lock.ts";
-import { appliedMigrations, migrate, readMigrations } from "#db/migrate.ts";
-import { openPostgres } from "#db/postgres.ts";
 import { createRepo, ROOT, scratchFolder } from "#e2e/support/files.ts";
 import { MODEL_KEY, resultsIn, startModel } from "#e2e/support/model.ts";
 import { startPostgres } from "#e2e/support/postgres.ts";
 import { begin, heldStep } from "#e2e/support/runs.ts";
 import { Switchboard, until } from "#e2e/support/server.ts";
-import { isRoot } from "#sandbox/bubblewrap.ts";
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
+import { isRoot } from "#machine/sandbox/bubblewrap.ts";
+import { exportTo } from "#platform/backup/export.ts";
+import { importFrom } from "#platform/backup/import.ts";
+import { openDurably } from "#platform/db/embedded/durable.ts";
+import { openEmbedded } from "#platform/db/embedded/open.ts";
+import { PrismaClient } from "#platform/db/generated/client.ts";
+import { lockFolder } from "#platform/db/lock.ts";
+import { appliedMigrations, migrate, readMigrations } from "#platform/db/migrate.ts";
+import { openPostgres } from "#platform/db/postgres.ts";
 
 const MIGRATIONS = readMigrations(join(ROOT, "prisma/migrations"));
 const opened = [];
@@ -122,7 +122,7 @@ describe("the embedded database", () => {
 
   test("is one process's at a time, until that is killed", async () => {
     const home = scratchFolder();
-    const script = `import { lockFolder } from "#db/lock.ts"; globalThis.unlock = lockFolder(process.argv[1]); console.log("held"); process.stdin.resume();`;
+    const script = `import { lockFolder } from "#platform/db/lock.ts"; globalThis.unlock = lockFolder(process.argv[1]); console.log("held"); process.stdin.resume();`;
     const holder = spawn(process.execPath, ["--input-type=module", "-e", script, home], { cwd: ROOT });
     await once(holder.stdout, "data");
     expect(() => lockFolder(home)).toThrow("Another Switchboard is using");

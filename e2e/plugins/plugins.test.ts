@@ -9,7 +9,7 @@ import { resultsIn } from "#e2e/support/model.ts";
 import { clearOfMidnight } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
-import { bash, call } from "#scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 
 const TOKEN = "trk-51d0c7a9e3";
 const ofType = (events, type) => events.filter((event) => event.type === type);

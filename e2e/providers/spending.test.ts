@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { begin, busyStep, clearOfMidnight, heldStep, ofType } from "#e2e/support/runs.ts";
 import { startWorld, UNDER_TEST } from "#e2e/support/world.ts";
-import { bash, call } from "#scripted/script.ts";
-import { startScriptedModel } from "#scripted/server.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
+import { startScriptedModel } from "#features/demo/scripted/server.ts";
 
 let world;
 let admin;

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { resultsIn } from "#e2e/support/model.ts";
 import { startWorld, UNDER_TEST } from "#e2e/support/world.ts";
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
 
 let world;
 const price = { input: 3, output: 15, cacheRead: 0.3 };

@@ -1,7 +1,7 @@
 import { globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { GRANTS } from "#core/words.ts";
+import { GRANTS } from "#core/constants.ts";
 import { ROOT } from "#e2e/support/files.ts";
 import { CLIENT_SECRET, cookieClient, startIdentityProvider } from "#e2e/support/identity-provider.ts";
 import { Switchboard } from "#e2e/support/server.ts";

@@ -9,7 +9,7 @@ import { until } from "#e2e/support/server.ts";
 import { Slack } from "#e2e/support/slack.ts";
 import { submitForm } from "#e2e/support/surfaces.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
-import { bash, call } from "#scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 
 let world, slack, github, payroll, admin;
 /** Alice may write to payroll, Bob may read it, and Carol may do neither. */

@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
-import { bash, call } from "#scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 import { resultsIn } from "../support/model.ts";
 import { heldStep } from "../support/runs.ts";
 import { until } from "../support/server.ts";

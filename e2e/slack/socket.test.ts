@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
 import { MODEL_KEY } from "../support/model.ts";
 import { startPostgres } from "../support/postgres.ts";
 import { Switchboard, until } from "../support/server.ts";

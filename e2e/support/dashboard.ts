@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { call } from "#scripted/script.ts";
+import { call } from "#features/demo/scripted/script.ts";
 import { test as base, signIn } from "./browser.ts";
 
 /** The page is signed in as the admin, and must raise no error and break no policy. */

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import { PrismaPGlite } from "pglite-prisma-adapter";
 import { onTestFinished } from "vitest";
-import { PrismaClient } from "#db/generated/client.ts";
-import { readMigrations } from "#db/migrate.ts";
+import { PrismaClient } from "#platform/db/generated/client.ts";
+import { readMigrations } from "#platform/db/migrate.ts";
 import { ROOT } from "./files.ts";
 
 /** A database in memory with our tables, for one test that needs no server. */

@@ -1,5 +1,5 @@
-import { playFrom } from "#scripted/script.ts";
-import { startScriptedModel } from "#scripted/server.ts";
+import { playFrom } from "#features/demo/scripted/script.ts";
+import { startScriptedModel } from "#features/demo/scripted/server.ts";
 
 export const MODEL_KEY = "sk-test-4f9c2b7e8a1d";
 

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { bundledProgram } from "#harness/opencode/program.ts";
+import { bundledProgram } from "#engine/harness/opencode/program.ts";
 import { scratchFolder, writeFiles } from "./files.ts";
 import { MODEL_KEY } from "./model.ts";
 import { opencode1 } from "./opencode1.ts";

@@ -5,7 +5,7 @@ import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import pg from "pg";
-import { findProgram, isRoot, NOBODY } from "#sandbox/bubblewrap.ts";
+import { findProgram, isRoot, NOBODY } from "#machine/sandbox/bubblewrap.ts";
 import { scratchFolder } from "./files.ts";
 import { until } from "./server.ts";
 

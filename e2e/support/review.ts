@@ -1,4 +1,4 @@
-import { call } from "#scripted/script.ts";
+import { call } from "#features/demo/scripted/script.ts";
 import { saidIn } from "./runs.ts";
 
 export const finding = (severity, title, file = "src/sum.js", line = 1) => ({ severity, title, file, line });

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { WebSocketServer } from "ws";
-import { SCOPES } from "#surfaces/slack/manifest.ts";
+import { SCOPES } from "#integrations/slack/manifest.ts";
 import { until } from "./server.ts";
 import { webApi } from "./slack-api.ts";
 import { rateLimiter } from "./slack-limits.ts";

@@ -1,5 +1,5 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
-import { nest } from "#config/layers.ts";
+import { nest } from "#platform/config/layers.ts";
 
 export async function connectMcp(server, token, options) {
   const client = new Client({ name: "test", version: "1" }, options);

@@ -9,8 +9,8 @@ import { createRepo, git, SAMPLE_FILES, scratchFolder } from "#e2e/support/files
 import { MODEL_KEY, startModel } from "#e2e/support/model.ts";
 import { startPostgres } from "#e2e/support/postgres.ts";
 import { Switchboard } from "#e2e/support/server.ts";
-import { findProgram } from "#sandbox/bubblewrap.ts";
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
+import { findProgram } from "#machine/sandbox/bubblewrap.ts";
 import { configFor, DATABASES, fixture, MIRROR_MARK, readStored } from "./release.ts";
 
 const release = resolve(process.argv[2]);

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { commit, createRepo, git, scratchFolder, writeFiles } from "#e2e/support/files.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
 
 let world;
 beforeAll(async () => {

@@ -8,7 +8,7 @@ import { query, startPostgres } from "#e2e/support/postgres.ts";
 import { begin, saidIn } from "#e2e/support/runs.ts";
 import { Switchboard, until } from "#e2e/support/server.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
 
 const WORK = bash("echo one > one; git add one; git commit -qm One; echo edit >> README.md; echo draft > draft");
 const STATE = bash("git log -1 --format=%s; git status --porcelain; cat one draft old; tail -n 1 README.md");

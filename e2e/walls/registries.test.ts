@@ -5,8 +5,8 @@ import { createRepo, SAMPLE_FILES, scratchFolder, writeFiles } from "#e2e/suppor
 import { resultsIn } from "#e2e/support/model.ts";
 import { startRegistry } from "#e2e/support/sites.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
-import { createAuthority, issueCertificate } from "#egress/authority.ts";
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
+import { createAuthority, issueCertificate } from "#machine/egress/authority.ts";
 
 let world, registry;
 const methodsSeen = () => [...new Set(registry.requests.map(({ method }) => method))];

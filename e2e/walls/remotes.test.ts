@@ -6,7 +6,7 @@ import { resultsIn } from "#e2e/support/model.ts";
 import { begin, isRunning, uniqueSleep } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
 
 const PUSH = "echo $RANDOM >> work && git add -A && git commit -qm Work && git push -q && echo pushed";
 const hang = uniqueSleep();

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { commit, git } from "#e2e/support/files.ts";
 import { until } from "#e2e/support/server.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { bash } from "#scripted/script.ts";
+import { bash } from "#features/demo/scripted/script.ts";
 
 test("a checkout that was kept ready is as a new clone would be, and holds nothing of an earlier run", async () => {
   const world = await startWorld({

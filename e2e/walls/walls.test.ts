@@ -7,7 +7,7 @@ import { MODEL_KEY, resultsIn } from "#e2e/support/model.ts";
 import { isRunning, uniqueSleep } from "#e2e/support/runs.ts";
 import { startPrivateGit, startRegistry, startSite } from "#e2e/support/sites.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
-import { bash, call } from "#scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 
 const GIT_TOKEN = "git-canary-83d1f0";
 const SETUP_TOKEN = "setup-canary-5b7e22";

@@ -5,7 +5,7 @@ import { commit, createRepo, git, SAMPLE_FILES, scratchFolder, writeFiles } from
 import { resultsIn } from "#e2e/support/model.ts";
 import { isRunning, uniqueSleep } from "#e2e/support/runs.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
-import { bash, call, edit } from "#scripted/script.ts";
+import { bash, call, edit } from "#features/demo/scripted/script.ts";
 
 const endless = uniqueSleep();
 const POINTER = `version https://git-lfs.github.com/spec/v1\noid sha256:${"a".repeat(64)}\nsize 12\n`;

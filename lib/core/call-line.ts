@@ -1,5 +1,5 @@
+import { WORKSPACE } from "./constants.ts";
 import { headline } from "./text.ts";
-import { WORKSPACE } from "./words.ts";
 
 export function relativePath(path: string): string {
   return path.startsWith(`${WORKSPACE}/`) ? path.slice(WORKSPACE.length + 1) : path;

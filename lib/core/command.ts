@@ -1,9 +1,9 @@
 import type { z } from "zod";
+import type { Grant } from "./constants.ts";
 import { Fault } from "./errors.ts";
 import { parseCommandInput } from "./input.ts";
 import type { Services } from "./services.ts";
 import type { Text } from "./text.ts";
-import type { Grant } from "./words.ts";
 
 /** Which repos a person may use, by name. An admin may use all, whatever the lists hold. */
 export interface RepoRights {

@@ -1,5 +1,5 @@
+import type { EndStatus, Mode } from "./constants.ts";
 import type { Delivery } from "./delivery.ts";
-import type { EndStatus, Mode } from "./words.ts";
 
 /** Providers repeat call ids, so a call is known by its step too. A step is one message from the model. */
 export interface CallRef {

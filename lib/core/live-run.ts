@@ -1,6 +1,6 @@
 import type { Actor } from "./command.ts";
+import type { Effort, HarnessName, HarnessScope, Identity, Mode } from "./constants.ts";
 import type { NewEvent } from "./events.ts";
-import type { Effort, HarnessName, HarnessScope, Identity, Mode } from "./words.ts";
 
 /** What an agent was when the run was asked for. */
 export interface Preset {

@@ -1,9 +1,9 @@
 import { z } from "zod";
+import type { Identity } from "./constants.ts";
 import type { CallRef, ToolDetails } from "./events.ts";
 import { parseInput } from "./input.ts";
 import type { LiveRun } from "./live-run.ts";
 import type { Services } from "./services.ts";
-import type { Identity } from "./words.ts";
 
 export interface Image {
   mime: string;

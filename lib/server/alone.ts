@@ -1,8 +1,8 @@
-import { userOfToken } from "#access/tokens.ts";
-import { firstAdmin } from "#access/users.ts";
 import type { Actor } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
+import { userOfToken } from "#platform/access/tokens.ts";
+import { firstAdmin } from "#platform/access/users.ts";
 import { invoke, type WithContext } from "#surfaces/cli/invoke.ts";
 import { converse } from "#surfaces/cli/terminal.ts";
 import { boot } from "./boot.ts";

@@ -2,11 +2,11 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { lookUp } from "#chat/lookup.ts";
-import { parseConfig } from "#config/load.ts";
 import { publicCommands } from "#core/command.ts";
 import { blocksOf, PAGES, readPage } from "#e2e/support/docs.ts";
 import { ROOT } from "#e2e/support/files.ts";
+import { parseConfig } from "#platform/config/load.ts";
+import { lookUp } from "#surfaces/chat/lookup.ts";
 import { PROGRAMS } from "#surfaces/cli/programs.ts";
 import { FEATURES } from "./features.ts";
 

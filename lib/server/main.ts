@@ -1,9 +1,9 @@
 // The process behind bin/switchboard, for everything that a running server does not answer.
 
-import { lookUp } from "#chat/lookup.ts";
 import { exitCodeOf, Fault } from "#core/errors.ts";
 import { toFault } from "#core/http.ts";
 import { logged } from "#core/log.ts";
+import { lookUp } from "#surfaces/chat/lookup.ts";
 import { wantsHelp } from "#surfaces/cli/options.ts";
 import { PROGRAMS } from "#surfaces/cli/programs.ts";
 

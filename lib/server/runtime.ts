@@ -1,8 +1,8 @@
 import type { z } from "zod";
-import { authenticate, type SessionCookie, signInByLink } from "#access/sessions.ts";
 import { type Actor, execute } from "#core/command.ts";
 import { errorResponse } from "#core/http.ts";
 import type { Services } from "#core/services.ts";
+import { authenticate, type SessionCookie, signInByLink } from "#platform/access/sessions.ts";
 import type { FEATURES } from "./features.ts";
 
 type AnyFeature = (typeof FEATURES)[number];

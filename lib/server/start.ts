@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
-import { issueLink } from "#access/tokens.ts";
-import { firstAdmin } from "#access/users.ts";
 import type { Services } from "#core/services.ts";
+import { issueLink } from "#platform/access/tokens.ts";
+import { firstAdmin } from "#platform/access/users.ts";
 import { boot } from "./boot.ts";
 
 async function greet({ db, env, urls, sandboxProblem, demoModel }: Services): Promise<void> {

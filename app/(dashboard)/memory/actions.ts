@@ -4,7 +4,7 @@ import { redirect } from "next/navigation";
 import { act, toState } from "#app/_server/act.ts";
 import { basesIn, type FormState, filledIn, STALE, tokenShownOnce, typedIn } from "#components/form/state.ts";
 import { addressOf } from "#components/memory/place.ts";
-import type { Category } from "#config/blocks/memory.ts";
+import type { Category } from "#platform/config/blocks/memory.ts";
 
 export async function pairClient(_last: FormState, form: FormData): Promise<FormState> {
   const { name = "" } = typedIn(form);

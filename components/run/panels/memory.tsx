@@ -5,7 +5,7 @@ import { call } from "#app/_server/call.ts";
 import { CATEGORY_LABELS } from "#components/memory/parts.tsx";
 import { Badge } from "#components/ui/badge.tsx";
 import { Card } from "#components/ui/card.tsx";
-import type { RunView } from "#runs/view.ts";
+import type { RunView } from "#engine/runs/view.ts";
 
 /** What the run was shown of the viewer's own memory. For anyone but its requester, that is nothing. */
 export async function MemoryPanel({ run }: { run: RunView }): Promise<ReactNode> {

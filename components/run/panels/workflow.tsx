@@ -4,7 +4,7 @@ import { call } from "#app/_server/call.ts";
 import { buttonClass } from "#components/ui/button.tsx";
 import { Children } from "#components/workflow/children.tsx";
 import { Review } from "#components/workflow/review.tsx";
-import type { RunView } from "#runs/view.ts";
+import type { RunView } from "#engine/runs/view.ts";
 
 export async function WorkflowPanel({ run }: { run: RunView }): Promise<ReactNode> {
   const { isShip, children, pull, review } = await call("runs.workflow", { id: run.id });

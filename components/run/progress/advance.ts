@@ -1,7 +1,7 @@
 import { costOfCall, sumOf } from "#core/cost.ts";
 import type { RunEvent } from "#core/events.ts";
-import type { Span } from "#dashboard/run/timeline.ts";
 import type { ResultOf } from "#server/runtime.ts";
+import type { Span } from "#surfaces/dashboard/run/timeline.ts";
 
 export type Progress = ResultOf<"dashboard.run">["progress"];
 

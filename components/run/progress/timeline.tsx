@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { Lane, Span } from "#dashboard/run/timeline.ts";
+import type { Lane, Span } from "#surfaces/dashboard/run/timeline.ts";
 import { stepAddress } from "../../ui/address.ts";
 import { Card } from "../../ui/card.tsx";
 import { formatDuration, plural } from "../../ui/format.ts";

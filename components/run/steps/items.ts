@@ -1,5 +1,5 @@
 import { callKey, type Delta, ofType, type RunEvent } from "#core/events.ts";
-import type { ShownEvent } from "#dashboard/run/shorten.ts";
+import type { ShownEvent } from "#surfaces/dashboard/run/shorten.ts";
 import { stepCalls } from "./step-calls.ts";
 
 /** A tool call with everything that became of it. */

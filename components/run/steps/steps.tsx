@@ -2,8 +2,8 @@
 
 import { ChevronsUp } from "lucide-react";
 import { type ReactNode, useMemo, useRef, useState } from "react";
-import type { Status } from "#core/words.ts";
-import type { RecordWindow } from "#dashboard/run/window.ts";
+import type { Status } from "#core/constants.ts";
+import type { RecordWindow } from "#surfaces/dashboard/run/window.ts";
 import { address } from "../../ui/address.ts";
 import { ButtonLink } from "../../ui/button.tsx";
 import { StatusIcon } from "../status.tsx";

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "react";
 import type { Delta, RunEvent } from "#core/events.ts";
-import type { RecordWindow } from "#dashboard/run/window.ts";
+import type { RecordWindow } from "#surfaces/dashboard/run/window.ts";
 import { redraw } from "../../shell/redraw.ts";
 import { useStream } from "../../shell/use-stream.ts";
 import { useHear } from "../progress/context.tsx";

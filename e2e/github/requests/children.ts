@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { resultsIn } from "#e2e/support/model.ts";
 import { heldStep } from "#e2e/support/runs.ts";
-import { bash, call } from "#scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 import { admin, erin, results, world } from "./world.ts";
 
 describe("run tools", () => {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { git, SAMPLE_FILES } from "#e2e/support/files.ts";
 import { resultsIn } from "#e2e/support/model.ts";
-import { bash, call } from "#scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 import { admin, api, ERIN, erin, github, mention, openPull, results, world } from "./world.ts";
 
 describe("tools", () => {

@@ -1,7 +1,7 @@
 import type { EventType, RunEvent } from "#core/events.ts";
-import type { Tx } from "#db/driver.ts";
-import { readEvents } from "#record/read.ts";
-import { idsUnder } from "#runs/family.ts";
+import { idsUnder } from "#engine/runs/family.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import { readEvents } from "#platform/record/read.ts";
 
 /** What an editor is shown of a run under the one that it follows: its calls, and the questions that they raise. */
 export interface ChildCalls {

@@ -2,7 +2,7 @@ import { isAbsolute, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import { Fault } from "#core/errors.ts";
-import type { RunRequest } from "#runs/request.ts";
+import type { RunRequest } from "#engine/runs/request.ts";
 
 type Image = NonNullable<RunRequest["attachments"]>[number];
 

@@ -1,7 +1,4 @@
 import { z } from "zod";
-import { whileRunVisible } from "#access/changes.ts";
-import { requireActor } from "#access/request-actor.ts";
-import { handleMessage } from "#chat/message.ts";
 import type { Context } from "#core/command.ts";
 import { readCommand } from "#core/command-body.ts";
 import type { Delta, RunEvent } from "#core/events.ts";
@@ -11,12 +8,15 @@ import { logged } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
 import { streamedLines } from "#core/streamed.ts";
 import { toPlain } from "#core/text.ts";
-import { watch } from "#db/bus.ts";
-import { readEvents } from "#record/read.ts";
-import { deltaTopic, runTopic } from "#record/topics.ts";
-import { carriedTo } from "#runs/follow-ups.ts";
-import { requestSchema, runId } from "#runs/request.ts";
-import { getVisibleRun, type RunRow, type RunView, toView } from "#runs/view.ts";
+import { carriedTo } from "#engine/runs/follow-ups.ts";
+import { requestSchema, runId } from "#engine/runs/request.ts";
+import { getVisibleRun, type RunRow, type RunView, toView } from "#engine/runs/view.ts";
+import { whileRunVisible } from "#platform/access/changes.ts";
+import { requireActor } from "#platform/access/request-actor.ts";
+import { watch } from "#platform/db/bus.ts";
+import { readEvents } from "#platform/record/read.ts";
+import { deltaTopic, runTopic } from "#platform/record/topics.ts";
+import { handleMessage } from "#surfaces/chat/message.ts";
 import { type ChildCalls, childReader } from "./children.ts";
 
 const body = z.strictObject({

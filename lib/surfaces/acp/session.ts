@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { AgentContext, ContentBlock, SessionModeState, StopReason } from "@agentclientprotocol/sdk";
-import type { AgentSettings } from "#config/resolve.ts";
+import { MODES, type Mode } from "#core/constants.ts";
 import { Fault, isFault } from "#core/errors.ts";
 import { serialByKey } from "#core/serial.ts";
-import { MODES, type Mode } from "#core/words.ts";
-import type { RunRequest } from "#runs/request.ts";
-import type { RunView } from "#runs/view.ts";
+import type { RunRequest } from "#engine/runs/request.ts";
+import type { RunView } from "#engine/runs/view.ts";
+import type { AgentSettings } from "#platform/config/resolve.ts";
 import { call } from "../cli/api.ts";
 import { toRequest } from "./prompt.ts";
 import type { TurnRequest } from "./route.ts";

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { SessionUpdate, ToolCall, ToolCallContent, ToolKind } from "@agentclientprotocol/sdk";
 import { callLine } from "#core/call-line.ts";
 import { type CallRef, callKey, type Delta, type RunEvent } from "#core/events.ts";
-import { eventLine } from "#runs/event-line.ts";
+import { eventLine } from "#engine/runs/event-line.ts";
 import { fenced } from "./prompt.ts";
 
 const KINDS = new Map<string, ToolKind>([

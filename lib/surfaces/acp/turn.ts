@@ -1,11 +1,11 @@
 import { setTimeout } from "node:timers/promises";
 import type { AgentContext, SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { Mode } from "#core/constants.ts";
 import { resultLines } from "#core/delivery.ts";
 import { Fault, isFault } from "#core/errors.ts";
 import type { EventData, RunEvent } from "#core/events.ts";
 import { lines, toPlain } from "#core/text.ts";
-import type { Mode } from "#core/words.ts";
-import type { RunView } from "#runs/view.ts";
+import type { RunView } from "#engine/runs/view.ts";
 import type { ChildCalls } from "./children.ts";
 import { framesOf } from "./frames.ts";
 import { askPermission } from "./permissions.ts";

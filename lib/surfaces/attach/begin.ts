@@ -1,13 +1,13 @@
 import { hash } from "node:crypto";
 import type { z } from "zod";
-import { visibleRuns } from "#access/visibility.ts";
 import type { Context } from "#core/command.ts";
+import type { HarnessName } from "#core/constants.ts";
 import { Fault } from "#core/errors.ts";
 import { newSecret } from "#core/ids.ts";
-import type { HarnessName } from "#core/words.ts";
-import { submit } from "#runs/submit.ts";
-import { type RunView, toView } from "#runs/view.ts";
-import { workflowOf } from "#runs/workflow.ts";
+import { submit } from "#engine/runs/submit.ts";
+import { type RunView, toView } from "#engine/runs/view.ts";
+import { workflowOf } from "#engine/runs/workflow.ts";
+import { visibleRuns } from "#platform/access/visibility.ts";
 import { versionOf } from "../http/version.ts";
 import type { begin } from "./protocol.ts";
 

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { readEnv } from "#core/env.ts";
 import { Fault } from "#core/errors.ts";
-import type { RunView } from "#runs/view.ts";
+import type { RunView } from "#engine/runs/view.ts";
 import { call, NO_SERVER } from "../cli/api.ts";
 import { findServer } from "../cli/client.ts";
 import { optionsIn, wantsHelp } from "../cli/options.ts";

@@ -1,8 +1,8 @@
 // What the server and a terminal say to each other. All that a terminal sends is untrusted, so each part has a schema.
 import { z } from "zod";
-import { HARNESSES, type HarnessName } from "#core/words.ts";
-import type { ConversationSpec, HarnessSettings, UserMessage } from "#harness/contract.ts";
-import { requestSchema, runId } from "#runs/request.ts";
+import { HARNESSES, type HarnessName } from "#core/constants.ts";
+import type { ConversationSpec, HarnessSettings, UserMessage } from "#engine/harness/contract.ts";
+import { requestSchema, runId } from "#engine/runs/request.ts";
 
 export const PULSE_MS = 10_000;
 

@@ -4,11 +4,11 @@ import { callKey, type NewEvent } from "#core/events.ts";
 import { MIB } from "#core/http.ts";
 import { newId } from "#core/ids.ts";
 import type { Services } from "#core/services.ts";
-import type { ConversationSpec, UserMessage } from "#harness/contract.ts";
-import { storeAttachments } from "#record/attachments.ts";
-import type { Dialogue } from "#runs/attempt/dialogue.ts";
-import type { Attempt } from "#runs/attempt/live.ts";
-import { steer } from "#runs/steer.ts";
+import type { ConversationSpec, UserMessage } from "#engine/harness/contract.ts";
+import type { Dialogue } from "#engine/runs/attempt/dialogue.ts";
+import type { Attempt } from "#engine/runs/attempt/live.ts";
+import { steer } from "#engine/runs/steer.ts";
+import { storeAttachments } from "#platform/record/attachments.ts";
 import { type CommandResult, PULSE_MS, type Report, type typed } from "./protocol.ts";
 
 declare module "#core/live-run.ts" {

@@ -1,13 +1,13 @@
-import { reloadActor, whileRunVisible } from "#access/changes.ts";
-import { requireActor } from "#access/request-actor.ts";
-import { toActor } from "#access/users.ts";
 import { requireSimpleJson } from "#core/command-body.ts";
 import { Fault } from "#core/errors.ts";
 import type { Route } from "#core/feature.ts";
 import { bearerOf, MAX_COMMAND_BYTES, parseJson, readBody } from "#core/http.ts";
 import { parseInput } from "#core/input.ts";
 import { streamed, streamedLines } from "#core/streamed.ts";
-import { forwardToRun, nodeUrl } from "#db/nodes.ts";
+import { reloadActor, whileRunVisible } from "#platform/access/changes.ts";
+import { requireActor } from "#platform/access/request-actor.ts";
+import { toActor } from "#platform/access/users.ts";
+import { forwardToRun, nodeUrl } from "#platform/db/nodes.ts";
 import { beginRun, readTicket } from "./begin.ts";
 import { begin, joining, reports, typed, typedCommand } from "./protocol.ts";
 import { emptySeats } from "./seat.ts";

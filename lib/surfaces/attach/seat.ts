@@ -1,11 +1,11 @@
 import type { RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
-import type { Conversation, ConversationSpec, HarnessSettings } from "#harness/contract.ts";
-import { mask } from "#record/mask.ts";
-import { followEvents } from "#record/read.ts";
-import type { Dialogue } from "#runs/attempt/dialogue.ts";
-import type { Attempt } from "#runs/attempt/live.ts";
-import { runUrl } from "#runs/view.ts";
+import type { Conversation, ConversationSpec, HarnessSettings } from "#engine/harness/contract.ts";
+import type { Dialogue } from "#engine/runs/attempt/dialogue.ts";
+import type { Attempt } from "#engine/runs/attempt/live.ts";
+import { runUrl } from "#engine/runs/view.ts";
+import { mask } from "#platform/record/mask.ts";
+import { followEvents } from "#platform/record/read.ts";
 import type { Frame, Notice } from "./protocol.ts";
 import { RemoteHost } from "./remote-host.ts";
 

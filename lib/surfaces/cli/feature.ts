@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { requireActor } from "#access/request-actor.ts";
-import { requireFewWords } from "#chat/words.ts";
 import { readCommand } from "#core/command-body.ts";
 import { feature, type Route } from "#core/feature.ts";
 import { parseInput, requireBrief } from "#core/input.ts";
 import { streamedLines } from "#core/streamed.ts";
+import { requireActor } from "#platform/access/request-actor.ts";
+import { requireFewWords } from "#surfaces/chat/words.ts";
 import { invoke, type WithContext } from "./invoke.ts";
 
 const invocation = z.object({

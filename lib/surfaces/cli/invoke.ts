@@ -1,11 +1,11 @@
-import { parseArguments } from "#chat/arguments.ts";
-import { helpFor, overview } from "#chat/help.ts";
-import { lookUp, unknownCommand } from "#chat/lookup.ts";
 import { type Command, type Context, execute, publicCommands, textOf } from "#core/command.ts";
 import { exitCodeOf } from "#core/errors.ts";
 import type { Feature } from "#core/feature.ts";
 import { toFault } from "#core/http.ts";
 import { lines, toPlain } from "#core/text.ts";
+import { parseArguments } from "#surfaces/chat/arguments.ts";
+import { helpFor, overview } from "#surfaces/chat/help.ts";
+import { lookUp, unknownCommand } from "#surfaces/chat/lookup.ts";
 import { PROGRAMS, TERMINAL_ONLY } from "./programs.ts";
 import type { Frame, Invocation } from "./protocol.ts";
 

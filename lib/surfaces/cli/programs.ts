@@ -13,7 +13,7 @@ export const PROGRAMS: readonly Program[] = [
   {
     name: "gate.check",
     summary: "Try the gate on calls from stdin, without a run",
-    run: async (args) => (await import("#gate/check.ts")).check(args),
+    run: async (args) => (await import("#engine/gate/check.ts")).check(args),
   },
   ...CODING_PROGRAMS,
   {

@@ -4,8 +4,8 @@ import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { ToolSpec } from "#core/tool.ts";
-import { followRepo, projectFolder } from "#git/repo-identity.ts";
-import type { Answers, Said } from "#memory/client-route.ts";
+import type { Answers, Said } from "#features/memory/client-route.ts";
+import { followRepo, projectFolder } from "#machine/git/repo-identity.ts";
 
 export interface Pairing {
   url: string;

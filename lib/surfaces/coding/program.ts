@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { parseArguments } from "#chat/arguments.ts";
-import { helpFor } from "#chat/help.ts";
 import { command } from "#core/command.ts";
 import { parseInput } from "#core/input.ts";
 import { toPlain } from "#core/text.ts";
+import { parseArguments } from "#surfaces/chat/arguments.ts";
+import { helpFor } from "#surfaces/chat/help.ts";
 import { wantsHelp } from "../cli/options.ts";
 import type { Program } from "../cli/programs.ts";
 import { findProject, type Project } from "./pairing.ts";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
-import { memorySettings } from "#config/blocks/memory.ts";
 import { Fault } from "#core/errors.ts";
-import type { Counters } from "#memory/client-route.ts";
+import type { Counters } from "#features/memory/client-route.ts";
+import { memorySettings } from "#platform/config/blocks/memory.ts";
 import type { Program } from "../cli/programs.ts";
 import { isExposed, isPluginCurrent, removeFiles } from "./files.ts";
 import { asOwner, clientNameOf, pair, repair } from "./pair.ts";

@@ -1,9 +1,9 @@
-import { requireActor } from "#access/request-actor.ts";
 import { execute, publicCommands } from "#core/command.ts";
 import { readCommand } from "#core/command-body.ts";
 import { Fault } from "#core/errors.ts";
 import { feature, type Route } from "#core/feature.ts";
 import { didYouMean } from "#core/suggest.ts";
+import { requireActor } from "#platform/access/request-actor.ts";
 import { openApi } from "./openapi.ts";
 import { checkSignIn, signInRoutes } from "./sign-in/routes.ts";
 

@@ -1,8 +1,8 @@
-import { schemaOf } from "#chat/arguments.ts";
-import { summaryOf } from "#chat/help.ts";
-import { toolName } from "#chat/reference.ts";
 import { type Command, publicCommands } from "#core/command.ts";
 import type { Services } from "#core/services.ts";
+import { schemaOf } from "#surfaces/chat/arguments.ts";
+import { summaryOf } from "#surfaces/chat/help.ts";
+import { toolName } from "#surfaces/chat/reference.ts";
 import { versionOf } from "./version.ts";
 
 const json = (schema: object): object => ({ content: { "application/json": { schema } } });

@@ -1,6 +1,6 @@
-import { requireActor } from "#access/request-actor.ts";
 import { Fault } from "#core/errors.ts";
 import { feature, type Route } from "#core/feature.ts";
+import { requireActor } from "#platform/access/request-actor.ts";
 
 const mcpRoute: Route = async (services, request) => {
   // The protocol asks for this, against DNS rebinding. So the Host header, which such a page chooses, is no guide.

@@ -6,14 +6,14 @@ import {
   Server,
   type Tool,
 } from "@modelcontextprotocol/server";
-import { schemaOf } from "#chat/arguments.ts";
-import { summaryOf } from "#chat/help.ts";
-import { toolName } from "#chat/reference.ts";
 import { type Command, type Context, execute, publicCommands } from "#core/command.ts";
 import { requireSimpleJson } from "#core/command-body.ts";
 import { MAX_COMMAND_BYTES, readBody, toFault } from "#core/http.ts";
 import { logged } from "#core/log.ts";
 import { didYouMean } from "#core/suggest.ts";
+import { schemaOf } from "#surfaces/chat/arguments.ts";
+import { summaryOf } from "#surfaces/chat/help.ts";
+import { toolName } from "#surfaces/chat/reference.ts";
 import { versionOf } from "../http/version.ts";
 
 const INSTRUCTIONS =

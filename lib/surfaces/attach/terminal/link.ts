@@ -3,7 +3,7 @@ import type { ReadableStream } from "node:stream/web";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { readLines } from "#core/json-lines.ts";
-import type { HarnessEvent, UserMessage } from "#harness/contract.ts";
+import type { HarnessEvent, UserMessage } from "#engine/harness/contract.ts";
 import { post } from "../../cli/post.ts";
 import type { Server } from "../../cli/protocol.ts";
 import { type CommandResult, type Frame, type Notice, type Opening, PULSE_MS, type Typed } from "../protocol.ts";

@@ -6,7 +6,7 @@ import { pipeline } from "node:stream/promises";
 import { messageOf } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import { foreignLines } from "#core/json-lines.ts";
-import type { OpenCodeServer } from "#harness/opencode/server.ts";
+import type { OpenCodeServer } from "#engine/harness/opencode/server.ts";
 import type { Notice, Typed } from "../protocol.ts";
 import type { Link } from "./link.ts";
 import { answer, passOn, serve } from "./loopback.ts";

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as pi from "@earendil-works/pi-coding-agent";
-import { WORKSPACE } from "#core/words.ts";
-import { hostOptions } from "#harness/pi/adapter.ts";
-import { openConversation } from "#harness/pi/host/conversation.ts";
-import { createRuntime } from "#harness/pi/host/session.ts";
+import { WORKSPACE } from "#core/constants.ts";
+import { hostOptions } from "#engine/harness/pi/adapter.ts";
+import { openConversation } from "#engine/harness/pi/host/conversation.ts";
+import { createRuntime } from "#engine/harness/pi/host/session.ts";
 import type { Link } from "./link.ts";
 import { bridgeTo } from "./loopback.ts";
 import { greeting, NOT_HERE } from "./words.ts";

@@ -1,5 +1,5 @@
 import type { ToolSpec } from "#core/tool.ts";
-import type { Turn } from "#memory/client-route.ts";
+import type { Turn } from "#features/memory/client-route.ts";
 import { type Answer, callServer, findProject, readPairing } from "../pairing.ts";
 
 /** What both versions of OpenCode say of a session. */

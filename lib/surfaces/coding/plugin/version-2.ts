@@ -1,4 +1,4 @@
-import type { ToolEditor } from "#harness/opencode/plugin/context.ts";
+import type { ToolEditor } from "#engine/harness/opencode/plugin/context.ts";
 import { openLink, type Session } from "./link.ts";
 
 /** The part of OpenCode 2's plugin API that this uses. */

@@ -1,8 +1,8 @@
 import type { TokenSet } from "next-auth";
 import type { OAuthConfig } from "next-auth/providers/oauth";
-import { askGitHub } from "#access/github-account.ts";
-import type { Account } from "#access/identities.ts";
 import type { Services } from "#core/services.ts";
+import { askGitHub } from "#platform/access/github-account.ts";
+import type { Account } from "#platform/access/identities.ts";
 
 /** Who a provider says has signed in. */
 export interface Visitor {

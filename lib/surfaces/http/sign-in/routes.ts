@@ -1,14 +1,14 @@
 import { createRequire } from "node:module";
 import type { AuthOptions } from "next-auth";
-import { userOfSignIn } from "#access/identities.ts";
-import { requireOwnPage } from "#access/request-actor.ts";
-import { closeSession, openSession, SESSION_SECONDS } from "#access/sessions.ts";
-import { toActor } from "#access/users.ts";
 import { isFault } from "#core/errors.ts";
 import type { Check, Route } from "#core/feature.ts";
 import { MIB, readBody } from "#core/http.ts";
 import { log, logged } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
+import { userOfSignIn } from "#platform/access/identities.ts";
+import { requireOwnPage } from "#platform/access/request-actor.ts";
+import { closeSession, openSession, SESSION_SECONDS } from "#platform/access/sessions.ts";
+import { toActor } from "#platform/access/users.ts";
 import { firstListed, type Provider, providersOf, type Visitor } from "./providers.ts";
 
 const usableProviders = (services: Services): Provider[] =>

@@ -1,7 +1,0 @@
-import type { Tx } from "#db/driver.ts";
-import type { Audience } from "#db/generated/client.ts";
-
-/** This reads the run's row anew, because a review's audience widens once its pull request is known. */
-export async function audienceOf(db: Tx, runId: string): Promise<Audience> {
-  return (await db.run.findUniqueOrThrow({ where: { id: runId }, select: { audience: true } })).audience;
-}

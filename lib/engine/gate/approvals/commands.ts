@@ -1,0 +1,77 @@
+import { z } from "zod";
+import { callLine } from "#core/call-line.ts";
+import { type Context, command } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { code, lines } from "#core/text.ts";
+import { mayControl, requireControl, visibleRuns } from "#platform/access/visibility.ts";
+import { type Answer, answerApproval } from "./hold.ts";
+
+const id = z.string().trim().min(1).describe("The approval's id");
+
+export const listApprovals = command({
+  name: "approvals.list",
+  summary: "List the calls that are waiting for a person",
+  input: z.strictObject({}),
+  async run({ db, actor }) {
+    const rows = await db.approval.findMany({
+      where: { status: "pending", expiresAt: { gt: new Date() }, run: visibleRuns(actor) },
+      include: { run: { include: { requester: true } } },
+      orderBy: { id: "asc" },
+    });
+    return {
+      approvals: rows.map(({ run, id, step, callId, tool, input, rule, reason, createdAt, expiresAt }) => ({
+        id,
+        run: run.id,
+        requester: run.requester.name,
+        step,
+        callId,
+        tool,
+        input,
+        rule,
+        reason,
+
+        createdAt: createdAt.toISOString(),
+        expiresAt: expiresAt.toISOString(),
+        canAnswer: mayControl(actor, run),
+      })),
+    };
+  },
+  text: ({ approvals }) =>
+    approvals.length === 0
+      ? "Nothing is waiting."
+      : lines(approvals.map((one) => [code(one.id), " ", code(callLine(one)), " ", one.reason])),
+});
+
+async function answer(context: Context, id: string, given: Answer): Promise<{ id: string; status: Answer["status"] }> {
+  const { db, actor } = context;
+  const approval = await db.approval.findFirst({ where: { id, run: visibleRuns(actor) }, include: { run: true } });
+  if (!approval) throw new Fault("not_found", `There is no approval ${id}.`);
+  requireControl(actor, approval.run, "answer for");
+  // With no server running, nothing has marked it as expired yet.
+  const late = approval.expiresAt <= new Date();
+  const answered = await answerApproval(context, approval, late ? { status: "expired" } : { ...given, by: actor.name });
+  if (answered && !late) return { id, status: given.status };
+  const { status, decidedBy } = await db.approval.findUniqueOrThrow({ where: { id } });
+  throw new Fault("conflict", `${id} is already decided: ${decidedBy ? `${decidedBy} ${status} it` : "it expired"}.`);
+}
+
+export const approve = command({
+  name: "approvals.approve",
+  summary: "Let a held call run",
+  input: z.strictObject({
+    id,
+    thread: z.boolean().default(false).describe("Allow the same command, path or address for the rest of this thread"),
+  }),
+  positional: ["id"],
+  run: (context, { id, thread }) => answer(context, id, { status: "allowed", forThread: thread }),
+  text: ({ id }) => ["Allowed ", code(id), "."],
+});
+
+export const deny = command({
+  name: "approvals.deny",
+  summary: "Refuse a held call",
+  input: z.strictObject({ id, reason: z.string().trim().max(2000).optional().describe("What the model is told") }),
+  positional: ["id", "reason"],
+  run: (context, { id, reason }) => answer(context, id, { status: "denied", note: reason }),
+  text: ({ id }) => ["Denied ", code(id), "."],
+});

@@ -1,0 +1,84 @@
+import { hash } from "node:crypto";
+import type { CallRef } from "#core/events.ts";
+import { newId } from "#core/ids.ts";
+import { storableJson } from "#core/input.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import type { Services } from "#core/services.ts";
+import type { Db } from "#platform/db/driver.ts";
+import type { Approval, ApprovalStatus } from "#platform/db/generated/client.ts";
+import { appendIn } from "#platform/record/append.ts";
+import { maskAll } from "#platform/record/mask.ts";
+import { announce } from "#platform/record/topics.ts";
+import type { Question, ToolCall } from "../policy.ts";
+
+const ANSWER_WITHIN_MS = 10 * 60_000;
+
+const hashed = (about: readonly string[]): string[] => about.map((text) => hash("sha256", text, "base64url"));
+
+/** Whether each of these things has been allowed for the rest of the thread. */
+export async function isAllowedForThread(db: Db, threadId: string, about: readonly string[]): Promise<boolean> {
+  const rows = await db.approval.findMany({
+    where: { status: "allowed", forThread: true, run: { threadId } },
+    select: { about: true },
+  });
+  const allowed = new Set(rows.flatMap((row) => row.about));
+  return hashed(about).every((one) => allowed.has(one));
+}
+
+/** Stores the question and puts the run in `waiting`, both or neither. */
+export async function holdCall(
+  { db, bus }: Services,
+  run: LiveRun,
+  call: ToolCall & CallRef,
+  question: Question,
+): Promise<Approval> {
+  const { step, callId, tool } = call;
+  const { rule, reason } = question;
+  const about = hashed(question.about);
+  const data = { id: newId("apr"), runId: run.id, step, callId, tool, rule, reason, about, input: call.input ?? {} };
+  const approval = await db.$transaction(async (tx) => {
+    const events = [{ type: "approval_requested" as const, step, callId, approval: data.id, reason }];
+    if (!(await appendIn(tx, run.id, { events, attempt: run.attempt })))
+      throw new Error("The run is no longer this worker's.");
+    await tx.run.update({ where: { id: run.id }, data: { status: "waiting" } });
+    return tx.approval.create({
+      data: { ...JSON.parse(storableJson(maskAll(data))), expiresAt: new Date(Date.now() + ANSWER_WITHIN_MS) },
+    });
+  });
+  announce(bus, run.id);
+  return approval;
+}
+
+export interface Answer {
+  status: Exclude<ApprovalStatus, "pending">;
+  by?: string;
+  note?: string;
+  forThread?: boolean;
+}
+
+/** False if it had been answered already. */
+export async function answerApproval(
+  { db, bus }: Services,
+  { id, runId, step, callId }: Approval,
+  answer: Answer,
+): Promise<boolean> {
+  const { status, by, note, forThread } = answer;
+  const answered = await db.$transaction(async (tx) => {
+    await tx.$executeRaw`SELECT 1 FROM runs WHERE id = ${runId} FOR UPDATE`;
+    const { count } = await tx.approval.updateMany({
+      where: { id, status: "pending" },
+      data: { status, decidedBy: by, note: maskAll(note), forThread },
+    });
+    if (count === 0) return false;
+    await appendIn(tx, runId, {
+      events: [{ type: "approval_decided", step, callId, approval: id, status, by, forThread }],
+    });
+    await tx.run.updateMany({
+      where: { id: runId, status: "waiting", approvals: { none: { status: "pending" } } },
+      data: { status: "running" },
+    });
+    return true;
+  });
+  announce(bus, runId);
+  return answered;
+}

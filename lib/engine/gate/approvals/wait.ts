@@ -1,0 +1,45 @@
+import type { Mode } from "#core/constants.ts";
+import { ofType } from "#core/events.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import { logged } from "#core/log.ts";
+import type { Services } from "#core/services.ts";
+import { watch } from "#platform/db/bus.ts";
+import type { Approval } from "#platform/db/generated/client.ts";
+import { readEvents } from "#platform/record/read.ts";
+import { runTopic } from "#platform/record/topics.ts";
+import { answerApproval } from "./hold.ts";
+
+/** Whether a mode lets the held call run without asking. */
+type Lifts = (mode: Mode) => boolean;
+
+/** The approval once it is decided. A change to a mode that would not have asked is a yes from whoever made it. */
+async function decided(services: Services, lifts: Lifts, id: string): Promise<Approval | undefined> {
+  const { db } = services;
+  // The stored mode, since a change made just before the call was held may not have reached this worker yet.
+  const approval = await db.approval.findUniqueOrThrow({ where: { id }, include: { run: { select: { mode: true } } } });
+  if (approval.status !== "pending") return approval;
+  if (approval.expiresAt > new Date() && lifts(approval.run.mode as Mode)) {
+    const changes = ofType(await readEvents(db, approval.runId, { types: ["mode_changed"] }), "mode_changed");
+    await answerApproval(services, approval, { status: "allowed", by: changes.at(-1)?.by });
+  }
+  return undefined;
+}
+
+/** Waits for the answer. Resolves to the words for the model if it is no, and to nothing if the call may run. */
+export async function awaitAnswer(
+  services: Services,
+  run: LiveRun,
+  lifts: Lifts,
+  approval: Approval,
+): Promise<string | undefined> {
+  const expire = (): unknown =>
+    answerApproval(services, approval, { status: "expired" }).catch(logged("could not expire an approval"));
+  const timer = setTimeout(expire, Math.max(0, approval.expiresAt.getTime() - Date.now()));
+  const look = (): Promise<Approval | undefined> => decided(services, lifts, approval.id);
+  const { status, decidedBy, note } = await watch(services.bus, runTopic(run.id), look, run.signal).finally(() =>
+    clearTimeout(timer),
+  );
+  if (status === "allowed") return undefined;
+  if (status === "expired") return `${approval.reason} That needs a person's approval, and nobody answered in time.`;
+  return `${decidedBy} denied this call${note ? `: ${note}` : "."}`;
+}

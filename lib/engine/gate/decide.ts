@@ -1,0 +1,71 @@
+import { type Mode, WORKSPACE } from "#core/constants.ts";
+import type { Tool } from "#core/tool.ts";
+import { absolutePath } from "#engine/tools/paths.ts";
+import { shellRule, toolRule } from "./identity/identity.ts";
+import { inWorkspace, type RunPolicy, refuse, type ToolCall, type Verdict } from "./policy.ts";
+import { globsIn } from "./rules/globs.ts";
+import { type Objection, objectionsTo } from "./rules/rules.ts";
+import { pathsOf, subjectsOf } from "./rules/subjects.ts";
+import { analyse } from "./shell/analyse.ts";
+import { Findings, Unreadable } from "./shell/findings.ts";
+
+const MAX_REASONS = 5;
+
+/** Whether this mode lets the call run where a rule would ask. */
+export function answersFor(mode: Mode, call: ToolCall): boolean {
+  if (mode !== "accept-edits") return mode !== "default";
+  return (call.tool === "edit" || call.tool === "write") && pathsOf(call).every(inWorkspace);
+}
+
+function underMode(call: ToolCall, objections: Objection[], mode: Mode): Verdict {
+  const denial = objections.find(({ effect }) => effect === "deny");
+  const first = denial ?? objections[0];
+  if (!first) return { decision: "allow", rule: "default" };
+  if (denial && mode !== "bypass") return refuse(denial.rule, denial.reason);
+  const areEdits = mode === "accept-edits" && objections.every(({ isEdit }) => isEdit);
+  if (areEdits || answersFor(mode, call)) return { decision: "allow", rule: `mode:${mode}`, reason: first.reason };
+
+  const reasons = [...new Set(objections.map(({ reason }) => reason))];
+  const more = reasons.length > MAX_REASONS ? [`There are ${reasons.length - MAX_REASONS} more.`] : [];
+  return {
+    decision: "ask",
+    rule: first.rule,
+    reason: [...reasons.slice(0, MAX_REASONS), ...more].join(" "),
+    about: [...new Set(objections.map(({ rule, subject }) => `${rule} ${subject}`))],
+  };
+}
+
+function readShell({ tool, input }: ToolCall): Findings | Unreadable | undefined {
+  const { command, workdir } = Object(input);
+  if (tool !== "bash" || typeof command !== "string") return undefined;
+  return analyse(command, typeof workdir === "string" ? absolutePath(workdir) : WORKSPACE);
+}
+
+/** The globs among the files that a command reads or writes. */
+export function globsOf(call: ToolCall): string[] {
+  const shell = readShell(call);
+  return shell instanceof Findings ? globsIn(shell.files) : [];
+}
+
+/** All that the model is told of a refusal. Models tend to assume that a command ran up to the part that was refused. */
+export function explainRefusal(call: ToolCall, reason: string): string {
+  if (call.tool !== "bash") return reason;
+  const shell = readShell(call);
+  const hasParts = shell instanceof Findings && shell.commands.filter(({ incidental }) => !incidental).length > 1;
+  const effect = hasParts && shell.commits ? "no commit was made and no file was changed" : "no file was changed";
+  return `${reason}\nNothing in this command ran.${hasParts ? ` That goes for every part of it, so ${effect}.` : ""}`;
+}
+
+/** Identity, then rules, then the mode. */
+export function decide(call: ToolCall, tool: Pick<Tool, "needs"> | undefined, policy: RunPolicy): Verdict {
+  if (!tool) return refuse("unknown-tool", `There is no tool named ${call.tool}.`);
+  const forbidden = toolRule(call.tool, tool.needs, policy);
+  if (forbidden) return forbidden;
+
+  const shell = readShell(call);
+  if (shell instanceof Unreadable) return refuse(shell.rule, shell.message);
+  return (
+    (shell && shellRule(shell, policy)) ??
+    underMode(call, objectionsTo(call, subjectsOf(call, shell, policy), policy), policy.mode)
+  );
+}

@@ -1,0 +1,21 @@
+import { MIB } from "#core/http.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import { sandboxOf } from "#machine/workspace/workspace.ts";
+
+const TIMEOUT_MS = 5000;
+
+/** Prints the matches of each glob in its input, and an empty name after each list. With IFS empty, `$glob` is not split. */
+const EXPAND = `shopt -s nullglob; IFS=; while read -r -d '' glob; do for path in $glob; do printf '%s\\0' "$path"; done; printf '\\0'; done`;
+
+/** The files in the sandbox that each glob matches now. */
+export async function expandGlobs(run: LiveRun, globs: readonly string[]): Promise<Map<string, string[]>> {
+  const stdin = globs.map((glob) => `${glob}\0`).join("");
+  const request = { argv: ["bash", "-c", EXPAND], stdin, timeoutMs: TIMEOUT_MS, maxBytes: MIB };
+  const { output } = await (await sandboxOf(run)).call("exec", request, run.signal);
+  const lists: string[][] = [[]];
+  for (const path of output.split("\0")) {
+    if (path) lists.at(-1)?.push(path);
+    else lists.push([]);
+  }
+  return new Map(globs.map((glob, index) => [glob, lists[index] ?? []]));
+}

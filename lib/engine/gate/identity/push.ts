@@ -1,0 +1,65 @@
+import type { Identity } from "#core/constants.ts";
+import { isUnder } from "#core/paths.ts";
+import { ORIGIN } from "#machine/git/proxy.ts";
+import { inWorkspace } from "../policy.ts";
+import type { Findings } from "../shell/findings.ts";
+import type { Arguments } from "../shell/options.ts";
+import { resolvePath, UNKNOWN } from "../shell/words.ts";
+import { matches } from "../wildcard.ts";
+
+type Push = Findings["acts"][number];
+
+const MAX_REF_CHARACTERS = 500;
+
+const isOwnRemote = (remote: string): boolean => remote === "origin" || remote === ORIGIN || remote.includes(UNKNOWN);
+
+function refspecFault(refspec: string, branch: string, checkedOut = branch): string | undefined {
+  const [source = "", named = source] = refspec.replace(/^\+/, "").split(/:(?=[^:]*$)/);
+  if (source.startsWith("^")) return undefined;
+  const target = named === "HEAD" || named === "@" ? checkedOut : named;
+  if (source === "") return target === "" ? "push every branch" : `delete ${target}`;
+  if (refspec === "tag" || target.startsWith("refs/tags/")) return "push tags";
+  const names = [branch, `heads/${branch}`, `refs/heads/${branch}`];
+  const mayBeOwn =
+    !target.includes("*") &&
+    target.length <= MAX_REF_CHARACTERS &&
+    names.some((name) => matches(target.replaceAll(UNKNOWN, "*"), name));
+  return mayBeOwn ? undefined : `push to ${target}`;
+}
+
+const settings = (args: Arguments, key: RegExp): string[] =>
+  args.values("-c").flatMap((setting) => (key.test(setting) ? setting.replace(key, "") : []));
+
+/** `remote` is an address where the line gives one, and otherwise a remote's name. */
+function destinationOf({ args, facts }: Push): { remote: string; refspecs: string[] } {
+  // An unknown first word may be the remote, or options before it.
+  const [first, ...rest] = args.operands;
+  const [name = args.values("--repo")[0] ?? "origin", ...refspecs] =
+    first === UNKNOWN && rest.includes("origin") ? rest.slice(rest.indexOf("origin")) : args.operands;
+  const [override] = name === "origin" ? settings(args, /^remote\.origin\.(push)?url=/i) : [];
+  return { remote: override ?? facts[`remote ${name}`] ?? name, refspecs };
+}
+
+/** Whether a push is to a scratch repo, or from one to a remote that the gate knows nothing of. */
+export function staysInside(push: Push, identity: Identity): boolean {
+  const remote = destinationOf(push).remote.replace(/^file:\/\//, "");
+  if (remote.includes(":")) return false;
+  if (!/^\.|\//.test(remote)) return isUnder("/tmp", push.cwd);
+  const path = resolvePath(push.cwd, remote);
+  return isUnder("/tmp", path) || (identity === "write" && inWorkspace(path));
+}
+
+/** What a push would do that a writer may not, when that is certain. The git proxy decides the rest. */
+export function pushFault(push: Push, branch: string): string | undefined {
+  const { args, facts } = push;
+  if (args.has("-n --dry-run")) return undefined;
+  if (args.has("--all --branches --mirror")) return "push every branch";
+  if (args.has("--tags") || (args.has("--follow-tags") && facts.tagged)) return "push tags";
+  if (args.has("-d --delete --prune")) return "delete a branch";
+
+  const { remote, refspecs } = destinationOf(push);
+  if (!isOwnRemote(remote)) return `push to ${remote}, which is not origin`;
+  // The sandbox's git pushes the branch that is checked out, under its own name.
+  const pushed = [refspecs, settings(args, /^remote\.origin\.push=/i)].find((some) => some.length > 0) ?? ["HEAD"];
+  return pushed.map((refspec) => refspecFault(refspec, branch, facts.branch)).find(Boolean);
+}

@@ -1,0 +1,50 @@
+import { type Identity, type Mode, WORKSPACE } from "#core/constants.ts";
+import { isUnder } from "#core/paths.ts";
+import { headline } from "#core/text.ts";
+import type { Rule } from "#platform/config/blocks/permission.ts";
+import { UNKNOWN } from "./shell/words.ts";
+
+/** What the gate knows about the run that is calling. */
+export interface RunPolicy {
+  identity: Identity;
+  branch: string | null;
+  mode: Mode;
+  /** From config.yaml. */
+  rules: readonly Rule[];
+  repoRules: readonly Rule[];
+  /** How many times in a row this very call has just been made, with the same result. */
+  repeats: number;
+  /** The files in the sandbox that each of a command's globs matches. */
+  globs?: ReadonlyMap<string, readonly string[]>;
+}
+
+export interface ToolCall {
+  /** In the record's vocabulary. */
+  tool: string;
+  input: unknown;
+}
+
+export interface Question {
+  decision: "ask";
+  rule: string;
+  reason: string;
+  /** Each thing that is being asked, for an answer that lasts for the thread. */
+  about: string[];
+}
+
+export type Verdict =
+  | { decision: "allow"; rule: string; reason?: string }
+  | { decision: "refuse"; rule: string; reason: string }
+  | Question;
+
+/** Text from a command, fit to show in a reason. */
+export const shown = (text: string, length = 200): string =>
+  headline(text.replaceAll(UNKNOWN, "…").replace(/\s+/g, " "), length);
+
+export const refuse = (rule: string, reason: string): Verdict => ({
+  decision: "refuse",
+  rule,
+  reason: shown(reason, 1000),
+});
+
+export const inWorkspace = (path: string): boolean => isUnder(WORKSPACE, path);

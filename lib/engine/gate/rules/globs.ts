@@ -1,0 +1,44 @@
+import { posix } from "node:path";
+import { absolutePath } from "#engine/tools/paths.ts";
+import type { RunPolicy } from "../policy.ts";
+import type { FileUse } from "../shell/findings.ts";
+import { UNKNOWN } from "../shell/words.ts";
+import { matches } from "../wildcard.ts";
+
+/** The usual names among those that the built-in rule keeps from being read. */
+const ENV_FILES = [".env", ".env.local", ".env.production"];
+
+const isGlob = (path: string): boolean => /[*?]|\[[^[\]]+\]/.test(path);
+
+/** As the shell matches: a wildcard stops at a slash, and passes over a name that starts with a dot. */
+function globMatches(glob: string, path: string): boolean {
+  const [pieces, names] = [glob.split("/"), path.split("/")];
+  return (
+    pieces.length === names.length &&
+    pieces.every((piece, index) => {
+      const name = names[index] ?? "";
+      return (piece.startsWith(".") || !name.startsWith(".")) && matches(piece.replace(/\[[^[\]]+\]/g, "?"), name);
+    })
+  );
+}
+
+/**
+ * Puts beside each glob the files that it stands for: those that the sandbox found, and those that a rule
+ * names, since `gate check` has no sandbox and the command itself may create them.
+ */
+export function withGlobsExpanded(files: readonly FileUse[], { rules, repoRules, globs }: RunPolicy): FileUse[] {
+  const named = [...rules, ...repoRules]
+    .filter(({ tool, pattern }) => (tool === "read" || tool === "edit") && !isGlob(pattern))
+    .map(({ pattern }) => absolutePath(pattern));
+  return files.flatMap((file) => {
+    if (!isGlob(file.path)) return [file];
+    const secrets = ENV_FILES.map((name) => posix.join(posix.dirname(file.path), name));
+    const guessed = [...secrets, ...named].filter((path) => globMatches(file.path, path));
+    return [file, ...[...guessed, ...(globs?.get(file.path) ?? [])].map((path) => ({ ...file, path }))];
+  });
+}
+
+/** The globs that the sandbox can expand. */
+export const globsIn = (files: readonly FileUse[]): string[] => [
+  ...new Set(files.map(({ path }) => path).filter((path) => isGlob(path) && !path.includes(UNKNOWN))),
+];

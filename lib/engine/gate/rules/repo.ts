@@ -1,0 +1,104 @@
+import { distance } from "fastest-levenshtein";
+import {
+  findNodeAtLocation,
+  getNodePath,
+  getNodeValue,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
+import { Fault } from "#core/errors.ts";
+import { type Rule, readRules } from "#platform/config/blocks/permission.ts";
+import { asTyped } from "#platform/config/rule-patterns.ts";
+
+/** In the order that OpenCode merges them: a later file's rules come last. */
+export const RULE_FILES = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
+
+const MAX_FILE_CHARACTERS = 500_000;
+
+/** The keys that hold rules, in the order that they apply. */
+const KEYS = ["tools", "permission", "permissions"];
+/** At the top of the file, these can only be rules that slipped out of `permission`. */
+const MISPLACED = ["bash", "read", "edit", "write", "webfetch", "external_directory"];
+
+type Report = (node: Node, message: string) => never;
+
+/** A repo's file also names tools and settings that are unknown here, so only one wrong letter or a swap is a typo. */
+function slipOf(word: string, known: readonly string[]): string | undefined {
+  const letters = (text: string): string => [...text].sort().join("");
+  return known.find((one) => distance(word, one) <= 1 || (distance(word, one) === 2 && letters(word) === letters(one)));
+}
+
+/** JSON keeps the last of two equal keys, which would drop the rules under the first. */
+function requireUniqueKeys(node: Node, report: Report): void {
+  const seen = new Set<string>();
+  for (const { children: [key, value] = [] } of node.type === "object" ? (node.children ?? []) : []) {
+    if (value && seen.has(key?.value)) report(value, "it is given twice");
+    seen.add(key?.value);
+  }
+  for (const child of node.children ?? []) requireUniqueKeys(child, report);
+}
+
+/** OpenCode 1 also turns a tool off with `"tools": { "bash": false }`. */
+function toolsTurnedOff(node: Node, report: Report): Record<string, string> {
+  const tools = Object.entries(getNodeValue(node) ?? {});
+  if (tools.some(([, on]) => typeof on !== "boolean") || node.type === "boolean")
+    report(node, "expected true or false for each tool");
+  return Object.fromEntries(tools.filter(([, on]) => !on).map(([tool]) => [tool, "deny"]));
+}
+
+function rulesOfBlock(key: string, node: Node, report: Report): Rule[] {
+  requireUniqueKeys(node, report);
+  const value = key === "tools" ? toolsTurnedOff(node, report) : getNodeValue(node);
+  return readRules(value, (path, message) => report(findNodeAtLocation(node, path) ?? node, message), slipOf);
+}
+
+function rulesIn(name: string, text: string): Rule[] {
+  const fault = (offset: number, message: string): Fault =>
+    new Fault(
+      "setup",
+      `The repo's rules cannot be read. ${name}:${text.slice(0, offset).split("\n").length}: ${message}. Fix that line on the default branch.`,
+    );
+  if (text.length > MAX_FILE_CHARACTERS) throw fault(0, `the file has more than ${MAX_FILE_CHARACTERS} characters`);
+
+  const errors: ParseError[] = [];
+  let root: ReturnType<typeof parseTree>;
+  try {
+    root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  } catch {
+    throw fault(0, "the file is nested too deeply");
+  }
+  const [error] = errors;
+  if (error && /^[“”‘’\u00a0\u202f\u200b]/.test(text.slice(error.offset)))
+    throw fault(error.offset, "a curly quote or a no-break space stands where JSON needs a plain one");
+  if (error)
+    throw fault(
+      error.offset,
+      printParseErrorCode(error.error)
+        .replace(/\B[A-Z]/g, " $&")
+        .toLowerCase(),
+    );
+  if (!root) return [];
+  if (root.type !== "object") throw fault(root.offset, "expected an object");
+
+  const report = (node: Node, message: string): never => {
+    throw fault(node.offset, `${getNodePath(node).join(".")}: ${message}`);
+  };
+  const blocks = (root.children ?? []).flatMap(({ children: [key, node] = [] }) => {
+    const name = asTyped(key?.value).toLowerCase();
+    if (!node || KEYS.includes(name)) return node ? [{ name, node }] : [];
+    const meant = slipOf(name, KEYS);
+    if (meant) report(node, `unknown key; did you mean ${meant}?`);
+    if (MISPLACED.includes(name)) report(node, "this rule belongs inside permission");
+    return [];
+  });
+  return KEYS.flatMap((key) =>
+    blocks.filter(({ name }) => name === key).flatMap(({ node }) => rulesOfBlock(key, node, report)),
+  );
+}
+
+/** The rules in a repo's own OpenCode files, by file name. Nothing else in those files is used. */
+export function repoRules(files: ReadonlyMap<string, string>): Rule[] {
+  return [...files].flatMap(([name, text]) => rulesIn(name, text));
+}

@@ -1,0 +1,102 @@
+import { posix } from "node:path";
+import { callLine } from "#core/call-line.ts";
+import { isUnder } from "#core/paths.ts";
+import { absolutePath } from "#engine/tools/paths.ts";
+import type { Rule } from "#platform/config/blocks/permission.ts";
+import { inWorkspace, type RunPolicy, shown, type ToolCall } from "../policy.ts";
+import { matches } from "../wildcard.ts";
+import type { Subject } from "./subjects.ts";
+
+/** The call after this many identical ones asks. */
+const MAX_REPEATS = 4;
+
+/** A rule that stands in a call's way. */
+export interface Objection {
+  effect: "ask" | "deny";
+  rule: string;
+  reason: string;
+  subject: string;
+  /** It is about a change to a file in the workspace. */
+  isEdit?: boolean;
+}
+
+const keyOf = ({ tools: [tool], text, key = text }: Subject): string => `${tool} ${key}`;
+const coversAll = (pattern: string): boolean => /^\*+$/.test(pattern);
+
+function applies({ tool, pattern, effect }: Rule, subject: Subject): boolean {
+  if (!subject.tools.some((name) => matches(tool, name))) return false;
+  // A reviewer has no other way to finish.
+  if (coversAll(tool) && subject.tools.includes("submit_verdict")) return false;
+  // A rule for every tool has had its say on the command itself.
+  if (subject.inCommand && coversAll(tool) && coversAll(pattern) && effect !== "allow") return false;
+  if (coversAll(pattern)) return !subject.incidental && !subject.pipeline;
+  if (subject.pipeline) return pattern.includes("|") && matches(pattern.replace(/ ?\| ?/g, " | "), subject.text);
+  if (subject.path) {
+    const whole = pattern.replace(/^(~|\$HOME)(?=\/|$)/, absolutePath("~")).replace(/^\.\//, "");
+    // `**/x` is about an `x` at the top too, and the absolute path has the slash for it.
+    return [subject.text, subject.path, ...subject.spellings].some((text) => matches(whole, text));
+  }
+  // `./git status` and `git -c core.pager=… status` are stopped by a rule about `git status`, but not let through by one.
+  const others = effect === "allow" && !subject.incidental ? [] : subject.spellings;
+  return [subject.text, ...others].some((text) => matches(pattern, text));
+}
+
+/** As in OpenCode, the last rule that matches is the one that counts. */
+const ruleFor = (rules: readonly Rule[], subject: Subject): Rule | undefined =>
+  rules.findLast((rule) => applies(rule, subject));
+
+function objection(source: "config" | "repo", rule: Rule | undefined, subject: Subject): Objection | undefined {
+  if (!rule || rule.effect === "allow") return undefined;
+  const { tool, pattern, effect } = rule;
+  const whose = source === "config" ? "This deployment's rule" : "The repo's rule";
+  const what = subject.text ? `\`${shown(subject.text)}\`` : subject.tools[0];
+  return {
+    effect,
+    rule: `${source}:${tool}:${pattern}`,
+    reason: `${whose} for ${tool} "${shown(pattern)}" ${effect === "deny" ? "denies" : "asks about"} ${what}.`,
+    subject: keyOf(subject),
+    isEdit: subject.tools.includes("edit") && inWorkspace(subject.path ?? ""),
+  };
+}
+
+/** A built-in rule gives way only to a rule in config.yaml that is plainly about the same thing. */
+function builtIn({ tool }: ToolCall, about: Subject, own?: Rule): Objection | undefined {
+  const {
+    tools: [kind],
+    path = "",
+    text,
+  } = about;
+  const subject = keyOf(about);
+  if (kind === "read" && /^\.env(\.(?!example$).*)?$/s.test(posix.basename(path)) && !own?.pattern.includes("env")) {
+    const reason = `${shown(text)} may hold secrets, so it may not be read. Look for a .env.example.`;
+    return { effect: "deny", rule: "builtin:env", reason, subject };
+  }
+  if (own?.tool === kind) return undefined;
+  if (kind === "external_directory" && (tool === "edit" || tool === "write") && !isUnder("/tmp", path))
+    return { effect: "ask", rule: "builtin:outside", reason: `${shown(path)} is outside the workspace.`, subject };
+  if (kind === "doom_loop") {
+    const reason = `This ${tool} call has just been made ${MAX_REPEATS} times or more, with the same result.`;
+    return { effect: "ask", rule: "builtin:repeat", reason, subject };
+  }
+  return undefined;
+}
+
+/** The repo's rules are weighed apart from the others, so its `allow` can lift only its own `ask` or `deny`. */
+export function objectionsTo(
+  call: ToolCall,
+  subjects: Subject[],
+  { rules, repoRules, repeats }: RunPolicy,
+): Objection[] {
+  const loop: Subject[] =
+    repeats >= MAX_REPEATS
+      ? [{ tools: ["doom_loop"], text: call.tool, key: callLine(call), spellings: [], incidental: false }]
+      : [];
+  return [...subjects, ...loop].flatMap((subject) => {
+    const own = ruleFor(rules, subject);
+    return [
+      builtIn(call, subject, own),
+      objection("config", own, subject),
+      objection("repo", ruleFor(repoRules, subject), subject),
+    ].filter((found) => found !== undefined);
+  });
+}

@@ -1,0 +1,100 @@
+import { relativePath } from "#core/call-line.ts";
+import { isUnder } from "#core/paths.ts";
+import { absolutePath } from "#engine/tools/paths.ts";
+import { inWorkspace, type RunPolicy, type ToolCall } from "../policy.ts";
+import type { FileUse, Findings, SimpleCommand } from "../shell/findings.ts";
+import { isGenerated } from "../shell/generated.ts";
+import { UNKNOWN } from "../shell/words.ts";
+import { withGlobsExpanded } from "./globs.ts";
+
+/** One thing about a call that rules are matched against: a command, a path, an address. */
+export interface Subject extends SimpleCommand {
+  /** The names that a rule may give its tool. */
+  tools: string[];
+  /** What makes two questions about it the same one, where that is more than its text. */
+  key?: string;
+  /** Absolute, if it is a path. */
+  path?: string;
+  /** A whole pipeline, which only a pattern with a `|` is about. */
+  pipeline?: boolean;
+  /** A file that a shell command names. */
+  inCommand?: boolean;
+}
+
+/** The field that a relayed tool's patterns match. The rules of any other tool go by its name alone. */
+const MAIN_FIELD = new Map([
+  ["find", "pattern"],
+  ["grep", "pattern"],
+  ["web_fetch", "url"],
+  ["subagent", "agent"],
+  ["skill", "name"],
+]);
+
+/** Outside the workspace, but the run's own. */
+const OWN_FOLDERS = ["/tmp", "/dev", "/opt/plugins"];
+
+const subject = (tools: string[], text: string): Subject => ({ tools, text, spellings: [], incidental: false });
+const ofPath = (tools: string[], path: string): Subject => ({ ...subject(tools, relativePath(path)), path });
+
+/** Every path that a file tool would touch, as the tool resolves it. */
+export function pathsOf({ tool, input }: ToolCall): string[] {
+  if (!["read", "edit", "write", "find", "grep"].includes(tool)) return [];
+  const given = Object(input);
+  const changes: unknown[] = [given, ...(tool === "edit" && Array.isArray(given.changes) ? given.changes : [])];
+  const paths = changes.flatMap((change) => [Object(change).path, Object(change).moveTo]);
+  return [...new Set(paths.filter((path) => typeof path === "string").map(absolutePath))];
+}
+
+function outside(paths: string[]): Subject[] {
+  return paths
+    .filter((path) => path !== UNKNOWN && !inWorkspace(path))
+    .map((path) => ({
+      ...ofPath(["external_directory"], path),
+      // `/data/*` is about the folder /data too.
+      spellings: [`${path}/`],
+      incidental: OWN_FOLDERS.some((folder) => isUnder(folder, path)),
+    }));
+}
+
+function ofFile({ access, path }: FileUse): Subject {
+  return {
+    ...ofPath([access], path),
+    // It may be a folder, and `secrets/*` is about `rm -r secrets` too.
+    spellings: [`${relativePath(path)}/`, `${path}/`],
+    incidental: OWN_FOLDERS.some((folder) => isUnder(folder, path)) || (access === "edit" && isGenerated(path)),
+    inCommand: true,
+  };
+}
+
+function ofShell(source: string, { commands, pipelines, writes, files }: Findings, policy: RunPolicy): Subject[] {
+  const tools = ["bash"];
+  return [
+    ...commands.map((command) => ({ ...command, tools })),
+    ...(commands.every(({ incidental }) => incidental) ? [subject(tools, source.trim())] : []),
+    ...pipelines.map((text) => ({ ...subject(tools, text), pipeline: true })),
+    ...outside(writes.map(({ path }) => path)),
+    ...withGlobsExpanded(files, policy).map(ofFile),
+  ];
+}
+
+export function subjectsOf(call: ToolCall, shell: Findings | undefined, policy: RunPolicy): Subject[] {
+  const { tool } = call;
+  const given = Object(call.input);
+  if (shell) return ofShell(given.command, shell, policy);
+
+  const paths = pathsOf(call);
+  const own =
+    paths.length > 0 && !MAIN_FIELD.has(tool)
+      ? paths.map((path) => ofPath(tool === "write" ? [tool, "edit"] : [tool], path))
+      : [subject(tool === "plugin_agent" ? [tool, "subagent"] : [tool], mainField(tool, given))];
+  // These show a file's text too, so what is said of reading that file holds.
+  const showsFile = (tool === "grep" || tool === "github_read_file") && typeof given.path === "string";
+  const path = showsFile && absolutePath(tool === "grep" ? given.path : `./${given.path}`);
+  return [...own, ...(path ? [{ ...ofPath(["read"], path), incidental: tool === "grep" }] : []), ...outside(paths)];
+}
+
+function mainField(tool: string, input: Record<string, unknown>): string {
+  const value = input[MAIN_FIELD.get(tool === "plugin_agent" ? "subagent" : tool) ?? ""];
+  if (typeof value !== "string") return "";
+  return tool === "web_fetch" ? (URL.parse(value)?.href ?? value) : value;
+}

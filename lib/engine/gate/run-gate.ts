@@ -1,0 +1,195 @@
+import type { Mode } from "#core/constants.ts";
+import { type CallRef, callKey, type NewEvent } from "#core/events.ts";
+import { toFault } from "#core/http.ts";
+import { storable } from "#core/input.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import { serialByKey } from "#core/serial.ts";
+import type { Services } from "#core/services.ts";
+import type { Tool, ToolResult } from "#core/tool.ts";
+import type { Rule } from "#platform/config/blocks/permission.ts";
+import type { Approval } from "#platform/db/generated/client.ts";
+import { retryOutage } from "#platform/db/retry.ts";
+import { mask } from "#platform/record/mask.ts";
+import { privately, WITHHELD } from "#platform/record/private.ts";
+import { holdCall, isAllowedForThread } from "./approvals/hold.ts";
+import { awaitAnswer } from "./approvals/wait.ts";
+import { answersFor, decide, explainRefusal, globsOf } from "./decide.ts";
+import { expandGlobs } from "./expand-globs.ts";
+import { type RunPolicy, refuse, type ToolCall, type Verdict } from "./policy.ts";
+import { Repeats } from "./repeats.ts";
+
+export interface GatedCall extends ToolCall, CallRef {
+  within?: CallRef;
+}
+
+declare module "#core/live-run.ts" {
+  interface LiveRun {
+    gate: RunGate;
+    /** As of the attempt's start. */
+    repoRules?: readonly Rule[];
+  }
+}
+
+/** One run's gate: every call is decided, recorded, and only then run. */
+export class RunGate {
+  private readonly services: Services;
+  private readonly run: LiveRun;
+  private readonly tools: Map<string, Tool>;
+  private readonly seen = new Set<string>();
+  private readonly repeats = new Repeats();
+  private readonly inTurn = serialByKey();
+
+  constructor(services: Services, run: LiveRun, tools: readonly Tool[]) {
+    this.services = services;
+    this.run = run;
+    this.tools = new Map(tools.map((tool) => [tool.name, tool]));
+  }
+
+  pass(call: GatedCall): Promise<ToolResult> {
+    if (!this.isNew(call))
+      return Promise.resolve({ output: `Call ${call.callId} was already made, and is not run twice.`, isError: true });
+    if (this.run.signal.aborted) return Promise.reject(this.run.signal.reason);
+    const queue = this.tools.get(call.tool)?.workspace ? "workspace" : callKey(call);
+    const result = this.inTurn(queue, () => this.judge(call));
+    this.run.waitFor(result);
+    return result;
+  }
+
+  /** Records a call that could not be put to the gate, such as one with bad input. */
+  async reject(call: GatedCall, reason: string): Promise<void> {
+    if (!this.isNew(call)) return;
+    const { step, callId, tool } = call;
+    const rule = "invalid-call";
+    // A harness's complaint can quote the input.
+    const refused = this.screened(
+      call,
+      { type: "tool_refused", step, callId, tool, rule, reason },
+      { reason: WITHHELD },
+    );
+    await this.run.record(this.called(call, refuse(rule, reason)), refused);
+  }
+
+  /** Waits for a held call's answer, and runs it if that is yes. A resumed run picks its held calls up here. */
+  async release(call: GatedCall, approval: Approval): Promise<ToolResult> {
+    // `accept-edits` also lifts a question about the files that a command writes.
+    const lifts = (mode: Mode): boolean =>
+      answersFor(mode, call) ||
+      (mode === "accept-edits" &&
+        decide(call, this.tools.get(call.tool), { ...this.policy(0), mode }).rule === "mode:accept-edits");
+    const denial = await awaitAnswer(this.services, this.run, lifts, approval);
+    if (denial)
+      return this.refuse(call, "approval", this.run.toolsOff ? `This call never ran. ${this.run.toolsOff}` : denial);
+    // The rules may have tightened while it waited, and an approval lifts no deny.
+    const verdict = await this.decide(call);
+    if (verdict.decision === "refuse") return this.refuse(call, verdict.rule, verdict.reason);
+    await this.run.record({ type: "call_released", step: call.step, callId: call.callId });
+    return this.perform(call);
+  }
+
+  /** Whether a `read` of this path would be allowed outright. For a tool that finds a file by a link or a search. */
+  mayRead(path: string): boolean {
+    return decide({ tool: "read", input: { path } }, { needs: "read" }, this.policy(0)).decision === "allow";
+  }
+
+  private isNew(call: CallRef): boolean {
+    return this.seen.size < this.seen.add(callKey(call)).size;
+  }
+
+  private policy(repeats: number): RunPolicy {
+    const { preset, branch, mode, repoRules = [] } = this.run;
+    const rules = this.services.config.current.permission;
+    return { identity: preset.identity, branch, mode, rules, repoRules, repeats };
+  }
+
+  private async decide(call: GatedCall): Promise<Verdict> {
+    if (this.run.toolsOff) return refuse("stopping", this.run.toolsOff);
+    const tool = this.tools.get(call.tool);
+    const repeats = this.repeats.before(call);
+    const verdict = decide(call, tool, this.policy(repeats));
+    const patterns = verdict.decision === "refuse" ? [] : globsOf(call);
+    if (patterns.length === 0) return verdict;
+    const globs = await expandGlobs(this.run, patterns).catch((error) => toFault(error));
+    this.run.signal.throwIfAborted();
+    if (globs instanceof Error)
+      return refuse("shell:glob", `The command's globs could not be checked: ${globs.message}`);
+    return decide(call, tool, { ...this.policy(repeats), globs });
+  }
+
+  private async judge(call: GatedCall): Promise<ToolResult> {
+    const { services, run } = this;
+    if (run.signal.aborted) {
+      // Without this, the call would be missing from the record, and so from the page and the model's next turn.
+      const reason = "This call never ran: it was still waiting its turn when the run was stopped or restarted.";
+      await this.refuse(call, "stopping", reason, this.called(call, refuse("stopping", reason)));
+    }
+    run.signal.throwIfAborted();
+    let verdict = await this.decide(call);
+    if (verdict.decision === "ask") {
+      const { about } = verdict;
+      if (await retryOutage(services, () => isAllowedForThread(services.db, run.threadId, about)))
+        verdict = { decision: "allow", rule: "approval:thread" };
+    }
+
+    const called = this.called(call, verdict);
+    if (verdict.decision === "refuse") return this.refuse(call, verdict.rule, verdict.reason, called);
+    await run.record(called);
+    if (verdict.decision === "allow") return this.perform(call);
+    return this.release(call, await holdCall(services, run, { ...call, input: called.input }, verdict));
+  }
+
+  private called(call: GatedCall, { decision, rule }: Verdict): NewEvent<"tool_call"> {
+    const { step, callId, tool, input, within } = call;
+    const event: NewEvent<"tool_call"> = { type: "tool_call", step, callId, tool, input, within, decision, rule };
+    return this.screened(call, event, { input: {} });
+  }
+
+  private screened<Event extends NewEvent>({ tool }: ToolCall, event: Event, shown: Partial<Event>): Event {
+    return this.tools.get(tool)?.private ? privately(event, shown) : event;
+  }
+
+  private async refuse(call: GatedCall, rule: string, cause: string, ...before: NewEvent[]): Promise<ToolResult> {
+    const { step, callId, tool } = call;
+    const reason = explainRefusal(call, cause);
+    await this.run.record(...before, { type: "tool_refused", step, callId, tool, rule, reason });
+    return { output: reason, isError: true };
+  }
+
+  private async perform(call: GatedCall): Promise<ToolResult> {
+    const { step, callId, tool: name, input } = call;
+    const { run } = this;
+    const tool = this.tools.get(name);
+    if (!tool) return this.refuse(call, "unknown-tool", `There is no tool named ${name}.`);
+    const began = performance.now();
+    const refusals: NewEvent[] = [];
+    if (tool.workspace && run.workspace) {
+      run.workspace.onRefused = (refusal) =>
+        refusals.push({ type: "tool_refused", step, callId, tool: name, ...refusal });
+    }
+
+    const context = { ...this.services, run, call: { step, callId }, signal: run.signal };
+    const result = await tool.run(context, input).catch((error): ToolResult => {
+      run.signal.throwIfAborted();
+      return { output: toFault(error).message, isError: true };
+    });
+    // A call that the run's end cut short is left open, and is recorded as interrupted with the rest.
+    run.signal.throwIfAborted();
+
+    // The model reads what the record will hold, so it has no secret to repeat, or to put in a file and so in a checkpoint.
+    const output = mask(storable(result.output));
+    const { isError = false, details } = result;
+    this.repeats.note(call, output);
+    const ms = Math.round(performance.now() - began);
+    const event: NewEvent<"tool_result"> = {
+      type: "tool_result",
+      step,
+      callId,
+      tool: name,
+      output,
+      isError,
+      details,
+      ms,
+    };
+    await run.record(...refusals, this.screened(call, event, { output: WITHHELD }));
+    return { ...result, output };
+  }
+}

@@ -1,0 +1,53 @@
+// What git's verbs leave certain about a repo, for a later push in the same line.
+import { ORIGIN } from "#machine/git/proxy.ts";
+import { isLocal } from "#machine/git/repos.ts";
+import type { Arguments } from "../options.ts";
+import { resolvePath, UNKNOWN } from "../words.ts";
+import type { Program } from "./program.ts";
+
+type Leaves = NonNullable<Program["leaves"]>;
+
+export const NEW_BRANCH = "-b -B -c -C --create --force-create --orphan";
+
+/** `git checkout` takes a path too, so only these names are surely a branch's. */
+const USUAL_BRANCH = /^(main|master|trunk|develop)$/;
+
+export const onBranch = (branch?: string): ReturnType<Leaves> => ({ facts: { branch } });
+
+function branchAfter(args: Arguments, isBranch: (name: string) => boolean): ReturnType<Leaves> {
+  const [name = ""] = args.operands;
+  const isPlain = !args.has("-d --detach -t --track") && /^\w/.test(name) && isBranch(name);
+  return onBranch(args.values(NEW_BRANCH).at(-1) ?? (isPlain ? name : undefined));
+}
+
+export const switched: Leaves = (args) => branchAfter(args, () => true);
+
+export const checkedOut: Leaves = (args) => {
+  const takesFiles = args.operands.length > 1 || args.words[0] === "--" || args.has("-p --patch");
+  return takesFiles && !args.has(NEW_BRANCH) ? undefined : branchAfter(args, (name) => USUAL_BRANCH.test(name));
+};
+
+/** Given two names, it may or may not be renaming the branch that is checked out. */
+export const renamed: Leaves = ({ words, operands }) =>
+  /^(-[mM]|--move)$/.test(words[0] ?? "")
+    ? onBranch(words.length === 2 ? (operands[0] ?? words[1]) : undefined)
+    : undefined;
+
+export const tagged: Leaves = (args) =>
+  args.has("-a --annotate -m --message -s") ? { facts: { tagged: true } } : undefined;
+
+export const remoteSet: Leaves = ({ operands: [name, url] }) => ({ facts: { [`remote ${name}`]: url } });
+
+/** The folder that git makes when it is given none. */
+const folderFor = (url: string): string | undefined =>
+  url
+    .split(/[/:]/)
+    .findLast((part) => part && part !== ".git")
+    ?.replace(/\.git$/, "");
+
+export const cloned: Leaves = ({ operands: [url = UNKNOWN, folder = folderFor(url)] }, _stdin, cwd) =>
+  folder ? { folder, facts: { "remote origin": isLocal(url) ? resolvePath(cwd, url) : url } } : undefined;
+
+/** It shares the checkout's remotes, wherever it is. */
+export const worktreeAdded: Leaves = ({ operands: [folder] }, _stdin, cwd) =>
+  folder && !cwd.startsWith("/tmp") ? { folder, facts: { "remote origin": ORIGIN } } : undefined;

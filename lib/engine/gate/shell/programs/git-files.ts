@@ -1,0 +1,44 @@
+// The files that git's verbs name.
+import { WORKSPACE } from "#core/constants.ts";
+import type { Arguments } from "../options.ts";
+
+const REVISION = /^(HEAD|@|origin\/|refs\/|v?\d[\d.]*$)|\w\.\.|[~^]/;
+
+/** These make a pathspec leave files out. */
+const EXCLUDED = /^:[!^(]/;
+
+/** The operands after `--`, which are certain to be paths. */
+export function afterDashes({ words }: Arguments): string[] {
+  return words.includes("--") ? words.slice(words.indexOf("--") + 1).filter((word) => !EXCLUDED.test(word)) : [];
+}
+
+/** The file in `HEAD:.env`. Its path starts at the top of the repo, unless it starts with a dot and a slash. */
+function blobPath(word: string): string[] {
+  const path = /^[^:]*:(?:\d:)?(.+)$/s.exec(word)?.[1];
+  if (!path || EXCLUDED.test(word)) return [];
+  return [/^\.\.?\//.test(path) ? path : `${WORKSPACE}/${path}`];
+}
+
+/** The files among operands that may be revisions too. */
+export function namedFiles(args: Arguments, operands: readonly string[] = args.operands): string[] {
+  const certain = afterDashes(args);
+  const others = operands.slice(0, Math.max(0, operands.length - certain.length));
+  const files = others.flatMap((word) => {
+    if (word.includes(":")) return blobPath(word);
+    return /[./]/.test(word) && !REVISION.test(word) ? [word] : [];
+  });
+  return [...files, ...certain];
+}
+
+const PATCH = "-p -u --patch";
+const SUMMARY = "--stat --numstat --shortstat --name-only --name-status --quiet -s --no-patch --check";
+
+export const shownByDiff = (args: Arguments): string[] =>
+  args.has(SUMMARY) && !args.has(PATCH) ? [] : namedFiles(args);
+
+export const shownByLog = (args: Arguments): string[] => (args.has(PATCH) ? namedFiles(args) : []);
+
+export const shownByGrep = (args: Arguments): string[] =>
+  args.has("-l --name-only -L -q --quiet -c --count")
+    ? []
+    : namedFiles(args, args.operands.slice(args.has("-e") ? 0 : 1));

@@ -1,0 +1,86 @@
+import { z } from "zod";
+import { messageOf } from "#core/errors.ts";
+import { callKey } from "#core/events.ts";
+import type { Route } from "#core/feature.ts";
+import { bearerOf, MIB, parseJson, readBody } from "#core/http.ts";
+import { parseInput } from "#core/input.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import { streamed } from "#core/streamed.ts";
+import type { ToolResult } from "#core/tool.ts";
+import type { GatedCall } from "#engine/gate/run-gate.ts";
+import { forwardToRun } from "#platform/db/nodes.ts";
+import { HARNESS } from "./harnesses.ts";
+import { subagentTool } from "./subagents.ts";
+
+const MAX_CALL_BYTES = 32 * MIB;
+/** A call that takes longer is answered as a stream, whose heartbeats keep the host from giving up. */
+const QUICK_MS = 5000;
+
+/** Each open call holds one of the connections that all of a host's runs share. */
+const MAX_OPEN_CALLS = 64;
+
+const name = z.string().min(1).max(500);
+const relayedCall = z.object({ step: name, callId: name, tool: name, input: z.unknown(), subagent: name.optional() });
+
+const openCalls = new WeakMap<LiveRun, number>();
+
+declare module "#core/live-run.ts" {
+  interface LiveRun {
+    /** Resolves once the harness has every message that was sent to it so far. */
+    sent(): Promise<unknown>;
+    /** Resolves once the record's writer has the messages that this step saw. */
+    heardOf(step: string): Promise<unknown> | undefined;
+    /** Ends this attempt over an error. After an outage the run goes on from its record; otherwise it fails. */
+    abandon(error: unknown): void;
+  }
+}
+
+async function pass(run: LiveRun, { subagent, ...given }: z.output<typeof relayedCall>): Promise<ToolResult> {
+  const harness = HARNESS[run.harness];
+  const open = openCalls.get(run) ?? 0;
+  if (!subagent) await run.heardOf(given.step);
+  let call: GatedCall = { ...given, within: subagent ? await run.subagents.parents.at(subagent).promise : undefined };
+  try {
+    call = { ...call, ...harness.toCall(call) };
+    if (open > MAX_OPEN_CALLS)
+      throw new Error(`At most ${MAX_OPEN_CALLS} calls may be open at once. Make this one again when they are done.`);
+  } catch (error) {
+    await run.gate.reject(call, messageOf(error));
+    return { output: messageOf(error), isError: true };
+  }
+  const passing = [run.gate.pass(call)];
+  // For a subagent, the host needs only to hear that it may start.
+  if (call.tool === subagentTool.name)
+    passing.push(run.subagents.allowed.at(callKey(call)).promise.then(() => ({ output: "" })));
+  const result = await Promise.race(passing);
+  // So that a message which came during the call is part of the very next model request.
+  await run.sent();
+  const { details: _, ...shown } = harness.present?.(result) ?? result;
+  return shown;
+}
+
+/** `POST /api/gate`: the only way that a harness can act. */
+export const gateRoute: Route = async (services, request) => {
+  const bearer = bearerOf(request.headers) ?? "";
+  const run = services.live.get(bearer);
+  if (!run) return forwardToRun(services, request, bearer);
+  const call = parseInput(relayedCall, parseJson(await readBody(request, MAX_CALL_BYTES)));
+  const count = (change: number): unknown => openCalls.set(run, (openCalls.get(run) ?? 0) + change);
+  count(1);
+  const result = pass(run, call)
+    .catch((error): ToolResult => {
+      // The gate rejects only if it could not decide or record, and then this attempt must not go on.
+      run.abandon(error);
+      return { output: "The run is ending.", isError: true };
+    })
+    .finally(() => count(-1));
+
+  const slow = Promise.withResolvers<undefined>();
+  const timer = setTimeout(slow.resolve, QUICK_MS);
+  const quick = await Promise.race([result, slow.promise]);
+  clearTimeout(timer);
+  // The host is on this machine, so compressing the answer would only delay it.
+  return quick
+    ? Response.json(quick, { headers: { "cache-control": "no-transform" } })
+    : streamed("application/json", async (write) => write(JSON.stringify(await result)));
+};

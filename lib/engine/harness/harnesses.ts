@@ -1,0 +1,12 @@
+import type { HarnessName } from "#core/constants.ts";
+import type { Harness, HarnessSettings } from "./contract.ts";
+import { opencode } from "./opencode/adapter.ts";
+import { opencode1 } from "./opencode1/adapter.ts";
+import { pi } from "./pi/adapter.ts";
+
+export const HARNESS: Record<HarnessName, Harness> = { pi, opencode };
+
+/** The version that the settings choose. All versions of a harness send their calls in the words of the usual one. */
+export function harnessFor(name: HarnessName, settings: HarnessSettings): Harness {
+  return name === "opencode" && settings.version === 1 ? opencode1 : HARNESS[name];
+}

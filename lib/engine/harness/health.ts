@@ -1,0 +1,39 @@
+import { readFileSync } from "node:fs";
+import type { HarnessName } from "#core/constants.ts";
+import { log } from "#core/log.ts";
+import type { Services } from "#core/services.ts";
+import type { Host } from "./contract.ts";
+
+const TICK_MS = 1000;
+const TICKS_PER_PING = 3;
+
+function residentMb(pid: number): number {
+  try {
+    return Number(/^VmRSS:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1024;
+  } catch {
+    return 0;
+  }
+}
+
+/** Kills a host that stops answering. One past its memory ceiling is drained, and killed at twice that. */
+export function watchHealth({ config }: Services, harness: HarnessName, host: Host, drain: () => void): void {
+  function kill(why: string): void {
+    log.warn({ harness, pid: host.pid }, `killed a host that ${why}`);
+    host.stop();
+  }
+  // Ticks, not the clock: if this whole node was paused, its host is not at fault.
+  let silent = 0;
+  const answered = (): void => {
+    silent = 0;
+  };
+  const timer = setInterval(() => {
+    const { hostSilenceSeconds, hostMemoryMb } = config.current.limits;
+    if (++silent > TICKS_PER_PING + hostSilenceSeconds) return kill("stopped answering");
+    if (silent !== TICKS_PER_PING) return;
+    host.ping().then(answered, answered);
+    const used = residentMb(host.pid);
+    if (used > 2 * hostMemoryMb) kill(`used ${Math.round(used)} MB`);
+    else if (used > hostMemoryMb) drain();
+  }, TICK_MS).unref();
+  host.exited.then(() => clearInterval(timer));
+}

@@ -1,0 +1,129 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { HarnessName } from "#core/constants.ts";
+import { logged } from "#core/log.ts";
+import type { Services } from "#core/services.ts";
+import type { Conversation, ConversationSpec, HarnessEvent, HarnessSettings, Host } from "./contract.ts";
+import { harnessFor } from "./harnesses.ts";
+import { watchHealth } from "./health.ts";
+
+declare module "#core/services.ts" {
+  interface Services {
+    hosts: Hosts;
+  }
+}
+
+/** Runs that have lost their host again and again are split over this many, and so on until the one at fault is alone. */
+const SPLIT = 4;
+/** A request can fail a moment before its host's death is known. */
+const DEATH_SHOWS_MS = 1000;
+
+/** Which host a conversation needs. */
+export interface Placement {
+  harness: HarnessName;
+  settings: HarnessSettings;
+  /** 0 is the host that all share. Runs with the same higher number share hosts only with each other. */
+  suspicion?: number;
+}
+
+interface Slot extends Required<Placement> {
+  host: Promise<Host>;
+  listeners: Set<(event: HarnessEvent) => void>;
+  /** It takes no new conversation, and stops when its last one closes. */
+  draining: boolean;
+}
+
+/** Keeps one warm host per harness. To replace one, a new one starts while the old one drains. */
+export class Hosts {
+  private readonly services: Services;
+  private readonly slots = new Set<Slot>();
+
+  constructor(services: Services) {
+    this.services = services;
+  }
+
+  /** Starts the shared host if it is not up. */
+  warm(harness: HarnessName, settings: HarnessSettings): Promise<Host> {
+    return this.slotFor({ harness, settings }).host;
+  }
+
+  /** If the host dies at any point, `onEvent` gets `lost`, and only then does a call in flight reject. */
+  async open(place: Placement, spec: ConversationSpec, onEvent: (event: HarnessEvent) => void): Promise<Conversation> {
+    const listener = (event: HarnessEvent): void => onEvent(event);
+    // A host can be killed as it starts, so one failure does not show that it is broken.
+    const { slot, host } = await this.join(place, listener).catch(() => this.join(place, listener));
+    const leave = (): void => {
+      slot.listeners.delete(listener);
+      this.stopDrained();
+    };
+    const blame = async (error: unknown): Promise<never> => {
+      await Promise.race([host.exited, sleep(DEATH_SHOWS_MS)]);
+      throw error;
+    };
+    try {
+      const conversation = await host.open(spec, onEvent).catch(blame);
+      return {
+        facts: conversation.facts,
+        send: (message) => conversation.send(message).catch(blame),
+        close: () => conversation.close().finally(leave),
+      };
+    } catch (error) {
+      leave();
+      throw error;
+    }
+  }
+
+  stop(): void {
+    for (const slot of this.slots) this.retire(slot);
+  }
+
+  private async join(place: Placement, listener: (event: HarnessEvent) => void): Promise<{ slot: Slot; host: Host }> {
+    const slot = this.slotFor(place);
+    slot.listeners.add(listener);
+    return { slot, host: await slot.host };
+  }
+
+  private slotFor({ harness, settings, suspicion = 0 }: Placement): Slot {
+    const peers = [...this.slots].filter((slot) => slot.harness === harness && slot.suspicion === suspicion);
+    for (const slot of peers) slot.draining ||= JSON.stringify(slot.settings) !== JSON.stringify(settings);
+    this.stopDrained();
+    const open = peers.filter(({ draining }) => !draining).toSorted((a, b) => a.listeners.size - b.listeners.size);
+    return (open.length >= (suspicion === 0 ? 1 : SPLIT) && open[0]) || this.start({ harness, settings, suspicion });
+  }
+
+  private start(place: Required<Placement>): Slot {
+    const host = harnessFor(place.harness, place.settings).startHost(this.services, place.settings);
+    const slot: Slot = { ...place, host, listeners: new Set(), draining: false };
+    this.slots.add(slot);
+    host.then(
+      (started) => this.look(slot, started),
+      () => this.slots.delete(slot),
+    );
+    return slot;
+  }
+
+  private look(slot: Slot, host: Host): void {
+    watchHealth(this.services, slot.harness, host, () => {
+      slot.draining = true;
+      this.stopDrained();
+    });
+    host.exited.then(() => {
+      const wasShared = this.slots.delete(slot) && !slot.draining && slot.suspicion === 0;
+      const alone = slot.listeners.size === 1;
+      for (const listener of [...slot.listeners]) listener({ type: "lost", alone });
+      if (wasShared) this.warm(slot.harness, slot.settings).catch(logged(`${slot.harness} did not start again`));
+    });
+  }
+
+  private stopDrained(): void {
+    for (const slot of this.slots)
+      if (slot.listeners.size === 0 && (slot.draining || slot.suspicion > 0)) this.retire(slot);
+  }
+
+  private retire(slot: Slot): void {
+    this.slots.delete(slot);
+    slot.host.then(
+      (host) => host.stop(),
+      () => {},
+    );
+  }
+}

@@ -1,0 +1,91 @@
+import type { ToolResult } from "#core/tool.ts";
+import type { ToolCall } from "#engine/gate/policy.ts";
+import type { ModelCard } from "#engine/models/model.ts";
+import type { Entry } from "#platform/record/append.ts";
+import type { FinishedCall, Turn } from "../contract.ts";
+import { modelRef } from "./model.ts";
+import { parsePatch } from "./patch.ts";
+
+export function toCall({ tool, input }: ToolCall): ToolCall {
+  const given = Object(input);
+  const { path, pattern, limit } = given;
+  switch (tool) {
+    case "shell":
+      return { tool: "bash", input: { command: given.command, workdir: given.workdir, timeoutMs: given.timeout } };
+    case "edit":
+      return {
+        tool,
+        input: { path, edits: [{ oldText: given.oldString, newText: given.newString, all: given.replaceAll }] },
+      };
+    case "patch":
+      return { tool: "edit", input: { changes: parsePatch(String(given.patchText)) } };
+    case "glob":
+      return { tool: "find", input: { pattern, path, limit } };
+    case "grep":
+      return {
+        tool,
+        input: {
+          pattern,
+          path,
+          limit,
+          glob: given.include,
+          literal: given.literal,
+          ignoreCase: given.caseSensitive === false || undefined,
+        },
+      };
+    default:
+      return { tool, input };
+  }
+}
+
+/** The reverse, for a history that was made on another harness. What has no twin here stays as it was. */
+export function fromCall({ tool, input }: ToolCall): { name: string; input: object } {
+  const given = Object(input);
+  const { path, pattern, edits } = given;
+  if (tool === "bash")
+    return { name: "shell", input: { command: given.command, workdir: given.workdir, timeout: given.timeoutMs } };
+  if (tool === "find") return { name: "glob", input: given };
+  if (tool === "grep") return { name: tool, input: { pattern, path, include: given.glob } };
+  if (tool === "edit" && edits?.length === 1)
+    return { name: tool, input: { path, oldString: edits[0].oldText, newString: edits[0].newText } };
+  return { name: tool, input: given };
+}
+
+/** OpenCode's `read` promises a number before each line. */
+export function present(result: ToolResult): ToolResult {
+  const { startLine, lines = 0 } = result.details ?? {};
+  if (startLine === undefined) return result;
+  const numbered = result.output
+    .split("\n")
+    .map((line, index) => (index < lines ? `${startLine + index}: ${line}` : line));
+  return { ...result, output: numbered.join("\n") };
+}
+
+function toolPart(call: FinishedCall, created: number): object {
+  const { name, input } = fromCall(call);
+  const state = call.isError
+    ? { status: "error", input, error: { type: "tool.execution", message: call.output } }
+    : { status: "completed", input, content: [{ type: "text", text: call.output }] };
+  return { type: "tool", id: call.callId, name, time: { created }, state };
+}
+
+function messageOf(turn: Turn, model: ModelCard, created: number): object {
+  if (turn.role === "user") {
+    const files = turn.images.map(({ mime, data }) => ({ mime, data, source: { type: "inline" } }));
+    return { type: "user", time: { created }, text: turn.text, files: files.length > 0 ? files : undefined };
+  }
+  const content = [
+    ...(turn.text ? [{ type: "text", text: turn.text }] : []),
+    ...turn.calls.map((call) => toolPart(call, created)),
+  ];
+  return { type: "assistant", agent: "build", model: modelRef(model), time: { created, completed: created }, content };
+}
+
+export function toEntries(turns: readonly Turn[], model: ModelCard): Entry[] {
+  return turns.map((turn) => ({ key: turn.id, value: JSON.stringify(messageOf(turn, model, Date.now())) }));
+}
+
+export function isAnswer({ value }: Entry): boolean {
+  const { finish, content = [] } = JSON.parse(value);
+  return finish === "stop" && content.every(({ type }: { type: string }) => type !== "tool");
+}

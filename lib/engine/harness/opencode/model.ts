@@ -1,0 +1,79 @@
+import { hash } from "node:crypto";
+import type { Effort } from "#core/constants.ts";
+import type { ModelCard } from "#engine/models/model.ts";
+import type { WireName } from "#platform/config/blocks/providers.ts";
+import { PROVIDER } from "./protocol.ts";
+
+/** For models that take a budget of tokens in place of a level. */
+const THINKING_BUDGET: Record<Effort, number> = { low: 2048, medium: 8192, high: 16_384, xhigh: 16_384, max: 16_384 };
+
+interface WireSetup {
+  package: string;
+  path: string;
+  effort(effort: Effort, card: ModelCard): { settings?: object; body?: object };
+}
+
+export const WIRES: Record<WireName, WireSetup> = {
+  "anthropic-messages": {
+    package: "@opencode/ai/providers/anthropic",
+    path: "/v1",
+    effort: (effort, { compat, maxOutput }) => ({
+      settings: compat.forceAdaptiveThinking
+        ? { thinking: { type: "adaptive" }, effort }
+        : { thinking: { type: "enabled", budgetTokens: Math.min(THINKING_BUDGET[effort], maxOutput - 1024) } },
+    }),
+  },
+  "openai-chat": {
+    package: "@opencode/ai/providers/openai-compatible",
+    path: "",
+    effort(effort, { compat }) {
+      if (compat.supportsReasoningEffort === false) return {};
+      return {
+        body: compat.thinkingFormat === "openrouter" ? { reasoning: { effort } } : { reasoning_effort: effort },
+      };
+    },
+  },
+  "openai-responses": {
+    package: "@opencode/ai/providers/openai/responses",
+    path: "",
+    effort: (reasoningEffort) => ({
+      settings: { reasoningEffort, reasoningSummary: "auto", include: ["reasoning.encrypted_content"] },
+    }),
+  },
+  google: {
+    package: "@opencode/ai/providers/google",
+    path: "",
+    effort(effort, { compat }) {
+      const amount =
+        compat.thinkingConfig === "level" ? { thinkingLevel: effort } : { thinkingBudget: THINKING_BUDGET[effort] };
+      return { settings: { thinkingConfig: { includeThoughts: true, ...amount } } };
+    },
+  },
+};
+
+/** OpenCode picks its prompt and tools by the model's name, so the id keeps that. The rest tells two providers' models of one name apart. */
+export function modelRef(card: ModelCard): { id: string; providerID: string } {
+  return { id: `${card.name}@${hash("sha1", JSON.stringify(card)).slice(0, 6)}`, providerID: PROVIDER };
+}
+
+export function modelInfo(card: ModelCard, server: string): { id: string; [field: string]: unknown } {
+  const wire = WIRES[card.wire];
+  return {
+    ...modelRef(card),
+    modelID: card.name,
+    name: card.name,
+    package: wire.package,
+    settings: { baseURL: `${server}/api/model${wire.path}`, apiKey: "per-run", transport: "http" },
+    compatibility: {
+      maxTokensField: card.compat.maxTokensField,
+      requireReasoning: card.compat.requiresReasoningContentOnAssistantMessages,
+    },
+    capabilities: { tools: true, input: card.images ? ["text", "image"] : ["text"], output: ["text"] },
+    variants: card.efforts.map((id) => ({ id, ...wire.effort(id, card) })),
+    limit: { context: card.context, output: card.maxOutput },
+    time: { released: 0 },
+    cost: [],
+    status: "active",
+    enabled: true,
+  };
+}

@@ -1,0 +1,45 @@
+import { WORKSPACE } from "#core/constants.ts";
+import { type RunData, STOCK_TOOLS, SUBAGENT } from "../protocol.ts";
+import type { ModelContext } from "./context.ts";
+
+/** OpenCode describes its own empty folder, and recommends a tool that is gone. */
+function corrected(text: string, { workspace }: RunData): string {
+  return text
+    .replaceAll(process.cwd(), WORKSPACE)
+    .replace("Is directory a git repo: no", `Is directory a git repo: ${workspace ? "yes" : "no"}`)
+    .replace(/^ *Prefer \S+ over generic system temporary.*\n/m, "")
+    .replace(/^When you create a worktree .*$/m, "");
+}
+
+function without(schema: Record<string, unknown>, ...names: string[]): Record<string, unknown> {
+  const kept = Object.entries(Object(schema.properties)).filter(([name]) => !names.includes(name));
+  return { ...schema, properties: Object.fromEntries(kept) };
+}
+
+/** Fits one model request to its run: the prompt, and which of the server's tools it is offered. */
+export function fitToRun(context: ModelContext, { run, isSubagent }: { run: RunData; isSubagent: boolean }): void {
+  const stock = context.system
+    .map((part) => ({ ...part, text: corrected(part.text, run) }))
+    .filter(({ text }) => text !== "");
+  context.system.splice(0, context.system.length, ...stock, { type: "text", text: run.instructions });
+
+  for (const [name, offered] of Object.entries(context.tools)) {
+    const own = run.tools.find((tool) => tool.name === name);
+    if (own) Object.assign(offered, { description: own.description, input: own.parameters });
+    else if (!run.workspace || !(STOCK_TOOLS.includes(name) || (name === SUBAGENT && !isSubagent)))
+      delete context.tools[name];
+  }
+
+  // Nothing would send the notification that `background` promises. For a command, `&` does the job.
+  const { shell, subagent } = context.tools;
+  if (shell) {
+    shell.input = without(shell.input, "background");
+    shell.description = shell.description
+      .replace(/ Commands accept an optional timeout, background.*/, "")
+      .replace("using sh", "using bash");
+  }
+  if (subagent) {
+    subagent.input = without(subagent.input, "background", "model");
+    subagent.description = subagent.description.replace(/^(Background mode|Use background) .*\n?/gm, "");
+  }
+}

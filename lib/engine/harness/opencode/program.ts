@@ -1,0 +1,103 @@
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
+import { Fault } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
+import { expandPath } from "#machine/git/repos.ts";
+import { findProgram } from "#machine/sandbox/bubblewrap.ts";
+import { spawnHost } from "#machine/sandbox/host.ts";
+import type { HarnessSettings } from "../contract.ts";
+import { watchProcess } from "../process.ts";
+
+/** A host can start where there is no config, as in a terminal. */
+export type HostServices = Pick<Services, "env" | "urls" | "sandboxProblem"> & Partial<Pick<Services, "config">>;
+
+type Major = 1 | 2;
+
+/** Each version's package on npm, whose `bin` is only a launcher, and the prefix of those that hold the program. */
+const PACKAGES = {
+  1: { launcher: "opencode-ai", builds: "opencode" },
+  2: { launcher: "@opencode/cli", builds: "@opencode/cli" },
+};
+
+const CURES = {
+  1: "Install it with `npm install --global opencode-ai@1` and set opencode.executable to its path, or remove opencode.version and opencode.executable to use the OpenCode 2 that comes with Switchboard.",
+  2: "Point opencode.executable at OpenCode 2, or remove it to use the one that comes with Switchboard.",
+};
+
+/** The baseline build comes first, because it runs on every x64 processor. */
+function buildNear(file: string, prefix: string): string | undefined {
+  const name = `${prefix}-${process.platform}-${process.arch}`;
+  const folders = createRequire(file).resolve.paths(name) ?? [];
+  return folders
+    .flatMap((folder) => [`${name}-baseline`, name].map((build) => join(folder, build, "bin/opencode")))
+    .find(existsSync);
+}
+
+export function bundledProgram(): string {
+  const program = buildNear(import.meta.filename, PACKAGES[2].builds);
+  if (!program) throw new Fault("setup", "OpenCode 2 is missing from this installation. Install Switchboard again.");
+  return program;
+}
+
+/** A host has no shell and sees no other file, so it needs the program itself. */
+function behindLauncher(file: string): string {
+  const manifest = join(dirname(file), "../package.json");
+  const name = existsSync(manifest) && JSON.parse(readFileSync(manifest, "utf8")).name;
+  const builds = Object.values(PACKAGES).find(({ launcher }) => launcher === name)?.builds;
+  return (builds && buildNear(file, builds)) ?? file;
+}
+
+function locate(executable: string, folder: string): string | undefined {
+  const path = executable.includes("/") ? expandPath(folder, executable) : findProgram(executable);
+  return path && existsSync(path) && statSync(path).isFile() ? behindLauncher(realpathSync(path)) : undefined;
+}
+
+async function askVersion(program: string, confined: boolean): Promise<{ version?: string; complaint: string }> {
+  const host = spawnHost(
+    { files: { opencode: program }, launch: ({ files }) => ({ command: [files.opencode, "--version"], env: {} }) },
+    confined,
+  );
+  const timer = setTimeout(watchProcess("OpenCode", host).stop, 60_000);
+  host.child.stdin.end();
+  const [said, complaint] = await Promise.all([text(host.child.stdout), text(host.child.stderr)]);
+  clearTimeout(timer);
+  const version = /^(?:opencode )?v?(\d+\.\d+\.\S+)$/im.exec(said)?.[1];
+  return { version, complaint: (complaint || said).trim().slice(0, 300) };
+}
+
+/** Asking takes about a second, so each file is asked once until it changes. */
+const versions = new Map<string, string>();
+
+/** The program that the settings name, once it is known to be of this major version. */
+export async function programFor(services: HostServices, settings: HarnessSettings, major: Major): Promise<string> {
+  const named = settings.executable as string | undefined;
+  if (!named && major === 2) return bundledProgram();
+  const refuse = (cause: string): Fault => new Fault("setup", `${cause} ${CURES[major]}`);
+
+  const program = locate(named ?? "opencode", services.config?.current.folder ?? ".");
+  if (!program)
+    throw refuse(
+      named
+        ? `opencode.executable is "${named}", and there is no such program${named.includes("/") ? "" : " on PATH"}.`
+        : "opencode.version is 1, but OpenCode 1 does not come with Switchboard, and there is no `opencode` on PATH.",
+    );
+
+  const key = `${program} ${statSync(program).ctimeMs}`;
+  const { version, complaint } = versions.has(key)
+    ? { version: versions.get(key), complaint: "" }
+    : await askVersion(program, !services.sandboxProblem);
+  if (!version)
+    throw refuse(
+      `${program} did not answer --version as OpenCode does${complaint && ` (${complaint})`}. It must be the program itself, a link to it, or npm's launcher: another script cannot run in a host.`,
+    );
+  versions.set(key, version);
+
+  const found = Number.parseInt(version, 10);
+  if (found === major) return program;
+  const mismatch = `opencode.version is ${major}, but ${program} is OpenCode ${version}.`;
+  throw refuse(
+    found in PACKAGES ? `${mismatch} Set opencode.version to ${found} to use it. For OpenCode ${major}:` : mismatch,
+  );
+}

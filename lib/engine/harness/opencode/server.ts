@@ -1,0 +1,96 @@
+import { once } from "node:events";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { newSecret } from "#core/ids.ts";
+import { spawnHost } from "#machine/sandbox/host.ts";
+import type { HarnessSettings } from "../contract.ts";
+import { type Watched, watchProcess } from "../process.ts";
+import { authorizationFor, type Call, connect, serverVariables } from "./client.ts";
+import type { OpenCodeEvent } from "./events.ts";
+import { type HostServices, programFor } from "./program.ts";
+import { SUBAGENT } from "./protocol.ts";
+
+const UNUSED_PLUGINS = [
+  ...[
+    "browser",
+    "skill",
+    "provider.*",
+    "websearch.*",
+    "models.dev",
+    "vcs.*",
+    "wellknown",
+    "warming",
+    "goal",
+    "plan",
+    "tools",
+    "tools.*",
+  ],
+  ...["question", "skill", "webfetch", "websearch", "artifact", "schedule", "image-generate"].map(
+    (tool) => `tool.${tool}`,
+  ),
+];
+
+function configOf(plugin: string, server: string, settings: HarnessSettings): object {
+  return {
+    update: "disable",
+    share: "disabled",
+    snapshots: false,
+    lsp: false,
+    formatter: false,
+    websearch: false,
+    agents: { title: { disabled: true } },
+    compaction: { buffer: settings["compaction.buffer"], keep: { tokens: settings["compaction.keepTokens"] } },
+    // Relayed tools never ask, so a question means that a built-in tried to run.
+    permissions: [
+      { action: "*", resource: "*", effect: "ask" },
+      // The plugin has asked the gate by the time that this is checked.
+      { action: SUBAGENT, resource: "*", effect: "allow" },
+      { action: "execute", resource: "*", effect: "deny" },
+    ],
+    plugins: [...UNUSED_PLUGINS.map((name) => `-opencode.${name}`), { package: plugin, options: { server } }],
+  };
+}
+
+export interface OpenCodeServer extends Watched {
+  pid: number;
+  port: number;
+  version: string;
+  directory: string;
+  /** The header that it takes. */
+  authorization: string;
+  call: Call;
+}
+
+export async function startServer(
+  services: HostServices,
+  settings: HarnessSettings,
+  onEvent: (event: OpenCodeEvent) => void,
+): Promise<OpenCodeServer> {
+  const { env, urls, sandboxProblem } = services;
+  const password = newSecret();
+  const host = spawnHost(
+    {
+      files: { opencode: await programFor(services, settings, 2), plugin: join(env.root, "dist/opencode") },
+      launch: ({ files }) => ({
+        command: [files.opencode, "serve", "--stdio", "--port", "0"],
+        env: serverVariables(configOf(files.plugin, urls.local, settings), password),
+      }),
+    },
+    !sandboxProblem,
+  );
+  const watched = watchProcess("OpenCode", host);
+  const [greeting] = await watched.starting(once(createInterface({ input: host.child.stdout }), "line"));
+  const url = new URL(JSON.parse(greeting).url);
+  const call = await connect(watched, { url, password, eventsPath: "/api/event" }, onEvent);
+  const { version } = await watched.starting(call<{ version: string }>("GET", "/api/info"));
+
+  return {
+    ...watched,
+    version,
+    pid: host.pid(),
+    port: Number(url.port),
+    directory: host.directory,
+    authorization: authorizationFor(password),
+    call: async (...request) => (await call<{ data: never }>(...request)).data,
+  };
+}

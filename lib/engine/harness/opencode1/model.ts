@@ -1,0 +1,55 @@
+import type { Effort } from "#core/constants.ts";
+import type { ModelCard } from "#engine/models/model.ts";
+import type { WireName } from "#platform/config/blocks/providers.ts";
+import type { HarnessSettings } from "../contract.ts";
+import { modelRef, WIRES } from "../opencode/model.ts";
+import type { Setup } from "./protocol.ts";
+
+/** All four are built into the program. */
+const PACKAGES: Record<WireName, string> = {
+  "anthropic-messages": "@ai-sdk/anthropic",
+  "openai-chat": "@ai-sdk/openai-compatible",
+  "openai-responses": "@ai-sdk/openai",
+  google: "@ai-sdk/google",
+};
+
+export function modelOf(card: ModelCard): { providerID: string; modelID: string } {
+  const { id, providerID } = modelRef(card);
+  return { providerID, modelID: id };
+}
+
+/** Version 2's options, but that the chat package has its own word for one field of the body. */
+function effortOptions(effort: Effort, card: ModelCard): object {
+  const { settings, body } = WIRES[card.wire].effort(effort, card);
+  const { reasoning_effort: reasoningEffort, ...rest } = Object(body);
+  return { reasoningEffort, ...rest, ...settings };
+}
+
+export function modelSetup(
+  card: ModelCard,
+  server: string,
+  settings: HarnessSettings,
+): Pick<Setup, "wire" | "provider" | "maxOutput" | "maxTokensField"> {
+  const { name, wire, context, maxOutput, compat } = card;
+  const model = {
+    id: name,
+    name,
+    // Otherwise OpenCode adds options that it guesses from the model's name, and they clash with ours.
+    reasoning: false,
+    interleaved: compat.requiresReasoningContentOnAssistantMessages ? { field: "reasoning_content" } : undefined,
+    modalities: { input: card.images ? ["text", "image"] : ["text"], output: ["text"] },
+    // The buffer counts only for a model with a limit on input.
+    limit: { context, output: maxOutput, input: settings["compaction.buffer"] ? context : undefined },
+    variants: Object.fromEntries(card.efforts.map((effort) => [effort, effortOptions(effort, card)])),
+  };
+  return {
+    wire,
+    maxOutput,
+    maxTokensField: wire === "openai-chat" ? (compat.maxTokensField as string | undefined) : undefined,
+    provider: {
+      npm: PACKAGES[wire],
+      options: { baseURL: `${server}/api/model${WIRES[wire].path}`, apiKey: "per-run" },
+      models: { [modelOf(card).modelID]: model },
+    },
+  };
+}

@@ -1,0 +1,98 @@
+import { on, once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
+import { pathToFileURL } from "node:url";
+import { Fault } from "#core/errors.ts";
+import { newSecret } from "#core/ids.ts";
+import { writeLine } from "#core/json-lines.ts";
+import type { Services } from "#core/services.ts";
+import { spawnHost } from "#machine/sandbox/host.ts";
+import type { HarnessSettings } from "../contract.ts";
+import { connect, serverVariables } from "../opencode/client.ts";
+import { programFor } from "../opencode/program.ts";
+import { PROVIDER } from "../opencode/protocol.ts";
+import type { OpenCodeServer } from "../opencode/server.ts";
+import { watchProcess } from "../process.ts";
+import type { OpenCode1Event } from "./events.ts";
+import type { Setup } from "./protocol.ts";
+
+function configOf(plugin: string, server: string, settings: HarnessSettings): object {
+  return {
+    autoupdate: false,
+    share: "disabled",
+    snapshot: false,
+    lsp: false,
+    formatter: false,
+    // Only the plugin supplies this provider, so without the plugin there is no model.
+    enabled_providers: [PROVIDER],
+    permission: { "*": "ask" },
+    agent: { title: { disable: true } },
+    compaction: { reserved: settings["compaction.buffer"], preserve_recent_tokens: settings["compaction.keepTokens"] },
+    // The tools have cut their output already. OpenCode would save the rest where the model cannot reach it.
+    tool_output: { max_lines: 1e9, max_bytes: 1e9 },
+    plugin: [[pathToFileURL(plugin).href, { server }]],
+  };
+}
+
+/** Given port 0, OpenCode 1 takes 4096, where a person's own installation expects to be. */
+async function freePort(): Promise<number> {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), "close");
+  return port;
+}
+
+async function listening(output: Readable): Promise<void> {
+  for await (const [line] of on(createInterface({ input: output }), "line")) if (line.includes("listening on")) return;
+}
+
+export interface OpenCode1Server extends Omit<OpenCodeServer, "directory" | "authorization"> {
+  announce(setup: Setup): void;
+}
+
+export async function startServer(
+  services: Services,
+  settings: HarnessSettings,
+  onEvent: (event: OpenCode1Event) => void,
+): Promise<OpenCode1Server> {
+  const { env, urls, sandboxProblem } = services;
+  if (sandboxProblem)
+    throw new Fault(
+      "setup",
+      `OpenCode 1 runs any plugin that it finds in a parent folder, so it starts only in a sandbox. Remove opencode.version and opencode.executable to use OpenCode 2, or mend the sandbox: ${sandboxProblem}`,
+    );
+  const opencode = await programFor(services, settings, 1);
+  const [password, port] = [newSecret(), await freePort()];
+  const host = spawnHost(
+    {
+      files: { opencode, ours: join(env.root, "dist/opencode1") },
+      launch: ({ files, node }) => ({
+        command: [node, "--no-warnings", join(files.ours, "launch.js"), files.opencode, "serve", `--port=${port}`],
+        env: {
+          ...serverVariables(
+            configOf(join(files.ours, "plugin.js"), urls.local, settings),
+            password,
+            ...["LSP_DOWNLOAD", "DEFAULT_PLUGINS", "EXTERNAL_SKILLS"],
+          ),
+          OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER: "1",
+          // If a release finds something else to install, that fails at once.
+          npm_config_offline: "true",
+        },
+      }),
+    },
+    true,
+  );
+  const watched = watchProcess("OpenCode", host);
+  await watched.starting(listening(host.child.stdout));
+  const call = await connect<{ payload: OpenCode1Event }>(
+    watched,
+    { url: new URL(`http://127.0.0.1:${port}`), password, eventsPath: "/global/event" },
+    ({ payload }) => payload.properties && onEvent(payload),
+  );
+  const { version } = await watched.starting(call<{ version: string }>("GET", "/global/health"));
+  const announce = (setup: Setup): void => writeLine(host.child.stdin, setup);
+  return { ...watched, version, pid: host.pid(), port, call, announce };
+}

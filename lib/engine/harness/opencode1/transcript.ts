@@ -1,0 +1,97 @@
+import { WORKSPACE } from "#core/constants.ts";
+import { newId } from "#core/ids.ts";
+import type { ModelCard } from "#engine/models/model.ts";
+import type { Entry } from "#platform/record/append.ts";
+import type { FinishedCall, Turn, UserMessage } from "../contract.ts";
+import { fromCall } from "../opencode/dialect.ts";
+import type { Message } from "./events.ts";
+import { modelOf } from "./model.ts";
+import { FORMAT, toVersion1 } from "./protocol.ts";
+
+export function toEntry(key: string, { info, parts }: { info: object; parts: object[] }): Entry {
+  return { key, value: JSON.stringify({ format: FORMAT, info, parts }) };
+}
+
+export function userParts({ text, images }: UserMessage): object[] {
+  const files = images.map(({ mime, data }) => ({ type: "file", mime, url: `data:${mime};base64,${data}` }));
+  return [{ type: "text", text }, ...files];
+}
+
+function toolPart(call: FinishedCall): object {
+  const { name, input: given } = fromCall(call);
+  const { tool, input } = toVersion1({ tool: name, input: given });
+  const outcome = call.isError
+    ? { status: "error", error: call.output }
+    : { status: "completed", output: call.output, title: "", metadata: {} };
+  return { type: "tool", callID: call.callId, tool, state: { ...outcome, input, time: { start: 0, end: 0 } } };
+}
+
+export function toEntries(turns: readonly Turn[], card: ModelCard): Entry[] {
+  const model = modelOf(card);
+  const step = {
+    role: "assistant",
+    agent: "build",
+    mode: "build",
+    ...model,
+    path: { cwd: WORKSPACE, root: WORKSPACE },
+    cost: 0,
+    tokens: { input: 0, output: 0, reasoning: 0, cache: { read: 0, write: 0 } },
+  };
+  return turns.map((turn) => {
+    if (turn.role === "user")
+      return toEntry(turn.id, { info: { role: "user", agent: "build", model }, parts: userParts(turn) });
+    const text = turn.text ? [{ type: "text", text: turn.text }] : [];
+    return toEntry(turn.id, { info: step, parts: [...text, ...turn.calls.map(toolPart)] });
+  });
+}
+
+export function isAnswer({ value }: Entry): boolean {
+  const { info, parts }: Message = JSON.parse(value);
+  return info.finish === "stop" && info.summary !== true && parts.every(({ type }) => type !== "tool");
+}
+
+/** Starts the id of a message that came from the record. OpenCode's own go on in hex digits of a clock that wraps round to 0. */
+export const IMPORTED = "msg_0_";
+
+/**
+ * The events that make a new session hold these entries. Ids are unique across the server, where the same history may
+ * be open already, so all are new. Each ends in its message's place.
+ */
+export function toEvents(entries: readonly Entry[], sessionID: string): object[] {
+  const messages = entries.map(({ value }): Message => JSON.parse(value));
+  const batch = newId("").slice(1);
+  const numbered = (prefix: string, place: number): string => `${prefix}${batch}_${String(place).padStart(6, "0")}`;
+  /** A compaction names a message either by its stored id, or by the one that an earlier import gave it. */
+  const renamed = (id: string): string =>
+    numbered(
+      IMPORTED,
+      id.startsWith(IMPORTED) ? Number(id.slice(-6)) : messages.findIndex(({ info }) => info.id === id),
+    );
+
+  // OpenCode orders messages by their time.
+  const start = Date.now() - messages.length;
+  let parentID = numbered(IMPORTED, 0);
+  const events = messages.flatMap(({ info, parts }, place) => {
+    const [id, created] = [numbered(IMPORTED, place), start + place];
+    if (info.role === "user") parentID = id;
+    const placed = info.role === "user" ? { time: { created } } : { parentID, time: { created, completed: created } };
+    return [
+      { type: "message.updated.1", data: { sessionID, info: { ...info, ...placed, id, sessionID } } },
+      ...parts.map((part, index) => {
+        const tail = part.type === "compaction" && part.tail_start_id && { tail_start_id: renamed(part.tail_start_id) };
+        const ids = { id: numbered(`prt_${place}_`, index), messageID: id, sessionID };
+        return {
+          type: "message.part.updated.1",
+          data: { sessionID, time: created, part: { ...part, ...tail, ...ids } },
+        };
+      }),
+    ];
+  });
+  // The session's creation is its event 0.
+  return events.map((event, index) => ({
+    ...event,
+    id: numbered("evt_", index),
+    aggregateID: sessionID,
+    seq: index + 1,
+  }));
+}

@@ -1,0 +1,89 @@
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Fault } from "#core/errors.ts";
+import { newId } from "#core/ids.ts";
+import { readLines, writeLine } from "#core/json-lines.ts";
+import type { Services } from "#core/services.ts";
+import { spawnHost } from "#machine/sandbox/host.ts";
+import type { Harness, HarnessEvent, HarnessSettings, Host } from "../contract.ts";
+import { watchProcess } from "../process.ts";
+import { isAnswer, toCall, toEntries } from "./dialect.ts";
+import type { FromHost, HostOptions, ToHost } from "./protocol.ts";
+
+export function hostOptions(server: string, settings: HarnessSettings): HostOptions {
+  const { "compaction.reserveTokens": reserveTokens, "compaction.keepRecentTokens": keepRecentTokens } =
+    settings as Record<string, number>;
+  return { server, compaction: { reserveTokens, keepRecentTokens } };
+}
+
+async function startHost({ env, urls, sandboxProblem }: Services, settings: HarnessSettings): Promise<Host> {
+  const options = hostOptions(urls.local, settings);
+  const piPackage = dirname(dirname(fileURLToPath(import.meta.resolve("@earendil-works/pi-coding-agent"))));
+  const built = (name: string): string => join(env.root, "dist/pi", name);
+  const host = spawnHost(
+    {
+      files: {
+        "main.mjs": built("main.js"),
+        "image-resize-worker.js": built("image-resize-worker.js"),
+        "photon_rs_bg.wasm": built("photon_rs_bg.wasm"),
+        pi: piPackage,
+      },
+      launch: ({ files, node }) => ({
+        command: [node, files["main.mjs"], JSON.stringify(options)],
+        env: { PI_OFFLINE: "1", PI_PACKAGE_DIR: files.pi },
+      }),
+    },
+    !sandboxProblem,
+  );
+  const { exited, stop, starting } = watchProcess("pi", host);
+  const tell = (message: ToHost): void => writeLine(host.child.stdin, message);
+
+  const ready = Promise.withResolvers<string>();
+  let pong = Promise.withResolvers<void>();
+  const conversations = new Map<string, { opened(error?: string): void; onEvent(event: HarnessEvent): void }>();
+  readLines<FromHost>(host.child.stdout, (message) => {
+    if (message.op === "ready") ready.resolve(message.version);
+    else if (message.op === "pong") pong.resolve();
+    else if (message.op === "opened") conversations.get(message.id)?.opened(message.error);
+    else conversations.get(message.id)?.onEvent(message.event);
+  });
+  host.child.stdout.once("close", stop);
+  exited.then(() => {
+    for (const { opened } of conversations.values()) opened("its host stopped");
+  });
+  const version = await starting(ready.promise);
+  const pid = host.pid();
+
+  return {
+    pid,
+    version,
+    exited,
+    stop,
+    ping() {
+      pong = Promise.withResolvers();
+      tell({ op: "ping" });
+      return pong.promise;
+    },
+    async open(spec, onEvent) {
+      const id = newId("pi");
+      const error = await new Promise<string | undefined>((opened) => {
+        conversations.set(id, { opened, onEvent });
+        tell({ op: "open", id, spec });
+      });
+      if (error) {
+        conversations.delete(id);
+        throw new Fault("unavailable", `pi could not open the conversation: ${error}`);
+      }
+      return {
+        facts: { pid, conversation: id },
+        send: async (message) => tell({ op: "send", id, message }),
+        async close() {
+          conversations.delete(id);
+          tell({ op: "close", id });
+        },
+      };
+    },
+  };
+}
+
+export const pi: Harness = { startHost, toCall, toEntries, isAnswer };

@@ -1,0 +1,37 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { AgentSession } from "@earendil-works/pi-coding-agent";
+import { mayPass } from "#engine/models/failures.ts";
+
+/** Five tries more, over half a minute. The provider's SDK must make none of its own, which nobody would see. */
+export const RETRY = { maxRetries: 5, baseDelayMs: 1000, provider: { maxRetries: 0 } };
+
+const LONGEST_WAIT_MS = 3_600_000;
+
+function waitAskedBy(headers: Headers): number {
+  const after = headers.get("retry-after") ?? "";
+  const ms = Number(headers.get("retry-after-ms")) || Number(after) * 1000 || Date.parse(after) - Date.now();
+  return Math.min(ms || 0, LONGEST_WAIT_MS);
+}
+
+/** pi goes by an error's wording alone. This makes it retry a 408 and every 5xx, and wait as long as `Retry-After` says. */
+export function heedProvider({ agent, settingsManager }: AgentSession): void {
+  let notBefore = 0;
+  const heeding: typeof fetch = async (input, init) => {
+    // A compaction's retries read their delays once, before any has been asked for.
+    if (notBefore > Date.now()) await sleep(notBefore - Date.now(), undefined, { signal: init?.signal ?? undefined });
+    const response = await fetch(input, init);
+    if (!mayPass(response)) return response;
+    notBefore = Date.now() + waitAskedBy(response.headers);
+    const isUnknownToPi = response.status === 408 || response.status > 504;
+    return isUnknownToPi ? new Response(response.body, { status: 503, headers: response.headers }) : response;
+  };
+
+  const stream = agent.streamFunction;
+  agent.streamFunction = (model, context, options) => stream(model, context, { ...options, fetch: heeding });
+
+  const usual = settingsManager.getRetrySettings();
+  settingsManager.getRetrySettings = () => {
+    const wait = notBefore - Date.now();
+    return wait > 0 ? { ...usual, baseDelayMs: wait, maxAgentDelayMs: wait } : usual;
+  };
+}

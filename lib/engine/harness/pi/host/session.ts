@@ -1,0 +1,87 @@
+import { InMemoryCredentialStore } from "@earendil-works/pi-ai";
+import * as pi from "@earendil-works/pi-coding-agent";
+import { WORKSPACE } from "#core/constants.ts";
+import type { ConversationSpec } from "../../contract.ts";
+import { modelOf } from "../model.ts";
+import { type HostOptions, PROVIDER } from "../protocol.ts";
+import { heedProvider, RETRY } from "./retries.ts";
+
+const cwd = WORKSPACE;
+const agentDir = `${process.env.HOME}/.pi`;
+
+export async function createRuntime(): Promise<pi.ModelRuntime> {
+  const runtime = await pi.ModelRuntime.create({
+    credentials: new InMemoryCredentialStore(),
+    modelsPath: null,
+    refreshOnCreate: false,
+  });
+  // One runtime serves every conversation. Each one's model carries its own bearer.
+  runtime.registerProvider(PROVIDER, { apiKey: "per-run" });
+  return runtime;
+}
+
+/** The stored entries as one chain. Those that were made from the record have no parent yet. */
+function transcriptOf({ entries, history }: ConversationSpec): pi.FileEntry[] {
+  const chain: pi.SessionEntry[] = entries.map(({ value }) => JSON.parse(value));
+  const header = {
+    type: "session" as const,
+    version: pi.CURRENT_SESSION_VERSION,
+    id: history,
+    timestamp: new Date().toISOString(),
+    cwd,
+  };
+  return [header, ...chain.map((entry, index) => ({ ...entry, parentId: chain[index - 1]?.id ?? null }))];
+}
+
+/** Loads nothing from any disk: no extension, skill, setting or context file. */
+function resourcesOf({ instructions }: ConversationSpec): pi.ResourceLoader {
+  const extensions = { extensions: [], errors: [], runtime: pi.createExtensionRuntime() };
+  return {
+    getExtensions: () => extensions,
+    getSkills: () => ({ skills: [], diagnostics: [] }),
+    getPrompts: () => ({ prompts: [], diagnostics: [] }),
+    getThemes: () => ({ themes: [], diagnostics: [] }),
+    getAgentsFiles: () => ({ agentsFiles: [] }),
+    getSystemPrompt: () => undefined,
+    getSystemPromptSource: () => undefined,
+    getAppendSystemPrompt: () => [instructions],
+    getAppendSystemPromptSources: () => [],
+    extendResources() {},
+    async reload() {},
+  };
+}
+
+/** pi's own figures suit a large window. In a small one they would compact at every step. */
+function fitted(set: HostOptions["compaction"], { model }: ConversationSpec): HostOptions["compaction"] {
+  const { reserveTokens, keepRecentTokens } = pi.DEFAULT_COMPACTION_SETTINGS;
+  const quarter = Math.floor(model.context / 4);
+  return {
+    reserveTokens: set.reserveTokens ?? Math.min(reserveTokens, quarter),
+    keepRecentTokens: set.keepRecentTokens ?? Math.min(keepRecentTokens, quarter),
+  };
+}
+
+export async function createSession(
+  modelRuntime: pi.ModelRuntime,
+  { server, compaction }: HostOptions,
+  spec: ConversationSpec,
+  tools: pi.ToolDefinition[],
+): Promise<pi.AgentSession> {
+  const { session } = await pi.createAgentSession({
+    cwd,
+    agentDir,
+    modelRuntime,
+    model: modelOf(spec, server),
+    thinkingLevel: spec.effort ?? "off",
+    settingsManager: pi.SettingsManager.inMemory(
+      { cacheWarming: "off", steeringMode: "all", compaction: fitted(compaction, spec), retry: RETRY },
+      { projectTrusted: false },
+    ),
+    resourceLoader: resourcesOf(spec),
+    tools: tools.map(({ name }) => name),
+    customTools: tools,
+    sessionManager: pi.SessionManager.inMemory(cwd, undefined, transcriptOf(spec)),
+  });
+  heedProvider(session);
+  return session;
+}

@@ -1,0 +1,26 @@
+import type { Api, Model } from "@earendil-works/pi-ai";
+import { EFFORTS } from "#core/constants.ts";
+import { PI_API } from "#engine/models/catalog.ts";
+import type { ConversationSpec } from "../contract.ts";
+import { PROVIDER } from "./protocol.ts";
+
+export function modelOf({ model, bearer }: ConversationSpec, server: string): Model<Api> {
+  return {
+    id: model.name,
+    name: model.name,
+    provider: PROVIDER,
+    api: PI_API[model.wire],
+    baseUrl: `${server}/api/model`,
+    headers: { authorization: `Bearer ${bearer}` },
+    reasoning: model.efforts.length > 0,
+    thinkingLevelMap: Object.fromEntries(
+      EFFORTS.map((effort) => [effort, model.efforts.includes(effort) ? effort : null]),
+    ),
+    input: model.images ? ["text", "image"] : ["text"],
+    cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+    contextWindow: model.context,
+    maxTokens: model.maxOutput,
+    // A run has one effort, so it goes in the request's own field and not in a message. It has one model too.
+    compat: { ...model.compat, supportsMidConvoEffort: false, allowedFallbackModels: [] },
+  };
+}

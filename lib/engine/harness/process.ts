@@ -1,0 +1,41 @@
+import { Fault } from "#core/errors.ts";
+import type { HostProcess } from "#machine/sandbox/host.ts";
+import type { Host } from "./contract.ts";
+
+const START_WITHIN_MS = 120_000;
+
+export interface Watched extends Pick<Host, "exited" | "stop"> {
+  /** The work's result, unless the host dies or hangs first. On any failure the host is stopped. */
+  starting<Result>(work: Promise<Result>): Promise<Result>;
+}
+
+export function watchProcess(title: string, { child }: HostProcess): Watched {
+  let complaint = "";
+  child.stderr.on("data", (chunk) => {
+    complaint = (complaint + chunk).slice(-2000);
+  });
+  child.stdin.on("error", () => {});
+  child.on("error", (error) => {
+    complaint = error.message;
+  });
+  const exited = new Promise<void>((resolve) => child.once("close", () => resolve()));
+  const stop = (): void => void child.kill("SIGKILL");
+  return {
+    exited,
+    stop,
+    async starting(work) {
+      const timer = setTimeout(stop, START_WITHIN_MS);
+      const died = exited.then(() =>
+        Promise.reject(new Fault("unavailable", `${title} did not start. ${complaint.trim()}`)),
+      );
+      try {
+        return await Promise.race([work, died]);
+      } catch (error) {
+        stop();
+        throw error;
+      } finally {
+        clearTimeout(timer);
+      }
+    },
+  };
+}

@@ -1,0 +1,91 @@
+import type { WireName } from "#platform/config/blocks/providers.ts";
+
+export interface Endpoint {
+  wire: WireName;
+  baseUrl: string;
+}
+
+export interface Builtin {
+  apiKeyEnv: string;
+  defaultModel: string;
+  /** Its name in the catalog, where that is not its prefix. */
+  catalog?: string;
+  /** Where it takes the key, if not where its wire usually does. */
+  keyIn?: "bearer" | "everywhere";
+  /** The header in which it takes a conversation's id, to send its calls where their prompt is cached. */
+  sessionHeader?: string;
+  /** For a provider that the catalog reaches by another address, or by a wire that the proxy lacks. */
+  endpoint?(model: string, variables: Readonly<Record<string, string | undefined>>): Endpoint;
+  /** How its API differs from its wire's usual, beyond what the catalog says. */
+  compat?: Record<string, unknown>;
+}
+
+/** It refuses a call that names no conversation. */
+const OPENCODE: Builtin = {
+  apiKeyEnv: "OPENCODE_API_KEY",
+  defaultModel: "kimi-k3.1-pro",
+  keyIn: "everywhere",
+  sessionHeader: "x-opencode-session",
+};
+
+const chatAt = (baseUrl: string) => (): Endpoint => ({ wire: "openai-chat", baseUrl });
+
+/** With no model named, the first of these that has a key gives its default. */
+export const BUILTIN: ReadonlyMap<string, Builtin> = new Map(
+  Object.entries<Builtin>({
+    anthropic: { apiKeyEnv: "ANTHROPIC_API_KEY", defaultModel: "claude-opus-5-5" },
+    openai: { apiKeyEnv: "OPENAI_API_KEY", defaultModel: "gpt-6.2-sol", compat: { supportsDeveloperRole: true } },
+    google: { apiKeyEnv: "GOOGLE_GENERATIVE_AI_API_KEY", defaultModel: "gemini-4-argon" },
+    openrouter: {
+      apiKeyEnv: "OPENROUTER_API_KEY",
+      defaultModel: "moonshotai/kimi-k2.7-code",
+      keyIn: "bearer",
+      sessionHeader: "x-session-id",
+    },
+    vercel: {
+      apiKeyEnv: "AI_GATEWAY_API_KEY",
+      defaultModel: "zai/glm-5.3",
+      catalog: "vercel-ai-gateway",
+      keyIn: "bearer",
+    },
+    xai: { apiKeyEnv: "XAI_API_KEY", defaultModel: "grok-4.7" },
+    groq: { apiKeyEnv: "GROQ_API_KEY", defaultModel: "openai/gpt-oss-120b" },
+    mistral: {
+      apiKeyEnv: "MISTRAL_API_KEY",
+      defaultModel: "mistral-medium-latest",
+      endpoint: chatAt("https://api.mistral.ai/v1"),
+      // With an effort it streams thinking in a shape of its own, which the harnesses cannot read on this wire.
+      compat: { maxTokensField: "max_tokens", supportsReasoningEffort: false, supportsUsageInStreaming: false },
+    },
+    deepseek: { apiKeyEnv: "DEEPSEEK_API_KEY", defaultModel: "deepseek-v4-pro" },
+    cerebras: { apiKeyEnv: "CEREBRAS_API_KEY", defaultModel: "gpt-oss-120b" },
+    togetherai: {
+      apiKeyEnv: "TOGETHER_API_KEY",
+      defaultModel: "moonshotai/Kimi-K3",
+      catalog: "together",
+      endpoint: chatAt("https://api.together.xyz/v1"),
+    },
+    "fireworks-ai": {
+      apiKeyEnv: "FIREWORKS_API_KEY",
+      defaultModel: "accounts/fireworks/models/kimi-k3",
+      catalog: "fireworks",
+      sessionHeader: "x-session-affinity",
+      keyIn: "bearer",
+    },
+    moonshotai: { apiKeyEnv: "MOONSHOT_API_KEY", defaultModel: "kimi-k2.7-code" },
+    zai: { apiKeyEnv: "ZHIPU_API_KEY", defaultModel: "glm-5.3", endpoint: chatAt("https://api.z.ai/api/paas/v4") },
+    opencode: OPENCODE,
+    "opencode-go": OPENCODE,
+    "amazon-bedrock": {
+      apiKeyEnv: "AWS_BEARER_TOKEN_BEDROCK",
+      defaultModel: "us.anthropic.claude-opus-5-5",
+      keyIn: "bearer",
+      endpoint(model, { AWS_REGION }) {
+        const region = encodeURIComponent(AWS_REGION?.trim() || "us-east-1").replaceAll(".", "");
+        return model.includes("anthropic.")
+          ? { wire: "anthropic-messages", baseUrl: `https://bedrock-runtime.${region}.amazonaws.com/anthropic` }
+          : { wire: "openai-chat", baseUrl: `https://bedrock-mantle.${region}.api.aws/v1` };
+      },
+    },
+  }),
+);

@@ -1,0 +1,54 @@
+// Models' limits, prices and quirks come from pi's catalog, which ships with pi and is fetched from nowhere.
+import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
+import type { Api, Model } from "@earendil-works/pi-ai";
+import { EFFORTS, type Effort } from "#core/constants.ts";
+import type { WireName } from "#platform/config/blocks/providers.ts";
+import type { Price, Rates } from "./model.ts";
+
+export type Listing = Model<Api>;
+
+/** pi's name for each wire. */
+export const PI_API = {
+  "anthropic-messages": "anthropic-messages",
+  "openai-chat": "openai-completions",
+  "openai-responses": "openai-responses",
+  google: "google-generative-ai",
+} as const satisfies Record<WireName, Api>;
+
+const load = createRequire(import.meta.url);
+const loaded = new Map<string, ReadonlyMap<string, Listing>>();
+
+/** One provider's models, by name. Each is loaded when first asked for, because all of them take a fifth of a second. */
+export function catalogOf(provider: string): ReadonlyMap<string, Listing> {
+  let models = loaded.get(provider);
+  if (!models) {
+    const module = load(fileURLToPath(import.meta.resolve(`@earendil-works/pi-ai/providers/${provider}.models`)));
+    models = new Map(Object.entries(module[`${provider.toUpperCase().replaceAll("-", "_")}_MODELS`]));
+    loaded.set(provider, models);
+  }
+  return models;
+}
+
+export function wireOf({ api }: Listing): WireName | undefined {
+  return (Object.keys(PI_API) as WireName[]).find((wire) => PI_API[wire] === api);
+}
+
+/** The catalog lists `xhigh` and `max` where a model has them, and the other levels where it lacks them. */
+export function effortsOf(listing: Listing | undefined): Effort[] {
+  const levels = listing?.thinkingLevelMap ?? {};
+  return EFFORTS.filter((effort) =>
+    levels[effort] === undefined ? effort !== "xhigh" && effort !== "max" : levels[effort] !== null,
+  );
+}
+
+/** The catalog has 0 where a model has no rate of its own for the cache. Such tokens cost what other input does. */
+function withCacheRates<Given extends Rates>(rates: Given): Given {
+  return { ...rates, cacheRead: rates.cacheRead || rates.input, cacheWrite: rates.cacheWrite || rates.input };
+}
+
+export function priceOf({ id, provider, cost }: Listing): Price | undefined {
+  // OpenRouter's routers are listed at 0, and cost what the model that they pick does.
+  if (provider === "openrouter" && cost.output <= 0 && !id.includes("free")) return undefined;
+  return { ...withCacheRates(cost), tiers: cost.tiers?.map(withCacheRates) };
+}

@@ -1,0 +1,100 @@
+import { Fault } from "#core/errors.ts";
+import { notOneOf } from "#core/suggest.ts";
+import type { ProviderConfig, WireName } from "#platform/config/blocks/providers.ts";
+import type { Config } from "#platform/config/load.ts";
+import { BUILTIN, type Builtin, type Endpoint } from "./builtin.ts";
+import { catalogOf, effortsOf, type Listing, priceOf, wireOf } from "./catalog.ts";
+import type { KeySource, Model, Price } from "./model.ts";
+
+type ProviderSettings = Pick<Config, "providers"> & Partial<Pick<Config, "variables">>;
+
+/** For a model that neither the config nor the catalog describes. */
+const ASSUMED = { context: 128_000, maxOutput: 16_000 };
+
+export function providerNames(config: ProviderSettings): string[] {
+  return [...new Set([...BUILTIN.keys(), ...Object.keys(config.providers)])];
+}
+
+export function keySourceOf(config: ProviderSettings, prefix: string): KeySource {
+  const own = config.providers[prefix];
+  if (own?.apiKeyFrom) return { opencodeProvider: prefix };
+  return { keyVariable: own?.apiKeyEnv ?? BUILTIN.get(prefix)?.apiKeyEnv };
+}
+
+function builtinEndpoint(
+  config: ProviderSettings,
+  builtin: Builtin,
+  name: string,
+  like: Listing | undefined,
+): Partial<Endpoint> {
+  return builtin.endpoint?.(name, config.variables ?? {}) ?? { wire: like && wireOf(like), baseUrl: like?.baseUrl };
+}
+
+function compatOf(wire: WireName, builtin: Builtin | undefined, listing: Listing | undefined): Record<string, unknown> {
+  // On Bedrock, a Claude model is described by its twin in Anthropic's own list.
+  const claude = listing?.id.includes("anthropic.")
+    ? catalogOf("anthropic").get(listing.id.replace(/^.*anthropic\./, ""))
+    : undefined;
+  const adaptive = claude && { forceAdaptiveThinking: Object(claude.compat).forceAdaptiveThinking };
+  const base =
+    wire === "openai-chat" ? { supportsStore: false, ...(!builtin && { maxTokensField: "max_tokens" }) } : {};
+  return { ...base, ...adaptive, ...(listing && wireOf(listing) === wire && listing.compat), ...builtin?.compat };
+}
+
+function priceIn(models: ProviderConfig["models"], listing: Listing | undefined, name: string): Price | undefined {
+  const own = models?.[name]?.price;
+  return own ? { cacheRead: own.input, cacheWrite: own.input, ...own } : listing && priceOf(listing);
+}
+
+function listedPrices(models: ProviderConfig["models"], catalog: ReadonlyMap<string, Listing> | undefined): Price[] {
+  return [...Object.keys(models ?? {}), ...(catalog?.keys() ?? [])]
+    .flatMap((name) => priceIn(models, catalog?.get(name), name) ?? [])
+    .filter(({ input, output }) => input + output > 0);
+}
+
+/** The part of an id before its first `/` picks the provider. The config beats the catalog. */
+export function findModel(config: ProviderSettings, id: string): Model {
+  const [prefix = "", ...rest] = id.split("/");
+  const name = rest.join("/");
+  const known = providerNames(config);
+  if (!known.includes(prefix)) throw new Fault("invalid", notOneOf(prefix, "a provider", "providers", known));
+
+  const builtin = BUILTIN.get(prefix);
+  const catalog = builtin && catalogOf(builtin.catalog ?? prefix);
+  const listing = catalog?.get(name);
+  const usual = builtin ? builtinEndpoint(config, builtin, name, listing ?? catalog?.get(builtin.defaultModel)) : {};
+  const { wire = usual.wire, baseUrl = usual.baseUrl, models } = config.providers[prefix] ?? {};
+  if (!wire || !baseUrl) throw new Fault("setup", `providers.${prefix} needs both wire and baseUrl.`);
+
+  const own = models?.[name];
+  const price = priceIn(models, listing, name);
+  const context = own?.context ?? listing?.contextWindow ?? ASSUMED.context;
+  return {
+    id,
+    baseUrl: baseUrl.replace(/\/+$/, ""),
+    ...keySourceOf(config, prefix),
+    keyIn: builtin?.keyIn,
+    sessionHeader: builtin?.sessionHeader,
+    price,
+    providerPrices: price ? undefined : listedPrices(models, catalog),
+    card: {
+      name,
+      wire,
+      context,
+      maxOutput: own?.maxOutput ?? Math.min(listing?.maxTokens ?? ASSUMED.maxOutput, Math.floor(context / 2)),
+      images: own?.images ?? listing?.input.includes("image") ?? true,
+      efforts: (own?.reasoning ?? listing?.reasoning) ? effortsOf(listing) : [],
+      compat: compatOf(wire, builtin, listing),
+    },
+  };
+}
+
+export function defaultModelId(config: Config): string | undefined {
+  const hasKey = ({ keyVariable = "", opencodeProvider }: KeySource): unknown =>
+    opencodeProvider ?? config.variables[keyVariable];
+  const keyed = [...BUILTIN].find(([prefix]) => hasKey(keySourceOf(config, prefix)));
+  return keyed && `${keyed[0]}/${keyed[1].defaultModel}`;
+}
+
+export const NO_MODEL: string =
+  "No model is set up. Put a provider's key, such as ANTHROPIC_API_KEY or OPENAI_API_KEY, in the environment or in .env.local beside config.yaml, and run `config reload`. For a server of your own, set providers and defaults.model.";

@@ -1,0 +1,137 @@
+import type { Readable } from "node:stream";
+import { Fault } from "#core/errors.ts";
+import type { Route } from "#core/feature.ts";
+import { bearerOf, MIB, parseJson, readBody } from "#core/http.ts";
+import { newId } from "#core/ids.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import type { Config } from "#platform/config/load.ts";
+import { forwardToRun } from "#platform/db/nodes.ts";
+import { estimateOf, guessUsage } from "./estimate.ts";
+import { mayPass, rejectsKey } from "./failures.ts";
+import { hasKey, keyOf, keyRejected } from "./keys.ts";
+import { type Meter, openMeter } from "./meter.ts";
+import type { Model } from "./model.ts";
+import { findModel } from "./providers.ts";
+import { type Answer, callModel, type ModelCall } from "./upstream.ts";
+import { WIRE } from "./wires/wires.ts";
+
+const MAX_REQUEST_BYTES = 64 * MIB;
+
+/** Each provider's SDK has its own place for what it takes to be its key. */
+function modelBearerOf(headers: Headers): string {
+  return bearerOf(headers) ?? headers.get("x-api-key") ?? headers.get("x-goog-api-key") ?? "";
+}
+
+function fallbacksOf(config: Config, { preset, model }: LiveRun): Model[] {
+  const models = (preset.fallbacks ?? []).map((id) => findModel(config, id));
+  return models.filter(
+    (other) => other.id !== model.id && other.card.wire === model.card.wire && hasKey(config, other),
+  );
+}
+
+/** Passes the answer on as it comes. `done` is called once, with whether it came to its end. */
+function passOn(stream: Readable, meter: Meter, done: (ended: boolean) => void): ReadableStream<Uint8Array> {
+  let listening = true;
+  return new ReadableStream({
+    start(controller) {
+      stream.on("data", (chunk) => {
+        meter.feed(chunk);
+        if (listening) controller.enqueue(chunk);
+      });
+      stream.on("error", () => {});
+      stream.once("close", () => {
+        done(stream.readableEnded);
+        // A stream that ends early reads as cut to the harness, which retries. An error here would only fill the log.
+        if (listening) controller.close();
+      });
+    },
+    cancel() {
+      listening = false;
+      stream.destroy();
+    },
+  });
+}
+
+/** Answers the harness, and records what the call cost however it ends. */
+function respond(run: LiveRun, call: ModelCall, model: Model, answer: Answer, began: number): Response {
+  const { status, headers } = answer;
+  const meter = openMeter(model, status, headers["content-type"], call.bytes.length);
+  function record(ended: boolean): Promise<void> {
+    const ms = Math.round(performance.now() - began);
+    return run.record({ type: "model_call", id: call.id, model: model.id, status, ms, ...meter.read(ended) });
+  }
+
+  if ("error" in answer) {
+    // A provider may bill a call that was given up before its answer began.
+    run.waitFor(record(!call.signal.aborted));
+    return new Response(answer.error, { status: status < 400 ? 502 : status, headers });
+  }
+  const passed = Promise.withResolvers<boolean>();
+  run.waitFor(passed.promise.then(record));
+  return new Response(passOn(answer.stream, meter, passed.resolve), {
+    status,
+    headers: { ...headers, "cache-control": "no-store, no-transform" },
+  });
+}
+
+/** Tries the run's model, then each fallback while they fail. If all do, the harness gets the first failure, and retries. */
+async function firstAnswer(config: Config, run: LiveRun, call: ModelCall): Promise<{ model: Model; answer: Answer }> {
+  async function tryModel(model: Model): Promise<Answer> {
+    const estimate = estimateOf(model, guessUsage(model, { request: call.bytes.length, answer: 0 }));
+    // Recorded first, so that a call is counted even if this server dies before it is answered.
+    await Promise.all([
+      run.record({ type: "model_call_started", id: call.id, model: model.id, estimate }),
+      run.beforeModelCall(),
+    ]);
+    const wire = WIRE[model.card.wire];
+    const changes = {
+      ...wire.pin(call.body, model.card),
+      ...(model !== run.model && wire.fit(call.body, model.card)),
+      ...(run.toolsOff && Object(call.body.tools).length > 0 && wire.toolsOff),
+    };
+    return callModel(model, keyOf(config, model), call, changes);
+  }
+
+  const own = { model: run.model, answer: await tryModel(run.model) };
+  for (const model of mayPass(own.answer) && !call.signal.aborted ? fallbacksOf(config, run) : []) {
+    const answer = await tryModel(model);
+    const outcome = "stream" in answer ? "took the call" : `answered ${answer.status}`;
+    run.waitFor(
+      run.record({
+        type: "note",
+        text: `${run.model.id} answered ${own.answer.status}, and its fallback ${model.id} ${outcome}.`,
+      }),
+    );
+    if ("stream" in answer || call.signal.aborted) return { model, answer };
+  }
+  return own;
+}
+
+/** A run's model calls. The key is added here and nowhere else. */
+export const modelProxy: Route = async (services, request) => {
+  const { live, config } = services;
+  const bearer = modelBearerOf(request.headers);
+  const run = live.get(bearer);
+  if (!run) return forwardToRun(services, request, bearer);
+  const wire = WIRE[run.model.card.wire];
+  const path = decodeURIComponent(new URL(request.url).pathname.slice("/api/model".length));
+  if (!wire.path.test(path))
+    throw new Fault("not_found", `This run's model is on the ${run.model.card.wire} wire, which has no ${path}.`);
+
+  const bytes = await readBody(request, MAX_REQUEST_BYTES);
+  const call = {
+    id: newId("mc"),
+    path,
+    bytes,
+    body: Object(parseJson(bytes)),
+    headers: request.headers,
+    session: run.threadId,
+    signal: AbortSignal.any([request.signal, run.signal]),
+  };
+  const began = performance.now();
+  const { model, answer } = await firstAnswer(config.current, run, call);
+  const response = respond(run, call, model, answer, began);
+  if (!("error" in answer && rejectsKey(answer))) return response;
+  run.fail(keyRejected(model));
+  return Response.json(wire.error(keyRejected(model), 401), { status: 401 });
+};

@@ -1,0 +1,102 @@
+import type { RunEvent } from "#core/events.ts";
+import type { Services } from "#core/services.ts";
+import type { Harness } from "#engine/harness/contract.ts";
+import { audienceOf } from "#platform/access/audience.ts";
+import type { Audience, Run } from "#platform/db/generated/client.ts";
+import type { Entry } from "#platform/record/append.ts";
+import { toEvent } from "#platform/record/read.ts";
+import { forgeHistoryOf, readableBy } from "../audience.ts";
+import type { RunRow } from "../view.ts";
+import type { Attempt } from "./live.ts";
+import { fromSummary, TURN_EVENTS, turnsOf } from "./turns.ts";
+
+/** Starts the key of an entry that was made from another harness's summary. Nothing before it is needed. */
+const SUMMARY = "summary_";
+
+export interface History {
+  entries: Entry[];
+  /** The model's reply, if the conversation stands at a whole step with no calls. */
+  reply?: string;
+}
+
+const formatOf = ({ value }: Entry): string | undefined => /^\{"format":"(\w+)"/.exec(value)?.[1];
+
+async function storedEntries({ db }: Services, runIds: string[], { format }: Harness): Promise<Entry[]> {
+  const where = { runId: { in: runIds } };
+  const rows = await db.entry.findMany({ where, orderBy: { id: "asc" }, select: { key: true, value: true } });
+  const all = rows.filter((entry) => formatOf(entry) === format);
+  const from = all.findLastIndex(({ key }) => key.startsWith(SUMMARY));
+  // A step that was retried is stored each time.
+  return [...new Map(all.slice(Math.max(from, 0)).map((entry) => [entry.key, entry])).values()];
+}
+
+type PastRun = Pick<Run, "id" | "harness" | "requesterId" | "ticket" | "audience">;
+
+/** Returns the run and those before it whose turns its readers may see, oldest first. */
+function earlierRuns(
+  { db }: Services,
+  { history, channelId, requester }: RunRow,
+  audience: Audience,
+): Promise<PastRun[]> {
+  // Without a channel, a run is private to its requester, even if an admin has written in the same thread.
+  const isPersonal = channelId === null && audience !== "forge" && !requester.admin;
+  return db.run.findMany({
+    where: {
+      history: { in: [history, forgeHistoryOf(history)] },
+      audience: { in: readableBy(audience) },
+      OR: isPersonal ? [{ requesterId: requester.id }, { audience: "forge" }] : undefined,
+    },
+    select: { id: true, harness: true, requesterId: true, ticket: true, audience: true },
+    orderBy: { id: "asc" },
+  });
+}
+
+/**
+ * The harness's own transcript of the run and those before it. Turns that it lacks, because they were on
+ * another harness or version, or were cut short, are made from the record, and stored so that the next resume sends the same bytes.
+ */
+export async function loadHistory(
+  services: Services,
+  { row, run, write }: Attempt,
+  harness: Harness,
+): Promise<History> {
+  const { db } = services;
+  const audience = await audienceOf(db, run.id);
+  const runs = await earlierRuns(services, row, audience);
+  if (runs.length === 1 && row.attempt === 1) return { entries: [] };
+
+  // A transcript and a summary hold what was private to their requester, so another person's turns come from the record.
+  // So do those of a wider audience, whose transcript lacks what was kept from it, unless nothing came before them.
+  const firstChange = runs.findIndex((past) => past.audience !== runs[0]?.audience);
+  const fitting = runs.filter((past, index) => past.audience === audience || index < firstChange);
+  const mine = new Set(fitting.filter(({ requesterId }) => requesterId === run.requester.id).map(({ id }) => id));
+  // No transcript goes to a terminal or comes from one, since a shared host would have to trust it.
+  const own = runs
+    .filter((past) => mine.has(past.id) && past.harness === run.harness && !past.ticket && !row.ticket)
+    .map(({ id }) => id);
+  const where = { runId: { in: runs.map(({ id }) => id) }, type: { in: TURN_EVENTS } };
+  const rows = await db.event.findMany({ where, orderBy: [{ runId: "asc" }, { seq: "asc" }] });
+  const events = rows.map((event) => toEvent(event, { own: mine.has(event.runId) }));
+  let stored = await storedEntries(services, own, harness);
+  let turns = await turnsOf(db, events);
+
+  const index = rows.findLastIndex(({ type, runId }) => type === "compaction" && mine.has(runId));
+  const compaction = rows[index];
+  const summary = events[index] as RunEvent<"compaction">;
+  if (compaction && !(own.includes(compaction.runId) && summary.format === harness.format)) {
+    const id = `${SUMMARY}${compaction.runId}_${compaction.seq}`;
+    const covered = (await turnsOf(db, events.slice(0, index))).length;
+    turns = fromSummary(turns, covered, { ...summary, id });
+    if (stored[0]?.key !== id) stored = [];
+  }
+
+  const keys = new Set(stored.map(({ key }) => key));
+  const missing = turns.slice(turns.findLastIndex(({ id }) => keys.has(id)) + 1);
+  const made = harness.toEntries(missing, run.model.card);
+  if (made.length > 0 && !row.ticket) await write([], made);
+
+  const last = turns.at(-1);
+  const lastEntry = stored.find(({ key }) => key === last?.id);
+  const isWhole = lastEntry !== undefined && harness.isAnswer(lastEntry);
+  return { entries: [...stored, ...made], reply: isWhole && last?.role === "assistant" ? last.text : undefined };
+}

@@ -1,0 +1,76 @@
+import { callKey, type EventData, type EventType, ofType, type RunEvent } from "#core/events.ts";
+import type { Turn, UserMessage } from "#engine/harness/contract.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import { loadImages } from "#platform/record/attachments.ts";
+
+export const TURN_EVENTS: EventType[] = [
+  "message",
+  "delivered",
+  "text",
+  "tool_call",
+  "tool_result",
+  "tool_refused",
+  "compaction",
+  "ended",
+];
+
+const CHARACTERS_PER_TOKEN = 4;
+
+export async function toUserMessage(
+  db: Tx,
+  { id, text, context, attachments }: EventData["message"],
+  preface?: string,
+): Promise<UserMessage> {
+  return { id, text: [preface, context, text].filter(Boolean).join("\n\n"), images: await loadImages(db, attachments) };
+}
+
+/**
+ * The conversation as the model saw it, from the record alone. A subagent's steps are not part of it.
+ * What a person said to a run that ended before the model saw it comes at that run's end.
+ */
+export async function turnsOf(db: Tx, events: readonly RunEvent[]): Promise<Turn[]> {
+  // A follow-up that moved on to the next run is in both, and the later one counts.
+  const messages = new Map(ofType(events, "message").map((message) => [message.id, message]));
+  const results = new Map<string, { output: string; isError: boolean }>([
+    ...ofType(events, "tool_refused").map(
+      (refusal) => [callKey(refusal), { output: refusal.reason, isError: true }] as const,
+    ),
+    ...ofType(events, "tool_result").map((result) => [callKey(result), result] as const),
+  ]);
+  const turns = new Map<string, Turn>();
+  const waiting = new Set<string>();
+  async function addMessage(id: string, preface?: string): Promise<void> {
+    const message = messages.get(id);
+    if (message) turns.set(id, { role: "user", ...(await toUserMessage(db, message, preface)) });
+    waiting.delete(id);
+  }
+
+  for (const event of events) {
+    if (event.type === "message" && event.author && messages.get(event.id) === event) waiting.add(event.id);
+    if (event.type === "delivered") await addMessage(event.id, event.preface);
+    if (event.type === "ended") for (const id of waiting) await addMessage(id);
+    if ((event.type !== "text" && event.type !== "tool_call") || event.within) continue;
+
+    const turn = turns.get(event.step) ?? { role: "assistant", id: event.step, text: "", calls: [] };
+    turns.set(event.step, turn);
+    if (event.type === "text") turn.text += event.text;
+    else if (turn.role === "assistant") {
+      const { output = "", isError = true } = results.get(callKey(event)) ?? {};
+      turn.calls.push({ callId: event.callId, tool: event.tool, input: event.input, output, isError });
+    }
+  }
+  return [...turns.values()];
+}
+
+/** The summary, then the newest of the first `covered` turns, which a summary leaves out, then all that came later. */
+export function fromSummary(
+  turns: readonly Turn[],
+  covered: number,
+  { id, summary, keptTokens = 0 }: EventData["compaction"] & { id: string },
+): Turn[] {
+  let first = covered;
+  for (let room = keptTokens * CHARACTERS_PER_TOKEN; first > 0 && room > 0; )
+    room -= JSON.stringify({ ...turns[--first], images: undefined }).length;
+  const text = `The conversation before this point was compacted into this summary:\n\n${summary}`;
+  return [{ role: "user", id, text, images: [] }, ...turns.slice(first)];
+}

@@ -1,0 +1,38 @@
+import { Fault } from "#core/errors.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { Audience, Run } from "#platform/db/generated/client.ts";
+
+/** For a run of each audience, the earlier runs whose turns it may be given. */
+const READABLE: Record<Audience, Audience[]> = {
+  thread: ["thread", "both", "forge"],
+  both: ["both", "forge"],
+  forge: ["forge"],
+};
+
+export function readableBy(audience: Audience): Audience[] {
+  return READABLE[audience];
+}
+
+/**
+ * The history, and so the workspace, of the runs that a forge asks for in a thread that began elsewhere. They share
+ * the thread's branch, but not the files that it never pushed. No thread's id has a dot, so this is no other thread's.
+ */
+export function forgeHistoryOf(threadId: string): string {
+  return `${threadId}.forge`;
+}
+
+/** Call this before a run is given its tools and history, if it turns out that its result will be posted on a forge. */
+export async function widenAudience(db: Tx, id: string): Promise<void> {
+  await db.run.updateMany({ where: { id, audience: "thread" }, data: { audience: "both" } });
+}
+
+/** A run has one reply, so it cannot take messages both from a forge and from inside the team. */
+export function requireSameAudience(live: Pick<Run, "audience">, audience: Audience): void {
+  if ((live.audience === "forge") === (audience === "forge")) return;
+  throw new Fault(
+    "conflict",
+    audience === "forge"
+      ? "A run that was started elsewhere is working on this branch. Ask again when it has ended."
+      : "This thread's live run posts its reply on an issue or pull request. Comment there to steer it, or ask again when it has ended.",
+  );
+}

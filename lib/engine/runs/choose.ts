@@ -1,0 +1,160 @@
+import { type Context, requireGrant } from "#core/command.ts";
+import { DEMO_MODEL } from "#core/constants.ts";
+import { Fault, isFault } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
+import { checkCompaction } from "#engine/harness/compaction.ts";
+import { keyOf } from "#engine/models/keys.ts";
+import { type Model, nearestEffort } from "#engine/models/model.ts";
+import { defaultModelId, findModel, NO_MODEL } from "#engine/models/providers.ts";
+import { getNamedRepo } from "#machine/git/repos.ts";
+import { isHiddenRepo, requireRepo } from "#platform/access/repo-rights.ts";
+import { getAgent } from "#platform/config/agents.ts";
+import { type Layer, loadLayers } from "#platform/config/layers.ts";
+import type { Config } from "#platform/config/load.ts";
+import { resolve, resolveForAgent, resolveUnder } from "#platform/config/resolve.ts";
+import type { Channel, Run } from "#platform/db/generated/client.ts";
+import { requireAllowance } from "./allowance.ts";
+import { chooseMode, type KeptChoices, withNamed } from "./kept-choices.ts";
+import type { RunOptions, RunRequest } from "./request.ts";
+
+export type Choices = Pick<Run, "agent" | "harness" | "harnessScope" | "model" | "effort" | "mode" | "repo"> & {
+  preset: { base: string; identity: string; instructions: string; fallbacks?: string[] };
+  keptChoices: KeptChoices;
+  /** Why the run does not get something that its thread had kept. */
+  warnings: string[];
+};
+
+/** What a thread's earlier runs settle for the next. */
+export interface Precedent {
+  channel: Channel | null;
+  repo: string | null;
+  /** Its agent and then, should the config have lost that, the one that it extended. */
+  agents?: string[];
+  kept?: KeptChoices;
+}
+
+export function modelOfRun({ config, demoModel }: Services, id: string): Model {
+  return id === DEMO_MODEL && demoModel ? demoModel : findModel(config.current, id);
+}
+
+function usableModel(config: Config, id: string): Model {
+  const model = findModel(config, id);
+  keyOf(config, model);
+  return model;
+}
+
+/** A model that has left the config must not block its thread, so the thread gives it up and says so. */
+function withoutLostModel(config: Config, kept: KeptChoices): { kept: KeptChoices; warning?: string } {
+  try {
+    if (kept.model) usableModel(config, kept.model);
+    return { kept };
+  } catch (error) {
+    if (!isFault(error)) throw error;
+    const warning = `This thread used ${kept.model}, and now follows the settings. ${error.message}`;
+    return { kept: { ...kept, model: undefined }, warning };
+  }
+}
+
+async function chooseRepo(context: Context, named: string | undefined, fixed: string | null): Promise<string | null> {
+  if (named === undefined || named === fixed) return fixed;
+  const { name } = await getNamedRepo(context, named);
+  if (fixed && name !== fixed)
+    throw new Fault("conflict", `This thread works in ${fixed}. Start a new thread for ${name}.`);
+  return name;
+}
+
+/**
+ * A follow-up cannot change a live run. Where it would be acted on in another repo or mode than it names, it is
+ * refused. Otherwise this answers a note of what it named in vain, if anything.
+ */
+export async function checkFollowUp(context: Context, request: RunRequest, live: Run): Promise<string | undefined> {
+  const repo = await chooseRepo(context, request.repo, live.repo);
+  if (repo !== live.repo)
+    throw new Fault(
+      "conflict",
+      `${live.id} is under way with no repo. Wait for it, or start a new thread for ${repo}.`,
+    );
+  if (request.mode && request.mode !== live.mode)
+    throw new Fault(
+      "conflict",
+      `${live.id} is under way in ${live.mode} mode. Change that first, with \`runs mode ${live.id} ${request.mode}\`.`,
+    );
+  if (request.mode === "bypass") requireGrant(context.actor, "gate:bypass");
+  if (request.model) usableModel(context.config.current, request.model);
+  const unchanged = (["agent", "model", "effort"] as const).filter((key) => request[key] && request[key] !== live[key]);
+  if (unchanged.length === 0) return undefined;
+  const forLater = unchanged.filter((key) => key !== "agent");
+  const later = forLater.length > 0 ? ` The thread's next run will use the new ${forLater.join(" and ")}.` : "";
+  return `The follow-up joined a run that is under way, which keeps its own ${unchanged.join(" and ")}.${later}`;
+}
+
+/**
+ * Settles the agent, model, harness and mode of a run in a known repo, and refuses one that may not start.
+ * Every way of starting a run passes through here. It makes no query, so it can be called inside a transaction.
+ */
+export function chooseInRepo(
+  context: Omit<Context, "db" | "sql">,
+  request: Omit<RunRequest, "text">,
+  options: RunOptions,
+  thread: Precedent,
+  { layers, repo }: { layers: readonly Layer[]; repo: string | null },
+): Choices {
+  const { actor, sandboxProblem } = context;
+  const config = context.config.current;
+  const continuing = repo === thread.repo ? thread.agents?.find((agent) => config.agents.has(agent)) : undefined;
+  const { name, base, identity, instructions, fallbacks } = getAgent(
+    config.agents,
+    request.agent ?? continuing ?? resolve<string>(layers, "agent")?.value ?? (repo ? "coding" : "general"),
+  );
+  if (identity !== "none" && !repo)
+    throw new Fault(
+      "invalid",
+      `The ${name} agent needs a repo. Start with "in <repo>:", or set one with \`config set me --repo <repo>\`.`,
+    );
+  requireRepo(actor, repo, identity, thread.channel?.id);
+  if (identity !== "none" && sandboxProblem) throw new Fault("setup", sandboxProblem);
+
+  const settings = resolveForAgent(layers, name);
+  const earlier = options.kept ?? thread.kept ?? {};
+  const { kept, warning } = request.model ? { kept: earlier } : withoutLostModel(config, earlier);
+  const modelId = request.model ?? options.same?.model ?? kept.model ?? settings.model?.value ?? defaultModelId(config);
+  const model = options.demo ? context.demoModel : modelId && usableModel(config, modelId);
+  if (!model) throw new Fault("setup", NO_MODEL);
+  const effort = request.effort ?? options.same?.effort ?? kept.effort ?? settings.effort?.value;
+  const mode = chooseMode(actor, request, options, kept, settings.mode.value);
+  const harness = options.harness ?? settings.harness;
+  checkCompaction(harness.value, resolveUnder(layers, harness.value), model);
+  return {
+    agent: name,
+    preset: { base, identity, instructions, fallbacks },
+    harness: harness.value,
+    harnessScope: harness.scope,
+    model: model.id,
+    // The harnesses' own defaults differ, so a reasoning model always gets a level, and the run records it.
+    effort: nearestEffort(model.card, effort ?? "medium") ?? null,
+    mode: mode.mode,
+    repo,
+    keptChoices: withNamed(kept, request, actor),
+    warnings: [warning, mode.warning].filter((text) => text !== undefined),
+  };
+}
+
+/** Settles everything about a run, and refuses here whatever could not start. */
+export async function choose(
+  context: Context,
+  request: RunRequest,
+  options: RunOptions,
+  thread: Precedent,
+): Promise<Choices> {
+  const layers = await loadLayers(context.db, context.config.current, { user: context.actor, channel: thread.channel });
+  const setting = resolve<string>(layers, "repo");
+  const repo = await chooseRepo(context, request.repo ?? thread.repo ?? setting?.value, thread.repo).catch((error) => {
+    if (request.repo || !isFault(error)) throw error;
+    // This refusal does not name a repo that the person may not know of.
+    if (setting && isHiddenRepo(context.actor, setting.value)) requireRepo(context.actor, setting.value, "read");
+    throw new Fault(error.code, `${error.message}. It is the repo setting of the ${setting?.scope} scope.`);
+  });
+  const choices = chooseInRepo(context, request, options, thread, { layers, repo });
+  await requireAllowance(context, context.actor);
+  return choices;
+}

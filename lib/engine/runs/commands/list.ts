@@ -1,0 +1,64 @@
+import { z } from "zod";
+import { command } from "#core/command.ts";
+import { HARNESS_SCOPES, HARNESSES, STATUSES } from "#core/constants.ts";
+import { code, lines } from "#core/text.ts";
+import { channelName } from "#platform/access/channels.ts";
+import { visibleRuns } from "#platform/access/visibility.ts";
+import type { Prisma } from "#platform/db/generated/client.ts";
+import { runLine, toView, withNames } from "../view.ts";
+import { holding } from "./search.ts";
+
+const word = z.string().trim().min(1).max(500);
+
+const filters = z.strictObject({
+  status: z.enum(STATUSES).optional(),
+  agent: word.optional(),
+  harness: z.enum(HARNESSES).optional(),
+  scope: z.enum(HARNESS_SCOPES).optional().describe("The scope that chose the harness"),
+  person: word.optional().describe("The requester's name"),
+  channel: channelName.optional(),
+  repo: word.optional(),
+  text: word.optional().describe("Text in the request, or a run's id or address"),
+  thread: word.optional(),
+  parent: word.optional().describe("Only this run's children, oldest first"),
+  cursor: word.optional().describe("The `next` of the page before"),
+  limit: z.int().min(1).max(500).default(50),
+});
+
+function matching(given: z.output<typeof filters>): Prisma.RunWhereInput {
+  const { status, agent, harness, scope, person, channel, repo, thread, parent, cursor } = given;
+  return {
+    status,
+    agent,
+    harness,
+    harnessScope: scope,
+    repo,
+    threadId: thread,
+    parentId: parent,
+    ...(person && { requester: { name: person.toLowerCase() } }),
+    ...(channel && { channel: { OR: [{ id: channel }, { name: { in: [channel, channel.toLowerCase()] } }] } }),
+    ...(cursor && { id: parent ? { gt: cursor } : { lt: cursor } }),
+  };
+}
+
+export const listRuns = command({
+  name: "runs.list",
+  summary: "List the runs that you can see, newest first",
+  input: filters,
+  async run(context, given) {
+    const rows = await context.db.run.findMany({
+      where: {
+        AND: [matching(given), visibleRuns(context.actor), given.text ? await holding(context.sql, given.text) : {}],
+      },
+      orderBy: { id: given.parent ? "asc" : "desc" },
+      take: given.limit + 1,
+      include: withNames,
+    });
+    const runs = rows.slice(0, given.limit).map((row) => toView(context, row));
+    return { runs, next: rows.length > given.limit ? runs.at(-1)?.id : undefined };
+  },
+  text: ({ runs, next }) =>
+    runs.length === 0
+      ? "No runs."
+      : lines([...runs.map(runLine), ...(next ? [["For more, add ", code(`--cursor ${next}`)]] : [])]),
+});

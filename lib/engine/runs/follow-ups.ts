@@ -1,0 +1,100 @@
+import { DEMO_MODEL, type HarnessName } from "#core/constants.ts";
+import { type Fault, isFault } from "#core/errors.ts";
+import { ofType, type RunEvent, warning } from "#core/events.ts";
+import type { Preset } from "#core/live-run.ts";
+import type { Services } from "#core/services.ts";
+import { loadActor } from "#platform/access/users.ts";
+import { loadLayers } from "#platform/config/layers.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { Run } from "#platform/db/generated/client.ts";
+import { appendIn } from "#platform/record/append.ts";
+import { announce } from "#platform/record/topics.ts";
+import { type Choices, chooseInRepo } from "./choose.ts";
+import { keptChoices } from "./kept-choices.ts";
+import { enqueue, nudgeWorkers } from "./queue.ts";
+import type { RunOptions } from "./request.ts";
+import type { Afterwards } from "./steer.ts";
+
+export function undelivered(events: readonly RunEvent[]): RunEvent<"message">[] {
+  const delivered = new Set(ofType(events, "delivered").map(({ id }) => id));
+  return ofType(events, "message").filter(({ id }) => !delivered.has(id));
+}
+
+/**
+ * What people said that an ending run never got to, the request aside. Those from before a stop are `kept` for
+ * the thread's history, since whoever stopped the run wants no new one. The rest are `owed` a run.
+ */
+export function leftOver(
+  events: readonly RunEvent[],
+  hasRequest: boolean,
+): Record<"kept" | "owed", RunEvent<"message">[]> {
+  const [request] = hasRequest ? ofType(events, "message") : [];
+  const stoppedAt = ofType(events, "stop_requested").at(-1)?.seq ?? 0;
+  const left = undelivered(events).filter((message) => message.author && message !== request);
+  return { kept: left.filter(({ seq }) => seq < stoppedAt), owed: left.filter(({ seq }) => seq > stoppedAt) };
+}
+
+/** The later run that a message has moved to, if this one ended before it got to it. */
+export async function carriedTo(
+  db: Tx,
+  run: Pick<Run, "id" | "threadId">,
+  messageId: string,
+): Promise<string | undefined> {
+  const newest = await db.event.findFirst({
+    where: { run: { threadId: run.threadId }, type: "message", data: { path: ["id"], equals: messageId } },
+    orderBy: { run: { endedAt: { sort: "desc", nulls: "first" } } },
+    select: { runId: true },
+  });
+  return newest?.runId === run.id ? undefined : newest?.runId;
+}
+
+/**
+ * Settles the run that takes over an ending run's late follow-ups. It has the same agent, model and harness, but it
+ * is a new start, so the requester's grants are checked again. Returns the reason if it may not start.
+ */
+export async function chooseSuccessor(
+  services: Services,
+  tx: Tx,
+  runId: string,
+  messages: readonly RunEvent<"message">[],
+): Promise<Choices | Fault> {
+  const from = await tx.run.findUniqueOrThrow({ where: { id: runId }, include: { requester: true, channel: true } });
+  const { requester, channel, repo } = from;
+  const layers = await loadLayers(tx, services.config.current, { user: requester, channel });
+  const options: RunOptions = {
+    harness: { value: from.harness as HarnessName, scope: from.harnessScope },
+    demo: from.model === DEMO_MODEL,
+    automatic: messages.some(({ author }) => author !== requester.name),
+  };
+  const kept = keptChoices(from);
+  if (!kept.model) options.same = { model: from.model };
+  const thread = { channel, repo, agents: [from.agent, (from.preset as unknown as Preset).base], kept };
+  try {
+    const context = { ...services, actor: await loadActor(services, requester, tx), surface: "run" as const };
+    return chooseInRepo(context, {}, options, thread, { layers, repo });
+  } catch (error) {
+    if (isFault(error)) return error;
+    throw error;
+  }
+}
+
+/** Starts the thread's next run, with these messages as its request. */
+export async function carryOver(
+  services: Services,
+  tx: Tx,
+  from: Run,
+  { id, warnings, ...choices }: Choices & { id: string },
+  messages: readonly RunEvent<"message">[],
+): Promise<(Afterwards | undefined)[]> {
+  const { threadId, history, requesterId, channelId, surface, audience, branch, ref } = from;
+  const request = messages[0]?.text ?? "";
+  const to = await tx.run.create({
+    data: { id, ...choices, threadId, history, requesterId, channelId, surface, audience, branch, ref, request },
+  });
+  const copies = messages.map(({ seq: _seq, at: _at, ...message }) => message);
+  await appendIn(tx, id, { events: [...copies, ...warnings.map(warning)] });
+  await enqueue(services, tx, id, requesterId);
+  const afterwards: (Afterwards | undefined)[] = [() => nudgeWorkers(services, id), () => announce(services.bus, id)];
+  for (const { continued } of services.features) afterwards.push(await continued?.(services, tx, from, to));
+  return afterwards;
+}

@@ -1,0 +1,68 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { distance } from "fastest-levenshtein";
+import type { Context } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { parseInput } from "#core/input.ts";
+import { repoIdentity } from "#machine/git/repo-identity.ts";
+import { expandPath, listVisibleRepos } from "#machine/git/repos.ts";
+import { type RunRequest, requestSchema } from "./request.ts";
+
+type Words = Partial<Record<"agent" | "model" | "effort" | "mode" | "repo", string>>;
+type Split = Words & { text: string };
+
+const SETTING = /^(agent|model|effort|mode):[^\S\n]*(\S+?),?(?:\s+|$)/i;
+/** Not an address, nor a file and its line. */
+const REPO = /^in\s+([^\s:]+):(?!\/\/|\d)\s*/i;
+
+/** Takes `agent:`, `model:`, `effort:`, `mode:` and `in <repo>:` off the front of a request. The rest is left as it was. */
+export function takeLeadingWords(text: string, takesRepo = true, taken: Words = {}): Split {
+  // After a repo, "In short:" is prose.
+  const [asRepo, repo] = (takesRepo && REPO.exec(text)) || [];
+  if (asRepo) return takeLeadingWords(text.slice(asRepo.length), false, { ...taken, repo });
+
+  const [whole, word = "", given = ""] = SETTING.exec(text) ?? [];
+  if (!whole) return { ...taken, text };
+  const key = word.toLowerCase();
+  if (key in taken) throw new Fault("invalid", `The request starts with ${key}: twice. Give it once.`);
+  const value = key === "effort" || key === "mode" ? given.toLowerCase() : given;
+  return takeLeadingWords(text.slice(whole.length), takesRepo, { ...taken, [key]: value });
+}
+
+const lettersOf = (word: string): string => [...word].sort().join("");
+
+/** Mistyped, with two letters swapped, or cut short. */
+function resembles(word: string, name: string): boolean {
+  const gap = distance(word, name);
+  const isSwapped = gap === 2 && lettersOf(word) === lettersOf(name);
+  // A whole word, as "docs" is of docs-site, is more likely prose.
+  const isCut = word.length >= 4 && name.startsWith(word) && /^[a-z]/.test(name.slice(word.length));
+  return gap <= word.length / 3 || isSwapped || isCut;
+}
+
+/** A near miss counts, so that it is refused, and not acted on in another repo. */
+async function mayBeRepo(context: Context, word: string): Promise<boolean> {
+  const isFile = /\w\.(?!git$)\w+$/.test(word);
+  if (/^(\.{0,2}|~)(\/|$)/.test(word)) return !isFile || existsSync(join(expandPath(context.cwd ?? "/", word), ".git"));
+  const typed = word.toLowerCase();
+  const endsAddress = (url: string): boolean =>
+    repoIdentity(url)
+      .toLowerCase()
+      .replace(/\.git$/, "")
+      .endsWith(`/${typed}`);
+  return (await listVisibleRepos(context)).some(
+    ({ name, url }) => resembles(typed, name.toLowerCase()) || endsAddress(url),
+  );
+}
+
+/** Where the repo is settled already, "In short:" is prose. Elsewhere it is left to be refused. */
+export async function leadingWordsOf(context: Context, { text, repo, thread }: RunRequest): Promise<Split> {
+  const words = takeLeadingWords(text.trim());
+  if (!words.repo) return words;
+  const isSettled = repo ?? (thread && (await context.db.thread.findUnique({ where: { id: thread } }))?.repo);
+  return isSettled && !(await mayBeRepo(context, words.repo)) ? takeLeadingWords(text.trim(), false) : words;
+}
+
+export async function withLeadingWords(context: Context, request: RunRequest): Promise<RunRequest> {
+  return parseInput(requestSchema, { ...request, ...(await leadingWordsOf(context, request)) });
+}

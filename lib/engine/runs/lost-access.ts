@@ -1,0 +1,58 @@
+import { isAbsolute } from "node:path";
+import type { Actor } from "#core/command.ts";
+import { LIVE_STATUSES } from "#core/constants.ts";
+import { logged } from "#core/log.ts";
+import type { Services } from "#core/services.ts";
+import { ACCESS_CHANGED } from "#platform/access/changes.ts";
+import { isHiddenRepo, maySeeRepo } from "#platform/access/repo-rights.ts";
+import { loadActor } from "#platform/access/users.ts";
+import { mayUseRepoOf, type RunAccess } from "#platform/access/visibility.ts";
+import { watch } from "#platform/db/bus.ts";
+import { appendIn } from "#platform/record/append.ts";
+import { requestStop } from "./stop.ts";
+
+const lostAccess = ({ name }: { name: string }): string =>
+  `${name} no longer has the access to the repo that this run needs.`;
+
+/** A run in a repo that has been removed is left to end by itself, since nobody has been refused anything. */
+function hasLostAccess(actor: Actor, run: RunAccess): boolean {
+  const { repo } = run;
+  if (repo === null || mayUseRepoOf(actor, run)) return false;
+  return isAbsolute(repo) || maySeeRepo(actor, repo) || isHiddenRepo(actor, repo);
+}
+
+async function stopRun(services: Services, id: string, text: string): Promise<void> {
+  const afterwards = await services.db.$transaction(async (tx) => {
+    // Every node looks at once. The row's lock lets only the first of them stop the run.
+    const going = await tx.$queryRaw<unknown[]>`
+      SELECT 1 FROM runs WHERE id = ${id} AND "endedAt" IS NULL AND stop IS DISTINCT FROM 'hard' FOR UPDATE`;
+    if (going.length === 0) return undefined;
+    await appendIn(tx, id, { events: [{ type: "note", text }] });
+    return requestStop(services, tx, id, { mode: "hard", by: "Switchboard" });
+  });
+  for (const callback of afterwards ?? []) callback();
+}
+
+async function stopRunsWithoutAccess(services: Services): Promise<undefined> {
+  const live = { status: { in: [...LIVE_STATUSES] }, repo: { not: null } };
+  const people = await services.db.user.findMany({
+    where: { admin: false, disabledAt: null, runs: { some: live } },
+    include: {
+      runs: { where: live, select: { id: true, requesterId: true, repo: true, preset: true, channelId: true } },
+    },
+  });
+  for (const person of people) {
+    const actor = await loadActor(services, person);
+    for (const run of person.runs) if (hasLostAccess(actor, run)) await stopRun(services, run.id, lostAccess(person));
+  }
+}
+
+/** Stops queued and live runs as soon as their requesters lose access to their repos. Returns how to stop watching. */
+export function watchForLostAccess(services: Services): () => void {
+  const stop = new AbortController();
+  const look = (): Promise<undefined> =>
+    stopRunsWithoutAccess(services).catch((error) => void logged("could not check the live runs' access")(error));
+  // It rejects only when it is stopped.
+  watch(services.bus, ACCESS_CHANGED, look, stop.signal).catch(() => {});
+  return () => stop.abort();
+}

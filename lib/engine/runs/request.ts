@@ -1,0 +1,74 @@
+import { z } from "zod";
+import { EFFORTS, type HarnessName, type HarnessScope, MODES } from "#core/constants.ts";
+import { IMAGE_TYPES, MAX_IMAGE_BYTES, MAX_IMAGE_SIZE, MAX_IMAGES } from "#core/images.ts";
+import type { Origin } from "#core/origin.ts";
+import { channelName } from "#platform/access/channels.ts";
+import { modelId } from "#platform/config/blocks/fields.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { Audience } from "#platform/db/generated/client.ts";
+import type { KeptChoices, NamedChoices } from "./kept-choices.ts";
+
+const MAX_REQUEST_CHARACTERS = 400_000;
+
+export const runId: z.ZodString = z.string().trim().min(1).max(100).describe("The run's id");
+
+/** It becomes part of a path. */
+const threadId: z.ZodString = z
+  .string()
+  .trim()
+  .regex(/^(?!run_)[A-Za-z0-9][\w-]{0,99}$/, "use letters, digits, - and _, and give a thread's id, not a run's");
+
+const image = z.strictObject({
+  name: z.string().max(200),
+  mime: z.enum(IMAGE_TYPES),
+  data: z.base64().max((MAX_IMAGE_BYTES * 4) / 3, `an image may be up to ${MAX_IMAGE_SIZE}`),
+});
+
+export const requestSchema = z.strictObject({
+  text: z.string().trim().min(1, "say what you want").max(MAX_REQUEST_CHARACTERS, "use at most 400,000 characters"),
+  agent: z.string().trim().max(100).optional(),
+  repo: z.string().trim().max(4096).optional(),
+  channel: channelName.optional(),
+  thread: threadId.optional().describe("Continue this thread, or start one with this id"),
+  model: modelId.optional(),
+  effort: z.enum(EFFORTS).optional(),
+  mode: z.enum(MODES).optional(),
+  attachments: z.array(image).max(MAX_IMAGES).optional().describe("Images, in base64"),
+  idempotencyKey: z
+    .string()
+    .min(1)
+    .max(200)
+    .optional()
+    .describe("Sending the same key again returns the same run, and starts nothing"),
+});
+
+export type RunRequest = z.output<typeof requestSchema>;
+
+/** What the product's own code may add to a request. */
+export interface RunOptions {
+  /** Background for the model, such as a Slack thread's earlier messages. Pages do not show it as the request. */
+  context?: string;
+  /** The outside place that asks. Unless the request names a thread, it goes to the thread of that place. */
+  origin?: Origin;
+  /** Who reads the reply, if not just those who can see the thread. */
+  audience?: Audience;
+  /** Start a child of this run, in its thread. */
+  parentId?: string;
+  /** Share the turns of the runs with this key. By default a thread's runs do, and each child is alone. */
+  history?: string;
+  /** The commit that a disposable workspace checks out. */
+  ref?: string;
+  /** Use this harness whatever the settings say. */
+  harness?: { value: HarnessName; scope: HarnessScope };
+  /** Values copied from another run. They beat the settings, but the thread does not keep them. */
+  same?: NamedChoices;
+  /** Use these in place of the choices that the thread has kept. */
+  kept?: KeptChoices;
+  /** The requester did not ask for this run themselves, so a looser mode that the thread keeps does not apply. */
+  automatic?: boolean;
+  /** The run's host is the terminal that has the ticket with this hash. The text is only a title, and the model waits for more. */
+  ticket?: string;
+  demo?: boolean;
+  /** Runs in the transaction that accepts the request. If it throws, nothing is accepted. */
+  alongside?(tx: Tx, runId: string): Promise<void>;
+}

@@ -1,0 +1,52 @@
+import type { Delivery } from "#core/delivery.ts";
+import { type NewEvent, ofType, type RunEvent } from "#core/events.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { Run } from "#platform/db/generated/client.ts";
+import { mask } from "#platform/record/mask.ts";
+import { toEvent } from "#platform/record/read.ts";
+
+export function deliveriesOf(run: Pick<Run, "deliveries">): Delivery[] {
+  return run.deliveries as Delivery[];
+}
+
+async function pullRequestOf(tx: Tx, threadId: string, branch: string): Promise<Delivery["pullRequest"]> {
+  const rows = await tx.event.findMany({
+    where: { type: "pull_request", run: { threadId, branch, preset: { path: ["identity"], equals: "write" } } },
+    orderBy: { at: "desc" },
+    take: 1,
+  });
+  const [opened] = ofType(
+    rows.map((row) => toEvent(row)),
+    "pull_request",
+  );
+  return opened ? { number: opened.number, url: opened.url } : null;
+}
+
+/** Returns what is shown beside the reply of a run that is ending. A parent reports its children's work too. */
+export async function collectResult(
+  tx: Tx,
+  runId: string,
+  events: readonly NewEvent[],
+): Promise<{ deliveries: Delivery[]; warnings: string[] }> {
+  const runs = await tx.run.findMany({
+    where: { OR: [{ id: runId }, { parentId: runId }] },
+    select: { id: true, threadId: true, deliveries: true, warnings: true },
+    orderBy: { id: "asc" },
+  });
+  // A workflow has no workspace of its own, so its newest child that had one stands for it.
+  const counted = runs.filter((run) => deliveriesOf(run).length > 0);
+  const source = counted.find(({ id }) => id === runId) ?? counted.at(-1);
+  const deliveries: Delivery[] = [];
+  if (source)
+    for (const delivery of deliveriesOf(source))
+      deliveries.push({ ...delivery, pullRequest: await pullRequestOf(tx, source.threadId, delivery.branch) });
+  const own = events.flatMap((event) => (event.type === "note" && event.warning ? [mask(event.text)] : []));
+  return { deliveries, warnings: [...new Set([...runs.flatMap(({ warnings }) => warnings), ...own])] };
+}
+
+/** Returns the reply with the answer that the model gave before it was reminded of unpushed work. */
+export function withEarlierAnswer(events: readonly RunEvent[], reply: string | undefined): string | undefined {
+  const earlier = ofType(events, "message").findLast(({ earlierAnswer }) => earlierAnswer)?.earlierAnswer;
+  if (!earlier || reply?.includes(earlier)) return reply;
+  return reply?.trim() ? `${earlier}\n\n${reply}` : earlier;
+}

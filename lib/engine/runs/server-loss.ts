@@ -1,0 +1,54 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Services } from "#core/services.ts";
+import { append } from "#platform/record/append.ts";
+import { claim, giveBack } from "./claim.ts";
+import { finish } from "./finish.ts";
+import type { RunRow } from "./view.ts";
+
+export const SERVER_LOST = "The server that had this run went away.";
+
+/** Losses are in a row when the run finished no tool call between them, or a workflow no step of its checklist. */
+const SUSPECT_IN_A_ROW = 3;
+const MAX_IN_A_ROW = 6;
+const MAX_IN_ALL = 20;
+const TURN_MS = 10_000;
+
+const LOSSES = `
+SELECT count(*)::int AS "inAll", count(*) FILTER (WHERE seq > (
+  SELECT coalesce(max(seq), 0) FROM events
+  WHERE "runId" = $1 AND type IN ('tool_result', 'checklist') AND data->>'interrupted' IS NULL
+))::int AS "inARow"
+FROM events WHERE "runId" = $1 AND type = 'note' AND data->>'text' = $2`;
+
+let nextTurnAt = 0;
+
+/** Suspects resume one by one. Those before the one at fault have time for a step, and those after it have not begun. */
+async function waitForTurn(signal: AbortSignal): Promise<void> {
+  const waitMs = Math.max(0, nextTurnAt - performance.now());
+  nextTurnAt = performance.now() + waitMs + TURN_MS;
+  await sleep(waitMs, undefined, { signal }).catch(() => {});
+}
+
+/** For a run whose last server died, perhaps because of it. Answers the run if this worker is to go on with it. */
+export async function afterServerLoss(
+  services: Services,
+  run: RunRow,
+  leaving: AbortSignal,
+): Promise<RunRow | undefined> {
+  // It was doing nothing but wait for a person.
+  if (run.status === "waiting") return run;
+  await append(services, run.id, { events: [{ type: "note", text: SERVER_LOST }], attempt: run.attempt });
+  const [{ inAll = 0, inARow = 0 } = {}] = await services.sql.query<Record<string, number>>(LOSSES, [
+    run.id,
+    SERVER_LOST,
+  ]);
+  if (inARow >= MAX_IN_A_ROW || inAll >= MAX_IN_ALL) {
+    const error = `The server stopped ${inAll} times during this run, which may be the cause. It is not resumed again.`;
+    await finish(services, run, { status: "failed", error });
+    return undefined;
+  }
+  if (inARow < SUSPECT_IN_A_ROW || run.stop === "hard") return run;
+  await giveBack(services, run);
+  await waitForTurn(leaving);
+  return leaving.aborted ? undefined : claim(services, run.id, run);
+}

@@ -1,0 +1,58 @@
+import { IDENTITIES, type Mode } from "#core/constants.ts";
+import { Fault } from "#core/errors.ts";
+import type { NewEvent } from "#core/events.ts";
+import type { Preset } from "#core/live-run.ts";
+import type { Services } from "#core/services.ts";
+import { loadActor } from "#platform/access/users.ts";
+import { getAgent } from "#platform/config/agents.ts";
+import { loadLayers } from "#platform/config/layers.ts";
+import { resolve } from "#platform/config/resolve.ts";
+import { appendIn } from "#platform/record/append.ts";
+import { announce } from "#platform/record/topics.ts";
+import { keptChoices, type NamedChoices } from "./kept-choices.ts";
+import type { RunOptions, RunRequest } from "./request.ts";
+import { submit } from "./submit.ts";
+import type { RunRow } from "./view.ts";
+
+export const presetOf = (run: Pick<RunRow, "preset">): Preset => run.preset as unknown as Preset;
+
+export interface ChildOptions extends Omit<RunOptions, "parentId"> {
+  /** Written to the parent's record as the child is made. */
+  events?: NewEvent[];
+}
+
+/** Starts a run in the parent's thread, as its requester. Only the worker that has the parent can. */
+export async function startChild(
+  services: Services,
+  parent: RunRow,
+  request: Omit<RunRequest, keyof NamedChoices> & { agent: string },
+  { events = [], alongside, ...options }: ChildOptions = {},
+): Promise<RunRow> {
+  const config = services.config.current;
+  const agent = getAgent(config.agents, request.agent);
+  const { identity } = presetOf(parent);
+  if (IDENTITIES.indexOf(agent.identity) > IDENTITIES.indexOf(identity))
+    throw new Fault("forbidden", `A child may not do more than its parent, and ${agent.name} may ${agent.identity}.`);
+
+  let mode = options.same?.mode;
+  if (agent.base === "review") {
+    // A mode that is set for all agents is the worker's too, so only the reviewer's own counts.
+    const layers = await loadLayers(services.db, config, { user: parent.requester, channel: parent.channel });
+    mode = resolve<Mode>(layers, `modes.${agent.name}`)?.value ?? "default";
+  }
+  const context = { ...services, actor: await loadActor(services, parent.requester), surface: "run" as const };
+  const { run } = await submit(context, request, {
+    ...options,
+    same: { mode },
+    kept: options.kept ?? (agent.name === parent.agent ? keptChoices(parent) : undefined),
+    parentId: parent.id,
+    audience: parent.audience,
+    async alongside(tx, id) {
+      if (!(await appendIn(tx, parent.id, { events, attempt: parent.attempt })))
+        throw new Fault("conflict", "The run has ended, or another worker has taken it.");
+      await alongside?.(tx, id);
+    },
+  });
+  announce(services.bus, parent.id);
+  return run;
+}

@@ -1,0 +1,32 @@
+import type { Services } from "#core/services.ts";
+import { branchName, branchSuffix } from "#machine/git/branch-name.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import { mask } from "#platform/record/mask.ts";
+import { NEWEST, type ThreadState } from "./thread.ts";
+
+/** Returns the thread's branch, and names it if this is the first run to need one. The caller holds the thread's lock. */
+export async function branchOfThread(
+  { config }: Services,
+  tx: Tx,
+  { id, channel }: ThreadState,
+  request: { text: string; isChild: boolean },
+): Promise<string> {
+  const { branch: stored, runs } = await tx.thread.findUniqueOrThrow({
+    where: { id },
+    // Threads from 0.1.0 have their branch only on their runs.
+    select: { branch: true, runs: { where: { branch: { not: null } }, select: { branch: true }, take: 1 } },
+  });
+  const known = stored ?? runs[0]?.branch;
+  if (known) return known;
+
+  // A child's request is written by a model, which may have been shown private memories.
+  const asked = request.isChild
+    ? (await tx.run.findFirst({ where: { threadId: id, parentId: null }, orderBy: NEWEST }))?.request
+    : mask(request.text);
+  const words = channel?.private ? "" : (asked ?? "");
+  let branch = branchName(config.current.git.branchPrefix, words);
+  // A schedule asks in the same words every time, so four digits alone would soon repeat.
+  while ((await tx.thread.count({ where: { branch } })) > 0) branch += `-${branchSuffix()}`;
+  await tx.thread.update({ where: { id }, data: { branch } });
+  return branch;
+}

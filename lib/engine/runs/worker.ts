@@ -1,0 +1,136 @@
+import type { Job } from "pg-boss";
+import { toFault } from "#core/http.ts";
+import { log, logged } from "#core/log.ts";
+import { serialByKey } from "#core/serial.ts";
+import type { Services } from "#core/services.ts";
+import { nodeUrl } from "#platform/db/nodes.ts";
+import { retryOutage } from "#platform/db/retry.ts";
+import { fetchFairly, fetchForParents } from "./fair.ts";
+import { type HeldJob, jobsFor, passToOwner, waiveClaim } from "./first-claim.ts";
+import { work } from "./lifecycle.ts";
+import { Presence } from "./presence.ts";
+import { adoptOrphans, createRunQueue, QUEUED, RUN_QUEUE, type RunJob, requeueAll } from "./queue.ts";
+
+/** How often to look for jobs that no nudge announced, and to show that this node is alive. */
+const TICK_MS = 2000;
+
+declare module "#core/services.ts" {
+  interface Services {
+    /** Why this node can take no run just now, if it cannot. */
+    trouble?(): string | undefined;
+  }
+}
+
+interface Held {
+  release: AbortController;
+  done: Promise<void>;
+}
+
+/** Takes runs from the queue, up to this node's limit. Answers how to stop, which hands the live ones back. */
+export async function startWorker(services: Services): Promise<() => Promise<void>> {
+  const { queue, bus, config } = services;
+  const isShared = services.sql.kind !== "embedded";
+  await createRunQueue(services);
+  if (!isShared) await requeueAll(services);
+
+  const presence = new Presence(services);
+  if (isShared) await presence.beat();
+
+  const held = new Map<HeldJob, Held>();
+  const inTurn = serialByKey();
+  let leaving = false;
+  let outage: string | undefined;
+  services.trouble = () => (leaving ? "This node is stopping." : outage);
+  /** Fairness costs a query, and matters only while runs may be waiting for room. */
+  let hasBacklog = true;
+
+  // pg-boss settles a job only for the worker that fetched it last, so a node that was paused can undo nothing.
+  async function perform(job: HeldJob, signal: AbortSignal): Promise<void> {
+    const { runId } = job.data;
+    const mayOverlap = isShared && job.retryCount === 0;
+    let done = false;
+    try {
+      const isPassed = isShared && (await retryOutage(services, () => passToOwner(services, presence, job, signal)));
+      if (isPassed) return void held.delete(job);
+      done = await inTurn(runId, () => work(services, runId, signal, mayOverlap));
+    } catch (error) {
+      logged("a run was cut short")(error);
+    }
+    const settle = (): Promise<unknown> => (done ? queue.complete(RUN_QUEUE, job) : queue.fail(RUN_QUEUE, job));
+    await retryOutage(services, settle).catch(logged("could not settle a job"));
+    held.delete(job);
+    if (done || leaving) bus.publish(QUEUED);
+  }
+
+  async function fetchJobs(): Promise<Job<RunJob>[]> {
+    const room = config.current.limits.maxLiveRuns - held.size;
+    hasBacklog ||= room <= 0;
+    if (room <= 0) return fetchForParents(services, [...held.keys()], room);
+    const jobs = await (hasBacklog ? fetchFairly(services, room) : queue.fetch<RunJob>(RUN_QUEUE, { batchSize: room }));
+    hasBacklog = jobs.length === room;
+    return jobs;
+  }
+
+  function take(job: HeldJob): void {
+    const release = new AbortController();
+    held.set(job, { release, done: perform(job, release.signal) });
+  }
+
+  async function takeJobs(): Promise<void> {
+    for (const job of leaving ? [] : await fetchJobs()) take(job);
+  }
+
+  /** Takes a job that another node fetched, for a run whose files are here. */
+  async function takePassedJob(job: HeldJob): Promise<void> {
+    // If this node was paused, the job may have gone to another one since.
+    const { settled } = await queue.touch(RUN_QUEUE, job);
+    if (!settled?.includes(job.id)) return;
+    const others = [...held.keys()].filter(({ data }) => data.runId !== job.data.runId);
+    if (!leaving && others.length < config.current.limits.maxLiveRuns) return take(job);
+    await waiveClaim(services, job.data.runId);
+    await queue.fail(RUN_QUEUE, job);
+    bus.publish(QUEUED);
+  }
+
+  async function heartbeat(): Promise<void> {
+    if (isShared && !leaving) await presence.beat();
+    const jobs = [...held.keys()];
+    const { settled = [] } = jobs.length > 0 ? await queue.touch(RUN_QUEUE, jobs) : {};
+    for (const job of jobs) if (!settled?.includes(job.id)) held.get(job)?.release.abort();
+    if (!isShared) return;
+    await adoptOrphans(services);
+    // This takes jobs away from silent nodes.
+    if (presence.isSettled) await queue.supervise();
+  }
+
+  const look = (): Promise<void> =>
+    inTurn("queue", async () => {
+      try {
+        await takeJobs();
+        outage = undefined;
+      } catch (error) {
+        const { message } = toFault(error);
+        if (message !== outage) log.error(message);
+        outage = message;
+      }
+    });
+  const subscriptions = [
+    bus.subscribe(QUEUED, look),
+    bus.subscribe<HeldJob>(jobsFor(nodeUrl(services)), (job) =>
+      inTurn("queue", () => takePassedJob(job)).catch(logged("could not take a job from another node")),
+    ),
+  ];
+  const ticker = setInterval(() => heartbeat().catch(logged("could not send a heartbeat")).then(look), TICK_MS);
+  look();
+
+  return async () => {
+    clearInterval(ticker);
+    leaving = true;
+    services.stopping.abort();
+    if (isShared) await presence.leave().catch(logged("could not tell the other nodes that this one is stopping"));
+    await look();
+    for (const { release } of held.values()) release.abort();
+    await Promise.all([...held.values()].map(({ done }) => done));
+    for (const unsubscribe of subscriptions) unsubscribe();
+  };
+}

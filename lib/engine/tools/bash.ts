@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { tool } from "#core/tool.ts";
+import { sandboxOf } from "#machine/workspace/workspace.ts";
+import { capped, MAX_BYTES, withNote } from "./output.ts";
+import { absolutePath, pathField } from "./paths.ts";
+
+const DEFAULT_TIMEOUT_MS = 10 * 60_000;
+
+export const bash = tool({
+  name: "bash",
+  description: "Run a shell command",
+  needs: "read",
+  workspace: true,
+  input: z.object({
+    command: z.string(),
+    workdir: pathField.optional(),
+    timeoutMs: z.number().nonnegative().optional(),
+  }),
+  async run({ run, signal, config }, { command, workdir, timeoutMs: asked }) {
+    const sandbox = await sandboxOf(run);
+    const longest = config.current.sandbox.maxCommandMinutes * 60_000;
+    const timeoutMs = Math.min(asked === 0 ? longest : (asked ?? DEFAULT_TIMEOUT_MS), longest);
+    const argv = ["bash", "-c", "--", command];
+    const result = await sandbox.call(
+      "exec",
+      { argv, cwd: workdir && absolutePath(workdir), timeoutMs, maxBytes: MAX_BYTES },
+      signal,
+    );
+
+    const { exitCode, killedBy, timedOut } = result;
+    const ending = killedBy
+      ? `The command was killed by ${killedBy === "SIGXFSZ" ? "the file size limit" : killedBy}.`
+      : `Exit code ${exitCode}`;
+    const note = timedOut
+      ? `The command was stopped after ${timeoutMs / 1000} seconds.`
+      : exitCode === 0
+        ? undefined
+        : ending;
+    // A program that is refused a tunnel prints only the status.
+    const unsaid = [...(run.workspace?.refusals ?? [])].filter((reason) => !result.output.includes(reason));
+    return {
+      output: [...unsaid, note].reduce<string>(withNote, await capped(sandbox, result)) || "(no output)",
+      isError: exitCode !== 0,
+      details: { exitCode },
+    };
+  },
+});

@@ -1,0 +1,104 @@
+import { isUtf8 } from "node:buffer";
+import { z } from "zod";
+import { Fault } from "#core/errors.ts";
+import { MIB } from "#core/http.ts";
+import { tool } from "#core/tool.ts";
+import type { Sandbox } from "#machine/sandbox/sandbox.ts";
+import { sandboxOf } from "#machine/workspace/workspace.ts";
+import { diffOf } from "./diff.ts";
+import { readBytes, requireWritable, writeText } from "./files.ts";
+import { applyHunks } from "./hunks.ts";
+import { inTime } from "./in-time.ts";
+import { absolutePath, pathField } from "./paths.ts";
+import { applyReplacements } from "./replace.ts";
+
+const MAX_FILES = 500;
+const MAX_TOTAL_CHARACTERS = 64 * MIB;
+
+const lines = z.array(z.string());
+
+const fileChange = z.object({
+  path: pathField,
+  edits: z.array(z.object({ oldText: z.string(), newText: z.string(), all: z.boolean().optional() })).optional(),
+  hunks: z
+    .array(z.object({ after: lines, oldLines: lines, newLines: lines, atEnd: z.boolean().optional() }))
+    .optional(),
+  /** The whole of a new file. */
+  content: z.string().optional(),
+  remove: z.boolean().optional(),
+  moveTo: pathField.optional(),
+});
+
+export type FileChange = z.output<typeof fileChange>;
+
+type Planned = FileChange & { before: string; after: string };
+
+async function plan(sandbox: Sandbox, change: FileChange): Promise<Planned> {
+  const { path, edits, hunks, content, remove } = change;
+  const bytes = await readBytes(sandbox, path);
+  const before = bytes?.toString() ?? "";
+  const { moveTo = path } = change;
+  if (absolutePath(moveTo) !== absolutePath(path) && (await readBytes(sandbox, moveTo)))
+    throw new Fault("conflict", `${moveTo} exists, and moving ${path} there would replace it. Remove it first.`);
+  if (content !== undefined) return { ...change, before, after: content };
+  if (!bytes) throw new Fault("not_found", `There is no file ${path}.`);
+  if (remove) return { ...change, before, after: "" };
+  if (!edits?.length && !hunks?.length && !change.moveTo) throw new Fault("invalid", `No change to ${path} is given.`);
+  if (!isUtf8(bytes))
+    throw new Fault("invalid", `${path} is not UTF-8, so an edit would damage it. Use the shell for it.`);
+  const after = inTime(before, path, () => {
+    const replaced = applyReplacements(before, edits ?? [], path);
+    return hunks?.length ? applyHunks(replaced, hunks, path) : replaced;
+  });
+  return { ...change, before, after };
+}
+
+/** Each change starts from the file as it was, so a second one would undo the first, even through a link. */
+async function requireDistinct(sandbox: Sandbox, changes: FileChange[]): Promise<void> {
+  const named = changes.flatMap(({ path, moveTo = path }) => [...new Set([path, moveTo].map(absolutePath))]);
+  const written = changes.filter(({ remove }) => !remove).map(({ path, moveTo = path }) => absolutePath(moveTo));
+  const real = written.length > 1 ? await sandbox.call("resolve", { paths: written }) : [];
+  if ([named, real].some((paths) => new Set(paths).size < paths.length))
+    throw new Fault("invalid", "Two changes name the same file, or links to it. Merge them into one.");
+}
+
+/** Every change is worked out before any is written, so a bad one leaves all the files as they were. */
+async function planAll(sandbox: Sandbox, changes: FileChange[]): Promise<Planned[]> {
+  await requireDistinct(sandbox, changes);
+  const planned = [];
+  let characters = 0;
+  for (const change of changes) {
+    const one = await plan(sandbox, change);
+    characters += Math.max(one.before.length, one.after.length);
+    if (characters > MAX_TOTAL_CHARACTERS)
+      throw new Fault("too_large", `One edit takes up to ${MAX_TOTAL_CHARACTERS / MIB} MiB of files. Split it up.`);
+    requireWritable(one.path, one.after);
+    planned.push(one);
+  }
+  return planned;
+}
+
+export const edit = tool({
+  name: "edit",
+  description: "Change one file, or several",
+  needs: "write",
+  workspace: true,
+  input: z.union([z.object({ changes: z.array(fileChange).min(1).max(MAX_FILES) }), fileChange]),
+  async run({ run }, input) {
+    const sandbox = await sandboxOf(run);
+    const planned = await planAll(sandbox, "changes" in input ? input.changes : [input]);
+    for (const { path, after, remove, moveTo = path } of planned) {
+      const moves = absolutePath(moveTo) !== absolutePath(path);
+      if (!remove) await writeText(sandbox, moveTo, after, moves ? path : undefined);
+      if (remove || moves) await sandbox.call("remove", { path: absolutePath(path) });
+    }
+    return {
+      output: planned
+        .map(
+          ({ path, remove, moveTo }) => `${remove ? "Removed" : "Edited"} ${path}${moveTo ? `, now ${moveTo}` : ""}.`,
+        )
+        .join("\n"),
+      details: { diff: diffOf(planned) },
+    };
+  },
+});

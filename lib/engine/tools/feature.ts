@@ -1,0 +1,26 @@
+import { feature } from "#core/feature.ts";
+import type { Tool } from "#core/tool.ts";
+import { CHANGING_TOOLS } from "#machine/workspace/restore.ts";
+import { bash } from "./bash.ts";
+import { edit } from "./edit.ts";
+import { read } from "./read.ts";
+import { find, grep } from "./search.ts";
+import { webFetch } from "./web-fetch.ts";
+import { write } from "./write.ts";
+
+function tracked(tool: Tool): Tool {
+  if (!CHANGING_TOOLS.includes(tool.name)) return tool;
+  return {
+    ...tool,
+    run(context, input) {
+      const work = (): ReturnType<Tool["run"]> => tool.run(context, input);
+      return context.run.workspace?.change(context.call, work) ?? work();
+    },
+  };
+}
+
+export const WORKSPACE_TOOLS: readonly Tool[] = [bash, read, edit, write, find, grep].map(tracked);
+const TOOLS = [...WORKSPACE_TOOLS, webFetch];
+
+/** Every run has them all, so that the gate can say why one is not for it. Harnesses offer the six only with a workspace. */
+export const tools = feature({ tools: () => TOOLS });

@@ -1,0 +1,42 @@
+import { Fault, isFault } from "#core/errors.ts";
+import { MIB } from "#core/http.ts";
+import type { ReadResult } from "#machine/sandbox/exec/protocol.ts";
+import type { Sandbox } from "#machine/sandbox/sandbox.ts";
+import { absolutePath } from "./paths.ts";
+
+const MAX_FILE_BYTES = 16 * MIB;
+
+const tooLarge = (what: string): Fault =>
+  new Fault("too_large", `${what} bytes, and this tool takes up to ${MAX_FILE_BYTES / MIB} MiB. Use the shell for it.`);
+
+export async function open(
+  sandbox: Sandbox,
+  path: string,
+): Promise<Exclude<ReadResult, { kind: "large" }> | undefined> {
+  const found = await sandbox.call("read", { path: absolutePath(path), maxBytes: MAX_FILE_BYTES }).catch((error) => {
+    if (!isFault(error) || error.code !== "not_found") throw error;
+    return undefined;
+  });
+  if (found?.kind !== "large") return found;
+  throw tooLarge(`${path} is ${found.size}`);
+}
+
+export function requireWritable(path: string, text: string): void {
+  const size = Buffer.byteLength(text);
+  if (size > MAX_FILE_BYTES) throw tooLarge(`${path} would be ${size}`);
+}
+
+/** Undefined if there is no such file. */
+export async function readBytes(sandbox: Sandbox, path: string): Promise<Buffer | undefined> {
+  const found = await open(sandbox, path);
+  if (found?.kind === "folder") throw new Fault("invalid", `${path} is a folder.`);
+  return found && Buffer.from(found.base64, "base64");
+}
+
+export async function writeText(sandbox: Sandbox, path: string, text: string, modeOf?: string): Promise<void> {
+  await sandbox.call("write", {
+    path: absolutePath(path),
+    base64: Buffer.from(text).toString("base64"),
+    modeOf: modeOf && absolutePath(modeOf),
+  });
+}

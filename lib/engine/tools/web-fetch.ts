@@ -1,0 +1,62 @@
+import { z } from "zod";
+import { Fault, isFault, messageOf } from "#core/errors.ts";
+import { type ToolContext, type ToolResult, tool } from "#core/tool.ts";
+import { fetchPage } from "#machine/egress/fetch-page.ts";
+import { withNote } from "./output.ts";
+
+/** A character can take three bytes, and a result must stay under OpenCode's own limit. */
+const PAGE_CHARACTERS = 16_000;
+
+const withoutFragment = (address: string): string | undefined => URL.parse(address)?.href.replace(/#.*/, "");
+
+/** The links in a text. Punctuation after one may be its own or the sentence's, so it counts both ways. */
+export function linksIn(text: string): string[] {
+  return (text.replaceAll("](", "] (").match(/https?:\/\/[^\s<>"`|。，、）」]{1,2000}/gi) ?? []).flatMap((link) => {
+    const readings = [
+      link,
+      ...[/[.,;:!?'”’*_]+$/, /[).,;:!?'”’*_\]]+$/, /\)[.,;:!?]*$/].map((after) => link.replace(after, "")),
+    ];
+    return readings.flatMap((reading) => withoutFragment(reading) ?? []);
+  });
+}
+
+/** Only a person's words count. A child run's request is a model's, and could carry anything out in a link. */
+async function wasGiven({ db, run }: ToolContext, url: string): Promise<boolean> {
+  const where = { type: "message", run: { threadId: run.threadId, parentId: null, surface: { not: "run" } } };
+  const messages = (await db.event.findMany({ where, select: { data: true } })).map(
+    ({ data }) => data as { author?: string; text: string },
+  );
+  return messages.some(({ author, text }) => author && linksIn(text).includes(withoutFragment(url) ?? ""));
+}
+
+export const webFetch = tool({
+  name: "web_fetch",
+  description:
+    "Read a web page or a text file by its address, as plain text. It reaches the links that people gave in this thread, exactly as given, and the allowed hosts.",
+  needs: "none",
+  input: z.object({
+    url: z.url({ protocol: /^https?$/, error: "expected an address that starts with https:// or http://" }).max(2000),
+    offset: z.int().nonnegative().default(0).describe("The character to start at, for a long page"),
+  }),
+  async run(context, { url, offset }): Promise<ToolResult> {
+    const { run, call, signal } = context;
+    const reach = { threadId: run.threadId, anyPublic: await wasGiven(context, url) };
+    const page = await fetchPage(context, reach, new URL(url), signal).catch((error) => {
+      throw isFault(error)
+        ? error
+        : new Fault("unavailable", `Cannot fetch ${url}: ${messageOf(error.cause ?? error)}`);
+    });
+    if ("reason" in page) {
+      await run.record({ type: "tool_refused", ...call, tool: "web_fetch", ...page });
+      return { output: page.reason, isError: true };
+    }
+    const { text, status, cut } = page;
+    const end = offset + PAGE_CHARACTERS;
+    const notes = [
+      end < text.length ? `Characters ${offset} to ${end} of ${text.length}. Use offset ${end} to go on.` : undefined,
+      end >= text.length && cut ? "The rest of the page is left out: it is too large." : undefined,
+      status >= 400 ? `The site answered ${status}.` : undefined,
+    ];
+    return { output: notes.reduce<string>(withNote, text.slice(offset, end)) || "(empty)", isError: status >= 400 };
+  },
+});

@@ -1,0 +1,24 @@
+import { z } from "zod";
+import { tool } from "#core/tool.ts";
+import { sandboxOf } from "#machine/workspace/workspace.ts";
+import { diffOf } from "./diff.ts";
+import { readBytes, requireWritable, writeText } from "./files.ts";
+import { pathField } from "./paths.ts";
+
+export const write = tool({
+  name: "write",
+  description: "Create or replace a file",
+  needs: "write",
+  workspace: true,
+  input: z.object({ path: pathField, content: z.string() }),
+  async run({ run }, { path, content }) {
+    requireWritable(path, content);
+    const sandbox = await sandboxOf(run);
+    const before = await readBytes(sandbox, path);
+    await writeText(sandbox, path, content);
+    return {
+      output: `${before ? "Replaced" : "Created"} ${path}.`,
+      details: { diff: diffOf([{ path, before: before?.toString() ?? "", after: content }]) },
+    };
+  },
+});

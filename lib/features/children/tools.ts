@@ -1,0 +1,100 @@
+import { z } from "zod";
+import { Fault } from "#core/errors.ts";
+import { type Tool, type ToolContext, tool } from "#core/tool.ts";
+import { readableBy } from "#engine/runs/audience.ts";
+import { eventLine } from "#engine/runs/event-line.ts";
+import { requestSchema, runId } from "#engine/runs/request.ts";
+import { startChild } from "#engine/runs/start-child.ts";
+import { withNames } from "#engine/runs/view.ts";
+import { page, paged } from "#engine/tools/paged.ts";
+import { findingLine, newest } from "#features/review/events.ts";
+import { audienceOf } from "#platform/access/audience.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { Run } from "#platform/db/generated/client.ts";
+import { followEvents, readEvents } from "#platform/record/read.ts";
+
+const MAX_DEPTH = 2;
+const MAX_CHILDREN = 8;
+
+async function depthOf(db: Tx, parentId: string | null): Promise<number> {
+  if (parentId === null) return 0;
+  return 1 + (await depthOf(db, (await db.run.findUniqueOrThrow({ where: { id: parentId } })).parentId));
+}
+
+/** A run reads its thread's children, and no other run: the requester may see more than this thread's readers. */
+async function getChild({ db, run }: ToolContext, id: string): Promise<Run> {
+  const audience = { in: readableBy(await audienceOf(db, run.id)) };
+  const child = await db.run.findFirst({ where: { id, threadId: run.threadId, parentId: { not: null }, audience } });
+  if (!child) throw new Fault("not_found", `There is no child run ${id} in this thread.`);
+  return child;
+}
+
+async function reportOf(db: Tx, { id, status, agent, reply, error }: Run): Promise<string> {
+  const verdict = await newest(db, id, "verdict");
+  const judged = verdict ? [`${verdict.verdict}: ${verdict.summary}`, ...verdict.findings.map(findingLine)] : [];
+  return [`${id} (${agent}): ${status}`, error, ...judged, reply].filter(Boolean).join("\n");
+}
+
+const startRun = tool({
+  name: "start_run",
+  description:
+    "Hand some work to another agent, which works beside you and knows only what you tell it. It sees pushed commits, not your checkout. Use follow_run for its answer before you finish.",
+  needs: "none",
+  input: z.object({
+    agent: z.string().trim().describe("explore, review, general, or coding, which pushes to your branch"),
+    text: requestSchema.shape.text.describe("The whole request"),
+  }),
+  async run(context, { agent, text }) {
+    const { db, run } = context;
+    if ((await depthOf(db, run.parentId)) >= MAX_DEPTH)
+      throw new Fault("forbidden", `Child runs go ${MAX_DEPTH} deep at most. Do this yourself.`);
+    const parent = await db.run.findUniqueOrThrow({ where: { id: run.id }, include: withNames });
+    const child = await startChild(
+      context,
+      { ...parent, attempt: run.attempt },
+      { agent, text },
+      {
+        same: { mode: run.mode },
+        async alongside(tx) {
+          if ((await tx.run.count({ where: { parentId: run.id } })) > MAX_CHILDREN)
+            throw new Fault("forbidden", `A run may start ${MAX_CHILDREN} children at most. Do this yourself.`);
+        },
+      },
+    );
+    return { output: `Started ${child.id}.` };
+  },
+});
+
+const followRun = tool({
+  name: "follow_run",
+  description: "Wait until a child run ends, and get its answer.",
+  needs: "none",
+  input: z.object({ id: runId, seconds: z.int().min(1).max(1800).default(600).describe("The longest to wait") }),
+  async run(context, { id, seconds }) {
+    if (id === context.run.id || id === context.run.parentId)
+      throw new Fault("invalid", `${id} cannot end before you.`);
+    await getChild(context, id);
+    const patience = AbortSignal.timeout(seconds * 1000);
+    const signal = AbortSignal.any([context.signal, patience]);
+    await followEvents(context, id, () => {}, { types: [], signal }).catch((error) => {
+      if (!patience.aborted) throw error;
+    });
+    return paged(await reportOf(context.db, await getChild(context, id)), 1);
+  },
+});
+
+const readRun = tool({
+  name: "read_run",
+  description: "Read a child run as it stands: its status, its answer and the steps that it took.",
+  needs: "none",
+  input: z.object({ id: runId, page }),
+  async run(context, input) {
+    const report = await reportOf(context.db, await getChild(context, input.id));
+    const events = await readEvents(context.db, input.id, {
+      types: ["tool_call", "tool_refused", "approval_requested", "note"],
+    });
+    return paged([report, "", "Steps:", ...events.flatMap((event) => eventLine(event) ?? [])].join("\n"), input.page);
+  },
+});
+
+export const CHILD_TOOLS: readonly Tool[] = [startRun, followRun, readRun];

@@ -1,0 +1,37 @@
+import { z } from "zod";
+import { HARNESSES, type HarnessName } from "#core/constants.ts";
+import { notOneOf } from "#core/suggest.ts";
+
+const MAX_CELLS = 8;
+
+export interface Cell {
+  /** Its harness, a colon, and the model's part after the last `/`. */
+  id: string;
+  harness: HarnessName;
+  model: string;
+}
+
+const cell = z
+  .string()
+  .trim()
+  .transform((text, context): Cell => {
+    const [, word = "", model = ""] = /^([^:]+):([^/\s]+\/\S+)$/.exec(text) ?? [];
+    const harness = HARNESSES.find((name) => name === word);
+    if (harness) return { id: `${harness}:${model.split("/").at(-1)}`, harness, model };
+    context.addIssue(
+      word
+        ? notOneOf(word, "a harness", "harnesses", HARNESSES)
+        : "expected harness:provider/model, such as pi:anthropic/claude-opus-5-5",
+    );
+    return z.NEVER;
+  });
+
+export const cellsField: z.ZodType<Cell[], string[]> = z
+  .array(cell)
+  .min(1)
+  .max(MAX_CELLS)
+  .superRefine((cells, context) => {
+    const twin = cells.find(({ id }, index) => cells.findIndex((other) => other.id === id) < index);
+    if (twin) context.addIssue(`two cells would both be named ${twin.id}; to run one several times, use --repeat`);
+  })
+  .describe("A harness and a model, as harness:provider/model. Give it once for each cell");

@@ -1,0 +1,32 @@
+import { Fault } from "#core/errors.ts";
+import { newId } from "#core/ids.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import type { Services } from "#core/services.ts";
+import { decide } from "#engine/gate/decide.ts";
+import type { RunPolicy } from "#engine/gate/policy.ts";
+
+const CALL_ID = "check";
+
+/** A check that cannot run would read as failed in every cell, once all the runs had been paid for. */
+export function requireRunnable(command: string, policy: Pick<RunPolicy, "identity" | "mode" | "rules">): void {
+  if (policy.identity === "none") throw new Fault("invalid", "A check runs in a workspace, so it needs --repo.");
+  const whole = { ...policy, branch: "switchboard/trial", repoRules: [], repeats: 0 };
+  const verdict = decide({ tool: "bash", input: { command } }, { needs: "read" }, whole);
+  if (verdict.decision === "refuse") throw new Fault("invalid", `The gate would refuse this check. ${verdict.reason}`);
+}
+
+/** Runs a comparison's check on what the model left. It is a call like any other: gated, sandboxed and recorded. */
+export async function runCheck({ db }: Services, run: LiveRun): Promise<void> {
+  const where = { runId: run.id };
+  const trial = run.workspace && (await db.trial.findUnique({ where, include: { comparison: true } }));
+  if (!trial?.comparison.check) return;
+  if (trial.passed !== null) {
+    // Its result stands, unless a follow-up has had the model make calls since.
+    const newest = await db.event.findFirst({ where: { ...where, type: "tool_call" }, orderBy: { seq: "desc" } });
+    if (Object(newest?.data).callId === CALL_ID) return;
+    await db.trial.update({ where, data: { passed: null } });
+  }
+  const call = { step: newId("check"), callId: CALL_ID, tool: "bash", input: { command: trial.comparison.check } };
+  const { isError } = await run.gate.pass(call);
+  await db.trial.update({ where, data: { passed: !isError } });
+}

@@ -1,0 +1,48 @@
+import type { Context } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { newId } from "#core/ids.ts";
+import type { RunPolicy } from "#engine/gate/policy.ts";
+import { type Choices, choose } from "#engine/runs/choose.ts";
+import { withLeadingWords } from "#engine/runs/leading-words.ts";
+import type { RunOptions, RunRequest } from "#engine/runs/request.ts";
+import { submitTogether } from "#engine/runs/submit.ts";
+import { workflowOf } from "#engine/runs/workflow.ts";
+import { mask } from "#platform/record/mask.ts";
+import type { Cell } from "./cells.ts";
+import { requireRunnable } from "./check.ts";
+
+function requireComparable(context: Context, { agent, preset, mode }: Choices, check?: string): void {
+  if (workflowOf(context, { preset }))
+    throw new Fault("invalid", `The ${agent} agent has no model of its own to compare. Use coding or review.`);
+  const policy = { identity: preset.identity, mode, rules: context.config.current.permission };
+  if (check) requireRunnable(check, policy as Pick<RunPolicy, keyof typeof policy>);
+}
+
+/** Starts every run of a comparison or none, so a typo in the last cell costs nothing. Answers its id. */
+export async function startComparison(
+  context: Context,
+  given: RunRequest,
+  { cells, check, repeat }: { cells: Cell[]; check?: string; repeat: number },
+): Promise<string> {
+  const asked = await withLeadingWords(context, given);
+  if (asked.model) throw new Fault("invalid", "Each cell names its own model, so leave model: out.");
+  const id = newId("cmp");
+  const plans = await Promise.all(
+    cells.map(async ({ id: cell, harness, model }) => {
+      const request = { ...asked, model };
+      const options: RunOptions = {
+        harness: { value: harness, scope: "request" },
+        alongside: async (tx, runId) => void (await tx.trial.create({ data: { runId, comparisonId: id, cell } })),
+      };
+      // A channel's settings, and its readers, have no part in a comparison.
+      const choices = await choose(context, request, options, { channel: null, repo: null });
+      requireComparable(context, choices, check);
+      return { request, options, choices };
+    }),
+  );
+  const data = { id, userId: context.actor.id, request: mask(asked.text), repo: plans[0]?.choices.repo, check };
+  await submitTogether(context, Array.from({ length: repeat }, () => plans).flat(), (tx) =>
+    tx.comparison.create({ data }),
+  );
+  return id;
+}

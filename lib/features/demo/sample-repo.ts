@@ -1,0 +1,42 @@
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { git } from "#machine/git/git.ts";
+
+export const FAULTY_LINE = '  return title.toLowerCase().replace(" ", "-");';
+
+const FILES = {
+  "package.json": `${JSON.stringify({ name: "slug", type: "module", scripts: { test: "node --test" } }, null, 2)}\n`,
+  "slug.js": `/** Turns a title into the last part of its address. */\nexport function slug(title) {\n${FAULTY_LINE}\n}\n`,
+  "slug.test.js": `import assert from "node:assert/strict";
+import test from "node:test";
+import { slug } from "./slug.js";
+
+test("joins two words", () => {
+  assert.equal(slug("Hello World"), "hello-world");
+});
+
+test("joins every word", () => {
+  assert.equal(slug("Ship it on Friday"), "ship-it-on-friday");
+});
+`,
+};
+
+/** A small repo with one failing test. */
+export async function createSampleRepo(home: string): Promise<string> {
+  const folder = join(home, "demo", "slug");
+  if (existsSync(folder)) rmSync(folder, { recursive: true });
+  mkdirSync(folder, { recursive: true });
+  for (const [name, text] of Object.entries(FILES)) writeFileSync(join(folder, name), text);
+  const identity = [
+    "-c",
+    "user.name=Switchboard",
+    "-c",
+    "user.email=bot@switchboard.invalid",
+    "-c",
+    "commit.gpgSign=false",
+  ];
+  await git(folder, ["init", "--quiet", "--initial-branch=main"]);
+  await git(folder, ["add", "."]);
+  await git(folder, [...identity, "commit", "--quiet", "--message=Add slug"]);
+  return folder;
+}

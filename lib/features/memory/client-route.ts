@@ -1,0 +1,122 @@
+import { z } from "zod";
+import { requireSimpleJson } from "#core/command-body.ts";
+import { Fault } from "#core/errors.ts";
+import type { Route } from "#core/feature.ts";
+import { bearerOf, MIB, parseJson, readBody } from "#core/http.ts";
+import { parseInput, storableJson } from "#core/input.ts";
+import type { Services } from "#core/services.ts";
+import { notOneOf } from "#core/suggest.ts";
+import { repoIdentity } from "#machine/git/repo-identity.ts";
+import { audit } from "#platform/access/audit.ts";
+import { hiddenIdentities } from "#platform/access/repo-rights.ts";
+import { admit } from "#platform/access/request-actor.ts";
+import { removeClients } from "#platform/access/sign-out.ts";
+import { loadActor } from "#platform/access/users.ts";
+import { ABILITIES } from "./abilities.ts";
+import type { Caller } from "./caller.ts";
+import { type Client, grantedIn, hashOf, withGrants } from "./clients.ts";
+import { takeMessages } from "./messages/receive.ts";
+import { opening } from "./opening.ts";
+import { repoField } from "./repos.ts";
+import { loadSettings } from "./settings.ts";
+
+const envelope = z.strictObject({ repo: repoField.optional(), input: z.unknown().optional() });
+const turn = z.strictObject({
+  request: z.string(),
+  isNew: z.boolean(),
+  known: z.array(z.string()).max(1000).optional(),
+});
+
+export type Turn = z.input<typeof turn>;
+export type Counters = Record<string, number>;
+
+const COUNTED = [...ABILITIES.map(({ name }) => name), "ambient_memories", "handoffs", "messages_received"];
+
+/** What each operation answers. A tool's answer is `Said` too. */
+export interface Answers {
+  turn: Said & { memories: string[] };
+  messages: Said;
+  status: { categories: number; messaging: boolean; counters: Counters };
+  unpair: object;
+}
+export interface Said {
+  output: string;
+}
+
+const COUNT = `
+UPDATE memory_clients SET "lastUsedAt" = now(), counters = counters || (
+  SELECT jsonb_object_agg(key, coalesce((counters->>key)::bigint, 0) + value::bigint) FROM jsonb_each_text($2::text::jsonb))
+WHERE id = $1`;
+
+async function answer(
+  services: Services,
+  client: Client,
+  caller: Caller,
+  operation: string,
+  input: unknown,
+  signal: AbortSignal,
+): Promise<Answers[keyof Answers]> {
+  const count = (added: Counters): Promise<unknown> => services.sql.query(COUNT, [client.id, JSON.stringify(added)]);
+  const mailboxes = [client.id];
+  switch (operation) {
+    case "turn": {
+      const occasion = { ...parseInput(turn, input), mailboxes, signal };
+      if (caller.categories.length === 0) return { output: "", memories: [] };
+      const { text, memories, handoffs, messages } = await opening(services, caller, occasion);
+      await count({ ambient_memories: memories.length, handoffs, messages_received: messages });
+      return { output: text, memories: memories.map(({ id }) => id) };
+    }
+    case "messages": {
+      const messages = await takeMessages(services.db, caller, mailboxes);
+      if (messages.length > 0) await count({ messages_received: messages.length });
+      return { output: messages.join("\n\n") };
+    }
+    case "status": {
+      const zeroes = Object.fromEntries(COUNTED.map((name) => [name, 0]));
+      return {
+        categories: caller.categories.length,
+        messaging: caller.settings.messaging,
+        counters: { ...zeroes, ...(client.counters as Counters) },
+      };
+    }
+    case "unpair":
+      await services.db.$transaction(async (tx) => {
+        await removeClients(tx, client);
+        await audit(tx, client, "clients.revoke", { id: client.id });
+      });
+      return {};
+  }
+  const ability = ABILITIES.find(({ name }) => name === operation);
+  if (!ability) {
+    const known = ["turn", "messages", "status", "unpair", ...ABILITIES.map(({ name }) => name)];
+    throw new Fault("not_found", notOneOf(operation, "an operation", "operations", known));
+  }
+  const { output } = await ability.run(services, caller, input);
+  await count({ [operation]: 1 });
+  return { output };
+}
+
+/** `POST /api/memory/<operation>`, the only route that takes a client's token. */
+export const clientRoute: Route = async (services, request) => {
+  const { db } = services;
+  const client = await db.memoryClient.findUnique({
+    where: { hash: hashOf(bearerOf(request.headers) ?? "") },
+    include: withGrants,
+  });
+  const user = client && (await db.user.findFirst({ where: { id: client.userId, disabledAt: null } }));
+  if (!client || !user) throw new Fault("unauthenticated", "This client is not paired, or its owner has revoked it.");
+  // By client, so that an agent in a loop does not lock its owner out.
+  admit(services, client.id);
+
+  const given = await readBody(request, MIB);
+  requireSimpleJson(given);
+  const body = parseInput(envelope, JSON.parse(storableJson(parseJson(given))));
+  const named = body.repo ? repoIdentity(body.repo) : null;
+  // In a repo that its owner may not read, a client is treated as working in none.
+  const repo = named && hiddenIdentities(await loadActor(services, user)).includes(named) ? null : named;
+  const settings = { ...(await loadSettings(services, { user })), ...(client.settings as object) };
+  const categories = grantedIn(client, repo).filter((category) => settings.categories.includes(category));
+  const caller = { userId: user.id, agent: client.id, name: client.name, repo, categories, settings };
+  const operation = new URL(request.url).pathname.split("/").at(-1) ?? "";
+  return Response.json(await answer(services, client, caller, operation, body.input, request.signal));
+};

@@ -1,0 +1,41 @@
+import { hash } from "node:crypto";
+import { Fault } from "#core/errors.ts";
+import { newId, newSecret } from "#core/ids.ts";
+import { CATEGORIES, type Category } from "#platform/config/blocks/memory.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { MemoryClient, MemoryGrant } from "#platform/db/generated/client.ts";
+
+export type Client = MemoryClient & { grants: MemoryGrant[] };
+
+export const withGrants = { grants: { orderBy: { id: "asc" } } } as const;
+
+export const hashOf = (token: string): string => hash("sha256", token);
+export const newClientToken = (): string => `sbc_${newSecret()}`;
+
+export async function getClient(db: Tx, userId: string, word: string): Promise<Client> {
+  const client = await db.memoryClient.findFirst({
+    where: { userId, OR: [{ id: word }, { name: word.toLowerCase() }] },
+    include: withGrants,
+  });
+  if (!client) throw new Fault("not_found", `You have no client ${word}. \`clients list\` shows them.`);
+  return client;
+}
+
+/** The categories that a client holds while it works in this repo. */
+export function grantedIn({ grants }: Client, repo: string | null): Category[] {
+  return CATEGORIES.filter((category) =>
+    grants.some((grant) => (grant.repo === null || grant.repo === repo) && grant.categories.includes(category)),
+  );
+}
+
+/** A grant that the client already holds is not made twice. */
+export async function addGrant(
+  tx: Tx,
+  client: Client,
+  wanted: readonly Category[],
+  repo: string | null,
+): Promise<MemoryGrant> {
+  const categories = CATEGORIES.filter((category) => wanted.includes(category));
+  const same = client.grants.find((grant) => grant.repo === repo && String(grant.categories) === String(categories));
+  return same ?? tx.memoryGrant.create({ data: { id: newId("grt"), clientId: client.id, categories, repo } });
+}

@@ -1,0 +1,152 @@
+import { newId } from "#core/ids.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import { logged } from "#core/log.ts";
+import type { Services } from "#core/services.ts";
+import type { Tool } from "#core/tool.ts";
+import { answersOnGitHub } from "#integrations/github/answers.ts";
+import { followRepo } from "#machine/git/repo-identity.ts";
+import { getRepo } from "#machine/git/repos.ts";
+import { audienceOf } from "#platform/access/audience.ts";
+import { watch } from "#platform/db/bus.ts";
+import type { Memory } from "#platform/db/generated/client.ts";
+import { appendIn } from "#platform/record/append.ts";
+import { privately, WITHHELD } from "#platform/record/private.ts";
+import { abilitiesUnder } from "./abilities.ts";
+import { type Caller, RUNS, THREAD } from "./caller.ts";
+import { mailTopic, takeMessages } from "./messages/receive.ts";
+import { opening } from "./opening.ts";
+import { loadSettings } from "./settings.ts";
+import { returnUnread, SPEECH } from "./unread.ts";
+
+interface RunCaller extends Caller {
+  attended: boolean;
+  mailboxes: string[];
+}
+
+/** Naming a local repo starts git, so that is left out where it is not needed. */
+async function callerOf(services: Services, run: LiveRun, needsRepo = true): Promise<RunCaller> {
+  const row = await services.db.run.findUniqueOrThrow({
+    where: { id: run.id },
+    select: { repo: true, surface: true, trial: true, audience: true },
+  });
+  const [settings, repo, onGitHub] = await Promise.all([
+    loadSettings(services, { user: run.requester }),
+    row.repo && needsRepo ? getRepo(services, row.repo).then(({ url }) => followRepo(url)) : null,
+    answersOnGitHub(services.db, run.threadId),
+  ]);
+  const agent = THREAD + run.threadId;
+  // Neither a scheduled run nor a comparison's is the owner's next conversation, so they take nothing that was left for it.
+  const attended = !run.parentId && row.surface !== "schedule" && !row.trial;
+  const mailboxes = attended ? [agent, RUNS] : run.parentId ? [] : [agent];
+  // Such a thread reads what strangers wrote, and its replies may be public.
+  const categories = onGitHub || row.audience !== "thread" ? [] : settings.categories;
+  return {
+    userId: run.requester.id,
+    agent,
+    name: agent,
+    repo,
+    categories,
+    settings,
+    runId: run.id,
+    attended,
+    mailboxes,
+  };
+}
+
+function noteUse({ db }: Services, run: LiveRun, memories: readonly Memory[], ambient: boolean): void {
+  if (memories.length === 0) return;
+  const data = memories.map(({ id }) => ({ runId: run.id, memoryId: id, ambient }));
+  run.waitFor(db.memoryUse.createMany({ data, skipDuplicates: true }));
+}
+
+/** Moves waiting messages into the run's record, in one transaction, so that a restart neither loses nor repeats one. */
+async function steerMessages(services: Services, run: LiveRun): Promise<boolean> {
+  // Every live run looks every few seconds, and there is seldom anything.
+  const mail = { userId: run.requester.id, status: "waiting" as const, agent: { in: [THREAD + run.threadId, RUNS] } };
+  if (run.toolsOff || !(await services.db.delivery.findFirst({ where: mail, select: { id: true } }))) return false;
+  const caller = await callerOf(services, run, false);
+  const afterwards = await services.db.$transaction(async (tx) => {
+    // Writing nothing takes the run's row lock, and tells whether it is still live.
+    if (!(await appendIn(tx, run.id, { events: [], attempt: run.attempt }))) return undefined;
+    const text = (await takeMessages(tx, caller, caller.mailboxes)).join("\n\n");
+    if (!text) return undefined;
+    return services.steer(tx, run.id, privately({ type: "message", id: newId("msg"), text }, { text: WITHHELD }));
+  });
+  afterwards?.();
+  return afterwards !== undefined;
+}
+
+function listenForMessages(services: Services, run: LiveRun): void {
+  // On a first attempt the preface takes what has waited, so there is no need to look until nudged.
+  let skip = run.attempt === 1;
+  async function look(): Promise<undefined> {
+    while (!skip && (await steerMessages(services, run)));
+    skip = false;
+  }
+  watch(services.bus, mailTopic(run.requester.id), look, run.signal).catch(
+    (error) => run.signal.aborted || logged("could not steer a message into a run")(error),
+  );
+}
+
+export async function toolsFor(services: Services, run: LiveRun): Promise<Tool[]> {
+  const [settings, audience] = await Promise.all([
+    loadSettings(services, { user: run.requester }),
+    audienceOf(services.db, run.id),
+  ]);
+  if (audience !== "thread") return [];
+  if (!run.parentId) listenForMessages(services, run);
+  return abilitiesUnder(settings).map(({ name, description, parameters, run: perform }) => ({
+    name,
+    description,
+    parameters,
+    needs: "none",
+    private: true,
+    async run(_context, input) {
+      const { output, recalled = [] } = await perform(services, await callerOf(services, run), input);
+      noteUse(services, run, recalled, false);
+      return { output };
+    },
+  }));
+}
+
+const ANYTHING = `
+SELECT 1 WHERE EXISTS (SELECT FROM memories WHERE "userId" = $1 AND approved)
+  OR EXISTS (SELECT FROM handoffs WHERE "userId" = $1 AND "expiresAt" > now())
+  OR EXISTS (SELECT FROM deliveries WHERE "userId" = $1 AND (status = 'waiting' OR "openedRun" = $2))`;
+
+/** A run that ends while its preface is being made has ended too early to put back what the preface took. */
+async function returnIfEnded(services: Services, { id }: LiveRun): Promise<void> {
+  const afterwards = await services.db.$transaction(async (tx) => {
+    const isLive = await appendIn(tx, id, { events: [] });
+    return isLive ? undefined : returnUnread(services, tx, await tx.run.findUniqueOrThrow({ where: { id } }));
+  });
+  afterwards?.();
+}
+
+/** For a person with nothing stored, this is one query. */
+export async function prefaceFor(services: Services, run: LiveRun): Promise<string | undefined> {
+  if ((await services.sql.query(ANYTHING, [run.requester.id, run.id])).length === 0) return undefined;
+  const [caller, spoken] = await Promise.all([
+    callerOf(services, run),
+    // A thread whose first run failed before the model spoke is still a new conversation.
+    services.db.run.findFirst({
+      where: {
+        threadId: run.threadId,
+        id: { lt: run.id },
+        OR: [{ status: "succeeded" }, { events: { some: { type: { in: SPEECH } } } }],
+      },
+      select: { id: true },
+    }),
+  ]);
+  if (caller.categories.length === 0) return undefined;
+  const { request, signal } = run;
+  const { text, memories } = await opening(services, caller, {
+    request,
+    signal,
+    mailboxes: caller.mailboxes,
+    isNew: caller.attended && !spoken,
+  });
+  if (signal.aborted) await returnIfEnded(services, run);
+  noteUse(services, run, memories, true);
+  return text || undefined;
+}

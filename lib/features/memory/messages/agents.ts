@@ -1,0 +1,110 @@
+import { Fault } from "#core/errors.ts";
+import { headline } from "#core/text.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import { type Address, PERSON, RUNS, THREAD } from "../caller.ts";
+
+/** The group that every person has: their runs and all their clients. */
+export const EVERYONE = "all";
+
+export const keyOf = ({ userId, agent }: Omit<Address, "name">): string => `${userId}/${agent}`;
+
+const plain = (userId: string, agent: string): Address => ({ userId, agent, name: agent });
+
+export const personOf = (userId: string): Address => plain(userId, PERSON);
+
+/** A client with no grant reads nothing, messages included. */
+async function clientsOf(db: Tx, userId: string): Promise<Address[]> {
+  const clients = await db.memoryClient.findMany({ where: { userId, grants: { some: {} } }, orderBy: { id: "asc" } });
+  return clients.map(({ id, name }) => ({ userId, agent: id, name }));
+}
+
+/** One of this person's agents, by its name or id, or by the id of a run or thread. */
+export async function findOwnAgent(db: Tx, userId: string, word: string): Promise<Address | undefined> {
+  if (word === RUNS || word === PERSON) return plain(userId, word);
+  const client = (await clientsOf(db, userId)).find(({ agent, name }) => agent === word || name === word.toLowerCase());
+  if (client) return client;
+  const OR = [{ id: word }, { threadId: word.replace(THREAD, "") }];
+  const run = await db.run.findFirst({ where: { requesterId: userId, OR }, select: { threadId: true } });
+  return run ? plain(userId, THREAD + run.threadId) : undefined;
+}
+
+export const noAgent = (word: string): Fault =>
+  new Fault("not_found", `There is no agent ${word}. Use ${RUNS}, a live thread or a client that holds a grant.`);
+
+/** As `findOwnAgent`, or another person's as `<person>/<agent>`. Their name alone means their runs. */
+export async function getAgent(db: Tx, userId: string, word: string): Promise<Address> {
+  const own = await findOwnAgent(db, userId, word);
+  if (own) return own;
+  const [name = "", agent = RUNS] = word.replace(/^@/, "").split("/");
+  const other = await db.user.findUnique({ where: { name: name.toLowerCase() } });
+  const theirs = other && (await findOwnAgent(db, other.id, agent));
+  if (!theirs) throw noAgent(word);
+  return theirs;
+}
+
+export async function membersOf(db: Tx, userId: string, groupId: string): Promise<Address[]> {
+  if (groupId === EVERYONE) return [plain(userId, RUNS), ...(await clientsOf(db, userId))];
+  const group = await db.proposal.findFirst({ where: { id: groupId, userId, kind: "create" } });
+  if (!group) throw new Fault("not_found", `There is no group ${groupId}.`);
+  if (!group.approved) throw new Fault("forbidden", `The owner has not approved the group ${groupId}.`);
+  const members = await Promise.all(group.members.map((member) => findOwnAgent(db, userId, member)));
+  return members.filter((member) => member !== undefined);
+}
+
+/** How an agent is written for a reader: another person's carries that person's name. */
+export async function namer(
+  db: Tx,
+  readerId: string,
+  named: readonly Address[],
+): Promise<(address: Address) => string> {
+  const ids = named.map(({ userId }) => userId).filter((id) => id !== readerId);
+  const others = ids.length > 0 ? await db.user.findMany({ where: { id: { in: ids } } }) : [];
+  return ({ userId, name }) =>
+    userId === readerId ? name : `${others.find(({ id }) => id === userId)?.name ?? "someone"}/${name}`;
+}
+
+const MAX_LISTED = 20;
+
+/** Whom an agent can write to, and where it already does. It shows no message's text and no other thread's request. */
+export async function directoryFor(db: Tx, self: Address): Promise<object> {
+  const { userId, agent } = self;
+  const mine = { userId, agent };
+  const [clients, live, groups, conversations] = await Promise.all([
+    clientsOf(db, userId),
+    db.run.findMany({ where: { requesterId: userId, parentId: null, endedAt: null }, take: MAX_LISTED }),
+    db.proposal.findMany({
+      where: { userId, kind: "create", approved: true },
+      orderBy: { id: "desc" },
+      take: MAX_LISTED,
+    }),
+    db.agentConversation.findMany({
+      where: { messages: { some: { OR: [mine, { deliveries: { some: { ...mine, status: "delivered" } } }] } } },
+      include: { messages: { where: mine, orderBy: { id: "desc" }, take: 1, include: { deliveries: true } } },
+      orderBy: { updatedAt: "desc" },
+      take: MAX_LISTED,
+    }),
+  ]);
+  const nameOf = await namer(
+    db,
+    userId,
+    conversations.flatMap(({ messages }) => messages[0]?.deliveries ?? []),
+  );
+  const agents = [
+    { name: RUNS, about: "A live run in Switchboard, or else the next" },
+    ...live.map((run) => ({ name: THREAD + run.threadId, about: `A live ${run.agent} run` })),
+    ...clients.map(({ name }) => ({ name, about: "A paired client" })),
+  ];
+  return {
+    you: self.name,
+    agents: agents.filter(({ name }) => name !== self.name),
+    groups: [
+      { group_id: EVERYONE, about: `${RUNS} and every client` },
+      ...groups.map(({ id, text }) => ({ group_id: id, about: headline(text, 200) })),
+    ],
+    conversations: conversations.map(({ id, allowance, messages: [last] }) => ({
+      conversation_id: id,
+      messages_left: allowance,
+      your_last_receipts: last?.deliveries.map((delivery) => ({ to: nameOf(delivery), status: delivery.status })),
+    })),
+  };
+}

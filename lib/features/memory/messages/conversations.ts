@@ -1,0 +1,93 @@
+import { Fault } from "#core/errors.ts";
+import { newId } from "#core/ids.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { AgentConversation } from "#platform/db/generated/client.ts";
+import { type Address, PERSON } from "../caller.ts";
+import { getAgent, keyOf, membersOf } from "./agents.ts";
+
+/** The messages that a conversation takes before its owner is asked, and again after each yes. */
+export const CAP = 20;
+/** Writing to the same agents within this time continues the conversation, so the cap cannot be dodged by starting anew. */
+const CONTINUES_MS = 24 * 3_600_000;
+
+export interface Target {
+  to?: string;
+  groupId?: string;
+  conversationId?: string;
+  replyTo?: string;
+}
+
+interface Resolved {
+  conversation: AgentConversation;
+  recipients: Address[];
+}
+
+/** A conversation that this agent has written in or been given a message of, and all who are in it. */
+export async function getConversation(tx: Tx, self: Address, id: string): Promise<Resolved> {
+  const conversation = await tx.agentConversation.findUnique({
+    where: { id },
+    include: { messages: { include: { deliveries: true } } },
+  });
+  const messages = conversation?.messages ?? [];
+  const deliveries = messages.flatMap((message) => message.deliveries);
+  const inside = [...messages, ...deliveries.filter(({ status }) => status === "delivered")];
+  if (
+    !conversation ||
+    !inside.some((one) => one.userId === self.userId && (one.agent === self.agent || self.agent === PERSON))
+  )
+    throw new Fault("not_found", `There is no conversation ${id} that you are part of.`);
+  return { conversation, recipients: [...messages, ...deliveries] };
+}
+
+async function conversationBetween(tx: Tx, sender: Address, between: string, recipients: Address[]): Promise<Resolved> {
+  const recent = await tx.agentConversation.findFirst({
+    where: { between, updatedAt: { gt: new Date(Date.now() - CONTINUES_MS) } },
+  });
+  const data = { id: newId("cnv"), userId: sender.userId, between, allowance: CAP };
+  return { conversation: recent ?? (await tx.agentConversation.create({ data })), recipients };
+}
+
+/** The conversation that a message belongs in, and whom it is for. A reply goes to its author alone. */
+export async function resolveTarget(
+  tx: Tx,
+  sender: Address,
+  { to, groupId, conversationId, replyTo }: Target,
+): Promise<Resolved> {
+  const named = [to, groupId, conversationId].filter(Boolean).length;
+  if (named > 1 || (named === 0 && !replyTo))
+    throw new Fault("invalid", "Name one of: an agent, a group, a conversation, or a message to reply to.");
+  if (replyTo) {
+    const original = await tx.agentMessage.findUnique({ where: { id: replyTo } });
+    if (!original || (conversationId ?? original.conversationId) !== original.conversationId)
+      throw new Fault("not_found", `There is no message ${replyTo} to reply to.`);
+    const found = await getConversation(tx, sender, original.conversationId);
+    if (conversationId) return found;
+    const recipients = groupId
+      ? await membersOf(tx, sender.userId, groupId)
+      : [to ? await getAgent(tx, sender.userId, to) : original];
+    // Another person approved a conversation with the agents that are in it, and with no others of theirs.
+    const known = found.recipients.map(keyOf);
+    if (recipients.some((one) => one.userId !== sender.userId && !known.includes(keyOf(one))))
+      throw new Fault("invalid", `${to} is not in this conversation. Write to it without reply_to.`);
+    return { ...found, recipients };
+  }
+  if (groupId)
+    return conversationBetween(tx, sender, `${sender.userId}/${groupId}`, await membersOf(tx, sender.userId, groupId));
+  if (!to) return getConversation(tx, sender, conversationId ?? "");
+  const recipient = await getAgent(tx, sender.userId, to);
+  return conversationBetween(tx, sender, [sender, recipient].map(keyOf).toSorted().join(" "), [recipient]);
+}
+
+/** Counts a message against the cap. The conversation's owner, writing in person, is not counted. */
+export async function spendAllowance(tx: Tx, sender: Address, { id, userId }: AgentConversation): Promise<void> {
+  const cost = sender.agent === PERSON && sender.userId === userId ? 0 : 1;
+  const { count } = await tx.agentConversation.updateMany({
+    where: { id, allowance: { gte: cost } },
+    data: { allowance: { decrement: cost } },
+  });
+  if (count === 0)
+    throw new Fault(
+      "rate_limited",
+      `This conversation has reached its cap, and the message was not sent. To go on, call propose_collaboration with kind "continue" and conversation_id "${id}". The owner decides.`,
+    );
+}

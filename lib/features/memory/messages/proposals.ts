@@ -1,0 +1,89 @@
+import { Fault } from "#core/errors.ts";
+import { newId } from "#core/ids.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { DeliveryStatus, Proposal } from "#platform/db/generated/client.ts";
+import { type Address, PERSON } from "../caller.ts";
+import { lockOwner } from "../store.ts";
+import { EVERYONE, findOwnAgent, membersOf, namer, noAgent } from "./agents.ts";
+import { CAP, getConversation } from "./conversations.ts";
+
+const MAX_UNDECIDED = 20;
+
+type Draft = Pick<Proposal, "userId" | "kind" | "conversationId" | "text"> & { members?: string[] };
+
+/** Puts a question in a person's inbox, unless it is there already. */
+async function file(tx: Tx, from: Address, { members = [], ...draft }: Draft): Promise<Proposal> {
+  const { userId, kind, conversationId } = draft;
+  const open = await tx.proposal.findMany({ where: { userId, kind, approved: null } });
+  const same = open.find((one) => one.conversationId === conversationId && String(one.members) === String(members));
+  if (same) return same;
+  if (open.length >= MAX_UNDECIDED)
+    throw new Fault("rate_limited", `That inbox already holds ${MAX_UNDECIDED} undecided proposals of this kind.`);
+  const source = (await namer(tx, userId, [from]))(from);
+  return tx.proposal.create({ data: { ...draft, members, source, id: newId(kind === "create" ? "grp" : "prp") } });
+}
+
+/** Where a message to another person stands. They decide once for each conversation. */
+export async function askToContact(
+  tx: Tx,
+  from: Address,
+  userId: string,
+  conversationId: string,
+  text: string,
+): Promise<DeliveryStatus> {
+  const question = { userId, conversationId, kind: "contact" as const };
+  const { approved } =
+    (await tx.proposal.findFirst({ where: question })) ?? (await file(tx, from, { ...question, text }));
+  return approved === null ? "held" : approved ? "waiting" : "rejected";
+}
+
+export async function proposeGroup(
+  tx: Tx,
+  from: Address,
+  words: readonly string[] | undefined,
+  reason = "",
+): Promise<Proposal> {
+  const { userId } = from;
+  await lockOwner(tx, userId);
+  const named = words ? [] : await membersOf(tx, userId, EVERYONE);
+  for (const word of words ?? []) {
+    const agent = await findOwnAgent(tx, userId, word);
+    if (!agent) throw noAgent(word);
+    named.push(agent);
+  }
+  const members = new Map([from, ...named].map(({ agent, name }) => [agent, name]));
+  const text = `A group of ${[...members.values()].join(", ")}. ${reason}`.trim();
+  return file(tx, from, {
+    userId,
+    kind: "create",
+    conversationId: null,
+    members: [...members.keys()].toSorted(),
+    text,
+  });
+}
+
+export async function proposeGoingOn(tx: Tx, from: Address, conversationId: string, reason = ""): Promise<Proposal> {
+  const { userId } = (await getConversation(tx, from, conversationId)).conversation;
+  await lockOwner(tx, userId);
+  const text = `${CAP} more messages in ${conversationId}. ${reason}`.trim();
+  return file(tx, from, { userId, kind: "continue", conversationId, text });
+}
+
+/** False if the person has no such proposal undecided. */
+export async function decideProposal(tx: Tx, userId: string, id: string, approved: boolean): Promise<boolean> {
+  const [proposal] = await tx.proposal.updateManyAndReturn({
+    where: { id, userId, approved: null },
+    data: { approved },
+  });
+  if (!proposal?.conversationId) return !!proposal;
+  const { kind, conversationId } = proposal;
+  // This also takes the row lock that a send takes, so no message is left held behind a decision.
+  const increment = kind === "continue" && approved ? CAP : 0;
+  await tx.agentConversation.updateMany({ where: { id: conversationId }, data: { allowance: { increment } } });
+  if (kind === "contact") {
+    const held = { userId, status: "held" as const, message: { conversationId } };
+    if (approved) await tx.delivery.updateMany({ where: { ...held, agent: PERSON }, data: { status: "delivered" } });
+    await tx.delivery.updateMany({ where: held, data: { status: approved ? "waiting" : "rejected" } });
+  }
+  return true;
+}

@@ -1,0 +1,60 @@
+import type { Tx } from "#platform/db/driver.ts";
+import type { Prisma } from "#platform/db/generated/client.ts";
+import { type Caller, RUNS } from "../caller.ts";
+import { messageFrame } from "../frames.ts";
+import { keyOf, namer } from "./agents.ts";
+
+/** A message waits for one of this person's agents. */
+export const mailTopic = (userId: string): string => `mail:${userId}`;
+
+const MAX_AT_ONCE = 20;
+
+/** Takes the messages that wait at these addresses, oldest first, each in its envelope. Of two conversations that race for one, one gets it. */
+export async function takeMessages(db: Tx, caller: Caller, mailboxes: string[], openedRun?: string): Promise<string[]> {
+  const { userId, agent, name } = caller;
+  if (!caller.settings.messaging || caller.categories.length === 0 || mailboxes.length === 0) return [];
+  const takeable = { userId, OR: [{ status: "waiting" as const }, ...(openedRun ? [{ openedRun }] : [])] };
+  const waiting = await db.delivery.findMany({
+    where: { ...takeable, agent: { in: mailboxes }, NOT: { agent: RUNS, message: { userId, agent } } },
+    include: { message: true },
+    orderBy: { id: "asc" },
+    take: MAX_AT_ONCE,
+  });
+  if (waiting.length === 0) return [];
+
+  // The taker's own address replaces `runs`, so the rest of the conversation comes to the same thread.
+  const taken = await db.delivery.updateManyAndReturn({
+    where: { ...takeable, id: { in: waiting.map(({ id }) => id) } },
+    data: { status: "delivered", agent, name, openedRun },
+  });
+  const messages = waiting.filter(({ id }) => taken.some((one) => one.id === id)).map(({ message }) => message);
+  const nameOf = await namer(db, userId, messages);
+  return messages.map((message) => messageFrame({ ...message, from: nameOf(message) }));
+}
+
+/** Undoes a thread's taking of these. Each waits for that thread if its conversation names it, and else for any run. */
+export async function returnMessages(
+  tx: Tx,
+  userId: string,
+  agent: string,
+  which: Prisma.DeliveryWhereInput[],
+): Promise<number> {
+  const written = { where: { userId, agent }, take: 1 };
+  const taken = await tx.delivery.findMany({
+    where: { userId, agent, status: "delivered", OR: which },
+    include: { message: { include: { conversation: { include: { messages: written } } } } },
+  });
+  if (taken.length === 0) return 0;
+  const groups = await tx.proposal.findMany({ where: { userId, kind: "create", members: { has: agent } } });
+  const names = [agent, ...groups.map(({ id }) => id)].map((one) => keyOf({ userId, agent: one }));
+  for (const { id, message } of taken) {
+    const { between, messages } = message.conversation;
+    const isNamed = messages.length > 0 || between.split(" ").some((one) => names.includes(one));
+    const address = isNamed ? agent : RUNS;
+    await tx.delivery.update({
+      where: { id },
+      data: { status: "waiting", openedRun: null, agent: address, name: address },
+    });
+  }
+  return taken.length;
+}

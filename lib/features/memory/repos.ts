@@ -1,0 +1,34 @@
+import { z } from "zod";
+import type { Actor, Context } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { followRepo, repoIdentity } from "#machine/git/repo-identity.ts";
+import { getNamedRepo } from "#machine/git/repos.ts";
+import { hiddenIdentities, outsideRepos } from "#platform/access/repo-rights.ts";
+
+export const repoField: z.ZodString = z.string().trim().min(1).max(500).describe("A repo's name, or its address");
+
+/** Matches the memories and hand-offs that the actor may see: all but those of repos that they may not read. */
+export function inReadableRepos(actor: Actor): ReturnType<typeof outsideRepos> {
+  return outsideRepos(hiddenIdentities(actor));
+}
+
+/** The identity of the repo that a person names. It need not be one that runs can use. */
+export async function identityOfNamed(context: Context, word: string | undefined): Promise<string | null> {
+  if (word === undefined) return null;
+  const identity = await identityOfWord(context, word);
+  if (hiddenIdentities(context.actor).includes(identity))
+    throw new Fault("forbidden", "You do not have access to the repo at this address. Ask an admin.");
+  return identity;
+}
+
+async function identityOfWord(context: Context, word: string): Promise<string> {
+  // Only the local admin's paths are on this machine. Anyone else's is a name, and nothing is read there.
+  if (word.startsWith("/")) return context.actor.local ? followRepo(word) : repoIdentity(word);
+  if (word.includes(":")) return repoIdentity(word);
+  try {
+    return await followRepo((await getNamedRepo(context, word)).url);
+  } catch (error) {
+    if (/^[\w-]+(\.[\w-]+)+\/./.test(word)) return repoIdentity(`https://${word}`);
+    throw error;
+  }
+}

@@ -1,0 +1,90 @@
+import type { Services } from "#core/services.ts";
+import type { Category } from "#platform/config/blocks/memory.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { Memory } from "#platform/db/generated/client.ts";
+import { wordsOf } from "./words.ts";
+
+/** Despite its name, this configuration stems both English and Russian, and leaves other scripts alone. */
+const LANGUAGE = "'russian'";
+
+/** A lexeme and its first letters, which stand in for the stem in every other language. */
+const TERMS = "unnest(ARRAY[lexeme, CASE WHEN lexeme ~ '[0-9]' THEN lexeme ELSE left(lexeme, 6) END]) AS term";
+
+const INDEX = `
+INSERT INTO memory_terms ("userId", shelf, term, "memoryId")
+SELECT DISTINCT "userId", coalesce(repo, category::text), term, id
+FROM memories, unnest(tsvector_to_array(to_tsvector(${LANGUAGE}, words))) AS lexeme, ${TERMS}
+WHERE id = ANY($1::text[]) AND approved
+ON CONFLICT DO NOTHING`;
+
+/** Makes these memories findable, if they are approved. */
+export async function index(tx: Tx, ids: string[]): Promise<void> {
+  await tx.$executeRawUnsafe(INDEX, ids);
+}
+
+const MAX_QUERY_CHARACTERS = 4000;
+const MAX_QUERY_WORDS = 48;
+/** A word leads to this many of a shelf's memories, newest first, so a search costs the same however many there are. */
+const HITS_PER_TERM = 64;
+
+// Rare words pick the candidates. ts_rank then favours those that say more of the query in fewer words.
+const SEARCH = `
+WITH asked AS (
+  SELECT DISTINCT term FROM (
+    SELECT lexeme FROM unnest(to_tsvector(${LANGUAGE}, $3::text)) ORDER BY positions[1] LIMIT ${MAX_QUERY_WORDS}) first, ${TERMS}),
+hits AS (
+  SELECT "memoryId", 1 / ln((1 + count(*) OVER (PARTITION BY asked.term))::float8) AS rarity
+  FROM asked, unnest($2::text[]) AS open(shelf), LATERAL (
+    SELECT "memoryId" FROM memory_terms
+    WHERE "userId" = $1 AND shelf = open.shelf AND term = asked.term
+    ORDER BY "memoryId" DESC LIMIT ${HITS_PER_TERM}) hit),
+best AS (SELECT "memoryId", sum(rarity) AS score FROM hits GROUP BY 1 ORDER BY 2 DESC, 1 DESC LIMIT $4::int),
+wanted AS MATERIALIZED (SELECT replace(plainto_tsquery(${LANGUAGE}, $3::text)::text, ' & ', ' | ')::tsquery AS query)
+SELECT memory.* FROM best, wanted, LATERAL (SELECT * FROM memories WHERE id = "memoryId" LIMIT 1) memory
+ORDER BY score * (1 + ts_rank(to_tsvector(${LANGUAGE}, words), query, 1)) DESC, id DESC`;
+
+/** A shelf is a category or, for project memories, a repo. */
+export function search(
+  { sql }: Pick<Services, "sql">,
+  userId: string,
+  shelves: readonly string[],
+  query: string,
+  limit: number,
+): Promise<Memory[]> {
+  return sql.query(SEARCH, [userId, shelves, wordsOf(query.slice(0, MAX_QUERY_CHARACTERS)), limit]);
+}
+
+export interface Reach {
+  userId: string;
+  repo: string | null;
+  categories: readonly Category[];
+}
+
+const MAX_ROWS = 200;
+
+/** The approved memories within reach, best first, or newest first with no query. A text that is stored twice comes once. */
+export async function recall(
+  services: Pick<Services, "db" | "sql">,
+  { userId, repo, categories }: Reach,
+  query: string | undefined,
+  limit: number,
+): Promise<Memory[]> {
+  const take = Math.min(limit, MAX_ROWS) * 2;
+  const open = categories.filter((category) => category !== "project" || repo);
+  const found = query?.trim()
+    ? await search(
+        services,
+        userId,
+        [...new Set(open)].map((category) => (category === "project" ? (repo ?? "") : category)),
+        query,
+        take,
+      )
+    : await services.db.memory.findMany({
+        where: { userId, approved: true, category: { in: open }, OR: [{ repo: null }, { repo }] },
+        orderBy: { id: "desc" },
+        take,
+      });
+  const isFirst = ({ fingerprint }: Memory, at: number): boolean =>
+    found.findIndex((one) => one.fingerprint === fingerprint) === at;
+  return found.filter(isFirst).slice(0, limit);
+}

@@ -1,0 +1,37 @@
+import { type EventType, ofType, type RunEvent } from "#core/events.ts";
+import type { Services } from "#core/services.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { Run } from "#platform/db/generated/client.ts";
+import { readEvents } from "#platform/record/read.ts";
+import { THREAD } from "./caller.ts";
+import { messageIdsIn } from "./frames.ts";
+import { mailTopic, returnMessages } from "./messages/receive.ts";
+
+/** The only proof that a model has read something is that it spoke afterwards. */
+export const SPEECH: EventType[] = ["text", "thinking", "tool_call"];
+
+/** The messages that had not reached the model when it last spoke. */
+function unreadIn(events: readonly RunEvent[], spokeAt: number): RunEvent<"message">[] {
+  const read = new Set(ofType(events, "delivered").flatMap(({ id, seq }) => (seq < spokeAt ? id : [])));
+  return ofType(events, "message").filter(({ id }) => !read.has(id));
+}
+
+/** Puts back the hand-off and the messages that a run took, and that its model never read. */
+export async function returnUnread({ bus }: Services, tx: Tx, run: Run): Promise<(() => void) | undefined> {
+  if (run.status === "succeeded" || run.parentId) return undefined;
+  const { id: runId, requesterId: userId } = run;
+  const spoke = await tx.event.findFirst({
+    where: { runId, type: { in: SPEECH } },
+    orderBy: { seq: "desc" },
+    select: { seq: true },
+  });
+  if (!spoke) await tx.handoff.updateMany({ where: { userId, claimedBy: runId }, data: { claimedBy: null } });
+
+  const events = await readEvents(tx, runId, { types: ["message", "delivered"], own: true });
+  const steered = unreadIn(events, spoke?.seq ?? 0).flatMap(({ author, text }) => (author ? [] : messageIdsIn(text)));
+  const count = await returnMessages(tx, userId, THREAD + run.threadId, [
+    { messageId: { in: steered } },
+    ...(spoke ? [] : [{ openedRun: runId }]),
+  ]);
+  return count > 0 ? () => bus.publish(mailTopic(userId)) : undefined;
+}

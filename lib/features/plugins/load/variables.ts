@@ -1,0 +1,53 @@
+import { WORKSPACE } from "#core/constants.ts";
+import { Fault } from "#core/errors.ts";
+import { BUILTIN } from "#engine/models/builtin.ts";
+import { absolutePath } from "#engine/tools/paths.ts";
+import { type Config, secretOf } from "#platform/config/load.ts";
+
+/** The value of `${NAME}` or `${NAME:-default}` in a plugin's MCP settings. */
+export type Lookup = (variable: string, fallback: string | undefined) => string;
+
+export const filled = (text: string, lookup: Lookup): string =>
+  text.replace(/\$\{(\w+)(?::-([^}]{0,2000}))?\}/g, (_whole, variable, fallback) => lookup(variable, fallback));
+
+const OWN_VARIABLE = /^(SWITCHBOARD_|SLACK_(BOT|APP|SIGNING)_|GITHUB_(TOKEN$|APP_|WEBHOOK_)|DATABASE_URL$)/;
+
+function isReserved({ providers, repos, plugins, signIn }: Config, variable: string): boolean {
+  const named = [
+    ...[...BUILTIN.values(), ...Object.values(providers)].map(({ apiKeyEnv }) => apiKeyEnv),
+    ...Object.values(repos).flatMap(({ tokenEnv, setupEnv }) => [tokenEnv, ...(setupEnv ?? [])]),
+    ...plugins.map(({ tokenEnv }) => tokenEnv),
+    ...[signIn.github, signIn.slack, signIn.oidc].map((client) => client?.clientSecretEnv),
+  ];
+  return OWN_VARIABLE.test(variable) || named.includes(variable);
+}
+
+/** A plugin chooses where its requests go, so it gets only what it is granted, and never a credential meant for something else. */
+export function onServer(config: Config, granted: readonly string[]): Lookup {
+  return (variable, fallback) => {
+    // Passing over a variable that is set could send a token to the default address in place of the one meant.
+    if (fallback !== undefined && !config.variables[variable]) return fallback;
+    if (isReserved(config, variable))
+      throw new Fault("setup", `it asks for ${variable}, which is Switchboard's own. Give it a variable of its own`);
+    if (!granted.includes(variable))
+      throw new Fault(
+        "setup",
+        `it asks for ${variable}. If you trust it with that, add \`mcpEnv: [${variable}]\` to its entry in config.yaml`,
+      );
+    return secretOf(config, variable);
+  };
+}
+
+export function inSandbox(mount: string): Lookup {
+  const known = new Map(
+    Object.entries({ CLAUDE_PLUGIN_ROOT: mount, CLAUDE_PROJECT_DIR: WORKSPACE, HOME: absolutePath("~") }),
+  );
+  return (variable, fallback) => {
+    const value = known.get(variable) ?? fallback;
+    if (value !== undefined) return value;
+    throw new Fault(
+      "setup",
+      `it asks for ${variable}, but it would run in the sandbox, which is given no variable of this machine. Serve it over HTTP, or leave mcp out with \`only\``,
+    );
+  };
+}

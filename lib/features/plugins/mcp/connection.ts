@@ -1,0 +1,70 @@
+import { aborted } from "node:util";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { Fault, messageOf } from "#core/errors.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import { mask } from "#platform/record/mask.ts";
+import type { McpServer } from "../plugin.ts";
+import { transportFor } from "./transport.ts";
+
+/** A stdio server may have its package to download first. */
+const CONNECT_MS = { stdio: 60_000, http: 15_000, sse: 15_000 };
+
+async function close(client: Client): Promise<void> {
+  if (client.transport instanceof StreamableHTTPClientTransport)
+    await client.transport.terminateSession().catch(() => {});
+  await client.close();
+}
+
+/** One run's session with one server. If the server goes away, the next call starts another. */
+export class Connection {
+  private readonly run: LiveRun;
+  private readonly server: McpServer;
+  private client?: Promise<Client>;
+  private whyGone?: string;
+
+  constructor(run: LiveRun, server: McpServer) {
+    this.run = run;
+    this.server = server;
+    run.onClose(() => void this.client?.then(close).catch(() => {}));
+  }
+
+  /** Any failure is a Fault that names the server. */
+  async use<Result>(work: (client: Client) => Promise<Result>): Promise<Result> {
+    try {
+      this.client ??= this.connect();
+      return await work(await this.client);
+    } catch (error) {
+      const { cause, status } = Object(error);
+      const why =
+        this.whyGone ?? [messageOf(error), cause?.message, status && `(HTTP ${status})`].filter(Boolean).join(" ");
+      // The server has forgotten the session.
+      if (status === 404) this.client = undefined;
+      throw new Fault("unavailable", mask(`The MCP server ${this.server.name} failed: ${why}`).slice(0, 2000));
+    }
+  }
+
+  private async connect(): Promise<Client> {
+    const { run, server } = this;
+    const client = new Client({ name: "switchboard", version: "1" });
+    this.whyGone = undefined;
+    try {
+      const transport = await transportFor(run, server, (why) => {
+        this.whyGone = why;
+      });
+      // The SDK's own time limit starts only once the transport is up.
+      const signal = AbortSignal.any([run.signal, AbortSignal.timeout(CONNECT_MS[server.type])]);
+      await Promise.race([
+        client.connect(transport, { signal }),
+        aborted(signal, client).then(() => signal.throwIfAborted()),
+      ]);
+      client.onclose = () => {
+        this.client = undefined;
+      };
+      return client;
+    } catch (error) {
+      this.client = undefined;
+      client.close().catch(() => {});
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,92 @@
+import { hash } from "node:crypto";
+import type { CallToolResult } from "@modelcontextprotocol/client";
+import { messageOf } from "#core/errors.ts";
+import { warning } from "#core/events.ts";
+import { imageTypeOf, MAX_IMAGE_BYTES } from "#core/images.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import type { Tool, ToolResult } from "#core/tool.ts";
+import { MAX_BYTES, withNote } from "#engine/tools/output.ts";
+import { mask } from "#platform/record/mask.ts";
+import type { McpServer } from "../plugin.ts";
+import { Connection } from "./connection.ts";
+
+const LIST_MS = 15_000;
+const CALL_MS = 10 * 60_000;
+/** OpenAI refuses a call with more than 128 tools, the run's own included. */
+const MAX_TOOLS = 100;
+/** What every provider takes. */
+const MAX_NAME_CHARACTERS = 64;
+
+/** Claude Code's naming, so that a plugin's own prompts still name its tools rightly. */
+export function toolName(server: string, tool: string): string {
+  const wanted = `mcp__${server}__${tool}`;
+  const name = wanted.replace(/[^\w-]/g, "_");
+  if (name === wanted && name.length <= MAX_NAME_CHARACTERS) return name;
+  return `${name.slice(0, MAX_NAME_CHARACTERS - 7)}_${hash("sha256", wanted).slice(0, 6)}`;
+}
+
+function toResult({ content = [], structuredContent, isError }: CallToolResult): ToolResult {
+  const images = content.flatMap((part) => {
+    if (part.type !== "image") return [];
+    const bytes = Buffer.from(part.data, "base64");
+    const mime = bytes.length <= MAX_IMAGE_BYTES && imageTypeOf(bytes);
+    return mime ? { mime, data: part.data } : [];
+  });
+  const texts = content.map((part) => {
+    if (part.type === "text") return part.text;
+    if (part.type === "resource") return "text" in part.resource ? part.resource.text : `[${part.resource.uri}]`;
+    return part.type === "resource_link" ? `[${part.uri}]` : `[${part.mimeType}]`;
+  });
+  // A server may quote the header that it was sent.
+  const bytes = Buffer.from(mask(texts.join("\n") || JSON.stringify(structuredContent) || "(no output)"));
+  const note =
+    bytes.length > MAX_BYTES
+      ? `Only the first ${MAX_BYTES} of ${bytes.length} bytes are shown. Ask for less.`
+      : undefined;
+  return { output: withNote(bytes.toString("utf8", 0, MAX_BYTES), note), isError, images };
+}
+
+/** A server's tools, as relayed tools. One that cannot be reached leaves a note, and the run goes on without it. */
+async function toolsOf(run: LiveRun, server: McpServer): Promise<Tool[]> {
+  const connection = new Connection(run, server);
+  const listing = connection.use((client) => client.listTools(undefined, { signal: run.signal, timeout: LIST_MS }));
+  const { tools } = await listing.catch(async (error) => {
+    run.signal.throwIfAborted();
+    await run.record(warning(`${messageOf(error)}\nThis run goes on without its tools.`));
+    return { tools: [] };
+  });
+
+  return tools.map(({ name, title, description, inputSchema: { $schema: _, ...schema } }) => ({
+    name: toolName(server.name, name),
+    description: description ?? title ?? name,
+    parameters: { properties: {}, ...schema },
+    needs: "none",
+    async run({ signal }, input) {
+      const call = { name, arguments: Object(input) };
+      return toResult(await connection.use((client) => client.callTool(call, { signal, timeout: CALL_MS })));
+    },
+  }));
+}
+
+/** Takes from each list in turn, so that a large one crowds out no other. */
+export function fairShare<Item>(lists: readonly Item[][], room: number): Item[][] {
+  const places = lists.flatMap((list) => list.map((item, place) => ({ item, place })));
+  const kept = new Set(
+    places
+      .sort((a, b) => a.place - b.place)
+      .slice(0, room)
+      .map(({ item }) => item),
+  );
+  return lists.map((list) => list.filter((item) => kept.has(item)));
+}
+
+export async function relayedTools(run: LiveRun, servers: readonly McpServer[]): Promise<Tool[]> {
+  const listed = await Promise.all(servers.map((server) => toolsOf(run, server)));
+  const offered = fairShare(listed, MAX_TOOLS);
+  for (const [index, { length }] of offered.entries()) {
+    if (length === listed[index]?.length) continue;
+    const text = `A run gets up to ${MAX_TOOLS} MCP tools, so only the first ${length} of ${servers[index]?.name} are offered.`;
+    await run.record(warning(text));
+  }
+  return [...new Map(offered.flat().map((tool) => [tool.name, tool])).values()];
+}

@@ -1,0 +1,52 @@
+import {
+  ReadBuffer,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  serializeMessage,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import type { LiveRun } from "#core/live-run.ts";
+import type { SandboxProcess } from "#machine/sandbox/sandbox.ts";
+import { sandboxOf } from "#machine/workspace/workspace.ts";
+import type { McpServer } from "../plugin.ts";
+
+/** The SDK's own stdio transport would start the program on this machine. */
+function overStdio(child: SandboxProcess, onExit: (why: string) => void): Transport {
+  const buffer = new ReadBuffer();
+  const transport: Transport = {
+    async start() {
+      child.stdout.on("data", (chunk: Buffer) => {
+        try {
+          buffer.append(chunk);
+          for (let message = buffer.readMessage(); message; message = buffer.readMessage())
+            transport.onmessage?.(message);
+        } catch (error) {
+          transport.onerror?.(error as Error);
+          child.kill();
+        }
+      });
+      child.exited.then(({ exitCode, stderr }) => {
+        onExit(
+          `It ${exitCode === null ? "stopped" : `exited with code ${exitCode}`}. ${stderr.trim().slice(-500)}`.trim(),
+        );
+        transport.onclose?.();
+      });
+    },
+    send: async (message) => void child.stdin.write(serializeMessage(message)),
+    close: async () => child.kill(),
+  };
+  return transport;
+}
+
+/** A redirect would carry the server's credentials to an address that nobody approved. */
+const withoutRedirects: typeof fetch = (url, init) => fetch(url, { ...init, redirect: "error" });
+
+export async function transportFor(run: LiveRun, server: McpServer, onExit: (why: string) => void): Promise<Transport> {
+  if (server.type === "stdio") {
+    const { argv, cwd, env } = server;
+    return overStdio((await sandboxOf(run)).spawn({ argv, cwd, env }), onExit);
+  }
+  const options = { requestInit: { headers: server.headers }, fetch: withoutRedirects };
+  const url = new URL(server.url);
+  return server.type === "sse" ? new SSEClientTransport(url, options) : new StreamableHTTPClientTransport(url, options);
+}

@@ -1,0 +1,71 @@
+import { readdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { Fault, messageOf } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
+import { unknownAgent } from "#platform/config/agents.ts";
+import type { PluginConfig } from "#platform/config/blocks/plugins.ts";
+import type { Config } from "#platform/config/load.ts";
+import { readPlugin } from "./load/read.ts";
+import { sourceOf } from "./load/source.ts";
+import type { Plugin } from "./plugin.ts";
+
+const copiesIn = ({ env }: Services): string => join(env.home, "plugins/copies");
+
+const overlap = (one: Plugin, other: Plugin): boolean =>
+  !one.for || !other.for || one.for.some((agent) => other.for?.includes(agent));
+
+async function loadOne(services: Services, config: Config, entry: PluginConfig, earlier: Plugin[]): Promise<Plugin> {
+  const stranger = entry.agents?.find((agent) => !config.agents.has(agent));
+  if (stranger) throw new Fault("setup", unknownAgent(stranger, config.agents.keys()));
+  const plugin = await readPlugin(config, entry, await sourceOf(services, entry), copiesIn(services));
+  for (const other of earlier.filter((one) => overlap(one, plugin))) {
+    if (other.name === plugin.name) throw new Fault("setup", `another plugin is named ${plugin.name} too`);
+    const twin = plugin.servers.find(({ name }) => other.servers.some((server) => server.name === name));
+    if (twin)
+      throw new Fault("setup", `${other.name} has an MCP server named ${twin.name} too. Leave one out with \`only\``);
+  }
+  return plugin;
+}
+
+async function loadAll(services: Services, config: Config): Promise<Plugin[]> {
+  const plugins: Plugin[] = [];
+  const faults: string[] = [];
+  for (const entry of config.plugins) {
+    const source = [entry.git?.replace(/\/\/[^/]*@/, "//"), entry.path].filter(Boolean).join(" ");
+    await loadOne(services, config, entry, plugins).then(
+      (plugin) => plugins.push(plugin),
+      (error) => faults.push(`The plugin ${source} cannot be loaded: ${messageOf(error).replace(/\.$/, "")}.`),
+    );
+  }
+  if (faults.length > 0) throw new Fault("setup", faults.join("\n"));
+  return plugins;
+}
+
+const loaded = new WeakMap<Config, Promise<Plugin[]>>();
+
+/** Read once for each reading of config.yaml. After a fault, the next call tries again. */
+export function allPlugins(services: Services): Promise<Plugin[]> {
+  const config = services.config.current;
+  let plugins = loaded.get(config);
+  if (!plugins) {
+    plugins = loadAll(services, config);
+    loaded.set(config, plugins);
+    plugins.catch(() => loaded.delete(config));
+  }
+  return plugins;
+}
+
+/** A plugin that is for an agent is for those that extend a built-in one of that name too. */
+export async function pluginsFor(services: Services, agent: string, base: string): Promise<Plugin[]> {
+  return (await allPlugins(services)).filter(
+    (plugin) => plugin.for?.some((name) => name === agent || name === base) ?? true,
+  );
+}
+
+/** Only before any run starts, when no sandbox has a copy mounted. */
+export async function dropOldCopies(services: Services, plugins: readonly Plugin[]): Promise<void> {
+  const parent = copiesIn(services);
+  for (const name of await readdir(parent).catch(() => [])) {
+    if (!plugins.some(({ copy }) => copy === join(parent, name))) await rm(join(parent, name), { recursive: true });
+  }
+}

@@ -1,0 +1,52 @@
+import { Fault } from "#core/errors.ts";
+import { git, spawnGit } from "#machine/git/git.ts";
+import type { ChangedFile, Pinned } from "./events.ts";
+
+const MAX_DIFF_CHARACTERS = 200_000;
+const MAX_FILES = 500;
+/** A lockfile or a generated one would crowd out the rest. */
+const MAX_LINES_IN_A_FILE = 1500;
+
+// The server's own git settings must not change what the reviewer reads.
+const DIFF = ["-c", "core.quotePath=false", "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--find-renames"];
+
+async function filesOf(folder: string, range: string[]): Promise<ChangedFile[]> {
+  const stats = String(await git(folder, [...DIFF, "--numstat", "-z", ...range]));
+  return [...stats.matchAll(/([\d-]+)\t([\d-]+)\t(?:\0[^\0]*\0)?([^\0]*)\0/g)].map(([, added, removed, path = ""]) => ({
+    path,
+    added: Number(added) || 0,
+    removed: Number(removed) || 0,
+  }));
+}
+
+async function diffOf(folder: string, range: string[], without: ChangedFile[]): Promise<string> {
+  const excluded = without.map(({ path }) => `:(exclude,literal)${path}`);
+  const child = spawnGit(folder, [...DIFF, "-U3", "--src-prefix=a/", "--dst-prefix=b/", ...range, "--", ...excluded]);
+  child.stderr.resume();
+  let diff = "";
+  for await (const text of child.stdout.setEncoding("utf8")) {
+    diff += text;
+    if (diff.length <= MAX_DIFF_CHARACTERS) continue;
+    child.kill();
+    return diff.slice(0, diff.lastIndexOf("\ndiff --git ", MAX_DIFF_CHARACTERS) + 1);
+  }
+  return diff;
+}
+
+/** What `head` changes since it left its base, however far the base has moved since. */
+export async function changeOf(
+  folder: string,
+  { branch, head }: Pinned,
+  base: { branch: string; commit: string },
+): Promise<NonNullable<Pinned["change"]>> {
+  const found = await git(folder, ["merge-base", "--end-of-options", base.commit, head]).catch(() => {
+    throw new Fault("invalid", `Cannot review ${branch}: no commit that it shares with ${base.branch} can be found.`);
+  });
+  const mergeBase = String(found).trim();
+  const all = await filesOf(folder, [mergeBase, head]);
+  if (all.length === 0) throw new Fault("invalid", `Nothing to review: ${branch} changes nothing in ${base.branch}.`);
+  const files = all.slice(0, MAX_FILES);
+  const large = files.filter(({ added, removed }) => added + removed > MAX_LINES_IN_A_FILE);
+  const diff = await diffOf(folder, [mergeBase, head], large);
+  return { baseBranch: base.branch, mergeBase, fileCount: all.length, files, diff };
+}

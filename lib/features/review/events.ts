@@ -1,0 +1,91 @@
+import { z } from "zod";
+import { relativePath } from "#core/call-line.ts";
+import type { EventData, NewEvent, RunEvent } from "#core/events.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import { readEvents } from "#platform/record/read.ts";
+
+const SEVERITIES = ["blocking", "major", "minor", "nit"] as const;
+
+const finding = z.object({
+  severity: z.enum(SEVERITIES).describe("Anything worse than a nit must be fixed"),
+  file: z
+    .string()
+    .trim()
+    .max(1000)
+    .overwrite((path) => relativePath(path).replace(/^\.\//, ""))
+    .describe("From the top of the repo"),
+  line: z.int().min(1).nullish().describe("In the file as it is after the change"),
+  title: z.string().trim().min(1).max(1000).describe("What is wrong, in a sentence"),
+  detail: z.string().trim().max(5000).nullish().describe("How it goes wrong, and the cure"),
+});
+
+export const verdictSchema = z.object({
+  verdict: z.enum(["approve", "request_changes"]),
+  summary: z.string().trim().min(1).max(10_000),
+  findings: z.array(finding).max(100).default([]),
+});
+
+export type Finding = z.output<typeof finding>;
+export type Verdict = z.output<typeof verdictSchema>;
+
+export interface ChangedFile {
+  path: string;
+  added: number;
+  removed: number;
+}
+
+/** What a review judges. It is fixed when the review starts, whatever is pushed afterwards. */
+export interface Pinned {
+  branch: string;
+  head: string;
+  pull?: EventData["pull_request"];
+  /** Absent when a branch is reviewed as it stands. */
+  change?: {
+    baseBranch: string;
+    mergeBase: string;
+    fileCount: number;
+    files: ChangedFile[];
+    /** Whole files only. It leaves out the largest, and those past a limit. */
+    diff: string;
+  };
+}
+
+declare module "#core/events.ts" {
+  interface EventData {
+    review_pinned: Pinned;
+    verdict: Verdict;
+    /** The verdict is on the pull request. */
+    review_posted: { number: number; url: string };
+  }
+}
+
+export async function newest<Type extends keyof EventData>(
+  db: Tx,
+  runId: string,
+  type: Type,
+): Promise<RunEvent<Type> | undefined> {
+  return (await readEvents(db, runId, { types: [type] })).at(-1) as RunEvent<Type> | undefined;
+}
+
+export function pinnedEvents({ branch, head, pull, change }: Pinned): NewEvent[] {
+  return [
+    { type: "review_pinned", branch, head, pull, change },
+    ...(pull ? [{ type: "pull_request" as const, ...pull }] : []),
+  ];
+}
+
+export function worstFirst(findings: readonly Finding[]): Finding[] {
+  return findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+}
+
+export const mustFix = ({ findings }: Verdict): Finding[] => findings.filter(({ severity }) => severity !== "nit");
+
+/** An approval that lists a real fault is not one. */
+export const isApproval = (verdict: Verdict): boolean => verdict.verdict === "approve" && mustFix(verdict).length === 0;
+
+const placeOf = ({ file, line }: Finding): string => (line ? `${file}:${line}` : file);
+
+export function findingLine(finding: Finding): string {
+  const { severity, title, detail } = finding;
+  return `- ${severity}, \`${placeOf(finding)}\`: ${title}${detail ? `\n${detail.replace(/^/gm, "  ")}` : ""}`;
+}

@@ -1,0 +1,107 @@
+import { Fault, messageOf } from "#core/errors.ts";
+import { warning } from "#core/events.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import type { Services } from "#core/services.ts";
+import { nearest } from "#core/suggest.ts";
+import { widenAudience } from "#engine/runs/audience.ts";
+import { isAddress } from "#integrations/github/address.ts";
+import { connect, type GitHub, isConnected } from "#integrations/github/client.ts";
+import { findPull, getPull, type Pull, toLink } from "#integrations/github/pulls.ts";
+import { fetchPull } from "#integrations/github/tools/pull-request.ts";
+import { pullOfOrigin } from "#integrations/github/tools/threads.ts";
+import { git } from "#machine/git/git.ts";
+import { branchesIn, type Mirror } from "#machine/git/mirror.ts";
+import type { ThreadMirror } from "#machine/git/thread-branches.ts";
+import { changeOf } from "./change.ts";
+import { newest, type Pinned, pinnedEvents } from "./events.ts";
+import { type Branches, noBranch, type Subject, subjectIn, unclearBranches } from "./subject.ts";
+
+const HEADS = "refs/heads/";
+
+function branchesOf({ refs, defaultBranch }: Mirror): Branches {
+  return { names: new Set(branchesIn(refs)), defaultBranch };
+}
+
+/** What a thread is about: what its last run reviewed, its own branch, or the pull request that it began on. */
+async function subjectOfThread({ db }: Services, run: LiveRun, mirror: Mirror): Promise<Subject | undefined> {
+  const where = { threadId: run.threadId, parentId: null, id: { lt: run.id } };
+  const last = await db.run.findFirst({ where, orderBy: { id: "desc" }, select: { id: true } });
+  const before = last && (await newest(db, last.id, "review_pinned"));
+  if (before?.change)
+    return before.pull ? { pull: before.pull.number } : { branch: before.branch, base: before.change.baseBranch };
+  if (run.branch && mirror.refs.has(HEADS + run.branch)) return { branch: run.branch };
+  const pull = await pullOfOrigin(db, run.threadId);
+  return pull ? { pull } : undefined;
+}
+
+async function isPath({ folder, head }: Mirror, path: string): Promise<boolean> {
+  return (await git(folder, ["ls-tree", head, "--", path]).catch(() => "")).length > 0;
+}
+
+async function subjectOf(services: Services, run: LiveRun, mirror: Mirror, onGitHub: boolean): Promise<Subject> {
+  const pull = !run.parentId && (await pullOfOrigin(services.db, run.threadId));
+  if (pull && !mirror.refs.has(HEADS + run.branch)) return { pull };
+  const branches = branchesOf(mirror);
+  const said = subjectIn(run.request, branches);
+  if (!said.guess && (said.branch ?? said.pull)) return said;
+  const ofThread = await subjectOfThread(services, run, mirror);
+  // A new file's path is in no branch but the thread's, so there only a near miss counts as a branch's name.
+  const mayBeBranch = said.unknown && (!ofThread || nearest(said.unknown, [...branches.names]));
+  if (said.unknown && mayBeBranch && !(await isPath(mirror, said.unknown))) throw noBranch(said.unknown, branches);
+  if (ofThread) return { ...ofThread, base: said.base ?? ofThread.base };
+  if (said.unclear) throw unclearBranches(said.unclear);
+  return said.pull && !onGitHub ? {} : said;
+}
+
+async function pullOf(run: LiveRun, github: GitHub | undefined, subject: Subject): Promise<Pull | undefined> {
+  if (subject.pull) {
+    if (!github) throw new Fault("invalid", "This repo is not connected to GitHub. Name a branch to review.");
+    if (subject.fullName && !isAddress(github.at, subject.fullName))
+      throw new Fault("invalid", `That pull request is in ${subject.fullName}, which is not this thread's repo.`);
+    return getPull(github, subject.pull);
+  }
+  if (!github || !subject.branch) return undefined;
+  return findPull(github, subject.branch).catch(async (error) => {
+    await run.record(warning(`Reviewing the branch without its pull request. ${messageOf(error)}`));
+    return undefined;
+  });
+}
+
+async function pin(services: Services, run: LiveRun, mirror: ThreadMirror, ref: string | null): Promise<Pinned> {
+  const config = services.config.current;
+  const onGitHub = isConnected(config, mirror.repo);
+  const subject = await subjectOf(services, run, mirror, onGitHub);
+  const isWhole = !subject.pull && (subject.branch ?? mirror.base) === mirror.defaultBranch;
+  if (isWhole && !subject.base) return { branch: mirror.defaultBranch, head: ref ?? mirror.head };
+
+  const pull = await pullOf(run, onGitHub ? await connect(config, mirror.repo, run.signal) : undefined, subject);
+  const branch = subject.branch ?? pull?.head.ref ?? mirror.base;
+  const tip = subject.pull
+    ? await fetchPull(services, mirror, subject.pull, run.signal)
+    : mirror.refs.get(HEADS + branch);
+  if (!tip) throw noBranch(branch, branchesOf(mirror));
+  const pinned = { branch, head: ref ?? tip, pull: pull && toLink(pull) };
+
+  const base = subject.base ?? pull?.base.ref ?? (branch === mirror.base ? mirror.defaultBranch : mirror.base);
+  // Once a pull request is merged, its base branch holds the change.
+  const commit = pull?.state === "closed" && !subject.base ? pull.base.sha : mirror.refs.get(HEADS + base);
+  if (!commit) throw new Fault("not_found", `There is no branch ${base} to compare with.`);
+  return { ...pinned, change: await changeOf(mirror.folder, pinned, { branch: base, commit }) };
+}
+
+/** Fixes what a review judges, once. Answers the commit to check out. */
+export async function pinReview(
+  services: Services,
+  run: LiveRun,
+  mirror: ThreadMirror,
+  ref: string | null,
+): Promise<string> {
+  const known = await newest(services.db, run.id, "review_pinned");
+  // It may be resuming on a node whose mirror lacks the commits.
+  if (known?.pull) await fetchPull(services, mirror, known.pull.number, run.signal);
+  const pinned = known ?? (await pin(services, run, mirror, ref));
+  if (!known) await run.record(...pinnedEvents(pinned));
+  // The verdict will be posted on the pull request.
+  if (pinned.pull) await widenAudience(services.db, run.id);
+  return pinned.head;
+}

@@ -1,0 +1,55 @@
+import { hash } from "node:crypto";
+import { parsePatch } from "diff";
+import { isFault } from "#core/errors.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import type { Services } from "#core/services.ts";
+import { type GitHub, PAGE } from "#integrations/github/client.ts";
+import { harmless, marker } from "#integrations/github/markdown.ts";
+import { postOf } from "#integrations/github/tools/pull-request.ts";
+import { type Finding, findingLine, isApproval, type Pinned, type Verdict } from "./events.ts";
+
+/** GitHub refuses a whole review if one comment is on a line that the diff does not show. */
+function isInDiff(diff: string): (finding: Finding) => boolean {
+  const files = new Map(parsePatch(diff).map(({ newFileName, hunks }) => [newFileName?.replace(/^b\//, ""), hunks]));
+  return ({ file, line }) =>
+    !!line && !!files.get(file)?.some(({ newStart, newLines }) => line >= newStart && line < newStart + newLines);
+}
+
+/** Puts a verdict on its pull request, once. Always as a comment: only a person approves. Answers its address. */
+export async function postReview(
+  services: Services,
+  run: LiveRun,
+  { rest, paginate, ...github }: GitHub,
+  { number, head, change }: Pinned & { number: number },
+  verdict: Verdict,
+): Promise<string> {
+  const at = { ...github.at, pull_number: number };
+  const key = `${run.id}:${hash("sha256", JSON.stringify(verdict)).slice(0, 12)}`;
+  const reviews = await paginate(rest.pulls.listReviews, { ...at, ...PAGE });
+  const posted = reviews.find(({ body }) => body?.startsWith(marker(key)));
+  if (posted) return posted.html_url;
+
+  async function send(onLines: Finding[]): Promise<string> {
+    const heading = `**${isApproval(verdict) ? "Nothing to fix" : "Changes requested"}** at ${head}`;
+    const others = verdict.findings.filter((finding) => !onLines.includes(finding)).map(findingLine);
+    const body = postOf(
+      services,
+      run,
+      harmless([heading, verdict.summary, others.join("\n")].join("\n\n").trim()),
+      key,
+    );
+    const comments = onLines.map(({ file, line, severity, title, detail }) => ({
+      path: file,
+      line: line ?? undefined,
+      side: "RIGHT",
+      body: `${marker(key)}\n${harmless(`**${severity}**: ${title}\n\n${detail ?? ""}`.trim())}`,
+    }));
+    return (await rest.pulls.createReview({ ...at, commit_id: head, event: "COMMENT", body, comments })).data.html_url;
+  }
+
+  const onLines = verdict.findings.filter(isInDiff(change?.diff ?? ""));
+  // GitHub's diff can differ from ours, as when it folds a large file.
+  return send(onLines).catch((error) =>
+    onLines.length > 0 && isFault(error) && error.code === "invalid" ? send([]) : Promise.reject(error),
+  );
+}

@@ -1,0 +1,37 @@
+import { warning } from "#core/events.ts";
+import { toFault } from "#core/http.ts";
+import { type Tool, type ToolContext, tool } from "#core/tool.ts";
+import { reposApi } from "#integrations/github/tools/repos.ts";
+import { requireMayPost } from "#integrations/github/tools/threads.ts";
+import { newest, type Verdict, verdictSchema, worstFirst } from "./events.ts";
+
+/** The verdict stands whether or not GitHub takes it. */
+async function publish(context: ToolContext, verdict: Verdict): Promise<string> {
+  const { db, run } = context;
+  const pinned = await newest(db, run.id, "review_pinned");
+  if (!pinned?.pull) return "";
+  const { number } = pinned.pull;
+  try {
+    await requireMayPost(db, run, number);
+    const { postReview } = await import("./post.ts");
+    const url = await postReview(context, run, await reposApi(context), { ...pinned, number }, verdict);
+    await run.record({ type: "review_posted", number, url });
+    return ` It is on pull request #${number}.`;
+  } catch (error) {
+    const text = `The findings could not be put on pull request #${number}. ${toFault(error).message}`;
+    await run.record(warning(text));
+    return ` ${text}`;
+  }
+}
+
+export const submitVerdict: Tool = tool({
+  name: "submit_verdict",
+  description: "Give your verdict on the change, with every finding. A review without one fails.",
+  needs: "read",
+  input: verdictSchema,
+  async run(context, input) {
+    const verdict = { ...input, findings: worstFirst(input.findings) };
+    await context.run.record({ type: "verdict", ...verdict });
+    return { output: `The verdict is recorded.${await publish(context, verdict)} Finish with a short summary.` };
+  },
+});

@@ -1,0 +1,57 @@
+import { z } from "zod";
+import { command } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { newId } from "#core/ids.ts";
+import { choose } from "#engine/runs/choose.ts";
+import { requestSchema } from "#engine/runs/request.ts";
+import { audit } from "#platform/access/audit.ts";
+import { findChannel, keepChannel } from "#platform/access/channels.ts";
+import { checkTiming, DUE, wind } from "../clock.ts";
+import { requestOf } from "../fire.ts";
+import { scheduleLine, toView } from "../view.ts";
+
+const MAX_PER_PERSON = 50;
+
+const cron = z
+  .string()
+  .max(200)
+  .overwrite((text) => text.trim().replace(/\s+/g, " "))
+  .regex(
+    /^(@(hourly|daily|weekly|monthly|yearly)|\S+( \S+){4})$/,
+    'expected five fields in quotes (minute, hour, day, month, weekday), such as "0 9 * * 1-5", or a word such as @daily',
+  )
+  .describe("When: minute, hour, day, month and weekday, or @hourly, @daily, @weekly, @monthly");
+
+export const addSchedule = command({
+  name: "schedules.add",
+  summary: "Run a request at set times, as you",
+  input: requestSchema.pick({ text: true, agent: true, repo: true, channel: true }).extend({
+    cron,
+    timezone: z.string().trim().min(1).max(100).default("UTC").describe("Such as Europe/Berlin"),
+  }),
+  positional: ["cron", "text"],
+  async run(context, { cron, timezone, text, agent = null, repo = null, channel: named = context.channelId }) {
+    const { db, actor, queue } = context;
+    checkTiming(context, { cron, timezone });
+    const channel = named === undefined ? null : await findChannel(db, actor, named);
+    const request = { text, agent, repo, channel: channel?.id ?? null };
+    // What could not start is refused now, not at three in the morning. Nobody is at a terminal then, so no path will do.
+    const later = { ...context, actor: { ...actor, local: false } };
+    await choose(later, await requestOf(later, request), {}, { channel, repo: null });
+    if ((await db.schedule.count({ where: { userId: actor.id } })) >= MAX_PER_PERSON)
+      throw new Fault("conflict", `You have ${MAX_PER_PERSON} schedules, which is the limit. Remove one first.`);
+
+    if (context.alone) await queue.createQueue(DUE);
+    const schedule = await db.$transaction(async (tx) => {
+      if (channel) await keepChannel(tx, channel);
+      const row = await tx.schedule.create({
+        data: { id: newId("sch"), userId: actor.id, cron, timezone, ...request },
+      });
+      await wind(context, row, tx);
+      await audit(tx, actor, "schedules.add", { id: row.id, cron, timezone });
+      return row;
+    });
+    return toView(context, schedule);
+  },
+  text: (schedule) => ["Added ", scheduleLine(schedule)],
+});

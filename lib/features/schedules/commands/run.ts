@@ -1,0 +1,20 @@
+import { command } from "#core/command.ts";
+import { formKey } from "#core/idempotency.ts";
+import { requestSchema } from "#engine/runs/request.ts";
+import { runText, toView } from "#engine/runs/view.ts";
+import { fire } from "../fire.ts";
+import { byId, getToChange } from "../view.ts";
+
+export const runSchedule = command({
+  name: "schedules.run",
+  summary: "Start a schedule's run now, as its owner",
+  input: byId.extend({ idempotencyKey: requestSchema.shape.idempotencyKey }),
+  positional: ["id"],
+  startsRuns: true,
+  async run(context, { id, idempotencyKey: given }) {
+    // The run is its owner's, so the key must not be able to name one of their other runs.
+    const idempotencyKey = formKey(given, id, context.actor.id);
+    return toView(context, await fire(context, await getToChange(context, id), { idempotencyKey }));
+  },
+  text: runText,
+});

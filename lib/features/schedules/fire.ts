@@ -1,0 +1,76 @@
+import type { Context } from "#core/command.ts";
+import { Fault, isFault } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
+import { withLeadingWords } from "#engine/runs/leading-words.ts";
+import type { RunRequest } from "#engine/runs/request.ts";
+import { submit } from "#engine/runs/submit.ts";
+import type { RunRow } from "#engine/runs/view.ts";
+import { loadActor } from "#platform/access/users.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { Run, Schedule } from "#platform/db/generated/client.ts";
+import { coverMovedTimes, unwind } from "./clock.ts";
+
+const MAX_FAILURES = 3;
+
+export function requestOf(
+  context: Context,
+  { text, agent, repo, channel }: Pick<Schedule, "text" | "agent" | "repo" | "channel">,
+): Promise<RunRequest> {
+  const fields = { agent: agent ?? undefined, repo: repo ?? undefined, channel: channel ?? undefined };
+  return withLeadingWords(context, { ...fields, text });
+}
+
+async function countFailure(services: Services, tx: Tx, id: string, error: string | null): Promise<void> {
+  await tx.schedule.updateMany({ where: { id }, data: { failures: { increment: 1 }, error } });
+  const { count } = await tx.schedule.updateMany({
+    where: { id, failures: { gte: MAX_FAILURES } },
+    data: { paused: true },
+  });
+  if (count > 0) await unwind(services, id, tx);
+}
+
+/** Starts the schedule's run, in a new thread, as its owner with the grants that they hold now. */
+export async function fire(
+  services: Services,
+  schedule: Schedule,
+  { jobId, idempotencyKey }: { jobId?: string; idempotencyKey?: string },
+): Promise<RunRow> {
+  const { id, runId, userId } = schedule;
+  const owner = await services.db.user.findUnique({ where: { id: userId } });
+  if (!owner) throw new Fault("forbidden", "Its owner is no longer a user.");
+  const context = { ...services, actor: await loadActor(services, owner), surface: "schedule" as const };
+  const { run } = await submit(
+    context,
+    { ...(await requestOf(context, schedule)), idempotencyKey },
+    {
+      async alongside(tx, newRunId) {
+        const isIdle = !runId || (await tx.run.count({ where: { id: runId, endedAt: null } })) === 0;
+        const moved =
+          isIdle && (await tx.schedule.updateMany({ where: { id, runId }, data: { runId: newRunId, jobId } }));
+        if (!moved || moved.count === 0) throw new Fault("conflict", "The schedule's last run has not ended yet.");
+      },
+    },
+  );
+  return run;
+}
+
+/** A time has come. It is passed over while the last run is live, and a request that is refused counts as a failure. */
+export async function fireDue(services: Services, id: string, jobId: string): Promise<void> {
+  const schedule = await services.db.schedule.findUnique({ where: { id } });
+  if (!schedule || schedule.paused || schedule.jobId === jobId) return;
+  await coverMovedTimes(services, schedule);
+  await fire(services, schedule, { jobId }).catch(async (error) => {
+    if (!isFault(error)) throw error;
+    if (error.code !== "conflict")
+      await services.db.$transaction((tx) => countFailure(services, tx, id, error.message));
+  });
+}
+
+/** A stopped run counts neither way. */
+export async function noteEnding(services: Services, tx: Tx, run: Run): Promise<undefined> {
+  const schedule = run.surface === "schedule" && (await tx.schedule.findFirst({ where: { runId: run.id } }));
+  if (!schedule) return;
+  if (run.status === "failed") await countFailure(services, tx, schedule.id, run.error);
+  if (run.status === "succeeded")
+    await tx.schedule.updateMany({ where: { id: schedule.id }, data: { failures: 0, error: null } });
+}

@@ -1,0 +1,54 @@
+import { type Fault, isFault } from "#core/errors.ts";
+import { toFault } from "#core/http.ts";
+import type { Services } from "#core/services.ts";
+import { type CommitCheck, checksOf, hasChecksToCome } from "#integrations/github/checks.ts";
+import { connect } from "#integrations/github/client.ts";
+import { getRepo } from "#machine/git/repos.ts";
+
+/** How long GitHub is given to start a commit's first check, and its checks to end. */
+const START_MS = 20_000;
+const PATIENCE_MS = 30 * 60_000;
+const MAX_NAMES = 20;
+
+interface Seen {
+  checks: CommitCheck[];
+  hasMore: boolean;
+}
+
+/** Look again later, or have these fixed, or end with these words. */
+export type Standing = { waitMs: number } | { failed: string } | { said: string };
+
+function named(checks: CommitCheck[]): string {
+  const names = checks.slice(0, MAX_NAMES).map(({ name, state }) => `${name} (${state.replaceAll("_", " ")})`);
+  return [...names, ...(checks.length > MAX_NAMES ? [`${checks.length - MAX_NAMES} more`] : [])].join(", ");
+}
+
+/** What to do about a commit's checks, `ageMs` after it came to be on a pull request. */
+export function standingOf(seen: Seen | Fault, ageMs: number): Standing {
+  // Ever less often, since GitHub asks not to be polled.
+  const wait = { waitMs: Math.min(Math.max(ageMs / 5, 1000), 60_000) };
+  const canWait = ageMs < PATIENCE_MS;
+  if (isFault(seen)) {
+    const mayPass = seen.code === "unavailable" || seen.code === "rate_limited";
+    return mayPass && canWait ? wait : { said: `Its checks could not be read. ${seen.message}` };
+  }
+  const { checks, hasMore } = seen;
+  if (checks.length === 0) return ageMs < START_MS ? wait : { said: "It has no checks." };
+  // One round can then fix all that fail.
+  if (canWait && (hasMore || checks.some(({ outcome }) => outcome === "running"))) return wait;
+  const failed = checks.filter(({ outcome }) => outcome === "failed");
+  if (failed.length > 0) return { failed: named(failed) };
+  const open = checks.filter(({ outcome }) => outcome !== "passed");
+  if (open.length > 0) return { said: `These checks have no result: ${named(open)}.` };
+  return { said: hasMore ? "Some of its checks have not started." : "Its checks passed." };
+}
+
+export async function lookAtChecks(services: Services, repo: string, head: string, since: number): Promise<Standing> {
+  const remote = await getRepo(services, repo);
+  async function look(): Promise<Seen> {
+    const github = await connect(services.config.current, remote);
+    // In this order, a job that starts between the two is seen by one of them.
+    return { hasMore: await hasChecksToCome(github, head), checks: await checksOf(github, head) };
+  }
+  return standingOf(await look().catch(toFault), Date.now() - since);
+}

@@ -1,0 +1,170 @@
+import { type Fault, isFault } from "#core/errors.ts";
+import { type EventData, type NewEvent, ofType, type RunEvent } from "#core/events.ts";
+import { toFault } from "#core/http.ts";
+import type { Services } from "#core/services.ts";
+import { headline } from "#core/text.ts";
+import type { Outcome } from "#engine/runs/finish.ts";
+import { undelivered } from "#engine/runs/follow-ups.ts";
+import { enqueueAfter } from "#engine/runs/queue.ts";
+import type { RunRow } from "#engine/runs/view.ts";
+import { findingLine, isApproval, newest, type Verdict } from "#features/review/events.ts";
+import { connect, isConnected } from "#integrations/github/client.ts";
+import { findPull, toLink } from "#integrations/github/pulls.ts";
+import { createPull } from "#integrations/github/tools/pull-request.ts";
+import { type Mirror, refreshMirror } from "#machine/git/mirror.ts";
+import { getRepo } from "#machine/git/repos.ts";
+import { watch } from "#platform/db/bus.ts";
+import type { Run } from "#platform/db/generated/client.ts";
+import { append } from "#platform/record/append.ts";
+import { readEvents } from "#platform/record/read.ts";
+import { runTopic } from "#platform/record/topics.ts";
+import { lookAtChecks } from "./checks.ts";
+import { isOutOfRounds, progress } from "./record.ts";
+import { fixesFor, fixesForChecks, passOn, startCoding, startReview, wasForChecks } from "./steps.ts";
+
+/** Where a ship run stands. All of it is read from the database, so any worker can take the next step. */
+interface State {
+  services: Services;
+  ship: RunRow;
+  events: RunEvent[];
+  /** Oldest first: a coder, its reviewer, a coder, and so on. A push from outside adds a reviewer. */
+  children: Run[];
+}
+
+type Link = EventData["pull_request"];
+
+const WAITING = "Wait for the pull request's checks";
+
+const failed = (error: string): Outcome => ({ status: "failed", error });
+
+async function record({ services, ship }: State, ...events: NewEvent[]): Promise<void> {
+  await append(services, ship.id, { events, attempt: ship.attempt });
+}
+
+/** Rejects if the run is stopped meanwhile, since the remote may never answer. */
+async function mirrorOf({ services, ship }: State): Promise<Mirror> {
+  const repo = await getRepo(services, ship.repo ?? "");
+  const over = new AbortController();
+  const end = (): void => over.abort();
+  const findStop = async (): Promise<string | undefined> =>
+    (await services.db.run.findUnique({ where: { id: ship.id }, select: { stop: true } }))?.stop ?? undefined;
+  watch(services.bus, runTopic(ship.id), findStop, over.signal).then(end, () => {});
+  return refreshMirror(services, repo, over.signal).finally(end);
+}
+
+/** The branch's pull request, opened if GitHub has none. Asking first is what keeps a restart from opening two. */
+async function ensurePull(state: State, fresh?: Mirror): Promise<Link | undefined> {
+  const { services, ship, events, children } = state;
+  const known = ofType(events, "pull_request").at(-1);
+  if (known) return known;
+  const mirror = fresh ?? (await mirrorOf(state));
+  if (!isConnected(services.config.current, mirror.repo)) return undefined;
+  const github = await connect(services.config.current, mirror.repo);
+  const proposal = { branch: ship.branch ?? "", title: headline(ship.request, 100), body: children[0]?.reply ?? "" };
+  const open = await findPull(github, proposal.branch);
+  const pull = open ? toLink(open) : await createPull(services, github, mirror, ship, proposal);
+  await record(state, { type: "pull_request", ...pull });
+  return pull;
+}
+
+async function afterCoding(state: State, coder: Run): Promise<Outcome | undefined> {
+  const { services, ship, events, children } = state;
+  const mirror = await mirrorOf(state);
+  const head = mirror.refs.get(`refs/heads/${ship.branch}`);
+  const shipped = { threadId: ship.threadId, ref: head, parent: { status: "succeeded" as const, agent: ship.agent } };
+  const isNew = head && (await services.db.run.count({ where: shipped })) === 0;
+  if (!isNew && undelivered(events).length > 0) return startCoding(services, ship, events);
+  if (!isNew) return failed(`The coder pushed nothing, so there is nothing to review. It said:\n\n${coder.reply}`);
+  // The review does not need it, and the end tries again.
+  await ensurePull(state, mirror).catch((error) =>
+    record(state, { type: "note", text: `Could not open the pull request yet. ${toFault(error).message}` }),
+  );
+  const before = children.at(-2);
+  const earlier = before && (await newest(services.db, before.id, "verdict"));
+  if (!earlier || before.ref !== head || !wasForChecks(coder))
+    return startReview(services, ship, events, { head, coder, earlier });
+  // This commit is approved already, and another round would find the same checks.
+  return undelivered(events).length > 0 ? startCoding(services, ship, events) : conclude(state, before, earlier, coder);
+}
+
+/** The words that a last message is made of. */
+function summaryOf(
+  { ship, events }: State,
+  reviewer: Run,
+  verdict: Verdict,
+  pull: Link | Fault | undefined,
+): Record<"where" | "round" | "judged", string> {
+  const branch = `The branch \`${ship.branch}\` at ${reviewer.ref?.slice(0, 7)}`;
+  return {
+    where: pull && !isFault(pull) ? `Pull request #${pull.number} (${pull.url})` : branch,
+    round: String(ofType(events, "ship_step").at(-1)?.round),
+    judged: [verdict.summary, verdict.findings.map(findingLine).join("\n")].join("\n\n").trim(),
+  };
+}
+
+async function waitForChecks(state: State, ms: number): Promise<undefined> {
+  const { services, ship, events } = state;
+  if (ofType(events, "checklist").at(-1)?.items.at(-1)?.text !== WAITING)
+    await record(state, progress(events, WAITING));
+  await enqueueAfter(services, ship.id, ms);
+}
+
+/**
+ * The reviewer has had its last word on this head. On a pull request, the checks have theirs.
+ * `declined` is a coder that was asked to fix them, and pushed nothing.
+ */
+async function outcomeOf(state: State, reviewer: Run, verdict: Verdict, declined?: Run): Promise<Outcome | undefined> {
+  const { services, ship, events } = state;
+  const pull = await ensurePull(state).catch(toFault);
+  const { where, round, judged } = summaryOf(state, reviewer, verdict, pull);
+  if (!isApproval(verdict)) return failed(`${where} is not approved after ${round} rounds. Still open:\n\n${judged}`);
+  if (isFault(pull)) return failed(`${where} passed review, but its pull request could not be opened. ${pull.message}`);
+
+  const opened = ofType(events, "pull_request").at(-1)?.at;
+  const since = Math.max((declined?.endedAt ?? reviewer.createdAt).getTime(), opened ? Date.parse(opened) : Date.now());
+  const checks = pull && (await lookAtChecks(services, ship.repo ?? "", reviewer.ref ?? "", since));
+  if (checks && "waitMs" in checks) return waitForChecks(state, checks.waitMs);
+  // Anyone may have pushed meanwhile. A branch that is gone has nothing new to review.
+  const head = (await mirrorOf(state)).refs.get(`refs/heads/${ship.branch}`);
+  if (head && head !== reviewer.ref) return startReview(services, ship, events, { head, earlier: verdict });
+  if (checks && "failed" in checks && declined)
+    return failed(
+      `${where} passed review, but these checks fail: ${checks.failed}. The coder pushed no fix. It said:\n\n${declined.reply}`,
+    );
+  if (checks && "failed" in checks)
+    return isOutOfRounds(events)
+      ? failed(`${where} passed review, but after ${round} rounds these checks fail: ${checks.failed}.`)
+      : startCoding(services, ship, events, fixesForChecks(checks.failed));
+  const ready = `${where} passed review in round ${round}, and is ready for a person.`;
+  return { status: "succeeded", reply: `${checks ? `${ready} ${checks.said}` : ready}\n\n${judged}` };
+}
+
+async function conclude(state: State, reviewer: Run, verdict: Verdict, declined?: Run): Promise<Outcome | undefined> {
+  const outcome = await outcomeOf(state, reviewer, verdict, declined);
+  if (outcome) await record(state, progress(state.events));
+  return outcome;
+}
+
+async function afterReview(state: State, reviewer: Run): Promise<Outcome | undefined> {
+  const { services, ship, events } = state;
+  const verdict = await newest(services.db, reviewer.id, "verdict");
+  if (!verdict) return failed("The reviewer gave no verdict.");
+  const isApproved = isApproval(verdict);
+  if (undelivered(events).length > 0 || !(isApproved || isOutOfRounds(events)))
+    return startCoding(services, ship, events, isApproved ? undefined : fixesFor(verdict));
+  return conclude(state, reviewer, verdict);
+}
+
+/** Takes the next step of code, review, fix. While a child works it answers nothing, and is woken when that ends. */
+export async function ship(services: Services, run: RunRow): Promise<Outcome | undefined> {
+  const events = await readEvents(services.db, run.id);
+  const children = await services.db.run.findMany({ where: { parentId: run.id }, orderBy: { createdAt: "asc" } });
+  const state = { services, ship: run, events, children };
+  const [child, step] = [children.at(-1), ofType(events, "ship_step").at(-1)];
+
+  if (child && !child.endedAt) return void (step?.role === "coding" && (await passOn(services, run, events, child)));
+  if (run.stop || child?.status === "stopped") return { status: "stopped", reply: child?.reply ?? undefined };
+  if (!child || !step) return startCoding(services, run, events);
+  if (child.status === "failed") return failed(`The ${step.role} run of round ${step.round} failed: ${child.error}`);
+  return step.role === "coding" ? afterCoding(state, child) : afterReview(state, child);
+}

@@ -1,0 +1,106 @@
+import { ofType, type RunEvent } from "#core/events.ts";
+import type { Services } from "#core/services.ts";
+import { undelivered } from "#engine/runs/follow-ups.ts";
+import { keptChoices } from "#engine/runs/kept-choices.ts";
+import type { RunRequest } from "#engine/runs/request.ts";
+import { presetOf, startChild } from "#engine/runs/start-child.ts";
+import { wake } from "#engine/runs/steer.ts";
+import type { RunRow } from "#engine/runs/view.ts";
+import { findingLine, mustFix, newest, type Verdict } from "#features/review/events.ts";
+import type { Run } from "#platform/db/generated/client.ts";
+import { appendIn } from "#platform/record/append.ts";
+import { loadImages } from "#platform/record/attachments.ts";
+import { announce } from "#platform/record/topics.ts";
+import { delivery, stepEvents } from "./record.ts";
+
+const TO_THE_CODER =
+  "When you finish, a reviewer judges what you have pushed, so commit and push all of it. Do not open a pull request: that is done for you, and your reply becomes its description, so leave out anything private.";
+
+const paragraphs = (...parts: (string | null | undefined | false)[]): string => parts.filter(Boolean).join("\n\n");
+
+export function fixesFor(verdict: Verdict): string {
+  return paragraphs(
+    "The reviewer asks for changes. Make them and push. Where a finding is wrong, say why instead.",
+    verdict.summary,
+    (mustFix(verdict).length > 0 ? mustFix(verdict) : verdict.findings).map(findingLine).join("\n"),
+  );
+}
+
+const CHECKS_FAILED = "The reviewer approved, but these checks of the pull request failed:";
+
+export const wasForChecks = (coder: Run): boolean => coder.request.startsWith(CHECKS_FAILED);
+
+export function fixesForChecks(names: string): string {
+  return paragraphs(
+    `${CHECKS_FAILED} ${names}.`,
+    "Read why with github_read_checks, fix the cause and push. Where the change is not the cause, say so instead.",
+  );
+}
+
+/** Starts a round with what is to be fixed, and whatever people have said since. */
+export async function startCoding(
+  services: Services,
+  ship: RunRow,
+  events: readonly RunEvent[],
+  fixes?: string,
+): Promise<undefined> {
+  const messages = undelivered(events);
+  const refs = messages.flatMap(({ attachments }) => attachments ?? []);
+  const images = await loadImages(services.db, refs);
+  const request = {
+    agent: "coding",
+    text: paragraphs(fixes, ...messages.map(({ text }) => text)),
+    attachments: images.map((image, index) => ({ ...image, name: refs[index]?.name })) as RunRequest["attachments"],
+  };
+  const { modeBy: _, mode, ...named } = keptChoices(ship);
+  const isFirst = ofType(events, "ship_step").length === 0;
+  await startChild(services, ship, request, {
+    history: ship.history,
+    // The model, effort and mode that the ship run was given are meant for its coder.
+    kept: named,
+    same: { mode: mode === ship.mode ? mode : undefined },
+    context: paragraphs(
+      isFirst && presetOf(ship).instructions,
+      isFirst && TO_THE_CODER,
+      ...messages.map(({ context }) => context),
+    ),
+    events: [...messages.map(delivery), ...stepEvents(events, "coding")],
+  });
+}
+
+/** Each reviewer starts afresh, and is told what the last one found. */
+export async function startReview(
+  services: Services,
+  ship: RunRow,
+  events: readonly RunEvent[],
+  { head, coder, earlier }: { head: string; coder?: Run; earlier?: Verdict },
+): Promise<undefined> {
+  const context = paragraphs(
+    "The change was made for this request:",
+    ...ofType(events, "message").flatMap(({ context, text }) => [context, text]),
+    earlier && `The last review found:\n${earlier.findings.map(findingLine).join("\n") || earlier.summary}`,
+    coder?.reply && `Its author says:\n${coder.reply}`,
+  );
+  const request = { agent: "review", text: `Review branch ${ship.branch}` };
+  await startChild(services, ship, request, { ref: head, context, events: stepEvents(events, "review") });
+}
+
+/** Passes messages and a change of mode on to the coder at work. If it has just ended, the next round gets them. */
+export async function passOn(services: Services, ship: RunRow, events: readonly RunEvent[], coder: Run): Promise<void> {
+  const { db, bus } = services;
+  const messages = undelivered(events);
+  const changed = ofType(events, "mode_changed").at(-1);
+  const since = changed && ((await newest(db, coder.id, "mode_changed"))?.at ?? coder.createdAt.toISOString());
+  const mode = since && changed.at > since ? changed : undefined;
+  if (messages.length === 0 && !mode) return;
+  const afterwards = await db.$transaction(async (tx) => {
+    if (!(await appendIn(tx, ship.id, { events: [], attempt: ship.attempt }))) return undefined;
+    const copies = [...messages, ...(mode ? [mode] : [])].map(({ seq: _seq, at: _at, ...event }) => event);
+    if (!(await appendIn(tx, coder.id, { events: copies }))) return undefined;
+    if (mode) await tx.run.update({ where: { id: coder.id }, data: { mode: mode.mode } });
+    await appendIn(tx, ship.id, { events: messages.map(delivery) });
+    return wake(services, tx, coder);
+  });
+  afterwards?.();
+  announce(bus, ship.id);
+}

@@ -1,0 +1,63 @@
+import { createPrivateKey } from "node:crypto";
+import type { Octokit } from "octokit";
+import { Fault, isFault } from "#core/errors.ts";
+import { type Config, secretOf } from "#platform/config/load.ts";
+import { addSecret } from "#platform/record/mask.ts";
+import { type Address, apiUrl, fullNameOf, type Remote } from "./address.ts";
+
+/** A token lasts an hour. One with less than this left might run out during a long push. */
+const MARGIN_MS = 20 * 60_000;
+
+/** By the config that they were made under, so that a reload starts afresh. */
+const minted = new WeakMap<Config, Map<string, { token: string; expires: number }>>();
+
+/** The variable that a repo's credential comes from, if it has one. */
+export function credentialOf({ variables }: Config, remote?: Remote): string | undefined {
+  if (remote?.tokenEnv) return remote.tokenEnv;
+  if (variables.GITHUB_APP_ID || variables.GITHUB_APP_PRIVATE_KEY) return "GITHUB_APP_PRIVATE_KEY";
+  return variables.GITHUB_TOKEN ? "GITHUB_TOKEN" : undefined;
+}
+
+function privateKeyOf({ variables }: Config): string {
+  // A variable often holds the key on one line, with its line breaks spelt out.
+  const pem = (variables.GITHUB_APP_PRIVATE_KEY ?? "").replace(/(\\r)?\\n/g, "\n").trim();
+  try {
+    return String(createPrivateKey(pem).export({ type: "pkcs8", format: "pem" }));
+  } catch {
+    throw new Fault("setup", "GITHUB_APP_PRIVATE_KEY must hold the text of the App's .pem file, in double quotes.");
+  }
+}
+
+export async function appClient(config: Config): Promise<Octokit> {
+  const connection = { baseUrl: apiUrl(config), credential: "GITHUB_APP_ID with GITHUB_APP_PRIVATE_KEY" };
+  return (await import("./octokit.ts")).asApp(connection, secretOf(config, "GITHUB_APP_ID"), privateKeyOf(config));
+}
+
+/** The App's token for this one repo. */
+async function mint(config: Config, address: Address): Promise<string> {
+  const tokens = minted.get(config) ?? new Map<string, { token: string; expires: number }>();
+  minted.set(config, tokens);
+  const known = tokens.get(fullNameOf(address));
+  if (known && known.expires - Date.now() > MARGIN_MS) return known.token;
+
+  const { apps } = (await appClient(config)).rest;
+  const installation = await apps.getRepoInstallation({ ...address }).catch((error) => {
+    const isMissing = isFault(error) && error.code === "not_found";
+    throw isMissing ? new Fault("not_found", `The GitHub App is not installed on ${fullNameOf(address)}.`) : error;
+  });
+  const { data } = await apps.createInstallationAccessToken({
+    installation_id: installation.data.id,
+    repositories: [address.repo],
+  });
+  addSecret(data.token);
+  tokens.set(fullNameOf(address), { token: data.token, expires: Date.parse(data.expires_at) });
+  return data.token;
+}
+
+export function forgetToken(config: Config, address: Address): void {
+  minted.get(config)?.delete(fullNameOf(address));
+}
+
+export async function tokenFrom(config: Config, credential: string, address: Address): Promise<string> {
+  return credential === "GITHUB_APP_PRIVATE_KEY" ? mint(config, address) : secretOf(config, credential);
+}

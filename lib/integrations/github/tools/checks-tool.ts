@@ -1,0 +1,65 @@
+import { stripVTControlCharacters } from "node:util";
+import { z } from "zod";
+import { Fault, messageOf } from "#core/errors.ts";
+import { type Tool, type ToolContext, tool } from "#core/tool.ts";
+import { page, pagedOnce } from "#engine/tools/paged.ts";
+import { newest } from "#features/review/events.ts";
+import { checksOf } from "../checks.ts";
+import type { GitHub } from "../client.ts";
+import { getPull } from "../pulls.ts";
+import { number, repo } from "./fields.ts";
+import { reposApi } from "./repos.ts";
+
+const MAX_LOGS = 5;
+const LOG_LINES = 200;
+const LOG_CHARACTERS = 12_000;
+
+/** The log up to its last error. What follows that is the runner cleaning up. */
+async function logOf({ rest, at }: GitHub, job_id: number): Promise<string> {
+  const request = { parseSuccessResponseBody: false };
+  const { data } = await rest.actions.downloadJobLogsForWorkflowRun({ ...at, job_id, request });
+  let tail = "";
+  for await (const text of (data as ReadableStream).pipeThrough(new TextDecoderStream()))
+    tail = (tail + text).slice(-50 * LOG_CHARACTERS);
+  const plain = stripVTControlCharacters(tail).replace(/^\d{4}-\S+Z /gm, "");
+  const error = [...plain.matchAll(/##\[error\].*/g)].at(-1);
+  return plain
+    .slice(0, error && error.index + error[0].length)
+    .slice(-LOG_CHARACTERS)
+    .split("\n")
+    .slice(-LOG_LINES)
+    .join("\n");
+}
+
+async function checksText(github: GitHub, ref: string): Promise<string> {
+  const checks = await checksOf(github, ref);
+  const parts = checks.map(({ name, state }) => `${name}: ${state}`);
+  const troubled = ["failed", "undecided"].flatMap((kind) => checks.filter(({ outcome }) => outcome === kind));
+  for (const [index, { name, details, job }] of troubled.entries()) {
+    const log = job && index < MAX_LOGS && (await logOf(github, job).catch((error) => `No log: ${messageOf(error)}`));
+    parts.push([`\n=== ${name}`, details, log].filter(Boolean).join("\n"));
+  }
+  return parts.join("\n") || "There are no checks on that commit yet.";
+}
+
+/** A reviewer pushes nothing, so its own commit is the one that it judges. */
+async function ownRef({ db, run }: ToolContext): Promise<string | null> {
+  return (await newest(db, run.id, "review_pinned"))?.head ?? run.branch;
+}
+
+export const readChecks: Tool = tool({
+  name: "github_read_checks",
+  description: "List the checks of a pull request's newest commit on GitHub, with the end of each failing one's log.",
+  needs: "none",
+  input: z.object({
+    repo,
+    number: number.optional().describe("The pull request. By default what this run works on"),
+    page,
+  }),
+  async run(context, input) {
+    const github = await reposApi(context, input.repo);
+    const ref = input.number ? (await getPull(github, input.number)).head.sha : await ownRef(context);
+    if (!ref) throw new Fault("invalid", "Give the pull request's number.");
+    return pagedOnce(context.run, ["checks", github.at, ref], input.page, () => checksText(github, ref));
+  },
+});

@@ -1,0 +1,53 @@
+import type { EventData } from "#core/events.ts";
+import type { Services } from "#core/services.ts";
+import { runUrl } from "#engine/runs/view.ts";
+import { fetchRef, type Mirror } from "#machine/git/mirror.ts";
+import { isAddress } from "../address.ts";
+import type { GitHub } from "../client.ts";
+import { harmless, signed } from "../markdown.ts";
+import { getPull, toLink } from "../pulls.ts";
+import { pullOfOrigin } from "./threads.ts";
+
+interface Author {
+  id: string;
+  threadId: string;
+  requester: { name: string };
+}
+
+/** Markdown that is safe to post, with a link to its run. */
+export function postOf(services: Services, run: Author, markdown: string, key: string = run.id): string {
+  return signed(key, markdown, { url: runUrl(services, run.id), requester: run.requester.name });
+}
+
+/** Brings a pull request's commits into the mirror, a fork's included. Answers its head. */
+export function fetchPull(services: Services, mirror: Mirror, number: number, signal?: AbortSignal): Promise<string> {
+  return fetchRef(services, mirror, `refs/pull/${number}/head`, signal);
+}
+
+/** Work that was asked for on a pull request goes on top of it, where its branch is in this repo. */
+async function baseOf(github: GitHub, threadBase: string, number?: number): Promise<string> {
+  if (!number) return threadBase;
+  const { head, base, state } = await getPull(github, number);
+  return state === "open" && isAddress(github.at, head.repo?.full_name ?? "") ? head.ref : base.ref;
+}
+
+export interface Proposal {
+  branch: string;
+  title: string;
+  body: string;
+  draft?: boolean;
+}
+
+export async function createPull(
+  services: Services,
+  github: GitHub,
+  mirror: Mirror,
+  run: Author,
+  { branch, title, body, draft }: Proposal,
+): Promise<EventData["pull_request"]> {
+  const thread = await services.db.thread.findUniqueOrThrow({ where: { id: run.threadId }, select: { base: true } });
+  const threadBase = thread.base && mirror.refs.has(`refs/heads/${thread.base}`) ? thread.base : mirror.defaultBranch;
+  const base = await baseOf(github, threadBase, await pullOfOrigin(services.db, run.threadId));
+  const post = postOf(services, run, harmless(body));
+  return toLink((await github.rest.pulls.create({ ...github.at, head: branch, base, title, body: post, draft })).data);
+}

@@ -1,0 +1,60 @@
+import { Fault } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
+import { notOneOf } from "#core/suggest.ts";
+import type { ToolContext } from "#core/tool.ts";
+import { listRepos, type Repo } from "#machine/git/repos.ts";
+import { listRuledRepos } from "#machine/git/rights.ts";
+import { reloadActor } from "#platform/access/changes.ts";
+import { mayUseRepo } from "#platform/access/repo-rights.ts";
+import { addressOf, isAddress } from "../address.ts";
+import { answersOnGitHub } from "../answers.ts";
+import { connect, type GitHub, isConnected } from "../client.ts";
+import { credentialOf } from "../tokens.ts";
+
+/** The registered repos that GitHub's API can be asked about. */
+export async function connectedRepos(services: Services): Promise<Repo[]> {
+  return (await listRepos(services)).filter((repo) => isConnected(services.config.current, repo));
+}
+
+export async function repoByFullName(services: Services, fullName: string): Promise<Repo | undefined> {
+  const config = services.config.current;
+  return (await listRepos(services)).find((repo) => isAddress(addressOf(config, repo), fullName));
+}
+
+/** Says without a query that there are none, which keeps a run's start quick where GitHub is not used. */
+export function mayHaveRepos({ config: { current } }: Services): boolean {
+  return !!credentialOf(current) || Object.values(current.repos).some((repo) => repo.tokenEnv);
+}
+
+/**
+ * The repos that a run's tools may reach. What a tool reads goes into the record, which is shown to whoever may read
+ * the thread's repo. So a repo with access lists can be reached only from a thread of its own.
+ */
+async function reachableRepos(context: ToolContext, own: string | null): Promise<Repo[]> {
+  const { run, config } = context;
+  const [requester, repos] = await Promise.all([reloadActor(context, run.requester), listRuledRepos(context)]);
+  return repos.filter(
+    (repo) =>
+      isConnected(config.current, repo) &&
+      mayUseRepo(requester, repo.name, "read", run.channelId) &&
+      (repo.name === own || repo.rules.length === 0),
+  );
+}
+
+/** The API of the repo that a tool call names, or else of the run's own. */
+export async function reposApi(context: ToolContext, named?: string): Promise<GitHub> {
+  const { db, run, config, signal } = context;
+  const { repo: own } = await db.thread.findUniqueOrThrow({ where: { id: run.threadId } });
+  const repos = await reachableRepos(context, own);
+  const wanted = named ?? own ?? (repos.length === 1 ? repos[0]?.name : undefined);
+  const names = repos.map(({ name }) => name);
+  if (names.length === 0) throw new Fault("forbidden", "There is no repo on GitHub that this run may read.");
+  if (wanted === undefined) throw new Fault("invalid", `Name the repo: one of ${names.join(", ")}.`);
+  const repo =
+    repos.find(({ name }) => name === wanted) ?? repos.find((one) => isAddress(addressOf(config.current, one), wanted));
+  if (!repo) throw new Fault("forbidden", notOneOf(wanted, "a registered repo on GitHub", "registered ones", names));
+  // Anyone can write in an issue, and the reply is posted there.
+  if (repo.name !== own && (await answersOnGitHub(db, run.threadId)))
+    throw new Fault("forbidden", `This thread answers on GitHub, so it may read only its own repo, ${own}.`);
+  return connect(config.current, repo, signal);
+}

@@ -1,0 +1,28 @@
+import { Fault } from "#core/errors.ts";
+import type { EventData } from "#core/events.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import { originOf } from "#engine/runs/origin.ts";
+import { audienceOf } from "#platform/access/audience.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { Prisma } from "#platform/db/generated/client.ts";
+
+/** A review records a `pull_request` event too, for one that it did not open. */
+export const WRITERS: Prisma.RunWhereInput = { preset: { path: ["identity"], equals: "write" } };
+
+/** Returns the pull request that a thread began on, if it did. */
+export async function pullOfOrigin(db: Tx, threadId: string): Promise<number | undefined> {
+  const origin = await originOf(db, threadId);
+  return origin?.type === "pull" ? origin.number : undefined;
+}
+
+/** Anyone can write in an issue, so work that was asked for there must not be talked into posting elsewhere. */
+export async function requireMayPost(db: Tx, { id, threadId }: LiveRun, number: number): Promise<void> {
+  const origin = await originOf(db, threadId);
+  if (!origin && (await audienceOf(db, id)) !== "forge") return;
+  const opened = await db.event.findMany({ where: { type: "pull_request", run: { threadId, ...WRITERS } } });
+  const own = new Set(opened.map(({ data }) => (data as EventData["pull_request"]).number));
+  if (origin) own.add(origin.number);
+  if (own.has(number)) return;
+  const places = [...own].map((one) => `#${one}`).join(" and ");
+  throw new Fault("forbidden", `This work was asked for on GitHub, so it may post only on ${places}.`);
+}

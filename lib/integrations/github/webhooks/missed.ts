@@ -1,0 +1,50 @@
+import { isFault } from "#core/errors.ts";
+import { log } from "#core/log.ts";
+import type { Services } from "#core/services.ts";
+import type { Config } from "#platform/config/load.ts";
+import { PAGE } from "../client.ts";
+import { appClient } from "../tokens.ts";
+import { mayStartRun } from "./payload.ts";
+
+/** By then the node is taking requests. */
+const FIRST_LOOK_MS = 30_000;
+const LOOK_EVERY_MS = 10 * 60_000;
+const MAX_AGE_MS = 24 * 3_600_000;
+const MAX_DELIVERIES = 2000;
+const MAX_ATTEMPTS = 4;
+
+/** GitHub never repeats a delivery that failed, unless it is asked to. Only an App may ask with no further permission. */
+export async function redeliverMissed(config: Config): Promise<void> {
+  const { rest, paginate } = await appClient(config);
+  let count = 0;
+  const newestFirst = await paginate(rest.apps.listWebhookDeliveries, PAGE, ({ data }, done) => {
+    const recent = data.filter(({ delivered_at }) => Date.parse(delivered_at) > Date.now() - MAX_AGE_MS);
+    count += data.length;
+    if (recent.length < data.length || count >= MAX_DELIVERIES) done();
+    return recent.filter(({ event, action }) => mayStartRun(`${event}.${action}`));
+  });
+  for (const attempts of Map.groupBy(newestFirst.toReversed(), ({ guid }) => guid).values()) {
+    const [first] = attempts;
+    if (first && attempts.length < MAX_ATTEMPTS && !attempts.some(({ status_code }) => status_code === 200))
+      await rest.apps.redeliverWebhookDelivery({ delivery_id: first.id as number }).catch((error) => {
+        if (isFault(error) && error.code === "rate_limited") throw error;
+        log.warn({ err: error, delivery: first.guid }, "GitHub would not repeat a delivery");
+      });
+  }
+}
+
+/** Every node looks, since a delivery that comes twice does nothing. Answers how to stop. */
+export function watchForMissed({ config }: Services): () => void {
+  let timer = setTimeout(look, FIRST_LOOK_MS);
+  function look(): void {
+    timer = setTimeout(look, LOOK_EVERY_MS);
+    const { GITHUB_APP_ID, GITHUB_WEBHOOK_SECRET } = config.current.variables;
+    if (!GITHUB_APP_ID || !GITHUB_WEBHOOK_SECRET) return;
+    redeliverMissed(config.current).catch((error) => {
+      // The webhook may be a repo's own, and not the App's.
+      if (!isFault(error) || error.code !== "not_found")
+        log.warn({ err: error }, "could not ask GitHub for missed deliveries");
+    });
+  }
+  return () => clearTimeout(timer);
+}

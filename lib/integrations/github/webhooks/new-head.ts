@@ -1,0 +1,71 @@
+import type { Services } from "#core/services.ts";
+import { requestStop } from "#engine/runs/stop.ts";
+import { submit } from "#engine/runs/submit.ts";
+import { maySeeRepo } from "#platform/access/repo-rights.ts";
+import type { GithubDelivery, Run } from "#platform/db/generated/client.ts";
+import { optionsOf } from "../address.ts";
+import { actorOf, contextFor, type Delivered, originFor, personOf, type Taken, takeOnce } from "./take.ts";
+
+type Review = GithubDelivery & { run: Pick<Run, "id" | "ref" | "stop" | "endedAt"> | null };
+
+/** Stops those of the reviews that are still at work on another head. */
+async function supersede(services: Services, reviews: Review[], head: string, by: string): Promise<void> {
+  for (const { run } of reviews) {
+    if (!run || run.endedAt || run.ref === head) continue;
+    const afterwards = await services.db.$transaction((tx) => requestStop(services, tx, run.id, { mode: "hard", by }));
+    for (const callback of afterwards ?? []) callback();
+  }
+}
+
+/** Reviews a pull request's new head, in a repo that has opted in. */
+export async function takeNewHead(services: Services, delivered: Delivered): Promise<Taken | undefined> {
+  const { db, config } = services;
+  const { repo, repository, sender, issue, head } = delivered;
+  const { review, reviewAs } = optionsOf(config.current, repo.name);
+  if (!head || !review) return undefined;
+
+  const shipping = { repo: repo.name, endedAt: null, preset: { path: ["base"], equals: "ship" } };
+  if (issue.head?.ref && (await db.run.count({ where: { ...shipping, branch: issue.head.ref } })) > 0)
+    return { ignored: "A ship run is reviewing this branch." };
+  const standIn = reviewAs ? await db.user.findUnique({ where: { name: reviewAs } }) : null;
+  const person = await personOf(services, delivered);
+  const actor = person && maySeeRepo(person, repo.name) ? person : ((await actorOf(services, standIn)) ?? person);
+  if (!actor) return { ignored: `${sender.login} is not linked to a user, and reviewAs names none.` };
+
+  const heads = `head:${repository.id}:${issue.number}:`;
+  const readReviews = (): Promise<Review[]> =>
+    db.githubDelivery.findMany({
+      where: { key: { startsWith: heads } },
+      include: { run: { select: { id: true, ref: true, stop: true, endedAt: true } } },
+    });
+  const reviews = await readReviews();
+  const pushedAt = issue.updated_at ? new Date(issue.updated_at) : new Date();
+  // A delivery that comes late must not stop the review of the head that followed it.
+  if (reviews.some(({ createdAt }) => createdAt > pushedAt)) return { ignored: "A newer head has been taken." };
+
+  // A head can be pushed back. Each earlier review of it that was stopped earns it one more.
+  const earlier = reviews.filter(({ createdAt }) => createdAt < pushedAt);
+  const ofHead = earlier.filter(({ key }) => key.startsWith(heads + head));
+  const stopped = ofHead.filter(({ run }) => run?.stop).length;
+  const key = stopped > 0 ? `${heads}${head}:${stopped}` : heads + head;
+  const taken = await takeOnce(services, delivered, key, async (alongside) => {
+    const request = { agent: "review", repo: repo.name, text: `Review pull request #${issue.number}` };
+    const options = {
+      origin: originFor(delivered, "head"),
+      audience: "forge" as const,
+      ref: head,
+      automatic: true,
+      alongside,
+    };
+    return (await submit(await contextFor(services, actor, repo), request, options)).run.id;
+  });
+  if ("run" in taken) {
+    // They are read again, because the head before may have been taken meanwhile.
+    const before = (await readReviews()).filter(({ run }) => run && run.id < taken.run);
+    await supersede(services, before, head, taken.run);
+  } else {
+    const standing = ofHead.find((review) => review.key === key)?.run;
+    if (standing) await supersede(services, earlier, head, standing.id);
+  }
+  return taken;
+}

@@ -1,0 +1,91 @@
+import { fromPrisma } from "pg-boss";
+import { resultLines } from "#core/delivery.ts";
+import { isFault } from "#core/errors.ts";
+import { log } from "#core/log.ts";
+import type { Services } from "#core/services.ts";
+import { toChat } from "#core/text.ts";
+import { deliveriesOf } from "#engine/runs/result.ts";
+import { newest } from "#features/review/events.ts";
+import { getRepo } from "#machine/git/repos.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { Run } from "#platform/db/generated/client.ts";
+import { workOn } from "#platform/db/jobs.ts";
+import { connect, PAGE } from "../client.ts";
+import { harmless, marker } from "../markdown.ts";
+import { postOf } from "../tools/pull-request.ts";
+
+const MAX_RESULT_CHARACTERS = 3000;
+
+export const POSTS = "github-posts";
+
+const WITHHELD = "The run has ended. Its reply may draw on private history, so it is only on the run's page.";
+
+/** A comment that is owed. Its body starts with the marker of its key. */
+interface Post {
+  repo: string;
+  number: number;
+  key: string;
+  body: string;
+}
+
+/** Publish `POSTS` on the bus once the transaction has committed. */
+export async function owe({ queue }: Services, tx: Tx, post: Post): Promise<void> {
+  await queue.send(POSTS, post, { db: fromPrisma(tx) });
+}
+
+async function send(services: Services, { repo, number, key, body }: Post): Promise<void> {
+  const { rest, paginate, at } = await connect(services.config.current, await getRepo(services, repo));
+  // An earlier try may have got through, and died before it could say so.
+  const comments = await paginate(rest.issues.listComments, { ...at, issue_number: number, ...PAGE });
+  if (!comments.some((comment) => comment.body?.startsWith(marker(key))))
+    await rest.issues.createComment({ ...at, issue_number: number, body });
+}
+
+export function sendPosts(services: Services): Promise<() => Promise<void>> {
+  // About four hours of tries, which outlasts a rate limit.
+  const options = { retryLimit: 12, retryDelay: 2, retryBackoff: true, expireInSeconds: 300 };
+  return workOn<Post>(services, POSTS, options, ({ data }) =>
+    send(services, data).catch((error) => {
+      log.warn({ err: error }, `could not comment on ${data.repo} #${data.number}`);
+      if (!isFault(error) || !["invalid", "not_found"].includes(error.code)) throw error;
+    }),
+  );
+}
+
+/** The counts are added after the reply has been cut to length, so that a long reply cannot push them out. */
+function answerOf(run: Run): string {
+  const error = run.error && `The run ${run.status === "failed" ? "failed" : "stopped"}. ${run.error}`;
+  const answer = [run.reply, error].filter(Boolean).join("\n\n") || `The run ${run.status}.`;
+  const result = resultLines({ deliveries: deliveriesOf(run), warnings: run.warnings })
+    .map(toChat)
+    .join("\n\n");
+  return [harmless(answer), harmless(result.slice(0, MAX_RESULT_CHARACTERS).toWellFormed())]
+    .filter(Boolean)
+    .join("\n\n---\n\n");
+}
+
+/** Owes the run's answer to each issue or pull request that asked. */
+export async function answerOnGitHub(services: Services, tx: Tx, run: Run): Promise<(() => void) | undefined> {
+  if (run.parentId || !services.config.current.variables.GITHUB_WEBHOOK_SECRET) return undefined;
+  const asked = await tx.githubDelivery.findMany({ where: { runId: run.id }, distinct: ["repo", "number"] });
+  if (asked.length === 0) return undefined;
+  const reviewed = await newest(tx, run.id, "review_posted");
+  const requester = await tx.user.findUniqueOrThrow({ where: { id: run.requesterId } });
+  // A run that was live during the upgrade from 0.1.0 may have been given private history.
+  const isPublic = run.audience === "forge";
+  const body = postOf(services, { ...run, requester }, isPublic ? answerOf(run) : WITHHELD, `${run.id}:reply`);
+  for (const { key, repo, number } of asked) {
+    const isSuperseded = key.startsWith("head:") && run.status === "stopped";
+    if (reviewed?.number !== number && !isSuperseded)
+      await owe(services, tx, { repo, number, key: `${run.id}:reply`, body });
+  }
+  return () => services.bus.publish(POSTS);
+}
+
+/** A follow-up that came too late for one run is answered by the next. */
+export async function carryOver(_services: Services, tx: Tx, from: Run, to: Run): Promise<undefined> {
+  const asked = await tx.githubDelivery.findMany({ where: { runId: from.id }, distinct: ["repo", "number"] });
+  await tx.githubDelivery.createMany({
+    data: asked.map(({ repo, number }) => ({ key: `${to.id}:${number}`, repo, number, runId: to.id })),
+  });
+}

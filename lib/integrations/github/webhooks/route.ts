@@ -1,0 +1,41 @@
+import { verify } from "@octokit/webhooks-methods";
+import { Fault } from "#core/errors.ts";
+import { MIB, parseJson, readBody } from "#core/http.ts";
+import { storableJson } from "#core/input.ts";
+import type { Services } from "#core/services.ts";
+import { repoByFullName } from "../tools/repos.ts";
+import { takeMention } from "./mention.ts";
+import { takeNewHead } from "./new-head.ts";
+import { readHappening } from "./payload.ts";
+import type { Taken } from "./take.ts";
+
+/** GitHub sends nothing larger. */
+const MAX_BYTES = 25 * MIB;
+
+async function verified({ config }: Services, request: Request): Promise<unknown> {
+  const secret = config.current.variables.GITHUB_WEBHOOK_SECRET?.trim();
+  if (!secret) throw new Fault("not_found", "The webhook is off, because GITHUB_WEBHOOK_SECRET is not set.");
+  const signature = request.headers.get("x-hub-signature-256");
+  const body = signature && String(await readBody(request, MAX_BYTES));
+  if (!body || !(await verify(secret, body, signature)))
+    throw new Fault("unauthenticated", "The signature does not match GITHUB_WEBHOOK_SECRET.");
+  // A repo's own webhook sends a form unless it is told otherwise.
+  const json = body.startsWith("payload=") ? (new URLSearchParams(body).get("payload") ?? "") : body;
+  return JSON.parse(storableJson(parseJson(Buffer.from(json))));
+}
+
+async function take(services: Services, event: string, body: unknown): Promise<Taken> {
+  const happening = readHappening(event, body);
+  if (!happening) return { ignored: "This kind of event starts no run." };
+  const repo = await repoByFullName(services, happening.repository.full_name);
+  if (!repo) return { ignored: `${happening.repository.full_name} is not a registered repo.` };
+  const delivered = { ...happening, repo };
+  const mentioned = await takeMention(services, delivered);
+  return (await takeNewHead(services, delivered)) ?? mentioned ?? { ignored: "It asks for nothing." };
+}
+
+/** It makes no call to GitHub, so it answers well within GitHub's ten seconds, and only once the request is stored. */
+export async function githubWebhook(services: Services, request: Request): Promise<Response> {
+  const body = await verified(services, request);
+  return Response.json(await take(services, request.headers.get("x-github-event") ?? "", body));
+}

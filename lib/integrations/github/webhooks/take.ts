@@ -1,0 +1,88 @@
+import type { Actor, Context } from "#core/command.ts";
+import { Fault, isFault } from "#core/errors.ts";
+import type { ForgeOrigin } from "#core/origin.ts";
+import type { Services } from "#core/services.ts";
+import type { Repo } from "#machine/git/repos.ts";
+import { keepChannel } from "#platform/access/channels.ts";
+import { loadActor } from "#platform/access/users.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { User } from "#platform/db/generated/client.ts";
+import { optionsOf } from "../address.ts";
+import { harmless, marker } from "../markdown.ts";
+import type { Happening } from "./payload.ts";
+import { owe, POSTS } from "./posts.ts";
+
+/** What came of a delivery. GitHub shows it on the webhook's page. */
+export type Taken = { run: string } | { ignored: string } | { refused: string };
+
+export interface Delivered extends Happening {
+  repo: Repo;
+}
+
+const OWN_CHANNEL = { id: "github", name: "github", private: false };
+
+export function originFor({ repository, issue, isPull }: Happening, purpose?: ForgeOrigin["purpose"]): ForgeOrigin {
+  const type = isPull ? "pull" : "issue";
+  return { kind: "forge", forge: "github", repoId: String(repository.id), type, number: issue.number, purpose };
+}
+
+/** Someone who has been disabled is a stranger. */
+export async function actorOf(services: Services, user: User | null | undefined): Promise<Actor | undefined> {
+  return user && !user.disabledAt ? loadActor(services, user) : undefined;
+}
+
+export async function personOf(services: Services, { sender }: Happening): Promise<Actor | undefined> {
+  const where = { provider_subject: { provider: "github", subject: String(sender.id) } };
+  return actorOf(services, (await services.db.identity.findUnique({ where, include: { user: true } }))?.user);
+}
+
+export async function contextFor(services: Services, actor: Actor, repo: Repo): Promise<Context> {
+  const { channel } = optionsOf(services.config.current, repo.name);
+  // Until it is stored, the name could mean a private #github in Slack.
+  if (!channel) await keepChannel(services.db, OWN_CHANNEL);
+  return { ...services, actor, surface: "github", channelId: channel ?? OWN_CHANNEL.id };
+}
+
+/** GitHub redelivers for a week at most. A delivery whose run is kept stays, since it says that the thread answers there. */
+async function forgetOld(db: Tx): Promise<void> {
+  await db.$executeRaw`DELETE FROM github_deliveries WHERE "createdAt" < now() - interval '30 days'
+    AND NOT EXISTS (SELECT FROM runs WHERE runs.id = github_deliveries."runId")`;
+}
+
+/**
+ * Acts once for a key, however often and on whichever nodes it is delivered. The key comes from the signed body,
+ * because the delivery's own id is not signed. A refusal is answered on GitHub.
+ */
+export async function takeOnce(
+  services: Services,
+  { repo, issue }: Delivered,
+  key: string,
+  act: (alongside: (tx: Tx, runId: string) => Promise<void>) => Promise<string>,
+): Promise<Taken> {
+  const { db, bus } = services;
+  const repeated = { ignored: "This was taken before." };
+  if (await db.githubDelivery.findUnique({ where: { key } })) return repeated;
+  await forgetOld(db);
+  const place = { repo: repo.name, number: issue.number };
+  // GitHub's own time, since deliveries can come out of order.
+  const createdAt = issue.updated_at;
+  const claim = async (tx: Tx, runId?: string): Promise<boolean> =>
+    (await tx.githubDelivery.createMany({ data: { key, runId, createdAt, ...place }, skipDuplicates: true })).count > 0;
+  try {
+    return {
+      run: await act(async (tx, runId) => {
+        if (!(await claim(tx, runId))) throw new Fault("conflict", repeated.ignored);
+      }),
+    };
+  } catch (error) {
+    if (!isFault(error)) throw error;
+    const body = `${marker(key)}\n${harmless(error.message)}`;
+    const isFirst = await db.$transaction(async (tx) => {
+      if (!(await claim(tx))) return false;
+      await owe(services, tx, { ...place, key, body });
+      return true;
+    });
+    bus.publish(POSTS);
+    return isFirst ? { refused: error.message } : repeated;
+  }
+}

@@ -1,0 +1,113 @@
+import type { Actor } from "#core/command.ts";
+import { logged } from "#core/log.ts";
+import { serialByKey } from "#core/serial.ts";
+import type { Services } from "#core/services.ts";
+import { announceAccessChange } from "#platform/access/changes.ts";
+import { inheritFromNamesake } from "#platform/access/channels.ts";
+import { keepThroughRename } from "#platform/config/supersede.ts";
+import type { Channel } from "#platform/db/generated/client.ts";
+import type { Bot } from "./bot.ts";
+import { refusalOf } from "./client.ts";
+import { allPages } from "./pages.ts";
+import { pause, persist } from "./retry.ts";
+
+/** Events say when a channel changes. These bound how long a missed one matters. */
+const FRESH_MS = 60_000;
+export const SWEEP_MS = 3_600_000;
+/** Leaves half of the rate limit to people who are waiting for an answer. */
+const SWEEP_GAP_MS = 2400;
+
+const inTurn = serialByKey();
+
+export const isDirect = (channel: string): boolean => channel.startsWith("D");
+
+function membersOf({ web }: Bot, channel: string): Promise<string[]> {
+  return allPages(
+    (paging) => web.conversations.members({ channel, ...paging }),
+    (page) => page.members,
+  );
+}
+
+async function store({ db, bus, config }: Services, channel: Channel, members: string[]): Promise<void> {
+  const { id } = channel;
+  await db.$transaction(async (tx) => {
+    await inheritFromNamesake(tx, channel);
+    if (await tx.channel.count({ where: { id, name: { not: channel.name } } }))
+      await keepThroughRename(tx, config.current, { scope: "channel", ...channel });
+    await tx.channel.upsert({ where: { id }, create: channel, update: channel });
+    const people = await tx.identity.findMany({ where: { provider: "slack", subject: { in: members } } });
+    await tx.membership.deleteMany({ where: { channelId: id } });
+    const data = people.map(({ userId }) => ({ channelId: id, userId }));
+    await tx.membership.createMany({ data, skipDuplicates: true });
+    const syncedAt = new Date();
+    if (!isDirect(id)) await tx.slackChannel.upsert({ where: { id }, create: { id, syncedAt }, update: { syncedAt } });
+  });
+  announceAccessChange({ bus });
+}
+
+/** Copies a channel's name, privacy and members from Slack. Asking afresh makes the order of events irrelevant. */
+export function syncChannel(bot: Bot, id: string): Promise<void> {
+  const { web } = bot;
+  const { db } = bot.services;
+  return inTurn(id, async () => {
+    try {
+      const { channel = {} } = await web.conversations.info({ channel: id });
+      const closed = channel.is_private !== false || channel.is_mpim === true;
+      const members = closed ? await membersOf(bot, id) : [];
+      await store(bot.services, { id, name: channel.name ?? id, private: closed }, members);
+    } catch (error) {
+      if (refusalOf(error) !== "channel_not_found") throw error;
+      // It is gone, or private with the bot outside. Nobody is known to be a member.
+      const known = await db.channel.findUnique({ where: { id } });
+      if (known && !(await db.slackChannel.count({ where: { id } }))) return;
+      await store(bot.services, { id, name: known?.name ?? id, private: true }, []);
+    }
+  });
+}
+
+/** A channel as it is stored, after asking Slack if that was a while ago. */
+export async function freshChannel(bot: Bot, id: string): Promise<Channel> {
+  const { db } = bot.services;
+  if (!(await db.slackChannel.count({ where: { id, syncedAt: { gt: new Date(Date.now() - FRESH_MS) } } })))
+    await syncChannel(bot, id);
+  return db.channel.findUniqueOrThrow({ where: { id } });
+}
+
+/** Makes sure that the channel in which someone has just written is stored, with them in it. */
+export async function enterChannel(bot: Bot, id: string, actor: Actor, subject: string): Promise<void> {
+  const { db } = bot.services;
+  const isMember = async (): Promise<boolean> =>
+    (await db.membership.count({ where: { channelId: id, userId: actor.id } })) > 0;
+  if (isDirect(id)) {
+    if (!(await isMember()))
+      await inTurn(id, () => store(bot.services, { id, name: `dm-${actor.name}`, private: true }, [subject]));
+  } else if ((await freshChannel(bot, id)).private && !(await isMember())) await syncChannel(bot, id);
+}
+
+/** The channels that the bot is in, or those that it shares with someone. */
+function channelsOf({ web }: Bot, types: string, user?: string): Promise<string[]> {
+  return allPages(
+    (paging) => web.users.conversations({ types, user, ...paging }),
+    (page) => page.channels?.flatMap(({ id }) => id ?? []),
+  );
+}
+
+export async function syncPrivateChannelsOf(bot: Bot, subject: string): Promise<void> {
+  for (const id of await channelsOf(bot, "private_channel,mpim", subject)) await syncChannel(bot, id);
+}
+
+/** Catches up with what changed while no node was listening. */
+export async function keepChannelsTrue(bot: Bot): Promise<void> {
+  const { signal, services } = bot;
+  while (!signal.aborted) {
+    await persist("could not list Slack's channels", signal, async () => {
+      const known = (await services.db.slackChannel.findMany()).map(({ id }) => id);
+      for (const id of new Set([...known, ...(await channelsOf(bot, "public_channel,private_channel"))])) {
+        if (signal.aborted) return;
+        await syncChannel(bot, id).catch(logged("could not read a Slack channel"));
+        await pause(SWEEP_GAP_MS, signal);
+      }
+    });
+    await pause(SWEEP_MS, signal);
+  }
+}

@@ -1,0 +1,73 @@
+import { Fault, isFault } from "#core/errors.ts";
+import { toFault } from "#core/http.ts";
+import { logged } from "#core/log.ts";
+import { serialByKey } from "#core/serial.ts";
+import type { SlackEvent } from "#platform/db/generated/client.ts";
+import type { Bot } from "../bot.ts";
+import { syncChannel } from "../channels.ts";
+import { refusalOf } from "../client.ts";
+import { syncPerson } from "../leavers.ts";
+import type { Incoming } from "../receive/incoming.ts";
+import { isFinal, persist } from "../retry.ts";
+import { RECEIVED } from "../topics.ts";
+import { workThrough } from "../work-through.ts";
+import { onPress } from "./buttons.ts";
+import { markDone } from "./claim.ts";
+import { onMessage } from "./message.ts";
+import { moveChannel } from "./move-channel.ts";
+
+/** With the waits between them, about five minutes. */
+const MAX_FAILURES = 10;
+/** Slack may deliver an event up to a day late. */
+const REMEMBER_MS = 3 * 24 * 3_600_000;
+
+async function dispatch(bot: Bot, incoming: Incoming): Promise<void> {
+  if (incoming.kind === "channel") return syncChannel(bot, incoming.channel);
+  if (incoming.kind === "move") return moveChannel(bot, incoming.from, incoming.to);
+  if (incoming.kind === "person") return syncPerson(bot, incoming.user);
+  return incoming.kind === "press" ? onPress(bot, incoming) : onMessage(bot, incoming);
+}
+
+function explain(error: unknown): string {
+  const refusal = refusalOf(error);
+  const cure = "An admin can look into it with `switchboard doctor`.";
+  return toFault(refusal ? new Fault("unavailable", `Slack refused a call with ${refusal}. ${cure}`) : error).message;
+}
+
+/** Trouble that may pass is tried again. Anything else is told to the person, and to nobody else. */
+async function handle(bot: Bot, incoming: Incoming): Promise<void> {
+  await persist("could not handle a Slack event", bot.signal, async (failures) => {
+    try {
+      await dispatch(bot, incoming);
+    } catch (error) {
+      if (bot.signal.aborted || !(isFault(error) || isFinal(error) || failures >= MAX_FAILURES)) throw error;
+      const text = explain(error);
+      if (incoming.kind === "message" || incoming.kind === "press")
+        await bot.sender.whisper(incoming, text).catch(logged("could not tell someone in Slack of an error"));
+    }
+    await markDone(bot.services.db, incoming.id);
+  });
+}
+
+/** Handles stored events: a thread's messages in order, and all else side by side. */
+export async function handleEvents(bot: Bot): Promise<void> {
+  const { db } = bot.services;
+  const inTurn = serialByKey();
+  const forget = (): unknown =>
+    db.slackEvent
+      .deleteMany({ where: { doneAt: { lt: new Date(Date.now() - REMEMBER_MS) } } })
+      .catch(logged("could not clear old Slack events"));
+  const forgetting = setInterval(forget, 3_600_000);
+
+  await workThrough<SlackEvent>(bot, RECEIVED, {
+    find: (notIn) => db.slackEvent.findMany({ where: { doneAt: null, id: { notIn } }, orderBy: { createdAt: "asc" } }),
+    idOf: ({ id }) => id,
+    work({ payload }) {
+      const incoming = payload as unknown as Incoming;
+      const lane =
+        incoming.kind === "message" ? `${incoming.channel}:${incoming.threadTs ?? incoming.ts}` : incoming.id;
+      return inTurn(lane, () => handle(bot, incoming));
+    },
+  });
+  clearInterval(forgetting);
+}

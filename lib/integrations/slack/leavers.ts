@@ -1,0 +1,63 @@
+import type { Services } from "#core/services.ts";
+import type { Afterwards } from "#engine/runs/steer.ts";
+import { audit } from "#platform/access/audit.ts";
+import { announceAccessChange } from "#platform/access/changes.ts";
+import { signOutEverywhere } from "#platform/access/sign-out.ts";
+import type { Bot } from "./bot.ts";
+import { SWEEP_MS } from "./channels.ts";
+import { allPages } from "./pages.ts";
+import { profileOf } from "./people.ts";
+import { pause, persist } from "./retry.ts";
+
+interface Membership {
+  deleted?: boolean;
+  is_restricted?: boolean;
+  is_ultra_restricted?: boolean;
+}
+
+/** Deactivated, or made a guest. */
+export const hasLeft = (profile: Membership): boolean =>
+  Boolean(profile.deleted || profile.is_restricted || profile.is_ultra_restricted);
+
+/** The last admin loses their tokens and sessions but is not disabled, since nobody could undo that. */
+async function shutOut(services: Services, subjects: string[]): Promise<void> {
+  const afterwards: Afterwards[] = [];
+  await services.db.$transaction(async (tx) => {
+    // The lock under which a person's standing is changed.
+    await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('users'))`;
+    const identities = { some: { provider: "slack", subject: { in: subjects } } };
+    for (const { id, name, admin } of await tx.user.findMany({ where: { disabledAt: null, identities } })) {
+      await signOutEverywhere(tx, id);
+      if (admin && (await tx.user.count({ where: { admin: true, disabledAt: null } })) === 1) continue;
+      await tx.user.update({ where: { id }, data: { disabledAt: new Date() } });
+      afterwards.push(...(await services.stopRunsOf(tx, id, "Slack")));
+      await audit(tx, { name: "Slack" }, "users.disable", { name });
+    }
+  });
+  for (const callback of afterwards) callback();
+  announceAccessChange(services);
+}
+
+/** Slack is asked afresh, so that an event which comes late shuts out nobody who has returned. */
+export async function syncPerson(bot: Bot, subject: string): Promise<void> {
+  if (hasLeft(await profileOf(bot, subject))) await shutOut(bot.services, [subject]);
+}
+
+/** Catches up with those who left while no node was listening. */
+export async function keepLeaversOut(bot: Bot): Promise<void> {
+  const { signal, services, web } = bot;
+  while (!signal.aborted) {
+    await persist("could not list Slack's people", signal, async () => {
+      const identities = await services.db.identity.findMany({ where: { provider: "slack" } });
+      if (identities.length === 0) return;
+      // A large workspace has more former members than a query may name.
+      const known = new Set(identities.map(({ subject }) => subject));
+      const leavers = await allPages(
+        (paging) => web.users.list(paging),
+        ({ members = [] }) => members.filter(hasLeft).flatMap(({ id = "" }) => (known.has(id) ? id : [])),
+      );
+      await shutOut(services, leavers);
+    });
+    await pause(SWEEP_MS, signal);
+  }
+}

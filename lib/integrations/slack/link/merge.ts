@@ -1,0 +1,86 @@
+import { Fault } from "#core/errors.ts";
+import { covers } from "#platform/access/standing.ts";
+import { fileValues } from "#platform/config/layers.ts";
+import type { Config } from "#platform/config/load.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { User } from "#platform/db/generated/client.ts";
+
+// Read from the catalog, so that a table added later is not forgotten: every `userId`, and every foreign key to users.
+const USER_COLUMNS = `
+SELECT c.oid::regclass::text AS table, quote_ident(a.attname) AS column
+FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid
+WHERE c.relkind = 'r' AND c.relnamespace = current_schema()::regnamespace AND NOT a.attisdropped
+  AND (a.attname = 'userId' OR EXISTS (
+    SELECT FROM pg_constraint k
+    WHERE k.conrelid = c.oid AND k.confrelid = 'users'::regclass AND k.conkey = ARRAY[a.attnum]))`;
+
+/** The other columns of the primary key, if it holds this one. */
+const REST_OF_KEY = `
+SELECT (SELECT coalesce(json_agg(quote_ident(o.attname)), '[]') FROM pg_attribute o
+  WHERE o.attrelid = i.indrelid AND o.attnum = ANY (i.indkey) AND o.attnum <> a.attnum)::text AS others
+FROM pg_index i JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = ANY (i.indkey)
+WHERE i.indisprimary AND i.indrelid = $1::text::regclass AND quote_ident(a.attname) = $2`;
+
+/** A row whose key both users have, such as a membership, says the same thing twice. Any other clash undoes the merge. */
+async function moveRows(tx: Tx, table: string, column: string, from: User, into: User): Promise<void> {
+  for (const row of await tx.$queryRawUnsafe<{ others: string }[]>(REST_OF_KEY, table, column)) {
+    const others: string[] = JSON.parse(row.others);
+    const same = [`theirs.${column} = $2`, ...others.map((other) => `theirs.${other} = mine.${other}`)].join(" AND ");
+    const clashing = `mine.${column} = $1 AND EXISTS (SELECT FROM ${table} theirs WHERE ${same})`;
+    await tx.$executeRawUnsafe(`DELETE FROM ${table} mine WHERE ${clashing}`, from.id, into.id);
+  }
+  await tx.$executeRawUnsafe(`UPDATE ${table} SET ${column} = $2 WHERE ${column} = $1`, from.id, into.id);
+}
+
+/** Where both set a key, the later change stands. What config.yaml gives the name that goes is kept too. */
+async function moveSettings(tx: Tx, config: Config, from: User, into: User): Promise<void> {
+  const scope = "user";
+  const inFile = fileValues(config, { scope, ...into });
+  const rows = await tx.setting.findMany({
+    where: { scope, owner: { in: [from.id, into.id] } },
+    orderBy: { updatedAt: "asc" },
+  });
+  const kept = new Map([
+    ...Object.entries(fileValues(config, { scope, ...from })).filter(([key]) => !(key in inFile)),
+    ...rows.map(({ key, value }): [string, unknown] => [key, value]),
+  ]);
+  await tx.setting.deleteMany({ where: { scope, owner: { in: [from.id, into.id] } } });
+  await tx.setting.createMany({
+    data: [...kept].map(([key, value]) => ({
+      scope,
+      owner: into.id,
+      key,
+      value: value as string,
+      fileValue: JSON.stringify(inFile[key]) ?? null,
+    })),
+  });
+}
+
+/** Gives all that one user has to another, and removes the first. */
+export async function mergeUsers(tx: Tx, config: Config, fromId: string, intoId: string): Promise<void> {
+  // The lock holds off a new run, whose row refers to its requester.
+  await tx.$executeRaw`SELECT 1 FROM users WHERE id IN (${fromId}, ${intoId}) ORDER BY id FOR UPDATE`;
+  const from = await tx.user.findUniqueOrThrow({ where: { id: fromId } });
+  const into = await tx.user.findUniqueOrThrow({ where: { id: intoId } });
+  // A live run holds its requester in memory, and would go on writing for a user who is gone.
+  if (await tx.run.count({ where: { requesterId: from.id, endedAt: null } }))
+    throw new Fault("conflict", `${from.name} has a live run. Try again when it has ended.`);
+  // Whoever passed on an invitation may have kept a way in, which must not come to hold more.
+  if (from.invitedBy || (into.invitedBy && !covers(into, from)))
+    throw new Fault(
+      "forbidden",
+      `${from.invitedBy ? from.name : into.name} was invited by someone who is not an admin, and may not gain grants by linking.`,
+    );
+
+  for (const { table, column } of await tx.$queryRawUnsafe<{ table: string; column: string }[]>(USER_COLUMNS))
+    await moveRows(tx, table, column, from, into);
+  await moveSettings(tx, config, from, into);
+  const data = {
+    admin: from.admin || into.admin,
+    admitted: from.admitted || into.admitted,
+    grants: [...new Set([...into.grants, ...from.grants])],
+  };
+  await tx.user.update({ where: { id: into.id }, data });
+  await tx.user.updateMany({ where: { invitedBy: from.id }, data: { invitedBy: into.id } });
+  await tx.user.delete({ where: { id: from.id } });
+}

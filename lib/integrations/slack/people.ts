@@ -1,0 +1,72 @@
+import type { UsersInfoResponse } from "@slack/web-api";
+import type { Actor } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { newId } from "#core/ids.ts";
+import { logged } from "#core/log.ts";
+import { serialByKey } from "#core/serial.ts";
+import { audit } from "#platform/access/audit.ts";
+import { FIRST_ADMIN, loadActor, userName } from "#platform/access/users.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { Prisma, User } from "#platform/db/generated/client.ts";
+import type { Bot } from "./bot.ts";
+import { syncPrivateChannelsOf } from "./channels.ts";
+
+type Profile = NonNullable<UsersInfoResponse["user"]>;
+
+const inTurn = serialByKey();
+
+const withSlackId = (subject: string): Prisma.UserWhereInput => ({
+  identities: { some: { provider: "slack", subject } },
+});
+
+export async function profileOf({ web }: Bot, user: string): Promise<Profile> {
+  return (await web.users.info({ user })).user ?? {};
+}
+
+/** A name that is taken gets a number. Sharing a name with a user proves nothing about being them. */
+async function createUser(tx: Tx, subject: string, profile: Profile): Promise<User> {
+  const wanted = userName.safeParse(profile.name?.slice(0, 90)).data ?? subject.toLowerCase();
+  const id = newId("usr");
+  // The first admin is found by name when there is none, so that name is never given out.
+  for (let number = wanted === FIRST_ADMIN ? 2 : 1; ; number++) {
+    const name = number === 1 ? wanted : `${wanted}-${number}`;
+    const [user] = await tx.user.createManyAndReturn({ data: { id, name }, skipDuplicates: true });
+    if (!user) continue;
+    await tx.identity.create({ data: { provider: "slack", subject, label: profile.name, userId: id } });
+    await audit(tx, user, "users.add", { name, slack: subject });
+    return user;
+  }
+}
+
+/** The user behind a Slack id, who is added on first sight. Slack is asked each time, since a member may become a guest. Nothing for a bot. */
+export async function admit(bot: Bot, subject: string): Promise<Actor | undefined> {
+  const { db } = bot.services;
+  const { teamId, team } = bot.self;
+  const profile = await profileOf(bot, subject);
+  if (profile.is_bot || profile.deleted || subject === "USLACKBOT") return undefined;
+  if (profile.is_stranger || (profile.team_id !== teamId && !profile.enterprise_user?.teams?.includes(teamId)))
+    throw new Fault("forbidden", `Only members of the ${team} workspace may use this bot.`);
+  if (profile.is_restricted || profile.is_ultra_restricted)
+    throw new Fault(
+      "forbidden",
+      `You are a guest in ${team}. This bot can read its code, so only full members may use it.`,
+    );
+
+  return inTurn(subject, async () => {
+    const known = await db.user.findFirst({ where: withSlackId(subject) });
+    if (known) return loadActor(bot.services, known);
+    const user = await db.$transaction((tx) => createUser(tx, subject, profile));
+    await syncPrivateChannelsOf(bot, subject).catch(logged("could not list a person's Slack channels"));
+    return loadActor(bot.services, user);
+  });
+}
+
+/** What to call someone: their name here, else their name in Slack, else their id. */
+export async function nameOf(bot: Bot, subject: string): Promise<string> {
+  if (subject === bot.self.userId) return bot.self.name;
+  const known = await bot.services.db.user.findFirst({ where: withSlackId(subject) });
+  if (known) return known.name;
+  // Marked, so that a command cannot take it for a user here who happens to have that name.
+  const { name } = await profileOf(bot, subject).catch((): Profile => ({}));
+  return name ? `${name} (Slack)` : subject;
+}

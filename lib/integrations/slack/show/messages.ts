@@ -1,0 +1,83 @@
+import { resultLines } from "#core/delivery.ts";
+import { callKey } from "#core/events.ts";
+import { lines } from "#core/text.ts";
+import type { RunView } from "#engine/runs/view.ts";
+import type { Approval } from "#platform/db/generated/client.ts";
+import { button, clipped, footnote, type Shown, section } from "./blocks.ts";
+import { card } from "./card.ts";
+import { fromModel } from "./markdown.ts";
+import { escapeText, fromText, inlineCode, linkTo } from "./mrkdwn.ts";
+import type { Progress } from "./progress.ts";
+import { fenced, MAX_MESSAGE_CHARACTERS, split } from "./split.ts";
+
+const MAX_REPLY_CHARACTERS = 60_000;
+const MAX_REPLY_PARTS = 20;
+const MAX_CALL_CHARACTERS = 2500;
+const MAX_HOSTS = 3;
+
+function outcomeOf({ status, decidedBy, forThread }: Approval): string {
+  const by = clipped(decidedBy ?? "", 100);
+  if (status === "allowed") return `Allowed by ${by}${forThread ? " for this thread" : ""}`;
+  return status === "denied" ? `Denied by ${by}` : "Not answered";
+}
+
+/** A message of its own, because an edit to the card would notify nobody. It shows the whole call, not its first line. */
+function question(approval: Approval, input: unknown, run: RunView, asker: string): Shown {
+  const { id, status, tool, reason } = approval;
+  const command = tool === "bash" && (input as { command?: unknown } | null)?.command;
+  const call = `${tool} ${typeof command === "string" ? command : JSON.stringify(input, null, 2)}`;
+  const isCut = escapeText(call).length > MAX_CALL_CHARACTERS;
+  const pending = status === "pending";
+  const title = pending ? `<@${asker}> *Approval needed*` : `*${outcomeOf(approval)}*`;
+  const buttons = [button("approve", { id }), button("approve_thread", { id, thread: true }), button("deny", { id })];
+  return {
+    key: id,
+    state: status,
+    stale: !pending,
+    text: title,
+    blocks: [
+      section(`${title}\n${clipped(reason, 1000)}`),
+      section(fenced(clipped(call, MAX_CALL_CHARACTERS))),
+      ...(isCut ? [footnote(`This is only the start. ${linkTo(run.url, "Read the whole call")} first.`)] : []),
+      ...(pending ? [{ type: "actions" as const, elements: buttons }] : []),
+    ],
+  };
+}
+
+function refusedHost(host: string, run: RunView): Shown {
+  const text = `The sandbox may not reach ${inlineCode(host)}.`;
+  return { key: `host:${host}`, text, blocks: [section(text, button("allow_host", { thread: run.thread, host }))] };
+}
+
+function reply(run: RunView): Shown[] {
+  const { reply, error, url } = run;
+  const whole = reply ?? "";
+  // Escapes and a table's padding can make a text many times longer.
+  const parts = split(fromModel(whole.slice(0, MAX_REPLY_CHARACTERS).toWellFormed()), { most: MAX_REPLY_PARTS + 1 });
+  const isCut = whole.length > MAX_REPLY_CHARACTERS || parts.length > MAX_REPLY_PARTS;
+  const notes = [
+    ...(isCut ? [{ text: `The rest is on ${linkTo(url, "the run's page")}.` }] : []),
+    ...(error ? [{ text: `:warning: ${clipped(error, 3000)}` }] : []),
+  ];
+  const messages = [...parts.slice(0, MAX_REPLY_PARTS), ...split(notes)];
+  // The counts go in the reply's last message if they fit, so that nobody reads one without the other.
+  const result = split([{ text: fromText(lines(resultLines(run))) }]);
+  const together = [messages.at(-1), ...result].filter(Boolean).join("\n\n");
+  const all =
+    together && together.length <= MAX_MESSAGE_CHARACTERS
+      ? [...messages.slice(0, -1), together]
+      : [...messages, ...result];
+  return all.map((text, index) => ({ key: `reply:${index}`, text }));
+}
+
+/** All that should stand in the thread for a run, in order. */
+export function messagesFor(run: RunView, progress: Progress, asker: string): Shown[] {
+  return [
+    card(run, progress),
+    ...progress.approvals
+      .filter((approval) => progress.held.has(callKey(approval)))
+      .map((approval) => question(approval, progress.held.get(callKey(approval)), run, asker)),
+    ...[...progress.hosts].slice(0, MAX_HOSTS).map((host) => refusedHost(host, run)),
+    ...(run.endedAt ? reply(run) : []),
+  ];
+}

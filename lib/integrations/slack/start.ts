@@ -1,0 +1,32 @@
+import { setMaxListeners } from "node:events";
+import type { Services } from "#core/services.ts";
+import { secretOf } from "#platform/config/load.ts";
+import type { Bot } from "./bot.ts";
+import { keepChannelsTrue } from "./channels.ts";
+import { identify, webClient } from "./client.ts";
+import { handleEvents } from "./handle/inbox.ts";
+import { whileLeading } from "./lease.ts";
+import { keepLeaversOut } from "./leavers.ts";
+import { listenOnSocket } from "./receive/socket.ts";
+import { patientUntil, persist } from "./retry.ts";
+import { showRuns } from "./show/follow.ts";
+import { Sender } from "./show/sender.ts";
+
+/** Every node receives events. One at a time handles them and writes to Slack. Answers how to stop. */
+export async function startSlack(services: Services): Promise<() => Promise<void>> {
+  const config = services.config.current;
+  const token = secretOf(config, "SLACK_BOT_TOKEN");
+  const hangUp = config.variables.SLACK_APP_TOKEN ? listenOnSocket(services) : undefined;
+  const resign = whileLeading(services, async (signal) => {
+    // Each live card waits on it.
+    setMaxListeners(0, signal);
+    const web = await webClient(config, token, patientUntil(signal));
+    const self = await persist("could not sign in to Slack with SLACK_BOT_TOKEN", signal, () => identify(web));
+    if (!self) return;
+    const bot: Bot = { services, web, self, signal, sender: new Sender(web, signal) };
+    await Promise.all([handleEvents(bot), showRuns(bot), keepChannelsTrue(bot), keepLeaversOut(bot)]);
+  });
+  return async () => {
+    await Promise.all([hangUp?.(), resign()]);
+  };
+}

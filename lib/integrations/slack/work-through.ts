@@ -1,0 +1,27 @@
+import { watch } from "#platform/db/bus.ts";
+import type { Bot } from "./bot.ts";
+import { persist } from "./retry.ts";
+
+interface Backlog<Row> {
+  /** The rows that wait, but for those that are being worked on. */
+  find(busy: string[]): Promise<Row[]>;
+  idOf(row: Row): string;
+  /** Resolves when the row waits no more, or when the bot stops. */
+  work(row: Row): Promise<unknown>;
+}
+
+/** Starts work on each row that waits, now and after each nudge on the topic, until the bot stops. */
+export async function workThrough<Row>({ services, signal }: Bot, topic: string, backlog: Backlog<Row>): Promise<void> {
+  const busy = new Map<string, Promise<unknown>>();
+  async function look(): Promise<undefined> {
+    for (const row of await backlog.find([...busy.keys()])) {
+      const id = backlog.idOf(row);
+      busy.set(
+        id,
+        backlog.work(row).finally(() => busy.delete(id)),
+      );
+    }
+  }
+  await persist("could not read Slack's backlog", signal, () => watch(services.bus, topic, look, signal));
+  await Promise.allSettled(busy.values());
+}

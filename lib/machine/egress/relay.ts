@@ -1,0 +1,60 @@
+// Passes one HTTP request on, and its response back.
+import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from "node:http";
+import { Http2ServerRequest } from "node:http2";
+import type { Readable, Writable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import type { Dispatcher } from "undici";
+import { isFault, messageOf } from "#core/errors.ts";
+import { mask } from "#platform/record/mask.ts";
+
+export type ProxyRequest = IncomingMessage | Http2ServerRequest;
+/** What HTTP/1 and HTTP/2 responses have in common. */
+export interface ProxyResponse extends Writable {
+  headersSent: boolean;
+  writeHead(status: number, headers: OutgoingHttpHeaders): this;
+}
+
+export interface Outgoing {
+  url: URL;
+  method: string;
+  headers: IncomingHttpHeaders;
+  body?: Readable;
+}
+
+/** These are about one hop. `host` goes too, so that a request names no other site than the one that was judged. */
+const HOP_HEADERS =
+  /^(:.*|connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings|expect|host)$/;
+
+const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
+  Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_HEADERS.test(name)));
+
+export function hasBody(request: ProxyRequest): boolean {
+  if (request instanceof Http2ServerRequest) return !request.stream.endAfterHeaders;
+  return Number(request.headers["content-length"]) > 0 || "transfer-encoding" in request.headers;
+}
+
+export async function relay(dispatcher: Dispatcher, outgoing: Outgoing, response: ProxyResponse): Promise<void> {
+  const { origin, pathname, search } = outgoing.url;
+  const gone = new AbortController();
+  response.once("close", () => gone.abort());
+  const { statusCode, headers, body } = await dispatcher.request({
+    origin,
+    path: pathname + search,
+    method: outgoing.method,
+    headers: endToEnd(outgoing.headers),
+    body: outgoing.body,
+    signal: gone.signal,
+  });
+  // A body that nobody reads, because its headers could not be written, is aborted with an error.
+  body.on("error", () => {});
+  await pipeline(body, response.writeHead(statusCode, endToEnd(headers)));
+}
+
+export function failureStatus(error: unknown): number {
+  return (isFault(error) && { forbidden: 403, invalid: 400 }[error.code as string]) || 502;
+}
+
+export function sendFailure(response: ProxyResponse, error: unknown): void {
+  if (response.headersSent) response.destroy();
+  else response.writeHead(failureStatus(error), { "content-type": "text/plain" }).end(`${mask(messageOf(error))}\n`);
+}

@@ -1,0 +1,69 @@
+import { z } from "zod";
+import { type Context, command } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { invalidInput } from "#core/input.ts";
+import { code } from "#core/text.ts";
+import { audit } from "#platform/access/audit.ts";
+import { announceAccessChange } from "#platform/access/changes.ts";
+import { requireAdmin } from "#platform/access/users.ts";
+import { accessEntry, groupIn, type RepoAccess } from "#platform/config/blocks/access.ts";
+import { repoName } from "#platform/config/blocks/repos.ts";
+import { unknownGroups } from "#platform/config/references.ts";
+import { Prisma } from "#platform/db/generated/client.ts";
+import { describeAccess } from "./list.ts";
+
+/** Takes `--read alice --read bob` and `--read alice,bob` alike. */
+const people = z
+  .array(z.string())
+  .max(1000)
+  .transform((lists) => lists.flatMap((list) => list.split(/[\s,]+/).filter(Boolean)))
+  .pipe(z.array(accessEntry))
+  .optional();
+
+export const accessFields = {
+  read: people.describe("Who may see it and run reading agents: names, or group:<name>"),
+  write: people.describe("Who may also run writing agents, which push"),
+};
+
+/** Checks the lists that a command was given. Returns undefined if it was given neither. */
+export async function accessFrom({ actor, config, db }: Context, access: RepoAccess): Promise<RepoAccess | undefined> {
+  if (!access.read && !access.write) return undefined;
+  requireAdmin(actor, "set who may use a repo");
+  const problems = unknownGroups(access, Object.keys(config.current.groups));
+  const users = new Set((await db.user.findMany({ select: { name: true } })).map(({ name }) => name));
+  for (const level of ["read", "write"] as const)
+    for (const entry of access[level] ?? [])
+      if (groupIn(entry) === undefined && !users.has(entry))
+        problems.push({ path: [level], message: `there is no user named ${entry}` });
+  if (problems.length > 0)
+    throw invalidInput(problems.map((problem) => ({ ...problem, path: problem.path.slice(0, 1) })));
+  return { read: access.read ?? [], write: access.write ?? [] };
+}
+
+export const setRepoAccess = command({
+  name: "repos.access",
+  summary: "Replace the lists of who may use a repo that was added (admins only)",
+  grant: "repos:write",
+  input: z.strictObject({
+    name: repoName,
+    ...accessFields,
+    open: z.boolean().default(false).describe("Remove the lists, so that everyone who is admitted may use it"),
+  }),
+  positional: ["name"],
+  async run(context, { name, open, ...lists }) {
+    requireAdmin(context.actor, "set who may use a repo");
+    if (Object.hasOwn(context.config.current.repos, name))
+      throw new Fault("conflict", `${name} is in config.yaml. Set its access there.`);
+    const access = (await accessFrom(context, lists)) ?? null;
+    if (open === (access !== null))
+      throw new Fault("invalid", "Give --read and --write, one of them, or --open alone.");
+    await context.db.$transaction(async (tx) => {
+      const { count } = await tx.repo.updateMany({ where: { name }, data: { access: access ?? Prisma.DbNull } });
+      if (count === 0) throw new Fault("not_found", `There is no repo ${name}.`);
+      await audit(tx, context.actor, "repos.access", { name, access });
+    });
+    announceAccessChange(context);
+    return { name, access };
+  },
+  text: ({ name, access }) => [code(name), `: ${describeAccess(access)}`],
+});

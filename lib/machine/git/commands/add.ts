@@ -1,0 +1,82 @@
+import { z } from "zod";
+import { type Context, command } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { code } from "#core/text.ts";
+import { audit } from "#platform/access/audit.ts";
+import { announceAccessChange } from "#platform/access/changes.ts";
+import { notAdmitted, visibleRepos } from "#platform/access/repo-rights.ts";
+import { variableName } from "#platform/config/blocks/fields.ts";
+import { repoName, repoUrl } from "#platform/config/blocks/repos.ts";
+import { testAccess } from "../access.ts";
+import { expandPath, isLocal, type Repo } from "../repos.ts";
+import { identityOf, listRuledRepos, type RuledRepo } from "../rights.ts";
+import { accessFields, accessFrom } from "./access.ts";
+import { toRepoView } from "./list.ts";
+
+const REMOTE = /^((https?|ssh):\/\/|([\w.-]+@)?[\w.-]+:(?!:|\/\/))/;
+
+/** Adding a repo aims the server's own files, keys and tokens somewhere, so the grant alone covers only HTTPS. */
+function requireTrust({ actor }: Context, { url, tokenEnv }: Repo, known: readonly Repo[]): void {
+  if (actor.local) return;
+  if (!REMOTE.test(url))
+    throw new Fault(
+      "forbidden",
+      "Only the admin at the server's own terminal may add a path. Give an HTTPS or SSH address.",
+    );
+  if (actor.admin) return;
+  if (!url.startsWith("https://"))
+    throw new Fault("forbidden", "Only an admin may add a repo whose address is not HTTPS.");
+  const origin = URL.parse(url)?.origin;
+  if (tokenEnv && !known.some((repo) => repo.tokenEnv === tokenEnv && URL.parse(repo.url)?.origin === origin))
+    throw new Fault(
+      "forbidden",
+      `No repo sends ${tokenEnv} to ${origin} yet. Only an admin may add the first one that does.`,
+    );
+}
+
+/** Keeps someone who is not an admin from reaching a restricted repo, or a removed one's runs, through a new entry. */
+async function requireUnrestricted(context: Context, { name, url }: Repo, known: readonly RuledRepo[]): Promise<void> {
+  const { actor, db } = context;
+  if (actor.admin) return;
+  if (!actor.repos.admitted) throw notAdmitted(actor);
+  const identity = await identityOf(context, url);
+  if (known.some((repo) => repo.identity === identity && repo.rules.length > 0))
+    throw new Fault("forbidden", "Only an admin may add a repo with this address.");
+  if (!(await db.run.findFirst({ where: { repo: name }, select: { id: true } }))) return;
+  const where = { action: "repos.remove", detail: { path: ["name"], equals: name } };
+  const removal = await db.audit.findFirst({ where, orderBy: { id: "desc" } });
+  if (!removal || (removal.detail as { restricted?: boolean }).restricted)
+    throw new Fault("forbidden", `Only an admin may add a repo named ${name}. Choose another name.`);
+}
+
+export const addRepo = command({
+  name: "repos.add",
+  summary: "Add a repo, once the server has shown that it can read it",
+  grant: "repos:write",
+  input: z.strictObject({
+    name: repoName,
+    url: repoUrl.describe("HTTPS on any host, SSH, or a local path"),
+    tokenEnv: variableName.optional().describe("The server's variable that holds its token"),
+    setup: z.string().trim().min(1).max(4000).optional().describe("A shell command that installs its dependencies"),
+    ...accessFields,
+  }),
+  positional: ["name", "url"],
+  async run(context, { read, write, ...input }) {
+    const access = await accessFrom(context, { read, write });
+    const repo = { ...input, access, url: isLocal(input.url) ? expandPath(context.cwd ?? "/", input.url) : input.url };
+    const known = await listRuledRepos(context);
+    const taken = new Fault("conflict", `There is already a repo named ${repo.name}.`);
+    if (known.some(({ name }) => name === repo.name)) throw taken;
+    requireTrust(context, repo, visibleRepos(context.actor, known));
+    await requireUnrestricted(context, repo, known);
+    await testAccess(context, repo);
+    const view = toRepoView(context, repo);
+    await context.db.$transaction(async (tx) => {
+      if ((await tx.repo.createMany({ data: repo, skipDuplicates: true })).count === 0) throw taken;
+      await audit(tx, context.actor, "repos.add", view);
+    });
+    announceAccessChange(context);
+    return view;
+  },
+  text: ({ name }) => ["Added ", code(name), ". To work on it, start a request with ", code(`in ${name}:`), "."],
+});

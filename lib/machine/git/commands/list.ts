@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { type Context, command } from "#core/command.ts";
+import { code, lines } from "#core/text.ts";
+import type { RepoAccess } from "#platform/config/blocks/access.ts";
+import { listVisibleRepos, type Repo } from "../repos.ts";
+
+export interface RepoView {
+  name: string;
+  url: string;
+  /** A repo from config.yaml can be changed only there. */
+  source: "config" | "added";
+  tokenEnv: string | null;
+  setup: string | null;
+  /** Its own lists, which only admins are shown. */
+  access: RepoAccess | null;
+}
+
+export function describeAccess(access: RepoAccess | null): string {
+  if (!access) return "no access lists of its own";
+  return (["read", "write"] as const)
+    .map((level) => `${level}: ${[...(access[level] ?? []), "admins"].join(", ")}`)
+    .join("; ");
+}
+
+export function toRepoView({ config, actor }: Context, { name, url, tokenEnv, setup, access }: Repo): RepoView {
+  return {
+    name,
+    // People put a token where the user's name goes.
+    url: url.replace(/^(https?:\/\/)[^/]*@/, "$1"),
+    source: Object.hasOwn(config.current.repos, name) ? "config" : "added",
+    tokenEnv: tokenEnv ?? null,
+    setup: setup ?? null,
+    access: (actor.admin && access) || null,
+  };
+}
+
+export const showRepos = command({
+  name: "repos.list",
+  summary: "List the repos",
+  input: z.strictObject({}),
+  run: async (context) => ({ repos: (await listVisibleRepos(context)).map((repo) => toRepoView(context, repo)) }),
+  text: ({ repos }) =>
+    repos.length === 0
+      ? ["There are no repos yet. Add one with ", code("repos add <name> <url>"), "."]
+      : lines(
+          repos.map(({ name, url, source, access }) => [
+            code(name),
+            ` ${url}${source === "config" ? " (config.yaml)" : ""}`,
+            access ? ` (${describeAccess(access)})` : "",
+          ]),
+        ),
+});

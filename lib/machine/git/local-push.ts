@@ -1,0 +1,96 @@
+// A repo on this machine may be the one that a person works in. A push never changes their files or drops their commits.
+// When it cannot move the branch it lands on a pending ref, and the mirror shows that ref as the branch.
+import { fileURLToPath } from "node:url";
+import { Fault, messageOf } from "#core/errors.ts";
+import { BOT_EMAIL } from "#machine/sandbox/chore.ts";
+import { git, isAncestor } from "./git.ts";
+import { isZero, type RefUpdate } from "./push-request.ts";
+import { fetchObjects, listRefs } from "./remote.ts";
+import { isLocal } from "./repos.ts";
+
+const HEADS = "refs/heads/";
+export const PENDING = "refs/switchboard/pending/";
+
+/** A repo may be set to update its working tree on a push. Ours never does. */
+const RECEIVER = "--receive-pack=git -c receive.denyCurrentBranch=refuse receive-pack";
+
+export function localPathOf(url: string): string | undefined {
+  if (url.startsWith("file:///")) return fileURLToPath(url);
+  return isLocal(url) ? url : undefined;
+}
+
+/** The refs as agents see them: a branch is at its pending ref until the person has taken that in. */
+export async function withPendingPushes(folder: string, refs: Map<string, string>): Promise<Map<string, string>> {
+  const seen = new Map(refs);
+  for (const [ref, pending] of refs) {
+    if (!ref.startsWith(PENDING)) continue;
+    seen.delete(ref);
+    const branch = HEADS + ref.slice(PENDING.length);
+    const tip = refs.get(branch);
+    if (tip && tip !== pending && !(await isAncestor(folder, pending, tip))) seen.set(branch, pending);
+  }
+  return seen;
+}
+
+async function hasPersonsCommits(folder: string, tip: string, without: string[]): Promise<boolean> {
+  const committers = String(
+    await git(folder, ["log", "--no-show-signature", "--format=<%ce>", tip, "--not", ...without]),
+  );
+  return committers.split("\n").some((line) => line && line !== `<${BOT_EMAIL}>`);
+}
+
+const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+async function worktreeOf(path: string, branch: string): Promise<string | undefined> {
+  const worktrees = String(await git(path, ["worktree", "list", "--porcelain"])).split("\n\n");
+  const found = worktrees.find((lines) => lines.split("\n").includes(`branch ${HEADS}${branch}`));
+  return found && /^worktree (.+)/.exec(found)?.[1];
+}
+
+/** The command names its folder and its branch, so it is right wherever the person is when they run it. */
+async function howToGet(folder: string, path: string, branch: string, tip: string, pushed: string): Promise<string> {
+  const worktree = await worktreeOf(path, branch);
+  const pending = PENDING + branch;
+  // A merge would bring back the commits that the agent has amended or rebased.
+  const isRewritten = !(await isAncestor(folder, tip, pushed)) && !(await hasPersonsCommits(folder, tip, [pushed]));
+  const command = isRewritten
+    ? `git rebase --autostash --onto ${pending} ${tip.slice(0, 12)} ${branch}`
+    : `git switch ${branch} && git merge --ff --no-edit ${pending}`;
+  const reason = worktree ? "is checked out" : "has work of yours that the agent has not seen";
+  return `${branch} ${reason}, so the push went to ${pending} and your files were not touched. Get the commits with \`cd ${quote(worktree ?? path)} && ${command}\``;
+}
+
+/** Pushes from the mirror in `folder` to the repo at `path`. If that lands on the pending ref, returns what to tell the person. */
+export async function pushLocally(
+  folder: string,
+  path: string,
+  { from, to, ref }: RefUpdate,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const branch = ref.slice(HEADS.length);
+  const pendingRef = PENDING + branch;
+  const remote = { folder, url: path, env: {} };
+  const { refs } = await listRefs(remote, [ref, pendingRef], signal);
+  const tip = refs.get(ref);
+  if (tip && tip !== from) await fetchObjects(remote, [...refs.values()], signal);
+  if ((await withPendingPushes(folder, refs)).get(ref) !== (isZero(from) ? undefined : from))
+    throw new Fault("conflict", "The branch has changed meanwhile. Fetch it, and push again.");
+
+  function push(...refspecs: string[]): Promise<unknown> {
+    const leases = [ref, pendingRef].map((name) => `--force-with-lease=${name}:${refs.get(name) ?? ""}`);
+    const flags = ["--quiet", "--atomic", "--no-follow-tags", RECEIVER, ...leases];
+    return git(folder, ["push", ...flags, "--", path, ...refspecs], { signal });
+  }
+
+  if (!tip || tip === from || !(await hasPersonsCommits(folder, tip, [from, to]))) {
+    try {
+      await push(`${to}:${ref}`, ...(refs.has(pendingRef) ? [`:${pendingRef}`] : []));
+      return undefined;
+    } catch (error) {
+      // git's own check covers every worktree, and cannot race with a person who switches branches.
+      if (!tip || !messageOf(error).includes("branch is currently checked out")) throw error;
+    }
+  }
+  await push(`${to}:${pendingRef}`);
+  return howToGet(folder, path, branch, tip, to);
+}

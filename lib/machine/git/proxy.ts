@@ -1,0 +1,139 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { createGunzip } from "node:zlib";
+import { Fault, messageOf } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
+import { PROXY_PORT } from "#machine/sandbox/exec/protocol.ts";
+import { credentialsFor } from "./credentials.ts";
+import { git, spawnGit } from "./git.ts";
+import { localPathOf, pushLocally } from "./local-push.ts";
+import { type Mirror, refreshMirror } from "./mirror.ts";
+import { storeIn } from "./mirror-store.ts";
+import { FLUSH, isZero, type PushRequest, packet, parsePush, pushReport, type RefUpdate } from "./push-request.ts";
+
+const PATH = "/origin.git";
+/** What `origin` is inside every sandbox. */
+export const ORIGIN = `http://127.0.0.1:${PROXY_PORT}${PATH}`;
+
+const MAX_PUSH_BYTES = 2 * 1024 ** 3;
+
+export interface GitAccess {
+  mirror: Mirror;
+  /** The one branch that may be pushed, if any. */
+  branch: string | null;
+  onRefused(reason: string): void;
+  /** Rejects if the run is no longer this worker's. */
+  beforePush(): Promise<void>;
+  /** Called when a push was delivered beside the branch, with how the person gets it. */
+  onPending?(warning: string): Promise<void>;
+}
+
+export function judgePush(updates: readonly RefUpdate[], branch: string | null): string | undefined {
+  if (branch === null) return "This agent may not push.";
+  const other = updates.find(({ ref }) => ref !== `refs/heads/${branch}`);
+  if (other)
+    return `This run may push only its own branch, ${branch}, not ${other.ref}. Push with: git push origin HEAD:${branch}`;
+  if (updates.some(({ to }) => isZero(to))) return "This run may not delete a branch.";
+  return undefined;
+}
+
+function bodyOf(request: IncomingMessage): Readable {
+  return request.headers["content-encoding"] === "gzip" ? request.compose(createGunzip()) : request;
+}
+
+async function readPush(body: Readable): Promise<{ push: PushRequest; pack: Readable }> {
+  let start = Buffer.alloc(0);
+  for await (const chunk of body.iterator({ destroyOnReturn: false })) {
+    start = Buffer.concat([start, chunk]);
+    const push = parsePush(start);
+    if (!push) continue;
+    const first = start.subarray(push.length);
+    const rest = async function* (): AsyncGenerator<Buffer> {
+      yield first;
+      yield* body;
+    };
+    return { push, pack: Readable.from(rest()) };
+  }
+  throw new Fault("invalid", "The push was cut short.");
+}
+
+/** Takes the objects into the mirror, then makes the same change on the real remote, with the server's credential. */
+async function forward(
+  services: Services,
+  access: GitAccess,
+  update: RefUpdate,
+  pack: Readable,
+  signal: AbortSignal,
+): Promise<void> {
+  const { folder, repo } = access.mirror;
+  await git(folder, ["index-pack", "--stdin", "--fix-thin", "--strict", `--max-input-size=${MAX_PUSH_BYTES}`], {
+    input: pack,
+    signal,
+  });
+  const env = await credentialsFor(services, repo);
+  await access.beforePush();
+  const { from, to, ref } = update;
+  const path = localPathOf(repo.url);
+  let warning: string | undefined;
+  if (path) warning = await pushLocally(folder, path, update, signal);
+  else {
+    const lease = `--force-with-lease=${ref}:${isZero(from) ? "" : from}`;
+    await git(folder, ["push", "--quiet", "--no-follow-tags", lease, "--", repo.url, `${to}:${ref}`], { env, signal });
+  }
+  await storeIn(folder).setRef(ref, to);
+  if (warning) await access.onPending?.(warning);
+}
+
+async function receive(
+  services: Services,
+  access: GitAccess,
+  request: IncomingMessage,
+  signal: AbortSignal,
+): Promise<string> {
+  const { push, pack } = await readPush(bodyOf(request));
+  const [update] = push.updates;
+  const refusal = update && judgePush(push.updates, access.branch);
+  if (refusal) access.onRefused(refusal);
+  if (update && !refusal)
+    return pushReport(push, await forward(services, access, update, pack, signal).then(() => undefined, messageOf));
+  await pack.forEach(() => {});
+  // Before a large push, git tries the address with no commands.
+  return update ? pushReport(push, refusal) : "";
+}
+
+/** Serves `origin` to a sandbox: fetches from the mirror, and pushes to one branch. False if the request is not for it. */
+export async function serveGit(
+  services: Services,
+  access: GitAccess,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<boolean> {
+  const route = `${request.method} ${request.url}`;
+  const service = route.endsWith("upload-pack") ? "upload-pack" : "receive-pack";
+  const advertise = route === `GET ${PATH}/info/refs?service=git-${service}`;
+  if (!advertise && route !== `POST ${PATH}/git-${service}`) return false;
+
+  const version2 = service === "upload-pack" && request.headers["git-protocol"] === "version=2";
+  const env = version2 ? { GIT_PROTOCOL: "version=2" } : undefined;
+  const { folder, repo } = access.mirror;
+  response.setHeader("content-type", `application/x-git-${service}-${advertise ? "advertisement" : "result"}`);
+  // The connection closes when the sandbox's git is killed, as by a stop or the call's time limit.
+  const closed = new AbortController();
+  response.once("close", () => closed.abort());
+  const { signal } = closed;
+  if (advertise) {
+    await refreshMirror(services, repo, signal);
+    const refs = await git(folder, [service, "--stateless-rpc", "--advertise-refs", "."], { env });
+    response.end(Buffer.concat([Buffer.from(version2 ? "" : packet(`# service=git-${service}\n`) + FLUSH), refs]));
+  } else if (service === "receive-pack") {
+    response.end(await receive(services, access, request, signal));
+  } else {
+    const child = spawnGit(folder, [service, "--stateless-rpc", "."], env);
+    child.stderr.resume();
+    await Promise.all([pipeline(bodyOf(request), child.stdin), pipeline(child.stdout, response)]).finally(() =>
+      child.kill(),
+    );
+  }
+  return true;
+}

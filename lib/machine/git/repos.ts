@@ -1,0 +1,103 @@
+import { existsSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { isAbsolute, join, resolve } from "node:path";
+import type { Context } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
+import { notOneOf } from "#core/suggest.ts";
+import { maySeeRepo, notAdmitted, visibleRepos } from "#platform/access/repo-rights.ts";
+import { repoAccess } from "#platform/config/blocks/access.ts";
+import type { RepoConfig } from "#platform/config/blocks/repos.ts";
+import type { Tx } from "#platform/db/driver.ts";
+
+export interface Repo extends RepoConfig {
+  /** Its name in the config, or its absolute path if the local admin gave one. */
+  name: string;
+}
+
+/** Where repos are registered. `db` may be a transaction. */
+export type RepoSources = Pick<Services, "config"> & { db: Tx };
+
+/** As git reads it: anything with a colon before its first slash is an address. */
+export const isLocal = (url: string): boolean => !/^[^/]*:/.test(url);
+
+export function expandPath(base: string, path: string): string {
+  return path.startsWith("~/") ? join(homedir(), path.slice(2)) : resolve(base, path);
+}
+
+function configuredRepos({ config }: RepoSources): Repo[] {
+  const { repos, folder } = config.current;
+  return Object.entries(repos).map(([name, repo]) => ({
+    ...repo,
+    name,
+    url: isLocal(repo.url) ? expandPath(folder, repo.url) : repo.url,
+  }));
+}
+
+/** config.yaml's repos, then those that `repos add` stored. Where both have a name, the file's stands. */
+export async function listRepos(services: RepoSources): Promise<Repo[]> {
+  const configured = configuredRepos(services);
+  const stored = await services.db.repo.findMany({
+    where: { name: { notIn: configured.map(({ name }) => name) } },
+    orderBy: { name: "asc" },
+  });
+  return [
+    ...configured,
+    ...stored.map(({ name, url, tokenEnv, setup, access }) => ({
+      name,
+      url,
+      tokenEnv: tokenEnv ?? undefined,
+      setup: setup ?? undefined,
+      access: access === null ? undefined : repoAccess.parse(access),
+    })),
+  ];
+}
+
+/** The repos that a person may know of. Anything that shows or suggests repos starts from this list. */
+export async function listVisibleRepos(context: Context): Promise<Repo[]> {
+  return visibleRepos(context.actor, await listRepos(context));
+}
+
+/** The repo that a run or thread has stored. */
+export async function getRepo(services: Services, name: string): Promise<Repo> {
+  if (isAbsolute(name)) return { name, url: name };
+  const repos = Object.hasOwn(services.config.current.repos, name)
+    ? configuredRepos(services)
+    : await listRepos(services);
+  const found = repos.find((repo) => repo.name === name);
+  if (!found) throw new Fault("invalid", `${name} is not a repo any more.`);
+  return found;
+}
+
+/** A repo that the person may not read is refused exactly as one that does not exist. */
+async function getVisibleRepo(context: Context, name: string): Promise<Repo> {
+  const { actor, config, surface } = context;
+  if (maySeeRepo(actor, name) && Object.hasOwn(config.current.repos, name)) return getRepo(context, name);
+  const repos = await listVisibleRepos(context);
+  const found = repos.find((repo) => repo.name === name);
+  if (found) return found;
+  if (!actor.admin && !actor.repos.admitted) throw notAdmitted(actor);
+  // Other people read these refusals, so they do not list this person's repos.
+  if (surface === "github" || surface === "schedule" || surface === "run")
+    throw new Fault("invalid", `${name} is not a repo that ${actor.name} may use`);
+  throw new Fault(
+    "invalid",
+    notOneOf(
+      name,
+      "a repo",
+      "repos",
+      repos.map((repo) => repo.name),
+    ),
+  );
+}
+
+/** The repo that a person names in a request. */
+export async function getNamedRepo(context: Context, word: string): Promise<Repo> {
+  if (!/^[./~]/.test(word)) return getVisibleRepo(context, word);
+  if (!context.actor.local)
+    throw new Fault("forbidden", "Only the admin at the server's own terminal may name a path as the repo.");
+  const path = expandPath(context.cwd ?? "/", word);
+  if (![".git", "HEAD"].some((name) => existsSync(join(path, name))))
+    throw new Fault("invalid", `${path} is not the top of a git repo.`);
+  return getRepo(context, realpathSync(path));
+}

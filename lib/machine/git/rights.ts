@@ -1,0 +1,86 @@
+// The one place that decides who may use which repo. The result travels on the actor.
+
+import type { RepoRights } from "#core/command.ts";
+import { NO_REPOS, type RepoHolder } from "#platform/access/repo-rights.ts";
+import { type Groups, groupIn, type RepoAccess } from "#platform/config/blocks/access.ts";
+import { layersOf } from "#platform/config/layers.ts";
+import type { Config } from "#platform/config/load.ts";
+import { resolve } from "#platform/config/resolve.ts";
+import { followRepo } from "./repo-identity.ts";
+import { listRepos, type Repo, type RepoSources } from "./repos.ts";
+
+export interface RuledRepo extends Repo {
+  /** The same for all addresses of one repo, and for its clones on this machine. */
+  identity: string;
+  /** A person must pass every one. An open repo has none. */
+  rules: RepoAccess[];
+}
+
+/** A local path's identity takes git to find, so it is kept until the config is reloaded. */
+const identities = new WeakMap<Config, Map<string, Promise<string>>>();
+
+export function identityOf({ config: { current } }: RepoSources, url: string): Promise<string> {
+  const known = identities.get(current) ?? new Map<string, Promise<string>>();
+  const identity = known.get(url) ?? followRepo(url);
+  identities.set(current, known.set(url, identity));
+  return identity;
+}
+
+/** A repo with no `access` of its own takes that of its other names, so that a second name does not open it. */
+export async function listRuledRepos(services: RepoSources): Promise<RuledRepo[]> {
+  const repos = await Promise.all(
+    (await listRepos(services)).map(async (repo) => ({ ...repo, identity: await identityOf(services, repo.url) })),
+  );
+  const namesakes = Map.groupBy(repos, ({ identity }) => identity);
+  return repos.map((repo) => ({
+    ...repo,
+    rules: repo.access ? [repo.access] : (namesakes.get(repo.identity) ?? []).flatMap(({ access }) => access ?? []),
+  }));
+}
+
+function isListed(name: string, entries: readonly string[], groups: Groups): boolean {
+  return entries.some((entry) => {
+    const group = groupIn(entry);
+    return group === undefined ? entry === name : Object.hasOwn(groups, group) && groups[group]?.includes(name);
+  });
+}
+
+/** Returns each Slack channel's own repo setting. Any other channel has its name as its id, and anyone could name it. */
+async function reposOfSlackChannels({ db, config }: RepoSources, userId: string): Promise<RepoRights["inChannels"]> {
+  const channels = await db.channel.findMany({
+    where: { OR: [{ private: false }, { members: { some: { userId } } }] },
+  });
+  const owners = channels
+    .filter(({ id, name }) => id !== name)
+    .map(({ id, name }) => ({ scope: "channel" as const, id, name }));
+  return (await layersOf(db, config.current, owners)).flatMap((layer) => {
+    const repo = resolve<string>([layer], "repo")?.value;
+    return repo ? { channelId: layer.owner.id, repo } : [];
+  });
+}
+
+export async function repoRightsOf(
+  services: RepoSources,
+  { id, name, admin, admitted }: RepoHolder,
+): Promise<RepoRights> {
+  if (admin) return { ...NO_REPOS, admitted: true };
+  const { groups } = services.config.current;
+  const repos = await listRuledRepos(services);
+  // A name that came from Slack proves nothing, so it counts in a list only once the person is admitted.
+  const allowedBy = (listOf: (rule: RepoAccess) => string[]): string[] =>
+    repos
+      .filter(({ rules }) => admitted && rules.every((rule) => isListed(name, listOf(rule), groups)))
+      .map((repo) => repo.name);
+  const read = allowedBy(({ read = [], write = [] }) => [...read, ...write]);
+  const write = allowedBy(({ write = [] }) => write);
+
+  const isOpen = (wanted: string): boolean => repos.some((repo) => repo.name === wanted && repo.rules.length === 0);
+  const inChannels = admitted ? [] : (await reposOfSlackChannels(services, id)).filter(({ repo }) => isOpen(repo));
+
+  const visible = new Set([...read, ...inChannels.map(({ repo }) => repo)]);
+  const known = new Set(repos.filter((repo) => visible.has(repo.name)).map(({ identity }) => identity));
+  const hidden = repos
+    .filter((repo) => !visible.has(repo.name))
+    .map((repo) => ({ name: repo.name, identity: known.has(repo.identity) ? undefined : repo.identity }));
+  return { admitted, read, write, inChannels, hidden };
+}

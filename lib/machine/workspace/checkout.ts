@@ -1,0 +1,113 @@
+import { join } from "node:path";
+import { WORKSPACE } from "#core/constants.ts";
+import type { Services } from "#core/services.ts";
+import type { Mirror } from "#machine/git/mirror.ts";
+import { ORIGIN } from "#machine/git/proxy.ts";
+import { type Chore, runChore } from "#machine/sandbox/chore.ts";
+
+/** Where the mirror is inside a sandbox, read-only. */
+export const MIRROR = "/opt/mirror.git";
+
+/** A checkout on this node's disk. */
+export interface Place extends Pick<Chore, "signal" | "background"> {
+  folder: string;
+  mirror: Pick<Mirror, "folder" | "head">;
+}
+
+/** Runs a script in the checkout. */
+export function inCheckout(
+  services: Services,
+  { folder, mirror, ...manner }: Place,
+  chore: Omit<Chore, "writable"> & Partial<Chore>,
+): Promise<string> {
+  return runChore(services, {
+    ...manner,
+    ...chore,
+    script: `cd ${WORKSPACE}\n${chore.script}`,
+    readOnly: { [MIRROR]: mirror.folder, ...chore.readOnly },
+    writable: { [WORKSPACE]: join(folder, "tree"), ...chore.writable },
+  });
+}
+
+const CLONE = `
+if [ -d .git ]; then
+  # A spare. Its refs are made what a new clone's would be.
+  git fetch --quiet --prune ${MIRROR} '+refs/heads/*:refs/remotes/origin/*' '+refs/tags/*:refs/tags/*'
+  git branch --quiet --force --track "$DEFAULT" "refs/remotes/origin/$DEFAULT"
+else
+  git clone --quiet --shared --no-checkout --template= --branch "$DEFAULT" ${MIRROR} .
+  git remote set-url origin ${ORIGIN}
+fi
+if [ -n "$BRANCH" ]; then git checkout --quiet --no-track -B "$BRANCH" "$START"; else git checkout --quiet --detach "$START"; fi
+# The mirror's HEAD follows a local repo's, so it may not be this thread's default branch.
+git symbolic-ref refs/remotes/origin/HEAD "refs/remotes/origin/$DEFAULT"
+git rev-parse HEAD
+if [ -e .gitmodules ]; then git ls-files --stage | sed -n 's/^160000 [^\\t]*\\t/submodule /p' | head -n 100; fi
+git ls-files ':(attr:filter=lfs)' | sed 's/^/lfs /' | head -n 100`;
+
+export interface Cloned {
+  head: string;
+  /** What the checkout lacks, in words. */
+  skipped?: string;
+}
+
+export function someOf(names: readonly string[]): string {
+  return names.slice(0, 10).join(", ") + (names.length > 10 ? " and more" : "");
+}
+
+/** With no branch, HEAD is detached. */
+export async function clone(
+  services: Services,
+  place: Place & { mirror: Mirror },
+  branch: string | null,
+  start: string,
+): Promise<Cloned> {
+  const output = await inCheckout(services, place, {
+    name: "The checkout",
+    script: CLONE,
+    env: { BRANCH: branch ?? "", START: start, DEFAULT: place.mirror.defaultBranch },
+  });
+  const [head = "", ...lines] = output.split("\n");
+  const sentence = (kind: string, words: string): string[] => {
+    const names = lines.filter((line) => line.startsWith(kind)).map((line) => line.slice(kind.length));
+    return names.length > 0 ? [`${words}: ${someOf(names)}.`] : [];
+  };
+  const skipped = [
+    ...sentence("submodule ", "Skipped submodules, whose folders are empty"),
+    ...sentence("lfs ", "Skipped Git LFS files, which hold only their pointers"),
+  ];
+  return { head, skipped: skipped.join(" ") || undefined };
+}
+
+// The model may have left the checkout in any state, and must still get it back to mend it.
+const UPDATE = `
+set +e
+# Nothing runs in the checkout yet, so every lock was left by a git that was killed.
+find .git -path '.git/objects/??' -prune -o -type f \\( -name '*.lock' -o -name packed-refs.new \\) -exec rm -f {} +
+current=$(git branch --show-current)
+# The thread's branch is renamed when the repo has no room for it.
+if [[ $current = */* && $BRANCH = "\${current//\\//-}"* ]]; then git branch -M "$BRANCH"; fi
+pushed() { git rev-parse -q --verify "origin/$BRANCH"; }
+before=$(pushed)
+git fetch --quiet --prune ${MIRROR} '+refs/heads/*:refs/remotes/origin/*'
+if [ "$(git branch --show-current)" = "$BRANCH" ] && [[ $FOLLOW = always || ($FOLLOW = if-moved && $(pushed) != "$before") ]]; then
+  git merge --quiet --ff-only "origin/$BRANCH" >&2
+fi
+git rev-parse -q --verify HEAD
+true`;
+
+/** Brings a kept checkout's view of `origin` up to date. It can also follow what others pushed to its branch. Answers its HEAD. */
+export async function update(
+  services: Services,
+  place: Place,
+  branch: string,
+  follow: "always" | "if-moved" | "never",
+): Promise<string> {
+  return (
+    await inCheckout(services, place, {
+      name: "Updating the checkout",
+      script: UPDATE,
+      env: { BRANCH: branch, FOLLOW: follow },
+    })
+  ).trim();
+}

@@ -1,0 +1,191 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "#core/errors.ts";
+import { type CallRef, callKey, warning } from "#core/events.ts";
+import { MIB } from "#core/http.ts";
+import { storable } from "#core/input.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import { logged } from "#core/log.ts";
+import type { Services } from "#core/services.ts";
+import { retryOutage } from "#platform/db/retry.ts";
+import { appendIn } from "#platform/record/append.ts";
+import { mask } from "#platform/record/mask.ts";
+import { runTopic } from "#platform/record/topics.ts";
+import { basesOf, listBases, saveBases } from "./bases.ts";
+import { someOf } from "./checkout.ts";
+import type { Copy } from "./folders.ts";
+import { MAX_BUNDLE_BYTES, MAX_UNTRACKED_BYTES, type Snapshot, takeSnapshot } from "./snapshot.ts";
+
+const DELAY_MS = 1000;
+/** In a large checkout, checkpoints wait longer, so that they take at most about a fifth of the time. */
+const REST = 4;
+const MAX_RETRY_MS = 60_000;
+const TIMEOUT_MS = 2 * 60_000;
+
+/** A slow checkpoint holds the next one up for no longer than this. */
+const MAX_TURN_MS = 1000;
+let turns: Promise<unknown> = Promise.resolve();
+
+/** All of a node's runs share that fifth, one at a time. With hundreds live, checkpoints would take every core. */
+function inTurn(save: () => Promise<void>): Promise<void> {
+  const saved = Promise.withResolvers<void>();
+  turns = turns.then(async () => {
+    const began = performance.now();
+    saved.resolve(save());
+    await Promise.race([saved.promise, sleep(MAX_TURN_MS)]);
+    await sleep(Math.min(MAX_TURN_MS, (performance.now() - began) * REST));
+  });
+  return saved.promise;
+}
+
+/** Saves a writer's workspace soon after each call that may have changed it. No call waits for that. */
+export class Checkpoints {
+  private readonly services: Services;
+  private readonly run: LiveRun;
+  private readonly workspace: string;
+  private readonly folder: string;
+  private readonly copy: Copy;
+  private afterCall = "";
+  private stale = false;
+  private lastCommit?: string;
+  private lastBases?: string;
+  private savedBases?: string[];
+  /** Failures in a row. */
+  private failures = 0;
+  private isFailing = false;
+  private readonly leftOut = new Set<string>();
+  private readonly untold: string[] = [];
+  private delayMs = DELAY_MS;
+  private timer?: NodeJS.Timeout;
+  private saving = Promise.resolve();
+
+  constructor(services: Services, run: LiveRun, workspace: string, folder: string, copy: Copy) {
+    this.services = services;
+    this.run = run;
+    this.workspace = workspace;
+    this.folder = folder;
+    this.copy = copy;
+  }
+
+  /** Call it when a call has ended, however it did. */
+  changed(call?: CallRef): void {
+    if (call) this.afterCall = callKey(call);
+    this.stale = true;
+    if (this.run.signal.aborted) return;
+    this.timer ??= setTimeout(async () => {
+      await inTurn(() => (this.run.signal.aborted ? Promise.resolve() : this.flush()));
+      this.timer = undefined;
+      if (this.stale) this.changed();
+    }, this.delayMs);
+  }
+
+  /** Never rejects: the work is still on this node's disk, and the run warns that it is nowhere else. */
+  flush(): Promise<void> {
+    clearTimeout(this.timer);
+    this.saving = this.saving.then(() => this.save().catch((error) => this.failed(error)));
+    return this.saving;
+  }
+
+  /** Returns the warnings that the model has not been given yet. */
+  takeWarnings(): string[] {
+    return this.untold.splice(0).map((text) => `Warning from Switchboard: ${text}`);
+  }
+
+  private async warn(text: string): Promise<void> {
+    this.untold.push(text);
+    await this.run.record(warning(text)).catch(() => {});
+  }
+
+  private async warnUnsaved(reason: string): Promise<void> {
+    if (this.isFailing) return;
+    this.isFailing = true;
+    await this.warn(
+      `A checkpoint failed, so the newest work is only on this node's disk until it is pushed or a later checkpoint succeeds. ${reason}`,
+    );
+  }
+
+  private async warnLeftOut(leftOut: readonly string[]): Promise<void> {
+    const paths = leftOut.filter((path) => !this.leftOut.has(path));
+    for (const path of paths) this.leftOut.add(path);
+    if (paths.length === 0) return;
+    await this.warn(
+      `Checkpoints leave out ${someOf(paths)}, so only this node's disk has them. They hold up to ${MAX_UNTRACKED_BYTES / MIB} MiB of new files, and no nested repo or unreadable file.`,
+    );
+  }
+
+  private async failed(error: unknown): Promise<void> {
+    this.stale = true;
+    this.delayMs = Math.min(MAX_RETRY_MS, this.delayMs * 2);
+    // A command that is still running can take a file away from under git, so one failure in a live run proves nothing.
+    if (++this.failures > 1 || this.run.signal.aborted) await this.warnUnsaved(messageOf(error));
+  }
+
+  private async save(): Promise<void> {
+    if (!this.stale) return;
+    this.stale = false;
+    const { services, run, workspace, folder, copy, afterCall } = this;
+    this.savedBases ??= (await retryOutage(services, () => listBases(services, workspace)))[0]?.saved ?? [];
+    const began = performance.now();
+    const place = {
+      folder,
+      mirror: copy.mirror,
+      background: !run.signal.aborted,
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    };
+    const snapshot = await takeSnapshot(services, place, copy.base, this.savedBases, this.lastCommit);
+    const tookMs = performance.now() - began;
+    await retryOutage(services, () => this.store(snapshot, afterCall));
+    this.delayMs = Math.max(DELAY_MS, tookMs * REST);
+    this.failures = 0;
+    services.bus.publish(runTopic(run.id));
+
+    if (snapshot && !snapshot.bundle)
+      return this.warnUnsaved(`It is larger than a checkpoint's ${MAX_BUNDLE_BYTES / MIB} MiB.`);
+    if (snapshot?.bundle) {
+      this.lastCommit = snapshot.commit;
+      this.keepBases(snapshot.bundle);
+      await this.warnLeftOut(snapshot.leftOut);
+    }
+    if (!this.isFailing) return;
+    this.isFailing = false;
+    await run.record({ type: "note", text: "Checkpoints work again." });
+  }
+
+  /** Nothing waits for this, as a large repo's first base takes seconds. Housekeeping makes up for a failure. */
+  private keepBases(bundle: Uint8Array): void {
+    const bases = basesOf(bundle).join();
+    if (bases === this.lastBases) return;
+    this.lastBases = bases;
+    saveBases(this.services, this.workspace).catch(logged("could not store a checkpoint's base"));
+  }
+
+  private store(snapshot: Snapshot | undefined, afterCall: string): Promise<void> {
+    const { run, workspace, copy } = this;
+    const runId = run.id;
+    return this.services.db.$transaction(
+      async (tx) => {
+        // Writing nothing checks the attempt, and holds the run's row until the commit.
+        if (!(await appendIn(tx, runId, { events: [], attempt: run.attempt }))) return;
+        const when = { afterCall, savedAt: new Date() };
+        if (!snapshot) return void (await tx.checkpoint.updateMany({ where: { workspace }, data: when }));
+
+        const { commit, bundle, leftOut, truncated } = snapshot;
+        const diff = { diff: mask(storable(snapshot.diff)), truncated };
+        await tx.runDiff.upsert({
+          where: { runId },
+          create: { runId, ...diff },
+          update: diff,
+          select: { runId: true },
+        });
+        if (!bundle) return;
+        const row = { threadId: run.threadId, runId, copy: copy.id, base: copy.base, commit, bundle, leftOut, ...when };
+        await tx.checkpoint.upsert({
+          where: { workspace },
+          create: { workspace, ...row },
+          update: row,
+          select: { runId: true },
+        });
+      },
+      { timeout: TIMEOUT_MS },
+    );
+  }
+}

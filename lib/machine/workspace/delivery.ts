@@ -1,0 +1,81 @@
+import { join } from "node:path";
+import { WORKSPACE } from "#core/constants.ts";
+import type { Delivery } from "#core/delivery.ts";
+import { logged } from "#core/log.ts";
+import type { Services } from "#core/services.ts";
+import { refreshMirror } from "#machine/git/mirror.ts";
+import type { ThreadMirror } from "#machine/git/thread-branches.ts";
+import { BOT_EMAIL, runChore } from "#machine/sandbox/chore.ts";
+import { MIRROR } from "./checkout.ts";
+
+const TIMEOUT_MS = 2 * 60_000;
+const FETCH_TIMEOUT_MS = 5000;
+
+// What was pushed is read from the mirror, which the model cannot write, and never from the checkout's view of origin.
+const COUNT = `
+set -o pipefail
+remote() { git --git-dir=${MIRROR} "$@"; }
+if pushed=$(remote rev-parse -q --verify "refs/heads/$BRANCH"); then
+  commits=$(remote rev-list --count --ignore-missing "$pushed" "^refs/heads/$BASE")
+fi
+[ -d ${WORKSPACE} ] || { echo "\${commits:-0} 0 0 $pushed"; exit; }
+cd ${WORKSPACE}
+# The local copy of the base falls out of step when the base is rewritten, so it counts only if the model committed on it.
+tips=(HEAD "--exclude=$BASE" --branches)
+[ "$(git log -1 --format=%ce --ignore-missing "refs/heads/$BASE" --)" != ${BOT_EMAIL} ] || tips=(HEAD --branches)
+unpushed=$(remote for-each-ref --format='^%(objectname)' | git rev-list --count --ignore-missing "\${tips[@]}" --stdin)
+uncommitted=$(git --no-optional-locks status --porcelain --untracked-files=all | wc -l)
+echo "\${commits:-0} $unpushed $uncommitted $pushed"`;
+
+/** Counts what a writing run has pushed, and what is still only in its workspace, if it has one in `folder`. */
+export async function countDelivery(
+  services: Services,
+  { folder, mirror, branch }: { folder?: string; mirror: ThreadMirror; branch: string },
+): Promise<Delivery> {
+  const { base } = mirror;
+  const output = await runChore(services, {
+    name: "Counting what was pushed",
+    script: COUNT,
+    readOnly: { [MIRROR]: mirror.folder, ...(folder && { [WORKSPACE]: join(folder, "tree") }) },
+    writable: {},
+    env: { BRANCH: branch, BASE: base },
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
+  const [commits, unpushed, uncommitted, head] = output.trim().split(" ");
+  return {
+    repo: mirror.repo.name,
+    base,
+    branch,
+    head: head ?? null,
+    commits: Number(commits),
+    unpushed: Number(unpushed),
+    uncommitted: Number(uncommitted),
+    pullRequest: null,
+  };
+}
+
+/** For a run that ended before its workspace was ready. It changed no file, so the unpushed work is as the run before left it. */
+export async function countUntouched(
+  services: Services,
+  { history, mirror, branch }: { history: string; mirror: ThreadMirror; branch: string },
+): Promise<Delivery> {
+  const [pushed, before] = await Promise.all([
+    countDelivery(services, { mirror, branch }),
+    services.db.run.findFirst({
+      where: { history, endedAt: { not: null }, deliveries: { not: [] } },
+      orderBy: { id: "desc" },
+      select: { deliveries: true },
+    }),
+  ]);
+  const [{ unpushed = 0, uncommitted = 0 } = {}] = (before?.deliveries ?? []) as Delivery[];
+  return { ...pushed, unpushed, uncommitted };
+}
+
+/** A child run may have pushed the branch from another node. A remote that hangs must not hold up the run's end. */
+export async function fetchChildrensPushes(services: Services, parentId: string, mirror: ThreadMirror): Promise<void> {
+  const where = { parentId, preset: { path: ["identity"], equals: "write" } };
+  if (!(await services.db.run.findFirst({ where, select: { id: true } }))) return;
+  await refreshMirror(services, mirror.repo, AbortSignal.timeout(FETCH_TIMEOUT_MS)).catch(
+    logged("could not fetch what a child run pushed"),
+  );
+}

@@ -1,0 +1,151 @@
+import { existsSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import { note, warning } from "#core/events.ts";
+import { newId } from "#core/ids.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import { logged } from "#core/log.ts";
+import type { Services } from "#core/services.ts";
+import { git } from "#machine/git/git.ts";
+import { leftBehind } from "#machine/git/left-behind.ts";
+import type { ThreadMirror } from "#machine/git/thread-branches.ts";
+import { makeFolders } from "#machine/sandbox/layout.ts";
+import type { Checkpoint } from "#platform/db/generated/client.ts";
+import { clone, inCheckout, type Place, update } from "./checkout.ts";
+import { type Copy, discardFolder, readCopy, writeCopy } from "./folders.ts";
+import { mendCheckout } from "./mend.ts";
+import { restore, unsavedWork } from "./restore.ts";
+import { applySetup } from "./setup.ts";
+import { commitFiles } from "./snapshot.ts";
+import { keepSpare, takeSpare } from "./spares.ts";
+
+/** A run's checkout, on its way. */
+export interface Filling {
+  run: LiveRun;
+  mirror: ThreadMirror;
+  folder: string;
+  /** The commit that a new checkout starts at. */
+  start: string;
+  /** A writer's workspace outlives its run. A reader has none. */
+  workspace?: string;
+  /** Takes what the model must be told, as soon as that is known. */
+  tell(notice?: string): void;
+}
+
+interface Found {
+  kept?: Copy;
+  checkpoint?: Pick<Checkpoint, "copy" | "runId" | "base">;
+}
+
+/**
+ * A repo's address may change, and its mirror with it. If it is still the same repo, the copy takes in the history
+ * that it has borrowed so far, since the new mirror may lack some of its branches.
+ */
+async function canGoOn(services: Services, { run, folder, mirror }: Filling, copy: Copy): Promise<boolean> {
+  if (copy.mirror.folder === mirror.folder) return true;
+  const place = { folder, mirror: copy.mirror, signal: run.signal };
+  try {
+    await git(mirror.folder, ["cat-file", "-e", copy.mirror.head]);
+  } catch {
+    return false;
+  }
+  // If this fails, the copy may lack a side branch's history, which is less of a loss than all of its files.
+  await inCheckout(services, place, { name: "Keeping the checkout", script: "git repack -a -d --quiet" }).catch(
+    logged("could not copy a checkout's history from its old mirror"),
+  );
+  return true;
+}
+
+/** Readies the folder. This node's copy is kept unless another has made a checkpoint since. */
+export async function findCopy(services: Services, filling: Filling): Promise<Found> {
+  const { db, env } = services;
+  const { folder, workspace, mirror } = filling;
+  const select = { copy: true, runId: true, base: true };
+  const checkpoint = (workspace && (await db.checkpoint.findUnique({ where: { workspace }, select }))) || undefined;
+  const copy = readCopy(folder);
+  const isCurrent = copy && (checkpoint?.copy ?? copy.id) === copy.id && existsSync(join(folder, "tree"));
+  const kept = isCurrent && (await canGoOn(services, filling, copy)) ? copy : undefined;
+  if (!kept) discardFolder(env, folder);
+  makeFolders(folder);
+  if (!kept) takeSpare(mirror, folder);
+  return { kept, checkpoint };
+}
+
+type Filled = { head: string; base?: string };
+
+async function reuse(
+  services: Services,
+  filling: Filling,
+  place: Place,
+  kept: Copy,
+  { checkpoint }: Found,
+): Promise<Filled> {
+  const { run, folder, workspace, tell } = filling;
+  tell();
+  if (workspace && checkpoint)
+    await mendCheckout(services, place, workspace).catch(logged("could not restore a checkout's history"));
+  const resumes = kept.runId === run.id;
+  if (!resumes) {
+    discardFolder(services.env, join(folder, "scratch"));
+    makeFolders(folder);
+  }
+  const head = await update(services, place, run.branch ?? "", resumes ? "never" : "if-moved");
+  return { head, base: resumes ? kept.base : undefined };
+}
+
+async function create(services: Services, filling: Filling, place: Place, { checkpoint }: Found): Promise<Filled> {
+  const { run, mirror, workspace, tell } = filling;
+  const mayHaveWorked = workspace && !checkpoint && run.attempt > 1;
+  let notice = mayHaveWorked ? await unsavedWork(services, workspace, run.id) : undefined;
+  let mayHaveLostWork = notice !== undefined;
+  if (!checkpoint) tell(notice);
+
+  const { head, skipped } = await clone(services, { ...place, mirror }, workspace ? run.branch : null, filling.start);
+  keepSpare(services, mirror, filling.folder);
+  const filled: Filled = { head, base: checkpoint || mirror.repo.setup ? undefined : head };
+  if (workspace && checkpoint) {
+    const outcome = await restore(services, place, workspace);
+    const resumes = outcome.restored && checkpoint.runId === run.id;
+    filled.head = await update(services, place, run.branch ?? "", resumes ? "never" : "always");
+    filled.base = resumes ? checkpoint.base : undefined;
+    ({ notice, mayHaveLostWork } = outcome);
+    tell(notice);
+  }
+  const left =
+    isAbsolute(mirror.repo.name) && !checkpoint && filling.start === mirror.baseHead && (await leftBehind(mirror));
+  if (notice) await run.record(note(notice));
+  // The notice quotes earlier commands, which those who read the reply may not be allowed to see.
+  if (mayHaveLostWork)
+    await run.record(
+      warning("The workspace was made anew, and some unpushed work may be lost. The run's page says which."),
+    );
+  for (const text of [skipped, left]) if (text) await run.record(warning(text));
+  if (mirror.repo.setup) await applySetup(services, run, mirror, place);
+  return filled;
+}
+
+/** Makes the checkout, or brings a kept one up to date. Answers its HEAD and, for a writer, the copy. */
+export async function fill(services: Services, filling: Filling, found: Found): Promise<{ head: string; copy?: Copy }> {
+  const { run, mirror, folder, workspace } = filling;
+  const { kept, checkpoint } = found;
+  const place = { folder, mirror, signal: run.signal };
+  const { head, base } = await (kept
+    ? reuse(services, filling, place, kept, found)
+    : create(services, filling, place, found));
+  if (!workspace) return { head };
+
+  const copy = {
+    id: kept?.id ?? newId("copy"),
+    threadId: run.threadId,
+    runId: run.id,
+    base: base ?? (await commitFiles(services, place).catch(() => head)),
+    mirror: { folder: mirror.folder, head: mirror.head },
+  };
+  run.signal.throwIfAborted();
+  await writeCopy(folder, copy);
+  if (checkpoint && !kept) {
+    // An attempt that has lost its run must not take the workspace from the one that has it.
+    await run.record();
+    await services.db.checkpoint.updateMany({ where: { workspace, copy: checkpoint.copy }, data: { copy: copy.id } });
+  }
+  return { head, copy };
+}

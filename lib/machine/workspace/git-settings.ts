@@ -1,0 +1,43 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { LiveRun } from "#core/live-run.ts";
+import { BOT_EMAIL } from "#machine/sandbox/chore.ts";
+
+declare module "#core/live-run.ts" {
+  interface LiveRun {
+    /** The address that the repo's host knows the requester by. */
+    authorEmail?: string;
+  }
+}
+
+/** git's system config inside the sandbox, so that nothing of ours is written into the checkout. */
+const SETTINGS = `
+[safe]
+  directory = *
+[push]
+  default = current
+  autoSetupRemote = true
+[core]
+  editor = true
+[advice]
+  detachedHead = false
+`;
+
+export function writeGitSettings(folder: string): string {
+  const path = join(folder, "gitconfig");
+  writeFileSync(path, SETTINGS);
+  return path;
+}
+
+/** The requester is the author of a run's commits. */
+export function gitVariables({ requester, authorEmail }: LiveRun): Record<string, string> {
+  return {
+    GIT_CONFIG_SYSTEM: "/etc/gitconfig",
+    GIT_TERMINAL_PROMPT: "0",
+    GIT_AUTHOR_NAME: requester.name,
+    GIT_AUTHOR_EMAIL:
+      authorEmail ?? (requester.name.includes("@") ? requester.name : `${requester.name}@switchboard.invalid`),
+    GIT_COMMITTER_NAME: "Switchboard",
+    GIT_COMMITTER_EMAIL: BOT_EMAIL,
+  };
+}

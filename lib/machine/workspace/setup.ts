@@ -1,0 +1,140 @@
+// A repo's setup has secrets and a wide reach, so it runs only on a clean checkout of the default branch, where no model has written.
+import { hash } from "node:crypto";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Fault, messageOf } from "#core/errors.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import type { Services } from "#core/services.ts";
+import { git } from "#machine/git/git.ts";
+import type { Mirror } from "#machine/git/mirror.ts";
+import { HOME, makeFolders } from "#machine/sandbox/layout.ts";
+import { mask, spellings } from "#platform/record/mask.ts";
+import { clone, inCheckout, type Place, someOf } from "./checkout.ts";
+import { discardFolder, hold, markerOf } from "./folders.ts";
+import { gitVariables } from "./git-settings.ts";
+import { openWalled } from "./walled.ts";
+
+/** Lockfiles, and the manifests that stand in for one where there is none. */
+const LOCKFILE =
+  /[\t/]([^/]*[.-]lock(b|file|\.json|\.ya?ml|\.toml)?|npm-shrinkwrap\.json|go\.(sum|mod)|(requirements|constraints)([^/]*|\/[^/]+)\.txt|package\.json|pyproject\.toml|setup\.(py|cfg)|pom\.xml|[^/]+\.gradle(\.kts)?)$/;
+
+// What stays is what setup added. A file that holds a secret, as a generated .npmrc does, never reaches a model.
+const KEEP_PRODUCTS = `
+cat >/tmp/secrets
+git ls-files -z | xargs -0r rm -rf --
+rm -rf .git ${HOME}/.npm ${HOME}/.cache/pip
+if [ -s /tmp/secrets ]; then grep -rlZFf /tmp/secrets "$PWD" ${HOME} | tee /tmp/found | xargs -0r rm -f --; cat /tmp/found; fi`;
+
+const COPY_PRODUCTS = `
+set -o pipefail
+tar -C /opt/setup/tree -c . | tar -x --skip-old-files
+tar -C /opt/setup/home -c . | tar -C ${HOME} -x --skip-old-files`;
+
+const failed = ({ repo }: Mirror, how: string): Fault =>
+  new Fault("setup", mask(`The setup command of ${repo.name} ${how}`.trim()));
+
+function secretsFor({ config }: Services, mirror: Mirror): Record<string, string> {
+  const entries = (mirror.repo.setupEnv ?? []).map((name) => {
+    const value = config.current.variables[name];
+    if (!value) throw failed(mirror, `needs ${name}, which is not set. Set it in the environment or .env.local.`);
+    return [name, value];
+  });
+  return Object.fromEntries(entries);
+}
+
+async function runCommand(
+  services: Services,
+  run: LiveRun,
+  mirror: Mirror,
+  folder: string,
+  env: Record<string, string>,
+): Promise<void> {
+  const refusals = new Set<string>();
+  const onRefused = (reason: string): unknown => refusals.size < 5 && refusals.add(reason);
+  const { sandbox, close } = await openWalled(services, {
+    folder,
+    git: { mirror, branch: null, onRefused, beforePush: async () => {} },
+    egress: { anyPublic: true, onRefused: ({ reason }) => onRefused(reason) },
+    env: { ...gitVariables(run), CI: "true" },
+  });
+  const minutes = services.config.current.sandbox.maxSetupMinutes;
+  const request = {
+    argv: ["bash", "-ec", "--", mirror.repo.setup ?? ""],
+    env,
+    timeoutMs: minutes * 60_000,
+    maxBytes: 36_000,
+  };
+  const { output, cut, exitCode, timedOut } = await sandbox
+    .call("exec", request, run.signal)
+    .catch((error) => Promise.reject(failed(mirror, `failed. ${messageOf(error)}`)))
+    .finally(close);
+  if (exitCode === 0) return;
+  const how = timedOut
+    ? `was stopped after ${minutes} minutes, the limit in sandbox.maxSetupMinutes`
+    : exitCode === null
+      ? "was killed"
+      : `failed with exit code ${exitCode}`;
+  throw failed(
+    mirror,
+    [
+      `${how}.`,
+      mask(cut?.tail ?? output)
+        .trim()
+        .slice(-2000),
+      ...refusals,
+    ].join("\n"),
+  );
+}
+
+async function build(services: Services, run: LiveRun, mirror: Mirror, folder: string): Promise<void> {
+  const secrets = secretsFor(services, mirror);
+  const place = { folder, mirror, signal: run.signal };
+  await run.record({ type: "note", text: `Running the repo's setup command: ${mirror.repo.setup}` });
+  discardFolder(services.env, folder);
+  makeFolders(folder);
+  await clone(services, place, null, mirror.head);
+  await runCommand(services, run, mirror, folder, secrets);
+  const stdin = Object.values(secrets).flatMap(spellings).join("\n");
+  const found = await inCheckout(services, place, {
+    name: "Keeping the setup's result",
+    script: KEEP_PRODUCTS,
+    writable: { [HOME]: join(folder, "home") },
+    stdin,
+  });
+  const removed = found.split("\0").slice(0, -1);
+  if (removed.length > 0)
+    await run.record({
+      type: "note",
+      warning: true,
+      text: `Setup wrote a setupEnv value to these files, which were removed: ${someOf(removed)}.`,
+    });
+}
+
+/** Gives a new checkout what the repo's setup makes. The command runs only if this node has no result for these lockfiles. */
+export async function applySetup(services: Services, run: LiveRun, mirror: Mirror, place: Place): Promise<void> {
+  const { url, setup, setupEnv } = mirror.repo;
+  const { toolchains, env } = services.config.current.sandbox;
+  const lockfiles = String(await git(mirror.folder, ["ls-tree", "-rz", mirror.head]))
+    .split("\0")
+    .filter((line) => LOCKFILE.test(line));
+  const key = hash(
+    "sha256",
+    JSON.stringify([url, setup, setupEnv, toolchains, env, process.versions.modules, lockfiles]),
+  );
+  const folder = join(services.env.home, "setups", key.slice(0, 24));
+
+  const release = await hold(folder, run.signal);
+  try {
+    if (!existsSync(markerOf(folder))) await build(services, run, mirror, folder);
+    // Its time says when the result was last used.
+    writeFileSync(markerOf(folder), key);
+  } finally {
+    release();
+  }
+  await inCheckout(services, place, {
+    name: "Copying the setup's result",
+    script: COPY_PRODUCTS,
+    readOnly: { "/opt/setup": folder },
+    writable: { [HOME]: join(place.folder, "home") },
+  });
+}

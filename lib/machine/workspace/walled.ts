@@ -1,0 +1,60 @@
+import { Fault } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
+import type { EgressAccess } from "#machine/egress/policy.ts";
+import { forward, tunnel } from "#machine/egress/proxy.ts";
+import { sendFailure } from "#machine/egress/relay.ts";
+import { egressSettings } from "#machine/egress/sandbox-settings.ts";
+import { type GitAccess, serveGit } from "#machine/git/proxy.ts";
+import { confinementOf, socketFolder } from "#machine/sandbox/layout.ts";
+import { Sandbox } from "#machine/sandbox/sandbox.ts";
+import { toolchainProblem, toolchainsOf } from "#machine/sandbox/toolchains.ts";
+import { listenOnSocket } from "#machine/sandbox/way-out.ts";
+import { MIRROR } from "./checkout.ts";
+import { writeGitSettings } from "./git-settings.ts";
+
+interface Walls {
+  folder: string;
+  git: GitAccess;
+  egress: EgressAccess;
+  env: Record<string, string>;
+  readOnly?: Record<string, string>;
+}
+
+export interface Walled {
+  sandbox: Sandbox;
+  close(): Promise<void>;
+}
+
+/** A sandbox on a checkout, with the git proxy and the egress proxy on its socket. */
+export async function openWalled(services: Services, { folder, git, egress, env, readOnly }: Walls): Promise<Walled> {
+  const toolchains = toolchainsOf(services);
+  const problem = toolchains.map((path) => toolchainProblem(services, path)).find(Boolean);
+  if (problem) throw new Fault("setup", problem);
+  const settings = services.config.current.sandbox;
+  const outward = await egressSettings(services);
+  const confinement = confinementOf(services.env, {
+    folder,
+    toolchains,
+    hostPorts: outward.hostPorts,
+    readOnly: {
+      ...readOnly,
+      ...outward.readOnly,
+      [MIRROR]: git.mirror.folder,
+      "/etc/gitconfig": writeGitSettings(folder),
+    },
+    env: { ...outward.env, ...env, ...settings.env },
+  });
+
+  const wayOut = await listenOnSocket(socketFolder(folder));
+  wayOut.server.on("connect", (request, socket, head) => tunnel(services, egress, request, socket, head));
+  wayOut.server.on("request", async (request, response) => {
+    try {
+      if (!(await serveGit(services, git, request, response))) await forward(services, egress, request, response);
+    } catch (error) {
+      sendFailure(response, error);
+    }
+  });
+  const sandbox = new Sandbox(confinement, { ...settings, disk: services.env.home });
+  sandbox.start();
+  return { sandbox, close: () => sandbox.close().finally(wayOut.close) };
+}

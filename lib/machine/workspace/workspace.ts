@@ -1,0 +1,186 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Delivery, hasUndeliveredWork } from "#core/delivery.ts";
+import { Fault } from "#core/errors.ts";
+import { type CallRef, warning } from "#core/events.ts";
+import { toFault } from "#core/http.ts";
+import type { LiveRun } from "#core/live-run.ts";
+import { logged } from "#core/log.ts";
+import type { Services } from "#core/services.ts";
+import type { ToolResult } from "#core/tool.ts";
+import type { WallRefusal } from "#machine/egress/policy.ts";
+import type { ThreadMirror } from "#machine/git/thread-branches.ts";
+import type { Sandbox } from "#machine/sandbox/sandbox.ts";
+import { reloadActor } from "#platform/access/changes.ts";
+import { requireRepo } from "#platform/access/repo-rights.ts";
+import { retryOutage } from "#platform/db/retry.ts";
+import { Checkpoints } from "./checkpoints.ts";
+import { countDelivery, countUntouched, fetchChildrensPushes } from "./delivery.ts";
+import { fill, findCopy } from "./fill.ts";
+import { discardFolder, hold, touch, workspaceFolder } from "./folders.ts";
+import { gitVariables } from "./git-settings.ts";
+import { openWalled } from "./walled.ts";
+
+export type { WallRefusal };
+
+const MAX_REFUSALS_PER_CALL = 10;
+/** Each process that is started stalls the server for some milliseconds. The first model call goes out before that, and hides it. */
+const HEAD_START_MS = 60;
+
+export interface Workspace {
+  mirror: ThreadMirror;
+  /** Resolves once the checkout is made. That goes on while the first model call is in flight. */
+  sandbox: Promise<Sandbox>;
+  /** Ends the first model call's head start, for a caller that is waiting for the sandbox. */
+  hurry(): void;
+  /** What the model must be told, if the workspace is not as its earlier turns left it. Never rejects. */
+  notice: Promise<string | undefined>;
+  /** Set by the gate while a call runs, so that a refusal lands on the call that caused it. */
+  onRefused?: (refusal: WallRefusal) => void;
+  /** The reasons that the walls have given during the current call. */
+  refusals: Set<string>;
+  /** Runs a call that may change files, and has a checkpoint follow it. Its output gains any new warning about checkpoints. */
+  change(call: CallRef, work: () => Promise<ToolResult>): Promise<ToolResult>;
+  /** Returns the counts if this run may have changed files, and the workspace holds work that is not pushed. */
+  undeliveredWork(): Promise<Delivery | undefined>;
+}
+
+declare module "#core/live-run.ts" {
+  interface LiveRun {
+    workspace?: Workspace;
+  }
+}
+
+declare module "#core/feature.ts" {
+  interface Feature {
+    /** Host folders that this run's sandbox may read, by where they appear inside: somewhere under /opt. */
+    mounts?(services: Services, run: LiveRun): Promise<Record<string, string>> | Record<string, string>;
+  }
+}
+
+/**
+ * A writer gets the workspace of its history, so a thread's turns share one and a child run has its own.
+ * A reader gets a disposable copy. A new checkout starts at `ref` if there is one.
+ */
+export function openWorkspace(
+  services: Services,
+  run: LiveRun,
+  mirror: ThreadMirror,
+  ref: string | null,
+  history: string,
+): Workspace {
+  if (services.sandboxProblem) throw new Fault("setup", services.sandboxProblem);
+  const name = run.preset.identity === "write" ? history : undefined;
+  const folder = workspaceFolder(services.env, name ?? run.id);
+  const notice = Promise.withResolvers<string | undefined>();
+  const wanted = Promise.withResolvers<void>();
+  const refusals = new Set<string>();
+  const undo: (() => unknown)[] = [];
+  let checkpoints: Checkpoints | undefined;
+  let changing: Promise<unknown> | undefined;
+  /** The newest count, kept until a call may have changed it. */
+  let counted: Promise<Delivery> | undefined;
+
+  function count(): Promise<Delivery> {
+    const pushed = { mirror, branch: run.branch ?? "" };
+    counted ??= fetchChildrensPushes(services, run.id, mirror).then(() =>
+      checkpoints ? countDelivery(services, { ...pushed, folder }) : countUntouched(services, { ...pushed, history }),
+    );
+    return counted;
+  }
+
+  async function storeDelivery(): Promise<void> {
+    const delivery = await count().catch((error) => run.record(warning(toFault(error).message)));
+    const where = { id: run.id, attempt: run.attempt };
+    if (delivery)
+      await retryOutage(services, () => services.db.run.updateMany({ where, data: { deliveries: [delivery] } }));
+  }
+
+  /** Package managers retry, and one refusal of a host says it all. */
+  function onRefused(refusal: WallRefusal): void {
+    if (refusals.has(refusal.reason) || refusals.size >= MAX_REFUSALS_PER_CALL) return;
+    refusals.add(refusal.reason);
+    workspace.onRefused?.(refusal);
+  }
+
+  async function prepare(): Promise<Sandbox> {
+    const began = performance.now();
+    undo.push(await hold(folder, run.signal), () => (name ? touch(folder) : discardFolder(services.env, folder)));
+    const start = ref ?? mirror.refs.get(`refs/heads/${run.branch}`) ?? mirror.baseHead;
+    const filling = { run, mirror, folder, start, workspace: name, tell: notice.resolve };
+    const found = await findCopy(services, filling);
+
+    if (!found.checkpoint && run.attempt === 1) {
+      notice.resolve(undefined);
+      await Promise.race([sleep(HEAD_START_MS, undefined, { signal: run.signal }), wanted.promise]);
+    }
+
+    const mounts = await Promise.all(services.features.map((feature) => feature.mounts?.(services, run)));
+    const { sandbox, close } = await openWalled(services, {
+      folder,
+      git: {
+        mirror,
+        branch: name ? run.branch : null,
+        onRefused: (reason) => onRefused({ rule: "git-proxy", reason }),
+        async beforePush() {
+          requireRepo(await reloadActor(services, run.requester), mirror.repo.name, "write", run.channelId);
+          await run.record();
+        },
+        onPending: (text) => run.record(warning(text)),
+      },
+      egress: { threadId: run.threadId, onRefused },
+      env: gitVariables(run),
+      readOnly: Object.assign({}, ...mounts),
+    });
+    // The last checkpoint is made once nothing can write any more.
+    undo.push(
+      () => checkpoints && Promise.all([checkpoints.flush(), storeDelivery()]),
+      () => changing,
+      close,
+    );
+
+    const { head, copy } = await fill(services, filling, found);
+    checkpoints = name && copy ? new Checkpoints(services, run, name, folder, copy) : undefined;
+    if (found.kept?.runId === run.id) checkpoints?.changed();
+    await run.record({ type: "workspace", ms: Math.round(performance.now() - began), head });
+    return sandbox;
+  }
+
+  const workspace: Workspace = {
+    mirror,
+    refusals,
+    sandbox: prepare(),
+    hurry: wanted.resolve,
+    notice: notice.promise,
+    async change(call, work) {
+      refusals.clear();
+      const result = work().finally(() => {
+        counted = undefined;
+        checkpoints?.changed(call);
+      });
+      changing = result.catch(() => {});
+      const done = await result;
+      return { ...done, output: [done.output, ...(checkpoints?.takeWarnings() ?? [])].join("\n\n") };
+    },
+    async undeliveredWork() {
+      if (!name || (!changing && run.attempt === 1)) return undefined;
+      await sandboxOf(run);
+      // A failure to count is reported when the workspace closes.
+      const delivery = await count().catch(() => undefined);
+      return delivery && hasUndeliveredWork(delivery) ? delivery : undefined;
+    },
+  };
+  const settled = workspace.sandbox.catch(run.abandon).then(() => notice.resolve(undefined));
+  run.onClose(async () => {
+    await settled;
+    // After a restart, earlier attempts may have left work that only the workspace could show.
+    if (name && !checkpoints && run.attempt === 1) await storeDelivery().catch(logged("could not store a delivery"));
+    for (const step of undo.toReversed()) await Promise.try(step).catch(logged("could not close a workspace"));
+  });
+  return workspace;
+}
+
+export function sandboxOf(run: LiveRun): Promise<Sandbox> {
+  if (!run.workspace) throw new Fault("forbidden", "This run has no workspace.");
+  run.workspace.hurry();
+  return run.workspace.sandbox;
+}

@@ -1,0 +1,50 @@
+import { z } from "zod";
+import type { Actor } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { Channel, Prisma } from "#platform/db/generated/client.ts";
+
+export const channelName: z.ZodType<string, string> = z
+  .string()
+  .trim()
+  .regex(/^#?[\p{L}\p{N}][\p{L}\p{N}._-]{0,79}$/u, "use letters, digits and . _ -, with no spaces")
+  .overwrite((name) => name.replace(/^#/, ""))
+  .describe("A channel, by id or name");
+
+export function visibleChannels(actor: Actor): Prisma.ChannelWhereInput {
+  return actor.admin ? {} : { OR: [{ private: false }, { members: { some: { userId: actor.id } } }] };
+}
+
+/** A channel by id or name. One that nobody has used yet is answered too, and is stored by `keepChannel`. */
+export async function findChannel(db: Tx, actor: Actor, idOrName: string): Promise<Channel> {
+  const lower = idOrName.toLowerCase();
+  const similar = await db.channel.findMany({
+    where: { OR: [{ id: idOrName }, { name: lower }, { name: { equals: idOrName, mode: "insensitive" } }] },
+    include: { members: { where: { userId: actor.id } } },
+  });
+  // Prisma ignores case with ILIKE, to which `_` is any character.
+  const matches = similar.filter(({ id, name }) => id === idOrName || name.toLowerCase() === lower);
+  if (matches.length === 0) return { id: idOrName, name: idOrName, private: false };
+  const visible = matches.filter((channel) => !channel.private || actor.admin || channel.members.length > 0);
+  // Once Slack has a public channel of this name, the name means that one.
+  const found =
+    visible.find(({ id, name }) => id === idOrName && id !== name) ??
+    visible.find((channel) => channel.id !== channel.name && !channel.private) ??
+    visible.find(({ id }) => id === idOrName) ??
+    visible[0];
+  if (!found) throw new Fault("not_found", `There is no channel ${idOrName}.`);
+  return { id: found.id, name: found.name, private: found.private };
+}
+
+export async function keepChannel(tx: Tx, channel: Channel): Promise<void> {
+  await tx.channel.createMany({ data: channel, skipDuplicates: true });
+}
+
+/** Call before storing a channel that has an id of its own. If it is new, it takes what was set under its name. */
+export async function inheritFromNamesake(tx: Tx, { id, name }: Channel): Promise<void> {
+  await tx.$executeRaw`INSERT INTO settings (scope, owner, key, value, "fileValue", "updatedAt")
+    SELECT scope, ${id}, key, value, "fileValue", now() FROM settings
+    WHERE scope = 'channel' AND owner IN (SELECT id FROM channels WHERE lower(id) = lower(${name}) AND name = id)
+      AND NOT EXISTS (SELECT FROM channels WHERE id = ${id})
+    ON CONFLICT DO NOTHING`;
+}

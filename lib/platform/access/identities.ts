@@ -1,0 +1,43 @@
+import { newId } from "#core/ids.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { User } from "#platform/db/generated/client.ts";
+import { audit } from "./audit.ts";
+import { userName } from "./users.ts";
+
+/** An account somewhere else. A verified email address is one too, with the provider `email`. */
+export interface Account {
+  provider: string;
+  subject: string;
+  label?: string | null;
+}
+
+export const describeAccount = ({ provider, subject, label }: Account): string =>
+  `${provider.replace(/:.*/, "")} ${label ?? subject}`;
+
+export function userOfAccount(db: Tx, { provider, subject }: Account): Promise<User | null> {
+  return db.user.findFirst({ where: { identities: { some: { provider, subject } } } });
+}
+
+async function addMember(tx: Tx, email: string): Promise<User> {
+  const id = newId("usr");
+  const name = userName.safeParse(email).data;
+  // A name proves nothing, so whoever already has this one is someone else.
+  const isFree = name !== undefined && !(await tx.user.findUnique({ where: { name } }));
+  const user = await tx.user.create({
+    data: { id, admitted: true, name: isFree ? name : `${name?.slice(0, 80) ?? "user"}-${id.slice(-8)}` },
+  });
+  await audit(tx, user, "users.add", { name: user.name, email });
+  return user;
+}
+
+/** Whoever has this account, or else this verified address, or else a new member. From then on they have both. */
+export async function userOfSignIn(tx: Tx, account: Account, email: string): Promise<User> {
+  const address = { provider: "email", subject: email };
+  const user = (await userOfAccount(tx, account)) ?? (await userOfAccount(tx, address)) ?? (await addMember(tx, email));
+  // `signIn.allow` has let them in, which admits someone who was known only from Slack.
+  if (!user.admitted) await tx.user.update({ where: { id: user.id }, data: { admitted: true } });
+  const data = [account, address].map((one) => ({ ...one, userId: user.id }));
+  const { count } = await tx.identity.createMany({ data, skipDuplicates: true });
+  if (count > 0) await audit(tx, user, "users.link", { name: user.name, accounts: data.map(describeAccount) });
+  return user;
+}

@@ -1,0 +1,70 @@
+import type { Actor, RepoRights } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { User } from "#platform/db/generated/client.ts";
+
+export type RepoHolder = Pick<User, "id" | "name" | "admin" | "admitted">;
+
+declare module "#core/services.ts" {
+  interface Services {
+    /** Works out which repos a person may use. The repos are in a higher layer, so `server/boot.ts` supplies this. */
+    repoRightsOf(user: RepoHolder, db?: Tx): Promise<RepoRights>;
+  }
+}
+
+export type RepoLevel = "read" | "write";
+
+export const NO_REPOS: RepoRights = { admitted: false, read: [], write: [], inChannels: [], hidden: [] };
+
+/** Whether the actor may use a repo for a request in this channel. A path or a removed repo is for admins only. */
+export function mayUseRepo(actor: Actor, repo: string, level: RepoLevel, channelId?: string | null): boolean {
+  if (actor.admin || actor.repos[level].includes(repo)) return true;
+  return actor.repos.inChannels.some((one) => one.repo === repo && one.channelId === channelId);
+}
+
+/** Whether the actor may know that a repo exists. */
+export function maySeeRepo(actor: Actor, repo: string): boolean {
+  return mayUseRepo(actor, repo, "read") || actor.repos.inChannels.some((one) => one.repo === repo);
+}
+
+export function visibleRepos<Repo extends { name: string }>(actor: Actor, repos: readonly Repo[]): Repo[] {
+  return repos.filter(({ name }) => maySeeRepo(actor, name));
+}
+
+/** The access that an agent with this identity needs. */
+export const levelFor = (identity: string): RepoLevel => (identity === "write" ? "write" : "read");
+
+/** The same for every repo, whether or not it exists, so that it reveals none. */
+export function notAdmitted({ name }: Actor): Fault {
+  return new Fault(
+    "forbidden",
+    `You may use only the repo that an admin has set for the Slack channel where you ask. For more, ask an admin to run \`users admit ${name}\`.`,
+  );
+}
+
+/** Refuses a run in a repo that the actor may not use. The refusal names the repo only to someone who may read it. */
+export function requireRepo(actor: Actor, repo: string | null, identity: string, channelId?: string | null): void {
+  if (repo === null || mayUseRepo(actor, repo, levelFor(identity), channelId)) return;
+  if (!actor.repos.admitted) throw notAdmitted(actor);
+  if (!maySeeRepo(actor, repo))
+    throw new Fault("forbidden", "You do not have access to the repo that this request would work in. Ask an admin.");
+  throw new Fault(
+    "forbidden",
+    `You may read ${repo} but not write to it. Use an agent that only reads, such as agent:explore, or ask an admin for write access.`,
+  );
+}
+
+/** The identities of the repos that the actor may not read. Project memories are filed under these. */
+export function hiddenIdentities({ repos }: Actor): string[] {
+  return repos.hidden.flatMap(({ identity }) => identity ?? []);
+}
+
+/** Whether this is a registered repo that the actor may not know of. */
+export function isHiddenRepo({ repos }: Actor, repo: string | null | undefined): boolean {
+  return repos.hidden.some(({ name }) => name === repo);
+}
+
+/** A condition for rows whose `repo` is empty or none of these. */
+export function outsideRepos(repos: string[]): { NOT?: { repo: { in: string[]; not: null } } } {
+  return repos.length > 0 ? { NOT: { repo: { in: repos, not: null } } } : {};
+}

@@ -1,0 +1,98 @@
+import { createRequire } from "node:module";
+import type { Actor } from "#core/command.ts";
+import { bearerOf } from "#core/http.ts";
+import { newSecret } from "#core/ids.ts";
+import type { Services } from "#core/services.ts";
+import type { Db, Tx } from "#platform/db/driver.ts";
+import { audit } from "./audit.ts";
+import { announceAccessChange } from "./changes.ts";
+import { issueToken, redeemLink, revokeTokens, usable, userOfToken } from "./tokens.ts";
+import { firstAdmin } from "./users.ts";
+
+// next-auth 4 is CommonJS, and a CLI command never needs it.
+const jwt = (): typeof import("next-auth/jwt") => createRequire(import.meta.url)("next-auth/jwt");
+
+export const SESSION_SECONDS = 30 * 24 * 3600;
+
+export interface Secrets {
+  /** Seals sign-in cookies. It is stored, so people stay signed in across restarts and nodes. */
+  session: string;
+  /** Lets the CLI on this machine act as the first admin. It lasts for one boot. */
+  local: string;
+}
+
+declare module "#core/services.ts" {
+  interface Services {
+    secrets: Secrets;
+  }
+}
+
+export interface SessionCookie {
+  name: string;
+  value: string;
+  options: { httpOnly: true; sameSite: "lax"; path: "/"; secure: boolean; maxAge: number };
+}
+
+export async function loadSessionSecret(db: Db): Promise<string> {
+  await db.secret.createMany({ data: { name: "session", value: newSecret() }, skipDuplicates: true });
+  return (await db.secret.findUniqueOrThrow({ where: { name: "session" } })).value;
+}
+
+const isSecure = ({ urls }: Services): boolean => urls.public.startsWith("https:");
+const cookieName = (services: Services): string => `${isSecure(services) ? "__Secure-" : ""}next-auth.session-token`;
+
+/** What next-auth seals in the cookie. It names a row, so that signing out ends it on every node. */
+export async function openSession(tx: Tx, userId: string, by: string): Promise<{ sub: string; session: string }> {
+  const expiresAt = new Date(Date.now() + SESSION_SECONDS * 1000);
+  const { token } = await issueToken(tx, { userId, kind: "session", label: by, expiresAt });
+  await audit(tx, await tx.user.findUniqueOrThrow({ where: { id: userId } }), "sign-in", { by });
+  return { sub: userId, session: token };
+}
+
+/** Trades a one-time link for next-auth's session cookie. */
+export async function signInByLink(services: Services, link: string): Promise<SessionCookie | undefined> {
+  const token = await services.db.$transaction(async (tx) => {
+    const userId = await redeemLink(tx, link);
+    return userId && openSession(tx, userId, "link");
+  });
+  if (!token) return undefined;
+  return {
+    name: cookieName(services),
+    value: await jwt().encode({ token, secret: services.secrets.session, maxAge: SESSION_SECONDS }),
+    options: { httpOnly: true, sameSite: "lax", path: "/", secure: isSecure(services), maxAge: SESSION_SECONDS },
+  };
+}
+
+async function sessionOf(services: Services, headers: Headers): Promise<string | undefined> {
+  const prefix = `${cookieName(services)}=`;
+  const cookie = headers
+    .get("cookie")
+    ?.split(/; */)
+    .find((pair) => pair.startsWith(prefix));
+  if (!cookie) return undefined;
+  const sealed = await jwt()
+    .decode({ token: cookie.slice(prefix.length), secret: services.secrets.session })
+    .catch(() => null);
+  return sealed?.session as string | undefined;
+}
+
+/** Ends the browser's session, and answers the `Set-Cookie` value that forgets it. */
+export async function closeSession(services: Services, headers: Headers): Promise<string> {
+  const session = await sessionOf(services, headers);
+  const revoked = session ? await revokeTokens(services.db, usable(session, "session")) : [];
+  if (revoked.length > 0) announceAccessChange(services);
+  return `${cookieName(services)}=; Path=/; Max-Age=0; HttpOnly${isSecure(services) ? "; Secure" : ""}`;
+}
+
+async function userOfCookie(services: Services, headers: Headers): Promise<Actor | undefined> {
+  const session = await sessionOf(services, headers);
+  return session ? userOfToken(services, session, "session") : undefined;
+}
+
+/** Who is asking, by bearer token or by cookie. Grants are read afresh each time. */
+export async function authenticate(services: Services, headers: Headers): Promise<Actor | undefined> {
+  const bearer = bearerOf(headers);
+  if (bearer === undefined) return userOfCookie(services, headers);
+  if (bearer === services.secrets.local) return { ...(await firstAdmin(services.db)), local: true };
+  return userOfToken(services, bearer);
+}

@@ -1,0 +1,59 @@
+import { hash } from "node:crypto";
+import type { Actor } from "#core/command.ts";
+import { newId, newSecret } from "#core/ids.ts";
+import type { Services } from "#core/services.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { Prisma, Token, TokenKind } from "#platform/db/generated/client.ts";
+import { loadActor } from "./users.ts";
+
+const LINK_LIFE_MS = 24 * 3_600_000;
+
+interface NewToken {
+  userId: string;
+  kind: TokenKind;
+  label?: string;
+  expiresAt?: Date;
+}
+
+export async function issueToken(tx: Tx, fields: NewToken): Promise<{ id: string; token: string }> {
+  const id = newId("tok");
+  const token = `sb_${newSecret()}`;
+  await tx.token.create({ data: { ...fields, id, hash: hash("sha256", token) } });
+  return { id, token };
+}
+
+/** A link asked for in Slack opens a page of its own, which can join that Slack account to the browser's user. */
+export async function issueLink(tx: Tx, baseUrl: string, userId: string, from?: "slack"): Promise<string> {
+  const expiresAt = new Date(Date.now() + LINK_LIFE_MS);
+  const { token } = await issueToken(tx, { userId, kind: "link", label: from, expiresAt });
+  return `${baseUrl}/login${from ? `/${from}` : ""}?token=${token}`;
+}
+
+export function inForce(kind?: TokenKind): Prisma.TokenWhereInput {
+  return { kind, revokedAt: null, OR: [{ expiresAt: null }, { expiresAt: { gt: new Date() } }] };
+}
+
+export function usable(token: string, kind: TokenKind): Prisma.TokenWhereInput {
+  return { ...inForce(kind), hash: hash("sha256", token) };
+}
+
+export async function userOfToken(
+  services: Services,
+  token: string,
+  kind: TokenKind = "api",
+): Promise<Actor | undefined> {
+  const where = { ...usable(token, kind), user: { disabledAt: null } };
+  const found = await services.db.token.findFirst({ where, select: { id: true, user: true } });
+  return found ? { ...(await loadActor(services, found.user)), credential: { id: found.id } } : undefined;
+}
+
+/** Answers the tokens that were still in force. */
+export function revokeTokens(tx: Tx, where: Prisma.TokenWhereInput): Promise<Token[]> {
+  return tx.token.updateManyAndReturn({ where: { ...where, revokedAt: null }, data: { revokedAt: new Date() } });
+}
+
+/** Uses a link up, and answers whose it was. Of two racing uses, one wins. */
+export async function redeemLink(db: Tx, token: string): Promise<string | undefined> {
+  const [link] = await revokeTokens(db, usable(token, "link"));
+  return link?.userId;
+}

@@ -1,0 +1,55 @@
+import { z } from "zod";
+import type { Actor } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { newId } from "#core/ids.ts";
+import type { Services } from "#core/services.ts";
+import type { Db, Tx } from "#platform/db/driver.ts";
+import type { User } from "#platform/db/generated/client.ts";
+import { NO_REPOS } from "./repo-rights.ts";
+
+export const FIRST_ADMIN = "admin";
+
+export const userName: z.ZodString = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(/^[\p{L}\p{N}][\p{L}\p{N}._@+-]{0,99}$/u, "use letters, digits and . _ @ + -, with no spaces");
+
+/** Returns a person's name and grants, and refuses one who is disabled. It gives no repos: `loadActor` adds those. */
+export function toActor({ id, name, admin, grants, disabledAt }: User): Actor {
+  if (disabledAt) throw new Fault("forbidden", `The account of ${name} is disabled. An admin can enable it again.`);
+  return { id, name, admin, grants, repos: NO_REPOS };
+}
+
+/** Every surface makes its actor here, so the same people are refused and the same repos are hidden on all of them. */
+export async function loadActor(services: Services, user: User, tx?: Tx): Promise<Actor> {
+  return { ...toActor(user), repos: await services.repoRightsOf(user, tx) };
+}
+
+export async function getUserRow(db: Tx, name: string): Promise<User> {
+  const user = await db.user.findUnique({ where: { name } });
+  if (!user) throw new Fault("not_found", `There is no user named ${name}. An admin can add one with \`users add\`.`);
+  return user;
+}
+
+export async function getUser(db: Tx, name: string): Promise<Actor> {
+  return toActor(await getUserRow(db, name));
+}
+
+export function requireAdmin(actor: Actor, what: string): void {
+  if (!actor.admin) throw new Fault("forbidden", `Only an admin may ${what}.`);
+}
+
+/** The oldest admin, made on first use. The CLI on the server's own machine acts as them. */
+export async function firstAdmin(db: Db): Promise<Actor> {
+  const found = await db.user.findFirst({ where: { admin: true, disabledAt: null }, orderBy: { id: "asc" } });
+  const create = { id: newId("usr"), name: FIRST_ADMIN, admin: true, admitted: true };
+  return toActor(found ?? (await db.user.upsert({ where: { name: FIRST_ADMIN }, create, update: { admin: true } })));
+}
+
+/** The user that a credential is to be made for. Only an admin may make one for someone else: it carries all that person's grants. */
+export async function selfOrNamed(db: Tx, actor: Actor, name: string | undefined): Promise<Actor> {
+  if (name === undefined || name === actor.name) return actor;
+  requireAdmin(actor, "do this for someone else");
+  return getUser(db, name);
+}

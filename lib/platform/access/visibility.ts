@@ -1,0 +1,47 @@
+import { type Actor, holds } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import type { Prisma, Run } from "#platform/db/generated/client.ts";
+import { visibleChannels } from "./channels.ts";
+import { levelFor, mayUseRepo } from "./repo-rights.ts";
+
+function inReadableRepo({ id, repos }: Actor): Prisma.RunWhereInput {
+  const readable = [{ repo: { in: [...repos.read] } }, ...repos.inChannels];
+  const registered = [...repos.hidden.map(({ name }) => name), ...repos.inChannels.map(({ repo }) => repo)];
+  return {
+    OR: [
+      ...readable,
+      // A thread can take a repo after its first runs, and is then hidden whole.
+      { repo: null, thread: { OR: [{ repo: null }, ...readable] } },
+      // Nothing says any more who could read a removed repo. A path may be a clone of any repo.
+      { requesterId: id, repo: { notIn: registered, not: { startsWith: "/" } } },
+    ],
+  };
+}
+
+/** Admins see every run. Others see their own and those of the channels that they can see, in repos that they may read. */
+export function visibleRuns(actor: Actor): Prisma.RunWhereInput {
+  if (actor.admin) return {};
+  return {
+    AND: [{ OR: [{ requesterId: actor.id }, { channel: { is: visibleChannels(actor) } }] }, inReadableRepo(actor)],
+  };
+}
+
+/** The parts of a run that decide who may act on it. */
+export type RunAccess = Pick<Run, "requesterId" | "repo" | "channelId" | "preset">;
+
+/** Whether the actor has the access that the run's agent needs in its repo. */
+export function mayUseRepoOf(actor: Actor, { repo, channelId, preset }: RunAccess): boolean {
+  const { identity } = preset as { identity: string };
+  return repo === null || mayUseRepo(actor, repo, levelFor(identity), channelId);
+}
+
+export function mayControl(actor: Actor, run: RunAccess): boolean {
+  return run.requesterId === actor.id || (holds(actor, "runs:write") && mayUseRepoOf(actor, run));
+}
+
+export function requireControl(actor: Actor, run: RunAccess, verb: string): void {
+  if (mayControl(actor, run)) return;
+  if (holds(actor, "runs:write"))
+    throw new Fault("forbidden", `You need write access to ${run.repo} to ${verb} this run.`);
+  throw new Fault("forbidden", `Only the requester, or someone with the runs:write grant, may ${verb} this run.`);
+}

@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { userName } from "#platform/access/users.ts";
+import { name, positiveInteger, variableName } from "./fields.ts";
+
+const address = z.url({ protocol: /^https?$/, error: "expected an address that starts with https:// or http://" });
+
+const client = {
+  clientId: z.string("expected the client id, in quotes").min(1),
+  clientSecretEnv: variableName.describe("The variable that holds the client secret"),
+};
+
+const listed = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(/^([^@\s*]*@)?[^@\s*./]+(\.[^@\s*./]+)+$/, "expected an email address or a domain, such as example.com");
+
+export const signInBlock = z
+  .strictObject({
+    allow: z.array(listed).default([]).describe("The email addresses and domains that may sign in"),
+    github: z.strictObject({ ...client, url: address.default("https://github.com") }).optional(),
+    slack: z.strictObject({ ...client, team: z.string().describe("The workspace's id, such as T012AB3CD") }).optional(),
+    oidc: z
+      .strictObject({
+        ...client,
+        issuer: address,
+        name: z.string().default("single sign-on").describe("For the button"),
+      })
+      .optional(),
+  })
+  .refine(({ allow, github, slack, oidc }) => allow.length > 0 || !(github || slack || oidc), {
+    path: ["allow"],
+    error: "list the email addresses or domains that may sign in",
+  })
+  .prefault({});
+
+export const apiBlock = z
+  .strictObject({ requestsPerMinute: positiveInteger.default(6000).describe("For one person, on one node") })
+  .prefault({});
+
+export const groupsBlock = z
+  .record(name, z.array(userName))
+  .default({})
+  .describe("Lists of people, which a repo's access can name as group:<name>");
+
+export type Groups = z.output<typeof groupsBlock>;
+
+const GROUP_PREFIX = "group:";
+
+/** Returns the name of the group that an entry of an access list refers to, or undefined for a person. */
+export function groupIn(entry: string): string | undefined {
+  return entry.startsWith(GROUP_PREFIX) ? entry.slice(GROUP_PREFIX.length) : undefined;
+}
+
+export const accessEntry = z
+  .string("expected a user's name or group:<name>, with no space after the colon")
+  .trim()
+  .overwrite((entry) =>
+    /^group:/i.test(entry) ? GROUP_PREFIX + entry.slice(GROUP_PREFIX.length) : entry.toLowerCase(),
+  )
+  .refine(
+    (entry) => (groupIn(entry) === undefined ? userName.safeParse(entry) : name.safeParse(groupIn(entry))).success,
+    "expected a user's name or group:<name>",
+  );
+
+export const repoAccess = z.strictObject({
+  read: z.array(accessEntry).optional().describe("Who may see it and run reading agents: names, or group:<name>"),
+  write: z.array(accessEntry).optional().describe("Who may also run writing agents, which push"),
+});
+
+export type RepoAccess = z.output<typeof repoAccess>;

@@ -1,0 +1,31 @@
+import { z } from "zod";
+import { EFFORTS, MODES } from "#core/constants.ts";
+import { harnessWord, modelId, name } from "./fields.ts";
+
+const choices = {
+  harness: harnessWord.optional(),
+  model: modelId.optional(),
+  fallbacks: z
+    .array(modelId)
+    .optional()
+    .describe("Models on the same wire, tried in order when the provider is failing"),
+  effort: z.enum(EFFORTS).optional(),
+  modelSettings: z.strictObject({ reasoning: z.strictObject({ effort: z.enum(EFFORTS) }).optional() }).optional(),
+};
+
+const profile = z.strictObject({ extends: name.optional(), ...choices });
+
+const agent = z.strictObject({
+  extends: name.optional(),
+  profile: name.optional(),
+  instructions: z.string().optional().describe("Added to those of the agent that it extends"),
+  mode: z.enum(MODES).optional(),
+  ...choices,
+});
+
+const MAX_ENTRIES = 100;
+const isFew = (entries: object): boolean => Object.keys(entries).length <= MAX_ENTRIES;
+
+export const profilesBlock = z.record(name, profile).refine(isFew, `use at most ${MAX_ENTRIES}`).default({});
+export const agentsBlock = z.record(name, agent).refine(isFew, `use at most ${MAX_ENTRIES}`).default({});
+export type ProfileConfig = z.output<typeof profile>;

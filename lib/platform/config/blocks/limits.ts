@@ -1,0 +1,22 @@
+import { z } from "zod";
+import { positiveInteger, positiveNumber } from "./fields.ts";
+
+const daily = z.strictObject({
+  maxMinutes: positiveNumber.optional(),
+  maxTurns: positiveInteger.optional(),
+  maxUsd: positiveNumber.optional(),
+});
+
+export const limitsBlock = z
+  .strictObject({
+    maxMinutes: positiveNumber.default(90).describe("How long one run may work"),
+    maxTurns: positiveInteger.default(500).describe("How many messages the model may send in one run"),
+    maxUsd: positiveNumber
+      .default(20)
+      .describe("What one run may spend. A call whose cost is unknown counts as an estimate"),
+    daily: daily.optional().describe("The same for all of one person's runs together, from midnight UTC"),
+    maxLiveRuns: positiveInteger.default(50).describe("How many runs one node works on at once"),
+    hostMemoryMb: positiveInteger.default(2048).describe("A harness host that grows past this is replaced"),
+    hostSilenceSeconds: positiveInteger.default(30).describe("A harness host that is silent this long is killed"),
+  })
+  .prefault({});

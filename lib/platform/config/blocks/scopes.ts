@@ -1,0 +1,39 @@
+import { z } from "zod";
+import { EFFORTS, MODES } from "#core/constants.ts";
+import { harnessWord, modelId, name } from "./fields.ts";
+import { repoName } from "./repos.ts";
+
+const MAX_INSTRUCTIONS = 2000;
+
+/** What every scope can set, in the file or by command. The harness is apart: each has its own wording for a wrong one. */
+export const scopeFields = {
+  agent: name.optional().describe("The agent for requests that name none"),
+  model: modelId.optional().describe("As provider/model"),
+  models: z.record(name, modelId).optional().describe("A model for one agent"),
+  effort: z.enum(EFFORTS).optional(),
+  efforts: z.record(name, z.enum(EFFORTS)).optional().describe("An effort for one agent"),
+  mode: z.enum(MODES).optional(),
+  repo: repoName.optional().describe("The repo for requests that name none"),
+  instructions: z
+    .string()
+    .trim()
+    .max(MAX_INSTRUCTIONS, "use at most 2,000 characters")
+    .optional()
+    .describe("Added to the prompt of each run"),
+};
+
+export const harnessBlock = z
+  .record(name, harnessWord, "name the agent too, as in { coding: opencode }")
+  .optional()
+  .describe("The harness for each agent");
+
+export const defaultsBlock = z
+  .strictObject({
+    ...scopeFields,
+    harness: z
+      .never("the harness is set per agent: use agents.<agent>.harness, or the short form harness.<agent>")
+      .optional(),
+  })
+  .prefault({});
+
+export const ownersBlock = z.record(z.string(), z.strictObject({ ...scopeFields, harness: harnessBlock })).default({});

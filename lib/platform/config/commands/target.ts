@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { type Context, requireGrant } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { code, joined, type Text } from "#core/text.ts";
+import { channelName, findChannel } from "#platform/access/channels.ts";
+import type { Channel } from "#platform/db/generated/client.ts";
+import { DEPLOYMENT, type Owner, type Values } from "../layers.ts";
+
+export const targetFields = {
+  scope: z.enum(["me", "channel", "deployment"]),
+  channel: channelName.optional(),
+};
+
+type Target = z.output<z.ZodObject<typeof targetFields>>;
+
+/** The channel that a command names, or else the one that it was typed in. */
+export async function channelOf(
+  { db, actor, channelId }: Context,
+  named: string | undefined,
+): Promise<Channel | undefined> {
+  const wanted = named ?? channelId;
+  return wanted === undefined ? undefined : findChannel(db, actor, wanted);
+}
+
+export async function ownerOf(context: Context, target: Target): Promise<Owner> {
+  if (target.scope === "me") return { scope: "user", id: context.actor.id, name: context.actor.name };
+  if (target.scope === "deployment") return DEPLOYMENT;
+  const channel = await channelOf(context, target.channel);
+  if (!channel) throw new Fault("invalid", "Say which channel, with --channel.");
+  return { scope: "channel", id: channel.id, name: channel.name };
+}
+
+/** Whose settings a command changes, once the actor is known to be allowed to. */
+export async function ownerFor(context: Context, target: Target): Promise<Owner> {
+  if (target.scope !== "me") requireGrant(context.actor, "config:write");
+  return ownerOf(context, target);
+}
+
+export function describeOwner({ scope, name }: Owner): Text {
+  return { user: "you", channel: `#${name}`, defaults: "the deployment" }[scope];
+}
+
+/** Instructions are only counted: the answer may be read by a whole channel. */
+export function describeValues(values: Values): Text {
+  const describe = ([key, value]: [string, unknown]): Text =>
+    key === "instructions" ? `instructions (${String(value).length} characters)` : [key, " ", code(String(value))];
+  return joined(Object.entries(values).map(describe), ", ");
+}

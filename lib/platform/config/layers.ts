@@ -1,0 +1,120 @@
+import type { Actor } from "#core/command.ts";
+import type { Scope } from "#core/constants.ts";
+import { isHiddenRepo } from "#platform/access/repo-rights.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { Config } from "./load.ts";
+
+/** One scope's settings, by dotted key. */
+export type Values = Record<string, unknown>;
+
+/** Whose settings: a user, a channel or the deployment. */
+export interface Owner {
+  scope: Scope;
+  id: string;
+  name: string;
+}
+
+export const DEPLOYMENT: Owner = { scope: "defaults", id: "", name: "deployment" };
+
+export interface Layer {
+  owner: Owner;
+  file: Values;
+  /** Set by command. These beat the file. */
+  stored: Values;
+}
+
+export function flatten(value: object, prefix = ""): Values {
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, inner]) => {
+      if (inner === undefined) return [];
+      const nested = typeof inner === "object" && inner !== null && !Array.isArray(inner);
+      return nested ? Object.entries(flatten(inner, `${prefix}${key}.`)) : [[prefix + key, inner]];
+    }),
+  );
+}
+
+/** Whether a key under `users` or `channels` in the file means this one. */
+export function isNamedBy(key: string, { id, name }: Named): boolean {
+  return key === id || key.replace(/^#/, "").toLowerCase() === name.toLowerCase();
+}
+
+/** The inverse of `flatten`. */
+export function nest(values: Values): Values {
+  const groups = Map.groupBy(Object.entries(values), ([key]) => key.split(".", 1)[0] ?? "");
+  return Object.fromEntries(
+    [...groups].map(([head, entries]) => {
+      const inner = Object.fromEntries(entries.map(([key, value]) => [key.slice(head.length + 1), value]));
+      return [head, Object.hasOwn(values, head) ? values[head] : nest(inner)];
+    }),
+  );
+}
+
+export function fileValues(config: Config, owner: Owner): Values {
+  const { scope } = owner;
+  if (scope !== "defaults") {
+    const entries = Object.entries(scope === "user" ? config.users : config.channels);
+    // One owner may be there by name and by id. All apply, and the id, which is surer, has the last word.
+    const own = entries.filter(([key]) => isNamedBy(key, owner)).map(([, values]) => values);
+    const byId = entries.find(([key]) => key === owner.id)?.[1] ?? {};
+    return Object.assign({}, ...[...own, byId].map((values) => flatten(values)));
+  }
+  const ofAgents = [...config.agents.values()].map(({ name: agent, harness, model, effort, mode }) =>
+    flatten({
+      harness: { [agent]: harness },
+      models: { [agent]: model },
+      efforts: { [agent]: effort },
+      modes: { [agent]: mode },
+    }),
+  );
+  return Object.assign(
+    flatten({ ...config.defaults, opencode: config.opencode, pi: config.pi, memory: config.memory }),
+    ...ofAgents,
+    flatten({ harness: config.harness }),
+  );
+}
+
+/** Leaves out a `repo` setting that names a repo which the actor may not know of. */
+export function visibleValues(actor: Actor, values: Values): Values {
+  const { repo, ...others } = values;
+  return typeof repo === "string" && isHiddenRepo(actor, repo) ? others : values;
+}
+
+export function visibleLayers(actor: Actor, layers: Layer[]): Layer[] {
+  return layers.map(({ owner, file, stored }) => ({
+    owner,
+    file: visibleValues(actor, file),
+    stored: visibleValues(actor, stored),
+  }));
+}
+
+type Named = { id: string; name: string };
+
+/** The layers that apply to a person in a channel, strongest first. */
+export async function loadLayers(
+  db: Tx,
+  config: Config,
+  { user, channel }: { user?: Named; channel?: Named | null },
+): Promise<Layer[]> {
+  const owners: Owner[] = [
+    ...(user ? [{ scope: "user" as const, id: user.id, name: user.name }] : []),
+    ...(channel ? [{ scope: "channel" as const, id: channel.id, name: channel.name }] : []),
+    DEPLOYMENT,
+  ];
+  return layersOf(db, config, owners);
+}
+
+export async function layersOf(db: Tx, config: Config, owners: Owner[]): Promise<Layer[]> {
+  const rows = await db.setting.findMany({ where: { OR: owners.map(({ scope, id }) => ({ scope, owner: id })) } });
+  return owners.map((owner) => ({
+    owner,
+    file: fileValues(config, owner),
+    stored: Object.fromEntries(
+      rows.filter((row) => row.scope === owner.scope && row.owner === owner.id).map(({ key, value }) => [key, value]),
+    ),
+  }));
+}
+
+/** The layers that apply to one owner alone: its own, then the deployment's. */
+export function layersFrom(db: Tx, config: Config, owner: Owner): Promise<Layer[]> {
+  return layersOf(db, config, owner.scope === "defaults" ? [owner] : [owner, DEPLOYMENT]);
+}

@@ -1,0 +1,127 @@
+import { z } from "zod";
+import { type Context, requireGrant } from "#core/command.ts";
+import { HARNESSES } from "#core/constants.ts";
+import { Fault } from "#core/errors.ts";
+import { describeProblem, invalidInput, type Problem } from "#core/input.ts";
+import { audit } from "#platform/access/audit.ts";
+import { announceAccessChange } from "#platform/access/changes.ts";
+import { keepChannel } from "#platform/access/channels.ts";
+import { maySeeRepo } from "#platform/access/repo-rights.ts";
+import { opencodeCompaction, piCompaction } from "./blocks/harnesses.ts";
+import { memorySettings } from "./blocks/memory.ts";
+import { scopeFields } from "./blocks/scopes.ts";
+import { fileValues, flatten, type Owner, type Values, visibleValues } from "./layers.ts";
+import { type Known, unknownNames } from "./references.ts";
+
+/** All that a command or a form can set. */
+export const settingsSchema = z.strictObject({
+  harness: z.record(z.string(), z.enum(HARNESSES)).optional().describe("The harness for one agent"),
+  ...scopeFields,
+  opencode: z.strictObject({ compaction: opencodeCompaction }).optional(),
+  pi: z.strictObject({ compaction: piCompaction }).optional(),
+  memory: memorySettings.optional(),
+});
+
+export type Settings = z.output<typeof settingsSchema>;
+
+export async function knownNames({ config, db, actor }: Context): Promise<Known> {
+  const { agents, providers, repos } = config.current;
+  const added = await db.repo.findMany({ select: { name: true }, orderBy: { name: "asc" } });
+  return {
+    agents: [...agents.keys()],
+    providers: Object.keys(providers),
+    repos: [...new Set([...Object.keys(repos), ...added.map(({ name }) => name)])].filter((name) =>
+      maySeeRepo(actor, name),
+    ),
+  };
+}
+
+async function check(context: Context, { scope }: Owner, settings: Settings): Promise<void> {
+  const problems = unknownNames(settings, await knownNames(context));
+  for (const key of HARNESSES)
+    if (settings[key] && scope !== "defaults")
+      problems.push({ path: [key], message: "compaction is set for the deployment only" });
+  if (settings.memory && scope === "channel")
+    problems.push({ path: ["memory"], message: "memory is set for a person or the deployment, not for a channel" });
+  if (problems.length > 0) throw invalidInput(problems);
+  if (settings.mode === "bypass") requireGrant(context.actor, "gate:bypass");
+}
+
+/** A value as it is typed and shown. Unset is the empty string. */
+export const asTyped = (value: unknown): string => String(value ?? "");
+
+export interface Change {
+  /** The name that the audit log gives it. */
+  action: string;
+  set?: Settings;
+  /** Picks the stored keys to drop. */
+  unset?(key: string): boolean;
+  /** What the caller believes is stored, as typed. If it is wrong about any key, nothing changes. */
+  seen?: Record<string, string>;
+}
+
+export interface Changed {
+  owner: Owner;
+  values: Values;
+  dropped: string[];
+  /** All that commands have now set in this scope. */
+  settings: Values;
+}
+
+function refuseIfStale(seen: Record<string, string>, stored: Values): void {
+  const problems: Problem[] = Object.keys(seen)
+    .filter((key) => seen[key] !== asTyped(stored[key]))
+    .map((key) => ({
+      path: [key],
+      message:
+        key in stored
+          ? `changed to "${asTyped(stored[key])}" since you opened this page`
+          : "unset since you opened this page",
+    }));
+  if (problems.length > 0)
+    throw new Fault("conflict", problems.map(describeProblem).join("\n"), invalidInput(problems).fields);
+}
+
+/** The one way that a stored setting changes at a person's word. */
+export async function changeSettings(context: Context, owner: Owner, change: Change): Promise<Changed> {
+  const { action, set = {}, unset = () => false, seen = {} } = change;
+  await check(context, owner, set);
+  const values = flatten(set);
+  const file = fileValues(context.config.current, owner);
+  const where = { scope: owner.scope, owner: owner.id };
+
+  const result = await context.db.$transaction(async (tx) => {
+    await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('settings'))`;
+    const rows = await tx.setting.findMany({ where, orderBy: { key: "asc" } });
+    const before = Object.fromEntries(rows.map(({ key, value }) => [key, value]));
+    refuseIfStale(seen, visibleValues(context.actor, before));
+
+    const dropped = Object.keys(before).filter(unset);
+    const touched = [...dropped, ...Object.keys(values)];
+    const kept = Object.entries(before).filter(([key]) => !touched.includes(key));
+    const changed = {
+      owner,
+      values,
+      dropped,
+      settings: { ...values, ...visibleValues(context.actor, Object.fromEntries(kept)) },
+    };
+    if (touched.length === 0) return changed;
+
+    if (owner.scope === "channel") await keepChannel(tx, { id: owner.id, name: owner.name, private: false });
+    await tx.setting.deleteMany({ where: { ...where, key: { in: touched } } });
+    await tx.setting.createMany({
+      data: Object.entries(values).map(([key, value]) => ({
+        ...where,
+        key,
+        value: value as string,
+        fileValue: JSON.stringify(file[key]) ?? null,
+      })),
+    });
+    const was = Object.fromEntries(Object.entries(before).filter(([key]) => touched.includes(key)));
+    await audit(tx, context.actor, action, { scope: owner.scope, owner: owner.name, values, was });
+    return changed;
+  });
+  // People who are not admitted have their access from the repo settings of channels.
+  if (owner.scope === "channel") announceAccessChange(context);
+  return result;
+}

@@ -1,0 +1,44 @@
+import { audit } from "#platform/access/audit.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import { DEPLOYMENT, fileValues, type Owner } from "./layers.ts";
+import type { Config } from "./load.ts";
+
+export interface Superseded {
+  owner: Owner;
+  key: string;
+}
+
+/** Under a new name the file may say something else of an owner. Nobody changed the file, so what is stored stands. */
+export async function keepThroughRename(tx: Tx, config: Config, owner: Owner): Promise<void> {
+  const file = fileValues(config, owner);
+  const where = { scope: owner.scope, owner: owner.id };
+  for (const { key } of await tx.setting.findMany({ where }))
+    await tx.setting.updateMany({ where: { ...where, key }, data: { fileValue: JSON.stringify(file[key]) ?? null } });
+}
+
+/** The later change stands: a stored setting goes when the file's value for its key is no longer what it was. */
+export async function dropSuperseded(tx: Tx, config: Config): Promise<Superseded[]> {
+  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('settings'))`;
+  const rows = await tx.setting.findMany();
+  if (rows.length === 0) return [];
+  const named = { where: { id: { in: rows.map(({ owner }) => owner) } }, select: { id: true, name: true } };
+  const owners: Owner[] = [
+    DEPLOYMENT,
+    ...(await tx.user.findMany(named)).map((user) => ({ scope: "user" as const, ...user })),
+    ...(await tx.channel.findMany(named)).map((channel) => ({ scope: "channel" as const, ...channel })),
+  ];
+
+  const dropped: Superseded[] = [];
+  for (const owner of owners) {
+    const file = fileValues(config, owner);
+    const { scope, id, name } = owner;
+    for (const { key, value, fileValue } of rows.filter((row) => row.scope === scope && row.owner === id)) {
+      if (fileValue === (JSON.stringify(file[key]) ?? null)) continue;
+      await tx.setting.delete({ where: { scope_owner_key: { scope, owner: id, key } } });
+      const detail = { scope, owner: name, file: { [key]: file[key] ?? null }, was: { [key]: value } };
+      await audit(tx, { name: "config.yaml" }, "config.drop", detail);
+      dropped.push({ owner, key });
+    }
+  }
+  return dropped;
+}

@@ -1,0 +1,55 @@
+import type { Actor } from "#core/command.ts";
+import type { EventType, RunEvent } from "#core/events.ts";
+import type { Services } from "#core/services.ts";
+import { whileRunVisible } from "#platform/access/changes.ts";
+import { watch } from "#platform/db/bus.ts";
+import type { Tx } from "#platform/db/driver.ts";
+import type { Event } from "#platform/db/generated/client.ts";
+import { fieldsOf } from "./private.ts";
+import { runTopic } from "./topics.ts";
+
+/** `own` is for the run's requester alone: it restores what is private to them. */
+export function toEvent({ seq, type, at, data }: Event, { own = false }: { own?: boolean } = {}): RunEvent {
+  return { seq, type, at: at.toISOString(), ...fieldsOf(data, own) } as RunEvent;
+}
+
+interface Range {
+  after?: number;
+  limit?: number;
+  types?: EventType[];
+  own?: boolean;
+}
+
+export async function readEvents(
+  db: Tx,
+  runId: string,
+  { after = 0, limit, types, own }: Range = {},
+): Promise<RunEvent[]> {
+  const where = { runId, seq: { gt: after }, type: types && { in: types } };
+  return (await db.event.findMany({ where, orderBy: { seq: "asc" }, take: limit })).map((row) => toEvent(row, { own }));
+}
+
+const PAGE = 500;
+
+/**
+ * Hands over a run's events in order, as they are written, until its last. Rejects when the signal aborts or, if the
+ * context has an actor, as soon as they may no longer see the run.
+ */
+export async function followEvents(
+  context: Services & { actor?: Actor },
+  runId: string,
+  onEvent: (event: RunEvent) => void,
+  { after = 0, types, signal, own }: Omit<Range, "limit"> & { signal?: AbortSignal } = {},
+): Promise<void> {
+  const { db, bus, actor } = context;
+  async function catchUp(): Promise<true | undefined> {
+    const events = await readEvents(db, runId, { after, limit: PAGE, own, types: types && [...types, "ended"] });
+    for (const event of events) onEvent(event);
+    const newest = events.at(-1);
+    after = newest?.seq ?? after;
+    if (newest?.type === "ended") return true;
+    return events.length === PAGE ? catchUp() : undefined;
+  }
+  const follow = (until?: AbortSignal): Promise<true> => watch(bus, runTopic(runId), catchUp, until);
+  await (actor ? whileRunVisible({ ...context, actor, signal }, runId, follow) : follow(signal));
+}

@@ -1,0 +1,69 @@
+import { type Command, type Context, publicCommands } from "#core/command.ts";
+import { Fault, isFault } from "#core/errors.ts";
+import { allPlugins } from "#features/plugins/registry.ts";
+import { isFlag, parseArguments } from "./arguments.ts";
+import { lookUp, typedName, unknownCommand } from "./lookup.ts";
+import { splitWords } from "./words.ts";
+
+/** What follows this is a request, whatever it looks like. */
+const AS_REQUEST = /^\s*(?:ask:|\/ask(?=\s|$))\s*/i;
+/** A slash and a name. A path has a second slash, or a dot. */
+const SLASH_WORD = /^\/([a-z][\w:-]*)(?=\s|$)/i;
+/** The fields that take any text, so that no sentence would be refused for them. */
+const FREE_TEXT = ["text", "body"];
+
+const OFFER = 'To send it as a request, start it with "ask:".';
+
+/** The request in a message that starts with `ask:` or `/ask`. */
+export function explicitRequest(text: string): string | undefined {
+  return AS_REQUEST.test(text) ? text.replace(AS_REQUEST, "") : undefined;
+}
+
+/** Text names a command if it starts with a slash and its name, or with a known group and verb, or is just a one-word command. */
+export function commandIn(context: Pick<Context, "features">, text: string): Command | undefined {
+  const start = text.trim().replace(/^\//, "").split(/\s+/, 3);
+  const { found, rest = [] } = lookUp(publicCommands(context), start) ?? {};
+  if (!found || found.name === "ask") return undefined;
+  if (SLASH_WORD.test(text.trim()) || found.name.includes(".")) return found;
+  return rest.length === 0 || /^(--|[—–])\w/.test(rest[0] ?? "") ? found : undefined;
+}
+
+/** Refuses a request that starts with a `/word` that no plugin has, since that is most likely a mistyped command. */
+export async function refuseUnknownCommand(context: Context, text: string): Promise<void> {
+  const name = SLASH_WORD.exec(text)?.[1];
+  if (!name) return;
+  const prompts = (await allPlugins(context)).flatMap(({ commands, skills }) => [...commands, ...skills]);
+  if (prompts.some((prompt) => prompt.name === name || prompt.id === name)) return;
+  const { message } = unknownCommand([...publicCommands(context), ...prompts], text.slice(1).split(/\s+/, 2));
+  throw new Fault("ambiguous", `${message}\n${OFFER}`);
+}
+
+/**
+ * Reads a command's input from a message, unless the message may be a sentence that only starts with the command's name.
+ * A slash, an option, or quotes around the first argument show that a command is meant.
+ */
+export function inputIn(definition: Command, text: string): Record<string, unknown> {
+  const name = typedName(definition);
+  const words = splitWords(text).slice(name.split(" ").length);
+  const isSlashed = text.trim().startsWith("/");
+  if (words.length === 0 || words[0]?.quoted || words.some(isFlag)) return parseArguments(definition, words);
+
+  let input: Record<string, unknown>;
+  try {
+    input = parseArguments(definition, words);
+  } catch (error) {
+    if (!isFault(error)) throw error;
+    throw new Fault("ambiguous", `This starts like the command "${name}", but is not one. ${error.message}\n${OFFER}`);
+  }
+  const [first = ""] = definition.positional ?? [];
+  const takesSentence = FREE_TEXT.includes(first) || /\s/.test(String(input[first] ?? ""));
+  // An id, an address or a grant has more in it than letters.
+  const isAllWords = words.length > 2 && words.slice(0, 2).every(({ value }) => /^[\p{L}'’]+[,.]?$/u.test(value));
+  const fits = (): boolean => first === "scope" || Object.values(input).every((value) => !/\s/.test(String(value)));
+  if (isSlashed || !(takesSentence || (isAllWords && !(fits() && definition.input.safeParse(input).success))))
+    return input;
+  throw new Fault(
+    "ambiguous",
+    `This could be the command "${name}" or a request, so nothing was done. To run the command, put its text in quotes, or start with "/${name}".\n${OFFER}`,
+  );
+}

@@ -1,0 +1,56 @@
+import { type Command, type Context, execute, textOf } from "#core/command.ts";
+import type { Text } from "#core/text.ts";
+import { withLeadingWords } from "#engine/runs/leading-words.ts";
+import type { RunOptions, RunRequest } from "#engine/runs/request.ts";
+import { type Submitted, submit } from "#engine/runs/submit.ts";
+import { loadThread } from "#engine/runs/thread.ts";
+import { expandCommand } from "#features/plugins/expand.ts";
+import { pluginsFor } from "#features/plugins/registry.ts";
+import { visibleRuns } from "#platform/access/visibility.ts";
+import { showConfig } from "#platform/config/commands/show.ts";
+import { asksForHelp } from "./arguments.ts";
+import { usage } from "./help.ts";
+import { commandIn, explicitRequest, inputIn, refuseUnknownCommand } from "./intent.ts";
+import { withNextRun } from "./next-run.ts";
+import { splitWords } from "./words.ts";
+
+export type Handled = Submitted | { reply: Text /** For the asker's eyes only. */; secret: boolean };
+
+export { commandIn };
+
+/** A new run expands a plugin's command itself, once its agent is known. A message to a live one needs it done here. */
+async function withCommand(
+  context: Context,
+  { text, thread }: RunRequest,
+  options?: RunOptions,
+): Promise<RunOptions | undefined> {
+  if (!thread || !text.startsWith("/")) return options;
+  const live = await context.db.run.findFirst({
+    where: { threadId: thread, parentId: null, endedAt: null, ...visibleRuns(context.actor) },
+  });
+  const expanded =
+    live && expandCommand(await pluginsFor(context, live.agent, Object(live.preset).base), text, live.branch !== null);
+  return expanded ? { ...options, context: [options?.context, expanded].filter(Boolean).join("\n\n") } : options;
+}
+
+async function runCommand(context: Context, definition: Command, message: RunRequest): Promise<Handled> {
+  if (asksForHelp(splitWords(message.text))) return { reply: usage(definition), secret: false };
+  const input = inputIn(definition, message.text);
+  // In a thread, "this channel" is the thread's, wherever the command was typed.
+  const isAboutThread = message.thread && definition.name.startsWith("config.") && !input.channel;
+  const thread = isAboutThread ? await loadThread(context, message, {}) : undefined;
+  const channelId = thread?.channel?.id ?? message.channel ?? context.channelId;
+  const reply = textOf(definition, await execute({ ...context, channelId }, definition, input));
+  const showsThread = thread?.newestRunId && definition.name === showConfig.name;
+  return { reply: showsThread ? await withNextRun(context, thread, reply) : reply, secret: definition.secret ?? false };
+}
+
+/** What every chat does with a message: run it as a command, or submit it as a request. */
+export async function handleMessage(context: Context, message: RunRequest, options?: RunOptions): Promise<Handled> {
+  const definition = commandIn(context, message.text);
+  if (definition) return runCommand(context, definition, message);
+  const explicit = explicitRequest(message.text);
+  const request = await withLeadingWords(context, { ...message, text: explicit ?? message.text });
+  if (explicit === undefined) await refuseUnknownCommand(context, request.text);
+  return submit(context, request, await withCommand(context, request, options));
+}

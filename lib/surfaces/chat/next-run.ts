@@ -1,0 +1,32 @@
+import type { Context } from "#core/command.ts";
+import { isFault } from "#core/errors.ts";
+import { bold, code, joined, lines, type Text } from "#core/text.ts";
+import { type Choices, choose, type Precedent } from "#engine/runs/choose.ts";
+
+function describe({ agent, repo, harness, harnessScope, model, effort, mode, keptChoices: kept }: Choices): Text {
+  const part = (name: string, value: string | null, source?: string | false): Text[] =>
+    value ? [[`${name} `, code(value), source ? ` (${source})` : ""]] : [];
+  const parts = [
+    ...part("agent", agent),
+    ...part("repo", repo),
+    ...part("harness", harness, harnessScope),
+    ...part("model", model, kept.model !== undefined && "thread"),
+    ...part("effort", effort, kept.effort !== undefined && "thread"),
+    ...part("mode", mode, kept.mode === mode && "thread"),
+  ];
+  return joined(parts, ", ");
+}
+
+/** `config show` in a thread: what its next run would get, chosen as that run would be, and then the settings. */
+export async function withNextRun(context: Context, thread: Precedent, settings: Text): Promise<Text> {
+  const next = await choose(context, { text: "" }, {}, thread).then(
+    (choices) => lines([describe(choices), ...choices.warnings]),
+    (error) => (isFault(error) ? `it would be refused. ${error.message}` : Promise.reject(error)),
+  );
+  return lines([
+    [bold("This thread's next run:"), " ", next],
+    "",
+    "The settings, apart from what this thread keeps:",
+    settings,
+  ]);
+}

@@ -1,0 +1,53 @@
+import { z } from "zod";
+import { command, execute } from "#core/command.ts";
+import { readCommand } from "#core/command-body.ts";
+import type { Route } from "#core/feature.ts";
+import { formKey } from "#core/idempotency.ts";
+import { newId } from "#core/ids.ts";
+import { storableJson } from "#core/input.ts";
+import { spansOf, type Text } from "#core/text.ts";
+import { requestSchema } from "#engine/runs/request.ts";
+import { requireActor } from "#platform/access/request-actor.ts";
+import { mask } from "#platform/record/mask.ts";
+import { handleMessage } from "#surfaces/chat/message.ts";
+
+/** The thread that the message went to, or an answer that holds a credential and so is kept nowhere. */
+export type Sent = { thread: string } | { secret: Text };
+
+export const sendMessage = command({
+  name: "dashboard.send",
+  summary: "Take a message from the chat: a request, a follow-up or a command",
+  internal: true,
+  input: requestSchema.omit({ idempotencyKey: true }).extend({
+    round: z.string().max(100).optional(),
+    /** The person has said that the text is no command. */
+    as: z.literal("request").optional(),
+  }),
+  async run(context, { round, as, ...message }): Promise<Sent> {
+    const userId = context.actor.id;
+    // The composer's choices are left out, because they leave the page once the first try has started a run.
+    const key = formKey(round, message.text, message.attachments ?? []);
+    const earlier = key && (await context.db.chatCommand.findUnique({ where: { userId_key: { userId, key } } }));
+    if (earlier) return { thread: earlier.chat };
+
+    const thread = message.thread ?? newId("thr");
+    const text = as ? `ask: ${message.text}` : message.text;
+    const handled = await handleMessage(context, { ...message, text, thread, idempotencyKey: key });
+    if (!("reply" in handled)) return { thread: handled.run.threadId };
+    if (handled.secret) return { secret: spansOf(handled.reply) };
+    const reply = JSON.parse(storableJson(spansOf(handled.reply)));
+    await context.db.chatCommand.createMany({
+      data: { id: newId("cmd"), userId, key, chat: thread, text: mask(message.text), reply },
+      skipDuplicates: true,
+    });
+    return { thread };
+  },
+});
+
+/** A route, where other forms use server actions, because images are too large for those. */
+export const chatSend: Route = async (services, request) => {
+  const actor = await requireActor(services, request);
+  const body = await readCommand(request);
+  const sent = await execute({ ...services, actor, surface: "web", signal: request.signal }, sendMessage, body);
+  return Response.json(sent, { headers: { "cache-control": "no-store" } });
+};

@@ -1,0 +1,66 @@
+import { z } from "zod";
+import { command } from "#core/command.ts";
+import { Fault } from "#core/errors.ts";
+import { ofType, type RunEvent } from "#core/events.ts";
+import type { Text } from "#core/text.ts";
+import { leftOver } from "#engine/runs/follow-ups.ts";
+import { type RunView, toView, withNames } from "#engine/runs/view.ts";
+import { mayControl, visibleRuns } from "#platform/access/visibility.ts";
+import { toEvent } from "#platform/record/read.ts";
+
+export type Turn = { id: string; at: string } & (
+  | { run: RunView; messages: (RunEvent<"message"> & { unseen: boolean })[]; canControl: boolean }
+  | { command: string; reply: Text }
+);
+
+const PAGE_TURNS = 30;
+
+export const chatThread = command({
+  name: "dashboard.thread",
+  summary: "Read a thread's latest turns",
+  internal: true,
+  input: z.strictObject({ thread: z.string(), before: z.iso.datetime().optional().catch(undefined) }),
+  async run(context, { thread, before }) {
+    const { db, actor } = context;
+    const page = { orderBy: { createdAt: "desc" }, take: PAGE_TURNS + 1 } as const;
+    const createdAt = { lt: before };
+    const [runs, commands] = await Promise.all([
+      db.run.findMany({
+        where: { threadId: thread, parentId: null, createdAt, ...visibleRuns(actor) },
+        include: {
+          ...withNames,
+          events: { where: { type: { in: ["message", "delivered", "stop_requested"] } }, orderBy: { seq: "asc" } },
+        },
+        ...page,
+      }),
+      db.chatCommand.findMany({ where: { userId: actor.id, chat: thread, createdAt }, ...page }),
+    ]);
+    const turns: Turn[] = [
+      ...runs.map((row) => {
+        const events = row.events.map((event) => toEvent(event, { own: row.requesterId === actor.id }));
+        const left = row.endedAt ? Object.values(leftOver(events, !row.ticket)).flat() : [];
+        const messages = ofType(events, "message")
+          .filter(({ author }) => author)
+          .map((message) => ({ ...message, unseen: left.includes(message) }));
+        return {
+          id: row.id,
+          at: row.createdAt.toISOString(),
+          run: toView(context, row),
+          messages,
+          canControl: mayControl(actor, row),
+        };
+      }),
+      ...commands.map(({ id, createdAt, text, reply }) => ({
+        id,
+        at: createdAt.toISOString(),
+        command: text,
+        reply: reply as Text,
+      })),
+    ].sort((a, b) => a.at.localeCompare(b.at));
+    if (turns.length === 0) throw new Fault("not_found", `There is no thread ${thread}.`);
+    return {
+      turns: turns.slice(-PAGE_TURNS),
+      earlier: turns.length > PAGE_TURNS ? turns.at(-PAGE_TURNS)?.at : undefined,
+    };
+  },
+});

@@ -1,0 +1,39 @@
+import { Fault } from "#core/errors.ts";
+import type { Route } from "#core/feature.ts";
+import { toView } from "#engine/runs/view.ts";
+import { readEvents } from "#platform/record/read.ts";
+import { download } from "../download.ts";
+import { openRunAt } from "./reader.ts";
+
+const BATCH = 200;
+
+/** One JSON document, `{ run, events }`, with an event to a line. */
+export const runRecord: Route = async (services, request) => {
+  const { run, own } = await openRunAt(services, request);
+  async function* parts(): AsyncGenerator<string> {
+    yield `{"run":${JSON.stringify(toView(services, run))},"events":[`;
+    for (let after = 0; after < run.lastSeq; after += BATCH) {
+      const events = await readEvents(services.db, run.id, { after, limit: Math.min(BATCH, run.lastSeq - after), own });
+      yield events.map((event) => `${event.seq > 1 ? "," : ""}\n${JSON.stringify(event)}`).join("");
+    }
+    yield "\n]}\n";
+  }
+  return download(`${run.id}.json`, "application/json", parts());
+};
+
+/** An image is served only through a run whose record holds it. */
+export const runAttachment: Route = async (services, request) => {
+  const { db } = services;
+  const { run } = await openRunAt(services, request);
+  const id = new URL(request.url).pathname.split("/").at(-1) ?? "";
+  const where = { runId: run.id, type: "message", data: { path: ["attachments"], array_contains: [{ id }] } };
+  const image = (await db.event.count({ where })) > 0 && (await db.attachment.findUnique({ where: { id } }));
+  if (!image) throw new Fault("not_found", `There is no attachment ${id}.`);
+  const headers = {
+    "content-type": image.mime,
+    "cache-control": "private, max-age=3600",
+    "content-security-policy": "sandbox",
+    "x-content-type-options": "nosniff",
+  };
+  return new Response(image.bytes, { headers });
+};

@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { command } from "#core/command.ts";
+import { ofType } from "#core/events.ts";
+import { runId } from "#engine/runs/request.ts";
+import { toView } from "#engine/runs/view.ts";
+import { workflowOf } from "#engine/runs/workflow.ts";
+import { mayControl } from "#platform/access/visibility.ts";
+import { toEvent } from "#platform/record/read.ts";
+import { modesOf } from "../choices.ts";
+import { whyNotAgain } from "./again.ts";
+import { openRun } from "./reader.ts";
+import { readTimeline } from "./timeline.ts";
+
+export const runOverview = command({
+  name: "dashboard.run",
+  summary: "Sum up a run, and say what the viewer may do with it",
+  internal: true,
+  input: z.strictObject({ id: runId }),
+  async run(context, { id }) {
+    const { db, sql, actor } = context;
+    const { run, own } = await openRun(context, id);
+    const latest = (type: string) =>
+      db.event.findMany({ where: { runId: id, type }, orderBy: { seq: "desc" }, take: 1 });
+    const [timeline, ...rows] = await Promise.all([
+      readTimeline(sql, run),
+      latest("checklist"),
+      latest("pull_request"),
+      db.event.findMany({ where: { runId: id, seq: 1 } }),
+    ]);
+    const events = rows.flat().map((row) => toEvent(row, { own }));
+    const view = toView(context, run);
+    return {
+      run: view,
+      own,
+      /** It calls no model itself: its children do the work. */
+      delegates: workflowOf(context, run) !== undefined && run.modelCalls === 0,
+      /** As of the event `seq`. A live page carries it on from there. */
+      progress: {
+        seq: run.lastSeq,
+        usage: view.usage,
+        timeline,
+        checklist: ofType(events, "checklist")[0]?.items ?? [],
+      },
+      attachments: ofType(events, "message")[0]?.attachments,
+      pullRequest: ofType(events, "pull_request")[0],
+      stopping: run.stop !== null,
+      canControl: mayControl(actor, run),
+      modes: modesOf(actor),
+      whyNotAgain: whyNotAgain(run, context.actor),
+    };
+  },
+});

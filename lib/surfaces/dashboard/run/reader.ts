@@ -1,0 +1,22 @@
+import type { Actor, Context } from "#core/command.ts";
+import type { Services } from "#core/services.ts";
+import { getVisibleRun, type RunRow } from "#engine/runs/view.ts";
+import { requireActor } from "#platform/access/request-actor.ts";
+
+/** A run, and whether its reader asked for it and so may see what is private in its record. */
+export interface Reading {
+  run: RunRow;
+  reader: Actor;
+  own: boolean;
+}
+
+export async function openRun(context: Pick<Context, "db" | "actor">, id: string): Promise<Reading> {
+  const run = await getVisibleRun(context, id);
+  return { run, reader: context.actor, own: run.requesterId === context.actor.id };
+}
+
+/** The run that `/api/runs/<id>/…` names. */
+export async function openRunAt(services: Services, request: Request): Promise<Reading> {
+  const id = new URL(request.url).pathname.split("/")[3] ?? "";
+  return openRun({ db: services.db, actor: await requireActor(services, request) }, id);
+}

@@ -1,0 +1,28 @@
+import { z } from "zod";
+import type { Route } from "#core/feature.ts";
+import { parseInput } from "#core/input.ts";
+import { followEvents } from "#platform/record/read.ts";
+import { deltaTopic } from "#platform/record/topics.ts";
+import { eventStream } from "../event-stream.ts";
+import { openRunAt } from "./reader.ts";
+
+const position = z.object({ after: z.coerce.number().pipe(z.int32().nonnegative()) });
+
+/** A run's events after a `seq`, and its text as it streams. The last frame is `end`. */
+export const runStream: Route = async (services, request) => {
+  const { run, own, reader } = await openRunAt(services, request);
+  const given = request.headers.get("last-event-id") ?? new URL(request.url).searchParams.get("after");
+  // No later than the record's end, so that the `ended` event cannot be passed over.
+  const after = Math.min(parseInput(position, { after: given }).after, run.lastSeq);
+  return eventStream(request, reader.id, async (send, signal) => {
+    if (!run.endedAt || after < run.lastSeq) {
+      const unsubscribe = services.bus.subscribe(deltaTopic(run.id), (delta) => send("delta", delta));
+      await followEvents({ ...services, actor: reader }, run.id, (event) => send("event", event, event.seq), {
+        after,
+        own,
+        signal,
+      }).finally(unsubscribe);
+    }
+    send("end", {});
+  });
+};

@@ -1,0 +1,72 @@
+import { z } from "zod";
+import { command } from "#core/command.ts";
+import { ofType, type RunEvent } from "#core/events.ts";
+import { runId } from "#engine/runs/request.ts";
+import { presetOf } from "#engine/runs/start-child.ts";
+import { getVisibleRun, type RunView, toView, withNames } from "#engine/runs/view.ts";
+import { isApproval, type Pinned, type Verdict } from "#features/review/events.ts";
+import { toEvent } from "#platform/record/read.ts";
+
+export interface Judged extends Verdict {
+  approved: boolean;
+}
+
+export interface ChildView {
+  run: RunView;
+  /** The commit that it reviewed. */
+  head: string | null;
+  verdict?: Judged;
+}
+
+export interface WorkflowView {
+  isShip: boolean;
+  children: ChildView[];
+  /** The pull request of its branch, where another run of the thread opened it. */
+  pull?: { number: number; url: string };
+  review?: Pinned & { verdict?: Judged };
+}
+
+function judge(events: RunEvent[]): Judged | undefined {
+  const verdict = ofType(events, "verdict").at(-1);
+  return verdict && { ...verdict, approved: isApproval(verdict) };
+}
+
+export const workflowView = command({
+  name: "runs.workflow",
+  summary: "A run's children, pull request and review",
+  internal: true,
+  input: z.strictObject({ id: runId }),
+  async run(context, { id }): Promise<WorkflowView> {
+    const run = await getVisibleRun(context, id);
+    // A parent and its children share a requester and a channel, so whoever sees one sees all.
+    const children = await context.db.run.findMany({
+      where: { parentId: id },
+      orderBy: { createdAt: "asc" },
+      include: withNames,
+    });
+    const sameBranch = { threadId: run.threadId, preset: { path: ["identity"], equals: "write" } };
+    const rows = await context.db.event.findMany({
+      where: {
+        OR: [
+          { runId: id, type: { in: ["review_pinned", "verdict"] } },
+          { runId: { in: children.map((child) => child.id) }, type: "verdict" },
+          ...(presetOf(run).identity === "write" ? [{ run: sameBranch, type: "pull_request" }] : []),
+        ],
+      },
+      orderBy: [{ runId: "asc" }, { seq: "asc" }],
+    });
+    const eventsOf = (one: string): RunEvent[] => rows.filter(({ runId }) => runId === one).map((row) => toEvent(row));
+    const pulls = rows.filter(({ type }) => type === "pull_request");
+    const [pinned] = ofType(eventsOf(id), "review_pinned");
+    return {
+      isShip: presetOf(run).base === "ship",
+      children: children.map((child) => ({
+        run: toView(context, child),
+        head: child.ref,
+        verdict: judge(eventsOf(child.id)),
+      })),
+      pull: pulls.some(({ runId }) => runId === id) ? undefined : (pulls.at(-1)?.data as WorkflowView["pull"]),
+      review: pinned && { ...pinned, verdict: judge(eventsOf(id)) },
+    };
+  },
+});

@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { command } from "#core/command.ts";
+import { DEMO_MODEL } from "#core/constants.ts";
+import { toView, withNames } from "#engine/runs/view.ts";
+import { listVisibleRepos } from "#machine/git/repos.ts";
+import { visibleRuns } from "#platform/access/visibility.ts";
+
+export const setup = command({
+  name: "dashboard.setup",
+  summary: "Say what is set up",
+  internal: true,
+  input: z.strictObject({}),
+  async run(context) {
+    const { db, actor, sandboxProblem } = context;
+    const { variables } = context.config.current;
+    const [repos, people, asked] = await Promise.all([
+      listVisibleRepos(context),
+      db.user.count(),
+      db.run.findFirst({ where: { model: { not: DEMO_MODEL }, ...visibleRuns(actor) }, select: { id: true } }),
+    ]);
+    // The demo plays only into an empty database, so its runs are the oldest.
+    const oldest = await db.run.findMany({
+      where: visibleRuns(actor),
+      orderBy: { id: "asc" },
+      take: 2,
+      include: withNames,
+    });
+    return {
+      sandboxProblem,
+      repos: repos.length,
+      people,
+      asked: asked !== null,
+      slack: Boolean(variables.SLACK_BOT_TOKEN),
+      github: Boolean(variables.GITHUB_APP_ID || variables.GITHUB_TOKEN),
+      demo: oldest.filter(({ model }) => model === DEMO_MODEL).map((row) => toView(context, row)),
+    };
+  },
+});
