@@ -21,7 +21,7 @@ async function depthOf(db: Tx, parentId: string | null): Promise<number> {
   return 1 + (await depthOf(db, (await db.run.findUniqueOrThrow({ where: { id: parentId } })).parentId));
 }
 
-/** A run reads its thread's children, and no other run: the requester may see more than this thread's readers. */
+/** A run may read only its own thread's child runs, because the requester may see more than the thread's readers. */
 async function getChild({ db, run }: ToolContext, id: string): Promise<Run> {
   const audience = { in: readableBy(await audienceOf(db, run.id)) };
   const child = await db.run.findFirst({ where: { id, threadId: run.threadId, parentId: { not: null }, audience } });

@@ -5,7 +5,7 @@ import { notOneOf } from "#core/suggest.ts";
 const MAX_CELLS = 8;
 
 export interface Cell {
-  /** Its harness, a colon, and the model's part after the last `/`. */
+  /** The harness, a colon, and the part of the model's name after the last `/`. */
   id: string;
   harness: HarnessName;
   model: string;

@@ -7,7 +7,7 @@ import type { RunPolicy } from "#engine/gate/policy.ts";
 
 const CALL_ID = "check";
 
-/** A check that cannot run would read as failed in every cell, once all the runs had been paid for. */
+/** Throws if the check cannot run. Otherwise it would fail in every cell, after all the runs had been paid for. */
 export function requireRunnable(command: string, policy: Pick<RunPolicy, "identity" | "mode" | "rules">): void {
   if (policy.identity === "none") throw new Fault("invalid", "A check runs in a workspace, so it needs --repo.");
   const whole = { ...policy, branch: "switchboard/trial", repoRules: [], repeats: 0 };
@@ -15,13 +15,13 @@ export function requireRunnable(command: string, policy: Pick<RunPolicy, "identi
   if (verdict.decision === "refuse") throw new Fault("invalid", `The gate would refuse this check. ${verdict.reason}`);
 }
 
-/** Runs a comparison's check on what the model left. It is a call like any other: gated, sandboxed and recorded. */
+/** Runs a comparison's check in the workspace. Like any tool call, it is gated, sandboxed and recorded. */
 export async function runCheck({ db }: Services, run: LiveRun): Promise<void> {
   const where = { runId: run.id };
   const trial = run.workspace && (await db.trial.findUnique({ where, include: { comparison: true } }));
   if (!trial?.comparison.check) return;
   if (trial.passed !== null) {
-    // Its result stands, unless a follow-up has had the model make calls since.
+    // Keep the earlier result, unless the model has made more tool calls since the check ran.
     const newest = await db.event.findFirst({ where: { ...where, type: "tool_call" }, orderBy: { seq: "desc" } });
     if (Object(newest?.data).callId === CALL_ID) return;
     await db.trial.update({ where, data: { passed: null } });

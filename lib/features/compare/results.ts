@@ -7,9 +7,9 @@ import { isHiddenRepo } from "#platform/access/repo-rights.ts";
 
 export interface TrialResult extends Cost {
   run: RunView;
-  /** Null with no check, or while the run is live. A run that ended without reaching its check did not pass. */
+  /** Null if there is no check or the run is still live. False if the run ended before it reached the check. */
   passed: boolean | null;
-  /** From the run's start, so time in the queue does not count. */
+  /** Measured from the run's start, so time in the queue does not count. */
   seconds: number | null;
   steps: number;
   refusals: number;

@@ -18,7 +18,7 @@ function requireComparable(context: Context, { agent, preset, mode }: Choices, c
   if (check) requireRunnable(check, policy as Pick<RunPolicy, keyof typeof policy>);
 }
 
-/** Starts every run of a comparison or none, so a typo in the last cell costs nothing. Answers its id. */
+/** Starts all of a comparison's runs or none, so a typo in the last cell costs nothing. Returns the comparison's id. */
 export async function startComparison(
   context: Context,
   given: RunRequest,
@@ -34,7 +34,7 @@ export async function startComparison(
         harness: { value: harness, scope: "request" },
         alongside: async (tx, runId) => void (await tx.trial.create({ data: { runId, comparisonId: id, cell } })),
       };
-      // A channel's settings, and its readers, have no part in a comparison.
+      // A comparison ignores channel settings, and is not shared with a channel's members.
       const choices = await choose(context, request, options, { channel: null, repo: null });
       requireComparable(context, choices, check);
       return { request, options, choices };

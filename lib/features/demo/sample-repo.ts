@@ -21,7 +21,7 @@ test("joins every word", () => {
 `,
 };
 
-/** A small repo with one failing test. */
+/** Creates a small repo with one failing test, and returns its path. */
 export async function createSampleRepo(home: string): Promise<string> {
   const folder = join(home, "demo", "slug");
   if (existsSync(folder)) rmSync(folder, { recursive: true });

@@ -1,4 +1,4 @@
-// The five tools, written once for runs and for paired clients.
+// The memory and messaging tools, which runs and paired clients share.
 import { z } from "zod";
 import { Fault } from "#core/errors.ts";
 import { parseInput } from "#core/input.ts";
@@ -156,7 +156,7 @@ export const ABILITIES: readonly Ability[] = [
   proposeCollaboration,
 ];
 
-/** The ones that are worth offering to a model under these settings. */
+/** Returns the tools to offer a model, leaving out the messaging tools when messaging is off. */
 export function abilitiesUnder({ messaging }: Pick<Settings, "messaging">): Ability[] {
   return ABILITIES.filter((one) => messaging || !one.messaging);
 }

@@ -1,7 +1,7 @@
 import type { Category } from "#platform/config/blocks/memory.ts";
 import type { Settings } from "./settings.ts";
 
-/** One of a person's agents. */
+/** Identifies one of a user's agents. */
 export interface Address {
   userId: string;
   /** A client's id, `thread:<id>`, `RUNS` or `PERSON`. */
@@ -9,15 +9,15 @@ export interface Address {
   name: string;
 }
 
-/** Whichever of a person's runs is live, or else the next. */
+/** The address of any live run of the user, or of their next run if none is live. */
 export const RUNS = "runs";
-/** The person, who reads with `messages list`. */
+/** The address of the user, who reads messages with `messages list`. */
 export const PERSON = "me";
 export const THREAD = "thread:";
 
-/** A run or a client, with what it may do at this moment. It is built anew for each call, so a revoke acts at once. */
+/** A run or a client with its current permissions. It is rebuilt for each call, so a revocation applies at once. */
 export interface Caller extends Address {
-  /** The identity of the repo that it works in. */
+  /** The identity of the repo that the caller works in. */
   repo: string | null;
   categories: readonly Category[];
   settings: Settings;

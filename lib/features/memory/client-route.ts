@@ -32,7 +32,7 @@ export type Counters = Record<string, number>;
 
 const COUNTED = [...ABILITIES.map(({ name }) => name), "ambient_memories", "handoffs", "messages_received"];
 
-/** What each operation answers. A tool's answer is `Said` too. */
+/** The response of each operation. A tool call responds with a `TextOutput`. */
 export interface Answers {
   turn: Said & { memories: string[] };
   messages: Said;
@@ -96,7 +96,7 @@ async function answer(
   return { output };
 }
 
-/** `POST /api/memory/<operation>`, the only route that takes a client's token. */
+/** Handles `POST /api/memory/<operation>`, the only route that accepts a client's token. */
 export const clientRoute: Route = async (services, request) => {
   const { db } = services;
   const client = await db.memoryClient.findUnique({
@@ -105,14 +105,14 @@ export const clientRoute: Route = async (services, request) => {
   });
   const user = client && (await db.user.findFirst({ where: { id: client.userId, disabledAt: null } }));
   if (!client || !user) throw new Fault("unauthenticated", "This client is not paired, or its owner has revoked it.");
-  // By client, so that an agent in a loop does not lock its owner out.
+  // The rate limit is per client, so that an agent stuck in a loop does not lock its owner out.
   admit(services, client.id);
 
   const given = await readBody(request, MIB);
   requireSimpleJson(given);
   const body = parseInput(envelope, JSON.parse(storableJson(parseJson(given))));
   const named = body.repo ? repoIdentity(body.repo) : null;
-  // In a repo that its owner may not read, a client is treated as working in none.
+  // If the owner may not read the repo, treat the client as working outside any repo.
   const repo = named && hiddenIdentities(await loadActor(services, user)).includes(named) ? null : named;
   const settings = { ...(await loadSettings(services, { user })), ...(client.settings as object) };
   const categories = grantedIn(client, repo).filter((category) => settings.categories.includes(category));

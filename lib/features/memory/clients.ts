@@ -21,14 +21,14 @@ export async function getClient(db: Tx, userId: string, word: string): Promise<C
   return client;
 }
 
-/** The categories that a client holds while it works in this repo. */
+/** Returns the categories that a client is granted in this repo. */
 export function grantedIn({ grants }: Client, repo: string | null): Category[] {
   return CATEGORIES.filter((category) =>
     grants.some((grant) => (grant.repo === null || grant.repo === repo) && grant.categories.includes(category)),
   );
 }
 
-/** A grant that the client already holds is not made twice. */
+/** Adds a grant, or returns the client's existing grant if it is identical. */
 export async function addGrant(
   tx: Tx,
   client: Client,

@@ -7,7 +7,7 @@ export function prose(max: number): z.ZodString {
   return (
     z
       .string()
-      // Colour codes may make up much of a text. One far past the limit is refused without being cleaned.
+      // Colour codes can make up much of a text, so strip them first. Text far over the limit is rejected uncleaned.
       .overwrite((text) => (text.length > max * 10 ? text : visible(text)))
       .min(1, "say something")
       .max(max, tooLong)

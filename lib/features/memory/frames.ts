@@ -1,4 +1,4 @@
-// What a model is shown. Everything inside a frame is escaped, so nothing in one can close it or pose as another.
+// Wraps text for the model in tags, called frames. The content is escaped, so it cannot close or imitate a frame.
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 
@@ -21,7 +21,7 @@ const SHORTEST_CUT = 40;
 
 const rowOf = ({ category, text }: Shown): string => `- [${category}] ${escaped(text).replace(/\s+/g, " ")}`;
 
-/** As many of the memories as fit in `maxChars`, frame included, best first. Only the best is ever cut. */
+/** Frames as many memories as fit in `maxChars`, tags included, best match first. Only the first row is truncated. */
 export function memoryFrame<Memory extends Shown>(
   memories: readonly Memory[],
   maxChars = Infinity,
@@ -59,7 +59,7 @@ export function messageFrame({ id, conversationId, replyTo, from, body }: Envelo
   return frame("agent_message", attributes, note, escaped(body));
 }
 
-/** The ids of the messages whose envelopes are in this text. */
+/** Returns the ids of the agent messages that are framed in this text. */
 export function messageIdsIn(text: string): string[] {
   return [...text.matchAll(/^<agent_message [^>]*? id="(\w+)"/gm)].map(([, id = ""]) => id);
 }

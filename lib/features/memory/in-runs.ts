@@ -23,7 +23,7 @@ interface RunCaller extends Caller {
   mailboxes: string[];
 }
 
-/** Naming a local repo starts git, so that is left out where it is not needed. */
+/** Describes a run as a memory caller. Identifying a local repo starts git, so `needsRepo` lets callers skip that. */
 async function callerOf(services: Services, run: LiveRun, needsRepo = true): Promise<RunCaller> {
   const row = await services.db.run.findUniqueOrThrow({
     where: { id: run.id },
@@ -35,10 +35,11 @@ async function callerOf(services: Services, run: LiveRun, needsRepo = true): Pro
     answersOnGitHub(services.db, run.threadId),
   ]);
   const agent = THREAD + run.threadId;
-  // Neither a scheduled run nor a comparison's is the owner's next conversation, so they take nothing that was left for it.
+  // Scheduled runs and comparison runs are not the owner's next conversation, so they do not take the hand-offs and
+  // messages that were left for it.
   const attended = !run.parentId && row.surface !== "schedule" && !row.trial;
   const mailboxes = attended ? [agent, RUNS] : run.parentId ? [] : [agent];
-  // Such a thread reads what strangers wrote, and its replies may be public.
+  // A thread that involves GitHub gets no memories, because it reads strangers' text and its replies may be public.
   const categories = onGitHub || row.audience !== "thread" ? [] : settings.categories;
   return {
     userId: run.requester.id,
@@ -61,12 +62,12 @@ function noteUse({ db }: Services, run: LiveRun, memories: readonly Memory[], am
 
 /** Moves waiting messages into the run's record, in one transaction, so that a restart neither loses nor repeats one. */
 async function steerMessages(services: Services, run: LiveRun): Promise<boolean> {
-  // Every live run looks every few seconds, and there is seldom anything.
+  // Start with a cheap query, because every live run polls every few seconds and there is seldom a message.
   const mail = { userId: run.requester.id, status: "waiting" as const, agent: { in: [THREAD + run.threadId, RUNS] } };
   if (run.toolsOff || !(await services.db.delivery.findFirst({ where: mail, select: { id: true } }))) return false;
   const caller = await callerOf(services, run, false);
   const afterwards = await services.db.$transaction(async (tx) => {
-    // Writing nothing takes the run's row lock, and tells whether it is still live.
+    // Appending no events locks the run's row and reports whether the run is still live.
     if (!(await appendIn(tx, run.id, { events: [], attempt: run.attempt }))) return undefined;
     const text = (await takeMessages(tx, caller, caller.mailboxes)).join("\n\n");
     if (!text) return undefined;
@@ -77,7 +78,7 @@ async function steerMessages(services: Services, run: LiveRun): Promise<boolean>
 }
 
 function listenForMessages(services: Services, run: LiveRun): void {
-  // On a first attempt the preface takes what has waited, so there is no need to look until nudged.
+  // On the first attempt the preface delivers waiting messages, so the first check can be skipped.
   let skip = run.attempt === 1;
   async function look(): Promise<undefined> {
     while (!skip && (await steerMessages(services, run)));
@@ -114,7 +115,7 @@ SELECT 1 WHERE EXISTS (SELECT FROM memories WHERE "userId" = $1 AND approved)
   OR EXISTS (SELECT FROM handoffs WHERE "userId" = $1 AND "expiresAt" > now())
   OR EXISTS (SELECT FROM deliveries WHERE "userId" = $1 AND (status = 'waiting' OR "openedRun" = $2))`;
 
-/** A run that ends while its preface is being made has ended too early to put back what the preface took. */
+/** Returns what the preface took if the run ended while it was being built, which is too early for the `ended` hook. */
 async function returnIfEnded(services: Services, { id }: LiveRun): Promise<void> {
   const afterwards = await services.db.$transaction(async (tx) => {
     const isLive = await appendIn(tx, id, { events: [] });
@@ -123,12 +124,12 @@ async function returnIfEnded(services: Services, { id }: LiveRun): Promise<void>
   afterwards?.();
 }
 
-/** For a person with nothing stored, this is one query. */
+/** Builds the text that goes before a run's request. It costs one query for a user with nothing stored. */
 export async function prefaceFor(services: Services, run: LiveRun): Promise<string | undefined> {
   if ((await services.sql.query(ANYTHING, [run.requester.id, run.id])).length === 0) return undefined;
   const [caller, spoken] = await Promise.all([
     callerOf(services, run),
-    // A thread whose first run failed before the model spoke is still a new conversation.
+    // A thread still counts as a new conversation if its earlier runs failed before the model produced any output.
     services.db.run.findFirst({
       where: {
         threadId: run.threadId,

@@ -6,14 +6,14 @@ import { handoffFrame, memoryFrame } from "./frames.ts";
 import { takeMessages } from "./messages/receive.ts";
 import { recall } from "./search.ts";
 
-/** The work's answer, or nothing if it is late or fails. */
+/** Returns the result of `work`, or undefined if it fails or takes longer than `ms`. */
 export async function within<Result>(ms: number, work: () => Promise<Result>): Promise<Result | undefined> {
   const began = performance.now();
   const late = Promise.withResolvers<undefined>();
   const timer = setTimeout(late.resolve, Math.min(ms, 2 ** 31 - 1));
   const result = await Promise.race([work().catch(logged("ambient recall failed")), late.promise]);
   clearTimeout(timer);
-  // The embedded database holds the thread while it works, so the timer alone may not tell.
+  // The embedded database blocks the event loop, so the timer may not have fired even though the time has passed.
   return performance.now() - began > ms ? undefined : (result ?? undefined);
 }
 
@@ -24,7 +24,7 @@ async function ambient(services: Services, caller: Caller, { request, known = []
   return found?.filter(({ id }) => !known.includes(id)) ?? [];
 }
 
-// One statement, so of any number of racing claims one wins. A run that starts over is given its own again.
+// A single statement, so only one of several racing claims wins. A restarted run gets the same hand-off again.
 const CLAIM = `
 UPDATE handoffs SET "claimedBy" = $4 WHERE id = (
   SELECT id FROM handoffs
@@ -41,13 +41,13 @@ async function claimHandoff({ sql }: Services, caller: Caller): Promise<Pick<Han
 
 export interface Occasion {
   request: string;
-  /** A new conversation, which may claim a hand-off. */
+  /** Whether this is a new conversation, which may claim a hand-off. */
   isNew: boolean;
-  /** The addresses whose messages it takes. */
+  /** The addresses whose messages the conversation receives. */
   mailboxes: string[];
-  /** The memories that the conversation has been shown already. */
+  /** The ids of the memories that the conversation has already been shown. */
   known?: readonly string[];
-  /** Aborts if nobody is waiting for the answer any more. */
+  /** Aborts when the caller no longer needs the result. */
   signal: AbortSignal;
 }
 
@@ -58,7 +58,7 @@ export interface Opening {
   messages: number;
 }
 
-/** What goes before a request: relevant memories, a hand-off, and the messages that have waited. */
+/** Builds the text that goes before a request: relevant memories, a hand-off and any waiting messages. */
 export async function opening(services: Services, caller: Caller, occasion: Occasion): Promise<Opening> {
   const { settings } = caller;
   const memories = memoryFrame(await ambient(services, caller, occasion), settings["ambient.maxChars"]);

@@ -1,6 +1,6 @@
 import type { Db } from "#platform/db/driver.ts";
 
-/** Small, so that no one transaction holds the embedded database for long. */
+/** Batches are small so that no transaction blocks the embedded database for long. */
 const BATCH = 100;
 
 /** Deletes the agents' conversations that have been idle since the cutoff, and the hand-offs that had expired by then. */
@@ -11,7 +11,7 @@ export async function pruneMemory(db: Db, cutoff: Date): Promise<void> {
       const gone = await tx.$queryRaw<{ id: string }[]>`DELETE FROM agent_conversations WHERE id IN (
         SELECT id FROM agent_conversations WHERE "updatedAt" < ${cutoff} LIMIT ${BATCH} FOR UPDATE SKIP LOCKED)
         RETURNING id`;
-      // A request to make contact quotes the first message.
+      // Delete the proposals too, because a contact request quotes the conversation's first message.
       await tx.proposal.deleteMany({ where: { conversationId: { in: gone.map(({ id }) => id) } } });
       return gone.length;
     });

@@ -7,12 +7,12 @@ import { hiddenIdentities, outsideRepos } from "#platform/access/repo-rights.ts"
 
 export const repoField: z.ZodString = z.string().trim().min(1).max(500).describe("A repo's name, or its address");
 
-/** Matches the memories and hand-offs that the actor may see: all but those of repos that they may not read. */
+/** Returns a filter that excludes memories and hand-offs in repos that the actor may not read. */
 export function inReadableRepos(actor: Actor): ReturnType<typeof outsideRepos> {
   return outsideRepos(hiddenIdentities(actor));
 }
 
-/** The identity of the repo that a person names. It need not be one that runs can use. */
+/** Returns the identity of the repo that a user names. The repo does not have to be available to runs. */
 export async function identityOfNamed(context: Context, word: string | undefined): Promise<string | null> {
   if (word === undefined) return null;
   const identity = await identityOfWord(context, word);
@@ -22,7 +22,7 @@ export async function identityOfNamed(context: Context, word: string | undefined
 }
 
 async function identityOfWord(context: Context, word: string): Promise<string> {
-  // Only the local admin's paths are on this machine. Anyone else's is a name, and nothing is read there.
+  // Only the local admin's paths are on this machine. Anyone else's path is treated as a name and is never read.
   if (word.startsWith("/")) return context.actor.local ? followRepo(word) : repoIdentity(word);
   if (word.includes(":")) return repoIdentity(word);
   try {

@@ -7,7 +7,7 @@ import { wordsOf } from "./words.ts";
 /** Despite its name, this configuration stems both English and Russian, and leaves other scripts alone. */
 const LANGUAGE = "'russian'";
 
-/** A lexeme and its first letters, which stand in for the stem in every other language. */
+/** Expands a lexeme to itself and its first six letters, which approximate the stem in other languages. */
 const TERMS = "unnest(ARRAY[lexeme, CASE WHEN lexeme ~ '[0-9]' THEN lexeme ELSE left(lexeme, 6) END]) AS term";
 
 const INDEX = `
@@ -17,17 +17,17 @@ FROM memories, unnest(tsvector_to_array(to_tsvector(${LANGUAGE}, words))) AS lex
 WHERE id = ANY($1::text[]) AND approved
 ON CONFLICT DO NOTHING`;
 
-/** Makes these memories findable, if they are approved. */
+/** Adds these memories to the search index, if they are approved. */
 export async function index(tx: Tx, ids: string[]): Promise<void> {
   await tx.$executeRawUnsafe(INDEX, ids);
 }
 
 const MAX_QUERY_CHARACTERS = 4000;
 const MAX_QUERY_WORDS = 48;
-/** A word leads to this many of a shelf's memories, newest first, so a search costs the same however many there are. */
+/** Each term matches at most this many of a shelf's newest memories, so a search does not slow as memories grow. */
 const HITS_PER_TERM = 64;
 
-// Rare words pick the candidates. ts_rank then favours those that say more of the query in fewer words.
+// Rare terms select the candidates. Then ts_rank favours short memories that match more of the query.
 const SEARCH = `
 WITH asked AS (
   SELECT DISTINCT term FROM (
@@ -43,7 +43,7 @@ wanted AS MATERIALIZED (SELECT replace(plainto_tsquery(${LANGUAGE}, $3::text)::t
 SELECT memory.* FROM best, wanted, LATERAL (SELECT * FROM memories WHERE id = "memoryId" LIMIT 1) memory
 ORDER BY score * (1 + ts_rank(to_tsvector(${LANGUAGE}, words), query, 1)) DESC, id DESC`;
 
-/** A shelf is a category or, for project memories, a repo. */
+/** Searches the given shelves of a user's memories. A shelf is a category or, for project memories, a repo. */
 export function search(
   { sql }: Pick<Services, "sql">,
   userId: string,
@@ -62,7 +62,10 @@ export interface Reach {
 
 const MAX_ROWS = 200;
 
-/** The approved memories within reach, best first, or newest first with no query. A text that is stored twice comes once. */
+/**
+ * Returns the approved memories in scope, without duplicates. The best match comes first, or the newest if there is no
+ * query.
+ */
 export async function recall(
   services: Pick<Services, "db" | "sql">,
   { userId, repo, categories }: Reach,

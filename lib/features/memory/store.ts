@@ -9,7 +9,7 @@ import { index } from "./search.ts";
 import { fingerprintOf, wordsOf } from "./words.ts";
 
 const MAX_INBOX = 200;
-/** For one person. Recall is measured at this size. */
+/** The limit for each user. Recall speed is measured at this size. */
 const MAX_MEMORIES = 100_000;
 
 export interface MemoryView {
@@ -25,7 +25,7 @@ export function toMemoryView({ id, text, category, repo, source, createdAt }: Me
   return { id, text, category, repo, source, createdAt: createdAt.toISOString() };
 }
 
-/** Makes a person's other writes wait for this transaction, on every node. */
+/** Locks a user's memory data until this transaction ends, across all nodes. */
 export async function lockOwner(tx: Tx, userId: string): Promise<void> {
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('memory'), hashtext(${userId}))`;
 }
@@ -36,7 +36,7 @@ export function withText(text: string): Pick<Memory, "text" | "words" | "fingerp
 
 type Draft = Pick<Memory, "userId" | "text" | "category" | "repo" | "approved" | "source">;
 
-/** Stores a memory. One that is already there is kept in its place, and is approved if this one is. */
+/** Stores a memory. If an identical one exists, returns that instead, and approves it if the draft is approved. */
 export async function remember(tx: Tx, draft: Draft): Promise<Memory> {
   const { userId, category, repo, approved } = draft;
   const text = withText(draft.text);
@@ -58,7 +58,7 @@ export async function remember(tx: Tx, draft: Draft): Promise<Memory> {
   return memory;
 }
 
-/** Changes a memory. If that makes it the same as another, the two become one. */
+/** Updates a memory. If it is approved and now duplicates another memory, the other is deleted. */
 export async function revise(
   tx: Tx,
   before: Memory,
@@ -78,7 +78,7 @@ export async function revise(
   return memory;
 }
 
-/** Another person's memory is not found, even by an admin. */
+/** Returns one of the actor's memories. Another user's memory is reported as not found, even to an admin. */
 export async function getMemory(tx: Tx, actor: Actor, id: string): Promise<Memory> {
   const memory = await tx.memory.findFirst({ where: { id, userId: actor.id, ...inReadableRepos(actor) } });
   if (!memory) throw new Fault("not_found", `You have no memory ${id}.`);

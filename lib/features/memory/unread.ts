@@ -7,16 +7,16 @@ import { THREAD } from "./caller.ts";
 import { messageIdsIn } from "./frames.ts";
 import { mailTopic, returnMessages } from "./messages/receive.ts";
 
-/** The only proof that a model has read something is that it spoke afterwards. */
+/** The event types that the model produces. Later output is the only proof that the model has read a message. */
 export const SPEECH: EventType[] = ["text", "thinking", "tool_call"];
 
-/** The messages that had not reached the model when it last spoke. */
+/** Returns the messages that had not been delivered when the model last produced output. */
 function unreadIn(events: readonly RunEvent[], spokeAt: number): RunEvent<"message">[] {
   const read = new Set(ofType(events, "delivered").flatMap(({ id, seq }) => (seq < spokeAt ? id : [])));
   return ofType(events, "message").filter(({ id }) => !read.has(id));
 }
 
-/** Puts back the hand-off and the messages that a run took, and that its model never read. */
+/** Puts back the hand-off and the messages that a run took but its model never read. */
 export async function returnUnread({ bus }: Services, tx: Tx, run: Run): Promise<(() => void) | undefined> {
   if (run.status === "succeeded" || run.parentId) return undefined;
   const { id: runId, requesterId: userId } = run;

@@ -4,7 +4,7 @@ import { storable } from "#core/input.ts";
 
 let segmenter: Intl.Segmenter | undefined;
 
-/** Scripts that run words together, or attach particles to them. */
+/** Matches scripts that put no spaces between words, or that attach particles to words. */
 const DENSE = /[\p{sc=Han}\p{sc=Hangul}\p{sc=Katakana}ー]{2,}/gu;
 const PARTICLE = /^\p{sc=Hiragana}{1,2}$/u;
 const MAX_WORD = 100;
@@ -14,7 +14,7 @@ function pairsIn(run: string): string[] {
   return letters.slice(1).map((letter, index) => letters[index] + letter);
 }
 
-/** Text as words with spaces between them and no case or accents, which PostgreSQL cannot do for every script and locale. */
+/** Converts text to space-separated words without case or accents. PostgreSQL cannot do this for every script. */
 export function wordsOf(text: string): string {
   segmenter ??= new Intl.Segmenter("und", { granularity: "word" });
   const plain = text
@@ -34,7 +34,10 @@ export function fingerprintOf(text: string): string {
   return hash("sha256", plain.replace(/[ .!。]+$/, "").trim());
 }
 
-/** Drops what a model would read and the person who approves it would not see. Joiners stay: scripts and emoji need them. */
+/**
+ * Removes characters that a model would read but a human approver would not see. Zero-width joiners and non-joiners
+ * stay, because some scripts and emoji need them.
+ */
 export function visible(text: string): string {
   return stripVTControlCharacters(storable(text))
     .replace(/\r\n?|[\v\f\x85]/g, "\n")

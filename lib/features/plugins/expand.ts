@@ -5,8 +5,8 @@ const MAX_EXPANDED_CHARACTERS = 1_000_000;
 const PLACEHOLDER = /\$ARGUMENTS\b|\$([1-9])(?!\d|[.,]\d)/g;
 
 /**
- * What a request that starts with `/command` or `/skill` stands for, to be put before it.
- * Undefined for any other text, such as one that starts with a path.
+ * Expands a request that starts with `/command` or `/skill` into text to put before the request. Returns undefined for
+ * any other request, such as one that starts with a path.
  */
 export function expandCommand(plugins: readonly Plugin[], text: string, hasWorkspace = false): string | undefined {
   const [, name, rest = ""] = /^\/(\S+)\s*(.*)$/s.exec(text.trim()) ?? [];
@@ -25,7 +25,7 @@ export function expandCommand(plugins: readonly Plugin[], text: string, hasWorks
     throw new Fault("too_large", `/${name} would expand to more than ${MAX_EXPANDED_CHARACTERS} characters.`);
   const words = [...rest.matchAll(/["“]([^"”]*)["”]|\S+/g)].map(([word, quoted]) => quoted ?? word);
   const isSkill = among === skills;
-  // A skill is written to be read as it is, so its `$2` is a shell's.
+  // Skills take no positional arguments, so a `$2` in one is a shell variable and stays as it is.
   const body = command.body.replace(PLACEHOLDER, (whole, position) =>
     !position ? rest : isSkill ? whole : (words[position - 1] ?? ""),
   );

@@ -14,7 +14,7 @@ import { subagentTool } from "./subagent.ts";
 
 declare module "#core/live-run.ts" {
   interface LiveRun {
-    /** Settled once, so that a reload cannot give one attempt two sets. */
+    /** Loaded once per attempt, so that a config reload cannot change the plugins partway through. */
     plugins?: Promise<Plugin[]>;
   }
 }

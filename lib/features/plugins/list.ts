@@ -22,7 +22,7 @@ export const listPlugins = command({
       commands: plugin.commands.map(summary),
       skills: plugin.skills.map(summary),
       agents: plugin.agents.map(summary),
-      // Not a server's address, which can hold a credential.
+      // The server's URL is left out, because it can contain a credential.
       mcp: plugin.servers.map(({ name, type }) => ({ name, description: type })),
     }));
     return { plugins };

@@ -5,9 +5,9 @@ export interface Prompt {
   name: string;
   description: string;
   body: string;
-  /** Its folder, as the sandbox sees it. */
+  /** The prompt's folder, as a path inside the sandbox. */
   folder: string;
-  /** A person may call for it, and the model is not told of it. */
+  /** If true, only a user can invoke the skill, and it is not listed for the model. */
   manual: boolean;
 }
 
@@ -19,9 +19,9 @@ export type McpServer = { name: string } & (
 export interface Plugin {
   name: string;
   version: string | undefined;
-  /** The agents that it is for. Undefined for all. */
+  /** The agents that get this plugin. Undefined means every agent. */
   for: readonly string[] | undefined;
-  /** The copy on this machine that sandboxes mount. */
+  /** The host path of the copy that sandboxes mount. */
   copy: string;
   skills: Prompt[];
   agents: Prompt[];
@@ -29,10 +29,10 @@ export interface Plugin {
   servers: McpServer[];
 }
 
-/** Where a plugin is inside a sandbox. */
+/** Returns a plugin's path inside the sandbox. */
 export const mountOf = (name: string): string => `/opt/plugins/${name}`;
 
-/** By its full name, or by its own if no other has that. */
+/** Finds a prompt by its full id, or by its bare name if that is unique. */
 export function findPrompt(prompts: readonly Prompt[], name: string): Prompt | undefined {
   const named = prompts.filter((prompt) => prompt.name === name);
   return prompts.find(({ id }) => id === name) ?? (named.length === 1 ? named[0] : undefined);
@@ -41,6 +41,6 @@ export function findPrompt(prompts: readonly Prompt[], name: string): Prompt | u
 export const skillText = ({ folder, body }: Prompt, hasWorkspace: boolean): string =>
   hasWorkspace ? `This skill's files are in ${folder}.\n\n${body}` : body;
 
-/** The shortest name that finds it. */
+/** Returns the prompt's bare name if that identifies it, and otherwise its full id. */
 export const shortName = (prompts: readonly Prompt[], prompt: Prompt): string =>
   findPrompt(prompts, prompt.name) === prompt ? prompt.name : prompt.id;

@@ -43,7 +43,7 @@ async function loadAll(services: Services, config: Config): Promise<Plugin[]> {
 
 const loaded = new WeakMap<Config, Promise<Plugin[]>>();
 
-/** Read once for each reading of config.yaml. After a fault, the next call tries again. */
+/** Returns every plugin, cached until config.yaml is reloaded. After an error, the next call tries again. */
 export function allPlugins(services: Services): Promise<Plugin[]> {
   const config = services.config.current;
   let plugins = loaded.get(config);
@@ -55,14 +55,14 @@ export function allPlugins(services: Services): Promise<Plugin[]> {
   return plugins;
 }
 
-/** A plugin that is for an agent is for those that extend a built-in one of that name too. */
+/** Returns an agent's plugins, including those configured for the built-in agent that it extends. */
 export async function pluginsFor(services: Services, agent: string, base: string): Promise<Plugin[]> {
   return (await allPlugins(services)).filter(
     (plugin) => plugin.for?.some((name) => name === agent || name === base) ?? true,
   );
 }
 
-/** Only before any run starts, when no sandbox has a copy mounted. */
+/** Deletes unused plugin copies. Call this only before any run starts, while no sandbox has a copy mounted. */
 export async function dropOldCopies(services: Services, plugins: readonly Plugin[]): Promise<void> {
   const parent = copiesIn(services);
   for (const name of await readdir(parent).catch(() => [])) {

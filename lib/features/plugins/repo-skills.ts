@@ -13,7 +13,7 @@ const MAX_SKILL_BYTES = 512 * 1024;
 
 export interface RepoSkills {
   skills: Prompt[];
-  /** Why some were left out. */
+  /** The reasons why some skills were left out. */
   faults: string[];
 }
 
@@ -22,7 +22,7 @@ async function find(mirror: Mirror): Promise<RepoSkills> {
   const faults: string[] = [];
   const paths = listing.split("\0").flatMap((row) => {
     const [, mode, size, path = ""] = /^(\d+) blob \w+ +(\d+)\t(.+)$/.exec(row) ?? [];
-    // A skill's folder is often a link to one elsewhere in the repo.
+    // A skill's folder is often a symlink to another folder in the repo.
     if (mode === "120000" && FOLDERS.includes(posix.dirname(path))) return `${path}/SKILL.md`;
     if (!path.endsWith("/SKILL.md")) return [];
     if (Number(size) <= MAX_SKILL_BYTES) return path;
@@ -46,7 +46,7 @@ async function find(mirror: Mirror): Promise<RepoSkills> {
 
 const known = new Map<string, RepoSkills & { head: string }>();
 
-/** From the default branch, so that a branch under review cannot write its reviewer's prompt. */
+/** Reads a repo's skills from its default branch, so that a branch under review cannot change its reviewer's prompt. */
 export async function repoSkills(mirror: Mirror): Promise<RepoSkills> {
   const cached = known.get(mirror.folder);
   if (cached?.head === mirror.head) return cached;

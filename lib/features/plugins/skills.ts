@@ -15,7 +15,7 @@ export function skillsText(skills: readonly Prompt[], hasWorkspace: boolean): st
   return [intro, ...skills.map(line)].join("\n");
 }
 
-/** For an agent with no sandbox to read them in. */
+/** Reads one of a skill's files for an agent that has no sandbox. */
 async function fileOf(plugins: readonly Plugin[], skill: Prompt, file: string): Promise<string> {
   const path = posix.resolve(skill.folder, file);
   const plugin = plugins.find(({ name }) => path.startsWith(`${mountOf(name)}/`));
@@ -37,7 +37,7 @@ export function skillTool(plugins: readonly Plugin[], skills: readonly Prompt[],
     input: hasWorkspace ? z.object({ name }) : z.object({ name, file }),
     async run(_context, input: { name: string; file?: string }) {
       const names = skills.map((skill) => shortName(skills, skill));
-      // Only by the listed name, which is the one that a rule about it matches.
+      // Accept only the listed name, because that is the name that permission rules match.
       const skill = names.includes(input.name) ? findPrompt(skills, input.name) : undefined;
       if (!skill) throw new Fault("not_found", notOneOf(input.name, "a skill", "skills", names));
       if (input.file) return { output: await fileOf(plugins, skill, input.file) };

@@ -13,7 +13,7 @@ type Gate = Pick<LiveRun["gate"], "pass" | "reject">;
 const ROLE =
   "You are a subagent, given one task by another agent. Your last message is all that it will see of your work.";
 
-/** The run's own gate, with each call marked as the subagent's and kept to the tools that it was offered. */
+/** Wraps the run's gate to mark each call as the subagent's and to refuse tools that the subagent was not offered. */
 function gateWithin({ run, call: within }: ToolContext, tools: readonly Tool[]): Gate {
   const names = new Set([...WORKSPACE_TOOLS, ...tools].map(({ name }) => name));
   const reject: Gate["reject"] = (call, reason) => run.gate.reject({ ...call, within }, reason);
@@ -28,7 +28,10 @@ function gateWithin({ run, call: within }: ToolContext, tools: readonly Tool[]):
   };
 }
 
-/** A second conversation of the same run: the same sandbox, identity, mode, model and limits, with a history of its own. */
+/**
+ * Runs a subagent as a second conversation in the same run. It shares the run's sandbox, identity, mode, model and
+ * limits, but has its own history.
+ */
 async function delegate(
   context: ToolContext,
   instructions: string,
@@ -84,7 +87,8 @@ async function delegate(
     fail("The subagent was stopped.");
   };
   signal.addEventListener("abort", stop);
-  // Its steps are reported here, and the run's own dialogue never hears of them. `heardOf` is called for each tool call.
+  // Report the subagent's steps here instead of to the run's main conversation. The override of the run's tool-call
+  // callback lets the subagent's reply count its own calls.
   const own = { gate, heardOf: (step: string) => reply.addCall(step) };
   live.set(bearer, new Proxy(run, { get: (target, key) => Reflect.get(Object.hasOwn(own, key) ? own : target, key) }));
   const specs = tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
@@ -99,7 +103,10 @@ async function delegate(
   }
 }
 
-/** `tools` and `shared` are what each subagent gets besides the workspace's tools and its own instructions. */
+/**
+ * Builds the tool that starts subagents. Each gets `tools` in addition to the workspace's tools, and `shared` in
+ * addition to its own instructions.
+ */
 export function subagentTool(agents: readonly Prompt[], tools: readonly Tool[], shared: string | undefined): Tool {
   const names = agents.map((agent) => shortName(agents, agent));
   return tool({

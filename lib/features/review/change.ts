@@ -4,10 +4,10 @@ import type { ChangedFile, Pinned } from "./events.ts";
 
 const MAX_DIFF_CHARACTERS = 200_000;
 const MAX_FILES = 500;
-/** A lockfile or a generated one would crowd out the rest. */
+/** Files with more changed lines are left out of the diff, since a lockfile or generated file would crowd it. */
 const MAX_LINES_IN_A_FILE = 1500;
 
-// The server's own git settings must not change what the reviewer reads.
+// These flags stop the server's git config from changing the diff that the reviewer reads.
 const DIFF = ["-c", "core.quotePath=false", "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--find-renames"];
 
 async function filesOf(folder: string, range: string[]): Promise<ChangedFile[]> {
@@ -33,7 +33,7 @@ async function diffOf(folder: string, range: string[], without: ChangedFile[]): 
   return diff;
 }
 
-/** What `head` changes since it left its base, however far the base has moved since. */
+/** Returns the changes between `head` and its merge base, so later commits on the base branch are not included. */
 export async function changeOf(
   folder: string,
   { branch, head }: Pinned,

@@ -34,18 +34,18 @@ export interface ChangedFile {
   removed: number;
 }
 
-/** What a review judges. It is fixed when the review starts, whatever is pushed afterwards. */
+/** The commit and change under review. They are fixed when the review starts, so later pushes do not affect them. */
 export interface Pinned {
   branch: string;
   head: string;
   pull?: EventData["pull_request"];
-  /** Absent when a branch is reviewed as it stands. */
+  /** Absent when a whole branch is reviewed instead of a change. */
   change?: {
     baseBranch: string;
     mergeBase: string;
     fileCount: number;
     files: ChangedFile[];
-    /** Whole files only. It leaves out the largest, and those past a limit. */
+    /** Contains only complete files. Very large files, and files past the size limit, are left out. */
     diff: string;
   };
 }
@@ -54,7 +54,7 @@ declare module "#core/events.ts" {
   interface EventData {
     review_pinned: Pinned;
     verdict: Verdict;
-    /** The verdict is on the pull request. */
+    /** The verdict was posted on the pull request. */
     review_posted: { number: number; url: string };
   }
 }
@@ -80,7 +80,7 @@ export function worstFirst(findings: readonly Finding[]): Finding[] {
 
 export const mustFix = ({ findings }: Verdict): Finding[] => findings.filter(({ severity }) => severity !== "nit");
 
-/** An approval that lists a real fault is not one. */
+/** An approval counts only if none of its findings must be fixed. */
 export const isApproval = (verdict: Verdict): boolean => verdict.verdict === "approve" && mustFix(verdict).length === 0;
 
 const placeOf = ({ file, line }: Finding): string => (line ? `${file}:${line}` : file);

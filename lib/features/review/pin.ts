@@ -22,7 +22,7 @@ function branchesOf({ refs, defaultBranch }: Mirror): Branches {
   return { names: new Set(branchesIn(refs)), defaultBranch };
 }
 
-/** What a thread is about: what its last run reviewed, its own branch, or the pull request that it began on. */
+/** Returns what a thread is about: what its last run reviewed, its own branch, or the pull request that it began on. */
 async function subjectOfThread({ db }: Services, run: LiveRun, mirror: Mirror): Promise<Subject | undefined> {
   const where = { threadId: run.threadId, parentId: null, id: { lt: run.id } };
   const last = await db.run.findFirst({ where, orderBy: { id: "desc" }, select: { id: true } });
@@ -45,7 +45,8 @@ async function subjectOf(services: Services, run: LiveRun, mirror: Mirror, onGit
   const said = subjectIn(run.request, branches);
   if (!said.guess && (said.branch ?? said.pull)) return said;
   const ofThread = await subjectOfThread(services, run, mirror);
-  // A new file's path is in no branch but the thread's, so there only a near miss counts as a branch's name.
+  // The unknown word may be the path of a new file on the thread's branch. So if the thread has a subject, treat the
+  // word as a branch name only when it is close to a real one.
   const mayBeBranch = said.unknown && (!ofThread || nearest(said.unknown, [...branches.names]));
   if (said.unknown && mayBeBranch && !(await isPath(mirror, said.unknown))) throw noBranch(said.unknown, branches);
   if (ofThread) return { ...ofThread, base: said.base ?? ofThread.base };
@@ -83,13 +84,13 @@ async function pin(services: Services, run: LiveRun, mirror: ThreadMirror, ref: 
   const pinned = { branch, head: ref ?? tip, pull: pull && toLink(pull) };
 
   const base = subject.base ?? pull?.base.ref ?? (branch === mirror.base ? mirror.defaultBranch : mirror.base);
-  // Once a pull request is merged, its base branch holds the change.
+  // A merged pull request's base branch already contains the change, so compare with the recorded base commit.
   const commit = pull?.state === "closed" && !subject.base ? pull.base.sha : mirror.refs.get(HEADS + base);
   if (!commit) throw new Fault("not_found", `There is no branch ${base} to compare with.`);
   return { ...pinned, change: await changeOf(mirror.folder, pinned, { branch: base, commit }) };
 }
 
-/** Fixes what a review judges, once. Answers the commit to check out. */
+/** Decides and records what a review covers, once per run. Returns the commit to check out. */
 export async function pinReview(
   services: Services,
   run: LiveRun,
@@ -97,11 +98,11 @@ export async function pinReview(
   ref: string | null,
 ): Promise<string> {
   const known = await newest(services.db, run.id, "review_pinned");
-  // It may be resuming on a node whose mirror lacks the commits.
+  // The run may be resuming on a node whose mirror lacks the pull request's commits.
   if (known?.pull) await fetchPull(services, mirror, known.pull.number, run.signal);
   const pinned = known ?? (await pin(services, run, mirror, ref));
   if (!known) await run.record(...pinnedEvents(pinned));
-  // The verdict will be posted on the pull request.
+  // Widen the audience, because the verdict will be posted on the pull request.
   if (pinned.pull) await widenAudience(services.db, run.id);
   return pinned.head;
 }

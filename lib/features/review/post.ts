@@ -8,14 +8,17 @@ import { harmless, marker } from "#integrations/github/markdown.ts";
 import { postOf } from "#integrations/github/tools/pull-request.ts";
 import { type Finding, findingLine, isApproval, type Pinned, type Verdict } from "./events.ts";
 
-/** GitHub refuses a whole review if one comment is on a line that the diff does not show. */
+/** Returns a test for whether a finding's line is in the diff. GitHub rejects a whole review if one comment is not. */
 function isInDiff(diff: string): (finding: Finding) => boolean {
   const files = new Map(parsePatch(diff).map(({ newFileName, hunks }) => [newFileName?.replace(/^b\//, ""), hunks]));
   return ({ file, line }) =>
     !!line && !!files.get(file)?.some(({ newStart, newLines }) => line >= newStart && line < newStart + newLines);
 }
 
-/** Puts a verdict on its pull request, once. Always as a comment: only a person approves. Answers its address. */
+/**
+ * Posts a verdict on its pull request once, and returns the review's URL. It is always posted as a comment, because
+ * only a person may approve.
+ */
 export async function postReview(
   services: Services,
   run: LiveRun,
@@ -48,7 +51,7 @@ export async function postReview(
   }
 
   const onLines = verdict.findings.filter(isInDiff(change?.diff ?? ""));
-  // GitHub's diff can differ from ours, as when it folds a large file.
+  // GitHub's diff can differ from ours, as when it collapses a large file. If so, retry without line comments.
   return send(onLines).catch((error) =>
     onLines.length > 0 && isFault(error) && error.code === "invalid" ? send([]) : Promise.reject(error),
   );

@@ -4,14 +4,14 @@ import { didYouMean, nearest } from "#core/suggest.ts";
 export interface Subject {
   branch?: string;
   pull?: number;
-  /** `owner/name`, where a link gave the pull request. */
+  /** The repo's `owner/name`, if the request linked to the pull request. */
   fullName?: string;
   base?: string;
-  /** The request's words may only happen to match, so what its thread is about comes first. */
+  /** The match may be a coincidence, so the thread's subject takes precedence. */
   guess?: boolean;
-  /** A word after "review" that is no branch. It is a fault unless it is a path. */
+  /** A word after "review" that is not a branch. This is an error unless the word is a path. */
   unknown?: string;
-  /** Several branches that it may mean. That is a fault unless its thread is about one. */
+  /** Several branches that the request may mean. This is an error unless the thread already has a subject. */
   unclear?: string[];
 }
 
@@ -23,28 +23,28 @@ export interface Branches {
 const LINK = /https?:\/\/[^\s/]+\/([\w-]+\/[\w.-]+)\/pull\/(\d{1,9})\b/g;
 const PULL = /\b(?:pull request|pull|pr)\s*#?(\d{1,9})\b|\breview\s+#(\d{1,9})\b/gi;
 const ANY_PULL = new RegExp(`${LINK.source}|${PULL.source}`, "i");
-/** In chat, a new line that starts as a sentence does stands for a full stop. */
+/** Matches a line break before a capital letter, which in chat ends a sentence that has no full stop. */
 const UNMARKED_STOP = /(?<=[^\s:,.!?])[^\S\n]*\n\s*(?=[A-Z])/g;
 const REVIEW_SENTENCE = /\breview\b(?![,.!?]).*?(?=[.!?](?:\s|$)|$)/is;
 const BASE_WORDS = ["against", "into", "onto", "base", "vs"];
 const TRUNK = /^(main|master|trunk|develop)$/;
 const MAX_WORDS = 2000;
-/** With no "the" before "branch", the next word is its name, however plain. */
+/** In "review branch x", with no "the", the next word is a branch name even if it is an ordinary word. */
 const BRANCH_BY_NAME = /\breview\s+branch:?\s+(?!(?:against|into|onto|vs|and|for|please)\b)(\S+)/i;
 
 interface Word {
   name: string;
-  /** The word before it, passing over "the". */
+  /** The previous word, skipping "the". */
   after: string;
-  /** Quoted, or spelt as no plain word is. */
+  /** Whether the word is quoted, or contains `/`, `_` or `-` as branch names often do. */
   distinct: boolean;
-  /** As in "the docs" and "the base class", which are not "the docs branch". */
+  /** Whether the word reads as prose, as in "the docs" or "the base class" but not "the docs branch". */
   prose: boolean;
-  /** Beside the word "branch". */
+  /** Whether the word is next to the word "branch". */
   isBranch: boolean;
-  /** No noun follows it, as one does in "the main goals". */
+  /** Whether the word ends its phrase, unlike "main" in "the main goals". */
   endsPhrase: boolean;
-  /** Nothing after it makes it part of a clause, as in "docs in PR 12". */
+  /** Whether the word stands alone instead of starting a longer phrase, unlike "docs" in "docs in PR 12". */
   isWhole: boolean;
 }
 
@@ -83,7 +83,10 @@ function wordsOf(request: string, { names }: Branches): Word[] {
 
 const labelOf = ({ pull, branch }: Subject): string => (branch ? `branch ${branch}` : `PR ${pull}`);
 
-/** Of the things that a request names outright, it means the first in the sentence that "review" leads. The others are asides. */
+/**
+ * Of the branches and pull requests that a request names explicitly, returns the first one after "review" in the same
+ * sentence. The others are treated as passing mentions.
+ */
 function firstNamed(text: string, branches: string[]): Subject | undefined {
   const links = [...text.matchAll(LINK)].map(({ index, 1: fullName, 2: number }) => ({
     index,
@@ -116,7 +119,7 @@ function unclear(labels: string[]): Fault {
 
 export const unclearBranches = (names: string[]): Fault => unclear(names.map((branch) => labelOf({ branch })));
 
-/** What a request asks to have reviewed, as far as its words say. */
+/** Parses a request's text to find the branch or pull request that it asks to have reviewed. */
 export function subjectIn(request: string, branches: Branches): Subject {
   const text = request.slice(0, 20_000).replace(UNMARKED_STOP, ". ");
   const words = wordsOf(text, branches);
@@ -126,7 +129,7 @@ export function subjectIn(request: string, branches: Branches): Subject {
   const isTheTrunk = ({ after, name, endsPhrase }: Word): boolean =>
     after === "against" && TRUNK.test(name) && endsPhrase;
   const base = bases.find((word) => exists(word) && (word.distinct || !word.prose || isTheTrunk(word)))?.name;
-  // "Against" is an ordinary word too. It names a base where it follows what is to be reviewed.
+  // "Against" is also an ordinary word, so it introduces a base only when it follows the subject of the review.
   const lost = bases.find((word) => {
     const before = words[words.indexOf(word) - 2];
     const isBase = word.after === "base" || (before && (exists(before) || /\d$/.test(before.name)));
@@ -164,7 +167,7 @@ export function subjectIn(request: string, branches: Branches): Subject {
   const mistyped = marked.find(({ name, distinct }) => distinct && nearest(name, [...branches.names]));
   if (mistyped && sure.length === 0) return { base, unknown: mistyped.name };
   const candidates = [...new Set((sure.length > 0 ? sure : found).map(({ name }) => name))];
-  // Plain words that several branches happen to be called, such as "docs and tests", choose none of them.
+  // If several branches match only ordinary words, as in "docs and tests", do not choose between them.
   if (candidates.length > 1 && sure.length === 0) return { base, unclear: candidates };
   if (candidates.length > 1) throw unclearBranches(candidates);
   if (candidates[0]) return { branch: candidates[0], base, guess: sure.length === 0 };

@@ -5,7 +5,7 @@ import { reposApi } from "#integrations/github/tools/repos.ts";
 import { requireMayPost } from "#integrations/github/tools/threads.ts";
 import { newest, type Verdict, verdictSchema, worstFirst } from "./events.ts";
 
-/** The verdict stands whether or not GitHub takes it. */
+/** Posts the verdict on the pull request, if there is one. The verdict stays recorded even if posting fails. */
 async function publish(context: ToolContext, verdict: Verdict): Promise<string> {
   const { db, run } = context;
   const pinned = await newest(db, run.id, "review_pinned");

@@ -19,7 +19,7 @@ export function nextTime({ queue }: Services, { cron, timezone }: Timing, from?:
   return queue.previewSchedule(cron, { tz: timezone, count: 1, from })[0];
 }
 
-/** The next times, as far as daylight saving has moved them out of the hour that the clocks skip. */
+/** Returns the next times if daylight saving has shifted them out of the hour that the clocks skip. */
 export function movedTimes(services: Services, timing: Timing, from?: Date): Date[] {
   const inUtc = { ...timing, timezone: "UTC" };
   function isMoved(time: Date): boolean {
@@ -28,12 +28,15 @@ export function movedTimes(services: Services, timing: Timing, from?: Date): Dat
   }
   const next = nextTime(services, timing, from);
   if (!next || !isMoved(next)) return [];
-  // Once the clocks have changed, the queue no longer lists the rest of that hour's.
+  // List the whole hour now, because the queue stops listing its remaining times once the clocks have changed.
   const later = services.queue.previewSchedule(timing.cron, { tz: timing.timezone, count: 60, from });
   return later.filter((time) => time.getTime() - next.getTime() < HOUR_MS && isMoved(time));
 }
 
-/** The queue lists such a time, but sends nothing for it. The job's id keeps it from being sent twice. */
+/**
+ * Enqueues jobs for times shifted by daylight saving, which the queue lists but never sends. Each job's id is derived
+ * from its time, so it is not sent twice.
+ */
 export async function coverMovedTimes(services: Services, schedule: Schedule, tx?: Tx): Promise<void> {
   for (const startAfter of movedTimes(services, schedule)) {
     const id = hash("md5", `${schedule.id} ${startAfter.getTime()}`).replace(
@@ -58,7 +61,7 @@ export function checkTiming(services: Services, timing: Timing): void {
   }
 }
 
-/** Has the queue send a job at each of the schedule's times, and one for any that passed while no server ran. */
+/** Makes the queue send a job at each of the schedule's times, plus one if any were missed while no server ran. */
 export async function wind(services: Services, schedule: Schedule, tx?: Tx): Promise<void> {
   const { id, cron, timezone } = schedule;
   const options = { key: id, tz: timezone, missed: "once" as const, db: tx && fromPrisma(tx) };
@@ -70,7 +73,7 @@ export async function unwind({ queue }: Services, id: string, tx?: Tx): Promise<
   await queue.unschedule(DUE, id, { db: tx && fromPrisma(tx) });
 }
 
-/** The table is the truth. The queue's own list may differ after a restore, or once a user has been removed. */
+/** Makes the queue's schedules match the table. They can differ after a restore or after a user is removed. */
 export async function windAll(services: Services): Promise<void> {
   const wound = new Set((await services.queue.getSchedules(DUE)).map(({ key }) => key));
   for (const schedule of await services.db.schedule.findMany({ where: { paused: false } }))

@@ -29,7 +29,7 @@ async function countFailure(services: Services, tx: Tx, id: string, error: strin
   if (count > 0) await unwind(services, id, tx);
 }
 
-/** Starts the schedule's run, in a new thread, as its owner with the grants that they hold now. */
+/** Starts the schedule's run in a new thread, as its owner and with the owner's current grants. */
 export async function fire(
   services: Services,
   schedule: Schedule,
@@ -54,7 +54,7 @@ export async function fire(
   return run;
 }
 
-/** A time has come. It is passed over while the last run is live, and a request that is refused counts as a failure. */
+/** Handles a due schedule. It is skipped while its last run is live, and a refused request counts as a failure. */
 export async function fireDue(services: Services, id: string, jobId: string): Promise<void> {
   const schedule = await services.db.schedule.findUnique({ where: { id } });
   if (!schedule || schedule.paused || schedule.jobId === jobId) return;
@@ -66,7 +66,7 @@ export async function fireDue(services: Services, id: string, jobId: string): Pr
   });
 }
 
-/** A stopped run counts neither way. */
+/** Updates a schedule's failure count when its run ends. A stopped run neither adds to the count nor resets it. */
 export async function noteEnding(services: Services, tx: Tx, run: Run): Promise<undefined> {
   const schedule = run.surface === "schedule" && (await tx.schedule.findFirst({ where: { runId: run.id } }));
   if (!schedule) return;

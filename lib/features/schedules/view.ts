@@ -21,14 +21,14 @@ export interface ScheduleView
   channel: string | null;
   nextAt: string | null;
   lastRun: { id: string; status: Status; createdAt: string } | null;
-  /** Whether the person who asked may change it. */
+  /** Whether the current user may change the schedule. */
   mayChange: boolean;
 }
 
 const mayChange = ({ actor }: Context, { userId }: Schedule): boolean =>
   userId === actor.id || holds(actor, "runs:write");
 
-/** The repo of the schedule's next run: the one that it names, or else the one in its owner's settings. */
+/** Returns the repo of the schedule's next run: the one that it names, or else the one in its owner's settings. */
 async function repoOf({ db, config }: Context, schedule: Schedule): Promise<string | null> {
   const named = schedule.repo ?? takeLeadingWords(schedule.text.trim()).repo;
   if (named) return named;
@@ -44,7 +44,7 @@ async function isInHiddenRepo(context: Context, schedule: Schedule): Promise<boo
   return repos.some((repo) => isHiddenRepo(context.actor, repo));
 }
 
-/** A schedule is visible to those who can see its runs. */
+/** Returns the schedules that the actor can see, which are those whose runs they can see. */
 export async function findVisibleSchedules(context: Context, id?: string): Promise<Schedule[]> {
   const { db, actor } = context;
   if (actor.admin) return db.schedule.findMany({ where: { id }, orderBy: { id: "asc" } });

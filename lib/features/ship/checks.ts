@@ -5,7 +5,7 @@ import { type CommitCheck, checksOf, hasChecksToCome } from "#integrations/githu
 import { connect } from "#integrations/github/client.ts";
 import { getRepo } from "#machine/git/repos.ts";
 
-/** How long GitHub is given to start a commit's first check, and its checks to end. */
+/** How long GitHub gets to start a commit's first check, and how long all the checks get to finish. */
 const START_MS = 20_000;
 const PATIENCE_MS = 30 * 60_000;
 const MAX_NAMES = 20;
@@ -15,7 +15,7 @@ interface Seen {
   hasMore: boolean;
 }
 
-/** Look again later, or have these fixed, or end with these words. */
+/** The next action: poll again later, fix the failed checks, or finish with this message. */
 export type Standing = { waitMs: number } | { failed: string } | { said: string };
 
 function named(checks: CommitCheck[]): string {
@@ -23,9 +23,9 @@ function named(checks: CommitCheck[]): string {
   return [...names, ...(checks.length > MAX_NAMES ? [`${checks.length - MAX_NAMES} more`] : [])].join(", ");
 }
 
-/** What to do about a commit's checks, `ageMs` after it came to be on a pull request. */
+/** Decides what to do about a commit's checks, `ageMs` after the commit appeared on a pull request. */
 export function standingOf(seen: Seen | Fault, ageMs: number): Standing {
-  // Ever less often, since GitHub asks not to be polled.
+  // Back off over time, because GitHub discourages polling.
   const wait = { waitMs: Math.min(Math.max(ageMs / 5, 1000), 60_000) };
   const canWait = ageMs < PATIENCE_MS;
   if (isFault(seen)) {
@@ -34,7 +34,7 @@ export function standingOf(seen: Seen | Fault, ageMs: number): Standing {
   }
   const { checks, hasMore } = seen;
   if (checks.length === 0) return ageMs < START_MS ? wait : { said: "It has no checks." };
-  // One round can then fix all that fail.
+  // Wait for every check to finish, so that one round can fix all the failures.
   if (canWait && (hasMore || checks.some(({ outcome }) => outcome === "running"))) return wait;
   const failed = checks.filter(({ outcome }) => outcome === "failed");
   if (failed.length > 0) return { failed: named(failed) };
@@ -47,7 +47,7 @@ export async function lookAtChecks(services: Services, repo: string, head: strin
   const remote = await getRepo(services, repo);
   async function look(): Promise<Seen> {
     const github = await connect(services.config.current, remote);
-    // In this order, a job that starts between the two is seen by one of them.
+    // The order matters: a job that starts between these two requests is seen by one of them.
     return { hasMore: await hasChecksToCome(github, head), checks: await checksOf(github, head) };
   }
   return standingOf(await look().catch(toFault), Date.now() - since);

@@ -6,12 +6,14 @@ export type Role = "coding" | "review";
 
 declare module "#core/events.ts" {
   interface EventData {
-    /** A ship run started a child. Written with the child's row, so neither exists without the other. */
+    /**
+     * A ship run started a child run. This is written in the child's transaction, so neither exists without the other.
+     */
     ship_step: { round: number; role: Role };
   }
 }
 
-/** Whether the rounds have run out. They count afresh from a person's last message. */
+/** Whether the review rounds are used up. The count restarts at each message from a user. */
 export function isOutOfRounds(events: readonly RunEvent[]): boolean {
   const since = events.slice(events.findLastIndex(({ type }) => type === "delivered") + 1);
   return ofType(since, "ship_step").filter(({ role }) => role === "review").length >= MAX_ROUNDS;
@@ -25,7 +27,7 @@ export function progress(events: readonly RunEvent[], doing?: string): NewEvent 
   return { type: "checklist", items: doing ? [...done, { text: doing, status: "doing" }] : done };
 }
 
-/** What goes in the record when the next child starts. */
+/** Returns the events to record when the next child run starts. */
 export function stepEvents(events: readonly RunEvent[], role: Role): NewEvent[] {
   const round = (ofType(events, "ship_step").at(-1)?.round ?? 0) + (role === "coding" ? 1 : 0);
   const step = { round, role };

@@ -22,12 +22,12 @@ import { lookAtChecks } from "./checks.ts";
 import { isOutOfRounds, progress } from "./record.ts";
 import { fixesFor, fixesForChecks, passOn, startCoding, startReview, wasForChecks } from "./steps.ts";
 
-/** Where a ship run stands. All of it is read from the database, so any worker can take the next step. */
+/** A ship run's state. It is read entirely from the database, so any worker can take the next step. */
 interface State {
   services: Services;
   ship: RunRow;
   events: RunEvent[];
-  /** Oldest first: a coder, its reviewer, a coder, and so on. A push from outside adds a reviewer. */
+  /** The child runs, oldest first, alternating between coder and reviewer. An outside push adds a reviewer. */
   children: Run[];
 }
 
@@ -41,7 +41,7 @@ async function record({ services, ship }: State, ...events: NewEvent[]): Promise
   await append(services, ship.id, { events, attempt: ship.attempt });
 }
 
-/** Rejects if the run is stopped meanwhile, since the remote may never answer. */
+/** Fetches the repo's mirror. Rejects if the run is stopped meanwhile, because the remote may never respond. */
 async function mirrorOf({ services, ship }: State): Promise<Mirror> {
   const repo = await getRepo(services, ship.repo ?? "");
   const over = new AbortController();
@@ -52,7 +52,7 @@ async function mirrorOf({ services, ship }: State): Promise<Mirror> {
   return refreshMirror(services, repo, over.signal).finally(end);
 }
 
-/** The branch's pull request, opened if GitHub has none. Asking first is what keeps a restart from opening two. */
+/** Returns the branch's pull request, opening one if needed. It asks GitHub first, so a restart cannot open two. */
 async function ensurePull(state: State, fresh?: Mirror): Promise<Link | undefined> {
   const { services, ship, events, children } = state;
   const known = ofType(events, "pull_request").at(-1);
@@ -75,7 +75,7 @@ async function afterCoding(state: State, coder: Run): Promise<Outcome | undefine
   const isNew = head && (await services.db.run.count({ where: shipped })) === 0;
   if (!isNew && undelivered(events).length > 0) return startCoding(services, ship, events);
   if (!isNew) return failed(`The coder pushed nothing, so there is nothing to review. It said:\n\n${coder.reply}`);
-  // The review does not need it, and the end tries again.
+  // A failure here is not fatal: the review needs no pull request, and the final step tries again.
   await ensurePull(state, mirror).catch((error) =>
     record(state, { type: "note", text: `Could not open the pull request yet. ${toFault(error).message}` }),
   );
@@ -83,11 +83,11 @@ async function afterCoding(state: State, coder: Run): Promise<Outcome | undefine
   const earlier = before && (await newest(services.db, before.id, "verdict"));
   if (!earlier || before.ref !== head || !wasForChecks(coder))
     return startReview(services, ship, events, { head, coder, earlier });
-  // This commit is approved already, and another round would find the same checks.
+  // This commit is already approved, and another round would see the same failing checks.
   return undelivered(events).length > 0 ? startCoding(services, ship, events) : conclude(state, before, earlier, coder);
 }
 
-/** The words that a last message is made of. */
+/** Returns the pieces of text that the final message is built from. */
 function summaryOf(
   { ship, events }: State,
   reviewer: Run,
@@ -110,8 +110,8 @@ async function waitForChecks(state: State, ms: number): Promise<undefined> {
 }
 
 /**
- * The reviewer has had its last word on this head. On a pull request, the checks have theirs.
- * `declined` is a coder that was asked to fix them, and pushed nothing.
+ * Decides the outcome after the final review of this commit, taking the pull request's checks into account. `declined`
+ * is a coding run that was asked to fix the checks and pushed nothing.
  */
 async function outcomeOf(state: State, reviewer: Run, verdict: Verdict, declined?: Run): Promise<Outcome | undefined> {
   const { services, ship, events } = state;
@@ -124,7 +124,7 @@ async function outcomeOf(state: State, reviewer: Run, verdict: Verdict, declined
   const since = Math.max((declined?.endedAt ?? reviewer.createdAt).getTime(), opened ? Date.parse(opened) : Date.now());
   const checks = pull && (await lookAtChecks(services, ship.repo ?? "", reviewer.ref ?? "", since));
   if (checks && "waitMs" in checks) return waitForChecks(state, checks.waitMs);
-  // Anyone may have pushed meanwhile. A branch that is gone has nothing new to review.
+  // Someone may have pushed in the meantime. A deleted branch has nothing new to review.
   const head = (await mirrorOf(state)).refs.get(`refs/heads/${ship.branch}`);
   if (head && head !== reviewer.ref) return startReview(services, ship, events, { head, earlier: verdict });
   if (checks && "failed" in checks && declined)
@@ -155,7 +155,10 @@ async function afterReview(state: State, reviewer: Run): Promise<Outcome | undef
   return conclude(state, reviewer, verdict);
 }
 
-/** Takes the next step of code, review, fix. While a child works it answers nothing, and is woken when that ends. */
+/**
+ * Takes the next step in the loop of coding, reviewing and fixing. Returns undefined while a child run is working, and
+ * is called again when that run ends.
+ */
 export async function ship(services: Services, run: RunRow): Promise<Outcome | undefined> {
   const events = await readEvents(services.db, run.id);
   const children = await services.db.run.findMany({ where: { parentId: run.id }, orderBy: { createdAt: "asc" } });

@@ -37,7 +37,7 @@ export function fixesForChecks(names: string): string {
   );
 }
 
-/** Starts a round with what is to be fixed, and whatever people have said since. */
+/** Starts a coding round with the fixes to make and any user messages that have not been delivered yet. */
 export async function startCoding(
   services: Services,
   ship: RunRow,
@@ -68,7 +68,7 @@ export async function startCoding(
   });
 }
 
-/** Each reviewer starts afresh, and is told what the last one found. */
+/** Starts a reviewer with a fresh history, and tells it what the previous reviewer found. */
 export async function startReview(
   services: Services,
   ship: RunRow,
@@ -85,7 +85,7 @@ export async function startReview(
   await startChild(services, ship, request, { ref: head, context, events: stepEvents(events, "review") });
 }
 
-/** Passes messages and a change of mode on to the coder at work. If it has just ended, the next round gets them. */
+/** Forwards messages and mode changes to the live coding run. If that run has just ended, the next round gets them. */
 export async function passOn(services: Services, ship: RunRow, events: readonly RunEvent[], coder: Run): Promise<void> {
   const { db, bus } = services;
   const messages = undelivered(events);

@@ -4,7 +4,7 @@ import type { Config } from "#platform/config/load.ts";
 
 type Settings = Pick<Config, "variables" | "github">;
 
-/** What this folder needs to know of a repo. */
+/** The fields of a repo that the GitHub integration needs. */
 export interface Remote {
   name: string;
   url: string;
@@ -25,7 +25,7 @@ export function apiUrl({ variables }: Settings): string {
   return url;
 }
 
-/** Where the repos behind the API are. An Enterprise credential must never go to github.com. */
+/** Returns the web origins that host the API's repos. An Enterprise credential must never be sent to github.com. */
 export function webOrigins(config: Settings): [URL, ...URL[]] {
   const api = new URL(apiUrl(config));
   if (api.pathname.endsWith("/api/v3")) return [new URL(api.origin)];
@@ -42,7 +42,7 @@ export function optionsOf({ github }: Settings, name: string): GitHubRepoOptions
   return (Object.hasOwn(github.repos, name) && github.repos[name]) || {};
 }
 
-/** A repo's owner and name on GitHub, if it is there. */
+/** Returns a repo's owner and name on GitHub, or undefined if it is not on GitHub. */
 export function addressOf(config: Settings, { name, url }: Remote): Address | undefined {
   const asUrl = URL.parse(url.includes("://") ? url : url.replace(/^([^/:]+):\/?/, "ssh://$1/"));
   const host = asUrl?.hostname.toLowerCase().replace(/^(ssh|www)\.(?=github\.com$)/, "");

@@ -1,6 +1,6 @@
 import type { Tx } from "#platform/db/driver.ts";
 
-/** Whether the thread holds text from GitHub, where anyone may have written it and others read the replies. */
+/** Whether the thread contains text from GitHub, where anyone may write and where others can read the replies. */
 export async function answersOnGitHub(db: Tx, threadId: string): Promise<boolean> {
   const found = await db.$queryRaw<unknown[]>`
     SELECT 1 FROM threads WHERE id = ${threadId} AND origin->>'kind' = 'forge'

@@ -2,7 +2,7 @@ import type { Actor } from "#core/command.ts";
 import type { Services } from "#core/services.ts";
 import { webOrigins } from "./address.ts";
 
-/** An address that GitHub credits to the person's account, by the id in it, if they have linked one. */
+/** Returns the noreply address that GitHub credits to the user's linked account, or undefined if they have none. */
 export async function authorEmail({ db, config }: Services, user: Actor): Promise<string | undefined> {
   const identity = await db.identity.findFirst({ where: { provider: "github", userId: user.id } });
   const name = (identity?.label ?? user.name).replace(/@.*|[^\w-]/g, "") || "user";

@@ -2,15 +2,15 @@ import { type GitHub, PAGE } from "./client.ts";
 
 const ACTIONS = "github-actions";
 
-/** A check run or a commit status, which are GitHub's two ways to say the same thing. */
+/** A check run or a commit status, which are GitHub's two ways to report a check. */
 export interface CommitCheck {
   name: string;
-  /** GitHub's own word for where it stands. */
+  /** The state as GitHub names it. */
   state: string;
-  /** `undecided` has ended with no result, or waits for a person. */
+  /** `undecided` means that the check ended without a result or is waiting for a person. */
   outcome: "passed" | "failed" | "running" | "undecided";
   details: string;
-  /** Only GitHub's own runner keeps its logs there, under the check's id. */
+  /** The job id for downloading logs. Only GitHub Actions checks have one. */
   job?: number;
 }
 
@@ -24,7 +24,7 @@ function checkOf(name: string, state: string, details: unknown[], job?: number):
   return { name, state, outcome: outcomeOf(state), details: details.filter(Boolean).join("\n"), job };
 }
 
-/** A workflow that is held back, awaits approval or cannot be read has a suite, and no check run yet. */
+/** Lists workflows that have a check suite but no check run, because they are queued, need approval or are invalid. */
 async function unstartedWorkflows({ rest, paginate, at }: GitHub, ref: string): Promise<CommitCheck[]> {
   return (await paginate(rest.checks.listSuitesForRef, { ...at, ref, ...PAGE }))
     .filter(({ app, latest_check_runs_count: runs }) => app?.slug === ACTIONS && runs === 0)
@@ -33,17 +33,17 @@ async function unstartedWorkflows({ rest, paginate, at }: GitHub, ref: string): 
     );
 }
 
-/** The newest result of each check on a commit. */
+/** Returns the latest result of each check on a commit. */
 export async function checksOf(github: GitHub, ref: string): Promise<CommitCheck[]> {
   const { rest, paginate, at } = github;
-  // Asked first, so that a workflow that starts meanwhile is not missed.
+  // Fetch these first, so that a workflow that starts in the meantime is not missed.
   const unstarted = await unstartedWorkflows(github, ref);
   const query = { ...at, ref, ...PAGE };
   const checks = (await paginate(rest.checks.listForRef, query)).map(({ name, conclusion, status, output, ...run }) => {
     const job = run.app?.slug === ACTIONS ? Number(run.id) : undefined;
     return checkOf(name, conclusion ?? status, [output.title, output.summary, output.text, run.details_url], job);
   });
-  // Octokit's pager does not unwrap this answer, as it does the others that have a count.
+  // Paginate by hand, because Octokit's paginator does not unwrap this response.
   for (let page = 1, more = true; more; page++) {
     const { data, headers } = await rest.repos.getCombinedStatusForRef({ ...query, page });
     checks.push(...data.statuses.map((one) => checkOf(one.context, one.state, [one.description, one.target_url])));
@@ -52,9 +52,12 @@ export async function checksOf(github: GitHub, ref: string): Promise<CommitCheck
   return [...checks, ...unstarted];
 }
 
-/** A job that needs another has no check until that one ends, and meanwhile only its suite shows that there is more. */
+/**
+ * Whether more checks are expected. A job that depends on another has no check run until that job ends, so only its
+ * suite shows that more is coming.
+ */
 export async function hasChecksToCome({ rest, paginate, at }: GitHub, ref: string): Promise<boolean> {
   const suites = await paginate(rest.checks.listSuitesForRef, { ...at, ref, ...PAGE });
-  // Every App that could check gets a suite, which stays queued for ever if it does not.
+  // Ignore suites with no runs: every App that could run checks gets one, and it stays queued forever if unused.
   return suites.some(({ status, latest_check_runs_count: runs }) => runs > 0 && outcomeOf(status ?? "") === "running");
 }

@@ -4,9 +4,9 @@ import type { Config } from "#platform/config/load.ts";
 import { type Address, addressOf, apiUrl, type Remote } from "./address.ts";
 import { credentialOf, forgetToken, tokenFrom } from "./tokens.ts";
 
-/** GitHub's API, for one repo. Its errors are Faults. */
+/** GitHub's API for one repo. It throws `AppError`s. */
 export interface GitHub extends Pick<Octokit, "rest" | "paginate"> {
-  /** Spread this into each request. */
+  /** The repo's owner and name, to spread into each request. */
   at: Address;
 }
 

@@ -3,15 +3,15 @@ import { App, Octokit as Base, type RequestError } from "octokit";
 import { Fault, isFault, messageOf } from "#core/errors.ts";
 
 const TIMEOUT_MS = 60_000;
-/** Code search's limit lifts each minute, and Octokit waits a second more. */
+/** Code search's rate limit resets every minute, and Octokit waits one second longer. */
 const MAX_WAIT_SECONDS = 65;
 const MAX_RETRIES = 2;
 
-/** A limit that lifts soon is waited out. GitHub did nothing with such a request, so a write may be sent again too. */
+/** Whether to wait for a rate limit and retry. GitHub ignored the limited request, so a write is safe to retry too. */
 const waitOut = (seconds: number, _request: unknown, _octokit: unknown, retries: number): boolean =>
   seconds <= MAX_WAIT_SECONDS && retries < MAX_RETRIES;
 
-/** When a rate limit that was not waited out lifts, by whose it is. GitHub may ban those who go on asking. */
+/** When each exceeded rate limit resets, keyed by credential. GitHub may ban clients that keep sending requests. */
 const closedUntil = new Map<string, number>();
 
 function liftsAt({ status, response, message }: RequestError): number | undefined {
@@ -45,7 +45,7 @@ function explain(error: RequestError, credential: string): Fault {
 
 export interface Connection {
   baseUrl: string;
-  /** The variable to name when GitHub rejects it. */
+  /** The environment variable to name in the error if GitHub rejects the credential. */
   credential: string;
   signal?: AbortSignal;
   onRejected?(): void;
@@ -58,10 +58,10 @@ function octokitFor({ baseUrl, credential, signal, onRejected }: Connection, hol
       const closed = closedUntil.get(limit) ?? 0;
       if (closed > Date.now()) throw limited(closed);
       closedUntil.delete(limit);
-      // A write that ends in a server error may have happened, so it is never sent again.
+      // A write that ends in a server error may still have taken effect, so it is never retried.
       if (options.method !== "GET") options.request = { ...options.request, retries: 0 };
       const sending = Promise.resolve(send(options));
-      // Octokit's own pauses do not listen to the signal.
+      // Octokit ignores the signal while it waits to retry or throttle.
       const cancelled = signal ? [aborted(signal, sending).then(() => Promise.reject(signal.reason))] : [];
       return Promise.race([sending, ...cancelled]).catch((error) => {
         if (isFault(error) || signal?.aborted) throw error;
@@ -78,7 +78,7 @@ function octokitFor({ baseUrl, credential, signal, onRejected }: Connection, hol
     userAgent: "switchboard",
     request: { fetch: timed },
     retry: { retries: MAX_RETRIES, doNotRetry: [400, 401, 403, 404, 405, 409, 410, 422, 429, 451] },
-    // Writes stay a second apart, as GitHub asks. Octokit would hold comments for three.
+    // Keep writes one second apart, as GitHub asks. By default, Octokit would space comments three seconds apart.
     throttle: { onRateLimit: waitOut, onSecondaryRateLimit: waitOut, triggersNotification: () => false },
   }) as typeof Base;
 }

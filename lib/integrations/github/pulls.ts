@@ -15,7 +15,7 @@ export async function getPull({ rest, at }: GitHub, number: number): Promise<Pul
   return (await rest.pulls.get({ ...at, pull_number: number })).data;
 }
 
-/** The open pull request of one of the repo's own branches. */
+/** Finds the open pull request for a branch of this repo, ignoring forks. */
 export async function findPull({ rest, at }: GitHub, branch: string): Promise<Pull | undefined> {
   const { data } = await rest.pulls.list({ ...at, state: "open", head: `${at.owner}:${branch}` });
   return data.find(({ head }) => head.ref === branch);

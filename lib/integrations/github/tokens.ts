@@ -5,13 +5,13 @@ import { type Config, secretOf } from "#platform/config/load.ts";
 import { addSecret } from "#platform/record/mask.ts";
 import { type Address, apiUrl, fullNameOf, type Remote } from "./address.ts";
 
-/** A token lasts an hour. One with less than this left might run out during a long push. */
+/** A token lasts an hour. One with less than this time left is replaced, since it could expire during a long push. */
 const MARGIN_MS = 20 * 60_000;
 
-/** By the config that they were made under, so that a reload starts afresh. */
+/** Installation tokens, cached per config object so that a reload clears them. */
 const minted = new WeakMap<Config, Map<string, { token: string; expires: number }>>();
 
-/** The variable that a repo's credential comes from, if it has one. */
+/** Returns the name of the environment variable that holds a repo's credential, if there is one. */
 export function credentialOf({ variables }: Config, remote?: Remote): string | undefined {
   if (remote?.tokenEnv) return remote.tokenEnv;
   if (variables.GITHUB_APP_ID || variables.GITHUB_APP_PRIVATE_KEY) return "GITHUB_APP_PRIVATE_KEY";
@@ -19,7 +19,7 @@ export function credentialOf({ variables }: Config, remote?: Remote): string | u
 }
 
 function privateKeyOf({ variables }: Config): string {
-  // A variable often holds the key on one line, with its line breaks spelt out.
+  // The variable often holds the key on one line, with its line breaks written as `\n`.
   const pem = (variables.GITHUB_APP_PRIVATE_KEY ?? "").replace(/(\\r)?\\n/g, "\n").trim();
   try {
     return String(createPrivateKey(pem).export({ type: "pkcs8", format: "pem" }));
@@ -33,7 +33,7 @@ export async function appClient(config: Config): Promise<Octokit> {
   return (await import("./octokit.ts")).asApp(connection, secretOf(config, "GITHUB_APP_ID"), privateKeyOf(config));
 }
 
-/** The App's token for this one repo. */
+/** Returns an installation token that is limited to this repo, from the cache if it is fresh enough. */
 async function mint(config: Config, address: Address): Promise<string> {
   const tokens = minted.get(config) ?? new Map<string, { token: string; expires: number }>();
   minted.set(config, tokens);

@@ -7,7 +7,7 @@ interface Part {
   functionResponse?: { id?: string; name: string; response: Record<string, unknown> };
 }
 
-/** Ids are optional on this wire, where results pair with calls by their order. */
+/** Call ids are optional in this API format, so results are paired with calls by their order. */
 function readContents(contents: { role: string; parts: Part[] }[]): Message[] {
   let [called, answered] = [0, 0];
   return contents.flatMap(({ role, parts }): Message[] => {

@@ -15,7 +15,7 @@ interface Item {
 
 const isSystem = ({ role }: Item): boolean => role === "system" || role === "developer";
 
-/** A model's message and its calls are separate items on this wire. */
+/** In this API format, a model's message and its tool calls are separate items. */
 function readItems(items: Item[]): Message[] {
   const messages: Message[] = [];
   for (const { type, role, content, call_id: id = "", name = "", arguments: input = "{}", output } of items) {

@@ -26,7 +26,7 @@ function inOpenCode1({ tool, input, id }: Call): Call {
   return { tool: { shell: "bash", patch: "apply_patch" }[tool] ?? tool, id, input };
 }
 
-/** Says a call in the words of the harness that is asking, as a model does from the tools that it is offered. */
+/** Translates a tool call to the names and arguments of the requesting harness, which the offered tools identify. */
 export function inDialect({ tool, input, id }: Call, offered: readonly string[]): Call {
   if (offered.includes("bash") && offered.includes("glob"))
     return inOpenCode1(inDialect({ tool, input, id }, ["shell"]));

@@ -1,4 +1,4 @@
-// A model that follows a script, for the demo, the tests and the benchmark. It speaks the providers' real wires.
+// A model server that follows a script, for the demo, tests and benchmark. It uses the providers' real API formats.
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -15,12 +15,12 @@ import type { Answer, Completion, Message, ModelRequest, Script } from "./types.
 const WIRES = [anthropic, openaiChat, openaiResponses, google];
 
 export interface ScriptedModel {
-  /** The base address for every wire. */
+  /** The base URL for every API format. */
   url: string;
   close(): void;
 }
 
-/** Real providers refuse a conversation in which a call and its result do not pair up. */
+/** Throws unless every tool call is paired with a result, as real providers do. */
 function checkPairs(messages: readonly Message[]): void {
   let open = new Set<string>();
   for (const message of [...messages, { role: "user", text: "" } as const]) {
@@ -77,7 +77,7 @@ async function serve(
   if (key && wire.keyOf(incoming.headers) !== key) return refuse(response, { status: 401, message: "invalid API key" });
 
   const body = (await json(incoming)) as Record<string, unknown>;
-  // Google's wire has these in the address.
+  // Google's API puts the model and the streaming flag in the URL.
   const { model = body.model, stream = body.stream } = wire.path.exec(incoming.url ?? "")?.groups ?? {};
   const hangUp = new AbortController();
   response.once("close", () => response.writableEnded || hangUp.abort());

@@ -13,7 +13,7 @@ export type Message =
   | { role: "assistant"; text: string; calls: Required<Call>[] }
   | { role: "tool"; text: string; callId: string };
 
-/** A model request, the same whichever wire carried it. */
+/** A model request, in a form that is the same for every API format. */
 export interface ModelRequest {
   wire: WireName;
   model: string;
@@ -22,25 +22,25 @@ export interface ModelRequest {
   messages: Message[];
   headers: IncomingHttpHeaders;
   body: Record<string, unknown>;
-  /** `performance.now()` on arrival. */
+  /** The value of `performance.now()` when the request arrived. */
   at: number;
-  /** Aborts if the caller hangs up. */
+  /** Aborts if the client disconnects. */
   signal: AbortSignal;
 }
 
 export interface Answer {
   thinking?: string;
   text?: string;
-  /** In the record's vocabulary, or by the name of any tool that the request offers. */
+  /** Each call names a tool as the run's record does, or names any tool that the request offers. */
   calls?: Call[];
   usage?: Partial<Usage>;
-  /** Report that the answer stopped at the output limit. */
+  /** Reports that the response stopped at the output token limit. */
   atLimit?: boolean;
   /** The pause between streamed events. */
   pauseMs?: number;
-  /** Drop the connection after this many events. */
+  /** Drops the connection after this many events. */
   cutAfter?: number;
-  /** Answer with this in place of a message. */
+  /** Responds with this error instead of a message. */
   error?: { status: number; message: string; headers?: Record<string, string> };
 }
 
@@ -55,18 +55,18 @@ export interface Completion {
   atLimit?: boolean;
 }
 
-/** One wire, from the provider's side. */
+/** The provider's side of one API format. */
 export interface ScriptedWire {
   name: WireName;
   path: RegExp;
   keyOf(headers: IncomingHttpHeaders): string | undefined;
-  /** Throws where a real provider would answer 400. */
+  /** Parses a request body. Throws where a real provider would return 400. */
   read(body: Record<string, unknown>): Pick<ModelRequest, "system" | "tools" | "messages">;
   events(completion: Completion): string[];
   whole(completion: Completion): unknown;
 }
 
-/** Text in the small pieces that a model streams. */
+/** Splits text into small chunks, as a model streams it. */
 export function pieces(text: string): string[] {
   return text.match(/.{1,40}/gsu) ?? [];
 }

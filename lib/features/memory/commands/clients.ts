@@ -71,7 +71,7 @@ export const pairClient = command({
         update: data,
         include: withGrants,
       });
-      // A grant that the owner has narrowed stays as it is.
+      // Add the default grant only if the client has none here, so that a grant that the owner narrowed stays narrow.
       const granted = grantedIn(client, repo).length === 0;
       if (granted) await addGrant(tx, client, CATEGORIES, repo);
       const changed = granted || token !== null || !isDeepStrictEqual(settings, found?.settings);

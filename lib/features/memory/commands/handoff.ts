@@ -16,7 +16,7 @@ import { idField, prose } from "../fields.ts";
 import { identityOfNamed, inReadableRepos, repoField } from "../repos.ts";
 
 const LONGEST_MS = 30 * 86_400_000;
-/** How long one stays in the list after it has expired. */
+/** How long a hand-off stays in the list after it expires. */
 const LISTED_MS = 7 * 86_400_000;
 const MAX_PART = 8000;
 
@@ -28,7 +28,7 @@ const duration = z
 
 export interface HandoffView extends Pick<Handoff, "id" | "title" | "repo" | "claimedBy"> {
   status: "waiting" | "claimed" | "expired";
-  /** Only while it waits. */
+  /** Null once the hand-off is claimed or has expired. */
   text: string | null;
   expiresAt: string;
 }
@@ -46,7 +46,7 @@ function toView({ id, title, text, repo, claimedBy, expiresAt }: Handoff): Hando
   };
 }
 
-/** Where a run stands, from what everyone who can see it may read. */
+/** Summarizes a run's state, using only what every viewer of the run may read. */
 async function snapshotOf(context: Context, id: string): Promise<{ text: string; repo: string | null }> {
   const run = await context.db.run.findFirst({ where: { id, ...visibleRuns(context.actor) } });
   if (!run) throw new Fault("not_found", `There is no run ${id}.`);

@@ -13,7 +13,10 @@ import { getMemory, type MemoryView, remember, revise, toMemoryView } from "../s
 
 const otherUser = userName.optional().describe("Someone else, with the memory:write grant");
 
-/** `memory:write` lets a person propose to and delete from another's memory. Nothing lets them read it. */
+/**
+ * Returns the user whose memory a command acts on. With `memory:write` you can propose and delete another user's
+ * memories, but no grant lets you read them.
+ */
 async function ownerNamed({ db, actor }: Context, name: string | undefined): Promise<Actor> {
   if (name === undefined || name === actor.name) return actor;
   requireGrant(actor, "memory:write");
@@ -46,7 +49,7 @@ export const addMemory = command({
     const memory = await db.$transaction((tx) =>
       remember(tx, { ...input, repo, userId: owner.id, approved, source: actor.name }),
     );
-    // Whether another person already holds this text is theirs to know.
+    // Return no id for another user's memory, because it would reveal whether they already had this text.
     return approved ? { ...toMemoryView(memory), proposedTo: null } : { id: null, proposedTo: owner.name };
   },
   text: ({ id, proposedTo }) => (id ? ["Saved as ", code(id), "."] : `Proposed. It waits in ${proposedTo}'s inbox.`),

@@ -3,7 +3,7 @@ import { headline } from "#core/text.ts";
 import type { Tx } from "#platform/db/driver.ts";
 import { type Address, PERSON, RUNS, THREAD } from "../caller.ts";
 
-/** The group that every person has: their runs and all their clients. */
+/** The built-in group of a user's runs and all their clients. */
 export const EVERYONE = "all";
 
 export const keyOf = ({ userId, agent }: Omit<Address, "name">): string => `${userId}/${agent}`;
@@ -12,13 +12,13 @@ const plain = (userId: string, agent: string): Address => ({ userId, agent, name
 
 export const personOf = (userId: string): Address => plain(userId, PERSON);
 
-/** A client with no grant reads nothing, messages included. */
+/** Lists the user's clients that have a grant. A client without one cannot read anything, including messages. */
 async function clientsOf(db: Tx, userId: string): Promise<Address[]> {
   const clients = await db.memoryClient.findMany({ where: { userId, grants: { some: {} } }, orderBy: { id: "asc" } });
   return clients.map(({ id, name }) => ({ userId, agent: id, name }));
 }
 
-/** One of this person's agents, by its name or id, or by the id of a run or thread. */
+/** Finds one of the user's agents by its name or id, or by the id of a run or thread. */
 export async function findOwnAgent(db: Tx, userId: string, word: string): Promise<Address | undefined> {
   if (word === RUNS || word === PERSON) return plain(userId, word);
   const client = (await clientsOf(db, userId)).find(({ agent, name }) => agent === word || name === word.toLowerCase());
@@ -31,7 +31,10 @@ export async function findOwnAgent(db: Tx, userId: string, word: string): Promis
 export const noAgent = (word: string): Fault =>
   new Fault("not_found", `There is no agent ${word}. Use ${RUNS}, a live thread or a client that holds a grant.`);
 
-/** As `findOwnAgent`, or another person's as `<person>/<agent>`. Their name alone means their runs. */
+/**
+ * Like `findOwnAgent`, but also accepts another user's agent as `<person>/<agent>`. A user's name alone means their
+ * runs.
+ */
 export async function getAgent(db: Tx, userId: string, word: string): Promise<Address> {
   const own = await findOwnAgent(db, userId, word);
   if (own) return own;
@@ -51,7 +54,7 @@ export async function membersOf(db: Tx, userId: string, groupId: string): Promis
   return members.filter((member) => member !== undefined);
 }
 
-/** How an agent is written for a reader: another person's carries that person's name. */
+/** Returns a function that formats agent names for a reader. Another user's agent is prefixed with that user's name. */
 export async function namer(
   db: Tx,
   readerId: string,
@@ -65,7 +68,10 @@ export async function namer(
 
 const MAX_LISTED = 20;
 
-/** Whom an agent can write to, and where it already does. It shows no message's text and no other thread's request. */
+/**
+ * Lists the agents, groups and conversations that an agent can write to. It includes no message text and no other
+ * thread's request.
+ */
 export async function directoryFor(db: Tx, self: Address): Promise<object> {
   const { userId, agent } = self;
   const mine = { userId, agent };

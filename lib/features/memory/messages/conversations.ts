@@ -5,9 +5,9 @@ import type { AgentConversation } from "#platform/db/generated/client.ts";
 import { type Address, PERSON } from "../caller.ts";
 import { getAgent, keyOf, membersOf } from "./agents.ts";
 
-/** The messages that a conversation takes before its owner is asked, and again after each yes. */
+/** How many messages a conversation allows before its owner must approve more, and how many each approval adds. */
 export const CAP = 20;
-/** Writing to the same agents within this time continues the conversation, so the cap cannot be dodged by starting anew. */
+/** A message to the same agents within this time continues the conversation, so starting over cannot evade the cap. */
 const CONTINUES_MS = 24 * 3_600_000;
 
 export interface Target {
@@ -22,7 +22,7 @@ interface Resolved {
   recipients: Address[];
 }
 
-/** A conversation that this agent has written in or been given a message of, and all who are in it. */
+/** Returns a conversation and its participants. Throws unless this agent has sent or received a message in it. */
 export async function getConversation(tx: Tx, self: Address, id: string): Promise<Resolved> {
   const conversation = await tx.agentConversation.findUnique({
     where: { id },
@@ -47,7 +47,7 @@ async function conversationBetween(tx: Tx, sender: Address, between: string, rec
   return { conversation: recent ?? (await tx.agentConversation.create({ data })), recipients };
 }
 
-/** The conversation that a message belongs in, and whom it is for. A reply goes to its author alone. */
+/** Returns a message's conversation and recipients. By default, a reply goes only to the original message's author. */
 export async function resolveTarget(
   tx: Tx,
   sender: Address,
@@ -65,7 +65,7 @@ export async function resolveTarget(
     const recipients = groupId
       ? await membersOf(tx, sender.userId, groupId)
       : [to ? await getAgent(tx, sender.userId, to) : original];
-    // Another person approved a conversation with the agents that are in it, and with no others of theirs.
+    // Another user's approval covers only their agents that are already in the conversation.
     const known = found.recipients.map(keyOf);
     if (recipients.some((one) => one.userId !== sender.userId && !known.includes(keyOf(one))))
       throw new Fault("invalid", `${to} is not in this conversation. Write to it without reply_to.`);
@@ -78,7 +78,7 @@ export async function resolveTarget(
   return conversationBetween(tx, sender, [sender, recipient].map(keyOf).toSorted().join(" "), [recipient]);
 }
 
-/** Counts a message against the cap. The conversation's owner, writing in person, is not counted. */
+/** Counts a message against the cap, unless the conversation's owner sent it in person. */
 export async function spendAllowance(tx: Tx, sender: Address, { id, userId }: AgentConversation): Promise<void> {
   const cost = sender.agent === PERSON && sender.userId === userId ? 0 : 1;
   const { count } = await tx.agentConversation.updateMany({

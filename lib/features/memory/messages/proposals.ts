@@ -11,7 +11,7 @@ const MAX_UNDECIDED = 20;
 
 type Draft = Pick<Proposal, "userId" | "kind" | "conversationId" | "text"> & { members?: string[] };
 
-/** Puts a question in a person's inbox, unless it is there already. */
+/** Adds a proposal to a user's inbox, unless the same one is already waiting there. */
 async function file(tx: Tx, from: Address, { members = [], ...draft }: Draft): Promise<Proposal> {
   const { userId, kind, conversationId } = draft;
   const open = await tx.proposal.findMany({ where: { userId, kind, approved: null } });
@@ -23,7 +23,7 @@ async function file(tx: Tx, from: Address, { members = [], ...draft }: Draft): P
   return tx.proposal.create({ data: { ...draft, members, source, id: newId(kind === "create" ? "grp" : "prp") } });
 }
 
-/** Where a message to another person stands. They decide once for each conversation. */
+/** Returns the delivery status for a message to another user, who is asked for approval once per conversation. */
 export async function askToContact(
   tx: Tx,
   from: Address,
@@ -69,7 +69,7 @@ export async function proposeGoingOn(tx: Tx, from: Address, conversationId: stri
   return file(tx, from, { userId, kind: "continue", conversationId, text });
 }
 
-/** False if the person has no such proposal undecided. */
+/** Approves or rejects a proposal. Returns false if the user has no undecided proposal with this id. */
 export async function decideProposal(tx: Tx, userId: string, id: string, approved: boolean): Promise<boolean> {
   const [proposal] = await tx.proposal.updateManyAndReturn({
     where: { id, userId, approved: null },
@@ -77,7 +77,7 @@ export async function decideProposal(tx: Tx, userId: string, id: string, approve
   });
   if (!proposal?.conversationId) return !!proposal;
   const { kind, conversationId } = proposal;
-  // This also takes the row lock that a send takes, so no message is left held behind a decision.
+  // This update also takes the row lock that sending takes, so no message can stay held after the decision.
   const increment = kind === "continue" && approved ? CAP : 0;
   await tx.agentConversation.updateMany({ where: { id: conversationId }, data: { allowance: { increment } } });
   if (kind === "contact") {

@@ -4,12 +4,15 @@ import { type Caller, RUNS } from "../caller.ts";
 import { messageFrame } from "../frames.ts";
 import { keyOf, namer } from "./agents.ts";
 
-/** A message waits for one of this person's agents. */
+/** The bus topic that announces a waiting message for one of this user's agents. */
 export const mailTopic = (userId: string): string => `mail:${userId}`;
 
 const MAX_AT_ONCE = 20;
 
-/** Takes the messages that wait at these addresses, oldest first, each in its envelope. Of two conversations that race for one, one gets it. */
+/**
+ * Takes the messages waiting in these mailboxes and returns them framed, oldest first. If two conversations race for a
+ * message, only one gets it.
+ */
 export async function takeMessages(db: Tx, caller: Caller, mailboxes: string[], openedRun?: string): Promise<string[]> {
   const { userId, agent, name } = caller;
   if (!caller.settings.messaging || caller.categories.length === 0 || mailboxes.length === 0) return [];
@@ -22,7 +25,7 @@ export async function takeMessages(db: Tx, caller: Caller, mailboxes: string[], 
   });
   if (waiting.length === 0) return [];
 
-  // The taker's own address replaces `runs`, so the rest of the conversation comes to the same thread.
+  // Replace `runs` with the caller's own address, so that the rest of the conversation goes to the same thread.
   const taken = await db.delivery.updateManyAndReturn({
     where: { ...takeable, id: { in: waiting.map(({ id }) => id) } },
     data: { status: "delivered", agent, name, openedRun },
@@ -32,7 +35,10 @@ export async function takeMessages(db: Tx, caller: Caller, mailboxes: string[], 
   return messages.map((message) => messageFrame({ ...message, from: nameOf(message) }));
 }
 
-/** Undoes a thread's taking of these. Each waits for that thread if its conversation names it, and else for any run. */
+/**
+ * Marks messages that a thread took as waiting again, and returns how many. Each waits for that thread if its
+ * conversation names the thread, and otherwise for any run.
+ */
 export async function returnMessages(
   tx: Tx,
   userId: string,

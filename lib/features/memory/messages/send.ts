@@ -19,7 +19,7 @@ export interface Outgoing extends Target {
 export interface Sent {
   id: string;
   conversationId: string;
-  /** The key had been used for this message, and nothing was sent again. */
+  /** True if this message was already sent with the same key, so nothing was sent again. */
   duplicate: boolean;
   receipts: { to: string; status: DeliveryStatus }[];
 }
@@ -62,7 +62,7 @@ async function store(tx: Tx, sender: Address, outgoing: Outgoing, digest: string
   });
 }
 
-/** Sends once for each key. A retry is answered with the first message's receipts as they now stand. */
+/** Sends a message once per idempotency key. A retry returns the current receipts of the original message. */
 export async function send({ db, bus }: Services, sender: Address, outgoing: Outgoing): Promise<Sent> {
   const { body, to, groupId, conversationId, replyTo } = outgoing;
   const key = outgoing.key.toLowerCase();

@@ -12,7 +12,7 @@ const MAX_FILES = 20_000;
 const MAX_BYTES = 256 * MIB;
 const MAX_TEXT_BYTES = MIB / 2;
 
-/** History, and files that hold credentials. */
+/** Git history and files that hold credentials are never read or copied. */
 const LEFT_OUT = /^(\.git|\.env(\..*)?|\.npmrc|\.netrc)$/;
 
 interface Entry {
@@ -22,7 +22,7 @@ interface Entry {
   changed: number;
 }
 
-/** Fills a folder under another name first, so that it is either whole or not there. */
+/** Builds a folder unless it exists. It is filled under a temporary name, so it is never seen half-built. */
 export async function buildOnce(folder: string, fill: (draft: string) => Promise<void>): Promise<string> {
   if (existsSync(folder)) return folder;
   const draft = `${folder}.${newId("draft")}`;
@@ -36,7 +36,7 @@ export async function buildOnce(folder: string, fill: (draft: string) => Promise
   }
 }
 
-/** A plugin's files. They are read as data, and no link is followed out of the folder. */
+/** A plugin's files. They are only read as data, and symlinks are never followed out of the folder. */
 export class PluginFolder {
   private readonly root: string;
   private readonly entries = new Map<string, Entry>();
@@ -68,7 +68,9 @@ export class PluginFolder {
     }
   }
 
-  /** The file at this path, or the files under it. A link to a folder is a fault, since its files would be missed. */
+  /**
+   * Lists the file at this path, or the files under it. Throws on a symlink to a folder, whose files would be missed.
+   */
   async filesIn(path: string): Promise<string[]> {
     const start = posix.join(path, "/").replace(/^\.\/$/, "");
     const found = [...this.entries].filter(([name]) => `${name}/`.startsWith(start));
@@ -90,7 +92,10 @@ export class PluginFolder {
     return new TextDecoder().decode(bytes);
   }
 
-  /** Undefined if there is no such file. Settings can hold a credential, so the file stays out of the copy. */
+  /**
+   * Parses a JSON settings file, or returns undefined if it does not exist. Settings can contain a credential, so the
+   * file is excluded from the sandbox's copy.
+   */
   async settings(path: string): Promise<unknown> {
     if (!this.entries.has(posix.normalize(path))) return undefined;
     this.withheld.add(await fs.realpath(join(this.root, path)));
@@ -103,7 +108,7 @@ export class PluginFolder {
     throw new Fault("setup", `${path}:${line}: this is not JSON (${printParseErrorCode(first.error)})`);
   }
 
-  /** A copy that any sandbox can read, and that does not change under a live run. */
+  /** Makes a copy that any sandbox can read and that does not change during a run. Returns the copy's path. */
   copyInto(parent: string): Promise<string> {
     const kept = [...this.entries].filter(([path]) => !this.withheld.has(join(this.root, path)));
     return buildOnce(join(parent, hash("sha256", JSON.stringify([this.root, kept])).slice(0, 20)), async (draft) => {

@@ -7,7 +7,7 @@ import type { Prompt } from "../plugin.ts";
 const MAX_DESCRIPTION_CHARACTERS = 1024;
 const MAX_FRONTMATTER_CHARACTERS = 16_000;
 
-/** The fields that are text. Undefined if this is not YAML. Nothing else is read, so no alias is expanded. */
+/** Returns the scalar fields, or undefined if the text is not a YAML map. Aliases are never expanded. */
 function strictFields(text: string): [string, string][] | undefined {
   const { errors, contents } = parseDocument(text, { schema: "failsafe", logLevel: "silent", uniqueKeys: false });
   if (errors.length > 0 || !isMap(contents)) return undefined;
@@ -16,7 +16,10 @@ function strictFields(text: string): [string, string][] | undefined {
   );
 }
 
-/** Claude Code takes `description: Use when: …`, which is not YAML, so many plugins have such lines. */
+/**
+ * Parses frontmatter leniently. Claude Code accepts invalid YAML such as `description: Use when: …`, so many plugins
+ * contain it.
+ */
 function fieldsIn(frontmatter: string): Map<string, string> {
   const fields = new Map<string, string>();
   for (const [whole, key = "", rest = ""] of frontmatter.matchAll(/^([\w-]+):(.*(?:\n+[ \t].*)*)/gm))
@@ -24,7 +27,7 @@ function fieldsIn(frontmatter: string): Map<string, string> {
   return new Map([...fields, ...(strictFields(frontmatter) ?? [])]);
 }
 
-/** Keeps a file's name, description and body. The rest of its frontmatter (tools, model, hooks) is dropped. */
+/** Parses a Markdown prompt file. Frontmatter that would grant tools, choose a model or add hooks is ignored. */
 export function readPrompt(file: string, text: string, defaultName: string): Omit<Prompt, "id" | "folder"> {
   const plain = text.replace(/\r\n?/g, "\n").trimStart();
   const [whole = "", frontmatter = ""] = /^---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)/s.exec(plain) ?? [];
@@ -33,7 +36,7 @@ export function readPrompt(file: string, text: string, defaultName: string): Omi
   if (frontmatter.length > MAX_FRONTMATTER_CHARACTERS)
     throw new Fault("setup", `${file}: its frontmatter is longer than 16,000 characters`);
   if (!plain) throw new Fault("setup", `${file} is empty`);
-  // As in UTF-16, which a repo's files are not checked for.
+  // A NUL suggests UTF-16. A repo's files get no other encoding check.
   if (plain.includes("\0")) throw new Fault("setup", `${file} is not UTF-8 text`);
 
   const fields = fieldsIn(frontmatter);

@@ -39,7 +39,7 @@ async function readManifest(folder: PluginFolder, defaultName: string): Promise<
   throw new Fault("setup", `${MANIFEST}: ${problemsOf(parsed.error).map(describeProblem).join("; ")}`);
 }
 
-/** Leaving these out in silence would drop a guard that the plugin's author relies on. */
+/** Throws if the plugin has hooks or rules. Ignoring them silently would drop a guard that its author relies on. */
 async function refuseUnsupported(folder: PluginFolder, manifest: Manifest): Promise<void> {
   const kept: string[] = [];
   for (const part of ["hooks", "rules"] as const)
@@ -73,7 +73,7 @@ async function readPrompts(
       .replace(/\$\{CLAUDE_PLUGIN_ROOT\}/g, mount)
       .replace(/\$\{CLAUDE_SKILL_DIR\}/g, () => home);
     const read = readPrompt(file, text, fileName);
-    // A command goes by its file's name, with that of its folder where two would clash.
+    // A command is named after its file, prefixed with its folder's name if two would clash.
     const own = part === "commands" ? fileName : read.name;
     const name = prompts.has(own) ? `${basename(home)}:${own}` : own;
     if (prompts.has(name)) throw new Fault("setup", `${file}: another of its ${part} is named ${own} too`);
@@ -104,7 +104,7 @@ export async function readPlugin(config: Config, entry: PluginConfig, path: stri
   const prompts = async (part: "skills" | "agents" | "commands"): Promise<Prompt[]> =>
     uses(part) ? readPrompts(folder, manifest, part) : [];
   const { name, version } = manifest;
-  // Read even when they are not used, since that is what keeps them out of the copy.
+  // Read these even when MCP is not used, because reading a settings file is what excludes it from the copy.
   const files = await serverFiles(folder, manifest, uses("mcp"));
   const variables = onServer(config, entry.mcpEnv ?? []);
   const servers = new Map<string, McpServer>(

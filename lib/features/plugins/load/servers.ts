@@ -45,7 +45,7 @@ function readServer(name: string, given: unknown, mount: string, onServer: Looku
   return { name, type: type === "sse" ? "sse" : "http", url: address, headers: sent };
 }
 
-/** The servers in one `.mcp.json`, with or without its outer `mcpServers` key. */
+/** Parses the servers in one `.mcp.json`, with or without its outer `mcpServers` key. */
 export function readServers(file: unknown, mount: string, onServer: Lookup): McpServer[] {
   const named = z.record(z.string(), z.unknown(), "its MCP settings must be an object, with a key for each server");
   const { $schema: _, ...servers } = parseInput(named, Object(file).mcpServers ?? file ?? {});

@@ -10,7 +10,7 @@ import { expandPath, isLocal } from "#machine/git/repos.ts";
 import type { PluginConfig } from "#platform/config/blocks/plugins.ts";
 import { buildOnce } from "./folder.ts";
 
-/** A commit never changes, so it is fetched once. */
+/** Checks out a plugin's commit and returns the folder. A commit never changes, so it is fetched only once. */
 async function checkOut(
   services: Services,
   { git: address = "", commit = "", tokenEnv, sshKeyFile }: PluginConfig,
@@ -22,14 +22,14 @@ async function checkOut(
     await mkdir(join(draft, "tree"));
     const repo = join(draft, "repo");
     await git(repo, ["fetch", "--quiet", "--depth=1", "--no-tags", "--", url, commit], { env });
-    // With none of this machine's settings, the plugin's .gitattributes has no filter to start.
+    // Ignore this machine's git config, so that the plugin's .gitattributes cannot run a filter.
     const plain = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
     await git(repo, ["--work-tree=../tree", "read-tree", "--reset", "-u", commit], { env: plain });
   });
   return realpath(join(folder, "tree"));
 }
 
-/** The folder on this machine that an entry of `plugins` names. */
+/** Returns the local folder for an entry of `plugins`, fetching it first if it is in a git repo. */
 export async function sourceOf(services: Services, entry: PluginConfig): Promise<string> {
   const { config, env } = services;
   const tree = entry.git ? await checkOut(services, entry) : undefined;

@@ -4,7 +4,7 @@ import { BUILTIN } from "#engine/models/builtin.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
 import { type Config, secretOf } from "#platform/config/load.ts";
 
-/** The value of `${NAME}` or `${NAME:-default}` in a plugin's MCP settings. */
+/** Returns the value of `${NAME}` or `${NAME:-default}` in a plugin's MCP settings. */
 export type Lookup = (variable: string, fallback: string | undefined) => string;
 
 export const filled = (text: string, lookup: Lookup): string =>
@@ -22,10 +22,13 @@ function isReserved({ providers, repos, plugins, signIn }: Config, variable: str
   return OWN_VARIABLE.test(variable) || named.includes(variable);
 }
 
-/** A plugin chooses where its requests go, so it gets only what it is granted, and never a credential meant for something else. */
+/**
+ * Looks up variables for a remote MCP server. A plugin chooses where its requests go, so it gets only the variables
+ * that it is granted, and never a credential meant for something else.
+ */
 export function onServer(config: Config, granted: readonly string[]): Lookup {
   return (variable, fallback) => {
-    // Passing over a variable that is set could send a token to the default address in place of the one meant.
+    // Use the default only if the variable is unset. Otherwise a token could go to the default URL by mistake.
     if (fallback !== undefined && !config.variables[variable]) return fallback;
     if (isReserved(config, variable))
       throw new Fault("setup", `it asks for ${variable}, which is Switchboard's own. Give it a variable of its own`);

@@ -6,7 +6,7 @@ import { mask } from "#platform/record/mask.ts";
 import type { McpServer } from "../plugin.ts";
 import { transportFor } from "./transport.ts";
 
-/** A stdio server may have its package to download first. */
+/** A stdio server gets longer, because it may need to download its package first. */
 const CONNECT_MS = { stdio: 60_000, http: 15_000, sse: 15_000 };
 
 async function close(client: Client): Promise<void> {
@@ -15,7 +15,7 @@ async function close(client: Client): Promise<void> {
   await client.close();
 }
 
-/** One run's session with one server. If the server goes away, the next call starts another. */
+/** One run's connection to one MCP server. If the connection closes, the next call reconnects. */
 export class Connection {
   private readonly run: LiveRun;
   private readonly server: McpServer;
@@ -28,7 +28,7 @@ export class Connection {
     run.onClose(() => void this.client?.then(close).catch(() => {}));
   }
 
-  /** Any failure is a Fault that names the server. */
+  /** Runs `work` with a connected client. Any failure is thrown as an `AppError` that names the server. */
   async use<Result>(work: (client: Client) => Promise<Result>): Promise<Result> {
     try {
       this.client ??= this.connect();
@@ -37,7 +37,7 @@ export class Connection {
       const { cause, status } = Object(error);
       const why =
         this.whyGone ?? [messageOf(error), cause?.message, status && `(HTTP ${status})`].filter(Boolean).join(" ");
-      // The server has forgotten the session.
+      // A 404 means that the server has forgotten the session, so reconnect on the next call.
       if (status === 404) this.client = undefined;
       throw new Fault("unavailable", mask(`The MCP server ${this.server.name} failed: ${why}`).slice(0, 2000));
     }
@@ -51,7 +51,7 @@ export class Connection {
       const transport = await transportFor(run, server, (why) => {
         this.whyGone = why;
       });
-      // The SDK's own time limit starts only once the transport is up.
+      // The SDK's own timeout does not cover starting the transport.
       const signal = AbortSignal.any([run.signal, AbortSignal.timeout(CONNECT_MS[server.type])]);
       await Promise.race([
         client.connect(transport, { signal }),

@@ -12,12 +12,12 @@ import { Connection } from "./connection.ts";
 
 const LIST_MS = 15_000;
 const CALL_MS = 10 * 60_000;
-/** OpenAI refuses a call with more than 128 tools, the run's own included. */
+/** OpenAI rejects a request with more than 128 tools, and the run's built-in tools count too. */
 const MAX_TOOLS = 100;
-/** What every provider takes. */
+/** The longest tool name that every provider accepts. */
 const MAX_NAME_CHARACTERS = 64;
 
-/** Claude Code's naming, so that a plugin's own prompts still name its tools rightly. */
+/** Names an MCP tool as Claude Code does, so that the tool names in a plugin's prompts still match. */
 export function toolName(server: string, tool: string): string {
   const wanted = `mcp__${server}__${tool}`;
   const name = wanted.replace(/[^\w-]/g, "_");
@@ -37,7 +37,7 @@ function toResult({ content = [], structuredContent, isError }: CallToolResult):
     if (part.type === "resource") return "text" in part.resource ? part.resource.text : `[${part.resource.uri}]`;
     return part.type === "resource_link" ? `[${part.uri}]` : `[${part.mimeType}]`;
   });
-  // A server may quote the header that it was sent.
+  // Mask the output, because a server may echo the credential header that it was sent.
   const bytes = Buffer.from(mask(texts.join("\n") || JSON.stringify(structuredContent) || "(no output)"));
   const note =
     bytes.length > MAX_BYTES
@@ -46,7 +46,7 @@ function toResult({ content = [], structuredContent, isError }: CallToolResult):
   return { output: withNote(bytes.toString("utf8", 0, MAX_BYTES), note), isError, images };
 }
 
-/** A server's tools, as relayed tools. One that cannot be reached leaves a note, and the run goes on without it. */
+/** Returns a server's tools as relayed tools. If it is unreachable, records a warning and returns no tools. */
 async function toolsOf(run: LiveRun, server: McpServer): Promise<Tool[]> {
   const connection = new Connection(run, server);
   const listing = connection.use((client) => client.listTools(undefined, { signal: run.signal, timeout: LIST_MS }));
@@ -68,7 +68,7 @@ async function toolsOf(run: LiveRun, server: McpServer): Promise<Tool[]> {
   }));
 }
 
-/** Takes from each list in turn, so that a large one crowds out no other. */
+/** Keeps up to `room` items, taking from each list in turn so that a long list cannot crowd out the others. */
 export function fairShare<Item>(lists: readonly Item[][], room: number): Item[][] {
   const places = lists.flatMap((list) => list.map((item, place) => ({ item, place })));
   const kept = new Set(

@@ -10,7 +10,7 @@ import type { SandboxProcess } from "#machine/sandbox/sandbox.ts";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
 import type { McpServer } from "../plugin.ts";
 
-/** The SDK's own stdio transport would start the program on this machine. */
+/** A transport to a process in the sandbox. The SDK's stdio transport would start the program on the host. */
 function overStdio(child: SandboxProcess, onExit: (why: string) => void): Transport {
   const buffer = new ReadBuffer();
   const transport: Transport = {
@@ -38,7 +38,7 @@ function overStdio(child: SandboxProcess, onExit: (why: string) => void): Transp
   return transport;
 }
 
-/** A redirect would carry the server's credentials to an address that nobody approved. */
+/** Redirects are refused, because they would send the server's credentials to a URL that nobody approved. */
 const withoutRedirects: typeof fetch = (url, init) => fetch(url, { ...init, redirect: "error" });
 
 export async function transportFor(run: LiveRun, server: McpServer, onExit: (why: string) => void): Promise<Transport> {

@@ -35,7 +35,8 @@ export const addSchedule = command({
     checkTiming(context, { cron, timezone });
     const channel = named === undefined ? null : await findChannel(db, actor, named);
     const request = { text, agent, repo, channel: channel?.id ?? null };
-    // What could not start is refused now, not at three in the morning. Nobody is at a terminal then, so no path will do.
+    // Validate the request now instead of failing when it is due. A scheduled run has no terminal, so local paths are
+    // not allowed.
     const later = { ...context, actor: { ...actor, local: false } };
     await choose(later, await requestOf(later, request), {}, { channel, repo: null });
     if ((await db.schedule.count({ where: { userId: actor.id } })) >= MAX_PER_PERSON)

@@ -12,7 +12,7 @@ export const runSchedule = command({
   positional: ["id"],
   startsRuns: true,
   async run(context, { id, idempotencyKey: given }) {
-    // The run is its owner's, so the key must not be able to name one of their other runs.
+    // The run belongs to the schedule's owner, so scope the key to stop it from matching one of their other runs.
     const idempotencyKey = formKey(given, id, context.actor.id);
     return toView(context, await fire(context, await getToChange(context, id), { idempotencyKey }));
   },

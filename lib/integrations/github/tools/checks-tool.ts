@@ -14,7 +14,7 @@ const MAX_LOGS = 5;
 const LOG_LINES = 200;
 const LOG_CHARACTERS = 12_000;
 
-/** The log up to its last error. What follows that is the runner cleaning up. */
+/** Returns the end of a job's log, up to its last error. Anything after that is the runner's cleanup. */
 async function logOf({ rest, at }: GitHub, job_id: number): Promise<string> {
   const request = { parseSuccessResponseBody: false };
   const { data } = await rest.actions.downloadJobLogsForWorkflowRun({ ...at, job_id, request });
@@ -42,7 +42,7 @@ async function checksText(github: GitHub, ref: string): Promise<string> {
   return parts.join("\n") || "There are no checks on that commit yet.";
 }
 
-/** A reviewer pushes nothing, so its own commit is the one that it judges. */
+/** Returns the ref that this run works on: the pinned commit for a review, and otherwise the run's branch. */
 async function ownRef({ db, run }: ToolContext): Promise<string | null> {
   return (await newest(db, run.id, "review_pinned"))?.head ?? run.branch;
 }

@@ -8,7 +8,7 @@ import { repo } from "./fields.ts";
 import { reposApi } from "./repos.ts";
 
 const HITS_PER_PAGE = 20;
-/** GitHub gives no more than this, of a folder or of a search. */
+/** GitHub returns at most this many folder entries or search results. */
 const MAX_ENTRIES = 1000;
 
 export const readFile: Tool = tool({
@@ -59,7 +59,7 @@ export const searchCode: Tool = tool({
     const { rest, at } = await reposApi(context, input.repo);
     const q = `repo:${fullNameOf(at)} ${input.query}`;
     const { data } = await rest.search.code({ q, per_page: HITS_PER_PAGE, page: input.page });
-    // Paths alone: the gate's rules on reading go by path, and a fragment would slip past them.
+    // Return only paths. The gate's read rules match paths, so code fragments would bypass them.
     const paths = data.items.filter(({ repository }) => isAddress(at, repository.full_name)).map(({ path }) => path);
     const more =
       Math.min(data.total_count, MAX_ENTRIES) > input.page * HITS_PER_PAGE ? [`[More on page ${input.page + 1}]`] : [];

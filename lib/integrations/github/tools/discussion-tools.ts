@@ -30,7 +30,7 @@ async function pullText(github: GitHub, number: number): Promise<string> {
   const { rest, paginate } = github;
   const at = { ...github.at, pull_number: number };
   const { data: pull } = await rest.pulls.get(at);
-  // One at a time, as GitHub asks.
+  // Send the requests one at a time, as GitHub asks.
   const comments = await commentsOn(github, number);
   const reviews = await paginate(rest.pulls.listReviews, { ...at, ...PAGE });
   const onLines = await paginate(rest.pulls.listReviewComments, { ...at, ...PAGE });

@@ -21,7 +21,7 @@ export async function githubTools(services: Services, { workspace, preset }: Liv
   return mayHaveRepos(services) && (await connectedRepos(services)).length > 0 ? READING : [];
 }
 
-/** Credits the requester, and starts work that was asked for on a pull request from its head. */
+/** Sets the requester as the commit author. For work requested on a pull request, returns its head to start from. */
 export async function prepareForGitHub(services: Services, run: LiveRun, mirror: Mirror): Promise<string | undefined> {
   if (!addressOf(services.config.current, mirror.repo)) return undefined;
   if (run.preset.identity === "write") run.authorEmail = await authorEmail(services, run.requester);

@@ -14,17 +14,20 @@ interface Author {
   requester: { name: string };
 }
 
-/** Markdown that is safe to post, with a link to its run. */
+/** Adds the hidden marker and a link to the run to Markdown that has already been sanitized. */
 export function postOf(services: Services, run: Author, markdown: string, key: string = run.id): string {
   return signed(key, markdown, { url: runUrl(services, run.id), requester: run.requester.name });
 }
 
-/** Brings a pull request's commits into the mirror, a fork's included. Answers its head. */
+/** Fetches a pull request's commits into the mirror, even from a fork. Returns its head commit. */
 export function fetchPull(services: Services, mirror: Mirror, number: number, signal?: AbortSignal): Promise<string> {
   return fetchRef(services, mirror, `refs/pull/${number}/head`, signal);
 }
 
-/** Work that was asked for on a pull request goes on top of it, where its branch is in this repo. */
+/**
+ * Returns the base for a new pull request. Work requested on an open pull request targets that pull request's branch,
+ * if the branch is in this repo.
+ */
 async function baseOf(github: GitHub, threadBase: string, number?: number): Promise<string> {
   if (!number) return threadBase;
   const { head, base, state } = await getPull(github, number);

@@ -11,7 +11,7 @@ import { answersOnGitHub } from "../answers.ts";
 import { connect, type GitHub, isConnected } from "../client.ts";
 import { credentialOf } from "../tokens.ts";
 
-/** The registered repos that GitHub's API can be asked about. */
+/** Returns the registered repos that are on GitHub and have a credential. */
 export async function connectedRepos(services: Services): Promise<Repo[]> {
   return (await listRepos(services)).filter((repo) => isConnected(services.config.current, repo));
 }
@@ -21,14 +21,14 @@ export async function repoByFullName(services: Services, fullName: string): Prom
   return (await listRepos(services)).find((repo) => isAddress(addressOf(config, repo), fullName));
 }
 
-/** Says without a query that there are none, which keeps a run's start quick where GitHub is not used. */
+/** Returns false if no GitHub credential is configured. It needs no query, so runs without GitHub start quickly. */
 export function mayHaveRepos({ config: { current } }: Services): boolean {
   return !!credentialOf(current) || Object.values(current.repos).some((repo) => repo.tokenEnv);
 }
 
 /**
- * The repos that a run's tools may reach. What a tool reads goes into the record, which is shown to whoever may read
- * the thread's repo. So a repo with access lists can be reached only from a thread of its own.
+ * Returns the repos that a run's tools may read. Tool output goes into the record, which anyone who can read the
+ * thread's repo can see. So a repo with access lists is reachable only from its own threads.
  */
 async function reachableRepos(context: ToolContext, own: string | null): Promise<Repo[]> {
   const { run, config } = context;
@@ -41,7 +41,7 @@ async function reachableRepos(context: ToolContext, own: string | null): Promise
   );
 }
 
-/** The API of the repo that a tool call names, or else of the run's own. */
+/** Returns a client for the repo that a tool call names, or else for the run's own repo. */
 export async function reposApi(context: ToolContext, named?: string): Promise<GitHub> {
   const { db, run, config, signal } = context;
   const { repo: own } = await db.thread.findUniqueOrThrow({ where: { id: run.threadId } });

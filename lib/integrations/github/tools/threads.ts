@@ -6,7 +6,9 @@ import { audienceOf } from "#platform/access/audience.ts";
 import type { Tx } from "#platform/db/driver.ts";
 import type { Prisma } from "#platform/db/generated/client.ts";
 
-/** A review records a `pull_request` event too, for one that it did not open. */
+/**
+ * Matches runs that can write. Reviews also record a `pull_request` event, for pull requests that they did not open.
+ */
 export const WRITERS: Prisma.RunWhereInput = { preset: { path: ["identity"], equals: "write" } };
 
 /** Returns the pull request that a thread began on, if it did. */
@@ -15,7 +17,10 @@ export async function pullOfOrigin(db: Tx, threadId: string): Promise<number | u
   return origin?.type === "pull" ? origin.number : undefined;
 }
 
-/** Anyone can write in an issue, so work that was asked for there must not be talked into posting elsewhere. */
+/**
+ * Throws if work requested on GitHub tries to post outside its own issue or pull requests. Anyone can write in an
+ * issue, and could otherwise talk the agent into posting elsewhere.
+ */
 export async function requireMayPost(db: Tx, { id, threadId }: LiveRun, number: number): Promise<void> {
   const origin = await originOf(db, threadId);
   if (!origin && (await audienceOf(db, id)) !== "forge") return;

@@ -29,7 +29,7 @@ function backgroundOf({ repository, issue, isPull, said }: Delivered): string {
   ].join("\n");
 }
 
-/** A pull request that a thread opened goes on in that thread, for those who can see it. */
+/** Returns the thread that opened this pull request, if the actor can see it, so that the work continues there. */
 async function threadThatOpened(
   { db, actor }: Context,
   { repo, issue }: Delivered,
@@ -40,12 +40,16 @@ async function threadThatOpened(
   const opened = await db.event.findFirst({ where, select: { run: { select: { threadId: true } } } });
   const threadId = opened?.run.threadId;
   if (!threadId || agent.identity === "write") return threadId;
-  // A run from elsewhere takes no message from GitHub. A question need not wait for it, since it pushes nothing.
+  // A run started elsewhere accepts no messages from GitHub. A read-only request pushes nothing, so it uses another
+  // thread instead of waiting.
   const busy = await db.run.count({ where: { threadId, parentId: null, endedAt: null, audience: { not: "forge" } } });
   return busy > 0 ? undefined : threadId;
 }
 
-/** A stranger may have written the issue, so no setting and no earlier run can make its agent one that writes. */
+/**
+ * Chooses the agent for a mention. A stranger may have written the issue, so an agent that can write is used only if
+ * the mention names it.
+ */
 function agentFor({ config }: Services, { isPull }: Delivered, words: { agent?: string; text: string }): Agent {
   const implied = isPull && /^(please\s+)?(re-?)?review\b/i.test(words.text) ? "review" : "explore";
   const agent = getAgent(config.current.agents, words.agent ?? implied);
@@ -57,7 +61,7 @@ function agentFor({ config }: Services, { isPull }: Delivered, words: { agent?: 
   return agent;
 }
 
-/** Starts or steers a run, if a known person has mentioned the bot. */
+/** Starts or steers a run if a linked user has mentioned the bot. */
 export async function takeMention(services: Services, delivered: Delivered): Promise<Taken | undefined> {
   const { kind, repo, repository, sender, issue, isPull, said } = delivered;
   const body = said?.body ?? "";
@@ -65,9 +69,9 @@ export async function takeMention(services: Services, delivered: Delivered): Pro
   if (sender.type === "Bot" || isOurs(body) || !body.toLowerCase().includes(`@${mention.toLowerCase()}`))
     return undefined;
   const actor = await personOf(services, delivered);
-  // No reply, or any stranger could make the bot post.
+  // Do not reply, because then any stranger could make the bot post.
   if (!actor) return { ignored: `${sender.login} is not linked to a user.` };
-  // Only now, so that a stranger cannot spend the parser's time.
+  // Parse the Markdown only after identifying the user, so that strangers cannot use up CPU time.
   const asked = afterMention(body, mention);
   if (asked === undefined) return undefined;
 
@@ -84,7 +88,7 @@ export async function takeMention(services: Services, delivered: Delivered): Pro
     if (words.repo && words.repo !== repo.name)
       throw new Fault("forbidden", "A request on GitHub works in the repo where it is made.");
     const agent = agentFor(services, delivered, words);
-    // Apart, so that a review does not wait for the thread's coder.
+    // A review gets its own thread, so that it does not wait for the thread's coding run.
     const isReview = isPull && agent.base === "review";
     const request = parseInput(requestSchema, {
       ...words,

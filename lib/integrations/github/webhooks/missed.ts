@@ -6,14 +6,17 @@ import { PAGE } from "../client.ts";
 import { appClient } from "../tokens.ts";
 import { mayStartRun } from "./payload.ts";
 
-/** By then the node is taking requests. */
+/** The first poll is delayed until the node is accepting requests. */
 const FIRST_LOOK_MS = 30_000;
 const LOOK_EVERY_MS = 10 * 60_000;
 const MAX_AGE_MS = 24 * 3_600_000;
 const MAX_DELIVERIES = 2000;
 const MAX_ATTEMPTS = 4;
 
-/** GitHub never repeats a delivery that failed, unless it is asked to. Only an App may ask with no further permission. */
+/**
+ * Asks GitHub to repeat failed webhook deliveries, which it never does by itself. Only an App can ask without extra
+ * permissions.
+ */
 export async function redeliverMissed(config: Config): Promise<void> {
   const { rest, paginate } = await appClient(config);
   let count = 0;
@@ -33,7 +36,10 @@ export async function redeliverMissed(config: Config): Promise<void> {
   }
 }
 
-/** Every node looks, since a delivery that comes twice does nothing. Answers how to stop. */
+/**
+ * Polls for missed deliveries, and returns a function that stops polling. Every node polls, because a duplicate
+ * delivery has no effect.
+ */
 export function watchForMissed({ config }: Services): () => void {
   let timer = setTimeout(look, FIRST_LOOK_MS);
   function look(): void {
@@ -41,7 +47,7 @@ export function watchForMissed({ config }: Services): () => void {
     const { GITHUB_APP_ID, GITHUB_WEBHOOK_SECRET } = config.current.variables;
     if (!GITHUB_APP_ID || !GITHUB_WEBHOOK_SECRET) return;
     redeliverMissed(config.current).catch((error) => {
-      // The webhook may be a repo's own, and not the App's.
+      // A 404 is expected if the webhook belongs to a repo instead of the App.
       if (!isFault(error) || error.code !== "not_found")
         log.warn({ err: error }, "could not ask GitHub for missed deliveries");
     });

@@ -8,7 +8,7 @@ import { actorOf, contextFor, type Delivered, originFor, personOf, type Taken, t
 
 type Review = GithubDelivery & { run: Pick<Run, "id" | "ref" | "stop" | "endedAt"> | null };
 
-/** Stops those of the reviews that are still at work on another head. */
+/** Stops any of these reviews that are still running on a different head commit. */
 async function supersede(services: Services, reviews: Review[], head: string, by: string): Promise<void> {
   for (const { run } of reviews) {
     if (!run || run.endedAt || run.ref === head) continue;
@@ -40,10 +40,10 @@ export async function takeNewHead(services: Services, delivered: Delivered): Pro
     });
   const reviews = await readReviews();
   const pushedAt = issue.updated_at ? new Date(issue.updated_at) : new Date();
-  // A delivery that comes late must not stop the review of the head that followed it.
+  // A late delivery must not stop the review of a newer head.
   if (reviews.some(({ createdAt }) => createdAt > pushedAt)) return { ignored: "A newer head has been taken." };
 
-  // A head can be pushed back. Each earlier review of it that was stopped earns it one more.
+  // A branch can be reset to an earlier head. Each stopped review of that head allows one more review.
   const earlier = reviews.filter(({ createdAt }) => createdAt < pushedAt);
   const ofHead = earlier.filter(({ key }) => key.startsWith(heads + head));
   const stopped = ofHead.filter(({ run }) => run?.stop).length;
@@ -60,7 +60,7 @@ export async function takeNewHead(services: Services, delivered: Delivered): Pro
     return (await submit(await contextFor(services, actor, repo), request, options)).run.id;
   });
   if ("run" in taken) {
-    // They are read again, because the head before may have been taken meanwhile.
+    // Read the reviews again, because one for the previous head may have started in the meantime.
     const before = (await readReviews()).filter(({ run }) => run && run.id < taken.run);
     await supersede(services, before, head, taken.run);
   } else {

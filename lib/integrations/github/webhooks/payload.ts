@@ -22,7 +22,10 @@ const payload = z.object({
   review: comment.optional(),
 });
 
-/** An edit is left out: it would ask again, and anyone with write access can edit another person's words. */
+/**
+ * The events that can contain a mention. Edits are left out, because they would repeat the request and because anyone
+ * with write access can edit another user's text.
+ */
 const SPOKEN = [
   "issues.opened",
   "issue_comment.created",
@@ -42,10 +45,10 @@ export interface Happening extends Pick<z.output<typeof payload>, "repository" |
   head?: string;
 }
 
-/** By `event.action`. */
+/** Whether an event of this kind, written as `event.action`, can start a run. */
 export const mayStartRun = (kind: string): boolean => SPOKEN.includes(kind) || NEW_HEAD.includes(kind);
 
-/** Nothing, for a kind of delivery that starts no run. */
+/** Parses a webhook's payload. Returns undefined for an event that cannot start a run. */
 export function readHappening(event: string, body: unknown): Happening | undefined {
   const kind = `${event}.${Object(body).action}`;
   if (!mayStartRun(kind)) return undefined;

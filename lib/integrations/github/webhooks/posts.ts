@@ -20,7 +20,7 @@ export const POSTS = "github-posts";
 
 const WITHHELD = "The run has ended. Its reply may draw on private history, so it is only on the run's page.";
 
-/** A comment that is owed. Its body starts with the marker of its key. */
+/** A comment that is waiting to be posted. Its body starts with the marker for its key. */
 interface Post {
   repo: string;
   number: number;
@@ -28,21 +28,21 @@ interface Post {
   body: string;
 }
 
-/** Publish `POSTS` on the bus once the transaction has committed. */
+/** Queues a comment. The caller must publish `COMMENT_QUEUE` on the bus after the transaction commits. */
 export async function owe({ queue }: Services, tx: Tx, post: Post): Promise<void> {
   await queue.send(POSTS, post, { db: fromPrisma(tx) });
 }
 
 async function send(services: Services, { repo, number, key, body }: Post): Promise<void> {
   const { rest, paginate, at } = await connect(services.config.current, await getRepo(services, repo));
-  // An earlier try may have got through, and died before it could say so.
+  // An earlier attempt may have posted the comment and then crashed before recording that.
   const comments = await paginate(rest.issues.listComments, { ...at, issue_number: number, ...PAGE });
   if (!comments.some((comment) => comment.body?.startsWith(marker(key))))
     await rest.issues.createComment({ ...at, issue_number: number, body });
 }
 
 export function sendPosts(services: Services): Promise<() => Promise<void>> {
-  // About four hours of tries, which outlasts a rate limit.
+  // Retry for about four hours, which outlasts a rate limit.
   const options = { retryLimit: 12, retryDelay: 2, retryBackoff: true, expireInSeconds: 300 };
   return workOn<Post>(services, POSTS, options, ({ data }) =>
     send(services, data).catch((error) => {
@@ -52,7 +52,7 @@ export function sendPosts(services: Services): Promise<() => Promise<void>> {
   );
 }
 
-/** The counts are added after the reply has been cut to length, so that a long reply cannot push them out. */
+/** Builds a run's comment. The result lines are added after the reply is truncated, so they are never cut off by it. */
 function answerOf(run: Run): string {
   const error = run.error && `The run ${run.status === "failed" ? "failed" : "stopped"}. ${run.error}`;
   const answer = [run.reply, error].filter(Boolean).join("\n\n") || `The run ${run.status}.`;
@@ -64,7 +64,7 @@ function answerOf(run: Run): string {
     .join("\n\n---\n\n");
 }
 
-/** Owes the run's answer to each issue or pull request that asked. */
+/** Queues the run's reply for each issue or pull request where it was requested. */
 export async function answerOnGitHub(services: Services, tx: Tx, run: Run): Promise<(() => void) | undefined> {
   if (run.parentId || !services.config.current.variables.GITHUB_WEBHOOK_SECRET) return undefined;
   const asked = await tx.githubDelivery.findMany({ where: { runId: run.id }, distinct: ["repo", "number"] });
@@ -82,7 +82,7 @@ export async function answerOnGitHub(services: Services, tx: Tx, run: Run): Prom
   return () => services.bus.publish(POSTS);
 }
 
-/** A follow-up that came too late for one run is answered by the next. */
+/** Links a run's issues and pull requests to the run that continues it, so that a late follow-up still gets a reply. */
 export async function carryOver(_services: Services, tx: Tx, from: Run, to: Run): Promise<undefined> {
   const asked = await tx.githubDelivery.findMany({ where: { runId: from.id }, distinct: ["repo", "number"] });
   await tx.githubDelivery.createMany({

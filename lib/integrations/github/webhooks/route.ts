@@ -9,7 +9,7 @@ import { takeNewHead } from "./new-head.ts";
 import { readHappening } from "./payload.ts";
 import type { Taken } from "./take.ts";
 
-/** GitHub sends nothing larger. */
+/** GitHub's maximum payload size. */
 const MAX_BYTES = 25 * MIB;
 
 async function verified({ config }: Services, request: Request): Promise<unknown> {
@@ -19,7 +19,7 @@ async function verified({ config }: Services, request: Request): Promise<unknown
   const body = signature && String(await readBody(request, MAX_BYTES));
   if (!body || !(await verify(secret, body, signature)))
     throw new Fault("unauthenticated", "The signature does not match GITHUB_WEBHOOK_SECRET.");
-  // A repo's own webhook sends a form unless it is told otherwise.
+  // A repo's webhook sends form-encoded data by default.
   const json = body.startsWith("payload=") ? (new URLSearchParams(body).get("payload") ?? "") : body;
   return JSON.parse(storableJson(parseJson(Buffer.from(json))));
 }
@@ -34,7 +34,10 @@ async function take(services: Services, event: string, body: unknown): Promise<T
   return (await takeNewHead(services, delivered)) ?? mentioned ?? { ignored: "It asks for nothing." };
 }
 
-/** It makes no call to GitHub, so it answers well within GitHub's ten seconds, and only once the request is stored. */
+/**
+ * Handles a webhook delivery, and responds once the request is stored. It never calls GitHub, so it stays well within
+ * GitHub's ten-second timeout.
+ */
 export async function githubWebhook(services: Services, request: Request): Promise<Response> {
   const body = await verified(services, request);
   return Response.json(await take(services, request.headers.get("x-github-event") ?? "", body));

@@ -12,7 +12,7 @@ import { harmless, marker } from "../markdown.ts";
 import type { Happening } from "./payload.ts";
 import { owe, POSTS } from "./posts.ts";
 
-/** What came of a delivery. GitHub shows it on the webhook's page. */
+/** The result of handling a delivery. GitHub shows it on the webhook's page. */
 export type Taken = { run: string } | { ignored: string } | { refused: string };
 
 export interface Delivered extends Happening {
@@ -26,7 +26,7 @@ export function originFor({ repository, issue, isPull }: Happening, purpose?: Fo
   return { kind: "forge", forge: "github", repoId: String(repository.id), type, number: issue.number, purpose };
 }
 
-/** Someone who has been disabled is a stranger. */
+/** Loads the actor for a user. Returns undefined if the user is missing or disabled. */
 export async function actorOf(services: Services, user: User | null | undefined): Promise<Actor | undefined> {
   return user && !user.disabledAt ? loadActor(services, user) : undefined;
 }
@@ -38,20 +38,23 @@ export async function personOf(services: Services, { sender }: Happening): Promi
 
 export async function contextFor(services: Services, actor: Actor, repo: Repo): Promise<Context> {
   const { channel } = optionsOf(services.config.current, repo.name);
-  // Until it is stored, the name could mean a private #github in Slack.
+  // Store the built-in channel first. Otherwise its name could resolve to a private #github channel in Slack.
   if (!channel) await keepChannel(services.db, OWN_CHANNEL);
   return { ...services, actor, surface: "github", channelId: channel ?? OWN_CHANNEL.id };
 }
 
-/** GitHub redelivers for a week at most. A delivery whose run is kept stays, since it says that the thread answers there. */
+/**
+ * Deletes old deliveries, since GitHub redelivers for a week at most. A delivery stays while its run exists, because it
+ * marks the thread as one that replies on GitHub.
+ */
 async function forgetOld(db: Tx): Promise<void> {
   await db.$executeRaw`DELETE FROM github_deliveries WHERE "createdAt" < now() - interval '30 days'
     AND NOT EXISTS (SELECT FROM runs WHERE runs.id = github_deliveries."runId")`;
 }
 
 /**
- * Acts once for a key, however often and on whichever nodes it is delivered. The key comes from the signed body,
- * because the delivery's own id is not signed. A refusal is answered on GitHub.
+ * Runs `act` once per key, however often and to whichever nodes the event is delivered. The key comes from the signed
+ * body, because the delivery id is not signed. A refusal is posted as a comment on GitHub.
  */
 export async function takeOnce(
   services: Services,
@@ -64,7 +67,7 @@ export async function takeOnce(
   if (await db.githubDelivery.findUnique({ where: { key } })) return repeated;
   await forgetOld(db);
   const place = { repo: repo.name, number: issue.number };
-  // GitHub's own time, since deliveries can come out of order.
+  // Use GitHub's timestamp, because deliveries can arrive out of order.
   const createdAt = issue.updated_at;
   const claim = async (tx: Tx, runId?: string): Promise<boolean> =>
     (await tx.githubDelivery.createMany({ data: { key, runId, createdAt, ...place }, skipDuplicates: true })).count > 0;
