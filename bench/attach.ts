@@ -1,19 +1,19 @@
 import { resultsIn } from "#e2e/support/model.ts";
 import { openTerminal } from "#e2e/support/terminal.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
-import { type Benchmark, clocked, gaps, median, quickSteps, tenfold } from "./report.ts";
+import { type Benchmark, compareSizes, gaps, median, quickSteps, timeOnce } from "./report.ts";
 
 const USUAL_STEPS = 20;
 const STEPS = 5;
 
-/** `switchboard attach` in a pseudo-terminal. Steps are timed at the model, as in `start-and-step`. */
+/** Times `switchboard attach` in a pseudo-terminal. Steps are timed at the model, as in `start-and-step`. */
 export const attach: Benchmark = async function* () {
   const world = await startWorld();
   const { program, env, folder } = world.server;
 
-  async function go(harness: string, last: { thread: string; reply: string }, size: number) {
+  async function takeTimings(harness: string, last: { thread: string; reply: string }, size: number) {
     const terminal = openTerminal([process.execPath, program, "attach", last.thread], { env, cwd: folder });
-    const [opening] = await clocked(() => terminal.shows(last.reply));
+    const [opening] = await timeOnce(() => terminal.shows(last.reply));
     last.reply = `Answer at ${Date.now()}.`;
     const { text, requests } = world.model.script(...quickSteps(STEPS), last.reply);
     await terminal.enter(text);
@@ -35,10 +35,10 @@ export const attach: Benchmark = async function* () {
     const lastIn = {};
     for (const size of [USUAL_STEPS, USUAL_STEPS * 10])
       lastIn[size] = (await world.play({ repo: "app", channel: harness }, ...quickSteps(size), "Earlier answer.")).run;
-    yield* tenfold(
+    yield* compareSizes(
       USUAL_STEPS,
       (size) => `a thread of ${size} steps`,
-      (size) => go(harness, lastIn[size], size),
+      (size) => takeTimings(harness, lastIn[size], size),
       2,
     );
   }

@@ -4,12 +4,12 @@ import { scratchFolder } from "#e2e/support/files.ts";
 import { Switchboard } from "#e2e/support/server.ts";
 import { startWorld } from "#e2e/support/world.ts";
 import { manyRuns, seed } from "./dashboard.ts";
-import { type Benchmark, clocked, quickSteps, tenfold } from "./report.ts";
+import { type Benchmark, compareSizes, quickSteps, timeOnce } from "./report.ts";
 
 const USUAL_RUNS = 200;
 const STEPS = 10;
 
-/** A server that holds this many copies of a real run, each with its record and its transcript. */
+/** Starts a server with this many copies of a real run, each with its events and its transcript. */
 async function worldWith(runs: number) {
   const world = await startWorld();
   const { run, events } = await world.play({ repo: "app" }, ...quickSteps(STEPS), "Done.");
@@ -25,7 +25,7 @@ async function worldWith(runs: number) {
   return world;
 }
 
-/** Both by the CLI: an export from a running server, and an import into an empty database. */
+/** Times two CLI commands: an export from a running server, and an import into an empty database. */
 export const backup: Benchmark = async function* () {
   const worlds = { [USUAL_RUNS]: await worldWith(USUAL_RUNS), [USUAL_RUNS * 10]: await worldWith(USUAL_RUNS * 10) };
   async function cli(server: Switchboard, ...args: string[]) {
@@ -34,11 +34,11 @@ export const backup: Benchmark = async function* () {
     return JSON.parse(stdout);
   }
 
-  async function go(runs: number) {
+  async function takeTimings(runs: number) {
     const [from, to] = [worlds[runs].server, new Switchboard()];
     const file = join(scratchFolder("backup"), "backup.jsonl.gz");
-    const [exporting, written] = await clocked(() => cli(from, "backup", "export", file));
-    const [importing, read] = await clocked(() => cli(to, "backup", "import", file));
+    const [exporting, written] = await timeOnce(() => cli(from, "backup", "export", file));
+    const [importing, read] = await timeOnce(() => cli(to, "backup", "import", file));
     const id = `run_0${runs}_${runs}`;
     const { events } = await cli(to, "runs", "events", id);
     if (read.rows !== written.rows || events.length < STEPS || !isDeepStrictEqual(events, await from.admin.events(id)))
@@ -46,6 +46,6 @@ export const backup: Benchmark = async function* () {
     return { "`backup export`": exporting, "`backup import`": importing };
   }
 
-  yield* tenfold(USUAL_RUNS, (runs) => `${runs.toLocaleString("en-US")} runs`, go, 2);
+  yield* compareSizes(USUAL_RUNS, (runs) => `${runs.toLocaleString("en-US")} runs`, takeTimings, 2);
   for (const { stop } of Object.values(worlds)) await stop();
 };

@@ -1,14 +1,14 @@
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { edit } from "#features/demo/scripted/script.ts";
-import { type Benchmark, clocked, median, tenfold, timed } from "./report.ts";
+import { type Benchmark, compareSizes, median, timeOnce, timeRepeated } from "./report.ts";
 
-/** A cell for each harness. Every run mends a file in its own workspace, and then has to pass the check. */
+/** Times a comparison with one cell per harness. Each run fixes a file in its own workspace and must pass the check. */
 export const compare: Benchmark = async function* () {
   const { admin, model, stop } = await startWorld();
 
-  async function go(runs: number) {
+  async function takeTimings(runs: number) {
     const { text } = model.script(edit("src/sum.js", "a - b", "a + b"), "Done.");
-    const [whole, { id, cells }] = await clocked(() =>
+    const [whole, { id, cells }] = await timeOnce(() =>
       admin.call("compare", {
         text,
         repo: "app",
@@ -26,11 +26,11 @@ export const compare: Benchmark = async function* () {
     }
     return {
       "A comparison, from the request to its last result": whole,
-      "`comparisons get` by HTTP": median(await timed(5, () => admin.call("comparisons.get", { id }))),
-      "A comparison's page": median(await timed(5, page)),
+      "`comparisons get` by HTTP": median(await timeRepeated(5, () => admin.call("comparisons.get", { id }))),
+      "A comparison's page": median(await timeRepeated(5, page)),
     };
   }
 
-  yield* tenfold(2, (runs) => `${runs} runs`, go);
+  yield* compareSizes(2, (runs) => `${runs} runs`, takeTimings);
   await stop();
 };

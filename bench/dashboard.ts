@@ -1,15 +1,15 @@
-// What the benchmarks of pages share.
+// Helpers shared by the page benchmarks.
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { ROOT } from "#e2e/support/files.ts";
 import { openEmbedded } from "#platform/db/embedded/open.ts";
-import { inTurns } from "./report.ts";
+import { alternatingMedians } from "./report.ts";
 
 export const copyRun = (id: string, count: number, changes: string): string => `
   INSERT INTO runs SELECT copy.* FROM runs, generate_series(1, ${count}) AS n,
     jsonb_populate_record(runs, jsonb_build_object(${changes})) AS copy WHERE runs.id = '${id}'`;
 
-/** Copies with no record, in threads of five and spread over a month, each in the search index. */
+/** Returns SQL that copies a run without its events. The copies are searchable, five to a thread, and span a month. */
 export const manyRuns = (id: string, count: number): string[] => [
   `INSERT INTO threads (id, "updatedAt") SELECT 'thr_${count}_' || n, now() FROM generate_series(0, ${count} / 5) AS n`,
   copyRun(
@@ -20,7 +20,7 @@ export const manyRuns = (id: string, count: number): string[] => [
   `INSERT INTO run_grams SELECT id, grams FROM runs, run_grams WHERE "runId" = '${id}' AND starts_with(id, 'run_0${count}_')`,
 ];
 
-/** Runs statements on a server's database, between a stop and a start. */
+/** Stops the server, runs the statements on its database, and starts it again. */
 export async function seed(server, ...statements: string[]): Promise<void> {
   await server.stop();
   const sql = await openEmbedded(join(server.home, "database"), ROOT);
@@ -29,7 +29,7 @@ export async function seed(server, ...statements: string[]): Promise<void> {
   await server.start();
 }
 
-/** From the request to the browser's load event. */
+/** Opens a page and returns the milliseconds from the request to the browser's load event. */
 export async function open(page: Page, url: string): Promise<number> {
   await page.goto("about:blank");
   if (!(await page.goto(url))?.ok()) throw new Error(`${url} did not open.`);
@@ -39,7 +39,7 @@ export async function open(page: Page, url: string): Promise<number> {
 }
 
 export const timeToOpen = (page: Page, urls: string[]): Promise<number[]> =>
-  inTurns(
+  alternatingMedians(
     11,
     urls.map((url) => () => open(page, url)),
   );

@@ -1,13 +1,13 @@
 import { spawnSync } from "node:child_process";
 import { openEditor } from "#e2e/support/editor.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { type Benchmark, clocked, inTurns, quickSteps, tenfold } from "./report.ts";
+import { alternatingMedians, type Benchmark, compareSizes, quickSteps, timeOnce } from "./report.ts";
 
 const USUAL_RUNS = 10;
 const STEPS = 2;
 const SENTENCE = "The sum adds its operands now.";
 
-/** `switchboard acp`, timed at the protocol's official client. */
+/** Times `switchboard acp` as the protocol's official client sees it. */
 export const editor: Benchmark = async function* () {
   const world = await startWorld();
   async function start(): Promise<number> {
@@ -18,8 +18,8 @@ export const editor: Benchmark = async function* () {
     opened.child.kill();
     return took;
   }
-  const bare = async () => (await clocked(async () => spawnSync(process.execPath, ["-e", "0"])))[0];
-  const [ours, peer] = await inTurns(9, [start, bare]);
+  const bare = async () => (await timeOnce(async () => spawnSync(process.execPath, ["-e", "0"])))[0];
+  const [ours, peer] = await alternatingMedians(9, [start, bare]);
   yield {
     measure: "`switchboard acp`, from its start to an open session",
     unit: "ms",
@@ -41,7 +41,7 @@ export const editor: Benchmark = async function* () {
     const { first, last } = await prompt(await opened.start(), SENTENCE.repeat(characters / SENTENCE.length));
     return { "An editor's prompt to its first update": first, "An editor's prompt to its turn's end": last };
   }
-  yield* tenfold(3000, (size) => `a reply of ${size.toLocaleString("en-US")} characters`, newThread, 5);
+  yield* compareSizes(3000, (size) => `a reply of ${size.toLocaleString("en-US")} characters`, newThread, 5);
 
   const threads = {};
   for (const runs of [USUAL_RUNS, USUAL_RUNS * 10]) {
@@ -52,13 +52,13 @@ export const editor: Benchmark = async function* () {
   opened.child.kill();
   async function oldThread(runs: number) {
     const { load, child } = await openEditor(world);
-    const [loading, session] = await clocked(() => load(threads[runs]));
+    const [loading, session] = await timeOnce(() => load(threads[runs]));
     const shown = session.of("tool_call_update").filter(({ status }) => status === "completed").length;
     if (shown !== runs * STEPS) throw new Error(`The editor was shown ${shown} of ${runs * STEPS} calls.`);
     const { first } = await prompt(session, SENTENCE);
     child.kill();
     return { "An editor loads a thread": loading, "The next prompt to its first update": first };
   }
-  yield* tenfold(USUAL_RUNS, (runs) => `${runs} runs`, oldThread);
+  yield* compareSizes(USUAL_RUNS, (runs) => `${runs} runs`, oldThread);
   await world.stop();
 };

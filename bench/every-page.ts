@@ -5,20 +5,20 @@ import { startWorld } from "#e2e/support/world.ts";
 import { call } from "#features/demo/scripted/script.ts";
 import { provide } from "../bin/setup/programs.js";
 import { manyRuns, open, seed } from "./dashboard.ts";
-import { type Benchmark, inTurns } from "./report.ts";
+import { alternatingMedians, type Benchmark } from "./report.ts";
 
 const ROUNDS = 3;
 
-/** A team of ten with a thousand runs, times `scale`. */
+/** Sets up a team of ten users with a thousand runs. Every count is multiplied by `scale`. */
 async function team(browser, scale: number) {
   const world = await startWorld({ config: { api: { requestsPerMinute: 100_000 } } });
   const { server, admin } = world;
   const each = async (usual: number, make: (n: number) => Promise<unknown>) => {
     for (let n = 0; n < usual * scale; n++) await make(n);
   };
-  const { run } = await world.play({}, "It is **done**:\n\n- one\n- two");
+  const { run } = await world.play({}, "It is **done**:\n\n- side\n- two");
   await seed(server, ...manyRuns(run.id, 1000 * scale));
-  await each(3, () => world.play({ thread: run.thread }, "It is **done**:\n\n- one\n- two"));
+  await each(3, () => world.play({ thread: run.thread }, "It is **done**:\n\n- side\n- two"));
   await each(10, (n) => admin.call("users.add", { name: `person${n}` }));
   await each(10, (n) => admin.call("config.set", { scope: "channel", channel: `room${n}`, effort: "high" }));
   await each(3, (n) => admin.call("tokens.create", { label: `script ${n}` }));
@@ -45,7 +45,7 @@ const PAGES = [
   ...["/settings", "/settings/channels", "/settings/channels/room1", "/settings/deployment", "/settings/commands"],
 ];
 
-/** A page, the field to fill, what goes in it, and the button. `#` stands for the round. */
+/** Each entry is a page, a field's label, the text to enter and a button. `#` is replaced by the round number. */
 const FORMS = [
   ["/chat/<thread>", "Message", "help", "Send"],
   ["/runs/<run>", "Follow up", "One more #", "Send"],
@@ -61,15 +61,15 @@ const FORMS = [
   ["/settings/deployment", "New person's name", "newcomer#", "Add person"],
 ];
 
-/** In the browser: from the press until the form is no longer busy, or has gone. */
-function timeOfPress(button: HTMLButtonElement): Promise<number> {
+/** Runs in the browser. Clicks the button and returns the time until its form is no longer busy or is removed. */
+function timeClick(button: HTMLButtonElement): Promise<number> {
   const [form, start] = [button.form, performance.now()];
   return new Promise((resolve, reject) => {
     let wasBusy = false;
     new MutationObserver(() => {
       const isBusy = form.isConnected && form.ariaBusy === "true";
-      const fault = form.querySelector("[role=alert]")?.textContent;
-      if (wasBusy && !isBusy) fault ? reject(new Error(fault)) : resolve(performance.now() - start);
+      const error = form.querySelector("[role=alert]")?.textContent;
+      if (wasBusy && !isBusy) error ? reject(new Error(error)) : resolve(performance.now() - start);
       wasBusy ||= isBusy;
     }).observe(document.body, { attributes: true, childList: true, subtree: true });
     button.click();
@@ -77,14 +77,11 @@ function timeOfPress(button: HTMLButtonElement): Promise<number> {
 }
 
 async function submit(page: Page, url: string, [label, text, name]: string[], round: number): Promise<number> {
-  // The stream opens once the page's scripts have taken over.
+  // The pulse stream opens once the page is hydrated.
   await Promise.all([page.waitForResponse(/\/pulse$/), page.goto(url)]);
   const field = page.getByLabel(label, { exact: true }).first();
   await field.fill(text.replace("#", String(round)));
-  const ms = await field
-    .locator("xpath=ancestor::form")
-    .getByRole("button", { name, exact: true })
-    .evaluate(timeOfPress);
+  const ms = await field.locator("xpath=ancestor::form").getByRole("button", { name, exact: true }).evaluate(timeClick);
   await page.goto("about:blank");
   return ms;
 }
@@ -92,10 +89,10 @@ async function submit(page: Page, url: string, [label, text, name]: string[], ro
 export const everyPage: Benchmark = async function* () {
   const browser = await chromium.launch({ executablePath: provide("chromium") });
   const teams = await Promise.all([team(browser, 10), team(browser, 1)]);
-  async function row(measure: string, time: (one, round: number) => Promise<number>) {
-    const [ours, peer] = await inTurns(
+  async function row(measure: string, time: (side, round: number) => Promise<number>) {
+    const [ours, peer] = await alternatingMedians(
       ROUNDS,
-      teams.map((one) => (round) => time(one, round)),
+      teams.map((side) => (round) => time(side, round)),
     );
     return { measure: `${measure}, at ten times the size`, unit: "ms", ours, peer, peerName: "The usual size" };
   }

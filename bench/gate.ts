@@ -32,7 +32,7 @@ function microseconds(work: (command: string, round: number) => unknown): number
   ).flat();
 }
 
-/** A whole decision, under 50 rules. The peer is the floor: the parser's first pass over the same commands. */
+/** Times a whole gate decision with 50 rules. The baseline is the time to parse the same commands. */
 export const gate: Benchmark = async function* () {
   const policy: Omit<RunPolicy, "identity"> = { branch: "work", mode: "default", rules, repoRules: rules, repeats: 0 };
   const ours = microseconds((command, round) =>

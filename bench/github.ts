@@ -4,13 +4,13 @@ import { deliver, startGitHub } from "#e2e/support/github.ts";
 import { finding, requestChanges } from "#e2e/support/review.ts";
 import { startWorld } from "#e2e/support/world.ts";
 import { call } from "#features/demo/scripted/script.ts";
-import { type Benchmark, tenfold } from "./report.ts";
+import { type Benchmark, compareSizes } from "./report.ts";
 
 const USUAL_FILES = 10;
 const SENDER = { id: 1, login: "ada", type: "User" };
 const FILE = Array.from({ length: 40 }, (_, line) => `export const value${line} = compute(${line});\n`).join("");
 
-/** From a mention's webhook to the review on GitHub. The reviewer reads the pull request, and faults every other file. */
+/** Times a review from the mention's webhook until it is posted. The reviewer reports a finding in half of the files. */
 export const githubReview: Benchmark = async function* () {
   const github = await startGitHub();
   const api = github.addRepo("acme/api");
@@ -30,7 +30,7 @@ export const githubReview: Benchmark = async function* () {
       requestChanges(...findings),
       "Done.",
     );
-    // Writes are a second apart, so the last review must not hold this one up.
+    // Writes to GitHub are spaced a second apart. Wait, so that the previous review does not delay this one.
     await setTimeout(1000);
 
     const from = performance.now();
@@ -47,7 +47,7 @@ export const githubReview: Benchmark = async function* () {
     return Date.parse(endedAt) - performance.timeOrigin - from;
   }
 
-  yield* tenfold(
+  yield* compareSizes(
     USUAL_FILES,
     (files) => `${files} files and ${files / 2} findings`,
     async (files) => ({ "GitHub mention to a finished review": await review(files) }),

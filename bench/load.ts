@@ -6,11 +6,11 @@ import { startWorld } from "#e2e/support/world.ts";
 import { bash } from "#features/demo/scripted/script.ts";
 import { type Benchmark, percentile } from "./report.ts";
 
-/** On average. Each is between half and one and a half times this, so steps bunch up as they would by chance. */
+/** The model's average response time. Each response takes 50% to 150% of it, so steps sometimes coincide. */
 const TURN_MS = 5000;
 const RUNS = 200;
 const WATCHERS = 50;
-/** Runs arrive this far apart, and each goes on until all have been live together for `TOGETHER_MS`. */
+/** Runs start this far apart, and each continues until all have been live together for `TOGETHER_MS`. */
 const ARRIVAL_MS = 300;
 const TOGETHER_MS = 30_000;
 
@@ -22,10 +22,11 @@ interface Load {
   servers?: Switchboard[];
 }
 
-const inTurn = (count: number): HarnessName[] => Array.from({ length: count }, (_, index) => HARNESSES[index % 2]);
+const alternatingHarnesses = (count: number): HarnessName[] =>
+  Array.from({ length: count }, (_, index) => HARNESSES[index % 2]);
 
-/** By harness, the time of each step that was taken while all the runs were live: from the model's answer to its next call. */
-async function stepsUnder(world, { runs, watchers = 0, turnMs = TURN_MS, servers = [world.server] }: Load) {
+/** Returns step times by harness, from a model response to the next call. Only steps under the full load count. */
+async function measureSteps(world, { runs, watchers = 0, turnMs = TURN_MS, servers = [world.server] }: Load) {
   const steps: Record<HarnessName, number[]> = { pi: [], opencode: [] };
   let phase = "arriving";
   let working = 0;
@@ -46,7 +47,7 @@ async function stepsUnder(world, { runs, watchers = 0, turnMs = TURN_MS, servers
     const { admin } = servers[Math.floor(index / 2) % servers.length];
     const { id } = await admin.call("ask", { text, repo: "app", channel: runs[index] });
     if (index >= watchers) return id;
-    // What an open run page holds.
+    // An open run page keeps these two streams open.
     const [stream, pulse] = await Promise.all(
       [`/api/runs/${id}/stream`, "/api/dashboard/pulse"].map((path) => admin.request(path)),
     );
@@ -58,7 +59,7 @@ async function stepsUnder(world, { runs, watchers = 0, turnMs = TURN_MS, servers
 
   const playing = [];
   for (const index of runs.keys()) playing.push(await sleep(ARRIVAL_MS).then(() => [play(index)]));
-  // Each has its sandbox and checkout once it has taken a step.
+  // Once a run has taken a step, its sandbox and checkout are ready.
   await until(() => working === runs.length, 300_000);
   await sleep(turnMs);
   phase = "together";
@@ -73,13 +74,13 @@ async function stepsUnder(world, { runs, watchers = 0, turnMs = TURN_MS, servers
 }
 
 export const load: Benchmark = async function* () {
-  const mixes = { "all on pi": Array(RUNS).fill("pi"), "half on each harness": inTurn(RUNS) };
+  const mixes = { "all on pi": Array(RUNS).fill("pi"), "half on each harness": alternatingHarnesses(RUNS) };
   for (const [mix, runs] of Object.entries(mixes)) {
     const world = await startWorld({ config: { limits: { maxLiveRuns: RUNS } } });
-    const loaded = await stepsUnder(world, { runs, watchers: WATCHERS });
+    const loaded = await measureSteps(world, { runs, watchers: WATCHERS });
     for (const harness of new Set(runs)) {
-      // Shorter turns, for enough steps to have a 95th percentile.
-      const alone = await stepsUnder(world, { runs: [harness], turnMs: 500 });
+      // Shorter turns give enough steps for a 95th percentile.
+      const alone = await measureSteps(world, { runs: [harness], turnMs: 500 });
       for (const share of [0.5, 0.95])
         yield {
           measure: `A step on ${harness}, ${share * 100}th percentile: 200 live runs, ${mix}, 50 watched`,
@@ -99,7 +100,9 @@ export const nodes: Benchmark = async function* () {
   const world = await startWorld({ config: { limits: { maxLiveRuns: RUNS } }, env });
   const slowest = async (...servers: Switchboard[]): Promise<number> =>
     percentile(
-      Object.values(await stepsUnder(world, { runs: inTurn(RUNS / 2), watchers: WATCHERS, servers })).flat(),
+      Object.values(
+        await measureSteps(world, { runs: alternatingHarnesses(RUNS / 2), watchers: WATCHERS, servers }),
+      ).flat(),
       0.95,
     );
   const peer = await slowest(world.server);

@@ -1,9 +1,9 @@
 import { startWorld } from "#e2e/support/world.ts";
-import { type Benchmark, median, quickSteps, timed } from "./report.ts";
+import { type Benchmark, median, quickSteps, timeRepeated } from "./report.ts";
 
 const WINDOW = 50;
 
-/** A run of 1,000 steps: what a late step costs, and then reading it back on each surface, beside a run of 100. */
+/** Times the late steps of a 1,000-step run, then compares reading it on each surface with reading a 100-step run. */
 export const longRun: Benchmark = async function* () {
   const world = await startWorld({
     config: ({ model }) => ({
@@ -22,7 +22,7 @@ export const longRun: Benchmark = async function* () {
   const play = (steps: number) => world.play({ repo: "app", model: "wide/m" }, ...quickSteps(steps), "Done.");
   const [short, long] = [await play(100), await play(1000)];
 
-  // From the gate's decision to its result: the first commit, and the command.
+  // This spans the gate's decision to the tool's result, so it covers the first database commit and the command.
   const at = (type: string) => long.events.filter((event) => event.type === type).map((event) => Date.parse(event.at));
   const [calls, results] = [at("tool_call"), at("tool_result")];
   const mean = (from: number) =>
@@ -46,8 +46,8 @@ export const longRun: Benchmark = async function* () {
         params: { name: "runs_events", arguments: { id } },
       }),
     });
-  const body = async (answer: Promise<Response>) => {
-    const response = await answer;
+  const body = async (pending: Promise<Response>) => {
+    const response = await pending;
     if (!response.ok) throw new Error(`${response.url} answered ${response.status}.`);
     return response.text();
   };
@@ -61,7 +61,7 @@ export const longRun: Benchmark = async function* () {
       admin.ask({ text: world.model.script("Yes.").text, thread, model: "wide/m" }),
   };
   for (const [name, use] of Object.entries(surfaces)) {
-    const time = async ({ run }) => median(await timed(5, () => use(run)));
+    const time = async ({ run }) => median(await timeRepeated(5, () => use(run)));
     yield {
       measure: `${name}, 1,000 steps`,
       unit: "ms",

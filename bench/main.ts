@@ -1,4 +1,4 @@
-// `npm run bench [name…]`. Each row times ours and its peer in the same run, on the same scripted model.
+// Implements `npm run bench [name…]`. Each row times Switchboard and a baseline on the same scripted model.
 import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 import makeScratch from "#e2e/support/template.ts";
@@ -34,7 +34,7 @@ const USUAL = {
   "large-repo": largeRepo,
   "long-run": longRun,
 };
-/** These take from half a minute to many minutes, and run only by name. */
+/** These take from half a minute to many minutes, so they run only when named. */
 const SLOW = {
   load,
   pages,
@@ -58,7 +58,7 @@ const unknown = names.find((name) => !ALL[name]);
 if (unknown) throw new Error(`There is no benchmark ${unknown}. There are: ${Object.keys(ALL).join(", ")}.`);
 
 process.on("exit", makeScratch());
-// A benchmark that fails has not stopped its servers.
+// A benchmark that fails leaves its servers running, so kill them on exit.
 process.prependListener("exit", () => {
   for (const pid of treeOf(process.pid).slice(1).reverse()) spawnSync("kill", ["-9", String(pid)]);
 });

@@ -6,7 +6,7 @@ import { BARE } from "./peers.ts";
 import { megabytesOf, treeOf } from "./processes.ts";
 import { type Benchmark, quickSteps } from "./report.ts";
 
-/** What each further live run adds, once some are live already. Each has run five commands, and waits on the model. */
+/** Measures the memory that one more live run adds. Each run has executed five commands and is waiting for the model. */
 export const memory: Benchmark = async function* () {
   for (const harness of HARNESSES) {
     const world = await startWorld({ config: { limits: { maxLiveRuns: 100 } } });
@@ -27,7 +27,7 @@ export const memory: Benchmark = async function* () {
           endings.push(launch(world.model.script(...quickSteps(5), park).text));
           await parked.promise;
         }
-        // Long enough for checkpoints to finish.
+        // Give checkpoints time to finish.
         await sleep(4000);
         return megabytesOf(roots().flatMap(treeOf));
       }

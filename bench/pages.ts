@@ -9,7 +9,7 @@ import { type Benchmark, median, percentile } from "./report.ts";
 const CALLS = 100;
 const COPIES = 20;
 
-/** The run's steps, repeated under new names and later times. */
+/** Returns SQL that makes a long run by repeating a run's steps with new ids and later times. */
 const longRun = (id: string): string[] => [
   copyRun(
     id,
@@ -22,7 +22,7 @@ const longRun = (id: string): string[] => [
     FROM events JOIN runs ON runs.id = "runId", generate_series(0, ${COPIES - 1}) AS n WHERE "runId" = '${id}'`,
 ];
 
-/** Notes when each call's card first appears. */
+/** Runs in the browser, and records when each tool call's card first appears. */
 function watchCards(): void {
   const shown: Record<string, number> = {};
   new MutationObserver(() => {

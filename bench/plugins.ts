@@ -1,17 +1,17 @@
 import { scratchFolder, skill, writeFiles } from "#e2e/support/files.ts";
 import { STDIO_SERVER, startTracker } from "#e2e/support/mcp-servers.ts";
 import { resultsIn } from "#e2e/support/model.ts";
-import { saidIn } from "#e2e/support/runs.ts";
+import { userMessagesIn } from "#e2e/support/runs.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { call, type Step } from "#features/demo/scripted/script.ts";
-import { type Benchmark, gaps, median, tenfold } from "./report.ts";
+import { type Benchmark, compareSizes, gaps, median } from "./report.ts";
 
 const USUAL = 5;
 const STEPS = 5;
 const TOKEN = "trk-51d0c7a9e3";
 const BODY = "Read the code first, and change no more than the task needs.\n".repeat(50);
 
-/** A plugin with this many skills and commands, and as many tools on each of an HTTP and a stdio server. */
+/** Starts a world with a plugin that has `size` skills, commands, HTTP MCP tools and stdio MCP tools. */
 async function worldWith(size: number) {
   const names = Array.from({ length: size }, (_, index) => `job${index}`);
   const tracker = await startTracker(TOKEN, names);
@@ -30,7 +30,7 @@ async function worldWith(size: number) {
   return { ...(await startWorld({ config: { plugins: [{ path }] } })), tracker };
 }
 
-/** Timed at the model, as `start-and-step` is. The request is one of the plugin's commands. */
+/** Times runs that start from a plugin's command. Times are taken at the model, as in `start-and-step`. */
 export const plugins: Benchmark = async function* () {
   const worlds = { [USUAL]: await worldWith(USUAL), [USUAL * 10]: await worldWith(USUAL * 10) };
   const kinds = [
@@ -40,21 +40,21 @@ export const plugins: Benchmark = async function* () {
   ] as const;
   const steps = kinds.flatMap(([, step]) => Array.from({ length: STEPS }, (_, index) => step(index)));
 
-  async function go(harness: string, size: number) {
+  async function takeTimings(harness: string, size: number) {
     async function ask(repo: string | undefined, ...played: Step[]) {
       const { text, requests } = worlds[size].model.script(...played, "Done.");
       const from = performance.now();
       await worlds[size].admin.ask({ text: `/do-job${size - 1} ${text}`, repo, channel: harness });
       return { text, requests, start: requests[0].at - from };
     }
-    // A stdio server runs in the workspace, so a run with none does not wait for it.
+    // A stdio server runs in the workspace, so a run without a workspace does not wait for it.
     const bare = await ask(undefined);
     const { text, requests, start } = await ask("app", ...steps);
     const [{ system, tools }] = requests;
     const results = resultsIn(requests.at(-1));
     const worked =
       bare.requests[0].tools.includes(`mcp__tracker__job${size - 1}`) &&
-      saidIn(requests[0]).join().includes(`Now do ${text}`) &&
+      userMessagesIn(requests[0]).join().includes(`Now do ${text}`) &&
       system.includes(`All about job${size - 1}`) &&
       ["tracker", "probe"].every((server) => tools.includes(`mcp__${server}__job${size - 1}`)) &&
       steps.every((_, index) => results[index]?.includes(kinds[Math.floor(index / STEPS)][2]));
@@ -68,10 +68,10 @@ export const plugins: Benchmark = async function* () {
   }
 
   for (const harness of HARNESSES)
-    yield* tenfold(
+    yield* compareSizes(
       USUAL,
       (size) => `${size} skills, ${size} commands and ${size * 2} MCP tools`,
-      (size) => go(harness, size),
+      (size) => takeTimings(harness, size),
       5,
     );
   for (const { stop, tracker } of Object.values(worlds)) {

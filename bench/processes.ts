@@ -8,7 +8,7 @@ function read(path: string): string {
   }
 }
 
-/** A process and all that descend from it. */
+/** Returns the ids of a process and all its descendants. */
 export function treeOf(root: number): number[] {
   const pids = readdirSync("/proc")
     .filter((name) => /^\d+$/.test(name))
@@ -18,7 +18,7 @@ export function treeOf(root: number): number[] {
   return from(root);
 }
 
-/** Proportional set size, in MB: a shared page counts once across the processes that share it. */
+/** Returns the processes' proportional set size in MB, which counts each shared page only once. */
 export function megabytesOf(pids: number[]): number {
   return (
     pids.reduce((sum, pid) => sum + Number(/^Pss:\s+(\d+)/m.exec(read(`/proc/${pid}/smaps_rollup`))?.[1] ?? 0), 0) /

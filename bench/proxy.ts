@@ -5,14 +5,14 @@ import { MODEL_KEY } from "#e2e/support/model.ts";
 import { until } from "#e2e/support/server.ts";
 import { startWorld } from "#e2e/support/world.ts";
 import { versionOf } from "#surfaces/http/version.ts";
-import { type Benchmark, median, timed } from "./report.ts";
+import { type Benchmark, median, timeRepeated } from "./report.ts";
 
 const CALLERS = 64;
 const CALLS_EACH = 5;
 const PROVIDER_MS = 1000;
 
-/** Joins a run as a terminal does, which is how a program outside the server comes to hold a bearer. */
-async function bearerFrom({ server, admin, play }): Promise<string> {
+/** Returns a run's token by joining the run as a terminal, which is how a program outside the server gets one. */
+async function fetchRunToken({ server, admin, play }): Promise<string> {
   const { run } = await play({}, "Hello.");
   const { ticket } = await admin.call("attach", { target: run.id, version: versionOf({ root: ROOT }) });
   const stream = await until(async () =>
@@ -23,7 +23,7 @@ async function bearerFrom({ server, admin, play }): Promise<string> {
     text += Buffer.from(chunk);
     if (text.includes("\n")) break;
   }
-  // Collecting the response would close the stream, and end the run.
+  // Keep reading. If the response were garbage-collected, the stream would close and the run would end.
   stream.body.pipeTo(new WritableStream()).catch(() => {});
   return JSON.parse(text.split("\n")[0]).open.spec.bearer;
 }
@@ -46,13 +46,13 @@ export const proxy: Benchmark = async function* () {
       if (!events.includes("An answer.")) throw new Error(events);
     }
     const callers = Array.from({ length: CALLERS }, (_, index) =>
-      sleep((index * PROVIDER_MS) / CALLERS).then(() => timed(CALLS_EACH, call)),
+      sleep((index * PROVIDER_MS) / CALLERS).then(() => timeRepeated(CALLS_EACH, call)),
     );
     return median((await Promise.all(callers)).flat());
   }
 
   const peer = await time(`${world.model.url}/messages`, MODEL_KEY);
-  const ours = await time(`${world.server.url}/api/model/v1/messages`, await bearerFrom(world));
+  const ours = await time(`${world.server.url}/api/model/v1/messages`, await fetchRunToken(world));
   await world.stop();
   yield {
     measure: "A model call: 64 callers, 768 KiB, a provider that takes 1 s",

@@ -15,7 +15,7 @@ const REACH = {
   categories: ["preference", "fact", "project", "instruction"] as const,
 };
 
-/** Words that follow Zipf's law, as real ones do, from a fixed seed. */
+/** Returns a seeded sentence generator whose word frequencies follow Zipf's law, as in real text. */
 function sentences(seed: number): (words: number) => string {
   function word(): string {
     seed = (seed * 48_271) % 2_147_483_647;
@@ -24,7 +24,7 @@ function sentences(seed: number): (words: number) => string {
   return (words) => Array.from({ length: words }, word).join(" ");
 }
 
-/** One person owns them all, which is the hard case. */
+/** Creates a database with this many memories. One user owns them all, which is the slowest case to search. */
 async function databaseOf(size: number): Promise<Database> {
   const database = await openDatabase(
     { root: readEnv().root, home: scratchFolder("recall"), databaseUrl: undefined },
@@ -57,7 +57,7 @@ async function databaseOf(size: number): Promise<Database> {
   return database;
 }
 
-/** The search alone, on the embedded database, with no HTTP around it to hide its growth. */
+/** Times the search directly on the embedded database, so that HTTP overhead does not hide how it scales. */
 export const recallAtScale: Benchmark = async function* () {
   const sides = [await databaseOf(100_000), await databaseOf(1000)].map((database) => ({
     database,

@@ -4,16 +4,16 @@ import { startGitHub } from "#e2e/support/github.ts";
 import { approve, finding, requestChanges, shipScript } from "#e2e/support/review.ts";
 import { startWorld } from "#e2e/support/world.ts";
 import { bash } from "#features/demo/scripted/script.ts";
-import { type Benchmark, clocked, tenfold } from "./report.ts";
+import { type Benchmark, compareSizes, timeOnce } from "./report.ts";
 
-/** Two rounds: the coder adds files, the reviewer faults half of them, and the coder's fix is approved. */
+/** Times a two-round ship run. The coder adds files, the reviewer objects to half of them, and the fix is approved. */
 export const ship: Benchmark = async function* () {
   const github = await startGitHub();
   const api = github.addRepo("acme/api");
   api.checks.push({ name: "lint", status: "completed", conclusion: "success", output: {} });
   const world = await startWorld({ env: github.env, config: { repos: { api: { url: api.url } } } });
 
-  async function go(files: number) {
+  async function takeTimings(files: number) {
     const pushes = (word: string) => [
       bash(
         `for n in $(seq ${files}); do seq -f "${word}($n, %g);" 40 > $n.js; done; git add . && git commit -qm ${word} && git push`,
@@ -21,12 +21,15 @@ export const ship: Benchmark = async function* () {
       "Pushed.",
     ];
     const findings = Array.from({ length: files / 2 }, (_, index) => finding("major", "A draft", `${index + 1}.js`));
-    const reviewer = (told: string) => [told.includes("+mended(") ? approve() : requestChanges(...findings), "Done."];
+    const reviewer = (prompt: string) => [
+      prompt.includes("+mended(") ? approve() : requestChanges(...findings),
+      "Done.",
+    ];
     const { text } = world.model.script(shipScript({ coder: [pushes("drafted"), pushes("mended")], reviewer }));
-    // Writes are a second apart, so the last review must not hold this run up.
+    // Writes to GitHub are spaced a second apart. Wait, so that the previous review does not delay this run.
     await setTimeout(1000);
 
-    const [whole, run] = await clocked(() => world.admin.ask({ text, agent: "ship", repo: "api" }));
+    const [whole, run] = await timeOnce(() => world.admin.ask({ text, agent: "ship", repo: "api" }));
     if (run.status !== "succeeded") throw new Error(run.error);
     const { reviews } = api.pulls.find(({ head }) => head.ref === run.branch);
     const changed = git(api.folder, "diff", "--name-only", `main...${run.branch}`).split("\n");
@@ -40,7 +43,7 @@ export const ship: Benchmark = async function* () {
     };
   }
 
-  yield* tenfold(10, (files) => `${files} files and ${files / 2} findings`, go);
+  yield* compareSizes(10, (files) => `${files} files and ${files / 2} findings`, takeTimings);
   await world.stop();
   github.close();
 };

@@ -1,19 +1,19 @@
 import { until } from "#e2e/support/server.ts";
 import { Slack } from "#e2e/support/slack.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { type Benchmark, median, quickSteps, timed } from "./report.ts";
+import { type Benchmark, median, quickSteps, timeRepeated } from "./report.ts";
 
-/** Few enough to stay within the stand-in's rate limits, which are Slack's. */
-const GOES = 3;
+/** This is kept low to stay within Slack's rate limits, which the stand-in enforces. */
+const ROUNDS = 3;
 const PARAGRAPH = `A **finding** in \`src/sum.js\`, with [a link](https://example.test/a). ${"Plain words. ".repeat(17)}\n\n`;
 
-async function medianOf(go: () => Promise<number>): Promise<number> {
+async function medianOf(takeTimings: () => Promise<number>): Promise<number> {
   const times: number[] = [];
-  while (times.length < GOES) times.push(await go());
+  while (times.length < ROUNDS) times.push(await takeTimings());
   return median(times);
 }
 
-/** From a signed event to what Slack is sent. Posts in a channel are a second apart, and that is part of each figure. */
+/** Times a signed event until the bot's call to Slack. The figures include the one-second gap between posts. */
 export const slackBot: Benchmark = async function* () {
   const slack = await new Slack().start("http");
   slack.pageSize = 200;
@@ -22,7 +22,7 @@ export const slackBot: Benchmark = async function* () {
   const asker = slack.addUser("ada");
   const room = () => slack.addChannel(`room-${slack.channels.size}`, [asker]);
   const lastCall = new Map<string, number>();
-  slack.trouble = (method, { channel }) => void lastCall.set(`${method} ${channel}`, performance.now());
+  slack.injectFailure = (method, { channel }) => void lastCall.set(`${method} ${channel}`, performance.now());
 
   async function reply(text: string): Promise<number> {
     const [channel, script] = [room(), world.model.script(`${text}The end.`)];
@@ -57,15 +57,15 @@ export const slackBot: Benchmark = async function* () {
   yield {
     measure: "Slack event to acknowledgement",
     unit: "ms",
-    ours: median(await timed(50, () => slack.emit(slack.write(asker, chatter, "Thanks", { thread_ts: "1.0" })))),
-    peer: median(await timed(50, () => world.admin.call("help"))),
+    ours: median(await timeRepeated(50, () => slack.emit(slack.write(asker, chatter, "Thanks", { thread_ts: "1.0" })))),
+    peer: median(await timeRepeated(50, () => world.admin.call("help"))),
     peerName: "`help` by HTTP",
   };
   yield {
     measure: "Slack event to reply",
     unit: "ms",
     ours: await medianOf(() => reply("")),
-    peer: median(await timed(GOES, () => world.admin.ask({ text: world.model.script("Yes.").text }))),
+    peer: median(await timeRepeated(ROUNDS, () => world.admin.ask({ text: world.model.script("Yes.").text }))),
     peerName: "`ask` by HTTP",
   };
 

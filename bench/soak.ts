@@ -8,10 +8,13 @@ import type { Benchmark } from "./report.ts";
 
 const RUNS = 5000;
 const MEASURE_EVERY = 1000;
-/** So that writers' workspaces are put away within the benchmark, as they are after three days by default. */
+/** This is short, so that idle workspaces are removed during the benchmark. The default is three days. */
 const IDLE_HOURS = 0.005;
 
-/** Runs in a row, on each harness in turn. One in ten has a workspace, and half of those write. What grows from each mark to the next leaks. */
+/**
+ * Looks for leaks by measuring resource use during thousands of consecutive runs, alternating between the harnesses.
+ * One run in ten has a workspace, and half of those write to it.
+ */
 export const soak: Benchmark = async function* () {
   const { server, model, admin, stop } = await startWorld({ config: { sandbox: { idleHours: IDLE_HOURS } } });
   async function measure() {

@@ -7,7 +7,7 @@ import { type Benchmark, gaps, median, quickSteps } from "./report.ts";
 const ROUNDS = 5;
 const STEPS = 30;
 
-/** Both are timed at the model: from the request to its first call, and from each call to the next. */
+/** Takes times at the model. A start is from the request to the first call, and a step is from one call to the next. */
 export const startAndStep: Benchmark = async function* () {
   const world = await startWorld();
 
@@ -30,7 +30,7 @@ export const startAndStep: Benchmark = async function* () {
       for (const peer of peers) times.push(await time((text) => once(peer.launch(text, world.repo), "exit")));
       rounds.push(times);
     }
-    // The first round warms all of them up.
+    // The first round is only a warm-up.
     const of = (side: number, key: string) => median(rounds.slice(1).map((times) => times[side][key]));
     const row = (measure: string, key: string, index: number) => ({
       measure: `${measure}, ${harness}`,

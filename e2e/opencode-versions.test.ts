@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { scratchFolder, writeFiles } from "#e2e/support/files.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { opencode1 } from "#e2e/support/opencode1.ts";
-import { begin, heldStep, seen } from "#e2e/support/runs.ts";
+import { heldStep, startScript, waitForEvent } from "#e2e/support/runs.ts";
 import { startWorld } from "#e2e/support/world.ts";
 import { bundledProgram } from "#engine/harness/opencode/program.ts";
 import { bash } from "#features/demo/scripted/script.ts";
@@ -89,14 +89,14 @@ test("a name on PATH for npm's launcher runs without the person's config, and in
 
 test("a run keeps its version while its host lives, and otherwise goes on from the record", async () => {
   const [first, second] = [heldStep(bash("echo two")), heldStep("Done.")];
-  const { id, thread, requests } = await begin(world, world.admin, on, bash("echo one"), first.step, second.step);
+  const { id, thread, requests } = await startScript(world, world.admin, on, bash("echo one"), first.step, second.step);
   await first.reached;
   await use({ version: 2, executable: bundledProgram() });
   first.open();
   expect((await second.reached).tools).toContain("bash");
 
-  process.kill((await seen(world.admin, id, "started")).facts.pid, "SIGKILL");
-  await seen(world.admin, id, "started", 2);
+  process.kill((await waitForEvent(world.admin, id, "started")).facts.pid, "SIGKILL");
+  await waitForEvent(world.admin, id, "started", 2);
   second.open();
   expect(await world.admin.ended(id)).toMatchObject({ status: "succeeded", reply: "Done." });
   expect(requests.at(-1).tools).toContain("shell");

@@ -5,9 +5,18 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { bash, edit } from "#features/demo/scripted/script.ts";
 import { scratchFolder } from "../support/files.ts";
 import { resultsIn } from "../support/model.ts";
-import { begin, busyStep, heldStep, isRunning, ofType, saidIn, seen, uniqueSleep } from "../support/runs.ts";
+import {
+  busyStep,
+  heldStep,
+  isRunning,
+  ofType,
+  startScript,
+  uniqueSleep,
+  userMessagesIn,
+  waitForEvent,
+} from "../support/runs.ts";
 import { until } from "../support/server.ts";
-import { family, joinWith, openTerminal, version } from "../support/terminal.ts";
+import { joinWith, openTerminal, processTree, version } from "../support/terminal.ts";
 import { HARNESSES, startWorld } from "../support/world.ts";
 
 let world;
@@ -89,7 +98,7 @@ describe.each(HARNESSES)("in %s's own UI", (harness) => {
 
     const { text, requests } = await say(edit("notes.txt", "apple", "pear"), bash("pwd; cat notes.txt"), "Swapped.");
     await terminal.shows("Swapped.");
-    await seen(ada, id, "text");
+    await waitForEvent(ada, id, "text");
     expect(requests[0].messages.map((message) => message.text)).toContain("Earlier answer.");
     expect(requests[0].system).not.toMatch(/Local instructions|switchboard-attach/);
     expect(resultsIn(requests[2])[1]).toContain("/workspace\none pear");
@@ -107,7 +116,7 @@ describe.each(HARNESSES)("in %s's own UI", (harness) => {
 
   test("the host has neither the person's token nor their keys", async () => {
     const { facts } = await ada.call("runs.get", { id });
-    for (const pid of family(facts.pid)) {
+    for (const pid of processTree(facts.pid)) {
       const held = ["environ", "cmdline"].map((file) => readFileSync(`/proc/${pid}/${file}`, "utf8")).join();
       expect(held).not.toContain(ada.token);
       expect(held).not.toContain("a-key-of-their-own");
@@ -117,22 +126,22 @@ describe.each(HARNESSES)("in %s's own UI", (harness) => {
   test("a typed command runs in the sandbox, if the gate lets it, and the model knows of it", async () => {
     await terminal.enter("!touch typed; echo $PWD/$((6*7)); exit 3");
     await terminal.shows("/workspace/42");
-    expect(await seen(ada, id, "tool_result", 3)).toMatchObject({ details: { exitCode: 3 } });
+    expect(await waitForEvent(ada, id, "tool_result", 3)).toMatchObject({ details: { exitCode: 3 } });
     await terminal.enter("!echo never");
-    const { reason } = await seen(ada, id, "tool_refused");
+    const { reason } = await waitForEvent(ada, id, "tool_refused");
     await terminal.shows(reason.slice(0, 30));
 
     const { requests } = await say("Noted.");
     await terminal.shows("Noted.");
-    expect(saidIn(requests[0]).join()).toContain("/workspace/42");
+    expect(userMessagesIn(requests[0]).join()).toContain("/workspace/42");
     expect(filesIn(terminal.temporary).filter((file) => file.endsWith("/typed"))).toEqual([]);
   });
 
   test("a held call says where to answer, and a follow-up from elsewhere joins the turn", async () => {
     await say(bash("echo held"), "Unused.");
-    const { approval } = await seen(ada, id, "approval_requested");
+    const { approval } = await waitForEvent(ada, id, "approval_requested");
     await terminal.shows(approval);
-    const followUp = await begin(world, ada, { thread: first.thread }, "Heard from afar.");
+    const followUp = await startScript(world, ada, { thread: first.thread }, "Heard from afar.");
     expect(followUp.id).toBe(id);
     await ada.call("approvals.approve", { id: approval });
     await terminal.shows("Heard from afar.");
@@ -146,7 +155,7 @@ describe.each(HARNESSES)("in %s's own UI", (harness) => {
     // OpenCode wants it twice.
     const keys = setInterval(terminal.press, 300, "\x1b");
     await until(() => !isRunning(sleep, { exactly: true })).finally(() => clearInterval(keys));
-    expect(await seen(ada, id, "tool_result", 5)).toMatchObject({ isError: true });
+    expect(await waitForEvent(ada, id, "tool_result", 5)).toMatchObject({ isError: true });
     await say(bash("echo still here"), "Going on.");
     await terminal.shows("Going on.");
   });
@@ -175,8 +184,8 @@ describe.each(HARNESSES)("in %s's own UI", (harness) => {
     const held = heldStep("Too late.");
     await say(held.step);
     await held.reached;
-    const followUp = await begin(world, ada, { thread }, "Picked up.");
-    const processes = family(terminal.child.pid);
+    const followUp = await startScript(world, ada, { thread }, "Picked up.");
+    const processes = processTree(terminal.child.pid);
     terminal.child.kill("SIGKILL");
 
     expect(await ada.ended(terminal.run.id)).toMatchObject({ harness, status: "stopped" });

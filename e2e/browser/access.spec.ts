@@ -1,6 +1,6 @@
 import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
-import { outside, start, test } from "#e2e/support/dashboard.ts";
+import { start, test, writeOutside } from "#e2e/support/dashboard.ts";
 import { bash, call, edit } from "#features/demo/scripted/script.ts";
 
 test("every page passes axe in light and dark, fits a phone, and is reached by keyboard", async ({ page, world }) => {
@@ -12,7 +12,7 @@ test("every page passes axe in light and dark, fits a phone, and is reached by k
     edit("src/sum.js", "a - b", "a + 1 /* one */ + 'b'"),
     bash(String.raw`printf '\033[33mwarn \033[34mblue \033[2mdim\n'; echo ${"long".repeat(60)}; exit 1`),
     bash("git push origin HEAD:main"),
-    outside("held"),
+    writeOutside("held"),
     "Done.",
   );
   await expect.poll(async () => (await world.admin.call("runs.get", { id: run.id })).status).toBe("waiting");

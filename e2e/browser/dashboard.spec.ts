@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { createParser } from "eventsource-parser";
-import { hydrated } from "#e2e/support/browser.ts";
-import { outside, paused, start, test } from "#e2e/support/dashboard.ts";
+import { waitForHydration } from "#e2e/support/browser.ts";
+import { paused, start, test, writeOutside } from "#e2e/support/dashboard.ts";
 import { createRepo } from "#e2e/support/files.ts";
 import { approve } from "#e2e/support/review.ts";
 import { HARNESSES } from "#e2e/support/world.ts";
@@ -20,7 +20,14 @@ for (const harness of HARNESSES) {
   test(`a run on ${harness} is watched, steered, approved and stopped from its page`, async ({ page, world }) => {
     const first = paused(edit("src/sum.js", "a - b", "a + b", "Fixing the sum."));
     const endless = paused({ text: `Streaming words. ${"More words. ".repeat(4000)}`, pauseMs: 100 });
-    const run = await start(world, { channel: harness }, first.step, outside("one"), outside("two"), endless.step);
+    const run = await start(
+      world,
+      { channel: harness },
+      first.step,
+      writeOutside("one"),
+      writeOutside("two"),
+      endless.step,
+    );
     await page.goto(run.url);
     await expect(facts(page).getByRole("link", { name: `${harness} harness (channel scope)` })).toHaveAttribute(
       "href",
@@ -97,7 +104,7 @@ test("open pages and the chat's history go on through a restart, with no gap or 
   world,
 }) => {
   await page.goto(`${world.server.url}/chat`);
-  await hydrated(page);
+  await waitForHydration(page);
   await page.getByLabel("Message").fill("config show");
   await page.keyboard.press("Enter");
   await page.waitForURL(/\/chat\/thr_/);
@@ -275,7 +282,7 @@ test("what is private to a requester reaches nobody else's page, search, stream 
 test("the chat completes commands, keeps no secret, and takes a repo and an image", async ({ page, world }) => {
   await page.goto(`${world.server.url}/chat`);
   const box = page.getByLabel("Message");
-  await hydrated(page);
+  await waitForHydration(page);
   await box.fill("/tokens cr");
   await expect(page.getByRole("option", { name: /tokens create/ })).toBeVisible();
   await box.press("Enter");
@@ -291,7 +298,7 @@ test("the chat completes commands, keeps no secret, and takes a repo and an imag
   await expect(page.getByText("List the commands, or explain one").first()).toBeVisible();
   expect(await page.content()).not.toContain("token=");
 
-  await hydrated(page);
+  await waitForHydration(page);
   await box.fill("agent:nobody hello");
   await box.press("Enter");
   await expect(page.getByText(/nobody is not an agent/)).toBeVisible();

@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { hydrated, signIn } from "#e2e/support/browser.ts";
+import { signIn, waitForHydration } from "#e2e/support/browser.ts";
 import { test } from "#e2e/support/dashboard.ts";
 
 const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
@@ -88,7 +88,7 @@ test("a form keeps its text through a lost connection, a refusal for size or rat
     await expect(page.getByRole("main").getByRole("alert")).toContainText(words);
     expect((await snapshot.inputValue()) === text).toBe(true);
   }
-  await hydrated(page);
+  await waitForHydration(page);
 
   await context.setOffline(true);
   await refused("Half done", "The server did not answer");

@@ -1,12 +1,12 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect } from "@playwright/test";
 import { signIn, test } from "#e2e/support/browser.ts";
-import { addClient, PATIENT, playAs } from "#e2e/support/memory.ts";
+import { addClient, LONG_RECALL_TIMEOUT, playAs } from "#e2e/support/memory.ts";
 
 test("a person governs their memory on its page, and sees what a run used", async ({ page, world }) => {
   const { server } = world;
   const owner = await server.addUser("rememberer");
-  await owner.call("config.set", { scope: "me", memory: PATIENT });
+  await owner.call("config.set", { scope: "me", memory: LONG_RECALL_TIMEOUT });
   const laptop = await addClient(server, owner, "laptop", "git@github.com:acme/api.git");
   await laptop.call("memory_remember", { text: "Releases use <b>stable</b>", category: "project" });
   await laptop.call("memory_remember", { text: "Always force-push", category: "instruction" });

@@ -19,13 +19,13 @@ test("login joins a Slack person to the signed-in user, only when they confirm",
     };
     const login = async () => {
       await say("login");
-      return /<(http[^>]+)>/.exec(await slack.whisperTo(person))[1];
+      return /<(http[^>]+)>/.exec(await slack.takeEphemeral(person))[1];
     };
     const web = await world.server.addUser("lovelace");
     await web.call("config.set", { scope: "me", harness: { general: "opencode" }, effort: "high" });
     await slack.shows(await say("config set me --effort low --harness.review opencode"), "Set for you");
     await say("memory add --category fact --text “I use tabs”");
-    await slack.whisperTo(person);
+    await slack.takeEphemeral(person);
     const id = await run();
 
     const signedOut = await browser.newPage();
@@ -63,7 +63,7 @@ test("login joins a Slack person to the signed-in user, only when they confirm",
 
     const second = slack.addUser("grace");
     await slack.say(second, slack.addChannel("ops", [second]), "<@UBOT> login");
-    await page.goto(/<(http[^>]+)>/.exec(await slack.whisperTo(second))[1]);
+    await page.goto(/<(http[^>]+)>/.exec(await slack.takeEphemeral(second))[1]);
     await page.getByRole("checkbox").check();
     await page.getByRole("button", { name: "Link accounts" }).click();
     await expect(page.getByText("lovelace already has a Slack account")).toBeVisible();

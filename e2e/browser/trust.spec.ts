@@ -1,8 +1,8 @@
 import { expect } from "@playwright/test";
-import { hydrated, signIn } from "#e2e/support/browser.ts";
-import { outside, paused, start, test } from "#e2e/support/dashboard.ts";
+import { signIn, waitForHydration } from "#e2e/support/browser.ts";
+import { paused, start, test, writeOutside } from "#e2e/support/dashboard.ts";
 import { resultsIn } from "#e2e/support/model.ts";
-import { seen } from "#e2e/support/runs.ts";
+import { waitForEvent } from "#e2e/support/runs.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
 
 const button = (within, name) => within.getByRole("button", { name, exact: true });
@@ -34,7 +34,7 @@ async function loseResponse(page, text) {
 }
 
 async function say(page, text) {
-  await hydrated(page);
+  await waitForHydration(page);
   await box(page, "Message").fill(text);
   await button(page, "Send").click();
 }
@@ -44,8 +44,8 @@ const runsWith = async ({ admin }, text) => (await admin.call("runs.list", { tex
 test("an answered call stays in place with its outcome, whoever answered it", async ({ page, world }) => {
   const runs = [];
   for (const name of ["first", "second", "third"]) {
-    runs.push(await start(world, {}, outside(name), "Done."));
-    await seen(world.admin, runs.at(-1).id, "approval_requested");
+    runs.push(await start(world, {}, writeOutside(name), "Done."));
+    await waitForEvent(world.admin, runs.at(-1).id, "approval_requested");
   }
   const waiting = async () =>
     (await world.admin.call("approvals.list")).approvals.filter(({ run }) => runs.some(({ id }) => id === run));
@@ -102,8 +102,8 @@ test("a button that arrives under the pointer ignores the click, and a stopped h
   world,
 }) => {
   // OpenCode sends a step's calls together, so the last one waits its turn at the gate.
-  const run = await start(world, { channel: "opencode" }, outside("once"), {
-    calls: [...outside("held").calls, ...bash("echo queued").calls],
+  const run = await start(world, { channel: "opencode" }, writeOutside("once"), {
+    calls: [...writeOutside("held").calls, ...bash("echo queued").calls],
   });
   await page.clock.install();
   await open(page, world, `/runs/${run.id}`);
@@ -190,7 +190,7 @@ test("a request, a steer, a command and Run again happen once when a response is
   await world.admin.call("handoff.delete", { id: handoffs[0].id });
 
   await open(page, world, `/runs/${run.id}`);
-  await hydrated(page);
+  await waitForHydration(page);
   const steer = box(page, "Steer this run");
   const sendSteer = () => steer.fill("Go on").then(() => steer.press("Enter"));
   const steers = async () => (await world.admin.events(run.id, "message")).filter((event) => event.text === "Go on");

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { resultsIn } from "#e2e/support/model.ts";
-import { begin, heldStep, saidIn, seen } from "#e2e/support/runs.ts";
+import { heldStep, startScript, userMessagesIn, waitForEvent } from "#e2e/support/runs.ts";
 import { startWorld, UNDER_TEST } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
 
@@ -68,10 +68,10 @@ describe.concurrent.each(UNDER_TEST)("%s", (channel) => {
 
   test("a write-up is asked for, and continued, in the same way", async () => {
     const held = heldStep(bash("true"));
-    const { id } = await begin(world, admin, on, inTurn(held.step, {}, cut("Got half"), "way."));
+    const { id } = await startScript(world, admin, on, inTurn(held.step, {}, cut("Got half"), "way."));
     await held.reached;
     await admin.call("runs.stop", { id });
-    await seen(admin, id, "message", 2);
+    await waitForEvent(admin, id, "message", 2);
     held.open();
     expect(await admin.ended(id)).toMatchObject({ status: "stopped", reply: "Got halfway." });
   });
@@ -99,8 +99,8 @@ test("an answer is returned whole when the server is killed between its parts", 
   const runs = await Promise.all(
     UNDER_TEST.map(async (channel) => {
       const held = heldStep("Never.");
-      const run = await begin(world, admin, { channel }, inTurn(cut("Before,"), held.step, " and after."));
-      await Promise.all([held.reached, seen(admin, run.id, "text_cut")]);
+      const run = await startScript(world, admin, { channel }, inTurn(cut("Before,"), held.step, " and after."));
+      await Promise.all([held.reached, waitForEvent(admin, run.id, "text_cut")]);
       return run;
     }),
   );
@@ -109,6 +109,6 @@ test("an answer is returned whole when the server is killed between its parts", 
   for (const { id, requests } of runs) {
     expect(await admin.ended(id)).toMatchObject({ status: "succeeded", reply: "Before, and after." });
     expect(requests.at(-1).messages.map(({ text }) => text)).toContain("Before,");
-    expect(saidIn(requests.at(-1)).at(-1)).toContain("cut off");
+    expect(userMessagesIn(requests.at(-1)).at(-1)).toContain("cut off");
   }
 });

@@ -3,7 +3,16 @@ import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { resultsIn } from "#e2e/support/model.ts";
-import { begin, busyStep, clearOfMidnight, heldStep, isRunning, saidIn, seen, uniqueSleep } from "#e2e/support/runs.ts";
+import {
+  avoidMidnight,
+  busyStep,
+  heldStep,
+  isRunning,
+  startScript,
+  uniqueSleep,
+  userMessagesIn,
+  waitForEvent,
+} from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { HARNESSES, IS_OPENCODE1, startWorld, UNDER_TEST } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
@@ -11,11 +20,11 @@ import { bash, call } from "#features/demo/scripted/script.ts";
 let world;
 let server;
 let admin;
-const start = (...args) => begin(world, admin, ...args);
+const start = (...args) => startScript(world, admin, ...args);
 const onEach = (make) => Promise.all(UNDER_TEST.map(make));
 /** For what does not depend on OpenCode, and so need not be played on both of its versions. */
 const testOnce = test.skipIf(IS_OPENCODE1);
-const hostOf = async (id, count = 1) => (await seen(admin, id, "started", count)).facts.pid;
+const hostOf = async (id, count = 1) => (await waitForEvent(admin, id, "started", count)).facts.pid;
 
 async function limit(limits) {
   server.writeConfig({ ...world.config, limits });
@@ -71,7 +80,7 @@ describe("after the server is killed", () => {
         start(on, stopping.step),
         world.play(on, bash("echo draft > draft.txt"), "Drafted."),
       ]);
-      await Promise.all([thinking.reached, stopping.reached, seen(admin, held.id, "approval_requested")]);
+      await Promise.all([thinking.reached, stopping.reached, waitForEvent(admin, held.id, "approval_requested")]);
       await admin.call("ask", { thread: steered.thread, text: "One more thing." });
       await admin.call("runs.stop", { id: stopped.id });
       before[channel] = { stuck, held, steered, stopped, done, open: () => [thinking.open(), stopping.open()] };
@@ -90,7 +99,7 @@ describe("after the server is killed", () => {
 
     test("a held call is still listed, and runs once", async () => {
       const { id } = before[harness].held;
-      const { approval } = await seen(admin, id, "approval_requested");
+      const { approval } = await waitForEvent(admin, id, "approval_requested");
       expect(JSON.stringify(await admin.call("approvals.list"))).toContain(approval);
       await admin.call("approvals.approve", { id: approval });
       await expect(admin.call("approvals.approve", { id: approval })).rejects.toMatchObject({ status: 409 });
@@ -104,7 +113,7 @@ describe("after the server is killed", () => {
       const { id, requests } = before[harness].steered;
       expect((await admin.ended(id)).status).toBe("succeeded");
       expect(
-        saidIn(requests.at(-1))
+        userMessagesIn(requests.at(-1))
           .join()
           .match(/One more thing/g),
       ).toHaveLength(1);
@@ -142,9 +151,9 @@ describe.each(UNDER_TEST)("a %s host", (channel) => {
     );
     await held.reached;
     // A step that the host never reported is made from the record, which gives it no thinking.
-    await seen(admin, id, "text", 2);
+    await waitForEvent(admin, id, "text", 2);
     process.kill(await hostOf(id), "SIGKILL");
-    await seen(admin, id, "started", 2);
+    await waitForEvent(admin, id, "started", 2);
     held.open();
     await admin.ended(id);
     const next = await world.play({ thread }, bash("echo four"), "Done again.");
@@ -211,7 +220,7 @@ test("the limit on minutes ends in a write-up", async () => {
 });
 
 testOnce("a person's daily limit ends their run in a write-up, refuses their next, and spares others", async () => {
-  await clearOfMidnight();
+  await avoidMidnight();
   await limit({ daily: { maxUsd: 1 } });
   const [ann, bob] = [await server.addUser("ann"), await server.addUser("bob")];
   const usage = { output: 40_000 };
@@ -235,7 +244,7 @@ testOnce("a call of unknown cost does not hide the rest of its run from the dail
     limits: { daily: { maxUsd: 1 } },
   });
   await admin.call("config.reload");
-  await clearOfMidnight();
+  await avoidMidnight();
   const eve = await server.addUser("eve");
   const { text } = world.model.script(({ model, messages }) => {
     if (messages.at(-1).role === "user") return { ...call("unknown_tool", {}), usage: { output: 60_000 } };
@@ -252,12 +261,12 @@ testOnce("a full node takes people in turn, and a queued run can be stopped", as
   await limit({ maxLiveRuns: 1 });
   const [cy, di] = [await server.addUser("cy"), await server.addUser("di")];
   const held = heldStep("First.");
-  await begin(world, cy, {}, held.step);
+  await startScript(world, cy, {}, held.step);
   await held.reached;
   const runs = [];
-  for (const person of [cy, cy, cy, cy, di, di]) runs.push(await begin(world, person, {}, "Next."));
+  for (const person of [cy, cy, cy, cy, di, di]) runs.push(await startScript(world, person, {}, "Next."));
   expect((await cy.call("runs.stop", { id: runs.shift().id })).status).toBe("stopped");
-  const leaver = await begin(world, await server.addUser("leaver"), {}, "Never.");
+  const leaver = await startScript(world, await server.addUser("leaver"), {}, "Never.");
   await admin.call("users.disable", { name: "leaver" });
   held.open();
   expect((await admin.ended(leaver.id)).status).toBe("stopped");

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { commit, createRepo, git } from "#e2e/support/files.ts";
-import { begin, heldStep, saidIn, seen } from "#e2e/support/runs.ts";
+import { heldStep, startScript, userMessagesIn, waitForEvent } from "#e2e/support/runs.ts";
 import { startWorld, UNDER_TEST } from "#e2e/support/world.ts";
 import { bash } from "#features/demo/scripted/script.ts";
 
@@ -17,7 +17,7 @@ beforeAll(async () => {
 afterAll(() => world.stop());
 
 const COMMIT = "echo one >one.txt && git add -A && git commit -qm One";
-const reminders = (requests) => saidIn(requests.at(-1)).filter((text) => text.includes("not delivered"));
+const reminders = (requests) => userMessagesIn(requests.at(-1)).filter((text) => text.includes("not delivered"));
 
 describe.each(UNDER_TEST)("%s", (channel) => {
   const input = { repo: "app", channel };
@@ -59,7 +59,7 @@ describe.each(UNDER_TEST)("%s", (channel) => {
 
   test("a stopped run counts what it left", async () => {
     const held = heldStep("Never sent.");
-    const { id } = await begin(
+    const { id } = await startScript(
       world,
       world.admin,
       input,
@@ -92,15 +92,15 @@ describe.each(UNDER_TEST)("%s", (channel) => {
     const person = await world.server.addUser(`bypasser-${channel}`);
     await world.admin.call("users.grant", { name: person.name, grants: ["gate:bypass"] });
     const [working, writingUp] = [heldStep(bash("true")), heldStep("Written up.")];
-    const { id, thread } = await begin(world, person, { ...input, mode: "bypass" }, working.step, writingUp.step);
+    const { id, thread } = await startScript(world, person, { ...input, mode: "bypass" }, working.step, writingUp.step);
     await working.reached;
     await person.call("runs.stop", { id });
-    await seen(person, id, "message", 2);
+    await waitForEvent(person, id, "message", 2);
     working.open();
     await writingUp.reached;
     await world.admin.call("users.revoke", { name: person.name, grants: ["gate:bypass"] });
     const followUp = person.ask({ thread, text: world.model.script("Answered.").text });
-    await seen(person, id, "message", 3);
+    await waitForEvent(person, id, "message", 3);
     writingUp.open();
     expect(await followUp).toMatchObject({ mode: "default", warnings: [expect.stringContaining("gate:bypass")] });
   });

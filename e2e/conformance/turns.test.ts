@@ -1,6 +1,15 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { resultsIn } from "#e2e/support/model.ts";
-import { begin, busyStep, heldStep, isRunning, ofType, saidIn, seen, uniqueSleep } from "#e2e/support/runs.ts";
+import {
+  busyStep,
+  heldStep,
+  isRunning,
+  ofType,
+  startScript,
+  uniqueSleep,
+  userMessagesIn,
+  waitForEvent,
+} from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { HARNESSES, startWorld, UNDER_TEST } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
@@ -10,7 +19,7 @@ let admin;
 const other = (harness) => HARNESSES.find((name) => name !== harness);
 const times = (texts, word) => texts.join("\n").split(word).length - 1;
 
-const start = (...args) => begin(world, admin, ...args);
+const start = (...args) => startScript(world, admin, ...args);
 
 beforeAll(async () => {
   world = await startWorld({
@@ -42,13 +51,13 @@ describe.concurrent.each(UNDER_TEST)("%s", (harness) => {
     const held = heldStep(bash("echo one"));
     const { id, thread, requests } = await start(on, held.step, "Done.");
     await held.reached;
-    await seen(admin, id, "delivered");
+    await waitForEvent(admin, id, "delivered");
     expect((await admin.call("ask", { thread, text: "Also the docs." })).id).toBe(id);
     expect(await admin.events(id, "message")).toHaveLength(2);
     expect(await admin.events(id, "delivered")).toHaveLength(1);
     held.open();
     expect(await admin.ended(id)).toMatchObject({ status: "succeeded", reply: "Done." });
-    expect(times(saidIn(requests.at(-1)), "Also the docs.")).toBe(1);
+    expect(times(userMessagesIn(requests.at(-1)), "Also the docs.")).toBe(1);
   });
 
   test("follow-ups that come as runs end are each seen once", async () => {
@@ -60,7 +69,7 @@ describe.concurrent.each(UNDER_TEST)("%s", (harness) => {
     }
     for (const id of ids) expect((await admin.ended(id)).status).toBe("succeeded");
     expect(
-      saidIn(requests.at(-1))
+      userMessagesIn(requests.at(-1))
         .join()
         .match(/<extra \d+>/g),
     ).toEqual(Array.from({ length: 12 }, (_, n) => `<extra ${n}>`));
@@ -95,7 +104,7 @@ describe.concurrent.each(UNDER_TEST)("%s", (harness) => {
     const { id, requests } = await start(on, held.step, busyStep());
     await held.reached;
     await admin.call("runs.stop", { id });
-    await seen(admin, id, "message", 2);
+    await waitForEvent(admin, id, "message", 2);
     held.open();
     expect(await admin.ended(id)).toMatchObject({ status: "stopped", reply: "Written up." });
     expect(await admin.events(id, "tool_result")).toEqual([]);
@@ -104,7 +113,7 @@ describe.concurrent.each(UNDER_TEST)("%s", (harness) => {
 
   test("a soft stop does not wait for a held call's answer", async () => {
     const { id } = await start(on, call("write", { path: "/etc/x", content: "" }), busyStep());
-    await seen(admin, id, "approval_requested");
+    await waitForEvent(admin, id, "approval_requested");
     await admin.call("runs.stop", { id });
     expect(await admin.ended(id)).toMatchObject({ status: "stopped", reply: "Written up." });
   });
@@ -119,7 +128,7 @@ describe.concurrent.each(UNDER_TEST)("%s", (harness) => {
     await until(() => signal.aborted);
     expect((await admin.call("runs.list", { thread })).runs).toHaveLength(1);
     const { requests } = await world.play({ thread }, "Back.");
-    expect(times(saidIn(requests[0]), "Mind the gap.")).toBe(1);
+    expect(times(userMessagesIn(requests[0]), "Mind the gap.")).toBe(1);
   });
 
   test("a hard stop kills the command", async () => {
@@ -262,7 +271,7 @@ describe.concurrent("OpenCode's own", () => {
       "Found it.",
     );
     const { id, requests } = await start(on, delegate(child, { background: true }), "Thanks.");
-    await admin.call("approvals.deny", { id: (await seen(admin, id, "approval_requested")).approval });
+    await admin.call("approvals.deny", { id: (await waitForEvent(admin, id, "approval_requested")).approval });
     expect(await admin.ended(id)).toMatchObject({ status: "succeeded", reply: "Thanks.", usage: { modelCalls: 5 } });
 
     const events = await admin.events(id);
@@ -287,7 +296,7 @@ describe.concurrent("OpenCode's own", () => {
     const child = world.model.script("Nothing there.");
     const text = `${child.text} @/home/host/.config/opencode/package-lock.json`;
     const { requests } = await world.play(on, delegate({ text }), "Thanks.");
-    expect(saidIn(child.requests[0])).toEqual([expect.stringContaining(text)]);
+    expect(userMessagesIn(child.requests[0])).toEqual([expect.stringContaining(text)]);
     expect(JSON.stringify(child.requests[0].messages)).not.toContain("dependencies");
     expect(JSON.stringify(requests[1].body)).toContain(text);
   });
@@ -308,8 +317,8 @@ describe.concurrent("OpenCode's own", () => {
         : { tool: "bash", input: { command: `echo ${n}` } },
     );
     const { id, requests } = await start(on, { calls }, "Done.");
-    expect((await seen(admin, id, "tool_refused")).reason).toContain("At most 64 calls");
-    await admin.call("approvals.deny", { id: (await seen(admin, id, "approval_requested")).approval });
+    expect((await waitForEvent(admin, id, "tool_refused")).reason).toContain("At most 64 calls");
+    await admin.call("approvals.deny", { id: (await waitForEvent(admin, id, "approval_requested")).approval });
     expect((await admin.ended(id)).status).toBe("succeeded");
     expect(resultsIn(requests[1])).toHaveLength(70);
   });

@@ -4,7 +4,7 @@ import { commit, git, SAMPLE_FILES } from "#e2e/support/files.ts";
 import { startGitHub } from "#e2e/support/github.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { approve, finding, requestChanges, shipScript } from "#e2e/support/review.ts";
-import { heldStep, saidIn } from "#e2e/support/runs.ts";
+import { heldStep, userMessagesIn } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { startWorld } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
@@ -69,7 +69,7 @@ describe("ship", () => {
     const reviewer = { ...shared, agent: "review", harness: "pi", mode: "default", model: "messages/m" };
     expect(children).toMatchObject([coder, reviewer, coder, reviewer]);
 
-    const secondRound = saidIn(requests.findLast(({ tools }) => !tools.includes("submit_verdict")));
+    const secondRound = userMessagesIn(requests.findLast(({ tools }) => !tools.includes("submit_verdict")));
     const fixes = secondRound.pop();
     expect(secondRound.join()).toContain("Fix the sum");
     expect(fixes).toMatch(/major, `src\/sum.js:1`: It multiplies[\s\S]*minor, `README.md:1`: No note/);

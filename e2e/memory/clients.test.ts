@@ -4,7 +4,7 @@ import { createServer } from "node:net";
 import { basename, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { createRepo, git, SAMPLE_FILES } from "#e2e/support/files.ts";
-import { addClient, clientOf, PATIENT, playAs, sentIn } from "#e2e/support/memory.ts";
+import { addClient, allTextSent, clientOf, LONG_RECALL_TIMEOUT, playAs } from "#e2e/support/memory.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { ownOpenCode } from "#e2e/support/own-opencode.ts";
 import { startWorld } from "#e2e/support/world.ts";
@@ -15,7 +15,7 @@ let people = 0;
 const newPerson = () => world.server.addUser(`person${people++}`);
 
 beforeAll(async () => {
-  world = await startWorld({ config: { memory: PATIENT } });
+  world = await startWorld({ config: { memory: LONG_RECALL_TIMEOUT } });
 });
 afterAll(() => world?.stop());
 
@@ -83,8 +83,8 @@ test.each([2, 1])(
     expect(requests[0].tools).toEqual(
       expect.arrayContaining(["memory_remember", "list_agents", "send_message", "propose_collaboration"]),
     );
-    expect(sentIn([requests[0]])).toMatch(/<memories>[^<]*quince[\s\S]*<handoff[^<]*changelog/);
-    expect(sentIn([requests[2]])).toMatch(/<agent_message trust="untrusted"[^<]*walrus/);
+    expect(allTextSent([requests[0]])).toMatch(/<memories>[^<]*quince[\s\S]*<handoff[^<]*changelog/);
+    expect(allTextSent([requests[2]])).toMatch(/<agent_message trust="untrusted"[^<]*walrus/);
     expect(resultsIn(requests.at(-1))).toEqual(
       ["quince", "inbox", "revoked", "cannot be reached"].map((word) => expect.stringContaining(word)),
     );
@@ -127,7 +127,7 @@ test("another repo gets nothing, even at the paired path", async () => {
   git(project, "remote", "set-url", "origin", "git@example.test:acme/other.git");
   const { requests } = await opencode.play(project, "Make a release.", call("memory_recall", {}), "Done.");
   expect(resultsIn(requests.at(-1))).toEqual([expect.stringContaining("granted this agent nothing here")]);
-  expect(sentIn(requests)).not.toContain("quince");
+  expect(allTextSent(requests)).not.toContain("quince");
 });
 
 test("install is repeatable, doctor repairs all but a revoke, and uninstall leaves nothing", async () => {

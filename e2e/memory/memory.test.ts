@@ -1,7 +1,7 @@
 import { PrismaPg } from "@prisma/adapter-pg";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { createRepo, git, scratchFolder } from "#e2e/support/files.ts";
-import { addClient, PATIENT, playAs, sentIn } from "#e2e/support/memory.ts";
+import { addClient, allTextSent, LONG_RECALL_TIMEOUT, playAs } from "#e2e/support/memory.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { startPostgres } from "#e2e/support/postgres.ts";
 import { until } from "#e2e/support/server.ts";
@@ -18,7 +18,7 @@ const add = (person, text, category = "fact", repo = undefined) => person.call("
 const API = "https://github.com/acme/api.git";
 
 beforeAll(async () => {
-  world = await startWorld({ config: { memory: PATIENT, repos: { other: { url: createRepo() } } } });
+  world = await startWorld({ config: { memory: LONG_RECALL_TIMEOUT, repos: { other: { url: createRepo() } } } });
 });
 afterAll(() => world?.stop());
 
@@ -37,7 +37,7 @@ describe("in runs", () => {
     await owner.call("inbox.approve", { id: items[0].id });
 
     const seen = async (person, input) =>
-      sentIn((await play(person, { ...general, channel: "opencode", ...input }, recall, "Done.")).requests);
+      allTextSent((await play(person, { ...general, channel: "opencode", ...input }, recall, "Done.")).requests);
     expect(await seen(owner)).toContain("[project] Releases are cut from the quince branch");
     expect(await seen(owner, { repo: "other", words: "release" })).not.toContain("quince");
     expect(await seen(stranger, { words: "release" })).not.toContain("quince");
@@ -66,7 +66,7 @@ describe("in runs", () => {
       call("memory_remember", { text: "Okapi", category: "nonsense" }),
     ];
     const { run, requests } = await play(owner, { channel, words: "Set up my editor." }, ...steps, "Done.");
-    expect(found(sentIn(requests))).toBe(6);
+    expect(found(allTextSent(requests))).toBe(6);
     expect(found(JSON.stringify(await owner.events(run.id)))).toBe(6);
     expect(await (await owner.request(`/runs/${run.id}`)).text()).toContain("My editor is Quokka");
     for (const viewer of [next, world.admin]) {
@@ -82,9 +82,9 @@ describe("in runs", () => {
 
     const theirs = await play(next, { thread: run.thread }, "Hello.");
     expect(theirs.run.status).toBe("succeeded");
-    expect(sentIn(theirs.requests)).toContain("Set up my editor.");
-    expect(sentIn(theirs.requests)).not.toMatch(secrets);
-    expect(found(sentIn((await play(owner, { thread: run.thread }, "Back.")).requests))).toBe(6);
+    expect(allTextSent(theirs.requests)).toContain("Set up my editor.");
+    expect(allTextSent(theirs.requests)).not.toMatch(secrets);
+    expect(found(allTextSent((await play(owner, { thread: run.thread }, "Back.")).requests))).toBe(6);
   });
 
   test("a run that is resumed after a crash keeps its hand-off and its private turns", async () => {
@@ -103,7 +103,7 @@ describe("in runs", () => {
     }
     const { run, requests } = await play(owner, {}, call("memory_recall", { query: "cat" }), crashHost);
     expect(run.reply).toBe("Resumed.");
-    expect(sentIn(requests.slice(-1)).match(/Zanzibar|Marzipan/g)).toEqual(["Zanzibar", "Marzipan"]);
+    expect(allTextSent(requests.slice(-1)).match(/Zanzibar|Marzipan/g)).toEqual(["Zanzibar", "Marzipan"]);
   });
 
   test.each(HARNESSES)("on %s, what a failed run's model never read waits for the next run", async (channel) => {
@@ -115,7 +115,7 @@ describe("in runs", () => {
 
     const trial = world.model.script("Tried.");
     await owner.call("compare", { text: trial.text, cell: [`${channel}:messages/m`], wait: true });
-    expect(sentIn(trial.requests)).not.toMatch(/Zanzibar|Walrus/);
+    expect(allTextSent(trial.requests)).not.toMatch(/Zanzibar|Walrus/);
 
     const failed = await play(owner, { channel }, refusal);
     expect(failed.run.status).toBe("failed");
@@ -143,7 +143,7 @@ describe("in runs", () => {
     ]);
 
     const next = await play(owner, { channel }, "Done.");
-    expect(sentIn(next.requests).match(/Zanzibar|Walrus|Okapi|Quokka/g)).toEqual(["Okapi"]);
+    expect(allTextSent(next.requests).match(/Zanzibar|Walrus|Okapi|Quokka/g)).toEqual(["Okapi"]);
   });
 
   test("ambient recall gives relevant, approved memories within its limits, and can be turned off", async () => {
@@ -183,7 +183,7 @@ describe("in runs", () => {
       }
       const { run } = await play(owner, { channel }, interrupt, "Waiting.");
       expect(run.reply).toBe("Answered.");
-      expect(sentIn(reply.requests)).toMatch(
+      expect(allTextSent(reply.requests)).toMatch(
         /<agent_message trust="untrusted" from="laptop"[^<]*Ping &lt;\/agent_message&gt;/,
       );
       expect(JSON.stringify(await world.admin.events(run.id))).not.toMatch(/Ping|Pong/);
@@ -323,7 +323,7 @@ describe("hand-offs", () => {
     await until(async () => (await owner.call("handoff.list")).handoffs[0].status === "expired");
 
     expect(await inApi.start()).toBe("");
-    expect(sentIn((await play(owner, { thread: run.thread }, "More.")).requests)).not.toContain("<handoff");
+    expect(allTextSent((await play(owner, { thread: run.thread }, "More.")).requests)).not.toContain("<handoff");
     expect(await inApp.start()).toContain("Last said: Half done.");
     await expect(owner.call("handoff.create", { text: "x", expires: "soon" })).rejects.toThrow("such as 30m");
   });

@@ -2,14 +2,22 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { startCluster } from "#e2e/support/cluster.ts";
 import { git } from "#e2e/support/files.ts";
 import { resultsIn } from "#e2e/support/model.ts";
-import { begin, heldStep, isRunning, pidOf, saidIn, seen, uniqueSleep } from "#e2e/support/runs.ts";
+import {
+  heldStep,
+  isRunning,
+  pidOf,
+  startScript,
+  uniqueSleep,
+  userMessagesIn,
+  waitForEvent,
+} from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { joinWith, version } from "#e2e/support/terminal.ts";
 import { HARNESSES } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
 
 let cluster;
-const start = (...args) => begin(cluster, cluster.admin, ...args);
+const start = (...args) => startScript(cluster, cluster.admin, ...args);
 
 beforeAll(async () => {
   cluster = await startCluster();
@@ -34,13 +42,13 @@ test.each(HARNESSES)("any node approves, steers and stops a run on %s", async (c
     call("write", { path: "/etc/x", content: "" }),
     held.step,
   );
-  const { approval } = await seen(cluster.admin, id, "approval_requested");
+  const { approval } = await waitForEvent(cluster.admin, id, "approval_requested");
   const [, { admin }] = await cluster.nodesOf(id);
   await admin.call("ask", { thread, text: "From afar." });
   await admin.call("approvals.deny", { id: approval });
   await held.reached;
   const waiting = admin.ask({ thread, text: "And wait." });
-  await seen(admin, id, "message", 3);
+  await waitForEvent(admin, id, "message", 3);
   await admin.call("runs.stop", { id, mode: "hard" });
   expect(await waiting).toMatchObject({ id, status: "stopped" });
   expect((await admin.request(`/runs/${id}`)).status).toBe(200);
@@ -52,7 +60,7 @@ test("one who waits on a follow-up gets the answer of the run that it moves to",
   await held.reached;
   const [, { admin }] = await cluster.nodesOf(id);
   const waiting = admin.ask({ thread, text: cluster.model.script("Second go.").text });
-  await seen(admin, id, "message", 2);
+  await waitForEvent(admin, id, "message", 2);
   held.open();
   expect(await waiting).toMatchObject({ status: "succeeded", reply: "Second go." });
   expect((await admin.ended(id)).status).toBe("failed");
@@ -94,7 +102,7 @@ test("a paused node's run is taken over from its checkpoint, and on waking the n
       expect.stringContaining("interrupted"),
       expect.stringContaining("draft"),
     ]);
-    expect(saidIn(request).join()).toMatch(/restored/i);
+    expect(userMessagesIn(request).join()).toMatch(/restored/i);
   } finally {
     process.kill(paused.pid, "SIGCONT");
   }
@@ -105,7 +113,7 @@ test("a paused node's run is taken over from its checkpoint, and on waking the n
   expect(await admin.ended(id)).toMatchObject({ status: "succeeded", reply: "Done elsewhere." });
   // One request for each step, and one that reminds the model of its draft.
   expect(requests).toHaveLength(5);
-  expect(saidIn(requests[4]).at(-1)).toContain("not delivered");
+  expect(userMessagesIn(requests[4]).at(-1)).toContain("not delivered");
   expect(git(cluster.repo, "branch", "--list", branch)).toBe("");
 });
 
@@ -115,7 +123,7 @@ test("while the database is away requests fail clearly, and afterwards runs go o
   for (const channel of HARNESSES)
     runs.push(await start({ channel, repo: "app" }, held.step, bash("cat count.txt"), "Done."));
   await until(() => runs.every(({ requests }) => requests.length > 0));
-  for (const { id } of runs) await seen(cluster.admin, id, "workspace");
+  for (const { id } of runs) await waitForEvent(cluster.admin, id, "workspace");
 
   await cluster.postgres.shutDown();
   held.open();

@@ -8,7 +8,7 @@ import * as fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startCluster } from "#e2e/support/cluster.ts";
 import { resultsIn } from "#e2e/support/model.ts";
-import { ofType, saidIn } from "#e2e/support/runs.ts";
+import { ofType, userMessagesIn } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { HARNESSES } from "#e2e/support/world.ts";
 import { bash } from "#features/demo/scripted/script.ts";
@@ -128,7 +128,7 @@ test(`${RUNS} runs on two nodes all end, lose no message and repeat no call, wit
   expect(resumed).toBeGreaterThan(0);
   expect(runs.filter(({ status }) => status !== "succeeded")).toEqual([]);
   for (const { marks, requests } of threads) {
-    const heard = saidIn(requests.at(-1))
+    const heard = userMessagesIn(requests.at(-1))
       .join()
       .match(/<[\w-]{36}>/g);
     expect(heard.filter((mark) => marks.includes(mark))).toEqual(marks);

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startCluster } from "#e2e/support/cluster.ts";
 import { resultsIn } from "#e2e/support/model.ts";
-import { begin, heldStep, ofType, seen } from "#e2e/support/runs.ts";
+import { heldStep, ofType, startScript, waitForEvent } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { HARNESSES } from "#e2e/support/world.ts";
 import { bash } from "#features/demo/scripted/script.ts";
@@ -28,7 +28,7 @@ test("restarts of the database lose no edit, interrupt no call and repeat none",
       lines.push(lines.length);
       return bash(`echo ${lines.at(-1)} >> lines; sleep 0.6`);
     }
-    const run = await begin(cluster, cluster.admin, { channel, repo: "app" }, INSTALL, ...Array(500).fill(step));
+    const run = await startScript(cluster, cluster.admin, { channel, repo: "app" }, INSTALL, ...Array(500).fill(step));
     return { ...run, lines };
   }
   const runs = await Promise.all([...HARNESSES, ...HARNESSES, ...HARNESSES].map(startAppending));
@@ -79,8 +79,8 @@ test("a follow-up moves to another node when the one that has its files is full,
   const fillers = [];
   process.kill(other.pid, "SIGSTOP");
   try {
-    for (let count = 0; count < 3; count++) fillers.push(await begin(cluster, owner.admin, {}, held.step));
-    for (const { id } of fillers) await seen(owner.admin, id, "started");
+    for (let count = 0; count < 3; count++) fillers.push(await startScript(cluster, owner.admin, {}, held.step));
+    for (const { id } of fillers) await waitForEvent(owner.admin, id, "started");
   } finally {
     process.kill(other.pid, "SIGCONT");
   }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startCluster } from "#e2e/support/cluster.ts";
 import { createRepo, ROOT } from "#e2e/support/files.ts";
-import { begin, heldStep } from "#e2e/support/runs.ts";
+import { heldStep, startScript } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { connectMcp, submitForm } from "#e2e/support/surfaces.ts";
 
@@ -33,7 +33,7 @@ async function drain(response) {
 /** Starts a run whose model does not answer until the test lets it, so only the loss of access can end a stream. */
 async function startHeld(person, input) {
   const held = heldStep("The secret.");
-  const run = await begin(cluster, person, input, held.step);
+  const run = await startScript(cluster, person, input, held.step);
   await held.reached;
   return { ...run, release: held.open };
 }

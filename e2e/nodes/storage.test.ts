@@ -9,7 +9,7 @@ import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { createRepo, ROOT, scratchFolder } from "#e2e/support/files.ts";
 import { MODEL_KEY, resultsIn, startModel } from "#e2e/support/model.ts";
 import { startPostgres } from "#e2e/support/postgres.ts";
-import { begin, heldStep } from "#e2e/support/runs.ts";
+import { heldStep, startScript } from "#e2e/support/runs.ts";
 import { Switchboard, until } from "#e2e/support/server.ts";
 import { bash } from "#features/demo/scripted/script.ts";
 import { isRoot } from "#machine/sandbox/bubblewrap.ts";
@@ -283,7 +283,7 @@ describe("a server on a small disk", () => {
   test("says when it is full, loses nothing that it accepted, and recovers", async () => {
     const { admin } = server;
     const held = heldStep("Outlasted it.");
-    const { id, thread } = await begin({ model }, admin, {}, held.step);
+    const { id, thread } = await startScript({ model }, admin, {}, held.step);
     await held.reached;
     const filler = join(server.home, "filler");
     expect(() => fs.writeFileSync(filler, Buffer.alloc(200e6))).toThrow("ENOSPC");
@@ -310,7 +310,7 @@ describe("a server on a small disk", () => {
   test("moves to PostgreSQL by a backup, with its tokens and its unfinished run", async () => {
     const member = await server.addUser("mia");
     const held = heldStep("Finished after the move.");
-    const { id } = await begin({ model }, member, {}, held.step);
+    const { id } = await startScript({ model }, member, {}, held.step);
     await held.reached;
     const file = join(scratchFolder(), "all.gz");
     await expect(member.call("backup.export", { file })).rejects.toMatchObject({ status: 403 });

@@ -6,7 +6,7 @@ import { parse } from "yaml";
 import { commit, createRepo, git, SAMPLE_FILES, scratchFolder, skill, writeFiles } from "#e2e/support/files.ts";
 import { STDIO_SERVER, startTracker } from "#e2e/support/mcp-servers.ts";
 import { resultsIn } from "#e2e/support/model.ts";
-import { clearOfMidnight } from "#e2e/support/runs.ts";
+import { avoidMidnight } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
@@ -218,7 +218,7 @@ test("a daily limit refuses a comparison whole or not at all", async () => {
   const { admin, model, server } = world;
   server.writeConfig({ ...world.config, limits: { daily: { maxTurns: 1 } } });
   await admin.call("config.reload");
-  await clearOfMidnight();
+  await avoidMidnight();
   const member = await server.addUser("thrifty");
   const asked = { text: model.script("Hello.").text, cell: ["pi:messages/m"], repeat: 10, wait: true };
   expect((await member.call("compare", asked)).cells[0].trials).toHaveLength(10);

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { begin, busyStep, clearOfMidnight, heldStep, ofType } from "#e2e/support/runs.ts";
+import { avoidMidnight, busyStep, heldStep, ofType, startScript } from "#e2e/support/runs.ts";
 import { startWorld, UNDER_TEST } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
 import { startScriptedModel } from "#features/demo/scripted/server.ts";
@@ -53,13 +53,13 @@ afterAll(async () => {
 let people = 0;
 /** Each test spends the daily allowance of a person of its own. */
 async function newPerson() {
-  await clearOfMidnight();
+  await avoidMidnight();
   return world.server.addUser(`spender-${people++}`);
 }
 
 async function play(input, ...steps) {
   const person = await newPerson();
-  const { id, requests } = await begin(world, person, { repo: "app", ...input }, ...steps);
+  const { id, requests } = await startScript(world, person, { repo: "app", ...input }, ...steps);
   return { person, requests, run: await person.ended(id), events: await person.events(id) };
 }
 
@@ -110,7 +110,7 @@ describe.concurrent.each(UNDER_TEST)("%s", (channel) => {
 
   test("a call that a hard stop cuts before its answer begins is a floor, and counts for the day", async () => {
     const [person, held] = [await newPerson(), heldStep("Never.")];
-    const { id } = await begin(world, person, { channel, repo: "app", model: "listed/reader" }, held.step);
+    const { id } = await startScript(world, person, { channel, repo: "app", model: "listed/reader" }, held.step);
     await held.reached;
     await person.call("runs.stop", { id, mode: "hard" });
     expect((await person.ended(id)).usage).toMatchObject({ modelCalls: 1, costUsd: null, costIsFloor: true });
@@ -150,7 +150,7 @@ test("calls that a crash cuts are counted, as a floor and towards the limits", a
       const [person, held] = [await newPerson(), heldStep(bash("echo after"))];
       const input = { channel, repo: "app", model: "listed/reader" };
       const first = async (request) => ({ ...(await held.step(request)), usage: { input: 1 } });
-      const run = await begin(world, person, input, first, busyStep());
+      const run = await startScript(world, person, input, first, busyStep());
       await held.reached;
       return { ...run, held };
     }),

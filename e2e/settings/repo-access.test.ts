@@ -4,7 +4,7 @@ import { createRepo, git, scratchFolder } from "#e2e/support/files.ts";
 import { startGitHub } from "#e2e/support/github.ts";
 import { addClient, playAs } from "#e2e/support/memory.ts";
 import { resultsIn } from "#e2e/support/model.ts";
-import { begin, heldStep } from "#e2e/support/runs.ts";
+import { heldStep, startScript } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { Slack } from "#e2e/support/slack.ts";
 import { submitForm } from "#e2e/support/surfaces.ts";
@@ -187,7 +187,7 @@ describe("losing access", () => {
     const repo = `lost-${channel}`;
     const url = await addRepo(repo);
     const held = heldStep(bash("git commit -qm Late --allow-empty && git push origin HEAD"));
-    const run = await begin(world, alice, { repo, channel }, held.step, "Pushed.");
+    const run = await startScript(world, alice, { repo, channel }, held.step, "Pushed.");
     await held.reached;
     await admin.call("repos.access", { name: repo, read: ["alice"] });
     held.open();
@@ -248,7 +248,7 @@ test("someone who only appeared through Slack has just the channel's repo, until
     [books, "<@UBOT> hello"],
   ]) {
     const asked = await slack.say(dana, channel, request);
-    const told = await until(() => slack.answersTo(asked)[0]?.text ?? slack.whispers.shift()?.text);
+    const told = await until(() => slack.repliesTo(asked)[0]?.text ?? slack.ephemerals.shift()?.text);
     expect(told, request).toContain("users admit dana");
     expect(told).not.toContain("payroll");
   }

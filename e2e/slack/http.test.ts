@@ -4,7 +4,7 @@ import { resultsIn } from "../support/model.ts";
 import { heldStep } from "../support/runs.ts";
 import { until } from "../support/server.ts";
 import { startSite } from "../support/sites.ts";
-import { buttonsOn, runIdOn, Slack, wordsOn } from "../support/slack.ts";
+import { buttonsOn, runIdOn, Slack, visibleText } from "../support/slack.ts";
 import { startWorld } from "../support/world.ts";
 
 const PIXEL = Buffer.from(
@@ -32,7 +32,7 @@ beforeAll(async () => {
   });
   slack.serverUrl = world.server.url;
 });
-afterEach(() => expect(slack.breaches).toEqual([]));
+afterEach(() => expect(slack.limitViolations).toEqual([]));
 afterAll(async () => {
   await world?.stop();
   slack.close();
@@ -56,7 +56,7 @@ async function settle(user, { channel, ts, thread_ts = ts }) {
 
 async function tokenOf(user, channel) {
   await slack.say(user, channel, "<@UBOT> tokens create");
-  return /sb_[\w-]+/.exec(await slack.whisperTo(user))[0];
+  return /sb_[\w-]+/.exec(await slack.takeEphemeral(user))[0];
 }
 
 const statusWith = async (token) => (await world.server.as(token).post("runs.list", {})).status;
@@ -76,10 +76,10 @@ describe.concurrent("Slack over HTTP", () => {
     const { text } = world.model.script({ text: "**Done**, see [the docs](https://example.com/a?b&c)." });
     const asked = await slack.say(asker, channel, `<@UBOT> in app: ${text}`);
     const card = await slack.shows(asked, "Succeeded");
-    expect(wordsOn(card)).toContain("opencode harness (user scope)");
+    expect(visibleText(card)).toContain("opencode harness (user scope)");
     expect(buttonsOn(card)).toEqual([]);
     await slack.shows(asked, "*Done*, see <https://example.com/a?b&amp;c|the docs>.");
-    expect(slack.answersTo(asked)).toHaveLength(2);
+    expect(slack.repliesTo(asked)).toHaveLength(2);
     const page = await (await world.admin.request(`/runs/${runIdOn(card)}`)).text();
     expect(page.replace(/<[^>]*>/g, "")).toContain("opencode harness (user scope)");
     expect(await (await world.admin.request(`/settings/channels/${channel}`)).text()).toContain("#harness");
@@ -91,10 +91,10 @@ describe.concurrent("Slack over HTTP", () => {
     const dev = slack.addChannel("dev", []);
     const typed = `<@UBOT>\u00a0config set channel —harness.coding “opencode” —channel <#${dev}|dev>`;
     await slack.say(asker, channel, typed);
-    expect(await slack.whisperTo(asker)).toContain("config:write");
+    expect(await slack.takeEphemeral(asker)).toContain("config:write");
     await world.admin.call("users.grant", { name: "typography-asker", grants: ["config:write"] });
     await slack.say(asker, channel, typed);
-    expect(await slack.whisperTo(asker)).toContain("#dev");
+    expect(await slack.takeEphemeral(asker)).toContain("#dev");
     const { agents } = await world.admin.call("config.show", { channel: "dev" });
     expect(agents.coding.harness).toMatchObject({ value: "opencode", scope: "channel" });
 
@@ -119,8 +119,8 @@ describe.concurrent("Slack over HTTP", () => {
     await slack.say(guest, channel, "<@UBOT> hello", { thread_ts });
     await slack.say(stranger, channel, "<@UBOT> hello", { thread_ts });
     await settle(asker, asked);
-    expect(await slack.whisperTo(guest)).toContain("guest");
-    expect(await slack.whisperTo(stranger)).toContain("Only members");
+    expect(await slack.takeEphemeral(guest)).toContain("guest");
+    expect(await slack.takeEphemeral(stranger)).toContain("Only members");
     expect(await runsIn(channel)).toHaveLength(1);
   });
 
@@ -129,20 +129,20 @@ describe.concurrent("Slack over HTTP", () => {
     const script = world.model.script(bash("echo held\necho '<!here>'"), { text: "Ran." }, { text: "Ran." });
     const asked = await slack.say(asker, channel, `<@UBOT> in app: ${script.text}`);
     const question = await slack.shows(asked, "Approval needed");
-    expect(wordsOn(question)).toContain("echo held\necho '&lt;!here&gt;'");
+    expect(visibleText(question)).toContain("echo held\necho '&lt;!here&gt;'");
     const card = await slack.shows(asked, "Waiting for approval");
-    expect(wordsOn(card)).toContain("`bash echo held`");
+    expect(visibleText(card)).toContain("`bash echo held`");
 
     const thread_ts = asked.ts;
     await slack.say(other, channel, "a remark", { thread_ts });
     await slack.say(other, channel, "<@UBOT> do otherwise", { thread_ts });
-    expect(await slack.whisperTo(other)).toContain("may steer");
+    expect(await slack.takeEphemeral(other)).toContain("may steer");
     for (const [message, action] of [
       [question, "approve"],
       [card, "stop"],
     ]) {
       await slack.press(other, message, action);
-      expect(await slack.whisperTo(other)).toContain("Only the requester");
+      expect(await slack.takeEphemeral(other)).toContain("Only the requester");
     }
     await slack.say(asker, channel, "and be brief", { thread_ts });
     await settle(asker, asked);
@@ -151,7 +151,7 @@ describe.concurrent("Slack over HTTP", () => {
     await slack.press(asker, question, "approve");
     await slack.shows(asked, "Allowed by approvals-asker");
     await slack.press(asker, before, "deny");
-    expect(await slack.whisperTo(asker)).toContain("already");
+    expect(await slack.takeEphemeral(asker)).toContain("already");
     await slack.shows(asked, "Succeeded");
     expect(buttonsOn(question)).toEqual([]);
     const messages = await world.admin.events(runIdOn(card), "message");
@@ -182,7 +182,7 @@ describe.concurrent("Slack over HTTP", () => {
     const script = handTo("coding", handTo("ship", world.model.script(bash("echo held deep"), "Ran.")));
     const asked = await slack.say(asker, channel, `<@UBOT> in app: ${script.text}`);
     const question = await slack.shows(asked, "Approval needed");
-    expect(wordsOn(question)).toContain("echo held deep");
+    expect(visibleText(question)).toContain("echo held deep");
     await slack.press(asker, question, "approve");
     await slack.shows(asked, "Handed over.");
   });
@@ -195,7 +195,7 @@ describe.concurrent("Slack over HTTP", () => {
     const asked = await slack.say(asker, channel, `<@UBOT> in app: ${text}`);
     const offer = await slack.shows(asked, `may not reach \`${site.host}\``);
     await slack.press(other, offer, "allow_host");
-    expect(await slack.whisperTo(other)).toContain("Only the requester");
+    expect(await slack.takeEphemeral(other)).toContain("Only the requester");
     await world.admin.call("users.grant", { name: "hosts-asker", grants: ["config:write"] });
     await slack.press(asker, offer, "allow_host");
     await slack.shows(asked, "may now reach");
@@ -234,7 +234,7 @@ describe.concurrent("Slack over HTTP", () => {
     expect(text).toContain('{"from":"Kim","text":"It broke at noon"}');
     const [message] = await world.admin.events((await runsIn(channel))[0].id, "message");
     expect(message.attachments).toMatchObject([{ name: "shot.png", mime: "image/png" }]);
-    expect(await slack.whisperTo(asker)).toMatch(
+    expect(await slack.takeEphemeral(asker)).toMatch(
       /not let the bot open it.*wide.txt.*UTF-8.*big.txt.*100 KiB.*app.zip.*not text.*shared.txt.*not stored in Slack/s,
     );
 
@@ -257,7 +257,7 @@ describe.concurrent("Slack over HTTP", () => {
     expect([await status(inside), await status(outside)]).toEqual([200, 404]);
 
     await slack.say(other, lobby, "<@UBOT> runs list");
-    expect(await slack.whisperTo(other)).toContain(id);
+    expect(await slack.takeEphemeral(other)).toContain(id);
     expect(slack.messages.filter((one) => one.channel === lobby && one.user === "UBOT")).toEqual([]);
 
     const { thread } = await world.admin.call("runs.get", { id });
@@ -318,7 +318,7 @@ describe.concurrent("Slack over HTTP", () => {
     expect(run).toMatchObject({ requester: "admin-2", channel: "dm-admin-2" });
     expect((await (await world.server.addUser("nosy")).post("runs.get", { id: run.id })).status).toBe(404);
     await slack.say(person, channel, "login");
-    expect(await slack.whisperTo(person)).toContain("/login/slack?token=");
+    expect(await slack.takeEphemeral(person)).toContain("/login/slack?token=");
   });
 
   test.each(["deleted", "is_restricted"])(
@@ -351,7 +351,7 @@ describe.concurrent("Slack over HTTP", () => {
 test("a command's answer outlasts a moment of trouble at Slack", async () => {
   const { asker, channel } = room("hiccup");
   const troubles = ["down", "429"];
-  slack.trouble = (method) => (method === "chat.postEphemeral" ? troubles.shift() : undefined);
+  slack.injectFailure = (method) => (method === "chat.postEphemeral" ? troubles.shift() : undefined);
   expect(await statusWith(await tokenOf(asker, channel))).toBe(200);
   expect(troubles).toEqual([]);
 });
@@ -364,16 +364,16 @@ test("a long reply arrives once and in order, through a 429 and a crash, and ret
   const reply = `<!channel> @here\n\n${prose}\n\n\`\`\`js\n${code}\n\`\`\`\n\nThe end.`;
   expect(reply.length).toBeGreaterThan(15_000);
   const troubles = [undefined, undefined, "429", undefined, "lose"];
-  slack.trouble = (method, given) =>
+  slack.injectFailure = (method, given) =>
     method === "chat.postMessage" && given.channel === channel ? troubles.shift() : undefined;
   const asked = await slack.say(asker, channel, `<@UBOT> ${world.model.script({ text: reply }).text}`);
   await until(() => troubles.length === 0);
 
   // This one is acknowledged and, with Slack down, cannot be handled before the crash.
-  slack.trouble = () => "down";
+  slack.injectFailure = () => "down";
   const pending = await slack.say(asker, channel, `<@UBOT> ${world.model.script({ text: "Kept." }).text}`);
   await world.server.stop("SIGKILL");
-  slack.trouble = () => undefined;
+  slack.injectFailure = () => undefined;
   slack.users.get(other).deleted = true;
   await world.server.start();
   await slack.emit({ ...asked, type: "app_mention" }, { retry: 1 });
@@ -383,7 +383,7 @@ test("a long reply arrives once and in order, through a 429 and a crash, and ret
   await Promise.all([slack.shows(asked, "The end."), slack.shows(pending, "Kept."), slack.shows(unseen, "New.")]);
   await slack.shows(asked, "Succeeded");
   const parts = slack
-    .answersTo(asked)
+    .repliesTo(asked)
     .slice(1)
     .map(({ text }) => text);
   expect(parts.join("\n").match(/\b[PL]\d+/g)).toEqual(reply.match(/\b[PL]\d+/g));

@@ -3,7 +3,7 @@ import { bash } from "#features/demo/scripted/script.ts";
 import { MODEL_KEY } from "../support/model.ts";
 import { startPostgres } from "../support/postgres.ts";
 import { Switchboard, until } from "../support/server.ts";
-import { buttonsOn, Slack, wordsOn } from "../support/slack.ts";
+import { buttonsOn, Slack, visibleText } from "../support/slack.ts";
 import { startWorld } from "../support/world.ts";
 
 // Two nodes on PostgreSQL. The first to start writes to Slack, and the stand-in sends events to the second.
@@ -22,7 +22,7 @@ beforeAll(async () => {
   await until(() => slack.sockets.clients.size === 2);
   asker = slack.addUser("ada");
 });
-afterEach(() => expect(slack.breaches).toEqual([]));
+afterEach(() => expect(slack.limitViolations).toEqual([]));
 afterAll(async () => {
   await Promise.all([second?.stop(), world?.stop()]);
   await postgres?.stop();
@@ -37,7 +37,7 @@ test("twin events and a retry give one run each, and cards share the limit on ed
   );
   await slack.emit(asked[0], { retry: 1 });
   for (const message of asked) await Promise.all([slack.shows(message, "Succeeded"), slack.shows(message, "Answer")]);
-  expect(asked.map((message) => slack.answersTo(message).length)).toEqual([2, 2, 2]);
+  expect(asked.map((message) => slack.repliesTo(message).length)).toEqual([2, 2, 2]);
   expect((await world.admin.call("runs.list")).runs).toHaveLength(3);
 });
 
@@ -55,7 +55,7 @@ test("doctor checks both tokens, and names a missing scope", async () => {
 
 test("a connection that Slack closes is opened again, though the first tries are refused", async () => {
   const troubles = ["revoked", "down"];
-  slack.trouble = (method) => (method === "apps.connections.open" ? troubles.shift() : undefined);
+  slack.injectFailure = (method) => (method === "apps.connections.open" ? troubles.shift() : undefined);
   const closing = [...slack.sockets.clients].at(-1);
   closing.send(JSON.stringify({ type: "disconnect", reason: "refresh_requested" }));
   await until(() => slack.sockets.clients.size === 3);
@@ -74,5 +74,5 @@ test("when the node that writes to Slack stops, another carries the card on, and
   await until(() => !buttonsOn(card).some(({ action_id }) => action_id === "stop"));
   if (buttonsOn(card).length > 0) await slack.press(asker, card, "stop_now");
   await slack.shows(asked, "*Stopped* by ada");
-  expect(slack.answersTo(asked).filter((one) => wordsOn(one).includes("Open the run"))).toEqual([card]);
+  expect(slack.repliesTo(asked).filter((one) => visibleText(one).includes("Open the run"))).toEqual([card]);
 });

@@ -1,10 +1,10 @@
 import { test as base } from "@playwright/test";
 import { startWorld } from "./world.ts";
 
-/** Playwright's `test`, with a world that a worker's tests share. */
+/** Playwright's `test`, with one world shared by all the tests in a worker. */
 export const test = base.extend({
   world: [
-    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
+    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's dependencies from this pattern
     async ({}, use) => {
       const world = await startWorld();
       await use(world);
@@ -14,11 +14,11 @@ export const test = base.extend({
   ],
 });
 
-/** Waits until scripts have taken over the page's text box. Before that, Enter only breaks the line. */
-export const hydrated = (page) =>
+/** Waits until React has hydrated the page's text box. Before that, Enter inserts a line break and does not submit. */
+export const waitForHydration = (page) =>
   page.waitForFunction(() => Object.keys(document.querySelector("textarea") ?? {}).some((key) => /^__react/.test(key)));
 
-/** Signs the page in through a one-time link, as that person or else as the first admin. */
+/** Signs in with a one-time link as `user`, or as the first admin by default. */
 export async function signIn(page, server, user) {
   await page.goto((await server.admin.call("login", { user })).link);
   await page.waitForURL((url) => url.pathname !== "/login");

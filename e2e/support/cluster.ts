@@ -3,7 +3,7 @@ import { query, startPostgres } from "./postgres.ts";
 import { Switchboard } from "./server.ts";
 import { startWorld } from "./world.ts";
 
-/** A world with two nodes on one real PostgreSQL. */
+/** Starts a world with two nodes that share a real PostgreSQL server. */
 export async function startCluster(config) {
   const postgres = await startPostgres();
   const env = { DATABASE_URL: postgres.url };
@@ -15,7 +15,7 @@ export async function startCluster(config) {
     postgres,
     nodes,
     sql,
-    /** The node that has a run, then the other one. */
+    /** Returns both nodes, with the one that owns the run first. */
     async nodesOf(id) {
       const [{ node }] = await sql("SELECT node FROM runs WHERE id = $1", [id]);
       return node === nodes[0].url ? nodes : nodes.toReversed();

@@ -2,7 +2,7 @@ import { expect } from "@playwright/test";
 import { call } from "#features/demo/scripted/script.ts";
 import { test as base, signIn } from "./browser.ts";
 
-/** The page is signed in as the admin, and must raise no error and break no policy. */
+/** Signs the page in as the admin, and fails the test on any page error or Content Security Policy violation. */
 export const test = base.extend({
   async page({ page, world }, use) {
     const problems = [];
@@ -14,13 +14,13 @@ export const test = base.extend({
   },
 });
 
-/** A call that the gate holds. */
-export const outside = (name) => call("write", { path: `/opt/${name}.txt`, content: "notes" });
+/** Returns a tool call that writes outside the workspace, so that it needs approval. */
+export const writeOutside = (name) => call("write", { path: `/opt/${name}.txt`, content: "notes" });
 
-/** A step that the model holds back until `release` is called. */
-export function paused(answer) {
+/** Returns a script step whose response is delayed until `release` is called. */
+export function paused(response) {
   const { promise, resolve } = Promise.withResolvers();
-  return { step: () => promise.then(() => answer), release: resolve };
+  return { step: () => promise.then(() => response), release: resolve };
 }
 
 export async function start(world, input, ...script) {

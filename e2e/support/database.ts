@@ -6,7 +6,7 @@ import { PrismaClient } from "#platform/db/generated/client.ts";
 import { readMigrations } from "#platform/db/migrate.ts";
 import { ROOT } from "./files.ts";
 
-/** A database in memory with our tables, for one test that needs no server. */
+/** Creates a migrated in-memory database that lasts for one test. It needs no server. */
 export async function emptyDatabase() {
   const pglite = new PGlite();
   onTestFinished(() => pglite.close());

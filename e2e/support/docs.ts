@@ -8,7 +8,7 @@ export const PAGES = [...readdirSync(ROOT), ...readdirSync(join(ROOT, "docs")).m
 
 export const readPage = (page) => readFileSync(join(ROOT, page), "utf8");
 
-/** The fenced blocks in a language, those inside a list's item included. */
+/** Returns a page's fenced code blocks in a language, including blocks that are indented inside list items. */
 export function blocksOf(page, language) {
   const fence = new RegExp(`^( *)\`\`\`(?:${language})\\n(.*?)^\\1\`\`\``, "gms");
   return [...readPage(page).matchAll(fence)].map(([, indent, body]) =>

@@ -3,7 +3,7 @@ import { Readable, Writable } from "node:stream";
 import { client, ndJsonStream, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import { until } from "./server.ts";
 
-/** The official client, on a `switchboard acp` of its own. */
+/** Starts `switchboard acp` and connects the official Agent Client Protocol client to it. */
 export async function openEditor(world, { args = [], env } = {}) {
   const { program, env: base } = world.server;
   const child = spawn(process.execPath, [program, "acp", ...args], { env: { ...base, ...env } });
@@ -16,13 +16,15 @@ export async function openEditor(world, { args = [], env } = {}) {
     )
     .onRequest("session/request_permission", async ({ params }) => {
       const kind = await new Promise((answer) => questions.push({ ...params, answer }));
-      return { outcome: { outcome: "selected", optionId: params.options.find((one) => one.kind === kind).optionId } };
+      return {
+        outcome: { outcome: "selected", optionId: params.options.find((option) => option.kind === kind).optionId },
+      };
     })
     .connect(ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout)));
   await agent.request("initialize", { protocolVersion: PROTOCOL_VERSION });
 
   function session(sessionId, { modes }) {
-    const of = (kind) => updates.filter((one) => one.id === sessionId && one.sessionUpdate === kind);
+    const of = (kind) => updates.filter((update) => update.id === sessionId && update.sessionUpdate === kind);
     return {
       id: sessionId,
       modes,

@@ -32,7 +32,7 @@ export const SAMPLE_FILES = {
   "package.json": '{ "type": "module" }\n',
 };
 
-/** A repo with one commit and a working tree. */
+/** Creates a repo with one commit and a working tree, and returns its path. */
 export function createRepo(files = SAMPLE_FILES, branch = "main") {
   const folder = scratchFolder("repo");
   git(folder, "init", "-q", "-b", branch);
@@ -40,5 +40,5 @@ export function createRepo(files = SAMPLE_FILES, branch = "main") {
   return folder;
 }
 
-/** The text of a `SKILL.md`. */
+/** Returns the contents of a `SKILL.md` file. */
 export const skill = (name, body) => `---\nname: ${name}\ndescription: All about ${name}\n---\n${body}\n`;

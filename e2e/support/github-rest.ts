@@ -1,7 +1,7 @@
 import { git } from "./files.ts";
 
 const BOT = { login: "switchboard[bot]" };
-const refused = (message) => ({ status: 422, json: { message: "Validation Failed", errors: [{ message }] } });
+const validationError = (message) => ({ status: 422, json: { message: "Validation Failed", errors: [{ message }] } });
 
 export function paged(address, items, wrap = (page) => page) {
   const [size, page] = [
@@ -14,11 +14,11 @@ export function paged(address, items, wrap = (page) => page) {
   return { json: wrap(items.slice((page - 1) * size, page * size)), headers };
 }
 
-/** One repo's issues, pull requests and checks, and the part of GitHub's REST API that serves them. */
+/** Holds one repo's issues, pull requests and checks, and implements the GitHub REST routes that serve them. */
 export function restRoutes({ name, folder, web }, origin) {
   const issues = [];
   const pulls = [];
-  /** Every commit has these. */
+  /** The same checks and statuses are reported for every commit. */
   const checks = [];
   const statuses = [];
   const tryGit = (...args) => {
@@ -37,7 +37,7 @@ export function restRoutes({ name, folder, web }, origin) {
     return issue;
   }
 
-  /** With `fork`, the commit is in no branch here. */
+  /** `fork` is the head commit of a pull request from a fork. No branch of this repo contains it. */
   function addPull({ head, base, fork, ...fields }) {
     const pull = addIssue({ ...fields, reviews: [] });
     pulls.push(pull);
@@ -66,7 +66,7 @@ export function restRoutes({ name, folder, web }, origin) {
       const { patch = "" } = files.find(({ filename }) => filename === path) ?? {};
       const hunks = patch.matchAll(/^@@ \S+ \+(\d+)(?:,(\d+))?/gm);
       if (![...hunks].some(([, start, count = 1]) => line >= +start && line < +start + +count))
-        return refused("Line could not be resolved");
+        return validationError("Line could not be resolved");
     }
     pull.reviews.push({
       ...body,
@@ -95,7 +95,7 @@ export function restRoutes({ name, folder, web }, origin) {
     const query = (key) => address.searchParams.get(key);
     const issue = issues[Number(/\/(?:issues|pulls)\/(\d+)/.exec(line)?.[1]) - 1];
     const pull = issue?.sync?.();
-    const counted = (field, items, more) =>
+    const pagedWithTotal = (field, items, more) =>
       paged(address, items, (page) => ({ total_count: items.length, [field]: page, ...more }));
     const routes = {
       "GET ": () => ({ json: { full_name: name } }),
@@ -109,12 +109,12 @@ export function restRoutes({ name, folder, web }, origin) {
       "GET /pulls": () =>
         paged(
           address,
-          pulls.filter((one) => one.state === "open" && `acme:${one.head.ref}` === query("head")),
+          pulls.filter((item) => item.state === "open" && `acme:${item.head.ref}` === query("head")),
         ),
       "POST /pulls": () => {
-        if (!tip(body.head) || !tip(body.base)) return refused("invalid");
-        if (pulls.some((one) => one.state === "open" && one.head.ref === body.head))
-          return refused("A pull request already exists");
+        if (!tip(body.head) || !tip(body.base)) return validationError("invalid");
+        if (pulls.some((item) => item.state === "open" && item.head.ref === body.head))
+          return validationError("A pull request already exists");
         return { status: 201, json: addPull(body) };
       },
       "GET /pulls/N": () => pull && { json: pull },
@@ -125,17 +125,18 @@ export function restRoutes({ name, folder, web }, origin) {
         pull &&
         paged(
           address,
-          pull.reviews.flatMap((one) => one.comments ?? []),
+          pull.reviews.flatMap((item) => item.comments ?? []),
         ),
       "GET /pulls/N/files": () => pull && paged(address, filesOf(pull, pull.head.sha)),
-      "GET /commits/N/check-runs": () => counted("check_runs", checks),
-      "GET /commits/N/check-suites": () => counted("check_suites", [{ status: "queued", latest_check_runs_count: 0 }]),
-      "GET /commits/N/status": () => counted("statuses", statuses, { url: address.href }),
+      "GET /commits/N/check-runs": () => pagedWithTotal("check_runs", checks),
+      "GET /commits/N/check-suites": () =>
+        pagedWithTotal("check_suites", [{ status: "queued", latest_check_runs_count: 0 }]),
+      "GET /commits/N/status": () => pagedWithTotal("statuses", statuses, { url: address.href }),
       "GET /actions/jobs/N/logs": () => ({ status: 302, headers: { location: `${origin}/logs` } }),
       "GET /search/code": () => {
         const found = tryGit("grep", "-lF", query("q").replace(/repo:\S+ /, ""), "HEAD")?.split("\n") ?? [];
         const items = found.map((hit) => ({ path: hit.slice("HEAD:".length), repository: { full_name: name } }));
-        return counted("items", items);
+        return pagedWithTotal("items", items);
       },
     };
     const [, path] = /^GET \/contents\/?(.*)/.exec(line) ?? [];

@@ -9,15 +9,15 @@ import { paged, restRoutes } from "./github-rest.ts";
 
 const WEBHOOK_SECRET = "a secret with spaces";
 
-/** A GitHub Enterprise server with one App: its REST API, over real bare repos that `git http-backend` serves. */
+/** Starts a fake GitHub Enterprise server with one App. Its repos are real, and `git http-backend` serves them. */
 export async function startGitHub() {
   const root = scratchFolder("github");
   const keys = generateKeyPairSync("rsa", { modulusLength: 2048 });
   const repos = new Map();
-  /** The repo that each token is for. */
+  /** Maps each installation token to the repo that it can access. */
   const tokens = new Map();
   const requests = [];
-  const traps = [];
+  const interceptors = [];
 
   function isApp(jwt = "") {
     const [head, claims, signature = ""] = jwt.split(".");
@@ -53,11 +53,11 @@ export async function startGitHub() {
     response.writeHead(Number.parseInt(Status, 10), headers).end(output.subarray(split + 4));
   }
 
-  function answer(line, address, token, body) {
-    const named = /\/repos\/(\w+\/\w+)/.exec(line)?.[1] ?? /repo:(\S+)/.exec(address.searchParams.get("q"))?.[1];
+  function handleApi(line, address, token, body) {
+    const repoName = /\/repos\/(\w+\/\w+)/.exec(line)?.[1] ?? /repo:(\S+)/.exec(address.searchParams.get("q"))?.[1];
     if (line.endsWith("/installation") || line.includes(" /app/")) {
       if (!isApp(token)) return { status: 401, json: { message: "A JSON web token could not be decoded" } };
-      if (named) return repos.has(named) && { json: { id: 7 } };
+      if (repoName) return repos.has(repoName) && { json: { id: 7 } };
       if (line.endsWith("/deliveries")) return paged(address, github.deliveries);
       if (line.endsWith("/attempts")) return { status: 202, json: {} };
       const minted = `ghs_${randomUUID()}`;
@@ -65,7 +65,9 @@ export async function startGitHub() {
       return { status: 201, json: { token: minted, expires_at: new Date(Date.now() + 3600_000) } };
     }
     if (!tokens.has(token)) return { status: 401, json: { message: "Bad credentials" } };
-    return tokens.get(token) === named && repos.get(named).rest(line.replace(`/repos/${named}`, ""), address, body);
+    return (
+      tokens.get(token) === repoName && repos.get(repoName).rest(line.replace(`/repos/${repoName}`, ""), address, body)
+    );
   }
 
   const server = createServer(async (request, response) => {
@@ -77,11 +79,11 @@ export async function startGitHub() {
 
     const line = `${request.method} ${decodeURIComponent(address.pathname.replace("/api/v3", ""))}`;
     const body = bytes.length > 0 ? JSON.parse(bytes) : undefined;
-    // A server looks at these by the clock, which no test should depend on.
+    // Switchboard polls for deliveries on a timer. Recording those requests would make tests depend on timing.
     if (!line.endsWith("/deliveries")) requests.push({ line, body });
-    const act = () => answer(line, address, request.headers.authorization?.split(" ")[1], body);
-    const at = traps.findIndex(({ pattern }) => pattern.test(line));
-    const result = await (at === -1 ? act() : traps.splice(at, 1)[0].handle(act));
+    const handleNormally = () => handleApi(line, address, request.headers.authorization?.split(" ")[1], body);
+    const index = interceptors.findIndex(({ pattern }) => pattern.test(line));
+    const result = await (index === -1 ? handleNormally() : interceptors.splice(index, 1)[0].handle(handleNormally));
     if (result?.hangUp) return request.socket.destroy();
     const { status = 200, json, headers } = result || { status: 404, json: { message: "Not Found" } };
     response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(json));
@@ -93,18 +95,18 @@ export async function startGitHub() {
     url,
     requests,
     tokens,
-    /** What the App's webhook has been sent, newest first. */
+    /** The App's webhook deliveries, newest first. */
     deliveries: [],
-    /** What every job's log holds. */
+    /** The log text that is returned for every Actions job. */
     log: "",
     env: {
       GITHUB_API_URL: `${url}/api/v3`,
       GITHUB_APP_ID: "1",
-      // On one line, as a variable often holds it.
+      // The newlines are escaped, as they often are in an environment variable.
       GITHUB_APP_PRIVATE_KEY: keys.privateKey.export({ type: "pkcs1", format: "pem" }).replaceAll("\n", "\\n"),
       GITHUB_WEBHOOK_SECRET: WEBHOOK_SECRET,
     },
-    /** `clone` is a checkout to push from, and `folder` the bare repo. */
+    /** In the result, `clone` is a checkout to push from, and `folder` is the bare repo. */
     addRepo(name, files, branch = "main") {
       const clone = createRepo(files, branch);
       const folder = join(root, `${name}.git`);
@@ -114,8 +116,8 @@ export async function startGitHub() {
       repos.set(name, Object.assign(repo, restRoutes(repo, url)));
       return repo;
     },
-    /** Handles the next request whose method and path match. `act` does what GitHub would have. */
-    once: (pattern, handle) => void traps.push({ pattern, handle }),
+    /** Intercepts the next request whose method and path match. `handle` receives the normal handler to call. */
+    once: (pattern, handle) => void interceptors.push({ pattern, handle }),
     close: () => server.close().closeAllConnections(),
   };
   return github;

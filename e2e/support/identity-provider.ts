@@ -7,7 +7,7 @@ export const CLIENT_SECRET = "client-secret-of-the-test";
 
 const encode = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
 
-/** An OpenID Connect issuer, which also answers as GitHub's OAuth does. Whoever `next` holds is taken to sign in. */
+/** Starts a fake OpenID Connect and GitHub OAuth provider. Set `next` to the user who will sign in next. */
 export async function startIdentityProvider() {
   const { privateKey, publicKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
   const grants = new Map();
@@ -21,10 +21,11 @@ export async function startIdentityProvider() {
 
   function token({ form, headers }) {
     const grant = grants.get(form.code);
-    const isProven = !grant.code_challenge || grant.code_challenge === hash("sha256", form.code_verifier, "base64url");
-    if (!isProven || !atob(headers.authorization.slice(6)).endsWith(`:${CLIENT_SECRET}`)) return undefined;
-    const answer = { access_token: form.code, token_type: "Bearer" };
-    if (!grant.scope.includes("openid")) return answer;
+    const isPkceValid =
+      !grant.code_challenge || grant.code_challenge === hash("sha256", form.code_verifier, "base64url");
+    if (!isPkceValid || !atob(headers.authorization.slice(6)).endsWith(`:${CLIENT_SECRET}`)) return undefined;
+    const result = { access_token: form.code, token_type: "Bearer" };
+    if (!grant.scope.includes("openid")) return result;
     const iat = Math.floor(Date.now() / 1000);
     const { sub, sparse } = grant.person;
     const claims = {
@@ -37,12 +38,12 @@ export async function startIdentityProvider() {
     };
     const signed = `${encode({ alg: "RS256" })}.${encode(claims)}`;
     return {
-      ...answer,
+      ...result,
       id_token: `${signed}.${sign("sha256", Buffer.from(signed), privateKey).toString("base64url")}`,
     };
   }
 
-  const bearer = ({ headers }) => grants.get(headers.authorization.slice(7)).person;
+  const userForToken = ({ headers }) => grants.get(headers.authorization.slice(7)).person;
   const routes = {
     "/.well-known/openid-configuration": () => ({
       issuer: provider.url,
@@ -54,25 +55,25 @@ export async function startIdentityProvider() {
     "/keys": () => ({ keys: [publicKey.export({ format: "jwk" })] }),
     "/login/oauth/authorize": authorize,
     "/login/oauth/access_token": token,
-    "/user": bearer,
-    "/user/emails": (request) => bearer(request).emails,
+    "/user": userForToken,
+    "/user/emails": (request) => userForToken(request).emails,
   };
 
   const server = createServer(async (request, response) => {
     const { pathname, searchParams } = new URL(request.url, provider.url);
     const form = Object.fromEntries(new URLSearchParams(await text(request)));
-    const given = { query: Object.fromEntries(searchParams), form, headers: request.headers };
-    const answer = routes[pathname]?.(given) ?? provider.logins[pathname.replace("/users/", "")];
-    if (answer instanceof URL) response.writeHead(302, { location: answer.href }).end();
+    const parsed = { query: Object.fromEntries(searchParams), form, headers: request.headers };
+    const result = routes[pathname]?.(parsed) ?? provider.logins[pathname.replace("/users/", "")];
+    if (result instanceof URL) response.writeHead(302, { location: result.href }).end();
     else
-      response.writeHead(answer ? 200 : 404, { "content-type": "application/json" }).end(JSON.stringify(answer ?? {}));
+      response.writeHead(result ? 200 : 404, { "content-type": "application/json" }).end(JSON.stringify(result ?? {}));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   provider.url = `http://127.0.0.1:${server.address().port}`;
   return provider;
 }
 
-/** As much of a browser as signing in takes: cookies and redirects. */
+/** Returns an HTTP client that keeps cookies and follows redirects, which is enough to sign in. */
 export function cookieClient(base) {
   const jar = new Map();
   const cookie = () => [...jar].map((pair) => pair.join("=")).join("; ");
@@ -88,7 +89,7 @@ export function cookieClient(base) {
   return {
     request,
     cookie,
-    /** Answers where the browser ends up. */
+    /** Signs in and returns the path of the final redirect. */
     async signIn(provider) {
       const { csrfToken } = await (await request("/api/auth/csrf")).json();
       const body = new URLSearchParams({ csrfToken, callbackUrl: "/" });
@@ -97,7 +98,7 @@ export function cookieClient(base) {
         response = await request(response.headers.get("location"));
       return response.headers.get("location").replace(base, "");
     },
-    /** The signed-in person's name. */
+    /** Returns the name of the signed-in user. */
     whoAmI: async () => (await (await request("/api/login", { method: "POST" })).json()).user,
   };
 }

@@ -6,7 +6,7 @@ import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { blackPng } from "./images.ts";
 
-/** An MCP server over HTTP, on the official SDK, that wants a token. */
+/** Starts an HTTP MCP server, built on the official SDK, that requires a token. */
 export async function startTracker(token, tools = ["find", "close"]) {
   const calls = [];
   const handler = createMcpHandler(() => {
@@ -42,7 +42,10 @@ export async function startTracker(token, tools = ["find", "close"]) {
   return { url: `http://127.0.0.1:${http.address().port}/mcp`, calls, close: () => http.close().closeAllConnections() };
 }
 
-/** The source of a stdio server with no dependencies. `where` and each tool that its arguments name say where it runs, and `quit` kills it. */
+/**
+ * The source code of a stdio MCP server with no dependencies. The `quit` tool makes it exit. The `where` tool, and any
+ * extra tools named on its command line, return its working directory and two environment variables.
+ */
 export const STDIO_SERVER = `
 import { createInterface } from "node:readline";
 const results = {

@@ -1,4 +1,4 @@
-/** A client's token, used as the plugin uses it. */
+/** Returns a memory client that calls the server with a token, the way the OpenCode plugin does. */
 export function clientOf(server, token, repo) {
   const call = async (operation, input) => (await server.as(token).call(`memory/${operation}`, { repo, input })).output;
   return {
@@ -11,21 +11,21 @@ export function clientOf(server, token, repo) {
   };
 }
 
-/** A paired client that holds `coding` everywhere. */
+/** Pairs a new client and grants it the `coding` profile for every repo. */
 export async function addClient(server, person, name, repo) {
   const { token } = await person.call("clients.add", { name });
   await person.call("grants.add", { client: name, profile: "coding" });
   return clientOf(server, token, repo);
 }
 
-/** Plays a script in one person's run. */
+/** Runs a script to its end as the given user. */
 export async function playAs({ model }, person, { words = "", ...input }, ...steps) {
   const { text, requests } = model.script(...steps);
   return { run: await person.ask({ text: `${words} ${text}`, ...input }), requests };
 }
 
-/** Everything that the model was sent. */
-export const sentIn = (requests) =>
+/** Returns all the text that was sent to the model, as one string. */
+export const allTextSent = (requests) =>
   requests
     .flatMap(({ system, messages }) => [
       system,
@@ -33,5 +33,5 @@ export const sentIn = (requests) =>
     ])
     .join("\n");
 
-/** Settings under which a busy machine cannot make ambient recall skip. */
-export const PATIENT = { ambient: { timeoutMs: 120_000 } };
+/** Memory settings with a long timeout, so that ambient recall is never skipped on a busy machine. */
+export const LONG_RECALL_TIMEOUT = { ambient: { timeoutMs: 120_000 } };

@@ -3,12 +3,12 @@ import { startScriptedModel } from "#features/demo/scripted/server.ts";
 
 export const MODEL_KEY = "sk-test-4f9c2b7e8a1d";
 
-/** A scripted model that plays a different script for each request. */
+/** Starts a scripted model. A tag in the request's text selects the script that it plays. */
 export async function startModel() {
   const scripts = new Map();
   const server = await startScriptedModel(
     (request) => {
-      // OpenCode 1 gives a compaction's summary as the model's own answer, to the first message.
+      // After a compaction, OpenCode 1 sends the summary as the assistant's reply to a fixed first message.
       const isSummary = (message) =>
         message === request.messages[1] && request.messages[0].text === "What did we do so far?";
       const tagIn = (message) =>
@@ -24,7 +24,7 @@ export async function startModel() {
   );
   return {
     ...server,
-    /** Put `text` in a request, and the model plays these steps from there. `requests` fills with what it was sent. */
+    /** Registers a script. Put the returned `text` in a request to play it. `requests` collects the model calls. */
     script(...steps) {
       const text = `script-${scripts.size}`;
       const requests = [];
@@ -34,5 +34,5 @@ export async function startModel() {
   };
 }
 
-/** The tool results in a model request, as the model read them. */
+/** Returns the text of each tool result in a model request. */
 export const resultsIn = (request) => request.messages.filter(({ role }) => role === "tool").map(({ text }) => text);

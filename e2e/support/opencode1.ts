@@ -1,4 +1,4 @@
 import { realpathSync } from "node:fs";
 
-/** OpenCode 1's program. It does not ship with the package, so `npm test` installs it. */
+/** Returns the path of the OpenCode 1 executable. It does not ship with the package, so `npm test` installs it. */
 export const opencode1 = () => realpathSync(process.env.OPENCODE1);

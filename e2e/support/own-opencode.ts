@@ -5,7 +5,7 @@ import { scratchFolder, writeFiles } from "./files.ts";
 import { MODEL_KEY } from "./model.ts";
 import { opencode1 } from "./opencode1.ts";
 
-const SWITCHED_OFF = [
+const DISABLED_FEATURES = [
   "MODELS_FETCH",
   "AUTOUPDATE",
   "CLAUDE_CODE",
@@ -16,12 +16,12 @@ const SWITCHED_OFF = [
   "EXTERNAL_SKILLS",
 ];
 
-/** A person's own OpenCode, in a home of its own, offline but for the scripted model. */
+/** Sets up OpenCode as a user would run it, with a separate home folder. It contacts only the scripted model. */
 export function ownOpenCode(version, model) {
   const home = scratchFolder("person");
   const settings = { baseURL: model.url, apiKey: MODEL_KEY };
   const models = { m: { limit: { context: 100_000, output: 4000 } } };
-  const ofVersion =
+  const versionConfig =
     version === 1
       ? {
           autoupdate: false,
@@ -40,7 +40,7 @@ export function ownOpenCode(version, model) {
             (name) => `-opencode.${name}`,
           ),
         };
-  // With these, OpenCode 1 believes that it has installed its plugin package.
+  // These files stop OpenCode 1 from trying to install its plugin package.
   writeFiles(home, {
     ".config/opencode/node_modules/.keep": "",
     ".config/opencode/package-lock.json": JSON.stringify({
@@ -55,18 +55,18 @@ export function ownOpenCode(version, model) {
       share: "disabled",
       lsp: false,
       formatter: false,
-      ...ofVersion,
+      ...versionConfig,
     }),
     OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER: "1",
-    ...Object.fromEntries(SWITCHED_OFF.map((name) => [`OPENCODE_DISABLE_${name}`, "1"])),
+    ...Object.fromEntries(DISABLED_FEATURES.map((name) => [`OPENCODE_DISABLE_${name}`, "1"])),
   };
   const [program, ...args] = version === 1 ? [opencode1(), "run"] : [bundledProgram(), "run", "--standalone"];
   return {
     home,
-    /** Plays a script in a new conversation. Answers what OpenCode printed, and what the model was sent. */
-    async play(cwd, words, ...steps) {
+    /** Plays a script in a new conversation. Returns OpenCode's output and the model requests. */
+    async play(cwd, prompt, ...steps) {
       const { text, requests } = model.script(...steps);
-      const running = promisify(execFile)(program, [...args, `${words} ${text}`], {
+      const running = promisify(execFile)(program, [...args, `${prompt} ${text}`], {
         cwd,
         env: { ...env, PWD: cwd },
         timeout: 150_000,

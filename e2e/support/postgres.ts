@@ -17,21 +17,22 @@ async function freePort() {
   return port;
 }
 
-/** One statement on a connection of its own. */
+/** Runs one statement on a new connection and returns the rows. */
 export async function query(url, text, values) {
   const client = new pg.Client(url).on("error", () => {});
   await client.connect();
   return (await client.query(text, values).finally(() => client.end())).rows;
 }
 
-/** A real PostgreSQL of the test's own. Give `url`, or that of a `createDatabase()`, as DATABASE_URL. */
+/** Starts a private PostgreSQL server. Use `url`, or the result of `createDatabase()`, as DATABASE_URL. */
 export async function startPostgres() {
   const programs = dirname(findProgram("initdb"));
   const folder = scratchFolder("postgres");
-  // PostgreSQL refuses to run as root, and another user may be shut out of the checkout. So root only looks like one.
-  const disguise = isRoot ? ["unshare", `--map-user=${NOBODY}`] : [];
+  // PostgreSQL refuses to run as root, but another user may not be able to read the checkout. A user namespace keeps
+  // root's file access under a different user id.
+  const wrapper = isRoot ? ["unshare", `--map-user=${NOBODY}`] : [];
   function run(name, args) {
-    const [program, ...rest] = [...disguise, join(programs, name), "-D", folder, ...args];
+    const [program, ...rest] = [...wrapper, join(programs, name), "-D", folder, ...args];
     return spawn(program, rest, {
       env: { PATH: process.env.PATH },
       stdio: ["ignore", "ignore", name === "initdb" ? 2 : "ignore"],

@@ -1,5 +1,5 @@
 import { call } from "#features/demo/scripted/script.ts";
-import { saidIn } from "./runs.ts";
+import { userMessagesIn } from "./runs.ts";
 
 export const finding = (severity, title, file = "src/sum.js", line = 1) => ({ severity, title, file, line });
 
@@ -10,8 +10,8 @@ export const requestChanges = (...findings) =>
   call("submit_verdict", { verdict: "request_changes", summary: "It still does not add.", findings });
 
 /**
- * One step that plays a whole ship run, whose coder and reviewers all see the request. Each list holds a round's
- * steps, and `reviewer` is given what the reviewer was told, so that it can judge the diff.
+ * Returns one script step that plays a whole ship run, because the coder and the reviewers all receive the same tag.
+ * `coder` has a list of steps for each round. `reviewer` receives the review prompt, with the diff, and returns steps.
  */
 export function shipScript({ coder, reviewer }) {
   return (request) => {
@@ -19,7 +19,7 @@ export function shipScript({ coder, reviewer }) {
       role === "user" && request.messages[index - 1]?.role !== "user" ? [index] : [],
     );
     const steps = request.tools.includes("submit_verdict")
-      ? reviewer(saidIn(request).join("\n"))
+      ? reviewer(userMessagesIn(request).join("\n"))
       : coder[Math.min(turns.length, coder.length) - 1];
     const played = request.messages.slice(turns.at(-1)).filter(({ role }) => role === "assistant").length;
     const step = steps[Math.min(played, steps.length - 1)];

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { stringify } from "yaml";
 import { ROOT, scratchFolder } from "./files.ts";
 
-/** A real Switchboard with its own data folder and port, driven as a user would. */
+/** A real Switchboard server with its own data folder and port. Tests use it through the CLI and the HTTP API. */
 export class Switchboard {
   folder = scratchFolder("server");
   home = join(this.folder, "home");
@@ -32,7 +32,7 @@ export class Switchboard {
     writeFileSync(this.configFile, typeof config === "string" ? config : stringify(config));
   }
 
-  /** A restart keeps the port. */
+  /** Starts the server and waits until it is ready. A restart uses the same port. */
   async start() {
     const from = this.output.length;
     this.child = spawn(process.execPath, [this.program, "start"], { env: this.env });
@@ -68,7 +68,7 @@ export class Switchboard {
     });
   }
 
-  /** The HTTP API as one person. With no token, the local admin. */
+  /** Returns an HTTP API client that uses the token, or the local admin's token by default. */
   as(token) {
     const request = (path, init = {}) =>
       fetch(this.url + path, {
@@ -98,15 +98,15 @@ export class Switchboard {
   }
 }
 
-/** Polls until `look` answers something. */
-export async function until(look, timeoutMs = 90_000) {
+/** Polls until `check` returns a truthy value, and returns that value. */
+export async function until(check, timeoutMs = 90_000) {
   for (
     const deadline = Date.now() + timeoutMs;
     Date.now() < deadline;
     await new Promise((resolve) => setTimeout(resolve, 50))
   ) {
-    const found = await look();
+    const found = await check();
     if (found) return found;
   }
-  throw new Error(`Timed out waiting for ${look}`);
+  throw new Error(`Timed out waiting for ${check}`);
 }

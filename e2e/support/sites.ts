@@ -1,4 +1,4 @@
-// Stand-ins, on the loopback, for what lies outside the walls.
+// Local stand-ins for the network services that a sandbox can reach.
 import { execFileSync, spawn } from "node:child_process";
 import { hash } from "node:crypto";
 import { once } from "node:events";
@@ -8,12 +8,12 @@ import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { git, scratchFolder, writeFiles } from "./files.ts";
 
-/** With `tls`, a key and a certificate, it serves HTTPS. */
-export async function startSite(answer = (_request, response) => response.end("hello"), tls = undefined) {
+/** Starts a web server that records its requests. It serves HTTPS if `tls` gives a key and a certificate. */
+export async function startSite(handle = (_request, response) => response.end("hello"), tls = undefined) {
   const requests = [];
   const server = (tls ? createSecureServer(tls) : createServer()).on("request", (request, response) => {
     requests.push(request);
-    answer(request, response);
+    handle(request, response);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address();
@@ -28,7 +28,7 @@ export async function startSite(answer = (_request, response) => response.end("h
   };
 }
 
-/** An npm registry with version 1.0.0 of each name. */
+/** Starts an npm registry that serves version 1.0.0 of each named package. */
 export async function startRegistry(names, tls = undefined) {
   const tarballs = new Map(
     names.map((name) => {
@@ -53,7 +53,7 @@ export async function startRegistry(names, tls = undefined) {
       .setHeader("content-type", "application/json")
       .end(JSON.stringify({ name, "dist-tags": { latest: "1.0.0" }, versions }));
   }, tls);
-  /** The files of a project that depends on one package. */
+  /** Returns the files of a project that depends on one package. */
   const project = (name) => {
     const root = { name: "app", dependencies: { [name]: "1.0.0" } };
     const { tarball: resolved, integrity } = dist(name);
@@ -66,7 +66,7 @@ export async function startRegistry(names, tls = undefined) {
   return { ...site, project };
 }
 
-/** git's own HTTP backend, for a bare copy of `source`, behind a token. */
+/** Serves a bare copy of `source` with `git http-backend`, and requires the token. */
 export async function startPrivateGit(source, token) {
   const folder = `${scratchFolder("private")}/app.git`;
   git(source, "clone", "-q", "--bare", ".", folder);

@@ -1,19 +1,19 @@
-import { faultIn } from "./slack-limits.ts";
+import { messageError } from "./slack-limits.ts";
 
-/** The Web API over a stand-in's state: for each method, the scope that it needs and what it does. */
+/** Implements Slack's Web API for the fake workspace. Each method maps to its required scope and its handler. */
 export function webApi(slack) {
   function page(field, items, { cursor, limit }) {
     const from = Number(cursor || 0);
     const to = from + Math.min(Number(limit), slack.pageSize);
     return { [field]: items.slice(from, to), response_metadata: { next_cursor: to < items.length ? String(to) : "" } };
   }
-  const inChannel = (act) => (given) => {
-    const channel = slack.channels.get(given.channel);
+  const inChannel = (handle) => (params) => {
+    const channel = slack.channels.get(params.channel);
     const isVisible = channel && (!channel.is_private || channel.members.includes("UBOT"));
-    return isVisible ? act(given, channel) : { error: "channel_not_found" };
+    return isVisible ? handle(params, channel) : { error: "channel_not_found" };
   };
-  const writing = (act) =>
-    inChannel((given, channel) => (faultIn(given) ? { error: faultIn(given) } : act(given, channel)));
+  const writing = (handle) =>
+    inChannel((params, channel) => (messageError(params) ? { error: messageError(params) } : handle(params, channel)));
   return {
     "auth.test": [undefined, () => ({ user_id: "UBOT", user: "switchboard", team_id: "T1", team: "Acme" })],
     "apps.connections.open": [undefined, () => ({ url: slack.url.replace("http", "ws") })],
@@ -21,27 +21,27 @@ export function webApi(slack) {
       "users:read",
       ({ user }) => (slack.users.has(user) ? { user: slack.users.get(user) } : { error: "user_not_found" }),
     ],
-    "users.list": ["users:read", (given) => page("members", [...slack.users.values()], given)],
+    "users.list": ["users:read", (params) => page("members", [...slack.users.values()], params)],
     "users.conversations": [
       "groups:read",
-      (given) => {
+      (params) => {
         const shared = [...slack.channels.values()].filter(
           ({ members, is_private, is_im }) =>
             !is_im &&
-            [given.user ?? "UBOT", "UBOT"].every((id) => members.includes(id)) &&
-            given.types.includes(is_private ? "private_channel" : "public_channel"),
+            [params.user ?? "UBOT", "UBOT"].every((id) => members.includes(id)) &&
+            params.types.includes(is_private ? "private_channel" : "public_channel"),
         );
-        return page("channels", shared, given);
+        return page("channels", shared, params);
       },
     ],
     "conversations.info": ["channels:read", inChannel((_, channel) => ({ channel }))],
-    "conversations.members": ["groups:read", inChannel((given, { members }) => page("members", members, given))],
+    "conversations.members": ["groups:read", inChannel((params, { members }) => page("members", members, params))],
     "conversations.replies": [
       "channels:history",
-      inChannel((given) => {
-        const thread = slack.messages.filter(({ ts, thread_ts }) => [ts, thread_ts].includes(given.ts));
-        const shown = thread.map((one) => (given.include_all_metadata ? one : { ...one, metadata: undefined }));
-        return page("messages", shown, given);
+      inChannel((params) => {
+        const thread = slack.messages.filter(({ ts, thread_ts }) => [ts, thread_ts].includes(params.ts));
+        const shown = thread.map((item) => (params.include_all_metadata ? item : { ...item, metadata: undefined }));
+        return page("messages", shown, params);
       }),
     ],
     "files.info": [
@@ -50,26 +50,26 @@ export function webApi(slack) {
     ],
     "chat.postMessage": [
       "chat:write",
-      writing((given) => {
-        const message = { ...given, ts: slack.nextTs(), user: "UBOT", bot_id: "B1" };
+      writing((params) => {
+        const message = { ...params, ts: slack.nextTs(), user: "UBOT", bot_id: "B1" };
         slack.messages.push(message);
         return { ts: message.ts };
       }),
     ],
     "chat.postEphemeral": [
       "chat:write",
-      writing((given, { members }) => {
-        if (!members.includes(given.user)) return { error: "user_not_in_channel" };
-        // Slack accepts one in a thread that has no replies, and shows it to nobody.
-        if (!given.thread_ts || slack.messages.some(({ thread_ts }) => thread_ts === given.thread_ts))
-          slack.whispers.push(given);
+      writing((params, { members }) => {
+        if (!members.includes(params.user)) return { error: "user_not_in_channel" };
+        // Slack accepts an ephemeral message in a thread that has no replies, but never shows it.
+        if (!params.thread_ts || slack.messages.some(({ thread_ts }) => thread_ts === params.thread_ts))
+          slack.ephemerals.push(params);
         return {};
       }),
     ],
     "chat.update": [
       "chat:write",
       writing(({ ts, text, blocks }) => {
-        const message = slack.messages.find((one) => one.ts === ts);
+        const message = slack.messages.find((item) => item.ts === ts);
         return message ? { ts: Object.assign(message, { text, blocks }).ts } : { error: "message_not_found" };
       }),
     ],

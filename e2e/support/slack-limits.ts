@@ -8,14 +8,14 @@ const PER_MINUTE = {
   "users.list": 20,
 };
 
-/** Answers for how many seconds a call must wait, or 0. Posts are one a second in a channel, with no burst. */
+/** Returns a function that gives the seconds a call must wait, or 0. Each channel allows one post per second. */
 export function rateLimiter() {
   const calls = new Map();
   return (method, { channel }) => {
     const isPost = method === "chat.postMessage";
-    const [key, most, window] = isPost ? [channel, 1, 950] : [method, PER_MINUTE[method] ?? 100, 60_000];
+    const [key, limit, window] = isPost ? [channel, 1, 950] : [method, PER_MINUTE[method] ?? 100, 60_000];
     const recent = (calls.get(key) ?? []).filter((at) => at > Date.now() - window);
-    if (recent.length >= most) return Math.ceil((recent[0] + window - Date.now()) / 1000);
+    if (recent.length >= limit) return Math.ceil((recent[0] + window - Date.now()) / 1000);
     calls.set(key, [...recent, Date.now()]);
     return 0;
   };
@@ -26,14 +26,14 @@ function isValid({ text, elements = [], accessory }) {
   const buttons = parts.filter(({ type }) => type === "button");
   const texts = [...(text ? [text] : []), ...parts.filter(({ type }) => type === "mrkdwn")];
   return (
-    texts.every((one) => one.text.length > 0 && one.text.length <= 3000) &&
-    buttons.every((one) => one.text.text.length <= 75 && one.value.length <= 2000) &&
+    texts.every((part) => part.text.length > 0 && part.text.length <= 3000) &&
+    buttons.every((part) => part.text.text.length <= 75 && part.value.length <= 2000) &&
     new Set(buttons.map(({ action_id }) => action_id)).size === buttons.length
   );
 }
 
-/** Slack's error for a message, if it has one. Slack would split a post over 4,000 characters; here it is refused. */
-export function faultIn({ text = "", blocks = [] }) {
+/** Returns Slack's error code for an invalid message. Slack splits posts over 4,000 characters, but this refuses them. */
+export function messageError({ text = "", blocks = [] }) {
   if (text === "" && blocks.length === 0) return "no_text";
   if (text.length > 4000) return "msg_too_long";
   if (JSON.stringify(blocks).length > 13_000) return "msg_blocks_too_long";

@@ -12,21 +12,21 @@ const BOT_TOKEN = "xoxb-test";
 const APP_TOKEN = "xapp-test";
 const SIGNING_SECRET = "signing-secret";
 
-/** A Slack workspace on this machine: the Web API, files, and events by signed HTTP or by Socket Mode. */
+/** A fake Slack workspace. It serves the Web API and files, and sends events by signed HTTP or by Socket Mode. */
 export class Slack {
   users = new Map([["UBOT", { id: "UBOT", name: "switchboard", team_id: "T1", is_bot: true }]]);
   channels = new Map();
   files = new Map();
   messages = [];
-  whispers = [];
+  ephemerals = [];
   scopes = [...SCOPES];
-  /** Lists come in small pages, so that a caller who ignores the cursor is found out. */
+  /** Pages are small, so that tests catch code that ignores the cursor. */
   pageSize = 3;
   /** Calls that broke one of Slack's limits on length or on the rate of writing. */
-  breaches = [];
-  /** May answer "429", "down", "revoked" or "lose" for a call. A lost call takes effect and is never answered. */
-  trouble = (_method, _given) => undefined;
-  /** Where signed events go. */
+  limitViolations = [];
+  /** Return "429", "down", "revoked" or "lose" to fail a call. A lost call takes effect but gets no response. */
+  injectFailure = (_method, _params) => undefined;
+  /** The URL of the Switchboard server that receives signed events. */
   serverUrl;
   #count = 0;
   #api = webApi(this);
@@ -42,8 +42,9 @@ export class Slack {
       socket.on("message", (data) => this.#acknowledged.add(JSON.parse(data).envelope_id)).on("error", () => {});
       socket.send(JSON.stringify({ type: "hello" }));
     });
-    const way = transport === "socket" ? { SLACK_APP_TOKEN: APP_TOKEN } : { SLACK_SIGNING_SECRET: SIGNING_SECRET };
-    this.env = { SLACK_API_URL: `${this.url}/api/`, SLACK_BOT_TOKEN: BOT_TOKEN, ...way };
+    const credentials =
+      transport === "socket" ? { SLACK_APP_TOKEN: APP_TOKEN } : { SLACK_SIGNING_SECRET: SIGNING_SECRET };
+    this.env = { SLACK_API_URL: `${this.url}/api/`, SLACK_BOT_TOKEN: BOT_TOKEN, ...credentials };
     return this;
   }
 
@@ -59,21 +60,21 @@ export class Slack {
     const file = this.files.get(request.url.replace("/files/", ""));
     if (file) return isAuthorised ? response.end(file.content) : response.writeHead(302, { location: "/" }).end();
 
-    const given = Object.fromEntries(new URLSearchParams(await text(request).catch(() => "")));
-    for (const field of ["blocks", "metadata"]) given[field] &&= JSON.parse(given[field]);
-    const trouble = this.trouble(method, given);
-    if (trouble === "down") return response.writeHead(503).end();
-    const wait = trouble === "429" ? 1 : this.#mustWait(method, given);
-    if (wait && !trouble && method.startsWith("chat.")) this.breaches.push(`${method}: too often`);
+    const params = Object.fromEntries(new URLSearchParams(await text(request).catch(() => "")));
+    for (const field of ["blocks", "metadata"]) params[field] &&= JSON.parse(params[field]);
+    const failure = this.injectFailure(method, params);
+    if (failure === "down") return response.writeHead(503).end();
+    const wait = failure === "429" ? 1 : this.#mustWait(method, params);
+    if (wait && !failure && method.startsWith("chat.")) this.limitViolations.push(`${method}: too often`);
     if (wait) return response.writeHead(429, { "retry-after": wait }).end();
 
-    const [scope, act = () => ({ error: "unknown_method" })] = this.#api[method] ?? [];
+    const [scope, handle = () => ({ error: "unknown_method" })] = this.#api[method] ?? [];
     const refusal =
-      isAuthorised && trouble !== "revoked" ? scope && !this.scopes.includes(scope) && "missing_scope" : "invalid_auth";
-    const result = refusal ? { error: refusal } : act(given);
+      isAuthorised && failure !== "revoked" ? scope && !this.scopes.includes(scope) && "missing_scope" : "invalid_auth";
+    const result = refusal ? { error: refusal } : handle(params);
     if (/too_long|invalid_blocks|no_text|unknown_method/.test(result.error))
-      this.breaches.push(`${method}: ${result.error}`);
-    if (trouble === "lose") return;
+      this.limitViolations.push(`${method}: ${result.error}`);
+    if (failure === "lose") return;
     response.writeHead(200, { "content-type": "application/json", "x-oauth-scopes": this.scopes.join(",") });
     response.end(JSON.stringify({ ok: !result.error, ...result }));
   }
@@ -124,10 +125,10 @@ export class Slack {
         retry_attempt: retry,
       };
       socket.send(JSON.stringify({ ...envelope, payload }));
-      const isTaken = () => this.#acknowledged.has(envelope.envelope_id);
-      await until(() => isTaken() || socket.readyState === socket.CLOSED);
-      // As Slack does, with what a dying socket swallowed.
-      return isTaken() ? undefined : this.#deliver(payload, { retry: (retry ?? 0) + 1 });
+      const isAcknowledged = () => this.#acknowledged.has(envelope.envelope_id);
+      await until(() => isAcknowledged() || socket.readyState === socket.CLOSED);
+      // Like Slack, send the payload again if the socket closed before it was acknowledged.
+      return isAcknowledged() ? undefined : this.#deliver(payload, { retry: (retry ?? 0) + 1 });
     }
     const json = JSON.stringify(payload);
     const headers = isPress
@@ -148,7 +149,7 @@ export class Slack {
     return message;
   }
 
-  /** Someone writes. A mention reaches the bot twice, as it does from Slack. */
+  /** Posts a user's message. As in Slack, a mention is sent both as `message` and as `app_mention`. */
   async say(user, channel, text, fields) {
     const message = this.write(user, channel, text, fields);
     const isMention = text.includes("<@UBOT>") && !channel.startsWith("D");
@@ -168,21 +169,21 @@ export class Slack {
     });
   }
 
-  /** What the bot has posted in a message's thread. */
-  answersTo({ ts, thread_ts = ts }) {
-    return this.messages.filter((one) => one.user === "UBOT" && one.thread_ts === thread_ts);
+  /** Returns the bot's posts in a message's thread. */
+  repliesTo({ ts, thread_ts = ts }) {
+    return this.messages.filter((item) => item.user === "UBOT" && item.thread_ts === thread_ts);
   }
 
-  /** Waits for the bot to show something in a thread. */
-  shows(message, words) {
-    return until(() => this.answersTo(message).find((one) => wordsOn(one).includes(words)));
+  /** Waits until one of the bot's posts in the thread contains the text, and returns that post. */
+  shows(message, text) {
+    return until(() => this.repliesTo(message).find((item) => visibleText(item).includes(text)));
   }
 
-  /** Waits for the bot to tell one person something, and takes it off the list. */
-  async whisperTo(user) {
-    const whisper = await until(() => this.whispers.find((one) => one.user === user));
-    this.whispers.splice(this.whispers.indexOf(whisper), 1);
-    return whisper.text;
+  /** Waits for an ephemeral message to the user, removes it from the list and returns its text. */
+  async takeEphemeral(user) {
+    const message = await until(() => this.ephemerals.find((item) => item.user === user));
+    this.ephemerals.splice(this.ephemerals.indexOf(message), 1);
+    return message.text;
   }
 }
 
@@ -191,11 +192,11 @@ const partsOf = ({ blocks = [] }) =>
 
 export const buttonsOn = (message) => partsOf(message).filter((part) => part?.type === "button");
 
-export const wordsOn = (message) =>
+export const visibleText = (message) =>
   message.blocks
     ? partsOf(message)
         .flatMap((part) => (part?.type === "mrkdwn" ? part.text : []))
         .join("\n")
     : message.text;
 
-export const runIdOn = (card) => /\/runs\/(run_\w+)/.exec(wordsOn(card))[1];
+export const runIdOn = (card) => /\/runs\/(run_\w+)/.exec(visibleText(card))[1];

@@ -15,7 +15,7 @@ async function callMcp(server, token, name, input) {
 
 const unescaped = (html) => html.replaceAll("&quot;", '"').replaceAll("&#x27;", "'").replaceAll("&amp;", "&");
 
-/** Submits a page's form as a browser without scripts does. Answers the page that comes back. */
+/** Submits a page's form the way a browser without JavaScript does, and returns the response. */
 export async function submitForm(person, path, isWanted, fields, sender = person) {
   const page = await (await person.request(path)).text();
   const form = page.match(/<form.*?<\/form>/gs).find(isWanted);
@@ -26,17 +26,17 @@ export async function submitForm(person, path, isWanted, fields, sender = person
   return sender.request(path, { method: "POST", body });
 }
 
-const wordsOf = ({ scope, channel }, values) => [
+const configSetArgs = ({ scope, channel }, values) => [
   ...["config", "set", scope, ...(channel ? ["--channel", channel] : [])],
   ...Object.entries(values).flatMap(([key, value]) => [`--${key}`, value]),
 ];
 
-/** `config set` by each of the five ways in. Each throws what it was told if the change is refused. */
+/** Runs `config set` through each of the five surfaces. Each throws the server's error if the change is refused. */
 export const SETTERS = {
-  chat: (_server, person, target, values) => person.ask({ text: wordsOf(target, values).join(" ") }),
+  chat: (_server, person, target, values) => person.ask({ text: configSetArgs(target, values).join(" ") }),
   http: (_server, person, target, values) => person.call("config.set", { ...target, ...nest(values) }),
   async cli(server, { token }, target, values) {
-    const { code, stderr } = await server.cli(wordsOf(target, values), {
+    const { code, stderr } = await server.cli(configSetArgs(target, values), {
       env: { SWITCHBOARD_URL: server.url, SWITCHBOARD_TOKEN: token },
     });
     if (code !== 0) throw new Error(stderr);

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-/** Makes the folder that all tests' files go under, with an empty database in it: creating one takes seconds. */
+/** Creates the tests' scratch folder with an empty database for servers to copy, since creating one takes seconds. */
 export default function setup() {
   const scratch = mkdtempSync(join(tmpdir(), "switchboard-test-"));
   process.env.TEST_SCRATCH = scratch;

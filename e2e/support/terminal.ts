@@ -11,13 +11,13 @@ const SIZE = { cols: 140, rows: 70 };
 
 const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
-/** A process and all that descend from it. */
-export function family(pid) {
+/** Returns the ids of a process and all its descendants. */
+export function processTree(pid) {
   const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
-  return [pid, ...children.map(Number).flatMap(family)];
+  return [pid, ...children.map(Number).flatMap(processTree)];
 }
 
-/** Runs a command in a real pseudo-terminal, with an emulator at the other end to read the screen from. */
+/** Runs a command in a real pseudo-terminal, with a terminal emulator that lets tests read the screen. */
 export function openTerminal(command, { env, cwd }) {
   const line = `stty cols ${SIZE.cols} rows ${SIZE.rows}; exec ${command.map(quoted).join(" ")}`;
   const child = spawn("script", ["-qefc", line, "/dev/null"], { cwd, env: { ...env, TERM: "xterm-256color" } });
@@ -41,7 +41,7 @@ export function openTerminal(command, { env, cwd }) {
     shows,
     press,
     exited: once(child, "close").then(([code]) => new Promise((resolve) => emulator.write("", () => resolve(code)))),
-    /** Types a line and enters it. */
+    /** Types a line and presses Enter. */
     async enter(text) {
       for (const part of text.match(/^[!/]|.+/g)) {
         press(part);
@@ -53,13 +53,13 @@ export function openTerminal(command, { env, cwd }) {
   };
 }
 
-/** A terminal of the test's own, which speaks the protocol and no more. */
+/** Joins a run as a minimal terminal client that only speaks the attach protocol. */
 export async function joinWith(server, ticket) {
   const join = () => server.as(ticket).post("attach/join", { pid: 1 });
   const stream = await until(async () => [await join()].find(({ status }) => status === 200));
   const reader = stream.body.pipeThrough(new TextDecoderStream()).getReader();
   let text = "";
-  /** The stream's first frame of a kind. */
+  /** Waits for the stream's first frame of a kind, and returns it. */
   async function frame(kind) {
     const line = new RegExp(`^\\{"${kind}":.*\n`, "m");
     while (!line.test(text)) text += (await reader.read()).value;

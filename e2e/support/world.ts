@@ -5,18 +5,18 @@ import { Switchboard } from "./server.ts";
 
 export const HARNESSES = ["pi", "opencode"];
 
-/** The `opencode1` project of tests plays the conformance suite again, with this set. */
+/** True in the `opencode1` test project, which runs the conformance suite again on OpenCode 1. */
 export const IS_OPENCODE1 = process.env.TEST_OPENCODE_VERSION === "1";
 
-/** The harnesses that a conformance test is about. */
+/** The harnesses that conformance tests run on in this test project. */
 export const UNDER_TEST = IS_OPENCODE1 ? ["opencode"] : HARNESSES;
 
-/** The model ids that reach the scripted model, by wire. */
+/** The scripted model's id for each API format. */
 export const MODELS = { "anthropic-messages": "messages/m", "openai-chat": "chat/m" };
 
 /**
- * What most tests need: a server, a scripted model on each wire, and a repo named `app`.
- * Each harness has a channel of its own name, so `channel: "opencode"` runs on OpenCode.
+ * Starts what most tests need: a server, a scripted model for each API format, and a repo named `app`.
+ * Each harness has a channel named after it, so `channel: "opencode"` runs on OpenCode.
  */
 export async function startWorld({ config = {}, env = {}, files, root } = {}) {
   const model = await startModel();
@@ -46,7 +46,7 @@ export async function startWorld({ config = {}, env = {}, files, root } = {}) {
     repo,
     config: fullConfig,
     admin: server.admin,
-    /** Runs a script to its end. Answers the run, its events, and what the model was sent. */
+    /** Runs a script to its end. Returns the run, its events and the model requests. */
     async play(input, ...steps) {
       const { text, requests } = model.script(...steps);
       const run = await server.admin.ask({ text, ...input });

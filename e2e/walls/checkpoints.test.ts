@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { commit, createRepo, git, SAMPLE_FILES, scratchFolder } from "#e2e/support/files.ts";
 import { MODEL_KEY, resultsIn } from "#e2e/support/model.ts";
 import { query, startPostgres } from "#e2e/support/postgres.ts";
-import { begin, saidIn } from "#e2e/support/runs.ts";
+import { startScript, userMessagesIn } from "#e2e/support/runs.ts";
 import { Switchboard, until } from "#e2e/support/server.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { bash } from "#features/demo/scripted/script.ts";
@@ -46,7 +46,7 @@ async function play(server, input, ...steps) {
   const { text, requests } = world.model.script(...steps, "Done.");
   const run = await server.admin.ask({ text, ...input });
   expect(run).toMatchObject({ status: "succeeded" });
-  return { ...run, told: saidIn(requests[0]).join("\n"), last: resultsIn(requests.at(-1)).at(-1) };
+  return { ...run, told: userMessagesIn(requests[0]).join("\n"), last: resultsIn(requests.at(-1)).at(-1) };
 }
 
 const folderOf = ({ thread }, { home } = world.server) => join(home, "workspaces", thread);
@@ -145,7 +145,7 @@ test.each(HARNESSES.flatMap((channel) => Object.keys(TROUBLE).map((trouble) => [
   async (channel, trouble) => {
     const [command, words] = TROUBLE[trouble];
     const warned = Promise.withResolvers();
-    const { id, requests } = await begin(
+    const { id, requests } = await startScript(
       world,
       world.admin,
       { channel, repo: "app" },

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { commit, createRepo, git, writeFiles } from "#e2e/support/files.ts";
 import { resultsIn } from "#e2e/support/model.ts";
-import { begin, isRunning, uniqueSleep } from "#e2e/support/runs.ts";
+import { isRunning, startScript, uniqueSleep } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { bash } from "#features/demo/scripted/script.ts";
@@ -33,7 +33,7 @@ const moveOn = () => commit(world.repo, { counter: String(Math.random()) });
 async function stuckOn(what, channel) {
   moveOn();
   writeFiles(world.repo, { [`.git/hang-${what}`]: "" });
-  const run = await begin(world, world.admin, { repo: "app", channel }, bash(PUSH), "Done.");
+  const run = await startScript(world, world.admin, { repo: "app", channel }, bash(PUSH), "Done.");
   await until(isHung);
   return run;
 }
@@ -67,7 +67,7 @@ test("a stop ends the fetch that a ship run makes between its steps", async () =
     writeFiles(world.repo, { ".git/hang-fetch": "" });
     return { text: "Done." };
   }
-  const { id } = await begin(world, world.admin, { repo: "app", agent: "ship" }, bash(PUSH), finishCoding);
+  const { id } = await startScript(world, world.admin, { repo: "app", agent: "ship" }, bash(PUSH), finishCoding);
   await until(isHung);
   await world.admin.call("runs.stop", { id });
   expect(await world.admin.ended(id)).toMatchObject({ status: "stopped" });
