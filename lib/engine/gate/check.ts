@@ -43,7 +43,7 @@ const lineSchema = z.object({
   input: z.record(z.string(), z.unknown()),
 });
 
-/** Answers what `read` does, and makes a parser's own error one that a person is shown. */
+/** Returns the result of `read`, and turns a parser's error into an input error that the user sees. */
 function asInput<Value>(read: () => Value): Value {
   try {
     return read();
@@ -72,7 +72,7 @@ function judge(line: string, config: Config, policy: Omit<RunPolicy, "identity">
     own?.name ?? ""
   ];
   if (field && typeof input[field] !== "string") throw new Fault("invalid", `input.${field}: required`);
-  // Which relayed tools a run is offered depends on the run, so any other name is judged by the rules alone.
+  // The other tools on offer vary from run to run, so a call to one of them is judged by the rules alone.
   const verdict = decide(call, own ?? { needs: "none" }, {
     ...policy,
     identity: getAgent(config.agents, agent).identity,
@@ -81,7 +81,7 @@ function judge(line: string, config: Config, policy: Omit<RunPolicy, "identity">
   return { ...verdict, call: callLine(call) };
 }
 
-/** `switchboard gate check`. A bad line is answered too, so that the answers stay in step with the lines. */
+/** Runs `switchboard gate check`. An invalid line also gets a verdict, so that the output lines up with the input. */
 export async function check(args: string[]): Promise<number> {
   const given = asInput(() => parseArgs({ args, options: OPTIONS }).values);
   const { branch, mode, repo, json, help } = parseInput(optionsSchema, given);

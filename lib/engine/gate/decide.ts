@@ -11,7 +11,7 @@ import { Findings, Unreadable } from "./shell/findings.ts";
 
 const MAX_REASONS = 5;
 
-/** Whether this mode lets the call run where a rule would ask. */
+/** Returns whether this mode lets the call run where a rule would ask for approval. */
 export function answersFor(mode: Mode, call: ToolCall): boolean {
   if (mode !== "accept-edits") return mode !== "default";
   return (call.tool === "edit" || call.tool === "write") && pathsOf(call).every(inWorkspace);
@@ -41,13 +41,16 @@ function readShell({ tool, input }: ToolCall): Findings | Unreadable | undefined
   return analyse(command, typeof workdir === "string" ? absolutePath(workdir) : WORKSPACE);
 }
 
-/** The globs among the files that a command reads or writes. */
+/** Returns the globs among the paths that a shell command reads or writes. */
 export function globsOf(call: ToolCall): string[] {
   const shell = readShell(call);
   return shell instanceof Findings ? globsIn(shell.files) : [];
 }
 
-/** All that the model is told of a refusal. Models tend to assume that a command ran up to the part that was refused. */
+/**
+ * Builds the refusal message for the model. It says that nothing ran, because models tend to assume that a command ran
+ * up to the refused part.
+ */
 export function explainRefusal(call: ToolCall, reason: string): string {
   if (call.tool !== "bash") return reason;
   const shell = readShell(call);
@@ -56,7 +59,7 @@ export function explainRefusal(call: ToolCall, reason: string): string {
   return `${reason}\nNothing in this command ran.${hasParts ? ` That goes for every part of it, so ${effect}.` : ""}`;
 }
 
-/** Identity, then rules, then the mode. */
+/** Decides a tool call by checking the agent's identity, then the rules, then the run's mode. */
 export function decide(call: ToolCall, tool: Pick<Tool, "needs"> | undefined, policy: RunPolicy): Verdict {
   if (!tool) return refuse("unknown-tool", `There is no tool named ${call.tool}.`);
   const forbidden = toolRule(call.tool, tool.needs, policy);

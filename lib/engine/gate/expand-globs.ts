@@ -4,10 +4,10 @@ import { sandboxOf } from "#machine/workspace/workspace.ts";
 
 const TIMEOUT_MS = 5000;
 
-/** Prints the matches of each glob in its input, and an empty name after each list. With IFS empty, `$glob` is not split. */
+/** A script that prints each glob's matches, followed by an empty name. IFS is empty so that `$glob` is not split. */
 const EXPAND = `shopt -s nullglob; IFS=; while read -r -d '' glob; do for path in $glob; do printf '%s\\0' "$path"; done; printf '\\0'; done`;
 
-/** The files in the sandbox that each glob matches now. */
+/** Returns the files in the sandbox that each glob currently matches. */
 export async function expandGlobs(run: LiveRun, globs: readonly string[]): Promise<Map<string, string[]>> {
   const stdin = globs.map((glob) => `${glob}\0`).join("");
   const request = { argv: ["bash", "-c", EXPAND], stdin, timeoutMs: TIMEOUT_MS, maxBytes: MIB };

@@ -5,7 +5,7 @@ import { RULE_FILES, repoRules } from "./rules/repo.ts";
 
 export const gate = feature({
   commands: [listApprovals, approve, deny],
-  // It offers no tool. This hook is the one that a run waits for before any call is judged.
+  // This hook adds no tools. It loads the repo's rules, because a run waits for it before any call is judged.
   async tools(_services, run) {
     if (run.workspace) run.repoRules = repoRules(await readFiles(run.workspace.mirror, RULE_FILES));
     return [];

@@ -9,17 +9,17 @@ export interface RunPolicy {
   identity: Identity;
   branch: string | null;
   mode: Mode;
-  /** From config.yaml. */
+  /** The rules from config.yaml. */
   rules: readonly Rule[];
   repoRules: readonly Rule[];
-  /** How many times in a row this very call has just been made, with the same result. */
+  /** How many times in a row this exact call has just been made with the same result. */
   repeats: number;
   /** The files in the sandbox that each of a command's globs matches. */
   globs?: ReadonlyMap<string, readonly string[]>;
 }
 
 export interface ToolCall {
-  /** In the record's vocabulary. */
+  /** The tool's name as the record stores it, whichever harness made the call. */
   tool: string;
   input: unknown;
 }
@@ -28,7 +28,7 @@ export interface Question {
   decision: "ask";
   rule: string;
   reason: string;
-  /** Each thing that is being asked, for an answer that lasts for the thread. */
+  /** The subjects that need approval. An approval for the whole thread covers exactly these. */
   about: string[];
 }
 
@@ -37,7 +37,7 @@ export type Verdict =
   | { decision: "refuse"; rule: string; reason: string }
   | Question;
 
-/** Text from a command, fit to show in a reason. */
+/** Shortens text from a command to one line that can be shown in a reason. */
 export const shown = (text: string, length = 200): string =>
   headline(text.replaceAll(UNKNOWN, "…").replace(/\s+/g, " "), length);
 

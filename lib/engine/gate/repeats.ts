@@ -10,7 +10,9 @@ const conversationOf = ({ within }: Call): string => (within ? callKey(within) :
 export class Repeats {
   private readonly rows = new Map<string, ToolCall & { output: string; count: number }>();
 
-  /** How many such calls came just before this one. Any other call ends the row, even if it is then refused. */
+  /**
+   * Returns how many identical calls came just before this one. Any other call resets the count, even a refused one.
+   */
   before(call: Call): number {
     const row = this.rows.get(conversationOf(call));
     if (row?.tool === call.tool && isDeepStrictEqual(row.input, call.input)) return row.count;

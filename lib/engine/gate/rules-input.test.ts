@@ -1,4 +1,4 @@
-// Rules and limits as people type or paste them: each works, or is refused with the cause.
+// Rules and limits as people type or paste them. Each must work, or be refused with an error that names the cause.
 import { describe, expect, test } from "vitest";
 import { parseConfig } from "#platform/config/load.ts";
 import { decide } from "./decide.ts";

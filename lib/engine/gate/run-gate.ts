@@ -25,12 +25,12 @@ export interface GatedCall extends ToolCall, CallRef {
 declare module "#core/live-run.ts" {
   interface LiveRun {
     gate: RunGate;
-    /** As of the attempt's start. */
+    /** The repo's rules, as they were when the attempt started. */
     repoRules?: readonly Rule[];
   }
 }
 
-/** One run's gate: every call is decided, recorded, and only then run. */
+/** The gate for one run. It decides and records every tool call before running it. */
 export class RunGate {
   private readonly services: Services;
   private readonly run: LiveRun;
@@ -55,12 +55,12 @@ export class RunGate {
     return result;
   }
 
-  /** Records a call that could not be put to the gate, such as one with bad input. */
+  /** Records a call that was rejected before the gate could judge it, such as one with invalid input. */
   async reject(call: GatedCall, reason: string): Promise<void> {
     if (!this.isNew(call)) return;
     const { step, callId, tool } = call;
     const rule = "invalid-call";
-    // A harness's complaint can quote the input.
+    // A harness's error message can quote the input, which may be private.
     const refused = this.screened(
       call,
       { type: "tool_refused", step, callId, tool, rule, reason },
@@ -69,9 +69,12 @@ export class RunGate {
     await this.run.record(this.called(call, refuse(rule, reason)), refused);
   }
 
-  /** Waits for a held call's answer, and runs it if that is yes. A resumed run picks its held calls up here. */
+  /**
+   * Waits for the decision on a held call, and runs the call if it is approved. A resumed run continues its held calls
+   * here.
+   */
   async release(call: GatedCall, approval: Approval): Promise<ToolResult> {
-    // `accept-edits` also lifts a question about the files that a command writes.
+    // `accept-edits` also approves a shell command that was held only because of the files that it writes.
     const lifts = (mode: Mode): boolean =>
       answersFor(mode, call) ||
       (mode === "accept-edits" &&
@@ -79,14 +82,17 @@ export class RunGate {
     const denial = await awaitAnswer(this.services, this.run, lifts, approval);
     if (denial)
       return this.refuse(call, "approval", this.run.toolsOff ? `This call never ran. ${this.run.toolsOff}` : denial);
-    // The rules may have tightened while it waited, and an approval lifts no deny.
+    // Decide again: the rules may have tightened during the wait, and an approval never overrides a deny.
     const verdict = await this.decide(call);
     if (verdict.decision === "refuse") return this.refuse(call, verdict.rule, verdict.reason);
     await this.run.record({ type: "call_released", step: call.step, callId: call.callId });
     return this.perform(call);
   }
 
-  /** Whether a `read` of this path would be allowed outright. For a tool that finds a file by a link or a search. */
+  /**
+   * Returns whether this path may be read without approval. Tools use it for files that they reach by a link or a
+   * search.
+   */
   mayRead(path: string): boolean {
     return decide({ tool: "read", input: { path } }, { needs: "read" }, this.policy(0)).decision === "allow";
   }
@@ -118,7 +124,7 @@ export class RunGate {
   private async judge(call: GatedCall): Promise<ToolResult> {
     const { services, run } = this;
     if (run.signal.aborted) {
-      // Without this, the call would be missing from the record, and so from the page and the model's next turn.
+      // Record the call, or it would be missing from the run's page and from the model's next turn.
       const reason = "This call never ran: it was still waiting its turn when the run was stopped or restarted.";
       await this.refuse(call, "stopping", reason, this.called(call, refuse("stopping", reason)));
     }
@@ -171,10 +177,11 @@ export class RunGate {
       run.signal.throwIfAborted();
       return { output: toFault(error).message, isError: true };
     });
-    // A call that the run's end cut short is left open, and is recorded as interrupted with the rest.
+    // A call that is cut short by the end of the run gets no result here. It is later recorded as interrupted.
     run.signal.throwIfAborted();
 
-    // The model reads what the record will hold, so it has no secret to repeat, or to put in a file and so in a checkpoint.
+    // The model gets the same masked output as the record, so it cannot repeat a secret or write one into a
+    // checkpointed file.
     const output = mask(storable(result.output));
     const { isError = false, details } = result;
     this.repeats.note(call, output);

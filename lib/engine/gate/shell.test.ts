@@ -8,7 +8,7 @@ const judge = (identity, command, more = {}) =>
     { identity, branch: "work/7", mode: "default", rules: [], repoRules: [], repeats: 0, ...more },
   );
 
-/** One command a line. `⏎` is a line break inside one. */
+/** Parses a table with one command per line. `⏎` stands for a line break inside a command. */
 const table = ([text]) =>
   text
     .trim()

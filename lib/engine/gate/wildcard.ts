@@ -6,12 +6,12 @@ function compile(pattern: string): RegExp {
     .split(/\*+/)
     .map((piece) => piece.replace(/[\\^$.+()[\]{}|]/g, "\\$&").replaceAll("?", "."));
   const last = rest.pop();
-  // Each middle piece takes its first match and never gives it back, so no pattern can make matching slow.
+  // Each middle piece takes its first match and never backtracks, so no pattern can make matching slow.
   const middle = rest.map((piece, index) => `(?=(.*?${piece}))\\${index + 1}(?:)`).join("");
   return new RegExp(`^${first}${middle}${last === undefined ? "" : `.*${last}`}$`, "s");
 }
 
-/** OpenCode's patterns: `*` is any text, `?` is one character, and `ls *` also matches a bare `ls`. */
+/** Matches an OpenCode pattern: `*` is any text, `?` is one character, and `ls *` also matches a bare `ls`. */
 export function matches(pattern: string, text: string): boolean {
   let compiled = cache.get(pattern);
   if (!compiled) {

@@ -3,13 +3,13 @@ import { Fault } from "#core/errors.ts";
 import type { Model } from "#engine/models/model.ts";
 import type { HarnessSettings } from "./contract.ts";
 
-/** Each harness's words for the tokens that it keeps free, and for those of the newest turns that it keeps. */
+/** Each harness's setting names for the tokens to keep free, and for the tokens of recent turns to keep. */
 const KEYS: Record<HarnessName, { free: string; kept: string }> = {
   opencode: { free: "compaction.buffer", kept: "compaction.keepTokens" },
   pi: { free: "compaction.reserveTokens", kept: "compaction.keepRecentTokens" },
 };
 
-/** No harness keeps more than this unless it is told to. */
+/** By default, no harness keeps more tokens than this after a compaction. */
 const USUAL_KEPT_TOKENS = 20_000;
 
 export function keptTokens(harness: HarnessName, settings: HarnessSettings, { card }: Model): number {

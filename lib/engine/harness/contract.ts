@@ -10,7 +10,7 @@ export interface UserMessage {
   id: string;
   text: string;
   images: Image[];
-  /** What the harness's own terminal UI, which shows it already, knows it by. */
+  /** The message's id in the harness's terminal UI, if that UI already shows it. */
   shownAs?: string;
 }
 
@@ -20,34 +20,34 @@ export interface FinishedCall extends ToolCall {
   isError: boolean;
 }
 
-/** A piece of a conversation as the record tells it, whichever harness it was on. A step's `id` is its `step`. */
+/** One turn of a conversation as the record stores it, for any harness. An assistant turn's `id` is its step's id. */
 export type Turn =
   ({ role: "user" } & UserMessage) | { role: "assistant"; id: string; text: string; calls: FinishedCall[] };
 
 export type HarnessEvent =
   | ({ type: "delta" } & Delta)
   | { type: "text" | "thinking"; step: string; text: string; within?: CallRef }
-  /** A step's text stopped short, and the model's next step will see that text. */
+  /** A step's text was cut off. The model will see the partial text in its next step. */
   | { type: "text_cut"; step: string; within?: CallRef }
   /** The model is about to see this message. */
   | { type: "delivered"; id: string }
-  /** A step is under way. This must come after the messages that it saw, and before its calls. */
+  /** A step has started. This must be emitted after the messages that the step saw, and before its calls. */
   | { type: "step"; step: string }
-  /** The transcript grew. A step's entries come only once it is whole, results included. */
+  /** The transcript grew. A step's entries are emitted only once the step is complete, including its results. */
   | { type: "entries"; entries: Entry[] }
-  /** A call failed, in the harness's own words for it. It may never have reached the gate. */
+  /** A call failed, possibly before it reached the gate. The call uses the harness's own tool and field names. */
   | ({ type: "call_failed"; reason: string; within?: CallRef } & ToolCall & CallRef)
-  /** A subagent has a conversation of its own, which its relayed calls name. */
+  /** A subagent started. Its relayed calls carry the id in `conversation`. */
   | ({ type: "subagent_started"; conversation: string } & CallRef)
   | ({ type: "subagent_ended"; output: string; isError: boolean } & CallRef)
   | { type: "compaction"; summary: string; format?: string }
   | { type: "retry"; attempt: number; delayMs: number; error: string }
   | { type: "note"; text: string }
-  /** The harness has nothing more to do with what it has been sent so far. */
+  /** The harness has finished with every message that it has been sent so far. */
   | { type: "idle"; error?: string }
   /** The harness did something that must never happen. The run fails. */
   | { type: "broken"; error: string }
-  /** The host is gone, and `alone` if it carried no other conversation. This comes from `Hosts`, not from an adapter. */
+  /** The host died. `alone` is true if it had no other conversation. `Hosts` emits this event; adapters never do. */
   | { type: "lost"; alone: boolean };
 
 /** A scope's settings for one harness, by dotted key, such as `compaction.buffer`. */
@@ -55,7 +55,7 @@ export type HarnessSettings = Record<string, unknown>;
 
 export interface ConversationSpec {
   bearer: string;
-  /** The same for every run that continues this conversation. */
+  /** An id that is shared by every run that continues this conversation. */
   history: string;
   model: ModelCard;
   effort: Effort | null;
@@ -63,25 +63,25 @@ export interface ConversationSpec {
   instructions: string;
   /** Whether to offer the harness's own file and shell tools. */
   workspace: boolean;
-  /** More tools to offer. */
+  /** Additional tools to offer. */
   tools: ToolSpec[];
   entries: Entry[];
 }
 
 export interface Conversation {
   facts: HostFacts;
-  /** Starts a turn, or joins the one that is running after its current tool calls. */
+  /** Starts a turn, or adds the message to the running turn after its current tool calls. */
   send(message: UserMessage): Promise<void>;
-  /** Interrupts whatever it is doing, and frees it. No event follows. */
+  /** Interrupts the conversation and frees its resources. No events follow. */
   close(): Promise<void>;
 }
 
-/** One warm process that carries many conversations. */
+/** A long-lived harness process that serves many conversations. */
 export interface Host {
   pid: number;
-  /** The harness's own. */
+  /** The harness's version. */
   version: string;
-  /** Settles if the host's event loop still turns. */
+  /** Settles if the host's event loop is still responsive. */
   ping(): Promise<unknown>;
   /** Rejects if the host dies first. */
   open(spec: ConversationSpec, onEvent: (event: HarnessEvent) => void): Promise<Conversation>;
@@ -92,18 +92,18 @@ export interface Host {
 export interface Harness {
   hasSubagents?: boolean;
   /**
-   * Set by a version that cannot read the transcripts of its harness's usual one. It is the first field of each of its
-   * entries, and is on its compactions.
+   * Names the transcript format of a harness version that cannot read the default version's transcripts. It is stored
+   * as the first field of each entry, and on each compaction.
    */
   format?: string;
   /** Rejects unless the host is up and its relay has loaded. */
   startHost(services: Services, settings: HarnessSettings): Promise<Host>;
-  /** One of its own calls in the record's vocabulary. A tool that is not its own passes unchanged. */
+  /** Translates a call to the record's tool and field names. Calls to tools that are not built in are unchanged. */
   toCall(call: ToolCall): ToolCall;
-  /** A result in the form that its tool's description promises the model. */
+  /** Formats a result as the harness's tool description promises the model. */
   present?(result: ToolResult): ToolResult;
-  /** Whether an entry is a step that came to its proper end with no calls. */
+  /** Returns whether an entry is a step that ended normally and made no tool calls. */
   isAnswer(entry: Entry): boolean;
-  /** Its own transcript for turns that it has none of. */
+  /** Builds transcript entries for turns that this harness has no transcript of. */
   toEntries(turns: readonly Turn[], model: ModelCard): Entry[];
 }

@@ -13,10 +13,10 @@ import { HARNESS } from "./harnesses.ts";
 import { subagentTool } from "./subagents.ts";
 
 const MAX_CALL_BYTES = 32 * MIB;
-/** A call that takes longer is answered as a stream, whose heartbeats keep the host from giving up. */
+/** A call that takes longer gets a streamed response, whose heartbeats keep the host from timing out. */
 const QUICK_MS = 5000;
 
-/** Each open call holds one of the connections that all of a host's runs share. */
+/** Each open call uses a connection from a pool that all of the host's runs share. */
 const MAX_OPEN_CALLS = 64;
 
 const name = z.string().min(1).max(500);
@@ -28,9 +28,9 @@ declare module "#core/live-run.ts" {
   interface LiveRun {
     /** Resolves once the harness has every message that was sent to it so far. */
     sent(): Promise<unknown>;
-    /** Resolves once the record's writer has the messages that this step saw. */
+    /** Resolves once the messages that this step saw have been passed to the record's writer. */
     heardOf(step: string): Promise<unknown> | undefined;
-    /** Ends this attempt over an error. After an outage the run goes on from its record; otherwise it fails. */
+    /** Ends this attempt because of an error. After an outage the run resumes from its record; otherwise it fails. */
     abandon(error: unknown): void;
   }
 }
@@ -49,17 +49,17 @@ async function pass(run: LiveRun, { subagent, ...given }: z.output<typeof relaye
     return { output: messageOf(error), isError: true };
   }
   const passing = [run.gate.pass(call)];
-  // For a subagent, the host needs only to hear that it may start.
+  // For a subagent, the host only needs to know that it may start.
   if (call.tool === subagentTool.name)
     passing.push(run.subagents.allowed.at(callKey(call)).promise.then(() => ({ output: "" })));
   const result = await Promise.race(passing);
-  // So that a message which came during the call is part of the very next model request.
+  // Wait, so that a message that arrived during the call is included in the very next model request.
   await run.sent();
   const { details: _, ...shown } = harness.present?.(result) ?? result;
   return shown;
 }
 
-/** `POST /api/gate`: the only way that a harness can act. */
+/** Handles `POST /api/gate`, which is the only way for a harness to run a tool. */
 export const gateRoute: Route = async (services, request) => {
   const bearer = bearerOf(request.headers) ?? "";
   const run = services.live.get(bearer);
@@ -69,7 +69,7 @@ export const gateRoute: Route = async (services, request) => {
   count(1);
   const result = pass(run, call)
     .catch((error): ToolResult => {
-      // The gate rejects only if it could not decide or record, and then this attempt must not go on.
+      // The gate rejects only if it could not decide or record the call, and then the attempt must stop.
       run.abandon(error);
       return { output: "The run is ending.", isError: true };
     })
@@ -79,7 +79,7 @@ export const gateRoute: Route = async (services, request) => {
   const timer = setTimeout(slow.resolve, QUICK_MS);
   const quick = await Promise.race([result, slow.promise]);
   clearTimeout(timer);
-  // The host is on this machine, so compressing the answer would only delay it.
+  // The host is on this machine, so compressing the response would only delay it.
   return quick
     ? Response.json(quick, { headers: { "cache-control": "no-transform" } })
     : streamed("application/json", async (write) => write(JSON.stringify(await result)));

@@ -6,7 +6,9 @@ import { pi } from "./pi/adapter.ts";
 
 export const HARNESS: Record<HarnessName, Harness> = { pi, opencode };
 
-/** The version that the settings choose. All versions of a harness send their calls in the words of the usual one. */
+/**
+ * Returns the harness version that the settings choose. All versions send calls with the default version's tool names.
+ */
 export function harnessFor(name: HarnessName, settings: HarnessSettings): Harness {
   return name === "opencode" && settings.version === 1 ? opencode1 : HARNESS[name];
 }

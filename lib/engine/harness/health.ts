@@ -15,13 +15,13 @@ function residentMb(pid: number): number {
   }
 }
 
-/** Kills a host that stops answering. One past its memory ceiling is drained, and killed at twice that. */
+/** Kills a host that stops responding. A host over its memory limit is drained, and is killed at twice the limit. */
 export function watchHealth({ config }: Services, harness: HarnessName, host: Host, drain: () => void): void {
   function kill(why: string): void {
     log.warn({ harness, pid: host.pid }, `killed a host that ${why}`);
     host.stop();
   }
-  // Ticks, not the clock: if this whole node was paused, its host is not at fault.
+  // Count ticks instead of clock time, so that a pause of the whole node is not blamed on the host.
   let silent = 0;
   const answered = (): void => {
     silent = 0;

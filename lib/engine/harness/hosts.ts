@@ -12,23 +12,23 @@ declare module "#core/services.ts" {
   }
 }
 
-/** Runs that have lost their host again and again are split over this many, and so on until the one at fault is alone. */
+/** Runs that keep losing their host are spread over this many hosts, repeatedly, until the culprit is alone. */
 const SPLIT = 4;
-/** A request can fail a moment before its host's death is known. */
+/** A request can fail shortly before the host's exit is reported. */
 const DEATH_SHOWS_MS = 1000;
 
 /** Which host a conversation needs. */
 export interface Placement {
   harness: HarnessName;
   settings: HarnessSettings;
-  /** 0 is the host that all share. Runs with the same higher number share hosts only with each other. */
+  /** Level 0 uses the shared host. Runs at a higher level share hosts only with runs at the same level. */
   suspicion?: number;
 }
 
 interface Slot extends Required<Placement> {
   host: Promise<Host>;
   listeners: Set<(event: HarnessEvent) => void>;
-  /** It takes no new conversation, and stops when its last one closes. */
+  /** A draining host takes no new conversations, and stops when its last one closes. */
   draining: boolean;
 }
 
@@ -41,15 +41,15 @@ export class Hosts {
     this.services = services;
   }
 
-  /** Starts the shared host if it is not up. */
+  /** Returns the shared host, and starts it if necessary. */
   warm(harness: HarnessName, settings: HarnessSettings): Promise<Host> {
     return this.slotFor({ harness, settings }).host;
   }
 
-  /** If the host dies at any point, `onEvent` gets `lost`, and only then does a call in flight reject. */
+  /** Opens a conversation. If the host dies, `onEvent` receives `lost` before any pending call rejects. */
   async open(place: Placement, spec: ConversationSpec, onEvent: (event: HarnessEvent) => void): Promise<Conversation> {
     const listener = (event: HarnessEvent): void => onEvent(event);
-    // A host can be killed as it starts, so one failure does not show that it is broken.
+    // Retry once, because a healthy host can be killed while it starts.
     const { slot, host } = await this.join(place, listener).catch(() => this.join(place, listener));
     const leave = (): void => {
       slot.listeners.delete(listener);

@@ -5,7 +5,7 @@ import type { Host } from "./contract.ts";
 const START_WITHIN_MS = 120_000;
 
 export interface Watched extends Pick<Host, "exited" | "stop"> {
-  /** The work's result, unless the host dies or hangs first. On any failure the host is stopped. */
+  /** Returns the result of `work`, or rejects if the host dies or hangs first. Any failure stops the host. */
   starting<Result>(work: Promise<Result>): Promise<Result>;
 }
 

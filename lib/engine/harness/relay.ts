@@ -1,4 +1,4 @@
-// Runs inside the hosts. It is all that a harness's tools do.
+// Runs inside the hosts. A harness's tools do nothing but send their calls to the gate through this function.
 import type { CallRef } from "#core/events.ts";
 import type { ToolResult } from "#core/tool.ts";
 

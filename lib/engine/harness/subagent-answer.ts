@@ -9,9 +9,9 @@ export interface SubagentStep {
 }
 
 export interface Subagent {
-  /** Returns its steps since the newest message that it was sent. */
+  /** Returns the subagent's steps since the last message that it was sent. */
   newSteps(): Promise<SubagentStep[]>;
-  /** Resolves once it has stopped again. */
+  /** Sends a message, and resolves once the subagent has stopped again. */
   send(text: string): Promise<unknown>;
 }
 

@@ -10,18 +10,18 @@ declare module "#core/live-run.ts" {
 
 declare module "#core/tool.ts" {
   interface Tool {
-    /** The harness offers this one itself and does its work, once the gate has let it. */
+    /** True if the harness offers and runs this tool itself, once the gate has allowed the call. */
     native?: boolean;
   }
 }
 
-/** A subagent runs inside its host. This joins what the gate decides about it to what the host reports of it. */
+/** Connects the gate's decisions about subagents to the host's reports on them. Subagents run inside the host. */
 export class Subagents {
-  /** By call: the gate has let it start. */
+  /** Resolves when the gate allows the subagent to start. Keyed by call. */
   readonly allowed: Later<void> = new Later();
-  /** By call. */
+  /** The subagent's result. Keyed by call. */
   readonly results: Later<ToolResult> = new Later();
-  /** By the subagent's own conversation: the call that started it. */
+  /** The call that started the subagent. Keyed by the subagent's conversation id. */
   readonly parents: Later<CallRef> = new Later();
 }
 

@@ -47,7 +47,7 @@ async function answer(context: Context, id: string, given: Answer): Promise<{ id
   const approval = await db.approval.findFirst({ where: { id, run: visibleRuns(actor) }, include: { run: true } });
   if (!approval) throw new Fault("not_found", `There is no approval ${id}.`);
   requireControl(actor, approval.run, "answer for");
-  // With no server running, nothing has marked it as expired yet.
+  // If no server is running, an approval that has run out of time is not yet marked as expired.
   const late = approval.expiresAt <= new Date();
   const answered = await answerApproval(context, approval, late ? { status: "expired" } : { ...given, by: actor.name });
   if (answered && !late) return { id, status: given.status };

@@ -15,7 +15,7 @@ const ANSWER_WITHIN_MS = 10 * 60_000;
 
 const hashed = (about: readonly string[]): string[] => about.map((text) => hash("sha256", text, "base64url"));
 
-/** Whether each of these things has been allowed for the rest of the thread. */
+/** Returns whether every one of these subjects has been approved for the rest of the thread. */
 export async function isAllowedForThread(db: Db, threadId: string, about: readonly string[]): Promise<boolean> {
   const rows = await db.approval.findMany({
     where: { status: "allowed", forThread: true, run: { threadId } },
@@ -25,7 +25,7 @@ export async function isAllowedForThread(db: Db, threadId: string, about: readon
   return hashed(about).every((one) => allowed.has(one));
 }
 
-/** Stores the question and puts the run in `waiting`, both or neither. */
+/** Stores the approval request and sets the run's status to `waiting`, in one transaction. */
 export async function holdCall(
   { db, bus }: Services,
   run: LiveRun,
@@ -56,7 +56,7 @@ export interface Answer {
   forThread?: boolean;
 }
 
-/** False if it had been answered already. */
+/** Stores the answer to an approval. Returns false if the approval was already decided. */
 export async function answerApproval(
   { db, bus }: Services,
   { id, runId, step, callId }: Approval,

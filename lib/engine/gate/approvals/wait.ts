@@ -9,13 +9,16 @@ import { readEvents } from "#platform/record/read.ts";
 import { runTopic } from "#platform/record/topics.ts";
 import { answerApproval } from "./hold.ts";
 
-/** Whether a mode lets the held call run without asking. */
+/** Returns whether a mode lets the held call run without asking. */
 type Lifts = (mode: Mode) => boolean;
 
-/** The approval once it is decided. A change to a mode that would not have asked is a yes from whoever made it. */
+/**
+ * Returns the approval if it is decided. Switching to a mode that would not have asked counts as an approval by the
+ * user who switched.
+ */
 async function decided(services: Services, lifts: Lifts, id: string): Promise<Approval | undefined> {
   const { db } = services;
-  // The stored mode, since a change made just before the call was held may not have reached this worker yet.
+  // Read the mode from the database, because this worker may not have heard of a very recent change.
   const approval = await db.approval.findUniqueOrThrow({ where: { id }, include: { run: { select: { mode: true } } } });
   if (approval.status !== "pending") return approval;
   if (approval.expiresAt > new Date() && lifts(approval.run.mode as Mode)) {
@@ -25,7 +28,9 @@ async function decided(services: Services, lifts: Lifts, id: string): Promise<Ap
   return undefined;
 }
 
-/** Waits for the answer. Resolves to the words for the model if it is no, and to nothing if the call may run. */
+/**
+ * Waits for the decision. Returns a message for the model if the call is denied or expires, and otherwise undefined.
+ */
 export async function awaitAnswer(
   services: Services,
   run: LiveRun,

@@ -24,7 +24,7 @@ function actRule(
     return refuse(rule, `This agent only reads, so it may not ${act} (${by}). Report what you found instead.`);
   const fault = act === "push" && pushFault(found, branch);
   if (!fault) return undefined;
-  // The push alone would succeed, and deliver nothing.
+  // The commit was refused too, so repeating only the push would succeed without delivering anything.
   const advice = commits
     ? "Run the steps before the push again, including the commit, and then push"
     : "Commit your work if you have not, and push";
@@ -34,7 +34,7 @@ function actRule(
   );
 }
 
-/** Refuses what a command evidently does and the run's identity forbids. */
+/** Refuses a shell command that visibly does something that the run's identity forbids. */
 export function shellRule({ acts, writes, commits }: Findings, policy: RunPolicy): Verdict | undefined {
   const refusal = acts.map((act) => actRule(act, policy, commits)).find(Boolean);
   if (refusal || policy.identity === "write") return refusal;

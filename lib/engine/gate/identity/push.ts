@@ -30,9 +30,9 @@ function refspecFault(refspec: string, branch: string, checkedOut = branch): str
 const settings = (args: Arguments, key: RegExp): string[] =>
   args.values("-c").flatMap((setting) => (key.test(setting) ? setting.replace(key, "") : []));
 
-/** `remote` is an address where the line gives one, and otherwise a remote's name. */
+/** Returns where a push goes. `remote` is a URL or path if the command gives one, and otherwise the remote's name. */
 function destinationOf({ args, facts }: Push): { remote: string; refspecs: string[] } {
-  // An unknown first word may be the remote, or options before it.
+  // An unknown first argument may be the remote, or it may be options that come before the remote.
   const [first, ...rest] = args.operands;
   const [name = args.values("--repo")[0] ?? "origin", ...refspecs] =
     first === UNKNOWN && rest.includes("origin") ? rest.slice(rest.indexOf("origin")) : args.operands;
@@ -40,7 +40,7 @@ function destinationOf({ args, facts }: Push): { remote: string; refspecs: strin
   return { remote: override ?? facts[`remote ${name}`] ?? name, refspecs };
 }
 
-/** Whether a push is to a scratch repo, or from one to a remote that the gate knows nothing of. */
+/** Returns whether a push goes to a local scratch repo, or from a scratch repo to a remote with an unknown address. */
 export function staysInside(push: Push, identity: Identity): boolean {
   const remote = destinationOf(push).remote.replace(/^file:\/\//, "");
   if (remote.includes(":")) return false;
@@ -49,7 +49,9 @@ export function staysInside(push: Push, identity: Identity): boolean {
   return isUnder("/tmp", path) || (identity === "write" && inWorkspace(path));
 }
 
-/** What a push would do that a writer may not, when that is certain. The git proxy decides the rest. */
+/**
+ * Describes what is forbidden about a writing agent's push, if that is certain. The git proxy checks all other pushes.
+ */
 export function pushFault(push: Push, branch: string): string | undefined {
   const { args, facts } = push;
   if (args.has("-n --dry-run")) return undefined;
@@ -59,7 +61,7 @@ export function pushFault(push: Push, branch: string): string | undefined {
 
   const { remote, refspecs } = destinationOf(push);
   if (!isOwnRemote(remote)) return `push to ${remote}, which is not origin`;
-  // The sandbox's git pushes the branch that is checked out, under its own name.
+  // With no refspec, git in the sandbox pushes the current branch under the same name.
   const pushed = [refspecs, settings(args, /^remote\.origin\.push=/i)].find((some) => some.length > 0) ?? ["HEAD"];
   return pushed.map((refspec) => refspecFault(refspec, branch, facts.branch)).find(Boolean);
 }

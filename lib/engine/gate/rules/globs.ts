@@ -5,12 +5,12 @@ import type { FileUse } from "../shell/findings.ts";
 import { UNKNOWN } from "../shell/words.ts";
 import { matches } from "../wildcard.ts";
 
-/** The usual names among those that the built-in rule keeps from being read. */
+/** The most common of the file names that the built-in `.env` rule protects. */
 const ENV_FILES = [".env", ".env.local", ".env.production"];
 
 const isGlob = (path: string): boolean => /[*?]|\[[^[\]]+\]/.test(path);
 
-/** As the shell matches: a wildcard stops at a slash, and passes over a name that starts with a dot. */
+/** Matches a glob as the shell does: a wildcard matches neither a slash nor a leading dot. */
 function globMatches(glob: string, path: string): boolean {
   const [pieces, names] = [glob.split("/"), path.split("/")];
   return (
@@ -23,8 +23,8 @@ function globMatches(glob: string, path: string): boolean {
 }
 
 /**
- * Puts beside each glob the files that it stands for: those that the sandbox found, and those that a rule
- * names, since `gate check` has no sandbox and the command itself may create them.
+ * Adds the files that each glob may match: those found in the sandbox, and those that a rule names. The latter are
+ * needed because `gate check` has no sandbox, and because the command itself may create them.
  */
 export function withGlobsExpanded(files: readonly FileUse[], { rules, repoRules, globs }: RunPolicy): FileUse[] {
   const named = [...rules, ...repoRules]
@@ -38,7 +38,7 @@ export function withGlobsExpanded(files: readonly FileUse[], { rules, repoRules,
   });
 }
 
-/** The globs that the sandbox can expand. */
+/** Returns the globs that have no unknown parts, which the sandbox can expand. */
 export const globsIn = (files: readonly FileUse[]): string[] => [
   ...new Set(files.map(({ path }) => path).filter((path) => isGlob(path) && !path.includes(UNKNOWN))),
 ];

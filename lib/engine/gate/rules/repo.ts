@@ -12,25 +12,28 @@ import { Fault } from "#core/errors.ts";
 import { type Rule, readRules } from "#platform/config/blocks/permission.ts";
 import { asTyped } from "#platform/config/rule-patterns.ts";
 
-/** In the order that OpenCode merges them: a later file's rules come last. */
+/** The files that may hold a repo's rules, in OpenCode's merge order: a later file's rules come last. */
 export const RULE_FILES = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
 
 const MAX_FILE_CHARACTERS = 500_000;
 
 /** The keys that hold rules, in the order that they apply. */
 const KEYS = ["tools", "permission", "permissions"];
-/** At the top of the file, these can only be rules that slipped out of `permission`. */
+/** At the top level of the file, these keys can only be rules that were meant to be inside `permission`. */
 const MISPLACED = ["bash", "read", "edit", "write", "webfetch", "external_directory"];
 
 type Report = (node: Node, message: string) => never;
 
-/** A repo's file also names tools and settings that are unknown here, so only one wrong letter or a swap is a typo. */
+/**
+ * Returns the known name that `word` is a typo of. Only one wrong letter or a swap counts, because a repo's file may
+ * also name tools and settings that only OpenCode knows.
+ */
 function slipOf(word: string, known: readonly string[]): string | undefined {
   const letters = (text: string): string => [...text].sort().join("");
   return known.find((one) => distance(word, one) <= 1 || (distance(word, one) === 2 && letters(word) === letters(one)));
 }
 
-/** JSON keeps the last of two equal keys, which would drop the rules under the first. */
+/** Rejects duplicate keys. JSON keeps only the last one, which would silently drop the rules under the first. */
 function requireUniqueKeys(node: Node, report: Report): void {
   const seen = new Set<string>();
   for (const { children: [key, value] = [] } of node.type === "object" ? (node.children ?? []) : []) {
@@ -98,7 +101,7 @@ function rulesIn(name: string, text: string): Rule[] {
   );
 }
 
-/** The rules in a repo's own OpenCode files, by file name. Nothing else in those files is used. */
+/** Parses the rules in a repo's OpenCode config files, given as a map of name to text. Other settings are ignored. */
 export function repoRules(files: ReadonlyMap<string, string>): Rule[] {
   return [...files].flatMap(([name, text]) => rulesIn(name, text));
 }

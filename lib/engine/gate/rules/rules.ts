@@ -7,16 +7,16 @@ import { inWorkspace, type RunPolicy, shown, type ToolCall } from "../policy.ts"
 import { matches } from "../wildcard.ts";
 import type { Subject } from "./subjects.ts";
 
-/** The call after this many identical ones asks. */
+/** After this many identical calls, the next one needs approval. */
 const MAX_REPEATS = 4;
 
-/** A rule that stands in a call's way. */
+/** A rule that denies a call or requires approval for it. */
 export interface Objection {
   effect: "ask" | "deny";
   rule: string;
   reason: string;
   subject: string;
-  /** It is about a change to a file in the workspace. */
+  /** True if the objection is to changing a file in the workspace. */
   isEdit?: boolean;
 }
 
@@ -25,23 +25,23 @@ const coversAll = (pattern: string): boolean => /^\*+$/.test(pattern);
 
 function applies({ tool, pattern, effect }: Rule, subject: Subject): boolean {
   if (!subject.tools.some((name) => matches(tool, name))) return false;
-  // A reviewer has no other way to finish.
+  // A catch-all rule never blocks `submit_verdict`, because a reviewer has no other way to finish.
   if (coversAll(tool) && subject.tools.includes("submit_verdict")) return false;
-  // A rule for every tool has had its say on the command itself.
+  // A catch-all rule was already applied to the command, so it is not applied again to the command's files.
   if (subject.inCommand && coversAll(tool) && coversAll(pattern) && effect !== "allow") return false;
   if (coversAll(pattern)) return !subject.incidental && !subject.pipeline;
   if (subject.pipeline) return pattern.includes("|") && matches(pattern.replace(/ ?\| ?/g, " | "), subject.text);
   if (subject.path) {
     const whole = pattern.replace(/^(~|\$HOME)(?=\/|$)/, absolutePath("~")).replace(/^\.\//, "");
-    // `**/x` is about an `x` at the top too, and the absolute path has the slash for it.
+    // The absolute path is tried too, so that `**/x` also matches an `x` at the top of the workspace.
     return [subject.text, subject.path, ...subject.spellings].some((text) => matches(whole, text));
   }
-  // `./git status` and `git -c core.pager=… status` are stopped by a rule about `git status`, but not let through by one.
+  // A rule for `git status` can block `./git status` and `git -c core.pager=… status`, but cannot allow them.
   const others = effect === "allow" && !subject.incidental ? [] : subject.spellings;
   return [subject.text, ...others].some((text) => matches(pattern, text));
 }
 
-/** As in OpenCode, the last rule that matches is the one that counts. */
+/** Returns the last rule that matches, which is the one that wins, as in OpenCode. */
 const ruleFor = (rules: readonly Rule[], subject: Subject): Rule | undefined =>
   rules.findLast((rule) => applies(rule, subject));
 
@@ -59,7 +59,7 @@ function objection(source: "config" | "repo", rule: Rule | undefined, subject: S
   };
 }
 
-/** A built-in rule gives way only to a rule in config.yaml that is plainly about the same thing. */
+/** Applies the built-in rules. Only a rule in config.yaml that clearly targets the same thing overrides one. */
 function builtIn({ tool }: ToolCall, about: Subject, own?: Rule): Objection | undefined {
   const {
     tools: [kind],
@@ -81,7 +81,10 @@ function builtIn({ tool }: ToolCall, about: Subject, own?: Rule): Objection | un
   return undefined;
 }
 
-/** The repo's rules are weighed apart from the others, so its `allow` can lift only its own `ask` or `deny`. */
+/**
+ * Returns every objection to a call. The repo's rules are evaluated separately, so a repo's `allow` can override only
+ * that repo's `ask` or `deny`.
+ */
 export function objectionsTo(
   call: ToolCall,
   subjects: Subject[],

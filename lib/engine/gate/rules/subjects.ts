@@ -7,21 +7,21 @@ import { isGenerated } from "../shell/generated.ts";
 import { UNKNOWN } from "../shell/words.ts";
 import { withGlobsExpanded } from "./globs.ts";
 
-/** One thing about a call that rules are matched against: a command, a path, an address. */
+/** One part of a call that rules are matched against, such as a command, a path or a URL. */
 export interface Subject extends SimpleCommand {
-  /** The names that a rule may give its tool. */
+  /** The tool names under which a rule can match this subject. */
   tools: string[];
-  /** What makes two questions about it the same one, where that is more than its text. */
+  /** Identifies the subject in approvals, where `text` alone is not enough. */
   key?: string;
-  /** Absolute, if it is a path. */
+  /** The absolute path, if the subject is a path. */
   path?: string;
-  /** A whole pipeline, which only a pattern with a `|` is about. */
+  /** True for a whole pipeline, which only a pattern that contains `|` can match. */
   pipeline?: boolean;
-  /** A file that a shell command names. */
+  /** True for a file that a shell command names. */
   inCommand?: boolean;
 }
 
-/** The field that a relayed tool's patterns match. The rules of any other tool go by its name alone. */
+/** The input field that patterns are matched against, by tool. Other tools match by path or only by name. */
 const MAIN_FIELD = new Map([
   ["find", "pattern"],
   ["grep", "pattern"],
@@ -30,13 +30,13 @@ const MAIN_FIELD = new Map([
   ["skill", "name"],
 ]);
 
-/** Outside the workspace, but the run's own. */
+/** Folders outside the workspace that still belong to the run. */
 const OWN_FOLDERS = ["/tmp", "/dev", "/opt/plugins"];
 
 const subject = (tools: string[], text: string): Subject => ({ tools, text, spellings: [], incidental: false });
 const ofPath = (tools: string[], path: string): Subject => ({ ...subject(tools, relativePath(path)), path });
 
-/** Every path that a file tool would touch, as the tool resolves it. */
+/** Returns every path that a file tool would touch, resolved as the tool resolves it. */
 export function pathsOf({ tool, input }: ToolCall): string[] {
   if (!["read", "edit", "write", "find", "grep"].includes(tool)) return [];
   const given = Object(input);
@@ -50,7 +50,7 @@ function outside(paths: string[]): Subject[] {
     .filter((path) => path !== UNKNOWN && !inWorkspace(path))
     .map((path) => ({
       ...ofPath(["external_directory"], path),
-      // `/data/*` is about the folder /data too.
+      // This makes `/data/*` match the folder /data itself.
       spellings: [`${path}/`],
       incidental: OWN_FOLDERS.some((folder) => isUnder(folder, path)),
     }));
@@ -59,7 +59,7 @@ function outside(paths: string[]): Subject[] {
 function ofFile({ access, path }: FileUse): Subject {
   return {
     ...ofPath([access], path),
-    // It may be a folder, and `secrets/*` is about `rm -r secrets` too.
+    // The path may be a folder, and `secrets/*` should also match `rm -r secrets`.
     spellings: [`${relativePath(path)}/`, `${path}/`],
     incidental: OWN_FOLDERS.some((folder) => isUnder(folder, path)) || (access === "edit" && isGenerated(path)),
     inCommand: true,
@@ -87,7 +87,7 @@ export function subjectsOf(call: ToolCall, shell: Findings | undefined, policy: 
     paths.length > 0 && !MAIN_FIELD.has(tool)
       ? paths.map((path) => ofPath(tool === "write" ? [tool, "edit"] : [tool], path))
       : [subject(tool === "plugin_agent" ? [tool, "subagent"] : [tool], mainField(tool, given))];
-  // These show a file's text too, so what is said of reading that file holds.
+  // These tools show a file's contents too, so the `read` rules for that file apply.
   const showsFile = (tool === "grep" || tool === "github_read_file") && typeof given.path === "string";
   const path = showsFile && absolutePath(tool === "grep" ? given.path : `./${given.path}`);
   return [...own, ...(path ? [{ ...ofPath(["read"], path), incidental: tool === "grep" }] : []), ...outside(paths)];

@@ -4,13 +4,13 @@ import type { Place } from "./invoke.ts";
 import { walk } from "./walk.ts";
 import { UNKNOWN } from "./words.ts";
 
-/** Far past the nesting limit, and more than any text that is not shell leaves open. */
+/** This is far above the nesting limit, so that unbalanced brackets in quoted text do not reach it. */
 const MAX_OPEN_SUBSTITUTIONS = 256;
-/** The parser searches a line's heredocs once for each of them. */
+/** The parser's time grows quadratically with the number of heredocs on one line. */
 const MAX_HEREDOCS_IN_LINE = 1000;
 
 function script(source: string, place: Place): string {
-  // The parser reads a substitution once for each that encloses it, so it is spared the very deep ones.
+  // Reject very deep substitutions first, because the parser re-reads each one once per enclosing level.
   let open = 0;
   for (const [mark] of source.matchAll(/[$<>]\(|\$\{|[)}]/g)) {
     open = Math.max(0, open + (mark.length === 2 ? 1 : -1));
@@ -22,7 +22,10 @@ function script(source: string, place: Place): string {
   return walk(parse(source), { ...place, source });
 }
 
-/** All that a line of shell can be seen to do, when it starts in `cwd`. */
+/**
+ * Returns everything that a shell command visibly does when it starts in `cwd`, or the reason that it cannot be
+ * analysed.
+ */
 export function analyse(source: string, cwd: string): Findings | Unreadable {
   if (Buffer.byteLength(source) > MAX_COMMAND_BYTES) return pastLimit(`is longer than ${MAX_COMMAND_BYTES} bytes`);
   if (source.includes("\0"))
@@ -35,7 +38,7 @@ export function analyse(source: string, cwd: string): Findings | Unreadable {
     return findings;
   } catch (error) {
     if (error instanceof Unreadable) return error;
-    // Arithmetic and parameter expansions can nest until the stack is full.
+    // Deeply nested arithmetic and parameter expansions can overflow the stack.
     if (error instanceof RangeError) return tooDeep();
     throw error;
   }

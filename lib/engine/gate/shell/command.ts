@@ -24,7 +24,7 @@ export function expand(word: Word, place: Place): string[] {
   return [word.value];
 }
 
-/** Notes the files that are read or written, and returns the place with its new input. */
+/** Records the files that the redirections read or write, and returns the context with its new stdin. */
 export function redirect(redirects: readonly Redirection[], place: Place): Place {
   let { stdin } = place;
   for (const node of redirects) {
@@ -59,13 +59,14 @@ function assignment(node: Assignment, place: Place): void {
     return;
   }
   const text = value.parts ? textOf(value.parts, expander(place)) : value.value;
-  // Arithmetic changes a number, and `${name:=…}` an empty value, with no assignment in the tree.
+  // Numbers and empty values count as unknown, because arithmetic and `${name:=…}` change them without an assignment
+  // node.
   assign(place.shell, name, /^\d*$/.test(text) ? UNKNOWN : text);
 }
 
-/** Expands a simple command, and follows it into a function or a program. Answers what it prints. */
+/** Expands a simple command and follows it into a function or a program. Returns what the command prints. */
 export function command(node: Command, outer: Place): string {
-  // Before a command's name, assignments are for that command alone, and do not change its words.
+  // Assignments before a command's name apply only to that command, and do not affect its arguments.
   const assigned = node.name ? forked(outer) : outer;
   for (const item of node.prefix) if (item.type === "Assignment") assignment(item, assigned);
   let { stdin } = outer;
@@ -76,7 +77,7 @@ export function command(node: Command, outer: Place): string {
     }
     const [only, more] = word.parts ?? [];
     if (more || only?.type !== "ProcessSubstitution" || only.operator !== "<") return expand(word, outer);
-    // `bash <(…)` comes to the same as a pipe.
+    // `bash <(…)` is treated like a pipe into bash.
     stdin = outer.walk(only, outer);
     return "/dev/stdin";
   });
@@ -89,16 +90,16 @@ export function command(node: Command, outer: Place): string {
     const output = invoke(words, place, place.source.slice(node.pos, node.end));
     return node.redirects.some(divertsOutput) ? UNKNOWN : output;
   }
-  // While a function is being read its name is taken out, so recursion ends.
+  // Hide the function while its body is analysed, so that recursion ends.
   place.findings.spend([...words, ...functions.keys()]);
   shell.functions = new Map([...functions].filter(([other]) => other !== name));
   shell.positional = words.slice(1);
   shell.variables = assigned.shell.variables;
   const output = place.walk(body.node, { ...deeper(place), source: body.source });
   Object.assign(shell, { functions, positional });
-  // What it set may have been `local`.
+  // Forget the variables that the function set, because they may have been `local`.
   keepUnchanged(shell, { variables });
-  // `git() { git "$1" "${@:2}"; }` hands its arguments on unseen, so the name is still read as a program's.
+  // Analyse the name as a program too, because `git() { git "$1" "${@:2}"; }` forwards arguments that we cannot track.
   invoke(words, { ...forked(place), incidental: true });
   return output;
 }

@@ -7,17 +7,19 @@ import { resolvePath, UNKNOWN } from "./words.ts";
 export const MAX_COMMAND_BYTES = 128_000;
 export const MAX_NESTING = 32;
 const MAX_COMMANDS = 5000;
-/** Each piece of a word counts, each time that it is read. */
+/** Each part of a word counts towards this limit, every time it is read. */
 const MAX_WORDS = 20_000;
-/** Loops and substitutions can make much more text than the command has. */
+/** Loops and substitutions can expand to much more text than the command itself contains. */
 const MAX_EXPANDED_CHARACTERS = 2_000_000;
 
 export interface SimpleCommand {
-  /** Its words without their quotes. */
+  /** The command's words, with quotes removed. */
   text: string;
-  /** The same command in other words: as it was typed, and with no folder and no options before its verb. */
+  /**
+   * Other forms of the command: as it was typed, and without the program's folder or the options before its subcommand.
+   */
   spellings: string[];
-  /** It only carries another command, or is a part of one. A rule that covers every command passes over it. */
+  /** True if the command only wraps another one or is part of one. Catch-all rules skip such commands. */
   incidental: boolean;
 }
 
@@ -27,7 +29,7 @@ export interface FileUse {
   path: string;
 }
 
-/** Why a command cannot be judged. The message is for the model. */
+/** The error for a command that cannot be analysed. Its message is shown to the model. */
 export class Unreadable extends Error {
   readonly rule: string;
 
@@ -44,22 +46,22 @@ export const tooDeep = (): Unreadable => pastLimit(`is nested more than ${MAX_NE
 
 const tooMuchText = (): Unreadable => pastLimit("expands to too much text");
 
-/** Puts a value in place of each mark, as `xargs -I` and `find -exec` do. */
+/** Replaces each `mark` in the words with `value`, as `xargs -I` and `find -exec` do. */
 export function substituted(words: readonly string[], mark: string, value: string): string[] {
   const pieces = words.map((word) => word.split(mark));
   if ((pieces.flat().length - words.length) * value.length > MAX_EXPANDED_CHARACTERS) throw tooMuchText();
   return pieces.map((parts) => parts.join(value));
 }
 
-/** All that a line of shell can be seen to do. */
+/** Everything that a shell command visibly does. */
 export class Findings {
   readonly commands: SimpleCommand[] = [];
   readonly pipelines: string[] = [];
-  /** `path` is absolute, or UNKNOWN. */
+  /** The paths that the command changes. `path` is absolute, or UNKNOWN. */
   readonly writes: { path: string; by: string }[] = [];
   readonly files: FileUse[] = [];
   readonly acts: { act: Act; by: string; args: Arguments; cwd: string; facts: RepoFacts }[] = [];
-  /** The repo that was last changed. It is on disk, so a subshell's change to it lasts. */
+  /** The repo that was changed last. It lives on disk, so a change made in a subshell persists. */
   repository?: Repository;
   private steps = 0;
   private words = 0;
@@ -69,13 +71,16 @@ export class Findings {
     return this.writes.some(({ by }) => by === "git commit");
   }
 
-  /** Notes a file for the `read` or `edit` rules. A name such as `$DIR/.env` counts, though its folder is unknown. */
+  /**
+   * Records a file for the `read` or `edit` rules. A name such as `$DIR/.env` counts, even though its folder is
+   * unknown.
+   */
   use(access: FileUse["access"], cwd: string, name: string): void {
-    // `.` also stands for whatever a program such as `npm` or `git commit` changes, which is not evident.
+    // `.` is skipped because it also stands for the unknown files that `npm` or `git commit` changes.
     if (name === "." || name === "-" || name === "" || name === UNKNOWN) return;
     const resolved = resolvePath(cwd, name);
     const path = resolved === UNKNOWN ? posix.join("/", UNKNOWN, name) : resolved;
-    // A line of a listing stands for a path and for anything under it.
+    // A line from `fileListing` stands for a path and everything under it.
     const listed = path.endsWith(`/${UNKNOWN}`) ? posix.dirname(path) : path;
     this.files.push({ access, path: this.counted(listed) });
   }
@@ -91,7 +96,7 @@ export class Findings {
     if (this.words > MAX_WORDS) throw pastLimit(`holds more than ${MAX_WORDS} words`);
   }
 
-  /** Counts a text towards the limits, and answers it. */
+  /** Counts the text towards the size limit, and returns it. */
   counted(text: string): string {
     this.characters += text.length + 1;
     if (this.characters > MAX_EXPANDED_CHARACTERS) throw tooMuchText();

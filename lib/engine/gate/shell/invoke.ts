@@ -6,33 +6,33 @@ import { factsAt, learn } from "./repository.ts";
 import { changeVariables } from "./variables.ts";
 import { resolvePath, UNKNOWN } from "./words.ts";
 
-/** What one shell process remembers. A subshell gets a copy. */
+/** The state of one shell process. A subshell gets a copy. */
 export interface Shell {
   cwd: string;
-  /** Where `cd -` and `popd` go. */
+  /** The folder that `cd -` and `popd` return to. */
   previous: string;
-  /** Those whose value is certain. */
+  /** The variables whose values are known for certain. */
   variables: ReadonlyMap<string, string>;
   /** `$1`, `$2` and so on, where they are known. */
   positional?: readonly string[];
   functions: ReadonlyMap<string, { node: SyntaxNode; source: string }>;
 }
 
-/** Where a command runs. */
+/** The context in which a command is analysed. */
 export interface Place {
   findings: Findings;
   shell: Shell;
-  /** The text that the tree's positions point into. */
+  /** The source text that the syntax tree's positions refer to. */
   source: string;
   stdin: string;
   depth: number;
-  /** How many `for` loops it is in. */
+  /** The number of enclosing `for` loops. */
   loops: number;
-  /** Inside a runner, such as `npx`. */
+  /** True inside a runner, such as `npx`. */
   incidental: boolean;
-  /** Looks into shell source, and answers what it prints. */
+  /** Analyses shell source, and returns what it prints. */
   script(source: string, place: Place): string;
-  /** The same for a piece of the tree. */
+  /** Analyses a node of the syntax tree, and returns what it prints. */
   walk(node: SyntaxNode, place: Place): string;
 }
 
@@ -43,7 +43,7 @@ export function deeper(place: Place): Place {
 
 export const forked = (place: Place, cwd = place.shell.cwd): Place => ({ ...place, shell: { ...place.shell, cwd } });
 
-/** A project's own script may do anything to its repo. */
+/** Detects a project's own script, after which nothing about the repo is certain. */
 const mayBeScript = (word: string, index: number): boolean =>
   word.endsWith(".sh") || (index === 0 && (word.includes(UNKNOWN) || word.indexOf("/") > 0));
 
@@ -54,7 +54,7 @@ function changeFolder(shell: Shell, program: string, [operand]: string[]): void 
   shell.previous = program === "popd" ? UNKNOWN : cwd;
 }
 
-/** Notes what one command does, and the commands that it starts. Answers what it prints. */
+/** Records what one command does, including the commands that it starts. Returns what it prints. */
 export function invoke(words: string[], place: Place, typed?: string): string {
   const { findings, shell, stdin } = place;
   const [first, ...rest] = words;
@@ -97,7 +97,7 @@ export function invoke(words: string[], place: Place, typed?: string): string {
     outputs.push(place.script(findings.counted(script), inner));
   }
 
-  // A program from the checkout may be anything, whatever its name.
+  // Only a system program counts as a wrapper. A program in the checkout could do anything, whatever its name.
   const wraps = known.role === "wrapper" && findings.commands.length > count && /^(\/usr)?(\/bin\/)?[^/]+$/.test(first);
   if (wraps) command.incidental = true;
   return (wraps ? outputs.join("") : known.prints?.(args, stdin, cwd, facts)) ?? (first === "pwd" ? cwd : UNKNOWN);

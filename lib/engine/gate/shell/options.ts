@@ -1,25 +1,25 @@
-/** Option names with spaces between them, such as `-C --git-dir`. */
+/** A space-separated list of option names, such as `-C --git-dir`. */
 export type Names = string;
 
 export interface OptionSyntax {
-  /** These take a value, joined to them or as the next word. */
+  /** Options that take a value, either attached or as the next word. */
   valued?: Names;
-  /** These short ones take the rest of their word, and never the next one: `sed -i.bak`. */
+  /** Short options whose value can only be attached, as in `sed -i.bak`. */
   glued?: Names;
 }
 
 const among = (names: Names | undefined, name: string): boolean => ` ${names ?? ""} `.includes(` ${name} `);
 
-/** A word with more short options than this is some other text. */
+/** The most short options that are read from one word. A longer word is unlikely to be options at all. */
 const MAX_LETTERS = 16;
 
-/** A command's arguments, read as getopt reads them. */
+/** A command's arguments, parsed as getopt parses them. */
 export class Arguments {
   readonly operands: string[] = [];
   readonly words: readonly string[];
   private readonly options: [name: string, value: string][];
 
-  /** With `inOrder`, the first operand ends the options. `outer` holds those that came before a verb. */
+  /** With `inOrder`, the first operand ends the options. `outer` holds the options that came before a subcommand. */
   constructor(words: readonly string[], { valued, glued }: OptionSyntax, inOrder: boolean, outer?: Arguments) {
     this.words = words;
     this.options = [...(outer?.options ?? [])];

@@ -1,11 +1,11 @@
-// What earlier commands of the same line make certain about a git repo. The gate never looks at the repo itself.
+// What earlier parts of a shell command establish about a git repo. The gate never inspects the repo itself.
 
 export interface RepoFacts {
-  /** The one that is checked out. */
+  /** The current branch. */
   branch?: string;
-  /** It has a new annotated tag, which `--follow-tags` would push. */
+  /** True if there is a new annotated tag, which `--follow-tags` would push. */
   tagged?: boolean;
-  /** Where each of these remotes leads. */
+  /** The URL or path of each known remote. */
   [remote: `remote ${string}`]: string | undefined;
 }
 
@@ -23,7 +23,9 @@ const MAX_FACTS = 16;
 export const factsAt = ({ repository }: Memory, folder: string): RepoFacts =>
   repository?.folder === folder ? repository.facts : {};
 
-/** Two folders may be in one repo, so what is learnt in one replaces all that was known of another. */
+/**
+ * Stores facts about the repo in a folder. Facts about any other folder are dropped, because both may be in one repo.
+ */
 export function learn(memory: Memory, { folder, facts }: Repository): void {
   const known = factsAt(memory, folder);
   memory.repository = { folder, facts: { ...(Object.keys(known).length < MAX_FACTS && known), ...facts } };

@@ -1,10 +1,10 @@
-// A variable is followed while its value is certain. Whatever may change it unseen makes it unknown.
+// A variable is tracked while its value is certain. Anything that might change it makes it unknown.
 import type { Shell } from "./invoke.ts";
 import { UNKNOWN } from "./words.ts";
 
 const MAX_VARIABLES = 64;
 
-/** Subshells share the map, so it is replaced and never changed. */
+/** Sets a variable. Subshells share the map, so it is copied and never changed in place. */
 export function assign(shell: Shell, name: string, value: string): void {
   const variables = new Map(shell.variables);
   variables.delete(name);
@@ -12,13 +12,13 @@ export function assign(shell: Shell, name: string, value: string): void {
   shell.variables = variables;
 }
 
-/** After a branch that may not have run, only what it left alone is still known. */
+/** Forgets the variables that were changed by a branch that may not have run. */
 export function keepUnchanged(shell: Shell, { variables }: Pick<Shell, "variables">): void {
   if (variables !== shell.variables)
     shell.variables = new Map([...shell.variables].filter(([name, value]) => variables.get(name) === value));
 }
 
-/** Builtins that change what later words mean. */
+/** Applies the effects of builtins that change variables or positional parameters. */
 export function changeVariables(shell: Shell, [name = "", ...rest]: string[], stdin: string): void {
   if (name === "shift" || (name === "set" && rest.some((word) => !/^([-+]\w+|pipefail)$/.test(word))))
     shell.positional = undefined;
@@ -28,7 +28,7 @@ export function changeVariables(shell: Shell, [name = "", ...rest]: string[], st
 
   const names = rest.filter((word) => /^\w+$/.test(word));
   for (const one of names) if (shell.variables.has(one)) assign(shell, one, UNKNOWN);
-  // A line of a listing stands for any of its files.
+  // A line read from a file listing stands for any of the listed files.
   const [only, more] = names;
   if (name === "read" && only && !more && stdin.endsWith(`/${UNKNOWN}\n`))
     assign(shell, only, stdin.slice(0, stdin.indexOf("\n")));

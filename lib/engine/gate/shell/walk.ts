@@ -5,10 +5,10 @@ import { deeper, forked, type Place, type Shell } from "./invoke.ts";
 import { assign, keepUnchanged } from "./variables.ts";
 import { UNKNOWN } from "./words.ts";
 
-/** A longer loop is looked at once, with its variable unknown. */
+/** A loop over more words than this is analysed once, with its variable unknown. */
 const MAX_LOOP_WORDS = 8;
 
-/** For what may or may not run: if it moves, nobody knows where the shell is afterwards. */
+/** Analyses code that may or may not run. If it changes directory, the working directory becomes unknown. */
 function perhaps(node: SyntaxNode, place: Place, cwd?: string): void {
   const inner = forked(place, cwd);
   const from = inner.shell.cwd;
@@ -33,7 +33,7 @@ function loop({ name, wordlist = [], body }: For, place: Place): void {
   keepUnchanged(shell, before);
 }
 
-/** Notes all that a piece of the tree may do. Answers what it prints, as far as that is known. */
+/** Records everything that a syntax node may do. Returns what it prints, as far as that is known. */
 export function walk(node: SyntaxNode, place: Place): string {
   const { shell } = place;
   place.findings.counted("");
@@ -41,7 +41,7 @@ export function walk(node: SyntaxNode, place: Place): string {
     case "Script": {
       const [error] = node.errors ?? [];
       const source = node.source ?? place.source;
-      // Text with an unknown part may well parse once that part is filled in.
+      // A nested script with an unknown part may be valid once that part is filled in.
       if (error && !(place.depth > 0 && source.includes(UNKNOWN))) {
         const line = source.slice(0, error.pos).split("\n").length;
         throw new Unreadable(

@@ -2,22 +2,22 @@ import { posix } from "node:path";
 import type { ParsedScript, WordPart } from "unbash";
 import { absolutePath } from "#engine/tools/paths.ts";
 
-/** Stands in a word for the part that only the running shell will know. */
+/** The placeholder for any part of a word whose value is known only at run time. */
 export const UNKNOWN = "\uFFFC";
 
 const MAX_BRACE_WORDS = 64;
-/** The kernel opens no longer path. */
+/** The kernel rejects longer paths. */
 const MAX_PATH_CHARACTERS = 4096;
-/** Marks where the shell splits a word. No argument can hold it. */
+/** Marks where the shell splits a word. No real argument can contain this character. */
 const SPLIT = "\0";
 
-/** What the expansions in a word can be learnt from. */
+/** Supplies the values of the expansions in a word. */
 export interface Expander {
   spendWords(count: number): void;
   variable(name: string): string;
-  /** Looks into the script, and answers what it prints. */
+  /** Analyses the script, and returns what it prints. */
   output(script: ParsedScript | undefined): string;
-  /** Looks into a part whose value cannot be known, for the commands in it. */
+  /** Analyses the commands inside a part whose value cannot be known. */
   search(part: WordPart): void;
 }
 
@@ -49,13 +49,13 @@ function alternatives(part: WordPart, expander: Expander, inQuotes: boolean): st
   return [UNKNOWN];
 }
 
-/** The text of parts that are in double quotes or in a heredoc. */
+/** Expands parts that are inside double quotes or a heredoc. */
 export function textOf(parts: readonly WordPart[], expander: Expander): string {
   expander.spendWords(parts.length);
   return parts.map((part) => alternatives(part, expander, true)[0]).join("");
 }
 
-/** The arguments that a word's parts become, with their quotes removed. */
+/** Expands a word's parts into arguments, with quotes removed. */
 export function wordsOf(parts: readonly WordPart[], expander: Expander): string[] {
   let words = [""];
   for (const part of parts) {
@@ -67,12 +67,12 @@ export function wordsOf(parts: readonly WordPart[], expander: Expander): string[
   return words.flatMap((word) => (word.includes(SPLIT) ? word.split(SPLIT).filter(Boolean) : word));
 }
 
-/** An absolute path, or UNKNOWN where not even its start is known. */
+/** Returns an absolute path, or UNKNOWN if the start of the path is not known. */
 export function resolvePath(cwd: string, path: string): string {
   if (cwd.length + path.length > MAX_PATH_CHARACTERS) return UNKNOWN;
   if (/^[/~]/.test(path)) return absolutePath(path);
   return cwd === UNKNOWN || path === "" || path.startsWith(UNKNOWN) ? UNKNOWN : posix.resolve(cwd, path);
 }
 
-/** The shell source for one argument. */
+/** Quotes one argument for the shell. */
 export const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;

@@ -5,7 +5,7 @@ import type { Watched } from "../process.ts";
 
 export type Call = <Data = unknown>(method: "GET" | "POST" | "DELETE", path: string, body?: object) => Promise<Data>;
 
-/** The environment that a server of either version starts with. */
+/** Returns the environment variables for an OpenCode server of either version. */
 export function serverVariables(config: object, password: string, ...alsoOff: string[]): Record<string, string> {
   const off = ["PROJECT_CONFIG", "MODELS_FETCH", "AUTOUPDATE", "CLAUDE_CODE", "FILEWATCHER", "FFF", ...alsoOff];
   return {
@@ -19,7 +19,7 @@ export function serverVariables(config: object, password: string, ...alsoOff: st
 
 export const authorizationFor = (password: string): string => `Basic ${btoa(`opencode:${password}`)}`;
 
-/** Follows a server's events, and answers the way to call it. */
+/** Subscribes to a server's events, and returns a function that calls its API. */
 export async function connect<Event>(
   watched: Watched,
   { url, password, eventsPath }: { url: URL; password: string; eventsPath: string },
@@ -29,7 +29,7 @@ export async function connect<Event>(
   watched.exited.then(() => pool.destroy());
   const headers = { authorization: authorizationFor(password), "content-type": "application/json" };
 
-  // OpenCode does not replay what a broken stream missed, so its runs resume on a new host instead.
+  // OpenCode does not replay missed events, so a broken stream stops the host and its runs resume on a new one.
   const events = await watched.starting(pool.request({ method: "GET", path: eventsPath, headers, bodyTimeout: 0 }));
   const parser = createParser({ onEvent: ({ data }) => onEvent(JSON.parse(data)) });
   const decoder = new TextDecoder();
@@ -45,7 +45,7 @@ export async function connect<Event>(
   };
 }
 
-/** OpenCode carries on without a plugin that fails to load, and its own tools would then run. */
+/** The error for a plugin that failed to load. OpenCode would carry on without it and run its own tools, ungated. */
 export function relayMissing(cause: string): Fault {
   return new Fault("unavailable", `OpenCode did not load the relay, so it gets no run. ${cause}`);
 }

@@ -4,10 +4,10 @@ import { IGNORED_EVENTS, type OpenCodeEvent } from "./events.ts";
 import type { OpenCodeServer } from "./server.ts";
 import { readSteps } from "./steps.ts";
 
-/** Who takes the events of each of a server's sessions, by its id. */
+/** The event listener for each of a server's sessions, by session id. */
 export type Sessions = Map<string, (event: OpenCodeEvent) => void>;
 
-/** One OpenCode session, and those of its subagents, behind the contract. */
+/** Wraps an OpenCode session, and its subagents' sessions, as a `Conversation`. */
 export function conversationOn(
   server: OpenCodeServer,
   sessions: Sessions,
@@ -20,7 +20,7 @@ export function conversationOn(
   const noted = new Set<string>();
   let order: Promise<unknown> = Promise.resolve();
   let deliveries = 0;
-  /** No entry may follow one that could not be fetched. A resume makes all from there on out of the record. */
+  /** False once an entry could not be fetched. No later entry is stored, and a resume rebuilds them from the record. */
   let complete = true;
 
   function emit(event: HarnessEvent): void {
@@ -57,7 +57,7 @@ export function conversationOn(
       );
   }
 
-  /** It follows the entries, which are fetched. By then another message may have set the session going again. */
+  /** Emits `idle` after the pending entries are fetched, unless another message has restarted the session by then. */
   function idle(error?: string): void {
     const before = deliveries;
     order = order.then(() => deliveries === before && emit({ type: "idle", error }));
@@ -72,7 +72,7 @@ export function conversationOn(
         store(ours ?? data.inboxID, `/${data.inboxID}`);
         break;
       }
-      // A step whose stream was cut may have made calls all the same.
+      // A step whose stream was cut may still have made calls.
       case "session.step.failed":
       case "session.step.ended":
         store(data.assistantMessageID, `/${data.assistantMessageID}`);
@@ -88,7 +88,7 @@ export function conversationOn(
         idle();
         break;
       case "session.execution.failed":
-        // OpenCode gives up on a long answer sooner than the server does.
+        // This is no error: OpenCode gives up on a long answer sooner than our server does.
         idle(data.error.type === "output-limit" ? undefined : data.error.message);
         break;
       case "session.execution.interrupted":

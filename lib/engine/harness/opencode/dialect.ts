@@ -38,7 +38,7 @@ export function toCall({ tool, input }: ToolCall): ToolCall {
   }
 }
 
-/** The reverse, for a history that was made on another harness. What has no twin here stays as it was. */
+/** The reverse of `toCall`, for a history made on another harness. Calls with no OpenCode equivalent are unchanged. */
 export function fromCall({ tool, input }: ToolCall): { name: string; input: object } {
   const given = Object(input);
   const { path, pattern, edits } = given;
@@ -51,7 +51,7 @@ export function fromCall({ tool, input }: ToolCall): { name: string; input: obje
   return { name: tool, input: given };
 }
 
-/** OpenCode's `read` promises a number before each line. */
+/** Numbers the lines of a `read` result, as the description of OpenCode's tool promises. */
 export function present(result: ToolResult): ToolResult {
   const { startLine, lines = 0 } = result.details ?? {};
   if (startLine === undefined) return result;

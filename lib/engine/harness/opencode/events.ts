@@ -33,6 +33,6 @@ export type OpenCodeEvent = {
   [Type in keyof Payloads]: { type: Type; data: Payloads[Type] & { sessionID?: string } };
 }[keyof Payloads];
 
-/** Kinds that say nothing that the record lacks. Any other that we do not handle leaves a note. */
+/** Event types that add nothing to the record. Any other unhandled type is recorded as a note. */
 export const IGNORED_EVENTS: RegExp =
   /^(permission\.replied|session\.(created|deleted|idle|status|renamed|viewed|synthetic|(usage|execution|compaction|instructions|inbox|step|model|agent|metadata|message)\..*|.*\.(started|delta|progress)|tool\.input\.ended))$/;

@@ -4,7 +4,7 @@ import type { ModelCard } from "#engine/models/model.ts";
 import type { WireName } from "#platform/config/blocks/providers.ts";
 import { PROVIDER } from "./protocol.ts";
 
-/** For models that take a budget of tokens in place of a level. */
+/** Thinking budgets for models that take a number of tokens instead of an effort level. */
 const THINKING_BUDGET: Record<Effort, number> = { low: 2048, medium: 8192, high: 16_384, xhigh: 16_384, max: 16_384 };
 
 interface WireSetup {
@@ -51,7 +51,10 @@ export const WIRES: Record<WireName, WireSetup> = {
   },
 };
 
-/** OpenCode picks its prompt and tools by the model's name, so the id keeps that. The rest tells two providers' models of one name apart. */
+/**
+ * Returns the model's id in OpenCode. The id keeps the model's name, by which OpenCode picks its prompt and tools, and
+ * adds a hash to tell apart models with the same name.
+ */
 export function modelRef(card: ModelCard): { id: string; providerID: string } {
   return { id: `${card.name}@${hash("sha1", JSON.stringify(card)).slice(0, 6)}`, providerID: PROVIDER };
 }

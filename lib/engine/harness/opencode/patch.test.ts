@@ -38,7 +38,7 @@ test.each(["Add", "Delete", "Update"])("a misspelt heading after %s is named, no
 });
 
 test("the patch between two files turns one into the other, with either line ending", async () => {
-  // Each old line is unique, as the format has no line numbers to tell two alike apart.
+  // Each old line is unique, because the format has no line numbers to tell identical lines apart.
   const text = fc.constantFrom("", " ", "\t", "+", "-", "@@ ", "*** End Patch", "*** Add File: ", "é😀", "$&");
   const line = fc.record({ text, keep: fc.boolean(), added: fc.array(text, { maxLength: 2 }) });
   const property = fc.property(fc.array(line, { minLength: 1 }), fc.constantFrom("\n", "\r\n"), (plan, end) => {

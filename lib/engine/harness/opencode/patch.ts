@@ -3,7 +3,7 @@ import type { FileChange } from "#engine/tools/edit.ts";
 import type { Hunk } from "#engine/tools/hunks.ts";
 
 const FILE = /^\*\*\* (Add|Update|Delete) File:(.+)$/;
-/** The line numbers of a unified diff, which models write from habit. They are no landmark, nor is what follows them. */
+/** Matches a unified diff's hunk header, which models write out of habit. It is not used to locate the hunk. */
 const LINE_NUMBERS = /^@@ -\d+(,\d+)? \+\d+(,\d+)?/;
 
 interface Section {
@@ -40,14 +40,14 @@ function toChange({ verb, path, body }: Section): FileChange {
     return { path, moveTo, hunks };
   }
   const lines = body.filter((line) => line.trimEnd() !== "*** End of File");
-  // Otherwise a misspelt heading, and all that is under it, would be dropped or become this file's text.
+  // Otherwise a misspelt heading and its lines would be dropped, or would become part of this file.
   const stray = lines.find((line) => line.startsWith("*** "));
   if (stray) throw new Fault("invalid", `A heading is Add File, Update File or Delete File. This is none: ${stray}`);
   if (verb === "Delete") return { path, remove: true };
   return { path, content: lines.map((line) => `${line.replace(/^\+/, "")}\n`).join("") };
 }
 
-/** Reads the format of OpenCode's `patch` tool, which GPT models use in place of `edit` and `write`. */
+/** Parses the format of OpenCode's `patch` tool, which GPT models use instead of `edit` and `write`. */
 export function parsePatch(text: string): FileChange[] {
   const lines = text.split(/\r?\n/);
   const start = lines.findIndex((line) => line.trim() === "*** Begin Patch");
@@ -67,7 +67,7 @@ export function parsePatch(text: string): FileChange[] {
   }
   if (sections.length === 0) throw new Fault("invalid", "The patch changes no file.");
 
-  // To delete a file and add it again is how this format rewrites one.
+  // In this format, deleting a file and then adding it again rewrites the file.
   const added = new Set(sections.filter(({ verb }) => verb === "Add").map(({ path }) => path));
   const lastAt = new Map(sections.map(({ path }, index) => [path, index]));
   return sections

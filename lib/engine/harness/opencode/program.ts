@@ -10,12 +10,14 @@ import { spawnHost } from "#machine/sandbox/host.ts";
 import type { HarnessSettings } from "../contract.ts";
 import { watchProcess } from "../process.ts";
 
-/** A host can start where there is no config, as in a terminal. */
+/** `config` is optional because a host can start without one, such as in a terminal. */
 export type HostServices = Pick<Services, "env" | "urls" | "sandboxProblem"> & Partial<Pick<Services, "config">>;
 
 type Major = 1 | 2;
 
-/** Each version's package on npm, whose `bin` is only a launcher, and the prefix of those that hold the program. */
+/**
+ * For each version: the npm package that holds only a launcher, and the prefix of the packages that hold the binary.
+ */
 const PACKAGES = {
   1: { launcher: "opencode-ai", builds: "opencode" },
   2: { launcher: "@opencode/cli", builds: "@opencode/cli" },
@@ -26,7 +28,7 @@ const CURES = {
   2: "Point opencode.executable at OpenCode 2, or remove it to use the one that comes with Switchboard.",
 };
 
-/** The baseline build comes first, because it runs on every x64 processor. */
+/** Finds the binary installed near `file`. The baseline build is preferred, because it runs on every x64 processor. */
 function buildNear(file: string, prefix: string): string | undefined {
   const name = `${prefix}-${process.platform}-${process.arch}`;
   const folders = createRequire(file).resolve.paths(name) ?? [];
@@ -41,7 +43,7 @@ export function bundledProgram(): string {
   return program;
 }
 
-/** A host has no shell and sees no other file, so it needs the program itself. */
+/** Returns the binary behind npm's launcher script. A host cannot run the script, as it has no shell or other files. */
 function behindLauncher(file: string): string {
   const manifest = join(dirname(file), "../package.json");
   const name = existsSync(manifest) && JSON.parse(readFileSync(manifest, "utf8")).name;
@@ -67,10 +69,10 @@ async function askVersion(program: string, confined: boolean): Promise<{ version
   return { version, complaint: (complaint || said).trim().slice(0, 300) };
 }
 
-/** Asking takes about a second, so each file is asked once until it changes. */
+/** Caches each binary's version until the file changes, because `--version` takes about a second. */
 const versions = new Map<string, string>();
 
-/** The program that the settings name, once it is known to be of this major version. */
+/** Returns the path of the binary that the settings name, after checking its major version. */
 export async function programFor(services: HostServices, settings: HarnessSettings, major: Major): Promise<string> {
   const named = settings.executable as string | undefined;
   if (!named && major === 2) return bundledProgram();

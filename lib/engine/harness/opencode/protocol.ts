@@ -1,16 +1,16 @@
-// What the adapter and the plugin inside OpenCode agree on.
+// Names and types shared by the adapter and the plugin inside OpenCode.
 import type { ToolSpec } from "#core/tool.ts";
 
 export const PLUGIN_ID = "switchboard";
 export const PROVIDER = "switchboard";
 
-/** OpenCode's own tools that stay, with their execution relayed. */
+/** The built-in OpenCode tools that we keep. Their calls are relayed to the gate. */
 export const STOCK_TOOLS: readonly string[] = ["shell", "read", "write", "edit", "patch", "glob", "grep"];
 
-/** The one tool whose work OpenCode does itself. */
+/** The only tool that OpenCode runs itself. */
 export const SUBAGENT = "subagent";
 
-/** Kept in the session's metadata, which subagents inherit. */
+/** The run's data, kept in the session's metadata, which subagents inherit. */
 export interface RunData {
   bearer: string;
   instructions: string;
@@ -18,7 +18,7 @@ export interface RunData {
   tools: ToolSpec[];
 }
 
-/** What a conversation needs that the running server may not have yet. */
+/** The models and tools that a conversation needs, which the running server may not have yet. */
 export interface Registration {
   models: { id: string }[];
   tools: string[];

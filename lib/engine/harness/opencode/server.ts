@@ -40,7 +40,7 @@ function configOf(plugin: string, server: string, settings: HarnessSettings): ob
     websearch: false,
     agents: { title: { disabled: true } },
     compaction: { buffer: settings["compaction.buffer"], keep: { tokens: settings["compaction.keepTokens"] } },
-    // Relayed tools never ask, so a question means that a built-in tried to run.
+    // Relayed tools never ask for permission, so a request means that a built-in tool tried to run.
     permissions: [
       { action: "*", resource: "*", effect: "ask" },
       // The plugin has asked the gate by the time that this is checked.
@@ -56,7 +56,7 @@ export interface OpenCodeServer extends Watched {
   port: number;
   version: string;
   directory: string;
-  /** The header that it takes. */
+  /** The value of the `Authorization` header that the server requires. */
   authorization: string;
   call: Call;
 }

@@ -10,13 +10,16 @@ interface Message {
   metadata?: { keepID?: string };
 }
 
-/** Message ids are unique across the server, where the same history may be open already. The new ones end in their place. */
+/**
+ * Gives each message a new id that ends in its index. Ids must be unique across the server, where the same history may
+ * already be open.
+ */
 function renumbered(messages: readonly Message[]): Message[] {
   const prefix = newId("msg");
   const idAt = (place: number): string => `${prefix}_${String(place).padStart(6, "0")}`;
   return messages.map(({ metadata, ...message }, place) => {
     const keepID = metadata?.keepID;
-    // It names a message either by its stored id, or by the one that an earlier import gave it.
+    // `keepID` is either a message's stored id, or the id that an earlier import gave it.
     const kept = keepID && Number(/_(\d{6})$/.exec(keepID)?.[1] ?? messages.findIndex(({ id }) => id === keepID));
     return {
       ...message,

@@ -4,8 +4,8 @@ import type { OpenCodeEvent } from "./events.ts";
 import { SUBAGENT } from "./protocol.ts";
 
 /**
- * Turns what one session's model says and does into the contract's events. A subagent's session has `within`.
- * The function that it answers is false for an event of another kind.
+ * Returns a listener that translates a session's model output and tool calls into harness events. It returns false for
+ * events that it leaves to other listeners. `within` is set for a subagent's session.
  */
 export function readSteps(emit: (event: HarnessEvent) => void, within?: CallRef): (event: OpenCodeEvent) => boolean {
   const calls = new Map<string, { tool: string; input?: unknown }>();
@@ -38,7 +38,7 @@ export function readSteps(emit: (event: HarnessEvent) => void, within?: CallRef)
       case "session.step.ended": {
         const isCut = type === "session.step.failed" || data.finish === "length";
         if (isCut && lastWithText === data.assistantMessageID) emit({ type: "text_cut", step: lastWithText, within });
-        // The conversation stores the step.
+        // Leave the event unhandled, so that the conversation stores the step.
         return false;
       }
       case "session.tool.input.started":

@@ -11,7 +11,7 @@ import { isAnswer, toEntries, toEvents } from "./transcript.ts";
 async function createSession({ call, path }: Directory, spec: ConversationSpec): Promise<string> {
   const run: SessionData = { bearer: spec.bearer, instructions: spec.instructions };
   const { id } = await call<{ id: string }>("POST", "/session", { title: "run", metadata: { run } });
-  // OpenCode 1's own import is a command, which would cost a process.
+  // Replay events, because OpenCode 1's own import is a CLI command and would need another process.
   if (spec.entries.length > 0)
     await call("POST", "/sync/replay", { directory: path, events: toEvents(spec.entries, id) });
   return id;
@@ -21,7 +21,7 @@ async function startHost(services: Services, settings: HarnessSettings): Promise
   const sessions: Sessions = new Map();
   const server = await startServer(services, settings, (event) => sessions.get(event.properties.sessionID)?.(event));
   const takeDirectory = directoriesOf(server);
-  // This proves that the relay loads, and pays for most of what the first directory costs.
+  // A trial directory proves that the relay loads, and does most of the first directory's start-up work in advance.
   const trial = takeDirectory({
     wire: "openai-chat",
     provider: { options: {} },

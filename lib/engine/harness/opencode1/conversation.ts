@@ -12,7 +12,7 @@ const REASON_COMES_MS = 1000;
 
 type Reader = (event: OpenCode1Event) => void;
 
-/** Who takes the events of each of a server's sessions, by its id. */
+/** The event listener for each of a server's sessions, by session id. */
 export type Sessions = Map<string, Reader>;
 
 interface Place {
@@ -22,7 +22,7 @@ interface Place {
   id: string;
 }
 
-/** One OpenCode 1 session, and those of its subagents, behind the contract. */
+/** Wraps an OpenCode 1 session, and its subagents' sessions, as a `Conversation`. */
 export function conversationOn(
   { server, sessions, directory: { call, release }, id }: Place,
   { model, effort }: ConversationSpec,
@@ -33,7 +33,7 @@ export function conversationOn(
   const noted = new Set<string>();
   const unseen = new Map<string, string>();
   let order: Promise<unknown> = Promise.resolve();
-  /** Set from the prompt that starts OpenCode's loop until the loop ends. It resolves once the loop is going. */
+  /** Set from the prompt that starts OpenCode's loop until the loop ends. It resolves once the loop is running. */
   let loop: PromiseWithResolvers<void> | undefined;
   let failed = false;
   let isMidStep = false;
@@ -62,7 +62,7 @@ export function conversationOn(
     });
   }
 
-  /** OpenCode has no inbox: a running loop finds a new message in the history, at its next step. */
+  /** Sends a message. OpenCode 1 has no inbox, so a running loop finds the message in the history at its next step. */
   async function prompt(messageID: string, parts: object[]): Promise<void> {
     const body = { messageID, parts, model: modelOf(model), variant: effort ?? undefined };
     if (loop) return void (await call("POST", `${path}/message`, { ...body, noReply: true }));
@@ -87,10 +87,10 @@ export function conversationOn(
   function endLoop(): void {
     loop = undefined;
     if (failed) return;
-    // A loop that crashes ends first, and gives its reason just after.
+    // When the loop crashes, OpenCode reports its end first and the error shortly afterwards.
     if (isMidStep) return void setTimeout(fail, REASON_COMES_MS, { name: "OpenCode stopped in the middle of a step." });
     if (unseen.size === 0) return emit({ type: "idle" });
-    // A message came as the loop was ending. An empty one, which the model is not shown, starts it again.
+    // A message arrived as the loop was ending. Restart the loop with an empty message, which the model never sees.
     inOrder(() => (loop || unseen.size === 0 ? undefined : prompt(newId("msg"), []))).catch(() => {});
   }
 
@@ -103,7 +103,7 @@ export function conversationOn(
       isMidStep = !properties.info.time.completed;
       if (properties.info.error) fail(properties.info.error);
     }
-    // It compacts after an overflow, and goes on.
+    // A context overflow is not fatal: OpenCode compacts and continues.
     if (type === "session.error" && properties.error && properties.error.name !== "ContextOverflowError")
       fail(properties.error);
   }

@@ -4,10 +4,10 @@ import { PROVIDER } from "../opencode/protocol.ts";
 import type { Setup } from "./protocol.ts";
 import type { OpenCode1Server } from "./server.ts";
 
-/** Each costs tens of megabytes to keep, and most of a second to open again. */
+/** The most idle directories to keep. Each uses tens of megabytes, but takes most of a second to reopen. */
 const MAX_IDLE = 6;
 
-/** A hold on one of the server's directories. */
+/** A lease on one of the server's directories. */
 export interface Directory {
   path: string;
   call: Call;
@@ -19,13 +19,13 @@ interface Opened extends Omit<Directory, "release"> {
   users: number;
 }
 
-/** Answers a function that takes the directory for a setup, which all conversations with that setup share. */
+/** Returns a function that leases the directory for a setup. Conversations with the same setup share a directory. */
 export function directoriesOf(server: OpenCode1Server): (setup: Omit<Setup, "directory">) => Promise<Directory> {
-  /** The least recently used comes first. */
+  /** The open directories, least recently used first. */
   const opened = new Map<string, Opened>();
 
   function open(setup: Omit<Setup, "directory">): Opened {
-    // In the host's own /tmp, where the plugin makes it.
+    // This path is in the host's private /tmp, where the plugin creates it.
     const path = `/tmp/${newId("switchboard")}`;
     const call: Call = (method, route, body) => server.call(method, `${route}?directory=${path}`, body);
     server.announce({ ...setup, directory: path });

@@ -4,8 +4,8 @@ import { FORMAT } from "./protocol.ts";
 import { toEntry } from "./transcript.ts";
 
 /**
- * Builds a session's transcript from its events, in the order that the model saw it. `unseen` has our id for each
- * message that we sent, by OpenCode's, and loses it once it is delivered.
+ * Builds a session's transcript from its events, in the order that the model saw it. `unseen` maps OpenCode's id to
+ * ours for each message that we sent, until the message is delivered.
  */
 export function readEntries(
   emit: (event: HarnessEvent) => void,
@@ -27,10 +27,10 @@ export function readEntries(
     if (entries.length > 0) emit({ type: "entries", entries });
   }
 
-  /** A step has been sent every user message up to its parent. One that came later waits for the next. */
+  /** Marks the user messages up to the step's parent as delivered. Later messages wait for the next step. */
   function deliverTo(step: Info): void {
     const waiting = [...open.values()].filter(({ info }) => info.role === "user").map(({ info }) => info.id);
-    // A compaction's request is stored with its summary: alone, it would be carried out again on a resume.
+    // A compaction request is stored only with its summary. Stored alone, it would run again on a resume.
     const count = waiting.indexOf(step.parentID ?? "") + (step.summary ? 0 : 1);
     for (const id of waiting.slice(0, Math.max(count, 0))) {
       const ours = unseen.get(id);
@@ -40,10 +40,13 @@ export function readEntries(
     }
   }
 
-  /** A step is whole once the next starts, or the loop ends. Its own events can say so before its parts have come. */
+  /**
+   * Stores finished steps when the next step starts or the loop ends. A step's own completion event can arrive before
+   * its parts.
+   */
   function endStep(): void {
     const steps = [...open.values()].filter(({ info }) => info.role === "assistant" && !info.summary);
-    // OpenCode hides a failed step from the model, even if it made calls. A resume makes it from the record.
+    // OpenCode hides a failed step from the model, even if it made calls. A resume rebuilds it from the record.
     store(steps.flatMap(({ info }) => take(info.id)).filter(({ info }) => info.time.completed && !info.error));
   }
 
@@ -65,7 +68,7 @@ export function readEntries(
     const written = take(id);
     const text = written.flatMap(({ parts }) => parts).flatMap((part) => (part.type === "text" ? part.text : []));
     emit({ type: "compaction", summary: text.join("\n"), format: FORMAT });
-    // A message that comes just as a compaction starts can take the place of its request.
+    // A message that arrives just as a compaction starts can take the place of the compaction request.
     const ours = unseen.get(parentID);
     if (ours) emit({ type: "delivered", id: ours });
     store([...take(parentID), ...written]);

@@ -11,7 +11,7 @@ export interface Info {
   parentID?: string;
   /** True on the step that writes a compaction's summary. */
   summary?: unknown;
-  /** On a user message: who is to answer it. */
+  /** On a user message: the agent that should respond. */
   agent?: string;
   model?: { variant?: string };
   finish?: string;
@@ -68,6 +68,6 @@ export type OpenCode1Event = {
   [Type in keyof Payloads]: { type: Type; properties: Payloads[Type] & { sessionID: string } };
 }[keyof Payloads];
 
-/** Kinds that we read, or that say nothing that the record lacks. Any other leaves a note. */
+/** Event types that we handle, or that add nothing to the record. Any other type is recorded as a note. */
 export const KNOWN_EVENTS: RegExp =
   /^(permission\.replied|message\.(updated|part\.(updated|delta))|session\.(created|updated|deleted|diff|idle|status|error|compacted))$/;

@@ -1,5 +1,5 @@
-// Runs inside the host, and becomes OpenCode 1. With an empty home, that would fetch its plugin package from npm and
-// ripgrep from GitHub, and no setting stops it. A host needs neither, so its home says that both are there.
+// Runs inside the host, then replaces itself with OpenCode 1. With an empty home folder, OpenCode 1 downloads its
+// plugin package and ripgrep, and no setting stops that. A host needs neither, so we write placeholders for both.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";

@@ -5,7 +5,7 @@ import type { HarnessSettings } from "../contract.ts";
 import { modelRef, WIRES } from "../opencode/model.ts";
 import type { Setup } from "./protocol.ts";
 
-/** All four are built into the program. */
+/** The provider package for each API format. All four are built into OpenCode 1. */
 const PACKAGES: Record<WireName, string> = {
   "anthropic-messages": "@ai-sdk/anthropic",
   "openai-chat": "@ai-sdk/openai-compatible",
@@ -18,7 +18,7 @@ export function modelOf(card: ModelCard): { providerID: string; modelID: string 
   return { providerID, modelID: id };
 }
 
-/** Version 2's options, but that the chat package has its own word for one field of the body. */
+/** Returns the same options as for version 2, except that the chat package calls one field `reasoningEffort`. */
 function effortOptions(effort: Effort, card: ModelCard): object {
   const { settings, body } = WIRES[card.wire].effort(effort, card);
   const { reasoning_effort: reasoningEffort, ...rest } = Object(body);
@@ -38,7 +38,7 @@ export function modelSetup(
     reasoning: false,
     interleaved: compat.requiresReasoningContentOnAssistantMessages ? { field: "reasoning_content" } : undefined,
     modalities: { input: card.images ? ["text", "image"] : ["text"], output: ["text"] },
-    // The buffer counts only for a model with a limit on input.
+    // OpenCode applies the compaction buffer only to a model that has an input limit.
     limit: { context, output: maxOutput, input: settings["compaction.buffer"] ? context : undefined },
     variants: Object.fromEntries(card.efforts.map((effort) => [effort, effortOptions(effort, card)])),
   };

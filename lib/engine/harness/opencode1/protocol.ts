@@ -1,4 +1,4 @@
-// What the adapter and the plugin inside OpenCode 1 agree on.
+// Names and types shared by the adapter and the plugin inside OpenCode 1.
 
 import type { ToolCall } from "#engine/gate/policy.ts";
 import type { WireName } from "#platform/config/blocks/providers.ts";
@@ -6,7 +6,7 @@ import type { RunData } from "../opencode/protocol.ts";
 
 export const FORMAT = "opencode1";
 
-/** OpenCode's own tools that stay, with their execution relayed. */
+/** The built-in OpenCode tools that we keep. Their calls are relayed to the gate. */
 export const STOCK_TOOLS: readonly string[] = ["bash", "read", "write", "edit", "apply_patch", "glob", "grep"];
 
 /** The tool that starts a subagent. */
@@ -16,16 +16,16 @@ export const TASK = "task";
 export type SessionData = Pick<RunData, "bearer" | "instructions">;
 
 /**
- * OpenCode 1 fixes its models and tools when it first opens a directory, so each mix of them gets a directory of its
- * own, which stays empty. The plugin reads these from the host's stdin, one on each line.
+ * The models and tools of one directory. OpenCode 1 fixes them when it first opens a directory, so each combination
+ * gets its own empty directory. The plugin reads one setup per line from the host's stdin.
  */
 export interface Setup extends Pick<RunData, "workspace" | "tools"> {
   directory: string;
   wire: WireName;
-  /** As OpenCode's config has it. */
+  /** The provider, in the format of OpenCode's config. */
   provider: { options: object; [field: string]: unknown };
   maxOutput: number;
-  /** The name of the limit on output, where the API has its own. */
+  /** The request field for the output limit, if the API uses its own name for it. */
   maxTokensField?: string;
 }
 
@@ -47,6 +47,6 @@ function translate({ tool, input }: ToolCall, from: 0 | 1): ToolCall {
   return { tool: twin.names[1 - from] ?? tool, input: Object.fromEntries(renamed) };
 }
 
-/** The two versions' tools differ only in names, so the server reads the calls of both as version 2's. */
+/** The two versions' tools differ only in names, so our server reads all calls in version 2's form. */
 export const toVersion2 = (call: ToolCall): ToolCall => translate(call, 0);
 export const toVersion1 = (call: ToolCall): ToolCall => translate(call, 1);

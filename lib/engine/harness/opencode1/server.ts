@@ -30,13 +30,13 @@ function configOf(plugin: string, server: string, settings: HarnessSettings): ob
     permission: { "*": "ask" },
     agent: { title: { disable: true } },
     compaction: { reserved: settings["compaction.buffer"], preserve_recent_tokens: settings["compaction.keepTokens"] },
-    // The tools have cut their output already. OpenCode would save the rest where the model cannot reach it.
+    // Our tools already truncate their output. OpenCode would save the excess where the model cannot read it.
     tool_output: { max_lines: 1e9, max_bytes: 1e9 },
     plugin: [[pathToFileURL(plugin).href, { server }]],
   };
 }
 
-/** Given port 0, OpenCode 1 takes 4096, where a person's own installation expects to be. */
+/** Finds a free port. Given port 0, OpenCode 1 takes 4096, which the user's own OpenCode may need. */
 async function freePort(): Promise<number> {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
@@ -78,7 +78,7 @@ export async function startServer(
             ...["LSP_DOWNLOAD", "DEFAULT_PLUGINS", "EXTERNAL_SKILLS"],
           ),
           OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER: "1",
-          // If a release finds something else to install, that fails at once.
+          // If a later release tries to install something else, this makes it fail immediately.
           npm_config_offline: "true",
         },
       }),

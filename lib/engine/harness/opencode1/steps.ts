@@ -3,12 +3,15 @@ import type { HarnessEvent } from "../contract.ts";
 import type { OpenCode1Event, Part, ToolPart } from "./events.ts";
 import { TASK, toVersion2 } from "./protocol.ts";
 
-/** OpenCode turns a call that it cannot make into a call of this tool. */
+/** OpenCode turns an invalid tool call into a call to this tool. */
 const INVALID = "invalid";
 
-/** Turns what one session's model says and does into the contract's events. A subagent's session has `within`. */
+/**
+ * Returns a listener that translates a session's model output and tool calls into harness events. `within` is set for a
+ * subagent's session.
+ */
 export function readSteps(emit: (event: HarnessEvent) => void, within?: CallRef): (event: OpenCode1Event) => void {
-  /** Steps that are not a compaction's. */
+  /** The ids of all steps except compaction summaries. */
   const steps = new Set<string>();
   /** The kind of each part that is still streaming. */
   const streaming = new Map<string, "text" | "thinking">();

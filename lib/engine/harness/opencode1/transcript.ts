@@ -50,12 +50,15 @@ export function isAnswer({ value }: Entry): boolean {
   return info.finish === "stop" && info.summary !== true && parts.every(({ type }) => type !== "tool");
 }
 
-/** Starts the id of a message that came from the record. OpenCode's own go on in hex digits of a clock that wraps round to 0. */
+/**
+ * The id prefix of messages imported from the record. OpenCode's own ids continue with a hex timestamp, which can wrap
+ * around to 0.
+ */
 export const IMPORTED = "msg_0_";
 
 /**
- * The events that make a new session hold these entries. Ids are unique across the server, where the same history may
- * be open already, so all are new. Each ends in its message's place.
+ * Returns the events that load these entries into a new session. Each message gets a new id that ends in its index,
+ * because ids must be unique across the server, where the same history may already be open.
  */
 export function toEvents(entries: readonly Entry[], sessionID: string): object[] {
   const messages = entries.map(({ value }): Message => JSON.parse(value));
@@ -87,7 +90,7 @@ export function toEvents(entries: readonly Entry[], sessionID: string): object[]
       }),
     ];
   });
-  // The session's creation is its event 0.
+  // Event 0 is the creation of the session.
   return events.map((event, index) => ({
     ...event,
     id: numbered("evt_", index),

@@ -5,7 +5,7 @@ import type { Entry } from "#platform/record/append.ts";
 import type { Turn } from "../contract.ts";
 import { PROVIDER } from "./protocol.ts";
 
-/** The record's vocabulary is pi's, but for the unit of a timeout. */
+/** The record uses pi's tool and field names, except that its timeouts are in milliseconds. */
 export function toCall({ tool, input }: ToolCall): ToolCall {
   const { timeout, ...rest } = Object(input);
   return tool === "bash" && typeof timeout === "number"
@@ -70,6 +70,6 @@ export function toEntries(turns: readonly Turn[], model: ModelCard): Entry[] {
 
 export function isAnswer({ value }: Entry): boolean {
   const { message } = JSON.parse(value);
-  // One that was made from the record has no usage, and may have been cut short.
+  // An entry rebuilt from the record has no usage, and may have been cut short.
   return message?.stopReason === "stop" && message.usage.totalTokens > 0;
 }

@@ -20,7 +20,8 @@ export function modelOf({ model, bearer }: ConversationSpec, server: string): Mo
     cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
     contextWindow: model.context,
     maxTokens: model.maxOutput,
-    // A run has one effort, so it goes in the request's own field and not in a message. It has one model too.
+    // A run never changes its effort or model, so the effort goes in the request's own field and there are no
+    // fallbacks.
     compat: { ...model.compat, supportsMidConvoEffort: false, allowedFallbackModels: [] },
   };
 }

@@ -4,7 +4,7 @@ import type { Arguments } from "../options.ts";
 import { UNKNOWN } from "../words.ts";
 import { here, listing, operands, operandsOrHere, type Program, type Programs, valuesOf } from "./program.ts";
 
-/** What is left of a listing after a filter is still such a listing. Of other text, nothing is known. */
+/** Returns a filter's output. A filtered file listing is still a listing, but any other filtered text is unknown. */
 const filtered = (stdin: string): string | undefined => (stdin.endsWith(`/${UNKNOWN}\n`) ? stdin : undefined);
 
 function destination(args: Arguments): string[] {
@@ -15,7 +15,7 @@ function destination(args: Arguments): string[] {
 const sources = (args: Arguments): string[] =>
   args.has("-t --target-directory") ? args.operands : args.operands.slice(0, -1);
 
-/** The files that a copy makes. Where the destination is evidently a folder, they keep their names inside it. */
+/** Returns the files that a copy creates. If the destination is clearly a folder, they keep their names inside it. */
 function copies(args: Arguments): string[] {
   const [target] = destination(args);
   if (target === undefined) return [];
@@ -23,7 +23,7 @@ function copies(args: Arguments): string[] {
   return isFolder ? sources(args).map((path) => `${target}/${posix.basename(path)}`) : [target];
 }
 
-/** The operands after the script or pattern, which is the first unless an option gave it. */
+/** Returns the operands after the script or pattern, which is the first operand unless an option supplies it. */
 const afterScript =
   (options: string) =>
   (args: Arguments): string[] =>
@@ -54,7 +54,7 @@ function tarReads(args: Arguments): string[] {
   return members.map((path) => (path.startsWith("/") ? path : `${folder}/${path}`));
 }
 
-/** `silent` holds the options with which it prints no line of a file. */
+/** Returns the files whose lines a search prints. `silent` lists more options that stop it from printing lines. */
 const searched =
   (silent: string) =>
   (args: Arguments): string[] => {
@@ -71,13 +71,13 @@ const ddFiles =
   (args: Arguments): string[] =>
     args.operands.filter((word) => word.startsWith(key)).map((word) => word.slice(key.length));
 
-// BSD's `-i ''` is a suffix, and is not the script.
+// Empty operands are dropped because, in BSD's `-i ''`, the empty word is a suffix and not the script.
 const sedFiles = (args: Arguments): string[] =>
   args.operands.filter(Boolean).slice(args.has("-e --expression -f --file") ? 0 : 1);
 
 const awkFiles = (args: Arguments): string[] => afterScript("-f")(args).filter((word) => !/^\w+=/.test(word));
 
-/** For a program that prints the files that it is given, unless it is told to change them in place. */
+/** Describes a program that prints its input files, unless it is told to edit them in place. */
 const editor = (inPlace: (args: Arguments) => boolean, files: (args: Arguments) => string[]): Program => ({
   writes: (args) => (inPlace(args) ? files(args) : []),
   reads: (args) => (inPlace(args) ? [] : files(args)),
@@ -96,7 +96,7 @@ const search: Program = {
   },
 };
 
-/** Programs that write files, or print what another may act on. */
+/** Programs that write files, or whose output another command may act on. */
 export const FILES: Programs = {
   "rm rmdir unlink shred rimraf": { valued: "-n -s", writes: operands },
   "touch truncate": { valued: "-d --date -r --reference -t -s --size", writes: operands },
@@ -130,7 +130,7 @@ export const FILES: Programs = {
         .slice(-1)
         .filter((path) => !path.includes(":")),
   },
-  // A mode such as `-x` reads as an option.
+  // A mode such as `-x` is parsed as an option, so it is not among the operands.
   "chmod chown chgrp": { writes: (args) => args.operands.slice(args.has("-x -w -r --reference") ? 0 : 1) },
   dd: { writes: ddFiles("of="), reads: ddFiles("if=") },
   sed: {
@@ -205,7 +205,7 @@ export const FILES: Programs = {
   },
   printf: { inOrder: true, unless: "-v", prints: printf },
   cat: { reads: operands, prints: (args, stdin) => (args.operands.every((path) => path === "-") ? stdin : undefined) },
-  // The names in a folder come without its path, and those of a glob with it.
+  // `ls` prints full paths for a glob, but only bare names for a folder.
   ls: { prints: ({ operands }) => (operands.every((path) => path.includes("*")) ? listing(operands) : undefined) },
   "grep egrep fgrep zgrep": search,
   rg: { ...search, valued: `${search.valued} -T -r --replace`, reads: searched("--files") },

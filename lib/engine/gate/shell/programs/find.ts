@@ -6,13 +6,13 @@ import { listing, type Programs } from "./program.ts";
 
 const ACTION = /^-(delete|(exec|ok)(dir)?|f?print[0f]?|f?ls)$/;
 
-/** The folders that all that it finds is under. */
+/** Returns the paths that contain everything that `find` can match. */
 function rootsOf({ words }: Arguments): string[] {
   const rest = words.filter((word) => !/^-[HLP]$/.test(word));
   const end = rest.findIndex((word) => /^[-(!]/.test(word));
   const given = end === -1 ? rest : rest.slice(0, end);
   const roots = given.length > 0 ? given : ["."];
-  // `find . -name '*.pyc'` finds nothing else, unless the test is negated, has an alternative or follows an action.
+  // `-name '*.pyc'` narrows the matches, unless the test is negated, has an alternative or follows an action.
   const action = words.findIndex((word) => ACTION.test(word));
   const tests = action === -1 ? words : words.slice(0, action);
   const name = tests.find((_word, index) => tests[index - 1] === "-name");

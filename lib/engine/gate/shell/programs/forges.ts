@@ -5,7 +5,7 @@ import { type Act, here, type Programs, valuesOf } from "./program.ts";
 const GH_FIELDS = "-f --raw-field -F --field";
 const CURL_DATA = "-d --data --data-raw --data-binary --json";
 
-/** What a request to GitHub's API does. A GET of the same address only looks. */
+/** Returns the restricted action that a GitHub API request performs, if any. A GET never performs one. */
 function apiAct(method: string | undefined, urls: string[], body: string): Act | undefined {
   if ((method?.toUpperCase() ?? (body ? "POST" : "GET")) === "GET") return undefined;
   const isTo = (path: RegExp): boolean => urls.some((url) => path.test(url.slice(0, 2000).replace(/\/?(\?.*)?$/s, "")));
@@ -24,7 +24,7 @@ function ghApi(args: Arguments, stdin: string): Act | undefined {
 
 function curl(args: Arguments, stdin: string): Act | undefined {
   const body = args.values(CURL_DATA).map((data) => (data === "@-" ? stdin : data));
-  // A server of the project's own may have routes of the same shape.
+  // Only GitHub's URLs count, because the project's own server may have similar routes.
   const urls = [...args.operands, ...args.values("--url")].filter((url) => /api\.github\.com|\/api\/v3\//.test(url));
   return apiAct(args.values("-X --request").at(-1), urls, body.join(" "));
 }

@@ -2,7 +2,7 @@ import { here, operandsOrHere, type Program, type Programs } from "./program.ts"
 
 const formatter = (valued: string, rest: Program): Program => ({ valued, writes: operandsOrHere, ...rest });
 
-/** Programs that check source, and rewrite it when they are told to. */
+/** Linters and formatters, which can rewrite source files. */
 export const FORMATTERS: Programs = {
   prettier: formatter("--config --ignore-path --log-level --parser --plugin", { when: "-w --write" }),
   "eslint stylelint oxlint": formatter("-c --config --ext -f --format --max-warnings --rule", { when: "--fix" }),

@@ -1,4 +1,4 @@
-// What git's verbs leave certain about a repo, for a later push in the same line.
+// Tracks what git subcommands establish about a repo, for judging a later push in the same shell command.
 import { ORIGIN } from "#machine/git/proxy.ts";
 import { isLocal } from "#machine/git/repos.ts";
 import type { Arguments } from "../options.ts";
@@ -9,7 +9,7 @@ type Leaves = NonNullable<Program["leaves"]>;
 
 export const NEW_BRANCH = "-b -B -c -C --create --force-create --orphan";
 
-/** `git checkout` takes a path too, so only these names are surely a branch's. */
+/** `git checkout` also accepts a path, so only these names are assumed to be branches. */
 const USUAL_BRANCH = /^(main|master|trunk|develop)$/;
 
 export const onBranch = (branch?: string): ReturnType<Leaves> => ({ facts: { branch } });
@@ -27,7 +27,7 @@ export const checkedOut: Leaves = (args) => {
   return takesFiles && !args.has(NEW_BRANCH) ? undefined : branchAfter(args, (name) => USUAL_BRANCH.test(name));
 };
 
-/** Given two names, it may or may not be renaming the branch that is checked out. */
+/** Handles `git branch -m`. With two names it may or may not rename the current branch, which becomes unknown. */
 export const renamed: Leaves = ({ words, operands }) =>
   /^(-[mM]|--move)$/.test(words[0] ?? "")
     ? onBranch(words.length === 2 ? (operands[0] ?? words[1]) : undefined)
@@ -38,7 +38,7 @@ export const tagged: Leaves = (args) =>
 
 export const remoteSet: Leaves = ({ operands: [name, url] }) => ({ facts: { [`remote ${name}`]: url } });
 
-/** The folder that git makes when it is given none. */
+/** Returns the folder that `git clone` creates when none is given. */
 const folderFor = (url: string): string | undefined =>
   url
     .split(/[/:]/)
@@ -48,6 +48,6 @@ const folderFor = (url: string): string | undefined =>
 export const cloned: Leaves = ({ operands: [url = UNKNOWN, folder = folderFor(url)] }, _stdin, cwd) =>
   folder ? { folder, facts: { "remote origin": isLocal(url) ? resolvePath(cwd, url) : url } } : undefined;
 
-/** It shares the checkout's remotes, wherever it is. */
+/** A new worktree shares the checkout's remotes, wherever it is created. */
 export const worktreeAdded: Leaves = ({ operands: [folder] }, _stdin, cwd) =>
   folder && !cwd.startsWith("/tmp") ? { folder, facts: { "remote origin": ORIGIN } } : undefined;

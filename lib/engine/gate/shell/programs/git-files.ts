@@ -1,25 +1,28 @@
-// The files that git's verbs name.
+// Finds the files that git subcommands name.
 import { WORKSPACE } from "#core/constants.ts";
 import type { Arguments } from "../options.ts";
 
 const REVISION = /^(HEAD|@|origin\/|refs\/|v?\d[\d.]*$)|\w\.\.|[~^]/;
 
-/** These make a pathspec leave files out. */
+/** Matches a pathspec that excludes files. */
 const EXCLUDED = /^:[!^(]/;
 
-/** The operands after `--`, which are certain to be paths. */
+/** Returns the operands after `--`, which are always paths. */
 export function afterDashes({ words }: Arguments): string[] {
   return words.includes("--") ? words.slice(words.indexOf("--") + 1).filter((word) => !EXCLUDED.test(word)) : [];
 }
 
-/** The file in `HEAD:.env`. Its path starts at the top of the repo, unless it starts with a dot and a slash. */
+/**
+ * Returns the file in an argument such as `HEAD:.env`. The path is relative to the repo's root, unless it starts with
+ * `./` or `../`.
+ */
 function blobPath(word: string): string[] {
   const path = /^[^:]*:(?:\d:)?(.+)$/s.exec(word)?.[1];
   if (!path || EXCLUDED.test(word)) return [];
   return [/^\.\.?\//.test(path) ? path : `${WORKSPACE}/${path}`];
 }
 
-/** The files among operands that may be revisions too. */
+/** Picks out the files from operands that may also be revisions. */
 export function namedFiles(args: Arguments, operands: readonly string[] = args.operands): string[] {
   const certain = afterDashes(args);
   const others = operands.slice(0, Math.max(0, operands.length - certain.length));

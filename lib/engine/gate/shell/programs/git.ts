@@ -22,7 +22,7 @@ const currentBranch =
   (args, _stdin, _cwd, { branch }) =>
     args.has(option) && args.operands.every((word) => word === "HEAD") ? branch : undefined;
 
-/** `git branch` and `git tag` list, unless they are given a name or told to change one. */
+/** `git branch` and `git tag` only list refs, unless they are given a name or an option that changes one. */
 const refs = (changing: string, lists: string): Program => ({
   valued: "-m --message --sort --format --points-at",
   unless: `-l --list --contains --no-contains --merged --no-merged ${lists}`,
@@ -36,7 +36,7 @@ function configWrites(args: Arguments): string[] {
   return args.has("-f --file") ? args.values("-f --file") : here();
 }
 
-/** `git -c alias.up=push up`. */
+/** Finds an alias that is defined and used in one command, as in `git -c alias.up=push up`. */
 function alias(args: Arguments): { body: string; rest: string[] } | undefined {
   const [verb = "", ...rest] = args.operands;
   const prefix = `alias.${verb.toLowerCase()}=`;

@@ -33,9 +33,9 @@ function find(table: Programs, name: string): Program | undefined {
 }
 
 export interface Recognised {
-  /** The program and its verbs, such as `gh pr merge`. */
+  /** The program and its subcommands, such as `gh pr merge`. */
   name: string;
-  /** Empty when its options keep it from doing anything. */
+  /** What the program does. This is empty if the program is unknown or its options disable it. */
   known: Program;
   args: Arguments;
   cwd: string;
@@ -46,11 +46,11 @@ function descend(name: string, known: Program, words: string[], cwd: string, out
   if (args.has("--help") || args.has(known.unless) || (known.when && !args.has(known.when)))
     return { name, known: {}, args, cwd };
 
-  // Cargo takes its toolchain, `+nightly`, before the verb.
+  // Cargo takes its toolchain, such as `+nightly`, before the subcommand.
   const [verb = "", ...rest] = args.operands.slice(args.operands[0]?.startsWith("+") ? 1 : 0);
   const inner = known.verbs && find(known.verbs, verb);
   const found = inner ? descend(`${name} ${verb}`, inner, rest, cwd, args) : { name, known, args, cwd };
-  // A verb may give the same letter another meaning (`git commit -C`), so only long options count after it.
+  // Only long options count after a subcommand, which may give a letter another meaning (`git commit -C`).
   const folders = [...args.values(known.chdir), ...(inner ? afterVerb(known, rest) : [])];
   return { ...found, cwd: folders.reduce(resolvePath, found.cwd) };
 }
@@ -60,7 +60,7 @@ function afterVerb({ chdir }: Program, words: string[]): string[] {
   return long ? new Arguments(words, { valued: long }, false).values(long) : [];
 }
 
-/** Reads a command by what is known of its program. */
+/** Looks up a command's program and subcommands, and parses its arguments accordingly. */
 export function recognise(program: string, words: string[], cwd: string): Recognised {
   return descend(program, find(PROGRAMS, program) ?? {}, words, cwd);
 }

@@ -5,7 +5,7 @@ const publish: Program = { unless: "-h --dry-run", act: "publish" };
 const publishes = (verbs: string, valued?: string): Program => ({ valued, verbs: { [verbs]: publish } });
 const changesManifest: Program = { unless: "-h -g --global --no-save --dry-run", writes: here };
 
-/** Starts a package's program, which may be named with its version. */
+/** Describes a program that starts a package's binary, whose name may include a version. */
 const runner = (valued = ""): Program => ({
   valued,
   inOrder: true,
@@ -21,16 +21,16 @@ const npx: Program = {
 const NODE_OPTIONS =
   "--prefix -C --dir --cwd -w --workspace -F --filter --registry --loglevel --userconfig --cache --tag --access --otp --omit --include";
 
-/** A bare install builds what the lockfile says. One that names a package changes the manifest. */
+/** Returns the current folder if an install names a package, which changes the manifest. A bare install does not. */
 function namesPackage({ words, operands }: Arguments): string[] {
-  // The word after an option that is not known here may be its value.
+  // The word after an unknown option may be that option's value.
   const mayBeValue = (index: number): boolean =>
     /^--(?!save|dev$|no-|force$|exact$|legacy-peer-deps$)[^=]+$/.test(words[index - 1] ?? "");
   const named = new Set(operands);
   return words.some((word, index) => named.has(word) && !mayBeValue(index)) ? here() : [];
 }
 
-/** Yarn, pnpm and Bun start a package's program by its bare name. */
+/** Yarn, pnpm and Bun can start a package's binary by its name alone. */
 const BY_BARE_NAME: Programs = Object.fromEntries(
   ["prettier", "eslint", "stylelint", "biome", "jest", "vitest"].map((name) => [
     name,
@@ -38,7 +38,7 @@ const BY_BARE_NAME: Programs = Object.fromEntries(
   ]),
 );
 
-/** What a package's script runs is not known, but these options say what it is asked to do. */
+/** The contents of a package script are unknown, but these options show that it is asked to write files. */
 const packageScript: Program = {
   writes: ({ words }) => (words.some((word) => /^--(fix|write|updateSnapshot)$/.test(word)) ? here() : []),
 };
@@ -70,14 +70,14 @@ function nodeManager(name: string, valued: string): Program {
   };
 }
 
-/** For build tools that take several goals at once. */
+/** Describes a build tool that takes several goals at once. */
 const goals = (publishing: RegExp, valued: string): Program => ({
   valued,
   unless: "--dry-run",
   act: ({ operands }) => (operands.some((goal) => publishing.test(goal)) ? "publish" : undefined),
 });
 
-/** Package managers, and whatever else sends a release somewhere. */
+/** Package managers and other tools that publish releases. */
 export const PACKAGES: Programs = {
   npm: nodeManager("npm", NODE_OPTIONS),
   yarn: nodeManager("yarn", NODE_OPTIONS),

@@ -3,7 +3,7 @@ import { operands, type Program, type Programs, valuesOf } from "./program.ts";
 
 const printer = (valued = ""): Program => ({ valued, reads: operands });
 
-/** The first operand is a filter, such as `.env`, and some options take two words. */
+/** Returns the files that jq reads. Its first operand is a filter, such as `.env`, and some options take two values. */
 function jqFiles({ words }: Arguments): string[] {
   const takesTwo = (word = ""): boolean => /^--(arg|argjson|rawfile|slurpfile)$/.test(word);
   const isValue = (index: number): boolean =>
@@ -13,7 +13,7 @@ function jqFiles({ words }: Arguments): string[] {
   return [...(words.some((word) => /^--(json)?args$/.test(word)) ? [] : given.slice(1)), ...named];
 }
 
-/** Programs that show the text of the files that they are given, in one form or another. */
+/** Programs that print the contents of their input files in some form. */
 export const PRINTERS: Programs = {
   "tac rev zcat bzcat xzcat zstdcat zless comm": printer(),
   "less more most view": printer("-p -x"),

@@ -8,7 +8,7 @@ function afterAssignments({ operands }: Arguments): string[][] {
   return start === -1 ? [] : [operands.slice(start)];
 }
 
-/** A shell's `+o name` and `+x` are options too. */
+/** Returns the script that a shell runs. `+o name` and `+x` are options too, so they are rewritten with a dash. */
 function shellScript(args: Arguments, stdin: string): string | undefined {
   const [first, ...rest] = args.operands;
   if (first?.startsWith("+")) return ["sh", `-${first.slice(1)}`, ...rest].map(quoted).join(" ");
@@ -18,7 +18,7 @@ function shellScript(args: Arguments, stdin: string): string | undefined {
 
 function* xargs(args: Arguments, stdin: string): Iterable<string[]> {
   if (args.operands.length === 0) return;
-  // xargs has quoting rules of its own.
+  // xargs has its own quoting rules, so input with quotes or backslashes counts as unknown.
   const input = args.has("-a --arg-file") || /['"\\]/.test(stdin) ? UNKNOWN : stdin;
   const [mark] = args.values("-I -i --replace");
   if (mark === undefined) yield [...args.operands, ...input.split(/\s+/).filter(Boolean)];
@@ -41,10 +41,10 @@ const commandOption: Program = {
   script: (args) => args.values("-c --command")[0],
 };
 
-/** Programs whose job is to start another. */
+/** Programs whose job is to start another program. */
 export const WRAPPERS: Programs = {
   "sh bash dash ash": shell,
-  // Their syntax goes beyond Bash's, and a script with an unknown part is not refused for failing to parse.
+  // These shells have syntax that Bash lacks. Appending UNKNOWN keeps a parse error from refusing the script.
   "zsh ksh": { ...shell, script: (args, stdin) => shellScript(args, stdin)?.concat(`\n#${UNKNOWN}`) },
   eval: { inOrder: true, role: "wrapper", sameShell: true, script: (args) => args.operands.join(" ") },
   "source .": {

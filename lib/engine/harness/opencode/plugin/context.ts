@@ -1,4 +1,4 @@
-// The part of OpenCode's plugin API that ours uses. Its published types are of a later version than the program.
+// The part of OpenCode's plugin API that we use. The published types describe a later version than the one we run.
 
 export interface Call {
   id: string;

@@ -1,4 +1,5 @@
-// Loaded into OpenCode. It leaves OpenCode its own loop, prompt and tool descriptions, and takes over what the tools do.
+// The plugin that is loaded into OpenCode. It keeps OpenCode's loop, prompt and tool descriptions, and relays tool
+// calls to the gate.
 import type { ToolResult } from "#core/tool.ts";
 import { relay } from "../../relay.ts";
 import { PLUGIN_ID, PROVIDER, type Registration, type RunData, STOCK_TOOLS, SUBAGENT } from "../protocol.ts";
@@ -12,7 +13,7 @@ async function setup(context: PluginContext<{ server: string }>): Promise<void> 
   const models = new Map<string, object>();
   const toolNames = new Set<string>();
 
-  // Each step asks three times, and a session's run never changes.
+  // This is cached because each step looks its session up three times, and a session's run never changes.
   const sessions = new Map<string, { run: RunData; isSubagent: boolean }>();
 
   async function sessionOf(sessionID: string): Promise<{ run: RunData; isSubagent: boolean }> {
@@ -36,7 +37,7 @@ async function setup(context: PluginContext<{ server: string }>): Promise<void> 
     (tool: string): ToolDefinition["execute"] =>
     async (input, call) => {
       const { output, isError, images = [] } = await ask(tool, input, call);
-      // OpenCode counts a command's failure as its output.
+      // OpenCode treats a failed command as ordinary output, not as a tool error.
       if (isError && tool !== "shell") throw new Error(output);
       const files = images.map(({ mime, data }) => ({ type: "file", mime, uri: `data:${mime};base64,${data}` }));
       return { content: [{ type: "text", text: output }, ...files] };
@@ -63,7 +64,7 @@ async function setup(context: PluginContext<{ server: string }>): Promise<void> 
   });
   await context.tool.hook("execute.before", async (call) => {
     if (call.tool !== SUBAGENT) return;
-    // A subagent is on its run's model, and ends within its call.
+    // A subagent always uses its run's model, and must finish before its call returns.
     const { background: _background, model: _model, ...input } = Object(call.input);
     call.input = input;
     const { output, isError } = await ask(SUBAGENT, input, call);
@@ -86,7 +87,7 @@ async function setup(context: PluginContext<{ server: string }>): Promise<void> 
     request.headers.set("authorization", `Bearer ${(await sessionOf(sessionID)).run.bearer}`);
   });
 
-  // Last, so that an answer to it proves that all the rest is in place.
+  // This is registered last, so that a response from it proves that the whole plugin has loaded.
   await context.rpc.register(
     { id: PLUGIN_ID, methods: { register: { input: { type: "object" }, output: { type: "object" } } }, events: {} },
     {

@@ -2,7 +2,7 @@ import { WORKSPACE } from "#core/constants.ts";
 import { type RunData, STOCK_TOOLS, SUBAGENT } from "../protocol.ts";
 import type { ModelContext } from "./context.ts";
 
-/** OpenCode describes its own empty folder, and recommends a tool that is gone. */
+/** Corrects OpenCode's system prompt, which describes the host's empty folder and recommends a tool that we remove. */
 function corrected(text: string, { workspace }: RunData): string {
   return text
     .replaceAll(process.cwd(), WORKSPACE)
@@ -16,7 +16,7 @@ function without(schema: Record<string, unknown>, ...names: string[]): Record<st
   return { ...schema, properties: Object.fromEntries(kept) };
 }
 
-/** Fits one model request to its run: the prompt, and which of the server's tools it is offered. */
+/** Adapts a model request to its run, by setting the system prompt and the tools on offer. */
 export function fitToRun(context: ModelContext, { run, isSubagent }: { run: RunData; isSubagent: boolean }): void {
   const stock = context.system
     .map((part) => ({ ...part, text: corrected(part.text, run) }))
@@ -30,7 +30,7 @@ export function fitToRun(context: ModelContext, { run, isSubagent }: { run: RunD
       delete context.tools[name];
   }
 
-  // Nothing would send the notification that `background` promises. For a command, `&` does the job.
+  // Remove `background`, because nothing would send the notification that it promises. A command can use `&`.
   const { shell, subagent } = context.tools;
   if (shell) {
     shell.input = without(shell.input, "background");

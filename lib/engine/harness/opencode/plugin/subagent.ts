@@ -10,7 +10,7 @@ function toStep({ id, content = [], finish, error }: SessionMessage): SubagentSt
   };
 }
 
-/** OpenCode's own subagent tool, made to return the subagent's whole answer. */
+/** Wraps OpenCode's subagent tool so that it returns the subagent's whole answer. */
 export function withWholeAnswer(
   { session }: PluginContext<unknown>,
   execute: ToolDefinition["execute"],

@@ -7,7 +7,7 @@ import { noticingCuts } from "./stream.ts";
 
 const setups = new Map<string, PromiseWithResolvers<Setup>>();
 
-/** A setup and the first request for its directory may come in either order. */
+/** Returns the pending setup for a directory. The setup and the first request for it may arrive in either order. */
 function slotOf(directory: string): PromiseWithResolvers<Setup> {
   const slot = setups.get(directory) ?? Promise.withResolvers<Setup>();
   setups.set(directory, slot);
@@ -34,7 +34,7 @@ export function configHooks(setup: Setup): Pick<Hooks, "config" | "chat.params">
         provider: { [PROVIDER]: { ...provider, options: { ...provider.options, fetch: noticingCuts(wire) } } },
         permission: {
           "*": "deny",
-          // Relayed tools never ask, so a question means that a built-in tried to run.
+          // Relayed tools never ask for permission, so a request means that a built-in tool tried to run.
           ...Object.fromEntries(relayedTools(setup).map((name) => [name, "ask"])),
           invalid: "allow",
           // The run has its own limits on a model that repeats itself.
@@ -45,7 +45,7 @@ export function configHooks(setup: Setup): Pick<Hooks, "config" | "chat.params">
       });
     },
     async "chat.params"(_input, params) {
-      // Anthropic's package adds the budget for thinking to this limit.
+      // Anthropic's package adds the thinking budget to the output limit, so subtract it here.
       const budget = Number(Object(params.options.thinking).budgetTokens ?? 0);
       const limit = Math.min(params.maxOutputTokens ?? maxOutput, maxOutput - budget);
       const isRenamed = maxTokensField !== undefined && maxTokensField !== "max_tokens";

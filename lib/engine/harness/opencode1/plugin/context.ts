@@ -1,4 +1,4 @@
-// The part of OpenCode 1's plugin API that ours uses.
+// The part of OpenCode 1's plugin API that we use.
 import type { Info, Message, OpenCode1Event, Part } from "../events.ts";
 
 export interface PluginInput {

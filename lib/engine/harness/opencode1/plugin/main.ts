@@ -1,5 +1,5 @@
-// Loaded into OpenCode 1, once for each directory. It leaves OpenCode its own loop, prompt and tool descriptions,
-// and takes over what the tools do.
+// The plugin that is loaded into OpenCode 1, once per directory. It keeps OpenCode's loop, prompt and tool
+// descriptions, and relays tool calls to the gate.
 import type { ToolResult } from "#core/tool.ts";
 import { PLUGIN_ID } from "../../opencode/protocol.ts";
 import { relay } from "../../relay.ts";
@@ -10,7 +10,10 @@ import type { Call, Hooks, PluginInput } from "./context.ts";
 import { corrected, definer, masked, orderAsSeen, STAND_IN, unmasked } from "./prompt.ts";
 import { completeTask } from "./subagent.ts";
 
-/** OpenCode checks no input of a plugin's tool. The server does, but its complaint would use the record's names. */
+/**
+ * Each tool's required fields. OpenCode does not validate a plugin tool's input, and our server's error would use field
+ * names that the model does not know.
+ */
 const REQUIRED: Record<string, string[]> = {
   bash: ["command"],
   read: ["filePath"],
@@ -24,9 +27,9 @@ const REQUIRED: Record<string, string[]> = {
 interface Session {
   run: SessionData;
   isSubagent: boolean;
-  /** The step that it is in. */
+  /** The id of the session's current step. */
   step?: string;
-  /** Its newest message. OpenCode stores the parts one by one, so a step that starts meanwhile would miss some. */
+  /** The newest message. OpenCode stores its parts one by one, so a step that starts meanwhile would miss some. */
   newest?: { id: string; parts: Part[] };
 }
 
@@ -50,7 +53,7 @@ async function server({ directory, client }: PluginInput, options: { server: str
     const { run, isSubagent } = await sessionOf(sessionID);
     const call = { step: messageID, callId: callID, subagent: isSubagent ? sessionID : undefined };
     const result = await relay(options.server, run.bearer, { ...call, ...toVersion2({ tool, input }) }, abort);
-    // OpenCode counts a command's failure as its output.
+    // OpenCode treats a failed command as ordinary output, not as a tool error.
     if (result.isError && tool !== "bash") throw new Error(result.output);
     return result;
   }
@@ -79,7 +82,7 @@ async function server({ directory, client }: PluginInput, options: { server: str
     },
     async "tool.execute.before"({ tool, ...call }, { args }) {
       if (tool !== TASK) return;
-      // A subagent ends within its call, and `task_id` could name the session of any run.
+      // A subagent must finish before its call returns, and `task_id` could name another run's session.
       for (const field of ["task_id", "background", "command"]) delete args[field];
       await ask(TASK, args, { ...call, messageID: (await sessionOf(call.sessionID)).step ?? "" });
       if (typeof args.prompt === "string") args.prompt = masked(args.prompt);

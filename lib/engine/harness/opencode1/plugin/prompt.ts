@@ -3,7 +3,7 @@ import type { Message } from "../events.ts";
 import { type Setup, STOCK_TOOLS, TASK } from "../protocol.ts";
 import type { Definition } from "./context.ts";
 
-/** OpenCode describes its own directory. */
+/** Corrects OpenCode's system prompt, which describes the host's directory instead of the workspace. */
 export function corrected(system: string, { directory, workspace }: Setup): string {
   return system
     .replaceAll(directory, WORKSPACE)
@@ -11,10 +11,13 @@ export function corrected(system: string, { directory, workspace }: Setup): stri
     .replace("Is directory a git repo: no", `Is directory a git repo: ${workspace ? "yes" : "no"}`);
 }
 
-/** The description of a relay that takes the place of a stock tool. */
+/** The placeholder description of a relayed tool that replaces a built-in tool. */
 export const STAND_IN = "relayed";
 
-/** OpenCode defines its own tools and then ours, so a relay can take the words and the schema of the one it replaces. */
+/**
+ * Returns the hook that adjusts tool definitions. OpenCode defines its own tools first, so a relayed tool can copy the
+ * description and schema of the tool that it replaces.
+ */
 export function definer({ tools }: Setup): (name: string, definition: Definition) => void {
   const stock = new Map<string, Definition>();
   return (name, definition) => {
@@ -37,14 +40,17 @@ export function definer({ tools }: Setup): (name: string, definition: Definition
 }
 
 /**
- * OpenCode would read each `@path` in a subagent's prompt from the host's own files, past the gate. So the prompt
- * travels with a private character in place of each `@`, and the models are shown what was written.
+ * OpenCode would read each `@path` in a subagent's prompt from the host's files, bypassing the gate. So each `@` is
+ * replaced with this private-use character, and restored before a model sees the prompt.
  */
 const MASK = "\uE040";
 export const masked = (prompt: string): string => prompt.replaceAll("@", MASK);
 export const unmasked = (prompt: string): string => prompt.replaceAll(MASK, "@");
 
-/** A message that arrives just as a step starts is stored before that step, which never saw it. This puts it after. */
+/**
+ * Moves each user message after any step that did not see it. OpenCode stores a message that arrives just as a step
+ * starts before that step.
+ */
 export function orderAsSeen(messages: Message[]): void {
   for (const [index, { info }] of messages.entries()) {
     if (info.role !== "assistant") continue;

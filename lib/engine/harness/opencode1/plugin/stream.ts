@@ -1,6 +1,6 @@
 import type { WireName } from "#platform/config/blocks/providers.ts";
 
-/** What shows that an answer came to its end. A model's own words cannot match, because their quotes are escaped. */
+/** Matches the end of a response in each API format. The model's text cannot match, because its quotes are escaped. */
 const END: Record<WireName, RegExp> = {
   "anthropic-messages": /"type": ?"(message_stop|error)"/,
   "openai-chat": /"finish_reason": ?"|^data: ?\[DONE\]|"error": ?[{"]/m,
@@ -8,13 +8,16 @@ const END: Record<WireName, RegExp> = {
   google: /"(finishReason|blockReason)": ?"|"error": ?\{/,
 };
 
-/** Such a call may have run, so the model must see its result and not be asked the same again. */
+/** Matches a tool call. The call may already have run, so a response that contains one must not be retried. */
 const CALL = /"type": ?"(tool_use|function_call)"|"tool_calls": ?\[\s*\{|"functionCall": ?\{/;
 
-/** Longer than any of the patterns. */
+/** How many characters are kept between chunks. This is longer than any of the patterns. */
 const OVERLAP = 64;
 
-/** OpenCode 1 takes a stream that was cut for a whole step. With this `fetch`, it is a lost connection, and is retried. */
+/**
+ * Returns a `fetch` that reports a truncated stream as a lost connection, which is retried. Otherwise OpenCode 1 would
+ * treat it as a complete step.
+ */
 export function noticingCuts(wire: WireName): (url: string, request: RequestInit) => Promise<Response> {
   return async (url, request) => {
     const response = await fetch(url, request);

@@ -34,7 +34,7 @@ export async function openConversation(
   const tools = relayedTools(spec, (call, signal) => relay(options.server, spec.bearer, { ...call, step }, signal));
   const session = await createSession(runtime, options, spec, tools);
 
-  /** Sent, and not yet seen by the model. */
+  /** Messages that were sent but that the model has not seen yet. */
   const unseen: UserMessage[] = [];
   const keys = new WeakMap<object, string>();
   const inputs = new Map<string, unknown>();
@@ -68,7 +68,7 @@ export async function openConversation(
       }
       if (isCutAnswer(message)) {
         emit({ type: "text_cut", step });
-        // The server asks for the rest. pi would otherwise hide this part from the model, and compact to make room.
+        // Our server asks the model to continue. Otherwise pi would hide the partial text and compact to make room.
         message.stopReason = "stop";
       }
     }
@@ -122,7 +122,7 @@ export async function openConversation(
 
   const steer = (message: UserMessage): Promise<unknown> => session.steer(message.text, imagesOf(message));
 
-  /** pi leaves a message that was steered in too late in its queue, so this prompts until none is left. */
+  /** Prompts until every message is delivered, because pi leaves a late steering message in its queue. */
   async function work(): Promise<void> {
     busy = true;
     try {

@@ -1,4 +1,4 @@
-// The pi host: pi's SDK in a process of its own, told what to do over stdio.
+// The pi host, which runs pi's SDK in a separate process and is controlled over stdio.
 import { VERSION } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "#core/errors.ts";
 import { readLines, writeLine } from "#core/json-lines.ts";
@@ -30,7 +30,7 @@ readLines<ToHost>(process.stdin, async (request) => {
     tell({ op: "opened", id, error: messageOf(error) });
   }
 });
-// One conversation's stray failure must not take the others with it.
+// An unhandled rejection in one conversation must not end the others.
 process.on("unhandledRejection", console.error);
 process.stdin.on("end", () => process.exit());
 tell({ op: "ready", version: VERSION });

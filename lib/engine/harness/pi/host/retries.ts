@@ -2,7 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import { mayPass } from "#engine/models/failures.ts";
 
-/** Five tries more, over half a minute. The provider's SDK must make none of its own, which nobody would see. */
+/**
+ * Five retries over about half a minute. The provider SDK's own retries are off, because they would not be reported.
+ */
 export const RETRY = { maxRetries: 5, baseDelayMs: 1000, provider: { maxRetries: 0 } };
 
 const LONGEST_WAIT_MS = 3_600_000;
@@ -13,11 +15,11 @@ function waitAskedBy(headers: Headers): number {
   return Math.min(ms || 0, LONGEST_WAIT_MS);
 }
 
-/** pi goes by an error's wording alone. This makes it retry a 408 and every 5xx, and wait as long as `Retry-After` says. */
+/** Makes pi retry a 408 and every 5xx, and honour `Retry-After`. By itself, pi decides from the error's text alone. */
 export function heedProvider({ agent, settingsManager }: AgentSession): void {
   let notBefore = 0;
   const heeding: typeof fetch = async (input, init) => {
-    // A compaction's retries read their delays once, before any has been asked for.
+    // Wait here too, because a compaction reads its retry delays once, before the provider has asked for one.
     if (notBefore > Date.now()) await sleep(notBefore - Date.now(), undefined, { signal: init?.signal ?? undefined });
     const response = await fetch(input, init);
     if (!mayPass(response)) return response;

@@ -15,12 +15,12 @@ export async function createRuntime(): Promise<pi.ModelRuntime> {
     modelsPath: null,
     refreshOnCreate: false,
   });
-  // One runtime serves every conversation. Each one's model carries its own bearer.
+  // One runtime serves every conversation. Each conversation's model carries its own token.
   runtime.registerProvider(PROVIDER, { apiKey: "per-run" });
   return runtime;
 }
 
-/** The stored entries as one chain. Those that were made from the record have no parent yet. */
+/** Links the stored entries into one chain. Entries rebuilt from the record have no parent yet. */
 function transcriptOf({ entries, history }: ConversationSpec): pi.FileEntry[] {
   const chain: pi.SessionEntry[] = entries.map(({ value }) => JSON.parse(value));
   const header = {
@@ -33,7 +33,7 @@ function transcriptOf({ entries, history }: ConversationSpec): pi.FileEntry[] {
   return [header, ...chain.map((entry, index) => ({ ...entry, parentId: chain[index - 1]?.id ?? null }))];
 }
 
-/** Loads nothing from any disk: no extension, skill, setting or context file. */
+/** Returns a loader that reads nothing from disk: no extensions, skills, settings or context files. */
 function resourcesOf({ instructions }: ConversationSpec): pi.ResourceLoader {
   const extensions = { extensions: [], errors: [], runtime: pi.createExtensionRuntime() };
   return {
@@ -51,7 +51,7 @@ function resourcesOf({ instructions }: ConversationSpec): pi.ResourceLoader {
   };
 }
 
-/** pi's own figures suit a large window. In a small one they would compact at every step. */
+/** Scales pi's compaction defaults to the context window. In a small window they would compact at every step. */
 function fitted(set: HostOptions["compaction"], { model }: ConversationSpec): HostOptions["compaction"] {
   const { reserveTokens, keepRecentTokens } = pi.DEFAULT_COMPACTION_SETTINGS;
   const quarter = Math.floor(model.context / 4);

@@ -13,7 +13,7 @@ const STOCK = [
   pi.createFindToolDefinition,
 ].map((create) => create(process.cwd()));
 
-/** pi's own tools, and the run's others, each with the relay as its only way to act. */
+/** Returns pi's built-in tools and the run's other tools, all of which execute through the relay. */
 export function relayedTools({ workspace, tools }: ConversationSpec, relay: Relay): pi.ToolDefinition[] {
   const offered = [
     ...(workspace ? STOCK : []),
