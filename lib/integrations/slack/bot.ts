@@ -3,7 +3,7 @@ import type { Services } from "#core/services.ts";
 import type { Self } from "./client.ts";
 import type { Sender } from "./show/sender.ts";
 
-/** What the node that speaks to Slack works with. */
+/** The dependencies of the node that currently runs the Slack bot. */
 export interface Bot {
   services: Services;
   web: WebClient;

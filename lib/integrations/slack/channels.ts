@@ -11,24 +11,24 @@ import { refusalOf } from "./client.ts";
 import { allPages } from "./pages.ts";
 import { pause, persist } from "./retry.ts";
 
-/** Events say when a channel changes. These bound how long a missed one matters. */
-const FRESH_MS = 60_000;
+/** Slack sends an event when a channel changes. These intervals limit how long a missed event leaves stale data. */
+const MAX_AGE_MS = 60_000;
 export const SWEEP_MS = 3_600_000;
-/** Leaves half of the rate limit to people who are waiting for an answer. */
+/** Leaves half of the rate limit for users who are waiting for a reply. */
 const SWEEP_GAP_MS = 2400;
 
 const inTurn = serialByKey();
 
 export const isDirect = (channel: string): boolean => channel.startsWith("D");
 
-function membersOf({ web }: Bot, channel: string): Promise<string[]> {
+function listMembers({ web }: Bot, channel: string): Promise<string[]> {
   return allPages(
     (paging) => web.conversations.members({ channel, ...paging }),
     (page) => page.members,
   );
 }
 
-async function store({ db, bus, config }: Services, channel: Channel, members: string[]): Promise<void> {
+async function storeChannel({ db, bus, config }: Services, channel: Channel, members: string[]): Promise<void> {
   const { id } = channel;
   await db.$transaction(async (tx) => {
     await inheritFromNamesake(tx, channel);
@@ -45,47 +45,50 @@ async function store({ db, bus, config }: Services, channel: Channel, members: s
   announceAccessChange({ bus });
 }
 
-/** Copies a channel's name, privacy and members from Slack. Asking afresh makes the order of events irrelevant. */
+/**
+ * Copies a channel's name, privacy and members from Slack. It fetches the current state, so event order does not
+ * matter.
+ */
 export function syncChannel(bot: Bot, id: string): Promise<void> {
   const { web } = bot;
   const { db } = bot.services;
   return inTurn(id, async () => {
     try {
       const { channel = {} } = await web.conversations.info({ channel: id });
-      const closed = channel.is_private !== false || channel.is_mpim === true;
-      const members = closed ? await membersOf(bot, id) : [];
-      await store(bot.services, { id, name: channel.name ?? id, private: closed }, members);
+      const isPrivate = channel.is_private !== false || channel.is_mpim === true;
+      const members = isPrivate ? await listMembers(bot, id) : [];
+      await storeChannel(bot.services, { id, name: channel.name ?? id, private: isPrivate }, members);
     } catch (error) {
       if (refusalOf(error) !== "channel_not_found") throw error;
-      // It is gone, or private with the bot outside. Nobody is known to be a member.
+      // The channel was deleted, or is private and the bot is not in it, so no members are known.
       const known = await db.channel.findUnique({ where: { id } });
       if (known && !(await db.slackChannel.count({ where: { id } }))) return;
-      await store(bot.services, { id, name: known?.name ?? id, private: true }, []);
+      await storeChannel(bot.services, { id, name: known?.name ?? id, private: true }, []);
     }
   });
 }
 
-/** A channel as it is stored, after asking Slack if that was a while ago. */
+/** Returns the stored channel, syncing it from Slack first if the copy is stale. */
 export async function freshChannel(bot: Bot, id: string): Promise<Channel> {
   const { db } = bot.services;
-  if (!(await db.slackChannel.count({ where: { id, syncedAt: { gt: new Date(Date.now() - FRESH_MS) } } })))
+  if (!(await db.slackChannel.count({ where: { id, syncedAt: { gt: new Date(Date.now() - MAX_AGE_MS) } } })))
     await syncChannel(bot, id);
   return db.channel.findUniqueOrThrow({ where: { id } });
 }
 
-/** Makes sure that the channel in which someone has just written is stored, with them in it. */
+/** Ensures that the channel in which a user just wrote is stored and, if it is private, lists the user as a member. */
 export async function enterChannel(bot: Bot, id: string, actor: Actor, subject: string): Promise<void> {
   const { db } = bot.services;
   const isMember = async (): Promise<boolean> =>
     (await db.membership.count({ where: { channelId: id, userId: actor.id } })) > 0;
   if (isDirect(id)) {
     if (!(await isMember()))
-      await inTurn(id, () => store(bot.services, { id, name: `dm-${actor.name}`, private: true }, [subject]));
+      await inTurn(id, () => storeChannel(bot.services, { id, name: `dm-${actor.name}`, private: true }, [subject]));
   } else if ((await freshChannel(bot, id)).private && !(await isMember())) await syncChannel(bot, id);
 }
 
-/** The channels that the bot is in, or those that it shares with someone. */
-function channelsOf({ web }: Bot, types: string, user?: string): Promise<string[]> {
+/** Lists the channels that the bot is in or, with `user`, the channels that it shares with that user. */
+function listChannels({ web }: Bot, types: string, user?: string): Promise<string[]> {
   return allPages(
     (paging) => web.users.conversations({ types, user, ...paging }),
     (page) => page.channels?.flatMap(({ id }) => id ?? []),
@@ -93,16 +96,16 @@ function channelsOf({ web }: Bot, types: string, user?: string): Promise<string[
 }
 
 export async function syncPrivateChannelsOf(bot: Bot, subject: string): Promise<void> {
-  for (const id of await channelsOf(bot, "private_channel,mpim", subject)) await syncChannel(bot, id);
+  for (const id of await listChannels(bot, "private_channel,mpim", subject)) await syncChannel(bot, id);
 }
 
-/** Catches up with what changed while no node was listening. */
+/** Periodically syncs every channel, to catch changes made while no node was listening. */
 export async function keepChannelsTrue(bot: Bot): Promise<void> {
   const { signal, services } = bot;
   while (!signal.aborted) {
     await persist("could not list Slack's channels", signal, async () => {
       const known = (await services.db.slackChannel.findMany()).map(({ id }) => id);
-      for (const id of new Set([...known, ...(await channelsOf(bot, "public_channel,private_channel"))])) {
+      for (const id of new Set([...known, ...(await listChannels(bot, "public_channel,private_channel"))])) {
         if (signal.aborted) return;
         await syncChannel(bot, id).catch(logged("could not read a Slack channel"));
         await pause(SWEEP_GAP_MS, signal);

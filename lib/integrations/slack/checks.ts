@@ -7,9 +7,9 @@ import { SCOPES } from "./manifest.ts";
 
 type Finding = Omit<Check, "name">;
 
-async function check(name: string, variable: string, cure: string, look: () => Promise<Finding>): Promise<Check> {
+async function check(name: string, variable: string, cure: string, probe: () => Promise<Finding>): Promise<Check> {
   try {
-    return { name, ...(await look()) };
+    return { name, ...(await probe()) };
   } catch (error) {
     if (isFault(error)) return { name, ok: false, detail: error.message, cure };
     const refusal = refusalOf(error);

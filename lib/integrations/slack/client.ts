@@ -4,7 +4,7 @@ import type { Config } from "#platform/config/load.ts";
 
 export const TIMEOUT_MS = 20_000;
 
-/** The SDKs would print to stdout, and at the debug level they print messages and tokens. */
+/** Replaces the SDKs' logger, which prints to stdout and, at the debug level, includes messages and tokens. */
 export const sdkLogger: Logger = {
   debug() {},
   info() {},
@@ -15,7 +15,10 @@ export const sdkLogger: Logger = {
   setName() {},
 };
 
-/** The SDK's own retries are off: they would send again a message whose answer was lost, and one 429 would pause every method. */
+/**
+ * Turns off the SDK's retries: they would resend a message whose response was lost, and one 429 would pause every
+ * method.
+ */
 export function clientOptions({ variables }: Config): WebClientOptions {
   const slackApiUrl = variables.SLACK_API_URL?.trim() || undefined;
   return { slackApiUrl, logger: sdkLogger, timeout: TIMEOUT_MS, retryConfig: { retries: 0 } };
@@ -26,7 +29,7 @@ export async function webClient(config: Config, token: string, more?: WebClientO
   return new WebClient(token, { ...clientOptions(config), rejectRateLimitedCalls: true, ...more });
 }
 
-/** Who the bot token belongs to. */
+/** The Slack user and workspace that the bot token belongs to. */
 export interface Self {
   userId: string;
   name: string;
@@ -40,7 +43,7 @@ export async function identify(web: WebClient): Promise<Self> {
   return { userId: user_id, name: user, teamId: team_id, team, scopes: response_metadata?.scopes };
 }
 
-/** Slack's own word for why it refused a call, such as `channel_not_found`. */
+/** Returns the error code of a failed Slack API call, such as `channel_not_found`. */
 export function refusalOf(error: unknown): string | undefined {
   return (error as { data?: { error?: string } } | undefined)?.data?.error;
 }

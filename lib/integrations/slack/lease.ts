@@ -6,14 +6,16 @@ import { pause } from "./retry.ts";
 
 const RENEW_MS = 2000;
 const LEASE_SECONDS = 15;
-/** How long a stop waits for calls in flight. Whatever is cut off is taken up from the database. */
+/** How long shutdown waits for calls in flight. Interrupted work is resumed from the database. */
 const GRACE_MS = 3000;
 
-const TAKE = `INSERT INTO slack_lease (id, holder, until) VALUES (1, $1, now() + interval '${LEASE_SECONDS} seconds')
+const ACQUIRE_LEASE = `INSERT INTO slack_lease (id, holder, until) VALUES (1, $1, now() + interval '${LEASE_SECONDS} seconds')
   ON CONFLICT (id) DO UPDATE SET holder = excluded.holder, until = excluded.until
   WHERE slack_lease.holder = excluded.holder OR slack_lease.until < now() RETURNING 1`;
 
-/** Runs `lead` on one node at a time, until its signal aborts. Answers how to stop, which lets another node take over. */
+/**
+ * Runs `lead` on one node at a time, until its signal aborts. Returns a function that stops it and releases the lease.
+ */
 export function whileLeading(
   { sql }: Pick<Services, "sql">,
   lead: (signal: AbortSignal) => Promise<void>,
@@ -34,20 +36,20 @@ export function whileLeading(
   }
 
   async function contend(): Promise<void> {
-    let lapse: NodeJS.Timeout | undefined;
+    let expiryTimer: NodeJS.Timeout | undefined;
     while (!stopping.signal.aborted) {
-      const rows = await sql.query(TAKE, [holder]).catch(logged("could not renew the Slack lease"));
+      const rows = await sql.query(ACQUIRE_LEASE, [holder]).catch(logged("could not renew the Slack lease"));
       if (rows?.length) {
-        // A node that cannot reach the database must fall silent before another takes over.
-        clearTimeout(lapse);
-        lapse = setTimeout(end, LEASE_SECONDS * 1000 - RENEW_MS).unref();
+        // A node that cannot reach the database must stop leading before its lease expires and another node takes over.
+        clearTimeout(expiryTimer);
+        expiryTimer = setTimeout(end, LEASE_SECONDS * 1000 - RENEW_MS).unref();
         if (!term) begin();
       } else if (rows) end();
       await pause(RENEW_MS, stopping.signal);
     }
   }
 
-  // The embedded database has no other node.
+  // The embedded database serves a single node, so no lease is needed.
   const contending = sql.kind === "embedded" ? begin() : contend();
   return async () => {
     stopping.abort();

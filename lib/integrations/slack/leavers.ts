@@ -15,15 +15,18 @@ interface Membership {
   is_ultra_restricted?: boolean;
 }
 
-/** Deactivated, or made a guest. */
+/** Whether the Slack user was deactivated or turned into a guest. */
 export const hasLeft = (profile: Membership): boolean =>
   Boolean(profile.deleted || profile.is_restricted || profile.is_ultra_restricted);
 
-/** The last admin loses their tokens and sessions but is not disabled, since nobody could undo that. */
-async function shutOut(services: Services, subjects: string[]): Promise<void> {
+/**
+ * Signs out and disables these Slack users, and stops their runs. The last admin is only signed out, because nobody
+ * could enable that account again.
+ */
+async function disableUsers(services: Services, subjects: string[]): Promise<void> {
   const afterwards: Afterwards[] = [];
   await services.db.$transaction(async (tx) => {
-    // The lock under which a person's standing is changed.
+    // Take the lock that guards changes to a user's admin and disabled status.
     await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('users'))`;
     const identities = { some: { provider: "slack", subject: { in: subjects } } };
     for (const { id, name, admin } of await tx.user.findMany({ where: { disabledAt: null, identities } })) {
@@ -38,25 +41,28 @@ async function shutOut(services: Services, subjects: string[]): Promise<void> {
   announceAccessChange(services);
 }
 
-/** Slack is asked afresh, so that an event which comes late shuts out nobody who has returned. */
+/**
+ * Disables the user if they have left. It checks with Slack first, so a late event cannot disable a user who has
+ * returned.
+ */
 export async function syncPerson(bot: Bot, subject: string): Promise<void> {
-  if (hasLeft(await profileOf(bot, subject))) await shutOut(bot.services, [subject]);
+  if (hasLeft(await profileOf(bot, subject))) await disableUsers(bot.services, [subject]);
 }
 
-/** Catches up with those who left while no node was listening. */
+/** Periodically disables users who left the workspace while no node was listening. */
 export async function keepLeaversOut(bot: Bot): Promise<void> {
   const { signal, services, web } = bot;
   while (!signal.aborted) {
     await persist("could not list Slack's people", signal, async () => {
       const identities = await services.db.identity.findMany({ where: { provider: "slack" } });
       if (identities.length === 0) return;
-      // A large workspace has more former members than a query may name.
+      // Filter in memory, because a large workspace has more former members than fit in a query's parameters.
       const known = new Set(identities.map(({ subject }) => subject));
       const leavers = await allPages(
         (paging) => web.users.list(paging),
         ({ members = [] }) => members.filter(hasLeft).flatMap(({ id = "" }) => (known.has(id) ? id : [])),
       );
-      await shutOut(services, leavers);
+      await disableUsers(services, leavers);
     });
     await pause(SWEEP_MS, signal);
   }

@@ -1,7 +1,10 @@
-/** The most that Slack advises. A larger page of people can time out. */
+/** The largest page size that Slack recommends. A larger page of users can time out. */
 const PAGE_SIZE = 200;
 
-/** What `pick` takes from every page of one of Slack's lists. A short or empty page need not be the last. */
+/**
+ * Fetches every page of a Slack list, and collects the items that `pick` returns. A short or empty page may not be the
+ * last.
+ */
 export async function allPages<Page extends { response_metadata?: { next_cursor?: string } }, Item>(
   fetchPage: (paging: { cursor?: string; limit: number }) => Promise<Page>,
   pick: (page: Page) => Item[] | undefined,

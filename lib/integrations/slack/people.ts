@@ -23,11 +23,14 @@ export async function profileOf({ web }: Bot, user: string): Promise<Profile> {
   return (await web.users.info({ user })).user ?? {};
 }
 
-/** A name that is taken gets a number. Sharing a name with a user proves nothing about being them. */
+/**
+ * Creates a user for a Slack account. A name that is taken gets a number, because a matching name does not prove
+ * identity.
+ */
 async function createUser(tx: Tx, subject: string, profile: Profile): Promise<User> {
   const wanted = userName.safeParse(profile.name?.slice(0, 90)).data ?? subject.toLowerCase();
   const id = newId("usr");
-  // The first admin is found by name when there is none, so that name is never given out.
+  // When there is no admin, the first admin is looked up by name, so that name is reserved.
   for (let number = wanted === FIRST_ADMIN ? 2 : 1; ; number++) {
     const name = number === 1 ? wanted : `${wanted}-${number}`;
     const [user] = await tx.user.createManyAndReturn({ data: { id, name }, skipDuplicates: true });
@@ -38,7 +41,10 @@ async function createUser(tx: Tx, subject: string, profile: Profile): Promise<Us
   }
 }
 
-/** The user behind a Slack id, who is added on first sight. Slack is asked each time, since a member may become a guest. Nothing for a bot. */
+/**
+ * Returns the actor for a Slack id, creating the user if needed, or undefined for a bot or a deactivated account. It
+ * checks with Slack every time, because a member may have become a guest.
+ */
 export async function admit(bot: Bot, subject: string): Promise<Actor | undefined> {
   const { db } = bot.services;
   const { teamId, team } = bot.self;
@@ -61,12 +67,12 @@ export async function admit(bot: Bot, subject: string): Promise<Actor | undefine
   });
 }
 
-/** What to call someone: their name here, else their name in Slack, else their id. */
+/** Returns a display name: the Switchboard name if there is one, otherwise the Slack name, otherwise the id. */
 export async function nameOf(bot: Bot, subject: string): Promise<string> {
   if (subject === bot.self.userId) return bot.self.name;
   const known = await bot.services.db.user.findFirst({ where: withSlackId(subject) });
   if (known) return known.name;
-  // Marked, so that a command cannot take it for a user here who happens to have that name.
+  // The suffix stops a command from mistaking this name for a Switchboard user with the same name.
   const { name } = await profileOf(bot, subject).catch((): Profile => ({}));
   return name ? `${name} (Slack)` : subject;
 }

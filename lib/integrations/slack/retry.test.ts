@@ -3,7 +3,7 @@ import { patientUntil } from "./retry.ts";
 
 afterEach(() => vi.unstubAllGlobals());
 
-test("a 429 holds every call of its method, and of no other", async () => {
+test("a 429 delays calls to the same method only", async () => {
   const sent = vi.fn(async () => new Response());
   sent.mockResolvedValueOnce(new Response(null, { status: 429, headers: { "retry-after": "3600" } }));
   vi.stubGlobal("fetch", sent);

@@ -5,8 +5,8 @@ import { refusalOf, TIMEOUT_MS } from "./client.ts";
 
 const LONGEST_WAIT_MS = 60_000;
 
-/** Slack's own trouble, a migration, or a token that an admin can replace. Any other refusal would only be repeated. */
-const PASSING = [
+/** Errors worth retrying: a Slack outage, a rate limit, a migration, or a token that an admin can replace. */
+const RETRYABLE_ERRORS = [
   ...["internal_error", "fatal_error", "update_failed", "service_unavailable", "request_timeout"],
   ...["ratelimited", "rate_limited", "org_login_required", "team_added_to_org", "external_channel_migrating"],
   ...["invalid_auth", "token_expired", "token_revoked"],
@@ -14,20 +14,23 @@ const PASSING = [
 
 export function isFinal(error: unknown): boolean {
   const refusal = refusalOf(error);
-  return refusal !== undefined && !PASSING.includes(refusal);
+  return refusal !== undefined && !RETRYABLE_ERRORS.includes(refusal);
 }
 
-/** Ends early, and quietly, when the signal aborts. */
+/** Sleeps for `ms`. If the signal aborts, it resolves early instead of rejecting. */
 export function pause(ms: number, signal: AbortSignal): Promise<void> {
   return setTimeout(Math.max(0, ms), undefined, { signal }).catch(() => {});
 }
 
-/** A client that waits out each 429. Slack's limits are by method, so all calls of that method wait, and no others. */
+/**
+ * Returns client options that wait and retry after a 429. Slack limits each method separately, so only calls to that
+ * method wait.
+ */
 export function patientUntil(signal: AbortSignal): WebClientOptions {
-  const openAt = new Map<string, number>();
-  const waitFor = (method: string): number => (openAt.get(method) ?? 0) - performance.now();
+  const blockedUntil = new Map<string, number>();
+  const waitFor = (method: string): number => (blockedUntil.get(method) ?? 0) - performance.now();
   return {
-    // Neither the time limit nor the SDK's queue should count a call that is only waiting.
+    // A call that is only waiting must not time out or take a place in the SDK's queue.
     timeout: 0,
     maxRequestConcurrency: Number.POSITIVE_INFINITY,
     async fetch(url, init) {
@@ -38,13 +41,13 @@ export function patientUntil(signal: AbortSignal): WebClientOptions {
         const response = await fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) } as RequestInit);
         if (response.status !== 429) return response;
         await response.body?.cancel();
-        openAt.set(method, performance.now() + (Number(response.headers.get("retry-after")) || 1) * 1000);
+        blockedUntil.set(method, performance.now() + (Number(response.headers.get("retry-after")) || 1) * 1000);
       }
     },
   };
 }
 
-/** Tries until the work succeeds, waiting longer each time. Answers nothing if the signal aborts first. */
+/** Retries `work` with exponential backoff until it succeeds. Returns undefined if the signal aborts first. */
 export async function persist<Result>(
   what: string,
   signal: AbortSignal,

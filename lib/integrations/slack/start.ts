@@ -12,13 +12,16 @@ import { patientUntil, persist } from "./retry.ts";
 import { showRuns } from "./show/follow.ts";
 import { Sender } from "./show/sender.ts";
 
-/** Every node receives events. One at a time handles them and writes to Slack. Answers how to stop. */
+/**
+ * Starts the bot and returns a function that stops it. Every node receives events, but only the leader handles them and
+ * writes to Slack.
+ */
 export async function startSlack(services: Services): Promise<() => Promise<void>> {
   const config = services.config.current;
   const token = secretOf(config, "SLACK_BOT_TOKEN");
-  const hangUp = config.variables.SLACK_APP_TOKEN ? listenOnSocket(services) : undefined;
-  const resign = whileLeading(services, async (signal) => {
-    // Each live card waits on it.
+  const disconnect = config.variables.SLACK_APP_TOKEN ? listenOnSocket(services) : undefined;
+  const stopLeading = whileLeading(services, async (signal) => {
+    // Every live run's card adds a listener to this signal.
     setMaxListeners(0, signal);
     const web = await webClient(config, token, patientUntil(signal));
     const self = await persist("could not sign in to Slack with SLACK_BOT_TOKEN", signal, () => identify(web));
@@ -27,6 +30,6 @@ export async function startSlack(services: Services): Promise<() => Promise<void
     await Promise.all([handleEvents(bot), showRuns(bot), keepChannelsTrue(bot), keepLeaversOut(bot)]);
   });
   return async () => {
-    await Promise.all([hangUp?.(), resign()]);
+    await Promise.all([disconnect?.(), stopLeading()]);
   };
 }

@@ -1,5 +1,5 @@
-/** An event from Slack has been stored. */
+/** Published when an event from Slack has been stored. */
 export const RECEIVED = "slack:received";
 
-/** A run has a Slack thread to be shown in. */
+/** Published when there is a new run to show in a Slack thread. */
 export const TO_SHOW = "slack:show";

@@ -3,17 +3,17 @@ import type { Bot } from "./bot.ts";
 import { persist } from "./retry.ts";
 
 interface Backlog<Row> {
-  /** The rows that wait, but for those that are being worked on. */
+  /** Returns the pending rows, except those whose ids are in `busy`. */
   find(busy: string[]): Promise<Row[]>;
   idOf(row: Row): string;
-  /** Resolves when the row waits no more, or when the bot stops. */
+  /** Resolves when the row is no longer pending, or when the bot stops. */
   work(row: Row): Promise<unknown>;
 }
 
-/** Starts work on each row that waits, now and after each nudge on the topic, until the bot stops. */
+/** Starts work on each pending row, now and whenever the topic is published, until the bot stops. */
 export async function workThrough<Row>({ services, signal }: Bot, topic: string, backlog: Backlog<Row>): Promise<void> {
   const busy = new Map<string, Promise<unknown>>();
-  async function look(): Promise<undefined> {
+  async function startPending(): Promise<undefined> {
     for (const row of await backlog.find([...busy.keys()])) {
       const id = backlog.idOf(row);
       busy.set(
@@ -22,6 +22,6 @@ export async function workThrough<Row>({ services, signal }: Bot, topic: string,
       );
     }
   }
-  await persist("could not read Slack's backlog", signal, () => watch(services.bus, topic, look, signal));
+  await persist("could not read Slack's backlog", signal, () => watch(services.bus, topic, startPending, signal));
   await Promise.allSettled(busy.values());
 }

@@ -1,13 +1,16 @@
 import { Fault } from "#core/errors.ts";
 import type { Tx } from "#platform/db/driver.ts";
 
-/** False if it was done already. Its words go, and only its id is kept. */
+/** Marks an event as handled and clears its payload. Returns false if it was already handled. */
 export async function markDone(db: Tx, id: string): Promise<boolean> {
   const data = { doneAt: new Date(), payload: {} };
   return (await db.slackEvent.updateMany({ where: { id, doneAt: null }, data })).count > 0;
 }
 
-/** A command cannot share a transaction with its event. So it is begun once, and its asker is told if it was cut off. */
+/**
+ * Marks an event's command as started, and throws if it already was. A command cannot share a transaction with its
+ * event, so an interrupted command is reported to the user instead of being run again.
+ */
 export async function beginOnce(db: Tx, id: string): Promise<void> {
   const { count } = await db.slackEvent.updateMany({ where: { id, begun: false }, data: { begun: true } });
   if (count === 0)

@@ -32,7 +32,7 @@ test.each([
   ["see <https://x.test|this> and <http://main.py|main.py>", "see this (https://x.test) and main.py"],
 ])("the prompt %j reads %j", (typed, text) => expect(decodeProse(withoutMention(typed, "UBOT"), names)).toBe(text));
 
-test("a message that is all marks is read at once", () =>
+test("a message of only formatting marks is decoded quickly", () =>
   expect(decodeCommand("*".repeat(40_000), "UBOT", names)).toMatch(/^\*+$/));
 
 test("whatever is typed reads the same after Slack has encoded it", async () => {

@@ -13,30 +13,35 @@ const TEXT_TYPE = /^text\/|^application\/(.*\+)?(json|xml|(x-)?(yaml|javascript|
 
 export interface Files {
   images: NonNullable<RunRequest["attachments"]>;
-  /** What the model is told of the files: each text file, and each that was left out. */
+  /** Text for the model: the content of each text file, and a note for each skipped file. */
   context: string[];
   skipped: Map<SlackFile, string>;
 }
 
-/** A file shared from another service has that service's address, which must never be sent the token. */
-function isSlacks({ web }: Bot, url: URL): boolean {
+/**
+ * Whether Slack hosts the URL. A file shared from another service has that service's URL, which must never get the
+ * token.
+ */
+function isSlackUrl({ web }: Bot, url: URL): boolean {
   const api = new URL(web.slackApiUrl);
   return url.origin === api.origin || (url.protocol === "https:" && url.hostname === `files.${api.hostname}`);
 }
 
-/** In a channel that is shared with another organisation, an event gives only the file's id. */
-async function described({ web }: Bot, file: SlackFile): Promise<SlackFile> {
+/**
+ * Fetches a file's details if needed. In a channel shared with another organisation, an event has only the file's id.
+ */
+async function withFileInfo({ web }: Bot, file: SlackFile): Promise<SlackFile> {
   if (file.file_access !== "check_file_info" || !file.id) return file;
-  const answer = await web.files
+  const response = await web.files
     .info({ file: file.id })
     .catch((error) => (isFinal(error) ? undefined : Promise.reject(error)));
-  return answer?.file ?? file;
+  return response?.file ?? file;
 }
 
-/** The file's bytes, or why there are none. */
+/** Returns the file's bytes, or the reason why it could not be downloaded. */
 async function download(bot: Bot, file: SlackFile, limit: number): Promise<Buffer | string> {
   const url = URL.parse(file.url_private ?? "");
-  if (!url || !isSlacks(bot, url)) return "it is not stored in Slack";
+  if (!url || !isSlackUrl(bot, url)) return "it is not stored in Slack";
   const tooLarge = `it is larger than ${limit === MAX_TEXT_BYTES ? `${limit / 1024} KiB` : MAX_IMAGE_SIZE}`;
   if ((file.size ?? 0) > limit) return tooLarge;
   const response = await fetch(url, {
@@ -52,26 +57,26 @@ async function download(bot: Bot, file: SlackFile, limit: number): Promise<Buffe
 
 export async function readFiles(bot: Bot, files: readonly SlackFile[]): Promise<Files> {
   const read: Files = { images: [], context: [], skipped: new Map() };
-  let taken = 0;
-  for (const given of files) {
-    const file = await described(bot, given);
+  let accepted = 0;
+  for (const attached of files) {
+    const file = await withFileInfo(bot, attached);
     const name = (file.name ?? "file").slice(0, 200);
     const isImage = isImageType(file.mimetype);
     let content: Buffer | string;
     if (!file.mimetype) content = "Slack does not let the bot open it";
     else if (!isImage && !TEXT_TYPE.test(file.mimetype)) content = "it is not text, or a PNG, JPEG, GIF or WebP image";
-    else if (taken === MAX_FILES) content = `a request takes up to ${MAX_FILES} files`;
+    else if (accepted === MAX_FILES) content = `a request takes up to ${MAX_FILES} files`;
     else content = await download(bot, file, isImage ? MAX_IMAGE_BYTES : MAX_TEXT_BYTES);
     const mime = isImage && typeof content !== "string" && imageTypeOf(content);
     if (!mime && typeof content !== "string" && (isImage || !isUtf8(content)))
       content = isImage ? "it is not the image that it claims to be" : "it is not saved as UTF-8";
 
     if (typeof content === "string") {
-      read.skipped.set(given, `${name} was left out: ${content}.`);
+      read.skipped.set(attached, `${name} was left out: ${content}.`);
       read.context.push(`The attached file ${JSON.stringify(name)} was left out: ${content}.`);
       continue;
     }
-    taken++;
+    accepted++;
     if (mime) read.images.push({ name, mime, data: content.toString("base64") });
     else {
       const text = new TextDecoder().decode(content);

@@ -16,10 +16,10 @@ import { markDone } from "./claim.ts";
 import { onMessage } from "./message.ts";
 import { moveChannel } from "./move-channel.ts";
 
-/** With the waits between them, about five minutes. */
+/** With the backoff between attempts, this is about five minutes. */
 const MAX_FAILURES = 10;
 /** Slack may deliver an event up to a day late. */
-const REMEMBER_MS = 3 * 24 * 3_600_000;
+const RETENTION_MS = 3 * 24 * 3_600_000;
 
 async function dispatch(bot: Bot, incoming: Incoming): Promise<void> {
   if (incoming.kind === "channel") return syncChannel(bot, incoming.channel);
@@ -28,20 +28,20 @@ async function dispatch(bot: Bot, incoming: Incoming): Promise<void> {
   return incoming.kind === "press" ? onPress(bot, incoming) : onMessage(bot, incoming);
 }
 
-function explain(error: unknown): string {
+function errorMessage(error: unknown): string {
   const refusal = refusalOf(error);
   const cure = "An admin can look into it with `switchboard doctor`.";
   return toFault(refusal ? new Fault("unavailable", `Slack refused a call with ${refusal}. ${cure}`) : error).message;
 }
 
-/** Trouble that may pass is tried again. Anything else is told to the person, and to nobody else. */
+/** Handles one event, retrying temporary errors. Other errors are shown only to the user who caused the event. */
 async function handle(bot: Bot, incoming: Incoming): Promise<void> {
   await persist("could not handle a Slack event", bot.signal, async (failures) => {
     try {
       await dispatch(bot, incoming);
     } catch (error) {
       if (bot.signal.aborted || !(isFault(error) || isFinal(error) || failures >= MAX_FAILURES)) throw error;
-      const text = explain(error);
+      const text = errorMessage(error);
       if (incoming.kind === "message" || incoming.kind === "press")
         await bot.sender.whisper(incoming, text).catch(logged("could not tell someone in Slack of an error"));
     }
@@ -49,15 +49,15 @@ async function handle(bot: Bot, incoming: Incoming): Promise<void> {
   });
 }
 
-/** Handles stored events: a thread's messages in order, and all else side by side. */
+/** Handles stored events. Messages in the same thread are handled in order, and everything else concurrently. */
 export async function handleEvents(bot: Bot): Promise<void> {
   const { db } = bot.services;
   const inTurn = serialByKey();
-  const forget = (): unknown =>
+  const deleteOldEvents = (): unknown =>
     db.slackEvent
-      .deleteMany({ where: { doneAt: { lt: new Date(Date.now() - REMEMBER_MS) } } })
+      .deleteMany({ where: { doneAt: { lt: new Date(Date.now() - RETENTION_MS) } } })
       .catch(logged("could not clear old Slack events"));
-  const forgetting = setInterval(forget, 3_600_000);
+  const cleanupTimer = setInterval(deleteOldEvents, 3_600_000);
 
   await workThrough<SlackEvent>(bot, RECEIVED, {
     find: (notIn) => db.slackEvent.findMany({ where: { doneAt: null, id: { notIn } }, orderBy: { createdAt: "asc" } }),
@@ -69,5 +69,5 @@ export async function handleEvents(bot: Bot): Promise<void> {
       return inTurn(lane, () => handle(bot, incoming));
     },
   });
-  clearInterval(forgetting);
+  clearInterval(cleanupTimer);
 }

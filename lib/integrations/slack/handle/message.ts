@@ -16,10 +16,10 @@ import { earlierMessages, forwardedWith } from "./earlier.ts";
 import { readFiles } from "./files.ts";
 import { namesFor } from "./names.ts";
 
-/** The commands whose answers the whole channel may read. Every other goes to the asker alone. */
-const FOR_ALL = ["help", "config.set", "config.unset", "config.clear", "config.show"];
+/** The commands whose replies the whole channel may read. Other replies go only to the user who asked. */
+const PUBLIC_REPLY_COMMANDS = ["help", "config.set", "config.unset", "config.clear", "config.show"];
 
-/** Rolls back a request that turned out to be none. */
+/** Thrown to roll back the transaction when the message was already handled or its target run has ended. */
 const WITHDRAWN = new Error("The message is not to be submitted.");
 
 const placeOf = ({ channel, threadTs, ts }: Message): { channel: string; ts: string } => ({
@@ -27,8 +27,8 @@ const placeOf = ({ channel, threadTs, ts }: Message): { channel: string; ts: str
   ts: threadTs ?? ts,
 });
 
-/** The live run in this message's thread, if its writer asked for it. */
-async function ownLiveRun({ services: { db } }: Bot, message: Message): Promise<string | undefined> {
+/** Returns the id of the live run in this message's thread, if the message's author requested that run. */
+async function findAuthorsLiveRun({ services: { db } }: Bot, message: Message): Promise<string | undefined> {
   const thread = await db.slackThread.findUnique({ where: { channel_ts: placeOf(message) } });
   if (!thread) return undefined;
   const requester = { identities: { some: { provider: "slack", subject: message.user } } };
@@ -43,13 +43,13 @@ async function runCommand(bot: Bot, context: Context, message: Message, name: st
     Promise.reject(toFault(error)),
   );
   if (!("reply" in handled)) return;
-  // `--channel` may name one that the others here cannot see.
-  const isForAll = FOR_ALL.includes(name) && !/[-—–]channel\b/.test(text);
-  if (handled.secret || !(isForAll || isDirect(message.channel))) return bot.sender.whisper(message, handled.reply);
+  // `--channel` may name a channel that the other members of this one cannot see.
+  const isPublic = PUBLIC_REPLY_COMMANDS.includes(name) && !/[-—–]channel\b/.test(text);
+  if (handled.secret || !(isPublic || isDirect(message.channel))) return bot.sender.whisper(message, handled.reply);
   await bot.sender.say({ ...message, threadTs: placeOf(message).ts }, handled.reply);
 }
 
-/** With `onlyInto`, the message steers that run or does nothing. */
+/** Submits the message as a request. With `onlyInto`, the message either steers that run or is dropped. */
 async function request(bot: Bot, context: Context, message: Message, text: string, onlyInto?: string): Promise<void> {
   const { db, bus } = context;
   const place = placeOf(message);
@@ -81,17 +81,17 @@ async function request(bot: Bot, context: Context, message: Message, text: strin
     await bot.sender.whisper(message, skipped.join("\n")).catch(logged("could not name skipped files"));
 }
 
-/** Without a mention, only a direct message or the requester's reply to a live run counts. */
+/** Handles a mention, a direct message, or a requester's reply to their live run. Other messages are ignored. */
 export async function onMessage(bot: Bot, message: Message): Promise<void> {
   const { services, self } = bot;
   const mentions = mentionsIn(message.text);
   const isAddressed = isDirect(message.channel) || mentions.includes(`@${self.userId}`);
-  const onlyInto = isAddressed ? undefined : await ownLiveRun(bot, message);
+  const onlyInto = isAddressed ? undefined : await findAuthorsLiveRun(bot, message);
   const actor = (isAddressed || onlyInto) && (await admit(bot, message.user));
   if (!actor) return;
 
   await enterChannel(bot, message.channel, actor, message.user);
-  // The repo of a channel that has only now been stored is not yet among the rights of someone who is not admitted.
+  // A user who is not admitted gets repo access through channels, and this channel may only just have been stored.
   const entered = actor.repos.admitted ? actor : await reloadActor(services, actor);
   const context: Context = { ...services, actor: entered, surface: "slack", channelId: message.channel };
   const names = await namesFor(bot, mentions);

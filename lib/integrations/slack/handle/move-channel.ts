@@ -2,7 +2,9 @@ import { keepThroughRename } from "#platform/config/supersede.ts";
 import type { Bot } from "../bot.ts";
 import { syncChannel } from "../channels.ts";
 
-/** Gives all that a channel has to its new id. A message may have come under that id first. */
+/**
+ * Moves a channel's data to its new Slack id. The new id may already have rows, if a message arrived under it first.
+ */
 export async function moveChannel(bot: Bot, from: string, to: string): Promise<void> {
   await syncChannel(bot, to);
   const { db, config } = bot.services;

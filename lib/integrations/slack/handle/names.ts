@@ -3,10 +3,10 @@ import { freshChannel } from "../channels.ts";
 import { nameOf } from "../people.ts";
 import type { Names } from "./decode.ts";
 
-/** Each may cost a call to Slack. The rest show as their labels or ids. */
+/** Each lookup may cost a Slack call. Mentions past this limit are shown as their labels or ids. */
 const MAX_NAMES = 25;
 
-/** Looks up `@` and `#` ids. A private channel's name is not given out, since the asker may be outside it. */
+/** Resolves `@` and `#` ids to names. Private channels are skipped, because the requester may not be a member. */
 export async function namesFor(bot: Bot, mentions: readonly string[]): Promise<Names> {
   async function lookUp(mention: string): Promise<[string, string][]> {
     if (mention.startsWith("@")) return [[mention, await nameOf(bot, mention.slice(1))]];

@@ -15,8 +15,8 @@ interface Asker {
   slackId: string;
 }
 
-/** Who typed `login` in Slack and was given this link. */
-async function askerOf(db: Tx, token: string): Promise<Asker | undefined> {
+/** Returns the user who got this link by typing `login` in Slack. */
+async function findAsker(db: Tx, token: string): Promise<Asker | undefined> {
   const user = { disabledAt: null, tokens: { some: { ...usable(token, "link"), label: "slack" } } };
   const identity = await db.identity.findFirst({ where: { provider: "slack", user }, include: { user: true } });
   return identity ? { id: identity.userId, name: identity.user.name, slackId: identity.subject } : undefined;
@@ -28,7 +28,7 @@ export const linkOffer = command({
   input,
   internal: true,
   async run({ db, actor }, { token }) {
-    const asker = await askerOf(db, token);
+    const asker = await findAsker(db, token);
     return { asker: asker && asker.id !== actor.id ? asker : null };
   },
 });
@@ -40,7 +40,7 @@ export const linkSlack = command({
   internal: true,
   async run({ db, bus, actor, config }, { token }) {
     const result = await db.$transaction(async (tx) => {
-      const asker = await askerOf(tx, token);
+      const asker = await findAsker(tx, token);
       if (!asker || !(await redeemLink(tx, token)))
         throw new Fault("not_found", "That link has been used, or has expired. Type `login` in Slack for another.");
       if (asker.id === actor.id) return { linked: asker.name };

@@ -5,7 +5,7 @@ import type { Config } from "#platform/config/load.ts";
 import type { Tx } from "#platform/db/driver.ts";
 import type { User } from "#platform/db/generated/client.ts";
 
-// Read from the catalog, so that a table added later is not forgotten: every `userId`, and every foreign key to users.
+// Lists every `userId` column and foreign key to users. It reads the catalog, so tables added later are included.
 const USER_COLUMNS = `
 SELECT c.oid::regclass::text AS table, quote_ident(a.attname) AS column
 FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid
@@ -14,14 +14,17 @@ WHERE c.relkind = 'r' AND c.relnamespace = current_schema()::regnamespace AND NO
     SELECT FROM pg_constraint k
     WHERE k.conrelid = c.oid AND k.confrelid = 'users'::regclass AND k.conkey = ARRAY[a.attnum]))`;
 
-/** The other columns of the primary key, if it holds this one. */
+/** Lists the other columns of a table's primary key, if the key includes the given column. */
 const REST_OF_KEY = `
 SELECT (SELECT coalesce(json_agg(quote_ident(o.attname)), '[]') FROM pg_attribute o
   WHERE o.attrelid = i.indrelid AND o.attnum = ANY (i.indkey) AND o.attnum <> a.attnum)::text AS others
 FROM pg_index i JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = ANY (i.indkey)
 WHERE i.indisprimary AND i.indrelid = $1::text::regclass AND quote_ident(a.attname) = $2`;
 
-/** A row whose key both users have, such as a membership, says the same thing twice. Any other clash undoes the merge. */
+/**
+ * Reassigns one user's rows to the other. Rows that both users have, such as a membership, are dropped as duplicates.
+ * Any other conflict rolls back the merge.
+ */
 async function moveRows(tx: Tx, table: string, column: string, from: User, into: User): Promise<void> {
   for (const row of await tx.$queryRawUnsafe<{ others: string }[]>(REST_OF_KEY, table, column)) {
     const others: string[] = JSON.parse(row.others);
@@ -32,7 +35,10 @@ async function moveRows(tx: Tx, table: string, column: string, from: User, into:
   await tx.$executeRawUnsafe(`UPDATE ${table} SET ${column} = $2 WHERE ${column} = $1`, from.id, into.id);
 }
 
-/** Where both set a key, the later change stands. What config.yaml gives the name that goes is kept too. */
+/**
+ * Merges user settings. If both users set a key, the later change wins. The removed user's config.yaml values are kept
+ * too.
+ */
 async function moveSettings(tx: Tx, config: Config, from: User, into: User): Promise<void> {
   const scope = "user";
   const inFile = fileValues(config, { scope, ...into });
@@ -56,16 +62,16 @@ async function moveSettings(tx: Tx, config: Config, from: User, into: User): Pro
   });
 }
 
-/** Gives all that one user has to another, and removes the first. */
+/** Moves everything that one user owns to another user, and deletes the first. */
 export async function mergeUsers(tx: Tx, config: Config, fromId: string, intoId: string): Promise<void> {
-  // The lock holds off a new run, whose row refers to its requester.
+  // The lock blocks new runs, because a run's row references its requester.
   await tx.$executeRaw`SELECT 1 FROM users WHERE id IN (${fromId}, ${intoId}) ORDER BY id FOR UPDATE`;
   const from = await tx.user.findUniqueOrThrow({ where: { id: fromId } });
   const into = await tx.user.findUniqueOrThrow({ where: { id: intoId } });
-  // A live run holds its requester in memory, and would go on writing for a user who is gone.
+  // A live run keeps its requester in memory, and would keep writing rows for the deleted user.
   if (await tx.run.count({ where: { requesterId: from.id, endedAt: null } }))
     throw new Fault("conflict", `${from.name} has a live run. Try again when it has ended.`);
-  // Whoever passed on an invitation may have kept a way in, which must not come to hold more.
+  // The inviter may have kept access to an invited account, so that account must not gain grants.
   if (from.invitedBy || (into.invitedBy && !covers(into, from)))
     throw new Fault(
       "forbidden",

@@ -17,20 +17,20 @@ const file = z.object({
 
 export type SlackFile = z.output<typeof file>;
 
-const words = z.string().nullish();
+const optionalText = z.string().nullish();
 /** A forwarded message, a link's preview, or an app's alert. */
 const attachment = z.object({
-  author_name: words,
-  pretext: words,
-  title: words,
-  text: words,
-  fallback: words,
-  fields: z.array(z.object({ title: words, value: words })).optional(),
+  author_name: optionalText,
+  pretext: optionalText,
+  title: optionalText,
+  text: optionalText,
+  fallback: optionalText,
+  fields: z.array(z.object({ title: optionalText, value: optionalText })).optional(),
 });
 
 export type Attachment = z.output<typeof attachment>;
 
-/** A person's new message. Bots' messages, edits and notices do not fit. */
+/** Matches a new message from a person. Bot messages, edits and notices do not match. */
 const message = z.object({
   type: z.enum(["message", "app_mention"]),
   subtype: z.enum(["file_share", "thread_broadcast"]).nullish(),
@@ -63,6 +63,8 @@ const personChange = z.object({
   user: z.object({ id: z.string(), deleted: flag, is_restricted: flag, is_ultra_restricted: flag }),
 });
 
+const rateLimited = z.object({ type: z.literal("app_rate_limited") });
+
 const callback = z.object({ type: z.literal("event_callback"), event_id: z.string(), event: z.unknown() });
 
 const blockActions = z.object({
@@ -73,7 +75,7 @@ const blockActions = z.object({
   actions: z.tuple([z.object({ action_id: z.string(), value: z.string(), action_ts: z.string() })]),
 });
 
-/** Who did something, and where. */
+/** The user who caused an event, and where it happened. */
 export interface Origin {
   user: string;
   channel: string;
@@ -103,7 +105,7 @@ export type Incoming =
   | { kind: "move"; id: string; from: string; to: string }
   | { kind: "person"; id: string; user: string };
 
-/** What a payload from either transport means to the bot, if anything. */
+/** Parses a payload from either transport. Returns undefined if the bot has no use for it. */
 function toIncoming(payload: unknown): Incoming | undefined {
   const press = blockActions.safeParse(payload).data;
   if (press) {
@@ -113,12 +115,12 @@ function toIncoming(payload: unknown): Incoming | undefined {
   }
 
   const { event, event_id = "" } = callback.safeParse(payload).data ?? {};
-  const said = message.safeParse(event).data;
-  if (said) {
-    const { user, channel, ts, thread_ts: threadTs, text, files, attachments } = said;
-    // A mention comes as two events with different ids, so a message is known by its place.
-    const mayBeOurs = threadTs !== undefined || channel.startsWith("D") || text.includes("<@");
-    return mayBeOurs
+  const posted = message.safeParse(event).data;
+  if (posted) {
+    const { user, channel, ts, thread_ts: threadTs, text, files, attachments } = posted;
+    // A mention arrives as two events with different ids, so a message is identified by its channel and timestamp.
+    const mayBeForBot = threadTs !== undefined || channel.startsWith("D") || text.includes("<@");
+    return mayBeForBot
       ? { kind: "message", id: `${channel}:${ts}`, user, channel, ts, threadTs, text, files, attachments }
       : undefined;
   }
@@ -135,10 +137,9 @@ function toIncoming(payload: unknown): Incoming | undefined {
   return undefined;
 }
 
-/** Once this resolves the payload may be acknowledged. A retry or a twin changes nothing. */
+/** Stores a payload, ignoring retries and duplicates. The caller may acknowledge it once this resolves. */
 export async function receive({ sql, bus }: Services, payload: unknown): Promise<void> {
-  if (Object(payload).type === "app_rate_limited")
-    log.warn("Slack is dropping events: it sends 30,000 an hour at most.");
+  if (rateLimited.safeParse(payload).success) log.warn("Slack is dropping events: it sends 30,000 an hour at most.");
   const incoming = toIncoming(payload);
   if (!incoming) return;
   await sql.query("INSERT INTO slack_events (id, payload) VALUES ($1, $2::text::jsonb) ON CONFLICT DO NOTHING", [

@@ -12,15 +12,15 @@ const verification = z.object({ type: z.literal("url_verification"), challenge: 
 
 function isSigned(secret: string, headers: Headers, body: Buffer): boolean {
   const timestamp = headers.get("x-slack-request-timestamp");
-  const given = Buffer.from(headers.get("x-slack-signature") ?? "");
-  const wanted = Buffer.from(
+  const actual = Buffer.from(headers.get("x-slack-signature") ?? "");
+  const expected = Buffer.from(
     `v0=${createHmac("sha256", secret).update(`v0:${timestamp}:`).update(body).digest("hex")}`,
   );
   const isRecent = Math.abs(Date.now() / 1000 - Number(timestamp)) <= MAX_AGE_SECONDS;
-  return isRecent && given.length === wanted.length && timingSafeEqual(given, wanted);
+  return isRecent && actual.length === expected.length && timingSafeEqual(actual, expected);
 }
 
-/** `POST /api/slack/events`, for events and for button presses, which come as a form. */
+/** `POST /api/slack/events`: receives events as JSON, and button presses as form data. */
 export const eventsRoute: Route = async (services, request) => {
   const config = services.config.current;
   if (services.alone || !config.variables.SLACK_SIGNING_SECRET)

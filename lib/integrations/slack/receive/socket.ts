@@ -6,12 +6,12 @@ import { clientOptions, sdkLogger } from "../client.ts";
 import { persist } from "../retry.ts";
 import { receive } from "./incoming.ts";
 
-/** Receives by Socket Mode. Slack spreads events over all nodes' connections. Answers how to hang up. */
+/** Receives events over Socket Mode, and returns a function that disconnects. Slack spreads events across all nodes. */
 export function listenOnSocket(services: Services): () => void {
   const config = services.config.current;
   const stopping = new AbortController();
 
-  /** The SDK also calls `start` to reconnect, and after one failure would never try again. */
+  /** Retries `start`. The SDK also calls it to reconnect, and would give up after one failure. */
   class Client extends SocketModeClient {
     override async start(): ReturnType<SocketModeClient["start"]> {
       const what = "could not connect to Slack with SLACK_APP_TOKEN";

@@ -2,22 +2,22 @@ import type { Button, KnownBlock } from "@slack/types";
 import { escapeText } from "./mrkdwn.ts";
 
 export interface Content {
-  /** With blocks, it shows in notifications alone. */
+  /** If the message has blocks, Slack shows this text only in notifications. */
   text: string;
   blocks?: KnownBlock[];
 }
 
-/** One of the messages that stand for a run in its thread. */
+/** One of the messages that represent a run in its Slack thread. */
 export interface Shown extends Content {
-  /** Stays the same while the content changes. */
+  /** Identifies the message across edits. */
   key: string;
-  /** Changes when an edit should go ahead of mere progress. A message with none is never edited. */
+  /** An edit that changes this goes ahead of progress edits. A message without a state is never edited. */
   state?: string;
-  /** Not worth posting, if it has not been. */
+  /** The message is out of date, so it is skipped unless it was already posted. */
   stale?: boolean;
 }
 
-/** By action id. A button's value is its command's input. */
+/** The buttons, keyed by action id. A button's value is the input of its command. */
 export const BUTTONS = {
   stop: { label: "Stop", command: "runs.stop", style: undefined },
   stop_now: { label: "Stop now", command: "runs.stop", style: "danger" },
@@ -33,7 +33,7 @@ export function button(action: keyof typeof BUTTONS, input: object): Button {
   return { type: "button", action_id: action, value: JSON.stringify(input), text, style };
 }
 
-/** Escaped text of at most this length. Escaping makes it longer, so it is cut afterwards. */
+/** Escapes text and truncates it to `length`. Truncating comes last, because escaping makes text longer. */
 export function clipped(text: string, length: number): string {
   const escaped = escapeText(text);
   return escaped.length <= length ? escaped : `${escaped.slice(0, length - 1).replace(/&\w*$|[\ud800-\udbff]$/, "")}…`;

@@ -15,7 +15,7 @@ const run = {
 };
 const blocksWith = (fields) => card(run, Object.assign(new Progress(run.id), fields)).blocks;
 
-test("a long plan shows the part around the work in hand, and pings nobody", () => {
+test("a long plan shows the part around the current item, and pings nobody", () => {
   const status = (at) => (at < 10 ? "done" : at === 10 ? "doing" : "pending");
   const checklist = Array.from({ length: 30 }, (_, at) => ({ text: `<!here> ${at}`, status: status(at) }));
   const lines = blocksWith({ checklist })[1].text.text.split("\n");

@@ -8,20 +8,21 @@ import type { Progress } from "./progress.ts";
 
 const MAX_CHECKLIST_ITEMS = 12;
 
-const LOOKS: Record<Status | "stopping", { icon: string; words: string }> = {
-  queued: { icon: ":white_circle:", words: "Queued" },
-  running: { icon: ":large_blue_circle:", words: "Running" },
-  waiting: { icon: ":large_yellow_circle:", words: "Waiting for approval" },
-  stopping: { icon: ":large_yellow_circle:", words: "Stopping" },
-  succeeded: { icon: ":white_check_mark:", words: "Succeeded" },
-  failed: { icon: ":x:", words: "Failed" },
-  stopped: { icon: ":black_square_for_stop:", words: "Stopped" },
+const STATUS_DISPLAY: Record<Status | "stopping", { icon: string; label: string }> = {
+  queued: { icon: ":white_circle:", label: "Queued" },
+  running: { icon: ":large_blue_circle:", label: "Running" },
+  waiting: { icon: ":large_yellow_circle:", label: "Waiting for approval" },
+  stopping: { icon: ":large_yellow_circle:", label: "Stopping" },
+  succeeded: { icon: ":white_check_mark:", label: "Succeeded" },
+  failed: { icon: ":x:", label: "Failed" },
+  stopped: { icon: ":black_square_for_stop:", label: "Stopped" },
 };
 
 const TICKS = { pending: "○", doing: "◐", done: "●" };
 
-const counted = (count: number, noun: string): string | false => count > 0 && `${count} ${noun}${count > 1 ? "s" : ""}`;
-const dotted = (parts: unknown[]): string => parts.filter(Boolean).join(" · ");
+const countLabel = (count: number, noun: string): string | false =>
+  count > 0 && `${count} ${noun}${count > 1 ? "s" : ""}`;
+const joinWithDots = (parts: unknown[]): string => parts.filter(Boolean).join(" · ");
 
 function elapsed({ createdAt, endedAt }: RunView): string {
   const seconds = Math.max(
@@ -31,7 +32,7 @@ function elapsed({ createdAt, endedAt }: RunView): string {
   return seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
 }
 
-/** A long plan shows the part around the work in hand. */
+/** Renders the plan. A long plan is cut down to the items around the current one. */
 function checklist({ checklist: items }: Progress): string {
   const open = items.findIndex(({ status }) => status !== "done");
   const from = Math.max(0, Math.min(open < 0 ? items.length : open - 2, items.length - MAX_CHECKLIST_ITEMS));
@@ -45,18 +46,18 @@ export function card(run: RunView, progress: Progress): Shown {
   const live = !run.endedAt;
   const held = approvals.some(({ status }) => status === "pending");
   const state = live && stop ? "stopping" : live && held ? "waiting" : run.status;
-  const { icon, words } = LOOKS[state];
+  const { icon, label } = STATUS_DISPLAY[state];
   const by = stop && state.startsWith("stop") ? ` by ${clipped(stop.by, 100)}` : "";
   const what = clipped(run.repo ? `${run.agent} in ${run.repo}` : run.agent, 300);
   const harness = `${run.harness} harness (${run.harnessScope} scope)`;
 
-  const head = dotted([`${icon} *${words}*${by}`, what, elapsed(run)]);
+  const head = joinWithDots([`${icon} *${label}*${by}`, what, elapsed(run)]);
   const stopButton = stop ? button("stop_now", { id: run.id, mode: "hard" }) : button("stop", { id: run.id });
-  const facts = dotted([
+  const facts = joinWithDots([
     harness,
     clipped(run.model, 200),
-    counted(progress.calls, "tool call"),
-    counted(progress.followUps, "follow-up"),
+    countLabel(progress.calls, "tool call"),
+    countLabel(progress.followUps, "follow-up"),
     !live && (run.usage.costUsd ?? 0) >= 0.005 && costText(run.usage, (usd) => `$${usd.toFixed(2)}`),
     pullRequest && linkTo(pullRequest.url, `Pull request #${pullRequest.number}`),
     linkTo(run.url, "Open the run"),
@@ -64,7 +65,7 @@ export function card(run: RunView, progress: Progress): Shown {
   return {
     key: "card",
     state,
-    text: dotted([words, what, harness]),
+    text: joinWithDots([label, what, harness]),
     blocks: [
       section(live && line ? `${head}\n${inlineCode(line)}` : head, live ? stopButton : undefined),
       ...(progress.checklist.length > 0 ? [section(checklist(progress))] : []),

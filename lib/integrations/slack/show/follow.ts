@@ -10,27 +10,34 @@ import type { Shown } from "./blocks.ts";
 import { messagesFor } from "./messages.ts";
 import { Progress } from "./progress.ts";
 
-/** A busy run's record is read at most this often, and a quiet one's clock moves this often. */
-const REST_MS = 400;
-const TICK_MS = 10_000;
+/** The shortest and longest time between updates. The longest keeps the elapsed time moving on a quiet run's card. */
+const MIN_UPDATE_MS = 400;
+const MAX_UPDATE_MS = 10_000;
 
 interface Posted {
-  /** Empty if Slack will not take the message. */
+  /** Empty if the message was skipped or Slack rejected it. */
   ts: string;
-  /** What it was last given, if this node knows. */
+  /** The content that was last sent, if this node knows it. */
   shown?: Shown;
   edited?: Promise<void>;
+}
+
+function hasMark(payload: unknown, mark: string): boolean {
+  return typeof payload === "object" && payload !== null && "mark" in payload && payload.mark === mark;
 }
 
 async function findMarked(bot: Bot, { channel, threadTs }: SlackRun, mark: string): Promise<string | undefined> {
   const found = await allPages(
     (paging) => bot.web.conversations.replies({ channel, ts: threadTs, include_all_metadata: true, ...paging }),
-    (page) => page.messages?.filter(({ metadata }) => Object(metadata?.event_payload).mark === mark),
+    (page) => page.messages?.filter(({ metadata }) => hasMark(metadata?.event_payload, mark)),
   );
   return found[0]?.ts;
 }
 
-/** Posts a message unless it has been. Slack has no idempotency key, so after a try with no known result the thread is searched. */
+/**
+ * Posts a message unless it was already posted. Slack has no idempotency key, so after an attempt with an unknown
+ * result this searches the thread for the message.
+ */
 async function postOnce(bot: Bot, row: SlackRun, shown: Shown): Promise<Posted> {
   const { db } = bot.services;
   const id = { runId: row.runId, key: shown.key };
@@ -52,7 +59,7 @@ async function postOnce(bot: Bot, row: SlackRun, shown: Shown): Promise<Posted> 
   }
 }
 
-/** Brings a run's thread into line with its record, again and again, until the run has ended and all has arrived. */
+/** Keeps a run's Slack thread in sync with its record, until the run has ended and every message is delivered. */
 async function follow(bot: Bot, row: SlackRun): Promise<void> {
   const { services, sender, signal } = bot;
   const { bus, db } = services;
@@ -67,7 +74,7 @@ async function follow(bot: Bot, row: SlackRun): Promise<void> {
     post.shown = shown;
   }
 
-  /** True when nothing is left to show. */
+  /** Returns true when nothing is left to show. */
   async function update(): Promise<boolean> {
     await progress.catchUp(services);
     const { run } = progress;
@@ -79,13 +86,13 @@ async function follow(bot: Bot, row: SlackRun): Promise<void> {
     return true;
   }
 
-  let nudged = Promise.withResolvers<void>();
+  let changed = Promise.withResolvers<void>();
   const isOurs = (id: string): boolean => id === row.runId || progress.read.has(id);
-  const unsubscribe = bus.subscribe<string>(ANY_RUN, (id) => isOurs(id) && nudged.resolve());
+  const unsubscribe = bus.subscribe<string>(ANY_RUN, (id) => isOurs(id) && changed.resolve());
   while (!signal.aborted && !(await persist("could not show a run in Slack", signal, update))) {
-    await pause(REST_MS, signal);
-    await Promise.race([nudged.promise, pause(TICK_MS, signal)]);
-    nudged = Promise.withResolvers();
+    await pause(MIN_UPDATE_MS, signal);
+    await Promise.race([changed.promise, pause(MAX_UPDATE_MS, signal)]);
+    changed = Promise.withResolvers();
   }
   unsubscribe();
 }

@@ -25,7 +25,7 @@ test.each([
 
 test("an empty reply is no message", () => expect(convert(" \n")).toEqual([]));
 
-test("Markdown that is too tangled to parse quickly is sent as it is, but for its code blocks", () => {
+test("Markdown that is too complex to parse quickly is sent unconverted, except for its code blocks", () => {
   for (const unit of ["*a ", "[a](", "\n> - ", "a\n", "|a|b|\n"]) {
     const messages = convert(`**b** ${unit.repeat(9000)}\n\`\`\`js\na < b\n\`\`\``);
     expect(messages[0]).toMatch(/^\*\*b\*\* /);

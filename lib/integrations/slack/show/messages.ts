@@ -21,8 +21,11 @@ function outcomeOf({ status, decidedBy, forThread }: Approval): string {
   return status === "denied" ? `Denied by ${by}` : "Not answered";
 }
 
-/** A message of its own, because an edit to the card would notify nobody. It shows the whole call, not its first line. */
-function question(approval: Approval, input: unknown, run: RunView, asker: string): Shown {
+/**
+ * Builds an approval request that shows the call's full input. It is a separate message, because editing the card would
+ * notify nobody.
+ */
+function approvalMessage(approval: Approval, input: unknown, run: RunView, asker: string): Shown {
   const { id, status, tool, reason } = approval;
   const command = tool === "bash" && (input as { command?: unknown } | null)?.command;
   const call = `${tool} ${typeof command === "string" ? command : JSON.stringify(input, null, 2)}`;
@@ -44,7 +47,7 @@ function question(approval: Approval, input: unknown, run: RunView, asker: strin
   };
 }
 
-function refusedHost(host: string, run: RunView): Shown {
+function refusedHostMessage(host: string, run: RunView): Shown {
   const text = `The sandbox may not reach ${inlineCode(host)}.`;
   return { key: `host:${host}`, text, blocks: [section(text, button("allow_host", { thread: run.thread, host }))] };
 }
@@ -60,7 +63,7 @@ function reply(run: RunView): Shown[] {
     ...(error ? [{ text: `:warning: ${clipped(error, 3000)}` }] : []),
   ];
   const messages = [...parts.slice(0, MAX_REPLY_PARTS), ...split(notes)];
-  // The counts go in the reply's last message if they fit, so that nobody reads one without the other.
+  // The result lines join the reply's last message if they fit, so that the two are read together.
   const result = split([{ text: fromText(lines(resultLines(run))) }]);
   const together = [messages.at(-1), ...result].filter(Boolean).join("\n\n");
   const all =
@@ -70,14 +73,14 @@ function reply(run: RunView): Shown[] {
   return all.map((text, index) => ({ key: `reply:${index}`, text }));
 }
 
-/** All that should stand in the thread for a run, in order. */
+/** Returns all the messages that a run's thread should contain, in order. */
 export function messagesFor(run: RunView, progress: Progress, asker: string): Shown[] {
   return [
     card(run, progress),
     ...progress.approvals
       .filter((approval) => progress.held.has(callKey(approval)))
-      .map((approval) => question(approval, progress.held.get(callKey(approval)), run, asker)),
-    ...[...progress.hosts].slice(0, MAX_HOSTS).map((host) => refusedHost(host, run)),
+      .map((approval) => approvalMessage(approval, progress.held.get(callKey(approval)), run, asker)),
+    ...[...progress.hosts].slice(0, MAX_HOSTS).map((host) => refusedHostMessage(host, run)),
     ...(run.endedAt ? reply(run) : []),
   ];
 }

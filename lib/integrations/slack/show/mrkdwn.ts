@@ -3,31 +3,31 @@ import { spansOf, type Text, toChat } from "#core/text.ts";
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 const MAX_LINK_CHARACTERS = 1500;
 
-/** Slack has no escape for backticks, so a run that would open a code block is parted invisibly. */
+/** Breaks up three or more backticks with zero-width spaces, because Slack has no way to escape a code fence. */
 export function withoutFences(text: string): string {
   return text.replace(/`{3,}/g, (run) => [...run].join("\u200b"));
 }
 
-/** Text that pings nobody and opens no code block. */
+/** Escapes text so that it cannot ping anyone or open a code block. */
 export function escapeText(text: string): string {
   return withoutFences(text.replace(/[&<>]/g, (mark) => ENTITIES[mark] ?? mark));
 }
 
-/** A backtick inside would end the span, so such text is left unmarked. */
+/** Formats text as inline code, unless it contains a backtick or newline, which would end the span. */
 export function inlineCode(text: string): string {
   return text === "" || /[`\n]/.test(text) ? escapeText(text) : `\`${escapeText(text)}\``;
 }
 
-/** Only the web and mail are linked: `<!channel|x>` and `<@U1|x>` have a link's shape too. */
+/** Formats a link. Only web and mail URLs are linked, because mentions such as `<!channel|x>` use the same syntax. */
 export function linkTo(url: string, label = ""): string {
   const address = escapeText(url.replace(/[|\s]/g, encodeURIComponent));
-  const words = label === url ? "" : escapeText(label.replace(/\s+/g, " "));
-  if (/^(https?:\/\/|mailto:)/i.test(url) && address.length + words.length <= MAX_LINK_CHARACTERS)
-    return words ? `<${address}|${words}>` : `<${address}>`;
-  return words ? `${words} (${escapeText(url)})` : escapeText(url);
+  const text = label === url ? "" : escapeText(label.replace(/\s+/g, " "));
+  if (/^(https?:\/\/|mailto:)/i.test(url) && address.length + text.length <= MAX_LINK_CHARACTERS)
+    return text ? `<${address}|${text}>` : `<${address}>`;
+  return text ? `${text} (${escapeText(url)})` : escapeText(url);
 }
 
-/** A command's answer in Slack's markup. */
+/** Converts a command's reply to Slack's markup. */
 export function fromText(text: Text): string {
   return spansOf(text)
     .map((span) => {

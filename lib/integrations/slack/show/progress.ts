@@ -18,12 +18,12 @@ const TYPES: EventType[] = [
   "stop_requested",
 ];
 
-/** What Slack shows of a run and those under it, kept up by reading only what is new in their records. */
+/** The state that Slack shows for a run and its descendants. Each update reads only their new events. */
 export class Progress {
   run: RunView | undefined;
-  /** What it is doing now. */
+  /** What the run is doing now. */
   line = "";
-  /** The last note, unless a call came after it. It says why a run stopped by itself. */
+  /** The latest note, cleared by a later tool call that is not refused. It explains why a run stopped by itself. */
   note = "";
   calls = 0;
   followUps = -1;
@@ -31,11 +31,11 @@ export class Progress {
   pullRequest: EventData["pull_request"] | undefined;
   stop: EventData["stop_requested"] | undefined;
   approvals: Approval[] = [];
-  /** Each held call's input as the record gives it, which leaves out what is private to the requester. */
+  /** The recorded input of each call that needed approval. The record omits anything private to the requester. */
   readonly held: Map<string, unknown> = new Map();
-  /** Hosts that the sandbox was refused, and that a person could allow. */
+  /** Hosts that the sandbox was blocked from reaching, and that a user could allow. */
   readonly hosts: Set<string> = new Set();
-  /** How far each run's record has been read. */
+  /** The last sequence number read from each run's record. */
   readonly read: Map<string, number> = new Map();
   private readonly id: string;
 
@@ -47,19 +47,19 @@ export class Progress {
     const { db } = services;
     const where = { id: { in: [this.id, ...(await idsUnder(db, this.id))] } };
     const rows = await db.run.findMany({ where, include: withNames, orderBy: { id: "asc" } });
-    const own = rows.find(({ id }) => id === this.id);
-    this.run = own && toView(services, own);
+    const root = rows.find(({ id }) => id === this.id);
+    this.run = root && toView(services, root);
     for (const { id, lastSeq, agent } of rows) {
       const after = this.read.get(id) ?? 0;
       const events = after < lastSeq ? await readEvents(db, id, { after, types: TYPES }) : [];
-      for (const event of events) this.take(event, id === this.id ? undefined : agent);
+      for (const event of events) this.applyEvent(event, id === this.id ? undefined : agent);
       this.read.set(id, Math.max(after, lastSeq, events.at(-1)?.seq ?? 0));
     }
     if (this.held.size > 0)
       this.approvals = await db.approval.findMany({ where: { run: where }, orderBy: { id: "asc" } });
   }
 
-  private take(event: RunEvent, child: string | undefined): void {
+  private applyEvent(event: RunEvent, child: string | undefined): void {
     const show = (line = ""): void => {
       this.line = child ? `${child}: ${line}` : line;
     };

@@ -8,11 +8,11 @@ import type { Content } from "./blocks.ts";
 import { fromText } from "./mrkdwn.ts";
 import { split } from "./split.ts";
 
-/** Slack allows a message a second in each channel, and 50 edits a minute in all. */
+/** Slack allows one message per second in each channel, and 50 edits per minute overall. */
 const POST_GAP_MS = 1000;
 const EDIT_GAP_MS = 1250;
-const MAX_ANSWER_PARTS = 5;
-const ANSWER_TRIES = 4;
+const MAX_REPLY_PARTS = 5;
+const REPLY_ATTEMPTS = 4;
 
 type Place = Pick<Origin, "channel" | "threadTs">;
 
@@ -25,19 +25,19 @@ interface Edit {
 }
 
 function partsOf(text: Text): string[] {
-  const parts = split([{ text: fromText(text) }], { most: MAX_ANSWER_PARTS + 1 });
-  if (parts.length <= MAX_ANSWER_PARTS) return parts;
-  return [...parts.slice(0, MAX_ANSWER_PARTS), "The rest is too long for Slack. The CLI prints all of it."];
+  const parts = split([{ text: fromText(text) }], { most: MAX_REPLY_PARTS + 1 });
+  if (parts.length <= MAX_REPLY_PARTS) return parts;
+  return [...parts.slice(0, MAX_REPLY_PARTS), "The rest is too long for Slack. The CLI prints all of it."];
 }
 
-/** Everything that the bot writes goes through here, within Slack's rate limits. */
+/** Sends all of the bot's messages and edits, within Slack's rate limits. */
 export class Sender {
   private readonly web: WebClient;
   private readonly signal: AbortSignal;
   private readonly inTurn = serialByKey();
-  /** The newest content of each message that waits for an edit, longest wait first. */
+  /** The latest content of each message that is waiting for an edit, oldest first. */
   private readonly edits = new Map<string, Edit>();
-  /** Those whose trouble has been logged. */
+  /** The messages whose failed edit has already been logged. */
   private readonly failing = new Set<string>();
 
   constructor(web: WebClient, signal: AbortSignal) {
@@ -45,28 +45,32 @@ export class Sender {
     this.signal = signal;
   }
 
-  /** Calls in one lane go one at a time, with a gap after each. */
+  /** Runs the calls in a lane one at a time, with a pause after each. */
   private paced<Result>(lane: string, gapMs: number, call: () => Promise<Result>): Promise<Result> {
     const result = this.inTurn(lane, call);
     this.inTurn(lane, () => pause(gapMs, this.signal));
     return result;
   }
 
-  /** Answers the message's `ts`. It carries `mark` unseen, by which it can be found again. */
+  /**
+   * Posts a message and returns its `ts`. `mark` is stored as hidden metadata, so that the message can be found again.
+   */
   async post({ channel, threadTs }: Place, { text, blocks }: Content, mark?: string): Promise<string> {
     const metadata = mark ? { event_type: "switchboard_post", event_payload: { mark } } : undefined;
-    // An unfurl would have Slack fetch whatever address a model wrote.
+    // Unfurling would make Slack fetch any URL that a model wrote.
     const message = { channel, thread_ts: threadTs, text, blocks, metadata, unfurl_links: false, unfurl_media: false };
     return (await this.paced(channel, POST_GAP_MS, () => this.web.chat.postMessage(message))).ts ?? "";
   }
 
-  /** A command is not run again, so its answer gets more tries, even at the risk of arriving twice. */
-  private async answer(text: Text, send: (part: string) => Promise<unknown>): Promise<void> {
+  /**
+   * Sends a command's reply. The command cannot be run again, so sending is retried even at the risk of a duplicate.
+   */
+  private async sendReply(text: Text, send: (part: string) => Promise<unknown>): Promise<void> {
     for (const part of partsOf(text)) {
       const refusal = await persist("could not answer in Slack", this.signal, (failures) =>
         send(part).then(
           () => undefined,
-          (error: Error) => (isFinal(error) || failures + 1 === ANSWER_TRIES ? error : Promise.reject(error)),
+          (error: Error) => (isFinal(error) || failures + 1 === REPLY_ATTEMPTS ? error : Promise.reject(error)),
         ),
       );
       if (refusal) throw refusal;
@@ -74,15 +78,20 @@ export class Sender {
   }
 
   say(place: Place, text: Text): Promise<void> {
-    return this.answer(text, (part) => this.post(place, { text: part }));
+    return this.sendReply(text, (part) => this.post(place, { text: part }));
   }
 
-  /** For one person's eyes. Slack shows it in a thread only if that has replies, so it goes where they wrote. */
+  /**
+   * Sends a message that only one user sees. Slack shows it in a thread only if the thread has replies, so it goes
+   * where the user wrote.
+   */
   whisper({ channel, threadTs, user }: Origin, text: Text): Promise<void> {
-    return this.answer(text, (part) => this.web.chat.postEphemeral({ channel, thread_ts: threadTs, user, text: part }));
+    return this.sendReply(text, (part) =>
+      this.web.chat.postEphemeral({ channel, thread_ts: threadTs, user, text: part }),
+    );
   }
 
-  /** Resolves once the message holds this content or a later one, or cannot be edited, or the bot stops. */
+  /** Queues an edit. Resolves once this or newer content is sent, the edit fails permanently, or the bot stops. */
   edit(channel: string, ts: string, content: Content, urgent: boolean): Promise<void> {
     const key = `${channel}:${ts}`;
     const waiting = this.edits.get(key);
@@ -105,7 +114,7 @@ export class Sender {
       if (!this.signal.aborted && !this.failing.has(key)) log.warn({ err: error }, "could not edit a Slack message");
       if (!this.signal.aborted && !isFinal(error)) {
         this.failing.add(key);
-        // To the back of the line, so that one channel's trouble holds up no other card.
+        // Requeue the edit at the back, so that errors in one channel do not delay other cards.
         const again = this.edits.get(key)?.sent.promise ?? this.edit(channel, ts, content, false);
         return sent.resolve(again);
       }

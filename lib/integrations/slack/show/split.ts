@@ -1,9 +1,9 @@
 import { withoutFences } from "./mrkdwn.ts";
 
-/** Slack breaks up a message that is over 4,000 characters, wherever that falls. */
+/** Slack splits a message of over 4,000 characters at an arbitrary point. */
 export const MAX_MESSAGE_CHARACTERS = 3900;
 
-/** A stretch of Slack's markup: prose, or the inside of a code block. */
+/** A section of Slack markup: either prose or the content of a code block. */
 export interface Piece {
   text: string;
   code?: boolean;
@@ -11,7 +11,10 @@ export interface Piece {
 
 export const fenced = (text: string): string => `\`\`\`\n${text}\n\`\`\``;
 
-/** Where to cut a text that is too long: at a line's end, else at a space, and never inside a link, an entity or a character. */
+/**
+ * Finds where to cut a long text: at a line break, otherwise at a space, and never inside a link, entity or surrogate
+ * pair.
+ */
 function cutAt(text: string, room: number): { end: number; next: number } {
   const line = text.lastIndexOf("\n", room);
   if (line > 0) return { end: line, next: line + 1 };
@@ -21,11 +24,11 @@ function cutAt(text: string, room: number): { end: number; next: number } {
   return { end, next: end };
 }
 
-/** The parts of one piece, each of which fits a message. A code block is closed in one and opened again in the next. */
+/** Splits a piece into parts that each fit in a message. Each part of a code block gets its own fences. */
 function* partsOf({ text, code }: Piece, limit: number): Generator<string> {
   const wrap = code ? fenced : String;
   const room = limit - wrap("").length;
-  // Neighbouring spans can put backticks side by side.
+  // Adjacent code spans can put enough backticks together to form a fence.
   for (let rest = withoutFences(text); rest !== ""; ) {
     const { end, next } = rest.length > room ? cutAt(rest, room) : { end: room, next: room };
     if (rest.slice(0, end).trim() !== "") yield wrap(rest.slice(0, end));
@@ -33,7 +36,7 @@ function* partsOf({ text, code }: Piece, limit: number): Generator<string> {
   }
 }
 
-/** Packs pieces into as few messages as fit, and stops at the `most` that are wanted. */
+/** Packs pieces into as few messages as possible, and stops after `most` messages. */
 export function split(
   pieces: readonly Piece[],
   { limit = MAX_MESSAGE_CHARACTERS, most = Number.POSITIVE_INFINITY }: { limit?: number; most?: number } = {},
