@@ -1,4 +1,4 @@
-// These files are made from the code. To make them again: npm test -- lib/surfaces/reference.test.ts -u
+// These files are generated from the code. To regenerate them: npm test -- lib/surfaces/reference.test.ts -u
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";

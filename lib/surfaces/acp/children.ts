@@ -3,7 +3,7 @@ import { idsUnder } from "#engine/runs/family.ts";
 import type { Tx } from "#platform/db/driver.ts";
 import { readEvents } from "#platform/record/read.ts";
 
-/** What an editor is shown of a run under the one that it follows: its calls, and the questions that they raise. */
+/** The events of a child run that an editor shows: its tool calls and their approvals. */
 export interface ChildCalls {
   id: string;
   agent: string;
@@ -20,8 +20,8 @@ const TYPES: EventType[] = [
 ];
 const PAGE = 500;
 
-/** Each call of the answer hands over what the runs under this one have recorded since the last. */
-export function childReader(db: Tx, runId: string, take: (calls: ChildCalls) => void): () => Promise<void> {
+/** Returns a function that passes on the events that the run's descendants have recorded since it was last called. */
+export function childReader(db: Tx, runId: string, onCalls: (calls: ChildCalls) => void): () => Promise<void> {
   const read = new Map<string, number>();
   return async () => {
     const select = { id: true, agent: true, lastSeq: true };
@@ -32,7 +32,7 @@ export function childReader(db: Tx, runId: string, take: (calls: ChildCalls) => 
     })) {
       for (let after = read.get(id) ?? 0; after < lastSeq; read.set(id, after)) {
         const events = await readEvents(db, id, { after, types: TYPES, limit: PAGE });
-        if (events.length > 0) take({ id, agent, events });
+        if (events.length > 0) onCalls({ id, agent, events });
         after = Math.max(events.at(-1)?.seq ?? 0, events.length < PAGE ? lastSeq : 0);
       }
     }

@@ -4,14 +4,14 @@ import type { ReadableStream } from "node:stream/web";
 import { send } from "../cli/api.ts";
 import type { Frame, TurnRequest } from "./route.ts";
 
-/** The frames of one request. They just end if the connection is lost. */
+/** Sends a request and yields the frames of its response. If the connection is lost, it ends without an error. */
 export async function* framesOf(request: TurnRequest, signal: AbortSignal): AsyncGenerator<Frame> {
   const { body } = await send("acp", request, signal);
   const input = Readable.fromWeb(body as ReadableStream).on("error", () => {});
   try {
     for await (const line of createInterface({ input })) if (line !== "") yield JSON.parse(line);
   } catch {
-    // The caller goes on from the last whole event.
+    // The caller resumes from the last complete event.
   } finally {
     input.destroy();
   }

@@ -9,7 +9,10 @@ const OPTIONS: PermissionOption[] = [
   { optionId: "deny", name: "Deny", kind: "reject_once" },
 ];
 
-/** Puts a held call to the person, and answers what went wrong, if anything. `signal` withdraws the question. */
+/**
+ * Asks the user to approve a held call. Returns an error message if that fails. Aborting `signal` withdraws the
+ * question.
+ */
 export async function askPermission(
   editor: AgentContext,
   sessionId: string,

@@ -20,8 +20,10 @@ The options apply to new threads. For the local admin, the repo is by default th
 
 const RPC_CODES: Partial<Record<FaultCode, number>> = { invalid: -32602, not_found: -32002 };
 
-/** The SDK would report any other error as "Internal error", and an editor shows only the message. */
-async function explained<Result>(work: () => Promise<Result>): Promise<Result> {
+/**
+ * Rethrows errors as RPC errors. The SDK would report them as "Internal error", and an editor shows only the message.
+ */
+async function withRpcErrors<Result>(work: () => Promise<Result>): Promise<Result> {
   try {
     return await work();
   } catch (error) {
@@ -36,7 +38,8 @@ export async function serveEditor(args: string[]): Promise<number> {
   }
   const { values } = optionsIn(args, { names: ["repo", "agent", "channel"], usage: USAGE });
   const options = { ...values, repo: values.repo?.startsWith(".") ? resolve(values.repo) : values.repo };
-  // It stays up, so that the editor shows the cure when a session is opened, and works once a server is started.
+  // Keep running without a server, so that the editor shows the fix when a session opens, and works once a server
+  // starts.
   const hadServer = findServer() !== undefined;
   if (!hadServer) console.error(NO_SERVER);
 
@@ -62,25 +65,25 @@ export async function serveEditor(args: string[]): Promise<number> {
       authMethods: [],
     }))
     .onRequest("session/new", ({ params }) =>
-      explained(async () => {
+      withRpcErrors(async () => {
         const sessionId = newId("thr");
         return { sessionId, modes: await open(sessionId, params.cwd).modes() };
       }),
     )
     .onRequest("session/load", ({ params }) =>
-      explained(async () => {
+      withRpcErrors(async () => {
         const session = open(params.sessionId, params.cwd);
         await session.load();
         return { modes: await session.modes() };
       }),
     )
     .onRequest("session/prompt", ({ params }) =>
-      explained(async () => ({ stopReason: await get(params.sessionId).prompt(params.prompt) })),
+      withRpcErrors(async () => ({ stopReason: await get(params.sessionId).prompt(params.prompt) })),
     )
     .onRequest("session/set_mode", ({ params }) =>
-      explained(() => get(params.sessionId).setMode(parseInput(z.enum(MODES), params.modeId))),
+      withRpcErrors(() => get(params.sessionId).setMode(parseInput(z.enum(MODES), params.modeId))),
     )
-    .onNotification("session/cancel", ({ params }) => explained(() => get(params.sessionId).cancel()))
+    .onNotification("session/cancel", ({ params }) => withRpcErrors(() => get(params.sessionId).cancel()))
     .connect(ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin) as ReadableStream<Uint8Array>));
 
   await connection.closed;

@@ -6,7 +6,7 @@ import type { RunRequest } from "#engine/runs/request.ts";
 
 type Image = NonNullable<RunRequest["attachments"]>[number];
 
-/** The run has a checkout of its own, so a file is named by its path in the project. */
+/** Returns a file's path relative to the project, because the run works in its own checkout. */
 function nameOf(uri: string, folder: string): string {
   if (!uri.startsWith("file:///")) return uri;
   const path = relative(folder, fileURLToPath(uri));
@@ -19,14 +19,16 @@ export function fenced(text: string, language = ""): string {
   return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }
 
-/** An editor's prompt as a request. What it embeds goes after the person's own words, so that leading words still lead. */
+/**
+ * Converts an editor's prompt to a request. Embedded files go last, so that options such as `agent:` stay at the start.
+ */
 export function toRequest(blocks: readonly ContentBlock[], folder: string): Pick<RunRequest, "text" | "attachments"> {
-  const words: string[] = [];
+  const parts: string[] = [];
   const embedded: string[] = [];
   const attachments: Image[] = [];
   for (const block of blocks) {
-    if (block.type === "text") words.push(block.text);
-    else if (block.type === "resource_link") words.push(nameOf(block.uri, folder));
+    if (block.type === "text") parts.push(block.text);
+    else if (block.type === "resource_link") parts.push(nameOf(block.uri, folder));
     else if (block.type === "image")
       attachments.push({
         name: `image-${attachments.length + 1}`,
@@ -35,16 +37,16 @@ export function toRequest(blocks: readonly ContentBlock[], folder: string): Pick
       });
     else if (block.type === "resource" && "text" in block.resource) {
       const name = nameOf(block.resource.uri, folder);
-      words.push(name);
+      parts.push(name);
       embedded.push(`${name}, as the editor has it:\n${fenced(block.resource.text)}`);
     } else throw new Fault("invalid", "A request takes text, text files and images, and no audio or binary files.");
   }
-  const said = words.reduce(
+  const typedText = parts.reduce(
     (all, next) => (/\S$/.test(all) && /^[^\s,.;:?!)]/.test(next) ? `${all} ${next}` : all + next),
     "",
   );
   return {
-    text: [said || (attachments.length > 0 ? "See the attached images." : ""), ...embedded].join("\n\n"),
+    text: [typedText || (attachments.length > 0 ? "See the attached images." : ""), ...embedded].join("\n\n"),
     attachments,
   };
 }

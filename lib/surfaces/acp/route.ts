@@ -22,33 +22,36 @@ import { type ChildCalls, childReader } from "./children.ts";
 const body = z.strictObject({
   ask: requestSchema.optional(),
   follow: runId.optional(),
-  /** In place of that run, follow the one that this message of it has moved to. */
+  /** Follow the run that this message was carried over to, instead of the run in `follow`. */
   message: z.string().max(100).optional(),
   after: z.int32().nonnegative().default(0),
 });
 
 export type TurnRequest = z.input<typeof body>;
 
-/** A line of the answer. */
+/** One line of the streamed response. */
 export type Frame =
   | { reply: string }
-  /** `steeredBy` is the id of a message that went to a run which was live already. */
+  /** `steeredBy` is the message's id, if it went to a run that was already live. */
   | { run: RunView; steeredBy?: string }
   | { event: RunEvent }
   | { child: ChildCalls }
   | { delta: Delta }
-  /** It parts what had been recorded from what happens from then on. */
+  /** Separates the events that were already recorded from live ones. */
   | { caughtUp: true }
-  /** The message has not moved. */
+  /** The message was not carried over to another run. */
   | { stayed: true };
 
 const PAGE = 500;
-/** A child's call leaves no event in the record of the run above it. */
+/** Children are polled, because a child's tool call adds no event to its parent's record. */
 const CHILD_POLL_MS = 1000;
 
 const respond = streamedLines<Frame>;
 
-/** An editor can only append, so text must come from its first word, and after the events that led to it. */
+/**
+ * Streams a run to an editor. An editor can only append, so a step's text is streamed only from its start, and only
+ * after the events before it.
+ */
 function follow(
   context: Context,
   run: RunRow,
@@ -73,7 +76,7 @@ function follow(
       ended ||= events.at(-1)?.type === "ended";
       return events.length === PAGE ? catchUp() : ended || undefined;
     }
-    async function pass(delta: Delta): Promise<void> {
+    async function sendDelta(delta: Delta): Promise<void> {
       if (delta.step !== step) {
         joinedLate &&= step === undefined;
         step = delta.step;
@@ -90,7 +93,7 @@ function follow(
       if (!(await catchUp())) await readChildren();
       send({ caughtUp: true });
     });
-    const unsubscribe = bus.subscribe<Delta>(deltaTopic(run.id), (delta) => queue(() => pass(delta)));
+    const unsubscribe = bus.subscribe<Delta>(deltaTopic(run.id), (delta) => queue(() => sendDelta(delta)));
     const polling = setInterval(queue, CHILD_POLL_MS, readChildren);
     try {
       await first;
@@ -101,27 +104,30 @@ function follow(
     } finally {
       clearInterval(polling);
       unsubscribe();
-      // Nothing may be sent once the answer is closed.
+      // Drain the queue, because nothing may be sent after the response closes.
       await inTurn("", async () => {});
     }
   });
 }
 
-/** `POST /api/acp`: takes a message and follows its run in one request, so that no text falls between two; or follows a run. */
+/**
+ * `POST /api/acp`: follows a run, or submits a message and follows its run. Doing both in one request means that no
+ * streamed text is missed.
+ */
 export const turnRoute: Route = async (services, request) => {
   const actor = await requireActor(services, request);
   const context: Context = { ...services, actor, surface: "acp", signal: request.signal };
-  const given = parseInput(body, await readCommand(request));
-  if (!given.ask) {
-    const run = await getVisibleRun(context, given.follow ?? "");
-    if (!given.message) return follow(context, run, given.after);
-    const next = await carriedTo(services.db, run, given.message);
+  const input = parseInput(body, await readCommand(request));
+  if (!input.ask) {
+    const run = await getVisibleRun(context, input.follow ?? "");
+    if (!input.message) return follow(context, run, input.after);
+    const next = await carriedTo(services.db, run, input.message);
     return next
       ? follow(context, await getVisibleRun(context, next), 0)
       : respond(async (send) => send({ stayed: true }));
   }
 
-  const handled = await handleMessage(context, given.ask);
+  const handled = await handleMessage(context, input.ask);
   if ("reply" in handled) return respond(async (send) => send({ reply: toPlain(handled.reply) }));
   const { run, steered, messageId } = handled;
   return follow(context, run, run.lastSeq, steered ? { steeredBy: messageId } : { isNew: true });

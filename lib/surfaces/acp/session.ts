@@ -12,31 +12,31 @@ import { toRequest } from "./prompt.ts";
 import type { TurnRequest } from "./route.ts";
 import { Turn } from "./turn.ts";
 
-/** What a new thread starts with. */
+/** The options for a new thread. */
 export interface Options {
   repo?: string;
   agent?: string;
   channel?: string;
 }
 
-const MODE_WORDS: Record<Mode, { name: string; description: string }> = {
+const MODE_LABELS: Record<Mode, { name: string; description: string }> = {
   default: { name: "Default", description: "Ask when a rule says to" },
   "accept-edits": { name: "Accept edits", description: "Allow edits in the workspace without asking" },
   auto: { name: "Auto", description: "Allow all that would ask" },
   bypass: { name: "Bypass", description: "Lift the rules' denies too. Needs the gate:bypass grant" },
 };
 
-function repoAround(folder: string): string | undefined {
+function findRepoRoot(folder: string): string | undefined {
   if (existsSync(join(folder, ".git"))) return folder;
-  return dirname(folder) === folder ? undefined : repoAround(dirname(folder));
+  return dirname(folder) === folder ? undefined : findRepoRoot(dirname(folder));
 }
 
-/** A run may end just before it is told something. */
-function unlessEnded(error: unknown): void {
+/** Ignores the conflict error from a run that ended just before the command reached it. */
+function ignoreConflict(error: unknown): void {
   if (!isFault(error) || error.code !== "conflict") throw error;
 }
 
-/** Newest first. */
+/** Lists all of a thread's runs, newest first. */
 async function runsOf(thread: string, cursor?: string): Promise<RunView[]> {
   const { runs, next } = await call<{ runs: RunView[]; next?: string }>("runs.list", { thread, cursor, limit: 500 });
   return next ? [...runs, ...(await runsOf(thread, next))] : runs;
@@ -49,57 +49,59 @@ interface Sent {
   steeredBy?: string;
 }
 
-/** An editor's session, which is a thread: they have the same id. */
+/** An editor's session. It maps to the thread with the same id. */
 export class Session {
   private readonly id: string;
   private readonly editor: AgentContext;
   private readonly closed: AbortSignal;
   private readonly folder: string;
-  /** Unset once the thread has a run, whose choices then stand. */
-  private opening: Options | undefined;
-  /** Unset until someone chooses, so that the settings decide. */
+  /** The options for the first run. Cleared once the thread has a run, because later runs inherit its choices. */
+  private firstRunOptions: Options | undefined;
+  /** Undefined until a user chooses a mode, so that the settings apply. */
   private mode: Mode | undefined;
   private turn: Turn | undefined;
   private cancels = 0;
-  /** A stop must reach the server after the message that it is for, and before the next. */
+  /**
+   * Keeps requests in order: a stop must reach the server after the message that it cancels, and before the next one.
+   */
   private readonly inTurn = serialByKey();
 
   constructor(id: string, cwd: string, options: Options, editor: AgentContext, closed: AbortSignal) {
-    const top = repoAround(cwd);
-    // Only the admin at the server's own machine may name a path.
+    const top = findRepoRoot(cwd);
+    // Only the admin on the server's own machine may give a path as the repo.
     const isLocalAdmin = !process.env.SWITCHBOARD_URL && !process.env.SWITCHBOARD_TOKEN;
     this.id = id;
     this.editor = editor;
     this.closed = closed;
     this.folder = top ?? cwd;
-    this.opening = { ...options, repo: options.repo ?? (isLocalAdmin ? top : undefined) };
+    this.firstRunOptions = { ...options, repo: options.repo ?? (isLocalAdmin ? top : undefined) };
   }
 
   async modes(): Promise<SessionModeState> {
-    const { channel, repo, agent = repo ? "coding" : "general" } = this.opening ?? {};
+    const { channel, repo, agent = repo ? "coding" : "general" } = this.firstRunOptions ?? {};
     const { agents } = await call<{ agents: Record<string, AgentSettings> }>("config.show", { channel });
     const currentModeId = this.mode ?? agents[agent]?.mode.value ?? "default";
-    return { currentModeId, availableModes: MODES.map((id) => ({ id, ...MODE_WORDS[id] })) };
+    return { currentModeId, availableModes: MODES.map((id) => ({ id, ...MODE_LABELS[id] })) };
   }
 
   private startTurn(request: TurnRequest, shownElsewhere?: string): Turn {
     const turn = new Turn(this.editor, this.id, request, this.closed, shownElsewhere);
     turn.onMode = (mode, startedIn = "default") => {
-      // Someone else may lower it for good, but raises it only for that run.
+      // A change to a stricter mode lasts for the session. A change to a looser mode applies only to that run.
       if (MODES.indexOf(mode) < MODES.indexOf(this.mode ?? startedIn)) this.mode = mode;
     };
     return turn;
   }
 
-  /** Shows the thread so far. A run that is still live goes on showing afterwards. */
+  /** Replays the thread so far. A run that is still live keeps streaming afterwards. */
   async load(): Promise<void> {
     const runs = await runsOf(this.id);
     if (runs.length === 0) throw new Fault("not_found", `There is no thread ${this.id} that you can see.`);
-    this.opening = undefined;
+    this.firstRunOptions = undefined;
     for (const run of runs.filter(({ parent }) => parent === null).toReversed()) {
       this.turn = this.startTurn({ follow: run.id });
       await (run.endedAt ? this.turn.ended : this.turn.started);
-      // What it was before someone else changed it is not known, so the strictest stands in.
+      // If another user changed the mode, the earlier mode is unknown, so use the strictest.
       this.mode = (this.turn.modeSetBy ?? run.requester) === run.requester ? run.mode : "default";
     }
   }
@@ -108,7 +110,10 @@ export class Session {
     return this.turn?.isOver === false ? this.turn.started.catch(() => undefined) : undefined;
   }
 
-  /** Nothing, if the request leads to no run. A live run is being shown already, so a message into it needs no other turn. */
+  /**
+   * Sends a request, and returns undefined if it leads to no run. A message to the live run reuses the turn that shows
+   * it.
+   */
   private send(request: (live?: RunView) => TurnRequest): Promise<Sent | undefined> {
     return this.inTurn("", async () => {
       const shown = this.turn;
@@ -116,22 +121,25 @@ export class Session {
       const turn = this.startTurn(request(live), live?.id);
       const run = await turn.started;
       if (!run) return undefined;
-      // The editor may still show a mode that held for the last run alone.
+      // The editor may still show a mode that applied only to the previous run.
       if (shown?.modeSetBy && run.id !== live?.id)
         await turn.show([{ sessionUpdate: "current_mode_update", currentModeId: run.mode }]);
-      this.opening = undefined;
+      this.firstRunOptions = undefined;
       this.turn = shown && run.id === live?.id ? shown : turn;
       return { run, turn: this.turn, steeredBy: turn.steeredBy };
     });
   }
 
-  /** Waits for the run that answers, which is a later one if the live run ends before it gets to the message. */
-  private async answer(
-    said: Pick<RunRequest, "text" | "attachments">,
+  /**
+   * Sends the message and waits for the run that handles it. That is a later run if the live run ends before reading
+   * it.
+   */
+  private async sendAndWait(
+    content: Pick<RunRequest, "text" | "attachments">,
     isCancelled: () => boolean,
   ): Promise<StopReason> {
     let sent = await this.send((live) => ({
-      ask: { ...this.opening, ...said, thread: this.id, mode: live ? undefined : this.mode },
+      ask: { ...this.firstRunOptions, ...content, thread: this.id, mode: live ? undefined : this.mode },
     }));
     const message = sent?.steeredBy;
     while (sent) {
@@ -146,30 +154,30 @@ export class Session {
     return "end_turn";
   }
 
-  /** The protocol has a prompt that was cancelled say so, whatever else came of it. */
+  /** ACP requires a cancelled prompt to return `cancelled`, whatever its actual outcome. */
   async prompt(blocks: readonly ContentBlock[]): Promise<StopReason> {
     const before = this.cancels;
     const isCancelled = (): boolean => this.cancels > before;
-    return this.answer(toRequest(blocks, this.folder), isCancelled).then(
+    return this.sendAndWait(toRequest(blocks, this.folder), isCancelled).then(
       (reason) => (isCancelled() ? "cancelled" : reason),
       (error) => (isCancelled() ? "cancelled" : Promise.reject(error)),
     );
   }
 
-  /** Gives the live run a command, if there is one. */
-  private tell(command: string, input: object): Promise<void> {
+  /** Runs a command on the live run, if there is one. */
+  private commandLiveRun(command: string, input: object): Promise<void> {
     return this.inTurn("", async () => {
       const run = await this.liveRun();
-      if (run) await call(command, { id: run.id, ...input }).catch(unlessEnded);
+      if (run) await call(command, { id: run.id, ...input }).catch(ignoreConflict);
     });
   }
 
   private stop(): Promise<void> {
-    return this.tell("runs.stop", { mode: "hard" });
+    return this.commandLiveRun("runs.stop", { mode: "hard" });
   }
 
   async setMode(mode: Mode): Promise<void> {
-    await this.tell("runs.mode", { mode });
+    await this.commandLiveRun("runs.mode", { mode });
     this.mode = mode;
   }
 

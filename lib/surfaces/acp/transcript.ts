@@ -24,16 +24,16 @@ export function said(text: string, kind: Delta["kind"] = "text"): SessionUpdate[
   return text === "" ? [] : [{ sessionUpdate, content: { type: "text", text } }];
 }
 
-/** Turns one run's events and streamed text into an editor's updates, with each word sent once. */
+/** Converts one run's events and streamed text to editor updates, without sending any text twice. */
 export class Transcript {
   private readonly runId: string;
-  /** A child's calls are shown among its parent's, and say whose they are. */
+  /** Labels a child run's calls with its agent, because they are shown among the parent's calls. */
   private readonly prefix: string;
   private readonly calls = new Map<string, ToolCall>();
-  /** By step and kind: what has been streamed, or null once the record has it. */
+  /** The text streamed so far for each step and kind, or null once that text is recorded. */
   private readonly streamed = new Map<string, string | null>();
   private readonly finished = new Set<string>();
-  /** What was last said in the conversation, if nothing has come since. */
+  /** The source of the latest text, such as a step. A tool call clears it. */
   private lastSpeaker: string | undefined;
   private allText = "";
 
@@ -46,7 +46,7 @@ export class Transcript {
     return this.calls.get(callKey(ref)) ?? { toolCallId: `${this.runId}/${callKey(ref)}` };
   }
 
-  /** An editor joins chunks, so a new paragraph has to be asked for. */
+  /** An editor concatenates chunks, so a blank line is added when the source of the text changes. */
   private say(speaker: string, text: string, kind: Delta["kind"] = "text"): SessionUpdate[] {
     if (kind === "thinking" || text === "") return said(text, kind);
     const gap = this.lastSpeaker !== undefined && this.lastSpeaker !== speaker ? "\n\n" : "";
@@ -65,7 +65,7 @@ export class Transcript {
   private recorded({ step, type, text }: RunEvent<"text" | "thinking">): SessionUpdate[] {
     const key = `${step}/${type}`;
     const shown = this.streamed.get(key) ?? "";
-    // A step may hold several texts, and the stream may be into the next.
+    // A step may have several texts, and the stream may already have reached the next one.
     const isAhead = shown.length > text.length && shown.startsWith(text);
     this.streamed.set(key, isAhead ? shown.slice(text.length) : null);
     if (shown.includes(text.trim())) return [];
@@ -117,7 +117,7 @@ export class Transcript {
         );
       }
       case "tool_refused":
-        // A wall's refusal comes beside a result, which says more.
+        // A refusal by the sandbox accompanies a tool result, which has more detail.
         return this.finished.has(this.callOf(event).toolCallId) ? [] : this.outcome(event, true, event.reason);
       case "checklist": {
         const entries = event.items.map(({ text, status }) => ({
@@ -135,7 +135,7 @@ export class Transcript {
       case "retry":
         return this.say(String(event.seq), `(${eventLine(event)})`);
       case "ended":
-        // A workflow's reply is no model's text.
+        // A workflow's reply does not come from a model, so it has not been streamed.
         return this.allText.includes(event.reply?.trim() ?? "") ? [] : this.say("reply", event.reply ?? "");
       default:
         return [];

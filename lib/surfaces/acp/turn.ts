@@ -23,22 +23,22 @@ interface Question {
   open?: AbortController;
 }
 
-/** Shows one message's answer in the editor, from its first frame to its run's end, across restarts of the server. */
+/** Shows the response to one message in the editor until its run ends, reconnecting if the server restarts. */
 export class Turn {
-  /** Settles once the record so far has been shown. There is no run for a command. */
+  /** Settles once the existing record has been shown. Resolves to undefined for a command, which has no run. */
   readonly started: Promise<RunView | undefined>;
   readonly ended: Promise<EventData["ended"]>;
   isOver = false;
-  /** The id of its message, if that went to a run which was live already. */
+  /** The message's id, if it went to a run that was already live. */
   steeredBy: string | undefined;
-  /** Told when the run's mode changes, which anyone who controls it may do. */
+  /** Called when the run's mode changes. Any user who controls the run can change it. */
   onMode: ((mode: Mode, startedIn?: Mode) => void) | undefined;
-  /** Who last changed it. */
+  /** The user who last changed the mode. */
   modeSetBy: string | undefined;
   private readonly editor: AgentContext;
   private readonly sessionId: string;
   private readonly start = Promise.withResolvers<RunView | undefined>();
-  /** By the id that the editor has for the call. */
+  /** Pending approvals, keyed by the editor's id for the tool call. */
   private readonly questions = new Map<string, Question>();
   private readonly children = new Map<string, { transcript: Transcript; after: number }>();
   private transcript = new Transcript("");
@@ -46,10 +46,10 @@ export class Turn {
   private outcome: EventData["ended"] | undefined;
   private after = 0;
   private isCaughtUp = false;
-  /** Earlier messages are shown again. New ones are in the editor already. */
+  /** True while replaying history, when user messages must be shown too. The editor already shows new ones. */
   private isReplay: boolean;
 
-  /** If the message goes to the run `shownElsewhere`, this turn ends at once. */
+  /** If the message goes to the run with the id `shownElsewhere`, this turn ends immediately. */
   constructor(
     editor: AgentContext,
     sessionId: string,
@@ -78,14 +78,14 @@ export class Turn {
       try {
         for await (const frame of framesOf(this.run ? { follow: this.run.id, after: this.after } : request, closed)) {
           tries = 0;
-          await this.take(frame);
+          await this.handleFrame(frame);
           if (shownElsewhere && this.run?.id === shownElsewhere) return { status: "succeeded" };
         }
       } catch (error) {
         if (!this.run || !isFault(error) || error.code !== "unavailable") throw error;
       }
       if (this.outcome) return this.outcome;
-      // The message may have been taken, so it is not sent again.
+      // The server may have accepted the message, so do not send it again.
       if (!this.run) break;
       await setTimeout(RECONNECT_MS, undefined, { signal: closed });
     }
@@ -96,7 +96,7 @@ export class Turn {
     for (const update of updates) await this.editor.notify("session/update", { sessionId: this.sessionId, update });
   }
 
-  private async take(frame: Frame): Promise<void> {
+  private async handleFrame(frame: Frame): Promise<void> {
     if ("reply" in frame) {
       this.outcome = { status: "succeeded" };
       await this.show(said(fenced(frame.reply)));
@@ -107,8 +107,8 @@ export class Turn {
       this.steeredBy ??= frame.steeredBy;
       this.isCaughtUp = false;
     } else if ("delta" in frame) await this.show(this.transcript.delta(frame.delta));
-    else if ("event" in frame) await this.takeEvent(frame.event);
-    else if ("child" in frame) await this.takeChild(frame.child);
+    else if ("event" in frame) await this.handleEvent(frame.event);
+    else if ("child" in frame) await this.handleChild(frame.child);
     else {
       this.isCaughtUp = true;
       this.isReplay = false;
@@ -117,7 +117,7 @@ export class Turn {
     if (this.isCaughtUp && !this.outcome) this.ask();
   }
 
-  /** Shows an event of this run or of a child, and keeps track of the calls that wait for an answer. */
+  /** Shows an event of this run or of a child, and tracks the calls that are waiting for approval. */
   private async showIn(transcript: Transcript, event: RunEvent): Promise<void> {
     await this.show(transcript.event(event));
     if (event.type === "approval_requested") {
@@ -130,7 +130,7 @@ export class Turn {
     }
   }
 
-  private async takeEvent(event: RunEvent): Promise<void> {
+  private async handleEvent(event: RunEvent): Promise<void> {
     this.after = event.seq;
     await this.showIn(this.transcript, event);
     if (event.type === "message" && event.author && this.isReplay)
@@ -146,8 +146,8 @@ export class Turn {
     }
   }
 
-  /** After a reconnection, a child's record comes again from its start. */
-  private async takeChild({ id, agent, events }: ChildCalls): Promise<void> {
+  /** Skips events that were already shown, because a child's record is sent from its start after a reconnection. */
+  private async handleChild({ id, agent, events }: ChildCalls): Promise<void> {
     const child = this.children.get(id) ?? { transcript: new Transcript(id, agent), after: 0 };
     this.children.set(id, child);
     for (const event of events.filter(({ seq }) => seq > child.after)) {
@@ -156,13 +156,16 @@ export class Turn {
     }
   }
 
-  /** Only once the record is read to its end is it known which calls still wait. */
+  /**
+   * Asks the user about each pending approval. Call it only after catching up, since a later event may settle an
+   * approval.
+   */
   private ask(): void {
     for (const question of this.questions.values()) {
       if (question.open) continue;
       question.open = new AbortController();
       askPermission(this.editor, this.sessionId, question.toolCall, question, question.open.signal)
-        .then((trouble) => this.show(said(trouble ?? "")))
+        .then((problem) => this.show(said(problem ?? "")))
         .catch(() => {});
     }
   }

@@ -13,11 +13,11 @@ import type { begin } from "./protocol.ts";
 
 export interface Begun {
   run: RunView;
-  /** Good for joining this run, once. */
+  /** A single-use token for joining this run. */
   ticket: string;
 }
 
-/** A ticket has a bearer's form, so that any node can pass it to the one that has the run. */
+/** Parses a ticket. It has the format of a run token, so that any node can forward it to the node that owns the run. */
 export function readTicket(ticket: string): { id: string; hash: string; credential?: { id: string } } {
   const [id = "", , secret = ""] = ticket.split(".");
   const [, tokenId] = secret.split("~");
@@ -26,7 +26,7 @@ export function readTicket(ticket: string): { id: string; hash: string; credenti
 
 /** Starts the thread's next run, with a terminal as its host. */
 export async function beginRun(context: Context, input: z.output<typeof begin>): Promise<Begun> {
-  const { target, harness, version, ...words } = input;
+  const { target, harness, version, ...choices } = input;
   const ours = versionOf(context.env);
   if (version !== ours)
     throw new Fault(
@@ -40,20 +40,21 @@ export async function beginRun(context: Context, input: z.output<typeof begin>):
   if (!from)
     throw new Fault("not_found", `There is no run or thread ${target}. \`switchboard runs list\` shows yours.`);
 
-  // The terminal stays attached only while this token is valid. The stored hash covers its id, so it cannot be left out.
+  // The terminal stays attached only while the user's token is valid. The stored hash covers the token's id, so a
+  // client cannot omit it.
   const secret = `${newSecret()}~${context.actor.credential?.id ?? ""}`;
   const { run } = await submit(
     context,
-    { ...words, thread: from.threadId, text: "Attached from a terminal." },
+    { ...choices, thread: from.threadId, text: "Attached from a terminal." },
     {
       ticket: hash("sha256", secret),
       harness: harness
         ? { value: harness, scope: "request" }
         : { value: from.harness as HarnessName, scope: from.harnessScope },
       async alongside(tx, id) {
-        const made = await tx.run.findUniqueOrThrow({ where: { id } });
-        if (workflowOf(context, made))
-          throw new Fault("invalid", `The ${made.agent} agent has no conversation of its own. Add --agent coding.`);
+        const created = await tx.run.findUniqueOrThrow({ where: { id } });
+        if (workflowOf(context, created))
+          throw new Fault("invalid", `The ${created.agent} agent has no conversation of its own. Add --agent coding.`);
       },
     },
   );

@@ -18,8 +18,8 @@ const USAGE = `Usage: switchboard attach <run or thread> [--harness pi|opencode]
 
 Continues a thread in the harness's own terminal UI. Tools and !commands run in the thread's sandbox, behind the gate.`;
 
-/** All that the host gets of the person's environment: how to draw, where the clipboard is, and whom to trust for TLS. */
-const PASSED_ON =
+/** The only environment variables that the host inherits: terminal, locale, editor, clipboard and TLS settings. */
+const INHERITED_VARIABLES =
   /^(PATH|TERM|TERM_PROGRAM(_VERSION)?|TERMINFO(_DIRS)?|COLORTERM|COLORFGBG|NO_COLOR|LANG|LC_\w+|TZ|TMUX|TMUX_PANE|KITTY_WINDOW_ID|EDITOR|VISUAL|DISPLAY|WAYLAND_DISPLAY|XDG_RUNTIME_DIR|NODE_EXTRA_CA_CERTS|NODE_USE_SYSTEM_CA)$/;
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -28,14 +28,17 @@ const END_SHOWS_WITHIN_MS = 30_000;
 function inputIn(args: string[]): object {
   const names = ["harness", "agent", "model", "effort", "mode"];
   const { values, positionals } = optionsIn(args, { names, subject: "run or thread", usage: USAGE });
-  // The address of a run's page or of a thread's will do.
+  // Also accept the URL of a run's or thread's page.
   return { ...values, target: positionals[0]?.replace(/^https?:.*\/(?:runs|chat)\/([\w-]+).*/, "$1") };
 }
 
-/** Runs the host in an empty folder that is also its home, so that it finds nothing of the person's and leaves nothing. */
+/**
+ * Runs the host in an empty temporary folder that is also its home, so that it loads none of the user's config and
+ * leaves no files.
+ */
 async function host(root: string, url: string, ticket: string): Promise<void> {
   const home = mkdtempSync(join(tmpdir(), "switchboard-attach-"));
-  const kept = Object.entries(process.env).filter(([name]) => PASSED_ON.test(name));
+  const kept = Object.entries(process.env).filter(([name]) => INHERITED_VARIABLES.test(name));
   const env = { ...Object.fromEntries(kept), HOME: home, TMPDIR: home, PI_OFFLINE: "1" };
   const child = fork(join(root, "dist/attach.js"), {
     cwd: home,
@@ -50,10 +53,10 @@ async function host(root: string, url: string, ticket: string): Promise<void> {
   for (const signal of SIGNALS) process.off(signal, close);
 }
 
-async function ending(id: string): Promise<RunView> {
+async function waitForEnd(id: string): Promise<RunView> {
   const deadline = Date.now() + END_SHOWS_WITHIN_MS;
   let run = await call<RunView>("runs.get", { id });
-  // A host that left before it joined has no stream whose end would end the run.
+  // If the host exited before joining, no stream will close to end the run, so stop it here.
   if (!run.endedAt && !run.facts) await call("runs.stop", { id, mode: "hard" }).catch(() => {});
   while (!run.endedAt && Date.now() < deadline) {
     await sleep(100);
@@ -78,10 +81,10 @@ export async function attachTerminal(args: string[]): Promise<number> {
   await host(env.root, server.url, ticket);
 
   const again = `switchboard attach ${run.thread}`;
-  const { status, error, reply } = await ending(run.id).catch(() => {
+  const { status, error, reply } = await waitForEnd(run.id).catch(() => {
     throw new Fault("unavailable", `Lost the server, which ends ${run.id}. When it is back, go on with: ${again}`);
   });
-  // The UI closes as a write-up ends, too soon for it to be read there.
+  // Print a stopped run's final reply, because the UI closes before the user can read it.
   const why = error ?? (status === "stopped" ? reply : null);
   const lines = [`${run.id} ${status}.`, why && stripVTControlCharacters(why), run.url, `To go on: ${again}`];
   console.log(lines.filter(Boolean).join("\n"));

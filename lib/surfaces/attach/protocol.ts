@@ -1,4 +1,4 @@
-// What the server and a terminal say to each other. All that a terminal sends is untrusted, so each part has a schema.
+// The messages between the server and an attached terminal. A terminal is untrusted, so all its input has a schema.
 import { z } from "zod";
 import { HARNESSES, type HarnessName } from "#core/constants.ts";
 import type { ConversationSpec, HarnessSettings, UserMessage } from "#engine/harness/contract.ts";
@@ -14,7 +14,10 @@ const within = z.strictObject(call).optional();
 const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.strictObject({ type: z.literal(type), ...shape });
 
-/** What a host may report, less its transcript. Calls, results, costs, approvals and the end are the server's to record. */
+/**
+ * The events that a terminal may report. Only the server records transcript entries, calls, results, costs, approvals
+ * and the run's end.
+ */
 const hostEvent = z.discriminatedUnion("type", [
   event("delta", { step: name, kind: z.enum(["text", "thinking"]), text: long }),
   event("text", { step: name, text: long, within }),
@@ -66,11 +69,11 @@ export interface Opening {
   url: string;
 }
 
-/** Something for the person that is no part of the conversation. It is `waiting` while it asks them to act. */
+/** A message for the user that is not part of the conversation. `waiting` is true if the user needs to act. */
 export interface Notice {
   text: string;
   waiting?: boolean;
 }
 
-/** A line of the stream that a terminal holds open. When the stream ends, so has the run. */
+/** One line of the stream that a terminal keeps open. The run ends when the stream does. */
 export type Frame = { open: Opening } | { send: UserMessage } | { notice: Notice };

@@ -20,17 +20,19 @@ declare module "#core/live-run.ts" {
 
 const MAX_SILENT_PULSES = 6;
 const MAX_BYTES = 256 * MIB;
-/** A write-up takes one or two. A terminal could go on spending past a limit, where a shared host would not. */
+/**
+ * A final summary takes one or two model calls. This cap stops a terminal from spending on after the run hits a limit.
+ */
 const MAX_CALLS_WITH_TOOLS_OFF = 8;
 
-/** The server's side of a terminal: what it lets one say and do to its run. */
+/** The server's side of an attached terminal. It checks what the terminal sends and applies it to the run. */
 export class RemoteHost {
   private readonly services: Services;
   private readonly attempt: Attempt;
   private readonly dialogue: Dialogue;
-  /** Ids of turns that are not the terminal's to add to. */
-  private readonly taken: Set<string>;
-  private readonly unseen = new Set<string>();
+  /** The ids of messages and earlier steps, which the terminal may not add to. */
+  private readonly reservedIds: Set<string>;
+  private readonly undelivered = new Set<string>();
   private readonly shownAs = new Map<string, string | undefined>();
   /** The step of each call that has no result yet. */
   private readonly openCalls = new Map<string, string>();
@@ -43,9 +45,9 @@ export class RemoteHost {
     this.services = services;
     this.attempt = attempt;
     this.dialogue = dialogue;
-    this.taken = new Set(entries.map(({ key }) => key));
+    this.reservedIds = new Set(entries.map(({ key }) => key));
     attempt.observe((event) => this.observe(event));
-    // A connection that was cut, as by a laptop's sleep, never closes.
+    // A dropped connection, such as that of a sleeping laptop, never closes, so count missed heartbeats.
     const clock = setInterval(() => {
       if (++this.silentPulses > MAX_SILENT_PULSES)
         attempt.end({ status: "stopped", error: "The terminal stopped answering." });
@@ -57,29 +59,29 @@ export class RemoteHost {
     this.silentPulses = 0;
     this.bytes += bytes;
     if (this.bytes <= MAX_BYTES) return;
-    const fault = new Fault("too_large", `The terminal sent more than ${MAX_BYTES / MIB} MiB. Attach again to go on.`);
-    this.attempt.run.fail(fault.message);
-    throw fault;
+    const error = new Fault("too_large", `The terminal sent more than ${MAX_BYTES / MIB} MiB. Attach again to go on.`);
+    this.attempt.run.fail(error.message);
+    throw error;
   }
 
   sending(message: UserMessage): UserMessage {
     this.isIdle = false;
-    this.unseen.add(message.id);
-    this.taken.add(message.id);
+    this.undelivered.add(message.id);
+    this.reservedIds.add(message.id);
     return { ...message, shownAs: this.shownAs.get(message.id) };
   }
 
   report(reports: readonly Report[]): void {
-    if (reports.some((report) => "step" in report && this.taken.has(report.step)))
+    if (reports.some((report) => "step" in report && this.reservedIds.has(report.step)))
       throw new Fault("invalid", "A terminal cannot add to an earlier turn.");
     for (const report of reports) {
-      if (report.type === "delivered" && !this.unseen.delete(report.id)) continue;
-      if (report.type === "idle") this.isIdle = this.unseen.size === 0;
+      if (report.type === "delivered" && !this.undelivered.delete(report.id)) continue;
+      if (report.type === "idle") this.isIdle = this.undelivered.size === 0;
       this.dialogue.receive(attributed(report));
     }
   }
 
-  /** What is typed is a follow-up like any other: it is recorded, and then sent back for the model. */
+  /** Submits typed text as an ordinary follow-up: it is recorded, and then sent back to the terminal for the model. */
   async say({ text, attachments: images = [], shownAs }: z.output<typeof typed>): Promise<void> {
     const { services } = this;
     const { run } = this.attempt;
@@ -93,11 +95,11 @@ export class RemoteHost {
     afterwards();
   }
 
-  /** A typed `!command` is recorded as the person's message, and a call that answers it. */
+  /** Runs a typed `!command` through the gate. It is recorded as a user message followed by a tool call. */
   async runCommand(command: string): Promise<CommandResult> {
     const { run, write } = this.attempt;
     const id = newId("msg");
-    this.taken.add(id);
+    this.reservedIds.add(id);
     this.dialogue.answered(id);
     try {
       await write([
@@ -117,7 +119,7 @@ export class RemoteHost {
     return this.dialogue.writeUp.interrupt(this.openCalls.values());
   }
 
-  /** The terminal has closed its stream, by choice or not. */
+  /** Ends the run after the terminal's stream closes, whether the user quit or the connection dropped. */
   leave(): void {
     this.attempt.end(
       this.isIdle && this.openCalls.size === 0
@@ -134,11 +136,11 @@ export class RemoteHost {
   }
 }
 
-/** So that a terminal's words never read as Switchboard's own. */
+/** Labels a terminal's notes and errors, so that they cannot be mistaken for Switchboard's own. */
 function attributed(report: Report): Report {
-  const said = (text: string): string => `The terminal reports: ${text}`;
-  if (report.type === "note") return { ...report, text: said(report.text) };
+  const labelled = (text: string): string => `The terminal reports: ${text}`;
+  if (report.type === "note") return { ...report, text: labelled(report.text) };
   if (report.type === "broken" || (report.type === "idle" && report.error))
-    return { ...report, error: said(report.error ?? "") };
+    return { ...report, error: labelled(report.error ?? "") };
   return report;
 }

@@ -12,15 +12,15 @@ import { beginRun, readTicket } from "./begin.ts";
 import { begin, joining, reports, typed, typedCommand } from "./protocol.ts";
 import { emptySeats } from "./seat.ts";
 
-const SMALL = 64 * 1024;
+const MAX_BODY_BYTES = 64 * 1024;
 
 const beginRoute: Route = async (services, request) => {
   const actor = await requireActor(services, request);
-  const input = parseInput(begin, parseJson(await readBody(request, SMALL)));
+  const input = parseInput(begin, parseJson(await readBody(request, MAX_BODY_BYTES)));
   return Response.json(await beginRun({ ...services, actor, surface: "cli" }, input));
 };
 
-/** Answers 202 until a worker has the run ready, and then the run's stream. */
+/** Returns 202 until a worker has the run ready, and then returns the run's stream. */
 const joinRoute: Route = async (services, request) => {
   const ticket = bearerOf(request.headers) ?? "";
   const { id, hash, credential } = readTicket(ticket);
@@ -29,23 +29,23 @@ const joinRoute: Route = async (services, request) => {
   if (row.endedAt) throw new Fault("conflict", row.error ?? `${id} has ended.`);
   if (row.attempt === 1 && row.node !== nodeUrl(services)) return forwardToRun(services, request, ticket);
 
-  const { pid } = parseInput(joining, parseJson(await readBody(request, SMALL)));
+  const { pid } = parseInput(joining, parseJson(await readBody(request, MAX_BODY_BYTES)));
   const actor = await reloadActor(services, { ...toActor(row.requester), credential });
-  const take = emptySeats.get(hash);
-  if (!take) return Response.json({ queued: row.attempt === 0 }, { status: 202 });
+  const join = emptySeats.get(hash);
+  if (!join) return Response.json({ queued: row.attempt === 0 }, { status: 202 });
   const context = { ...services, actor, signal: request.signal };
-  return streamedLines((send) => whileRunVisible(context, id, (gone) => take(pid, send, gone)));
+  return streamedLines((send) => whileRunVisible(context, id, (gone) => join(pid, send, gone)));
 };
 
-/** `POST /api/attach` takes a person's token, `…/join` a ticket, and the rest the bearer of a terminal's run. */
+/** `POST /api/attach` takes a user's token, `/join` takes a ticket, and the other operations take the run's token. */
 export const attachRoute: Route = async (services, request) => {
   const operation = new URL(request.url).pathname.slice("/api/attach/".length);
   if (operation === "") return beginRoute(services, request);
   if (operation === "join") return joinRoute(services, request);
 
-  const bearer = bearerOf(request.headers) ?? "";
-  const run = services.live.get(bearer);
-  if (!run) return forwardToRun(services, request, bearer);
+  const token = bearerOf(request.headers) ?? "";
+  const run = services.live.get(token);
+  if (!run) return forwardToRun(services, request, token);
   const { terminal } = run;
   if (!terminal) throw new Fault("forbidden", "This run's host is not a terminal.");
   const bytes = await readBody(request, MAX_COMMAND_BYTES);

@@ -11,11 +11,11 @@ import { RemoteHost } from "./remote-host.ts";
 
 const JOIN_WITHIN_MS = 60_000;
 
-/** Joins a terminal to its run. Resolves when there is nothing more to send it. */
-type Take = (pid: number, send: (frame: Frame) => void, gone: AbortSignal) => Promise<void>;
+/** Joins a terminal to its run. Resolves when there is nothing more to send to the terminal. */
+type JoinTerminal = (pid: number, send: (frame: Frame) => void, gone: AbortSignal) => Promise<void>;
 
-/** This node's runs that wait for their terminal, by the hash of the ticket. */
-export const emptySeats: Map<string, Take> = new Map();
+/** The runs on this node that are waiting for a terminal to join, keyed by the ticket's hash. */
+export const emptySeats: Map<string, JoinTerminal> = new Map();
 
 function noticeOf(event: RunEvent, url: string): Notice | undefined {
   if (event.type === "approval_requested") {
@@ -28,21 +28,21 @@ function noticeOf(event: RunEvent, url: string): Notice | undefined {
   return undefined;
 }
 
-/** Tells the terminal what its person should know, until the run's end is recorded or this node lets go of it. */
+/** Sends approval and mode notices to the terminal, until the run ends or this node releases it. */
 async function sendNotices(services: Services, { run, closed }: Attempt, send: (frame: Frame) => void): Promise<void> {
-  const letGo = new AbortController();
-  closed.then((ending) => typeof ending === "string" && letGo.abort());
-  function tell(event: RunEvent): void {
+  const released = new AbortController();
+  closed.then((ending) => typeof ending === "string" && released.abort());
+  function sendNotice(event: RunEvent): void {
     const notice = noticeOf(event, runUrl(services, run.id));
     if (notice) send({ notice });
   }
-  await followEvents(services, run.id, tell, {
+  await followEvents(services, run.id, sendNotice, {
     types: ["approval_requested", "approval_decided", "mode_changed"],
-    signal: letGo.signal,
+    signal: released.signal,
   }).catch(run.abandon);
 }
 
-/** A conversation whose host is at the far end of an HTTP stream. */
+/** Waits for a terminal to join, and returns a conversation that is hosted by that terminal over an HTTP stream. */
 export function awaitTerminal(
   services: Services,
   attempt: Attempt,
@@ -69,7 +69,7 @@ export function awaitTerminal(
       open: {
         harness: run.harness,
         spec: { ...spec, instructions: mask(spec.instructions) },
-        // The rest say what the server's own host runs.
+        // The other settings apply only to hosts that run on the server.
         settings: Object.fromEntries(Object.entries(settings).filter(([key]) => key.startsWith("compaction."))),
         thread: run.threadId,
         url: runUrl(services, run.id),

@@ -89,7 +89,7 @@ const line = (...more) =>
     })
     .map((pieces) => pieces.join(""));
 
-function orFault(work) {
+function unlessInvalid(work) {
   try {
     return work();
   } catch (error) {
@@ -97,7 +97,7 @@ function orFault(work) {
   }
 }
 
-test("any line is an input or a named fault, and splitting loses none of it", async () => {
+test("any line is an input or a clear error, and splitting loses none of it", async () => {
   const options = [
     "me",
     "--",
@@ -112,9 +112,9 @@ test("any line is an input or a named fault, and splitting loses none of it", as
   ];
   await fc.assert(
     fc.property(line(...options), (text) => {
-      const words = orFault(() => splitWords(text));
+      const words = unlessInvalid(() => splitWords(text));
       if (words) expect(words.map(({ typed }) => typed).join("")).toBe(text.trim());
-      orFault(() => parse(text));
+      unlessInvalid(() => parse(text));
     }),
     { seed: 1, numRuns: 300 },
   );
@@ -124,7 +124,7 @@ test("prose with no option in it arrives as it was typed", async () => {
   await fc.assert(
     fc.property(line(" -- ", " --- ", " — "), (text) => {
       const prose = `Say ${text} now`;
-      const input = orFault(() => parse(`me ${prose}`));
+      const input = unlessInvalid(() => parse(`me ${prose}`));
       if (input) expect(input.text).toBe(prose);
     }),
     { seed: 1, numRuns: 300 },

@@ -21,7 +21,7 @@ export function schemaOf(definition: Command): FieldSchema {
 
 const toFlag = (field: string): string => `--${field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
-/** The input path and schema that a flag such as `harness.coding` or `max-rows` names. */
+/** Finds the input path and schema for a flag such as `harness.coding` or `max-rows`. */
 function findField(schema: FieldSchema, flag: string): { path: string[]; field: FieldSchema } | undefined {
   const path: string[] = [];
   let field = schema;
@@ -48,10 +48,13 @@ export function flagsOf(schema: FieldSchema, prefix = "--"): { flag: string; fie
   });
 }
 
-/** What is not of the field's type stays text, for the schema to name the fault. */
+/**
+ * Converts text to the field's type. Text that does not convert is returned unchanged, so that validation reports the
+ * error.
+ */
 function convert(text: string, field: FieldSchema): unknown {
   if (field.type === "boolean") return z.stringbool().safeParse(text).data ?? text;
-  // As a whole number, 20.000 is not taken for 20: its writer may mean twenty thousand.
+  // An integer field does not read 20.000 as 20, because the user may mean twenty thousand.
   const pattern = field.type === "integer" ? /^-?\d+$/ : field.type === "number" ? /^-?\d*\.?\d+$/ : undefined;
   return pattern?.test(text.trim()) ? Number(text) : text;
 }
@@ -68,7 +71,7 @@ function assign(input: Record<string, unknown>, [key = "", ...rest]: string[], t
   } else input[key] = convert(text, field);
 }
 
-/** Several words are prose, which keeps its quotes and line breaks. */
+/** Returns a single word's value. Several words are treated as prose, and keep their quotes and line breaks. */
 function joinWords([first, ...more]: readonly [Word, ...Word[]]): string {
   return more.length === 0 ? first.value : first.typed.trimStart() + more.map(({ typed }) => typed).join("");
 }
@@ -78,7 +81,7 @@ function optionNamed(schema: FieldSchema, flag: string): { path: string[]; field
   if (opposite?.field.type === "boolean") return { ...opposite, negated: true };
   const found = findField(schema, flag);
   if (!found) {
-    const known = flagsOf(schema).map((one) => one.flag);
+    const known = flagsOf(schema).map((option) => option.flag);
     const hint = didYouMean(`--${flag}`, known) || ". If it is part of a text, put the text in quotes.";
     throw new Fault("invalid", `Unknown option --${flag}${hint}`);
   }
@@ -107,7 +110,7 @@ export function parseArguments(definition: Command, words: readonly (string | Wo
     const { path, field, negated } = optionNamed(schema, flag);
     if (negated && attached !== undefined) throw new Fault("invalid", `--${flag} takes no value.`);
 
-    // `off` is the switch's value only where it could not be the start of the text that follows.
+    // `on`, `off`, `yes` and `no` count as a switch's value only where they cannot be the start of the text.
     const truth = hasTextBegun ? /^(true|false|on|off|yes|no)$/i : /^(true|false)$/i;
     const [next] = queue;
     const isSwitch = negated || (field.type === "boolean" && !truth.test(next?.value ?? ""));

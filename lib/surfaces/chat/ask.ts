@@ -18,7 +18,7 @@ import {
 import { followEvents } from "#platform/record/read.ts";
 import { handleMessage } from "./message.ts";
 
-/** Waits for the run that answers the message, which is a later one if this one ends before it gets to it. */
+/** Waits for the run that handles the message. That is a later run if this one ends before reading the message. */
 async function untilAnswered(context: Context, row: RunRow, messageId: string, after = 0): Promise<RunView> {
   const { progress, signal } = context;
   const run = toView(context, row);
@@ -33,7 +33,7 @@ async function untilAnswered(context: Context, row: RunRow, messageId: string, a
   return next ? untilAnswered(context, newest, messageId) : toView(context, newest);
 }
 
-/** What the CLI ends with: what was delivered, what it cost, and how to go on. */
+/** Returns the CLI's closing summary: what was delivered, what it cost, and how to follow up. */
 function summaryOf(run: RunView): Text {
   const cost = run.usage.modelCalls > 0 ? [`Cost: ${formatCost(run.usage)}`] : [];
   const result = run.endedAt ? [...resultLines(run), ...cost, ...keptLines(run)] : [];
@@ -51,7 +51,7 @@ export const ask = command({
     const handled = await handleMessage(context, message);
     if ("reply" in handled) return { reply: toChat(handled.reply) };
     const { run, messageId } = handled;
-    // A request that is sent again may find its run ended. The last event says so.
+    // A retried request may find that its run has ended. Start one event earlier, to read the `ended` event.
     const after = run.endedAt ? run.lastSeq - 1 : run.lastSeq;
     return wait ? untilAnswered(context, run, messageId, after) : toView(context, run);
   },

@@ -5,7 +5,7 @@ import { lookUp, typedName, unknownCommand } from "./lookup.ts";
 import { referenceGroups, referenceOf } from "./reference.ts";
 
 export function overview(known: readonly { name: string; summary: string }[]): Text {
-  return lines(known.map((one) => [code(typedName(one)), ": ", one.summary]));
+  return lines(known.map((entry) => [code(typedName(entry)), ": ", entry.summary]));
 }
 
 export function summaryOf({ summary, grant }: Command): string {
@@ -20,10 +20,10 @@ export function usage(definition: Command): Text {
   ]);
 }
 
-/** Help for one command, for a group of them, or for all. */
+/** Returns the help for one command, a group of commands, or all commands. */
 export function helpFor(commands: readonly Command[], words: readonly string[]): Text {
-  const one = lookUp(commands, words);
-  if (one) return usage(one.found);
+  const entry = lookUp(commands, words);
+  if (entry) return usage(entry.found);
   const group = commands.filter(({ name }) => words.length === 0 || name.startsWith(`${words[0]}.`));
   if (group.length === 0) throw unknownCommand(commands, words);
   return overview(group);
@@ -36,7 +36,7 @@ export const help = command({
   positional: ["command"],
   async run(context, input) {
     const spans = helpFor(publicCommands(context), input.command?.split(/[\s.]+/).filter(Boolean) ?? []);
-    // Programs get the words alone. Chat gets them with their markup, from a property that JSON leaves out.
+    // API clients get plain text. Chat gets the formatted spans, from a property that is left out of the JSON.
     return Object.defineProperty({ help: toPlain(spans), spans }, "spans", { enumerable: false });
   },
   text: (result) => result.spans,

@@ -5,21 +5,24 @@ import { isFlag, parseArguments } from "./arguments.ts";
 import { lookUp, typedName, unknownCommand } from "./lookup.ts";
 import { splitWords } from "./words.ts";
 
-/** What follows this is a request, whatever it looks like. */
+/** Text after this prefix is always a request, even if it looks like a command. */
 const AS_REQUEST = /^\s*(?:ask:|\/ask(?=\s|$))\s*/i;
-/** A slash and a name. A path has a second slash, or a dot. */
+/** Matches `/name`, but not a path, which has a second slash or a dot. */
 const SLASH_WORD = /^\/([a-z][\w:-]*)(?=\s|$)/i;
-/** The fields that take any text, so that no sentence would be refused for them. */
+/** Fields that accept any text, so validation cannot tell a command from an ordinary sentence. */
 const FREE_TEXT = ["text", "body"];
 
 const OFFER = 'To send it as a request, start it with "ask:".';
 
-/** The request in a message that starts with `ask:` or `/ask`. */
+/** Returns the request in a message that starts with `ask:` or `/ask`. */
 export function explicitRequest(text: string): string | undefined {
   return AS_REQUEST.test(text) ? text.replace(AS_REQUEST, "") : undefined;
 }
 
-/** Text names a command if it starts with a slash and its name, or with a known group and verb, or is just a one-word command. */
+/**
+ * Finds the command that a message names. The message must start with `/name` or a known group and verb, or be a
+ * one-word command followed only by options.
+ */
 export function commandIn(context: Pick<Context, "features">, text: string): Command | undefined {
   const start = text.trim().replace(/^\//, "").split(/\s+/, 3);
   const { found, rest = [] } = lookUp(publicCommands(context), start) ?? {};
@@ -28,7 +31,7 @@ export function commandIn(context: Pick<Context, "features">, text: string): Com
   return rest.length === 0 || /^(--|[—–])\w/.test(rest[0] ?? "") ? found : undefined;
 }
 
-/** Refuses a request that starts with a `/word` that no plugin has, since that is most likely a mistyped command. */
+/** Rejects a request that starts with a `/name` that no plugin defines, because it is probably a mistyped command. */
 export async function refuseUnknownCommand(context: Context, text: string): Promise<void> {
   const name = SLASH_WORD.exec(text)?.[1];
   if (!name) return;
@@ -39,8 +42,8 @@ export async function refuseUnknownCommand(context: Context, text: string): Prom
 }
 
 /**
- * Reads a command's input from a message, unless the message may be a sentence that only starts with the command's name.
- * A slash, an option, or quotes around the first argument show that a command is meant.
+ * Parses a command's input from a message. Throws if the message could be a sentence that merely starts with the
+ * command's name. A slash, an option, or a quoted first argument shows that a command is meant.
  */
 export function inputIn(definition: Command, text: string): Record<string, unknown> {
   const name = typedName(definition);
@@ -57,7 +60,7 @@ export function inputIn(definition: Command, text: string): Record<string, unkno
   }
   const [first = ""] = definition.positional ?? [];
   const takesSentence = FREE_TEXT.includes(first) || /\s/.test(String(input[first] ?? ""));
-  // An id, an address or a grant has more in it than letters.
+  // Ids, URLs and grants contain more than letters, so plain words suggest a sentence.
   const isAllWords = words.length > 2 && words.slice(0, 2).every(({ value }) => /^[\p{L}'’]+[,.]?$/u.test(value));
   const fits = (): boolean => first === "scope" || Object.values(input).every((value) => !/\s/.test(String(value)));
   if (isSlashed || !(takesSentence || (isAllWords && !(fits() && definition.input.safeParse(input).success))))

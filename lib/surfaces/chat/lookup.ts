@@ -3,13 +3,13 @@ import { didYouMean } from "#core/suggest.ts";
 
 export const typedName = ({ name }: { name: string }): string => name.replaceAll(".", " ");
 
-/** The command that the words start with, and the words after its name. */
+/** Returns the command that the words start with, and the words after its name. */
 export function lookUp<Named extends { name: string }>(
   known: readonly Named[],
   words: readonly string[],
 ): { found: Named; rest: string[] } | undefined {
   for (const length of [2, 1]) {
-    const found = known.find((one) => typedName(one) === words.slice(0, length).join(" ").toLowerCase());
+    const found = known.find((candidate) => typedName(candidate) === words.slice(0, length).join(" ").toLowerCase());
     if (found) return { found, rest: words.slice(length) };
   }
   return undefined;

@@ -2,6 +2,7 @@ import { type Command, type Context, execute, textOf } from "#core/command.ts";
 import type { Text } from "#core/text.ts";
 import { withLeadingWords } from "#engine/runs/leading-words.ts";
 import type { RunOptions, RunRequest } from "#engine/runs/request.ts";
+import { presetOf } from "#engine/runs/start-child.ts";
 import { type Submitted, submit } from "#engine/runs/submit.ts";
 import { loadThread } from "#engine/runs/thread.ts";
 import { expandCommand } from "#features/plugins/expand.ts";
@@ -14,11 +15,17 @@ import { commandIn, explicitRequest, inputIn, refuseUnknownCommand } from "./int
 import { withNextRun } from "./next-run.ts";
 import { splitWords } from "./words.ts";
 
-export type Handled = Submitted | { reply: Text /** For the asker's eyes only. */; secret: boolean };
+export type Handled =
+  | Submitted
+  | {
+      reply: Text;
+      /** Whether only the user who asked may see the reply. */
+      secret: boolean;
+    };
 
 export { commandIn };
 
-/** A new run expands a plugin's command itself, once its agent is known. A message to a live one needs it done here. */
+/** Expands a plugin command in a message to a live run. A new run expands it itself, once its agent is known. */
 async function withCommand(
   context: Context,
   { text, thread }: RunRequest,
@@ -29,14 +36,14 @@ async function withCommand(
     where: { threadId: thread, parentId: null, endedAt: null, ...visibleRuns(context.actor) },
   });
   const expanded =
-    live && expandCommand(await pluginsFor(context, live.agent, Object(live.preset).base), text, live.branch !== null);
+    live && expandCommand(await pluginsFor(context, live.agent, presetOf(live).base), text, live.branch !== null);
   return expanded ? { ...options, context: [options?.context, expanded].filter(Boolean).join("\n\n") } : options;
 }
 
 async function runCommand(context: Context, definition: Command, message: RunRequest): Promise<Handled> {
   if (asksForHelp(splitWords(message.text))) return { reply: usage(definition), secret: false };
   const input = inputIn(definition, message.text);
-  // In a thread, "this channel" is the thread's, wherever the command was typed.
+  // In a thread, "this channel" means the thread's channel, wherever the command was typed.
   const isAboutThread = message.thread && definition.name.startsWith("config.") && !input.channel;
   const thread = isAboutThread ? await loadThread(context, message, {}) : undefined;
   const channelId = thread?.channel?.id ?? message.channel ?? context.channelId;
@@ -45,7 +52,7 @@ async function runCommand(context: Context, definition: Command, message: RunReq
   return { reply: showsThread ? await withNextRun(context, thread, reply) : reply, secret: definition.secret ?? false };
 }
 
-/** What every chat does with a message: run it as a command, or submit it as a request. */
+/** Runs a chat message as a command, or submits it as a request. All chat surfaces use this. */
 export async function handleMessage(context: Context, message: RunRequest, options?: RunOptions): Promise<Handled> {
   const definition = commandIn(context, message.text);
   if (definition) return runCommand(context, definition, message);

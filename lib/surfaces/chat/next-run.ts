@@ -17,7 +17,7 @@ function describe({ agent, repo, harness, harnessScope, model, effort, mode, kep
   return joined(parts, ", ");
 }
 
-/** `config show` in a thread: what its next run would get, chosen as that run would be, and then the settings. */
+/** Prefixes the output of `config show` with the choices that the thread's next run would get. */
 export async function withNextRun(context: Context, thread: Precedent, settings: Text): Promise<Text> {
   const next = await choose(context, { text: "" }, {}, thread).then(
     (choices) => lines([describe(choices), ...choices.warnings]),

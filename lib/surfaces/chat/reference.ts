@@ -50,7 +50,7 @@ export function referenceOf(definition: Command): Reference {
   };
 }
 
-/** Commands by their first word, in the order of the alphabet. */
+/** Groups commands by their first word, with the groups in alphabetical order. */
 export function referenceGroups(commands: readonly Command[]): { group: string; commands: Reference[] }[] {
   return [...Map.groupBy(commands.map(referenceOf), ({ name }) => name.replace(/\..*/, ""))]
     .map(([group, members]) => ({ group, commands: members }))

@@ -7,18 +7,21 @@ export function requireFewWords(count: number): void {
 }
 
 const CLOSERS: Record<string, string> = { '"': '"”', "“": '”"', "”": '”"', "„": "“”", "'": "'’", "‘": "’'", "`": "`" };
-/** These also start words, as in '90s, so one that is never closed is no slip. */
+/** These can also start a word, as in '90s, so an unclosed one is not an error. */
 const APOSTROPHES = "'‘`";
 
 export interface Word {
   value: string;
-  /** As it was typed, with its quotes and the space before it. */
+  /** The word as it was typed, with its quotes and leading whitespace. */
   typed: string;
-  /** It was in quotes, so it is never an option. */
+  /** A quoted word is never an option. */
   quoted?: boolean;
 }
 
-/** Splits a typed command into words, as chat clients and macOS rewrite it: curly quotes, long dashes, no-break spaces. */
+/**
+ * Splits a command into words. It accepts the curly quotes, long dashes and no-break spaces that chat clients and macOS
+ * insert.
+ */
 export function splitWords(text: string): Word[] {
   const neverClosed = new Set<string>();
 
@@ -29,7 +32,7 @@ export function splitWords(text: string): Word[] {
     // In `"tabs", not "spaces"`, the first quote has closed, and the rest is prose.
     const inProse = new RegExp(`^(.[^${closers}]*[${closers}][,.;:!?)]+)(?=\\s|$)`).exec(start);
     if (inProse) return inProse;
-    // A quote closes only at the end of a word, so an apostrophe inside one is just that.
+    // A quote closes only at the end of a word, so an apostrophe inside a word does not close it.
     const match = new RegExp(`^.(.*?)[${closers}](?=\\s|$)`, "s").exec(start);
     if (match) return match;
     if (!APOSTROPHES.includes(opener) && !new RegExp(`[${closers}]`).test(start.slice(1)))

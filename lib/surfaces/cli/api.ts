@@ -1,4 +1,4 @@
-// The HTTP API, for programs that run in the caller's process and need a server that is up.
+// An HTTP API client, for programs that run in the CLI's process and need a running server.
 import { Fault, isFault } from "#core/errors.ts";
 import { findServer } from "./client.ts";
 import { post } from "./post.ts";
@@ -7,7 +7,7 @@ export const NO_SERVER =
   "No Switchboard server is running. Start one with `switchboard start`, or set SWITCHBOARD_URL and " +
   "SWITCHBOARD_TOKEN in this program's environment.";
 
-/** The server is looked up for each request, because a restart changes the local one's token. */
+/** Posts to an API route. The server is looked up each time, because a restart changes the local server's token. */
 export async function send(route: string, input: unknown, signal?: AbortSignal): Promise<Response> {
   const server = findServer();
   if (!server) throw new Fault("unavailable", NO_SERVER);

@@ -1,4 +1,4 @@
-// The CLI's quick path. It is bundled alone, loads little, and runs on whichever Node is on PATH.
+// The CLI's fast path. It is bundled separately, imports little, and runs on whichever Node is on PATH.
 import { existsSync, readFileSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
@@ -15,12 +15,12 @@ function localServer(): Server | undefined {
     process.kill(server.pid, 0);
     return server;
   } catch {
-    // Left behind by a server that was killed.
+    // The file was left behind by a server that was killed.
     return undefined;
   }
 }
 
-/** The server that this terminal's commands go to, if there is one. */
+/** Returns the server that CLI commands should go to, if there is one. */
 export function findServer(): Server | undefined {
   const { SWITCHBOARD_URL: url, SWITCHBOARD_TOKEN: token } = process.env;
   if (url) return { url: url.trim().replace(/\/+$/, ""), token: token?.trim() ?? "" };
@@ -48,7 +48,7 @@ function sendTo({ url, token }: Server): Send {
   };
 }
 
-/** Runs the command on a running server. False if there is none, or if the command is one that runs here. */
+/** Runs the command on a running server. Returns false if there is no server, or if the command must run locally. */
 export async function tryServer(argv: string[]): Promise<boolean> {
   const server = argv[0] === "start" || argv[0] === "setup" ? undefined : findServer();
   if (!server) return false;

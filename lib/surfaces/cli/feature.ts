@@ -15,12 +15,12 @@ const invocation = z.object({
 
 const cliRoute: Route = async (services, request) => {
   const actor = await requireActor(services, request);
-  const given = parseInput(invocation, await readCommand(request));
-  requireFewWords(given.argv.length);
-  requireBrief(given.argv.join("").length);
+  const input = parseInput(invocation, await readCommand(request));
+  requireFewWords(input.argv.length);
+  requireBrief(input.argv.join("").length);
   const withContext: WithContext = (_definition, use) =>
     use({ ...services, actor, surface: "cli", signal: request.signal });
-  return streamedLines((send) => invoke(services.features, given, withContext, send));
+  return streamedLines((send) => invoke(services.features, input, withContext, send));
 };
 
 export const cli = feature({ routes: { cli: cliRoute } });

@@ -9,20 +9,24 @@ import { lookUp, unknownCommand } from "#surfaces/chat/lookup.ts";
 import { PROGRAMS, TERMINAL_ONLY } from "./programs.ts";
 import type { Frame, Invocation } from "./protocol.ts";
 
-/** Provides a context for one command. With no server, this is where one is booted. */
+/** Provides the context for one command. If no server is running, the implementation boots one. */
 export type WithContext = (definition: Command, use: (context: Context) => Promise<void>) => Promise<void>;
 
-/** The arguments that are sentences, and not names or paths. */
+/** The arguments that hold free text, as opposed to names or paths. */
 const PROSE = ["text", "body", "query", "reason"];
 const SWITCHES = ["--json", "--help"];
 
-/** JSON leaves these control characters bare, and the CLI would drop them. */
+/**
+ * Also escapes DEL and the C1 control characters, which `JSON.stringify` leaves as they are and the CLI would strip.
+ */
 function asJson(value: unknown): Frame {
   const escaped = (mark: string): string => `\\u00${mark.charCodeAt(0).toString(16)}`;
   return { out: JSON.stringify(value, null, 2).replace(/[\x7f-\x9f]/g, escaped) };
 }
 
-/** After these words, `-h` is part of a text, as in `ask what does df -h show`. */
+/**
+ * Whether these words have started a free-text argument. A later `-h` is then text, as in `ask what does df -h show`.
+ */
 function hasTextBegun(commands: readonly Command[], words: string[]): boolean {
   if (words.includes("--")) return true;
   const match = lookUp(
@@ -34,21 +38,21 @@ function hasTextBegun(commands: readonly Command[], words: string[]): boolean {
   try {
     return field in parseArguments(match.found, match.rest);
   } catch {
-    // Whoever has the options wrong is best served by the help.
+    // The options are invalid, so showing the help is the most useful response.
     return false;
   }
 }
 
-/** The CLI, wherever it runs: in the server for a client, or in a process that found none. */
+/** Runs one CLI invocation, either in the server for a client, or in the CLI's own process if no server is running. */
 export async function invoke(
   features: readonly Feature[],
-  { argv: given, cwd, stdin }: Invocation,
+  { argv: rawArgv, cwd, stdin }: Invocation,
   withContext: WithContext,
   emit: (frame: Frame) => void,
 ): Promise<void> {
   const commands = publicCommands({ features });
-  const short = given.indexOf("-h");
-  const argv = short >= 0 && !hasTextBegun(commands, given.slice(0, short)) ? given.with(short, "--help") : given;
+  const short = rawArgv.indexOf("-h");
+  const argv = short >= 0 && !hasTextBegun(commands, rawArgv.slice(0, short)) ? rawArgv.with(short, "--help") : rawArgv;
   const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
   const has = (flag: string): boolean => argv.slice(0, end).includes(flag);
   const words = argv.filter((word, index) => index >= end || !SWITCHES.includes(word));
@@ -91,9 +95,9 @@ export async function invoke(
       emit({ exit: failed ? 1 : 0 });
     });
   } catch (error) {
-    const fault = toFault(error);
-    if (has("--json")) emit(asJson({ error: { code: fault.code, message: fault.message } }));
-    emit({ err: fault.message });
-    emit({ exit: exitCodeOf(fault) });
+    const appError = toFault(error);
+    if (has("--json")) emit(asJson({ error: { code: appError.code, message: appError.message } }));
+    emit({ err: appError.message });
+    emit({ exit: exitCodeOf(appError) });
   }
 }

@@ -3,7 +3,7 @@ import { Fault, messageOf } from "#core/errors.ts";
 
 export const wantsHelp = (args: readonly string[]): boolean => args.includes("--help") || args.includes("-h");
 
-/** A program's options, each of which takes a text, and the one other word that it wants if it has a `subject`. */
+/** Parses a program's string options. With `subject`, it also requires exactly one positional argument. */
 export function optionsIn<Name extends string>(
   args: string[],
   { names, subject, usage }: { names: readonly Name[]; subject?: string; usage: string },

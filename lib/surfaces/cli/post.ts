@@ -1,7 +1,7 @@
 import { Fault, type FaultCode } from "#core/errors.ts";
 import type { Server } from "./protocol.ts";
 
-/** Sends JSON to one of a server's routes. Its refusal is thrown as the fault that it was there. */
+/** Posts JSON to a server's route. An error response is thrown as an `AppError` with the server's code and message. */
 export async function post(
   { url, token }: Server,
   route: string,
@@ -18,7 +18,7 @@ export async function post(
   });
   if (response.ok) return response;
   const { error }: { error?: { code: FaultCode; message: string } } = await response.json().catch(() => ({}));
-  // A reverse proxy refuses a large body in words of its own.
+  // A reverse proxy rejects a large body with its own error format.
   const code = error?.code ?? (response.status === 413 ? "too_large" : "unavailable");
   throw new Fault(code, error?.message ?? `${url} answered ${response.status}.`);
 }

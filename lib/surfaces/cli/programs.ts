@@ -1,11 +1,11 @@
 import { CODING_PROGRAMS } from "../coding/programs.ts";
 
-/** Something that only a terminal can do. It runs in the caller's own process, which loads no server for it. */
+/** A command that works only in a terminal. It runs in the CLI's own process, without loading the server. */
 export interface Program {
   /** `group.verb`, or one word. */
   name: string;
   summary: string;
-  /** Takes the words after its name, `--help` included, and answers the exit code. */
+  /** Takes the arguments after the program's name, including `--help`, and returns the exit code. */
   run(args: string[]): Promise<number>;
 }
 
@@ -28,7 +28,7 @@ export const PROGRAMS: readonly Program[] = [
   },
 ];
 
-/** With the launcher's own two. */
+/** The programs, plus the two commands that the launcher handles itself. */
 export const TERMINAL_ONLY: readonly Omit<Program, "run">[] = [
   { name: "start", summary: "Serve" },
   { name: "setup", summary: "Install and build what is missing, and nothing else" },

@@ -1,23 +1,23 @@
 import { join } from "node:path";
 
-/** What the terminal sends to `POST /api/cli`. The server reads the words, so a client never lags its commands. */
+/** The body of `POST /api/cli`. The server parses the arguments, so an older client still supports every command. */
 export interface Invocation {
   argv: string[];
   cwd?: string;
   stdin?: string;
 }
 
-/** The answer, a line of JSON at a time. */
+/** One JSON line of the streamed response. */
 export type Frame =
   | { out: string; verbatim?: boolean }
   | { err: string }
   | { exit: number }
-  /** Ask again with stdin. */
+  /** The client should send the invocation again, with stdin. */
   | { wants: "stdin" }
-  /** This one runs in the caller's own process. */
+  /** The command must run in the client's own process. */
   | { wants: "local" };
 
-/** A running server leaves this in the data folder, for the CLI on the same machine. */
+/** A running server writes this to the data folder, so that the CLI on the same machine can find it. */
 export interface LocalServer {
   url: string;
   token: string;
@@ -26,5 +26,5 @@ export interface LocalServer {
 
 export const localServerFile = (home: string): string => join(home, "server.json");
 
-/** Where to send a request, and the bearer to send with it. */
+/** A server's URL, and the token to send to it. */
 export type Server = Pick<LocalServer, "url" | "token">;

@@ -2,13 +2,14 @@ import { stripVTControlCharacters } from "node:util";
 import { messageOf } from "#core/errors.ts";
 import type { Frame, Invocation } from "./protocol.ts";
 
-/** A model's words must not be able to move the cursor or retitle the terminal. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
-const inert = (line: string): string => stripVTControlCharacters(line).replace(/[\0-\x08\x0b-\x1f\x7f-\x9f]/g, "");
+/** Strips control characters, so that a model's output cannot move the cursor or retitle the terminal. */
+const stripControls = (line: string): string =>
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
+  stripVTControlCharacters(line).replace(/[\0-\x08\x0b-\x1f\x7f-\x9f]/g, "");
 
 const MAX_STDIN_MIB = 8;
 
-/** What was piped in. Guessing at another encoding would store garbled text. */
+/** Reads piped input as UTF-8. Other encodings are rejected, because a wrong guess would store garbled text. */
 export async function readPiped(stream: AsyncIterable<Uint8Array>): Promise<string> {
   const chunks: Uint8Array[] = [];
   let size = 0;
@@ -20,28 +21,32 @@ export async function readPiped(stream: AsyncIterable<Uint8Array>): Promise<stri
   return new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks));
 }
 
-const complain = (error: unknown): undefined => void process.stderr.write(`Cannot read stdin: ${messageOf(error)}\n`);
+const reportStdinError = (error: unknown): undefined =>
+  void process.stderr.write(`Cannot read stdin: ${messageOf(error)}\n`);
 
 function print({ out, verbatim }: { out: string; verbatim?: boolean }): void {
-  // A reader such as `head` has all that it wants.
-  process.stdout.once("error", (error) => {
-    if (Object(error).code !== "EPIPE") throw error;
+  // EPIPE only means that a reader such as `head` has stopped reading.
+  process.stdout.once("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
   });
-  process.stdout.write(`${verbatim && !process.stdout.isTTY ? out : inert(out)}\n`);
+  process.stdout.write(`${verbatim && !process.stdout.isTTY ? out : stripControls(out)}\n`);
 }
 
 export type Send = (invocation: Invocation, onFrame: (frame: Frame) => void) => Promise<void>;
 
-/** Runs a command through `send`, and prints what comes back. Answers its exit code, or that it is to run locally. */
+/**
+ * Runs a command through `send` and prints its output. Returns the exit code, or "local" if it must run in this
+ * process.
+ */
 export async function converse(send: Send, invocation: Invocation): Promise<number | "local"> {
   let ending: number | "stdin" | "local" | undefined;
   await send(invocation, (frame) => {
     if ("out" in frame) print(frame);
-    else if ("err" in frame) process.stderr.write(`${inert(frame.err)}\n`);
+    else if ("err" in frame) process.stderr.write(`${stripControls(frame.err)}\n`);
     else ending = "exit" in frame ? frame.exit : frame.wants;
   });
   if (ending === "stdin") {
-    const stdin = await (process.stdin.isTTY ? "" : readPiped(process.stdin).catch(complain));
+    const stdin = await (process.stdin.isTTY ? "" : readPiped(process.stdin).catch(reportStdinError));
     return stdin === undefined ? 2 : converse(send, { ...invocation, stdin });
   }
   if (ending === undefined)

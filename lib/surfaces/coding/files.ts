@@ -6,7 +6,7 @@ import { readEnv } from "#core/env.ts";
 import { Fault, messageOf } from "#core/errors.ts";
 import { type Pairing, type Project, stateFolder } from "./pairing.ts";
 
-/** OpenCode's own folder, not the project's, so that nothing is written to a repo and no config is edited. */
+/** The plugin goes in OpenCode's global folder, so that no repo or config file has to change. */
 function pluginFile(): string {
   return join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode/plugins/switchboard-memory.js");
 }
@@ -14,7 +14,7 @@ function pluginFile(): string {
 const bundledPlugin = (): Promise<string> => readFile(join(readEnv().root, "dist/coding/plugin.js"), "utf8");
 const contentOf = (file: string): Promise<string | undefined> => readFile(file, "utf8").catch(() => undefined);
 
-/** Whether others can read the file. */
+/** Whether other users have any access to the file. */
 export async function isExposed(file: string): Promise<boolean> {
   return stat(file).then(
     ({ mode }) => (mode & 0o077) !== 0,
@@ -22,8 +22,8 @@ export async function isExposed(file: string): Promise<boolean> {
   );
 }
 
-/** Replaces the file in one step, since OpenCode may be reading it. False if it was already so. */
-async function put(file: string, content: string): Promise<boolean> {
+/** Replaces the file atomically, because OpenCode may be reading it. Returns false if it was already up to date. */
+async function writeIfChanged(file: string, content: string): Promise<boolean> {
   if ((await contentOf(file)) === content && !(await isExposed(file))) return false;
   const draft = `${file}.${randomUUID()}.tmp`;
   try {
@@ -36,15 +36,15 @@ async function put(file: string, content: string): Promise<boolean> {
   return true;
 }
 
-export const putPlugin = async (): Promise<boolean> => put(pluginFile(), await bundledPlugin());
+export const putPlugin = async (): Promise<boolean> => writeIfChanged(pluginFile(), await bundledPlugin());
 
 export const putPairing = ({ file }: Project, pairing: Pairing): Promise<boolean> =>
-  put(file, `${JSON.stringify(pairing, null, 2)}\n`);
+  writeIfChanged(file, `${JSON.stringify(pairing, null, 2)}\n`);
 
 export const isPluginCurrent = async (): Promise<boolean> =>
   (await contentOf(pluginFile())) === (await bundledPlugin());
 
-/** The plugin goes with the last paired project. */
+/** Removes a project's pairing, and also the plugin if no other project is paired. */
 export async function removeFiles({ file }: Project): Promise<void> {
   await rm(file, { force: true });
   const others = await readdir(stateFolder()).catch(() => []);

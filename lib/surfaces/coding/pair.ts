@@ -12,7 +12,7 @@ import { findServer } from "../cli/client.ts";
 import { putPairing, putPlugin } from "./files.ts";
 import { callServer, type Project, readPairing } from "./pairing.ts";
 
-/** Runs a command as the person at this terminal. The CLI finds their server, or does the work itself if none is running. */
+/** Runs a CLI command as the current user, and returns its JSON result. This works with or without a running server. */
 export function asOwner<Result>(...args: string[]): Promise<Result> {
   return new Promise((resolve, reject) => {
     execFile(
@@ -27,7 +27,9 @@ export function asOwner<Result>(...args: string[]): Promise<Result> {
   });
 }
 
-/** The same for a project each time, so that a lost file does not leave a second client behind. */
+/**
+ * Returns a stable client name for a project, so that pairing again after a lost file does not create a second client.
+ */
 export function clientNameOf({ folder }: Project): string {
   const label = basename(folder)
     .toLowerCase()
@@ -47,14 +49,17 @@ function toolsUnder({ messaging }: { messaging: boolean }): ToolSpec[] {
 
 const namesOf = (parts: Record<string, boolean>): string[] => Object.keys(parts).filter((part) => parts[part]);
 
-/** Brings the client, its grant, its credentials and the plugin to how they should be. Answers what it had to change. */
+/**
+ * Creates or updates the client, its grant, its credentials and the plugin. Returns the names of the parts that
+ * changed.
+ */
 export async function pair(project: Project, settings: object = {}): Promise<string[]> {
   const before = await readPairing(project);
   const remote = !!process.env.SWITCHBOARD_URL;
-  // Commands would now go to this machine's own Switchboard, which must not take a working pairing's place.
+  // Without SWITCHBOARD_URL, commands go to the local server, which must not replace a working remote pairing.
   if (before?.remote && !remote) {
-    const answer = await callServer(before, project, "status");
-    const isRefused = answer.ok ? answer.body.categories === 0 : answer.status === 401;
+    const response = await callServer(before, project, "status");
+    const isRefused = response.ok ? response.body.categories === 0 : response.status === 401;
     if (!isRefused && Object.keys(settings).length === 0) return (await repair(project)) ?? [];
     throw new Fault(
       "setup",
@@ -85,7 +90,10 @@ export async function pair(project: Project, settings: object = {}): Promise<str
   return namesOf({ plugin, client: client.changed, credentials });
 }
 
-/** As `pair`, but it never brings back a client or a grant that the owner revoked. Nothing, if the project was not paired. */
+/**
+ * Like `pair`, but never restores a client or grant that the owner revoked. Returns undefined if the project is not
+ * paired.
+ */
 export async function repair(project: Project): Promise<string[] | undefined> {
   const pairing = await readPairing(project);
   if (!pairing) {
@@ -93,13 +101,13 @@ export async function repair(project: Project): Promise<string[] | undefined> {
     const client = clients.find(({ name }) => name === clientNameOf(project));
     return client?.grants.some(({ repo }) => repo === null || repo === project.repo) ? pair(project) : undefined;
   }
-  // The address moves only to a server that knows this client.
+  // Switch to a new URL only if the server there recognises this client.
   const moved = {
     ...pairing,
     url: pairing.remote && !process.env.SWITCHBOARD_URL ? pairing.url : serverUrl(pairing.url),
   };
-  const here = await callServer(pairing, project, "status");
-  const there = here.ok || moved.url === pairing.url ? here : await callServer(moved, project, "status");
-  const mended = there.ok ? { ...(here.ok ? pairing : moved), tools: toolsUnder(there.body) } : pairing;
-  return namesOf({ plugin: await putPlugin(), credentials: await putPairing(project, mended) });
+  const atOldUrl = await callServer(pairing, project, "status");
+  const atNewUrl = atOldUrl.ok || moved.url === pairing.url ? atOldUrl : await callServer(moved, project, "status");
+  const repaired = atNewUrl.ok ? { ...(atOldUrl.ok ? pairing : moved), tools: toolsUnder(atNewUrl.body) } : pairing;
+  return namesOf({ plugin: await putPlugin(), credentials: await putPairing(project, repaired) });
 }

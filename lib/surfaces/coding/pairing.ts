@@ -1,4 +1,4 @@
-// What `coding install` leaves on a person's machine, and how it is used. The plugin bundles this.
+// The pairing file that `coding install` writes, and the API calls that use it. This file is bundled into the plugin.
 import { hash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
@@ -9,18 +9,18 @@ import { followRepo, projectFolder } from "#machine/git/repo-identity.ts";
 
 export interface Pairing {
   url: string;
-  /** It was paired through `SWITCHBOARD_URL`. */
+  /** Whether the project was paired through `SWITCHBOARD_URL`. */
   remote: boolean;
   client: string;
   token: string;
-  /** Kept here so that OpenCode starts without asking the server. */
+  /** Cached here so that OpenCode can start without contacting the server. */
   tools: ToolSpec[];
 }
 
 export interface Project {
   folder: string;
   repo: string;
-  /** Where its pairing is, if it has one. */
+  /** The path of the project's pairing file, which may not exist. */
   file: string;
 }
 
@@ -28,7 +28,10 @@ export function stateFolder(): string {
   return join(process.env.XDG_STATE_HOME || join(homedir(), ".local/state"), "opencode/switchboard");
 }
 
-/** The repo is read anew each time, so another repo cloned to a paired path gets nothing of the first's. */
+/**
+ * Identifies the repo on every call, so that a different repo cloned to a paired path cannot use the first repo's
+ * memory.
+ */
 export async function findProject(directory: string): Promise<Project> {
   const folder = await projectFolder(directory);
   return {
@@ -38,7 +41,7 @@ export async function findProject(directory: string): Promise<Project> {
   };
 }
 
-/** A file that is missing or damaged is no pairing. */
+/** Returns undefined if the pairing file is missing or damaged. */
 export async function readPairing({ file }: Project): Promise<Pairing | undefined> {
   try {
     const pairing: Pairing = JSON.parse(await readFile(file, "utf8"));
@@ -52,7 +55,7 @@ const TIMEOUT_MS = 5000;
 
 export type Answer<Operation extends string> =
   | { ok: true; body: Operation extends keyof Answers ? Answers[Operation] : Said }
-  /** With no `status`, no Switchboard answered. */
+  /** `status` is missing if no Switchboard server responded. */
   | { ok: false; message: string; status?: number; timedOut?: boolean };
 
 export async function callServer<Operation extends string>(

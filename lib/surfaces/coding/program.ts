@@ -14,7 +14,10 @@ interface Outcome {
   failed?: boolean;
 }
 
-/** A program that acts on the project in the current folder, with a command's options, help and `--json`. */
+/**
+ * Defines a program that acts on the project in the current folder, with the same options, help and `--json` as a
+ * command.
+ */
 export function program<Shape extends z.ZodRawShape>(
   name: string,
   summary: string,
@@ -31,14 +34,14 @@ export function program<Shape extends z.ZodRawShape>(
         console.log(toPlain(helpFor([described], name.split("."))));
         return 0;
       }
-      const given = parseInput(
+      const parsed = parseInput(
         input,
         parseArguments(
           described,
           args.filter((word) => word !== "--json"),
         ),
       );
-      const { result, text, failed } = await run(await findProject(process.cwd()), given);
+      const { result, text, failed } = await run(await findProject(process.cwd()), parsed);
       console.log(args.includes("--json") ? JSON.stringify(result, null, 2) : text);
       return failed ? 1 : 0;
     },

@@ -24,20 +24,23 @@ interface Status {
   counters: Counters;
 }
 
-/** Switches and counts only, so that it can be pasted anywhere. */
+/** The status contains only booleans and counts, so it is safe to share. */
 async function statusOf(project: Project): Promise<Status> {
   const pairing = await readPairing(project);
-  const answer = pairing && (await callServer(pairing, project, "status"));
+  const response = pairing && (await callServer(pairing, project, "status"));
   return {
     installed: existsSync(project.file),
     filesOk: !!pairing && (await isPluginCurrent()) && !(await isExposed(project.file)),
-    reachable: !!answer && (answer.ok || answer.status !== undefined),
-    paired: !!answer?.ok,
-    ...(answer?.ok ? answer.body : { categories: 0, counters: {} }),
+    reachable: !!response && (response.ok || response.status !== undefined),
+    paired: !!response?.ok,
+    ...(response?.ok ? response.body : { categories: 0, counters: {} }),
   };
 }
 
-/** Why the owner's server gives this project nothing, if it does not. Doctor leaves these alone: they are the owner's word. */
+/**
+ * Explains a revoked client or grant, if there is one. `coding doctor` does not repair these, because the owner chose
+ * them.
+ */
 function refusalIn({ reachable, paired, categories }: Status): string | undefined {
   if (reachable && !paired)
     return "The server does not know this client: it was revoked. `coding install` pairs it again.";
@@ -89,10 +92,10 @@ const doctor = program(
     if (!repaired) throw new Fault("not_found", NOT_INSTALLED);
     const now = await statusOf(project);
     const problem = now.reachable ? refusalIn(now) : UNREACHABLE;
-    const said = [repaired.length > 0 && `Repaired: ${repaired.join(", ")}.`, problem].filter(Boolean);
+    const messages = [repaired.length > 0 && `Repaired: ${repaired.join(", ")}.`, problem].filter(Boolean);
     return {
       result: { repaired, problem: problem ?? null },
-      text: said.join("\n") || "All is well.",
+      text: messages.join("\n") || "All is well.",
       failed: !!problem,
     };
   },
@@ -105,8 +108,8 @@ const uninstall = program(
   async (project) => {
     const pairing = await readPairing(project);
     const name = pairing?.client ?? clientNameOf(project);
-    const answer = pairing && (await callServer(pairing, project, "unpair"));
-    const isGone = answer ? answer.ok || answer.status === 401 : !existsSync(project.file);
+    const response = pairing && (await callServer(pairing, project, "unpair"));
+    const isGone = response ? response.ok || response.status === 401 : !existsSync(project.file);
     const revoked =
       isGone ||
       (await asOwner("clients", "revoke", name).then(

@@ -12,9 +12,9 @@ const commandRoute: Route = async (services, request) => {
   const actor = await requireActor(services, request);
   const name = new URL(request.url).pathname.slice("/api/".length);
   const commands = publicCommands(services);
-  const definition = commands.find((one) => one.name === name);
+  const definition = commands.find((candidate) => candidate.name === name);
   if (!definition) {
-    const names = commands.map((one) => one.name);
+    const names = commands.map((candidate) => candidate.name);
     throw new Fault("not_found", `There is no command ${name}${didYouMean(name, names)}`);
   }
   const input = await readCommand(request);

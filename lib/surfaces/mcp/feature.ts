@@ -3,7 +3,7 @@ import { feature, type Route } from "#core/feature.ts";
 import { requireActor } from "#platform/access/request-actor.ts";
 
 const mcpRoute: Route = async (services, request) => {
-  // The protocol asks for this, against DNS rebinding. So the Host header, which such a page chooses, is no guide.
+  // MCP requires this check against DNS rebinding. The Host header is no help, because the attacking page controls it.
   const origin = request.headers.get("origin");
   if (origin !== null && ![services.urls.public, services.urls.local].some((url) => new URL(url).origin === origin))
     throw new Fault("forbidden", "This request came from another site.");

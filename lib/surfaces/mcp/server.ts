@@ -46,7 +46,10 @@ async function callTool(context: Context, definition: Command, input: unknown): 
   }
 }
 
-/** The low-level server, because input is to be checked by `execute`, in the words that every surface uses. */
+/**
+ * Uses the SDK's low-level server, so that `execute` validates input and gives the same errors as on every other
+ * surface.
+ */
 function createServer(context: Context): Server {
   const commands = publicCommands(context);
   const server = new Server(
@@ -55,7 +58,7 @@ function createServer(context: Context): Server {
   );
   server.setRequestHandler("tools/list", () => ({ tools: commands.map(toTool) }));
   server.setRequestHandler("tools/call", ({ params }, { mcpReq }) => {
-    const definition = commands.find((one) => toolName(one) === params.name);
+    const definition = commands.find((candidate) => toolName(candidate) === params.name);
     if (!definition) {
       const message = `There is no tool ${params.name}${didYouMean(params.name, commands.map(toolName))}`;
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, message);
@@ -72,7 +75,10 @@ function createServer(context: Context): Server {
   return server;
 }
 
-/** Keeps no session, so any node can answer any request, on the current protocol revision or an older one. */
+/**
+ * Serves one MCP request. It keeps no session, so any node can handle any request, on the current protocol revision or
+ * an older one.
+ */
 export async function serveMcp(context: Context, request: Request): Promise<Response> {
   const { url, method, headers, signal } = request;
   const body = method === "POST" ? await readBody(request, MAX_COMMAND_BYTES) : undefined;

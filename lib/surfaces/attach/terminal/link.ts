@@ -10,7 +10,7 @@ import { type CommandResult, type Frame, type Notice, type Opening, PULSE_MS, ty
 
 const JOIN_AGAIN_MS = 100;
 const BATCH = 1000;
-const ANSWER_WITHIN_MS = 6 * PULSE_MS;
+const REQUEST_TIMEOUT_MS = 6 * PULSE_MS;
 
 interface Listener {
   send(message: UserMessage): void;
@@ -23,7 +23,7 @@ export class Link {
   readonly opening: Opening;
   /** Resolves when the run has ended, or the server is lost. */
   readonly over: Promise<unknown>;
-  /** Why the server would not take a report, if it would not. */
+  /** The error with which the server rejected a report, if any. */
   fault?: Error;
   private readonly listener: (listener: Listener) => void;
   private readonly stream: Readable;
@@ -40,13 +40,13 @@ export class Link {
   }
 
   static async join(url: string, ticket: string): Promise<Link> {
-    const knock = (): Promise<Response> => post({ url, token: ticket }, "attach/join", { pid: process.pid });
-    let response = await knock();
+    const tryJoin = (): Promise<Response> => post({ url, token: ticket }, "attach/join", { pid: process.pid });
+    let response = await tryJoin();
     for (let tries = 1; response.status === 202; tries++) {
       const { queued } = await response.json();
       if (tries === 15) console.error(queued ? "Waiting for room on the server…" : "Getting the workspace ready…");
       await sleep(Math.min(tries, 10) * JOIN_AGAIN_MS);
-      response = await knock();
+      response = await tryJoin();
     }
 
     const stream = Readable.fromWeb(response.body as ReadableStream).on("error", () => {});
@@ -62,7 +62,7 @@ export class Link {
     return new Link(url, await opened.promise, stream, listening.resolve);
   }
 
-  /** Frames wait until this is called. */
+  /** Sets the listener. Frames are held until this is called. */
   listen(listener: Listener): void {
     this.listener(listener);
   }
@@ -73,20 +73,20 @@ export class Link {
     this.sendReports();
   };
 
-  /** Resolves once the server has all that was reported so far. */
+  /** Resolves once the server has received everything reported so far. */
   flushed(): Promise<unknown> {
     return this.last;
   }
 
   async say(typed: Typed): Promise<void> {
-    await this.inOrder(() => this.ask("say", typed));
+    await this.inOrder(() => this.request("say", typed));
   }
 
   interrupt(): void {
-    this.inOrder(() => this.ask("interrupt", {})).catch(() => {});
+    this.inOrder(() => this.request("interrupt", {})).catch(() => {});
   }
 
-  /** Runs a typed command in the sandbox, if the gate lets it. */
+  /** Runs a typed command in the sandbox, if the gate allows it. */
   async command(command: string): Promise<CommandResult> {
     await this.flushed();
     return (await post(this.server, "attach/command", { command })).json();
@@ -96,8 +96,8 @@ export class Link {
     return { url: this.url, token: this.opening.spec.bearer };
   }
 
-  private async ask(operation: string, body: unknown): Promise<unknown> {
-    const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
+  private async request(operation: string, body: unknown): Promise<unknown> {
+    const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
     return (await post(this.server, `attach/${operation}`, body, signal)).json();
   }
 
@@ -107,11 +107,11 @@ export class Link {
     return result;
   }
 
-  /** Those that come while one request is under way share the next. The record may have no hole, so a failure ends the run. */
+  /** Sends the queued events as a batch. A failure ends the run, because the record must have no gaps. */
   private sendReports(evenIfNone = false): void {
     this.inOrder(async () => {
       if (this.stream.destroyed || !(evenIfNone || this.unsent.length > 0)) return;
-      await this.ask("report", this.unsent.splice(0, BATCH)).catch((error) => {
+      await this.request("report", this.unsent.splice(0, BATCH)).catch((error) => {
         if (error.code === "invalid" || error.code === "too_large") this.fault = error;
         this.stream.destroy();
       });

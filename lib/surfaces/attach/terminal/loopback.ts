@@ -8,13 +8,13 @@ import { messageOf } from "#core/errors.ts";
 import { carried } from "#platform/db/nodes.ts";
 import type { Link } from "./link.ts";
 
-export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
 export function answer(response: ServerResponse, status: number, body: object): void {
   response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
 }
 
-/** Serves on a free port of this machine, and answers the address. */
+/** Starts a server on a free loopback port, and returns its URL. */
 export async function serve(handle: Handler): Promise<string> {
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) =>
     handle(request, response).catch((error) =>
@@ -25,7 +25,7 @@ export async function serve(handle: Handler): Promise<string> {
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
-/** Passes a request on, and starts the response. Answers the body, which is the caller's to send. */
+/** Forwards a request and writes the response's headers. Returns the response's body for the caller to send. */
 export async function passOn(origin: string, request: IncomingMessage, response: ServerResponse): Promise<Readable> {
   const dropped = new AbortController();
   response.once("close", () => dropped.abort());
@@ -42,8 +42,9 @@ export async function passOn(origin: string, request: IncomingMessage, response:
 }
 
 /**
- * The address at which the harness finds the gate and the model proxy. Each request waits for what was reported
- * before it, which keeps the record in order over a slow network. A call that the harness drops is interrupted.
+ * Starts the local proxy through which the harness reaches the gate and the model proxy, and returns its URL. Each
+ * request waits for earlier reports, which keeps the record in order on a slow network. If the harness drops a tool
+ * call, the call is interrupted.
  */
 export function bridgeTo(link: Link): Promise<string> {
   return serve(async (request, response) => {

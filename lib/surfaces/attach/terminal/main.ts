@@ -1,4 +1,4 @@
-// The host on a person's machine. It is given a ticket, trades it for one run's bearer, and shows the harness's own UI.
+// The host process on the user's machine. It exchanges a ticket for the run's token, and shows the harness's own UI.
 import { once } from "node:events";
 import { messageOf } from "#core/errors.ts";
 import { Link } from "./link.ts";

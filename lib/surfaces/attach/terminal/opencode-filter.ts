@@ -1,4 +1,4 @@
-// Stands between OpenCode's UI and its server, whose API can also run commands and read files on this machine.
+// A filtering proxy between OpenCode's UI and its server, whose API could otherwise run commands and read local files.
 import type { ServerResponse } from "node:http";
 import type { Readable } from "node:stream";
 import { json } from "node:stream/consumers";
@@ -13,12 +13,16 @@ import { answer, passOn, serve } from "./loopback.ts";
 import { greeting, NOT_HERE } from "./words.ts";
 
 const NOTICE_MS = 8000;
-/** As long as an approval waits. The notice of its answer takes this one's place. */
+/** Matches how long an approval waits. The notice of the decision replaces the waiting notice. */
 const WAITING_MS = 10 * 60_000;
 
-/** Reading is harmless, but for this machine's files. */
+/** GET requests are safe, except for the one that reads local files. */
 const READS = /^GET \/api\/(?!fs\/read)/;
-const HARMLESS = /^POST \/api\/session\/\w+\/(interrupt|view|compact)$/;
+const ALLOWED_POSTS = /^POST \/api\/session\/\w+\/(interrupt|view|compact)$/;
+
+interface ShellRequest {
+  command: string;
+}
 
 interface Prompt {
   id?: string;
@@ -40,23 +44,23 @@ export async function openFilter(
   sessionID: string,
 ): Promise<{ url: string; notice(notice: Notice): void }> {
   const { directory } = server;
-  const own = `POST /api/session/${sessionID}`;
+  const sessionRoute = `POST /api/session/${sessionID}`;
   const streams = new Set<ServerResponse>();
   let commands = 0;
   let greeted = false;
 
-  function tellUi(type: string, data: object): void {
+  function sendUiEvent(type: string, data: object): void {
     const event = { id: newId("evt"), created: Date.now(), type, location: { directory }, data };
     for (const stream of streams) stream.write(`data: ${JSON.stringify(event)}\n\n`);
   }
   const notice = ({ text, waiting }: Notice): void =>
-    tellUi("tui.toast.show", {
+    sendUiEvent("tui.toast.show", {
       message: text,
       variant: waiting ? "warning" : "info",
       duration: waiting ? WAITING_MS : NOTICE_MS,
     });
 
-  /** A whole event at a time, so that ours never land inside one. */
+  /** Forwards whole events only, so that the events we inject never land inside another. */
   async function passEvents(input: Readable, response: ServerResponse): Promise<void> {
     streams.add(response);
     response.once("close", () => streams.delete(response));
@@ -70,10 +74,10 @@ export async function openFilter(
     return { id, sessionID, time: { created: Date.now() }, type: "user", payload: { text }, delivery: "steer" };
   }
 
-  /** OpenCode's server never gets the command as one. Its UI is told how it went, and so is the model. */
+  /** Runs a command in the sandbox instead of on OpenCode's server, then gives the result to the UI and the model. */
   async function runCommand(command: string): Promise<void> {
     const shell = { id: newId("sh"), command, cwd: directory, metadata: {}, time: { started: Date.now() } };
-    tellUi("session.shell.started", { sessionID, shell: { ...shell, status: "running" } });
+    sendUiEvent("session.shell.started", { sessionID, shell: { ...shell, status: "running" } });
     commands++;
     const { output, exitCode } = await link
       .command(command)
@@ -81,7 +85,7 @@ export async function openFilter(
     commands--;
     const text = `The user ran this command:\n${command}\n\nIts output:\n${output}`;
     await server.call("POST", `/api/session/${sessionID}/synthetic`, { text, resume: false });
-    tellUi("session.shell.ended", {
+    sendUiEvent("session.shell.ended", {
       sessionID,
       shell: { ...shell, status: "exited", exit: exitCode },
       output: { output, cursor: output.length, size: output.length, truncated: false },
@@ -91,26 +95,27 @@ export async function openFilter(
   const url = await serve(async (request, response) => {
     if (request.headers.authorization !== server.authorization) return answer(response, 401, {});
     const route = `${request.method} ${new URL(request.url ?? "", "http://loopback").pathname}`;
-    if (route === `${own}/interrupt` && commands > 0) link.interrupt();
-    if (route === `${own}/view` && !greeted) {
+    if (route === `${sessionRoute}/interrupt` && commands > 0) link.interrupt();
+    if (route === `${sessionRoute}/view` && !greeted) {
       greeted = true;
       notice({ text: greeting(link.opening) });
     }
-    if (READS.test(route) || HARMLESS.test(route)) {
+    if (READS.test(route) || ALLOWED_POSTS.test(route)) {
       const body = await passOn(`http://127.0.0.1:${server.port}`, request, response);
       return route === "GET /api/event" ? passEvents(body, response) : pipeline(body, response);
     }
     try {
-      if (route === `${own}/prompt`) return answer(response, 200, { data: await say((await json(request)) as Prompt) });
-      if (route === `${own}/shell`) await runCommand(Object(await json(request)).command);
-      // The UI states these before each prompt. The run's own stay.
-      else if (route !== `${own}/model` && route !== `${own}/agent`) throw new Error(NOT_HERE);
+      if (route === `${sessionRoute}/prompt`)
+        return answer(response, 200, { data: await say((await json(request)) as Prompt) });
+      if (route === `${sessionRoute}/shell`) await runCommand(((await json(request)) as ShellRequest).command);
+      // The UI sets the model and agent before each prompt. Ignore both, because the run has its own.
+      else if (route !== `${sessionRoute}/model` && route !== `${sessionRoute}/agent`) throw new Error(NOT_HERE);
       response.writeHead(204).end();
     } catch (error) {
       // The UI shows nothing when a new session is refused, and stays on its empty page.
       if (route === "POST /api/session") {
         notice({ text: NOT_HERE });
-        tellUi("tui.session.select", { sessionID });
+        sendUiEvent("tui.session.select", { sessionID });
       }
       answer(response, 400, { _tag: "InvalidRequestError", message: messageOf(error) });
     }

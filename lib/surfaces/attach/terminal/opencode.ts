@@ -9,7 +9,10 @@ import type { Link } from "./link.ts";
 import { bridgeTo } from "./loopback.ts";
 import { openFilter } from "./opencode-filter.ts";
 
-/** OpenCode's own UI on a private server, set up as a shared host is. Resolves when either, or the run, is over. */
+/**
+ * Shows OpenCode's UI on a private server that is set up like a shared host. Resolves when the UI exits, which it does
+ * when the run ends.
+ */
 export async function show(link: Link): Promise<void> {
   const { spec, settings, thread } = link.opening;
   const local = await bridgeTo(link);

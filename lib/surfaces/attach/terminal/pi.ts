@@ -8,17 +8,26 @@ import type { Link } from "./link.ts";
 import { bridgeTo } from "./loopback.ts";
 import { greeting, NOT_HERE } from "./words.ts";
 
-/** The UI's ways to another conversation, model or account, and to send this one elsewhere. */
+interface EditInput {
+  edits?: { oldText?: string; newText?: string }[];
+}
+
+interface PrivateMethods {
+  [name: string]: (text: string) => void;
+  showStatus(text: string): void;
+}
+
+/** UI actions that would switch the conversation, model or account, or send the conversation elsewhere. */
 const SWITCHED_OFF = [
   ...["handleClearCommand", "handleCloneCommand", "handleImportCommand", "handleReloadCommand", "showSessionSelector"],
   ...["showTreeSelector", "showUserMessageSelector", "showTrustSelector", "handleShareCommand", "handleBugCommand"],
   ...["handleModelCommand", "showModelSelector", "showModelsSelector", "cycleModel"],
   ...["handleThinkingCommand", "cycleThinkingLevel", "handleLoginCommand", "showOAuthSelector"],
-  // These would write into the temporary folder, which goes when the person leaves.
+  // These would write to the temporary folder, which is deleted on exit.
   ...["handleExportCommand", "handleDebugCommand"],
 ];
 
-/** pi previews an edit by reading the file from this machine. This shows the edit itself. */
+/** Renders an edit from the call's input. By default, pi would preview it by reading the file from this machine. */
 function editFromItsInput(tool: pi.ToolDefinition): pi.ToolDefinition {
   const { renderCall, renderResult } = tool;
   if (!renderCall || !renderResult) return tool;
@@ -27,15 +36,15 @@ function editFromItsInput(tool: pi.ToolDefinition): pi.ToolDefinition {
     ...tool,
     renderCall: (input, theme, context) => renderCall(input, theme, { ...context, argsComplete: false }),
     renderResult(result, options, theme, context) {
-      const edits: { oldText?: string; newText?: string }[] = context.isError ? [] : (Object(context.args).edits ?? []);
+      const edits = context.isError ? [] : ((context.args as EditInput | undefined)?.edits ?? []);
       const diff = edits.map(({ oldText, newText }) => `${marked("-", oldText)}\n${marked("+", newText)}`).join("\n");
       return renderResult({ ...result, details: { diff } }, options, theme, context);
     },
   };
 }
 
-/** The session as the UI sees it. What is typed goes to the server, which records it and sends it back. */
-function asSeenByUi(
+/** Wraps the session for the UI, so that typed input goes to the server, which records it and sends it back. */
+function wrapSessionForUi(
   session: pi.AgentSession,
   link: Link,
   refused: (text: string, error: Error) => void,
@@ -49,7 +58,7 @@ function asSeenByUi(
       return { exitCode };
     },
   };
-  const own: Record<PropertyKey, unknown> = {
+  const overrides: Record<PropertyKey, unknown> = {
     prompt: say,
     steer: say,
     followUp: say,
@@ -64,13 +73,13 @@ function asSeenByUi(
     Pick<pi.AgentSession, "executeBash" | "getToolDefinition">;
   return new Proxy(session, {
     get(_, key) {
-      const value = Object.hasOwn(own, key) ? own[key] : Reflect.get(session, key);
+      const value = Object.hasOwn(overrides, key) ? overrides[key] : Reflect.get(session, key);
       return typeof value === "function" ? value.bind(session) : value;
     },
   });
 }
 
-/** pi's own UI on the same conversation that a shared host would hold. Resolves when the run is over. */
+/** Shows pi's UI on the same conversation that a shared host would run. Resolves when the UI exits or the run ends. */
 export async function show(link: Link): Promise<void> {
   const { spec, settings } = link.opening;
   const modelRuntime = await createRuntime();
@@ -81,30 +90,32 @@ export async function show(link: Link): Promise<void> {
   settingsManager.setQuietStartup(true);
 
   const runtime = new pi.AgentSessionRuntime(
-    asSeenByUi(session, link, (text, error) => ui.showError(`Not sent: ${error.message}\n${text.slice(0, 2000)}`)),
+    wrapSessionForUi(session, link, (text, error) =>
+      ui.showError(`Not sent: ${error.message}\n${text.slice(0, 2000)}`),
+    ),
     { cwd: WORKSPACE, agentDir: pi.getAgentDir(), modelRuntime, settingsManager, resourceLoader, diagnostics: [] },
     () => Promise.reject(new Error(NOT_HERE)),
   );
-  // pi exits as soon as this is done.
+  // pi exits as soon as `dispose` resolves, so flush the reports first.
   runtime.dispose = async () => void (await link.flushed());
   const ui = new pi.InteractiveMode(runtime);
-  // Neither of these is in pi's public interface, and its version is pinned.
-  const inner = Object(ui);
+  // These methods are private to pi. Using them is safe only because its version is pinned.
+  const internals = ui as unknown as PrivateMethods;
   for (const name of SWITCHED_OFF) {
     if (!(name in ui)) throw new Error(`This pi has no ${name}. Run \`switchboard setup\`.`);
-    inner[name] = async () => ui.showWarning(NOT_HERE);
+    internals[name] = async () => ui.showWarning(NOT_HERE);
   }
-  // It would warn that fd and rg are missing, which only the sandbox needs.
-  inner.showManagedToolStatus = () => {};
+  // pi would warn that fd and rg are missing, but only the sandbox needs them.
+  internals.showManagedToolStatus = () => {};
 
   await ui.init();
-  inner.showStatus(greeting(link.opening));
+  internals.showStatus(greeting(link.opening));
   link.listen({
     async send(message) {
       while (session.isCompacting && !session.isStreaming) await sleep(100);
       conversation.send(message);
     },
-    notice: ({ text, waiting }) => (waiting ? ui.showWarning(text) : inner.showStatus(text)),
+    notice: ({ text, waiting }) => (waiting ? ui.showWarning(text) : internals.showStatus(text)),
   });
   await Promise.race([ui.run(), link.over]).finally(() => ui.stop());
 }

@@ -2,28 +2,28 @@ import type { ToolSpec } from "#core/tool.ts";
 import type { Turn } from "#features/memory/client-route.ts";
 import { type Answer, callServer, findProject, readPairing } from "../pairing.ts";
 
-/** What both versions of OpenCode say of a session. */
+/** The session fields that both versions of OpenCode provide. */
 export interface Session {
   parentID?: string;
   tokens?: { input: number; output: number };
 }
 
-/** The plugin's work, apart from either version's hooks. Only a tool's call ever rejects. */
+/** The plugin logic that both versions of OpenCode share. Only `call` can reject. */
 export interface Link {
   tools: ToolSpec[];
   call(tool: string, input: unknown): Promise<string>;
-  /** What to put before a prompt, or nothing. */
+  /** Returns the text to insert before a prompt, or an empty string. */
   beforePrompt(sessionId: string, request: string): Promise<string>;
-  /** The messages that have come since, or nothing. */
+  /** Returns any new messages, or an empty string. */
   afterTool(sessionId: string): Promise<string>;
 }
 
-/** After a server hangs, prompts and tool calls do not wait for it again for this long. */
-const REST_MS = 60_000;
+/** After a timeout, the prompt and tool hooks skip the server for this long. */
+const BACKOFF_MS = 60_000;
 const MAX_REQUEST = 4000;
 const MAX_KNOWN = 200;
 
-/** Nothing, in a project that is not paired. */
+/** Returns undefined if the project is not paired. */
 export async function openLink(
   directory: string,
   getSession: (id: string) => Promise<Session | undefined>,
@@ -31,25 +31,25 @@ export async function openLink(
   const project = await findProject(directory);
   const paired = await readPairing(project);
   if (!paired) return undefined;
-  /** For each session that a person has prompted, the memories that it has been shown. A subagent's is never here. */
+  /** The memories already shown in each session that the user has prompted. Subagent sessions are never added. */
   const shown = new Map<string, string[]>();
-  let restUntil = 0;
+  let skipUntil = 0;
 
   // The file is read for each call, so a repair or an uninstall needs no restart.
   async function ask<Operation extends string>(operation: Operation, input?: unknown): Promise<Answer<Operation>> {
     const pairing = await readPairing(project);
     if (!pairing) return { ok: false, message: "This project is no longer paired with Switchboard." };
-    const answer = await callServer(pairing, project, operation, input);
-    restUntil = !answer.ok && answer.timedOut ? Date.now() + REST_MS : 0;
-    return answer;
+    const response = await callServer(pairing, project, operation, input);
+    skipUntil = !response.ok && response.timedOut ? Date.now() + BACKOFF_MS : 0;
+    return response;
   }
 
   return {
     tools: paired.tools,
     async call(tool, input) {
-      const answer = await ask(tool, input);
-      if (!answer.ok) throw new Error(answer.message);
-      return answer.body.output;
+      const response = await ask(tool, input);
+      if (!response.ok) throw new Error(response.message);
+      return response.body.output;
     },
     async beforePrompt(sessionId, request) {
       const session = await getSession(sessionId).catch(() => undefined);
@@ -57,17 +57,17 @@ export async function openLink(
       const isNew = !shown.has(sessionId) && !session.tokens?.input && !session.tokens?.output;
       const known = shown.get(sessionId) ?? [];
       shown.set(sessionId, known);
-      if (Date.now() < restUntil) return "";
+      if (Date.now() < skipUntil) return "";
       const turn: Turn = { request: request.slice(0, MAX_REQUEST), isNew, known: known.slice(-MAX_KNOWN) };
-      const answer = await ask("turn", turn);
-      if (!answer.ok) return "";
-      known.push(...answer.body.memories);
-      return answer.body.output;
+      const response = await ask("turn", turn);
+      if (!response.ok) return "";
+      known.push(...response.body.memories);
+      return response.body.output;
     },
     async afterTool(sessionId) {
-      if (!shown.has(sessionId) || Date.now() < restUntil) return "";
-      const answer = await ask("messages");
-      return answer.ok ? answer.body.output : "";
+      if (!shown.has(sessionId) || Date.now() < skipUntil) return "";
+      const response = await ask("messages");
+      return response.ok ? response.body.output : "";
     },
   };
 }

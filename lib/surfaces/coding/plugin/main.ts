@@ -1,4 +1,5 @@
-// Loaded into a person's own OpenCode, in every project. It does nothing in one that `coding install` has not paired.
+// The plugin that the user's own OpenCode loads in every project. It does nothing until `coding install` pairs the
+// project.
 import { server } from "./version-1.ts";
 import { setup } from "./version-2.ts";
 

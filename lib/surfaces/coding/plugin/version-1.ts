@@ -22,7 +22,7 @@ interface Hooks {
   "tool.execute.after"?(input: { sessionID: string }, output?: { output?: unknown }): Promise<void>;
 }
 
-/** A message's parts are kept in the order of their ids, which end in this many random characters. */
+/** OpenCode sorts a message's parts by id, and each id ends in this many random characters. */
 const RANDOM_TAIL = 14;
 
 export async function server({ directory, client }: Input): Promise<Hooks> {
@@ -32,13 +32,13 @@ export async function server({ directory, client }: Input): Promise<Hooks> {
     tool: Object.fromEntries(
       link.tools.map(({ name, description, parameters }) => [
         name,
-        { description, args: Object(parameters.properties), execute: (input: unknown) => link.call(name, input) },
+        { description, args: parameters.properties ?? {}, execute: (input: unknown) => link.call(name, input) },
       ]),
     ),
     // From `args` alone, OpenCode would make every field required.
     async "tool.definition"({ toolID }, output) {
-      const own = link.tools.find(({ name }) => name === toolID);
-      if (own) output.jsonSchema = own.parameters;
+      const tool = link.tools.find(({ name }) => name === toolID);
+      if (tool) output.jsonSchema = tool.parameters;
     },
     async "chat.message"({ sessionID }, { parts }) {
       const [first] = parts;

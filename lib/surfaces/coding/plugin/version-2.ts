@@ -19,7 +19,7 @@ interface Context {
 }
 
 export async function setup({ location, tool, session }: Context): Promise<void> {
-  // OpenCode 1 calls this too, with none of these.
+  // OpenCode 1 also calls `setup`, but without these fields.
   const link = location && (await openLink(location.directory, (sessionID) => session.get({ sessionID })));
   if (!link) return;
 

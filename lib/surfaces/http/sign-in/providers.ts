@@ -4,11 +4,11 @@ import type { Services } from "#core/services.ts";
 import { askGitHub } from "#platform/access/github-account.ts";
 import type { Account } from "#platform/access/identities.ts";
 
-/** Who a provider says has signed in. */
+/** The identity that a sign-in provider returns. */
 export interface Visitor {
   id: string;
   account: Account;
-  /** Only those that the provider has verified. */
+  /** Only the addresses that the provider has verified. */
   emails: string[];
 }
 
@@ -27,7 +27,7 @@ function openId(issuer: string, provider: string, isOurs: (claims: Claims) => bo
   return {
     wellKnown: `${issuer.replace(/\/+$/, "")}/.well-known/openid-configuration`,
     authorization: { params: { scope: "openid email profile" } },
-    // Some issuers put the address in the ID token, and some only behind the userinfo endpoint.
+    // Some issuers put the email address in the ID token, and others provide it only at the userinfo endpoint.
     userinfo: {
       async request({ client, tokens }) {
         const set = tokens as Parameters<typeof client.userinfo>[0] & { claims(): Claims };
@@ -79,7 +79,7 @@ export function providersOf(services: Services): Provider[] {
     });
   if (slack) {
     const { origin } = new URL(variables.SLACK_API_URL || "https://slack.com");
-    // Any workspace can use the app, and another's admin decides what its members' addresses are.
+    // Any workspace can use the app, and its admin controls its members' email addresses, so trust only our workspace.
     const isOurs = (claims: Claims): boolean => claims["https://slack.com/team_id"] === slack.team;
     providers.push({
       ...oauth(services, "slack", "Slack", slack),
@@ -89,13 +89,19 @@ export function providersOf(services: Services): Provider[] {
   }
   if (oidc) {
     // A subject is unique only within its issuer.
-    const own = openId(oidc.issuer, `oidc:${oidc.issuer.replace(/\/+$/, "")}`);
-    providers.push({ ...oauth(services, "oidc", oidc.name, oidc), ...own, checks: ["pkce", "state", "nonce"] });
+    const openIdOptions = openId(oidc.issuer, `oidc:${oidc.issuer.replace(/\/+$/, "")}`);
+    providers.push({
+      ...oauth(services, "oidc", oidc.name, oidc),
+      ...openIdOptions,
+      checks: ["pkce", "state", "nonce"],
+    });
   }
   return providers;
 }
 
-/** The first of the addresses that the list names, by itself or by its domain. A subdomain is another domain. */
+/**
+ * Returns the first email address that the list allows, exactly or by domain. A domain does not include its subdomains.
+ */
 export function firstListed(allow: readonly string[], emails: readonly string[]): string | undefined {
   return emails.find((email) => {
     const [, domain] = /^[^@]+@([^@]+)$/.exec(email) ?? [];

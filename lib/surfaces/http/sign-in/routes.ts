@@ -14,7 +14,7 @@ import { firstListed, type Provider, providersOf, type Visitor } from "./provide
 const usableProviders = (services: Services): Provider[] =>
   providersOf(services).filter(({ clientSecret }) => clientSecret);
 
-/** Made anew for each request, so that a reload applies at once. */
+/** Builds the options for each request, so that a config reload applies immediately. */
 function optionsFor(services: Services): AuthOptions {
   let opened: Awaited<ReturnType<typeof openSession>> | undefined;
   return {
@@ -46,9 +46,9 @@ function optionsFor(services: Services): AuthOptions {
   };
 }
 
-/** `/api/auth/*`, which is next-auth's. */
+/** `/api/auth/*`, handled by next-auth. */
 const auth: Route = async (services, request) => {
-  // next-auth 4 is CommonJS, and takes its own address from the environment alone.
+  // next-auth 4 is CommonJS, and reads its base URL only from the environment.
   const { default: nextAuth }: typeof import("next-auth") = createRequire(import.meta.url)("next-auth");
   process.env.NEXTAUTH_URL = services.urls.public;
   const nextUrl = new URL(request.url);
@@ -67,7 +67,7 @@ const signOut: Route = async (services, request) => {
   return new Response(null, { status: 303, headers });
 };
 
-/** For the sign-in page's buttons. */
+/** Lists the providers for the sign-in page's buttons. */
 const signInProviders: Route = async (services) =>
   Response.json(usableProviders(services).map(({ id, name }) => ({ id, name })));
 
