@@ -8,12 +8,12 @@ import { visibleRuns } from "./visibility.ts";
 
 export const ACCESS_CHANGED = "access:changed";
 
-/** Call this after committing anything that may take access away. Every node then checks what it has open. */
+/** Call this after committing a change that may remove access. Every node then rechecks its open streams. */
 export function announceAccessChange({ bus }: Pick<Services, "bus">): void {
   bus.publish(ACCESS_CHANGED);
 }
 
-/** Returns the actor with what they hold now. Rejects if they are disabled, or the token that they came with has ended. */
+/** Returns the actor with their current grants. Rejects if they are disabled or their token is no longer valid. */
 export async function reloadActor(services: Services, { id, local, credential }: Actor): Promise<Actor> {
   const tokens = credential && { some: { id: credential.id, ...inForce() } };
   const user = await services.db.user.findFirst({ where: { id, disabledAt: null, tokens } });
@@ -22,24 +22,24 @@ export async function reloadActor(services: Services, { id, local, credential }:
 }
 
 /**
- * Runs work that outlives the check that let it start, such as a stream. Whenever anyone's access changes, the actor is
- * loaded again and passed to `recheck`. If either rejects, the work's signal aborts with that error.
+ * Runs long-lived work, such as a stream. Whenever anyone's access changes, the actor is reloaded and passed to
+ * `recheck`. If the reload or `recheck` rejects, the work's signal aborts with that error.
  */
 export async function whileAllowed<Result>(
   context: Services & { actor: Actor; signal?: AbortSignal },
   recheck: (actor: Actor) => Promise<unknown>,
   work: (signal: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
-  const over = new AbortController();
-  const signal = context.signal ? AbortSignal.any([context.signal, over.signal]) : over.signal;
-  async function look(): Promise<undefined> {
+  const controller = new AbortController();
+  const signal = context.signal ? AbortSignal.any([context.signal, controller.signal]) : controller.signal;
+  async function checkAccess(): Promise<undefined> {
     await recheck(await reloadActor(context, context.actor));
   }
-  watch(context.bus, ACCESS_CHANGED, look, signal).catch((error) => over.abort(error));
+  watch(context.bus, ACCESS_CHANGED, checkAccess, signal).catch((error) => controller.abort(error));
   try {
     return await work(signal);
   } finally {
-    over.abort();
+    controller.abort();
   }
 }
 

@@ -15,18 +15,18 @@ export function visibleChannels(actor: Actor): Prisma.ChannelWhereInput {
   return actor.admin ? {} : { OR: [{ private: false }, { members: { some: { userId: actor.id } } }] };
 }
 
-/** A channel by id or name. One that nobody has used yet is answered too, and is stored by `keepChannel`. */
+/** Finds a channel by id or name. An unknown name returns a new, unsaved channel, which `ensureChannel` stores. */
 export async function findChannel(db: Tx, actor: Actor, idOrName: string): Promise<Channel> {
   const lower = idOrName.toLowerCase();
   const similar = await db.channel.findMany({
     where: { OR: [{ id: idOrName }, { name: lower }, { name: { equals: idOrName, mode: "insensitive" } }] },
     include: { members: { where: { userId: actor.id } } },
   });
-  // Prisma ignores case with ILIKE, to which `_` is any character.
+  // Prisma ignores case with ILIKE, which treats `_` as a wildcard, so the matches are filtered again.
   const matches = similar.filter(({ id, name }) => id === idOrName || name.toLowerCase() === lower);
   if (matches.length === 0) return { id: idOrName, name: idOrName, private: false };
   const visible = matches.filter((channel) => !channel.private || actor.admin || channel.members.length > 0);
-  // Once Slack has a public channel of this name, the name means that one.
+  // A public Slack channel takes priority over a channel that was created by name alone.
   const found =
     visible.find(({ id, name }) => id === idOrName && id !== name) ??
     visible.find((channel) => channel.id !== channel.name && !channel.private) ??
@@ -40,7 +40,7 @@ export async function keepChannel(tx: Tx, channel: Channel): Promise<void> {
   await tx.channel.createMany({ data: channel, skipDuplicates: true });
 }
 
-/** Call before storing a channel that has an id of its own. If it is new, it takes what was set under its name. */
+/** Copies the settings stored under a channel's name to its id, if the channel is new. Call this before storing it. */
 export async function inheritFromNamesake(tx: Tx, { id, name }: Channel): Promise<void> {
   await tx.$executeRaw`INSERT INTO settings (scope, owner, key, value, "fileValue", "updatedAt")
     SELECT scope, ${id}, key, value, "fileValue", now() FROM settings

@@ -11,7 +11,7 @@ import { login } from "./commands/login.ts";
 import { saveUser } from "./commands/save-user.ts";
 import { createToken, listTokens, revokeToken } from "./commands/tokens.ts";
 
-/** A token expires with nobody to announce it, so what is open is also checked this often. */
+/** No event fires when a token expires, so open streams are also rechecked at this interval. */
 const RECHECK_MS = 30_000;
 
 export const access = feature({

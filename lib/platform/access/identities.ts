@@ -4,7 +4,7 @@ import type { User } from "#platform/db/generated/client.ts";
 import { audit } from "./audit.ts";
 import { userName } from "./users.ts";
 
-/** An account somewhere else. A verified email address is one too, with the provider `email`. */
+/** An account with an external provider. A verified email address is an account with the provider `email`. */
 export interface Account {
   provider: string;
   subject: string;
@@ -21,7 +21,7 @@ export function userOfAccount(db: Tx, { provider, subject }: Account): Promise<U
 async function addMember(tx: Tx, email: string): Promise<User> {
   const id = newId("usr");
   const name = userName.safeParse(email).data;
-  // A name proves nothing, so whoever already has this one is someone else.
+  // A matching name does not prove identity, so an existing user with this name is treated as a different person.
   const isFree = name !== undefined && !(await tx.user.findUnique({ where: { name } }));
   const user = await tx.user.create({
     data: { id, admitted: true, name: isFree ? name : `${name?.slice(0, 80) ?? "user"}-${id.slice(-8)}` },
@@ -30,13 +30,13 @@ async function addMember(tx: Tx, email: string): Promise<User> {
   return user;
 }
 
-/** Whoever has this account, or else this verified address, or else a new member. From then on they have both. */
+/** Finds the user by account, then by verified email, or else creates a member. Links both identities to the user. */
 export async function userOfSignIn(tx: Tx, account: Account, email: string): Promise<User> {
   const address = { provider: "email", subject: email };
   const user = (await userOfAccount(tx, account)) ?? (await userOfAccount(tx, address)) ?? (await addMember(tx, email));
-  // `signIn.allow` has let them in, which admits someone who was known only from Slack.
+  // Passing `signIn.allow` also admits a user who was known only from Slack.
   if (!user.admitted) await tx.user.update({ where: { id: user.id }, data: { admitted: true } });
-  const data = [account, address].map((one) => ({ ...one, userId: user.id }));
+  const data = [account, address].map((identity) => ({ ...identity, userId: user.id }));
   const { count } = await tx.identity.createMany({ data, skipDuplicates: true });
   if (count > 0) await audit(tx, user, "users.link", { name: user.name, accounts: data.map(describeAccount) });
   return user;

@@ -6,8 +6,8 @@ const MINUTE_MS = 60_000;
 export function rateLimiter(now: () => number = Date.now): (key: string, perMinute: number) => void {
   const windows = new Map<string, { ends: number; count: number }>();
   return (key, perMinute) => {
-    const open = windows.get(key);
-    const window = open && open.ends > now() ? open : { ends: now() + MINUTE_MS, count: 0 };
+    const current = windows.get(key);
+    const window = current && current.ends > now() ? current : { ends: now() + MINUTE_MS, count: 0 };
     windows.set(key, window);
     if (window.count >= perMinute) {
       const seconds = Math.ceil((window.ends - now()) / 1000);

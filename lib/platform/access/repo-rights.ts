@@ -16,15 +16,15 @@ export type RepoLevel = "read" | "write";
 
 export const NO_REPOS: RepoRights = { admitted: false, read: [], write: [], inChannels: [], hidden: [] };
 
-/** Whether the actor may use a repo for a request in this channel. A path or a removed repo is for admins only. */
+/** Whether the actor may use a repo from this channel. Only admins may use a local path or a removed repo. */
 export function mayUseRepo(actor: Actor, repo: string, level: RepoLevel, channelId?: string | null): boolean {
   if (actor.admin || actor.repos[level].includes(repo)) return true;
-  return actor.repos.inChannels.some((one) => one.repo === repo && one.channelId === channelId);
+  return actor.repos.inChannels.some((entry) => entry.repo === repo && entry.channelId === channelId);
 }
 
 /** Whether the actor may know that a repo exists. */
 export function maySeeRepo(actor: Actor, repo: string): boolean {
-  return mayUseRepo(actor, repo, "read") || actor.repos.inChannels.some((one) => one.repo === repo);
+  return mayUseRepo(actor, repo, "read") || actor.repos.inChannels.some((entry) => entry.repo === repo);
 }
 
 export function visibleRepos<Repo extends { name: string }>(actor: Actor, repos: readonly Repo[]): Repo[] {
@@ -34,7 +34,7 @@ export function visibleRepos<Repo extends { name: string }>(actor: Actor, repos:
 /** The access that an agent with this identity needs. */
 export const levelFor = (identity: string): RepoLevel => (identity === "write" ? "write" : "read");
 
-/** The same for every repo, whether or not it exists, so that it reveals none. */
+/** The error is the same whether or not the repo exists, so that it reveals no repo names. */
 export function notAdmitted({ name }: Actor): Fault {
   return new Fault(
     "forbidden",
@@ -64,7 +64,7 @@ export function isHiddenRepo({ repos }: Actor, repo: string | null | undefined):
   return repos.hidden.some(({ name }) => name === repo);
 }
 
-/** A condition for rows whose `repo` is empty or none of these. */
+/** Returns a filter for rows whose `repo` is null or not in the list. */
 export function outsideRepos(repos: string[]): { NOT?: { repo: { in: string[]; not: null } } } {
   return repos.length > 0 ? { NOT: { repo: { in: repos, not: null } } } : {};
 }

@@ -7,17 +7,17 @@ import { authenticate } from "./sessions.ts";
 
 const count = rateLimiter();
 
-/** Counts a request against the API's rate. */
+/** Counts a request against the API's rate limit, and throws if the limit is exceeded. */
 export const admit = ({ config }: Services, key: string): void => count(key, config.current.api.requestsPerMinute);
 
-/** Another site's page can send our cookie, so a change by cookie must come from our own. */
+/** Rejects a cross-origin request, because a page on another site can make the browser send our cookie. */
 export function requireOwnPage({ urls }: Services, { headers }: Request): void {
   const origin = URL.parse(headers.get("origin") ?? "");
   if (!origin || (origin.host !== headers.get("host") && origin.origin !== new URL(urls.public).origin))
     throw new Fault("forbidden", "This request came from another site.");
 }
 
-/** Who a route handler is serving. */
+/** Authenticates a request and applies the origin check and the rate limit. Returns the actor. */
 export async function requireActor(services: Services, request: Request): Promise<Actor> {
   const actor = await authenticate(services, request.headers);
   if (!actor) throw new Fault("unauthenticated", "Sign in, or send a valid token as `Authorization: Bearer <token>`.");

@@ -9,15 +9,15 @@ import { announceAccessChange } from "./changes.ts";
 import { issueToken, redeemLink, revokeTokens, usable, userOfToken } from "./tokens.ts";
 import { firstAdmin } from "./users.ts";
 
-// next-auth 4 is CommonJS, and a CLI command never needs it.
+// This is loaded lazily with `require`, because next-auth 4 is CommonJS and CLI commands never need it.
 const jwt = (): typeof import("next-auth/jwt") => createRequire(import.meta.url)("next-auth/jwt");
 
 export const SESSION_SECONDS = 30 * 24 * 3600;
 
 export interface Secrets {
-  /** Seals sign-in cookies. It is stored, so people stay signed in across restarts and nodes. */
+  /** Encrypts sign-in cookies. It is stored, so users stay signed in across restarts and nodes. */
   session: string;
-  /** Lets the CLI on this machine act as the first admin. It lasts for one boot. */
+  /** Lets the CLI on this machine act as the first admin. It changes at each start. */
   local: string;
 }
 
@@ -41,7 +41,10 @@ export async function loadSessionSecret(db: Db): Promise<string> {
 const isSecure = ({ urls }: Services): boolean => urls.public.startsWith("https:");
 const cookieName = (services: Services): string => `${isSecure(services) ? "__Secure-" : ""}next-auth.session-token`;
 
-/** What next-auth seals in the cookie. It names a row, so that signing out ends it on every node. */
+/**
+ * Creates a session and returns the payload for next-auth's cookie. The session is a database row, so that signing out
+ * ends it on every node.
+ */
 export async function openSession(tx: Tx, userId: string, by: string): Promise<{ sub: string; session: string }> {
   const expiresAt = new Date(Date.now() + SESSION_SECONDS * 1000);
   const { token } = await issueToken(tx, { userId, kind: "session", label: by, expiresAt });
@@ -63,36 +66,36 @@ export async function signInByLink(services: Services, link: string): Promise<Se
   };
 }
 
-async function sessionOf(services: Services, headers: Headers): Promise<string | undefined> {
+async function readSessionToken(services: Services, headers: Headers): Promise<string | undefined> {
   const prefix = `${cookieName(services)}=`;
   const cookie = headers
     .get("cookie")
     ?.split(/; */)
     .find((pair) => pair.startsWith(prefix));
   if (!cookie) return undefined;
-  const sealed = await jwt()
+  const payload = await jwt()
     .decode({ token: cookie.slice(prefix.length), secret: services.secrets.session })
     .catch(() => null);
-  return sealed?.session as string | undefined;
+  return payload?.session as string | undefined;
 }
 
-/** Ends the browser's session, and answers the `Set-Cookie` value that forgets it. */
+/** Ends the browser's session, and returns the `Set-Cookie` value that clears the cookie. */
 export async function closeSession(services: Services, headers: Headers): Promise<string> {
-  const session = await sessionOf(services, headers);
+  const session = await readSessionToken(services, headers);
   const revoked = session ? await revokeTokens(services.db, usable(session, "session")) : [];
   if (revoked.length > 0) announceAccessChange(services);
   return `${cookieName(services)}=; Path=/; Max-Age=0; HttpOnly${isSecure(services) ? "; Secure" : ""}`;
 }
 
-async function userOfCookie(services: Services, headers: Headers): Promise<Actor | undefined> {
-  const session = await sessionOf(services, headers);
+async function authenticateCookie(services: Services, headers: Headers): Promise<Actor | undefined> {
+  const session = await readSessionToken(services, headers);
   return session ? userOfToken(services, session, "session") : undefined;
 }
 
-/** Who is asking, by bearer token or by cookie. Grants are read afresh each time. */
+/** Returns the actor for an API token or a session cookie. Grants are read from the database each time. */
 export async function authenticate(services: Services, headers: Headers): Promise<Actor | undefined> {
-  const bearer = bearerOf(headers);
-  if (bearer === undefined) return userOfCookie(services, headers);
-  if (bearer === services.secrets.local) return { ...(await firstAdmin(services.db)), local: true };
-  return userOfToken(services, bearer);
+  const token = bearerOf(headers);
+  if (token === undefined) return authenticateCookie(services, headers);
+  if (token === services.secrets.local) return { ...(await firstAdmin(services.db)), local: true };
+  return userOfToken(services, token);
 }

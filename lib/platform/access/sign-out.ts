@@ -1,7 +1,10 @@
 import type { Tx } from "#platform/db/driver.ts";
 import { revokeTokens } from "./tokens.ts";
 
-/** Removes one of a person's memory clients, or all. Messages that wait for them are turned down, so no sender waits on. */
+/**
+ * Removes one of a user's memory clients, or all of them if `id` is omitted. Their pending messages are rejected, so
+ * that no sender keeps waiting.
+ */
 export async function removeClients(tx: Tx, { userId, id }: { userId: string; id?: string }): Promise<void> {
   const ids = (await tx.memoryClient.findMany({ where: { userId, id }, select: { id: true } })).map(({ id }) => id);
   await tx.memoryClient.deleteMany({ where: { userId, id } });
@@ -11,7 +14,7 @@ export async function removeClients(tx: Tx, { userId, id }: { userId: string; id
   });
 }
 
-/** Ends each way in that a person holds. */
+/** Revokes all of a user's tokens, sessions, sign-in links and memory clients. */
 export async function signOutEverywhere(tx: Tx, userId: string): Promise<void> {
   await revokeTokens(tx, { userId });
   await removeClients(tx, { userId });

@@ -7,16 +7,19 @@ import { getUserRow } from "./users.ts";
 
 export type Standing = Pick<Actor, "admin" | "grants">;
 
-/** Whether the actor holds everything that the other does. */
+/** Whether the actor has every privilege that `other` has. */
 export function covers(actor: Standing, other: Standing): boolean {
   return actor.admin || (!other.admin && other.grants.every((grant) => actor.grants.includes(grant)));
 }
 
-/** Access lists go by name, so adding or admitting a name hands out whatever repos the lists give it. */
+/**
+ * Throws if a user with this name would get repo access that the actor lacks. Access lists match by name, so adding or
+ * admitting a user gives them every repo that lists the name.
+ */
 export async function requireRepoCover({ actor, repoRightsOf }: Context, name: string): Promise<void> {
   if (actor.admin) return;
-  const theirs = await repoRightsOf({ id: "", name, admin: false, admitted: true });
-  if ((["read", "write"] as const).some((level) => theirs[level].some((repo) => !actor.repos[level].includes(repo))))
+  const rights = await repoRightsOf({ id: "", name, admin: false, admitted: true });
+  if ((["read", "write"] as const).some((level) => rights[level].some((repo) => !actor.repos[level].includes(repo))))
     throw new Fault("forbidden", `${name} would have access to more than you do. Ask an admin.`);
 }
 
@@ -24,14 +27,16 @@ export function describeStanding({ admin, grants }: Standing): string {
   return admin ? "admin" : grants.join(", ") || "member";
 }
 
-/** Changes what a person may do. It cannot reach someone who holds more than the actor, or leave no admin. */
+/**
+ * Changes a user in a transaction. Rejects if the user has a privilege that the actor lacks, or no admin would remain.
+ */
 export async function changeUser<Result>(
   { db, bus, actor }: Context,
   name: string,
   change: (tx: Tx, user: User) => Promise<Result>,
 ): Promise<Result> {
   const changed = await db.$transaction(async (tx) => {
-    // One at a time, or two admins could each remove the other.
+    // Without this lock, two admins could remove each other at the same time.
     await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('users'))`;
     const user = await getUserRow(tx, name);
     if (!covers(actor, user)) throw new Fault("forbidden", `${name} holds more than you do. Ask an admin.`);

@@ -22,7 +22,10 @@ export async function issueToken(tx: Tx, fields: NewToken): Promise<{ id: string
   return { id, token };
 }
 
-/** A link asked for in Slack opens a page of its own, which can join that Slack account to the browser's user. */
+/**
+ * Creates a one-time sign-in link. A link requested in Slack opens a separate page, which can link that Slack account
+ * to the browser's user.
+ */
 export async function issueLink(tx: Tx, baseUrl: string, userId: string, from?: "slack"): Promise<string> {
   const expiresAt = new Date(Date.now() + LINK_LIFE_MS);
   const { token } = await issueToken(tx, { userId, kind: "link", label: from, expiresAt });
@@ -47,12 +50,12 @@ export async function userOfToken(
   return found ? { ...(await loadActor(services, found.user)), credential: { id: found.id } } : undefined;
 }
 
-/** Answers the tokens that were still in force. */
+/** Revokes the matching tokens, and returns those that were not already revoked. */
 export function revokeTokens(tx: Tx, where: Prisma.TokenWhereInput): Promise<Token[]> {
   return tx.token.updateManyAndReturn({ where: { ...where, revokedAt: null }, data: { revokedAt: new Date() } });
 }
 
-/** Uses a link up, and answers whose it was. Of two racing uses, one wins. */
+/** Consumes a sign-in link and returns its user's id. If two requests race, only one succeeds. */
 export async function redeemLink(db: Tx, token: string): Promise<string | undefined> {
   const [link] = await revokeTokens(db, usable(token, "link"));
   return link?.userId;

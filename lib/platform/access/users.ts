@@ -15,13 +15,13 @@ export const userName: z.ZodString = z
   .toLowerCase()
   .regex(/^[\p{L}\p{N}][\p{L}\p{N}._@+-]{0,99}$/u, "use letters, digits and . _ @ + -, with no spaces");
 
-/** Returns a person's name and grants, and refuses one who is disabled. It gives no repos: `loadActor` adds those. */
+/** Converts a user to an actor with no repo access, which `loadActor` adds. Throws if the user is disabled. */
 export function toActor({ id, name, admin, grants, disabledAt }: User): Actor {
   if (disabledAt) throw new Fault("forbidden", `The account of ${name} is disabled. An admin can enable it again.`);
   return { id, name, admin, grants, repos: NO_REPOS };
 }
 
-/** Every surface makes its actor here, so the same people are refused and the same repos are hidden on all of them. */
+/** Builds an actor with repo access. Every surface uses this, so all of them apply the same rules. */
 export async function loadActor(services: Services, user: User, tx?: Tx): Promise<Actor> {
   return { ...toActor(user), repos: await services.repoRightsOf(user, tx) };
 }
@@ -40,14 +40,17 @@ export function requireAdmin(actor: Actor, what: string): void {
   if (!actor.admin) throw new Fault("forbidden", `Only an admin may ${what}.`);
 }
 
-/** The oldest admin, made on first use. The CLI on the server's own machine acts as them. */
+/** Returns the oldest enabled admin, creating one if needed. The CLI on the server's machine acts as this user. */
 export async function firstAdmin(db: Db): Promise<Actor> {
   const found = await db.user.findFirst({ where: { admin: true, disabledAt: null }, orderBy: { id: "asc" } });
   const create = { id: newId("usr"), name: FIRST_ADMIN, admin: true, admitted: true };
   return toActor(found ?? (await db.user.upsert({ where: { name: FIRST_ADMIN }, create, update: { admin: true } })));
 }
 
-/** The user that a credential is to be made for. Only an admin may make one for someone else: it carries all that person's grants. */
+/**
+ * Returns the user to create a credential for. Only an admin may name another user, because the credential carries all
+ * of that user's grants.
+ */
 export async function selfOrNamed(db: Tx, actor: Actor, name: string | undefined): Promise<Actor> {
   if (name === undefined || name === actor.name) return actor;
   requireAdmin(actor, "do this for someone else");

@@ -10,15 +10,19 @@ function inReadableRepo({ id, repos }: Actor): Prisma.RunWhereInput {
   return {
     OR: [
       ...readable,
-      // A thread can take a repo after its first runs, and is then hidden whole.
+      // A thread can get a repo after its first runs. Those runs then need access to that repo too.
       { repo: null, thread: { OR: [{ repo: null }, ...readable] } },
-      // Nothing says any more who could read a removed repo. A path may be a clone of any repo.
+      // A removed repo has no access list, so only the requester sees its runs. Local paths are excluded, because a
+      // path may be a clone of any repo.
       { requesterId: id, repo: { notIn: registered, not: { startsWith: "/" } } },
     ],
   };
 }
 
-/** Admins see every run. Others see their own and those of the channels that they can see, in repos that they may read. */
+/**
+ * Returns a filter for the runs that the actor may see. Admins see all. Other users see their own runs and the runs of
+ * visible channels, in repos that they may read.
+ */
 export function visibleRuns(actor: Actor): Prisma.RunWhereInput {
   if (actor.admin) return {};
   return {

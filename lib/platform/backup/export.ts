@@ -15,11 +15,13 @@ import { listTables, MAY_IDLE } from "./tables.ts";
 const PAGE = 500;
 /** A larger row, such as a checkpoint or a turn with an image, is fetched alone, so that a page fits in memory. */
 const SMALL_ROW_BYTES = 65_536;
-/** Each write to gzip is a trip to another thread, which costs more than compressing a row. */
+/**
+ * Output is buffered to this size, because each write to gzip crosses threads and costs more than compressing a row.
+ */
 const WRITE_CHARACTERS = 262_144;
 
-/** PostgreSQL's own text for a row is exact for every type, which JSON is not. */
-async function* rowsOf(tx: Scripted, table: string): AsyncGenerator<string> {
+/** Yields a table's rows in PostgreSQL's text format, which unlike JSON is exact for every type. */
+async function* readRows(tx: Scripted, table: string): AsyncGenerator<string> {
   const rows = `SELECT ctid::text AS place, whole_row::text AS row FROM ${table} AS whole_row`;
   await tx.script(`DECLARE backup NO SCROLL CURSOR FOR
     SELECT place, CASE WHEN octet_length(row) <= ${SMALL_ROW_BYTES} THEN row END AS row FROM (${rows} OFFSET 0) AS rows`);
@@ -27,13 +29,13 @@ async function* rowsOf(tx: Scripted, table: string): AsyncGenerator<string> {
   for (let page = await next(); page.length > 0; page = await next()) {
     for (const { place, row } of page) {
       if (row !== null) yield row;
-      else yield* (await tx.query<{ row: string }>(`${rows} WHERE ctid = $1::tid`, [place])).map((one) => one.row);
+      else yield* (await tx.query<{ row: string }>(`${rows} WHERE ctid = $1::tid`, [place])).map((large) => large.row);
     }
   }
   await tx.script("CLOSE backup");
 }
 
-/** Writes every table, as of one moment, to a new file that only its owner can read. Answers how many rows. */
+/** Writes a consistent snapshot of every table to a new file that only its owner can read. Returns the row count. */
 export async function exportTo(
   sql: Driver,
   file: string,
@@ -41,7 +43,7 @@ export async function exportTo(
   partial: string = partialNameFor(file),
 ): Promise<number> {
   if (existsSync(file)) throw new Fault("conflict", `${file} exists. Name a new file.`);
-  // The embedded database waits for this, so speed counts for more than size.
+  // The export blocks the embedded database, so speed matters more than size.
   const gzip = createGzip({ level: constants.Z_BEST_SPEED });
   const written = pipeline(gzip, createWriteStream(partial, { mode: 0o600, flags: "wx", flush: true })).catch(
     (error) => {
@@ -67,7 +69,7 @@ export async function exportTo(
     await write({ switchboardBackup: 1, migrations, backlogs: await readBacklogs(tx) });
     for (const { name } of await listTables(tx, known)) {
       await write({ table: name });
-      for await (const row of rowsOf(tx, name)) {
+      for await (const row of readRows(tx, name)) {
         await write(row);
         count++;
       }

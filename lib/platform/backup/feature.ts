@@ -22,7 +22,7 @@ function localPath({ actor, cwd = "." }: Context, path: string): string {
 
 const migrationsOf = ({ env }: Context): Migration[] => readMigrations(join(env.root, "prisma/migrations"));
 
-/** What any first command leaves behind, with nobody having put it there. */
+/** How many rows each table may have in an unused database. The first command creates these automatically. */
 const FROM_FIRST_USE: Record<string, number> = { users: 1, secrets: Number.POSITIVE_INFINITY };
 
 async function isInUse(context: Context): Promise<boolean> {
@@ -40,7 +40,7 @@ const exportBackup = command({
   positional: ["file"],
   async run(context, input) {
     const path = localPath(context, input.file);
-    // Run as the wrong user, a command makes a new data folder, and a backup of that would pass for a good one.
+    // A command run as the wrong OS user creates an empty data folder, whose backup would look like a valid one.
     if (context.alone && !(await isInUse(context)))
       throw new Fault(
         "conflict",

@@ -1,4 +1,4 @@
-// A backup is gzipped lines of JSON: a header, then for each table an object that names it and a string for each row.
+// A backup is gzipped JSON lines. After the header, each table has an object with its name and then one string per row.
 import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
@@ -22,11 +22,11 @@ const header: z.ZodType<Header> = z.object({
   backlogs: z.array(z.object({ name: z.string(), options: z.looseObject({}), jobs })),
 });
 
-/** Near the longest string that Node can hold, and several times the largest row. */
+/** This is close to Node's maximum string length, and several times the size of the largest row. */
 const MAX_LINE_BYTES = 500 * MIB;
 
-/** Reads only as far as it is asked. `readline` runs 1,024 lines ahead, and a row can be 64 MiB. */
-async function* linesOf(file: string): AsyncGenerator<unknown> {
+/** Parses lines on demand. `readline` is unsuitable, because it buffers 1,024 lines and a row can be 64 MiB. */
+async function* readJsonLines(file: string): AsyncGenerator<unknown> {
   let parts: Buffer[] = [];
   let size = 0;
   try {
@@ -47,7 +47,7 @@ async function* linesOf(file: string): AsyncGenerator<unknown> {
 }
 
 export async function openBackup(file: string): Promise<Header & { lines: AsyncGenerator<Line | null> }> {
-  const lines = linesOf(file);
+  const lines = readJsonLines(file);
   const { data } = header.safeParse((await lines.next()).value);
   if (data) return { ...data, lines: lines as AsyncGenerator<Line | null> };
   await lines.return(undefined);

@@ -9,7 +9,7 @@ import { listTables, MAY_IDLE, namesIn, OUR_SCHEMA, OUR_TABLES, type Table } fro
 
 const BATCH_CHARACTERS = 2_000_000;
 
-// Each of these answers statements to run, given `namesIn`.
+// Each of these queries returns SQL statements to run. `$1` is the result of `schemaObjectNames`.
 const DROPS = `
 SELECT format('DROP TABLE %s CASCADE', oid::regclass) AS sql FROM (${OUR_TABLES}) AS ours
 UNION ALL SELECT format('DROP TYPE %I CASCADE', typname) FROM pg_type
@@ -61,8 +61,8 @@ async function loadRows(tx: Scripted, migrations: Migration[], lines: AsyncItera
 }
 
 /**
- * Replaces the whole database with a backup, or changes nothing. The rows go into the schema that they came
- * from, which is then migrated, so a backup from an older Switchboard works. Answers how many rows.
+ * Replaces the whole database with a backup in one transaction, and returns the row count. Rows are loaded into the
+ * schema that they came from and then migrated, so backups from older versions work.
  */
 export async function importFrom(
   { sql, queue }: Pick<Database, "sql" | "queue">,
@@ -84,7 +84,7 @@ export async function importFrom(
       count = await loadRows(tx, migrations, lines);
       await applyMigrations(tx, known);
       await replaceJobs(queue, tx, backlogs);
-      // This has the next server queue the live runs again.
+      // This makes the next server requeue the unfinished runs.
       await tx.script(`UPDATE runs SET "aloneUntil" = now(), node = NULL WHERE "endedAt" IS NULL`);
     });
     return count;

@@ -1,4 +1,5 @@
-// A backup is written under another name until it is whole. The data folder lists those files, so that none outlives a killed process.
+// A backup has a temporary name until it is complete. The data folder keeps a symlink to each such file, so that it can
+// be removed after the process is killed.
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
@@ -9,14 +10,14 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export const partialNameFor = (file: string): string => `${file}.${randomUUID().slice(0, 8)}.partial`;
 
-/** Holds a link to each partial file. */
+/** Returns the folder that has a symlink to each partial file, creating it if needed. */
 function linksFolder({ env }: Services): string {
   const folder = join(env.home, "partial-backups");
   mkdirSync(folder, { recursive: true });
   return folder;
 }
 
-/** Only one process uses a data folder, so whatever is listed when it starts was left by a dead one. */
+/** Removes all partial files. This is safe at startup, because only one process uses a data folder at a time. */
 export function removePartialFiles(services: Services): void {
   const folder = linksFolder(services);
   for (const link of readdirSync(folder).map((name) => join(folder, name))) {
@@ -29,7 +30,10 @@ export function removePartialFiles(services: Services): void {
   }
 }
 
-/** Gives `write` the name of a partial file, which is removed if this process is interrupted or, at the next start, if it is killed. */
+/**
+ * Calls `write` with the path of a partial file. The file is removed if this process is interrupted, or at the next
+ * start if it is killed.
+ */
 export async function withPartialFile<Result>(
   services: Services,
   file: string,

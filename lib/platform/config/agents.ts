@@ -22,7 +22,7 @@ export interface Agent extends Preset, Choices {
 
 export type Agents = ReadonlyMap<string, Agent>;
 
-function choicesOf({ harness, model, fallbacks, effort, modelSettings, mode }: ProfileConfig & Choices): Choices {
+function pickChoices({ harness, model, fallbacks, effort, modelSettings, mode }: ProfileConfig & Choices): Choices {
   const choices = { harness, model, fallbacks, mode, effort: effort ?? modelSettings?.reasoning?.effort };
   return Object.fromEntries(Object.entries(choices).filter(([, value]) => value !== undefined));
 }
@@ -31,7 +31,7 @@ export function unknownAgent(name: string, known: Iterable<string>): string {
   return notOneOf(name, "an agent", "agents", [...known]);
 }
 
-/** Flattens `extends` and `profile`. An agent's own field beats its profile's, which beats the agent that it extends. */
+/** Resolves `extends` and `profile`. An agent's fields override its profile's, which override its parent agent's. */
 export function buildAgents(file: ConfigFile, report: (problem: Problem) => void): Agents {
   const profiles = new Map(Object.entries(file.profiles));
   const declared = new Map(Object.entries(file.agents));
@@ -39,23 +39,23 @@ export function buildAgents(file: ConfigFile, report: (problem: Problem) => void
   const names = new Set([...builtin.keys(), ...declared.keys()]);
 
   function profile(name: string, path: string[], seen: string[] = []): Choices {
-    const own = profiles.get(name);
-    if (!own) report({ path, message: notOneOf(name, "a profile", "profiles", [...profiles.keys()]) });
+    const definition = profiles.get(name);
+    if (!definition) report({ path, message: notOneOf(name, "a profile", "profiles", [...profiles.keys()]) });
     else if (seen.includes(name))
       report({ path, message: `profiles extend each other in a circle: ${[...seen, name].join(", ")}` });
     else
       return {
-        ...(own.extends && profile(own.extends, ["profiles", name, "extends"], [...seen, name])),
-        ...choicesOf(own),
+        ...(definition.extends && profile(definition.extends, ["profiles", name, "extends"], [...seen, name])),
+        ...pickChoices(definition),
       };
     return {};
   }
 
   function parentOf(name: string, seen: string[]): Omit<Agent, "name"> | undefined {
     const parent = declared.get(name)?.extends;
-    const own = builtin.get(name);
+    const definition = builtin.get(name);
     const path = ["agents", name, "extends"];
-    if (own && (parent === undefined || parent === name)) return { ...own, base: name };
+    if (definition && (parent === undefined || parent === name)) return { ...definition, base: name };
     if (parent === undefined)
       report({
         path: ["agents", name],
@@ -70,14 +70,14 @@ export function buildAgents(file: ConfigFile, report: (problem: Problem) => void
 
   function agent(name: string, seen: string[] = []): Agent | undefined {
     const parent = parentOf(name, seen);
-    const own = declared.get(name) ?? {};
+    const definition = declared.get(name) ?? {};
     return (
       parent && {
         ...parent,
-        ...(own.profile && profile(own.profile, ["agents", name, "profile"])),
-        ...choicesOf(own),
+        ...(definition.profile && profile(definition.profile, ["agents", name, "profile"])),
+        ...pickChoices(definition),
         name,
-        instructions: [parent.instructions, own.instructions].filter(Boolean).join("\n\n"),
+        instructions: [parent.instructions, definition.instructions].filter(Boolean).join("\n\n"),
       }
     );
   }

@@ -1,4 +1,4 @@
-/** The model prefixes that need no entry under `providers`. `models/builtin.ts` says what each one is. */
+/** The providers that need no entry under `providers`. They are defined in `models/builtin.ts`. */
 export const BUILTIN_PROVIDERS: readonly string[] = [
   "anthropic",
   "openai",

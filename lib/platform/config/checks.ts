@@ -27,7 +27,7 @@ function checkFile({ env, config }: Services): Check {
       name,
       ok: false,
       detail: messageOf(error),
-      cure: `The next start would fail. Mend it, then run ${RELOAD}.`,
+      cure: `The next start would fail. Fix the error, then run ${RELOAD}.`,
     };
   }
 }
@@ -36,7 +36,7 @@ function checkEnvFile({ env }: Services): Check[] {
   const path = envFileBeside(env.configFile);
   const mode = statSync(path, { throwIfNoEntry: false })?.mode;
   if (mode === undefined) return [];
-  // An editor's default mode is no reason to fail: the folder above may well be closed.
+  // A world-readable file gets only a note: editors create files that way, and the parent folder may be private.
   const note = mode & 0o004 ? ", which other users may be able to read (chmod 600 it)" : "";
   return [{ name: "env file", ok: true, detail: path + note }];
 }

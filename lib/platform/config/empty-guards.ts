@@ -1,10 +1,10 @@
 /** Everything inside these blocks is a limit or a guard. */
 const GUARD_BLOCKS = ["limits", "permission", "retention", "api", "groups"];
 
-/** These are, wherever they stand. Left out, each falls back to something that may be looser than its writer meant. */
+/** These keys are limits or guards in any block. Their defaults may be looser than the author intended. */
 const GUARD_KEY = /^(max[A-Z]\w*|idleHours|mode|only|agents|categories|messaging|enabled|save)$/;
 
-/** The paths of the limits and guards that have no value. Any other empty key is the same as no key. */
+/** Returns the paths of the limits and guards that have no value. Other empty keys are treated as absent. */
 export function emptyGuards(value: unknown, path: string[] = []): string[][] {
   if (typeof value !== "object") return [];
   if (value !== null) return Object.entries(value).flatMap(([key, inner]) => emptyGuards(inner, [...path, key]));

@@ -25,7 +25,7 @@ test.each([
   ['A="hush\nB=2', ":1: A: its quote is not closed"],
   ["A=“hush”", ":1: A: its quotes are curly"],
   ["A=-----BEGIN KEY-----\nhush\n-----END KEY-----", ":1: A: a value of several lines needs quotes"],
-])("%j is a fault that quotes no value", (text, message) => {
+])("%j is rejected without quoting the value", (text, message) => {
   expect(() => parse(text)).toThrow(`.env.local${message}`);
   expect(() => parse(text)).not.toThrow("hush");
 });

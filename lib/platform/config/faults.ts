@@ -7,7 +7,7 @@ export interface LineFault {
   message: string;
 }
 
-export function faultsIn(file: string, faults: LineFault[]): Fault {
-  const lines = faults.toSorted((a, b) => a.line - b.line).map(({ line, message }) => `${file}:${line}: ${message}`);
+export function faultsIn(file: string, errors: LineFault[]): Fault {
+  const lines = errors.toSorted((a, b) => a.line - b.line).map(({ line, message }) => `${file}:${line}: ${message}`);
   return new Fault("setup", [...new Set(lines)].slice(0, MAX_FAULTS).join("\n"));
 }

@@ -7,7 +7,7 @@ import type { Config } from "./load.ts";
 /** One scope's settings, by dotted key. */
 export type Values = Record<string, unknown>;
 
-/** Whose settings: a user, a channel or the deployment. */
+/** The owner of a set of settings: a user, a channel or the deployment. */
 export interface Owner {
   scope: Scope;
   id: string;
@@ -19,7 +19,7 @@ export const DEPLOYMENT: Owner = { scope: "defaults", id: "", name: "deployment"
 export interface Layer {
   owner: Owner;
   file: Values;
-  /** Set by command. These beat the file. */
+  /** The values set by command, which override the file. */
   stored: Values;
 }
 
@@ -33,7 +33,7 @@ export function flatten(value: object, prefix = ""): Values {
   );
 }
 
-/** Whether a key under `users` or `channels` in the file means this one. */
+/** Whether a key under `users` or `channels` in the config file refers to this user or channel. */
 export function isNamedBy(key: string, { id, name }: Named): boolean {
   return key === id || key.replace(/^#/, "").toLowerCase() === name.toLowerCase();
 }
@@ -53,12 +53,12 @@ export function fileValues(config: Config, owner: Owner): Values {
   const { scope } = owner;
   if (scope !== "defaults") {
     const entries = Object.entries(scope === "user" ? config.users : config.channels);
-    // One owner may be there by name and by id. All apply, and the id, which is surer, has the last word.
-    const own = entries.filter(([key]) => isNamedBy(key, owner)).map(([, values]) => values);
+    // An owner may be listed both by name and by id. All entries apply, and the entry by id wins.
+    const matching = entries.filter(([key]) => isNamedBy(key, owner)).map(([, values]) => values);
     const byId = entries.find(([key]) => key === owner.id)?.[1] ?? {};
-    return Object.assign({}, ...[...own, byId].map((values) => flatten(values)));
+    return Object.assign({}, ...[...matching, byId].map((values) => flatten(values)));
   }
-  const ofAgents = [...config.agents.values()].map(({ name: agent, harness, model, effort, mode }) =>
+  const agentValues = [...config.agents.values()].map(({ name: agent, harness, model, effort, mode }) =>
     flatten({
       harness: { [agent]: harness },
       models: { [agent]: model },
@@ -68,7 +68,7 @@ export function fileValues(config: Config, owner: Owner): Values {
   );
   return Object.assign(
     flatten({ ...config.defaults, opencode: config.opencode, pi: config.pi, memory: config.memory }),
-    ...ofAgents,
+    ...agentValues,
     flatten({ harness: config.harness }),
   );
 }
@@ -89,7 +89,7 @@ export function visibleLayers(actor: Actor, layers: Layer[]): Layer[] {
 
 type Named = { id: string; name: string };
 
-/** The layers that apply to a person in a channel, strongest first. */
+/** Loads the layers that apply to a user in a channel, highest priority first. */
 export async function loadLayers(
   db: Tx,
   config: Config,
@@ -114,7 +114,7 @@ export async function layersOf(db: Tx, config: Config, owners: Owner[]): Promise
   }));
 }
 
-/** The layers that apply to one owner alone: its own, then the deployment's. */
+/** Loads one owner's layer, followed by the deployment's. */
 export function layersFrom(db: Tx, config: Config, owner: Owner): Promise<Layer[]> {
   return layersOf(db, config, owner.scope === "defaults" ? [owner] : [owner, DEPLOYMENT]);
 }

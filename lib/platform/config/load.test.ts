@@ -19,7 +19,7 @@ function load(config, env = "") {
   return loadConfig(join(folder, "config.yaml"));
 }
 
-function faultsOf(text) {
+function errorsOf(text) {
   try {
     parseConfig(text, "config.yaml");
     return [];
@@ -29,7 +29,7 @@ function faultsOf(text) {
   }
 }
 
-test("every fault is named at once, by line, and none is an echo of another", () => {
+test("all errors are reported at once, by line, without follow-on errors", () => {
   const text = `permissions: {}
 defaults: { harness: pi, model: lokal/m }
 providers:
@@ -44,7 +44,7 @@ channels:
   dev: { repo: api, effort: huge }
   ops: { repo: web }
 `;
-  expect(faultsOf(text)).toEqual(
+  expect(errorsOf(text)).toEqual(
     [
       "1: permissions: unknown key; did you mean permission?",
       "2: defaults.harness: the harness is set per agent: use agents.<agent>.harness",
@@ -59,7 +59,7 @@ channels:
       "10: repos.api.url: required",
       "12: channels.dev.effort: expected one of",
       "13: channels.ops.repo: web is not a repo; the repos are api",
-    ].map((fault) => expect.stringContaining(`config.yaml:${fault}`)),
+    ].map((error) => expect.stringContaining(`config.yaml:${error}`)),
   );
 });
 
@@ -107,8 +107,8 @@ test.each([
     `profiles: { ${Array.from({ length: 101 }, (_, n) => `p${n}: { extends: p${n + 1} }`)} }`,
     "profiles: use at most 100",
   ],
-])("%s is a fault", (_name, text, message) => {
-  expect(faultsOf(text).join("\n")).toContain(message);
+])("%s is an error", (_name, text, message) => {
+  expect(errorsOf(text).join("\n")).toContain(message);
 });
 
 test("anchors and merge keys share settings", () => {
@@ -119,7 +119,7 @@ test("anchors and merge keys share settings", () => {
   });
 });
 
-test("any text either loads or is a named fault", async () => {
+test("any text either loads or gives an error that names the file", async () => {
   const piece = fc.constantFrom(
     ..."users: |agents: |a: |extends: |&a |*a |<<: |- |? |[|]|{|}|,|\n|\n  |\t|'|\"|#|!!set |!!binary |---\n|1|~|>|__proto__: ".split(
       "|",
@@ -127,7 +127,7 @@ test("any text either loads or is a named fault", async () => {
   );
   await fc.assert(
     fc.property(fc.array(piece, { maxLength: 30, size: "max" }), (pieces) =>
-      faultsOf(pieces.join("")).every((line) => line.includes("config.yaml:")),
+      errorsOf(pieces.join("")).every((line) => line.includes("config.yaml:")),
     ),
     { seed: 1, numRuns: 300 },
   );
@@ -169,7 +169,7 @@ test.each([
   ],
   ["quotes", PLAIN[0].replace("20000", '"20000"'), "A_KEY=\"sk-1\"\nB_KEY='sk-2'\n"],
   ["separators and export", PLAIN[0].replace("20000", "20,000"), "export A_KEY=sk-1\n  B_KEY = sk-2  \n"],
-])("files with %s load as their plain twins do", (_name, config, env) => {
+])("files with %s load the same as plain files", (_name, config, env) => {
   const plain = load(...PLAIN);
   expect(plain).toMatchObject({
     opencode: { compaction: { buffer: 20_000 } },
@@ -178,7 +178,7 @@ test.each([
   expect(load(config, env)).toEqual(plain);
 });
 
-test("a number or a switch in quotes is its plain twin", () => {
+test("a quoted number or boolean is read as if unquoted", () => {
   const text = (quote) =>
     `limits: { maxUsd: ${quote}2.5${quote} }\nproviders: { openai: { models: { m: { reasoning: ${quote}false${quote} } } } }`;
   expect(load(text('"'))).toEqual(load(text("")));
@@ -190,7 +190,7 @@ test("the environment beats .env.local, unless its value is empty", () => {
   expect(load(...PLAIN).variables).toMatchObject({ A_KEY: "from-environment", B_KEY: "sk-2" });
 });
 
-test("a file that cannot be used is named", () => {
+test("the error for an unusable file names the file", () => {
   vi.stubEnv("SWITCHBOARD_HOME", undefined);
   expect(() => load("#".repeat(300_000))).toThrow(/config\.yaml: it is larger than 256 KiB/);
   expect(() => load("", Buffer.from("\uFEFFA=1", "utf16le"))).toThrow(/\.env\.local: .*utf-8/);
@@ -199,7 +199,7 @@ test("a file that cannot be used is named", () => {
   expect(() => loadConfig(join(folder, "typo.yaml"))).toThrow("typo.yaml, which does not exist");
 });
 
-test("any value in any block either loads or is a named fault", async () => {
+test("any value in any block either loads or gives an error that names the file", async () => {
   const key = fc.constantFrom(
     "coding",
     "harness",
@@ -217,7 +217,7 @@ test("any value in any block either loads or is a named fault", async () => {
   );
   const file = fc.dictionary(fc.constantFrom(...Object.keys(configSchema.shape)), value);
   await fc.assert(
-    fc.property(file, (blocks) => faultsOf(JSON.stringify(blocks)).every((line) => line.startsWith("config.yaml:1: "))),
+    fc.property(file, (blocks) => errorsOf(JSON.stringify(blocks)).every((line) => line.startsWith("config.yaml:1: "))),
     { seed: 1, numRuns: 100 },
   );
 });

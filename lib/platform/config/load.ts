@@ -8,19 +8,19 @@ import { parseEnvFile } from "./env-file.ts";
 import { faultsIn, MAX_FAULTS } from "./faults.ts";
 import { unknownNamesInFile } from "./references.ts";
 import { type ConfigFile, configSchema } from "./schema.ts";
-import { readYaml, without } from "./yaml.ts";
+import { isContainer, readYaml, without } from "./yaml.ts";
 
 export interface Config extends Omit<ConfigFile, "agents"> {
   /** Relative paths in the file start here. */
   folder: string;
   agents: Agents;
-  /** The environment, over `.env.local`. Keys are read from here, never from `process.env`. */
+  /** The environment merged over `.env.local`. Read API keys from here, never from `process.env`. */
   variables: Readonly<Record<string, string | undefined>>;
 }
 
 declare module "#core/services.ts" {
   interface Services {
-    /** Replaced whole on a reload, so read it when you need it. */
+    /** A reload replaces `current`, so do not cache it. */
     config: { current: Config };
   }
 }
@@ -41,21 +41,24 @@ function readText(path: string): string | undefined {
   }
 }
 
-/** The file less what the schema refuses, so that the rest can still be checked for names that lead nowhere. */
-function soundPart(value: unknown): ConfigFile {
+/** Returns the config without its invalid parts, so that the valid parts can still be checked for unknown names. */
+function validPart(value: unknown): ConfigFile {
   const parsed = configSchema.safeParse(value ?? {});
-  return parsed.data ?? soundPart(without(value, problemsOf(parsed.error as ZodError)[0]?.path ?? []));
+  return parsed.data ?? validPart(without(value, problemsOf(parsed.error as ZodError)[0]?.path ?? []));
 }
 
-/** `"20"` and `"true"` stand for their plain twins, where those are what the schema wants. */
+/** Converts quoted values such as `"20"` and `"true"` in place, where the schema expects a number or a boolean. */
 function unquote(value: unknown, { issues }: ZodError): void {
   for (const { path } of issues.filter(
     (issue) => issue.code === "invalid_type" && /number|boolean/.test(issue.expected),
   )) {
-    const holder = Object(path.slice(0, -1).reduce((outer, key) => Object(outer)[key], value));
-    const text = holder[path.at(-1) ?? ""];
+    const parent = path
+      .slice(0, -1)
+      .reduce<unknown>((outer, key) => (isContainer(outer) ? outer[key] : undefined), value);
+    if (!isContainer(parent)) continue;
+    const text = parent[path.at(-1) ?? ""];
     if (typeof text === "string" && /^(true|false|(0|[1-9]\d*)(?!\.000$)(\.\d+)?)$/.test(text))
-      holder[path.at(-1) ?? ""] = JSON.parse(text);
+      parent[path.at(-1) ?? ""] = JSON.parse(text);
   }
 }
 
@@ -64,15 +67,16 @@ export function parseConfig(text: string, path: string): Omit<Config, "variables
   const { error } = configSchema.safeParse(value);
   if (error) unquote(value, error);
   const parsed = configSchema.safeParse(value, { error: wording });
-  const ofShape = parsed.success ? [] : problemsOf(parsed.error);
-  const file = parsed.data ?? (ofShape.length > MAX_FAULTS ? undefined : soundPart(value));
+  const schemaProblems = parsed.success ? [] : problemsOf(parsed.error);
+  const file = parsed.data ?? (schemaProblems.length > MAX_FAULTS ? undefined : validPart(value));
 
-  const ofNames: Problem[] = [];
-  const agents = file && buildAgents(file, (problem) => ofNames.push(problem));
-  if (file) ofNames.push(...unknownNamesInFile(file, value));
-  const isEcho = (problem: Problem): boolean =>
-    ofShape.some((earlier) => problem.path.every((part, index) => part === earlier.path[index]));
-  for (const problem of [...ofShape, ...ofNames.filter((one) => !isEcho(one))].slice(0, MAX_FAULTS))
+  const nameProblems: Problem[] = [];
+  const agents = file && buildAgents(file, (problem) => nameProblems.push(problem));
+  if (file) nameProblems.push(...unknownNamesInFile(file, value));
+  const isFollowOn = (problem: Problem): boolean =>
+    schemaProblems.some((earlier) => problem.path.every((part, index) => part === earlier.path[index]));
+  const problems = [...schemaProblems, ...nameProblems.filter((problem) => !isFollowOn(problem))];
+  for (const problem of problems.slice(0, MAX_FAULTS))
     faults.push({ line: lineOf(problem.path), message: describeProblem(problem) });
 
   if (file && agents && faults.length === 0) return { ...file, agents, folder: dirname(path) };
@@ -94,12 +98,15 @@ export function loadConfig(path: string): Config {
   const text = readText(path);
   if (text === undefined && process.env.SWITCHBOARD_CONFIG)
     throw new Fault("setup", `SWITCHBOARD_CONFIG names ${path}, which does not exist. An empty file is enough.`);
-  // Compose files and unit files pass an unset variable on as an empty one, which must not hide the file's.
-  const given = Object.entries(process.env).filter(([, value]) => value);
-  return { ...parseConfig(text ?? "", path), variables: { ...readEnvFile(path), ...Object.fromEntries(given) } };
+  // Compose and systemd pass unset variables as empty strings, which must not override `.env.local`.
+  const environment = Object.entries(process.env).filter(([, value]) => value);
+  return { ...parseConfig(text ?? "", path), variables: { ...readEnvFile(path), ...Object.fromEntries(environment) } };
 }
 
-/** A credential by its variable's name. One that could not go in a header is refused here, before any run starts. */
+/**
+ * Returns the credential in a variable. Throws if it is unset or invalid in an HTTP header, so that no run starts with
+ * it.
+ */
 export function secretOf(config: Config, variable: string): string {
   const value = config.variables[variable];
   if (!value) throw new Fault("setup", `${variable} is not set. Set it in the environment or .env.local.`);

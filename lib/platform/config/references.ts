@@ -5,15 +5,16 @@ import { groupIn, type RepoAccess } from "./blocks/access.ts";
 import { BUILTIN_AGENTS } from "./builtin-agents.ts";
 import { BUILTIN_PROVIDERS } from "./builtin-providers.ts";
 import type { ConfigFile } from "./schema.ts";
+import { isContainer } from "./yaml.ts";
 
-/** What a setting may name, besides the built-in providers. */
+/** The names that a setting may refer to, besides the built-in providers. */
 export interface Known {
   agents: string[];
   providers: string[];
   repos: string[];
 }
 
-interface Naming {
+interface References {
   agent?: string;
   repo?: string;
   model?: string;
@@ -23,8 +24,8 @@ interface Naming {
   harness?: object;
 }
 
-/** Each place where settings name an agent, a provider or a repo that does not exist. */
-export function unknownNames(settings: Naming, known: Known, prefix: string[] = []): Problem[] {
+/** Returns a problem for each reference to an agent, provider or repo that does not exist. */
+export function unknownNames(settings: References, known: Known, prefix: string[] = []): Problem[] {
   const problems: Problem[] = [];
   const report = (path: PropertyKey[], message: string): void =>
     void problems.push({ path: [...prefix, ...path], message });
@@ -51,7 +52,7 @@ export function unknownNames(settings: Naming, known: Known, prefix: string[] = 
   return problems;
 }
 
-/** Each place where a repo's access names a group that does not exist. */
+/** Returns a problem for each group in a repo's access lists that does not exist. */
 export function unknownGroups(access: RepoAccess | undefined, groups: string[], prefix: string[] = []): Problem[] {
   return (["read", "write"] as const).flatMap((level) =>
     (access?.[level] ?? []).flatMap((entry, index) => {
@@ -62,9 +63,12 @@ export function unknownGroups(access: RepoAccess | undefined, groups: string[], 
   );
 }
 
-/** Names are taken from the file as it was written, so an entry with a fault of its own is not also called missing. */
+/**
+ * Checks every reference in the file. Known names come from the raw YAML, so that an invalid entry is not also reported
+ * as missing.
+ */
 export function unknownNamesInFile(file: ConfigFile, written: unknown): Problem[] {
-  const namesIn = (block: string): string[] => Object.keys(Object(written)[block] ?? {});
+  const namesIn = (block: string): string[] => Object.keys((isContainer(written) && written[block]) || {});
   const known = {
     agents: [...new Set([...Object.keys(BUILTIN_AGENTS), ...namesIn("agents")])],
     providers: namesIn("providers"),
@@ -89,7 +93,7 @@ export function unknownNamesInFile(file: ConfigFile, written: unknown): Problem[
       ),
     ),
     ...(["channels", "users"] as const).flatMap((block) =>
-      Object.entries(file[block]).flatMap(([name, own]) => unknownNames(own, known, [block, name])),
+      Object.entries(file[block]).flatMap(([name, settings]) => unknownNames(settings, known, [block, name])),
     ),
   ];
 }

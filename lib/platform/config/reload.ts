@@ -17,12 +17,12 @@ const THIS_NODE = newId("node");
 
 declare module "#core/feature.ts" {
   interface Feature {
-    /** Throws to refuse a reload. `services.config` is the new one. */
+    /** Throws to reject a reload. `services.config` holds the new config. */
     checkConfig?(services: Services): Promise<unknown>;
   }
 }
 
-async function loadAgain(services: Services): Promise<Config> {
+async function loadAndCheck(services: Services): Promise<Config> {
   try {
     const current = loadConfig(services.env.configFile);
     for (const feature of services.features) await feature.checkConfig?.({ ...services, config: { current } });
@@ -38,7 +38,7 @@ export const reloadConfig = command({
   input: z.strictObject({}),
   grant: "config:write",
   async run(context) {
-    const config = await loadAgain(context);
+    const config = await loadAndCheck(context);
     const dropped = await context.db.$transaction(async (tx) => {
       await audit(tx, context.actor, "config.reload", {});
       return dropSuperseded(tx, config);
@@ -58,7 +58,10 @@ export const reloadConfig = command({
     ]),
 });
 
-/** Reloads when another node has, or turns out to have done so while this one was cut off. Answers how to stop. */
+/**
+ * Reloads the config when another node does, including reloads missed while disconnected. Returns a function that
+ * unsubscribes.
+ */
 export function followReloads(services: Services): () => void {
   let loadedAt = new Date();
   function reload(): void {

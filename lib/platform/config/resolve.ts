@@ -7,7 +7,7 @@ export interface Resolved<Value> {
   source: "command" | "file" | "builtin";
 }
 
-/** The strongest scope that sets any of the keys wins. Within a scope, the first key does. */
+/** Returns the value from the highest-priority layer that sets any of the keys. Within a layer, the first key wins. */
 export function resolve<Value>(layers: readonly Layer[], ...keys: string[]): Resolved<Value> | undefined {
   for (const { owner, stored, file } of layers) {
     for (const key of keys) {
@@ -36,7 +36,7 @@ export function resolveForAgent(layers: readonly Layer[], agent: string): AgentS
   };
 }
 
-/** Every key under a prefix, without the prefix, as the layers resolve it. */
+/** Resolves every key under a prefix, and returns the values keyed without the prefix. */
 export function resolveUnder(layers: readonly Layer[], prefix: string): Record<string, unknown> {
   const keys = layers
     .flatMap(({ file, stored }) => Object.keys({ ...file, ...stored }))

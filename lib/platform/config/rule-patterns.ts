@@ -1,11 +1,11 @@
-// A rule that loads and never matches guards nothing, and nobody finds out. So a pattern is read as it was meant, or refused.
+// A rule that never matches fails silently, so each pattern is either interpreted as its author intended or rejected.
 import { WORKSPACE } from "#core/constants.ts";
 
 const PATH_TOOLS = ["read", "edit", "write", "external_directory"];
 const SYSTEM_FOLDER = /^\/(workspace|tmp|home|opt|usr|etc|dev|proc|sys|run|var|root|s?bin|lib\w*)(\/|\*|$)|^\/\**$/;
 const MAX_ALTERNATIVES = 64;
 
-/** Undoes what a word processor, a chat or a web page does to text: odd spaces, unseen characters and curly quotes. */
+/** Cleans up pasted text: unusual spaces, invisible characters, curly quotes and enclosing quotes. */
 export function asTyped(text: string): string {
   return text
     .replace(/\p{Cf}/gu, "")
@@ -18,7 +18,7 @@ export function asTyped(text: string): string {
     .trim();
 }
 
-/** Why a pattern cannot match what its writer had in mind, where there is no one way to mend it. */
+/** Returns the reason that a pattern cannot match as intended, for mistakes that have no single obvious correction. */
 export function patternFault(tool: string, pattern: string): string | undefined {
   if (pattern === "") return 'the pattern is empty; write "*" to match everything';
   if (tool === "grep" || tool === "find") return undefined;
@@ -34,35 +34,36 @@ export function patternFault(tool: string, pattern: string): string | undefined 
   return undefined;
 }
 
-function bracesExpanded(pattern: string): string[] {
+function expandBraces(pattern: string): string[] {
   let patterns = [""];
   for (const [index, piece] of pattern.split(/\{([^{},]*,[^{}]*)\}/).entries()) {
-    const endings = index % 2 === 1 ? piece.split(",").map((word) => word.trim()) : [piece];
+    const endings = index % 2 === 1 ? piece.split(",").map((option) => option.trim()) : [piece];
     patterns = patterns.flatMap((start) => endings.map((ending) => start + ending)).slice(0, MAX_ALTERNATIVES);
   }
   return patterns;
 }
 
 /** Claude Code writes a command's prefix as `npm publish:*`. */
-const ofCommand = (pattern: string): string[] => [pattern.replace(/ +/g, " ").replace(/ ?:\*$/, " *")];
+const expandCommand = (pattern: string): string[] => [pattern.replace(/ +/g, " ").replace(/ ?:\*$/, " *")];
 
 /** As in `.gitignore`: `secrets/` is a folder, `/secrets` starts at the top of the repo, and `**` may be no folder. */
-function ofPath(pattern: string): string[] {
+function expandPath(pattern: string): string[] {
   const path = pattern.replaceAll("\\", "/").replace(/\/$/, "/*");
   const starts = path.startsWith("/") && !SYSTEM_FOLDER.test(path) ? [path, WORKSPACE + path] : [path];
-  return starts.flatMap((one) => [one, one.replaceAll("/**/", "/")]);
+  return starts.flatMap((start) => [start, start.replaceAll("/**/", "/")]);
 }
 
-/** An address is matched whole, with its scheme, its host in lower case and at least a slash for its path. */
-function ofAddress(pattern: string): string[] {
+/** Normalizes a URL pattern. URLs are matched whole, with a scheme, a lower-case host and a path of at least `/`. */
+function expandUrl(pattern: string): string[] {
   const [, scheme = "*://", host = "", path = ""] = /^(?:domain:)?([^/]*:\/\/)?([^/]*)(.*)$/s.exec(pattern) ?? [];
   return [`${scheme}${host}`.toLowerCase() + (path || "/*")];
 }
 
-/** The pattern, and what it means in the other tools whose syntax people bring along. */
+/** Returns the pattern together with its meanings in other tools' syntax, which users often copy. */
 export function readingsOf(tool: string, pattern: string): string[] {
-  const read = tool === "bash" ? ofCommand : tool === "web_fetch" ? ofAddress : PATH_TOOLS.includes(tool) && ofPath;
-  if (!read || /^\*+$/.test(pattern)) return [pattern];
-  // The last rule that matches is the one that is named, so the pattern as written goes last.
-  return [...new Set([pattern, ...bracesExpanded(pattern).flatMap(read)])].reverse();
+  const expand =
+    tool === "bash" ? expandCommand : tool === "web_fetch" ? expandUrl : PATH_TOOLS.includes(tool) && expandPath;
+  if (!expand || /^\*+$/.test(pattern)) return [pattern];
+  // A decision cites the last matching rule, so the pattern as written goes last.
+  return [...new Set([pattern, ...expandBraces(pattern).flatMap(expand)])].reverse();
 }

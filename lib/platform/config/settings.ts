@@ -13,7 +13,7 @@ import { scopeFields } from "./blocks/scopes.ts";
 import { fileValues, flatten, type Owner, type Values, visibleValues } from "./layers.ts";
 import { type Known, unknownNames } from "./references.ts";
 
-/** All that a command or a form can set. */
+/** Every setting that a command or a form can change. */
 export const settingsSchema = z.strictObject({
   harness: z.record(z.string(), z.enum(HARNESSES)).optional().describe("The harness for one agent"),
   ...scopeFields,
@@ -47,16 +47,16 @@ async function check(context: Context, { scope }: Owner, settings: Settings): Pr
   if (settings.mode === "bypass") requireGrant(context.actor, "gate:bypass");
 }
 
-/** A value as it is typed and shown. Unset is the empty string. */
+/** Formats a value as it appears in a form. An unset value becomes the empty string. */
 export const asTyped = (value: unknown): string => String(value ?? "");
 
 export interface Change {
-  /** The name that the audit log gives it. */
+  /** The action's name in the audit log. */
   action: string;
   set?: Settings;
   /** Picks the stored keys to drop. */
   unset?(key: string): boolean;
-  /** What the caller believes is stored, as typed. If it is wrong about any key, nothing changes. */
+  /** The stored values that the caller last saw, as form text. If any has changed since, the change is rejected. */
   seen?: Record<string, string>;
 }
 
@@ -64,7 +64,7 @@ export interface Changed {
   owner: Owner;
   values: Values;
   dropped: string[];
-  /** All that commands have now set in this scope. */
+  /** Every setting stored in this scope after the change. */
   settings: Values;
 }
 
@@ -82,7 +82,7 @@ function refuseIfStale(seen: Record<string, string>, stored: Values): void {
     throw new Fault("conflict", problems.map(describeProblem).join("\n"), invalidInput(problems).fields);
 }
 
-/** The one way that a stored setting changes at a person's word. */
+/** Validates, stores and audits a change of settings. Every change that a user requests goes through here. */
 export async function changeSettings(context: Context, owner: Owner, change: Change): Promise<Changed> {
   const { action, set = {}, unset = () => false, seen = {} } = change;
   await check(context, owner, set);
@@ -121,7 +121,7 @@ export async function changeSettings(context: Context, owner: Owner, change: Cha
     await audit(tx, context.actor, action, { scope: owner.scope, owner: owner.name, values, was });
     return changed;
   });
-  // People who are not admitted have their access from the repo settings of channels.
+  // Users who are not admitted get their repo access from channels' `repo` settings.
   if (owner.scope === "channel") announceAccessChange(context);
   return result;
 }

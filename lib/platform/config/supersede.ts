@@ -8,7 +8,10 @@ export interface Superseded {
   key: string;
 }
 
-/** Under a new name the file may say something else of an owner. Nobody changed the file, so what is stored stands. */
+/**
+ * Keeps an owner's stored settings after a rename. The new name may match other entries in the config file, which
+ * `dropSuperseded` would otherwise mistake for an edit.
+ */
 export async function keepThroughRename(tx: Tx, config: Config, owner: Owner): Promise<void> {
   const file = fileValues(config, owner);
   const where = { scope: owner.scope, owner: owner.id };
@@ -16,7 +19,9 @@ export async function keepThroughRename(tx: Tx, config: Config, owner: Owner): P
     await tx.setting.updateMany({ where: { ...where, key }, data: { fileValue: JSON.stringify(file[key]) ?? null } });
 }
 
-/** The later change stands: a stored setting goes when the file's value for its key is no longer what it was. */
+/**
+ * Deletes each stored setting whose value in the config file has changed since it was stored, so the later change wins.
+ */
 export async function dropSuperseded(tx: Tx, config: Config): Promise<Superseded[]> {
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('settings'))`;
   const rows = await tx.setting.findMany();

@@ -6,9 +6,9 @@ const MAX_VALUES = 100_000;
 
 export const TOO_DEEP = `it is nested more than ${MAX_DEPTH} levels deep`;
 
-/** The first place where a document passes a limit. It is measured as written, so no alias is expanded to find out. */
+/** Returns the first place where a document exceeds a limit, without expanding any alias. */
 export function findExcess(document: Document): { offset?: number; message: string } | undefined {
-  /** How many values each anchor stands for. Unknown while the walk is inside it. */
+  /** How many values each anchor expands to. The size is undefined while the walk is inside that anchor. */
   const sizes = new Map<string, number | undefined>();
   let aliases = 0;
   let values = 0;
@@ -28,7 +28,7 @@ export function findExcess(document: Document): { offset?: number; message: stri
       values += size;
     } else {
       if (node.anchor) sizes.set(node.anchor, undefined);
-      // A long text costs each of its aliases as much as many short ones.
+      // A long string counts as several values, because every alias repeats it.
       values += isScalar(node) ? Math.ceil((node.source?.length || 1) / 200) : 1;
       for (const item of isCollection(node) ? node.items : []) {
         const excess = walk(item, depth + 1);

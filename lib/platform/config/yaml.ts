@@ -4,16 +4,21 @@ import { emptyGuards } from "./empty-guards.ts";
 import { faultsIn, type LineFault } from "./faults.ts";
 import { findExcess, TOO_DEEP } from "./yaml-limits.ts";
 
-const UNSEEN = "a tab or a no-break space stands where YAML needs a plain space";
+const INVALID_WHITESPACE = "a tab or a no-break space stands where YAML needs a plain space";
 
 export interface Yaml {
   value: unknown;
-  /** What YAML accepts, but reads otherwise than its writer meant. */
+  /** Mistakes that are valid YAML but do not mean what the author intended. */
   faults: LineFault[];
   lineOf(path: PropertyKey[]): number;
 }
 
-/** Where the deepest key of the path that is in the file starts. */
+/** Whether a parsed value is a map or a list. */
+export function isContainer(value: unknown): value is Record<PropertyKey, unknown> {
+  return typeof value === "object" && value !== null;
+}
+
+/** Returns the offset of the deepest key of the path that exists in the file. */
 function offsetOf(document: Document, path: PropertyKey[]): number {
   let node: unknown = document.contents;
   let offset = 0;
@@ -26,10 +31,13 @@ function offsetOf(document: Document, path: PropertyKey[]): number {
   return offset;
 }
 
-/** To YAML, `{ buffer: 20,000 }` and `buffer: 20.000` both say 20. */
-function findSlips(document: Document, report: (offset: number | undefined, message: string) => void): void {
+/**
+ * Reports likely mistakes that YAML accepts. For example, it reads both `{ buffer: 20,000 }` and `buffer: 20.000` as
+ * 20.
+ */
+function findMistakes(document: Document, report: (offset: number | undefined, message: string) => void): void {
   visit(document, {
-    // The parser's own check compares each key with every other.
+    // Duplicate keys are found here, because the parser's check takes quadratic time.
     Map(_index, { items }) {
       const seen = new Set<string>();
       for (const key of items.map((pair) => pair.key).filter(isScalar)) {
@@ -39,7 +47,7 @@ function findSlips(document: Document, report: (offset: number | undefined, mess
       }
     },
     Pair(_index, { key, value }) {
-      if (isScalar(key) && key.source?.includes("\u00a0")) report(key.range?.[0], UNSEEN);
+      if (isScalar(key) && key.source?.includes("\u00a0")) report(key.range?.[0], INVALID_WHITESPACE);
       if (value === null && isScalar(key))
         report(
           key.range?.[0],
@@ -71,9 +79,9 @@ export function readYaml(text: string, file: string): Yaml {
   for (const { pos, message, code } of [...document.errors, ...document.warnings])
     report(pos[0], code === "MULTIPLE_DOCS" ? "a second document starts here; remove the ---" : message);
   if (faults.length > 0) {
-    // These look like spaces, and the parser's own words for them point elsewhere.
-    const unseen = /^ *\t|^[^#\n]*?[:-]\u00a0|^ *\u00a0/m.exec(text);
-    const cause = unseen ? [{ line: lineCounter.linePos(unseen.index).line, message: UNSEEN }] : [];
+    // Tabs and no-break spaces look like spaces, and the parser's errors for them are misleading.
+    const whitespace = /^ *\t|^[^#\n]*?[:-]\u00a0|^ *\u00a0/m.exec(text);
+    const cause = whitespace ? [{ line: lineCounter.linePos(whitespace.index).line, message: INVALID_WHITESPACE }] : [];
     throw faultsIn(file, [...cause, ...faults]);
   }
   const excess = findExcess(document);
@@ -81,11 +89,11 @@ export function readYaml(text: string, file: string): Yaml {
     report(excess.offset, excess.message);
     throw faultsIn(file, faults);
   }
-  findSlips(document, report);
+  findMistakes(document, report);
   try {
     for (const path of emptyGuards(document.toJS({ maxAliasCount: -1 })))
       report(offsetOf(document, path), `${path.join(".")}: it is empty; give it a value, or remove the line`);
-    // Any other key with nothing after it, as when all its lines are commented out, is the same as no key.
+    // Any other key without a value, such as a block whose lines are all commented out, is treated as absent.
     const value = document.toJS({ maxAliasCount: -1, reviver: (_key, item) => item ?? undefined }) ?? {};
     return { value, faults, lineOf: (path) => lineCounter.linePos(offsetOf(document, path)).line };
   } catch (error) {
@@ -93,7 +101,7 @@ export function readYaml(text: string, file: string): Yaml {
   }
 }
 
-/** A copy that lacks what is at the path, or the nearest thing above it that is there. A list goes whole. */
+/** Returns a copy without the value at the path, or without its nearest existing ancestor. A list is removed whole. */
 export function without(value: unknown, [key, ...rest]: PropertyKey[]): unknown {
   if (key === undefined || typeof value !== "object" || !value || Array.isArray(value) || !Object.hasOwn(value, key))
     return undefined;

@@ -4,18 +4,18 @@ import { outageOf } from "#core/outage.ts";
 import type { Driver } from "./driver.ts";
 
 /**
- * Nudges between the parts of one node, and between nodes. Nothing here is durable: a listener reads
- * the database when nudged, and does so too on `gap`, after which it may have missed any topic.
+ * Publishes notifications within a node and between nodes. They are not durable, so a listener reads the database when
+ * notified, and also on `gap`, which means that notifications on any topic may have been missed.
  */
 export interface Bus {
   /** The payload must stay under PostgreSQL's 8,000 bytes. */
   publish(topic: string, payload?: unknown): void;
   subscribe<Payload = unknown>(topic: string, listener: (payload: Payload) => void): () => void;
-  /** Calls back now and then, where there may be other nodes. Answers how to stop. */
+  /** Calls the listener periodically if there may be other nodes. Returns a function that stops polling. */
   poll(listener: () => void): () => void;
 }
 
-/** A node can die between a commit and its nudge, so with other nodes about, watchers also look now and then. */
+/** A node can die between a commit and its notification, so watchers on a shared database also poll. */
 const POLL_MS = 5000;
 const OUTAGE_RETRY_MS = 1000;
 
@@ -29,7 +29,7 @@ export async function openBus({ peers }: Driver): Promise<Bus> {
     },
     () => emitter.emit("gap"),
   );
-  // PostgreSQL would merge two messages that are alike.
+  // The counter makes each message unique, because PostgreSQL merges identical notifications.
   let count = 0;
   return {
     publish(topic, payload) {
@@ -41,37 +41,41 @@ export async function openBus({ peers }: Driver): Promise<Bus> {
       return () => void emitter.off(topic, listener);
     },
     poll(listener) {
-      // Each has its own clock. On one, all of a node's runs would look at once, and hold up their steps.
+      // Each listener has its own timer. With a shared timer, all of a node's runs would poll at once and delay their
+      // steps.
       const timer = peers && setInterval(listener, POLL_MS).unref();
       return () => clearInterval(timer);
     },
   };
 }
 
-/** Calls `look` now and after each nudge on the topic, one call at a time, until it answers something. It outlasts an outage. */
+/**
+ * Calls `check` now and after each notification on the topic, one call at a time, until it returns a value. Keeps
+ * retrying during a database outage.
+ */
 export async function watch<Found>(
   bus: Bus,
   topic: string,
-  look: () => Promise<Found | undefined>,
+  check: () => Promise<Found | undefined>,
   signal?: AbortSignal,
 ): Promise<Found> {
-  let nudged = Promise.withResolvers<void>();
-  const nudge = (): void => nudged.resolve();
-  const subscriptions = [bus.subscribe(topic, nudge), bus.subscribe("gap", nudge), bus.poll(nudge)];
-  signal?.addEventListener("abort", nudge);
+  let notified = Promise.withResolvers<void>();
+  const notify = (): void => notified.resolve();
+  const subscriptions = [bus.subscribe(topic, notify), bus.subscribe("gap", notify), bus.poll(notify)];
+  signal?.addEventListener("abort", notify);
   try {
     for (;;) {
       signal?.throwIfAborted();
-      const found = await look().catch((error): undefined => {
+      const found = await check().catch((error): undefined => {
         if (!outageOf(error)) throw error;
-        setTimeout(nudge, OUTAGE_RETRY_MS);
+        setTimeout(notify, OUTAGE_RETRY_MS);
       });
       if (found !== undefined) return found;
-      await nudged.promise;
-      nudged = Promise.withResolvers();
+      await notified.promise;
+      notified = Promise.withResolvers();
     }
   } finally {
-    signal?.removeEventListener("abort", nudge);
+    signal?.removeEventListener("abort", notify);
     for (const unsubscribe of subscriptions) unsubscribe();
   }
 }

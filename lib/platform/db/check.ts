@@ -6,7 +6,7 @@ import type { Services } from "#core/services.ts";
 const FACTS = `SELECT split_part(current_setting('server_version'), ' ', 1) AS version, current_setting('fsync') AS fsync,
   pg_size_pretty(pg_database_size(current_database())) AS size`;
 
-async function database({ sql }: Services): Promise<Check> {
+async function checkConnection({ sql }: Services): Promise<Check> {
   const name = "database";
   try {
     const [facts] = await sql.query<Record<string, string>>(FACTS);
@@ -17,7 +17,7 @@ async function database({ sql }: Services): Promise<Check> {
   }
 }
 
-function disk({ env }: Services): Check {
+function checkDisk({ env }: Services): Check {
   const free = freeMibIn(env.home);
   const ok = free >= LOW_DISK_MIB;
   const detail = `${free.toLocaleString("en")} MiB free for ${env.home}`;
@@ -25,5 +25,5 @@ function disk({ env }: Services): Check {
 }
 
 export function checkDatabase(services: Services): Promise<Check[]> {
-  return Promise.all([database(services), disk(services)]);
+  return Promise.all([checkConnection(services), checkDisk(services)]);
 }

@@ -2,27 +2,27 @@ import type { ConstructorOptions } from "pg-boss";
 import type { Prisma, PrismaClient } from "./generated/client.ts";
 
 export type Db = PrismaClient;
-/** The client inside a transaction. Using the outer one there deadlocks the embedded database. */
+/** The client inside a transaction. Using the outer client there deadlocks the embedded database. */
 export type Tx = Prisma.TransactionClient;
 
 export interface Sql {
   query<Row>(text: string, values?: unknown[]): Promise<Row[]>;
-  /** For a statement that runs on every step: it is planned once. Answers how many rows it gave. */
+  /** Runs a prepared statement and returns its row count. Use it for statements that run on every step. */
   countPrepared(text: string, values: (string | number | null)[]): Promise<number>;
 }
 
 export interface Scripted extends Sql {
-  /** Runs a text that may hold many statements. */
+  /** Runs SQL that may contain several statements. */
   script(text: string): Promise<unknown>;
 }
 
-/** What differs between the embedded database and PostgreSQL. */
+/** The common interface of the embedded database and PostgreSQL. */
 export interface Driver extends Sql {
   kind: "embedded" | "postgres";
   adapter: NonNullable<Prisma.PrismaClientOptions["adapter"]>;
   queueOptions: ConstructorOptions;
   transaction(work: (sql: Scripted) => Promise<void>): Promise<void>;
-  /** Messages between nodes. `onGap` is called after a time in which some may have been missed. */
+  /** Messages between nodes. `onGap` is called after a reconnect, when messages may have been missed. */
   peers?: {
     send(payload: string): void;
     /** How many other processes are listening. */

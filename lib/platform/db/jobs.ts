@@ -1,7 +1,10 @@
 import type { Job, QueueOptions } from "pg-boss";
 import type { Services } from "#core/services.ts";
 
-/** Works through a queue's jobs, one at a time. Publishing the queue's name on the bus saves the wait for the next look. */
+/**
+ * Processes a queue's jobs one at a time, and returns a function that stops the worker. Publish the queue's name on the
+ * bus to wake the worker before its next poll.
+ */
 export async function workOn<Data extends object>(
   { queue, bus }: Services,
   name: string,
@@ -11,7 +14,7 @@ export async function workOn<Data extends object>(
   await queue.createQueue(name, options);
   const worker = await queue.work<Data>(name, { pollingIntervalSeconds: 5 }, async (jobs) => {
     for (const job of jobs) await handle(job);
-    // There may be more behind it.
+    // Wake the worker again, in case more jobs are waiting.
     bus.publish(name);
   });
   const unsubscribe = bus.subscribe(name, () => queue.notifyWorker(worker));

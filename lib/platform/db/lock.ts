@@ -2,12 +2,12 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { Fault } from "#core/errors.ts";
 
-/** A command that ran alone may be just finishing. */
+/** How long to wait for the lock, since a CLI command that ran without a server may be about to exit. */
 const WAIT_MS = 2000;
 
 /**
- * Holds the data folder for this process. PGlite would let a second process in, and lose rows.
- * SQLite is here only for its file lock, which the kernel drops however the process dies.
+ * Locks the data folder and returns a function that unlocks it. PGlite would let a second process in and lose rows.
+ * SQLite is used only for its file lock, which the kernel releases however the process dies.
  */
 export function lockFolder(home: string): () => void {
   const lock = new DatabaseSync(join(home, "lock"), { timeout: WAIT_MS });

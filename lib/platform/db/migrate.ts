@@ -9,7 +9,7 @@ export interface Migration {
   sql: string;
 }
 
-/** Any number will do, as long as every node uses the same. */
+/** An arbitrary advisory lock id, which must be the same on every node. */
 const MIGRATION_LOCK = 7_270_101;
 
 /** Prisma's own table, so that its tools agree with us on what has been applied. */
@@ -34,7 +34,7 @@ export function migrate(driver: Driver, migrations: Migration[]): Promise<void> 
   return driver.transaction((tx) => applyMigrations(tx, migrations));
 }
 
-/** Applies those that the database lacks. Of several nodes that start at once, one does, and the rest wait for it. */
+/** Applies the pending migrations. If several nodes start at once, one applies them while the others wait. */
 export async function applyMigrations(tx: Scripted, migrations: Migration[]): Promise<void> {
   await tx.query(`SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`);
   await tx.script(HISTORY);

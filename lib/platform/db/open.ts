@@ -12,11 +12,11 @@ import { openPostgres } from "./postgres.ts";
 
 export interface Database {
   db: Db;
-  /** Plain SQL, for the few statements that Prisma cannot say or is too slow for. */
+  /** Plain SQL, for the few statements that Prisma cannot express or runs too slowly. */
   sql: Driver;
   queue: PgBoss;
   bus: Bus;
-  /** Aborted when the node begins to stop. From then on, nothing waits for a database that is away. */
+  /** Aborted when the node begins to stop. After that, nothing waits for an unreachable database. */
   stopping: AbortController;
 }
 
@@ -32,7 +32,7 @@ export async function openDatabase(env: Pick<Env, "root" | "home" | "databaseUrl
 
   const queue = new PgBoss({
     ...sql.queueOptions,
-    // On PostgreSQL the worker does this itself, so that it can hold off after an outage.
+    // On PostgreSQL the run worker supervises the queue itself, so that it can pause after an outage.
     supervise: !alone && sql.kind === "embedded",
     schedule: !alone,
     superviseIntervalSeconds: 15,

@@ -4,13 +4,13 @@ import type { Driver } from "./driver.ts";
 const CHANNEL = "switchboard";
 const RECONNECT_MS = 1000;
 
-/** Each listener shares this lock, which shows it to the others whatever role it connects as. */
+/** Each listener holds this shared lock, so that other nodes can count it whichever database role it uses. */
 const PRESENCE_LOCK = 7_270_102;
 const OTHERS = `
 SELECT count(*)::int AS count FROM pg_locks JOIN pg_database ON pg_database.oid = database
 WHERE locktype = 'advisory' AND objid = ${PRESENCE_LOCK} AND datname = current_database() AND pid <> pg_backend_pid()`;
 
-/** Messages between nodes, in order, over one connection that is made again whenever it is lost. */
+/** Sends ordered messages between nodes over one connection, and reconnects whenever it is lost. */
 export function openPeers(options: pg.ClientConfig): NonNullable<Driver["peers"]> & { close(): Promise<void> } {
   let client: pg.Client | undefined;
   let closed = false;
@@ -33,7 +33,7 @@ export function openPeers(options: pg.ClientConfig): NonNullable<Driver["peers"]
   async function flush(): Promise<void> {
     const payloads = outbox;
     outbox = [];
-    // One that is lost only delays its watcher until the next poll.
+    // A lost notification only delays its watcher until the next poll.
     await client
       ?.query("SELECT pg_notify($1, payload) FROM unnest($2::text[]) AS payload", [CHANNEL, payloads])
       .catch(() => {});

@@ -11,7 +11,7 @@ function sqlOn(client: pg.Pool | pg.PoolClient): Sql {
   };
 }
 
-/** What both databases share. Rejects if it cannot connect. */
+/** Opens the connection pool that both drivers are built on. Rejects if it cannot connect. */
 export async function openPool(options: pg.PoolConfig): Promise<Omit<Driver, "kind" | "peers">> {
   // Prisma reads and writes times as if the session were in UTC, whatever zone the server is in.
   const pool = new pg.Pool({ ...options, onConnect: (client) => client.query("SET timezone = 'UTC'") });

@@ -2,13 +2,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDatabaseLost } from "#core/outage.ts";
 import type { Database } from "./open.ts";
 
-/** Shorter than the time after which a harness gives up on a model call. */
+/** This is shorter than a harness's timeout for a model call. */
 const MAX_WAIT_MS = 2 * 60_000;
 const RETRY_MS = 250;
 
 /**
- * Repeats `work` while the database is away, for up to two minutes or until the node stops.
- * The work must be safe to repeat, because a try that failed may have committed.
+ * Retries `work` while the database is unreachable, for up to two minutes or until the node stops. The work must be
+ * idempotent, because a failed attempt may have committed.
  */
 export async function retryOutage<Result>(
   { stopping }: Pick<Database, "stopping">,

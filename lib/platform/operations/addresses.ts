@@ -9,7 +9,7 @@ const isLoopback = (host: string): boolean => /^(localhost|127\.[\d.]+|\[?::1]?)
 async function whyUnreachable(url: string): Promise<string | undefined> {
   try {
     const response = await fetch(`${url}/healthz`, { signal: AbortSignal.timeout(TIMEOUT_MS), redirect: "manual" });
-    // A node that is unwell answers too, and other checks say what ails it.
+    // An unhealthy node still counts as reachable. Other checks report what is wrong with it.
     const isOurs = response.ok || (response.status === 503 && (await response.text()).includes('"unavailable"'));
     if (!response.bodyUsed) await response.body?.cancel();
     return isOurs ? undefined : `it answered ${response.status}`;
@@ -18,7 +18,7 @@ async function whyUnreachable(url: string): Promise<string | undefined> {
   }
 }
 
-/** Whether the address in links is one that people can open, and safely. */
+/** Checks that the public URL used in links is reachable and secure. */
 export async function checkAddress({ env, urls, alone }: Pick<Services, "env" | "urls" | "alone">): Promise<Check> {
   const fails = (detail: string, cure: string): Check => ({ name: "address", ok: false, detail, cure });
   const passes = (detail: string): Check => ({ name: "address", ok: true, detail });

@@ -11,7 +11,7 @@ const brokenCheck = (error: unknown): Check[] => [
     name: "check",
     ok: false,
     detail: `A check could not run: ${messageOf(error)}`,
-    cure: "Mend the other failures, and try again.",
+    cure: "Fix the other failures, and try again.",
   },
 ];
 

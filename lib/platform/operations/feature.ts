@@ -7,7 +7,7 @@ import { startRetention } from "./retention.ts";
 export const operations = feature({
   routes: { metrics: metricsRoute },
   start: async (services) => (services.alone ? undefined : startRetention(services)),
-  // Ids and figures only: a request, a reply or an error may quote anything.
+  // Log only ids and numbers, because a request, a reply or an error may contain private text.
   async ended(_services, _tx, run) {
     const { id, status, agent, harness, model, attempt, createdAt } = run;
     return () =>

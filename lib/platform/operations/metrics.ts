@@ -5,16 +5,16 @@ import type { Services } from "#core/services.ts";
 import { SPEND_BY_MODEL } from "#engine/runs/spend.ts";
 import { requireActor } from "#platform/access/request-actor.ts";
 
-interface Measure {
+interface Metric {
   name: string;
   help: string;
   labels: string[];
-  /** Answers a `value` column, and one for each label. */
+  /** SQL that returns a `value` column and one column for each label. */
   query: string;
 }
 
-/** Read from the database, so every node gives the same figures and a restart loses none. */
-const MEASURES: Measure[] = [
+/** These are read from the database, so every node reports the same values and they survive a restart. */
+const METRICS: Metric[] = [
   {
     name: "runs",
     help: "Stored runs",
@@ -60,7 +60,7 @@ async function createRegistry({ sql, live }: Services): Promise<Registry> {
       this.set(live.size);
     },
   });
-  for (const { name, help, labels, query } of MEASURES) {
+  for (const { name, help, labels, query } of METRICS) {
     new Gauge({
       name: `switchboard_${name}`,
       help,
@@ -69,7 +69,7 @@ async function createRegistry({ sql, live }: Services): Promise<Registry> {
       async collect() {
         const rows = await sql.query<Record<string, string>>(query);
         this.reset();
-        for (const { value, ...ofRow } of rows) this.set(ofRow, Number(value));
+        for (const { value, ...labelValues } of rows) this.set(labelValues, Number(value));
       },
     });
   }
@@ -78,7 +78,7 @@ async function createRegistry({ sql, live }: Services): Promise<Registry> {
 
 let registry: Promise<Registry> | undefined;
 
-/** `GET /metrics`, for Prometheus. It tells of everyone's runs, so it needs a grant. */
+/** Serves `GET /metrics` for Prometheus. It covers all users' runs, so it needs a grant. */
 export const metricsRoute: Route = async (services, request) => {
   requireGrant(await requireActor(services, request), "metrics:read");
   registry ??= createRegistry(services);

@@ -4,10 +4,12 @@ import { pruneMemory } from "#features/memory/prune.ts";
 import { audit } from "#platform/access/audit.ts";
 
 const SWEEP_EVERY_MS = 3_600_000;
-/** Small, so that no one transaction holds the embedded database for long. */
+/** Batches are small, so that no transaction blocks the embedded database for long. */
 const BATCH = 20;
 
-/** Whole threads go, never single runs: a thread's next run needs all its earlier turns. */
+/**
+ * Deletes a batch of expired threads. Single runs are never deleted, because a thread's next run needs all its turns.
+ */
 async function deleteBatch({ db }: Services, days: number, cutoff: Date): Promise<number> {
   return db.$transaction(async (tx) => {
     const threads = await tx.$queryRaw<{ id: string }[]>`
@@ -19,7 +21,8 @@ async function deleteBatch({ db }: Services, days: number, cutoff: Date): Promis
     await tx.$executeRaw`DELETE FROM attachments WHERE id IN (
       SELECT jsonb_array_elements(data->'attachments')->>'id' FROM events JOIN runs ON runs.id = "runId"
       WHERE "threadId" = ANY(${ids}) AND type = 'message')`;
-    // This lists the messages that the model has seen, which a new thread in the same place has not.
+    // These rows list the messages that the model has seen, which must not carry over to a new thread in the same
+    // place.
     await tx.slackThread.deleteMany({ where: { threadId: { in: ids } } });
     await tx.thread.deleteMany({ where: { id: { in: ids } } });
     await audit(tx, { name: "retention" }, "threads.delete", { threads: ids, days });
@@ -32,7 +35,7 @@ async function sweep(services: Services, stopping: AbortSignal): Promise<void> {
   if (!days) return;
   const cutoff = new Date(Date.now() - days * 86_400_000);
   while (!stopping.aborted && (await deleteBatch(services, days, cutoff)) === BATCH);
-  // These hold what people typed too, and have no key to a thread that would take them along.
+  // These tables also contain users' text, but deleting a thread does not cascade to them.
   await pruneMemory(services.db, cutoff);
   await services.db.comparison.deleteMany({ where: { createdAt: { lt: cutoff }, trials: { none: {} } } });
   await services.db.$executeRaw`DELETE FROM chat_commands
@@ -42,11 +45,11 @@ async function sweep(services: Services, stopping: AbortSignal): Promise<void> {
 export function startRetention(services: Services): () => Promise<void> {
   const stopping = new AbortController();
   let sweeping = Promise.resolve();
-  const again = (): void => {
+  const queueSweep = (): void => {
     sweeping = sweeping.then(() => sweep(services, stopping.signal)).catch(logged("could not apply retention"));
   };
-  const timer = setInterval(again, SWEEP_EVERY_MS);
-  again();
+  const timer = setInterval(queueSweep, SWEEP_EVERY_MS);
+  queueSweep();
   return () => {
     clearInterval(timer);
     stopping.abort();

@@ -16,11 +16,12 @@ export interface Batch {
   entries?: Entry[];
   /** Write only if the run is still on this attempt. */
   attempt?: number;
-  /** Its place among the attempt's batches, from 1. A numbered batch that is sent twice is written once. */
+  /** The batch's number within the attempt, from 1. A numbered batch that is sent twice is written once. */
   number?: number;
 }
 
-// One statement, so one commit. Updating the run takes its row lock, which keeps `seq` in order with no gap across nodes.
+// A single statement needs only one commit. Updating the run locks its row, which keeps `seq` ordered and gapless
+// across nodes.
 const APPEND = `
 WITH batch AS (SELECT event, n FROM jsonb_array_elements($3::text::jsonb) WITH ORDINALITY AS item(event, n)),
 calls AS (SELECT event, event->'usage' AS usage FROM batch WHERE event->>'type' = 'model_call'),
@@ -62,7 +63,10 @@ function parameters(runId: string, { events, entries = [], attempt, number }: Ba
   ];
 }
 
-/** Adds to a live run's record and tells its watchers. False if the run has ended, or is on another attempt. */
+/**
+ * Appends to a live run's record and notifies its watchers. Returns false if the run has ended, is on another attempt
+ * or already has this batch.
+ */
 export async function append(
   { sql, bus }: Pick<Services, "sql" | "bus">,
   runId: string,
@@ -73,7 +77,7 @@ export async function append(
   return written;
 }
 
-/** The same inside a transaction. Call `announce` once it has committed. */
+/** Like `append`, but inside a transaction. Call `notifyRunWatchers` after the commit. */
 export async function appendIn(tx: Tx, runId: string, batch: Batch): Promise<boolean> {
   return (await tx.$queryRawUnsafe<unknown[]>(APPEND, ...parameters(runId, batch))).length > 0;
 }

@@ -6,33 +6,43 @@ const MASK = "[secret]";
 export const isSecretName = (name: string): boolean =>
   /(^|_)(API_?KEY|KEY|AUTH|PAT|TOKEN|SECRET|PASS(WORD|WD)?|CREDENTIALS?)$|_SECRET_/i.test(name);
 
-/** A run's id, its attempt and a secret. */
-const BEARER = String.raw`run_\w{1,40}\.\d{1,9}\.[\w-]{43}`;
+/** Matches a run token, which consists of the run's id, its attempt and a secret. */
+const RUN_TOKEN = String.raw`run_\w{1,40}\.\d{1,9}\.[\w-]{43}`;
 const MAX_ADDED = 500;
 
-/** A password such as `postgres` is an ordinary word too. Masking it would damage the record, and give it away. */
+/**
+ * Whether a secret is distinctive enough to mask. Masking an ordinary word such as `postgres` would damage the record
+ * and reveal the password.
+ */
 const isDistinctive = (value: string): boolean => value.length >= 8 && !/^([a-z]{1,15}|\d+)$/i.test(value);
 
-/** The variables that the config names as credentials, under any key that ends in `Env`. */
-function namedIn(value: unknown): string[] {
+/** Returns the names of the variables that the config lists as credentials, under any key that ends in `Env`. */
+function credentialVariables(value: unknown): string[] {
   if (typeof value !== "object" || value === null) return [];
-  return Object.entries(value).flatMap(([key, inner]) => (key.endsWith("Env") ? [inner ?? []].flat() : namedIn(inner)));
+  return Object.entries(value).flatMap(([key, inner]) =>
+    key.endsWith("Env") ? [inner ?? []].flat() : credentialVariables(inner),
+  );
 }
 
-function secretsIn({ variables, ...settings }: Config): string[] {
-  const named = new Set(namedIn(settings));
+function collectSecrets({ variables, ...settings }: Config): string[] {
+  const named = new Set(credentialVariables(settings));
   return Object.entries(variables).flatMap(([name, value = ""]) => {
     const isSecret = named.has(name) || (isSecretName(name) && !/^\/[\w./-]*\.\w+$/.test(value));
     return isSecret ? value : (URL.parse(value)?.password ?? []);
   });
 }
 
-/** Only whole groups of three bytes read the same whatever is around them, as `user:` is in a login. */
-function inBase64(bytes: Buffer): string[] {
+/**
+ * Returns the base64 of the bytes at each of the three alignments. Only whole groups of three bytes encode the same
+ * regardless of surrounding text, such as the `user:` in basic authentication.
+ */
+function base64Forms(bytes: Buffer): string[] {
   return [0, 1, 2].map((start) => bytes.toString("base64", start, bytes.length - ((bytes.length - start) % 3)));
 }
 
-/** A secret as it is, and as it would be in JSON, in an address and in base64. A key file's lines count one by one. */
+/**
+ * Returns a secret in plain, JSON-escaped, URL-encoded and base64 form. Each line of a key file is treated separately.
+ */
 export function spellings(secret: string): string[] {
   const parts = secret
     .trim()
@@ -44,16 +54,16 @@ export function spellings(secret: string): string[] {
       part,
       JSON.stringify(part).slice(1, -1),
       encodeURIComponent(part.toWellFormed()),
-      ...inBase64(Buffer.from(part)),
+      ...base64Forms(Buffer.from(part)),
     ]);
 }
 
 function patternFor(secrets: readonly string[]): RegExp {
   const longestFirst = [...new Set(secrets.flatMap(spellings))].sort((a, b) => b.length - a.length);
-  return new RegExp([...longestFirst.map((text) => RegExp.escape(text)), BEARER].join("|"), "g");
+  return new RegExp([...longestFirst.map((text) => RegExp.escape(text)), RUN_TOKEN].join("|"), "g");
 }
 
-// One process is one server, and a transaction that writes to the record carries no services.
+// This is module state, because transactions that write to the record have no `Services`. A process runs one server.
 let source: Pick<Services, "config" | "secrets"> | undefined;
 let built: { config: Config | undefined; pattern: RegExp } | undefined;
 let added: string[] = [];
@@ -63,7 +73,7 @@ export function maskSecretsOf(services: Pick<Services, "config" | "secrets">): v
   built = undefined;
 }
 
-/** For a credential that is made while the server runs. */
+/** Registers a credential that was created while the server is running, so that it is masked too. */
 export function addSecret(secret: string): void {
   if (added.includes(secret)) return;
   added = [...added.slice(-MAX_ADDED), secret];
@@ -73,18 +83,20 @@ export function addSecret(secret: string): void {
 function pattern(): RegExp {
   const config = source?.config.current;
   if (!built || built.config !== config) {
-    const known = source ? [...secretsIn(source.config.current), ...Object.values<string>({ ...source.secrets })] : [];
+    const known = source
+      ? [...collectSecrets(source.config.current), ...Object.values<string>({ ...source.secrets })]
+      : [];
     built = { config, pattern: patternFor([...known, ...added]) };
   }
   return built.pattern;
 }
 
-/** The text with each secret that this server knows replaced. */
+/** Replaces every secret that this server knows with `[secret]`. */
 export function mask(text: string): string {
   return text.replace(pattern(), MASK);
 }
 
-/** The same for every string in a JSON value. */
+/** Masks every string in a JSON value, including keys. */
 export function maskAll<Value>(value: Value): Value {
   if (typeof value === "string") return mask(value) as Value;
   if (Array.isArray(value)) return value.map(maskAll) as Value;

@@ -8,7 +8,7 @@ import type { Event } from "#platform/db/generated/client.ts";
 import { fieldsOf } from "./private.ts";
 import { runTopic } from "./topics.ts";
 
-/** `own` is for the run's requester alone: it restores what is private to them. */
+/** Converts a row to an event. `own` restores private values, so pass it only for the run's requester. */
 export function toEvent({ seq, type, at, data }: Event, { own = false }: { own?: boolean } = {}): RunEvent {
   return { seq, type, at: at.toISOString(), ...fieldsOf(data, own) } as RunEvent;
 }
@@ -32,8 +32,8 @@ export async function readEvents(
 const PAGE = 500;
 
 /**
- * Hands over a run's events in order, as they are written, until its last. Rejects when the signal aborts or, if the
- * context has an actor, as soon as they may no longer see the run.
+ * Calls `onEvent` with a run's events in order as they are written, until the run ends. Rejects when the signal aborts
+ * or when the context's actor, if any, loses access to the run.
  */
 export async function followEvents(
   context: Services & { actor?: Actor },

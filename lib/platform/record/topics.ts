@@ -1,15 +1,15 @@
 import type { Bus } from "#platform/db/bus.ts";
 
-/** Any run's record grew. The payload is its id. */
+/** Published when events are appended to any run. The payload is the run's id. */
 export const ANY_RUN = "runs";
 
-/** This run's record grew. */
+/** Published when events are appended to this run. */
 export const runTopic = (id: string): string => `run:${id}`;
 
 /** Carries a `Delta`. */
 export const deltaTopic = (id: string): string => `delta:${id}`;
 
-/** Someone sent this run a message, a stop or a mode. Only its worker listens. */
+/** Published when a user sends this run a message, stops it or changes its mode. Only the run's worker listens. */
 export const controlTopic = (id: string): string => `control:${id}`;
 
 export function announce(bus: Bus, runId: string): void {

@@ -4,28 +4,28 @@ import type { Services } from "#core/services.ts";
 import { retryOutage } from "#platform/db/retry.ts";
 import { append, type Batch, type Entry } from "./append.ts";
 
-/** Nothing waits on these, or on entries, so they wait a moment for a write that they can share a commit with. */
+/** These events and transcript entries are not urgent, so they wait briefly to share a commit with a later write. */
 const CAN_WAIT: EventType[] = ["started", "delivered", "thinking", "text", "model_call"];
 const LINGER_MS = 25;
 
 export type Writer = (events: NewEvent[], entries?: Entry[]) => Promise<void>;
 
 /**
- * One attempt's pen. Writes keep their order, and those that arrive together share a commit.
- * After one fails, all later ones do, so a record never has a hole.
- * While the database is away they wait for it.
+ * Returns a writer that appends events for one attempt, and rejects once another worker owns the run. Writes keep their
+ * order, share commits and wait out a database outage. After one fails, all later writes fail, so that the record has
+ * no gaps.
  */
 export function openWriter(
   services: Services,
   runId: string,
   attempt: number,
-  onBroken: (error: unknown) => void,
+  onError: (error: unknown) => void,
 ): Writer {
   let last: Promise<void> = Promise.resolve();
-  let gathering: Required<Batch> | undefined;
+  let pending: Required<Batch> | undefined;
   let batches = 0;
-  let isAwaited = false;
-  let hurry = (): void => {};
+  let isUrgent = false;
+  let flushNow = (): void => {};
 
   async function send(batch: Batch, isRetry: boolean): Promise<boolean> {
     if (await append(services, runId, batch)) return true;
@@ -37,31 +37,31 @@ export function openWriter(
   async function commit(batch: Batch): Promise<void> {
     await new Promise<void>((resolve) => {
       const timer = setTimeout(resolve, LINGER_MS);
-      hurry = () => {
+      flushNow = () => {
         clearTimeout(timer);
         queueMicrotask(resolve);
       };
-      if (isAwaited) hurry();
+      if (isUrgent) flushNow();
     });
-    [hurry, isAwaited] = [() => {}, false];
-    gathering = undefined;
+    [flushNow, isUrgent] = [() => {}, false];
+    pending = undefined;
     if (!(await retryOutage(services, (isRetry) => send(batch, isRetry))))
       throw new Fault("conflict", "This run has ended, or another worker has taken it.");
   }
 
   return (events, entries = []) => {
-    if (!gathering) {
+    if (!pending) {
       const batch: Required<Batch> = { events: [], entries: [], attempt, number: ++batches };
-      gathering = batch;
+      pending = batch;
       last = last.then(() => commit(batch));
-      last.catch(onBroken);
+      last.catch(onError);
     }
     const at = new Date().toISOString();
-    for (const event of events) gathering.events.push({ ...event, at });
-    for (const entry of entries) gathering.entries.push(entry);
+    for (const event of events) pending.events.push({ ...event, at });
+    for (const entry of entries) pending.entries.push(entry);
     if (events.length + entries.length === 0 || events.some(({ type }) => !CAN_WAIT.includes(type))) {
-      isAwaited = true;
-      hurry();
+      isUrgent = true;
+      flushNow();
     }
     return last;
   };

@@ -14,16 +14,19 @@ export const grantList = z.array(z.enum([...GRANTS, "admin"]));
 
 const input = z.strictObject({ name: userName, grants: grantList.min(1) });
 
-type NamedStanding = Standing & { name: string };
+type UserPrivileges = Standing & { name: string };
 
-function standingIn(actor: Actor, words: string[]): Standing {
-  const standing = { admin: words.includes("admin"), grants: words.filter((word) => word !== "admin") };
-  if (!covers(actor, standing)) throw new Fault("forbidden", "You may give or take only what you hold yourself.");
-  return standing;
+function parseAssignableGrants(actor: Actor, names: string[]): Standing {
+  const privileges = { admin: names.includes("admin"), grants: names.filter((name) => name !== "admin") };
+  if (!covers(actor, privileges)) throw new Fault("forbidden", "You may give or take only what you hold yourself.");
+  return privileges;
 }
 
-/** Whoever was handed a person's first link may have used it, so what it led to ends once the person outranks them. */
-async function cutOffInviter(tx: Tx, user: User): Promise<boolean> {
+/**
+ * Revokes a user's credentials and linked accounts once they have a grant that their inviter lacks, because the inviter
+ * saw their first sign-in link and may have used it. Returns whether it revoked them.
+ */
+async function revokeInviterAccess(tx: Tx, user: User): Promise<boolean> {
   if (!user.invitedBy) return false;
   const inviter = await tx.user.findUnique({ where: { id: user.invitedBy } });
   if (inviter && covers(inviter, user)) return false;
@@ -37,16 +40,16 @@ async function cutOffInviter(tx: Tx, user: User): Promise<boolean> {
 export async function giveGrants(
   tx: Tx,
   actor: Actor,
-  before: NamedStanding,
+  before: UserPrivileges,
   grants: string[],
-): Promise<NamedStanding & { signedOut: boolean }> {
+): Promise<UserPrivileges & { signedOut: boolean }> {
   const { name } = before;
-  const given = standingIn(actor, grants);
+  const added = parseAssignableGrants(actor, grants);
   const data = {
-    admin: before.admin || given.admin,
-    grants: GRANTS.filter((one) => before.grants.includes(one) || given.grants.includes(one)),
+    admin: before.admin || added.admin,
+    grants: GRANTS.filter((grant) => before.grants.includes(grant) || added.grants.includes(grant)),
   };
-  const signedOut = await cutOffInviter(tx, await tx.user.update({ where: { name }, data }));
+  const signedOut = await revokeInviterAccess(tx, await tx.user.update({ where: { name }, data }));
   await audit(tx, actor, "users.grant", { name, grants, ...(signedOut && { signedOut }) });
   return { name, ...data, signedOut };
 }
@@ -55,20 +58,20 @@ export async function giveGrants(
 export async function takeGrants(
   tx: Tx,
   actor: Actor,
-  before: NamedStanding,
+  before: UserPrivileges,
   grants: string[],
-): Promise<NamedStanding> {
+): Promise<UserPrivileges> {
   const { name } = before;
-  const taken = standingIn(actor, grants);
+  const taken = parseAssignableGrants(actor, grants);
   if (before.admin && !taken.admin)
     throw new Fault("conflict", `${name} is an admin, and so holds every grant. Revoke admin first.`);
-  const data = { admin: false, grants: before.grants.filter((one) => !taken.grants.includes(one)) };
+  const data = { admin: false, grants: before.grants.filter((grant) => !taken.grants.includes(grant)) };
   await tx.user.update({ where: { name }, data });
   await audit(tx, actor, "users.revoke", { name, grants });
   return { name, ...data };
 }
 
-const standingText = (user: NamedStanding): Text => [code(user.name), `: ${describeStanding(user)}`];
+const privilegesText = (user: UserPrivileges): Text => [code(user.name), `: ${describeStanding(user)}`];
 
 export const grant = command({
   name: "users.grant",
@@ -79,7 +82,7 @@ export const grant = command({
   run: (context, { name, grants }) =>
     changeUser(context, name, (tx, before) => giveGrants(tx, context.actor, before, grants)),
   text: (user) => [
-    standingText(user),
+    privilegesText(user),
     user.signedOut
       ? [
           "\nTheir first link went through someone who holds less, so their tokens, sign-ins, memory clients and linked accounts are revoked. An admin can send a new link: ",
@@ -97,5 +100,5 @@ export const revoke = command({
   grant: "users:write",
   run: (context, { name, grants }) =>
     changeUser(context, name, (tx, before) => takeGrants(tx, context.actor, before, grants)),
-  text: standingText,
+  text: privilegesText,
 });

@@ -8,8 +8,8 @@ import { askGitHub } from "../github-account.ts";
 import { type Account, describeAccount, userOfAccount } from "../identities.ts";
 import { getUserRow, requireAdmin, userName } from "../users.ts";
 
-/** A login can pass to someone else, so what is kept is the account's number. */
-async function gitHubAccount(context: Context, login: string): Promise<Account> {
+/** Looks up the account's numeric id, because a GitHub login can pass to another person. */
+async function lookUpGitHubAccount(context: Context, login: string): Promise<Account> {
   const token = context.config.current.variables.GITHUB_TOKEN;
   const found = await askGitHub<{ id: number; login: string }>(context, `/users/${login}`, token).catch((error) => {
     const message = `Cannot look ${login} up: ${messageOf(error)}. Check the login, or give its number with --github-id.`;
@@ -35,7 +35,7 @@ export const accountFields = {
   email: z.string().trim().toLowerCase().pipe(z.email()).optional().describe("The address that they sign in with"),
 };
 
-/** This may ask GitHub, so call it before a transaction starts. */
+/** This may send a request to GitHub, so call it before starting a transaction. */
 export async function findAccounts(
   context: Context,
   { github, githubId, slack, email }: z.output<z.ZodObject<typeof accountFields>>,
@@ -43,7 +43,7 @@ export async function findAccounts(
   if (github || githubId || slack || email)
     requireAdmin(context.actor, "link an account, since its owner can then act as that person");
   return [
-    ...(github ? [await gitHubAccount(context, github.replace("@", ""))] : []),
+    ...(github ? [await lookUpGitHubAccount(context, github.replace("@", ""))] : []),
     ...Object.entries({ github: githubId, slack, email }).flatMap(([provider, subject]) =>
       subject ? [{ provider, subject: String(subject) }] : [],
     ),
@@ -73,8 +73,8 @@ export const linkUser = command({
   input: z.strictObject({ name: userName, ...accountFields }),
   positional: ["name"],
   grant: "users:write",
-  async run(context, { name, ...given }) {
-    const accounts = await findAccounts(context, given);
+  async run(context, { name, ...accountInput }) {
+    const accounts = await findAccounts(context, accountInput);
     if (accounts.length === 0) throw new Fault("invalid", "Say what to link: --github, --slack or --email.");
     return context.db.$transaction(async (tx) => linkAccounts(tx, context.actor, await getUserRow(tx, name), accounts));
   },

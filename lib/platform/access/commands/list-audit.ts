@@ -12,7 +12,7 @@ export const listAudit = command({
     before: z.int32().positive().optional().describe("Only entries older than this id"),
     limit: z.int().min(1).max(500).default(50),
   }),
-  // It names private channels and quotes people's instructions.
+  // The output names private channels and quotes users' instructions.
   secret: true,
   async run(context, { actor, action, before, limit }) {
     requireAdmin(context.actor, "read the audit log");

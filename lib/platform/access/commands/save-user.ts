@@ -11,12 +11,12 @@ export const saveUser = command({
   internal: true,
   input: z.strictObject({ name: userName, take: grantList, give: grantList, ...accountFields }),
   grant: "users:write",
-  async run(context, { name, take, give, ...given }) {
+  async run(context, { name, take, give, ...accountInput }) {
     const { actor } = context;
-    const accounts = await findAccounts(context, given);
+    const accounts = await findAccounts(context, accountInput);
     return changeUser(context, name, async (tx, user) => {
-      const standing = take.length > 0 ? await takeGrants(tx, actor, user, take) : user;
-      const signedOut = give.length > 0 && (await giveGrants(tx, actor, standing, give)).signedOut;
+      const privileges = take.length > 0 ? await takeGrants(tx, actor, user, take) : user;
+      const signedOut = give.length > 0 && (await giveGrants(tx, actor, privileges, give)).signedOut;
       if (accounts.length > 0) await linkAccounts(tx, actor, user, accounts);
       return { changed: take.length + give.length + accounts.length > 0, signedOut };
     });

@@ -21,7 +21,7 @@ export const createToken = command({
       .trim()
       .toLowerCase()
       .refine(
-        (life) => life === "never" || millisecondsIn(life),
+        (lifetime) => lifetime === "never" || millisecondsIn(lifetime),
         "expected a length of time such as 12h or 30d, or never",
       )
       .default("90d")
@@ -31,8 +31,8 @@ export const createToken = command({
   run: ({ db, actor }, input) =>
     db.$transaction(async (tx) => {
       const owner = await selfOrNamed(tx, actor, input.user);
-      const life = millisecondsIn(input.expires);
-      const expiresAt = life === undefined ? undefined : new Date(Date.now() + life);
+      const lifetime = millisecondsIn(input.expires);
+      const expiresAt = lifetime === undefined ? undefined : new Date(Date.now() + lifetime);
       const { id, token } = await issueToken(tx, { userId: owner.id, kind: "api", label: input.label, expiresAt });
       await audit(tx, actor, "tokens.create", { id, user: owner.name, expires: input.expires });
       return { id, user: owner.name, token, expiresAt: expiresAt?.toISOString() ?? null };
@@ -79,7 +79,7 @@ export const revokeToken = command({
   async run({ db, bus, actor }, { id }) {
     await db.$transaction(async (tx) => {
       const [token] = await revokeTokens(tx, { id, kind: "api", ...(!actor.admin && { userId: actor.id }) });
-      // The word is not repeated: it may be the token itself.
+      // The error omits the id, in case the user pasted the token itself.
       if (!token) throw new Fault("not_found", "No token in force has that id. `tokens list` gives the ids.");
       await audit(tx, actor, "tokens.revoke", { id });
     });

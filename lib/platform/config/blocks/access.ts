@@ -9,7 +9,7 @@ const client = {
   clientSecretEnv: variableName.describe("The variable that holds the client secret"),
 };
 
-const listed = z
+const emailOrDomain = z
   .string()
   .trim()
   .toLowerCase()
@@ -17,7 +17,7 @@ const listed = z
 
 export const signInBlock = z
   .strictObject({
-    allow: z.array(listed).default([]).describe("The email addresses and domains that may sign in"),
+    allow: z.array(emailOrDomain).default([]).describe("The email addresses and domains that may sign in"),
     github: z.strictObject({ ...client, url: address.default("https://github.com") }).optional(),
     slack: z.strictObject({ ...client, team: z.string().describe("The workspace's id, such as T012AB3CD") }).optional(),
     oidc: z

@@ -24,8 +24,8 @@ const agent = z.strictObject({
 });
 
 const MAX_ENTRIES = 100;
-const isFew = (entries: object): boolean => Object.keys(entries).length <= MAX_ENTRIES;
+const isWithinLimit = (entries: object): boolean => Object.keys(entries).length <= MAX_ENTRIES;
 
-export const profilesBlock = z.record(name, profile).refine(isFew, `use at most ${MAX_ENTRIES}`).default({});
-export const agentsBlock = z.record(name, agent).refine(isFew, `use at most ${MAX_ENTRIES}`).default({});
+export const profilesBlock = z.record(name, profile).refine(isWithinLimit, `use at most ${MAX_ENTRIES}`).default({});
+export const agentsBlock = z.record(name, agent).refine(isWithinLimit, `use at most ${MAX_ENTRIES}`).default({});
 export type ProfileConfig = z.output<typeof profile>;

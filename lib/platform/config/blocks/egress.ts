@@ -1,8 +1,11 @@
 import { isIPv6 } from "node:net";
 import { z } from "zod";
 
-/** One spelling for a host as people type it: `Docs.Example.com.`, `https://docs.example.com/` and `[::1]:80` all serve. */
-function tidy(text: string): string | undefined {
+/**
+ * Normalizes a host as users type it, such as `Docs.Example.com.`, `https://docs.example.com/` or `[::1]:80`. Returns
+ * undefined if it is invalid.
+ */
+function normalizeHost(text: string): string | undefined {
   const range = /^([\d.]+|[\da-f]*:[\da-f:]*)\/\d+$/i.test(text);
   if (range) return z.union([z.cidrv4(), z.cidrv6()]).safeParse(text).data;
   const bare = isIPv6(text) ? `[${text}]` : text.replace(/^https?:\/\//i, "").replace(/\/$/, "");
@@ -17,7 +20,7 @@ export const hostPattern = z
   .trim()
   .max(300)
   .transform((text, context) => {
-    const host = tidy(text);
+    const host = normalizeHost(text);
     if (!host)
       context.addIssue(
         "expected a host with no path, such as docs.example.com, *.example.com, example.com:8443 or 10.0.0.0/8",

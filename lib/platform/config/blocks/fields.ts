@@ -18,8 +18,8 @@ export const harnessWord = z.enum(HARNESSES, {
   error: ({ input }) => notOneOf(String(input), "a harness", "harnesses", HARNESSES),
 });
 
-const WHOLE = "expected a whole number above 0";
-const ABOVE_ZERO = "expected a number above 0, such as 20 or 2.50";
+const EXPECTED_INTEGER = "expected a whole number above 0";
+const EXPECTED_POSITIVE = "expected a number above 0, such as 20 or 2.50";
 
 /** Reads `20,000` and ` 20000 `, which is how people type large numbers. `0,500` and `20.000` are ambiguous, and stay text. */
 function asNumber(value: unknown): unknown {
@@ -28,5 +28,5 @@ function asNumber(value: unknown): unknown {
   return isPlain ? Number(value.replace(/[^\d.]/g, "")) : value;
 }
 
-export const positiveInteger = z.preprocess(asNumber, z.int(WHOLE).positive(WHOLE));
-export const positiveNumber = z.preprocess(asNumber, z.number(ABOVE_ZERO).positive(ABOVE_ZERO));
+export const positiveInteger = z.preprocess(asNumber, z.int(EXPECTED_INTEGER).positive(EXPECTED_INTEGER));
+export const positiveNumber = z.preprocess(asNumber, z.number(EXPECTED_POSITIVE).positive(EXPECTED_POSITIVE));

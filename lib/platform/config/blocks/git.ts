@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** Narrower than git's own rules, so that a branch's name never needs quoting in a command or an address. */
+/** This is stricter than git's rules, so that a branch name never needs quoting in a command or a URL. */
 const PREFIX = /^(?!refs(\/|$)|origin(\/|$)|HEAD(\/|$))[A-Za-z0-9][\w-]*(\/[A-Za-z0-9][\w-]*)*\/?$/;
 
 export const gitBlock = z

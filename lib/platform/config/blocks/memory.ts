@@ -4,12 +4,12 @@ import { positiveInteger } from "./fields.ts";
 export const CATEGORIES = ["preference", "fact", "project", "instruction"] as const;
 export type Category = (typeof CATEGORIES)[number];
 
-/** It has no defaults, so that setting one key stores only that key. They are in `memory/settings.ts`. */
+/** The defaults are in the memory feature's `settings.ts`, not here, so that setting one key stores only that key. */
 export const memorySettings = z
   .strictObject({
     categories: z
       .array(z.enum(CATEGORIES))
-      .overwrite((words) => [...new Set(words)])
+      .overwrite((categories) => [...new Set(categories)])
       .describe("The kinds of memory that agents may read and propose"),
     save: z.enum(["review", "auto"]).describe("Whether a model's proposal waits in the inbox"),
     ambient: z

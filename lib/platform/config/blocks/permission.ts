@@ -13,7 +13,7 @@ export interface Rule {
   effect: (typeof EFFECTS)[number];
 }
 
-/** OpenCode's names for tools, and ours. */
+/** Maps the tool names that a rule may use, including OpenCode's, to our names. */
 export const TOOL_NAMES: ReadonlyMap<string, string> = new Map([
   ...["bash", "read", "edit", "write", "find", "grep", "skill", "subagent", "web_fetch"].map(
     (name) => [name, name] as const,
@@ -23,7 +23,7 @@ export const TOOL_NAMES: ReadonlyMap<string, string> = new Map([
   ...Object.entries({ patch: "edit", apply_patch: "edit", multiedit: "edit" }),
 ]);
 
-/** OpenCode has these tools and no run does, so a rule about one is sound and has nothing to match. */
+/** OpenCode has these tools but runs never get them, so a rule for one is valid and has no effect. */
 const NOT_OFFERED = /^(\w*search|batch|execute|question|todo(read|write)|plan_\w+)$/;
 
 type Path = (string | number)[];
@@ -33,56 +33,58 @@ type Nearest = typeof nearest;
 const isMap = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** Why a rule that asks or denies would never match. */
-function guardFault({ tool, pattern }: Rule, nearestOf: Nearest): string | undefined {
+/** Returns the reason that an `ask` or `deny` rule could never match, if there is one. */
+function explainUnmatchable({ tool, pattern }: Rule, findNearest: Nearest): string | undefined {
   if (!/^[\w*?-]+$/.test(tool))
     return 'this is not a tool\'s name; put a pattern under its tool, as in bash: { "rm *": deny }';
   if (TOOL_NAMES.has(tool) || tool === "plugin_agent" || /[*?]/.test(tool)) return patternFault(tool, pattern);
   if (NOT_OFFERED.test(tool)) return undefined;
-  // Plugins bring tools of any name, so only a near miss can be called a mistake.
-  const meant = nearestOf(tool.toLowerCase(), [...TOOL_NAMES.keys()]);
-  if (meant) return `unknown tool; did you mean ${meant}?`;
+  // Plugin tools can have any name, so only a name close to a known tool is reported as a typo.
+  const suggestion = findNearest(tool.toLowerCase(), [...TOOL_NAMES.keys()]);
+  if (suggestion) return `unknown tool; did you mean ${suggestion}?`;
   return /^\*+$/.test(pattern) ? undefined : `${tool} takes allow, ask or deny, without patterns`;
 }
 
-/** Reads OpenCode 1's form (a word, or a map by tool) or OpenCode 2's (a list), keeping the order. */
-export function readRules(value: unknown, report: Report, nearestOf: Nearest = nearest): Rule[] {
-  function checked(path: Path, name: string, pattern: string, effect: Rule["effect"]): Rule[] {
+/** Parses rules in OpenCode 1's format (an effect, or a map by tool) or OpenCode 2's (a list), keeping their order. */
+export function readRules(value: unknown, report: Report, findNearest: Nearest = nearest): Rule[] {
+  function checkRule(path: Path, name: string, pattern: string, effect: Rule["effect"]): Rule[] {
     const found = { tool: TOOL_NAMES.get(name.toLowerCase()) ?? name, pattern, effect };
-    const fault = effect === "allow" ? undefined : guardFault(found, nearestOf);
-    if (fault) report(path, fault);
+    const problem = effect === "allow" ? undefined : explainUnmatchable(found, findNearest);
+    if (problem) report(path, problem);
     return [found];
   }
-  function rule(path: Path, tool: unknown, pattern: unknown, given: unknown): Rule[] {
-    const effect = EFFECTS.find((word) => word === given);
+  function rule(path: Path, tool: unknown, pattern: unknown, setting: unknown): Rule[] {
+    const effect = EFFECTS.find((known) => known === setting);
     if (typeof tool !== "string" || typeof pattern !== "string")
       report(path, "expected an action, a resource and an effect");
     else if (!effect) report(path, 'expected one of "allow", "ask", "deny"');
     else if (Math.max(tool.length, pattern.length) > MAX_PATTERN_CHARACTERS)
       report(path.slice(0, 1), `a pattern may have up to ${MAX_PATTERN_CHARACTERS} characters`);
-    else return checked(path, asTyped(tool), asTyped(pattern), effect);
+    else return checkRule(path, asTyped(tool), asTyped(pattern), effect);
     return [];
   }
-  function listed(item: unknown, index: number): Rule[] {
+  function parseListItem(item: unknown, index: number): Rule[] {
     const { action, resource = "*", effect, ...rest } = isMap(item) ? item : ({} as Record<string, unknown>);
     for (const key of Object.keys(rest)) report([index, key], "unknown key; a rule has action, resource and effect");
     return rule([index], action, resource, effect);
   }
-  function ofTool([tool, given]: [string, unknown]): Rule[] {
-    if (!isMap(given)) return given === undefined ? [] : rule([tool], tool, "*", given);
-    return Object.entries(given).flatMap(([pattern, effect]) => rule([tool, pattern], tool, pattern, effect));
+  function parseToolEntry([tool, setting]: [string, unknown]): Rule[] {
+    if (!isMap(setting)) return setting === undefined ? [] : rule([tool], tool, "*", setting);
+    return Object.entries(setting).flatMap(([pattern, effect]) => rule([tool, pattern], tool, pattern, effect));
   }
 
   if (value == null) return [];
   const rules = Array.isArray(value)
-    ? value.flatMap(listed)
+    ? value.flatMap(parseListItem)
     : isMap(value)
-      ? Object.entries(value).flatMap(ofTool)
+      ? Object.entries(value).flatMap(parseToolEntry)
       : rule([], "*", "*", value);
   if (rules.length > MAX_RULES) report([], `use at most ${MAX_RULES} rules`);
-  // An allow is never widened by a guess at what it meant.
-  return rules.flatMap((one) =>
-    one.effect === "allow" ? one : readingsOf(one.tool, one.pattern).map((pattern) => ({ ...one, pattern })),
+  // Only `ask` and `deny` patterns are expanded, because a guess must never widen what is allowed.
+  return rules.flatMap((parsed) =>
+    parsed.effect === "allow"
+      ? parsed
+      : readingsOf(parsed.tool, parsed.pattern).map((pattern) => ({ ...parsed, pattern })),
   );
 }
 

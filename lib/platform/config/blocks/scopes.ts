@@ -5,7 +5,10 @@ import { repoName } from "./repos.ts";
 
 const MAX_INSTRUCTIONS = 2000;
 
-/** What every scope can set, in the file or by command. The harness is apart: each has its own wording for a wrong one. */
+/**
+ * The fields that every scope can set, in the file or by command. `harness` is separate, because its error message
+ * differs by scope.
+ */
 export const scopeFields = {
   agent: name.optional().describe("The agent for requests that name none"),
   model: modelId.optional().describe("As provider/model"),

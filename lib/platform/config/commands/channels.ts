@@ -10,16 +10,20 @@ export const listChannels = command({
   name: "channels.list",
   summary: "List the channels that you can see, with their settings",
   input: z.strictObject({}),
-  // It names the asker's private channels.
+  // The output names the requester's private channels.
   secret: true,
   async run({ db, actor, config }) {
     const stored = await db.channel.findMany({ include: { members: { where: { userId: actor.id } } } });
     const unused = Object.keys(config.current.channels)
       .filter((key) => !stored.some((channel) => isNamedBy(key, channel)))
       .map((key) => key.replace(/^#/, ""));
-    const inSlack = new Set(stored.filter((one) => one.id !== one.name && !one.private).map(({ name }) => name));
+    const inSlack = new Set(
+      stored.filter((channel) => channel.id !== channel.name && !channel.private).map(({ name }) => name),
+    );
     const channels = [
-      ...stored.filter((one) => !inSlack.has(one.id) && (!one.private || actor.admin || one.members.length > 0)),
+      ...stored.filter(
+        (channel) => !inSlack.has(channel.id) && (!channel.private || actor.admin || channel.members.length > 0),
+      ),
       ...unused.map((name) => ({ id: name, name, private: false })),
     ].sort((a, b) => a.name.localeCompare(b.name));
     const owners = channels.map(({ id, name }) => ({ scope: "channel" as const, id, name }));

@@ -14,7 +14,7 @@ export interface FormField {
   /** What a command has set in this scope, as typed. */
   stored: string;
   effective?: Resolved<unknown>;
-  /** What would stand with nothing stored. */
+  /** The value that would apply if this scope stored nothing. */
   inherited?: Resolved<unknown>;
 }
 
@@ -24,7 +24,7 @@ const PLAIN_KEYS = [
   ...HARNESSES.flatMap((name) => Object.keys(COMPACTION[name].shape).map((key) => `${name}.compaction.${key}`)),
 ];
 
-function fieldsOf(layers: Layer[], agents: string[]): Record<string, FormField> {
+function buildFields(layers: Layer[], agents: string[]): Record<string, FormField> {
   const resolveAll = (from: Layer[]): Record<string, Resolved<unknown> | undefined> =>
     Object.fromEntries([
       ...PLAIN_KEYS.map((key) => [key, resolve(key === "instructions" ? from.slice(0, 1) : from, key)]),
@@ -45,8 +45,12 @@ function fieldsOf(layers: Layer[], agents: string[]): Record<string, FormField> 
   );
 }
 
-/** The people whose own settings beat a channel's. */
-async function overriders({ db, config, actor }: Context): Promise<{ name: string; settings: [string, string][] }[]> {
+/** Lists the users whose personal settings override a channel's. */
+async function listOverriders({
+  db,
+  config,
+  actor,
+}: Context): Promise<{ name: string; settings: [string, string][] }[]> {
   const users = await db.user.findMany({ where: { disabledAt: null }, orderBy: { name: "asc" } });
   const layers = await layersOf(
     db,
@@ -79,7 +83,7 @@ export const viewForm = command({
       owner,
       mayEdit,
       mayBypass: holds(context.actor, "gate:bypass"),
-      fields: fieldsOf(visibleLayers(context.actor, await layersFrom(context.db, config, owner)), agents),
+      fields: buildFields(visibleLayers(context.actor, await layersFrom(context.db, config, owner)), agents),
       agents: [...config.agents.values()].map((agent) => ({
         name: agent.name,
         summary: agent.summary,
@@ -89,18 +93,18 @@ export const viewForm = command({
       models: Object.entries(config.providers).flatMap(([provider, { models = {} }]) =>
         Object.keys(models).map((name) => `${provider}/${name}`),
       ),
-      overriders: owner.scope === "channel" && mayEdit ? await overriders(context) : undefined,
+      overriders: owner.scope === "channel" && mayEdit ? await listOverriders(context) : undefined,
     };
   },
 });
 
-const typed = z.record(z.string().max(200), z.string());
+const formValues = z.record(z.string().max(200), z.string());
 
 export const saveForm = command({
   name: "settings.save",
   summary: "`config set` and `config unset` in one step, unless someone else has changed the same keys",
   internal: true,
-  input: z.strictObject({ ...targetFields, values: typed, seen: typed }),
+  input: z.strictObject({ ...targetFields, values: formValues, seen: formValues }),
   async run(context, { values, seen, ...target }) {
     const owner = await ownerFor(context, target);
     const set = parseInput(

@@ -22,7 +22,7 @@ const describe = (name: string, { value, scope }: Resolved<unknown>): Text => [
 const line = (label: string, parts: Text[]): Text[] =>
   parts.length > 0 ? [[bold(`${label}:`), " ", joined(parts, ", ")]] : [];
 
-/** `coding` comes first, then each other agent for which a setting says something. */
+/** Formats one setting's effective values: `coding` first, then each other agent whose value is configured. */
 function effectiveLine(agents: Record<string, AgentSettings>, key: keyof AgentSettings): Text[] {
   const all = Object.values(agents).map((agent) => agent[key]);
   const [first] = all;
@@ -50,7 +50,7 @@ export const showConfig = command({
     return {
       agents: Object.fromEntries([...config.agents.keys()].map((agent) => [agent, resolveForAgent(layers, agent)])),
       settings: Object.fromEntries([...keys].sort().map((key) => [key, resolve(layers, key) as Resolved<unknown>])),
-      /** Each of these adds its own: instructions do not replace one another. */
+      /** The scopes that set instructions. Instructions are combined across scopes, not overridden. */
       instructionScopes: layers.flatMap((layer) => resolve([layer], "instructions")?.scope ?? []),
     };
   },

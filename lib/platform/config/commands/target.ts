@@ -13,7 +13,7 @@ export const targetFields = {
 
 type Target = z.output<z.ZodObject<typeof targetFields>>;
 
-/** The channel that a command names, or else the one that it was typed in. */
+/** Returns the channel that the command names, or else the channel where it was typed. */
 export async function channelOf(
   { db, actor, channelId }: Context,
   named: string | undefined,
@@ -30,7 +30,7 @@ export async function ownerOf(context: Context, target: Target): Promise<Owner> 
   return { scope: "channel", id: channel.id, name: channel.name };
 }
 
-/** Whose settings a command changes, once the actor is known to be allowed to. */
+/** Returns the owner of the settings to change. Throws if the actor may not change them. */
 export async function ownerFor(context: Context, target: Target): Promise<Owner> {
   if (target.scope !== "me") requireGrant(context.actor, "config:write");
   return ownerOf(context, target);
@@ -40,7 +40,7 @@ export function describeOwner({ scope, name }: Owner): Text {
   return { user: "you", channel: `#${name}`, defaults: "the deployment" }[scope];
 }
 
-/** Instructions are only counted: the answer may be read by a whole channel. */
+/** Formats settings for a reply. Instructions appear only as a length, because a whole channel may read the reply. */
 export function describeValues(values: Values): Text {
   const describe = ([key, value]: [string, unknown]): Text =>
     key === "instructions" ? `instructions (${String(value).length} characters)` : [key, " ", code(String(value))];

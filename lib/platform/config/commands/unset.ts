@@ -8,19 +8,19 @@ import { fileValues } from "../layers.ts";
 import { changeSettings, settingsSchema } from "../settings.ts";
 import { describeOwner, describeValues, ownerFor, targetFields } from "./target.ts";
 
-/** Every key and group of keys under a schema. A map is keyed by agent. */
-function keysOf(schema: z.ZodType, agents: string[]): string[] {
+/** Lists every dotted key and key prefix in a schema. Records are assumed to be keyed by agent. */
+function listKeys(schema: z.ZodType, agents: string[]): string[] {
   if (schema instanceof z.ZodRecord) return agents;
   if (schema instanceof z.ZodObject)
     return Object.entries(schema.shape).flatMap(([key, inner]) => [
       key,
-      ...keysOf(inner, agents).map((rest) => `${key}.${rest}`),
+      ...listKeys(inner, agents).map((rest) => `${key}.${rest}`),
     ]);
-  return "innerType" in schema.def ? keysOf(schema.def.innerType as z.ZodType, agents) : [];
+  return "innerType" in schema.def ? listKeys(schema.def.innerType as z.ZodType, agents) : [];
 }
 
 function requireKnown(key: string, agents: string[]): void {
-  const known = keysOf(settingsSchema, agents);
+  const known = listKeys(settingsSchema, agents);
   if (known.includes(key)) return;
   const [, agent] = /^(?:harness|models|efforts)\.(.+)/.exec(key) ?? [];
   throw new Fault("invalid", agent ? unknownAgent(agent, agents) : `${key} is not a setting${didYouMean(key, known)}`);
@@ -39,9 +39,9 @@ export const unsetConfig = command({
     const owner = await ownerFor(context, target);
     const unset = (stored: string): boolean => stored === key || stored.startsWith(`${key}.`);
     const changed = await changeSettings(context, owner, { action: "config.unset", unset });
-    // Checked afterwards, so that the setting of an agent that is gone can still be dropped.
+    // The key is validated last, so that a removed agent's setting can still be unset.
     if (changed.dropped.length === 0) requireKnown(key, [...config.agents.keys()]);
-    const file = Object.fromEntries(Object.entries(fileValues(config, owner)).filter(([one]) => unset(one)));
+    const file = Object.fromEntries(Object.entries(fileValues(config, owner)).filter(([fileKey]) => unset(fileKey)));
     return { ...changed, key, file };
   },
   text: ({ owner, key, dropped, file }) =>

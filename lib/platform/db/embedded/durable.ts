@@ -7,17 +7,19 @@ interface Internals {
   Module: { NODEFS: { stream_ops: { fsync?: (stream: { nfd: number }) => number } } };
 }
 
-/** PGlite starts with fsync off, and its file system ignores the call. Both must change for a commit to outlast a power cut. */
+/**
+ * Opens PGlite so that commits survive a power cut. By default it turns fsync off and its file system ignores the call.
+ */
 export async function openDurably(folder: string): Promise<PGlite> {
-  const startParams = [...PGlite.defaultStartParams.filter((word) => word !== "-F"), "-c", "wal_sync_method=fsync"];
+  const startParams = [...PGlite.defaultStartParams.filter((param) => param !== "-F"), "-c", "wal_sync_method=fsync"];
   const lite = await PGlite.create(folder, { startParams });
   (lite as unknown as Internals).Module.NODEFS.stream_ops.fsync = ({ nfd }) => {
     try {
-      // Like PostgreSQL's own default, this leaves out the file's times, which would wait on other writes to the disk.
+      // Like PostgreSQL's default, this skips file timestamps, because syncing them waits on other disk writes.
       fs.fdatasyncSync(nfd);
       return 0;
     } catch {
-      // PGlite would swallow an exception. Told of the failure, PostgreSQL panics, as it must.
+      // PGlite would swallow an exception. An error code makes PostgreSQL panic, as it must after a failed sync.
       return WASI_EIO;
     }
   };

@@ -3,12 +3,12 @@ import { Duplex } from "node:stream";
 import { Worker } from "node:worker_threads";
 import { freeMibIn } from "#core/disk.ts";
 
-/** Recovery may have to write a new segment of the log, and a checkpoint. */
+/** The free space needed to open, because recovery may write a new WAL segment and a checkpoint. */
 const MIB_TO_OPEN = 32;
 
 /**
- * PGlite in a thread of its own, so that no query and no sync to the disk holds up a model's stream.
- * After a crash the next connection starts it again, as PostgreSQL's own supervisor would.
+ * Runs PGlite in a worker thread, so that queries and disk syncs never block a model's stream. After a crash, the next
+ * connection restarts the thread.
  */
 export class Engine {
   private readonly program: string;
@@ -16,8 +16,8 @@ export class Engine {
   private thread?: Worker;
   private exited?: Promise<unknown>;
   private newest?: Duplex;
-  /** Whose each reply that is still to come will be. */
-  private askers: Duplex[] = [];
+  /** The connection that each pending reply belongs to, in order. */
+  private awaitingReply: Duplex[] = [];
 
   constructor(program: string, folder: string) {
     this.program = program;
@@ -29,13 +29,13 @@ export class Engine {
       throw new Error(`ENOSPC: no room to open the database in ${this.folder}`);
     const thread = new Worker(this.program, { workerData: this.folder });
     let crash: Error | undefined;
-    thread.on("message", (reply: Uint8Array) => this.askers.shift()?.push(reply));
-    thread.on("error", (error) => {
-      // PGlite's own errors are not all of the Error class.
-      crash = new Error(Object(error).message);
+    thread.on("message", (reply: Uint8Array) => this.awaitingReply.shift()?.push(reply));
+    thread.on("error", (error: { message?: string } | undefined) => {
+      // Not all of PGlite's errors are instances of `Error`.
+      crash = new Error(error?.message);
     });
     this.exited = new Promise((resolve) => thread.once("exit", resolve)).then(() => {
-      [this.thread, this.askers] = [undefined, []];
+      [this.thread, this.awaitingReply] = [undefined, []];
       this.newest?.destroy(crash);
     });
     return thread;
@@ -43,13 +43,15 @@ export class Engine {
 
   private send(from: Duplex, messages: Buffer[]): void {
     this.thread ??= this.start();
-    this.askers.push(from);
-    // A copy, since a small buffer is a view of a shared slab, all of which would be sent.
+    this.awaitingReply.push(from);
+    // Copy the bytes, because a small buffer is a view of a shared pool, and the whole pool would be sent.
     const bytes = new Uint8Array(Buffer.concat(messages));
     this.thread.postMessage(bytes, [bytes.buffer]);
   }
 
-  /** What `pg` takes for a socket. Each of its writes is a whole message. A new connection ends the one before. */
+  /**
+   * Returns a stream that `pg` uses as its socket. Each write is a whole message. A new connection replaces the last.
+   */
   connection(): Duplex {
     const socket: Duplex = new Duplex({
       read() {},

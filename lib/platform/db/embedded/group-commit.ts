@@ -5,17 +5,17 @@ interface Write extends PromiseWithResolvers<number> {
 }
 
 /**
- * PostgreSQL lets commits that come together share one sync to the disk. With a single session it cannot,
- * and a slow disk would cap the whole node's steps. So writes that wait behind another share a transaction.
+ * Groups waiting writes into one transaction, so that they share one disk sync. PostgreSQL does this for concurrent
+ * commits, but PGlite has a single session, so a slow disk would limit the whole node's step rate.
  */
 export function inGroups(sql: Pick<Driver, "countPrepared" | "transaction">): Driver["countPrepared"] {
   let waiting: Write[] = [];
   let last: Promise<unknown> = Promise.resolve();
 
-  const alone = ({ statement, resolve, reject }: Write): Promise<void> =>
+  const writeAlone = ({ statement, resolve, reject }: Write): Promise<void> =>
     sql.countPrepared(...statement).then(resolve, reject);
 
-  async function together(writes: Write[]): Promise<void> {
+  async function writeTogether(writes: Write[]): Promise<void> {
     const counts: number[] = [];
     try {
       await sql.transaction(async (tx) => {
@@ -23,16 +23,17 @@ export function inGroups(sql: Pick<Driver, "countPrepared" | "transaction">): Dr
       });
       for (const [index, count] of counts.entries()) writes[index]?.resolve(count);
     } catch (error) {
-      // One bad write must not fail the rest. But a commit that failed may still be on the disk, so it is not tried again.
+      // Retry the writes separately, so that one bad write does not fail the others. A failed commit is not retried,
+      // because it may have reached the disk.
       if (counts.length === writes.length) for (const { reject } of writes) reject(error);
-      else await Promise.all(writes.map(alone));
+      else await Promise.all(writes.map(writeAlone));
     }
   }
 
   function flush(): Promise<unknown> {
     const writes = waiting;
     waiting = [];
-    return writes.length > 1 ? together(writes) : Promise.all(writes.map(alone));
+    return writes.length > 1 ? writeTogether(writes) : Promise.all(writes.map(writeAlone));
   }
 
   return (...statement) => {

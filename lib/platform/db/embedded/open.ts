@@ -50,7 +50,7 @@ export async function openEmbedded(folder: string, root: string): Promise<Driver
     queueOptions: { ...pool.queueOptions, backend: "pglite" },
     async close() {
       clearInterval(vacuum);
-      // A pool that ends drops the queries that are waiting, so this goes to the back of the line first.
+      // Closing the pool drops waiting queries, so queue one last query and wait for it first.
       await countPrepared("SELECT 1", []).catch(() => {});
       await pool.close();
       await engine.close();

@@ -1,4 +1,4 @@
-// The embedded database's thread. It answers each batch of PostgreSQL's wire messages with one reply.
+// The embedded database's worker thread. It sends one reply for each batch of PostgreSQL protocol messages.
 import { parentPort, workerData } from "node:worker_threads";
 import { protocol } from "@electric-sql/pglite";
 import { openDurably } from "./durable.ts";
@@ -10,7 +10,7 @@ const STARTUP = 0;
 
 const lite = await openDurably(workerData);
 
-/** Left to itself, PGlite goes on after a panic or a trap, with its memory in no state to be trusted. */
+/** Throws if the reply shows a crash. PGlite would otherwise continue after a panic or a trap with corrupt memory. */
 function requireHealth(request: Uint8Array, reply: Buffer): void {
   let last: number | undefined;
   for (let at = 0, end: number; at < reply.length; at = end) {
@@ -24,11 +24,11 @@ function requireHealth(request: Uint8Array, reply: Buffer): void {
   if (isAwaited && last !== READY) throw new Error("it did not finish its answer");
 }
 
-async function answer(request: Uint8Array): Promise<Uint8Array<ArrayBuffer>> {
-  // There is one session, so the last connection's transaction and prepared statements have to be ended by hand.
+async function execute(request: Uint8Array): Promise<Uint8Array<ArrayBuffer>> {
+  // All connections share one session, so clear the previous connection's transaction and prepared statements.
   if (request[0] === STARTUP)
-    for (const statement of ["ROLLBACK", "DISCARD ALL"]) await answer(protocol.serialize.query(statement));
-  // PGlite's other ways in parse the reply, and keep it for good.
+    for (const statement of ["ROLLBACK", "DISCARD ALL"]) await execute(protocol.serialize.query(statement));
+  // PGlite's other query methods parse the reply and never free it.
   const chunks: Uint8Array[] = [];
   await lite.execProtocolRawStream(request, { syncToFs: false, onRawData: (bytes) => chunks.push(bytes.slice()) });
   const reply = Buffer.concat(chunks);
@@ -38,9 +38,9 @@ async function answer(request: Uint8Array): Promise<Uint8Array<ArrayBuffer>> {
 
 parentPort?.on("message", async (request: Uint8Array | "close") => {
   if (request === "close") return lite.close().then(() => process.exit());
-  const reply = await answer(request).catch((error) => {
-    // This ends the thread with no clean shutdown, which would write its memory out.
-    throw new Error(`the database system is recovering from a crash: ${Object(error).message}`);
+  const reply = await execute(request).catch((error) => {
+    // Throwing ends the thread without a clean shutdown, which would write corrupt memory to disk.
+    throw new Error(`the database system is recovering from a crash: ${error?.message}`);
   });
   parentPort?.postMessage(reply, [reply.buffer]);
 });
