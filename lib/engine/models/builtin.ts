@@ -8,19 +8,19 @@ export interface Endpoint {
 export interface Builtin {
   apiKeyEnv: string;
   defaultModel: string;
-  /** Its name in the catalog, where that is not its prefix. */
+  /** The provider's name in the catalog, if it differs from its prefix. */
   catalog?: string;
-  /** Where it takes the key, if not where its wire usually does. */
+  /** Which headers carry the key, if not the usual one for the API format. */
   keyIn?: "bearer" | "everywhere";
-  /** The header in which it takes a conversation's id, to send its calls where their prompt is cached. */
+  /** The header for a conversation id, which the provider uses to route calls to where their prompt is cached. */
   sessionHeader?: string;
-  /** For a provider that the catalog reaches by another address, or by a wire that the proxy lacks. */
+  /** Overrides the catalog's endpoint when it has another address, or an API format that the proxy does not support. */
   endpoint?(model: string, variables: Readonly<Record<string, string | undefined>>): Endpoint;
-  /** How its API differs from its wire's usual, beyond what the catalog says. */
+  /** How the provider departs from its API format, beyond what the catalog says. */
   compat?: Record<string, unknown>;
 }
 
-/** It refuses a call that names no conversation. */
+/** OpenCode's API refuses a call that has no conversation id. */
 const OPENCODE: Builtin = {
   apiKeyEnv: "OPENCODE_API_KEY",
   defaultModel: "kimi-k3.1-pro",
@@ -30,7 +30,7 @@ const OPENCODE: Builtin = {
 
 const chatAt = (baseUrl: string) => (): Endpoint => ({ wire: "openai-chat", baseUrl });
 
-/** With no model named, the first of these that has a key gives its default. */
+/** When no model is configured, the first of these providers that has a key supplies the default model. */
 export const BUILTIN: ReadonlyMap<string, Builtin> = new Map(
   Object.entries<Builtin>({
     anthropic: { apiKeyEnv: "ANTHROPIC_API_KEY", defaultModel: "claude-opus-5-5" },
@@ -54,7 +54,7 @@ export const BUILTIN: ReadonlyMap<string, Builtin> = new Map(
       apiKeyEnv: "MISTRAL_API_KEY",
       defaultModel: "mistral-medium-latest",
       endpoint: chatAt("https://api.mistral.ai/v1"),
-      // With an effort it streams thinking in a shape of its own, which the harnesses cannot read on this wire.
+      // Given an effort, Mistral streams thinking in a custom shape that the harnesses cannot read in this API format.
       compat: { maxTokensField: "max_tokens", supportsReasoningEffort: false, supportsUsageInStreaming: false },
     },
     deepseek: { apiKeyEnv: "DEEPSEEK_API_KEY", defaultModel: "deepseek-v4-pro" },

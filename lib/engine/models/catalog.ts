@@ -8,7 +8,7 @@ import type { Price, Rates } from "./model.ts";
 
 export type Listing = Model<Api>;
 
-/** pi's name for each wire. */
+/** pi's name for each API format. */
 export const PI_API = {
   "anthropic-messages": "anthropic-messages",
   "openai-chat": "openai-completions",
@@ -19,7 +19,7 @@ export const PI_API = {
 const load = createRequire(import.meta.url);
 const loaded = new Map<string, ReadonlyMap<string, Listing>>();
 
-/** One provider's models, by name. Each is loaded when first asked for, because all of them take a fifth of a second. */
+/** Returns one provider's models by name. Providers are loaded on demand, because loading all takes about 200 ms. */
 export function catalogOf(provider: string): ReadonlyMap<string, Listing> {
   let models = loaded.get(provider);
   if (!models) {
@@ -34,7 +34,7 @@ export function wireOf({ api }: Listing): WireName | undefined {
   return (Object.keys(PI_API) as WireName[]).find((wire) => PI_API[wire] === api);
 }
 
-/** The catalog lists `xhigh` and `max` where a model has them, and the other levels where it lacks them. */
+/** Returns the supported efforts. `xhigh` and `max` count only if listed; other levels count unless set to null. */
 export function effortsOf(listing: Listing | undefined): Effort[] {
   const levels = listing?.thinkingLevelMap ?? {};
   return EFFORTS.filter((effort) =>
@@ -42,13 +42,13 @@ export function effortsOf(listing: Listing | undefined): Effort[] {
   );
 }
 
-/** The catalog has 0 where a model has no rate of its own for the cache. Such tokens cost what other input does. */
-function withCacheRates<Given extends Rates>(rates: Given): Given {
+/** The catalog has 0 when a model has no separate cache rate. Those tokens cost the same as other input. */
+function withCacheRates<Listed extends Rates>(rates: Listed): Listed {
   return { ...rates, cacheRead: rates.cacheRead || rates.input, cacheWrite: rates.cacheWrite || rates.input };
 }
 
 export function priceOf({ id, provider, cost }: Listing): Price | undefined {
-  // OpenRouter's routers are listed at 0, and cost what the model that they pick does.
+  // OpenRouter's routers are listed at 0, but cost as much as the model that they pick.
   if (provider === "openrouter" && cost.output <= 0 && !id.includes("free")) return undefined;
   return { ...withCacheRates(cost), tiers: cost.tiers?.map(withCacheRates) };
 }

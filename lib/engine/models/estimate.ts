@@ -1,4 +1,4 @@
-// What a call counts for towards the limits when its real cost is not known. These figures are never shown as costs.
+// Estimates a call's cost for the spending limits when the real cost is unknown. Estimates are never shown as costs.
 import type { Estimate, Usage } from "#core/events.ts";
 import { costOf, type Model, type Price } from "./model.ts";
 
@@ -9,7 +9,7 @@ const BY_TOKENS: Price = { input: RATE, output: RATE, cacheRead: RATE / 10, cach
 
 const CHARACTERS_PER_TOKEN = 4;
 
-/** The sizes of a call's request and of the text in its answer, in characters. */
+/** The sizes of a call's request and of the text in its response, in characters. */
 export interface Sizes {
   request: number;
   answer: number;
@@ -17,10 +17,10 @@ export interface Sizes {
 
 const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
-/** The usage that was reported, with what is missing from it guessed from the call's size. */
+/** Returns the reported usage, with missing counts guessed from the call's size. */
 export function guessUsage({ card }: Model, sizes: Sizes, reported: Usage = NO_USAGE): Usage {
-  const tokens = (characters: number, most: number): number =>
-    Math.min(Math.ceil(characters / CHARACTERS_PER_TOKEN), most);
+  const tokens = (characters: number, max: number): number =>
+    Math.min(Math.ceil(characters / CHARACTERS_PER_TOKEN), max);
   const hasInput = reported.input + reported.cacheRead + reported.cacheWrite > 0;
   return {
     ...reported,

@@ -10,7 +10,7 @@ const quota = (quotaId, limit) =>
     details: [{ violations: [{ quotaId }] }, { retryDelay: "26.2s" }],
   });
 
-test("a limit that passes soon is put in words that the harnesses retry, with its wait in the header", () => {
+test("a short rate limit is reworded so that harnesses retry, with its delay in the header", () => {
   const groq = failure(429, { message: "Upgrade at /settings/billing" }, { "retry-after": "27" });
   for (const [wire, given] of [
     ["google", quota("RequestsPerMinute", 10)],
@@ -27,7 +27,7 @@ test.each([
   ["not in the plan", quota("RequestsPerMinute", 0)],
   ["hours away", failure(429, { message: "Usage limit" }, { "retry-after": "18000" })],
   ["given no wait", failure(429, { code: "insufficient_quota", message: "Check your billing" })],
-])("a quota that is %s keeps the provider's words", (_name, given) => {
+])("a quota that is %s keeps the provider's message", (_name, given) => {
   expect(forHarness(WIRE.google, "a.test", given)).toEqual(given);
 });
 

@@ -1,6 +1,6 @@
 import type { Wire } from "./wires/wire.ts";
 
-/** A provider's answer that is not a success. */
+/** An error response from a provider. */
 export interface Failure {
   status: number;
   headers: Record<string, string>;
@@ -8,30 +8,33 @@ export interface Failure {
 }
 
 /**
- * Google and xAI answer 400 to a bad key, and Google and Bedrock 403.
- * Each must start a string of the answer's own, as an error can quote the conversation.
+ * Google and xAI return 400 for a bad key, and Google and Bedrock 403. The phrase must start one of the response's own
+ * JSON strings, because an error can quote the conversation.
  */
 const BAD_KEY =
   /(?<!\\)"(API_KEY_INVALID|(Incorrect|Invalid) API key|Your API key was reported as leaked|Authentication failed: Please make sure your API Key|Bearer Token has expired)/i;
 
-/** The harnesses read these words as an account that has run out, and do not try again. */
+/** The harnesses take these phrases to mean that the account has run out, and do not retry. */
 const SOUNDS_FINAL = /billing|quota.?exceeded|usage limit/i;
-const MAX_PASSING_SECONDS = 15 * 60;
+const MAX_TRANSIENT_SECONDS = 15 * 60;
 
 export const rejectsKey = ({ status, error }: Failure): boolean =>
   status === 401 || ((status === 400 || status === 403) && BAD_KEY.test(error));
 
-/** Whether another model, or a later try, may do better. */
+/** Whether a fallback model or a later retry might succeed. */
 export const mayPass = ({ status }: Pick<Failure, "status">): boolean =>
   status === 408 || status === 429 || status >= 500;
 
-/** Puts the wait where harnesses look for it. Google and Groq word a limit of seconds as a matter of billing, so that is reworded. */
+/**
+ * Puts the retry delay in the header that harnesses read. Google and Groq describe short rate limits as billing
+ * problems, so those messages are reworded to keep the harness retrying.
+ */
 export function forHarness(wire: Wire, host: string, failure: Failure): Failure {
   const { status, error } = failure;
   const seconds = Math.ceil(Number(failure.headers["retry-after"] ?? wire.waitIn?.(error)));
   if (!Number.isFinite(seconds)) return failure;
   const headers = { "retry-after": String(seconds), ...failure.headers };
-  if (status !== 429 || seconds > MAX_PASSING_SECONDS || !SOUNDS_FINAL.test(error)) return { status, headers, error };
+  if (status !== 429 || seconds > MAX_TRANSIENT_SECONDS || !SOUNDS_FINAL.test(error)) return { status, headers, error };
   const message = `The rate limit of ${host} is reached. It asks for a wait of ${seconds} s.`;
   return {
     status,
@@ -40,15 +43,15 @@ export function forHarness(wire: Wire, host: string, failure: Failure): Failure 
   };
 }
 
-/** An SDK's error with the provider's JSON cut down to its message. Google's holds that JSON inside its own. */
+/** Replaces the provider's JSON in an SDK error with just its message. Google's SDK nests that JSON inside its own. */
 export function inWords(text: string): string {
   const start = text.indexOf("{");
   try {
     const body = JSON.parse(text.slice(start));
     const { message, metadata } = body.error ?? body;
     // OpenRouter's own message only says that its provider failed.
-    const said = metadata?.raw ?? message;
-    return start >= 0 && typeof said === "string" && said ? text.slice(0, start) + inWords(said) : text;
+    const detail = metadata?.raw ?? message;
+    return start >= 0 && typeof detail === "string" && detail ? text.slice(0, start) + inWords(detail) : text;
   } catch {
     return text;
   }

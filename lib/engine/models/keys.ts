@@ -11,7 +11,7 @@ interface Credential {
   key?: string;
 }
 
-/** OpenCode 2 keeps credentials in its database, and OpenCode 1 in a JSON file. Neither is written here. */
+/** OpenCode 2 keeps credentials in its database, and OpenCode 1 in a JSON file. Both are only read here. */
 function opencodeCredential(folder: string, provider: string): Credential | undefined {
   const [database, file] = [join(folder, "opencode.db"), join(folder, "auth.json")];
   if (existsSync(database)) {
@@ -30,21 +30,24 @@ function opencodeKey({ variables }: Config, provider: string): string {
   try {
     credential = opencodeCredential(folder, provider);
   } catch (error) {
-    // A parser's message would quote the file.
+    // The JSON parser's message would quote the file, which contains keys.
     throw new Fault(
       "setup",
       `Cannot read OpenCode's keys in ${folder}: ${error instanceof SyntaxError ? "they are not JSON" : messageOf(error)}.`,
     );
   }
   if (credential?.key) return credential.key.trim();
-  const holds = credential ? "a subscription sign-in, not an API key," : "no key";
+  const stored = credential ? "a subscription sign-in, not an API key," : "no key";
   throw new Fault(
     "setup",
-    `OpenCode holds ${holds} for ${provider} in ${folder}. Add a key with \`opencode auth login\`, or use apiKeyEnv.`,
+    `OpenCode holds ${stored} for ${provider} in ${folder}. Add a key with \`opencode auth login\`, or use apiKeyEnv.`,
   );
 }
 
-/** A provider's key, if it takes one. Throws, naming the cure, if it is missing or could not go in a header. */
+/**
+ * Returns a provider's key, if it needs one. Throws, saying how to fix it, if the key is missing or invalid in a
+ * header.
+ */
 export function keyOf(config: Config, { keyVariable, opencodeProvider }: KeySource): string | undefined {
   if (opencodeProvider) return opencodeKey(config, opencodeProvider);
   return keyVariable && secretOf(config, keyVariable);

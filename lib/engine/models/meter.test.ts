@@ -78,11 +78,11 @@ test.each([
   ["openai-chat", [{ error: { code: 502 }, choices: [{ finish_reason: "error" }] }]],
   ["openai-responses", [{ type: "response.failed", response: { usage: null } }]],
   ["google", [{ usageMetadata: gemini }, { error: { code: 503 } }]],
-])("a stream on %s that ends before its answer does is partial", (wire, events) => {
+])("a stream on %s that ends before its response is complete is partial", (wire, events) => {
   expect(metered(wire, streamOf(events))).toMatchObject({ partial: true, costUsd: expect.any(Number) });
 });
 
-test("an answer with no counts is estimated from its text, for the limits alone", () => {
+test("a response with no counts is estimated from its text, only for the limits", () => {
   const events = [{ choices: [{ delta: { content: "word".repeat(1000) }, finish_reason: "stop" }] }];
   expect(metered("openai-chat", streamOf(events))).toMatchObject({
     usage: { output: 0 },
@@ -101,7 +101,7 @@ test.each(["anthropic/claude-next", "openrouter/openrouter/auto"])(
   },
 );
 
-test("OpenRouter's own figure is the cost, with what the user's key paid", () => {
+test("the cost is what OpenRouter billed, plus what the user's own key paid", () => {
   const cost = (charge) => metered("openai-chat", streamOf([{ ...stop, usage: { ...cached, ...charge } }])).costUsd;
   expect(cost({ cost: 0.5, is_byok: false })).toBe(0.5);
   expect(cost({ cost: 0.25, is_byok: true, cost_details: { upstream_inference_cost: 2 } })).toBe(2.25);

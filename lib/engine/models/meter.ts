@@ -4,16 +4,16 @@ import { estimateOf, guessUsage } from "./estimate.ts";
 import { type Billing, costOf, type Model } from "./model.ts";
 import { WIRE } from "./wires/wires.ts";
 
-/** No window is this large, and a run's totals must stay numbers that the database takes. */
+/** No context window is this large, and a run's totals must fit in the database's columns. */
 const MAX_COUNT = 1e8;
 
-/** Matches the JSON strings in which the wires carry what a model writes. */
+/** Matches the JSON strings that carry a model's output, in any API format. */
 const WRITTEN =
   /"(?:text|content|thinking|reasoning|reasoning_content|delta|arguments|partial_json)":\s*"([^"\\]*(?:\\.[^"\\]*)*)"/g;
 
 export interface Meter {
   feed(chunk: Uint8Array): void;
-  /** `ended` is whether the provider sent all that it meant to. */
+  /** Returns the usage and cost. `ended` is true if the response body was received to its end. */
   read(ended: boolean): Pick<EventData["model_call"], "usage" | "costUsd" | "partial" | "estimate">;
 }
 
@@ -22,15 +22,15 @@ function isCredible([name, value]: [string, unknown]): boolean {
   return name === "billedUsd" || Number.isInteger(value);
 }
 
-/** Reads the token counts out of an answer as it passes. */
+/** Returns a meter that reads token counts from a response as it streams through. */
 export function openMeter(model: Model, status: number, contentType = "", requestBytes = 0): Meter {
   const wire = WIRE[model.card.wire];
   const isStream = status < 300 && contentType.includes("event-stream");
   const counts: Partial<Usage> & Billing = {};
-  let whole = false;
+  let isComplete = false;
   let written = 0;
   function count(json: string): void {
-    whole ||= wire.lastEvent.test(json);
+    isComplete ||= wire.lastEvent.test(json);
     for (const [, text = ""] of json.matchAll(WRITTEN)) written += text.length;
     // Most events are text, and need no parsing.
     if (!json.includes('"usage')) return;
@@ -38,7 +38,7 @@ export function openMeter(model: Model, status: number, contentType = "", reques
       const found = Object.entries(wire.usageIn(JSON.parse(json) as never));
       Object.assign(counts, Object.fromEntries(found.filter(isCredible)));
     } catch {
-      // The harness reports an answer that cannot be read.
+      // The harness reports a malformed response, so it is ignored here.
     }
   }
 
@@ -57,9 +57,9 @@ export function openMeter(model: Model, status: number, contentType = "", reques
       else count(unstreamed);
       const { input = 0, output = 0, cacheRead = 0, cacheWrite = 0 } = counts;
       const usage = { input, output, cacheRead, cacheWrite };
-      // A provider that fails midway sends an error event, and ends the stream in good order.
-      const partial = !(isStream ? whole : ended) || undefined;
-      // Some servers send counts of 0 in place of none.
+      // A provider that fails midway sends an error event and then closes the stream normally.
+      const partial = !(isStream ? isComplete : ended) || undefined;
+      // Some servers send counts of 0 when they have no counts.
       const hasCounts = counts.billedUsd !== undefined || Object.values(usage).some(Boolean);
       const isUnreported = status < 300 && !partial && !hasCounts;
       const costUsd = isUnreported ? null : costOf(model, usage, counts);

@@ -6,27 +6,27 @@ import type { Builtin } from "./builtin.ts";
 /** Dollars per million tokens. */
 export type Rates = Record<keyof Usage, number>;
 
-/** A tier's rates apply to the whole of a call whose input is above its size. */
+/** A tier's rates apply to the entire call once its input exceeds `inputTokensAbove`. */
 export type Price = Rates & { tiers?: (Rates & { inputTokensAbove: number })[] };
 
-/** All that a harness is told about a model. */
+/** Everything that a harness is told about a model. */
 export interface ModelCard {
-  /** As the provider knows it. */
+  /** The provider's name for the model. */
   name: string;
   wire: WireName;
   context: number;
   maxOutput: number;
   images: boolean;
-  /** The levels that it takes. Empty for a model with no reasoning. */
+  /** The supported effort levels. Empty for a model with no reasoning. */
   efforts: Effort[];
-  /** How its API differs from others on the same wire, in the words of pi's catalog. */
+  /** How the model departs from its API format, using the field names of pi's catalog. */
   compat: Record<string, unknown>;
 }
 
-/** With neither, the provider needs no key. */
+/** Where a provider's key comes from. If neither field is set, the provider needs no key. */
 export interface KeySource {
   keyVariable?: string;
-  /** The provider's name among the keys that this machine's own OpenCode holds. */
+  /** The provider's name in the credentials of the OpenCode installed on this machine. */
   opencodeProvider?: string;
 }
 
@@ -36,7 +36,7 @@ export interface Model extends KeySource, Pick<Builtin, "keyIn" | "sessionHeader
   card: ModelCard;
   baseUrl: string;
   price: Price | undefined;
-  /** For a model with no price: those that its provider lists for others, unless they are free. */
+  /** For a model with no price, the prices of its provider's other paid models. */
   providerPrices?: Price[];
 }
 
@@ -48,27 +48,27 @@ declare module "#core/live-run.ts" {
 
 declare module "#core/services.ts" {
   interface Services {
-    /** Set while the demo plays. No request can name it. */
+    /** Set while the demo is running. A request cannot select this model. */
     demoModel?: Model;
   }
 }
 
-/** The level nearest to the one asked for that the model supports, the lower of two equally near. */
+/** Returns the supported effort nearest to the requested one. A tie goes to the lower level. */
 export function nearestEffort({ efforts }: ModelCard, wanted: Effort | undefined): Effort | undefined {
   if (!wanted) return undefined;
   const gap = (effort: Effort): number => Math.abs(EFFORTS.indexOf(effort) - EFFORTS.indexOf(wanted));
   return efforts.toSorted((a, b) => gap(a) - gap(b))[0];
 }
 
-/** What a provider may say of a call, besides its tokens. */
+/** Billing details that a provider may report along with token counts. */
 export interface Billing {
-  /** Its own figure for what it charged. */
+  /** The amount that the provider says it charged. */
   billedUsd?: number;
   /** The part of `cacheWrite` that is kept for an hour, at twice the price of input. */
   hourCacheWrite?: number;
 }
 
-/** Null if the price is unknown. */
+/** Returns a call's cost in dollars, or null if the price is unknown. */
 export function costOf({ price }: Pick<Model, "price">, usage: Usage, billing: Billing = {}): number | null {
   const { billedUsd, hourCacheWrite = 0 } = billing;
   if (billedUsd !== undefined) return billedUsd;

@@ -41,7 +41,7 @@ test("the first provider with a key gives the default model", () => {
   expect(defaultModelId(configWith({ ANTHROPIC_API_KEY: "" }))).toBeUndefined();
 });
 
-test("a model that the catalog lacks runs on its provider's usual wire, with an unknown price", () => {
+test("a model that the catalog lacks runs on its provider's usual API format, with an unknown price", () => {
   expect(findModel(configWith({}), "anthropic/claude-next")).toMatchObject({
     price: undefined,
     card: { wire: "anthropic-messages", efforts: [] },
@@ -53,9 +53,12 @@ test("a local server needs no key", () => {
   expect(keyOf(config, findModel(config, "local/m"))).toBeUndefined();
 });
 
-test.each([undefined, "sk-a b", "sk-a\r", "sk-\u200b"])("the key %j is refused by its variable's name", (key) => {
-  expect(() => keyOf(configWith({ K: key }), { keyVariable: "K" })).toThrow(/^K (is not set|holds whitespace)/);
-});
+test.each([undefined, "sk-a b", "sk-a\r", "sk-\u200b"])(
+  "the key %j is refused with an error that names its variable",
+  (key) => {
+    expect(() => keyOf(configWith({ K: key }), { keyVariable: "K" })).toThrow(/^K (is not set|holds whitespace)/);
+  },
+);
 
 test("effort goes to the nearest level, and is left out with no reasoning", () => {
   expect(nearestEffort({ efforts: ["high", "max"] }, "low")).toBe("high");

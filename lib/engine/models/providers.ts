@@ -8,7 +8,7 @@ import type { KeySource, Model, Price } from "./model.ts";
 
 type ProviderSettings = Pick<Config, "providers"> & Partial<Pick<Config, "variables">>;
 
-/** For a model that neither the config nor the catalog describes. */
+/** The limits assumed for a model that neither the config nor the catalog describes. */
 const ASSUMED = { context: 128_000, maxOutput: 16_000 };
 
 export function providerNames(config: ProviderSettings): string[] {
@@ -16,34 +16,39 @@ export function providerNames(config: ProviderSettings): string[] {
 }
 
 export function keySourceOf(config: ProviderSettings, prefix: string): KeySource {
-  const own = config.providers[prefix];
-  if (own?.apiKeyFrom) return { opencodeProvider: prefix };
-  return { keyVariable: own?.apiKeyEnv ?? BUILTIN.get(prefix)?.apiKeyEnv };
+  const configured = config.providers[prefix];
+  if (configured?.apiKeyFrom) return { opencodeProvider: prefix };
+  return { keyVariable: configured?.apiKeyEnv ?? BUILTIN.get(prefix)?.apiKeyEnv };
 }
 
 function builtinEndpoint(
   config: ProviderSettings,
   builtin: Builtin,
   name: string,
-  like: Listing | undefined,
+  listing: Listing | undefined,
 ): Partial<Endpoint> {
-  return builtin.endpoint?.(name, config.variables ?? {}) ?? { wire: like && wireOf(like), baseUrl: like?.baseUrl };
+  return (
+    builtin.endpoint?.(name, config.variables ?? {}) ?? { wire: listing && wireOf(listing), baseUrl: listing?.baseUrl }
+  );
 }
 
 function compatOf(wire: WireName, builtin: Builtin | undefined, listing: Listing | undefined): Record<string, unknown> {
-  // On Bedrock, a Claude model is described by its twin in Anthropic's own list.
+  // A Claude model on Bedrock takes its thinking setting from the same model in Anthropic's catalog.
   const claude = listing?.id.includes("anthropic.")
     ? catalogOf("anthropic").get(listing.id.replace(/^.*anthropic\./, ""))
     : undefined;
-  const adaptive = claude && { forceAdaptiveThinking: Object(claude.compat).forceAdaptiveThinking };
+  const claudeCompat: Record<string, unknown> = { ...claude?.compat };
+  const adaptive = claude && { forceAdaptiveThinking: claudeCompat.forceAdaptiveThinking };
   const base =
     wire === "openai-chat" ? { supportsStore: false, ...(!builtin && { maxTokensField: "max_tokens" }) } : {};
   return { ...base, ...adaptive, ...(listing && wireOf(listing) === wire && listing.compat), ...builtin?.compat };
 }
 
 function priceIn(models: ProviderConfig["models"], listing: Listing | undefined, name: string): Price | undefined {
-  const own = models?.[name]?.price;
-  return own ? { cacheRead: own.input, cacheWrite: own.input, ...own } : listing && priceOf(listing);
+  const configured = models?.[name]?.price;
+  return configured
+    ? { cacheRead: configured.input, cacheWrite: configured.input, ...configured }
+    : listing && priceOf(listing);
 }
 
 function listedPrices(models: ProviderConfig["models"], catalog: ReadonlyMap<string, Listing> | undefined): Price[] {
@@ -52,7 +57,7 @@ function listedPrices(models: ProviderConfig["models"], catalog: ReadonlyMap<str
     .filter(({ input, output }) => input + output > 0);
 }
 
-/** The part of an id before its first `/` picks the provider. The config beats the catalog. */
+/** Looks up a model by id. The part before the first `/` is the provider. The config overrides the catalog. */
 export function findModel(config: ProviderSettings, id: string): Model {
   const [prefix = "", ...rest] = id.split("/");
   const name = rest.join("/");
@@ -62,13 +67,13 @@ export function findModel(config: ProviderSettings, id: string): Model {
   const builtin = BUILTIN.get(prefix);
   const catalog = builtin && catalogOf(builtin.catalog ?? prefix);
   const listing = catalog?.get(name);
-  const usual = builtin ? builtinEndpoint(config, builtin, name, listing ?? catalog?.get(builtin.defaultModel)) : {};
-  const { wire = usual.wire, baseUrl = usual.baseUrl, models } = config.providers[prefix] ?? {};
+  const defaults = builtin ? builtinEndpoint(config, builtin, name, listing ?? catalog?.get(builtin.defaultModel)) : {};
+  const { wire = defaults.wire, baseUrl = defaults.baseUrl, models } = config.providers[prefix] ?? {};
   if (!wire || !baseUrl) throw new Fault("setup", `providers.${prefix} needs both wire and baseUrl.`);
 
-  const own = models?.[name];
+  const configured = models?.[name];
   const price = priceIn(models, listing, name);
-  const context = own?.context ?? listing?.contextWindow ?? ASSUMED.context;
+  const context = configured?.context ?? listing?.contextWindow ?? ASSUMED.context;
   return {
     id,
     baseUrl: baseUrl.replace(/\/+$/, ""),
@@ -81,9 +86,9 @@ export function findModel(config: ProviderSettings, id: string): Model {
       name,
       wire,
       context,
-      maxOutput: own?.maxOutput ?? Math.min(listing?.maxTokens ?? ASSUMED.maxOutput, Math.floor(context / 2)),
-      images: own?.images ?? listing?.input.includes("image") ?? true,
-      efforts: (own?.reasoning ?? listing?.reasoning) ? effortsOf(listing) : [],
+      maxOutput: configured?.maxOutput ?? Math.min(listing?.maxTokens ?? ASSUMED.maxOutput, Math.floor(context / 2)),
+      images: configured?.images ?? listing?.input.includes("image") ?? true,
+      efforts: (configured?.reasoning ?? listing?.reasoning) ? effortsOf(listing) : [],
       compat: compatOf(wire, builtin, listing),
     },
   };

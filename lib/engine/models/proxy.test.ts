@@ -23,7 +23,7 @@ async function serve(handler) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
-/** The proxy, served over HTTP for one live run whose bearer is `bearer`. */
+/** The proxy, served over HTTP for one live run whose token is `bearer`. */
 async function proxyTo(wire, baseUrl, { prefix = "p", fallbacks, onStarted } = {}) {
   const providers = {
     [prefix]: { wire, baseUrl, apiKeyEnv: "KEY", models: { m: { price: { input: 3, cacheRead: 0.3, output: 15 } } } },
@@ -156,13 +156,13 @@ test("a redirect is not followed, so the key reaches no other host", async () =>
   expect(reached).toBe(false);
 });
 
-test("Google's 400 for a bad key fails the run by the variable's name", async () => {
+test("Google's 400 for a bad key fails the run with an error that names the variable", async () => {
   const proxy = await scripted("google", () => ({ error: { status: 400, message: "API_KEY_INVALID" } }));
   await expect(CLIENTS.google(proxy.url, false)).rejects.toThrow();
   expect(proxy.failures).toEqual(["The API rejected KEY: set a valid key in the environment or .env.local"]);
 });
 
-test("an answer with no counts has an unknown cost, not none", async () => {
+test("a response with no counts has an unknown cost, not zero", async () => {
   const proxy = await proxyTo("anthropic-messages", await serve((_request, response) => response.end("{}")));
   await (await post(proxy.url)).text();
   await expect.poll(() => proxy.events).toMatchObject([{ costUsd: null }]);
@@ -179,7 +179,7 @@ test("a call that cannot be recorded is not sent", async () => {
   expect(reached).toBe(false);
 });
 
-test("a run reaches only its wire's one path", async () => {
+test("a run reaches only its API format's path", async () => {
   const proxy = await scripted("openai-chat", () => ({}));
   expect((await post(proxy.url)).status).toBe(404);
 });
@@ -188,7 +188,7 @@ test.each([
   ["opencode-go", "x-opencode-session"],
   ["openrouter", "x-session-id"],
   ["fireworks-ai", "x-session-affinity"],
-])("%s is told the conversation in %s, and offered no other model", async (prefix, header) => {
+])("%s gets the conversation id in %s, and offered no other model", async (prefix, header) => {
   const upstream = await serve(async (request, response) =>
     response.end(JSON.stringify([request.headers[header], await json(request)])),
   );
@@ -197,7 +197,7 @@ test.each([
   expect(await response.json()).toEqual(["thr_1", { model: "m" }]);
 });
 
-test("a fallback with no key is passed over, so the harness gets the failure that it retries", async () => {
+test("a fallback with no key is skipped, so the harness gets the failure that it retries", async () => {
   const upstream = await serve((_request, response) => response.writeHead(529).end());
   const { url } = await proxyTo("anthropic-messages", upstream, { fallbacks: ["anthropic/claude-opus-5-5"] });
   expect((await post(url)).status).toBe(529);

@@ -13,12 +13,13 @@ import { type Meter, openMeter } from "./meter.ts";
 import type { Model } from "./model.ts";
 import { findModel } from "./providers.ts";
 import { type Answer, callModel, type ModelCall } from "./upstream.ts";
+import { asFields } from "./wires/wire.ts";
 import { WIRE } from "./wires/wires.ts";
 
 const MAX_REQUEST_BYTES = 64 * MIB;
 
-/** Each provider's SDK has its own place for what it takes to be its key. */
-function modelBearerOf(headers: Headers): string {
+/** Returns the run's token. Each provider's SDK sends it in the header where it would send an API key. */
+function modelTokenOf(headers: Headers): string {
   return bearerOf(headers) ?? headers.get("x-api-key") ?? headers.get("x-goog-api-key") ?? "";
 }
 
@@ -29,8 +30,8 @@ function fallbacksOf(config: Config, { preset, model }: LiveRun): Model[] {
   );
 }
 
-/** Passes the answer on as it comes. `done` is called once, with whether it came to its end. */
-function passOn(stream: Readable, meter: Meter, done: (ended: boolean) => void): ReadableStream<Uint8Array> {
+/** Streams the response to the harness. `done` is called once, with whether the stream reached its end. */
+function meteredStream(stream: Readable, meter: Meter, done: (ended: boolean) => void): ReadableStream<Uint8Array> {
   let listening = true;
   return new ReadableStream({
     start(controller) {
@@ -41,7 +42,7 @@ function passOn(stream: Readable, meter: Meter, done: (ended: boolean) => void):
       stream.on("error", () => {});
       stream.once("close", () => {
         done(stream.readableEnded);
-        // A stream that ends early reads as cut to the harness, which retries. An error here would only fill the log.
+        // The harness notices a stream that ends early, and retries. Raising an error here would only fill the log.
         if (listening) controller.close();
       });
     },
@@ -52,7 +53,7 @@ function passOn(stream: Readable, meter: Meter, done: (ended: boolean) => void):
   });
 }
 
-/** Answers the harness, and records what the call cost however it ends. */
+/** Builds the response for the harness, and records the call's cost however it ends. */
 function respond(run: LiveRun, call: ModelCall, model: Model, answer: Answer, began: number): Response {
   const { status, headers } = answer;
   const meter = openMeter(model, status, headers["content-type"], call.bytes.length);
@@ -62,23 +63,29 @@ function respond(run: LiveRun, call: ModelCall, model: Model, answer: Answer, be
   }
 
   if ("error" in answer) {
-    // A provider may bill a call that was given up before its answer began.
+    // A provider may bill a call that was aborted before its response began.
     run.waitFor(record(!call.signal.aborted));
     return new Response(answer.error, { status: status < 400 ? 502 : status, headers });
   }
   const passed = Promise.withResolvers<boolean>();
   run.waitFor(passed.promise.then(record));
-  return new Response(passOn(answer.stream, meter, passed.resolve), {
+  return new Response(meteredStream(answer.stream, meter, passed.resolve), {
     status,
     headers: { ...headers, "cache-control": "no-store, no-transform" },
   });
 }
 
-/** Tries the run's model, then each fallback while they fail. If all do, the harness gets the first failure, and retries. */
-async function firstAnswer(config: Config, run: LiveRun, call: ModelCall): Promise<{ model: Model; answer: Answer }> {
+/**
+ * Tries the run's model, then each fallback in turn. If all fail, returns the first failure for the harness to retry.
+ */
+async function callWithFallbacks(
+  config: Config,
+  run: LiveRun,
+  call: ModelCall,
+): Promise<{ model: Model; answer: Answer }> {
   async function tryModel(model: Model): Promise<Answer> {
     const estimate = estimateOf(model, guessUsage(model, { request: call.bytes.length, answer: 0 }));
-    // Recorded first, so that a call is counted even if this server dies before it is answered.
+    // The call is recorded first, so that it is counted even if this server dies before the response arrives.
     await Promise.all([
       run.record({ type: "model_call_started", id: call.id, model: model.id, estimate }),
       run.beforeModelCall(),
@@ -87,32 +94,32 @@ async function firstAnswer(config: Config, run: LiveRun, call: ModelCall): Promi
     const changes = {
       ...wire.pin(call.body, model.card),
       ...(model !== run.model && wire.fit(call.body, model.card)),
-      ...(run.toolsOff && Object(call.body.tools).length > 0 && wire.toolsOff),
+      ...(run.toolsOff && Array.isArray(call.body.tools) && call.body.tools.length > 0 && wire.toolsOff),
     };
     return callModel(model, keyOf(config, model), call, changes);
   }
 
-  const own = { model: run.model, answer: await tryModel(run.model) };
-  for (const model of mayPass(own.answer) && !call.signal.aborted ? fallbacksOf(config, run) : []) {
+  const primary = { model: run.model, answer: await tryModel(run.model) };
+  for (const model of mayPass(primary.answer) && !call.signal.aborted ? fallbacksOf(config, run) : []) {
     const answer = await tryModel(model);
     const outcome = "stream" in answer ? "took the call" : `answered ${answer.status}`;
     run.waitFor(
       run.record({
         type: "note",
-        text: `${run.model.id} answered ${own.answer.status}, and its fallback ${model.id} ${outcome}.`,
+        text: `${run.model.id} answered ${primary.answer.status}, and its fallback ${model.id} ${outcome}.`,
       }),
     );
     if ("stream" in answer || call.signal.aborted) return { model, answer };
   }
-  return own;
+  return primary;
 }
 
-/** A run's model calls. The key is added here and nowhere else. */
+/** Proxies a run's model calls. This is the only place where the provider's key is added. */
 export const modelProxy: Route = async (services, request) => {
   const { live, config } = services;
-  const bearer = modelBearerOf(request.headers);
-  const run = live.get(bearer);
-  if (!run) return forwardToRun(services, request, bearer);
+  const token = modelTokenOf(request.headers);
+  const run = live.get(token);
+  if (!run) return forwardToRun(services, request, token);
   const wire = WIRE[run.model.card.wire];
   const path = decodeURIComponent(new URL(request.url).pathname.slice("/api/model".length));
   if (!wire.path.test(path))
@@ -123,13 +130,13 @@ export const modelProxy: Route = async (services, request) => {
     id: newId("mc"),
     path,
     bytes,
-    body: Object(parseJson(bytes)),
+    body: asFields(parseJson(bytes)),
     headers: request.headers,
     session: run.threadId,
     signal: AbortSignal.any([request.signal, run.signal]),
   };
   const began = performance.now();
-  const { model, answer } = await firstAnswer(config.current, run, call);
+  const { model, answer } = await callWithFallbacks(config.current, run, call);
   const response = respond(run, call, model, answer, began);
   if (!("error" in answer && rejectsKey(answer))) return response;
   run.fail(keyRejected(model));

@@ -16,13 +16,13 @@ export interface ProviderStatus {
   builtin: boolean;
   /** Null for a provider that needs no key, or takes it from OpenCode. */
   keyVariable: string | null;
-  /** Whether a run could start on it. */
+  /** Whether a run could start with this provider. */
   ready: boolean;
   problem: string | null;
   defaultModel: string | null;
 }
 
-function problemIn(work: () => unknown): string | null {
+function errorFrom(work: () => unknown): string | null {
   try {
     work();
     return null;
@@ -33,7 +33,7 @@ function problemIn(work: () => unknown): string | null {
 
 function statusOf(config: Config, name: string): ProviderStatus {
   const source = keySourceOf(config, name);
-  const problem = problemIn(() => keyOf(config, source));
+  const problem = errorFrom(() => keyOf(config, source));
   const builtin = BUILTIN.get(name);
   const defaultModel = builtin ? `${name}/${builtin.defaultModel}` : null;
   return { name, builtin: !!builtin, keyVariable: source.keyVariable ?? null, ready: !problem, problem, defaultModel };
@@ -57,19 +57,19 @@ export const listProviders = command({
     ),
 });
 
-/** One check for each model that an agent gets by default, with its fallbacks. No provider is called. */
+/** Returns a check for each agent's default model and fallbacks, without calling any provider. */
 export async function checkModels({ db, config: { current: config } }: Services): Promise<Check[]> {
   const layers = await loadLayers(db, config, {});
   const checks = new Map<string, Check>();
   for (const agent of config.agents.values()) {
-    const own = resolveForAgent(layers, agent.name).model?.value ?? defaultModelId(config);
-    if (!own) return [{ name: "model", ok: false, detail: "No provider has a key.", cure: NO_MODEL }];
-    for (const id of [own, ...(agent.fallbacks ?? [])]) {
-      const cure = problemIn(() => {
+    const primary = resolveForAgent(layers, agent.name).model?.value ?? defaultModelId(config);
+    if (!primary) return [{ name: "model", ok: false, detail: "No provider has a key.", cure: NO_MODEL }];
+    for (const id of [primary, ...(agent.fallbacks ?? [])]) {
+      const cure = errorFrom(() => {
         const model = findModel(config, id);
         keyOf(config, model);
-        if (model.card.wire !== findModel(config, own).card.wire)
-          throw new Error(`A fallback for ${own} must be on its wire. Choose another.`);
+        if (model.card.wire !== findModel(config, primary).card.wire)
+          throw new Error(`A fallback for ${primary} must be on its wire. Choose another.`);
       });
       checks.set(id, {
         name: `model ${id}`,

@@ -5,11 +5,12 @@ import { messageOf } from "#core/errors.ts";
 import { type Failure, forHarness } from "./failures.ts";
 import type { Model } from "./model.ts";
 import type { Body } from "./wires/wire.ts";
+import { asFields } from "./wires/wire.ts";
 import { WIRE } from "./wires/wires.ts";
 
 const SILENCE_MS = 10 * 60_000;
 const MAX_ERROR_CHARACTERS = 64_000;
-const ANSWER_HEADERS = [
+const RESPONSE_HEADERS = [
   "content-type",
   "retry-after",
   "retry-after-ms",
@@ -19,7 +20,7 @@ const ANSWER_HEADERS = [
 ];
 const DECODERS = { gzip: createUnzip, deflate: createUnzip, br: createBrotliDecompress, zstd: createZstdDecompress };
 
-// It follows no redirect, which would carry the key to another host.
+// This dispatcher follows no redirects, because a redirect would carry the key to another host.
 const dispatcher = new EnvHttpProxyAgent({
   headersTimeout: SILENCE_MS,
   bodyTimeout: SILENCE_MS,
@@ -33,7 +34,7 @@ export interface ModelCall {
   headers: Headers;
   bytes: Buffer;
   body: Body;
-  /** The same for every call that shares a prompt's start. */
+  /** An id shared by all calls whose prompts start the same way, for the provider's cache. */
   session: string;
   signal: AbortSignal;
 }
@@ -46,14 +47,14 @@ function keyHeaders({ card, keyIn }: Model, key: string): Record<string, string>
   return keyIn === "everywhere" ? all : { [name]: all[name] };
 }
 
-/** A body that needs no change goes on as it came: writing a large one out again costs as much as reading it. */
+/** Returns the original bytes if nothing changes, because serializing a large body again is slow. */
 function withChanges({ bytes, body }: ModelCall, changes: Body): Buffer | string {
   return Object.entries(changes).every(([field, value]) => body[field] === value)
     ? bytes
     : JSON.stringify({ ...body, ...changes });
 }
 
-function picked(names: readonly string[], get: (name: string) => unknown): Record<string, string> {
+function pickHeaders(names: readonly string[], get: (name: string) => unknown): Record<string, string> {
   return Object.fromEntries(names.flatMap((name) => (get(name) ? [[name, String(get(name))]] : [])));
 }
 
@@ -66,7 +67,7 @@ async function errorText(stream: Readable, key: string | undefined): Promise<str
   return key ? text.replaceAll(key, "[key]") : text;
 }
 
-/** Makes the call to one model. A failure to reach it is answered as a 502, which harnesses retry. */
+/** Calls one model. A connection failure is returned as a 502, which harnesses retry. */
 export async function callModel(
   model: Model,
   key: string | undefined,
@@ -79,14 +80,14 @@ export async function callModel(
   try {
     const {
       statusCode: status,
-      headers: got,
+      headers: received,
       body,
     } = await request(wire.url(baseUrl, card.name, call.path), {
       method: "POST",
       headers: {
         "content-type": "application/json",
         "user-agent": "switchboard",
-        ...picked(wire.passes, (name) => call.headers.get(name)),
+        ...pickHeaders(wire.passes, (name) => call.headers.get(name)),
         ...(sessionHeader && { [sessionHeader]: call.session }),
         ...(key && keyHeaders(model, key)),
       },
@@ -94,13 +95,13 @@ export async function callModel(
       signal: call.signal,
       dispatcher,
     });
-    const decoder = DECODERS[got["content-encoding"] as keyof typeof DECODERS];
+    const decoder = DECODERS[received["content-encoding"] as keyof typeof DECODERS];
     const stream = decoder ? pipeline(body, decoder(), () => {}) : body;
-    const headers = picked(ANSWER_HEADERS, (name) => got[name]);
+    const headers = pickHeaders(RESPONSE_HEADERS, (name) => received[name]);
     if (status < 300) return { status, headers, stream };
     return forHarness(wire, host, { status, headers, error: await errorText(stream, key) });
   } catch (error) {
-    const message = `Cannot reach ${host}: ${messageOf(error) || Object(error).code}`;
+    const message = `Cannot reach ${host}: ${messageOf(error) || asFields(error).code}`;
     return {
       status: 502,
       headers: { "content-type": "application/json" },

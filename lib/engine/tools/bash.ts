@@ -16,10 +16,10 @@ export const bash = tool({
     workdir: pathField.optional(),
     timeoutMs: z.number().nonnegative().optional(),
   }),
-  async run({ run, signal, config }, { command, workdir, timeoutMs: asked }) {
+  async run({ run, signal, config }, { command, workdir, timeoutMs: requestedMs }) {
     const sandbox = await sandboxOf(run);
-    const longest = config.current.sandbox.maxCommandMinutes * 60_000;
-    const timeoutMs = Math.min(asked === 0 ? longest : (asked ?? DEFAULT_TIMEOUT_MS), longest);
+    const maxMs = config.current.sandbox.maxCommandMinutes * 60_000;
+    const timeoutMs = Math.min(requestedMs === 0 ? maxMs : (requestedMs ?? DEFAULT_TIMEOUT_MS), maxMs);
     const argv = ["bash", "-c", "--", command];
     const result = await sandbox.call(
       "exec",
@@ -36,10 +36,10 @@ export const bash = tool({
       : exitCode === 0
         ? undefined
         : ending;
-    // A program that is refused a tunnel prints only the status.
-    const unsaid = [...(run.workspace?.refusals ?? [])].filter((reason) => !result.output.includes(reason));
+    // A program whose tunnel is refused prints only the HTTP status, so the reason is added here.
+    const unreported = [...(run.workspace?.refusals ?? [])].filter((reason) => !result.output.includes(reason));
     return {
-      output: [...unsaid, note].reduce<string>(withNote, await capped(sandbox, result)) || "(no output)",
+      output: [...unreported, note].reduce<string>(withNote, await capped(sandbox, result)) || "(no output)",
       isError: exitCode !== 0,
       details: { exitCode },
     };

@@ -2,7 +2,7 @@ import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { relativePath } from "#core/call-line.ts";
 
 const MAX_DIFF_CHARACTERS = 200_000;
-/** Diffing shares the server's event loop. */
+/** Diffing blocks the server's event loop, so its time is limited. */
 const MAX_FILE_MS = 50;
 const MAX_CALL_MS = 250;
 const ORDINARY = { characters: 200_000, lines: 200 };
@@ -21,19 +21,19 @@ function diffOfFile({ path, moveTo = path, before, after }: Changed): string | u
   const [from, to] = [relativePath(path), relativePath(moveTo)];
   const within = (limit: { maxEditLength: number } | { timeout: number }): string | undefined =>
     createTwoFilesPatch(from, to, before, after, undefined, undefined, { ...limit, ...STYLE });
-  // A busy machine may stall past any time limit, and an ordinary edit must not lose its diff to that.
+  // Small edits are limited by size first, because a busy machine can stall past any time limit and lose the diff.
   const isOrdinary = before.length + after.length <= ORDINARY.characters;
   return (isOrdinary && within({ maxEditLength: ORDINARY.lines })) || within({ timeout: MAX_FILE_MS });
 }
 
-/** A unified diff for the run page. It leaves out the files that would make it too large or too slow. */
+/** Returns a unified diff for the run page, without the files that would make it too large or too slow. */
 export function diffOf(files: readonly Changed[]): string {
   const deadline = cpuMs() + MAX_CALL_MS;
-  let whole = "";
+  let combined = "";
   for (const file of files) {
     const diff = diffOfFile(file) ?? "";
-    if (whole.length + diff.length <= MAX_DIFF_CHARACTERS) whole += diff;
+    if (combined.length + diff.length <= MAX_DIFF_CHARACTERS) combined += diff;
     if (cpuMs() > deadline) break;
   }
-  return whole;
+  return combined;
 }

@@ -23,7 +23,7 @@ const fileChange = z.object({
   hunks: z
     .array(z.object({ after: lines, oldLines: lines, newLines: lines, atEnd: z.boolean().optional() }))
     .optional(),
-  /** The whole of a new file. */
+  /** The full content of a new file. */
   content: z.string().optional(),
   remove: z.boolean().optional(),
   moveTo: pathField.optional(),
@@ -53,7 +53,7 @@ async function plan(sandbox: Sandbox, change: FileChange): Promise<Planned> {
   return { ...change, before, after };
 }
 
-/** Each change starts from the file as it was, so a second one would undo the first, even through a link. */
+/** Refuses two changes to one file, even through a link. Each starts from the original, so one would be lost. */
 async function requireDistinct(sandbox: Sandbox, changes: FileChange[]): Promise<void> {
   const named = changes.flatMap(({ path, moveTo = path }) => [...new Set([path, moveTo].map(absolutePath))]);
   const written = changes.filter(({ remove }) => !remove).map(({ path, moveTo = path }) => absolutePath(moveTo));
@@ -62,18 +62,18 @@ async function requireDistinct(sandbox: Sandbox, changes: FileChange[]): Promise
     throw new Fault("invalid", "Two changes name the same file, or links to it. Merge them into one.");
 }
 
-/** Every change is worked out before any is written, so a bad one leaves all the files as they were. */
+/** Computes every change before any is written, so that an invalid change leaves all files untouched. */
 async function planAll(sandbox: Sandbox, changes: FileChange[]): Promise<Planned[]> {
   await requireDistinct(sandbox, changes);
   const planned = [];
   let characters = 0;
   for (const change of changes) {
-    const one = await plan(sandbox, change);
-    characters += Math.max(one.before.length, one.after.length);
+    const file = await plan(sandbox, change);
+    characters += Math.max(file.before.length, file.after.length);
     if (characters > MAX_TOTAL_CHARACTERS)
       throw new Fault("too_large", `One edit takes up to ${MAX_TOTAL_CHARACTERS / MIB} MiB of files. Split it up.`);
-    requireWritable(one.path, one.after);
-    planned.push(one);
+    requireWritable(file.path, file.after);
+    planned.push(file);
   }
   return planned;
 }

@@ -8,7 +8,7 @@ import { find, grep } from "./search.ts";
 import { webFetch } from "./web-fetch.ts";
 import { write } from "./write.ts";
 
-function tracked(tool: Tool): Tool {
+function withCheckpoints(tool: Tool): Tool {
   if (!CHANGING_TOOLS.includes(tool.name)) return tool;
   return {
     ...tool,
@@ -19,8 +19,11 @@ function tracked(tool: Tool): Tool {
   };
 }
 
-export const WORKSPACE_TOOLS: readonly Tool[] = [bash, read, edit, write, find, grep].map(tracked);
+export const WORKSPACE_TOOLS: readonly Tool[] = [bash, read, edit, write, find, grep].map(withCheckpoints);
 const TOOLS = [...WORKSPACE_TOOLS, webFetch];
 
-/** Every run has them all, so that the gate can say why one is not for it. Harnesses offer the six only with a workspace. */
+/**
+ * Every run gets all of these tools, so that the gate can explain a refusal. Harnesses offer the workspace tools only
+ * to runs that have a workspace.
+ */
 export const tools = feature({ tools: () => TOOLS });

@@ -25,7 +25,7 @@ afterAll(async () => {
   rmSync(folder, { recursive: true });
 });
 
-test("a page says where to go on, and a line too long for one is cut, not dropped", () => {
+test("a page gives the next offset, and a line longer than a page is cut, not dropped", () => {
   expect(pageOf("a\nb\nc\n", 2, 1).output).toBe("b\n\n[Lines 2 to 2 of 3. Use offset 3 to go on.]");
   expect(pageOf("x\n".repeat(5000)).details).toEqual({ startLine: 1, lines: 1900 });
   expect(pageOf("x".repeat(100_000)).output).toMatch(/^x{36000}\n\n\[Line 1 is cut: it is 100000 bytes/);

@@ -26,7 +26,7 @@ export function requireWritable(path: string, text: string): void {
   if (size > MAX_FILE_BYTES) throw tooLarge(`${path} would be ${size}`);
 }
 
-/** Undefined if there is no such file. */
+/** Returns a file's content, or undefined if it does not exist. */
 export async function readBytes(sandbox: Sandbox, path: string): Promise<Buffer | undefined> {
   const found = await open(sandbox, path);
   if (found?.kind === "folder") throw new Fault("invalid", `${path} is a folder.`);

@@ -2,27 +2,27 @@ import { diffArrays } from "diff";
 import { Fault } from "#core/errors.ts";
 import { lineEndOf } from "./replace.ts";
 
-/** A part of a patch: whole lines, found after the part before it. */
+/** One part of a patch. It matches whole lines, and is searched for after the previous hunk. */
 export interface Hunk {
-  /** Lines to pass first, such as a function's head. */
+  /** Lines that must come before the hunk, such as a function's signature. */
   after: string[];
   oldLines: string[];
   newLines: string[];
   atEnd?: boolean;
 }
 
-/** How lines are compared, the strictest way first. */
-const TIDIES = [
+/** The ways to normalize lines before comparing them, strictest first. */
+const NORMALIZERS = [
   (line: string) => line.replace(/\r?\n$/, ""),
   (line: string) => line.trimEnd(),
   (line: string) => line.trim(),
 ];
 
 function indexOfLines(lines: string[], wanted: string[], from: number): number | undefined {
-  for (const tidy of TIDIES) {
-    const tidied = wanted.map(tidy);
+  for (const normalize of NORMALIZERS) {
+    const normalized = wanted.map(normalize);
     for (let start = from; start + wanted.length <= lines.length; start++) {
-      if (tidied.every((line, index) => line === tidy(lines[start + index] ?? ""))) return start;
+      if (normalized.every((line, index) => line === normalize(lines[start + index] ?? ""))) return start;
     }
   }
   return undefined;
@@ -39,12 +39,12 @@ function locate(lines: string[], hunk: Hunk, position: number, path: string): Hu
     if (found === undefined) throw notFound([landmark], path);
     from = found + 1;
   }
-  // Models often give the landmark again, as the first of the lines.
+  // Models often repeat the landmark as the first of the old lines.
   if (after.length > 0 && oldLines[0]?.trim() === after.at(-1)?.trim()) from--;
   const appends = atEnd || (oldLines.length === 0 && after.length === 0);
   const start = indexOfLines(lines, oldLines, appends ? Math.max(from, lines.length - oldLines.length) : from);
   if (start !== undefined) return { ...hunk, start };
-  // An empty line between two hunks reads as the first one's last.
+  // A blank line between two hunks is parsed as the last line of the first, so try again without it.
   if (oldLines.length > 1 && oldLines.at(-1) === "" && newLines.at(-1) === "")
     return locate(lines, { ...hunk, oldLines: oldLines.slice(0, -1), newLines: newLines.slice(0, -1) }, position, path);
   throw notFound(oldLines, path);
@@ -52,15 +52,17 @@ function locate(lines: string[], hunk: Hunk, position: number, path: string): Hu
 
 const indentOf = (line: string): string | undefined => /^\s*(?=\S)/.exec(line)?.[0];
 
-/** New lines that were indented to fit the wrong old ones would change what Python or YAML means. */
-function requireFit(found: string[], { oldLines, newLines }: Hunk, path: string): void {
+/**
+ * Refuses new lines whose indentation is based on misquoted old lines, which would change Python's or YAML's meaning.
+ */
+function requireMatchingIndent(found: string[], { oldLines, newLines }: Hunk, path: string): void {
   const fits = oldLines.map((line, index) => indentOf(line) === indentOf(found[index] ?? ""));
   if (fits.every(Boolean)) return;
   let position = 0;
   let replaced: string | undefined;
   for (const { added, removed, value } of diffArrays(oldLines, newLines)) {
     const indents = value.map(indentOf).filter((indent) => indent !== undefined);
-    // Only lines that start where rightly indented ones did, and stay within them, are sure to sit right.
+    // New lines are safe only if they start at the indentation of correctly quoted lines and never go shallower.
     const isSure = indents[0] === replaced && indents.every((indent) => indent.startsWith(replaced ?? ""));
     if (added && indents.length > 0 && !isSure)
       throw new Fault("invalid", `These lines are indented otherwise in ${path}:\n${found.join("").slice(0, 4000)}`);
@@ -69,7 +71,7 @@ function requireFit(found: string[], { oldLines, newLines }: Hunk, path: string)
   }
 }
 
-/** A line that the hunk keeps stays as the file has it, whatever blanks or ending the patch gave it. */
+/** Returns the new text. Unchanged lines keep the file's whitespace and line endings, not the patch's. */
 function replacement(found: string[], { oldLines, newLines }: Hunk, lineEnd: string): string {
   const kept = Map.groupBy(found, (_line, index) => oldLines[index]);
   return newLines.map((line) => kept.get(line)?.shift() ?? line + lineEnd).join("");
@@ -83,11 +85,11 @@ export function applyHunks(content: string, hunks: readonly Hunk[], path: string
   const lines: string[] = (lacksEnd ? body + lineEnd : body).match(/[^\n]*\n/g) ?? [];
   let result = "";
   let position = 0;
-  for (const given of hunks) {
-    const { start, ...hunk } = locate(lines, given, position, path);
+  for (const requested of hunks) {
+    const { start, ...hunk } = locate(lines, requested, position, path);
     const end = start + hunk.oldLines.length;
     const found = lines.slice(start, end);
-    requireFit(found, hunk, path);
+    requireMatchingIndent(found, hunk, path);
     result += lines.slice(position, start).join("") + replacement(found, hunk, lineEnd);
     position = end;
   }

@@ -27,21 +27,21 @@ function pageIn(pages: string[], number: number): ToolResult {
   return { output: pages.length === 1 ? output : `${output}\n[Page ${number} of ${pages.length}]` };
 }
 
-/** One page of a text that may be longer than a harness passes on. */
+/** Returns one page of a text that may be longer than a harness accepts. */
 export function paged(text: string, number: number): ToolResult {
   return pageIn(pagesOf(text), number);
 }
 
 const lastRead = new WeakMap<LiveRun, { key: string; pages: string[] }>();
 
-/** The same, for a text that is costly to get. Page 1 reads it afresh, and later pages come from that reading. */
+/** Like `pageOfText`, for a text that is expensive to fetch. Page 1 fetches it again, and later pages reuse that copy. */
 export async function pagedOnce(
   run: LiveRun,
-  what: unknown[],
+  keyParts: unknown[],
   number: number,
   read: () => Promise<string>,
 ): Promise<ToolResult> {
-  const key = JSON.stringify(what);
+  const key = JSON.stringify(keyParts);
   const last = lastRead.get(run);
   const pages = number > 1 && last?.key === key ? last.pages : pagesOf(await read());
   if (pages.length > 1) lastRead.set(run, { key, pages });

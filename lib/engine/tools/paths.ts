@@ -5,7 +5,7 @@ import { HOME } from "#machine/sandbox/layout.ts";
 
 export const pathField = z.string().min(1).max(4096);
 
-/** The path that a tool opens for what the model wrote. The gate judges this same path. */
+/** Resolves a path from the model to the path that a tool opens. The gate checks this same path. */
 export function absolutePath(path: string): string {
   return posix.resolve(WORKSPACE, path.replace(/^~(?=\/|$)/, HOME));
 }

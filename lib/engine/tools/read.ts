@@ -8,7 +8,7 @@ import { MAX_BYTES, MAX_LINES, withNote } from "./output.ts";
 import { pathField } from "./paths.ts";
 import { refuseLinkToUnreadable } from "./readable.ts";
 
-/** As many whole lines as fit, from line `offset`. */
+/** Returns as many whole lines as fit, starting at line `offset`. */
 export function pageOf(text: string, offset = 1, limit = MAX_LINES): ToolResult {
   if (text === "") return { output: "(empty)" };
   const all = text.replace(/\n$/, "").split("\n");

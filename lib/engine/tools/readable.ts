@@ -1,4 +1,4 @@
-// The gate judges a path as it is written. A link or a search can lead to a file that it never saw.
+// The gate checks a path as the model wrote it, but a link or a search can lead to a file that the gate never saw.
 import { Fault } from "#core/errors.ts";
 import type { LiveRun } from "#core/live-run.ts";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
@@ -17,5 +17,7 @@ export async function refuseLinkToUnreadable(run: LiveRun, path: string): Promis
 
 export async function readableOf(run: LiveRun, paths: string[]): Promise<string[]> {
   const real = await realPaths(run, paths);
-  return paths.filter((path, index) => [absolutePath(path), real[index] ?? ""].every((one) => run.gate.mayRead(one)));
+  return paths.filter((path, index) =>
+    [absolutePath(path), real[index] ?? ""].every((candidate) => run.gate.mayRead(candidate)),
+  );
 }

@@ -63,7 +63,7 @@ test("an edit that could straighten a quote, or a patch that could shift a line,
   expect(patch(file, { oldLines: ["if x:", "    return 1"], newLines: ["if x:"] })).toBe("def a():\n    if x:\n");
 });
 
-test("a rightly indented change does not excuse lines that are added among wrong ones", () => {
+test("lines added among wrongly indented ones are refused, even beside a correct change", () => {
   const hunk = { after: [], oldLines: ["b:", "  c: 1", "d: 1"], newLines: ["b:", "  c: 1", "  e: 2", "d: 2"] };
   expect(() => applyHunks("a:\n  b:\n    c: 1\nd: 1\n", [hunk], "f")).toThrow("indented otherwise");
 });
@@ -72,9 +72,12 @@ test.each([
   ["x \nit’s\n", "x \nit's", "x\nit's ok", "x\nit’s ok\n"],
   ["x\nit’s\n", "x\nit's", "x  \nit's ok", "x  \nit’s ok\n"],
   ["a don’t\nb\n", "a don't\r\nb", "a don't\r\nc", "a don’t\nc\n"],
-])("a loose edit of %j keeps the file's quotes and endings, and takes the edit's blanks", (file, from, to, wanted) => {
-  expect(replace(file, from, to)).toBe(wanted);
-});
+])(
+  "a loose edit of %j keeps the file's quotes and endings, and takes the edit's whitespace",
+  (file, from, to, wanted) => {
+    expect(replace(file, from, to)).toBe(wanted);
+  },
+);
 
 test("each edit is matched against the original", () => {
   expect(
@@ -110,13 +113,13 @@ test("a hunk is found after its landmarks and after the hunk before it", () => {
   expect(() => patch("a\n", { oldLines: ["b"] })).toThrow("These lines are not in f");
 });
 
-test("a patch keeps each other line's ending, the mark, and a missing last newline", () => {
+test("a patch keeps each other line's ending, the byte order mark, and a missing last newline", () => {
   expect(patch("\ufeffa\r\nb\nc\r\nd", { oldLines: ["c"], newLines: ["x"] })).toBe("\ufeffa\r\nb\nx\r\nd");
   expect(patch("a", { newLines: ["b"] })).toBe("a\nb");
   expect(patch("", { newLines: ["b"] })).toBe("b\n");
 });
 
-test("a search that would never end is stopped, and other faults pass through", () => {
+test("a search that would never end is stopped, and other errors pass through", () => {
   const rows = "0,0\n".repeat(1_000_000);
   const oldLines = [...Array(20_000).fill("0,0"), "1"];
   expect(() => inTime(rows, "f", () => patch(rows, { oldLines }))).toThrow("Searching f took more than 2 seconds");

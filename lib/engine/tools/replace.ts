@@ -15,16 +15,16 @@ interface Span {
 /** Characters that models type in place of one another. */
 const ALIKE = ["'‘’‚‛", '"“”„‟', "-‐‑‒–—―−", " \u00a0\u2002\u2003\u2009\u202f"];
 
-/** A longer pattern is more than the regular expression engine takes. */
+/** The regular expression engine cannot compile a pattern for longer text. */
 const MAX_LOOSE_CHARACTERS = 5000;
 
 const LINE_BREAK = /(?<![ \t])[ \t]*\r?\n/g;
 
-/** Matches the text whatever its line endings, its typography and the blanks at its lines' ends. */
-function loosely(text: string): string {
-  const character = (one: string): string => {
-    const group = ALIKE.find((alike) => alike.includes(one));
-    return group ? `[${RegExp.escape(group)}]` : RegExp.escape(one);
+/** Returns a pattern that matches the text regardless of line endings, typography and trailing whitespace. */
+function loosePattern(text: string): string {
+  const character = (char: string): string => {
+    const group = ALIKE.find((alike) => alike.includes(char));
+    return group ? `[${RegExp.escape(group)}]` : RegExp.escape(char);
   };
   return text
     .split(LINE_BREAK)
@@ -32,10 +32,14 @@ function loosely(text: string): string {
     .join("[ \\t]{0,200}\\r?\\n");
 }
 
-/** The new text, with the file's own quotes, dashes and spaces wherever the edit only repeats the old text's. */
+/**
+ * Returns the new text, keeping the file's own quotes, dashes and spaces in the parts that the edit does not change.
+ */
 function inTypographyOf(found: string, { oldText, newText }: Replacement, path: string): string {
-  const [had = "", typed = "", wanted = ""] = [found, oldText, newText].map((text) => text.replace(LINE_BREAK, "\n"));
-  if (had === typed) return newText;
+  const [actual = "", typed = "", wanted = ""] = [found, oldText, newText].map((text) =>
+    text.replace(LINE_BREAK, "\n"),
+  );
+  if (actual === typed) return newText;
   const shorter = Math.min(typed.length, wanted.length);
   let start = 0;
   while (start < shorter && typed[start] === wanted[start]) start++;
@@ -44,17 +48,17 @@ function inTypographyOf(found: string, { oldText, newText }: Replacement, path: 
   const changed = wanted.slice(start, wanted.length - end);
   const isUnsure = typed
     .split("")
-    .some((one, at) => at >= start && at < typed.length - end && one !== had[at] && changed.includes(one));
-  if (isUnsure || had.length !== typed.length)
+    .some((char, at) => at >= start && at < typed.length - end && char !== actual[at] && changed.includes(char));
+  if (isUnsure || actual.length !== typed.length)
     throw new Fault("invalid", `${path} has other quotes, dashes or spaces there. Copy them exactly:\n${found}`);
   const breaks = newText.matchAll(LINE_BREAK);
-  return (had.slice(0, start) + changed + had.slice(had.length - end)).replaceAll(
+  return (actual.slice(0, start) + changed + actual.slice(actual.length - end)).replaceAll(
     "\n",
     () => breaks.next().value?.[0] ?? "\n",
   );
 }
 
-/** Matches that overlap make an edit ambiguous too, unless all are wanted. */
+/** Finds exact matches. Overlapping ones are included unless `all` is set, because they also make an edit ambiguous. */
 function exactSpans(content: string, text: string, all = false): Omit<Span, "text">[] {
   const spans = [];
   for (
@@ -79,7 +83,7 @@ function spansFor(content: string, replacement: Replacement, path: string): Span
   let spans = exactSpans(content, inStyleOf(content, oldText), all);
   const isLoose = spans.length === 0 && oldText.length <= MAX_LOOSE_CHARACTERS;
   if (isLoose) {
-    spans = [...content.matchAll(new RegExp(loosely(oldText), "g"))].map(({ index, 0: match }) => ({
+    spans = [...content.matchAll(new RegExp(loosePattern(oldText), "g"))].map(({ index, 0: match }) => ({
       start: index,
       end: index + match.length,
     }));
@@ -97,7 +101,7 @@ function spansFor(content: string, replacement: Replacement, path: string): Span
   const fileEnd = lineEndOf(content);
   return spans.map(({ start, end }) => {
     const found = content.slice(start, end);
-    // A file may mix its line endings, so lines that are replaced say which to use.
+    // A file may mix line endings, so the replaced lines decide which ending to use.
     const sample = oldText.includes("\n") ? found : fileEnd;
     const text = isLoose ? inTypographyOf(found, replacement, path) : newText;
     const guessedCrlf = oldText.includes("\r\n") && !found.includes("\r");
@@ -107,7 +111,7 @@ function spansFor(content: string, replacement: Replacement, path: string): Span
 
 /** Each replacement is matched against the original, and none may overlap another. */
 export function applyReplacements(content: string, replacements: readonly Replacement[], path: string): string {
-  const spans = replacements.flatMap((one) => spansFor(content, one, path)).sort((a, b) => a.start - b.start);
+  const spans = replacements.flatMap((edit) => spansFor(content, edit, path)).sort((a, b) => a.start - b.start);
   let result = "";
   let position = 0;
   for (const { start, end, text } of spans) {

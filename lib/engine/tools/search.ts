@@ -31,11 +31,14 @@ async function search(
   const result = await sandbox.call("exec", { argv, cwd, timeoutMs: TIMEOUT_MS, maxBytes: MAX_BYTES }, signal);
   const lines = (await capped(sandbox, result)).replace(/\n$/, "");
   const output = withNote(lines, result.timedOut ? "The search ran out of time." : undefined);
-  // ripgrep exits 1 when nothing matches, and 141 when `sed` has had enough.
+  // ripgrep exits 1 when nothing matches, and 141 when `sed` closes the pipe at the limit.
   return { output: output || "No matches.", isError: ![0, 1, 141].includes(result.exitCode ?? -1) };
 }
 
-/** The first files that match and that `read` would give. They are found first, so that no line of another is ever printed. */
+/**
+ * Returns the first matching files that the run may read. Listing them first keeps unreadable files' lines out of the
+ * output.
+ */
 async function matchingFiles(
   { run, signal }: ToolContext,
   match: string[],
@@ -73,7 +76,7 @@ export const find = tool({
   workspace: true,
   input: z.object({ pattern: z.string(), path: pathField.optional(), limit: limitField.default(1000) }),
   run(context, { pattern, path = ".", limit }) {
-    // A glob given to ripgrep beats .gitignore, so only what a plain listing also has is kept.
+    // A glob overrides .gitignore in ripgrep, so only files that also appear in a plain listing are kept.
     const pipeline = `rg --files "$@" | { grep -Fxf <(rg --files ${COMMON.join(" ")}) || true; }`;
     return search(context, pipeline, [globOption(pattern), ...COMMON], limit, absolutePath(path));
   },

@@ -9,19 +9,22 @@ const PAGE_CHARACTERS = 16_000;
 
 const withoutFragment = (address: string): string | undefined => URL.parse(address)?.href.replace(/#.*/, "");
 
-/** The links in a text. Punctuation after one may be its own or the sentence's, so it counts both ways. */
+/** Returns the links in a text, both with and without trailing punctuation, which may belong to the sentence. */
 export function linksIn(text: string): string[] {
   return (text.replaceAll("](", "] (").match(/https?:\/\/[^\s<>"`|。，、）」]{1,2000}/gi) ?? []).flatMap((link) => {
-    const readings = [
+    const variants = [
       link,
       ...[/[.,;:!?'”’*_]+$/, /[).,;:!?'”’*_\]]+$/, /\)[.,;:!?]*$/].map((after) => link.replace(after, "")),
     ];
-    return readings.flatMap((reading) => withoutFragment(reading) ?? []);
+    return variants.flatMap((variant) => withoutFragment(variant) ?? []);
   });
 }
 
-/** Only a person's words count. A child run's request is a model's, and could carry anything out in a link. */
-async function wasGiven({ db, run }: ToolContext, url: string): Promise<boolean> {
+/**
+ * Whether a person posted this link in the thread. A child run's request does not count, because a model wrote it and
+ * could leak data through a link.
+ */
+async function wasPostedByUser({ db, run }: ToolContext, url: string): Promise<boolean> {
   const where = { type: "message", run: { threadId: run.threadId, parentId: null, surface: { not: "run" } } };
   const messages = (await db.event.findMany({ where, select: { data: true } })).map(
     ({ data }) => data as { author?: string; text: string },
@@ -40,7 +43,7 @@ export const webFetch = tool({
   }),
   async run(context, { url, offset }): Promise<ToolResult> {
     const { run, call, signal } = context;
-    const reach = { threadId: run.threadId, anyPublic: await wasGiven(context, url) };
+    const reach = { threadId: run.threadId, anyPublic: await wasPostedByUser(context, url) };
     const page = await fetchPage(context, reach, new URL(url), signal).catch((error) => {
       throw isFault(error)
         ? error

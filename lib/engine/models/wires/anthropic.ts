@@ -1,4 +1,4 @@
-import { billedUsd, type Charge, capped, type Wire } from "./wire.ts";
+import { asFields, billedUsd, type Charge, capped, type Wire } from "./wire.ts";
 
 interface Counts extends Charge {
   input_tokens?: number;
@@ -13,10 +13,10 @@ export const anthropicMessages: Wire = {
   url: (baseUrl) => `${baseUrl.replace(/\/v1$/, "")}/v1/messages`,
   keyHeader: "x-api-key",
   passes: ["anthropic-version", "anthropic-beta"],
-  // With `fallbacks`, another model may answer, at another price.
+  // With `fallbacks`, a different model could take the call at a different price.
   pin: (_body, { name }) => ({ model: name, models: undefined, fallbacks: undefined }),
   fit(body, card) {
-    const isAdaptive = Object(body.thinking).type === "adaptive";
+    const isAdaptive = asFields(body.thinking).type === "adaptive";
     const thinksAlike = card.efforts.length > 0 && isAdaptive === Boolean(card.compat.forceAdaptiveThinking);
     return {
       max_tokens: capped(body.max_tokens, card),

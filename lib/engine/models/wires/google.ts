@@ -1,4 +1,4 @@
-import { capped, splitInput, type Wire } from "./wire.ts";
+import { asFields, capped, splitInput, type Wire } from "./wire.ts";
 
 interface Counts {
   promptTokenCount?: number;
@@ -9,14 +9,14 @@ interface Counts {
 
 export const google: Wire = {
   path: /^(\/v1(beta)?)?\/models\/.+:(streamG|g)enerateContent$/,
-  // The model is in the address, so that is where it is pinned.
-  url: (baseUrl, model, asked) =>
-    `${baseUrl}/models/${encodeURIComponent(model)}:${asked.endsWith(":streamGenerateContent") ? "streamGenerateContent?alt=sse" : "generateContent"}`,
+  // The model's name is part of the URL, so it is pinned there.
+  url: (baseUrl, model, requestPath) =>
+    `${baseUrl}/models/${encodeURIComponent(model)}:${requestPath.endsWith(":streamGenerateContent") ? "streamGenerateContent?alt=sse" : "generateContent"}`,
   keyHeader: "x-goog-api-key",
   passes: [],
   pin: () => ({ model: undefined }),
   fit(body, card) {
-    const { maxOutputTokens, thinkingConfig, ...rest } = Object(body.generationConfig);
+    const { maxOutputTokens, thinkingConfig, ...rest } = asFields(body.generationConfig);
     return {
       generationConfig: {
         ...rest,
@@ -33,7 +33,7 @@ export const google: Wire = {
   },
   lastEvent: /"(finishReason|blockReason)":/,
   waitIn(error) {
-    // It names a delay even for a quota that is spent for the day, or that the plan lacks.
+    // Google gives a delay even when the daily quota is spent or the plan has no quota, where waiting does not help.
     const delay = !/PerDay|limit: 0\b/.test(error) && /"retryDelay":\s*"(\d+(?:\.\d+)?)s"/.exec(error);
     return delay ? Number(delay[1]) : undefined;
   },

@@ -1,4 +1,4 @@
-import { billedUsd, type Charge, capped, splitInput, type Wire } from "./wire.ts";
+import { asFields, billedUsd, type Charge, capped, splitInput, type Wire } from "./wire.ts";
 
 interface CacheCounts {
   cached_tokens?: number;
@@ -10,7 +10,7 @@ interface ChatCounts extends CacheCounts, Charge {
   completion_tokens?: number;
   total_tokens?: number;
   prompt_tokens_details?: CacheCounts | null;
-  /** DeepSeek's and Mistral's words for it. */
+  /** DeepSeek's and Mistral's names for the cached token count. */
   prompt_cache_hit_tokens?: number;
   num_cached_tokens?: number;
 }
@@ -43,9 +43,9 @@ export const openaiChat: Wire = {
   pin(body, { name, compat }) {
     // Gateways read `models` as a list to choose from.
     const pinned = { model: name, models: undefined };
-    // Mistral counts without being asked, and refuses a field that it does not know.
+    // Mistral reports usage without being asked, and refuses unknown fields.
     if (compat.supportsUsageInStreaming === false) return { ...pinned, stream_options: undefined };
-    const hidesUsage = body.stream && !Object(body.stream_options).include_usage;
+    const hidesUsage = body.stream && !asFields(body.stream_options).include_usage;
     return hidesUsage ? { ...pinned, stream_options: { include_usage: true } } : pinned;
   },
   fit: (body, card) => ({

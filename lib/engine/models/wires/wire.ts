@@ -3,29 +3,36 @@ import type { Billing, ModelCard } from "../model.ts";
 
 export type Body = Record<string, unknown>;
 
-/** What the proxy needs to know about one kind of API. */
+/** What the proxy needs to know about one API format. */
 export interface Wire {
-  /** What a run may call, under /api/model. */
+  /** The paths under /api/model that a run may call. */
   path: RegExp;
-  /** `asked` is the path that the run called. */
-  url(baseUrl: string, model: string, asked: string): string;
+  /** Returns the provider's URL for the path that the run called. */
+  url(baseUrl: string, model: string, requestPath: string): string;
   keyHeader: "authorization" | "x-api-key" | "x-goog-api-key";
-  /** The request headers that go on to the provider. */
+  /** The request headers that are forwarded to the provider. */
   passes: readonly string[];
-  /** The fields that must be changed so that the call reaches this model, and reports its usage. Undefined drops one. */
+  /** Returns the field changes that make the call use this model and report its usage. Undefined removes a field. */
   pin(body: Body, card: ModelCard): Body;
-  /** The fields that must be changed so that a fallback model can take a call that was made for another. */
+  /** Returns the field changes that adapt a call to a fallback model. */
   fit(body: Body, card: ModelCard): Body;
   /** The fields that keep the model from calling the tools that it is shown. */
   toolsOff: Body;
-  /** The counts in one streamed event, or in a whole answer. Later counts replace earlier ones. */
+  /** Returns the counts in one streamed event or in a whole response. Later counts replace earlier ones. */
   usageIn(event: never): Partial<Usage> & Billing;
-  /** Matches the data of an event that says that the answer is whole. */
+  /** Matches the data of the event that marks a response as complete. */
   lastEvent: RegExp;
-  /** The seconds that an error's body asks the caller to wait, on a wire that has no header for it. */
+  /** Returns the retry delay in an error's body, in seconds, for API formats that have no header for it. */
   waitIn?(error: string): number | undefined;
-  /** An error in the shape that this wire's clients read. */
+  /** Returns an error body in the shape that this API format's clients expect. */
   error(message: string, status: number): unknown;
+}
+
+const isObject = (value: unknown): value is Body => typeof value === "object" && value !== null;
+
+/** Returns the value if it is an object, and otherwise an empty object, so that its fields can be read safely. */
+export function asFields(value: unknown): Body {
+  return isObject(value) ? value : {};
 }
 
 export function capped(tokens: unknown, { maxOutput }: ModelCard): number | undefined {
@@ -37,14 +44,17 @@ export function splitInput(total = 0, cacheRead = 0, cacheWrite = 0): Omit<Usage
   return { input: Math.max(0, total - cacheRead - cacheWrite), cacheRead, cacheWrite };
 }
 
-/** OpenRouter adds these to the counts, on each of its wires. */
+/** The billing fields that OpenRouter adds to the usage, in every API format. */
 export interface Charge {
   cost?: number;
   is_byok?: boolean;
   cost_details?: { upstream_inference_cost?: number | null } | null;
 }
 
-/** Its price depends on the host that took the call. With a key of the user's own, `cost` is only its fee. */
+/**
+ * Returns what OpenRouter billed, which depends on the host that took the call. If the user brought their own key,
+ * `cost` is only OpenRouter's fee.
+ */
 export function billedUsd({ cost, is_byok: ownKey, cost_details: details }: Charge = {}): number | undefined {
   const upstream = ownKey === false ? 0 : ownKey && details?.upstream_inference_cost;
   return typeof cost === "number" && typeof upstream === "number" ? cost + upstream : undefined;
