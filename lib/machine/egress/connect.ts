@@ -9,7 +9,7 @@ import { authorityOf } from "./hosts.ts";
 import type { Passage } from "./policy.ts";
 import { upstreamLogin } from "./upstream.ts";
 
-/** A second look-up could answer with an address that was never judged. */
+/** Connects only to the addresses that were checked, because a second DNS lookup could return a different one. */
 function pinned({ addresses }: Passage): { lookup: LookupFunction; autoSelectFamily: true } {
   return { lookup: (_host, _options, done) => setImmediate(done, null, addresses), autoSelectFamily: true };
 }
@@ -39,7 +39,10 @@ export async function openSocket(passage: Passage, signal: AbortSignal): Promise
   return socket;
 }
 
-/** Sends HTTP requests to the host that passed. Destroy it afterwards. With no `secureContext`, it trusts what Node does. */
+/**
+ * Returns a dispatcher for requests to an allowed host, which the caller must destroy. Without `secureContext`, it
+ * trusts Node's default authorities.
+ */
 export async function dispatcherFor(passage: Passage, secureContext?: SecureContext): Promise<Dispatcher> {
   const { Agent, ProxyAgent } = await import("undici");
   const { upstream } = passage;

@@ -53,15 +53,15 @@ async function readPage(response: Response, url: URL): Promise<Page> {
   };
 }
 
-/** A page as text. Each redirect is judged as the first address was. */
+/** Fetches a page as text. Each redirect goes through the same egress check as the first URL. */
 export async function fetchPage(
   services: Services,
   reach: Reach,
   first: URL,
-  caller: AbortSignal,
+  callerSignal: AbortSignal,
 ): Promise<Page | WallRefusal> {
   const { fetch } = await import("undici");
-  const signal = AbortSignal.any([caller, AbortSignal.timeout(TIMEOUT_MS)]);
+  const signal = AbortSignal.any([callerSignal, AbortSignal.timeout(TIMEOUT_MS)]);
   for (let url = first, hops = 0; hops <= MAX_REDIRECTS; hops++) {
     if (!/^https?:$/.test(url.protocol))
       throw new Fault("invalid", `${first} leads to ${url}, which is not a web address.`);

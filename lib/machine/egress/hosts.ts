@@ -1,4 +1,4 @@
-// What the allow list's entries match. They are in the spelling that `hostPattern` gives.
+// Matches hosts against the allow list, whose entries have been normalized by `hostPattern`.
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
 
@@ -21,7 +21,7 @@ export function authorityOf({ host, port }: Target): string {
   return `${isIP(host) === 6 ? `[${host}]` : host}:${port}`;
 }
 
-/** The entry that would let a target through. */
+/** Returns the allow list entry that would permit a target. */
 export const entryFor = (target: Target): string => authorityOf(target).replace(/:(80|443)$/, "");
 
 export function parseEntry(entry: string): { name: string; port?: number } {
@@ -39,7 +39,7 @@ export function isLoopback(host: string): boolean {
   return host === "localhost" || (isIP(host) > 0 && ipaddr.process(host).range() === "loopback");
 }
 
-/** Whether an entry names this very address, alone or in a range. No wildcard does. */
+/** Whether an entry covers this IP address, directly or through a range. Wildcards never do. */
 function namesAddress(name: string, address: string): boolean {
   const parsed = ipaddr.process(address);
   if (name === "localhost") return isLoopback(address);

@@ -1,8 +1,8 @@
-/** Remembers an answer for as long as its argument lives. For the config, that is until a reload. */
+/** Caches a result for as long as its argument lives. For the config, that is until a reload. */
 export function memoize<Key extends object, Value>(work: (key: Key) => Value): (key: Key) => Value {
-  const answers = new WeakMap<Key, Value>();
+  const results = new WeakMap<Key, Value>();
   return (key) => {
-    if (!answers.has(key)) answers.set(key, work(key));
-    return answers.get(key) as Value;
+    if (!results.has(key)) results.set(key, work(key));
+    return results.get(key) as Value;
   };
 }

@@ -8,7 +8,7 @@ import { entryFor, isListed, isPublic, type Target, targetOf } from "./hosts.ts"
 import { isRegistry } from "./registries.ts";
 import { upstreamFor } from "./upstream.ts";
 
-/** Something that a wall stopped, which the gate could not have seen coming. */
+/** An action that the sandbox's limits blocked, and that the gate could not have predicted from the tool call. */
 export interface WallRefusal {
   rule: string;
   reason: string;
@@ -16,7 +16,7 @@ export interface WallRefusal {
 }
 
 export interface Reach {
-  /** Whose allowed hosts count. */
+  /** The thread whose allowed hosts also apply. */
   threadId?: string;
   /** Every public address is allowed. */
   anyPublic?: boolean;
@@ -26,13 +26,15 @@ export interface EgressAccess extends Reach {
   onRefused(refusal: WallRefusal): void;
 }
 
-/** Reports a refusal, and returns the error that tells the client. */
+/** Reports a refusal, and returns the error to send to the client. */
 export function refuse(access: EgressAccess, refusal: WallRefusal): Fault {
   access.onRefused(refusal);
   return new Fault("forbidden", refusal.reason);
 }
 
-/** How to reach a host that passed: through the host's own proxy, or at the very addresses that were judged. */
+/**
+ * How to reach an allowed host: through the server's upstream proxy, or directly at the addresses that were checked.
+ */
 export interface Passage extends Target {
   upstream?: URL;
   addresses: LookupAddress[];
@@ -49,7 +51,9 @@ function notListed(target: Target, threadId: string | undefined): WallRefusal {
   return { rule: "egress", reason, host };
 }
 
-/** Judges the name first, since even looking one up carries data out, and then each address that it has. */
+/**
+ * Decides whether a URL may be reached. The name is checked before its addresses, because a DNS lookup can leak data.
+ */
 export async function judge(
   services: Services,
   { threadId, anyPublic }: Reach,
@@ -70,13 +74,13 @@ export async function judge(
     if (upstream && !isIP(target.host)) return [];
     throw new Fault("unavailable", `No address was found for ${target.host}.`);
   });
-  const passes = ({ address }: LookupAddress): boolean =>
+  const isAllowed = ({ address }: LookupAddress): boolean =>
     isPublic(address) || isListed(entries, { ...target, host: address });
-  const open = addresses.filter(passes);
-  const closed = addresses.find((address) => !passes(address));
-  if (!closed || (open.length > 0 && !upstream)) return { ...target, upstream, addresses: open };
-  // A company's own registry is often private, and the host's settings vouch for it.
+  const allowed = addresses.filter(isAllowed);
+  const blocked = addresses.find((address) => !isAllowed(address));
+  if (!blocked || (allowed.length > 0 && !upstream)) return { ...target, upstream, addresses: allowed };
+  // A company's registry often has a private address. It is trusted because the server's own settings name it.
   if (await isRegistry(variables, target)) return { ...target, upstream, addresses };
-  const reason = `${target.host} is at ${closed.address}, a private address. An admin can add that address to egress.allow in config.yaml.`;
+  const reason = `${target.host} is at ${blocked.address}, a private address. An admin can add that address to egress.allow in config.yaml.`;
   return { rule: "egress:private", reason };
 }

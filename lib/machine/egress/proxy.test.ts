@@ -73,7 +73,7 @@ test("a listed name reaches a private address only if that is listed too, or it 
   });
 });
 
-test("the host's package managers are asked only about a host that no setting names, and vouch for it in setup too", async () => {
+test("the host's package managers are asked only about a host that no setting names, and their registries are trusted in setup too", async () => {
   const PATH = scratchFolder("managers");
   writeFiles(PATH, { gem: '#!/bin/sh\n: >"$0.asked"; echo https://inside.test/\n' });
   chmodSync(`${PATH}/gem`, 0o755);
@@ -84,7 +84,7 @@ test("the host's package managers are asked only about a host that no setting na
     expect(await verdict(host, "https://inside.test", { anyPublic })).toHaveProperty("addresses");
 });
 
-test("a request goes to the address that was judged, under the name that was judged", async () => {
+test("a request goes to the address that was checked, under the name that was checked", async () => {
   services = servicesWith(["inside.test", site.host]);
   expect(await get(`http://inside.test:${site.port}/a?b`, { host: "other.test" })).toBe(
     `/a?b at inside.test:${site.port}`,
@@ -92,7 +92,7 @@ test("a request goes to the address that was judged, under the name that was jud
   expect(lookup).toHaveBeenCalledOnce();
 });
 
-test("a tunnel carries a large answer whole, and a refused or senseless one gets its status", async () => {
+test("a tunnel carries a large response intact, and a refused or malformed tunnel gets its status", async () => {
   services = servicesWith(["inside.test", site.host]);
   const { socket } = await connect(`inside.test:${site.port}`);
   socket.write("GET /large HTTP/1.0\r\n\r\n");
@@ -101,7 +101,7 @@ test("a tunnel carries a large answer whole, and a refused or senseless one gets
   expect([(await connect("outside.test:443")).statusCode, (await connect("x:99999")).statusCode]).toEqual([403, 400]);
 });
 
-test("the host's own proxy carries both kinds, with its login, even where only it can look names up", async () => {
+test("the host's own proxy carries requests and tunnels, with its login, even where only it can resolve names", async () => {
   const upstream = `http://me:p%40ss@${site.host}`;
   services = servicesWith(["*.test"], { http_proxy: upstream, https_proxy: upstream });
   const login = `Basic ${btoa("me:p@ss")}`;

@@ -28,7 +28,7 @@ async function admit(services: Services, access: EgressAccess, address: string):
   return { ...verdict, url, isRegistry: await isRegistry(services.config.current.variables, verdict) };
 }
 
-/** Passes on a request for an absolute address. */
+/** Forwards a plain HTTP proxy request, which names an absolute URL. */
 export async function forward(
   services: Services,
   access: EgressAccess,
@@ -45,7 +45,7 @@ export async function forward(
   await relay(dispatcher, { url, method, headers, body: hasBody(request) ? request : undefined }, response);
 }
 
-/** Answers a CONNECT. Never rejects. */
+/** Handles a CONNECT request. Never rejects. */
 export async function tunnel(
   services: Services,
   access: EgressAccess,

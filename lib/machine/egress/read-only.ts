@@ -22,7 +22,7 @@ function describeWrite(request: ProxyRequest, url: URL): string | undefined {
   return overridesMethod ? `a ${method} request with a method override` : undefined;
 }
 
-/** The refusal names no `host`, because allowing the host would not lift it. */
+/** Returns a refusal if the request is not a read. It has no `host`, because allowing the host would not help. */
 export function refuseWrite(request: ProxyRequest, url: URL): WallRefusal | undefined {
   const write = describeWrite(request, url);
   if (!write) return undefined;

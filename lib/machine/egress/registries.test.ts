@@ -19,7 +19,7 @@ function settingsOf(files, variables = {}) {
 test.each([
   ["as typed", (text) => text],
   ["saved on Windows", (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`],
-])("addresses and certificates cross, and logins do not: %s", (_name, saved) => {
+])("addresses and certificates reach the sandbox, and logins do not: %s", (_name, saved) => {
   const npmrc =
     "registry = https://me:p@ss-canary@npm.corp/\n; a comment\n@acme:registry=https://${SCOPED}:8443/npm\n//npm.corp/:_authToken=canary\ncafile=~/ca.pem\n";
   const pip =
@@ -48,7 +48,7 @@ test.each([
   );
 });
 
-test("a variable beats a file", () => {
+test("a variable overrides a file", () => {
   const { env } = settingsOf(
     { ".npmrc": "registry=https://file.corp/" },
     { NPM_CONFIG_REGISTRY: "https://variable.corp/" },
@@ -56,7 +56,7 @@ test("a variable beats a file", () => {
   expect(env.npm_config_registry).toBe("https://variable.corp/");
 });
 
-test("the proxy that `go env -w` stored crosses", () => {
+test("the proxy that `go env -w` stored reaches the sandbox", () => {
   const { env } = settingsOf({ ".config/go/env": "GOFLAGS=-mod=mod\nGOPROXY=https://u:canary@go.corp,direct\n" });
   expect(env.GOPROXY).toBe("https://go.corp,direct");
 });

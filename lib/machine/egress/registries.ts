@@ -1,4 +1,5 @@
-// The registries that the host's package managers use. Addresses and certificates cross into a sandbox; credentials never do.
+// Finds the registries that the host's package managers use. Sandboxes get their addresses and certificates, but never
+// credentials.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { authorityOf, isListed, type Target, targetOf } from "./hosts.ts";
@@ -20,7 +21,7 @@ const hostsIn = (text: string): string[] =>
     URL.canParse(address) ? authorityOf(targetOf(new URL(address))) : [],
   );
 
-/** A login may sit before the host, or in the query. */
+/** Removes credentials from URLs. They may come before the host or in the query. */
 const withoutLogins = (text: string): string =>
   text.replace(/(?<=:\/\/)[^\s/]*@/g, "").replace(ADDRESS, (address) => address.replace(/[?#].*/, ""));
 
@@ -28,7 +29,7 @@ export function splitCertificates(text: string): string[] {
   return (text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).map((pem) => `${pem}\n`);
 }
 
-/** A bundle may hold a private key beside its certificates. */
+/** Returns only the certificates in a file, because a bundle may also contain a private key. */
 export const certificatesIn = (path: string): string => splitCertificates(readIfThere(path)).join("");
 
 function mapValues(record: Record<string, string>, change: (value: string) => string): Record<string, string> {
@@ -48,8 +49,8 @@ export const registrySettings: (variables: Variables) => RegistrySettings = memo
 const PIP_DEFAULT =
   "from pip._internal.models.index import PyPI as i; print(i.simple_url, 'https://' + i.file_storage_domain)";
 
-/** How to ask each package manager where it goes when the variable is not set. */
-const QUESTIONS: [variable: string, program: string, ...args: string[]][] = [
+/** The command that prints each package manager's registry, for when its variable is not set. */
+const REGISTRY_COMMANDS: [variable: string, program: string, ...args: string[]][] = [
   ["npm_config_registry", "npm", "config", "get", "registry"],
   ["YARN_REGISTRY", "yarn", "config", "get", "registry"],
   ["PIP_INDEX_URL", "python3", "-c", PIP_DEFAULT],
@@ -57,7 +58,7 @@ const QUESTIONS: [variable: string, program: string, ...args: string[]][] = [
   ["", "gem", "sources"],
 ];
 
-/** Every registry's host. Asking takes about a second, so it waits until a sandbox first wants a host that no setting names. */
+/** Returns every registry's host. Asking the package managers takes about a second, so it is done on first use. */
 export const registryHosts: (variables: Variables) => Promise<string[]> = memoize(async (variables) => {
   const { env, hosts } = registrySettings(variables);
   const options = {
@@ -65,12 +66,12 @@ export const registryHosts: (variables: Variables) => Promise<string[]> = memoiz
     timeout: 30_000,
     env: { ...process.env, ...variables, COREPACK_ENABLE_NETWORK: "0", npm_config_update_notifier: "false" },
   };
-  const answers = await Promise.allSettled(
-    QUESTIONS.filter(([variable]) => !env[variable]).map(([, program, ...args]) =>
+  const results = await Promise.allSettled(
+    REGISTRY_COMMANDS.filter(([variable]) => !env[variable]).map(([, program, ...args]) =>
       promisify(execFile)(program, args, options),
     ),
   );
-  const defaults = answers.flatMap((answer) => (answer.status === "fulfilled" ? hostsIn(answer.value.stdout) : []));
+  const defaults = results.flatMap((result) => (result.status === "fulfilled" ? hostsIn(result.value.stdout) : []));
   return [...new Set([...hosts, ...defaults])];
 });
 

@@ -1,4 +1,4 @@
-// Where npm, pip and their kin keep their settings on the host.
+// Reads the settings of npm, pip and other package managers on the host.
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
@@ -29,7 +29,7 @@ function pick(settings: Variables, pattern: RegExp, rename = (name: string): str
 
 const configFolder = (variables: Variables, home: string): string => variables.XDG_CONFIG_HOME || join(home, ".config");
 
-/** Named as npm reads them from the environment. Later sources win. */
+/** Returns npm's settings, keyed by environment variable. Later sources override earlier ones. */
 function npmSettings(variables: Variables, home: string): Settings {
   const fromVariables = pick(variables, /^npm_config_/i, (name) => name.toLowerCase());
   // The server may run on a Node of its own, while the host's npm keeps its settings under another prefix.
@@ -47,7 +47,7 @@ function npmSettings(variables: Variables, home: string): Settings {
   return Object.assign({}, ...fromFiles, fromVariables);
 }
 
-/** Named as pip reads them from the environment. */
+/** Returns pip's settings, keyed by environment variable. */
 function pipSettings(variables: Variables, home: string): Settings {
   const files = [
     "/etc/xdg/pip/pip.conf",
@@ -57,7 +57,7 @@ function pipSettings(variables: Variables, home: string): Settings {
     variables.PIP_CONFIG_FILE ?? "",
   ];
   const fromFiles = files.map((file) => {
-    // In Python's dialect a value goes on over indented lines, and a colon may stand for the equals sign.
+    // In Python's INI dialect, a value continues over indented lines, and a colon can replace the equals sign.
     const text = readIfThere(file)
       .replace(/\r?\n[ \t]+(?![\w-]+\s*=|[#;[\s])/g, " ")
       .replace(/^([\w-]+)\s*:/gm, "$1=");
@@ -67,7 +67,7 @@ function pipSettings(variables: Variables, home: string): Settings {
   return Object.assign({}, ...fromFiles, pick(variables, /^PIP_/));
 }
 
-/** Both are keyed by the variable that carries the setting into a sandbox. */
+/** Returns registry addresses and certificate paths, keyed by the variable that passes each into a sandbox. */
 export function hostSettings(variables: Variables): { addresses: Settings; certificateFiles: Settings } {
   const home = variables.HOME || homedir();
   const npm = npmSettings(variables, home);

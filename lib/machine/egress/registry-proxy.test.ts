@@ -154,7 +154,7 @@ test("behind the host's own proxy, a registry is still verified and read-only", 
   for (const { close } of [site, upstream]) close();
 });
 
-test("a tunnel that closes with no request is let go", async () => {
+test("a tunnel that closes with no request is released", async () => {
   useRegistry(secure.url);
   const socket = connect(proxy.port, "127.0.0.1").end(`CONNECT ${secure.host} HTTP/1.1\r\n\r\n`);
   await once(socket.resume(), "close");

@@ -1,4 +1,4 @@
-// The proxy's way to a package registry. A tunnel would hide the method, so the proxy reads each request itself.
+// Proxies requests to package registries. A tunnel would hide the method, so the proxy reads each request itself.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { createSecureServer } from "node:http2";
@@ -46,8 +46,8 @@ export async function readFromRegistry(
 }
 
 /**
- * Returns a stream that carries the socket's bytes and closes when the client leaves. Given the socket itself,
- * Node's HTTP/2 server can miss that, and each such socket would use up one of the sandbox's connections.
+ * Returns a stream that carries the socket's bytes and closes when the client disconnects. Given the raw socket, Node's
+ * HTTP/2 server can miss the disconnect, which would use up one of the sandbox's connections.
  */
 function closingWith(socket: Duplex): Duplex {
   const [near, far] = duplexPair();

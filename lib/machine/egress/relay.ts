@@ -1,4 +1,4 @@
-// Passes one HTTP request on, and its response back.
+// Forwards one HTTP request and relays its response.
 import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import { Http2ServerRequest } from "node:http2";
 import type { Readable, Writable } from "node:stream";
@@ -21,7 +21,7 @@ export interface Outgoing {
   body?: Readable;
 }
 
-/** These are about one hop. `host` goes too, so that a request names no other site than the one that was judged. */
+/** Hop-by-hop headers, which are not forwarded. `host` is dropped too, so a request can name only the checked site. */
 const HOP_HEADERS =
   /^(:.*|connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings|expect|host)$/;
 
@@ -45,7 +45,7 @@ export async function relay(dispatcher: Dispatcher, outgoing: Outgoing, response
     body: outgoing.body,
     signal: gone.signal,
   });
-  // A body that nobody reads, because its headers could not be written, is aborted with an error.
+  // If writing the headers throws, the unread body is aborted with an error that must not go unhandled.
   body.on("error", () => {});
   await pipeline(body, response.writeHead(statusCode, endToEnd(headers)));
 }

@@ -22,14 +22,14 @@ const PROXY_VARIABLES = {
   YARN_HTTP_PROXY: PROXY,
   YARN_HTTPS_PROXY: PROXY,
   NODE_USE_ENV_PROXY: "1",
-  // These would each ask for a host that is not allowed, on every install.
+  // These update checks would contact a host that is not allowed, on every install.
   npm_config_update_notifier: "false",
   PIP_DISABLE_PIP_VERSION_CHECK: "1",
   // An audit is a POST, which the proxy would refuse on every install.
   npm_config_audit: "false",
 };
 
-/** Each of these replaces a program's own list of authorities, so it names a whole bundle. */
+/** Each of these variables replaces a program's list of authorities, so it must point to a complete bundle. */
 const BUNDLE_VARIABLES = [
   "SSL_CERT_FILE",
   "CURL_CA_BUNDLE",
@@ -48,7 +48,7 @@ function storeCertificates(folder: string, pem: string): string {
   return name;
 }
 
-/** What a sandbox needs in order to find its way out. */
+/** Returns the variables, mounts and host ports that a sandbox needs to use the egress proxy. */
 export async function egressSettings({ config, env }: Services): Promise<{
   env: Record<string, string>;
   readOnly: Record<string, string>;

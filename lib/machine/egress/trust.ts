@@ -13,14 +13,14 @@ export const SYSTEM_BUNDLE: string | undefined = [
   .filter(existsSync)
   .map((path) => realpathSync(path))[0];
 
-/** The authorities that the host's system and its package managers trust, in PEM. */
+/** Returns the authorities that the host's system and package managers trust, in PEM. */
 export const hostBundle: (variables: Variables) => string = memoize((variables) => {
   const system = SYSTEM_BUNDLE ? certificatesIn(SYSTEM_BUNDLE) : rootCertificates.join("\n");
   const configured = Object.values(registrySettings(variables).certificates);
   return [...new Set([system, ...configured].flatMap(splitCertificates))].join("");
 });
 
-/** Verifies the real registry. It never holds the sandboxes' authority. */
+/** Returns the TLS context that verifies real registries. It never includes the sandboxes' authority. */
 export const registryTrust: (variables: Variables) => SecureContext = memoize((variables) => {
   const all = [hostBundle(variables), ...getCACertificates("default")].flatMap(splitCertificates);
   return createSecureContext({ ca: [...new Set(all)] });

@@ -1,4 +1,4 @@
-// The proxy that the host itself must go through, if it has one.
+// Finds the upstream proxy that the server itself must use, if there is one.
 import type { Config } from "#platform/config/load.ts";
 import { isListed, isLoopback, targetOf } from "./hosts.ts";
 

@@ -31,7 +31,7 @@ test.each(["", "/a", "a//b", "-a", "a b", "a..b", "a.lock/", "refs/heads/", "ori
   (branchPrefix) => expect(gitBlock.safeParse({ branchPrefix }).success).toBe(false),
 );
 
-test("a name that the repo has no room for gives way to one that it has", () => {
+test("a name that collides with a branch is replaced by a free one", () => {
   for (const other of ["bot", "Bot", "bot/x-3f9a", "bot/x-3f9a/y"]) expect(collides("bot/x-3f9a", [other])).toBe(true);
   expect(collides("bot/x-3f9a", ["bo", "bot/x", "bots"])).toBe(false);
   expect(freeName("bot/x-3f9a", ["bot"])).toBe("bot-x-3f9a");

@@ -1,4 +1,4 @@
-// A branch's name is shown to everyone who can read the repo, and it is hard to take back.
+// Branch names must not leak secrets: everyone who can read the repo sees them, and they are hard to take back.
 import { randomBytes } from "node:crypto";
 
 const MAX_WORDS = 4;
@@ -7,9 +7,9 @@ const FILLER = new Set(
     " ",
   ),
 );
-/** What follows one of these may be the secret itself, even if it is an ordinary word. */
+/** The text after one of these words may be a secret, even if it looks like an ordinary word. */
 const SECRET_WORD = /pass(w|ph|code|\b)|pwd|secret|token|key|credential|login|\bpin\b|bearer/i;
-/** A word as prose has it. Keys, addresses, paths and numbers are not. */
+/** Matches an ordinary word or an issue number, but not a key, an address, a path or another number. */
 const PLAIN_WORD = /^([A-Za-z][a-z]{0,14}|[A-Z]{2,5}|#\d{1,6})[.,:;!?]*$/;
 const QUOTED = /`[^`]*`?|"[^"]*"?|“[^”]*”?|(?<!\w)['‘][^'’]*['’]?/g;
 
@@ -26,18 +26,18 @@ function wordsIn(request: string): string[] {
 
 export const branchSuffix = (): string => randomBytes(2).toString("hex");
 
-/** A name such as `switchboard/fix-date-test-3f9a`, from the first plain words of the request. */
+/** Returns a name such as `switchboard/fix-date-test-3f9a`, built from the first plain words of the request. */
 export function branchName(prefix: string, request: string): string {
   return `${prefix}${wordsIn(request).join("-") || "work"}-${branchSuffix()}`;
 }
 
-/** Whether it has the form of a thread's branch. This also holds for threads that were deleted, or are another server's. */
+/** Whether a branch is named like an agent's. This also catches deleted threads and other servers' threads. */
 export function looksLikeAgents(prefix: string, branch: string): boolean {
   const starts = [prefix, prefix.replaceAll("/", "-")].some((start) => branch.startsWith(start));
   return branch.startsWith("switchboard/") || (starts && /-[0-9a-f]{4}$/.test(branch));
 }
 
-/** git stores branches as files, so it cannot have both `a` and `a/b`. On some disks, case makes no difference. */
+/** Whether a branch conflicts with another. git cannot store both `a` and `a/b`, and some disks ignore case. */
 export function collides(branch: string, others: readonly string[]): boolean {
   const name = `${branch.toLowerCase()}/`;
   return others
@@ -45,7 +45,7 @@ export function collides(branch: string, others: readonly string[]): boolean {
     .some((other) => name.startsWith(other) || other.startsWith(name));
 }
 
-/** The nearest name that the repo has room for. It starts with the old one, with - for each /. */
+/** Returns a name that does not collide. It starts with the old name, with each `/` replaced by `-`. */
 export function freeName(branch: string, others: readonly string[]): string {
   const flat = branch.replaceAll("/", "-");
   return collides(flat, others) ? freeName(`${flat}-${branchSuffix()}`, others) : flat;

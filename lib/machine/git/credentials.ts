@@ -18,7 +18,9 @@ async function tokenFor(services: Services, repo: Repo): Promise<string | undefi
   });
 }
 
-/** The environment in which the server's git can reach a repo. A credential is never in an argument or a file. */
+/**
+ * Returns the variables that let the server's git reach a repo, so that no credential goes in an argument or a file.
+ */
 export async function credentialsFor(services: Services, repo: Repo): Promise<Record<string, string>> {
   if (repo.sshKeyFile) {
     return {

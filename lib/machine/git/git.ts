@@ -7,12 +7,12 @@ import { Fault } from "#core/errors.ts";
 
 const TIMEOUT_MS = 15 * 60_000;
 
-/** The server may have been started from a hook or a script that aims git at some other repo. */
+/** These are unset because the server may have been started by a hook or script that points git at another repo. */
 const REPO_VARIABLES = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
 
 /**
- * Runs git, and ends it with all its helpers when descriptor 3 closes. The kernel closes that pipe however the
- * server dies. SIGTERM comes first so that git removes its locks, which may be in a person's own repo.
+ * Runs git, and kills it and its subprocesses when descriptor 3 closes, which happens however the server dies. SIGTERM
+ * comes first so that git removes its locks, which may be in a user's own repo.
  */
 const SUPERVISOR = `
 { read -r _ <&3; trap '' TERM; kill -TERM 0; sleep 1; kill -KILL 0; } >/dev/null 2>&1 &
@@ -26,13 +26,15 @@ export interface GitOptions {
   env?: Record<string, string>;
   input?: string | AsyncIterable<Uint8Array>;
   timeoutMs?: number;
-  /** Ends git when it aborts. */
+  /** Kills git when aborted. */
   signal?: AbortSignal;
   /** Called whenever git writes to stderr, where it reports its progress. */
   onProgress?(): void;
 }
 
-/** Only for folders that no model can write to. In a workspace, git would run the model's hooks and config on the host. */
+/**
+ * Starts git on the host. Never use it in a folder that a model can write to, where git would obey the model's config.
+ */
 export function spawnGit(
   folder: string,
   args: string[],
@@ -44,13 +46,13 @@ export function spawnGit(
     env: { ...process.env, ...REPO_VARIABLES, GIT_TERMINAL_PROMPT: "0", LC_ALL: "C", ...env },
     stdio: ["pipe", "pipe", "pipe", "pipe"],
     timeout: timeoutMs,
-    // This gives it a process group to end, and no terminal on which ssh could stop to ask for a password.
+    // This gives git its own process group to kill, and no terminal on which ssh could wait for a password.
     detached: true,
   });
   return child.once("exit", () => child.stdio[3]?.destroy());
 }
 
-/** Returns stdout, or throws a Fault with git's own complaint. */
+/** Runs git and returns its stdout, or throws an AppError with git's error message. */
 export async function git(
   folder: string,
   args: string[],
@@ -65,18 +67,18 @@ export async function git(
     onProgress?.();
     return chunk;
   });
-  const [output, complaint, [code]] = await Promise.all([
+  const [output, errorOutput, [code]] = await Promise.all([
     buffer(child.stdout),
     text(stderr),
     once(child, "close"),
   ]).finally(() => signal?.removeEventListener("abort", stop));
   signal?.throwIfAborted();
   if (child.killed) throw new Fault("unavailable", `git ${args[0]} ran out of time`);
-  const said = complaint
+  const message = errorOutput
     .replace(/^(remote: )?(\w+ (objects|deltas):|Total \d).*[\r\n]?/gm, "")
-    // People put a token where the user's name goes, and git repeats the address when it fails.
+    // People put tokens in a URL's user name, and git prints the URL when it fails.
     .replace(/(?<=https?:\/\/)[^\s/]*@/g, "");
-  if (code !== 0) throw new Fault("unavailable", said.trim().slice(-2000) || `git ${args[0]} failed`);
+  if (code !== 0) throw new Fault("unavailable", message.trim().slice(-2000) || `git ${args[0]} failed`);
   return output;
 }
 

@@ -1,7 +1,7 @@
 import { git } from "./git.ts";
 import type { ThreadMirror } from "./thread-branches.ts";
 
-/** Whoever names the folder that they work in expects what they see there, but a run gets only a branch's commits. */
+/** Returns a warning if a local repo has work that the run will not see, since a run gets only a branch's commits. */
 export async function leftBehind({ repo, base, baseHead }: ThreadMirror): Promise<string | undefined> {
   // The folder is the admin's own, and no model can write to it. A bare repo has no status.
   const status = await git(repo.url, ["status", "--porcelain=v2", "--branch"], {

@@ -1,5 +1,5 @@
-// A repo on this machine may be the one that a person works in. A push never changes their files or drops their commits.
-// When it cannot move the branch it lands on a pending ref, and the mirror shows that ref as the branch.
+// Pushes to a repo on this machine, which a user may be working in, without changing their files or dropping their
+// commits. If the branch cannot be moved safely, the push goes to a pending ref, which the mirror shows as the branch.
 import { fileURLToPath } from "node:url";
 import { Fault, messageOf } from "#core/errors.ts";
 import { BOT_EMAIL } from "#machine/sandbox/chore.ts";
@@ -11,7 +11,7 @@ import { isLocal } from "./repos.ts";
 const HEADS = "refs/heads/";
 export const PENDING = "refs/switchboard/pending/";
 
-/** A repo may be set to update its working tree on a push. Ours never does. */
+/** A repo can be configured to update its working tree on a push. This option turns that off. */
 const RECEIVER = "--receive-pack=git -c receive.denyCurrentBranch=refuse receive-pack";
 
 export function localPathOf(url: string): string | undefined {
@@ -19,7 +19,7 @@ export function localPathOf(url: string): string | undefined {
   return isLocal(url) ? url : undefined;
 }
 
-/** The refs as agents see them: a branch is at its pending ref until the person has taken that in. */
+/** Returns the refs as agents see them: a branch points to its pending ref until the user has merged that ref. */
 export async function withPendingPushes(folder: string, refs: Map<string, string>): Promise<Map<string, string>> {
   const seen = new Map(refs);
   for (const [ref, pending] of refs) {
@@ -47,7 +47,7 @@ async function worktreeOf(path: string, branch: string): Promise<string | undefi
   return found && /^worktree (.+)/.exec(found)?.[1];
 }
 
-/** The command names its folder and its branch, so it is right wherever the person is when they run it. */
+/** Explains how to get the pending commits. The command names the folder and branch, so it works from anywhere. */
 async function howToGet(folder: string, path: string, branch: string, tip: string, pushed: string): Promise<string> {
   const worktree = await worktreeOf(path, branch);
   const pending = PENDING + branch;
@@ -60,7 +60,7 @@ async function howToGet(folder: string, path: string, branch: string, tip: strin
   return `${branch} ${reason}, so the push went to ${pending} and your files were not touched. Get the commits with \`cd ${quote(worktree ?? path)} && ${command}\``;
 }
 
-/** Pushes from the mirror in `folder` to the repo at `path`. If that lands on the pending ref, returns what to tell the person. */
+/** Pushes from the mirror in `folder` to the repo at `path`. Returns a warning if the push went to the pending ref. */
 export async function pushLocally(
   folder: string,
   path: string,

@@ -18,8 +18,8 @@ export interface MirrorRefs {
 }
 
 /**
- * A mirror's folder. Only this class changes its refs, one change at a time and never while waiting for the network.
- * The server has its data folder to itself, so any lock on a ref that a change finds was left by a killed git.
+ * Manages a mirror's folder. Only this class changes its refs, one change at a time and never while waiting for the
+ * network. No other server shares the data folder, so any ref lock that a change finds was left by a killed git.
  */
 class MirrorStore {
   readonly #folder: string;
@@ -27,7 +27,7 @@ class MirrorStore {
   #refs?: ReadonlyMap<string, string>;
   #defaultBranch = "";
   #listedAt = 0;
-  /** When each ref was last set by itself, until a later listing covers it. */
+  /** When each ref was last set through `setRef`. An entry is dropped once a later listing includes the change. */
   readonly #setAt = new Map<string, number>();
   #changes = 0;
 
@@ -40,12 +40,14 @@ class MirrorStore {
     return this.#known() ?? inTurn(this.#folder, async () => this.#known() ?? this.#repair());
   }
 
-  /** Clears what a killed server or a power cut left, and finishes a mirror that was only half made. */
+  /** Removes what a killed server or a power cut left behind, and finishes a partly created mirror. */
   repair(): Promise<unknown> {
     return inTurn(this.#folder, () => this.#repair());
   }
 
-  /** Makes the mirror's refs those of a listing, whose objects it must have. Whatever is newer than the listing stays. */
+  /**
+   * Updates the refs to match a listing, whose objects must already be fetched. Refs set since the listing are kept.
+   */
   adopt({ refs, defaultBranch }: MirrorRefs, askedAt: number): Promise<MirrorRefs> {
     return this.#change(async (known) => {
       if (askedAt < this.#listedAt) return { refs: known, defaultBranch: this.#defaultBranch };
@@ -69,7 +71,7 @@ class MirrorStore {
     });
   }
 
-  /** For a ref that has just been pushed, or fetched by itself. */
+  /** Sets one ref that has just been pushed or fetched. */
   setRef(ref: string, id: string): Promise<void> {
     return this.#change(async (known) => {
       await this.#update([`update ${ref} ${id}`]);
@@ -95,7 +97,7 @@ class MirrorStore {
     this.#changes += commands.length;
     if (this.#changes < CHANGES_BETWEEN_PACKING) return;
     this.#changes = 0;
-    // gc goes on in the background, so it must not lock refs. Left to detach, it would outlive the server.
+    // gc runs in the background, so it must not lock refs. It must not detach either, or it would outlive the server.
     await git(this.#folder, ["pack-refs", "--all"]);
     git(this.#folder, ["-c", "gc.autoDetach=false", "-c", "gc.packRefs=false", "gc", "--auto", "--quiet"]).catch(
       logged("could not pack a mirror"),
@@ -126,12 +128,14 @@ class MirrorStore {
   }
 }
 
-/** Fetches may be writing objects meanwhile, so among those only files from before this server's start are removed. */
+/**
+ * Removes stale locks and temporary files. Fetches may be running, so their files go only if older than this process.
+ */
 async function removeLeftovers(folder: string): Promise<void> {
   const script = `
     find . -path ./objects -prune -o -type f \\( -name '*.lock' -o -name packed-refs.new \\) ! -path ./shallow.lock -exec rm -f {} +
     find . -type f ! -newermt "@$0" \\( -name '*.lock' -o -path './objects/*tmp[_-]*' -o -name gc.pid -o -empty \\) -delete`;
-  // A file can vanish while find looks at it. If something is still wrong, git says what.
+  // Errors are ignored because a file can vanish while find runs. git reports any problem that remains.
   await promisify(execFile)("sh", ["-c", `${script} || true`, String(performance.timeOrigin / 1000)], { cwd: folder });
 }
 

@@ -14,7 +14,7 @@ const HEADS = "refs/heads/";
 export interface Mirror extends MirrorRefs {
   repo: Repo;
   folder: string;
-  /** The default branch's commit. */
+  /** The tip of the default branch. */
   head: string;
 }
 
@@ -26,7 +26,7 @@ export function branchesIn(refs: Mirror["refs"]): string[] {
   return [...refs.keys()].filter((ref) => ref.startsWith(HEADS)).map((ref) => ref.slice(HEADS.length));
 }
 
-/** Picks a default branch: the named one if it is among them, or else a usual one. */
+/** Picks a default branch: `named` if it exists, then main, then master, then the first branch. */
 export function defaultAmong(branches: string[], named?: string | null): string | undefined {
   return [named, "main", "master", branches[0]].find((name): name is string => branches.includes(name ?? ""));
 }
@@ -45,7 +45,7 @@ async function refresh(remote: Remote, signal?: AbortSignal): Promise<MirrorRefs
   return store.adopt({ refs: await withPendingPushes(remote.folder, refs), defaultBranch }, askedAt);
 }
 
-/** Brings the mirror up to date. The signal ends the wait, and with it any git that nobody else needs. */
+/** Updates the mirror. Aborting the signal stops the wait, and kills any git process that no other caller needs. */
 export async function refreshMirror(services: Services, repo: Repo, signal?: AbortSignal): Promise<Mirror> {
   const folder = mirrorFolder(services, repo);
   const remote = { folder, url: repo.url, env: await credentialsFor(services, repo) };
@@ -56,7 +56,7 @@ export async function refreshMirror(services: Services, repo: Repo, signal?: Abo
   return { repo, folder, defaultBranch, refs, head: refs.get(HEADS + defaultBranch) ?? "" };
 }
 
-/** Brings a ref that is neither a branch nor a tag into the mirror. Returns its commit. */
+/** Fetches a ref that is neither a branch nor a tag into the mirror, and returns its commit. */
 export async function fetchRef(
   services: Services,
   { folder, repo }: Mirror,

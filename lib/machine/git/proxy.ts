@@ -13,7 +13,7 @@ import { storeIn } from "./mirror-store.ts";
 import { FLUSH, isZero, type PushRequest, packet, parsePush, pushReport, type RefUpdate } from "./push-request.ts";
 
 const PATH = "/origin.git";
-/** What `origin` is inside every sandbox. */
+/** The URL of `origin` inside every sandbox. */
 export const ORIGIN = `http://127.0.0.1:${PROXY_PORT}${PATH}`;
 
 const MAX_PUSH_BYTES = 2 * 1024 ** 3;
@@ -23,9 +23,9 @@ export interface GitAccess {
   /** The one branch that may be pushed, if any. */
   branch: string | null;
   onRefused(reason: string): void;
-  /** Rejects if the run is no longer this worker's. */
+  /** Rejects if this worker no longer owns the run, or the requester may no longer push. */
   beforePush(): Promise<void>;
-  /** Called when a push was delivered beside the branch, with how the person gets it. */
+  /** Called when a push went to a pending ref, with instructions for getting the commits. */
   onPending?(warning: string): Promise<void>;
 }
 
@@ -58,7 +58,7 @@ async function readPush(body: Readable): Promise<{ push: PushRequest; pack: Read
   throw new Fault("invalid", "The push was cut short.");
 }
 
-/** Takes the objects into the mirror, then makes the same change on the real remote, with the server's credential. */
+/** Stores the pushed objects in the mirror, then pushes them to the real remote with the server's credential. */
 async function forward(
   services: Services,
   access: GitAccess,
@@ -98,11 +98,13 @@ async function receive(
   if (update && !refusal)
     return pushReport(push, await forward(services, access, update, pack, signal).then(() => undefined, messageOf));
   await pack.forEach(() => {});
-  // Before a large push, git tries the address with no commands.
+  // Before a large push, git probes the URL with a request that has no commands.
   return update ? pushReport(push, refusal) : "";
 }
 
-/** Serves `origin` to a sandbox: fetches from the mirror, and pushes to one branch. False if the request is not for it. */
+/**
+ * Serves `origin` to a sandbox: fetches from the mirror, and pushes to one branch. Returns false for other requests.
+ */
 export async function serveGit(
   services: Services,
   access: GitAccess,
@@ -118,7 +120,7 @@ export async function serveGit(
   const env = version2 ? { GIT_PROTOCOL: "version=2" } : undefined;
   const { folder, repo } = access.mirror;
   response.setHeader("content-type", `application/x-git-${service}-${advertise ? "advertisement" : "result"}`);
-  // The connection closes when the sandbox's git is killed, as by a stop or the call's time limit.
+  // The connection closes when the sandbox's git is killed, for example by a stop or a timeout.
   const closed = new AbortController();
   response.once("close", () => closed.abort());
   const { signal } = closed;

@@ -35,7 +35,7 @@ function expectAnswerOrFault(bytes) {
   expect(parsed?.length ?? 0).toBeLessThanOrEqual(bytes.length);
 }
 
-test("any bytes give a push, a wish for more, or a Fault", async () => {
+test("any bytes parse as a push, as incomplete, or as an AppError", async () => {
   await fc.assert(
     fc.property(fc.uint8Array(), (bytes) => void expectAnswerOrFault(Buffer.from(bytes))),
     options,
@@ -51,7 +51,7 @@ test("any bytes give a push, a wish for more, or a Fault", async () => {
   );
 });
 
-test("a push reads back as it was written, whatever pack follows, and no part of one reads as a whole", async () => {
+test("a push reads back as it was written, whatever pack follows, and a truncated one is incomplete", async () => {
   const property = fc.property(updates, fc.uint8Array(), fc.nat(), (list, pack, cut) => {
     const bytes = encode(list);
     expect(parsePush(Buffer.concat([bytes, pack]))).toEqual({ updates: list, sideBand: true, length: bytes.length });
@@ -68,7 +68,7 @@ test("a push passes only if all of it moves the run's own branch", async () => {
   await fc.assert(property, options);
 });
 
-test("shallow lines are passed over, and a signed push or an endless one is refused", () => {
+test("shallow lines are skipped, and a signed push or an endless one is refused", () => {
   const update = { from: ZERO, to: "a".repeat(40), ref: OWN };
   const shallow = packet(`shallow ${update.to}\n`);
   expect(parsePush(Buffer.concat([Buffer.from(shallow), encode([update])])).updates).toEqual([update]);

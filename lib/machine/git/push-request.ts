@@ -1,4 +1,4 @@
-// git's receive-pack protocol, as far as the proxy needs it: which refs a push would change, and the answer.
+// The parts of git's receive-pack protocol that the proxy needs: the refs that a push would change, and the response.
 import { Fault } from "#core/errors.ts";
 
 const MAX_COMMAND_BYTES = 1024 * 1024;
@@ -13,7 +13,7 @@ export interface RefUpdate {
 export interface PushRequest {
   updates: RefUpdate[];
   sideBand: boolean;
-  /** Where the pack starts. */
+  /** The byte offset at which the pack starts. */
   length: number;
 }
 
@@ -23,7 +23,7 @@ export function packet(text: string): string {
   return (Buffer.byteLength(text) + 4).toString(16).padStart(4, "0") + text;
 }
 
-/** Reads the commands at the start of a push. Undefined if more bytes are needed; a Fault if they are not a push. */
+/** Parses the commands at the start of a push. Returns undefined if more bytes are needed, and throws if malformed. */
 export function parsePush(bytes: Buffer): PushRequest | undefined {
   const malformed = (): Fault => new Fault("invalid", "This is not a push that the proxy can read.");
   const updates: RefUpdate[] = [];
@@ -49,7 +49,7 @@ export function parsePush(bytes: Buffer): PushRequest | undefined {
   return undefined;
 }
 
-/** The report that git prints. A refusal must come this way, with status 200, or git hides its reason. */
+/** Builds the report that git prints. A refusal must be sent in it, with status 200, or git hides the reason. */
 export function pushReport({ updates, sideBand }: PushRequest, refusal?: string): string {
   const reason = refusal?.replace(/\s+/g, " ").slice(0, 1000);
   const lines = ["unpack ok\n", ...updates.map(({ ref }) => (reason ? `ng ${ref} ${reason}\n` : `ok ${ref}\n`))];

@@ -4,7 +4,7 @@ import type { Mirror } from "./mirror.ts";
 const MAX_CACHED = 200;
 const cache = new Map<string, Map<string, string>>();
 
-/** Those of the files that exist on the default branch. Links are followed only while they stay in the repo. */
+/** Returns the content of each path that exists on the default branch. Links are followed only within the repo. */
 export async function readFiles({ folder, head }: Mirror, paths: readonly string[]): Promise<Map<string, string>> {
   const input = paths.map((path) => `${head}:${path}\n`).join("");
   const known = cache.get(input);

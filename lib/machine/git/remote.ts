@@ -1,11 +1,12 @@
-// What a mirror asks of its remote. None of it changes a ref or holds a lock, so a remote that hangs delays only those who need its answer.
+// Lists and fetches from a mirror's remote. Nothing here changes a ref or holds a lock, so a remote that hangs delays
+// only the callers that are waiting for it.
 import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { git } from "./git.ts";
 
-/** A remote that is well lists its refs in seconds. */
+/** A healthy remote lists its refs in seconds. */
 const LISTING_TIMEOUT_MS = 60_000;
-/** How long a listing waits for the one before it, so that a burst of runs shares a few. */
+/** How long a listing waits for the previous one, so that runs that start together share listings. */
 const LISTING_PATIENCE_MS = 500;
 /** git reports progress every second. After this much silence, others stop waiting for a fetch and start their own. */
 const STALLED_MS = 3000;
@@ -22,7 +23,7 @@ export interface Listing {
   refs: Map<string, string>;
   /** The branch that HEAD names, unless it is detached. */
   headBranch?: string;
-  /** When it was asked for, by `performance.now()`. */
+  /** When the listing was requested, from `performance.now()`. */
   askedAt: number;
 }
 
@@ -47,7 +48,7 @@ export async function listRefs(
   };
 }
 
-/** Waits for work that others share, or rejects as soon as the signal aborts. */
+/** Waits for shared work without cancelling it, and rejects as soon as the signal aborts. */
 function unlessAborted<Result>(work: Promise<Result>, signal?: AbortSignal): Promise<Result> {
   const { promise, resolve, reject } = Promise.withResolvers<Result>();
   const giveUp = (): void => reject(signal?.reason);
@@ -78,7 +79,9 @@ function queueListing(key: string, remote: Remote, patterns: string[]): SharedLi
   return shared;
 }
 
-/** Like `listRefs`, but a listing that has not begun serves everyone who asks meanwhile with the same credentials. */
+/**
+ * Like `listRefs`, but callers with the same remote, credentials and patterns share a listing that has not started yet.
+ */
 export async function listRefsTogether(remote: Remote, patterns: string[], signal?: AbortSignal): Promise<Listing> {
   const key = JSON.stringify([remote, patterns]);
   const newest = listings.get(key);
@@ -97,7 +100,7 @@ export async function listRefsTogether(remote: Remote, patterns: string[], signa
 /** The fetches that are making progress. Each resolves with whether it finished. */
 const fetches = new Map<string, Promise<boolean>>();
 
-/** Brings these objects and their history into the mirror. */
+/** Fetches these objects and their history into the mirror. */
 export async function fetchObjects({ folder, url, env }: Remote, ids: string[], signal?: AbortSignal): Promise<void> {
   if (ids.length === 0) return;
   const input = `${[...new Set(ids)].join("\n")}\n`;

@@ -1,4 +1,4 @@
-// Also bundled into the plugin for a person's own OpenCode, so it imports only from Node.
+// This file is also bundled into the plugin for a user's own OpenCode, so it imports only from Node.
 import { execFile } from "node:child_process";
 import { realpath } from "node:fs/promises";
 import { posix, resolve } from "node:path";
@@ -9,22 +9,22 @@ const MAX_HOPS = 4;
 
 const isPath = (address: string): boolean => /^(file:|[^:]*(\/|$))/i.test(address);
 
-/** One spelling for all of a repo's addresses: `https://host/path`, or an absolute path. It holds no credential. */
+/** Normalizes any of a repo's addresses to `https://host/path` or an absolute path, without credentials. */
 export function repoIdentity(address: string): string {
   if (address.startsWith("/")) return posix.normalize(address).replace(/(.)(\/\.git)?\/*$/, "$1");
   const url = URL.parse(address.includes("://") ? address : `ssh://${address.replace(/:(?![^[]*\])\/*/, "/")}`);
   if (!url) return address;
   if (url.protocol === "file:") return repoIdentity(decode(url.pathname));
   const host = url.hostname.toLowerCase().replace(/^(www|ssh|altssh)\.(?=.+\.)/, "");
-  // SSH has a port of its own, while another web port is another server.
+  // An SSH port is ignored, but a different HTTP port means a different server.
   const port = url.protocol.startsWith("http") && url.port ? `:${url.port}` : "";
-  const spelled = posix.normalize(decode(url.pathname)).toLowerCase();
+  const normalized = posix.normalize(decode(url.pathname)).toLowerCase();
   // Azure DevOps has one path for SSH, and another for HTTPS.
-  const path = host === "dev.azure.com" ? spelled.replace(/^\/v3(\/[^/]+\/[^/]+)/, "$1/_git") : spelled;
+  const path = host === "dev.azure.com" ? normalized.replace(/^\/v3(\/[^/]+\/[^/]+)/, "$1/_git") : normalized;
   return `https://${host}${port}${path.replace(/\/?(\.git)?\/?$/, "")}`;
 }
 
-async function ask(folder: string, ...args: string[]): Promise<string | undefined> {
+async function tryGit(folder: string, ...args: string[]): Promise<string | undefined> {
   const env = { ...process.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined };
   return promisify(execFile)("git", ["-C", folder, ...args], { env }).then(
     ({ stdout }) => stdout.trim(),
@@ -32,17 +32,17 @@ async function ask(folder: string, ...args: string[]): Promise<string | undefine
   );
 }
 
-/** The folder that stands for a project, from any of its subfolders or worktrees. */
+/** Returns the folder that identifies a project, given any of its subfolders or worktrees. */
 export async function projectFolder(folder: string): Promise<string> {
-  const found = (await ask(folder, "rev-parse", "--path-format=absolute", "--git-common-dir")) ?? folder;
+  const found = (await tryGit(folder, "rev-parse", "--path-format=absolute", "--git-common-dir")) ?? folder;
   return repoIdentity(await realpath(found).catch(() => found));
 }
 
-/** As `repoIdentity`, for an address that may be a folder on this machine: a clone is the repo that it was cloned from. */
+/** Like `repoIdentity`, but follows a local clone's `origin`, so that a clone has the identity of its source. */
 export async function followRepo(address: string, hops = MAX_HOPS): Promise<string> {
   if (!isPath(address)) return repoIdentity(address);
   const folder = await projectFolder(repoIdentity(address));
-  const origin = hops > 0 && (await ask(folder, "remote", "get-url", "origin"));
+  const origin = hops > 0 && (await tryGit(folder, "remote", "get-url", "origin"));
   if (!origin) return folder;
   return followRepo(origin.includes(":") ? origin : resolve(folder, origin), hops - 1);
 }

@@ -11,14 +11,14 @@ import type { RepoConfig } from "#platform/config/blocks/repos.ts";
 import type { Tx } from "#platform/db/driver.ts";
 
 export interface Repo extends RepoConfig {
-  /** Its name in the config, or its absolute path if the local admin gave one. */
+  /** The repo's name in the config, or its absolute path if the local admin gave one. */
   name: string;
 }
 
 /** Where repos are registered. `db` may be a transaction. */
 export type RepoSources = Pick<Services, "config"> & { db: Tx };
 
-/** As git reads it: anything with a colon before its first slash is an address. */
+/** Whether a URL is a local path. As in git, anything with a colon before its first slash is remote. */
 export const isLocal = (url: string): boolean => !/^[^/]*:/.test(url);
 
 export function expandPath(base: string, path: string): string {
@@ -34,7 +34,7 @@ function configuredRepos({ config }: RepoSources): Repo[] {
   }));
 }
 
-/** config.yaml's repos, then those that `repos add` stored. Where both have a name, the file's stands. */
+/** Returns the repos in config.yaml, then those stored by `repos add`. If both have a name, config.yaml wins. */
 export async function listRepos(services: RepoSources): Promise<Repo[]> {
   const configured = configuredRepos(services);
   const stored = await services.db.repo.findMany({
@@ -53,12 +53,12 @@ export async function listRepos(services: RepoSources): Promise<Repo[]> {
   ];
 }
 
-/** The repos that a person may know of. Anything that shows or suggests repos starts from this list. */
+/** Returns the repos that the user may see. Anything that shows or suggests repos must start from this list. */
 export async function listVisibleRepos(context: Context): Promise<Repo[]> {
   return visibleRepos(context.actor, await listRepos(context));
 }
 
-/** The repo that a run or thread has stored. */
+/** Looks up a repo by the name stored on a run or thread, without checking access. */
 export async function getRepo(services: Services, name: string): Promise<Repo> {
   if (isAbsolute(name)) return { name, url: name };
   const repos = Object.hasOwn(services.config.current.repos, name)
@@ -69,7 +69,7 @@ export async function getRepo(services: Services, name: string): Promise<Repo> {
   return found;
 }
 
-/** A repo that the person may not read is refused exactly as one that does not exist. */
+/** A repo that the user may not read gives the same error as one that does not exist. */
 async function getVisibleRepo(context: Context, name: string): Promise<Repo> {
   const { actor, config, surface } = context;
   if (maySeeRepo(actor, name) && Object.hasOwn(config.current.repos, name)) return getRepo(context, name);
@@ -77,7 +77,7 @@ async function getVisibleRepo(context: Context, name: string): Promise<Repo> {
   const found = repos.find((repo) => repo.name === name);
   if (found) return found;
   if (!actor.admin && !actor.repos.admitted) throw notAdmitted(actor);
-  // Other people read these refusals, so they do not list this person's repos.
+  // Other people can read errors on these surfaces, so the message does not list the user's repos.
   if (surface === "github" || surface === "schedule" || surface === "run")
     throw new Fault("invalid", `${name} is not a repo that ${actor.name} may use`);
   throw new Fault(
@@ -91,12 +91,12 @@ async function getVisibleRepo(context: Context, name: string): Promise<Repo> {
   );
 }
 
-/** The repo that a person names in a request. */
-export async function getNamedRepo(context: Context, word: string): Promise<Repo> {
-  if (!/^[./~]/.test(word)) return getVisibleRepo(context, word);
+/** Looks up the repo that a user named in a request, by name or by path. */
+export async function getNamedRepo(context: Context, nameOrPath: string): Promise<Repo> {
+  if (!/^[./~]/.test(nameOrPath)) return getVisibleRepo(context, nameOrPath);
   if (!context.actor.local)
     throw new Fault("forbidden", "Only the admin at the server's own terminal may name a path as the repo.");
-  const path = expandPath(context.cwd ?? "/", word);
+  const path = expandPath(context.cwd ?? "/", nameOrPath);
   if (![".git", "HEAD"].some((name) => existsSync(join(path, name))))
     throw new Fault("invalid", `${path} is not the top of a git repo.`);
   return getRepo(context, realpathSync(path));

@@ -1,4 +1,4 @@
-// The one place that decides who may use which repo. The result travels on the actor.
+// Decides who may use which repo. The result is stored on the actor.
 
 import type { RepoRights } from "#core/command.ts";
 import { NO_REPOS, type RepoHolder } from "#platform/access/repo-rights.ts";
@@ -12,11 +12,11 @@ import { listRepos, type Repo, type RepoSources } from "./repos.ts";
 export interface RuledRepo extends Repo {
   /** The same for all addresses of one repo, and for its clones on this machine. */
   identity: string;
-  /** A person must pass every one. An open repo has none. */
+  /** A user must satisfy every rule. An open repo has none. */
   rules: RepoAccess[];
 }
 
-/** A local path's identity takes git to find, so it is kept until the config is reloaded. */
+/** Finding a local path's identity runs git, so identities are cached until the config is reloaded. */
 const identities = new WeakMap<Config, Map<string, Promise<string>>>();
 
 export function identityOf({ config: { current } }: RepoSources, url: string): Promise<string> {
@@ -26,7 +26,7 @@ export function identityOf({ config: { current } }: RepoSources, url: string): P
   return identity;
 }
 
-/** A repo with no `access` of its own takes that of its other names, so that a second name does not open it. */
+/** Lists repos with their rules. One with no `access` inherits from its other names, so an alias cannot bypass them. */
 export async function listRuledRepos(services: RepoSources): Promise<RuledRepo[]> {
   const repos = await Promise.all(
     (await listRepos(services)).map(async (repo) => ({ ...repo, identity: await identityOf(services, repo.url) })),
@@ -45,7 +45,10 @@ function isListed(name: string, entries: readonly string[], groups: Groups): boo
   });
 }
 
-/** Returns each Slack channel's own repo setting. Any other channel has its name as its id, and anyone could name it. */
+/**
+ * Returns each Slack channel's own repo setting. Other channels are skipped: their id is their name, which anyone can
+ * claim.
+ */
 async function reposOfSlackChannels({ db, config }: RepoSources, userId: string): Promise<RepoRights["inChannels"]> {
   const channels = await db.channel.findMany({
     where: { OR: [{ private: false }, { members: { some: { userId } } }] },
@@ -66,7 +69,7 @@ export async function repoRightsOf(
   if (admin) return { ...NO_REPOS, admitted: true };
   const { groups } = services.config.current;
   const repos = await listRuledRepos(services);
-  // A name that came from Slack proves nothing, so it counts in a list only once the person is admitted.
+  // A name from Slack is unverified, so it matches an access list only once the user is admitted.
   const allowedBy = (listOf: (rule: RepoAccess) => string[]): string[] =>
     repos
       .filter(({ rules }) => admitted && rules.every((rule) => isListed(name, listOf(rule), groups)))

@@ -1,4 +1,4 @@
-// A person who tries an agent's work checks its branch out, and a local repo's HEAD follows them. So a thread stores its branches.
+// A thread stores its branches, because a local repo's HEAD moves when a user checks out an agent's branch to try it.
 import { Fault } from "#core/errors.ts";
 import { note, warning } from "#core/events.ts";
 import type { LiveRun } from "#core/live-run.ts";
@@ -12,31 +12,31 @@ import { branchesIn, defaultAmong, type Mirror } from "./mirror.ts";
 export interface ThreadMirror extends Mirror {
   /** The branch that the thread starts from and proposes to. */
   base: string;
-  /** That branch's commit. */
+  /** The tip of the base branch. */
   baseHead: string;
 }
 
 const tipOf = ({ refs }: Mirror, branch: string): string => refs.get(`refs/heads/${branch}`) ?? "";
 
-/** Threads from 0.1.0 stored no base, but their record has the commit that they started at. */
+/** Finds the base of a thread from 0.1.0, which stored none, from the starting commit in its record. */
 async function branchAtStart(
   { db }: Services,
   mirror: Mirror,
   branch: string,
-  among: string[],
+  candidates: string[],
 ): Promise<string | undefined> {
   const where = { type: "workspace", run: { branch } };
   const event = await db.event.findFirst({ where, orderBy: [{ runId: "asc" }, { seq: "asc" }] });
   const start = (event?.data as { head?: string } | undefined)?.head;
   if (!start) return undefined;
   const args = ["for-each-ref", "--format=%(refname:lstrip=2)", `--contains=${start}`, "refs/heads"];
-  const holders = (await git(mirror.folder, args).then(String, () => ""))
+  const containing = (await git(mirror.folder, args).then(String, () => ""))
     .split("\n")
-    .filter((name) => among.includes(name));
-  return defaultAmong(holders.filter((name) => tipOf(mirror, name) === start)) ?? defaultAmong(holders);
+    .filter((name) => candidates.includes(name));
+  return defaultAmong(containing.filter((name) => tipOf(mirror, name) === start)) ?? defaultAmong(containing);
 }
 
-/** The repo's own default branch or, where that is an agent's, the one that this agent's thread had. */
+/** Returns the repo's default branch. If that is an agent's branch, returns the default that the agent's thread had. */
 async function trustedDefault(services: Services, mirror: Mirror): Promise<string> {
   const { db, config } = services;
   const { defaultBranch } = mirror;
@@ -58,7 +58,9 @@ async function trustedDefault(services: Services, mirror: Mirror): Promise<strin
   );
 }
 
-/** Settles the thread's branches on its first run, and mends them if the repo has since changed. It may rename `run.branch`. */
+/**
+ * Stores the thread's branches on its first run, and updates them if the repo has changed. It may rename `run.branch`.
+ */
 export async function pinBranches(services: Services, run: LiveRun, mirror: Mirror): Promise<ThreadMirror> {
   const { db } = services;
   const select = { branch: true, base: true, defaultBranch: true };
@@ -80,7 +82,7 @@ export async function pinBranches(services: Services, run: LiveRun, mirror: Mirr
   if (branch !== stored.branch || base !== stored.base || defaultBranch !== stored.defaultBranch) {
     const data = { branch, base, defaultBranch };
     const { count } = await db.thread.updateMany({ where: { id: run.threadId, ...stored }, data });
-    // Another of the thread's runs has settled them first.
+    // Another of the thread's runs stored its branches first.
     if (count === 0) return pinBranches(services, run, mirror);
     if (stored.base && stored.base !== base)
       await run.record(warning(`The thread's base, ${stored.base}, is gone from the repo. Its base is now ${base}.`));

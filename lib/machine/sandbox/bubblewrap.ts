@@ -13,7 +13,7 @@ export function findProgram(name: string): string | undefined {
   return found && realpathSync(found);
 }
 
-/** Mounts those of the host's paths that exist, read-only and in their own places. Links stay links. */
+/** Returns arguments that mount each existing host path read-only at the same path. Top-level links stay links. */
 export function systemMounts(paths: readonly string[]): string[] {
   return paths.filter(existsSync).flatMap((path) => {
     const isTopLink = dirname(path) === "/" && lstatSync(path).isSymbolicLink();
@@ -25,7 +25,7 @@ const SHARED_MEMORY_BYTES = 512 * 1024 ** 2;
 
 export const NODE_PREFIX = "/opt/node";
 
-/** The server's own Node. Only these folders of its prefix: the rest may be somebody's home. */
+/** Mounts the server's own Node. Only these folders are mounted, because the prefix may be somebody's home. */
 export function nodeMounts(folders: readonly string[]): string[] {
   const prefix = dirname(dirname(process.execPath));
   return folders.flatMap((folder) => ["--ro-bind-try", join(prefix, folder), join(NODE_PREFIX, folder)]);
@@ -35,9 +35,9 @@ export function tmpfs(path: string, bytes?: number): string[] {
   return ["--perms", "1777", ...(bytes ? ["--size", String(bytes)] : []), "--tmpfs", path];
 }
 
-/** bubblewrap makes a mount's missing parents for their owner alone, which would shut NOBODY out. */
+/** Creates mounts' parent folders explicitly. bubblewrap would make them owner-only, which would lock NOBODY out. */
 function parentFolders(mounts: readonly string[]): string[] {
-  const targets = mounts.flatMap((word, index) => (/^--(ro-)?bind/.test(word) ? (mounts[index + 2] ?? []) : []));
+  const targets = mounts.flatMap((arg, index) => (/^--(ro-)?bind/.test(arg) ? (mounts[index + 2] ?? []) : []));
   return [...new Set(targets.map(dirname))]
     .filter((path) => /^\/(etc|opt|run|home|usr)\b/.test(path))
     .flatMap((path) => ["--dir", path]);
@@ -47,7 +47,7 @@ export interface Confinement {
   mounts: string[];
   cwd: string;
   env: Record<string, string>;
-  /** Share the host's network. Otherwise there is only a loopback of the sandbox's own. */
+  /** Shares the host's network. Otherwise the sandbox has only its own loopback. */
   network?: boolean;
   command: string[];
 }
@@ -95,7 +95,7 @@ export function spawnConfined({ mounts, cwd, env, network, command }: Confinemen
   // `--clearenv` would leave the server's variables readable in /proc, so bubblewrap itself gets only these.
   // Detached, so that Ctrl-C reaches the server alone, which then hands its runs over.
   const child = spawn(findProgram("bwrap") ?? "bwrap", args, { env: env as NodeJS.ProcessEnv, detached: true });
-  // Killed in its first moment, bubblewrap leaves its inner half waiting on it for ever, with our pipes open.
+  // If bubblewrap is killed just after starting, its child waits for it forever and keeps our pipes open.
   child.once("exit", (_code, signal) => signal && killGroup(child));
   return child;
 }

@@ -13,23 +13,25 @@ const TIMEOUT_MS = 15 * 60_000;
 export const BOT_EMAIL = "bot@switchboard.invalid";
 
 export interface Chore {
-  /** What a person is told has failed. */
+  /** The name shown to users if the script fails. */
   name: string;
   script: string;
-  /** Host folders, by where they appear inside. */
+  /** Host folders to mount, keyed by their path in the sandbox. */
   readOnly?: Record<string, string>;
   writable: Record<string, string>;
   env?: Record<string, string>;
   stdin?: Uint8Array | string;
   /** Output past this is dropped. */
   maxBytes?: number;
-  /** Nobody is waiting for it, so it gives way to the steps of live runs. */
+  /** Runs the script at low priority, so that it does not slow the steps of live runs. */
   background?: boolean;
   signal?: AbortSignal;
 }
 
-/** Where the kernel shares out the processor by session, a process's own niceness counts for nothing. */
-const GIVE_WAY = "{ renice 10 $$; echo 10 >/proc/self/autogroup; } >/dev/null 2>&1 || true";
+/**
+ * Lowers the priority. The autogroup is set too, because niceness has no effect where the kernel schedules by session.
+ */
+const LOWER_PRIORITY = "{ renice 10 $$; echo 10 >/proc/self/autogroup; } >/dev/null 2>&1 || true";
 
 /** A checkout's config could name programs for git to run. */
 const GIT_SETTINGS = {
@@ -54,8 +56,8 @@ async function firstBytes(stream: Readable, limit: number): Promise<string> {
 }
 
 /**
- * Runs one of the server's own scripts on files that a model may have written: in a sandbox of its own,
- * which has no way out and which the model's processes cannot touch. Answers its stdout.
+ * Runs one of the server's scripts on files that a model may have written, and returns its stdout. The script gets its
+ * own sandbox, which has no network and which the model's processes cannot touch.
  */
 export async function runChore({ env, config }: Services, chore: Chore): Promise<string> {
   const signal = AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(chore.signal ? [chore.signal] : [])]);
@@ -70,14 +72,14 @@ export async function runChore({ env, config }: Services, chore: Chore): Promise
       "bash",
       "--norc",
       "-euc",
-      `printf '[safe]\\ndirectory=*\\n' >~/.gitconfig\n${chore.background ? GIVE_WAY : ""}\n${chore.script}`,
+      `printf '[safe]\\ndirectory=*\\n' >~/.gitconfig\n${chore.background ? LOWER_PRIORITY : ""}\n${chore.script}`,
     ]),
   });
   const kill = (): boolean => child.kill("SIGKILL");
   signal.addEventListener("abort", kill);
   const unwatch = watchLimits(child.pid ?? 0, limits, kill);
   child.stdin.on("error", () => {}).end(chore.stdin);
-  const [output, complaint, [code]] = await Promise.all([
+  const [output, stderr, [code]] = await Promise.all([
     firstBytes(child.stdout, chore.maxBytes ?? MIB),
     firstBytes(child.stderr, 2000),
     once(child, "close"),
@@ -86,6 +88,6 @@ export async function runChore({ env, config }: Services, chore: Chore): Promise
     signal.removeEventListener("abort", kill);
   });
   if (code !== 0)
-    throw new Fault("unavailable", `${chore.name} failed: ${complaint.slice(0, 2000).trim() || "it was stopped."}`);
+    throw new Fault("unavailable", `${chore.name} failed: ${stderr.slice(0, 2000).trim() || "it was stopped."}`);
   return output;
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { WORKSPACE } from "#core/constants.ts";
 import { NODE_PREFIX, nodeMounts, spawnConfined, systemMounts, tmpfs } from "./bubblewrap.ts";
 
-/** Shared libraries, and no program: a host has no shell to run. */
+/** Only shared libraries are mounted, so that a harness host has no shell or other program to run. */
 const LIBRARIES = [
   "/lib",
   "/lib64",
@@ -21,7 +21,7 @@ export interface HostPlaces<File extends string> {
 }
 
 export interface HostSpec<File extends string> {
-  /** The files and folders that the host needs, by the name that they get inside. */
+  /** The files and folders that the harness needs, keyed by their name in the sandbox. */
   files: Record<File, string>;
   launch(places: HostPlaces<File>): { command: string[]; env: Record<string, string> };
 }
@@ -30,7 +30,7 @@ export interface HostProcess {
   child: ChildProcessWithoutNullStreams;
   /** The empty folder that the harness believes it works in. */
   directory: string;
-  /** The harness's own process, under bubblewrap's. */
+  /** Returns the pid of the harness itself, which is a descendant of bubblewrap. */
   pid(): number;
 }
 
@@ -43,7 +43,10 @@ function innermost(pid: number, depth: number): number {
   }
 }
 
-/** Where no sandbox can start there are no workspaces either, so a host carries only runs without one. */
+/**
+ * Starts a harness unconfined. A node that cannot start sandboxes has no workspaces, so it serves only runs without
+ * one.
+ */
 function spawnBare<File extends string>({ files, launch }: HostSpec<File>): HostProcess {
   const home = mkdtempSync(join(tmpdir(), "switchboard-host-"));
   const directory = join(home, "workspace");
@@ -77,6 +80,6 @@ export function spawnHost<File extends string>(spec: HostSpec<File>, confined: b
     network: true,
     command,
   });
-  // bubblewrap, then its init, then the harness.
+  // The harness is two levels down: bubblewrap starts an init process, which starts the harness.
   return { child, directory: WORKSPACE, pid: () => innermost(child.pid ?? 0, 2) };
 }

@@ -17,7 +17,7 @@ import { SYSTEM_FOLDERS } from "./probe.ts";
 
 export const HOME = "/home/agent";
 export const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin";
-/** One of these lives for each run, and it only passes bytes along. */
+/** Node flags that save memory. Every run has an exec server, and it only relays bytes. */
 const SMALL_NODE = [
   "--disable-sigusr1",
   "--max-semi-space-size=1",
@@ -44,7 +44,9 @@ const SYSTEM_FILES = [
   "/etc/ssl/openssl.cnf",
 ];
 
-/** Debian keeps parts of Java and Maven in /etc. The rest of their folders may hold logins. */
+/**
+ * Debian keeps parts of Java and Maven in /etc. Only these are mounted, because other files there may hold credentials.
+ */
 function javaFiles(): string[] {
   const versions = readdirSync("/etc").filter((name) => name.startsWith("java-"));
   return [
@@ -57,12 +59,12 @@ function javaFiles(): string[] {
 export interface SandboxSpec {
   /** The host folder that holds this sandbox's checkout, home and socket. */
   folder: string;
-  /** More host folders, read-only, by where they appear inside. */
+  /** Extra host folders to mount read-only, keyed by their path in the sandbox. */
   readOnly: Record<string, string>;
   env: Record<string, string>;
-  /** Host folders that appear in their own places, each with its programs on PATH. */
+  /** Host folders to mount at the same path, with their programs on PATH. */
   toolchains: string[];
-  /** The ports of the host's loopback that it may reach, each as `host:port`. */
+  /** The ports of the host's loopback that the sandbox may reach, each as `host:port`. */
   hostPorts: string[];
 }
 
@@ -81,7 +83,7 @@ export function makeFolders(folder: string): void {
   writeFileSync(join(folder, "hosts"), "127.0.0.1 localhost sandbox\n::1 localhost\n");
 }
 
-/** Covers what sits among the system's programs but is not one: settings, and a deployment installed under /usr. */
+/** Hides the private folders under /usr: settings, and this deployment if it is installed there. */
 function coverPrivateFolders({ home, root, configFile }: Env): string[] {
   const folders = ["/usr/etc", "/usr/local/etc", home, root, dirname(configFile)]
     .filter(existsSync)
@@ -89,7 +91,7 @@ function coverPrivateFolders({ home, root, configFile }: Env): string[] {
   return [...new Set(folders)].filter((path) => path.startsWith("/usr/")).flatMap((path) => ["--tmpfs", path]);
 }
 
-/** What every sandbox with a shell has: the system's programs, and a /tmp. */
+/** Returns the mounts of every sandbox that has a shell: the system's programs and a /tmp. */
 export function baseMounts(env: Env): string[] {
   return [
     ...systemMounts([...SYSTEM_FOLDERS, ...SYSTEM_FILES, ...javaFiles()]),
@@ -131,7 +133,8 @@ export function confinementOf(env: Env, spec: SandboxSpec): Confinement {
       // Global installs go where they can be written, and native modules find Node's headers without a download.
       npm_config_prefix: `${HOME}/.local`,
       npm_package_config_node_gyp_nodedir: NODE_PREFIX,
-      // For commands alone. On the exec server, Node's proxy settings would cost 4 MB, and a NODE_OPTIONS could break it.
+      // These apply only to commands. In the exec server, proxy settings would cost 4 MB and NODE_OPTIONS could break
+      // it.
       [COMMAND_VARIABLES]: JSON.stringify(spec.env),
     },
     command: [`${NODE_PREFIX}/bin/node`, ...SMALL_NODE, EXEC_SERVER, ...spec.hostPorts],

@@ -3,19 +3,22 @@ import { freeMibIn, LOW_DISK_MIB } from "#core/disk.ts";
 import type { SandboxConfig } from "#platform/config/blocks/sandbox.ts";
 
 export interface Limits extends Pick<SandboxConfig, "maxProcesses" | "maxMemoryMb" | "maxFileMb"> {
-  /** A folder on the disk that it must not fill. */
+  /** A folder on the disk that the sandbox must not fill. */
   disk?: string;
 }
 
 const WATCH_MS = 500;
-/** bubblewrap, its init and the exec server. */
+/** The processes in an idle sandbox: bubblewrap, its init and the exec server. */
 const OWN_PROCESSES = 3;
-/** The kernel counts threads, and under a root server it counts every sandbox's together. This only slows a fork bomb until the next look. */
+/**
+ * Headroom for the kernel's process limit, which counts threads and, under a root server, all sandboxes together. That
+ * limit only slows a fork bomb until the next poll.
+ */
 const SPARE_TASKS = 8192;
-/** On a disk that is low, this much may still be written, so that commands can clear up. */
+/** How much may still be written to a disk that is already low, so that commands can clean up. */
 const LEEWAY_MIB = 16;
 
-/** Wraps a command in the limits that the kernel holds. If the machine runs out of memory, the sandbox goes first. */
+/** Wraps a command in the limits that the kernel enforces. If memory runs out, the sandbox is killed first. */
 export function limited({ maxProcesses, maxFileMb }: Limits, command: string[]): string[] {
   const script = `{ ulimit -c 0; ulimit -f ${maxFileMb * 1024}; ulimit -u ${maxProcesses * 8 + SPARE_TASKS}; echo 900 >/proc/self/oom_score_adj; } 2>/dev/null; exec "$@"`;
   return ["/bin/bash", "--norc", "-c", script, "sandbox", ...command];
@@ -32,12 +35,12 @@ function inspect(pid: string): { children: string[]; kilobytes: number } {
       ),
     };
   } catch {
-    // It has just exited.
+    // The process has just exited.
     return { children: [], kilobytes: 0 };
   }
 }
 
-function survey(root: number, { maxProcesses, maxMemoryMb }: Limits): { excess?: string; isEmpty?: boolean } {
+function measure(root: number, { maxProcesses, maxMemoryMb }: Limits): { excess?: string; isEmpty?: boolean } {
   const pids = [String(root)];
   let total = 0;
   for (const pid of pids) {
@@ -50,7 +53,10 @@ function survey(root: number, { maxProcesses, maxMemoryMb }: Limits): { excess?:
   return { isEmpty: pids.length <= OWN_PROCESSES };
 }
 
-/** The database and every other run need the same disk. Who fills it is not known, so each busy sandbox is blamed. */
+/**
+ * Returns a check for a disk that is filling up. The database and other runs share the disk, and the writer is unknown,
+ * so the check fails for every busy sandbox.
+ */
 function watchDisk(folder: string | undefined): (isIdle: boolean) => boolean {
   if (!folder) return () => false;
   const floorUnder = (free: number): number => Math.max(1, Math.min(LOW_DISK_MIB, free - LEEWAY_MIB));
@@ -62,21 +68,24 @@ function watchDisk(folder: string | undefined): (isIdle: boolean) => boolean {
   };
 }
 
-/** Totals for a whole sandbox would need cgroups, which an ordinary user seldom has, so the server counts. Answers how to stop. */
+/**
+ * Polls a sandbox's total resource use, and returns a function that stops polling. The kernel could enforce totals only
+ * with cgroups, which an ordinary user seldom has.
+ */
 export function watchLimits(
   pid: number,
   limits: Limits,
   onExcess: (reason: string) => void,
   calls: () => { made: number; open: number } = () => ({ made: 1, open: 1 }),
 ): () => void {
-  // One that was empty with no call open stays empty until its next call, and most are waiting on a model.
+  // An idle sandbox with no call open stays idle until its next call, so it is skipped. Most are waiting for a model.
   let emptyAfter: number | undefined;
   const isFilling = watchDisk(limits.disk);
   const timer = setInterval(() => {
     const { made, open } = calls();
     if (isFilling(made === emptyAfter)) return onExcess("The server's disk is nearly full. Delete what is not needed.");
     if (made === emptyAfter) return;
-    const { excess, isEmpty } = survey(pid, limits);
+    const { excess, isEmpty } = measure(pid, limits);
     emptyAfter = isEmpty && open === 0 ? made : undefined;
     if (excess) onExcess(excess);
   }, WATCH_MS).unref();

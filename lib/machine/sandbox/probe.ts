@@ -4,7 +4,7 @@ import { findProgram, spawnConfined, systemMounts } from "./bubblewrap.ts";
 
 declare module "#core/services.ts" {
   interface Services {
-    /** Why no sandbox can start on this node, with the cure. */
+    /** Why no sandbox can start on this node, and how to fix it. */
     sandboxProblem: string | undefined;
   }
 }
@@ -22,12 +22,12 @@ export async function probeSandbox(): Promise<string | undefined> {
     env: {},
     command: ["/bin/sh", "-c", ":"],
   });
-  const [complaint, [code]] = await Promise.all([text(child.stderr), once(child, "exit")]);
+  const [stderr, [code]] = await Promise.all([text(child.stderr), once(child, "exit")]);
   if (code === 0) return undefined;
-  if (complaint.includes("Unknown option"))
+  if (stderr.includes("Unknown option"))
     return `The sandbox needs bubblewrap 0.8 or later, and ${bwrap} is older. Install a newer one, or micromamba, which set-up then gets it with.`;
   return [
-    `The sandbox cannot start: ${complaint.trim()}.`,
+    `The sandbox cannot start: ${stderr.trim()}.`,
     `On Ubuntu 24.04 and later, add an AppArmor profile that allows \`userns\` for ${bwrap}.`,
     "In a container, allow it to create namespaces.",
   ].join(" ");

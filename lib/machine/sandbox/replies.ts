@@ -36,7 +36,7 @@ export const RESULTS: { [Name in keyof Operations]: z.ZodType<Operations[Name][1
   resolve: z.array(z.string().max(8192)),
 };
 
-/** Rejects at the first line that is too long or is no reply. */
+/** Reads replies from the stream, and rejects at the first line that is too long or malformed. */
 export async function readReplies(stream: Readable, onReply: (reply: Reply) => void): Promise<void> {
   let parts: Buffer[] = [];
   let size = 0;

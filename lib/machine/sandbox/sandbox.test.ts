@@ -76,7 +76,7 @@ test("an abort ends the command and leaves the sandbox", async () => {
   expect((await shell("ls /tmp")).output).toBe("kept\n");
 });
 
-test("the exec server does not go by node's name, so stopping a dev server spares it", async () => {
+test("the exec server is not named node, so stopping a dev server does not kill it", async () => {
   open();
   expect((await shell("cat /proc/$PPID/comm")).output).toBe("sandbox-exec\n");
 });
@@ -116,7 +116,7 @@ test("a process whose output nobody reads is killed before it fills the server's
   expect(stdout.writableLength).toBeLessThan(20e6);
 });
 
-test("a path resolves through links, whether or not its end exists", async () => {
+test("a path resolves through links, whether or not its target exists", async () => {
   open();
   await shell("ln -sfn /etc etc; ln -sf /tmp/new dangling; ln -sf loop loop");
   const paths = ["etc/hosts", "etc/a/b", "dangling", "loop"].map((path) => `/workspace/${path}`);

@@ -11,7 +11,7 @@ import { RESULTS, readReplies } from "./replies.ts";
 /** How long past a command's own time limit the exec server may stay silent. */
 const GRACE_MS = 30_000;
 const MAX_UNREAD_BYTES = 16 * MIB;
-const NONSENSE = "It sent something that the server could not read.";
+const INVALID_REPLY = "It sent something that the server could not read.";
 
 export interface SandboxProcess {
   stdin: Writable;
@@ -21,7 +21,7 @@ export interface SandboxProcess {
   kill(): void;
 }
 
-/** The server's handle on one sandbox. It starts on first use, and again if a command kills it. */
+/** The server's handle on one sandbox. The sandbox starts on first use, and restarts if a command kills it. */
 export class Sandbox {
   private readonly confinement: Confinement;
   private readonly limits: Limits;
@@ -41,25 +41,25 @@ export class Sandbox {
     if (this.closed) throw new Fault("conflict", "The sandbox has closed.");
     if (this.child) return this.child;
     const child = spawnConfined(this.confinement);
-    let complaint = "";
+    let stderr = "";
     child.stderr.on("data", (chunk) => {
-      complaint = (complaint + chunk).slice(-500);
+      stderr = (stderr + chunk).slice(-500);
     });
     child.on("error", () => {}).stdin.on("error", () => {});
     const calls = () => ({ made: this.nextId, open: this.waiting.size });
     const unwatch = watchLimits(child.pid ?? 0, this.limits, (reason) => this.stop(reason), calls);
     const reading = readReplies(child.stdout, (reply) => {
       const settle = this.waiting.get(reply.id);
-      if (!settle) throw new Error(NONSENSE);
+      if (!settle) throw new Error(INVALID_REPLY);
       settle(reply);
     });
     reading.then(
       () => child.kill("SIGKILL"),
-      () => this.child === child && this.stop(NONSENSE),
+      () => this.child === child && this.stop(INVALID_REPLY),
     );
     this.stopped = new Promise((resolve) => child.once("close", resolve)).then(() => {
       unwatch();
-      const error = `The sandbox stopped, and its background processes and /tmp went with it. The next call starts it again. ${this.whyStopped ?? complaint}`;
+      const error = `The sandbox stopped, and its background processes and /tmp went with it. The next call starts it again. ${this.whyStopped ?? stderr}`;
       this.child = this.whyStopped = undefined;
       for (const [id, settle] of this.waiting) settle({ id, error: error.trim() });
     });
@@ -83,7 +83,7 @@ export class Sandbox {
     const send = (request: object): void => writeLine(stdin, { id, ...request });
     const result = new Promise<Operations[Name][1]>((resolve, reject) => {
       this.waiting.set(id, (reply) => {
-        if ("data" in reply) return onData ? onData(Buffer.from(reply.data, "base64")) : this.stop(NONSENSE);
+        if ("data" in reply) return onData ? onData(Buffer.from(reply.data, "base64")) : this.stop(INVALID_REPLY);
         if ("error" in reply) reject(new Fault(reply.code === "ENOENT" ? "not_found" : "invalid", reply.error));
         else resolve(RESULTS[name].parse(reply.result));
         this.waiting.delete(id);
@@ -93,7 +93,7 @@ export class Sandbox {
     return { send, result };
   }
 
-  /** Rejects with a Fault whose code is `not_found` for a missing file. */
+  /** Runs an operation in the sandbox. A missing file rejects with an AppError whose code is `not_found`. */
   async call<Name extends Exclude<keyof Operations, "spawn">>(
     name: Name,
     input: Operations[Name][0],
@@ -132,7 +132,7 @@ export class Sandbox {
     return { stdin, stdout, exited, kill };
   }
 
-  /** Ends every process inside. */
+  /** Kills every process in the sandbox. */
   async close(): Promise<void> {
     this.closed = true;
     this.child?.kill("SIGKILL");

@@ -8,11 +8,11 @@ export function toolchainsOf({ config }: Services): string[] {
   return config.current.sandbox.toolchains.map((path) => resolve(path.replace(/^~/, homedir())));
 }
 
-/** Why a folder cannot be mounted in sandboxes, if it cannot. */
+/** Returns the reason that a folder cannot be mounted in sandboxes, or undefined if it can. */
 export function toolchainProblem({ env }: Services, path: string): string | undefined {
   if (!existsSync(path)) return `sandbox.toolchains names ${path}, which does not exist.`;
-  const held = [env.home, dirname(env.configFile), homedir()].find(
+  const exposed = [env.home, dirname(env.configFile), homedir()].find(
     (folder) => existsSync(folder) && isUnder(realpathSync(path), realpathSync(folder)),
   );
-  return held && `sandbox.toolchains names ${path}, which would show ${held} and its keys to the model.`;
+  return exposed && `sandbox.toolchains names ${path}, which would show ${exposed} and its keys to the model.`;
 }

@@ -107,7 +107,9 @@ async function saveBase({ db }: Services, repo: string, mirror: string, commit: 
   return true;
 }
 
-/** A repo's address may have changed since, so the mirror that the workspace borrows from is tried too. */
+/**
+ * Returns the repo's current mirror and the one that the workspace borrows from, which differ if the URL has changed.
+ */
 async function mirrorsOf(services: Services, { workspace, repo }: Bases): Promise<Set<string>> {
   const current = await getRepo(services, repo).then(
     (found) => mirrorFolder(services, found),

@@ -5,7 +5,7 @@ import type { Mirror } from "#machine/git/mirror.ts";
 import { ORIGIN } from "#machine/git/proxy.ts";
 import { type Chore, runChore } from "#machine/sandbox/chore.ts";
 
-/** Where the mirror is inside a sandbox, read-only. */
+/** The path at which the mirror is mounted read-only in a sandbox. */
 export const MIRROR = "/opt/mirror.git";
 
 /** A checkout on this node's disk. */
@@ -17,11 +17,11 @@ export interface Place extends Pick<Chore, "signal" | "background"> {
 /** Runs a script in the checkout. */
 export function inCheckout(
   services: Services,
-  { folder, mirror, ...manner }: Place,
+  { folder, mirror, ...options }: Place,
   chore: Omit<Chore, "writable"> & Partial<Chore>,
 ): Promise<string> {
   return runChore(services, {
-    ...manner,
+    ...options,
     ...chore,
     script: `cd ${WORKSPACE}\n${chore.script}`,
     readOnly: { [MIRROR]: mirror.folder, ...chore.readOnly },
@@ -47,7 +47,7 @@ git ls-files ':(attr:filter=lfs)' | sed 's/^/lfs /' | head -n 100`;
 
 export interface Cloned {
   head: string;
-  /** What the checkout lacks, in words. */
+  /** A message that lists what the checkout skipped. */
   skipped?: string;
 }
 
@@ -55,7 +55,7 @@ export function someOf(names: readonly string[]): string {
   return names.slice(0, 10).join(", ") + (names.length > 10 ? " and more" : "");
 }
 
-/** With no branch, HEAD is detached. */
+/** Creates the checkout at `start`. With no branch, HEAD is detached. */
 export async function clone(
   services: Services,
   place: Place & { mirror: Mirror },
@@ -68,9 +68,9 @@ export async function clone(
     env: { BRANCH: branch ?? "", START: start, DEFAULT: place.mirror.defaultBranch },
   });
   const [head = "", ...lines] = output.split("\n");
-  const sentence = (kind: string, words: string): string[] => {
+  const sentence = (kind: string, label: string): string[] => {
     const names = lines.filter((line) => line.startsWith(kind)).map((line) => line.slice(kind.length));
-    return names.length > 0 ? [`${words}: ${someOf(names)}.`] : [];
+    return names.length > 0 ? [`${label}: ${someOf(names)}.`] : [];
   };
   const skipped = [
     ...sentence("submodule ", "Skipped submodules, whose folders are empty"),
@@ -79,7 +79,7 @@ export async function clone(
   return { head, skipped: skipped.join(" ") || undefined };
 }
 
-// The model may have left the checkout in any state, and must still get it back to mend it.
+// Errors are ignored: the model may have left the checkout broken, and must still get it back to repair it.
 const UPDATE = `
 set +e
 # Nothing runs in the checkout yet, so every lock was left by a git that was killed.
@@ -96,7 +96,7 @@ fi
 git rev-parse -q --verify HEAD
 true`;
 
-/** Brings a kept checkout's view of `origin` up to date. It can also follow what others pushed to its branch. Answers its HEAD. */
+/** Refreshes a kept checkout's `origin` refs, optionally fast-forwards its branch, and returns its HEAD. */
 export async function update(
   services: Services,
   place: Place,

@@ -16,28 +16,30 @@ import type { Copy } from "./folders.ts";
 import { MAX_BUNDLE_BYTES, MAX_UNTRACKED_BYTES, type Snapshot, takeSnapshot } from "./snapshot.ts";
 
 const DELAY_MS = 1000;
-/** In a large checkout, checkpoints wait longer, so that they take at most about a fifth of the time. */
-const REST = 4;
+/** The next checkpoint waits this many times as long as the last one took, so they use at most a fifth of the time. */
+const PAUSE_FACTOR = 4;
 const MAX_RETRY_MS = 60_000;
 const TIMEOUT_MS = 2 * 60_000;
 
-/** A slow checkpoint holds the next one up for no longer than this. */
+/** A slow checkpoint delays the next one by no more than this. */
 const MAX_TURN_MS = 1000;
 let turns: Promise<unknown> = Promise.resolve();
 
-/** All of a node's runs share that fifth, one at a time. With hundreds live, checkpoints would take every core. */
+/**
+ * Runs a node's checkpoints one at a time, with pauses. With hundreds of live runs they would otherwise use every core.
+ */
 function inTurn(save: () => Promise<void>): Promise<void> {
   const saved = Promise.withResolvers<void>();
   turns = turns.then(async () => {
     const began = performance.now();
     saved.resolve(save());
     await Promise.race([saved.promise, sleep(MAX_TURN_MS)]);
-    await sleep(Math.min(MAX_TURN_MS, (performance.now() - began) * REST));
+    await sleep(Math.min(MAX_TURN_MS, (performance.now() - began) * PAUSE_FACTOR));
   });
   return saved.promise;
 }
 
-/** Saves a writer's workspace soon after each call that may have changed it. No call waits for that. */
+/** Saves a writing run's workspace in the background, soon after each tool call that may have changed it. */
 export class Checkpoints {
   private readonly services: Services;
   private readonly run: LiveRun;
@@ -49,11 +51,11 @@ export class Checkpoints {
   private lastCommit?: string;
   private lastBases?: string;
   private savedBases?: string[];
-  /** Failures in a row. */
+  /** The number of consecutive failures. */
   private failures = 0;
   private isFailing = false;
   private readonly leftOut = new Set<string>();
-  private readonly untold: string[] = [];
+  private readonly pendingWarnings: string[] = [];
   private delayMs = DELAY_MS;
   private timer?: NodeJS.Timeout;
   private saving = Promise.resolve();
@@ -66,7 +68,7 @@ export class Checkpoints {
     this.copy = copy;
   }
 
-  /** Call it when a call has ended, however it did. */
+  /** Schedules a checkpoint. Call this after a tool call ends, whether or not it succeeded. */
   changed(call?: CallRef): void {
     if (call) this.afterCall = callKey(call);
     this.stale = true;
@@ -78,7 +80,7 @@ export class Checkpoints {
     }, this.delayMs);
   }
 
-  /** Never rejects: the work is still on this node's disk, and the run warns that it is nowhere else. */
+  /** Saves now. Never rejects: after a failure the work is still on this node's disk, and the run gets a warning. */
   flush(): Promise<void> {
     clearTimeout(this.timer);
     this.saving = this.saving.then(() => this.save().catch((error) => this.failed(error)));
@@ -87,11 +89,11 @@ export class Checkpoints {
 
   /** Returns the warnings that the model has not been given yet. */
   takeWarnings(): string[] {
-    return this.untold.splice(0).map((text) => `Warning from Switchboard: ${text}`);
+    return this.pendingWarnings.splice(0).map((text) => `Warning from Switchboard: ${text}`);
   }
 
   private async warn(text: string): Promise<void> {
-    this.untold.push(text);
+    this.pendingWarnings.push(text);
     await this.run.record(warning(text)).catch(() => {});
   }
 
@@ -115,7 +117,7 @@ export class Checkpoints {
   private async failed(error: unknown): Promise<void> {
     this.stale = true;
     this.delayMs = Math.min(MAX_RETRY_MS, this.delayMs * 2);
-    // A command that is still running can take a file away from under git, so one failure in a live run proves nothing.
+    // A running command can delete a file while git reads it, so a single failure in a live run is not reported.
     if (++this.failures > 1 || this.run.signal.aborted) await this.warnUnsaved(messageOf(error));
   }
 
@@ -134,7 +136,7 @@ export class Checkpoints {
     const snapshot = await takeSnapshot(services, place, copy.base, this.savedBases, this.lastCommit);
     const tookMs = performance.now() - began;
     await retryOutage(services, () => this.store(snapshot, afterCall));
-    this.delayMs = Math.max(DELAY_MS, tookMs * REST);
+    this.delayMs = Math.max(DELAY_MS, tookMs * PAUSE_FACTOR);
     this.failures = 0;
     services.bus.publish(runTopic(run.id));
 
@@ -150,7 +152,9 @@ export class Checkpoints {
     await run.record({ type: "note", text: "Checkpoints work again." });
   }
 
-  /** Nothing waits for this, as a large repo's first base takes seconds. Housekeeping makes up for a failure. */
+  /**
+   * Stores the bases in the background, since a large repo's first takes seconds. Housekeeping retries after a failure.
+   */
   private keepBases(bundle: Uint8Array): void {
     const bases = basesOf(bundle).join();
     if (bases === this.lastBases) return;
@@ -163,7 +167,7 @@ export class Checkpoints {
     const runId = run.id;
     return this.services.db.$transaction(
       async (tx) => {
-        // Writing nothing checks the attempt, and holds the run's row until the commit.
+        // Appending no events checks that this attempt still owns the run, and locks the run's row until the commit.
         if (!(await appendIn(tx, runId, { events: [], attempt: run.attempt }))) return;
         const when = { afterCall, savedAt: new Date() };
         if (!snapshot) return void (await tx.checkpoint.updateMany({ where: { workspace }, data: when }));

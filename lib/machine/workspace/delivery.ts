@@ -27,7 +27,7 @@ unpushed=$(remote for-each-ref --format='^%(objectname)' | git rev-list --count 
 uncommitted=$(git --no-optional-locks status --porcelain --untracked-files=all | wc -l)
 echo "\${commits:-0} $unpushed $uncommitted $pushed"`;
 
-/** Counts what a writing run has pushed, and what is still only in its workspace, if it has one in `folder`. */
+/** Counts what a writing run has pushed and, if `folder` is given, what exists only in its workspace. */
 export async function countDelivery(
   services: Services,
   { folder, mirror, branch }: { folder?: string; mirror: ThreadMirror; branch: string },
@@ -54,7 +54,10 @@ export async function countDelivery(
   };
 }
 
-/** For a run that ended before its workspace was ready. It changed no file, so the unpushed work is as the run before left it. */
+/**
+ * Counts for a run that ended before its workspace was ready. It changed nothing, so the previous run's unpushed counts
+ * apply.
+ */
 export async function countUntouched(
   services: Services,
   { history, mirror, branch }: { history: string; mirror: ThreadMirror; branch: string },
@@ -71,7 +74,10 @@ export async function countUntouched(
   return { ...pushed, unpushed, uncommitted };
 }
 
-/** A child run may have pushed the branch from another node. A remote that hangs must not hold up the run's end. */
+/**
+ * Refreshes the mirror if a child run may have pushed from another node. The timeout keeps a hung remote from delaying
+ * the run's end.
+ */
 export async function fetchChildrensPushes(services: Services, parentId: string, mirror: ThreadMirror): Promise<void> {
   const where = { parentId, preset: { path: ["identity"], equals: "write" } };
   if (!(await services.db.run.findFirst({ where, select: { id: true } }))) return;

@@ -18,16 +18,16 @@ import { applySetup } from "./setup.ts";
 import { commitFiles } from "./snapshot.ts";
 import { keepSpare, takeSpare } from "./spares.ts";
 
-/** A run's checkout, on its way. */
+/** The inputs for preparing a run's checkout. */
 export interface Filling {
   run: LiveRun;
   mirror: ThreadMirror;
   folder: string;
   /** The commit that a new checkout starts at. */
   start: string;
-  /** A writer's workspace outlives its run. A reader has none. */
+  /** The name of a writing run's workspace, which outlives the run. A read-only run has none. */
   workspace?: string;
-  /** Takes what the model must be told, as soon as that is known. */
+  /** Called with the notice for the model, if any, as soon as it is known. */
   tell(notice?: string): void;
 }
 
@@ -37,10 +37,10 @@ interface Found {
 }
 
 /**
- * A repo's address may change, and its mirror with it. If it is still the same repo, the copy takes in the history
- * that it has borrowed so far, since the new mirror may lack some of its branches.
+ * Whether a copy is still usable. A repo's URL may change, and its mirror with it. If it is still the same repo, the
+ * copy takes its own copy of the history it borrowed, since the new mirror may lack some branches.
  */
-async function canGoOn(services: Services, { run, folder, mirror }: Filling, copy: Copy): Promise<boolean> {
+async function canReuse(services: Services, { run, folder, mirror }: Filling, copy: Copy): Promise<boolean> {
   if (copy.mirror.folder === mirror.folder) return true;
   const place = { folder, mirror: copy.mirror, signal: run.signal };
   try {
@@ -48,14 +48,14 @@ async function canGoOn(services: Services, { run, folder, mirror }: Filling, cop
   } catch {
     return false;
   }
-  // If this fails, the copy may lack a side branch's history, which is less of a loss than all of its files.
+  // If this fails, the copy may lack a side branch's history, which is better than losing all of its files.
   await inCheckout(services, place, { name: "Keeping the checkout", script: "git repack -a -d --quiet" }).catch(
     logged("could not copy a checkout's history from its old mirror"),
   );
   return true;
 }
 
-/** Readies the folder. This node's copy is kept unless another has made a checkpoint since. */
+/** Prepares the folder. This node's copy is kept unless another copy has made a checkpoint since. */
 export async function findCopy(services: Services, filling: Filling): Promise<Found> {
   const { db, env } = services;
   const { folder, workspace, mirror } = filling;
@@ -63,7 +63,7 @@ export async function findCopy(services: Services, filling: Filling): Promise<Fo
   const checkpoint = (workspace && (await db.checkpoint.findUnique({ where: { workspace }, select }))) || undefined;
   const copy = readCopy(folder);
   const isCurrent = copy && (checkpoint?.copy ?? copy.id) === copy.id && existsSync(join(folder, "tree"));
-  const kept = isCurrent && (await canGoOn(services, filling, copy)) ? copy : undefined;
+  const kept = isCurrent && (await canReuse(services, filling, copy)) ? copy : undefined;
   if (!kept) discardFolder(env, folder);
   makeFolders(folder);
   if (!kept) takeSpare(mirror, folder);
@@ -123,7 +123,7 @@ async function create(services: Services, filling: Filling, place: Place, { chec
   return filled;
 }
 
-/** Makes the checkout, or brings a kept one up to date. Answers its HEAD and, for a writer, the copy. */
+/** Creates the checkout, or updates a kept one. Returns its HEAD and, for a writing run, the copy's metadata. */
 export async function fill(services: Services, filling: Filling, found: Found): Promise<{ head: string; copy?: Copy }> {
   const { run, mirror, folder, workspace } = filling;
   const { kept, checkpoint } = found;
@@ -143,7 +143,7 @@ export async function fill(services: Services, filling: Filling, found: Found): 
   run.signal.throwIfAborted();
   await writeCopy(folder, copy);
   if (checkpoint && !kept) {
-    // An attempt that has lost its run must not take the workspace from the one that has it.
+    // This rejects if the attempt no longer owns the run, so that it cannot take the workspace from the one that does.
     await run.record();
     await services.db.checkpoint.updateMany({ where: { workspace, copy: checkpoint.copy }, data: { copy: copy.id } });
   }

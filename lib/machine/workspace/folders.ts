@@ -8,14 +8,17 @@ import { newId } from "#core/ids.ts";
 import { logged } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
 
-/** What is known of a workspace's copy on this node. It is written last, so a folder without it was cut short or is disposable. */
+/**
+ * Metadata about a workspace's copy on this node. It is written last, so a folder without it is incomplete or
+ * disposable.
+ */
 export interface Copy {
   id: string;
   threadId: string;
-  /** The newest run that used it, and where that run's diff starts. */
+  /** The newest run that used the copy, and the commit at which that run's diff starts. */
   runId: string;
   base: string;
-  /** The mirror whose objects it borrows. */
+  /** The mirror whose objects the copy borrows. */
   mirror: { folder: string; head: string };
 }
 
@@ -31,7 +34,7 @@ export function foldersIn(env: Env, name: "workspaces" | "setups" | "trash"): st
 
 export const markerOf = (folder: string): string => join(folder, "ready");
 
-/** The marker's time is when the folder was last used. */
+/** Marks the folder as used now. The marker's modification time records the last use. */
 export function touch(folder: string): void {
   if (existsSync(markerOf(folder))) utimesSync(markerOf(folder), new Date(), new Date());
 }
@@ -45,12 +48,12 @@ export async function writeCopy(folder: string, copy: Copy): Promise<void> {
   renameSync(join(folder, "ready.new"), markerOf(folder));
 }
 
-/** Go's module cache, for one, has folders that their owner may not write. */
+/** Deletes a folder, even if it has read-only subfolders, as Go's module cache does. */
 export async function removeFolder(folder: string): Promise<void> {
   await promisify(execFile)("sh", ["-c", 'rm -rf "$0" 2>/dev/null || { chmod -R u+rwX "$0"; rm -rf "$0"; }', folder]);
 }
 
-/** Deleting a large checkout takes seconds, so it is moved aside first. */
+/** Moves a folder to the trash and deletes it in the background, because a large checkout takes seconds to delete. */
 export function discardFolder(env: Env, folder: string): void {
   if (!existsSync(folder)) return;
   const aside = join(env.home, "trash", newId("old"));
@@ -64,7 +67,7 @@ const claims = new Map<string, number>();
 
 export const isHeld = (folder: string): boolean => claims.has(folder);
 
-/** Waits until nothing else on this node uses the folder. Answers how to let it go. */
+/** Waits until nothing else on this node uses the folder, then locks it. Returns a function that releases the lock. */
 export function hold(folder: string, signal?: AbortSignal): Promise<() => void> {
   claims.set(folder, (claims.get(folder) ?? 0) + 1);
   const { promise, resolve, reject } = Promise.withResolvers<() => void>();

@@ -5,7 +5,7 @@ import { BOT_EMAIL } from "#machine/sandbox/chore.ts";
 
 declare module "#core/live-run.ts" {
   interface LiveRun {
-    /** The address that the repo's host knows the requester by. */
+    /** The requester's email address on the repo's host. */
     authorEmail?: string;
   }
 }

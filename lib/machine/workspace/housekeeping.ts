@@ -18,7 +18,7 @@ import { takeSnapshot } from "./snapshot.ts";
 
 const HOUR_MS = 3_600_000;
 
-/** Makes sure that the database has all that a copy holds. False if it cannot. */
+/** Saves an idle copy's work to the database. Returns false if some of it cannot be saved. */
 async function saveIdle(services: Services, folder: string, copy: Copy, signal: AbortSignal): Promise<boolean> {
   const { db } = services;
   const workspace = decodeURIComponent(basename(folder));
@@ -47,7 +47,7 @@ async function sweep(services: Services, signal: AbortSignal): Promise<void> {
   const setups = foldersIn(env, "setups");
   for (const folder of [...setups, ...foldersIn(env, "workspaces")]) {
     const usedAt = statSync(markerOf(folder), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    // Runs copy from a setup's result without holding it, so one that was used lately stays whatever the setting.
+    // Runs copy a setup's result without locking it, so it is kept for at least an hour whatever the setting.
     const idleHours = Math.max(config.current.sandbox.idleHours, setups.includes(folder) ? 1 : 0);
     if (signal.aborted || isHeld(folder) || Date.now() - usedAt < idleHours * HOUR_MS) continue;
     const release = await hold(folder);
@@ -64,7 +64,7 @@ async function sweep(services: Services, signal: AbortSignal): Promise<void> {
   }
 }
 
-/** Clears what a killed server left, and from then on puts idle workspaces away. Answers how to stop. */
+/** Empties the trash, then periodically saves and removes idle workspaces. Returns a function that stops this. */
 export function keepHouse(services: Services): () => Promise<void> {
   for (const folder of foldersIn(services.env, "trash"))
     removeFolder(folder).catch(logged("could not empty the trash"));

@@ -1,4 +1,4 @@
-// Gives a checkout the commits that its work builds on, when the mirror no longer has them.
+// Restores the commits that a checkout's work builds on, when the mirror no longer has them.
 import type { Services } from "#core/services.ts";
 import { listBases } from "./bases.ts";
 import { inCheckout, type Place } from "./checkout.ts";
@@ -41,7 +41,7 @@ export async function addBases(services: Services, place: Place, workspace: stri
   return true;
 }
 
-/** A kept checkout borrows its history from the mirror, which may have been pruned or made again. Its files are left alone. */
+/** Repairs a kept checkout's history if its mirror was pruned or recreated. The working files are not touched. */
 export async function mendCheckout(services: Services, place: Place, workspace: string): Promise<void> {
   const env = { DEFAULT: place.mirror.head };
   if (await inCheckout(services, place, { name: NAME, script: IS_WHOLE, env })) return;

@@ -25,7 +25,9 @@ git reset --quiet
 echo restored
 git status --porcelain --untracked-files=all | cut -c4- | head -n 11`;
 
-/** The calls that may have changed the workspace since its checkpoint, or since the run began if it has none. */
+/**
+ * Returns the calls that may have changed the workspace since its checkpoint, or since the run began if it has none.
+ */
 async function callsSince(
   { db }: Services,
   history: string,
@@ -51,7 +53,7 @@ function lostWork(calls: string[]): string {
   ].join("\n- ");
 }
 
-/** What to say of a resumed run whose workspace is gone, and had no checkpoint yet. */
+/** Returns a notice of what may be lost when a resumed run's workspace is gone and had no checkpoint. */
 export async function unsavedWork(services: Services, history: string, runId: string): Promise<string | undefined> {
   const calls = await callsSince(services, history, { runId, afterCall: "" });
   return calls.length > 0
@@ -59,7 +61,7 @@ export async function unsavedWork(services: Services, history: string, runId: st
     : undefined;
 }
 
-/** Puts a checkpoint into a new checkout. Answers what came back and what did not, in words for both the person and the model. */
+/** Restores a checkpoint into a new checkout. The notice tells the user and the model what was and was not restored. */
 export async function restore(
   services: Services,
   place: Place,

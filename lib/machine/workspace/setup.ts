@@ -1,4 +1,5 @@
-// A repo's setup has secrets and a wide reach, so it runs only on a clean checkout of the default branch, where no model has written.
+// A repo's setup command gets secrets and wide network access, so it runs only on a clean checkout of the default
+// branch, which no model has written to.
 import { hash } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -18,7 +19,7 @@ import { openWalled } from "./walled.ts";
 const LOCKFILE =
   /[\t/]([^/]*[.-]lock(b|file|\.json|\.ya?ml|\.toml)?|npm-shrinkwrap\.json|go\.(sum|mod)|(requirements|constraints)([^/]*|\/[^/]+)\.txt|package\.json|pyproject\.toml|setup\.(py|cfg)|pom\.xml|[^/]+\.gradle(\.kts)?)$/;
 
-// What stays is what setup added. A file that holds a secret, as a generated .npmrc does, never reaches a model.
+// Keeps only the files that setup added. Files that contain a secret, such as a generated .npmrc, are deleted.
 const KEEP_PRODUCTS = `
 cat >/tmp/secrets
 git ls-files -z | xargs -0r rm -rf --
@@ -110,7 +111,10 @@ async function build(services: Services, run: LiveRun, mirror: Mirror, folder: s
     });
 }
 
-/** Gives a new checkout what the repo's setup makes. The command runs only if this node has no result for these lockfiles. */
+/**
+ * Copies the setup command's result into a new checkout. The command runs only if this node has no cached result for
+ * these lockfiles.
+ */
 export async function applySetup(services: Services, run: LiveRun, mirror: Mirror, place: Place): Promise<void> {
   const { url, setup, setupEnv } = mirror.repo;
   const { toolchains, env } = services.config.current.sandbox;
@@ -126,7 +130,7 @@ export async function applySetup(services: Services, run: LiveRun, mirror: Mirro
   const release = await hold(folder, run.signal);
   try {
     if (!existsSync(markerOf(folder))) await build(services, run, mirror, folder);
-    // Its time says when the result was last used.
+    // The marker's modification time records when the result was last used.
     writeFileSync(markerOf(folder), key);
   } finally {
     release();

@@ -59,7 +59,7 @@ cat /tmp/bundle`;
 
 function inScratch(
   services: Services,
-  { folder, mirror, ...manner }: Place,
+  { folder, mirror, ...options }: Place,
   script: string,
   env?: Record<string, string>,
 ): Promise<string> {
@@ -70,18 +70,21 @@ function inScratch(
     writable: { [SCRATCH]: join(folder, "scratch") },
     env: { DEFAULT: mirror.head, ...env },
     maxBytes: 2 * MAX_BUNDLE_BYTES,
-    ...manner,
+    ...options,
   });
 }
 
-/** A commit of the working files as they are now, for a later diff to start from. */
+/** Commits the working files as they are now, as the base for a later diff, and returns the commit. */
 export async function commitFiles(services: Services, place: Place): Promise<string> {
   return (await inScratch(services, place, '\necho "$files"')).trim();
 }
 
 export interface Snapshot {
   commit: string;
-  /** Missing if it is too large. It needs only the files of the commits that it builds on. */
+  /**
+   * The git bundle, or undefined if it is too large. Restoring it needs only the files of the commits that it builds
+   * on.
+   */
   bundle?: Uint8Array<ArrayBuffer>;
   leftOut: string[];
   diff: string;
@@ -89,8 +92,8 @@ export interface Snapshot {
 }
 
 /**
- * Undefined if its commit would be `last` again. The bundle stops at `savedBases` as well as at the default branch,
- * so that it does not take in the old history after a force-push.
+ * Takes a snapshot, or returns undefined if nothing has changed since `last`. The bundle stops at `savedBases` as well
+ * as at the default branch, so that it does not include the old history after a force-push.
  */
 export async function takeSnapshot(
   services: Services,

@@ -12,7 +12,7 @@ import { listenOnSocket } from "#machine/sandbox/way-out.ts";
 import { MIRROR } from "./checkout.ts";
 import { writeGitSettings } from "./git-settings.ts";
 
-interface Walls {
+interface SandboxOptions {
   folder: string;
   git: GitAccess;
   egress: EgressAccess;
@@ -25,29 +25,32 @@ export interface Walled {
   close(): Promise<void>;
 }
 
-/** A sandbox on a checkout, with the git proxy and the egress proxy on its socket. */
-export async function openWalled(services: Services, { folder, git, egress, env, readOnly }: Walls): Promise<Walled> {
+/** Starts a sandbox on a checkout, and serves the git proxy and the egress proxy on its socket. */
+export async function openWalled(
+  services: Services,
+  { folder, git, egress, env, readOnly }: SandboxOptions,
+): Promise<Walled> {
   const toolchains = toolchainsOf(services);
   const problem = toolchains.map((path) => toolchainProblem(services, path)).find(Boolean);
   if (problem) throw new Fault("setup", problem);
   const settings = services.config.current.sandbox;
-  const outward = await egressSettings(services);
+  const network = await egressSettings(services);
   const confinement = confinementOf(services.env, {
     folder,
     toolchains,
-    hostPorts: outward.hostPorts,
+    hostPorts: network.hostPorts,
     readOnly: {
       ...readOnly,
-      ...outward.readOnly,
+      ...network.readOnly,
       [MIRROR]: git.mirror.folder,
       "/etc/gitconfig": writeGitSettings(folder),
     },
-    env: { ...outward.env, ...env, ...settings.env },
+    env: { ...network.env, ...env, ...settings.env },
   });
 
-  const wayOut = await listenOnSocket(socketFolder(folder));
-  wayOut.server.on("connect", (request, socket, head) => tunnel(services, egress, request, socket, head));
-  wayOut.server.on("request", async (request, response) => {
+  const proxySocket = await listenOnSocket(socketFolder(folder));
+  proxySocket.server.on("connect", (request, socket, head) => tunnel(services, egress, request, socket, head));
+  proxySocket.server.on("request", async (request, response) => {
     try {
       if (!(await serveGit(services, git, request, response))) await forward(services, egress, request, response);
     } catch (error) {
@@ -56,5 +59,5 @@ export async function openWalled(services: Services, { folder, git, egress, env,
   });
   const sandbox = new Sandbox(confinement, { ...settings, disk: services.env.home });
   sandbox.start();
-  return { sandbox, close: () => sandbox.close().finally(wayOut.close) };
+  return { sandbox, close: () => sandbox.close().finally(proxySocket.close) };
 }

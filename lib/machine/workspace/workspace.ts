@@ -23,22 +23,25 @@ import { openWalled } from "./walled.ts";
 export type { WallRefusal };
 
 const MAX_REFUSALS_PER_CALL = 10;
-/** Each process that is started stalls the server for some milliseconds. The first model call goes out before that, and hides it. */
+/**
+ * Starting a process stalls the server for a few milliseconds, so the checkout waits this long for the first model call
+ * to go out.
+ */
 const HEAD_START_MS = 60;
 
 export interface Workspace {
   mirror: ThreadMirror;
-  /** Resolves once the checkout is made. That goes on while the first model call is in flight. */
+  /** Resolves once the checkout is ready. It is prepared while the first model call is in flight. */
   sandbox: Promise<Sandbox>;
   /** Ends the first model call's head start, for a caller that is waiting for the sandbox. */
   hurry(): void;
-  /** What the model must be told, if the workspace is not as its earlier turns left it. Never rejects. */
+  /** The notice for the model if the workspace differs from how earlier turns left it. Never rejects. */
   notice: Promise<string | undefined>;
-  /** Set by the gate while a call runs, so that a refusal lands on the call that caused it. */
+  /** Set by the gate while a call runs, so that a refusal is recorded on the call that caused it. */
   onRefused?: (refusal: WallRefusal) => void;
-  /** The reasons that the walls have given during the current call. */
+  /** The reasons for the sandbox's refusals during the current call. */
   refusals: Set<string>;
-  /** Runs a call that may change files, and has a checkpoint follow it. Its output gains any new warning about checkpoints. */
+  /** Runs a call that may change files, and schedules a checkpoint. New checkpoint warnings are added to its output. */
   change(call: CallRef, work: () => Promise<ToolResult>): Promise<ToolResult>;
   /** Returns the counts if this run may have changed files, and the workspace holds work that is not pushed. */
   undeliveredWork(): Promise<Delivery | undefined>;
@@ -52,14 +55,14 @@ declare module "#core/live-run.ts" {
 
 declare module "#core/feature.ts" {
   interface Feature {
-    /** Host folders that this run's sandbox may read, by where they appear inside: somewhere under /opt. */
+    /** Returns host folders that this run's sandbox may read, keyed by their path in the sandbox, under /opt. */
     mounts?(services: Services, run: LiveRun): Promise<Record<string, string>> | Record<string, string>;
   }
 }
 
 /**
- * A writer gets the workspace of its history, so a thread's turns share one and a child run has its own.
- * A reader gets a disposable copy. A new checkout starts at `ref` if there is one.
+ * Opens a run's workspace. A writing run gets the workspace of its history, so a thread's turns share one and a child
+ * run has its own. A read-only run gets a disposable copy. A new checkout starts at `ref` if given.
  */
 export function openWorkspace(
   services: Services,
@@ -77,7 +80,7 @@ export function openWorkspace(
   const undo: (() => unknown)[] = [];
   let checkpoints: Checkpoints | undefined;
   let changing: Promise<unknown> | undefined;
-  /** The newest count, kept until a call may have changed it. */
+  /** The latest delivery count, cached until a call may have changed it. */
   let counted: Promise<Delivery> | undefined;
 
   function count(): Promise<Delivery> {
@@ -95,7 +98,7 @@ export function openWorkspace(
       await retryOutage(services, () => services.db.run.updateMany({ where, data: { deliveries: [delivery] } }));
   }
 
-  /** Package managers retry, and one refusal of a host says it all. */
+  /** Reports each reason only once per call, because package managers retry. */
   function onRefused(refusal: WallRefusal): void {
     if (refusals.has(refusal.reason) || refusals.size >= MAX_REFUSALS_PER_CALL) return;
     refusals.add(refusal.reason);
@@ -131,7 +134,7 @@ export function openWorkspace(
       env: gitVariables(run),
       readOnly: Object.assign({}, ...mounts),
     });
-    // The last checkpoint is made once nothing can write any more.
+    // Cleanup runs in reverse order, so the last checkpoint is made after everything has stopped writing.
     undo.push(
       () => checkpoints && Promise.all([checkpoints.flush(), storeDelivery()]),
       () => changing,

@@ -10,7 +10,7 @@ import { isPublic, parseEntry } from "../hosts.ts";
 
 export const threadField = z.string().trim().min(1).max(200).describe("The thread's id");
 
-/** The thread's newest run. A thread that may not be seen is not found. */
+/** Returns the thread's newest run. A thread that the user cannot access is reported as not found. */
 export async function newestRunOf({ db, actor }: Context, threadId: string): Promise<RunAccess> {
   const run = await db.run.findFirst({
     where: { threadId, ...visibleRuns(actor) },

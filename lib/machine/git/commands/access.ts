@@ -12,7 +12,7 @@ import { unknownGroups } from "#platform/config/references.ts";
 import { Prisma } from "#platform/db/generated/client.ts";
 import { describeAccess } from "./list.ts";
 
-/** Takes `--read alice --read bob` and `--read alice,bob` alike. */
+/** Accepts both `--read alice --read bob` and `--read alice,bob`. */
 const people = z
   .array(z.string())
   .max(1000)
@@ -25,7 +25,7 @@ export const accessFields = {
   write: people.describe("Who may also run writing agents, which push"),
 };
 
-/** Checks the lists that a command was given. Returns undefined if it was given neither. */
+/** Validates a command's access lists. Returns undefined if it has neither list. */
 export async function accessFrom({ actor, config, db }: Context, access: RepoAccess): Promise<RepoAccess | undefined> {
   if (!access.read && !access.write) return undefined;
   requireAdmin(actor, "set who may use a repo");

@@ -15,7 +15,7 @@ import { toRepoView } from "./list.ts";
 
 const REMOTE = /^((https?|ssh):\/\/|([\w.-]+@)?[\w.-]+:(?!:|\/\/))/;
 
-/** Adding a repo aims the server's own files, keys and tokens somewhere, so the grant alone covers only HTTPS. */
+/** A new repo can expose the server's files, SSH keys and tokens, so the grant alone allows only HTTPS addresses. */
 function requireTrust({ actor }: Context, { url, tokenEnv }: Repo, known: readonly Repo[]): void {
   if (actor.local) return;
   if (!REMOTE.test(url))
@@ -34,7 +34,7 @@ function requireTrust({ actor }: Context, { url, tokenEnv }: Repo, known: readon
     );
 }
 
-/** Keeps someone who is not an admin from reaching a restricted repo, or a removed one's runs, through a new entry. */
+/** Stops a non-admin from using a new entry to reach a restricted repo, or the runs of a removed one. */
 async function requireUnrestricted(context: Context, { name, url }: Repo, known: readonly RuledRepo[]): Promise<void> {
   const { actor, db } = context;
   if (actor.admin) return;

@@ -11,7 +11,7 @@ export interface RepoView {
   source: "config" | "added";
   tokenEnv: string | null;
   setup: string | null;
-  /** Its own lists, which only admins are shown. */
+  /** The repo's own access lists, which only admins see. */
   access: RepoAccess | null;
 }
 
@@ -25,7 +25,7 @@ export function describeAccess(access: RepoAccess | null): string {
 export function toRepoView({ config, actor }: Context, { name, url, tokenEnv, setup, access }: Repo): RepoView {
   return {
     name,
-    // People put a token where the user's name goes.
+    // The URL's user name is removed, because people put tokens there.
     url: url.replace(/^(https?:\/\/)[^/]*@/, "$1"),
     source: Object.hasOwn(config.current.repos, name) ? "config" : "added",
     tokenEnv: tokenEnv ?? null,

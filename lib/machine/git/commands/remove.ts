@@ -18,7 +18,7 @@ export const removeRepo = command({
   async run(context, { name }) {
     const { db, config, actor } = context;
     const missing = new Fault("not_found", `There is no repo ${name}.`);
-    const repo = (await listRuledRepos(context)).find((one) => one.name === name);
+    const repo = (await listRuledRepos(context)).find((candidate) => candidate.name === name);
     if (!repo || !maySeeRepo(actor, name)) throw missing;
     const restricted = repo.rules.length > 0;
     if (restricted) requireAdmin(actor, "remove a repo that has access lists");

@@ -4,7 +4,7 @@ import type { ExecResult } from "./protocol.ts";
 
 const MAX_SAVED_BYTES = 64 * 1024 * 1024;
 
-/** Collects a command's output in bounded memory. Past the cap it keeps both ends, and the whole goes to a file. */
+/** Collects a command's output in bounded memory. Past the limit it keeps both ends, and saves the output to a file. */
 export class Capture {
   private readonly maxBytes: number;
   private head: Buffer = Buffer.alloc(0);

@@ -1,4 +1,4 @@
-// Files are opened here, in the sandbox, so a link can lead nowhere but inside.
+// Files are opened inside the sandbox, so a link cannot lead out of it.
 import fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { ReadResult } from "./protocol.ts";
@@ -19,7 +19,7 @@ export function read(path: string, maxBytes: number): ReadResult {
 }
 
 export function write(path: string, base64: string, modeOf?: string): void {
-  // Opening a pipe would block this process for good.
+  // Opening a named pipe would block this process forever.
   if (fs.statSync(path, { throwIfNoEntry: false })?.isFIFO()) throw new Error(`${path} is not a regular file`);
   fs.mkdirSync(dirname(path), { recursive: true });
   fs.writeFileSync(path, base64, { encoding: "base64", mode: modeOf ? fs.statSync(modeOf).mode : undefined });

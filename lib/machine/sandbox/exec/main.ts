@@ -32,7 +32,7 @@ async function perform({ id, name, input }: Call, { controller, stdin }: Running
   }
 }
 
-async function answer(request: Request): Promise<void> {
+async function handleRequest(request: Request): Promise<void> {
   const { id } = request;
   if (request.name === "abort") return running.get(id)?.controller.abort();
   if (request.name === "data") {
@@ -49,7 +49,7 @@ async function answer(request: Request): Promise<void> {
   send(reply);
 }
 
-// `pkill node` is how models stop a dev server. Under its own name, this process is spared.
+// Models often stop a dev server with `pkill node`. A different title keeps that from killing this process.
 process.title = "sandbox-exec";
-openWaysOut().then(() => readLines<Request>(process.stdin, answer));
+openWaysOut().then(() => readLines<Request>(process.stdin, handleRequest));
 process.stdin.on("end", () => process.exit());

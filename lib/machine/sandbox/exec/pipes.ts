@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { constants, mkdtempSync, openSync, rmSync } from "node:fs";
 import { Socket } from "node:net";
 
-/** Making pipes takes a process, so they are made many at once. */
+/** Creating pipes starts a process, so they are created in batches. */
 const BATCH = 32;
 const spare: number[] = [];
 

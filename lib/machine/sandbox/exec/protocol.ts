@@ -1,8 +1,8 @@
-/** The sandbox's one way out: this port, inside it, leads to the socket. */
+/** The sandbox's only network access. This port inside the sandbox is relayed to the server's proxy socket. */
 export const PROXY_PORT = 3128;
 export const PROXY_SOCKET = "/run/switchboard/proxy.sock";
 
-/** The name of the variable that holds, as JSON, those that every command gets. */
+/** The name of the variable that holds every command's environment, as JSON. */
 export const COMMAND_VARIABLES = "COMMAND_VARIABLES";
 
 export interface Program {
@@ -14,30 +14,30 @@ export interface Program {
 export interface ExecRequest extends Program {
   stdin?: string;
   timeoutMs: number;
-  /** Output past this is left out of the answer, and kept whole in a file. */
+  /** Output beyond this size is left out of the result and saved to a file. */
   maxBytes: number;
 }
 
 export interface ExecResult {
-  /** Stdout and stderr as they came. When cut, only the start. */
+  /** Stdout and stderr, interleaved. If the output was cut, this is only its start. */
   output: string;
   cut?: { tail: string; totalBytes: number; savedAt: string; savedBytes: number };
   exitCode: number | null;
-  /** The signal that ended it, if one did. */
+  /** The signal that killed the command, if any. */
   killedBy?: string;
   timedOut: boolean;
 }
 
 export interface Exit {
   exitCode: number | null;
-  /** The last of what it wrote there. */
+  /** The end of the process's stderr. */
   stderr: string;
 }
 
 export type ReadResult =
   { kind: "folder"; names: string[] } | { kind: "file"; base64: string } | { kind: "large"; size: number };
 
-/** What the exec server does, by name: its input and its result. */
+/** The exec server's operations, each with its input and result types. */
 export interface Operations {
   exec: [ExecRequest, ExecResult];
   /** A long-lived process. Its stdin and stdout travel as `data` messages with the call's id. */
@@ -46,7 +46,7 @@ export interface Operations {
   /** `modeOf` names a file whose permissions the new one takes. */
   write: [{ path: string; base64: string; modeOf?: string }, null];
   remove: [{ path: string }, null];
-  /** Where each path leads once links are followed, whether or not its end exists. */
+  /** Resolves the links in each path, even if the target does not exist. */
   resolve: [{ paths: string[] }, string[]];
 }
 
@@ -54,7 +54,7 @@ export type Call = {
   [Name in keyof Operations]: { id: number; name: Name; input: Operations[Name][0] };
 }[keyof Operations];
 
-/** For a call that is under way. `data` with no bytes ends the process's stdin. */
+/** A message for a call in progress. `data` with no bytes closes the process's stdin. */
 export type Control = { name: "abort" } | { name: "data"; base64?: string };
 
 export type Request = Call | ({ id: number } & Control);

@@ -15,7 +15,7 @@ async function relay(inside: Socket, port: number): Promise<void> {
   inside.pipe(outside).pipe(inside);
 }
 
-/** Programs never send loopback traffic to a proxy, so each allowed port of the host's loopback gets a twin in here. */
+/** Programs never proxy loopback traffic, so each allowed port of the host's loopback is also opened in the sandbox. */
 const hosts = new Map(process.argv.slice(2).map((host) => [Number(host.split(":").at(-1)), host]));
 
 export function openWaysOut(): Promise<unknown> {
@@ -25,6 +25,6 @@ export function openWaysOut(): Promise<unknown> {
     );
     return once(server.listen(port, "127.0.0.1"), "listening");
   };
-  // A port under 1024 cannot be taken without privileges.
+  // Failures are ignored, because listening on a port under 1024 needs privileges.
   return Promise.allSettled([...new Set([PROXY_PORT, ...hosts.keys()])].map(listen));
 }

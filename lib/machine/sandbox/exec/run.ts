@@ -7,14 +7,14 @@ import { Capture } from "./capture.ts";
 import { openPipe } from "./pipes.ts";
 import { COMMAND_VARIABLES, type ExecRequest, type ExecResult, type Exit, type Program } from "./protocol.ts";
 
-/** A background process keeps the pipe open, so after the command exits its last output gets only this long. */
+/** How long to wait for output after a command exits. A background process could keep the pipe open forever. */
 const LINGER_MS = 30;
 const MAX_STDERR_CHARACTERS = 2000;
 
-const { [COMMAND_VARIABLES]: given = "{}", ...own } = process.env;
-const variables: NodeJS.ProcessEnv = { ...own, ...JSON.parse(given) };
+const { [COMMAND_VARIABLES]: commandVariables = "{}", ...inherited } = process.env;
+const variables: NodeJS.ProcessEnv = { ...inherited, ...JSON.parse(commandVariables) };
 
-/** Starts a program in a process group of its own, which the signal ends. */
+/** Starts a program in its own process group, which is killed when the signal aborts. */
 function start({ argv, cwd, env }: Program, stdio: StdioOptions, signal: AbortSignal): ChildProcess {
   if (cwd) statSync(cwd);
   const [program = "", ...args] = argv;
@@ -35,7 +35,7 @@ export async function run(
   { stdin, timeoutMs, maxBytes, ...program }: ExecRequest,
   signal: AbortSignal,
 ): Promise<ExecResult> {
-  const late = new AbortController();
+  const deadline = new AbortController();
   const capture = new Capture(maxBytes);
   // One pipe for both streams keeps their lines in order.
   const { reader, writer } = openPipe();
@@ -45,16 +45,16 @@ export async function run(
     child = start(
       program,
       [stdin === undefined ? "ignore" : "pipe", writer, writer],
-      AbortSignal.any([signal, late.signal]),
+      AbortSignal.any([signal, deadline.signal]),
     );
   } finally {
     closeSync(writer);
   }
   child.stdin?.end(stdin);
-  const timer = setTimeout(() => late.abort(), timeoutMs);
+  const timer = setTimeout(() => deadline.abort(), timeoutMs);
   child.once("exit", () => clearTimeout(timer));
   const exitCode = await exitOf(child, reader);
-  return { ...capture.finish(), exitCode, killedBy: child.signalCode ?? undefined, timedOut: late.signal.aborted };
+  return { ...capture.finish(), exitCode, killedBy: child.signalCode ?? undefined, timedOut: deadline.signal.aborted };
 }
 
 export async function serve(
