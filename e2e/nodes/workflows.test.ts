@@ -18,16 +18,25 @@ import { afterServerLoss, SERVER_LOST } from "#engine/runs/server-loss.ts";
 import { steer } from "#engine/runs/steer.ts";
 import { submit } from "#engine/runs/submit.ts";
 import { startWorker } from "#engine/runs/worker.ts";
+import { repoRightsOf } from "#machine/git/rights.ts";
 import { firstAdmin } from "#platform/access/users.ts";
+import { parseConfig } from "#platform/config/load.ts";
 import { forwardToRun } from "#platform/db/nodes.ts";
 import { closeDatabase, openDatabase } from "#platform/db/open.ts";
 import { append } from "#platform/record/append.ts";
 import { readEvents } from "#platform/record/read.ts";
 
+const CONFIG = `
+limits: { maxLiveRuns: 1 }
+providers:
+  local: { wire: openai-chat, baseUrl: "http://model.test/v1" }
+`;
+
 let postgres;
 let services;
 let stopWorker;
-const workflows = {};
+// The run that takes over a follow-up has the `general` agent. It parks here, so that no harness starts.
+const workflows = { general: async () => undefined };
 
 beforeAll(async () => {
   postgres = await startPostgres();
@@ -37,8 +46,9 @@ beforeAll(async () => {
     actor: await firstAdmin(database.db),
     env: { host: "127.0.0.1" },
     urls: { local: "http://this.test" },
-    config: { current: { limits: { maxLiveRuns: 1 }, variables: {} } },
+    config: { current: { ...parseConfig(CONFIG, "config.yaml"), variables: {} } },
     features: [{ workflows }],
+    repoRightsOf: (user, db = database.db) => repoRightsOf({ config: services.config, db }, user),
   };
   stopWorker = await startWorker(services);
 });
@@ -55,10 +65,10 @@ async function create(workflow, data = {}) {
   const fixed = {
     surface: "cli",
     request: "",
-    agent: "",
+    agent: "general",
     harness: "pi",
     harnessScope: "defaults",
-    model: "",
+    model: "local/first",
     mode: "default",
   };
   await services.db.run.create({
@@ -188,7 +198,8 @@ test.each([
 test("a follow-up to a live run is refused another mode, and is told what else it cannot change", async () => {
   const thread = await create();
   await expect(submit(services, { thread, text: "Go ahead.", mode: "auto" })).rejects.toThrow("runs mode");
-  await submit(services, { thread, text: "More.", mode: "default", model: "other/model" });
+  await expect(submit(services, { thread, text: "Typo.", model: "other/model" })).rejects.toThrow("not a provider");
+  await submit(services, { thread, text: "More.", mode: "default", model: "local/second" });
   expect(await readEvents(services.db, thread)).toMatchObject([
     { text: "More." },
     { type: "note", text: expect.stringContaining("keeps its own model") },
