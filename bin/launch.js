@@ -9,10 +9,10 @@ if (args.join() === "--version") {
   process.exit();
 }
 
-// Talking to a running server needs no set-up, and that keeps a command quick.
+// A command that a running server can handle skips set-up, which keeps it fast.
 const served = existsSync(client) && (await (await import(client.href)).tryServer(args));
 if (!served) {
-  const { prepare, handOver } = await import("./setup/prepare.js");
+  const { prepare, runWithNode } = await import("./setup/prepare.js");
   const node = await prepare();
-  if (args.join() !== "setup") await handOver(node, "dist/cli.js", args);
+  if (args.join() !== "setup") await runWithNode(node, "dist/cli.js", args);
 }

@@ -1,7 +1,7 @@
 // The npm scripts for contributors. Each runs after the same set-up as `npm start`.
 import { prepare } from "./setup/prepare.js";
 import { provide } from "./setup/programs.js";
-import { giveUp, root, succeeds } from "./setup/shell.js";
+import { exitWithError, root, runProgram } from "./setup/shell.js";
 
 const [task = "", ...args] = process.argv.slice(2);
 await prepare();
@@ -30,6 +30,6 @@ const tasks = {
 };
 
 process.env.PATH = `${root}/node_modules/.bin:${process.env.PATH}`;
-const steps = tasks[task]?.() ?? giveUp(`There is no task named "${task}".`);
-const passed = steps.map(([program = "", ...rest]) => succeeds(program, rest, { stdio: "inherit" }));
+const steps = tasks[task]?.() ?? exitWithError(`There is no task named "${task}".`);
+const passed = steps.map(([program = "", ...rest]) => runProgram(program, rest, { stdio: "inherit" }));
 process.exit(passed.every(Boolean) ? 0 : 1);

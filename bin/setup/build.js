@@ -2,9 +2,12 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { giveUp, root } from "./shell.js";
+import { exitWithError, root } from "./shell.js";
 
-/** A step runs again when one of its inputs changes. Its stamp sits among its outputs, and goes with them. */
+/**
+ * A step runs again when its inputs change. Its stamp file is stored with its outputs, so deleting them also reruns the
+ * step.
+ */
 const steps = [
   {
     title: "Installing packages",
@@ -26,14 +29,14 @@ const steps = [
   },
   {
     title: "Building the pages",
-    // Pages take only types from the rest of lib/.
+    // Pages import only types from the other folders of lib/.
     inputs: ["package-lock.json", "next.config.ts", "postcss.config.js", "proxy.ts", "app", "components", "lib/core"],
     stamp: ".next/.stamp",
     command: ["node", "node_modules/next/dist/bin/next", "build"],
   },
 ];
 
-/** `npm install` and `npm ci` end by running our `prepare` script, and have just installed the packages. */
+/** True when `npm install` or `npm ci` runs our `prepare` script, in which case the packages are already installed. */
 const calledByInstall =
   process.env.npm_lifecycle_event === "prepare" &&
   existsSync(join(root, "node_modules/.package-lock.json")) &&
@@ -52,14 +55,17 @@ function fingerprint(inputs) {
   return hash.digest("hex");
 }
 
-/** Brings a checkout's build up to date. An installed package comes built, and has no lockfile. @type {() => void} */
+/**
+ * Brings a checkout's build up to date. Does nothing in an installed package, which is prebuilt and has no lockfile.
+ * @type {() => void}
+ */
 export function build() {
   if (!existsSync(join(root, "package-lock.json"))) return;
   const env = {
     ...process.env,
     NEXT_TELEMETRY_DISABLED: "1",
     CHECKPOINT_DISABLE: "1",
-    // Generating needs no engine, but Prisma downloads one unless this names a program.
+    // Generating the client needs no engine, but Prisma downloads one unless this variable points to a program.
     PRISMA_SCHEMA_ENGINE_BINARY: process.execPath,
   };
   for (const { title, inputs, stamp, command } of steps) {
@@ -75,7 +81,7 @@ export function build() {
         encoding: "utf8",
         maxBuffer: 2 ** 28,
       });
-      if (status !== 0) giveUp(`${error?.message ?? output.join("")}\n${title} failed.`);
+      if (status !== 0) exitWithError(`${error?.message ?? output.join("")}\n${title} failed.`);
     }
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, current);

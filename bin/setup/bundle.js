@@ -19,15 +19,15 @@ await Promise.all([
     packages: "external",
     splitting: true,
   }),
-  // One of these runs in each sandbox, and CommonJS spares it the module loader's time and memory.
+  // This program runs in every sandbox. CommonJS avoids the time and memory that the ES module loader takes.
   build({ ...shared, format: "cjs", entryPoints: { exec: "lib/machine/sandbox/exec/main.ts" } }),
-  // These run apart from the server, most of them where node_modules cannot be seen.
+  // These programs run outside the server, mostly without access to node_modules, so their dependencies are bundled.
   build({
     ...shared,
     entryPoints: {
       client: "lib/surfaces/cli/client.ts",
       "pi/main": "lib/engine/harness/pi/host/main.ts",
-      // pi looks for these beside itself. Without them it sends images at sizes that providers refuse.
+      // pi expects these files next to its own. Without them it cannot resize images, and providers reject large ones.
       "pi/image-resize-worker": fromPi("./utils/image-resize-worker.js"),
       "pi/photon_rs_bg": fromPi("@silvia-odwyer/photon-node/photon_rs_bg.wasm"),
       "coding/plugin": "lib/surfaces/coding/plugin/main.ts",

@@ -1,11 +1,12 @@
-// The lock is a folder that holds one file, named for its holder. Renaming a folder into place succeeds only while
-// no file is there, and a dead holder's file is removed by its own name, so a late clean-up cannot free a new holder's lock.
+// The lock is a folder that contains one file, named after the holder. Renaming a folder into place succeeds only while
+// the lock is empty or missing. A dead holder's file is removed by name, so a late clean-up cannot release a new
+// holder's lock.
 import { randomUUID } from "node:crypto";
 import { chownSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { uptime } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { giveUp, toolsFolder } from "./shell.js";
+import { exitWithError, toolsFolder } from "./shell.js";
 
 const lock = join(toolsFolder, "setup-lock");
 
@@ -25,7 +26,10 @@ function isAlive(holder) {
   }
 }
 
-/** Returns whether it took the lock. If not, it removes a dead holder, so that the next try can. @type {(holder: string) => boolean} */
+/**
+ * Returns whether the lock was acquired. If not, removes any dead holder so that the next attempt can succeed.
+ * @type {(holder: string) => boolean}
+ */
 function tryToTake(holder) {
   const draft = `${lock}.${holder}`;
   try {
@@ -44,7 +48,10 @@ function tryToTake(holder) {
   }
 }
 
-/** Two commands at once in a fresh clone would install over each other. @type {<Result>(work: () => Result) => Promise<Result>} */
+/**
+ * Runs `work` under the set-up lock. Without it, two commands in a fresh clone would install over each other.
+ * @type {<Result>(work: () => Result) => Promise<Result>}
+ */
 export async function oneAtATime(work) {
   const holder = `${process.pid}-${randomUUID()}`;
   try {
@@ -54,7 +61,7 @@ export async function oneAtATime(work) {
       await sleep(20);
     }
   } catch (error) {
-    giveUp(`Set-up must be able to write in ${toolsFolder}: ${/** @type {Error} */ (error).message}`);
+    exitWithError(`Set-up must be able to write in ${toolsFolder}: ${/** @type {Error} */ (error).message}`);
   }
   try {
     return work();

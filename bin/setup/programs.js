@@ -1,12 +1,12 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { giveUp, onPath, prefer, sharedTools, toolsFolder } from "./shell.js";
+import { exitWithError, findOnPath, preferOnPath, sharedTools, toolsFolder } from "./shell.js";
 import { fromConda, fromDebian, fromDebianWithLibraries, nodeFromNpm, openCode1FromNpm } from "./sources.js";
 
 const NODE_MAJOR = 24;
 
-/** Debian keeps each version of PostgreSQL in here, and off PATH. */
+/** Debian installs each version of PostgreSQL under this folder, which is not on PATH. */
 const POSTGRESQL = "/usr/lib/postgresql";
 
 /**
@@ -34,7 +34,8 @@ const programs = {
   socat: { title: "socat", sources: [fromConda("socat"), fromDebian("socat")] },
   initdb: {
     title: "PostgreSQL",
-    folders: () => (existsSync(POSTGRESQL) ? readdirSync(POSTGRESQL) : []).map((one) => join(POSTGRESQL, one, "bin")),
+    folders: () =>
+      (existsSync(POSTGRESQL) ? readdirSync(POSTGRESQL) : []).map((version) => join(POSTGRESQL, version, "bin")),
     sources: [
       fromConda("postgresql"),
       fromDebianWithLibraries(["postgresql"], ["usr/lib/postgresql/*/bin/initdb", "usr/lib/postgresql/*/bin/postgres"]),
@@ -44,20 +45,26 @@ const programs = {
 
 /** @type {(path: string, oldest: [number, number]) => boolean} */
 function isAtLeast(path, [major, minor]) {
-  const said = path === process.execPath ? process.version : String(spawnSync(path, ["--version"]).stdout);
-  const [, first = -1, second = -1] = /(\d+)\.(\d+)/.exec(said)?.map(Number) ?? [];
+  const output = path === process.execPath ? process.version : String(spawnSync(path, ["--version"]).stdout);
+  const [, first = -1, second = -1] = /(\d+)\.(\d+)/.exec(output)?.map(Number) ?? [];
   return first > major || (first === major && second >= minor);
 }
 
-/** The system's copy comes before one that set-up installed. @type {(name: string, program: Program) => string | undefined} */
+/**
+ * Returns the path of a recent enough copy of a program, preferring the system's to one that set-up installed.
+ * @type {(name: string, program: Program) => string | undefined}
+ */
 function find(name, { oldest, folders }) {
-  const ours = [toolsFolder, sharedTools].map((tools) => join(tools, name, "bin"));
-  const paths = [...(name === "node" ? [process.execPath] : []), ...onPath(name, [...(folders?.() ?? []), ...ours])];
+  const installed = [toolsFolder, sharedTools].map((tools) => join(tools, name, "bin"));
+  const paths = [
+    ...(name === "node" ? [process.execPath] : []),
+    ...findOnPath(name, [...(folders?.() ?? []), ...installed]),
+  ];
   return paths.find((path) => !oldest || isAtLeast(path, oldest));
 }
 
 /**
- * Finds a program, installing it if need be, and leaves it on PATH.
+ * Finds or installs a program, puts it on PATH and returns its path. Returns undefined if it cannot be installed.
  * @type {(name: keyof typeof programs) => string | undefined}
  */
 export function tryProvide(name) {
@@ -67,7 +74,7 @@ export function tryProvide(name) {
     install(join(toolsFolder, name), name);
     found = find(name, programs[name]);
   }
-  if (found) prefer(found);
+  if (found) preferOnPath(found);
   return found;
 }
 
@@ -75,7 +82,7 @@ export function tryProvide(name) {
 export function provide(name) {
   return (
     tryProvide(name) ??
-    giveUp(
+    exitWithError(
       `Switchboard needs ${programs[name].title} and could not install it. Put \`${name}\` on PATH, or install micromamba, and try again.`,
     )
   );

@@ -1,22 +1,25 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { machine } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { onPath, succeeds } from "./shell.js";
+import { findOnPath, runProgram } from "./shell.js";
 
 /** Tries to install a program as `<folder>/bin/<name>`. @typedef {(folder: string, name: string) => void} Source */
 
 /** @type {(spec: string) => Source} */
 export const fromConda = (spec) => (folder) => {
-  if (onPath("micromamba").length === 0) return;
+  if (findOnPath("micromamba").length === 0) return;
   console.error(`Installing ${spec} from conda-forge…`);
   rmSync(folder, { recursive: true, force: true });
   const cache = ["--root-prefix", join(dirname(folder), "conda")];
-  succeeds("micromamba", ["create", "-qy", ...cache, "-p", folder, "--override-channels", "-c", "conda-forge", spec]);
+  runProgram("micromamba", ["create", "-qy", ...cache, "-p", folder, "--override-channels", "-c", "conda-forge", spec]);
 };
 
-/** Unpacks packages, with those that they need and the system lacks. That needs no root. @type {(packages: string[], folder: string) => boolean} */
+/**
+ * Unpacks Debian packages and their missing dependencies into a folder, without needing root.
+ * @type {(packages: string[], folder: string) => boolean}
+ */
 function unpack(packages, folder) {
-  if (onPath("apt-get").length === 0) return false;
+  if (findOnPath("apt-get").length === 0) return false;
   console.error(`Installing ${packages[0]} from the system's packages…`);
   const apt = join(folder, "apt");
   for (const path of ["apt/lists/partial", "apt/archives/partial", "bin"])
@@ -28,26 +31,32 @@ function unpack(packages, folder) {
     "APT::Sandbox::User=root",
   ];
   const aptGet = (/** @type {string[]} */ ...args) =>
-    succeeds("apt-get", ["-qqy", ...options.flatMap((option) => ["-o", option]), ...args]);
+    runProgram("apt-get", ["-qqy", ...options.flatMap((option) => ["-o", option]), ...args]);
 
   aptGet("update");
   const unpacked =
     aptGet("install", "--download-only", "--reinstall", "--no-install-recommends", ...packages) &&
     readdirSync(join(apt, "archives"))
       .filter((file) => file.endsWith(".deb"))
-      .every((file) => succeeds("dpkg-deb", ["-x", join(apt, "archives", file), folder]));
+      .every((file) => runProgram("dpkg-deb", ["-x", join(apt, "archives", file), folder]));
   rmSync(apt, { recursive: true });
   return unpacked;
 }
 
-/** For a program that runs on the system's own libraries. @type {(name: string) => Source} */
+/**
+ * Installs a Debian program that runs with the system's own libraries.
+ * @type {(name: string) => Source}
+ */
 export const fromDebian = (packageName) => (folder, name) => {
   const command = join(folder, "bin", name);
-  // One that is there was too old, and so would the next be.
+  // If the command already exists, it was too old, and unpacking it again would give the same version.
   if (!existsSync(command) && unpack([packageName], folder)) symlinkSync(`../usr/bin/${name}`, command);
 };
 
-/** For programs that bring libraries. A path may hold a `*`. @type {(packages: string[], paths: string[]) => Source} */
+/**
+ * Installs Debian programs with wrapper scripts that load their unpacked libraries. A path may contain `*`.
+ * @type {(packages: string[], paths: string[]) => Source}
+ */
 export const fromDebianWithLibraries = (packages, paths) => (folder) => {
   if (!unpack(packages, folder)) return;
   const libraries = `$top/usr/lib/${machine()}-linux-gnu`;
@@ -61,19 +70,26 @@ export const fromDebianWithLibraries = (packages, paths) => (folder) => {
   }
 };
 
-/** For tests alone. It takes another name, because OpenCode 2's program is `opencode` too. @type {(version: string) => Source} */
+/**
+ * Installs OpenCode 1 for the tests, under another name because OpenCode 2's program is also `opencode`.
+ * @type {(version: string) => Source}
+ */
 export const openCode1FromNpm = (version) => (folder, name) => {
   console.error(`Installing OpenCode ${version} from npm…`);
   const build = `opencode-${process.platform}-${process.arch}${process.arch === "x64" ? "-baseline" : ""}`;
-  if (!succeeds("npm", ["install", "--global", "--ignore-scripts", "--prefix", folder, `${build}@${version}`])) return;
+  if (!runProgram("npm", ["install", "--global", "--ignore-scripts", "--prefix", folder, `${build}@${version}`]))
+    return;
   mkdirSync(join(folder, "bin"), { recursive: true });
   symlinkSync(`../lib/node_modules/${build}/bin/opencode`, join(folder, "bin", name));
 };
 
-/** The last resort: npm's copy of Node is not published by Node's makers. @type {(major: number) => Source} */
+/**
+ * Installs Node from npm. This is the last resort, because the Node project does not publish that package.
+ * @type {(major: number) => Source}
+ */
 export const nodeFromNpm = (major) => (folder) => {
   console.error(`Installing Node ${major} from npm…`);
   const platform = process.platform === "darwin" && process.arch === "arm64" ? "bin-darwin" : process.platform;
   const packages = [`node-${platform}-${process.arch}@${major}`, "npm@11"];
-  succeeds("npm", ["install", "--global", "--ignore-scripts", "--prefix", folder, ...packages]);
+  runProgram("npm", ["install", "--global", "--ignore-scripts", "--prefix", folder, ...packages]);
 };
