@@ -4,26 +4,32 @@ import { MIB } from "#core/http.ts";
 import { rateLimiter } from "#platform/access/rate-limit.ts";
 import { authenticate } from "#platform/access/sessions.ts";
 
-/** As next.config.ts has it. Past that, Next fails with no words for a person. */
+/** Matches the limit in next.config.ts. Above it, Next fails without a readable message. */
 const MAX_FORM_BYTES = 2 * MIB;
 /** A page costs the server about as much as this many commands. */
 const PAGE_WEIGHT = 10;
 
-/** They have no name, and their address may be a proxy's, so they are counted together, with ten people's share. */
-const STRANGERS = "";
+/**
+ * The rate-limit key for signed-out visitors. They have no id and may share a proxy's address, so they share one limit,
+ * equal to that of ten users.
+ */
+const ANONYMOUS = "";
 
 const admit = rateLimiter();
 
-/** Asked before a page is drawn or a form is taken. It refuses by throwing. */
+/**
+ * Checks the size, sign-in and rate limits before a page is rendered or a form is handled. Throws to reject the
+ * request.
+ */
 export const admitPage: Route = async (services, { headers, method, url }) => {
   if (Number(headers.get("content-length")) > MAX_FORM_BYTES)
     throw new Fault("too_large", `This form holds more than ${MAX_FORM_BYTES / MIB} MiB. Shorten it.`);
   const actor = await authenticate(services, headers);
-  // Sending them to sign in would take the form, and all that is in it, off their screen.
+  // Redirecting to the sign-in page would discard everything that the user typed into the form.
   if (!actor && method === "POST" && new URL(url).pathname !== "/login")
     throw new Fault("unauthenticated", "You are signed out. Sign in from another tab, and then send this again.");
   const { requestsPerMinute } = services.config.current.api;
-  if (!actor) admit(STRANGERS, requestsPerMinute);
+  if (!actor) admit(ANONYMOUS, requestsPerMinute);
   else if (!actor.local) admit(actor.id, Math.ceil(requestsPerMinute / PAGE_WEIGHT));
   return new Response(null, { status: 204 });
 };

@@ -1,6 +1,6 @@
 import { TextEncoderStream as NodeEncoder, ReadableStream as NodeStream } from "node:stream/web";
 
-/** A file that is made as it is read, so that a long one is never held whole. */
+/** Returns a file download that is streamed, so that a large file is never held in memory. */
 export function download(name: string, type: string, parts: AsyncIterable<string>): Response {
   const headers = {
     "content-type": `${type}; charset=utf-8`,

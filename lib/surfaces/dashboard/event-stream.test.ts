@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { eventStream } from "./event-stream.ts";
 
-test("a person's streams are limited, apart from others', and one that ends frees its place", async () => {
+test("each user has their own stream limit, and ended streams do not count towards it", async () => {
   const over = Promise.withResolvers();
   const open = (person) => eventStream(new Request("about:blank"), person, () => over.promise);
   const streams = Array.from({ length: 500 }, () => open("ada"));

@@ -8,7 +8,7 @@ const MAX_PER_PERSON = 500;
 /** How many streams each person has open on this node. */
 const open = new Map<string, number>();
 
-/** Server-sent events, until `produce` is done, the reader has gone, or the reader loses access. */
+/** Streams server-sent events until `produce` finishes, the client disconnects or the user loses access. */
 export function eventStream(
   request: Request,
   person: string,
@@ -22,12 +22,12 @@ export function eventStream(
     const { signal } = request;
     const send: Send = (event, data, id) =>
       write(`event: ${event}\n${id ? `id: ${id}\n` : ""}data: ${JSON.stringify(data)}\n\n`);
-    // The headers leave with the first bytes.
+    // The headers are not sent until the first bytes are written.
     write("retry: 1000\n\n");
     try {
       await produce(send, signal);
     } catch (error) {
-      // The browser connects again, and is then told why it is refused.
+      // After an `AppError` the browser reconnects, and that request reports the error.
       if (!signal.aborted && !isFault(error)) throw error;
     } finally {
       count(-1);

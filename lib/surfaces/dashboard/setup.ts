@@ -18,7 +18,7 @@ export const setup = command({
       db.user.count(),
       db.run.findFirst({ where: { model: { not: DEMO_MODEL }, ...visibleRuns(actor) }, select: { id: true } }),
     ]);
-    // The demo plays only into an empty database, so its runs are the oldest.
+    // The demo runs only when the database is empty, so its runs are the oldest.
     const oldest = await db.run.findMany({
       where: visibleRuns(actor),
       orderBy: { id: "asc" },

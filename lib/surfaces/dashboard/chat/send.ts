@@ -11,7 +11,7 @@ import { requireActor } from "#platform/access/request-actor.ts";
 import { mask } from "#platform/record/mask.ts";
 import { handleMessage } from "#surfaces/chat/message.ts";
 
-/** The thread that the message went to, or an answer that holds a credential and so is kept nowhere. */
+/** The thread that received the message, or a reply that contains a credential and is therefore not stored. */
 export type Sent = { thread: string } | { secret: Text };
 
 export const sendMessage = command({
@@ -20,12 +20,12 @@ export const sendMessage = command({
   internal: true,
   input: requestSchema.omit({ idempotencyKey: true }).extend({
     round: z.string().max(100).optional(),
-    /** The person has said that the text is no command. */
+    /** Set when the user has confirmed that the text is a request and not a command. */
     as: z.literal("request").optional(),
   }),
   async run(context, { round, as, ...message }): Promise<Sent> {
     const userId = context.actor.id;
-    // The composer's choices are left out, because they leave the page once the first try has started a run.
+    // The key omits the composer's choices, because the pickers disappear once the first attempt has started a run.
     const key = formKey(round, message.text, message.attachments ?? []);
     const earlier = key && (await context.db.chatCommand.findUnique({ where: { userId_key: { userId, key } } }));
     if (earlier) return { thread: earlier.chat };
@@ -44,7 +44,7 @@ export const sendMessage = command({
   },
 });
 
-/** A route, where other forms use server actions, because images are too large for those. */
+/** The chat uses a route instead of a server action, because images exceed the size limit of server actions. */
 export const chatSend: Route = async (services, request) => {
   const actor = await requireActor(services, request);
   const body = await readCommand(request);

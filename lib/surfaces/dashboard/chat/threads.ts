@@ -4,7 +4,7 @@ import type { Status } from "#core/constants.ts";
 import { headline } from "#core/text.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 
-// The newest turns name the threads. Each thread then takes its title from the person's first turn in it.
+// Finds the threads of the user's newest turns. Each thread's title comes from the user's first turn in it.
 const THREADS = `
 WITH turns AS NOT MATERIALIZED (
   SELECT id, "threadId" AS thread, request AS text, status::text, "createdAt" AS at FROM runs WHERE "requesterId" = $1 AND "parentId" IS NULL
@@ -30,7 +30,7 @@ export const chatThreads = command({
     const rows = await sql.query<{ id: string; at: Date; status: Status | null; title: string }>(THREADS, [actor.id]);
     const where = { id: { in: rows.map(({ id }) => id) }, runs: { some: visibleRuns(actor) } };
     const visible = new Set((await db.thread.findMany({ where, select: { id: true } })).map(({ id }) => id));
-    // A chat with no status holds only commands.
+    // A thread with no status contains only commands.
     const shown = rows.filter(({ id, status }) => status === null || visible.has(id));
     return { threads: shown.map((row) => ({ ...row, at: row.at.toISOString(), title: headline(row.title) })) };
   },

@@ -31,7 +31,10 @@ const COLUMNS: Record<string, (run: RunRow) => string | number | null | undefine
   request: (run) => headline(run.request, 200),
 };
 
-/** Splits each run that used a fallback into a row for each model. Only the first has its time, so that every column adds up. */
+/**
+ * Splits each run that used a fallback into one row per model. Only the first row has the duration, so that every
+ * column can be summed.
+ */
 async function splitByModel({ sql }: Services, runs: RunRow[]): Promise<RunRow[]> {
   const ids = runs.filter(({ usedFallback }) => usedFallback).map(({ id }) => id);
   if (ids.length === 0) return runs;
@@ -43,7 +46,7 @@ async function splitByModel({ sql }: Services, runs: RunRow[]): Promise<RunRow[]
   );
 }
 
-/** A row for each run of the period that the viewer can see, and each model that served it. */
+/** Returns a CSV file with one row per model for each run in the period that the viewer can see. */
 export const costsCsv: Route = async (services, request) => {
   const actor = await requireActor(services, request);
   const days = daysOf(parseInput(period, Object.fromEntries(new URL(request.url).searchParams)).days);
@@ -51,7 +54,7 @@ export const costsCsv: Route = async (services, request) => {
   const options = { escape_formulas: true, quoted_string: true, record_delimiter: "windows" } as const;
 
   async function* parts(): AsyncGenerator<string> {
-    // Excel reads a file as UTF-8 only if it starts with the mark.
+    // Excel reads a file as UTF-8 only if it starts with a byte order mark.
     yield stringify([Object.keys(COLUMNS)], { ...options, bom: true });
     for (let after: string | undefined = ""; after !== undefined; ) {
       const where = { id: { gt: after }, ...runsSince(actor, days) };

@@ -7,7 +7,7 @@ const DAY_MS = 86_400_000;
 
 export const period = z.strictObject({ days: z.coerce.number().int().min(1).max(366).default(30) });
 
-/** The last so many days in UTC, oldest first, as `2027-01-31`. */
+/** Returns the last `count` days in UTC, oldest first, formatted like `2027-01-31`. */
 export function daysOf(count: number): string[] {
   const now = Date.now();
   return Array.from({ length: count }, (_, index) =>

@@ -3,11 +3,11 @@ import { HARNESSES } from "#core/constants.ts";
 import { SPEND_BY_MODEL } from "#engine/runs/spend.ts";
 import { daysOf, period, runsSince } from "./period.ts";
 
-/** What a group of runs came to. */
+/** The totals for a group of runs. */
 export interface Spend {
   name: string | null;
   runs: number;
-  /** The runs that may have cost more than is known. */
+  /** The number of runs whose cost is only a lower bound. */
   floors: number;
   usd: number;
   tokens: number;
@@ -18,9 +18,9 @@ export interface Spend {
 
 type Dimension = "total" | "day" | "person" | "channel" | "agent" | "model" | "harness";
 
-const NOTHING: Spend = { name: null, runs: 0, floors: 0, usd: 0, tokens: 0, succeeded: 0, ended: 0, medianMs: null };
+const NO_SPEND: Spend = { name: null, runs: 0, floors: 0, usd: 0, tokens: 0, succeeded: 0, ended: 0, medianMs: null };
 
-// A parent only starts its children, on no harness, so counting it would count its work twice.
+// A parent run that only starts children is excluded, because counting it would count their work twice.
 const SPEND = `
 WITH counted AS (
   SELECT to_char(runs."createdAt" AT TIME ZONE 'UTC', 'YYYY-MM-DD') AS day, users.name AS person, channels.name AS channel,
@@ -57,7 +57,7 @@ export const costs = command({
   input: period,
   async run({ db, sql, actor }, input) {
     const days = daysOf(input.days);
-    // Who may see a run turns on these columns and, for a run with no repo, on its thread's repo.
+    // A run's visibility depends on these columns and, for a run with no repo, on its thread's repo.
     const visible = await db.run.groupBy({ by: ["requesterId", "channelId", "repo"], where: runsSince(actor, days) });
     const rows = await sql.query<Spend & { dimension: Dimension }>(SPEND, [
       `${days[0]}T00:00:00Z`,
@@ -66,9 +66,9 @@ export const costs = command({
     ]);
     const by = (dimension: Dimension): Spend[] => rows.filter((row) => row.dimension === dimension);
     const each = (dimension: Dimension, names: readonly string[]): Spend[] =>
-      names.map((name) => by(dimension).find((row) => row.name === name) ?? { ...NOTHING, name });
+      names.map((name) => by(dimension).find((row) => row.name === name) ?? { ...NO_SPEND, name });
     return {
-      total: by("total").find(({ runs }) => runs > 0) ?? NOTHING,
+      total: by("total").find(({ runs }) => runs > 0) ?? NO_SPEND,
       days: each("day", days),
       harnesses: each("harness", HARNESSES),
       people: by("person"),

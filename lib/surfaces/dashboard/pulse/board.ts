@@ -6,7 +6,7 @@ import { watch } from "#platform/db/bus.ts";
 import type { Sql } from "#platform/db/driver.ts";
 import { ANY_RUN } from "#platform/record/topics.ts";
 
-/** What the pages show of a run that can change. */
+/** The state of a run that open pages watch for changes. */
 export interface Mark {
   id: string;
   status: Status;
@@ -15,16 +15,16 @@ export interface Mark {
   requesterId: string;
   channelId: string | null;
   repo: string | null;
-  /** The repo of its thread, which may have taken one after this run. */
+  /** The repo of the run's thread, which may have been set after this run. */
   threadRepo: string | null;
-  /** Its calls that wait for a person. */
+  /** The ids of the run's pending approvals. */
   held: string[];
 }
 
-/** Busy runs nudge many times a second. */
-const REST_MS = 750;
+/** The minimum time between polls. Busy runs send many notifications per second. */
+const MIN_POLL_MS = 750;
 
-// The newest are there for a run that starts and ends between two looks.
+// The newest runs are included to catch a run that starts and ends between two polls.
 const BOARD = `
 SELECT id, status::text, "threadId", "parentId", "requesterId", "channelId", repo,
   (SELECT repo FROM threads WHERE threads.id = "threadId") AS "threadRepo",
@@ -34,7 +34,7 @@ FROM runs WHERE id IN (
   UNION (SELECT id FROM runs ORDER BY id DESC LIMIT 30))
 ORDER BY id`;
 
-/** Everyone's live and newest runs. */
+/** Returns the board: the live runs and the newest runs of all users. */
 export const readBoard = (sql: Sql): Promise<Mark[]> => sql.query<Mark>(BOARD);
 
 type Listener = (board: Mark[]) => void;
@@ -45,25 +45,28 @@ let following: { stop: AbortController; board?: Mark[] } | undefined;
 function startFollowing({ sql, bus }: Pick<Services, "sql" | "bus">): NonNullable<typeof following> {
   const state: NonNullable<typeof following> = { stop: new AbortController() };
   const { signal } = state.stop;
-  async function look(): Promise<undefined> {
+  async function poll(): Promise<undefined> {
     const board = await readBoard(sql);
     if (!signal.aborted && JSON.stringify(board) !== JSON.stringify(state.board)) {
       state.board = board;
       for (const listener of listeners) listener(board);
     }
-    await sleep(REST_MS);
+    await sleep(MIN_POLL_MS);
   }
   void (async () => {
     while (!signal.aborted)
-      await watch(bus, ANY_RUN, look, signal).catch((error) => {
+      await watch(bus, ANY_RUN, poll, signal).catch((error) => {
         if (!signal.aborted) logged("could not read the live runs")(error);
-        return sleep(REST_MS);
+        return sleep(MIN_POLL_MS);
       });
   })();
   return state;
 }
 
-/** Hands over the board now and whenever it changes. A node reads it once for all its open pages, and not at all for none. */
+/**
+ * Calls the listener with the board now and after each change, and returns a function that unsubscribes. A node polls
+ * once for all its open pages, and stops when there are none.
+ */
 export function followBoard(services: Pick<Services, "sql" | "bus">, listener: Listener): () => void {
   listeners.add(listener);
   following ??= startFollowing(services);

@@ -4,7 +4,7 @@ import { changesBetween } from "./changes.ts";
 const mark = (id, status, more) => ({ id, status, threadId: `t${id}`, requesterId: "other", held: [], ...more });
 
 test.each([
-  ["nothing, while runs only go on", [mark("a", "running")], [mark("a", "running")], []],
+  ["nothing, while runs keep their status", [mark("a", "running")], [mark("a", "running")], []],
   ["nothing, when an ended run leaves the board", [mark("a", "failed")], [], []],
   ["an old run that ends, and so leaves it", [mark("a", "running")], [], ["run:a", "thread:ta"]],
   [
@@ -19,6 +19,6 @@ test.each([
     [mark("a", "running")],
     ["run:a", "thread:ta", "approvals"],
   ],
-])("pages hear of %s", (_name, before, after, subjects) =>
+])("pages are notified of %s", (_name, before, after, subjects) =>
   expect(changesBetween(before, after, "me")).toEqual(subjects),
 );

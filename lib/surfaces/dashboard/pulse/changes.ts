@@ -1,16 +1,16 @@
 import { isLive } from "#core/constants.ts";
 import type { Mark } from "./board.ts";
 
-/** What a page can ask to be drawn again for. `own` is any run that the viewer asked for. */
+/** A kind of change that a page can refresh on. `own` means any run that the viewer requested. */
 export type Subject = "own" | "approvals" | `${"run" | "thread" | "children"}:${string}`;
 
 export const stateOf = ({ id, status, held }: Mark): string => `${id} ${status} ${held}`;
 
-/** What the runs that differ between two boards belong to. */
+/** Returns the subjects affected by the runs that differ between two boards. */
 export function changesBetween(before: Mark[], after: Mark[], viewer: string): Subject[] {
   const [old, now] = [new Set(before.map(stateOf)), new Set(after.map(stateOf))];
   const changed = [
-    // One that had ended has only grown too old for the board.
+    // An ended run that leaves the board has not changed. It is just no longer among the newest.
     ...before.filter((mark) => !now.has(stateOf(mark)) && isLive(mark.status)),
     ...after.filter((mark) => !old.has(stateOf(mark))),
   ];

@@ -10,25 +10,31 @@ import { eventStream } from "../event-stream.ts";
 import { followBoard, type Mark, readBoard } from "./board.ts";
 import { changesBetween, type Subject, stateOf } from "./changes.ts";
 
-/** What every open page follows. */
+/** The live summary that every open page subscribes to. */
 export interface Pulse {
   approvals: number;
   /** Changes when a run that the viewer can see starts, changes status or is held. */
   version: string;
-  /** Since the last frame. A stream's first has none, so anything may have changed if its version has. */
+  /**
+   * What changed since the previous event. A stream's first event omits it, so a new `version` there means that
+   * anything may have changed.
+   */
   changed?: Subject[];
 }
 
-/** Narrows boards to what a person may see. That turns on a run's requester, channel and repos, so each combination is asked about once. */
-function sightOf(db: Db, actor: Actor): (board: Mark[]) => Promise<Mark[]> {
+/**
+ * Returns a function that filters a board to the runs that the user may see. Visibility depends on a run's requester,
+ * channel and repos, so each combination is queried only once.
+ */
+function visibilityFilter(db: Db, actor: Actor): (board: Mark[]) => Promise<Mark[]> {
   const known = new Map<string, boolean>();
   const keyOf = (mark: Mark): string => JSON.stringify([mark.requesterId, mark.channelId, mark.repo, mark.threadRepo]);
   return async (board) => {
-    const fresh = new Map(board.filter((mark) => !known.has(keyOf(mark))).map((mark) => [keyOf(mark), mark.id]));
-    if (fresh.size > 0) {
-      const where = { id: { in: [...fresh.values()] }, ...visibleRuns(actor) };
+    const unchecked = new Map(board.filter((mark) => !known.has(keyOf(mark))).map((mark) => [keyOf(mark), mark.id]));
+    if (unchecked.size > 0) {
+      const where = { id: { in: [...unchecked.values()] }, ...visibleRuns(actor) };
       const seen = new Set((await db.run.findMany({ where, select: { id: true } })).map(({ id }) => id));
-      for (const [key, id] of fresh) known.set(key, seen.has(id));
+      for (const [key, id] of unchecked) known.set(key, seen.has(id));
     }
     return board.filter((mark) => known.get(keyOf(mark)));
   };
@@ -46,35 +52,35 @@ export const pulse = command({
   summary: "Count what is waiting, and mark the state of the runs",
   internal: true,
   input: z.strictObject({}),
-  run: async ({ db, sql, actor }) => pulseOf(await sightOf(db, actor)(await readBoard(sql))),
+  run: async ({ db, sql, actor }) => pulseOf(await visibilityFilter(db, actor)(await readBoard(sql))),
 });
 
 export const pulseStream: Route = async (services, request) => {
   const actor = await requireActor(services, request);
-  return eventStream(request, actor.id, async (send, gone) => {
-    let narrow = sightOf(services.db, actor);
+  return eventStream(request, actor.id, async (send, disconnected) => {
+    let filterVisible = visibilityFilter(services.db, actor);
     let newest: Mark[] | undefined;
     let sent: Mark[] | undefined;
-    async function tell(everyones: Mark[]): Promise<void> {
-      const board = await narrow(everyones);
+    async function sendChanges(fullBoard: Mark[]): Promise<void> {
+      const board = await filterVisible(fullBoard);
       const changed = sent && changesBetween(sent, board, actor.id);
       if (changed?.length !== 0) send("pulse", { ...pulseOf(board), changed });
       sent = board;
     }
-    gone.throwIfAborted();
-    const over = Promise.withResolvers<void>();
+    disconnected.throwIfAborted();
+    const finished = Promise.withResolvers<void>();
     let last = Promise.resolve();
     function show(board: Mark[]): void {
       newest = board;
-      last = last.then(() => tell(board)).catch(over.reject);
+      last = last.then(() => sendChanges(board)).catch(finished.reject);
     }
     async function recheck(current: Actor): Promise<void> {
-      narrow = sightOf(services.db, current);
+      filterVisible = visibilityFilter(services.db, current);
       if (newest) show(newest);
     }
-    await whileAllowed({ ...services, actor, signal: gone }, recheck, (signal) => {
-      signal.addEventListener("abort", () => over.resolve());
-      return over.promise.finally(followBoard(services, show));
+    await whileAllowed({ ...services, actor, signal: disconnected }, recheck, (signal) => {
+      signal.addEventListener("abort", () => finished.resolve());
+      return finished.promise.finally(followBoard(services, show));
     });
   });
 };

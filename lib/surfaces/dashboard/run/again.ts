@@ -16,7 +16,7 @@ import { loadImages } from "#platform/record/attachments.ts";
 import { readEvents } from "#platform/record/read.ts";
 import { openRun } from "./reader.ts";
 
-/** A path may be named only at the server's terminal, so only the admin who named it there may ask for it again. */
+/** A repo path can be given only at the server's terminal, so only the admin who gave it may rerun with it. */
 const mayNamePath = (run: RunRow, actor: Actor): boolean => actor.admin && run.requesterId === actor.id;
 
 export function whyNotAgain(run: RunRow, actor: Actor): string | undefined {
@@ -48,9 +48,10 @@ export const runAgain = command({
       channel: run.channelId ?? undefined,
       attachments: images.map((image, index) => ({ ...image, name: message?.attachments?.[index]?.name })),
     });
-    // A review may have had its subject from its thread, and the new thread has none.
+    // A review may have taken its subject from its thread, which the new thread cannot do.
     const pinned = await newest(context.db, id, "review_pinned");
-    // The same text from outside gets the same limits. With no key, the new thread takes no later request from there.
+    // Copy the origin, so that text from outside gets the same limits again. The new thread has no key, so later
+    // requests from that origin do not join it.
     const origin = await originOf(context.db, run.threadId);
     const options: RunOptions = {
       async alongside(tx, runId) {
@@ -60,7 +61,7 @@ export const runAgain = command({
       context: message?.context,
       ref: run.ref ?? undefined,
       harness: { value: harness, scope: "request" },
-      // How much to ask is each person's own choice, so only the requester gets the same mode.
+      // The permission mode is each user's own choice, so it is copied only for the original requester.
       same: {
         model: run.model,
         effort: (run.effort as Effort | null) ?? undefined,

@@ -7,7 +7,7 @@ import { openRunAt } from "./reader.ts";
 
 const BATCH = 200;
 
-/** One JSON document, `{ run, events }`, with an event to a line. */
+/** Returns a run's record as one JSON document, `{ run, events }`, with one event per line. */
 export const runRecord: Route = async (services, request) => {
   const { run, own } = await openRunAt(services, request);
   async function* parts(): AsyncGenerator<string> {
@@ -21,7 +21,7 @@ export const runRecord: Route = async (services, request) => {
   return download(`${run.id}.json`, "application/json", parts());
 };
 
-/** An image is served only through a run whose record holds it. */
+/** Serves an attached image, but only if it belongs to the run in the URL. */
 export const runAttachment: Route = async (services, request) => {
   const { db } = services;
   const { run } = await openRunAt(services, request);

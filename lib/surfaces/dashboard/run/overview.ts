@@ -32,9 +32,9 @@ export const runOverview = command({
     return {
       run: view,
       own,
-      /** It calls no model itself: its children do the work. */
+      /** True if the run calls no model itself and its children do the work. */
       delegates: workflowOf(context, run) !== undefined && run.modelCalls === 0,
-      /** As of the event `seq`. A live page carries it on from there. */
+      /** The totals up to event `seq`. A live page updates them from later events. */
       progress: {
         seq: run.lastSeq,
         usage: view.usage,

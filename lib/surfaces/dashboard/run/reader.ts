@@ -3,7 +3,7 @@ import type { Services } from "#core/services.ts";
 import { getVisibleRun, type RunRow } from "#engine/runs/view.ts";
 import { requireActor } from "#platform/access/request-actor.ts";
 
-/** A run, and whether its reader asked for it and so may see what is private in its record. */
+/** A run and the user who is reading it. `own` is true for the requester, who may see the record's private fields. */
 export interface Reading {
   run: RunRow;
   reader: Actor;
@@ -15,7 +15,7 @@ export async function openRun(context: Pick<Context, "db" | "actor">, id: string
   return { run, reader: context.actor, own: run.requesterId === context.actor.id };
 }
 
-/** The run that `/api/runs/<id>/…` names. */
+/** Loads the run named in a `/api/runs/<id>/…` URL, if the caller may see it. */
 export async function openRunAt(services: Services, request: Request): Promise<Reading> {
   const id = new URL(request.url).pathname.split("/")[3] ?? "";
   return openRun({ db: services.db, actor: await requireActor(services, request) }, id);

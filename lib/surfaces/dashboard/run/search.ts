@@ -4,7 +4,7 @@ import type { Event } from "#platform/db/generated/client.ts";
 import { toEvent } from "#platform/record/read.ts";
 import type { Reading } from "./reader.ts";
 
-// Only what the page shows is searched, and private fields only for the requester.
+// Searches only the fields that the page shows. Private fields are searched only for the requester.
 const MATCHES = `
 SELECT events.* FROM events, LATERAL (SELECT CASE WHEN $3::boolean THEN data || coalesce(data->'private', '{}') ELSE data END AS shown) AS view
 WHERE "runId" = $1 AND seq >= $2::int
@@ -37,7 +37,7 @@ const RELATED = `
 SELECT * FROM events WHERE "runId" = $1 AND seq > $2::int
   AND coalesce((data->>'step') || '/' || (data->>'callId'), data->>'id') IN (SELECT jsonb_array_elements_text($3::text::jsonb))`;
 
-/** The events after a `seq` that belong to these calls (by `callKey`) and messages (by id). */
+/** Returns the events after a `seq` that belong to the given tool calls (by `callKey`) and messages (by id). */
 export async function relatedEvents(
   sql: Sql,
   { run, own }: Reading,

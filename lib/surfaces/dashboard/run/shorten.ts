@@ -1,11 +1,11 @@
 import type { RunEvent } from "#core/events.ts";
 
-/** An event as a page gets it. `cut` marks one that has more in the record. */
+/** An event as sent to a page. `cut` is true if it was truncated and the record has more. */
 export type ShownEvent = RunEvent & { cut?: boolean };
 
 const MAX_CHARACTERS = 4000;
 const MAX_DIFF_CHARACTERS = 12_000;
-/** The tool's own, which gives the size that the output had. */
+/** Matches the tool's own truncation note, which states the output's original size. */
 const CUT_NOTE = /^\[Output cut here: .{1,300}\]$/m;
 
 const head = (text: string, length: number): string =>
@@ -19,9 +19,9 @@ const tail = (text: string, length: number): string =>
     .replace(/^[^\n]{0,200}\n(?=.)/, "")
     .toWellFormed();
 
-/** Cuts a call's long parts, so that a page's weight does not depend on what its tools printed. */
+/** Truncates a tool call's long input, output or diff, so that a page's size does not depend on what tools printed. */
 export function shorten(event: RunEvent): ShownEvent {
-  // A person must see all of what they are asked to allow.
+  // A call that needs approval is never truncated, because the user must see all that they are allowing.
   if (
     event.type === "tool_call" &&
     event.decision !== "ask" &&
@@ -37,7 +37,7 @@ export function shorten(event: RunEvent): ShownEvent {
   if ((details?.diff?.length ?? 0) > MAX_DIFF_CHARACTERS)
     return { ...shorten({ ...event, details: { ...details, diff: undefined } }), cut: true };
   if (output.length <= MAX_CHARACTERS) return event;
-  // A command says how it went at its end.
+  // Keep the end of a command's output too, because that is where it reports its result.
   const kept =
     tool === "bash"
       ? `${head(output, MAX_CHARACTERS / 4)}\n${CUT_NOTE.exec(output)?.[0] ?? "⋯"}\n${tail(output, (MAX_CHARACTERS * 3) / 4)}`

@@ -8,12 +8,12 @@ import { openRunAt } from "./reader.ts";
 
 const position = z.object({ after: z.coerce.number().pipe(z.int32().nonnegative()) });
 
-/** A run's events after a `seq`, and its text as it streams. The last frame is `end`. */
+/** Streams a run's events after a `seq`, and its text as it is generated. The last event is `end`. */
 export const runStream: Route = async (services, request) => {
   const { run, own, reader } = await openRunAt(services, request);
-  const given = request.headers.get("last-event-id") ?? new URL(request.url).searchParams.get("after");
-  // No later than the record's end, so that the `ended` event cannot be passed over.
-  const after = Math.min(parseInput(position, { after: given }).after, run.lastSeq);
+  const lastSeen = request.headers.get("last-event-id") ?? new URL(request.url).searchParams.get("after");
+  // Clamp to the end of the record, so that the `ended` event cannot be skipped.
+  const after = Math.min(parseInput(position, { after: lastSeen }).after, run.lastSeq);
   return eventStream(request, reader.id, async (send, signal) => {
     if (!run.endedAt || after < run.lastSeq) {
       const unsubscribe = services.bus.subscribe(deltaTopic(run.id), (delta) => send("delta", delta));

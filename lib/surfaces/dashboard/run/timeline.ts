@@ -3,7 +3,9 @@ import type { Sql } from "#platform/db/driver.ts";
 
 export type Lane = "queue" | "setup" | "model" | "tools" | "waiting";
 
-/** Times are milliseconds since the run was asked for. Spans too close to tell apart are merged into one. */
+/**
+ * A bar on the timeline. Times are milliseconds since the run was requested. Spans too close to tell apart are merged.
+ */
 export interface Span {
   lane: Lane;
   start: number;
@@ -16,7 +18,7 @@ export interface Span {
 }
 
 export interface Timeline {
-  /** When the run was asked for. */
+  /** When the run was requested, in milliseconds since the epoch. */
   zero: number;
   ms: number;
   spans: Span[];
@@ -24,7 +26,7 @@ export interface Timeline {
 
 const COLUMNS = 120;
 
-// Summed in the database, so that what comes back does not grow with the record.
+// Spans are merged in the database, so that the result does not grow with the record.
 const SPANS = `
 WITH timed AS (
   SELECT seq, type, data, (extract(epoch FROM at) * 1000)::float8 - $2::float8 AS at FROM events

@@ -10,7 +10,7 @@ import { openRun, type Reading } from "./reader.ts";
 import { relatedEvents, type Search, searchEvents } from "./search.ts";
 import { type ShownEvent, shorten } from "./shorten.ts";
 
-/** About a hundred calls. */
+/** Enough for about a hundred tool calls. */
 const PAGE_EVENTS = 320;
 const EVENTS_BEFORE_STEP = 40;
 const PAGE_MATCHES = 40;
@@ -22,9 +22,9 @@ export interface RecordWindow {
   size: number;
   /** The `from` of the next page, if there is one. */
   later?: number;
-  /** Whether more will come, which the page should follow. */
+  /** Whether more events will arrive, which the page should stream. */
   follows: boolean;
-  /** The `seq` that the step in the address has on the page: its call's, if it is part of one. */
+  /** The `seq` of the step selected in the URL. If that event is part of a tool call, this is the call's `seq`. */
   selected?: number;
 }
 
@@ -38,7 +38,7 @@ async function readPage({ db, sql }: Services, reading: Reading, from?: number, 
   const { run, own } = reading;
   const lastPage = Math.max(1, run.lastSeq - PAGE_EVENTS + 1);
   const start = Math.min(lastPage, from ?? (step ? Math.max(1, step - EVENTS_BEFORE_STEP) : lastPage));
-  // The last page has room for what was recorded since the run's row was read.
+  // The last page has a higher limit, to include events recorded since the run's row was read.
   const page = await readEvents(db, run.id, {
     after: start - 1,
     limit: PAGE_EVENTS * (start === lastPage ? 2 : 1),
@@ -66,7 +66,7 @@ async function readMatches({ sql }: Services, reading: Reading, search: Omit<Sea
   const matches = found.slice(0, PAGE_MATCHES);
   const events = inOrder([...matches, ...(await relatedEvents(sql, reading, keysOf(matches), 0))]);
   return {
-    // The text that was looked for may be anywhere in a long output.
+    // Matching events are not truncated, because the search text may be anywhere in a long output.
     events: events.map((event) =>
       search.text && matches.some(({ seq }) => seq === event.seq) ? event : shorten(event),
     ),

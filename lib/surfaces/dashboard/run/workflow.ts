@@ -13,7 +13,7 @@ export interface Judged extends Verdict {
 
 export interface ChildView {
   run: RunView;
-  /** The commit that it reviewed. */
+  /** The commit that the child run reviewed. */
   head: string | null;
   verdict?: Judged;
 }
@@ -21,12 +21,12 @@ export interface ChildView {
 export interface WorkflowView {
   isShip: boolean;
   children: ChildView[];
-  /** The pull request of its branch, where another run of the thread opened it. */
+  /** The pull request for the run's branch, if another run in the thread opened it. */
   pull?: { number: number; url: string };
   review?: Pinned & { verdict?: Judged };
 }
 
-function judge(events: RunEvent[]): Judged | undefined {
+function latestVerdict(events: RunEvent[]): Judged | undefined {
   const verdict = ofType(events, "verdict").at(-1);
   return verdict && { ...verdict, approved: isApproval(verdict) };
 }
@@ -38,7 +38,7 @@ export const workflowView = command({
   input: z.strictObject({ id: runId }),
   async run(context, { id }): Promise<WorkflowView> {
     const run = await getVisibleRun(context, id);
-    // A parent and its children share a requester and a channel, so whoever sees one sees all.
+    // A parent and its children share a requester and a channel, so anyone who can see the parent can see the children.
     const children = await context.db.run.findMany({
       where: { parentId: id },
       orderBy: { createdAt: "asc" },
@@ -55,7 +55,8 @@ export const workflowView = command({
       },
       orderBy: [{ runId: "asc" }, { seq: "asc" }],
     });
-    const eventsOf = (one: string): RunEvent[] => rows.filter(({ runId }) => runId === one).map((row) => toEvent(row));
+    const eventsOf = (wantedId: string): RunEvent[] =>
+      rows.filter(({ runId }) => runId === wantedId).map((row) => toEvent(row));
     const pulls = rows.filter(({ type }) => type === "pull_request");
     const [pinned] = ofType(eventsOf(id), "review_pinned");
     return {
@@ -63,10 +64,10 @@ export const workflowView = command({
       children: children.map((child) => ({
         run: toView(context, child),
         head: child.ref,
-        verdict: judge(eventsOf(child.id)),
+        verdict: latestVerdict(eventsOf(child.id)),
       })),
       pull: pulls.some(({ runId }) => runId === id) ? undefined : (pulls.at(-1)?.data as WorkflowView["pull"]),
-      review: pinned && { ...pinned, verdict: judge(eventsOf(id)) },
+      review: pinned && { ...pinned, verdict: latestVerdict(eventsOf(id)) },
     };
   },
 });
