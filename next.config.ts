@@ -4,7 +4,7 @@ const config: NextConfig = {
   poweredByHeader: false,
   // `npm run check` runs tsc, so a user's first start need not wait for it.
   typescript: { ignoreBuildErrors: true },
-  // Room for the longest request, typed into a form.
+  // Large enough for the longest request that a form can send.
   experimental: { serverActions: { bodySizeLimit: "2mb" } },
   turbopack: { root: process.cwd() },
 };

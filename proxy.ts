@@ -1,13 +1,13 @@
 import { type NextRequest, NextResponse } from "next/server";
 
-/** Next hands a form the words of a refusal only under exactly this content type. */
+/** Converts a JSON error to plain text. Next passes an error message to a form only with exactly this content type. */
 async function inPlainText(refusal: Response): Promise<Response> {
   const headers = new Headers(refusal.headers);
   headers.set("content-type", "text/plain");
   return new Response((await refusal.json()).error.message, { status: refusal.status, headers });
 }
 
-/** Holds pages and forms to their limits, and gives each page a content security policy. */
+/** Enforces the size and rate limits on pages and forms, and adds a content security policy to each page. */
 export async function proxy(request: NextRequest): Promise<Response> {
   const admitted = await globalThis.switchboard.route("admitPage", request);
   if (!admitted.ok) return inPlainText(admitted);
@@ -31,5 +31,5 @@ export async function proxy(request: NextRequest): Promise<Response> {
   });
 }
 
-// Next silently cuts the body of a request that passes through here, so /api must stay out.
+// Next silently truncates large request bodies that pass through the proxy, so /api must be excluded.
 export const config = { matcher: "/((?!api/|healthz$|metrics$|icon.svg$|_next/static/).*)" };

@@ -28,9 +28,9 @@ export default defineConfig({
         },
       },
     ],
-    // One more than CI has cores: the tests spend much of their time waiting.
+    // One more worker than CI has cores, because the tests spend much of their time waiting.
     maxWorkers: 3,
-    // Deleting all that the tests wrote takes longer than the usual ten seconds.
+    // Deleting the tests' files takes longer than the default ten seconds.
     teardownTimeout: 120_000,
   },
 });

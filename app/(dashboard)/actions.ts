@@ -8,8 +8,8 @@ import type { HarnessName } from "#core/constants.ts";
 import { formKey } from "#core/idempotency.ts";
 import type { CommandName, InputOf } from "#server/runtime.ts";
 
-/** These take a form's fields as they are. */
-const PLAIN = [
+/** The commands that accept a form's fields as their input, with no conversion. */
+const PLAIN_COMMANDS = [
   ...(["runs.stop", "runs.mode", "approvals.deny"] as const),
   ...(["schedules.add", "schedules.run", "schedules.pause", "schedules.resume", "schedules.remove"] as const),
   ...(["memory.add", "memory.forget", "inbox.approve", "inbox.reject", "messages.send"] as const),
@@ -17,14 +17,14 @@ const PLAIN = [
   ...(["tokens.revoke", "repos.add", "repos.remove"] as const),
 ] satisfies CommandName[];
 
-export type PlainCommand = (typeof PLAIN)[number];
+export type PlainCommand = (typeof PLAIN_COMMANDS)[number];
 
 /** Runs the command that the form's `command` field names. */
 export async function runCommand(_last: FormState, form: FormData): Promise<FormState> {
   const { command, round, ...typed } = typedIn(form);
-  const name = PLAIN.find((one) => one === command);
+  const name = PLAIN_COMMANDS.find((allowed) => allowed === command);
   if (!name) return { fault: "This page has no such action. Reload it." };
-  // Left out, these would be taken as unchanged, or get an error about the command line.
+  // Pass these fields even when empty. If omitted, they would count as unchanged or cause an error meant for the CLI.
   const { text, body } = typed;
   const input = {
     ...filledIn(typed),
@@ -56,21 +56,21 @@ export async function allowHost(_last: FormState, form: FormData): Promise<FormS
   }));
 }
 
-/** Steers the thread's live run, or starts its next and goes there. */
+/** Steers the thread's live run, or starts a new run in the thread and redirects to it. */
 export async function sendToThread(_last: FormState, form: FormData): Promise<FormState> {
   const { id, thread, text = "", round, as } = typedIn(form);
-  const acted = await act("ask", {
+  const outcome = await act("ask", {
     thread,
     text: as ? `ask: ${text}` : text,
     idempotencyKey: formKey(round, text.trim()),
   });
-  if (!acted.ok) return toState(acted, { text });
-  const { result } = acted;
-  if (!("id" in result)) return toState(acted, {}, () => ({ done: result.reply }));
+  if (!outcome.ok) return toState(outcome, { text });
+  const { result } = outcome;
+  if (!("id" in result)) return toState(outcome, {}, () => ({ done: result.reply }));
   return result.id === id ? {} : redirect(`/runs/${result.id}`);
 }
 
-/** The chat with no scripts, and so no images. */
+/** Sends a chat message when JavaScript is off. Images cannot be attached this way. */
 export async function sendToChat(_last: FormState, form: FormData): Promise<FormState> {
   const typed = typedIn(form);
   return toState(await act("dashboard.send", { text: "", ...filledIn(typed) }), typed, (sent) =>

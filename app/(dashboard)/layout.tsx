@@ -32,7 +32,7 @@ export default async function DashboardLayout({ children }: { children: ReactNod
         <Account name={name} />
       </header>
       <div className="lg:pl-52">
-        {/* A page that marks itself `data-bleed` fills the window, and lays itself out. */}
+        {/* A page with `data-bleed` fills the window and handles its own layout. */}
         <main
           id="main"
           className="mx-auto max-w-6xl px-4 py-6 has-data-bleed:max-w-none has-data-bleed:p-0 sm:px-8 sm:py-8"

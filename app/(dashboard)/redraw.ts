@@ -2,7 +2,10 @@
 
 import { refresh } from "next/cache";
 
-/** Unlike `router.refresh`, this can fail without Next leaving for the browser's error page, and losing what was typed. */
+/**
+ * Re-renders the current page. When `router.refresh` fails, Next navigates to the browser's error page and typed text
+ * is lost. A server action can fail without that.
+ */
 export async function drawAgain(): Promise<void> {
   refresh();
 }

@@ -8,7 +8,7 @@ import { call } from "./call.ts";
 export type Acted<Result> =
   { ok: true; result: Result } | { ok: false; code: FaultCode; message: string; fields: Record<string, string> };
 
-/** A command for a server action: a fault comes back as data, for the form to show. */
+/** Runs a command from a server action. An `AppError` is returned as data, so that the form can show it. */
 export async function act<Name extends CommandName>(name: Name, input: InputOf<Name>): Promise<Acted<ResultOf<Name>>> {
   try {
     return { ok: true, result: await call(name, input) };
@@ -19,18 +19,21 @@ export async function act<Name extends CommandName>(name: Name, input: InputOf<N
   }
 }
 
-/** What a form shows of a command's answer. A fault leaves the page as it is, so that the form is still there to show it. */
+/**
+ * Converts a command's outcome to form state. The page is refreshed only on success, so that the form is still there to
+ * show an error.
+ */
 export function toState<Result>(
-  acted: Acted<Result>,
+  outcome: Acted<Result>,
   typed: Record<string, string> = {},
   done: (result: Result) => FormState = () => ({}),
 ): FormState {
-  if (!acted.ok) {
-    const { code, message, fields } = acted;
-    // No field is marked for these, so the message must say it all.
-    const isUnplaced = Object.keys(fields).some((name) => !(name in typed));
-    return { fault: message, code, fields: isUnplaced ? undefined : fields, typed };
+  if (!outcome.ok) {
+    const { code, message, fields } = outcome;
+    // If an error concerns a field that the form lacks, no field is marked and the full message is shown instead.
+    const hasUnknownField = Object.keys(fields).some((name) => !(name in typed));
+    return { fault: message, code, fields: hasUnknownField ? undefined : fields, typed };
   }
   refresh();
-  return { done: "", ...done(acted.result) };
+  return { done: "", ...done(outcome.result) };
 }

@@ -5,19 +5,19 @@ import type { Actor } from "#core/command.ts";
 import { isFault } from "#core/errors.ts";
 import type { CommandName, InputOf, ResultOf } from "#server/runtime.ts";
 
-/** Who is looking. A stranger is sent to sign in. */
+/** Returns the signed-in user, or redirects to the sign-in page. */
 export const viewer: () => Promise<Actor> = cache(async () => {
-  const given = await headers();
-  return (await globalThis.switchboard.authenticate(given)) ?? redirect("/login");
+  const requestHeaders = await headers();
+  return (await globalThis.switchboard.authenticate(requestHeaders)) ?? redirect("/login");
 });
 
-/** Runs a command as the viewer. Pages get data in no other way, so none can skip the check. */
+/** Runs a command as the viewer. Pages get all their data this way, so no page can skip the access check. */
 export async function call<Name extends CommandName>(name: Name, input: InputOf<Name>): Promise<ResultOf<Name>> {
   const actor = await viewer();
   return globalThis.switchboard.call(actor, name, input);
 }
 
-/** The same, for what a page is about: if that is not found, neither is the page. */
+/** Like `call`, but shows the 404 page if the command reports `not_found`. Use it for a page's main subject. */
 export function load<Name extends CommandName>(name: Name, input: InputOf<Name>): Promise<ResultOf<Name>> {
   return call(name, input).catch((error) =>
     isFault(error) && error.code === "not_found" ? notFound() : Promise.reject(error),

@@ -24,8 +24,8 @@ export default async function LoginPage({
   searchParams: Promise<{ token?: string; error?: string }>;
 }): Promise<ReactNode> {
   const { token, error } = await searchParams;
-  const answer = await globalThis.switchboard.route("signInProviders", new Request("about:blank"));
-  const providers: { id: string; name: string }[] = await answer.json();
+  const response = await globalThis.switchboard.route("signInProviders", new Request("about:blank"));
+  const providers: { id: string; name: string }[] = await response.json();
   return (
     <main className="grid min-h-dvh place-items-center bg-frame p-4">
       <Card className="grid w-full max-w-sm gap-3 p-6 sm:p-8">

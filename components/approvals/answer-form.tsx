@@ -13,7 +13,7 @@ export function AnswerForm({ id, canAnswer }: { id: string; canAnswer: boolean }
         <p className="text-muted text-xs/7">Only the requester, or someone with the runs:write grant, can answer.</p>
       </RowActions>
     );
-  // Two forms, so that Enter in the reason's box denies the call and cannot allow it.
+  // There are two forms, so that pressing Enter in the reason field denies the call and can never allow it.
   return (
     <RowActions align="start" className="flex flex-wrap items-start gap-x-6 gap-y-2">
       <ButtonsForm action={approve} values={{ id }}>

@@ -15,7 +15,7 @@ import { AnswerForm } from "./answer-form.tsx";
 
 interface Props {
   approval: ResultOf<"approvals.list">["approvals"][number];
-  /** What the call is for. */
+  /** The run that made the tool call. */
   about?: RunView;
 }
 

@@ -16,4 +16,6 @@ test.each([
   ["config show", []],
   ["co", []],
   ["configure the build", []],
-])("%j completes to %j", (text, expected) => expect(complete(text, commands).map((one) => one.text)).toEqual(expected));
+])("%j completes to %j", (text, expected) =>
+  expect(complete(text, commands).map((completion) => completion.text)).toEqual(expected),
+);

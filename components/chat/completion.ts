@@ -4,13 +4,16 @@ export interface Suggestion {
 }
 
 export interface Completion extends Suggestion {
-  /** The whole message once it is taken. */
+  /** The full text of the message after this completion is accepted. */
   text: string;
 }
 
 const MAX_SHOWN = 8;
 
-/** The commands that the text could be the start of, or the flags of the one that it is. A leading `/` lists them all. */
+/**
+ * Returns the commands that start with the text, or the matching flags once a command is typed. A leading `/` alone
+ * matches every command.
+ */
 export function complete(text: string, commands: readonly (Suggestion & { flags: Suggestion[] })[]): Completion[] {
   const slash = text.startsWith("/");
   const typed = text.slice(slash ? 1 : 0).toLowerCase();
@@ -21,12 +24,12 @@ export function complete(text: string, commands: readonly (Suggestion & { flags:
   const found = command
     ? command.flags
         .filter(({ name }) => flag && name.startsWith(flag))
-        .map((one) => ({
-          ...one,
-          text: text.slice(0, -(flag?.length ?? 0)) + `${one.name} `.replace(/<name>.*/, ""),
+        .map((option) => ({
+          ...option,
+          text: text.slice(0, -(flag?.length ?? 0)) + `${option.name} `.replace(/<name>.*/, ""),
         }))
     : commands
         .filter(({ name }) => name.startsWith(typed))
         .map(({ name, summary }) => ({ name, summary, text: `/${name} ` }));
-  return found.filter((one) => ![text, `/${text}`].includes(one.text.trim())).slice(0, MAX_SHOWN);
+  return found.filter((option) => ![text, `/${text}`].includes(option.text.trim())).slice(0, MAX_SHOWN);
 }

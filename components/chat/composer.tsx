@@ -22,9 +22,9 @@ import { useCompletion } from "./use-completion.tsx";
 interface ComposerProps {
   choices: ResultOf<"dashboard.choices">;
   thread?: string;
-  /** A thread keeps its repo. */
+  /** Whether the thread already has a repo, which cannot be changed. */
   hasRepo?: boolean;
-  /** A message to a live run steers it, and chooses nothing. */
+  /** Whether the thread has a live run. A message then steers that run, so the pickers are hidden. */
   live?: boolean;
 }
 
@@ -48,22 +48,22 @@ function Picker({ label, options }: { label: string; options: string[] }): React
 export function Composer({ choices, thread, hasRepo, live }: ComposerProps): ReactNode {
   const router = useRouter();
   const [images, setImages] = useState<Picked[]>([]);
-  const [refused, setRefused] = useState<string>();
+  const [attachError, setAttachError] = useState<string>();
   const files = useRef<HTMLInputElement>(null);
   const { list, inputProps } = useCompletion(choices.commands);
 
-  function attach(given: FileList | null): void {
-    if (!given?.length) return;
-    setRefused(undefined);
-    readImages([...given], images.length).then(
+  function attach(selected: FileList | null): void {
+    if (!selected?.length) return;
+    setAttachError(undefined);
+    readImages([...selected], images.length).then(
       (read) => setImages((last) => [...last, ...read]),
-      (error) => setRefused(messageOf(error)),
+      (error) => setAttachError(messageOf(error)),
     );
   }
 
   async function send(_last: FormState, form: FormData): Promise<FormState> {
     const sent = await sendMessage(form, images);
-    setRefused(undefined);
+    setAttachError(undefined);
     if ("error" in sent) return { fault: sent.error.message, code: sent.error.code };
     setImages([]);
     if ("secret" in sent) return { secret: shownOnce(sent.secret) };
@@ -73,7 +73,7 @@ export function Composer({ choices, thread, hasRepo, live }: ComposerProps): Rea
 
   return (
     <ActionForm action={sendToChat} scripted={send} once values={{ thread }} className="grid grid-cols-1 gap-2">
-      {refused ? <Notice tone="bad">{refused}</Notice> : <OutcomeNotice />}
+      {attachError ? <Notice tone="bad">{attachError}</Notice> : <OutcomeNotice />}
       <Secret />
       <MessageBox>
         {list}

@@ -6,7 +6,7 @@ import { StatusIcon } from "../run/status.tsx";
 import { LiveRefresh } from "../shell/pulse.tsx";
 import { ButtonLink } from "../ui/button.tsx";
 
-/** The viewer's threads, beside one of them. */
+/** The chat layout: a list of the viewer's threads next to the open thread. */
 export async function ChatFrame({ current, children }: { current?: string; children: ReactNode }): Promise<ReactNode> {
   const { threads } = await call("dashboard.threads", {});
   const list = (
@@ -26,7 +26,7 @@ export async function ChatFrame({ current, children }: { current?: string; child
       {threads.length === 0 && <p className="px-2 py-1.5 text-muted">No threads yet</p>}
     </nav>
   );
-  const fresh = (
+  const newThreadButton = (
     <ButtonLink href="/chat" size="small">
       <SquarePen />
       New thread
@@ -39,7 +39,7 @@ export async function ChatFrame({ current, children }: { current?: string; child
         <div className="sticky top-0 flex max-h-[calc(100dvh-3rem)] flex-col lg:max-h-dvh">
           <div className="flex h-12 shrink-0 items-center justify-between border-b pr-2.5 pl-4">
             <h2 className="font-medium">Threads</h2>
-            {fresh}
+            {newThreadButton}
           </div>
           {list}
         </div>
@@ -52,7 +52,7 @@ export async function ChatFrame({ current, children }: { current?: string; child
           </summary>
           {list}
         </details>
-        <div className="absolute top-2.5 right-4">{fresh}</div>
+        <div className="absolute top-2.5 right-4">{newThreadButton}</div>
       </div>
       <div className="mx-auto flex w-full min-w-0 max-w-208 grow flex-col px-4 sm:px-8">{children}</div>
     </div>

@@ -1,4 +1,4 @@
-// The server holds the same limits. Checking here spares a person the upload.
+// The server enforces the same limits. Checking them here saves the user a wasted upload.
 import { isImageType, MAX_IMAGE_BYTES, MAX_IMAGE_SIZE, MAX_IMAGES } from "#core/images.ts";
 
 export interface Picked {
@@ -8,18 +8,18 @@ export interface Picked {
   url: string;
 }
 
-/** Enough to keep a large screen's text readable. */
+/** Large enough to keep the text in a screenshot of a big screen readable. */
 const LONGEST_SIDE = 2560;
 
-/** A photo, or a screenshot of a large screen. */
-async function shrunk(image: ImageBitmap): Promise<Blob> {
+/** Scales down an oversized image, such as a photo or a large screenshot, and encodes it as JPEG. */
+async function scaleDown(image: ImageBitmap): Promise<Blob> {
   const scale = Math.min(1, LONGEST_SIDE / Math.max(image.width, image.height));
   const canvas = new OffscreenCanvas(Math.ceil(image.width * scale), Math.ceil(image.height * scale));
-  const pen = canvas.getContext("2d") as OffscreenCanvasRenderingContext2D;
-  // JPEG would turn what is transparent black.
-  pen.fillStyle = "white";
-  pen.fillRect(0, 0, canvas.width, canvas.height);
-  pen.drawImage(image, 0, 0, canvas.width, canvas.height);
+  const context = canvas.getContext("2d") as OffscreenCanvasRenderingContext2D;
+  // JPEG would turn transparent areas black.
+  context.fillStyle = "white";
+  context.fillRect(0, 0, canvas.width, canvas.height);
+  context.drawImage(image, 0, 0, canvas.width, canvas.height);
   return canvas.convertToBlob({ type: "image/jpeg", quality: 0.85 });
 }
 
@@ -29,7 +29,7 @@ async function read(file: File): Promise<Picked> {
   const image = await createImageBitmap(file).catch(() => {
     throw new Error(`${name} is empty or damaged.`);
   });
-  const blob = size > MAX_IMAGE_BYTES ? await shrunk(image) : file;
+  const blob = size > MAX_IMAGE_BYTES ? await scaleDown(image) : file;
   if (blob.size > MAX_IMAGE_BYTES) throw new Error(`${name} is larger than ${MAX_IMAGE_SIZE}, even when scaled down.`);
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
@@ -39,7 +39,7 @@ async function read(file: File): Promise<Picked> {
   });
 }
 
-export async function readImages(files: File[], already: number): Promise<Picked[]> {
-  if (already + files.length > MAX_IMAGES) throw new Error(`A message may have up to ${MAX_IMAGES} images.`);
+export async function readImages(files: File[], attachedCount: number): Promise<Picked[]> {
+  if (attachedCount + files.length > MAX_IMAGES) throw new Error(`A message may have up to ${MAX_IMAGES} images.`);
   return Promise.all(files.map(read));
 }

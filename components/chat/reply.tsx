@@ -3,7 +3,7 @@ import { spansOf, type Text } from "#core/text.ts";
 import { Code } from "../ui/code.tsx";
 import { OutsideLink } from "../ui/markdown.tsx";
 
-/** A command's answer. */
+/** Renders a command's reply. */
 export function Reply({ text }: { text: Text }): ReactNode {
   return (
     <p className="wrap-anywhere whitespace-pre-wrap text-base/6">

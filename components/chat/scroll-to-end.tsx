@@ -3,10 +3,10 @@
 import { type ReactNode, useEffect } from "react";
 import { scrollToEnd } from "../run/steps/use-page-effects.ts";
 
-/** Goes to the page's end when it is first drawn. Give it the newest turn as its `key`. */
+/** Scrolls to the end of the page on mount. Use the newest turn's id as the `key`. */
 export function ScrollToEnd(): ReactNode {
   useEffect(() => {
-    // After the router has put the page at its top.
+    // Wait one frame, because the router first scrolls the page to the top.
     const frame = requestAnimationFrame(scrollToEnd);
     return () => cancelAnimationFrame(frame);
   }, []);

@@ -16,7 +16,7 @@ export async function sendMessage(
   const attachments = images.map(({ name, mime, url }) => ({ name, mime, data: url.slice(url.indexOf(",") + 1) }));
   const body = JSON.stringify({ text: "", ...filledIn(typedIn(form)), attachments });
   const response = await fetch("/api/dashboard/chat", { method: "POST", body });
-  // A reverse proxy has a limit of its own, and no JSON to say so in.
+  // A reverse proxy may have its own size limit, and its error response is not JSON.
   if (response.status === 413) return { error: { message: "This message is too large. Send fewer images." } };
   return response.json();
 }

@@ -14,7 +14,7 @@ import { Notice } from "../ui/notice.tsx";
 import { Elapsed, Time } from "../ui/time.tsx";
 import { Reply } from "./reply.tsx";
 
-function Said({
+function UserMessage({
   author,
   at,
   unseen,
@@ -39,7 +39,7 @@ function Said({
   );
 }
 
-/** A live run shows its steps, with the messages that steer it among them. One that has ended shows its reply. */
+/** Shows a live run's steps, including the messages that steer it, or an ended run's reply. */
 async function RunTurn({ run, messages, canControl }: Extract<Turn, { run: unknown }>): Promise<ReactNode> {
   const { id, thread, status, startedAt, endedAt, reply, error } = run;
   const { model, cost } = spentBy(run);
@@ -48,10 +48,10 @@ async function RunTurn({ run, messages, canControl }: Extract<Turn, { run: unkno
   return (
     <>
       {(page ? messages.slice(0, 1) : messages).map(({ seq, author, at, text, attachments, unseen }) => (
-        <Said key={seq} author={author} at={at} unseen={unseen}>
+        <UserMessage key={seq} author={author} at={at} unseen={unseen}>
           {text}
           <Attachments run={id} images={attachments} />
-        </Said>
+        </UserMessage>
       ))}
       {page && (
         <div>
@@ -87,9 +87,9 @@ export function TurnView({ turn }: { turn: Turn }): ReactNode {
         <RunTurn {...turn} />
       ) : (
         <>
-          <Said at={turn.at}>
+          <UserMessage at={turn.at}>
             <span className="font-mono text-xs">{turn.command}</span>
-          </Said>
+          </UserMessage>
           <Reply text={turn.reply} />
         </>
       )}

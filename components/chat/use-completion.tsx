@@ -2,37 +2,37 @@ import { type ComponentProps, type KeyboardEvent, type ReactNode, useEffect, use
 import { sendOnEnter } from "../form/message-box.tsx";
 import { complete } from "./completion.ts";
 
-/** A list of completions over a text box, and the props that drive it from that box. */
+/** Returns the list of completions to show above a text box, and the props that let the box control the list. */
 export function useCompletion(commands: Parameters<typeof complete>[1]): {
   list: ReactNode;
   inputProps: ComponentProps<"textarea">;
 } {
   const id = useId();
-  // The box keeps its own text, so that what was typed before the scripts came is not lost.
+  // The text box is uncontrolled, so that text typed before hydration is not lost.
   const box = useRef<HTMLTextAreaElement>(null);
-  const [text, noteText] = useState("");
+  const [text, trackText] = useState("");
   function setText(next: string): void {
     if (box.current) box.current.value = next;
-    noteText(next);
+    trackText(next);
   }
   useEffect(() => {
     const form = box.current?.form;
-    const clear = (): void => noteText("");
+    const clear = (): void => trackText("");
     form?.addEventListener("reset", clear);
     return () => form?.removeEventListener("reset", clear);
   }, []);
   const [moved, setMoved] = useState({ text: "", index: -1, dismissed: false });
-  // Plain words may be the start of a request, so Enter takes a completion only after a `/` or an arrow key.
+  // Plain text may be the start of a request, so Enter accepts a completion only after a `/` or an arrow key.
   const { index, dismissed } = moved.text === text ? moved : { index: text.startsWith("/") ? 0 : -1, dismissed: false };
   const options = dismissed ? [] : complete(text, commands);
 
   function onKeyDown(event: KeyboardEvent<HTMLTextAreaElement>): void {
     const { key, shiftKey } = event;
-    // While a character is being composed, these keys choose among its spellings.
+    // During IME composition, these keys select a candidate character.
     if (event.nativeEvent.isComposing) return;
-    const taken =
+    const accepted =
       key === "Tab" && !shiftKey ? options[Math.max(0, index)] : key === "Enter" ? options[index] : undefined;
-    if (taken) setText(taken.text);
+    if (accepted) setText(accepted.text);
     else if (options.length === 0) return sendOnEnter(event);
     else if (key === "ArrowDown") setMoved({ text, dismissed, index: (index + 1) % options.length });
     else if (key === "ArrowUp") setMoved({ text, dismissed, index: (index <= 0 ? options.length : index) - 1 });
@@ -48,13 +48,13 @@ export function useCompletion(commands: Parameters<typeof complete>[1]): {
       aria-label="Commands"
       className="absolute inset-x-0 bottom-full mb-2 rounded-xl border bg-surface p-1 shadow-float"
     >
-      {options.map((option, place) => (
+      {options.map((option, position) => (
         <div
           key={option.name}
-          id={`${id}-${place}`}
+          id={`${id}-${position}`}
           role="option"
           tabIndex={-1}
-          aria-selected={place === index}
+          aria-selected={position === index}
           onMouseDown={(event) => {
             event.preventDefault();
             setText(option.text);
@@ -73,7 +73,7 @@ export function useCompletion(commands: Parameters<typeof complete>[1]): {
     inputProps: {
       ref: box,
       onKeyDown,
-      onInput: (event) => noteText(event.currentTarget.value),
+      onInput: (event) => trackText(event.currentTarget.value),
       "aria-autocomplete": "list",
       "aria-controls": list ? id : undefined,
       "aria-activedescendant": active,

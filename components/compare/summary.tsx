@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
-import { shareOf, sumOf } from "#core/cost.ts";
+import { formatCost, shareOf, sumOf } from "#core/cost.ts";
 import type { Comparison, TrialResult } from "#features/compare/results.ts";
-import { formatCost, formatDuration } from "../ui/format.ts";
+import { formatDuration } from "../ui/format.ts";
 import { Table, Td, Th } from "../ui/table.tsx";
 
 type Mean = (ended: TrialResult[]) => string;

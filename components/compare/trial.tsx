@@ -1,12 +1,13 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { formatCost } from "#core/cost.ts";
 import type { TrialResult } from "#features/compare/results.ts";
 import { StatusBadge } from "../run/status.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { DiffView } from "../ui/diff.tsx";
-import { formatCost, formatDuration, plural } from "../ui/format.ts";
+import { formatDuration, plural } from "../ui/format.ts";
 
-/** A page may hold eighty runs, so a long diff is left to its run's own page. */
+/** A comparison can have eighty runs, so a longer diff is shown only on the run's own page. */
 const MAX_DIFF_CHARACTERS = 30_000;
 
 export function Trial({ trial, number, diff }: { trial: TrialResult; number: number; diff: string }): ReactNode {

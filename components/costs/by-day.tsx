@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
+import { formatUsd } from "#core/cost.ts";
 import type { Spend } from "#surfaces/dashboard/costs/report.ts";
-import { formatUsd } from "../ui/format.ts";
 import { describeSpend, roundUp } from "./figures.ts";
 
 const day = new Intl.DateTimeFormat("en-US", { month: "short", day: "numeric", timeZone: "UTC" });

@@ -1,6 +1,6 @@
-import { type Cost, shareOf, toCost } from "#core/cost.ts";
+import { type Cost, formatCost, shareOf, toCost } from "#core/cost.ts";
 import type { Spend } from "#surfaces/dashboard/costs/report.ts";
-import { formatCost, plural } from "../ui/format.ts";
+import { plural } from "../ui/format.ts";
 
 const totalOf = ({ usd, floors }: Spend): Cost => toCost({ costUsd: usd, costIsFloor: floors > 0 });
 
@@ -16,7 +16,7 @@ export const successRate = ({ succeeded, ended }: Spend): number | null => (ende
 
 export const formatShare = (share: number | null): string => (share === null ? "–" : `${Math.round(share * 100)}%`);
 
-/** The round number at or above a value, for the top of an axis. */
+/** Rounds a value up to a round number for the top of a chart's axis. */
 export function roundUp(value: number): number {
   if (value <= 0) return 1;
   const unit = 10 ** Math.floor(Math.log10(value));

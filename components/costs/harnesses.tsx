@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
+import { formatCost } from "#core/cost.ts";
 import type { Spend } from "#surfaces/dashboard/costs/report.ts";
-import { formatCost, formatDuration, formatNumber } from "../ui/format.ts";
+import { formatDuration, formatNumber } from "../ui/format.ts";
 import { Table, Td, Th } from "../ui/table.tsx";
 import { costOf, costPerRun, formatShare, successRate } from "./figures.ts";
 

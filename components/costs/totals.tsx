@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
+import { formatCost } from "#core/cost.ts";
 import type { Spend } from "#surfaces/dashboard/costs/report.ts";
-import { formatCompact, formatCost, formatNumber } from "../ui/format.ts";
+import { formatCompact, formatNumber } from "../ui/format.ts";
 import { costOf, costPerRun } from "./figures.ts";
 
 export function Totals({ total }: { total: Spend }): ReactNode {

@@ -4,7 +4,7 @@ import { type ComponentProps, type ReactNode, useEffect, useRef } from "react";
 import { BARE_SELECT } from "../ui/input.tsx";
 import { useForm } from "./form.tsx";
 
-/** A bare select that sends its form when it changes. It follows `chosen` in place, so the keyboard's focus stays. */
+/** A select that submits its form on change. It follows `chosen` without remounting, so it keeps keyboard focus. */
 export function AutoSelect({
   chosen,
   className = "",
@@ -13,7 +13,7 @@ export function AutoSelect({
   const select = useRef<HTMLSelectElement>(null);
   const { state } = useForm();
   useEffect(() => {
-    // A choice that the form refused goes back. One that it took stays through the reset that follows.
+    // Revert a rejected choice, and make an accepted one the default so that it survives the form's reset.
     for (const option of select.current?.options ?? []) option.defaultSelected = option.value === chosen;
     if (select.current) select.current.value = chosen;
   }, [chosen, state]);

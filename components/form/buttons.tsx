@@ -2,7 +2,7 @@ import type { ComponentProps, ReactNode } from "react";
 import { ActionForm } from "./form.tsx";
 import { Outcome } from "./outcome.tsx";
 
-/** A row of controls that act at once, over a line that says how it went. */
+/** A row of controls that submit immediately, followed by the result of the last submission. */
 export function ButtonsForm({
   className = "",
   marked,

@@ -7,11 +7,11 @@ import { ButtonsForm } from "./buttons.tsx";
 interface Props extends ComponentProps<typeof Button> {
   run: PlainCommand;
   input: Record<string, string>;
-  /** Asked first, for what cannot be undone. */
+  /** A confirmation question, for actions that cannot be undone. */
   confirm?: string;
 }
 
-/** What a row shows once one of these has taken it out of its list. */
+/** The label that a row shows after the command has removed it from its list. */
 const OUTCOMES: Partial<Record<PlainCommand, RowOutcome>> = {
   "inbox.approve": { text: "Approved", tone: "good" },
   "inbox.reject": { text: "Rejected" },

@@ -10,14 +10,14 @@ import { useEdit } from "./use-edit.ts";
 export interface ControlProps {
   name: string;
   label: string;
-  /** For a control that a column heading or a placeholder already explains. */
+  /** Hides the label visually, for a control that a column heading or a placeholder already explains. */
   hideLabel?: boolean;
   stored?: string;
   hint?: ReactNode;
   className?: string;
 }
 
-interface Wiring {
+interface InputProps {
   id: string;
   name: string;
   defaultValue: string;
@@ -25,22 +25,22 @@ interface Wiring {
   "aria-describedby": string;
 }
 
-/** A control with its label, and its fault or else its hint. After a fault it holds what was typed. */
+/** A form control with its label, and its error or hint. After an error it keeps what the user typed. */
 export function Control<Props extends ControlProps>(
-  props: Props & { children(wiring: Wiring & Omit<Props, keyof ControlProps | "children">): ReactNode },
+  props: Props & { children(inputProps: InputProps & Omit<Props, keyof ControlProps | "children">): ReactNode },
 ): ReactNode {
   const { name, label, hideLabel, stored = "", hint, className = "", children, ...rest } = props;
   const { fields, typed } = useForm().state;
   const id = useId();
-  const fault = fields?.[name];
+  const error = fields?.[name];
   const { base, isEdited, onInput } = useEdit(id, stored);
   const conflict =
     base !== stored && `${stored ? `Changed to "${headline(stored, 200)}"` : "Unset"} since you began to edit.`;
-  const wiring: Wiring = {
+  const inputProps: InputProps = {
     id,
     name,
     defaultValue: typed?.[name] ?? base,
-    "aria-invalid": fault ? true : undefined,
+    "aria-invalid": error ? true : undefined,
     "aria-describedby": `${id}-note`,
   };
   return (
@@ -48,19 +48,19 @@ export function Control<Props extends ControlProps>(
       <label htmlFor={id} className={hideLabel ? "sr-only" : "font-medium"}>
         {label}
       </label>
-      {children({ ...rest, ...wiring } as Parameters<typeof children>[0])}
+      {children({ ...rest, ...inputProps } as Parameters<typeof children>[0])}
       <div
         id={`${id}-note`}
-        className={`wrap-anywhere text-xs empty:hidden ${fault ? "text-bad" : conflict ? "text-warn" : "text-muted"}`}
+        className={`wrap-anywhere text-xs empty:hidden ${error ? "text-bad" : conflict ? "text-warn" : "text-muted"}`}
       >
-        {fault ?? (conflict || hint)}
+        {error ?? (conflict || hint)}
       </div>
       {isEdited && <input type="hidden" name={BASE_PREFIX + name} value={JSON.stringify(base)} />}
     </div>
   );
 }
 
-// None takes a `maxLength`, with which a browser cuts what is pasted and says nothing.
+// No control accepts `maxLength`, because browsers use it to truncate pasted text silently.
 type Shared = "placeholder" | "required";
 
 export function TextControl(
@@ -68,33 +68,34 @@ export function TextControl(
 ): ReactNode {
   return (
     <Control {...props}>
-      {(wiring) => <Input {...wiring} autoComplete="off" autoCapitalize="off" spellCheck={false} />}
+      {(inputProps) => <Input {...inputProps} autoComplete="off" autoCapitalize="off" spellCheck={false} />}
     </Control>
   );
 }
 
 export function AreaControl(props: ControlProps & Pick<ComponentProps<"textarea">, Shared>): ReactNode {
-  return <Control {...props}>{(wiring) => <Textarea {...wiring} dir="auto" />}</Control>;
+  return <Control {...props}>{(inputProps) => <Textarea {...inputProps} dir="auto" />}</Control>;
 }
 
 interface SelectProps extends ControlProps {
-  /** Words, or labels by their values. */
+  /** A list of values, or a map from each value to its label. */
   options: readonly string[] | Record<string, string>;
-  /** The label of the choice of nothing. */
+  /** The label of the empty option. */
   blank?: string;
 }
 
 export function SelectControl({ options, blank, ...props }: SelectProps): ReactNode {
   const labels = new Map<string, string>(
-    Array.isArray(options) ? options.map((word) => [word, word]) : Object.entries(options),
+    Array.isArray(options) ? options.map((option) => [option, option]) : Object.entries(options),
   );
   return (
     <Control {...props}>
-      {(wiring) => (
-        // React sets a select's default only once. A stored value that is no longer offered stays, or saving would drop it.
-        <Select key={wiring.defaultValue} {...wiring}>
+      {(inputProps) => (
+        // React sets a select's default only once, hence the key. A stored value that is no longer offered stays in the
+        // list, or saving would drop it.
+        <Select key={inputProps.defaultValue} {...inputProps}>
           {blank && <option value="">{blank}</option>}
-          {[...new Set([...labels.keys(), wiring.defaultValue])].filter(Boolean).map((value) => (
+          {[...new Set([...labels.keys(), inputProps.defaultValue])].filter(Boolean).map((value) => (
             <option key={value} value={value}>
               {labels.get(value) ?? value}
             </option>
@@ -105,7 +106,7 @@ export function SelectControl({ options, blank, ...props }: SelectProps): ReactN
   );
 }
 
-/** One of several boxes that share a name. */
+/** A checkbox in a group that shares one field name. */
 export function Checkbox({ name, value, stored }: { name: string; value: string; stored: boolean }): ReactNode {
   const { typed } = useForm().state;
   const checked = typed ? (typed[name] ?? "").split("\n").includes(value) : stored;

@@ -21,7 +21,7 @@ import type { FormAction, FormState } from "./state.ts";
 interface FormStatus {
   state: FormState;
   pending: boolean;
-  /** A random id that changes each time that the form's action has worked. */
+  /** A random id that changes after each successful submission. */
   round: string;
 }
 
@@ -32,40 +32,46 @@ export const useForm = (): FormStatus => use(Status);
 // `crypto.randomUUID` is missing from a page that is served over plain HTTP.
 const newRound = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-/** A refusal in plain text arrives as an error's message. A lost connection and a bug, which has a digest, have no words for people. */
-function faultOf(error: unknown): string {
+/**
+ * Returns the message to show for a failed submission. A plain-text rejection from the server carries its own message.
+ * A lost connection or a bug (which has a digest) gets a generic one.
+ */
+function describeError(error: unknown): string {
   const isRefusal = error instanceof Error && error.name === "Error" && !("digest" in error);
   return `${isRefusal ? error.message : "The server did not answer, so this may or may not have gone through. Try again."} What you typed is still here.`;
 }
 
 interface FormProps {
   action: FormAction;
-  /** Takes the action's place where scripts run. */
+  /** Replaces `action` when JavaScript is available. */
   scripted?: FormAction;
   label?: string;
-  /** Sent along unseen. */
+  /** Values to send as hidden fields. */
   values?: Record<string, string | undefined>;
-  /** A question to ask first. */
+  /** A confirmation question to ask before submitting. */
   confirm?: string;
-  /** It starts paid work. It sends a `round` field, from which its action makes an idempotency key. */
+  /**
+   * Set this on a form that starts paid work. The form then sends a `round` field, from which its action builds an
+   * idempotency key.
+   */
   once?: boolean;
-  /** What its row shows, if the action takes the row out of its list. */
+  /** The label that the form's row shows if the action removes the row from its list. */
   outcome?: RowOutcome;
   className?: string;
   children: ReactNode;
 }
 
-/** The one form over a server action. It works with scripts off, and its fields are cleared only once the action has worked. */
+/** A form that submits to a server action. It works without JavaScript, and clears its fields only on success. */
 export function ActionForm(props: FormProps): ReactNode {
   const { action, scripted = action, label, values = {}, confirm, once, outcome, className = "", children } = props;
   const [posted, post] = useActionState(action, {});
-  const [answered, setAnswered] = useState<FormState>();
+  const [scriptedState, setScriptedState] = useState<FormState>();
   const [pending, startTransition] = useTransition();
   const [round, setRound] = useState(newRound);
   const { report } = use(RowContext);
-  const state = answered ?? posted;
+  const state = scriptedState ?? posted;
 
-  // Left to itself, React clears the fields whatever the answer, and drops the whole page when there is none.
+  // By default React clears the fields even after an error, and replaces the whole page if the request fails.
   function onSubmit(event: SubmitEvent<HTMLFormElement>): void {
     event.preventDefault();
     if (pending || (confirm && !window.confirm(confirm))) return;
@@ -74,19 +80,19 @@ export function ActionForm(props: FormProps): ReactNode {
     if (once) fields.set("round", round);
     startTransition(async () => {
       const next = await scripted({ seen: state.seen }, fields).catch((error): FormState => {
-        // A redirect is thrown, and means that the action worked.
+        // Next throws to redirect, which means that the action succeeded.
         try {
           unstable_rethrow(error);
         } catch (redirect) {
           setRound(newRound());
           throw redirect;
         }
-        // The request may have arrived, so the page catches up with what is stored once the server is back.
+        // The request may have reached the server, so refresh the page once the server is back.
         if (error instanceof TypeError) redraw();
-        return { fault: faultOf(error), seen: state.seen };
+        return { fault: describeError(error), seen: state.seen };
       });
       startTransition(() => {
-        setAnswered({ ...next, typed: undefined });
+        setScriptedState({ ...next, typed: undefined });
         if (next.fault) return;
         setRound(newRound());
         if (outcome) report?.(outcome);
@@ -97,7 +103,7 @@ export function ActionForm(props: FormProps): ReactNode {
 
   return (
     <form action={post} onSubmit={onSubmit} aria-label={label} aria-busy={pending} className={className}>
-      {/* Enter presses a form's first button, which must not be a Reset or a Disable. */}
+      {/* Enter presses a form's first button, so this one keeps it from pressing Reset or Disable. */}
       <button type="submit" hidden />
       <HiddenFields values={values} />
       {once && <input type="hidden" name="round" value={round} suppressHydrationWarning />}
@@ -114,7 +120,7 @@ export function ActionForm(props: FormProps): ReactNode {
   );
 }
 
-/** Dimmed while its form is on its way, and not disabled, which would drop the keyboard's focus. */
+/** A submit button. It is dimmed during submission rather than disabled, which would drop keyboard focus. */
 export function Submit({ className = "", ...props }: ComponentProps<typeof Button>): ReactNode {
   return <Button className={`transition-opacity in-aria-busy:opacity-60 ${className}`} {...props} />;
 }

@@ -4,7 +4,7 @@ import { ArrowUp } from "lucide-react";
 import type { ComponentProps, KeyboardEvent, ReactNode } from "react";
 import { Submit, useForm } from "./form.tsx";
 
-/** The frame around a message that is being written. */
+/** The frame around a message input and its buttons. */
 export function MessageBox({ className = "", children }: { className?: string; children: ReactNode }): ReactNode {
   return (
     <div
@@ -15,7 +15,7 @@ export function MessageBox({ className = "", children }: { className?: string; c
   );
 }
 
-/** Enter sends, except with Shift, while a character is being composed, or on a touch screen. */
+/** Submits the form on Enter, except with Shift, during IME composition or on a touch screen. */
 export function sendOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
   if (
     event.key !== "Enter" ||

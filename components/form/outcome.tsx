@@ -7,7 +7,7 @@ import { CopyButton } from "../ui/copy-button.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Submit, useForm } from "./form.tsx";
 
-/** How the last submission went, in a few words. With `marked`, the fields say for themselves what is wrong with them. */
+/** Shows the result of the last submission. Set `marked` if the form's fields show their own validation errors. */
 export function Outcome({ marked, className = "" }: { marked?: boolean; className?: string }): ReactNode {
   const { state, pending } = useForm();
   const { done, fault, code, fields = {} } = state;
@@ -30,7 +30,7 @@ export function Outcome({ marked, className = "" }: { marked?: boolean; classNam
   );
 }
 
-/** The same in a box, over a message that is being written. */
+/** Shows the result of the last submission as a notice above a message box. */
 export function OutcomeNotice(): ReactNode {
   const { done, fault, code } = useForm().state;
   return (
@@ -69,13 +69,16 @@ export function Secret(): ReactNode {
   );
 }
 
-/** Folds a form's fields away. It is open while the form has something to say, and closes once it has worked in silence. */
+/**
+ * A collapsible section of a form. It stays open while there is a message to show, and closes after a success with no
+ * message.
+ */
 export function FormDetails(props: ComponentProps<"details">): ReactNode {
   const { state } = useForm();
   const details = useRef<HTMLDetailsElement>(null);
-  const speaks = Boolean(state.fault || state.done || state.secret);
+  const hasMessage = Boolean(state.fault || state.done || state.secret);
   useEffect(() => {
     if (state.done === "") details.current?.removeAttribute("open");
   }, [state]);
-  return <details ref={details} open={speaks} suppressHydrationWarning {...props} />;
+  return <details ref={details} open={hasMessage} suppressHydrationWarning {...props} />;
 }

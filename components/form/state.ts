@@ -1,19 +1,22 @@
 import type { FaultCode } from "#core/errors.ts";
 import type { Text } from "#core/text.ts";
 
-/** What a server action tells its form. */
+/** The result that a server action returns to its form. */
 export interface FormState {
-  /** It worked. Empty if the page shows that well enough by itself. */
+  /** The success message. It is empty if the page itself makes the success obvious. */
   done?: string;
   fault?: string;
   code?: FaultCode;
-  /** What is wrong with each field, by its name. */
+  /** Validation errors, by field name. */
   fields?: Record<string, string>;
-  /** What was typed, for the fields to hold when a page with no scripts is drawn again. A name's values have a line each. */
+  /**
+   * The submitted values, used to refill the fields when JavaScript is off. Multiple values of one field are separated
+   * by newlines.
+   */
   typed?: Record<string, string>;
-  /** What was stored for those fields, as far as the person has been told. */
+  /** The stored values of those fields, as last shown to the user. */
   seen?: Record<string, string>;
-  /** A token, a link or a command's answer, which is shown this once. */
+  /** A token, link or command reply that is shown only once. */
   secret?: { about: string; value: Text };
 }
 
@@ -21,22 +24,25 @@ export const STALE = "Not saved: someone else changed this first. Save again to 
 
 export type FormAction = (last: FormState, form: FormData) => Promise<FormState>;
 
-/** A form's fields, as a command wants them. Browsers send line breaks as CRLF, and React adds fields that start with `$`. */
+/**
+ * Returns a form's fields as strings. Converts the browser's CRLF line breaks, and drops internal fields, which start
+ * with `$`.
+ */
 export function typedIn(form: FormData): Record<string, string> {
   const names = [...new Set(form.keys())].filter((name) => !name.startsWith("$"));
   return Object.fromEntries(names.map((name) => [name, form.getAll(name).join("\n").replaceAll("\r\n", "\n")]));
 }
 
-/** Starts the name of a hidden field that holds what was stored when the person began to edit another. */
+/** The name prefix of the hidden field that holds a field's stored value from when the user began editing it. */
 export const BASE_PREFIX = "$base:";
 
-/** For each field that was edited, the value that the edit began from. */
+/** Returns, for each edited field, the stored value from when the edit began. */
 export function basesIn(form: FormData): Record<string, string> {
   const names = [...form.keys()].filter((name) => name.startsWith(BASE_PREFIX));
   return Object.fromEntries(names.map((name) => [name.slice(BASE_PREFIX.length), JSON.parse(String(form.get(name)))]));
 }
 
-/** The fields without the spaces that come with pasting. One that was left empty is one that was not given. */
+/** Trims each value, since pasted text often has stray spaces, and omits the empty fields. */
 export function filledIn(typed: Record<string, string>): Record<string, string> {
   return Object.fromEntries(
     Object.entries(typed).flatMap(([name, value]) => (value.trim() ? [[name, value.trim()]] : [])),

@@ -2,8 +2,8 @@ import { useEffect, useRef, useState } from "react";
 import { useForm } from "./form.tsx";
 
 /**
- * Follows what is stored for a field until the person edits it. From then until the form is saved, `base` stays the
- * value that they began from, however often the page is drawn again.
+ * Tracks a field's stored value until the user edits the field. From then until the form is saved, `base` keeps the
+ * value that the edit started from, even if the page re-renders.
  */
 export function useEdit(id: string, stored: string): { base: string; isEdited: boolean; onInput(): void } {
   const { round } = useForm();

@@ -9,9 +9,9 @@ export interface RowOutcome {
 }
 
 interface RowState {
-  /** Set once the row has left its list. */
+  /** Set once the row has been removed from its list. */
   outcome?: RowOutcome;
-  /** Says what the person did to the row, for when it leaves. */
+  /** Records what the user did to the row, to be shown once the row is removed. */
   report?(outcome: RowOutcome): void;
 }
 
@@ -23,7 +23,7 @@ interface Props {
   children: ReactNode;
 }
 
-/** A row's buttons. Once the row has left its list they keep their space, and its outcome shows there. */
+/** A row's buttons. After the row is removed, its outcome is shown in their place without changing the layout. */
 export function RowActions({ align = "end", className = "", children }: Props): ReactNode {
   const { outcome, report } = use(RowContext);
   return (

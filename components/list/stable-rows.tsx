@@ -9,7 +9,7 @@ export interface ListOptions {
   className?: string;
   /** Shown in place of a list with no rows. */
   empty?: ReactNode;
-  /** What became of rows that have left, by their keys, where the server knows. */
+  /** The outcomes of removed rows that the server knows about, by row key. */
   outcomes?: Record<string, RowOutcome>;
 }
 
@@ -19,12 +19,12 @@ interface Row {
   gone?: boolean;
 }
 
-/** Rows that have left are cleared once nobody has used the page for this long. */
+/** Removed rows are cleared after the page has been idle for this long. */
 const IDLE_MS = 60_000;
 
 function RowProvider({ row, known }: { row: Row; known?: RowOutcome }): ReactNode {
-  const [own, report] = useState<RowOutcome>();
-  const outcome = row.gone ? (known ?? own ?? { text: "No longer listed" }) : undefined;
+  const [reported, report] = useState<RowOutcome>();
+  const outcome = row.gone ? (known ?? reported ?? { text: "No longer listed" }) : undefined;
   return <RowContext value={{ outcome, report }}>{row.node}</RowContext>;
 }
 

@@ -3,7 +3,10 @@
 import { type ReactNode, useEffect, useRef } from "react";
 import { Button } from "../ui/button.tsx";
 
-/** A link is used up by a POST, so that a chat's preview of it does not. With scripts on, that takes no click. */
+/**
+ * Redeems a sign-in link with a POST, so that a chat app's link preview cannot use it up. With JavaScript, the form
+ * submits itself.
+ */
 export function LinkForm({ token, action }: { token: string; action: (form: FormData) => Promise<void> }): ReactNode {
   const form = useRef<HTMLFormElement>(null);
   useEffect(() => form.current?.requestSubmit(), []);

@@ -13,7 +13,7 @@ import type { Category } from "#platform/config/blocks/memory.ts";
 import type { ResultOf } from "#server/runtime.ts";
 import { CATEGORY_LABELS, Composer, FoldedForm, identityLabel, Row, Rows } from "./parts.tsx";
 
-function Held({ categories, repo }: { categories: readonly Category[]; repo: string | null }): ReactNode {
+function GrantSummary({ categories, repo }: { categories: readonly Category[]; repo: string | null }): ReactNode {
   return (
     <span className="wrap-anywhere flex min-w-0 flex-wrap items-center gap-1.5 text-muted text-xs">
       {categories.map((category) => (
@@ -61,7 +61,7 @@ function Client({ id, name, grants, settings, lastUsedAt }: ResultOf<"clients.li
             key={grant.id}
             className="mt-2 flex items-center justify-between gap-2 rounded-md bg-sunken py-0.5 pr-0.5 pl-2"
           >
-            <Held {...grant} />
+            <GrantSummary {...grant} />
             <CommandButton
               run="grants.revoke"
               input={{ id: grant.id }}
@@ -107,7 +107,7 @@ export async function Clients(): Promise<ReactNode> {
           text={<span className="font-medium">Your runs</span>}
           facts={
             <>
-              <Held categories={runs.categories} repo={null} />
+              <GrantSummary categories={runs.categories} repo={null} />
               <span>
                 Narrow this with <Code>config set me --memory.categories</Code>
               </span>

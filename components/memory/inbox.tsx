@@ -8,7 +8,11 @@ import { MemoryRow } from "./memory-row.tsx";
 import { Row, Rows } from "./parts.tsx";
 import type { Place } from "./place.ts";
 
-const ASKS = { create: "New group", continue: "Continue a conversation", contact: "Message from another person" };
+const KIND_LABELS = {
+  create: "New group",
+  continue: "Continue a conversation",
+  contact: "Message from another person",
+};
 
 function Item({ item, place }: { item: InboxItem; place: Place }): ReactNode {
   const actions = (
@@ -24,7 +28,7 @@ function Item({ item, place }: { item: InboxItem; place: Place }): ReactNode {
   if (item.kind === "memory") return <MemoryRow memory={item} place={place} actions={actions} />;
   const facts = (
     <>
-      <Badge tone="warn">{ASKS[item.kind]}</Badge>
+      <Badge tone="warn">{KIND_LABELS[item.kind]}</Badge>
       <span>
         from {item.source}, <Time at={item.createdAt} />
       </span>

@@ -10,7 +10,7 @@ import type { MemoryView } from "#features/memory/store.ts";
 import { CATEGORY_LABELS, Fields, identityLabel, Row } from "./parts.tsx";
 import { addressOf, type Place } from "./place.ts";
 
-/** A run is a link; a person or a client is a name. */
+/** Shows where something came from: a link for a run, or the name of a user or client. */
 export function Source({ name }: { name: string }): ReactNode {
   if (!/^run_\w+$/.test(name)) return name;
   return (
@@ -39,7 +39,7 @@ export function MemoryFields({ memory }: { memory?: MemoryView }): ReactNode {
         stored={memory?.category ?? "preference"}
         options={CATEGORY_LABELS}
       />
-      {/* Only a project memory has a repo, but a field that holds something is never hidden. */}
+      {/* Only a project memory has a repo, but this field is never hidden while it has a value. */}
       <TextControl
         name="repo"
         label="Repo"

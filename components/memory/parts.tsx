@@ -22,7 +22,7 @@ export function Rows(props: Pick<ComponentProps<typeof StableList>, "empty" | "c
 interface RowProps {
   id?: string;
   text: ReactNode;
-  /** Small print under the text. */
+  /** Details shown in small text under the main text. */
   facts: ReactNode;
   actions?: ReactNode;
   children?: ReactNode;
@@ -68,7 +68,7 @@ export function Fields({ children }: { children: ReactNode }): ReactNode {
   );
 }
 
-/** A row's own form, folded under its label. */
+/** A form inside a row, collapsed under its label. */
 export function FoldedForm({ fold, children, ...form }: FormProps & { fold: string }): ReactNode {
   return (
     <ActionForm {...form}>
@@ -80,7 +80,7 @@ export function FoldedForm({ fold, children, ...form }: FormProps & { fold: stri
   );
 }
 
-/** The form that heads a list. */
+/** The form above a list that adds an item to it. */
 export function Composer({ children, ...form }: FormProps): ReactNode {
   return (
     <ActionForm {...form} className="mb-5 rounded-lg border bg-sunken p-3">

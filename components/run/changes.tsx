@@ -10,7 +10,7 @@ import { parseDiff } from "../ui/parse-diff.ts";
 export function Changes({ diff, truncated, live }: { diff: string; truncated: boolean; live: boolean }): ReactNode {
   if (!diff && !truncated)
     return <Empty icon={<FileDiffIcon />} title={live ? "No changes yet" : "This run changed no files"} />;
-  // A diff that was cut may end in the middle of a file.
+  // A truncated diff may end in the middle of a file.
   const lastFile = diff.lastIndexOf("\ndiff --git ") + 1;
   const files = parseDiff(diff) ?? parseDiff(diff.slice(0, lastFile));
   if (!files) return <DiffView diff={diff} />;

@@ -33,7 +33,7 @@ function Fact({ name, href, children }: { name: string; href?: string; children:
   );
 }
 
-/** Another person's own settings have no page that the viewer could open. */
+/** Returns the link to the setting that chose the run's harness. There is no page for another user's settings. */
 function harnessSetting({ run, own }: Overview): string | undefined {
   if (run.harnessScope === "request") return undefined;
   if (run.harnessScope === "user") return own ? "/settings#harness" : undefined;
@@ -57,14 +57,14 @@ function ModePicker({ run, modes }: Overview): ReactNode {
   );
 }
 
-const cut = (text: string | null, className = ""): ReactNode =>
+const truncatedText = (text: string | null, className = ""): ReactNode =>
   text && (
     <span title={text} className={`truncate ${className}`}>
       {text}
     </span>
   );
 
-/** A bar under the heading, which becomes a column beside the steps on a wide screen. */
+/** Shows a run's details in a bar under the heading, or in a column beside the steps on a wide screen. */
 export function FactsBar({ overview }: { overview: Overview }): ReactNode {
   const { run, canControl, pullRequest, delegates } = overview;
   const runsOf = (query: Record<string, string | undefined>): string => address("/runs", query);
@@ -75,11 +75,11 @@ export function FactsBar({ overview }: { overview: Overview }): ReactNode {
         <Fact name="Status">
           <StatusBadge status={run.status} />
         </Fact>
-        <Fact name="Agent">{cut(run.agent)}</Fact>
+        <Fact name="Agent">{truncatedText(run.agent)}</Fact>
         <Fact name="Harness" href={harnessSetting(overview)}>
           {!delegates && `${run.harness} harness (${run.harnessScope} scope)`}
         </Fact>
-        <Fact name="Model">{!delegates && cut(modelLabel(run.model))}</Fact>
+        <Fact name="Model">{!delegates && truncatedText(modelLabel(run.model))}</Fact>
         <Fact name="Effort">{!delegates && run.effort}</Fact>
         <Fact name="Mode">{canControl && !run.endedAt ? <ModePicker {...overview} /> : run.mode}</Fact>
         <Fact name="Kept">
@@ -101,7 +101,7 @@ export function FactsBar({ overview }: { overview: Overview }): ReactNode {
         <Fact name="Branch">
           {run.branch && (
             <>
-              {cut(run.branch, "font-mono text-xs")}
+              {truncatedText(run.branch, "font-mono text-xs")}
               <CopyButton text={run.branch} label="Copy the branch's name" />
             </>
           )}

@@ -42,14 +42,14 @@ function Request({ run, attachments }: Overview): ReactNode {
 interface FrameProps {
   overview: Overview;
   view: "steps" | "changes";
-  /** The list of steps follows the run, and so hears of its changes first. */
+  /** True if the step list streams the run's events and refreshes the page itself. */
   follows?: boolean;
   /** Controls beside the tabs. */
   tools?: ReactNode;
   children: ReactNode;
 }
 
-/** What a run's two views share. */
+/** The layout shared by a run's Steps and Changes views. */
 export function RunFrame({ overview, view, follows, tools, children }: FrameProps): ReactNode {
   const { run, progress, canControl, delegates } = overview;
   const live = run.endedAt === null;

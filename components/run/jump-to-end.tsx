@@ -15,7 +15,7 @@ function onMove(notify: () => void): () => void {
   };
 }
 
-/** Shown while the newest steps are out of sight. */
+/** A button that scrolls to the newest steps, shown while they are out of view. */
 export function JumpToEnd({ waiting }: { waiting: boolean }): ReactNode {
   if (useSyncExternalStore(onMove, isNearEnd, () => true)) return null;
   return (

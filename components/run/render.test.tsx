@@ -9,7 +9,7 @@ test("single tildes are text", () => {
   expect(renderToStaticMarkup(<Markdown text="HEAD~1 and HEAD~2" />)).toContain("HEAD~1 and HEAD~2");
 });
 
-test("a time in a line of context makes no file", () => {
+test("a time in a context line is not mistaken for a file path", () => {
   const page = renderToStaticMarkup(<Matches output={"app.log-1-started at 12:30:45 ok\napp.log:2:ERROR x"} />);
   expect(page.match(/data-line="\d+"/g)).toEqual(['data-line="1"', 'data-line="2"']);
 });

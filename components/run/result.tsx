@@ -8,9 +8,9 @@ import { Notice } from "../ui/notice.tsx";
 function DeliveryLine({ delivery }: { delivery: Delivery }): ReactNode {
   const { branch, pullRequest } = delivery;
   const isIncomplete = hasUndeliveredWork(delivery);
-  const look = isIncomplete ? "border-warn/25 bg-warn/5" : "bg-surface";
+  const colours = isIncomplete ? "border-warn/25 bg-warn/5" : "bg-surface";
   return (
-    <div className={`flex flex-wrap items-center gap-x-3 gap-y-1 rounded-lg border px-3 py-2 ${look}`}>
+    <div className={`flex flex-wrap items-center gap-x-3 gap-y-1 rounded-lg border px-3 py-2 ${colours}`}>
       <span className="flex min-w-0 items-center gap-1.5">
         <GitBranch className={isIncomplete ? "text-warn" : "text-muted"} />
         <span className="truncate font-mono text-xs">{branch}</span>
@@ -22,7 +22,7 @@ function DeliveryLine({ delivery }: { delivery: Delivery }): ReactNode {
   );
 }
 
-/** What the server counted and warned of, shown beside the model's reply. */
+/** Shows the deliveries and warnings that the server recorded, next to the model's reply. */
 export function Result({
   deliveries = [],
   warnings = [],

@@ -10,7 +10,7 @@ import {
 import type { ReactNode } from "react";
 import type { Status } from "#core/constants.ts";
 
-const LOOKS: Record<Status, [LucideIcon, string]> = {
+const STYLES: Record<Status, [LucideIcon, string]> = {
   queued: [CircleDashed, "text-muted"],
   running: [LoaderCircle, "text-live"],
   waiting: [CirclePause, "text-warn"],
@@ -19,9 +19,9 @@ const LOOKS: Record<Status, [LucideIcon, string]> = {
   stopped: [CircleStop, "text-muted"],
 };
 
-/** Each status has a shape of its own, so that colour is never the only sign. */
+/** Each status has its own icon, so that colour is never the only indicator. */
 export function StatusIcon({ status, labelled }: { status: Status; labelled?: boolean }): ReactNode {
-  const [Icon, colour] = LOOKS[status];
+  const [Icon, colour] = STYLES[status];
   return (
     <Icon
       {...(labelled && { role: "img", "aria-label": status })}
@@ -32,7 +32,7 @@ export function StatusIcon({ status, labelled }: { status: Status; labelled?: bo
 
 export function StatusBadge({ status }: { status: Status }): ReactNode {
   return (
-    <span className={`inline-flex items-center gap-1.5 font-medium capitalize ${LOOKS[status][1]}`}>
+    <span className={`inline-flex items-center gap-1.5 font-medium capitalize ${STYLES[status][1]}`}>
       <StatusIcon status={status} />
       {status}
     </span>

@@ -6,7 +6,7 @@ import { MessageBox, MessageInput, SendButton } from "../form/message-box.tsx";
 import { OutcomeNotice } from "../form/outcome.tsx";
 
 export function SteerBox({ run: { id, thread, parent, endedAt } }: { run: RunView }): ReactNode {
-  // A message goes to the thread, and so never straight to a child.
+  // Messages go to the thread, so they reach the parent run and never a child directly.
   const steer = parent ? "Steer the run that started this" : "Steer this run";
   return (
     <ActionForm action={sendToThread} once values={{ id, thread }} className="grid grid-cols-1 gap-2">

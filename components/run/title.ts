@@ -1,6 +1,9 @@
 const TITLE_CHARACTERS = 110;
 
-/** A request as a heading and what follows it. A long first line breaks after a sentence if it can, and else between words. */
+/**
+ * Splits a request into a heading and the remainder. A long first line is split after a sentence if possible, or else
+ * between words.
+ */
 export function splitRequest(request: string): { title: string; rest: string } {
   const text = request.trim();
   const [line = ""] = text.split("\n", 1);

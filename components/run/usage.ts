@@ -1,6 +1,7 @@
+import { formatCost } from "#core/cost.ts";
 import type { Usage } from "#core/events.ts";
 import type { RunView } from "#engine/runs/view.ts";
-import { formatCost, formatNumber, modelLabel } from "../ui/format.ts";
+import { formatNumber, modelLabel } from "../ui/format.ts";
 
 export const totalTokens = ({ input, output, cacheRead, cacheWrite }: Usage): number =>
   input + output + cacheRead + cacheWrite;
@@ -9,7 +10,10 @@ export function describeUsage({ input, output, cacheRead, cacheWrite }: Usage): 
   return `${formatNumber(input)} in, ${formatNumber(output)} out, ${formatNumber(cacheRead)} read from the cache, ${formatNumber(cacheWrite)} written to it`;
 }
 
-/** Nothing for a run that has called no model, such as `ship`, whose children's work would read as free. */
+/**
+ * Returns a run's model and cost labels. A run that called no model, such as `ship`, gets none, because its children's
+ * work would appear to be free.
+ */
 export function spentBy({ usage, model }: RunView): { model?: string; cost?: string } {
   return usage.modelCalls > 0 ? { model: modelLabel(model), cost: formatCost(usage) } : {};
 }

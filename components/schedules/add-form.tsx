@@ -15,11 +15,11 @@ const COMMON = {
   "0 9 1 * *": "The first of the month at 9:00",
 };
 
-const never = () => () => {};
-const ownZone = (): string => Intl.DateTimeFormat().resolvedOptions().timeZone;
+const subscribeToNothing = () => () => {};
+const browserTimeZone = (): string => Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 export function AddSchedule({ agents, repos }: { agents: string[]; repos: string[] }): ReactNode {
-  const timezone = useSyncExternalStore(never, ownZone, () => "");
+  const timezone = useSyncExternalStore(subscribeToNothing, browserTimeZone, () => "");
   return (
     <Card className="p-4">
       <ActionForm
@@ -48,8 +48,8 @@ export function AddSchedule({ agents, repos }: { agents: string[]; repos: string
         <SelectControl name="repo" label="Repo" options={repos} blank="Your default" />
         <TextControl name="channel" label="Channel" placeholder="None" hint="Its members see the runs" />
         <datalist id="times">
-          {Object.entries(COMMON).map(([cron, words]) => (
-            <option key={cron} value={cron} label={words} />
+          {Object.entries(COMMON).map(([cron, label]) => (
+            <option key={cron} value={cron} label={label} />
           ))}
         </datalist>
         <div className="col-span-full flex items-center gap-3">

@@ -12,7 +12,7 @@ import { Time } from "#components/ui/time.tsx";
 import { headline } from "#core/text.ts";
 import type { ScheduleView } from "#features/schedules/view.ts";
 
-function inWords(cron: string): string {
+function describeCron(cron: string): string {
   try {
     return cronstrue.toString(cron, { use24HourTimeFormat: true });
   } catch {
@@ -42,7 +42,7 @@ export function ScheduleRow({ schedule }: { schedule: ScheduleView }): ReactNode
           <p className="wrap-anywhere line-clamp-2 font-medium">{text}</p>
           <p className="wrap-anywhere mt-0.5 text-muted text-xs">
             <span title={cron} className="text-ink">
-              {inWords(cron)}
+              {describeCron(cron)}
             </span>
             {" · "}
             {[timezone, agent, repo, channel && `#${channel}`, `as ${owner}`].filter(Boolean).join(" · ")}

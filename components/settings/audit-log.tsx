@@ -6,7 +6,7 @@ import { Section } from "../ui/section.tsx";
 import { Table, Td, Th } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
 
-/** `{ owner: "dev", was: { mode: "auto" } }` reads `owner dev, was (mode auto)`. */
+/** Formats an entry's detail: `{ owner: "dev", was: { mode: "auto" } }` becomes `owner dev, was (mode auto)`. */
 function describe(value: unknown): string {
   if (typeof value !== "object" || value === null) return String(value);
   if (Array.isArray(value)) return value.map(describe).join(", ");

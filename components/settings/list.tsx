@@ -8,7 +8,7 @@ import { FormFooter } from "./settings-form.tsx";
 
 export const ROW = "flex min-h-11 flex-wrap items-center gap-x-3 gap-y-1 px-4 py-2";
 
-/** Rows in a card, over a form that adds one. */
+/** A card with a list of rows and, below them, a form for adding a row. */
 export function List({ empty, add, children }: { empty: string; add?: ReactNode; children: ReactNode[] }): ReactNode {
   return (
     <Card>
@@ -35,7 +35,7 @@ export function AddForm({ label, children, ...form }: ComponentProps<typeof Acti
   );
 }
 
-/** Settings in a line, for a row. */
+/** Shows settings as a line of compact chips. */
 export function Chips({ settings }: { settings: [string, unknown][] }): ReactNode {
   return (
     <span className="flex min-w-0 flex-wrap gap-1">

@@ -34,20 +34,20 @@ interface PeopleProps {
 
 function PersonFields({ person, viewer }: { person: Person; viewer: Actor }): ReactNode {
   const held = [...person.grants, ...(person.admin ? ["admin"] : [])];
-  const offered = ([...GRANTS, "admin"] as const).filter((word) =>
-    word === "admin" ? viewer.admin : holds(viewer, word),
+  const offered = ([...GRANTS, "admin"] as const).filter((grant) =>
+    grant === "admin" ? viewer.admin : holds(viewer, grant),
   );
   return (
     <div className="grid gap-4 border-t bg-sunken/50 p-4">
       <div className="grid gap-3 sm:grid-cols-2 lg:grid-cols-3">
-        {offered.map((word) => (
+        {offered.map((grant) => (
           // biome-ignore lint/a11y/noLabelWithoutControl: the checkbox is one
-          <label key={word} className="flex items-start gap-2 *:[input]:mt-0.75">
-            {held.includes(word) && <input type="hidden" name="held" value={word} />}
-            <Checkbox name="grant" value={word} stored={held.includes(word)} />
+          <label key={grant} className="flex items-start gap-2 *:[input]:mt-0.75">
+            {held.includes(grant) && <input type="hidden" name="held" value={grant} />}
+            <Checkbox name="grant" value={grant} stored={held.includes(grant)} />
             <span>
-              <span className="block font-medium">{word}</span>
-              <span className="text-muted text-xs">{MEANINGS[word]}</span>
+              <span className="block font-medium">{grant}</span>
+              <span className="text-muted text-xs">{MEANINGS[grant]}</span>
             </span>
           </label>
         ))}
@@ -105,8 +105,8 @@ export function People({ users, viewer, add, change }: PeopleProps): ReactNode {
                   <span className="wrap-anywhere min-w-0 grow text-muted text-xs">{person.accounts.join(" · ")}</span>
                   {!person.admitted && <Badge tone="warn">not admitted</Badge>}
                   {person.disabled && <Badge tone="warn">disabled</Badge>}
-                  {(person.admin ? ["admin"] : person.grants).map((word) => (
-                    <Badge key={word}>{word}</Badge>
+                  {(person.admin ? ["admin"] : person.grants).map((grant) => (
+                    <Badge key={grant}>{grant}</Badge>
                   ))}
                   <ChevronRight className="text-muted transition-transform group-open:rotate-90" />
                 </summary>

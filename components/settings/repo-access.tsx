@@ -14,7 +14,7 @@ function summaryOf({ access }: Repo): string {
   return `Read: ${listed([...(access.read ?? []), ...(access.write ?? [])])} · Write: ${listed(access.write)}`;
 }
 
-/** Who may use a repo, for admins. The lists of a repo in config.yaml can be changed only there. */
+/** Lets admins see and edit who may use a repo. The lists of a repo defined in config.yaml are read-only here. */
 export function RepoAccess({ repo }: { repo: Repo }): ReactNode {
   const { name, access, source } = repo;
   if (source === "config")

@@ -21,11 +21,11 @@ function propsOf(view: View, name: string, otherwise?: string): { name: string; 
 }
 
 function AgentRow({ view, name, summary }: { view: View; name: string; summary: string }): ReactNode {
-  /** Left out where it only repeats what is said below for every agent. */
-  function own(key: string, shared: string): ReturnType<typeof propsOf> {
+  /** Returns the props of an agent's field, without the hint if it only repeats the value for all agents. */
+  function agentFieldProps(key: string, shared: string): ReturnType<typeof propsOf> {
     const props = propsOf(view, `${key}.${name}`);
-    const [mine, all] = [props.name, shared].map((one) => JSON.stringify(fieldOf(view, one).effective));
-    return mine === all ? { ...props, hint: undefined } : props;
+    const [forAgent, all] = [props.name, shared].map((field) => JSON.stringify(fieldOf(view, field).effective));
+    return forAgent === all ? { ...props, hint: undefined } : props;
   }
   return (
     <div className={`${COLUMNS} py-3`}>
@@ -40,21 +40,21 @@ function AgentRow({ view, name, summary }: { view: View; name: string; summary: 
           hideLabel
           list="models"
           placeholder="inherit model"
-          {...own("models", "model")}
+          {...agentFieldProps("models", "model")}
         />
         <SelectControl
           label={`Effort for ${name}`}
           hideLabel
           options={EFFORTS}
           blank="inherit"
-          {...own("efforts", "effort")}
+          {...agentFieldProps("efforts", "effort")}
         />
       </div>
     </div>
   );
 }
 
-/** What a person, a channel and the deployment can all set. */
+/** The forms for the settings that exist at user, channel and deployment scope. */
 export function ScopeForms({ view, save }: ScopeProps): ReactNode {
   const instructions = fieldOf(view, "instructions");
   const modes = MODES.filter((mode) => mode !== "bypass" || view.mayBypass);

@@ -21,7 +21,7 @@ const SOURCES = { command: "", file: ", from config.yaml", builtin: ", built in"
 
 export const shown = (value: unknown): string => (typeof value === "number" ? formatNumber(value) : String(value));
 
-/** The value in force, and whose word it is. */
+/** Shows a setting's effective value and the scope that it comes from. */
 export function Effective({
   found,
   otherwise,
@@ -41,7 +41,10 @@ export function FormFooter({ children }: { children: ReactNode }): ReactNode {
   return <div className="flex flex-wrap items-end gap-3 rounded-b-lg border-t bg-sunken/50 px-4 py-3">{children}</div>;
 }
 
-/** It sends what was stored when the page was drawn, so that only real edits are saved, and none over a newer one. */
+/**
+ * A form that also sends the values stored at render time, so that only real edits are saved and newer changes are not
+ * overwritten.
+ */
 export function SettingsForm({
   view,
   save,

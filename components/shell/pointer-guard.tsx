@@ -7,12 +7,12 @@ const HOLD_MS = 800;
 const ACTION = "form button[type=submit]";
 
 let pointer: { x: number; y: number } | undefined;
-/** The action that the person last had under the pointer. Its label counts too, because Pause becomes Resume in place. */
+/** The button that was last under the pointer. The label is tracked too, because Pause turns into Resume in place. */
 let aimed: { button?: Element; label?: string | null } = {};
-let restsOn: Element | undefined;
+let hovered: Element | undefined;
 
-/** The action that the person moved the pointer onto and has not left, even if the page has since removed it. */
-export const restingAction = (): Element | undefined => restsOn;
+/** Returns the button that the user moved the pointer onto and has not left, even if it has since been removed. */
+export const restingAction = (): Element | undefined => hovered;
 
 function actionUnderPointer(): typeof aimed {
   const button = (pointer && document.elementFromPoint(pointer.x, pointer.y)?.closest(ACTION)) ?? undefined;
@@ -23,7 +23,7 @@ function onPointer({ clientX: x, clientY: y }: PointerEvent): void {
   if (pointer?.x === x && pointer.y === y) return;
   pointer = { x, y };
   aimed = actionUnderPointer();
-  restsOn = aimed.button;
+  hovered = aimed.button;
 }
 
 function onScroll(): void {
@@ -45,7 +45,7 @@ function onClick(event: MouseEvent): void {
   if (button && event.detail > (button.ariaDisabled ? 0 : 1)) event.preventDefault();
 }
 
-/** Ignores the second half of a double click, and a click on an action that the page has only just put under the pointer. */
+/** Ignores the second click of a double click, and clicks on a button that has only just appeared under the pointer. */
 export function PointerGuard(): ReactNode {
   useEffect(() => {
     const mounted = new AbortController();

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Logo } from "../ui/logo.tsx";
 
-/** A whole page that says why there is nothing to show. */
+/** A full-page message that explains why there is nothing to show. */
 export function Problem({ title, about, children }: { title: string; about: string; children: ReactNode }): ReactNode {
   return (
     <div className="flex min-h-[70dvh] flex-col items-center justify-center px-4 text-center">

@@ -11,7 +11,7 @@ const PulseContext = createContext<Pulse>({ approvals: 0, version: "" });
 
 export const usePulse = (): Pulse => use(PulseContext);
 
-/** Not state, which would drop a frame when two arrive before a render. */
+/** Listeners are used instead of React state, which would drop an update if two arrived before a render. */
 const listeners = new Set<(changed: Pulse["changed"]) => void>();
 
 export function PulseProvider({ initial, children }: { initial: Pulse; children: ReactNode }): ReactNode {
@@ -39,13 +39,13 @@ export function PulseProvider({ initial, children }: { initial: Pulse; children:
   );
 }
 
-/** Has its page drawn again whenever a run starts or changes status: any run, or one of those subjects. */
+/** Refreshes the page when a run starts or changes status. With `on`, only changes to those subjects count. */
 export function LiveRefresh({ on }: { on?: Subject[] }): ReactNode {
-  const hear = useEffectEvent((changed: Pulse["changed"]) => {
+  const onChange = useEffectEvent((changed: Pulse["changed"]) => {
     if (!on || !changed || on.some((subject) => changed.includes(subject))) redraw();
   });
   useEffect(() => {
-    const listener: typeof hear = (changed) => hear(changed);
+    const listener: typeof onChange = (changed) => onChange(changed);
     listeners.add(listener);
     return () => void listeners.delete(listener);
   }, []);

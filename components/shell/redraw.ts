@@ -1,12 +1,12 @@
 import { unstable_isUnrecognizedActionError as isFromOlderBuild } from "next/navigation";
 import { drawAgain } from "#app/(dashboard)/redraw.ts";
 
-/** Events that come together share one drawing. */
-const GATHER_MS = 50;
-const REST_MS = 1000;
-const MAX_REST_MS = 5000;
-/** A server that is slow to draw is busy, so the page rests for this many times as long. */
-const REST_SHARE = 8;
+/** Events that arrive within this time share one refresh. */
+const BATCH_MS = 50;
+const MIN_PAUSE_MS = 1000;
+const MAX_PAUSE_MS = 5000;
+/** A slow render means that the server is busy, so the page pauses for this multiple of the render time. */
+const PAUSE_FACTOR = 8;
 
 let state: "idle" | "busy" | "due" = "idle";
 
@@ -15,20 +15,20 @@ const hasDraft = (): boolean =>
 
 const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
-async function drawWhileDue(): Promise<void> {
-  await sleep(GATHER_MS);
+async function refreshWhileDue(): Promise<void> {
+  await sleep(BATCH_MS);
   while (state === "due") {
     state = "busy";
     const start = performance.now();
     await drawAgain().catch((error) => (isFromOlderBuild(error) && !hasDraft() ? location.reload() : redraw()));
-    await sleep(Math.min(MAX_REST_MS, Math.max(REST_MS, REST_SHARE * (performance.now() - start))));
+    await sleep(Math.min(MAX_PAUSE_MS, Math.max(MIN_PAUSE_MS, PAUSE_FACTOR * (performance.now() - start))));
   }
   state = "idle";
 }
 
-/** Has the server draw the page again, soon. That costs it far more than a stream does, so the page rests in between. */
+/** Schedules a refresh of the page. Rendering costs the server far more than streaming, so refreshes are throttled. */
 export function redraw(): void {
   const wasIdle = state === "idle";
   state = "due";
-  if (wasIdle) void drawWhileDue();
+  if (wasIdle) void refreshWhileDue();
 }

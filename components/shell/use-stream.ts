@@ -1,7 +1,7 @@
 import { useEffect, useEffectEvent, useState } from "react";
 
 interface Stream<Frames> {
-  /** Asked for on each connection, so that it can say where to resume. */
+  /** Called for each connection, so that the URL can say where to resume. */
   url(): string;
   on: { [Name in keyof Frames]: (data: Frames[Name]) => void };
   onDrop?(): void;
@@ -10,8 +10,9 @@ interface Stream<Frames> {
 const MAX_RETRY_MS = 5000;
 
 /**
- * Follows server-sent events, and answers whether the connection is lost. It retries by itself, because a browser gives up
- * for good on a proxy's 502. A hidden tab lets go, because a browser has only six connections to a host.
+ * Subscribes to server-sent events and returns whether the connection is lost. It does its own retries, because
+ * browsers give up permanently after a proxy's 502. A hidden tab disconnects, because browsers allow only six
+ * connections per host.
  */
 export function useStream<Frames>(enabled: boolean, stream: Stream<Frames>): boolean {
   const [lost, setLost] = useState(false);

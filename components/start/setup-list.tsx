@@ -9,7 +9,7 @@ import { plural } from "../ui/format.ts";
 
 interface Task {
   title: string;
-  /** What is in place. A task without it is still to do. */
+  /** Describes what is already set up. It is falsy while the task is still to do. */
   done: ReactNode;
   how: ReactNode;
   broken?: boolean;

@@ -1,7 +1,7 @@
 export type SearchParams = Promise<Record<string, string | string[] | undefined>>;
 export type Query = Record<string, string | undefined>;
 
-/** One value for each name, and none for a field that was left empty. */
+/** Returns the first value of each query parameter, trimmed, and omits the empty ones. */
 export async function readQuery(params: SearchParams): Promise<Query> {
   const entries = Object.entries(await params).map(([name, value]) => [name, [value].flat()[0]?.trim()]);
   return Object.fromEntries(entries.filter(([, value]) => value));
@@ -18,5 +18,5 @@ export function stepAddress(run: string, seq: number): string {
   return `/runs/${run}?step=${seq}#step-${seq}`;
 }
 
-/** A place in a record or a log, as an address gives it. */
+/** Parses a sequence number from a query parameter. Returns undefined if it is not valid. */
 export const seqIn = (text = ""): number | undefined => (/^[1-9]\d{0,8}$/.test(text) ? Number(text) : undefined);

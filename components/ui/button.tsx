@@ -10,21 +10,21 @@ const TONES = {
 
 const SIZES = { normal: "h-8 px-3", small: "h-7 px-2 text-xs", icon: "size-7" };
 
-interface Look {
+interface ButtonStyle {
   tone?: keyof typeof TONES;
   size?: keyof typeof SIZES;
   className?: string;
 }
 
-/** For an element that must look like a button and cannot be one, such as a download. */
-export function buttonClass({ tone = "plain", size = "normal", className = "" }: Look = {}): string {
+/** Returns a button's classes, for an element that must look like a button, such as a download link. */
+export function buttonClass({ tone = "plain", size = "normal", className = "" }: ButtonStyle = {}): string {
   return `inline-flex shrink-0 cursor-pointer items-center justify-center gap-1.5 whitespace-nowrap rounded-md border font-medium disabled:cursor-not-allowed disabled:opacity-50 aria-disabled:opacity-50 ${TONES[tone]} ${SIZES[size]} ${className}`;
 }
 
-export function Button({ tone, size, className, ...props }: ComponentProps<"button"> & Look): ReactNode {
+export function Button({ tone, size, className, ...props }: ComponentProps<"button"> & ButtonStyle): ReactNode {
   return <button type="submit" className={buttonClass({ tone, size, className })} {...props} />;
 }
 
-export function ButtonLink({ tone, size, className, ...props }: ComponentProps<typeof Link> & Look): ReactNode {
+export function ButtonLink({ tone, size, className, ...props }: ComponentProps<typeof Link> & ButtonStyle): ReactNode {
   return <Link prefetch={false} className={buttonClass({ tone, size, className })} {...props} />;
 }

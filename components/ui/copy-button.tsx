@@ -7,7 +7,7 @@ import { Button } from "./button.tsx";
 export function CopyButton({ text, label = "Copy" }: { text: string; label?: string }): ReactNode {
   const [copied, setCopied] = useState(false);
   async function copy(): Promise<void> {
-    // Browsers keep the clipboard from a page that is served over plain HTTP.
+    // The clipboard API is not available to pages served over plain HTTP.
     if (!navigator.clipboard) return void prompt(label, text);
     await navigator.clipboard.writeText(text);
     setCopied(true);

@@ -5,7 +5,7 @@ import { Card } from "./card.tsx";
 import { highlightLines } from "./highlight.tsx";
 import { type DiffLine, type FileDiff, parseDiff } from "./parse-diff.ts";
 
-/** Shown under that line of the new file, or at the file's top if the diff does not have the line. */
+/** A note shown under its line of the new file, or at the top of the file if the diff lacks that line. */
 export interface DiffNote {
   file: string;
   line?: number | null;
@@ -72,7 +72,7 @@ export function DiffLines({ file, notes = [] }: { file: FileDiff; notes?: DiffNo
   );
 }
 
-/** Longer files start folded. */
+/** Files with more changed lines than this start collapsed. */
 const OPEN_LINES = 400;
 
 export function DiffFile({ file, notes = [], id }: { file: FileDiff; notes?: DiffNote[]; id?: string }): ReactNode {
@@ -93,7 +93,7 @@ export function DiffFile({ file, notes = [], id }: { file: FileDiff; notes?: Dif
   );
 }
 
-/** A unified diff, file by file. Notes on files that it does not touch come first. */
+/** Shows a unified diff file by file. Notes on files outside the diff come first. */
 export function DiffView({ diff, notes = [] }: { diff: string; notes?: DiffNote[] }): ReactNode {
   const files = parseDiff(diff);
   const elsewhere = notes.filter(({ file }) => !files?.some(({ path }) => path === file));

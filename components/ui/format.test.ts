@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { costOfCall, sumOf } from "#core/cost.ts";
-import { formatCost, formatDuration, formatRelative } from "./format.ts";
+import { costOfCall, formatCost, sumOf } from "#core/cost.ts";
+import { formatDuration, formatRelative } from "./format.ts";
 
 test.each([
   [[], "$0.00"],

@@ -5,15 +5,13 @@ const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFra
 
 export const formatNumber = (value: number): string => whole.format(value);
 
-/** Such as `12.4K`. */
+/** Formats a number in short form, such as `12.4K`. */
 export const formatCompact = (value: number): string => compact.format(value);
 
-/** Such as `1 run` and `1,200 runs`. */
+/** Formats a count with its noun, such as `1 run` or `1,200 runs`. */
 export function plural(count: number, noun: string): string {
   return `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
-
-export { formatCost, formatUsd } from "#core/cost.ts";
 
 export function formatDuration(ms: number): string {
   if (ms < 999.5) return `${Math.max(0, Math.round(ms))}ms`;
@@ -32,12 +30,12 @@ const UNITS = [
   ["m", 60_000],
 ] as const;
 
-/** Such as `5m ago` and `in 2h`. */
+/** Formats a time relative to now, such as `5m ago` or `in 2h`. */
 export function formatRelative(at: number, now: number): string {
   const distance = Math.abs(at - now);
   const unit = UNITS.find(([, ms]) => distance >= ms);
   if (!unit) return at - now > 5000 ? "in under 1m" : "just now";
-  // What is set for 90 days is a moment short of that when it is shown.
+  // Future times are rounded, because an expiry set to 90 days is already slightly less when it is shown.
   const amount = `${(at > now ? Math.round : Math.floor)(distance / unit[1])}${unit[0]}`;
   return at > now ? `in ${amount}` : `${amount} ago`;
 }
@@ -46,7 +44,7 @@ export function modelLabel(model: string): string {
   return model === DEMO_MODEL ? "scripted demo model" : model;
 }
 
-/** A repo that was named by its path shows as its folder. */
+/** Returns a repo's display name. A repo given as a path is shown as its folder name. */
 export function repoLabel(repo: string): string {
   return repo.startsWith("/") ? repo.slice(repo.lastIndexOf("/") + 1) : repo;
 }

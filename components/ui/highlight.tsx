@@ -9,7 +9,7 @@ const LONG_LINE = /^.{1000}/m;
 
 type Nodes = ReturnType<typeof lowlight.highlight>["children"];
 
-/** A text's lines, coloured as the language that the name (a path, or a language's own) suggests. */
+/** Returns the text as syntax-highlighted lines. `name` is a file path or a language name. */
 export function highlightLines(text: string, name: string): ReactNode[] {
   const language = name.slice(name.lastIndexOf(".") + 1).toLowerCase();
   if (text.length > MAX_CHARACTERS || LONG_LINE.test(text) || !lowlight.registered(language)) return text.split("\n");

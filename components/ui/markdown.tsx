@@ -15,7 +15,7 @@ export function OutsideLink({ href, children }: { href?: unknown; children?: Rea
 
 const COMPONENTS: Components = {
   a: OutsideLink,
-  // Fetching an image would tell its host whatever the model put in the address.
+  // Fetching an image would leak whatever the model put in its URL to the image's host.
   img: ({ src, alt }) => <OutsideLink href={src}>{`[image${alt ? `: ${alt}` : ""}]`}</OutsideLink>,
   input: ({ checked }) => (checked ? "☑" : "☐"),
   h1: "h3",
@@ -36,7 +36,7 @@ const COMPONENTS: Components = {
   },
 };
 
-/** A model's Markdown. Raw HTML stays text, only web links are links, and no image is fetched. */
+/** Renders a model's Markdown. Raw HTML stays text, only web and mail links are clickable, and no image is fetched. */
 export const Markdown: (props: { text: string }) => ReactNode = memo(({ text }) => (
   <div className="prose">
     {isTooHardToParse(text) ? (

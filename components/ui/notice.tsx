@@ -2,7 +2,7 @@ import { CircleAlert, CircleCheck, Info, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Tone } from "./badge.tsx";
 
-const LOOKS = {
+const STYLES = {
   neutral: [Info, "bg-sunken", "text-muted"],
   live: [Info, "border-live/25 bg-live/5", "text-live"],
   good: [CircleCheck, "border-good/25 bg-good/5", "text-good"],
@@ -18,7 +18,7 @@ interface NoticeProps {
 }
 
 export function Notice({ tone = "neutral", title, className = "", children }: NoticeProps): ReactNode {
-  const [Icon, box, colour] = LOOKS[tone];
+  const [Icon, box, colour] = STYLES[tone];
   return (
     <div
       role={tone === "bad" ? "alert" : "status"}

@@ -9,13 +9,13 @@ export interface DiffLine {
 
 export interface FileDiff {
   path: string;
-  /** Where a moved file was. */
+  /** The previous path of a renamed file. */
   from?: string;
   change?: "added" | "deleted";
   added: number;
   removed: number;
   hunks: DiffLine[][];
-  /** Its diff is too large to colour. */
+  /** True if the diff is too large for syntax highlighting. */
   plain: boolean;
 }
 
@@ -34,7 +34,7 @@ function linesOf({ oldStart, newStart, lines }: StructuredPatch["hunks"][number]
     });
 }
 
-/** Colouring shares the server's event loop. */
+/** Highlighting blocks the server's event loop, so larger diffs are shown plain. */
 const MAX_COLOURED_CHARACTERS = 100_000;
 
 function toFile(patch: StructuredPatch, plain: boolean): FileDiff {
@@ -54,7 +54,7 @@ function toFile(patch: StructuredPatch, plain: boolean): FileDiff {
   };
 }
 
-/** The files of a unified diff. Undefined if it cannot be read, as when it was cut short. */
+/** Parses a unified diff into files. Returns undefined if it cannot be parsed, for example because it was truncated. */
 export function parseDiff(diff: string): FileDiff[] | undefined {
   try {
     return parsePatch(diff)

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 
 interface SectionProps {
-  /** The anchor that links to it. */
+  /** The anchor for links to this section. */
   id?: string;
   title: string;
   about?: ReactNode;

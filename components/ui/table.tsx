@@ -9,7 +9,7 @@ interface TableProps {
   children: ReactNode;
 }
 
-/** On a narrow screen it scrolls sideways, by keyboard too. */
+/** A table that scrolls sideways on a narrow screen, also by keyboard. */
 export function Table({ label, head, children }: TableProps): ReactNode {
   return (
     <Card role="group" aria-label={label} tabIndex={0} className="relative overflow-x-auto">

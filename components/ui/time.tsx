@@ -3,7 +3,7 @@
 import { type ReactNode, useEffect, useState } from "react";
 import { formatDuration, formatRelative } from "./format.ts";
 
-/** The time, renewed at that interval. It is undefined until the page's scripts run, and with no interval. */
+/** Returns the current time, updated at the given interval. It is undefined before hydration or without an interval. */
 function useClock(everyMs: number | undefined): number | undefined {
   const [now, setNow] = useState<number>();
   useEffect(() => {
@@ -15,7 +15,7 @@ function useClock(everyMs: number | undefined): number | undefined {
   return now;
 }
 
-/** A moment as `5m ago` or `in 2h`, with the reader's local time on hover. */
+/** Shows a relative time, such as `5m ago` or `in 2h`, with the user's local time on hover. */
 export function Time({ at, className }: { at: string | Date; className?: string }): ReactNode {
   const inBrowser = useClock(20_000) !== undefined;
   const date = new Date(at);
@@ -31,7 +31,7 @@ export function Time({ at, className }: { at: string | Date; className?: string 
   );
 }
 
-/** How long something took. With no end, it counts up. */
+/** Shows a duration. Without an end time, it keeps counting up. */
 export function Elapsed({ from, to }: { from: string; to?: string | null }): ReactNode {
   useClock(to ? undefined : 1000);
   const ms = (to ? Date.parse(to) : Date.now()) - Date.parse(from);

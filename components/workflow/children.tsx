@@ -2,9 +2,8 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { StatusBadge } from "#components/run/status.tsx";
 import { Card } from "#components/ui/card.tsx";
-import { formatCost } from "#components/ui/format.ts";
 import { Elapsed } from "#components/ui/time.tsx";
-import { sumOf } from "#core/cost.ts";
+import { formatCost, sumOf } from "#core/cost.ts";
 import { headline } from "#core/text.ts";
 import type { ChildView } from "#surfaces/dashboard/run/workflow.ts";
 import { FindingRow, VerdictBadge } from "./verdict.tsx";
@@ -37,7 +36,7 @@ function Child({ child: { run, verdict }, about }: { child: ChildView; about: st
   );
 }
 
-/** A round is a coder and the reviewer that follows it. */
+/** Groups child runs into rounds. A round is a coding run and the review that follows it. */
 function roundsOf(runs: ChildView[]): ChildView[][] {
   const rounds: ChildView[][] = [];
   for (const child of runs) {

@@ -27,7 +27,9 @@ export default async function ApprovalsPage(): Promise<ReactNode> {
       <StableList
         label="Held calls"
         className="space-y-3"
-        outcomes={Object.fromEntries(answered.map((one) => [one.id, outcomeOf({ ...one, by: one.decidedBy })]))}
+        outcomes={Object.fromEntries(
+          answered.map((approval) => [approval.id, outcomeOf({ ...approval, by: approval.decidedBy })]),
+        )}
         empty={
           <Empty icon={<ShieldCheck />} title="Nothing is waiting">
             A held call appears here as soon as it is made.

@@ -20,8 +20,8 @@ export const metadata: Metadata = { title: "Costs" };
 const PERIODS = [7, 30, 90];
 
 export default async function CostsPage({ searchParams }: { searchParams: SearchParams }): Promise<ReactNode> {
-  const asked = Number((await readQuery(searchParams)).days);
-  const days = PERIODS.includes(asked) ? asked : 30;
+  const requestedDays = Number((await readQuery(searchParams)).days);
+  const days = PERIODS.includes(requestedDays) ? requestedDays : 30;
   const report = await call("dashboard.costs", { days });
   const { total } = report;
   return (

@@ -10,26 +10,27 @@ import type { InputOf } from "#server/runtime.ts";
 type Target = InputOf<"config.clear">;
 
 export async function saveSettings(target: Target, previous: FormState, form: FormData): Promise<FormState> {
-  const { seen: drawn = "{}", unset, ...typed } = typedIn(form);
-  // The page may have been drawn again during an edit, or since a fault, but the edits were made against what was seen before.
-  const stored: Record<string, string> = { ...JSON.parse(drawn), ...basesIn(form), ...previous.seen };
+  const { seen: rendered = "{}", unset, ...typed } = typedIn(form);
+  // The page may have re-rendered during the edit or after an error, so compare with the values that the user saw when
+  // they began editing.
+  const stored: Record<string, string> = { ...JSON.parse(rendered), ...basesIn(form), ...previous.seen };
   const edits = Object.entries({ ...typed, ...(unset && { [unset]: "" }) }).filter(
     ([key, text]) => key in stored && text.trim() !== stored[key]?.replaceAll("\r\n", "\n"),
   );
   const seen = Object.fromEntries(edits.map(([key]) => [key, stored[key] ?? ""]));
   const values = Object.fromEntries(edits.map(([key, text]) => [key, text.trim()]));
-  const acted = await act("settings.save", { ...target, values, seen });
-  const state = toState(acted, Object.fromEntries(edits), () => ({
+  const outcome = await act("settings.save", { ...target, values, seen });
+  const state = toState(outcome, Object.fromEntries(edits), () => ({
     done: edits.length > 0 ? "Saved" : "Nothing to save",
   }));
-  if (acted.ok) return state;
-  if (acted.code !== "conflict") return { ...state, seen };
+  if (outcome.ok) return state;
+  if (outcome.code !== "conflict") return { ...state, seen };
 
   const { fields } = await call("settings.view", target);
-  for (const key of Object.keys(acted.fields)) seen[key] = fields[key]?.stored ?? "";
-  // A value that is stored already, as after a lost response, conflicts with nothing.
-  const isAgreed = Object.keys(acted.fields).every((key) => seen[key] === values[key]);
-  if (isAgreed && Object.keys(acted.fields).length > 0) return saveSettings(target, { seen }, form);
+  for (const key of Object.keys(outcome.fields)) seen[key] = fields[key]?.stored ?? "";
+  // There is no conflict if the same value is already stored, as happens after a lost response.
+  const isAlreadyStored = Object.keys(outcome.fields).every((key) => seen[key] === values[key]);
+  if (isAlreadyStored && Object.keys(outcome.fields).length > 0) return saveSettings(target, { seen }, form);
   return { ...state, seen, fault: STALE };
 }
 

@@ -10,7 +10,7 @@ import { linkAccounts } from "./actions.ts";
 
 export const metadata: Metadata = { title: "Link Slack" };
 
-/** Anyone can pass such a link on, so opening it changes nothing for a browser that is signed in as someone else. */
+/** Asks for confirmation before linking accounts, because the link may have been forwarded by someone else. */
 export default async function LinkSlackPage({
   searchParams,
 }: {

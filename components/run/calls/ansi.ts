@@ -6,16 +6,19 @@ export interface Piece {
   className: string;
 }
 
-/** Titles and links, then cursor moves and the like. Only colours are left. */
+/** Matches escape sequences other than colours: window titles, links, cursor movements and so on. */
 const OTHER_ESCAPES =
   /\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b\[(?![\d;]*m)[0-?]*[ -/]*[@-~]?|\x1b(?!\[)[ -/]*[0-~]?/g;
 const UNPRINTABLE = /[\x00-\x06\x08\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f]/g;
-/** Stands for "erase to the end of the line" while the colours are read. */
+/** A placeholder for "erase to the end of the line" while colours are parsed. */
 const ERASE = "\x0e";
-/** It also ends a title or a link, so it goes after them. */
+/** The bell character also terminates titles and links, so it must be removed after them. */
 const BELL = "\x07";
 
-/** By which of red, green and blue are strong. The page's own colours are readable in light and dark, as a terminal's are not. */
+/**
+ * Theme colours, keyed by which of red, green and blue are strong. Unlike terminal colours, they are readable in both
+ * light and dark mode.
+ */
 const HUES: Record<string, string> = {
   "100": "text-bad",
   "010": "text-good",
@@ -39,7 +42,7 @@ function toPiece({ content, fg, bg, decorations }: Anser.AnserJsonEntry): Piece 
   };
 }
 
-/** A progress bar goes back to the start of its line, and draws over it. */
+/** Applies carriage returns and line erasures, which progress bars use to overwrite their line. */
 function overdraw(pieces: Piece[]): Piece[] {
   const cells: Piece[] = [];
   let [lineStart, cursor] = [0, 0];
@@ -60,7 +63,7 @@ function overdraw(pieces: Piece[]): Piece[] {
   return joined;
 }
 
-/** A program's output as a terminal would have left it. */
+/** Converts a program's output to styled pieces of text, as a terminal would finally display it. */
 export function terminalPieces(output: string): Piece[] {
   const text = output
     .replace(UNPRINTABLE, "")
@@ -79,7 +82,7 @@ export function withoutEscapes(output: string): string {
     .join("");
 }
 
-/** Shows the characters that could make a command look like another: controls, and those that turn or hide text. */
+/** Escapes the characters that could disguise a command: control characters, and those that reverse or hide text. */
 export function unmasked(text: string): string {
   return text.replace(
     /[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]/g,

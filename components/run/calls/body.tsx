@@ -3,26 +3,27 @@ import { DiffLines } from "../../ui/diff.tsx";
 import type { FileDiff } from "../../ui/parse-diff.ts";
 import type { Call } from "../steps/items.ts";
 import { unmasked, withoutEscapes } from "./ansi.ts";
+import { inputField } from "./input-field.ts";
 import { CallInput, FileLines, FileList, Matches, Plain, Terminal } from "./views.tsx";
 
-/** What a card's heading shows whole, except on a phone. */
+/** Matches a command short enough to fit in the card's heading, except on a phone. */
 const SHORT_COMMAND = /^.{0,48}$/;
-/** The heading shows it too. */
+/** Removed from the output, because the card's heading already shows the exit code. */
 const EXIT_NOTE = /\[Exit code \d+\]$/;
 
 interface BodyProps {
   call: Call;
   files: FileDiff[];
-  /** A folded card holds its text plain, which is far cheaper to draw. */
+  /** False for a collapsed card, which shows plain text because that is much cheaper to render. */
   rich: boolean;
 }
 
-/** What a call was given and what came of it, in the form that suits its tool. */
+/** Shows a tool call's input and result, in the format that suits the tool. */
 export function CallBody({ call: { event, result, asked, refusals, steps }, files, rich }: BodyProps): ReactNode {
   const { tool, input } = event;
-  const { command, path, workdir } = Object(input);
+  const [command, path, workdir] = ["command", "path", "workdir"].map((name) => inputField(input, name));
   const isShell = tool === "bash" && typeof command === "string";
-  const given = isShell ? (
+  const inputView = isShell ? (
     <Plain
       className={`before:select-none before:text-muted before:content-['$_'] ${result && !asked && !workdir && SHORT_COMMAND.test(command) ? "sm:hidden" : ""}`}
     >
@@ -32,17 +33,17 @@ export function CallBody({ call: { event, result, asked, refusals, steps }, file
   ) : (
     <CallInput input={input} />
   );
-  // A subagent's answer is its last step's text.
-  if (!result || (steps.length > 0 && !result.isError)) return given;
+  // A subagent's result is already shown as the text of its last step.
+  if (!result || (steps.length > 0 && !result.isError)) return inputView;
 
   const { output, details, isError } = result;
   if (isShell) {
-    // What a wall refused is added to the output for the model, and has its own place on the card.
-    const own = refusals.reduce((text, { reason }) => text.replace(`[${reason}]`, ""), output);
-    const printed = own.trimEnd().replace(EXIT_NOTE, "") || "(no output)";
+    // Sandbox refusals are appended to the output for the model. The card shows them separately.
+    const commandOutput = refusals.reduce((text, { reason }) => text.replace(`[${reason}]`, ""), output);
+    const printed = commandOutput.trimEnd().replace(EXIT_NOTE, "") || "(no output)";
     return (
       <div className="bg-sunken py-2 *:py-0">
-        {given}
+        {inputView}
         {rich ? <Terminal output={printed} /> : <Plain>{withoutEscapes(printed)}</Plain>}
       </div>
     );
@@ -70,7 +71,7 @@ export function CallBody({ call: { event, result, asked, refusals, steps }, file
   }
   return (
     <>
-      {given}
+      {inputView}
       <Plain className="bg-sunken not-first:border-t">{withoutEscapes(output)}</Plain>
     </>
   );

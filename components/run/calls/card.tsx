@@ -13,12 +13,13 @@ import type { Call } from "../steps/items.ts";
 import { unmasked } from "./ansi.ts";
 import { CallBody } from "./body.tsx";
 import { Decision, isHeld, Verdicts } from "./gate.tsx";
+import { inputField } from "./input-field.ts";
 import { ToolName } from "./tool-name.tsx";
 
 const SHORT_OUTPUT_LINES = 12;
 const SHORT_DIFF_LINES = 40;
 
-/** What needs a person, what went wrong, and what is quick to take in. */
+/** A card starts open if the call needs approval, failed, has subagent steps, or has a short diff or output. */
 function startsOpen(call: Call, files: FileDiff[]): boolean {
   const { event, result, steps } = call;
   if (isHeld(call) || result?.isError || steps.length > 0) return true;
@@ -27,10 +28,11 @@ function startsOpen(call: Call, files: FileDiff[]): boolean {
   return result.output.length < 1500 && result.output.trimEnd().split("\n").length <= SHORT_OUTPUT_LINES;
 }
 
-/** A plan is about the item that is in hand. */
-function doingIn(input: unknown): string {
-  const items: unknown[] = [Object(input).items].flat();
-  return String(Object(items.find((item) => Object(item).status === "doing")).text ?? "");
+/** Returns the text of the checklist item that is in progress, or an empty string. */
+function currentPlanItem(input: unknown): string {
+  const items: unknown[] = [inputField(input, "items")].flat();
+  const current = items.find((item) => inputField(item, "status") === "doing");
+  return String(inputField(current, "text") ?? "");
 }
 
 function Outcome({ call, files }: { call: Call; files: FileDiff[] }): ReactNode {
@@ -51,11 +53,12 @@ export function CallCard({ call, children }: { call: Call; children?: ReactNode 
   const diff = result?.details?.diff;
   const files = useMemo(() => (diff && parseDiff(diff)) || [], [diff]);
   const isSelected = selected === event.seq;
-  const [chosen, setChosen] = useState<boolean>();
-  // A call that was held in front of the reader keeps its shape once it is answered, so that nothing below it moves up.
+  const [toggled, setToggled] = useState<boolean>();
+  // A call that was held while the page was open keeps its layout after the decision, so that the content below does
+  // not jump.
   const [wasHeld, setWasHeld] = useState(false);
   if (isHeld(call) && !wasHeld) setWasHeld(true);
-  const open = chosen ?? (isSelected || wasHeld || unfolded || startsOpen(call, files));
+  const open = toggled ?? (isSelected || wasHeld || unfolded || startsOpen(call, files));
   const link = stepAddress(run, event.seq);
 
   return (
@@ -68,14 +71,14 @@ export function CallCard({ call, children }: { call: Call; children?: ReactNode 
       <details
         open={open}
         onToggle={({ target, currentTarget }) =>
-          target === currentTarget && currentTarget.open !== open && setChosen(currentTarget.open)
+          target === currentTarget && currentTarget.open !== open && setToggled(currentTarget.open)
         }
         suppressHydrationWarning
       >
         <summary className="flex h-9 items-center gap-2.5 rounded-lg pr-2 pl-3 -outline-offset-2 hover:bg-ink/2">
           <ToolName tool={event.tool} />
           <span className="min-w-0 grow truncate font-mono text-muted text-xs">
-            {unmasked(subjectOf(event.input) || doingIn(event.input))}
+            {unmasked(subjectOf(event.input) || currentPlanItem(event.input))}
           </span>
           <Outcome call={call} files={files} />
           <Decision call={call} />

@@ -14,7 +14,7 @@ import { Rule } from "./rule.tsx";
 export const isHeld = ({ event, decided, result, refusals }: Call): boolean =>
   event.decision === "ask" && !decided && !result && refusals.length === 0;
 
-/** The gate's decision in a word. */
+/** Shows the gate's decision as a short label. */
 export function Decision({ call }: { call: Call }): ReactNode {
   const { event, refusals, decided } = call;
   if (refusals.length > 0)
@@ -42,12 +42,12 @@ export function Decision({ call }: { call: Call }): ReactNode {
   );
 }
 
-/** Why a call was refused or is held, and what a person can do about it. */
+/** Shows why a call was refused or held, and the actions that the user can take. */
 export function Verdicts({ call, wasHeld }: { call: Call; wasHeld: boolean }): ReactNode {
   const { thread, canControl } = use(StepsContext);
   const { event, asked, decided, refusals } = call;
   const outcome = isHeld(call) ? undefined : outcomeOf(decided);
-  // A program that retries meets the same wall many times.
+  // A program that retries can hit the same sandbox limit many times.
   const distinct = new Map(refusals.map((refusal) => [refusal.reason, refusal]));
   return (
     <>

@@ -80,11 +80,12 @@ export function FileList({ output }: { output: string }): ReactNode {
   );
 }
 
-/** ripgrep's lines by file. A match is `path:3:text`, and a line of context `path-4-text`. */
+/** Shows ripgrep's output grouped by file. A match looks like `path:3:text`, and a context line like `path-4-text`. */
 export function Matches({ output }: { output: string }): ReactNode {
   const lines = output.split("\n").filter((line) => line && line !== "--");
   const paths = [...new Set(lines.flatMap((line) => /^(.+?):\d+:/.exec(line)?.[1] ?? []))];
-  // A line of context that holds a time, as in `log-1-at 12:30:45`, looks like a match in a longer path.
+  // Try shorter paths first: a context line with a time, such as `log-1-at 12:30:45`, looks like a match in a longer
+  // path.
   paths.sort((a, b) => a.length - b.length);
   const pathOf = (line: string): string =>
     paths.find((path) => line.startsWith(path) && /^([:-])\d+\1/.test(line.slice(path.length))) ?? "";
@@ -113,7 +114,7 @@ export function Matches({ output }: { output: string }): ReactNode {
   );
 }
 
-/** Everything that a call was given, a field to a row. */
+/** Shows a tool call's whole input, one field per row. */
 export function CallInput({ input }: { input: unknown }): ReactNode {
   const fields = typeof input === "object" && input !== null ? Object.entries(input) : [["input", input]];
   if (fields.length === 0) return null;

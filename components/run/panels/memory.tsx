@@ -7,7 +7,7 @@ import { Badge } from "#components/ui/badge.tsx";
 import { Card } from "#components/ui/card.tsx";
 import type { RunView } from "#engine/runs/view.ts";
 
-/** What the run was shown of the viewer's own memory. For anyone but its requester, that is nothing. */
+/** Lists the viewer's memories that the run used. Only the run's requester sees any. */
 export async function MemoryPanel({ run }: { run: RunView }): Promise<ReactNode> {
   const { memories, handoff } = await call("memory.used", { run: run.id });
   const rows = [

@@ -25,7 +25,7 @@ function spansOf(event: RunEvent, end: number): Span[] {
   return [{ lane: LANES[event.type], start: end - event.ms, end, ms: event.ms, count: 1, failed, seq: event.seq }];
 }
 
-/** What the server would sum up, had it also seen this event. */
+/** Returns the progress updated with one more event, matching what the server would compute. */
 export function advance(progress: Progress, event: RunEvent): Progress {
   if (event.seq <= progress.seq) return progress;
   const { usage, checklist, timeline } = progress;

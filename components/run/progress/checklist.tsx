@@ -4,7 +4,7 @@ import { Circle, CircleCheck, CircleDot } from "lucide-react";
 import type { ReactNode } from "react";
 import { useProgress } from "./context.tsx";
 
-const LOOKS = {
+const STYLES = {
   pending: [Circle, "text-muted", "text-muted"],
   doing: [CircleDot, "text-live", "font-medium"],
   done: [CircleCheck, "text-good", "text-muted"],
@@ -21,9 +21,9 @@ export function Checklist(): ReactNode {
       </h2>
       <ol className="space-y-1.5">
         {items.map(({ text, status }, index) => {
-          const [Icon, colour, look] = LOOKS[status];
+          const [Icon, colour, textClass] = STYLES[status];
           return (
-            <li key={index} className={`wrap-anywhere flex gap-2 ${look}`}>
+            <li key={index} className={`wrap-anywhere flex gap-2 ${textClass}`}>
               <Icon role="img" aria-label={status} className={`mt-0.75 ${colour}`} />
               {text}
             </li>

@@ -5,30 +5,33 @@ import type { RunEvent } from "#core/events.ts";
 import { redraw } from "../../shell/redraw.ts";
 import { advance, type Progress } from "./advance.ts";
 
-/** Past this many events, the server sums them up, so that the timeline's bars stay few. */
+/** After this many new events, the page reloads the totals from the server, which merges the timeline's bars. */
 const MAX_AHEAD = 500;
 
-const Current = createContext<Progress | undefined>(undefined);
-const Hear = createContext<(events: RunEvent[]) => void>(() => {});
+const ProgressContext = createContext<Progress | undefined>(undefined);
+const AddEventsContext = createContext<(events: RunEvent[]) => void>(() => {});
 
-export const useProgress = (): Progress => use(Current) as Progress;
-export const useHear = (): ((events: RunEvent[]) => void) => use(Hear);
+export const useProgress = (): Progress => use(ProgressContext) as Progress;
+export const useHear = (): ((events: RunEvent[]) => void) => use(AddEventsContext);
 
-/** Carries the server's figures on with the events that the list of steps hears, so that watching a run asks nothing more of it. */
+/**
+ * Updates the server's totals with the events that the step list receives, so that watching a run needs no extra
+ * requests.
+ */
 export function ProgressProvider({ drawn, children }: { drawn: Progress; children: ReactNode }): ReactNode {
-  const [heard, setHeard] = useState<RunEvent[]>([]);
-  const hear = useCallback(
-    (events: RunEvent[]) => setHeard((last) => [...last, ...events].filter(({ seq }) => seq > drawn.seq)),
+  const [received, setReceived] = useState<RunEvent[]>([]);
+  const addEvents = useCallback(
+    (events: RunEvent[]) => setReceived((last) => [...last, ...events].filter(({ seq }) => seq > drawn.seq)),
     [drawn.seq],
   );
-  const progress = useMemo(() => heard.reduce(advance, drawn), [heard, drawn]);
+  const progress = useMemo(() => received.reduce(advance, drawn), [received, drawn]);
   const isFarAhead = progress.seq - drawn.seq > MAX_AHEAD;
   useEffect(() => {
     if (isFarAhead) redraw();
   }, [isFarAhead]);
   return (
-    <Hear value={hear}>
-      <Current value={progress}>{children}</Current>
-    </Hear>
+    <AddEventsContext value={addEvents}>
+      <ProgressContext value={progress}>{children}</ProgressContext>
+    </AddEventsContext>
   );
 }

@@ -1,7 +1,8 @@
 "use client";
 
 import type { ReactNode } from "react";
-import { formatCompact, formatCost } from "../../ui/format.ts";
+import { formatCost } from "#core/cost.ts";
+import { formatCompact } from "../../ui/format.ts";
 import { describeUsage, totalTokens } from "../usage.ts";
 import { useProgress } from "./context.tsx";
 

@@ -15,7 +15,7 @@ const LANES: [Lane, string, string][] = [
   ["waiting", "Waiting", "bg-warn/70"],
 ];
 
-/** The time in which any of the spans was going on. They may overlap. */
+/** Returns the total time covered by the spans, counting overlaps once. */
 function timeIn(spans: Span[]): number {
   let [total, reached] = [0, Number.NEGATIVE_INFINITY];
   for (const { start, end, ms } of spans.toSorted((a, b) => a.start - b.start)) {
@@ -35,14 +35,14 @@ export function Timeline({ run }: { run: string }): ReactNode {
       className="grid grid-cols-[auto_1fr_auto] items-center gap-x-4 gap-y-1 px-3.5 py-2.5 text-xs"
     >
       {LANES.map(([lane, name, colour]) => {
-        const own = spans.filter((span) => span.lane === lane);
-        if (own.length === 0 && lane === "waiting") return null;
+        const laneSpans = spans.filter((span) => span.lane === lane);
+        if (laneSpans.length === 0 && lane === "waiting") return null;
         return (
           <div key={lane} className="contents">
             <span className="text-muted">{name}</span>
-            {/* A shortcut for the pointer. The steps below hold the same for everyone. */}
+            {/* These links are a shortcut for mouse users. The step list below has the same information. */}
             <div aria-hidden="true" className="relative h-2 rounded-xs bg-ink/4">
-              {own.map((span) => (
+              {laneSpans.map((span) => (
                 // biome-ignore lint/a11y/useAnchorContent: hidden from assistive technology, with its row
                 <a
                   key={`${span.seq}`}
@@ -57,7 +57,7 @@ export function Timeline({ run }: { run: string }): ReactNode {
                 />
               ))}
             </div>
-            <span className="text-right text-muted tabular-nums">{formatDuration(timeIn(own))}</span>
+            <span className="text-right text-muted tabular-nums">{formatDuration(timeIn(laneSpans))}</span>
           </div>
         );
       })}

@@ -1,13 +1,13 @@
 import { type Context, createContext } from "react";
 
-/** What every step of a list needs to know of its run and its page. */
+/** The run and page state that every step in a list needs. */
 export interface StepsPage {
   run: string;
   thread: string;
   canControl: boolean;
   ended: boolean;
   selected?: number;
-  /** In a search's results nothing is folded. */
+  /** True for search results, where everything is expanded. */
   unfolded?: boolean;
 }
 

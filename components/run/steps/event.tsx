@@ -61,7 +61,7 @@ function Ending({
   event: RunEvent<"ended">;
   lastText: string;
 }): ReactNode {
-  // A model's reply is its last step's text. A workflow's is nowhere else.
+  // A model's reply is already shown as its last step's text, but a workflow's reply appears only here.
   const isNew = reply && reply.replace(/\s/g, "") !== lastText.replace(/\s/g, "");
   return (
     <>
@@ -75,7 +75,7 @@ function Ending({
   );
 }
 
-/** Something that happened to the run, between its steps. An unknown kind shows if it has a `text`. */
+/** Shows a run event between the steps. An event of an unknown type is shown if it has a `text`. */
 export function EventRow({ event, lastText }: { event: RunEvent; lastText: string }): ReactNode {
   const described = describe(event, lastText);
   return (

@@ -14,7 +14,7 @@ const called = (step, more) => ({
 });
 const result = (step, output) => ({ type: "tool_result", step, callId: "c", output });
 
-test("text that is recorded after its call joins that step, and a repeated call id stays with its own", () => {
+test("text that is recorded after its call joins that step, and a repeated call id stays with its own step", () => {
   const { list } = new Items(
     record(
       called("a"),
@@ -38,7 +38,7 @@ test("a subagent's steps go under the call that started it, which changes as the
   expect(after.version).not.toBe(before.version);
 });
 
-test("a message stands where it was delivered, and last until then", () => {
+test("a message is listed where it was delivered, and last while it is queued", () => {
   const events = record(
     { type: "message", id: "m", text: "Also" },
     called("a"),
@@ -57,7 +57,7 @@ test("a step takes the model call that made it, even one that is recorded after 
   expect(list.map(({ modelCall }) => modelCall.costUsd)).toEqual([1, 2]);
 });
 
-test("text that is recorded after the next model call began keeps its own", () => {
+test("text that is recorded after the next model call began keeps its own model call", () => {
   const model = (costUsd, ms) => ({ type: "model_call", status: 200, ms, costUsd });
   const late = { type: "text", step: "a", text: "Late." };
   const { list } = new Items(record(model(1, 500), late, { type: "delivered", id: "m" }, model(2, 2500), called("b")));
@@ -66,14 +66,14 @@ test("text that is recorded after the next model call began keeps its own", () =
 
 const costing = (costUsd, ms) => ({ type: "model_call", status: 200, ms, costUsd });
 
-test("a step that speaks early in a long call does not take the cost of the summary before it", () => {
+test("a step whose text arrives early in a long call does not take the cost of the summary before it", () => {
   const early = { type: "text", step: "a", text: "Writing." };
   const wait = { type: "delivered", id: "m" };
   const { list } = new Items(record(costing(9, 500), { type: "compaction" }, early, wait, wait, costing(1, 3500)));
   expect(list.at(-1).modelCall.costUsd).toBe(1);
 });
 
-test("steps whose calls ran side by side show no cost, in place of each other's", () => {
+test("steps with concurrent model calls show no cost rather than the wrong one", () => {
   const { list } = new Items(
     record(costing(1, 3000), costing(2, 3000), called("b"), called("a"), costing(3, 500), called("c")),
   );

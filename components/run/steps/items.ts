@@ -2,14 +2,14 @@ import { callKey, type Delta, ofType, type RunEvent } from "#core/events.ts";
 import type { ShownEvent } from "#surfaces/dashboard/run/shorten.ts";
 import { stepCalls } from "./step-calls.ts";
 
-/** A tool call with everything that became of it. */
+/** A tool call with its result, refusals and approval. */
 export interface Call {
   event: RunEvent<"tool_call">;
   result?: RunEvent<"tool_result">;
   refusals: RunEvent<"tool_refused">[];
   asked?: RunEvent<"approval_requested">;
   decided?: RunEvent<"approval_decided">;
-  /** What the subagent that it started did. */
+  /** The steps of the subagent that this call started. */
   steps: Item[];
   cut: boolean;
 }
@@ -17,17 +17,17 @@ export interface Call {
 export interface Step {
   kind: "step";
   key: string;
-  /** Undefined until something of it is recorded. */
+  /** Undefined until the step's first event is recorded. */
   seq?: number;
   thinking: string;
   text: string;
-  /** Which of the two is still arriving. */
+  /** Whether the thinking or the text is still streaming. */
   streaming?: Delta["kind"];
   calls: Call[];
   modelCall?: RunEvent<"model_call">;
-  /** A subagent's step, shown apart from the call that started it. */
+  /** True for a subagent's step whose parent call is not on this page. */
   adrift?: boolean;
-  /** Changes whenever the step does, so that the rest need not be drawn again. */
+  /** Changes whenever the step does, so that unchanged steps can skip re-rendering. */
   version: number;
 }
 
@@ -38,12 +38,12 @@ export type Item =
 
 const paragraphs = (first: string, second: string): string => (first ? `${first}\n\n${second}` : second);
 
-/** Gathers a stretch of the record into what the page lists. */
+/** Groups a range of a run's events into the steps, messages and events that the page lists. */
 export class Items {
   readonly list: Item[] = [];
   private readonly steps = new Map<string, Step>();
   private readonly calls = new Map<string, Call>();
-  /** The step whose subagent made this one. */
+  /** Maps the key of a subagent's step to the key of the step that started the subagent. */
   private readonly parents = new Map<string, string>();
 
   constructor(events: readonly ShownEvent[], drafts: readonly Delta[] = []) {
@@ -52,7 +52,7 @@ export class Items {
     const queued: Item[] = [];
     for (const event of events) {
       if (event.type === "message") {
-        // The request is the page's heading. Other messages stand where the model read them.
+        // The first message is the page's heading. Later messages appear at the point where the model received them.
         if (event.seq === 1) continue;
         if (delivered.has(event.id)) waiting.set(event.id, event);
         else queued.push({ kind: "message", key: event.id, event, queued: true });
@@ -132,13 +132,14 @@ export class Items {
   }
 
   /**
-   * The proxy does not know which step a model call made. Of the calls begun by then, it is the one that ended nearest to the step.
-   * Calls that ran side by side, as subagents' do, cannot be told apart, so their steps show no cost.
+   * The proxy does not know which step a model call produced. Among the calls that began before the step, this picks
+   * the one that ended closest to it. Concurrent calls, such as those of subagents, cannot be told apart, so their
+   * steps show no cost.
    */
   private matchModelCalls(events: readonly RunEvent[]): void {
     const calls = stepCalls(events);
-    const said = events.filter((event) => event.type === "text" || event.type === "tool_call");
-    const times = new Map(said.toReversed().map(({ step, at }) => [step, Date.parse(at)]));
+    const stepEvents = events.filter((event) => event.type === "text" || event.type === "tool_call");
+    const times = new Map(stepEvents.toReversed().map(({ step, at }) => [step, Date.parse(at)]));
     for (const step of this.steps.values()) {
       const at = times.get(step.key) ?? Number.NEGATIVE_INFINITY;
       const later = calls.findIndex(({ began }) => began > at);

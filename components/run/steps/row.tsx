@@ -5,7 +5,7 @@ import { StepsContext } from "./context.ts";
 
 interface RowProps {
   seq?: number;
-  /** False where a card in the row carries the anchor. */
+  /** False if a card inside the row has the anchor instead. */
   anchored?: boolean;
   /** The row starts with a card, whose heading sits lower than a line of text. */
   low?: boolean;
@@ -14,7 +14,7 @@ interface RowProps {
   children: ReactNode;
 }
 
-/** One stop on the list's rail. Its icon links to it. */
+/** One row of the step list. Its icon is a link to the row. */
 export function Row({ seq, anchored = true, low, icon, aside, children }: RowProps): ReactNode {
   const { run, selected } = use(StepsContext);
   const isSelected = anchored && seq !== undefined && seq === selected;

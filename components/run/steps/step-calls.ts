@@ -1,17 +1,20 @@
 import type { RunEvent } from "#core/events.ts";
 
-/** A harness may make its next call a moment before the last one's connection has closed. */
+/** A harness may start its next call just before the previous call's connection closes. */
 const SLACK_MS = 250;
 
 interface TimedCall {
   event: RunEvent<"model_call">;
   began: number;
   ended: number;
-  /** No other call was in flight with it. */
+  /** True if no other model call overlapped with this one. */
   alone: boolean;
 }
 
-/** The model calls that may have made a step, in the order that they began: not one that failed, was retried or wrote a summary. */
+/**
+ * Returns the model calls that may have produced a step, ordered by start time. Excludes calls that failed, were
+ * retried or wrote a compaction summary.
+ */
 export function stepCalls(events: readonly RunEvent[]): TimedCall[] {
   const calls: TimedCall[] = [];
   let last: TimedCall | undefined;

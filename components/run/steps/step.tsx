@@ -1,9 +1,9 @@
 import { ChevronRight } from "lucide-react";
 import { memo, type ReactNode, use } from "react";
-import { costOfCall } from "#core/cost.ts";
+import { costOfCall, formatCost } from "#core/cost.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Card } from "../../ui/card.tsx";
-import { formatCompact, formatCost, formatDuration } from "../../ui/format.ts";
+import { formatCompact, formatDuration } from "../../ui/format.ts";
 import { Markdown } from "../../ui/markdown.tsx";
 import { CallCard } from "../calls/card.tsx";
 import { describeUsage, totalTokens } from "../usage.ts";

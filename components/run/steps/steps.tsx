@@ -23,14 +23,16 @@ interface StepsProps {
   search?: { q?: string; errors?: string };
 }
 
-const DOING: Partial<Record<Status, string>> = {
+const WAITING_LABELS: Partial<Record<Status, string>> = {
   queued: "Waiting for a free worker…",
   waiting: "Waiting for a person…",
 };
 
-/** A page of a run's steps. It keeps what it has as the page is refreshed, so give it a new `key` for another page. */
-export function Steps({ run, canControl, page: given, search }: StepsProps): ReactNode {
-  const [page] = useState(given);
+/**
+ * Shows one page of a run's steps. It keeps its state across refreshes, so give it a new `key` for a different page.
+ */
+export function Steps({ run, canControl, page: initialPage, search }: StepsProps): ReactNode {
+  const [page] = useState(initialPage);
   const { events, drafts, follows } = useRecord(run.id, page);
   const { list } = useMemo(() => new Items(events, drafts), [events, drafts]);
   const element = useRef<HTMLOListElement>(null);
@@ -72,8 +74,8 @@ export function Steps({ run, canControl, page: given, search }: StepsProps): Rea
           );
         })}
         {follows && drafts.length === 0 && (
-          <Row icon={<StatusIcon status={DOING[run.status] ? run.status : "running"} />}>
-            <p className="py-0.5 text-muted">{DOING[run.status] ?? "Working…"}</p>
+          <Row icon={<StatusIcon status={WAITING_LABELS[run.status] ? run.status : "running"} />}>
+            <p className="py-0.5 text-muted">{WAITING_LABELS[run.status] ?? "Working…"}</p>
           </Row>
         )}
       </ol>

@@ -7,7 +7,7 @@ export function isNearEnd(height = document.documentElement.scrollHeight): boole
   return scrollY + innerHeight >= height - NEAR_END_PX;
 }
 
-/** Keeps the page at its end when the content changes, unless the reader has scrolled away from there. */
+/** Keeps the page scrolled to the end when the content changes, unless the user has scrolled up. */
 export function useStickToEnd(content: unknown): void {
   const height = useRef(Number.POSITIVE_INFINITY);
   useEffect(() => {
@@ -17,7 +17,7 @@ export function useStickToEnd(content: unknown): void {
     observer.observe(document.body);
     return () => observer.disconnect();
   }, []);
-  // Where the page stood when it stopped following, because the pointer rested on a step's button.
+  // The scroll position at which auto-scrolling paused because the pointer was on a step's button.
   const pausedAt = useRef<number>(undefined);
   useLayoutEffect(() => {
     if (!content || !(isNearEnd(height.current) || pausedAt.current === scrollY)) return;
@@ -33,7 +33,7 @@ export function scrollToEnd(): void {
 
 const MAX_MARKS = 2000;
 
-/** Marks the text that was searched for, without changing the page's elements. */
+/** Highlights the search text without changing the DOM. */
 export function useMarks(element: RefObject<HTMLElement | null>, text: string | undefined): void {
   useEffect(() => {
     if (!text || !element.current || !CSS.highlights) return;

@@ -5,10 +5,10 @@ import { redraw } from "../../shell/redraw.ts";
 import { useStream } from "../../shell/use-stream.ts";
 import { useHear } from "../progress/context.tsx";
 
-/** Past this, a page that was left open drops its oldest events. */
+/** A page that is left open drops its oldest events beyond this number. */
 const MAX_EVENTS = 3000;
-/** These change the facts, the buttons or the panels, which the server draws. An ordinary step has none of them. */
-const REDRAWING = new Set<RunEvent["type"]>([
+/** These events change the server-rendered details, buttons or panels. An ordinary step produces none of them. */
+const REFRESH_EVENTS = new Set<RunEvent["type"]>([
   "started",
   "approval_requested",
   "approval_decided",
@@ -30,7 +30,7 @@ interface Followed extends Pick<RecordWindow, "events" | "follows"> {
 const isDraftOf = (draft: Delta, step: string, kind: string): boolean => draft.step === step && draft.kind === kind;
 
 function withEvent({ events, drafts, follows }: Followed, event: RunEvent): Followed {
-  // After these, whatever was streaming will never be finished.
+  // After these events, any text that was still streaming will never be completed.
   const kept = ["started", "retry", "ended"].includes(event.type)
     ? []
     : drafts.filter((draft) => !("step" in event && isDraftOf(draft, event.step, event.type)));
@@ -38,18 +38,18 @@ function withEvent({ events, drafts, follows }: Followed, event: RunEvent): Foll
 }
 
 function withDelta(record: Followed, delta: Delta): Followed {
-  const sofar = record.drafts.find((draft) => isDraftOf(draft, delta.step, delta.kind));
-  const others = record.drafts.filter((draft) => draft !== sofar);
-  return { ...record, drafts: [...others, { ...delta, text: (sofar?.text ?? "") + delta.text }] };
+  const current = record.drafts.find((draft) => isDraftOf(draft, delta.step, delta.kind));
+  const others = record.drafts.filter((draft) => draft !== current);
+  return { ...record, drafts: [...others, { ...delta, text: (current?.text ?? "") + delta.text }] };
 }
 
-/** A page of the record, which grows while its run is live. */
+/** Returns a page of a run's record, and appends new events to it while the run is live. */
 export function useRecord(runId: string, page: RecordWindow): Followed {
   const [record, setRecord] = useState<Followed>({ events: page.events, follows: page.follows, drafts: [] });
   const seq = useRef(page.events.at(-1)?.seq ?? 0);
-  const hear = useHear();
-  // The server read the page after the figures, so it may hold events that they lack.
-  useEffect(() => hear(page.follows ? page.events : []), [hear, page]);
+  const addEvents = useHear();
+  // The server read this page after the totals, so it may contain events that the totals lack.
+  useEffect(() => addEvents(page.follows ? page.events : []), [addEvents, page]);
 
   useStream<{ event: RunEvent; delta: Delta }>(record.follows, {
     url: () => `/api/runs/${runId}/stream?after=${seq.current}`,
@@ -57,8 +57,8 @@ export function useRecord(runId: string, page: RecordWindow): Followed {
       event(event) {
         seq.current = event.seq;
         setRecord((last) => withEvent(last, event));
-        hear([event]);
-        if (REDRAWING.has(event.type) || usesMemory(event)) redraw();
+        addEvents([event]);
+        if (REFRESH_EVENTS.has(event.type) || usesMemory(event)) redraw();
       },
       delta: (delta) => setRecord((last) => withDelta(last, delta)),
     },

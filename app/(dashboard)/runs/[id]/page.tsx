@@ -23,7 +23,7 @@ export default async function RunPage({ params, searchParams }: RunPageProps): P
     step: seqIn(step),
   });
   const search = q || errors ? { q, errors } : undefined;
-  // The list follows a live run by itself. A search's results change only when the server draws them again.
+  // The step list follows a live run by itself, but search results change only when the server re-renders them.
   const key = JSON.stringify([id, from, step, search, search && page.events.length]);
   return (
     <RunFrame overview={overview} view="steps" follows={page.follows} tools={<StepSearch run={id} {...search} />}>

@@ -15,11 +15,11 @@ export async function addPerson(_previous: FormState, form: FormData): Promise<F
   return toState(await act("users.add", { name }), { name }, (user) => linkFor(user.name, user.link));
 }
 
-/** Sends only what was ticked or unticked, so a grant that someone else gave meanwhile is left alone. */
+/** Sends only the grants that were ticked or unticked, so that another user's concurrent change is kept. */
 async function savePerson(name: string, form: FormData, typed: Record<string, string>): Promise<FormState> {
   const [held, wanted] = [form.getAll("held") as Grants, form.getAll("grant") as Grants];
-  const take = held.filter((word) => !wanted.includes(word));
-  const give = wanted.filter((word) => !held.includes(word));
+  const take = held.filter((grant) => !wanted.includes(grant));
+  const give = wanted.filter((grant) => !held.includes(grant));
   const { github, email } = filledIn(typed);
   return toState(await act("users.save", { name, take, give, github, email }), typed, ({ changed, signedOut }) => {
     if (signedOut)

@@ -14,7 +14,7 @@ export const metadata: Metadata = { title: "Channel settings" };
 
 export default async function ChannelPage({ params }: { params: Promise<{ id: string }> }): Promise<ReactNode> {
   const target = { scope: "channel", channel: decodeURIComponent((await params).id) } as const;
-  // A name that no channel could have is not found either.
+  // An invalid channel name also returns 404.
   const found = await act("settings.view", target);
   const view = found.ok ? found.result : notFound();
   return (
