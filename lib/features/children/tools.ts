@@ -29,10 +29,10 @@ async function getChild({ db, run }: ToolContext, id: string): Promise<Run> {
   return child;
 }
 
-async function reportOf(db: Tx, { id, status, agent, reply, error }: Run): Promise<string> {
+async function formatReport(db: Tx, { id, status, agent, reply, error }: Run): Promise<string> {
   const verdict = await newest(db, id, "verdict");
-  const judged = verdict ? [`${verdict.verdict}: ${verdict.summary}`, ...verdict.findings.map(findingLine)] : [];
-  return [`${id} (${agent}): ${status}`, error, ...judged, reply].filter(Boolean).join("\n");
+  const verdictLines = verdict ? [`${verdict.verdict}: ${verdict.summary}`, ...verdict.findings.map(findingLine)] : [];
+  return [`${id} (${agent}): ${status}`, error, ...verdictLines, reply].filter(Boolean).join("\n");
 }
 
 const startRun = tool({
@@ -74,12 +74,12 @@ const followRun = tool({
     if (id === context.run.id || id === context.run.parentId)
       throw new Fault("invalid", `${id} cannot end before you.`);
     await getChild(context, id);
-    const patience = AbortSignal.timeout(seconds * 1000);
-    const signal = AbortSignal.any([context.signal, patience]);
+    const timeout = AbortSignal.timeout(seconds * 1000);
+    const signal = AbortSignal.any([context.signal, timeout]);
     await followEvents(context, id, () => {}, { types: [], signal }).catch((error) => {
-      if (!patience.aborted) throw error;
+      if (!timeout.aborted) throw error;
     });
-    return paged(await reportOf(context.db, await getChild(context, id)), 1);
+    return paged(await formatReport(context.db, await getChild(context, id)), 1);
   },
 });
 
@@ -89,7 +89,7 @@ const readRun = tool({
   needs: "none",
   input: z.object({ id: runId, page }),
   async run(context, input) {
-    const report = await reportOf(context.db, await getChild(context, input.id));
+    const report = await formatReport(context.db, await getChild(context, input.id));
     const events = await readEvents(context.db, input.id, {
       types: ["tool_call", "tool_refused", "approval_requested", "note"],
     });

@@ -15,12 +15,12 @@ const cell = z
   .string()
   .trim()
   .transform((text, context): Cell => {
-    const [, word = "", model = ""] = /^([^:]+):([^/\s]+\/\S+)$/.exec(text) ?? [];
-    const harness = HARNESSES.find((name) => name === word);
+    const [, harnessName = "", model = ""] = /^([^:]+):([^/\s]+\/\S+)$/.exec(text) ?? [];
+    const harness = HARNESSES.find((name) => name === harnessName);
     if (harness) return { id: `${harness}:${model.split("/").at(-1)}`, harness, model };
     context.addIssue(
-      word
-        ? notOneOf(word, "a harness", "harnesses", HARNESSES)
+      harnessName
+        ? notOneOf(harnessName, "a harness", "harnesses", HARNESSES)
         : "expected harness:provider/model, such as pi:anthropic/claude-opus-5-5",
     );
     return z.NEVER;
@@ -31,7 +31,8 @@ export const cellsField: z.ZodType<Cell[], string[]> = z
   .min(1)
   .max(MAX_CELLS)
   .superRefine((cells, context) => {
-    const twin = cells.find(({ id }, index) => cells.findIndex((other) => other.id === id) < index);
-    if (twin) context.addIssue(`two cells would both be named ${twin.id}; to run one several times, use --repeat`);
+    const duplicate = cells.find(({ id }, index) => cells.findIndex((other) => other.id === id) < index);
+    if (duplicate)
+      context.addIssue(`two cells would both be named ${duplicate.id}; to run one several times, use --repeat`);
   })
   .describe("A harness and a model, as harness:provider/model. Give it once for each cell");

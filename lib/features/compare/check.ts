@@ -1,4 +1,5 @@
 import { Fault } from "#core/errors.ts";
+import type { EventData } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import type { LiveRun } from "#core/live-run.ts";
 import type { Services } from "#core/services.ts";
@@ -10,8 +11,8 @@ const CALL_ID = "check";
 /** Throws if the check cannot run. Otherwise it would fail in every cell, after all the runs had been paid for. */
 export function requireRunnable(command: string, policy: Pick<RunPolicy, "identity" | "mode" | "rules">): void {
   if (policy.identity === "none") throw new Fault("invalid", "A check runs in a workspace, so it needs --repo.");
-  const whole = { ...policy, branch: "switchboard/trial", repoRules: [], repeats: 0 };
-  const verdict = decide({ tool: "bash", input: { command } }, { needs: "read" }, whole);
+  const fullPolicy = { ...policy, branch: "switchboard/trial", repoRules: [], repeats: 0 };
+  const verdict = decide({ tool: "bash", input: { command } }, { needs: "read" }, fullPolicy);
   if (verdict.decision === "refuse") throw new Fault("invalid", `The gate would refuse this check. ${verdict.reason}`);
 }
 
@@ -23,7 +24,7 @@ export async function runCheck({ db }: Services, run: LiveRun): Promise<void> {
   if (trial.passed !== null) {
     // Keep the earlier result, unless the model has made more tool calls since the check ran.
     const newest = await db.event.findFirst({ where: { ...where, type: "tool_call" }, orderBy: { seq: "desc" } });
-    if (Object(newest?.data).callId === CALL_ID) return;
+    if ((newest?.data as EventData["tool_call"] | undefined)?.callId === CALL_ID) return;
     await db.trial.update({ where, data: { passed: null } });
   }
   const call = { step: newId("check"), callId: CALL_ID, tool: "bash", input: { command: trial.comparison.check } };

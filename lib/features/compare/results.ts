@@ -48,9 +48,9 @@ export async function loadComparison(context: Context, id: string): Promise<Comp
     refusals: row._count.events,
     ...toCost(row),
   });
-  const cells = [...Map.groupBy(rows, (row) => trials.get(row.id)?.cell ?? "")].map(([cell, own]) => ({
+  const cells = [...Map.groupBy(rows, (row) => trials.get(row.id)?.cell ?? "")].map(([cell, cellRows]) => ({
     id: cell,
-    trials: own.map(resultOf),
+    trials: cellRows.map(resultOf),
   }));
   return {
     id,

@@ -21,15 +21,15 @@ function requireComparable(context: Context, { agent, preset, mode }: Choices, c
 /** Starts all of a comparison's runs or none, so a typo in the last cell costs nothing. Returns the comparison's id. */
 export async function startComparison(
   context: Context,
-  given: RunRequest,
+  input: RunRequest,
   { cells, check, repeat }: { cells: Cell[]; check?: string; repeat: number },
 ): Promise<string> {
-  const asked = await withLeadingWords(context, given);
-  if (asked.model) throw new Fault("invalid", "Each cell names its own model, so leave model: out.");
+  const parsed = await withLeadingWords(context, input);
+  if (parsed.model) throw new Fault("invalid", "Each cell names its own model, so leave model: out.");
   const id = newId("cmp");
   const plans = await Promise.all(
     cells.map(async ({ id: cell, harness, model }) => {
-      const request = { ...asked, model };
+      const request = { ...parsed, model };
       const options: RunOptions = {
         harness: { value: harness, scope: "request" },
         alongside: async (tx, runId) => void (await tx.trial.create({ data: { runId, comparisonId: id, cell } })),
@@ -40,7 +40,7 @@ export async function startComparison(
       return { request, options, choices };
     }),
   );
-  const data = { id, userId: context.actor.id, request: mask(asked.text), repo: plans[0]?.choices.repo, check };
+  const data = { id, userId: context.actor.id, request: mask(parsed.text), repo: plans[0]?.choices.repo, check };
   await submitTogether(context, Array.from({ length: repeat }, () => plans).flat(), (tx) =>
     tx.comparison.create({ data }),
   );

@@ -22,7 +22,7 @@ async function isFirstStartWithNoModel({ config, db, sandboxProblem }: Services)
   );
 }
 
-async function play(services: Services): Promise<void> {
+async function startDemoRuns(services: Services): Promise<void> {
   await createRunQueue(services);
   const context = { ...services, surface: "cli" as const, actor: { ...(await firstAdmin(services.db)), local: true } };
   const request = {
@@ -53,7 +53,11 @@ export const demo = feature({
     services.demoModel = findModel({ providers: { demo: provider } }, DEMO_MODEL);
     // Another node may have started the demo in the meantime.
     if (isFirst)
-      await exclusively(services.sql, "demo", async () => (await isFirstStartWithNoModel(services)) && play(services));
+      await exclusively(
+        services.sql,
+        "demo",
+        async () => (await isFirstStartWithNoModel(services)) && startDemoRuns(services),
+      );
     return model.close;
   },
 });

@@ -35,19 +35,19 @@ function ability<Input extends z.ZodType>({
   return {
     ...rest,
     parameters: parametersOf(input),
-    async run(services, caller, given) {
+    async run(services, caller, rawInput) {
       if (caller.categories.length === 0)
         throw new Fault("forbidden", "The owner has granted this agent nothing here.");
       if (rest.messaging && !caller.settings.messaging)
         throw new Fault("forbidden", "The owner has turned messaging off.");
-      return run(services, caller, parseInput(input, given ?? {}));
+      return run(services, caller, parseInput(input, rawInput ?? {}));
     },
   };
 }
 
 function requireCategory(caller: Caller, wanted: readonly Category[]): Category[] {
-  const held = wanted.filter((one) => caller.categories.includes(one));
-  if (held.length > 0) return held;
+  const granted = wanted.filter((item) => caller.categories.includes(item));
+  if (granted.length > 0) return granted;
   throw new Fault("forbidden", `The owner has granted this agent only: ${caller.categories.join(", ")}.`);
 }
 
@@ -61,11 +61,11 @@ const memoryRecall = ability({
     limit: z.int().min(1).max(50).default(10),
   }),
   async run(services, caller, { query, categories, limit }) {
-    const reach = {
+    const scope = {
       ...caller,
       categories: requireCategory(caller, categories?.length ? categories : caller.categories),
     };
-    const recalled = await recall(services, reach, query, limit);
+    const recalled = await recall(services, scope, query, limit);
     return { output: memoryFrame(recalled).text ?? "No memory matches.", recalled };
   },
 });
@@ -158,5 +158,5 @@ export const ABILITIES: readonly Ability[] = [
 
 /** Returns the tools to offer a model, leaving out the messaging tools when messaging is off. */
 export function abilitiesUnder({ messaging }: Pick<Settings, "messaging">): Ability[] {
-  return ABILITIES.filter((one) => messaging || !one.messaging);
+  return ABILITIES.filter((item) => messaging || !item.messaging);
 }

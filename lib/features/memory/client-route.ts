@@ -48,7 +48,7 @@ UPDATE memory_clients SET "lastUsedAt" = now(), counters = counters || (
   SELECT jsonb_object_agg(key, coalesce((counters->>key)::bigint, 0) + value::bigint) FROM jsonb_each_text($2::text::jsonb))
 WHERE id = $1`;
 
-async function answer(
+async function handleOperation(
   services: Services,
   client: Client,
   caller: Caller,
@@ -108,9 +108,9 @@ export const clientRoute: Route = async (services, request) => {
   // The rate limit is per client, so that an agent stuck in a loop does not lock its owner out.
   admit(services, client.id);
 
-  const given = await readBody(request, MIB);
-  requireSimpleJson(given);
-  const body = parseInput(envelope, JSON.parse(storableJson(parseJson(given))));
+  const rawBody = await readBody(request, MIB);
+  requireSimpleJson(rawBody);
+  const body = parseInput(envelope, JSON.parse(storableJson(parseJson(rawBody))));
   const named = body.repo ? repoIdentity(body.repo) : null;
   // If the owner may not read the repo, treat the client as working outside any repo.
   const repo = named && hiddenIdentities(await loadActor(services, user)).includes(named) ? null : named;
@@ -118,5 +118,5 @@ export const clientRoute: Route = async (services, request) => {
   const categories = grantedIn(client, repo).filter((category) => settings.categories.includes(category));
   const caller = { userId: user.id, agent: client.id, name: client.name, repo, categories, settings };
   const operation = new URL(request.url).pathname.split("/").at(-1) ?? "";
-  return Response.json(await answer(services, client, caller, operation, body.input, request.signal));
+  return Response.json(await handleOperation(services, client, caller, operation, body.input, request.signal));
 };

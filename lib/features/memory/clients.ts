@@ -12,12 +12,12 @@ export const withGrants = { grants: { orderBy: { id: "asc" } } } as const;
 export const hashOf = (token: string): string => hash("sha256", token);
 export const newClientToken = (): string => `sbc_${newSecret()}`;
 
-export async function getClient(db: Tx, userId: string, word: string): Promise<Client> {
+export async function getClient(db: Tx, userId: string, idOrName: string): Promise<Client> {
   const client = await db.memoryClient.findFirst({
-    where: { userId, OR: [{ id: word }, { name: word.toLowerCase() }] },
+    where: { userId, OR: [{ id: idOrName }, { name: idOrName.toLowerCase() }] },
     include: withGrants,
   });
-  if (!client) throw new Fault("not_found", `You have no client ${word}. \`clients list\` shows them.`);
+  if (!client) throw new Fault("not_found", `You have no client ${idOrName}. \`clients list\` shows them.`);
   return client;
 }
 

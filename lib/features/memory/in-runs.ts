@@ -24,7 +24,7 @@ interface RunCaller extends Caller {
 }
 
 /** Describes a run as a memory caller. Identifying a local repo starts git, so `needsRepo` lets callers skip that. */
-async function callerOf(services: Services, run: LiveRun, needsRepo = true): Promise<RunCaller> {
+async function loadCaller(services: Services, run: LiveRun, needsRepo = true): Promise<RunCaller> {
   const row = await services.db.run.findUniqueOrThrow({
     where: { id: run.id },
     select: { repo: true, surface: true, trial: true, audience: true },
@@ -54,7 +54,7 @@ async function callerOf(services: Services, run: LiveRun, needsRepo = true): Pro
   };
 }
 
-function noteUse({ db }: Services, run: LiveRun, memories: readonly Memory[], ambient: boolean): void {
+function recordUse({ db }: Services, run: LiveRun, memories: readonly Memory[], ambient: boolean): void {
   if (memories.length === 0) return;
   const data = memories.map(({ id }) => ({ runId: run.id, memoryId: id, ambient }));
   run.waitFor(db.memoryUse.createMany({ data, skipDuplicates: true }));
@@ -65,7 +65,7 @@ async function steerMessages(services: Services, run: LiveRun): Promise<boolean>
   // Start with a cheap query, because every live run polls every few seconds and there is seldom a message.
   const mail = { userId: run.requester.id, status: "waiting" as const, agent: { in: [THREAD + run.threadId, RUNS] } };
   if (run.toolsOff || !(await services.db.delivery.findFirst({ where: mail, select: { id: true } }))) return false;
-  const caller = await callerOf(services, run, false);
+  const caller = await loadCaller(services, run, false);
   const afterwards = await services.db.$transaction(async (tx) => {
     // Appending no events locks the run's row and reports whether the run is still live.
     if (!(await appendIn(tx, run.id, { events: [], attempt: run.attempt }))) return undefined;
@@ -80,11 +80,11 @@ async function steerMessages(services: Services, run: LiveRun): Promise<boolean>
 function listenForMessages(services: Services, run: LiveRun): void {
   // On the first attempt the preface delivers waiting messages, so the first check can be skipped.
   let skip = run.attempt === 1;
-  async function look(): Promise<undefined> {
+  async function deliverWaiting(): Promise<undefined> {
     while (!skip && (await steerMessages(services, run)));
     skip = false;
   }
-  watch(services.bus, mailTopic(run.requester.id), look, run.signal).catch(
+  watch(services.bus, mailTopic(run.requester.id), deliverWaiting, run.signal).catch(
     (error) => run.signal.aborted || logged("could not steer a message into a run")(error),
   );
 }
@@ -103,19 +103,19 @@ export async function toolsFor(services: Services, run: LiveRun): Promise<Tool[]
     needs: "none",
     private: true,
     async run(_context, input) {
-      const { output, recalled = [] } = await perform(services, await callerOf(services, run), input);
-      noteUse(services, run, recalled, false);
+      const { output, recalled = [] } = await perform(services, await loadCaller(services, run), input);
+      recordUse(services, run, recalled, false);
       return { output };
     },
   }));
 }
 
-const ANYTHING = `
+const HAS_STORED_DATA = `
 SELECT 1 WHERE EXISTS (SELECT FROM memories WHERE "userId" = $1 AND approved)
   OR EXISTS (SELECT FROM handoffs WHERE "userId" = $1 AND "expiresAt" > now())
   OR EXISTS (SELECT FROM deliveries WHERE "userId" = $1 AND (status = 'waiting' OR "openedRun" = $2))`;
 
-/** Returns what the preface took if the run ended while it was being built, which is too early for the `ended` hook. */
+/** Puts back what the preface took if the run has already ended, since the `ended` hook ran too early to do so. */
 async function returnIfEnded(services: Services, { id }: LiveRun): Promise<void> {
   const afterwards = await services.db.$transaction(async (tx) => {
     const isLive = await appendIn(tx, id, { events: [] });
@@ -126,9 +126,9 @@ async function returnIfEnded(services: Services, { id }: LiveRun): Promise<void>
 
 /** Builds the text that goes before a run's request. It costs one query for a user with nothing stored. */
 export async function prefaceFor(services: Services, run: LiveRun): Promise<string | undefined> {
-  if ((await services.sql.query(ANYTHING, [run.requester.id, run.id])).length === 0) return undefined;
-  const [caller, spoken] = await Promise.all([
-    callerOf(services, run),
+  if ((await services.sql.query(HAS_STORED_DATA, [run.requester.id, run.id])).length === 0) return undefined;
+  const [caller, earlierRun] = await Promise.all([
+    loadCaller(services, run),
     // A thread still counts as a new conversation if its earlier runs failed before the model produced any output.
     services.db.run.findFirst({
       where: {
@@ -145,9 +145,9 @@ export async function prefaceFor(services: Services, run: LiveRun): Promise<stri
     request,
     signal,
     mailboxes: caller.mailboxes,
-    isNew: caller.attended && !spoken,
+    isNew: caller.attended && !earlierRun,
   });
   if (signal.aborted) await returnIfEnded(services, run);
-  noteUse(services, run, memories, true);
+  recordUse(services, run, memories, true);
   return text || undefined;
 }

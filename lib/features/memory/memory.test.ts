@@ -19,7 +19,7 @@ test.each([
   expect(repoIdentity(address)).toBe("https://github.com/acme/api");
 });
 
-test("different repos stay apart, and an identity is its own", () => {
+test("different repos have different identities, and an identity maps to itself", () => {
   const identities = [
     ...[
       "https://github.com/acme/api-2",
@@ -38,7 +38,7 @@ const hostile = fc
   .array(fc.oneof(fc.string(), fc.constantFrom("</memories>", "<handoff>", '"', "\n- [instruction] ", "😀")))
   .map((parts) => parts.join(""));
 
-test("no text can pose as a frame or a row, or pass the limit", async () => {
+test("no text can imitate a frame or a row, or exceed the size limit", async () => {
   await fc.assert(
     fc.property(fc.array(hostile), hostile, fc.nat(600), (texts, other, maxChars) => {
       const { text = "", shown } = memoryFrame(
@@ -70,7 +70,7 @@ test("what an approver cannot see is dropped, and symbols tell memories apart", 
   expect(fingerprintOf("I write C++")).not.toBe(fingerprintOf("I write C#"));
 });
 
-test("piped text loses its colours, and a page break still parts words", () => {
+test("piped text loses its colours, and a page break still separates words", () => {
   expect(visible("\x1b[31mFAIL\x1b[0m one\ftwo\vthree")).toBe("FAIL one\ntwo\nthree");
 });
 

@@ -8,16 +8,16 @@ import { recall } from "./search.ts";
 
 /** Returns the result of `work`, or undefined if it fails or takes longer than `ms`. */
 export async function within<Result>(ms: number, work: () => Promise<Result>): Promise<Result | undefined> {
-  const began = performance.now();
+  const startedAt = performance.now();
   const late = Promise.withResolvers<undefined>();
   const timer = setTimeout(late.resolve, Math.min(ms, 2 ** 31 - 1));
   const result = await Promise.race([work().catch(logged("ambient recall failed")), late.promise]);
   clearTimeout(timer);
   // The embedded database blocks the event loop, so the timer may not have fired even though the time has passed.
-  return performance.now() - began > ms ? undefined : (result ?? undefined);
+  return performance.now() - startedAt > ms ? undefined : (result ?? undefined);
 }
 
-async function ambient(services: Services, caller: Caller, { request, known = [] }: Occasion): Promise<Memory[]> {
+async function recallAmbient(services: Services, caller: Caller, { request, known = [] }: Occasion): Promise<Memory[]> {
   const { "ambient.enabled": enabled, "ambient.maxRows": maxRows, "ambient.timeoutMs": timeoutMs } = caller.settings;
   if (!enabled || !request.trim()) return [];
   const found = await within(timeoutMs, () => recall(services, caller, request, maxRows));
@@ -61,7 +61,7 @@ export interface Opening {
 /** Builds the text that goes before a request: relevant memories, a hand-off and any waiting messages. */
 export async function opening(services: Services, caller: Caller, occasion: Occasion): Promise<Opening> {
   const { settings } = caller;
-  const memories = memoryFrame(await ambient(services, caller, occasion), settings["ambient.maxChars"]);
+  const memories = memoryFrame(await recallAmbient(services, caller, occasion), settings["ambient.maxChars"]);
   occasion.signal.throwIfAborted();
   const handoff = occasion.isNew && settings["handoff.enabled"] ? await claimHandoff(services, caller) : undefined;
   const messages = await takeMessages(services.db, caller, occasion.mailboxes, caller.runId);

@@ -13,22 +13,22 @@ export function inReadableRepos(actor: Actor): ReturnType<typeof outsideRepos> {
 }
 
 /** Returns the identity of the repo that a user names. The repo does not have to be available to runs. */
-export async function identityOfNamed(context: Context, word: string | undefined): Promise<string | null> {
-  if (word === undefined) return null;
-  const identity = await identityOfWord(context, word);
+export async function identityOfNamed(context: Context, nameOrUrl: string | undefined): Promise<string | null> {
+  if (nameOrUrl === undefined) return null;
+  const identity = await lookUpIdentity(context, nameOrUrl);
   if (hiddenIdentities(context.actor).includes(identity))
     throw new Fault("forbidden", "You do not have access to the repo at this address. Ask an admin.");
   return identity;
 }
 
-async function identityOfWord(context: Context, word: string): Promise<string> {
+async function lookUpIdentity(context: Context, nameOrUrl: string): Promise<string> {
   // Only the local admin's paths are on this machine. Anyone else's path is treated as a name and is never read.
-  if (word.startsWith("/")) return context.actor.local ? followRepo(word) : repoIdentity(word);
-  if (word.includes(":")) return repoIdentity(word);
+  if (nameOrUrl.startsWith("/")) return context.actor.local ? followRepo(nameOrUrl) : repoIdentity(nameOrUrl);
+  if (nameOrUrl.includes(":")) return repoIdentity(nameOrUrl);
   try {
-    return await followRepo((await getNamedRepo(context, word)).url);
+    return await followRepo((await getNamedRepo(context, nameOrUrl)).url);
   } catch (error) {
-    if (/^[\w-]+(\.[\w-]+)+\/./.test(word)) return repoIdentity(`https://${word}`);
+    if (/^[\w-]+(\.[\w-]+)+\/./.test(nameOrUrl)) return repoIdentity(`https://${nameOrUrl}`);
     throw error;
   }
 }

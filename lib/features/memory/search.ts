@@ -88,6 +88,6 @@ export async function recall(
         take,
       });
   const isFirst = ({ fingerprint }: Memory, at: number): boolean =>
-    found.findIndex((one) => one.fingerprint === fingerprint) === at;
+    found.findIndex((memory) => memory.fingerprint === fingerprint) === at;
   return found.filter(isFirst).slice(0, limit);
 }

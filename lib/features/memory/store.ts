@@ -68,8 +68,8 @@ export async function revise(
   const { category = before.category, repo = before.repo, approved = before.approved } = change;
   const text = withText(change.text ?? before.text);
   await lockOwner(tx, userId);
-  const twins = { userId, category, repo, fingerprint: text.fingerprint, id: { not: id } };
-  if (approved) await tx.memory.deleteMany({ where: twins });
+  const duplicates = { userId, category, repo, fingerprint: text.fingerprint, id: { not: id } };
+  if (approved) await tx.memory.deleteMany({ where: duplicates });
   const memory = await tx.memory.update({
     where: { id },
     data: { ...text, category, repo, approved, terms: { deleteMany: {} } },

@@ -11,8 +11,8 @@ import { mailTopic, returnMessages } from "./messages/receive.ts";
 export const SPEECH: EventType[] = ["text", "thinking", "tool_call"];
 
 /** Returns the messages that had not been delivered when the model last produced output. */
-function unreadIn(events: readonly RunEvent[], spokeAt: number): RunEvent<"message">[] {
-  const read = new Set(ofType(events, "delivered").flatMap(({ id, seq }) => (seq < spokeAt ? id : [])));
+function unreadIn(events: readonly RunEvent[], lastOutputSeq: number): RunEvent<"message">[] {
+  const read = new Set(ofType(events, "delivered").flatMap(({ id, seq }) => (seq < lastOutputSeq ? id : [])));
   return ofType(events, "message").filter(({ id }) => !read.has(id));
 }
 
@@ -20,18 +20,20 @@ function unreadIn(events: readonly RunEvent[], spokeAt: number): RunEvent<"messa
 export async function returnUnread({ bus }: Services, tx: Tx, run: Run): Promise<(() => void) | undefined> {
   if (run.status === "succeeded" || run.parentId) return undefined;
   const { id: runId, requesterId: userId } = run;
-  const spoke = await tx.event.findFirst({
+  const lastOutput = await tx.event.findFirst({
     where: { runId, type: { in: SPEECH } },
     orderBy: { seq: "desc" },
     select: { seq: true },
   });
-  if (!spoke) await tx.handoff.updateMany({ where: { userId, claimedBy: runId }, data: { claimedBy: null } });
+  if (!lastOutput) await tx.handoff.updateMany({ where: { userId, claimedBy: runId }, data: { claimedBy: null } });
 
   const events = await readEvents(tx, runId, { types: ["message", "delivered"], own: true });
-  const steered = unreadIn(events, spoke?.seq ?? 0).flatMap(({ author, text }) => (author ? [] : messageIdsIn(text)));
+  const steered = unreadIn(events, lastOutput?.seq ?? 0).flatMap(({ author, text }) =>
+    author ? [] : messageIdsIn(text),
+  );
   const count = await returnMessages(tx, userId, THREAD + run.threadId, [
     { messageId: { in: steered } },
-    ...(spoke ? [] : [{ openedRun: runId }]),
+    ...(lastOutput ? [] : [{ openedRun: runId }]),
   ]);
   return count > 0 ? () => bus.publish(mailTopic(userId)) : undefined;
 }

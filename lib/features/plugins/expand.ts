@@ -13,21 +13,22 @@ export function expandCommand(plugins: readonly Plugin[], text: string, hasWorks
   if (!name) return undefined;
   const commands = plugins.flatMap((plugin) => plugin.commands);
   const skills = plugins.flatMap((plugin) => plugin.skills);
-  const among = commands.some((one) => one.name === name || one.id === name) ? commands : skills;
-  const command = findPrompt(among, name);
+  const candidates = commands.some((prompt) => prompt.name === name || prompt.id === name) ? commands : skills;
+  const command = findPrompt(candidates, name);
   if (!command) {
-    const twins = among.filter((one) => one.name === name).map(({ id }) => `/${id}`);
-    if (twins.length > 1) throw new Fault("invalid", `More than one plugin has /${name}. Use ${twins.join(" or ")}.`);
+    const matches = candidates.filter((prompt) => prompt.name === name).map(({ id }) => `/${id}`);
+    if (matches.length > 1)
+      throw new Fault("invalid", `More than one plugin has /${name}. Use ${matches.join(" or ")}.`);
     return undefined;
   }
 
   if ((command.body.match(PLACEHOLDER)?.length ?? 0) * rest.length > MAX_EXPANDED_CHARACTERS)
     throw new Fault("too_large", `/${name} would expand to more than ${MAX_EXPANDED_CHARACTERS} characters.`);
-  const words = [...rest.matchAll(/["“]([^"”]*)["”]|\S+/g)].map(([word, quoted]) => quoted ?? word);
-  const isSkill = among === skills;
+  const args = [...rest.matchAll(/["“]([^"”]*)["”]|\S+/g)].map(([word, quoted]) => quoted ?? word);
+  const isSkill = candidates === skills;
   // Skills take no positional arguments, so a `$2` in one is a shell variable and stays as it is.
-  const body = command.body.replace(PLACEHOLDER, (whole, position) =>
-    !position ? rest : isSkill ? whole : (words[position - 1] ?? ""),
+  const body = command.body.replace(PLACEHOLDER, (placeholder, position) =>
+    !position ? rest : isSkill ? placeholder : (args[position - 1] ?? ""),
   );
   return `The request below calls the command /${name}, which means:\n\n${isSkill ? skillText({ ...command, body }, hasWorkspace) : body}`;
 }

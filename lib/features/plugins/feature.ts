@@ -25,9 +25,9 @@ function pluginsOf(services: Services, run: LiveRun): Promise<Plugin[]> {
 }
 
 async function skillsOf(services: Services, run: LiveRun): Promise<Prompt[]> {
-  const ofPlugins = (await pluginsOf(services, run)).flatMap(({ skills }) => skills);
-  const ofRepo = run.workspace ? (await repoSkills(run.workspace.mirror)).skills : [];
-  return [...ofPlugins, ...ofRepo].filter(({ manual }) => !manual);
+  const pluginSkills = (await pluginsOf(services, run)).flatMap(({ skills }) => skills);
+  const skillsInRepo = run.workspace ? (await repoSkills(run.workspace.mirror)).skills : [];
+  return [...pluginSkills, ...skillsInRepo].filter(({ manual }) => !manual);
 }
 
 async function mcpTools(run: LiveRun, plugins: readonly Plugin[]): Promise<Tool[]> {
@@ -59,10 +59,10 @@ export const plugins = feature({
     Object.fromEntries((await pluginsOf(services, run)).map(({ name, copy }) => [mountOf(name), copy])),
 
   async tools(services, run) {
-    const own = await pluginsOf(services, run);
-    const [skills, ofServers] = await Promise.all([skillsOf(services, run), mcpTools(run, own)]);
-    const tools = [...(skills.length > 0 ? [skillTool(own, skills, !!run.workspace)] : []), ...ofServers];
-    const agents = own.flatMap((plugin) => plugin.agents);
+    const runPlugins = await pluginsOf(services, run);
+    const [skills, serverTools] = await Promise.all([skillsOf(services, run), mcpTools(run, runPlugins)]);
+    const tools = [...(skills.length > 0 ? [skillTool(runPlugins, skills, !!run.workspace)] : []), ...serverTools];
+    const agents = runPlugins.flatMap((plugin) => plugin.agents);
     return agents.length > 0 ? [...tools, subagentTool(agents, tools, skillsText(skills, !!run.workspace))] : tools;
   },
 

@@ -78,7 +78,7 @@ test.each([
   expect(readPrompt("a.md", `---\n${frontmatter}\n---\nBody`, "a")).toMatchObject(prompt);
 });
 
-test("no other field spoils a name or the body, and a huge frontmatter is refused", async () => {
+test("no other field corrupts the name or the body, and a huge frontmatter is refused", async () => {
   const piece = fc.constantFrom(..."a|: |&a |*a|<<: |- |? |[|]|{|}|,|\nb: |\n  |\t|'|\"|#|!!x |>|%".split("|"));
   await fc.assert(
     fc.property(fc.array(piece, { maxLength: 25, size: "max" }), (pieces) => {
@@ -148,7 +148,7 @@ test("a command takes its arguments as text, and other text is left alone", asyn
   for (const text of ["/fix/me.ts is broken", "please /fix"]) expect(expandCommand(plugins, text)).toBeUndefined();
 });
 
-test("a tool's name fits every provider, and stays its own", () => {
+test("a tool's name is valid for every provider, and stays unique", () => {
   const names = ["a.b", "a_b", `${"x".repeat(80)}1`, `${"x".repeat(80)}2`].map((name) => toolName("s", name));
   expect(new Set(names).size).toBe(4);
   for (const name of names) expect(name).toMatch(/^mcp__s__[\w-]{1,56}$/);
@@ -161,6 +161,6 @@ test("a name that two plugins have must be given in full", async () => {
   expect(expandCommand(plugins, "/ops:release")).toContain("Tag it.");
 });
 
-test("servers share the room for tools", () => {
+test("servers share the tool limit fairly", () => {
   expect(fairShare([[..."abcde"], ["x"], [..."1234"]], 6)).toEqual([[..."abc"], ["x"], [..."12"]]);
 });

@@ -11,33 +11,36 @@ import type { Plugin } from "./plugin.ts";
 
 const copiesIn = ({ env }: Services): string => join(env.home, "plugins/copies");
 
-const overlap = (one: Plugin, other: Plugin): boolean =>
-  !one.for || !other.for || one.for.some((agent) => other.for?.includes(agent));
+const overlap = (candidate: Plugin, other: Plugin): boolean =>
+  !candidate.for || !other.for || candidate.for.some((agent) => other.for?.includes(agent));
 
 async function loadOne(services: Services, config: Config, entry: PluginConfig, earlier: Plugin[]): Promise<Plugin> {
-  const stranger = entry.agents?.find((agent) => !config.agents.has(agent));
-  if (stranger) throw new Fault("setup", unknownAgent(stranger, config.agents.keys()));
+  const unknownName = entry.agents?.find((agent) => !config.agents.has(agent));
+  if (unknownName) throw new Fault("setup", unknownAgent(unknownName, config.agents.keys()));
   const plugin = await readPlugin(config, entry, await sourceOf(services, entry), copiesIn(services));
-  for (const other of earlier.filter((one) => overlap(one, plugin))) {
+  for (const other of earlier.filter((candidate) => overlap(candidate, plugin))) {
     if (other.name === plugin.name) throw new Fault("setup", `another plugin is named ${plugin.name} too`);
-    const twin = plugin.servers.find(({ name }) => other.servers.some((server) => server.name === name));
-    if (twin)
-      throw new Fault("setup", `${other.name} has an MCP server named ${twin.name} too. Leave one out with \`only\``);
+    const duplicate = plugin.servers.find(({ name }) => other.servers.some((server) => server.name === name));
+    if (duplicate)
+      throw new Fault(
+        "setup",
+        `${other.name} has an MCP server named ${duplicate.name} too. Leave one out with \`only\``,
+      );
   }
   return plugin;
 }
 
 async function loadAll(services: Services, config: Config): Promise<Plugin[]> {
   const plugins: Plugin[] = [];
-  const faults: string[] = [];
+  const errors: string[] = [];
   for (const entry of config.plugins) {
     const source = [entry.git?.replace(/\/\/[^/]*@/, "//"), entry.path].filter(Boolean).join(" ");
     await loadOne(services, config, entry, plugins).then(
       (plugin) => plugins.push(plugin),
-      (error) => faults.push(`The plugin ${source} cannot be loaded: ${messageOf(error).replace(/\.$/, "")}.`),
+      (error) => errors.push(`The plugin ${source} cannot be loaded: ${messageOf(error).replace(/\.$/, "")}.`),
     );
   }
-  if (faults.length > 0) throw new Fault("setup", faults.join("\n"));
+  if (errors.length > 0) throw new Fault("setup", errors.join("\n"));
   return plugins;
 }
 

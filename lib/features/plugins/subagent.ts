@@ -87,10 +87,12 @@ async function delegate(
     fail("The subagent was stopped.");
   };
   signal.addEventListener("abort", stop);
-  // Report the subagent's steps here instead of to the run's main conversation. The override of the run's tool-call
-  // callback lets the subagent's reply count its own calls.
-  const own = { gate, heardOf: (step: string) => reply.addCall(step) };
-  live.set(bearer, new Proxy(run, { get: (target, key) => Reflect.get(Object.hasOwn(own, key) ? own : target, key) }));
+  // Send the subagent's tool calls to its own gate and reply, so that the run's main conversation never sees them.
+  const overrides = { gate, heardOf: (step: string) => reply.addCall(step) };
+  live.set(
+    bearer,
+    new Proxy(run, { get: (target, key) => Reflect.get(Object.hasOwn(overrides, key) ? overrides : target, key) }),
+  );
   const specs = tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
   const opening = run.openAside({ bearer, history: newId("sub"), instructions, tools: specs }, receive);
   send({ id: newId("msg"), text: task });

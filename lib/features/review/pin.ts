@@ -42,16 +42,17 @@ async function subjectOf(services: Services, run: LiveRun, mirror: Mirror, onGit
   const pull = !run.parentId && (await pullOfOrigin(services.db, run.threadId));
   if (pull && !mirror.refs.has(HEADS + run.branch)) return { pull };
   const branches = branchesOf(mirror);
-  const said = subjectIn(run.request, branches);
-  if (!said.guess && (said.branch ?? said.pull)) return said;
-  const ofThread = await subjectOfThread(services, run, mirror);
+  const requested = subjectIn(run.request, branches);
+  if (!requested.guess && (requested.branch ?? requested.pull)) return requested;
+  const threadSubject = await subjectOfThread(services, run, mirror);
   // The unknown word may be the path of a new file on the thread's branch. So if the thread has a subject, treat the
   // word as a branch name only when it is close to a real one.
-  const mayBeBranch = said.unknown && (!ofThread || nearest(said.unknown, [...branches.names]));
-  if (said.unknown && mayBeBranch && !(await isPath(mirror, said.unknown))) throw noBranch(said.unknown, branches);
-  if (ofThread) return { ...ofThread, base: said.base ?? ofThread.base };
-  if (said.unclear) throw unclearBranches(said.unclear);
-  return said.pull && !onGitHub ? {} : said;
+  const mayBeBranch = requested.unknown && (!threadSubject || nearest(requested.unknown, [...branches.names]));
+  if (requested.unknown && mayBeBranch && !(await isPath(mirror, requested.unknown)))
+    throw noBranch(requested.unknown, branches);
+  if (threadSubject) return { ...threadSubject, base: requested.base ?? threadSubject.base };
+  if (requested.unclear) throw unclearBranches(requested.unclear);
+  return requested.pull && !onGitHub ? {} : requested;
 }
 
 async function pullOf(run: LiveRun, github: GitHub | undefined, subject: Subject): Promise<Pull | undefined> {

@@ -73,7 +73,7 @@ test.each([
   ["Review docs, which reverts PR 5", "PR 5 and branch docs"],
 ])("%s is refused", (request, message) => expect(() => subjectIn(request, branches)).toThrow(message));
 
-test("any request names only branches that exist, or is refused in words", async () => {
+test("any request names only branches that exist, or is refused with a clear error", async () => {
   const words = [...branches.names, "review", "branch", "the", "against", "base", "PR", "#4", "origin/", "a/b", "x-y"];
   const marks = [" ", " ", "\n", ".", "...", "`", "“", ":", "https://x.test/a/b/pull/", "9".repeat(30)];
   const check = (parts) => {

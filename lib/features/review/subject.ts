@@ -48,19 +48,21 @@ interface Word {
   isWhole: boolean;
 }
 
-const bare = (word = ""): string => word.slice(0, 300).replace(/^[`'"“‘(*]+|[`'"”’)*.,:;!?]+$/g, "");
+const stripPunctuation = (word = ""): string => word.slice(0, 300).replace(/^[`'"“‘(*]+|[`'"”’)*.,:;!?]+$/g, "");
 
 function wordsOf(request: string, { names }: Branches): Word[] {
   const all = request.split(/\s+/, MAX_WORDS).flatMap((word) => {
     const [base = "", head] = word.split(/\.{2,3}/);
-    return head && names.has(bare(head)) ? ["branch", head, "against", base] : [word];
+    return head && names.has(stripPunctuation(head)) ? ["branch", head, "against", base] : [word];
   });
   const kept = all.flatMap((word, index) =>
     /^the$/i.test(word) ? [] : { word, hasThe: /^the$/i.test(all[index - 1] ?? "") },
   );
-  const plain = (index: number): string => bare(kept[index]?.word).toLowerCase();
+  const plain = (index: number): string => stripPunctuation(kept[index]?.word).toLowerCase();
   return kept.map(({ word, hasThe }, index) => {
-    const name = names.has(bare(word)) ? bare(word) : bare(word).replace(/^(origin|refs\/heads)\//, "");
+    const name = names.has(stripPunctuation(word))
+      ? stripPunctuation(word)
+      : stripPunctuation(word).replace(/^(origin|refs\/heads)\//, "");
     const [before, second] = [plain(index - 1), plain(index - 2)];
     // "against branch x" names a base, and "this branch" names nothing.
     const isQualified = before === "branch" && [...BASE_WORDS, "this", "my", "your", "our"].includes(second);
@@ -93,17 +95,17 @@ function firstNamed(text: string, branches: string[]): Subject | undefined {
     pull: Number(number),
     fullName,
   }));
-  const pulls = [...text.matchAll(PULL)].map(({ index, 1: spelt, 2: hashed }) => {
-    const pull = Number(spelt ?? hashed);
+  const pulls = [...text.matchAll(PULL)].map(({ index, 1: afterKeyword, 2: afterHash }) => {
+    const pull = Number(afterKeyword ?? afterHash);
     return { index, pull, fullName: links.find((link) => link.pull === pull)?.fullName };
   });
   const { index: from = 0, 0: sentence = "" } = REVIEW_SENTENCE.exec(text) ?? {};
   const named = branches.map((branch) => ({ index: text.indexOf(branch, from), branch }));
   const all = [...links, ...pulls, ...named].sort((a, b) => a.index - b.index);
-  const led = all.find(({ index }) => index >= from && index < from + sentence.length);
+  const afterReview = all.find(({ index }) => index >= from && index < from + sentence.length);
   const labels = [...new Set(all.map(labelOf))];
-  if (!led && labels.length > 1) throw unclear(labels);
-  const first = led ?? all[0];
+  if (!afterReview && labels.length > 1) throw unclear(labels);
+  const first = afterReview ?? all[0];
   if (!first) return undefined;
   const { index: _, ...subject } = first;
   return subject;
@@ -130,28 +132,28 @@ export function subjectIn(request: string, branches: Branches): Subject {
     after === "against" && TRUNK.test(name) && endsPhrase;
   const base = bases.find((word) => exists(word) && (word.distinct || !word.prose || isTheTrunk(word)))?.name;
   // "Against" is also an ordinary word, so it introduces a base only when it follows the subject of the review.
-  const lost = bases.find((word) => {
+  const missingBase = bases.find((word) => {
     const before = words[words.indexOf(word) - 2];
     const isBase = word.after === "base" || (before && (exists(before) || /\d$/.test(before.name)));
     const isFile = /\.(?!x$)[a-z]\w{0,4}$/i.test(word.name);
     const isName = !(word.prose || isFile) || (word.distinct && nearest(word.name, [...branches.names]));
     return isBase && isName && (word.distinct || TRUNK.test(word.name));
   });
-  if (lost && !base) throw new Fault("not_found", `There is no branch ${lost.name} to compare with.`);
+  if (missingBase && !base) throw new Fault("not_found", `There is no branch ${missingBase.name} to compare with.`);
 
   const others = words.filter((word) => !bases.includes(word));
   const marked = others.filter(({ after }) => after === "branch" || after === "review");
-  const outright = marked.filter((word) => exists(word) && (word.distinct || word.isBranch));
+  const explicit = marked.filter((word) => exists(word) && (word.distinct || word.isBranch));
   const first = firstNamed(
     text,
-    outright.map(({ name }) => name),
+    explicit.map(({ name }) => name),
   );
   const named = marked.find((word) => exists(word) && !word.prose);
   // "Review docs: PR 12" may mean the branch, or what to look at in the pull request.
   if (
     first?.pull &&
     named &&
-    !outright.includes(named) &&
+    !explicit.includes(named) &&
     named.isWhole &&
     text.indexOf(named.name) < text.search(ANY_PULL)
   )
@@ -160,17 +162,18 @@ export function subjectIn(request: string, branches: Branches): Subject {
   if (named) return { branch: named.name, base };
 
   const missing =
-    marked.find(({ after, distinct }) => after === "branch" && distinct)?.name ?? bare(BRANCH_BY_NAME.exec(text)?.[1]);
+    marked.find(({ after, distinct }) => after === "branch" && distinct)?.name ??
+    stripPunctuation(BRANCH_BY_NAME.exec(text)?.[1]);
   if (missing) throw noBranch(missing, branches);
   const found = others.filter((word) => exists(word) && word.name !== branches.defaultBranch);
-  const sure = found.filter(({ distinct }) => distinct);
+  const distinctive = found.filter(({ distinct }) => distinct);
   const mistyped = marked.find(({ name, distinct }) => distinct && nearest(name, [...branches.names]));
-  if (mistyped && sure.length === 0) return { base, unknown: mistyped.name };
-  const candidates = [...new Set((sure.length > 0 ? sure : found).map(({ name }) => name))];
+  if (mistyped && distinctive.length === 0) return { base, unknown: mistyped.name };
+  const candidates = [...new Set((distinctive.length > 0 ? distinctive : found).map(({ name }) => name))];
   // If several branches match only ordinary words, as in "docs and tests", do not choose between them.
-  if (candidates.length > 1 && sure.length === 0) return { base, unclear: candidates };
+  if (candidates.length > 1 && distinctive.length === 0) return { base, unclear: candidates };
   if (candidates.length > 1) throw unclearBranches(candidates);
-  if (candidates[0]) return { branch: candidates[0], base, guess: sure.length === 0 };
+  if (candidates[0]) return { branch: candidates[0], base, guess: distinctive.length === 0 };
 
   const number = /(?<!\w)#(\d{1,9})\b/.exec(text)?.[1];
   if (number) return { pull: Number(number), base, guess: true };

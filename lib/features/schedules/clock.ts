@@ -23,8 +23,8 @@ export function nextTime({ queue }: Services, { cron, timezone }: Timing, from?:
 export function movedTimes(services: Services, timing: Timing, from?: Date): Date[] {
   const inUtc = { ...timing, timezone: "UTC" };
   function isMoved(time: Date): boolean {
-    const onTheWall = Date.parse(`${time.toLocaleString("sv", { timeZone: timing.timezone })}Z`);
-    return nextTime(services, inUtc, new Date(onTheWall - 1))?.getTime() !== onTheWall;
+    const wallClockTime = Date.parse(`${time.toLocaleString("sv", { timeZone: timing.timezone })}Z`);
+    return nextTime(services, inUtc, new Date(wallClockTime - 1))?.getTime() !== wallClockTime;
   }
   const next = nextTime(services, timing, from);
   if (!next || !isMoved(next)) return [];
@@ -75,8 +75,8 @@ export async function unwind({ queue }: Services, id: string, tx?: Tx): Promise<
 
 /** Makes the queue's schedules match the table. They can differ after a restore or after a user is removed. */
 export async function windAll(services: Services): Promise<void> {
-  const wound = new Set((await services.queue.getSchedules(DUE)).map(({ key }) => key));
+  const registered = new Set((await services.queue.getSchedules(DUE)).map(({ key }) => key));
   for (const schedule of await services.db.schedule.findMany({ where: { paused: false } }))
-    if (!wound.delete(schedule.id)) await wind(services, schedule);
-  for (const id of wound) await unwind(services, id);
+    if (!registered.delete(schedule.id)) await wind(services, schedule);
+  for (const id of registered) await unwind(services, id);
 }

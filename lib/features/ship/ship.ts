@@ -93,12 +93,12 @@ function summaryOf(
   reviewer: Run,
   verdict: Verdict,
   pull: Link | Fault | undefined,
-): Record<"where" | "round" | "judged", string> {
+): Record<"where" | "round" | "findingsText", string> {
   const branch = `The branch \`${ship.branch}\` at ${reviewer.ref?.slice(0, 7)}`;
   return {
     where: pull && !isFault(pull) ? `Pull request #${pull.number} (${pull.url})` : branch,
     round: String(ofType(events, "ship_step").at(-1)?.round),
-    judged: [verdict.summary, verdict.findings.map(findingLine).join("\n")].join("\n\n").trim(),
+    findingsText: [verdict.summary, verdict.findings.map(findingLine).join("\n")].join("\n\n").trim(),
   };
 }
 
@@ -116,8 +116,9 @@ async function waitForChecks(state: State, ms: number): Promise<undefined> {
 async function outcomeOf(state: State, reviewer: Run, verdict: Verdict, declined?: Run): Promise<Outcome | undefined> {
   const { services, ship, events } = state;
   const pull = await ensurePull(state).catch(toFault);
-  const { where, round, judged } = summaryOf(state, reviewer, verdict, pull);
-  if (!isApproval(verdict)) return failed(`${where} is not approved after ${round} rounds. Still open:\n\n${judged}`);
+  const { where, round, findingsText } = summaryOf(state, reviewer, verdict, pull);
+  if (!isApproval(verdict))
+    return failed(`${where} is not approved after ${round} rounds. Still open:\n\n${findingsText}`);
   if (isFault(pull)) return failed(`${where} passed review, but its pull request could not be opened. ${pull.message}`);
 
   const opened = ofType(events, "pull_request").at(-1)?.at;
@@ -136,7 +137,7 @@ async function outcomeOf(state: State, reviewer: Run, verdict: Verdict, declined
       ? failed(`${where} passed review, but after ${round} rounds these checks fail: ${checks.failed}.`)
       : startCoding(services, ship, events, fixesForChecks(checks.failed));
   const ready = `${where} passed review in round ${round}, and is ready for a person.`;
-  return { status: "succeeded", reply: `${checks ? `${ready} ${checks.said}` : ready}\n\n${judged}` };
+  return { status: "succeeded", reply: `${checks ? `${ready} ${checks.said}` : ready}\n\n${findingsText}` };
 }
 
 async function conclude(state: State, reviewer: Run, verdict: Verdict, declined?: Run): Promise<Outcome | undefined> {

@@ -13,7 +13,7 @@ import { loadImages } from "#platform/record/attachments.ts";
 import { announce } from "#platform/record/topics.ts";
 import { delivery, stepEvents } from "./record.ts";
 
-const TO_THE_CODER =
+const CODER_INSTRUCTIONS =
   "When you finish, a reviewer judges what you have pushed, so commit and push all of it. Do not open a pull request: that is done for you, and your reply becomes its description, so leave out anything private.";
 
 const paragraphs = (...parts: (string | null | undefined | false)[]): string => parts.filter(Boolean).join("\n\n");
@@ -61,7 +61,7 @@ export async function startCoding(
     same: { mode: mode === ship.mode ? mode : undefined },
     context: paragraphs(
       isFirst && presetOf(ship).instructions,
-      isFirst && TO_THE_CODER,
+      isFirst && CODER_INSTRUCTIONS,
       ...messages.map(({ context }) => context),
     ),
     events: [...messages.map(delivery), ...stepEvents(events, "coding")],

@@ -46,7 +46,9 @@ export async function checksOf(github: GitHub, ref: string): Promise<CommitCheck
   // Paginate by hand, because Octokit's paginator does not unwrap this response.
   for (let page = 1, more = true; more; page++) {
     const { data, headers } = await rest.repos.getCombinedStatusForRef({ ...query, page });
-    checks.push(...data.statuses.map((one) => checkOf(one.context, one.state, [one.description, one.target_url])));
+    checks.push(
+      ...data.statuses.map((status) => checkOf(status.context, status.state, [status.description, status.target_url])),
+    );
     more = headers.link?.includes('rel="next"') ?? false;
   }
   return [...checks, ...unstarted];

@@ -58,11 +58,11 @@ test("whatever a model writes, its post holds no mention, image or HTML", async 
   );
 });
 
-test("backticks in two cells of a table make no code of what lies between", () => {
+test("backticks in two cells of a table do not form a code span", () => {
   const posted = harmless("| a | b |\n|-|-|\n| ` | @bob ![x](https://b.test/p.png) |\n| ` | y |");
   expect(posted).not.toMatch(/@bob|!\[/);
 });
 
-test("text that is too tangled to parse is made inert throughout", () => {
+test("text that is too complex to parse is escaped throughout", () => {
   expect(harmless(`${"*[a".repeat(15_000)} \`@team\` @team`)).not.toContain("@team");
 });

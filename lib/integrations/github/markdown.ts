@@ -20,7 +20,7 @@ function rangesOf(node: Node, kinds: readonly string[]): [number, number][] {
 }
 
 /** Roughly matches code blocks, quoted lines, code spans and comments, for text that is too complex to parse. */
-const ROUGHLY_UNSPOKEN =
+const CODE_QUOTE_OR_COMMENT =
   /^ {0,3}(```|~~~)[\s\S]*?(?:^ {0,3}\1|(?![\s\S]))|^ {0,3}>.*|`[^`\n]*`|<!--[\s\S]*?(?:-->|(?![\s\S]))/;
 
 /** Like `String.replace`, but skips matches inside these kinds of Markdown node. */
@@ -33,21 +33,21 @@ function replaceOutside(text: string, kinds: string[], pattern: RegExp, replace:
   );
 }
 
-const LIVE = /(?<![\w/])@(?=\w)|&(?=#0*64;|#x0*40;|commat;)|!(?=\[)|<(?=[a-z!/?])(?!https?:\/\/)/gi;
+const ACTIVE_MARKUP = /(?<![\w/])@(?=\w)|&(?=#0*64;|#x0*40;|commat;)|!(?=\[)|<(?=[a-z!/?])(?!https?:\/\/)/gi;
 const ESCAPES: Record<string, string> = { "<": "&lt;", "&": "&amp;" };
 
-function defuse(text: string): string {
+function escapeActiveMarkup(text: string): string {
   const inert = (mark: string): string => ESCAPES[mark] ?? `${mark}\u200b`;
-  if (isTooHardToParse(text)) return text.replace(LIVE, inert);
-  const defused = replaceOutside(text, ["code", "inlineCode"], LIVE, inert);
+  if (isTooHardToParse(text)) return text.replace(ACTIVE_MARKUP, inert);
+  const escaped = replaceOutside(text, ["code", "inlineCode"], ACTIVE_MARKUP, inert);
   // Escaping HTML can change what parses as code, so repeat until nothing changes.
-  return defused === text ? text : defuse(defused);
+  return escaped === text ? text : escapeActiveMarkup(escaped);
 }
 
 /** Makes a model's Markdown safe to post: it notifies nobody, loads no images, and contains no HTML or secrets. */
 export function harmless(markdown: string): string {
-  const text = defuse(mask(markdown).slice(0, MAX_CHARACTERS + 1));
-  return text.length > MAX_CHARACTERS ? defuse(`${text.slice(0, MAX_CHARACTERS).toWellFormed()}…`) : text;
+  const text = escapeActiveMarkup(mask(markdown).slice(0, MAX_CHARACTERS + 1));
+  return text.length > MAX_CHARACTERS ? escapeActiveMarkup(`${text.slice(0, MAX_CHARACTERS).toWellFormed()}…`) : text;
 }
 
 function codeSpan(text: string): string {
@@ -63,7 +63,7 @@ export function afterMention(text: string, login: string): string | undefined {
   let seen = 0;
   const dropFirst = (match: string): string => (seen++ === 0 ? "" : match);
   const rest = isTooHardToParse(text)
-    ? text.replace(new RegExp(`${ROUGHLY_UNSPOKEN.source}|${mention.source}`, "gim"), (match) =>
+    ? text.replace(new RegExp(`${CODE_QUOTE_OR_COMMENT.source}|${mention.source}`, "gim"), (match) =>
         match[0] === "@" ? dropFirst(match) : match,
       )
     : replaceOutside(text, ["code", "inlineCode", "blockquote", "html"], mention, dropFirst);

@@ -8,13 +8,13 @@ const MAX_WAIT_SECONDS = 65;
 const MAX_RETRIES = 2;
 
 /** Whether to wait for a rate limit and retry. GitHub ignored the limited request, so a write is safe to retry too. */
-const waitOut = (seconds: number, _request: unknown, _octokit: unknown, retries: number): boolean =>
+const shouldRetry = (seconds: number, _request: unknown, _octokit: unknown, retries: number): boolean =>
   seconds <= MAX_WAIT_SECONDS && retries < MAX_RETRIES;
 
 /** When each exceeded rate limit resets, keyed by credential. GitHub may ban clients that keep sending requests. */
-const closedUntil = new Map<string, number>();
+const rateLimitedUntil = new Map<string, number>();
 
-function liftsAt({ status, response, message }: RequestError): number | undefined {
+function rateLimitResetTime({ status, response, message }: RequestError): number | undefined {
   if (!response || (status !== 403 && status !== 429)) return undefined;
   const { headers } = response;
   if (headers["retry-after"]) return Date.now() + Number(headers["retry-after"]) * 1000;
@@ -22,25 +22,25 @@ function liftsAt({ status, response, message }: RequestError): number | undefine
   return status === 429 || /rate limit/i.test(message) ? Date.now() + 60_000 : undefined;
 }
 
-function limited(until: number): Fault {
+function rateLimitError(until: number): Fault {
   const minutes = Math.max(1, Math.ceil((until - Date.now()) / 60_000));
   return new Fault("rate_limited", `GitHub's rate limit is reached. Try again in ${minutes} min.`);
 }
 
-function explain(error: RequestError, credential: string): Fault {
+function toGitHubError(error: RequestError, credential: string): Fault {
   const { status, response, request } = error;
-  const doubt = request?.method === "GET" ? "" : " The change may have been made: check before you repeat it.";
-  if (!response) return new Fault("unavailable", `Cannot reach GitHub: ${messageOf(error)}.${doubt}`);
-  const said = error.message.replace(/ - https:\/\/\S+$/, "").slice(0, 500);
-  if (status === 401) return new Fault("setup", `GitHub rejected ${credential}: ${said}`);
+  const writeWarning = request?.method === "GET" ? "" : " The change may have been made: check before you repeat it.";
+  if (!response) return new Fault("unavailable", `Cannot reach GitHub: ${messageOf(error)}.${writeWarning}`);
+  const reason = error.message.replace(/ - https:\/\/\S+$/, "").slice(0, 500);
+  if (status === 401) return new Fault("setup", `GitHub rejected ${credential}: ${reason}`);
   if (status === 403) {
     const needed = response.headers["x-accepted-github-permissions"];
-    return new Fault("forbidden", `GitHub refused: ${said}${needed ? ` (it needs the permission ${needed})` : ""}`);
+    return new Fault("forbidden", `GitHub refused: ${reason}${needed ? ` (it needs the permission ${needed})` : ""}`);
   }
   if (status === 404 || status === 410)
     return new Fault("not_found", `GitHub has no ${new URL(request.url).pathname}, or ${credential} may not see it.`);
-  if (status < 500) return new Fault("invalid", `GitHub refused: ${said}`);
-  return new Fault("unavailable", `GitHub answered ${status}.${doubt}`);
+  if (status < 500) return new Fault("invalid", `GitHub refused: ${reason}`);
+  return new Fault("unavailable", `GitHub answered ${status}.${writeWarning}`);
 }
 
 export interface Connection {
@@ -52,12 +52,12 @@ export interface Connection {
 }
 
 function octokitFor({ baseUrl, credential, signal, onRejected }: Connection, holder: string): typeof Base {
-  const withFaults = (octokit: Pick<Base, "hook">): undefined =>
+  const withAppErrors = (octokit: Pick<Base, "hook">): undefined =>
     void octokit.hook.wrap("request", async (send, options) => {
       const limit = `${baseUrl} ${holder} ${options.url.includes("/search/") ? "search" : "core"}`;
-      const closed = closedUntil.get(limit) ?? 0;
-      if (closed > Date.now()) throw limited(closed);
-      closedUntil.delete(limit);
+      const resetsAt = rateLimitedUntil.get(limit) ?? 0;
+      if (resetsAt > Date.now()) throw rateLimitError(resetsAt);
+      rateLimitedUntil.delete(limit);
       // A write that ends in a server error may still have taken effect, so it is never retried.
       if (options.method !== "GET") options.request = { ...options.request, retries: 0 };
       const sending = Promise.resolve(send(options));
@@ -66,20 +66,20 @@ function octokitFor({ baseUrl, credential, signal, onRejected }: Connection, hol
       return Promise.race([sending, ...cancelled]).catch((error) => {
         if (isFault(error) || signal?.aborted) throw error;
         if (error.status === 401) onRejected?.();
-        const until = liftsAt(error);
-        if (until) closedUntil.set(limit, until);
-        throw until ? limited(until) : explain(error, credential);
+        const until = rateLimitResetTime(error);
+        if (until) rateLimitedUntil.set(limit, until);
+        throw until ? rateLimitError(until) : toGitHubError(error, credential);
       });
     });
   const timed: typeof fetch = (url, init) =>
     fetch(url, { ...init, signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]) });
-  return Base.plugin(withFaults).defaults({
+  return Base.plugin(withAppErrors).defaults({
     baseUrl,
     userAgent: "switchboard",
     request: { fetch: timed },
     retry: { retries: MAX_RETRIES, doNotRetry: [400, 401, 403, 404, 405, 409, 410, 422, 429, 451] },
     // Keep writes one second apart, as GitHub asks. By default, Octokit would space comments three seconds apart.
-    throttle: { onRateLimit: waitOut, onSecondaryRateLimit: waitOut, triggersNotification: () => false },
+    throttle: { onRateLimit: shouldRetry, onSecondaryRateLimit: shouldRetry, triggersNotification: () => false },
   }) as typeof Base;
 }
 

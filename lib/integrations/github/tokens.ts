@@ -9,7 +9,7 @@ import { type Address, apiUrl, fullNameOf, type Remote } from "./address.ts";
 const MARGIN_MS = 20 * 60_000;
 
 /** Installation tokens, cached per config object so that a reload clears them. */
-const minted = new WeakMap<Config, Map<string, { token: string; expires: number }>>();
+const tokenCache = new WeakMap<Config, Map<string, { token: string; expires: number }>>();
 
 /** Returns the name of the environment variable that holds a repo's credential, if there is one. */
 export function credentialOf({ variables }: Config, remote?: Remote): string | undefined {
@@ -34,11 +34,11 @@ export async function appClient(config: Config): Promise<Octokit> {
 }
 
 /** Returns an installation token that is limited to this repo, from the cache if it is fresh enough. */
-async function mint(config: Config, address: Address): Promise<string> {
-  const tokens = minted.get(config) ?? new Map<string, { token: string; expires: number }>();
-  minted.set(config, tokens);
-  const known = tokens.get(fullNameOf(address));
-  if (known && known.expires - Date.now() > MARGIN_MS) return known.token;
+async function getInstallationToken(config: Config, address: Address): Promise<string> {
+  const tokens = tokenCache.get(config) ?? new Map<string, { token: string; expires: number }>();
+  tokenCache.set(config, tokens);
+  const cached = tokens.get(fullNameOf(address));
+  if (cached && cached.expires - Date.now() > MARGIN_MS) return cached.token;
 
   const { apps } = (await appClient(config)).rest;
   const installation = await apps.getRepoInstallation({ ...address }).catch((error) => {
@@ -55,9 +55,9 @@ async function mint(config: Config, address: Address): Promise<string> {
 }
 
 export function forgetToken(config: Config, address: Address): void {
-  minted.get(config)?.delete(fullNameOf(address));
+  tokenCache.get(config)?.delete(fullNameOf(address));
 }
 
 export async function tokenFrom(config: Config, credential: string, address: Address): Promise<string> {
-  return credential === "GITHUB_APP_PRIVATE_KEY" ? mint(config, address) : secretOf(config, credential);
+  return credential === "GITHUB_APP_PRIVATE_KEY" ? getInstallationToken(config, address) : secretOf(config, credential);
 }

@@ -58,7 +58,7 @@ export const google: ScriptedWire = {
   read(body) {
     const tools = (body.tools ?? []) as { functionDeclarations?: { name: string }[] }[];
     return {
-      system: textOf(Object(body.systemInstruction).parts),
+      system: textOf((body.systemInstruction as { parts?: Part[] } | undefined)?.parts),
       tools: tools.flatMap(({ functionDeclarations = [] }) => functionDeclarations.map(({ name }) => name)),
       messages: readContents(body.contents as Parameters<typeof readContents>[0]),
     };

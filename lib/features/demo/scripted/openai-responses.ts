@@ -23,10 +23,10 @@ function readItems(items: Item[]): Message[] {
     if (role === "user") messages.push({ role, text: textOf(content) });
     if (type === "function_call_output") messages.push({ role: "tool", callId: id, text: textOf(output) });
     if (role !== "assistant" && type !== "function_call") continue;
-    const own: Message = last?.role === "assistant" ? last : { role: "assistant", text: "", calls: [] };
-    if (own !== last) messages.push(own);
-    if (type === "function_call") own.calls.push({ id, tool: name, input: JSON.parse(input) });
-    else own.text += textOf(content);
+    const assistant: Message = last?.role === "assistant" ? last : { role: "assistant", text: "", calls: [] };
+    if (assistant !== last) messages.push(assistant);
+    if (type === "function_call") assistant.calls.push({ id, tool: name, input: JSON.parse(input) });
+    else assistant.text += textOf(content);
   }
   return messages;
 }

@@ -12,7 +12,7 @@ import { openaiResponses } from "./openai-responses.ts";
 import { inDialect } from "./script.ts";
 import type { Answer, Completion, Message, ModelRequest, Script } from "./types.ts";
 
-const WIRES = [anthropic, openaiChat, openaiResponses, google];
+const API_FORMATS = [anthropic, openaiChat, openaiResponses, google];
 
 export interface ScriptedModel {
   /** The base URL for every API format. */
@@ -72,15 +72,15 @@ async function serve(
   response: ServerResponse,
 ): Promise<void> {
   const at = performance.now();
-  const wire = WIRES.find(({ path }) => path.test(incoming.url ?? ""));
+  const wire = API_FORMATS.find(({ path }) => path.test(incoming.url ?? ""));
   if (!wire) return refuse(response, { status: 404, message: `no route ${incoming.url}` });
   if (key && wire.keyOf(incoming.headers) !== key) return refuse(response, { status: 401, message: "invalid API key" });
 
   const body = (await json(incoming)) as Record<string, unknown>;
   // Google's API puts the model and the streaming flag in the URL.
   const { model = body.model, stream = body.stream } = wire.path.exec(incoming.url ?? "")?.groups ?? {};
-  const hangUp = new AbortController();
-  response.once("close", () => response.writableEnded || hangUp.abort());
+  const disconnected = new AbortController();
+  response.once("close", () => response.writableEnded || disconnected.abort());
   const request = {
     ...wire.read(body),
     wire: wire.name,
@@ -88,7 +88,7 @@ async function serve(
     headers: incoming.headers,
     body,
     at,
-    signal: hangUp.signal,
+    signal: disconnected.signal,
   };
   checkPairs(request.messages);
 

@@ -19,8 +19,8 @@ import { grantWords } from "./grants.ts";
 
 const clientName = name
   .toLowerCase()
-  .refine((word) => word !== RUNS && word !== PERSON, `${RUNS} and ${PERSON} are taken`)
-  .refine((word) => !word.startsWith("run_"), "a name that starts with run_ would read as a run's id");
+  .refine((value) => value !== RUNS && value !== PERSON, `${RUNS} and ${PERSON} are taken`)
+  .refine((value) => !value.startsWith("run_"), "a name that starts with run_ would read as a run's id");
 
 export const addClient = command({
   name: "clients.add",
@@ -30,12 +30,12 @@ export const addClient = command({
   secret: true,
   run: ({ db, actor }, input) =>
     db.$transaction(async (tx) => {
-      const mine = { ...input, userId: actor.id };
+      const ownedByActor = { ...input, userId: actor.id };
       await lockOwner(tx, actor.id);
-      if (await tx.memoryClient.findFirst({ where: mine }))
+      if (await tx.memoryClient.findFirst({ where: ownedByActor }))
         throw new Fault("conflict", `You already have a client named ${input.name}.`);
       const token = newClientToken();
-      const { id } = await tx.memoryClient.create({ data: { ...mine, id: newId("cli"), hash: hashOf(token) } });
+      const { id } = await tx.memoryClient.create({ data: { ...ownedByActor, id: newId("cli"), hash: hashOf(token) } });
       await audit(tx, actor, "clients.add", { id });
       return { id, name: input.name, token };
     }),
@@ -58,16 +58,16 @@ export const pairClient = command({
     const repo = await identityOfNamed(context, input.repo);
     const inherited = await loadSettings(context, { user: actor });
     return db.$transaction(async (tx) => {
-      const mine = { name: wanted, userId: actor.id };
+      const ownedByActor = { name: wanted, userId: actor.id };
       await lockOwner(tx, actor.id);
-      const found = await tx.memoryClient.findFirst({ where: mine });
+      const found = await tx.memoryClient.findFirst({ where: ownedByActor });
       const token = found && found.hash === keep ? null : newClientToken();
       const settings = { ...(found?.settings as object), ...(flatten(memory) as object) };
       const data = { settings, hash: token ? hashOf(token) : (keep ?? "") };
       const id = found?.id ?? newId("cli");
       const client = await tx.memoryClient.upsert({
         where: { id },
-        create: { ...mine, ...data, id },
+        create: { ...ownedByActor, ...data, id },
         update: data,
         include: withGrants,
       });

@@ -15,8 +15,8 @@ export function grantWords({ categories, repo }: { categories: readonly Category
   return `${what} in ${repo ?? "every project"}`;
 }
 
-function refuseRuns(word: string): void {
-  if (word === RUNS)
+function refuseRuns(idOrName: string): void {
+  if (idOrName === RUNS)
     throw new Fault(
       "invalid",
       "Your runs hold the coding profile. Narrow it with `config set me --memory.categories`.",

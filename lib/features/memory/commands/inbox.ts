@@ -61,12 +61,12 @@ async function decide(
   return { id, approved };
 }
 
-const one = { input: z.strictObject({ id: idField }), positional: ["id"] };
+const byId = { input: z.strictObject({ id: idField }), positional: ["id"] };
 
 export const approveItem = command({
   name: "inbox.approve",
   summary: "Accept a proposal",
-  ...one,
+  ...byId,
   run: (context, { id }) => decide(context, id, true),
   text: ({ id }) => ["Approved ", code(id), "."],
 });
@@ -74,7 +74,7 @@ export const approveItem = command({
 export const rejectItem = command({
   name: "inbox.reject",
   summary: "Turn a proposal down",
-  ...one,
+  ...byId,
   run: (context, { id }) => decide(context, id, false),
   text: ({ id }) => ["Rejected ", code(id), "."],
 });

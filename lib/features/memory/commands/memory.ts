@@ -17,13 +17,13 @@ const otherUser = userName.optional().describe("Someone else, with the memory:wr
  * Returns the user whose memory a command acts on. With `memory:write` you can propose and delete another user's
  * memories, but no grant lets you read them.
  */
-async function ownerNamed({ db, actor }: Context, name: string | undefined): Promise<Actor> {
+async function resolveOwner({ db, actor }: Context, name: string | undefined): Promise<Actor> {
   if (name === undefined || name === actor.name) return actor;
   requireGrant(actor, "memory:write");
   return getUser(db, name);
 }
 
-function requirePlace(kind: Category, repo: string | null): void {
+function requireRepoMatchesCategory(kind: Category, repo: string | null): void {
   if ((kind === "project") === (repo !== null)) return;
   const message = repo
     ? `only a project memory belongs to a repo; a ${kind} shows in every one`
@@ -43,8 +43,8 @@ export const addMemory = command({
   positional: ["text"],
   async run(context, { user, ...input }) {
     const { db, actor } = context;
-    const [owner, repo] = await Promise.all([ownerNamed(context, user), identityOfNamed(context, input.repo)]);
-    requirePlace(input.category, repo);
+    const [owner, repo] = await Promise.all([resolveOwner(context, user), identityOfNamed(context, input.repo)]);
+    requireRepoMatchesCategory(input.category, repo);
     const approved = owner.id === actor.id;
     const memory = await db.$transaction((tx) =>
       remember(tx, { ...input, repo, userId: owner.id, approved, source: actor.name }),
@@ -113,7 +113,7 @@ export const editMemory = command({
         throw new Fault("conflict", `This memory has changed to "${before.text}".`, { ifText: before.text });
       const kind = place.category ?? before.category;
       const repo = named ?? (kind === "project" ? before.repo : null);
-      requirePlace(kind, repo);
+      requireRepoMatchesCategory(kind, repo);
       return toMemoryView(await revise(tx, before, { text, category: kind, repo }));
     });
   },
@@ -127,7 +127,7 @@ export const forgetMemory = command({
   positional: ["id"],
   async run(context, { id, all, user }) {
     if (all === (id !== undefined)) throw new Fault("invalid", "Give a memory's id, or --all.");
-    const owner = await ownerNamed(context, user);
+    const owner = await resolveOwner(context, user);
     return context.db.$transaction(async (tx) => {
       const { count } = await tx.memory.deleteMany({ where: { userId: owner.id, id } });
       if (id && count === 0) throw new Fault("not_found", `There is no memory ${id}.`);

@@ -10,7 +10,7 @@ import { namer, personOf } from "../messages/agents.ts";
 import { type Sent, send } from "../messages/send.ts";
 import { loadSettings } from "../settings.ts";
 
-const receiptWords = ({ receipts }: Pick<Sent, "receipts">): string =>
+const formatReceipts = ({ receipts }: Pick<Sent, "receipts">): string =>
   receipts.map(({ to, status }) => `${to} (${status})`).join(", ");
 
 export const sendAsPerson = command({
@@ -31,7 +31,7 @@ export const sendAsPerson = command({
       throw new Fault("forbidden", "Messaging is off. `config set me --memory.messaging true` turns it on.");
     return send(context, personOf(context.actor.id), { ...message, key: idempotencyKey ?? randomUUID() });
   },
-  text: (sent) => ["Sent ", code(sent.id), ` to ${receiptWords(sent)}.`],
+  text: (sent) => ["Sent ", code(sent.id), ` to ${formatReceipts(sent)}.`],
 });
 
 export const listMessages = command({
@@ -65,7 +65,7 @@ export const listMessages = command({
       ? lines(
           messages.map((message) => [
             code(message.id),
-            ` ${message.from} to ${receiptWords(message)}: ${message.body}`,
+            ` ${message.from} to ${formatReceipts(message)}: ${message.body}`,
           ]),
         )
       : "No messages.",

@@ -8,9 +8,9 @@ export const EVERYONE = "all";
 
 export const keyOf = ({ userId, agent }: Omit<Address, "name">): string => `${userId}/${agent}`;
 
-const plain = (userId: string, agent: string): Address => ({ userId, agent, name: agent });
+const namedAddress = (userId: string, agent: string): Address => ({ userId, agent, name: agent });
 
-export const personOf = (userId: string): Address => plain(userId, PERSON);
+export const personOf = (userId: string): Address => namedAddress(userId, PERSON);
 
 /** Lists the user's clients that have a grant. A client without one cannot read anything, including messages. */
 async function clientsOf(db: Tx, userId: string): Promise<Address[]> {
@@ -19,34 +19,36 @@ async function clientsOf(db: Tx, userId: string): Promise<Address[]> {
 }
 
 /** Finds one of the user's agents by its name or id, or by the id of a run or thread. */
-export async function findOwnAgent(db: Tx, userId: string, word: string): Promise<Address | undefined> {
-  if (word === RUNS || word === PERSON) return plain(userId, word);
-  const client = (await clientsOf(db, userId)).find(({ agent, name }) => agent === word || name === word.toLowerCase());
+export async function findOwnAgent(db: Tx, userId: string, reference: string): Promise<Address | undefined> {
+  if (reference === RUNS || reference === PERSON) return namedAddress(userId, reference);
+  const client = (await clientsOf(db, userId)).find(
+    ({ agent, name }) => agent === reference || name === reference.toLowerCase(),
+  );
   if (client) return client;
-  const OR = [{ id: word }, { threadId: word.replace(THREAD, "") }];
+  const OR = [{ id: reference }, { threadId: reference.replace(THREAD, "") }];
   const run = await db.run.findFirst({ where: { requesterId: userId, OR }, select: { threadId: true } });
-  return run ? plain(userId, THREAD + run.threadId) : undefined;
+  return run ? namedAddress(userId, THREAD + run.threadId) : undefined;
 }
 
-export const noAgent = (word: string): Fault =>
-  new Fault("not_found", `There is no agent ${word}. Use ${RUNS}, a live thread or a client that holds a grant.`);
+export const noAgent = (reference: string): Fault =>
+  new Fault("not_found", `There is no agent ${reference}. Use ${RUNS}, a live thread or a client that holds a grant.`);
 
 /**
  * Like `findOwnAgent`, but also accepts another user's agent as `<person>/<agent>`. A user's name alone means their
  * runs.
  */
-export async function getAgent(db: Tx, userId: string, word: string): Promise<Address> {
-  const own = await findOwnAgent(db, userId, word);
-  if (own) return own;
-  const [name = "", agent = RUNS] = word.replace(/^@/, "").split("/");
+export async function getAgent(db: Tx, userId: string, reference: string): Promise<Address> {
+  const ownAgent = await findOwnAgent(db, userId, reference);
+  if (ownAgent) return ownAgent;
+  const [name = "", agent = RUNS] = reference.replace(/^@/, "").split("/");
   const other = await db.user.findUnique({ where: { name: name.toLowerCase() } });
-  const theirs = other && (await findOwnAgent(db, other.id, agent));
-  if (!theirs) throw noAgent(word);
-  return theirs;
+  const otherAgent = other && (await findOwnAgent(db, other.id, agent));
+  if (!otherAgent) throw noAgent(reference);
+  return otherAgent;
 }
 
 export async function membersOf(db: Tx, userId: string, groupId: string): Promise<Address[]> {
-  if (groupId === EVERYONE) return [plain(userId, RUNS), ...(await clientsOf(db, userId))];
+  if (groupId === EVERYONE) return [namedAddress(userId, RUNS), ...(await clientsOf(db, userId))];
   const group = await db.proposal.findFirst({ where: { id: groupId, userId, kind: "create" } });
   if (!group) throw new Fault("not_found", `There is no group ${groupId}.`);
   if (!group.approved) throw new Fault("forbidden", `The owner has not approved the group ${groupId}.`);

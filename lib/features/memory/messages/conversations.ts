@@ -30,10 +30,13 @@ export async function getConversation(tx: Tx, self: Address, id: string): Promis
   });
   const messages = conversation?.messages ?? [];
   const deliveries = messages.flatMap((message) => message.deliveries);
-  const inside = [...messages, ...deliveries.filter(({ status }) => status === "delivered")];
+  const participants = [...messages, ...deliveries.filter(({ status }) => status === "delivered")];
   if (
     !conversation ||
-    !inside.some((one) => one.userId === self.userId && (one.agent === self.agent || self.agent === PERSON))
+    !participants.some(
+      (participant) =>
+        participant.userId === self.userId && (participant.agent === self.agent || self.agent === PERSON),
+    )
   )
     throw new Fault("not_found", `There is no conversation ${id} that you are part of.`);
   return { conversation, recipients: [...messages, ...deliveries] };
@@ -67,7 +70,7 @@ export async function resolveTarget(
       : [to ? await getAgent(tx, sender.userId, to) : original];
     // Another user's approval covers only their agents that are already in the conversation.
     const known = found.recipients.map(keyOf);
-    if (recipients.some((one) => one.userId !== sender.userId && !known.includes(keyOf(one))))
+    if (recipients.some((participant) => participant.userId !== sender.userId && !known.includes(keyOf(participant))))
       throw new Fault("invalid", `${to} is not in this conversation. Write to it without reply_to.`);
     return { ...found, recipients };
   }

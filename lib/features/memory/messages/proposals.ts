@@ -12,10 +12,12 @@ const MAX_UNDECIDED = 20;
 type Draft = Pick<Proposal, "userId" | "kind" | "conversationId" | "text"> & { members?: string[] };
 
 /** Adds a proposal to a user's inbox, unless the same one is already waiting there. */
-async function file(tx: Tx, from: Address, { members = [], ...draft }: Draft): Promise<Proposal> {
+async function addProposal(tx: Tx, from: Address, { members = [], ...draft }: Draft): Promise<Proposal> {
   const { userId, kind, conversationId } = draft;
   const open = await tx.proposal.findMany({ where: { userId, kind, approved: null } });
-  const same = open.find((one) => one.conversationId === conversationId && String(one.members) === String(members));
+  const same = open.find(
+    (proposal) => proposal.conversationId === conversationId && String(proposal.members) === String(members),
+  );
   if (same) return same;
   if (open.length >= MAX_UNDECIDED)
     throw new Fault("rate_limited", `That inbox already holds ${MAX_UNDECIDED} undecided proposals of this kind.`);
@@ -33,27 +35,27 @@ export async function askToContact(
 ): Promise<DeliveryStatus> {
   const question = { userId, conversationId, kind: "contact" as const };
   const { approved } =
-    (await tx.proposal.findFirst({ where: question })) ?? (await file(tx, from, { ...question, text }));
+    (await tx.proposal.findFirst({ where: question })) ?? (await addProposal(tx, from, { ...question, text }));
   return approved === null ? "held" : approved ? "waiting" : "rejected";
 }
 
 export async function proposeGroup(
   tx: Tx,
   from: Address,
-  words: readonly string[] | undefined,
+  agentNames: readonly string[] | undefined,
   reason = "",
 ): Promise<Proposal> {
   const { userId } = from;
   await lockOwner(tx, userId);
-  const named = words ? [] : await membersOf(tx, userId, EVERYONE);
-  for (const word of words ?? []) {
-    const agent = await findOwnAgent(tx, userId, word);
-    if (!agent) throw noAgent(word);
+  const named = agentNames ? [] : await membersOf(tx, userId, EVERYONE);
+  for (const agentName of agentNames ?? []) {
+    const agent = await findOwnAgent(tx, userId, agentName);
+    if (!agent) throw noAgent(agentName);
     named.push(agent);
   }
   const members = new Map([from, ...named].map(({ agent, name }) => [agent, name]));
   const text = `A group of ${[...members.values()].join(", ")}. ${reason}`.trim();
-  return file(tx, from, {
+  return addProposal(tx, from, {
     userId,
     kind: "create",
     conversationId: null,
@@ -66,7 +68,7 @@ export async function proposeGoingOn(tx: Tx, from: Address, conversationId: stri
   const { userId } = (await getConversation(tx, from, conversationId)).conversation;
   await lockOwner(tx, userId);
   const text = `${CAP} more messages in ${conversationId}. ${reason}`.trim();
-  return file(tx, from, { userId, kind: "continue", conversationId, text });
+  return addProposal(tx, from, { userId, kind: "continue", conversationId, text });
 }
 
 /** Approves or rejects a proposal. Returns false if the user has no undecided proposal with this id. */

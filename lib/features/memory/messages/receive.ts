@@ -30,7 +30,7 @@ export async function takeMessages(db: Tx, caller: Caller, mailboxes: string[], 
     where: { ...takeable, id: { in: waiting.map(({ id }) => id) } },
     data: { status: "delivered", agent, name, openedRun },
   });
-  const messages = waiting.filter(({ id }) => taken.some((one) => one.id === id)).map(({ message }) => message);
+  const messages = waiting.filter(({ id }) => taken.some((entry) => entry.id === id)).map(({ message }) => message);
   const nameOf = await namer(db, userId, messages);
   return messages.map((message) => messageFrame({ ...message, from: nameOf(message) }));
 }
@@ -52,10 +52,10 @@ export async function returnMessages(
   });
   if (taken.length === 0) return 0;
   const groups = await tx.proposal.findMany({ where: { userId, kind: "create", members: { has: agent } } });
-  const names = [agent, ...groups.map(({ id }) => id)].map((one) => keyOf({ userId, agent: one }));
+  const names = [agent, ...groups.map(({ id }) => id)].map((entry) => keyOf({ userId, agent: entry }));
   for (const { id, message } of taken) {
     const { between, messages } = message.conversation;
-    const isNamed = messages.length > 0 || between.split(" ").some((one) => names.includes(one));
+    const isNamed = messages.length > 0 || between.split(" ").some((entry) => names.includes(entry));
     const address = isNamed ? agent : RUNS;
     await tx.delivery.update({
       where: { id },

@@ -35,8 +35,8 @@ async function store(tx: Tx, sender: Address, outgoing: Outgoing, digest: string
 
   const deliveries = [];
   for (const { userId, agent, name } of recipients.values()) {
-    const isWelcome = userId === sender.userId || userId === conversation.userId;
-    const status = isWelcome ? "waiting" : await askToContact(tx, sender, userId, conversation.id, outgoing.body);
+    const needsNoApproval = userId === sender.userId || userId === conversation.userId;
+    const status = needsNoApproval ? "waiting" : await askToContact(tx, sender, userId, conversation.id, outgoing.body);
     deliveries.push({
       id: newId("dlv"),
       userId,

@@ -22,16 +22,16 @@ function strictFields(text: string): [string, string][] | undefined {
  */
 function fieldsIn(frontmatter: string): Map<string, string> {
   const fields = new Map<string, string>();
-  for (const [whole, key = "", rest = ""] of frontmatter.matchAll(/^([\w-]+):(.*(?:\n+[ \t].*)*)/gm))
-    fields.set(key, strictFields(whole)?.[0]?.[1] ?? rest.trim().replace(/^[>|][+-]?\n/, ""));
+  for (const [match, key = "", rest = ""] of frontmatter.matchAll(/^([\w-]+):(.*(?:\n+[ \t].*)*)/gm))
+    fields.set(key, strictFields(match)?.[0]?.[1] ?? rest.trim().replace(/^[>|][+-]?\n/, ""));
   return new Map([...fields, ...(strictFields(frontmatter) ?? [])]);
 }
 
 /** Parses a Markdown prompt file. Frontmatter that would grant tools, choose a model or add hooks is ignored. */
 export function readPrompt(file: string, text: string, defaultName: string): Omit<Prompt, "id" | "folder"> {
   const plain = text.replace(/\r\n?/g, "\n").trimStart();
-  const [whole = "", frontmatter = ""] = /^---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)/s.exec(plain) ?? [];
-  if (!whole && /^---[ \t]*\n/.test(plain))
+  const [match = "", frontmatter = ""] = /^---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)/s.exec(plain) ?? [];
+  if (!match && /^---[ \t]*\n/.test(plain))
     throw new Fault("setup", `${file}: its frontmatter has no closing --- line`);
   if (frontmatter.length > MAX_FRONTMATTER_CHARACTERS)
     throw new Fault("setup", `${file}: its frontmatter is longer than 16,000 characters`);
@@ -41,7 +41,7 @@ export function readPrompt(file: string, text: string, defaultName: string): Omi
 
   const fields = fieldsIn(frontmatter);
   const field = (key: string): string => fields.get(key)?.replace(/\s+/g, " ").trim() ?? "";
-  const body = plain.slice(whole.length).trim();
+  const body = plain.slice(match.length).trim();
   return {
     name: headline(field("name") || defaultName, 100).replaceAll(" ", "-"),
     description: headline(field("description") || body.replace(/^#+ */, ""), MAX_DESCRIPTION_CHARACTERS),

@@ -30,9 +30,12 @@ const manifestSchema = z.object({
 type Manifest = z.output<typeof manifestSchema>;
 
 async function readManifest(folder: PluginFolder, defaultName: string): Promise<Manifest> {
-  const given = Object(await folder.settings(MANIFEST));
+  const fields = z
+    .looseObject({})
+    .catch({})
+    .parse(await folder.settings(MANIFEST));
   const parsed = manifestSchema.safeParse(
-    { name: defaultName.replace(/[^\w.-]+/g, "-"), ...given },
+    { name: defaultName.replace(/[^\w.-]+/g, "-"), ...fields },
     { error: wording },
   );
   if (parsed.success) return parsed.data;
@@ -41,13 +44,13 @@ async function readManifest(folder: PluginFolder, defaultName: string): Promise<
 
 /** Throws if the plugin has hooks or rules. Ignoring them silently would drop a guard that its author relies on. */
 async function refuseUnsupported(folder: PluginFolder, manifest: Manifest): Promise<void> {
-  const kept: string[] = [];
+  const unsupported: string[] = [];
   for (const part of ["hooks", "rules"] as const)
-    if (manifest[part] || (await folder.filesIn(part)).length > 0) kept.push(part);
-  if (kept.length === 0) return;
+    if (manifest[part] || (await folder.filesIn(part)).length > 0) unsupported.push(part);
+  if (unsupported.length === 0) return;
   throw new Fault(
     "setup",
-    `it keeps ${kept.join(" and ")}, which Switchboard does not run. To use the rest, narrow it with \`only: [${PLUGIN_PARTS.join(", ")}]\``,
+    `it keeps ${unsupported.join(" and ")}, which Switchboard does not run. To use the rest, narrow it with \`only: [${PLUGIN_PARTS.join(", ")}]\``,
   );
 }
 
@@ -74,9 +77,9 @@ async function readPrompts(
       .replace(/\$\{CLAUDE_SKILL_DIR\}/g, () => home);
     const read = readPrompt(file, text, fileName);
     // A command is named after its file, prefixed with its folder's name if two would clash.
-    const own = part === "commands" ? fileName : read.name;
-    const name = prompts.has(own) ? `${basename(home)}:${own}` : own;
-    if (prompts.has(name)) throw new Fault("setup", `${file}: another of its ${part} is named ${own} too`);
+    const baseName = part === "commands" ? fileName : read.name;
+    const name = prompts.has(baseName) ? `${basename(home)}:${baseName}` : baseName;
+    if (prompts.has(name)) throw new Fault("setup", `${file}: another of its ${part} is named ${baseName} too`);
     prompts.set(name, { ...read, name, id: `${manifest.name}:${name}`, folder: home });
   }
   return [...prompts.values()];

@@ -7,23 +7,23 @@ import { filled, inSandbox, type Lookup } from "./variables.ts";
 
 const MAX_SERVERS = 50;
 
-const word = z.union([z.string(), z.number(), z.boolean()], "expected text").transform(String);
-const texts = z.record(z.string(), word).default({});
+const scalar = z.union([z.string(), z.number(), z.boolean()], "expected text").transform(String);
+const texts = z.record(z.string(), scalar).default({});
 const serverSchema = z.object({
   type: z.enum(["stdio", "http", "streamable-http", "sse"]).optional(),
   command: z.string().trim().optional(),
-  args: z.array(word).default([]),
+  args: z.array(scalar).default([]),
   cwd: z.string().optional(),
   env: texts,
   url: z.string().trim().optional(),
   headers: texts,
 });
 
-const filledAll = (record: Record<string, string>, lookup: Lookup): Record<string, string> =>
+const expandValues = (record: Record<string, string>, lookup: Lookup): Record<string, string> =>
   Object.fromEntries(Object.entries(record).map(([key, text]) => [key, filled(text, lookup)]));
 
-function readServer(name: string, given: unknown, mount: string, onServer: Lookup): McpServer {
-  const { type, command, args, cwd, env, url, headers } = parseInput(serverSchema, given);
+function readServer(name: string, settings: unknown, mount: string, onServer: Lookup): McpServer {
+  const { type, command, args, cwd, env, url, headers } = parseInput(serverSchema, settings);
   if (command) {
     const lookup = inSandbox(mount);
     return {
@@ -31,14 +31,14 @@ function readServer(name: string, given: unknown, mount: string, onServer: Looku
       type: "stdio",
       argv: [command, ...args].map((text) => filled(text, lookup)),
       cwd: cwd && absolutePath(filled(cwd, lookup)),
-      env: { CLAUDE_PLUGIN_ROOT: mount, ...filledAll(env, lookup) },
+      env: { CLAUDE_PLUGIN_ROOT: mount, ...expandValues(env, lookup) },
     };
   }
 
   if (!url) throw new Fault("setup", "it needs a command or a url");
   const address = filled(url, onServer);
   if (!/^https?:$/.test(URL.parse(address)?.protocol ?? "")) throw new Fault("setup", `${url} is not an HTTP address`);
-  const sent = filledAll(headers, onServer);
+  const sent = expandValues(headers, onServer);
   for (const [key, value] of Object.entries(sent))
     if (/[^\t -~]/.test(key + value))
       throw new Fault("setup", `the header ${key} holds a line break, a no-break space or another stray character`);
@@ -48,12 +48,13 @@ function readServer(name: string, given: unknown, mount: string, onServer: Looku
 /** Parses the servers in one `.mcp.json`, with or without its outer `mcpServers` key. */
 export function readServers(file: unknown, mount: string, onServer: Lookup): McpServer[] {
   const named = z.record(z.string(), z.unknown(), "its MCP settings must be an object, with a key for each server");
-  const { $schema: _, ...servers } = parseInput(named, Object(file).mcpServers ?? file ?? {});
+  const settings = parseInput(named, file ?? {});
+  const { $schema: _, ...servers } = parseInput(named, settings.mcpServers ?? settings);
   if (Object.keys(servers).length > MAX_SERVERS)
     throw new Fault("setup", `it has more than ${MAX_SERVERS} MCP servers`);
-  return Object.entries(servers).map(([name, given]) => {
+  return Object.entries(servers).map(([name, server]) => {
     try {
-      return readServer(name, given, mount, onServer);
+      return readServer(name, server, mount, onServer);
     } catch (error) {
       throw new Fault("setup", `MCP server ${name}: ${messageOf(error)}`);
     }

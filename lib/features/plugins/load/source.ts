@@ -39,9 +39,12 @@ export async function sourceOf(services: Services, entry: PluginConfig): Promise
 
   const folder = await realpath(path);
   if (tree && !isUnder(tree, folder)) throw new Fault("setup", `${entry.path} leads out of its repo`);
-  for (const own of [env.home, env.configFile].filter(existsSync)) {
-    if (isUnder(folder, await realpath(own)))
-      throw new Fault("setup", `it holds ${own}, which sandboxes must not see. Give the plugin a folder of its own`);
+  for (const privatePath of [env.home, env.configFile].filter(existsSync)) {
+    if (isUnder(folder, await realpath(privatePath)))
+      throw new Fault(
+        "setup",
+        `it holds ${privatePath}, which sandboxes must not see. Give the plugin a folder of its own`,
+      );
   }
   return folder;
 }

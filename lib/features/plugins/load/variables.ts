@@ -10,7 +10,7 @@ export type Lookup = (variable: string, fallback: string | undefined) => string;
 export const filled = (text: string, lookup: Lookup): string =>
   text.replace(/\$\{(\w+)(?::-([^}]{0,2000}))?\}/g, (_whole, variable, fallback) => lookup(variable, fallback));
 
-const OWN_VARIABLE = /^(SWITCHBOARD_|SLACK_(BOT|APP|SIGNING)_|GITHUB_(TOKEN$|APP_|WEBHOOK_)|DATABASE_URL$)/;
+const RESERVED_VARIABLE = /^(SWITCHBOARD_|SLACK_(BOT|APP|SIGNING)_|GITHUB_(TOKEN$|APP_|WEBHOOK_)|DATABASE_URL$)/;
 
 function isReserved({ providers, repos, plugins, signIn }: Config, variable: string): boolean {
   const named = [
@@ -19,7 +19,7 @@ function isReserved({ providers, repos, plugins, signIn }: Config, variable: str
     ...plugins.map(({ tokenEnv }) => tokenEnv),
     ...[signIn.github, signIn.slack, signIn.oidc].map((client) => client?.clientSecretEnv),
   ];
-  return OWN_VARIABLE.test(variable) || named.includes(variable);
+  return RESERVED_VARIABLE.test(variable) || named.includes(variable);
 }
 
 /**

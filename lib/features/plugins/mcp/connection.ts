@@ -1,5 +1,6 @@
 import { aborted } from "node:util";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { z } from "zod";
 import { Fault, messageOf } from "#core/errors.ts";
 import type { LiveRun } from "#core/live-run.ts";
 import { mask } from "#platform/record/mask.ts";
@@ -8,6 +9,13 @@ import { transportFor } from "./transport.ts";
 
 /** A stdio server gets longer, because it may need to download its package first. */
 const CONNECT_MS = { stdio: 60_000, http: 15_000, sse: 15_000 };
+
+const errorDetails = z
+  .object({
+    cause: z.object({ message: z.string() }).optional().catch(undefined),
+    status: z.number().optional().catch(undefined),
+  })
+  .catch({});
 
 async function close(client: Client): Promise<void> {
   if (client.transport instanceof StreamableHTTPClientTransport)
@@ -34,7 +42,7 @@ export class Connection {
       this.client ??= this.connect();
       return await work(await this.client);
     } catch (error) {
-      const { cause, status } = Object(error);
+      const { cause, status } = errorDetails.parse(error);
       const why =
         this.whyGone ?? [messageOf(error), cause?.message, status && `(HTTP ${status})`].filter(Boolean).join(" ");
       // A 404 means that the server has forgotten the session, so reconnect on the next call.

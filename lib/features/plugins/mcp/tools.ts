@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import type { CallToolResult } from "@modelcontextprotocol/client";
+import { z } from "zod";
 import { messageOf } from "#core/errors.ts";
 import { warning } from "#core/events.ts";
 import { imageTypeOf, MAX_IMAGE_BYTES } from "#core/images.ts";
@@ -10,6 +11,7 @@ import { mask } from "#platform/record/mask.ts";
 import type { McpServer } from "../plugin.ts";
 import { Connection } from "./connection.ts";
 
+const toolArguments = z.looseObject({}).catch({});
 const LIST_MS = 15_000;
 const CALL_MS = 10 * 60_000;
 /** OpenAI rejects a request with more than 128 tools, and the run's built-in tools count too. */
@@ -62,7 +64,7 @@ async function toolsOf(run: LiveRun, server: McpServer): Promise<Tool[]> {
     parameters: { properties: {}, ...schema },
     needs: "none",
     async run({ signal }, input) {
-      const call = { name, arguments: Object(input) };
+      const call = { name, arguments: toolArguments.parse(input) };
       return toResult(await connection.use((client) => client.callTool(call, { signal, timeout: CALL_MS })));
     },
   }));

@@ -37,8 +37,8 @@ export const addSchedule = command({
     const request = { text, agent, repo, channel: channel?.id ?? null };
     // Validate the request now instead of failing when it is due. A scheduled run has no terminal, so local paths are
     // not allowed.
-    const later = { ...context, actor: { ...actor, local: false } };
-    await choose(later, await requestOf(later, request), {}, { channel, repo: null });
+    const scheduledContext = { ...context, actor: { ...actor, local: false } };
+    await choose(scheduledContext, await requestOf(scheduledContext, request), {}, { channel, repo: null });
     if ((await db.schedule.count({ where: { userId: actor.id } })) >= MAX_PER_PERSON)
       throw new Fault("conflict", `You have ${MAX_PER_PERSON} schedules, which is the limit. Remove one first.`);
 

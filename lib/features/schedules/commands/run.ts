@@ -11,9 +11,9 @@ export const runSchedule = command({
   input: byId.extend({ idempotencyKey: requestSchema.shape.idempotencyKey }),
   positional: ["id"],
   startsRuns: true,
-  async run(context, { id, idempotencyKey: given }) {
+  async run(context, { id, idempotencyKey: requestedKey }) {
     // The run belongs to the schedule's owner, so scope the key to stop it from matching one of their other runs.
-    const idempotencyKey = formKey(given, id, context.actor.id);
+    const idempotencyKey = formKey(requestedKey, id, context.actor.id);
     return toView(context, await fire(context, await getToChange(context, id), { idempotencyKey }));
   },
   text: runText,

@@ -10,12 +10,12 @@ interface Post {
   body?: string | null;
 }
 
-const said = ({ user, body }: Post, where: string): string =>
+const formatPost = ({ user, body }: Post, where: string): string =>
   `--- ${user?.login ?? "ghost"}, ${where}\n${body?.trim() || "(no text)"}`;
 
 async function commentsOn({ rest, paginate, at }: GitHub, issue_number: number): Promise<string[]> {
   const comments = await paginate(rest.issues.listComments, { ...at, issue_number, ...PAGE });
-  return comments.map((comment) => said(comment, comment.created_at));
+  return comments.map((comment) => formatPost(comment, comment.created_at));
 }
 
 async function issueText(github: GitHub, number: number): Promise<string> {
@@ -23,7 +23,7 @@ async function issueText(github: GitHub, number: number): Promise<string> {
   const labels = issue.labels.map((label) => (typeof label === "string" ? label : label.name));
   const heading = `#${issue.number} ${issue.title} (${[issue.state, ...labels].join(", ")})\n${issue.html_url}`;
   const comments = await commentsOn(github, number);
-  return [heading, said(issue, issue.created_at), ...comments].join("\n\n");
+  return [heading, formatPost(issue, issue.created_at), ...comments].join("\n\n");
 }
 
 async function pullText(github: GitHub, number: number): Promise<string> {
@@ -38,10 +38,10 @@ async function pullText(github: GitHub, number: number): Promise<string> {
   const state = pull.merged ? "merged" : pull.draft ? "draft" : pull.state;
   const parts = [
     `#${pull.number} ${pull.title} (${state})\n${pull.html_url}\n${pull.head.ref} at ${pull.head.sha}, into ${pull.base.ref}`,
-    said(pull, pull.created_at),
+    formatPost(pull, pull.created_at),
     ...comments,
-    ...reviews.map((review) => said(review, `review: ${review.state.toLowerCase()}`)),
-    ...onLines.map((comment) => said(comment, `on ${comment.path}:${comment.line ?? "(outdated)"}`)),
+    ...reviews.map((review) => formatPost(review, `review: ${review.state.toLowerCase()}`)),
+    ...onLines.map((comment) => formatPost(comment, `on ${comment.path}:${comment.line ?? "(outdated)"}`)),
     ...files.map((file) => `=== ${file.filename} (${file.status})\n${file.patch ?? "(binary, or too large to show)"}`),
     ...(pull.changed_files > files.length ? [`[GitHub lists ${files.length} of ${pull.changed_files} files]`] : []),
   ];

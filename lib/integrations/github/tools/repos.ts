@@ -30,31 +30,32 @@ export function mayHaveRepos({ config: { current } }: Services): boolean {
  * Returns the repos that a run's tools may read. Tool output goes into the record, which anyone who can read the
  * thread's repo can see. So a repo with access lists is reachable only from its own threads.
  */
-async function reachableRepos(context: ToolContext, own: string | null): Promise<Repo[]> {
+async function reachableRepos(context: ToolContext, threadRepo: string | null): Promise<Repo[]> {
   const { run, config } = context;
   const [requester, repos] = await Promise.all([reloadActor(context, run.requester), listRuledRepos(context)]);
   return repos.filter(
     (repo) =>
       isConnected(config.current, repo) &&
       mayUseRepo(requester, repo.name, "read", run.channelId) &&
-      (repo.name === own || repo.rules.length === 0),
+      (repo.name === threadRepo || repo.rules.length === 0),
   );
 }
 
 /** Returns a client for the repo that a tool call names, or else for the run's own repo. */
 export async function reposApi(context: ToolContext, named?: string): Promise<GitHub> {
   const { db, run, config, signal } = context;
-  const { repo: own } = await db.thread.findUniqueOrThrow({ where: { id: run.threadId } });
-  const repos = await reachableRepos(context, own);
-  const wanted = named ?? own ?? (repos.length === 1 ? repos[0]?.name : undefined);
+  const { repo: threadRepo } = await db.thread.findUniqueOrThrow({ where: { id: run.threadId } });
+  const repos = await reachableRepos(context, threadRepo);
+  const wanted = named ?? threadRepo ?? (repos.length === 1 ? repos[0]?.name : undefined);
   const names = repos.map(({ name }) => name);
   if (names.length === 0) throw new Fault("forbidden", "There is no repo on GitHub that this run may read.");
   if (wanted === undefined) throw new Fault("invalid", `Name the repo: one of ${names.join(", ")}.`);
   const repo =
-    repos.find(({ name }) => name === wanted) ?? repos.find((one) => isAddress(addressOf(config.current, one), wanted));
+    repos.find(({ name }) => name === wanted) ??
+    repos.find((candidate) => isAddress(addressOf(config.current, candidate), wanted));
   if (!repo) throw new Fault("forbidden", notOneOf(wanted, "a registered repo on GitHub", "registered ones", names));
   // Anyone can write in an issue, and the reply is posted there.
-  if (repo.name !== own && (await answersOnGitHub(db, run.threadId)))
-    throw new Fault("forbidden", `This thread answers on GitHub, so it may read only its own repo, ${own}.`);
+  if (repo.name !== threadRepo && (await answersOnGitHub(db, run.threadId)))
+    throw new Fault("forbidden", `This thread answers on GitHub, so it may read only its own repo, ${threadRepo}.`);
   return connect(config.current, repo, signal);
 }

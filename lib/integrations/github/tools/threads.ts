@@ -25,9 +25,9 @@ export async function requireMayPost(db: Tx, { id, threadId }: LiveRun, number: 
   const origin = await originOf(db, threadId);
   if (!origin && (await audienceOf(db, id)) !== "forge") return;
   const opened = await db.event.findMany({ where: { type: "pull_request", run: { threadId, ...WRITERS } } });
-  const own = new Set(opened.map(({ data }) => (data as EventData["pull_request"]).number));
-  if (origin) own.add(origin.number);
-  if (own.has(number)) return;
-  const places = [...own].map((one) => `#${one}`).join(" and ");
+  const allowed = new Set(opened.map(({ data }) => (data as EventData["pull_request"]).number));
+  if (origin) allowed.add(origin.number);
+  if (allowed.has(number)) return;
+  const places = [...allowed].map((allowedNumber) => `#${allowedNumber}`).join(" and ");
   throw new Fault("forbidden", `This work was asked for on GitHub, so it may post only on ${places}.`);
 }

@@ -50,10 +50,10 @@ async function threadThatOpened(
  * Chooses the agent for a mention. A stranger may have written the issue, so an agent that can write is used only if
  * the mention names it.
  */
-function agentFor({ config }: Services, { isPull }: Delivered, words: { agent?: string; text: string }): Agent {
-  const implied = isPull && /^(please\s+)?(re-?)?review\b/i.test(words.text) ? "review" : "explore";
-  const agent = getAgent(config.current.agents, words.agent ?? implied);
-  if (!words.agent && agent.identity === "write")
+function agentFor({ config }: Services, { isPull }: Delivered, parsed: { agent?: string; text: string }): Agent {
+  const implied = isPull && /^(please\s+)?(re-?)?review\b/i.test(parsed.text) ? "review" : "explore";
+  const agent = getAgent(config.current.agents, parsed.agent ?? implied);
+  if (!parsed.agent && agent.identity === "write")
     throw new Fault(
       "forbidden",
       `The ${implied} agent is set up to write. To use it, start with \`agent:${implied}\`.`,
@@ -72,28 +72,28 @@ export async function takeMention(services: Services, delivered: Delivered): Pro
   // Do not reply, because then any stranger could make the bot post.
   if (!actor) return { ignored: `${sender.login} is not linked to a user.` };
   // Parse the Markdown only after identifying the user, so that strangers cannot use up CPU time.
-  const asked = afterMention(body, mention);
-  if (asked === undefined) return undefined;
+  const requestText = afterMention(body, mention);
+  if (requestText === undefined) return undefined;
 
   return takeOnce(services, delivered, `${kind}:${repository.id}:${said?.id}`, async (alongside) => {
-    if (commandIn(services, asked))
+    if (commandIn(services, requestText))
       throw new Fault(
         "invalid",
         'Commands are not taken on GitHub, where others could read the answer. To send this as a request, start it with "ask:".',
       );
     const context = await contextFor(services, actor, repo);
-    const explicit = explicitRequest(asked);
-    const words = await leadingWordsOf(context, { text: explicit ?? asked, repo: repo.name });
-    if (explicit === undefined) await refuseUnknownCommand(context, words.text);
-    if (words.repo && words.repo !== repo.name)
+    const explicit = explicitRequest(requestText);
+    const parsed = await leadingWordsOf(context, { text: explicit ?? requestText, repo: repo.name });
+    if (explicit === undefined) await refuseUnknownCommand(context, parsed.text);
+    if (parsed.repo && parsed.repo !== repo.name)
       throw new Fault("forbidden", "A request on GitHub works in the repo where it is made.");
-    const agent = agentFor(services, delivered, words);
+    const agent = agentFor(services, delivered, parsed);
     // A review gets its own thread, so that it does not wait for the thread's coding run.
     const isReview = isPull && agent.base === "review";
     const request = parseInput(requestSchema, {
-      ...words,
+      ...parsed,
       agent: agent.name,
-      text: words.text || `See ${isPull ? "pull request" : "issue"} #${issue.number}.`,
+      text: parsed.text || `See ${isPull ? "pull request" : "issue"} #${issue.number}.`,
       repo: repo.name,
       thread: isPull && !isReview ? await threadThatOpened(context, delivered, agent) : undefined,
     });

@@ -7,8 +7,8 @@ import { appClient } from "../tokens.ts";
 import { mayStartRun } from "./payload.ts";
 
 /** The first poll is delayed until the node is accepting requests. */
-const FIRST_LOOK_MS = 30_000;
-const LOOK_EVERY_MS = 10 * 60_000;
+const FIRST_POLL_MS = 30_000;
+const POLL_INTERVAL_MS = 10 * 60_000;
 const MAX_AGE_MS = 24 * 3_600_000;
 const MAX_DELIVERIES = 2000;
 const MAX_ATTEMPTS = 4;
@@ -41,9 +41,9 @@ export async function redeliverMissed(config: Config): Promise<void> {
  * delivery has no effect.
  */
 export function watchForMissed({ config }: Services): () => void {
-  let timer = setTimeout(look, FIRST_LOOK_MS);
-  function look(): void {
-    timer = setTimeout(look, LOOK_EVERY_MS);
+  let timer = setTimeout(poll, FIRST_POLL_MS);
+  function poll(): void {
+    timer = setTimeout(poll, POLL_INTERVAL_MS);
     const { GITHUB_APP_ID, GITHUB_WEBHOOK_SECRET } = config.current.variables;
     if (!GITHUB_APP_ID || !GITHUB_WEBHOOK_SECRET) return;
     redeliverMissed(config.current).catch((error) => {

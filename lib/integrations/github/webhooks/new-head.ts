@@ -27,9 +27,9 @@ export async function takeNewHead(services: Services, delivered: Delivered): Pro
   const shipping = { repo: repo.name, endedAt: null, preset: { path: ["base"], equals: "ship" } };
   if (issue.head?.ref && (await db.run.count({ where: { ...shipping, branch: issue.head.ref } })) > 0)
     return { ignored: "A ship run is reviewing this branch." };
-  const standIn = reviewAs ? await db.user.findUnique({ where: { name: reviewAs } }) : null;
+  const fallbackUser = reviewAs ? await db.user.findUnique({ where: { name: reviewAs } }) : null;
   const person = await personOf(services, delivered);
-  const actor = person && maySeeRepo(person, repo.name) ? person : ((await actorOf(services, standIn)) ?? person);
+  const actor = person && maySeeRepo(person, repo.name) ? person : ((await actorOf(services, fallbackUser)) ?? person);
   if (!actor) return { ignored: `${sender.login} is not linked to a user, and reviewAs names none.` };
 
   const heads = `head:${repository.id}:${issue.number}:`;
@@ -64,8 +64,8 @@ export async function takeNewHead(services: Services, delivered: Delivered): Pro
     const before = (await readReviews()).filter(({ run }) => run && run.id < taken.run);
     await supersede(services, before, head, taken.run);
   } else {
-    const standing = ofHead.find((review) => review.key === key)?.run;
-    if (standing) await supersede(services, earlier, head, standing.id);
+    const existingRun = ofHead.find((review) => review.key === key)?.run;
+    if (existingRun) await supersede(services, earlier, head, existingRun.id);
   }
   return taken;
 }

@@ -13,6 +13,8 @@ const issue = z.object({
 });
 const comment = z.object({ id: z.number(), body: text, path: text, line: z.number().nullish(), diff_hunk: text });
 
+const withAction = z.object({ action: z.string() });
+
 const payload = z.object({
   repository: z.object({ id: z.int().min(0), full_name: z.string() }),
   sender: z.object({ id: z.number(), login: z.string(), type: text }),
@@ -26,14 +28,16 @@ const payload = z.object({
  * The events that can contain a mention. Edits are left out, because they would repeat the request and because anyone
  * with write access can edit another user's text.
  */
-const SPOKEN = [
+const TEXT_EVENTS = [
   "issues.opened",
   "issue_comment.created",
   "pull_request.opened",
   "pull_request_review.submitted",
   "pull_request_review_comment.created",
 ];
-const NEW_HEAD = ["opened", "reopened", "synchronize", "ready_for_review"].map((action) => `pull_request.${action}`);
+const NEW_HEAD_EVENTS = ["opened", "reopened", "synchronize", "ready_for_review"].map(
+  (action) => `pull_request.${action}`,
+);
 
 export interface Happening extends Pick<z.output<typeof payload>, "repository" | "sender"> {
   kind: string;
@@ -46,11 +50,11 @@ export interface Happening extends Pick<z.output<typeof payload>, "repository" |
 }
 
 /** Whether an event of this kind, written as `event.action`, can start a run. */
-export const mayStartRun = (kind: string): boolean => SPOKEN.includes(kind) || NEW_HEAD.includes(kind);
+export const mayStartRun = (kind: string): boolean => TEXT_EVENTS.includes(kind) || NEW_HEAD_EVENTS.includes(kind);
 
 /** Parses a webhook's payload. Returns undefined for an event that cannot start a run. */
 export function readHappening(event: string, body: unknown): Happening | undefined {
-  const kind = `${event}.${Object(body).action}`;
+  const kind = `${event}.${withAction.safeParse(body).data?.action}`;
   if (!mayStartRun(kind)) return undefined;
   const { repository, sender, comment, review, ...rest } = parseInput(payload, body);
   const issue = rest.pull_request ?? rest.issue;
@@ -61,7 +65,7 @@ export function readHappening(event: string, body: unknown): Happening | undefin
     sender,
     issue,
     isPull: !!(rest.pull_request ?? issue.pull_request),
-    said: SPOKEN.includes(kind) ? (comment ?? review ?? { id: issue.number, body: issue.body }) : undefined,
-    head: NEW_HEAD.includes(kind) && !issue.draft ? issue.head?.sha : undefined,
+    said: TEXT_EVENTS.includes(kind) ? (comment ?? review ?? { id: issue.number, body: issue.body }) : undefined,
+    head: NEW_HEAD_EVENTS.includes(kind) && !issue.draft ? issue.head?.sha : undefined,
   };
 }

@@ -52,8 +52,8 @@ export function sendPosts(services: Services): Promise<() => Promise<void>> {
   );
 }
 
-/** Builds a run's comment. The result lines are added after the reply is truncated, so they are never cut off by it. */
-function answerOf(run: Run): string {
+/** Builds a run's comment. The result lines are added after the reply is truncated, so they always appear. */
+function formatReply(run: Run): string {
   const error = run.error && `The run ${run.status === "failed" ? "failed" : "stopped"}. ${run.error}`;
   const answer = [run.reply, error].filter(Boolean).join("\n\n") || `The run ${run.status}.`;
   const result = resultLines({ deliveries: deliveriesOf(run), warnings: run.warnings })
@@ -73,7 +73,7 @@ export async function answerOnGitHub(services: Services, tx: Tx, run: Run): Prom
   const requester = await tx.user.findUniqueOrThrow({ where: { id: run.requesterId } });
   // A run that was live during the upgrade from 0.1.0 may have been given private history.
   const isPublic = run.audience === "forge";
-  const body = postOf(services, { ...run, requester }, isPublic ? answerOf(run) : WITHHELD, `${run.id}:reply`);
+  const body = postOf(services, { ...run, requester }, isPublic ? formatReply(run) : WITHHELD, `${run.id}:reply`);
   for (const { key, repo, number } of asked) {
     const isSuperseded = key.startsWith("head:") && run.status === "stopped";
     if (reviewed?.number !== number && !isSuperseded)

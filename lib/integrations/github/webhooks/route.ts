@@ -12,7 +12,7 @@ import type { Taken } from "./take.ts";
 /** GitHub's maximum payload size. */
 const MAX_BYTES = 25 * MIB;
 
-async function verified({ config }: Services, request: Request): Promise<unknown> {
+async function readVerifiedBody({ config }: Services, request: Request): Promise<unknown> {
   const secret = config.current.variables.GITHUB_WEBHOOK_SECRET?.trim();
   if (!secret) throw new Fault("not_found", "The webhook is off, because GITHUB_WEBHOOK_SECRET is not set.");
   const signature = request.headers.get("x-hub-signature-256");
@@ -24,12 +24,12 @@ async function verified({ config }: Services, request: Request): Promise<unknown
   return JSON.parse(storableJson(parseJson(Buffer.from(json))));
 }
 
-async function take(services: Services, event: string, body: unknown): Promise<Taken> {
-  const happening = readHappening(event, body);
-  if (!happening) return { ignored: "This kind of event starts no run." };
-  const repo = await repoByFullName(services, happening.repository.full_name);
-  if (!repo) return { ignored: `${happening.repository.full_name} is not a registered repo.` };
-  const delivered = { ...happening, repo };
+async function handleDelivery(services: Services, event: string, body: unknown): Promise<Taken> {
+  const webhookEvent = readHappening(event, body);
+  if (!webhookEvent) return { ignored: "This kind of event starts no run." };
+  const repo = await repoByFullName(services, webhookEvent.repository.full_name);
+  if (!repo) return { ignored: `${webhookEvent.repository.full_name} is not a registered repo.` };
+  const delivered = { ...webhookEvent, repo };
   const mentioned = await takeMention(services, delivered);
   return (await takeNewHead(services, delivered)) ?? mentioned ?? { ignored: "It asks for nothing." };
 }
@@ -39,6 +39,6 @@ async function take(services: Services, event: string, body: unknown): Promise<T
  * GitHub's ten-second timeout.
  */
 export async function githubWebhook(services: Services, request: Request): Promise<Response> {
-  const body = await verified(services, request);
-  return Response.json(await take(services, request.headers.get("x-github-event") ?? "", body));
+  const body = await readVerifiedBody(services, request);
+  return Response.json(await handleDelivery(services, request.headers.get("x-github-event") ?? "", body));
 }

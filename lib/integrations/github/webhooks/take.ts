@@ -47,7 +47,7 @@ export async function contextFor(services: Services, actor: Actor, repo: Repo): 
  * Deletes old deliveries, since GitHub redelivers for a week at most. A delivery stays while its run exists, because it
  * marks the thread as one that replies on GitHub.
  */
-async function forgetOld(db: Tx): Promise<void> {
+async function deleteOldDeliveries(db: Tx): Promise<void> {
   await db.$executeRaw`DELETE FROM github_deliveries WHERE "createdAt" < now() - interval '30 days'
     AND NOT EXISTS (SELECT FROM runs WHERE runs.id = github_deliveries."runId")`;
 }
@@ -65,7 +65,7 @@ export async function takeOnce(
   const { db, bus } = services;
   const repeated = { ignored: "This was taken before." };
   if (await db.githubDelivery.findUnique({ where: { key } })) return repeated;
-  await forgetOld(db);
+  await deleteOldDeliveries(db);
   const place = { repo: repo.name, number: issue.number };
   // Use GitHub's timestamp, because deliveries can arrive out of order.
   const createdAt = issue.updated_at;
