@@ -44,7 +44,7 @@ const lineSchema = z.object({
 });
 
 /** Returns the result of `read`, and turns a parser's error into an input error that the user sees. */
-function asInput<Value>(read: () => Value): Value {
+function parseOrReject<Value>(read: () => Value): Value {
   try {
     return read();
   } catch (error) {
@@ -64,16 +64,16 @@ function judge(line: string, config: Config, policy: Omit<RunPolicy, "identity">
     input,
   } = parseInput(
     lineSchema,
-    asInput(() => JSON.parse(line)),
+    parseOrReject(() => JSON.parse(line)),
   );
   const call = { tool: TOOL_NAMES.get(name) ?? name, input };
-  const own = WORKSPACE_TOOLS.find((tool) => tool.name === call.tool);
+  const workspaceTool = WORKSPACE_TOOLS.find((tool) => tool.name === call.tool);
   const field = { bash: "command", read: "path", write: "path", edit: "changes" in input ? "" : "path" }[
-    own?.name ?? ""
+    workspaceTool?.name ?? ""
   ];
   if (field && typeof input[field] !== "string") throw new Fault("invalid", `input.${field}: required`);
   // The other tools on offer vary from run to run, so a call to one of them is judged by the rules alone.
-  const verdict = decide(call, own ?? { needs: "none" }, {
+  const verdict = decide(call, workspaceTool ?? { needs: "none" }, {
     ...policy,
     identity: getAgent(config.agents, agent).identity,
   });
@@ -83,8 +83,8 @@ function judge(line: string, config: Config, policy: Omit<RunPolicy, "identity">
 
 /** Runs `switchboard gate check`. An invalid line also gets a verdict, so that the output lines up with the input. */
 export async function check(args: string[]): Promise<number> {
-  const given = asInput(() => parseArgs({ args, options: OPTIONS }).values);
-  const { branch, mode, repo, json, help } = parseInput(optionsSchema, given);
+  const values = parseOrReject(() => parseArgs({ args, options: OPTIONS }).values);
+  const { branch, mode, repo, json, help } = parseInput(optionsSchema, values);
   if (help || process.stdin.isTTY) {
     console.log(USAGE);
     return help ? 0 : 2;

@@ -2,6 +2,7 @@ import { type Mode, WORKSPACE } from "#core/constants.ts";
 import type { Tool } from "#core/tool.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
 import { shellRule, toolRule } from "./identity/identity.ts";
+import { inputFields } from "./input-fields.ts";
 import { inWorkspace, type RunPolicy, refuse, type ToolCall, type Verdict } from "./policy.ts";
 import { globsIn } from "./rules/globs.ts";
 import { type Objection, objectionsTo } from "./rules/rules.ts";
@@ -17,7 +18,7 @@ export function answersFor(mode: Mode, call: ToolCall): boolean {
   return (call.tool === "edit" || call.tool === "write") && pathsOf(call).every(inWorkspace);
 }
 
-function underMode(call: ToolCall, objections: Objection[], mode: Mode): Verdict {
+function applyMode(call: ToolCall, objections: Objection[], mode: Mode): Verdict {
   const denial = objections.find(({ effect }) => effect === "deny");
   const first = denial ?? objections[0];
   if (!first) return { decision: "allow", rule: "default" };
@@ -36,7 +37,7 @@ function underMode(call: ToolCall, objections: Objection[], mode: Mode): Verdict
 }
 
 function readShell({ tool, input }: ToolCall): Findings | Unreadable | undefined {
-  const { command, workdir } = Object(input);
+  const { command, workdir } = inputFields(input);
   if (tool !== "bash" || typeof command !== "string") return undefined;
   return analyse(command, typeof workdir === "string" ? absolutePath(workdir) : WORKSPACE);
 }
@@ -69,6 +70,6 @@ export function decide(call: ToolCall, tool: Pick<Tool, "needs"> | undefined, po
   if (shell instanceof Unreadable) return refuse(shell.rule, shell.message);
   return (
     (shell && shellRule(shell, policy)) ??
-    underMode(call, objectionsTo(call, subjectsOf(call, shell, policy), policy), policy.mode)
+    applyMode(call, objectionsTo(call, subjectsOf(call, shell, policy), policy), policy.mode)
   );
 }

@@ -45,7 +45,7 @@ describe("shell rules", () => {
       expect(ask("bash", command), command).toBe("refuse");
   });
 
-  test("a mention is not a match", () => {
+  test("a command that is only mentioned in an argument does not match", () => {
     const ask = gate({ permission: { bash: { "npm publish*": "ask" } } });
     expect(ask("bash", "git commit -m 'npm publish'")).toBe("allow");
     expect(ask("bash", "npm --silent publish --tag next")).toBe("ask");
@@ -77,7 +77,7 @@ test("OpenCode's names and both of its forms are understood", () => {
   }
 });
 
-test("a repo can only tighten", () => {
+test("a repo's rules can only add restrictions", () => {
   const ask = gate({
     permission: { bash: { "rm *": "deny" } },
     repo: {
@@ -106,7 +106,7 @@ test("every path of an edit is judged", () => {
   expect(ask("write", "/tmp/a")).toBe("allow");
 });
 
-test("a built-in rule gives way only to a rule that is about it", () => {
+test("a built-in rule is overridden only by a rule that targets the same thing", () => {
   const open = gate({ permission: { "*": "allow", read: "allow" }, repeats: 3 });
   for (const path of [".env", "api/.env.local", "src/../.env"]) expect(open("read", path)).toBe("refuse");
   for (const path of ["api/.env.example", ".envrc", "src/process.env.ts"]) expect(open("read", path)).toBe("allow");
@@ -147,7 +147,7 @@ test.each([
   expect(calls.map((call) => ask(...call)).join(" ")).toBe(expected);
 });
 
-test("a row of repeats ends with another call or another result", () => {
+test("the repeat count resets after a different call or result", () => {
   const repeats = new Repeats();
   const make = (command, output, within) => {
     const call = { tool: "bash", input: { command }, within };
@@ -168,7 +168,7 @@ test("a row of repeats ends with another call or another result", () => {
   expect(counts).toEqual([0, 1, 0, 2, 1, 0, 0]);
 });
 
-test("a repo's file may have comments and trailing commas, and a fault names its line", () => {
+test("a repo's file may have comments and trailing commas, and an error names its line", () => {
   expect(ofRepo('// ours\r\n{ "permission": { "bash": "ask", }, }')).toEqual([
     { tool: "bash", pattern: "*", effect: "ask" },
   ]);

@@ -37,7 +37,7 @@ export class RunGate {
   private readonly tools: Map<string, Tool>;
   private readonly seen = new Set<string>();
   private readonly repeats = new Repeats();
-  private readonly inTurn = serialByKey();
+  private readonly enqueue = serialByKey();
 
   constructor(services: Services, run: LiveRun, tools: readonly Tool[]) {
     this.services = services;
@@ -50,7 +50,7 @@ export class RunGate {
       return Promise.resolve({ output: `Call ${call.callId} was already made, and is not run twice.`, isError: true });
     if (this.run.signal.aborted) return Promise.reject(this.run.signal.reason);
     const queue = this.tools.get(call.tool)?.workspace ? "workspace" : callKey(call);
-    const result = this.inTurn(queue, () => this.judge(call));
+    const result = this.enqueue(queue, () => this.judge(call));
     this.run.waitFor(result);
     return result;
   }
@@ -61,12 +61,12 @@ export class RunGate {
     const { step, callId, tool } = call;
     const rule = "invalid-call";
     // A harness's error message can quote the input, which may be private.
-    const refused = this.screened(
+    const refused = this.hideIfPrivate(
       call,
       { type: "tool_refused", step, callId, tool, rule, reason },
       { reason: WITHHELD },
     );
-    await this.run.record(this.called(call, refuse(rule, reason)), refused);
+    await this.run.record(this.callEvent(call, refuse(rule, reason)), refused);
   }
 
   /**
@@ -75,11 +75,11 @@ export class RunGate {
    */
   async release(call: GatedCall, approval: Approval): Promise<ToolResult> {
     // `accept-edits` also approves a shell command that was held only because of the files that it writes.
-    const lifts = (mode: Mode): boolean =>
+    const isApprovedBy = (mode: Mode): boolean =>
       answersFor(mode, call) ||
       (mode === "accept-edits" &&
         decide(call, this.tools.get(call.tool), { ...this.policy(0), mode }).rule === "mode:accept-edits");
-    const denial = await awaitAnswer(this.services, this.run, lifts, approval);
+    const denial = await awaitAnswer(this.services, this.run, isApprovedBy, approval);
     if (denial)
       return this.refuse(call, "approval", this.run.toolsOff ? `This call never ran. ${this.run.toolsOff}` : denial);
     // Decide again: the rules may have tightened during the wait, and an approval never overrides a deny.
@@ -126,7 +126,7 @@ export class RunGate {
     if (run.signal.aborted) {
       // Record the call, or it would be missing from the run's page and from the model's next turn.
       const reason = "This call never ran: it was still waiting its turn when the run was stopped or restarted.";
-      await this.refuse(call, "stopping", reason, this.called(call, refuse("stopping", reason)));
+      await this.refuse(call, "stopping", reason, this.callEvent(call, refuse("stopping", reason)));
     }
     run.signal.throwIfAborted();
     let verdict = await this.decide(call);
@@ -136,21 +136,21 @@ export class RunGate {
         verdict = { decision: "allow", rule: "approval:thread" };
     }
 
-    const called = this.called(call, verdict);
+    const called = this.callEvent(call, verdict);
     if (verdict.decision === "refuse") return this.refuse(call, verdict.rule, verdict.reason, called);
     await run.record(called);
     if (verdict.decision === "allow") return this.perform(call);
     return this.release(call, await holdCall(services, run, { ...call, input: called.input }, verdict));
   }
 
-  private called(call: GatedCall, { decision, rule }: Verdict): NewEvent<"tool_call"> {
+  private callEvent(call: GatedCall, { decision, rule }: Verdict): NewEvent<"tool_call"> {
     const { step, callId, tool, input, within } = call;
     const event: NewEvent<"tool_call"> = { type: "tool_call", step, callId, tool, input, within, decision, rule };
-    return this.screened(call, event, { input: {} });
+    return this.hideIfPrivate(call, event, { input: {} });
   }
 
-  private screened<Event extends NewEvent>({ tool }: ToolCall, event: Event, shown: Partial<Event>): Event {
-    return this.tools.get(tool)?.private ? privately(event, shown) : event;
+  private hideIfPrivate<Event extends NewEvent>({ tool }: ToolCall, event: Event, publicFields: Partial<Event>): Event {
+    return this.tools.get(tool)?.private ? privately(event, publicFields) : event;
   }
 
   private async refuse(call: GatedCall, rule: string, cause: string, ...before: NewEvent[]): Promise<ToolResult> {
@@ -165,7 +165,7 @@ export class RunGate {
     const { run } = this;
     const tool = this.tools.get(name);
     if (!tool) return this.refuse(call, "unknown-tool", `There is no tool named ${name}.`);
-    const began = performance.now();
+    const startedAt = performance.now();
     const refusals: NewEvent[] = [];
     if (tool.workspace && run.workspace) {
       run.workspace.onRefused = (refusal) =>
@@ -185,7 +185,7 @@ export class RunGate {
     const output = mask(storable(result.output));
     const { isError = false, details } = result;
     this.repeats.note(call, output);
-    const ms = Math.round(performance.now() - began);
+    const ms = Math.round(performance.now() - startedAt);
     const event: NewEvent<"tool_result"> = {
       type: "tool_result",
       step,
@@ -196,7 +196,7 @@ export class RunGate {
       details,
       ms,
     };
-    await run.record(...refusals, this.screened(call, event, { output: WITHHELD }));
+    await run.record(...refusals, this.hideIfPrivate(call, event, { output: WITHHELD }));
     return { ...result, output };
   }
 }

@@ -132,13 +132,13 @@ describe("with rules for files", () => {
     );
   });
 
-  test("a glob stands for the files that the sandbox found", () => {
+  test("a glob is judged by the files that the sandbox found", () => {
     const globs = new Map([["/workspace/tls/*", ["/workspace/tls/site.pem"]]]);
     expect(judge("cat tls/*", permission).decision).toBe("allow");
     expect(judge("cat tls/*", permission, { globs }).decision).toBe("ask");
   });
 
-  test("a rule for every file passes over scratch files, build output and what a command does not name", () => {
+  test("a rule for every file skips scratch files, build output and what a command does not name", () => {
     const ordinary = "npm ci >/dev/null; rm -rf node_modules; npm test | tee /tmp/log; git commit -am x; git diff main";
     expect(judge(ordinary, { edit: "deny", read: "deny" }).decision).toBe("allow");
     expect(judge("echo x > a.txt", { edit: "deny" }).decision).toBe("refuse");

@@ -14,7 +14,7 @@ import { subagentTool } from "./subagents.ts";
 
 const MAX_CALL_BYTES = 32 * MIB;
 /** A call that takes longer gets a streamed response, whose heartbeats keep the host from timing out. */
-const QUICK_MS = 5000;
+const STREAM_AFTER_MS = 5000;
 
 /** Each open call uses a connection from a pool that all of the host's runs share. */
 const MAX_OPEN_CALLS = 64;
@@ -35,11 +35,11 @@ declare module "#core/live-run.ts" {
   }
 }
 
-async function pass(run: LiveRun, { subagent, ...given }: z.output<typeof relayedCall>): Promise<ToolResult> {
+async function pass(run: LiveRun, { subagent, ...relayed }: z.output<typeof relayedCall>): Promise<ToolResult> {
   const harness = HARNESS[run.harness];
   const open = openCalls.get(run) ?? 0;
-  if (!subagent) await run.heardOf(given.step);
-  let call: GatedCall = { ...given, within: subagent ? await run.subagents.parents.at(subagent).promise : undefined };
+  if (!subagent) await run.heardOf(relayed.step);
+  let call: GatedCall = { ...relayed, within: subagent ? await run.subagents.parents.at(subagent).promise : undefined };
   try {
     call = { ...call, ...harness.toCall(call) };
     if (open > MAX_OPEN_CALLS)
@@ -48,15 +48,15 @@ async function pass(run: LiveRun, { subagent, ...given }: z.output<typeof relaye
     await run.gate.reject(call, messageOf(error));
     return { output: messageOf(error), isError: true };
   }
-  const passing = [run.gate.pass(call)];
+  const outcomes = [run.gate.pass(call)];
   // For a subagent, the host only needs to know that it may start.
   if (call.tool === subagentTool.name)
-    passing.push(run.subagents.allowed.at(callKey(call)).promise.then(() => ({ output: "" })));
-  const result = await Promise.race(passing);
+    outcomes.push(run.subagents.allowed.at(callKey(call)).promise.then(() => ({ output: "" })));
+  const result = await Promise.race(outcomes);
   // Wait, so that a message that arrived during the call is included in the very next model request.
   await run.sent();
-  const { details: _, ...shown } = harness.present?.(result) ?? result;
-  return shown;
+  const { details: _, ...response } = harness.present?.(result) ?? result;
+  return response;
 }
 
 /** Handles `POST /api/gate`, which is the only way for a harness to run a tool. */
@@ -76,7 +76,7 @@ export const gateRoute: Route = async (services, request) => {
     .finally(() => count(-1));
 
   const slow = Promise.withResolvers<undefined>();
-  const timer = setTimeout(slow.resolve, QUICK_MS);
+  const timer = setTimeout(slow.resolve, STREAM_AFTER_MS);
   const quick = await Promise.race([result, slow.promise]);
   clearTimeout(timer);
   // The host is on this machine, so compressing the response would only delay it.

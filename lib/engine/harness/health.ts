@@ -22,15 +22,15 @@ export function watchHealth({ config }: Services, harness: HarnessName, host: Ho
     host.stop();
   }
   // Count ticks instead of clock time, so that a pause of the whole node is not blamed on the host.
-  let silent = 0;
-  const answered = (): void => {
-    silent = 0;
+  let silentTicks = 0;
+  const onResponse = (): void => {
+    silentTicks = 0;
   };
   const timer = setInterval(() => {
     const { hostSilenceSeconds, hostMemoryMb } = config.current.limits;
-    if (++silent > TICKS_PER_PING + hostSilenceSeconds) return kill("stopped answering");
-    if (silent !== TICKS_PER_PING) return;
-    host.ping().then(answered, answered);
+    if (++silentTicks > TICKS_PER_PING + hostSilenceSeconds) return kill("stopped answering");
+    if (silentTicks !== TICKS_PER_PING) return;
+    host.ping().then(onResponse, onResponse);
     const used = residentMb(host.pid);
     if (used > 2 * hostMemoryMb) kill(`used ${Math.round(used)} MB`);
     else if (used > hostMemoryMb) drain();

@@ -13,9 +13,9 @@ declare module "#core/services.ts" {
 }
 
 /** Runs that keep losing their host are spread over this many hosts, repeatedly, until the culprit is alone. */
-const SPLIT = 4;
+const HOSTS_PER_SUSPICION_LEVEL = 4;
 /** A request can fail shortly before the host's exit is reported. */
-const DEATH_SHOWS_MS = 1000;
+const EXIT_GRACE_MS = 1000;
 
 /** Which host a conversation needs. */
 export interface Placement {
@@ -47,23 +47,27 @@ export class Hosts {
   }
 
   /** Opens a conversation. If the host dies, `onEvent` receives `lost` before any pending call rejects. */
-  async open(place: Placement, spec: ConversationSpec, onEvent: (event: HarnessEvent) => void): Promise<Conversation> {
+  async open(
+    placement: Placement,
+    spec: ConversationSpec,
+    onEvent: (event: HarnessEvent) => void,
+  ): Promise<Conversation> {
     const listener = (event: HarnessEvent): void => onEvent(event);
     // Retry once, because a healthy host can be killed while it starts.
-    const { slot, host } = await this.join(place, listener).catch(() => this.join(place, listener));
+    const { slot, host } = await this.join(placement, listener).catch(() => this.join(placement, listener));
     const leave = (): void => {
       slot.listeners.delete(listener);
       this.stopDrained();
     };
-    const blame = async (error: unknown): Promise<never> => {
-      await Promise.race([host.exited, sleep(DEATH_SHOWS_MS)]);
+    const rethrowAfterExit = async (error: unknown): Promise<never> => {
+      await Promise.race([host.exited, sleep(EXIT_GRACE_MS)]);
       throw error;
     };
     try {
-      const conversation = await host.open(spec, onEvent).catch(blame);
+      const conversation = await host.open(spec, onEvent).catch(rethrowAfterExit);
       return {
         facts: conversation.facts,
-        send: (message) => conversation.send(message).catch(blame),
+        send: (message) => conversation.send(message).catch(rethrowAfterExit),
         close: () => conversation.close().finally(leave),
       };
     } catch (error) {
@@ -76,8 +80,11 @@ export class Hosts {
     for (const slot of this.slots) this.retire(slot);
   }
 
-  private async join(place: Placement, listener: (event: HarnessEvent) => void): Promise<{ slot: Slot; host: Host }> {
-    const slot = this.slotFor(place);
+  private async join(
+    placement: Placement,
+    listener: (event: HarnessEvent) => void,
+  ): Promise<{ slot: Slot; host: Host }> {
+    const slot = this.slotFor(placement);
     slot.listeners.add(listener);
     return { slot, host: await slot.host };
   }
@@ -87,21 +94,24 @@ export class Hosts {
     for (const slot of peers) slot.draining ||= JSON.stringify(slot.settings) !== JSON.stringify(settings);
     this.stopDrained();
     const open = peers.filter(({ draining }) => !draining).toSorted((a, b) => a.listeners.size - b.listeners.size);
-    return (open.length >= (suspicion === 0 ? 1 : SPLIT) && open[0]) || this.start({ harness, settings, suspicion });
+    return (
+      (open.length >= (suspicion === 0 ? 1 : HOSTS_PER_SUSPICION_LEVEL) && open[0]) ||
+      this.start({ harness, settings, suspicion })
+    );
   }
 
-  private start(place: Required<Placement>): Slot {
-    const host = harnessFor(place.harness, place.settings).startHost(this.services, place.settings);
-    const slot: Slot = { ...place, host, listeners: new Set(), draining: false };
+  private start(placement: Required<Placement>): Slot {
+    const host = harnessFor(placement.harness, placement.settings).startHost(this.services, placement.settings);
+    const slot: Slot = { ...placement, host, listeners: new Set(), draining: false };
     this.slots.add(slot);
     host.then(
-      (started) => this.look(slot, started),
+      (started) => this.monitor(slot, started),
       () => this.slots.delete(slot),
     );
     return slot;
   }
 
-  private look(slot: Slot, host: Host): void {
+  private monitor(slot: Slot, host: Host): void {
     watchHealth(this.services, slot.harness, host, () => {
       slot.draining = true;
       this.stopDrained();

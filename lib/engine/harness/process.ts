@@ -10,13 +10,13 @@ export interface Watched extends Pick<Host, "exited" | "stop"> {
 }
 
 export function watchProcess(title: string, { child }: HostProcess): Watched {
-  let complaint = "";
+  let errorOutput = "";
   child.stderr.on("data", (chunk) => {
-    complaint = (complaint + chunk).slice(-2000);
+    errorOutput = (errorOutput + chunk).slice(-2000);
   });
   child.stdin.on("error", () => {});
   child.on("error", (error) => {
-    complaint = error.message;
+    errorOutput = error.message;
   });
   const exited = new Promise<void>((resolve) => child.once("close", () => resolve()));
   const stop = (): void => void child.kill("SIGKILL");
@@ -26,7 +26,7 @@ export function watchProcess(title: string, { child }: HostProcess): Watched {
     async starting(work) {
       const timer = setTimeout(stop, START_WITHIN_MS);
       const died = exited.then(() =>
-        Promise.reject(new Fault("unavailable", `${title} did not start. ${complaint.trim()}`)),
+        Promise.reject(new Fault("unavailable", `${title} did not start. ${errorOutput.trim()}`)),
       );
       try {
         return await Promise.race([work, died]);

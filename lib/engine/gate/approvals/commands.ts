@@ -39,18 +39,26 @@ export const listApprovals = command({
   text: ({ approvals }) =>
     approvals.length === 0
       ? "Nothing is waiting."
-      : lines(approvals.map((one) => [code(one.id), " ", code(callLine(one)), " ", one.reason])),
+      : lines(approvals.map((approval) => [code(approval.id), " ", code(callLine(approval)), " ", approval.reason])),
 });
 
-async function answer(context: Context, id: string, given: Answer): Promise<{ id: string; status: Answer["status"] }> {
+async function decideApproval(
+  context: Context,
+  id: string,
+  answer: Answer,
+): Promise<{ id: string; status: Answer["status"] }> {
   const { db, actor } = context;
   const approval = await db.approval.findFirst({ where: { id, run: visibleRuns(actor) }, include: { run: true } });
   if (!approval) throw new Fault("not_found", `There is no approval ${id}.`);
   requireControl(actor, approval.run, "answer for");
   // If no server is running, an approval that has run out of time is not yet marked as expired.
-  const late = approval.expiresAt <= new Date();
-  const answered = await answerApproval(context, approval, late ? { status: "expired" } : { ...given, by: actor.name });
-  if (answered && !late) return { id, status: given.status };
+  const isExpired = approval.expiresAt <= new Date();
+  const answered = await answerApproval(
+    context,
+    approval,
+    isExpired ? { status: "expired" } : { ...answer, by: actor.name },
+  );
+  if (answered && !isExpired) return { id, status: answer.status };
   const { status, decidedBy } = await db.approval.findUniqueOrThrow({ where: { id } });
   throw new Fault("conflict", `${id} is already decided: ${decidedBy ? `${decidedBy} ${status} it` : "it expired"}.`);
 }
@@ -63,7 +71,7 @@ export const approve = command({
     thread: z.boolean().default(false).describe("Allow the same command, path or address for the rest of this thread"),
   }),
   positional: ["id"],
-  run: (context, { id, thread }) => answer(context, id, { status: "allowed", forThread: thread }),
+  run: (context, { id, thread }) => decideApproval(context, id, { status: "allowed", forThread: thread }),
   text: ({ id }) => ["Allowed ", code(id), "."],
 });
 
@@ -72,6 +80,6 @@ export const deny = command({
   summary: "Refuse a held call",
   input: z.strictObject({ id, reason: z.string().trim().max(2000).optional().describe("What the model is told") }),
   positional: ["id", "reason"],
-  run: (context, { id, reason }) => answer(context, id, { status: "denied", note: reason }),
+  run: (context, { id, reason }) => decideApproval(context, id, { status: "denied", note: reason }),
   text: ({ id }) => ["Denied ", code(id), "."],
 });

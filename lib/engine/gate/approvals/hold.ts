@@ -13,7 +13,7 @@ import type { Question, ToolCall } from "../policy.ts";
 
 const ANSWER_WITHIN_MS = 10 * 60_000;
 
-const hashed = (about: readonly string[]): string[] => about.map((text) => hash("sha256", text, "base64url"));
+const hashSubjects = (about: readonly string[]): string[] => about.map((text) => hash("sha256", text, "base64url"));
 
 /** Returns whether every one of these subjects has been approved for the rest of the thread. */
 export async function isAllowedForThread(db: Db, threadId: string, about: readonly string[]): Promise<boolean> {
@@ -22,7 +22,7 @@ export async function isAllowedForThread(db: Db, threadId: string, about: readon
     select: { about: true },
   });
   const allowed = new Set(rows.flatMap((row) => row.about));
-  return hashed(about).every((one) => allowed.has(one));
+  return hashSubjects(about).every((subjectHash) => allowed.has(subjectHash));
 }
 
 /** Stores the approval request and sets the run's status to `waiting`, in one transaction. */
@@ -34,7 +34,7 @@ export async function holdCall(
 ): Promise<Approval> {
   const { step, callId, tool } = call;
   const { rule, reason } = question;
-  const about = hashed(question.about);
+  const about = hashSubjects(question.about);
   const data = { id: newId("apr"), runId: run.id, step, callId, tool, rule, reason, about, input: call.input ?? {} };
   const approval = await db.$transaction(async (tx) => {
     const events = [{ type: "approval_requested" as const, step, callId, approval: data.id, reason }];

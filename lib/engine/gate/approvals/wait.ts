@@ -10,18 +10,18 @@ import { runTopic } from "#platform/record/topics.ts";
 import { answerApproval } from "./hold.ts";
 
 /** Returns whether a mode lets the held call run without asking. */
-type Lifts = (mode: Mode) => boolean;
+type ModeApproves = (mode: Mode) => boolean;
 
 /**
  * Returns the approval if it is decided. Switching to a mode that would not have asked counts as an approval by the
  * user who switched.
  */
-async function decided(services: Services, lifts: Lifts, id: string): Promise<Approval | undefined> {
+async function readDecision(services: Services, isApprovedBy: ModeApproves, id: string): Promise<Approval | undefined> {
   const { db } = services;
   // Read the mode from the database, because this worker may not have heard of a very recent change.
   const approval = await db.approval.findUniqueOrThrow({ where: { id }, include: { run: { select: { mode: true } } } });
   if (approval.status !== "pending") return approval;
-  if (approval.expiresAt > new Date() && lifts(approval.run.mode as Mode)) {
+  if (approval.expiresAt > new Date() && isApprovedBy(approval.run.mode as Mode)) {
     const changes = ofType(await readEvents(db, approval.runId, { types: ["mode_changed"] }), "mode_changed");
     await answerApproval(services, approval, { status: "allowed", by: changes.at(-1)?.by });
   }
@@ -34,14 +34,14 @@ async function decided(services: Services, lifts: Lifts, id: string): Promise<Ap
 export async function awaitAnswer(
   services: Services,
   run: LiveRun,
-  lifts: Lifts,
+  isApprovedBy: ModeApproves,
   approval: Approval,
 ): Promise<string | undefined> {
   const expire = (): unknown =>
     answerApproval(services, approval, { status: "expired" }).catch(logged("could not expire an approval"));
   const timer = setTimeout(expire, Math.max(0, approval.expiresAt.getTime() - Date.now()));
-  const look = (): Promise<Approval | undefined> => decided(services, lifts, approval.id);
-  const { status, decidedBy, note } = await watch(services.bus, runTopic(run.id), look, run.signal).finally(() =>
+  const poll = (): Promise<Approval | undefined> => readDecision(services, isApprovedBy, approval.id);
+  const { status, decidedBy, note } = await watch(services.bus, runTopic(run.id), poll, run.signal).finally(() =>
     clearTimeout(timer),
   );
   if (status === "allowed") return undefined;

@@ -10,33 +10,33 @@ export function toolRule(tool: string, needs: Identity, { identity }: RunPolicy)
   return refuse(`identity:${identity}`, `${why}, so it may not use ${tool}.`);
 }
 
-function actRule(
-  found: Findings["acts"][number],
+function checkAction(
+  action: Findings["acts"][number],
   { identity, branch }: RunPolicy,
   commits: boolean,
 ): Verdict | undefined {
-  const { act, by } = found;
-  if (act === "push" && staysInside(found, identity)) return undefined;
+  const { act, by } = action;
+  if (act === "push" && staysInside(action, identity)) return undefined;
   const rule = `identity:${act}`;
   if (act === "merge" || act === "approve")
     return refuse(rule, `No run may ${act} a pull request, and ${by} would. Leave that to a person.`);
   if (identity !== "write" || branch === null)
     return refuse(rule, `This agent only reads, so it may not ${act} (${by}). Report what you found instead.`);
-  const fault = act === "push" && pushFault(found, branch);
-  if (!fault) return undefined;
+  const violation = act === "push" && pushFault(action, branch);
+  if (!violation) return undefined;
   // The commit was refused too, so repeating only the push would succeed without delivering anything.
   const advice = commits
     ? "Run the steps before the push again, including the commit, and then push"
     : "Commit your work if you have not, and push";
   return refuse(
     rule,
-    `This run may push only its own branch, ${branch}, and this would ${fault}. ${advice} with: git push origin HEAD:${branch}`,
+    `This run may push only its own branch, ${branch}, and this would ${violation}. ${advice} with: git push origin HEAD:${branch}`,
   );
 }
 
 /** Refuses a shell command that visibly does something that the run's identity forbids. */
 export function shellRule({ acts, writes, commits }: Findings, policy: RunPolicy): Verdict | undefined {
-  const refusal = acts.map((act) => actRule(act, policy, commits)).find(Boolean);
+  const refusal = acts.map((act) => checkAction(act, policy, commits)).find(Boolean);
   if (refusal || policy.identity === "write") return refusal;
   const change = writes.find(({ path }) => inWorkspace(path) && !isGenerated(path));
   if (!change) return undefined;

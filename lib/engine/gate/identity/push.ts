@@ -13,7 +13,7 @@ const MAX_REF_CHARACTERS = 500;
 
 const isOwnRemote = (remote: string): boolean => remote === "origin" || remote === ORIGIN || remote.includes(UNKNOWN);
 
-function refspecFault(refspec: string, branch: string, checkedOut = branch): string | undefined {
+function describeForbiddenRefspec(refspec: string, branch: string, checkedOut = branch): string | undefined {
   const [source = "", named = source] = refspec.replace(/^\+/, "").split(/:(?=[^:]*$)/);
   if (source.startsWith("^")) return undefined;
   const target = named === "HEAD" || named === "@" ? checkedOut : named;
@@ -63,5 +63,5 @@ export function pushFault(push: Push, branch: string): string | undefined {
   if (!isOwnRemote(remote)) return `push to ${remote}, which is not origin`;
   // With no refspec, git in the sandbox pushes the current branch under the same name.
   const pushed = [refspecs, settings(args, /^remote\.origin\.push=/i)].find((some) => some.length > 0) ?? ["HEAD"];
-  return pushed.map((refspec) => refspecFault(refspec, branch, facts.branch)).find(Boolean);
+  return pushed.map((refspec) => describeForbiddenRefspec(refspec, branch, facts.branch)).find(Boolean);
 }

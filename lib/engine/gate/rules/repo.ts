@@ -28,9 +28,11 @@ type Report = (node: Node, message: string) => never;
  * Returns the known name that `word` is a typo of. Only one wrong letter or a swap counts, because a repo's file may
  * also name tools and settings that only OpenCode knows.
  */
-function slipOf(word: string, known: readonly string[]): string | undefined {
+function findTypo(word: string, known: readonly string[]): string | undefined {
   const letters = (text: string): string => [...text].sort().join("");
-  return known.find((one) => distance(word, one) <= 1 || (distance(word, one) === 2 && letters(word) === letters(one)));
+  return known.find(
+    (name) => distance(word, name) <= 1 || (distance(word, name) === 2 && letters(word) === letters(name)),
+  );
 }
 
 /** Rejects duplicate keys. JSON keeps only the last one, which would silently drop the rules under the first. */
@@ -54,44 +56,44 @@ function toolsTurnedOff(node: Node, report: Report): Record<string, string> {
 function rulesOfBlock(key: string, node: Node, report: Report): Rule[] {
   requireUniqueKeys(node, report);
   const value = key === "tools" ? toolsTurnedOff(node, report) : getNodeValue(node);
-  return readRules(value, (path, message) => report(findNodeAtLocation(node, path) ?? node, message), slipOf);
+  return readRules(value, (path, message) => report(findNodeAtLocation(node, path) ?? node, message), findTypo);
 }
 
 function rulesIn(name: string, text: string): Rule[] {
-  const fault = (offset: number, message: string): Fault =>
+  const ruleError = (offset: number, message: string): Fault =>
     new Fault(
       "setup",
       `The repo's rules cannot be read. ${name}:${text.slice(0, offset).split("\n").length}: ${message}. Fix that line on the default branch.`,
     );
-  if (text.length > MAX_FILE_CHARACTERS) throw fault(0, `the file has more than ${MAX_FILE_CHARACTERS} characters`);
+  if (text.length > MAX_FILE_CHARACTERS) throw ruleError(0, `the file has more than ${MAX_FILE_CHARACTERS} characters`);
 
   const errors: ParseError[] = [];
   let root: ReturnType<typeof parseTree>;
   try {
     root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   } catch {
-    throw fault(0, "the file is nested too deeply");
+    throw ruleError(0, "the file is nested too deeply");
   }
   const [error] = errors;
   if (error && /^[“”‘’\u00a0\u202f\u200b]/.test(text.slice(error.offset)))
-    throw fault(error.offset, "a curly quote or a no-break space stands where JSON needs a plain one");
+    throw ruleError(error.offset, "a curly quote or a no-break space stands where JSON needs a plain one");
   if (error)
-    throw fault(
+    throw ruleError(
       error.offset,
       printParseErrorCode(error.error)
         .replace(/\B[A-Z]/g, " $&")
         .toLowerCase(),
     );
   if (!root) return [];
-  if (root.type !== "object") throw fault(root.offset, "expected an object");
+  if (root.type !== "object") throw ruleError(root.offset, "expected an object");
 
   const report = (node: Node, message: string): never => {
-    throw fault(node.offset, `${getNodePath(node).join(".")}: ${message}`);
+    throw ruleError(node.offset, `${getNodePath(node).join(".")}: ${message}`);
   };
   const blocks = (root.children ?? []).flatMap(({ children: [key, node] = [] }) => {
     const name = asTyped(key?.value).toLowerCase();
     if (!node || KEYS.includes(name)) return node ? [{ name, node }] : [];
-    const meant = slipOf(name, KEYS);
+    const meant = findTypo(name, KEYS);
     if (meant) report(node, `unknown key; did you mean ${meant}?`);
     if (MISPLACED.includes(name)) report(node, "this rule belongs inside permission");
     return [];

@@ -48,30 +48,34 @@ const ruleFor = (rules: readonly Rule[], subject: Subject): Rule | undefined =>
 function objection(source: "config" | "repo", rule: Rule | undefined, subject: Subject): Objection | undefined {
   if (!rule || rule.effect === "allow") return undefined;
   const { tool, pattern, effect } = rule;
-  const whose = source === "config" ? "This deployment's rule" : "The repo's rule";
+  const owner = source === "config" ? "This deployment's rule" : "The repo's rule";
   const what = subject.text ? `\`${shown(subject.text)}\`` : subject.tools[0];
   return {
     effect,
     rule: `${source}:${tool}:${pattern}`,
-    reason: `${whose} for ${tool} "${shown(pattern)}" ${effect === "deny" ? "denies" : "asks about"} ${what}.`,
+    reason: `${owner} for ${tool} "${shown(pattern)}" ${effect === "deny" ? "denies" : "asks about"} ${what}.`,
     subject: keyOf(subject),
     isEdit: subject.tools.includes("edit") && inWorkspace(subject.path ?? ""),
   };
 }
 
 /** Applies the built-in rules. Only a rule in config.yaml that clearly targets the same thing overrides one. */
-function builtIn({ tool }: ToolCall, about: Subject, own?: Rule): Objection | undefined {
+function builtInObjection({ tool }: ToolCall, about: Subject, configRule?: Rule): Objection | undefined {
   const {
     tools: [kind],
     path = "",
     text,
   } = about;
   const subject = keyOf(about);
-  if (kind === "read" && /^\.env(\.(?!example$).*)?$/s.test(posix.basename(path)) && !own?.pattern.includes("env")) {
+  if (
+    kind === "read" &&
+    /^\.env(\.(?!example$).*)?$/s.test(posix.basename(path)) &&
+    !configRule?.pattern.includes("env")
+  ) {
     const reason = `${shown(text)} may hold secrets, so it may not be read. Look for a .env.example.`;
     return { effect: "deny", rule: "builtin:env", reason, subject };
   }
-  if (own?.tool === kind) return undefined;
+  if (configRule?.tool === kind) return undefined;
   if (kind === "external_directory" && (tool === "edit" || tool === "write") && !isUnder("/tmp", path))
     return { effect: "ask", rule: "builtin:outside", reason: `${shown(path)} is outside the workspace.`, subject };
   if (kind === "doom_loop") {
@@ -95,10 +99,10 @@ export function objectionsTo(
       ? [{ tools: ["doom_loop"], text: call.tool, key: callLine(call), spellings: [], incidental: false }]
       : [];
   return [...subjects, ...loop].flatMap((subject) => {
-    const own = ruleFor(rules, subject);
+    const configRule = ruleFor(rules, subject);
     return [
-      builtIn(call, subject, own),
-      objection("config", own, subject),
+      builtInObjection(call, subject, configRule),
+      objection("config", configRule, subject),
       objection("repo", ruleFor(repoRules, subject), subject),
     ].filter((found) => found !== undefined);
   });

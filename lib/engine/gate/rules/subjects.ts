@@ -1,6 +1,7 @@
 import { relativePath } from "#core/call-line.ts";
 import { isUnder } from "#core/paths.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
+import { inputFields } from "../input-fields.ts";
 import { inWorkspace, type RunPolicy, type ToolCall } from "../policy.ts";
 import type { FileUse, Findings, SimpleCommand } from "../shell/findings.ts";
 import { isGenerated } from "../shell/generated.ts";
@@ -34,31 +35,31 @@ const MAIN_FIELD = new Map([
 const OWN_FOLDERS = ["/tmp", "/dev", "/opt/plugins"];
 
 const subject = (tools: string[], text: string): Subject => ({ tools, text, spellings: [], incidental: false });
-const ofPath = (tools: string[], path: string): Subject => ({ ...subject(tools, relativePath(path)), path });
+const pathSubject = (tools: string[], path: string): Subject => ({ ...subject(tools, relativePath(path)), path });
 
 /** Returns every path that a file tool would touch, resolved as the tool resolves it. */
 export function pathsOf({ tool, input }: ToolCall): string[] {
   if (!["read", "edit", "write", "find", "grep"].includes(tool)) return [];
-  const given = Object(input);
-  const changes: unknown[] = [given, ...(tool === "edit" && Array.isArray(given.changes) ? given.changes : [])];
-  const paths = changes.flatMap((change) => [Object(change).path, Object(change).moveTo]);
+  const fields = inputFields(input);
+  const changes: unknown[] = [fields, ...(tool === "edit" && Array.isArray(fields.changes) ? fields.changes : [])];
+  const paths = changes.flatMap((change) => [inputFields(change).path, inputFields(change).moveTo]);
   return [...new Set(paths.filter((path) => typeof path === "string").map(absolutePath))];
 }
 
-function outside(paths: string[]): Subject[] {
+function externalSubjects(paths: string[]): Subject[] {
   return paths
     .filter((path) => path !== UNKNOWN && !inWorkspace(path))
     .map((path) => ({
-      ...ofPath(["external_directory"], path),
+      ...pathSubject(["external_directory"], path),
       // This makes `/data/*` match the folder /data itself.
       spellings: [`${path}/`],
       incidental: OWN_FOLDERS.some((folder) => isUnder(folder, path)),
     }));
 }
 
-function ofFile({ access, path }: FileUse): Subject {
+function fileSubject({ access, path }: FileUse): Subject {
   return {
-    ...ofPath([access], path),
+    ...pathSubject([access], path),
     // The path may be a folder, and `secrets/*` should also match `rm -r secrets`.
     spellings: [`${relativePath(path)}/`, `${path}/`],
     incidental: OWN_FOLDERS.some((folder) => isUnder(folder, path)) || (access === "edit" && isGenerated(path)),
@@ -66,31 +67,36 @@ function ofFile({ access, path }: FileUse): Subject {
   };
 }
 
-function ofShell(source: string, { commands, pipelines, writes, files }: Findings, policy: RunPolicy): Subject[] {
+function shellSubjects(source: string, { commands, pipelines, writes, files }: Findings, policy: RunPolicy): Subject[] {
   const tools = ["bash"];
   return [
     ...commands.map((command) => ({ ...command, tools })),
     ...(commands.every(({ incidental }) => incidental) ? [subject(tools, source.trim())] : []),
     ...pipelines.map((text) => ({ ...subject(tools, text), pipeline: true })),
-    ...outside(writes.map(({ path }) => path)),
-    ...withGlobsExpanded(files, policy).map(ofFile),
+    ...externalSubjects(writes.map(({ path }) => path)),
+    ...withGlobsExpanded(files, policy).map(fileSubject),
   ];
 }
 
 export function subjectsOf(call: ToolCall, shell: Findings | undefined, policy: RunPolicy): Subject[] {
   const { tool } = call;
-  const given = Object(call.input);
-  if (shell) return ofShell(given.command, shell, policy);
+  const fields = inputFields(call.input);
+  if (shell) return shellSubjects(String(fields.command), shell, policy);
 
   const paths = pathsOf(call);
-  const own =
+  const direct =
     paths.length > 0 && !MAIN_FIELD.has(tool)
-      ? paths.map((path) => ofPath(tool === "write" ? [tool, "edit"] : [tool], path))
-      : [subject(tool === "plugin_agent" ? [tool, "subagent"] : [tool], mainField(tool, given))];
+      ? paths.map((path) => pathSubject(tool === "write" ? [tool, "edit"] : [tool], path))
+      : [subject(tool === "plugin_agent" ? [tool, "subagent"] : [tool], mainField(tool, fields))];
   // These tools show a file's contents too, so the `read` rules for that file apply.
-  const showsFile = (tool === "grep" || tool === "github_read_file") && typeof given.path === "string";
-  const path = showsFile && absolutePath(tool === "grep" ? given.path : `./${given.path}`);
-  return [...own, ...(path ? [{ ...ofPath(["read"], path), incidental: tool === "grep" }] : []), ...outside(paths)];
+  const showsFile = tool === "grep" || tool === "github_read_file";
+  const path =
+    showsFile && typeof fields.path === "string" && absolutePath(tool === "grep" ? fields.path : `./${fields.path}`);
+  return [
+    ...direct,
+    ...(path ? [{ ...pathSubject(["read"], path), incidental: tool === "grep" }] : []),
+    ...externalSubjects(paths),
+  ];
 }
 
 function mainField(tool: string, input: Record<string, unknown>): string {

@@ -17,7 +17,7 @@ export function expander(place: Place): Expander {
 
 export function expand(word: Word, place: Place): string[] {
   if (/^("\$@"|"\$\{@\}"|\$[@*])$/.test(word.text))
-    return (place.shell.positional ?? [UNKNOWN]).map((one) => place.findings.counted(one));
+    return (place.shell.positional ?? [UNKNOWN]).map((argument) => place.findings.counted(argument));
   place.findings.counted(word.text);
   if (word.parts) return wordsOf(word.parts, expander(place));
   place.findings.spendWords(1);

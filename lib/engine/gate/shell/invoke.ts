@@ -80,8 +80,8 @@ export function invoke(words: string[], place: Place, typed?: string): string {
   const act = typeof known.act === "function" ? known.act(args, stdin, cwd) : known.act;
   const facts = factsAt(findings, cwd);
   if (act) findings.acts.push({ act, by: name, args, cwd, facts });
-  const left = known.leaves?.(args, stdin, cwd);
-  if (left) learn(findings, { folder: resolvePath(cwd, left.folder ?? "."), facts: left.facts ?? {} });
+  const repoAfter = known.leaves?.(args, stdin, cwd);
+  if (repoAfter) learn(findings, { folder: resolvePath(cwd, repoAfter.folder ?? "."), facts: repoAfter.facts ?? {} });
   if (words.slice(0, 2).some(mayBeScript)) findings.repository = undefined;
 
   const inside = (): Place => ({

@@ -8,7 +8,7 @@ export interface OptionSyntax {
   glued?: Names;
 }
 
-const among = (names: Names | undefined, name: string): boolean => ` ${names ?? ""} `.includes(` ${name} `);
+const includesName = (names: Names | undefined, name: string): boolean => ` ${names ?? ""} `.includes(` ${name} `);
 
 /** The most short options that are read from one word. A longer word is unlikely to be options at all. */
 const MAX_LETTERS = 16;
@@ -30,13 +30,13 @@ export class Arguments {
       else if (!/^-./s.test(word)) this.operands.push(word, ...(inOrder ? rest : []));
       else if (word.startsWith("--")) {
         const [name = "", ...value] = word.split("=");
-        this.options.push([name, value.length === 0 && among(valued, name) ? next() : value.join("=")]);
+        this.options.push([name, value.length === 0 && includesName(valued, name) ? next() : value.join("=")]);
       } else {
         for (let index = 1; index < Math.min(word.length, MAX_LETTERS + 1); index++) {
           const name = `-${word[index]}`;
-          const takesRest = among(valued, name) || among(glued, name);
+          const takesRest = includesName(valued, name) || includesName(glued, name);
           const value = takesRest ? word.slice(index + 1) : "";
-          this.options.push([name, value || (among(valued, name) ? next() : "")]);
+          this.options.push([name, value || (includesName(valued, name) ? next() : "")]);
           if (takesRest) break;
         }
       }
@@ -48,6 +48,6 @@ export class Arguments {
   }
 
   values(names: Names | undefined): string[] {
-    return names ? this.options.filter(([name]) => among(names, name)).map(([, value]) => value) : [];
+    return names ? this.options.filter(([name]) => includesName(names, name)).map(([, value]) => value) : [];
   }
 }

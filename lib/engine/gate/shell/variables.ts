@@ -27,7 +27,7 @@ export function changeVariables(shell: Shell, [name = "", ...rest]: string[], st
   if (!/^(read|readarray|mapfile|getopts|unset|local)$/.test(name) && !(name === "printf" && rest[0] === "-v")) return;
 
   const names = rest.filter((word) => /^\w+$/.test(word));
-  for (const one of names) if (shell.variables.has(one)) assign(shell, one, UNKNOWN);
+  for (const variable of names) if (shell.variables.has(variable)) assign(shell, variable, UNKNOWN);
   // A line read from a file listing stands for any of the listed files.
   const [only, more] = names;
   if (name === "read" && only && !more && stdin.endsWith(`/${UNKNOWN}\n`))

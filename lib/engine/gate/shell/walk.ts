@@ -9,7 +9,7 @@ import { UNKNOWN } from "./words.ts";
 const MAX_LOOP_WORDS = 8;
 
 /** Analyses code that may or may not run. If it changes directory, the working directory becomes unknown. */
-function perhaps(node: SyntaxNode, place: Place, cwd?: string): void {
+function walkConditional(node: SyntaxNode, place: Place, cwd?: string): void {
   const inner = forked(place, cwd);
   const from = inner.shell.cwd;
   const { repository } = place.findings;
@@ -66,7 +66,7 @@ export function walk(node: SyntaxNode, place: Place): string {
       let afterFirst: Shell | undefined;
       for (const [index, operand] of node.commands.entries()) {
         if (node.operators[index - 1] !== "||") walk(operand, place);
-        else perhaps(operand, place, shell.cwd === start ? start : UNKNOWN);
+        else walkConditional(operand, place, shell.cwd === start ? start : UNKNOWN);
         afterFirst ??= { ...shell };
       }
       keepUnchanged(shell, afterFirst ?? shell);
@@ -100,7 +100,7 @@ export function walk(node: SyntaxNode, place: Place): string {
       forEachChild(node, (child) =>
         "clause" in node && child === node.clause
           ? walk(child, deeper(place))
-          : perhaps(child, deeper(place), node.type === "Case" ? cwd : undefined),
+          : walkConditional(child, deeper(place), node.type === "Case" ? cwd : undefined),
       );
       return UNKNOWN;
     }

@@ -15,10 +15,10 @@ export function conversationOn(
   onEvent: (event: HarnessEvent) => void,
 ): Conversation {
   const path = `/api/session/${id}`;
-  const own = new Set<string>();
+  const sessionIds = new Set<string>();
   const sent = new Map<string, string>();
-  const noted = new Set<string>();
-  let order: Promise<unknown> = Promise.resolve();
+  const reportedTypes = new Set<string>();
+  let queue: Promise<unknown> = Promise.resolve();
   let deliveries = 0;
   /** False once an entry could not be fetched. No later entry is stored, and a resume rebuilds them from the record. */
   let complete = true;
@@ -31,23 +31,24 @@ export function conversationOn(
   }
 
   function follow(session: string, ...readers: ((event: OpenCodeEvent) => boolean)[]): void {
-    own.add(session);
+    sessionIds.add(session);
     sessions.set(session, (event) => {
       if (event.type === "permission.asked") {
-        const { id: asked, action } = event.data;
+        const { id: requestId, action } = event.data;
         server
-          .call("POST", `/api/session/${session}/permission/${asked}/reply`, { decision: "reject" })
+          .call("POST", `/api/session/${session}/permission/${requestId}/reply`, { decision: "reject" })
           .catch(() => {});
         return emit({ type: "broken", error: `OpenCode tried to run its own ${action} tool, past the gate.` });
       }
-      if (readers.some((read) => read(event)) || IGNORED_EVENTS.test(event.type) || noted.has(event.type)) return;
-      noted.add(event.type);
+      if (readers.some((read) => read(event)) || IGNORED_EVENTS.test(event.type) || reportedTypes.has(event.type))
+        return;
+      reportedTypes.add(event.type);
       emit({ type: "note", text: `OpenCode sent an event of an unknown kind: ${event.type}` });
     });
   }
 
   function store(key: string, query: string): void {
-    order = order
+    queue = queue
       .then(() => server.call("GET", `${path}/message${query}`))
       .then(
         (found) => complete && emit({ type: "entries", entries: [{ key, value: JSON.stringify([found].flat()[0]) }] }),
@@ -60,16 +61,16 @@ export function conversationOn(
   /** Emits `idle` after the pending entries are fetched, unless another message has restarted the session by then. */
   function idle(error?: string): void {
     const before = deliveries;
-    order = order.then(() => deliveries === before && emit({ type: "idle", error }));
+    queue = queue.then(() => deliveries === before && emit({ type: "idle", error }));
   }
 
   function readTurns({ type, data }: OpenCodeEvent): boolean {
     switch (type) {
       case "session.inbox.delivered": {
-        const ours = sent.get(data.inboxID);
+        const messageId = sent.get(data.inboxID);
         deliveries++;
-        if (ours) emit({ type: "delivered", id: ours });
-        store(ours ?? data.inboxID, `/${data.inboxID}`);
+        if (messageId) emit({ type: "delivered", id: messageId });
+        store(messageId ?? data.inboxID, `/${data.inboxID}`);
         break;
       }
       // A step whose stream was cut may still have made calls.
@@ -103,9 +104,9 @@ export function conversationOn(
 
   return {
     facts: { pid: server.pid, port: server.port, conversation: id },
-    async send({ id: ours, text, images, shownAs }) {
+    async send({ id: messageId, text, images, shownAs }) {
       const inboxID = shownAs ?? newId("msg");
-      sent.set(inboxID, ours);
+      sent.set(inboxID, messageId);
       await server.call("POST", `${path}/prompt`, {
         id: inboxID,
         text,
@@ -113,7 +114,7 @@ export function conversationOn(
       });
     },
     async close() {
-      for (const session of own) sessions.delete(session);
+      for (const session of sessionIds) sessions.delete(session);
       // A host that has died has nothing left to free.
       await server
         .call("POST", `${path}/interrupt`)

@@ -1,4 +1,5 @@
 import type { ToolResult } from "#core/tool.ts";
+import { inputFields } from "#engine/gate/input-fields.ts";
 import type { ToolCall } from "#engine/gate/policy.ts";
 import type { ModelCard } from "#engine/models/model.ts";
 import type { Entry } from "#platform/record/append.ts";
@@ -7,18 +8,18 @@ import { modelRef } from "./model.ts";
 import { parsePatch } from "./patch.ts";
 
 export function toCall({ tool, input }: ToolCall): ToolCall {
-  const given = Object(input);
-  const { path, pattern, limit } = given;
+  const fields = inputFields(input);
+  const { path, pattern, limit } = fields;
   switch (tool) {
     case "shell":
-      return { tool: "bash", input: { command: given.command, workdir: given.workdir, timeoutMs: given.timeout } };
+      return { tool: "bash", input: { command: fields.command, workdir: fields.workdir, timeoutMs: fields.timeout } };
     case "edit":
       return {
         tool,
-        input: { path, edits: [{ oldText: given.oldString, newText: given.newString, all: given.replaceAll }] },
+        input: { path, edits: [{ oldText: fields.oldString, newText: fields.newString, all: fields.replaceAll }] },
       };
     case "patch":
-      return { tool: "edit", input: { changes: parsePatch(String(given.patchText)) } };
+      return { tool: "edit", input: { changes: parsePatch(String(fields.patchText)) } };
     case "glob":
       return { tool: "find", input: { pattern, path, limit } };
     case "grep":
@@ -28,9 +29,9 @@ export function toCall({ tool, input }: ToolCall): ToolCall {
           pattern,
           path,
           limit,
-          glob: given.include,
-          literal: given.literal,
-          ignoreCase: given.caseSensitive === false || undefined,
+          glob: fields.include,
+          literal: fields.literal,
+          ignoreCase: fields.caseSensitive === false || undefined,
         },
       };
     default:
@@ -40,15 +41,15 @@ export function toCall({ tool, input }: ToolCall): ToolCall {
 
 /** The reverse of `toCall`, for a history made on another harness. Calls with no OpenCode equivalent are unchanged. */
 export function fromCall({ tool, input }: ToolCall): { name: string; input: object } {
-  const given = Object(input);
-  const { path, pattern, edits } = given;
+  const fields = inputFields(input);
+  const { path, pattern, edits } = fields;
   if (tool === "bash")
-    return { name: "shell", input: { command: given.command, workdir: given.workdir, timeout: given.timeoutMs } };
-  if (tool === "find") return { name: "glob", input: given };
-  if (tool === "grep") return { name: tool, input: { pattern, path, include: given.glob } };
-  if (tool === "edit" && edits?.length === 1)
+    return { name: "shell", input: { command: fields.command, workdir: fields.workdir, timeout: fields.timeoutMs } };
+  if (tool === "find") return { name: "glob", input: fields };
+  if (tool === "grep") return { name: tool, input: { pattern, path, include: fields.glob } };
+  if (tool === "edit" && Array.isArray(edits) && edits.length === 1)
     return { name: tool, input: { path, oldString: edits[0].oldText, newString: edits[0].newText } };
-  return { name: tool, input: given };
+  return { name: tool, input: fields };
 }
 
 /** Numbers the lines of a `read` result, as the description of OpenCode's tool promises. */

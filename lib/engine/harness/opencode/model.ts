@@ -7,13 +7,13 @@ import { PROVIDER } from "./protocol.ts";
 /** Thinking budgets for models that take a number of tokens instead of an effort level. */
 const THINKING_BUDGET: Record<Effort, number> = { low: 2048, medium: 8192, high: 16_384, xhigh: 16_384, max: 16_384 };
 
-interface WireSetup {
+interface ApiFormatSetup {
   package: string;
   path: string;
-  effort(effort: Effort, card: ModelCard): { settings?: object; body?: object };
+  effort(effort: Effort, card: ModelCard): { settings?: object; body?: Record<string, unknown> };
 }
 
-export const WIRES: Record<WireName, WireSetup> = {
+export const WIRES: Record<WireName, ApiFormatSetup> = {
   "anthropic-messages": {
     package: "@opencode/ai/providers/anthropic",
     path: "/v1",

@@ -52,7 +52,7 @@ test("the patch between two files turns one into the other, with either line end
   await fc.assert(property, { seed: 9, numRuns: 300 });
 });
 
-test("any lines give a result or a Fault", async () => {
+test("any input gives a result or an AppError", async () => {
   const headings = ["Add File: a", "Update File: a", "Delete File: a", "Move to: b", "End of File", "End Patch"];
   const line = fc.oneof(
     fc.constantFrom(...headings.map((heading) => `*** ${heading}`), "@@", "@@ a", "", " a", "-a", "+b", " ", "\r"),

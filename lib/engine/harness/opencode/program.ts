@@ -23,13 +23,13 @@ const PACKAGES = {
   2: { launcher: "@opencode/cli", builds: "@opencode/cli" },
 };
 
-const CURES = {
+const FIX_HINTS = {
   1: "Install it with `npm install --global opencode-ai@1` and set opencode.executable to its path, or remove opencode.version and opencode.executable to use the OpenCode 2 that comes with Switchboard.",
   2: "Point opencode.executable at OpenCode 2, or remove it to use the one that comes with Switchboard.",
 };
 
 /** Finds the binary installed near `file`. The baseline build is preferred, because it runs on every x64 processor. */
-function buildNear(file: string, prefix: string): string | undefined {
+function findBinaryNear(file: string, prefix: string): string | undefined {
   const name = `${prefix}-${process.platform}-${process.arch}`;
   const folders = createRequire(file).resolve.paths(name) ?? [];
   return folders
@@ -38,35 +38,35 @@ function buildNear(file: string, prefix: string): string | undefined {
 }
 
 export function bundledProgram(): string {
-  const program = buildNear(import.meta.filename, PACKAGES[2].builds);
+  const program = findBinaryNear(import.meta.filename, PACKAGES[2].builds);
   if (!program) throw new Fault("setup", "OpenCode 2 is missing from this installation. Install Switchboard again.");
   return program;
 }
 
 /** Returns the binary behind npm's launcher script. A host cannot run the script, as it has no shell or other files. */
-function behindLauncher(file: string): string {
+function resolveLauncher(file: string): string {
   const manifest = join(dirname(file), "../package.json");
   const name = existsSync(manifest) && JSON.parse(readFileSync(manifest, "utf8")).name;
   const builds = Object.values(PACKAGES).find(({ launcher }) => launcher === name)?.builds;
-  return (builds && buildNear(file, builds)) ?? file;
+  return (builds && findBinaryNear(file, builds)) ?? file;
 }
 
 function locate(executable: string, folder: string): string | undefined {
   const path = executable.includes("/") ? expandPath(folder, executable) : findProgram(executable);
-  return path && existsSync(path) && statSync(path).isFile() ? behindLauncher(realpathSync(path)) : undefined;
+  return path && existsSync(path) && statSync(path).isFile() ? resolveLauncher(realpathSync(path)) : undefined;
 }
 
-async function askVersion(program: string, confined: boolean): Promise<{ version?: string; complaint: string }> {
+async function readVersion(program: string, confined: boolean): Promise<{ version?: string; errorOutput: string }> {
   const host = spawnHost(
     { files: { opencode: program }, launch: ({ files }) => ({ command: [files.opencode, "--version"], env: {} }) },
     confined,
   );
   const timer = setTimeout(watchProcess("OpenCode", host).stop, 60_000);
   host.child.stdin.end();
-  const [said, complaint] = await Promise.all([text(host.child.stdout), text(host.child.stderr)]);
+  const [stdout, errorOutput] = await Promise.all([text(host.child.stdout), text(host.child.stderr)]);
   clearTimeout(timer);
-  const version = /^(?:opencode )?v?(\d+\.\d+\.\S+)$/im.exec(said)?.[1];
-  return { version, complaint: (complaint || said).trim().slice(0, 300) };
+  const version = /^(?:opencode )?v?(\d+\.\d+\.\S+)$/im.exec(stdout)?.[1];
+  return { version, errorOutput: (errorOutput || stdout).trim().slice(0, 300) };
 }
 
 /** Caches each binary's version until the file changes, because `--version` takes about a second. */
@@ -76,7 +76,7 @@ const versions = new Map<string, string>();
 export async function programFor(services: HostServices, settings: HarnessSettings, major: Major): Promise<string> {
   const named = settings.executable as string | undefined;
   if (!named && major === 2) return bundledProgram();
-  const refuse = (cause: string): Fault => new Fault("setup", `${cause} ${CURES[major]}`);
+  const refuse = (cause: string): Fault => new Fault("setup", `${cause} ${FIX_HINTS[major]}`);
 
   const program = locate(named ?? "opencode", services.config?.current.folder ?? ".");
   if (!program)
@@ -87,12 +87,12 @@ export async function programFor(services: HostServices, settings: HarnessSettin
     );
 
   const key = `${program} ${statSync(program).ctimeMs}`;
-  const { version, complaint } = versions.has(key)
-    ? { version: versions.get(key), complaint: "" }
-    : await askVersion(program, !services.sandboxProblem);
+  const { version, errorOutput } = versions.has(key)
+    ? { version: versions.get(key), errorOutput: "" }
+    : await readVersion(program, !services.sandboxProblem);
   if (!version)
     throw refuse(
-      `${program} did not answer --version as OpenCode does${complaint && ` (${complaint})`}. It must be the program itself, a link to it, or npm's launcher: another script cannot run in a host.`,
+      `${program} did not answer --version as OpenCode does${errorOutput && ` (${errorOutput})`}. It must be the program itself, a link to it, or npm's launcher: another script cannot run in a host.`,
     );
   versions.set(key, version);
 

@@ -16,14 +16,14 @@ interface Message {
  */
 function renumbered(messages: readonly Message[]): Message[] {
   const prefix = newId("msg");
-  const idAt = (place: number): string => `${prefix}_${String(place).padStart(6, "0")}`;
-  return messages.map(({ metadata, ...message }, place) => {
+  const idAt = (index: number): string => `${prefix}_${String(index).padStart(6, "0")}`;
+  return messages.map(({ metadata, ...message }, index) => {
     const keepID = metadata?.keepID;
     // `keepID` is either a message's stored id, or the id that an earlier import gave it.
     const kept = keepID && Number(/_(\d{6})$/.exec(keepID)?.[1] ?? messages.findIndex(({ id }) => id === keepID));
     return {
       ...message,
-      id: idAt(place),
+      id: idAt(index),
       metadata: typeof kept === "number" ? { ...metadata, keepID: idAt(kept) } : metadata,
     };
   });

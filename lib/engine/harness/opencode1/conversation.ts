@@ -8,14 +8,14 @@ import type { OpenCode1Server } from "./server.ts";
 import { readSteps } from "./steps.ts";
 import { IMPORTED, userParts } from "./transcript.ts";
 
-const REASON_COMES_MS = 1000;
+const ERROR_GRACE_MS = 1000;
 
 type Reader = (event: OpenCode1Event) => void;
 
 /** The event listener for each of a server's sessions, by session id. */
 export type Sessions = Map<string, Reader>;
 
-interface Place {
+interface SessionLocation {
   server: OpenCode1Server;
   sessions: Sessions;
   directory: Directory;
@@ -24,15 +24,15 @@ interface Place {
 
 /** Wraps an OpenCode 1 session, and its subagents' sessions, as a `Conversation`. */
 export function conversationOn(
-  { server, sessions, directory: { call, release }, id }: Place,
+  { server, sessions, directory: { call, release }, id }: SessionLocation,
   { model, effort }: ConversationSpec,
   onEvent: (event: HarnessEvent) => void,
 ): Conversation {
   const path = `/session/${id}`;
-  const own = new Set<string>();
-  const noted = new Set<string>();
+  const sessionIds = new Set<string>();
+  const reportedTypes = new Set<string>();
   const unseen = new Map<string, string>();
-  let order: Promise<unknown> = Promise.resolve();
+  let queue: Promise<unknown> = Promise.resolve();
   /** Set from the prompt that starts OpenCode's loop until the loop ends. It resolves once the loop is running. */
   let loop: PromiseWithResolvers<void> | undefined;
   let failed = false;
@@ -46,7 +46,7 @@ export function conversationOn(
   }
 
   function follow(session: string, ...readers: Reader[]): void {
-    own.add(session);
+    sessionIds.add(session);
     sessions.set(session, (event) => {
       const { type, properties } = event;
       if (type === "permission.asked") {
@@ -55,8 +55,8 @@ export function conversationOn(
       } else if (KNOWN_EVENTS.test(type)) {
         if (type !== "message.updated" || !properties.info.id.startsWith(IMPORTED))
           for (const read of readers) read(event);
-      } else if (!noted.has(type)) {
-        noted.add(type);
+      } else if (!reportedTypes.has(type)) {
+        reportedTypes.add(type);
         emit({ type: "note", text: `OpenCode sent an event of an unknown kind: ${type}` });
       }
     });
@@ -67,14 +67,14 @@ export function conversationOn(
     const body = { messageID, parts, model: modelOf(model), variant: effort ?? undefined };
     if (loop) return void (await call("POST", `${path}/message`, { ...body, noReply: true }));
     loop = Promise.withResolvers();
-    const going = loop.promise;
+    const running = loop.promise;
     await call("POST", `${path}/prompt_async`, body);
-    await Promise.race([going, server.exited]);
+    await Promise.race([running, server.exited]);
   }
 
   function inOrder(work: () => Promise<unknown> | undefined): Promise<unknown> {
-    const done = order.then(work);
-    order = done.catch(() => {});
+    const done = queue.then(work);
+    queue = done.catch(() => {});
     return done;
   }
 
@@ -88,7 +88,7 @@ export function conversationOn(
     loop = undefined;
     if (failed) return;
     // When the loop crashes, OpenCode reports its end first and the error shortly afterwards.
-    if (isMidStep) return void setTimeout(fail, REASON_COMES_MS, { name: "OpenCode stopped in the middle of a step." });
+    if (isMidStep) return void setTimeout(fail, ERROR_GRACE_MS, { name: "OpenCode stopped in the middle of a step." });
     if (unseen.size === 0) return emit({ type: "idle" });
     // A message arrived as the loop was ending. Restart the loop with an empty message, which the model never sees.
     inOrder(() => (loop || unseen.size === 0 ? undefined : prompt(newId("msg"), []))).catch(() => {});
@@ -117,7 +117,7 @@ export function conversationOn(
       await inOrder(() => prompt(messageID, userParts(message)));
     },
     async close() {
-      for (const session of own) sessions.delete(session);
+      for (const session of sessionIds) sessions.delete(session);
       loop?.resolve();
       // A host that has died has nothing left to free.
       await call("POST", `${path}/abort`)

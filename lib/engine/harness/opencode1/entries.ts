@@ -33,8 +33,8 @@ export function readEntries(
     // A compaction request is stored only with its summary. Stored alone, it would run again on a resume.
     const count = waiting.indexOf(step.parentID ?? "") + (step.summary ? 0 : 1);
     for (const id of waiting.slice(0, Math.max(count, 0))) {
-      const ours = unseen.get(id);
-      if (ours) emit({ type: "delivered", id: ours });
+      const messageId = unseen.get(id);
+      if (messageId) emit({ type: "delivered", id: messageId });
       store(take(id));
       unseen.delete(id);
     }
@@ -69,8 +69,8 @@ export function readEntries(
     const text = written.flatMap(({ parts }) => parts).flatMap((part) => (part.type === "text" ? part.text : []));
     emit({ type: "compaction", summary: text.join("\n"), format: FORMAT });
     // A message that arrives just as a compaction starts can take the place of the compaction request.
-    const ours = unseen.get(parentID);
-    if (ours) emit({ type: "delivered", id: ours });
+    const messageId = unseen.get(parentID);
+    if (messageId) emit({ type: "delivered", id: messageId });
     store([...take(parentID), ...written]);
     unseen.delete(parentID);
   }

@@ -20,8 +20,8 @@ export function modelOf(card: ModelCard): { providerID: string; modelID: string 
 
 /** Returns the same options as for version 2, except that the chat package calls one field `reasoningEffort`. */
 function effortOptions(effort: Effort, card: ModelCard): object {
-  const { settings, body } = WIRES[card.wire].effort(effort, card);
-  const { reasoning_effort: reasoningEffort, ...rest } = Object(body);
+  const { settings, body = {} } = WIRES[card.wire].effort(effort, card);
+  const { reasoning_effort: reasoningEffort, ...rest } = body;
   return { reasoningEffort, ...rest, ...settings };
 }
 

@@ -1,5 +1,6 @@
 // Names and types shared by the adapter and the plugin inside OpenCode 1.
 
+import { inputFields } from "#engine/gate/input-fields.ts";
 import type { ToolCall } from "#engine/gate/policy.ts";
 import type { WireName } from "#platform/config/blocks/providers.ts";
 import type { RunData } from "../opencode/protocol.ts";
@@ -30,7 +31,7 @@ export interface Setup extends Pick<RunData, "workspace" | "tools"> {
 }
 
 /** A tool's name and field in version 1, then in version 2. */
-const TWINS = [
+const EQUIVALENTS = [
   { names: ["bash", "shell"] },
   { names: ["apply_patch", "patch"] },
   { names: [TASK, "subagent"], fields: ["subagent_type", "agent"] },
@@ -38,13 +39,13 @@ const TWINS = [
 ];
 
 function translate({ tool, input }: ToolCall, from: 0 | 1): ToolCall {
-  const twin = TWINS.find(({ names }) => names[from] === tool);
-  if (!twin) return { tool, input };
-  const renamed = Object.entries(Object(input)).map(([key, value]) => [
-    key === twin.fields?.[from] ? twin.fields[1 - from] : key,
+  const equivalent = EQUIVALENTS.find(({ names }) => names[from] === tool);
+  if (!equivalent) return { tool, input };
+  const renamed = Object.entries(inputFields(input)).map(([key, value]) => [
+    key === equivalent.fields?.[from] ? equivalent.fields[1 - from] : key,
     value,
   ]);
-  return { tool: twin.names[1 - from] ?? tool, input: Object.fromEntries(renamed) };
+  return { tool: equivalent.names[1 - from] ?? tool, input: Object.fromEntries(renamed) };
 }
 
 /** The two versions' tools differ only in names, so our server reads all calls in version 2's form. */

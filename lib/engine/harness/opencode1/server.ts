@@ -68,12 +68,12 @@ export async function startServer(
   const [password, port] = [newSecret(), await freePort()];
   const host = spawnHost(
     {
-      files: { opencode, ours: join(env.root, "dist/opencode1") },
+      files: { opencode, bundle: join(env.root, "dist/opencode1") },
       launch: ({ files, node }) => ({
-        command: [node, "--no-warnings", join(files.ours, "launch.js"), files.opencode, "serve", `--port=${port}`],
+        command: [node, "--no-warnings", join(files.bundle, "launch.js"), files.opencode, "serve", `--port=${port}`],
         env: {
           ...serverVariables(
-            configOf(join(files.ours, "plugin.js"), urls.local, settings),
+            configOf(join(files.bundle, "plugin.js"), urls.local, settings),
             password,
             ...["LSP_DOWNLOAD", "DEFAULT_PLUGINS", "EXTERNAL_SKILLS"],
           ),

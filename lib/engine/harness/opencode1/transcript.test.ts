@@ -22,7 +22,7 @@ test("a compaction keeps its tail, whether it names a stored message or an impor
   }
 });
 
-test("a message of OpenCode's own is never taken for an imported one, whatever its clock reads", () => {
+test("a message created by OpenCode is never mistaken for an imported one, whatever its timestamp", () => {
   const own = "msg_0a1b2c3d4001AbCdEfGhIjKlMn";
   const messages = imported([user("msg_a"), user(own), user("msg_e", { type: "compaction", tail_start_id: own })]);
   expect(messages[2].parts[0].tail_start_id).toBe(messages[1].info.id);

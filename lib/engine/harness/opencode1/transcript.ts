@@ -18,8 +18,8 @@ export function userParts({ text, images }: UserMessage): object[] {
 }
 
 function toolPart(call: FinishedCall): object {
-  const { name, input: given } = fromCall(call);
-  const { tool, input } = toVersion1({ tool: name, input: given });
+  const { name, input: version2Input } = fromCall(call);
+  const { tool, input } = toVersion1({ tool: name, input: version2Input });
   const outcome = call.isError
     ? { status: "error", error: call.output }
     : { status: "completed", output: call.output, title: "", metadata: {} };
@@ -63,7 +63,8 @@ export const IMPORTED = "msg_0_";
 export function toEvents(entries: readonly Entry[], sessionID: string): object[] {
   const messages = entries.map(({ value }): Message => JSON.parse(value));
   const batch = newId("").slice(1);
-  const numbered = (prefix: string, place: number): string => `${prefix}${batch}_${String(place).padStart(6, "0")}`;
+  const numbered = (prefix: string, position: number): string =>
+    `${prefix}${batch}_${String(position).padStart(6, "0")}`;
   /** A compaction names a message either by its stored id, or by the one that an earlier import gave it. */
   const renamed = (id: string): string =>
     numbered(
@@ -74,15 +75,15 @@ export function toEvents(entries: readonly Entry[], sessionID: string): object[]
   // OpenCode orders messages by their time.
   const start = Date.now() - messages.length;
   let parentID = numbered(IMPORTED, 0);
-  const events = messages.flatMap(({ info, parts }, place) => {
-    const [id, created] = [numbered(IMPORTED, place), start + place];
+  const events = messages.flatMap(({ info, parts }, position) => {
+    const [id, created] = [numbered(IMPORTED, position), start + position];
     if (info.role === "user") parentID = id;
     const placed = info.role === "user" ? { time: { created } } : { parentID, time: { created, completed: created } };
     return [
       { type: "message.updated.1", data: { sessionID, info: { ...info, ...placed, id, sessionID } } },
       ...parts.map((part, index) => {
         const tail = part.type === "compaction" && part.tail_start_id && { tail_start_id: renamed(part.tail_start_id) };
-        const ids = { id: numbered(`prt_${place}_`, index), messageID: id, sessionID };
+        const ids = { id: numbered(`prt_${position}_`, index), messageID: id, sessionID };
         return {
           type: "message.part.updated.1",
           data: { sessionID, time: created, part: { ...part, ...tail, ...ids } },

@@ -36,7 +36,7 @@ async function startHost({ env, urls, sandboxProblem }: Services, settings: Harn
     !sandboxProblem,
   );
   const { exited, stop, starting } = watchProcess("pi", host);
-  const tell = (message: ToHost): void => writeLine(host.child.stdin, message);
+  const sendToHost = (message: ToHost): void => writeLine(host.child.stdin, message);
 
   const ready = Promise.withResolvers<string>();
   let pong = Promise.withResolvers<void>();
@@ -61,14 +61,14 @@ async function startHost({ env, urls, sandboxProblem }: Services, settings: Harn
     stop,
     ping() {
       pong = Promise.withResolvers();
-      tell({ op: "ping" });
+      sendToHost({ op: "ping" });
       return pong.promise;
     },
     async open(spec, onEvent) {
       const id = newId("pi");
       const error = await new Promise<string | undefined>((opened) => {
         conversations.set(id, { opened, onEvent });
-        tell({ op: "open", id, spec });
+        sendToHost({ op: "open", id, spec });
       });
       if (error) {
         conversations.delete(id);
@@ -76,10 +76,10 @@ async function startHost({ env, urls, sandboxProblem }: Services, settings: Harn
       }
       return {
         facts: { pid, conversation: id },
-        send: async (message) => tell({ op: "send", id, message }),
+        send: async (message) => sendToHost({ op: "send", id, message }),
         async close() {
           conversations.delete(id);
-          tell({ op: "close", id });
+          sendToHost({ op: "close", id });
         },
       };
     },

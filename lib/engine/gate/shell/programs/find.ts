@@ -10,8 +10,8 @@ const ACTION = /^-(delete|(exec|ok)(dir)?|f?print[0f]?|f?ls)$/;
 function rootsOf({ words }: Arguments): string[] {
   const rest = words.filter((word) => !/^-[HLP]$/.test(word));
   const end = rest.findIndex((word) => /^[-(!]/.test(word));
-  const given = end === -1 ? rest : rest.slice(0, end);
-  const roots = given.length > 0 ? given : ["."];
+  const paths = end === -1 ? rest : rest.slice(0, end);
+  const roots = paths.length > 0 ? paths : ["."];
   // `-name '*.pyc'` narrows the matches, unless the test is negated, has an alternative or follows an action.
   const action = words.findIndex((word) => ACTION.test(word));
   const tests = action === -1 ? words : words.slice(0, action);

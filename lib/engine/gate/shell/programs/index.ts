@@ -26,7 +26,7 @@ const indexes = new Map<Programs, Map<string, Program>>();
 function find(table: Programs, name: string): Program | undefined {
   let index = indexes.get(table);
   if (!index) {
-    index = new Map(Object.entries(table).flatMap(([names, known]) => names.split(" ").map((one) => [one, known])));
+    index = new Map(Object.entries(table).flatMap(([names, known]) => names.split(" ").map((alias) => [alias, known])));
     indexes.set(table, index);
   }
   return index.get(name);

@@ -8,9 +8,9 @@ function jqFiles({ words }: Arguments): string[] {
   const takesTwo = (word = ""): boolean => /^--(arg|argjson|rawfile|slurpfile)$/.test(word);
   const isValue = (index: number): boolean =>
     takesTwo(words[index - 1]) || takesTwo(words[index - 2]) || words[index - 1] === "--indent";
-  const given = words.filter((word, index) => !word.startsWith("-") && !isValue(index));
+  const positional = words.filter((word, index) => !word.startsWith("-") && !isValue(index));
   const named = words.filter((_word, index) => /^--(raw|slurp)file$/.test(words[index - 2] ?? ""));
-  return [...(words.some((word) => /^--(json)?args$/.test(word)) ? [] : given.slice(1)), ...named];
+  return [...(words.some((word) => /^--(json)?args$/.test(word)) ? [] : positional.slice(1)), ...named];
 }
 
 /** Programs that print the contents of their input files in some form. */

@@ -5,7 +5,7 @@ import { UNKNOWN } from "../words.ts";
 /** An action that the run's identity may forbid, besides changing the checkout. */
 export type Act = "push" | "publish" | "merge" | "approve";
 
-type Reading<Result> = (args: Arguments, stdin: string, cwd: string) => Result;
+type FromArguments<Result> = (args: Arguments, stdin: string, cwd: string) => Result;
 
 /** Describes a program or one of its subcommands. The gate assumes nothing about programs that are not described. */
 export interface Program extends OptionSyntax {
@@ -20,28 +20,28 @@ export interface Program extends OptionSyntax {
   /** The subcommands. A key may list several names, separated by spaces. */
   verbs?: Programs;
   /** The commands that the program starts. */
-  runs?: Reading<Iterable<string[]>>;
+  runs?: FromArguments<Iterable<string[]>>;
   /** The shell source that the program runs. */
-  script?: Reading<string | undefined>;
+  script?: FromArguments<string | undefined>;
   /**
    * Chooses the command that a catch-all rule applies to: the inner command of a `wrapper` (`env`), or the outer
    * command of a `runner` (`npx`). With no role, the rule applies to both.
    */
   role?: "wrapper" | "runner";
   /** The script's `$1`, `$2` and so on. */
-  scriptArguments?: Reading<string[]>;
+  scriptArguments?: FromArguments<string[]>;
   /** True if the inner command runs in the calling shell, so that its `cd` persists. */
   sameShell?: boolean;
   /** The paths that the program creates, changes or removes. */
-  writes?: Reading<readonly string[]>;
+  writes?: FromArguments<readonly string[]>;
   /** The files that `edit` rules are matched against, if they are known more exactly than `writes`. */
-  edits?: Reading<readonly string[]>;
+  edits?: FromArguments<readonly string[]>;
   /** The files whose contents the program prints, copies or runs. */
-  reads?: Reading<readonly string[]>;
+  reads?: FromArguments<readonly string[]>;
   prints?: (args: Arguments, stdin: string, cwd: string, facts: RepoFacts) => string | undefined;
   /** What is known about a repo after the program has run. `folder` is relative to the working directory. */
-  leaves?: Reading<Partial<Repository> | undefined>;
-  act?: Act | Reading<Act | undefined>;
+  leaves?: FromArguments<Partial<Repository> | undefined>;
+  act?: Act | FromArguments<Act | undefined>;
 }
 
 export type Programs = Record<string, Program>;

@@ -1,13 +1,14 @@
 // The plugin that is loaded into OpenCode. It keeps OpenCode's loop, prompt and tool descriptions, and relays tool
 // calls to the gate.
 import type { ToolResult } from "#core/tool.ts";
+import { inputFields } from "#engine/gate/input-fields.ts";
 import { relay } from "../../relay.ts";
 import { PLUGIN_ID, PROVIDER, type Registration, type RunData, STOCK_TOOLS, SUBAGENT } from "../protocol.ts";
 import type { Call, ModelContext, PluginContext, ToolDefinition } from "./context.ts";
 import { fitToRun } from "./prompt.ts";
 import { withWholeAnswer } from "./subagent.ts";
 
-const REMEMBER_MS = 30_000;
+const SESSION_CACHE_MS = 30_000;
 
 async function setup(context: PluginContext<{ server: string }>): Promise<void> {
   const models = new Map<string, object>();
@@ -23,11 +24,15 @@ async function setup(context: PluginContext<{ server: string }>): Promise<void> 
     if (!metadata?.run) throw new Error("This session belongs to no run.");
     const session = { run: metadata.run as RunData, isSubagent: parentID !== undefined };
     sessions.set(sessionID, session);
-    setTimeout(() => sessions.delete(sessionID), REMEMBER_MS);
+    setTimeout(() => sessions.delete(sessionID), SESSION_CACHE_MS);
     return session;
   }
 
-  async function ask(tool: string, input: unknown, { id, sessionID, messageID, signal }: Call): Promise<ToolResult> {
+  async function callGate(
+    tool: string,
+    input: unknown,
+    { id, sessionID, messageID, signal }: Call,
+  ): Promise<ToolResult> {
     const { run, isSubagent } = await sessionOf(sessionID);
     const call = { step: messageID, callId: id, tool, input, subagent: isSubagent ? sessionID : undefined };
     return relay(context.options.server, run.bearer, call, signal);
@@ -36,7 +41,7 @@ async function setup(context: PluginContext<{ server: string }>): Promise<void> 
   const relayed =
     (tool: string): ToolDefinition["execute"] =>
     async (input, call) => {
-      const { output, isError, images = [] } = await ask(tool, input, call);
+      const { output, isError, images = [] } = await callGate(tool, input, call);
       // OpenCode treats a failed command as ordinary output, not as a tool error.
       if (isError && tool !== "shell") throw new Error(output);
       const files = images.map(({ mime, data }) => ({ type: "file", mime, uri: `data:${mime};base64,${data}` }));
@@ -65,9 +70,9 @@ async function setup(context: PluginContext<{ server: string }>): Promise<void> 
   await context.tool.hook("execute.before", async (call) => {
     if (call.tool !== SUBAGENT) return;
     // A subagent always uses its run's model, and must finish before its call returns.
-    const { background: _background, model: _model, ...input } = Object(call.input);
+    const { background: _background, model: _model, ...input } = inputFields(call.input);
     call.input = input;
-    const { output, isError } = await ask(SUBAGENT, input, call);
+    const { output, isError } = await callGate(SUBAGENT, input, call);
     if (isError) throw new Error(output);
   });
   await context.provider.transform((providers) => {

@@ -1,9 +1,10 @@
 import { WORKSPACE } from "#core/constants.ts";
+import { inputFields } from "#engine/gate/input-fields.ts";
 import { type RunData, STOCK_TOOLS, SUBAGENT } from "../protocol.ts";
 import type { ModelContext } from "./context.ts";
 
 /** Corrects OpenCode's system prompt, which describes the host's empty folder and recommends a tool that we remove. */
-function corrected(text: string, { workspace }: RunData): string {
+function correctSystemPrompt(text: string, { workspace }: RunData): string {
   return text
     .replaceAll(process.cwd(), WORKSPACE)
     .replace("Is directory a git repo: no", `Is directory a git repo: ${workspace ? "yes" : "no"}`)
@@ -12,20 +13,20 @@ function corrected(text: string, { workspace }: RunData): string {
 }
 
 function without(schema: Record<string, unknown>, ...names: string[]): Record<string, unknown> {
-  const kept = Object.entries(Object(schema.properties)).filter(([name]) => !names.includes(name));
+  const kept = Object.entries(inputFields(schema.properties)).filter(([name]) => !names.includes(name));
   return { ...schema, properties: Object.fromEntries(kept) };
 }
 
 /** Adapts a model request to its run, by setting the system prompt and the tools on offer. */
 export function fitToRun(context: ModelContext, { run, isSubagent }: { run: RunData; isSubagent: boolean }): void {
-  const stock = context.system
-    .map((part) => ({ ...part, text: corrected(part.text, run) }))
+  const builtIn = context.system
+    .map((part) => ({ ...part, text: correctSystemPrompt(part.text, run) }))
     .filter(({ text }) => text !== "");
-  context.system.splice(0, context.system.length, ...stock, { type: "text", text: run.instructions });
+  context.system.splice(0, context.system.length, ...builtIn, { type: "text", text: run.instructions });
 
   for (const [name, offered] of Object.entries(context.tools)) {
-    const own = run.tools.find((tool) => tool.name === name);
-    if (own) Object.assign(offered, { description: own.description, input: own.parameters });
+    const runTool = run.tools.find((tool) => tool.name === name);
+    if (runTool) Object.assign(offered, { description: runTool.description, input: runTool.parameters });
     else if (!run.workspace || !(STOCK_TOOLS.includes(name) || (name === SUBAGENT && !isSubagent)))
       delete context.tools[name];
   }

@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { readLines } from "#core/json-lines.ts";
+import { inputFields } from "#engine/gate/input-fields.ts";
 import { PROVIDER } from "../../opencode/protocol.ts";
 import { type Setup, STOCK_TOOLS, TASK } from "../protocol.ts";
 import type { Hooks } from "./context.ts";
@@ -46,7 +47,7 @@ export function configHooks(setup: Setup): Pick<Hooks, "config" | "chat.params">
     },
     async "chat.params"(_input, params) {
       // Anthropic's package adds the thinking budget to the output limit, so subtract it here.
-      const budget = Number(Object(params.options.thinking).budgetTokens ?? 0);
+      const budget = Number(inputFields(params.options.thinking).budgetTokens ?? 0);
       const limit = Math.min(params.maxOutputTokens ?? maxOutput, maxOutput - budget);
       const isRenamed = maxTokensField !== undefined && maxTokensField !== "max_tokens";
       params.maxOutputTokens = isRenamed ? undefined : limit;

@@ -1,6 +1,7 @@
 // The plugin that is loaded into OpenCode 1, once per directory. It keeps OpenCode's loop, prompt and tool
 // descriptions, and relays tool calls to the gate.
 import type { ToolResult } from "#core/tool.ts";
+import { inputFields } from "#engine/gate/input-fields.ts";
 import { PLUGIN_ID } from "../../opencode/protocol.ts";
 import { relay } from "../../relay.ts";
 import type { Part } from "../events.ts";
@@ -49,7 +50,11 @@ async function server({ directory, client }: PluginInput, options: { server: str
     return session;
   }
 
-  async function ask(tool: string, input: unknown, { sessionID, messageID, callID, abort }: Call): Promise<ToolResult> {
+  async function callGate(
+    tool: string,
+    input: unknown,
+    { sessionID, messageID, callID, abort }: Call,
+  ): Promise<ToolResult> {
     const { run, isSubagent } = await sessionOf(sessionID);
     const call = { step: messageID, callId: callID, subagent: isSubagent ? sessionID : undefined };
     const result = await relay(options.server, run.bearer, { ...call, ...toVersion2({ tool, input }) }, abort);
@@ -62,9 +67,9 @@ async function server({ directory, client }: PluginInput, options: { server: str
     description: setup.tools.find((tool) => tool.name === name)?.description ?? STAND_IN,
     args: {},
     async execute(input, call) {
-      const missing = REQUIRED[name]?.filter((field) => typeof Object(input)[field] !== "string") ?? [];
+      const missing = REQUIRED[name]?.filter((field) => typeof inputFields(input)[field] !== "string") ?? [];
       if (missing.length > 0) throw new Error(`The ${name} tool needs ${missing.join(" and ")}, as text.`);
-      const { output, images = [] } = await ask(name, input, call);
+      const { output, images = [] } = await callGate(name, input, call);
       const attachments = images.map(({ mime, data }) => ({ type: "file", mime, url: `data:${mime};base64,${data}` }));
       return { output, attachments };
     },
@@ -84,7 +89,7 @@ async function server({ directory, client }: PluginInput, options: { server: str
       if (tool !== TASK) return;
       // A subagent must finish before its call returns, and `task_id` could name another run's session.
       for (const field of ["task_id", "background", "command"]) delete args[field];
-      await ask(TASK, args, { ...call, messageID: (await sessionOf(call.sessionID)).step ?? "" });
+      await callGate(TASK, args, { ...call, messageID: (await sessionOf(call.sessionID)).step ?? "" });
       if (typeof args.prompt === "string") args.prompt = masked(args.prompt);
     },
     async "tool.execute.after"({ tool }, result) {

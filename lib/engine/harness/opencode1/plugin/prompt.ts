@@ -1,4 +1,5 @@
 import { WORKSPACE } from "#core/constants.ts";
+import { inputFields } from "#engine/gate/input-fields.ts";
 import type { Message } from "../events.ts";
 import { type Setup, STOCK_TOOLS, TASK } from "../protocol.ts";
 import type { Definition } from "./context.ts";
@@ -19,20 +20,20 @@ export const STAND_IN = "relayed";
  * description and schema of the tool that it replaces.
  */
 export function definer({ tools }: Setup): (name: string, definition: Definition) => void {
-  const stock = new Map<string, Definition>();
+  const builtIn = new Map<string, Definition>();
   return (name, definition) => {
-    const own = tools.find((tool) => tool.name === name);
-    if (own) definition.jsonSchema = own.parameters;
-    else if (definition.description === STAND_IN) Object.assign(definition, stock.get(name));
+    const runTool = tools.find((tool) => tool.name === name);
+    if (runTool) definition.jsonSchema = runTool.parameters;
+    else if (definition.description === STAND_IN) Object.assign(definition, builtIn.get(name));
     else if (STOCK_TOOLS.includes(name)) {
       const description = definition.description
         .replace(/Shell: sh\b/, "Shell: bash")
         .replace(" in a persistent shell session", "")
         .replace(/^Use `\S+` for temporary work .*\n\n/m, "")
         .replace(/^ *- If the output exceeds .*\n/m, "");
-      stock.set(name, { ...definition, description });
+      builtIn.set(name, { ...definition, description });
     } else if (name === TASK && definition.jsonSchema) {
-      const { task_id: _id, command: _command, ...properties } = Object(definition.jsonSchema.properties);
+      const { task_id: _id, command: _command, ...properties } = inputFields(definition.jsonSchema.properties);
       definition.jsonSchema = { ...definition.jsonSchema, properties };
       definition.description = definition.description.replace(/ ?[^.\n]*task_id[^.\n]*\./g, "");
     }
@@ -54,8 +55,9 @@ export const unmasked = (prompt: string): string => prompt.replaceAll(MASK, "@")
 export function orderAsSeen(messages: Message[]): void {
   for (const [index, { info }] of messages.entries()) {
     if (info.role !== "assistant") continue;
-    let place = index;
-    while (messages[place - 1]?.info.role === "user" && messages[place - 1]?.info.id !== info.parentID) place--;
-    if (place < index) messages.splice(place, 0, ...messages.splice(index, 1));
+    let position = index;
+    while (messages[position - 1]?.info.role === "user" && messages[position - 1]?.info.id !== info.parentID)
+      position--;
+    if (position < index) messages.splice(position, 0, ...messages.splice(index, 1));
   }
 }

@@ -24,15 +24,16 @@ export function noticingCuts(wire: WireName): (url: string, request: RequestInit
     if (!response.ok || !response.body) return response;
     const decoder = new TextDecoder();
     let recent = "";
-    let stands = false;
+    let isUsable = false;
     const watch = new TransformStream<Uint8Array, Uint8Array>({
       transform(chunk, controller) {
         recent = recent.slice(-OVERLAP) + decoder.decode(chunk);
-        stands ||= END[wire].test(recent) || CALL.test(recent);
+        isUsable ||= END[wire].test(recent) || CALL.test(recent);
         controller.enqueue(chunk);
       },
       flush() {
-        if (!stands) throw Object.assign(new Error("Connection lost before the answer ended"), { code: "ECONNRESET" });
+        if (!isUsable)
+          throw Object.assign(new Error("Connection lost before the answer ended"), { code: "ECONNRESET" });
       },
     });
     return new Response(response.body.pipeThrough(watch), response);

@@ -15,16 +15,16 @@ function toStep({ info, parts }: Message): SubagentStep {
 /** Puts the subagent's whole answer in the result of OpenCode's own `task` tool. */
 export async function completeTask({ session }: PluginInput["client"], result: TaskResult): Promise<void> {
   const path = { id: result.metadata.sessionId };
-  let asked: Message["info"] | undefined;
+  let lastPrompt: Message["info"] | undefined;
   const answer = await wholeAnswer({
     async newSteps() {
       const { data: messages = [] } = await session.messages({ path });
       const index = messages.findLastIndex(({ info }) => info.role === "user");
-      asked = messages[index]?.info;
+      lastPrompt = messages[index]?.info;
       return messages.slice(index + 1).map(toStep);
     },
     send(text) {
-      const { agent, model } = asked ?? {};
+      const { agent, model } = lastPrompt ?? {};
       return session.prompt({ path, body: { agent, model, variant: model?.variant, parts: [{ type: "text", text }] } });
     },
   });

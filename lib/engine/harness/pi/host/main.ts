@@ -9,10 +9,10 @@ import { createRuntime } from "./session.ts";
 const options: HostOptions = JSON.parse(process.argv[2] ?? "");
 const runtime = await createRuntime();
 const conversations = new Map<string, HostedConversation>();
-const tell = (message: FromHost): void => writeLine(process.stdout, message);
+const sendToServer = (message: FromHost): void => writeLine(process.stdout, message);
 
 readLines<ToHost>(process.stdin, async (request) => {
-  if (request.op === "ping") return tell({ op: "pong" });
+  if (request.op === "ping") return sendToServer({ op: "pong" });
   const { id } = request;
   const conversation = conversations.get(id);
   if (request.op === "send") return conversation?.send(request.message);
@@ -23,14 +23,14 @@ readLines<ToHost>(process.stdin, async (request) => {
   try {
     conversations.set(
       id,
-      await openConversation(runtime, options, request.spec, (event) => tell({ op: "event", id, event })),
+      await openConversation(runtime, options, request.spec, (event) => sendToServer({ op: "event", id, event })),
     );
-    tell({ op: "opened", id });
+    sendToServer({ op: "opened", id });
   } catch (error) {
-    tell({ op: "opened", id, error: messageOf(error) });
+    sendToServer({ op: "opened", id, error: messageOf(error) });
   }
 });
 // An unhandled rejection in one conversation must not end the others.
 process.on("unhandledRejection", console.error);
 process.stdin.on("end", () => process.exit());
-tell({ op: "ready", version: VERSION });
+sendToServer({ op: "ready", version: VERSION });

@@ -52,12 +52,15 @@ function resourcesOf({ instructions }: ConversationSpec): pi.ResourceLoader {
 }
 
 /** Scales pi's compaction defaults to the context window. In a small window they would compact at every step. */
-function fitted(set: HostOptions["compaction"], { model }: ConversationSpec): HostOptions["compaction"] {
+function compactionSettings(
+  configured: HostOptions["compaction"],
+  { model }: ConversationSpec,
+): HostOptions["compaction"] {
   const { reserveTokens, keepRecentTokens } = pi.DEFAULT_COMPACTION_SETTINGS;
   const quarter = Math.floor(model.context / 4);
   return {
-    reserveTokens: set.reserveTokens ?? Math.min(reserveTokens, quarter),
-    keepRecentTokens: set.keepRecentTokens ?? Math.min(keepRecentTokens, quarter),
+    reserveTokens: configured.reserveTokens ?? Math.min(reserveTokens, quarter),
+    keepRecentTokens: configured.keepRecentTokens ?? Math.min(keepRecentTokens, quarter),
   };
 }
 
@@ -74,7 +77,7 @@ export async function createSession(
     model: modelOf(spec, server),
     thinkingLevel: spec.effort ?? "off",
     settingsManager: pi.SettingsManager.inMemory(
-      { cacheWarming: "off", steeringMode: "all", compaction: fitted(compaction, spec), retry: RETRY },
+      { cacheWarming: "off", steeringMode: "all", compaction: compactionSettings(compaction, spec), retry: RETRY },
       { projectTrusted: false },
     ),
     resourceLoader: resourcesOf(spec),

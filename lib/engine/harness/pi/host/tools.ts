@@ -4,7 +4,7 @@ import type { ConversationSpec } from "../../contract.ts";
 
 type Relay = (call: { tool: string; callId: string; input: unknown }, signal?: AbortSignal) => Promise<ToolResult>;
 
-const STOCK = [
+const BUILT_IN_TOOLS = [
   pi.createReadToolDefinition,
   pi.createBashToolDefinition,
   pi.createEditToolDefinition,
@@ -16,7 +16,7 @@ const STOCK = [
 /** Returns pi's built-in tools and the run's other tools, all of which execute through the relay. */
 export function relayedTools({ workspace, tools }: ConversationSpec, relay: Relay): pi.ToolDefinition[] {
   const offered = [
-    ...(workspace ? STOCK : []),
+    ...(workspace ? BUILT_IN_TOOLS : []),
     ...tools.map((tool) => ({ ...tool, label: tool.name })),
   ] as pi.ToolDefinition[];
   return offered.map((tool) => ({
