@@ -30,12 +30,15 @@ test("text streams once, and calls show with their results, in the editor's own 
       text: answer,
       pauseMs: 60,
     },
+    "I left it unpushed.",
   );
   const session = await editor.start(`${world.repo}/src`);
   const resource = { uri: `file://${world.repo}/src/sum.js`, text: "unsaved words" };
   expect(await session.prompt(script.text, { type: "resource", resource })).toEqual({ stopReason: "end_turn" });
 
-  expect(session.text()).toBe(`Fixing.${answer}`);
+  const [text, result] = session.text().split("\n\n```");
+  expect(text).toBe(`Fixing.${answer}\n\nI left it unpushed.`);
+  expect(result).toContain("0 commits pushed, 1 file not committed.");
   expect(session.of("tool_call")).toMatchObject([{ title: "edit src/sum.js", kind: "edit" }, { kind: "execute" }]);
   const [edited, pushed] = session.of("tool_call_update");
   expect(edited).toMatchObject({ toolCallId: session.of("tool_call")[0].toolCallId, status: "completed" });
@@ -90,17 +93,21 @@ test("a mode that is lowered elsewhere stays lowered for the editor's next promp
   expect((await session.runs()).map(({ mode }) => mode)).toEqual(["default", "default"]);
 });
 
-test("a mode that is raised elsewhere holds for that run alone, and the editor is told", async () => {
+test.each([
+  ["by someone else holds for that run alone", () => world.server.addUser("lead", { admin: true }), "default"],
+  ["by the requester stays with the thread", () => world.admin, "auto"],
+])("a mode that is raised elsewhere %s, and the editor is told", async (_, getUser, nextMode) => {
+  const user = await getUser();
   const session = await editor.start();
   async function raise() {
     const [{ id }] = await session.runs();
-    await world.admin.call("runs.mode", { id, mode: "auto" });
+    await user.call("runs.mode", { id, mode: "auto" });
     return { text: "Raised." };
   }
   await session.prompt(world.model.script(raise).text);
   await session.prompt(world.model.script("Again.").text);
-  expect((await session.runs()).map(({ mode }) => mode)).toEqual(["default", "auto"]);
-  expect(session.of("current_mode_update").map(({ currentModeId }) => currentModeId)).toEqual(["auto", "default"]);
+  expect((await session.runs()).map(({ mode }) => mode)).toEqual([nextMode, "auto"]);
+  expect(session.of("current_mode_update").map(({ currentModeId }) => currentModeId)).toEqual(["auto", nextMode]);
 });
 
 test("a child run's calls show as they end, and one that is held is a permission request", async () => {

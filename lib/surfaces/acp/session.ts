@@ -87,7 +87,7 @@ export class Session {
   private startTurn(request: TurnRequest, shownElsewhere?: string): Turn {
     const turn = new Turn(this.editor, this.id, request, this.closed, shownElsewhere);
     turn.onMode = (mode, startedIn = "default") => {
-      // A change to a stricter mode lasts for the session. A change to a looser mode applies only to that run.
+      // A change to a stricter mode lasts for the session. The server decides whether a looser mode lasts.
       if (MODES.indexOf(mode) < MODES.indexOf(this.mode ?? startedIn)) this.mode = mode;
     };
     return turn;

@@ -134,9 +134,12 @@ export class Transcript {
       case "note":
       case "retry":
         return this.say(String(event.seq), `(${eventLine(event)})`);
-      case "ended":
-        // A workflow's reply does not come from a model, so it has not been streamed.
-        return this.allText.includes(event.reply?.trim() ?? "") ? [] : this.say("reply", event.reply ?? "");
+      case "ended": {
+        // A workflow's reply has not been streamed. A model's has, but it may join the text of several steps.
+        const reply = event.reply ?? "";
+        const isShown = reply.split("\n\n").every((paragraph) => this.allText.includes(paragraph.trim()));
+        return isShown ? [] : this.say("reply", reply);
+      }
       default:
         return [];
     }
