@@ -118,7 +118,7 @@ describe.each(HARNESSES)("on %s", (channel) => {
       on,
       bash("echo shared > /tmp/note"),
       call("plugin_agent", { agent: "auditor", prompt: inner.text }),
-      bash("cat audit.md"),
+      bash("cat audit.md && rm audit.md"),
       "Done.",
     );
     expect(run).toMatchObject({ status: "succeeded", reply: "Done.", usage: { modelCalls: 8 } });
