@@ -49,10 +49,14 @@ export const slackBot: Benchmark = async function* () {
     await until(() => lastCall.has(`chat.postEphemeral ${channel}`));
     // A thread's messages are handled in order, so once this is answered the whole result has been sent.
     await slack.shows(await slack.say(asker, channel, "<@UBOT> config show", { thread_ts: ts }), "Effective");
+    if (!slack.ephemerals.some((message) => message.channel === channel && message.text.includes("echo step 0")))
+      throw new Error("The run's events were not sent.");
     return lastCall.get(`chat.postEphemeral ${channel}`) - from;
   }
 
   await reply("");
+  // Until she is admitted, she cannot see runs in a repo that is not her channel's.
+  await world.admin.call("users.admit", { name: "ada" });
   const chatter = room();
   yield {
     measure: "Slack event to acknowledgement",
