@@ -33,7 +33,8 @@ test("compare runs each cell in its own workspace, and checks what it left", asy
   expect(code).toBe(0);
   expect(stderr).toContain("[4/4]");
   const failed = { passed: false, refusals: 1, steps: 2, run: { harness: "pi" } };
-  const passed = { passed: true, refusals: 0, steps: 2, run: { harness: "opencode" } };
+  // The third step answers the reminder that the edit is not committed.
+  const passed = { passed: true, refusals: 0, steps: 3, run: { harness: "opencode" } };
   expect(JSON.parse(stdout).cells).toMatchObject([
     { id: "pi:m", trials: [failed, failed] },
     { id: "opencode:m", trials: [passed, passed] },
