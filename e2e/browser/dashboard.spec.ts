@@ -54,9 +54,9 @@ for (const harness of HARNESSES) {
     await expect.poll(() => run.requests.length).toBe(4);
     expect(JSON.stringify(run.requests[3].messages)).toContain("Mind the docs");
 
-    await page.getByLabel("Mode").selectOption("auto");
+    await page.getByLabel("Mode", { exact: true }).selectOption("auto");
     await expect(steps(page)).toContainText("changed the mode to auto");
-    await expect(page.getByLabel("Mode")).toHaveValue("auto");
+    await expect(page.getByLabel("Mode", { exact: true })).toHaveValue("auto");
 
     endless.release();
     await expect(steps(page)).toContainText("Streaming words.");

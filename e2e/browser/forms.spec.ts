@@ -18,7 +18,7 @@ test("with scripts off, the chat, memory and schedules take what is typed, and a
 
   await page.goto(`${url}/chat`);
   await box(page, "Message").fill("agent:nobody one\ntwo");
-  await page.getByLabel("Mode").selectOption("auto");
+  await page.getByLabel("Mode", { exact: true }).selectOption("auto");
   await press(page, "Send");
   await expect(page.getByRole("alert")).toContainText("nobody is not an agent");
   await expect(box(page, "Message")).toHaveValue("agent:nobody one\ntwo");
