@@ -149,6 +149,7 @@ test("a run reads with scripts off, and what models and tools say stays text", a
     bash("curl -sS https://docs.example.test/"),
     edit("src/sum.js", "a - b", "a + b"),
     "<script>alert(1)</script> [click](javascript:alert(1)) ![leak](https://example.test/a.png)\n\nThe end.",
+    "I left the edit uncommitted.",
   );
   const plain = await (
     await browser.newContext({ javaScriptEnabled: false, storageState: await context.storageState() })
@@ -160,6 +161,7 @@ test("a run reads with scripts off, and what models and tools say stays text", a
   );
 
   await expect(steps(plain).getByText("The end.")).toBeVisible();
+  await expect(steps(plain).getByText("I left the edit uncommitted.")).toBeVisible();
   await expect(steps(plain)).toContainText("<script>alert(1)</script>");
   await expect(steps(plain).locator('script, img, a[href^="javascript"]')).toHaveCount(0);
   await expect(card(plain, "exit 3").getByText("green", { exact: true })).toHaveClass("text-good");

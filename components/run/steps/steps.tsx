@@ -45,7 +45,12 @@ export function Steps({ run, canControl, page: initialPage, search }: StepsProps
     () => ({ run: id, thread, canControl, ended, selected: page.selected, unfolded }),
     [id, thread, canControl, ended, page.selected, unfolded],
   );
-  const lastText = list.findLast((item) => item.kind === "step" && item.text);
+  const lastStep = list.findLast((item) => item.kind === "step" && item.text);
+  const lastText = lastStep?.kind === "step" ? lastStep.text : "";
+  // After a reminder to push, the reply also starts with the earlier answer, which has its own step.
+  const reminder = events.findLast((event) => event.type === "message" && event.earlierAnswer);
+  const earlierAnswer = (reminder?.type === "message" && reminder.earlierAnswer) || "";
+  const shownReply = lastText.includes(earlierAnswer) ? lastText : earlierAnswer + lastText;
   const pageAt = (from: number): string => address(`/runs/${id}`, { ...search, from });
   const first = events[0]?.seq ?? 1;
   const earlier = !search && first > 1 && Math.max(1, first - page.size);
@@ -69,9 +74,7 @@ export function Steps({ run, canControl, page: initialPage, search }: StepsProps
         {list.map((item) => {
           if (item.kind === "step") return <StepRow key={item.key} step={item} />;
           if (item.kind === "message") return <MessageRow key={item.key} event={item.event} queued={item.queued} />;
-          return (
-            <EventRow key={item.key} event={item.event} lastText={lastText?.kind === "step" ? lastText.text : ""} />
-          );
+          return <EventRow key={item.key} event={item.event} lastText={shownReply} />;
         })}
         {follows && drafts.length === 0 && (
           <Row icon={<StatusIcon status={WAITING_LABELS[run.status] ? run.status : "running"} />}>
