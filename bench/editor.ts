@@ -31,10 +31,11 @@ export const editor: Benchmark = async function* () {
   const opened = await openEditor(world);
   async function prompt(session, reply: string): Promise<{ first: number; last: number }> {
     const before = session.of("agent_message_chunk").length;
+    const shownBefore = session.text().length;
     const from = performance.now();
     await session.prompt(world.model.script(reply).text);
     const last = performance.now() - from;
-    if (!session.text().endsWith(reply)) throw new Error("The editor did not get the reply.");
+    if (!session.text().slice(shownBefore).includes(reply)) throw new Error("The editor did not get the reply.");
     return { first: session.of("agent_message_chunk")[before].at - from, last };
   }
   async function newThread(characters: number) {
