@@ -3,7 +3,7 @@ import { HARNESSES } from "#core/constants.ts";
 import { ROOT } from "#e2e/support/files.ts";
 import { query, startPostgres } from "#e2e/support/postgres.ts";
 import { Switchboard } from "#e2e/support/server.ts";
-import { createRunQueue } from "#engine/runs/queue.ts";
+import { createRunQueue } from "#engine/runs/queue/queue.ts";
 import { loadSessionSecret } from "#platform/access/sessions.ts";
 import { firstAdmin } from "#platform/access/users.ts";
 import { closeDatabase, openDatabase } from "#platform/db/open.ts";

@@ -1,4 +1,5 @@
 // The worker on a real PostgreSQL, in this process, so that the tests can give it workflows of their own.
+
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
@@ -8,21 +9,23 @@ import { newId } from "#core/ids.ts";
 import { ROOT } from "#e2e/support/files.ts";
 import { startPostgres } from "#e2e/support/postgres.ts";
 import { until } from "#e2e/support/server.ts";
-import { claim, giveBack } from "#engine/runs/claim.ts";
 import { stopRun } from "#engine/runs/commands/stop.ts";
+import { steer } from "#engine/runs/control.ts";
 import { finish } from "#engine/runs/finish.ts";
 import { carriedTo } from "#engine/runs/follow-ups.ts";
-import { work } from "#engine/runs/lifecycle.ts";
-import { enqueue, nudgeWorkers } from "#engine/runs/queue.ts";
-import { afterServerLoss, SERVER_LOST } from "#engine/runs/server-loss.ts";
-import { steer } from "#engine/runs/steer.ts";
+import { workOnRun } from "#engine/runs/lifecycle.ts";
+import { claim, giveBack } from "#engine/runs/queue/claim.ts";
+import { enqueue } from "#engine/runs/queue/queue.ts";
+import { afterServerLoss, SERVER_LOST } from "#engine/runs/queue/server-loss.ts";
+import { startWorker } from "#engine/runs/queue/worker.ts";
 import { submit } from "#engine/runs/submit.ts";
-import { startWorker } from "#engine/runs/worker.ts";
+import { driveWorkflow } from "#engine/runs/workflow.ts";
 import { repoRightsOf } from "#machine/git/rights.ts";
 import { firstAdmin } from "#platform/access/users.ts";
 import { parseConfig } from "#platform/config/load.ts";
 import { forwardToRun } from "#platform/db/nodes.ts";
 import { closeDatabase, openDatabase } from "#platform/db/open.ts";
+import { transaction } from "#platform/db/transaction.ts";
 import { append } from "#platform/record/append.ts";
 import { readEvents } from "#platform/record/read.ts";
 
@@ -36,7 +39,7 @@ let postgres;
 let services;
 let stopWorker;
 // The run that takes over a follow-up has the `general` agent. It parks here, so that no harness starts.
-const workflows = { general: async () => undefined };
+const workflows = new Map([["general", async () => undefined]]);
 
 beforeAll(async () => {
   postgres = await startPostgres();
@@ -47,7 +50,11 @@ beforeAll(async () => {
     env: { host: "127.0.0.1" },
     urls: { local: "http://this.test" },
     config: { current: { ...parseConfig(CONFIG, "config.yaml"), variables: {} } },
-    features: [{ workflows }],
+    health: {},
+    demo: {},
+    hooks: { ended: [], continued: [] },
+    drivers: { workflow: driveWorkflow },
+    workflows,
     repoRightsOf: (user, db = database.db) => repoRightsOf({ config: services.config, db }, user),
   };
   stopWorker = await startWorker(services);
@@ -60,9 +67,10 @@ afterAll(async () => {
 
 async function create(workflow, data = {}) {
   const id = newId("run");
-  workflows[id] = workflow;
+  workflows.set(id, workflow);
   await services.db.thread.create({ data: { id } });
   const fixed = {
+    kind: "workflow",
     surface: "cli",
     request: "",
     agent: "general",
@@ -72,15 +80,22 @@ async function create(workflow, data = {}) {
     mode: "default",
   };
   await services.db.run.create({
-    data: { id, threadId: id, history: id, requesterId: services.actor.id, preset: { base: id }, ...fixed, ...data },
+    data: {
+      id,
+      threadId: id,
+      history: id,
+      requesterId: services.actor.id,
+      preset: { base: id, identity: "none", instructions: "" },
+      ...fixed,
+      ...data,
+    },
   });
   return id;
 }
 
 async function launch(workflow, data) {
   const id = await create(workflow, data);
-  await services.db.$transaction((tx) => enqueue(services, tx, id));
-  nudgeWorkers(services, id);
+  await transaction(services, (tx) => enqueue(services, tx, id));
   return id;
 }
 
@@ -122,7 +137,7 @@ test.each(["soft", "hard"])("a %s stop ends a parked parent and its child", asyn
 test("a message wakes a parked workflow", async () => {
   const id = await launch(async (_, { lastSeq }) => (lastSeq > 0 ? { status: "succeeded" } : undefined));
   await until(() => services.db.run.findFirst({ where: { id, status: "running" } }));
-  (await services.db.$transaction((tx) => steer(services, tx, id, { text: "Go." })))();
+  await transaction(services, (tx) => steer(services, tx, id, { text: "Go." }));
   expect((await ended(id)).status).toBe("succeeded");
 });
 
@@ -147,7 +162,7 @@ test("a server takes the run of a lone command that has died", async () => {
   expect((await ended(id)).status).toBe("succeeded");
 });
 
-const LOST = { type: "note", text: SERVER_LOST };
+const LOST = { type: "note", text: SERVER_LOST, cause: "server_lost" };
 const lost = (times) => Array(times).fill(LOST);
 const result = (more) => ({ type: "tool_result", step: "s", callId: "c", tool: "bash", output: "", ...more });
 
@@ -163,8 +178,7 @@ test("a claim tells a node that died from one that gave the run back", async () 
 test("a run fails when its server dies a sixth time, with no call finished in between", async () => {
   const id = await create(undefined, { node: "http://dead.test" });
   await append(services, id, { events: [...lost(3), result({ interrupted: true }), ...lost(2)] });
-  await services.db.$transaction((tx) => enqueue(services, tx, id));
-  nudgeWorkers(services, id);
+  await transaction(services, (tx) => enqueue(services, tx, id));
   expect(await ended(id)).toMatchObject({ status: "failed", error: expect.stringContaining("server stopped 6 times") });
 });
 
@@ -172,7 +186,7 @@ test("so does a workflow, which is not blamed for being parked or for being woke
   const id = await create(async () => undefined);
   await append(services, id, { events: lost(5) });
   const look = async (mayOverlap) => {
-    await work(services, id, new AbortController().signal, mayOverlap);
+    await workOnRun(services, id, new AbortController().signal, mayOverlap);
     return (await services.db.run.findUnique({ where: { id } })).status;
   };
   expect([await look(), await look()]).toEqual(["running", "running"]);
@@ -208,8 +222,8 @@ test("a follow-up to a live run is refused another mode, and is told what else i
 
 test("a follow-up is traced to the run that it moves to", async () => {
   const id = await create(async () => undefined);
-  const request = await submit({ ...services, features: [] }, { thread: id, text: "First." });
-  const { run, messageId } = await submit({ ...services, features: [] }, { thread: id, text: "Late." });
+  const request = await submit(services, { thread: id, text: "First." });
+  const { run, messageId } = await submit(services, { thread: id, text: "Late." });
   expect(await carriedTo(services.db, run, messageId)).toBeUndefined();
   await finish(services, run, { status: "failed", error: "No." });
   const next = await services.db.run.findFirst({ where: { threadId: id, id: { not: id } } });

@@ -20,6 +20,16 @@ export type HarnessScope = (typeof HARNESS_SCOPES)[number];
 export const IDENTITIES = ["none", "read", "write"] as const;
 export type Identity = (typeof IDENTITIES)[number];
 
+/** What an agent was when its run was requested. A later change to the config does not affect the run. */
+export type Preset = {
+  /** The built-in agent that it is or extends. */
+  base: string;
+  identity: Identity;
+  instructions: string;
+  /** Models to try, in order, when the run's own model is failing. */
+  fallbacks?: string[];
+};
+
 export const GRANTS = [
   "config:write",
   "runs:write",

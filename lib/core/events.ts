@@ -74,6 +74,8 @@ export interface EventData {
   thinking: Nested & { step: string; text: string };
   text: Nested & { step: string; text: string };
   /** Written before a call is sent, and again with the same `id` for each fallback. `estimate` is for the request alone. */
+  /** This step's text stopped short, as at the model's output limit. The next step's text continues it. */
+  text_cut: Nested & { step: string };
   model_call_started: { id: string; model: string; estimate?: Estimate };
   model_call: {
     /** That of its `model_call_started`. Records from 0.1.0 have neither. */
@@ -112,7 +114,7 @@ export interface EventData {
   mode_changed: { mode: Mode; by: string };
   stop_requested: { mode: "soft" | "hard"; by: string };
   /** A note that is a `warning` is also shown beside the run's reply, on every surface. */
-  note: { text: string; warning?: boolean };
+  note: { text: string; warning?: boolean; cause?: "server_lost" };
   /** The model's whole plan, each time that it changes. */
   checklist: { items: { text: string; status: "pending" | "doing" | "done" }[] };
   pull_request: { number: number; url: string };

@@ -6,15 +6,17 @@ import { newSecret } from "#core/ids.ts";
 import { logged, maskLogWith } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { Hosts } from "#engine/harness/hosts.ts";
+import { stopRunsOf } from "#engine/runs/control.ts";
 import { repoRightsOf } from "#machine/git/rights.ts";
 import { probeSandbox } from "#machine/sandbox/probe.ts";
 import { loadSessionSecret } from "#platform/access/sessions.ts";
 import { loadConfig } from "#platform/config/load.ts";
 import { lockFolder } from "#platform/db/lock.ts";
 import { closeDatabase, openDatabase } from "#platform/db/open.ts";
-import { mask } from "#platform/record/mask.ts";
+import { mask, maskSecretsOf } from "#platform/record/mask.ts";
 import { type LocalServer, localServerFile } from "#surfaces/cli/protocol.ts";
 import { FEATURES } from "./features.ts";
+import { RUN_DRIVERS, RUN_HOOKS, WORKFLOWS } from "./run-hooks.ts";
 import { createRuntime } from "./runtime.ts";
 import { listen, loadPages } from "./web.ts";
 
@@ -62,20 +64,28 @@ export async function boot({ alone, web }: { alone: boolean; web: boolean }): Pr
     listener && loadPages(env.root, host, listener.port),
   ]);
   const secrets = { session: await loadSessionSecret(database.db), local: server.token };
-  const services = {
+  // Masking comes first, so that nothing can be logged or recorded without it.
+  maskSecretsOf({ config, secrets });
+  maskLogWith(mask);
+  const services: Services = {
+    ...database,
     env,
     urls,
     alone,
     config,
-    sandboxProblem,
     secrets,
+    sandboxProblem,
+    hosts: new Hosts({ env, urls, config, sandboxProblem }),
+    sessions: new Map(),
+    health: {},
+    demo: {},
     features: FEATURES,
-    live: new Map(),
-    ...database,
-  } as unknown as Services;
-  maskLogWith(mask);
-  services.repoRightsOf = (user, db = services.db) => repoRightsOf({ config, db }, user);
-  services.hosts = new Hosts(services);
+    hooks: RUN_HOOKS,
+    drivers: RUN_DRIVERS,
+    workflows: WORKFLOWS,
+    repoRightsOf: (user, db = database.db) => repoRightsOf({ config, db }, user),
+    stopRunsOf: (tx, userId, by) => stopRunsOf(services, tx, userId, by),
+  };
   globalThis.switchboard = createRuntime(services);
 
   const stops = [unlock, () => closeDatabase(database), () => listener?.close()];

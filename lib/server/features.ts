@@ -2,13 +2,11 @@ import { gate } from "#engine/gate/feature.ts";
 import { harness } from "#engine/harness/feature.ts";
 import { models } from "#engine/models/feature.ts";
 import { runs, worker } from "#engine/runs/feature.ts";
-import { tools } from "#engine/tools/feature.ts";
 import { compare } from "#features/compare/feature.ts";
 import { demo } from "#features/demo/feature.ts";
 import { memory } from "#features/memory/feature.ts";
 import { plugins } from "#features/plugins/feature.ts";
 import { schedules } from "#features/schedules/feature.ts";
-import { workflows } from "#features/ship/feature.ts";
 import { webhooks } from "#integrations/github/webhooks/feature.ts";
 import { slack } from "#integrations/slack/feature.ts";
 import { egress } from "#machine/egress/feature.ts";
@@ -37,12 +35,10 @@ export const FEATURES = [
   git,
   egress,
   workspace,
-  tools,
   plugins,
   memory,
   gate,
   runs,
-  workflows,
   compare,
   dashboard,
   doctor,

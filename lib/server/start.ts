@@ -4,7 +4,7 @@ import { issueLink } from "#platform/access/tokens.ts";
 import { firstAdmin } from "#platform/access/users.ts";
 import { boot } from "./boot.ts";
 
-async function greet({ db, env, urls, sandboxProblem, demoModel }: Services): Promise<void> {
+async function greet({ db, env, urls, sandboxProblem, demo }: Services): Promise<void> {
   const admin = await firstAdmin(db);
   // A server's output often ends up in a log, so a link is printed only until one has been used.
   const hasSignedIn = await db.token.findFirst({ where: { userId: admin.id, kind: "link", revokedAt: { not: null } } });
@@ -13,7 +13,7 @@ async function greet({ db, env, urls, sandboxProblem, demoModel }: Services): Pr
     hasSignedIn
       ? "For a sign-in link, run `switchboard login`."
       : `Sign in as ${admin.name}, once, with ${await issueLink(db, urls.public, admin.id)}`,
-    demoModel &&
+    demo.model &&
       `No model is set up, so a demo is playing on a scripted one. A provider's key goes in ${join(dirname(env.configFile), ".env.local")}.`,
     sandboxProblem,
   ];

@@ -8,7 +8,7 @@ import { readEnv } from "#core/env.ts";
 import { Fault, isFault, messageOf } from "#core/errors.ts";
 import { parseInput } from "#core/input.ts";
 import { foreignLines } from "#core/json-lines.ts";
-import { WORKSPACE_TOOLS } from "#engine/tools/feature.ts";
+import { WORKSPACE_TOOLS } from "#engine/tools/builtin.ts";
 import { getAgent } from "#platform/config/agents.ts";
 import { TOOL_NAMES } from "#platform/config/blocks/permission.ts";
 import { type Config, loadConfig } from "#platform/config/load.ts";

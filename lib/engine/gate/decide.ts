@@ -1,6 +1,6 @@
 import { type Mode, WORKSPACE } from "#core/constants.ts";
-import type { Tool } from "#core/tool.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
+import type { Tool } from "#engine/tools/tool.ts";
 import { shellRule, toolRule } from "./identity/identity.ts";
 import { inputFields } from "./input-fields.ts";
 import { inWorkspace, type RunPolicy, refuse, type ToolCall, type Verdict } from "./policy.ts";

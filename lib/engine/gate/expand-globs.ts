@@ -1,5 +1,5 @@
 import { MIB } from "#core/http.ts";
-import type { LiveRun } from "#core/live-run.ts";
+import type { RunContext } from "#engine/runs/hooks.ts";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
 
 const TIMEOUT_MS = 5000;
@@ -8,10 +8,10 @@ const TIMEOUT_MS = 5000;
 const EXPAND = `shopt -s nullglob; IFS=; while read -r -d '' glob; do for path in $glob; do printf '%s\\0' "$path"; done; printf '\\0'; done`;
 
 /** Returns the files in the sandbox that each glob currently matches. */
-export async function expandGlobs(run: LiveRun, globs: readonly string[]): Promise<Map<string, string[]>> {
+export async function expandGlobs(context: RunContext, globs: readonly string[]): Promise<Map<string, string[]>> {
   const stdin = globs.map((glob) => `${glob}\0`).join("");
   const request = { argv: ["bash", "-c", EXPAND], stdin, timeoutMs: TIMEOUT_MS, maxBytes: MIB };
-  const { output } = await (await sandboxOf(run)).call("exec", request, run.signal);
+  const { output } = await (await sandboxOf(context)).call("exec", request, context.attempt.signal);
   const lists: string[][] = [[]];
   for (const path of output.split("\0")) {
     if (path) lists.at(-1)?.push(path);

@@ -2,10 +2,11 @@ import type { Mode } from "#core/constants.ts";
 import { type CallRef, callKey, type NewEvent } from "#core/events.ts";
 import { toFault } from "#core/http.ts";
 import { storable } from "#core/input.ts";
-import type { LiveRun } from "#core/live-run.ts";
 import { serialByKey } from "#core/serial.ts";
-import type { Services } from "#core/services.ts";
-import type { Tool, ToolResult } from "#core/tool.ts";
+import type { ToolResult } from "#core/tool.ts";
+import type { Attempt } from "#engine/runs/attempt/attempt.ts";
+import type { RunContext } from "#engine/runs/hooks.ts";
+import type { Tool } from "#engine/tools/tool.ts";
 import type { Rule } from "#platform/config/blocks/permission.ts";
 import type { Approval } from "#platform/db/generated/client.ts";
 import { retryOutage } from "#platform/db/retry.ts";
@@ -22,36 +23,33 @@ export interface GatedCall extends ToolCall, CallRef {
   within?: CallRef;
 }
 
-declare module "#core/live-run.ts" {
-  interface LiveRun {
-    gate: RunGate;
-    /** The repo's rules, as they were when the attempt started. */
-    repoRules?: readonly Rule[];
-  }
-}
-
 /** The gate for one run. It decides and records every tool call before running it. */
 export class RunGate {
-  private readonly services: Services;
-  private readonly run: LiveRun;
-  private readonly tools: Map<string, Tool>;
+  /** Every tool that the run may call. */
+  readonly tools: readonly Tool[];
+  private readonly context: RunContext;
+  private readonly attempt: Attempt;
+  private readonly toolsByName: Map<string, Tool>;
+  private readonly repoRules: readonly Rule[];
   private readonly seen = new Set<string>();
   private readonly repeats = new Repeats();
   private readonly enqueue = serialByKey();
 
-  constructor(services: Services, run: LiveRun, tools: readonly Tool[]) {
-    this.services = services;
-    this.run = run;
-    this.tools = new Map(tools.map((tool) => [tool.name, tool]));
+  constructor(context: RunContext, tools: readonly Tool[], repoRules: readonly Rule[]) {
+    this.context = context;
+    this.attempt = context.attempt;
+    this.tools = tools;
+    this.toolsByName = new Map(tools.map((tool) => [tool.name, tool]));
+    this.repoRules = repoRules;
   }
 
   pass(call: GatedCall): Promise<ToolResult> {
     if (!this.isNew(call))
       return Promise.resolve({ output: `Call ${call.callId} was already made, and is not run twice.`, isError: true });
-    if (this.run.signal.aborted) return Promise.reject(this.run.signal.reason);
-    const queue = this.tools.get(call.tool)?.workspace ? "workspace" : callKey(call);
+    if (this.attempt.signal.aborted) return Promise.reject(this.attempt.signal.reason);
+    const queue = this.toolsByName.get(call.tool)?.workspace ? "workspace" : callKey(call);
     const result = this.enqueue(queue, () => this.judge(call));
-    this.run.waitFor(result);
+    this.attempt.waitFor(result);
     return result;
   }
 
@@ -66,7 +64,7 @@ export class RunGate {
       { type: "tool_refused", step, callId, tool, rule, reason },
       { reason: WITHHELD },
     );
-    await this.run.record(this.callEvent(call, refuse(rule, reason)), refused);
+    await this.attempt.record(this.callEvent(call, refuse(rule, reason)), refused);
   }
 
   /**
@@ -78,14 +76,18 @@ export class RunGate {
     const isApprovedBy = (mode: Mode): boolean =>
       answersFor(mode, call) ||
       (mode === "accept-edits" &&
-        decide(call, this.tools.get(call.tool), { ...this.policy(0), mode }).rule === "mode:accept-edits");
-    const denial = await awaitAnswer(this.services, this.run, isApprovedBy, approval);
+        decide(call, this.toolsByName.get(call.tool), { ...this.policy(0), mode }).rule === "mode:accept-edits");
+    const denial = await awaitAnswer(this.context, isApprovedBy, approval);
     if (denial)
-      return this.refuse(call, "approval", this.run.toolsOff ? `This call never ran. ${this.run.toolsOff}` : denial);
+      return this.refuse(
+        call,
+        "approval",
+        this.attempt.toolsOff ? `This call never ran. ${this.attempt.toolsOff}` : denial,
+      );
     // Decide again: the rules may have tightened during the wait, and an approval never overrides a deny.
     const verdict = await this.decide(call);
     if (verdict.decision === "refuse") return this.refuse(call, verdict.rule, verdict.reason);
-    await this.run.record({ type: "call_released", step: call.step, callId: call.callId });
+    await this.attempt.record({ type: "call_released", step: call.step, callId: call.callId });
     return this.perform(call);
   }
 
@@ -102,45 +104,52 @@ export class RunGate {
   }
 
   private policy(repeats: number): RunPolicy {
-    const { preset, branch, mode, repoRules = [] } = this.run;
-    const rules = this.services.config.current.permission;
-    return { identity: preset.identity, branch, mode, rules, repoRules, repeats };
+    const { run, attempt, config } = this.context;
+    const rules = config.current.permission;
+    return {
+      identity: run.preset.identity,
+      branch: run.branch,
+      mode: attempt.mode,
+      rules,
+      repoRules: this.repoRules,
+      repeats,
+    };
   }
 
   private async decide(call: GatedCall): Promise<Verdict> {
-    if (this.run.toolsOff) return refuse("stopping", this.run.toolsOff);
-    const tool = this.tools.get(call.tool);
+    if (this.attempt.toolsOff) return refuse("stopping", this.attempt.toolsOff);
+    const tool = this.toolsByName.get(call.tool);
     const repeats = this.repeats.before(call);
     const verdict = decide(call, tool, this.policy(repeats));
     const patterns = verdict.decision === "refuse" ? [] : globsOf(call);
     if (patterns.length === 0) return verdict;
-    const globs = await expandGlobs(this.run, patterns).catch((error) => toFault(error));
-    this.run.signal.throwIfAborted();
+    const globs = await expandGlobs(this.context, patterns).catch((error) => toFault(error));
+    this.attempt.signal.throwIfAborted();
     if (globs instanceof Error)
       return refuse("shell:glob", `The command's globs could not be checked: ${globs.message}`);
     return decide(call, tool, { ...this.policy(repeats), globs });
   }
 
   private async judge(call: GatedCall): Promise<ToolResult> {
-    const { services, run } = this;
-    if (run.signal.aborted) {
+    const { context, attempt } = this;
+    if (attempt.signal.aborted) {
       // Record the call, or it would be missing from the run's page and from the model's next turn.
       const reason = "This call never ran: it was still waiting its turn when the run was stopped or restarted.";
       await this.refuse(call, "stopping", reason, this.callEvent(call, refuse("stopping", reason)));
     }
-    run.signal.throwIfAborted();
+    attempt.signal.throwIfAborted();
     let verdict = await this.decide(call);
     if (verdict.decision === "ask") {
       const { about } = verdict;
-      if (await retryOutage(services, () => isAllowedForThread(services.db, run.threadId, about)))
+      if (await retryOutage(context, () => isAllowedForThread(context.db, context.run.threadId, about)))
         verdict = { decision: "allow", rule: "approval:thread" };
     }
 
     const called = this.callEvent(call, verdict);
     if (verdict.decision === "refuse") return this.refuse(call, verdict.rule, verdict.reason, called);
-    await run.record(called);
+    await attempt.record(called);
     if (verdict.decision === "allow") return this.perform(call);
-    return this.release(call, await holdCall(services, run, { ...call, input: called.input }, verdict));
+    return this.release(call, await holdCall(context, { ...call, input: called.input }, verdict));
   }
 
   private callEvent(call: GatedCall, { decision, rule }: Verdict): NewEvent<"tool_call"> {
@@ -150,35 +159,34 @@ export class RunGate {
   }
 
   private hideIfPrivate<Event extends NewEvent>({ tool }: ToolCall, event: Event, publicFields: Partial<Event>): Event {
-    return this.tools.get(tool)?.private ? privately(event, publicFields) : event;
+    return this.toolsByName.get(tool)?.private ? privately(event, publicFields) : event;
   }
 
   private async refuse(call: GatedCall, rule: string, cause: string, ...before: NewEvent[]): Promise<ToolResult> {
     const { step, callId, tool } = call;
     const reason = explainRefusal(call, cause);
-    await this.run.record(...before, { type: "tool_refused", step, callId, tool, rule, reason });
+    await this.attempt.record(...before, { type: "tool_refused", step, callId, tool, rule, reason });
     return { output: reason, isError: true };
   }
 
   private async perform(call: GatedCall): Promise<ToolResult> {
     const { step, callId, tool: name, input } = call;
-    const { run } = this;
-    const tool = this.tools.get(name);
+    const { attempt, workspace } = this.context;
+    const tool = this.toolsByName.get(name);
     if (!tool) return this.refuse(call, "unknown-tool", `There is no tool named ${name}.`);
     const startedAt = performance.now();
     const refusals: NewEvent[] = [];
-    if (tool.workspace && run.workspace) {
-      run.workspace.onRefused = (refusal) =>
-        refusals.push({ type: "tool_refused", step, callId, tool: name, ...refusal });
+    if (tool.workspace && workspace) {
+      workspace.onRefused = (refusal) => refusals.push({ type: "tool_refused", step, callId, tool: name, ...refusal });
     }
 
-    const context = { ...this.services, run, call: { step, callId }, signal: run.signal };
+    const context = { ...this.context, gate: this, call: { step, callId }, signal: attempt.signal };
     const result = await tool.run(context, input).catch((error): ToolResult => {
-      run.signal.throwIfAborted();
+      attempt.signal.throwIfAborted();
       return { output: toFault(error).message, isError: true };
     });
     // A call that is cut short by the end of the run gets no result here. It is later recorded as interrupted.
-    run.signal.throwIfAborted();
+    attempt.signal.throwIfAborted();
 
     // The model gets the same masked output as the record, so it cannot repeat a secret or write one into a
     // checkpointed file.
@@ -196,7 +204,8 @@ export class RunGate {
       details,
       ms,
     };
-    await run.record(...refusals, this.hideIfPrivate(call, event, { output: WITHHELD }));
+    // This is not awaited. Whatever the harness does next is recorded first, and so waits for this write too.
+    attempt.record(...refusals, this.hideIfPrivate(call, event, { output: WITHHELD }));
     return { ...result, output };
   }
 }

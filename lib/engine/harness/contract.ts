@@ -6,6 +6,9 @@ import type { ToolCall } from "#engine/gate/policy.ts";
 import type { ModelCard } from "#engine/models/model.ts";
 import type { Entry } from "#platform/record/append.ts";
 
+/** What it takes to start a host. `config` is optional because a host in a person's terminal has none. */
+export type HostServices = Pick<Services, "env" | "urls" | "sandboxProblem"> & Partial<Pick<Services, "config">>;
+
 export interface UserMessage {
   id: string;
   text: string;
@@ -97,7 +100,7 @@ export interface Harness {
    */
   format?: string;
   /** Rejects unless the host is up and its relay has loaded. */
-  startHost(services: Services, settings: HarnessSettings): Promise<Host>;
+  startHost(services: HostServices, settings: HarnessSettings): Promise<Host>;
   /** Translates a call to the record's tool and field names. Calls to tools that are not built in are unchanged. */
   toCall(call: ToolCall): ToolCall;
   /** Formats a result as the harness's tool description promises the model. */

@@ -7,8 +7,6 @@ import { loadLayers } from "#platform/config/layers.ts";
 import { resolveUnder } from "#platform/config/resolve.ts";
 import type { Host } from "./contract.ts";
 import { gateRoute } from "./gate-route.ts";
-import { HARNESS } from "./harnesses.ts";
-import { subagentTool } from "./subagents.ts";
 
 async function warm({ db, config, hosts }: Services, name: HarnessName): Promise<Host> {
   return hosts.warm(name, resolveUnder(await loadLayers(db, config.current, {}), name));
@@ -36,5 +34,4 @@ export const harness = feature({
     return () => services.hosts.stop();
   },
   checks: (services) => Promise.all(HARNESSES.map((name) => check(services, name))),
-  tools: (_services, run) => (run.workspace && HARNESS[run.harness].hasSubagents ? [subagentTool] : []),
 });

@@ -16,7 +16,12 @@ function residentMb(pid: number): number {
 }
 
 /** Kills a host that stops responding. A host over its memory limit is drained, and is killed at twice the limit. */
-export function watchHealth({ config }: Services, harness: HarnessName, host: Host, drain: () => void): void {
+export function watchHealth(
+  { config }: Pick<Services, "config">,
+  harness: HarnessName,
+  host: Host,
+  drain: () => void,
+): void {
   function kill(why: string): void {
     log.warn({ harness, pid: host.pid }, `killed a host that ${why}`);
     host.stop();

@@ -1,16 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { HarnessName } from "#core/constants.ts";
 import { logged } from "#core/log.ts";
-import type { Services } from "#core/services.ts";
-import type { Conversation, ConversationSpec, HarnessEvent, HarnessSettings, Host } from "./contract.ts";
+import type { Conversation, ConversationSpec, HarnessEvent, HarnessSettings, Host, HostServices } from "./contract.ts";
 import { harnessFor } from "./harnesses.ts";
 import { watchHealth } from "./health.ts";
-
-declare module "#core/services.ts" {
-  interface Services {
-    hosts: Hosts;
-  }
-}
 
 /** Runs that keep losing their host are spread over this many hosts, repeatedly, until the culprit is alone. */
 const HOSTS_PER_SUSPICION_LEVEL = 4;
@@ -34,10 +27,10 @@ interface Slot extends Required<Placement> {
 
 /** Keeps one warm host per harness. To replace one, a new one starts while the old one drains. */
 export class Hosts {
-  private readonly services: Services;
+  private readonly services: Required<HostServices>;
   private readonly slots = new Set<Slot>();
 
-  constructor(services: Services) {
+  constructor(services: Required<HostServices>) {
     this.services = services;
   }
 

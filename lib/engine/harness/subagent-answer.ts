@@ -1,5 +1,5 @@
 // Runs inside OpenCode's hosts, whose own subagent tool returns only the text of the subagent's last step.
-import { Reply } from "#core/reply.ts";
+import { Reply } from "#engine/runs/attempt/reply.ts";
 
 export interface SubagentStep {
   id: string;

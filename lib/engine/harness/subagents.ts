@@ -1,19 +1,7 @@
 import { Later } from "#core/deferred-map.ts";
 import { type CallRef, callKey } from "#core/events.ts";
-import type { Tool, ToolResult } from "#core/tool.ts";
-
-declare module "#core/live-run.ts" {
-  interface LiveRun {
-    subagents: Subagents;
-  }
-}
-
-declare module "#core/tool.ts" {
-  interface Tool {
-    /** True if the harness offers and runs this tool itself, once the gate has allowed the call. */
-    native?: boolean;
-  }
-}
+import type { ToolResult } from "#core/tool.ts";
+import type { Tool } from "#engine/tools/tool.ts";
 
 /** Connects the gate's decisions about subagents to the host's reports on them. Subagents run inside the host. */
 export class Subagents {
@@ -31,7 +19,7 @@ export const subagentTool: Tool = {
   parameters: {},
   needs: "read",
   native: true,
-  run({ run: { subagents }, call, signal }) {
+  run({ attempt: { subagents }, call, signal }) {
     const result = subagents.results.at(callKey(call));
     signal.throwIfAborted();
     signal.addEventListener("abort", () => result.reject(signal.reason));

@@ -40,19 +40,6 @@ export interface Model extends KeySource, Pick<Builtin, "keyIn" | "sessionHeader
   providerPrices?: Price[];
 }
 
-declare module "#core/live-run.ts" {
-  interface LiveRun {
-    model: Model;
-  }
-}
-
-declare module "#core/services.ts" {
-  interface Services {
-    /** Set while the demo is running. A request cannot select this model. */
-    demoModel?: Model;
-  }
-}
-
 /** Returns the supported effort nearest to the requested one. A tie goes to the lower level. */
 export function nearestEffort({ efforts }: ModelCard, wanted: Effort | undefined): Effort | undefined {
   if (!wanted) return undefined;

@@ -30,21 +30,22 @@ async function proxyTo(wire, baseUrl, { prefix = "p", fallbacks, onStarted } = {
   };
   const config = { providers, variables: { KEY }, agents: new Map() };
   const seen = { events: [], failures: [] };
-  const run = {
-    model: findModel(config, `${prefix}/m`),
-    threadId: "thr_1",
-    signal: new AbortController().signal,
-    record: async (event) => (event.type === "model_call_started" ? onStarted?.(event) : seen.events.push(event)),
-    fail: (error) => seen.failures.push(error),
-    waitFor() {},
-    beforeModelCall: async () => {},
-    preset: { fallbacks },
+  const context = {
+    config: { current: config },
+    run: { model: findModel(config, `${prefix}/m`), threadId: "thr_1", preset: { fallbacks } },
+    attempt: {
+      signal: new AbortController().signal,
+      record: async (event) => (event.type === "model_call_started" ? onStarted?.(event) : seen.events.push(event)),
+      fail: (error) => seen.failures.push(error),
+      waitFor() {},
+    },
+    limits: { beforeModelCall: async () => {} },
   };
   const url = await serve(async (incoming, outgoing) => {
     const gone = new AbortController();
     outgoing.once("close", () => gone.abort());
     const init = { method: "POST", headers: incoming.headers, body: incoming, duplex: "half", signal: gone.signal };
-    const services = { live: new Map([["bearer", run]]), config: { current: config } };
+    const services = { sessions: new Map([["bearer", { context }]]) };
     const response = await modelProxy(services, new Request(`http://proxy${incoming.url}`, init)).catch(errorResponse);
     Readable.fromWeb(response.body).pipe(outgoing.writeHead(response.status, Object.fromEntries(response.headers)));
   });

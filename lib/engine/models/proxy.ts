@@ -3,7 +3,8 @@ import { Fault } from "#core/errors.ts";
 import type { Route } from "#core/feature.ts";
 import { bearerOf, MIB, parseJson, readBody } from "#core/http.ts";
 import { newId } from "#core/ids.ts";
-import type { LiveRun } from "#core/live-run.ts";
+import type { Attempt, RunFacts } from "#engine/runs/attempt/attempt.ts";
+import type { RunContext } from "#engine/runs/hooks.ts";
 import type { Config } from "#platform/config/load.ts";
 import { forwardToRun } from "#platform/db/nodes.ts";
 import { estimateOf, guessUsage } from "./estimate.ts";
@@ -23,7 +24,7 @@ function modelTokenOf(headers: Headers): string {
   return bearerOf(headers) ?? headers.get("x-api-key") ?? headers.get("x-goog-api-key") ?? "";
 }
 
-function fallbacksOf(config: Config, { preset, model }: LiveRun): Model[] {
+function fallbacksOf(config: Config, { preset, model }: RunFacts): Model[] {
   const models = (preset.fallbacks ?? []).map((id) => findModel(config, id));
   return models.filter(
     (other) => other.id !== model.id && other.card.wire === model.card.wire && hasKey(config, other),
@@ -54,21 +55,21 @@ function meteredStream(stream: Readable, meter: Meter, done: (ended: boolean) =>
 }
 
 /** Builds the response for the harness, and records the call's cost however it ends. */
-function respond(run: LiveRun, call: ModelCall, model: Model, answer: Answer, began: number): Response {
+function respond(attempt: Attempt, call: ModelCall, model: Model, answer: Answer, began: number): Response {
   const { status, headers } = answer;
   const meter = openMeter(model, status, headers["content-type"], call.bytes.length);
   function record(ended: boolean): Promise<void> {
     const ms = Math.round(performance.now() - began);
-    return run.record({ type: "model_call", id: call.id, model: model.id, status, ms, ...meter.read(ended) });
+    return attempt.record({ type: "model_call", id: call.id, model: model.id, status, ms, ...meter.read(ended) });
   }
 
   if ("error" in answer) {
     // A provider may bill a call that was aborted before its response began.
-    run.waitFor(record(!call.signal.aborted));
+    attempt.waitFor(record(!call.signal.aborted));
     return new Response(answer.error, { status: status < 400 ? 502 : status, headers });
   }
   const passed = Promise.withResolvers<boolean>();
-  run.waitFor(passed.promise.then(record));
+  attempt.waitFor(passed.promise.then(record));
   return new Response(meteredStream(answer.stream, meter, passed.resolve), {
     status,
     headers: { ...headers, "cache-control": "no-store, no-transform" },
@@ -78,23 +79,22 @@ function respond(run: LiveRun, call: ModelCall, model: Model, answer: Answer, be
 /**
  * Tries the run's model, then each fallback in turn. If all fail, returns the first failure for the harness to retry.
  */
-async function callWithFallbacks(
-  config: Config,
-  run: LiveRun,
-  call: ModelCall,
-): Promise<{ model: Model; answer: Answer }> {
+async function callWithFallbacks(context: RunContext, call: ModelCall): Promise<{ model: Model; answer: Answer }> {
+  const { run, attempt, limits } = context;
+  const config = context.config.current;
   async function tryModel(model: Model): Promise<Answer> {
     const estimate = estimateOf(model, guessUsage(model, { request: call.bytes.length, answer: 0 }));
     // The call is recorded first, so that it is counted even if this server dies before the response arrives.
+    // That write also fails if another node has taken the run.
     await Promise.all([
-      run.record({ type: "model_call_started", id: call.id, model: model.id, estimate }),
-      run.beforeModelCall(),
+      attempt.record({ type: "model_call_started", id: call.id, model: model.id, estimate }),
+      limits.beforeModelCall(),
     ]);
     const wire = WIRE[model.card.wire];
     const changes = {
       ...wire.pin(call.body, model.card),
       ...(model !== run.model && wire.fit(call.body, model.card)),
-      ...(run.toolsOff && Array.isArray(call.body.tools) && call.body.tools.length > 0 && wire.toolsOff),
+      ...(attempt.toolsOff && Array.isArray(call.body.tools) && call.body.tools.length > 0 && wire.toolsOff),
     };
     return callModel(model, keyOf(config, model), call, changes);
   }
@@ -103,8 +103,8 @@ async function callWithFallbacks(
   for (const model of mayPass(primary.answer) && !call.signal.aborted ? fallbacksOf(config, run) : []) {
     const answer = await tryModel(model);
     const outcome = "stream" in answer ? "took the call" : `answered ${answer.status}`;
-    run.waitFor(
-      run.record({
+    attempt.waitFor(
+      attempt.record({
         type: "note",
         text: `${run.model.id} answered ${primary.answer.status}, and its fallback ${model.id} ${outcome}.`,
       }),
@@ -116,10 +116,10 @@ async function callWithFallbacks(
 
 /** Proxies a run's model calls. This is the only place where the provider's key is added. */
 export const modelProxy: Route = async (services, request) => {
-  const { live, config } = services;
   const token = modelTokenOf(request.headers);
-  const run = live.get(token);
-  if (!run) return forwardToRun(services, request, token);
+  const context = services.sessions.get(token)?.context;
+  if (!context) return forwardToRun(services, request, token);
+  const { run, attempt } = context;
   const wire = WIRE[run.model.card.wire];
   const path = decodeURIComponent(new URL(request.url).pathname.slice("/api/model".length));
   if (!wire.path.test(path))
@@ -133,12 +133,12 @@ export const modelProxy: Route = async (services, request) => {
     body: asFields(parseJson(bytes)),
     headers: request.headers,
     session: run.threadId,
-    signal: AbortSignal.any([request.signal, run.signal]),
+    signal: AbortSignal.any([request.signal, attempt.signal]),
   };
   const began = performance.now();
-  const { model, answer } = await callWithFallbacks(config.current, run, call);
-  const response = respond(run, call, model, answer, began);
+  const { model, answer } = await callWithFallbacks(context, call);
+  const response = respond(attempt, call, model, answer, began);
   if (!("error" in answer && rejectsKey(answer))) return response;
-  run.fail(keyRejected(model));
+  attempt.fail(keyRejected(model));
   return Response.json(wire.error(keyRejected(model), 401), { status: 401 });
 };

@@ -1,4 +1,5 @@
 import { type Context, requireGrant } from "#core/command.ts";
+import type { Preset } from "#core/constants.ts";
 import { DEMO_MODEL } from "#core/constants.ts";
 import { Fault, isFault } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
@@ -17,8 +18,11 @@ import { requireAllowance } from "./allowance.ts";
 import { chooseMode, type KeptChoices, withNamed } from "./kept-choices.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
 
-export type Choices = Pick<Run, "agent" | "harness" | "harnessScope" | "model" | "effort" | "mode" | "repo"> & {
-  preset: { base: string; identity: string; instructions: string; fallbacks?: string[] };
+export type Choices = Pick<
+  Run,
+  "kind" | "agent" | "harness" | "harnessScope" | "model" | "effort" | "mode" | "repo"
+> & {
+  preset: Preset;
   keptChoices: KeptChoices;
   /** Why the run does not get something that its thread had kept. */
   warnings: string[];
@@ -33,8 +37,8 @@ export interface Precedent {
   kept?: KeptChoices;
 }
 
-export function modelOfRun({ config, demoModel }: Services, id: string): Model {
-  return id === DEMO_MODEL && demoModel ? demoModel : findModel(config.current, id);
+export function modelOfRun({ config, demo }: Services, id: string): Model {
+  return id === DEMO_MODEL && demo.model ? demo.model : findModel(config.current, id);
 }
 
 function usableModel(config: Config, id: string): Model {
@@ -118,13 +122,17 @@ export function chooseInRepo(
   const earlier = options.kept ?? thread.kept ?? {};
   const { kept, warning } = request.model ? { kept: earlier } : withoutLostModel(config, earlier);
   const modelId = request.model ?? options.same?.model ?? kept.model ?? settings.model?.value ?? defaultModelId(config);
-  const model = options.demo ? context.demoModel : modelId && usableModel(config, modelId);
+  const model = options.demo ? context.demo.model : modelId && usableModel(config, modelId);
   if (!model) throw new Fault("setup", NO_MODEL);
   const effort = request.effort ?? options.same?.effort ?? kept.effort ?? settings.effort?.value;
   const mode = chooseMode(actor, request, options, kept, settings.mode.value);
   const harness = options.harness ?? settings.harness;
   checkCompaction(harness.value, resolveUnder(layers, harness.value), model);
+  const isWorkflow = context.workflows.has(base);
+  if (isWorkflow && options.ticket)
+    throw new Fault("invalid", `The ${name} agent has no conversation of its own. Add --agent coding.`);
   return {
+    kind: isWorkflow ? "workflow" : options.ticket ? "attached" : "hosted",
     agent: name,
     preset: { base, identity, instructions, fallbacks },
     harness: harness.value,

@@ -1,61 +1,74 @@
+import { toCost } from "#core/cost.ts";
 import { isFault } from "#core/errors.ts";
-import { type EventData, note, warning } from "#core/events.ts";
+import { type EventData, type EventType, note, warning } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import { storable } from "#core/input.ts";
+import { log } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
-import type { Tx } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
+import { retryOutage } from "#platform/db/retry.ts";
+import { lockRun } from "#platform/db/run-row.ts";
+import { type Transaction, transaction } from "#platform/db/transaction.ts";
 import { appendIn } from "#platform/record/append.ts";
 import { mask } from "#platform/record/mask.ts";
 import { readEvents } from "#platform/record/read.ts";
-import { announce } from "#platform/record/topics.ts";
-import { closeCall, openCalls } from "./calls.ts";
+import { closeCall, lostModelCalls, openCalls } from "./calls.ts";
+import { indexRequest } from "./commands/search.ts";
+import { stopChildren, wake } from "./control.ts";
 import { carryOver, chooseSuccessor, leftOver, undelivered } from "./follow-ups.ts";
-import { lostModelCalls } from "./model-calls.ts";
 import { collectResult, withEarlierAnswer } from "./result.ts";
-import { type Afterwards, wake } from "./steer.ts";
-import { stopChildren } from "./stop.ts";
 
 export type Outcome = Pick<EventData["ended"], "status" | "reply" | "error">;
 
-declare module "#core/feature.ts" {
-  interface Feature {
-    /** Runs in the transaction that ends a run, so what it stores happens exactly once. It may answer what to do after the commit. */
-    ended?(services: Services, tx: Tx, run: Run): Promise<(() => void) | undefined>;
-    /** Runs in the same transaction when follow-ups that a run never got to start the thread's next run. */
-    continued?(services: Services, tx: Tx, from: Run, to: Run): Promise<(() => void) | undefined>;
-  }
-}
+type EndingRun = Pick<Run, "id" | "kind" | "attempt" | "parentId">;
 
-type Ending = Pick<Run, "id" | "attempt"> & Partial<Pick<Run, "parentId" | "ticket">>;
-
-const CALL_EVENTS = [
+const MESSAGE_EVENTS: EventType[] = ["message", "delivered", "stop_requested", "note"];
+const CALL_EVENTS: EventType[] = [
   "tool_call",
   "call_released",
   "tool_result",
   "tool_refused",
   "model_call_started",
   "model_call",
-] as const;
+];
+
+/**
+ * Ends a run in one transaction. Returns false if it has already ended, or if another worker has it. With
+ * `waitsForMessages`, it also returns false if a message has arrived that the run has not seen.
+ */
+export function finish(
+  services: Services,
+  run: EndingRun,
+  outcome: Outcome,
+  waitsForMessages: boolean = outcome.status === "succeeded" && run.kind !== "attached",
+): Promise<boolean> {
+  return transaction(services, (tx) => finishIn(services, tx, run, outcome, waitsForMessages));
+}
+
+/** Like `finish`, but waits for the database if it is unreachable. */
+export function finishAfterOutage(services: Services, run: EndingRun, outcome: Outcome): Promise<boolean> {
+  return retryOutage(services, () => finish(services, run, outcome));
+}
 
 async function finishIn(
   services: Services,
-  tx: Tx,
-  { id, attempt, parentId, ticket }: Ending,
+  tx: Transaction,
+  { id, kind, attempt, parentId }: EndingRun,
   outcome: Outcome,
-  yields: boolean,
-): Promise<(Afterwards | undefined)[] | undefined> {
-  // Writing nothing takes a run's row lock. A parent's is always taken before its child's.
-  const hasParent = parentId && (await appendIn(tx, parentId, { events: [] }));
-  if (!(await appendIn(tx, id, { events: [], attempt }))) return undefined;
+  waitsForMessages: boolean,
+): Promise<boolean> {
+  const hasLiveParent = parentId && (await lockRun(tx, parentId));
+  if (!(await lockRun(tx, id, attempt))) return false;
   const { status, error } = outcome;
-  const calls = status === "succeeded" ? [] : CALL_EVENTS;
-  const events = await readEvents(tx, id, { types: ["message", "delivered", "stop_requested", "note", ...calls] });
-  if (yields && undelivered(events).length > 0) return undefined;
+  // A run that succeeded has no open calls, so its long list of calls need not be read.
+  const events = await readEvents(tx, id, {
+    types: [...MESSAGE_EVENTS, ...(status === "succeeded" ? [] : CALL_EVENTS)],
+  });
+  if (waitsForMessages && undelivered(events).length > 0) return false;
 
-  const { kept, owed } = leftOver(parentId ? [] : events, !ticket);
+  const { kept, owed } = leftOver(parentId ? [] : events, kind !== "attached");
   const successor = owed.length > 0 ? await chooseSuccessor(services, tx, id, owed) : undefined;
-  const next = successor && !isFault(successor) && { ...successor, id: newId("run") };
+  const next = successor && !isFault(successor) && { id: newId("run"), choices: successor };
   const refusals = isFault(successor)
     ? [warning(`The last follow-up could not start a run. ${successor.message}`)]
     : [];
@@ -85,24 +98,20 @@ async function finishIn(
     },
   });
 
-  const afterwards: (Afterwards | undefined)[] = [() => announce(services.bus, id)];
-  afterwards.push(...(await stopChildren(services, tx, run, { mode: "hard", by: id })));
-  for (const { ended } of services.features) afterwards.push(await ended?.(services, tx, run));
-  if (hasParent) afterwards.push(await wake(services, tx, await tx.run.findUniqueOrThrow({ where: { id: parentId } })));
-  return next ? [...afterwards, ...(await carryOver(services, tx, run, next, owed))] : afterwards;
+  await stopChildren(services, tx, id, { mode: "hard", by: id });
+  await indexRequest(tx, run);
+  for (const hook of services.hooks.ended) await hook(services, tx, run);
+  if (hasLiveParent) await wake(services, tx, await tx.run.findUniqueOrThrow({ where: { id: parentId } }));
+  if (next) await carryOver(services, tx, run, next, owed);
+  tx.afterCommit(() => logEnd(run));
+  return true;
 }
 
-/**
- * Ends a run. False if it has ended, or if another worker has it. One that `yields` is also kept going by a
- * message that came just in time, which one whose terminal has left cannot be.
- */
-export async function finish(
-  services: Services,
-  run: Ending,
-  outcome: Outcome,
-  yields: boolean = outcome.status === "succeeded" && !run.ticket,
-): Promise<boolean> {
-  const afterwards = await services.db.$transaction((tx) => finishIn(services, tx, run, outcome, yields));
-  for (const callback of afterwards ?? []) callback?.();
-  return afterwards !== undefined;
+/** Logs only ids and numbers, because a request, a reply or an error may contain private text. */
+function logEnd(run: Run): void {
+  const { id, status, agent, harness, model, attempt, createdAt } = run;
+  log.info(
+    { run: id, status, agent, harness, model, attempt, ...toCost(run), ms: Date.now() - createdAt.getTime() },
+    "run ended",
+  );
 }

@@ -1,19 +1,17 @@
-import { DEMO_MODEL, type HarnessName } from "#core/constants.ts";
+import { DEMO_MODEL } from "#core/constants.ts";
 import { type Fault, isFault } from "#core/errors.ts";
-import { ofType, type RunEvent, warning } from "#core/events.ts";
-import type { Preset } from "#core/live-run.ts";
+import { ofType, type RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { loadActor } from "#platform/access/users.ts";
 import { loadLayers } from "#platform/config/layers.ts";
 import type { Tx } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
-import { appendIn } from "#platform/record/append.ts";
-import { announce } from "#platform/record/topics.ts";
+import { presetOf } from "#platform/db/run-row.ts";
+import type { Transaction } from "#platform/db/transaction.ts";
 import { type Choices, chooseInRepo } from "./choose.ts";
+import { insertRun } from "./insert.ts";
 import { keptChoices } from "./kept-choices.ts";
-import { enqueue, nudgeWorkers } from "./queue.ts";
 import type { RunOptions } from "./request.ts";
-import type { Afterwards } from "./steer.ts";
 
 export function undelivered(events: readonly RunEvent[]): RunEvent<"message">[] {
   const delivered = new Set(ofType(events, "delivered").map(({ id }) => id));
@@ -62,13 +60,13 @@ export async function chooseSuccessor(
   const { requester, channel, repo } = from;
   const layers = await loadLayers(tx, services.config.current, { user: requester, channel });
   const options: RunOptions = {
-    harness: { value: from.harness as HarnessName, scope: from.harnessScope },
+    harness: { value: from.harness, scope: from.harnessScope },
     demo: from.model === DEMO_MODEL,
     automatic: messages.some(({ author }) => author !== requester.name),
   };
   const kept = keptChoices(from);
   if (!kept.model) options.same = { model: from.model };
-  const thread = { channel, repo, agents: [from.agent, (from.preset as unknown as Preset).base], kept };
+  const thread = { channel, repo, agents: [from.agent, presetOf(from).base], kept };
   try {
     const context = { ...services, actor: await loadActor(services, requester, tx), surface: "run" as const };
     return chooseInRepo(context, {}, options, thread, { layers, repo });
@@ -81,20 +79,15 @@ export async function chooseSuccessor(
 /** Starts the thread's next run, with these messages as its request. */
 export async function carryOver(
   services: Services,
-  tx: Tx,
+  tx: Transaction,
   from: Run,
-  { id, warnings, ...choices }: Choices & { id: string },
+  { id, choices }: { id: string; choices: Choices },
   messages: readonly RunEvent<"message">[],
-): Promise<(Afterwards | undefined)[]> {
+): Promise<void> {
   const { threadId, history, requesterId, channelId, surface, audience, branch, ref } = from;
   const request = messages[0]?.text ?? "";
-  const to = await tx.run.create({
-    data: { id, ...choices, threadId, history, requesterId, channelId, surface, audience, branch, ref, request },
-  });
+  const placement = { id, threadId, history, requesterId, channelId, surface, audience, branch, ref, request };
   const copies = messages.map(({ seq: _seq, at: _at, ...message }) => message);
-  await appendIn(tx, id, { events: [...copies, ...warnings.map(warning)] });
-  await enqueue(services, tx, id, requesterId);
-  const afterwards: (Afterwards | undefined)[] = [() => nudgeWorkers(services, id), () => announce(services.bus, id)];
-  for (const { continued } of services.features) afterwards.push(await continued?.(services, tx, from, to));
-  return afterwards;
+  const to = await insertRun(services, tx, placement, choices, copies);
+  for (const hook of services.hooks.continued) await hook(services, tx, from, to);
 }

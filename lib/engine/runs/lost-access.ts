@@ -8,8 +8,10 @@ import { isHiddenRepo, maySeeRepo } from "#platform/access/repo-rights.ts";
 import { loadActor } from "#platform/access/users.ts";
 import { mayUseRepoOf, type RunAccess } from "#platform/access/visibility.ts";
 import { watch } from "#platform/db/bus.ts";
+import { lockRun } from "#platform/db/run-row.ts";
+import { transaction } from "#platform/db/transaction.ts";
 import { appendIn } from "#platform/record/append.ts";
-import { requestStop } from "./stop.ts";
+import { requestStop } from "./control.ts";
 
 const lostAccess = ({ name }: { name: string }): string =>
   `${name} no longer has the access to the repo that this run needs.`;
@@ -21,16 +23,14 @@ function hasLostAccess(actor: Actor, run: RunAccess): boolean {
   return isAbsolute(repo) || maySeeRepo(actor, repo) || isHiddenRepo(actor, repo);
 }
 
-async function stopRun(services: Services, id: string, text: string): Promise<void> {
-  const afterwards = await services.db.$transaction(async (tx) => {
-    // Every node looks at once. The row's lock lets only the first of them stop the run.
-    const going = await tx.$queryRaw<unknown[]>`
-      SELECT 1 FROM runs WHERE id = ${id} AND "endedAt" IS NULL AND stop IS DISTINCT FROM 'hard' FOR UPDATE`;
-    if (going.length === 0) return undefined;
+function stopRun(services: Services, id: string, text: string): Promise<void> {
+  return transaction(services, async (tx) => {
+    // Every node checks at once. The lock lets only the first of them stop the run.
+    const run = await lockRun(tx, id);
+    if (!run || run.stop === "hard") return;
     await appendIn(tx, id, { events: [{ type: "note", text }] });
-    return requestStop(services, tx, id, { mode: "hard", by: "Switchboard" });
+    await requestStop(services, tx, id, { mode: "hard", by: "Switchboard" });
   });
-  for (const callback of afterwards ?? []) callback();
 }
 
 async function stopRunsWithoutAccess(services: Services): Promise<undefined> {

@@ -4,8 +4,8 @@ import { IMAGE_TYPES, MAX_IMAGE_BYTES, MAX_IMAGE_SIZE, MAX_IMAGES } from "#core/
 import type { Origin } from "#core/origin.ts";
 import { channelName } from "#platform/access/channels.ts";
 import { modelId } from "#platform/config/blocks/fields.ts";
-import type { Tx } from "#platform/db/driver.ts";
 import type { Audience } from "#platform/db/generated/client.ts";
+import type { Transaction } from "#platform/db/transaction.ts";
 import type { KeptChoices, NamedChoices } from "./kept-choices.ts";
 
 const MAX_REQUEST_CHARACTERS = 400_000;
@@ -70,5 +70,5 @@ export interface RunOptions {
   ticket?: string;
   demo?: boolean;
   /** Runs in the transaction that accepts the request. If it throws, nothing is accepted. */
-  alongside?(tx: Tx, runId: string): Promise<void>;
+  alongside?(tx: Transaction, runId: string): Promise<void>;
 }

@@ -1,20 +1,17 @@
 import { IDENTITIES, type Mode } from "#core/constants.ts";
 import { Fault } from "#core/errors.ts";
 import type { NewEvent } from "#core/events.ts";
-import type { Preset } from "#core/live-run.ts";
 import type { Services } from "#core/services.ts";
 import { loadActor } from "#platform/access/users.ts";
 import { getAgent } from "#platform/config/agents.ts";
 import { loadLayers } from "#platform/config/layers.ts";
 import { resolve } from "#platform/config/resolve.ts";
+import { presetOf } from "#platform/db/run-row.ts";
 import { appendIn } from "#platform/record/append.ts";
-import { announce } from "#platform/record/topics.ts";
 import { keptChoices, type NamedChoices } from "./kept-choices.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
 import { submit } from "./submit.ts";
 import type { RunRow } from "./view.ts";
-
-export const presetOf = (run: Pick<RunRow, "preset">): Preset => run.preset as unknown as Preset;
 
 export interface ChildOptions extends Omit<RunOptions, "parentId"> {
   /** Written to the parent's record as the child is made. */
@@ -53,6 +50,5 @@ export async function startChild(
       await alongside?.(tx, id);
     },
   });
-  announce(services.bus, parent.id);
   return run;
 }

@@ -1,216 +1,191 @@
+// Where every request comes in. lifecycle.ts describes the rest of its path.
 import type { Context } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
-import { type NewEvent, note, warning } from "#core/events.ts";
+import { type NewEvent, note } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import { storable } from "#core/input.ts";
-import { keyOfOrigin, type Origin } from "#core/origin.ts";
+import { keyOfOrigin } from "#core/origin.ts";
 import { keepChannel } from "#platform/access/channels.ts";
 import { requireControl } from "#platform/access/visibility.ts";
-import type { Tx } from "#platform/db/driver.ts";
-import type { IdempotencyKey } from "#platform/db/generated/client.ts";
+import { lockRun } from "#platform/db/run-row.ts";
+import { type Transaction, transaction } from "#platform/db/transaction.ts";
 import { appendIn } from "#platform/record/append.ts";
 import { storeAttachments } from "#platform/record/attachments.ts";
 import { mask } from "#platform/record/mask.ts";
-import { announce } from "#platform/record/topics.ts";
 import { requireSameAudience } from "./audience.ts";
 import { type Choices, checkFollowUp, choose } from "./choose.ts";
+import { wake } from "./control.ts";
+import { insertRun } from "./insert.ts";
 import { keptChoices, withNamed } from "./kept-choices.ts";
-import { isAbandoned } from "./lone-worker.ts";
-import { enqueue, nudgeWorkers } from "./queue.ts";
+import { enqueue, isAbandoned } from "./queue/queue.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
-import { wake } from "./steer.ts";
 import { loadThread, NEWEST, type ThreadState } from "./thread.ts";
 import { branchOfThread } from "./thread-branch.ts";
-import { getVisibleRun, type RunRow, withNames } from "./view.ts";
+import { getVisibleRun, type RunRow } from "./view.ts";
 
 export interface Submitted {
   run: RunRow;
-  /** The thread had a live run, and the text went to it. */
+  /** True if the thread had a live run, and the message went to it. */
   steered: boolean;
-  /** The id of its `message` event. */
+  /** The id of the `message` event. */
   messageId: string;
+}
+
+interface Submission {
+  request: RunRequest;
+  options: RunOptions;
 }
 
 /** Rolls back a request's transaction when another request, or the run's end, got there first. */
 class LostRace extends Error {}
 
-async function addMessage(
-  tx: Tx,
-  { actor }: Context,
-  { runId, messageId, steered }: Omit<IdempotencyKey, "userId" | "key">,
-  request: RunRequest,
-  options: RunOptions,
-  notes: NewEvent[],
-): Promise<void> {
-  if (request.idempotencyKey) {
-    const data = { userId: actor.id, key: request.idempotencyKey, runId, messageId, steered };
-    if ((await tx.idempotencyKey.createMany({ data, skipDuplicates: true })).count === 0) throw new LostRace();
-  }
-  const attachments = await storeAttachments(tx, request.attachments ?? []);
-  const message = {
-    type: "message" as const,
-    id: messageId,
-    author: actor.name,
-    text: request.text,
-    context: options.context,
-    attachments,
-  };
-  const added = await appendIn(tx, runId, {
-    events: [options.ticket ? note(request.text) : message, ...notes],
-  });
-  if (!added) throw new LostRace();
-  await options.alongside?.(tx, runId);
-}
-
-/** This takes the parent's row lock, so a stop either sees the new child or keeps it from starting. */
-async function requireGoing(tx: Tx, parentId: string): Promise<void> {
-  const going = await tx.$queryRaw<
-    unknown[]
-  >`SELECT 1 FROM runs WHERE id = ${parentId} AND "endedAt" IS NULL AND stop IS NULL FOR UPDATE`;
-  if (going.length === 0) throw new Fault("conflict", `${parentId} is stopping, so it starts no more runs.`);
-}
-
-async function createWithOrigin(tx: Tx, { id, channel }: ThreadState, origin: Origin): Promise<void> {
-  const data = { id, channelId: channel?.id, origin, originKey: keyOfOrigin(origin) };
-  if ((await tx.thread.createMany({ data, skipDuplicates: true })).count === 0) throw new LostRace();
-}
-
-async function createRun(
-  tx: Tx,
-  context: Context,
-  thread: ThreadState,
-  { warnings, ...choices }: Choices,
-  messageId: string,
-  request: RunRequest,
-  options: RunOptions,
-): Promise<RunRow> {
-  const { parentId, ref, ticket } = options;
-  const channelId = thread.channel?.id ?? null;
-  if (parentId) await requireGoing(tx, parentId);
-  if (thread.channel) await keepChannel(tx, thread.channel);
-  if (thread.newOrigin) await createWithOrigin(tx, thread, thread.newOrigin);
-  // This takes the thread's row lock, so two requests cannot both find it idle.
-  await tx.$executeRaw`INSERT INTO threads (id, "channelId", repo, "updatedAt") VALUES (${thread.id}, ${channelId}, ${choices.repo}, now())
-      ON CONFLICT (id) DO UPDATE SET repo = coalesce(threads.repo, excluded.repo), "updatedAt" = now()`;
-  const where = { threadId: thread.id, parentId: null };
-  const isShared = (request.thread ?? options.origin) && !parentId;
-  const newest = isShared ? await tx.run.findFirst({ where, orderBy: NEWEST, select: { id: true } }) : null;
-  if (newest && newest.id !== thread.newestRunId) throw new LostRace();
-
-  const id = newId("run");
-  const asked = { text: request.text, isChild: parentId !== undefined };
-  const branch = choices.preset.identity === "none" ? null : await branchOfThread(context, tx, thread, asked);
-  const row = await tx.run.create({
-    data: {
-      id,
-      ...choices,
-      threadId: thread.id,
-      channelId,
-      parentId,
-      ref,
-      ticket,
-      requesterId: context.actor.id,
-      surface: context.surface,
-      audience: options.audience,
-      request: mask(storable(request.text)),
-      history: options.history ?? (parentId ? id : (thread.history ?? thread.id)),
-      branch,
-    },
-    include: withNames,
-  });
-  await addMessage(tx, context, { runId: id, messageId, steered: false }, request, options, warnings.map(warning));
-  await enqueue(context, tx, id, parentId ? undefined : context.actor.id);
-  return row;
-}
-
-async function addFollowUp(
-  context: Context,
-  live: RunRow,
-  request: RunRequest,
-  options: RunOptions,
-): Promise<Submitted> {
-  if (options.ticket)
-    throw new Fault(
-      "conflict",
-      `This thread has a live run. Attach when it has ended, or stop it with \`switchboard runs stop ${live.id}\`.`,
-    );
-  requireSameAudience(live, options.audience ?? "thread");
-  requireControl(context.actor, live, "steer");
-  const unchanged = await checkFollowUp(context, request, live);
-  const adopts = isAbandoned(context, live);
-  const messageId = newId("msg");
-  const afterwards = await context.db.$transaction(async (tx) => {
-    const where = { id: live.id };
-    const notes = unchanged ? [note(unchanged)] : [];
-    await addMessage(tx, context, { runId: live.id, messageId, steered: true }, request, options, notes);
-    if (request.model ?? request.effort ?? request.mode) {
-      const kept = keptChoices(await tx.run.findUniqueOrThrow({ where }));
-      await tx.run.update({ where, data: { keptChoices: withNamed(kept, request, context.actor) } });
-    }
-    if (adopts) await enqueue(context, tx, live.id);
-    return wake(context, tx, live);
-  });
-  afterwards();
-  if (adopts) nudgeWorkers(context, live.id);
-  return { run: live, steered: true, messageId };
-}
-
-async function startRun(
-  context: Context,
-  thread: ThreadState,
-  request: RunRequest,
-  options: RunOptions,
-): Promise<Submitted> {
-  const choices = await choose(context, request, options, thread);
-  const messageId = newId("msg");
-  const run = await context.db.$transaction((tx) =>
-    createRun(tx, context, thread, choices, messageId, request, options),
-  );
-  nudgeWorkers(context, run.id);
-  announce(context.bus, run.id);
-  return { run, steered: false, messageId };
-}
-
-async function findSubmitted(context: Context, key: string): Promise<Submitted | undefined> {
-  const found = await context.db.idempotencyKey.findUnique({
-    where: { userId_key: { userId: context.actor.id, key } },
-  });
-  if (!found) return undefined;
-  return { run: await getVisibleRun(context, found.runId), steered: found.steered, messageId: found.messageId };
-}
-
-/** Takes a request: a new run, or the next turn of the thread's live one. Once this resolves it cannot be lost. */
+/** Takes a request, as a new run or as the next turn of the thread's live run. Once this resolves, it cannot be lost. */
 export async function submit(context: Context, request: RunRequest, options: RunOptions = {}): Promise<Submitted> {
   const earlier = request.idempotencyKey && (await findSubmitted(context, request.idempotencyKey));
   if (earlier) return earlier;
   const thread = await loadThread(context, request, options);
   try {
-    return await (thread.live
-      ? addFollowUp(context, thread.live, request, options)
-      : startRun(context, thread, request, options));
+    if (thread.live) return await addFollowUp(context, thread.live, { request, options });
+    const choices = await choose(context, request, options, thread);
+    return await transaction(context, (tx) => startRun(context, tx, thread, { request, options, choices }));
   } catch (error) {
     if (error instanceof LostRace) return submit(context, request, options);
     throw error;
   }
 }
 
-/** Starts each request in a new thread with no channel: all of them, or none. `first` runs in the same transaction. */
-export async function submitTogether(
+/** Starts each request in a new thread with no channel, all or none. `first` runs in the same transaction. */
+export function submitTogether(
   context: Context,
-  plans: readonly { request: RunRequest; options: RunOptions; choices: Choices }[],
-  first: (tx: Tx) => Promise<unknown>,
+  plans: readonly (Submission & { choices: Choices })[],
+  first: (tx: Transaction) => Promise<unknown>,
 ): Promise<void> {
-  const runs = await context.db.$transaction(async (tx) => {
+  return transaction(context, async (tx) => {
     await first(tx);
-    const created = [];
-    for (const { request, options, choices } of plans) {
-      const thread = { id: newId("thr"), channel: null, repo: null };
-      created.push(await createRun(tx, context, thread, choices, newId("msg"), request, options));
-    }
-    return created;
+    for (const plan of plans) await startRun(context, tx, { id: newId("thr"), channel: null, repo: null }, plan);
   });
-  for (const { id } of runs) {
-    nudgeWorkers(context, id);
-    announce(context.bus, id);
+}
+
+async function findSubmitted(context: Context, key: string): Promise<Submitted | undefined> {
+  const where = { userId_key: { userId: context.actor.id, key } };
+  const found = await context.db.idempotencyKey.findUnique({ where });
+  if (!found) return undefined;
+  return { run: await getVisibleRun(context, found.runId), steered: found.steered, messageId: found.messageId };
+}
+
+async function startRun(
+  context: Context,
+  tx: Transaction,
+  thread: ThreadState,
+  submission: Submission & { choices: Choices },
+): Promise<Submitted> {
+  const { request, options, choices } = submission;
+  const { parentId, ref, ticket, audience } = options;
+  if (parentId) await requireNotStopping(tx, parentId);
+  await lockThread(tx, thread, choices.repo);
+  if ((request.thread ?? options.origin) && !parentId) await requireNoNewerRun(tx, thread);
+
+  const id = newId("run");
+  const asked = { text: request.text, isChild: parentId !== undefined };
+  const placement = {
+    id,
+    threadId: thread.id,
+    channelId: thread.channel?.id,
+    history: options.history ?? (parentId ? id : (thread.history ?? thread.id)),
+    branch: choices.preset.identity === "none" ? null : await branchOfThread(context, tx, thread, asked),
+    requesterId: context.actor.id,
+    surface: context.surface,
+    request: mask(storable(request.text)),
+    parentId,
+    ref,
+    ticket,
+    audience,
+  };
+  const message = await toMessage(context, tx, submission);
+  // An attached run waits for what is typed in its terminal, so its text is only a title.
+  const run = await insertRun(context, tx, placement, choices, [ticket ? note(request.text) : message]);
+  return accept(context, tx, submission, { run, steered: false, messageId: message.id });
+}
+
+async function addFollowUp(context: Context, run: RunRow, submission: Submission): Promise<Submitted> {
+  const { request, options } = submission;
+  if (options.ticket)
+    throw new Fault(
+      "conflict",
+      `This thread has a live run. Attach when it has ended, or stop it with \`switchboard runs stop ${run.id}\`.`,
+    );
+  requireSameAudience(run, options.audience ?? "thread");
+  requireControl(context.actor, run, "steer");
+  const unchanged = await checkFollowUp(context, request, run);
+  return transaction(context, async (tx) => {
+    const message = await toMessage(context, tx, submission);
+    if (!(await appendIn(tx, run.id, { events: unchanged ? [message, note(unchanged)] : [message] })))
+      throw new LostRace();
+    if (request.model ?? request.effort ?? request.mode) {
+      const where = { id: run.id };
+      const kept = keptChoices(await tx.run.findUniqueOrThrow({ where }));
+      await tx.run.update({ where, data: { keptChoices: withNamed(kept, request, context.actor) } });
+    }
+    if (isAbandoned(context, run)) await enqueue(context, tx, run.id);
+    await wake(context, tx, run);
+    return accept(context, tx, submission, { run, steered: true, messageId: message.id });
+  });
+}
+
+async function toMessage(
+  { actor }: Context,
+  tx: Transaction,
+  { request, options }: Submission,
+): Promise<NewEvent<"message">> {
+  const attachments = await storeAttachments(tx, request.attachments ?? []);
+  const { text } = request;
+  return { type: "message", id: newId("msg"), author: actor.name, text, context: options.context, attachments };
+}
+
+/** Stores the request's idempotency key, and whatever the caller wants in the same transaction. */
+async function accept(
+  { actor }: Context,
+  tx: Transaction,
+  { request, options }: Submission,
+  submitted: Submitted,
+): Promise<Submitted> {
+  const { run, steered, messageId } = submitted;
+  if (request.idempotencyKey) {
+    const data = { userId: actor.id, key: request.idempotencyKey, runId: run.id, messageId, steered };
+    if ((await tx.idempotencyKey.createMany({ data, skipDuplicates: true })).count === 0) throw new LostRace();
   }
+  await options.alongside?.(tx, run.id);
+  return submitted;
+}
+
+/** With the parent locked, a stop either sees the new child or keeps it from starting. */
+async function requireNotStopping(tx: Transaction, parentId: string): Promise<void> {
+  const parent = await lockRun(tx, parentId);
+  if (!parent || parent.stop) throw new Fault("conflict", `${parentId} is stopping, so it starts no more runs.`);
+}
+
+/** Creates the thread if it is new, and locks its row, so that two requests cannot both find it idle. */
+async function lockThread(
+  tx: Transaction,
+  { id, channel, newOrigin }: ThreadState,
+  repo: string | null,
+): Promise<void> {
+  const channelId = channel?.id ?? null;
+  if (channel) await keepChannel(tx, channel);
+  if (newOrigin) {
+    const data = { id, channelId, origin: newOrigin, originKey: keyOfOrigin(newOrigin) };
+    if ((await tx.thread.createMany({ data, skipDuplicates: true })).count === 0) throw new LostRace();
+  }
+  await tx.$executeRaw`
+    INSERT INTO threads (id, "channelId", repo, "updatedAt") VALUES (${id}, ${channelId}, ${repo}, now())
+    ON CONFLICT (id) DO UPDATE SET repo = coalesce(threads.repo, excluded.repo), "updatedAt" = now()`;
+}
+
+async function requireNoNewerRun(tx: Transaction, { id, newestRunId }: ThreadState): Promise<void> {
+  const newest = await tx.run.findFirst({
+    where: { threadId: id, parentId: null },
+    orderBy: NEWEST,
+    select: { id: true },
+  });
+  if (newest && newest.id !== newestRunId) throw new LostRace();
 }

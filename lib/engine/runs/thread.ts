@@ -1,11 +1,11 @@
 import type { Context } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
-import type { Preset } from "#core/live-run.ts";
 import { keyOfOrigin, type Origin } from "#core/origin.ts";
 import { findChannel, visibleChannels } from "#platform/access/channels.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 import type { Prisma, Run } from "#platform/db/generated/client.ts";
+import { presetOf } from "#platform/db/run-row.ts";
 import { forgeHistoryOf } from "./audience.ts";
 import type { Precedent } from "./choose.ts";
 import { keptChoices } from "./kept-choices.ts";
@@ -62,7 +62,7 @@ async function inheritance(
   const history = isSplit && isForge ? forgeHistoryOf(threadId) : threadId;
   const last = isSplit ? await db.run.findFirst({ where: { history, parentId: null }, orderBy: NEWEST }) : newest;
   if (!last) return { history };
-  return { history, agents: [last.agent, (last.preset as unknown as Preset).base], kept: keptChoices(last) };
+  return { history, agents: [last.agent, presetOf(last).base], kept: keptChoices(last) };
 }
 
 /** Where a request lands: its thread as it stands, or a new one. */

@@ -8,6 +8,7 @@ import type { Services } from "#core/services.ts";
 import { code, headline, lines, link, type Text } from "#core/text.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 import type { Prisma } from "#platform/db/generated/client.ts";
+import { modeOf } from "#platform/db/run-row.ts";
 import { keptChoices } from "./kept-choices.ts";
 import { deliveriesOf } from "./result.ts";
 
@@ -64,11 +65,11 @@ export function toView(services: Pick<Services, "urls">, row: RunRow): RunView {
     status,
     request,
     agent,
-    harness: row.harness as HarnessName,
+    harness: row.harness,
     harnessScope,
     model,
-    effort: row.effort as Effort | null,
-    mode: row.mode as Mode,
+    effort: row.effort,
+    mode: modeOf(row),
     kept: KEPT_CHOICES.filter((choice) => kept[choice] === row[choice]),
     repo,
     branch,

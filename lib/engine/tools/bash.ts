@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { tool } from "#core/tool.ts";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
 import { capped, MAX_BYTES, withNote } from "./output.ts";
 import { absolutePath, pathField } from "./paths.ts";
+import { tool } from "./tool.ts";
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 
@@ -16,8 +16,8 @@ export const bash = tool({
     workdir: pathField.optional(),
     timeoutMs: z.number().nonnegative().optional(),
   }),
-  async run({ run, signal, config }, { command, workdir, timeoutMs: requestedMs }) {
-    const sandbox = await sandboxOf(run);
+  async run({ workspace, signal, config }, { command, workdir, timeoutMs: requestedMs }) {
+    const sandbox = await sandboxOf({ workspace });
     const maxMs = config.current.sandbox.maxCommandMinutes * 60_000;
     const timeoutMs = Math.min(requestedMs === 0 ? maxMs : (requestedMs ?? DEFAULT_TIMEOUT_MS), maxMs);
     const argv = ["bash", "-c", "--", command];
@@ -37,7 +37,7 @@ export const bash = tool({
         ? undefined
         : ending;
     // A program whose tunnel is refused prints only the HTTP status, so the reason is added here.
-    const unreported = [...(run.workspace?.refusals ?? [])].filter((reason) => !result.output.includes(reason));
+    const unreported = [...(workspace?.refusals ?? [])].filter((reason) => !result.output.includes(reason));
     return {
       output: [...unreported, note].reduce<string>(withNote, await capped(sandbox, result)) || "(no output)",
       isError: exitCode !== 0,

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type Tool, tool } from "#core/tool.ts";
+import type { Tool } from "./tool.ts";
+import { tool } from "./tool.ts";
 
 const item = z.object({ text: z.string().trim().min(1).max(200), status: z.enum(["pending", "doing", "done"]) });
 
@@ -8,8 +9,8 @@ export const updateChecklist: Tool = tool({
   description: "Show people your plan and how far you are, for work of several steps. Send the whole list each time.",
   needs: "none",
   input: z.object({ items: z.array(item).max(30) }),
-  async run({ run }, { items }) {
-    await run.record({ type: "checklist", items });
+  async run({ attempt }, { items }) {
+    await attempt.record({ type: "checklist", items });
     return { output: `${items.filter(({ status }) => status === "done").length} of ${items.length} done.` };
   },
 });

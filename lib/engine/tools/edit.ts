@@ -2,7 +2,6 @@ import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import { Fault } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
-import { tool } from "#core/tool.ts";
 import type { Sandbox } from "#machine/sandbox/sandbox.ts";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
 import { diffOf } from "./diff.ts";
@@ -11,6 +10,7 @@ import { applyHunks } from "./hunks.ts";
 import { inTime } from "./in-time.ts";
 import { absolutePath, pathField } from "./paths.ts";
 import { applyReplacements } from "./replace.ts";
+import { tool } from "./tool.ts";
 
 const MAX_FILES = 500;
 const MAX_TOTAL_CHARACTERS = 64 * MIB;
@@ -84,8 +84,8 @@ export const edit = tool({
   needs: "write",
   workspace: true,
   input: z.union([z.object({ changes: z.array(fileChange).min(1).max(MAX_FILES) }), fileChange]),
-  async run({ run }, input) {
-    const sandbox = await sandboxOf(run);
+  async run(context, input) {
+    const sandbox = await sandboxOf(context);
     const planned = await planAll(sandbox, "changes" in input ? input.changes : [input]);
     for (const { path, after, remove, moveTo = path } of planned) {
       const moves = absolutePath(moveTo) !== absolutePath(path);

@@ -15,8 +15,7 @@ const folder = mkdtempSync(join(tmpdir(), "switchboard-tools-"));
 makeFolders(folder);
 const confinement = confinementOf(readEnv(), { folder, readOnly: {}, env: {}, toolchains: [], hostPorts: [] });
 const sandbox = new Sandbox(confinement, { maxProcesses: 100, maxMemoryMb: 1000, maxFileMb: 100 });
-const use = (tool, input) =>
-  tool.run({ run: { workspace: { sandbox, hurry() {} }, gate: { mayRead: () => true } } }, input);
+const use = (tool, input) => tool.run({ workspace: { sandbox, hurry() {} }, gate: { mayRead: () => true } }, input);
 const onHost = (path) => join(folder, "tree", path);
 const shell = (script) => sandbox.call("exec", { argv: ["bash", "-c", script], timeoutMs: 20_000, maxBytes: 1000 });
 

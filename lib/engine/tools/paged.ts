@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Fault } from "#core/errors.ts";
-import type { LiveRun } from "#core/live-run.ts";
 import type { ToolResult } from "#core/tool.ts";
+import type { RunFacts } from "#engine/runs/attempt/attempt.ts";
 import { MAX_BYTES, MAX_LINES } from "./output.ts";
 
 export const page: z.ZodDefault<z.ZodInt> = z.int().min(1).default(1).describe("Which page of a long answer");
@@ -32,11 +32,11 @@ export function paged(text: string, number: number): ToolResult {
   return pageIn(pagesOf(text), number);
 }
 
-const lastRead = new WeakMap<LiveRun, { key: string; pages: string[] }>();
+const lastRead = new WeakMap<RunFacts, { key: string; pages: string[] }>();
 
 /** Like `pageOfText`, for a text that is expensive to fetch. Page 1 fetches it again, and later pages reuse that copy. */
 export async function pagedOnce(
-  run: LiveRun,
+  run: RunFacts,
   keyParts: unknown[],
   number: number,
   read: () => Promise<string>,

@@ -1,12 +1,13 @@
 import { z } from "zod";
 import { Fault } from "#core/errors.ts";
 import { imageTypeOf, MAX_IMAGE_BYTES, MAX_IMAGE_SIZE } from "#core/images.ts";
-import { type ToolResult, tool } from "#core/tool.ts";
+import type { ToolResult } from "#core/tool.ts";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
 import { open } from "./files.ts";
 import { MAX_BYTES, MAX_LINES, withNote } from "./output.ts";
 import { pathField } from "./paths.ts";
 import { refuseLinkToUnreadable } from "./readable.ts";
+import { tool } from "./tool.ts";
 
 /** Returns as many whole lines as fit, starting at line `offset`. */
 export function pageOf(text: string, offset = 1, limit = MAX_LINES): ToolResult {
@@ -41,9 +42,9 @@ export const read = tool({
   needs: "read",
   workspace: true,
   input: z.object({ path: pathField, offset: z.number().optional(), limit: z.number().nonnegative().optional() }),
-  async run({ run }, { path, offset, limit }) {
-    await refuseLinkToUnreadable(run, path);
-    const found = await open(await sandboxOf(run), path);
+  async run(context, { path, offset, limit }) {
+    await refuseLinkToUnreadable(context, path);
+    const found = await open(await sandboxOf(context), path);
     if (!found) throw new Fault("not_found", `There is no file ${path}.`);
     if (found.kind === "folder") return { output: pageOf(found.names.join("\n"), offset, limit).output };
 

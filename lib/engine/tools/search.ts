@@ -3,11 +3,13 @@ import { relativePath } from "#core/call-line.ts";
 import { WORKSPACE } from "#core/constants.ts";
 import { Fault } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
-import { type ToolContext, type ToolResult, tool } from "#core/tool.ts";
+import type { ToolResult } from "#core/tool.ts";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
 import { capped, MAX_BYTES, withNote } from "./output.ts";
 import { absolutePath, pathField } from "./paths.ts";
 import { readableOf, refuseLinkToUnreadable } from "./readable.ts";
+import type { ToolContext } from "./tool.ts";
+import { tool } from "./tool.ts";
 
 const MAX_FILES = 2000;
 const TIMEOUT_MS = 60_000;
@@ -17,18 +19,18 @@ const globOption = (glob: string): string => `--glob=${relativePath(glob).replac
 
 /** Runs a pipeline that starts with ripgrep, and keeps its first lines. */
 async function search(
-  { run, signal }: ToolContext,
+  context: ToolContext,
   pipeline: string,
   args: string[],
   limit: number,
   cwd?: string,
 ): Promise<ToolResult> {
-  const sandbox = await sandboxOf(run);
+  const sandbox = await sandboxOf(context);
   // The note is part of the output, so that it is still there when a long list is cut in the middle.
   const note = `[Only the first ${limit} lines are shown. Narrow the search, or raise the limit.]`;
   const script = `${pipeline} | sed -e '${limit + 1}i ${note}' -e ${limit + 1}Q; exit "\${PIPESTATUS[0]}"`;
   const argv = ["bash", "-c", script, "rg", ...args];
-  const result = await sandbox.call("exec", { argv, cwd, timeoutMs: TIMEOUT_MS, maxBytes: MAX_BYTES }, signal);
+  const result = await sandbox.call("exec", { argv, cwd, timeoutMs: TIMEOUT_MS, maxBytes: MAX_BYTES }, context.signal);
   const lines = (await capped(sandbox, result)).replace(/\n$/, "");
   const output = withNote(lines, result.timedOut ? "The search ran out of time." : undefined);
   // ripgrep exits 1 when nothing matches, and 141 when `sed` closes the pipe at the limit.
@@ -39,13 +41,8 @@ async function search(
  * Returns the first matching files that the run may read. Listing them first keeps unreadable files' lines out of the
  * output.
  */
-async function matchingFiles(
-  { run, signal }: ToolContext,
-  match: string[],
-  path: string,
-  glob?: string,
-): Promise<string[]> {
-  await refuseLinkToUnreadable(run, path);
+async function matchingFiles(context: ToolContext, match: string[], path: string, glob?: string): Promise<string[]> {
+  await refuseLinkToUnreadable(context, path);
   const target = absolutePath(path);
   const args = [...COMMON, ...(target === WORKSPACE ? [] : ["--", relativePath(target)])];
   const options = [...(glob ? [globOption(glob)] : []), ...match];
@@ -53,15 +50,15 @@ async function matchingFiles(
   const notIgnored = glob ? `| grep -zFxf <(rg --files --no-messages "\${@:${options.length + 1}}")` : "";
   const script = `[ -e "$0" ] || { echo "There is no $0."; exit; }; rg --files-with-matches --null --no-messages "$@" ${notIgnored} | head -z -n ${MAX_FILES}`;
   const argv = ["bash", "-c", script, target, ...options, ...args];
-  const { output, timedOut } = await (await sandboxOf(run)).call(
+  const { output, timedOut } = await (await sandboxOf(context)).call(
     "exec",
     { argv, timeoutMs: TIMEOUT_MS, maxBytes: MIB },
-    signal,
+    context.signal,
   );
   if (timedOut) throw new Fault("invalid", "The search ran out of time. Narrow it with a path or a glob.");
   const files = output.split("\0").slice(0, -1);
   if (files.length === 0 && output) throw new Fault("invalid", output.trim().slice(0, 2000));
-  return readableOf(run, files);
+  return readableOf(context, files);
 }
 
 const limitField = z

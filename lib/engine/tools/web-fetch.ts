@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { Fault, isFault, messageOf } from "#core/errors.ts";
-import { type ToolContext, type ToolResult, tool } from "#core/tool.ts";
+import type { ToolResult } from "#core/tool.ts";
 import { fetchPage } from "#machine/egress/fetch-page.ts";
 import { withNote } from "./output.ts";
+import type { ToolContext } from "./tool.ts";
+import { tool } from "./tool.ts";
 
 /** A character can take three bytes, and a result must stay under OpenCode's own limit. */
 const PAGE_CHARACTERS = 16_000;
@@ -42,7 +44,7 @@ export const webFetch = tool({
     offset: z.int().nonnegative().default(0).describe("The character to start at, for a long page"),
   }),
   async run(context, { url, offset }): Promise<ToolResult> {
-    const { run, call, signal } = context;
+    const { run, attempt, call, signal } = context;
     const reach = { threadId: run.threadId, anyPublic: await wasPostedByUser(context, url) };
     const page = await fetchPage(context, reach, new URL(url), signal).catch((error) => {
       throw isFault(error)
@@ -50,7 +52,7 @@ export const webFetch = tool({
         : new Fault("unavailable", `Cannot fetch ${url}: ${messageOf(error.cause ?? error)}`);
     });
     if ("reason" in page) {
-      await run.record({ type: "tool_refused", ...call, tool: "web_fetch", ...page });
+      await attempt.record({ type: "tool_refused", ...call, tool: "web_fetch", ...page });
       return { output: page.reason, isError: true };
     }
     const { text, status, cut } = page;

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { tool } from "#core/tool.ts";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
 import { diffOf } from "./diff.ts";
 import { readBytes, requireWritable, writeText } from "./files.ts";
 import { pathField } from "./paths.ts";
+import { tool } from "./tool.ts";
 
 export const write = tool({
   name: "write",
@@ -11,9 +11,9 @@ export const write = tool({
   needs: "write",
   workspace: true,
   input: z.object({ path: pathField, content: z.string() }),
-  async run({ run }, { path, content }) {
+  async run(context, { path, content }) {
     requireWritable(path, content);
-    const sandbox = await sandboxOf(run);
+    const sandbox = await sandboxOf(context);
     const before = await readBytes(sandbox, path);
     await writeText(sandbox, path, content);
     return {

@@ -1,12 +1,13 @@
 import { z } from "zod";
 import { Fault } from "#core/errors.ts";
-import { type Tool, type ToolContext, tool } from "#core/tool.ts";
 import { readableBy } from "#engine/runs/audience.ts";
 import { eventLine } from "#engine/runs/event-line.ts";
 import { requestSchema, runId } from "#engine/runs/request.ts";
 import { startChild } from "#engine/runs/start-child.ts";
 import { withNames } from "#engine/runs/view.ts";
 import { page, paged } from "#engine/tools/paged.ts";
+import type { Tool, ToolContext } from "#engine/tools/tool.ts";
+import { tool } from "#engine/tools/tool.ts";
 import { findingLine, newest } from "#features/review/events.ts";
 import { audienceOf } from "#platform/access/audience.ts";
 import type { Tx } from "#platform/db/driver.ts";
@@ -45,16 +46,16 @@ const startRun = tool({
     text: requestSchema.shape.text.describe("The whole request"),
   }),
   async run(context, { agent, text }) {
-    const { db, run } = context;
+    const { db, run, attempt } = context;
     if ((await depthOf(db, run.parentId)) >= MAX_DEPTH)
       throw new Fault("forbidden", `Child runs go ${MAX_DEPTH} deep at most. Do this yourself.`);
     const parent = await db.run.findUniqueOrThrow({ where: { id: run.id }, include: withNames });
     const child = await startChild(
       context,
-      { ...parent, attempt: run.attempt },
+      { ...parent, attempt: attempt.number },
       { agent, text },
       {
-        same: { mode: run.mode },
+        same: { mode: attempt.mode },
         async alongside(tx) {
           if ((await tx.run.count({ where: { parentId: run.id } })) > MAX_CHILDREN)
             throw new Fault("forbidden", `A run may start ${MAX_CHILDREN} children at most. Do this yourself.`);

@@ -1,10 +1,10 @@
 import { Fault } from "#core/errors.ts";
 import type { EventData } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
-import type { LiveRun } from "#core/live-run.ts";
-import type { Services } from "#core/services.ts";
 import { decide } from "#engine/gate/decide.ts";
 import type { RunPolicy } from "#engine/gate/policy.ts";
+import type { RunGate } from "#engine/gate/run-gate.ts";
+import type { RunContext } from "#engine/runs/hooks.ts";
 
 const CALL_ID = "check";
 
@@ -17,9 +17,9 @@ export function requireRunnable(command: string, policy: Pick<RunPolicy, "identi
 }
 
 /** Runs a comparison's check in the workspace. Like any tool call, it is gated, sandboxed and recorded. */
-export async function runCheck({ db }: Services, run: LiveRun): Promise<void> {
+export async function runCheck({ db, run, workspace }: RunContext, gate: RunGate): Promise<void> {
   const where = { runId: run.id };
-  const trial = run.workspace && (await db.trial.findUnique({ where, include: { comparison: true } }));
+  const trial = workspace && (await db.trial.findUnique({ where, include: { comparison: true } }));
   if (!trial?.comparison.check) return;
   if (trial.passed !== null) {
     // Keep the earlier result, unless the model has made more tool calls since the check ran.
@@ -28,6 +28,6 @@ export async function runCheck({ db }: Services, run: LiveRun): Promise<void> {
     await db.trial.update({ where, data: { passed: null } });
   }
   const call = { step: newId("check"), callId: CALL_ID, tool: "bash", input: { command: trial.comparison.check } };
-  const { isError } = await run.gate.pass(call);
+  const { isError } = await gate.pass(call);
   await db.trial.update({ where, data: { passed: !isError } });
 }

@@ -1,5 +1,4 @@
 import { feature } from "#core/feature.ts";
-import { runCheck } from "./check.ts";
 import { compareRuns, getComparison, listComparisons } from "./commands.ts";
 
-export const compare = feature({ commands: [compareRuns, getComparison, listComparisons], beforeSuccess: runCheck });
+export const compare = feature({ commands: [compareRuns, getComparison, listComparisons] });

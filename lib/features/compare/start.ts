@@ -6,13 +6,12 @@ import { type Choices, choose } from "#engine/runs/choose.ts";
 import { withLeadingWords } from "#engine/runs/leading-words.ts";
 import type { RunOptions, RunRequest } from "#engine/runs/request.ts";
 import { submitTogether } from "#engine/runs/submit.ts";
-import { workflowOf } from "#engine/runs/workflow.ts";
 import { mask } from "#platform/record/mask.ts";
 import type { Cell } from "./cells.ts";
 import { requireRunnable } from "./check.ts";
 
-function requireComparable(context: Context, { agent, preset, mode }: Choices, check?: string): void {
-  if (workflowOf(context, { preset }))
+function requireComparable(context: Context, { kind, agent, preset, mode }: Choices, check?: string): void {
+  if (kind === "workflow")
     throw new Fault("invalid", `The ${agent} agent has no model of its own to compare. Use coding or review.`);
   const policy = { identity: preset.identity, mode, rules: context.config.current.permission };
   if (check) requireRunnable(check, policy as Pick<RunPolicy, keyof typeof policy>);

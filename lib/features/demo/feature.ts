@@ -2,7 +2,7 @@ import { DEMO_MODEL, HARNESSES } from "#core/constants.ts";
 import { feature } from "#core/feature.ts";
 import type { Services } from "#core/services.ts";
 import { defaultModelId, findModel } from "#engine/models/providers.ts";
-import { createRunQueue } from "#engine/runs/queue.ts";
+import { createRunQueue } from "#engine/runs/queue/queue.ts";
 import { submit } from "#engine/runs/submit.ts";
 import { firstAdmin } from "#platform/access/users.ts";
 import { flatten } from "#platform/config/layers.ts";
@@ -50,7 +50,7 @@ export const demo = feature({
       baseUrl: model.url,
       models: { scripted: { price: { input: 0, output: 0 } } },
     };
-    services.demoModel = findModel({ providers: { demo: provider } }, DEMO_MODEL);
+    services.demo.model = findModel({ providers: { demo: provider } }, DEMO_MODEL);
     // Another node may have started the demo in the meantime.
     if (isFirst)
       await exclusively(

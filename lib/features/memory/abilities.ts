@@ -1,9 +1,11 @@
 // The memory and messaging tools, which runs and paired clients share.
+
 import { z } from "zod";
 import { Fault } from "#core/errors.ts";
 import { parseInput } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
-import { parametersOf, type ToolSpec } from "#core/tool.ts";
+import type { ToolSpec } from "#core/tool.ts";
+import { parametersOf } from "#engine/tools/tool.ts";
 import type { Category } from "#platform/config/blocks/memory.ts";
 import type { Memory } from "#platform/db/generated/client.ts";
 import type { Caller } from "./caller.ts";

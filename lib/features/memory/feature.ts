@@ -6,8 +6,6 @@ import { createHandoff, deleteHandoff, listHandoffs } from "./commands/handoff.t
 import { approveItem, listInbox, rejectItem } from "./commands/inbox.ts";
 import { addMemory, editMemory, exportMemories, forgetMemory, listMemories, memoriesOfRun } from "./commands/memory.ts";
 import { listMessages, sendAsPerson } from "./commands/messages.ts";
-import { prefaceFor, toolsFor } from "./in-runs.ts";
-import { returnUnread } from "./unread.ts";
 
 export const memory = feature({
   commands: [
@@ -34,7 +32,4 @@ export const memory = feature({
     listMessages,
   ],
   routes: { memoryClient: clientRoute },
-  tools: toolsFor,
-  preface: prefaceFor,
-  ended: returnUnread,
 });

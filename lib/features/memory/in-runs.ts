@@ -1,15 +1,18 @@
 import { newId } from "#core/ids.ts";
-import type { LiveRun } from "#core/live-run.ts";
 import { logged } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
-import type { Tool } from "#core/tool.ts";
+import type { RunFacts } from "#engine/runs/attempt/attempt.ts";
+import { steer } from "#engine/runs/control.ts";
+import type { AttemptContext, RunContext } from "#engine/runs/hooks.ts";
+import type { Tool } from "#engine/tools/tool.ts";
 import { answersOnGitHub } from "#integrations/github/answers.ts";
 import { followRepo } from "#machine/git/repo-identity.ts";
 import { getRepo } from "#machine/git/repos.ts";
 import { audienceOf } from "#platform/access/audience.ts";
 import { watch } from "#platform/db/bus.ts";
 import type { Memory } from "#platform/db/generated/client.ts";
-import { appendIn } from "#platform/record/append.ts";
+import { lockRun } from "#platform/db/run-row.ts";
+import { transaction } from "#platform/db/transaction.ts";
 import { privately, WITHHELD } from "#platform/record/private.ts";
 import { abilitiesUnder } from "./abilities.ts";
 import { type Caller, RUNS, THREAD } from "./caller.ts";
@@ -24,7 +27,7 @@ interface RunCaller extends Caller {
 }
 
 /** Describes a run as a memory caller. Identifying a local repo starts git, so `needsRepo` lets callers skip that. */
-async function loadCaller(services: Services, run: LiveRun, needsRepo = true): Promise<RunCaller> {
+async function loadCaller(services: Services, run: RunFacts, needsRepo = true): Promise<RunCaller> {
   const row = await services.db.run.findUniqueOrThrow({
     where: { id: run.id },
     select: { repo: true, surface: true, trial: true, audience: true },
@@ -54,48 +57,48 @@ async function loadCaller(services: Services, run: LiveRun, needsRepo = true): P
   };
 }
 
-function recordUse({ db }: Services, run: LiveRun, memories: readonly Memory[], ambient: boolean): void {
+function recordUse({ db, run, attempt }: AttemptContext, memories: readonly Memory[], ambient: boolean): void {
   if (memories.length === 0) return;
   const data = memories.map(({ id }) => ({ runId: run.id, memoryId: id, ambient }));
-  run.waitFor(db.memoryUse.createMany({ data, skipDuplicates: true }));
+  attempt.waitFor(db.memoryUse.createMany({ data, skipDuplicates: true }));
 }
 
 /** Moves waiting messages into the run's record, in one transaction, so that a restart neither loses nor repeats one. */
-async function steerMessages(services: Services, run: LiveRun): Promise<boolean> {
+async function steerMessages(context: AttemptContext): Promise<boolean> {
+  const { db, run, attempt } = context;
   // Start with a cheap query, because every live run polls every few seconds and there is seldom a message.
   const mail = { userId: run.requester.id, status: "waiting" as const, agent: { in: [THREAD + run.threadId, RUNS] } };
-  if (run.toolsOff || !(await services.db.delivery.findFirst({ where: mail, select: { id: true } }))) return false;
-  const caller = await loadCaller(services, run, false);
-  const afterwards = await services.db.$transaction(async (tx) => {
-    // Appending no events locks the run's row and reports whether the run is still live.
-    if (!(await appendIn(tx, run.id, { events: [], attempt: run.attempt }))) return undefined;
+  if (attempt.toolsOff || !(await db.delivery.findFirst({ where: mail, select: { id: true } }))) return false;
+  const caller = await loadCaller(context, run, false);
+  return transaction(context, async (tx) => {
+    if (!(await lockRun(tx, run.id, attempt.number))) return false;
     const text = (await takeMessages(tx, caller, caller.mailboxes)).join("\n\n");
-    if (!text) return undefined;
-    return services.steer(tx, run.id, privately({ type: "message", id: newId("msg"), text }, { text: WITHHELD }));
+    if (!text) return false;
+    return steer(context, tx, run.id, privately({ type: "message", id: newId("msg"), text }, { text: WITHHELD }));
   });
-  afterwards?.();
-  return afterwards !== undefined;
 }
 
-function listenForMessages(services: Services, run: LiveRun): void {
+function listenForMessages(context: AttemptContext): void {
+  const { bus, run, attempt } = context;
   // On the first attempt the preface delivers waiting messages, so the first check can be skipped.
-  let skip = run.attempt === 1;
+  let skip = attempt.number === 1;
   async function deliverWaiting(): Promise<undefined> {
-    while (!skip && (await steerMessages(services, run)));
+    while (!skip && (await steerMessages(context)));
     skip = false;
   }
-  watch(services.bus, mailTopic(run.requester.id), deliverWaiting, run.signal).catch(
-    (error) => run.signal.aborted || logged("could not steer a message into a run")(error),
+  watch(bus, mailTopic(run.requester.id), deliverWaiting, attempt.signal).catch(
+    (error) => attempt.signal.aborted || logged("could not steer a message into a run")(error),
   );
 }
 
-export async function toolsFor(services: Services, run: LiveRun): Promise<Tool[]> {
+export async function toolsFor(context: RunContext): Promise<Tool[]> {
+  const { run } = context;
   const [settings, audience] = await Promise.all([
-    loadSettings(services, { user: run.requester }),
-    audienceOf(services.db, run.id),
+    loadSettings(context, { user: run.requester }),
+    audienceOf(context.db, run.id),
   ]);
   if (audience !== "thread") return [];
-  if (!run.parentId) listenForMessages(services, run);
+  if (!run.parentId) listenForMessages(context);
   return abilitiesUnder(settings).map(({ name, description, parameters, run: perform }) => ({
     name,
     description,
@@ -103,8 +106,8 @@ export async function toolsFor(services: Services, run: LiveRun): Promise<Tool[]
     needs: "none",
     private: true,
     async run(_context, input) {
-      const { output, recalled = [] } = await perform(services, await loadCaller(services, run), input);
-      recordUse(services, run, recalled, false);
+      const { output, recalled = [] } = await perform(context, await loadCaller(context, run), input);
+      recordUse(context, recalled, false);
       return { output };
     },
   }));
@@ -116,21 +119,20 @@ SELECT 1 WHERE EXISTS (SELECT FROM memories WHERE "userId" = $1 AND approved)
   OR EXISTS (SELECT FROM deliveries WHERE "userId" = $1 AND (status = 'waiting' OR "openedRun" = $2))`;
 
 /** Puts back what the preface took if the run has already ended, since the `ended` hook ran too early to do so. */
-async function returnIfEnded(services: Services, { id }: LiveRun): Promise<void> {
-  const afterwards = await services.db.$transaction(async (tx) => {
-    const isLive = await appendIn(tx, id, { events: [] });
-    return isLive ? undefined : returnUnread(services, tx, await tx.run.findUniqueOrThrow({ where: { id } }));
+function returnIfEnded(services: Services, id: string): Promise<void> {
+  return transaction(services, async (tx) => {
+    if (!(await lockRun(tx, id))) await returnUnread(services, tx, await tx.run.findUniqueOrThrow({ where: { id } }));
   });
-  afterwards?.();
 }
 
 /** Builds the text that goes before a run's request. It costs one query for a user with nothing stored. */
-export async function prefaceFor(services: Services, run: LiveRun): Promise<string | undefined> {
-  if ((await services.sql.query(HAS_STORED_DATA, [run.requester.id, run.id])).length === 0) return undefined;
+export async function prefaceFor(context: RunContext, request: string): Promise<string | undefined> {
+  const { run, attempt } = context;
+  if ((await context.sql.query(HAS_STORED_DATA, [run.requester.id, run.id])).length === 0) return undefined;
   const [caller, earlierRun] = await Promise.all([
-    loadCaller(services, run),
+    loadCaller(context, run),
     // A thread still counts as a new conversation if its earlier runs failed before the model produced any output.
-    services.db.run.findFirst({
+    context.db.run.findFirst({
       where: {
         threadId: run.threadId,
         id: { lt: run.id },
@@ -140,14 +142,14 @@ export async function prefaceFor(services: Services, run: LiveRun): Promise<stri
     }),
   ]);
   if (caller.categories.length === 0) return undefined;
-  const { request, signal } = run;
-  const { text, memories } = await opening(services, caller, {
+  const { signal } = attempt;
+  const { text, memories } = await opening(context, caller, {
     request,
     signal,
     mailboxes: caller.mailboxes,
     isNew: caller.attended && !earlierRun,
   });
-  if (signal.aborted) await returnIfEnded(services, run);
-  recordUse(services, run, memories, true);
+  if (signal.aborted) await returnIfEnded(context, run.id);
+  recordUse(context, memories, true);
   return text || undefined;
 }

@@ -1,7 +1,7 @@
 import { type EventType, ofType, type RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
-import type { Tx } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
+import type { Transaction } from "#platform/db/transaction.ts";
 import { readEvents } from "#platform/record/read.ts";
 import { THREAD } from "./caller.ts";
 import { messageIdsIn } from "./frames.ts";
@@ -17,8 +17,8 @@ function unreadIn(events: readonly RunEvent[], lastOutputSeq: number): RunEvent<
 }
 
 /** Puts back the hand-off and the messages that a run took but its model never read. */
-export async function returnUnread({ bus }: Services, tx: Tx, run: Run): Promise<(() => void) | undefined> {
-  if (run.status === "succeeded" || run.parentId) return undefined;
+export async function returnUnread(_services: Services, tx: Transaction, run: Run): Promise<void> {
+  if (run.status === "succeeded" || run.parentId) return;
   const { id: runId, requesterId: userId } = run;
   const lastOutput = await tx.event.findFirst({
     where: { runId, type: { in: SPEECH } },
@@ -35,5 +35,5 @@ export async function returnUnread({ bus }: Services, tx: Tx, run: Run): Promise
     { messageId: { in: steered } },
     ...(lastOutput ? [] : [{ openedRun: runId }]),
   ]);
-  return count > 0 ? () => bus.publish(mailTopic(userId)) : undefined;
+  if (count > 0) tx.publish(mailTopic(userId));
 }

@@ -2,7 +2,8 @@ import { posix } from "node:path";
 import { z } from "zod";
 import { Fault } from "#core/errors.ts";
 import { notOneOf } from "#core/suggest.ts";
-import { type Tool, tool } from "#core/tool.ts";
+import type { Tool } from "#engine/tools/tool.ts";
+import { tool } from "#engine/tools/tool.ts";
 import { PluginFolder } from "./load/folder.ts";
 import { findPrompt, mountOf, type Plugin, type Prompt, shortName, skillText } from "./plugin.ts";
 

@@ -1,9 +1,10 @@
 import { Fault, messageOf } from "#core/errors.ts";
 import { warning } from "#core/events.ts";
-import type { LiveRun } from "#core/live-run.ts";
 import type { Services } from "#core/services.ts";
 import { nearest } from "#core/suggest.ts";
+import type { Attempt, RunFacts } from "#engine/runs/attempt/attempt.ts";
 import { widenAudience } from "#engine/runs/audience.ts";
+import type { AttemptContext } from "#engine/runs/hooks.ts";
 import { isAddress } from "#integrations/github/address.ts";
 import { connect, type GitHub, isConnected } from "#integrations/github/client.ts";
 import { findPull, getPull, type Pull, toLink } from "#integrations/github/pulls.ts";
@@ -23,7 +24,7 @@ function branchesOf({ refs, defaultBranch }: Mirror): Branches {
 }
 
 /** Returns what a thread is about: what its last run reviewed, its own branch, or the pull request that it began on. */
-async function subjectOfThread({ db }: Services, run: LiveRun, mirror: Mirror): Promise<Subject | undefined> {
+async function subjectOfThread({ db }: Services, run: RunFacts, mirror: Mirror): Promise<Subject | undefined> {
   const where = { threadId: run.threadId, parentId: null, id: { lt: run.id } };
   const last = await db.run.findFirst({ where, orderBy: { id: "desc" }, select: { id: true } });
   const before = last && (await newest(db, last.id, "review_pinned"));
@@ -38,7 +39,7 @@ async function isPath({ folder, head }: Mirror, path: string): Promise<boolean> 
   return (await git(folder, ["ls-tree", head, "--", path]).catch(() => "")).length > 0;
 }
 
-async function subjectOf(services: Services, run: LiveRun, mirror: Mirror, onGitHub: boolean): Promise<Subject> {
+async function subjectOf(services: Services, run: RunFacts, mirror: Mirror, onGitHub: boolean): Promise<Subject> {
   const pull = !run.parentId && (await pullOfOrigin(services.db, run.threadId));
   if (pull && !mirror.refs.has(HEADS + run.branch)) return { pull };
   const branches = branchesOf(mirror);
@@ -55,7 +56,7 @@ async function subjectOf(services: Services, run: LiveRun, mirror: Mirror, onGit
   return requested.pull && !onGitHub ? {} : requested;
 }
 
-async function pullOf(run: LiveRun, github: GitHub | undefined, subject: Subject): Promise<Pull | undefined> {
+async function pullOf(attempt: Attempt, github: GitHub | undefined, subject: Subject): Promise<Pull | undefined> {
   if (subject.pull) {
     if (!github) throw new Fault("invalid", "This repo is not connected to GitHub. Name a branch to review.");
     if (subject.fullName && !isAddress(github.at, subject.fullName))
@@ -64,22 +65,27 @@ async function pullOf(run: LiveRun, github: GitHub | undefined, subject: Subject
   }
   if (!github || !subject.branch) return undefined;
   return findPull(github, subject.branch).catch(async (error) => {
-    await run.record(warning(`Reviewing the branch without its pull request. ${messageOf(error)}`));
+    await attempt.record(warning(`Reviewing the branch without its pull request. ${messageOf(error)}`));
     return undefined;
   });
 }
 
-async function pin(services: Services, run: LiveRun, mirror: ThreadMirror, ref: string | null): Promise<Pinned> {
-  const config = services.config.current;
+async function pin(context: AttemptContext, mirror: ThreadMirror, ref: string | null): Promise<Pinned> {
+  const { run, attempt } = context;
+  const config = context.config.current;
   const onGitHub = isConnected(config, mirror.repo);
-  const subject = await subjectOf(services, run, mirror, onGitHub);
+  const subject = await subjectOf(context, run, mirror, onGitHub);
   const isWhole = !subject.pull && (subject.branch ?? mirror.base) === mirror.defaultBranch;
   if (isWhole && !subject.base) return { branch: mirror.defaultBranch, head: ref ?? mirror.head };
 
-  const pull = await pullOf(run, onGitHub ? await connect(config, mirror.repo, run.signal) : undefined, subject);
+  const pull = await pullOf(
+    attempt,
+    onGitHub ? await connect(config, mirror.repo, attempt.signal) : undefined,
+    subject,
+  );
   const branch = subject.branch ?? pull?.head.ref ?? mirror.base;
   const tip = subject.pull
-    ? await fetchPull(services, mirror, subject.pull, run.signal)
+    ? await fetchPull(context, mirror, subject.pull, attempt.signal)
     : mirror.refs.get(HEADS + branch);
   if (!tip) throw noBranch(branch, branchesOf(mirror));
   const pinned = { branch, head: ref ?? tip, pull: pull && toLink(pull) };
@@ -92,18 +98,14 @@ async function pin(services: Services, run: LiveRun, mirror: ThreadMirror, ref: 
 }
 
 /** Decides and records what a review covers, once per run. Returns the commit to check out. */
-export async function pinReview(
-  services: Services,
-  run: LiveRun,
-  mirror: ThreadMirror,
-  ref: string | null,
-): Promise<string> {
-  const known = await newest(services.db, run.id, "review_pinned");
+export async function pinReview(context: AttemptContext, mirror: ThreadMirror, ref: string | null): Promise<string> {
+  const { run, attempt } = context;
+  const known = await newest(context.db, run.id, "review_pinned");
   // The run may be resuming on a node whose mirror lacks the pull request's commits.
-  if (known?.pull) await fetchPull(services, mirror, known.pull.number, run.signal);
-  const pinned = known ?? (await pin(services, run, mirror, ref));
-  if (!known) await run.record(...pinnedEvents(pinned));
+  if (known?.pull) await fetchPull(context, mirror, known.pull.number, attempt.signal);
+  const pinned = known ?? (await pin(context, mirror, ref));
+  if (!known) await attempt.record(...pinnedEvents(pinned));
   // Widen the audience, because the verdict will be posted on the pull request.
-  if (pinned.pull) await widenAudience(services.db, run.id);
+  if (pinned.pull) await widenAudience(context.db, run.id);
   return pinned.head;
 }

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import { parsePatch } from "diff";
 import { isFault } from "#core/errors.ts";
-import type { LiveRun } from "#core/live-run.ts";
 import type { Services } from "#core/services.ts";
+import type { RunFacts } from "#engine/runs/attempt/attempt.ts";
 import { type GitHub, PAGE } from "#integrations/github/client.ts";
 import { harmless, marker } from "#integrations/github/markdown.ts";
 import { postOf } from "#integrations/github/tools/pull-request.ts";
@@ -21,7 +21,7 @@ function isInDiff(diff: string): (finding: Finding) => boolean {
  */
 export async function postReview(
   services: Services,
-  run: LiveRun,
+  run: RunFacts,
   { rest, paginate, ...github }: GitHub,
   { number, head, change }: Pinned & { number: number },
   verdict: Verdict,

@@ -1,6 +1,7 @@
 import { warning } from "#core/events.ts";
 import { toFault } from "#core/http.ts";
-import { type Tool, type ToolContext, tool } from "#core/tool.ts";
+import type { Tool, ToolContext } from "#engine/tools/tool.ts";
+import { tool } from "#engine/tools/tool.ts";
 import { reposApi } from "#integrations/github/tools/repos.ts";
 import { requireMayPost } from "#integrations/github/tools/threads.ts";
 import { newest, type Verdict, verdictSchema, worstFirst } from "./events.ts";
@@ -15,11 +16,11 @@ async function publish(context: ToolContext, verdict: Verdict): Promise<string> 
     await requireMayPost(db, run, number);
     const { postReview } = await import("./post.ts");
     const url = await postReview(context, run, await reposApi(context), { ...pinned, number }, verdict);
-    await run.record({ type: "review_posted", number, url });
+    await context.attempt.record({ type: "review_posted", number, url });
     return ` It is on pull request #${number}.`;
   } catch (error) {
     const text = `The findings could not be put on pull request #${number}. ${toFault(error).message}`;
-    await run.record(warning(text));
+    await context.attempt.record(warning(text));
     return ` ${text}`;
   }
 }
@@ -31,7 +32,7 @@ export const submitVerdict: Tool = tool({
   input: verdictSchema,
   async run(context, input) {
     const verdict = { ...input, findings: worstFirst(input.findings) };
-    await context.run.record({ type: "verdict", ...verdict });
+    await context.attempt.record({ type: "verdict", ...verdict });
     return { output: `The verdict is recorded.${await publish(context, verdict)} Finish with a short summary.` };
   },
 });

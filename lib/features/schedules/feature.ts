@@ -6,7 +6,7 @@ import { listSchedules } from "./commands/list.ts";
 import { pauseSchedule, resumeSchedule } from "./commands/pause.ts";
 import { removeSchedule } from "./commands/remove.ts";
 import { runSchedule } from "./commands/run.ts";
-import { fireDue, noteEnding } from "./fire.ts";
+import { fireDue } from "./fire.ts";
 
 export const schedules = feature({
   commands: [addSchedule, listSchedules, removeSchedule, pauseSchedule, resumeSchedule, runSchedule],
@@ -16,5 +16,4 @@ export const schedules = feature({
     await windAll(services);
     return stop;
   },
-  ended: noteEnding,
 });

@@ -67,7 +67,7 @@ export async function fireDue(services: Services, id: string, jobId: string): Pr
 }
 
 /** Updates a schedule's failure count when its run ends. A stopped run neither adds to the count nor resets it. */
-export async function noteEnding(services: Services, tx: Tx, run: Run): Promise<undefined> {
+export async function noteEnding(services: Services, tx: Tx, run: Run): Promise<void> {
   const schedule = run.surface === "schedule" && (await tx.schedule.findFirst({ where: { runId: run.id } }));
   if (!schedule) return;
   if (run.status === "failed") await countFailure(services, tx, schedule.id, run.error);

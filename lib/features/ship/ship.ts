@@ -5,7 +5,7 @@ import type { Services } from "#core/services.ts";
 import { headline } from "#core/text.ts";
 import type { Outcome } from "#engine/runs/finish.ts";
 import { undelivered } from "#engine/runs/follow-ups.ts";
-import { enqueueAfter } from "#engine/runs/queue.ts";
+import { enqueueAfter } from "#engine/runs/queue/queue.ts";
 import type { RunRow } from "#engine/runs/view.ts";
 import { findingLine, isApproval, newest, type Verdict } from "#features/review/events.ts";
 import { connect, isConnected } from "#integrations/github/client.ts";

@@ -1,16 +1,17 @@
 import { ofType, type RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
+import { wake } from "#engine/runs/control.ts";
 import { undelivered } from "#engine/runs/follow-ups.ts";
 import { keptChoices } from "#engine/runs/kept-choices.ts";
 import type { RunRequest } from "#engine/runs/request.ts";
-import { presetOf, startChild } from "#engine/runs/start-child.ts";
-import { wake } from "#engine/runs/steer.ts";
+import { startChild } from "#engine/runs/start-child.ts";
 import type { RunRow } from "#engine/runs/view.ts";
 import { findingLine, mustFix, newest, type Verdict } from "#features/review/events.ts";
 import type { Run } from "#platform/db/generated/client.ts";
+import { lockRun, presetOf } from "#platform/db/run-row.ts";
+import { transaction } from "#platform/db/transaction.ts";
 import { appendIn } from "#platform/record/append.ts";
 import { loadImages } from "#platform/record/attachments.ts";
-import { announce } from "#platform/record/topics.ts";
 import { delivery, stepEvents } from "./record.ts";
 
 const CODER_INSTRUCTIONS =
@@ -87,20 +88,18 @@ export async function startReview(
 
 /** Forwards messages and mode changes to the live coding run. If that run has just ended, the next round gets them. */
 export async function passOn(services: Services, ship: RunRow, events: readonly RunEvent[], coder: Run): Promise<void> {
-  const { db, bus } = services;
+  const { db } = services;
   const messages = undelivered(events);
   const changed = ofType(events, "mode_changed").at(-1);
   const since = changed && ((await newest(db, coder.id, "mode_changed"))?.at ?? coder.createdAt.toISOString());
   const mode = since && changed.at > since ? changed : undefined;
   if (messages.length === 0 && !mode) return;
-  const afterwards = await db.$transaction(async (tx) => {
-    if (!(await appendIn(tx, ship.id, { events: [], attempt: ship.attempt }))) return undefined;
+  await transaction(services, async (tx) => {
+    if (!(await lockRun(tx, ship.id, ship.attempt))) return;
     const copies = [...messages, ...(mode ? [mode] : [])].map(({ seq: _seq, at: _at, ...event }) => event);
-    if (!(await appendIn(tx, coder.id, { events: copies }))) return undefined;
+    if (!(await appendIn(tx, coder.id, { events: copies }))) return;
     if (mode) await tx.run.update({ where: { id: coder.id }, data: { mode: mode.mode } });
     await appendIn(tx, ship.id, { events: messages.map(delivery) });
-    return wake(services, tx, coder);
+    await wake(services, tx, coder);
   });
-  afterwards?.();
-  announce(bus, ship.id);
 }

@@ -1,8 +1,8 @@
 import type { Services } from "#core/services.ts";
-import type { Afterwards } from "#engine/runs/steer.ts";
 import { audit } from "#platform/access/audit.ts";
 import { announceAccessChange } from "#platform/access/changes.ts";
 import { signOutEverywhere } from "#platform/access/sign-out.ts";
+import { transaction } from "#platform/db/transaction.ts";
 import type { Bot } from "./bot.ts";
 import { SWEEP_MS } from "./channels.ts";
 import { allPages } from "./pages.ts";
@@ -24,8 +24,7 @@ export const hasLeft = (profile: Membership): boolean =>
  * could enable that account again.
  */
 async function disableUsers(services: Services, subjects: string[]): Promise<void> {
-  const afterwards: Afterwards[] = [];
-  await services.db.$transaction(async (tx) => {
+  await transaction(services, async (tx) => {
     // Take the lock that guards changes to a user's admin and disabled status.
     await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('users'))`;
     const identities = { some: { provider: "slack", subject: { in: subjects } } };
@@ -33,11 +32,10 @@ async function disableUsers(services: Services, subjects: string[]): Promise<voi
       await signOutEverywhere(tx, id);
       if (admin && (await tx.user.count({ where: { admin: true, disabledAt: null } })) === 1) continue;
       await tx.user.update({ where: { id }, data: { disabledAt: new Date() } });
-      afterwards.push(...(await services.stopRunsOf(tx, id, "Slack")));
+      await services.stopRunsOf(tx, id, "Slack");
       await audit(tx, { name: "Slack" }, "users.disable", { name });
     }
   });
-  for (const callback of afterwards) callback();
   announceAccessChange(services);
 }
 

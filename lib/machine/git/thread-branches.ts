@@ -1,8 +1,9 @@
 // A thread stores its branches, because a local repo's HEAD moves when a user checks out an agent's branch to try it.
+
 import { Fault } from "#core/errors.ts";
 import { note, warning } from "#core/events.ts";
-import type { LiveRun } from "#core/live-run.ts";
 import type { Services } from "#core/services.ts";
+import type { WorkspaceOwner } from "#machine/workspace/owner.ts";
 import { collides, freeName, looksLikeAgents } from "./branch-name.ts";
 import { git } from "./git.ts";
 import { localPathOf } from "./local-push.ts";
@@ -61,7 +62,7 @@ async function trustedDefault(services: Services, mirror: Mirror): Promise<strin
 /**
  * Stores the thread's branches on its first run, and updates them if the repo has changed. It may rename `run.branch`.
  */
-export async function pinBranches(services: Services, run: LiveRun, mirror: Mirror): Promise<ThreadMirror> {
+export async function pinBranches(services: Services, run: WorkspaceOwner, mirror: Mirror): Promise<ThreadMirror> {
   const { db } = services;
   const select = { branch: true, base: true, defaultBranch: true };
   const stored = await db.thread.findUniqueOrThrow({ where: { id: run.threadId }, select });

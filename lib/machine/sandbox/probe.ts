@@ -2,13 +2,6 @@ import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { findProgram, spawnConfined, systemMounts } from "./bubblewrap.ts";
 
-declare module "#core/services.ts" {
-  interface Services {
-    /** Why no sandbox can start on this node, and how to fix it. */
-    sandboxProblem: string | undefined;
-  }
-}
-
 export const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"] as const;
 
 export async function probeSandbox(): Promise<string | undefined> {

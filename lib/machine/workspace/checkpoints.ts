@@ -3,16 +3,16 @@ import { messageOf } from "#core/errors.ts";
 import { type CallRef, callKey, warning } from "#core/events.ts";
 import { MIB } from "#core/http.ts";
 import { storable } from "#core/input.ts";
-import type { LiveRun } from "#core/live-run.ts";
 import { logged } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { retryOutage } from "#platform/db/retry.ts";
-import { appendIn } from "#platform/record/append.ts";
+import { lockRun } from "#platform/db/run-row.ts";
 import { mask } from "#platform/record/mask.ts";
 import { runTopic } from "#platform/record/topics.ts";
 import { basesOf, listBases, saveBases } from "./bases.ts";
 import { someOf } from "./checkout.ts";
 import type { Copy } from "./folders.ts";
+import type { WorkspaceOwner } from "./owner.ts";
 import { MAX_BUNDLE_BYTES, MAX_UNTRACKED_BYTES, type Snapshot, takeSnapshot } from "./snapshot.ts";
 
 const DELAY_MS = 1000;
@@ -42,7 +42,7 @@ function inTurn(save: () => Promise<void>): Promise<void> {
 /** Saves a writing run's workspace in the background, soon after each tool call that may have changed it. */
 export class Checkpoints {
   private readonly services: Services;
-  private readonly run: LiveRun;
+  private readonly run: WorkspaceOwner;
   private readonly workspace: string;
   private readonly folder: string;
   private readonly copy: Copy;
@@ -60,7 +60,7 @@ export class Checkpoints {
   private timer?: NodeJS.Timeout;
   private saving = Promise.resolve();
 
-  constructor(services: Services, run: LiveRun, workspace: string, folder: string, copy: Copy) {
+  constructor(services: Services, run: WorkspaceOwner, workspace: string, folder: string, copy: Copy) {
     this.services = services;
     this.run = run;
     this.workspace = workspace;
@@ -167,8 +167,7 @@ export class Checkpoints {
     const runId = run.id;
     return this.services.db.$transaction(
       async (tx) => {
-        // Appending no events checks that this attempt still owns the run, and locks the run's row until the commit.
-        if (!(await appendIn(tx, runId, { events: [], attempt: run.attempt }))) return;
+        if (!(await lockRun(tx, runId, run.attempt))) return;
         const when = { afterCall, savedAt: new Date() };
         if (!snapshot) return void (await tx.checkpoint.updateMany({ where: { workspace }, data: when }));
 

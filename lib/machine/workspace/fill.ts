@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { note, warning } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
-import type { LiveRun } from "#core/live-run.ts";
 import { logged } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { git } from "#machine/git/git.ts";
@@ -13,6 +12,7 @@ import type { Checkpoint } from "#platform/db/generated/client.ts";
 import { clone, inCheckout, type Place, update } from "./checkout.ts";
 import { type Copy, discardFolder, readCopy, writeCopy } from "./folders.ts";
 import { mendCheckout } from "./mend.ts";
+import type { WorkspaceOwner } from "./owner.ts";
 import { restore, unsavedWork } from "./restore.ts";
 import { applySetup } from "./setup.ts";
 import { commitFiles } from "./snapshot.ts";
@@ -20,7 +20,7 @@ import { keepSpare, takeSpare } from "./spares.ts";
 
 /** The inputs for preparing a run's checkout. */
 export interface Filling {
-  run: LiveRun;
+  run: WorkspaceOwner;
   mirror: ThreadMirror;
   folder: string;
   /** The commit that a new checkout starts at. */

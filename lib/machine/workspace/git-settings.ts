@@ -1,14 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { LiveRun } from "#core/live-run.ts";
 import { BOT_EMAIL } from "#machine/sandbox/chore.ts";
-
-declare module "#core/live-run.ts" {
-  interface LiveRun {
-    /** The requester's email address on the repo's host. */
-    authorEmail?: string;
-  }
-}
+import type { WorkspaceOwner } from "./owner.ts";
 
 /** git's system config inside the sandbox, so that nothing of ours is written into the checkout. */
 const SETTINGS = `
@@ -30,7 +23,7 @@ export function writeGitSettings(folder: string): string {
 }
 
 /** The requester is the author of a run's commits. */
-export function gitVariables({ requester, authorEmail }: LiveRun): Record<string, string> {
+export function gitVariables({ requester }: WorkspaceOwner, authorEmail?: string): Record<string, string> {
   return {
     GIT_CONFIG_SYSTEM: "/etc/gitconfig",
     GIT_TERMINAL_PROMPT: "0",

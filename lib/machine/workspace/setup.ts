@@ -1,10 +1,10 @@
 // A repo's setup command gets secrets and wide network access, so it runs only on a clean checkout of the default
 // branch, which no model has written to.
+
 import { hash } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Fault, messageOf } from "#core/errors.ts";
-import type { LiveRun } from "#core/live-run.ts";
 import type { Services } from "#core/services.ts";
 import { git } from "#machine/git/git.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
@@ -13,6 +13,7 @@ import { mask, spellings } from "#platform/record/mask.ts";
 import { clone, inCheckout, type Place, someOf } from "./checkout.ts";
 import { discardFolder, hold, markerOf } from "./folders.ts";
 import { gitVariables } from "./git-settings.ts";
+import type { WorkspaceOwner } from "./owner.ts";
 import { openWalled } from "./walled.ts";
 
 /** Lockfiles, and the manifests that stand in for one where there is none. */
@@ -45,7 +46,7 @@ function secretsFor({ config }: Services, mirror: Mirror): Record<string, string
 
 async function runCommand(
   services: Services,
-  run: LiveRun,
+  run: WorkspaceOwner,
   mirror: Mirror,
   folder: string,
   env: Record<string, string>,
@@ -87,7 +88,7 @@ async function runCommand(
   );
 }
 
-async function build(services: Services, run: LiveRun, mirror: Mirror, folder: string): Promise<void> {
+async function build(services: Services, run: WorkspaceOwner, mirror: Mirror, folder: string): Promise<void> {
   const secrets = secretsFor(services, mirror);
   const place = { folder, mirror, signal: run.signal };
   await run.record({ type: "note", text: `Running the repo's setup command: ${mirror.repo.setup}` });
@@ -115,7 +116,7 @@ async function build(services: Services, run: LiveRun, mirror: Mirror, folder: s
  * Copies the setup command's result into a new checkout. The command runs only if this node has no cached result for
  * these lockfiles.
  */
-export async function applySetup(services: Services, run: LiveRun, mirror: Mirror, place: Place): Promise<void> {
+export async function applySetup(services: Services, run: WorkspaceOwner, mirror: Mirror, place: Place): Promise<void> {
   const { url, setup, setupEnv } = mirror.repo;
   const { toolchains, env } = services.config.current.sandbox;
   const lockfiles = String(await git(mirror.folder, ["ls-tree", "-rz", mirror.head]))

@@ -3,7 +3,6 @@ import { type Delivery, hasUndeliveredWork } from "#core/delivery.ts";
 import { Fault } from "#core/errors.ts";
 import { type CallRef, warning } from "#core/events.ts";
 import { toFault } from "#core/http.ts";
-import type { LiveRun } from "#core/live-run.ts";
 import { logged } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import type { ToolResult } from "#core/tool.ts";
@@ -18,6 +17,7 @@ import { countDelivery, countUntouched, fetchChildrensPushes } from "./delivery.
 import { fill, findCopy } from "./fill.ts";
 import { discardFolder, hold, touch, workspaceFolder } from "./folders.ts";
 import { gitVariables } from "./git-settings.ts";
+import type { WorkspaceOwner } from "./owner.ts";
 import { openWalled } from "./walled.ts";
 
 export type { WallRefusal };
@@ -47,30 +47,30 @@ export interface Workspace {
   undeliveredWork(): Promise<Delivery | undefined>;
 }
 
-declare module "#core/live-run.ts" {
-  interface LiveRun {
-    workspace?: Workspace;
-  }
+export interface CheckoutStart {
+  /** The commit for a new checkout. By default it is the thread's branch, or else its base. */
+  ref: string | null;
+  /** The address by which the repo's host knows the requester. */
+  authorEmail?: string;
 }
 
-declare module "#core/feature.ts" {
-  interface Feature {
-    /** Returns host folders that this run's sandbox may read, keyed by their path in the sandbox, under /opt. */
-    mounts?(services: Services, run: LiveRun): Promise<Record<string, string>> | Record<string, string>;
-  }
+interface WorkspaceOptions {
+  mirror: ThreadMirror;
+  start: CheckoutStart;
+  /** Returns more host folders for the sandbox to read, keyed by where they appear inside. */
+  loadMounts(): Promise<Record<string, string>>;
 }
 
 /**
  * Opens a run's workspace. A writing run gets the workspace of its history, so a thread's turns share one and a child
- * run has its own. A read-only run gets a disposable copy. A new checkout starts at `ref` if given.
+ * run has its own. A read-only run gets a disposable copy.
  */
 export function openWorkspace(
   services: Services,
-  run: LiveRun,
-  mirror: ThreadMirror,
-  ref: string | null,
-  history: string,
+  run: WorkspaceOwner,
+  { mirror, start: { ref, authorEmail }, loadMounts }: WorkspaceOptions,
 ): Workspace {
+  const { history } = run;
   if (services.sandboxProblem) throw new Fault("setup", services.sandboxProblem);
   const name = run.preset.identity === "write" ? history : undefined;
   const folder = workspaceFolder(services.env, name ?? run.id);
@@ -117,7 +117,6 @@ export function openWorkspace(
       await Promise.race([sleep(HEAD_START_MS, undefined, { signal: run.signal }), wanted.promise]);
     }
 
-    const mounts = await Promise.all(services.features.map((feature) => feature.mounts?.(services, run)));
     const { sandbox, close } = await openWalled(services, {
       folder,
       git: {
@@ -131,8 +130,8 @@ export function openWorkspace(
         onPending: (text) => run.record(warning(text)),
       },
       egress: { threadId: run.threadId, onRefused },
-      env: gitVariables(run),
-      readOnly: Object.assign({}, ...mounts),
+      env: gitVariables(run, authorEmail),
+      readOnly: await loadMounts(),
     });
     // Cleanup runs in reverse order, so the last checkpoint is made after everything has stopped writing.
     undo.push(
@@ -166,7 +165,7 @@ export function openWorkspace(
     },
     async undeliveredWork() {
       if (!name || (!changing && run.attempt === 1)) return undefined;
-      await sandboxOf(run);
+      await sandboxOf({ workspace });
       // A failure to count is reported when the workspace closes.
       const delivery = await count().catch(() => undefined);
       return delivery && hasUndeliveredWork(delivery) ? delivery : undefined;
@@ -182,8 +181,8 @@ export function openWorkspace(
   return workspace;
 }
 
-export function sandboxOf(run: LiveRun): Promise<Sandbox> {
-  if (!run.workspace) throw new Fault("forbidden", "This run has no workspace.");
-  run.workspace.hurry();
-  return run.workspace.sandbox;
+export function sandboxOf({ workspace }: { workspace: Workspace | undefined }): Promise<Sandbox> {
+  if (!workspace) throw new Fault("forbidden", "This run has no workspace.");
+  workspace.hurry();
+  return workspace.sandbox;
 }

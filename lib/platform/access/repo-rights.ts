@@ -1,16 +1,8 @@
 import type { Actor, RepoRights } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
-import type { Tx } from "#platform/db/driver.ts";
 import type { User } from "#platform/db/generated/client.ts";
 
 export type RepoHolder = Pick<User, "id" | "name" | "admin" | "admitted">;
-
-declare module "#core/services.ts" {
-  interface Services {
-    /** Works out which repos a person may use. The repos are in a higher layer, so `server/boot.ts` supplies this. */
-    repoRightsOf(user: RepoHolder, db?: Tx): Promise<RepoRights>;
-  }
-}
 
 export type RepoLevel = "read" | "write";
 

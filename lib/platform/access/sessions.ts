@@ -21,12 +21,6 @@ export interface Secrets {
   local: string;
 }
 
-declare module "#core/services.ts" {
-  interface Services {
-    secrets: Secrets;
-  }
-}
-
 export interface SessionCookie {
   name: string;
   value: string;

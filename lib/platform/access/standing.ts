@@ -1,7 +1,8 @@
 import type { Actor, Context } from "#core/command.ts";
 import { Fault } from "#core/errors.ts";
-import type { Tx } from "#platform/db/driver.ts";
 import type { User } from "#platform/db/generated/client.ts";
+import type { Transaction } from "#platform/db/transaction.ts";
+import { transaction } from "#platform/db/transaction.ts";
 import { announceAccessChange } from "./changes.ts";
 import { getUserRow } from "./users.ts";
 
@@ -33,9 +34,9 @@ export function describeStanding({ admin, grants }: Standing): string {
 export async function changeUser<Result>(
   { db, bus, actor }: Context,
   name: string,
-  change: (tx: Tx, user: User) => Promise<Result>,
+  change: (tx: Transaction, user: User) => Promise<Result>,
 ): Promise<Result> {
-  const changed = await db.$transaction(async (tx) => {
+  const changed = await transaction({ db, bus }, async (tx) => {
     // Without this lock, two admins could remove each other at the same time.
     await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('users'))`;
     const user = await getUserRow(tx, name);

@@ -1,5 +1,5 @@
 import type { PgBoss, QueueOptions } from "pg-boss";
-import { RUN_QUEUE } from "#engine/runs/queue.ts";
+import { RUN_QUEUE } from "#engine/runs/queue/queue.ts";
 import type { Sql } from "#platform/db/driver.ts";
 
 /**

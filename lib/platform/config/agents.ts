@@ -1,7 +1,6 @@
-import type { Effort, HarnessName, Mode } from "#core/constants.ts";
+import type { Effort, HarnessName, Mode, Preset } from "#core/constants.ts";
 import { Fault } from "#core/errors.ts";
 import type { Problem } from "#core/input.ts";
-import type { Preset } from "#core/live-run.ts";
 import { notOneOf } from "#core/suggest.ts";
 import type { ProfileConfig } from "./blocks/agents.ts";
 import { BUILTIN_AGENTS } from "./builtin-agents.ts";

@@ -18,13 +18,6 @@ export interface Config extends Omit<ConfigFile, "agents"> {
   variables: Readonly<Record<string, string | undefined>>;
 }
 
-declare module "#core/services.ts" {
-  interface Services {
-    /** A reload replaces `current`, so do not cache it. */
-    config: { current: Config };
-  }
-}
-
 const MAX_FILE_KIB = 256;
 
 /** These are needed before the config file is found. */

@@ -15,13 +15,6 @@ const CONFIG_RELOADED = "config:reloaded";
 
 const THIS_NODE = newId("node");
 
-declare module "#core/feature.ts" {
-  interface Feature {
-    /** Throws to reject a reload. `services.config` holds the new config. */
-    checkConfig?(services: Services): Promise<unknown>;
-  }
-}
-
 async function loadAndCheck(services: Services): Promise<Config> {
   try {
     const current = loadConfig(services.env.configFile);

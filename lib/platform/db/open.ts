@@ -20,10 +20,6 @@ export interface Database {
   stopping: AbortController;
 }
 
-declare module "#core/services.ts" {
-  interface Services extends Database {}
-}
-
 export async function openDatabase(env: Pick<Env, "root" | "home" | "databaseUrl">, alone = false): Promise<Database> {
   const sql = env.databaseUrl
     ? await openPostgres(env.databaseUrl)

@@ -48,7 +48,7 @@ const METRICS: Metric[] = [
   },
 ];
 
-async function createRegistry({ sql, live }: Services): Promise<Registry> {
+async function createRegistry({ sql, sessions }: Services): Promise<Registry> {
   const { Registry, Gauge, collectDefaultMetrics } = await import("prom-client");
   const register = new Registry();
   collectDefaultMetrics({ register });
@@ -57,7 +57,7 @@ async function createRegistry({ sql, live }: Services): Promise<Registry> {
     help: "Runs that this node is working on",
     registers: [register],
     collect() {
-      this.set(live.size);
+      this.set(new Set(sessions.values().map(({ context }) => context.run.id)).size);
     },
   });
   for (const { name, help, labels, query } of METRICS) {

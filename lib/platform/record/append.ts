@@ -1,7 +1,7 @@
 import type { NewEvent } from "#core/events.ts";
 import { storableJson } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { Transaction } from "#platform/db/transaction.ts";
 import { maskAll } from "./mask.ts";
 import { announce } from "./topics.ts";
 
@@ -77,7 +77,9 @@ export async function append(
   return written;
 }
 
-/** Like `append`, but inside a transaction. Call `notifyRunWatchers` after the commit. */
-export async function appendIn(tx: Tx, runId: string, batch: Batch): Promise<boolean> {
-  return (await tx.$queryRawUnsafe<unknown[]>(APPEND, ...parameters(runId, batch))).length > 0;
+/** Like `append`, but inside a transaction. The watchers are notified once it has committed. */
+export async function appendIn(tx: Transaction, runId: string, batch: Batch): Promise<boolean> {
+  const written = (await tx.$queryRawUnsafe<unknown[]>(APPEND, ...parameters(runId, batch))).length > 0;
+  if (written) announce(tx, runId);
+  return written;
 }

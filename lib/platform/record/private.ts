@@ -1,12 +1,5 @@
 import type { NewEvent } from "#core/events.ts";
 
-declare module "#core/tool.ts" {
-  interface Tool {
-    /** Only the requester may see this tool's input and output. */
-    private?: boolean;
-  }
-}
-
 /** What everyone but the requester reads in place of private text. */
 export const WITHHELD = "(private to the person who asked)";
 

@@ -1,12 +1,10 @@
 import { hash } from "node:crypto";
 import type { z } from "zod";
 import type { Context } from "#core/command.ts";
-import type { HarnessName } from "#core/constants.ts";
 import { Fault } from "#core/errors.ts";
 import { newSecret } from "#core/ids.ts";
 import { submit } from "#engine/runs/submit.ts";
 import { type RunView, toView } from "#engine/runs/view.ts";
-import { workflowOf } from "#engine/runs/workflow.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 import { versionOf } from "../http/version.ts";
 import type { begin } from "./protocol.ts";
@@ -48,14 +46,7 @@ export async function beginRun(context: Context, input: z.output<typeof begin>):
     { ...choices, thread: from.threadId, text: "Attached from a terminal." },
     {
       ticket: hash("sha256", secret),
-      harness: harness
-        ? { value: harness, scope: "request" }
-        : { value: from.harness as HarnessName, scope: from.harnessScope },
-      async alongside(tx, id) {
-        const created = await tx.run.findUniqueOrThrow({ where: { id } });
-        if (workflowOf(context, created))
-          throw new Fault("invalid", `The ${created.agent} agent has no conversation of its own. Add --agent coding.`);
-      },
+      harness: harness ? { value: harness, scope: "request" } : { value: from.harness, scope: from.harnessScope },
     },
   );
   return { run: toView(context, run), ticket: `${run.id}.1.${secret}` };

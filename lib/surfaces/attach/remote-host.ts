@@ -4,19 +4,15 @@ import { callKey, type NewEvent } from "#core/events.ts";
 import { MIB } from "#core/http.ts";
 import { newId } from "#core/ids.ts";
 import type { Services } from "#core/services.ts";
+import type { RunGate } from "#engine/gate/run-gate.ts";
 import type { ConversationSpec, UserMessage } from "#engine/harness/contract.ts";
+import type { Attempt } from "#engine/runs/attempt/attempt.ts";
 import type { Dialogue } from "#engine/runs/attempt/dialogue.ts";
-import type { Attempt } from "#engine/runs/attempt/live.ts";
-import { steer } from "#engine/runs/steer.ts";
+import type { PreparedAttempt } from "#engine/runs/attempt/prepare.ts";
+import { steer } from "#engine/runs/control.ts";
+import { transaction } from "#platform/db/transaction.ts";
 import { storeAttachments } from "#platform/record/attachments.ts";
 import { type CommandResult, PULSE_MS, type Report, type typed } from "./protocol.ts";
-
-declare module "#core/live-run.ts" {
-  interface LiveRun {
-    /** Set once a terminal has joined as this run's host. */
-    terminal?: RemoteHost;
-  }
-}
 
 const MAX_SILENT_PULSES = 6;
 const MAX_BYTES = 256 * MIB;
@@ -30,6 +26,7 @@ export class RemoteHost {
   private readonly services: Services;
   private readonly attempt: Attempt;
   private readonly dialogue: Dialogue;
+  private readonly gate: RunGate;
   /** The ids of messages and earlier steps, which the terminal may not add to. */
   private readonly reservedIds: Set<string>;
   private readonly undelivered = new Set<string>();
@@ -41,8 +38,10 @@ export class RemoteHost {
   private bytes = 0;
   private lateCalls = 0;
 
-  constructor(services: Services, attempt: Attempt, dialogue: Dialogue, { entries }: ConversationSpec) {
-    this.services = services;
+  constructor({ context, dialogue, gate }: PreparedAttempt, { entries }: ConversationSpec) {
+    const { attempt } = context;
+    this.services = context;
+    this.gate = gate;
     this.attempt = attempt;
     this.dialogue = dialogue;
     this.reservedIds = new Set(entries.map(({ key }) => key));
@@ -52,7 +51,7 @@ export class RemoteHost {
       if (++this.silentPulses > MAX_SILENT_PULSES)
         attempt.end({ status: "stopped", error: "The terminal stopped answering." });
     }, PULSE_MS);
-    attempt.run.onClose(() => clearInterval(clock));
+    attempt.onClose(() => clearInterval(clock));
   }
 
   heard(bytes: number): void {
@@ -60,7 +59,7 @@ export class RemoteHost {
     this.bytes += bytes;
     if (this.bytes <= MAX_BYTES) return;
     const error = new Fault("too_large", `The terminal sent more than ${MAX_BYTES / MIB} MiB. Attach again to go on.`);
-    this.attempt.run.fail(error.message);
+    this.attempt.fail(error.message);
     throw error;
   }
 
@@ -77,7 +76,7 @@ export class RemoteHost {
     for (const report of reports) {
       if (report.type === "delivered" && !this.undelivered.delete(report.id)) continue;
       if (report.type === "idle") this.isIdle = this.undelivered.size === 0;
-      this.dialogue.receive(attributed(report));
+      this.dialogue.session.receive(attributed(report));
     }
   }
 
@@ -87,30 +86,26 @@ export class RemoteHost {
     const { run } = this.attempt;
     const id = newId("msg");
     this.shownAs.set(id, shownAs);
-    const afterwards = await services.db.$transaction(async (tx) => {
+    const isLive = await transaction(services, async (tx) => {
       const attachments = await storeAttachments(tx, images);
       return steer(services, tx, run.id, { id, author: run.requester.name, text, attachments });
     });
-    if (!afterwards) throw new Fault("conflict", `${run.id} has ended.`);
-    afterwards();
+    if (!isLive) throw new Fault("conflict", `${run.id} has ended.`);
   }
 
   /** Runs a typed `!command` through the gate. It is recorded as a user message followed by a tool call. */
   async runCommand(command: string): Promise<CommandResult> {
-    const { run, write } = this.attempt;
+    const { run, record, abandon } = this.attempt;
     const id = newId("msg");
     this.reservedIds.add(id);
-    this.dialogue.answered(id);
+    this.dialogue.skip(id);
     try {
-      await write([
-        { type: "message", id, author: run.requester.name, text: `!${command}` },
-        { type: "delivered", id },
-      ]);
+      await record({ type: "message", id, author: run.requester.name, text: `!${command}` }, { type: "delivered", id });
       const call = { step: newId("step"), callId: newId("call"), tool: "bash", input: { command } };
-      const { output, isError, details } = await run.gate.pass(call);
+      const { output, isError, details } = await this.gate.pass(call);
       return { output, exitCode: details?.exitCode ?? Number(isError ?? false) };
     } catch (error) {
-      run.abandon(error);
+      abandon(error);
       return { output: "The run is ending.", exitCode: 1 };
     }
   }
@@ -123,7 +118,7 @@ export class RemoteHost {
   leave(): void {
     this.attempt.end(
       this.isIdle && this.openCalls.size === 0
-        ? { status: "succeeded", reply: this.dialogue.reply.latest }
+        ? { status: "succeeded", reply: this.dialogue.session.reply.latest }
         : { status: "stopped", error: "The terminal left in the middle of a turn." },
     );
   }
@@ -131,7 +126,7 @@ export class RemoteHost {
   private observe(event: NewEvent): void {
     if (event.type === "tool_call") this.openCalls.set(callKey(event), event.step);
     if (event.type === "tool_result" || event.type === "tool_refused") this.openCalls.delete(callKey(event));
-    if (event.type === "model_call" && this.attempt.run.toolsOff && ++this.lateCalls > MAX_CALLS_WITH_TOOLS_OFF)
+    if (event.type === "model_call" && this.attempt.toolsOff && ++this.lateCalls > MAX_CALLS_WITH_TOOLS_OFF)
       this.attempt.end({ status: "stopped", error: "The terminal kept calling the model after the run had to stop." });
   }
 }

@@ -9,8 +9,8 @@ import { requireActor } from "#platform/access/request-actor.ts";
 import { toActor } from "#platform/access/users.ts";
 import { forwardToRun, nodeUrl } from "#platform/db/nodes.ts";
 import { beginRun, readTicket } from "./begin.ts";
+import { emptySeats, terminals } from "./driver.ts";
 import { begin, joining, reports, typed, typedCommand } from "./protocol.ts";
-import { emptySeats } from "./seat.ts";
 
 const MAX_BODY_BYTES = 64 * 1024;
 
@@ -44,9 +44,9 @@ export const attachRoute: Route = async (services, request) => {
   if (operation === "join") return joinRoute(services, request);
 
   const token = bearerOf(request.headers) ?? "";
-  const run = services.live.get(token);
-  if (!run) return forwardToRun(services, request, token);
-  const { terminal } = run;
+  const session = services.sessions.get(token);
+  if (!session) return forwardToRun(services, request, token);
+  const terminal = terminals.get(session);
   if (!terminal) throw new Fault("forbidden", "This run's host is not a terminal.");
   const bytes = await readBody(request, MAX_COMMAND_BYTES);
   terminal.heard(bytes.length);

@@ -13,10 +13,12 @@ import { runAttachment, runRecord } from "./run/downloads.ts";
 import { runOverview } from "./run/overview.ts";
 import { runStream } from "./run/stream.ts";
 import { runWindow } from "./run/window.ts";
+import { workflowView } from "./run/workflow.ts";
 import { setup } from "./setup.ts";
 
 export const dashboard = feature({
   commands: [
+    workflowView,
     pulse,
     answeredApprovals,
     runOverview,

@@ -23,8 +23,8 @@ const commandRoute: Route = async (services, request) => {
   );
 };
 
-const health: Route = async ({ sql, trouble }) => {
-  const reason = trouble?.();
+const healthRoute: Route = async ({ sql, health }) => {
+  const reason = health.problem;
   if (reason) throw new Fault("unavailable", reason);
   await sql.query("SELECT 1").catch(() => {
     throw new Fault("unavailable", "The database does not answer.");
@@ -38,6 +38,6 @@ const openapi: Route = async (services, request) => {
 };
 
 export const http = feature({
-  routes: { command: commandRoute, health, openapi, ...signInRoutes },
+  routes: { command: commandRoute, health: healthRoute, openapi, ...signInRoutes },
   checks: checkSignIn,
 });

@@ -2,13 +2,14 @@ import { hash } from "node:crypto";
 import type { CallRef } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import { storableJson } from "#core/input.ts";
-import type { LiveRun } from "#core/live-run.ts";
 import type { Services } from "#core/services.ts";
+import type { AttemptContext } from "#engine/runs/hooks.ts";
 import type { Db } from "#platform/db/driver.ts";
 import type { Approval, ApprovalStatus } from "#platform/db/generated/client.ts";
+import { lockRun } from "#platform/db/run-row.ts";
+import { transaction } from "#platform/db/transaction.ts";
 import { appendIn } from "#platform/record/append.ts";
 import { maskAll } from "#platform/record/mask.ts";
-import { announce } from "#platform/record/topics.ts";
 import type { Question, ToolCall } from "../policy.ts";
 
 const ANSWER_WITHIN_MS = 10 * 60_000;
@@ -27,26 +28,24 @@ export async function isAllowedForThread(db: Db, threadId: string, about: readon
 
 /** Stores the approval request and sets the run's status to `waiting`, in one transaction. */
 export async function holdCall(
-  { db, bus }: Services,
-  run: LiveRun,
+  context: AttemptContext,
   call: ToolCall & CallRef,
   question: Question,
 ): Promise<Approval> {
+  const { run, attempt } = context;
   const { step, callId, tool } = call;
   const { rule, reason } = question;
   const about = hashSubjects(question.about);
   const data = { id: newId("apr"), runId: run.id, step, callId, tool, rule, reason, about, input: call.input ?? {} };
-  const approval = await db.$transaction(async (tx) => {
+  return transaction(context, async (tx) => {
     const events = [{ type: "approval_requested" as const, step, callId, approval: data.id, reason }];
-    if (!(await appendIn(tx, run.id, { events, attempt: run.attempt })))
+    if (!(await appendIn(tx, run.id, { events, attempt: attempt.number })))
       throw new Error("The run is no longer this worker's.");
     await tx.run.update({ where: { id: run.id }, data: { status: "waiting" } });
     return tx.approval.create({
       data: { ...JSON.parse(storableJson(maskAll(data))), expiresAt: new Date(Date.now() + ANSWER_WITHIN_MS) },
     });
   });
-  announce(bus, run.id);
-  return approval;
 }
 
 export interface Answer {
@@ -58,13 +57,13 @@ export interface Answer {
 
 /** Stores the answer to an approval. Returns false if the approval was already decided. */
 export async function answerApproval(
-  { db, bus }: Services,
+  services: Services,
   { id, runId, step, callId }: Approval,
   answer: Answer,
 ): Promise<boolean> {
   const { status, by, note, forThread } = answer;
-  const answered = await db.$transaction(async (tx) => {
-    await tx.$executeRaw`SELECT 1 FROM runs WHERE id = ${runId} FOR UPDATE`;
+  return transaction(services, async (tx) => {
+    await lockRun(tx, runId);
     const { count } = await tx.approval.updateMany({
       where: { id, status: "pending" },
       data: { status, decidedBy: by, note: maskAll(note), forThread },
@@ -79,6 +78,4 @@ export async function answerApproval(
     });
     return true;
   });
-  announce(bus, runId);
-  return answered;
 }

@@ -9,6 +9,8 @@ import {
   printParseErrorCode,
 } from "jsonc-parser";
 import { Fault } from "#core/errors.ts";
+import type { Mirror } from "#machine/git/mirror.ts";
+import { readFiles } from "#machine/git/read-files.ts";
 import { type Rule, readRules } from "#platform/config/blocks/permission.ts";
 import { asTyped } from "#platform/config/rule-patterns.ts";
 
@@ -106,4 +108,9 @@ function rulesIn(name: string, text: string): Rule[] {
 /** Parses the rules in a repo's OpenCode config files, given as a map of name to text. Other settings are ignored. */
 export function repoRules(files: ReadonlyMap<string, string>): Rule[] {
   return [...files].flatMap(([name, text]) => rulesIn(name, text));
+}
+
+/** Reads the rules that a repo sets for itself from its default branch. */
+export async function loadRepoRules(mirror: Mirror): Promise<Rule[]> {
+  return repoRules(await readFiles(mirror, RULE_FILES));
 }

@@ -1,11 +1,10 @@
 import { messageOf } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
-import type { ConversationSpec, Harness, HarnessSettings, Host } from "../contract.ts";
+import type { ConversationSpec, Harness, HarnessSettings, Host, HostServices } from "../contract.ts";
 import { relayMissing } from "./client.ts";
 import { conversationOn, type Sessions } from "./conversation.ts";
 import { isAnswer, present, toCall, toEntries } from "./dialect.ts";
 import { modelInfo } from "./model.ts";
-import type { HostServices } from "./program.ts";
 import { PLUGIN_ID, type Registration } from "./protocol.ts";
 import { type OpenCodeServer, startServer } from "./server.ts";
 import { createSession } from "./session.ts";

@@ -3,15 +3,11 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { Fault } from "#core/errors.ts";
-import type { Services } from "#core/services.ts";
 import { expandPath } from "#machine/git/repos.ts";
 import { findProgram } from "#machine/sandbox/bubblewrap.ts";
 import { spawnHost } from "#machine/sandbox/host.ts";
-import type { HarnessSettings } from "../contract.ts";
+import type { HarnessSettings, HostServices } from "../contract.ts";
 import { watchProcess } from "../process.ts";
-
-/** `config` is optional because a host can start without one, such as in a terminal. */
-export type HostServices = Pick<Services, "env" | "urls" | "sandboxProblem"> & Partial<Pick<Services, "config">>;
 
 type Major = 1 | 2;
 

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { newSecret } from "#core/ids.ts";
 import { spawnHost } from "#machine/sandbox/host.ts";
-import type { HarnessSettings } from "../contract.ts";
+import type { HarnessSettings, HostServices } from "../contract.ts";
 import { type Watched, watchProcess } from "../process.ts";
 import { authorizationFor, type Call, connect, serverVariables } from "./client.ts";
 import type { OpenCodeEvent } from "./events.ts";
-import { type HostServices, programFor } from "./program.ts";
+import { programFor } from "./program.ts";
 import { SUBAGENT } from "./protocol.ts";
 
 const UNUSED_PLUGINS = [

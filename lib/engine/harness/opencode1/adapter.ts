@@ -1,5 +1,4 @@
-import type { Services } from "#core/services.ts";
-import type { ConversationSpec, Harness, HarnessSettings, Host } from "../contract.ts";
+import type { ConversationSpec, Harness, HarnessSettings, Host, HostServices } from "../contract.ts";
 import { opencode } from "../opencode/adapter.ts";
 import { conversationOn, type Sessions } from "./conversation.ts";
 import { type Directory, directoriesOf } from "./directories.ts";
@@ -17,7 +16,7 @@ async function createSession({ call, path }: Directory, spec: ConversationSpec):
   return id;
 }
 
-async function startHost(services: Services, settings: HarnessSettings): Promise<Host> {
+async function startHost(services: HostServices, settings: HarnessSettings): Promise<Host> {
   const sessions: Sessions = new Map();
   const server = await startServer(services, settings, (event) => sessions.get(event.properties.sessionID)?.(event));
   const takeDirectory = directoriesOf(server);

@@ -7,9 +7,8 @@ import { pathToFileURL } from "node:url";
 import { Fault } from "#core/errors.ts";
 import { newSecret } from "#core/ids.ts";
 import { writeLine } from "#core/json-lines.ts";
-import type { Services } from "#core/services.ts";
 import { spawnHost } from "#machine/sandbox/host.ts";
-import type { HarnessSettings } from "../contract.ts";
+import type { HarnessSettings, HostServices } from "../contract.ts";
 import { connect, serverVariables } from "../opencode/client.ts";
 import { programFor } from "../opencode/program.ts";
 import { PROVIDER } from "../opencode/protocol.ts";
@@ -54,7 +53,7 @@ export interface OpenCode1Server extends Omit<OpenCodeServer, "directory" | "aut
 }
 
 export async function startServer(
-  services: Services,
+  services: HostServices,
   settings: HarnessSettings,
   onEvent: (event: OpenCode1Event) => void,
 ): Promise<OpenCode1Server> {

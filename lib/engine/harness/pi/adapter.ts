@@ -3,9 +3,8 @@ import { fileURLToPath } from "node:url";
 import { Fault } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import { readLines, writeLine } from "#core/json-lines.ts";
-import type { Services } from "#core/services.ts";
 import { spawnHost } from "#machine/sandbox/host.ts";
-import type { Harness, HarnessEvent, HarnessSettings, Host } from "../contract.ts";
+import type { Harness, HarnessEvent, HarnessSettings, Host, HostServices } from "../contract.ts";
 import { watchProcess } from "../process.ts";
 import { isAnswer, toCall, toEntries } from "./dialect.ts";
 import type { FromHost, HostOptions, ToHost } from "./protocol.ts";
@@ -16,7 +15,7 @@ export function hostOptions(server: string, settings: HarnessSettings): HostOpti
   return { server, compaction: { reserveTokens, keepRecentTokens } };
 }
 
-async function startHost({ env, urls, sandboxProblem }: Services, settings: HarnessSettings): Promise<Host> {
+async function startHost({ env, urls, sandboxProblem }: HostServices, settings: HarnessSettings): Promise<Host> {
   const options = hostOptions(urls.local, settings);
   const piPackage = dirname(dirname(fileURLToPath(import.meta.resolve("@earendil-works/pi-coding-agent"))));
   const built = (name: string): string => join(env.root, "dist/pi", name);

@@ -1,113 +1,171 @@
-import { callKey, ofType, type RunEvent } from "#core/events.ts";
+import type { Actor } from "#core/command.ts";
+import type { Effort, HarnessName, HarnessScope, Mode, Preset } from "#core/constants.ts";
+import { isFault } from "#core/errors.ts";
+import type { NewEvent } from "#core/events.ts";
+import { toFault } from "#core/http.ts";
+import { logged } from "#core/log.ts";
+import { outageOf } from "#core/outage.ts";
 import type { Services } from "#core/services.ts";
-import { harnessFor } from "#engine/harness/harnesses.ts";
-import { loadLayers } from "#platform/config/layers.ts";
-import { resolveUnder } from "#platform/config/resolve.ts";
-import { readEvents } from "#platform/record/read.ts";
-import { requireAllowance } from "../allowance.ts";
-import { closeCall, openCalls } from "../calls.ts";
-import { undelivered } from "../follow-ups.ts";
-import { lostModelCalls } from "../model-calls.ts";
+import { Subagents } from "#engine/harness/subagents.ts";
+import type { Model } from "#engine/models/model.ts";
+import { toActor } from "#platform/access/users.ts";
+import type { RunKind } from "#platform/db/generated/client.ts";
+import { modeOf, presetOf } from "#platform/db/run-row.ts";
+import type { Entry } from "#platform/record/append.ts";
+import { openWriter, type Writer } from "#platform/record/writer.ts";
+import { modelOfRun } from "../choose.ts";
+import type { Outcome } from "../finish.ts";
 import type { RunRow } from "../view.ts";
-import { watchCompaction } from "./compaction-loop.ts";
-import { askToStop, followControls } from "./controls.ts";
-import { Dialogue } from "./dialogue.ts";
-import { equip } from "./equip.ts";
-import { explainEstimates } from "./estimates.ts";
-import { loadHistory } from "./history.ts";
-import { instructionsFor } from "./instructions.ts";
-import { watchLimits } from "./limits.ts";
-import { type Attempt, beginAttempt, type Ending } from "./live.ts";
-import { openConversation } from "./open.ts";
 
-const RESUME =
-  "This run was interrupted and has been resumed. Background processes were stopped. Go on from where you were.";
+/** What was settled when the run was requested. It is the same on every attempt. */
+export type RunFacts = Readonly<{
+  id: string;
+  kind: RunKind;
+  threadId: string;
+  /** Runs with the same key share their turns and their workspace. */
+  history: string;
+  parentId: string | null;
+  channelId: string | null;
+  requester: Actor;
+  request: string;
+  agent: string;
+  preset: Preset;
+  harness: HarnessName;
+  harnessScope: HarnessScope;
+  model: Model;
+  effort: Effort | null;
+  repo: string | null;
+  branch: string | null;
+}>;
 
-const TERMINAL_LOST =
-  "The server restarted, or lost its database, while a terminal had this run. Attach again to go on.";
+/** An attempt either ends its run with an outcome, or leaves the run for another attempt. */
+export type AttemptEnd = Outcome | "host-lost" | "host-lost-alone" | "released";
 
-/** Settles the calls that an earlier attempt left open. One that was held and never ran still waits for its answer. */
-async function settleCalls({ db }: Services, { run }: Attempt, events: readonly RunEvent[]): Promise<void> {
-  const released = new Set(ofType(events, "call_released").map(callKey));
-  for (const call of openCalls(events)) {
-    const held = released.has(callKey(call))
-      ? null
-      : await db.approval.findFirst({ where: { runId: run.id, step: call.step, callId: call.callId } });
-    await (held ? run.gate.release(call, held) : run.record(closeCall(call, events)));
+type CleanUp = () => Promise<void> | void;
+
+/** One worker's work on a run, from claiming it until the run ends or the worker lets it go. */
+export class Attempt {
+  readonly run: RunFacts;
+  /** Counts from 1. The database rejects writes from any attempt but the newest. */
+  readonly number: number;
+  /** How suspect the run is of crashing its host. Above 0, it is kept off the shared host. */
+  readonly suspicion: number;
+  /** A person can change the mode while the run is live. */
+  mode: Mode;
+  /** Set once the run must write up. The gate then refuses every call with this text. */
+  toolsOff: string | undefined;
+  readonly subagents: Subagents = new Subagents();
+  /** Aborts when the attempt ends, for any reason. */
+  readonly signal: AbortSignal;
+  /** Resolves once the attempt has ended, everything is recorded, and nothing is left running. */
+  readonly closed: Promise<AttemptEnd>;
+
+  private readonly controller = new AbortController();
+  private readonly ended = Promise.withResolvers<AttemptEnd>();
+  private readonly writer: Writer;
+  private readonly observers: ((event: NewEvent) => void)[] = [];
+  private readonly pending = new Set<Promise<unknown>>();
+  private readonly cleanUps: CleanUp[] = [];
+  private hasLostWrites = false;
+
+  /** Throws if the run's model has left the config. */
+  constructor(services: Services, row: RunRow, suspicion: number) {
+    const model = modelOfRun(services, row.model);
+    this.run = { ...row, requester: toActor(row.requester), preset: presetOf(row), model };
+    this.number = row.attempt;
+    this.suspicion = suspicion;
+    this.mode = modeOf(row);
+    this.signal = this.controller.signal;
+    this.writer = openWriter(services, row.id, row.attempt, (error) => {
+      this.hasLostWrites = true;
+      // The writer throws an AppError only when another worker owns the run.
+      if (isFault(error)) this.end("released");
+      else this.abandon(error);
+    });
+    this.closed = this.ended.promise.then((end) => this.close(end));
+  }
+
+  /** Resolves once the events are durable. Rejects if another worker has taken the run. */
+  readonly record = (...events: NewEvent[]): Promise<void> => {
+    const written = this.writer(events);
+    for (const event of events) for (const observer of this.observers) observer(event);
+    return written;
+  };
+
+  /** Stores pieces of the harness's own transcript, in order with the events. */
+  storeTranscript(entries: Entry[]): Promise<void> {
+    return this.writer([], entries);
+  }
+
+  /** Calls the listener with each event that this attempt records from now on. */
+  observe(listener: (event: NewEvent) => void): void {
+    this.observers.push(listener);
+  }
+
+  /** Only the first call counts. */
+  end(end: AttemptEnd): void {
+    this.ended.resolve(end);
+    this.controller.abort();
+  }
+
+  fail(error: string): void {
+    this.end({ status: "failed", error });
+  }
+
+  /** Ends the attempt because of an error. After a database outage the run resumes later. Otherwise it fails. */
+  readonly abandon = (error: unknown): void => {
+    if (this.signal.aborted) return;
+    if (isDatabaseOutage(error)) this.end("released");
+    else this.fail(toFault(error).message);
+  };
+
+  /** Keeps the run from ending until this work, which still has something to record, is done. */
+  waitFor(work: Promise<unknown>): void {
+    const settled: Promise<unknown> = work.catch(() => {}).then(() => this.pending.delete(settled));
+    this.pending.add(settled);
+  }
+
+  /** Registers a step for when the attempt ends. The steps run in reverse order. */
+  readonly onClose = (step: CleanUp): void => {
+    if (this.signal.aborted) cleanUp(step);
+    else this.cleanUps.unshift(step);
+  };
+
+  private async close(end: AttemptEnd): Promise<AttemptEnd> {
+    for (const step of this.cleanUps) await cleanUp(step);
+    await Promise.all(this.pending);
+    await this.record().catch(() => {});
+    // A run has not succeeded unless its whole record was written.
+    return this.hasLostWrites && typeof end !== "string" && end.status === "succeeded" ? "released" : end;
   }
 }
 
-async function prefaceFor(services: Services, { run }: Attempt): Promise<string | undefined> {
-  const parts = await Promise.all(services.features.map((feature) => feature.preface?.(services, run)));
-  return parts.filter(Boolean).join("\n\n") || undefined;
+/** A full disk is waited out only when the database met it. When a plain file cannot be written, the person can be told. */
+function isDatabaseOutage(error: unknown): boolean {
+  return outageOf(error) !== undefined && (error as NodeJS.ErrnoException).code !== "ENOSPC";
 }
 
-/** A terminal's run has no request until its first message. */
-async function takeAsRequest(services: Services, attempt: Attempt, text: string): Promise<string | undefined> {
-  attempt.run.request = text;
-  await services.db.run.update({ where: { id: attempt.run.id }, data: { request: text } });
-  return prefaceFor(services, attempt);
+function cleanUp(step: CleanUp): Promise<void> {
+  return Promise.try(step).catch(logged("could not clean up after a run"));
 }
 
-/** A first attempt and a resume take the same path: both go on from the record. */
-async function start(services: Services, attempt: Attempt, suspicion: number): Promise<void> {
-  const { db, config } = services;
-  const { row, run } = attempt;
-  if (row.stop === "hard" || (row.stop && row.modelCalls === 0)) return attempt.end({ status: "stopped" });
-  if (row.ticket && row.attempt > 1) return attempt.end({ status: "stopped", error: TERMINAL_LOST });
-  if (row.modelCalls === 0) await requireAllowance(services, row.requester);
-  const dialogue = new Dialogue(services, attempt);
-  const prepared = Promise.withResolvers<void>();
-  followControls(services, attempt, dialogue, prepared.promise).catch(run.abandon);
-  const [tools, layers, events] = await Promise.all([
-    equip(services, attempt, dialogue.writeUp),
-    loadLayers(db, config.current, { user: row.requester, channel: row.channel }),
-    readEvents(db, run.id, { limit: row.lastSeq, own: true }),
-  ]);
-
-  const isFirstTurn = ofType(events, "delivered").length === 0;
-  if (row.ticket) dialogue.firstPreface = (text) => takeAsRequest(services, attempt, text);
-  const preface = isFirstTurn && !row.ticket ? await prefaceFor(services, attempt) : undefined;
-  run.signal.throwIfAborted();
-  dialogue.hasRoom = watchLimits(services, attempt, dialogue.writeUp, events);
-  explainEstimates(attempt, events);
-  for (const lost of lostModelCalls(events)) attempt.write([lost]);
-  watchCompaction(attempt);
-  dialogue.writeUp.resume(events);
-  for (const event of events) dialogue.read(event);
-  const isEnding = row.stop !== null || dialogue.writeUp.words !== undefined;
-  const due = undelivered(events).filter(({ author }) => !(author && isEnding));
-  for (const [index, message] of due.entries()) dialogue.send(message, index === 0 ? preface : undefined);
-  if (row.stop) askToStop(dialogue);
-  prepared.resolve();
-
-  await settleCalls(services, attempt, events);
-  const [{ entries, reply }, instructions] = await Promise.all([
-    loadHistory(services, attempt, harnessFor(run.harness, row.ticket ? {} : resolveUnder(layers, run.harness))),
-    instructionsFor(services, run, layers),
-  ]);
-  const hadStopped = reply !== undefined || dialogue.reply.isCut;
-  if (!row.ticket && !dialogue.hasUnseen && hadStopped) await dialogue.conclude();
-  // A notice would start a new answer, and lose the part of this one that has been given.
-  const notice = isFirstTurn || dialogue.reply.isCut ? undefined : await run.workspace?.notice;
-  run.signal.throwIfAborted();
-  const words = [!dialogue.hasUnseen && (dialogue.writeUp.words ?? RESUME), notice].filter(Boolean).join("\n\n");
-  if (words && !row.ticket) dialogue.say(words);
-  await openConversation(services, attempt, dialogue, { tools, layers, instructions, entries, suspicion });
-}
-
-/** One worker's go at a run, from wherever its record stands. */
-export async function attempt(
+/** Makes one attempt at a run. `start` sets it going, and this resolves when it is over. `shutdown` releases it early. */
+export async function runAttempt(
   services: Services,
   row: RunRow,
-  leaving: AbortSignal,
-  suspicion: number,
-): Promise<Ending> {
-  const current = beginAttempt(services, row);
-  const { run } = current;
-  const release = (): void => current.end("released");
-  if (leaving.aborted) release();
-  leaving.addEventListener("abort", release, { signal: run.signal });
-  start(services, current, suspicion).catch(run.abandon);
-  return current.closed;
+  { shutdown, suspicion = 0 }: { shutdown: AbortSignal; suspicion?: number },
+  start: (attempt: Attempt) => Promise<void>,
+): Promise<AttemptEnd> {
+  if (row.requester.disabledAt) return { status: "stopped" };
+  if (shutdown.aborted) return "released";
+  // A run that never called its model has nothing to write up.
+  if (row.stop === "hard" || (row.stop && row.modelCalls === 0)) return { status: "stopped" };
+  try {
+    const attempt = new Attempt(services, row, suspicion);
+    shutdown.addEventListener("abort", () => attempt.end("released"), { signal: attempt.signal });
+    start(attempt).catch(attempt.abandon);
+    return attempt.closed;
+  } catch (error) {
+    return { status: "failed", error: toFault(error).message };
+  }
 }

@@ -1,4 +1,4 @@
-import type { Attempt } from "./live.ts";
+import type { Attempt } from "./attempt.ts";
 
 /** Compactions with no more than one step between each and the next. */
 const MAX_IN_A_ROW = 4;
@@ -6,13 +6,14 @@ const MAX_IN_A_ROW = 4;
 const MAX_FULL_STEPS = 6;
 
 /** Fails a run whose conversation does not get shorter, before it spends its whole limit on summaries. */
-export function watchCompaction({ run, observe }: Attempt): void {
+export function watchCompaction(attempt: Attempt): void {
+  const { run } = attempt;
   let inARow = 0;
   let fullSteps = 0;
   let lastWasFull = false;
   const stepsSince = new Set<string>();
 
-  observe((event) => {
+  attempt.observe((event) => {
     if ((event.type === "text" || event.type === "tool_call") && !event.within) stepsSince.add(event.step);
     if (event.type === "compaction") {
       inARow = stepsSince.size > 1 ? 1 : inARow + 1;
@@ -26,7 +27,7 @@ export function watchCompaction({ run, observe }: Attempt): void {
       lastWasFull = isFull;
     }
     if (inARow >= MAX_IN_A_ROW || fullSteps >= MAX_FULL_STEPS)
-      run.fail(
+      attempt.fail(
         `Compaction is not making room: ${run.model.id} keeps reporting that its ${run.model.card.context}-token window is full. Check the model's \`context\` and the ${run.harness}.compaction settings.`,
       );
   });

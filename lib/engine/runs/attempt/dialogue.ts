@@ -1,194 +1,231 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { Later } from "#core/deferred-map.ts";
-import { callKey, type EventData, type NewEvent } from "#core/events.ts";
+import { type Delivery, deliveryCounts } from "#core/delivery.ts";
+import { type EventData, type EventType, type NewEvent, note, type RunEvent } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
-import { Reply } from "#core/reply.ts";
 import type { Services } from "#core/services.ts";
-import type { ToolCall } from "#engine/gate/policy.ts";
-import type { Conversation, HarnessEvent } from "#engine/harness/contract.ts";
-import { HARNESS } from "#engine/harness/harnesses.ts";
+import type { RunGate } from "#engine/gate/run-gate.ts";
+import { keptTokens } from "#engine/harness/compaction.ts";
+import type { HarnessEvent } from "#engine/harness/contract.ts";
+import { resolveUnder } from "#platform/config/resolve.ts";
+import { watch } from "#platform/db/bus.ts";
+import { DeltaPublisher } from "#platform/record/deltas.ts";
 import { privately, WITHHELD } from "#platform/record/private.ts";
-import { deltaPublisher } from "./deltas.ts";
-import type { Attempt } from "./live.ts";
-import { PushReminder } from "./push-reminder.ts";
+import { readEvents } from "#platform/record/read.ts";
+import { controlTopic } from "#platform/record/topics.ts";
+import { undelivered } from "../follow-ups.ts";
+import type { RunContext } from "../hooks.ts";
+import type { RunRow } from "../view.ts";
+import type { Attempt } from "./attempt.ts";
+import { type Connect, type Opening, Session } from "./session.ts";
 import { toUserMessage } from "./turns.ts";
-import { WriteUp } from "./write-up.ts";
+import type { WriteUp } from "./write-up.ts";
 
-/** Past this, a call goes ahead of the harness's reports after all. */
-const MAX_LAG_MS = 30_000;
+type Message = EventData["message"];
 
-/** The talk between a run and its harness: messages go in, and what the harness reports goes to the record. */
+const STOP_REASON = "You have been asked to stop.";
+
+/** The run's own conversation. It sends the record's messages to the model, and decides when the run is done. */
 export class Dialogue {
+  readonly session: Session;
   readonly writeUp: WriteUp;
-  readonly reply: Reply = new Reply();
-  /** How much of the newest turns a compaction keeps. */
-  keptTokens = 0;
-  /** For a run that starts with no message: makes the preface of the first that a person sends. */
-  firstPreface?: (text: string) => Promise<string | undefined>;
-  /** Whether the run's limits leave room for one more turn. */
-  hasRoom = (): boolean => true;
-  private readonly services: Services;
-  private readonly attempt: Attempt;
-  private readonly deltas: ReturnType<typeof deltaPublisher>;
-  private readonly conversation = Promise.withResolvers<Conversation>();
-  /** Messages that the model has not seen yet, with their prefaces. */
-  private readonly unseen = new Map<string, string | undefined>();
-  private readonly sent = new Set<string>();
-  private sending: Promise<unknown> = this.conversation.promise;
-  private readonly steps = new Later<void>();
-  /** Later calls wait for it too, so that none overtakes one that is held back. */
-  private catchingUp?: Promise<unknown>;
-  private reminded = false;
-  private readonly pushReminder = new PushReminder();
+  private readonly context: RunContext;
+  private readonly gate: RunGate;
+  private readonly events: readonly RunEvent[];
+  private readonly deltas: DeltaPublisher;
+  private readonly starting = Promise.withResolvers<void>();
+  /** Resolves once `start` has been called. Follow-ups wait for this, so that they come after the request. */
+  readonly started: Promise<void> = this.starting.promise;
+  /** The preface of each message that has been sent, by its id. */
+  private readonly sent = new Map<string, string | undefined>();
+  private buildFirstPreface?: (text: string) => Promise<string | undefined>;
+  private hasToldOfUnfinished = false;
+  private pushReminderId?: string;
+  private lastDeliveredId?: string;
 
-  constructor(services: Services, attempt: Attempt) {
-    this.services = services;
-    this.attempt = attempt;
-    this.deltas = deltaPublisher(services.bus, attempt.run.id);
-    this.writeUp = new WriteUp(services, attempt, (text, id) => this.say(text, id));
-    attempt.observe((event) => this.read(event));
-    attempt.run.sent = () => this.sending;
-    attempt.run.heardOf = (step) => this.heardOf(step);
+  constructor(context: RunContext, gate: RunGate, writeUp: WriteUp, events: readonly RunEvent[]) {
+    this.context = context;
+    this.gate = gate;
+    this.writeUp = writeUp;
+    this.events = events;
+    this.deltas = new DeltaPublisher(context.bus, context.run.id);
+    const onEvent = (event: HarnessEvent): void => this.receive(event);
+    this.session = new Session(context, gate, { tools: gate.tools, onEvent, onError: context.attempt.abandon });
+    for (const event of events) {
+      this.session.reply.read(event);
+      this.track(event);
+    }
   }
 
-  /**
-   * A harness's reports travel apart from its calls, and may be late. If a call were recorded before the message that
-   * led to it, a resume would send that message again, and the model would do the work twice.
-   */
-  private heardOf(step: string): Promise<unknown> | undefined {
-    const { signal } = this.attempt.run;
-    if (this.hasUnseen)
-      this.catchingUp = Promise.race([this.steps.at(step).promise, sleep(MAX_LAG_MS, undefined, { signal })]);
-    return this.catchingUp;
+  /** Queues the messages that the model has not seen yet, with the preface before the first. */
+  start(preface?: string): void {
+    const { attempt, limits } = this.context;
+    attempt.signal.throwIfAborted();
+    attempt.observe((event) => {
+      this.track(event);
+      // A message with no author is the server's own, such as the request for a write-up.
+      if (event.type === "message" && !event.author) this.send(event);
+    });
+    const isStopping = this.events.some(({ type }) => type === "stop_requested");
+    const isEnding = isStopping || this.writeUp.hasBegun;
+    const due = undelivered(this.events).filter(({ author }) => !(author && isEnding));
+    for (const [index, message] of due.entries()) this.send(message, index === 0 ? preface : undefined);
+    if (isStopping) this.writeUp.begin(STOP_REASON);
+    this.writeUp.turnToolsOff();
+    limits.startClock();
+    this.starting.resolve();
   }
 
-  /** Follows the record. A resume first passes it the events of earlier attempts. */
-  read(event: NewEvent): void {
-    this.reply.read(event);
-    this.pushReminder.read(event);
+  /** For a run that starts without a request. The preface is built when a person sends the first message. */
+  startWithoutRequest(buildPreface: (text: string) => Promise<string | undefined>): void {
+    this.buildFirstPreface = buildPreface;
+    this.start();
   }
 
-  /** Messages wait until this is called. */
-  begin(conversation: Conversation): void {
-    this.conversation.resolve(conversation);
+  /** Opens the conversation on a shared host, or wherever `connect` says. */
+  async open(opening: Omit<Opening, "history">, connect?: Connect): Promise<void> {
+    const { db, run, attempt } = this.context;
+    const facts = await this.session.open({ ...opening, history: run.history }, attempt.signal, connect);
+    attempt.record({ type: "started", attempt: attempt.number, facts });
+    await db.run.updateMany({ where: { id: run.id, attempt: attempt.number }, data: { facts: { ...facts } } });
   }
 
-  get hasUnseen(): boolean {
-    return this.unseen.size > 0;
+  /** Records a message in Switchboard's own name, which also sends it. */
+  say(text: string, rest: Partial<Message> = {}): void {
+    this.context.attempt.record({ type: "message", id: newId("msg"), text, ...rest });
   }
 
-  /** Sends a message that is in the record. */
-  send(message: EventData["message"], preface?: string): void {
-    if (this.sent.has(message.id)) return;
-    this.sent.add(message.id);
-    this.unseen.set(message.id, preface);
-    const makePreface = message.author && this.firstPreface;
-    if (makePreface) this.firstPreface = undefined;
-    this.sending = this.sending
-      .then(async () => {
-        if (makePreface) this.unseen.set(message.id, await makePreface(message.text));
-        const whole = await toUserMessage(this.services.db, message, this.unseen.get(message.id));
-        await (await this.conversation.promise).send(whole);
-      })
-      .catch(this.attempt.run.abandon);
+  /** Keeps a message that is about to be recorded from being sent to the model. */
+  skip(id: string): void {
+    this.sent.set(id, undefined);
   }
 
-  /** Keeps a message that is about to be recorded, and is not for the model to answer, from being sent. */
-  answered(id: string): void {
-    this.sent.add(id);
+  /** Acts on a follow-up, a change of mode or a soft stop. */
+  control(event: RunEvent): void {
+    // During a write-up the model could not act on a follow-up, so it is left to start the thread's next run.
+    if (event.type === "message" && !this.writeUp.hasBegun) this.send(event);
+    if (event.type === "mode_changed") this.context.attempt.mode = event.mode;
+    if (event.type === "stop_requested") {
+      this.writeUp.begin(STOP_REASON);
+      this.writeUp.turnToolsOff();
+    }
   }
 
-  /** Says something to the model in Switchboard's own name. */
-  say(text: string, id: string = newId("msg")): void {
-    const message = { type: "message" as const, id, text };
-    this.attempt.write([message]);
-    this.send(message);
+  private send(message: Message, preface?: string): void {
+    const { id } = message;
+    if (this.sent.has(id)) return;
+    this.sent.set(id, preface);
+    const buildPreface = message.author ? this.buildFirstPreface : undefined;
+    if (buildPreface) this.buildFirstPreface = undefined;
+    this.session.send(id, async () => {
+      if (buildPreface) this.sent.set(id, await buildPreface(message.text));
+      return toUserMessage(this.context.db, message, this.sent.get(id));
+    });
   }
 
-  readonly receive = (event: HarnessEvent): void => {
-    const { run, write, end } = this.attempt;
-    if (run.signal.aborted) return;
+  private track(event: NewEvent): void {
+    if (event.type === "message" && event.earlierAnswer !== undefined) this.pushReminderId = event.id;
+    if (event.type === "delivered") this.lastDeliveredId = event.id;
+  }
+
+  private receive(event: HarnessEvent): void {
+    const { run, attempt, layers } = this.context;
     switch (event.type) {
       case "delta":
         return this.deltas.add(event);
       case "text":
       case "thinking":
-        this.deltas.flush();
-        return void write([event]);
+        return this.deltas.flush();
       case "delivered":
-        write([privately({ ...event, preface: this.unseen.get(event.id) }, { preface: undefined })]);
-        return void this.unseen.delete(event.id);
-      case "step":
-        return this.steps.at(event.step).resolve();
+        return void attempt.record(privately({ ...event, preface: this.sent.get(event.id) }, { preface: undefined }));
       case "entries":
-        return void write([], event.entries);
-      case "call_failed": {
-        const { step, callId, within, reason } = event;
-        return run.waitFor(run.gate.reject({ step, callId, within, ...this.sharedCall(event) }, reason));
+        return void attempt.storeTranscript(event.entries);
+      case "compaction": {
+        const kept = keptTokens(run.harness, resolveUnder(layers, run.harness), run.model);
+        // A summary can repeat the preface, which is private to the requester.
+        return void attempt.record(privately({ ...event, keptTokens: kept }, { summary: WITHHELD }));
       }
-      case "subagent_started":
-        return run.subagents.parents.at(event.conversation).resolve({ step: event.step, callId: event.callId });
-      case "subagent_ended":
-        return run.subagents.results.at(callKey(event)).resolve({ output: event.output, isError: event.isError });
-      case "compaction":
-        // A summary repeats the preface.
-        return void write([privately({ ...event, keptTokens: this.keptTokens }, { summary: WITHHELD })]);
+      case "retry":
+      case "note":
+        return void attempt.record(event);
       case "idle":
-        return void this.conclude(event.error).catch(run.abandon);
-      case "broken":
-        return run.fail(event.error);
+        return void this.conclude(event.error).catch(attempt.abandon);
       case "lost":
-        return end(event.alone ? "host-lost-alone" : "host-lost");
-      default:
-        write([event]);
-    }
-  };
-
-  private sharedCall({ tool, input }: ToolCall): ToolCall {
-    try {
-      return HARNESS[this.attempt.run.harness].toCall({ tool, input });
-    } catch {
-      return { tool, input };
+        return attempt.end(event.alone ? "host-lost-alone" : "host-lost");
     }
   }
 
-  /** Ends the run, unless the model has more coming. */
+  /** Called when the model has stopped. Ends the run, unless the model has more to read or more to do. */
   async conclude(error?: string): Promise<void> {
-    const { services } = this;
-    const { row, run, write, end } = this.attempt;
+    const { run, attempt } = this.context;
+    const isWritingUp = this.writeUp.hasBegun;
     // A person at a terminal may say more, or try again.
-    if (row.ticket && !this.writeUp.words) return error ? write([{ type: "note", text: error }]) : undefined;
-    const unsuccessful = this.writeUp.words ? "stopped" : "failed";
-    if (error) return end({ status: unsuccessful, error });
-    if (this.hasUnseen) return;
-    const reply = this.reply.text;
-    // The model has already answered, and may have nothing to add after the reminder.
-    const shortfall = this.pushReminder.isBeingAnswered && !reply ? undefined : this.reply.shortfall();
-    if (shortfall && "ask" in shortfall) return this.say(shortfall.ask.text, shortfall.ask.id);
-    if (shortfall) return end({ status: unsuccessful, error: shortfall.error, reply: reply || undefined });
-    if (this.writeUp.words) return end({ status: "stopped", reply });
+    if (run.kind === "attached" && !isWritingUp) return error ? attempt.record(note(error)) : undefined;
+    const unsuccessful = isWritingUp ? "stopped" : "failed";
+    if (error) return attempt.end({ status: unsuccessful, error });
+    if (this.session.hasUnseenMessages) return;
 
-    const sent = this.sent.size;
-    const reminder = this.hasRoom() ? await this.pushReminder.after(run, reply) : undefined;
-    if (this.sent.size > sent) return;
-    if (reminder) {
-      write([{ type: "message", ...reminder }]);
-      return this.send(reminder);
-    }
-    const missing = (await Promise.all(services.features.map((feature) => feature.unfinished?.(services, run)))).find(
-      Boolean,
-    );
-    if (!missing && this.sent.size === sent)
-      await Promise.all(services.features.map((feature) => feature.beforeSuccess?.(services, run)));
-    if (this.sent.size > sent) return;
-    if (missing && !this.reminded) {
-      this.reminded = true;
-      return this.say(missing);
-    }
-    end(
-      (missing
-        ? { status: "failed", error: missing, reply }
-        : { status: "succeeded", reply }) satisfies EventData["ended"],
-    );
+    const reply = this.session.reply.text;
+    // After the reminder to push, the model has already answered and may have nothing to add.
+    const mayBeEmpty = this.pushReminderId !== undefined && this.lastDeliveredId === this.pushReminderId;
+    const shortfall = mayBeEmpty && !reply ? undefined : this.session.reply.shortfall();
+    if (shortfall && "ask" in shortfall) return this.say(shortfall.ask.text, shortfall.ask);
+    if (shortfall) return attempt.end({ status: unsuccessful, error: shortfall.error, reply: reply || undefined });
+    return isWritingUp ? attempt.end({ status: "stopped", reply }) : this.succeedIfDone(reply);
   }
+
+  /** A follow-up can arrive during any of these checks. The model then goes on, and this runs again when it stops. */
+  private async succeedIfDone(reply: string): Promise<void> {
+    const { attempt, hooks, workspace, limits } = this.context;
+    const sentBefore = this.sent.size;
+    const hasNewMessage = (): boolean => this.sent.size > sentBefore;
+
+    const unpushed = !this.pushReminderId && limits.hasRoom ? await workspace?.undeliveredWork() : undefined;
+    if (hasNewMessage()) return;
+    if (unpushed) return this.say(pushReminder(unpushed), { earlierAnswer: reply });
+
+    const unfinished = (await Promise.all(hooks.unfinished.map((hook) => hook(this.context)))).find(Boolean);
+    if (hasNewMessage()) return;
+    if (unfinished && this.hasToldOfUnfinished) return attempt.end({ status: "failed", error: unfinished, reply });
+    if (unfinished) {
+      this.hasToldOfUnfinished = true;
+      return this.say(unfinished);
+    }
+
+    await Promise.all(hooks.beforeSuccess.map((hook) => hook(this.context, this.gate)));
+    if (!hasNewMessage()) attempt.end({ status: "succeeded", reply });
+  }
+}
+
+function pushReminder(delivery: Delivery): string {
+  return [
+    `Some work in the workspace is not delivered. The server counted this for ${delivery.branch}: ${deliveryCounts(delivery)}.`,
+    "If you were asked not to commit or push, or the files are not meant to be kept, leave them as they are and say so. Otherwise commit and push them now.",
+    "The person will read the answer that you just gave, followed by what you write next, so add only what is new or was wrong.",
+  ].join("\n");
+}
+
+/**
+ * Watches the record for follow-ups, stops and changes of mode, which any node can add. They wait for the dialogue to
+ * start, except for a stop that needs no write-up. Rejects when the attempt ends.
+ */
+export function followControls(
+  { db, bus }: Services,
+  attempt: Attempt,
+  row: RunRow,
+  dialogue: Promise<Dialogue>,
+): Promise<unknown> {
+  let after = row.lastSeq;
+  // A run that is still waiting for its repo has nothing to write up.
+  let hasBegun = row.modelCalls > 0;
+  dialogue.then(() => {
+    hasBegun = true;
+  });
+  async function readNewEvents(): Promise<undefined> {
+    const types: EventType[] = ["message", "mode_changed", "stop_requested"];
+    for (const event of await readEvents(db, row.id, { after, own: true, types })) {
+      after = event.seq;
+      if (event.type === "stop_requested" && (event.mode === "hard" || !hasBegun)) attempt.end({ status: "stopped" });
+      dialogue.then((started) => attempt.signal.aborted || started.control(event));
+    }
+  }
+  return watch(bus, controlTopic(row.id), readNewEvents, attempt.signal);
 }

@@ -7,7 +7,7 @@ import type { Entry } from "#platform/record/append.ts";
 import { toEvent } from "#platform/record/read.ts";
 import { forgeHistoryOf, readableBy } from "../audience.ts";
 import type { RunRow } from "../view.ts";
-import type { Attempt } from "./live.ts";
+import type { Attempt } from "./attempt.ts";
 import { fromSummary, TURN_EVENTS, turnsOf } from "./turns.ts";
 
 /** Starts the key of an entry that was made from another harness's summary. Nothing before it is needed. */
@@ -15,8 +15,8 @@ const SUMMARY = "summary_";
 
 export interface History {
   entries: Entry[];
-  /** The model's reply, if the conversation stands at a whole step with no calls. */
-  reply?: string;
+  /** Whether the conversation ends with a complete step that made no calls. */
+  endsWithAnswer: boolean;
 }
 
 const formatOf = ({ value }: Entry): string | undefined => /^\{"format":"(\w+)"/.exec(value)?.[1];
@@ -30,7 +30,7 @@ async function storedEntries({ db }: Services, runIds: string[], { format }: Har
   return [...new Map(all.slice(Math.max(from, 0)).map((entry) => [entry.key, entry])).values()];
 }
 
-type PastRun = Pick<Run, "id" | "harness" | "requesterId" | "ticket" | "audience">;
+type PastRun = Pick<Run, "id" | "harness" | "requesterId" | "kind" | "audience">;
 
 /** Returns the run and those before it whose turns its readers may see, oldest first. */
 function earlierRuns(
@@ -46,7 +46,7 @@ function earlierRuns(
       audience: { in: readableBy(audience) },
       OR: isPersonal ? [{ requesterId: requester.id }, { audience: "forge" }] : undefined,
     },
-    select: { id: true, harness: true, requesterId: true, ticket: true, audience: true },
+    select: { id: true, harness: true, requesterId: true, kind: true, audience: true },
     orderBy: { id: "asc" },
   });
 }
@@ -57,13 +57,15 @@ function earlierRuns(
  */
 export async function loadHistory(
   services: Services,
-  { row, run, write }: Attempt,
+  attempt: Attempt,
+  row: RunRow,
   harness: Harness,
 ): Promise<History> {
   const { db } = services;
+  const { run } = attempt;
   const audience = await audienceOf(db, run.id);
   const runs = await earlierRuns(services, row, audience);
-  if (runs.length === 1 && row.attempt === 1) return { entries: [] };
+  if (runs.length === 1 && row.attempt === 1) return { entries: [], endsWithAnswer: false };
 
   // A transcript and a summary hold what was private to their requester, so another person's turns come from the record.
   // So do those of a wider audience, whose transcript lacks what was kept from it, unless nothing came before them.
@@ -72,7 +74,9 @@ export async function loadHistory(
   const mine = new Set(fitting.filter(({ requesterId }) => requesterId === run.requester.id).map(({ id }) => id));
   // No transcript goes to a terminal or comes from one, since a shared host would have to trust it.
   const own = runs
-    .filter((past) => mine.has(past.id) && past.harness === run.harness && !past.ticket && !row.ticket)
+    .filter(
+      (past) => mine.has(past.id) && past.harness === run.harness && past.kind === "hosted" && run.kind === "hosted",
+    )
     .map(({ id }) => id);
   const where = { runId: { in: runs.map(({ id }) => id) }, type: { in: TURN_EVENTS } };
   const rows = await db.event.findMany({ where, orderBy: [{ runId: "asc" }, { seq: "asc" }] });
@@ -93,10 +97,10 @@ export async function loadHistory(
   const keys = new Set(stored.map(({ key }) => key));
   const missing = turns.slice(turns.findLastIndex(({ id }) => keys.has(id)) + 1);
   const made = harness.toEntries(missing, run.model.card);
-  if (made.length > 0 && !row.ticket) await write([], made);
+  if (made.length > 0 && run.kind === "hosted") await attempt.storeTranscript(made);
 
   const last = turns.at(-1);
   const lastEntry = stored.find(({ key }) => key === last?.id);
   const isWhole = lastEntry !== undefined && harness.isAnswer(lastEntry);
-  return { entries: [...stored, ...made], reply: isWhole && last?.role === "assistant" ? last.text : undefined };
+  return { entries: [...stored, ...made], endsWithAnswer: isWhole && last?.role === "assistant" };
 }

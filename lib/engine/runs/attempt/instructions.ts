@@ -1,14 +1,15 @@
-import type { LiveRun } from "#core/live-run.ts";
-import type { Services } from "#core/services.ts";
+import { describeWorkspace } from "#machine/workspace/describe.ts";
 import { audienceOf } from "#platform/access/audience.ts";
 import type { Layer } from "#platform/config/layers.ts";
 import { resolve } from "#platform/config/resolve.ts";
+import type { RunContext } from "../hooks.ts";
 import { originOf } from "../origin.ts";
+import type { RunFacts } from "./attempt.ts";
 
 const WHOSE = { request: "this request", user: "your scope", channel: "channel scope", defaults: "defaults" };
 const FROM = { user: "the requester", channel: "this channel", defaults: "this deployment" };
 
-function configBlock(run: LiveRun): string {
+function configBlock(run: RunFacts): string {
   return [
     "You are running in Switchboard. A gate decides each tool call. If it refuses one, read why and find another way.",
     `Agent: ${run.agent}`,
@@ -19,7 +20,7 @@ function configBlock(run: LiveRun): string {
 }
 
 /** Personal instructions are private, as are a private channel's, unless it is the one that is set for the forge's runs. */
-async function layersFor({ db }: Services, run: LiveRun, layers: readonly Layer[]): Promise<readonly Layer[]> {
+async function visibleLayers({ db, run, layers }: RunContext): Promise<readonly Layer[]> {
   if ((await audienceOf(db, run.id)) === "thread") return layers;
   const isPrivate =
     run.channelId !== null && (await db.channel.count({ where: { id: run.channelId, private: true } })) > 0;
@@ -27,12 +28,26 @@ async function layersFor({ db }: Services, run: LiveRun, layers: readonly Layer[
   return layers.filter(({ owner: { scope } }) => scope !== "user" && !(scope === "channel" && hidesChannel));
 }
 
-/** What is added to the harness's own system prompt. */
-export async function instructionsFor(services: Services, run: LiveRun, layers: readonly Layer[]): Promise<string> {
-  const ofScopes = (await layersFor(services, run, layers)).toReversed().map((layer) => {
+/** Returns what is added to the harness's own system prompt. */
+export async function buildInstructions(context: RunContext): Promise<string> {
+  const { run, workspace, hooks } = context;
+  const [layers, ...added] = await Promise.all([
+    visibleLayers(context),
+    workspace && describeWorkspace(workspace.mirror),
+    ...hooks.instructions.map((hook) => hook(context)),
+  ]);
+  const ofScopes = layers.toReversed().map((layer) => {
     const found = resolve<string>([layer], "instructions");
     return found?.value && `Instructions from ${FROM[found.scope]}:\n${found.value}`;
   });
-  const ofFeatures = await Promise.all(services.features.map((feature) => feature.instructions?.(services, run)));
-  return [run.preset.instructions, configBlock(run), ...ofFeatures, ...ofScopes].filter(Boolean).join("\n\n");
+  return [run.preset.instructions, configBlock(run), ...added, ...ofScopes].filter(Boolean).join("\n\n");
+}
+
+/** Returns what goes before a run's request. Unlike the instructions, it may differ from run to run. */
+export async function buildPreface(context: RunContext, request: string): Promise<string | undefined> {
+  const parts = await Promise.all([
+    context.workspace?.notice,
+    ...context.hooks.preface.map((hook) => hook(context, request)),
+  ]);
+  return parts.filter(Boolean).join("\n\n") || undefined;
 }

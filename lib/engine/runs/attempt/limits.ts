@@ -1,25 +1,99 @@
-import type { NewEvent, RunEvent } from "#core/events.ts";
+import { type EventData, type NewEvent, note, ofType, type RunEvent, warning } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
+import { TOKENS_PER_DOLLAR } from "#engine/models/estimate.ts";
 import { retryOutage } from "#platform/db/retry.ts";
-import { NOTHING, reached, spentToday } from "../allowance.ts";
-import { LOST_STATUS } from "../model-calls.ts";
-import type { Attempt } from "./live.ts";
+import { NOTHING, reached, type Spent, spentToday } from "../allowance.ts";
+import { LOST_STATUS } from "../calls.ts";
+import type { Attempt } from "./attempt.ts";
 import type { WriteUp } from "./write-up.ts";
 
 const CLOCK_MS = 1000;
 
-/** A lost model call is closed by a later attempt, so its time says nothing about the one that made it. */
-function showsWork(event: RunEvent): boolean {
-  return event.type === "tool_call" || (event.type === "model_call" && event.status !== LOST_STATUS);
+/** Counts a run's minutes, turns and dollars, its subagents' included, and begins a write-up when one runs out. */
+export class Limits {
+  private readonly services: Services;
+  private readonly attempt: Attempt;
+  private readonly writeUp: WriteUp;
+  private readonly startedAt: number;
+  private readonly steps = new Set<string>();
+  private usd = 0;
+  /** What the requester's other runs have spent today. */
+  private today: Spent = NOTHING;
+
+  constructor(services: Services, attempt: Attempt, writeUp: WriteUp, events: readonly RunEvent[]) {
+    this.services = services;
+    this.attempt = attempt;
+    this.writeUp = writeUp;
+    this.startedAt = Date.now() - workedMs(events);
+    for (const event of events) this.count(event);
+    const notes = new Set(ofType(events, "note").map(({ text }) => text));
+    attempt.observe((event) => {
+      this.count(event);
+      // A run whose last turn is its answer has finished, so turns and dollars are checked only when more is to come.
+      if (event.type === "tool_call") this.enforce(this.findReached());
+      const text = event.type === "model_call" && explainEstimate(event);
+      if (!text || notes.has(text)) return;
+      notes.add(text);
+      attempt.record(warning(text));
+    });
+  }
+
+  /** Whether the run may take another turn. */
+  get hasRoom(): boolean {
+    return this.findReached() === undefined;
+  }
+
+  /** From now on, the time limit applies even in the middle of a call. */
+  startClock(): void {
+    const clock = setInterval(() => {
+      const limit = this.findReached({ turns: 0, usd: 0 });
+      this.enforce(limit);
+      if (limit) this.writeUp.turnToolsOff();
+    }, CLOCK_MS);
+    this.attempt.onClose(() => clearInterval(clock));
+  }
+
+  /** Turns tools off if a limit has been reached, so that the coming model call is the write-up. */
+  async beforeModelCall(): Promise<void> {
+    const { id, requester } = this.attempt.run;
+    this.today = await retryOutage(this.services, () => spentToday(this.services, requester.id, id));
+    this.enforce(this.findReached());
+    this.writeUp.turnToolsOff();
+  }
+
+  private count(event: NewEvent): void {
+    if (event.type === "model_call") this.usd += Math.max(event.costUsd ?? 0, event.estimate?.usd ?? 0);
+    if (event.type === "text" || event.type === "tool_call") this.steps.add(event.step);
+  }
+
+  /** Returns a sentence that names the first limit that has been reached. `ignored` overrides what is not to be checked. */
+  private findReached(ignored: Partial<Spent> = {}): string | undefined {
+    const { limits } = this.services.config.current;
+    const { today, usd } = this;
+    const own = { minutes: (Date.now() - this.startedAt) / 60_000, turns: this.steps.size, usd };
+    const ofRun = reached({ ...own, ...ignored }, limits, "limits");
+    if (ofRun) return `This run has reached its limit of ${ofRun}.`;
+    const all = { minutes: own.minutes + today.minutes, turns: own.turns + today.turns, usd: usd + today.usd };
+    const ofDay = reached({ ...all, ...ignored }, limits.daily ?? {}, "limits.daily");
+    return ofDay && `${this.attempt.run.requester.name} has reached the daily limit of ${ofDay}.`;
+  }
+
+  private enforce(limit: string | undefined): void {
+    if (!limit || this.writeUp.hasBegun) return;
+    this.attempt.record(note(limit));
+    this.writeUp.begin(limit);
+  }
 }
 
-/** The time in which a worker had the run. That between a crash and the next start does not count. */
+/** Returns how long workers have had the run. The time between a crash and the next start does not count. */
 export function workedMs(events: readonly RunEvent[]): number {
   let total = 0;
   let from: number | undefined;
   for (const event of events) {
+    // A lost model call is closed by a later attempt, so its time says nothing about the attempt that made it.
+    const showsWork = event.type === "tool_call" || (event.type === "model_call" && event.status !== LOST_STATUS);
     if (event.type === "started") from = Date.parse(event.at);
-    else if (from !== undefined && showsWork(event)) {
+    else if (from !== undefined && showsWork) {
       total += Date.parse(event.at) - from;
       from = Date.parse(event.at);
     }
@@ -27,61 +101,20 @@ export function workedMs(events: readonly RunEvent[]): number {
   return total;
 }
 
-/** Counts a run's minutes, turns and dollars, subagents included, and has it write up when one runs out. Returns a test for whether all have room left. */
-export function watchLimits(
-  services: Services,
-  attempt: Attempt,
-  writeUp: WriteUp,
-  before: readonly RunEvent[],
-): () => boolean {
-  const { run } = attempt;
-  const began = Date.now() - workedMs(before);
-  const steps = new Set<string>();
-  let usd = 0;
-  let today = NOTHING;
+const SET_PRICE = "An admin can set its price under `providers`.";
 
-  function count(event: NewEvent): void {
-    if (event.type === "model_call") usd += Math.max(event.costUsd ?? 0, event.estimate?.usd ?? 0);
-    if (event.type === "text" || event.type === "tool_call") steps.add(event.step);
+/** Returns a warning if the limits cannot count this call at its real cost. */
+function explainEstimate({ model, estimate, partial }: EventData["model_call"]): string | undefined {
+  switch (estimate?.price) {
+    case "highest":
+      return `${model} has no known price, so the spending limits count it at its provider's highest listed price. ${SET_PRICE}`;
+    case "tokens":
+      return `${model} has no known price and its provider lists none, so its tokens are limited instead: ${TOKENS_PER_DOLLAR.toLocaleString("en")} for each dollar of the spending limits. ${SET_PRICE}`;
+    case "own":
+      return partial
+        ? undefined
+        : `${model} did not report its usage, so the spending limits count an estimate from the size of each call.`;
+    default:
+      return undefined;
   }
-
-  /** A run whose last turn is its answer has finished, so turns and dollars are checked only when there is more to come. */
-  function limitReached(onlyTime = false): string | undefined {
-    const { limits } = services.config.current;
-    const own = { minutes: (Date.now() - began) / 60_000, turns: steps.size, usd };
-    const all = { minutes: own.minutes + today.minutes, turns: own.turns + today.turns, usd: usd + today.usd };
-    const mask = onlyTime ? { turns: 0, usd: 0 } : {};
-    const ofRun = reached({ ...own, ...mask }, limits, "limits");
-    const ofDay = reached({ ...all, ...mask }, limits.daily ?? {}, "limits.daily");
-    if (!ofRun && !ofDay) return undefined;
-    return ofRun
-      ? `This run has reached its limit of ${ofRun}.`
-      : `${run.requester.name} has reached the daily limit of ${ofDay}.`;
-  }
-
-  function check(onlyTime = false): boolean {
-    const text = limitReached(onlyTime);
-    if (!text) return false;
-    if (!writeUp.words) attempt.write([{ type: "note", text }]);
-    writeUp.announce(text);
-    return true;
-  }
-
-  before.forEach(count);
-  attempt.observe((event) => {
-    count(event);
-    if (event.type === "tool_call") check();
-  });
-  const clock = setInterval(() => check(true) && writeUp.turnToolsOff(), CLOCK_MS);
-  run.onClose(() => clearInterval(clock));
-
-  run.beforeModelCall = async () => {
-    [today] = await Promise.all([
-      retryOutage(services, () => spentToday(services, run.requester.id, run.id)),
-      attempt.confirm(),
-    ]);
-    check();
-    writeUp.turnToolsOff();
-  };
-  return () => limitReached() === undefined;
 }

@@ -1,86 +1,83 @@
 import { Fault } from "#core/errors.ts";
-import { ofType, type RunEvent } from "#core/events.ts";
+import { note, ofType, type RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
-import type { Tool } from "#core/tool.ts";
 import { type Answer, answerApproval } from "#engine/gate/approvals/hold.ts";
-import type { Attempt } from "./live.ts";
+import type { Tool } from "#engine/tools/tool.ts";
+import type { Attempt } from "./attempt.ts";
 
-/** How long a call that is running may go on once tools are off. */
+/** How long a running call may continue once tools are off. */
 const CALL_GRACE_MS = 30_000;
 const WRITE_UP_WITHIN_MS = 5 * 60_000;
-/** A model that calls tools in this many steps after they are off is not going to write up. */
-const MAX_STRAY_STEPS = 3;
+/** A model that calls tools in more steps than this after they are off is not going to write up. */
+const MAX_STEPS_WITH_TOOLS_OFF = 3;
 
 const INTERRUPTED = new Fault("conflict", "This call was interrupted.");
 const NEVER_RAN = new Fault("conflict", "This call never ran: its step was interrupted first.");
+const CUT_SHORT = new Fault("conflict", "This call was cut short: the run is stopping.");
 
-/** The end of a run that is stopped softly or meets a limit: tools go off, and the model says where it got to. */
+/** Ends a run after a soft stop or at a limit: tools are turned off, and the model reports how far it got. */
 export class WriteUp {
-  /** What the model has been told, once it has. */
-  words: string | undefined;
+  /** The message that asked the model to write up, once there is one. */
+  request: string | undefined;
   private readonly services: Services;
   private readonly attempt: Attempt;
-  private readonly say: (text: string, id: string) => void;
   private readonly messageId: string;
-  private cut = new AbortController();
+  private runningCalls = new AbortController();
   private readonly interruptedSteps = new Set<string>();
-  private readonly straySteps = new Set<string>();
+  private readonly stepsWithToolsOff = new Set<string>();
 
-  constructor(services: Services, attempt: Attempt, say: (text: string, id: string) => void) {
+  /** Continues the write-up that `events` show an earlier attempt to have begun, if any. */
+  constructor(services: Services, attempt: Attempt, events: readonly RunEvent[]) {
     this.services = services;
     this.attempt = attempt;
-    this.say = say;
     this.messageId = `msg_end_${attempt.run.id}`;
+    this.request = ofType(events, "message").find(({ id }) => id === this.messageId)?.text;
     attempt.observe((event) => {
-      if (event.type === "tool_call" && attempt.run.toolsOff && this.straySteps.add(event.step).size > MAX_STRAY_STEPS)
+      if (event.type !== "tool_call" || !attempt.toolsOff) return;
+      if (this.stepsWithToolsOff.add(event.step).size > MAX_STEPS_WITH_TOOLS_OFF)
         this.giveUp("The model kept calling tools after they were off, so there is no write-up.");
     });
   }
 
-  /** Picks up one that an earlier attempt began. */
-  resume(events: readonly RunEvent[]): void {
-    this.words = ofType(events, "message").find(({ id }) => id === this.messageId)?.text;
-    this.turnToolsOff();
+  get hasBegun(): boolean {
+    return this.request !== undefined;
   }
 
-  /** Tells the model. The calls that it has made already are not touched until `turnToolsOff`. */
-  announce(why: string): void {
-    if (this.words) return;
-    this.words = `${why} Tools are off now. Write up what you did, what you found and what is left.`;
-    this.say(this.words, this.messageId);
+  /** Tells the model to write up. The calls that it has already made are unaffected until `turnToolsOff`. */
+  begin(reason: string): void {
+    if (this.hasBegun) return;
+    this.request = `${reason} Tools are off now. Write up what you did, what you found and what is left.`;
+    this.attempt.record({ type: "message", id: this.messageId, text: this.request });
   }
 
-  /** Does nothing before `announce`. */
+  /** Does nothing unless the write-up has begun. */
   turnToolsOff(): void {
-    const { run } = this.attempt;
-    if (!this.words || run.toolsOff) return;
-    run.toolsOff = this.words;
+    const { attempt } = this;
+    if (!this.hasBegun || attempt.toolsOff) return;
+    attempt.toolsOff = this.request;
     const timers = [
-      setTimeout(
-        () => this.cut.abort(new Fault("conflict", "This call was cut short: the run is stopping.")),
-        CALL_GRACE_MS,
-      ),
+      setTimeout(() => this.runningCalls.abort(CUT_SHORT), CALL_GRACE_MS),
       setTimeout(() => this.giveUp("The model did not write up in time."), WRITE_UP_WITHIN_MS),
     ];
-    run.onClose(() => timers.forEach(clearTimeout));
-    run.waitFor(this.answerHeldCalls({ status: "expired" }));
+    attempt.onClose(() => timers.forEach(clearTimeout));
+    attempt.waitFor(this.answerHeldCalls({ status: "expired" }));
   }
 
-  /** Cuts short the calls of these steps, running, held or still in line. The run goes on, and tools stay on. */
+  /** Interrupts the calls of these steps, whether they are running, held or queued. The run goes on with tools on. */
   async interrupt(steps: Iterable<string>): Promise<void> {
     for (const step of steps) this.interruptedSteps.add(step);
-    this.cut.abort(INTERRUPTED);
-    this.cut = new AbortController();
+    this.runningCalls.abort(INTERRUPTED);
+    this.runningCalls = new AbortController();
     await this.answerHeldCalls({ status: "denied", by: this.attempt.run.requester.name, note: NEVER_RAN.message });
   }
 
-  /** The tool, with a signal that also aborts when its call has outlasted the grace, or is interrupted. */
-  bounded(tool: Tool): Tool {
+  /** Returns the tool with a signal that also aborts when its call is interrupted, or outlasts the grace period. */
+  interruptible(tool: Tool): Tool {
     return {
       ...tool,
       run: async (context, input) => {
         if (this.interruptedSteps.has(context.call.step)) throw NEVER_RAN;
-        return tool.run({ ...context, signal: AbortSignal.any([context.signal, this.cut.signal]) }, input);
+        return tool.run({ ...context, signal: AbortSignal.any([context.signal, this.runningCalls.signal]) }, input);
       },
     };
   }
@@ -91,7 +88,7 @@ export class WriteUp {
   }
 
   private giveUp(text: string): void {
-    this.attempt.write([{ type: "note", text }]);
+    this.attempt.record(note(text));
     this.attempt.end({ status: "stopped", reply: text });
   }
 }

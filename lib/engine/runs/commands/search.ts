@@ -1,18 +1,16 @@
 import { LIVE_STATUSES } from "#core/constants.ts";
-import type { Feature } from "#core/feature.ts";
-import type { Sql } from "#platform/db/driver.ts";
-import type { Prisma } from "#platform/db/generated/client.ts";
+import type { Sql, Tx } from "#platform/db/driver.ts";
+import type { Prisma, Run } from "#platform/db/generated/client.ts";
 import { gramsOf } from "./grams.ts";
 
 /** A text that more runs may hold is common enough to be found quickly by reading from the newest. */
 const MAX_CANDIDATES = 2000;
 
 /** At a run's end, which keeps the work off the path of its start. */
-export const indexRequest: NonNullable<Feature["ended"]> = async (_services, tx, { id, request }) => {
+export async function indexRequest(tx: Tx, { id, request }: Run): Promise<void> {
   const grams = `{${gramsOf(request)}}`;
   await tx.$executeRaw`INSERT INTO run_grams ("runId", grams) VALUES (${id}, ${grams}::text::int[]) ON CONFLICT DO NOTHING`;
-  return undefined;
-};
+}
 
 // Materialized, or the limit would tempt the planner to read the whole table in the hope of early matches.
 const CANDIDATES = `

@@ -1,13 +1,11 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
 import { code } from "#core/text.ts";
-import { control } from "../control.ts";
+import { control, requestStop } from "../control.ts";
 import { finish } from "../finish.ts";
-import { isAbandoned } from "../lone-worker.ts";
+import { isAbandoned } from "../queue/queue.ts";
 import { runId } from "../request.ts";
-import { requestStop } from "../stop.ts";
 import { getVisibleRun, toView } from "../view.ts";
-import { workflowOf } from "../workflow.ts";
 
 export const stopRun = command({
   name: "runs.stop",
@@ -23,7 +21,7 @@ export const stopRun = command({
     // These have no worker to stop them, and may wait long for one.
     const where = { OR: [{ id }, { parentId: id }], endedAt: null };
     for (const run of await context.db.run.findMany({ where, orderBy: { id: "desc" } })) {
-      const isParked = mode === "hard" && workflowOf(context, run) !== undefined;
+      const isParked = mode === "hard" && run.kind === "workflow";
       if (run.status === "queued" || isParked || isAbandoned(context, run))
         await finish(context, run, { status: "stopped" });
     }

@@ -2,7 +2,7 @@ import { aborted } from "node:util";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import { Fault, messageOf } from "#core/errors.ts";
-import type { LiveRun } from "#core/live-run.ts";
+import type { RunContext } from "#engine/runs/hooks.ts";
 import { mask } from "#platform/record/mask.ts";
 import type { McpServer } from "../plugin.ts";
 import { transportFor } from "./transport.ts";
@@ -25,15 +25,15 @@ async function close(client: Client): Promise<void> {
 
 /** One run's connection to one MCP server. If the connection closes, the next call reconnects. */
 export class Connection {
-  private readonly run: LiveRun;
+  private readonly context: RunContext;
   private readonly server: McpServer;
   private client?: Promise<Client>;
   private whyGone?: string;
 
-  constructor(run: LiveRun, server: McpServer) {
-    this.run = run;
+  constructor(context: RunContext, server: McpServer) {
+    this.context = context;
     this.server = server;
-    run.onClose(() => void this.client?.then(close).catch(() => {}));
+    context.attempt.onClose(() => void this.client?.then(close).catch(() => {}));
   }
 
   /** Runs `work` with a connected client. Any failure is thrown as an `AppError` that names the server. */
@@ -52,15 +52,15 @@ export class Connection {
   }
 
   private async connect(): Promise<Client> {
-    const { run, server } = this;
+    const { context, server } = this;
     const client = new Client({ name: "switchboard", version: "1" });
     this.whyGone = undefined;
     try {
-      const transport = await transportFor(run, server, (why) => {
+      const transport = await transportFor(context, server, (why) => {
         this.whyGone = why;
       });
       // The SDK's own timeout does not cover starting the transport.
-      const signal = AbortSignal.any([run.signal, AbortSignal.timeout(CONNECT_MS[server.type])]);
+      const signal = AbortSignal.any([context.attempt.signal, AbortSignal.timeout(CONNECT_MS[server.type])]);
       await Promise.race([
         client.connect(transport, { signal }),
         aborted(signal, client).then(() => signal.throwIfAborted()),

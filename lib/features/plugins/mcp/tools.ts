@@ -4,9 +4,10 @@ import { z } from "zod";
 import { messageOf } from "#core/errors.ts";
 import { warning } from "#core/events.ts";
 import { imageTypeOf, MAX_IMAGE_BYTES } from "#core/images.ts";
-import type { LiveRun } from "#core/live-run.ts";
-import type { Tool, ToolResult } from "#core/tool.ts";
+import type { ToolResult } from "#core/tool.ts";
+import type { RunContext } from "#engine/runs/hooks.ts";
 import { MAX_BYTES, withNote } from "#engine/tools/output.ts";
+import type { Tool } from "#engine/tools/tool.ts";
 import { mask } from "#platform/record/mask.ts";
 import type { McpServer } from "../plugin.ts";
 import { Connection } from "./connection.ts";
@@ -49,12 +50,14 @@ function toResult({ content = [], structuredContent, isError }: CallToolResult):
 }
 
 /** Returns a server's tools as relayed tools. If it is unreachable, records a warning and returns no tools. */
-async function toolsOf(run: LiveRun, server: McpServer): Promise<Tool[]> {
-  const connection = new Connection(run, server);
-  const listing = connection.use((client) => client.listTools(undefined, { signal: run.signal, timeout: LIST_MS }));
+async function toolsOf(context: RunContext, server: McpServer): Promise<Tool[]> {
+  const connection = new Connection(context, server);
+  const listing = connection.use((client) =>
+    client.listTools(undefined, { signal: context.attempt.signal, timeout: LIST_MS }),
+  );
   const { tools } = await listing.catch(async (error) => {
-    run.signal.throwIfAborted();
-    await run.record(warning(`${messageOf(error)}\nThis run goes on without its tools.`));
+    context.attempt.signal.throwIfAborted();
+    await context.attempt.record(warning(`${messageOf(error)}\nThis run goes on without its tools.`));
     return { tools: [] };
   });
 
@@ -82,13 +85,13 @@ export function fairShare<Item>(lists: readonly Item[][], room: number): Item[][
   return lists.map((list) => list.filter((item) => kept.has(item)));
 }
 
-export async function relayedTools(run: LiveRun, servers: readonly McpServer[]): Promise<Tool[]> {
-  const listed = await Promise.all(servers.map((server) => toolsOf(run, server)));
+export async function relayedTools(context: RunContext, servers: readonly McpServer[]): Promise<Tool[]> {
+  const listed = await Promise.all(servers.map((server) => toolsOf(context, server)));
   const offered = fairShare(listed, MAX_TOOLS);
   for (const [index, { length }] of offered.entries()) {
     if (length === listed[index]?.length) continue;
     const text = `A run gets up to ${MAX_TOOLS} MCP tools, so only the first ${length} of ${servers[index]?.name} are offered.`;
-    await run.record(warning(text));
+    await context.attempt.record(warning(text));
   }
   return [...new Map(offered.flat().map((tool) => [tool.name, tool])).values()];
 }

@@ -5,7 +5,7 @@ import {
   serializeMessage,
   type Transport,
 } from "@modelcontextprotocol/client";
-import type { LiveRun } from "#core/live-run.ts";
+import type { RunContext } from "#engine/runs/hooks.ts";
 import type { SandboxProcess } from "#machine/sandbox/sandbox.ts";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
 import type { McpServer } from "../plugin.ts";
@@ -41,10 +41,14 @@ function overStdio(child: SandboxProcess, onExit: (why: string) => void): Transp
 /** Redirects are refused, because they would send the server's credentials to a URL that nobody approved. */
 const withoutRedirects: typeof fetch = (url, init) => fetch(url, { ...init, redirect: "error" });
 
-export async function transportFor(run: LiveRun, server: McpServer, onExit: (why: string) => void): Promise<Transport> {
+export async function transportFor(
+  context: RunContext,
+  server: McpServer,
+  onExit: (why: string) => void,
+): Promise<Transport> {
   if (server.type === "stdio") {
     const { argv, cwd, env } = server;
-    return overStdio((await sandboxOf(run)).spawn({ argv, cwd, env }), onExit);
+    return overStdio((await sandboxOf(context)).spawn({ argv, cwd, env }), onExit);
   }
   const options = { requestInit: { headers: server.headers }, fetch: withoutRedirects };
   const url = new URL(server.url);

@@ -1,8 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import { Fault, messageOf } from "#core/errors.ts";
-import { type Tool, type ToolContext, tool } from "#core/tool.ts";
 import { page, pagedOnce } from "#engine/tools/paged.ts";
+import type { Tool, ToolContext } from "#engine/tools/tool.ts";
+import { tool } from "#engine/tools/tool.ts";
 import { newest } from "#features/review/events.ts";
 import { checksOf } from "../checks.ts";
 import type { GitHub } from "../client.ts";

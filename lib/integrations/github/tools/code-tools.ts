@@ -1,8 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import { Fault } from "#core/errors.ts";
-import { type Tool, tool } from "#core/tool.ts";
 import { page, paged } from "#engine/tools/paged.ts";
+import type { Tool } from "#engine/tools/tool.ts";
+import { tool } from "#engine/tools/tool.ts";
 import { fullNameOf, isAddress } from "../address.ts";
 import { repo } from "./fields.ts";
 import { reposApi } from "./repos.ts";

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { type Tool, tool } from "#core/tool.ts";
 import { page, pagedOnce } from "#engine/tools/paged.ts";
+import type { Tool } from "#engine/tools/tool.ts";
+import { tool } from "#engine/tools/tool.ts";
 import { type GitHub, PAGE } from "../client.ts";
 import { number, repo } from "./fields.ts";
 import { reposApi } from "./repos.ts";

@@ -1,7 +1,7 @@
-import type { LiveRun } from "#core/live-run.ts";
-import type { Services } from "#core/services.ts";
-import type { Tool } from "#core/tool.ts";
+import type { AttemptContext, RunContext } from "#engine/runs/hooks.ts";
+import type { Tool } from "#engine/tools/tool.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
+import type { CheckoutStart } from "#machine/workspace/workspace.ts";
 import { addressOf } from "../address.ts";
 import { authorEmail } from "../author.ts";
 import { isConnected } from "../client.ts";
@@ -15,18 +15,26 @@ import { comment, openPullRequest } from "./write-tools.ts";
 
 const READING = [readFile, searchCode, readIssue, readPullRequest, readChecks];
 
-export async function githubTools(services: Services, { workspace, preset }: LiveRun): Promise<Tool[]> {
-  if (workspace && isConnected(services.config.current, workspace.mirror.repo))
-    return preset.identity === "write" ? [...READING, comment, openPullRequest] : READING;
-  return mayHaveRepos(services) && (await connectedRepos(services)).length > 0 ? READING : [];
+export async function githubTools(context: RunContext): Promise<Tool[]> {
+  const { run, workspace, config } = context;
+  if (workspace && isConnected(config.current, workspace.mirror.repo))
+    return run.preset.identity === "write" ? [...READING, comment, openPullRequest] : READING;
+  return mayHaveRepos(context) && (await connectedRepos(context)).length > 0 ? READING : [];
 }
 
-/** Sets the requester as the commit author. For work requested on a pull request, returns its head to start from. */
-export async function prepareForGitHub(services: Services, run: LiveRun, mirror: Mirror): Promise<string | undefined> {
-  if (!addressOf(services.config.current, mirror.repo)) return undefined;
-  if (run.preset.identity === "write") run.authorEmail = await authorEmail(services, run.requester);
-  const number = await pullOfOrigin(services.db, run.threadId);
-  return number && !mirror.refs.has(`refs/heads/${run.branch}`)
-    ? fetchPull(services, mirror, number, run.signal)
-    : undefined;
+/** Makes the requester the author of commits, and starts work that was requested on a pull request at its head. */
+export async function prepareForGitHub(
+  context: AttemptContext,
+  mirror: Mirror,
+  start: CheckoutStart,
+): Promise<CheckoutStart> {
+  const { db, config, run, attempt } = context;
+  // A review chooses its own commit.
+  if (run.preset.base === "review" || !addressOf(config.current, mirror.repo)) return start;
+  const number = await pullOfOrigin(db, run.threadId);
+  const startsAtPull = number && !mirror.refs.has(`refs/heads/${run.branch}`);
+  return {
+    ref: startsAtPull ? await fetchPull(context, mirror, number, attempt.signal) : start.ref,
+    authorEmail: run.preset.identity === "write" ? await authorEmail(context, run.requester) : undefined,
+  };
 }

@@ -1,7 +1,7 @@
 import { Fault } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { notOneOf } from "#core/suggest.ts";
-import type { ToolContext } from "#core/tool.ts";
+import type { ToolContext } from "#engine/tools/tool.ts";
 import { listRepos, type Repo } from "#machine/git/repos.ts";
 import { listRuledRepos } from "#machine/git/rights.ts";
 import { reloadActor } from "#platform/access/changes.ts";

@@ -1,6 +1,6 @@
 import { Fault } from "#core/errors.ts";
 import type { EventData } from "#core/events.ts";
-import type { LiveRun } from "#core/live-run.ts";
+import type { RunFacts } from "#engine/runs/attempt/attempt.ts";
 import { originOf } from "#engine/runs/origin.ts";
 import { audienceOf } from "#platform/access/audience.ts";
 import type { Tx } from "#platform/db/driver.ts";
@@ -21,7 +21,7 @@ export async function pullOfOrigin(db: Tx, threadId: string): Promise<number | u
  * Throws if work requested on GitHub tries to post outside its own issue or pull requests. Anyone can write in an
  * issue, and could otherwise talk the agent into posting elsewhere.
  */
-export async function requireMayPost(db: Tx, { id, threadId }: LiveRun, number: number): Promise<void> {
+export async function requireMayPost(db: Tx, { id, threadId }: RunFacts, number: number): Promise<void> {
   const origin = await originOf(db, threadId);
   if (!origin && (await audienceOf(db, id)) !== "forge") return;
   const opened = await db.event.findMany({ where: { type: "pull_request", run: { threadId, ...WRITERS } } });

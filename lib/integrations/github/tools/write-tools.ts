@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Fault } from "#core/errors.ts";
-import { type Tool, tool } from "#core/tool.ts";
+import type { Tool } from "#engine/tools/tool.ts";
+import { tool } from "#engine/tools/tool.ts";
 import { refreshMirror } from "#machine/git/mirror.ts";
 import { mask } from "#platform/record/mask.ts";
 import { harmless } from "../markdown.ts";
@@ -37,8 +38,8 @@ export const openPullRequest: Tool = tool({
     draft: z.boolean().optional().describe("Open it as a draft"),
   }),
   async run(context, input) {
-    const { run } = context;
-    const { branch, workspace } = run;
+    const { run, attempt, workspace } = context;
+    const { branch } = run;
     const mirror = workspace && (await refreshMirror(context, workspace.mirror.repo, context.signal));
     if (!branch || !mirror?.refs.has(`refs/heads/${branch}`))
       throw new Fault("invalid", "The branch is not on GitHub yet. Commit, run `git push`, and try again.");
@@ -49,7 +50,7 @@ export const openPullRequest: Tool = tool({
       await github.rest.pulls.update({ ...github.at, pull_number: open.number, ...change });
     }
     const pull = open ? toLink(open) : await createPull(context, github, mirror, run, { branch, ...input });
-    await run.record({ type: "pull_request", ...pull });
+    await attempt.record({ type: "pull_request", ...pull });
     return { output: `${open ? "Updated" : "Opened"} pull request #${pull.number}: ${pull.url}` };
   },
 });

@@ -1,10 +1,12 @@
 import { feature } from "#core/feature.ts";
+import { githubChecks } from "../doctor.ts";
 import { watchForMissed } from "./missed.ts";
-import { answerOnGitHub, carryOver, sendPosts } from "./posts.ts";
+import { sendPosts } from "./posts.ts";
 import { githubWebhook } from "./route.ts";
 
 export const webhooks = feature({
   routes: { githubWebhook },
+  checks: githubChecks,
   async start(services) {
     if (services.alone) return undefined;
     const stopSending = await sendPosts(services);
@@ -14,6 +16,4 @@ export const webhooks = feature({
       return stopSending();
     };
   },
-  ended: answerOnGitHub,
-  continued: carryOver,
 });

@@ -1,8 +1,9 @@
 import type { Services } from "#core/services.ts";
-import { requestStop } from "#engine/runs/stop.ts";
+import { requestStop } from "#engine/runs/control.ts";
 import { submit } from "#engine/runs/submit.ts";
 import { maySeeRepo } from "#platform/access/repo-rights.ts";
 import type { GithubDelivery, Run } from "#platform/db/generated/client.ts";
+import { transaction } from "#platform/db/transaction.ts";
 import { optionsOf } from "../address.ts";
 import { actorOf, contextFor, type Delivered, originFor, personOf, type Taken, takeOnce } from "./take.ts";
 
@@ -12,8 +13,7 @@ type Review = GithubDelivery & { run: Pick<Run, "id" | "ref" | "stop" | "endedAt
 async function supersede(services: Services, reviews: Review[], head: string, by: string): Promise<void> {
   for (const { run } of reviews) {
     if (!run || run.endedAt || run.ref === head) continue;
-    const afterwards = await services.db.$transaction((tx) => requestStop(services, tx, run.id, { mode: "hard", by }));
-    for (const callback of afterwards ?? []) callback();
+    await transaction(services, (tx) => requestStop(services, tx, run.id, { mode: "hard", by }));
   }
 }
 

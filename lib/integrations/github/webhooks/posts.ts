@@ -10,6 +10,7 @@ import { getRepo } from "#machine/git/repos.ts";
 import type { Tx } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
 import { workOn } from "#platform/db/jobs.ts";
+import type { Transaction } from "#platform/db/transaction.ts";
 import { connect, PAGE } from "../client.ts";
 import { harmless, marker } from "../markdown.ts";
 import { postOf } from "../tools/pull-request.ts";
@@ -28,9 +29,10 @@ interface Post {
   body: string;
 }
 
-/** Queues a comment. The caller must publish `COMMENT_QUEUE` on the bus after the transaction commits. */
-export async function owe({ queue }: Services, tx: Tx, post: Post): Promise<void> {
+/** Queues a comment. */
+export async function owe({ queue }: Services, tx: Transaction, post: Post): Promise<void> {
   await queue.send(POSTS, post, { db: fromPrisma(tx) });
+  tx.publish(POSTS);
 }
 
 async function send(services: Services, { repo, number, key, body }: Post): Promise<void> {
@@ -65,10 +67,10 @@ function formatReply(run: Run): string {
 }
 
 /** Queues the run's reply for each issue or pull request where it was requested. */
-export async function answerOnGitHub(services: Services, tx: Tx, run: Run): Promise<(() => void) | undefined> {
-  if (run.parentId || !services.config.current.variables.GITHUB_WEBHOOK_SECRET) return undefined;
+export async function answerOnGitHub(services: Services, tx: Transaction, run: Run): Promise<void> {
+  if (run.parentId || !services.config.current.variables.GITHUB_WEBHOOK_SECRET) return;
   const asked = await tx.githubDelivery.findMany({ where: { runId: run.id }, distinct: ["repo", "number"] });
-  if (asked.length === 0) return undefined;
+  if (asked.length === 0) return;
   const reviewed = await newest(tx, run.id, "review_posted");
   const requester = await tx.user.findUniqueOrThrow({ where: { id: run.requesterId } });
   // A run that was live during the upgrade from 0.1.0 may have been given private history.
@@ -79,11 +81,10 @@ export async function answerOnGitHub(services: Services, tx: Tx, run: Run): Prom
     if (reviewed?.number !== number && !isSuperseded)
       await owe(services, tx, { repo, number, key: `${run.id}:reply`, body });
   }
-  return () => services.bus.publish(POSTS);
 }
 
 /** Links a run's issues and pull requests to the run that continues it, so that a late follow-up still gets a reply. */
-export async function carryOver(_services: Services, tx: Tx, from: Run, to: Run): Promise<undefined> {
+export async function carryOverComments(_services: Services, tx: Tx, from: Run, to: Run): Promise<void> {
   const asked = await tx.githubDelivery.findMany({ where: { runId: from.id }, distinct: ["repo", "number"] });
   await tx.githubDelivery.createMany({
     data: asked.map(({ repo, number }) => ({ key: `${to.id}:${number}`, repo, number, runId: to.id })),

@@ -7,10 +7,11 @@ import { keepChannel } from "#platform/access/channels.ts";
 import { loadActor } from "#platform/access/users.ts";
 import type { Tx } from "#platform/db/driver.ts";
 import type { User } from "#platform/db/generated/client.ts";
+import { transaction } from "#platform/db/transaction.ts";
 import { optionsOf } from "../address.ts";
 import { harmless, marker } from "../markdown.ts";
 import type { Happening } from "./payload.ts";
-import { owe, POSTS } from "./posts.ts";
+import { owe } from "./posts.ts";
 
 /** The result of handling a delivery. GitHub shows it on the webhook's page. */
 export type Taken = { run: string } | { ignored: string } | { refused: string };
@@ -62,7 +63,7 @@ export async function takeOnce(
   key: string,
   act: (alongside: (tx: Tx, runId: string) => Promise<void>) => Promise<string>,
 ): Promise<Taken> {
-  const { db, bus } = services;
+  const { db } = services;
   const repeated = { ignored: "This was taken before." };
   if (await db.githubDelivery.findUnique({ where: { key } })) return repeated;
   await deleteOldDeliveries(db);
@@ -80,12 +81,11 @@ export async function takeOnce(
   } catch (error) {
     if (!isFault(error)) throw error;
     const body = `${marker(key)}\n${harmless(error.message)}`;
-    const isFirst = await db.$transaction(async (tx) => {
+    const isFirst = await transaction(services, async (tx) => {
       if (!(await claim(tx))) return false;
       await owe(services, tx, { ...place, key, body });
       return true;
     });
-    bus.publish(POSTS);
     return isFirst ? { refused: error.message } : repeated;
   }
 }

@@ -13,13 +13,12 @@ export const disable = command({
   name: "users.disable",
   summary: "Shut a person out of every surface, and revoke their tokens",
   async run(context, { name }) {
-    const stops = await changeUser(context, name, async (tx, user) => {
+    await changeUser(context, name, async (tx, user) => {
       await tx.user.update({ where: { name }, data: { disabledAt: new Date() } });
       await signOutEverywhere(tx, user.id);
       await audit(tx, context.actor, "users.disable", { name });
-      return context.stopRunsOf(tx, user.id, context.actor.name);
+      await context.stopRunsOf(tx, user.id, context.actor.name);
     });
-    for (const stop of stops) stop();
     return { name, disabled: true };
   },
   text: ({ name }) => ["Disabled ", code(name), ". Their live runs are stopped. Their records and settings are kept."],

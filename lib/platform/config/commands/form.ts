@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { type Context, command, holds } from "#core/command.ts";
 import { HARNESSES } from "#core/constants.ts";
-import { workflowFor } from "#core/feature.ts";
 import { parseInput } from "#core/input.ts";
 import type { Agent } from "../agents.ts";
 import { opencodeCompaction, piCompaction } from "../blocks/harnesses.ts";
@@ -78,7 +77,7 @@ export const viewForm = command({
     const { agents, repos } = await knownNames(context);
     const mayEdit = owner.scope === "user" || holds(context.actor, "config:write");
     // An agent that only starts other agents has no harness or model of its own.
-    const hasModel = ({ base }: Agent): boolean => !workflowFor(context.features, base);
+    const hasModel = ({ base }: Agent): boolean => !context.workflows.has(base);
     return {
       owner,
       mayEdit,

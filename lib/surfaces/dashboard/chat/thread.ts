@@ -38,7 +38,7 @@ export const chatThread = command({
     const turns: Turn[] = [
       ...runs.map((row) => {
         const events = row.events.map((event) => toEvent(event, { own: row.requesterId === actor.id }));
-        const left = row.endedAt ? Object.values(leftOver(events, !row.ticket)).flat() : [];
+        const left = row.endedAt ? Object.values(leftOver(events, row.kind !== "attached")).flat() : [];
         const messages = ofType(events, "message")
           .filter(({ author }) => author)
           .map((message) => ({ ...message, unseen: left.includes(message) }));

@@ -1,7 +1,7 @@
 import { isAbsolute } from "node:path";
 import { z } from "zod";
 import { type Actor, command } from "#core/command.ts";
-import { DEMO_MODEL, type Effort, HARNESSES, type Mode } from "#core/constants.ts";
+import { DEMO_MODEL, HARNESSES } from "#core/constants.ts";
 import { Fault } from "#core/errors.ts";
 import { ofType } from "#core/events.ts";
 import { parseInput } from "#core/input.ts";
@@ -11,6 +11,7 @@ import { type RunOptions, requestSchema, runId } from "#engine/runs/request.ts";
 import { submit } from "#engine/runs/submit.ts";
 import type { RunRow } from "#engine/runs/view.ts";
 import { newest, pinnedEvents } from "#features/review/events.ts";
+import { modeOf } from "#platform/db/run-row.ts";
 import { appendIn } from "#platform/record/append.ts";
 import { loadImages } from "#platform/record/attachments.ts";
 import { readEvents } from "#platform/record/read.ts";
@@ -20,9 +21,9 @@ import { openRun } from "./reader.ts";
 const mayNamePath = (run: RunRow, actor: Actor): boolean => actor.admin && run.requesterId === actor.id;
 
 export function whyNotAgain(run: RunRow, actor: Actor): string | undefined {
-  const { model, parentId, repo, ticket } = run;
+  const { model, parentId, repo, kind } = run;
   if (model === DEMO_MODEL) return "The scripted demo model plays only on the first start.";
-  if (ticket) return "This run was a conversation in a terminal, and has no one request.";
+  if (kind === "attached") return "This run was a conversation in a terminal, and has no one request.";
   if (isAbsolute(repo ?? "") && !mayNamePath(run, actor))
     return "Its repo is a folder on the server, which only the admin who asked may name again.";
   return parentId ? "This run is a part of another. Run that one again." : undefined;
@@ -64,8 +65,8 @@ export const runAgain = command({
       // The permission mode is each user's own choice, so it is copied only for the original requester.
       same: {
         model: run.model,
-        effort: (run.effort as Effort | null) ?? undefined,
-        mode: own ? (run.mode as Mode) : undefined,
+        effort: run.effort ?? undefined,
+        mode: own ? modeOf(run) : undefined,
       },
       kept: keptChoices(run),
     };

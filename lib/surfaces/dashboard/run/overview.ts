@@ -3,7 +3,6 @@ import { command } from "#core/command.ts";
 import { ofType } from "#core/events.ts";
 import { runId } from "#engine/runs/request.ts";
 import { toView } from "#engine/runs/view.ts";
-import { workflowOf } from "#engine/runs/workflow.ts";
 import { mayControl } from "#platform/access/visibility.ts";
 import { toEvent } from "#platform/record/read.ts";
 import { modesOf } from "../choices.ts";
@@ -33,7 +32,7 @@ export const runOverview = command({
       run: view,
       own,
       /** True if the run calls no model itself and its children do the work. */
-      delegates: workflowOf(context, run) !== undefined && run.modelCalls === 0,
+      delegates: run.kind === "workflow" && run.modelCalls === 0,
       /** The totals up to event `seq`. A live page updates them from later events. */
       progress: {
         seq: run.lastSeq,

@@ -2,9 +2,9 @@ import { z } from "zod";
 import { command } from "#core/command.ts";
 import { ofType, type RunEvent } from "#core/events.ts";
 import { runId } from "#engine/runs/request.ts";
-import { presetOf } from "#engine/runs/start-child.ts";
 import { getVisibleRun, type RunView, toView, withNames } from "#engine/runs/view.ts";
 import { isApproval, type Pinned, type Verdict } from "#features/review/events.ts";
+import { presetOf } from "#platform/db/run-row.ts";
 import { toEvent } from "#platform/record/read.ts";
 
 export interface Judged extends Verdict {

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Services } from "#core/services.ts";
 import { append } from "#platform/record/append.ts";
+import { finish } from "../finish.ts";
+import type { RunRow } from "../view.ts";
 import { claim, giveBack } from "./claim.ts";
-import { finish } from "./finish.ts";
-import type { RunRow } from "./view.ts";
 
 export const SERVER_LOST = "The server that had this run went away.";
 
@@ -18,7 +18,7 @@ SELECT count(*)::int AS "inAll", count(*) FILTER (WHERE seq > (
   SELECT coalesce(max(seq), 0) FROM events
   WHERE "runId" = $1 AND type IN ('tool_result', 'checklist') AND data->>'interrupted' IS NULL
 ))::int AS "inARow"
-FROM events WHERE "runId" = $1 AND type = 'note' AND data->>'text' = $2`;
+FROM events WHERE "runId" = $1 AND type = 'note' AND data->>'cause' = 'server_lost'`;
 
 let nextTurnAt = 0;
 
@@ -37,11 +37,11 @@ export async function afterServerLoss(
 ): Promise<RunRow | undefined> {
   // It was doing nothing but wait for a person.
   if (run.status === "waiting") return run;
-  await append(services, run.id, { events: [{ type: "note", text: SERVER_LOST }], attempt: run.attempt });
-  const [{ inAll = 0, inARow = 0 } = {}] = await services.sql.query<Record<string, number>>(LOSSES, [
-    run.id,
-    SERVER_LOST,
-  ]);
+  await append(services, run.id, {
+    events: [{ type: "note", text: SERVER_LOST, cause: "server_lost" }],
+    attempt: run.attempt,
+  });
+  const [{ inAll = 0, inARow = 0 } = {}] = await services.sql.query<Record<string, number>>(LOSSES, [run.id]);
   if (inARow >= MAX_IN_A_ROW || inAll >= MAX_IN_ALL) {
     const error = `The server stopped ${inAll} times during this run, which may be the cause. It is not resumed again.`;
     await finish(services, run, { status: "failed", error });

@@ -5,21 +5,14 @@ import { serialByKey } from "#core/serial.ts";
 import type { Services } from "#core/services.ts";
 import { nodeUrl } from "#platform/db/nodes.ts";
 import { retryOutage } from "#platform/db/retry.ts";
+import { workOnRun } from "../lifecycle.ts";
 import { fetchFairly, fetchForParents } from "./fair.ts";
 import { type HeldJob, jobsFor, passToOwner, waiveClaim } from "./first-claim.ts";
-import { work } from "./lifecycle.ts";
 import { Presence } from "./presence.ts";
 import { adoptOrphans, createRunQueue, QUEUED, RUN_QUEUE, type RunJob, requeueAll } from "./queue.ts";
 
 /** How often to look for jobs that no nudge announced, and to show that this node is alive. */
 const TICK_MS = 2000;
-
-declare module "#core/services.ts" {
-  interface Services {
-    /** Why this node can take no run just now, if it cannot. */
-    trouble?(): string | undefined;
-  }
-}
 
 interface Held {
   release: AbortController;
@@ -28,7 +21,7 @@ interface Held {
 
 /** Takes runs from the queue, up to this node's limit. Answers how to stop, which hands the live ones back. */
 export async function startWorker(services: Services): Promise<() => Promise<void>> {
-  const { queue, bus, config } = services;
+  const { queue, bus, config, health } = services;
   const isShared = services.sql.kind !== "embedded";
   await createRunQueue(services);
   if (!isShared) await requeueAll(services);
@@ -39,8 +32,6 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
   const held = new Map<HeldJob, Held>();
   const inTurn = serialByKey();
   let leaving = false;
-  let outage: string | undefined;
-  services.trouble = () => (leaving ? "This node is stopping." : outage);
   /** Fairness costs a query, and matters only while runs may be waiting for room. */
   let hasBacklog = true;
 
@@ -52,7 +43,7 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
     try {
       const isPassed = isShared && (await retryOutage(services, () => passToOwner(services, presence, job, signal)));
       if (isPassed) return void held.delete(job);
-      done = await inTurn(runId, () => work(services, runId, signal, mayOverlap));
+      done = await inTurn(runId, () => workOnRun(services, runId, signal, mayOverlap));
     } catch (error) {
       logged("a run was cut short")(error);
     }
@@ -107,11 +98,11 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
     inTurn("queue", async () => {
       try {
         await takeJobs();
-        outage = undefined;
+        if (!leaving) health.problem = undefined;
       } catch (error) {
         const { message } = toFault(error);
-        if (message !== outage) log.error(message);
-        outage = message;
+        if (message !== health.problem) log.error(message);
+        health.problem = message;
       }
     });
   const subscriptions = [
@@ -126,6 +117,7 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
   return async () => {
     clearInterval(ticker);
     leaving = true;
+    health.problem = "This node is stopping.";
     services.stopping.abort();
     if (isShared) await presence.leave().catch(logged("could not tell the other nodes that this one is stopping"));
     await look();

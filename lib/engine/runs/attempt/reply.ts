@@ -1,12 +1,5 @@
-import type { CallRef, NewEvent } from "./events.ts";
-import { newId } from "./ids.ts";
-
-declare module "./events.ts" {
-  interface EventData {
-    /** This step's text stopped short, as at the model's output limit. The next step's text continues it. */
-    text_cut: { step: string; within?: CallRef };
-  }
-}
+import type { NewEvent } from "#core/events.ts";
+import { newId } from "#core/ids.ts";
 
 /** The most steps that one answer may be spread over. */
 const MAX_PARTS = 6;

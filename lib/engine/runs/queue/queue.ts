@@ -1,12 +1,17 @@
 import { fromPrisma } from "pg-boss";
 import { LIVE_STATUSES } from "#core/constants.ts";
+import { newId } from "#core/ids.ts";
 import type { Services } from "#core/services.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { Transaction } from "#platform/db/transaction.ts";
+import { transaction } from "#platform/db/transaction.ts";
 
 export const RUN_QUEUE = "runs";
 
 /** A run is waiting for a worker. */
 export const QUEUED = "queued";
+
+/** A CLI command with no server has started a run. It has no job, so that no other node takes it. */
+export const QUEUED_HERE: string = `queued:${newId("process")}`;
 
 /** The priority of a child, a woken workflow and a resumed run. */
 export const UNDER_WAY = 1;
@@ -16,13 +21,6 @@ export const ALONE_FOR_MS = 15_000;
 
 export interface RunJob {
   runId: string;
-}
-
-declare module "#core/services.ts" {
-  interface Services {
-    /** Set when alone: works on a run that this process started, with no job for another node to find. */
-    workAlone?: (runId: string) => void;
-  }
 }
 
 export async function createRunQueue({ queue }: Services): Promise<void> {
@@ -37,26 +35,29 @@ export async function createRunQueue({ queue }: Services): Promise<void> {
   });
 }
 
-/**
- * Call `nudgeWorkers` once the transaction has committed. New work waits for its `person`'s turn.
- * With none, it is work that was under way, and goes first.
- */
-export async function enqueue({ queue, alone }: Services, tx: Tx, runId: string, person?: string): Promise<void> {
+/** New work waits for its `person`'s turn. Without a person it is work that was under way, and goes first. */
+export async function enqueue(
+  { queue, alone }: Services,
+  tx: Transaction,
+  runId: string,
+  person?: string,
+): Promise<void> {
   const place = person ? { group: { id: person } } : { priority: UNDER_WAY };
   if (alone) await tx.run.update({ where: { id: runId }, data: { aloneUntil: new Date(Date.now() + ALONE_FOR_MS) } });
   else await queue.send(RUN_QUEUE, { runId } satisfies RunJob, { ...place, db: fromPrisma(tx) });
+  tx.publish(alone ? QUEUED_HERE : QUEUED, runId);
 }
 
-/** Has a parked workflow take another look after a while. */
-export async function enqueueAfter({ queue, workAlone }: Services, runId: string, ms: number): Promise<void> {
+/** Makes a waiting workflow take its next step after a while. */
+export async function enqueueAfter({ queue, bus, alone }: Services, runId: string, ms: number): Promise<void> {
   const options = { priority: UNDER_WAY, startAfter: Math.ceil(ms / 1000) };
-  if (workAlone) setTimeout(workAlone, ms, runId).unref();
+  if (alone) setTimeout(() => bus.publish(QUEUED_HERE, runId), ms).unref();
   else await queue.send(RUN_QUEUE, { runId } satisfies RunJob, options);
 }
 
-export function nudgeWorkers({ bus, workAlone }: Services, runId: string): void {
-  if (workAlone) workAlone(runId);
-  else bus.publish(QUEUED);
+/** Whether no process can be working on a live run, so that a CLI command with no server may take it. */
+export function isAbandoned({ alone, sql }: Services, { aloneUntil }: { aloneUntil: Date | null }): boolean {
+  return alone && (sql.kind === "embedded" || (aloneUntil !== null && aloneUntil < new Date()));
 }
 
 /** Queues the runs that have no job: those of a lone command that was killed, and those from a backup. */
@@ -64,7 +65,7 @@ export async function adoptOrphans(services: Services): Promise<void> {
   const { db } = services;
   const lapsed = { aloneUntil: { lt: new Date() } };
   for (const { id } of await db.run.findMany({ where: lapsed, select: { id: true } })) {
-    await db.$transaction(async (tx) => {
+    await transaction(services, async (tx) => {
       const { count } = await tx.run.updateMany({ where: { id, ...lapsed }, data: { aloneUntil: null } });
       if (count > 0) await enqueue(services, tx, id);
     });
@@ -74,7 +75,7 @@ export async function adoptOrphans(services: Services): Promise<void> {
 /** On the embedded database no other node exists, so there is no need to wait for the last boot's heartbeats to run out. */
 export async function requeueAll(services: Services): Promise<void> {
   await services.queue.deleteAllJobs(RUN_QUEUE);
-  await services.db.$transaction(async (tx) => {
+  await transaction(services, async (tx) => {
     const where = { status: { in: [...LIVE_STATUSES] } };
     for (const { id, status, requesterId } of await tx.run.findMany({ where, orderBy: { id: "asc" } }))
       await enqueue(services, tx, id, status === "queued" ? requesterId : undefined);

@@ -2,9 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { logged } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
 import type { Services } from "#core/services.ts";
-import { work } from "./lifecycle.ts";
-import { ALONE_FOR_MS } from "./queue.ts";
-import { requestStop } from "./stop.ts";
+import { transaction } from "#platform/db/transaction.ts";
+import { requestStop } from "../control.ts";
+import { workOnRun } from "../lifecycle.ts";
+import { ALONE_FOR_MS, QUEUED_HERE } from "./queue.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 const RETRY_MS = 2000;
@@ -18,7 +19,7 @@ export function startLoneWorker(services: Services): () => Promise<void> {
   const stillOwn = (): object => ({ id: { in: [...own] }, aloneUntil: { not: null } });
 
   async function workOn(id: string): Promise<void> {
-    while (!(await work(services, id, new AbortController().signal).catch(logged("a run was cut short")))) {
+    while (!(await workOnRun(services, id, new AbortController().signal).catch(logged("a run was cut short")))) {
       await sleep(RETRY_MS);
       if ((await db.run.count({ where: { ...stillOwn(), id } }).catch(() => 1)) === 0) return;
     }
@@ -26,21 +27,17 @@ export function startLoneWorker(services: Services): () => Promise<void> {
 
   /** Nobody would be left to work on them. */
   async function stopAll(): Promise<void> {
-    for (const id of own) {
-      const afterwards = await db.$transaction((tx) =>
-        requestStop(services, tx, id, { mode: "hard", by: "the terminal" }),
-      );
-      for (const callback of afterwards ?? []) callback();
-    }
+    for (const id of own)
+      await transaction(services, (tx) => requestStop(services, tx, id, { mode: "hard", by: "the terminal" }));
   }
   const interrupt = (): unknown => stopAll().catch(logged("could not stop a run"));
 
-  services.workAlone = (id) => {
+  const unsubscribe = services.bus.subscribe<string>(QUEUED_HERE, (id) => {
     if (own.size === 0) for (const signal of SIGNALS) process.on(signal, interrupt);
     own.add(id);
     const done: Promise<unknown> = inTurn(id, () => workOn(id)).then(() => working.delete(done));
     working.add(done);
-  };
+  });
   const keep = (): unknown =>
     db.run
       .updateMany({ where: stillOwn(), data: { aloneUntil: new Date(Date.now() + ALONE_FOR_MS) } })
@@ -49,12 +46,8 @@ export function startLoneWorker(services: Services): () => Promise<void> {
 
   return async () => {
     while (working.size > 0) await Promise.all(working);
+    unsubscribe();
     clearInterval(ticker);
     for (const signal of SIGNALS) process.off(signal, interrupt);
   };
-}
-
-/** Whether no process can be working on a live run, so that a lone command may. */
-export function isAbandoned({ alone, sql }: Services, { aloneUntil }: { aloneUntil: Date | null }): boolean {
-  return alone && (sql.kind === "embedded" || (aloneUntil !== null && aloneUntil < new Date()));
 }

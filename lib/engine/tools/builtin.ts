@@ -1,10 +1,13 @@
-import { feature } from "#core/feature.ts";
-import type { Tool } from "#core/tool.ts";
+import { HARNESS } from "#engine/harness/harnesses.ts";
+import { subagentTool } from "#engine/harness/subagents.ts";
+import type { RunContext } from "#engine/runs/hooks.ts";
 import { CHANGING_TOOLS } from "#machine/workspace/restore.ts";
 import { bash } from "./bash.ts";
+import { updateChecklist } from "./checklist.ts";
 import { edit } from "./edit.ts";
 import { read } from "./read.ts";
 import { find, grep } from "./search.ts";
+import type { Tool } from "./tool.ts";
 import { webFetch } from "./web-fetch.ts";
 import { write } from "./write.ts";
 
@@ -14,16 +17,18 @@ function withCheckpoints(tool: Tool): Tool {
     ...tool,
     run(context, input) {
       const work = (): ReturnType<Tool["run"]> => tool.run(context, input);
-      return context.run.workspace?.change(context.call, work) ?? work();
+      return context.workspace?.change(context.call, work) ?? work();
     },
   };
 }
 
 export const WORKSPACE_TOOLS: readonly Tool[] = [bash, read, edit, write, find, grep].map(withCheckpoints);
-const TOOLS = [...WORKSPACE_TOOLS, webFetch];
 
 /**
  * Every run gets all of these tools, so that the gate can explain a refusal. Harnesses offer the workspace tools only
  * to runs that have a workspace.
  */
-export const tools = feature({ tools: () => TOOLS });
+export function builtinTools({ run, workspace }: RunContext): Tool[] {
+  const hasSubagents = workspace && HARNESS[run.harness].hasSubagents;
+  return [...(hasSubagents ? [subagentTool] : []), ...WORKSPACE_TOOLS, webFetch, updateChecklist];
+}

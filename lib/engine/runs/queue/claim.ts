@@ -1,6 +1,6 @@
 import type { Services } from "#core/services.ts";
 import { nodeUrl } from "#platform/db/nodes.ts";
-import { type RunRow, withNames } from "./view.ts";
+import { type RunRow, withNames } from "../view.ts";
 
 export interface Claimed extends RunRow {
   /** A node had it and never gave it back. */

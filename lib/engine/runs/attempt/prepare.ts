@@ -1,0 +1,87 @@
+import type { RunEvent } from "#core/events.ts";
+import type { Services } from "#core/services.ts";
+import { loadRepoRules } from "#engine/gate/rules/repo.ts";
+import { RunGate } from "#engine/gate/run-gate.ts";
+import { builtinTools } from "#engine/tools/builtin.ts";
+import { refreshMirror } from "#machine/git/mirror.ts";
+import { getRepo } from "#machine/git/repos.ts";
+import { pinBranches } from "#machine/git/thread-branches.ts";
+import { type CheckoutStart, openWorkspace, type Workspace } from "#machine/workspace/workspace.ts";
+import { requireRepo } from "#platform/access/repo-rights.ts";
+import { loadActor } from "#platform/access/users.ts";
+import { loadLayers } from "#platform/config/layers.ts";
+import { readEvents } from "#platform/record/read.ts";
+import { requireAllowance } from "../allowance.ts";
+import { lostModelCalls } from "../calls.ts";
+import type { AttemptContext, RunContext } from "../hooks.ts";
+import type { RunRow } from "../view.ts";
+import type { Attempt } from "./attempt.ts";
+import { watchCompaction } from "./compaction-loop.ts";
+import { Dialogue, followControls } from "./dialogue.ts";
+import { Limits } from "./limits.ts";
+import { WriteUp } from "./write-up.ts";
+
+export interface PreparedAttempt {
+  context: RunContext;
+  gate: RunGate;
+  dialogue: Dialogue;
+  /** The record as it stood when this attempt began. */
+  events: readonly RunEvent[];
+}
+
+/**
+ * Everything that a run needs before its model is called, in order. A first start and a resume take the same path,
+ * because both continue from the record.
+ */
+export async function prepareAttempt(services: Services, attempt: Attempt, row: RunRow): Promise<PreparedAttempt> {
+  const { db, config, hooks } = services;
+  const { run } = attempt;
+  const started = Promise.withResolvers<Dialogue>();
+  followControls(services, attempt, row, started.promise).catch(attempt.abandon);
+
+  // The daily limit may have been reached, or access lost, while the run was queued.
+  if (row.modelCalls === 0) await requireAllowance(services, row.requester);
+  if (run.repo) requireRepo(await loadActor(services, row.requester), run.repo, run.preset.identity, run.channelId);
+
+  const [workspace, layers, events] = await Promise.all([
+    prepareWorkspace({ ...services, run, attempt }, row.ref),
+    loadLayers(db, config.current, { user: row.requester, channel: row.channel }),
+    readEvents(db, run.id, { limit: row.lastSeq, own: true }),
+  ]);
+
+  const writeUp = new WriteUp(services, attempt, events);
+  const limits = new Limits(services, attempt, writeUp, events);
+  for (const call of lostModelCalls(events)) attempt.record(call);
+  watchCompaction(attempt);
+
+  const context = { ...services, run, attempt, workspace, layers, limits };
+  const [repoRules, ...addedTools] = await Promise.all([
+    workspace ? loadRepoRules(workspace.mirror) : [],
+    ...hooks.tools.map((hook) => hook(context)),
+  ]);
+  const tools = [...builtinTools(context), ...addedTools.flat()].map((tool) => writeUp.interruptible(tool));
+  const gate = new RunGate(context, tools, repoRules);
+
+  const dialogue = new Dialogue(context, gate, writeUp, events);
+  dialogue.started.then(() => started.resolve(dialogue));
+  return { context, gate, dialogue, events };
+}
+
+/** Returns as soon as the repo is fetched. The checkout is made while the first model call is in flight. */
+async function prepareWorkspace(context: AttemptContext, ref: string | null): Promise<Workspace | undefined> {
+  const { run, attempt, hooks } = context;
+  if (!run.repo || run.preset.identity === "none") return undefined;
+  const { number, signal, record, abandon, onClose } = attempt;
+  const owner = { ...run, attempt: number, signal, record, abandon, onClose };
+  const mirror = await pinBranches(
+    context,
+    owner,
+    await refreshMirror(context, await getRepo(context, run.repo), signal),
+  );
+  let start: CheckoutStart = { ref };
+  for (const hook of hooks.checkoutStart) start = await hook(context, mirror, start);
+  signal.throwIfAborted();
+  const loadMounts = async (): Promise<Record<string, string>> =>
+    Object.assign({}, ...(await Promise.all(hooks.mounts.map((hook) => hook(context)))));
+  return openWorkspace(context, owner, { mirror, start, loadMounts });
+}

@@ -1,0 +1,45 @@
+import { z } from "zod";
+import type { Identity } from "#core/constants.ts";
+import type { CallRef } from "#core/events.ts";
+import { parseInput } from "#core/input.ts";
+import type { ToolResult, ToolSpec } from "#core/tool.ts";
+import type { RunGate } from "#engine/gate/run-gate.ts";
+import type { RunContext } from "#engine/runs/hooks.ts";
+
+export interface ToolContext extends RunContext {
+  gate: RunGate;
+  call: CallRef;
+  /** Aborts when the call must stop. */
+  signal: AbortSignal;
+}
+
+export interface Tool extends ToolSpec {
+  /** The weakest identity that may call it. */
+  needs: Identity;
+  /** A file or shell tool. Each harness offers these under its own names and schemas, and their calls run one at a time. */
+  workspace?: boolean;
+  /** The harness offers this tool and does its work itself, once the gate has allowed the call. */
+  native?: boolean;
+  /** Only the requester may read its input and output in the record. */
+  private?: boolean;
+  /** An AppError that this throws goes to the model as an error result. */
+  run(context: ToolContext, input: unknown): Promise<ToolResult>;
+}
+
+interface Definition<Input extends z.ZodType> extends Omit<Tool, "parameters" | "run"> {
+  input: Input;
+  run(context: ToolContext, input: z.output<Input>): Promise<ToolResult>;
+}
+
+export function parametersOf(input: z.ZodType): Tool["parameters"] {
+  const { $schema: _, ...parameters } = z.toJSONSchema(input, { io: "input" });
+  return parameters;
+}
+
+export function tool<Input extends z.ZodType>({ input, run, ...rest }: Definition<Input>): Tool {
+  return {
+    ...rest,
+    parameters: parametersOf(input),
+    run: async (context, given) => run(context, parseInput(input, given)),
+  };
+}

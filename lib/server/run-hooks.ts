@@ -1,0 +1,37 @@
+import type { Services } from "#core/services.ts";
+import type { RunHooks } from "#engine/runs/hooks.ts";
+import { driveHosted } from "#engine/runs/hosted.ts";
+import { driveWorkflow } from "#engine/runs/workflow.ts";
+import { CHILD_TOOLS } from "#features/children/tools.ts";
+import { runCheck } from "#features/compare/check.ts";
+import { prefaceFor, toolsFor } from "#features/memory/in-runs.ts";
+import { returnUnread } from "#features/memory/unread.ts";
+import { describeSkills, pluginMounts, pluginPreface, pluginTools } from "#features/plugins/hooks.ts";
+import { findMissingVerdict, reviewPreface, reviewTools, startAtReviewedCommit } from "#features/review/hooks.ts";
+import { noteEnding } from "#features/schedules/fire.ts";
+import { ship } from "#features/ship/ship.ts";
+import { githubTools, prepareForGitHub } from "#integrations/github/tools/hooks.ts";
+import { answerOnGitHub, carryOverComments } from "#integrations/github/webhooks/posts.ts";
+import { carryOverSlackThread } from "#integrations/slack/feature.ts";
+import { driveAttached } from "#surfaces/attach/driver.ts";
+
+/** Everything that optional features add to a run. Where the results are joined, they are joined in this order. */
+export const RUN_HOOKS: RunHooks = {
+  checkoutStart: [startAtReviewedCommit, prepareForGitHub],
+  mounts: [pluginMounts],
+  tools: [pluginTools, toolsFor, () => CHILD_TOOLS, reviewTools, githubTools],
+  instructions: [describeSkills],
+  preface: [pluginPreface, prefaceFor, reviewPreface],
+  unfinished: [findMissingVerdict],
+  beforeSuccess: [runCheck],
+  ended: [returnUnread, noteEnding, answerOnGitHub],
+  continued: [carryOverComments, carryOverSlackThread],
+};
+
+export const RUN_DRIVERS: Services["drivers"] = {
+  hosted: driveHosted,
+  attached: driveAttached,
+  workflow: driveWorkflow,
+};
+
+export const WORKFLOWS: Services["workflows"] = new Map([["ship", ship]]);
