@@ -4,7 +4,7 @@ import { ROOT } from "#e2e/support/files.ts";
 import { MODEL_KEY } from "#e2e/support/model.ts";
 import { until } from "#e2e/support/server.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { versionOf } from "#surfaces/http/version.ts";
+import { packageVersion } from "#surfaces/http/version.ts";
 import { type Benchmark, median, timeRepeated } from "./report.ts";
 
 const CALLERS = 64;
@@ -14,7 +14,7 @@ const PROVIDER_MS = 1000;
 /** Returns a run's token by joining the run as a terminal, which is how a program outside the server gets one. */
 async function fetchRunToken({ server, admin, play }): Promise<string> {
   const { run } = await play({}, "Hello.");
-  const { ticket } = await admin.call("attach", { target: run.id, version: versionOf({ root: ROOT }) });
+  const { ticket } = await admin.call("attach", { target: run.id, version: packageVersion({ root: ROOT }) });
   const stream = await until(async () =>
     [await server.as(ticket).post("attach/join", { pid: 0 })].find(({ status }) => status === 200),
   );

@@ -1,8 +1,8 @@
 import { readEnv } from "#core/env.ts";
 import { newId } from "#core/ids.ts";
 import { scratchFolder } from "#e2e/support/files.ts";
-import { index, recall } from "#features/memory/search.ts";
-import { withText } from "#features/memory/store.ts";
+import { indexMemories, recall } from "#features/memory/search.ts";
+import { textColumns } from "#features/memory/store.ts";
 import { closeDatabase, type Database, openDatabase } from "#platform/db/open.ts";
 import { type Benchmark, median } from "./report.ts";
 
@@ -44,11 +44,11 @@ async function databaseOf(size: number): Promise<Database> {
         repo,
         approved: true,
         source: "bench",
-        ...withText(sentence(10)),
+        ...textColumns(sentence(10)),
       };
     });
     await db.memory.createMany({ data });
-    await index(
+    await indexMemories(
       db,
       data.map(({ id }) => id),
     );

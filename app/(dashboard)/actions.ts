@@ -1,9 +1,9 @@
 "use server";
 
 import { redirect } from "next/navigation";
-import { act, toState } from "#app/_server/act.ts";
-import { shownOnce } from "#components/chat/send.ts";
-import { type FormState, filledIn, typedIn } from "#components/form/state.ts";
+import { toFormState, tryCommand } from "#app/_server/try-command.ts";
+import { secretReply } from "#components/chat/send.ts";
+import { type FormState, nonEmptyFields, readFormFields } from "#components/form/state.ts";
 import type { HarnessName } from "#core/constants.ts";
 import { formKey } from "#core/idempotency.ts";
 import type { CommandName, InputOf } from "#server/runtime.ts";
@@ -21,59 +21,63 @@ export type PlainCommand = (typeof PLAIN_COMMANDS)[number];
 
 /** Runs the command that the form's `command` field names. */
 export async function runCommand(_last: FormState, form: FormData): Promise<FormState> {
-  const { command, round, ...typed } = typedIn(form);
+  const { command, round, ...typed } = readFormFields(form);
   const name = PLAIN_COMMANDS.find((allowed) => allowed === command);
   if (!name) return { fault: "This page has no such action. Reload it." };
   // Pass these fields even when empty. If omitted, they would count as unchanged or cause an error meant for the CLI.
   const { text, body } = typed;
   const input = {
-    ...filledIn(typed),
+    ...nonEmptyFields(typed),
     ...(round && { idempotencyKey: formKey(round, typed) }),
     ...(text !== undefined && { text }),
     ...(body !== undefined && { body }),
   };
-  return toState(await act(name, input as InputOf<PlainCommand>), typed);
+  return toFormState(await tryCommand(name, input as InputOf<PlainCommand>), typed);
 }
 
 export async function runAgain(_last: FormState, form: FormData): Promise<FormState> {
-  const { id = "", harness, round } = typedIn(form);
-  return toState(
-    await act("dashboard.again", { id, harness: harness as HarnessName, idempotencyKey: formKey(round, id, harness) }),
+  const { id = "", harness, round } = readFormFields(form);
+  return toFormState(
+    await tryCommand("dashboard.again", {
+      id,
+      harness: harness as HarnessName,
+      idempotencyKey: formKey(round, id, harness),
+    }),
     {},
     (run) => redirect(`/runs/${run.id}`),
   );
 }
 
 export async function approve(_last: FormState, form: FormData): Promise<FormState> {
-  const { id = "", answer } = typedIn(form);
-  return toState(await act("approvals.approve", { id, thread: answer === "thread" }));
+  const { id = "", answer } = readFormFields(form);
+  return toFormState(await tryCommand("approvals.approve", { id, thread: answer === "thread" }));
 }
 
 export async function allowHost(_last: FormState, form: FormData): Promise<FormState> {
-  const { thread = "", host = "" } = typedIn(form);
-  return toState(await act("egress.allow", { thread, host }), {}, () => ({
+  const { thread = "", host = "" } = readFormFields(form);
+  return toFormState(await tryCommand("egress.allow", { thread, host }), {}, () => ({
     done: `This thread may now reach ${host}. Ask the agent to try again.`,
   }));
 }
 
 /** Steers the thread's live run, or starts a new run in the thread and redirects to it. */
 export async function sendToThread(_last: FormState, form: FormData): Promise<FormState> {
-  const { id, thread, text = "", round, as } = typedIn(form);
-  const outcome = await act("ask", {
+  const { id, thread, text = "", round, as } = readFormFields(form);
+  const outcome = await tryCommand("ask", {
     thread,
     text: as ? `ask: ${text}` : text,
     idempotencyKey: formKey(round, text.trim()),
   });
-  if (!outcome.ok) return toState(outcome, { text });
+  if (!outcome.ok) return toFormState(outcome, { text });
   const { result } = outcome;
-  if (!("id" in result)) return toState(outcome, {}, () => ({ done: result.reply }));
+  if (!("id" in result)) return toFormState(outcome, {}, () => ({ done: result.reply }));
   return result.id === id ? {} : redirect(`/runs/${result.id}`);
 }
 
 /** Sends a chat message when JavaScript is off. Images cannot be attached this way. */
 export async function sendToChat(_last: FormState, form: FormData): Promise<FormState> {
-  const typed = typedIn(form);
-  return toState(await act("dashboard.send", { text: "", ...filledIn(typed) }), typed, (sent) =>
-    "secret" in sent ? { secret: shownOnce(sent.secret) } : redirect(`/chat/${sent.thread}`),
+  const typed = readFormFields(form);
+  return toFormState(await tryCommand("dashboard.send", { text: "", ...nonEmptyFields(typed) }), typed, (sent) =>
+    "secret" in sent ? { secret: secretReply(sent.secret) } : redirect(`/chat/${sent.thread}`),
   );
 }

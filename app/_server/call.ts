@@ -2,7 +2,7 @@ import { headers } from "next/headers";
 import { notFound, redirect } from "next/navigation";
 import { cache } from "react";
 import type { Actor } from "#core/command.ts";
-import { isFault } from "#core/errors.ts";
+import { isAppError } from "#core/errors.ts";
 import type { CommandName, InputOf, ResultOf } from "#server/runtime.ts";
 
 /** Returns the signed-in user, or redirects to the sign-in page. */
@@ -20,6 +20,6 @@ export async function call<Name extends CommandName>(name: Name, input: InputOf<
 /** Like `call`, but shows the 404 page if the command reports `not_found`. Use it for a page's main subject. */
 export function load<Name extends CommandName>(name: Name, input: InputOf<Name>): Promise<ResultOf<Name>> {
   return call(name, input).catch((error) =>
-    isFault(error) && error.code === "not_found" ? notFound() : Promise.reject(error),
+    isAppError(error) && error.code === "not_found" ? notFound() : Promise.reject(error),
   );
 }

@@ -1,6 +1,6 @@
 import type { RowOutcome } from "../list/row-actions.tsx";
 
-export function outcomeOf({
+export function approvalOutcome({
   status,
   by,
   forThread,

@@ -15,8 +15,8 @@ import { Thumbnail } from "../run/attachments.tsx";
 import { Button } from "../ui/button.tsx";
 import { BARE_SELECT } from "../ui/input.tsx";
 import { Notice } from "../ui/notice.tsx";
-import { type Picked, readImages } from "./images.ts";
-import { sendMessage, shownOnce } from "./send.ts";
+import { type PickedImage, readImages } from "./images.ts";
+import { secretReply, sendMessage } from "./send.ts";
 import { useCompletion } from "./use-completion.tsx";
 
 interface ComposerProps {
@@ -47,7 +47,7 @@ function Picker({ label, options }: { label: string; options: string[] }): React
 
 export function Composer({ choices, thread, hasRepo, live }: ComposerProps): ReactNode {
   const router = useRouter();
-  const [images, setImages] = useState<Picked[]>([]);
+  const [images, setImages] = useState<PickedImage[]>([]);
   const [attachError, setAttachError] = useState<string>();
   const files = useRef<HTMLInputElement>(null);
   const { list, inputProps } = useCompletion(choices.commands);
@@ -66,7 +66,7 @@ export function Composer({ choices, thread, hasRepo, live }: ComposerProps): Rea
     setAttachError(undefined);
     if ("error" in sent) return { fault: sent.error.message, code: sent.error.code };
     setImages([]);
-    if ("secret" in sent) return { secret: shownOnce(sent.secret) };
+    if ("secret" in sent) return { secret: secretReply(sent.secret) };
     startTransition(() => (thread ? router.refresh() : router.push(`/chat/${sent.thread}`)));
     return {};
   }

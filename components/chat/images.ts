@@ -1,7 +1,7 @@
 // The server enforces the same limits. Checking them here saves the user a wasted upload.
 import { isImageType, MAX_IMAGE_BYTES, MAX_IMAGE_SIZE, MAX_IMAGES } from "#core/images.ts";
 
-export interface Picked {
+export interface PickedImage {
   name: string;
   mime: string;
   /** A data URL. */
@@ -23,7 +23,7 @@ async function scaleDown(image: ImageBitmap): Promise<Blob> {
   return canvas.convertToBlob({ type: "image/jpeg", quality: 0.85 });
 }
 
-async function read(file: File): Promise<Picked> {
+async function read(file: File): Promise<PickedImage> {
   const { name, type, size } = file;
   if (!isImageType(type)) throw new Error(`${name} is not a PNG, JPEG, GIF or WebP image.`);
   const image = await createImageBitmap(file).catch(() => {
@@ -39,7 +39,7 @@ async function read(file: File): Promise<Picked> {
   });
 }
 
-export async function readImages(files: File[], attachedCount: number): Promise<Picked[]> {
+export async function readImages(files: File[], attachedCount: number): Promise<PickedImage[]> {
   if (attachedCount + files.length > MAX_IMAGES) throw new Error(`A message may have up to ${MAX_IMAGES} images.`);
   return Promise.all(files.map(read));
 }

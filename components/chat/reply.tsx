@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { spansOf, type Text } from "#core/text.ts";
 import { Code } from "../ui/code.tsx";
-import { OutsideLink } from "../ui/markdown.tsx";
+import { ExternalLink } from "../ui/markdown.tsx";
 
 /** Renders a command's reply. */
 export function Reply({ text }: { text: Text }): ReactNode {
@@ -17,9 +17,9 @@ export function Reply({ text }: { text: Text }): ReactNode {
             </b>
           );
         return (
-          <OutsideLink key={index} href={span.text}>
+          <ExternalLink key={index} href={span.text}>
             {span.text}
-          </OutsideLink>
+          </ExternalLink>
         );
       })}
     </p>

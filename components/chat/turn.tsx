@@ -8,7 +8,7 @@ import { Result } from "../run/result.tsx";
 import { StatusIcon } from "../run/status.tsx";
 import { Steps } from "../run/steps/steps.tsx";
 import { StopButtons } from "../run/stop-buttons.tsx";
-import { spentBy } from "../run/usage.ts";
+import { usageLabels } from "../run/usage.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Elapsed, Time } from "../ui/time.tsx";
@@ -42,7 +42,7 @@ function UserMessage({
 /** Shows a live run's steps, including the messages that steer it, or an ended run's reply. */
 async function RunTurn({ run, messages, canControl }: Extract<Turn, { run: unknown }>): Promise<ReactNode> {
   const { id, thread, status, startedAt, endedAt, reply, error } = run;
-  const { model, cost } = spentBy(run);
+  const { model, cost } = usageLabels(run);
   const about = model ? `${run.agent} on ${run.harness} · ${model}${endedAt ? ` · ${cost}` : ""}` : run.agent;
   const page = endedAt ? undefined : await call("dashboard.steps", { id });
   return (

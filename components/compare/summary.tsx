@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { formatCost, shareOf, sumOf } from "#core/cost.ts";
+import { divideCost, formatCost, sumCosts } from "#core/cost.ts";
 import type { Comparison, TrialResult } from "#features/compare/results.ts";
 import { formatDuration } from "../ui/format.ts";
 import { Table, Td, Th } from "../ui/table.tsx";
@@ -21,7 +21,7 @@ const MEASURES: { title: string; mean: Mean }[] = [
   { title: "Time", mean: meanOf("seconds", (seconds) => formatDuration(seconds * 1000)) },
   { title: "Steps", mean: meanOf("steps", tenths) },
   { title: "Refusals", mean: meanOf("refusals", tenths) },
-  { title: "Cost", mean: (ended) => formatCost(shareOf(sumOf(ended), ended.length)) },
+  { title: "Cost", mean: (ended) => formatCost(divideCost(sumCosts(ended), ended.length)) },
 ];
 
 export function Summary({ comparison: { cells, check } }: { comparison: Comparison }): ReactNode {

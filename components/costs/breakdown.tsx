@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { Spend } from "#surfaces/dashboard/costs/report.ts";
 import { Card } from "../ui/card.tsx";
 import { formatNumber } from "../ui/format.ts";
-import { costOf, describeSpend } from "./figures.ts";
+import { describeSpend, formatSpend } from "./figures.ts";
 
 const SHOWN = 8;
 
@@ -31,7 +31,7 @@ export function Breakdown({
             {formatNumber(spend.runs)}
             <span className="sr-only">{spend.runs === 1 ? " run" : " runs"}</span>
           </span>
-          <span className="w-18 shrink-0 whitespace-nowrap text-right tabular-nums">{costOf(spend)}</span>
+          <span className="w-18 shrink-0 whitespace-nowrap text-right tabular-nums">{formatSpend(spend)}</span>
         </li>
       ))}
     </ul>

@@ -1,15 +1,15 @@
-import { type Cost, formatCost, shareOf, toCost } from "#core/cost.ts";
+import { type Cost, divideCost, formatCost, toCost } from "#core/cost.ts";
 import type { Spend } from "#surfaces/dashboard/costs/report.ts";
 import { plural } from "../ui/format.ts";
 
 const totalOf = ({ usd, floors }: Spend): Cost => toCost({ costUsd: usd, costIsFloor: floors > 0 });
 
-export const costOf = (spend: Spend): string => formatCost(totalOf(spend));
+export const formatSpend = (spend: Spend): string => formatCost(totalOf(spend));
 
-export const costPerRun = (spend: Spend): Cost => shareOf(totalOf(spend), spend.runs);
+export const costPerRun = (spend: Spend): Cost => divideCost(totalOf(spend), spend.runs);
 
 export function describeSpend(spend: Spend): string {
-  return `${costOf(spend)} for ${plural(spend.runs, "run")}${spend.floors > 0 ? `, of which ${spend.floors} may have cost more` : ""}`;
+  return `${formatSpend(spend)} for ${plural(spend.runs, "run")}${spend.floors > 0 ? `, of which ${spend.floors} may have cost more` : ""}`;
 }
 
 export const successRate = ({ succeeded, ended }: Spend): number | null => (ended > 0 ? succeeded / ended : null);

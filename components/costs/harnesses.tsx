@@ -3,7 +3,7 @@ import { formatCost } from "#core/cost.ts";
 import type { Spend } from "#surfaces/dashboard/costs/report.ts";
 import { formatDuration, formatNumber } from "../ui/format.ts";
 import { Table, Td, Th } from "../ui/table.tsx";
-import { costOf, costPerRun, formatShare, successRate } from "./figures.ts";
+import { costPerRun, formatShare, formatSpend, successRate } from "./figures.ts";
 
 const MEASURES: [name: string, value: (spend: Spend) => number | null, text: (spend: Spend) => string][] = [
   ["Runs", ({ runs }) => runs, ({ runs }) => formatNumber(runs)],
@@ -14,7 +14,7 @@ const MEASURES: [name: string, value: (spend: Spend) => number | null, text: (sp
     (spend) => costPerRun(spend).costUsd,
     (spend) => (spend.runs > 0 ? formatCost(costPerRun(spend)) : "–"),
   ],
-  ["Cost", ({ usd }) => usd, costOf],
+  ["Cost", ({ usd }) => usd, formatSpend],
 ];
 
 export function Harnesses({ harnesses }: { harnesses: Spend[] }): ReactNode {

@@ -2,11 +2,11 @@ import type { ReactNode } from "react";
 import { formatCost } from "#core/cost.ts";
 import type { Spend } from "#surfaces/dashboard/costs/report.ts";
 import { formatCompact, formatNumber } from "../ui/format.ts";
-import { costOf, costPerRun } from "./figures.ts";
+import { costPerRun, formatSpend } from "./figures.ts";
 
 export function Totals({ total }: { total: Spend }): ReactNode {
   const figures = {
-    Cost: costOf(total),
+    Cost: formatSpend(total),
     Runs: formatNumber(total.runs),
     "Cost per run": formatCost(costPerRun(total)),
     Tokens: formatCompact(total.tokens),

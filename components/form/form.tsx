@@ -13,7 +13,7 @@ import {
 } from "react";
 import { requestFormReset } from "react-dom";
 import { RowContext, type RowOutcome } from "../list/row-actions.tsx";
-import { redraw } from "../shell/redraw.ts";
+import { scheduleRefresh } from "../shell/schedule-refresh.ts";
 import { Button } from "../ui/button.tsx";
 import { HiddenFields } from "./hidden-fields.tsx";
 import type { FormAction, FormState } from "./state.ts";
@@ -88,7 +88,7 @@ export function ActionForm(props: FormProps): ReactNode {
           throw redirect;
         }
         // The request may have reached the server, so refresh the page once the server is back.
-        if (error instanceof TypeError) redraw();
+        if (error instanceof TypeError) scheduleRefresh();
         return { fault: describeError(error), seen: state.seen };
       });
       startTransition(() => {

@@ -1,4 +1,4 @@
-import type { FaultCode } from "#core/errors.ts";
+import type { ErrorCode } from "#core/errors.ts";
 import type { Text } from "#core/text.ts";
 
 /** The result that a server action returns to its form. */
@@ -6,7 +6,7 @@ export interface FormState {
   /** The success message. It is empty if the page itself makes the success obvious. */
   done?: string;
   fault?: string;
-  code?: FaultCode;
+  code?: ErrorCode;
   /** Validation errors, by field name. */
   fields?: Record<string, string>;
   /**
@@ -20,7 +20,7 @@ export interface FormState {
   secret?: { about: string; value: Text };
 }
 
-export const STALE = "Not saved: someone else changed this first. Save again to replace their change.";
+export const EDIT_CONFLICT_MESSAGE = "Not saved: someone else changed this first. Save again to replace their change.";
 
 export type FormAction = (last: FormState, form: FormData) => Promise<FormState>;
 
@@ -28,7 +28,7 @@ export type FormAction = (last: FormState, form: FormData) => Promise<FormState>
  * Returns a form's fields as strings. Converts the browser's CRLF line breaks, and drops internal fields, which start
  * with `$`.
  */
-export function typedIn(form: FormData): Record<string, string> {
+export function readFormFields(form: FormData): Record<string, string> {
   const names = [...new Set(form.keys())].filter((name) => !name.startsWith("$"));
   return Object.fromEntries(names.map((name) => [name, form.getAll(name).join("\n").replaceAll("\r\n", "\n")]));
 }
@@ -37,13 +37,13 @@ export function typedIn(form: FormData): Record<string, string> {
 export const BASE_PREFIX = "$base:";
 
 /** Returns, for each edited field, the stored value from when the edit began. */
-export function basesIn(form: FormData): Record<string, string> {
+export function readBaseValues(form: FormData): Record<string, string> {
   const names = [...form.keys()].filter((name) => name.startsWith(BASE_PREFIX));
   return Object.fromEntries(names.map((name) => [name.slice(BASE_PREFIX.length), JSON.parse(String(form.get(name)))]));
 }
 
 /** Trims each value, since pasted text often has stray spaces, and omits the empty fields. */
-export function filledIn(typed: Record<string, string>): Record<string, string> {
+export function nonEmptyFields(typed: Record<string, string>): Record<string, string> {
   return Object.fromEntries(
     Object.entries(typed).flatMap(([name, value]) => (value.trim() ? [[name, value.trim()]] : [])),
   );

@@ -6,7 +6,7 @@ import { Time } from "#components/ui/time.tsx";
 import type { InboxItem } from "#features/memory/commands/inbox.ts";
 import { MemoryRow } from "./memory-row.tsx";
 import { Row, Rows } from "./parts.tsx";
-import type { Place } from "./place.ts";
+import type { MemoryQuery } from "./query.ts";
 
 const KIND_LABELS = {
   create: "New group",
@@ -14,7 +14,7 @@ const KIND_LABELS = {
   contact: "Message from another person",
 };
 
-function Item({ item, place }: { item: InboxItem; place: Place }): ReactNode {
+function Item({ item, place }: { item: InboxItem; place: MemoryQuery }): ReactNode {
   const actions = (
     <>
       <CommandButton run="inbox.reject" input={{ id: item.id }}>
@@ -37,7 +37,7 @@ function Item({ item, place }: { item: InboxItem; place: Place }): ReactNode {
   return <Row text={item.text} facts={facts} actions={actions} />;
 }
 
-export function Inbox({ items, place }: { items: InboxItem[]; place: Place }): ReactNode {
+export function Inbox({ items, place }: { items: InboxItem[]; place: MemoryQuery }): ReactNode {
   return (
     <div className="mb-9 not-has-[li]:hidden">
       <Section id="inbox" title="Inbox" about="Agents have proposed these. None takes effect until you approve it.">

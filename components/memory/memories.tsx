@@ -1,7 +1,7 @@
 import { Brain, Search } from "lucide-react";
 import Form from "next/form";
 import type { ReactNode } from "react";
-import { act } from "#app/_server/act.ts";
+import { tryCommand } from "#app/_server/try-command.ts";
 import { runCommand } from "#app/(dashboard)/actions.ts";
 import { CommandButton } from "#components/form/command-button.tsx";
 import { Submit } from "#components/form/form.tsx";
@@ -10,13 +10,13 @@ import { Empty } from "#components/ui/empty.tsx";
 import { SearchInput } from "#components/ui/search-input.tsx";
 import { MemoryFields, MemoryRow } from "./memory-row.tsx";
 import { Composer, Rows } from "./parts.tsx";
-import { addressOf, type Place } from "./place.ts";
+import { type MemoryQuery, memoryUrl } from "./query.ts";
 
 const PAGE = 50;
 
-export async function Memories({ place }: { place: Place }): Promise<ReactNode> {
+export async function Memories({ place }: { place: MemoryQuery }): Promise<ReactNode> {
   const { q: query, before } = place;
-  const listed = await act("memory.list", { query, before, limit: PAGE });
+  const listed = await tryCommand("memory.list", { query, before, limit: PAGE });
   const memories = listed.ok ? listed.result.memories : [];
   const last = memories[PAGE - 1];
   const empty =
@@ -60,7 +60,7 @@ export async function Memories({ place }: { place: Place }): Promise<ReactNode> 
         ))}
       </Rows>
       {last && !query && (
-        <ButtonLink href={addressOf({ before: last.id })} size="small" className="mt-3">
+        <ButtonLink href={memoryUrl({ before: last.id })} size="small" className="mt-3">
           Older
         </ButtonLink>
       )}

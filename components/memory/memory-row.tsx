@@ -8,7 +8,7 @@ import { ButtonLink } from "#components/ui/button.tsx";
 import { Time } from "#components/ui/time.tsx";
 import type { MemoryView } from "#features/memory/store.ts";
 import { CATEGORY_LABELS, Fields, identityLabel, Row } from "./parts.tsx";
-import { addressOf, type Place } from "./place.ts";
+import { type MemoryQuery, memoryUrl } from "./query.ts";
 
 /** Shows where something came from: a link for a run, or the name of a user or client. */
 export function Source({ name }: { name: string }): ReactNode {
@@ -57,7 +57,7 @@ export function MemoryRow({
   actions,
 }: {
   memory: MemoryView;
-  place: Place;
+  place: MemoryQuery;
   actions: ReactNode;
 }): ReactNode {
   const { id, text, category, repo, source, createdAt } = memory;
@@ -72,7 +72,7 @@ export function MemoryRow({
   );
   if (place.edit !== id) {
     const edit = (
-      <ButtonLink href={`${addressOf({ ...place, edit: id })}#${id}`} scroll={false} replace tone="quiet" size="small">
+      <ButtonLink href={`${memoryUrl({ ...place, edit: id })}#${id}`} scroll={false} replace tone="quiet" size="small">
         Edit
       </ButtonLink>
     );
@@ -96,7 +96,7 @@ export function MemoryRow({
         <Fields>
           <MemoryFields memory={memory} />
           <ButtonLink
-            href={addressOf({ ...place, edit: undefined })}
+            href={memoryUrl({ ...place, edit: undefined })}
             scroll={false}
             replace
             tone="quiet"

@@ -4,12 +4,12 @@ import { runCommand } from "#app/(dashboard)/actions.ts";
 import type { ResultOf } from "#server/runtime.ts";
 import { AutoSelect } from "../form/auto-select.tsx";
 import { ButtonsForm } from "../form/buttons.tsx";
-import { address } from "../ui/address.ts";
 import { Button } from "../ui/button.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { modelLabel, repoLabel } from "../ui/format.ts";
-import { OutsideLink } from "../ui/markdown.tsx";
+import { ExternalLink } from "../ui/markdown.tsx";
 import { Elapsed, Time } from "../ui/time.tsx";
+import { buildUrl } from "../ui/url.ts";
 import { Cost, Tokens } from "./progress/spent.tsx";
 import { StatusBadge } from "./status.tsx";
 
@@ -67,7 +67,7 @@ const truncatedText = (text: string | null, className = ""): ReactNode =>
 /** Shows a run's details in a bar under the heading, or in a column beside the steps on a wide screen. */
 export function FactsBar({ overview }: { overview: Overview }): ReactNode {
   const { run, canControl, pullRequest, delegates } = overview;
-  const runsOf = (query: Record<string, string | undefined>): string => address("/runs", query);
+  const runsOf = (query: Record<string, string | undefined>): string => buildUrl("/runs", query);
   const group = "max-xl:contents xl:py-3 xl:first:pt-0";
   return (
     <section aria-label="Facts" className="flex flex-wrap gap-x-4 xl:block xl:divide-y">
@@ -107,7 +107,7 @@ export function FactsBar({ overview }: { overview: Overview }): ReactNode {
           )}
         </Fact>
         <Fact name="GitHub">
-          {pullRequest && <OutsideLink href={pullRequest.url}>{`Pull request #${pullRequest.number}`}</OutsideLink>}
+          {pullRequest && <ExternalLink href={pullRequest.url}>{`Pull request #${pullRequest.number}`}</ExternalLink>}
         </Fact>
         <Fact name="Part of" href={`/runs/${run.parent}`}>
           {run.parent}

@@ -11,7 +11,7 @@ import { Checklist } from "./progress/checklist.tsx";
 import { ProgressProvider } from "./progress/context.tsx";
 import { Timeline } from "./progress/timeline.tsx";
 import { SteerBox } from "./steer-box.tsx";
-import { NOT_YOURS } from "./stop-buttons.tsx";
+import { CANNOT_CONTROL_MESSAGE } from "./stop-buttons.tsx";
 import { splitRequest } from "./title.ts";
 import { TopBar } from "./top-bar.tsx";
 
@@ -87,7 +87,7 @@ export function RunFrame({ overview, view, follows, tools, children }: FrameProp
             <div className={`bottom-0 z-10 -mx-2 bg-linear-to-t from-60% from-page px-2 pb-4 ${live ? "sticky" : ""}`}>
               {live && view === "steps" && <JumpToEnd waiting={run.status === "waiting"} />}
               {live && !canControl ? (
-                <p className="py-2 text-center text-muted text-xs">{NOT_YOURS}</p>
+                <p className="py-2 text-center text-muted text-xs">{CANNOT_CONTROL_MESSAGE}</p>
               ) : (
                 <SteerBox run={run} />
               )}

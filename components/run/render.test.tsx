@@ -1,6 +1,6 @@
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
-import { shorten } from "#surfaces/dashboard/run/shorten.ts";
+import { truncateEvent } from "#surfaces/dashboard/run/truncate.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Matches } from "./calls/views.tsx";
 import { Changes } from "./changes.tsx";
@@ -20,5 +20,7 @@ test("a diff that is cut in its first file names that file", () => {
 });
 
 test("a long line after a short one is shortened, not dropped", () => {
-  expect(shorten({ type: "tool_result", tool: "read", output: `200\n${"x".repeat(9000)}` }).output).toHaveLength(4000);
+  expect(truncateEvent({ type: "tool_result", tool: "read", output: `200\n${"x".repeat(9000)}` }).output).toHaveLength(
+    4000,
+  );
 });

@@ -2,7 +2,7 @@ import { GitBranch } from "lucide-react";
 import type { ReactNode } from "react";
 import { type Delivery, deliveryCounts, hasUndeliveredWork } from "#core/delivery.ts";
 import { CopyButton } from "../ui/copy-button.tsx";
-import { OutsideLink } from "../ui/markdown.tsx";
+import { ExternalLink } from "../ui/markdown.tsx";
 import { Notice } from "../ui/notice.tsx";
 
 function DeliveryLine({ delivery }: { delivery: Delivery }): ReactNode {
@@ -17,7 +17,7 @@ function DeliveryLine({ delivery }: { delivery: Delivery }): ReactNode {
         <CopyButton text={branch} label="Copy the name of the delivered branch" />
       </span>
       <span>{deliveryCounts(delivery)}</span>
-      {pullRequest && <OutsideLink href={pullRequest.url}>{`Open #${pullRequest.number}`}</OutsideLink>}
+      {pullRequest && <ExternalLink href={pullRequest.url}>{`Open #${pullRequest.number}`}</ExternalLink>}
     </div>
   );
 }

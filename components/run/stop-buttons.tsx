@@ -4,7 +4,8 @@ import { runCommand } from "#app/(dashboard)/actions.ts";
 import { ButtonsForm } from "../form/buttons.tsx";
 import { Button } from "../ui/button.tsx";
 
-export const NOT_YOURS = "Only the requester, or someone with the runs:write grant, can steer or stop this run.";
+export const CANNOT_CONTROL_MESSAGE =
+  "Only the requester, or someone with the runs:write grant, can steer or stop this run.";
 
 export function StopButtons({
   id,
@@ -15,7 +16,7 @@ export function StopButtons({
   canControl: boolean;
   stopping?: boolean;
 }): ReactNode {
-  const title = (what: string): string => (canControl ? what : NOT_YOURS);
+  const title = (what: string): string => (canControl ? what : CANNOT_CONTROL_MESSAGE);
   return (
     <ButtonsForm action={runCommand} values={{ command: "runs.stop", id }} className="justify-end">
       <Button

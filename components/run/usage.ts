@@ -14,6 +14,6 @@ export function describeUsage({ input, output, cacheRead, cacheWrite }: Usage): 
  * Returns a run's model and cost labels. A run that called no model, such as `ship`, gets none, because its children's
  * work would appear to be free.
  */
-export function spentBy({ usage, model }: RunView): { model?: string; cost?: string } {
+export function usageLabels({ usage, model }: RunView): { model?: string; cost?: string } {
   return usage.modelCalls > 0 ? { model: modelLabel(model), cost: formatCost(usage) } : {};
 }

@@ -5,9 +5,9 @@ import { HARNESS_SCOPES, HARNESSES, STATUSES } from "#core/constants.ts";
 import type { ResultOf } from "#server/runtime.ts";
 import { AutoSelect } from "../form/auto-select.tsx";
 import { HiddenFields } from "../form/hidden-fields.tsx";
-import type { Query } from "../ui/address.ts";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { SearchInput } from "../ui/search-input.tsx";
+import type { Query } from "../ui/url.ts";
 
 export const FILTERS = ["status", "agent", "harness", "scope", "person", "channel", "repo", "text", "thread"] as const;
 

@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { headline } from "#core/text.ts";
 import type { RunView } from "#engine/runs/view.ts";
 import { StatusIcon } from "../run/status.tsx";
-import { spentBy } from "../run/usage.ts";
+import { usageLabels } from "../run/usage.ts";
 import { Avatar } from "../ui/avatar.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { Card } from "../ui/card.tsx";
@@ -12,7 +12,7 @@ import { repoLabel } from "../ui/format.ts";
 import { Elapsed, Time } from "../ui/time.tsx";
 
 function RunRow({ run }: { run: RunView }): ReactNode {
-  const { model, cost } = spentBy(run);
+  const { model, cost } = usageLabels(run);
   const about = [run.agent, run.repo && repoLabel(run.repo), run.channel && `#${run.channel}`, model];
   return (
     <Link

@@ -4,9 +4,9 @@ import { Outcome } from "../form/outcome.tsx";
 import type { FormAction } from "../form/state.ts";
 import { Card } from "../ui/card.tsx";
 import { Section } from "../ui/section.tsx";
-import { fieldOf, type View } from "./settings-form.tsx";
+import { fieldOf, type SettingsView } from "./settings-form.tsx";
 
-export function ClearAll({ view, clear }: { view: View; clear: FormAction }): ReactNode {
+export function ClearAll({ view, clear }: { view: SettingsView; clear: FormAction }): ReactNode {
   const confirm = fieldOf(view, "instructions").stored ? "This also deletes the instructions. Clear all?" : undefined;
   return (
     <Section title="Start over">

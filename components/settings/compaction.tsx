@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { TextControl } from "../form/controls.tsx";
 import { Submit } from "../form/form.tsx";
 import { Section } from "../ui/section.tsx";
-import { fieldOf, type ScopeProps, SettingsForm, shown, type View } from "./settings-form.tsx";
+import { fieldOf, formatSettingValue, type ScopeProps, SettingsForm, type SettingsView } from "./settings-form.tsx";
 
 const HARNESSES = [
   { title: "OpenCode", prefix: "opencode", keys: ["buffer", "keepTokens"] },
@@ -17,16 +17,16 @@ function Tokens({
   label,
   harness,
   meaning,
-}: { view: View } & Record<"name" | "label" | "harness" | "meaning", string>): ReactNode {
+}: { view: SettingsView } & Record<"name" | "label" | "harness" | "meaning", string>): ReactNode {
   const { stored, inherited } = fieldOf(view, name);
-  const fallback = inherited ? `${shown(inherited.value)} from config.yaml` : `${harness}'s own default`;
+  const fallback = inherited ? `${formatSettingValue(inherited.value)} from config.yaml` : `${harness}'s own default`;
   return (
     <div className="flex items-start gap-2">
       <TextControl
         {...{ name, label, stored }}
         className="grow"
         inputMode="numeric"
-        placeholder={inherited ? shown(inherited.value) : "default"}
+        placeholder={inherited ? formatSettingValue(inherited.value) : "default"}
         hint={`${meaning} ${stored ? `Set here, over ${fallback}.` : `Now ${fallback}.`}`}
       />
       {stored && view.mayEdit && (

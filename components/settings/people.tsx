@@ -1,6 +1,6 @@
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
-import { type Actor, holds } from "#core/command.ts";
+import { type Actor, hasGrant } from "#core/command.ts";
 import { GRANTS, type Grant } from "#core/constants.ts";
 import type { ResultOf } from "#server/runtime.ts";
 import { Checkbox, TextControl } from "../form/controls.tsx";
@@ -35,7 +35,7 @@ interface PeopleProps {
 function PersonFields({ person, viewer }: { person: Person; viewer: Actor }): ReactNode {
   const held = [...person.grants, ...(person.admin ? ["admin"] : [])];
   const offered = ([...GRANTS, "admin"] as const).filter((grant) =>
-    grant === "admin" ? viewer.admin : holds(viewer, grant),
+    grant === "admin" ? viewer.admin : hasGrant(viewer, grant),
   );
   return (
     <div className="grid gap-4 border-t bg-sunken/50 p-4">

@@ -5,7 +5,7 @@ import { Code } from "../ui/code.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Section } from "../ui/section.tsx";
 import { HarnessControl } from "./harness-control.tsx";
-import { Effective, fieldOf, type ScopeProps, SettingsForm, type View } from "./settings-form.tsx";
+import { Effective, fieldOf, type ScopeProps, SettingsForm, type SettingsView } from "./settings-form.tsx";
 
 const COLUMNS = "grid gap-x-4 gap-y-2 px-4 md:grid-cols-[minmax(0,1fr)_14.5rem_minmax(0,1fr)_7rem]";
 
@@ -15,12 +15,16 @@ const ABOUT = {
   defaults: "What a run gets when neither its requester nor its channel says otherwise.",
 };
 
-function propsOf(view: View, name: string, otherwise?: string): { name: string; stored: string; hint: ReactNode } {
+function propsOf(
+  view: SettingsView,
+  name: string,
+  otherwise?: string,
+): { name: string; stored: string; hint: ReactNode } {
   const { stored, effective } = fieldOf(view, name);
   return { name, stored, hint: <Effective found={effective} otherwise={otherwise} /> };
 }
 
-function AgentRow({ view, name, summary }: { view: View; name: string; summary: string }): ReactNode {
+function AgentRow({ view, name, summary }: { view: SettingsView; name: string; summary: string }): ReactNode {
   /** Returns the props of an agent's field, without the hint if it only repeats the value for all agents. */
   function agentFieldProps(key: string, shared: string): ReturnType<typeof propsOf> {
     const props = propsOf(view, `${key}.${name}`);

@@ -8,18 +8,19 @@ import type { FormAction } from "../form/state.ts";
 import { Card } from "../ui/card.tsx";
 import { formatNumber } from "../ui/format.ts";
 
-export type View = ResultOf<"settings.view">;
+export type SettingsView = ResultOf<"settings.view">;
 
 export interface ScopeProps {
-  view: View;
+  view: SettingsView;
   save: FormAction;
 }
 
-export const fieldOf = ({ fields }: View, key: string): FormField => fields[key] ?? { stored: "" };
+export const fieldOf = ({ fields }: SettingsView, key: string): FormField => fields[key] ?? { stored: "" };
 
 const SOURCES = { command: "", file: ", from config.yaml", builtin: ", built in" };
 
-export const shown = (value: unknown): string => (typeof value === "number" ? formatNumber(value) : String(value));
+export const formatSettingValue = (value: unknown): string =>
+  typeof value === "number" ? formatNumber(value) : String(value);
 
 /** Shows a setting's effective value and the scope that it comes from. */
 export function Effective({
@@ -32,7 +33,8 @@ export function Effective({
   if (!found) return otherwise;
   return (
     <>
-      <span className="font-medium text-ink">{shown(found.value)}</span> ({found.scope} scope{SOURCES[found.source]})
+      <span className="font-medium text-ink">{formatSettingValue(found.value)}</span> ({found.scope} scope
+      {SOURCES[found.source]})
     </>
   );
 }

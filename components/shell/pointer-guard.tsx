@@ -12,7 +12,7 @@ let aimed: { button?: Element; label?: string | null } = {};
 let hovered: Element | undefined;
 
 /** Returns the button that the user moved the pointer onto and has not left, even if it has since been removed. */
-export const restingAction = (): Element | undefined => hovered;
+export const hoveredButton = (): Element | undefined => hovered;
 
 function actionUnderPointer(): typeof aimed {
   const button = (pointer && document.elementFromPoint(pointer.x, pointer.y)?.closest(ACTION)) ?? undefined;

@@ -4,7 +4,7 @@ import { WifiOff } from "lucide-react";
 import { createContext, type ReactNode, use, useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Subject } from "#surfaces/dashboard/pulse/changes.ts";
 import type { Pulse } from "#surfaces/dashboard/pulse/pulse.ts";
-import { redraw } from "./redraw.ts";
+import { scheduleRefresh } from "./schedule-refresh.ts";
 import { useStream } from "./use-stream.ts";
 
 const PulseContext = createContext<Pulse>({ approvals: 0, version: "" });
@@ -42,7 +42,7 @@ export function PulseProvider({ initial, children }: { initial: Pulse; children:
 /** Refreshes the page when a run starts or changes status. With `on`, only changes to those subjects count. */
 export function LiveRefresh({ on }: { on?: Subject[] }): ReactNode {
   const onChange = useEffectEvent((changed: Pulse["changed"]) => {
-    if (!on || !changed || on.some((subject) => changed.includes(subject))) redraw();
+    if (!on || !changed || on.some((subject) => changed.includes(subject))) scheduleRefresh();
   });
   useEffect(() => {
     const listener: typeof onChange = (changed) => onChange(changed);

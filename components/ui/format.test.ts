@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { costOfCall, formatCost, sumOf } from "#core/cost.ts";
+import { costOfCall, formatCost, sumCosts } from "#core/cost.ts";
 import { formatDuration, formatRelative } from "./format.ts";
 
 test.each([
@@ -9,7 +9,7 @@ test.each([
   [[{ costUsd: 1 }, { costUsd: 0, partial: true }], "≥ $1.00"],
   [[{ costUsd: 0, partial: true }], "unknown"],
 ])("the calls %j come to %s", (calls, text) => {
-  expect(formatCost(sumOf(calls.map(costOfCall)))).toBe(text);
+  expect(formatCost(sumCosts(calls.map(costOfCall)))).toBe(text);
 });
 
 test("a cost that is unknown or tiny never reads as zero", () => {

@@ -4,7 +4,7 @@ import remarkGfm from "remark-gfm";
 import { isTooHardToParse } from "#core/markdown-limits.ts";
 import { highlightLines } from "./highlight.tsx";
 
-export function OutsideLink({ href, children }: { href?: unknown; children?: ReactNode }): ReactNode {
+export function ExternalLink({ href, children }: { href?: unknown; children?: ReactNode }): ReactNode {
   if (typeof href !== "string" || !/^(https?:\/\/|mailto:)/i.test(href)) return children;
   return (
     <a href={href} target="_blank" rel="noreferrer nofollow" className="link">
@@ -14,9 +14,9 @@ export function OutsideLink({ href, children }: { href?: unknown; children?: Rea
 }
 
 const COMPONENTS: Components = {
-  a: OutsideLink,
+  a: ExternalLink,
   // Fetching an image would leak whatever the model put in its URL to the image's host.
-  img: ({ src, alt }) => <OutsideLink href={src}>{`[image${alt ? `: ${alt}` : ""}]`}</OutsideLink>,
+  img: ({ src, alt }) => <ExternalLink href={src}>{`[image${alt ? `: ${alt}` : ""}]`}</ExternalLink>,
   input: ({ checked }) => (checked ? "☑" : "☐"),
   h1: "h3",
   h2: "h3",

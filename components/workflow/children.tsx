@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { StatusBadge } from "#components/run/status.tsx";
 import { Card } from "#components/ui/card.tsx";
 import { Elapsed } from "#components/ui/time.tsx";
-import { formatCost, sumOf } from "#core/cost.ts";
+import { formatCost, sumCosts } from "#core/cost.ts";
 import { headline } from "#core/text.ts";
 import type { ChildView } from "#surfaces/dashboard/run/workflow.ts";
 import { FindingRow, VerdictBadge } from "./verdict.tsx";
@@ -48,7 +48,7 @@ function roundsOf(runs: ChildView[]): ChildView[][] {
 
 export function Children({ runs, inRounds }: { runs: ChildView[]; inRounds: boolean }): ReactNode {
   const title = inRounds ? "Rounds" : "Child runs";
-  const total = sumOf(runs.map(({ run }) => run.usage));
+  const total = sumCosts(runs.map(({ run }) => run.usage));
   return (
     <Card role="region" aria-label={title} className="divide-y overflow-clip">
       <div className="flex h-10 items-center justify-between px-4">

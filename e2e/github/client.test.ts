@@ -1,7 +1,7 @@
 // The client against the stand-in, with no server.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startGitHub } from "#e2e/support/github.ts";
-import { checksOf } from "#integrations/github/checks.ts";
+import { listCommitChecks } from "#integrations/github/checks.ts";
 import { connect } from "#integrations/github/client.ts";
 import { redeliverMissed } from "#integrations/github/webhooks/missed.ts";
 
@@ -65,7 +65,7 @@ test("every page of a commit's check runs and statuses is read", async () => {
     api.checks.push({ name: `run ${n}`, status: "completed", conclusion: "success", output: {} });
     api.statuses.push({ context: `status ${n}`, state: n === 229 ? "error" : "success" });
   }
-  const checks = await checksOf(await open("api"), "main");
+  const checks = await listCommitChecks(await open("api"), "main");
   expect(checks).toHaveLength(460);
   expect(checks.filter(({ outcome }) => outcome !== "passed")).toMatchObject([
     { name: "status 229", outcome: "failed" },
@@ -87,7 +87,7 @@ test("a workflow that has started no job counts as a check, and another App's em
     suite("other", "queued", null),
   ];
   github.once(/check-suites$/, () => ({ status: 200, json: { total_count: 5, check_suites } }));
-  const checks = await checksOf(await open("web"), "main");
+  const checks = await listCommitChecks(await open("web"), "main");
   expect(checks.map(({ outcome }) => outcome)).toEqual(["running", "undecided", "failed"]);
 });
 

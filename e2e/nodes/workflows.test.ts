@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import { ROOT } from "#e2e/support/files.ts";
 import { startPostgres } from "#e2e/support/postgres.ts";
@@ -12,15 +12,15 @@ import { until } from "#e2e/support/server.ts";
 import { stopRun } from "#engine/runs/commands/stop.ts";
 import { steer } from "#engine/runs/control.ts";
 import { finish } from "#engine/runs/finish.ts";
-import { carriedTo } from "#engine/runs/follow-ups.ts";
+import { findSuccessorOf } from "#engine/runs/follow-ups.ts";
 import { workOnRun } from "#engine/runs/lifecycle.ts";
-import { claim, giveBack } from "#engine/runs/queue/claim.ts";
+import { claim, releaseClaim } from "#engine/runs/queue/claim.ts";
 import { enqueue } from "#engine/runs/queue/queue.ts";
 import { afterServerLoss, SERVER_LOST } from "#engine/runs/queue/server-loss.ts";
 import { startWorker } from "#engine/runs/queue/worker.ts";
 import { submit } from "#engine/runs/submit.ts";
 import { driveWorkflow } from "#engine/runs/workflow.ts";
-import { repoRightsOf } from "#machine/git/rights.ts";
+import { loadRepoRights } from "#machine/git/rights.ts";
 import { firstAdmin } from "#platform/access/users.ts";
 import { parseConfig } from "#platform/config/load.ts";
 import { forwardToRun } from "#platform/db/nodes.ts";
@@ -55,7 +55,7 @@ beforeAll(async () => {
     hooks: { ended: [], continued: [] },
     drivers: { workflow: driveWorkflow },
     workflows,
-    repoRightsOf: (user, db = database.db) => repoRightsOf({ config: services.config, db }, user),
+    repoRightsOf: (user, db = database.db) => loadRepoRights({ config: services.config, db }, user),
   };
   stopWorker = await startWorker(services);
 });
@@ -144,7 +144,7 @@ test("a message wakes a parked workflow", async () => {
 test("a workflow's fault fails its run and stops its child", async () => {
   const id = await launch(async (_, run) => {
     await launch(async () => undefined, { parentId: run.id });
-    throw new Fault("invalid", "No such branch.");
+    throw new AppError("invalid", "No such branch.");
   });
   expect(await ended(id)).toMatchObject({ status: "failed", error: "No such branch." });
   expect((await ended((await childOf(id)).id)).status).toBe("stopped");
@@ -171,7 +171,7 @@ test("a claim tells a node that died from one that gave the run back", async () 
   expect((await claim(services, id)).wasHeld).toBe(false);
   const second = await claim(services, id);
   expect(second.wasHeld).toBe(true);
-  await giveBack(services, second);
+  await releaseClaim(services, second);
   expect((await claim(services, id)).wasHeld).toBe(false);
 });
 
@@ -224,12 +224,12 @@ test("a follow-up is traced to the run that it moves to", async () => {
   const id = await create(async () => undefined);
   const request = await submit(services, { thread: id, text: "First." });
   const { run, messageId } = await submit(services, { thread: id, text: "Late." });
-  expect(await carriedTo(services.db, run, messageId)).toBeUndefined();
+  expect(await findSuccessorOf(services.db, run, messageId)).toBeUndefined();
   await finish(services, run, { status: "failed", error: "No." });
   const next = await services.db.run.findFirst({ where: { threadId: id, id: { not: id } } });
-  expect(await carriedTo(services.db, run, messageId)).toBe(next.id);
-  expect(await carriedTo(services.db, next, messageId)).toBeUndefined();
-  expect(await carriedTo(services.db, run, request.messageId)).toBeUndefined();
+  expect(await findSuccessorOf(services.db, run, messageId)).toBe(next.id);
+  expect(await findSuccessorOf(services.db, next, messageId)).toBeUndefined();
+  expect(await findSuccessorOf(services.db, run, request.messageId)).toBeUndefined();
 });
 
 test("a call that reaches the wrong node goes to the run's, once", async () => {

@@ -6,10 +6,10 @@ export function relativePath(path: string): string {
 }
 
 /** What a call is about, in one line: its command, its pattern or its paths. */
-export function subjectOf(input: unknown): string {
+export function callSubject(input: unknown): string {
   if (typeof input !== "object" || input === null) return "";
   const fields = input as Record<string, unknown>;
-  if (Array.isArray(fields.changes)) return fields.changes.map(subjectOf).join(", ");
+  if (Array.isArray(fields.changes)) return fields.changes.map(callSubject).join(", ");
   const subject = [fields.command, fields.pattern, fields.path, ...Object.values(fields)].find(
     (value) => typeof value === "string",
   );
@@ -17,5 +17,5 @@ export function subjectOf(input: unknown): string {
 }
 
 export function callLine({ tool, input }: { tool: string; input: unknown }): string {
-  return `${tool} ${subjectOf(input)}`.trim();
+  return `${tool} ${callSubject(input)}`.trim();
 }

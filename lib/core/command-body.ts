@@ -1,4 +1,4 @@
-import { Fault } from "./errors.ts";
+import { AppError } from "./errors.ts";
 import { MAX_COMMAND_BYTES, parseJson, readBody } from "./http.ts";
 
 const MAX_DEPTH = 32;
@@ -19,8 +19,9 @@ export function requireSimpleJson(bytes: Uint8Array): void {
       const opens = byte === BRACKETS[0] || byte === BRACKETS[1];
       if (byte !== COMMA) depth += opens ? 1 : -1;
       if (byte === COMMA || opens) values += 1;
-      if (depth > MAX_DEPTH) throw new Fault("too_large", `The request is nested more than ${MAX_DEPTH} levels deep.`);
-      if (values > MAX_VALUES) throw new Fault("too_large", "The request holds more than 20,000 values.");
+      if (depth > MAX_DEPTH)
+        throw new AppError("too_large", `The request is nested more than ${MAX_DEPTH} levels deep.`);
+      if (values > MAX_VALUES) throw new AppError("too_large", "The request holds more than 20,000 values.");
     }
   }
 }

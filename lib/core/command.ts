@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { Grant } from "./constants.ts";
-import { Fault } from "./errors.ts";
+import { AppError } from "./errors.ts";
 import { parseCommandInput } from "./input.ts";
 import type { Services } from "./services.ts";
 import type { Text } from "./text.ts";
@@ -78,12 +78,13 @@ export function command<const Name extends string, Input extends z.ZodObject, Re
   return definition;
 }
 
-export function holds(actor: Actor, grant: Grant): boolean {
+export function hasGrant(actor: Actor, grant: Grant): boolean {
   return actor.admin || actor.grants.includes(grant);
 }
 
 export function requireGrant(actor: Actor, grant: Grant): void {
-  if (!holds(actor, grant)) throw new Fault("forbidden", `This needs the ${grant} grant. An admin can give it to you.`);
+  if (!hasGrant(actor, grant))
+    throw new AppError("forbidden", `This needs the ${grant} grant. An admin can give it to you.`);
 }
 
 /** The one way in for every surface: check the grant, check the input, run. */
@@ -96,7 +97,7 @@ export async function execute<Result>(
   return definition.run(context, parseCommandInput(definition.input, input));
 }
 
-export function textOf<Result>(definition: Command<string, z.ZodObject, Result>, result: Result): Text {
+export function formatResult<Result>(definition: Command<string, z.ZodObject, Result>, result: Result): Text {
   return definition.text?.(result) ?? JSON.stringify(result, null, 2);
 }
 

@@ -16,14 +16,14 @@ export function costOfCall({ costUsd, partial }: Pick<EventData["model_call"], "
   return toCost({ costUsd, costIsFloor: costUsd === null || Boolean(partial) });
 }
 
-export function sumOf(costs: readonly Cost[]): Cost {
+export function sumCosts(costs: readonly Cost[]): Cost {
   return toCost({
     costUsd: costs.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0),
     costIsFloor: costs.some(({ costIsFloor }) => costIsFloor),
   });
 }
 
-export function shareOf({ costUsd, costIsFloor }: Cost, among: number): Cost {
+export function divideCost({ costUsd, costIsFloor }: Cost, among: number): Cost {
   return { costUsd: costUsd && costUsd / among, costIsFloor };
 }
 

@@ -1,5 +1,5 @@
 /** Values by key, each of which may be asked for before it is set. */
-export class Later<Value> {
+export class DeferredMap<Value> {
   private readonly values = new Map<string, PromiseWithResolvers<Value>>();
 
   at(key: string): PromiseWithResolvers<Value> {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { Fault } from "./errors.ts";
+import { AppError } from "./errors.ts";
 
 type Variables = Readonly<Record<string, string | undefined>>;
 
@@ -32,11 +32,11 @@ export function readEnv(variables: Variables = process.env): Env {
   const isCheckout = existsSync(join(root, "package-lock.json"));
   const port = Number(variables.PORT || 3000);
   if (!Number.isInteger(port) || port < 0 || port > 65_535) {
-    throw new Fault("setup", `PORT must be a number up to 65535, not "${variables.PORT}".`);
+    throw new AppError("setup", `PORT must be a number up to 65535, not "${variables.PORT}".`);
   }
   const publicUrl = variables.PUBLIC_BASE_URL?.trim().replace(/\/+$/, "") || undefined;
   if (publicUrl && !(/^https?:\/\//.test(publicUrl) && URL.canParse(publicUrl))) {
-    throw new Fault(
+    throw new AppError(
       "setup",
       `PUBLIC_BASE_URL must be an address that starts with https:// or http://, not "${publicUrl}".`,
     );

@@ -14,16 +14,16 @@ const STATUS = {
   unavailable: 503,
 } as const;
 
-export type FaultCode = keyof typeof STATUS;
+export type ErrorCode = keyof typeof STATUS;
 
 /** An error whose message is written for the person who asked. Any other error is a bug, and is only logged. */
-export class Fault extends Error {
-  override readonly name = "Fault";
-  readonly code: FaultCode;
+export class AppError extends Error {
+  override readonly name = "AppError";
+  readonly code: ErrorCode;
   /** What is wrong with each input field, by its dotted path. */
   readonly fields: Record<string, string>;
 
-  constructor(code: FaultCode, message: string, fields: Record<string, string> = {}) {
+  constructor(code: ErrorCode, message: string, fields: Record<string, string> = {}) {
     super(message);
     this.code = code;
     this.fields = fields;
@@ -31,15 +31,15 @@ export class Fault extends Error {
 }
 
 /** Next loads its own copy of this module, so `instanceof` would miss the server's faults. */
-export function isFault(error: unknown): error is Fault {
-  return error instanceof Error && error.name === "Fault";
+export function isAppError(error: unknown): error is AppError {
+  return error instanceof Error && error.name === "AppError";
 }
 
-export function statusOf(fault: Fault): number {
+export function statusOf(fault: AppError): number {
   return STATUS[fault.code];
 }
 
-export function exitCodeOf(fault: Fault): 1 | 2 {
+export function exitCodeOf(fault: AppError): 1 | 2 {
   return STATUS[fault.code] === 400 || fault.code === "too_large" ? 2 : 1;
 }
 

@@ -1,25 +1,25 @@
-import { Fault, isFault, statusOf } from "./errors.ts";
+import { AppError, isAppError, statusOf } from "./errors.ts";
 import { log } from "./log.ts";
-import { outageOf } from "./outage.ts";
+import { toOutageError } from "./outage.ts";
 
 /** What a person may be told of an error. A bug's details go to the log alone. */
-export function toFault(error: unknown): Fault {
-  if (isFault(error)) return error;
+export function toAppError(error: unknown): AppError {
+  if (isAppError(error)) return error;
   if (error instanceof Error && error.name === "AbortError")
-    return new Fault("unavailable", "The request was cancelled.");
-  const outage = outageOf(error);
+    return new AppError("unavailable", "The request was cancelled.");
+  const outage = toOutageError(error);
   if (outage) return outage;
   log.error({ err: error }, "unexpected error");
-  return new Fault("internal", "Something went wrong on the server. Its log has the details.");
+  return new AppError("internal", "Something went wrong on the server. Its log has the details.");
 }
 
 export function errorResponse(error: unknown): Response {
-  const fault = toFault(error);
+  const fault = toAppError(error);
   const headers = fault.code === "rate_limited" ? { "retry-after": "60" } : undefined;
   return Response.json({ error: { code: fault.code, message: fault.message } }, { status: statusOf(fault), headers });
 }
 
-export function bearerOf(headers: Headers): string | undefined {
+export function bearerToken(headers: Headers): string | undefined {
   return /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1];
 }
 
@@ -29,7 +29,7 @@ export const MIB = 1024 * 1024;
 export const MAX_COMMAND_BYTES = 48 * MIB;
 
 export async function readBody(request: Request, limit: number): Promise<Buffer> {
-  const tooLarge = (): Fault => new Fault("too_large", `The request is larger than ${limit / MIB} MiB.`);
+  const tooLarge = (): AppError => new AppError("too_large", `The request is larger than ${limit / MIB} MiB.`);
   if (Number(request.headers.get("content-length")) > limit) throw tooLarge();
   const chunks: Uint8Array[] = [];
   let size = 0;
@@ -45,6 +45,6 @@ export function parseJson(body: Uint8Array): unknown {
   try {
     return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(body).trim() || "{}");
   } catch (error) {
-    throw new Fault("invalid", `The body is not JSON: ${(error as Error).message}`);
+    throw new AppError("invalid", `The body is not JSON: ${(error as Error).message}`);
   }
 }

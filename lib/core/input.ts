@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Fault } from "./errors.ts";
+import { AppError } from "./errors.ts";
 import { didYouMean } from "./suggest.ts";
 
 export interface Problem {
@@ -8,7 +8,7 @@ export interface Problem {
 }
 
 /** zod's issues in this product's wording. A schema's own message still wins. */
-export const wording: z.core.$ZodErrorMap = (issue) => {
+export const zodMessages: z.core.$ZodErrorMap = (issue) => {
   if (issue.code === "invalid_value")
     return `expected one of ${issue.values.map((value) => JSON.stringify(value)).join(", ")}`;
   if (issue.code === "invalid_type") return issue.input === undefined ? "required" : `expected ${issue.expected}`;
@@ -34,44 +34,44 @@ export function describeProblem({ path, message }: Problem): string {
 
 const MAX_PROBLEMS = 100;
 
-export function invalidInput(all: Problem[]): Fault {
+export function invalidInput(all: Problem[]): AppError {
   const problems = all.slice(0, MAX_PROBLEMS);
   const fields = Object.fromEntries(problems.map(({ path, message }) => [path.join("."), message]));
-  return new Fault("invalid", problems.map(describeProblem).join("\n"), fields);
+  return new AppError("invalid", problems.map(describeProblem).join("\n"), fields);
 }
 
 export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
-  const parsed = schema.safeParse(input, { error: wording });
+  const parsed = schema.safeParse(input, { error: zodMessages });
   if (!parsed.success) throw invalidInput(problemsOf(parsed.error));
   return parsed.data;
 }
 
 /** PostgreSQL stores neither NUL nor half of a surrogate pair, and any outside text may hold both. */
-export function storable(text: string): string {
+export function toStorableText(text: string): string {
   return text.toWellFormed().replaceAll("\0", "\u2400");
 }
 
-export function storableJson(value: unknown): string {
+export function toStorableJson(value: unknown): string {
   const json = JSON.stringify(value);
   if (!/\\u(0000|d[89a-f])/.test(json)) return json;
   return JSON.stringify(value, (_key, item: unknown) => {
-    if (typeof item === "string") return storable(item);
+    if (typeof item === "string") return toStorableText(item);
     if (typeof item !== "object" || item === null || Array.isArray(item)) return item;
-    return Object.fromEntries(Object.entries(item).map(([key, inner]) => [storable(key), inner]));
+    return Object.fromEntries(Object.entries(item).map(([key, inner]) => [toStorableText(key), inner]));
   });
 }
 
 const MAX_INPUT_CHARACTERS = 1_000_000;
 
 /** Only images need a large body. Text of that size would be split, quoted and stored many times over. */
-export function requireBrief(characters: number): void {
+export function requireWithinInputLimit(characters: number): void {
   if (characters > MAX_INPUT_CHARACTERS)
-    throw new Fault("too_large", "A command's input may have up to 1,000,000 characters, besides its images.");
+    throw new AppError("too_large", "A command's input may have up to 1,000,000 characters, besides its images.");
 }
 
 export function parseCommandInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
-  const json = storableJson(input ?? {});
+  const json = toStorableJson(input ?? {});
   const images = [Object(input).attachments].flat().filter((image) => typeof image?.data === "string");
-  requireBrief(images.reduce((rest, { data }) => rest - data.length, json.length));
+  requireWithinInputLimit(images.reduce((rest, { data }) => rest - data.length, json.length));
   return parseInput(schema, JSON.parse(json));
 }

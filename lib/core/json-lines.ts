@@ -11,7 +11,7 @@ export function toLine(message: unknown): string {
 }
 
 /** The lines of JSON that another program wrote, each whole. */
-export function foreignLines(stream: Readable): AsyncIterable<string> {
+export function readRawLines(stream: Readable): AsyncIterable<string> {
   const input = stream.setEncoding("utf8").map(escapeSeparators);
   return createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY }).on("error", () => {});
 }

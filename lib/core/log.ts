@@ -22,6 +22,6 @@ export const log: Logger = pino(
 );
 
 /** For work that nobody waits for: `work().catch(logged("what it was"))`. */
-export function logged(what: string): (error: unknown) => void {
+export function logError(what: string): (error: unknown) => void {
   return (error) => log.error({ err: error }, what);
 }

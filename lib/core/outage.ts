@@ -1,4 +1,4 @@
-import { Fault } from "./errors.ts";
+import { AppError } from "./errors.ts";
 
 const DISK_FULL = /\bENOSPC\b|\bEDQUOT\b|No space left on device|\b53100\b/;
 
@@ -14,18 +14,21 @@ const wordsOf = (error: Error): string => `${(error as { code?: unknown }).code}
 
 /** Whether an error means that the database could not be reached. A statement that was under way may have committed. */
 export function isDatabaseLost(error: unknown): boolean {
-  if (!(error instanceof Error) || error.name === "Fault") return false;
+  if (!(error instanceof Error) || error.name === "AppError") return false;
   const words = wordsOf(error);
   if (DATABASE_LOST.test(words) || (SOCKET_LOST.test(words) && DATABASE_CLIENT.test(error.stack ?? ""))) return true;
   return isDatabaseLost(error.cause);
 }
 
 /** An error that says nothing about the request, and that passes: a full disk, or a database that is away. */
-export function outageOf(error: unknown): Fault | undefined {
-  if (!(error instanceof Error) || error.name === "Fault") return undefined;
+export function toOutageError(error: unknown): AppError | undefined {
+  if (!(error instanceof Error) || error.name === "AppError") return undefined;
   if (DISK_FULL.test(wordsOf(error)))
-    return new Fault("unavailable", "The disk is full. Free some space on the server. It needs no restart.");
+    return new AppError("unavailable", "The disk is full. Free some space on the server. It needs no restart.");
   if (isDatabaseLost(error))
-    return new Fault("unavailable", "The database cannot be reached. Switchboard goes on by itself once it is back.");
-  return outageOf(error.cause);
+    return new AppError(
+      "unavailable",
+      "The database cannot be reached. Switchboard goes on by itself once it is back.",
+    );
+  return toOutageError(error.cause);
 }

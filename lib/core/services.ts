@@ -5,10 +5,10 @@ import type { Session } from "#engine/runs/attempt/session.ts";
 import type { RunHooks } from "#engine/runs/hooks.ts";
 import type { RunDriver } from "#engine/runs/lifecycle.ts";
 import type { Workflow } from "#engine/runs/workflow.ts";
-import type { RepoHolder } from "#platform/access/repo-rights.ts";
+import type { RepoUser } from "#platform/access/repo-rights.ts";
 import type { Secrets } from "#platform/access/sessions.ts";
 import type { Config } from "#platform/config/load.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { RunKind } from "#platform/db/generated/client.ts";
 import type { Database } from "#platform/db/open.ts";
 import type { Transaction } from "#platform/db/transaction.ts";
@@ -43,6 +43,6 @@ export interface Services extends Database {
   drivers: Record<RunKind, RunDriver>;
   /** The agents that have no model of their own, by built-in name. */
   workflows: ReadonlyMap<string, Workflow>;
-  repoRightsOf(user: RepoHolder, db?: Tx): Promise<RepoRights>;
+  repoRightsOf(user: RepoUser, db?: DbClient): Promise<RepoRights>;
   stopRunsOf(tx: Transaction, userId: string, by: string): Promise<void>;
 }

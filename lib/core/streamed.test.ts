@@ -1,11 +1,11 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { streamed } from "./streamed.ts";
+import { streamResponse } from "./streamed.ts";
 
 afterEach(() => vi.useRealTimers());
 
 test("a reader who is far behind keeps the stream while they read, and loses it once they stop", async () => {
   vi.useFakeTimers();
-  const reader = streamed("text/plain", (write) => {
+  const reader = streamResponse("text/plain", (write) => {
     for (let count = 0; count < 30; count++) write("x".repeat(2 ** 20));
     return new Promise(() => {});
   }).body.getReader();

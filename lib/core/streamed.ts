@@ -1,12 +1,15 @@
-import { Fault } from "./errors.ts";
-import { MIB, toFault } from "./http.ts";
+import { AppError } from "./errors.ts";
+import { MIB, toAppError } from "./http.ts";
 import { toLine } from "./json-lines.ts";
 
 const HEARTBEAT_MS = 15_000;
 const MAX_UNREAD_BYTES = 16 * MIB;
 
 /** A response that is written over time. Clients and proxies drop a silent one, so it also sends blank lines. */
-export function streamed(contentType: string, produce: (write: (text: string) => void) => Promise<void>): Response {
+export function streamResponse(
+  contentType: string,
+  produce: (write: (text: string) => void) => Promise<void>,
+): Response {
   let open = true;
   const source: UnderlyingDefaultSource<Uint8Array> = {
     start(controller) {
@@ -23,7 +26,7 @@ export function streamed(contentType: string, produce: (write: (text: string) =>
         // A run does not wait for those who watch it, so one who has stopped reading would fill the server's memory.
         if (unread > MAX_UNREAD_BYTES && written - unread === readAtLastBeat) {
           open = false;
-          controller.error(new Fault("unavailable", "The stream was not being read."));
+          controller.error(new AppError("unavailable", "The stream was not being read."));
         }
         readAtLastBeat = written - unread;
         write("\n");
@@ -31,7 +34,7 @@ export function streamed(contentType: string, produce: (write: (text: string) =>
       produce(write)
         .then(
           () => open && controller.close(),
-          (error) => controller.error(toFault(error)),
+          (error) => controller.error(toAppError(error)),
         )
         .finally(() => clearInterval(heartbeat));
     },
@@ -44,6 +47,6 @@ export function streamed(contentType: string, produce: (write: (text: string) =>
 }
 
 /** The same, a line of JSON at a time. */
-export function streamedLines<Frame>(produce: (send: (frame: Frame) => void) => Promise<void>): Response {
-  return streamed("application/x-ndjson", (write) => produce((frame) => write(toLine(frame))));
+export function streamJsonLines<Frame>(produce: (send: (frame: Frame) => void) => Promise<void>): Response {
+  return streamResponse("application/x-ndjson", (write) => produce((frame) => write(toLine(frame))));
 }

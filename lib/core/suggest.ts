@@ -1,14 +1,14 @@
 import { closest, distance } from "fastest-levenshtein";
 
 /** The known word that a typo most likely meant, if any is near. */
-export function nearest(word: string, known: readonly string[]): string | undefined {
+export function closestMatch(word: string, known: readonly string[]): string | undefined {
   if (known.length === 0 || word.length > 100) return undefined;
   const best = closest(word, known);
   return distance(word, best) <= Math.max(2, word.length / 3) ? best : undefined;
 }
 
 export function didYouMean(word: string, known: readonly string[]): string {
-  const best = nearest(word, known);
+  const best = closestMatch(word, known);
   return best ? `; did you mean ${best}?` : "";
 }
 

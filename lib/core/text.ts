@@ -10,12 +10,12 @@ export const code = (text: string): Span => ({ style: "code", text });
 export const bold = (text: string): Span => ({ style: "bold", text });
 export const link = (url: string): Span => ({ style: "link", text: url });
 
-export function joined(parts: readonly Text[], separator: string): Text {
+export function joinText(parts: readonly Text[], separator: string): Text {
   return parts.flatMap((part, index) => (index === 0 ? [part] : [separator, part]));
 }
 
 export function lines(parts: readonly Text[]): Text {
-  return joined(parts, "\n");
+  return joinText(parts, "\n");
 }
 
 export function spansOf(text: Text): (string | Span)[] {

@@ -1,17 +1,17 @@
 import type { Actor } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
-import { userOfToken } from "#platform/access/tokens.ts";
+import { authenticateToken } from "#platform/access/tokens.ts";
 import { firstAdmin } from "#platform/access/users.ts";
 import { invoke, type WithContext } from "#surfaces/cli/invoke.ts";
-import { converse } from "#surfaces/cli/terminal.ts";
+import { runInvocation } from "#surfaces/cli/terminal.ts";
 import { boot } from "./boot.ts";
 import { FEATURES } from "./features.ts";
 
 async function localActor(services: Services): Promise<Actor> {
   const token = process.env.SWITCHBOARD_TOKEN?.trim();
-  const actor = token ? await userOfToken(services, token) : { ...(await firstAdmin(services.db)), local: true };
-  if (!actor) throw new Fault("unauthenticated", "SWITCHBOARD_TOKEN is not a valid token.");
+  const actor = token ? await authenticateToken(services, token) : { ...(await firstAdmin(services.db)), local: true };
+  if (!actor) throw new AppError("unauthenticated", "SWITCHBOARD_TOKEN is not a valid token.");
   return actor;
 }
 
@@ -27,6 +27,6 @@ const alone: WithContext = async (definition, use) => {
 /** Runs a command with no server up, by booting one for it alone. Answers the exit code. */
 export async function runAlone(argv: string[]): Promise<number> {
   return Number(
-    await converse((invocation, emit) => invoke(FEATURES, invocation, alone, emit), { argv, cwd: process.cwd() }),
+    await runInvocation((invocation, emit) => invoke(FEATURES, invocation, alone, emit), { argv, cwd: process.cwd() }),
   );
 }

@@ -1,19 +1,19 @@
 import { chmodSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { isIPv6 } from "node:net";
 import { readEnv } from "#core/env.ts";
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 import { newSecret } from "#core/ids.ts";
-import { logged, maskLogWith } from "#core/log.ts";
+import { logError, maskLogWith } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { Hosts } from "#engine/harness/hosts.ts";
 import { stopRunsOf } from "#engine/runs/control.ts";
-import { repoRightsOf } from "#machine/git/rights.ts";
+import { loadRepoRights } from "#machine/git/rights.ts";
 import { probeSandbox } from "#machine/sandbox/probe.ts";
 import { loadSessionSecret } from "#platform/access/sessions.ts";
 import { loadConfig } from "#platform/config/load.ts";
 import { lockFolder } from "#platform/db/lock.ts";
 import { closeDatabase, openDatabase } from "#platform/db/open.ts";
-import { mask, maskSecretsOf } from "#platform/record/mask.ts";
+import { mask, registerSecretSource } from "#platform/record/mask.ts";
 import { type LocalServer, localServerFile } from "#surfaces/cli/protocol.ts";
 import { FEATURES } from "./features.ts";
 import { RUN_DRIVERS, RUN_HOOKS, WORKFLOWS } from "./run-hooks.ts";
@@ -30,7 +30,7 @@ function makeDataFolder(home: string): void {
     mkdirSync(home, { recursive: true });
     chmodSync(home, 0o700);
   } catch (error) {
-    throw new Fault("setup", `Cannot use ${home} as the data folder: ${messageOf(error)}`);
+    throw new AppError("setup", `Cannot use ${home} as the data folder: ${messageOf(error)}`);
   }
   // The folder keeps others out. Inside it, a root server's sandboxes must be able to read as another user.
   process.umask(0o022);
@@ -65,7 +65,7 @@ export async function boot({ alone, web }: { alone: boolean; web: boolean }): Pr
   ]);
   const secrets = { session: await loadSessionSecret(database.db), local: server.token };
   // Masking comes first, so that nothing can be logged or recorded without it.
-  maskSecretsOf({ config, secrets });
+  registerSecretSource({ config, secrets });
   maskLogWith(mask);
   const services: Services = {
     ...database,
@@ -83,7 +83,7 @@ export async function boot({ alone, web }: { alone: boolean; web: boolean }): Pr
     hooks: RUN_HOOKS,
     drivers: RUN_DRIVERS,
     workflows: WORKFLOWS,
-    repoRightsOf: (user, db = database.db) => repoRightsOf({ config, db }, user),
+    repoRightsOf: (user, db = database.db) => loadRepoRights({ config, db }, user),
     stopRunsOf: (tx, userId, by) => stopRunsOf(services, tx, userId, by),
   };
   globalThis.switchboard = createRuntime(services);
@@ -95,7 +95,7 @@ export async function boot({ alone, web }: { alone: boolean; web: boolean }): Pr
     services,
     async stop() {
       rmSync(localServerFile(home), { force: true });
-      for (const stop of stops.toReversed()) await Promise.try(stop).catch(logged("could not stop cleanly"));
+      for (const stop of stops.toReversed()) await Promise.try(stop).catch(logError("could not stop cleanly"));
     },
   };
 }

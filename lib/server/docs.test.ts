@@ -6,7 +6,7 @@ import { publicCommands } from "#core/command.ts";
 import { blocksOf, PAGES, readPage } from "#e2e/support/docs.ts";
 import { ROOT } from "#e2e/support/files.ts";
 import { parseConfig } from "#platform/config/load.ts";
-import { lookUp } from "#surfaces/chat/lookup.ts";
+import { matchCommand } from "#surfaces/chat/lookup.ts";
 import { PROGRAMS } from "#surfaces/cli/programs.ts";
 import { FEATURES } from "./features.ts";
 
@@ -34,7 +34,7 @@ describe.each(PAGES)("%s", (page) => {
     for (const block of blocksOf(page, "yaml")) expect.soft(() => parseConfig(block, page), block).not.toThrow();
 
     const named = found(readPage(page), /`switchboard ([a-z][^`]*)`/g);
-    expect.soft(named.filter((line) => !lookUp(known, line.split(" ")))).toEqual([]);
+    expect.soft(named.filter((line) => !matchCommand(known, line.split(" ")))).toEqual([]);
 
     const links = found(readPage(page), /\]\((?!https?:)([^)\s]+)/g);
     expect.soft(links.filter((link) => !leadsSomewhere(page, link))).toEqual([]);

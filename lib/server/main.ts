@@ -1,9 +1,9 @@
 // The process behind bin/switchboard, for everything that a running server does not answer.
 
-import { exitCodeOf, Fault } from "#core/errors.ts";
-import { toFault } from "#core/http.ts";
-import { logged } from "#core/log.ts";
-import { lookUp } from "#surfaces/chat/lookup.ts";
+import { AppError, exitCodeOf } from "#core/errors.ts";
+import { toAppError } from "#core/http.ts";
+import { logError } from "#core/log.ts";
+import { matchCommand } from "#surfaces/chat/lookup.ts";
 import { wantsHelp } from "#surfaces/cli/options.ts";
 import { PROGRAMS } from "#surfaces/cli/programs.ts";
 
@@ -11,17 +11,17 @@ import { PROGRAMS } from "#surfaces/cli/programs.ts";
 async function main(argv: string[]): Promise<number> {
   if (argv.length === 1 && argv[0] === "start") return (await import("./start.ts")).start();
   if (argv[0] === "start" && !wantsHelp(argv))
-    throw new Fault("invalid", "start takes no options. Set PORT and HOST in the environment.");
-  const program = lookUp(PROGRAMS, argv);
+    throw new AppError("invalid", "start takes no options. Set PORT and HOST in the environment.");
+  const program = matchCommand(PROGRAMS, argv);
   return program ? program.found.run(program.rest) : (await import("./alone.ts")).runAlone(argv);
 }
 
 // The launcher was killed outright, and this process goes the same way.
 process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
-process.on("unhandledRejection", logged("unhandled rejection"));
+process.on("unhandledRejection", logError("unhandled rejection"));
 
 const code = await main(process.argv.slice(2)).catch((error) => {
-  const fault = toFault(error);
+  const fault = toAppError(error);
   console.error(fault.message);
   return exitCodeOf(fault);
 });

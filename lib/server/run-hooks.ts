@@ -4,14 +4,14 @@ import { driveHosted } from "#engine/runs/hosted.ts";
 import { driveWorkflow } from "#engine/runs/workflow.ts";
 import { CHILD_TOOLS } from "#features/children/tools.ts";
 import { runCheck } from "#features/compare/check.ts";
-import { prefaceFor, toolsFor } from "#features/memory/in-runs.ts";
+import { buildMemoryPreface, memoryToolsFor } from "#features/memory/in-runs.ts";
 import { returnUnread } from "#features/memory/unread.ts";
 import { describeSkills, pluginMounts, pluginPreface, pluginTools } from "#features/plugins/hooks.ts";
 import { findMissingVerdict, reviewPreface, reviewTools, startAtReviewedCommit } from "#features/review/hooks.ts";
-import { noteEnding } from "#features/schedules/fire.ts";
+import { recordScheduleOutcome } from "#features/schedules/fire.ts";
 import { ship } from "#features/ship/ship.ts";
 import { githubTools, prepareForGitHub } from "#integrations/github/tools/hooks.ts";
-import { answerOnGitHub, carryOverComments } from "#integrations/github/webhooks/posts.ts";
+import { carryOverComments, enqueueRunReply } from "#integrations/github/webhooks/comments.ts";
 import { carryOverSlackThread } from "#integrations/slack/feature.ts";
 import { driveAttached } from "#surfaces/attach/driver.ts";
 
@@ -19,12 +19,12 @@ import { driveAttached } from "#surfaces/attach/driver.ts";
 export const RUN_HOOKS: RunHooks = {
   checkoutStart: [startAtReviewedCommit, prepareForGitHub],
   mounts: [pluginMounts],
-  tools: [pluginTools, toolsFor, () => CHILD_TOOLS, reviewTools, githubTools],
+  tools: [pluginTools, memoryToolsFor, () => CHILD_TOOLS, reviewTools, githubTools],
   instructions: [describeSkills],
-  preface: [pluginPreface, prefaceFor, reviewPreface],
+  preface: [pluginPreface, buildMemoryPreface, reviewPreface],
   unfinished: [findMissingVerdict],
   beforeSuccess: [runCheck],
-  ended: [returnUnread, noteEnding, answerOnGitHub],
+  ended: [returnUnread, recordScheduleOutcome, enqueueRunReply],
   continued: [carryOverComments, carryOverSlackThread],
 };
 

@@ -4,7 +4,7 @@ import { createServer, type RequestListener } from "node:http";
 import { createRequire } from "node:module";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 
 export interface Listener {
   port: number;
@@ -21,7 +21,7 @@ export async function listen(host: string, port: number): Promise<Listener> {
   );
   await once(server.listen(port, host), "listening").catch((error: NodeJS.ErrnoException) => {
     const inUse = `Port ${port} on ${host} is in use. Stop what is using it, or set PORT to another.`;
-    throw new Fault(
+    throw new AppError(
       "setup",
       error.code === "EADDRINUSE"
         ? inUse

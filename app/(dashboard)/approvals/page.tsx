@@ -3,7 +3,7 @@ import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { call } from "#app/_server/call.ts";
 import { ApprovalCard } from "#components/approvals/approval-card.tsx";
-import { outcomeOf } from "#components/approvals/outcome.ts";
+import { approvalOutcome } from "#components/approvals/outcome.ts";
 import { StableList } from "#components/list/stable-list.tsx";
 import { LiveRefresh } from "#components/shell/pulse.tsx";
 import { Empty } from "#components/ui/empty.tsx";
@@ -28,7 +28,7 @@ export default async function ApprovalsPage(): Promise<ReactNode> {
         label="Held calls"
         className="space-y-3"
         outcomes={Object.fromEntries(
-          answered.map((approval) => [approval.id, outcomeOf({ ...approval, by: approval.decidedBy })]),
+          answered.map((approval) => [approval.id, approvalOutcome({ ...approval, by: approval.decidedBy })]),
         )}
         empty={
           <Empty icon={<ShieldCheck />} title="Nothing is waiting">

@@ -6,7 +6,6 @@ import { Breakdown } from "#components/costs/breakdown.tsx";
 import { ByDay } from "#components/costs/by-day.tsx";
 import { Harnesses } from "#components/costs/harnesses.tsx";
 import { Totals } from "#components/costs/totals.tsx";
-import { readQuery, type SearchParams } from "#components/ui/address.ts";
 import { buttonClass } from "#components/ui/button.tsx";
 import { Card } from "#components/ui/card.tsx";
 import { Empty } from "#components/ui/empty.tsx";
@@ -14,6 +13,7 @@ import { modelLabel, plural } from "#components/ui/format.ts";
 import { Notice } from "#components/ui/notice.tsx";
 import { PageHeader } from "#components/ui/page-header.tsx";
 import { Tabs } from "#components/ui/tabs.tsx";
+import { readQuery, type SearchParams } from "#components/ui/url.ts";
 
 export const metadata: Metadata = { title: "Costs" };
 

@@ -7,10 +7,10 @@ import { Handoffs } from "#components/memory/handoffs.tsx";
 import { Inbox } from "#components/memory/inbox.tsx";
 import { Memories } from "#components/memory/memories.tsx";
 import { Messages } from "#components/memory/messages.tsx";
-import { readQuery, type SearchParams } from "#components/ui/address.ts";
 import { buttonClass } from "#components/ui/button.tsx";
 import { PageHeader } from "#components/ui/page-header.tsx";
 import { Tabs } from "#components/ui/tabs.tsx";
+import { readQuery, type SearchParams } from "#components/ui/url.ts";
 
 export const metadata: Metadata = { title: "Memory" };
 

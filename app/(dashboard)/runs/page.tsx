@@ -2,16 +2,16 @@ import { Activity, Plus, SearchX } from "lucide-react";
 import type { Metadata } from "next";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { act } from "#app/_server/act.ts";
 import { call } from "#app/_server/call.ts";
+import { tryCommand } from "#app/_server/try-command.ts";
 import { FILTERS, Filters } from "#components/runs/filters.tsx";
 import { RunList } from "#components/runs/run-list.tsx";
 import { LiveRefresh } from "#components/shell/pulse.tsx";
-import { address, readQuery, type SearchParams } from "#components/ui/address.ts";
 import { ButtonLink } from "#components/ui/button.tsx";
 import { Empty } from "#components/ui/empty.tsx";
 import { Notice } from "#components/ui/notice.tsx";
 import { PageHeader } from "#components/ui/page-header.tsx";
+import { buildUrl, readQuery, type SearchParams } from "#components/ui/url.ts";
 
 export const metadata: Metadata = { title: "Runs" };
 
@@ -19,7 +19,7 @@ export default async function RunsPage({ searchParams }: { searchParams: SearchP
   const { cursor, ...query } = await readQuery(searchParams);
   const filters = Object.fromEntries(FILTERS.flatMap((name) => (query[name] ? [[name, query[name]]] : [])));
   const [listed, choices] = await Promise.all([
-    act("runs.list", { ...filters, cursor }),
+    tryCommand("runs.list", { ...filters, cursor }),
     call("dashboard.filters", {}),
   ]);
   const { runs, next } = listed.ok ? listed.result : { runs: [], next: undefined };
@@ -52,12 +52,12 @@ export default async function RunsPage({ searchParams }: { searchParams: SearchP
       )}
       <nav aria-label="Pages" className="mt-3 flex justify-end gap-1.5 empty:hidden">
         {cursor && (
-          <ButtonLink href={address("/runs", filters)} size="small">
+          <ButtonLink href={buildUrl("/runs", filters)} size="small">
             Newest
           </ButtonLink>
         )}
         {next && (
-          <ButtonLink href={address("/runs", { ...filters, cursor: next })} size="small">
+          <ButtonLink href={buildUrl("/runs", { ...filters, cursor: next })} size="small">
             Older
           </ButtonLink>
         )}

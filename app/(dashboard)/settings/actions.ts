@@ -1,26 +1,32 @@
 "use server";
 
 import { redirect } from "next/navigation";
-import { act, toState } from "#app/_server/act.ts";
 import { call } from "#app/_server/call.ts";
-import { basesIn, type FormState, STALE, tokenShownOnce, typedIn } from "#components/form/state.ts";
+import { toFormState, tryCommand } from "#app/_server/try-command.ts";
+import {
+  EDIT_CONFLICT_MESSAGE,
+  type FormState,
+  readBaseValues,
+  readFormFields,
+  tokenShownOnce,
+} from "#components/form/state.ts";
 import { plural } from "#components/ui/format.ts";
 import type { InputOf } from "#server/runtime.ts";
 
 type Target = InputOf<"config.clear">;
 
 export async function saveSettings(target: Target, previous: FormState, form: FormData): Promise<FormState> {
-  const { seen: rendered = "{}", unset, ...typed } = typedIn(form);
+  const { seen: rendered = "{}", unset, ...typed } = readFormFields(form);
   // The page may have re-rendered during the edit or after an error, so compare with the values that the user saw when
   // they began editing.
-  const stored: Record<string, string> = { ...JSON.parse(rendered), ...basesIn(form), ...previous.seen };
+  const stored: Record<string, string> = { ...JSON.parse(rendered), ...readBaseValues(form), ...previous.seen };
   const edits = Object.entries({ ...typed, ...(unset && { [unset]: "" }) }).filter(
     ([key, text]) => key in stored && text.trim() !== stored[key]?.replaceAll("\r\n", "\n"),
   );
   const seen = Object.fromEntries(edits.map(([key]) => [key, stored[key] ?? ""]));
   const values = Object.fromEntries(edits.map(([key, text]) => [key, text.trim()]));
-  const outcome = await act("settings.save", { ...target, values, seen });
-  const state = toState(outcome, Object.fromEntries(edits), () => ({
+  const outcome = await tryCommand("settings.save", { ...target, values, seen });
+  const state = toFormState(outcome, Object.fromEntries(edits), () => ({
     done: edits.length > 0 ? "Saved" : "Nothing to save",
   }));
   if (outcome.ok) return state;
@@ -31,29 +37,33 @@ export async function saveSettings(target: Target, previous: FormState, form: Fo
   // There is no conflict if the same value is already stored, as happens after a lost response.
   const isAlreadyStored = Object.keys(outcome.fields).every((key) => seen[key] === values[key]);
   if (isAlreadyStored && Object.keys(outcome.fields).length > 0) return saveSettings(target, { seen }, form);
-  return { ...state, seen, fault: STALE };
+  return { ...state, seen, fault: EDIT_CONFLICT_MESSAGE };
 }
 
 export async function clearSettings(target: Target): Promise<FormState> {
-  return toState(await act("config.clear", target), {}, ({ cleared }) => ({
+  return toFormState(await tryCommand("config.clear", target), {}, ({ cleared }) => ({
     done: `Cleared ${plural(cleared, "setting")}`,
   }));
 }
 
 export async function reloadFiles(): Promise<FormState> {
-  return toState(await act("config.reload", {}), {}, ({ dropped }) => ({
+  return toFormState(await tryCommand("config.reload", {}), {}, ({ dropped }) => ({
     done: dropped.length > 0 ? `Reloaded. The file replaced ${dropped.map(({ key }) => key).join(", ")}` : "Reloaded",
   }));
 }
 
 export async function createToken(_previous: FormState, form: FormData): Promise<FormState> {
-  const typed = typedIn(form);
-  return toState(await act("tokens.create", { label: typed.label, expires: typed.expires }), typed, tokenShownOnce);
+  const typed = readFormFields(form);
+  return toFormState(
+    await tryCommand("tokens.create", { label: typed.label, expires: typed.expires }),
+    typed,
+    tokenShownOnce,
+  );
 }
 
 export async function addChannel(_previous: FormState, form: FormData): Promise<FormState> {
-  const { name = "" } = typedIn(form);
-  return toState(await act("channels.add", { name }), { name }, ({ id }) =>
+  const { name = "" } = readFormFields(form);
+  return toFormState(await tryCommand("channels.add", { name }), { name }, ({ id }) =>
     redirect(`/settings/channels/${encodeURIComponent(id)}`),
   );
 }

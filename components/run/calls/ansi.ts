@@ -76,14 +76,14 @@ export function terminalPieces(output: string): Piece[] {
   return text.includes("\r") || text.includes(ERASE) ? overdraw(pieces) : pieces;
 }
 
-export function withoutEscapes(output: string): string {
+export function stripEscapes(output: string): string {
   return terminalPieces(output)
     .map(({ text }) => text)
     .join("");
 }
 
 /** Escapes the characters that could disguise a command: control characters, and those that reverse or hide text. */
-export function unmasked(text: string): string {
+export function escapeHiddenCharacters(text: string): string {
   return text.replace(
     /[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]/g,
     (character) => `\\u{${character.charCodeAt(0).toString(16)}}`,

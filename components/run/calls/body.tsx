@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { DiffLines } from "../../ui/diff.tsx";
 import type { FileDiff } from "../../ui/parse-diff.ts";
 import type { Call } from "../steps/items.ts";
-import { unmasked, withoutEscapes } from "./ansi.ts";
+import { escapeHiddenCharacters, stripEscapes } from "./ansi.ts";
 import { inputField } from "./input-field.ts";
 import { CallInput, FileLines, FileList, Matches, Plain, Terminal } from "./views.tsx";
 
@@ -27,8 +27,8 @@ export function CallBody({ call: { event, result, asked, refusals, steps }, file
     <Plain
       className={`before:select-none before:text-muted before:content-['$_'] ${result && !asked && !workdir && SHORT_COMMAND.test(command) ? "sm:hidden" : ""}`}
     >
-      {unmasked(command)}
-      {typeof workdir === "string" && <span className="text-muted">{`  # in ${unmasked(workdir)}`}</span>}
+      {escapeHiddenCharacters(command)}
+      {typeof workdir === "string" && <span className="text-muted">{`  # in ${escapeHiddenCharacters(workdir)}`}</span>}
     </Plain>
   ) : (
     <CallInput input={input} />
@@ -44,7 +44,7 @@ export function CallBody({ call: { event, result, asked, refusals, steps }, file
     return (
       <div className="bg-sunken py-2 *:py-0">
         {inputView}
-        {rich ? <Terminal output={printed} /> : <Plain>{withoutEscapes(printed)}</Plain>}
+        {rich ? <Terminal output={printed} /> : <Plain>{stripEscapes(printed)}</Plain>}
       </div>
     );
   }
@@ -72,7 +72,7 @@ export function CallBody({ call: { event, result, asked, refusals, steps }, file
   return (
     <>
       {inputView}
-      <Plain className="bg-sunken not-first:border-t">{withoutEscapes(output)}</Plain>
+      <Plain className="bg-sunken not-first:border-t">{stripEscapes(output)}</Plain>
     </>
   );
 }

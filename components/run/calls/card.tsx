@@ -1,18 +1,18 @@
 import { ChevronRight, Link2 } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, use, useMemo, useState } from "react";
-import { subjectOf } from "#core/call-line.ts";
-import { stepAddress } from "../../ui/address.ts";
+import { callSubject } from "#core/call-line.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { DiffStat } from "../../ui/diff.tsx";
 import { formatDuration } from "../../ui/format.ts";
 import { type FileDiff, parseDiff } from "../../ui/parse-diff.ts";
+import { stepUrl } from "../../ui/url.ts";
 import { StatusIcon } from "../status.tsx";
 import { StepsContext } from "../steps/context.ts";
 import type { Call } from "../steps/items.ts";
-import { unmasked } from "./ansi.ts";
+import { escapeHiddenCharacters } from "./ansi.ts";
 import { CallBody } from "./body.tsx";
-import { Decision, isHeld, Verdicts } from "./gate.tsx";
+import { Decision, GateDetails, isHeld } from "./gate.tsx";
 import { inputField } from "./input-field.ts";
 import { ToolName } from "./tool-name.tsx";
 
@@ -59,7 +59,7 @@ export function CallCard({ call, children }: { call: Call; children?: ReactNode 
   const [wasHeld, setWasHeld] = useState(false);
   if (isHeld(call) && !wasHeld) setWasHeld(true);
   const open = toggled ?? (isSelected || wasHeld || unfolded || startsOpen(call, files));
-  const link = stepAddress(run, event.seq);
+  const link = stepUrl(run, event.seq);
 
   return (
     <article
@@ -78,7 +78,7 @@ export function CallCard({ call, children }: { call: Call; children?: ReactNode 
         <summary className="flex h-9 items-center gap-2.5 rounded-lg pr-2 pl-3 -outline-offset-2 hover:bg-ink/2">
           <ToolName tool={event.tool} />
           <span className="min-w-0 grow truncate font-mono text-muted text-xs">
-            {unmasked(subjectOf(event.input) || currentPlanItem(event.input))}
+            {escapeHiddenCharacters(callSubject(event.input) || currentPlanItem(event.input))}
           </span>
           <Outcome call={call} files={files} />
           <Decision call={call} />
@@ -121,7 +121,7 @@ export function CallCard({ call, children }: { call: Call; children?: ReactNode 
         )}
         {children}
       </details>
-      <Verdicts call={call} wasHeld={wasHeld} />
+      <GateDetails call={call} wasHeld={wasHeld} />
     </article>
   );
 }

@@ -2,7 +2,7 @@ import { Globe, ShieldAlert, ShieldCheck, ShieldX } from "lucide-react";
 import { type ReactNode, use } from "react";
 import { allowHost } from "#app/(dashboard)/actions.ts";
 import { AnswerForm } from "../../approvals/answer-form.tsx";
-import { outcomeOf } from "../../approvals/outcome.ts";
+import { approvalOutcome } from "../../approvals/outcome.ts";
 import { ButtonsForm } from "../../form/buttons.tsx";
 import { RowContext } from "../../list/row-actions.tsx";
 import { Badge } from "../../ui/badge.tsx";
@@ -43,10 +43,10 @@ export function Decision({ call }: { call: Call }): ReactNode {
 }
 
 /** Shows why a call was refused or held, and the actions that the user can take. */
-export function Verdicts({ call, wasHeld }: { call: Call; wasHeld: boolean }): ReactNode {
+export function GateDetails({ call, wasHeld }: { call: Call; wasHeld: boolean }): ReactNode {
   const { thread, canControl } = use(StepsContext);
   const { event, asked, decided, refusals } = call;
-  const outcome = isHeld(call) ? undefined : outcomeOf(decided);
+  const outcome = isHeld(call) ? undefined : approvalOutcome(decided);
   // A program that retries can hit the same sandbox limit many times.
   const distinct = new Map(refusals.map((refusal) => [refusal.reason, refusal]));
   return (

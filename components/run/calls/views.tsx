@@ -2,7 +2,7 @@ import { File } from "lucide-react";
 import type { ReactNode } from "react";
 import { relativePath } from "#core/call-line.ts";
 import { highlightLines } from "../../ui/highlight.tsx";
-import { terminalPieces, unmasked } from "./ansi.ts";
+import { escapeHiddenCharacters, terminalPieces } from "./ansi.ts";
 
 export function Plain({ children, className = "" }: { children: ReactNode; className?: string }): ReactNode {
   return (
@@ -124,7 +124,7 @@ export function CallInput({ input }: { input: unknown }): ReactNode {
         <div key={String(name)} className="contents">
           <dt className="wrap-anywhere max-w-28 text-muted">{String(name)}</dt>
           <dd className="wrap-anywhere min-w-0 whitespace-pre-wrap">
-            {unmasked(typeof value === "string" ? value : (JSON.stringify(value, null, 2) ?? ""))}
+            {escapeHiddenCharacters(typeof value === "string" ? value : (JSON.stringify(value, null, 2) ?? ""))}
           </dd>
         </div>
       ))}

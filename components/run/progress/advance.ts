@@ -1,4 +1,4 @@
-import { costOfCall, sumOf } from "#core/cost.ts";
+import { costOfCall, sumCosts } from "#core/cost.ts";
 import type { RunEvent } from "#core/events.ts";
 import type { ResultOf } from "#server/runtime.ts";
 import type { Span } from "#surfaces/dashboard/run/timeline.ts";
@@ -15,7 +15,7 @@ function withUsage(sum: Progress["usage"], call: RunEvent<"model_call">): Progre
     cacheRead: sum.cacheRead + usage.cacheRead,
     cacheWrite: sum.cacheWrite + usage.cacheWrite,
     modelCalls: sum.modelCalls + 1,
-    ...sumOf([sum, costOfCall(call)]),
+    ...sumCosts([sum, costOfCall(call)]),
   };
 }
 
@@ -26,7 +26,7 @@ function spansOf(event: RunEvent, end: number): Span[] {
 }
 
 /** Returns the progress updated with one more event, matching what the server would compute. */
-export function advance(progress: Progress, event: RunEvent): Progress {
+export function advanceProgress(progress: Progress, event: RunEvent): Progress {
   if (event.seq <= progress.seq) return progress;
   const { usage, checklist, timeline } = progress;
   const end = Date.parse(event.at) - timeline.zero;

@@ -2,8 +2,8 @@
 
 import { createContext, type ReactNode, use, useCallback, useEffect, useMemo, useState } from "react";
 import type { RunEvent } from "#core/events.ts";
-import { redraw } from "../../shell/redraw.ts";
-import { advance, type Progress } from "./advance.ts";
+import { scheduleRefresh } from "../../shell/schedule-refresh.ts";
+import { advanceProgress, type Progress } from "./advance.ts";
 
 /** After this many new events, the page reloads the totals from the server, which merges the timeline's bars. */
 const MAX_AHEAD = 500;
@@ -12,7 +12,7 @@ const ProgressContext = createContext<Progress | undefined>(undefined);
 const AddEventsContext = createContext<(events: RunEvent[]) => void>(() => {});
 
 export const useProgress = (): Progress => use(ProgressContext) as Progress;
-export const useHear = (): ((events: RunEvent[]) => void) => use(AddEventsContext);
+export const useAddProgressEvents = (): ((events: RunEvent[]) => void) => use(AddEventsContext);
 
 /**
  * Updates the server's totals with the events that the step list receives, so that watching a run needs no extra
@@ -24,10 +24,10 @@ export function ProgressProvider({ drawn, children }: { drawn: Progress; childre
     (events: RunEvent[]) => setReceived((last) => [...last, ...events].filter(({ seq }) => seq > drawn.seq)),
     [drawn.seq],
   );
-  const progress = useMemo(() => received.reduce(advance, drawn), [received, drawn]);
+  const progress = useMemo(() => received.reduce(advanceProgress, drawn), [received, drawn]);
   const isFarAhead = progress.seq - drawn.seq > MAX_AHEAD;
   useEffect(() => {
-    if (isFarAhead) redraw();
+    if (isFarAhead) scheduleRefresh();
   }, [isFarAhead]);
   return (
     <AddEventsContext value={addEvents}>

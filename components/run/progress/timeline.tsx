@@ -2,9 +2,9 @@
 
 import type { ReactNode } from "react";
 import type { Lane, Span } from "#surfaces/dashboard/run/timeline.ts";
-import { stepAddress } from "../../ui/address.ts";
 import { Card } from "../../ui/card.tsx";
 import { formatDuration, plural } from "../../ui/format.ts";
+import { stepUrl } from "../../ui/url.ts";
 import { useProgress } from "./context.tsx";
 
 const LANES: [Lane, string, string][] = [
@@ -46,7 +46,7 @@ export function Timeline({ run }: { run: string }): ReactNode {
                 // biome-ignore lint/a11y/useAnchorContent: hidden from assistive technology, with its row
                 <a
                   key={`${span.seq}`}
-                  href={stepAddress(run, span.seq)}
+                  href={stepUrl(run, span.seq)}
                   tabIndex={-1}
                   title={`${span.count > 1 ? `${plural(span.count, "call")}, ` : ""}${formatDuration(span.ms)}`}
                   style={{

@@ -11,7 +11,7 @@ import {
 import type { ReactNode } from "react";
 import type { RunEvent } from "#core/events.ts";
 import { formatDuration } from "../../ui/format.ts";
-import { Markdown, OutsideLink } from "../../ui/markdown.tsx";
+import { ExternalLink, Markdown } from "../../ui/markdown.tsx";
 import { Result } from "../result.tsx";
 import { StatusIcon } from "../status.tsx";
 import { Row } from "./row.tsx";
@@ -44,7 +44,10 @@ function describe(event: RunEvent, lastText: string): [icon: ReactNode, body: Re
         ),
       ];
     case "pull_request":
-      return [<GitPullRequest />, line(<OutsideLink href={event.url}>{`Pull request #${event.number}`}</OutsideLink>)];
+      return [
+        <GitPullRequest />,
+        line(<ExternalLink href={event.url}>{`Pull request #${event.number}`}</ExternalLink>),
+      ];
     case "note":
       return [event.warning ? <TriangleAlert className="text-warn" /> : <Info />, line(event.text)];
     case "ended":

@@ -1,5 +1,5 @@
 import { callKey, type Delta, ofType, type RunEvent } from "#core/events.ts";
-import type { ShownEvent } from "#surfaces/dashboard/run/shorten.ts";
+import type { ShownEvent } from "#surfaces/dashboard/run/truncate.ts";
 import { stepCalls } from "./step-calls.ts";
 
 /** A tool call with its result, refusals and approval. */
@@ -26,7 +26,7 @@ export interface Step {
   calls: Call[];
   modelCall?: RunEvent<"model_call">;
   /** True for a subagent's step whose parent call is not on this page. */
-  adrift?: boolean;
+  orphaned?: boolean;
   /** Changes whenever the step does, so that unchanged steps can skip re-rendering. */
   version: number;
 }
@@ -115,7 +115,7 @@ export class Items {
       thinking: "",
       text: "",
       calls: [],
-      adrift: within && !parent,
+      orphaned: within && !parent,
       version: 0,
     };
     this.steps.set(key, step);

@@ -1,6 +1,6 @@
 import Link from "next/link";
 import { type ReactNode, use } from "react";
-import { stepAddress } from "../../ui/address.ts";
+import { stepUrl } from "../../ui/url.ts";
 import { StepsContext } from "./context.ts";
 
 interface RowProps {
@@ -27,7 +27,7 @@ export function Row({ seq, anchored = true, low, icon, aside, children }: RowPro
     >
       {seq ? (
         <Link
-          href={stepAddress(run, seq)}
+          href={stepUrl(run, seq)}
           prefetch={false}
           aria-label="Link to this step"
           title="Link to this step"

@@ -39,7 +39,7 @@ function StepBody({ step }: { step: Step }): ReactNode {
   );
   return (
     <Row seq={seq} anchored={seq !== calls[0]?.event.seq} low={!thinking && !text} icon={dot} aside={cost}>
-      {step.adrift && <Badge>subagent</Badge>}
+      {step.orphaned && <Badge>subagent</Badge>}
       {thinking && <Folded label={streaming === "thinking" ? "Thinking…" : "Thinking"}>{thinking}</Folded>}
       {text && (
         <div className="pt-px" aria-busy={streaming === "text"}>

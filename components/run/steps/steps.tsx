@@ -4,8 +4,8 @@ import { ChevronsUp } from "lucide-react";
 import { type ReactNode, useMemo, useRef, useState } from "react";
 import type { Status } from "#core/constants.ts";
 import type { RecordWindow } from "#surfaces/dashboard/run/window.ts";
-import { address } from "../../ui/address.ts";
 import { ButtonLink } from "../../ui/button.tsx";
+import { buildUrl } from "../../ui/url.ts";
 import { StatusIcon } from "../status.tsx";
 import { StepsContext } from "./context.ts";
 import { EventRow } from "./event.tsx";
@@ -13,7 +13,7 @@ import { Items } from "./items.ts";
 import { MessageRow } from "./message.tsx";
 import { Row } from "./row.tsx";
 import { StepRow } from "./step.tsx";
-import { useMarks, useStickToEnd } from "./use-page-effects.ts";
+import { useSearchHighlights, useStickToEnd } from "./use-page-effects.ts";
 import { useRecord } from "./use-record.ts";
 
 interface StepsProps {
@@ -37,7 +37,7 @@ export function Steps({ run, canControl, page: initialPage, search }: StepsProps
   const { list } = useMemo(() => new Items(events, drafts), [events, drafts]);
   const element = useRef<HTMLOListElement>(null);
   useStickToEnd(list);
-  useMarks(element, search?.q);
+  useSearchHighlights(element, search?.q);
 
   const { id, thread } = run;
   const [ended, unfolded] = [run.endedAt !== null, Boolean(search)];
@@ -51,7 +51,7 @@ export function Steps({ run, canControl, page: initialPage, search }: StepsProps
   const reminder = events.findLast((event) => event.type === "message" && event.earlierAnswer);
   const earlierAnswer = (reminder?.type === "message" && reminder.earlierAnswer) || "";
   const shownReply = lastText.includes(earlierAnswer) ? lastText : earlierAnswer + lastText;
-  const pageAt = (from: number): string => address(`/runs/${id}`, { ...search, from });
+  const pageAt = (from: number): string => buildUrl(`/runs/${id}`, { ...search, from });
   const first = events[0]?.seq ?? 1;
   const earlier = !search && first > 1 && Math.max(1, first - page.size);
 

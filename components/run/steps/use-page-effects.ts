@@ -1,5 +1,5 @@
 import { type RefObject, useEffect, useLayoutEffect, useRef } from "react";
-import { restingAction } from "../../shell/pointer-guard.tsx";
+import { hoveredButton } from "../../shell/pointer-guard.tsx";
 
 const NEAR_END_PX = 120;
 
@@ -21,7 +21,7 @@ export function useStickToEnd(content: unknown): void {
   const pausedAt = useRef<number>(undefined);
   useLayoutEffect(() => {
     if (!content || !(isNearEnd(height.current) || pausedAt.current === scrollY)) return;
-    const isAiming = restingAction()?.closest("article");
+    const isAiming = hoveredButton()?.closest("article");
     pausedAt.current = isAiming ? scrollY : undefined;
     if (!isAiming) scrollToEnd();
   }, [content]);
@@ -34,7 +34,7 @@ export function scrollToEnd(): void {
 const MAX_MARKS = 2000;
 
 /** Highlights the search text without changing the DOM. */
-export function useMarks(element: RefObject<HTMLElement | null>, text: string | undefined): void {
+export function useSearchHighlights(element: RefObject<HTMLElement | null>, text: string | undefined): void {
   useEffect(() => {
     if (!text || !element.current || !CSS.highlights) return;
     const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");

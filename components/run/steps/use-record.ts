@@ -1,9 +1,9 @@
 import { useEffect, useRef, useState } from "react";
 import type { Delta, RunEvent } from "#core/events.ts";
 import type { RecordWindow } from "#surfaces/dashboard/run/window.ts";
-import { redraw } from "../../shell/redraw.ts";
+import { scheduleRefresh } from "../../shell/schedule-refresh.ts";
 import { useStream } from "../../shell/use-stream.ts";
-import { useHear } from "../progress/context.tsx";
+import { useAddProgressEvents } from "../progress/context.tsx";
 
 /** A page that is left open drops its oldest events beyond this number. */
 const MAX_EVENTS = 3000;
@@ -47,7 +47,7 @@ function withDelta(record: Followed, delta: Delta): Followed {
 export function useRecord(runId: string, page: RecordWindow): Followed {
   const [record, setRecord] = useState<Followed>({ events: page.events, follows: page.follows, drafts: [] });
   const seq = useRef(page.events.at(-1)?.seq ?? 0);
-  const addEvents = useHear();
+  const addEvents = useAddProgressEvents();
   // The server read this page after the totals, so it may contain events that the totals lack.
   useEffect(() => addEvents(page.follows ? page.events : []), [addEvents, page]);
 
@@ -58,7 +58,7 @@ export function useRecord(runId: string, page: RecordWindow): Followed {
         seq.current = event.seq;
         setRecord((last) => withEvent(last, event));
         addEvents([event]);
-        if (REFRESH_EVENTS.has(event.type) || usesMemory(event)) redraw();
+        if (REFRESH_EVENTS.has(event.type) || usesMemory(event)) scheduleRefresh();
       },
       delta: (delta) => setRecord((last) => withDelta(last, delta)),
     },

@@ -5,16 +5,16 @@ import { z } from "zod";
 import { callLine } from "#core/call-line.ts";
 import { MODES } from "#core/constants.ts";
 import { readEnv } from "#core/env.ts";
-import { Fault, isFault, messageOf } from "#core/errors.ts";
+import { AppError, isAppError, messageOf } from "#core/errors.ts";
 import { parseInput } from "#core/input.ts";
-import { foreignLines } from "#core/json-lines.ts";
+import { readRawLines } from "#core/json-lines.ts";
 import { WORKSPACE_TOOLS } from "#engine/tools/builtin.ts";
 import { getAgent } from "#platform/config/agents.ts";
 import { TOOL_NAMES } from "#platform/config/blocks/permission.ts";
 import { type Config, loadConfig } from "#platform/config/load.ts";
 import { decide, explainRefusal } from "./decide.ts";
-import { type RunPolicy, refuse, shown, type Verdict } from "./policy.ts";
-import { RULE_FILES, repoRules } from "./rules/repo.ts";
+import { formatForReason, type RunPolicy, refuse, type Verdict } from "./policy.ts";
+import { parseRepoRules, RULE_FILES } from "./rules/repo.ts";
 
 const USAGE = `Usage: switchboard gate check [--branch <name>] [--mode <mode>] [--repo <folder>] [--json]
 
@@ -48,7 +48,7 @@ function parseOrReject<Value>(read: () => Value): Value {
   try {
     return read();
   } catch (error) {
-    throw new Fault("invalid", messageOf(error));
+    throw new AppError("invalid", messageOf(error));
   }
 }
 
@@ -71,7 +71,7 @@ function judge(line: string, config: Config, policy: Omit<RunPolicy, "identity">
   const field = { bash: "command", read: "path", write: "path", edit: "changes" in input ? "" : "path" }[
     workspaceTool?.name ?? ""
   ];
-  if (field && typeof input[field] !== "string") throw new Fault("invalid", `input.${field}: required`);
+  if (field && typeof input[field] !== "string") throw new AppError("invalid", `input.${field}: required`);
   // The other tools on offer vary from run to run, so a call to one of them is judged by the rules alone.
   const verdict = decide(call, workspaceTool ?? { needs: "none" }, {
     ...policy,
@@ -94,27 +94,29 @@ export async function check(args: string[]): Promise<number> {
     branch,
     mode,
     rules: config.permission,
-    repoRules: repo ? repoRules(filesIn(repo)) : [],
+    repoRules: repo ? parseRepoRules(filesIn(repo)) : [],
     repeats: 0,
   };
 
   let number = 0;
   let exitCode = 0;
-  for await (const line of foreignLines(process.stdin)) {
+  for await (const line of readRawLines(process.stdin)) {
     number++;
     if (line.trim() === "") continue;
     let verdict: Verdict & { call?: string };
     try {
       verdict = judge(line.trim(), config, policy);
     } catch (error) {
-      if (!isFault(error)) throw error;
+      if (!isAppError(error)) throw error;
       verdict = refuse("invalid-call", `Line ${number}: ${error.message}`);
       if (json) console.error(verdict.reason);
       exitCode = 2;
     }
     const { decision, rule, reason = "No rule is against it.", call = "" } = verdict;
     const why = rule === "default" ? "" : `\n        ${rule}: ${reason.replaceAll("\n", " ")}`;
-    console.log(json ? JSON.stringify({ decision, rule, reason }) : `${decision.padEnd(7)} ${shown(call)}${why}`);
+    console.log(
+      json ? JSON.stringify({ decision, rule, reason }) : `${decision.padEnd(7)} ${formatForReason(call)}${why}`,
+    );
   }
   return exitCode;
 }

@@ -1,21 +1,21 @@
 import { type Mode, WORKSPACE } from "#core/constants.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
 import type { Tool } from "#engine/tools/tool.ts";
-import { shellRule, toolRule } from "./identity/identity.ts";
+import { checkShellIdentity, checkToolIdentity } from "./identity/identity.ts";
 import { inputFields } from "./input-fields.ts";
 import { inWorkspace, type RunPolicy, refuse, type ToolCall, type Verdict } from "./policy.ts";
 import { globsIn } from "./rules/globs.ts";
-import { type Objection, objectionsTo } from "./rules/rules.ts";
-import { pathsOf, subjectsOf } from "./rules/subjects.ts";
-import { analyse } from "./shell/analyse.ts";
-import { Findings, Unreadable } from "./shell/findings.ts";
+import { findObjections, type Objection } from "./rules/rules.ts";
+import { collectSubjects, touchedPaths } from "./rules/subjects.ts";
+import { analyseShell } from "./shell/analyse.ts";
+import { Findings, UnreadableCommandError } from "./shell/findings.ts";
 
 const MAX_REASONS = 5;
 
 /** Returns whether this mode lets the call run where a rule would ask for approval. */
-export function answersFor(mode: Mode, call: ToolCall): boolean {
+export function modeApproves(mode: Mode, call: ToolCall): boolean {
   if (mode !== "accept-edits") return mode !== "default";
-  return (call.tool === "edit" || call.tool === "write") && pathsOf(call).every(inWorkspace);
+  return (call.tool === "edit" || call.tool === "write") && touchedPaths(call).every(inWorkspace);
 }
 
 function applyMode(call: ToolCall, objections: Objection[], mode: Mode): Verdict {
@@ -24,7 +24,7 @@ function applyMode(call: ToolCall, objections: Objection[], mode: Mode): Verdict
   if (!first) return { decision: "allow", rule: "default" };
   if (denial && mode !== "bypass") return refuse(denial.rule, denial.reason);
   const areEdits = mode === "accept-edits" && objections.every(({ isEdit }) => isEdit);
-  if (areEdits || answersFor(mode, call)) return { decision: "allow", rule: `mode:${mode}`, reason: first.reason };
+  if (areEdits || modeApproves(mode, call)) return { decision: "allow", rule: `mode:${mode}`, reason: first.reason };
 
   const reasons = [...new Set(objections.map(({ reason }) => reason))];
   const more = reasons.length > MAX_REASONS ? [`There are ${reasons.length - MAX_REASONS} more.`] : [];
@@ -36,14 +36,14 @@ function applyMode(call: ToolCall, objections: Objection[], mode: Mode): Verdict
   };
 }
 
-function readShell({ tool, input }: ToolCall): Findings | Unreadable | undefined {
+function readShell({ tool, input }: ToolCall): Findings | UnreadableCommandError | undefined {
   const { command, workdir } = inputFields(input);
   if (tool !== "bash" || typeof command !== "string") return undefined;
-  return analyse(command, typeof workdir === "string" ? absolutePath(workdir) : WORKSPACE);
+  return analyseShell(command, typeof workdir === "string" ? absolutePath(workdir) : WORKSPACE);
 }
 
 /** Returns the globs among the paths that a shell command reads or writes. */
-export function globsOf(call: ToolCall): string[] {
+export function commandGlobs(call: ToolCall): string[] {
   const shell = readShell(call);
   return shell instanceof Findings ? globsIn(shell.files) : [];
 }
@@ -63,13 +63,13 @@ export function explainRefusal(call: ToolCall, reason: string): string {
 /** Decides a tool call by checking the agent's identity, then the rules, then the run's mode. */
 export function decide(call: ToolCall, tool: Pick<Tool, "needs"> | undefined, policy: RunPolicy): Verdict {
   if (!tool) return refuse("unknown-tool", `There is no tool named ${call.tool}.`);
-  const forbidden = toolRule(call.tool, tool.needs, policy);
+  const forbidden = checkToolIdentity(call.tool, tool.needs, policy);
   if (forbidden) return forbidden;
 
   const shell = readShell(call);
-  if (shell instanceof Unreadable) return refuse(shell.rule, shell.message);
+  if (shell instanceof UnreadableCommandError) return refuse(shell.rule, shell.message);
   return (
-    (shell && shellRule(shell, policy)) ??
-    applyMode(call, objectionsTo(call, subjectsOf(call, shell, policy), policy), policy.mode)
+    (shell && checkShellIdentity(shell, policy)) ??
+    applyMode(call, findObjections(call, collectSubjects(call, shell, policy), policy), policy.mode)
   );
 }

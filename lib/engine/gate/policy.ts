@@ -2,7 +2,7 @@ import { type Identity, type Mode, WORKSPACE } from "#core/constants.ts";
 import { isUnder } from "#core/paths.ts";
 import { headline } from "#core/text.ts";
 import type { Rule } from "#platform/config/blocks/permission.ts";
-import { UNKNOWN } from "./shell/words.ts";
+import { UNKNOWN } from "./shell/expansion.ts";
 
 /** What the gate knows about the run that is calling. */
 export interface RunPolicy {
@@ -24,7 +24,7 @@ export interface ToolCall {
   input: unknown;
 }
 
-export interface Question {
+export interface ApprovalQuestion {
   decision: "ask";
   rule: string;
   reason: string;
@@ -35,16 +35,16 @@ export interface Question {
 export type Verdict =
   | { decision: "allow"; rule: string; reason?: string }
   | { decision: "refuse"; rule: string; reason: string }
-  | Question;
+  | ApprovalQuestion;
 
 /** Shortens text from a command to one line that can be shown in a reason. */
-export const shown = (text: string, length = 200): string =>
+export const formatForReason = (text: string, length = 200): string =>
   headline(text.replaceAll(UNKNOWN, "…").replace(/\s+/g, " "), length);
 
 export const refuse = (rule: string, reason: string): Verdict => ({
   decision: "refuse",
   rule,
-  reason: shown(reason, 1000),
+  reason: formatForReason(reason, 1000),
 });
 
 export const inWorkspace = (path: string): boolean => isUnder(WORKSPACE, path);

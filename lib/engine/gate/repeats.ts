@@ -7,21 +7,21 @@ type Call = ToolCall & { within?: CallRef };
 const conversationOf = ({ within }: Call): string => (within ? callKey(within) : "");
 
 /** Counts identical calls in a row that had the same result, for the run and for each of its subagents. */
-export class Repeats {
+export class RepeatCounter {
   private readonly streaks = new Map<string, ToolCall & { output: string; count: number }>();
 
   /**
    * Returns how many identical calls came just before this one. Any other call resets the count, even a refused one.
    */
-  before(call: Call): number {
+  countBefore(call: Call): number {
     const streak = this.streaks.get(conversationOf(call));
     if (streak?.tool === call.tool && isDeepStrictEqual(streak.input, call.input)) return streak.count;
     this.streaks.delete(conversationOf(call));
     return 0;
   }
 
-  note(call: Call, output: string): void {
-    const count = this.streaks.get(conversationOf(call))?.output === output ? this.before(call) + 1 : 1;
+  record(call: Call, output: string): void {
+    const count = this.streaks.get(conversationOf(call))?.output === output ? this.countBefore(call) + 1 : 1;
     this.streaks.set(conversationOf(call), { tool: call.tool, input: call.input, output, count });
   }
 }

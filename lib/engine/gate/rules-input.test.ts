@@ -2,10 +2,10 @@
 import { describe, expect, test } from "vitest";
 import { parseConfig } from "#platform/config/load.ts";
 import { decide } from "./decide.ts";
-import { repoRules } from "./rules/repo.ts";
+import { parseRepoRules } from "./rules/repo.ts";
 
 const ofConfig = (text) => parseConfig(text, "config.yaml");
-const ofRepo = (text) => repoRules(new Map([["opencode.json", text]]));
+const ofRepo = (text) => parseRepoRules(new Map([["opencode.json", text]]));
 
 function decision(tool, subject, rules) {
   const input = { [{ bash: "command", web_fetch: "url" }[tool] ?? "path"]: subject };

@@ -3,11 +3,11 @@ import { describe, expect, test } from "vitest";
 import { permissionBlock } from "#platform/config/blocks/permission.ts";
 import { parseConfig } from "#platform/config/load.ts";
 import { decide } from "./decide.ts";
-import { Repeats } from "./repeats.ts";
-import { repoRules } from "./rules/repo.ts";
-import { matches } from "./wildcard.ts";
+import { RepeatCounter } from "./repeats.ts";
+import { parseRepoRules } from "./rules/repo.ts";
+import { matchesWildcard } from "./wildcard.ts";
 
-const ofRepo = (text) => repoRules(new Map([["opencode.jsonc", text]]));
+const ofRepo = (text) => parseRepoRules(new Map([["opencode.jsonc", text]]));
 
 function gate({ permission, repo = {}, ...more } = {}) {
   const policy = { identity: "write", branch: "work/7", mode: "default", repeats: 0, ...more };
@@ -148,11 +148,11 @@ test.each([
 });
 
 test("the repeat count resets after a different call or result", () => {
-  const repeats = new Repeats();
+  const repeats = new RepeatCounter();
   const make = (command, output, within) => {
     const call = { tool: "bash", input: { command }, within };
-    const before = repeats.before(call);
-    repeats.note(call, output);
+    const before = repeats.countBefore(call);
+    repeats.record(call, output);
     return before;
   };
   const subagent = { step: "s", callId: "c" };
@@ -191,9 +191,9 @@ test("patterns match as a plain regular expression would", async () => {
   await fc.assert(
     fc.property(text("a1.*?"), text("a1.\n"), (pattern, subject) => {
       const plain = pattern.replaceAll(".", "\\.").replaceAll("?", ".").replaceAll("*", ".*");
-      expect(matches(pattern, subject)).toBe(new RegExp(`^${plain}$`, "s").test(subject));
+      expect(matchesWildcard(pattern, subject)).toBe(new RegExp(`^${plain}$`, "s").test(subject));
     }),
     { seed: 7, numRuns: 2000 },
   );
-  expect(matches(`${"*a".repeat(200)}*b`, "a".repeat(50_000))).toBe(false);
+  expect(matchesWildcard(`${"*a".repeat(200)}*b`, "a".repeat(50_000))).toBe(false);
 });

@@ -1,7 +1,7 @@
 import type { Mode } from "#core/constants.ts";
 import { type CallRef, callKey, type NewEvent } from "#core/events.ts";
-import { toFault } from "#core/http.ts";
-import { storable } from "#core/input.ts";
+import { toAppError } from "#core/http.ts";
+import { toStorableText } from "#core/input.ts";
 import { serialByKey } from "#core/serial.ts";
 import type { ToolResult } from "#core/tool.ts";
 import type { Attempt } from "#engine/runs/attempt/attempt.ts";
@@ -11,13 +11,13 @@ import type { Rule } from "#platform/config/blocks/permission.ts";
 import type { Approval } from "#platform/db/generated/client.ts";
 import { retryOutage } from "#platform/db/retry.ts";
 import { mask } from "#platform/record/mask.ts";
-import { privately, WITHHELD } from "#platform/record/private.ts";
+import { WITHHELD, withPrivateFields } from "#platform/record/private.ts";
 import { holdCall, isAllowedForThread } from "./approvals/hold.ts";
-import { awaitAnswer } from "./approvals/wait.ts";
-import { answersFor, decide, explainRefusal, globsOf } from "./decide.ts";
+import { waitForApproval } from "./approvals/wait.ts";
+import { commandGlobs, decide, explainRefusal, modeApproves } from "./decide.ts";
 import { expandGlobs } from "./expand-globs.ts";
 import { type RunPolicy, refuse, type ToolCall, type Verdict } from "./policy.ts";
-import { Repeats } from "./repeats.ts";
+import { RepeatCounter } from "./repeats.ts";
 
 export interface GatedCall extends ToolCall, CallRef {
   within?: CallRef;
@@ -32,7 +32,7 @@ export class RunGate {
   private readonly toolsByName: Map<string, Tool>;
   private readonly repoRules: readonly Rule[];
   private readonly seen = new Set<string>();
-  private readonly repeats = new Repeats();
+  private readonly repeats = new RepeatCounter();
   private readonly enqueue = serialByKey();
 
   constructor(context: RunContext, tools: readonly Tool[], repoRules: readonly Rule[]) {
@@ -74,10 +74,10 @@ export class RunGate {
   async release(call: GatedCall, approval: Approval): Promise<ToolResult> {
     // `accept-edits` also approves a shell command that was held only because of the files that it writes.
     const isApprovedBy = (mode: Mode): boolean =>
-      answersFor(mode, call) ||
+      modeApproves(mode, call) ||
       (mode === "accept-edits" &&
         decide(call, this.toolsByName.get(call.tool), { ...this.policy(0), mode }).rule === "mode:accept-edits");
-    const denial = await awaitAnswer(this.context, isApprovedBy, approval);
+    const denial = await waitForApproval(this.context, isApprovedBy, approval);
     if (denial)
       return this.refuse(
         call,
@@ -119,11 +119,11 @@ export class RunGate {
   private async decide(call: GatedCall): Promise<Verdict> {
     if (this.attempt.toolsOff) return refuse("stopping", this.attempt.toolsOff);
     const tool = this.toolsByName.get(call.tool);
-    const repeats = this.repeats.before(call);
+    const repeats = this.repeats.countBefore(call);
     const verdict = decide(call, tool, this.policy(repeats));
-    const patterns = verdict.decision === "refuse" ? [] : globsOf(call);
+    const patterns = verdict.decision === "refuse" ? [] : commandGlobs(call);
     if (patterns.length === 0) return verdict;
-    const globs = await expandGlobs(this.context, patterns).catch((error) => toFault(error));
+    const globs = await expandGlobs(this.context, patterns).catch((error) => toAppError(error));
     this.attempt.signal.throwIfAborted();
     if (globs instanceof Error)
       return refuse("shell:glob", `The command's globs could not be checked: ${globs.message}`);
@@ -159,7 +159,7 @@ export class RunGate {
   }
 
   private hideIfPrivate<Event extends NewEvent>({ tool }: ToolCall, event: Event, publicFields: Partial<Event>): Event {
-    return this.toolsByName.get(tool)?.private ? privately(event, publicFields) : event;
+    return this.toolsByName.get(tool)?.private ? withPrivateFields(event, publicFields) : event;
   }
 
   private async refuse(call: GatedCall, rule: string, cause: string, ...before: NewEvent[]): Promise<ToolResult> {
@@ -183,16 +183,16 @@ export class RunGate {
     const context = { ...this.context, gate: this, call: { step, callId }, signal: attempt.signal };
     const result = await tool.run(context, input).catch((error): ToolResult => {
       attempt.signal.throwIfAborted();
-      return { output: toFault(error).message, isError: true };
+      return { output: toAppError(error).message, isError: true };
     });
     // A call that is cut short by the end of the run gets no result here. It is later recorded as interrupted.
     attempt.signal.throwIfAborted();
 
     // The model gets the same masked output as the record, so it cannot repeat a secret or write one into a
     // checkpointed file.
-    const output = mask(storable(result.output));
+    const output = mask(toStorableText(result.output));
     const { isError = false, details } = result;
-    this.repeats.note(call, output);
+    this.repeats.record(call, output);
     const ms = Math.round(performance.now() - startedAt);
     const event: NewEvent<"tool_result"> = {
       type: "tool_result",

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { decide } from "./decide.ts";
-import { quoted } from "./shell/words.ts";
+import { quoted } from "./shell/expansion.ts";
 
 const judge = (identity, command, { rules = [] } = {}) =>
   decide(

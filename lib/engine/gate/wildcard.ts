@@ -12,12 +12,12 @@ function compile(pattern: string): RegExp {
 }
 
 /** Matches an OpenCode pattern: `*` is any text, `?` is one character, and `ls *` also matches a bare `ls`. */
-export function matches(pattern: string, text: string): boolean {
+export function matchesWildcard(pattern: string, text: string): boolean {
   let compiled = cache.get(pattern);
   if (!compiled) {
     if (cache.size >= MAX_CACHED) cache.clear();
     compiled = compile(pattern);
     cache.set(pattern, compiled);
   }
-  return compiled.test(text) || (pattern.endsWith(" *") && matches(pattern.slice(0, -2), text));
+  return compiled.test(text) || (pattern.endsWith(" *") && matchesWildcard(pattern.slice(0, -2), text));
 }

@@ -1,5 +1,5 @@
 import type { HarnessName } from "#core/constants.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { Model } from "#engine/models/model.ts";
 import type { HarnessSettings } from "./contract.ts";
 
@@ -21,7 +21,7 @@ export function checkCompaction(harness: HarnessName, settings: HarnessSettings,
   const keys = Object.values(KEYS[harness]).filter((key) => settings[key] !== undefined);
   if (keys.reduce((sum, key) => sum + Number(settings[key]), 0) < card.context) return;
   const named = keys.map((key) => `${harness}.${key} (${settings[key]})`).join(" with ");
-  throw new Fault(
+  throw new AppError(
     "setup",
     `${named} leaves no room in the ${card.context}-token window of ${id}, so every step would compact. Lower it, or use a model with a larger window.`,
   );

@@ -104,7 +104,7 @@ export interface Harness {
   /** Translates a call to the record's tool and field names. Calls to tools that are not built in are unchanged. */
   toCall(call: ToolCall): ToolCall;
   /** Formats a result as the harness's tool description promises the model. */
-  present?(result: ToolResult): ToolResult;
+  formatResult?(result: ToolResult): ToolResult;
   /** Returns whether an entry is a step that ended normally and made no tool calls. */
   isAnswer(entry: Entry): boolean;
   /** Builds transcript entries for turns that this harness has no transcript of. */

@@ -1,7 +1,7 @@
 import { HARNESSES, type HarnessName } from "#core/constants.ts";
-import { isFault, messageOf } from "#core/errors.ts";
+import { isAppError, messageOf } from "#core/errors.ts";
 import { type Check, feature } from "#core/feature.ts";
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { loadLayers } from "#platform/config/layers.ts";
 import { resolveUnder } from "#platform/config/resolve.ts";
@@ -20,7 +20,7 @@ function check(services: Services, name: HarnessName): Promise<Check> {
       ok: false,
       detail: messageOf(error),
       cure:
-        isFault(error) && error.code === "setup"
+        isAppError(error) && error.code === "setup"
           ? "Do as that says, then run `switchboard config reload`."
           : "Run `switchboard setup`, then start again.",
     }),
@@ -30,7 +30,7 @@ function check(services: Services, name: HarnessName): Promise<Check> {
 export const harness = feature({
   routes: { gate: gateRoute },
   async start(services) {
-    for (const name of services.alone ? [] : HARNESSES) warm(services, name).catch(logged(`${name} did not start`));
+    for (const name of services.alone ? [] : HARNESSES) warm(services, name).catch(logError(`${name} did not start`));
     return () => services.hosts.stop();
   },
   checks: (services) => Promise.all(HARNESSES.map((name) => check(services, name))),

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Route } from "#core/feature.ts";
-import { bearerOf, MIB, parseJson, readBody } from "#core/http.ts";
+import { bearerToken, MIB, parseJson, readBody } from "#core/http.ts";
 import { parseInput } from "#core/input.ts";
-import { streamed } from "#core/streamed.ts";
+import { streamResponse } from "#core/streamed.ts";
 import type { ToolResult } from "#core/tool.ts";
 import { forwardToRun } from "#platform/db/nodes.ts";
 
@@ -15,7 +15,7 @@ const relayedCall = z.object({ step: name, callId: name, tool: name, input: z.un
 
 /** Handles `POST /api/gate`, which is the only way for a harness to run a tool. */
 export const gateRoute: Route = async (services, request) => {
-  const token = bearerOf(request.headers) ?? "";
+  const token = bearerToken(request.headers) ?? "";
   const session = services.sessions.get(token);
   if (!session) return forwardToRun(services, request, token);
   const call = parseInput(relayedCall, parseJson(await readBody(request, MAX_CALL_BYTES)));
@@ -32,5 +32,5 @@ export const gateRoute: Route = async (services, request) => {
   // The host is on this machine, so compressing the response would only delay it.
   return quick
     ? Response.json(quick, { headers: { "cache-control": "no-transform" } })
-    : streamed("application/json", async (write) => write(JSON.stringify(await result)));
+    : streamResponse("application/json", async (write) => write(JSON.stringify(await result)));
 };

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { HarnessName } from "#core/constants.ts";
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import type { Conversation, ConversationSpec, HarnessEvent, HarnessSettings, Host, HostServices } from "./contract.ts";
 import { harnessFor } from "./harnesses.ts";
 import { watchHealth } from "./health.ts";
@@ -113,7 +113,7 @@ export class Hosts {
       const wasShared = this.slots.delete(slot) && !slot.draining && slot.suspicion === 0;
       const alone = slot.listeners.size === 1;
       for (const listener of [...slot.listeners]) listener({ type: "lost", alone });
-      if (wasShared) this.warm(slot.harness, slot.settings).catch(logged(`${slot.harness} did not start again`));
+      if (wasShared) this.warm(slot.harness, slot.settings).catch(logError(`${slot.harness} did not start again`));
     });
   }
 

@@ -16,7 +16,7 @@ export interface Subagent {
 }
 
 /** Returns the whole answer of a subagent that has stopped, asking it to go on if need be. Throws if none comes. */
-export async function wholeAnswer({ newSteps, send }: Subagent): Promise<string> {
+export async function collectSubagentAnswer({ newSteps, send }: Subagent): Promise<string> {
   const reply = new Reply();
   for (;;) {
     for (const { id, text, hasCalls, isCut } of await newSteps()) {

@@ -1,4 +1,4 @@
-import { Later } from "#core/deferred-map.ts";
+import { DeferredMap } from "#core/deferred-map.ts";
 import { type CallRef, callKey } from "#core/events.ts";
 import type { ToolResult } from "#core/tool.ts";
 import type { Tool } from "#engine/tools/tool.ts";
@@ -6,11 +6,11 @@ import type { Tool } from "#engine/tools/tool.ts";
 /** Connects the gate's decisions about subagents to the host's reports on them. Subagents run inside the host. */
 export class Subagents {
   /** Resolves when the gate allows the subagent to start. Keyed by call. */
-  readonly allowed: Later<void> = new Later();
+  readonly allowed: DeferredMap<void> = new DeferredMap();
   /** The subagent's result. Keyed by call. */
-  readonly results: Later<ToolResult> = new Later();
+  readonly results: DeferredMap<ToolResult> = new DeferredMap();
   /** The call that started the subagent. Keyed by the subagent's conversation id. */
-  readonly parents: Later<CallRef> = new Later();
+  readonly parents: DeferredMap<CallRef> = new DeferredMap();
 }
 
 export const subagentTool: Tool = {

@@ -1,11 +1,11 @@
-import type { WireName } from "#platform/config/blocks/providers.ts";
+import type { ApiFormatName } from "#platform/config/blocks/providers.ts";
 
 export interface Endpoint {
-  wire: WireName;
+  wire: ApiFormatName;
   baseUrl: string;
 }
 
-export interface Builtin {
+export interface ProviderDefaults {
   apiKeyEnv: string;
   defaultModel: string;
   /** The provider's name in the catalog, if it differs from its prefix. */
@@ -21,7 +21,7 @@ export interface Builtin {
 }
 
 /** OpenCode's API refuses a call that has no conversation id. */
-const OPENCODE: Builtin = {
+const OPENCODE: ProviderDefaults = {
   apiKeyEnv: "OPENCODE_API_KEY",
   defaultModel: "kimi-k3.1-pro",
   keyIn: "everywhere",
@@ -31,8 +31,8 @@ const OPENCODE: Builtin = {
 const chatAt = (baseUrl: string) => (): Endpoint => ({ wire: "openai-chat", baseUrl });
 
 /** When no model is configured, the first of these providers that has a key supplies the default model. */
-export const BUILTIN: ReadonlyMap<string, Builtin> = new Map(
-  Object.entries<Builtin>({
+export const PROVIDER_DEFAULTS: ReadonlyMap<string, ProviderDefaults> = new Map(
+  Object.entries<ProviderDefaults>({
     anthropic: { apiKeyEnv: "ANTHROPIC_API_KEY", defaultModel: "claude-opus-5-5" },
     openai: { apiKeyEnv: "OPENAI_API_KEY", defaultModel: "gpt-6.2-sol", compat: { supportsDeveloperRole: true } },
     google: { apiKeyEnv: "GOOGLE_GENERATIVE_AI_API_KEY", defaultModel: "gemini-4-argon" },

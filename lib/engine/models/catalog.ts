@@ -3,10 +3,10 @@ import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { EFFORTS, type Effort } from "#core/constants.ts";
-import type { WireName } from "#platform/config/blocks/providers.ts";
+import type { ApiFormatName } from "#platform/config/blocks/providers.ts";
 import type { Price, Rates } from "./model.ts";
 
-export type Listing = Model<Api>;
+export type CatalogEntry = Model<Api>;
 
 /** pi's name for each API format. */
 export const PI_API = {
@@ -14,13 +14,13 @@ export const PI_API = {
   "openai-chat": "openai-completions",
   "openai-responses": "openai-responses",
   google: "google-generative-ai",
-} as const satisfies Record<WireName, Api>;
+} as const satisfies Record<ApiFormatName, Api>;
 
 const load = createRequire(import.meta.url);
-const loaded = new Map<string, ReadonlyMap<string, Listing>>();
+const loaded = new Map<string, ReadonlyMap<string, CatalogEntry>>();
 
 /** Returns one provider's models by name. Providers are loaded on demand, because loading all takes about 200 ms. */
-export function catalogOf(provider: string): ReadonlyMap<string, Listing> {
+export function loadCatalog(provider: string): ReadonlyMap<string, CatalogEntry> {
   let models = loaded.get(provider);
   if (!models) {
     const module = load(fileURLToPath(import.meta.resolve(`@earendil-works/pi-ai/providers/${provider}.models`)));
@@ -30,12 +30,12 @@ export function catalogOf(provider: string): ReadonlyMap<string, Listing> {
   return models;
 }
 
-export function wireOf({ api }: Listing): WireName | undefined {
-  return (Object.keys(PI_API) as WireName[]).find((wire) => PI_API[wire] === api);
+export function apiFormatOf({ api }: CatalogEntry): ApiFormatName | undefined {
+  return (Object.keys(PI_API) as ApiFormatName[]).find((wire) => PI_API[wire] === api);
 }
 
 /** Returns the supported efforts. `xhigh` and `max` count only if listed; other levels count unless set to null. */
-export function effortsOf(listing: Listing | undefined): Effort[] {
+export function supportedEfforts(listing: CatalogEntry | undefined): Effort[] {
   const levels = listing?.thinkingLevelMap ?? {};
   return EFFORTS.filter((effort) =>
     levels[effort] === undefined ? effort !== "xhigh" && effort !== "max" : levels[effort] !== null,
@@ -47,7 +47,7 @@ function withCacheRates<Listed extends Rates>(rates: Listed): Listed {
   return { ...rates, cacheRead: rates.cacheRead || rates.input, cacheWrite: rates.cacheWrite || rates.input };
 }
 
-export function priceOf({ id, provider, cost }: Listing): Price | undefined {
+export function catalogPrice({ id, provider, cost }: CatalogEntry): Price | undefined {
   // OpenRouter's routers are listed at 0, but cost as much as the model that they pick.
   if (provider === "openrouter" && cost.output <= 0 && !id.includes("free")) return undefined;
   return { ...withCacheRates(cost), tiers: cost.tiers?.map(withCacheRates) };

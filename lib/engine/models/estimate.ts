@@ -1,6 +1,6 @@
 // Estimates a call's cost for the spending limits when the real cost is unknown. Estimates are never shown as costs.
 import type { Estimate, Usage } from "#core/events.ts";
-import { costOf, type Model, type Price } from "./model.ts";
+import { calculateCost, type Model, type Price } from "./model.ts";
 
 /** Where a provider lists no price at all, a limit in dollars becomes a limit in tokens at this rate. */
 export const TOKENS_PER_DOLLAR = 200_000;
@@ -10,7 +10,7 @@ const BY_TOKENS: Price = { input: RATE, output: RATE, cacheRead: RATE / 10, cach
 const CHARACTERS_PER_TOKEN = 4;
 
 /** The sizes of a call's request and of the text in its response, in characters. */
-export interface Sizes {
+export interface CallSizes {
   request: number;
   answer: number;
 }
@@ -18,7 +18,7 @@ export interface Sizes {
 const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
 /** Returns the reported usage, with missing counts guessed from the call's size. */
-export function guessUsage({ card }: Model, sizes: Sizes, reported: Usage = NO_USAGE): Usage {
+export function guessUsage({ card }: Model, sizes: CallSizes, reported: Usage = NO_USAGE): Usage {
   const tokens = (characters: number, max: number): number =>
     Math.min(Math.ceil(characters / CHARACTERS_PER_TOKEN), max);
   const hasInput = reported.input + reported.cacheRead + reported.cacheWrite > 0;
@@ -36,8 +36,8 @@ function pricesForLimits(model: Model): { prices: Price[]; price: Estimate["pric
 }
 
 /** Returns undefined for a call that is free, as on a provider with no key and no prices. */
-export function estimateOf(model: Model, usage: Usage): Estimate | undefined {
+export function estimateCost(model: Model, usage: Usage): Estimate | undefined {
   const { prices, price } = pricesForLimits(model);
-  const usd = Math.max(0, ...prices.map((each) => costOf({ price: each }, usage) ?? 0));
+  const usd = Math.max(0, ...prices.map((each) => calculateCost({ price: each }, usage) ?? 0));
   return usd > 0 ? { usd, price } : undefined;
 }

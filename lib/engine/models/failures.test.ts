@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { forHarness, inWords, rejectsKey } from "./failures.ts";
-import { WIRE } from "./wires/wires.ts";
+import { adaptFailureForHarness, extractErrorMessage, isKeyRejection } from "./failures.ts";
+import { API_FORMAT_ADAPTERS } from "./formats/api-formats.ts";
 
 const failure = (status, error, headers = {}) => ({ status, headers, error: JSON.stringify({ error }, null, 2) });
 
@@ -16,7 +16,7 @@ test("a short rate limit is reworded so that harnesses retry, with its delay in 
     ["google", quota("RequestsPerMinute", 10)],
     ["openai-chat", groq],
   ]) {
-    const { headers, error } = forHarness(WIRE[wire], "a.test", given);
+    const { headers, error } = adaptFailureForHarness(API_FORMAT_ADAPTERS[wire], "a.test", given);
     expect(headers["retry-after"]).toBe("27");
     expect(JSON.parse(error).error.message).toBe("The rate limit of a.test is reached. It asks for a wait of 27 s.");
   }
@@ -28,7 +28,7 @@ test.each([
   ["hours away", failure(429, { message: "Usage limit" }, { "retry-after": "18000" })],
   ["given no wait", failure(429, { code: "insufficient_quota", message: "Check your billing" })],
 ])("a quota that is %s keeps the provider's message", (_name, given) => {
-  expect(forHarness(WIRE.google, "a.test", given)).toEqual(given);
+  expect(adaptFailureForHarness(API_FORMAT_ADAPTERS.google, "a.test", given)).toEqual(given);
 });
 
 test.each([
@@ -40,7 +40,7 @@ test.each([
   [403, { message: "This model is not offered in your region." }, false],
   [400, { failed_generation: 'throw new Error("API_KEY_INVALID")' }, false],
 ])("a %i with %j rejects the key: %s", (status, error, wanted) => {
-  expect(rejectsKey(failure(status, error))).toBe(wanted);
+  expect(isKeyRejection(failure(status, error))).toBe(wanted);
 });
 
 test.each([
@@ -49,4 +49,4 @@ test.each([
   ['400: {"message":"Provider returned error","metadata":{"raw":"Too long."}}', "400: Too long."],
   ['422 {"message":{"detail":[]}}', '422 {"message":{"detail":[]}}'],
   ["Cut off at 7", "Cut off at 7"],
-])("%s is shown as %s", (text, wanted) => expect(inWords(text)).toBe(wanted));
+])("%s is shown as %s", (text, wanted) => expect(extractErrorMessage(text)).toBe(wanted));

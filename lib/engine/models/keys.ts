@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { Fault, messageOf } from "#core/errors.ts";
-import { type Config, secretOf } from "#platform/config/load.ts";
+import { AppError, messageOf } from "#core/errors.ts";
+import { type Config, requireSecret } from "#platform/config/load.ts";
 import type { KeySource } from "./model.ts";
 
 interface Credential {
@@ -31,14 +31,14 @@ function opencodeKey({ variables }: Config, provider: string): string {
     credential = opencodeCredential(folder, provider);
   } catch (error) {
     // The JSON parser's message would quote the file, which contains keys.
-    throw new Fault(
+    throw new AppError(
       "setup",
       `Cannot read OpenCode's keys in ${folder}: ${error instanceof SyntaxError ? "they are not JSON" : messageOf(error)}.`,
     );
   }
   if (credential?.key) return credential.key.trim();
   const stored = credential ? "a subscription sign-in, not an API key," : "no key";
-  throw new Fault(
+  throw new AppError(
     "setup",
     `OpenCode holds ${stored} for ${provider} in ${folder}. Add a key with \`opencode auth login\`, or use apiKeyEnv.`,
   );
@@ -48,21 +48,21 @@ function opencodeKey({ variables }: Config, provider: string): string {
  * Returns a provider's key, if it needs one. Throws, saying how to fix it, if the key is missing or invalid in a
  * header.
  */
-export function keyOf(config: Config, { keyVariable, opencodeProvider }: KeySource): string | undefined {
+export function readProviderKey(config: Config, { keyVariable, opencodeProvider }: KeySource): string | undefined {
   if (opencodeProvider) return opencodeKey(config, opencodeProvider);
-  return keyVariable && secretOf(config, keyVariable);
+  return keyVariable && requireSecret(config, keyVariable);
 }
 
 export function hasKey(config: Config, source: KeySource): boolean {
   try {
-    keyOf(config, source);
+    readProviderKey(config, source);
     return true;
   } catch {
     return false;
   }
 }
 
-export function keyRejected({ keyVariable, opencodeProvider }: KeySource): string {
+export function keyRejectedMessage({ keyVariable, opencodeProvider }: KeySource): string {
   if (keyVariable) return `The API rejected ${keyVariable}: set a valid key in the environment or .env.local`;
   if (opencodeProvider)
     return `The API rejected OpenCode's key for ${opencodeProvider}: set a valid one with \`opencode auth login\``;

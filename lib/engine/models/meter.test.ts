@@ -1,9 +1,9 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { estimateOf } from "./estimate.ts";
+import { estimateCost } from "./estimate.ts";
+import { API_FORMAT_ADAPTERS } from "./formats/api-formats.ts";
 import { openMeter } from "./meter.ts";
 import { findModel } from "./providers.ts";
-import { WIRE } from "./wires/wires.ts";
 
 const price = { input: 3, cacheRead: 0.3, cacheWrite: 3.75, output: 15 };
 const streamOf = (events) => events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("");
@@ -95,7 +95,7 @@ test.each(["anthropic/claude-next", "openrouter/openrouter/auto"])(
   "%s counts as its provider's dearest model",
   (id) => {
     const usage = { input: 0, output: 1e6, cacheRead: 0, cacheWrite: 0 };
-    const { usd, price } = estimateOf(findModel({ providers: {} }, id), usage);
+    const { usd, price } = estimateCost(findModel({ providers: {} }, id), usage);
     expect(price).toBe("highest");
     expect(usd).toBeGreaterThanOrEqual(50);
   },
@@ -124,11 +124,15 @@ test("whatever a provider sends as a count, the record gets whole numbers and no
   const names = [...Object.keys({ ...cached, ...response, ...gemini, ...opened.message.usage }), "cost", "is_byok"];
   const counts = fc.dictionary(fc.constantFrom(...names), value);
   const event = fc.dictionary(fc.constantFrom("usage", "usageMetadata", "choices"), fc.oneof(counts, value));
-  const property = fc.property(fc.constantFrom(...Object.keys(WIRE)), fc.array(event), (wire, events) => {
-    const { usage, costUsd } = metered(wire, streamOf(events));
-    return (
-      Object.values(usage).every((count) => Number.isInteger(count) && count >= 0 && count < 2 ** 31) && costUsd >= 0
-    );
-  });
+  const property = fc.property(
+    fc.constantFrom(...Object.keys(API_FORMAT_ADAPTERS)),
+    fc.array(event),
+    (wire, events) => {
+      const { usage, costUsd } = metered(wire, streamOf(events));
+      return (
+        Object.values(usage).every((count) => Number.isInteger(count) && count >= 0 && count < 2 ** 31) && costUsd >= 0
+      );
+    },
+  );
   await fc.assert(property, { seed: 5, numRuns: 300 });
 });

@@ -1,8 +1,8 @@
 import { createParser } from "eventsource-parser";
 import type { EventData, Usage } from "#core/events.ts";
-import { estimateOf, guessUsage } from "./estimate.ts";
-import { type Billing, costOf, type Model } from "./model.ts";
-import { WIRE } from "./wires/wires.ts";
+import { estimateCost, guessUsage } from "./estimate.ts";
+import { API_FORMAT_ADAPTERS } from "./formats/api-formats.ts";
+import { type Billing, calculateCost, type Model } from "./model.ts";
 
 /** No context window is this large, and a run's totals must fit in the database's columns. */
 const MAX_COUNT = 1e8;
@@ -24,7 +24,7 @@ function isCredible([name, value]: [string, unknown]): boolean {
 
 /** Returns a meter that reads token counts from a response as it streams through. */
 export function openMeter(model: Model, status: number, contentType = "", requestBytes = 0): Meter {
-  const wire = WIRE[model.card.wire];
+  const wire = API_FORMAT_ADAPTERS[model.card.wire];
   const isStream = status < 300 && contentType.includes("event-stream");
   const counts: Partial<Usage> & Billing = {};
   let isComplete = false;
@@ -35,7 +35,7 @@ export function openMeter(model: Model, status: number, contentType = "", reques
     // Most events are text, and need no parsing.
     if (!json.includes('"usage')) return;
     try {
-      const found = Object.entries(wire.usageIn(JSON.parse(json) as never));
+      const found = Object.entries(wire.parseUsage(JSON.parse(json) as never));
       Object.assign(counts, Object.fromEntries(found.filter(isCredible)));
     } catch {
       // The harness reports a malformed response, so it is ignored here.
@@ -62,10 +62,10 @@ export function openMeter(model: Model, status: number, contentType = "", reques
       // Some servers send counts of 0 when they have no counts.
       const hasCounts = counts.billedUsd !== undefined || Object.values(usage).some(Boolean);
       const isUnreported = status < 300 && !partial && !hasCounts;
-      const costUsd = isUnreported ? null : costOf(model, usage, counts);
+      const costUsd = isUnreported ? null : calculateCost(model, usage, counts);
       if (!partial && costUsd !== null) return { usage, costUsd, partial };
       const sizes = { request: requestBytes, answer: written };
-      const estimate = estimateOf(model, partial || isUnreported ? guessUsage(model, sizes, usage) : usage);
+      const estimate = estimateCost(model, partial || isUnreported ? guessUsage(model, sizes, usage) : usage);
       return { usage, costUsd, partial, estimate };
     },
   };

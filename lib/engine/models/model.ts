@@ -1,7 +1,7 @@
 import { EFFORTS, type Effort } from "#core/constants.ts";
 import type { Usage } from "#core/events.ts";
-import type { WireName } from "#platform/config/blocks/providers.ts";
-import type { Builtin } from "./builtin.ts";
+import type { ApiFormatName } from "#platform/config/blocks/providers.ts";
+import type { ProviderDefaults } from "./builtin.ts";
 
 /** Dollars per million tokens. */
 export type Rates = Record<keyof Usage, number>;
@@ -13,7 +13,7 @@ export type Price = Rates & { tiers?: (Rates & { inputTokensAbove: number })[] }
 export interface ModelCard {
   /** The provider's name for the model. */
   name: string;
-  wire: WireName;
+  wire: ApiFormatName;
   context: number;
   maxOutput: number;
   images: boolean;
@@ -30,7 +30,7 @@ export interface KeySource {
   opencodeProvider?: string;
 }
 
-export interface Model extends KeySource, Pick<Builtin, "keyIn" | "sessionHeader"> {
+export interface Model extends KeySource, Pick<ProviderDefaults, "keyIn" | "sessionHeader"> {
   /** `provider/name`. */
   id: string;
   card: ModelCard;
@@ -56,7 +56,7 @@ export interface Billing {
 }
 
 /** Returns a call's cost in dollars, or null if the price is unknown. */
-export function costOf({ price }: Pick<Model, "price">, usage: Usage, billing: Billing = {}): number | null {
+export function calculateCost({ price }: Pick<Model, "price">, usage: Usage, billing: Billing = {}): number | null {
   const { billedUsd, hourCacheWrite = 0 } = billing;
   if (billedUsd !== undefined) return billedUsd;
   const kinds = ["input", "output", "cacheRead", "cacheWrite"] as const;

@@ -2,11 +2,11 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
 import { scratchFolder, writeFiles } from "#e2e/support/files.ts";
-import { BUILTIN } from "./builtin.ts";
-import { keyOf } from "./keys.ts";
-import { costOf, nearestEffort } from "./model.ts";
+import { PROVIDER_DEFAULTS } from "./builtin.ts";
+import { API_FORMAT_ADAPTERS } from "./formats/api-formats.ts";
+import { readProviderKey } from "./keys.ts";
+import { calculateCost, nearestEffort } from "./model.ts";
 import { defaultModelId, findModel } from "./providers.ts";
-import { WIRE } from "./wires/wires.ts";
 
 const configWith = (variables, providers = {}) => ({ providers, variables });
 
@@ -30,11 +30,14 @@ const HOSTS = {
   "amazon-bedrock": "bedrock-runtime.eu-west-1.amazonaws.com",
 };
 
-test.each([...BUILTIN])("%s has a default model with a price, on its own host", (prefix, { defaultModel }) => {
-  const model = findModel(configWith({ AWS_REGION: "eu-west-1" }), `${prefix}/${defaultModel}`);
-  expect(new URL(model.baseUrl).host).toBe(HOSTS[prefix]);
-  expect(model.price).toBeDefined();
-});
+test.each([...PROVIDER_DEFAULTS])(
+  "%s has a default model with a price, on its own host",
+  (prefix, { defaultModel }) => {
+    const model = findModel(configWith({ AWS_REGION: "eu-west-1" }), `${prefix}/${defaultModel}`);
+    expect(new URL(model.baseUrl).host).toBe(HOSTS[prefix]);
+    expect(model.price).toBeDefined();
+  },
+);
 
 test("the first provider with a key gives the default model", () => {
   expect(defaultModelId(configWith({ GROQ_API_KEY: "k", OPENAI_API_KEY: "k" }))).toMatch(/^openai\//);
@@ -50,13 +53,15 @@ test("a model that the catalog lacks runs on its provider's usual API format, wi
 
 test("a local server needs no key", () => {
   const config = configWith({}, { local: { wire: "openai-chat", baseUrl: "http://127.0.0.1:8080/v1/" } });
-  expect(keyOf(config, findModel(config, "local/m"))).toBeUndefined();
+  expect(readProviderKey(config, findModel(config, "local/m"))).toBeUndefined();
 });
 
 test.each([undefined, "sk-a b", "sk-a\r", "sk-\u200b"])(
   "the key %j is refused with an error that names its variable",
   (key) => {
-    expect(() => keyOf(configWith({ K: key }), { keyVariable: "K" })).toThrow(/^K (is not set|holds whitespace)/);
+    expect(() => readProviderKey(configWith({ K: key }), { keyVariable: "K" })).toThrow(
+      /^K (is not set|holds whitespace)/,
+    );
   },
 );
 
@@ -69,8 +74,8 @@ test("effort goes to the nearest level, and is left out with no reasoning", () =
 test("a long call is priced at its tier's rates, cached input counted", () => {
   const rates = (input) => ({ input, output: 0, cacheRead: 0, cacheWrite: 0 });
   const price = { ...rates(1), tiers: [{ ...rates(2), inputTokensAbove: 1e6 }] };
-  expect(costOf({ price }, rates(1e6))).toBe(1);
-  expect(costOf({ price }, { ...rates(1e6), cacheRead: 1 })).toBe(2);
+  expect(calculateCost({ price }, rates(1e6))).toBe(1);
+  expect(calculateCost({ price }, { ...rates(1e6), cacheRead: 1 })).toBe(2);
 });
 
 test.each([
@@ -102,14 +107,14 @@ test.each([
     },
   ],
 ])("reasoning and cached tokens count once on %s: %j", (wire, event) => {
-  expect(WIRE[wire].usageIn(event)).toEqual({ input: 10, cacheRead: 20, cacheWrite: 0, output: 12 });
+  expect(API_FORMAT_ADAPTERS[wire].parseUsage(event)).toEqual({ input: 10, cacheRead: 20, cacheWrite: 0, output: 12 });
 });
 
 test("a key is read from OpenCode 2's database, or else from OpenCode 1's file", () => {
   const data = scratchFolder();
   const auth = { groq: { type: "api", key: "from-file" }, anthropic: { type: "oauth", access: "a" } };
   writeFiles(data, { "opencode/auth.json": JSON.stringify(auth) });
-  const keyFor = (opencodeProvider) => keyOf(configWith({ XDG_DATA_HOME: data }), { opencodeProvider });
+  const keyFor = (opencodeProvider) => readProviderKey(configWith({ XDG_DATA_HOME: data }), { opencodeProvider });
   expect(keyFor("groq")).toBe("from-file");
   expect(() => keyFor("anthropic")).toThrow("a subscription sign-in, not an API key");
   expect(() => keyFor("xai")).toThrow("opencode auth login");

@@ -1,9 +1,9 @@
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { notOneOf } from "#core/suggest.ts";
-import type { ProviderConfig, WireName } from "#platform/config/blocks/providers.ts";
+import type { ApiFormatName, ProviderConfig } from "#platform/config/blocks/providers.ts";
 import type { Config } from "#platform/config/load.ts";
-import { BUILTIN, type Builtin, type Endpoint } from "./builtin.ts";
-import { catalogOf, effortsOf, type Listing, priceOf, wireOf } from "./catalog.ts";
+import { type Endpoint, PROVIDER_DEFAULTS, type ProviderDefaults } from "./builtin.ts";
+import { apiFormatOf, type CatalogEntry, catalogPrice, loadCatalog, supportedEfforts } from "./catalog.ts";
 import type { KeySource, Model, Price } from "./model.ts";
 
 type ProviderSettings = Pick<Config, "providers"> & Partial<Pick<Config, "variables">>;
@@ -12,46 +12,56 @@ type ProviderSettings = Pick<Config, "providers"> & Partial<Pick<Config, "variab
 const ASSUMED = { context: 128_000, maxOutput: 16_000 };
 
 export function providerNames(config: ProviderSettings): string[] {
-  return [...new Set([...BUILTIN.keys(), ...Object.keys(config.providers)])];
+  return [...new Set([...PROVIDER_DEFAULTS.keys(), ...Object.keys(config.providers)])];
 }
 
 export function keySourceOf(config: ProviderSettings, prefix: string): KeySource {
   const configured = config.providers[prefix];
   if (configured?.apiKeyFrom) return { opencodeProvider: prefix };
-  return { keyVariable: configured?.apiKeyEnv ?? BUILTIN.get(prefix)?.apiKeyEnv };
+  return { keyVariable: configured?.apiKeyEnv ?? PROVIDER_DEFAULTS.get(prefix)?.apiKeyEnv };
 }
 
 function builtinEndpoint(
   config: ProviderSettings,
-  builtin: Builtin,
+  builtin: ProviderDefaults,
   name: string,
-  listing: Listing | undefined,
+  listing: CatalogEntry | undefined,
 ): Partial<Endpoint> {
   return (
-    builtin.endpoint?.(name, config.variables ?? {}) ?? { wire: listing && wireOf(listing), baseUrl: listing?.baseUrl }
+    builtin.endpoint?.(name, config.variables ?? {}) ?? {
+      wire: listing && apiFormatOf(listing),
+      baseUrl: listing?.baseUrl,
+    }
   );
 }
 
-function compatOf(wire: WireName, builtin: Builtin | undefined, listing: Listing | undefined): Record<string, unknown> {
+function compatOf(
+  wire: ApiFormatName,
+  builtin: ProviderDefaults | undefined,
+  listing: CatalogEntry | undefined,
+): Record<string, unknown> {
   // A Claude model on Bedrock takes its thinking setting from the same model in Anthropic's catalog.
   const claude = listing?.id.includes("anthropic.")
-    ? catalogOf("anthropic").get(listing.id.replace(/^.*anthropic\./, ""))
+    ? loadCatalog("anthropic").get(listing.id.replace(/^.*anthropic\./, ""))
     : undefined;
   const claudeCompat: Record<string, unknown> = { ...claude?.compat };
   const adaptive = claude && { forceAdaptiveThinking: claudeCompat.forceAdaptiveThinking };
   const base =
     wire === "openai-chat" ? { supportsStore: false, ...(!builtin && { maxTokensField: "max_tokens" }) } : {};
-  return { ...base, ...adaptive, ...(listing && wireOf(listing) === wire && listing.compat), ...builtin?.compat };
+  return { ...base, ...adaptive, ...(listing && apiFormatOf(listing) === wire && listing.compat), ...builtin?.compat };
 }
 
-function priceIn(models: ProviderConfig["models"], listing: Listing | undefined, name: string): Price | undefined {
+function priceIn(models: ProviderConfig["models"], listing: CatalogEntry | undefined, name: string): Price | undefined {
   const configured = models?.[name]?.price;
   return configured
     ? { cacheRead: configured.input, cacheWrite: configured.input, ...configured }
-    : listing && priceOf(listing);
+    : listing && catalogPrice(listing);
 }
 
-function listedPrices(models: ProviderConfig["models"], catalog: ReadonlyMap<string, Listing> | undefined): Price[] {
+function listedPrices(
+  models: ProviderConfig["models"],
+  catalog: ReadonlyMap<string, CatalogEntry> | undefined,
+): Price[] {
   return [...Object.keys(models ?? {}), ...(catalog?.keys() ?? [])]
     .flatMap((name) => priceIn(models, catalog?.get(name), name) ?? [])
     .filter(({ input, output }) => input + output > 0);
@@ -62,14 +72,14 @@ export function findModel(config: ProviderSettings, id: string): Model {
   const [prefix = "", ...rest] = id.split("/");
   const name = rest.join("/");
   const known = providerNames(config);
-  if (!known.includes(prefix)) throw new Fault("invalid", notOneOf(prefix, "a provider", "providers", known));
+  if (!known.includes(prefix)) throw new AppError("invalid", notOneOf(prefix, "a provider", "providers", known));
 
-  const builtin = BUILTIN.get(prefix);
-  const catalog = builtin && catalogOf(builtin.catalog ?? prefix);
+  const builtin = PROVIDER_DEFAULTS.get(prefix);
+  const catalog = builtin && loadCatalog(builtin.catalog ?? prefix);
   const listing = catalog?.get(name);
   const defaults = builtin ? builtinEndpoint(config, builtin, name, listing ?? catalog?.get(builtin.defaultModel)) : {};
   const { wire = defaults.wire, baseUrl = defaults.baseUrl, models } = config.providers[prefix] ?? {};
-  if (!wire || !baseUrl) throw new Fault("setup", `providers.${prefix} needs both wire and baseUrl.`);
+  if (!wire || !baseUrl) throw new AppError("setup", `providers.${prefix} needs both wire and baseUrl.`);
 
   const configured = models?.[name];
   const price = priceIn(models, listing, name);
@@ -88,7 +98,7 @@ export function findModel(config: ProviderSettings, id: string): Model {
       context,
       maxOutput: configured?.maxOutput ?? Math.min(listing?.maxTokens ?? ASSUMED.maxOutput, Math.floor(context / 2)),
       images: configured?.images ?? listing?.input.includes("image") ?? true,
-      efforts: (configured?.reasoning ?? listing?.reasoning) ? effortsOf(listing) : [],
+      efforts: (configured?.reasoning ?? listing?.reasoning) ? supportedEfforts(listing) : [],
       compat: compatOf(wire, builtin, listing),
     },
   };
@@ -97,7 +107,7 @@ export function findModel(config: ProviderSettings, id: string): Model {
 export function defaultModelId(config: Config): string | undefined {
   const hasKey = ({ keyVariable = "", opencodeProvider }: KeySource): unknown =>
     opencodeProvider ?? config.variables[keyVariable];
-  const keyed = [...BUILTIN].find(([prefix]) => hasKey(keySourceOf(config, prefix)));
+  const keyed = [...PROVIDER_DEFAULTS].find(([prefix]) => hasKey(keySourceOf(config, prefix)));
   return keyed && `${keyed[0]}/${keyed[1].defaultModel}`;
 }
 

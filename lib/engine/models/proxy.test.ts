@@ -7,7 +7,7 @@ import Anthropic from "@anthropic-ai/sdk";
 import { GoogleGenAI } from "@google/genai";
 import OpenAI from "openai";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { errorResponse } from "#core/http.ts";
 import { startScriptedModel } from "#features/demo/scripted/server.ts";
 import { findModel } from "./providers.ts";
@@ -175,7 +175,7 @@ test("a call that cannot be recorded is not sent", async () => {
     reached = true;
     response.end();
   });
-  const onStarted = () => Promise.reject(new Fault("conflict", "This run has ended."));
+  const onStarted = () => Promise.reject(new AppError("conflict", "This run has ended."));
   expect((await post((await proxyTo("anthropic-messages", upstream, { onStarted })).url)).status).toBe(409);
   expect(reached).toBe(false);
 });

@@ -1,27 +1,27 @@
 import type { Readable } from "node:stream";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { Route } from "#core/feature.ts";
-import { bearerOf, MIB, parseJson, readBody } from "#core/http.ts";
+import { bearerToken, MIB, parseJson, readBody } from "#core/http.ts";
 import { newId } from "#core/ids.ts";
 import type { Attempt, RunFacts } from "#engine/runs/attempt/attempt.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
 import type { Config } from "#platform/config/load.ts";
 import { forwardToRun } from "#platform/db/nodes.ts";
-import { estimateOf, guessUsage } from "./estimate.ts";
-import { mayPass, rejectsKey } from "./failures.ts";
-import { hasKey, keyOf, keyRejected } from "./keys.ts";
+import { estimateCost, guessUsage } from "./estimate.ts";
+import { isKeyRejection, isTransientFailure } from "./failures.ts";
+import { asFields } from "./formats/api-format.ts";
+import { API_FORMAT_ADAPTERS } from "./formats/api-formats.ts";
+import { hasKey, keyRejectedMessage, readProviderKey } from "./keys.ts";
 import { type Meter, openMeter } from "./meter.ts";
 import type { Model } from "./model.ts";
 import { findModel } from "./providers.ts";
-import { type Answer, callModel, type ModelCall } from "./upstream.ts";
-import { asFields } from "./wires/wire.ts";
-import { WIRE } from "./wires/wires.ts";
+import { callModel, type ModelCall, type ProviderResponse } from "./upstream.ts";
 
 const MAX_REQUEST_BYTES = 64 * MIB;
 
 /** Returns the run's token. Each provider's SDK sends it in the header where it would send an API key. */
 function modelTokenOf(headers: Headers): string {
-  return bearerOf(headers) ?? headers.get("x-api-key") ?? headers.get("x-goog-api-key") ?? "";
+  return bearerToken(headers) ?? headers.get("x-api-key") ?? headers.get("x-goog-api-key") ?? "";
 }
 
 function fallbacksOf(config: Config, { preset, model }: RunFacts): Model[] {
@@ -55,7 +55,7 @@ function meteredStream(stream: Readable, meter: Meter, done: (ended: boolean) =>
 }
 
 /** Builds the response for the harness, and records the call's cost however it ends. */
-function respond(attempt: Attempt, call: ModelCall, model: Model, answer: Answer, began: number): Response {
+function respond(attempt: Attempt, call: ModelCall, model: Model, answer: ProviderResponse, began: number): Response {
   const { status, headers } = answer;
   const meter = openMeter(model, status, headers["content-type"], call.bytes.length);
   function record(ended: boolean): Promise<void> {
@@ -79,28 +79,31 @@ function respond(attempt: Attempt, call: ModelCall, model: Model, answer: Answer
 /**
  * Tries the run's model, then each fallback in turn. If all fail, returns the first failure for the harness to retry.
  */
-async function callWithFallbacks(context: RunContext, call: ModelCall): Promise<{ model: Model; answer: Answer }> {
+async function callWithFallbacks(
+  context: RunContext,
+  call: ModelCall,
+): Promise<{ model: Model; answer: ProviderResponse }> {
   const { run, attempt, limits } = context;
   const config = context.config.current;
-  async function tryModel(model: Model): Promise<Answer> {
-    const estimate = estimateOf(model, guessUsage(model, { request: call.bytes.length, answer: 0 }));
+  async function tryModel(model: Model): Promise<ProviderResponse> {
+    const estimate = estimateCost(model, guessUsage(model, { request: call.bytes.length, answer: 0 }));
     // The call is recorded first, so that it is counted even if this server dies before the response arrives.
     // That write also fails if another node has taken the run.
     await Promise.all([
       attempt.record({ type: "model_call_started", id: call.id, model: model.id, estimate }),
       limits.beforeModelCall(),
     ]);
-    const wire = WIRE[model.card.wire];
+    const wire = API_FORMAT_ADAPTERS[model.card.wire];
     const changes = {
-      ...wire.pin(call.body, model.card),
-      ...(model !== run.model && wire.fit(call.body, model.card)),
+      ...wire.pinModel(call.body, model.card),
+      ...(model !== run.model && wire.adaptToFallback(call.body, model.card)),
       ...(attempt.toolsOff && Array.isArray(call.body.tools) && call.body.tools.length > 0 && wire.toolsOff),
     };
-    return callModel(model, keyOf(config, model), call, changes);
+    return callModel(model, readProviderKey(config, model), call, changes);
   }
 
   const primary = { model: run.model, answer: await tryModel(run.model) };
-  for (const model of mayPass(primary.answer) && !call.signal.aborted ? fallbacksOf(config, run) : []) {
+  for (const model of isTransientFailure(primary.answer) && !call.signal.aborted ? fallbacksOf(config, run) : []) {
     const answer = await tryModel(model);
     const outcome = "stream" in answer ? "took the call" : `answered ${answer.status}`;
     attempt.waitFor(
@@ -120,10 +123,10 @@ export const modelProxy: Route = async (services, request) => {
   const context = services.sessions.get(token)?.context;
   if (!context) return forwardToRun(services, request, token);
   const { run, attempt } = context;
-  const wire = WIRE[run.model.card.wire];
+  const wire = API_FORMAT_ADAPTERS[run.model.card.wire];
   const path = decodeURIComponent(new URL(request.url).pathname.slice("/api/model".length));
   if (!wire.path.test(path))
-    throw new Fault("not_found", `This run's model is on the ${run.model.card.wire} wire, which has no ${path}.`);
+    throw new AppError("not_found", `This run's model is on the ${run.model.card.wire} wire, which has no ${path}.`);
 
   const bytes = await readBody(request, MAX_REQUEST_BYTES);
   const call = {
@@ -138,7 +141,7 @@ export const modelProxy: Route = async (services, request) => {
   const began = performance.now();
   const { model, answer } = await callWithFallbacks(context, call);
   const response = respond(attempt, call, model, answer, began);
-  if (!("error" in answer && rejectsKey(answer))) return response;
-  attempt.fail(keyRejected(model));
-  return Response.json(wire.error(keyRejected(model), 401), { status: 401 });
+  if (!("error" in answer && isKeyRejection(answer))) return response;
+  attempt.fail(keyRejectedMessage(model));
+  return Response.json(wire.error(keyRejectedMessage(model), 401), { status: 401 });
 };

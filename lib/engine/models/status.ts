@@ -7,8 +7,8 @@ import { code, lines } from "#core/text.ts";
 import { loadLayers } from "#platform/config/layers.ts";
 import type { Config } from "#platform/config/load.ts";
 import { resolveForAgent } from "#platform/config/resolve.ts";
-import { BUILTIN } from "./builtin.ts";
-import { keyOf } from "./keys.ts";
+import { PROVIDER_DEFAULTS } from "./builtin.ts";
+import { readProviderKey } from "./keys.ts";
 import { defaultModelId, findModel, keySourceOf, NO_MODEL, providerNames } from "./providers.ts";
 
 export interface ProviderStatus {
@@ -33,8 +33,8 @@ function errorFrom(work: () => unknown): string | null {
 
 function statusOf(config: Config, name: string): ProviderStatus {
   const source = keySourceOf(config, name);
-  const problem = errorFrom(() => keyOf(config, source));
-  const builtin = BUILTIN.get(name);
+  const problem = errorFrom(() => readProviderKey(config, source));
+  const builtin = PROVIDER_DEFAULTS.get(name);
   const defaultModel = builtin ? `${name}/${builtin.defaultModel}` : null;
   return { name, builtin: !!builtin, keyVariable: source.keyVariable ?? null, ready: !problem, problem, defaultModel };
 }
@@ -67,7 +67,7 @@ export async function checkModels({ db, config: { current: config } }: Services)
     for (const id of [primary, ...(agent.fallbacks ?? [])]) {
       const cure = errorFrom(() => {
         const model = findModel(config, id);
-        keyOf(config, model);
+        readProviderKey(config, model);
         if (model.card.wire !== findModel(config, primary).card.wire)
           throw new Error(`A fallback for ${primary} must be on its wire. Choose another.`);
       });

@@ -2,11 +2,11 @@ import { pipeline, type Readable } from "node:stream";
 import { createBrotliDecompress, createUnzip, createZstdDecompress } from "node:zlib";
 import { EnvHttpProxyAgent, request } from "undici";
 import { messageOf } from "#core/errors.ts";
-import { type Failure, forHarness } from "./failures.ts";
+import { adaptFailureForHarness, type ProviderFailure } from "./failures.ts";
+import type { Body } from "./formats/api-format.ts";
+import { asFields } from "./formats/api-format.ts";
+import { API_FORMAT_ADAPTERS } from "./formats/api-formats.ts";
 import type { Model } from "./model.ts";
-import type { Body } from "./wires/wire.ts";
-import { asFields } from "./wires/wire.ts";
-import { WIRE } from "./wires/wires.ts";
 
 const SILENCE_MS = 10 * 60_000;
 const MAX_ERROR_CHARACTERS = 64_000;
@@ -39,11 +39,11 @@ export interface ModelCall {
   signal: AbortSignal;
 }
 
-export type Answer = Failure | { status: number; headers: Record<string, string>; stream: Readable };
+export type ProviderResponse = ProviderFailure | { status: number; headers: Record<string, string>; stream: Readable };
 
 function keyHeaders({ card, keyIn }: Model, key: string): Record<string, string> {
   const all = { authorization: `Bearer ${key}`, "x-api-key": key, "x-goog-api-key": key };
-  const name = keyIn === "bearer" ? "authorization" : WIRE[card.wire].keyHeader;
+  const name = keyIn === "bearer" ? "authorization" : API_FORMAT_ADAPTERS[card.wire].keyHeader;
   return keyIn === "everywhere" ? all : { [name]: all[name] };
 }
 
@@ -73,10 +73,10 @@ export async function callModel(
   key: string | undefined,
   call: ModelCall,
   changes: Body,
-): Promise<Answer> {
+): Promise<ProviderResponse> {
   const { card, baseUrl, sessionHeader } = model;
   const { host } = new URL(baseUrl);
-  const wire = WIRE[card.wire];
+  const wire = API_FORMAT_ADAPTERS[card.wire];
   try {
     const {
       statusCode: status,
@@ -87,7 +87,7 @@ export async function callModel(
       headers: {
         "content-type": "application/json",
         "user-agent": "switchboard",
-        ...pickHeaders(wire.passes, (name) => call.headers.get(name)),
+        ...pickHeaders(wire.forwardedHeaders, (name) => call.headers.get(name)),
         ...(sessionHeader && { [sessionHeader]: call.session }),
         ...(key && keyHeaders(model, key)),
       },
@@ -99,7 +99,7 @@ export async function callModel(
     const stream = decoder ? pipeline(body, decoder(), () => {}) : body;
     const headers = pickHeaders(RESPONSE_HEADERS, (name) => received[name]);
     if (status < 300) return { status, headers, stream };
-    return forHarness(wire, host, { status, headers, error: await errorText(stream, key) });
+    return adaptFailureForHarness(wire, host, { status, headers, error: await errorText(stream, key) });
   } catch (error) {
     const message = `Cannot reach ${host}: ${messageOf(error) || asFields(error).code}`;
     return {

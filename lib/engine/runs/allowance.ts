@@ -1,4 +1,4 @@
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 
 export interface Spent {
@@ -7,12 +7,16 @@ export interface Spent {
   usd: number;
 }
 
-export const NOTHING: Spent = { minutes: 0, turns: 0, usd: 0 };
+export const NOTHING_SPENT: Spent = { minutes: 0, turns: 0, usd: 0 };
 
 type Limits = { maxMinutes?: number; maxTurns?: number; maxUsd?: number };
 
 /** The first of the limits that has been reached, in words such as `500 turns (limits.maxTurns)`. */
-export function reached(spent: Spent, { maxMinutes, maxTurns, maxUsd }: Limits, block: string): string | undefined {
+export function findReachedLimit(
+  spent: Spent,
+  { maxMinutes, maxTurns, maxUsd }: Limits,
+  block: string,
+): string | undefined {
   if (maxUsd && spent.usd >= maxUsd) return `$${maxUsd} (${block}.maxUsd)`;
   if (maxTurns && spent.turns >= maxTurns) return `${maxTurns} turns (${block}.maxTurns)`;
   if (maxMinutes && spent.minutes >= maxMinutes) return `${maxMinutes} minutes (${block}.maxMinutes)`;
@@ -27,16 +31,23 @@ FROM runs WHERE "requesterId" = $1 AND id <> $2 AND "modelCalls" > 0 AND ("ended
 
 /** What a person's runs, but for one, have used since midnight UTC. It is read only where there is a daily limit. */
 export async function spentToday({ sql, config }: Services, userId: string, exceptRunId = ""): Promise<Spent> {
-  if (!config.current.limits.daily) return NOTHING;
+  if (!config.current.limits.daily) return NOTHING_SPENT;
   const midnight = `${new Date().toISOString().slice(0, 10)}T00:00:00Z`;
-  const [spent = NOTHING] = await sql.query<Spent>(SPENT_TODAY, [userId, exceptRunId, midnight]);
+  const [spent = NOTHING_SPENT] = await sql.query<Spent>(SPENT_TODAY, [userId, exceptRunId, midnight]);
   return spent;
 }
 
-export async function requireAllowance(services: Services, { id, name }: { id: string; name: string }): Promise<void> {
-  const limit = reached(await spentToday(services, id), services.config.current.limits.daily ?? {}, "limits.daily");
+export async function requireWithinDailyLimit(
+  services: Services,
+  { id, name }: { id: string; name: string },
+): Promise<void> {
+  const limit = findReachedLimit(
+    await spentToday(services, id),
+    services.config.current.limits.daily ?? {},
+    "limits.daily",
+  );
   if (limit)
-    throw new Fault(
+    throw new AppError(
       "rate_limited",
       `${name} has reached the daily limit of ${limit}. It starts again at midnight UTC.`,
     );

@@ -1,5 +1,5 @@
-import { Fault } from "#core/errors.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import { AppError } from "#core/errors.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { Audience, Run } from "#platform/db/generated/client.ts";
 
 /** For a run of each audience, the earlier runs whose turns it may be given. */
@@ -22,14 +22,14 @@ export function forgeHistoryOf(threadId: string): string {
 }
 
 /** Call this before a run is given its tools and history, if it turns out that its result will be posted on a forge. */
-export async function widenAudience(db: Tx, id: string): Promise<void> {
+export async function widenAudience(db: DbClient, id: string): Promise<void> {
   await db.run.updateMany({ where: { id, audience: "thread" }, data: { audience: "both" } });
 }
 
 /** A run has one reply, so it cannot take messages both from a forge and from inside the team. */
 export function requireSameAudience(live: Pick<Run, "audience">, audience: Audience): void {
   if ((live.audience === "forge") === (audience === "forge")) return;
-  throw new Fault(
+  throw new AppError(
     "conflict",
     audience === "forge"
       ? "A run that was started elsewhere is working on this branch. Ask again when it has ended."

@@ -6,7 +6,7 @@ export function openCalls(events: readonly RunEvent[]): RunEvent<"tool_call">[] 
   return ofType(events, "tool_call").filter((call) => !settled.has(callKey(call)));
 }
 
-export function interrupted({ step, callId, tool }: CallRef & { tool: string }): NewEvent {
+export function interruptedResult({ step, callId, tool }: CallRef & { tool: string }): NewEvent {
   const output =
     "This call was interrupted, and is not run again. It may have done some or all of its work: check before you repeat it.";
   return { type: "tool_result", step, callId, tool, output, isError: true, interrupted: true, ms: 0 };
@@ -15,7 +15,7 @@ export function interrupted({ step, callId, tool }: CallRef & { tool: string }):
 /** Ends a call that was left open. A held call is released in the record before it runs, so one that was not never ran. */
 export function closeCall(call: RunEvent<"tool_call">, events: readonly RunEvent[]): NewEvent {
   const wasReleased = ofType(events, "call_released").some((released) => callKey(released) === callKey(call));
-  if (call.decision !== "ask" || wasReleased) return interrupted(call);
+  if (call.decision !== "ask" || wasReleased) return interruptedResult(call);
   const { step, callId, tool } = call;
   const reason = "This call never ran: it was still held for approval when the run stopped.";
   return { type: "tool_refused", step, callId, tool, rule: "stopping", reason };

@@ -1,10 +1,10 @@
 import { type Context, requireGrant } from "#core/command.ts";
 import type { Preset } from "#core/constants.ts";
 import { DEMO_MODEL } from "#core/constants.ts";
-import { Fault, isFault } from "#core/errors.ts";
+import { AppError, isAppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { checkCompaction } from "#engine/harness/compaction.ts";
-import { keyOf } from "#engine/models/keys.ts";
+import { readProviderKey } from "#engine/models/keys.ts";
 import { type Model, nearestEffort } from "#engine/models/model.ts";
 import { defaultModelId, findModel, NO_MODEL } from "#engine/models/providers.ts";
 import { getNamedRepo } from "#machine/git/repos.ts";
@@ -14,7 +14,7 @@ import { type Layer, loadLayers } from "#platform/config/layers.ts";
 import type { Config } from "#platform/config/load.ts";
 import { resolve, resolveForAgent, resolveUnder } from "#platform/config/resolve.ts";
 import type { Channel, Run } from "#platform/db/generated/client.ts";
-import { requireAllowance } from "./allowance.ts";
+import { requireWithinDailyLimit } from "./allowance.ts";
 import { chooseMode, type KeptChoices, withNamed } from "./kept-choices.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
 
@@ -29,7 +29,7 @@ export type Choices = Pick<
 };
 
 /** What a thread's earlier runs settle for the next. */
-export interface Precedent {
+export interface ThreadDefaults {
   channel: Channel | null;
   repo: string | null;
   /** Its agent and then, should the config have lost that, the one that it extended. */
@@ -43,7 +43,7 @@ export function modelOfRun({ config, demo }: Services, id: string): Model {
 
 function usableModel(config: Config, id: string): Model {
   const model = findModel(config, id);
-  keyOf(config, model);
+  readProviderKey(config, model);
   return model;
 }
 
@@ -53,7 +53,7 @@ function withoutLostModel(config: Config, kept: KeptChoices): { kept: KeptChoice
     if (kept.model) usableModel(config, kept.model);
     return { kept };
   } catch (error) {
-    if (!isFault(error)) throw error;
+    if (!isAppError(error)) throw error;
     const warning = `This thread used ${kept.model}, and now follows the settings. ${error.message}`;
     return { kept: { ...kept, model: undefined }, warning };
   }
@@ -63,7 +63,7 @@ async function chooseRepo(context: Context, named: string | undefined, fixed: st
   if (named === undefined || named === fixed) return fixed;
   const { name } = await getNamedRepo(context, named);
   if (fixed && name !== fixed)
-    throw new Fault("conflict", `This thread works in ${fixed}. Start a new thread for ${name}.`);
+    throw new AppError("conflict", `This thread works in ${fixed}. Start a new thread for ${name}.`);
   return name;
 }
 
@@ -74,12 +74,12 @@ async function chooseRepo(context: Context, named: string | undefined, fixed: st
 export async function checkFollowUp(context: Context, request: RunRequest, live: Run): Promise<string | undefined> {
   const repo = await chooseRepo(context, request.repo, live.repo);
   if (repo !== live.repo)
-    throw new Fault(
+    throw new AppError(
       "conflict",
       `${live.id} is under way with no repo. Wait for it, or start a new thread for ${repo}.`,
     );
   if (request.mode && request.mode !== live.mode)
-    throw new Fault(
+    throw new AppError(
       "conflict",
       `${live.id} is under way in ${live.mode} mode. Change that first, with \`runs mode ${live.id} ${request.mode}\`.`,
     );
@@ -100,7 +100,7 @@ export function chooseInRepo(
   context: Omit<Context, "db" | "sql">,
   request: Omit<RunRequest, "text">,
   options: RunOptions,
-  thread: Precedent,
+  thread: ThreadDefaults,
   { layers, repo }: { layers: readonly Layer[]; repo: string | null },
 ): Choices {
   const { actor, sandboxProblem } = context;
@@ -111,26 +111,27 @@ export function chooseInRepo(
     request.agent ?? continuing ?? resolve<string>(layers, "agent")?.value ?? (repo ? "coding" : "general"),
   );
   if (identity !== "none" && !repo)
-    throw new Fault(
+    throw new AppError(
       "invalid",
       `The ${name} agent needs a repo. Start with "in <repo>:", or set one with \`config set me --repo <repo>\`.`,
     );
   requireRepo(actor, repo, identity, thread.channel?.id);
-  if (identity !== "none" && sandboxProblem) throw new Fault("setup", sandboxProblem);
+  if (identity !== "none" && sandboxProblem) throw new AppError("setup", sandboxProblem);
 
   const settings = resolveForAgent(layers, name);
   const earlier = options.kept ?? thread.kept ?? {};
   const { kept, warning } = request.model ? { kept: earlier } : withoutLostModel(config, earlier);
-  const modelId = request.model ?? options.same?.model ?? kept.model ?? settings.model?.value ?? defaultModelId(config);
+  const modelId =
+    request.model ?? options.copied?.model ?? kept.model ?? settings.model?.value ?? defaultModelId(config);
   const model = options.demo ? context.demo.model : modelId && usableModel(config, modelId);
-  if (!model) throw new Fault("setup", NO_MODEL);
-  const effort = request.effort ?? options.same?.effort ?? kept.effort ?? settings.effort?.value;
+  if (!model) throw new AppError("setup", NO_MODEL);
+  const effort = request.effort ?? options.copied?.effort ?? kept.effort ?? settings.effort?.value;
   const mode = chooseMode(actor, request, options, kept, settings.mode.value);
   const harness = options.harness ?? settings.harness;
   checkCompaction(harness.value, resolveUnder(layers, harness.value), model);
   const isWorkflow = context.workflows.has(base);
   if (isWorkflow && options.ticket)
-    throw new Fault("invalid", `The ${name} agent has no conversation of its own. Add --agent coding.`);
+    throw new AppError("invalid", `The ${name} agent has no conversation of its own. Add --agent coding.`);
   return {
     kind: isWorkflow ? "workflow" : options.ticket ? "attached" : "hosted",
     agent: name,
@@ -148,21 +149,21 @@ export function chooseInRepo(
 }
 
 /** Settles everything about a run, and refuses here whatever could not start. */
-export async function choose(
+export async function chooseRunSettings(
   context: Context,
   request: RunRequest,
   options: RunOptions,
-  thread: Precedent,
+  thread: ThreadDefaults,
 ): Promise<Choices> {
   const layers = await loadLayers(context.db, context.config.current, { user: context.actor, channel: thread.channel });
   const setting = resolve<string>(layers, "repo");
   const repo = await chooseRepo(context, request.repo ?? thread.repo ?? setting?.value, thread.repo).catch((error) => {
-    if (request.repo || !isFault(error)) throw error;
+    if (request.repo || !isAppError(error)) throw error;
     // This refusal does not name a repo that the person may not know of.
     if (setting && isHiddenRepo(context.actor, setting.value)) requireRepo(context.actor, setting.value, "read");
-    throw new Fault(error.code, `${error.message}. It is the repo setting of the ${setting?.scope} scope.`);
+    throw new AppError(error.code, `${error.message}. It is the repo setting of the ${setting?.scope} scope.`);
   });
   const choices = chooseInRepo(context, request, options, thread, { layers, repo });
-  await requireAllowance(context, context.actor);
+  await requireWithinDailyLimit(context, context.actor);
   return choices;
 }

@@ -1,6 +1,6 @@
 // Changing a live run from outside. Each change is written to the record, and the run's worker reads it from there.
 import type { Context } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { EventData } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import type { Services } from "#core/services.ts";
@@ -22,7 +22,7 @@ export async function control(
   change: (tx: Transaction) => Promise<boolean>,
 ): Promise<RunRow> {
   requireControl(context.actor, await getVisibleRun(context, id), verb);
-  if (!(await transaction(context, change))) throw new Fault("conflict", `${id} has already ended.`);
+  if (!(await transaction(context, change))) throw new AppError("conflict", `${id} has already ended.`);
   return getVisibleRun(context, id);
 }
 

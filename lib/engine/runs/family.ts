@@ -1,7 +1,7 @@
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 
 /** Returns the ids of all of a run's descendants. A workflow adds levels beyond those that `start_run` allows. */
-export async function idsUnder(db: Tx, id: string): Promise<string[]> {
+export async function descendantIds(db: DbClient, id: string): Promise<string[]> {
   const rows = await db.$queryRaw<{ id: string }[]>`
     WITH RECURSIVE family AS (
       SELECT id FROM runs WHERE "parentId" = ${id}

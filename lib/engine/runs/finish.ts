@@ -1,8 +1,8 @@
 import { toCost } from "#core/cost.ts";
-import { isFault } from "#core/errors.ts";
+import { isAppError } from "#core/errors.ts";
 import { type EventData, type EventType, note, warning } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
-import { storable } from "#core/input.ts";
+import { toStorableText } from "#core/input.ts";
 import { log } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import type { Run } from "#platform/db/generated/client.ts";
@@ -15,7 +15,7 @@ import { readEvents } from "#platform/record/read.ts";
 import { closeCall, lostModelCalls, openCalls } from "./calls.ts";
 import { indexRequest } from "./commands/search.ts";
 import { stopChildren, wake } from "./control.ts";
-import { carryOver, chooseSuccessor, leftOver, undelivered } from "./follow-ups.ts";
+import { carryOver, chooseSuccessor, undelivered, unseenFollowUps } from "./follow-ups.ts";
 import { collectResult, withEarlierAnswer } from "./result.ts";
 
 export type Outcome = Pick<EventData["ended"], "status" | "reply" | "error">;
@@ -66,10 +66,10 @@ async function finishIn(
   });
   if (waitsForMessages && undelivered(events).length > 0) return false;
 
-  const { kept, owed } = leftOver(parentId ? [] : events, kind !== "attached");
+  const { kept, owed } = unseenFollowUps(parentId ? [] : events, kind !== "attached");
   const successor = owed.length > 0 ? await chooseSuccessor(services, tx, id, owed) : undefined;
-  const next = successor && !isFault(successor) && { id: newId("run"), choices: successor };
-  const refusals = isFault(successor)
+  const next = successor && !isAppError(successor) && { id: newId("run"), choices: successor };
+  const refusals = isAppError(successor)
     ? [warning(`The last follow-up could not start a run. ${successor.message}`)]
     : [];
   const reply = withEarlierAnswer(events, outcome.reply);
@@ -90,8 +90,8 @@ async function finishIn(
     where: { id },
     data: {
       status,
-      reply: reply && mask(storable(reply)),
-      error: error && mask(storable(error)),
+      reply: reply && mask(toStorableText(reply)),
+      error: error && mask(toStorableText(error)),
       ...result,
       endedAt: new Date(),
       aloneUntil: null,

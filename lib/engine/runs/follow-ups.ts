@@ -1,10 +1,10 @@
 import { DEMO_MODEL } from "#core/constants.ts";
-import { type Fault, isFault } from "#core/errors.ts";
+import { type AppError, isAppError } from "#core/errors.ts";
 import { ofType, type RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { loadActor } from "#platform/access/users.ts";
 import { loadLayers } from "#platform/config/layers.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
 import { presetOf } from "#platform/db/run-row.ts";
 import type { Transaction } from "#platform/db/transaction.ts";
@@ -22,7 +22,7 @@ export function undelivered(events: readonly RunEvent[]): RunEvent<"message">[] 
  * What people said that an ending run never got to, the request aside. Those from before a stop are `kept` for
  * the thread's history, since whoever stopped the run wants no new one. The rest are `owed` a run.
  */
-export function leftOver(
+export function unseenFollowUps(
   events: readonly RunEvent[],
   hasRequest: boolean,
 ): Record<"kept" | "owed", RunEvent<"message">[]> {
@@ -33,8 +33,8 @@ export function leftOver(
 }
 
 /** The later run that a message has moved to, if this one ended before it got to it. */
-export async function carriedTo(
-  db: Tx,
+export async function findSuccessorOf(
+  db: DbClient,
   run: Pick<Run, "id" | "threadId">,
   messageId: string,
 ): Promise<string | undefined> {
@@ -52,10 +52,10 @@ export async function carriedTo(
  */
 export async function chooseSuccessor(
   services: Services,
-  tx: Tx,
+  tx: DbClient,
   runId: string,
   messages: readonly RunEvent<"message">[],
-): Promise<Choices | Fault> {
+): Promise<Choices | AppError> {
   const from = await tx.run.findUniqueOrThrow({ where: { id: runId }, include: { requester: true, channel: true } });
   const { requester, channel, repo } = from;
   const layers = await loadLayers(tx, services.config.current, { user: requester, channel });
@@ -65,13 +65,13 @@ export async function chooseSuccessor(
     automatic: messages.some(({ author }) => author !== requester.name),
   };
   const kept = keptChoices(from);
-  if (!kept.model) options.same = { model: from.model };
+  if (!kept.model) options.copied = { model: from.model };
   const thread = { channel, repo, agents: [from.agent, presetOf(from).base], kept };
   try {
     const context = { ...services, actor: await loadActor(services, requester, tx), surface: "run" as const };
     return chooseInRepo(context, {}, options, thread, { layers, repo });
   } catch (error) {
-    if (isFault(error)) return error;
+    if (isAppError(error)) return error;
     throw error;
   }
 }

@@ -10,7 +10,7 @@ import { type PreparedAttempt, prepareAttempt } from "./attempt/prepare.ts";
 import { closeCall, openCalls } from "./calls.ts";
 import { finishAfterOutage } from "./finish.ts";
 import type { RunDriver } from "./lifecycle.ts";
-import { claim, giveBack } from "./queue/claim.ts";
+import { claim, releaseClaim } from "./queue/claim.ts";
 import type { RunRow } from "./view.ts";
 
 const MAX_HOST_LOSSES = 12;
@@ -30,7 +30,7 @@ export const driveHosted: RunDriver = async (services, first, shutdown) => {
     const suspicion = Math.max(0, losses - 1);
     let end = await runAttempt(services, row, { shutdown, suspicion }, (attempt) => start(services, attempt, row));
     if (end === "released") {
-      await giveBack(services, row);
+      await releaseClaim(services, row);
       return false;
     }
     if (end === "host-lost" || end === "host-lost-alone") {

@@ -5,7 +5,7 @@ import type { Transaction } from "#platform/db/transaction.ts";
 import { appendIn } from "#platform/record/append.ts";
 import type { Choices } from "./choose.ts";
 import { enqueue } from "./queue/queue.ts";
-import { type RunRow, withNames } from "./view.ts";
+import { type RunRow, withRequesterAndChannel } from "./view.ts";
 
 /** Where a new run belongs, and what it was asked. */
 type Placement = Omit<Prisma.RunUncheckedCreateInput, keyof Choices>;
@@ -18,7 +18,7 @@ export async function insertRun(
   { warnings, ...choices }: Choices,
   events: NewEvent[],
 ): Promise<RunRow> {
-  const run = await tx.run.create({ data: { ...placement, ...choices }, include: withNames });
+  const run = await tx.run.create({ data: { ...placement, ...choices }, include: withRequesterAndChannel });
   await appendIn(tx, run.id, { events: [...events, ...warnings.map(warning)] });
   // A child is part of work that is under way, so it does not wait for its requester's turn.
   await enqueue(services, tx, run.id, run.parentId ? undefined : run.requesterId);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Actor, holds, requireGrant } from "#core/command.ts";
+import { type Actor, hasGrant, requireGrant } from "#core/command.ts";
 import { EFFORTS, type Effort, MODES, type Mode } from "#core/constants.ts";
 import type { Run } from "#platform/db/generated/client.ts";
 
@@ -32,17 +32,17 @@ export function withNamed(kept: KeptChoices, { model, effort, mode }: NamedChoic
 export function chooseMode(
   actor: Actor,
   request: NamedChoices,
-  { same, automatic }: { same?: NamedChoices; automatic?: boolean },
+  { copied, automatic }: { copied?: NamedChoices; automatic?: boolean },
   kept: KeptChoices,
   setting: Mode,
 ): { mode: Mode; warning?: string } {
-  const isAllowed = (mode: Mode): boolean => mode !== "bypass" || holds(actor, "gate:bypass");
+  const isAllowed = (mode: Mode): boolean => mode !== "bypass" || hasGrant(actor, "gate:bypass");
   if (request.mode === "bypass") requireGrant(actor, "gate:bypass");
   // A channel's or the deployment's bypass reaches only those who hold the grant.
   const fromSettings = isAllowed(setting) ? setting : "default";
   const isLooser = MODES.indexOf(kept.mode ?? fromSettings) > MODES.indexOf(fromSettings);
   const applies = !isLooser || (kept.modeBy === actor.id && !automatic);
-  const mode = request.mode ?? same?.mode ?? (applies ? kept.mode : undefined) ?? fromSettings;
+  const mode = request.mode ?? copied?.mode ?? (applies ? kept.mode : undefined) ?? fromSettings;
   if (isAllowed(mode)) return { mode };
   return {
     mode: "default",

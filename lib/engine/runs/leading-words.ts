@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { distance } from "fastest-levenshtein";
 import type { Context } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { parseInput } from "#core/input.ts";
 import { repoIdentity } from "#machine/git/repo-identity.ts";
 import { expandPath, listVisibleRepos } from "#machine/git/repos.ts";
@@ -24,7 +24,7 @@ export function takeLeadingWords(text: string, takesRepo = true, taken: Words = 
   const [whole, word = "", given = ""] = SETTING.exec(text) ?? [];
   if (!whole) return { ...taken, text };
   const key = word.toLowerCase();
-  if (key in taken) throw new Fault("invalid", `The request starts with ${key}: twice. Give it once.`);
+  if (key in taken) throw new AppError("invalid", `The request starts with ${key}: twice. Give it once.`);
   const value = key === "effort" || key === "mode" ? given.toLowerCase() : given;
   return takeLeadingWords(text.slice(whole.length), takesRepo, { ...taken, [key]: value });
 }

@@ -1,12 +1,12 @@
 import { isAbsolute } from "node:path";
 import type { Actor } from "#core/command.ts";
 import { LIVE_STATUSES } from "#core/constants.ts";
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { ACCESS_CHANGED } from "#platform/access/changes.ts";
 import { isHiddenRepo, maySeeRepo } from "#platform/access/repo-rights.ts";
 import { loadActor } from "#platform/access/users.ts";
-import { mayUseRepoOf, type RunAccess } from "#platform/access/visibility.ts";
+import { mayUseRunRepo, type RunAccess } from "#platform/access/visibility.ts";
 import { watch } from "#platform/db/bus.ts";
 import { lockRun } from "#platform/db/run-row.ts";
 import { transaction } from "#platform/db/transaction.ts";
@@ -19,7 +19,7 @@ const lostAccess = ({ name }: { name: string }): string =>
 /** A run in a repo that has been removed is left to end by itself, since nobody has been refused anything. */
 function hasLostAccess(actor: Actor, run: RunAccess): boolean {
   const { repo } = run;
-  if (repo === null || mayUseRepoOf(actor, run)) return false;
+  if (repo === null || mayUseRunRepo(actor, run)) return false;
   return isAbsolute(repo) || maySeeRepo(actor, repo) || isHiddenRepo(actor, repo);
 }
 
@@ -51,7 +51,7 @@ async function stopRunsWithoutAccess(services: Services): Promise<undefined> {
 export function watchForLostAccess(services: Services): () => void {
   const stop = new AbortController();
   const look = (): Promise<undefined> =>
-    stopRunsWithoutAccess(services).catch((error) => void logged("could not check the live runs' access")(error));
+    stopRunsWithoutAccess(services).catch((error) => void logError("could not check the live runs' access")(error));
   // It rejects only when it is stopped.
   watch(services.bus, ACCESS_CHANGED, look, stop.signal).catch(() => {});
   return () => stop.abort();

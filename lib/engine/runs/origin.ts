@@ -1,8 +1,8 @@
 import type { Origin } from "#core/origin.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 
 /** Returns the outside place where a thread began, if it began in one. */
-export async function originOf(db: Tx, threadId: string): Promise<Origin | undefined> {
+export async function originOf(db: DbClient, threadId: string): Promise<Origin | undefined> {
   const thread = await db.thread.findUnique({ where: { id: threadId }, select: { origin: true } });
   return (thread?.origin as Origin | null | undefined) ?? undefined;
 }

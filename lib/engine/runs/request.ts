@@ -61,7 +61,7 @@ export interface RunOptions {
   /** Use this harness whatever the settings say. */
   harness?: { value: HarnessName; scope: HarnessScope };
   /** Values copied from another run. They beat the settings, but the thread does not keep them. */
-  same?: NamedChoices;
+  copied?: NamedChoices;
   /** Use these in place of the choices that the thread has kept. */
   kept?: KeptChoices;
   /** The requester did not ask for this run themselves, so a looser mode that the thread keeps does not apply. */
@@ -70,5 +70,5 @@ export interface RunOptions {
   ticket?: string;
   demo?: boolean;
   /** Runs in the transaction that accepts the request. If it throws, nothing is accepted. */
-  alongside?(tx: Transaction, runId: string): Promise<void>;
+  inTransaction?(tx: Transaction, runId: string): Promise<void>;
 }

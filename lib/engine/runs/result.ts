@@ -1,6 +1,6 @@
 import type { Delivery } from "#core/delivery.ts";
 import { type NewEvent, ofType, type RunEvent } from "#core/events.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
 import { mask } from "#platform/record/mask.ts";
 import { toEvent } from "#platform/record/read.ts";
@@ -9,7 +9,7 @@ export function deliveriesOf(run: Pick<Run, "deliveries">): Delivery[] {
   return run.deliveries as Delivery[];
 }
 
-async function pullRequestOf(tx: Tx, threadId: string, branch: string): Promise<Delivery["pullRequest"]> {
+async function pullRequestOf(tx: DbClient, threadId: string, branch: string): Promise<Delivery["pullRequest"]> {
   const rows = await tx.event.findMany({
     where: { type: "pull_request", run: { threadId, branch, preset: { path: ["identity"], equals: "write" } } },
     orderBy: { at: "desc" },
@@ -24,7 +24,7 @@ async function pullRequestOf(tx: Tx, threadId: string, branch: string): Promise<
 
 /** Returns what is shown beside the reply of a run that is ending. A parent reports its children's work too. */
 export async function collectResult(
-  tx: Tx,
+  tx: DbClient,
   runId: string,
   events: readonly NewEvent[],
 ): Promise<{ deliveries: Delivery[]; warnings: string[] }> {

@@ -31,7 +31,10 @@ test("spend is booked to the model that served it, in runs stored by 0.1.0 and i
   for (const { sql } of later) await db.exec(sql);
 
   const tx = { $queryRawUnsafe: async (sql, ...values) => (await db.query(sql, values)).rows };
-  const record = (id, ...calls) => appendIn(tx, id, { events: calls.map((call) => ({ type: "model_call", ...call })) });
+  const record = (id, ...calls) =>
+    appendIn(Object.create(tx, { publish: { value() {} } }), id, {
+      events: calls.map((call) => ({ type: "model_call", ...call })),
+    });
   await record("new", modelCall("p/own", 0, { status: 503 }), modelCall("p/other", null, { estimate: { usd: 4 } }));
   await record("plain", modelCall("p/own", 1, { partial: true, estimate: { usd: 1.5 } }), modelCall("p/own", 2));
 

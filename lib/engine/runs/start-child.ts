@@ -1,5 +1,5 @@
 import { IDENTITIES, type Mode } from "#core/constants.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { NewEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { loadActor } from "#platform/access/users.ts";
@@ -23,15 +23,18 @@ export async function startChild(
   services: Services,
   parent: RunRow,
   request: Omit<RunRequest, keyof NamedChoices> & { agent: string },
-  { events = [], alongside, ...options }: ChildOptions = {},
+  { events = [], inTransaction, ...options }: ChildOptions = {},
 ): Promise<RunRow> {
   const config = services.config.current;
   const agent = getAgent(config.agents, request.agent);
   const { identity } = presetOf(parent);
   if (IDENTITIES.indexOf(agent.identity) > IDENTITIES.indexOf(identity))
-    throw new Fault("forbidden", `A child may not do more than its parent, and ${agent.name} may ${agent.identity}.`);
+    throw new AppError(
+      "forbidden",
+      `A child may not do more than its parent, and ${agent.name} may ${agent.identity}.`,
+    );
 
-  let mode = options.same?.mode;
+  let mode = options.copied?.mode;
   if (agent.base === "review") {
     // A mode that is set for all agents is the worker's too, so only the reviewer's own counts.
     const layers = await loadLayers(services.db, config, { user: parent.requester, channel: parent.channel });
@@ -40,14 +43,14 @@ export async function startChild(
   const context = { ...services, actor: await loadActor(services, parent.requester), surface: "run" as const };
   const { run } = await submit(context, request, {
     ...options,
-    same: { mode },
+    copied: { mode },
     kept: options.kept ?? (agent.name === parent.agent ? keptChoices(parent) : undefined),
     parentId: parent.id,
     audience: parent.audience,
-    async alongside(tx, id) {
+    async inTransaction(tx, id) {
       if (!(await appendIn(tx, parent.id, { events, attempt: parent.attempt })))
-        throw new Fault("conflict", "The run has ended, or another worker has taken it.");
-      await alongside?.(tx, id);
+        throw new AppError("conflict", "The run has ended, or another worker has taken it.");
+      await inTransaction?.(tx, id);
     },
   });
   return run;

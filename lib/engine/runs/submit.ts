@@ -1,11 +1,11 @@
 // Where every request comes in. lifecycle.ts describes the rest of its path.
 import type { Context } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { type NewEvent, note } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
-import { storable } from "#core/input.ts";
+import { toStorableText } from "#core/input.ts";
 import { keyOfOrigin } from "#core/origin.ts";
-import { keepChannel } from "#platform/access/channels.ts";
+import { ensureChannel } from "#platform/access/channels.ts";
 import { requireControl } from "#platform/access/visibility.ts";
 import { lockRun } from "#platform/db/run-row.ts";
 import { type Transaction, transaction } from "#platform/db/transaction.ts";
@@ -13,13 +13,13 @@ import { appendIn } from "#platform/record/append.ts";
 import { storeAttachments } from "#platform/record/attachments.ts";
 import { mask } from "#platform/record/mask.ts";
 import { requireSameAudience } from "./audience.ts";
-import { type Choices, checkFollowUp, choose } from "./choose.ts";
+import { type Choices, checkFollowUp, chooseRunSettings } from "./choose.ts";
 import { wake } from "./control.ts";
 import { insertRun } from "./insert.ts";
 import { keptChoices, withNamed } from "./kept-choices.ts";
 import { enqueue, isAbandoned } from "./queue/queue.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
-import { loadThread, NEWEST, type ThreadState } from "./thread.ts";
+import { loadThread, NEWEST_FIRST, type ThreadState } from "./thread.ts";
 import { branchOfThread } from "./thread-branch.ts";
 import { getVisibleRun, type RunRow } from "./view.ts";
 
@@ -46,7 +46,7 @@ export async function submit(context: Context, request: RunRequest, options: Run
   const thread = await loadThread(context, request, options);
   try {
     if (thread.live) return await addFollowUp(context, thread.live, { request, options });
-    const choices = await choose(context, request, options, thread);
+    const choices = await chooseRunSettings(context, request, options, thread);
     return await transaction(context, (tx) => startRun(context, tx, thread, { request, options, choices }));
   } catch (error) {
     if (error instanceof LostRace) return submit(context, request, options);
@@ -95,7 +95,7 @@ async function startRun(
     branch: choices.preset.identity === "none" ? null : await branchOfThread(context, tx, thread, asked),
     requesterId: context.actor.id,
     surface: context.surface,
-    request: mask(storable(request.text)),
+    request: mask(toStorableText(request.text)),
     parentId,
     ref,
     ticket,
@@ -110,7 +110,7 @@ async function startRun(
 async function addFollowUp(context: Context, run: RunRow, submission: Submission): Promise<Submitted> {
   const { request, options } = submission;
   if (options.ticket)
-    throw new Fault(
+    throw new AppError(
       "conflict",
       `This thread has a live run. Attach when it has ended, or stop it with \`switchboard runs stop ${run.id}\`.`,
     );
@@ -154,14 +154,14 @@ async function accept(
     const data = { userId: actor.id, key: request.idempotencyKey, runId: run.id, messageId, steered };
     if ((await tx.idempotencyKey.createMany({ data, skipDuplicates: true })).count === 0) throw new LostRace();
   }
-  await options.alongside?.(tx, run.id);
+  await options.inTransaction?.(tx, run.id);
   return submitted;
 }
 
 /** With the parent locked, a stop either sees the new child or keeps it from starting. */
 async function requireNotStopping(tx: Transaction, parentId: string): Promise<void> {
   const parent = await lockRun(tx, parentId);
-  if (!parent || parent.stop) throw new Fault("conflict", `${parentId} is stopping, so it starts no more runs.`);
+  if (!parent || parent.stop) throw new AppError("conflict", `${parentId} is stopping, so it starts no more runs.`);
 }
 
 /** Creates the thread if it is new, and locks its row, so that two requests cannot both find it idle. */
@@ -171,7 +171,7 @@ async function lockThread(
   repo: string | null,
 ): Promise<void> {
   const channelId = channel?.id ?? null;
-  if (channel) await keepChannel(tx, channel);
+  if (channel) await ensureChannel(tx, channel);
   if (newOrigin) {
     const data = { id, channelId, origin: newOrigin, originKey: keyOfOrigin(newOrigin) };
     if ((await tx.thread.createMany({ data, skipDuplicates: true })).count === 0) throw new LostRace();
@@ -184,7 +184,7 @@ async function lockThread(
 async function requireNoNewerRun(tx: Transaction, { id, newestRunId }: ThreadState): Promise<void> {
   const newest = await tx.run.findFirst({
     where: { threadId: id, parentId: null },
-    orderBy: NEWEST,
+    orderBy: NEWEST_FIRST,
     select: { id: true },
   });
   if (newest && newest.id !== newestRunId) throw new LostRace();

@@ -1,13 +1,13 @@
 import type { Services } from "#core/services.ts";
 import { branchName, branchSuffix } from "#machine/git/branch-name.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import { mask } from "#platform/record/mask.ts";
-import { NEWEST, type ThreadState } from "./thread.ts";
+import { NEWEST_FIRST, type ThreadState } from "./thread.ts";
 
 /** Returns the thread's branch, and names it if this is the first run to need one. The caller holds the thread's lock. */
 export async function branchOfThread(
   { config }: Services,
-  tx: Tx,
+  tx: DbClient,
   { id, channel }: ThreadState,
   request: { text: string; isChild: boolean },
 ): Promise<string> {
@@ -21,7 +21,7 @@ export async function branchOfThread(
 
   // A child's request is written by a model, which may have been shown private memories.
   const asked = request.isChild
-    ? (await tx.run.findFirst({ where: { threadId: id, parentId: null }, orderBy: NEWEST }))?.request
+    ? (await tx.run.findFirst({ where: { threadId: id, parentId: null }, orderBy: NEWEST_FIRST }))?.request
     : mask(request.text);
   const words = channel?.private ? "" : (asked ?? "");
   let branch = branchName(config.current.git.branchPrefix, words);

@@ -1,5 +1,5 @@
 import type { Context } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import { keyOfOrigin, type Origin } from "#core/origin.ts";
 import { findChannel, visibleChannels } from "#platform/access/channels.ts";
@@ -7,13 +7,13 @@ import { visibleRuns } from "#platform/access/visibility.ts";
 import type { Prisma, Run } from "#platform/db/generated/client.ts";
 import { presetOf } from "#platform/db/run-row.ts";
 import { forgeHistoryOf } from "./audience.ts";
-import type { Precedent } from "./choose.ts";
+import type { ThreadDefaults } from "./choose.ts";
 import { keptChoices } from "./kept-choices.ts";
 import { originOf } from "./origin.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
-import { type RunRow, withNames } from "./view.ts";
+import { type RunRow, withRequesterAndChannel } from "./view.ts";
 
-export interface ThreadState extends Precedent {
+export interface ThreadState extends ThreadDefaults {
   id: string;
   /** The run that a message would be steered into. */
   live?: RunRow;
@@ -25,7 +25,7 @@ export interface ThreadState extends Precedent {
 }
 
 /** Ids come from the nodes' clocks, which may differ, so a live run comes first whatever its id. */
-export const NEWEST: Prisma.RunOrderByWithRelationInput[] = [
+export const NEWEST_FIRST: Prisma.RunOrderByWithRelationInput[] = [
   { endedAt: { sort: "desc", nulls: "first" } },
   { id: "desc" },
 ];
@@ -60,7 +60,7 @@ async function inheritance(
   const { threadId } = newest;
   const isSplit = (isForge || newest.audience === "forge") && !(await originOf(db, threadId));
   const history = isSplit && isForge ? forgeHistoryOf(threadId) : threadId;
-  const last = isSplit ? await db.run.findFirst({ where: { history, parentId: null }, orderBy: NEWEST }) : newest;
+  const last = isSplit ? await db.run.findFirst({ where: { history, parentId: null }, orderBy: NEWEST_FIRST }) : newest;
   if (!last) return { history };
   return { history, agents: [last.agent, presetOf(last).base], kept: keptChoices(last) };
 }
@@ -71,11 +71,15 @@ export async function loadThread(context: Context, request: RunRequest, options:
   const { parentId } = options;
   const id = await findThreadId(context, request, options);
   const newest = id
-    ? await db.run.findFirst({ where: { threadId: id, parentId: null }, orderBy: NEWEST, include: withNames })
+    ? await db.run.findFirst({
+        where: { threadId: id, parentId: null },
+        orderBy: NEWEST_FIRST,
+        include: withRequesterAndChannel,
+      })
     : null;
   if (!id || !newest) {
     if (id && RESERVED_ID.test(id))
-      throw new Fault("invalid", `There is no thread ${id}, and ids of that form are reserved. Choose another.`);
+      throw new AppError("invalid", `There is no thread ${id}, and ids of that form are reserved. Choose another.`);
     const named = request.channel ?? context.channelId;
     return {
       id: id ?? newId("thr"),
@@ -85,7 +89,7 @@ export async function loadThread(context: Context, request: RunRequest, options:
     };
   }
   if (!(await maySee(context, newest, parentId !== undefined)))
-    throw new Fault("not_found", `There is no thread ${id} that you can see.`);
+    throw new AppError("not_found", `There is no thread ${id} that you can see.`);
   const thread = { id, channel: newest.channel, repo: newest.repo };
   return parentId
     ? thread

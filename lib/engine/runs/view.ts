@@ -2,7 +2,7 @@ import type { Context } from "#core/command.ts";
 import type { Effort, HarnessName, HarnessScope, Mode, Status } from "#core/constants.ts";
 import { type Cost, toCost } from "#core/cost.ts";
 import { type Delivery, resultLines } from "#core/delivery.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { HostFacts, Usage } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { code, headline, lines, link, type Text } from "#core/text.ts";
@@ -12,8 +12,8 @@ import { modeOf } from "#platform/db/run-row.ts";
 import { keptChoices } from "./kept-choices.ts";
 import { deliveriesOf } from "./result.ts";
 
-export const withNames = { requester: true, channel: true } as const;
-export type RunRow = Prisma.RunGetPayload<{ include: typeof withNames }>;
+export const withRequesterAndChannel = { requester: true, channel: true } as const;
+export type RunRow = Prisma.RunGetPayload<{ include: typeof withRequesterAndChannel }>;
 
 const KEPT_CHOICES = ["model", "effort", "mode"] as const;
 export type KeptChoice = (typeof KEPT_CHOICES)[number];
@@ -99,8 +99,8 @@ export function toView(services: Pick<Services, "urls">, row: RunRow): RunView {
 
 /** A run that may not be seen is not found. */
 export async function getVisibleRun({ db, actor }: Pick<Context, "db" | "actor">, id: string): Promise<RunRow> {
-  const row = await db.run.findFirst({ where: { id, ...visibleRuns(actor) }, include: withNames });
-  if (!row) throw new Fault("not_found", `There is no run ${id}.`);
+  const row = await db.run.findFirst({ where: { id, ...visibleRuns(actor) }, include: withRequesterAndChannel });
+  if (!row) throw new AppError("not_found", `There is no run ${id}.`);
   return row;
 }
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
-import { capped, MAX_BYTES, withNote } from "./output.ts";
+import { MAX_BYTES, truncateOutput, withNote } from "./output.ts";
 import { absolutePath, pathField } from "./paths.ts";
 import { tool } from "./tool.ts";
 
@@ -39,7 +39,7 @@ export const bash = tool({
     // A program whose tunnel is refused prints only the HTTP status, so the reason is added here.
     const unreported = [...(workspace?.refusals ?? [])].filter((reason) => !result.output.includes(reason));
     return {
-      output: [...unreported, note].reduce<string>(withNote, await capped(sandbox, result)) || "(no output)",
+      output: [...unreported, note].reduce<string>(withNote, await truncateOutput(sandbox, result)) || "(no output)",
       isError: exitCode !== 0,
       details: { exitCode },
     };

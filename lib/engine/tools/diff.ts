@@ -27,7 +27,7 @@ function diffOfFile({ path, moveTo = path, before, after }: Changed): string | u
 }
 
 /** Returns a unified diff for the run page, without the files that would make it too large or too slow. */
-export function diffOf(files: readonly Changed[]): string {
+export function unifiedDiff(files: readonly Changed[]): string {
   const deadline = cpuMs() + MAX_CALL_MS;
   let combined = "";
   for (const file of files) {

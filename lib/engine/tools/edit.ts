@@ -1,15 +1,15 @@
 import { isUtf8 } from "node:buffer";
 import { z } from "zod";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
 import type { Sandbox } from "#machine/sandbox/sandbox.ts";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
-import { diffOf } from "./diff.ts";
+import { unifiedDiff } from "./diff.ts";
 import { readBytes, requireWritable, writeText } from "./files.ts";
 import { applyHunks } from "./hunks.ts";
-import { inTime } from "./in-time.ts";
 import { absolutePath, pathField } from "./paths.ts";
 import { applyReplacements } from "./replace.ts";
+import { withSearchTimeout } from "./search-timeout.ts";
 import { tool } from "./tool.ts";
 
 const MAX_FILES = 500;
@@ -39,14 +39,15 @@ async function plan(sandbox: Sandbox, change: FileChange): Promise<Planned> {
   const before = bytes?.toString() ?? "";
   const { moveTo = path } = change;
   if (absolutePath(moveTo) !== absolutePath(path) && (await readBytes(sandbox, moveTo)))
-    throw new Fault("conflict", `${moveTo} exists, and moving ${path} there would replace it. Remove it first.`);
+    throw new AppError("conflict", `${moveTo} exists, and moving ${path} there would replace it. Remove it first.`);
   if (content !== undefined) return { ...change, before, after: content };
-  if (!bytes) throw new Fault("not_found", `There is no file ${path}.`);
+  if (!bytes) throw new AppError("not_found", `There is no file ${path}.`);
   if (remove) return { ...change, before, after: "" };
-  if (!edits?.length && !hunks?.length && !change.moveTo) throw new Fault("invalid", `No change to ${path} is given.`);
+  if (!edits?.length && !hunks?.length && !change.moveTo)
+    throw new AppError("invalid", `No change to ${path} is given.`);
   if (!isUtf8(bytes))
-    throw new Fault("invalid", `${path} is not UTF-8, so an edit would damage it. Use the shell for it.`);
-  const after = inTime(before, path, () => {
+    throw new AppError("invalid", `${path} is not UTF-8, so an edit would damage it. Use the shell for it.`);
+  const after = withSearchTimeout(before, path, () => {
     const replaced = applyReplacements(before, edits ?? [], path);
     return hunks?.length ? applyHunks(replaced, hunks, path) : replaced;
   });
@@ -59,7 +60,7 @@ async function requireDistinct(sandbox: Sandbox, changes: FileChange[]): Promise
   const written = changes.filter(({ remove }) => !remove).map(({ path, moveTo = path }) => absolutePath(moveTo));
   const real = written.length > 1 ? await sandbox.call("resolve", { paths: written }) : [];
   if ([named, real].some((paths) => new Set(paths).size < paths.length))
-    throw new Fault("invalid", "Two changes name the same file, or links to it. Merge them into one.");
+    throw new AppError("invalid", "Two changes name the same file, or links to it. Merge them into one.");
 }
 
 /** Computes every change before any is written, so that an invalid change leaves all files untouched. */
@@ -71,7 +72,7 @@ async function planAll(sandbox: Sandbox, changes: FileChange[]): Promise<Planned
     const file = await plan(sandbox, change);
     characters += Math.max(file.before.length, file.after.length);
     if (characters > MAX_TOTAL_CHARACTERS)
-      throw new Fault("too_large", `One edit takes up to ${MAX_TOTAL_CHARACTERS / MIB} MiB of files. Split it up.`);
+      throw new AppError("too_large", `One edit takes up to ${MAX_TOTAL_CHARACTERS / MIB} MiB of files. Split it up.`);
     requireWritable(file.path, file.after);
     planned.push(file);
   }
@@ -98,7 +99,7 @@ export const edit = tool({
           ({ path, remove, moveTo }) => `${remove ? "Removed" : "Edited"} ${path}${moveTo ? `, now ${moveTo}` : ""}.`,
         )
         .join("\n"),
-      details: { diff: diffOf(planned) },
+      details: { diff: unifiedDiff(planned) },
     };
   },
 });

@@ -3,19 +3,20 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { readEnv } from "#core/env.ts";
-import { confinementOf, makeFolders } from "#machine/sandbox/layout.ts";
+import { buildConfinement, makeFolders } from "#machine/sandbox/layout.ts";
 import { Sandbox } from "#machine/sandbox/sandbox.ts";
 import { edit } from "./edit.ts";
-import { pageOf, read } from "./read.ts";
+import { read, readLineRange } from "./read.ts";
 import { find, grep } from "./search.ts";
-import { linksIn } from "./web-fetch.ts";
+import { extractLinks } from "./web-fetch.ts";
 import { write } from "./write.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "switchboard-tools-"));
 makeFolders(folder);
-const confinement = confinementOf(readEnv(), { folder, readOnly: {}, env: {}, toolchains: [], hostPorts: [] });
+const confinement = buildConfinement(readEnv(), { folder, readOnly: {}, env: {}, toolchains: [], hostPorts: [] });
 const sandbox = new Sandbox(confinement, { maxProcesses: 100, maxMemoryMb: 1000, maxFileMb: 100 });
-const use = (tool, input) => tool.run({ workspace: { sandbox, hurry() {} }, gate: { mayRead: () => true } }, input);
+const use = (tool, input) =>
+  tool.run({ workspace: { sandbox, skipHeadStart() {} }, gate: { mayRead: () => true } }, input);
 const onHost = (path) => join(folder, "tree", path);
 const shell = (script) => sandbox.call("exec", { argv: ["bash", "-c", script], timeoutMs: 20_000, maxBytes: 1000 });
 
@@ -25,11 +26,11 @@ afterAll(async () => {
 });
 
 test("a page gives the next offset, and a line longer than a page is cut, not dropped", () => {
-  expect(pageOf("a\nb\nc\n", 2, 1).output).toBe("b\n\n[Lines 2 to 2 of 3. Use offset 3 to go on.]");
-  expect(pageOf("x\n".repeat(5000)).details).toEqual({ startLine: 1, lines: 1900 });
-  expect(pageOf("x".repeat(100_000)).output).toMatch(/^x{36000}\n\n\[Line 1 is cut: it is 100000 bytes/);
-  expect(pageOf("").output).toBe("(empty)");
-  expect(() => pageOf("a\n", 3)).toThrow("past the end");
+  expect(readLineRange("a\nb\nc\n", 2, 1).output).toBe("b\n\n[Lines 2 to 2 of 3. Use offset 3 to go on.]");
+  expect(readLineRange("x\n".repeat(5000)).details).toEqual({ startLine: 1, lines: 1900 });
+  expect(readLineRange("x".repeat(100_000)).output).toMatch(/^x{36000}\n\n\[Line 1 is cut: it is 100000 bytes/);
+  expect(readLineRange("").output).toBe("(empty)");
+  expect(() => readLineRange("a\n", 3)).toThrow("past the end");
 });
 
 test("read lists a folder, shows an image by its content, and names what it cannot show", async () => {
@@ -107,8 +108,8 @@ test.each([
   "[https://a.test](https://a.test/x)",
   "[https://a.test/x](https://b.test)",
   "请看https://a.test/x，然后修复。",
-])("the link in %s is found", (text) => expect(linksIn(text)).toContain("https://a.test/x"));
+])("the link in %s is found", (text) => expect(extractLinks(text)).toContain("https://a.test/x"));
 
 test("a link keeps its own brackets inside the sentence's", () => {
-  expect(linksIn("See [it](https://a.test/Go_(game)).")).toContain("https://a.test/Go_(game)");
+  expect(extractLinks("See [it](https://a.test/Go_(game)).")).toContain("https://a.test/Go_(game)");
 });

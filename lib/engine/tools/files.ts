@@ -1,4 +1,4 @@
-import { Fault, isFault } from "#core/errors.ts";
+import { AppError, isAppError } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
 import type { ReadResult } from "#machine/sandbox/exec/protocol.ts";
 import type { Sandbox } from "#machine/sandbox/sandbox.ts";
@@ -6,15 +6,18 @@ import { absolutePath } from "./paths.ts";
 
 const MAX_FILE_BYTES = 16 * MIB;
 
-const tooLarge = (what: string): Fault =>
-  new Fault("too_large", `${what} bytes, and this tool takes up to ${MAX_FILE_BYTES / MIB} MiB. Use the shell for it.`);
+const tooLarge = (what: string): AppError =>
+  new AppError(
+    "too_large",
+    `${what} bytes, and this tool takes up to ${MAX_FILE_BYTES / MIB} MiB. Use the shell for it.`,
+  );
 
-export async function open(
+export async function readPath(
   sandbox: Sandbox,
   path: string,
 ): Promise<Exclude<ReadResult, { kind: "large" }> | undefined> {
   const found = await sandbox.call("read", { path: absolutePath(path), maxBytes: MAX_FILE_BYTES }).catch((error) => {
-    if (!isFault(error) || error.code !== "not_found") throw error;
+    if (!isAppError(error) || error.code !== "not_found") throw error;
     return undefined;
   });
   if (found?.kind !== "large") return found;
@@ -28,8 +31,8 @@ export function requireWritable(path: string, text: string): void {
 
 /** Returns a file's content, or undefined if it does not exist. */
 export async function readBytes(sandbox: Sandbox, path: string): Promise<Buffer | undefined> {
-  const found = await open(sandbox, path);
-  if (found?.kind === "folder") throw new Fault("invalid", `${path} is a folder.`);
+  const found = await readPath(sandbox, path);
+  if (found?.kind === "folder") throw new AppError("invalid", `${path} is a folder.`);
   return found && Buffer.from(found.base64, "base64");
 }
 

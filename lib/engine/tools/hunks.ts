@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { lineEndOf } from "./replace.ts";
 
 /** One part of a patch. It matches whole lines, and is searched for after the previous hunk. */
@@ -28,8 +28,8 @@ function indexOfLines(lines: string[], wanted: string[], from: number): number |
   return undefined;
 }
 
-const notFound = (wanted: string[], path: string): Fault =>
-  new Fault("invalid", `These lines are not in ${path}:\n${wanted.join("\n").slice(0, 4000)}`);
+const notFound = (wanted: string[], path: string): AppError =>
+  new AppError("invalid", `These lines are not in ${path}:\n${wanted.join("\n").slice(0, 4000)}`);
 
 function locate(lines: string[], hunk: Hunk, position: number, path: string): Hunk & { start: number } {
   const { after, oldLines, newLines, atEnd } = hunk;
@@ -65,7 +65,7 @@ function requireMatchingIndent(found: string[], { oldLines, newLines }: Hunk, pa
     // New lines are safe only if they start at the indentation of correctly quoted lines and never go shallower.
     const isSure = indents[0] === replaced && indents.every((indent) => indent.startsWith(replaced ?? ""));
     if (added && indents.length > 0 && !isSure)
-      throw new Fault("invalid", `These lines are indented otherwise in ${path}:\n${found.join("").slice(0, 4000)}`);
+      throw new AppError("invalid", `These lines are indented otherwise in ${path}:\n${found.join("").slice(0, 4000)}`);
     replaced = removed && fits.slice(position, position + value.length).every(Boolean) ? indents[0] : undefined;
     if (!added) position += value.length;
   }

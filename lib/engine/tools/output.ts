@@ -13,7 +13,7 @@ const TAIL_LINES = 1400;
 const number = new Intl.NumberFormat("en-US");
 
 /** Returns a command's output for the model. Long output is cut to both ends, with the path of the full copy. */
-export async function capped(sandbox: Sandbox, { output, cut }: ExecResult): Promise<string> {
+export async function truncateOutput(sandbox: Sandbox, { output, cut }: ExecResult): Promise<string> {
   // Measured after decoding, because each invalid byte becomes a three-byte replacement character.
   const size = Buffer.byteLength(output);
   if (!cut && size <= MAX_BYTES && output.split("\n").length <= MAX_LINES) return output;

@@ -1,17 +1,17 @@
 import { expect, test, vi } from "vitest";
 import { MAX_BYTES } from "./output.ts";
-import { paged, pagedOnce } from "./paged.ts";
+import { pageOfCachedText, pageOfText } from "./paged.ts";
 
 test.each(["😀".repeat(30_000), "a\n".repeat(5000), `${"x".repeat(50_000)}\n\n\nend`])(
   "pages lose nothing, and each fits (%#)",
   (text) => {
-    const count = Number(/of (\d+)\]$/.exec(paged(text, 1).output)[1]);
+    const count = Number(/of (\d+)\]$/.exec(pageOfText(text, 1).output)[1]);
     const pages = Array.from({ length: count }, (_, index) =>
-      paged(text, index + 1).output.replace(/\n\[Page .*\]$/, ""),
+      pageOfText(text, index + 1).output.replace(/\n\[Page .*\]$/, ""),
     );
     expect(pages.join("")).toBe(text);
     expect(pages.filter((page) => Buffer.byteLength(page) > MAX_BYTES || !page.isWellFormed())).toEqual([]);
-    expect(() => paged(text, count + 1)).toThrow(`the last is ${count}`);
+    expect(() => pageOfText(text, count + 1)).toThrow(`the last is ${count}`);
   },
 );
 
@@ -27,7 +27,7 @@ test("a costly text is read again only for its first page, or for another run or
     [other, 1, 2],
     [run, 2, 2],
   ]) {
-    await pagedOnce(who, [what], number, read);
+    await pageOfCachedText(who, [what], number, read);
     counts.push(read.mock.calls.length);
   }
   expect(counts).toEqual([1, 1, 1, 2, 3, 4]);

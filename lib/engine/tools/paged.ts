@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { ToolResult } from "#core/tool.ts";
 import type { RunFacts } from "#engine/runs/attempt/attempt.ts";
 import { MAX_BYTES, MAX_LINES } from "./output.ts";
 
-export const page: z.ZodDefault<z.ZodInt> = z.int().min(1).default(1).describe("Which page of a long answer");
+export const pageField: z.ZodDefault<z.ZodInt> = z.int().min(1).default(1).describe("Which page of a long answer");
 
 function pagesOf(text: string): string[] {
   const pages: string[] = [];
@@ -23,19 +23,19 @@ function pagesOf(text: string): string[] {
 
 function pageIn(pages: string[], number: number): ToolResult {
   const output = pages[number - 1];
-  if (output === undefined) throw new Fault("invalid", `There is no page ${number}: the last is ${pages.length}.`);
+  if (output === undefined) throw new AppError("invalid", `There is no page ${number}: the last is ${pages.length}.`);
   return { output: pages.length === 1 ? output : `${output}\n[Page ${number} of ${pages.length}]` };
 }
 
 /** Returns one page of a text that may be longer than a harness accepts. */
-export function paged(text: string, number: number): ToolResult {
+export function pageOfText(text: string, number: number): ToolResult {
   return pageIn(pagesOf(text), number);
 }
 
 const lastRead = new WeakMap<RunFacts, { key: string; pages: string[] }>();
 
 /** Like `pageOfText`, for a text that is expensive to fetch. Page 1 fetches it again, and later pages reuse that copy. */
-export async function pagedOnce(
+export async function pageOfCachedText(
   run: RunFacts,
   keyParts: unknown[],
   number: number,

@@ -1,6 +1,6 @@
 // The gate checks a path as the model wrote it, but a link or a search can lead to a file that the gate never saw.
 
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
 import { absolutePath } from "./paths.ts";
 import type { ToolContext } from "./tool.ts";
@@ -13,10 +13,10 @@ export async function refuseLinkToUnreadable(context: ToolContext, path: string)
   if (real === absolutePath(path) || context.gate.mayRead(real)) return;
   const reason = `${path} leads to ${real}, which the rules do not let this run read.`;
   context.workspace?.onRefused?.({ rule: "link", reason });
-  throw new Fault("forbidden", reason);
+  throw new AppError("forbidden", reason);
 }
 
-export async function readableOf(context: ToolContext, paths: string[]): Promise<string[]> {
+export async function filterReadable(context: ToolContext, paths: string[]): Promise<string[]> {
   const real = await realPaths(context, paths);
   return paths.filter((path, index) =>
     [absolutePath(path), real[index] ?? ""].every((candidate) => context.gate.mayRead(candidate)),

@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { applyHunks } from "./hunks.ts";
-import { inTime } from "./in-time.ts";
 import { applyReplacements } from "./replace.ts";
+import { withSearchTimeout } from "./search-timeout.ts";
 
 const replace = (content, oldText, newText, all?) => applyReplacements(content, [{ oldText, newText, all }], "f");
 const patch = (content, ...hunks) =>
@@ -122,7 +122,9 @@ test("a patch keeps each other line's ending, the byte order mark, and a missing
 test("a search that would never end is stopped, and other errors pass through", () => {
   const rows = "0,0\n".repeat(1_000_000);
   const oldLines = [...Array(20_000).fill("0,0"), "1"];
-  expect(() => inTime(rows, "f", () => patch(rows, { oldLines }))).toThrow("Searching f took more than 2 seconds");
+  expect(() => withSearchTimeout(rows, "f", () => patch(rows, { oldLines }))).toThrow(
+    "Searching f took more than 2 seconds",
+  );
   const few = rows.slice(0, 40_000);
-  expect(() => inTime(few, "f", () => replace(few, "1", "2"))).toThrow("is not in f");
+  expect(() => withSearchTimeout(few, "f", () => replace(few, "1", "2"))).toThrow("is not in f");
 });

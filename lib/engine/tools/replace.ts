@@ -1,4 +1,4 @@
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 
 export interface Replacement {
   oldText: string;
@@ -50,7 +50,7 @@ function inTypographyOf(found: string, { oldText, newText }: Replacement, path: 
     .split("")
     .some((char, at) => at >= start && at < typed.length - end && char !== actual[at] && changed.includes(char));
   if (isUnsure || actual.length !== typed.length)
-    throw new Fault("invalid", `${path} has other quotes, dashes or spaces there. Copy them exactly:\n${found}`);
+    throw new AppError("invalid", `${path} has other quotes, dashes or spaces there. Copy them exactly:\n${found}`);
   const breaks = newText.matchAll(LINE_BREAK);
   return (actual.slice(0, start) + changed + actual.slice(actual.length - end)).replaceAll(
     "\n",
@@ -75,7 +75,7 @@ export const lineEndOf = (content: string): string => /\r?\n/.exec(content)?.[0]
 
 function spansFor(content: string, replacement: Replacement, path: string): Span[] {
   const { oldText, newText, all } = replacement;
-  if (oldText === "") throw new Fault("invalid", "The text to replace is empty. To create a file, use write.");
+  if (oldText === "") throw new AppError("invalid", "The text to replace is empty. To create a file, use write.");
   // A model that writes a carriage return means the exact bytes.
   const isVerbatim = `${oldText}${newText}`.includes("\r");
   const inStyleOf = (sample: string, text: string): string =>
@@ -89,12 +89,12 @@ function spansFor(content: string, replacement: Replacement, path: string): Span
     }));
   }
   if (spans.length === 0)
-    throw new Fault(
+    throw new AppError(
       "invalid",
       `The text to replace is not in ${path}. Read the file again, and copy the text exactly.`,
     );
   if (spans.length > 1 && !all)
-    throw new Fault(
+    throw new AppError(
       "invalid",
       `The text to replace is in ${path} ${spans.length} times. Add lines around it to pick one.`,
     );
@@ -115,7 +115,7 @@ export function applyReplacements(content: string, replacements: readonly Replac
   let result = "";
   let position = 0;
   for (const { start, end, text } of spans) {
-    if (start < position) throw new Fault("invalid", `Two edits to ${path} overlap. Merge them into one.`);
+    if (start < position) throw new AppError("invalid", `Two edits to ${path} overlap. Merge them into one.`);
     result += content.slice(position, start) + text;
     position = end;
   }

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { relativePath } from "#core/call-line.ts";
 import { WORKSPACE } from "#core/constants.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
 import type { ToolResult } from "#core/tool.ts";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
-import { capped, MAX_BYTES, withNote } from "./output.ts";
+import { MAX_BYTES, truncateOutput, withNote } from "./output.ts";
 import { absolutePath, pathField } from "./paths.ts";
-import { readableOf, refuseLinkToUnreadable } from "./readable.ts";
+import { filterReadable, refuseLinkToUnreadable } from "./readable.ts";
 import type { ToolContext } from "./tool.ts";
 import { tool } from "./tool.ts";
 
@@ -31,7 +31,7 @@ async function search(
   const script = `${pipeline} | sed -e '${limit + 1}i ${note}' -e ${limit + 1}Q; exit "\${PIPESTATUS[0]}"`;
   const argv = ["bash", "-c", script, "rg", ...args];
   const result = await sandbox.call("exec", { argv, cwd, timeoutMs: TIMEOUT_MS, maxBytes: MAX_BYTES }, context.signal);
-  const lines = (await capped(sandbox, result)).replace(/\n$/, "");
+  const lines = (await truncateOutput(sandbox, result)).replace(/\n$/, "");
   const output = withNote(lines, result.timedOut ? "The search ran out of time." : undefined);
   // ripgrep exits 1 when nothing matches, and 141 when `sed` closes the pipe at the limit.
   return { output: output || "No matches.", isError: ![0, 1, 141].includes(result.exitCode ?? -1) };
@@ -55,10 +55,10 @@ async function matchingFiles(context: ToolContext, match: string[], path: string
     { argv, timeoutMs: TIMEOUT_MS, maxBytes: MIB },
     context.signal,
   );
-  if (timedOut) throw new Fault("invalid", "The search ran out of time. Narrow it with a path or a glob.");
+  if (timedOut) throw new AppError("invalid", "The search ran out of time. Narrow it with a path or a glob.");
   const files = output.split("\0").slice(0, -1);
-  if (files.length === 0 && output) throw new Fault("invalid", output.trim().slice(0, 2000));
-  return readableOf(context, files);
+  if (files.length === 0 && output) throw new AppError("invalid", output.trim().slice(0, 2000));
+  return filterReadable(context, files);
 }
 
 const limitField = z

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Fault, isFault, messageOf } from "#core/errors.ts";
+import { AppError, isAppError, messageOf } from "#core/errors.ts";
 import type { ToolResult } from "#core/tool.ts";
 import { fetchPage } from "#machine/egress/fetch-page.ts";
 import { withNote } from "./output.ts";
@@ -12,7 +12,7 @@ const PAGE_CHARACTERS = 16_000;
 const withoutFragment = (address: string): string | undefined => URL.parse(address)?.href.replace(/#.*/, "");
 
 /** Returns the links in a text, both with and without trailing punctuation, which may belong to the sentence. */
-export function linksIn(text: string): string[] {
+export function extractLinks(text: string): string[] {
   return (text.replaceAll("](", "] (").match(/https?:\/\/[^\s<>"`|。，、）」]{1,2000}/gi) ?? []).flatMap((link) => {
     const variants = [
       link,
@@ -31,7 +31,7 @@ async function wasPostedByUser({ db, run }: ToolContext, url: string): Promise<b
   const messages = (await db.event.findMany({ where, select: { data: true } })).map(
     ({ data }) => data as { author?: string; text: string },
   );
-  return messages.some(({ author, text }) => author && linksIn(text).includes(withoutFragment(url) ?? ""));
+  return messages.some(({ author, text }) => author && extractLinks(text).includes(withoutFragment(url) ?? ""));
 }
 
 export const webFetch = tool({
@@ -47,9 +47,9 @@ export const webFetch = tool({
     const { run, attempt, call, signal } = context;
     const reach = { threadId: run.threadId, anyPublic: await wasPostedByUser(context, url) };
     const page = await fetchPage(context, reach, new URL(url), signal).catch((error) => {
-      throw isFault(error)
+      throw isAppError(error)
         ? error
-        : new Fault("unavailable", `Cannot fetch ${url}: ${messageOf(error.cause ?? error)}`);
+        : new AppError("unavailable", `Cannot fetch ${url}: ${messageOf(error.cause ?? error)}`);
     });
     if ("reason" in page) {
       await attempt.record({ type: "tool_refused", ...call, tool: "web_fetch", ...page });

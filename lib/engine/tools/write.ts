@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
-import { diffOf } from "./diff.ts";
+import { unifiedDiff } from "./diff.ts";
 import { readBytes, requireWritable, writeText } from "./files.ts";
 import { pathField } from "./paths.ts";
 import { tool } from "./tool.ts";
@@ -18,7 +18,7 @@ export const write = tool({
     await writeText(sandbox, path, content);
     return {
       output: `${before ? "Replaced" : "Created"} ${path}.`,
-      details: { diff: diffOf([{ path, before: before?.toString() ?? "", after: content }]) },
+      details: { diff: unifiedDiff([{ path, before: before?.toString() ?? "", after: content }]) },
     };
   },
 });

@@ -1,37 +1,37 @@
 import { z } from "zod";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { readableBy } from "#engine/runs/audience.ts";
 import { eventLine } from "#engine/runs/event-line.ts";
 import { requestSchema, runId } from "#engine/runs/request.ts";
 import { startChild } from "#engine/runs/start-child.ts";
-import { withNames } from "#engine/runs/view.ts";
-import { page, paged } from "#engine/tools/paged.ts";
+import { withRequesterAndChannel } from "#engine/runs/view.ts";
+import { pageField, pageOfText } from "#engine/tools/paged.ts";
 import type { Tool, ToolContext } from "#engine/tools/tool.ts";
 import { tool } from "#engine/tools/tool.ts";
-import { findingLine, newest } from "#features/review/events.ts";
-import { audienceOf } from "#platform/access/audience.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import { findingLine, findLatestEvent } from "#features/review/events.ts";
+import { loadAudience } from "#platform/access/audience.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
 import { followEvents, readEvents } from "#platform/record/read.ts";
 
 const MAX_DEPTH = 2;
 const MAX_CHILDREN = 8;
 
-async function depthOf(db: Tx, parentId: string | null): Promise<number> {
+async function depthOf(db: DbClient, parentId: string | null): Promise<number> {
   if (parentId === null) return 0;
   return 1 + (await depthOf(db, (await db.run.findUniqueOrThrow({ where: { id: parentId } })).parentId));
 }
 
 /** A run may read only its own thread's child runs, because the requester may see more than the thread's readers. */
 async function getChild({ db, run }: ToolContext, id: string): Promise<Run> {
-  const audience = { in: readableBy(await audienceOf(db, run.id)) };
+  const audience = { in: readableBy(await loadAudience(db, run.id)) };
   const child = await db.run.findFirst({ where: { id, threadId: run.threadId, parentId: { not: null }, audience } });
-  if (!child) throw new Fault("not_found", `There is no child run ${id} in this thread.`);
+  if (!child) throw new AppError("not_found", `There is no child run ${id} in this thread.`);
   return child;
 }
 
-async function formatReport(db: Tx, { id, status, agent, reply, error }: Run): Promise<string> {
-  const verdict = await newest(db, id, "verdict");
+async function formatReport(db: DbClient, { id, status, agent, reply, error }: Run): Promise<string> {
+  const verdict = await findLatestEvent(db, id, "verdict");
   const verdictLines = verdict ? [`${verdict.verdict}: ${verdict.summary}`, ...verdict.findings.map(findingLine)] : [];
   return [`${id} (${agent}): ${status}`, error, ...verdictLines, reply].filter(Boolean).join("\n");
 }
@@ -48,17 +48,17 @@ const startRun = tool({
   async run(context, { agent, text }) {
     const { db, run, attempt } = context;
     if ((await depthOf(db, run.parentId)) >= MAX_DEPTH)
-      throw new Fault("forbidden", `Child runs go ${MAX_DEPTH} deep at most. Do this yourself.`);
-    const parent = await db.run.findUniqueOrThrow({ where: { id: run.id }, include: withNames });
+      throw new AppError("forbidden", `Child runs go ${MAX_DEPTH} deep at most. Do this yourself.`);
+    const parent = await db.run.findUniqueOrThrow({ where: { id: run.id }, include: withRequesterAndChannel });
     const child = await startChild(
       context,
       { ...parent, attempt: attempt.number },
       { agent, text },
       {
-        same: { mode: attempt.mode },
-        async alongside(tx) {
+        copied: { mode: attempt.mode },
+        async inTransaction(tx) {
           if ((await tx.run.count({ where: { parentId: run.id } })) > MAX_CHILDREN)
-            throw new Fault("forbidden", `A run may start ${MAX_CHILDREN} children at most. Do this yourself.`);
+            throw new AppError("forbidden", `A run may start ${MAX_CHILDREN} children at most. Do this yourself.`);
         },
       },
     );
@@ -73,14 +73,14 @@ const followRun = tool({
   input: z.object({ id: runId, seconds: z.int().min(1).max(1800).default(600).describe("The longest to wait") }),
   async run(context, { id, seconds }) {
     if (id === context.run.id || id === context.run.parentId)
-      throw new Fault("invalid", `${id} cannot end before you.`);
+      throw new AppError("invalid", `${id} cannot end before you.`);
     await getChild(context, id);
     const timeout = AbortSignal.timeout(seconds * 1000);
     const signal = AbortSignal.any([context.signal, timeout]);
     await followEvents(context, id, () => {}, { types: [], signal }).catch((error) => {
       if (!timeout.aborted) throw error;
     });
-    return paged(await formatReport(context.db, await getChild(context, id)), 1);
+    return pageOfText(await formatReport(context.db, await getChild(context, id)), 1);
   },
 });
 
@@ -88,13 +88,16 @@ const readRun = tool({
   name: "read_run",
   description: "Read a child run as it stands: its status, its answer and the steps that it took.",
   needs: "none",
-  input: z.object({ id: runId, page }),
+  input: z.object({ id: runId, page: pageField }),
   async run(context, input) {
     const report = await formatReport(context.db, await getChild(context, input.id));
     const events = await readEvents(context.db, input.id, {
       types: ["tool_call", "tool_refused", "approval_requested", "note"],
     });
-    return paged([report, "", "Steps:", ...events.flatMap((event) => eventLine(event) ?? [])].join("\n"), input.page);
+    return pageOfText(
+      [report, "", "Steps:", ...events.flatMap((event) => eventLine(event) ?? [])].join("\n"),
+      input.page,
+    );
   },
 });
 

@@ -1,4 +1,4 @@
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { EventData } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import { decide } from "#engine/gate/decide.ts";
@@ -9,11 +9,12 @@ import type { RunContext } from "#engine/runs/hooks.ts";
 const CALL_ID = "check";
 
 /** Throws if the check cannot run. Otherwise it would fail in every cell, after all the runs had been paid for. */
-export function requireRunnable(command: string, policy: Pick<RunPolicy, "identity" | "mode" | "rules">): void {
-  if (policy.identity === "none") throw new Fault("invalid", "A check runs in a workspace, so it needs --repo.");
+export function requireRunnableCheck(command: string, policy: Pick<RunPolicy, "identity" | "mode" | "rules">): void {
+  if (policy.identity === "none") throw new AppError("invalid", "A check runs in a workspace, so it needs --repo.");
   const fullPolicy = { ...policy, branch: "switchboard/trial", repoRules: [], repeats: 0 };
   const verdict = decide({ tool: "bash", input: { command } }, { needs: "read" }, fullPolicy);
-  if (verdict.decision === "refuse") throw new Fault("invalid", `The gate would refuse this check. ${verdict.reason}`);
+  if (verdict.decision === "refuse")
+    throw new AppError("invalid", `The gate would refuse this check. ${verdict.reason}`);
 }
 
 /** Runs a comparison's check in the workspace. Like any tool call, it is gated, sandboxed and recorded. */

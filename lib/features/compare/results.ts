@@ -1,8 +1,8 @@
 import type { Context } from "#core/command.ts";
 import { type Cost, costText, toCost } from "#core/cost.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { code, lines, link, type Text } from "#core/text.ts";
-import { type RunView, toView, withNames } from "#engine/runs/view.ts";
+import { type RunView, toView, withRequesterAndChannel } from "#engine/runs/view.ts";
 import { isHiddenRepo } from "#platform/access/repo-rights.ts";
 
 export interface TrialResult extends Cost {
@@ -31,13 +31,13 @@ export async function loadComparison(context: Context, id: string): Promise<Comp
     where: { id, userId: actor.admin ? undefined : actor.id },
     include: { trials: true },
   });
-  if (!found || isHiddenRepo(actor, found.repo)) throw new Fault("not_found", `There is no comparison ${id}.`);
+  if (!found || isHiddenRepo(actor, found.repo)) throw new AppError("not_found", `There is no comparison ${id}.`);
   const { request, repo, check } = found;
   const trials = new Map(found.trials.map((trial) => [trial.runId, trial]));
   const rows = await db.run.findMany({
     where: { id: { in: [...trials.keys()] } },
     orderBy: { id: "asc" },
-    include: { ...withNames, _count: { select: { events: { where: { type: "tool_refused" } } } } },
+    include: { ...withRequesterAndChannel, _count: { select: { events: { where: { type: "tool_refused" } } } } },
   });
 
   const resultOf = (row: (typeof rows)[number]): TrialResult => ({

@@ -6,7 +6,7 @@ import { createRunQueue } from "#engine/runs/queue/queue.ts";
 import { submit } from "#engine/runs/submit.ts";
 import { firstAdmin } from "#platform/access/users.ts";
 import { flatten } from "#platform/config/layers.ts";
-import { exclusively } from "#platform/db/exclusively.ts";
+import { withAdvisoryLock } from "#platform/db/advisory-lock.ts";
 import { createSampleRepo } from "./sample-repo.ts";
 import { DEMO_REQUEST, demoScript } from "./script.ts";
 import { startScriptedModel } from "./scripted/server.ts";
@@ -53,7 +53,7 @@ export const demo = feature({
     services.demo.model = findModel({ providers: { demo: provider } }, DEMO_MODEL);
     // Another node may have started the demo in the meantime.
     if (isFirst)
-      await exclusively(
+      await withAdvisoryLock(
         services.sql,
         "demo",
         async () => (await isFirstStartWithNoModel(services)) && startDemoRuns(services),

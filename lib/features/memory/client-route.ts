@@ -1,24 +1,24 @@
 import { z } from "zod";
 import { requireSimpleJson } from "#core/command-body.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { Route } from "#core/feature.ts";
-import { bearerOf, MIB, parseJson, readBody } from "#core/http.ts";
-import { parseInput, storableJson } from "#core/input.ts";
+import { bearerToken, MIB, parseJson, readBody } from "#core/http.ts";
+import { parseInput, toStorableJson } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
 import { notOneOf } from "#core/suggest.ts";
 import { repoIdentity } from "#machine/git/repo-identity.ts";
 import { audit } from "#platform/access/audit.ts";
 import { hiddenIdentities } from "#platform/access/repo-rights.ts";
-import { admit } from "#platform/access/request-actor.ts";
+import { enforceRateLimit } from "#platform/access/request-actor.ts";
 import { removeClients } from "#platform/access/sign-out.ts";
 import { loadActor } from "#platform/access/users.ts";
-import { ABILITIES } from "./abilities.ts";
 import type { Caller } from "./caller.ts";
-import { type Client, grantedIn, hashOf, withGrants } from "./clients.ts";
+import { type Client, grantedCategories, hashClientToken, withGrants } from "./clients.ts";
 import { takeMessages } from "./messages/receive.ts";
-import { opening } from "./opening.ts";
+import { buildPreface } from "./preface.ts";
 import { repoField } from "./repos.ts";
 import { loadSettings } from "./settings.ts";
+import { MEMORY_TOOLS } from "./tools.ts";
 
 const envelope = z.strictObject({ repo: repoField.optional(), input: z.unknown().optional() });
 const turn = z.strictObject({
@@ -30,16 +30,16 @@ const turn = z.strictObject({
 export type Turn = z.input<typeof turn>;
 export type Counters = Record<string, number>;
 
-const COUNTED = [...ABILITIES.map(({ name }) => name), "ambient_memories", "handoffs", "messages_received"];
+const COUNTED = [...MEMORY_TOOLS.map(({ name }) => name), "ambient_memories", "handoffs", "messages_received"];
 
 /** The response of each operation. A tool call responds with a `TextOutput`. */
-export interface Answers {
-  turn: Said & { memories: string[] };
-  messages: Said;
+export interface ClientResponses {
+  turn: TextOutput & { memories: string[] };
+  messages: TextOutput;
   status: { categories: number; messaging: boolean; counters: Counters };
   unpair: object;
 }
-export interface Said {
+export interface TextOutput {
   output: string;
 }
 
@@ -55,14 +55,14 @@ async function handleOperation(
   operation: string,
   input: unknown,
   signal: AbortSignal,
-): Promise<Answers[keyof Answers]> {
+): Promise<ClientResponses[keyof ClientResponses]> {
   const count = (added: Counters): Promise<unknown> => services.sql.query(COUNT, [client.id, JSON.stringify(added)]);
   const mailboxes = [client.id];
   switch (operation) {
     case "turn": {
       const occasion = { ...parseInput(turn, input), mailboxes, signal };
       if (caller.categories.length === 0) return { output: "", memories: [] };
-      const { text, memories, handoffs, messages } = await opening(services, caller, occasion);
+      const { text, memories, handoffs, messages } = await buildPreface(services, caller, occasion);
       await count({ ambient_memories: memories.length, handoffs, messages_received: messages });
       return { output: text, memories: memories.map(({ id }) => id) };
     }
@@ -86,10 +86,10 @@ async function handleOperation(
       });
       return {};
   }
-  const ability = ABILITIES.find(({ name }) => name === operation);
+  const ability = MEMORY_TOOLS.find(({ name }) => name === operation);
   if (!ability) {
-    const known = ["turn", "messages", "status", "unpair", ...ABILITIES.map(({ name }) => name)];
-    throw new Fault("not_found", notOneOf(operation, "an operation", "operations", known));
+    const known = ["turn", "messages", "status", "unpair", ...MEMORY_TOOLS.map(({ name }) => name)];
+    throw new AppError("not_found", notOneOf(operation, "an operation", "operations", known));
   }
   const { output } = await ability.run(services, caller, input);
   await count({ [operation]: 1 });
@@ -100,22 +100,23 @@ async function handleOperation(
 export const clientRoute: Route = async (services, request) => {
   const { db } = services;
   const client = await db.memoryClient.findUnique({
-    where: { hash: hashOf(bearerOf(request.headers) ?? "") },
+    where: { hash: hashClientToken(bearerToken(request.headers) ?? "") },
     include: withGrants,
   });
   const user = client && (await db.user.findFirst({ where: { id: client.userId, disabledAt: null } }));
-  if (!client || !user) throw new Fault("unauthenticated", "This client is not paired, or its owner has revoked it.");
+  if (!client || !user)
+    throw new AppError("unauthenticated", "This client is not paired, or its owner has revoked it.");
   // The rate limit is per client, so that an agent stuck in a loop does not lock its owner out.
-  admit(services, client.id);
+  enforceRateLimit(services, client.id);
 
   const rawBody = await readBody(request, MIB);
   requireSimpleJson(rawBody);
-  const body = parseInput(envelope, JSON.parse(storableJson(parseJson(rawBody))));
+  const body = parseInput(envelope, JSON.parse(toStorableJson(parseJson(rawBody))));
   const named = body.repo ? repoIdentity(body.repo) : null;
   // If the owner may not read the repo, treat the client as working outside any repo.
   const repo = named && hiddenIdentities(await loadActor(services, user)).includes(named) ? null : named;
   const settings = { ...(await loadSettings(services, { user })), ...(client.settings as object) };
-  const categories = grantedIn(client, repo).filter((category) => settings.categories.includes(category));
+  const categories = grantedCategories(client, repo).filter((category) => settings.categories.includes(category));
   const caller = { userId: user.id, agent: client.id, name: client.name, repo, categories, settings };
   const operation = new URL(request.url).pathname.split("/").at(-1) ?? "";
   return Response.json(await handleOperation(services, client, caller, operation, body.input, request.signal));

@@ -1,28 +1,28 @@
 import { hash } from "node:crypto";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { newId, newSecret } from "#core/ids.ts";
 import { CATEGORIES, type Category } from "#platform/config/blocks/memory.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { MemoryClient, MemoryGrant } from "#platform/db/generated/client.ts";
 
 export type Client = MemoryClient & { grants: MemoryGrant[] };
 
 export const withGrants = { grants: { orderBy: { id: "asc" } } } as const;
 
-export const hashOf = (token: string): string => hash("sha256", token);
+export const hashClientToken = (token: string): string => hash("sha256", token);
 export const newClientToken = (): string => `sbc_${newSecret()}`;
 
-export async function getClient(db: Tx, userId: string, idOrName: string): Promise<Client> {
+export async function getClient(db: DbClient, userId: string, idOrName: string): Promise<Client> {
   const client = await db.memoryClient.findFirst({
     where: { userId, OR: [{ id: idOrName }, { name: idOrName.toLowerCase() }] },
     include: withGrants,
   });
-  if (!client) throw new Fault("not_found", `You have no client ${idOrName}. \`clients list\` shows them.`);
+  if (!client) throw new AppError("not_found", `You have no client ${idOrName}. \`clients list\` shows them.`);
   return client;
 }
 
 /** Returns the categories that a client is granted in this repo. */
-export function grantedIn({ grants }: Client, repo: string | null): Category[] {
+export function grantedCategories({ grants }: Client, repo: string | null): Category[] {
   return CATEGORIES.filter((category) =>
     grants.some((grant) => (grant.repo === null || grant.repo === repo) && grant.categories.includes(category)),
   );
@@ -30,7 +30,7 @@ export function grantedIn({ grants }: Client, repo: string | null): Category[] {
 
 /** Adds a grant, or returns the client's existing grant if it is identical. */
 export async function addGrant(
-  tx: Tx,
+  tx: DbClient,
   client: Client,
   wanted: readonly Category[],
   repo: string | null,

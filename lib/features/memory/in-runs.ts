@@ -1,25 +1,25 @@
 import { newId } from "#core/ids.ts";
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import type { RunFacts } from "#engine/runs/attempt/attempt.ts";
 import { steer } from "#engine/runs/control.ts";
 import type { AttemptContext, RunContext } from "#engine/runs/hooks.ts";
 import type { Tool } from "#engine/tools/tool.ts";
-import { answersOnGitHub } from "#integrations/github/answers.ts";
-import { followRepo } from "#machine/git/repo-identity.ts";
+import { isGitHubThread } from "#integrations/github/github-thread.ts";
+import { resolveRepoIdentity } from "#machine/git/repo-identity.ts";
 import { getRepo } from "#machine/git/repos.ts";
-import { audienceOf } from "#platform/access/audience.ts";
+import { loadAudience } from "#platform/access/audience.ts";
 import { watch } from "#platform/db/bus.ts";
 import type { Memory } from "#platform/db/generated/client.ts";
 import { lockRun } from "#platform/db/run-row.ts";
 import { transaction } from "#platform/db/transaction.ts";
-import { privately, WITHHELD } from "#platform/record/private.ts";
-import { abilitiesUnder } from "./abilities.ts";
+import { WITHHELD, withPrivateFields } from "#platform/record/private.ts";
 import { type Caller, RUNS, THREAD } from "./caller.ts";
 import { mailTopic, takeMessages } from "./messages/receive.ts";
-import { opening } from "./opening.ts";
+import { buildPreface } from "./preface.ts";
 import { loadSettings } from "./settings.ts";
-import { returnUnread, SPEECH } from "./unread.ts";
+import { enabledMemoryTools } from "./tools.ts";
+import { MODEL_OUTPUT_EVENTS, returnUnread } from "./unread.ts";
 
 interface RunCaller extends Caller {
   attended: boolean;
@@ -34,8 +34,8 @@ async function loadCaller(services: Services, run: RunFacts, needsRepo = true): 
   });
   const [settings, repo, onGitHub] = await Promise.all([
     loadSettings(services, { user: run.requester }),
-    row.repo && needsRepo ? getRepo(services, row.repo).then(({ url }) => followRepo(url)) : null,
-    answersOnGitHub(services.db, run.threadId),
+    row.repo && needsRepo ? getRepo(services, row.repo).then(({ url }) => resolveRepoIdentity(url)) : null,
+    isGitHubThread(services.db, run.threadId),
   ]);
   const agent = THREAD + run.threadId;
   // Scheduled runs and comparison runs are not the owner's next conversation, so they do not take the hand-offs and
@@ -74,7 +74,12 @@ async function steerMessages(context: AttemptContext): Promise<boolean> {
     if (!(await lockRun(tx, run.id, attempt.number))) return false;
     const text = (await takeMessages(tx, caller, caller.mailboxes)).join("\n\n");
     if (!text) return false;
-    return steer(context, tx, run.id, privately({ type: "message", id: newId("msg"), text }, { text: WITHHELD }));
+    return steer(
+      context,
+      tx,
+      run.id,
+      withPrivateFields({ type: "message", id: newId("msg"), text }, { text: WITHHELD }),
+    );
   });
 }
 
@@ -87,19 +92,19 @@ function listenForMessages(context: AttemptContext): void {
     skip = false;
   }
   watch(bus, mailTopic(run.requester.id), deliverWaiting, attempt.signal).catch(
-    (error) => attempt.signal.aborted || logged("could not steer a message into a run")(error),
+    (error) => attempt.signal.aborted || logError("could not steer a message into a run")(error),
   );
 }
 
-export async function toolsFor(context: RunContext): Promise<Tool[]> {
+export async function memoryToolsFor(context: RunContext): Promise<Tool[]> {
   const { run } = context;
   const [settings, audience] = await Promise.all([
     loadSettings(context, { user: run.requester }),
-    audienceOf(context.db, run.id),
+    loadAudience(context.db, run.id),
   ]);
   if (audience !== "thread") return [];
   if (!run.parentId) listenForMessages(context);
-  return abilitiesUnder(settings).map(({ name, description, parameters, run: perform }) => ({
+  return enabledMemoryTools(settings).map(({ name, description, parameters, run: perform }) => ({
     name,
     description,
     parameters,
@@ -126,7 +131,7 @@ function returnIfEnded(services: Services, id: string): Promise<void> {
 }
 
 /** Builds the text that goes before a run's request. It costs one query for a user with nothing stored. */
-export async function prefaceFor(context: RunContext, request: string): Promise<string | undefined> {
+export async function buildMemoryPreface(context: RunContext, request: string): Promise<string | undefined> {
   const { run, attempt } = context;
   if ((await context.sql.query(HAS_STORED_DATA, [run.requester.id, run.id])).length === 0) return undefined;
   const [caller, earlierRun] = await Promise.all([
@@ -136,14 +141,14 @@ export async function prefaceFor(context: RunContext, request: string): Promise<
       where: {
         threadId: run.threadId,
         id: { lt: run.id },
-        OR: [{ status: "succeeded" }, { events: { some: { type: { in: SPEECH } } } }],
+        OR: [{ status: "succeeded" }, { events: { some: { type: { in: MODEL_OUTPUT_EVENTS } } } }],
       },
       select: { id: true },
     }),
   ]);
   if (caller.categories.length === 0) return undefined;
   const { signal } = attempt;
-  const { text, memories } = await opening(context, caller, {
+  const { text, memories } = await buildPreface(context, caller, {
     request,
     signal,
     mailboxes: caller.mailboxes,

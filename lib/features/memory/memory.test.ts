@@ -2,8 +2,8 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { repoIdentity } from "#machine/git/repo-identity.ts";
 import { handoffFrame, memoryFrame, messageFrame, messageIdsIn } from "./frames.ts";
-import { within } from "./opening.ts";
-import { fingerprintOf, visible } from "./words.ts";
+import { fingerprintOf, stripInvisible } from "./normalize.ts";
+import { resultWithin } from "./preface.ts";
 
 test.each([
   "https://github.com/acme/api",
@@ -61,17 +61,17 @@ test("a best match that is too long is cut, not dropped", () => {
 });
 
 test("slow recall is skipped", async () => {
-  expect(await within(5, () => new Promise(() => {}))).toBeUndefined();
-  expect(await within(600_000, async () => "found")).toBe("found");
+  expect(await resultWithin(5, () => new Promise(() => {}))).toBeUndefined();
+  expect(await resultWithin(600_000, async () => "found")).toBe("found");
 });
 
 test("what an approver cannot see is dropped, and symbols tell memories apart", () => {
-  expect(visible("\ufeffTabs\u{e0041}\u202e\r\n👩‍💻 ")).toBe("Tabs\n👩‍💻");
+  expect(stripInvisible("\ufeffTabs\u{e0041}\u202e\r\n👩‍💻 ")).toBe("Tabs\n👩‍💻");
   expect(fingerprintOf("I write C++")).not.toBe(fingerprintOf("I write C#"));
 });
 
 test("piped text loses its colours, and a page break still separates words", () => {
-  expect(visible("\x1b[31mFAIL\x1b[0m one\ftwo\vthree")).toBe("FAIL one\ntwo\nthree");
+  expect(stripInvisible("\x1b[31mFAIL\x1b[0m one\ftwo\vthree")).toBe("FAIL one\ntwo\nthree");
 });
 
 test("only a real envelope gives a message's id", () => {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Actor, Context } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
-import { followRepo, repoIdentity } from "#machine/git/repo-identity.ts";
+import { AppError } from "#core/errors.ts";
+import { repoIdentity, resolveRepoIdentity } from "#machine/git/repo-identity.ts";
 import { getNamedRepo } from "#machine/git/repos.ts";
 import { hiddenIdentities, outsideRepos } from "#platform/access/repo-rights.ts";
 
@@ -13,20 +13,20 @@ export function inReadableRepos(actor: Actor): ReturnType<typeof outsideRepos> {
 }
 
 /** Returns the identity of the repo that a user names. The repo does not have to be available to runs. */
-export async function identityOfNamed(context: Context, nameOrUrl: string | undefined): Promise<string | null> {
+export async function identityOfNamedRepo(context: Context, nameOrUrl: string | undefined): Promise<string | null> {
   if (nameOrUrl === undefined) return null;
   const identity = await lookUpIdentity(context, nameOrUrl);
   if (hiddenIdentities(context.actor).includes(identity))
-    throw new Fault("forbidden", "You do not have access to the repo at this address. Ask an admin.");
+    throw new AppError("forbidden", "You do not have access to the repo at this address. Ask an admin.");
   return identity;
 }
 
 async function lookUpIdentity(context: Context, nameOrUrl: string): Promise<string> {
   // Only the local admin's paths are on this machine. Anyone else's path is treated as a name and is never read.
-  if (nameOrUrl.startsWith("/")) return context.actor.local ? followRepo(nameOrUrl) : repoIdentity(nameOrUrl);
+  if (nameOrUrl.startsWith("/")) return context.actor.local ? resolveRepoIdentity(nameOrUrl) : repoIdentity(nameOrUrl);
   if (nameOrUrl.includes(":")) return repoIdentity(nameOrUrl);
   try {
-    return await followRepo((await getNamedRepo(context, nameOrUrl)).url);
+    return await resolveRepoIdentity((await getNamedRepo(context, nameOrUrl)).url);
   } catch (error) {
     if (/^[\w-]+(\.[\w-]+)+\/./.test(nameOrUrl)) return repoIdentity(`https://${nameOrUrl}`);
     throw error;

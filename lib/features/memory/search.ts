@@ -1,8 +1,8 @@
 import type { Services } from "#core/services.ts";
 import type { Category } from "#platform/config/blocks/memory.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { Memory } from "#platform/db/generated/client.ts";
-import { wordsOf } from "./words.ts";
+import { toSearchWords } from "./normalize.ts";
 
 /** Despite its name, this configuration stems both English and Russian, and leaves other scripts alone. */
 const LANGUAGE = "'russian'";
@@ -18,7 +18,7 @@ WHERE id = ANY($1::text[]) AND approved
 ON CONFLICT DO NOTHING`;
 
 /** Adds these memories to the search index, if they are approved. */
-export async function index(tx: Tx, ids: string[]): Promise<void> {
+export async function indexMemories(tx: DbClient, ids: string[]): Promise<void> {
   await tx.$executeRawUnsafe(INDEX, ids);
 }
 
@@ -44,17 +44,17 @@ SELECT memory.* FROM best, wanted, LATERAL (SELECT * FROM memories WHERE id = "m
 ORDER BY score * (1 + ts_rank(to_tsvector(${LANGUAGE}, words), query, 1)) DESC, id DESC`;
 
 /** Searches the given shelves of a user's memories. A shelf is a category or, for project memories, a repo. */
-export function search(
+export function searchMemories(
   { sql }: Pick<Services, "sql">,
   userId: string,
   shelves: readonly string[],
   query: string,
   limit: number,
 ): Promise<Memory[]> {
-  return sql.query(SEARCH, [userId, shelves, wordsOf(query.slice(0, MAX_QUERY_CHARACTERS)), limit]);
+  return sql.query(SEARCH, [userId, shelves, toSearchWords(query.slice(0, MAX_QUERY_CHARACTERS)), limit]);
 }
 
-export interface Reach {
+export interface RecallScope {
   userId: string;
   repo: string | null;
   categories: readonly Category[];
@@ -68,14 +68,14 @@ const MAX_ROWS = 200;
  */
 export async function recall(
   services: Pick<Services, "db" | "sql">,
-  { userId, repo, categories }: Reach,
+  { userId, repo, categories }: RecallScope,
   query: string | undefined,
   limit: number,
 ): Promise<Memory[]> {
   const take = Math.min(limit, MAX_ROWS) * 2;
   const open = categories.filter((category) => category !== "project" || repo);
   const found = query?.trim()
-    ? await search(
+    ? await searchMemories(
         services,
         userId,
         [...new Set(open)].map((category) => (category === "project" ? (repo ?? "") : category)),

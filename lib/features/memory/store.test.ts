@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { emptyDatabase } from "#e2e/support/database.ts";
-import { remember } from "./store.ts";
+import { saveMemory } from "./store.ts";
 
 test("a person's 100,001st memory is refused, and one that they already have is not", async () => {
   const db = await emptyDatabase();
@@ -8,7 +8,7 @@ test("a person's 100,001st memory is refused, and one that they already have is 
   await db.$executeRaw`INSERT INTO memories (id, "userId", category, text, words, fingerprint, approved, source)
     SELECT n, 'full', 'fact', n, n, n, true, 'test' FROM generate_series(1, 99999) AS n`;
   const save = (userId, text) =>
-    remember(db, { userId, text, category: "fact", repo: null, approved: true, source: "test" });
+    saveMemory(db, { userId, text, category: "fact", repo: null, approved: true, source: "test" });
 
   const last = await save("full", "The last");
   await expect(save("full", "One more")).rejects.toThrow("100,000 memories");

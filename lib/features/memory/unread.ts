@@ -8,7 +8,7 @@ import { messageIdsIn } from "./frames.ts";
 import { mailTopic, returnMessages } from "./messages/receive.ts";
 
 /** The event types that the model produces. Later output is the only proof that the model has read a message. */
-export const SPEECH: EventType[] = ["text", "thinking", "tool_call"];
+export const MODEL_OUTPUT_EVENTS: EventType[] = ["text", "thinking", "tool_call"];
 
 /** Returns the messages that had not been delivered when the model last produced output. */
 function unreadIn(events: readonly RunEvent[], lastOutputSeq: number): RunEvent<"message">[] {
@@ -21,7 +21,7 @@ export async function returnUnread(_services: Services, tx: Transaction, run: Ru
   if (run.status === "succeeded" || run.parentId) return;
   const { id: runId, requesterId: userId } = run;
   const lastOutput = await tx.event.findFirst({
-    where: { runId, type: { in: SPEECH } },
+    where: { runId, type: { in: MODEL_OUTPUT_EVENTS } },
     orderBy: { seq: "desc" },
     select: { seq: true },
   });

@@ -1,4 +1,4 @@
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { findPrompt, type Plugin, skillText } from "./plugin.ts";
 
 const MAX_EXPANDED_CHARACTERS = 1_000_000;
@@ -18,12 +18,12 @@ export function expandCommand(plugins: readonly Plugin[], text: string, hasWorks
   if (!command) {
     const matches = candidates.filter((prompt) => prompt.name === name).map(({ id }) => `/${id}`);
     if (matches.length > 1)
-      throw new Fault("invalid", `More than one plugin has /${name}. Use ${matches.join(" or ")}.`);
+      throw new AppError("invalid", `More than one plugin has /${name}. Use ${matches.join(" or ")}.`);
     return undefined;
   }
 
   if ((command.body.match(PLACEHOLDER)?.length ?? 0) * rest.length > MAX_EXPANDED_CHARACTERS)
-    throw new Fault("too_large", `/${name} would expand to more than ${MAX_EXPANDED_CHARACTERS} characters.`);
+    throw new AppError("too_large", `/${name} would expand to more than ${MAX_EXPANDED_CHARACTERS} characters.`);
   const args = [...rest.matchAll(/["“]([^"”]*)["”]|\S+/g)].map(([word, quoted]) => quoted ?? word);
   const isSkill = candidates === skills;
   // Skills take no positional arguments, so a `$2` in one is a shell variable and stays as it is.

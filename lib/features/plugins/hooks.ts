@@ -4,7 +4,7 @@ import type { AttemptContext, RunContext } from "#engine/runs/hooks.ts";
 import type { Tool } from "#engine/tools/tool.ts";
 import { expandCommand } from "./expand.ts";
 import type { Plugin, Prompt } from "./plugin.ts";
-import { mountOf } from "./plugin.ts";
+import { pluginMountPath } from "./plugin.ts";
 import { pluginsFor } from "./registry.ts";
 import { repoSkills } from "./repo-skills.ts";
 import { skillsText, skillTool } from "./skills.ts";
@@ -35,7 +35,7 @@ async function mcpTools(context: RunContext, plugins: readonly Plugin[]): Promis
 }
 
 export async function pluginMounts(context: AttemptContext): Promise<Record<string, string>> {
-  return Object.fromEntries((await pluginsOf(context)).map(({ name, copy }) => [mountOf(name), copy]));
+  return Object.fromEntries((await pluginsOf(context)).map(({ name, copy }) => [pluginMountPath(name), copy]));
 }
 
 export async function pluginTools(context: RunContext): Promise<Tool[]> {
@@ -54,7 +54,7 @@ export async function describeSkills(context: RunContext): Promise<string | unde
 /** Expands a request that starts with a plugin's `/command`, and warns of skills in the repo that could not be read. */
 export async function pluginPreface(context: RunContext, request: string): Promise<string | undefined> {
   const { workspace, attempt } = context;
-  const { faults = [] } = workspace ? await repoSkills(workspace.mirror) : {};
+  const { problems: faults = [] } = workspace ? await repoSkills(workspace.mirror) : {};
   if (faults.length > 0) await attempt.record(warning(`Some of the repo's skills are left out: ${faults.join("; ")}.`));
   return expandCommand(await pluginsOf(context), request, workspace !== undefined);
 }

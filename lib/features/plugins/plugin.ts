@@ -30,7 +30,7 @@ export interface Plugin {
 }
 
 /** Returns a plugin's path inside the sandbox. */
-export const mountOf = (name: string): string => `/opt/plugins/${name}`;
+export const pluginMountPath = (name: string): string => `/opt/plugins/${name}`;
 
 /** Finds a prompt by its full id, or by its bare name if that is unique. */
 export function findPrompt(prompts: readonly Prompt[], name: string): Prompt | undefined {

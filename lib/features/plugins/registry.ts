@@ -1,12 +1,12 @@
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
-import { unknownAgent } from "#platform/config/agents.ts";
+import { unknownAgentMessage } from "#platform/config/agents.ts";
 import type { PluginConfig } from "#platform/config/blocks/plugins.ts";
 import type { Config } from "#platform/config/load.ts";
 import { readPlugin } from "./load/read.ts";
-import { sourceOf } from "./load/source.ts";
+import { resolvePluginFolder } from "./load/source.ts";
 import type { Plugin } from "./plugin.ts";
 
 const copiesIn = ({ env }: Services): string => join(env.home, "plugins/copies");
@@ -16,13 +16,13 @@ const overlap = (candidate: Plugin, other: Plugin): boolean =>
 
 async function loadOne(services: Services, config: Config, entry: PluginConfig, earlier: Plugin[]): Promise<Plugin> {
   const unknownName = entry.agents?.find((agent) => !config.agents.has(agent));
-  if (unknownName) throw new Fault("setup", unknownAgent(unknownName, config.agents.keys()));
-  const plugin = await readPlugin(config, entry, await sourceOf(services, entry), copiesIn(services));
+  if (unknownName) throw new AppError("setup", unknownAgentMessage(unknownName, config.agents.keys()));
+  const plugin = await readPlugin(config, entry, await resolvePluginFolder(services, entry), copiesIn(services));
   for (const other of earlier.filter((candidate) => overlap(candidate, plugin))) {
-    if (other.name === plugin.name) throw new Fault("setup", `another plugin is named ${plugin.name} too`);
+    if (other.name === plugin.name) throw new AppError("setup", `another plugin is named ${plugin.name} too`);
     const duplicate = plugin.servers.find(({ name }) => other.servers.some((server) => server.name === name));
     if (duplicate)
-      throw new Fault(
+      throw new AppError(
         "setup",
         `${other.name} has an MCP server named ${duplicate.name} too. Leave one out with \`only\``,
       );
@@ -40,7 +40,7 @@ async function loadAll(services: Services, config: Config): Promise<Plugin[]> {
       (error) => errors.push(`The plugin ${source} cannot be loaded: ${messageOf(error).replace(/\.$/, "")}.`),
     );
   }
-  if (errors.length > 0) throw new Fault("setup", errors.join("\n"));
+  if (errors.length > 0) throw new AppError("setup", errors.join("\n"));
   return plugins;
 }
 

@@ -14,7 +14,7 @@ const MAX_SKILL_BYTES = 512 * 1024;
 export interface RepoSkills {
   skills: Prompt[];
   /** The reasons why some skills were left out. */
-  faults: string[];
+  problems: string[];
 }
 
 async function find(mirror: Mirror): Promise<RepoSkills> {
@@ -41,7 +41,7 @@ async function find(mirror: Mirror): Promise<RepoSkills> {
       faults.push(messageOf(error));
     }
   }
-  return { skills: [...skills.values()], faults };
+  return { skills: [...skills.values()], problems: faults };
 }
 
 const known = new Map<string, RepoSkills & { head: string }>();

@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import { z } from "zod";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { notOneOf } from "#core/suggest.ts";
 import type { Tool } from "#engine/tools/tool.ts";
 import { tool } from "#engine/tools/tool.ts";
 import { PluginFolder } from "./load/folder.ts";
-import { findPrompt, mountOf, type Plugin, type Prompt, shortName, skillText } from "./plugin.ts";
+import { findPrompt, type Plugin, type Prompt, pluginMountPath, shortName, skillText } from "./plugin.ts";
 
 export function skillsText(skills: readonly Prompt[], hasWorkspace: boolean): string | undefined {
   if (skills.length === 0) return undefined;
@@ -19,12 +19,14 @@ export function skillsText(skills: readonly Prompt[], hasWorkspace: boolean): st
 /** Reads one of a skill's files for an agent that has no sandbox. */
 async function fileOf(plugins: readonly Plugin[], skill: Prompt, file: string): Promise<string> {
   const path = posix.resolve(skill.folder, file);
-  const plugin = plugins.find(({ name }) => path.startsWith(`${mountOf(name)}/`));
+  const plugin = plugins.find(({ name }) => path.startsWith(`${pluginMountPath(name)}/`));
   const text =
     plugin &&
-    (await PluginFolder.open(plugin.copy)).text(posix.relative(mountOf(plugin.name), path)).catch(() => undefined);
+    (await PluginFolder.open(plugin.copy))
+      .text(posix.relative(pluginMountPath(plugin.name), path))
+      .catch(() => undefined);
   const found = await text;
-  if (found === undefined) throw new Fault("not_found", `The skill has no text file ${file}.`);
+  if (found === undefined) throw new AppError("not_found", `The skill has no text file ${file}.`);
   return found;
 }
 
@@ -40,7 +42,7 @@ export function skillTool(plugins: readonly Plugin[], skills: readonly Prompt[],
       const names = skills.map((skill) => shortName(skills, skill));
       // Accept only the listed name, because that is the name that permission rules match.
       const skill = names.includes(input.name) ? findPrompt(skills, input.name) : undefined;
-      if (!skill) throw new Fault("not_found", notOneOf(input.name, "a skill", "skills", names));
+      if (!skill) throw new AppError("not_found", notOneOf(input.name, "a skill", "skills", names));
       if (input.file) return { output: await fileOf(plugins, skill, input.file) };
       return { output: skillText(skill, hasWorkspace) };
     },

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { notOneOf } from "#core/suggest.ts";
 import { runSubagent } from "#engine/runs/attempt/subagent.ts";
 import type { Tool } from "#engine/tools/tool.ts";
@@ -28,7 +28,7 @@ export function subagentTool(agents: readonly Prompt[], tools: readonly Tool[], 
     }),
     async run(context, { agent: name, prompt }) {
       const agent = names.includes(name) ? findPrompt(agents, name) : undefined;
-      if (!agent) throw new Fault("not_found", notOneOf(name, "a subagent", "subagents", names));
+      if (!agent) throw new AppError("not_found", notOneOf(name, "a subagent", "subagents", names));
       return runSubagent(context, {
         instructions: [agent.body, ROLE, shared].filter(Boolean).join("\n\n"),
         tools,

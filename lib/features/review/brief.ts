@@ -1,9 +1,9 @@
-import type { Pinned } from "./events.ts";
+import type { PinnedReview } from "./events.ts";
 
 const MAX_INLINE_CHARACTERS = 60_000;
 
 /** Builds the description of the change that the reviewer reads before the request. */
-export function briefOf({ branch, head, pull, change }: Pinned): string {
+export function buildReviewBrief({ branch, head, pull, change }: PinnedReview): string {
   if (!change)
     return `The request names no other branch and no pull request, so you have ${branch} as it stands, at ${head}. If it meant some change, say that the change was not found, and do not approve.`;
   const { baseBranch, mergeBase, fileCount, files, diff } = change;

@@ -1,6 +1,6 @@
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { git, spawnGit } from "#machine/git/git.ts";
-import type { ChangedFile, Pinned } from "./events.ts";
+import type { ChangedFile, PinnedReview } from "./events.ts";
 
 const MAX_DIFF_CHARACTERS = 200_000;
 const MAX_FILES = 500;
@@ -34,17 +34,21 @@ async function diffOf(folder: string, range: string[], without: ChangedFile[]): 
 }
 
 /** Returns the changes between `head` and its merge base, so later commits on the base branch are not included. */
-export async function changeOf(
+export async function readChange(
   folder: string,
-  { branch, head }: Pinned,
+  { branch, head }: PinnedReview,
   base: { branch: string; commit: string },
-): Promise<NonNullable<Pinned["change"]>> {
+): Promise<NonNullable<PinnedReview["change"]>> {
   const found = await git(folder, ["merge-base", "--end-of-options", base.commit, head]).catch(() => {
-    throw new Fault("invalid", `Cannot review ${branch}: no commit that it shares with ${base.branch} can be found.`);
+    throw new AppError(
+      "invalid",
+      `Cannot review ${branch}: no commit that it shares with ${base.branch} can be found.`,
+    );
   });
   const mergeBase = String(found).trim();
   const all = await filesOf(folder, [mergeBase, head]);
-  if (all.length === 0) throw new Fault("invalid", `Nothing to review: ${branch} changes nothing in ${base.branch}.`);
+  if (all.length === 0)
+    throw new AppError("invalid", `Nothing to review: ${branch} changes nothing in ${base.branch}.`);
   const files = all.slice(0, MAX_FILES);
   const large = files.filter(({ added, removed }) => added + removed > MAX_LINES_IN_A_FILE);
   const diff = await diffOf(folder, [mergeBase, head], large);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { relativePath } from "#core/call-line.ts";
 import type { EventData, NewEvent, RunEvent } from "#core/events.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import { readEvents } from "#platform/record/read.ts";
 
 const SEVERITIES = ["blocking", "major", "minor", "nit"] as const;
@@ -35,7 +35,7 @@ export interface ChangedFile {
 }
 
 /** The commit and change under review. They are fixed when the review starts, so later pushes do not affect them. */
-export interface Pinned {
+export interface PinnedReview {
   branch: string;
   head: string;
   pull?: EventData["pull_request"];
@@ -52,22 +52,22 @@ export interface Pinned {
 
 declare module "#core/events.ts" {
   interface EventData {
-    review_pinned: Pinned;
+    review_pinned: PinnedReview;
     verdict: Verdict;
     /** The verdict was posted on the pull request. */
     review_posted: { number: number; url: string };
   }
 }
 
-export async function newest<Type extends keyof EventData>(
-  db: Tx,
+export async function findLatestEvent<Type extends keyof EventData>(
+  db: DbClient,
   runId: string,
   type: Type,
 ): Promise<RunEvent<Type> | undefined> {
   return (await readEvents(db, runId, { types: [type] })).at(-1) as RunEvent<Type> | undefined;
 }
 
-export function pinnedEvents({ branch, head, pull, change }: Pinned): NewEvent[] {
+export function pinnedEvents({ branch, head, pull, change }: PinnedReview): NewEvent[] {
   return [
     { type: "review_pinned", branch, head, pull, change },
     ...(pull ? [{ type: "pull_request" as const, ...pull }] : []),

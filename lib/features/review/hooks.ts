@@ -2,8 +2,8 @@ import type { AttemptContext, RunContext } from "#engine/runs/hooks.ts";
 import type { Tool } from "#engine/tools/tool.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import type { CheckoutStart } from "#machine/workspace/workspace.ts";
-import { briefOf } from "./brief.ts";
-import { newest } from "./events.ts";
+import { buildReviewBrief } from "./brief.ts";
+import { findLatestEvent } from "./events.ts";
 import { pinReview } from "./pin.ts";
 import { submitVerdict } from "./verdict-tool.ts";
 
@@ -20,11 +20,11 @@ export async function startAtReviewedCommit(
 export const reviewTools = (context: RunContext): Tool[] => (isReview(context) ? [submitVerdict] : []);
 
 export async function reviewPreface(context: RunContext): Promise<string | undefined> {
-  const pinned = isReview(context) && (await newest(context.db, context.run.id, "review_pinned"));
-  return pinned ? briefOf(pinned) : undefined;
+  const pinned = isReview(context) && (await findLatestEvent(context.db, context.run.id, "review_pinned"));
+  return pinned ? buildReviewBrief(pinned) : undefined;
 }
 
 export async function findMissingVerdict(context: RunContext): Promise<string | undefined> {
-  const isMissing = isReview(context) && !(await newest(context.db, context.run.id, "verdict"));
+  const isMissing = isReview(context) && !(await findLatestEvent(context.db, context.run.id, "verdict"));
   return isMissing ? "The review has no verdict. It must end with a call to submit_verdict." : undefined;
 }

@@ -1,33 +1,33 @@
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 import { warning } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
-import { nearest } from "#core/suggest.ts";
+import { closestMatch } from "#core/suggest.ts";
 import type { Attempt, RunFacts } from "#engine/runs/attempt/attempt.ts";
 import { widenAudience } from "#engine/runs/audience.ts";
 import type { AttemptContext } from "#engine/runs/hooks.ts";
-import { isAddress } from "#integrations/github/address.ts";
+import { matchesFullName } from "#integrations/github/address.ts";
 import { connect, type GitHub, isConnected } from "#integrations/github/client.ts";
 import { findPull, getPull, type Pull, toLink } from "#integrations/github/pulls.ts";
 import { fetchPull } from "#integrations/github/tools/pull-request.ts";
 import { pullOfOrigin } from "#integrations/github/tools/threads.ts";
 import { git } from "#machine/git/git.ts";
-import { branchesIn, type Mirror } from "#machine/git/mirror.ts";
+import { branchNames, type Mirror } from "#machine/git/mirror.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
-import { changeOf } from "./change.ts";
-import { newest, type Pinned, pinnedEvents } from "./events.ts";
-import { type Branches, noBranch, type Subject, subjectIn, unclearBranches } from "./subject.ts";
+import { readChange } from "./change.ts";
+import { findLatestEvent, type PinnedReview, pinnedEvents } from "./events.ts";
+import { ambiguousBranches, type Branches, branchNotFound, parseReviewSubject, type Subject } from "./subject.ts";
 
 const HEADS = "refs/heads/";
 
 function branchesOf({ refs, defaultBranch }: Mirror): Branches {
-  return { names: new Set(branchesIn(refs)), defaultBranch };
+  return { names: new Set(branchNames(refs)), defaultBranch };
 }
 
 /** Returns what a thread is about: what its last run reviewed, its own branch, or the pull request that it began on. */
 async function subjectOfThread({ db }: Services, run: RunFacts, mirror: Mirror): Promise<Subject | undefined> {
   const where = { threadId: run.threadId, parentId: null, id: { lt: run.id } };
   const last = await db.run.findFirst({ where, orderBy: { id: "desc" }, select: { id: true } });
-  const before = last && (await newest(db, last.id, "review_pinned"));
+  const before = last && (await findLatestEvent(db, last.id, "review_pinned"));
   if (before?.change)
     return before.pull ? { pull: before.pull.number } : { branch: before.branch, base: before.change.baseBranch };
   if (run.branch && mirror.refs.has(HEADS + run.branch)) return { branch: run.branch };
@@ -43,24 +43,24 @@ async function subjectOf(services: Services, run: RunFacts, mirror: Mirror, onGi
   const pull = !run.parentId && (await pullOfOrigin(services.db, run.threadId));
   if (pull && !mirror.refs.has(HEADS + run.branch)) return { pull };
   const branches = branchesOf(mirror);
-  const requested = subjectIn(run.request, branches);
+  const requested = parseReviewSubject(run.request, branches);
   if (!requested.guess && (requested.branch ?? requested.pull)) return requested;
   const threadSubject = await subjectOfThread(services, run, mirror);
   // The unknown word may be the path of a new file on the thread's branch. So if the thread has a subject, treat the
   // word as a branch name only when it is close to a real one.
-  const mayBeBranch = requested.unknown && (!threadSubject || nearest(requested.unknown, [...branches.names]));
+  const mayBeBranch = requested.unknown && (!threadSubject || closestMatch(requested.unknown, [...branches.names]));
   if (requested.unknown && mayBeBranch && !(await isPath(mirror, requested.unknown)))
-    throw noBranch(requested.unknown, branches);
+    throw branchNotFound(requested.unknown, branches);
   if (threadSubject) return { ...threadSubject, base: requested.base ?? threadSubject.base };
-  if (requested.unclear) throw unclearBranches(requested.unclear);
+  if (requested.unclear) throw ambiguousBranches(requested.unclear);
   return requested.pull && !onGitHub ? {} : requested;
 }
 
 async function pullOf(attempt: Attempt, github: GitHub | undefined, subject: Subject): Promise<Pull | undefined> {
   if (subject.pull) {
-    if (!github) throw new Fault("invalid", "This repo is not connected to GitHub. Name a branch to review.");
-    if (subject.fullName && !isAddress(github.at, subject.fullName))
-      throw new Fault("invalid", `That pull request is in ${subject.fullName}, which is not this thread's repo.`);
+    if (!github) throw new AppError("invalid", "This repo is not connected to GitHub. Name a branch to review.");
+    if (subject.fullName && !matchesFullName(github.at, subject.fullName))
+      throw new AppError("invalid", `That pull request is in ${subject.fullName}, which is not this thread's repo.`);
     return getPull(github, subject.pull);
   }
   if (!github || !subject.branch) return undefined;
@@ -70,7 +70,7 @@ async function pullOf(attempt: Attempt, github: GitHub | undefined, subject: Sub
   });
 }
 
-async function pin(context: AttemptContext, mirror: ThreadMirror, ref: string | null): Promise<Pinned> {
+async function pin(context: AttemptContext, mirror: ThreadMirror, ref: string | null): Promise<PinnedReview> {
   const { run, attempt } = context;
   const config = context.config.current;
   const onGitHub = isConnected(config, mirror.repo);
@@ -87,20 +87,20 @@ async function pin(context: AttemptContext, mirror: ThreadMirror, ref: string | 
   const tip = subject.pull
     ? await fetchPull(context, mirror, subject.pull, attempt.signal)
     : mirror.refs.get(HEADS + branch);
-  if (!tip) throw noBranch(branch, branchesOf(mirror));
+  if (!tip) throw branchNotFound(branch, branchesOf(mirror));
   const pinned = { branch, head: ref ?? tip, pull: pull && toLink(pull) };
 
   const base = subject.base ?? pull?.base.ref ?? (branch === mirror.base ? mirror.defaultBranch : mirror.base);
   // A merged pull request's base branch already contains the change, so compare with the recorded base commit.
   const commit = pull?.state === "closed" && !subject.base ? pull.base.sha : mirror.refs.get(HEADS + base);
-  if (!commit) throw new Fault("not_found", `There is no branch ${base} to compare with.`);
-  return { ...pinned, change: await changeOf(mirror.folder, pinned, { branch: base, commit }) };
+  if (!commit) throw new AppError("not_found", `There is no branch ${base} to compare with.`);
+  return { ...pinned, change: await readChange(mirror.folder, pinned, { branch: base, commit }) };
 }
 
 /** Decides and records what a review covers, once per run. Returns the commit to check out. */
 export async function pinReview(context: AttemptContext, mirror: ThreadMirror, ref: string | null): Promise<string> {
   const { run, attempt } = context;
-  const known = await newest(context.db, run.id, "review_pinned");
+  const known = await findLatestEvent(context.db, run.id, "review_pinned");
   // The run may be resuming on a node whose mirror lacks the pull request's commits.
   if (known?.pull) await fetchPull(context, mirror, known.pull.number, attempt.signal);
   const pinned = known ?? (await pin(context, mirror, ref));

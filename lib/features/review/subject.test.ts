@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { subjectIn } from "./subject.ts";
+import { parseReviewSubject } from "./subject.ts";
 
 const branches = {
   names: new Set(["trunk", "feature/sum", "fix-cache", "docs", "tests", "release/1.2"]),
@@ -54,7 +54,7 @@ test.each([
   ["Review error-handling", {}],
   ["Review this branch end-to-end", {}],
   ["Review fix-cache, and check that it guards against SQL-injection", { branch: "fix-cache" }],
-])("%s", (request, subject) => expect(subjectIn(request, branches)).toEqual(subject));
+])("%s", (request, subject) => expect(parseReviewSubject(request, branches)).toEqual(subject));
 
 test.each([
   ["Review branch feature/smu", "did you mean feature/sum?"],
@@ -71,7 +71,7 @@ test.each([
   ["PR 12 is ready for review\r\nIt reverts PR 5", "PR 12 and PR 5"],
   ["Review docs\n\nPR 5 is related", "PR 5 and branch docs"],
   ["Review docs, which reverts PR 5", "PR 5 and branch docs"],
-])("%s is refused", (request, message) => expect(() => subjectIn(request, branches)).toThrow(message));
+])("%s is refused", (request, message) => expect(() => parseReviewSubject(request, branches)).toThrow(message));
 
 test("any request names only branches that exist, or is refused with a clear error", async () => {
   const words = [...branches.names, "review", "branch", "the", "against", "base", "PR", "#4", "origin/", "a/b", "x-y"];
@@ -79,9 +79,9 @@ test("any request names only branches that exist, or is refused with a clear err
   const check = (parts) => {
     let subject;
     try {
-      subject = subjectIn(parts.flat().join(""), branches);
+      subject = parseReviewSubject(parts.flat().join(""), branches);
     } catch (error) {
-      return expect(error.name).toBe("Fault");
+      return expect(error.name).toBe("AppError");
     }
     for (const name of [subject.branch, subject.base].filter(Boolean)) expect(branches.names).toContain(name);
     expect(subject.pull ?? 0).toBeLessThan(2 ** 31);

@@ -1,5 +1,5 @@
-import { Fault } from "#core/errors.ts";
-import { didYouMean, nearest } from "#core/suggest.ts";
+import { AppError } from "#core/errors.ts";
+import { closestMatch, didYouMean } from "#core/suggest.ts";
 
 export interface Subject {
   branch?: string;
@@ -111,18 +111,18 @@ function firstNamed(text: string, branches: string[]): Subject | undefined {
   return subject;
 }
 
-export function noBranch(name: string, { names }: Branches): Fault {
-  return new Fault("not_found", `There is no branch ${name} to review${didYouMean(name, [...names]) || "."}`);
+export function branchNotFound(name: string, { names }: Branches): AppError {
+  return new AppError("not_found", `There is no branch ${name} to review${didYouMean(name, [...names]) || "."}`);
 }
 
-function unclear(labels: string[]): Fault {
-  return new Fault("invalid", `This names ${labels.join(" and ")}. Say which, as in "review ${labels[0]}".`);
+function unclear(labels: string[]): AppError {
+  return new AppError("invalid", `This names ${labels.join(" and ")}. Say which, as in "review ${labels[0]}".`);
 }
 
-export const unclearBranches = (names: string[]): Fault => unclear(names.map((branch) => labelOf({ branch })));
+export const ambiguousBranches = (names: string[]): AppError => unclear(names.map((branch) => labelOf({ branch })));
 
 /** Parses a request's text to find the branch or pull request that it asks to have reviewed. */
-export function subjectIn(request: string, branches: Branches): Subject {
+export function parseReviewSubject(request: string, branches: Branches): Subject {
   const text = request.slice(0, 20_000).replace(UNMARKED_STOP, ". ");
   const words = wordsOf(text, branches);
   const exists = ({ name }: Word): boolean => branches.names.has(name);
@@ -136,10 +136,10 @@ export function subjectIn(request: string, branches: Branches): Subject {
     const before = words[words.indexOf(word) - 2];
     const isBase = word.after === "base" || (before && (exists(before) || /\d$/.test(before.name)));
     const isFile = /\.(?!x$)[a-z]\w{0,4}$/i.test(word.name);
-    const isName = !(word.prose || isFile) || (word.distinct && nearest(word.name, [...branches.names]));
+    const isName = !(word.prose || isFile) || (word.distinct && closestMatch(word.name, [...branches.names]));
     return isBase && isName && (word.distinct || TRUNK.test(word.name));
   });
-  if (missingBase && !base) throw new Fault("not_found", `There is no branch ${missingBase.name} to compare with.`);
+  if (missingBase && !base) throw new AppError("not_found", `There is no branch ${missingBase.name} to compare with.`);
 
   const others = words.filter((word) => !bases.includes(word));
   const marked = others.filter(({ after }) => after === "branch" || after === "review");
@@ -164,15 +164,15 @@ export function subjectIn(request: string, branches: Branches): Subject {
   const missing =
     marked.find(({ after, distinct }) => after === "branch" && distinct)?.name ??
     stripPunctuation(BRANCH_BY_NAME.exec(text)?.[1]);
-  if (missing) throw noBranch(missing, branches);
+  if (missing) throw branchNotFound(missing, branches);
   const found = others.filter((word) => exists(word) && word.name !== branches.defaultBranch);
   const distinctive = found.filter(({ distinct }) => distinct);
-  const mistyped = marked.find(({ name, distinct }) => distinct && nearest(name, [...branches.names]));
+  const mistyped = marked.find(({ name, distinct }) => distinct && closestMatch(name, [...branches.names]));
   if (mistyped && distinctive.length === 0) return { base, unknown: mistyped.name };
   const candidates = [...new Set((distinctive.length > 0 ? distinctive : found).map(({ name }) => name))];
   // If several branches match only ordinary words, as in "docs and tests", do not choose between them.
   if (candidates.length > 1 && distinctive.length === 0) return { base, unclear: candidates };
-  if (candidates.length > 1) throw unclearBranches(candidates);
+  if (candidates.length > 1) throw ambiguousBranches(candidates);
   if (candidates[0]) return { branch: candidates[0], base, guess: distinctive.length === 0 };
 
   const number = /(?<!\w)#(\d{1,9})\b/.exec(text)?.[1];

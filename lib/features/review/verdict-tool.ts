@@ -1,25 +1,25 @@
 import { warning } from "#core/events.ts";
-import { toFault } from "#core/http.ts";
+import { toAppError } from "#core/http.ts";
 import type { Tool, ToolContext } from "#engine/tools/tool.ts";
 import { tool } from "#engine/tools/tool.ts";
-import { reposApi } from "#integrations/github/tools/repos.ts";
+import { connectForTool } from "#integrations/github/tools/repos.ts";
 import { requireMayPost } from "#integrations/github/tools/threads.ts";
-import { newest, type Verdict, verdictSchema, worstFirst } from "./events.ts";
+import { findLatestEvent, type Verdict, verdictSchema, worstFirst } from "./events.ts";
 
 /** Posts the verdict on the pull request, if there is one. The verdict stays recorded even if posting fails. */
 async function publish(context: ToolContext, verdict: Verdict): Promise<string> {
   const { db, run } = context;
-  const pinned = await newest(db, run.id, "review_pinned");
+  const pinned = await findLatestEvent(db, run.id, "review_pinned");
   if (!pinned?.pull) return "";
   const { number } = pinned.pull;
   try {
     await requireMayPost(db, run, number);
     const { postReview } = await import("./post.ts");
-    const url = await postReview(context, run, await reposApi(context), { ...pinned, number }, verdict);
+    const url = await postReview(context, run, await connectForTool(context), { ...pinned, number }, verdict);
     await context.attempt.record({ type: "review_posted", number, url });
     return ` It is on pull request #${number}.`;
   } catch (error) {
-    const text = `The findings could not be put on pull request #${number}. ${toFault(error).message}`;
+    const text = `The findings could not be put on pull request #${number}. ${toAppError(error).message}`;
     await context.attempt.record(warning(text));
     return ` ${text}`;
   }

@@ -1,6 +1,6 @@
 import { PgBoss } from "pg-boss";
 import { expect, test, vi } from "vitest";
-import { coverMovedTimes, movedTimes } from "./clock.ts";
+import { enqueueShiftedTimes, shiftedTimes } from "./clock.ts";
 
 const services = { queue: new PgBoss({ db: { executeSql: async () => ({ rows: [] }) } }) };
 
@@ -13,7 +13,7 @@ test.each([
   ["0 * * * *", "Europe/Berlin", "2027-03-28T00:30Z", undefined],
   ["@daily", "Asia/Kolkata", "2027-03-28", undefined],
 ])("%s in %s, after %s, is moved to %s", (cron, timezone, from, moved) => {
-  const times = movedTimes(services, { cron, timezone }, new Date(from));
+  const times = shiftedTimes(services, { cron, timezone }, new Date(from));
   expect(times.map((time) => time.toISOString())).toEqual(moved?.split(",") ?? []);
 });
 
@@ -21,7 +21,7 @@ test("a moved time gets one job, however often it is asked for", async () => {
   vi.setSystemTime("2027-03-08");
   const send = vi.spyOn(services.queue, "send").mockResolvedValue(null);
   const schedule = { id: "sch_1", cron: "0 2 * * 0", timezone: "America/New_York" };
-  for (let count = 0; count < 2; count++) await coverMovedTimes(services, schedule);
+  for (let count = 0; count < 2; count++) await enqueueShiftedTimes(services, schedule);
   vi.useRealTimers();
   const [first, second] = send.mock.calls;
   expect(first).toMatchObject(["schedules", { id: "sch_1" }, { startAfter: new Date("2027-03-14T07:00Z") }]);

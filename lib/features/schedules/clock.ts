@@ -3,10 +3,10 @@ import { fromPrisma } from "pg-boss";
 import { messageOf } from "#core/errors.ts";
 import { invalidInput } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { Schedule } from "#platform/db/generated/client.ts";
 
-export const DUE = "schedules";
+export const SCHEDULE_QUEUE = "schedules";
 const HOUR_MS = 3_600_000;
 
 export interface DueJob {
@@ -20,7 +20,7 @@ export function nextTime({ queue }: Services, { cron, timezone }: Timing, from?:
 }
 
 /** Returns the next times if daylight saving has shifted them out of the hour that the clocks skip. */
-export function movedTimes(services: Services, timing: Timing, from?: Date): Date[] {
+export function shiftedTimes(services: Services, timing: Timing, from?: Date): Date[] {
   const inUtc = { ...timing, timezone: "UTC" };
   function isMoved(time: Date): boolean {
     const wallClockTime = Date.parse(`${time.toLocaleString("sv", { timeZone: timing.timezone })}Z`);
@@ -37,13 +37,17 @@ export function movedTimes(services: Services, timing: Timing, from?: Date): Dat
  * Enqueues jobs for times shifted by daylight saving, which the queue lists but never sends. Each job's id is derived
  * from its time, so it is not sent twice.
  */
-export async function coverMovedTimes(services: Services, schedule: Schedule, tx?: Tx): Promise<void> {
-  for (const startAfter of movedTimes(services, schedule)) {
+export async function enqueueShiftedTimes(services: Services, schedule: Schedule, tx?: DbClient): Promise<void> {
+  for (const startAfter of shiftedTimes(services, schedule)) {
     const id = hash("md5", `${schedule.id} ${startAfter.getTime()}`).replace(
       /^(.{8})(.{4})(.{4})(.{4})/,
       "$1-$2-$3-$4-",
     );
-    await services.queue.send(DUE, { id: schedule.id } satisfies DueJob, { id, startAfter, db: tx && fromPrisma(tx) });
+    await services.queue.send(SCHEDULE_QUEUE, { id: schedule.id } satisfies DueJob, {
+      id,
+      startAfter,
+      db: tx && fromPrisma(tx),
+    });
   }
 }
 
@@ -62,21 +66,21 @@ export function checkTiming(services: Services, timing: Timing): void {
 }
 
 /** Makes the queue send a job at each of the schedule's times, plus one if any were missed while no server ran. */
-export async function wind(services: Services, schedule: Schedule, tx?: Tx): Promise<void> {
+export async function registerSchedule(services: Services, schedule: Schedule, tx?: DbClient): Promise<void> {
   const { id, cron, timezone } = schedule;
   const options = { key: id, tz: timezone, missed: "once" as const, db: tx && fromPrisma(tx) };
-  await services.queue.schedule(DUE, cron, { id } satisfies DueJob, options);
-  await coverMovedTimes(services, schedule, tx);
+  await services.queue.schedule(SCHEDULE_QUEUE, cron, { id } satisfies DueJob, options);
+  await enqueueShiftedTimes(services, schedule, tx);
 }
 
-export async function unwind({ queue }: Services, id: string, tx?: Tx): Promise<void> {
-  await queue.unschedule(DUE, id, { db: tx && fromPrisma(tx) });
+export async function unregisterSchedule({ queue }: Services, id: string, tx?: DbClient): Promise<void> {
+  await queue.unschedule(SCHEDULE_QUEUE, id, { db: tx && fromPrisma(tx) });
 }
 
 /** Makes the queue's schedules match the table. They can differ after a restore or after a user is removed. */
-export async function windAll(services: Services): Promise<void> {
-  const registered = new Set((await services.queue.getSchedules(DUE)).map(({ key }) => key));
+export async function syncSchedules(services: Services): Promise<void> {
+  const registered = new Set((await services.queue.getSchedules(SCHEDULE_QUEUE)).map(({ key }) => key));
   for (const schedule of await services.db.schedule.findMany({ where: { paused: false } }))
-    if (!registered.delete(schedule.id)) await wind(services, schedule);
-  for (const id of registered) await unwind(services, id);
+    if (!registered.delete(schedule.id)) await registerSchedule(services, schedule);
+  for (const id of registered) await unregisterSchedule(services, id);
 }

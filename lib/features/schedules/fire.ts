@@ -1,18 +1,18 @@
 import type { Context } from "#core/command.ts";
-import { Fault, isFault } from "#core/errors.ts";
+import { AppError, isAppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { withLeadingWords } from "#engine/runs/leading-words.ts";
 import type { RunRequest } from "#engine/runs/request.ts";
 import { submit } from "#engine/runs/submit.ts";
 import type { RunRow } from "#engine/runs/view.ts";
 import { loadActor } from "#platform/access/users.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { Run, Schedule } from "#platform/db/generated/client.ts";
-import { coverMovedTimes, unwind } from "./clock.ts";
+import { enqueueShiftedTimes, unregisterSchedule } from "./clock.ts";
 
 const MAX_FAILURES = 3;
 
-export function requestOf(
+export function buildScheduledRequest(
   context: Context,
   { text, agent, repo, channel }: Pick<Schedule, "text" | "agent" | "repo" | "channel">,
 ): Promise<RunRequest> {
@@ -20,34 +20,34 @@ export function requestOf(
   return withLeadingWords(context, { ...fields, text });
 }
 
-async function countFailure(services: Services, tx: Tx, id: string, error: string | null): Promise<void> {
+async function countFailure(services: Services, tx: DbClient, id: string, error: string | null): Promise<void> {
   await tx.schedule.updateMany({ where: { id }, data: { failures: { increment: 1 }, error } });
   const { count } = await tx.schedule.updateMany({
     where: { id, failures: { gte: MAX_FAILURES } },
     data: { paused: true },
   });
-  if (count > 0) await unwind(services, id, tx);
+  if (count > 0) await unregisterSchedule(services, id, tx);
 }
 
 /** Starts the schedule's run in a new thread, as its owner and with the owner's current grants. */
-export async function fire(
+export async function startScheduledRun(
   services: Services,
   schedule: Schedule,
   { jobId, idempotencyKey }: { jobId?: string; idempotencyKey?: string },
 ): Promise<RunRow> {
   const { id, runId, userId } = schedule;
   const owner = await services.db.user.findUnique({ where: { id: userId } });
-  if (!owner) throw new Fault("forbidden", "Its owner is no longer a user.");
+  if (!owner) throw new AppError("forbidden", "Its owner is no longer a user.");
   const context = { ...services, actor: await loadActor(services, owner), surface: "schedule" as const };
   const { run } = await submit(
     context,
-    { ...(await requestOf(context, schedule)), idempotencyKey },
+    { ...(await buildScheduledRequest(context, schedule)), idempotencyKey },
     {
-      async alongside(tx, newRunId) {
+      async inTransaction(tx, newRunId) {
         const isIdle = !runId || (await tx.run.count({ where: { id: runId, endedAt: null } })) === 0;
         const moved =
           isIdle && (await tx.schedule.updateMany({ where: { id, runId }, data: { runId: newRunId, jobId } }));
-        if (!moved || moved.count === 0) throw new Fault("conflict", "The schedule's last run has not ended yet.");
+        if (!moved || moved.count === 0) throw new AppError("conflict", "The schedule's last run has not ended yet.");
       },
     },
   );
@@ -55,19 +55,19 @@ export async function fire(
 }
 
 /** Handles a due schedule. It is skipped while its last run is live, and a refused request counts as a failure. */
-export async function fireDue(services: Services, id: string, jobId: string): Promise<void> {
+export async function runDueSchedule(services: Services, id: string, jobId: string): Promise<void> {
   const schedule = await services.db.schedule.findUnique({ where: { id } });
   if (!schedule || schedule.paused || schedule.jobId === jobId) return;
-  await coverMovedTimes(services, schedule);
-  await fire(services, schedule, { jobId }).catch(async (error) => {
-    if (!isFault(error)) throw error;
+  await enqueueShiftedTimes(services, schedule);
+  await startScheduledRun(services, schedule, { jobId }).catch(async (error) => {
+    if (!isAppError(error)) throw error;
     if (error.code !== "conflict")
       await services.db.$transaction((tx) => countFailure(services, tx, id, error.message));
   });
 }
 
 /** Updates a schedule's failure count when its run ends. A stopped run neither adds to the count nor resets it. */
-export async function noteEnding(services: Services, tx: Tx, run: Run): Promise<void> {
+export async function recordScheduleOutcome(services: Services, tx: DbClient, run: Run): Promise<void> {
   const schedule = run.surface === "schedule" && (await tx.schedule.findFirst({ where: { runId: run.id } }));
   if (!schedule) return;
   if (run.status === "failed") await countFailure(services, tx, schedule.id, run.error);

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { type Context, holds } from "#core/command.ts";
+import { type Context, hasGrant } from "#core/command.ts";
 import type { Status } from "#core/constants.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { code, headline, type Text } from "#core/text.ts";
 import { takeLeadingWords } from "#engine/runs/leading-words.ts";
 import { visibleChannels } from "#platform/access/channels.ts";
@@ -26,7 +26,7 @@ export interface ScheduleView
 }
 
 const mayChange = ({ actor }: Context, { userId }: Schedule): boolean =>
-  userId === actor.id || holds(actor, "runs:write");
+  userId === actor.id || hasGrant(actor, "runs:write");
 
 /** Returns the repo of the schedule's next run: the one that it names, or else the one in its owner's settings. */
 async function repoOf({ db, config }: Context, schedule: Schedule): Promise<string | null> {
@@ -62,11 +62,11 @@ export async function findVisibleSchedules(context: Context, id?: string): Promi
   return rows.filter((_, index) => !hidden[index]);
 }
 
-export async function getToChange(context: Context, id: string): Promise<Schedule> {
+export async function getEditableSchedule(context: Context, id: string): Promise<Schedule> {
   const [found] = await findVisibleSchedules(context, id);
-  if (!found) throw new Fault("not_found", `There is no schedule ${id}.`);
+  if (!found) throw new AppError("not_found", `There is no schedule ${id}.`);
   if (!mayChange(context, found))
-    throw new Fault("forbidden", "Only its owner, or someone with the runs:write grant, may change this schedule.");
+    throw new AppError("forbidden", "Only its owner, or someone with the runs:write grant, may change this schedule.");
   return found;
 }
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Fault } from "#core/errors.ts";
-import { standingOf } from "./checks.ts";
+import { AppError } from "#core/errors.ts";
+import { decideOnChecks } from "./checks.ts";
 
 const STATES = { passed: "success", failed: "timed_out", running: "in_progress", undecided: "cancelled" };
 const seen = (...outcomes) => ({
@@ -17,12 +17,12 @@ test.each([
   ["one failed and one stuck", seen("failed", "running"), TOO_LATE, { failed: "c0 (timed out)" }],
   ["one stuck", seen("passed", "running"), TOO_LATE, { said: "These checks have no result: c1 (in progress)." }],
   ["one cancelled", seen("undecided"), SOON, { said: "These checks have no result: c0 (cancelled)." }],
-  ["GitHub down", new Fault("unavailable", "Down."), LATER, { waitMs: 60_000 }],
+  ["GitHub down", new AppError("unavailable", "Down."), LATER, { waitMs: 60_000 }],
   [
     "GitHub down for long",
-    new Fault("unavailable", "Down."),
+    new AppError("unavailable", "Down."),
     TOO_LATE,
     { said: "Its checks could not be read. Down." },
   ],
-  ["no permission", new Fault("forbidden", "No."), SOON, { said: "Its checks could not be read. No." }],
-])("with %s", (_name, checks, ageMs, standing) => expect(standingOf(checks, ageMs)).toEqual(standing));
+  ["no permission", new AppError("forbidden", "No."), SOON, { said: "Its checks could not be read. No." }],
+])("with %s", (_name, checks, ageMs, standing) => expect(decideOnChecks(checks, ageMs)).toEqual(standing));

@@ -1,7 +1,7 @@
-import { type Fault, isFault } from "#core/errors.ts";
-import { toFault } from "#core/http.ts";
+import { type AppError, isAppError } from "#core/errors.ts";
+import { toAppError } from "#core/http.ts";
 import type { Services } from "#core/services.ts";
-import { type CommitCheck, checksOf, hasChecksToCome } from "#integrations/github/checks.ts";
+import { type CommitCheck, expectsMoreChecks, listCommitChecks } from "#integrations/github/checks.ts";
 import { connect } from "#integrations/github/client.ts";
 import { getRepo } from "#machine/git/repos.ts";
 
@@ -16,7 +16,7 @@ interface CheckResults {
 }
 
 /** The next action: poll again later, fix the failed checks, or finish with this message. */
-export type Standing = { waitMs: number } | { failed: string } | { said: string };
+export type ChecksDecision = { waitMs: number } | { failed: string } | { said: string };
 
 function formatNames(checks: CommitCheck[]): string {
   const names = checks.slice(0, MAX_NAMES).map(({ name, state }) => `${name} (${state.replaceAll("_", " ")})`);
@@ -24,11 +24,11 @@ function formatNames(checks: CommitCheck[]): string {
 }
 
 /** Decides what to do about a commit's checks, `ageMs` after the commit appeared on a pull request. */
-export function standingOf(results: CheckResults | Fault, ageMs: number): Standing {
+export function decideOnChecks(results: CheckResults | AppError, ageMs: number): ChecksDecision {
   // Back off over time, because GitHub discourages polling.
   const wait = { waitMs: Math.min(Math.max(ageMs / 5, 1000), 60_000) };
   const canWait = ageMs < TIMEOUT_MS;
-  if (isFault(results)) {
+  if (isAppError(results)) {
     const isTransient = results.code === "unavailable" || results.code === "rate_limited";
     return isTransient && canWait ? wait : { said: `Its checks could not be read. ${results.message}` };
   }
@@ -43,12 +43,17 @@ export function standingOf(results: CheckResults | Fault, ageMs: number): Standi
   return { said: hasMore ? "Some of its checks have not started." : "Its checks passed." };
 }
 
-export async function lookAtChecks(services: Services, repo: string, head: string, since: number): Promise<Standing> {
+export async function pollChecks(
+  services: Services,
+  repo: string,
+  head: string,
+  since: number,
+): Promise<ChecksDecision> {
   const remote = await getRepo(services, repo);
   async function fetchChecks(): Promise<CheckResults> {
     const github = await connect(services.config.current, remote);
     // The order matters: a job that starts between these two requests is seen by one of them.
-    return { hasMore: await hasChecksToCome(github, head), checks: await checksOf(github, head) };
+    return { hasMore: await expectsMoreChecks(github, head), checks: await listCommitChecks(github, head) };
   }
-  return standingOf(await fetchChecks().catch(toFault), Date.now() - since);
+  return decideOnChecks(await fetchChecks().catch(toAppError), Date.now() - since);
 }

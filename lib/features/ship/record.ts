@@ -22,7 +22,7 @@ export function isOutOfRounds(events: readonly RunEvent[]): boolean {
 const label = ({ round, role }: { round: number; role: Role }): string =>
   `Round ${round}: ${role === "review" ? "review" : round === 1 ? "code" : "fix"}`;
 
-export function progress(events: readonly RunEvent[], doing?: string): NewEvent {
+export function progressChecklist(events: readonly RunEvent[], doing?: string): NewEvent {
   const done = ofType(events, "ship_step").map((step) => ({ text: label(step), status: "done" as const }));
   return { type: "checklist", items: doing ? [...done, { text: doing, status: "doing" }] : done };
 }
@@ -31,7 +31,7 @@ export function progress(events: readonly RunEvent[], doing?: string): NewEvent 
 export function stepEvents(events: readonly RunEvent[], role: Role): NewEvent[] {
   const round = (ofType(events, "ship_step").at(-1)?.round ?? 0) + (role === "coding" ? 1 : 0);
   const step = { round, role };
-  return [{ type: "ship_step", ...step }, { type: "note", text: label(step) }, progress(events, label(step))];
+  return [{ type: "ship_step", ...step }, { type: "note", text: label(step) }, progressChecklist(events, label(step))];
 }
 
-export const delivery = ({ id }: { id: string }): NewEvent => ({ type: "delivered", id });
+export const deliveredEvent = ({ id }: { id: string }): NewEvent => ({ type: "delivered", id });

@@ -1,13 +1,13 @@
-import { type Fault, isFault } from "#core/errors.ts";
+import { type AppError, isAppError } from "#core/errors.ts";
 import { type EventData, type NewEvent, ofType, type RunEvent } from "#core/events.ts";
-import { toFault } from "#core/http.ts";
+import { toAppError } from "#core/http.ts";
 import type { Services } from "#core/services.ts";
 import { headline } from "#core/text.ts";
 import type { Outcome } from "#engine/runs/finish.ts";
 import { undelivered } from "#engine/runs/follow-ups.ts";
 import { enqueueAfter } from "#engine/runs/queue/queue.ts";
 import type { RunRow } from "#engine/runs/view.ts";
-import { findingLine, isApproval, newest, type Verdict } from "#features/review/events.ts";
+import { findingLine, findLatestEvent, isApproval, type Verdict } from "#features/review/events.ts";
 import { connect, isConnected } from "#integrations/github/client.ts";
 import { findPull, toLink } from "#integrations/github/pulls.ts";
 import { createPull } from "#integrations/github/tools/pull-request.ts";
@@ -18,9 +18,9 @@ import type { Run } from "#platform/db/generated/client.ts";
 import { append } from "#platform/record/append.ts";
 import { readEvents } from "#platform/record/read.ts";
 import { runTopic } from "#platform/record/topics.ts";
-import { lookAtChecks } from "./checks.ts";
-import { isOutOfRounds, progress } from "./record.ts";
-import { fixesFor, fixesForChecks, passOn, startCoding, startReview, wasForChecks } from "./steps.ts";
+import { pollChecks } from "./checks.ts";
+import { isOutOfRounds, progressChecklist } from "./record.ts";
+import { fixesFor, fixesForChecks, forwardToCoder, startCoding, startReview, wasForChecks } from "./steps.ts";
 
 /** A ship run's state. It is read entirely from the database, so any worker can take the next step. */
 interface State {
@@ -77,10 +77,10 @@ async function afterCoding(state: State, coder: Run): Promise<Outcome | undefine
   if (!isNew) return failed(`The coder pushed nothing, so there is nothing to review. It said:\n\n${coder.reply}`);
   // A failure here is not fatal: the review needs no pull request, and the final step tries again.
   await ensurePull(state, mirror).catch((error) =>
-    record(state, { type: "note", text: `Could not open the pull request yet. ${toFault(error).message}` }),
+    record(state, { type: "note", text: `Could not open the pull request yet. ${toAppError(error).message}` }),
   );
   const before = children.at(-2);
-  const earlier = before && (await newest(services.db, before.id, "verdict"));
+  const earlier = before && (await findLatestEvent(services.db, before.id, "verdict"));
   if (!earlier || before.ref !== head || !wasForChecks(coder))
     return startReview(services, ship, events, { head, coder, earlier });
   // This commit is already approved, and another round would see the same failing checks.
@@ -92,11 +92,11 @@ function summaryOf(
   { ship, events }: State,
   reviewer: Run,
   verdict: Verdict,
-  pull: Link | Fault | undefined,
+  pull: Link | AppError | undefined,
 ): Record<"where" | "round" | "findingsText", string> {
   const branch = `The branch \`${ship.branch}\` at ${reviewer.ref?.slice(0, 7)}`;
   return {
-    where: pull && !isFault(pull) ? `Pull request #${pull.number} (${pull.url})` : branch,
+    where: pull && !isAppError(pull) ? `Pull request #${pull.number} (${pull.url})` : branch,
     round: String(ofType(events, "ship_step").at(-1)?.round),
     findingsText: [verdict.summary, verdict.findings.map(findingLine).join("\n")].join("\n\n").trim(),
   };
@@ -105,7 +105,7 @@ function summaryOf(
 async function waitForChecks(state: State, ms: number): Promise<undefined> {
   const { services, ship, events } = state;
   if (ofType(events, "checklist").at(-1)?.items.at(-1)?.text !== WAITING)
-    await record(state, progress(events, WAITING));
+    await record(state, progressChecklist(events, WAITING));
   await enqueueAfter(services, ship.id, ms);
 }
 
@@ -115,15 +115,16 @@ async function waitForChecks(state: State, ms: number): Promise<undefined> {
  */
 async function outcomeOf(state: State, reviewer: Run, verdict: Verdict, declined?: Run): Promise<Outcome | undefined> {
   const { services, ship, events } = state;
-  const pull = await ensurePull(state).catch(toFault);
+  const pull = await ensurePull(state).catch(toAppError);
   const { where, round, findingsText } = summaryOf(state, reviewer, verdict, pull);
   if (!isApproval(verdict))
     return failed(`${where} is not approved after ${round} rounds. Still open:\n\n${findingsText}`);
-  if (isFault(pull)) return failed(`${where} passed review, but its pull request could not be opened. ${pull.message}`);
+  if (isAppError(pull))
+    return failed(`${where} passed review, but its pull request could not be opened. ${pull.message}`);
 
   const opened = ofType(events, "pull_request").at(-1)?.at;
   const since = Math.max((declined?.endedAt ?? reviewer.createdAt).getTime(), opened ? Date.parse(opened) : Date.now());
-  const checks = pull && (await lookAtChecks(services, ship.repo ?? "", reviewer.ref ?? "", since));
+  const checks = pull && (await pollChecks(services, ship.repo ?? "", reviewer.ref ?? "", since));
   if (checks && "waitMs" in checks) return waitForChecks(state, checks.waitMs);
   // Someone may have pushed in the meantime. A deleted branch has nothing new to review.
   const head = (await mirrorOf(state)).refs.get(`refs/heads/${ship.branch}`);
@@ -142,13 +143,13 @@ async function outcomeOf(state: State, reviewer: Run, verdict: Verdict, declined
 
 async function conclude(state: State, reviewer: Run, verdict: Verdict, declined?: Run): Promise<Outcome | undefined> {
   const outcome = await outcomeOf(state, reviewer, verdict, declined);
-  if (outcome) await record(state, progress(state.events));
+  if (outcome) await record(state, progressChecklist(state.events));
   return outcome;
 }
 
 async function afterReview(state: State, reviewer: Run): Promise<Outcome | undefined> {
   const { services, ship, events } = state;
-  const verdict = await newest(services.db, reviewer.id, "verdict");
+  const verdict = await findLatestEvent(services.db, reviewer.id, "verdict");
   if (!verdict) return failed("The reviewer gave no verdict.");
   const isApproved = isApproval(verdict);
   if (undelivered(events).length > 0 || !(isApproved || isOutOfRounds(events)))
@@ -166,7 +167,8 @@ export async function ship(services: Services, run: RunRow): Promise<Outcome | u
   const state = { services, ship: run, events, children };
   const [child, step] = [children.at(-1), ofType(events, "ship_step").at(-1)];
 
-  if (child && !child.endedAt) return void (step?.role === "coding" && (await passOn(services, run, events, child)));
+  if (child && !child.endedAt)
+    return void (step?.role === "coding" && (await forwardToCoder(services, run, events, child)));
   if (run.stop || child?.status === "stopped") return { status: "stopped", reply: child?.reply ?? undefined };
   if (!child || !step) return startCoding(services, run, events);
   if (child.status === "failed") return failed(`The ${step.role} run of round ${step.round} failed: ${child.error}`);

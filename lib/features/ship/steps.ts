@@ -6,13 +6,13 @@ import { keptChoices } from "#engine/runs/kept-choices.ts";
 import type { RunRequest } from "#engine/runs/request.ts";
 import { startChild } from "#engine/runs/start-child.ts";
 import type { RunRow } from "#engine/runs/view.ts";
-import { findingLine, mustFix, newest, type Verdict } from "#features/review/events.ts";
+import { findingLine, findLatestEvent, mustFix, type Verdict } from "#features/review/events.ts";
 import type { Run } from "#platform/db/generated/client.ts";
 import { lockRun, presetOf } from "#platform/db/run-row.ts";
 import { transaction } from "#platform/db/transaction.ts";
 import { appendIn } from "#platform/record/append.ts";
 import { loadImages } from "#platform/record/attachments.ts";
-import { delivery, stepEvents } from "./record.ts";
+import { deliveredEvent, stepEvents } from "./record.ts";
 
 const CODER_INSTRUCTIONS =
   "When you finish, a reviewer judges what you have pushed, so commit and push all of it. Do not open a pull request: that is done for you, and your reply becomes its description, so leave out anything private.";
@@ -59,13 +59,13 @@ export async function startCoding(
     history: ship.history,
     // The model, effort and mode that the ship run was given are meant for its coder.
     kept: named,
-    same: { mode: mode === ship.mode ? mode : undefined },
+    copied: { mode: mode === ship.mode ? mode : undefined },
     context: paragraphs(
       isFirst && presetOf(ship).instructions,
       isFirst && CODER_INSTRUCTIONS,
       ...messages.map(({ context }) => context),
     ),
-    events: [...messages.map(delivery), ...stepEvents(events, "coding")],
+    events: [...messages.map(deliveredEvent), ...stepEvents(events, "coding")],
   });
 }
 
@@ -87,11 +87,16 @@ export async function startReview(
 }
 
 /** Forwards messages and mode changes to the live coding run. If that run has just ended, the next round gets them. */
-export async function passOn(services: Services, ship: RunRow, events: readonly RunEvent[], coder: Run): Promise<void> {
+export async function forwardToCoder(
+  services: Services,
+  ship: RunRow,
+  events: readonly RunEvent[],
+  coder: Run,
+): Promise<void> {
   const { db } = services;
   const messages = undelivered(events);
   const changed = ofType(events, "mode_changed").at(-1);
-  const since = changed && ((await newest(db, coder.id, "mode_changed"))?.at ?? coder.createdAt.toISOString());
+  const since = changed && ((await findLatestEvent(db, coder.id, "mode_changed"))?.at ?? coder.createdAt.toISOString());
   const mode = since && changed.at > since ? changed : undefined;
   if (messages.length === 0 && !mode) return;
   await transaction(services, async (tx) => {
@@ -99,7 +104,7 @@ export async function passOn(services: Services, ship: RunRow, events: readonly 
     const copies = [...messages, ...(mode ? [mode] : [])].map(({ seq: _seq, at: _at, ...event }) => event);
     if (!(await appendIn(tx, coder.id, { events: copies }))) return;
     if (mode) await tx.run.update({ where: { id: coder.id }, data: { mode: mode.mode } });
-    await appendIn(tx, ship.id, { events: messages.map(delivery) });
+    await appendIn(tx, ship.id, { events: messages.map(deliveredEvent) });
     await wake(services, tx, coder);
   });
 }

@@ -1,4 +1,4 @@
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { GitHubRepoOptions } from "#platform/config/blocks/github.ts";
 import type { Config } from "#platform/config/load.ts";
 
@@ -21,7 +21,7 @@ export const fullNameOf = ({ owner, repo }: Address): string => `${owner}/${repo
 export function apiUrl({ variables }: Settings): string {
   const url = variables.GITHUB_API_URL?.trim().replace(/\/+$/, "") || "https://api.github.com";
   if (!/^https?:\/\//.test(url) || !URL.canParse(url))
-    throw new Fault("setup", `GITHUB_API_URL must be an address that starts with https://, not "${url}".`);
+    throw new AppError("setup", `GITHUB_API_URL must be an address that starts with https://, not "${url}".`);
   return url;
 }
 
@@ -38,7 +38,7 @@ export function isServedByGitHub(config: Settings, url: string): boolean {
   return webOrigins(config).some(({ origin }) => origin === URL.parse(url)?.origin);
 }
 
-export function optionsOf({ github }: Settings, name: string): GitHubRepoOptions {
+export function githubRepoOptions({ github }: Settings, name: string): GitHubRepoOptions {
   return (Object.hasOwn(github.repos, name) && github.repos[name]) || {};
 }
 
@@ -47,11 +47,11 @@ export function addressOf(config: Settings, { name, url }: Remote): Address | un
   const asUrl = URL.parse(url.includes("://") ? url : url.replace(/^([^/:]+):\/?/, "ssh://$1/"));
   const host = asUrl?.hostname.toLowerCase().replace(/^(ssh|www)\.(?=github\.com$)/, "");
   const isThere = host && webOrigins(config).some(({ hostname }) => hostname === host);
-  const path = optionsOf(config, name).fullName ?? (isThere ? asUrl?.pathname : undefined);
+  const path = githubRepoOptions(config, name).fullName ?? (isThere ? asUrl?.pathname : undefined);
   const [, owner, repo] = /^\/?([\w-]+)\/([\w.-]+?)(?:\.git)?\/*$/.exec(path ?? "") ?? [];
   return owner && repo ? { owner, repo } : undefined;
 }
 
-export function isAddress(address: Address | undefined, fullName: string): boolean {
+export function matchesFullName(address: Address | undefined, fullName: string): boolean {
   return !!address && fullNameOf(address).toLowerCase() === fullName.toLowerCase();
 }

@@ -34,7 +34,7 @@ async function unstartedWorkflows({ rest, paginate, at }: GitHub, ref: string): 
 }
 
 /** Returns the latest result of each check on a commit. */
-export async function checksOf(github: GitHub, ref: string): Promise<CommitCheck[]> {
+export async function listCommitChecks(github: GitHub, ref: string): Promise<CommitCheck[]> {
   const { rest, paginate, at } = github;
   // Fetch these first, so that a workflow that starts in the meantime is not missed.
   const unstarted = await unstartedWorkflows(github, ref);
@@ -58,7 +58,7 @@ export async function checksOf(github: GitHub, ref: string): Promise<CommitCheck
  * Whether more checks are expected. A job that depends on another has no check run until that job ends, so only its
  * suite shows that more is coming.
  */
-export async function hasChecksToCome({ rest, paginate, at }: GitHub, ref: string): Promise<boolean> {
+export async function expectsMoreChecks({ rest, paginate, at }: GitHub, ref: string): Promise<boolean> {
   const suites = await paginate(rest.checks.listSuitesForRef, { ...at, ref, ...PAGE });
   // Ignore suites with no runs: every App that could run checks gets one, and it stays queued forever if unused.
   return suites.some(({ status, latest_check_runs_count: runs }) => runs > 0 && outcomeOf(status ?? "") === "running");

@@ -4,13 +4,13 @@ import type { Services } from "#core/services.ts";
 import { listRepos, type Repo } from "#machine/git/repos.ts";
 import { addressOf } from "./address.ts";
 import { connect } from "./client.ts";
-import { credentialOf } from "./tokens.ts";
+import { credentialVariable } from "./tokens.ts";
 
 const TIMEOUT_MS = 15_000;
 
 async function checkRepo({ config: { current } }: Services, repo: Repo): Promise<Check> {
   const name = `GitHub: ${repo.name}`;
-  const credential = credentialOf(current, repo);
+  const credential = credentialVariable(current, repo);
   if (!credential) return { name, ok: true, detail: "No credential is set, so runs cannot open pull requests there." };
   try {
     const { rest, at } = await connect(current, repo, AbortSignal.timeout(TIMEOUT_MS));

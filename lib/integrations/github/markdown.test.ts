@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { expect, test } from "vitest";
-import { afterMention, harmless } from "./markdown.ts";
+import { sanitizeMarkdown, stripMention } from "./markdown.ts";
 
 test.each([
   ["@switchboard fix it", "fix it"],
@@ -16,15 +16,15 @@ test.each([
   ["```\n@switchboard fix it\n```", undefined],
   ["<!-- Mention @switchboard for help -->", undefined],
 ])("%j asks for %j", (text, asked) => {
-  expect(afterMention(text, "switchboard")).toBe(asked);
+  expect(stripMention(text, "switchboard")).toBe(asked);
   const tangled = "*[a".repeat(20_000);
-  expect(afterMention(`${tangled}\n${text}`, "switchboard")).toBe(asked && `${tangled}\n${asked}`);
+  expect(stripMention(`${tangled}\n${text}`, "switchboard")).toBe(asked && `${tangled}\n${asked}`);
 });
 
 test("code and addresses are posted as they were written", () => {
   const text =
     "Mail a@b.test, see <https://b.test/c>, since 1 < 2.\n\n```ts\n@Input() x: Array<string> = ![];\n```\n\nUse `@types/node`.";
-  expect(harmless(text)).toBe(text);
+  expect(sanitizeMarkdown(text)).toBe(text);
 });
 
 test("whatever a model writes, its post holds no mention, image or HTML", async () => {
@@ -52,17 +52,17 @@ test("whatever a model writes, its post holds no mention, image or HTML", async 
   await fc.assert(
     fc.property(
       fc.array(fc.constantFrom(...pieces), { maxLength: 12 }),
-      (parts) => !nodesOf(fromMarkdown(harmless(parts.join("")))).some(isLive),
+      (parts) => !nodesOf(fromMarkdown(sanitizeMarkdown(parts.join("")))).some(isLive),
     ),
     { seed: 1, numRuns: 500 },
   );
 });
 
 test("backticks in two cells of a table do not form a code span", () => {
-  const posted = harmless("| a | b |\n|-|-|\n| ` | @bob ![x](https://b.test/p.png) |\n| ` | y |");
+  const posted = sanitizeMarkdown("| a | b |\n|-|-|\n| ` | @bob ![x](https://b.test/p.png) |\n| ` | y |");
   expect(posted).not.toMatch(/@bob|!\[/);
 });
 
 test("text that is too complex to parse is escaped throughout", () => {
-  expect(harmless(`${"*[a".repeat(15_000)} \`@team\` @team`)).not.toContain("@team");
+  expect(sanitizeMarkdown(`${"*[a".repeat(15_000)} \`@team\` @team`)).not.toContain("@team");
 });

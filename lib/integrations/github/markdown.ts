@@ -45,7 +45,7 @@ function escapeActiveMarkup(text: string): string {
 }
 
 /** Makes a model's Markdown safe to post: it notifies nobody, loads no images, and contains no HTML or secrets. */
-export function harmless(markdown: string): string {
+export function sanitizeMarkdown(markdown: string): string {
   const text = escapeActiveMarkup(mask(markdown).slice(0, MAX_CHARACTERS + 1));
   return text.length > MAX_CHARACTERS ? escapeActiveMarkup(`${text.slice(0, MAX_CHARACTERS).toWellFormed()}…`) : text;
 }
@@ -58,7 +58,7 @@ function codeSpan(text: string): string {
  * Returns the text without its first mention of `login`, or undefined if there is none. Mentions in code, quotes and
  * HTML comments do not count.
  */
-export function afterMention(text: string, login: string): string | undefined {
+export function stripMention(text: string, login: string): string | undefined {
   const mention = new RegExp(`(?<![\\w/@])@${login}(?:\\[bot\\])?(?![\\w/-])[:,]?[^\\S\\n]*`, "gi");
   let seen = 0;
   const dropFirst = (match: string): string => (seen++ === 0 ? "" : match);
@@ -71,10 +71,10 @@ export function afterMention(text: string, login: string): string | undefined {
 }
 
 /** A hidden comment that identifies one of our posts, so that it is never posted twice or treated as a request. */
-export const marker = (key: string): string => `<!-- switchboard:${key} -->`;
+export const postMarker = (key: string): string => `<!-- switchboard:${key} -->`;
 
-export const isOurs = (body: string): boolean => body.startsWith("<!-- switchboard:");
+export const hasPostMarker = (body: string): boolean => body.startsWith("<!-- switchboard:");
 
-export function signed(key: string, body: string, { url, requester }: { url: string; requester: string }): string {
-  return `${marker(key)}\n${body}\n\n<sub>[Switchboard run](${url}), for ${codeSpan(requester)}</sub>`;
+export function signPost(key: string, body: string, { url, requester }: { url: string; requester: string }): string {
+  return `${postMarker(key)}\n${body}\n\n<sub>[Switchboard run](${url}), for ${codeSpan(requester)}</sub>`;
 }

@@ -1,6 +1,6 @@
 import { aborted } from "node:util";
 import { App, Octokit as Base, type RequestError } from "octokit";
-import { Fault, isFault, messageOf } from "#core/errors.ts";
+import { AppError, isAppError, messageOf } from "#core/errors.ts";
 
 const TIMEOUT_MS = 60_000;
 /** Code search's rate limit resets every minute, and Octokit waits one second longer. */
@@ -22,25 +22,31 @@ function rateLimitResetTime({ status, response, message }: RequestError): number
   return status === 429 || /rate limit/i.test(message) ? Date.now() + 60_000 : undefined;
 }
 
-function rateLimitError(until: number): Fault {
+function rateLimitError(until: number): AppError {
   const minutes = Math.max(1, Math.ceil((until - Date.now()) / 60_000));
-  return new Fault("rate_limited", `GitHub's rate limit is reached. Try again in ${minutes} min.`);
+  return new AppError("rate_limited", `GitHub's rate limit is reached. Try again in ${minutes} min.`);
 }
 
-function toGitHubError(error: RequestError, credential: string): Fault {
+function toGitHubError(error: RequestError, credential: string): AppError {
   const { status, response, request } = error;
   const writeWarning = request?.method === "GET" ? "" : " The change may have been made: check before you repeat it.";
-  if (!response) return new Fault("unavailable", `Cannot reach GitHub: ${messageOf(error)}.${writeWarning}`);
+  if (!response) return new AppError("unavailable", `Cannot reach GitHub: ${messageOf(error)}.${writeWarning}`);
   const reason = error.message.replace(/ - https:\/\/\S+$/, "").slice(0, 500);
-  if (status === 401) return new Fault("setup", `GitHub rejected ${credential}: ${reason}`);
+  if (status === 401) return new AppError("setup", `GitHub rejected ${credential}: ${reason}`);
   if (status === 403) {
     const needed = response.headers["x-accepted-github-permissions"];
-    return new Fault("forbidden", `GitHub refused: ${reason}${needed ? ` (it needs the permission ${needed})` : ""}`);
+    return new AppError(
+      "forbidden",
+      `GitHub refused: ${reason}${needed ? ` (it needs the permission ${needed})` : ""}`,
+    );
   }
   if (status === 404 || status === 410)
-    return new Fault("not_found", `GitHub has no ${new URL(request.url).pathname}, or ${credential} may not see it.`);
-  if (status < 500) return new Fault("invalid", `GitHub refused: ${reason}`);
-  return new Fault("unavailable", `GitHub answered ${status}.${writeWarning}`);
+    return new AppError(
+      "not_found",
+      `GitHub has no ${new URL(request.url).pathname}, or ${credential} may not see it.`,
+    );
+  if (status < 500) return new AppError("invalid", `GitHub refused: ${reason}`);
+  return new AppError("unavailable", `GitHub answered ${status}.${writeWarning}`);
 }
 
 export interface Connection {
@@ -64,7 +70,7 @@ function octokitFor({ baseUrl, credential, signal, onRejected }: Connection, hol
       // Octokit ignores the signal while it waits to retry or throttle.
       const cancelled = signal ? [aborted(signal, sending).then(() => Promise.reject(signal.reason))] : [];
       return Promise.race([sending, ...cancelled]).catch((error) => {
-        if (isFault(error) || signal?.aborted) throw error;
+        if (isAppError(error) || signal?.aborted) throw error;
         if (error.status === 401) onRejected?.();
         const until = rateLimitResetTime(error);
         if (until) rateLimitedUntil.set(limit, until);

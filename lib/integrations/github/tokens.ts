@@ -1,7 +1,7 @@
 import { createPrivateKey } from "node:crypto";
 import type { Octokit } from "octokit";
-import { Fault, isFault } from "#core/errors.ts";
-import { type Config, secretOf } from "#platform/config/load.ts";
+import { AppError, isAppError } from "#core/errors.ts";
+import { type Config, requireSecret } from "#platform/config/load.ts";
 import { addSecret } from "#platform/record/mask.ts";
 import { type Address, apiUrl, fullNameOf, type Remote } from "./address.ts";
 
@@ -12,7 +12,7 @@ const MARGIN_MS = 20 * 60_000;
 const tokenCache = new WeakMap<Config, Map<string, { token: string; expires: number }>>();
 
 /** Returns the name of the environment variable that holds a repo's credential, if there is one. */
-export function credentialOf({ variables }: Config, remote?: Remote): string | undefined {
+export function credentialVariable({ variables }: Config, remote?: Remote): string | undefined {
   if (remote?.tokenEnv) return remote.tokenEnv;
   if (variables.GITHUB_APP_ID || variables.GITHUB_APP_PRIVATE_KEY) return "GITHUB_APP_PRIVATE_KEY";
   return variables.GITHUB_TOKEN ? "GITHUB_TOKEN" : undefined;
@@ -24,13 +24,13 @@ function privateKeyOf({ variables }: Config): string {
   try {
     return String(createPrivateKey(pem).export({ type: "pkcs8", format: "pem" }));
   } catch {
-    throw new Fault("setup", "GITHUB_APP_PRIVATE_KEY must hold the text of the App's .pem file, in double quotes.");
+    throw new AppError("setup", "GITHUB_APP_PRIVATE_KEY must hold the text of the App's .pem file, in double quotes.");
   }
 }
 
 export async function appClient(config: Config): Promise<Octokit> {
   const connection = { baseUrl: apiUrl(config), credential: "GITHUB_APP_ID with GITHUB_APP_PRIVATE_KEY" };
-  return (await import("./octokit.ts")).asApp(connection, secretOf(config, "GITHUB_APP_ID"), privateKeyOf(config));
+  return (await import("./octokit.ts")).asApp(connection, requireSecret(config, "GITHUB_APP_ID"), privateKeyOf(config));
 }
 
 /** Returns an installation token that is limited to this repo, from the cache if it is fresh enough. */
@@ -42,8 +42,8 @@ async function getInstallationToken(config: Config, address: Address): Promise<s
 
   const { apps } = (await appClient(config)).rest;
   const installation = await apps.getRepoInstallation({ ...address }).catch((error) => {
-    const isMissing = isFault(error) && error.code === "not_found";
-    throw isMissing ? new Fault("not_found", `The GitHub App is not installed on ${fullNameOf(address)}.`) : error;
+    const isMissing = isAppError(error) && error.code === "not_found";
+    throw isMissing ? new AppError("not_found", `The GitHub App is not installed on ${fullNameOf(address)}.`) : error;
   });
   const { data } = await apps.createInstallationAccessToken({
     installation_id: installation.data.id,
@@ -58,6 +58,8 @@ export function forgetToken(config: Config, address: Address): void {
   tokenCache.get(config)?.delete(fullNameOf(address));
 }
 
-export async function tokenFrom(config: Config, credential: string, address: Address): Promise<string> {
-  return credential === "GITHUB_APP_PRIVATE_KEY" ? getInstallationToken(config, address) : secretOf(config, credential);
+export async function getGitHubToken(config: Config, credential: string, address: Address): Promise<string> {
+  return credential === "GITHUB_APP_PRIVATE_KEY"
+    ? getInstallationToken(config, address)
+    : requireSecret(config, credential);
 }

@@ -1,15 +1,15 @@
 import type { Actor } from "#core/command.ts";
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
 import type { Services } from "#core/services.ts";
 import { announceAccessChange } from "#platform/access/changes.ts";
-import { inheritFromNamesake } from "#platform/access/channels.ts";
-import { keepThroughRename } from "#platform/config/supersede.ts";
+import { copySettingsFromName } from "#platform/access/channels.ts";
+import { keepSettingsAfterRename } from "#platform/config/supersede.ts";
 import type { Channel } from "#platform/db/generated/client.ts";
 import type { Bot } from "./bot.ts";
-import { refusalOf } from "./client.ts";
-import { allPages } from "./pages.ts";
-import { pause, persist } from "./retry.ts";
+import { slackErrorCode } from "./client.ts";
+import { fetchAllPages } from "./pagination.ts";
+import { pause, retryForever } from "./retry.ts";
 
 /** Slack sends an event when a channel changes. These intervals limit how long a missed event leaves stale data. */
 const MAX_AGE_MS = 60_000;
@@ -19,10 +19,10 @@ const SWEEP_GAP_MS = 2400;
 
 const inTurn = serialByKey();
 
-export const isDirect = (channel: string): boolean => channel.startsWith("D");
+export const isDirectMessage = (channel: string): boolean => channel.startsWith("D");
 
 function listMembers({ web }: Bot, channel: string): Promise<string[]> {
-  return allPages(
+  return fetchAllPages(
     (paging) => web.conversations.members({ channel, ...paging }),
     (page) => page.members,
   );
@@ -31,16 +31,17 @@ function listMembers({ web }: Bot, channel: string): Promise<string[]> {
 async function storeChannel({ db, bus, config }: Services, channel: Channel, members: string[]): Promise<void> {
   const { id } = channel;
   await db.$transaction(async (tx) => {
-    await inheritFromNamesake(tx, channel);
+    await copySettingsFromName(tx, channel);
     if (await tx.channel.count({ where: { id, name: { not: channel.name } } }))
-      await keepThroughRename(tx, config.current, { scope: "channel", ...channel });
+      await keepSettingsAfterRename(tx, config.current, { scope: "channel", ...channel });
     await tx.channel.upsert({ where: { id }, create: channel, update: channel });
     const people = await tx.identity.findMany({ where: { provider: "slack", subject: { in: members } } });
     await tx.membership.deleteMany({ where: { channelId: id } });
     const data = people.map(({ userId }) => ({ channelId: id, userId }));
     await tx.membership.createMany({ data, skipDuplicates: true });
     const syncedAt = new Date();
-    if (!isDirect(id)) await tx.slackChannel.upsert({ where: { id }, create: { id, syncedAt }, update: { syncedAt } });
+    if (!isDirectMessage(id))
+      await tx.slackChannel.upsert({ where: { id }, create: { id, syncedAt }, update: { syncedAt } });
   });
   announceAccessChange({ bus });
 }
@@ -59,7 +60,7 @@ export function syncChannel(bot: Bot, id: string): Promise<void> {
       const members = isPrivate ? await listMembers(bot, id) : [];
       await storeChannel(bot.services, { id, name: channel.name ?? id, private: isPrivate }, members);
     } catch (error) {
-      if (refusalOf(error) !== "channel_not_found") throw error;
+      if (slackErrorCode(error) !== "channel_not_found") throw error;
       // The channel was deleted, or is private and the bot is not in it, so no members are known.
       const known = await db.channel.findUnique({ where: { id } });
       if (known && !(await db.slackChannel.count({ where: { id } }))) return;
@@ -69,7 +70,7 @@ export function syncChannel(bot: Bot, id: string): Promise<void> {
 }
 
 /** Returns the stored channel, syncing it from Slack first if the copy is stale. */
-export async function freshChannel(bot: Bot, id: string): Promise<Channel> {
+export async function getFreshChannel(bot: Bot, id: string): Promise<Channel> {
   const { db } = bot.services;
   if (!(await db.slackChannel.count({ where: { id, syncedAt: { gt: new Date(Date.now() - MAX_AGE_MS) } } })))
     await syncChannel(bot, id);
@@ -77,19 +78,19 @@ export async function freshChannel(bot: Bot, id: string): Promise<Channel> {
 }
 
 /** Ensures that the channel in which a user just wrote is stored and, if it is private, lists the user as a member. */
-export async function enterChannel(bot: Bot, id: string, actor: Actor, subject: string): Promise<void> {
+export async function ensureChannelMember(bot: Bot, id: string, actor: Actor, subject: string): Promise<void> {
   const { db } = bot.services;
   const isMember = async (): Promise<boolean> =>
     (await db.membership.count({ where: { channelId: id, userId: actor.id } })) > 0;
-  if (isDirect(id)) {
+  if (isDirectMessage(id)) {
     if (!(await isMember()))
       await inTurn(id, () => storeChannel(bot.services, { id, name: `dm-${actor.name}`, private: true }, [subject]));
-  } else if ((await freshChannel(bot, id)).private && !(await isMember())) await syncChannel(bot, id);
+  } else if ((await getFreshChannel(bot, id)).private && !(await isMember())) await syncChannel(bot, id);
 }
 
 /** Lists the channels that the bot is in or, with `user`, the channels that it shares with that user. */
 function listChannels({ web }: Bot, types: string, user?: string): Promise<string[]> {
-  return allPages(
+  return fetchAllPages(
     (paging) => web.users.conversations({ types, user, ...paging }),
     (page) => page.channels?.flatMap(({ id }) => id ?? []),
   );
@@ -100,14 +101,14 @@ export async function syncPrivateChannelsOf(bot: Bot, subject: string): Promise<
 }
 
 /** Periodically syncs every channel, to catch changes made while no node was listening. */
-export async function keepChannelsTrue(bot: Bot): Promise<void> {
+export async function syncChannelsPeriodically(bot: Bot): Promise<void> {
   const { signal, services } = bot;
   while (!signal.aborted) {
-    await persist("could not list Slack's channels", signal, async () => {
+    await retryForever("could not list Slack's channels", signal, async () => {
       const known = (await services.db.slackChannel.findMany()).map(({ id }) => id);
       for (const id of new Set([...known, ...(await listChannels(bot, "public_channel,private_channel"))])) {
         if (signal.aborted) return;
-        await syncChannel(bot, id).catch(logged("could not read a Slack channel"));
+        await syncChannel(bot, id).catch(logError("could not read a Slack channel"));
         await pause(SWEEP_GAP_MS, signal);
       }
     });

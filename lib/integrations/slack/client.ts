@@ -30,7 +30,7 @@ export async function webClient(config: Config, token: string, more?: WebClientO
 }
 
 /** The Slack user and workspace that the bot token belongs to. */
-export interface Self {
+export interface BotIdentity {
   userId: string;
   name: string;
   teamId: string;
@@ -38,12 +38,12 @@ export interface Self {
   scopes: string[] | undefined;
 }
 
-export async function identify(web: WebClient): Promise<Self> {
+export async function fetchBotIdentity(web: WebClient): Promise<BotIdentity> {
   const { user_id = "", user = "", team_id = "", team = "", response_metadata } = await web.auth.test();
   return { userId: user_id, name: user, teamId: team_id, team, scopes: response_metadata?.scopes };
 }
 
 /** Returns the error code of a failed Slack API call, such as `channel_not_found`. */
-export function refusalOf(error: unknown): string | undefined {
+export function slackErrorCode(error: unknown): string | undefined {
   return (error as { data?: { error?: string } } | undefined)?.data?.error;
 }

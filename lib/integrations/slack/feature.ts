@@ -6,7 +6,7 @@ import { slackChecks } from "./checks.ts";
 import { linkOffer, linkSlack } from "./link/commands.ts";
 import { slackManifest } from "./manifest.ts";
 import { eventsRoute } from "./receive/route.ts";
-import { TO_SHOW } from "./topics.ts";
+import { SLACK_RUN_ADDED } from "./topics.ts";
 
 export const slack = feature({
   commands: [slackManifest, linkOffer, linkSlack],
@@ -23,5 +23,5 @@ export async function carryOverSlackThread(_services: Services, tx: Transaction,
   const shown = await tx.slackRun.findUnique({ where: { runId: from.id } });
   if (!shown) return;
   await tx.slackRun.create({ data: { ...shown, runId: to.id } });
-  tx.publish(TO_SHOW);
+  tx.publish(SLACK_RUN_ADDED);
 }

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { newId } from "#core/ids.ts";
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { pause } from "./retry.ts";
 
@@ -16,7 +16,7 @@ const ACQUIRE_LEASE = `INSERT INTO slack_lease (id, holder, until) VALUES (1, $1
 /**
  * Runs `lead` on one node at a time, until its signal aborts. Returns a function that stops it and releases the lease.
  */
-export function whileLeading(
+export function runAsLeader(
   { sql }: Pick<Services, "sql">,
   lead: (signal: AbortSignal) => Promise<void>,
 ): () => Promise<void> {
@@ -27,7 +27,7 @@ export function whileLeading(
 
   function begin(): void {
     term = new AbortController();
-    leading = lead(AbortSignal.any([term.signal, stopping.signal])).catch(logged("the Slack bot stopped"));
+    leading = lead(AbortSignal.any([term.signal, stopping.signal])).catch(logError("the Slack bot stopped"));
   }
 
   function end(): void {
@@ -38,7 +38,7 @@ export function whileLeading(
   async function contend(): Promise<void> {
     let expiryTimer: NodeJS.Timeout | undefined;
     while (!stopping.signal.aborted) {
-      const rows = await sql.query(ACQUIRE_LEASE, [holder]).catch(logged("could not renew the Slack lease"));
+      const rows = await sql.query(ACQUIRE_LEASE, [holder]).catch(logError("could not renew the Slack lease"));
       if (rows?.length) {
         // A node that cannot reach the database must stop leading before its lease expires and another node takes over.
         clearTimeout(expiryTimer);

@@ -5,9 +5,9 @@ import { signOutEverywhere } from "#platform/access/sign-out.ts";
 import { transaction } from "#platform/db/transaction.ts";
 import type { Bot } from "./bot.ts";
 import { SWEEP_MS } from "./channels.ts";
-import { allPages } from "./pages.ts";
-import { profileOf } from "./people.ts";
-import { pause, persist } from "./retry.ts";
+import { fetchAllPages } from "./pagination.ts";
+import { fetchProfile } from "./people.ts";
+import { pause, retryForever } from "./retry.ts";
 
 interface Membership {
   deleted?: boolean;
@@ -44,19 +44,19 @@ async function disableUsers(services: Services, subjects: string[]): Promise<voi
  * returned.
  */
 export async function syncPerson(bot: Bot, subject: string): Promise<void> {
-  if (hasLeft(await profileOf(bot, subject))) await disableUsers(bot.services, [subject]);
+  if (hasLeft(await fetchProfile(bot, subject))) await disableUsers(bot.services, [subject]);
 }
 
 /** Periodically disables users who left the workspace while no node was listening. */
-export async function keepLeaversOut(bot: Bot): Promise<void> {
+export async function disableLeaversPeriodically(bot: Bot): Promise<void> {
   const { signal, services, web } = bot;
   while (!signal.aborted) {
-    await persist("could not list Slack's people", signal, async () => {
+    await retryForever("could not list Slack's people", signal, async () => {
       const identities = await services.db.identity.findMany({ where: { provider: "slack" } });
       if (identities.length === 0) return;
       // Filter in memory, because a large workspace has more former members than fit in a query's parameters.
       const known = new Set(identities.map(({ subject }) => subject));
-      const leavers = await allPages(
+      const leavers = await fetchAllPages(
         (paging) => web.users.list(paging),
         ({ members = [] }) => members.filter(hasLeft).flatMap(({ id = "" }) => (known.has(id) ? id : [])),
       );

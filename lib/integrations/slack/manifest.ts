@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 
 export const SCOPES: readonly string[] = [
   "app_mentions:read",
@@ -48,7 +48,7 @@ export const slackManifest = command({
     const reachable = urls.public.startsWith("https:");
     const socket = transport ? transport === "socket" : !reachable;
     if (!socket && !reachable)
-      throw new Fault("setup", "Slack needs an https address. Set PUBLIC_BASE_URL, or use --transport socket.");
+      throw new AppError("setup", "Slack needs an https address. Set PUBLIC_BASE_URL, or use --transport socket.");
     const address = socket ? {} : { request_url: `${urls.public}/api/slack/events` };
     return {
       display_information: { name, description: "Runs coding agents for your team" },

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { patientUntil } from "./retry.ts";
+import { rateLimitOptions } from "./retry.ts";
 
 afterEach(() => vi.unstubAllGlobals());
 
@@ -8,7 +8,7 @@ test("a 429 delays calls to the same method only", async () => {
   sent.mockResolvedValueOnce(new Response(null, { status: 429, headers: { "retry-after": "3600" } }));
   vi.stubGlobal("fetch", sent);
   const stopping = new AbortController();
-  const { fetch } = patientUntil(stopping.signal);
+  const { fetch } = rateLimitOptions(stopping.signal);
   const first = fetch("users.info");
   await new Promise(setImmediate);
   const held = Promise.allSettled([first, fetch("users.info")]);

@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { WebClientOptions } from "@slack/web-api";
 import { log } from "#core/log.ts";
-import { refusalOf, TIMEOUT_MS } from "./client.ts";
+import { slackErrorCode, TIMEOUT_MS } from "./client.ts";
 
 const LONGEST_WAIT_MS = 60_000;
 
@@ -12,8 +12,8 @@ const RETRYABLE_ERRORS = [
   ...["invalid_auth", "token_expired", "token_revoked"],
 ];
 
-export function isFinal(error: unknown): boolean {
-  const refusal = refusalOf(error);
+export function isPermanentError(error: unknown): boolean {
+  const refusal = slackErrorCode(error);
   return refusal !== undefined && !RETRYABLE_ERRORS.includes(refusal);
 }
 
@@ -26,7 +26,7 @@ export function pause(ms: number, signal: AbortSignal): Promise<void> {
  * Returns client options that wait and retry after a 429. Slack limits each method separately, so only calls to that
  * method wait.
  */
-export function patientUntil(signal: AbortSignal): WebClientOptions {
+export function rateLimitOptions(signal: AbortSignal): WebClientOptions {
   const blockedUntil = new Map<string, number>();
   const waitFor = (method: string): number => (blockedUntil.get(method) ?? 0) - performance.now();
   return {
@@ -48,7 +48,7 @@ export function patientUntil(signal: AbortSignal): WebClientOptions {
 }
 
 /** Retries `work` with exponential backoff until it succeeds. Returns undefined if the signal aborts first. */
-export async function persist<Result>(
+export async function retryForever<Result>(
   what: string,
   signal: AbortSignal,
   work: (failures: number) => Promise<Result>,

@@ -1,5 +1,5 @@
 /** Published when an event from Slack has been stored. */
-export const RECEIVED = "slack:received";
+export const SLACK_EVENT_STORED = "slack:received";
 
 /** Published when there is a new run to show in a Slack thread. */
-export const TO_SHOW = "slack:show";
+export const SLACK_RUN_ADDED = "slack:show";

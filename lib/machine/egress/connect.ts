@@ -4,17 +4,17 @@ import https from "node:https";
 import { connect, type LookupFunction, type Socket } from "node:net";
 import type { SecureContext } from "node:tls";
 import type { Dispatcher } from "undici";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { authorityOf } from "./hosts.ts";
-import type { Passage } from "./policy.ts";
+import type { EgressRoute } from "./policy.ts";
 import { upstreamLogin } from "./upstream.ts";
 
 /** Connects only to the addresses that were checked, because a second DNS lookup could return a different one. */
-function pinned({ addresses }: Passage): { lookup: LookupFunction; autoSelectFamily: true } {
+function pinned({ addresses }: EgressRoute): { lookup: LookupFunction; autoSelectFamily: true } {
   return { lookup: (_host, _options, done) => setImmediate(done, null, addresses), autoSelectFamily: true };
 }
 
-export async function openSocket(passage: Passage, signal: AbortSignal): Promise<Socket> {
+export async function openSocket(passage: EgressRoute, signal: AbortSignal): Promise<Socket> {
   const { host, port, upstream } = passage;
   if (!upstream) {
     const socket = connect({ host, port, signal, noDelay: true, allowHalfOpen: true, ...pinned(passage) });
@@ -33,7 +33,7 @@ export async function openSocket(passage: Passage, signal: AbortSignal): Promise
   const [{ statusCode }, socket, head] = await once(request, "connect");
   if (statusCode !== 200) {
     socket.destroy();
-    throw new Fault("unavailable", `The server's own proxy answered ${statusCode}.`);
+    throw new AppError("unavailable", `The server's own proxy answered ${statusCode}.`);
   }
   socket.unshift(head);
   return socket;
@@ -43,7 +43,7 @@ export async function openSocket(passage: Passage, signal: AbortSignal): Promise
  * Returns a dispatcher for requests to an allowed host, which the caller must destroy. Without `secureContext`, it
  * trusts Node's default authorities.
  */
-export async function dispatcherFor(passage: Passage, secureContext?: SecureContext): Promise<Dispatcher> {
+export async function createDispatcher(passage: EgressRoute, secureContext?: SecureContext): Promise<Dispatcher> {
   const { Agent, ProxyAgent } = await import("undici");
   const { upstream } = passage;
   return upstream

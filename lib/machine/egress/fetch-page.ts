@@ -1,10 +1,10 @@
 import { MIMEType } from "node:util";
 import type { Response } from "undici";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
 import type { Services } from "#core/services.ts";
-import { dispatcherFor } from "./connect.ts";
-import { judge, type Reach, type WallRefusal } from "./policy.ts";
+import { createDispatcher } from "./connect.ts";
+import { checkEgress, type EgressScope, type SandboxRefusal } from "./policy.ts";
 
 const MAX_BYTES = 2 * MIB;
 const MAX_REDIRECTS = 10;
@@ -37,7 +37,7 @@ async function fromHtml(html: string, url: URL): Promise<string> {
 async function readPage(response: Response, url: URL): Promise<Page> {
   const type = new MIMEType(response.headers.get("content-type") || "text/plain");
   if (type.type !== "text" && !/(json|xml|javascript|yaml)$/.test(type.subtype))
-    throw new Fault("invalid", `${url} is ${type.essence}, and this tool reads only text.`);
+    throw new AppError("invalid", `${url} is ${type.essence}, and this tool reads only text.`);
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of response.body ?? []) {
@@ -56,18 +56,18 @@ async function readPage(response: Response, url: URL): Promise<Page> {
 /** Fetches a page as text. Each redirect goes through the same egress check as the first URL. */
 export async function fetchPage(
   services: Services,
-  reach: Reach,
+  reach: EgressScope,
   first: URL,
   callerSignal: AbortSignal,
-): Promise<Page | WallRefusal> {
+): Promise<Page | SandboxRefusal> {
   const { fetch } = await import("undici");
   const signal = AbortSignal.any([callerSignal, AbortSignal.timeout(TIMEOUT_MS)]);
   for (let url = first, hops = 0; hops <= MAX_REDIRECTS; hops++) {
     if (!/^https?:$/.test(url.protocol))
-      throw new Fault("invalid", `${first} leads to ${url}, which is not a web address.`);
-    const verdict = await judge(services, reach, url);
+      throw new AppError("invalid", `${first} leads to ${url}, which is not a web address.`);
+    const verdict = await checkEgress(services, reach, url);
     if ("reason" in verdict) return verdict;
-    const dispatcher = await dispatcherFor(verdict);
+    const dispatcher = await createDispatcher(verdict);
     try {
       const response = await fetch(url, { dispatcher, signal, headers: HEADERS, redirect: "manual" });
       const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
@@ -77,5 +77,5 @@ export async function fetchPage(
       await dispatcher.destroy();
     }
   }
-  throw new Fault("invalid", `${first} redirects more than ${MAX_REDIRECTS} times.`);
+  throw new AppError("invalid", `${first} redirects more than ${MAX_REDIRECTS} times.`);
 }

@@ -22,7 +22,7 @@ export function authorityOf({ host, port }: Target): string {
 }
 
 /** Returns the allow list entry that would permit a target. */
-export const entryFor = (target: Target): string => authorityOf(target).replace(/:(80|443)$/, "");
+export const allowListEntryFor = (target: Target): string => authorityOf(target).replace(/:(80|443)$/, "");
 
 export function parseEntry(entry: string): { name: string; port?: number } {
   const [, name = entry, port] = /^(\[.+\]|[^:]+):(\d+)$/.exec(entry) ?? [];

@@ -1,51 +1,51 @@
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { retryOutage } from "#platform/db/retry.ts";
-import { entryFor, isListed, isPublic, type Target, targetOf } from "./hosts.ts";
+import { allowListEntryFor, isListed, isPublic, type Target, targetOf } from "./hosts.ts";
 import { isRegistry } from "./registries.ts";
 import { upstreamFor } from "./upstream.ts";
 
 /** An action that the sandbox's limits blocked, and that the gate could not have predicted from the tool call. */
-export interface WallRefusal {
+export interface SandboxRefusal {
   rule: string;
   reason: string;
   host?: string;
 }
 
-export interface Reach {
+export interface EgressScope {
   /** The thread whose allowed hosts also apply. */
   threadId?: string;
   /** Every public address is allowed. */
   anyPublic?: boolean;
 }
 
-export interface EgressAccess extends Reach {
-  onRefused(refusal: WallRefusal): void;
+export interface EgressAccess extends EgressScope {
+  onRefused(refusal: SandboxRefusal): void;
 }
 
 /** Reports a refusal, and returns the error to send to the client. */
-export function refuse(access: EgressAccess, refusal: WallRefusal): Fault {
+export function reportRefusal(access: EgressAccess, refusal: SandboxRefusal): AppError {
   access.onRefused(refusal);
-  return new Fault("forbidden", refusal.reason);
+  return new AppError("forbidden", refusal.reason);
 }
 
 /**
  * How to reach an allowed host: through the server's upstream proxy, or directly at the addresses that were checked.
  */
-export interface Passage extends Target {
+export interface EgressRoute extends Target {
   upstream?: URL;
   addresses: LookupAddress[];
 }
 
-export async function hostsOfThread({ db }: Services, threadId: string): Promise<string[]> {
+export async function listThreadHosts({ db }: Services, threadId: string): Promise<string[]> {
   return (await db.allowedHost.findMany({ where: { threadId }, orderBy: { host: "asc" } })).map(({ host }) => host);
 }
 
-function notListed(target: Target, threadId: string | undefined): WallRefusal {
-  const host = entryFor(target);
+function notListed(target: Target, threadId: string | undefined): SandboxRefusal {
+  const host = allowListEntryFor(target);
   const forThread = threadId ? `A person can allow it for this thread with: egress allow ${threadId} ${host}\n` : "";
   const reason = `${host} is not an allowed host. ${forThread}An admin can add it to egress.allow in config.yaml.`;
   return { rule: "egress", reason, host };
@@ -54,17 +54,17 @@ function notListed(target: Target, threadId: string | undefined): WallRefusal {
 /**
  * Decides whether a URL may be reached. The name is checked before its addresses, because a DNS lookup can leak data.
  */
-export async function judge(
+export async function checkEgress(
   services: Services,
-  { threadId, anyPublic }: Reach,
+  { threadId, anyPublic }: EgressScope,
   url: URL,
-): Promise<Passage | WallRefusal> {
+): Promise<EgressRoute | SandboxRefusal> {
   const { variables, egress } = services.config.current;
   const target = targetOf(url);
   const entries = [
     ...egress.allow,
     ...(anyPublic ? ["*"] : []),
-    ...(threadId ? await retryOutage(services, () => hostsOfThread(services, threadId)) : []),
+    ...(threadId ? await retryOutage(services, () => listThreadHosts(services, threadId)) : []),
   ];
   if (!isListed(entries, target) && !(await isRegistry(variables, target))) return notListed(target, threadId);
 
@@ -72,7 +72,7 @@ export async function judge(
   const addresses = await lookup(target.host, { all: true }).catch(() => {
     // Behind a proxy, often only the proxy can look names up.
     if (upstream && !isIP(target.host)) return [];
-    throw new Fault("unavailable", `No address was found for ${target.host}.`);
+    throw new AppError("unavailable", `No address was found for ${target.host}.`);
   });
   const isAllowed = ({ address }: LookupAddress): boolean =>
     isPublic(address) || isListed(entries, { ...target, host: address });

@@ -6,8 +6,8 @@ import { buffer, text } from "node:stream/consumers";
 import { afterAll, beforeEach, expect, test, vi } from "vitest";
 import { scratchFolder, writeFiles } from "#e2e/support/files.ts";
 import { startSite } from "#e2e/support/sites.ts";
-import { judge } from "./policy.ts";
-import { forward, tunnel } from "./proxy.ts";
+import { checkEgress } from "./policy.ts";
+import { forwardProxyRequest, handleConnect } from "./proxy.ts";
 
 // No name is really looked up, and only this file's own servers are reached.
 vi.mock("node:dns/promises", () => ({ lookup: vi.fn() }));
@@ -23,7 +23,7 @@ beforeEach(() => {
 const servicesWith = (allow, variables = {}) => ({
   config: { current: { egress: { allow }, variables: { PATH: "", HOME: "/nowhere", ...variables } } },
 });
-const verdict = (services, url, reach = {}) => judge(services, reach, new URL(url));
+const verdict = (services, url, reach = {}) => checkEgress(services, reach, new URL(url));
 
 const LARGE = 20_000_000;
 const site = await startSite(({ url, headers }, response) =>
@@ -33,8 +33,10 @@ site.server.on("connect", ({ url, headers }, socket) =>
   socket.end(`HTTP/1.1 200 OK\r\n\r\n${url} ${headers["proxy-authorization"]}`),
 );
 let services;
-const proxy = await startSite((incoming, response) => forward(services, {}, incoming, response));
-proxy.server.on("connect", (incoming, socket, head) => tunnel(services, { onRefused() {} }, incoming, socket, head));
+const proxy = await startSite((incoming, response) => forwardProxyRequest(services, {}, incoming, response));
+proxy.server.on("connect", (incoming, socket, head) =>
+  handleConnect(services, { onRefused() {} }, incoming, socket, head),
+);
 afterAll(() => [site, proxy].forEach(({ close }) => void close()));
 
 const get = async (path, headers?) => text((await once(request(proxy.url, { path, headers }).end(), "response"))[0]);

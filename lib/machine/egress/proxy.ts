@@ -2,18 +2,18 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { Fault, messageOf } from "#core/errors.ts";
-import { logged } from "#core/log.ts";
+import { AppError, messageOf } from "#core/errors.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
-import { dispatcherFor, openSocket } from "./connect.ts";
-import { type EgressAccess, judge, type Passage, refuse } from "./policy.ts";
+import { createDispatcher, openSocket } from "./connect.ts";
+import { checkEgress, type EgressAccess, type EgressRoute, reportRefusal } from "./policy.ts";
 import { isRegistry } from "./registries.ts";
 import { readFromRegistry, registryDispatcher, serveRegistryTunnel } from "./registry-proxy.ts";
 import { failureStatus, hasBody, relay } from "./relay.ts";
 
 const CONNECTED = "HTTP/1.1 200 Connection established\r\n\r\n";
 
-interface Admitted extends Passage {
+interface Admitted extends EgressRoute {
   url: URL;
   /** A registry is read-only even when an allow list names it too. */
   isRegistry: boolean;
@@ -22,21 +22,21 @@ interface Admitted extends Passage {
 async function admit(services: Services, access: EgressAccess, address: string): Promise<Admitted> {
   const url = URL.parse(address);
   if (!url || !/^https?:$/.test(url.protocol) || url.hostname.length > 255)
-    throw new Fault("invalid", "This is not an address that the proxy can read.");
-  const verdict = await judge(services, access, url);
-  if ("reason" in verdict) throw refuse(access, verdict);
+    throw new AppError("invalid", "This is not an address that the proxy can read.");
+  const verdict = await checkEgress(services, access, url);
+  if ("reason" in verdict) throw reportRefusal(access, verdict);
   return { ...verdict, url, isRegistry: await isRegistry(services.config.current.variables, verdict) };
 }
 
 /** Forwards a plain HTTP proxy request, which names an absolute URL. */
-export async function forward(
+export async function forwardProxyRequest(
   services: Services,
   access: EgressAccess,
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
   const passage = await admit(services, access, request.url ?? "");
-  const dispatcher = await (passage.isRegistry ? registryDispatcher(services, passage) : dispatcherFor(passage));
+  const dispatcher = await (passage.isRegistry ? registryDispatcher(services, passage) : createDispatcher(passage));
   if (response.closed) return dispatcher.destroy();
   response.once("close", () => dispatcher.destroy());
   const { url } = passage;
@@ -46,7 +46,7 @@ export async function forward(
 }
 
 /** Handles a CONNECT request. Never rejects. */
-export async function tunnel(
+export async function handleConnect(
   services: Services,
   access: EgressAccess,
   request: IncomingMessage,
@@ -61,7 +61,7 @@ export async function tunnel(
       inside.write(CONNECTED);
       inside.unshift(head);
       return await serveRegistryTunnel(services, access, passage, inside, gone.signal).catch((error) => {
-        if (!gone.signal.aborted) logged("could not serve a tunnel to a registry")(error);
+        if (!gone.signal.aborted) logError("could not serve a tunnel to a registry")(error);
         inside.destroy();
       });
     }

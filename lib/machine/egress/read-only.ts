@@ -1,7 +1,7 @@
 // What a sandbox may send to a package registry.
 import type { IncomingHttpHeaders } from "node:http";
-import { entryFor, targetOf } from "./hosts.ts";
-import type { WallRefusal } from "./policy.ts";
+import { allowListEntryFor, targetOf } from "./hosts.ts";
+import type { SandboxRefusal } from "./policy.ts";
 import { hasBody, type ProxyRequest } from "./relay.ts";
 
 /** Many web frameworks treat a GET as another method when a header or a query parameter names one. */
@@ -23,15 +23,15 @@ function describeWrite(request: ProxyRequest, url: URL): string | undefined {
 }
 
 /** Returns a refusal if the request is not a read. It has no `host`, because allowing the host would not help. */
-export function refuseWrite(request: ProxyRequest, url: URL): WallRefusal | undefined {
+export function refuseWrite(request: ProxyRequest, url: URL): SandboxRefusal | undefined {
   const write = describeWrite(request, url);
   if (!write) return undefined;
   return {
     rule: "egress:read-only",
-    reason: `${entryFor(targetOf(url))} is a package registry, and registries are read-only from a sandbox: only GET and HEAD with no body are allowed. The proxy refused ${write}, and sent nothing. Installing works, but publishing, logging in and auditing do not.`,
+    reason: `${allowListEntryFor(targetOf(url))} is a package registry, and registries are read-only from a sandbox: only GET and HEAD with no body are allowed. The proxy refused ${write}, and sent nothing. Installing works, but publishing, logging in and auditing do not.`,
   };
 }
 
-export function withoutRouting(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+export function withoutRoutingHeaders(headers: IncomingHttpHeaders): IncomingHttpHeaders {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !ROUTING_HEADER.test(name)));
 }

@@ -4,7 +4,7 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { authorityOf, isListed, type Target, targetOf } from "./hosts.ts";
 import { memoize } from "./memoize.ts";
-import { hostSettings, readIfThere, type Variables } from "./registry-files.ts";
+import { hostSettings, readFileOrEmpty, type Variables } from "./registry-files.ts";
 
 export interface RegistrySettings {
   /** The variables that point a sandbox's package managers at the same registries. */
@@ -30,7 +30,7 @@ export function splitCertificates(text: string): string[] {
 }
 
 /** Returns only the certificates in a file, because a bundle may also contain a private key. */
-export const certificatesIn = (path: string): string => splitCertificates(readIfThere(path)).join("");
+export const readCertificates = (path: string): string => splitCertificates(readFileOrEmpty(path)).join("");
 
 function mapValues(record: Record<string, string>, change: (value: string) => string): Record<string, string> {
   return Object.fromEntries(
@@ -43,7 +43,11 @@ function mapValues(record: Record<string, string>, change: (value: string) => st
 export const registrySettings: (variables: Variables) => RegistrySettings = memoize((variables) => {
   const { addresses, certificateFiles } = hostSettings(variables);
   const env = mapValues(addresses, withoutLogins);
-  return { env, certificates: mapValues(certificateFiles, certificatesIn), hosts: Object.values(env).flatMap(hostsIn) };
+  return {
+    env,
+    certificates: mapValues(certificateFiles, readCertificates),
+    hosts: Object.values(env).flatMap(hostsIn),
+  };
 });
 
 const PIP_DEFAULT =

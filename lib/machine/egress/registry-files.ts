@@ -14,7 +14,7 @@ const ADDRESS_VARIABLES =
 const CERTIFICATE_VARIABLES =
   /^(NODE_EXTRA_CA_CERTS|SSL_CERT_FILE|(REQUESTS|CURL)_CA_BUNDLE|(GIT_SSL|CARGO_HTTP)_CAINFO)$/;
 
-export function readIfThere(path: string): string {
+export function readFileOrEmpty(path: string): string {
   try {
     return new TextDecoder().decode(readFileSync(path));
   } catch {
@@ -43,7 +43,9 @@ function npmSettings(variables: Variables, home: string): Settings {
   const publicValue = (name: string): string => (isSecretName(name) ? "" : (variables[name] ?? ""));
   const expanded = (text: string): string =>
     text.replace(/\$\{(\w+)\}/g, (_, name) => publicValue(name)).replace(/(?<==\s*)~(?=\/)/g, home);
-  const fromFiles = files.map((file) => pick(parse(expanded(readIfThere(file))), /./, (name) => `npm_config_${name}`));
+  const fromFiles = files.map((file) =>
+    pick(parse(expanded(readFileOrEmpty(file))), /./, (name) => `npm_config_${name}`),
+  );
   return Object.assign({}, ...fromFiles, fromVariables);
 }
 
@@ -58,7 +60,7 @@ function pipSettings(variables: Variables, home: string): Settings {
   ];
   const fromFiles = files.map((file) => {
     // In Python's INI dialect, a value continues over indented lines, and a colon can replace the equals sign.
-    const text = readIfThere(file)
+    const text = readFileOrEmpty(file)
       .replace(/\r?\n[ \t]+(?![\w-]+\s*=|[#;[\s])/g, " ")
       .replace(/^([\w-]+)\s*:/gm, "$1=");
     const { global, install } = parse(text);
@@ -84,7 +86,7 @@ export function hostSettings(variables: Variables): { addresses: Settings; certi
       ...pick(npm, /^npm_config_(@[\w.-]+:)?registry$/),
       ...pick(pip, /^PIP_((EXTRA_)?INDEX_URL|TRUSTED_HOST)$/),
       // What `go env -w` has stored.
-      ...pick(parse(readIfThere(join(configFolder(variables, home), "go/env"))), /^GOPROXY$/),
+      ...pick(parse(readFileOrEmpty(join(configFolder(variables, home), "go/env"))), /^GOPROXY$/),
       ...pick(variables, ADDRESS_VARIABLES),
     },
     certificateFiles: {

@@ -10,7 +10,7 @@ import { afterAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { scratchFolder } from "#e2e/support/files.ts";
 import { startSite } from "#e2e/support/sites.ts";
 import { createAuthority, issueCertificate, sandboxAuthority } from "./authority.ts";
-import { forward, tunnel } from "./proxy.ts";
+import { forwardProxyRequest, handleConnect } from "./proxy.ts";
 import { sendFailure } from "./relay.ts";
 
 // No name is really looked up, and only this file's own servers are reached.
@@ -39,9 +39,9 @@ const secure = await secureSite(realAuthority, "127.0.0.1");
 let services, refusals;
 const access = { onRefused: (refusal) => refusals.push(refusal) };
 const proxy = await startSite((request, response) =>
-  forward(services, access, request, response).catch((error) => sendFailure(response, error)),
+  forwardProxyRequest(services, access, request, response).catch((error) => sendFailure(response, error)),
 );
-proxy.server.on("connect", (request, socket, head) => tunnel(services, access, request, socket, head));
+proxy.server.on("connect", (request, socket, head) => handleConnect(services, access, request, socket, head));
 afterAll(() => [plain, secure, proxy].forEach(({ close }) => void close()));
 
 function useRegistry(url, { allow = [], ...more } = {}) {

@@ -4,13 +4,13 @@ import { createServer } from "node:http";
 import { createSecureServer } from "node:http2";
 import { type Duplex, duplexPair } from "node:stream";
 import type { Dispatcher } from "undici";
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { certificateFor } from "./authority.ts";
-import { dispatcherFor } from "./connect.ts";
-import { authorityOf, entryFor, targetOf } from "./hosts.ts";
-import { type EgressAccess, type Passage, refuse } from "./policy.ts";
-import { refuseWrite, withoutRouting } from "./read-only.ts";
+import { createDispatcher } from "./connect.ts";
+import { allowListEntryFor, authorityOf, targetOf } from "./hosts.ts";
+import { type EgressAccess, type EgressRoute, reportRefusal } from "./policy.ts";
+import { refuseWrite, withoutRoutingHeaders } from "./read-only.ts";
 import { type ProxyRequest, type ProxyResponse, relay, sendFailure } from "./relay.ts";
 import { isCertificateError, registryTrust } from "./trust.ts";
 
@@ -19,8 +19,8 @@ const TLS_HANDSHAKE = 0x16;
 /** Each stream may cost the server a connection to the registry. */
 const MAX_STREAMS = 32;
 
-export function registryDispatcher({ config }: Services, passage: Passage): Promise<Dispatcher> {
-  return dispatcherFor(passage, registryTrust(config.current.variables));
+export function registryDispatcher({ config }: Services, passage: EgressRoute): Promise<Dispatcher> {
+  return createDispatcher(passage, registryTrust(config.current.variables));
 }
 
 /** Every request from a sandbox to a registry goes through here, whether or not it came in a tunnel. */
@@ -35,13 +35,13 @@ export async function readFromRegistry(
   if (refusal) {
     // A client reads the reason only once it has sent all of its body.
     request.resume();
-    throw refuse(access, refusal);
+    throw reportRefusal(access, refusal);
   }
-  const outgoing = { url, method: request.method ?? "GET", headers: withoutRouting(request.headers) };
+  const outgoing = { url, method: request.method ?? "GET", headers: withoutRoutingHeaders(request.headers) };
   await relay(dispatcher, outgoing, response).catch((error) => {
     if (!isCertificateError(error)) throw error;
-    const reason = `The certificate of ${entryFor(targetOf(url))} could not be verified: ${messageOf(error)}. An admin can name its authority in the server's NODE_EXTRA_CA_CERTS.`;
-    throw refuse(access, { rule: "egress:certificate", reason });
+    const reason = `The certificate of ${allowListEntryFor(targetOf(url))} could not be verified: ${messageOf(error)}. An admin can name its authority in the server's NODE_EXTRA_CA_CERTS.`;
+    throw reportRefusal(access, { rule: "egress:certificate", reason });
   });
 }
 
@@ -61,7 +61,7 @@ function closingWith(socket: Duplex): Duplex {
 export async function serveRegistryTunnel(
   services: Services,
   access: EgressAccess,
-  passage: Passage,
+  passage: EgressRoute,
   inside: Duplex,
   closed: AbortSignal,
 ): Promise<void> {
@@ -79,7 +79,7 @@ export async function serveRegistryTunnel(
 
   async function serve(request: ProxyRequest, response: ProxyResponse): Promise<void> {
     try {
-      if (!request.url?.startsWith("/")) throw new Fault("invalid", "A request in a tunnel must name only a path.");
+      if (!request.url?.startsWith("/")) throw new AppError("invalid", "A request in a tunnel must name only a path.");
       await readFromRegistry(access, dispatcher, new URL(origin + request.url), request, response);
     } catch (error) {
       sendFailure(response, error);

@@ -4,7 +4,7 @@ import { Http2ServerRequest } from "node:http2";
 import type { Readable, Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { Dispatcher } from "undici";
-import { isFault, messageOf } from "#core/errors.ts";
+import { isAppError, messageOf } from "#core/errors.ts";
 import { mask } from "#platform/record/mask.ts";
 
 export type ProxyRequest = IncomingMessage | Http2ServerRequest;
@@ -51,7 +51,7 @@ export async function relay(dispatcher: Dispatcher, outgoing: Outgoing, response
 }
 
 export function failureStatus(error: unknown): number {
-  return (isFault(error) && { forbidden: 403, invalid: 400 }[error.code as string]) || 502;
+  return (isAppError(error) && { forbidden: 403, invalid: 400 }[error.code as string]) || 502;
 }
 
 export function sendFailure(response: ProxyResponse, error: unknown): void {

@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { createSecureContext, getCACertificates, rootCertificates, type SecureContext } from "node:tls";
 import { memoize } from "./memoize.ts";
-import { certificatesIn, registrySettings, splitCertificates } from "./registries.ts";
+import { readCertificates, registrySettings, splitCertificates } from "./registries.ts";
 import type { Variables } from "./registry-files.ts";
 
 /** The file in which the system keeps the authorities that it trusts, on Debian's family or on Fedora's. */
@@ -15,7 +15,7 @@ export const SYSTEM_BUNDLE: string | undefined = [
 
 /** Returns the authorities that the host's system and package managers trust, in PEM. */
 export const hostBundle: (variables: Variables) => string = memoize((variables) => {
-  const system = SYSTEM_BUNDLE ? certificatesIn(SYSTEM_BUNDLE) : rootCertificates.join("\n");
+  const system = SYSTEM_BUNDLE ? readCertificates(SYSTEM_BUNDLE) : rootCertificates.join("\n");
   const configured = Object.values(registrySettings(variables).certificates);
   return [...new Set([system, ...configured].flatMap(splitCertificates))].join("");
 });

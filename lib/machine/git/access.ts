@@ -1,4 +1,4 @@
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { credentialsFor } from "./credentials.ts";
 import { git } from "./git.ts";
@@ -10,6 +10,6 @@ const TIMEOUT_MS = 20_000;
 export async function testAccess(services: Services, repo: Repo): Promise<void> {
   const env = await credentialsFor(services, repo);
   await git(services.env.home, ["ls-remote", "--", repo.url, "HEAD"], { env, timeoutMs: TIMEOUT_MS }).catch((error) => {
-    throw new Fault("invalid", `Cannot read the repo ${repo.name}: ${messageOf(error)}`);
+    throw new AppError("invalid", `Cannot read the repo ${repo.name}: ${messageOf(error)}`);
   });
 }

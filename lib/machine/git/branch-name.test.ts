@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { gitBlock } from "#platform/config/blocks/git.ts";
-import { branchName, collides, freeName, looksLikeAgents } from "./branch-name.ts";
+import { branchCollides, branchName, freeBranchName, looksLikeAgentBranch } from "./branch-name.ts";
 
 test.each([
   ["Fix the date test", "fix-date-test"],
@@ -32,14 +32,15 @@ test.each(["", "/a", "a//b", "-a", "a b", "a..b", "a.lock/", "refs/heads/", "ori
 );
 
 test("a name that collides with a branch is replaced by a free one", () => {
-  for (const other of ["bot", "Bot", "bot/x-3f9a", "bot/x-3f9a/y"]) expect(collides("bot/x-3f9a", [other])).toBe(true);
-  expect(collides("bot/x-3f9a", ["bo", "bot/x", "bots"])).toBe(false);
-  expect(freeName("bot/x-3f9a", ["bot"])).toBe("bot-x-3f9a");
-  expect(freeName("bot/x-3f9a", ["bot", "bot-x-3f9a/y"])).toMatch(/^bot-x-3f9a-[0-9a-f]{4}$/);
+  for (const other of ["bot", "Bot", "bot/x-3f9a", "bot/x-3f9a/y"])
+    expect(branchCollides("bot/x-3f9a", [other])).toBe(true);
+  expect(branchCollides("bot/x-3f9a", ["bo", "bot/x", "bots"])).toBe(false);
+  expect(freeBranchName("bot/x-3f9a", ["bot"])).toBe("bot-x-3f9a");
+  expect(freeBranchName("bot/x-3f9a", ["bot", "bot-x-3f9a/y"])).toMatch(/^bot-x-3f9a-[0-9a-f]{4}$/);
 });
 
 test("a person's branch under the same prefix is not taken for an agent's", () => {
-  expect(looksLikeAgents("feature/", "feature/login")).toBe(false);
-  expect(looksLikeAgents("feature/", "feature/login-3f9a")).toBe(true);
-  expect(looksLikeAgents("feature/", "switchboard/thr_old")).toBe(true);
+  expect(looksLikeAgentBranch("feature/", "feature/login")).toBe(false);
+  expect(looksLikeAgentBranch("feature/", "feature/login-3f9a")).toBe(true);
+  expect(looksLikeAgentBranch("feature/", "switchboard/thr_old")).toBe(true);
 });

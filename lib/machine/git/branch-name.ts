@@ -32,13 +32,13 @@ export function branchName(prefix: string, request: string): string {
 }
 
 /** Whether a branch is named like an agent's. This also catches deleted threads and other servers' threads. */
-export function looksLikeAgents(prefix: string, branch: string): boolean {
+export function looksLikeAgentBranch(prefix: string, branch: string): boolean {
   const starts = [prefix, prefix.replaceAll("/", "-")].some((start) => branch.startsWith(start));
   return branch.startsWith("switchboard/") || (starts && /-[0-9a-f]{4}$/.test(branch));
 }
 
 /** Whether a branch conflicts with another. git cannot store both `a` and `a/b`, and some disks ignore case. */
-export function collides(branch: string, others: readonly string[]): boolean {
+export function branchCollides(branch: string, others: readonly string[]): boolean {
   const name = `${branch.toLowerCase()}/`;
   return others
     .map((other) => `${other.toLowerCase()}/`)
@@ -46,7 +46,7 @@ export function collides(branch: string, others: readonly string[]): boolean {
 }
 
 /** Returns a name that does not collide. It starts with the old name, with each `/` replaced by `-`. */
-export function freeName(branch: string, others: readonly string[]): string {
+export function freeBranchName(branch: string, others: readonly string[]): string {
   const flat = branch.replaceAll("/", "-");
-  return collides(flat, others) ? freeName(`${flat}-${branchSuffix()}`, others) : flat;
+  return branchCollides(flat, others) ? freeBranchName(`${flat}-${branchSuffix()}`, others) : flat;
 }

@@ -1,19 +1,19 @@
-import { isFault } from "#core/errors.ts";
+import { isAppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { addressOf, isServedByGitHub } from "#integrations/github/address.ts";
-import { credentialOf, tokenFrom } from "#integrations/github/tokens.ts";
-import { secretOf } from "#platform/config/load.ts";
+import { credentialVariable, getGitHubToken } from "#integrations/github/tokens.ts";
+import { requireSecret } from "#platform/config/load.ts";
 import { expandPath, type Repo } from "./repos.ts";
 
 async function tokenFor(services: Services, repo: Repo): Promise<string | undefined> {
   const config = services.config.current;
-  if (repo.tokenEnv) return secretOf(config, repo.tokenEnv);
-  const credential = credentialOf(config);
+  if (repo.tokenEnv) return requireSecret(config, repo.tokenEnv);
+  const credential = credentialVariable(config);
   const address = credential && isServedByGitHub(config, repo.url) && addressOf(config, repo);
   if (!address) return undefined;
   // A public repo can be read without the App.
-  return tokenFrom(config, credential, address).catch((error) => {
-    if (!isFault(error) || error.code !== "not_found") throw error;
+  return getGitHubToken(config, credential, address).catch((error) => {
+    if (!isAppError(error) || error.code !== "not_found") throw error;
     return undefined;
   });
 }

@@ -8,7 +8,7 @@ import { addRepo } from "./commands/add.ts";
 import { showRepos } from "./commands/list.ts";
 import { removeRepo } from "./commands/remove.ts";
 import { mirrorFolder, refreshMirror } from "./mirror.ts";
-import { storeIn } from "./mirror-store.ts";
+import { mirrorStoreFor } from "./mirror-store.ts";
 import { listRepos, type Repo } from "./repos.ts";
 
 const FETCH_TIMEOUT_MS = 60_000;
@@ -24,7 +24,7 @@ async function checkRepo(services: Services, repo: Repo): Promise<Check> {
   if (!existsSync(folder)) return { name, ok: true, detail: "The server can read it." };
   const signal = AbortSignal.timeout(FETCH_TIMEOUT_MS);
   try {
-    await storeIn(folder).repair();
+    await mirrorStoreFor(folder).repair();
     await refreshMirror(services, repo, signal);
     return { name, ok: true, detail: "The server can read it, and its mirror is up to date." };
   } catch (error) {

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { Readable } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 
 const TIMEOUT_MS = 15 * 60_000;
 
@@ -73,12 +73,12 @@ export async function git(
     once(child, "close"),
   ]).finally(() => signal?.removeEventListener("abort", stop));
   signal?.throwIfAborted();
-  if (child.killed) throw new Fault("unavailable", `git ${args[0]} ran out of time`);
+  if (child.killed) throw new AppError("unavailable", `git ${args[0]} ran out of time`);
   const message = errorOutput
     .replace(/^(remote: )?(\w+ (objects|deltas):|Total \d).*[\r\n]?/gm, "")
     // People put tokens in a URL's user name, and git prints the URL when it fails.
     .replace(/(?<=https?:\/\/)[^\s/]*@/g, "");
-  if (code !== 0) throw new Fault("unavailable", message.trim().slice(-2000) || `git ${args[0]} failed`);
+  if (code !== 0) throw new AppError("unavailable", message.trim().slice(-2000) || `git ${args[0]} failed`);
   return output;
 }
 

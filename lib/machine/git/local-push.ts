@@ -1,15 +1,15 @@
 // Pushes to a repo on this machine, which a user may be working in, without changing their files or dropping their
 // commits. If the branch cannot be moved safely, the push goes to a pending ref, which the mirror shows as the branch.
 import { fileURLToPath } from "node:url";
-import { Fault, messageOf } from "#core/errors.ts";
-import { BOT_EMAIL } from "#machine/sandbox/chore.ts";
+import { AppError, messageOf } from "#core/errors.ts";
+import { BOT_EMAIL } from "#machine/sandbox/script.ts";
 import { git, isAncestor } from "./git.ts";
-import { isZero, type RefUpdate } from "./push-request.ts";
+import { isZeroId, type RefUpdate } from "./push-request.ts";
 import { fetchObjects, listRefs } from "./remote.ts";
 import { isLocal } from "./repos.ts";
 
 const HEADS = "refs/heads/";
-export const PENDING = "refs/switchboard/pending/";
+export const PENDING_REF_PREFIX = "refs/switchboard/pending/";
 
 /** A repo can be configured to update its working tree on a push. This option turns that off. */
 const RECEIVER = "--receive-pack=git -c receive.denyCurrentBranch=refuse receive-pack";
@@ -23,9 +23,9 @@ export function localPathOf(url: string): string | undefined {
 export async function withPendingPushes(folder: string, refs: Map<string, string>): Promise<Map<string, string>> {
   const seen = new Map(refs);
   for (const [ref, pending] of refs) {
-    if (!ref.startsWith(PENDING)) continue;
+    if (!ref.startsWith(PENDING_REF_PREFIX)) continue;
     seen.delete(ref);
-    const branch = HEADS + ref.slice(PENDING.length);
+    const branch = HEADS + ref.slice(PENDING_REF_PREFIX.length);
     const tip = refs.get(branch);
     if (tip && tip !== pending && !(await isAncestor(folder, pending, tip))) seen.set(branch, pending);
   }
@@ -50,7 +50,7 @@ async function worktreeOf(path: string, branch: string): Promise<string | undefi
 /** Explains how to get the pending commits. The command names the folder and branch, so it works from anywhere. */
 async function howToGet(folder: string, path: string, branch: string, tip: string, pushed: string): Promise<string> {
   const worktree = await worktreeOf(path, branch);
-  const pending = PENDING + branch;
+  const pending = PENDING_REF_PREFIX + branch;
   // A merge would bring back the commits that the agent has amended or rebased.
   const isRewritten = !(await isAncestor(folder, tip, pushed)) && !(await hasPersonsCommits(folder, tip, [pushed]));
   const command = isRewritten
@@ -68,13 +68,13 @@ export async function pushLocally(
   signal: AbortSignal,
 ): Promise<string | undefined> {
   const branch = ref.slice(HEADS.length);
-  const pendingRef = PENDING + branch;
+  const pendingRef = PENDING_REF_PREFIX + branch;
   const remote = { folder, url: path, env: {} };
   const { refs } = await listRefs(remote, [ref, pendingRef], signal);
   const tip = refs.get(ref);
   if (tip && tip !== from) await fetchObjects(remote, [...refs.values()], signal);
-  if ((await withPendingPushes(folder, refs)).get(ref) !== (isZero(from) ? undefined : from))
-    throw new Fault("conflict", "The branch has changed meanwhile. Fetch it, and push again.");
+  if ((await withPendingPushes(folder, refs)).get(ref) !== (isZeroId(from) ? undefined : from))
+    throw new AppError("conflict", "The branch has changed meanwhile. Fetch it, and push again.");
 
   function push(...refspecs: string[]): Promise<unknown> {
     const leases = [ref, pendingRef].map((name) => `--force-with-lease=${name}:${refs.get(name) ?? ""}`);

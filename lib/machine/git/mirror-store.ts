@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
 import { git } from "./git.ts";
 
@@ -100,7 +100,7 @@ class MirrorStore {
     // gc runs in the background, so it must not lock refs. It must not detach either, or it would outlive the server.
     await git(this.#folder, ["pack-refs", "--all"]);
     git(this.#folder, ["-c", "gc.autoDetach=false", "-c", "gc.packRefs=false", "gc", "--auto", "--quiet"]).catch(
-      logged("could not pack a mirror"),
+      logError("could not pack a mirror"),
     );
   }
 
@@ -141,7 +141,7 @@ async function removeLeftovers(folder: string): Promise<void> {
 
 const stores = new Map<string, MirrorStore>();
 
-export function storeIn(folder: string): MirrorStore {
+export function mirrorStoreFor(folder: string): MirrorStore {
   const store = stores.get(folder) ?? new MirrorStore(folder);
   stores.set(folder, store);
   return store;

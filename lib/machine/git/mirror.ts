@@ -1,11 +1,11 @@
 import { hash } from "node:crypto";
 import { join } from "node:path";
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { credentialsFor } from "./credentials.ts";
-import { localPathOf, PENDING, withPendingPushes } from "./local-push.ts";
-import { type MirrorRefs, storeIn } from "./mirror-store.ts";
-import { fetchObjects, listRefs, listRefsTogether, type Remote } from "./remote.ts";
+import { localPathOf, PENDING_REF_PREFIX, withPendingPushes } from "./local-push.ts";
+import { type MirrorRefs, mirrorStoreFor } from "./mirror-store.ts";
+import { fetchObjects, listRefs, listRefsShared, type Remote } from "./remote.ts";
 import type { Repo } from "./repos.ts";
 
 const HEADS = "refs/heads/";
@@ -22,22 +22,22 @@ export function mirrorFolder({ env }: Services, repo: Repo): string {
   return join(env.home, "mirrors", hash("sha256", repo.url).slice(0, 16));
 }
 
-export function branchesIn(refs: Mirror["refs"]): string[] {
+export function branchNames(refs: Mirror["refs"]): string[] {
   return [...refs.keys()].filter((ref) => ref.startsWith(HEADS)).map((ref) => ref.slice(HEADS.length));
 }
 
 /** Picks a default branch: `named` if it exists, then main, then master, then the first branch. */
-export function defaultAmong(branches: string[], named?: string | null): string | undefined {
+export function pickDefaultBranch(branches: string[], named?: string | null): string | undefined {
   return [named, "main", "master", branches[0]].find((name): name is string => branches.includes(name ?? ""));
 }
 
 async function refresh(remote: Remote, signal?: AbortSignal): Promise<MirrorRefs> {
-  const store = storeIn(remote.folder);
+  const store = mirrorStoreFor(remote.folder);
   await store.open();
-  const patterns = ["HEAD", `${HEADS}*`, "refs/tags/*", ...(localPathOf(remote.url) ? [`${PENDING}*`] : [])];
-  const { refs, headBranch, askedAt } = await listRefsTogether(remote, patterns, signal);
-  const defaultBranch = defaultAmong(branchesIn(refs), headBranch);
-  if (!defaultBranch) throw new Fault("setup", "it has no commits yet. Push a first commit to it");
+  const patterns = ["HEAD", `${HEADS}*`, "refs/tags/*", ...(localPathOf(remote.url) ? [`${PENDING_REF_PREFIX}*`] : [])];
+  const { refs, headBranch, askedAt } = await listRefsShared(remote, patterns, signal);
+  const defaultBranch = pickDefaultBranch(branchNames(refs), headBranch);
+  if (!defaultBranch) throw new AppError("setup", "it has no commits yet. Push a first commit to it");
 
   const known = new Set((await store.open()).values());
   const missing = [...refs.values()].filter((id) => !known.has(id));
@@ -51,7 +51,7 @@ export async function refreshMirror(services: Services, repo: Repo, signal?: Abo
   const remote = { folder, url: repo.url, env: await credentialsFor(services, repo) };
   const { refs, defaultBranch } = await refresh(remote, signal).catch((error) => {
     signal?.throwIfAborted();
-    throw new Fault("unavailable", `Cannot read the repo ${repo.name}: ${messageOf(error)}`);
+    throw new AppError("unavailable", `Cannot read the repo ${repo.name}: ${messageOf(error)}`);
   });
   return { repo, folder, defaultBranch, refs, head: refs.get(HEADS + defaultBranch) ?? "" };
 }
@@ -65,8 +65,8 @@ export async function fetchRef(
 ): Promise<string> {
   const remote = { folder, url: repo.url, env: await credentialsFor(services, repo) };
   const commit = (await listRefs(remote, [ref], signal)).refs.get(ref);
-  if (!commit) throw new Fault("not_found", `The repo ${repo.name} has no ${ref}.`);
+  if (!commit) throw new AppError("not_found", `The repo ${repo.name} has no ${ref}.`);
   await fetchObjects(remote, [commit], signal);
-  await storeIn(folder).setRef(ref, commit);
+  await mirrorStoreFor(folder).setRef(ref, commit);
   return commit;
 }

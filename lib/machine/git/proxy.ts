@@ -2,15 +2,15 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { PROXY_PORT } from "#machine/sandbox/exec/protocol.ts";
 import { credentialsFor } from "./credentials.ts";
 import { git, spawnGit } from "./git.ts";
 import { localPathOf, pushLocally } from "./local-push.ts";
 import { type Mirror, refreshMirror } from "./mirror.ts";
-import { storeIn } from "./mirror-store.ts";
-import { FLUSH, isZero, type PushRequest, packet, parsePush, pushReport, type RefUpdate } from "./push-request.ts";
+import { mirrorStoreFor } from "./mirror-store.ts";
+import { FLUSH, isZeroId, type PushRequest, parsePush, pktLine, pushReport, type RefUpdate } from "./push-request.ts";
 
 const PATH = "/origin.git";
 /** The URL of `origin` inside every sandbox. */
@@ -29,12 +29,12 @@ export interface GitAccess {
   onPending?(warning: string): Promise<void>;
 }
 
-export function judgePush(updates: readonly RefUpdate[], branch: string | null): string | undefined {
+export function checkPush(updates: readonly RefUpdate[], branch: string | null): string | undefined {
   if (branch === null) return "This agent may not push.";
   const other = updates.find(({ ref }) => ref !== `refs/heads/${branch}`);
   if (other)
     return `This run may push only its own branch, ${branch}, not ${other.ref}. Push with: git push origin HEAD:${branch}`;
-  if (updates.some(({ to }) => isZero(to))) return "This run may not delete a branch.";
+  if (updates.some(({ to }) => isZeroId(to))) return "This run may not delete a branch.";
   return undefined;
 }
 
@@ -55,7 +55,7 @@ async function readPush(body: Readable): Promise<{ push: PushRequest; pack: Read
     };
     return { push, pack: Readable.from(rest()) };
   }
-  throw new Fault("invalid", "The push was cut short.");
+  throw new AppError("invalid", "The push was cut short.");
 }
 
 /** Stores the pushed objects in the mirror, then pushes them to the real remote with the server's credential. */
@@ -78,10 +78,10 @@ async function forward(
   let warning: string | undefined;
   if (path) warning = await pushLocally(folder, path, update, signal);
   else {
-    const lease = `--force-with-lease=${ref}:${isZero(from) ? "" : from}`;
+    const lease = `--force-with-lease=${ref}:${isZeroId(from) ? "" : from}`;
     await git(folder, ["push", "--quiet", "--no-follow-tags", lease, "--", repo.url, `${to}:${ref}`], { env, signal });
   }
-  await storeIn(folder).setRef(ref, to);
+  await mirrorStoreFor(folder).setRef(ref, to);
   if (warning) await access.onPending?.(warning);
 }
 
@@ -93,7 +93,7 @@ async function receive(
 ): Promise<string> {
   const { push, pack } = await readPush(bodyOf(request));
   const [update] = push.updates;
-  const refusal = update && judgePush(push.updates, access.branch);
+  const refusal = update && checkPush(push.updates, access.branch);
   if (refusal) access.onRefused(refusal);
   if (update && !refusal)
     return pushReport(push, await forward(services, access, update, pack, signal).then(() => undefined, messageOf));
@@ -127,7 +127,7 @@ export async function serveGit(
   if (advertise) {
     await refreshMirror(services, repo, signal);
     const refs = await git(folder, [service, "--stateless-rpc", "--advertise-refs", "."], { env });
-    response.end(Buffer.concat([Buffer.from(version2 ? "" : packet(`# service=git-${service}\n`) + FLUSH), refs]));
+    response.end(Buffer.concat([Buffer.from(version2 ? "" : pktLine(`# service=git-${service}\n`) + FLUSH), refs]));
   } else if (service === "receive-pack") {
     response.end(await receive(services, access, request, signal));
   } else {

@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { isFault } from "#core/errors.ts";
-import { judgePush } from "./proxy.ts";
-import { FLUSH, packet, parsePush, pushReport } from "./push-request.ts";
+import { isAppError } from "#core/errors.ts";
+import { checkPush } from "./proxy.ts";
+import { FLUSH, parsePush, pktLine, pushReport } from "./push-request.ts";
 
 const options = { seed: 7, numRuns: 500 };
 const OWN = "refs/heads/run/1";
@@ -20,7 +20,7 @@ const encode = (list) =>
   Buffer.from(
     list
       .map(({ from, to, ref }, index) =>
-        packet(`${from} ${to} ${ref}${index === 0 ? "\0 report-status side-band-64k" : ""}\n`),
+        pktLine(`${from} ${to} ${ref}${index === 0 ? "\0 report-status side-band-64k" : ""}\n`),
       )
       .join("") + FLUSH,
   );
@@ -30,7 +30,7 @@ function expectAnswerOrFault(bytes) {
   try {
     parsed = parsePush(bytes);
   } catch (error) {
-    return expect(isFault(error)).toBe(true);
+    return expect(isAppError(error)).toBe(true);
   }
   expect(parsed?.length ?? 0).toBeLessThanOrEqual(bytes.length);
 }
@@ -62,17 +62,17 @@ test("a push reads back as it was written, whatever pack follows, and a truncate
 
 test("a push passes only if all of it moves the run's own branch", async () => {
   const property = fc.property(updates, (list) => {
-    expect(judgePush(list, "run/1") === undefined).toBe(list.every(({ ref, to }) => ref === OWN && to !== ZERO));
-    expect(judgePush(list, null)).toBe("This agent may not push.");
+    expect(checkPush(list, "run/1") === undefined).toBe(list.every(({ ref, to }) => ref === OWN && to !== ZERO));
+    expect(checkPush(list, null)).toBe("This agent may not push.");
   });
   await fc.assert(property, options);
 });
 
 test("shallow lines are skipped, and a signed push or an endless one is refused", () => {
   const update = { from: ZERO, to: "a".repeat(40), ref: OWN };
-  const shallow = packet(`shallow ${update.to}\n`);
+  const shallow = pktLine(`shallow ${update.to}\n`);
   expect(parsePush(Buffer.concat([Buffer.from(shallow), encode([update])])).updates).toEqual([update]);
-  expect(() => parsePush(Buffer.from(packet("push-cert\0")))).toThrow("not a push");
+  expect(() => parsePush(Buffer.from(pktLine("push-cert\0")))).toThrow("not a push");
   expect(() => parsePush(Buffer.from(shallow.repeat(30_000)))).toThrow("not a push");
 });
 

@@ -1,5 +1,5 @@
 // The parts of git's receive-pack protocol that the proxy needs: the refs that a push would change, and the response.
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 
 const MAX_COMMAND_BYTES = 1024 * 1024;
 export const FLUSH = "0000";
@@ -17,15 +17,15 @@ export interface PushRequest {
   length: number;
 }
 
-export const isZero = (commit: string): boolean => /^0+$/.test(commit);
+export const isZeroId = (commit: string): boolean => /^0+$/.test(commit);
 
-export function packet(text: string): string {
+export function pktLine(text: string): string {
   return (Buffer.byteLength(text) + 4).toString(16).padStart(4, "0") + text;
 }
 
 /** Parses the commands at the start of a push. Returns undefined if more bytes are needed, and throws if malformed. */
 export function parsePush(bytes: Buffer): PushRequest | undefined {
-  const malformed = (): Fault => new Fault("invalid", "This is not a push that the proxy can read.");
+  const malformed = (): AppError => new AppError("invalid", "This is not a push that the proxy can read.");
   const updates: RefUpdate[] = [];
   let sideBand = false;
   for (let offset = 0; offset + 4 <= bytes.length; ) {
@@ -53,6 +53,6 @@ export function parsePush(bytes: Buffer): PushRequest | undefined {
 export function pushReport({ updates, sideBand }: PushRequest, refusal?: string): string {
   const reason = refusal?.replace(/\s+/g, " ").slice(0, 1000);
   const lines = ["unpack ok\n", ...updates.map(({ ref }) => (reason ? `ng ${ref} ${reason}\n` : `ok ${ref}\n`))];
-  const report = [...lines.map(packet), FLUSH];
-  return sideBand ? report.map((line) => packet(`\x01${line}`)).join("") + FLUSH : report.join("");
+  const report = [...lines.map(pktLine), FLUSH];
+  return sideBand ? report.map((line) => pktLine(`\x01${line}`)).join("") + FLUSH : report.join("");
 }

@@ -18,7 +18,7 @@ export interface Remote {
   env: Record<string, string>;
 }
 
-export interface Listing {
+export interface RefListing {
   /** Commits and tags by full ref name. */
   refs: Map<string, string>;
   /** The branch that HEAD names, unless it is detached. */
@@ -31,7 +31,7 @@ export async function listRefs(
   { folder, url, env }: Remote,
   patterns: string[],
   signal?: AbortSignal,
-): Promise<Listing> {
+): Promise<RefListing> {
   const askedAt = performance.now();
   const options = { env, signal, timeoutMs: LISTING_TIMEOUT_MS };
   const output = String(await git(folder, ["ls-remote", "--symref", "--", url, ...patterns], options));
@@ -59,7 +59,7 @@ function unlessAborted<Result>(work: Promise<Result>, signal?: AbortSignal): Pro
 }
 
 interface SharedListing {
-  result: Promise<Listing>;
+  result: Promise<RefListing>;
   hasBegun: boolean;
   waiters: number;
   unwanted: AbortController;
@@ -82,7 +82,7 @@ function queueListing(key: string, remote: Remote, patterns: string[]): SharedLi
 /**
  * Like `listRefs`, but callers with the same remote, credentials and patterns share a listing that has not started yet.
  */
-export async function listRefsTogether(remote: Remote, patterns: string[], signal?: AbortSignal): Promise<Listing> {
+export async function listRefsShared(remote: Remote, patterns: string[], signal?: AbortSignal): Promise<RefListing> {
   const key = JSON.stringify([remote, patterns]);
   const newest = listings.get(key);
   const shared = newest && !newest.hasBegun ? newest : queueListing(key, remote, patterns);

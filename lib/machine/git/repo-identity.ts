@@ -39,10 +39,10 @@ export async function projectFolder(folder: string): Promise<string> {
 }
 
 /** Like `repoIdentity`, but follows a local clone's `origin`, so that a clone has the identity of its source. */
-export async function followRepo(address: string, hops = MAX_HOPS): Promise<string> {
+export async function resolveRepoIdentity(address: string, hops = MAX_HOPS): Promise<string> {
   if (!isPath(address)) return repoIdentity(address);
   const folder = await projectFolder(repoIdentity(address));
   const origin = hops > 0 && (await tryGit(folder, "remote", "get-url", "origin"));
   if (!origin) return folder;
-  return followRepo(origin.includes(":") ? origin : resolve(folder, origin), hops - 1);
+  return resolveRepoIdentity(origin.includes(":") ? origin : resolve(folder, origin), hops - 1);
 }

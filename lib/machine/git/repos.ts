@@ -2,13 +2,13 @@ import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import type { Context } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { notOneOf } from "#core/suggest.ts";
-import { maySeeRepo, notAdmitted, visibleRepos } from "#platform/access/repo-rights.ts";
+import { maySeeRepo, notAdmittedError, visibleRepos } from "#platform/access/repo-rights.ts";
 import { repoAccess } from "#platform/config/blocks/access.ts";
 import type { RepoConfig } from "#platform/config/blocks/repos.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 
 export interface Repo extends RepoConfig {
   /** The repo's name in the config, or its absolute path if the local admin gave one. */
@@ -16,7 +16,7 @@ export interface Repo extends RepoConfig {
 }
 
 /** Where repos are registered. `db` may be a transaction. */
-export type RepoSources = Pick<Services, "config"> & { db: Tx };
+export type RepoSources = Pick<Services, "config"> & { db: DbClient };
 
 /** Whether a URL is a local path. As in git, anything with a colon before its first slash is remote. */
 export const isLocal = (url: string): boolean => !/^[^/]*:/.test(url);
@@ -65,7 +65,7 @@ export async function getRepo(services: Services, name: string): Promise<Repo> {
     ? configuredRepos(services)
     : await listRepos(services);
   const found = repos.find((repo) => repo.name === name);
-  if (!found) throw new Fault("invalid", `${name} is not a repo any more.`);
+  if (!found) throw new AppError("invalid", `${name} is not a repo any more.`);
   return found;
 }
 
@@ -76,11 +76,11 @@ async function getVisibleRepo(context: Context, name: string): Promise<Repo> {
   const repos = await listVisibleRepos(context);
   const found = repos.find((repo) => repo.name === name);
   if (found) return found;
-  if (!actor.admin && !actor.repos.admitted) throw notAdmitted(actor);
+  if (!actor.admin && !actor.repos.admitted) throw notAdmittedError(actor);
   // Other people can read errors on these surfaces, so the message does not list the user's repos.
   if (surface === "github" || surface === "schedule" || surface === "run")
-    throw new Fault("invalid", `${name} is not a repo that ${actor.name} may use`);
-  throw new Fault(
+    throw new AppError("invalid", `${name} is not a repo that ${actor.name} may use`);
+  throw new AppError(
     "invalid",
     notOneOf(
       name,
@@ -95,9 +95,9 @@ async function getVisibleRepo(context: Context, name: string): Promise<Repo> {
 export async function getNamedRepo(context: Context, nameOrPath: string): Promise<Repo> {
   if (!/^[./~]/.test(nameOrPath)) return getVisibleRepo(context, nameOrPath);
   if (!context.actor.local)
-    throw new Fault("forbidden", "Only the admin at the server's own terminal may name a path as the repo.");
+    throw new AppError("forbidden", "Only the admin at the server's own terminal may name a path as the repo.");
   const path = expandPath(context.cwd ?? "/", nameOrPath);
   if (![".git", "HEAD"].some((name) => existsSync(join(path, name))))
-    throw new Fault("invalid", `${path} is not the top of a git repo.`);
+    throw new AppError("invalid", `${path} is not the top of a git repo.`);
   return getRepo(context, realpathSync(path));
 }

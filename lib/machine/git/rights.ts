@@ -1,15 +1,15 @@
 // Decides who may use which repo. The result is stored on the actor.
 
 import type { RepoRights } from "#core/command.ts";
-import { NO_REPOS, type RepoHolder } from "#platform/access/repo-rights.ts";
-import { type Groups, groupIn, type RepoAccess } from "#platform/config/blocks/access.ts";
-import { layersOf } from "#platform/config/layers.ts";
+import { NO_REPOS, type RepoUser } from "#platform/access/repo-rights.ts";
+import { type Groups, parseGroupName, type RepoAccess } from "#platform/config/blocks/access.ts";
+import { loadOwnerLayers } from "#platform/config/layers.ts";
 import type { Config } from "#platform/config/load.ts";
 import { resolve } from "#platform/config/resolve.ts";
-import { followRepo } from "./repo-identity.ts";
+import { resolveRepoIdentity } from "./repo-identity.ts";
 import { listRepos, type Repo, type RepoSources } from "./repos.ts";
 
-export interface RuledRepo extends Repo {
+export interface RepoWithRules extends Repo {
   /** The same for all addresses of one repo, and for its clones on this machine. */
   identity: string;
   /** A user must satisfy every rule. An open repo has none. */
@@ -19,17 +19,20 @@ export interface RuledRepo extends Repo {
 /** Finding a local path's identity runs git, so identities are cached until the config is reloaded. */
 const identities = new WeakMap<Config, Map<string, Promise<string>>>();
 
-export function identityOf({ config: { current } }: RepoSources, url: string): Promise<string> {
+export function cachedRepoIdentity({ config: { current } }: RepoSources, url: string): Promise<string> {
   const known = identities.get(current) ?? new Map<string, Promise<string>>();
-  const identity = known.get(url) ?? followRepo(url);
+  const identity = known.get(url) ?? resolveRepoIdentity(url);
   identities.set(current, known.set(url, identity));
   return identity;
 }
 
 /** Lists repos with their rules. One with no `access` inherits from its other names, so an alias cannot bypass them. */
-export async function listRuledRepos(services: RepoSources): Promise<RuledRepo[]> {
+export async function listReposWithRules(services: RepoSources): Promise<RepoWithRules[]> {
   const repos = await Promise.all(
-    (await listRepos(services)).map(async (repo) => ({ ...repo, identity: await identityOf(services, repo.url) })),
+    (await listRepos(services)).map(async (repo) => ({
+      ...repo,
+      identity: await cachedRepoIdentity(services, repo.url),
+    })),
   );
   const namesakes = Map.groupBy(repos, ({ identity }) => identity);
   return repos.map((repo) => ({
@@ -40,7 +43,7 @@ export async function listRuledRepos(services: RepoSources): Promise<RuledRepo[]
 
 function isListed(name: string, entries: readonly string[], groups: Groups): boolean {
   return entries.some((entry) => {
-    const group = groupIn(entry);
+    const group = parseGroupName(entry);
     return group === undefined ? entry === name : Object.hasOwn(groups, group) && groups[group]?.includes(name);
   });
 }
@@ -56,19 +59,19 @@ async function reposOfSlackChannels({ db, config }: RepoSources, userId: string)
   const owners = channels
     .filter(({ id, name }) => id !== name)
     .map(({ id, name }) => ({ scope: "channel" as const, id, name }));
-  return (await layersOf(db, config.current, owners)).flatMap((layer) => {
+  return (await loadOwnerLayers(db, config.current, owners)).flatMap((layer) => {
     const repo = resolve<string>([layer], "repo")?.value;
     return repo ? { channelId: layer.owner.id, repo } : [];
   });
 }
 
-export async function repoRightsOf(
+export async function loadRepoRights(
   services: RepoSources,
-  { id, name, admin, admitted }: RepoHolder,
+  { id, name, admin, admitted }: RepoUser,
 ): Promise<RepoRights> {
   if (admin) return { ...NO_REPOS, admitted: true };
   const { groups } = services.config.current;
-  const repos = await listRuledRepos(services);
+  const repos = await listReposWithRules(services);
   // A name from Slack is unverified, so it matches an access list only once the user is admitted.
   const allowedBy = (listOf: (rule: RepoAccess) => string[]): string[] =>
     repos

@@ -1,13 +1,13 @@
 // A thread stores its branches, because a local repo's HEAD moves when a user checks out an agent's branch to try it.
 
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { note, warning } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import type { WorkspaceOwner } from "#machine/workspace/owner.ts";
-import { collides, freeName, looksLikeAgents } from "./branch-name.ts";
+import { branchCollides, freeBranchName, looksLikeAgentBranch } from "./branch-name.ts";
 import { git } from "./git.ts";
 import { localPathOf } from "./local-push.ts";
-import { branchesIn, defaultAmong, type Mirror } from "./mirror.ts";
+import { branchNames, type Mirror, pickDefaultBranch } from "./mirror.ts";
 
 /** A mirror as one thread sees it. Rules, skills and set-up come from its default branch, which is never an agent's. */
 export interface ThreadMirror extends Mirror {
@@ -34,7 +34,7 @@ async function branchAtStart(
   const containing = (await git(mirror.folder, args).then(String, () => ""))
     .split("\n")
     .filter((name) => candidates.includes(name));
-  return defaultAmong(containing.filter((name) => tipOf(mirror, name) === start)) ?? defaultAmong(containing);
+  return pickDefaultBranch(containing.filter((name) => tipOf(mirror, name) === start)) ?? pickDefaultBranch(containing);
 }
 
 /** Returns the repo's default branch. If that is an agent's branch, returns the default that the agent's thread had. */
@@ -43,17 +43,17 @@ async function trustedDefault(services: Services, mirror: Mirror): Promise<strin
   const { defaultBranch } = mirror;
   const { branchPrefix } = config.current.git;
   const owner = await db.thread.findFirst({ where: { branch: defaultBranch }, select: { defaultBranch: true } });
-  if (!owner && !looksLikeAgents(branchPrefix, defaultBranch)) return defaultBranch;
+  if (!owner && !looksLikeAgentBranch(branchPrefix, defaultBranch)) return defaultBranch;
 
-  const names = branchesIn(mirror.refs).filter((name) => !looksLikeAgents(branchPrefix, name));
+  const names = branchNames(mirror.refs).filter((name) => !looksLikeAgentBranch(branchPrefix, name));
   const threads = await db.thread.findMany({ where: { branch: { in: names } }, select: { branch: true } });
   const others = names.filter((name) => !threads.some(({ branch }) => branch === name));
-  const found = defaultAmong(
+  const found = pickDefaultBranch(
     others,
     owner?.defaultBranch ?? (await branchAtStart(services, mirror, defaultBranch, others)),
   );
   if (found) return found;
-  throw new Fault(
+  throw new AppError(
     "setup",
     `Every branch of ${mirror.repo.name} is named like an agent's, and a repo's rules are never read from one of those. Create another, such as main.`,
   );
@@ -66,7 +66,7 @@ export async function pinBranches(services: Services, run: WorkspaceOwner, mirro
   const { db } = services;
   const select = { branch: true, base: true, defaultBranch: true };
   const stored = await db.thread.findUniqueOrThrow({ where: { id: run.threadId }, select });
-  const branches = branchesIn(mirror.refs);
+  const branches = branchNames(mirror.refs);
   const ifExists = (name: string | null): string | undefined => branches.find((branch) => branch === name);
 
   // Only a local repo's default branch is pinned. A hosted one's is changed on purpose, and its rules apply at once.
@@ -76,7 +76,7 @@ export async function pinBranches(services: Services, run: WorkspaceOwner, mirro
   const named = stored.branch ?? run.branch ?? "";
   const isNew = stored.base === null && named !== `switchboard/${run.threadId}`;
   const isOwn = !isNew && branches.includes(named);
-  const branch = !isOwn && collides(named, branches) ? freeName(named, branches) : named;
+  const branch = !isOwn && branchCollides(named, branches) ? freeBranchName(named, branches) : named;
   // A new thread starts from what the person has checked out, even if that is another thread's work.
   const base = ifExists(stored.base) ?? (isNew ? mirror.defaultBranch : defaultBranch);
 

@@ -15,7 +15,7 @@ const LIBRARIES = [
   "/etc/ld.so.cache",
 ];
 
-export interface HostPlaces<File extends string> {
+export interface HostPaths<File extends string> {
   files: Record<File, string>;
   node: string;
 }
@@ -23,7 +23,7 @@ export interface HostPlaces<File extends string> {
 export interface HostSpec<File extends string> {
   /** The files and folders that the harness needs, keyed by their name in the sandbox. */
   files: Record<File, string>;
-  launch(places: HostPlaces<File>): { command: string[]; env: Record<string, string> };
+  launch(places: HostPaths<File>): { command: string[]; env: Record<string, string> };
 }
 
 export interface HostProcess {

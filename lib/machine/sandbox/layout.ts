@@ -100,11 +100,11 @@ export function baseMounts(env: Env): string[] {
   ];
 }
 
-export function binds(kind: "--bind" | "--ro-bind", paths: Record<string, string> = {}): string[] {
+export function bindMounts(kind: "--bind" | "--ro-bind", paths: Record<string, string> = {}): string[] {
   return Object.entries(paths).flatMap(([inside, outside]) => [kind, outside, inside]);
 }
 
-export function confinementOf(env: Env, spec: SandboxSpec): Confinement {
+export function buildConfinement(env: Env, spec: SandboxSpec): Confinement {
   const rg = findProgram("rg");
   const readOnly = {
     ...Object.fromEntries(["passwd", "group", "hosts"].map((name) => [`/etc/${name}`, join(spec.folder, name)])),
@@ -118,9 +118,9 @@ export function confinementOf(env: Env, spec: SandboxSpec): Confinement {
     mounts: [
       ...baseMounts(env),
       ...nodeMounts(["bin", "lib", "include"]),
-      ...binds("--bind", { [WORKSPACE]: join(spec.folder, "tree"), [HOME]: join(spec.folder, "home") }),
+      ...bindMounts("--bind", { [WORKSPACE]: join(spec.folder, "tree"), [HOME]: join(spec.folder, "home") }),
       ...spec.toolchains.flatMap((folder) => ["--dir", folder, "--ro-bind", folder, folder]),
-      ...binds("--ro-bind", readOnly),
+      ...bindMounts("--ro-bind", readOnly),
     ],
     cwd: WORKSPACE,
     env: {

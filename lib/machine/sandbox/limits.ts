@@ -19,7 +19,7 @@ const SPARE_TASKS = 8192;
 const LEEWAY_MIB = 16;
 
 /** Wraps a command in the limits that the kernel enforces. If memory runs out, the sandbox is killed first. */
-export function limited({ maxProcesses, maxFileMb }: Limits, command: string[]): string[] {
+export function withKernelLimits({ maxProcesses, maxFileMb }: Limits, command: string[]): string[] {
   const script = `{ ulimit -c 0; ulimit -f ${maxFileMb * 1024}; ulimit -u ${maxProcesses * 8 + SPARE_TASKS}; echo 900 >/proc/self/oom_score_adj; } 2>/dev/null; exec "$@"`;
   return ["/bin/bash", "--norc", "-c", script, "sandbox", ...command];
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, afterEach, expect, test } from "vitest";
 import { readEnv } from "#core/env.ts";
-import { confinementOf, makeFolders } from "./layout.ts";
+import { buildConfinement, makeFolders } from "./layout.ts";
 import { Sandbox } from "./sandbox.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "switchboard-sandbox-"));
@@ -12,7 +12,7 @@ makeFolders(folder);
 let sandbox;
 
 function open(limits = {}, command?, env = {}) {
-  const confinement = confinementOf(readEnv(), {
+  const confinement = buildConfinement(readEnv(), {
     folder,
     readOnly: {},
     env,

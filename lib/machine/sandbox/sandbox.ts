@@ -1,11 +1,11 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { PassThrough, type Readable, Writable } from "node:stream";
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
 import { writeLine } from "#core/json-lines.ts";
 import { type Confinement, spawnConfined } from "./bubblewrap.ts";
 import type { Control, Exit, Operations, Program, Reply } from "./exec/protocol.ts";
-import { type Limits, limited, watchLimits } from "./limits.ts";
+import { type Limits, watchLimits, withKernelLimits } from "./limits.ts";
 import { RESULTS, readReplies } from "./replies.ts";
 
 /** How long past a command's own time limit the exec server may stay silent. */
@@ -33,12 +33,12 @@ export class Sandbox {
   private closed = false;
 
   constructor(confinement: Confinement, limits: Limits) {
-    this.confinement = { ...confinement, command: limited(limits, confinement.command) };
+    this.confinement = { ...confinement, command: withKernelLimits(limits, confinement.command) };
     this.limits = limits;
   }
 
   start(): ChildProcessWithoutNullStreams {
-    if (this.closed) throw new Fault("conflict", "The sandbox has closed.");
+    if (this.closed) throw new AppError("conflict", "The sandbox has closed.");
     if (this.child) return this.child;
     const child = spawnConfined(this.confinement);
     let stderr = "";
@@ -84,7 +84,7 @@ export class Sandbox {
     const result = new Promise<Operations[Name][1]>((resolve, reject) => {
       this.waiting.set(id, (reply) => {
         if ("data" in reply) return onData ? onData(Buffer.from(reply.data, "base64")) : this.stop(INVALID_REPLY);
-        if ("error" in reply) reject(new Fault(reply.code === "ENOENT" ? "not_found" : "invalid", reply.error));
+        if ("error" in reply) reject(new AppError(reply.code === "ENOENT" ? "not_found" : "invalid", reply.error));
         else resolve(RESULTS[name].parse(reply.result));
         this.waiting.delete(id);
       });

@@ -2,7 +2,7 @@
 // remove those from the repo, so the database keeps their files too: once for all of a repo's checkpoints, and without history.
 import { existsSync } from "node:fs";
 import { MIB } from "#core/http.ts";
-import { log, logged } from "#core/log.ts";
+import { log, logError } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
 import type { Services } from "#core/services.ts";
 import { git } from "#machine/git/git.ts";
@@ -132,7 +132,7 @@ export function saveBases(services: Services, only?: string): Promise<string[]> 
         let isSaved: unknown = false;
         for (const mirror of await mirrorsOf(services, bases))
           isSaved ||= await saveBase(services, bases.repo, mirror, commit).catch(
-            logged("could not store a checkpoint's base"),
+            logError("could not store a checkpoint's base"),
           );
         if (!isSaved) incomplete.add(bases.workspace);
       }
@@ -142,4 +142,4 @@ export function saveBases(services: Services, only?: string): Promise<string[]> 
 }
 
 /** Resolves once the bases that are being stored in the background are in the database. */
-export const basesSaved = (): Promise<void> => inTurn(QUEUE, async () => {});
+export const waitForBases = (): Promise<void> => inTurn(QUEUE, async () => {});

@@ -3,24 +3,24 @@ import { WORKSPACE } from "#core/constants.ts";
 import type { Services } from "#core/services.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
 import { ORIGIN } from "#machine/git/proxy.ts";
-import { type Chore, runChore } from "#machine/sandbox/chore.ts";
+import { runSandboxScript, type SandboxScript } from "#machine/sandbox/script.ts";
 
 /** The path at which the mirror is mounted read-only in a sandbox. */
 export const MIRROR = "/opt/mirror.git";
 
 /** A checkout on this node's disk. */
-export interface Place extends Pick<Chore, "signal" | "background"> {
+export interface CheckoutLocation extends Pick<SandboxScript, "signal" | "background"> {
   folder: string;
   mirror: Pick<Mirror, "folder" | "head">;
 }
 
 /** Runs a script in the checkout. */
-export function inCheckout(
+export function runInCheckout(
   services: Services,
-  { folder, mirror, ...options }: Place,
-  chore: Omit<Chore, "writable"> & Partial<Chore>,
+  { folder, mirror, ...options }: CheckoutLocation,
+  chore: Omit<SandboxScript, "writable"> & Partial<SandboxScript>,
 ): Promise<string> {
-  return runChore(services, {
+  return runSandboxScript(services, {
     ...options,
     ...chore,
     script: `cd ${WORKSPACE}\n${chore.script}`,
@@ -45,24 +45,24 @@ git rev-parse HEAD
 if [ -e .gitmodules ]; then git ls-files --stage | sed -n 's/^160000 [^\\t]*\\t/submodule /p' | head -n 100; fi
 git ls-files ':(attr:filter=lfs)' | sed 's/^/lfs /' | head -n 100`;
 
-export interface Cloned {
+export interface CloneResult {
   head: string;
   /** A message that lists what the checkout skipped. */
   skipped?: string;
 }
 
-export function someOf(names: readonly string[]): string {
+export function summarizeNames(names: readonly string[]): string {
   return names.slice(0, 10).join(", ") + (names.length > 10 ? " and more" : "");
 }
 
 /** Creates the checkout at `start`. With no branch, HEAD is detached. */
-export async function clone(
+export async function cloneCheckout(
   services: Services,
-  place: Place & { mirror: Mirror },
+  place: CheckoutLocation & { mirror: Mirror },
   branch: string | null,
   start: string,
-): Promise<Cloned> {
-  const output = await inCheckout(services, place, {
+): Promise<CloneResult> {
+  const output = await runInCheckout(services, place, {
     name: "The checkout",
     script: CLONE,
     env: { BRANCH: branch ?? "", START: start, DEFAULT: place.mirror.defaultBranch },
@@ -70,7 +70,7 @@ export async function clone(
   const [head = "", ...lines] = output.split("\n");
   const sentence = (kind: string, label: string): string[] => {
     const names = lines.filter((line) => line.startsWith(kind)).map((line) => line.slice(kind.length));
-    return names.length > 0 ? [`${label}: ${someOf(names)}.`] : [];
+    return names.length > 0 ? [`${label}: ${summarizeNames(names)}.`] : [];
   };
   const skipped = [
     ...sentence("submodule ", "Skipped submodules, whose folders are empty"),
@@ -97,14 +97,14 @@ git rev-parse -q --verify HEAD
 true`;
 
 /** Refreshes a kept checkout's `origin` refs, optionally fast-forwards its branch, and returns its HEAD. */
-export async function update(
+export async function updateCheckout(
   services: Services,
-  place: Place,
+  place: CheckoutLocation,
   branch: string,
   follow: "always" | "if-moved" | "never",
 ): Promise<string> {
   return (
-    await inCheckout(services, place, {
+    await runInCheckout(services, place, {
       name: "Updating the checkout",
       script: UPDATE,
       env: { BRANCH: branch, FOLLOW: follow },

@@ -2,16 +2,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "#core/errors.ts";
 import { type CallRef, callKey, warning } from "#core/events.ts";
 import { MIB } from "#core/http.ts";
-import { storable } from "#core/input.ts";
-import { logged } from "#core/log.ts";
+import { toStorableText } from "#core/input.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { retryOutage } from "#platform/db/retry.ts";
 import { lockRun } from "#platform/db/run-row.ts";
 import { mask } from "#platform/record/mask.ts";
 import { runTopic } from "#platform/record/topics.ts";
 import { basesOf, listBases, saveBases } from "./bases.ts";
-import { someOf } from "./checkout.ts";
-import type { Copy } from "./folders.ts";
+import { summarizeNames } from "./checkout.ts";
+import type { WorkspaceCopy } from "./folders.ts";
 import type { WorkspaceOwner } from "./owner.ts";
 import { MAX_BUNDLE_BYTES, MAX_UNTRACKED_BYTES, type Snapshot, takeSnapshot } from "./snapshot.ts";
 
@@ -45,7 +45,7 @@ export class Checkpoints {
   private readonly run: WorkspaceOwner;
   private readonly workspace: string;
   private readonly folder: string;
-  private readonly copy: Copy;
+  private readonly copy: WorkspaceCopy;
   private afterCall = "";
   private stale = false;
   private lastCommit?: string;
@@ -60,7 +60,7 @@ export class Checkpoints {
   private timer?: NodeJS.Timeout;
   private saving = Promise.resolve();
 
-  constructor(services: Services, run: WorkspaceOwner, workspace: string, folder: string, copy: Copy) {
+  constructor(services: Services, run: WorkspaceOwner, workspace: string, folder: string, copy: WorkspaceCopy) {
     this.services = services;
     this.run = run;
     this.workspace = workspace;
@@ -110,7 +110,7 @@ export class Checkpoints {
     for (const path of paths) this.leftOut.add(path);
     if (paths.length === 0) return;
     await this.warn(
-      `Checkpoints leave out ${someOf(paths)}, so only this node's disk has them. They hold up to ${MAX_UNTRACKED_BYTES / MIB} MiB of new files, and no nested repo or unreadable file.`,
+      `Checkpoints leave out ${summarizeNames(paths)}, so only this node's disk has them. They hold up to ${MAX_UNTRACKED_BYTES / MIB} MiB of new files, and no nested repo or unreadable file.`,
     );
   }
 
@@ -159,7 +159,7 @@ export class Checkpoints {
     const bases = basesOf(bundle).join();
     if (bases === this.lastBases) return;
     this.lastBases = bases;
-    saveBases(this.services, this.workspace).catch(logged("could not store a checkpoint's base"));
+    saveBases(this.services, this.workspace).catch(logError("could not store a checkpoint's base"));
   }
 
   private store(snapshot: Snapshot | undefined, afterCall: string): Promise<void> {
@@ -172,7 +172,7 @@ export class Checkpoints {
         if (!snapshot) return void (await tx.checkpoint.updateMany({ where: { workspace }, data: when }));
 
         const { commit, bundle, leftOut, truncated } = snapshot;
-        const diff = { diff: mask(storable(snapshot.diff)), truncated };
+        const diff = { diff: mask(toStorableText(snapshot.diff)), truncated };
         await tx.runDiff.upsert({
           where: { runId },
           create: { runId, ...diff },

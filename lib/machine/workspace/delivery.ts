@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { WORKSPACE } from "#core/constants.ts";
 import type { Delivery } from "#core/delivery.ts";
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { refreshMirror } from "#machine/git/mirror.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
-import { BOT_EMAIL, runChore } from "#machine/sandbox/chore.ts";
+import { BOT_EMAIL, runSandboxScript } from "#machine/sandbox/script.ts";
 import { MIRROR } from "./checkout.ts";
 
 const TIMEOUT_MS = 2 * 60_000;
@@ -33,7 +33,7 @@ export async function countDelivery(
   { folder, mirror, branch }: { folder?: string; mirror: ThreadMirror; branch: string },
 ): Promise<Delivery> {
   const { base } = mirror;
-  const output = await runChore(services, {
+  const output = await runSandboxScript(services, {
     name: "Counting what was pushed",
     script: COUNT,
     readOnly: { [MIRROR]: mirror.folder, ...(folder && { [WORKSPACE]: join(folder, "tree") }) },
@@ -82,6 +82,6 @@ export async function fetchChildrensPushes(services: Services, parentId: string,
   const where = { parentId, preset: { path: ["identity"], equals: "write" } };
   if (!(await services.db.run.findFirst({ where, select: { id: true } }))) return;
   await refreshMirror(services, mirror.repo, AbortSignal.timeout(FETCH_TIMEOUT_MS)).catch(
-    logged("could not fetch what a child run pushed"),
+    logError("could not fetch what a child run pushed"),
   );
 }

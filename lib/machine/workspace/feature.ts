@@ -1,17 +1,17 @@
 import { feature } from "#core/feature.ts";
 import { sandboxChecks } from "#machine/sandbox/checks.ts";
-import { basesSaved } from "./bases.ts";
+import { waitForBases } from "./bases.ts";
 import { runDiff } from "./commands/diff.ts";
-import { keepHouse } from "./housekeeping.ts";
+import { startHousekeeping } from "./housekeeping.ts";
 
 export const workspace = feature({
   commands: [runDiff],
 
   async start(services) {
-    const stopKeepingHouse = services.alone ? undefined : keepHouse(services);
+    const stopKeepingHouse = services.alone ? undefined : startHousekeeping(services);
     return async () => {
       await stopKeepingHouse?.();
-      await basesSaved();
+      await waitForBases();
     };
   },
 

@@ -5,14 +5,14 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import type { Env } from "#core/env.ts";
 import { newId } from "#core/ids.ts";
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
 
 /**
  * Metadata about a workspace's copy on this node. It is written last, so a folder without it is incomplete or
  * disposable.
  */
-export interface Copy {
+export interface WorkspaceCopy {
   id: string;
   threadId: string;
   /** The newest run that used the copy, and the commit at which that run's diff starts. */
@@ -27,25 +27,25 @@ export function workspaceFolder(env: Env, owner: string): string {
   return join(env.home, "workspaces", encodeURIComponent(owner).replaceAll(".", "%2E"));
 }
 
-export function foldersIn(env: Env, name: "workspaces" | "setups" | "trash"): string[] {
+export function listDataFolders(env: Env, name: "workspaces" | "setups" | "trash"): string[] {
   const parent = join(env.home, name);
   return existsSync(parent) ? readdirSync(parent).map((child) => join(parent, child)) : [];
 }
 
-export const markerOf = (folder: string): string => join(folder, "ready");
+export const markerPath = (folder: string): string => join(folder, "ready");
 
 /** Marks the folder as used now. The marker's modification time records the last use. */
-export function touch(folder: string): void {
-  if (existsSync(markerOf(folder))) utimesSync(markerOf(folder), new Date(), new Date());
+export function markUsed(folder: string): void {
+  if (existsSync(markerPath(folder))) utimesSync(markerPath(folder), new Date(), new Date());
 }
 
-export function readCopy(folder: string): Copy | undefined {
-  return existsSync(markerOf(folder)) ? JSON.parse(readFileSync(markerOf(folder), "utf8")) : undefined;
+export function readCopy(folder: string): WorkspaceCopy | undefined {
+  return existsSync(markerPath(folder)) ? JSON.parse(readFileSync(markerPath(folder), "utf8")) : undefined;
 }
 
-export async function writeCopy(folder: string, copy: Copy): Promise<void> {
+export async function writeCopy(folder: string, copy: WorkspaceCopy): Promise<void> {
   await writeFile(join(folder, "ready.new"), JSON.stringify(copy), { flush: true });
-  renameSync(join(folder, "ready.new"), markerOf(folder));
+  renameSync(join(folder, "ready.new"), markerPath(folder));
 }
 
 /** Deletes a folder, even if it has read-only subfolders, as Go's module cache does. */
@@ -59,16 +59,16 @@ export function discardFolder(env: Env, folder: string): void {
   const aside = join(env.home, "trash", newId("old"));
   mkdirSync(join(env.home, "trash"), { recursive: true });
   renameSync(folder, aside);
-  removeFolder(aside).catch(logged("could not remove a workspace"));
+  removeFolder(aside).catch(logError("could not remove a workspace"));
 }
 
 const inTurn = serialByKey();
 const claims = new Map<string, number>();
 
-export const isHeld = (folder: string): boolean => claims.has(folder);
+export const isFolderInUse = (folder: string): boolean => claims.has(folder);
 
 /** Waits until nothing else on this node uses the folder, then locks it. Returns a function that releases the lock. */
-export function hold(folder: string, signal?: AbortSignal): Promise<() => void> {
+export function acquireFolder(folder: string, signal?: AbortSignal): Promise<() => void> {
   claims.set(folder, (claims.get(folder) ?? 0) + 1);
   const { promise, resolve, reject } = Promise.withResolvers<() => void>();
   const giveUp = (): void => reject(signal?.reason);

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { BOT_EMAIL } from "#machine/sandbox/chore.ts";
+import { BOT_EMAIL } from "#machine/sandbox/script.ts";
 import type { WorkspaceOwner } from "./owner.ts";
 
 /** git's system config inside the sandbox, so that nothing of ours is written into the checkout. */

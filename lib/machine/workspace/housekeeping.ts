@@ -1,25 +1,30 @@
 import { existsSync, statSync } from "node:fs";
 import { basename } from "node:path";
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { listBases, saveBases } from "./bases.ts";
 import {
-  type Copy,
+  acquireFolder,
   discardFolder,
-  foldersIn,
-  hold,
-  isHeld,
-  markerOf,
+  isFolderInUse,
+  listDataFolders,
+  markerPath,
+  markUsed,
   readCopy,
   removeFolder,
-  touch,
+  type WorkspaceCopy,
 } from "./folders.ts";
 import { takeSnapshot } from "./snapshot.ts";
 
 const HOUR_MS = 3_600_000;
 
 /** Saves an idle copy's work to the database. Returns false if some of it cannot be saved. */
-async function saveIdle(services: Services, folder: string, copy: Copy, signal: AbortSignal): Promise<boolean> {
+async function saveIdle(
+  services: Services,
+  folder: string,
+  copy: WorkspaceCopy,
+  signal: AbortSignal,
+): Promise<boolean> {
   const { db } = services;
   const workspace = decodeURIComponent(basename(folder));
   const { threadId, runId, base, mirror } = copy;
@@ -44,20 +49,20 @@ async function saveIdle(services: Services, folder: string, copy: Copy, signal: 
 
 async function sweep(services: Services, signal: AbortSignal): Promise<void> {
   const { env, config } = services;
-  const setups = foldersIn(env, "setups");
-  for (const folder of [...setups, ...foldersIn(env, "workspaces")]) {
-    const usedAt = statSync(markerOf(folder), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const setups = listDataFolders(env, "setups");
+  for (const folder of [...setups, ...listDataFolders(env, "workspaces")]) {
+    const usedAt = statSync(markerPath(folder), { throwIfNoEntry: false })?.mtimeMs ?? 0;
     // Runs copy a setup's result without locking it, so it is kept for at least an hour whatever the setting.
     const idleHours = Math.max(config.current.sandbox.idleHours, setups.includes(folder) ? 1 : 0);
-    if (signal.aborted || isHeld(folder) || Date.now() - usedAt < idleHours * HOUR_MS) continue;
-    const release = await hold(folder);
+    if (signal.aborted || isFolderInUse(folder) || Date.now() - usedAt < idleHours * HOUR_MS) continue;
+    const release = await acquireFolder(folder);
     try {
       const copy = setups.includes(folder) ? undefined : readCopy(folder);
       if (!copy || !existsSync(copy.mirror.folder) || (await saveIdle(services, folder, copy, signal)))
         discardFolder(env, folder);
-      else touch(folder);
+      else markUsed(folder);
     } catch (error) {
-      if (!signal.aborted) logged(`could not put ${folder} away`)(error);
+      if (!signal.aborted) logError(`could not put ${folder} away`)(error);
     } finally {
       release();
     }
@@ -65,17 +70,17 @@ async function sweep(services: Services, signal: AbortSignal): Promise<void> {
 }
 
 /** Empties the trash, then periodically saves and removes idle workspaces. Returns a function that stops this. */
-export function keepHouse(services: Services): () => Promise<void> {
-  for (const folder of foldersIn(services.env, "trash"))
-    removeFolder(folder).catch(logged("could not empty the trash"));
+export function startHousekeeping(services: Services): () => Promise<void> {
+  for (const folder of listDataFolders(services.env, "trash"))
+    removeFolder(folder).catch(logError("could not empty the trash"));
   const stopping = new AbortController();
   let timer: NodeJS.Timeout;
   let sweeping: Promise<void>;
   function round(): void {
     sweeping = sweep(services, stopping.signal)
-      .catch(logged("could not put idle workspaces away"))
+      .catch(logError("could not put idle workspaces away"))
       .then(() => saveBases(services))
-      .catch(logged("could not store the bases of checkpoints"))
+      .catch(logError("could not store the bases of checkpoints"))
       .then(() => {
         const hours = Math.min(1, services.config.current.sandbox.idleHours);
         timer = setTimeout(round, Math.max(1000, hours * HOUR_MS)).unref();

@@ -3,8 +3,8 @@ import { callKey, type EventData } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import type { Checkpoint } from "#platform/db/generated/client.ts";
 import { basesOf } from "./bases.ts";
-import { inCheckout, type Place, someOf } from "./checkout.ts";
-import { addBases } from "./mend.ts";
+import { type CheckoutLocation, runInCheckout, summarizeNames } from "./checkout.ts";
+import { addBases } from "./repair.ts";
 
 export const CHANGING_TOOLS: readonly string[] = ["bash", "edit", "write"];
 const MAX_LISTED_CALLS = 20;
@@ -54,7 +54,11 @@ function lostWork(calls: string[]): string {
 }
 
 /** Returns a notice of what may be lost when a resumed run's workspace is gone and had no checkpoint. */
-export async function unsavedWork(services: Services, history: string, runId: string): Promise<string | undefined> {
+export async function describeUnsavedWork(
+  services: Services,
+  history: string,
+  runId: string,
+): Promise<string | undefined> {
   const calls = await callsSince(services, history, { runId, afterCall: "" });
   return calls.length > 0
     ? `The workspace was checked out anew, as there was no checkpoint to restore.\n${lostWork(calls)}`
@@ -62,15 +66,15 @@ export async function unsavedWork(services: Services, history: string, runId: st
 }
 
 /** Restores a checkpoint into a new checkout. The notice tells the user and the model what was and was not restored. */
-export async function restore(
+export async function restoreCheckpoint(
   services: Services,
-  place: Place,
+  place: CheckoutLocation,
   workspace: string,
 ): Promise<{ restored: boolean; mayHaveLostWork: boolean; notice: string }> {
   const checkpoint = await services.db.checkpoint.findUniqueOrThrow({ where: { workspace } });
   const { commit, bundle, leftOut, savedAt } = checkpoint;
   const unpack = (): Promise<string> =>
-    inCheckout(services, place, {
+    runInCheckout(services, place, {
       name: "Restoring the workspace",
       script: RESTORE,
       env: { COMMIT: commit },
@@ -85,16 +89,16 @@ export async function restore(
       "The workspace could not be restored: its checkpoint builds on commits that the repo no longer has. It was checked out anew, and work that was not pushed is lost.";
     return { restored: false, mayHaveLostWork: true, notice };
   }
-  const uncommitted = files.length > 0 ? `these uncommitted files: ${someOf(files)}` : "no uncommitted files";
+  const uncommitted = files.length > 0 ? `these uncommitted files: ${summarizeNames(files)}` : "no uncommitted files";
   const lines = [
     `The workspace was restored from its checkpoint of ${savedAt.toISOString().slice(0, 19)}Z, with its commits and ${uncommitted}.`,
     "Files that git ignores, such as installed packages, and files outside the checkout were not restored.",
     ...(leftOut.length > 0
-      ? [`These were too large, or were repos of their own, and are lost: ${someOf(leftOut)}.`]
+      ? [`These were too large, or were repos of their own, and are lost: ${summarizeNames(leftOut)}.`]
       : []),
     ...(isRewritten
       ? [
-          `The repo's history has been rewritten, and no longer has the commit that this work builds on (${someOf(basesOf(bundle).map((base) => base.slice(0, 12)))}). Before pushing, move the work onto the new history with \`git rebase --onto\`.`,
+          `The repo's history has been rewritten, and no longer has the commit that this work builds on (${summarizeNames(basesOf(bundle).map((base) => base.slice(0, 12)))}). Before pushing, move the work onto the new history with \`git rebase --onto\`.`,
         ]
       : []),
     ...(calls.length > 0 ? [lostWork(calls)] : []),

@@ -4,17 +4,17 @@
 import { hash } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { git } from "#machine/git/git.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
 import { HOME, makeFolders } from "#machine/sandbox/layout.ts";
-import { mask, spellings } from "#platform/record/mask.ts";
-import { clone, inCheckout, type Place, someOf } from "./checkout.ts";
-import { discardFolder, hold, markerOf } from "./folders.ts";
+import { mask, secretEncodings } from "#platform/record/mask.ts";
+import { type CheckoutLocation, cloneCheckout, runInCheckout, summarizeNames } from "./checkout.ts";
+import { acquireFolder, discardFolder, markerPath } from "./folders.ts";
 import { gitVariables } from "./git-settings.ts";
 import type { WorkspaceOwner } from "./owner.ts";
-import { openWalled } from "./walled.ts";
+import { openProxiedSandbox } from "./proxied-sandbox.ts";
 
 /** Lockfiles, and the manifests that stand in for one where there is none. */
 const LOCKFILE =
@@ -32,8 +32,8 @@ set -o pipefail
 tar -C /opt/setup/tree -c . | tar -x --skip-old-files
 tar -C /opt/setup/home -c . | tar -C ${HOME} -x --skip-old-files`;
 
-const failed = ({ repo }: Mirror, how: string): Fault =>
-  new Fault("setup", mask(`The setup command of ${repo.name} ${how}`.trim()));
+const failed = ({ repo }: Mirror, how: string): AppError =>
+  new AppError("setup", mask(`The setup command of ${repo.name} ${how}`.trim()));
 
 function secretsFor({ config }: Services, mirror: Mirror): Record<string, string> {
   const entries = (mirror.repo.setupEnv ?? []).map((name) => {
@@ -53,7 +53,7 @@ async function runCommand(
 ): Promise<void> {
   const refusals = new Set<string>();
   const onRefused = (reason: string): unknown => refusals.size < 5 && refusals.add(reason);
-  const { sandbox, close } = await openWalled(services, {
+  const { sandbox, close } = await openProxiedSandbox(services, {
     folder,
     git: { mirror, branch: null, onRefused, beforePush: async () => {} },
     egress: { anyPublic: true, onRefused: ({ reason }) => onRefused(reason) },
@@ -94,10 +94,10 @@ async function build(services: Services, run: WorkspaceOwner, mirror: Mirror, fo
   await run.record({ type: "note", text: `Running the repo's setup command: ${mirror.repo.setup}` });
   discardFolder(services.env, folder);
   makeFolders(folder);
-  await clone(services, place, null, mirror.head);
+  await cloneCheckout(services, place, null, mirror.head);
   await runCommand(services, run, mirror, folder, secrets);
-  const stdin = Object.values(secrets).flatMap(spellings).join("\n");
-  const found = await inCheckout(services, place, {
+  const stdin = Object.values(secrets).flatMap(secretEncodings).join("\n");
+  const found = await runInCheckout(services, place, {
     name: "Keeping the setup's result",
     script: KEEP_PRODUCTS,
     writable: { [HOME]: join(folder, "home") },
@@ -108,7 +108,7 @@ async function build(services: Services, run: WorkspaceOwner, mirror: Mirror, fo
     await run.record({
       type: "note",
       warning: true,
-      text: `Setup wrote a setupEnv value to these files, which were removed: ${someOf(removed)}.`,
+      text: `Setup wrote a setupEnv value to these files, which were removed: ${summarizeNames(removed)}.`,
     });
 }
 
@@ -116,7 +116,12 @@ async function build(services: Services, run: WorkspaceOwner, mirror: Mirror, fo
  * Copies the setup command's result into a new checkout. The command runs only if this node has no cached result for
  * these lockfiles.
  */
-export async function applySetup(services: Services, run: WorkspaceOwner, mirror: Mirror, place: Place): Promise<void> {
+export async function applySetup(
+  services: Services,
+  run: WorkspaceOwner,
+  mirror: Mirror,
+  place: CheckoutLocation,
+): Promise<void> {
   const { url, setup, setupEnv } = mirror.repo;
   const { toolchains, env } = services.config.current.sandbox;
   const lockfiles = String(await git(mirror.folder, ["ls-tree", "-rz", mirror.head]))
@@ -128,15 +133,15 @@ export async function applySetup(services: Services, run: WorkspaceOwner, mirror
   );
   const folder = join(services.env.home, "setups", key.slice(0, 24));
 
-  const release = await hold(folder, run.signal);
+  const release = await acquireFolder(folder, run.signal);
   try {
-    if (!existsSync(markerOf(folder))) await build(services, run, mirror, folder);
+    if (!existsSync(markerPath(folder))) await build(services, run, mirror, folder);
     // The marker's modification time records when the result was last used.
-    writeFileSync(markerOf(folder), key);
+    writeFileSync(markerPath(folder), key);
   } finally {
     release();
   }
-  await inCheckout(services, place, {
+  await runInCheckout(services, place, {
     name: "Copying the setup's result",
     script: COPY_PRODUCTS,
     readOnly: { "/opt/setup": folder },

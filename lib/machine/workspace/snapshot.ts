@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { WORKSPACE } from "#core/constants.ts";
 import { MIB } from "#core/http.ts";
 import type { Services } from "#core/services.ts";
-import { runChore } from "#machine/sandbox/chore.ts";
-import { MIRROR, type Place } from "./checkout.ts";
+import { runSandboxScript } from "#machine/sandbox/script.ts";
+import { type CheckoutLocation, MIRROR } from "./checkout.ts";
 
 export const MAX_BUNDLE_BYTES: number = 32 * MIB;
 export const MAX_UNTRACKED_BYTES: number = 24 * MIB;
@@ -59,11 +59,11 @@ cat /tmp/bundle`;
 
 function inScratch(
   services: Services,
-  { folder, mirror, ...options }: Place,
+  { folder, mirror, ...options }: CheckoutLocation,
   script: string,
   env?: Record<string, string>,
 ): Promise<string> {
-  return runChore(services, {
+  return runSandboxScript(services, {
     name: "The checkpoint",
     script: COMMIT_FILES + script,
     readOnly: { [MIRROR]: mirror.folder, [WORKSPACE]: join(folder, "tree") },
@@ -75,7 +75,7 @@ function inScratch(
 }
 
 /** Commits the working files as they are now, as the base for a later diff, and returns the commit. */
-export async function commitFiles(services: Services, place: Place): Promise<string> {
+export async function commitFiles(services: Services, place: CheckoutLocation): Promise<string> {
   return (await inScratch(services, place, '\necho "$files"')).trim();
 }
 
@@ -97,7 +97,7 @@ export interface Snapshot {
  */
 export async function takeSnapshot(
   services: Services,
-  place: Place,
+  place: CheckoutLocation,
   base: string,
   savedBases: readonly string[],
   last = "",

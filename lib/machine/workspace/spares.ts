@@ -6,8 +6,8 @@ import { log } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
 import { makeFolders } from "#machine/sandbox/layout.ts";
-import { clone } from "./checkout.ts";
-import { discardFolder, hold, workspaceFolder } from "./folders.ts";
+import { cloneCheckout } from "./checkout.ts";
+import { acquireFolder, discardFolder, workspaceFolder } from "./folders.ts";
 
 /** The index size for about 1,000 files. A smaller checkout finishes before the model's first response. */
 const LARGE_INDEX_BYTES = 90_000;
@@ -30,7 +30,7 @@ export async function keepSpare(services: Services, mirror: Mirror, sample: stri
   spares.set(mirror.folder, undefined);
   // The spare is stored among the workspaces with no marker, so that housekeeping removes it if the server is killed.
   const folder = workspaceFolder(services.env, newId("spare"));
-  const release = await hold(folder);
+  const release = await acquireFolder(folder);
   let expiry: NodeJS.Timeout | undefined;
   function handOver(into?: string): void {
     clearTimeout(expiry);
@@ -43,7 +43,7 @@ export async function keepSpare(services: Services, mirror: Mirror, sample: stri
 
   try {
     makeFolders(folder);
-    await clone(services, { folder, mirror, background: true }, null, mirror.head);
+    await cloneCheckout(services, { folder, mirror, background: true }, null, mirror.head);
     spares.set(mirror.folder, handOver);
     expiry = setTimeout(handOver, KEEP_MS).unref();
   } catch (error) {

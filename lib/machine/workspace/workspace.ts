@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Delivery, hasUndeliveredWork } from "#core/delivery.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { type CallRef, warning } from "#core/events.ts";
-import { toFault } from "#core/http.ts";
-import { logged } from "#core/log.ts";
+import { toAppError } from "#core/http.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import type { ToolResult } from "#core/tool.ts";
-import type { WallRefusal } from "#machine/egress/policy.ts";
+import type { SandboxRefusal } from "#machine/egress/policy.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import type { Sandbox } from "#machine/sandbox/sandbox.ts";
 import { reloadActor } from "#platform/access/changes.ts";
@@ -14,13 +14,13 @@ import { requireRepo } from "#platform/access/repo-rights.ts";
 import { retryOutage } from "#platform/db/retry.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { countDelivery, countUntouched, fetchChildrensPushes } from "./delivery.ts";
-import { fill, findCopy } from "./fill.ts";
-import { discardFolder, hold, touch, workspaceFolder } from "./folders.ts";
+import { acquireFolder, discardFolder, markUsed, workspaceFolder } from "./folders.ts";
 import { gitVariables } from "./git-settings.ts";
 import type { WorkspaceOwner } from "./owner.ts";
-import { openWalled } from "./walled.ts";
+import { findCopy, prepareCheckout } from "./prepare-checkout.ts";
+import { openProxiedSandbox } from "./proxied-sandbox.ts";
 
-export type { WallRefusal };
+export type { SandboxRefusal };
 
 const MAX_REFUSALS_PER_CALL = 10;
 /**
@@ -34,11 +34,11 @@ export interface Workspace {
   /** Resolves once the checkout is ready. It is prepared while the first model call is in flight. */
   sandbox: Promise<Sandbox>;
   /** Ends the first model call's head start, for a caller that is waiting for the sandbox. */
-  hurry(): void;
+  skipHeadStart(): void;
   /** The notice for the model if the workspace differs from how earlier turns left it. Never rejects. */
   notice: Promise<string | undefined>;
   /** Set by the gate while a call runs, so that a refusal is recorded on the call that caused it. */
-  onRefused?: (refusal: WallRefusal) => void;
+  onRefused?: (refusal: SandboxRefusal) => void;
   /** The reasons for the sandbox's refusals during the current call. */
   refusals: Set<string>;
   /** Runs a call that may change files, and schedules a checkpoint. New checkpoint warnings are added to its output. */
@@ -71,7 +71,7 @@ export function openWorkspace(
   { mirror, start: { ref, authorEmail }, loadMounts }: WorkspaceOptions,
 ): Workspace {
   const { history } = run;
-  if (services.sandboxProblem) throw new Fault("setup", services.sandboxProblem);
+  if (services.sandboxProblem) throw new AppError("setup", services.sandboxProblem);
   const name = run.preset.identity === "write" ? history : undefined;
   const folder = workspaceFolder(services.env, name ?? run.id);
   const notice = Promise.withResolvers<string | undefined>();
@@ -92,14 +92,14 @@ export function openWorkspace(
   }
 
   async function storeDelivery(): Promise<void> {
-    const delivery = await count().catch((error) => run.record(warning(toFault(error).message)));
+    const delivery = await count().catch((error) => run.record(warning(toAppError(error).message)));
     const where = { id: run.id, attempt: run.attempt };
     if (delivery)
       await retryOutage(services, () => services.db.run.updateMany({ where, data: { deliveries: [delivery] } }));
   }
 
   /** Reports each reason only once per call, because package managers retry. */
-  function onRefused(refusal: WallRefusal): void {
+  function onRefused(refusal: SandboxRefusal): void {
     if (refusals.has(refusal.reason) || refusals.size >= MAX_REFUSALS_PER_CALL) return;
     refusals.add(refusal.reason);
     workspace.onRefused?.(refusal);
@@ -107,9 +107,11 @@ export function openWorkspace(
 
   async function prepare(): Promise<Sandbox> {
     const began = performance.now();
-    undo.push(await hold(folder, run.signal), () => (name ? touch(folder) : discardFolder(services.env, folder)));
+    undo.push(await acquireFolder(folder, run.signal), () =>
+      name ? markUsed(folder) : discardFolder(services.env, folder),
+    );
     const start = ref ?? mirror.refs.get(`refs/heads/${run.branch}`) ?? mirror.baseHead;
-    const filling = { run, mirror, folder, start, workspace: name, tell: notice.resolve };
+    const filling = { run, mirror, folder, start, workspace: name, onNotice: notice.resolve };
     const found = await findCopy(services, filling);
 
     if (!found.checkpoint && run.attempt === 1) {
@@ -117,7 +119,7 @@ export function openWorkspace(
       await Promise.race([sleep(HEAD_START_MS, undefined, { signal: run.signal }), wanted.promise]);
     }
 
-    const { sandbox, close } = await openWalled(services, {
+    const { sandbox, close } = await openProxiedSandbox(services, {
       folder,
       git: {
         mirror,
@@ -140,7 +142,7 @@ export function openWorkspace(
       close,
     );
 
-    const { head, copy } = await fill(services, filling, found);
+    const { head, copy } = await prepareCheckout(services, filling, found);
     checkpoints = name && copy ? new Checkpoints(services, run, name, folder, copy) : undefined;
     if (found.kept?.runId === run.id) checkpoints?.changed();
     await run.record({ type: "workspace", ms: Math.round(performance.now() - began), head });
@@ -151,7 +153,7 @@ export function openWorkspace(
     mirror,
     refusals,
     sandbox: prepare(),
-    hurry: wanted.resolve,
+    skipHeadStart: wanted.resolve,
     notice: notice.promise,
     async change(call, work) {
       refusals.clear();
@@ -175,14 +177,14 @@ export function openWorkspace(
   run.onClose(async () => {
     await settled;
     // After a restart, earlier attempts may have left work that only the workspace could show.
-    if (name && !checkpoints && run.attempt === 1) await storeDelivery().catch(logged("could not store a delivery"));
-    for (const step of undo.toReversed()) await Promise.try(step).catch(logged("could not close a workspace"));
+    if (name && !checkpoints && run.attempt === 1) await storeDelivery().catch(logError("could not store a delivery"));
+    for (const step of undo.toReversed()) await Promise.try(step).catch(logError("could not close a workspace"));
   });
   return workspace;
 }
 
 export function sandboxOf({ workspace }: { workspace: Workspace | undefined }): Promise<Sandbox> {
-  if (!workspace) throw new Fault("forbidden", "This run has no workspace.");
-  workspace.hurry();
+  if (!workspace) throw new AppError("forbidden", "This run has no workspace.");
+  workspace.skipHeadStart();
   return workspace.sandbox;
 }

@@ -1,8 +1,8 @@
 import type { Actor } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { watch } from "#platform/db/bus.ts";
-import { inForce } from "./tokens.ts";
+import { activeTokenFilter } from "./tokens.ts";
 import { loadActor } from "./users.ts";
 import { visibleRuns } from "./visibility.ts";
 
@@ -15,9 +15,9 @@ export function announceAccessChange({ bus }: Pick<Services, "bus">): void {
 
 /** Returns the actor with their current grants. Rejects if they are disabled or their token is no longer valid. */
 export async function reloadActor(services: Services, { id, local, credential }: Actor): Promise<Actor> {
-  const tokens = credential && { some: { id: credential.id, ...inForce() } };
+  const tokens = credential && { some: { id: credential.id, ...activeTokenFilter() } };
   const user = await services.db.user.findFirst({ where: { id, disabledAt: null, tokens } });
-  if (!user) throw new Fault("unauthenticated", "Your sign-in or token is no longer valid.");
+  if (!user) throw new AppError("unauthenticated", "Your sign-in or token is no longer valid.");
   return { ...(await loadActor(services, user)), local, credential };
 }
 
@@ -51,7 +51,7 @@ export function whileRunVisible<Result>(
 ): Promise<Result> {
   async function recheck(actor: Actor): Promise<void> {
     if (!(await context.db.run.findFirst({ where: { id, ...visibleRuns(actor) }, select: { id: true } })))
-      throw new Fault("not_found", `You no longer have access to ${id}.`);
+      throw new AppError("not_found", `You no longer have access to ${id}.`);
   }
   return whileAllowed(context, recheck, work);
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { emptyDatabase } from "#e2e/support/database.ts";
-import { findChannel, inheritFromNamesake } from "./channels.ts";
+import { copySettingsFromName, findChannel } from "./channels.ts";
 import { NO_REPOS } from "./repo-rights.ts";
 
 test("a Slack channel takes over the name and the settings of one that was set up ahead of it", async () => {
@@ -11,13 +11,13 @@ test("a Slack channel takes over the name and the settings of one that was set u
   await db.channel.create({ data: { id: "dev", name: "dev" } });
   await db.setting.create({ data: { scope: "channel", owner: "dev", key: "mode", value: "auto" } });
 
-  await inheritFromNamesake(db, slack);
+  await copySettingsFromName(db, slack);
   await db.channel.create({ data: slack });
   expect(await inherited()).toMatchObject([{ key: "mode", value: "auto" }]);
   expect(await findChannel(db, member, "dev")).toEqual(slack);
 
   await db.setting.deleteMany({ where: { owner: "C1" } });
-  await inheritFromNamesake(db, slack);
+  await copySettingsFromName(db, slack);
   expect(await inherited()).toEqual([]);
 
   await db.channel.update({ where: { id: "C1" }, data: { private: true } });

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Actor } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import { AppError } from "#core/errors.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { Channel, Prisma } from "#platform/db/generated/client.ts";
 
 export const channelName: z.ZodType<string, string> = z
@@ -16,7 +16,7 @@ export function visibleChannels(actor: Actor): Prisma.ChannelWhereInput {
 }
 
 /** Finds a channel by id or name. An unknown name returns a new, unsaved channel, which `ensureChannel` stores. */
-export async function findChannel(db: Tx, actor: Actor, idOrName: string): Promise<Channel> {
+export async function findChannel(db: DbClient, actor: Actor, idOrName: string): Promise<Channel> {
   const lower = idOrName.toLowerCase();
   const similar = await db.channel.findMany({
     where: { OR: [{ id: idOrName }, { name: lower }, { name: { equals: idOrName, mode: "insensitive" } }] },
@@ -32,16 +32,16 @@ export async function findChannel(db: Tx, actor: Actor, idOrName: string): Promi
     visible.find((channel) => channel.id !== channel.name && !channel.private) ??
     visible.find(({ id }) => id === idOrName) ??
     visible[0];
-  if (!found) throw new Fault("not_found", `There is no channel ${idOrName}.`);
+  if (!found) throw new AppError("not_found", `There is no channel ${idOrName}.`);
   return { id: found.id, name: found.name, private: found.private };
 }
 
-export async function keepChannel(tx: Tx, channel: Channel): Promise<void> {
+export async function ensureChannel(tx: DbClient, channel: Channel): Promise<void> {
   await tx.channel.createMany({ data: channel, skipDuplicates: true });
 }
 
 /** Copies the settings stored under a channel's name to its id, if the channel is new. Call this before storing it. */
-export async function inheritFromNamesake(tx: Tx, { id, name }: Channel): Promise<void> {
+export async function copySettingsFromName(tx: DbClient, { id, name }: Channel): Promise<void> {
   await tx.$executeRaw`INSERT INTO settings (scope, owner, key, value, "fileValue", "updatedAt")
     SELECT scope, ${id}, key, value, "fileValue", now() FROM settings
     WHERE scope = 'channel' AND owner IN (SELECT id FROM channels WHERE lower(id) = lower(${name}) AND name = id)

@@ -3,7 +3,7 @@ import type { Services } from "#core/services.ts";
 const TIMEOUT_MS = 10_000;
 
 /** Reads something about an account from GitHub's API. */
-export async function askGitHub<Body>({ config }: Services, path: string, token?: string): Promise<Body> {
+export async function fetchGitHubAccount<Body>({ config }: Services, path: string, token?: string): Promise<Body> {
   const base = config.current.variables.GITHUB_API_URL?.replace(/\/+$/, "") || "https://api.github.com";
   const response = await fetch(base + path, {
     // A malformed token would be quoted in fetch's error.

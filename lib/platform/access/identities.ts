@@ -1,5 +1,5 @@
 import { newId } from "#core/ids.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { User } from "#platform/db/generated/client.ts";
 import { audit } from "./audit.ts";
 import { userName } from "./users.ts";
@@ -14,11 +14,11 @@ export interface Account {
 export const describeAccount = ({ provider, subject, label }: Account): string =>
   `${provider.replace(/:.*/, "")} ${label ?? subject}`;
 
-export function userOfAccount(db: Tx, { provider, subject }: Account): Promise<User | null> {
+export function findUserByAccount(db: DbClient, { provider, subject }: Account): Promise<User | null> {
   return db.user.findFirst({ where: { identities: { some: { provider, subject } } } });
 }
 
-async function addMember(tx: Tx, email: string): Promise<User> {
+async function addMember(tx: DbClient, email: string): Promise<User> {
   const id = newId("usr");
   const name = userName.safeParse(email).data;
   // A matching name does not prove identity, so an existing user with this name is treated as a different person.
@@ -31,9 +31,10 @@ async function addMember(tx: Tx, email: string): Promise<User> {
 }
 
 /** Finds the user by account, then by verified email, or else creates a member. Links both identities to the user. */
-export async function userOfSignIn(tx: Tx, account: Account, email: string): Promise<User> {
+export async function findOrCreateSignInUser(tx: DbClient, account: Account, email: string): Promise<User> {
   const address = { provider: "email", subject: email };
-  const user = (await userOfAccount(tx, account)) ?? (await userOfAccount(tx, address)) ?? (await addMember(tx, email));
+  const user =
+    (await findUserByAccount(tx, account)) ?? (await findUserByAccount(tx, address)) ?? (await addMember(tx, email));
   // Passing `signIn.allow` also admits a user who was known only from Slack.
   if (!user.admitted) await tx.user.update({ where: { id: user.id }, data: { admitted: true } });
   const data = [account, address].map((identity) => ({ ...identity, userId: user.id }));

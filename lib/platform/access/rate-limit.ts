@@ -1,4 +1,4 @@
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 
 const MINUTE_MS = 60_000;
 
@@ -11,7 +11,10 @@ export function rateLimiter(now: () => number = Date.now): (key: string, perMinu
     windows.set(key, window);
     if (window.count >= perMinute) {
       const seconds = Math.ceil((window.ends - now()) / 1000);
-      throw new Fault("rate_limited", `That is more than ${perMinute} requests a minute. Try again in ${seconds} s.`);
+      throw new AppError(
+        "rate_limited",
+        `That is more than ${perMinute} requests a minute. Try again in ${seconds} s.`,
+      );
     }
     window.count += 1;
   };

@@ -1,8 +1,8 @@
 import type { Actor, RepoRights } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { User } from "#platform/db/generated/client.ts";
 
-export type RepoHolder = Pick<User, "id" | "name" | "admin" | "admitted">;
+export type RepoUser = Pick<User, "id" | "name" | "admin" | "admitted">;
 
 export type RepoLevel = "read" | "write";
 
@@ -24,11 +24,11 @@ export function visibleRepos<Repo extends { name: string }>(actor: Actor, repos:
 }
 
 /** The access that an agent with this identity needs. */
-export const levelFor = (identity: string): RepoLevel => (identity === "write" ? "write" : "read");
+export const requiredRepoLevel = (identity: string): RepoLevel => (identity === "write" ? "write" : "read");
 
 /** The error is the same whether or not the repo exists, so that it reveals no repo names. */
-export function notAdmitted({ name }: Actor): Fault {
-  return new Fault(
+export function notAdmittedError({ name }: Actor): AppError {
+  return new AppError(
     "forbidden",
     `You may use only the repo that an admin has set for the Slack channel where you ask. For more, ask an admin to run \`users admit ${name}\`.`,
   );
@@ -36,11 +36,14 @@ export function notAdmitted({ name }: Actor): Fault {
 
 /** Refuses a run in a repo that the actor may not use. The refusal names the repo only to someone who may read it. */
 export function requireRepo(actor: Actor, repo: string | null, identity: string, channelId?: string | null): void {
-  if (repo === null || mayUseRepo(actor, repo, levelFor(identity), channelId)) return;
-  if (!actor.repos.admitted) throw notAdmitted(actor);
+  if (repo === null || mayUseRepo(actor, repo, requiredRepoLevel(identity), channelId)) return;
+  if (!actor.repos.admitted) throw notAdmittedError(actor);
   if (!maySeeRepo(actor, repo))
-    throw new Fault("forbidden", "You do not have access to the repo that this request would work in. Ask an admin.");
-  throw new Fault(
+    throw new AppError(
+      "forbidden",
+      "You do not have access to the repo that this request would work in. Ask an admin.",
+    );
+  throw new AppError(
     "forbidden",
     `You may read ${repo} but not write to it. Use an agent that only reads, such as agent:explore, or ask an admin for write access.`,
   );

@@ -1,6 +1,6 @@
 import type { Actor } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
-import { bearerOf } from "#core/http.ts";
+import { AppError } from "#core/errors.ts";
+import { bearerToken } from "#core/http.ts";
 import type { Services } from "#core/services.ts";
 import { rateLimiter } from "./rate-limit.ts";
 import { authenticate } from "./sessions.ts";
@@ -8,20 +8,22 @@ import { authenticate } from "./sessions.ts";
 const count = rateLimiter();
 
 /** Counts a request against the API's rate limit, and throws if the limit is exceeded. */
-export const admit = ({ config }: Services, key: string): void => count(key, config.current.api.requestsPerMinute);
+export const enforceRateLimit = ({ config }: Services, key: string): void =>
+  count(key, config.current.api.requestsPerMinute);
 
 /** Rejects a cross-origin request, because a page on another site can make the browser send our cookie. */
-export function requireOwnPage({ urls }: Services, { headers }: Request): void {
+export function requireSameOrigin({ urls }: Services, { headers }: Request): void {
   const origin = URL.parse(headers.get("origin") ?? "");
   if (!origin || (origin.host !== headers.get("host") && origin.origin !== new URL(urls.public).origin))
-    throw new Fault("forbidden", "This request came from another site.");
+    throw new AppError("forbidden", "This request came from another site.");
 }
 
 /** Authenticates a request and applies the origin check and the rate limit. Returns the actor. */
 export async function requireActor(services: Services, request: Request): Promise<Actor> {
   const actor = await authenticate(services, request.headers);
-  if (!actor) throw new Fault("unauthenticated", "Sign in, or send a valid token as `Authorization: Bearer <token>`.");
-  if (request.method !== "GET" && !bearerOf(request.headers)) requireOwnPage(services, request);
-  if (!actor.local) admit(services, actor.id);
+  if (!actor)
+    throw new AppError("unauthenticated", "Sign in, or send a valid token as `Authorization: Bearer <token>`.");
+  if (request.method !== "GET" && !bearerToken(request.headers)) requireSameOrigin(services, request);
+  if (!actor.local) enforceRateLimit(services, actor.id);
   return actor;
 }

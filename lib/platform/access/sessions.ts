@@ -1,12 +1,12 @@
 import { createRequire } from "node:module";
 import type { Actor } from "#core/command.ts";
-import { bearerOf } from "#core/http.ts";
+import { bearerToken } from "#core/http.ts";
 import { newSecret } from "#core/ids.ts";
 import type { Services } from "#core/services.ts";
-import type { Db, Tx } from "#platform/db/driver.ts";
+import type { Db, DbClient } from "#platform/db/driver.ts";
 import { audit } from "./audit.ts";
 import { announceAccessChange } from "./changes.ts";
-import { issueToken, redeemLink, revokeTokens, usable, userOfToken } from "./tokens.ts";
+import { authenticateToken, issueToken, matchingTokenFilter, redeemLink, revokeTokens } from "./tokens.ts";
 import { firstAdmin } from "./users.ts";
 
 // This is loaded lazily with `require`, because next-auth 4 is CommonJS and CLI commands never need it.
@@ -39,7 +39,7 @@ const cookieName = (services: Services): string => `${isSecure(services) ? "__Se
  * Creates a session and returns the payload for next-auth's cookie. The session is a database row, so that signing out
  * ends it on every node.
  */
-export async function openSession(tx: Tx, userId: string, by: string): Promise<{ sub: string; session: string }> {
+export async function openSession(tx: DbClient, userId: string, by: string): Promise<{ sub: string; session: string }> {
   const expiresAt = new Date(Date.now() + SESSION_SECONDS * 1000);
   const { token } = await issueToken(tx, { userId, kind: "session", label: by, expiresAt });
   await audit(tx, await tx.user.findUniqueOrThrow({ where: { id: userId } }), "sign-in", { by });
@@ -76,20 +76,20 @@ async function readSessionToken(services: Services, headers: Headers): Promise<s
 /** Ends the browser's session, and returns the `Set-Cookie` value that clears the cookie. */
 export async function closeSession(services: Services, headers: Headers): Promise<string> {
   const session = await readSessionToken(services, headers);
-  const revoked = session ? await revokeTokens(services.db, usable(session, "session")) : [];
+  const revoked = session ? await revokeTokens(services.db, matchingTokenFilter(session, "session")) : [];
   if (revoked.length > 0) announceAccessChange(services);
   return `${cookieName(services)}=; Path=/; Max-Age=0; HttpOnly${isSecure(services) ? "; Secure" : ""}`;
 }
 
 async function authenticateCookie(services: Services, headers: Headers): Promise<Actor | undefined> {
   const session = await readSessionToken(services, headers);
-  return session ? userOfToken(services, session, "session") : undefined;
+  return session ? authenticateToken(services, session, "session") : undefined;
 }
 
 /** Returns the actor for an API token or a session cookie. Grants are read from the database each time. */
 export async function authenticate(services: Services, headers: Headers): Promise<Actor | undefined> {
-  const token = bearerOf(headers);
+  const token = bearerToken(headers);
   if (token === undefined) return authenticateCookie(services, headers);
   if (token === services.secrets.local) return { ...(await firstAdmin(services.db)), local: true };
-  return userOfToken(services, token);
+  return authenticateToken(services, token);
 }

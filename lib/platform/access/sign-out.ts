@@ -1,11 +1,11 @@
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import { revokeTokens } from "./tokens.ts";
 
 /**
  * Removes one of a user's memory clients, or all of them if `id` is omitted. Their pending messages are rejected, so
  * that no sender keeps waiting.
  */
-export async function removeClients(tx: Tx, { userId, id }: { userId: string; id?: string }): Promise<void> {
+export async function removeClients(tx: DbClient, { userId, id }: { userId: string; id?: string }): Promise<void> {
   const ids = (await tx.memoryClient.findMany({ where: { userId, id }, select: { id: true } })).map(({ id }) => id);
   await tx.memoryClient.deleteMany({ where: { userId, id } });
   await tx.delivery.updateMany({
@@ -15,7 +15,7 @@ export async function removeClients(tx: Tx, { userId, id }: { userId: string; id
 }
 
 /** Revokes all of a user's tokens, sessions, sign-in links and memory clients. */
-export async function signOutEverywhere(tx: Tx, userId: string): Promise<void> {
+export async function signOutEverywhere(tx: DbClient, userId: string): Promise<void> {
   await revokeTokens(tx, { userId });
   await removeClients(tx, { userId });
 }

@@ -1,8 +1,8 @@
-import { type Actor, holds } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { type Actor, hasGrant } from "#core/command.ts";
+import { AppError } from "#core/errors.ts";
 import type { Prisma, Run } from "#platform/db/generated/client.ts";
 import { visibleChannels } from "./channels.ts";
-import { levelFor, mayUseRepo } from "./repo-rights.ts";
+import { mayUseRepo, requiredRepoLevel } from "./repo-rights.ts";
 
 function inReadableRepo({ id, repos }: Actor): Prisma.RunWhereInput {
   const readable = [{ repo: { in: [...repos.read] } }, ...repos.inChannels];
@@ -34,18 +34,18 @@ export function visibleRuns(actor: Actor): Prisma.RunWhereInput {
 export type RunAccess = Pick<Run, "requesterId" | "repo" | "channelId" | "preset">;
 
 /** Whether the actor has the access that the run's agent needs in its repo. */
-export function mayUseRepoOf(actor: Actor, { repo, channelId, preset }: RunAccess): boolean {
+export function mayUseRunRepo(actor: Actor, { repo, channelId, preset }: RunAccess): boolean {
   const { identity } = preset as { identity: string };
-  return repo === null || mayUseRepo(actor, repo, levelFor(identity), channelId);
+  return repo === null || mayUseRepo(actor, repo, requiredRepoLevel(identity), channelId);
 }
 
 export function mayControl(actor: Actor, run: RunAccess): boolean {
-  return run.requesterId === actor.id || (holds(actor, "runs:write") && mayUseRepoOf(actor, run));
+  return run.requesterId === actor.id || (hasGrant(actor, "runs:write") && mayUseRunRepo(actor, run));
 }
 
 export function requireControl(actor: Actor, run: RunAccess, verb: string): void {
   if (mayControl(actor, run)) return;
-  if (holds(actor, "runs:write"))
-    throw new Fault("forbidden", `You need write access to ${run.repo} to ${verb} this run.`);
-  throw new Fault("forbidden", `Only the requester, or someone with the runs:write grant, may ${verb} this run.`);
+  if (hasGrant(actor, "runs:write"))
+    throw new AppError("forbidden", `You need write access to ${run.repo} to ${verb} this run.`);
+  throw new AppError("forbidden", `Only the requester, or someone with the runs:write grant, may ${verb} this run.`);
 }

@@ -3,14 +3,14 @@ import { createWriteStream, existsSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { constants, createGzip } from "node:zlib";
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 import { toLine } from "#core/json-lines.ts";
-import type { Driver, Scripted } from "#platform/db/driver.ts";
+import type { Driver, ScriptSql } from "#platform/db/driver.ts";
 import { appliedMigrations, type Migration } from "#platform/db/migrate.ts";
 import type { Header, Line } from "./file.ts";
 import { readBacklogs } from "./jobs.ts";
 import { partialNameFor } from "./partial.ts";
-import { listTables, MAY_IDLE } from "./tables.ts";
+import { DISABLE_IDLE_TIMEOUT, listTables } from "./tables.ts";
 
 const PAGE = 500;
 /** A larger row, such as a checkpoint or a turn with an image, is fetched alone, so that a page fits in memory. */
@@ -21,7 +21,7 @@ const SMALL_ROW_BYTES = 65_536;
 const WRITE_CHARACTERS = 262_144;
 
 /** Yields a table's rows in PostgreSQL's text format, which unlike JSON is exact for every type. */
-async function* readRows(tx: Scripted, table: string): AsyncGenerator<string> {
+async function* readRows(tx: ScriptSql, table: string): AsyncGenerator<string> {
   const rows = `SELECT ctid::text AS place, whole_row::text AS row FROM ${table} AS whole_row`;
   await tx.script(`DECLARE backup NO SCROLL CURSOR FOR
     SELECT place, CASE WHEN octet_length(row) <= ${SMALL_ROW_BYTES} THEN row END AS row FROM (${rows} OFFSET 0) AS rows`);
@@ -42,12 +42,12 @@ export async function exportTo(
   known: Migration[],
   partial: string = partialNameFor(file),
 ): Promise<number> {
-  if (existsSync(file)) throw new Fault("conflict", `${file} exists. Name a new file.`);
+  if (existsSync(file)) throw new AppError("conflict", `${file} exists. Name a new file.`);
   // The export blocks the embedded database, so speed matters more than size.
   const gzip = createGzip({ level: constants.Z_BEST_SPEED });
   const written = pipeline(gzip, createWriteStream(partial, { mode: 0o600, flags: "wx", flush: true })).catch(
     (error) => {
-      throw new Fault("invalid", `Cannot write ${file}: ${messageOf(error)}`);
+      throw new AppError("invalid", `Cannot write ${file}: ${messageOf(error)}`);
     },
   );
   let unwritten = "";
@@ -63,7 +63,7 @@ export async function exportTo(
   let count = 0;
   const read = sql.transaction(async (tx) => {
     await tx.script(
-      `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; ${MAY_IDLE}; SET LOCAL datestyle = ISO`,
+      `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; ${DISABLE_IDLE_TIMEOUT}; SET LOCAL datestyle = ISO`,
     );
     const migrations = await appliedMigrations(tx);
     await write({ switchboardBackup: 1, migrations, backlogs: await readBacklogs(tx) });

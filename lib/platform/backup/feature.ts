@@ -1,11 +1,11 @@
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { type Context, command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { feature } from "#core/feature.ts";
 import { code } from "#core/text.ts";
 import { saveBases } from "#machine/workspace/bases.ts";
-import { someOf } from "#machine/workspace/checkout.ts";
+import { summarizeNames } from "#machine/workspace/checkout.ts";
 import { audit } from "#platform/access/audit.ts";
 import { type Migration, readMigrations } from "#platform/db/migrate.ts";
 import { exportTo } from "./export.ts";
@@ -16,7 +16,7 @@ import { listTables } from "./tables.ts";
 const file = z.string().min(1).describe("A path on the server's machine");
 
 function localPath({ actor, cwd = "." }: Context, path: string): string {
-  if (!actor.local) throw new Fault("forbidden", "Backups are for the admin at the server's own terminal.");
+  if (!actor.local) throw new AppError("forbidden", "Backups are for the admin at the server's own terminal.");
   return resolve(cwd, path);
 }
 
@@ -42,7 +42,7 @@ const exportBackup = command({
     const path = localPath(context, input.file);
     // A command run as the wrong OS user creates an empty data folder, whose backup would look like a valid one.
     if (context.alone && !(await isInUse(context)))
-      throw new Fault(
+      throw new AppError(
         "conflict",
         `No server is running on ${context.env.home}, and its database is empty. Run this as the server's user, with its SWITCHBOARD_HOME and DATABASE_URL.`,
       );
@@ -58,7 +58,7 @@ const exportBackup = command({
     code(file),
     ".",
     incomplete.length > 0
-      ? ` The unpushed work of these workspaces can be restored only while their repo keeps its history, because the commits that it builds on are too large or are not in this node's mirrors: ${someOf(incomplete)}.`
+      ? ` The unpushed work of these workspaces can be restored only while their repo keeps its history, because the commits that it builds on are too large or are not in this node's mirrors: ${summarizeNames(incomplete)}.`
       : "",
   ],
 });
@@ -71,11 +71,11 @@ const importBackup = command({
   async run(context, input) {
     const { db, sql, alone } = context;
     const path = localPath(context, input.file);
-    if (!alone) throw new Fault("conflict", "Stop the server before you import a backup.");
+    if (!alone) throw new AppError("conflict", "Stop the server before you import a backup.");
     if (await sql.peers?.count())
-      throw new Fault("conflict", "Another Switchboard is using this database. Stop every node before you import.");
+      throw new AppError("conflict", "Another Switchboard is using this database. Stop every node before you import.");
     if (!input.replace && (await isInUse(context)))
-      throw new Fault("conflict", "This database is not empty. Add --replace to drop all that it holds.");
+      throw new AppError("conflict", "This database is not empty. Add --replace to drop all that it holds.");
     const rows = await importFrom(context, path, migrationsOf(context));
     await audit(db, context.actor, "backup.import", { file: path });
     return { file: path, rows };

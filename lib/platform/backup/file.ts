@@ -3,7 +3,7 @@ import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { z } from "zod";
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
 import type { Backlog } from "./jobs.ts";
 
@@ -42,7 +42,7 @@ async function* readJsonLines(file: string): AsyncGenerator<unknown> {
     }
     if (size > 0) throw new Error("its last line is cut short");
   } catch (error) {
-    throw new Fault("invalid", `Cannot read ${file} as a backup: ${messageOf(error)}. Nothing was changed.`);
+    throw new AppError("invalid", `Cannot read ${file} as a backup: ${messageOf(error)}. Nothing was changed.`);
   }
 }
 
@@ -51,5 +51,5 @@ export async function openBackup(file: string): Promise<Header & { lines: AsyncG
   const { data } = header.safeParse((await lines.next()).value);
   if (data) return { ...data, lines: lines as AsyncGenerator<Line | null> };
   await lines.return(undefined);
-  throw new Fault("invalid", `${file} is not a Switchboard backup.`);
+  throw new AppError("invalid", `${file} is not a Switchboard backup.`);
 }

@@ -1,11 +1,11 @@
-import { Fault, messageOf } from "#core/errors.ts";
-import { outageOf } from "#core/outage.ts";
-import type { Scripted } from "#platform/db/driver.ts";
+import { AppError, messageOf } from "#core/errors.ts";
+import { toOutageError } from "#core/outage.ts";
+import type { ScriptSql } from "#platform/db/driver.ts";
 import { applyMigrations, type Migration } from "#platform/db/migrate.ts";
 import type { Database } from "#platform/db/open.ts";
 import { type Line, openBackup } from "./file.ts";
 import { createQueues, replaceJobs } from "./jobs.ts";
-import { listTables, MAY_IDLE, namesIn, OUR_SCHEMA, OUR_TABLES, type Table } from "./tables.ts";
+import { DISABLE_IDLE_TIMEOUT, listTables, OUR_SCHEMA, OUR_TABLES, schemaObjectNames, type Table } from "./tables.ts";
 
 const BATCH_CHARACTERS = 2_000_000;
 
@@ -23,11 +23,11 @@ SELECT format('SELECT setval(%L, max(%I)) FROM %I', sequence, column_name, table
 FROM information_schema.columns, pg_get_serial_sequence(format('%I.%I', table_schema, table_name), column_name) AS sequence
 WHERE table_schema = current_schema() AND table_name = ANY($1::text[]) AND column_default LIKE 'nextval%'`;
 
-async function runEach(tx: Scripted, query: string, migrations: Migration[]): Promise<void> {
-  for (const { sql } of await tx.query<{ sql: string }>(query, [namesIn(migrations)])) await tx.script(sql);
+async function runEach(tx: ScriptSql, query: string, migrations: Migration[]): Promise<void> {
+  for (const { sql } of await tx.query<{ sql: string }>(query, [schemaObjectNames(migrations)])) await tx.script(sql);
 }
 
-async function insert(tx: Scripted, table: Table | undefined, rows: string[]): Promise<number> {
+async function insert(tx: ScriptSql, table: Table | undefined, rows: string[]): Promise<number> {
   if (rows.length === 0) return 0;
   if (!table) throw new Error("it has rows of a table that is not Switchboard's");
   const { name, columns } = table;
@@ -35,9 +35,9 @@ async function insert(tx: Scripted, table: Table | undefined, rows: string[]): P
   return rows.length;
 }
 
-async function loadRows(tx: Scripted, migrations: Migration[], lines: AsyncIterable<Line | null>): Promise<number> {
+async function loadRows(tx: ScriptSql, migrations: Migration[], lines: AsyncIterable<Line | null>): Promise<number> {
   const tables = await listTables(tx, migrations);
-  const keys = await tx.query<{ drop: string; add: string }>(FOREIGN_KEYS, [namesIn(migrations)]);
+  const keys = await tx.query<{ drop: string; add: string }>(FOREIGN_KEYS, [schemaObjectNames(migrations)]);
   for (const { drop } of keys) await tx.script(drop);
 
   let table: Table | undefined;
@@ -74,11 +74,11 @@ export async function importFrom(
   try {
     const unknown = names.find((name) => !known.some((migration) => migration.name === name));
     if (unknown)
-      throw new Fault("invalid", `${file} was made by a newer Switchboard (migration ${unknown}). Upgrade first.`);
+      throw new AppError("invalid", `${file} was made by a newer Switchboard (migration ${unknown}). Upgrade first.`);
     const migrations = known.filter(({ name }) => names.includes(name));
     await createQueues(queue, backlogs);
     await sql.transaction(async (tx) => {
-      await tx.script(`${MAY_IDLE}; DROP TABLE _prisma_migrations`);
+      await tx.script(`${DISABLE_IDLE_TIMEOUT}; DROP TABLE _prisma_migrations`);
       await runEach(tx, DROPS, known);
       await applyMigrations(tx, migrations);
       count = await loadRows(tx, migrations, lines);
@@ -89,9 +89,9 @@ export async function importFrom(
     });
     return count;
   } catch (error) {
-    if (error instanceof Fault || outageOf(error)) throw error;
+    if (error instanceof AppError || toOutageError(error)) throw error;
     // A damaged row fails here, long before the checksum at the file's end is read.
-    throw new Fault("invalid", `Cannot import ${file}: ${messageOf(error).slice(0, 200)}. Nothing was changed.`);
+    throw new AppError("invalid", `Cannot import ${file}: ${messageOf(error).slice(0, 200)}. Nothing was changed.`);
   } finally {
     await lines.return(undefined);
   }

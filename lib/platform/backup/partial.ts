@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -25,7 +25,7 @@ export function removePartialFiles(services: Services): void {
       rmSync(readlinkSync(link), { force: true });
       rmSync(link);
     } catch (error) {
-      logged("could not remove an unfinished backup")(error);
+      logError("could not remove an unfinished backup")(error);
     }
   }
 }

@@ -12,7 +12,7 @@ export interface Table {
  * Returns the names of the tables and types that the migrations create. Other objects in the database are neither
  * exported nor dropped.
  */
-export function namesIn(migrations: Migration[]): string[] {
+export function schemaObjectNames(migrations: Migration[]): string[] {
   const creation = /\b(?:CREATE (?:UNLOGGED )?(?:TABLE|TYPE)(?: IF NOT EXISTS)?|RENAME TO)\s+(?:"([^"]+)"|(\w+))/gi;
   return migrations.flatMap(({ sql }) => [...sql.matchAll(creation)].map(([, quoted, plain = ""]) => quoted ?? plain));
 }
@@ -29,8 +29,8 @@ GROUP BY 1 ORDER BY 1`;
 
 /** Lists our tables from the database's catalog, so that a new table needs no change here. */
 export function listTables(sql: Sql, migrations: Migration[]): Promise<Table[]> {
-  return sql.query<Table>(TABLES, [namesIn(migrations)]);
+  return sql.query<Table>(TABLES, [schemaObjectNames(migrations)]);
 }
 
 /** Disables the idle timeout, because a transaction counts as idle while it waits on a file. */
-export const MAY_IDLE = "SET LOCAL idle_in_transaction_session_timeout = 0";
+export const DISABLE_IDLE_TIMEOUT = "SET LOCAL idle_in_transaction_session_timeout = 0";

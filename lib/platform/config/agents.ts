@@ -1,5 +1,5 @@
 import type { Effort, HarnessName, Mode, Preset } from "#core/constants.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { Problem } from "#core/input.ts";
 import { notOneOf } from "#core/suggest.ts";
 import type { ProfileConfig } from "./blocks/agents.ts";
@@ -26,7 +26,7 @@ function pickChoices({ harness, model, fallbacks, effort, modelSettings, mode }:
   return Object.fromEntries(Object.entries(choices).filter(([, value]) => value !== undefined));
 }
 
-export function unknownAgent(name: string, known: Iterable<string>): string {
+export function unknownAgentMessage(name: string, known: Iterable<string>): string {
   return notOneOf(name, "an agent", "agents", [...known]);
 }
 
@@ -58,9 +58,9 @@ export function buildAgents(file: ConfigFile, report: (problem: Problem) => void
     if (parent === undefined)
       report({
         path: ["agents", name],
-        message: `${unknownAgent(name, builtin.keys())}. A new agent needs \`extends\``,
+        message: `${unknownAgentMessage(name, builtin.keys())}. A new agent needs \`extends\``,
       });
-    else if (!names.has(parent)) report({ path, message: unknownAgent(parent, names) });
+    else if (!names.has(parent)) report({ path, message: unknownAgentMessage(parent, names) });
     else if (seen.includes(name))
       report({ path, message: `agents extend each other in a circle: ${[...seen, name].join(", ")}` });
     else return agent(parent, [...seen, name]);
@@ -87,6 +87,6 @@ export function buildAgents(file: ConfigFile, report: (problem: Problem) => void
 
 export function getAgent(agents: Agents, name: string): Agent {
   const found = agents.get(name);
-  if (!found) throw new Fault("invalid", unknownAgent(name, agents.keys()));
+  if (!found) throw new AppError("invalid", unknownAgentMessage(name, agents.keys()));
   return found;
 }

@@ -5,9 +5,9 @@ const GUARD_BLOCKS = ["limits", "permission", "retention", "api", "groups"];
 const GUARD_KEY = /^(max[A-Z]\w*|idleHours|mode|only|agents|categories|messaging|enabled|save)$/;
 
 /** Returns the paths of the limits and guards that have no value. Other empty keys are treated as absent. */
-export function emptyGuards(value: unknown, path: string[] = []): string[][] {
+export function findEmptyGuards(value: unknown, path: string[] = []): string[][] {
   if (typeof value !== "object") return [];
-  if (value !== null) return Object.entries(value).flatMap(([key, inner]) => emptyGuards(inner, [...path, key]));
+  if (value !== null) return Object.entries(value).flatMap(([key, inner]) => findEmptyGuards(inner, [...path, key]));
   const [block = "", ...keys] = path;
   const isGuard = GUARD_BLOCKS.includes(block) || keys.includes("access") || GUARD_KEY.test(keys.at(-1) ?? "");
   return keys.length > 0 && isGuard ? [path] : [];

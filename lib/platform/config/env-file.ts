@@ -1,5 +1,5 @@
 import { parseEnv } from "node:util";
-import { faultsIn, type LineFault } from "./faults.ts";
+import { configFileError, type LineError } from "./errors.ts";
 
 /** Matches a `NAME=value` entry, whose quoted value may span lines, or else any single line. */
 const ENTRY =
@@ -19,7 +19,7 @@ function findMistake(quoted: string | undefined, rest: string): string | undefin
  */
 export function parseEnvFile(text: string, path: string): Record<string, string | undefined> {
   const variables = new Map<string, string | undefined>();
-  const errors: LineFault[] = [];
+  const errors: LineError[] = [];
   let line = 1;
   let counted = 0;
   for (const { 0: whole, 1: name, 2: quoted, 4: rest = "", index } of text.matchAll(ENTRY)) {
@@ -30,6 +30,6 @@ export function parseEnvFile(text: string, path: string): Record<string, string 
     else if (name) variables.set(name, parseEnv(`VALUE=${quoted ?? rest.replace(/#.*/, "").trim()}\n`).VALUE);
     else if (!/^\s*(#|$)/.test(whole)) errors.push({ line, message: "expected NAME=value, or a # comment" });
   }
-  if (errors.length > 0) throw faultsIn(path, errors);
+  if (errors.length > 0) throw configFileError(path, errors);
   return Object.fromEntries(variables);
 }

@@ -1,7 +1,7 @@
 import type { Actor } from "#core/command.ts";
 import type { Scope } from "#core/constants.ts";
 import { isHiddenRepo } from "#platform/access/repo-rights.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { Config } from "./load.ts";
 
 /** One scope's settings, by dotted key. */
@@ -91,7 +91,7 @@ type Named = { id: string; name: string };
 
 /** Loads the layers that apply to a user in a channel, highest priority first. */
 export async function loadLayers(
-  db: Tx,
+  db: DbClient,
   config: Config,
   { user, channel }: { user?: Named; channel?: Named | null },
 ): Promise<Layer[]> {
@@ -100,10 +100,10 @@ export async function loadLayers(
     ...(channel ? [{ scope: "channel" as const, id: channel.id, name: channel.name }] : []),
     DEPLOYMENT,
   ];
-  return layersOf(db, config, owners);
+  return loadOwnerLayers(db, config, owners);
 }
 
-export async function layersOf(db: Tx, config: Config, owners: Owner[]): Promise<Layer[]> {
+export async function loadOwnerLayers(db: DbClient, config: Config, owners: Owner[]): Promise<Layer[]> {
   const rows = await db.setting.findMany({ where: { OR: owners.map(({ scope, id }) => ({ scope, owner: id })) } });
   return owners.map((owner) => ({
     owner,
@@ -115,6 +115,6 @@ export async function layersOf(db: Tx, config: Config, owners: Owner[]): Promise
 }
 
 /** Loads one owner's layer, followed by the deployment's. */
-export function layersFrom(db: Tx, config: Config, owner: Owner): Promise<Layer[]> {
-  return layersOf(db, config, owner.scope === "defaults" ? [owner] : [owner, DEPLOYMENT]);
+export function loadLayersWithDefaults(db: DbClient, config: Config, owner: Owner): Promise<Layer[]> {
+  return loadOwnerLayers(db, config, owner.scope === "defaults" ? [owner] : [owner, DEPLOYMENT]);
 }

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
-import { BUILTIN } from "#engine/models/builtin.ts";
+import { PROVIDER_DEFAULTS } from "#engine/models/builtin.ts";
 import { BUILTIN_PROVIDERS } from "./builtin-providers.ts";
 import { DEPLOYMENT, fileValues, flatten, nest } from "./layers.ts";
 import { loadConfig, parseConfig } from "./load.ts";
@@ -24,7 +24,7 @@ function errorsOf(text) {
     parseConfig(text, "config.yaml");
     return [];
   } catch (error) {
-    expect(error).toMatchObject({ name: "Fault", code: "setup" });
+    expect(error).toMatchObject({ name: "AppError", code: "setup" });
     return error.message.split("\n");
   }
 }
@@ -228,7 +228,7 @@ test("nest undoes flatten", () => {
 });
 
 test("the prefixes that the file may use are those that the proxy serves", () => {
-  expect(BUILTIN_PROVIDERS).toEqual([...BUILTIN.keys()]);
+  expect(BUILTIN_PROVIDERS).toEqual([...PROVIDER_DEFAULTS.keys()]);
 });
 
 test("a channel that the file has by name and by id gets both entries", () => {

@@ -1,14 +1,14 @@
 import type { Problem } from "#core/input.ts";
 import { didYouMean, notOneOf } from "#core/suggest.ts";
-import { unknownAgent } from "./agents.ts";
-import { groupIn, type RepoAccess } from "./blocks/access.ts";
+import { unknownAgentMessage } from "./agents.ts";
+import { parseGroupName, type RepoAccess } from "./blocks/access.ts";
 import { BUILTIN_AGENTS } from "./builtin-agents.ts";
 import { BUILTIN_PROVIDERS } from "./builtin-providers.ts";
 import type { ConfigFile } from "./schema.ts";
 import { isContainer } from "./yaml.ts";
 
 /** The names that a setting may refer to, besides the built-in providers. */
-export interface Known {
+export interface KnownNames {
   agents: string[];
   providers: string[];
   repos: string[];
@@ -25,12 +25,12 @@ interface References {
 }
 
 /** Returns a problem for each reference to an agent, provider or repo that does not exist. */
-export function unknownNames(settings: References, known: Known, prefix: string[] = []): Problem[] {
+export function findUnknownNames(settings: References, known: KnownNames, prefix: string[] = []): Problem[] {
   const problems: Problem[] = [];
   const report = (path: PropertyKey[], message: string): void =>
     void problems.push({ path: [...prefix, ...path], message });
   function checkAgent(name: string | undefined, ...path: string[]): void {
-    if (name && !known.agents.includes(name)) report(path, unknownAgent(name, known.agents));
+    if (name && !known.agents.includes(name)) report(path, unknownAgentMessage(name, known.agents));
   }
   function checkModel(id: string | undefined, ...path: PropertyKey[]): void {
     const provider = id?.split("/", 1)[0];
@@ -53,10 +53,10 @@ export function unknownNames(settings: References, known: Known, prefix: string[
 }
 
 /** Returns a problem for each group in a repo's access lists that does not exist. */
-export function unknownGroups(access: RepoAccess | undefined, groups: string[], prefix: string[] = []): Problem[] {
+export function findUnknownGroups(access: RepoAccess | undefined, groups: string[], prefix: string[] = []): Problem[] {
   return (["read", "write"] as const).flatMap((level) =>
     (access?.[level] ?? []).flatMap((entry, index) => {
-      const group = groupIn(entry);
+      const group = parseGroupName(entry);
       if (group === undefined || groups.includes(group)) return [];
       return { path: [...prefix, level, index], message: notOneOf(group, "a group", "groups", groups) };
     }),
@@ -67,7 +67,7 @@ export function unknownGroups(access: RepoAccess | undefined, groups: string[], 
  * Checks every reference in the file. Known names come from the raw YAML, so that an invalid entry is not also reported
  * as missing.
  */
-export function unknownNamesInFile(file: ConfigFile, written: unknown): Problem[] {
+export function findUnknownNamesInFile(file: ConfigFile, written: unknown): Problem[] {
   const namesIn = (block: string): string[] => Object.keys((isContainer(written) && written[block]) || {});
   const known = {
     agents: [...new Set([...Object.keys(BUILTIN_AGENTS), ...namesIn("agents")])],
@@ -83,17 +83,17 @@ export function unknownNamesInFile(file: ConfigFile, written: unknown): Problem[
       message: `a provider that is not built in needs both wire and baseUrl${didYouMean(name, BUILTIN_PROVIDERS)}`,
     })),
     ...Object.entries(file.repos).flatMap(([name, { access }]) =>
-      unknownGroups(access, namesIn("groups"), ["repos", name, "access"]),
+      findUnknownGroups(access, namesIn("groups"), ["repos", name, "access"]),
     ),
-    ...unknownNames({ harness: file.harness }, known),
-    ...unknownNames(file.defaults, known, ["defaults"]),
+    ...findUnknownNames({ harness: file.harness }, known),
+    ...findUnknownNames(file.defaults, known, ["defaults"]),
     ...(["profiles", "agents"] as const).flatMap((block) =>
       Object.entries(file[block]).flatMap(([name, { model, fallbacks }]) =>
-        unknownNames({ model, fallbacks }, known, [block, name]),
+        findUnknownNames({ model, fallbacks }, known, [block, name]),
       ),
     ),
     ...(["channels", "users"] as const).flatMap((block) =>
-      Object.entries(file[block]).flatMap(([name, settings]) => unknownNames(settings, known, [block, name])),
+      Object.entries(file[block]).flatMap(([name, settings]) => findUnknownNames(settings, known, [block, name])),
     ),
   ];
 }

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { code, lines } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
@@ -21,7 +21,7 @@ async function loadAndCheck(services: Services): Promise<Config> {
     for (const feature of services.features) await feature.checkConfig?.({ ...services, config: { current } });
     return current;
   } catch (error) {
-    throw new Fault("setup", `${messageOf(error)}\nNothing was reloaded: the old settings stand.`);
+    throw new AppError("setup", `${messageOf(error)}\nNothing was reloaded: the old settings stand.`);
   }
 }
 
@@ -63,7 +63,7 @@ export function followReloads(services: Services): () => void {
       services.config.current = loadConfig(services.env.configFile);
       announceAccessChange(services);
     } catch (error) {
-      logged("another node reloaded its config, but this one cannot")(error);
+      logError("another node reloaded its config, but this one cannot")(error);
     }
   }
   async function catchUp(): Promise<void> {
@@ -74,7 +74,7 @@ export function followReloads(services: Services): () => void {
       if (node === THIS_NODE) loadedAt = new Date();
       else reload();
     }),
-    services.bus.subscribe("gap", () => catchUp().catch(logged("could not look for a missed reload"))),
+    services.bus.subscribe("gap", () => catchUp().catch(logError("could not look for a missed reload"))),
   ];
   return () => {
     for (const unsubscribe of subscriptions) unsubscribe();

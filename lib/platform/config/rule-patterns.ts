@@ -6,7 +6,7 @@ const SYSTEM_FOLDER = /^\/(workspace|tmp|home|opt|usr|etc|dev|proc|sys|run|var|r
 const MAX_ALTERNATIVES = 64;
 
 /** Cleans up pasted text: unusual spaces, invisible characters, curly quotes and enclosing quotes. */
-export function asTyped(text: string): string {
+export function normalizePastedText(text: string): string {
   return text
     .replace(/\p{Cf}/gu, "")
     .replace(/\p{Zs}|\t/gu, " ")
@@ -19,7 +19,7 @@ export function asTyped(text: string): string {
 }
 
 /** Returns the reason that a pattern cannot match as intended, for mistakes that have no single obvious correction. */
-export function patternFault(tool: string, pattern: string): string | undefined {
+export function findPatternMistake(tool: string, pattern: string): string | undefined {
   if (pattern === "") return 'the pattern is empty; write "*" to match everything';
   if (tool === "grep" || tool === "find") return undefined;
   if (/^\^|\.[*+]\$$|^\/.*(\.[*+]|\\[sdw]).*\/$/.test(pattern))
@@ -60,7 +60,7 @@ function expandUrl(pattern: string): string[] {
 }
 
 /** Returns the pattern together with its meanings in other tools' syntax, which users often copy. */
-export function readingsOf(tool: string, pattern: string): string[] {
+export function expandRulePattern(tool: string, pattern: string): string[] {
   const expand =
     tool === "bash" ? expandCommand : tool === "web_fetch" ? expandUrl : PATH_TOOLS.includes(tool) && expandPath;
   if (!expand || /^\*+$/.test(pattern)) return [pattern];

@@ -1,17 +1,17 @@
 import { z } from "zod";
 import { type Context, requireGrant } from "#core/command.ts";
 import { HARNESSES } from "#core/constants.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { describeProblem, invalidInput, type Problem } from "#core/input.ts";
 import { audit } from "#platform/access/audit.ts";
 import { announceAccessChange } from "#platform/access/changes.ts";
-import { keepChannel } from "#platform/access/channels.ts";
+import { ensureChannel } from "#platform/access/channels.ts";
 import { maySeeRepo } from "#platform/access/repo-rights.ts";
 import { opencodeCompaction, piCompaction } from "./blocks/harnesses.ts";
 import { memorySettings } from "./blocks/memory.ts";
 import { scopeFields } from "./blocks/scopes.ts";
 import { fileValues, flatten, type Owner, type Values, visibleValues } from "./layers.ts";
-import { type Known, unknownNames } from "./references.ts";
+import { findUnknownNames, type KnownNames } from "./references.ts";
 
 /** Every setting that a command or a form can change. */
 export const settingsSchema = z.strictObject({
@@ -24,7 +24,7 @@ export const settingsSchema = z.strictObject({
 
 export type Settings = z.output<typeof settingsSchema>;
 
-export async function knownNames({ config, db, actor }: Context): Promise<Known> {
+export async function knownNames({ config, db, actor }: Context): Promise<KnownNames> {
   const { agents, providers, repos } = config.current;
   const added = await db.repo.findMany({ select: { name: true }, orderBy: { name: "asc" } });
   return {
@@ -37,7 +37,7 @@ export async function knownNames({ config, db, actor }: Context): Promise<Known>
 }
 
 async function check(context: Context, { scope }: Owner, settings: Settings): Promise<void> {
-  const problems = unknownNames(settings, await knownNames(context));
+  const problems = findUnknownNames(settings, await knownNames(context));
   for (const key of HARNESSES)
     if (settings[key] && scope !== "defaults")
       problems.push({ path: [key], message: "compaction is set for the deployment only" });
@@ -48,7 +48,7 @@ async function check(context: Context, { scope }: Owner, settings: Settings): Pr
 }
 
 /** Formats a value as it appears in a form. An unset value becomes the empty string. */
-export const asTyped = (value: unknown): string => String(value ?? "");
+export const toFormText = (value: unknown): string => String(value ?? "");
 
 export interface Change {
   /** The action's name in the audit log. */
@@ -70,16 +70,16 @@ export interface Changed {
 
 function refuseIfStale(seen: Record<string, string>, stored: Values): void {
   const problems: Problem[] = Object.keys(seen)
-    .filter((key) => seen[key] !== asTyped(stored[key]))
+    .filter((key) => seen[key] !== toFormText(stored[key]))
     .map((key) => ({
       path: [key],
       message:
         key in stored
-          ? `changed to "${asTyped(stored[key])}" since you opened this page`
+          ? `changed to "${toFormText(stored[key])}" since you opened this page`
           : "unset since you opened this page",
     }));
   if (problems.length > 0)
-    throw new Fault("conflict", problems.map(describeProblem).join("\n"), invalidInput(problems).fields);
+    throw new AppError("conflict", problems.map(describeProblem).join("\n"), invalidInput(problems).fields);
 }
 
 /** Validates, stores and audits a change of settings. Every change that a user requests goes through here. */
@@ -107,7 +107,7 @@ export async function changeSettings(context: Context, owner: Owner, change: Cha
     };
     if (touched.length === 0) return changed;
 
-    if (owner.scope === "channel") await keepChannel(tx, { id: owner.id, name: owner.name, private: false });
+    if (owner.scope === "channel") await ensureChannel(tx, { id: owner.id, name: owner.name, private: false });
     await tx.setting.deleteMany({ where: { ...where, key: { in: touched } } });
     await tx.setting.createMany({
       data: Object.entries(values).map(([key, value]) => ({

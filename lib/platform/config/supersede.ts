@@ -1,5 +1,5 @@
 import { audit } from "#platform/access/audit.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import { DEPLOYMENT, fileValues, type Owner } from "./layers.ts";
 import type { Config } from "./load.ts";
 
@@ -12,7 +12,7 @@ export interface Superseded {
  * Keeps an owner's stored settings after a rename. The new name may match other entries in the config file, which
  * `dropSuperseded` would otherwise mistake for an edit.
  */
-export async function keepThroughRename(tx: Tx, config: Config, owner: Owner): Promise<void> {
+export async function keepSettingsAfterRename(tx: DbClient, config: Config, owner: Owner): Promise<void> {
   const file = fileValues(config, owner);
   const where = { scope: owner.scope, owner: owner.id };
   for (const { key } of await tx.setting.findMany({ where }))
@@ -22,7 +22,7 @@ export async function keepThroughRename(tx: Tx, config: Config, owner: Owner): P
 /**
  * Deletes each stored setting whose value in the config file has changed since it was stored, so the later change wins.
  */
-export async function dropSuperseded(tx: Tx, config: Config): Promise<Superseded[]> {
+export async function dropSuperseded(tx: DbClient, config: Config): Promise<Superseded[]> {
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('settings'))`;
   const rows = await tx.setting.findMany();
   if (rows.length === 0) return [];

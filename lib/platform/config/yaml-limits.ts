@@ -7,14 +7,14 @@ const MAX_VALUES = 100_000;
 export const TOO_DEEP = `it is nested more than ${MAX_DEPTH} levels deep`;
 
 /** Returns the first place where a document exceeds a limit, without expanding any alias. */
-export function findExcess(document: Document): { offset?: number; message: string } | undefined {
+export function findExceededLimit(document: Document): { offset?: number; message: string } | undefined {
   /** How many values each anchor expands to. The size is undefined while the walk is inside that anchor. */
   const sizes = new Map<string, number | undefined>();
   let aliases = 0;
   let values = 0;
   const at = ({ range }: Node, message: string) => ({ offset: range?.[0], message });
 
-  function walk(node: unknown, depth: number): ReturnType<typeof findExcess> {
+  function walk(node: unknown, depth: number): ReturnType<typeof findExceededLimit> {
     if (isPair(node)) return walk(node.key, depth) ?? walk(node.value, depth);
     if (!isNode(node)) return undefined;
     if (depth > MAX_DEPTH) return at(node, TOO_DEEP);

@@ -1,15 +1,15 @@
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
-import { Fault, messageOf } from "#core/errors.ts";
-import { emptyGuards } from "./empty-guards.ts";
-import { faultsIn, type LineFault } from "./faults.ts";
-import { findExcess, TOO_DEEP } from "./yaml-limits.ts";
+import { AppError, messageOf } from "#core/errors.ts";
+import { findEmptyGuards } from "./empty-guards.ts";
+import { configFileError, type LineError } from "./errors.ts";
+import { findExceededLimit, TOO_DEEP } from "./yaml-limits.ts";
 
 const INVALID_WHITESPACE = "a tab or a no-break space stands where YAML needs a plain space";
 
 export interface Yaml {
   value: unknown;
   /** Mistakes that are valid YAML but do not mean what the author intended. */
-  faults: LineFault[];
+  faults: LineError[];
   lineOf(path: PropertyKey[]): number;
 }
 
@@ -71,41 +71,41 @@ export function readYaml(text: string, file: string): Yaml {
     uniqueKeys: false,
     logLevel: "error",
   });
-  const faults: LineFault[] = [];
+  const faults: LineError[] = [];
   const report = (offset = 0, message: string): void =>
     void faults.push({ line: lineCounter.linePos(offset).line, message });
   const overflow = document.errors.find(({ code }) => code === "RESOURCE_EXHAUSTION");
-  if (overflow) throw faultsIn(file, [{ line: lineCounter.linePos(overflow.pos[0]).line, message: TOO_DEEP }]);
+  if (overflow) throw configFileError(file, [{ line: lineCounter.linePos(overflow.pos[0]).line, message: TOO_DEEP }]);
   for (const { pos, message, code } of [...document.errors, ...document.warnings])
     report(pos[0], code === "MULTIPLE_DOCS" ? "a second document starts here; remove the ---" : message);
   if (faults.length > 0) {
     // Tabs and no-break spaces look like spaces, and the parser's errors for them are misleading.
     const whitespace = /^ *\t|^[^#\n]*?[:-]\u00a0|^ *\u00a0/m.exec(text);
     const cause = whitespace ? [{ line: lineCounter.linePos(whitespace.index).line, message: INVALID_WHITESPACE }] : [];
-    throw faultsIn(file, [...cause, ...faults]);
+    throw configFileError(file, [...cause, ...faults]);
   }
-  const excess = findExcess(document);
+  const excess = findExceededLimit(document);
   if (excess) {
     report(excess.offset, excess.message);
-    throw faultsIn(file, faults);
+    throw configFileError(file, faults);
   }
   findMistakes(document, report);
   try {
-    for (const path of emptyGuards(document.toJS({ maxAliasCount: -1 })))
+    for (const path of findEmptyGuards(document.toJS({ maxAliasCount: -1 })))
       report(offsetOf(document, path), `${path.join(".")}: it is empty; give it a value, or remove the line`);
     // Any other key without a value, such as a block whose lines are all commented out, is treated as absent.
     const value = document.toJS({ maxAliasCount: -1, reviver: (_key, item) => item ?? undefined }) ?? {};
     return { value, faults, lineOf: (path) => lineCounter.linePos(offsetOf(document, path)).line };
   } catch (error) {
-    throw new Fault("setup", `Cannot read ${file}: ${messageOf(error)}`);
+    throw new AppError("setup", `Cannot read ${file}: ${messageOf(error)}`);
   }
 }
 
 /** Returns a copy without the value at the path, or without its nearest existing ancestor. A list is removed whole. */
-export function without(value: unknown, [key, ...rest]: PropertyKey[]): unknown {
+export function omitPath(value: unknown, [key, ...rest]: PropertyKey[]): unknown {
   if (key === undefined || typeof value !== "object" || !value || Array.isArray(value) || !Object.hasOwn(value, key))
     return undefined;
   const { [key]: inner, ...others } = value as Record<PropertyKey, unknown>;
-  const kept = without(inner, rest);
+  const kept = omitPath(inner, rest);
   return kept === undefined ? others : { ...others, [key]: kept };
 }

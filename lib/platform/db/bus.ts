@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
 import { newId } from "#core/ids.ts";
-import { outageOf } from "#core/outage.ts";
+import { toOutageError } from "#core/outage.ts";
 import type { Driver } from "./driver.ts";
 
 /**
@@ -67,7 +67,7 @@ export async function watch<Found>(
     for (;;) {
       signal?.throwIfAborted();
       const found = await check().catch((error): undefined => {
-        if (!outageOf(error)) throw error;
+        if (!toOutageError(error)) throw error;
         setTimeout(notify, OUTAGE_RETRY_MS);
       });
       if (found !== undefined) return found;

@@ -1,6 +1,6 @@
 import { freeMibIn, LOW_DISK_MIB } from "#core/disk.ts";
 import type { Check } from "#core/feature.ts";
-import { toFault } from "#core/http.ts";
+import { toAppError } from "#core/http.ts";
 import type { Services } from "#core/services.ts";
 
 const FACTS = `SELECT split_part(current_setting('server_version'), ' ', 1) AS version, current_setting('fsync') AS fsync,
@@ -13,7 +13,12 @@ async function checkConnection({ sql }: Services): Promise<Check> {
     const detail = `${sql.kind === "embedded" ? "embedded " : ""}PostgreSQL ${facts?.version}, ${facts?.size}`;
     return { name, ok: true, detail: facts?.fsync === "on" ? detail : `${detail}, with fsync off` };
   } catch (error) {
-    return { name, ok: false, detail: toFault(error).message, cure: "Check DATABASE_URL and the database's own log." };
+    return {
+      name,
+      ok: false,
+      detail: toAppError(error).message,
+      cure: "Check DATABASE_URL and the database's own log.",
+    };
   }
 }
 

@@ -3,7 +3,7 @@ import type { Prisma, PrismaClient } from "./generated/client.ts";
 
 export type Db = PrismaClient;
 /** The client inside a transaction. Using the outer client there deadlocks the embedded database. */
-export type Tx = Prisma.TransactionClient;
+export type DbClient = Prisma.TransactionClient;
 
 export interface Sql {
   query<Row>(text: string, values?: unknown[]): Promise<Row[]>;
@@ -11,7 +11,7 @@ export interface Sql {
   countPrepared(text: string, values: (string | number | null)[]): Promise<number>;
 }
 
-export interface Scripted extends Sql {
+export interface ScriptSql extends Sql {
   /** Runs SQL that may contain several statements. */
   script(text: string): Promise<unknown>;
 }
@@ -21,7 +21,7 @@ export interface Driver extends Sql {
   kind: "embedded" | "postgres";
   adapter: NonNullable<Prisma.PrismaClientOptions["adapter"]>;
   queueOptions: ConstructorOptions;
-  transaction(work: (sql: Scripted) => Promise<void>): Promise<void>;
+  transaction(work: (sql: ScriptSql) => Promise<void>): Promise<void>;
   /** Messages between nodes. `onGap` is called after a reconnect, when messages may have been missed. */
   peers?: {
     send(payload: string): void;

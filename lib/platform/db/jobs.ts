@@ -5,7 +5,7 @@ import type { Services } from "#core/services.ts";
  * Processes a queue's jobs one at a time, and returns a function that stops the worker. Publish the queue's name on the
  * bus to wake the worker before its next poll.
  */
-export async function workOn<Data extends object>(
+export async function startQueueWorker<Data extends object>(
   { queue, bus }: Services,
   name: string,
   options: QueueOptions,

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 
 /** How long to wait for the lock, since a CLI command that ran without a server may be about to exit. */
 const WAIT_MS = 2000;
@@ -14,7 +14,7 @@ export function lockFolder(home: string): () => void {
   try {
     lock.exec("BEGIN EXCLUSIVE");
   } catch {
-    throw new Fault(
+    throw new AppError(
       "setup",
       `Another Switchboard is using the data folder ${home}. Stop it, or set SWITCHBOARD_HOME to another folder.`,
     );

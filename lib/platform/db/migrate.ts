@@ -1,8 +1,8 @@
 import { createHash, randomUUID } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Fault } from "#core/errors.ts";
-import type { Driver, Scripted, Sql } from "./driver.ts";
+import { AppError } from "#core/errors.ts";
+import type { Driver, ScriptSql, Sql } from "./driver.ts";
 
 export interface Migration {
   name: string;
@@ -35,14 +35,14 @@ export function migrate(driver: Driver, migrations: Migration[]): Promise<void> 
 }
 
 /** Applies the pending migrations. If several nodes start at once, one applies them while the others wait. */
-export async function applyMigrations(tx: Scripted, migrations: Migration[]): Promise<void> {
+export async function applyMigrations(tx: ScriptSql, migrations: Migration[]): Promise<void> {
   await tx.query(`SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`);
   await tx.script(HISTORY);
   const applied = new Set(await appliedMigrations(tx));
 
   const [unknown] = applied.difference(new Set(migrations.map(({ name }) => name)));
   if (unknown)
-    throw new Fault(
+    throw new AppError(
       "setup",
       `This database was written by a newer Switchboard (migration ${unknown}). Upgrade before opening it.`,
     );

@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import { Readable } from "node:stream";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 
 const FORWARDED = "x-switchboard-forwarded";
@@ -15,7 +15,7 @@ export function nodeUrl({ config, env, urls, alone }: Services): string {
   return config.current.variables.SWITCHBOARD_NODE_URL?.trim().replace(/\/+$/, "") || defaultUrl;
 }
 
-export function carried<Value>(headers: Iterable<[string, Value]>): [string, Value][] {
+export function forwardableHeaders<Value>(headers: Iterable<[string, Value]>): [string, Value][] {
   return [...headers].filter(([name]) => !HOP_HEADERS.includes(name));
 }
 
@@ -25,22 +25,26 @@ export async function forwardToRun(services: Services, request: Request, token =
   const where = { id, attempt: Number(attempt), endedAt: null };
   const run = id && !request.headers.has(FORWARDED) ? await services.db.run.findFirst({ where }) : null;
   if (!run?.node || run.node === nodeUrl(services))
-    throw new Fault("unauthenticated", "This needs the token of a live run.");
+    throw new AppError("unauthenticated", "This needs the token of a live run.");
 
   const { pathname, search } = new URL(request.url);
   const { request: send } = await import("undici");
   const response = await send(run.node + pathname + search, {
     method: request.method,
-    headers: { ...Object.fromEntries(carried(request.headers)), [FORWARDED]: "1", "accept-encoding": "identity" },
+    headers: {
+      ...Object.fromEntries(forwardableHeaders(request.headers)),
+      [FORWARDED]: "1",
+      "accept-encoding": "identity",
+    },
     body: request.body && Readable.from(request.body),
     signal: request.signal,
     headersTimeout: 0,
     bodyTimeout: 0,
   }).catch(() => {
-    throw new Fault("unavailable", "The node that has this run cannot be reached.");
+    throw new AppError("unavailable", "The node that has this run cannot be reached.");
   });
   return new Response(Readable.toWeb(response.body) as ReadableStream, {
     status: response.statusCode,
-    headers: carried(Object.entries(response.headers).map(([name, value]) => [name, String(value)])),
+    headers: forwardableHeaders(Object.entries(response.headers).map(([name, value]) => [name, String(value)])),
   });
 }

@@ -2,10 +2,10 @@ import { join } from "node:path";
 import { PgBoss } from "pg-boss";
 import type { Env } from "#core/env.ts";
 import { log } from "#core/log.ts";
+import { withAdvisoryLock } from "./advisory-lock.ts";
 import { type Bus, openBus } from "./bus.ts";
 import type { Db, Driver } from "./driver.ts";
 import { openEmbedded } from "./embedded/open.ts";
-import { exclusively } from "./exclusively.ts";
 import { PrismaClient } from "./generated/client.ts";
 import { migrate, readMigrations } from "./migrate.ts";
 import { openPostgres } from "./postgres.ts";
@@ -37,7 +37,7 @@ export async function openDatabase(env: Pick<Env, "root" | "home" | "databaseUrl
   });
   queue.on("error", (error) => log.warn({ err: error }, "queue error"));
   // pg-boss creates its schema on the first start, and fails if another node is doing so too.
-  await exclusively(sql, "queue start", () => queue.start());
+  await withAdvisoryLock(sql, "queue start", () => queue.start());
 
   // The embedded database has one connection, so a transaction may wait its turn behind many others.
   const db = new PrismaClient({ adapter: sql.adapter, transactionOptions: { maxWait: 60_000, timeout: 60_000 } });

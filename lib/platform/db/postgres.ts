@@ -1,4 +1,4 @@
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 import type { Driver } from "./driver.ts";
 import { openPeers } from "./peers.ts";
 import { openPool } from "./pool.ts";
@@ -13,7 +13,7 @@ export async function openPostgres(connectionString: string): Promise<Driver> {
     max: 20,
     idle_in_transaction_session_timeout: IDLE_IN_TRANSACTION_MS,
   }).catch((error) => {
-    throw new Fault("setup", `Cannot reach the database in DATABASE_URL: ${messageOf(error)}`);
+    throw new AppError("setup", `Cannot reach the database in DATABASE_URL: ${messageOf(error)}`);
   });
   const peers = openPeers(options);
   return {

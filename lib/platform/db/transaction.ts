@@ -1,8 +1,8 @@
-import type { Tx } from "./driver.ts";
+import type { DbClient } from "./driver.ts";
 import type { Database } from "./open.ts";
 
 /** The client inside a transaction. Use only this there: the outer client would deadlock the embedded database. */
-export interface Transaction extends Tx {
+export interface Transaction extends DbClient {
   /** Runs the callback once the transaction has committed, and never if it rolls back. */
   afterCommit(callback: () => void): void;
   /** Publishes on the bus once the transaction has committed. */

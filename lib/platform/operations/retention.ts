@@ -1,4 +1,4 @@
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { pruneMemory } from "#features/memory/prune.ts";
 import { audit } from "#platform/access/audit.ts";
@@ -46,7 +46,7 @@ export function startRetention(services: Services): () => Promise<void> {
   const stopping = new AbortController();
   let sweeping = Promise.resolve();
   const queueSweep = (): void => {
-    sweeping = sweeping.then(() => sweep(services, stopping.signal)).catch(logged("could not apply retention"));
+    sweeping = sweeping.then(() => sweep(services, stopping.signal)).catch(logError("could not apply retention"));
   };
   const timer = setInterval(queueSweep, SWEEP_EVERY_MS);
   queueSweep();

@@ -1,9 +1,9 @@
 import type { NewEvent } from "#core/events.ts";
-import { storableJson } from "#core/input.ts";
+import { toStorableJson } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
 import type { Transaction } from "#platform/db/transaction.ts";
 import { maskAll } from "./mask.ts";
-import { announce } from "./topics.ts";
+import { notifyRunWatchers } from "./topics.ts";
 
 /** A piece of a harness's own transcript. `key` is the id of the message or step that it holds, where it holds one. */
 export interface Entry {
@@ -56,9 +56,9 @@ function parameters(runId: string, { events, entries = [], attempt, number }: Ba
   return [
     runId,
     attempt ?? null,
-    storableJson(maskAll(events).map((event) => ({ at, ...event }))),
+    toStorableJson(maskAll(events).map((event) => ({ at, ...event }))),
     events.length,
-    storableJson(maskAll(entries)),
+    toStorableJson(maskAll(entries)),
     number ?? null,
   ];
 }
@@ -73,13 +73,13 @@ export async function append(
   batch: Batch,
 ): Promise<boolean> {
   const written = (await sql.countPrepared(APPEND, parameters(runId, batch))) > 0;
-  if (written && batch.events.length > 0) announce(bus, runId);
+  if (written && batch.events.length > 0) notifyRunWatchers(bus, runId);
   return written;
 }
 
 /** Like `append`, but inside a transaction. The watchers are notified once it has committed. */
 export async function appendIn(tx: Transaction, runId: string, batch: Batch): Promise<boolean> {
   const written = (await tx.$queryRawUnsafe<unknown[]>(APPEND, ...parameters(runId, batch))).length > 0;
-  if (written) announce(tx, runId);
+  if (written) notifyRunWatchers(tx, runId);
   return written;
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { addSecret, mask, maskAll, maskSecretsOf } from "./mask.ts";
+import { addSecret, mask, maskAll, registerSecretSource } from "./mask.ts";
 
 const variables = {
   ODD_NAME: 'named/"value"-1',
@@ -11,7 +11,7 @@ const variables = {
   EDITOR: "nano-editor",
 };
 const config = { current: { variables, providers: { local: { apiKeyEnv: "ODD_NAME" } } } };
-maskSecretsOf({ config, secrets: { session: "session-secret-1" } });
+registerSecretSource({ config, secrets: { session: "session-secret-1" } });
 
 test.each([
   variables.ODD_NAME,

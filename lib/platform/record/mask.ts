@@ -43,7 +43,7 @@ function base64Forms(bytes: Buffer): string[] {
 /**
  * Returns a secret in plain, JSON-escaped, URL-encoded and base64 form. Each line of a key file is treated separately.
  */
-export function spellings(secret: string): string[] {
+export function secretEncodings(secret: string): string[] {
   const parts = secret
     .trim()
     .split(/\s*(?:\n|\\n)\s*/)
@@ -59,7 +59,7 @@ export function spellings(secret: string): string[] {
 }
 
 function patternFor(secrets: readonly string[]): RegExp {
-  const longestFirst = [...new Set(secrets.flatMap(spellings))].sort((a, b) => b.length - a.length);
+  const longestFirst = [...new Set(secrets.flatMap(secretEncodings))].sort((a, b) => b.length - a.length);
   return new RegExp([...longestFirst.map((text) => RegExp.escape(text)), RUN_TOKEN].join("|"), "g");
 }
 
@@ -68,7 +68,7 @@ let source: Pick<Services, "config" | "secrets"> | undefined;
 let built: { config: Config | undefined; pattern: RegExp } | undefined;
 let added: string[] = [];
 
-export function maskSecretsOf(services: Pick<Services, "config" | "secrets">): void {
+export function registerSecretSource(services: Pick<Services, "config" | "secrets">): void {
   source = services;
   built = undefined;
 }

@@ -7,13 +7,13 @@ export const WITHHELD = "(private to the person who asked)";
  * Replaces an event's private fields with the `shown` values, because a run's channel and anyone who continues its
  * thread can read the record. The real values are kept under `private` for readers that pass `own`.
  */
-export function privately<Event extends NewEvent>(event: Event, shown: Partial<Event>): Event {
+export function withPrivateFields<Event extends NewEvent>(event: Event, shown: Partial<Event>): Event {
   const kept = Object.fromEntries(Object.entries(event).filter(([key]) => key in shown));
   return { ...event, ...shown, private: kept };
 }
 
 /** Returns a stored event's fields. Private values are restored only if `own` is true. */
-export function fieldsOf(data: unknown, own: boolean): object {
+export function visibleEventFields(data: unknown, own: boolean): object {
   const { private: kept, ...shown } = data as { private?: object };
   return own ? { ...shown, ...kept } : shown;
 }

@@ -3,14 +3,14 @@ import type { EventType, RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { whileRunVisible } from "#platform/access/changes.ts";
 import { watch } from "#platform/db/bus.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { Event } from "#platform/db/generated/client.ts";
-import { fieldsOf } from "./private.ts";
+import { visibleEventFields } from "./private.ts";
 import { runTopic } from "./topics.ts";
 
 /** Converts a row to an event. `own` restores private values, so pass it only for the run's requester. */
 export function toEvent({ seq, type, at, data }: Event, { own = false }: { own?: boolean } = {}): RunEvent {
-  return { seq, type, at: at.toISOString(), ...fieldsOf(data, own) } as RunEvent;
+  return { seq, type, at: at.toISOString(), ...visibleEventFields(data, own) } as RunEvent;
 }
 
 interface Range {
@@ -21,7 +21,7 @@ interface Range {
 }
 
 export async function readEvents(
-  db: Tx,
+  db: DbClient,
   runId: string,
   { after = 0, limit, types, own }: Range = {},
 ): Promise<RunEvent[]> {

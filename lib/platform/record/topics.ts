@@ -12,7 +12,7 @@ export const deltaTopic = (id: string): string => `delta:${id}`;
 /** Published when a user sends this run a message, stops it or changes its mode. Only the run's worker listens. */
 export const controlTopic = (id: string): string => `control:${id}`;
 
-export function announce(bus: Pick<Bus, "publish">, runId: string): void {
+export function notifyRunWatchers(bus: Pick<Bus, "publish">, runId: string): void {
   bus.publish(runTopic(runId));
   bus.publish(ANY_RUN, runId);
 }

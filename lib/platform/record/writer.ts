@@ -1,4 +1,4 @@
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { EventType, NewEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { retryOutage } from "#platform/db/retry.ts";
@@ -46,7 +46,7 @@ export function openWriter(
     [flushNow, isUrgent] = [() => {}, false];
     pending = undefined;
     if (!(await retryOutage(services, (isRetry) => send(batch, isRetry))))
-      throw new Fault("conflict", "This run has ended, or another worker has taken it.");
+      throw new AppError("conflict", "This run has ended, or another worker has taken it.");
   }
 
   return (events, entries = []) => {

@@ -1,6 +1,6 @@
 import type { EventType, RunEvent } from "#core/events.ts";
-import { idsUnder } from "#engine/runs/family.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import { descendantIds } from "#engine/runs/family.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import { readEvents } from "#platform/record/read.ts";
 
 /** The events of a child run that an editor shows: its tool calls and their approvals. */
@@ -21,12 +21,12 @@ const TYPES: EventType[] = [
 const PAGE = 500;
 
 /** Returns a function that passes on the events that the run's descendants have recorded since it was last called. */
-export function childReader(db: Tx, runId: string, onCalls: (calls: ChildCalls) => void): () => Promise<void> {
+export function childReader(db: DbClient, runId: string, onCalls: (calls: ChildCalls) => void): () => Promise<void> {
   const read = new Map<string, number>();
   return async () => {
     const select = { id: true, agent: true, lastSeq: true };
     for (const { id, agent, lastSeq } of await db.run.findMany({
-      where: { id: { in: await idsUnder(db, runId) } },
+      where: { id: { in: await descendantIds(db, runId) } },
       select,
       orderBy: { id: "asc" },
     })) {

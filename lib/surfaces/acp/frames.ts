@@ -5,7 +5,7 @@ import { send } from "../cli/api.ts";
 import type { Frame, TurnRequest } from "./route.ts";
 
 /** Sends a request and yields the frames of its response. If the connection is lost, it ends without an error. */
-export async function* framesOf(request: TurnRequest, signal: AbortSignal): AsyncGenerator<Frame> {
+export async function* streamFrames(request: TurnRequest, signal: AbortSignal): AsyncGenerator<Frame> {
   const { body } = await send("acp", request, signal);
   const input = Readable.fromWeb(body as ReadableStream).on("error", () => {});
   try {

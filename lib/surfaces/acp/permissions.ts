@@ -1,5 +1,5 @@
 import type { AgentContext, PermissionOption, ToolCallUpdate } from "@agentclientprotocol/sdk";
-import { isFault, messageOf } from "#core/errors.ts";
+import { isAppError, messageOf } from "#core/errors.ts";
 import { call } from "../cli/api.ts";
 import { toolText } from "./transcript.ts";
 
@@ -34,7 +34,7 @@ export async function askPermission(
       : call("approvals.deny", { id }));
     return undefined;
   } catch (error) {
-    if (signal.aborted || (isFault(error) && error.code === "conflict")) return undefined;
+    if (signal.aborted || (isAppError(error) && error.code === "conflict")) return undefined;
     return `${messageOf(error)} The call is still held: answer with \`approvals approve ${id}\` or \`approvals deny ${id}\`.`;
   }
 }

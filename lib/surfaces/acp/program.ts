@@ -4,13 +4,13 @@ import { agent, ndJsonStream, PROTOCOL_VERSION, RequestError } from "@agentclien
 import { z } from "zod";
 import { MODES } from "#core/constants.ts";
 import { readEnv } from "#core/env.ts";
-import { Fault, type FaultCode, isFault, messageOf } from "#core/errors.ts";
+import { AppError, type ErrorCode, isAppError, messageOf } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import { parseInput } from "#core/input.ts";
 import { NO_SERVER } from "../cli/api.ts";
 import { findServer } from "../cli/client.ts";
-import { optionsIn, wantsHelp } from "../cli/options.ts";
-import { versionOf } from "../http/version.ts";
+import { parseProgramOptions, wantsHelp } from "../cli/options.ts";
+import { packageVersion } from "../http/version.ts";
 import { Session } from "./session.ts";
 
 const USAGE = `Usage: switchboard acp [--repo <repo>] [--agent <agent>] [--channel <channel>]
@@ -18,7 +18,7 @@ const USAGE = `Usage: switchboard acp [--repo <repo>] [--agent <agent>] [--chann
 Speaks the Agent Client Protocol on stdin and stdout. Give it to an editor as an agent's command.
 The options apply to new threads. For the local admin, the repo is by default the editor's project.`;
 
-const RPC_CODES: Partial<Record<FaultCode, number>> = { invalid: -32602, not_found: -32002 };
+const RPC_CODES: Partial<Record<ErrorCode, number>> = { invalid: -32602, not_found: -32002 };
 
 /**
  * Rethrows errors as RPC errors. The SDK would report them as "Internal error", and an editor shows only the message.
@@ -27,7 +27,7 @@ async function withRpcErrors<Result>(work: () => Promise<Result>): Promise<Resul
   try {
     return await work();
   } catch (error) {
-    throw new RequestError((isFault(error) && RPC_CODES[error.code]) || -32603, messageOf(error));
+    throw new RequestError((isAppError(error) && RPC_CODES[error.code]) || -32603, messageOf(error));
   }
 }
 
@@ -36,7 +36,7 @@ export async function serveEditor(args: string[]): Promise<number> {
     console.log(USAGE);
     return 0;
   }
-  const { values } = optionsIn(args, { names: ["repo", "agent", "channel"], usage: USAGE });
+  const { values } = parseProgramOptions(args, { names: ["repo", "agent", "channel"], usage: USAGE });
   const options = { ...values, repo: values.repo?.startsWith(".") ? resolve(values.repo) : values.repo };
   // Keep running without a server, so that the editor shows the fix when a session opens, and works once a server
   // starts.
@@ -53,7 +53,7 @@ export async function serveEditor(args: string[]): Promise<number> {
   }
   function get(id: string): Session {
     const found = sessions.get(id);
-    if (!found) throw new Fault("not_found", `There is no open session ${id}.`);
+    if (!found) throw new AppError("not_found", `There is no open session ${id}.`);
     return found.session;
   }
 
@@ -61,7 +61,7 @@ export async function serveEditor(args: string[]): Promise<number> {
     .onRequest("initialize", () => ({
       protocolVersion: PROTOCOL_VERSION,
       agentCapabilities: { loadSession: true, promptCapabilities: { image: true, embeddedContext: true } },
-      agentInfo: { name: "switchboard", title: "Switchboard", version: versionOf(readEnv()) },
+      agentInfo: { name: "switchboard", title: "Switchboard", version: packageVersion(readEnv()) },
       authMethods: [],
     }))
     .onRequest("session/new", ({ params }) =>

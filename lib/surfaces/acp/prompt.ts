@@ -1,7 +1,7 @@
 import { isAbsolute, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { RunRequest } from "#engine/runs/request.ts";
 
 type Image = NonNullable<RunRequest["attachments"]>[number];
@@ -39,7 +39,7 @@ export function toRequest(blocks: readonly ContentBlock[], folder: string): Pick
       const name = nameOf(block.resource.uri, folder);
       parts.push(name);
       embedded.push(`${name}, as the editor has it:\n${fenced(block.resource.text)}`);
-    } else throw new Fault("invalid", "A request takes text, text files and images, and no audio or binary files.");
+    } else throw new AppError("invalid", "A request takes text, text files and images, and no audio or binary files.");
   }
   const typedText = parts.reduce(
     (all, next) => (/\S$/.test(all) && /^[^\s,.;:?!)]/.test(next) ? `${all} ${next}` : all + next),

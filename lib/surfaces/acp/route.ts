@@ -4,11 +4,11 @@ import { readCommand } from "#core/command-body.ts";
 import type { Delta, RunEvent } from "#core/events.ts";
 import type { Route } from "#core/feature.ts";
 import { parseInput } from "#core/input.ts";
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
-import { streamedLines } from "#core/streamed.ts";
+import { streamJsonLines } from "#core/streamed.ts";
 import { toPlain } from "#core/text.ts";
-import { carriedTo } from "#engine/runs/follow-ups.ts";
+import { findSuccessorOf } from "#engine/runs/follow-ups.ts";
 import { requestSchema, runId } from "#engine/runs/request.ts";
 import { getVisibleRun, type RunRow, type RunView, toView } from "#engine/runs/view.ts";
 import { whileRunVisible } from "#platform/access/changes.ts";
@@ -46,7 +46,7 @@ const PAGE = 500;
 /** Children are polled, because a child's tool call adds no event to its parent's record. */
 const CHILD_POLL_MS = 1000;
 
-const respond = streamedLines<Frame>;
+const respond = streamJsonLines<Frame>;
 
 /**
  * Streams a run to an editor. An editor can only append, so a step's text is streamed only from its start, and only
@@ -86,7 +86,7 @@ function follow(
     }
 
     const queue = (work: () => Promise<unknown>): unknown =>
-      inTurn("", work).catch(logged("could not stream to an editor"));
+      inTurn("", work).catch(logError("could not stream to an editor"));
 
     send({ run: toView(context, run), steeredBy });
     const first = inTurn("", async () => {
@@ -121,7 +121,7 @@ export const turnRoute: Route = async (services, request) => {
   if (!input.ask) {
     const run = await getVisibleRun(context, input.follow ?? "");
     if (!input.message) return follow(context, run, input.after);
-    const next = await carriedTo(services.db, run, input.message);
+    const next = await findSuccessorOf(services.db, run, input.message);
     return next
       ? follow(context, await getVisibleRun(context, next), 0)
       : respond(async (send) => send({ stayed: true }));

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { AgentContext, ContentBlock, SessionModeState, StopReason } from "@agentclientprotocol/sdk";
 import { MODES, type Mode } from "#core/constants.ts";
-import { Fault, isFault } from "#core/errors.ts";
+import { AppError, isAppError } from "#core/errors.ts";
 import { serialByKey } from "#core/serial.ts";
 import type { RunRequest } from "#engine/runs/request.ts";
 import type { RunView } from "#engine/runs/view.ts";
@@ -33,7 +33,7 @@ function findRepoRoot(folder: string): string | undefined {
 
 /** Ignores the conflict error from a run that ended just before the command reached it. */
 function ignoreConflict(error: unknown): void {
-  if (!isFault(error) || error.code !== "conflict") throw error;
+  if (!isAppError(error) || error.code !== "conflict") throw error;
 }
 
 /** Lists all of a thread's runs, newest first. */
@@ -96,7 +96,7 @@ export class Session {
   /** Replays the thread so far. A run that is still live keeps streaming afterwards. */
   async load(): Promise<void> {
     const runs = await runsOf(this.id);
-    if (runs.length === 0) throw new Fault("not_found", `There is no thread ${this.id} that you can see.`);
+    if (runs.length === 0) throw new AppError("not_found", `There is no thread ${this.id} that you can see.`);
     this.firstRunOptions = undefined;
     for (const run of runs.filter(({ parent }) => parent === null).toReversed()) {
       this.turn = this.startTurn({ follow: run.id });
@@ -148,7 +148,7 @@ export class Session {
       sent = message ? await this.send(() => ({ follow, message })) : undefined;
       if (sent && isCancelled()) await this.stop();
       if (sent) continue;
-      if (status === "failed") throw new Fault("internal", error ?? "The run failed.");
+      if (status === "failed") throw new AppError("internal", error ?? "The run failed.");
       if (status === "stopped") return "cancelled";
     }
     return "end_turn";

@@ -19,7 +19,7 @@ const PLAN_STATUS = { pending: "pending", doing: "in_progress", done: "completed
 
 export const toolText = (text: string): ToolCallContent => ({ type: "content", content: { type: "text", text } });
 
-export function said(text: string, kind: Delta["kind"] = "text"): SessionUpdate[] {
+export function textUpdates(text: string, kind: Delta["kind"] = "text"): SessionUpdate[] {
   const sessionUpdate = kind === "text" ? "agent_message_chunk" : "agent_thought_chunk";
   return text === "" ? [] : [{ sessionUpdate, content: { type: "text", text } }];
 }
@@ -48,11 +48,11 @@ export class Transcript {
 
   /** An editor concatenates chunks, so a blank line is added when the source of the text changes. */
   private say(speaker: string, text: string, kind: Delta["kind"] = "text"): SessionUpdate[] {
-    if (kind === "thinking" || text === "") return said(text, kind);
+    if (kind === "thinking" || text === "") return textUpdates(text, kind);
     const gap = this.lastSpeaker !== undefined && this.lastSpeaker !== speaker ? "\n\n" : "";
     this.lastSpeaker = speaker;
     this.allText += text;
-    return said(gap + text);
+    return textUpdates(gap + text);
   }
 
   delta({ step, kind, text }: Delta): SessionUpdate[] {

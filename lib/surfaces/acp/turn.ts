@@ -2,16 +2,16 @@ import { setTimeout } from "node:timers/promises";
 import type { AgentContext, SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { Mode } from "#core/constants.ts";
 import { resultLines } from "#core/delivery.ts";
-import { Fault, isFault } from "#core/errors.ts";
+import { AppError, isAppError } from "#core/errors.ts";
 import type { EventData, RunEvent } from "#core/events.ts";
 import { lines, toPlain } from "#core/text.ts";
 import type { RunView } from "#engine/runs/view.ts";
 import type { ChildCalls } from "./children.ts";
-import { framesOf } from "./frames.ts";
+import { streamFrames } from "./frames.ts";
 import { askPermission } from "./permissions.ts";
 import { fenced } from "./prompt.ts";
 import type { Frame, TurnRequest } from "./route.ts";
-import { said, Transcript } from "./transcript.ts";
+import { Transcript, textUpdates } from "./transcript.ts";
 
 const RECONNECT_MS = 500;
 const MAX_RECONNECTS = 240;
@@ -76,20 +76,23 @@ export class Turn {
   ): Promise<EventData["ended"]> {
     for (let tries = 0; tries < MAX_RECONNECTS; tries++) {
       try {
-        for await (const frame of framesOf(this.run ? { follow: this.run.id, after: this.after } : request, closed)) {
+        for await (const frame of streamFrames(
+          this.run ? { follow: this.run.id, after: this.after } : request,
+          closed,
+        )) {
           tries = 0;
           await this.handleFrame(frame);
           if (shownElsewhere && this.run?.id === shownElsewhere) return { status: "succeeded" };
         }
       } catch (error) {
-        if (!this.run || !isFault(error) || error.code !== "unavailable") throw error;
+        if (!this.run || !isAppError(error) || error.code !== "unavailable") throw error;
       }
       if (this.outcome) return this.outcome;
       // The server may have accepted the message, so do not send it again.
       if (!this.run) break;
       await setTimeout(RECONNECT_MS, undefined, { signal: closed });
     }
-    throw new Fault("unavailable", "The connection to the server was lost. A run that had started goes on.");
+    throw new AppError("unavailable", "The connection to the server was lost. A run that had started goes on.");
   }
 
   async show(updates: SessionUpdate[]): Promise<void> {
@@ -99,7 +102,7 @@ export class Turn {
   private async handleFrame(frame: Frame): Promise<void> {
     if ("reply" in frame) {
       this.outcome = { status: "succeeded" };
-      await this.show(said(fenced(frame.reply)));
+      await this.show(textUpdates(fenced(frame.reply)));
     } else if ("stayed" in frame) this.outcome = { status: "succeeded" };
     else if ("run" in frame) {
       if (!this.run) this.transcript = new Transcript(frame.run.id);
@@ -140,9 +143,9 @@ export class Turn {
       this.onMode?.(event.mode, this.run?.mode);
     } else if (event.type === "ended") {
       this.outcome = event;
-      if (event.error && this.isReplay) await this.show(said(`\n\nThe run failed: ${event.error}`));
+      if (event.error && this.isReplay) await this.show(textUpdates(`\n\nThe run failed: ${event.error}`));
       const result = resultLines({ deliveries: [], warnings: [], ...event });
-      if (result.length > 0) await this.show(said(`\n\n${fenced(toPlain(lines(result)))}`));
+      if (result.length > 0) await this.show(textUpdates(`\n\n${fenced(toPlain(lines(result)))}`));
     }
   }
 
@@ -165,7 +168,7 @@ export class Turn {
       if (question.open) continue;
       question.open = new AbortController();
       askPermission(this.editor, this.sessionId, question.toolCall, question, question.open.signal)
-        .then((problem) => this.show(said(problem ?? "")))
+        .then((problem) => this.show(textUpdates(problem ?? "")))
         .catch(() => {});
     }
   }

@@ -1,15 +1,15 @@
 import { hash } from "node:crypto";
 import type { z } from "zod";
 import type { Context } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { newSecret } from "#core/ids.ts";
 import { submit } from "#engine/runs/submit.ts";
 import { type RunView, toView } from "#engine/runs/view.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
-import { versionOf } from "../http/version.ts";
-import type { begin } from "./protocol.ts";
+import { packageVersion } from "../http/version.ts";
+import type { beginSchema } from "./protocol.ts";
 
-export interface Begun {
+export interface AttachedRun {
   run: RunView;
   /** A single-use token for joining this run. */
   ticket: string;
@@ -23,11 +23,11 @@ export function readTicket(ticket: string): { id: string; hash: string; credenti
 }
 
 /** Starts the thread's next run, with a terminal as its host. */
-export async function beginRun(context: Context, input: z.output<typeof begin>): Promise<Begun> {
+export async function beginRun(context: Context, input: z.output<typeof beginSchema>): Promise<AttachedRun> {
   const { target, harness, version, ...choices } = input;
-  const ours = versionOf(context.env);
+  const ours = packageVersion(context.env);
   if (version !== ours)
-    throw new Fault(
+    throw new AppError(
       "conflict",
       `The server is Switchboard ${ours}, and this is ${version}. Install ${ours} to attach.`,
     );
@@ -36,7 +36,7 @@ export async function beginRun(context: Context, input: z.output<typeof begin>):
     orderBy: { id: "desc" },
   });
   if (!from)
-    throw new Fault("not_found", `There is no run or thread ${target}. \`switchboard runs list\` shows yours.`);
+    throw new AppError("not_found", `There is no run or thread ${target}. \`switchboard runs list\` shows yours.`);
 
   // The terminal stays attached only while the user's token is valid. The stored hash covers the token's id, so a
   // client cannot omit it.

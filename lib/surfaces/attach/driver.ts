@@ -11,7 +11,7 @@ import { prepareAttempt } from "#engine/runs/attempt/prepare.ts";
 import type { Session } from "#engine/runs/attempt/session.ts";
 import { finishAfterOutage } from "#engine/runs/finish.ts";
 import type { RunDriver } from "#engine/runs/lifecycle.ts";
-import { giveBack } from "#engine/runs/queue/claim.ts";
+import { releaseClaim } from "#engine/runs/queue/claim.ts";
 import type { RunRow } from "#engine/runs/view.ts";
 import { runUrl } from "#engine/runs/view.ts";
 import { resolveUnder } from "#platform/config/resolve.ts";
@@ -26,7 +26,7 @@ const JOIN_WITHIN_MS = 60_000;
 type JoinTerminal = (pid: number, send: (frame: Frame) => void, gone: AbortSignal) => Promise<void>;
 
 /** The runs on this node that are waiting for a terminal to join, keyed by the ticket's hash. */
-export const emptySeats: Map<string, JoinTerminal> = new Map();
+export const pendingJoins: Map<string, JoinTerminal> = new Map();
 
 /** The terminals that have joined, keyed by the session that each one hosts. */
 export const terminals: WeakMap<Session, RemoteHost> = new WeakMap();
@@ -40,7 +40,7 @@ export const driveAttached: RunDriver = async (services, row, shutdown) => {
     row.attempt > 1 ? attempt.end({ status: "stopped", error: TERMINAL_LOST }) : start(services, attempt, row),
   );
   if (typeof end !== "string") return finishAfterOutage(services, row, end);
-  await giveBack(services, row);
+  await releaseClaim(services, row);
   return false;
 };
 
@@ -93,10 +93,10 @@ function awaitTerminal(prepared: PreparedAttempt, ticket: string, spec: Conversa
   const timer = setTimeout(() => attempt.fail("The terminal never joined this run."), JOIN_WITHIN_MS);
   function withdraw(): void {
     clearTimeout(timer);
-    emptySeats.delete(ticket);
+    pendingJoins.delete(ticket);
   }
 
-  emptySeats.set(ticket, (pid, send, gone) => {
+  pendingJoins.set(ticket, (pid, send, gone) => {
     withdraw();
     const host = new RemoteHost(prepared, spec);
     terminals.set(prepared.dialogue.session, host);
@@ -114,7 +114,7 @@ function awaitTerminal(prepared: PreparedAttempt, ticket: string, spec: Conversa
     });
     joined.resolve({
       facts: { pid, conversation: "terminal" },
-      send: async (message) => send({ send: host.sending({ ...message, text: mask(message.text) }) }),
+      send: async (message) => send({ send: host.trackOutgoing({ ...message, text: mask(message.text) }) }),
       close: async () => {},
     });
     return sendNotices(context, attempt, send);

@@ -6,13 +6,13 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { readEnv } from "#core/env.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { RunView } from "#engine/runs/view.ts";
 import { call, NO_SERVER } from "../cli/api.ts";
 import { findServer } from "../cli/client.ts";
-import { optionsIn, wantsHelp } from "../cli/options.ts";
-import { versionOf } from "../http/version.ts";
-import type { Begun } from "./begin.ts";
+import { parseProgramOptions, wantsHelp } from "../cli/options.ts";
+import { packageVersion } from "../http/version.ts";
+import type { AttachedRun } from "./begin.ts";
 
 const USAGE = `Usage: switchboard attach <run or thread> [--harness pi|opencode] [--agent <agent>] [--model <model>] [--effort <effort>] [--mode <mode>]
 
@@ -27,7 +27,7 @@ const END_SHOWS_WITHIN_MS = 30_000;
 
 function inputIn(args: string[]): object {
   const names = ["harness", "agent", "model", "effort", "mode"];
-  const { values, positionals } = optionsIn(args, { names, subject: "run or thread", usage: USAGE });
+  const { values, positionals } = parseProgramOptions(args, { names, subject: "run or thread", usage: USAGE });
   // Also accept the URL of a run's or thread's page.
   return { ...values, target: positionals[0]?.replace(/^https?:.*\/(?:runs|chat)\/([\w-]+).*/, "$1") };
 }
@@ -72,17 +72,17 @@ export async function attachTerminal(args: string[]): Promise<number> {
   }
   const input = inputIn(args);
   if (!process.stdin.isTTY || !process.stdout.isTTY)
-    throw new Fault("invalid", "attach needs a terminal. From a script, use `switchboard ask --thread <thread>`.");
+    throw new AppError("invalid", "attach needs a terminal. From a script, use `switchboard ask --thread <thread>`.");
   const server = findServer();
-  if (!server) throw new Fault("unavailable", NO_SERVER);
+  if (!server) throw new AppError("unavailable", NO_SERVER);
 
   const env = readEnv();
-  const { run, ticket } = await call<Begun>("attach", { ...input, version: versionOf(env) });
+  const { run, ticket } = await call<AttachedRun>("attach", { ...input, version: packageVersion(env) });
   await host(env.root, server.url, ticket);
 
   const again = `switchboard attach ${run.thread}`;
   const { status, error, reply } = await waitForEnd(run.id).catch(() => {
-    throw new Fault("unavailable", `Lost the server, which ends ${run.id}. When it is back, go on with: ${again}`);
+    throw new AppError("unavailable", `Lost the server, which ends ${run.id}. When it is back, go on with: ${again}`);
   });
   // Print a stopped run's final reply, because the UI closes before the user can read it.
   const why = error ?? (status === "stopped" ? reply : null);

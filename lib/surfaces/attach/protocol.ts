@@ -4,7 +4,7 @@ import { HARNESSES, type HarnessName } from "#core/constants.ts";
 import type { ConversationSpec, HarnessSettings, UserMessage } from "#engine/harness/contract.ts";
 import { requestSchema, runId } from "#engine/runs/request.ts";
 
-export const PULSE_MS = 10_000;
+export const HEARTBEAT_MS = 10_000;
 
 const name = z.string().min(1).max(500);
 const long = z.string().max(2_000_000);
@@ -35,26 +35,26 @@ const hostEvent = z.discriminatedUnion("type", [
   event("broken", { error: short }),
 ]);
 
-export const reports = z.array(hostEvent).max(1000);
+export const reportsSchema = z.array(hostEvent).max(1000);
 export type Report = z.output<typeof hostEvent>;
 
-export const begin = requestSchema.pick({ agent: true, model: true, effort: true, mode: true }).extend({
+export const beginSchema = requestSchema.pick({ agent: true, model: true, effort: true, mode: true }).extend({
   target: runId,
   harness: z.enum(HARNESSES).optional(),
   version: name,
 });
 
-export const joining = z.strictObject({ pid: z.int32().nonnegative() });
+export const joinSchema = z.strictObject({ pid: z.int32().nonnegative() });
 
-export const typed = requestSchema.pick({ text: true, attachments: true }).extend({
+export const typedMessageSchema = requestSchema.pick({ text: true, attachments: true }).extend({
   shownAs: z
     .string()
     .regex(/^\w{1,100}$/)
     .optional(),
 });
-export type Typed = z.input<typeof typed>;
+export type TypedMessage = z.input<typeof typedMessageSchema>;
 
-export const typedCommand = z.strictObject({ command: requestSchema.shape.text });
+export const typedCommandSchema = z.strictObject({ command: requestSchema.shape.text });
 
 export interface CommandResult {
   output: string;

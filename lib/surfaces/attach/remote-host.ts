@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { callKey, type NewEvent } from "#core/events.ts";
 import { MIB } from "#core/http.ts";
 import { newId } from "#core/ids.ts";
@@ -12,7 +12,7 @@ import type { PreparedAttempt } from "#engine/runs/attempt/prepare.ts";
 import { steer } from "#engine/runs/control.ts";
 import { transaction } from "#platform/db/transaction.ts";
 import { storeAttachments } from "#platform/record/attachments.ts";
-import { type CommandResult, PULSE_MS, type Report, type typed } from "./protocol.ts";
+import { type CommandResult, HEARTBEAT_MS, type Report, type typedMessageSchema } from "./protocol.ts";
 
 const MAX_SILENT_PULSES = 6;
 const MAX_BYTES = 256 * MIB;
@@ -50,20 +50,23 @@ export class RemoteHost {
     const clock = setInterval(() => {
       if (++this.silentPulses > MAX_SILENT_PULSES)
         attempt.end({ status: "stopped", error: "The terminal stopped answering." });
-    }, PULSE_MS);
+    }, HEARTBEAT_MS);
     attempt.onClose(() => clearInterval(clock));
   }
 
-  heard(bytes: number): void {
+  recordActivity(bytes: number): void {
     this.silentPulses = 0;
     this.bytes += bytes;
     if (this.bytes <= MAX_BYTES) return;
-    const error = new Fault("too_large", `The terminal sent more than ${MAX_BYTES / MIB} MiB. Attach again to go on.`);
+    const error = new AppError(
+      "too_large",
+      `The terminal sent more than ${MAX_BYTES / MIB} MiB. Attach again to go on.`,
+    );
     this.attempt.fail(error.message);
     throw error;
   }
 
-  sending(message: UserMessage): UserMessage {
+  trackOutgoing(message: UserMessage): UserMessage {
     this.isIdle = false;
     this.undelivered.add(message.id);
     this.reservedIds.add(message.id);
@@ -72,7 +75,7 @@ export class RemoteHost {
 
   report(reports: readonly Report[]): void {
     if (reports.some((report) => "step" in report && this.reservedIds.has(report.step)))
-      throw new Fault("invalid", "A terminal cannot add to an earlier turn.");
+      throw new AppError("invalid", "A terminal cannot add to an earlier turn.");
     for (const report of reports) {
       if (report.type === "delivered" && !this.undelivered.delete(report.id)) continue;
       if (report.type === "idle") this.isIdle = this.undelivered.size === 0;
@@ -81,7 +84,7 @@ export class RemoteHost {
   }
 
   /** Submits typed text as an ordinary follow-up: it is recorded, and then sent back to the terminal for the model. */
-  async say({ text, attachments: images = [], shownAs }: z.output<typeof typed>): Promise<void> {
+  async say({ text, attachments: images = [], shownAs }: z.output<typeof typedMessageSchema>): Promise<void> {
     const { services } = this;
     const { run } = this.attempt;
     const id = newId("msg");
@@ -90,7 +93,7 @@ export class RemoteHost {
       const attachments = await storeAttachments(tx, images);
       return steer(services, tx, run.id, { id, author: run.requester.name, text, attachments });
     });
-    if (!isLive) throw new Fault("conflict", `${run.id} has ended.`);
+    if (!isLive) throw new AppError("conflict", `${run.id} has ended.`);
   }
 
   /** Runs a typed `!command` through the gate. It is recorded as a user message followed by a tool call. */

@@ -5,7 +5,7 @@ import { toPlain } from "#core/text.ts";
 import { takeLeadingWords } from "#engine/runs/leading-words.ts";
 import { parseArguments } from "./arguments.ts";
 import { helpFor } from "./help.ts";
-import { splitWords } from "./words.ts";
+import { splitWords } from "./split-words.ts";
 
 const sample = {
   name: "things.set",
@@ -93,7 +93,7 @@ function unlessInvalid(work) {
   try {
     return work();
   } catch (error) {
-    expect(error).toMatchObject({ name: "Fault", code: "invalid" });
+    expect(error).toMatchObject({ name: "AppError", code: "invalid" });
   }
 }
 

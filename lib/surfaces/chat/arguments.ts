@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { didYouMean } from "#core/suggest.ts";
-import { requireFewWords, type Word } from "./words.ts";
+import { checkWordLimit, type Word } from "./split-words.ts";
 
 export type FieldSchema = z.core.JSONSchema.JSONSchema;
 
@@ -15,7 +15,7 @@ export const isFlag = (word: Word): boolean => flagIn(word)[0] !== undefined;
 
 export const asksForHelp = (words: readonly Word[]): boolean => words.some((word) => flagIn(word)[0] === "help");
 
-export function schemaOf(definition: Command): FieldSchema {
+export function inputJsonSchema(definition: Command): FieldSchema {
   return z.toJSONSchema(definition.input, { io: "input", unrepresentable: "any" });
 }
 
@@ -66,7 +66,7 @@ function assign(input: Record<string, unknown>, [key = "", ...rest]: string[], t
   } else if (field.type === "array") {
     const item = (field.items ?? {}) as FieldSchema;
     const parts = item.enum ? text.split(/[\s,]+/).filter(Boolean) : [text];
-    requireFewWords(parts.length);
+    checkWordLimit(parts.length);
     input[key] = ((input[key] as unknown[]) ?? []).concat(parts.map((part) => convert(part, item)));
   } else input[key] = convert(text, field);
 }
@@ -83,16 +83,16 @@ function optionNamed(schema: FieldSchema, flag: string): { path: string[]; field
   if (!found) {
     const known = flagsOf(schema).map((option) => option.flag);
     const hint = didYouMean(`--${flag}`, known) || ". If it is part of a text, put the text in quotes.";
-    throw new Fault("invalid", `Unknown option --${flag}${hint}`);
+    throw new AppError("invalid", `Unknown option --${flag}${hint}`);
   }
   if (found.field.type === "object")
-    throw new Fault("invalid", `--${flag} needs more, as in ${flagsOf(found.field, `--${flag}.`)[0]?.flag}`);
+    throw new AppError("invalid", `--${flag} needs more, as in ${flagsOf(found.field, `--${flag}.`)[0]?.flag}`);
   return { ...found, negated: false };
 }
 
 /** Turns the words after a command's name into its input. Chat and the CLI share this. */
 export function parseArguments(definition: Command, words: readonly (string | Word)[]): Record<string, unknown> {
-  const schema = schemaOf(definition);
+  const schema = inputJsonSchema(definition);
   const input: Record<string, unknown> = {};
   const plain: Word[] = [];
   const slots = (): string[] => (definition.positional ?? []).filter((name) => !(name in input));
@@ -108,14 +108,14 @@ export function parseArguments(definition: Command, words: readonly (string | Wo
       continue;
     }
     const { path, field, negated } = optionNamed(schema, flag);
-    if (negated && attached !== undefined) throw new Fault("invalid", `--${flag} takes no value.`);
+    if (negated && attached !== undefined) throw new AppError("invalid", `--${flag} takes no value.`);
 
     // `on`, `off`, `yes` and `no` count as a switch's value only where they cannot be the start of the text.
     const truth = hasTextBegun ? /^(true|false|on|off|yes|no)$/i : /^(true|false)$/i;
     const [next] = queue;
     const isSwitch = negated || (field.type === "boolean" && !truth.test(next?.value ?? ""));
     if (attached === undefined && !isSwitch && (!next || flagIn(next)[0]))
-      throw new Fault("invalid", `--${flag} needs a value.`);
+      throw new AppError("invalid", `--${flag} needs a value.`);
     assign(input, path, attached ?? (isSwitch ? String(!negated) : (queue.shift() as Word).value), field);
   }
 
@@ -128,6 +128,6 @@ export function parseArguments(definition: Command, words: readonly (string | Wo
     if (field.type !== "array") assign(input, [name], joinWords([first, ...more]), field);
     else for (const { value } of [first, ...more]) assign(input, [name], value, field);
   }
-  if (plain[0]) throw new Fault("invalid", `Unexpected word "${plain[0].value}". Options start with --.`);
+  if (plain[0]) throw new AppError("invalid", `Unexpected word "${plain[0].value}". Options start with --.`);
   return input;
 }

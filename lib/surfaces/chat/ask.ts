@@ -4,7 +4,7 @@ import { formatCost } from "#core/cost.ts";
 import { resultLines } from "#core/delivery.ts";
 import { lines, type Text, toChat } from "#core/text.ts";
 import { eventLine } from "#engine/runs/event-line.ts";
-import { carriedTo } from "#engine/runs/follow-ups.ts";
+import { findSuccessorOf } from "#engine/runs/follow-ups.ts";
 import { requestSchema } from "#engine/runs/request.ts";
 import {
   getVisibleRun,
@@ -28,7 +28,7 @@ async function untilAnswered(context: Context, row: RunRow, messageId: string, a
     ? (["tool_call", "tool_refused", "approval_requested", "retry", "compaction", "note"] as const)
     : [];
   await followEvents(context, run.id, (event) => show(eventLine(event)), { after, signal, types: [...types] });
-  const next = await carriedTo(context.db, row, messageId);
+  const next = await findSuccessorOf(context.db, row, messageId);
   const newest = await getVisibleRun(context, next ?? run.id);
   return next ? untilAnswered(context, newest, messageId) : toView(context, newest);
 }

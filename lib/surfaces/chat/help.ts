@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Command, command, publicCommands } from "#core/command.ts";
 import { code, lines, type Text, toPlain } from "#core/text.ts";
-import { lookUp, typedName, unknownCommand } from "./lookup.ts";
+import { matchCommand, typedName, unknownCommand } from "./lookup.ts";
 import { referenceGroups, referenceOf } from "./reference.ts";
 
 export function overview(known: readonly { name: string; summary: string }[]): Text {
@@ -22,7 +22,7 @@ export function usage(definition: Command): Text {
 
 /** Returns the help for one command, a group of commands, or all commands. */
 export function helpFor(commands: readonly Command[], words: readonly string[]): Text {
-  const entry = lookUp(commands, words);
+  const entry = matchCommand(commands, words);
   if (entry) return usage(entry.found);
   const group = commands.filter(({ name }) => words.length === 0 || name.startsWith(`${words[0]}.`));
   if (group.length === 0) throw unknownCommand(commands, words);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { commandIn, explicitRequest, inputIn } from "./intent.ts";
+import { detectCommand, explicitRequest, parseChatCommand } from "./intent.ts";
 
 const text = z.string().optional();
 const define = (name, shape, positional) =>
@@ -16,9 +16,9 @@ const commands = [
 ];
 
 function read(message) {
-  const definition = commandIn({ features: [{ commands }] }, message);
+  const definition = detectCommand({ features: [{ commands }] }, message);
   try {
-    return definition ? inputIn(definition, message) : "request";
+    return definition ? parseChatCommand(definition, message) : "request";
   } catch (error) {
     return error.code;
   }

@@ -1,9 +1,9 @@
 import { type Command, type Context, publicCommands } from "#core/command.ts";
-import { Fault, isFault } from "#core/errors.ts";
+import { AppError, isAppError } from "#core/errors.ts";
 import { allPlugins } from "#features/plugins/registry.ts";
 import { isFlag, parseArguments } from "./arguments.ts";
-import { lookUp, typedName, unknownCommand } from "./lookup.ts";
-import { splitWords } from "./words.ts";
+import { matchCommand, typedName, unknownCommand } from "./lookup.ts";
+import { splitWords } from "./split-words.ts";
 
 /** Text after this prefix is always a request, even if it looks like a command. */
 const AS_REQUEST = /^\s*(?:ask:|\/ask(?=\s|$))\s*/i;
@@ -23,9 +23,9 @@ export function explicitRequest(text: string): string | undefined {
  * Finds the command that a message names. The message must start with `/name` or a known group and verb, or be a
  * one-word command followed only by options.
  */
-export function commandIn(context: Pick<Context, "features">, text: string): Command | undefined {
+export function detectCommand(context: Pick<Context, "features">, text: string): Command | undefined {
   const start = text.trim().replace(/^\//, "").split(/\s+/, 3);
-  const { found, rest = [] } = lookUp(publicCommands(context), start) ?? {};
+  const { found, rest = [] } = matchCommand(publicCommands(context), start) ?? {};
   if (!found || found.name === "ask") return undefined;
   if (SLASH_WORD.test(text.trim()) || found.name.includes(".")) return found;
   return rest.length === 0 || /^(--|[—–])\w/.test(rest[0] ?? "") ? found : undefined;
@@ -38,14 +38,14 @@ export async function refuseUnknownCommand(context: Context, text: string): Prom
   const prompts = (await allPlugins(context)).flatMap(({ commands, skills }) => [...commands, ...skills]);
   if (prompts.some((prompt) => prompt.name === name || prompt.id === name)) return;
   const { message } = unknownCommand([...publicCommands(context), ...prompts], text.slice(1).split(/\s+/, 2));
-  throw new Fault("ambiguous", `${message}\n${OFFER}`);
+  throw new AppError("ambiguous", `${message}\n${OFFER}`);
 }
 
 /**
  * Parses a command's input from a message. Throws if the message could be a sentence that merely starts with the
  * command's name. A slash, an option, or a quoted first argument shows that a command is meant.
  */
-export function inputIn(definition: Command, text: string): Record<string, unknown> {
+export function parseChatCommand(definition: Command, text: string): Record<string, unknown> {
   const name = typedName(definition);
   const words = splitWords(text).slice(name.split(" ").length);
   const isSlashed = text.trim().startsWith("/");
@@ -55,8 +55,11 @@ export function inputIn(definition: Command, text: string): Record<string, unkno
   try {
     input = parseArguments(definition, words);
   } catch (error) {
-    if (!isFault(error)) throw error;
-    throw new Fault("ambiguous", `This starts like the command "${name}", but is not one. ${error.message}\n${OFFER}`);
+    if (!isAppError(error)) throw error;
+    throw new AppError(
+      "ambiguous",
+      `This starts like the command "${name}", but is not one. ${error.message}\n${OFFER}`,
+    );
   }
   const [first = ""] = definition.positional ?? [];
   const takesSentence = FREE_TEXT.includes(first) || /\s/.test(String(input[first] ?? ""));
@@ -65,7 +68,7 @@ export function inputIn(definition: Command, text: string): Record<string, unkno
   const fits = (): boolean => first === "scope" || Object.values(input).every((value) => !/\s/.test(String(value)));
   if (isSlashed || !(takesSentence || (isAllWords && !(fits() && definition.input.safeParse(input).success))))
     return input;
-  throw new Fault(
+  throw new AppError(
     "ambiguous",
     `This could be the command "${name}" or a request, so nothing was done. To run the command, put its text in quotes, or start with "/${name}".\n${OFFER}`,
   );

@@ -1,10 +1,10 @@
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { didYouMean } from "#core/suggest.ts";
 
 export const typedName = ({ name }: { name: string }): string => name.replaceAll(".", " ");
 
 /** Returns the command that the words start with, and the words after its name. */
-export function lookUp<Named extends { name: string }>(
+export function matchCommand<Named extends { name: string }>(
   known: readonly Named[],
   words: readonly string[],
 ): { found: Named; rest: string[] } | undefined {
@@ -15,7 +15,7 @@ export function lookUp<Named extends { name: string }>(
   return undefined;
 }
 
-export function unknownCommand(known: readonly { name: string }[], words: readonly string[]): Fault {
+export function unknownCommand(known: readonly { name: string }[], words: readonly string[]): AppError {
   const names = known.map(typedName);
   const [group = "", verb] = words;
   const typed = verb && !verb.startsWith("-") ? `${group} ${verb}` : group;
@@ -26,7 +26,7 @@ export function unknownCommand(known: readonly { name: string }[], words: readon
       names.filter((name) => !name.includes(" ")),
     );
   const verbs = names.filter((name) => name.startsWith(`${group} `));
-  return new Fault(
+  return new AppError(
     "invalid",
     `Unknown command "${typed}"${hint || (verbs.length > 0 ? `. Try ${verbs.join(", ")}.` : ". `help` lists them.")}`,
   );

@@ -1,4 +1,4 @@
-import { type Command, type Context, execute, textOf } from "#core/command.ts";
+import { type Command, type Context, execute, formatResult } from "#core/command.ts";
 import type { Text } from "#core/text.ts";
 import { withLeadingWords } from "#engine/runs/leading-words.ts";
 import type { RunOptions, RunRequest } from "#engine/runs/request.ts";
@@ -11,9 +11,9 @@ import { showConfig } from "#platform/config/commands/show.ts";
 import { presetOf } from "#platform/db/run-row.ts";
 import { asksForHelp } from "./arguments.ts";
 import { usage } from "./help.ts";
-import { commandIn, explicitRequest, inputIn, refuseUnknownCommand } from "./intent.ts";
+import { detectCommand, explicitRequest, parseChatCommand, refuseUnknownCommand } from "./intent.ts";
 import { withNextRun } from "./next-run.ts";
-import { splitWords } from "./words.ts";
+import { splitWords } from "./split-words.ts";
 
 export type Handled =
   | Submitted
@@ -23,7 +23,7 @@ export type Handled =
       secret: boolean;
     };
 
-export { commandIn };
+export { detectCommand };
 
 /** Expands a plugin command in a message to a live run. A new run expands it itself, once its agent is known. */
 async function withCommand(
@@ -42,19 +42,19 @@ async function withCommand(
 
 async function runCommand(context: Context, definition: Command, message: RunRequest): Promise<Handled> {
   if (asksForHelp(splitWords(message.text))) return { reply: usage(definition), secret: false };
-  const input = inputIn(definition, message.text);
+  const input = parseChatCommand(definition, message.text);
   // In a thread, "this channel" means the thread's channel, wherever the command was typed.
   const isAboutThread = message.thread && definition.name.startsWith("config.") && !input.channel;
   const thread = isAboutThread ? await loadThread(context, message, {}) : undefined;
   const channelId = thread?.channel?.id ?? message.channel ?? context.channelId;
-  const reply = textOf(definition, await execute({ ...context, channelId }, definition, input));
+  const reply = formatResult(definition, await execute({ ...context, channelId }, definition, input));
   const showsThread = thread?.newestRunId && definition.name === showConfig.name;
   return { reply: showsThread ? await withNextRun(context, thread, reply) : reply, secret: definition.secret ?? false };
 }
 
 /** Runs a chat message as a command, or submits it as a request. All chat surfaces use this. */
 export async function handleMessage(context: Context, message: RunRequest, options?: RunOptions): Promise<Handled> {
-  const definition = commandIn(context, message.text);
+  const definition = detectCommand(context, message.text);
   if (definition) return runCommand(context, definition, message);
   const explicit = explicitRequest(message.text);
   const request = await withLeadingWords(context, { ...message, text: explicit ?? message.text });

@@ -1,7 +1,7 @@
 import type { Context } from "#core/command.ts";
-import { isFault } from "#core/errors.ts";
-import { bold, code, joined, lines, type Text } from "#core/text.ts";
-import { type Choices, choose, type Precedent } from "#engine/runs/choose.ts";
+import { isAppError } from "#core/errors.ts";
+import { bold, code, joinText, lines, type Text } from "#core/text.ts";
+import { type Choices, chooseRunSettings, type ThreadDefaults } from "#engine/runs/choose.ts";
 
 function describe({ agent, repo, harness, harnessScope, model, effort, mode, keptChoices: kept }: Choices): Text {
   const part = (name: string, value: string | null, source?: string | false): Text[] =>
@@ -14,14 +14,14 @@ function describe({ agent, repo, harness, harnessScope, model, effort, mode, kep
     ...part("effort", effort, kept.effort !== undefined && "thread"),
     ...part("mode", mode, kept.mode === mode && "thread"),
   ];
-  return joined(parts, ", ");
+  return joinText(parts, ", ");
 }
 
 /** Prefixes the output of `config show` with the choices that the thread's next run would get. */
-export async function withNextRun(context: Context, thread: Precedent, settings: Text): Promise<Text> {
-  const next = await choose(context, { text: "" }, {}, thread).then(
+export async function withNextRun(context: Context, thread: ThreadDefaults, settings: Text): Promise<Text> {
+  const next = await chooseRunSettings(context, { text: "" }, {}, thread).then(
     (choices) => lines([describe(choices), ...choices.warnings]),
-    (error) => (isFault(error) ? `it would be refused. ${error.message}` : Promise.reject(error)),
+    (error) => (isAppError(error) ? `it would be refused. ${error.message}` : Promise.reject(error)),
   );
   return lines([
     [bold("This thread's next run:"), " ", next],

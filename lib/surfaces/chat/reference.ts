@@ -1,6 +1,6 @@
 import type { Command } from "#core/command.ts";
 import type { Grant } from "#core/constants.ts";
-import { type FieldSchema, flagsOf, schemaOf } from "./arguments.ts";
+import { type FieldSchema, flagsOf, inputJsonSchema } from "./arguments.ts";
 import { typedName } from "./lookup.ts";
 
 /** One command, as `help`, the reference page and docs/commands.md all show it. */
@@ -31,7 +31,7 @@ function aboutField(field: FieldSchema, isRequired: boolean): string {
 
 export function referenceOf(definition: Command): Reference {
   const { name, summary, grant, positional = [] } = definition;
-  const schema = schemaOf(definition);
+  const schema = inputJsonSchema(definition);
   const isRequired = (field: string): boolean => schema.required?.includes(field) ?? false;
   const slot = (field: string): string => (isRequired(field) ? `<${field}>` : `[<${field}>]`);
   const options = flagsOf(schema).map(({ flag, field }) => {

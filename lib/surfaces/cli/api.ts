@@ -1,5 +1,5 @@
 // An HTTP API client, for programs that run in the CLI's process and need a running server.
-import { Fault, isFault } from "#core/errors.ts";
+import { AppError, isAppError } from "#core/errors.ts";
 import { findServer } from "./client.ts";
 import { post } from "./post.ts";
 
@@ -10,10 +10,10 @@ export const NO_SERVER =
 /** Posts to an API route. The server is looked up each time, because a restart changes the local server's token. */
 export async function send(route: string, input: unknown, signal?: AbortSignal): Promise<Response> {
   const server = findServer();
-  if (!server) throw new Fault("unavailable", NO_SERVER);
+  if (!server) throw new AppError("unavailable", NO_SERVER);
   return post(server, route, input, signal).catch((error) => {
-    if (!isFault(error) || error.code !== "unauthenticated") throw error;
-    throw new Fault(error.code, `${server.url} wants a valid SWITCHBOARD_TOKEN. \`tokens create\` makes one.`);
+    if (!isAppError(error) || error.code !== "unauthenticated") throw error;
+    throw new AppError(error.code, `${server.url} wants a valid SWITCHBOARD_TOKEN. \`tokens create\` makes one.`);
   });
 }
 

@@ -5,7 +5,7 @@ import { text } from "node:stream/consumers";
 import { dataFolder } from "#core/env.ts";
 import { readLines } from "#core/json-lines.ts";
 import { type LocalServer, localServerFile, type Server } from "./protocol.ts";
-import { converse, type Send } from "./terminal.ts";
+import { runInvocation, type Send } from "./terminal.ts";
 
 function localServer(): Server | undefined {
   const file = localServerFile(dataFolder());
@@ -53,7 +53,7 @@ export async function tryServer(argv: string[]): Promise<boolean> {
   const server = argv[0] === "start" || argv[0] === "setup" ? undefined : findServer();
   if (!server) return false;
   try {
-    const ending = await converse(sendTo(server), { argv, cwd: process.cwd() });
+    const ending = await runInvocation(sendTo(server), { argv, cwd: process.cwd() });
     if (ending !== "local") process.exitCode = ending;
     return ending !== "local";
   } catch (error) {

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { readCommand } from "#core/command-body.ts";
 import { feature, type Route } from "#core/feature.ts";
-import { parseInput, requireBrief } from "#core/input.ts";
-import { streamedLines } from "#core/streamed.ts";
+import { parseInput, requireWithinInputLimit } from "#core/input.ts";
+import { streamJsonLines } from "#core/streamed.ts";
 import { requireActor } from "#platform/access/request-actor.ts";
-import { requireFewWords } from "#surfaces/chat/words.ts";
+import { checkWordLimit } from "#surfaces/chat/split-words.ts";
 import { invoke, type WithContext } from "./invoke.ts";
 
 const invocation = z.object({
@@ -16,11 +16,11 @@ const invocation = z.object({
 const cliRoute: Route = async (services, request) => {
   const actor = await requireActor(services, request);
   const input = parseInput(invocation, await readCommand(request));
-  requireFewWords(input.argv.length);
-  requireBrief(input.argv.join("").length);
+  checkWordLimit(input.argv.length);
+  requireWithinInputLimit(input.argv.join("").length);
   const withContext: WithContext = (_definition, use) =>
     use({ ...services, actor, surface: "cli", signal: request.signal });
-  return streamedLines((send) => invoke(services.features, input, withContext, send));
+  return streamJsonLines((send) => invoke(services.features, input, withContext, send));
 };
 
 export const cli = feature({ routes: { cli: cliRoute } });

@@ -1,11 +1,11 @@
-import { type Command, type Context, execute, publicCommands, textOf } from "#core/command.ts";
+import { type Command, type Context, execute, formatResult, publicCommands } from "#core/command.ts";
 import { exitCodeOf } from "#core/errors.ts";
 import type { Feature } from "#core/feature.ts";
-import { toFault } from "#core/http.ts";
+import { toAppError } from "#core/http.ts";
 import { lines, toPlain } from "#core/text.ts";
 import { parseArguments } from "#surfaces/chat/arguments.ts";
 import { helpFor, overview } from "#surfaces/chat/help.ts";
-import { lookUp, unknownCommand } from "#surfaces/chat/lookup.ts";
+import { matchCommand, unknownCommand } from "#surfaces/chat/lookup.ts";
 import { PROGRAMS, TERMINAL_ONLY } from "./programs.ts";
 import type { Frame, Invocation } from "./protocol.ts";
 
@@ -29,7 +29,7 @@ function asJson(value: unknown): Frame {
  */
 function hasTextBegun(commands: readonly Command[], words: string[]): boolean {
   if (words.includes("--")) return true;
-  const match = lookUp(
+  const match = matchCommand(
     commands,
     words.filter((word) => !SWITCHES.includes(word)),
   );
@@ -57,7 +57,7 @@ export async function invoke(
   const has = (flag: string): boolean => argv.slice(0, end).includes(flag);
   const words = argv.filter((word, index) => index >= end || !SWITCHES.includes(word));
   try {
-    if (lookUp(PROGRAMS, words)) return emit({ wants: "local" });
+    if (matchCommand(PROGRAMS, words)) return emit({ wants: "local" });
     if (words.length === 0 || words[0] === "help" || has("--help")) {
       const about = words.slice(words[0] === "help" ? 1 : 0);
       const all = lines([
@@ -65,11 +65,11 @@ export async function invoke(
         "",
         overview([...TERMINAL_ONLY, ...commands]),
       ]);
-      emit({ out: toPlain(about.length === 0 || lookUp(TERMINAL_ONLY, about) ? all : helpFor(commands, about)) });
+      emit({ out: toPlain(about.length === 0 || matchCommand(TERMINAL_ONLY, about) ? all : helpFor(commands, about)) });
       return emit({ exit: 0 });
     }
 
-    const match = lookUp(commands, words);
+    const match = matchCommand(commands, words);
     if (!match) throw unknownCommand([...TERMINAL_ONLY, ...commands], words);
     const definition = match.found;
     // At a terminal, waiting is the default.
@@ -86,7 +86,7 @@ export async function invoke(
     await withContext(definition, async (context) => {
       const result = await execute({ ...context, cwd, progress: (err) => emit({ err }) }, definition, input);
       const failed = definition.failed?.(result) ?? false;
-      const text = toPlain(textOf(definition, result));
+      const text = toPlain(formatResult(definition, result));
       if (has("--json")) emit(asJson(result));
       else emit(failed && definition.startsRuns ? { err: text } : { out: text, verbatim: definition.verbatim });
       if (has("--json") && failed) emit({ err: text });
@@ -95,7 +95,7 @@ export async function invoke(
       emit({ exit: failed ? 1 : 0 });
     });
   } catch (error) {
-    const appError = toFault(error);
+    const appError = toAppError(error);
     if (has("--json")) emit(asJson({ error: { code: appError.code, message: appError.message } }));
     emit({ err: appError.message });
     emit({ exit: exitCodeOf(appError) });

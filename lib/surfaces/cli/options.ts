@@ -1,10 +1,10 @@
 import { parseArgs } from "node:util";
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 
 export const wantsHelp = (args: readonly string[]): boolean => args.includes("--help") || args.includes("-h");
 
 /** Parses a program's string options. With `subject`, it also requires exactly one positional argument. */
-export function optionsIn<Name extends string>(
+export function parseProgramOptions<Name extends string>(
   args: string[],
   { names, subject, usage }: { names: readonly Name[]; subject?: string; usage: string },
 ): { values: Partial<Record<Name, string>>; positionals: string[] } {
@@ -14,6 +14,6 @@ export function optionsIn<Name extends string>(
     if (subject && positionals.length !== 1) throw new Error(`Name one ${subject}.`);
     return { values: values as Partial<Record<Name, string>>, positionals };
   } catch (error) {
-    throw new Fault("invalid", `${messageOf(error)}\n\n${usage}`);
+    throw new AppError("invalid", `${messageOf(error)}\n\n${usage}`);
   }
 }

@@ -1,4 +1,4 @@
-import { Fault, type FaultCode } from "#core/errors.ts";
+import { AppError, type ErrorCode } from "#core/errors.ts";
 import type { Server } from "./protocol.ts";
 
 /** Posts JSON to a server's route. An error response is thrown as an `AppError` with the server's code and message. */
@@ -14,11 +14,11 @@ export async function post(
     body: JSON.stringify(body),
     signal,
   }).catch(() => {
-    throw new Fault("unavailable", `Cannot reach ${url}. Check that the server is running at that address.`);
+    throw new AppError("unavailable", `Cannot reach ${url}. Check that the server is running at that address.`);
   });
   if (response.ok) return response;
-  const { error }: { error?: { code: FaultCode; message: string } } = await response.json().catch(() => ({}));
+  const { error }: { error?: { code: ErrorCode; message: string } } = await response.json().catch(() => ({}));
   // A reverse proxy rejects a large body with its own error format.
   const code = error?.code ?? (response.status === 413 ? "too_large" : "unavailable");
-  throw new Fault(code, error?.message ?? `${url} answered ${response.status}.`);
+  throw new AppError(code, error?.message ?? `${url} answered ${response.status}.`);
 }

@@ -38,7 +38,7 @@ export type Send = (invocation: Invocation, onFrame: (frame: Frame) => void) => 
  * Runs a command through `send` and prints its output. Returns the exit code, or "local" if it must run in this
  * process.
  */
-export async function converse(send: Send, invocation: Invocation): Promise<number | "local"> {
+export async function runInvocation(send: Send, invocation: Invocation): Promise<number | "local"> {
   let ending: number | "stdin" | "local" | undefined;
   await send(invocation, (frame) => {
     if ("out" in frame) print(frame);
@@ -47,7 +47,7 @@ export async function converse(send: Send, invocation: Invocation): Promise<numb
   });
   if (ending === "stdin") {
     const stdin = await (process.stdin.isTTY ? "" : readPiped(process.stdin).catch(reportStdinError));
-    return stdin === undefined ? 2 : converse(send, { ...invocation, stdin });
+    return stdin === undefined ? 2 : runInvocation(send, { ...invocation, stdin });
   }
   if (ending === undefined)
     process.stderr.write("The connection to the server was lost. A run that had started goes on.\n");

@@ -3,7 +3,7 @@ import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/p
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { readEnv } from "#core/env.ts";
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 import { type Pairing, type Project, stateFolder } from "./pairing.ts";
 
 /** The plugin goes in OpenCode's global folder, so that no repo or config file has to change. */
@@ -31,14 +31,14 @@ async function writeIfChanged(file: string, content: string): Promise<boolean> {
     await writeFile(draft, content, { mode: 0o600 });
     await rename(draft, file);
   } catch (error) {
-    throw new Fault("setup", `Cannot write ${file}: ${messageOf(error)}`);
+    throw new AppError("setup", `Cannot write ${file}: ${messageOf(error)}`);
   }
   return true;
 }
 
-export const putPlugin = async (): Promise<boolean> => writeIfChanged(pluginFile(), await bundledPlugin());
+export const writePlugin = async (): Promise<boolean> => writeIfChanged(pluginFile(), await bundledPlugin());
 
-export const putPairing = ({ file }: Project, pairing: Pairing): Promise<boolean> =>
+export const writePairing = ({ file }: Project, pairing: Pairing): Promise<boolean> =>
   writeIfChanged(file, `${JSON.stringify(pairing, null, 2)}\n`);
 
 export const isPluginCurrent = async (): Promise<boolean> =>

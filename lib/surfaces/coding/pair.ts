@@ -3,25 +3,25 @@ import { hash } from "node:crypto";
 import { hostname } from "node:os";
 import { basename, join } from "node:path";
 import { readEnv } from "#core/env.ts";
-import { Fault, type FaultCode } from "#core/errors.ts";
+import { AppError, type ErrorCode } from "#core/errors.ts";
 import type { ToolSpec } from "#core/tool.ts";
-import { abilitiesUnder } from "#features/memory/abilities.ts";
 import type { listClients, pairClient } from "#features/memory/commands/clients.ts";
+import { enabledMemoryTools } from "#features/memory/tools.ts";
 import { flatten } from "#platform/config/layers.ts";
 import { findServer } from "../cli/client.ts";
-import { putPairing, putPlugin } from "./files.ts";
+import { writePairing, writePlugin } from "./files.ts";
 import { callServer, type Project, readPairing } from "./pairing.ts";
 
 /** Runs a CLI command as the current user, and returns its JSON result. This works with or without a running server. */
-export function asOwner<Result>(...args: string[]): Promise<Result> {
+export function runCliCommand<Result>(...args: string[]): Promise<Result> {
   return new Promise((resolve, reject) => {
     execFile(
       process.execPath,
       [join(readEnv().root, "bin/switchboard"), ...args, "--json"],
       (failure, stdout, stderr) => {
         if (!failure) return resolve(JSON.parse(stdout));
-        const code: FaultCode = failure.code === 2 ? "invalid" : "unavailable";
-        reject(new Fault(code, stderr.trim() || failure.message));
+        const code: ErrorCode = failure.code === 2 ? "invalid" : "unavailable";
+        reject(new AppError(code, stderr.trim() || failure.message));
       },
     );
   });
@@ -44,7 +44,11 @@ function serverUrl(known: string | undefined): string {
 }
 
 function toolsUnder({ messaging }: { messaging: boolean }): ToolSpec[] {
-  return abilitiesUnder({ messaging }).map(({ name, description, parameters }) => ({ name, description, parameters }));
+  return enabledMemoryTools({ messaging }).map(({ name, description, parameters }) => ({
+    name,
+    description,
+    parameters,
+  }));
 }
 
 const namesOf = (parts: Record<string, boolean>): string[] => Object.keys(parts).filter((part) => parts[part]);
@@ -61,18 +65,18 @@ export async function pair(project: Project, settings: object = {}): Promise<str
     const response = await callServer(before, project, "status");
     const isRefused = response.ok ? response.body.categories === 0 : response.status === 401;
     if (!isRefused && Object.keys(settings).length === 0) return (await repair(project)) ?? [];
-    throw new Fault(
+    throw new AppError(
       "setup",
       `This project is paired with ${before.url}. Set SWITCHBOARD_URL and SWITCHBOARD_TOKEN to change that.`,
     );
   }
-  const plugin = await putPlugin();
+  const plugin = await writePlugin();
   const flags = [
     ...(before ? [`--keep=${hash("sha256", before.token)}`] : []),
     ...Object.entries(flatten(settings)).map(([key, value]) => `--memory.${key}=${value}`),
   ];
   const name = before?.client ?? clientNameOf(project);
-  const client = await asOwner<Awaited<ReturnType<typeof pairClient.run>>>(
+  const client = await runCliCommand<Awaited<ReturnType<typeof pairClient.run>>>(
     "clients",
     "pair",
     name,
@@ -80,7 +84,7 @@ export async function pair(project: Project, settings: object = {}): Promise<str
     ...flags,
   );
   const tools = toolsUnder(client);
-  const credentials = await putPairing(project, {
+  const credentials = await writePairing(project, {
     url: serverUrl(client.token ? undefined : before?.url),
     remote,
     client: name,
@@ -97,7 +101,7 @@ export async function pair(project: Project, settings: object = {}): Promise<str
 export async function repair(project: Project): Promise<string[] | undefined> {
   const pairing = await readPairing(project);
   if (!pairing) {
-    const { clients } = await asOwner<Awaited<ReturnType<typeof listClients.run>>>("clients", "list");
+    const { clients } = await runCliCommand<Awaited<ReturnType<typeof listClients.run>>>("clients", "list");
     const client = clients.find(({ name }) => name === clientNameOf(project));
     return client?.grants.some(({ repo }) => repo === null || repo === project.repo) ? pair(project) : undefined;
   }
@@ -109,5 +113,5 @@ export async function repair(project: Project): Promise<string[] | undefined> {
   const atOldUrl = await callServer(pairing, project, "status");
   const atNewUrl = atOldUrl.ok || moved.url === pairing.url ? atOldUrl : await callServer(moved, project, "status");
   const repaired = atNewUrl.ok ? { ...(atOldUrl.ok ? pairing : moved), tools: toolsUnder(atNewUrl.body) } : pairing;
-  return namesOf({ plugin: await putPlugin(), credentials: await putPairing(project, repaired) });
+  return namesOf({ plugin: await writePlugin(), credentials: await writePairing(project, repaired) });
 }

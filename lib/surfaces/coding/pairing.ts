@@ -4,8 +4,8 @@ import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { ToolSpec } from "#core/tool.ts";
-import type { Answers, Said } from "#features/memory/client-route.ts";
-import { followRepo, projectFolder } from "#machine/git/repo-identity.ts";
+import type { ClientResponses, TextOutput } from "#features/memory/client-route.ts";
+import { projectFolder, resolveRepoIdentity } from "#machine/git/repo-identity.ts";
 
 export interface Pairing {
   url: string;
@@ -36,7 +36,7 @@ export async function findProject(directory: string): Promise<Project> {
   const folder = await projectFolder(directory);
   return {
     folder,
-    repo: await followRepo(folder),
+    repo: await resolveRepoIdentity(folder),
     file: join(stateFolder(), `${hash("sha256", folder).slice(0, 32)}.json`),
   };
 }
@@ -53,8 +53,8 @@ export async function readPairing({ file }: Project): Promise<Pairing | undefine
 
 const TIMEOUT_MS = 5000;
 
-export type Answer<Operation extends string> =
-  | { ok: true; body: Operation extends keyof Answers ? Answers[Operation] : Said }
+export type ServerResult<Operation extends string> =
+  | { ok: true; body: Operation extends keyof ClientResponses ? ClientResponses[Operation] : TextOutput }
   /** `status` is missing if no Switchboard server responded. */
   | { ok: false; message: string; status?: number; timedOut?: boolean };
 
@@ -63,7 +63,7 @@ export async function callServer<Operation extends string>(
   { repo }: Project,
   operation: Operation,
   input?: unknown,
-): Promise<Answer<Operation>> {
+): Promise<ServerResult<Operation>> {
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   try {
     const response = await fetch(`${url}/api/memory/${operation}`, {

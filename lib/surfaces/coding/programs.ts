@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { Counters } from "#features/memory/client-route.ts";
 import { memorySettings } from "#platform/config/blocks/memory.ts";
 import type { Program } from "../cli/programs.ts";
 import { isExposed, isPluginCurrent, removeFiles } from "./files.ts";
-import { asOwner, clientNameOf, pair, repair } from "./pair.ts";
+import { clientNameOf, pair, repair, runCliCommand } from "./pair.ts";
 import { callServer, type Project, readPairing } from "./pairing.ts";
 import { program } from "./program.ts";
 
@@ -89,7 +89,7 @@ const doctor = program(
   { targets },
   async (project) => {
     const repaired = await repair(project);
-    if (!repaired) throw new Fault("not_found", NOT_INSTALLED);
+    if (!repaired) throw new AppError("not_found", NOT_INSTALLED);
     const now = await statusOf(project);
     const problem = now.reachable ? refusalIn(now) : UNREACHABLE;
     const messages = [repaired.length > 0 && `Repaired: ${repaired.join(", ")}.`, problem].filter(Boolean);
@@ -112,7 +112,7 @@ const uninstall = program(
     const isGone = response ? response.ok || response.status === 401 : !existsSync(project.file);
     const revoked =
       isGone ||
-      (await asOwner("clients", "revoke", name).then(
+      (await runCliCommand("clients", "revoke", name).then(
         () => true,
         () => false,
       ));

@@ -1,4 +1,4 @@
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { Route } from "#core/feature.ts";
 import { MIB } from "#core/http.ts";
 import { rateLimiter } from "#platform/access/rate-limit.ts";
@@ -23,11 +23,11 @@ const admit = rateLimiter();
  */
 export const admitPage: Route = async (services, { headers, method, url }) => {
   if (Number(headers.get("content-length")) > MAX_FORM_BYTES)
-    throw new Fault("too_large", `This form holds more than ${MAX_FORM_BYTES / MIB} MiB. Shorten it.`);
+    throw new AppError("too_large", `This form holds more than ${MAX_FORM_BYTES / MIB} MiB. Shorten it.`);
   const actor = await authenticate(services, headers);
   // Redirecting to the sign-in page would discard everything that the user typed into the form.
   if (!actor && method === "POST" && new URL(url).pathname !== "/login")
-    throw new Fault("unauthenticated", "You are signed out. Sign in from another tab, and then send this again.");
+    throw new AppError("unauthenticated", "You are signed out. Sign in from another tab, and then send this again.");
   const { requestsPerMinute } = services.config.current.api;
   if (!actor) admit(ANONYMOUS, requestsPerMinute);
   else if (!actor.local) admit(actor.id, Math.ceil(requestsPerMinute / PAGE_WEIGHT));

@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { type Actor, type Context, command, holds, publicCommands } from "#core/command.ts";
+import { type Actor, type Context, command, hasGrant, publicCommands } from "#core/command.ts";
 import { MODES, type Mode } from "#core/constants.ts";
 import { listVisibleRepos } from "#machine/git/repos.ts";
 import { visibleChannels } from "#platform/access/channels.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
-import { flagsOf, schemaOf } from "#surfaces/chat/arguments.ts";
+import { flagsOf, inputJsonSchema } from "#surfaces/chat/arguments.ts";
 import { typedName } from "#surfaces/chat/lookup.ts";
 
-export function modesOf(actor: Actor): Mode[] {
-  return MODES.filter((mode) => mode !== "bypass" || holds(actor, "gate:bypass"));
+export function allowedModes(actor: Actor): Mode[] {
+  return MODES.filter((mode) => mode !== "bypass" || hasGrant(actor, "gate:bypass"));
 }
 
 async function agentsAndRepos(context: Context): Promise<{ agents: string[]; repos: string[] }> {
@@ -25,13 +25,13 @@ export const choices = command({
   input: z.strictObject({}),
   run: async (context) => ({
     ...(await agentsAndRepos(context)),
-    modes: modesOf(context.actor),
+    modes: allowedModes(context.actor),
     commands: publicCommands(context)
-      .filter(({ name, grant }) => name !== "ask" && (!grant || holds(context.actor, grant)))
+      .filter(({ name, grant }) => name !== "ask" && (!grant || hasGrant(context.actor, grant)))
       .map((definition) => ({
         name: typedName(definition),
         summary: definition.summary,
-        flags: flagsOf(schemaOf(definition))
+        flags: flagsOf(inputJsonSchema(definition))
           .filter(({ flag }) => !definition.positional?.includes(flag.slice(2)))
           .map(({ flag, field }) => ({ name: flag, summary: field.description ?? field.enum?.join(", ") ?? "" })),
       })),

@@ -1,5 +1,5 @@
-import { Fault, isFault } from "#core/errors.ts";
-import { streamed } from "#core/streamed.ts";
+import { AppError, isAppError } from "#core/errors.ts";
+import { streamResponse } from "#core/streamed.ts";
 
 export type Send = (event: string, data: unknown, id?: number) => void;
 
@@ -16,9 +16,12 @@ export function eventStream(
 ): Response {
   const count = (by: number): unknown => open.set(person, (open.get(person) ?? 0) + by);
   if (open.get(person) === MAX_PER_PERSON)
-    throw new Fault("rate_limited", `You have ${MAX_PER_PERSON} streams open, which is the limit. Close some first.`);
+    throw new AppError(
+      "rate_limited",
+      `You have ${MAX_PER_PERSON} streams open, which is the limit. Close some first.`,
+    );
   count(1);
-  return streamed("text/event-stream", async (write) => {
+  return streamResponse("text/event-stream", async (write) => {
     const { signal } = request;
     const send: Send = (event, data, id) =>
       write(`event: ${event}\n${id ? `id: ${id}\n` : ""}data: ${JSON.stringify(data)}\n\n`);
@@ -28,7 +31,7 @@ export function eventStream(
       await produce(send, signal);
     } catch (error) {
       // After an `AppError` the browser reconnects, and that request reports the error.
-      if (!signal.aborted && !isFault(error)) throw error;
+      if (!signal.aborted && !isAppError(error)) throw error;
     } finally {
       count(-1);
     }

@@ -1,6 +1,6 @@
 import { feature } from "#core/feature.ts";
 import { admitPage } from "./admit.ts";
-import { answeredApprovals } from "./answered.ts";
+import { answeredApprovals } from "./answered-approvals.ts";
 import { chatSend, sendMessage } from "./chat/send.ts";
 import { chatThread } from "./chat/thread.ts";
 import { chatThreads } from "./chat/threads.ts";
@@ -8,9 +8,9 @@ import { choices, filterChoices } from "./choices.ts";
 import { costsCsv } from "./costs/csv.ts";
 import { costs } from "./costs/report.ts";
 import { pulse, pulseStream } from "./pulse/pulse.ts";
-import { runAgain } from "./run/again.ts";
 import { runAttachment, runRecord } from "./run/downloads.ts";
 import { runOverview } from "./run/overview.ts";
+import { runAgain } from "./run/rerun.ts";
 import { runStream } from "./run/stream.ts";
 import { runWindow } from "./run/window.ts";
 import { workflowView } from "./run/workflow.ts";

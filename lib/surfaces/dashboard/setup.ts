@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
 import { DEMO_MODEL } from "#core/constants.ts";
-import { toView, withNames } from "#engine/runs/view.ts";
+import { toView, withRequesterAndChannel } from "#engine/runs/view.ts";
 import { listVisibleRepos } from "#machine/git/repos.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 
@@ -23,7 +23,7 @@ export const setup = command({
       where: visibleRuns(actor),
       orderBy: { id: "asc" },
       take: 2,
-      include: withNames,
+      include: withRequesterAndChannel,
     });
     return {
       sandboxProblem,

@@ -1,6 +1,6 @@
 import { execute, publicCommands } from "#core/command.ts";
 import { readCommand } from "#core/command-body.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { feature, type Route } from "#core/feature.ts";
 import { didYouMean } from "#core/suggest.ts";
 import { requireActor } from "#platform/access/request-actor.ts";
@@ -15,7 +15,7 @@ const commandRoute: Route = async (services, request) => {
   const definition = commands.find((candidate) => candidate.name === name);
   if (!definition) {
     const names = commands.map((candidate) => candidate.name);
-    throw new Fault("not_found", `There is no command ${name}${didYouMean(name, names)}`);
+    throw new AppError("not_found", `There is no command ${name}${didYouMean(name, names)}`);
   }
   const input = await readCommand(request);
   return Response.json(
@@ -25,9 +25,9 @@ const commandRoute: Route = async (services, request) => {
 
 const healthRoute: Route = async ({ sql, health }) => {
   const reason = health.problem;
-  if (reason) throw new Fault("unavailable", reason);
+  if (reason) throw new AppError("unavailable", reason);
   await sql.query("SELECT 1").catch(() => {
-    throw new Fault("unavailable", "The database does not answer.");
+    throw new AppError("unavailable", "The database does not answer.");
   });
   return Response.json({ ok: true });
 };

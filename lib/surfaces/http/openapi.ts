@@ -1,9 +1,9 @@
 import { type Command, publicCommands } from "#core/command.ts";
 import type { Services } from "#core/services.ts";
-import { schemaOf } from "#surfaces/chat/arguments.ts";
+import { inputJsonSchema } from "#surfaces/chat/arguments.ts";
 import { summaryOf } from "#surfaces/chat/help.ts";
 import { toolName } from "#surfaces/chat/reference.ts";
-import { versionOf } from "./version.ts";
+import { packageVersion } from "./version.ts";
 
 const json = (schema: object): object => ({ content: { "application/json": { schema } } });
 
@@ -16,7 +16,7 @@ const FAULT = {
 };
 
 function operationOf(definition: Command): object {
-  const { $schema: _dialect, ...input } = schemaOf(definition);
+  const { $schema: _dialect, ...input } = inputJsonSchema(definition);
   return {
     operationId: toolName(definition),
     summary: summaryOf(definition),
@@ -32,7 +32,7 @@ function operationOf(definition: Command): object {
 export function openApi(services: Services): object {
   return {
     openapi: "3.1.0",
-    info: { title: "Switchboard", version: versionOf(services.env) },
+    info: { title: "Switchboard", version: packageVersion(services.env) },
     servers: [{ url: services.urls.public }],
     security: [{ token: [] }],
     paths: Object.fromEntries(publicCommands(services).map((one) => [`/api/${one.name}`, { post: operationOf(one) }])),

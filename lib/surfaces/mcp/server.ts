@@ -8,13 +8,13 @@ import {
 } from "@modelcontextprotocol/server";
 import { type Command, type Context, execute, publicCommands } from "#core/command.ts";
 import { requireSimpleJson } from "#core/command-body.ts";
-import { MAX_COMMAND_BYTES, readBody, toFault } from "#core/http.ts";
-import { logged } from "#core/log.ts";
+import { MAX_COMMAND_BYTES, readBody, toAppError } from "#core/http.ts";
+import { logError } from "#core/log.ts";
 import { didYouMean } from "#core/suggest.ts";
-import { schemaOf } from "#surfaces/chat/arguments.ts";
+import { inputJsonSchema } from "#surfaces/chat/arguments.ts";
 import { summaryOf } from "#surfaces/chat/help.ts";
 import { toolName } from "#surfaces/chat/reference.ts";
-import { versionOf } from "../http/version.ts";
+import { packageVersion } from "../http/version.ts";
 
 const INSTRUCTIONS =
   "Switchboard runs coding agents for a team. `ask` starts a run, and `runs_get` reads it. Every tool acts as the token's owner.";
@@ -23,7 +23,7 @@ function toTool(definition: Command): Tool {
   return {
     name: toolName(definition),
     description: summaryOf(definition),
-    inputSchema: schemaOf(definition) as Tool["inputSchema"],
+    inputSchema: inputJsonSchema(definition) as Tool["inputSchema"],
   };
 }
 
@@ -37,7 +37,7 @@ async function callTool(context: Context, definition: Command, input: unknown): 
       isError: definition.failed?.(result) ?? false,
     };
   } catch (error) {
-    const { code, message } = toFault(error);
+    const { code, message } = toAppError(error);
     return {
       content: [{ type: "text", text: message }],
       structuredContent: { error: { code, message } },
@@ -53,7 +53,7 @@ async function callTool(context: Context, definition: Command, input: unknown): 
 function createServer(context: Context): Server {
   const commands = publicCommands(context);
   const server = new Server(
-    { name: "switchboard", version: versionOf(context.env) },
+    { name: "switchboard", version: packageVersion(context.env) },
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
   );
   server.setRequestHandler("tools/list", () => ({ tools: commands.map(toTool) }));
@@ -68,7 +68,7 @@ function createServer(context: Context): Server {
     const progress = (message: string): void => {
       if (progressToken === undefined) return;
       const notification = { method: "notifications/progress", params: { progressToken, progress: ++count, message } };
-      mcpReq.notify(notification).catch(logged("could not send progress"));
+      mcpReq.notify(notification).catch(logError("could not send progress"));
     };
     return callTool({ ...context, signal: mcpReq.signal, progress }, definition, params.arguments);
   });

@@ -5,8 +5,8 @@ import { Composer } from "#components/chat/composer.tsx";
 import { ChatFrame } from "#components/chat/frame.tsx";
 import { ScrollToEnd } from "#components/chat/scroll-to-end.tsx";
 import { TurnView } from "#components/chat/turn.tsx";
-import { address, readQuery, type SearchParams } from "#components/ui/address.ts";
 import { ButtonLink } from "#components/ui/button.tsx";
+import { buildUrl, readQuery, type SearchParams } from "#components/ui/url.ts";
 
 export const metadata: Metadata = { title: "Chat" };
 
@@ -28,7 +28,7 @@ export default async function ThreadPage({
     <ChatFrame current={thread}>
       <h1 className="sr-only">Thread</h1>
       {earlier && (
-        <ButtonLink href={address(path, { before: earlier })} size="small" className="mx-auto mt-6">
+        <ButtonLink href={buildUrl(path, { before: earlier })} size="small" className="mx-auto mt-6">
           Earlier turns
         </ButtonLink>
       )}

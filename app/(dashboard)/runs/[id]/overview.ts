@@ -2,7 +2,7 @@ import type { Metadata } from "next";
 import { cache } from "react";
 import { load } from "#app/_server/call.ts";
 import type { Overview } from "#components/run/facts-bar.tsx";
-import type { SearchParams } from "#components/ui/address.ts";
+import type { SearchParams } from "#components/ui/url.ts";
 import { headline } from "#core/text.ts";
 
 export interface RunPageProps {

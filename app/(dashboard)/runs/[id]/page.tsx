@@ -5,8 +5,8 @@ import { load } from "#app/_server/call.ts";
 import { RunFrame } from "#components/run/frame.tsx";
 import { StepSearch } from "#components/run/step-search.tsx";
 import { Steps } from "#components/run/steps/steps.tsx";
-import { readQuery, seqIn } from "#components/ui/address.ts";
 import { Empty } from "#components/ui/empty.tsx";
+import { parseSeq, readQuery } from "#components/ui/url.ts";
 import { loadOverview, type RunPageProps, runMetadata } from "./overview.ts";
 
 export const generateMetadata = runMetadata;
@@ -19,8 +19,8 @@ export default async function RunPage({ params, searchParams }: RunPageProps): P
     id,
     text: q,
     errors: Boolean(errors),
-    from: seqIn(from),
-    step: seqIn(step),
+    from: parseSeq(from),
+    step: parseSeq(step),
   });
   const search = q || errors ? { q, errors } : undefined;
   // The step list follows a live run by itself, but search results change only when the server re-renders them.

@@ -6,13 +6,13 @@ import { call, viewer } from "#app/_server/call.ts";
 import { TextControl } from "#components/form/controls.tsx";
 import { SettingsHeader } from "#components/settings/header.tsx";
 import { AddForm, Chips, List, ROW } from "#components/settings/list.tsx";
-import { holds } from "#core/command.ts";
+import { hasGrant } from "#core/command.ts";
 import { addChannel } from "../actions.ts";
 
 export const metadata: Metadata = { title: "Channels" };
 
 export default async function ChannelsPage(): Promise<ReactNode> {
-  const mayEdit = holds(await viewer(), "config:write");
+  const mayEdit = hasGrant(await viewer(), "config:write");
   const { channels } = await call("channels.list", {});
   const add = mayEdit && (
     <AddForm action={addChannel} label="Add channel">

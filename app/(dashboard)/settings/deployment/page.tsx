@@ -9,8 +9,8 @@ import { SettingsHeader } from "#components/settings/header.tsx";
 import { People } from "#components/settings/people.tsx";
 import { Hosts, Providers, Repos } from "#components/settings/resources.tsx";
 import { ScopeForms } from "#components/settings/scope-forms.tsx";
-import { seqIn } from "#components/ui/address.ts";
-import { holds } from "#core/command.ts";
+import { parseSeq } from "#components/ui/url.ts";
+import { hasGrant } from "#core/command.ts";
 import { reloadFiles, saveSettings } from "../actions.ts";
 import { addPerson, changePerson } from "./people-actions.ts";
 
@@ -25,13 +25,13 @@ export default async function DeploymentPage({
 }): Promise<ReactNode> {
   const target = { scope: "deployment" } as const;
   const actor = await viewer();
-  const before = seqIn((await searchParams).before);
+  const before = parseSeq((await searchParams).before);
   const [view, { providers }, { repos }, hosts, people, audit] = await Promise.all([
     call("settings.view", target),
     call("providers.list", {}),
     call("repos.list", {}),
     call("egress.list", {}),
-    holds(actor, "users:write") && call("users.list", {}),
+    hasGrant(actor, "users:write") && call("users.list", {}),
     actor.admin && call("audit.list", { before, limit: AUDIT_PAGE }),
   ]);
   const save = saveSettings.bind(null, target);
@@ -52,7 +52,7 @@ export default async function DeploymentPage({
       <ScopeForms view={view} save={save} />
       <Compaction view={view} save={save} />
       <Providers providers={providers} />
-      <Repos repos={repos} mayEdit={holds(actor, "repos:write")} isAdmin={actor.admin} />
+      <Repos repos={repos} mayEdit={hasGrant(actor, "repos:write")} isAdmin={actor.admin} />
       <Hosts allow={hosts.allow} registries={hosts.registries} />
       {people && <People users={people.users} viewer={actor} add={addPerson} change={changePerson} />}
       {audit && <AuditLog {...audit} paged={before !== undefined} />}

@@ -1,7 +1,7 @@
 "use server";
 
-import { act, toState } from "#app/_server/act.ts";
-import { type FormState, filledIn, typedIn } from "#components/form/state.ts";
+import { toFormState, tryCommand } from "#app/_server/try-command.ts";
+import { type FormState, nonEmptyFields, readFormFields } from "#components/form/state.ts";
 import type { InputOf } from "#server/runtime.ts";
 
 type Grants = InputOf<"users.grant">["grants"];
@@ -11,8 +11,8 @@ const linkFor = (name: string, link: string): FormState => ({
 });
 
 export async function addPerson(_previous: FormState, form: FormData): Promise<FormState> {
-  const { name = "" } = typedIn(form);
-  return toState(await act("users.add", { name }), { name }, (user) => linkFor(user.name, user.link));
+  const { name = "" } = readFormFields(form);
+  return toFormState(await tryCommand("users.add", { name }), { name }, (user) => linkFor(user.name, user.link));
 }
 
 /** Sends only the grants that were ticked or unticked, so that another user's concurrent change is kept. */
@@ -20,21 +20,27 @@ async function savePerson(name: string, form: FormData, typed: Record<string, st
   const [held, wanted] = [form.getAll("held") as Grants, form.getAll("grant") as Grants];
   const take = held.filter((grant) => !wanted.includes(grant));
   const give = wanted.filter((grant) => !held.includes(grant));
-  const { github, email } = filledIn(typed);
-  return toState(await act("users.save", { name, take, give, github, email }), typed, ({ changed, signedOut }) => {
-    if (signedOut)
-      return { done: "Saved. They were invited by someone who holds less, so they need a new sign-in link" };
-    return { done: changed ? "Saved" : "Nothing to save" };
-  });
+  const { github, email } = nonEmptyFields(typed);
+  return toFormState(
+    await tryCommand("users.save", { name, take, give, github, email }),
+    typed,
+    ({ changed, signedOut }) => {
+      if (signedOut)
+        return { done: "Saved. They were invited by someone who holds less, so they need a new sign-in link" };
+      return { done: changed ? "Saved" : "Nothing to save" };
+    },
+  );
 }
 
 export async function changePerson(_previous: FormState, form: FormData): Promise<FormState> {
-  const { person: name = "", ...typed } = typedIn(form);
+  const { person: name = "", ...typed } = readFormFields(form);
   if (typed.do === "login")
-    return toState(await act("login", { user: name }), typed, ({ link }) => linkFor(name, link));
+    return toFormState(await tryCommand("login", { user: name }), typed, ({ link }) => linkFor(name, link));
   if (typed.do === "admit")
-    return toState(await act("users.admit", { name }), {}, () => ({ done: `${name} is admitted` }));
+    return toFormState(await tryCommand("users.admit", { name }), {}, () => ({ done: `${name} is admitted` }));
   if (typed.do === "disable" || typed.do === "enable")
-    return toState(await act(`users.${typed.do}`, { name }), {}, () => ({ done: `${name} is ${typed.do}d` }));
+    return toFormState(await tryCommand(`users.${typed.do}`, { name }), {}, () => ({
+      done: `${name} is ${typed.do}d`,
+    }));
   return savePerson(name, form, typed);
 }

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { callLine } from "#core/call-line.ts";
 import { type Context, command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { code, lines } from "#core/text.ts";
 import { mayControl, requireControl, visibleRuns } from "#platform/access/visibility.ts";
-import { type Answer, answerApproval } from "./hold.ts";
+import { type ApprovalAnswer, answerApproval } from "./hold.ts";
 
 const id = z.string().trim().min(1).describe("The approval's id");
 
@@ -45,11 +45,11 @@ export const listApprovals = command({
 async function decideApproval(
   context: Context,
   id: string,
-  answer: Answer,
-): Promise<{ id: string; status: Answer["status"] }> {
+  answer: ApprovalAnswer,
+): Promise<{ id: string; status: ApprovalAnswer["status"] }> {
   const { db, actor } = context;
   const approval = await db.approval.findFirst({ where: { id, run: visibleRuns(actor) }, include: { run: true } });
-  if (!approval) throw new Fault("not_found", `There is no approval ${id}.`);
+  if (!approval) throw new AppError("not_found", `There is no approval ${id}.`);
   requireControl(actor, approval.run, "answer for");
   // If no server is running, an approval that has run out of time is not yet marked as expired.
   const isExpired = approval.expiresAt <= new Date();
@@ -60,7 +60,10 @@ async function decideApproval(
   );
   if (answered && !isExpired) return { id, status: answer.status };
   const { status, decidedBy } = await db.approval.findUniqueOrThrow({ where: { id } });
-  throw new Fault("conflict", `${id} is already decided: ${decidedBy ? `${decidedBy} ${status} it` : "it expired"}.`);
+  throw new AppError(
+    "conflict",
+    `${id} is already decided: ${decidedBy ? `${decidedBy} ${status} it` : "it expired"}.`,
+  );
 }
 
 export const approve = command({

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { CallRef } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
-import { storableJson } from "#core/input.ts";
+import { toStorableJson } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
 import type { AttemptContext } from "#engine/runs/hooks.ts";
 import type { Db } from "#platform/db/driver.ts";
@@ -10,7 +10,7 @@ import { lockRun } from "#platform/db/run-row.ts";
 import { transaction } from "#platform/db/transaction.ts";
 import { appendIn } from "#platform/record/append.ts";
 import { maskAll } from "#platform/record/mask.ts";
-import type { Question, ToolCall } from "../policy.ts";
+import type { ApprovalQuestion, ToolCall } from "../policy.ts";
 
 const ANSWER_WITHIN_MS = 10 * 60_000;
 
@@ -30,7 +30,7 @@ export async function isAllowedForThread(db: Db, threadId: string, about: readon
 export async function holdCall(
   context: AttemptContext,
   call: ToolCall & CallRef,
-  question: Question,
+  question: ApprovalQuestion,
 ): Promise<Approval> {
   const { run, attempt } = context;
   const { step, callId, tool } = call;
@@ -43,12 +43,12 @@ export async function holdCall(
       throw new Error("The run is no longer this worker's.");
     await tx.run.update({ where: { id: run.id }, data: { status: "waiting" } });
     return tx.approval.create({
-      data: { ...JSON.parse(storableJson(maskAll(data))), expiresAt: new Date(Date.now() + ANSWER_WITHIN_MS) },
+      data: { ...JSON.parse(toStorableJson(maskAll(data))), expiresAt: new Date(Date.now() + ANSWER_WITHIN_MS) },
     });
   });
 }
 
-export interface Answer {
+export interface ApprovalAnswer {
   status: Exclude<ApprovalStatus, "pending">;
   by?: string;
   note?: string;
@@ -59,7 +59,7 @@ export interface Answer {
 export async function answerApproval(
   services: Services,
   { id, runId, step, callId }: Approval,
-  answer: Answer,
+  answer: ApprovalAnswer,
 ): Promise<boolean> {
   const { status, by, note, forThread } = answer;
   return transaction(services, async (tx) => {

@@ -1,6 +1,6 @@
 import type { Mode } from "#core/constants.ts";
 import { ofType } from "#core/events.ts";
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import type { AttemptContext } from "#engine/runs/hooks.ts";
 import { watch } from "#platform/db/bus.ts";
@@ -32,13 +32,13 @@ async function readDecision(services: Services, isApprovedBy: ModeApproves, id: 
 /**
  * Waits for the decision. Returns a message for the model if the call is denied or expires, and otherwise undefined.
  */
-export async function awaitAnswer(
+export async function waitForApproval(
   context: AttemptContext,
   isApprovedBy: ModeApproves,
   approval: Approval,
 ): Promise<string | undefined> {
   const expire = (): unknown =>
-    answerApproval(context, approval, { status: "expired" }).catch(logged("could not expire an approval"));
+    answerApproval(context, approval, { status: "expired" }).catch(logError("could not expire an approval"));
   const timer = setTimeout(expire, Math.max(0, approval.expiresAt.getTime() - Date.now()));
   const poll = (): Promise<Approval | undefined> => readDecision(context, isApprovedBy, approval.id);
   const { status, decidedBy, note } = await watch(

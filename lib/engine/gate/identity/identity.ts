@@ -2,9 +2,9 @@ import { IDENTITIES, type Identity } from "#core/constants.ts";
 import { inWorkspace, type RunPolicy, refuse, type Verdict } from "../policy.ts";
 import type { Findings } from "../shell/findings.ts";
 import { isGenerated } from "../shell/generated.ts";
-import { pushFault, staysInside } from "./push.ts";
+import { describeForbiddenPush, isLocalPush } from "./push.ts";
 
-export function toolRule(tool: string, needs: Identity, { identity }: RunPolicy): Verdict | undefined {
+export function checkToolIdentity(tool: string, needs: Identity, { identity }: RunPolicy): Verdict | undefined {
   if (IDENTITIES.indexOf(identity) >= IDENTITIES.indexOf(needs)) return undefined;
   const why = identity === "none" ? "This agent has no workspace" : "This agent only reads";
   return refuse(`identity:${identity}`, `${why}, so it may not use ${tool}.`);
@@ -16,13 +16,13 @@ function checkAction(
   commits: boolean,
 ): Verdict | undefined {
   const { act, by } = action;
-  if (act === "push" && staysInside(action, identity)) return undefined;
+  if (act === "push" && isLocalPush(action, identity)) return undefined;
   const rule = `identity:${act}`;
   if (act === "merge" || act === "approve")
     return refuse(rule, `No run may ${act} a pull request, and ${by} would. Leave that to a person.`);
   if (identity !== "write" || branch === null)
     return refuse(rule, `This agent only reads, so it may not ${act} (${by}). Report what you found instead.`);
-  const violation = act === "push" && pushFault(action, branch);
+  const violation = act === "push" && describeForbiddenPush(action, branch);
   if (!violation) return undefined;
   // The commit was refused too, so repeating only the push would succeed without delivering anything.
   const advice = commits
@@ -35,7 +35,7 @@ function checkAction(
 }
 
 /** Refuses a shell command that visibly does something that the run's identity forbids. */
-export function shellRule({ acts, writes, commits }: Findings, policy: RunPolicy): Verdict | undefined {
+export function checkShellIdentity({ acts, writes, commits }: Findings, policy: RunPolicy): Verdict | undefined {
   const refusal = acts.map((act) => checkAction(act, policy, commits)).find(Boolean);
   if (refusal || policy.identity === "write") return refusal;
   const change = writes.find(({ path }) => inWorkspace(path) && !isGenerated(path));

@@ -2,10 +2,10 @@ import type { Identity } from "#core/constants.ts";
 import { isUnder } from "#core/paths.ts";
 import { ORIGIN } from "#machine/git/proxy.ts";
 import { inWorkspace } from "../policy.ts";
+import { resolvePath, UNKNOWN } from "../shell/expansion.ts";
 import type { Findings } from "../shell/findings.ts";
 import type { Arguments } from "../shell/options.ts";
-import { resolvePath, UNKNOWN } from "../shell/words.ts";
-import { matches } from "../wildcard.ts";
+import { matchesWildcard } from "../wildcard.ts";
 
 type Push = Findings["acts"][number];
 
@@ -23,7 +23,7 @@ function describeForbiddenRefspec(refspec: string, branch: string, checkedOut = 
   const mayBeOwn =
     !target.includes("*") &&
     target.length <= MAX_REF_CHARACTERS &&
-    names.some((name) => matches(target.replaceAll(UNKNOWN, "*"), name));
+    names.some((name) => matchesWildcard(target.replaceAll(UNKNOWN, "*"), name));
   return mayBeOwn ? undefined : `push to ${target}`;
 }
 
@@ -41,7 +41,7 @@ function destinationOf({ args, facts }: Push): { remote: string; refspecs: strin
 }
 
 /** Returns whether a push goes to a local scratch repo, or from a scratch repo to a remote with an unknown address. */
-export function staysInside(push: Push, identity: Identity): boolean {
+export function isLocalPush(push: Push, identity: Identity): boolean {
   const remote = destinationOf(push).remote.replace(/^file:\/\//, "");
   if (remote.includes(":")) return false;
   if (!/^\.|\//.test(remote)) return isUnder("/tmp", push.cwd);
@@ -52,7 +52,7 @@ export function staysInside(push: Push, identity: Identity): boolean {
 /**
  * Describes what is forbidden about a writing agent's push, if that is certain. The git proxy checks all other pushes.
  */
-export function pushFault(push: Push, branch: string): string | undefined {
+export function describeForbiddenPush(push: Push, branch: string): string | undefined {
   const { args, facts } = push;
   if (args.has("-n --dry-run")) return undefined;
   if (args.has("--all --branches --mirror")) return "push every branch";

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { absolutePath } from "#engine/tools/paths.ts";
 import type { RunPolicy } from "../policy.ts";
+import { UNKNOWN } from "../shell/expansion.ts";
 import type { FileUse } from "../shell/findings.ts";
-import { UNKNOWN } from "../shell/words.ts";
-import { matches } from "../wildcard.ts";
+import { matchesWildcard } from "../wildcard.ts";
 
 /** The most common of the file names that the built-in `.env` rule protects. */
 const ENV_FILES = [".env", ".env.local", ".env.production"];
@@ -17,7 +17,9 @@ function globMatches(glob: string, path: string): boolean {
     pieces.length === names.length &&
     pieces.every((piece, index) => {
       const name = names[index] ?? "";
-      return (piece.startsWith(".") || !name.startsWith(".")) && matches(piece.replace(/\[[^[\]]+\]/g, "?"), name);
+      return (
+        (piece.startsWith(".") || !name.startsWith(".")) && matchesWildcard(piece.replace(/\[[^[\]]+\]/g, "?"), name)
+      );
     })
   );
 }

@@ -8,11 +8,11 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
 import { readFiles } from "#machine/git/read-files.ts";
 import { type Rule, readRules } from "#platform/config/blocks/permission.ts";
-import { asTyped } from "#platform/config/rule-patterns.ts";
+import { normalizePastedText } from "#platform/config/rule-patterns.ts";
 
 /** The files that may hold a repo's rules, in OpenCode's merge order: a later file's rules come last. */
 export const RULE_FILES = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
@@ -62,8 +62,8 @@ function rulesOfBlock(key: string, node: Node, report: Report): Rule[] {
 }
 
 function rulesIn(name: string, text: string): Rule[] {
-  const ruleError = (offset: number, message: string): Fault =>
-    new Fault(
+  const ruleError = (offset: number, message: string): AppError =>
+    new AppError(
       "setup",
       `The repo's rules cannot be read. ${name}:${text.slice(0, offset).split("\n").length}: ${message}. Fix that line on the default branch.`,
     );
@@ -93,7 +93,7 @@ function rulesIn(name: string, text: string): Rule[] {
     throw ruleError(node.offset, `${getNodePath(node).join(".")}: ${message}`);
   };
   const blocks = (root.children ?? []).flatMap(({ children: [key, node] = [] }) => {
-    const name = asTyped(key?.value).toLowerCase();
+    const name = normalizePastedText(key?.value).toLowerCase();
     if (!node || KEYS.includes(name)) return node ? [{ name, node }] : [];
     const meant = findTypo(name, KEYS);
     if (meant) report(node, `unknown key; did you mean ${meant}?`);
@@ -106,11 +106,11 @@ function rulesIn(name: string, text: string): Rule[] {
 }
 
 /** Parses the rules in a repo's OpenCode config files, given as a map of name to text. Other settings are ignored. */
-export function repoRules(files: ReadonlyMap<string, string>): Rule[] {
+export function parseRepoRules(files: ReadonlyMap<string, string>): Rule[] {
   return [...files].flatMap(([name, text]) => rulesIn(name, text));
 }
 
 /** Reads the rules that a repo sets for itself from its default branch. */
 export async function loadRepoRules(mirror: Mirror): Promise<Rule[]> {
-  return repoRules(await readFiles(mirror, RULE_FILES));
+  return parseRepoRules(await readFiles(mirror, RULE_FILES));
 }

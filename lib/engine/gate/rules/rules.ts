@@ -3,8 +3,8 @@ import { callLine } from "#core/call-line.ts";
 import { isUnder } from "#core/paths.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
 import type { Rule } from "#platform/config/blocks/permission.ts";
-import { inWorkspace, type RunPolicy, shown, type ToolCall } from "../policy.ts";
-import { matches } from "../wildcard.ts";
+import { formatForReason, inWorkspace, type RunPolicy, type ToolCall } from "../policy.ts";
+import { matchesWildcard } from "../wildcard.ts";
 import type { Subject } from "./subjects.ts";
 
 /** After this many identical calls, the next one needs approval. */
@@ -24,21 +24,22 @@ const keyOf = ({ tools: [tool], text, key = text }: Subject): string => `${tool}
 const coversAll = (pattern: string): boolean => /^\*+$/.test(pattern);
 
 function applies({ tool, pattern, effect }: Rule, subject: Subject): boolean {
-  if (!subject.tools.some((name) => matches(tool, name))) return false;
+  if (!subject.tools.some((name) => matchesWildcard(tool, name))) return false;
   // A catch-all rule never blocks `submit_verdict`, because a reviewer has no other way to finish.
   if (coversAll(tool) && subject.tools.includes("submit_verdict")) return false;
   // A catch-all rule was already applied to the command, so it is not applied again to the command's files.
   if (subject.inCommand && coversAll(tool) && coversAll(pattern) && effect !== "allow") return false;
   if (coversAll(pattern)) return !subject.incidental && !subject.pipeline;
-  if (subject.pipeline) return pattern.includes("|") && matches(pattern.replace(/ ?\| ?/g, " | "), subject.text);
+  if (subject.pipeline)
+    return pattern.includes("|") && matchesWildcard(pattern.replace(/ ?\| ?/g, " | "), subject.text);
   if (subject.path) {
     const whole = pattern.replace(/^(~|\$HOME)(?=\/|$)/, absolutePath("~")).replace(/^\.\//, "");
     // The absolute path is tried too, so that `**/x` also matches an `x` at the top of the workspace.
-    return [subject.text, subject.path, ...subject.spellings].some((text) => matches(whole, text));
+    return [subject.text, subject.path, ...subject.spellings].some((text) => matchesWildcard(whole, text));
   }
   // A rule for `git status` can block `./git status` and `git -c core.pager=… status`, but cannot allow them.
   const others = effect === "allow" && !subject.incidental ? [] : subject.spellings;
-  return [subject.text, ...others].some((text) => matches(pattern, text));
+  return [subject.text, ...others].some((text) => matchesWildcard(pattern, text));
 }
 
 /** Returns the last rule that matches, which is the one that wins, as in OpenCode. */
@@ -49,11 +50,11 @@ function objection(source: "config" | "repo", rule: Rule | undefined, subject: S
   if (!rule || rule.effect === "allow") return undefined;
   const { tool, pattern, effect } = rule;
   const owner = source === "config" ? "This deployment's rule" : "The repo's rule";
-  const what = subject.text ? `\`${shown(subject.text)}\`` : subject.tools[0];
+  const what = subject.text ? `\`${formatForReason(subject.text)}\`` : subject.tools[0];
   return {
     effect,
     rule: `${source}:${tool}:${pattern}`,
-    reason: `${owner} for ${tool} "${shown(pattern)}" ${effect === "deny" ? "denies" : "asks about"} ${what}.`,
+    reason: `${owner} for ${tool} "${formatForReason(pattern)}" ${effect === "deny" ? "denies" : "asks about"} ${what}.`,
     subject: keyOf(subject),
     isEdit: subject.tools.includes("edit") && inWorkspace(subject.path ?? ""),
   };
@@ -72,12 +73,17 @@ function builtInObjection({ tool }: ToolCall, about: Subject, configRule?: Rule)
     /^\.env(\.(?!example$).*)?$/s.test(posix.basename(path)) &&
     !configRule?.pattern.includes("env")
   ) {
-    const reason = `${shown(text)} may hold secrets, so it may not be read. Look for a .env.example.`;
+    const reason = `${formatForReason(text)} may hold secrets, so it may not be read. Look for a .env.example.`;
     return { effect: "deny", rule: "builtin:env", reason, subject };
   }
   if (configRule?.tool === kind) return undefined;
   if (kind === "external_directory" && (tool === "edit" || tool === "write") && !isUnder("/tmp", path))
-    return { effect: "ask", rule: "builtin:outside", reason: `${shown(path)} is outside the workspace.`, subject };
+    return {
+      effect: "ask",
+      rule: "builtin:outside",
+      reason: `${formatForReason(path)} is outside the workspace.`,
+      subject,
+    };
   if (kind === "doom_loop") {
     const reason = `This ${tool} call has just been made ${MAX_REPEATS} times or more, with the same result.`;
     return { effect: "ask", rule: "builtin:repeat", reason, subject };
@@ -89,7 +95,7 @@ function builtInObjection({ tool }: ToolCall, about: Subject, configRule?: Rule)
  * Returns every objection to a call. The repo's rules are evaluated separately, so a repo's `allow` can override only
  * that repo's `ask` or `deny`.
  */
-export function objectionsTo(
+export function findObjections(
   call: ToolCall,
   subjects: Subject[],
   { rules, repoRules, repeats }: RunPolicy,

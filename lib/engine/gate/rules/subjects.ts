@@ -3,9 +3,9 @@ import { isUnder } from "#core/paths.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
 import { inputFields } from "../input-fields.ts";
 import { inWorkspace, type RunPolicy, type ToolCall } from "../policy.ts";
+import { UNKNOWN } from "../shell/expansion.ts";
 import type { FileUse, Findings, SimpleCommand } from "../shell/findings.ts";
 import { isGenerated } from "../shell/generated.ts";
-import { UNKNOWN } from "../shell/words.ts";
 import { withGlobsExpanded } from "./globs.ts";
 
 /** One part of a call that rules are matched against, such as a command, a path or a URL. */
@@ -38,7 +38,7 @@ const subject = (tools: string[], text: string): Subject => ({ tools, text, spel
 const pathSubject = (tools: string[], path: string): Subject => ({ ...subject(tools, relativePath(path)), path });
 
 /** Returns every path that a file tool would touch, resolved as the tool resolves it. */
-export function pathsOf({ tool, input }: ToolCall): string[] {
+export function touchedPaths({ tool, input }: ToolCall): string[] {
   if (!["read", "edit", "write", "find", "grep"].includes(tool)) return [];
   const fields = inputFields(input);
   const changes: unknown[] = [fields, ...(tool === "edit" && Array.isArray(fields.changes) ? fields.changes : [])];
@@ -78,12 +78,12 @@ function shellSubjects(source: string, { commands, pipelines, writes, files }: F
   ];
 }
 
-export function subjectsOf(call: ToolCall, shell: Findings | undefined, policy: RunPolicy): Subject[] {
+export function collectSubjects(call: ToolCall, shell: Findings | undefined, policy: RunPolicy): Subject[] {
   const { tool } = call;
   const fields = inputFields(call.input);
   if (shell) return shellSubjects(String(fields.command), shell, policy);
 
-  const paths = pathsOf(call);
+  const paths = touchedPaths(call);
   const direct =
     paths.length > 0 && !MAIN_FIELD.has(tool)
       ? paths.map((path) => pathSubject(tool === "write" ? [tool, "edit"] : [tool], path))

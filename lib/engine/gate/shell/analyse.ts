@@ -1,24 +1,30 @@
 import { parse } from "unbash";
-import { Findings, MAX_COMMAND_BYTES, pastLimit, tooDeep, Unreadable } from "./findings.ts";
-import type { Place } from "./invoke.ts";
+import { UNKNOWN } from "./expansion.ts";
+import {
+  commandLimitError,
+  Findings,
+  MAX_COMMAND_BYTES,
+  nestingLimitError,
+  UnreadableCommandError,
+} from "./findings.ts";
+import type { ShellContext } from "./invoke.ts";
 import { walk } from "./walk.ts";
-import { UNKNOWN } from "./words.ts";
 
 /** This is far above the nesting limit, so that unbalanced brackets in quoted text do not reach it. */
 const MAX_OPEN_SUBSTITUTIONS = 256;
 /** The parser's time grows quadratically with the number of heredocs on one line. */
 const MAX_HEREDOCS_IN_LINE = 1000;
 
-function script(source: string, place: Place): string {
+function script(source: string, place: ShellContext): string {
   // Reject very deep substitutions first, because the parser re-reads each one once per enclosing level.
   let open = 0;
   for (const [mark] of source.matchAll(/[$<>]\(|\$\{|[)}]/g)) {
     open = Math.max(0, open + (mark.length === 2 ? 1 : -1));
-    if (open > MAX_OPEN_SUBSTITUTIONS) throw tooDeep();
+    if (open > MAX_OPEN_SUBSTITUTIONS) throw nestingLimitError();
   }
   const isCrowded = (line: string): boolean => line.split("<<").length > MAX_HEREDOCS_IN_LINE + 1;
   if (source.includes("<<") && source.split(/(?<!\\)\n/).some(isCrowded))
-    throw pastLimit(`has more than ${MAX_HEREDOCS_IN_LINE} of << in one line`);
+    throw commandLimitError(`has more than ${MAX_HEREDOCS_IN_LINE} of << in one line`);
   return walk(parse(source), { ...place, source });
 }
 
@@ -26,10 +32,11 @@ function script(source: string, place: Place): string {
  * Returns everything that a shell command visibly does when it starts in `cwd`, or the reason that it cannot be
  * analysed.
  */
-export function analyse(source: string, cwd: string): Findings | Unreadable {
-  if (Buffer.byteLength(source) > MAX_COMMAND_BYTES) return pastLimit(`is longer than ${MAX_COMMAND_BYTES} bytes`);
+export function analyseShell(source: string, cwd: string): Findings | UnreadableCommandError {
+  if (Buffer.byteLength(source) > MAX_COMMAND_BYTES)
+    return commandLimitError(`is longer than ${MAX_COMMAND_BYTES} bytes`);
   if (source.includes("\0"))
-    return new Unreadable("shell:syntax", "The command holds a NUL character. Write it as an escape.");
+    return new UnreadableCommandError("shell:syntax", "The command holds a NUL character. Write it as an escape.");
 
   const findings = new Findings();
   const shell = { cwd, previous: UNKNOWN, variables: new Map(), functions: new Map() };
@@ -37,9 +44,9 @@ export function analyse(source: string, cwd: string): Findings | Unreadable {
     script(source, { findings, shell, source, stdin: UNKNOWN, depth: 0, loops: 0, incidental: false, script, walk });
     return findings;
   } catch (error) {
-    if (error instanceof Unreadable) return error;
+    if (error instanceof UnreadableCommandError) return error;
     // Deeply nested arithmetic and parameter expansions can overflow the stack.
-    if (error instanceof RangeError) return tooDeep();
+    if (error instanceof RangeError) return nestingLimitError();
     throw error;
   }
 }

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
+import { resolvePath, UNKNOWN } from "./expansion.ts";
 import type { Arguments } from "./options.ts";
-import type { Act } from "./programs/program.ts";
+import type { RestrictedAction } from "./programs/program.ts";
 import type { RepoFacts, Repository } from "./repository.ts";
-import { resolvePath, UNKNOWN } from "./words.ts";
 
 export const MAX_COMMAND_BYTES = 128_000;
 export const MAX_NESTING = 32;
@@ -30,7 +30,7 @@ export interface FileUse {
 }
 
 /** The error for a command that cannot be analysed. Its message is shown to the model. */
-export class Unreadable extends Error {
+export class UnreadableCommandError extends Error {
   readonly rule: string;
 
   constructor(rule: "shell:syntax" | "shell:limit", message: string) {
@@ -39,15 +39,19 @@ export class Unreadable extends Error {
   }
 }
 
-export const pastLimit = (what: string): Unreadable =>
-  new Unreadable("shell:limit", `The command ${what}. Split it up, or put long text in a file with the write tool.`);
+export const commandLimitError = (what: string): UnreadableCommandError =>
+  new UnreadableCommandError(
+    "shell:limit",
+    `The command ${what}. Split it up, or put long text in a file with the write tool.`,
+  );
 
-export const tooDeep = (): Unreadable => pastLimit(`is nested more than ${MAX_NESTING} levels deep`);
+export const nestingLimitError = (): UnreadableCommandError =>
+  commandLimitError(`is nested more than ${MAX_NESTING} levels deep`);
 
-const tooMuchText = (): Unreadable => pastLimit("expands to too much text");
+const tooMuchText = (): UnreadableCommandError => commandLimitError("expands to too much text");
 
 /** Replaces each `mark` in the words with `value`, as `xargs -I` and `find -exec` do. */
-export function substituted(words: readonly string[], mark: string, value: string): string[] {
+export function substituteMark(words: readonly string[], mark: string, value: string): string[] {
   const pieces = words.map((word) => word.split(mark));
   if ((pieces.flat().length - words.length) * value.length > MAX_EXPANDED_CHARACTERS) throw tooMuchText();
   return pieces.map((parts) => parts.join(value));
@@ -60,7 +64,7 @@ export class Findings {
   /** The paths that the command changes. `path` is absolute, or UNKNOWN. */
   readonly writes: { path: string; by: string }[] = [];
   readonly files: FileUse[] = [];
-  readonly acts: { act: Act; by: string; args: Arguments; cwd: string; facts: RepoFacts }[] = [];
+  readonly acts: { act: RestrictedAction; by: string; args: Arguments; cwd: string; facts: RepoFacts }[] = [];
   /** The repo that was changed last. It lives on disk, so a change made in a subshell persists. */
   repository?: Repository;
   private steps = 0;
@@ -75,29 +79,29 @@ export class Findings {
    * Records a file for the `read` or `edit` rules. A name such as `$DIR/.env` counts, even though its folder is
    * unknown.
    */
-  use(access: FileUse["access"], cwd: string, name: string): void {
+  addFile(access: FileUse["access"], cwd: string, name: string): void {
     // `.` is skipped because it also stands for the unknown files that `npm` or `git commit` changes.
     if (name === "." || name === "-" || name === "" || name === UNKNOWN) return;
     const resolved = resolvePath(cwd, name);
     const path = resolved === UNKNOWN ? posix.join("/", UNKNOWN, name) : resolved;
     // A line from `fileListing` stands for a path and everything under it.
     const listed = path.endsWith(`/${UNKNOWN}`) ? posix.dirname(path) : path;
-    this.files.push({ access, path: this.counted(listed) });
+    this.files.push({ access, path: this.countText(listed) });
   }
 
   /** Counts one command towards the limits. */
-  spend(words: readonly string[]): void {
-    for (const word of words) this.counted(word);
-    if (++this.steps > MAX_COMMANDS) throw pastLimit(`holds more than ${MAX_COMMANDS} commands`);
+  countCommand(words: readonly string[]): void {
+    for (const word of words) this.countText(word);
+    if (++this.steps > MAX_COMMANDS) throw commandLimitError(`holds more than ${MAX_COMMANDS} commands`);
   }
 
-  spendWords(count: number): void {
+  countWords(count: number): void {
     this.words += count;
-    if (this.words > MAX_WORDS) throw pastLimit(`holds more than ${MAX_WORDS} words`);
+    if (this.words > MAX_WORDS) throw commandLimitError(`holds more than ${MAX_WORDS} words`);
   }
 
   /** Counts the text towards the size limit, and returns it. */
-  counted(text: string): string {
+  countText(text: string): string {
     this.characters += text.length + 1;
     if (this.characters > MAX_EXPANDED_CHARACTERS) throw tooMuchText();
     return text;

@@ -1,13 +1,13 @@
 import { posix } from "node:path";
 import type { SyntaxNode } from "unbash";
-import { type Findings, MAX_NESTING, tooDeep } from "./findings.ts";
-import { recognise } from "./programs/index.ts";
-import { factsAt, learn } from "./repository.ts";
+import { resolvePath, UNKNOWN } from "./expansion.ts";
+import { type Findings, MAX_NESTING, nestingLimitError } from "./findings.ts";
+import { recogniseCommand } from "./programs/index.ts";
+import { factsAt, rememberFacts } from "./repository.ts";
 import { changeVariables } from "./variables.ts";
-import { resolvePath, UNKNOWN } from "./words.ts";
 
 /** The state of one shell process. A subshell gets a copy. */
-export interface Shell {
+export interface ShellState {
   cwd: string;
   /** The folder that `cd -` and `popd` return to. */
   previous: string;
@@ -19,9 +19,9 @@ export interface Shell {
 }
 
 /** The context in which a command is analysed. */
-export interface Place {
+export interface ShellContext {
   findings: Findings;
-  shell: Shell;
+  shell: ShellState;
   /** The source text that the syntax tree's positions refer to. */
   source: string;
   stdin: string;
@@ -31,23 +31,26 @@ export interface Place {
   /** True inside a runner, such as `npx`. */
   incidental: boolean;
   /** Analyses shell source, and returns what it prints. */
-  script(source: string, place: Place): string;
+  script(source: string, place: ShellContext): string;
   /** Analyses a node of the syntax tree, and returns what it prints. */
-  walk(node: SyntaxNode, place: Place): string;
+  walk(node: SyntaxNode, place: ShellContext): string;
 }
 
-export function deeper(place: Place): Place {
-  if (place.depth >= MAX_NESTING) throw tooDeep();
+export function nestedContext(place: ShellContext): ShellContext {
+  if (place.depth >= MAX_NESTING) throw nestingLimitError();
   return { ...place, depth: place.depth + 1 };
 }
 
-export const forked = (place: Place, cwd = place.shell.cwd): Place => ({ ...place, shell: { ...place.shell, cwd } });
+export const subshellContext = (place: ShellContext, cwd = place.shell.cwd): ShellContext => ({
+  ...place,
+  shell: { ...place.shell, cwd },
+});
 
 /** Detects a project's own script, after which nothing about the repo is certain. */
 const mayBeScript = (word: string, index: number): boolean =>
   word.endsWith(".sh") || (index === 0 && (word.includes(UNKNOWN) || word.indexOf("/") > 0));
 
-function changeFolder(shell: Shell, program: string, [operand]: string[]): void {
+function changeFolder(shell: ShellState, program: string, [operand]: string[]): void {
   const { cwd, previous } = shell;
   const target = operand ?? (program === "cd" ? "~" : "-");
   shell.cwd = target === "-" ? previous : resolvePath(cwd, target);
@@ -55,14 +58,14 @@ function changeFolder(shell: Shell, program: string, [operand]: string[]): void 
 }
 
 /** Records what one command does, including the commands that it starts. Returns what it prints. */
-export function invoke(words: string[], place: Place, typed?: string): string {
+export function invoke(words: string[], place: ShellContext, typed?: string): string {
   const { findings, shell, stdin } = place;
   const [first, ...rest] = words;
-  findings.spend([...words, stdin, shell.cwd]);
+  findings.countCommand([...words, stdin, shell.cwd]);
   if (first === undefined) return "";
 
   const program = posix.basename(first);
-  const { name, known, args, cwd } = recognise(program, rest, shell.cwd);
+  const { name, known, args, cwd } = recogniseCommand(program, rest, shell.cwd);
   const spellings = [[name, ...args.words].join(" "), ...(typed ? [typed] : [])];
   const command = { text: words.join(" "), spellings, incidental: place.incidental };
   const count = findings.commands.push(command);
@@ -74,18 +77,19 @@ export function invoke(words: string[], place: Place, typed?: string): string {
   }
 
   const written = known.writes?.(args, stdin, cwd) ?? [];
-  for (const path of written) findings.writes.push({ path: findings.counted(resolvePath(cwd, path)), by: name });
-  for (const path of known.edits?.(args, stdin, cwd) ?? written) findings.use("edit", cwd, path);
-  for (const path of known.reads?.(args, stdin, cwd) ?? []) findings.use("read", cwd, path);
+  for (const path of written) findings.writes.push({ path: findings.countText(resolvePath(cwd, path)), by: name });
+  for (const path of known.edits?.(args, stdin, cwd) ?? written) findings.addFile("edit", cwd, path);
+  for (const path of known.reads?.(args, stdin, cwd) ?? []) findings.addFile("read", cwd, path);
   const act = typeof known.act === "function" ? known.act(args, stdin, cwd) : known.act;
   const facts = factsAt(findings, cwd);
   if (act) findings.acts.push({ act, by: name, args, cwd, facts });
-  const repoAfter = known.leaves?.(args, stdin, cwd);
-  if (repoAfter) learn(findings, { folder: resolvePath(cwd, repoAfter.folder ?? "."), facts: repoAfter.facts ?? {} });
+  const repoAfter = known.repoAfter?.(args, stdin, cwd);
+  if (repoAfter)
+    rememberFacts(findings, { folder: resolvePath(cwd, repoAfter.folder ?? "."), facts: repoAfter.facts ?? {} });
   if (words.slice(0, 2).some(mayBeScript)) findings.repository = undefined;
 
-  const inside = (): Place => ({
-    ...deeper(known.sameShell ? place : forked(place, cwd)),
+  const inside = (): ShellContext => ({
+    ...nestedContext(known.sameShell ? place : subshellContext(place, cwd)),
     incidental: place.incidental || known.role === "runner",
   });
   const outputs = Array.from(known.runs?.(args, stdin, cwd) ?? [], (inner) => invoke(inner, inside()));
@@ -94,7 +98,7 @@ export function invoke(words: string[], place: Place, typed?: string): string {
     const inner = { ...inside(), stdin: script === stdin ? UNKNOWN : stdin };
     if (!known.sameShell)
       Object.assign(inner.shell, { variables: new Map(), positional: known.scriptArguments?.(args, stdin, cwd) });
-    outputs.push(place.script(findings.counted(script), inner));
+    outputs.push(place.script(findings.countText(script), inner));
   }
 
   // Only a system program counts as a wrapper. A program in the checkout could do anything, whatever its name.

@@ -1,14 +1,15 @@
 /** A space-separated list of option names, such as `-C --git-dir`. */
-export type Names = string;
+export type OptionNames = string;
 
 export interface OptionSyntax {
   /** Options that take a value, either attached or as the next word. */
-  valued?: Names;
+  valued?: OptionNames;
   /** Short options whose value can only be attached, as in `sed -i.bak`. */
-  glued?: Names;
+  glued?: OptionNames;
 }
 
-const includesName = (names: Names | undefined, name: string): boolean => ` ${names ?? ""} `.includes(` ${name} `);
+const includesName = (names: OptionNames | undefined, name: string): boolean =>
+  ` ${names ?? ""} `.includes(` ${name} `);
 
 /** The most short options that are read from one word. A longer word is unlikely to be options at all. */
 const MAX_LETTERS = 16;
@@ -43,11 +44,11 @@ export class Arguments {
     }
   }
 
-  has(names: Names | undefined): boolean {
+  has(names: OptionNames | undefined): boolean {
     return this.values(names).some((value) => value !== "false");
   }
 
-  values(names: Names | undefined): string[] {
+  values(names: OptionNames | undefined): string[] {
     return names ? this.options.filter(([name]) => includesName(names, name)).map(([, value]) => value) : [];
   }
 }

@@ -26,7 +26,7 @@ export const factsAt = ({ repository }: Memory, folder: string): RepoFacts =>
 /**
  * Stores facts about the repo in a folder. Facts about any other folder are dropped, because both may be in one repo.
  */
-export function learn(memory: Memory, { folder, facts }: Repository): void {
+export function rememberFacts(memory: Memory, { folder, facts }: Repository): void {
   const known = factsAt(memory, folder);
   memory.repository = { folder, facts: { ...(Object.keys(known).length < MAX_FACTS && known), ...facts } };
 }

@@ -1,42 +1,42 @@
 import { type For, forEachChild, type SyntaxNode } from "unbash";
-import { command, expand, expander, redirect } from "./command.ts";
-import { Unreadable } from "./findings.ts";
-import { deeper, forked, type Place, type Shell } from "./invoke.ts";
-import { assign, keepUnchanged } from "./variables.ts";
-import { UNKNOWN } from "./words.ts";
+import { analyseCommand, applyRedirects, createExpander, expandWord } from "./command.ts";
+import { UNKNOWN } from "./expansion.ts";
+import { UnreadableCommandError } from "./findings.ts";
+import { nestedContext, type ShellContext, type ShellState, subshellContext } from "./invoke.ts";
+import { assignVariable, forgetChangedVariables } from "./variables.ts";
 
 /** A loop over more words than this is analysed once, with its variable unknown. */
 const MAX_LOOP_WORDS = 8;
 
 /** Analyses code that may or may not run. If it changes directory, the working directory becomes unknown. */
-function walkConditional(node: SyntaxNode, place: Place, cwd?: string): void {
-  const inner = forked(place, cwd);
+function walkConditional(node: SyntaxNode, place: ShellContext, cwd?: string): void {
+  const inner = subshellContext(place, cwd);
   const from = inner.shell.cwd;
   const { repository } = place.findings;
   walk(node, inner);
   if (place.findings.repository !== repository) place.findings.repository = undefined;
   if (inner.shell.cwd !== from) place.shell.cwd = UNKNOWN;
-  keepUnchanged(place.shell, inner.shell);
+  forgetChangedVariables(place.shell, inner.shell);
   place.shell.functions = inner.shell.functions;
   place.shell.positional = inner.shell.positional;
 }
 
-function loop({ name, wordlist = [], body }: For, place: Place): void {
-  const words = wordlist.flatMap((word) => expand(word, place));
+function loop({ name, wordlist = [], body }: For, place: ShellContext): void {
+  const words = wordlist.flatMap((word) => expandWord(word, place));
   const { shell } = place;
   const before = { ...shell };
   const unrolls = words.length > 0 && words.length <= MAX_LOOP_WORDS && place.loops < 2;
   for (const word of unrolls ? words : [UNKNOWN]) {
-    assign(shell, name.value, word);
-    walk(body, { ...deeper(place), loops: place.loops + 1 });
+    assignVariable(shell, name.value, word);
+    walk(body, { ...nestedContext(place), loops: place.loops + 1 });
   }
-  keepUnchanged(shell, before);
+  forgetChangedVariables(shell, before);
 }
 
 /** Records everything that a syntax node may do. Returns what it prints, as far as that is known. */
-export function walk(node: SyntaxNode, place: Place): string {
+export function walk(node: SyntaxNode, place: ShellContext): string {
   const { shell } = place;
-  place.findings.counted("");
+  place.findings.countText("");
   switch (node.type) {
     case "Script": {
       const [error] = node.errors ?? [];
@@ -44,7 +44,7 @@ export function walk(node: SyntaxNode, place: Place): string {
       // A nested script with an unknown part may be valid once that part is filled in.
       if (error && !(place.depth > 0 && source.includes(UNKNOWN))) {
         const line = source.slice(0, error.pos).split("\n").length;
-        throw new Unreadable(
+        throw new UnreadableCommandError(
           "shell:syntax",
           `The command does not parse: ${error.message}, on line ${line}. Fix it and try again.`,
         );
@@ -54,37 +54,37 @@ export function walk(node: SyntaxNode, place: Place): string {
     case "CompoundList":
       return node.commands.map((statement) => walk(statement, place)).join("");
     case "Statement":
-      return walk(node.command, node.background ? forked(place) : place);
+      return walk(node.command, node.background ? subshellContext(place) : place);
     case "Command":
-      return command(node, place);
+      return analyseCommand(node, place);
     case "Pipeline":
       if (node.commands.length === 1) return node.commands.map((only) => walk(only, place)).join("");
       place.findings.pipelines.push(node.commands.map(({ pos, end }) => place.source.slice(pos, end)).join(" | "));
-      return node.commands.reduce((stdin, stage) => walk(stage, { ...forked(place), stdin }), place.stdin);
+      return node.commands.reduce((stdin, stage) => walk(stage, { ...subshellContext(place), stdin }), place.stdin);
     case "AndOr": {
       const start = shell.cwd;
-      let afterFirst: Shell | undefined;
+      let afterFirst: ShellState | undefined;
       for (const [index, operand] of node.commands.entries()) {
         if (node.operators[index - 1] !== "||") walk(operand, place);
         else walkConditional(operand, place, shell.cwd === start ? start : UNKNOWN);
         afterFirst ??= { ...shell };
       }
-      keepUnchanged(shell, afterFirst ?? shell);
+      forgetChangedVariables(shell, afterFirst ?? shell);
       return UNKNOWN;
     }
     case "Redirected":
-      return walk(node.command, redirect(node.redirects, place));
+      return walk(node.command, applyRedirects(node.redirects, place));
     case "BraceGroup":
-      return walk(node.body, deeper(place));
+      return walk(node.body, nestedContext(place));
     case "Subshell":
     case "Coproc":
-      return walk(node.body, deeper(forked(place)));
+      return walk(node.body, nestedContext(subshellContext(place)));
     case "CommandExpansion":
     case "ProcessSubstitution":
     case "ArithmeticCommandExpansion":
-      return expander(place).output(node.script);
+      return createExpander(place).output(node.script);
     case "Function":
-      place.findings.spend([...shell.functions.keys()]);
+      place.findings.countCommand([...shell.functions.keys()]);
       shell.functions = new Map([...shell.functions, [node.name.value, { node: node.body, source: place.source }]]);
       return "";
     case "For":
@@ -96,11 +96,11 @@ export function walk(node: SyntaxNode, place: Place): string {
     case "Select":
     case "ArithmeticFor": {
       const { cwd } = shell;
-      if (node.type === "Select") assign(shell, node.name.value, UNKNOWN);
+      if (node.type === "Select") assignVariable(shell, node.name.value, UNKNOWN);
       forEachChild(node, (child) =>
         "clause" in node && child === node.clause
-          ? walk(child, deeper(place))
-          : walkConditional(child, deeper(place), node.type === "Case" ? cwd : undefined),
+          ? walk(child, nestedContext(place))
+          : walkConditional(child, nestedContext(place), node.type === "Case" ? cwd : undefined),
       );
       return UNKNOWN;
     }

@@ -1,13 +1,13 @@
 import { messageOf } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import type { ConversationSpec, Harness, HarnessSettings, Host, HostServices } from "../contract.ts";
-import { relayMissing } from "./client.ts";
-import { conversationOn, type Sessions } from "./conversation.ts";
-import { isAnswer, present, toCall, toEntries } from "./dialect.ts";
+import { relayMissingError } from "./client.ts";
+import { createConversation, type Sessions } from "./conversation.ts";
 import { modelInfo } from "./model.ts";
 import { PLUGIN_ID, type Registration } from "./protocol.ts";
 import { type OpenCodeServer, startServer } from "./server.ts";
 import { createSession } from "./session.ts";
+import { formatResult, isAnswer, toCall, toEntries } from "./translate.ts";
 
 export async function startHost(
   services: HostServices,
@@ -20,7 +20,7 @@ export async function startHost(
     server.call("POST", `/api/rpc/${PLUGIN_ID}/register`, { input });
   await server.starting(
     register({ models: [], tools: [] }).catch((error) => {
-      throw relayMissing(messageOf(error));
+      throw relayMissingError(messageOf(error));
     }),
   );
 
@@ -43,9 +43,9 @@ export async function startHost(
       const id = newId("ses");
       await prepareFor(spec);
       await createSession(server, id, spec);
-      return conversationOn(server, sessions, id, onEvent);
+      return createConversation(server, sessions, id, onEvent);
     },
   };
 }
 
-export const opencode: Harness = { startHost, toCall, present, toEntries, isAnswer, hasSubagents: true };
+export const opencode: Harness = { startHost, toCall, formatResult, toEntries, isAnswer, hasSubagents: true };

@@ -1,9 +1,9 @@
 import { createParser } from "eventsource-parser";
 import { Pool } from "undici";
-import { Fault } from "#core/errors.ts";
-import type { Watched } from "../process.ts";
+import { AppError } from "#core/errors.ts";
+import type { WatchedProcess } from "../process.ts";
 
-export type Call = <Data = unknown>(method: "GET" | "POST" | "DELETE", path: string, body?: object) => Promise<Data>;
+export type ApiCall = <Data = unknown>(method: "GET" | "POST" | "DELETE", path: string, body?: object) => Promise<Data>;
 
 /** Returns the environment variables for an OpenCode server of either version. */
 export function serverVariables(config: object, password: string, ...alsoOff: string[]): Record<string, string> {
@@ -21,10 +21,10 @@ export const authorizationFor = (password: string): string => `Basic ${btoa(`ope
 
 /** Subscribes to a server's events, and returns a function that calls its API. */
 export async function connect<Event>(
-  watched: Watched,
+  watched: WatchedProcess,
   { url, password, eventsPath }: { url: URL; password: string; eventsPath: string },
   onEvent: (event: Event) => void,
-): Promise<Call> {
+): Promise<ApiCall> {
   const pool = new Pool(url.origin);
   watched.exited.then(() => pool.destroy());
   const headers = { authorization: authorizationFor(password), "content-type": "application/json" };
@@ -40,12 +40,12 @@ export async function connect<Event>(
     const response = await pool.request({ method, path, headers, body: body && JSON.stringify(body) });
     const text = await response.body.text();
     if (response.statusCode >= 300)
-      throw new Fault("unavailable", `OpenCode answered ${response.statusCode} to ${path}: ${text.slice(0, 500)}`);
+      throw new AppError("unavailable", `OpenCode answered ${response.statusCode} to ${path}: ${text.slice(0, 500)}`);
     return text && JSON.parse(text);
   };
 }
 
 /** The error for a plugin that failed to load. OpenCode would carry on without it and run its own tools, ungated. */
-export function relayMissing(cause: string): Fault {
-  return new Fault("unavailable", `OpenCode did not load the relay, so it gets no run. ${cause}`);
+export function relayMissingError(cause: string): AppError {
+  return new AppError("unavailable", `OpenCode did not load the relay, so it gets no run. ${cause}`);
 }

@@ -8,7 +8,7 @@ import { readSteps } from "./steps.ts";
 export type Sessions = Map<string, (event: OpenCodeEvent) => void>;
 
 /** Wraps an OpenCode session, and its subagents' sessions, as a `Conversation`. */
-export function conversationOn(
+export function createConversation(
   server: OpenCodeServer,
   sessions: Sessions,
   id: string,

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { Effort } from "#core/constants.ts";
 import type { ModelCard } from "#engine/models/model.ts";
-import type { WireName } from "#platform/config/blocks/providers.ts";
+import type { ApiFormatName } from "#platform/config/blocks/providers.ts";
 import { PROVIDER } from "./protocol.ts";
 
 /** Thinking budgets for models that take a number of tokens instead of an effort level. */
@@ -13,7 +13,7 @@ interface ApiFormatSetup {
   effort(effort: Effort, card: ModelCard): { settings?: object; body?: Record<string, unknown> };
 }
 
-export const WIRES: Record<WireName, ApiFormatSetup> = {
+export const API_FORMAT_SETUPS: Record<ApiFormatName, ApiFormatSetup> = {
   "anthropic-messages": {
     package: "@opencode/ai/providers/anthropic",
     path: "/v1",
@@ -60,7 +60,7 @@ export function modelRef(card: ModelCard): { id: string; providerID: string } {
 }
 
 export function modelInfo(card: ModelCard, server: string): { id: string; [field: string]: unknown } {
-  const wire = WIRES[card.wire];
+  const wire = API_FORMAT_SETUPS[card.wire];
   return {
     ...modelRef(card),
     modelID: card.name,

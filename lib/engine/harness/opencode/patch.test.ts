@@ -1,7 +1,7 @@
 import { structuredPatch } from "diff";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { isFault } from "#core/errors.ts";
+import { isAppError } from "#core/errors.ts";
 import { applyHunks } from "#engine/tools/hunks.ts";
 import { parsePatch } from "./patch.ts";
 
@@ -62,7 +62,7 @@ test("any input gives a result or an AppError", async () => {
     try {
       return typeof update("a\n\na\r\nb", lines) === "string";
     } catch (error) {
-      return isFault(error);
+      return isAppError(error);
     }
   });
   await fc.assert(property, { seed: 9, numRuns: 500 });

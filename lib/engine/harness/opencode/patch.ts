@@ -1,4 +1,4 @@
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { FileChange } from "#engine/tools/edit.ts";
 import type { Hunk } from "#engine/tools/hunks.ts";
 
@@ -24,7 +24,7 @@ function addLine(hunks: Hunk[], line: string): void {
   if (isHeader) hunk.after.push(...(landmark ? [landmark] : []));
   else if (line.trimEnd() === "*** End of File") Object.assign(hunk, { atEnd: true });
   else if (!" +-".includes(mark))
-    throw new Fault("invalid", `Each line of an update must start with a space, + or -. This does not: ${line}`);
+    throw new AppError("invalid", `Each line of an update must start with a space, + or -. This does not: ${line}`);
   else {
     if (mark !== "+") hunk.oldLines.push(text);
     if (mark !== "-") hunk.newLines.push(text);
@@ -42,7 +42,7 @@ function toChange({ verb, path, body }: Section): FileChange {
   const lines = body.filter((line) => line.trimEnd() !== "*** End of File");
   // Otherwise a misspelt heading and its lines would be dropped, or would become part of this file.
   const stray = lines.find((line) => line.startsWith("*** "));
-  if (stray) throw new Fault("invalid", `A heading is Add File, Update File or Delete File. This is none: ${stray}`);
+  if (stray) throw new AppError("invalid", `A heading is Add File, Update File or Delete File. This is none: ${stray}`);
   if (verb === "Delete") return { path, remove: true };
   return { path, content: lines.map((line) => `${line.replace(/^\+/, "")}\n`).join("") };
 }
@@ -53,7 +53,7 @@ export function parsePatch(text: string): FileChange[] {
   const start = lines.findIndex((line) => line.trim() === "*** Begin Patch");
   const end = lines.findLastIndex((line) => line.trim() === "*** End Patch");
   if (start === -1 || end < start)
-    throw new Fault("invalid", "A patch goes between the lines *** Begin Patch and *** End Patch.");
+    throw new AppError("invalid", "A patch goes between the lines *** Begin Patch and *** End Patch.");
 
   const sections: Section[] = [];
   for (const line of lines.slice(start + 1, end)) {
@@ -63,9 +63,9 @@ export function parsePatch(text: string): FileChange[] {
     // Some models send several patches as one.
     else if (/^\*\*\* (Begin|End) Patch\s*$/.test(line)) continue;
     else if (section) section.body.push(line);
-    else if (line.trim()) throw new Fault("invalid", `This line of the patch belongs to no file: ${line}`);
+    else if (line.trim()) throw new AppError("invalid", `This line of the patch belongs to no file: ${line}`);
   }
-  if (sections.length === 0) throw new Fault("invalid", "The patch changes no file.");
+  if (sections.length === 0) throw new AppError("invalid", "The patch changes no file.");
 
   // In this format, deleting a file and then adding it again rewrites the file.
   const added = new Set(sections.filter(({ verb }) => verb === "Add").map(({ path }) => path));

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { expandPath } from "#machine/git/repos.ts";
 import { findProgram } from "#machine/sandbox/bubblewrap.ts";
 import { spawnHost } from "#machine/sandbox/host.ts";
@@ -35,7 +35,7 @@ function findBinaryNear(file: string, prefix: string): string | undefined {
 
 export function bundledProgram(): string {
   const program = findBinaryNear(import.meta.filename, PACKAGES[2].builds);
-  if (!program) throw new Fault("setup", "OpenCode 2 is missing from this installation. Install Switchboard again.");
+  if (!program) throw new AppError("setup", "OpenCode 2 is missing from this installation. Install Switchboard again.");
   return program;
 }
 
@@ -69,10 +69,10 @@ async function readVersion(program: string, confined: boolean): Promise<{ versio
 const versions = new Map<string, string>();
 
 /** Returns the path of the binary that the settings name, after checking its major version. */
-export async function programFor(services: HostServices, settings: HarnessSettings, major: Major): Promise<string> {
+export async function resolveProgram(services: HostServices, settings: HarnessSettings, major: Major): Promise<string> {
   const named = settings.executable as string | undefined;
   if (!named && major === 2) return bundledProgram();
-  const refuse = (cause: string): Fault => new Fault("setup", `${cause} ${FIX_HINTS[major]}`);
+  const refuse = (cause: string): AppError => new AppError("setup", `${cause} ${FIX_HINTS[major]}`);
 
   const program = locate(named ?? "opencode", services.config?.current.folder ?? ".");
   if (!program)

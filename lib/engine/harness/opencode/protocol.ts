@@ -5,7 +5,7 @@ export const PLUGIN_ID = "switchboard";
 export const PROVIDER = "switchboard";
 
 /** The built-in OpenCode tools that we keep. Their calls are relayed to the gate. */
-export const STOCK_TOOLS: readonly string[] = ["shell", "read", "write", "edit", "patch", "glob", "grep"];
+export const BUILT_IN_TOOLS: readonly string[] = ["shell", "read", "write", "edit", "patch", "glob", "grep"];
 
 /** The only tool that OpenCode runs itself. */
 export const SUBAGENT = "subagent";

@@ -4,10 +4,10 @@ import { createInterface } from "node:readline";
 import { newSecret } from "#core/ids.ts";
 import { spawnHost } from "#machine/sandbox/host.ts";
 import type { HarnessSettings, HostServices } from "../contract.ts";
-import { type Watched, watchProcess } from "../process.ts";
-import { authorizationFor, type Call, connect, serverVariables } from "./client.ts";
+import { type WatchedProcess, watchProcess } from "../process.ts";
+import { type ApiCall, authorizationFor, connect, serverVariables } from "./client.ts";
 import type { OpenCodeEvent } from "./events.ts";
-import { programFor } from "./program.ts";
+import { resolveProgram } from "./program.ts";
 import { SUBAGENT } from "./protocol.ts";
 
 const UNUSED_PLUGINS = [
@@ -51,14 +51,14 @@ function configOf(plugin: string, server: string, settings: HarnessSettings): ob
   };
 }
 
-export interface OpenCodeServer extends Watched {
+export interface OpenCodeServer extends WatchedProcess {
   pid: number;
   port: number;
   version: string;
   directory: string;
   /** The value of the `Authorization` header that the server requires. */
   authorization: string;
-  call: Call;
+  call: ApiCall;
 }
 
 export async function startServer(
@@ -70,7 +70,7 @@ export async function startServer(
   const password = newSecret();
   const host = spawnHost(
     {
-      files: { opencode: await programFor(services, settings, 2), plugin: join(env.root, "dist/opencode") },
+      files: { opencode: await resolveProgram(services, settings, 2), plugin: join(env.root, "dist/opencode") },
       launch: ({ files }) => ({
         command: [files.opencode, "serve", "--stdio", "--port", "0"],
         env: serverVariables(configOf(files.plugin, urls.local, settings), password),

@@ -1,7 +1,7 @@
 import type { ConversationSpec, Harness, HarnessSettings, Host, HostServices } from "../contract.ts";
 import { opencode } from "../opencode/adapter.ts";
-import { conversationOn, type Sessions } from "./conversation.ts";
-import { type Directory, directoriesOf } from "./directories.ts";
+import { createConversation, type Sessions } from "./conversation.ts";
+import { createDirectoryPool, type Directory } from "./directories.ts";
 import { modelSetup } from "./model.ts";
 import { FORMAT, type SessionData } from "./protocol.ts";
 import { startServer } from "./server.ts";
@@ -19,7 +19,7 @@ async function createSession({ call, path }: Directory, spec: ConversationSpec):
 async function startHost(services: HostServices, settings: HarnessSettings): Promise<Host> {
   const sessions: Sessions = new Map();
   const server = await startServer(services, settings, (event) => sessions.get(event.properties.sessionID)?.(event));
-  const takeDirectory = directoriesOf(server);
+  const takeDirectory = createDirectoryPool(server);
   // A trial directory proves that the relay loads, and does most of the first directory's start-up work in advance.
   const trial = takeDirectory({
     wire: "openai-chat",
@@ -43,7 +43,7 @@ async function startHost(services: HostServices, settings: HarnessSettings): Pro
         directory.release();
         throw error;
       });
-      return conversationOn({ server, sessions, directory, id }, spec, onEvent);
+      return createConversation({ server, sessions, directory, id }, spec, onEvent);
     },
   };
 }

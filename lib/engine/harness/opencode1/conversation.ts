@@ -6,7 +6,7 @@ import { type Failure, KNOWN_EVENTS, type OpenCode1Event } from "./events.ts";
 import { modelOf } from "./model.ts";
 import type { OpenCode1Server } from "./server.ts";
 import { readSteps } from "./steps.ts";
-import { IMPORTED, userParts } from "./transcript.ts";
+import { IMPORTED_ID_PREFIX, userParts } from "./transcript.ts";
 
 const ERROR_GRACE_MS = 1000;
 
@@ -23,7 +23,7 @@ interface SessionLocation {
 }
 
 /** Wraps an OpenCode 1 session, and its subagents' sessions, as a `Conversation`. */
-export function conversationOn(
+export function createConversation(
   { server, sessions, directory: { call, release }, id }: SessionLocation,
   { model, effort }: ConversationSpec,
   onEvent: (event: HarnessEvent) => void,
@@ -53,7 +53,7 @@ export function conversationOn(
         call("POST", `/permission/${properties.id}/reply`, { reply: "reject" }).catch(() => {});
         emit({ type: "broken", error: `OpenCode tried to run its own ${properties.permission} tool, past the gate.` });
       } else if (KNOWN_EVENTS.test(type)) {
-        if (type !== "message.updated" || !properties.info.id.startsWith(IMPORTED))
+        if (type !== "message.updated" || !properties.info.id.startsWith(IMPORTED_ID_PREFIX))
           for (const read of readers) read(event);
       } else if (!reportedTypes.has(type)) {
         reportedTypes.add(type);

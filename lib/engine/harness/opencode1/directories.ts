@@ -1,7 +1,7 @@
 import { newId } from "#core/ids.ts";
-import { type Call, relayMissing } from "../opencode/client.ts";
+import { type ApiCall, relayMissingError } from "../opencode/client.ts";
 import { PROVIDER } from "../opencode/protocol.ts";
-import type { Setup } from "./protocol.ts";
+import type { DirectorySetup } from "./protocol.ts";
 import type { OpenCode1Server } from "./server.ts";
 
 /** The most idle directories to keep. Each uses tens of megabytes, but takes most of a second to reopen. */
@@ -10,7 +10,7 @@ const MAX_IDLE = 6;
 /** A lease on one of the server's directories. */
 export interface Directory {
   path: string;
-  call: Call;
+  call: ApiCall;
   release(): void;
 }
 
@@ -20,17 +20,19 @@ interface Opened extends Omit<Directory, "release"> {
 }
 
 /** Returns a function that leases the directory for a setup. Conversations with the same setup share a directory. */
-export function directoriesOf(server: OpenCode1Server): (setup: Omit<Setup, "directory">) => Promise<Directory> {
+export function createDirectoryPool(
+  server: OpenCode1Server,
+): (setup: Omit<DirectorySetup, "directory">) => Promise<Directory> {
   /** The open directories, least recently used first. */
   const opened = new Map<string, Opened>();
 
-  function open(setup: Omit<Setup, "directory">): Opened {
+  function open(setup: Omit<DirectorySetup, "directory">): Opened {
     // This path is in the host's private /tmp, where the plugin creates it.
     const path = `/tmp/${newId("switchboard")}`;
-    const call: Call = (method, route, body) => server.call(method, `${route}?directory=${path}`, body);
+    const call: ApiCall = (method, route, body) => server.call(method, `${route}?directory=${path}`, body);
     server.announce({ ...setup, directory: path });
     const ready = call<{ provider?: Record<string, unknown> }>("GET", "/config").then(({ provider }) => {
-      if (!provider?.[PROVIDER]) throw relayMissing("Its plugin set up no model.");
+      if (!provider?.[PROVIDER]) throw relayMissingError("Its plugin set up no model.");
     });
     return { path, call, ready, users: 0 };
   }

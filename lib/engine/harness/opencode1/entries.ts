@@ -1,5 +1,5 @@
 import type { HarnessEvent } from "../contract.ts";
-import type { Info, Message, OpenCode1Event, Part } from "./events.ts";
+import type { Message, MessageInfo, OpenCode1Event, Part } from "./events.ts";
 import { FORMAT } from "./protocol.ts";
 import { toEntry } from "./transcript.ts";
 
@@ -12,9 +12,9 @@ export function readEntries(
   unseen: Map<string, string>,
 ): (event: OpenCode1Event) => void {
   /** Messages that are not stored yet, oldest first. */
-  const open = new Map<string, { info: Info; parts: Map<string, Part> }>();
+  const open = new Map<string, { info: MessageInfo; parts: Map<string, Part> }>();
   const known = new Set<string>();
-  let summary: Info | undefined;
+  let summary: MessageInfo | undefined;
 
   function take(id: string): Message[] {
     const message = open.get(id);
@@ -28,7 +28,7 @@ export function readEntries(
   }
 
   /** Marks the user messages up to the step's parent as delivered. Later messages wait for the next step. */
-  function deliverTo(step: Info): void {
+  function deliverTo(step: MessageInfo): void {
     const waiting = [...open.values()].filter(({ info }) => info.role === "user").map(({ info }) => info.id);
     // A compaction request is stored only with its summary. Stored alone, it would run again on a resume.
     const count = waiting.indexOf(step.parentID ?? "") + (step.summary ? 0 : 1);
@@ -50,7 +50,7 @@ export function readEntries(
     store(steps.flatMap(({ info }) => take(info.id)).filter(({ info }) => info.time.completed && !info.error));
   }
 
-  function readMessage(info: Info): void {
+  function readMessage(info: MessageInfo): void {
     const isStep = info.role === "assistant";
     if (!known.has(info.id)) {
       known.add(info.id);
@@ -64,7 +64,7 @@ export function readEntries(
     if (info.summary) summary = info;
   }
 
-  function readCompaction({ id, parentID = "" }: Info): void {
+  function readCompaction({ id, parentID = "" }: MessageInfo): void {
     const written = take(id);
     const text = written.flatMap(({ parts }) => parts).flatMap((part) => (part.type === "text" ? part.text : []));
     emit({ type: "compaction", summary: text.join("\n"), format: FORMAT });

@@ -3,7 +3,7 @@ export interface Failure {
   data?: { message?: string };
 }
 
-export interface Info {
+export interface MessageInfo {
   id: string;
   sessionID: string;
   role: "user" | "assistant";
@@ -47,12 +47,12 @@ interface CompactionPart {
 export type Part = { id: string; messageID: string } & (TextPart | ToolPart | CompactionPart | { type: "file" });
 
 export interface Message {
-  info: Info;
+  info: MessageInfo;
   parts: Part[];
 }
 
 interface Payloads {
-  "message.updated": { info: Info };
+  "message.updated": { info: MessageInfo };
   "message.part.updated": { part: Part };
   "message.part.delta": { messageID: string; partID: string; delta: string };
   "session.status": {

@@ -1,12 +1,12 @@
 import type { Effort } from "#core/constants.ts";
 import type { ModelCard } from "#engine/models/model.ts";
-import type { WireName } from "#platform/config/blocks/providers.ts";
+import type { ApiFormatName } from "#platform/config/blocks/providers.ts";
 import type { HarnessSettings } from "../contract.ts";
-import { modelRef, WIRES } from "../opencode/model.ts";
-import type { Setup } from "./protocol.ts";
+import { API_FORMAT_SETUPS, modelRef } from "../opencode/model.ts";
+import type { DirectorySetup } from "./protocol.ts";
 
 /** The provider package for each API format. All four are built into OpenCode 1. */
-const PACKAGES: Record<WireName, string> = {
+const PACKAGES: Record<ApiFormatName, string> = {
   "anthropic-messages": "@ai-sdk/anthropic",
   "openai-chat": "@ai-sdk/openai-compatible",
   "openai-responses": "@ai-sdk/openai",
@@ -20,7 +20,7 @@ export function modelOf(card: ModelCard): { providerID: string; modelID: string 
 
 /** Returns the same options as for version 2, except that the chat package calls one field `reasoningEffort`. */
 function effortOptions(effort: Effort, card: ModelCard): object {
-  const { settings, body = {} } = WIRES[card.wire].effort(effort, card);
+  const { settings, body = {} } = API_FORMAT_SETUPS[card.wire].effort(effort, card);
   const { reasoning_effort: reasoningEffort, ...rest } = body;
   return { reasoningEffort, ...rest, ...settings };
 }
@@ -29,7 +29,7 @@ export function modelSetup(
   card: ModelCard,
   server: string,
   settings: HarnessSettings,
-): Pick<Setup, "wire" | "provider" | "maxOutput" | "maxTokensField"> {
+): Pick<DirectorySetup, "wire" | "provider" | "maxOutput" | "maxTokensField"> {
   const { name, wire, context, maxOutput, compat } = card;
   const model = {
     id: name,
@@ -48,7 +48,7 @@ export function modelSetup(
     maxTokensField: wire === "openai-chat" ? (compat.maxTokensField as string | undefined) : undefined,
     provider: {
       npm: PACKAGES[wire],
-      options: { baseURL: `${server}/api/model${WIRES[wire].path}`, apiKey: "per-run" },
+      options: { baseURL: `${server}/api/model${API_FORMAT_SETUPS[wire].path}`, apiKey: "per-run" },
       models: { [modelOf(card).modelID]: model },
     },
   };

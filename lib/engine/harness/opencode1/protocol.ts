@@ -2,13 +2,13 @@
 
 import { inputFields } from "#engine/gate/input-fields.ts";
 import type { ToolCall } from "#engine/gate/policy.ts";
-import type { WireName } from "#platform/config/blocks/providers.ts";
+import type { ApiFormatName } from "#platform/config/blocks/providers.ts";
 import type { RunData } from "../opencode/protocol.ts";
 
 export const FORMAT = "opencode1";
 
 /** The built-in OpenCode tools that we keep. Their calls are relayed to the gate. */
-export const STOCK_TOOLS: readonly string[] = ["bash", "read", "write", "edit", "apply_patch", "glob", "grep"];
+export const BUILT_IN_TOOLS: readonly string[] = ["bash", "read", "write", "edit", "apply_patch", "glob", "grep"];
 
 /** The tool that starts a subagent. */
 export const TASK = "task";
@@ -20,9 +20,9 @@ export type SessionData = Pick<RunData, "bearer" | "instructions">;
  * The models and tools of one directory. OpenCode 1 fixes them when it first opens a directory, so each combination
  * gets its own empty directory. The plugin reads one setup per line from the host's stdin.
  */
-export interface Setup extends Pick<RunData, "workspace" | "tools"> {
+export interface DirectorySetup extends Pick<RunData, "workspace" | "tools"> {
   directory: string;
-  wire: WireName;
+  wire: ApiFormatName;
   /** The provider, in the format of OpenCode's config. */
   provider: { options: object; [field: string]: unknown };
   maxOutput: number;

@@ -4,18 +4,18 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { pathToFileURL } from "node:url";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { newSecret } from "#core/ids.ts";
 import { writeLine } from "#core/json-lines.ts";
 import { spawnHost } from "#machine/sandbox/host.ts";
 import type { HarnessSettings, HostServices } from "../contract.ts";
 import { connect, serverVariables } from "../opencode/client.ts";
-import { programFor } from "../opencode/program.ts";
+import { resolveProgram } from "../opencode/program.ts";
 import { PROVIDER } from "../opencode/protocol.ts";
 import type { OpenCodeServer } from "../opencode/server.ts";
 import { watchProcess } from "../process.ts";
 import type { OpenCode1Event } from "./events.ts";
-import type { Setup } from "./protocol.ts";
+import type { DirectorySetup } from "./protocol.ts";
 
 function configOf(plugin: string, server: string, settings: HarnessSettings): object {
   return {
@@ -49,7 +49,7 @@ async function listening(output: Readable): Promise<void> {
 }
 
 export interface OpenCode1Server extends Omit<OpenCodeServer, "directory" | "authorization"> {
-  announce(setup: Setup): void;
+  announce(setup: DirectorySetup): void;
 }
 
 export async function startServer(
@@ -59,11 +59,11 @@ export async function startServer(
 ): Promise<OpenCode1Server> {
   const { env, urls, sandboxProblem } = services;
   if (sandboxProblem)
-    throw new Fault(
+    throw new AppError(
       "setup",
       `OpenCode 1 runs any plugin that it finds in a parent folder, so it starts only in a sandbox. Remove opencode.version and opencode.executable to use OpenCode 2, or mend the sandbox: ${sandboxProblem}`,
     );
-  const opencode = await programFor(services, settings, 1);
+  const opencode = await resolveProgram(services, settings, 1);
   const [password, port] = [newSecret(), await freePort()];
   const host = spawnHost(
     {
@@ -92,6 +92,6 @@ export async function startServer(
     ({ payload }) => payload.properties && onEvent(payload),
   );
   const { version } = await watched.starting(call<{ version: string }>("GET", "/global/health"));
-  const announce = (setup: Setup): void => writeLine(host.child.stdin, setup);
+  const announce = (setup: DirectorySetup): void => writeLine(host.child.stdin, setup);
   return { ...watched, version, pid: host.pid(), port, call, announce };
 }

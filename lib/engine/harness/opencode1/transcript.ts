@@ -3,7 +3,7 @@ import { newId } from "#core/ids.ts";
 import type { ModelCard } from "#engine/models/model.ts";
 import type { Entry } from "#platform/record/append.ts";
 import type { FinishedCall, Turn, UserMessage } from "../contract.ts";
-import { fromCall } from "../opencode/dialect.ts";
+import { fromCall } from "../opencode/translate.ts";
 import type { Message } from "./events.ts";
 import { modelOf } from "./model.ts";
 import { FORMAT, toVersion1 } from "./protocol.ts";
@@ -54,7 +54,7 @@ export function isAnswer({ value }: Entry): boolean {
  * The id prefix of messages imported from the record. OpenCode's own ids continue with a hex timestamp, which can wrap
  * around to 0.
  */
-export const IMPORTED = "msg_0_";
+export const IMPORTED_ID_PREFIX = "msg_0_";
 
 /**
  * Returns the events that load these entries into a new session. Each message gets a new id that ends in its index,
@@ -68,15 +68,15 @@ export function toEvents(entries: readonly Entry[], sessionID: string): object[]
   /** A compaction names a message either by its stored id, or by the one that an earlier import gave it. */
   const renamed = (id: string): string =>
     numbered(
-      IMPORTED,
-      id.startsWith(IMPORTED) ? Number(id.slice(-6)) : messages.findIndex(({ info }) => info.id === id),
+      IMPORTED_ID_PREFIX,
+      id.startsWith(IMPORTED_ID_PREFIX) ? Number(id.slice(-6)) : messages.findIndex(({ info }) => info.id === id),
     );
 
   // OpenCode orders messages by their time.
   const start = Date.now() - messages.length;
-  let parentID = numbered(IMPORTED, 0);
+  let parentID = numbered(IMPORTED_ID_PREFIX, 0);
   const events = messages.flatMap(({ info, parts }, position) => {
-    const [id, created] = [numbered(IMPORTED, position), start + position];
+    const [id, created] = [numbered(IMPORTED_ID_PREFIX, position), start + position];
     if (info.role === "user") parentID = id;
     const placed = info.role === "user" ? { time: { created } } : { parentID, time: { created, completed: created } };
     return [

@@ -1,13 +1,13 @@
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import { readLines, writeLine } from "#core/json-lines.ts";
 import { spawnHost } from "#machine/sandbox/host.ts";
 import type { Harness, HarnessEvent, HarnessSettings, Host, HostServices } from "../contract.ts";
 import { watchProcess } from "../process.ts";
-import { isAnswer, toCall, toEntries } from "./dialect.ts";
 import type { FromHost, HostOptions, ToHost } from "./protocol.ts";
+import { isAnswer, toCall, toEntries } from "./translate.ts";
 
 export function hostOptions(server: string, settings: HarnessSettings): HostOptions {
   const { "compaction.reserveTokens": reserveTokens, "compaction.keepRecentTokens": keepRecentTokens } =
@@ -71,7 +71,7 @@ async function startHost({ env, urls, sandboxProblem }: HostServices, settings: 
       });
       if (error) {
         conversations.delete(id);
-        throw new Fault("unavailable", `pi could not open the conversation: ${error}`);
+        throw new AppError("unavailable", `pi could not open the conversation: ${error}`);
       }
       return {
         facts: { pid, conversation: id },

@@ -1,10 +1,10 @@
 import type { Actor } from "#core/command.ts";
 import type { Effort, HarnessName, HarnessScope, Mode, Preset } from "#core/constants.ts";
-import { isFault } from "#core/errors.ts";
+import { isAppError } from "#core/errors.ts";
 import type { NewEvent } from "#core/events.ts";
-import { toFault } from "#core/http.ts";
-import { logged } from "#core/log.ts";
-import { outageOf } from "#core/outage.ts";
+import { toAppError } from "#core/http.ts";
+import { logError } from "#core/log.ts";
+import { toOutageError } from "#core/outage.ts";
 import type { Services } from "#core/services.ts";
 import { Subagents } from "#engine/harness/subagents.ts";
 import type { Model } from "#engine/models/model.ts";
@@ -79,7 +79,7 @@ export class Attempt {
     this.writer = openWriter(services, row.id, row.attempt, (error) => {
       this.hasLostWrites = true;
       // The writer throws an AppError only when another worker owns the run.
-      if (isFault(error)) this.end("released");
+      if (isAppError(error)) this.end("released");
       else this.abandon(error);
     });
     this.closed = this.ended.promise.then((end) => this.close(end));
@@ -116,7 +116,7 @@ export class Attempt {
   readonly abandon = (error: unknown): void => {
     if (this.signal.aborted) return;
     if (isDatabaseOutage(error)) this.end("released");
-    else this.fail(toFault(error).message);
+    else this.fail(toAppError(error).message);
   };
 
   /** Keeps the run from ending until this work, which still has something to record, is done. */
@@ -142,11 +142,11 @@ export class Attempt {
 
 /** A full disk is waited out only when the database met it. When a plain file cannot be written, the person can be told. */
 function isDatabaseOutage(error: unknown): boolean {
-  return outageOf(error) !== undefined && (error as NodeJS.ErrnoException).code !== "ENOSPC";
+  return toOutageError(error) !== undefined && (error as NodeJS.ErrnoException).code !== "ENOSPC";
 }
 
 function cleanUp(step: CleanUp): Promise<void> {
-  return Promise.try(step).catch(logged("could not clean up after a run"));
+  return Promise.try(step).catch(logError("could not clean up after a run"));
 }
 
 /** Makes one attempt at a run. `start` sets it going, and this resolves when it is over. `shutdown` releases it early. */
@@ -166,6 +166,6 @@ export async function runAttempt(
     start(attempt).catch(attempt.abandon);
     return attempt.closed;
   } catch (error) {
-    return { status: "failed", error: toFault(error).message };
+    return { status: "failed", error: toAppError(error).message };
   }
 }

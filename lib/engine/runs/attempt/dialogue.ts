@@ -8,7 +8,7 @@ import type { HarnessEvent } from "#engine/harness/contract.ts";
 import { resolveUnder } from "#platform/config/resolve.ts";
 import { watch } from "#platform/db/bus.ts";
 import { DeltaPublisher } from "#platform/record/deltas.ts";
-import { privately, WITHHELD } from "#platform/record/private.ts";
+import { WITHHELD, withPrivateFields } from "#platform/record/private.ts";
 import { readEvents } from "#platform/record/read.ts";
 import { controlTopic } from "#platform/record/topics.ts";
 import { undelivered } from "../follow-ups.ts";
@@ -135,13 +135,15 @@ export class Dialogue {
       case "thinking":
         return this.deltas.flush();
       case "delivered":
-        return void attempt.record(privately({ ...event, preface: this.sent.get(event.id) }, { preface: undefined }));
+        return void attempt.record(
+          withPrivateFields({ ...event, preface: this.sent.get(event.id) }, { preface: undefined }),
+        );
       case "entries":
         return void attempt.storeTranscript(event.entries);
       case "compaction": {
         const kept = keptTokens(run.harness, resolveUnder(layers, run.harness), run.model);
         // A summary can repeat the preface, which is private to the requester.
-        return void attempt.record(privately({ ...event, keptTokens: kept }, { summary: WITHHELD }));
+        return void attempt.record(withPrivateFields({ ...event, keptTokens: kept }, { summary: WITHHELD }));
       }
       case "retry":
       case "note":

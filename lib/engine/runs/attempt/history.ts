@@ -1,7 +1,7 @@
 import type { RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import type { Harness } from "#engine/harness/contract.ts";
-import { audienceOf } from "#platform/access/audience.ts";
+import { loadAudience } from "#platform/access/audience.ts";
 import type { Audience, Run } from "#platform/db/generated/client.ts";
 import type { Entry } from "#platform/record/append.ts";
 import { toEvent } from "#platform/record/read.ts";
@@ -63,7 +63,7 @@ export async function loadHistory(
 ): Promise<History> {
   const { db } = services;
   const { run } = attempt;
-  const audience = await audienceOf(db, run.id);
+  const audience = await loadAudience(db, run.id);
   const runs = await earlierRuns(services, row, audience);
   if (runs.length === 1 && row.attempt === 1) return { entries: [], endsWithAnswer: false };
 

@@ -1,5 +1,5 @@
 import { describeWorkspace } from "#machine/workspace/describe.ts";
-import { audienceOf } from "#platform/access/audience.ts";
+import { loadAudience } from "#platform/access/audience.ts";
 import type { Layer } from "#platform/config/layers.ts";
 import { resolve } from "#platform/config/resolve.ts";
 import type { RunContext } from "../hooks.ts";
@@ -21,7 +21,7 @@ function configBlock(run: RunFacts): string {
 
 /** Personal instructions are private, as are a private channel's, unless it is the one that is set for the forge's runs. */
 async function visibleLayers({ db, run, layers }: RunContext): Promise<readonly Layer[]> {
-  if ((await audienceOf(db, run.id)) === "thread") return layers;
+  if ((await loadAudience(db, run.id)) === "thread") return layers;
   const isPrivate =
     run.channelId !== null && (await db.channel.count({ where: { id: run.channelId, private: true } })) > 0;
   const hidesChannel = isPrivate && !(await originOf(db, run.threadId));

@@ -2,7 +2,7 @@ import { type EventData, type NewEvent, note, ofType, type RunEvent, warning } f
 import type { Services } from "#core/services.ts";
 import { TOKENS_PER_DOLLAR } from "#engine/models/estimate.ts";
 import { retryOutage } from "#platform/db/retry.ts";
-import { NOTHING, reached, type Spent, spentToday } from "../allowance.ts";
+import { findReachedLimit, NOTHING_SPENT, type Spent, spentToday } from "../allowance.ts";
 import { LOST_STATUS } from "../calls.ts";
 import type { Attempt } from "./attempt.ts";
 import type { WriteUp } from "./write-up.ts";
@@ -18,7 +18,7 @@ export class Limits {
   private readonly steps = new Set<string>();
   private usd = 0;
   /** What the requester's other runs have spent today. */
-  private today: Spent = NOTHING;
+  private today: Spent = NOTHING_SPENT;
 
   constructor(services: Services, attempt: Attempt, writeUp: WriteUp, events: readonly RunEvent[]) {
     this.services = services;
@@ -71,10 +71,10 @@ export class Limits {
     const { limits } = this.services.config.current;
     const { today, usd } = this;
     const own = { minutes: (Date.now() - this.startedAt) / 60_000, turns: this.steps.size, usd };
-    const ofRun = reached({ ...own, ...ignored }, limits, "limits");
+    const ofRun = findReachedLimit({ ...own, ...ignored }, limits, "limits");
     if (ofRun) return `This run has reached its limit of ${ofRun}.`;
     const all = { minutes: own.minutes + today.minutes, turns: own.turns + today.turns, usd: usd + today.usd };
-    const ofDay = reached({ ...all, ...ignored }, limits.daily ?? {}, "limits.daily");
+    const ofDay = findReachedLimit({ ...all, ...ignored }, limits.daily ?? {}, "limits.daily");
     return ofDay && `${this.attempt.run.requester.name} has reached the daily limit of ${ofDay}.`;
   }
 

@@ -11,7 +11,7 @@ import { requireRepo } from "#platform/access/repo-rights.ts";
 import { loadActor } from "#platform/access/users.ts";
 import { loadLayers } from "#platform/config/layers.ts";
 import { readEvents } from "#platform/record/read.ts";
-import { requireAllowance } from "../allowance.ts";
+import { requireWithinDailyLimit } from "../allowance.ts";
 import { lostModelCalls } from "../calls.ts";
 import type { AttemptContext, RunContext } from "../hooks.ts";
 import type { RunRow } from "../view.ts";
@@ -40,7 +40,7 @@ export async function prepareAttempt(services: Services, attempt: Attempt, row: 
   followControls(services, attempt, row, started.promise).catch(attempt.abandon);
 
   // The daily limit may have been reached, or access lost, while the run was queued.
-  if (row.modelCalls === 0) await requireAllowance(services, row.requester);
+  if (row.modelCalls === 0) await requireWithinDailyLimit(services, row.requester);
   if (run.repo) requireRepo(await loadActor(services, row.requester), run.repo, run.preset.identity, run.channelId);
 
   const [workspace, layers, events] = await Promise.all([

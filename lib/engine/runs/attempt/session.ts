@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Later } from "#core/deferred-map.ts";
+import { DeferredMap } from "#core/deferred-map.ts";
 import { messageOf } from "#core/errors.ts";
 import { type CallRef, callKey, type HostFacts } from "#core/events.ts";
 import { newSecret } from "#core/ids.ts";
@@ -49,7 +49,7 @@ export class Session {
   private sending: Promise<unknown> = this.conversation.promise;
   /** The ids of messages that were sent, and that the model has not seen yet. */
   private readonly unseen = new Set<string>();
-  private readonly reportedSteps = new Later<void>();
+  private readonly reportedSteps = new DeferredMap<void>();
   private awaitedReport?: Promise<unknown>;
   private openCalls = 0;
   private isClosed = false;
@@ -148,7 +148,7 @@ export class Session {
     if (call.tool === subagentTool.name)
       results.push(attempt.subagents.allowed.at(callKey(call)).promise.then(() => ({ output: "" })));
     const result = await Promise.race(results);
-    return harness.present?.(result) ?? result;
+    return harness.formatResult?.(result) ?? result;
   }
 
   /** Returns the call with the record's tool name and input, or unchanged with the reason if its input is not valid. */

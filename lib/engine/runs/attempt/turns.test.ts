@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { leftOver } from "../follow-ups.ts";
+import { unseenFollowUps } from "../follow-ups.ts";
 import { workedMs } from "./limits.ts";
 import { fromSummary, turnsOf } from "./turns.ts";
 
@@ -10,7 +10,7 @@ const ids = (items) => items.map(({ id }) => id);
 
 test("a follow-up from before a stop is kept, and one from after it is owed a run", () => {
   const stop = { type: "stop_requested" };
-  const { kept, owed } = leftOver(
+  const { kept, owed } = unseenFollowUps(
     record(message("request"), message("early"), stop, message("late"), message("ours", "")),
     true,
   );

@@ -1,6 +1,6 @@
 import { callKey, type EventData, type EventType, ofType, type RunEvent } from "#core/events.ts";
 import type { Turn, UserMessage } from "#engine/harness/contract.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import { loadImages } from "#platform/record/attachments.ts";
 
 export const TURN_EVENTS: EventType[] = [
@@ -17,7 +17,7 @@ export const TURN_EVENTS: EventType[] = [
 const CHARACTERS_PER_TOKEN = 4;
 
 export async function toUserMessage(
-  db: Tx,
+  db: DbClient,
   { id, text, context, attachments }: EventData["message"],
   preface?: string,
 ): Promise<UserMessage> {
@@ -28,7 +28,7 @@ export async function toUserMessage(
  * The conversation as the model saw it, from the record alone. A subagent's steps are not part of it.
  * What a person said to a run that ended before the model saw it comes at that run's end.
  */
-export async function turnsOf(db: Tx, events: readonly RunEvent[]): Promise<Turn[]> {
+export async function turnsOf(db: DbClient, events: readonly RunEvent[]): Promise<Turn[]> {
   // A follow-up that moved on to the next run is in both, and the later one counts.
   const messages = new Map(ofType(events, "message").map((message) => [message.id, message]));
   const results = new Map<string, { output: string; isError: boolean }>([

@@ -1,7 +1,7 @@
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { note, ofType, type RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
-import { type Answer, answerApproval } from "#engine/gate/approvals/hold.ts";
+import { type ApprovalAnswer, answerApproval } from "#engine/gate/approvals/hold.ts";
 import type { Tool } from "#engine/tools/tool.ts";
 import type { Attempt } from "./attempt.ts";
 
@@ -11,9 +11,9 @@ const WRITE_UP_WITHIN_MS = 5 * 60_000;
 /** A model that calls tools in more steps than this after they are off is not going to write up. */
 const MAX_STEPS_WITH_TOOLS_OFF = 3;
 
-const INTERRUPTED = new Fault("conflict", "This call was interrupted.");
-const NEVER_RAN = new Fault("conflict", "This call never ran: its step was interrupted first.");
-const CUT_SHORT = new Fault("conflict", "This call was cut short: the run is stopping.");
+const INTERRUPTED = new AppError("conflict", "This call was interrupted.");
+const NEVER_RAN = new AppError("conflict", "This call never ran: its step was interrupted first.");
+const CUT_SHORT = new AppError("conflict", "This call was cut short: the run is stopping.");
 
 /** Ends a run after a soft stop or at a limit: tools are turned off, and the model reports how far it got. */
 export class WriteUp {
@@ -82,7 +82,7 @@ export class WriteUp {
     };
   }
 
-  private async answerHeldCalls(answer: Answer): Promise<void> {
+  private async answerHeldCalls(answer: ApprovalAnswer): Promise<void> {
     const held = await this.services.db.approval.findMany({ where: { runId: this.attempt.run.id, status: "pending" } });
     for (const approval of held) await answerApproval(this.services, approval, answer);
   }

@@ -5,8 +5,8 @@ import { code, lines } from "#core/text.ts";
 import { channelName } from "#platform/access/channels.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 import type { Prisma } from "#platform/db/generated/client.ts";
-import { runLine, toView, withNames } from "../view.ts";
-import { holding } from "./search.ts";
+import { runLine, toView, withRequesterAndChannel } from "../view.ts";
+import { searchFilter } from "./search.ts";
 
 const word = z.string().trim().min(1).max(500);
 
@@ -48,11 +48,15 @@ export const listRuns = command({
   async run(context, given) {
     const rows = await context.db.run.findMany({
       where: {
-        AND: [matching(given), visibleRuns(context.actor), given.text ? await holding(context.sql, given.text) : {}],
+        AND: [
+          matching(given),
+          visibleRuns(context.actor),
+          given.text ? await searchFilter(context.sql, given.text) : {},
+        ],
       },
       orderBy: { id: given.parent ? "asc" : "desc" },
       take: given.limit + 1,
-      include: withNames,
+      include: withRequesterAndChannel,
     });
     const runs = rows.slice(0, given.limit).map((row) => toView(context, row));
     return { runs, next: rows.length > given.limit ? runs.at(-1)?.id : undefined };

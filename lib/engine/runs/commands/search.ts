@@ -1,5 +1,5 @@
 import { LIVE_STATUSES } from "#core/constants.ts";
-import type { Sql, Tx } from "#platform/db/driver.ts";
+import type { DbClient, Sql } from "#platform/db/driver.ts";
 import type { Prisma, Run } from "#platform/db/generated/client.ts";
 import { gramsOf } from "./grams.ts";
 
@@ -7,7 +7,7 @@ import { gramsOf } from "./grams.ts";
 const MAX_CANDIDATES = 2000;
 
 /** At a run's end, which keeps the work off the path of its start. */
-export async function indexRequest(tx: Tx, { id, request }: Run): Promise<void> {
+export async function indexRequest(tx: DbClient, { id, request }: Run): Promise<void> {
   const grams = `{${gramsOf(request)}}`;
   await tx.$executeRaw`INSERT INTO run_grams ("runId", grams) VALUES (${id}, ${grams}::text::int[]) ON CONFLICT DO NOTHING`;
 }
@@ -19,7 +19,7 @@ SELECT id FROM runs WHERE status IN (${LIVE_STATUSES.map((status) => `'${status}
 UNION ALL (SELECT id FROM ended LIMIT ${MAX_CANDIDATES}) UNION ALL SELECT NULL FROM (SELECT FROM ended OFFSET ${MAX_CANDIDATES} LIMIT 1) AS more`;
 
 /** The runs whose request holds the text, and the one that it names by its id or its page's address. */
-export async function holding(sql: Sql, text: string): Promise<Prisma.RunWhereInput> {
+export async function searchFilter(sql: Sql, text: string): Promise<Prisma.RunWhereInput> {
   const id = /^https?:\/\/\S+\/runs\/(run_\w+)/.exec(text)?.[1] ?? text;
   // Prisma passes LIKE's wildcards through.
   const request = { contains: text.replace(/[\\%_]/g, "\\$&"), mode: "insensitive" } as const;

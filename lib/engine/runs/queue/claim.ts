@@ -1,6 +1,6 @@
 import type { Services } from "#core/services.ts";
 import { nodeUrl } from "#platform/db/nodes.ts";
-import { type RunRow, withNames } from "../view.ts";
+import { type RunRow, withRequesterAndChannel } from "../view.ts";
 
 export interface Claimed extends RunRow {
   /** A node had it and never gave it back. */
@@ -22,10 +22,15 @@ export async function claim(services: Services, id: string, again?: RunRow): Pro
     nodeUrl(services),
     again?.attempt ?? null,
   ]);
-  return claimed && { ...(await services.db.run.findUniqueOrThrow({ where: { id }, include: withNames })), ...claimed };
+  return (
+    claimed && {
+      ...(await services.db.run.findUniqueOrThrow({ where: { id }, include: withRequesterAndChannel })),
+      ...claimed,
+    }
+  );
 }
 
 /** Shows the next worker that this node did not die with the run. */
-export async function giveBack({ db }: Services, { id, attempt }: RunRow): Promise<void> {
+export async function releaseClaim({ db }: Services, { id, attempt }: RunRow): Promise<void> {
   await db.run.updateMany({ where: { id, attempt }, data: { node: null } });
 }

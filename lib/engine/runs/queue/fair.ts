@@ -1,6 +1,6 @@
 import type { Job } from "pg-boss";
 import type { Services } from "#core/services.ts";
-import { RUN_QUEUE, type RunJob, UNDER_WAY } from "./queue.ts";
+import { IN_PROGRESS_PRIORITY, RUN_QUEUE, type RunJob } from "./queue.ts";
 
 /** Someone with a run in the queue. */
 interface Waiting {
@@ -40,5 +40,5 @@ export async function fetchForParents(
 ): Promise<Job<RunJob>[]> {
   const id = { in: held.map(({ data }) => data.runId) };
   const batchSize = room + (await db.run.count({ where: { id, children: { some: { endedAt: null } } } }));
-  return batchSize > 0 ? queue.fetch<RunJob>(RUN_QUEUE, { batchSize, minPriority: UNDER_WAY }) : [];
+  return batchSize > 0 ? queue.fetch<RunJob>(RUN_QUEUE, { batchSize, minPriority: IN_PROGRESS_PRIORITY }) : [];
 }

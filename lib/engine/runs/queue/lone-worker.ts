@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
 import type { Services } from "#core/services.ts";
 import { transaction } from "#platform/db/transaction.ts";
@@ -19,7 +19,7 @@ export function startLoneWorker(services: Services): () => Promise<void> {
   const stillOwn = (): object => ({ id: { in: [...own] }, aloneUntil: { not: null } });
 
   async function workOn(id: string): Promise<void> {
-    while (!(await workOnRun(services, id, new AbortController().signal).catch(logged("a run was cut short")))) {
+    while (!(await workOnRun(services, id, new AbortController().signal).catch(logError("a run was cut short")))) {
       await sleep(RETRY_MS);
       if ((await db.run.count({ where: { ...stillOwn(), id } }).catch(() => 1)) === 0) return;
     }
@@ -30,7 +30,7 @@ export function startLoneWorker(services: Services): () => Promise<void> {
     for (const id of own)
       await transaction(services, (tx) => requestStop(services, tx, id, { mode: "hard", by: "the terminal" }));
   }
-  const interrupt = (): unknown => stopAll().catch(logged("could not stop a run"));
+  const interrupt = (): unknown => stopAll().catch(logError("could not stop a run"));
 
   const unsubscribe = services.bus.subscribe<string>(QUEUED_HERE, (id) => {
     if (own.size === 0) for (const signal of SIGNALS) process.on(signal, interrupt);
@@ -41,7 +41,7 @@ export function startLoneWorker(services: Services): () => Promise<void> {
   const keep = (): unknown =>
     db.run
       .updateMany({ where: stillOwn(), data: { aloneUntil: new Date(Date.now() + ALONE_FOR_MS) } })
-      .catch(logged("could not send a heartbeat"));
+      .catch(logError("could not send a heartbeat"));
   const ticker = setInterval(keep, ALONE_FOR_MS / 3);
 
   return async () => {

@@ -14,7 +14,7 @@ export const QUEUED = "queued";
 export const QUEUED_HERE: string = `queued:${newId("process")}`;
 
 /** The priority of a child, a woken workflow and a resumed run. */
-export const UNDER_WAY = 1;
+export const IN_PROGRESS_PRIORITY = 1;
 
 /** How long a lone command keeps its runs after it last showed that it is alive. */
 export const ALONE_FOR_MS = 15_000;
@@ -42,7 +42,7 @@ export async function enqueue(
   runId: string,
   person?: string,
 ): Promise<void> {
-  const place = person ? { group: { id: person } } : { priority: UNDER_WAY };
+  const place = person ? { group: { id: person } } : { priority: IN_PROGRESS_PRIORITY };
   if (alone) await tx.run.update({ where: { id: runId }, data: { aloneUntil: new Date(Date.now() + ALONE_FOR_MS) } });
   else await queue.send(RUN_QUEUE, { runId } satisfies RunJob, { ...place, db: fromPrisma(tx) });
   tx.publish(alone ? QUEUED_HERE : QUEUED, runId);
@@ -50,7 +50,7 @@ export async function enqueue(
 
 /** Makes a waiting workflow take its next step after a while. */
 export async function enqueueAfter({ queue, bus, alone }: Services, runId: string, ms: number): Promise<void> {
-  const options = { priority: UNDER_WAY, startAfter: Math.ceil(ms / 1000) };
+  const options = { priority: IN_PROGRESS_PRIORITY, startAfter: Math.ceil(ms / 1000) };
   if (alone) setTimeout(() => bus.publish(QUEUED_HERE, runId), ms).unref();
   else await queue.send(RUN_QUEUE, { runId } satisfies RunJob, options);
 }

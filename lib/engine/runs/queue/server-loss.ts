@@ -3,7 +3,7 @@ import type { Services } from "#core/services.ts";
 import { append } from "#platform/record/append.ts";
 import { finish } from "../finish.ts";
 import type { RunRow } from "../view.ts";
-import { claim, giveBack } from "./claim.ts";
+import { claim, releaseClaim } from "./claim.ts";
 
 export const SERVER_LOST = "The server that had this run went away.";
 
@@ -48,7 +48,7 @@ export async function afterServerLoss(
     return undefined;
   }
   if (inARow < SUSPECT_IN_A_ROW || run.stop === "hard") return run;
-  await giveBack(services, run);
+  await releaseClaim(services, run);
   await waitForTurn(leaving);
   return leaving.aborted ? undefined : claim(services, run.id, run);
 }

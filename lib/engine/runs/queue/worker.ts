@@ -1,6 +1,6 @@
 import type { Job } from "pg-boss";
-import { toFault } from "#core/http.ts";
-import { log, logged } from "#core/log.ts";
+import { toAppError } from "#core/http.ts";
+import { log, logError } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
 import type { Services } from "#core/services.ts";
 import { nodeUrl } from "#platform/db/nodes.ts";
@@ -45,10 +45,10 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
       if (isPassed) return void held.delete(job);
       done = await inTurn(runId, () => workOnRun(services, runId, signal, mayOverlap));
     } catch (error) {
-      logged("a run was cut short")(error);
+      logError("a run was cut short")(error);
     }
     const settle = (): Promise<unknown> => (done ? queue.complete(RUN_QUEUE, job) : queue.fail(RUN_QUEUE, job));
-    await retryOutage(services, settle).catch(logged("could not settle a job"));
+    await retryOutage(services, settle).catch(logError("could not settle a job"));
     held.delete(job);
     if (done || leaving) bus.publish(QUEUED);
   }
@@ -100,7 +100,7 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
         await takeJobs();
         if (!leaving) health.problem = undefined;
       } catch (error) {
-        const { message } = toFault(error);
+        const { message } = toAppError(error);
         if (message !== health.problem) log.error(message);
         health.problem = message;
       }
@@ -108,10 +108,10 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
   const subscriptions = [
     bus.subscribe(QUEUED, look),
     bus.subscribe<HeldJob>(jobsFor(nodeUrl(services)), (job) =>
-      inTurn("queue", () => takePassedJob(job)).catch(logged("could not take a job from another node")),
+      inTurn("queue", () => takePassedJob(job)).catch(logError("could not take a job from another node")),
     ),
   ];
-  const ticker = setInterval(() => heartbeat().catch(logged("could not send a heartbeat")).then(look), TICK_MS);
+  const ticker = setInterval(() => heartbeat().catch(logError("could not send a heartbeat")).then(look), TICK_MS);
   look();
 
   return async () => {
@@ -119,7 +119,7 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
     leaving = true;
     health.problem = "This node is stopping.";
     services.stopping.abort();
-    if (isShared) await presence.leave().catch(logged("could not tell the other nodes that this one is stopping"));
+    if (isShared) await presence.leave().catch(logError("could not tell the other nodes that this one is stopping"));
     await look();
     for (const { release } of held.values()) release.abort();
     await Promise.all([...held.values()].map(({ done }) => done));

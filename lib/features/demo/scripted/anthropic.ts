@@ -1,4 +1,4 @@
-import { type Completion, type Message, pieces, type ScriptedWire, textOf } from "./types.ts";
+import { type Completion, type Message, type ScriptedApi, splitIntoChunks, textOf } from "./types.ts";
 
 type Block =
   | { type: "text"; text: string }
@@ -40,7 +40,7 @@ function blocksOf({ thinking, text, calls }: Completion): Block[] {
 function streamOf(block: Block): { start: object; deltas: object[] } {
   switch (block.type) {
     case "thinking": {
-      const deltas = pieces(block.thinking).map((thinking) => ({ type: "thinking_delta", thinking }));
+      const deltas = splitIntoChunks(block.thinking).map((thinking) => ({ type: "thinking_delta", thinking }));
       return {
         start: { ...block, thinking: "", signature: "" },
         deltas: [...deltas, { type: "signature_delta", signature: SIGNATURE }],
@@ -54,7 +54,7 @@ function streamOf(block: Block): { start: object; deltas: object[] } {
     default:
       return {
         start: { type: "text", text: "" },
-        deltas: pieces(textOf([block])).map((text) => ({ type: "text_delta", text })),
+        deltas: splitIntoChunks(textOf([block])).map((text) => ({ type: "text_delta", text })),
       };
   }
 }
@@ -80,7 +80,7 @@ function whole(completion: Completion): { stop_reason: string; usage: object; [f
 const event = (type: string, fields: object = {}): string =>
   `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
 
-export const anthropic: ScriptedWire = {
+export const anthropic: ScriptedApi = {
   name: "anthropic-messages",
   path: /\/v1\/messages(\?|$)/,
   keyOf: (headers) => headers["x-api-key"]?.toString(),

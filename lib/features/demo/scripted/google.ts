@@ -1,4 +1,4 @@
-import { type Completion, type Message, pieces, type ScriptedWire, textOf } from "./types.ts";
+import { type Completion, type Message, type ScriptedApi, splitIntoChunks, textOf } from "./types.ts";
 
 interface Part {
   text?: string;
@@ -45,13 +45,13 @@ function chunk({ model, usage, atLimit }: Completion, parts: Part[], isLast: boo
 
 function partsOf({ thinking, text, calls }: Completion): Part[] {
   return [
-    ...pieces(thinking).map((piece) => ({ text: piece, thought: true })),
-    ...pieces(text).map((piece) => ({ text: piece })),
+    ...splitIntoChunks(thinking).map((piece) => ({ text: piece, thought: true })),
+    ...splitIntoChunks(text).map((piece) => ({ text: piece })),
     ...calls.map(({ id, tool, input }) => ({ functionCall: { id, name: tool, args: input } })),
   ];
 }
 
-export const google: ScriptedWire = {
+export const google: ScriptedApi = {
   name: "google",
   path: /\/models\/(?<model>[^:]+):(?<stream>streamG)?g?enerateContent/,
   keyOf: (headers) => headers["x-goog-api-key"]?.toString(),

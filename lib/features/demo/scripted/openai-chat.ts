@@ -1,4 +1,4 @@
-import { type Completion, type Message, pieces, type ScriptedWire, textOf } from "./types.ts";
+import { type Completion, type Message, type ScriptedApi, splitIntoChunks, textOf } from "./types.ts";
 
 interface ToolCall {
   id: string;
@@ -50,7 +50,7 @@ function partsOf({ model, calls, usage, atLimit }: Completion): {
   };
 }
 
-export const openaiChat: ScriptedWire = {
+export const openaiChat: ScriptedApi = {
   name: "openai-chat",
   path: /\/chat\/completions$/,
   keyOf: (headers) => headers.authorization?.replace(/^Bearer /, ""),
@@ -80,8 +80,8 @@ export const openaiChat: ScriptedWire = {
       `data: ${JSON.stringify({ ...head, object: "chat.completion.chunk", ...fields })}\n\n`;
     const deltas = [
       { role: "assistant" },
-      ...pieces(completion.thinking).map((reasoning_content) => ({ reasoning_content })),
-      ...pieces(completion.text).map((content) => ({ content })),
+      ...splitIntoChunks(completion.thinking).map((reasoning_content) => ({ reasoning_content })),
+      ...splitIntoChunks(completion.text).map((content) => ({ content })),
       ...toolCalls.map((call, index) => ({ tool_calls: [{ index, ...call }] })),
     ];
     return [

@@ -1,4 +1,4 @@
-import { type Completion, type Message, pieces, type ScriptedWire, textOf } from "./types.ts";
+import { type Completion, type Message, type ScriptedApi, splitIntoChunks, textOf } from "./types.ts";
 
 interface Item {
   type?: string;
@@ -104,7 +104,9 @@ function itemEvents(item: Item, output_index: number): Event[] {
             { summary: [] },
             [
               ["reasoning_summary_part.added", { summary_index: 0, part: { type: "summary_text", text: "" } }],
-              ...pieces(text).map((delta): Event => ["reasoning_summary_text.delta", { summary_index: 0, delta }]),
+              ...splitIntoChunks(text).map(
+                (delta): Event => ["reasoning_summary_text.delta", { summary_index: 0, delta }],
+              ),
               ["reasoning_summary_part.done", { summary_index: 0, part: { type: "summary_text", text } }],
             ],
           ]
@@ -112,7 +114,7 @@ function itemEvents(item: Item, output_index: number): Event[] {
             { content: [] },
             [
               ["content_part.added", { content_index: 0, part: { type: "output_text", text: "", annotations: [] } }],
-              ...pieces(text).map((delta): Event => ["output_text.delta", { content_index: 0, delta }]),
+              ...splitIntoChunks(text).map((delta): Event => ["output_text.delta", { content_index: 0, delta }]),
               ["output_text.done", { content_index: 0, text }],
             ],
           ];
@@ -123,7 +125,7 @@ function itemEvents(item: Item, output_index: number): Event[] {
   ];
 }
 
-export const openaiResponses: ScriptedWire = {
+export const openaiResponses: ScriptedApi = {
   name: "openai-responses",
   path: /\/responses$/,
   keyOf: (headers) => headers.authorization?.replace(/^Bearer /, ""),

@@ -1,11 +1,14 @@
-import type { Answer, Call, ModelRequest, Script } from "./types.ts";
+import type { Call, ModelRequest, Script, ScriptedResponse } from "./types.ts";
 
-export const call = (tool: string, input: Call["input"], text?: string): Answer => ({ text, calls: [{ tool, input }] });
-export const bash = (command: string, text?: string): Answer => call("bash", { command }, text);
-export const edit = (path: string, oldText: string, newText: string, text?: string): Answer =>
+export const call = (tool: string, input: Call["input"], text?: string): ScriptedResponse => ({
+  text,
+  calls: [{ tool, input }],
+});
+export const bash = (command: string, text?: string): ScriptedResponse => call("bash", { command }, text);
+export const edit = (path: string, oldText: string, newText: string, text?: string): ScriptedResponse =>
   call("edit", { path, oldText, newText }, text);
 
-export type Step = string | Answer | Script;
+export type Step = string | ScriptedResponse | Script;
 
 /** Plays one step for each message that the model has sent since the user's message at `from`. The last step repeats. */
 export function playFrom(request: ModelRequest, from: number, steps: readonly Step[]): ReturnType<Script> {
@@ -27,9 +30,9 @@ function inOpenCode1({ tool, input, id }: Call): Call {
 }
 
 /** Translates a tool call to the names and arguments of the requesting harness, which the offered tools identify. */
-export function inDialect({ tool, input, id }: Call, offered: readonly string[]): Call {
+export function translateCall({ tool, input, id }: Call, offered: readonly string[]): Call {
   if (offered.includes("bash") && offered.includes("glob"))
-    return inOpenCode1(inDialect({ tool, input, id }, ["shell"]));
+    return inOpenCode1(translateCall({ tool, input, id }, ["shell"]));
   const isOpenCode = offered.includes("shell");
   if (tool === "edit" && "oldText" in input) {
     const { path, oldText, newText } = input;

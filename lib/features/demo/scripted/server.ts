@@ -9,8 +9,8 @@ import { anthropic } from "./anthropic.ts";
 import { google } from "./google.ts";
 import { openaiChat } from "./openai-chat.ts";
 import { openaiResponses } from "./openai-responses.ts";
-import { inDialect } from "./script.ts";
-import type { Answer, Completion, Message, ModelRequest, Script } from "./types.ts";
+import { translateCall } from "./script.ts";
+import type { Completion, Message, ModelRequest, Script, ScriptedResponse } from "./types.ts";
 
 const API_FORMATS = [anthropic, openaiChat, openaiResponses, google];
 
@@ -34,7 +34,10 @@ function checkPairs(messages: readonly Message[]): void {
   if (messages.length === 0) throw new Error("messages must not be empty");
 }
 
-function complete(request: ModelRequest, { thinking = "", text = "", calls = [], usage, atLimit }: Answer): Completion {
+function complete(
+  request: ModelRequest,
+  { thinking = "", text = "", calls = [], usage, atLimit }: ScriptedResponse,
+): Completion {
   const tokens = (value: unknown): number => Math.ceil(JSON.stringify(value).length / 4);
   return {
     model: request.model,
@@ -42,7 +45,7 @@ function complete(request: ModelRequest, { thinking = "", text = "", calls = [],
     thinking,
     text,
     calls: calls.map((call) => ({
-      ...inDialect(call, request.tools),
+      ...translateCall(call, request.tools),
       id: call.id ?? `call_${crypto.randomUUID().slice(0, 8)}`,
     })),
     usage: {
@@ -55,7 +58,7 @@ function complete(request: ModelRequest, { thinking = "", text = "", calls = [],
   };
 }
 
-function refuse(response: ServerResponse, { status, message, headers }: NonNullable<Answer["error"]>): void {
+function refuse(response: ServerResponse, { status, message, headers }: NonNullable<ScriptedResponse["error"]>): void {
   const error = {
     type: status === 429 ? "rate_limit_error" : status >= 500 ? "api_error" : "invalid_request_error",
     message,

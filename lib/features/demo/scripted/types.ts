@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Usage } from "#core/events.ts";
-import type { WireName } from "#platform/config/blocks/providers.ts";
+import type { ApiFormatName } from "#platform/config/blocks/providers.ts";
 
 export interface Call {
   tool: string;
@@ -15,7 +15,7 @@ export type Message =
 
 /** A model request, in a form that is the same for every API format. */
 export interface ModelRequest {
-  wire: WireName;
+  wire: ApiFormatName;
   model: string;
   system: string;
   tools: string[];
@@ -28,7 +28,7 @@ export interface ModelRequest {
   signal: AbortSignal;
 }
 
-export interface Answer {
+export interface ScriptedResponse {
   thinking?: string;
   text?: string;
   /** Each call names a tool as the run's record does, or names any tool that the request offers. */
@@ -44,7 +44,7 @@ export interface Answer {
   error?: { status: number; message: string; headers?: Record<string, string> };
 }
 
-export type Script = (request: ModelRequest) => Answer | Promise<Answer>;
+export type Script = (request: ModelRequest) => ScriptedResponse | Promise<ScriptedResponse>;
 
 export interface Completion {
   model: string;
@@ -56,8 +56,8 @@ export interface Completion {
 }
 
 /** The provider's side of one API format. */
-export interface ScriptedWire {
-  name: WireName;
+export interface ScriptedApi {
+  name: ApiFormatName;
   path: RegExp;
   keyOf(headers: IncomingHttpHeaders): string | undefined;
   /** Parses a request body. Throws where a real provider would return 400. */
@@ -67,7 +67,7 @@ export interface ScriptedWire {
 }
 
 /** Splits text into small chunks, as a model streams it. */
-export function pieces(text: string): string[] {
+export function splitIntoChunks(text: string): string[] {
   return text.match(/.{1,40}/gsu) ?? [];
 }
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import { code, lines } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
@@ -10,12 +10,12 @@ import { name } from "#platform/config/blocks/fields.ts";
 import { CATEGORIES, memorySettings } from "#platform/config/blocks/memory.ts";
 import { flatten } from "#platform/config/layers.ts";
 import { PERSON, RUNS } from "../caller.ts";
-import { addGrant, getClient, grantedIn, hashOf, newClientToken, withGrants } from "../clients.ts";
+import { addGrant, getClient, grantedCategories, hashClientToken, newClientToken, withGrants } from "../clients.ts";
 import { idField } from "../fields.ts";
-import { identityOfNamed, repoField } from "../repos.ts";
+import { identityOfNamedRepo, repoField } from "../repos.ts";
 import { loadSettings } from "../settings.ts";
 import { lockOwner } from "../store.ts";
-import { grantWords } from "./grants.ts";
+import { describeGrant } from "./grants.ts";
 
 const clientName = name
   .toLowerCase()
@@ -33,9 +33,11 @@ export const addClient = command({
       const ownedByActor = { ...input, userId: actor.id };
       await lockOwner(tx, actor.id);
       if (await tx.memoryClient.findFirst({ where: ownedByActor }))
-        throw new Fault("conflict", `You already have a client named ${input.name}.`);
+        throw new AppError("conflict", `You already have a client named ${input.name}.`);
       const token = newClientToken();
-      const { id } = await tx.memoryClient.create({ data: { ...ownedByActor, id: newId("cli"), hash: hashOf(token) } });
+      const { id } = await tx.memoryClient.create({
+        data: { ...ownedByActor, id: newId("cli"), hash: hashClientToken(token) },
+      });
       await audit(tx, actor, "clients.add", { id });
       return { id, name: input.name, token };
     }),
@@ -55,7 +57,7 @@ export const pairClient = command({
   secret: true,
   async run(context, { name: wanted, keep, memory = {}, ...input }) {
     const { db, actor } = context;
-    const repo = await identityOfNamed(context, input.repo);
+    const repo = await identityOfNamedRepo(context, input.repo);
     const inherited = await loadSettings(context, { user: actor });
     return db.$transaction(async (tx) => {
       const ownedByActor = { name: wanted, userId: actor.id };
@@ -63,7 +65,7 @@ export const pairClient = command({
       const found = await tx.memoryClient.findFirst({ where: ownedByActor });
       const token = found && found.hash === keep ? null : newClientToken();
       const settings = { ...(found?.settings as object), ...(flatten(memory) as object) };
-      const data = { settings, hash: token ? hashOf(token) : (keep ?? "") };
+      const data = { settings, hash: token ? hashClientToken(token) : (keep ?? "") };
       const id = found?.id ?? newId("cli");
       const client = await tx.memoryClient.upsert({
         where: { id },
@@ -72,7 +74,7 @@ export const pairClient = command({
         include: withGrants,
       });
       // Add the default grant only if the client has none here, so that a grant that the owner narrowed stays narrow.
-      const granted = grantedIn(client, repo).length === 0;
+      const granted = grantedCategories(client, repo).length === 0;
       if (granted) await addGrant(tx, client, CATEGORIES, repo);
       const changed = granted || token !== null || !isDeepStrictEqual(settings, found?.settings);
       if (changed) await audit(tx, actor, "clients.pair", { id });
@@ -110,7 +112,7 @@ export const listClients = command({
       ? lines(
           clients.map((client) => [
             code(client.id),
-            ` ${client.name}: ${client.grants.map(grantWords).join("; ") || "no grant"}`,
+            ` ${client.name}: ${client.grants.map(describeGrant).join("; ") || "no grant"}`,
           ]),
         )
       : "No clients.",

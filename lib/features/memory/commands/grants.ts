@@ -1,23 +1,23 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { code, lines } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
 import { CATEGORIES, type Category } from "#platform/config/blocks/memory.ts";
 import { RUNS } from "../caller.ts";
 import { addGrant, getClient } from "../clients.ts";
 import { category, idField } from "../fields.ts";
-import { identityOfNamed, repoField } from "../repos.ts";
+import { identityOfNamedRepo, repoField } from "../repos.ts";
 import { loadSettings } from "../settings.ts";
 
-export function grantWords({ categories, repo }: { categories: readonly Category[]; repo: string | null }): string {
+export function describeGrant({ categories, repo }: { categories: readonly Category[]; repo: string | null }): string {
   const what = new Set(categories).size === CATEGORIES.length ? "coding" : categories.join(", ") || "nothing";
   return `${what} in ${repo ?? "every project"}`;
 }
 
 function refuseRuns(idOrName: string): void {
   if (idOrName === RUNS)
-    throw new Fault(
+    throw new AppError(
       "invalid",
       "Your runs hold the coding profile. Narrow it with `config set me --memory.categories`.",
     );
@@ -36,8 +36,8 @@ export const grantToClient = command({
   async run(context, { profile, categories, ...input }) {
     const { db, actor } = context;
     refuseRuns(input.client);
-    if (!profile === !categories) throw new Fault("invalid", "Give either --profile coding or --categories.");
-    const repo = await identityOfNamed(context, input.repo);
+    if (!profile === !categories) throw new AppError("invalid", "Give either --profile coding or --categories.");
+    const repo = await identityOfNamedRepo(context, input.repo);
     return db.$transaction(async (tx) => {
       const client = await getClient(tx, actor.id, input.client);
       const grant = await addGrant(tx, client, categories ?? CATEGORIES, repo);
@@ -45,7 +45,7 @@ export const grantToClient = command({
       return { ...grant, client: client.name };
     });
   },
-  text: (grant) => [code(grant.id), `: ${grant.client} holds ${grantWords(grant)}.`],
+  text: (grant) => [code(grant.id), `: ${grant.client} holds ${describeGrant(grant)}.`],
 });
 
 export const listGrants = command({
@@ -67,8 +67,8 @@ export const listGrants = command({
   },
   text: ({ runs, grants }) =>
     lines([
-      `Your runs: ${grantWords({ ...runs, repo: null })}`,
-      ...grants.map((grant) => [code(grant.id), ` ${grant.client}: ${grantWords(grant)}`]),
+      `Your runs: ${describeGrant({ ...runs, repo: null })}`,
+      ...grants.map((grant) => [code(grant.id), ` ${grant.client}: ${describeGrant(grant)}`]),
     ]),
 });
 
@@ -81,7 +81,7 @@ export const revokeGrant = command({
     db.$transaction(async (tx) => {
       refuseRuns(id);
       const { count } = await tx.memoryGrant.deleteMany({ where: { id, client: { userId: actor.id } } });
-      if (count === 0) throw new Fault("not_found", `You have no grant ${id}.`);
+      if (count === 0) throw new AppError("not_found", `You have no grant ${id}.`);
       await audit(tx, actor, "grants.revoke", { id });
       return { id };
     }),

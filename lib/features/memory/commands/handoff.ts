@@ -1,19 +1,19 @@
 import { z } from "zod";
 import { type Context, command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { ofType } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import { code, lines } from "#core/text.ts";
-import { followRepo } from "#machine/git/repo-identity.ts";
+import { resolveRepoIdentity } from "#machine/git/repo-identity.ts";
 import { getRepo } from "#machine/git/repos.ts";
-import { millisecondsIn } from "#platform/access/lifetime.ts";
+import { parseDurationMs } from "#platform/access/duration.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 import type { Handoff } from "#platform/db/generated/client.ts";
 import { readEvents } from "#platform/record/read.ts";
 import { RUNS } from "../caller.ts";
 import { getClient } from "../clients.ts";
-import { idField, prose } from "../fields.ts";
-import { identityOfNamed, inReadableRepos, repoField } from "../repos.ts";
+import { idField, textField } from "../fields.ts";
+import { identityOfNamedRepo, inReadableRepos, repoField } from "../repos.ts";
 
 const LONGEST_MS = 30 * 86_400_000;
 /** How long a hand-off stays in the list after it expires. */
@@ -22,7 +22,7 @@ const MAX_PART = 8000;
 
 const duration = z
   .string()
-  .transform(millisecondsIn)
+  .transform(parseDurationMs)
   .pipe(z.number("expected a time such as 30m, 12h or 7d"))
   .refine((ms) => ms >= 1000 && ms <= LONGEST_MS, "use between 1 second and 30 days");
 
@@ -49,7 +49,7 @@ function toView({ id, title, text, repo, claimedBy, expiresAt }: Handoff): Hando
 /** Summarizes a run's state, using only what every viewer of the run may read. */
 async function snapshotOf(context: Context, id: string): Promise<{ text: string; repo: string | null }> {
   const run = await context.db.run.findFirst({ where: { id, ...visibleRuns(context.actor) } });
-  if (!run) throw new Fault("not_found", `There is no run ${id}.`);
+  if (!run) throw new AppError("not_found", `There is no run ${id}.`);
   const events = await readEvents(context.db, id, { types: ["text", "checklist", "pull_request"] });
   const parts = {
     Request: run.request,
@@ -65,18 +65,21 @@ async function snapshotOf(context: Context, id: string): Promise<{ text: string;
   const cut = (text: string): string =>
     text.length > MAX_PART ? `${text.slice(0, MAX_PART).toWellFormed()}… (cut)` : text;
   const text = Object.entries(parts).flatMap(([label, part]) => (part ? `${label}: ${cut(part)}` : []));
-  return { text: text.join("\n"), repo: run.repo && (await followRepo((await getRepo(context, run.repo)).url)) };
+  return {
+    text: text.join("\n"),
+    repo: run.repo && (await resolveRepoIdentity((await getRepo(context, run.repo)).url)),
+  };
 }
 
 export const createHandoff = command({
   name: "handoff.create",
   summary: "Leave a snapshot for your next conversation",
   input: z.strictObject({
-    text: prose(32_000)
+    text: textField(32_000)
       .optional()
       .describe("The snapshot; read from stdin if it is -, or if neither it nor --run is given"),
     run: idField.optional().describe("Take the snapshot from this run, for the same repo"),
-    title: prose(100).optional(),
+    title: textField(100).optional(),
     repo: repoField.optional().describe("Only for a conversation in this repo"),
     to: idField.optional().describe(`Only for this client, or for ${RUNS}`),
     expires: duration.prefault("24h"),
@@ -86,14 +89,15 @@ export const createHandoff = command({
   insteadOfStdin: "run",
   async run(context, { text, run, title, repo, to, expires }) {
     const { db, actor } = context;
-    if (!text && !run) throw new Fault("invalid", "Give the snapshot on stdin or as --text, or name a run with --run.");
+    if (!text && !run)
+      throw new AppError("invalid", "Give the snapshot on stdin or as --text, or name a run with --run.");
     const snapshot = run ? await snapshotOf(context, run) : undefined;
     const data = {
       id: newId("hnd"),
       userId: actor.id,
       title: title ?? (run ? `From ${run}` : "Hand-off"),
       text: [text, snapshot?.text].filter(Boolean).join("\n\n"),
-      repo: (await identityOfNamed(context, repo)) ?? snapshot?.repo,
+      repo: (await identityOfNamedRepo(context, repo)) ?? snapshot?.repo,
       agent: !to || to === RUNS ? to : (await getClient(db, actor.id, to)).id,
       expiresAt: new Date(Date.now() + expires),
     };
@@ -135,7 +139,7 @@ export const deleteHandoff = command({
   positional: ["id"],
   async run({ db, actor }, { id }) {
     const { count } = await db.handoff.deleteMany({ where: { id, userId: actor.id } });
-    if (count === 0) throw new Fault("not_found", `You have no hand-off ${id}.`);
+    if (count === 0) throw new AppError("not_found", `You have no hand-off ${id}.`);
     return { id };
   },
   text: ({ id }) => ["Deleted ", code(id), "."],

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { type Context, command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { code, lines } from "#core/text.ts";
 import type { ProposalKind } from "#platform/db/generated/client.ts";
 import { idField } from "../fields.ts";
 import { decideProposal } from "../messages/proposals.ts";
 import { mailTopic } from "../messages/receive.ts";
 import { inReadableRepos } from "../repos.ts";
-import { lockOwner, type MemoryView, revise, toMemoryView } from "../store.ts";
+import { lockOwner, type MemoryView, toMemoryView, updateMemory } from "../store.ts";
 
 export type InboxItem =
   ({ kind: "memory" } & MemoryView) | ({ kind: ProposalKind } & Omit<MemoryView, "category" | "repo">);
@@ -53,9 +53,9 @@ async function decide(
   await db.$transaction(async (tx) => {
     await lockOwner(tx, actor.id);
     const memory = await tx.memory.findFirst({ where: { id, userId: actor.id, approved: false } });
-    if (memory) await (approved ? revise(tx, memory, { approved }) : tx.memory.delete({ where: { id } }));
+    if (memory) await (approved ? updateMemory(tx, memory, { approved }) : tx.memory.delete({ where: { id } }));
     else if (!(await decideProposal(tx, actor.id, id, approved)))
-      throw new Fault("not_found", `Your inbox holds no ${id}.`);
+      throw new AppError("not_found", `Your inbox holds no ${id}.`);
   });
   bus.publish(mailTopic(actor.id));
   return { id, approved };

@@ -1,15 +1,15 @@
 import { z } from "zod";
 import { type Actor, type Context, command, requireGrant } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { invalidInput } from "#core/input.ts";
 import { code, lines, type Text } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
 import { getUser, userName } from "#platform/access/users.ts";
 import type { Category } from "#platform/config/blocks/memory.ts";
 import { category, idField, memoryText } from "../fields.ts";
-import { identityOfNamed, inReadableRepos, repoField } from "../repos.ts";
-import { search } from "../search.ts";
-import { getMemory, type MemoryView, remember, revise, toMemoryView } from "../store.ts";
+import { identityOfNamedRepo, inReadableRepos, repoField } from "../repos.ts";
+import { searchMemories } from "../search.ts";
+import { getMemory, type MemoryView, saveMemory, toMemoryView, updateMemory } from "../store.ts";
 
 const otherUser = userName.optional().describe("Someone else, with the memory:write grant");
 
@@ -43,11 +43,11 @@ export const addMemory = command({
   positional: ["text"],
   async run(context, { user, ...input }) {
     const { db, actor } = context;
-    const [owner, repo] = await Promise.all([resolveOwner(context, user), identityOfNamed(context, input.repo)]);
+    const [owner, repo] = await Promise.all([resolveOwner(context, user), identityOfNamedRepo(context, input.repo)]);
     requireRepoMatchesCategory(input.category, repo);
     const approved = owner.id === actor.id;
     const memory = await db.$transaction((tx) =>
-      remember(tx, { ...input, repo, userId: owner.id, approved, source: actor.name }),
+      saveMemory(tx, { ...input, repo, userId: owner.id, approved, source: actor.name }),
     );
     // Return no id for another user's memory, because it would reveal whether they already had this text.
     return approved ? { ...toMemoryView(memory), proposedTo: null } : { id: null, proposedTo: owner.name };
@@ -69,7 +69,7 @@ export const listMemories = command({
   secret: true,
   async run(context, { query, before, limit, ...filter }) {
     const { db, actor } = context;
-    const repo = await identityOfNamed(context, filter.repo);
+    const repo = await identityOfNamedRepo(context, filter.repo);
     const where = {
       userId: actor.id,
       approved: true,
@@ -88,7 +88,7 @@ export const listMemories = command({
     const shelves = (await db.memory.groupBy({ by: ["category", "repo"], where })).map(
       (shelf) => shelf.repo ?? shelf.category,
     );
-    return { memories: (await search(context, actor.id, shelves, query, limit)).map(toMemoryView) };
+    return { memories: (await searchMemories(context, actor.id, shelves, query, limit)).map(toMemoryView) };
   },
   text: ({ memories }) => (memories.length > 0 ? lines(memories.map(memoryLine)) : "No memories."),
 });
@@ -105,16 +105,16 @@ export const editMemory = command({
   }),
   positional: ["id", "text"],
   async run(context, { id, text, ifText, ...place }) {
-    const named = await identityOfNamed(context, place.repo);
+    const named = await identityOfNamedRepo(context, place.repo);
     return context.db.$transaction(async (tx) => {
       await tx.$executeRaw`SELECT 1 FROM memories WHERE id = ${id} FOR UPDATE`;
       const before = await getMemory(tx, context.actor, id);
       if (ifText !== undefined && before.text !== ifText && before.text !== text)
-        throw new Fault("conflict", `This memory has changed to "${before.text}".`, { ifText: before.text });
+        throw new AppError("conflict", `This memory has changed to "${before.text}".`, { ifText: before.text });
       const kind = place.category ?? before.category;
       const repo = named ?? (kind === "project" ? before.repo : null);
       requireRepoMatchesCategory(kind, repo);
-      return toMemoryView(await revise(tx, before, { text, category: kind, repo }));
+      return toMemoryView(await updateMemory(tx, before, { text, category: kind, repo }));
     });
   },
   text: ({ id }) => ["Changed ", code(id), "."],
@@ -126,11 +126,11 @@ export const forgetMemory = command({
   input: z.strictObject({ id: idField.optional(), all: z.boolean().default(false), user: otherUser }),
   positional: ["id"],
   async run(context, { id, all, user }) {
-    if (all === (id !== undefined)) throw new Fault("invalid", "Give a memory's id, or --all.");
+    if (all === (id !== undefined)) throw new AppError("invalid", "Give a memory's id, or --all.");
     const owner = await resolveOwner(context, user);
     return context.db.$transaction(async (tx) => {
       const { count } = await tx.memory.deleteMany({ where: { userId: owner.id, id } });
-      if (id && count === 0) throw new Fault("not_found", `There is no memory ${id}.`);
+      if (id && count === 0) throw new AppError("not_found", `There is no memory ${id}.`);
       await audit(tx, context.actor, "memory.forget", { owner: owner.name, count });
       return { forgotten: count };
     });

@@ -1,16 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { code, lines } from "#core/text.ts";
-import { messageBody } from "../abilities.ts";
 import { RUNS } from "../caller.ts";
 import { idField } from "../fields.ts";
-import { namer, personOf } from "../messages/agents.ts";
-import { type Sent, send } from "../messages/send.ts";
+import { loadAgentNamer, personAddress } from "../messages/agents.ts";
+import { type SentMessage, sendAgentMessage } from "../messages/send.ts";
 import { loadSettings } from "../settings.ts";
+import { messageBody } from "../tools.ts";
 
-const formatReceipts = ({ receipts }: Pick<Sent, "receipts">): string =>
+const formatReceipts = ({ receipts }: Pick<SentMessage, "receipts">): string =>
   receipts.map(({ to, status }) => `${to} (${status})`).join(", ");
 
 export const sendAsPerson = command({
@@ -28,8 +28,11 @@ export const sendAsPerson = command({
   stdin: "body",
   async run(context, { idempotencyKey, ...message }) {
     if (!(await loadSettings(context, { user: context.actor })).messaging)
-      throw new Fault("forbidden", "Messaging is off. `config set me --memory.messaging true` turns it on.");
-    return send(context, personOf(context.actor.id), { ...message, key: idempotencyKey ?? randomUUID() });
+      throw new AppError("forbidden", "Messaging is off. `config set me --memory.messaging true` turns it on.");
+    return sendAgentMessage(context, personAddress(context.actor.id), {
+      ...message,
+      key: idempotencyKey ?? randomUUID(),
+    });
   },
   text: (sent) => ["Sent ", code(sent.id), ` to ${formatReceipts(sent)}.`],
 });
@@ -47,7 +50,7 @@ export const listMessages = command({
       orderBy: { id: "desc" },
       take: limit,
     });
-    const nameOf = await namer(db, userId, [...rows, ...rows.flatMap(({ deliveries }) => deliveries)]);
+    const nameOf = await loadAgentNamer(db, userId, [...rows, ...rows.flatMap(({ deliveries }) => deliveries)]);
     return {
       messages: rows.map((row) => ({
         id: row.id,

@@ -1,25 +1,25 @@
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { headline } from "#core/text.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import { type Address, PERSON, RUNS, THREAD } from "../caller.ts";
 
 /** The built-in group of a user's runs and all their clients. */
 export const EVERYONE = "all";
 
-export const keyOf = ({ userId, agent }: Omit<Address, "name">): string => `${userId}/${agent}`;
+export const addressKey = ({ userId, agent }: Omit<Address, "name">): string => `${userId}/${agent}`;
 
 const namedAddress = (userId: string, agent: string): Address => ({ userId, agent, name: agent });
 
-export const personOf = (userId: string): Address => namedAddress(userId, PERSON);
+export const personAddress = (userId: string): Address => namedAddress(userId, PERSON);
 
 /** Lists the user's clients that have a grant. A client without one cannot read anything, including messages. */
-async function clientsOf(db: Tx, userId: string): Promise<Address[]> {
+async function clientsOf(db: DbClient, userId: string): Promise<Address[]> {
   const clients = await db.memoryClient.findMany({ where: { userId, grants: { some: {} } }, orderBy: { id: "asc" } });
   return clients.map(({ id, name }) => ({ userId, agent: id, name }));
 }
 
 /** Finds one of the user's agents by its name or id, or by the id of a run or thread. */
-export async function findOwnAgent(db: Tx, userId: string, reference: string): Promise<Address | undefined> {
+export async function findOwnAgent(db: DbClient, userId: string, reference: string): Promise<Address | undefined> {
   if (reference === RUNS || reference === PERSON) return namedAddress(userId, reference);
   const client = (await clientsOf(db, userId)).find(
     ({ agent, name }) => agent === reference || name === reference.toLowerCase(),
@@ -30,35 +30,38 @@ export async function findOwnAgent(db: Tx, userId: string, reference: string): P
   return run ? namedAddress(userId, THREAD + run.threadId) : undefined;
 }
 
-export const noAgent = (reference: string): Fault =>
-  new Fault("not_found", `There is no agent ${reference}. Use ${RUNS}, a live thread or a client that holds a grant.`);
+export const agentNotFound = (reference: string): AppError =>
+  new AppError(
+    "not_found",
+    `There is no agent ${reference}. Use ${RUNS}, a live thread or a client that holds a grant.`,
+  );
 
 /**
  * Like `findOwnAgent`, but also accepts another user's agent as `<person>/<agent>`. A user's name alone means their
  * runs.
  */
-export async function getAgent(db: Tx, userId: string, reference: string): Promise<Address> {
+export async function getAgent(db: DbClient, userId: string, reference: string): Promise<Address> {
   const ownAgent = await findOwnAgent(db, userId, reference);
   if (ownAgent) return ownAgent;
   const [name = "", agent = RUNS] = reference.replace(/^@/, "").split("/");
   const other = await db.user.findUnique({ where: { name: name.toLowerCase() } });
   const otherAgent = other && (await findOwnAgent(db, other.id, agent));
-  if (!otherAgent) throw noAgent(reference);
+  if (!otherAgent) throw agentNotFound(reference);
   return otherAgent;
 }
 
-export async function membersOf(db: Tx, userId: string, groupId: string): Promise<Address[]> {
+export async function membersOf(db: DbClient, userId: string, groupId: string): Promise<Address[]> {
   if (groupId === EVERYONE) return [namedAddress(userId, RUNS), ...(await clientsOf(db, userId))];
   const group = await db.proposal.findFirst({ where: { id: groupId, userId, kind: "create" } });
-  if (!group) throw new Fault("not_found", `There is no group ${groupId}.`);
-  if (!group.approved) throw new Fault("forbidden", `The owner has not approved the group ${groupId}.`);
+  if (!group) throw new AppError("not_found", `There is no group ${groupId}.`);
+  if (!group.approved) throw new AppError("forbidden", `The owner has not approved the group ${groupId}.`);
   const members = await Promise.all(group.members.map((member) => findOwnAgent(db, userId, member)));
   return members.filter((member) => member !== undefined);
 }
 
 /** Returns a function that formats agent names for a reader. Another user's agent is prefixed with that user's name. */
-export async function namer(
-  db: Tx,
+export async function loadAgentNamer(
+  db: DbClient,
   readerId: string,
   named: readonly Address[],
 ): Promise<(address: Address) => string> {
@@ -74,7 +77,7 @@ const MAX_LISTED = 20;
  * Lists the agents, groups and conversations that an agent can write to. It includes no message text and no other
  * thread's request.
  */
-export async function directoryFor(db: Tx, self: Address): Promise<object> {
+export async function loadAgentDirectory(db: DbClient, self: Address): Promise<object> {
   const { userId, agent } = self;
   const mine = { userId, agent };
   const [clients, live, groups, conversations] = await Promise.all([
@@ -92,7 +95,7 @@ export async function directoryFor(db: Tx, self: Address): Promise<object> {
       take: MAX_LISTED,
     }),
   ]);
-  const nameOf = await namer(
+  const nameOf = await loadAgentNamer(
     db,
     userId,
     conversations.flatMap(({ messages }) => messages[0]?.deliveries ?? []),

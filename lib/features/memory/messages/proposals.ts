@@ -1,18 +1,18 @@
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { DeliveryStatus, Proposal } from "#platform/db/generated/client.ts";
 import { type Address, PERSON } from "../caller.ts";
 import { lockOwner } from "../store.ts";
-import { EVERYONE, findOwnAgent, membersOf, namer, noAgent } from "./agents.ts";
-import { CAP, getConversation } from "./conversations.ts";
+import { agentNotFound, EVERYONE, findOwnAgent, loadAgentNamer, membersOf } from "./agents.ts";
+import { getConversation, MESSAGE_CAP } from "./conversations.ts";
 
 const MAX_UNDECIDED = 20;
 
 type Draft = Pick<Proposal, "userId" | "kind" | "conversationId" | "text"> & { members?: string[] };
 
 /** Adds a proposal to a user's inbox, unless the same one is already waiting there. */
-async function addProposal(tx: Tx, from: Address, { members = [], ...draft }: Draft): Promise<Proposal> {
+async function addProposal(tx: DbClient, from: Address, { members = [], ...draft }: Draft): Promise<Proposal> {
   const { userId, kind, conversationId } = draft;
   const open = await tx.proposal.findMany({ where: { userId, kind, approved: null } });
   const same = open.find(
@@ -20,14 +20,14 @@ async function addProposal(tx: Tx, from: Address, { members = [], ...draft }: Dr
   );
   if (same) return same;
   if (open.length >= MAX_UNDECIDED)
-    throw new Fault("rate_limited", `That inbox already holds ${MAX_UNDECIDED} undecided proposals of this kind.`);
-  const source = (await namer(tx, userId, [from]))(from);
+    throw new AppError("rate_limited", `That inbox already holds ${MAX_UNDECIDED} undecided proposals of this kind.`);
+  const source = (await loadAgentNamer(tx, userId, [from]))(from);
   return tx.proposal.create({ data: { ...draft, members, source, id: newId(kind === "create" ? "grp" : "prp") } });
 }
 
 /** Returns the delivery status for a message to another user, who is asked for approval once per conversation. */
 export async function askToContact(
-  tx: Tx,
+  tx: DbClient,
   from: Address,
   userId: string,
   conversationId: string,
@@ -40,7 +40,7 @@ export async function askToContact(
 }
 
 export async function proposeGroup(
-  tx: Tx,
+  tx: DbClient,
   from: Address,
   agentNames: readonly string[] | undefined,
   reason = "",
@@ -50,7 +50,7 @@ export async function proposeGroup(
   const named = agentNames ? [] : await membersOf(tx, userId, EVERYONE);
   for (const agentName of agentNames ?? []) {
     const agent = await findOwnAgent(tx, userId, agentName);
-    if (!agent) throw noAgent(agentName);
+    if (!agent) throw agentNotFound(agentName);
     named.push(agent);
   }
   const members = new Map([from, ...named].map(({ agent, name }) => [agent, name]));
@@ -64,15 +64,20 @@ export async function proposeGroup(
   });
 }
 
-export async function proposeGoingOn(tx: Tx, from: Address, conversationId: string, reason = ""): Promise<Proposal> {
+export async function proposeContinuing(
+  tx: DbClient,
+  from: Address,
+  conversationId: string,
+  reason = "",
+): Promise<Proposal> {
   const { userId } = (await getConversation(tx, from, conversationId)).conversation;
   await lockOwner(tx, userId);
-  const text = `${CAP} more messages in ${conversationId}. ${reason}`.trim();
+  const text = `${MESSAGE_CAP} more messages in ${conversationId}. ${reason}`.trim();
   return addProposal(tx, from, { userId, kind: "continue", conversationId, text });
 }
 
 /** Approves or rejects a proposal. Returns false if the user has no undecided proposal with this id. */
-export async function decideProposal(tx: Tx, userId: string, id: string, approved: boolean): Promise<boolean> {
+export async function decideProposal(tx: DbClient, userId: string, id: string, approved: boolean): Promise<boolean> {
   const [proposal] = await tx.proposal.updateManyAndReturn({
     where: { id, userId, approved: null },
     data: { approved },
@@ -80,7 +85,7 @@ export async function decideProposal(tx: Tx, userId: string, id: string, approve
   if (!proposal?.conversationId) return !!proposal;
   const { kind, conversationId } = proposal;
   // This update also takes the row lock that sending takes, so no message can stay held after the decision.
-  const increment = kind === "continue" && approved ? CAP : 0;
+  const increment = kind === "continue" && approved ? MESSAGE_CAP : 0;
   await tx.agentConversation.updateMany({ where: { id: conversationId }, data: { allowance: { increment } } });
   if (kind === "contact") {
     const held = { userId, status: "held" as const, message: { conversationId } };

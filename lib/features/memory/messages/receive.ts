@@ -1,8 +1,8 @@
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { Prisma } from "#platform/db/generated/client.ts";
 import { type Caller, RUNS } from "../caller.ts";
 import { messageFrame } from "../frames.ts";
-import { keyOf, namer } from "./agents.ts";
+import { addressKey, loadAgentNamer } from "./agents.ts";
 
 /** The bus topic that announces a waiting message for one of this user's agents. */
 export const mailTopic = (userId: string): string => `mail:${userId}`;
@@ -13,7 +13,12 @@ const MAX_AT_ONCE = 20;
  * Takes the messages waiting in these mailboxes and returns them framed, oldest first. If two conversations race for a
  * message, only one gets it.
  */
-export async function takeMessages(db: Tx, caller: Caller, mailboxes: string[], openedRun?: string): Promise<string[]> {
+export async function takeMessages(
+  db: DbClient,
+  caller: Caller,
+  mailboxes: string[],
+  openedRun?: string,
+): Promise<string[]> {
   const { userId, agent, name } = caller;
   if (!caller.settings.messaging || caller.categories.length === 0 || mailboxes.length === 0) return [];
   const takeable = { userId, OR: [{ status: "waiting" as const }, ...(openedRun ? [{ openedRun }] : [])] };
@@ -31,7 +36,7 @@ export async function takeMessages(db: Tx, caller: Caller, mailboxes: string[], 
     data: { status: "delivered", agent, name, openedRun },
   });
   const messages = waiting.filter(({ id }) => taken.some((entry) => entry.id === id)).map(({ message }) => message);
-  const nameOf = await namer(db, userId, messages);
+  const nameOf = await loadAgentNamer(db, userId, messages);
   return messages.map((message) => messageFrame({ ...message, from: nameOf(message) }));
 }
 
@@ -40,7 +45,7 @@ export async function takeMessages(db: Tx, caller: Caller, mailboxes: string[], 
  * conversation names the thread, and otherwise for any run.
  */
 export async function returnMessages(
-  tx: Tx,
+  tx: DbClient,
   userId: string,
   agent: string,
   which: Prisma.DeliveryWhereInput[],
@@ -52,7 +57,7 @@ export async function returnMessages(
   });
   if (taken.length === 0) return 0;
   const groups = await tx.proposal.findMany({ where: { userId, kind: "create", members: { has: agent } } });
-  const names = [agent, ...groups.map(({ id }) => id)].map((entry) => keyOf({ userId, agent: entry }));
+  const names = [agent, ...groups.map(({ id }) => id)].map((entry) => addressKey({ userId, agent: entry }));
   for (const { id, message } of taken) {
     const { between, messages } = message.conversation;
     const isNamed = messages.length > 0 || between.split(" ").some((entry) => names.includes(entry));

@@ -1,22 +1,22 @@
 import { hash } from "node:crypto";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import type { Services } from "#core/services.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { AgentMessage, Delivery, DeliveryStatus } from "#platform/db/generated/client.ts";
 import { type Address, PERSON } from "../caller.ts";
 import { lockOwner } from "../store.ts";
-import { keyOf, namer } from "./agents.ts";
+import { addressKey, loadAgentNamer } from "./agents.ts";
 import { resolveTarget, spendAllowance, type Target } from "./conversations.ts";
 import { askToContact } from "./proposals.ts";
 import { mailTopic } from "./receive.ts";
 
-export interface Outgoing extends Target {
+export interface OutgoingMessage extends Target {
   body: string;
   key: string;
 }
 
-export interface Sent {
+export interface SentMessage {
   id: string;
   conversationId: string;
   /** True if this message was already sent with the same key, so nothing was sent again. */
@@ -26,11 +26,11 @@ export interface Sent {
 
 type Stored = AgentMessage & { deliveries: Delivery[] };
 
-async function store(tx: Tx, sender: Address, outgoing: Outgoing, digest: string): Promise<Stored> {
+async function store(tx: DbClient, sender: Address, outgoing: OutgoingMessage, digest: string): Promise<Stored> {
   const { conversation, recipients: named } = await resolveTarget(tx, sender, outgoing);
-  const recipients = new Map(named.map((recipient) => [keyOf(recipient), recipient]));
-  recipients.delete(keyOf(sender));
-  if (recipients.size === 0) throw new Fault("invalid", "That names no agent but the sender.");
+  const recipients = new Map(named.map((recipient) => [addressKey(recipient), recipient]));
+  recipients.delete(addressKey(sender));
+  if (recipients.size === 0) throw new AppError("invalid", "That names no agent but the sender.");
   await spendAllowance(tx, sender, conversation);
 
   const deliveries = [];
@@ -63,7 +63,11 @@ async function store(tx: Tx, sender: Address, outgoing: Outgoing, digest: string
 }
 
 /** Sends a message once per idempotency key. A retry returns the current receipts of the original message. */
-export async function send({ db, bus }: Services, sender: Address, outgoing: Outgoing): Promise<Sent> {
+export async function sendAgentMessage(
+  { db, bus }: Services,
+  sender: Address,
+  outgoing: OutgoingMessage,
+): Promise<SentMessage> {
   const { body, to, groupId, conversationId, replyTo } = outgoing;
   const key = outgoing.key.toLowerCase();
   const digest = hash("sha256", JSON.stringify([body, to, groupId, conversationId, replyTo]));
@@ -74,14 +78,14 @@ export async function send({ db, bus }: Services, sender: Address, outgoing: Out
       include: { deliveries: true },
     });
     if (earlier && earlier.digest !== digest)
-      throw new Fault(
+      throw new AppError(
         "conflict",
         "That idempotency key was used for a different message. Make a new UUID for each one.",
       );
     return { message: earlier ?? (await store(tx, sender, { ...outgoing, key }, digest)), duplicate: !!earlier };
   });
   for (const userId of new Set(message.deliveries.map((delivery) => delivery.userId))) bus.publish(mailTopic(userId));
-  const nameOf = await namer(db, sender.userId, message.deliveries);
+  const nameOf = await loadAgentNamer(db, sender.userId, message.deliveries);
   const receipts = message.deliveries.map((delivery) => ({ to: nameOf(delivery), status: delivery.status }));
   return { id: message.id, conversationId: message.conversationId, duplicate, receipts };
 }

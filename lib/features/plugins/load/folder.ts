@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
 import { newId } from "#core/ids.ts";
 
@@ -64,7 +64,7 @@ export class PluginFolder {
         this.entries.set(path, { kind: found.isFile() ? "file" : "link", size, mode, changed });
       this.bytes += size;
       if (this.entries.size > MAX_FILES || this.bytes > MAX_BYTES)
-        throw new Fault("setup", `a plugin may have up to ${MAX_FILES} files and ${MAX_BYTES / MIB} MiB`);
+        throw new AppError("setup", `a plugin may have up to ${MAX_FILES} files and ${MAX_BYTES / MIB} MiB`);
     }
   }
 
@@ -77,7 +77,7 @@ export class PluginFolder {
     for (const [name, { kind }] of found) {
       const isNear = kind === "link" && !name.slice(start.length).includes("/");
       if (isNear && (await fs.stat(join(this.root, name))).isDirectory())
-        throw new Fault("setup", `${name} is a link to a folder. Put the folder itself there`);
+        throw new AppError("setup", `${name} is a link to a folder. Put the folder itself there`);
     }
     return found.map(([name]) => name);
   }
@@ -85,10 +85,10 @@ export class PluginFolder {
   async text(path: string): Promise<string> {
     const real = await fs.realpath(join(this.root, path));
     const entry = real.startsWith(`${this.root}/`) ? this.entries.get(real.slice(this.root.length + 1)) : undefined;
-    if (!entry) throw new Fault("setup", `${path} leads out of the plugin. Put the file itself there`);
-    if (entry.size > MAX_TEXT_BYTES) throw new Fault("setup", `${path} is larger than ${MAX_TEXT_BYTES / 1024} KiB`);
+    if (!entry) throw new AppError("setup", `${path} leads out of the plugin. Put the file itself there`);
+    if (entry.size > MAX_TEXT_BYTES) throw new AppError("setup", `${path} is larger than ${MAX_TEXT_BYTES / 1024} KiB`);
     const bytes = await fs.readFile(real);
-    if (!isUtf8(bytes)) throw new Fault("setup", `${path} is not UTF-8 text`);
+    if (!isUtf8(bytes)) throw new AppError("setup", `${path} is not UTF-8 text`);
     return new TextDecoder().decode(bytes);
   }
 
@@ -105,7 +105,7 @@ export class PluginFolder {
     const [first] = errors;
     if (!first) return value;
     const line = text.slice(0, first.offset).split("\n").length;
-    throw new Fault("setup", `${path}:${line}: this is not JSON (${printParseErrorCode(first.error)})`);
+    throw new AppError("setup", `${path}:${line}: this is not JSON (${printParseErrorCode(first.error)})`);
   }
 
   /** Makes a copy that any sandbox can read and that does not change during a run. Returns the copy's path. */

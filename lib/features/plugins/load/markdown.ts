@@ -1,6 +1,6 @@
 import { isMap, isScalar, parseDocument } from "yaml";
 import { z } from "zod";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { headline } from "#core/text.ts";
 import type { Prompt } from "../plugin.ts";
 
@@ -32,12 +32,12 @@ export function readPrompt(file: string, text: string, defaultName: string): Omi
   const plain = text.replace(/\r\n?/g, "\n").trimStart();
   const [match = "", frontmatter = ""] = /^---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)/s.exec(plain) ?? [];
   if (!match && /^---[ \t]*\n/.test(plain))
-    throw new Fault("setup", `${file}: its frontmatter has no closing --- line`);
+    throw new AppError("setup", `${file}: its frontmatter has no closing --- line`);
   if (frontmatter.length > MAX_FRONTMATTER_CHARACTERS)
-    throw new Fault("setup", `${file}: its frontmatter is longer than 16,000 characters`);
-  if (!plain) throw new Fault("setup", `${file} is empty`);
+    throw new AppError("setup", `${file}: its frontmatter is longer than 16,000 characters`);
+  if (!plain) throw new AppError("setup", `${file} is empty`);
   // A NUL suggests UTF-16. A repo's files get no other encoding check.
-  if (plain.includes("\0")) throw new Fault("setup", `${file} is not UTF-8 text`);
+  if (plain.includes("\0")) throw new AppError("setup", `${file} is not UTF-8 text`);
 
   const fields = fieldsIn(frontmatter);
   const field = (key: string): string => fields.get(key)?.replace(/\s+/g, " ").trim() ?? "";

@@ -1,14 +1,14 @@
 import { basename, posix } from "node:path";
 import { z } from "zod";
-import { Fault } from "#core/errors.ts";
-import { describeProblem, problemsOf, wording } from "#core/input.ts";
+import { AppError } from "#core/errors.ts";
+import { describeProblem, problemsOf, zodMessages } from "#core/input.ts";
 import { PLUGIN_PARTS, type PluginConfig } from "#platform/config/blocks/plugins.ts";
 import type { Config } from "#platform/config/load.ts";
-import { type McpServer, mountOf, type Plugin, type Prompt } from "../plugin.ts";
+import { type McpServer, type Plugin, type Prompt, pluginMountPath } from "../plugin.ts";
 import { PluginFolder } from "./folder.ts";
 import { readPrompt } from "./markdown.ts";
 import { readServers } from "./servers.ts";
-import { onServer } from "./variables.ts";
+import { remoteServerLookup } from "./variables.ts";
 
 const MANIFEST = ".claude-plugin/plugin.json";
 
@@ -36,10 +36,10 @@ async function readManifest(folder: PluginFolder, defaultName: string): Promise<
     .parse(await folder.settings(MANIFEST));
   const parsed = manifestSchema.safeParse(
     { name: defaultName.replace(/[^\w.-]+/g, "-"), ...fields },
-    { error: wording },
+    { error: zodMessages },
   );
   if (parsed.success) return parsed.data;
-  throw new Fault("setup", `${MANIFEST}: ${problemsOf(parsed.error).map(describeProblem).join("; ")}`);
+  throw new AppError("setup", `${MANIFEST}: ${problemsOf(parsed.error).map(describeProblem).join("; ")}`);
 }
 
 /** Throws if the plugin has hooks or rules. Ignoring them silently would drop a guard that its author relies on. */
@@ -48,7 +48,7 @@ async function refuseUnsupported(folder: PluginFolder, manifest: Manifest): Prom
   for (const part of ["hooks", "rules"] as const)
     if (manifest[part] || (await folder.filesIn(part)).length > 0) unsupported.push(part);
   if (unsupported.length === 0) return;
-  throw new Fault(
+  throw new AppError(
     "setup",
     `it keeps ${unsupported.join(" and ")}, which Switchboard does not run. To use the rest, narrow it with \`only: [${PLUGIN_PARTS.join(", ")}]\``,
   );
@@ -62,11 +62,11 @@ async function readPrompts(
   const files = new Set(await folder.filesIn(part));
   for (const path of manifest[part]) {
     const found = await folder.filesIn(path);
-    if (found.length === 0) throw new Fault("setup", `${MANIFEST}: ${part}: the plugin has no ${path}`);
+    if (found.length === 0) throw new AppError("setup", `${MANIFEST}: ${part}: the plugin has no ${path}`);
     for (const file of found) files.add(file);
   }
 
-  const mount = mountOf(manifest.name);
+  const mount = pluginMountPath(manifest.name);
   const prompts = new Map<string, Prompt>();
   for (const file of files) {
     if (!(part === "skills" ? /(^|\/)SKILL\.md$/i : /(?<!README)\.md$/i).test(file)) continue;
@@ -79,7 +79,7 @@ async function readPrompts(
     // A command is named after its file, prefixed with its folder's name if two would clash.
     const baseName = part === "commands" ? fileName : read.name;
     const name = prompts.has(baseName) ? `${basename(home)}:${baseName}` : baseName;
-    if (prompts.has(name)) throw new Fault("setup", `${file}: another of its ${part} is named ${baseName} too`);
+    if (prompts.has(name)) throw new AppError("setup", `${file}: another of its ${part} is named ${baseName} too`);
     prompts.set(name, { ...read, name, id: `${manifest.name}:${name}`, folder: home });
   }
   return [...prompts.values()];
@@ -91,7 +91,7 @@ async function serverFiles(folder: PluginFolder, manifest: Manifest, isUsed: boo
     const reading = typeof item === "string" ? folder.settings(item) : Promise.resolve(item);
     const file = await (isUsed ? reading : reading.catch(() => {}));
     if (isUsed && file === undefined && item !== ".mcp.json")
-      throw new Fault("setup", `${MANIFEST}: mcpServers: the plugin has no ${item}`);
+      throw new AppError("setup", `${MANIFEST}: mcpServers: the plugin has no ${item}`);
     files.push(file);
   }
   return isUsed ? files : [];
@@ -109,9 +109,9 @@ export async function readPlugin(config: Config, entry: PluginConfig, path: stri
   const { name, version } = manifest;
   // Read these even when MCP is not used, because reading a settings file is what excludes it from the copy.
   const files = await serverFiles(folder, manifest, uses("mcp"));
-  const variables = onServer(config, entry.mcpEnv ?? []);
+  const variables = remoteServerLookup(config, entry.mcpEnv ?? []);
   const servers = new Map<string, McpServer>(
-    files.flatMap((file) => readServers(file, mountOf(name), variables)).map((server) => [server.name, server]),
+    files.flatMap((file) => readServers(file, pluginMountPath(name), variables)).map((server) => [server.name, server]),
   );
   const parts = {
     skills: await prompts("skills"),
@@ -121,7 +121,7 @@ export async function readPlugin(config: Config, entry: PluginConfig, path: stri
   };
   if (Object.values(parts).flat().length === 0) {
     const wanted = (entry.only ?? PLUGIN_PARTS).join(", ");
-    throw new Fault(
+    throw new AppError(
       "setup",
       `it has none of: ${wanted}. Name the folder that holds skills/, agents/, commands/ or .mcp.json`,
     );

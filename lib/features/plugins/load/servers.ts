@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 import { parseInput } from "#core/input.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
 import type { McpServer } from "../plugin.ts";
-import { filled, inSandbox, type Lookup } from "./variables.ts";
+import { expandVariables, type Lookup, sandboxLookup } from "./variables.ts";
 
 const MAX_SERVERS = 50;
 
@@ -20,28 +20,29 @@ const serverSchema = z.object({
 });
 
 const expandValues = (record: Record<string, string>, lookup: Lookup): Record<string, string> =>
-  Object.fromEntries(Object.entries(record).map(([key, text]) => [key, filled(text, lookup)]));
+  Object.fromEntries(Object.entries(record).map(([key, text]) => [key, expandVariables(text, lookup)]));
 
 function readServer(name: string, settings: unknown, mount: string, onServer: Lookup): McpServer {
   const { type, command, args, cwd, env, url, headers } = parseInput(serverSchema, settings);
   if (command) {
-    const lookup = inSandbox(mount);
+    const lookup = sandboxLookup(mount);
     return {
       name,
       type: "stdio",
-      argv: [command, ...args].map((text) => filled(text, lookup)),
-      cwd: cwd && absolutePath(filled(cwd, lookup)),
+      argv: [command, ...args].map((text) => expandVariables(text, lookup)),
+      cwd: cwd && absolutePath(expandVariables(cwd, lookup)),
       env: { CLAUDE_PLUGIN_ROOT: mount, ...expandValues(env, lookup) },
     };
   }
 
-  if (!url) throw new Fault("setup", "it needs a command or a url");
-  const address = filled(url, onServer);
-  if (!/^https?:$/.test(URL.parse(address)?.protocol ?? "")) throw new Fault("setup", `${url} is not an HTTP address`);
+  if (!url) throw new AppError("setup", "it needs a command or a url");
+  const address = expandVariables(url, onServer);
+  if (!/^https?:$/.test(URL.parse(address)?.protocol ?? ""))
+    throw new AppError("setup", `${url} is not an HTTP address`);
   const sent = expandValues(headers, onServer);
   for (const [key, value] of Object.entries(sent))
     if (/[^\t -~]/.test(key + value))
-      throw new Fault("setup", `the header ${key} holds a line break, a no-break space or another stray character`);
+      throw new AppError("setup", `the header ${key} holds a line break, a no-break space or another stray character`);
   return { name, type: type === "sse" ? "sse" : "http", url: address, headers: sent };
 }
 
@@ -51,12 +52,12 @@ export function readServers(file: unknown, mount: string, onServer: Lookup): Mcp
   const settings = parseInput(named, file ?? {});
   const { $schema: _, ...servers } = parseInput(named, settings.mcpServers ?? settings);
   if (Object.keys(servers).length > MAX_SERVERS)
-    throw new Fault("setup", `it has more than ${MAX_SERVERS} MCP servers`);
+    throw new AppError("setup", `it has more than ${MAX_SERVERS} MCP servers`);
   return Object.entries(servers).map(([name, server]) => {
     try {
       return readServer(name, server, mount, onServer);
     } catch (error) {
-      throw new Fault("setup", `MCP server ${name}: ${messageOf(error)}`);
+      throw new AppError("setup", `MCP server ${name}: ${messageOf(error)}`);
     }
   });
 }

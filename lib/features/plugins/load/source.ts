@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { isUnder } from "#core/paths.ts";
 import type { Services } from "#core/services.ts";
 import { credentialsFor } from "#machine/git/credentials.ts";
@@ -30,18 +30,18 @@ async function checkOut(
 }
 
 /** Returns the local folder for an entry of `plugins`, fetching it first if it is in a git repo. */
-export async function sourceOf(services: Services, entry: PluginConfig): Promise<string> {
+export async function resolvePluginFolder(services: Services, entry: PluginConfig): Promise<string> {
   const { config, env } = services;
   const tree = entry.git ? await checkOut(services, entry) : undefined;
   const path = tree ? join(tree, entry.path ?? "") : expandPath(config.current.folder, entry.path ?? "");
   if (!existsSync(path) || !(await stat(path)).isDirectory())
-    throw new Fault("setup", `there is no folder ${tree ? `${entry.path} in that commit` : path}`);
+    throw new AppError("setup", `there is no folder ${tree ? `${entry.path} in that commit` : path}`);
 
   const folder = await realpath(path);
-  if (tree && !isUnder(tree, folder)) throw new Fault("setup", `${entry.path} leads out of its repo`);
+  if (tree && !isUnder(tree, folder)) throw new AppError("setup", `${entry.path} leads out of its repo`);
   for (const privatePath of [env.home, env.configFile].filter(existsSync)) {
     if (isUnder(folder, await realpath(privatePath)))
-      throw new Fault(
+      throw new AppError(
         "setup",
         `it holds ${privatePath}, which sandboxes must not see. Give the plugin a folder of its own`,
       );

@@ -1,20 +1,20 @@
 import { WORKSPACE } from "#core/constants.ts";
-import { Fault } from "#core/errors.ts";
-import { BUILTIN } from "#engine/models/builtin.ts";
+import { AppError } from "#core/errors.ts";
+import { PROVIDER_DEFAULTS } from "#engine/models/builtin.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
-import { type Config, secretOf } from "#platform/config/load.ts";
+import { type Config, requireSecret } from "#platform/config/load.ts";
 
 /** Returns the value of `${NAME}` or `${NAME:-default}` in a plugin's MCP settings. */
 export type Lookup = (variable: string, fallback: string | undefined) => string;
 
-export const filled = (text: string, lookup: Lookup): string =>
+export const expandVariables = (text: string, lookup: Lookup): string =>
   text.replace(/\$\{(\w+)(?::-([^}]{0,2000}))?\}/g, (_whole, variable, fallback) => lookup(variable, fallback));
 
 const RESERVED_VARIABLE = /^(SWITCHBOARD_|SLACK_(BOT|APP|SIGNING)_|GITHUB_(TOKEN$|APP_|WEBHOOK_)|DATABASE_URL$)/;
 
 function isReserved({ providers, repos, plugins, signIn }: Config, variable: string): boolean {
   const named = [
-    ...[...BUILTIN.values(), ...Object.values(providers)].map(({ apiKeyEnv }) => apiKeyEnv),
+    ...[...PROVIDER_DEFAULTS.values(), ...Object.values(providers)].map(({ apiKeyEnv }) => apiKeyEnv),
     ...Object.values(repos).flatMap(({ tokenEnv, setupEnv }) => [tokenEnv, ...(setupEnv ?? [])]),
     ...plugins.map(({ tokenEnv }) => tokenEnv),
     ...[signIn.github, signIn.slack, signIn.oidc].map((client) => client?.clientSecretEnv),
@@ -26,29 +26,29 @@ function isReserved({ providers, repos, plugins, signIn }: Config, variable: str
  * Looks up variables for a remote MCP server. A plugin chooses where its requests go, so it gets only the variables
  * that it is granted, and never a credential meant for something else.
  */
-export function onServer(config: Config, granted: readonly string[]): Lookup {
+export function remoteServerLookup(config: Config, granted: readonly string[]): Lookup {
   return (variable, fallback) => {
     // Use the default only if the variable is unset. Otherwise a token could go to the default URL by mistake.
     if (fallback !== undefined && !config.variables[variable]) return fallback;
     if (isReserved(config, variable))
-      throw new Fault("setup", `it asks for ${variable}, which is Switchboard's own. Give it a variable of its own`);
+      throw new AppError("setup", `it asks for ${variable}, which is Switchboard's own. Give it a variable of its own`);
     if (!granted.includes(variable))
-      throw new Fault(
+      throw new AppError(
         "setup",
         `it asks for ${variable}. If you trust it with that, add \`mcpEnv: [${variable}]\` to its entry in config.yaml`,
       );
-    return secretOf(config, variable);
+    return requireSecret(config, variable);
   };
 }
 
-export function inSandbox(mount: string): Lookup {
+export function sandboxLookup(mount: string): Lookup {
   const known = new Map(
     Object.entries({ CLAUDE_PLUGIN_ROOT: mount, CLAUDE_PROJECT_DIR: WORKSPACE, HOME: absolutePath("~") }),
   );
   return (variable, fallback) => {
     const value = known.get(variable) ?? fallback;
     if (value !== undefined) return value;
-    throw new Fault(
+    throw new AppError(
       "setup",
       `it asks for ${variable}, but it would run in the sandbox, which is given no variable of this machine. Serve it over HTTP, or leave mcp out with \`only\``,
     );

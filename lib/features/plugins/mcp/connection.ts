@@ -1,7 +1,7 @@
 import { aborted } from "node:util";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { z } from "zod";
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
 import { mask } from "#platform/record/mask.ts";
 import type { McpServer } from "../plugin.ts";
@@ -47,7 +47,7 @@ export class Connection {
         this.whyGone ?? [messageOf(error), cause?.message, status && `(HTTP ${status})`].filter(Boolean).join(" ");
       // A 404 means that the server has forgotten the session, so reconnect on the next call.
       if (status === 404) this.client = undefined;
-      throw new Fault("unavailable", mask(`The MCP server ${this.server.name} failed: ${why}`).slice(0, 2000));
+      throw new AppError("unavailable", mask(`The MCP server ${this.server.name} failed: ${why}`).slice(0, 2000));
     }
   }
 

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
-import { choose } from "#engine/runs/choose.ts";
+import { chooseRunSettings } from "#engine/runs/choose.ts";
 import { requestSchema } from "#engine/runs/request.ts";
 import { audit } from "#platform/access/audit.ts";
-import { findChannel, keepChannel } from "#platform/access/channels.ts";
-import { checkTiming, DUE, wind } from "../clock.ts";
-import { requestOf } from "../fire.ts";
+import { ensureChannel, findChannel } from "#platform/access/channels.ts";
+import { checkTiming, registerSchedule, SCHEDULE_QUEUE } from "../clock.ts";
+import { buildScheduledRequest } from "../fire.ts";
 import { scheduleLine, toView } from "../view.ts";
 
 const MAX_PER_PERSON = 50;
@@ -38,17 +38,22 @@ export const addSchedule = command({
     // Validate the request now instead of failing when it is due. A scheduled run has no terminal, so local paths are
     // not allowed.
     const scheduledContext = { ...context, actor: { ...actor, local: false } };
-    await choose(scheduledContext, await requestOf(scheduledContext, request), {}, { channel, repo: null });
+    await chooseRunSettings(
+      scheduledContext,
+      await buildScheduledRequest(scheduledContext, request),
+      {},
+      { channel, repo: null },
+    );
     if ((await db.schedule.count({ where: { userId: actor.id } })) >= MAX_PER_PERSON)
-      throw new Fault("conflict", `You have ${MAX_PER_PERSON} schedules, which is the limit. Remove one first.`);
+      throw new AppError("conflict", `You have ${MAX_PER_PERSON} schedules, which is the limit. Remove one first.`);
 
-    if (context.alone) await queue.createQueue(DUE);
+    if (context.alone) await queue.createQueue(SCHEDULE_QUEUE);
     const schedule = await db.$transaction(async (tx) => {
-      if (channel) await keepChannel(tx, channel);
+      if (channel) await ensureChannel(tx, channel);
       const row = await tx.schedule.create({
         data: { id: newId("sch"), userId: actor.id, cron, timezone, ...request },
       });
-      await wind(context, row, tx);
+      await registerSchedule(context, row, tx);
       await audit(tx, actor, "schedules.add", { id: row.id, cron, timezone });
       return row;
     });

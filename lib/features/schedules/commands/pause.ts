@@ -1,16 +1,16 @@
 import { type Context, command } from "#core/command.ts";
 import { audit } from "#platform/access/audit.ts";
-import { unwind, wind } from "../clock.ts";
-import { byId, getToChange, type ScheduleView, scheduleLine, toView } from "../view.ts";
+import { registerSchedule, unregisterSchedule } from "../clock.ts";
+import { byId, getEditableSchedule, type ScheduleView, scheduleLine, toView } from "../view.ts";
 
 async function setPaused(context: Context, id: string, paused: boolean): Promise<ScheduleView> {
-  await getToChange(context, id);
+  await getEditableSchedule(context, id);
   const schedule = await context.db.$transaction(async (tx) => {
     const row = await tx.schedule.update({
       where: { id },
       data: paused ? { paused } : { paused, failures: 0, error: null },
     });
-    await (paused ? unwind(context, id, tx) : wind(context, row, tx));
+    await (paused ? unregisterSchedule(context, id, tx) : registerSchedule(context, row, tx));
     await audit(tx, context.actor, paused ? "schedules.pause" : "schedules.resume", { id });
     return row;
   });

@@ -1,8 +1,8 @@
 import { command } from "#core/command.ts";
 import { code } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
-import { unwind } from "../clock.ts";
-import { byId, getToChange } from "../view.ts";
+import { unregisterSchedule } from "../clock.ts";
+import { byId, getEditableSchedule } from "../view.ts";
 
 export const removeSchedule = command({
   name: "schedules.remove",
@@ -10,10 +10,10 @@ export const removeSchedule = command({
   input: byId,
   positional: ["id"],
   async run(context, { id }) {
-    await getToChange(context, id);
+    await getEditableSchedule(context, id);
     await context.db.$transaction(async (tx) => {
       await tx.schedule.deleteMany({ where: { id } });
-      await unwind(context, id, tx);
+      await unregisterSchedule(context, id, tx);
       await audit(tx, context.actor, "schedules.remove", { id });
     });
     return { id };

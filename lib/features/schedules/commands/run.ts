@@ -2,8 +2,8 @@ import { command } from "#core/command.ts";
 import { formKey } from "#core/idempotency.ts";
 import { requestSchema } from "#engine/runs/request.ts";
 import { runText, toView } from "#engine/runs/view.ts";
-import { fire } from "../fire.ts";
-import { byId, getToChange } from "../view.ts";
+import { startScheduledRun } from "../fire.ts";
+import { byId, getEditableSchedule } from "../view.ts";
 
 export const runSchedule = command({
   name: "schedules.run",
@@ -14,7 +14,10 @@ export const runSchedule = command({
   async run(context, { id, idempotencyKey: requestedKey }) {
     // The run belongs to the schedule's owner, so scope the key to stop it from matching one of their other runs.
     const idempotencyKey = formKey(requestedKey, id, context.actor.id);
-    return toView(context, await fire(context, await getToChange(context, id), { idempotencyKey }));
+    return toView(
+      context,
+      await startScheduledRun(context, await getEditableSchedule(context, id), { idempotencyKey }),
+    );
   },
   text: runText,
 });

@@ -1,15 +1,15 @@
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
-import { Fault, messageOf } from "#core/errors.ts";
-import { page, pagedOnce } from "#engine/tools/paged.ts";
+import { AppError, messageOf } from "#core/errors.ts";
+import { pageField, pageOfCachedText } from "#engine/tools/paged.ts";
 import type { Tool, ToolContext } from "#engine/tools/tool.ts";
 import { tool } from "#engine/tools/tool.ts";
-import { newest } from "#features/review/events.ts";
-import { checksOf } from "../checks.ts";
+import { findLatestEvent } from "#features/review/events.ts";
+import { listCommitChecks } from "../checks.ts";
 import type { GitHub } from "../client.ts";
 import { getPull } from "../pulls.ts";
 import { number, repo } from "./fields.ts";
-import { reposApi } from "./repos.ts";
+import { connectForTool } from "./repos.ts";
 
 const MAX_LOGS = 5;
 const LOG_LINES = 200;
@@ -33,7 +33,7 @@ async function logOf({ rest, at }: GitHub, job_id: number): Promise<string> {
 }
 
 async function checksText(github: GitHub, ref: string): Promise<string> {
-  const checks = await checksOf(github, ref);
+  const checks = await listCommitChecks(github, ref);
   const parts = checks.map(({ name, state }) => `${name}: ${state}`);
   const troubled = ["failed", "undecided"].flatMap((kind) => checks.filter(({ outcome }) => outcome === kind));
   for (const [index, { name, details, job }] of troubled.entries()) {
@@ -45,7 +45,7 @@ async function checksText(github: GitHub, ref: string): Promise<string> {
 
 /** Returns the ref that this run works on: the pinned commit for a review, and otherwise the run's branch. */
 async function ownRef({ db, run }: ToolContext): Promise<string | null> {
-  return (await newest(db, run.id, "review_pinned"))?.head ?? run.branch;
+  return (await findLatestEvent(db, run.id, "review_pinned"))?.head ?? run.branch;
 }
 
 export const readChecks: Tool = tool({
@@ -55,12 +55,12 @@ export const readChecks: Tool = tool({
   input: z.object({
     repo,
     number: number.optional().describe("The pull request. By default what this run works on"),
-    page,
+    page: pageField,
   }),
   async run(context, input) {
-    const github = await reposApi(context, input.repo);
+    const github = await connectForTool(context, input.repo);
     const ref = input.number ? (await getPull(github, input.number)).head.sha : await ownRef(context);
-    if (!ref) throw new Fault("invalid", "Give the pull request's number.");
-    return pagedOnce(context.run, ["checks", github.at, ref], input.page, () => checksText(github, ref));
+    if (!ref) throw new AppError("invalid", "Give the pull request's number.");
+    return pageOfCachedText(context.run, ["checks", github.at, ref], input.page, () => checksText(github, ref));
   },
 });

@@ -1,12 +1,12 @@
 import { isUtf8 } from "node:buffer";
 import { z } from "zod";
-import { Fault } from "#core/errors.ts";
-import { page, paged } from "#engine/tools/paged.ts";
+import { AppError } from "#core/errors.ts";
+import { pageField, pageOfText } from "#engine/tools/paged.ts";
 import type { Tool } from "#engine/tools/tool.ts";
 import { tool } from "#engine/tools/tool.ts";
-import { fullNameOf, isAddress } from "../address.ts";
+import { fullNameOf, matchesFullName } from "../address.ts";
 import { repo } from "./fields.ts";
-import { reposApi } from "./repos.ts";
+import { connectForTool } from "./repos.ts";
 
 const HITS_PER_PAGE = 20;
 /** GitHub returns at most this many folder entries or search results. */
@@ -23,21 +23,21 @@ export const readFile: Tool = tool({
       .refine((path) => !path.split("/").includes(".."), "leave .. out of the path")
       .describe("From the top of the repo. Empty lists the top"),
     ref: z.string().optional().describe("A branch, tag or commit. By default the default branch"),
-    page,
+    page: pageField,
   }),
   async run(context, input) {
-    const { rest, at } = await reposApi(context, input.repo);
+    const { rest, at } = await connectForTool(context, input.repo);
     const path = input.path.replace(/^\.?(\/+|$)|\/+$/g, "");
     const { data } = await rest.repos.getContent({ ...at, path, ref: input.ref });
     if (Array.isArray(data)) {
       const names = data.map((entry) => entry.path + (entry.type === "dir" ? "/" : ""));
       const cut = names.length >= MAX_ENTRIES ? [`[GitHub lists only a folder's first ${MAX_ENTRIES} entries]`] : [];
-      return paged([...names, ...cut].join("\n"), input.page);
+      return pageOfText([...names, ...cut].join("\n"), input.page);
     }
     if (data.type !== "file") return { output: `${path} is a ${data.type}, not a file.` };
-    if (data.encoding === "none") throw new Fault("too_large", `${path} is over 1 MB. Read it in a checkout.`);
+    if (data.encoding === "none") throw new AppError("too_large", `${path} is over 1 MB. Read it in a checkout.`);
     const bytes = Buffer.from(data.content, "base64");
-    return isUtf8(bytes) ? paged(String(bytes), input.page) : { output: `${path} is binary, ${data.size} bytes.` };
+    return isUtf8(bytes) ? pageOfText(String(bytes), input.page) : { output: `${path} is binary, ${data.size} bytes.` };
   },
 });
 
@@ -54,14 +54,16 @@ export const searchCode: Tool = tool({
       .max(200)
       .refine((query) => !/\b(repo|org|user|owner):/i.test(query), "name the repo in `repo`, not in the query")
       .describe("Words, and qualifiers such as path: and language:"),
-    page,
+    page: pageField,
   }),
   async run(context, input) {
-    const { rest, at } = await reposApi(context, input.repo);
+    const { rest, at } = await connectForTool(context, input.repo);
     const q = `repo:${fullNameOf(at)} ${input.query}`;
     const { data } = await rest.search.code({ q, per_page: HITS_PER_PAGE, page: input.page });
     // Return only paths. The gate's read rules match paths, so code fragments would bypass them.
-    const paths = data.items.filter(({ repository }) => isAddress(at, repository.full_name)).map(({ path }) => path);
+    const paths = data.items
+      .filter(({ repository }) => matchesFullName(at, repository.full_name))
+      .map(({ path }) => path);
     const more =
       Math.min(data.total_count, MAX_ENTRIES) > input.page * HITS_PER_PAGE ? [`[More on page ${input.page + 1}]`] : [];
     const partial = data.incomplete_results ? ["[GitHub's search timed out, so some may be missing]"] : [];

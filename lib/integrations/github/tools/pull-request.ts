@@ -2,9 +2,9 @@ import type { EventData } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { runUrl } from "#engine/runs/view.ts";
 import { fetchRef, type Mirror } from "#machine/git/mirror.ts";
-import { isAddress } from "../address.ts";
+import { matchesFullName } from "../address.ts";
 import type { GitHub } from "../client.ts";
-import { harmless, signed } from "../markdown.ts";
+import { sanitizeMarkdown, signPost } from "../markdown.ts";
 import { getPull, toLink } from "../pulls.ts";
 import { pullOfOrigin } from "./threads.ts";
 
@@ -15,8 +15,8 @@ interface Author {
 }
 
 /** Adds the hidden marker and a link to the run to Markdown that has already been sanitized. */
-export function postOf(services: Services, run: Author, markdown: string, key: string = run.id): string {
-  return signed(key, markdown, { url: runUrl(services, run.id), requester: run.requester.name });
+export function formatRunPost(services: Services, run: Author, markdown: string, key: string = run.id): string {
+  return signPost(key, markdown, { url: runUrl(services, run.id), requester: run.requester.name });
 }
 
 /** Fetches a pull request's commits into the mirror, even from a fork. Returns its head commit. */
@@ -31,7 +31,7 @@ export function fetchPull(services: Services, mirror: Mirror, number: number, si
 async function baseOf(github: GitHub, threadBase: string, number?: number): Promise<string> {
   if (!number) return threadBase;
   const { head, base, state } = await getPull(github, number);
-  return state === "open" && isAddress(github.at, head.repo?.full_name ?? "") ? head.ref : base.ref;
+  return state === "open" && matchesFullName(github.at, head.repo?.full_name ?? "") ? head.ref : base.ref;
 }
 
 export interface Proposal {
@@ -51,6 +51,6 @@ export async function createPull(
   const thread = await services.db.thread.findUniqueOrThrow({ where: { id: run.threadId }, select: { base: true } });
   const threadBase = thread.base && mirror.refs.has(`refs/heads/${thread.base}`) ? thread.base : mirror.defaultBranch;
   const base = await baseOf(github, threadBase, await pullOfOrigin(services.db, run.threadId));
-  const post = postOf(services, run, harmless(body));
+  const post = formatRunPost(services, run, sanitizeMarkdown(body));
   return toLink((await github.rest.pulls.create({ ...github.at, head: branch, base, title, body: post, draft })).data);
 }

@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { Tool } from "#engine/tools/tool.ts";
 import { tool } from "#engine/tools/tool.ts";
 import { refreshMirror } from "#machine/git/mirror.ts";
 import { mask } from "#platform/record/mask.ts";
-import { harmless } from "../markdown.ts";
+import { sanitizeMarkdown } from "../markdown.ts";
 import { findPull, toLink } from "../pulls.ts";
 import { number } from "./fields.ts";
-import { createPull, postOf } from "./pull-request.ts";
-import { reposApi } from "./repos.ts";
+import { createPull, formatRunPost } from "./pull-request.ts";
+import { connectForTool } from "./repos.ts";
 import { requireMayPost } from "./threads.ts";
 
 const body = z.string().trim().max(60_000).describe("Markdown");
@@ -20,8 +20,8 @@ export const comment: Tool = tool({
   input: z.object({ number, body: body.min(1) }),
   async run(context, input) {
     await requireMayPost(context.db, context.run, input.number);
-    const { rest, at } = await reposApi(context);
-    const post = postOf(context, context.run, harmless(input.body), `${context.run.id}:comment`);
+    const { rest, at } = await connectForTool(context);
+    const post = formatRunPost(context, context.run, sanitizeMarkdown(input.body), `${context.run.id}:comment`);
     const { data } = await rest.issues.createComment({ ...at, issue_number: input.number, body: post });
     return { output: `Commented: ${data.html_url}` };
   },
@@ -42,11 +42,14 @@ export const openPullRequest: Tool = tool({
     const { branch } = run;
     const mirror = workspace && (await refreshMirror(context, workspace.mirror.repo, context.signal));
     if (!branch || !mirror?.refs.has(`refs/heads/${branch}`))
-      throw new Fault("invalid", "The branch is not on GitHub yet. Commit, run `git push`, and try again.");
-    const github = await reposApi(context);
+      throw new AppError("invalid", "The branch is not on GitHub yet. Commit, run `git push`, and try again.");
+    const github = await connectForTool(context);
     const open = await findPull(github, branch);
     if (open) {
-      const change = { title: input.title, body: input.body ? postOf(context, run, harmless(input.body)) : undefined };
+      const change = {
+        title: input.title,
+        body: input.body ? formatRunPost(context, run, sanitizeMarkdown(input.body)) : undefined,
+      };
       await github.rest.pulls.update({ ...github.at, pull_number: open.number, ...change });
     }
     const pull = open ? toLink(open) : await createPull(context, github, mirror, run, { branch, ...input });

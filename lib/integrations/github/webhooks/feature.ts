@@ -1,7 +1,7 @@
 import { feature } from "#core/feature.ts";
 import { githubChecks } from "../doctor.ts";
+import { startCommentWorker } from "./comments.ts";
 import { watchForMissed } from "./missed.ts";
-import { sendPosts } from "./posts.ts";
 import { githubWebhook } from "./route.ts";
 
 export const webhooks = feature({
@@ -9,7 +9,7 @@ export const webhooks = feature({
   checks: githubChecks,
   async start(services) {
     if (services.alone) return undefined;
-    const stopSending = await sendPosts(services);
+    const stopSending = await startCommentWorker(services);
     const stopWatching = watchForMissed(services);
     return () => {
       stopWatching();

@@ -1,5 +1,5 @@
 import type { Context } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { parseInput } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
 import { leadingWordsOf } from "#engine/runs/leading-words.ts";
@@ -7,14 +7,14 @@ import { requestSchema } from "#engine/runs/request.ts";
 import { submit } from "#engine/runs/submit.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 import { type Agent, getAgent } from "#platform/config/agents.ts";
-import { commandIn, explicitRequest, refuseUnknownCommand } from "#surfaces/chat/intent.ts";
-import { afterMention, isOurs } from "../markdown.ts";
-import { WRITERS } from "../tools/threads.ts";
-import { contextFor, type Delivered, originFor, personOf, type Taken, takeOnce } from "./take.ts";
+import { detectCommand, explicitRequest, refuseUnknownCommand } from "#surfaces/chat/intent.ts";
+import { hasPostMarker, stripMention } from "../markdown.ts";
+import { WRITING_RUNS } from "../tools/threads.ts";
+import { contextFor, type DeliveryResult, findSender, handleOnce, originFor, type RepoEvent } from "./delivery.ts";
 
 const MAX_CONTEXT_CHARACTERS = 20_000;
 
-function backgroundOf({ repository, issue, isPull, said }: Delivered): string {
+function backgroundOf({ repository, issue, isPull, post: said }: RepoEvent): string {
   const what = `${isPull ? "pull request" : "issue"} #${issue.number} of ${repository.full_name}`;
   const about = [
     issue.title,
@@ -32,10 +32,10 @@ function backgroundOf({ repository, issue, isPull, said }: Delivered): string {
 /** Returns the thread that opened this pull request, if the actor can see it, so that the work continues there. */
 async function threadThatOpened(
   { db, actor }: Context,
-  { repo, issue }: Delivered,
+  { repo, issue }: RepoEvent,
   agent: Agent,
 ): Promise<string | undefined> {
-  const run = { AND: [visibleRuns(actor), WRITERS], repo: repo.name };
+  const run = { AND: [visibleRuns(actor), WRITING_RUNS], repo: repo.name };
   const where = { type: "pull_request", data: { path: ["number"], equals: issue.number }, run };
   const opened = await db.event.findFirst({ where, select: { run: { select: { threadId: true } } } });
   const threadId = opened?.run.threadId;
@@ -50,11 +50,11 @@ async function threadThatOpened(
  * Chooses the agent for a mention. A stranger may have written the issue, so an agent that can write is used only if
  * the mention names it.
  */
-function agentFor({ config }: Services, { isPull }: Delivered, parsed: { agent?: string; text: string }): Agent {
+function agentFor({ config }: Services, { isPull }: RepoEvent, parsed: { agent?: string; text: string }): Agent {
   const implied = isPull && /^(please\s+)?(re-?)?review\b/i.test(parsed.text) ? "review" : "explore";
   const agent = getAgent(config.current.agents, parsed.agent ?? implied);
   if (!parsed.agent && agent.identity === "write")
-    throw new Fault(
+    throw new AppError(
       "forbidden",
       `The ${implied} agent is set up to write. To use it, start with \`agent:${implied}\`.`,
     );
@@ -62,22 +62,22 @@ function agentFor({ config }: Services, { isPull }: Delivered, parsed: { agent?:
 }
 
 /** Starts or steers a run if a linked user has mentioned the bot. */
-export async function takeMention(services: Services, delivered: Delivered): Promise<Taken | undefined> {
-  const { kind, repo, repository, sender, issue, isPull, said } = delivered;
+export async function handleMention(services: Services, delivered: RepoEvent): Promise<DeliveryResult | undefined> {
+  const { kind, repo, repository, sender, issue, isPull, post: said } = delivered;
   const body = said?.body ?? "";
   const { mention } = services.config.current.github;
-  if (sender.type === "Bot" || isOurs(body) || !body.toLowerCase().includes(`@${mention.toLowerCase()}`))
+  if (sender.type === "Bot" || hasPostMarker(body) || !body.toLowerCase().includes(`@${mention.toLowerCase()}`))
     return undefined;
-  const actor = await personOf(services, delivered);
+  const actor = await findSender(services, delivered);
   // Do not reply, because then any stranger could make the bot post.
   if (!actor) return { ignored: `${sender.login} is not linked to a user.` };
   // Parse the Markdown only after identifying the user, so that strangers cannot use up CPU time.
-  const requestText = afterMention(body, mention);
+  const requestText = stripMention(body, mention);
   if (requestText === undefined) return undefined;
 
-  return takeOnce(services, delivered, `${kind}:${repository.id}:${said?.id}`, async (alongside) => {
-    if (commandIn(services, requestText))
-      throw new Fault(
+  return handleOnce(services, delivered, `${kind}:${repository.id}:${said?.id}`, async (inTransaction) => {
+    if (detectCommand(services, requestText))
+      throw new AppError(
         "invalid",
         'Commands are not taken on GitHub, where others could read the answer. To send this as a request, start it with "ask:".',
       );
@@ -86,7 +86,7 @@ export async function takeMention(services: Services, delivered: Delivered): Pro
     const parsed = await leadingWordsOf(context, { text: explicit ?? requestText, repo: repo.name });
     if (explicit === undefined) await refuseUnknownCommand(context, parsed.text);
     if (parsed.repo && parsed.repo !== repo.name)
-      throw new Fault("forbidden", "A request on GitHub works in the repo where it is made.");
+      throw new AppError("forbidden", "A request on GitHub works in the repo where it is made.");
     const agent = agentFor(services, delivered, parsed);
     // A review gets its own thread, so that it does not wait for the thread's coding run.
     const isReview = isPull && agent.base === "review";
@@ -101,7 +101,7 @@ export async function takeMention(services: Services, delivered: Delivered): Pro
       origin: originFor(delivered, isReview ? "review" : undefined),
       audience: "forge",
       context: backgroundOf(delivered),
-      alongside,
+      inTransaction,
     });
     return run.id;
   });

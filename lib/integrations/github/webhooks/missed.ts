@@ -1,4 +1,4 @@
-import { isFault } from "#core/errors.ts";
+import { isAppError } from "#core/errors.ts";
 import { log } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import type { Config } from "#platform/config/load.ts";
@@ -30,7 +30,7 @@ export async function redeliverMissed(config: Config): Promise<void> {
     const [first] = attempts;
     if (first && attempts.length < MAX_ATTEMPTS && !attempts.some(({ status_code }) => status_code === 200))
       await rest.apps.redeliverWebhookDelivery({ delivery_id: first.id as number }).catch((error) => {
-        if (isFault(error) && error.code === "rate_limited") throw error;
+        if (isAppError(error) && error.code === "rate_limited") throw error;
         log.warn({ err: error, delivery: first.guid }, "GitHub would not repeat a delivery");
       });
   }
@@ -48,7 +48,7 @@ export function watchForMissed({ config }: Services): () => void {
     if (!GITHUB_APP_ID || !GITHUB_WEBHOOK_SECRET) return;
     redeliverMissed(config.current).catch((error) => {
       // A 404 is expected if the webhook belongs to a repo instead of the App.
-      if (!isFault(error) || error.code !== "not_found")
+      if (!isAppError(error) || error.code !== "not_found")
         log.warn({ err: error }, "could not ask GitHub for missed deliveries");
     });
   }

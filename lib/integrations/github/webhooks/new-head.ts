@@ -4,8 +4,16 @@ import { submit } from "#engine/runs/submit.ts";
 import { maySeeRepo } from "#platform/access/repo-rights.ts";
 import type { GithubDelivery, Run } from "#platform/db/generated/client.ts";
 import { transaction } from "#platform/db/transaction.ts";
-import { optionsOf } from "../address.ts";
-import { actorOf, contextFor, type Delivered, originFor, personOf, type Taken, takeOnce } from "./take.ts";
+import { githubRepoOptions } from "../address.ts";
+import {
+  contextFor,
+  type DeliveryResult,
+  findSender,
+  handleOnce,
+  loadEnabledActor,
+  originFor,
+  type RepoEvent,
+} from "./delivery.ts";
 
 type Review = GithubDelivery & { run: Pick<Run, "id" | "ref" | "stop" | "endedAt"> | null };
 
@@ -18,18 +26,19 @@ async function supersede(services: Services, reviews: Review[], head: string, by
 }
 
 /** Reviews a pull request's new head, in a repo that has opted in. */
-export async function takeNewHead(services: Services, delivered: Delivered): Promise<Taken | undefined> {
+export async function handleNewHead(services: Services, delivered: RepoEvent): Promise<DeliveryResult | undefined> {
   const { db, config } = services;
   const { repo, repository, sender, issue, head } = delivered;
-  const { review, reviewAs } = optionsOf(config.current, repo.name);
+  const { review, reviewAs } = githubRepoOptions(config.current, repo.name);
   if (!head || !review) return undefined;
 
   const shipping = { repo: repo.name, endedAt: null, preset: { path: ["base"], equals: "ship" } };
   if (issue.head?.ref && (await db.run.count({ where: { ...shipping, branch: issue.head.ref } })) > 0)
     return { ignored: "A ship run is reviewing this branch." };
   const fallbackUser = reviewAs ? await db.user.findUnique({ where: { name: reviewAs } }) : null;
-  const person = await personOf(services, delivered);
-  const actor = person && maySeeRepo(person, repo.name) ? person : ((await actorOf(services, fallbackUser)) ?? person);
+  const person = await findSender(services, delivered);
+  const actor =
+    person && maySeeRepo(person, repo.name) ? person : ((await loadEnabledActor(services, fallbackUser)) ?? person);
   if (!actor) return { ignored: `${sender.login} is not linked to a user, and reviewAs names none.` };
 
   const heads = `head:${repository.id}:${issue.number}:`;
@@ -48,14 +57,14 @@ export async function takeNewHead(services: Services, delivered: Delivered): Pro
   const ofHead = earlier.filter(({ key }) => key.startsWith(heads + head));
   const stopped = ofHead.filter(({ run }) => run?.stop).length;
   const key = stopped > 0 ? `${heads}${head}:${stopped}` : heads + head;
-  const taken = await takeOnce(services, delivered, key, async (alongside) => {
+  const taken = await handleOnce(services, delivered, key, async (inTransaction) => {
     const request = { agent: "review", repo: repo.name, text: `Review pull request #${issue.number}` };
     const options = {
       origin: originFor(delivered, "head"),
       audience: "forge" as const,
       ref: head,
       automatic: true,
-      alongside,
+      inTransaction,
     };
     return (await submit(await contextFor(services, actor, repo), request, options)).run.id;
   });

@@ -39,12 +39,12 @@ const NEW_HEAD_EVENTS = ["opened", "reopened", "synchronize", "ready_for_review"
   (action) => `pull_request.${action}`,
 );
 
-export interface Happening extends Pick<z.output<typeof payload>, "repository" | "sender"> {
+export interface WebhookEvent extends Pick<z.output<typeof payload>, "repository" | "sender"> {
   kind: string;
   issue: z.output<typeof issue>;
   isPull: boolean;
   /** What the sender wrote, if they wrote anything. */
-  said?: z.output<typeof comment>;
+  post?: z.output<typeof comment>;
   /** A commit that is newly ready for review. */
   head?: string;
 }
@@ -53,7 +53,7 @@ export interface Happening extends Pick<z.output<typeof payload>, "repository" |
 export const mayStartRun = (kind: string): boolean => TEXT_EVENTS.includes(kind) || NEW_HEAD_EVENTS.includes(kind);
 
 /** Parses a webhook's payload. Returns undefined for an event that cannot start a run. */
-export function readHappening(event: string, body: unknown): Happening | undefined {
+export function parseWebhookEvent(event: string, body: unknown): WebhookEvent | undefined {
   const kind = `${event}.${withAction.safeParse(body).data?.action}`;
   if (!mayStartRun(kind)) return undefined;
   const { repository, sender, comment, review, ...rest } = parseInput(payload, body);
@@ -65,7 +65,7 @@ export function readHappening(event: string, body: unknown): Happening | undefin
     sender,
     issue,
     isPull: !!(rest.pull_request ?? issue.pull_request),
-    said: TEXT_EVENTS.includes(kind) ? (comment ?? review ?? { id: issue.number, body: issue.body }) : undefined,
+    post: TEXT_EVENTS.includes(kind) ? (comment ?? review ?? { id: issue.number, body: issue.body }) : undefined,
     head: NEW_HEAD_EVENTS.includes(kind) && !issue.draft ? issue.head?.sha : undefined,
   };
 }

@@ -4,7 +4,7 @@ import type { RunRequest } from "#engine/runs/request.ts";
 import type { Bot } from "../bot.ts";
 import { TIMEOUT_MS } from "../client.ts";
 import type { SlackFile } from "../receive/incoming.ts";
-import { isFinal } from "../retry.ts";
+import { isPermanentError } from "../retry.ts";
 
 const MAX_FILES = 8;
 const MAX_TEXT_BYTES = 100 * 1024;
@@ -34,7 +34,7 @@ async function withFileInfo({ web }: Bot, file: SlackFile): Promise<SlackFile> {
   if (file.file_access !== "check_file_info" || !file.id) return file;
   const response = await web.files
     .info({ file: file.id })
-    .catch((error) => (isFinal(error) ? undefined : Promise.reject(error)));
+    .catch((error) => (isPermanentError(error) ? undefined : Promise.reject(error)));
   return response?.file ?? file;
 }
 

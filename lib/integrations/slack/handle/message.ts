@@ -1,20 +1,20 @@
 import type { Context } from "#core/command.ts";
-import { toFault } from "#core/http.ts";
+import { toAppError } from "#core/http.ts";
 import { newId } from "#core/ids.ts";
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import { reloadActor } from "#platform/access/changes.ts";
-import type { Tx } from "#platform/db/driver.ts";
-import { commandIn, handleMessage } from "#surfaces/chat/message.ts";
+import type { DbClient } from "#platform/db/driver.ts";
+import { detectCommand, handleMessage } from "#surfaces/chat/message.ts";
 import type { Bot } from "../bot.ts";
-import { enterChannel, isDirect } from "../channels.ts";
-import { admit } from "../people.ts";
+import { ensureChannelMember, isDirectMessage } from "../channels.ts";
+import { resolveSlackActor } from "../people.ts";
 import type { Message } from "../receive/incoming.ts";
-import { TO_SHOW } from "../topics.ts";
-import { beginOnce, markDone } from "./claim.ts";
+import { SLACK_RUN_ADDED } from "../topics.ts";
+import { claimCommand, markDone } from "./claim.ts";
 import { decodeCommand, decodeProse, mentionsIn, withoutMention } from "./decode.ts";
-import { earlierMessages, forwardedWith } from "./earlier.ts";
 import { readFiles } from "./files.ts";
-import { namesFor } from "./names.ts";
+import { resolveMentions } from "./names.ts";
+import { earlierMessages, forwardedContext } from "./thread-history.ts";
 
 /** The commands whose replies the whole channel may read. Other replies go only to the user who asked. */
 const PUBLIC_REPLY_COMMANDS = ["help", "config.set", "config.unset", "config.clear", "config.show"];
@@ -37,15 +37,16 @@ async function findAuthorsLiveRun({ services: { db } }: Bot, message: Message): 
 }
 
 async function runCommand(bot: Bot, context: Context, message: Message, name: string, text: string): Promise<void> {
-  await beginOnce(context.db, message.id);
+  await claimCommand(context.db, message.id);
   const thread = await context.db.slackThread.findUnique({ where: { channel_ts: placeOf(message) } });
   const handled = await handleMessage(context, { text, thread: thread?.threadId }).catch((error) =>
-    Promise.reject(toFault(error)),
+    Promise.reject(toAppError(error)),
   );
   if (!("reply" in handled)) return;
   // `--channel` may name a channel that the other members of this one cannot see.
   const isPublic = PUBLIC_REPLY_COMMANDS.includes(name) && !/[-—–]channel\b/.test(text);
-  if (handled.secret || !(isPublic || isDirect(message.channel))) return bot.sender.whisper(message, handled.reply);
+  if (handled.secret || !(isPublic || isDirectMessage(message.channel)))
+    return bot.sender.sendEphemeral(message, handled.reply);
   await bot.sender.say({ ...message, threadTs: placeOf(message).ts }, handled.reply);
 }
 
@@ -57,9 +58,9 @@ async function request(bot: Bot, context: Context, message: Message, text: strin
   const thread = await db.slackThread.upsert({ where, create: { ...place, threadId: newId("thr") }, update: {} });
   const earlier = onlyInto ? undefined : await earlierMessages(bot, message, new Set(thread.seen));
   const files = await readFiles(bot, [...message.files, ...(earlier?.files ?? [])]);
-  const background = [earlier?.context, forwardedWith(message), ...files.context].filter(Boolean).join("\n\n");
+  const background = [earlier?.context, forwardedContext(message), ...files.context].filter(Boolean).join("\n\n");
 
-  async function alongside(tx: Tx, runId: string): Promise<void> {
+  async function inTransaction(tx: DbClient, runId: string): Promise<void> {
     if ((onlyInto && runId !== onlyInto) || !(await markDone(tx, message.id))) throw WITHDRAWN;
     await tx.slackThread.update({ where, data: { seen: { push: [...(earlier?.timestamps ?? []), message.ts] } } });
     const data = { runId, channel: place.channel, threadTs: place.ts, asker: message.user };
@@ -69,35 +70,35 @@ async function request(bot: Bot, context: Context, message: Message, text: strin
     await handleMessage(
       context,
       { text, thread: thread.threadId, attachments: files.images },
-      { alongside, context: background || undefined },
+      { inTransaction, context: background || undefined },
     );
   } catch (error) {
     if (error === WITHDRAWN) return;
     throw error;
   }
-  bus.publish(TO_SHOW);
+  bus.publish(SLACK_RUN_ADDED);
   const skipped = message.files.flatMap((file) => files.skipped.get(file) ?? []);
   if (skipped.length > 0)
-    await bot.sender.whisper(message, skipped.join("\n")).catch(logged("could not name skipped files"));
+    await bot.sender.sendEphemeral(message, skipped.join("\n")).catch(logError("could not name skipped files"));
 }
 
 /** Handles a mention, a direct message, or a requester's reply to their live run. Other messages are ignored. */
 export async function onMessage(bot: Bot, message: Message): Promise<void> {
   const { services, self } = bot;
   const mentions = mentionsIn(message.text);
-  const isAddressed = isDirect(message.channel) || mentions.includes(`@${self.userId}`);
+  const isAddressed = isDirectMessage(message.channel) || mentions.includes(`@${self.userId}`);
   const onlyInto = isAddressed ? undefined : await findAuthorsLiveRun(bot, message);
-  const actor = (isAddressed || onlyInto) && (await admit(bot, message.user));
+  const actor = (isAddressed || onlyInto) && (await resolveSlackActor(bot, message.user));
   if (!actor) return;
 
-  await enterChannel(bot, message.channel, actor, message.user);
+  await ensureChannelMember(bot, message.channel, actor, message.user);
   // A user who is not admitted gets repo access through channels, and this channel may only just have been stored.
   const entered = actor.repos.admitted ? actor : await reloadActor(services, actor);
   const context: Context = { ...services, actor: entered, surface: "slack", channelId: message.channel };
-  const names = await namesFor(bot, mentions);
+  const names = await resolveMentions(bot, mentions);
   const hasMore = message.files.length + message.attachments.length > 0;
   const line = decodeCommand(message.text, self.userId, names) || (hasMore ? "" : "help");
-  const command = commandIn(services, line);
+  const command = detectCommand(services, line);
   if (command) return runCommand(bot, context, message, command.name, line);
   const text = decodeProse(withoutMention(message.text, self.userId), names) || "See what is attached.";
   await request(bot, context, message, text, onlyInto);

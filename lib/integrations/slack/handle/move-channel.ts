@@ -1,4 +1,4 @@
-import { keepThroughRename } from "#platform/config/supersede.ts";
+import { keepSettingsAfterRename } from "#platform/config/supersede.ts";
 import type { Bot } from "../bot.ts";
 import { syncChannel } from "../channels.ts";
 
@@ -12,7 +12,7 @@ export async function moveChannel(bot: Bot, from: string, to: string): Promise<v
     await tx.$executeRaw`DELETE FROM settings WHERE scope = 'channel' AND owner = ${to}
       AND key IN (SELECT key FROM settings WHERE scope = 'channel' AND owner = ${from})`;
     await tx.setting.updateMany({ where: { scope: "channel", owner: from }, data: { owner: to } });
-    await keepThroughRename(tx, config.current, {
+    await keepSettingsAfterRename(tx, config.current, {
       scope: "channel",
       ...(await tx.channel.findUniqueOrThrow({ where: { id: to } })),
     });

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { audit } from "#platform/access/audit.ts";
 import { announceAccessChange } from "#platform/access/changes.ts";
-import { redeemLink, usable } from "#platform/access/tokens.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import { matchingTokenFilter, redeemLink } from "#platform/access/tokens.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import { mergeUsers } from "./merge.ts";
 
 const input = z.strictObject({ token: z.string().max(200) });
@@ -16,8 +16,8 @@ interface Asker {
 }
 
 /** Returns the user who got this link by typing `login` in Slack. */
-async function findAsker(db: Tx, token: string): Promise<Asker | undefined> {
-  const user = { disabledAt: null, tokens: { some: { ...usable(token, "link"), label: "slack" } } };
+async function findAsker(db: DbClient, token: string): Promise<Asker | undefined> {
+  const user = { disabledAt: null, tokens: { some: { ...matchingTokenFilter(token, "link"), label: "slack" } } };
   const identity = await db.identity.findFirst({ where: { provider: "slack", user }, include: { user: true } });
   return identity ? { id: identity.userId, name: identity.user.name, slackId: identity.subject } : undefined;
 }
@@ -42,10 +42,10 @@ export const linkSlack = command({
     const result = await db.$transaction(async (tx) => {
       const asker = await findAsker(tx, token);
       if (!asker || !(await redeemLink(tx, token)))
-        throw new Fault("not_found", "That link has been used, or has expired. Type `login` in Slack for another.");
+        throw new AppError("not_found", "That link has been used, or has expired. Type `login` in Slack for another.");
       if (asker.id === actor.id) return { linked: asker.name };
       if (await tx.identity.count({ where: { provider: "slack", userId: actor.id } }))
-        throw new Fault("conflict", `${actor.name} already has a Slack account, so this link is someone else's.`);
+        throw new AppError("conflict", `${actor.name} already has a Slack account, so this link is someone else's.`);
       await mergeUsers(tx, config.current, asker.id, actor.id);
       await audit(tx, actor, "slack.link", { user: asker.name, slack: asker.slackId });
       return { linked: asker.name };

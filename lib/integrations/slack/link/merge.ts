@@ -1,8 +1,8 @@
-import { Fault } from "#core/errors.ts";
-import { covers } from "#platform/access/standing.ts";
+import { AppError } from "#core/errors.ts";
+import { hasPrivilegesOf } from "#platform/access/privileges.ts";
 import { fileValues } from "#platform/config/layers.ts";
 import type { Config } from "#platform/config/load.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { User } from "#platform/db/generated/client.ts";
 
 // Lists every `userId` column and foreign key to users. It reads the catalog, so tables added later are included.
@@ -25,7 +25,7 @@ WHERE i.indisprimary AND i.indrelid = $1::text::regclass AND quote_ident(a.attna
  * Reassigns one user's rows to the other. Rows that both users have, such as a membership, are dropped as duplicates.
  * Any other conflict rolls back the merge.
  */
-async function moveRows(tx: Tx, table: string, column: string, from: User, into: User): Promise<void> {
+async function moveRows(tx: DbClient, table: string, column: string, from: User, into: User): Promise<void> {
   for (const row of await tx.$queryRawUnsafe<{ others: string }[]>(REST_OF_KEY, table, column)) {
     const others: string[] = JSON.parse(row.others);
     const same = [`theirs.${column} = $2`, ...others.map((other) => `theirs.${other} = mine.${other}`)].join(" AND ");
@@ -39,7 +39,7 @@ async function moveRows(tx: Tx, table: string, column: string, from: User, into:
  * Merges user settings. If both users set a key, the later change wins. The removed user's config.yaml values are kept
  * too.
  */
-async function moveSettings(tx: Tx, config: Config, from: User, into: User): Promise<void> {
+async function moveSettings(tx: DbClient, config: Config, from: User, into: User): Promise<void> {
   const scope = "user";
   const inFile = fileValues(config, { scope, ...into });
   const rows = await tx.setting.findMany({
@@ -63,17 +63,17 @@ async function moveSettings(tx: Tx, config: Config, from: User, into: User): Pro
 }
 
 /** Moves everything that one user owns to another user, and deletes the first. */
-export async function mergeUsers(tx: Tx, config: Config, fromId: string, intoId: string): Promise<void> {
+export async function mergeUsers(tx: DbClient, config: Config, fromId: string, intoId: string): Promise<void> {
   // The lock blocks new runs, because a run's row references its requester.
   await tx.$executeRaw`SELECT 1 FROM users WHERE id IN (${fromId}, ${intoId}) ORDER BY id FOR UPDATE`;
   const from = await tx.user.findUniqueOrThrow({ where: { id: fromId } });
   const into = await tx.user.findUniqueOrThrow({ where: { id: intoId } });
   // A live run keeps its requester in memory, and would keep writing rows for the deleted user.
   if (await tx.run.count({ where: { requesterId: from.id, endedAt: null } }))
-    throw new Fault("conflict", `${from.name} has a live run. Try again when it has ended.`);
+    throw new AppError("conflict", `${from.name} has a live run. Try again when it has ended.`);
   // The inviter may have kept access to an invited account, so that account must not gain grants.
-  if (from.invitedBy || (into.invitedBy && !covers(into, from)))
-    throw new Fault(
+  if (from.invitedBy || (into.invitedBy && !hasPrivilegesOf(into, from)))
+    throw new AppError(
       "forbidden",
       `${from.invitedBy ? from.name : into.name} was invited by someone who is not an admin, and may not gain grants by linking.`,
     );

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { storableJson } from "#core/input.ts";
+import { toStorableJson } from "#core/input.ts";
 import { log } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { hasLeft } from "../leavers.ts";
 import { CHANNEL_EVENTS } from "../manifest.ts";
-import { RECEIVED } from "../topics.ts";
+import { SLACK_EVENT_STORED } from "../topics.ts";
 
 const file = z.object({
   id: z.string().optional(),
@@ -91,7 +91,7 @@ export interface Message extends Origin {
   attachments: Attachment[];
 }
 
-export interface Press extends Origin {
+export interface ButtonPress extends Origin {
   kind: "press";
   id: string;
   action: string;
@@ -100,7 +100,7 @@ export interface Press extends Origin {
 
 export type Incoming =
   | Message
-  | Press
+  | ButtonPress
   | { kind: "channel"; id: string; channel: string }
   | { kind: "move"; id: string; from: string; to: string }
   | { kind: "person"; id: string; user: string };
@@ -138,13 +138,13 @@ function toIncoming(payload: unknown): Incoming | undefined {
 }
 
 /** Stores a payload, ignoring retries and duplicates. The caller may acknowledge it once this resolves. */
-export async function receive({ sql, bus }: Services, payload: unknown): Promise<void> {
+export async function storeSlackEvent({ sql, bus }: Services, payload: unknown): Promise<void> {
   if (rateLimited.safeParse(payload).success) log.warn("Slack is dropping events: it sends 30,000 an hour at most.");
   const incoming = toIncoming(payload);
   if (!incoming) return;
   await sql.query("INSERT INTO slack_events (id, payload) VALUES ($1, $2::text::jsonb) ON CONFLICT DO NOTHING", [
     incoming.id,
-    storableJson(incoming),
+    toStorableJson(incoming),
   ]);
-  bus.publish(RECEIVED);
+  bus.publish(SLACK_EVENT_STORED);
 }

@@ -1,10 +1,10 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { Route } from "#core/feature.ts";
 import { MIB, parseJson, readBody } from "#core/http.ts";
-import { secretOf } from "#platform/config/load.ts";
-import { receive } from "./incoming.ts";
+import { requireSecret } from "#platform/config/load.ts";
+import { storeSlackEvent } from "./incoming.ts";
 
 const MAX_AGE_SECONDS = 5 * 60;
 
@@ -24,10 +24,10 @@ function isSigned(secret: string, headers: Headers, body: Buffer): boolean {
 export const eventsRoute: Route = async (services, request) => {
   const config = services.config.current;
   if (services.alone || !config.variables.SLACK_SIGNING_SECRET)
-    throw new Fault("not_found", "This server takes no Slack events over HTTP: SLACK_SIGNING_SECRET is not set.");
+    throw new AppError("not_found", "This server takes no Slack events over HTTP: SLACK_SIGNING_SECRET is not set.");
   const body = await readBody(request, MIB);
-  if (!isSigned(secretOf(config, "SLACK_SIGNING_SECRET"), request.headers, body))
-    throw new Fault(
+  if (!isSigned(requireSecret(config, "SLACK_SIGNING_SECRET"), request.headers, body))
+    throw new AppError(
       "unauthenticated",
       "The signature does not match SLACK_SIGNING_SECRET, or is over five minutes old.",
     );
@@ -36,6 +36,6 @@ export const eventsRoute: Route = async (services, request) => {
   const payload = parseJson(isForm ? Buffer.from(new URLSearchParams(body.toString()).get("payload") ?? "") : body);
   const { challenge } = verification.safeParse(payload).data ?? {};
   if (challenge !== undefined) return Response.json({ challenge });
-  await receive(services, payload);
+  await storeSlackEvent(services, payload);
   return new Response();
 };

@@ -1,10 +1,10 @@
 import { SocketModeClient } from "@slack/socket-mode";
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
-import { secretOf } from "#platform/config/load.ts";
+import { requireSecret } from "#platform/config/load.ts";
 import { clientOptions, sdkLogger } from "../client.ts";
-import { persist } from "../retry.ts";
-import { receive } from "./incoming.ts";
+import { retryForever } from "../retry.ts";
+import { storeSlackEvent } from "./incoming.ts";
 
 /** Receives events over Socket Mode, and returns a function that disconnects. Slack spreads events across all nodes. */
 export function listenOnSocket(services: Services): () => void {
@@ -15,15 +15,15 @@ export function listenOnSocket(services: Services): () => void {
   class Client extends SocketModeClient {
     override async start(): ReturnType<SocketModeClient["start"]> {
       const what = "could not connect to Slack with SLACK_APP_TOKEN";
-      return (await persist(what, stopping.signal, () => super.start())) ?? { ok: false };
+      return (await retryForever(what, stopping.signal, () => super.start())) ?? { ok: false };
     }
   }
-  const appToken = secretOf(config, "SLACK_APP_TOKEN");
+  const appToken = requireSecret(config, "SLACK_APP_TOKEN");
   const client = new Client({ appToken, logger: sdkLogger, clientOptions: clientOptions(config) });
   client.on("slack_event", ({ body, ack }: { body: unknown; ack(): Promise<void> }) => {
-    receive(services, body)
+    storeSlackEvent(services, body)
       .then(() => ack())
-      .catch(logged("could not take a Slack event"));
+      .catch(logError("could not take a Slack event"));
   });
   client.start();
   return () => {

@@ -8,7 +8,7 @@ export interface Content {
 }
 
 /** One of the messages that represent a run in its Slack thread. */
-export interface Shown extends Content {
+export interface RunMessage extends Content {
   /** Identifies the message across edits. */
   key: string;
   /** An edit that changes this goes ahead of progress edits. A message without a state is never edited. */
@@ -34,7 +34,7 @@ export function button(action: keyof typeof BUTTONS, input: object): Button {
 }
 
 /** Escapes text and truncates it to `length`. Truncating comes last, because escaping makes text longer. */
-export function clipped(text: string, length: number): string {
+export function escapeAndTruncate(text: string, length: number): string {
   const escaped = escapeText(text);
   return escaped.length <= length ? escaped : `${escaped.slice(0, length - 1).replace(/&\w*$|[\ud800-\udbff]$/, "")}…`;
 }

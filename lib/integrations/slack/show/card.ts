@@ -2,7 +2,7 @@ import type { Status } from "#core/constants.ts";
 import { costText } from "#core/cost.ts";
 import { headline } from "#core/text.ts";
 import type { RunView } from "#engine/runs/view.ts";
-import { button, clipped, footnote, type Shown, section } from "./blocks.ts";
+import { button, escapeAndTruncate, footnote, type RunMessage, section } from "./blocks.ts";
 import { inlineCode, linkTo } from "./mrkdwn.ts";
 import type { Progress } from "./progress.ts";
 
@@ -37,25 +37,25 @@ function checklist({ checklist: items }: Progress): string {
   const open = items.findIndex(({ status }) => status !== "done");
   const from = Math.max(0, Math.min(open < 0 ? items.length : open - 2, items.length - MAX_CHECKLIST_ITEMS));
   const shown = items.slice(from, from + MAX_CHECKLIST_ITEMS);
-  const lines = shown.map(({ status, text }) => `${TICKS[status]} ${clipped(headline(text, 150), 200)}`);
+  const lines = shown.map(({ status, text }) => `${TICKS[status]} ${escapeAndTruncate(headline(text, 150), 200)}`);
   return [...lines, ...(shown.length < items.length ? [`and ${items.length - shown.length} more`] : [])].join("\n");
 }
 
-export function card(run: RunView, progress: Progress): Shown {
+export function card(run: RunView, progress: Progress): RunMessage {
   const { stop, line, pullRequest, approvals } = progress;
   const live = !run.endedAt;
   const held = approvals.some(({ status }) => status === "pending");
   const state = live && stop ? "stopping" : live && held ? "waiting" : run.status;
   const { icon, label } = STATUS_DISPLAY[state];
-  const by = stop && state.startsWith("stop") ? ` by ${clipped(stop.by, 100)}` : "";
-  const what = clipped(run.repo ? `${run.agent} in ${run.repo}` : run.agent, 300);
+  const by = stop && state.startsWith("stop") ? ` by ${escapeAndTruncate(stop.by, 100)}` : "";
+  const what = escapeAndTruncate(run.repo ? `${run.agent} in ${run.repo}` : run.agent, 300);
   const harness = `${run.harness} harness (${run.harnessScope} scope)`;
 
   const head = joinWithDots([`${icon} *${label}*${by}`, what, elapsed(run)]);
   const stopButton = stop ? button("stop_now", { id: run.id, mode: "hard" }) : button("stop", { id: run.id });
   const facts = joinWithDots([
     harness,
-    clipped(run.model, 200),
+    escapeAndTruncate(run.model, 200),
     countLabel(progress.calls, "tool call"),
     countLabel(progress.followUps, "follow-up"),
     !live && (run.usage.costUsd ?? 0) >= 0.005 && costText(run.usage, (usd) => `$${usd.toFixed(2)}`),
@@ -69,7 +69,7 @@ export function card(run: RunView, progress: Progress): Shown {
     blocks: [
       section(live && line ? `${head}\n${inlineCode(line)}` : head, live ? stopButton : undefined),
       ...(progress.checklist.length > 0 ? [section(checklist(progress))] : []),
-      ...(progress.note ? [footnote(clipped(progress.note, 500))] : []),
+      ...(progress.note ? [footnote(escapeAndTruncate(progress.note, 500))] : []),
       footnote(facts),
     ],
   };

@@ -1,12 +1,12 @@
 import { log } from "#core/log.ts";
 import type { SlackRun } from "#platform/db/generated/client.ts";
 import { ANY_RUN } from "#platform/record/topics.ts";
+import { processBacklog } from "../backlog.ts";
 import type { Bot } from "../bot.ts";
-import { allPages } from "../pages.ts";
-import { isFinal, pause, persist } from "../retry.ts";
-import { TO_SHOW } from "../topics.ts";
-import { workThrough } from "../work-through.ts";
-import type { Shown } from "./blocks.ts";
+import { fetchAllPages } from "../pagination.ts";
+import { isPermanentError, pause, retryForever } from "../retry.ts";
+import { SLACK_RUN_ADDED } from "../topics.ts";
+import type { RunMessage } from "./blocks.ts";
 import { messagesFor } from "./messages.ts";
 import { Progress } from "./progress.ts";
 
@@ -18,7 +18,7 @@ interface Posted {
   /** Empty if the message was skipped or Slack rejected it. */
   ts: string;
   /** The content that was last sent, if this node knows it. */
-  shown?: Shown;
+  shown?: RunMessage;
   edited?: Promise<void>;
 }
 
@@ -27,7 +27,7 @@ function hasMark(payload: unknown, mark: string): boolean {
 }
 
 async function findMarked(bot: Bot, { channel, threadTs }: SlackRun, mark: string): Promise<string | undefined> {
-  const found = await allPages(
+  const found = await fetchAllPages(
     (paging) => bot.web.conversations.replies({ channel, ts: threadTs, include_all_metadata: true, ...paging }),
     (page) => page.messages?.filter(({ metadata }) => hasMark(metadata?.event_payload, mark)),
   );
@@ -38,7 +38,7 @@ async function findMarked(bot: Bot, { channel, threadTs }: SlackRun, mark: strin
  * Posts a message unless it was already posted. Slack has no idempotency key, so after an attempt with an unknown
  * result this searches the thread for the message.
  */
-async function postOnce(bot: Bot, row: SlackRun, shown: Shown): Promise<Posted> {
+async function postOnce(bot: Bot, row: SlackRun, shown: RunMessage): Promise<Posted> {
   const { db } = bot.services;
   const id = { runId: row.runId, key: shown.key };
   const where = { runId_key: id };
@@ -53,7 +53,7 @@ async function postOnce(bot: Bot, row: SlackRun, shown: Shown): Promise<Posted> 
     await db.slackPost.update({ where, data: { ts } });
     return { ts, shown: found ? undefined : shown };
   } catch (error) {
-    if (!isFinal(error)) throw error;
+    if (!isPermanentError(error)) throw error;
     log.warn({ err: error, run: row.runId }, "Slack refused a message");
     return { ts: "" };
   }
@@ -66,7 +66,7 @@ async function follow(bot: Bot, row: SlackRun): Promise<void> {
   const progress = new Progress(row.runId);
   const posts = new Map<string, Posted>();
 
-  async function show(shown: Shown): Promise<void> {
+  async function show(shown: RunMessage): Promise<void> {
     const post = posts.get(shown.key) ?? (await postOnce(bot, row, shown));
     posts.set(shown.key, post);
     if (!post.ts || !shown.state || JSON.stringify(post.shown) === JSON.stringify(shown)) return;
@@ -89,7 +89,7 @@ async function follow(bot: Bot, row: SlackRun): Promise<void> {
   let changed = Promise.withResolvers<void>();
   const isOurs = (id: string): boolean => id === row.runId || progress.read.has(id);
   const unsubscribe = bus.subscribe<string>(ANY_RUN, (id) => isOurs(id) && changed.resolve());
-  while (!signal.aborted && !(await persist("could not show a run in Slack", signal, update))) {
+  while (!signal.aborted && !(await retryForever("could not show a run in Slack", signal, update))) {
     await pause(MIN_UPDATE_MS, signal);
     await Promise.race([changed.promise, pause(MAX_UPDATE_MS, signal)]);
     changed = Promise.withResolvers();
@@ -98,7 +98,7 @@ async function follow(bot: Bot, row: SlackRun): Promise<void> {
 }
 
 export function showRuns(bot: Bot): Promise<void> {
-  return workThrough<SlackRun>(bot, TO_SHOW, {
+  return processBacklog<SlackRun>(bot, SLACK_RUN_ADDED, {
     find: (notIn) => bot.services.db.slackRun.findMany({ where: { runId: { notIn } }, orderBy: { runId: "asc" } }),
     idOf: ({ runId }) => runId,
     work: (row) => follow(bot, row),

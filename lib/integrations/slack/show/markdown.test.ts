@@ -1,9 +1,9 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { fromModel } from "./markdown.ts";
+import { markdownToSlack } from "./markdown.ts";
 import { MAX_MESSAGE_CHARACTERS, split } from "./split.ts";
 
-const convert = (markdown) => split(fromModel(markdown));
+const convert = (markdown) => split(markdownToSlack(markdown));
 
 test.each([
   ["# A **big** title", "*A big title*"],
@@ -39,7 +39,7 @@ test("a long code block does not keep the prose around it from being converted",
 });
 
 test("splitting stops at the number of messages that is wanted", () =>
-  expect(split(fromModel("&".repeat(60_000)), { most: 3 })).toHaveLength(3));
+  expect(split(markdownToSlack("&".repeat(60_000)), { most: 3 })).toHaveLength(3));
 
 const MARKS = [
   ...["`", "``", "```", "\n```\n", "\n~~~\n", "\n", "\n\n", "\r\n", " ", "    ", "\t", "\\`", "\\", "😀", "\u2028"],

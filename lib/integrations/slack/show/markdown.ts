@@ -127,7 +127,7 @@ function convertMarkdown(markdown: string): Piece[] {
 }
 
 /** Converts a model's Markdown to Slack's markup. Text that would be slow to parse is only escaped. */
-export function fromModel(markdown: string): Piece[] {
+export function markdownToSlack(markdown: string): Piece[] {
   if (!isTooHardToParse(markdown)) return convertMarkdown(markdown);
   // Long code blocks are the usual cause, and need no parsing. The split gives repeating triples of prose, fence and
   // code.

@@ -3,10 +3,10 @@ import { callKey } from "#core/events.ts";
 import { lines } from "#core/text.ts";
 import type { RunView } from "#engine/runs/view.ts";
 import type { Approval } from "#platform/db/generated/client.ts";
-import { button, clipped, footnote, type Shown, section } from "./blocks.ts";
+import { button, escapeAndTruncate, footnote, type RunMessage, section } from "./blocks.ts";
 import { card } from "./card.ts";
-import { fromModel } from "./markdown.ts";
-import { escapeText, fromText, inlineCode, linkTo } from "./mrkdwn.ts";
+import { markdownToSlack } from "./markdown.ts";
+import { escapeText, inlineCode, linkTo, textToSlack } from "./mrkdwn.ts";
 import type { Progress } from "./progress.ts";
 import { fenced, MAX_MESSAGE_CHARACTERS, split } from "./split.ts";
 
@@ -16,7 +16,7 @@ const MAX_CALL_CHARACTERS = 2500;
 const MAX_HOSTS = 3;
 
 function outcomeOf({ status, decidedBy, forThread }: Approval): string {
-  const by = clipped(decidedBy ?? "", 100);
+  const by = escapeAndTruncate(decidedBy ?? "", 100);
   if (status === "allowed") return `Allowed by ${by}${forThread ? " for this thread" : ""}`;
   return status === "denied" ? `Denied by ${by}` : "Not answered";
 }
@@ -25,7 +25,7 @@ function outcomeOf({ status, decidedBy, forThread }: Approval): string {
  * Builds an approval request that shows the call's full input. It is a separate message, because editing the card would
  * notify nobody.
  */
-function approvalMessage(approval: Approval, input: unknown, run: RunView, asker: string): Shown {
+function approvalMessage(approval: Approval, input: unknown, run: RunView, asker: string): RunMessage {
   const { id, status, tool, reason } = approval;
   const command = tool === "bash" && (input as { command?: unknown } | null)?.command;
   const call = `${tool} ${typeof command === "string" ? command : JSON.stringify(input, null, 2)}`;
@@ -39,32 +39,34 @@ function approvalMessage(approval: Approval, input: unknown, run: RunView, asker
     stale: !pending,
     text: title,
     blocks: [
-      section(`${title}\n${clipped(reason, 1000)}`),
-      section(fenced(clipped(call, MAX_CALL_CHARACTERS))),
+      section(`${title}\n${escapeAndTruncate(reason, 1000)}`),
+      section(fenced(escapeAndTruncate(call, MAX_CALL_CHARACTERS))),
       ...(isCut ? [footnote(`This is only the start. ${linkTo(run.url, "Read the whole call")} first.`)] : []),
       ...(pending ? [{ type: "actions" as const, elements: buttons }] : []),
     ],
   };
 }
 
-function refusedHostMessage(host: string, run: RunView): Shown {
+function refusedHostMessage(host: string, run: RunView): RunMessage {
   const text = `The sandbox may not reach ${inlineCode(host)}.`;
   return { key: `host:${host}`, text, blocks: [section(text, button("allow_host", { thread: run.thread, host }))] };
 }
 
-function reply(run: RunView): Shown[] {
+function reply(run: RunView): RunMessage[] {
   const { reply, error, url } = run;
   const whole = reply ?? "";
   // Escapes and a table's padding can make a text many times longer.
-  const parts = split(fromModel(whole.slice(0, MAX_REPLY_CHARACTERS).toWellFormed()), { most: MAX_REPLY_PARTS + 1 });
+  const parts = split(markdownToSlack(whole.slice(0, MAX_REPLY_CHARACTERS).toWellFormed()), {
+    most: MAX_REPLY_PARTS + 1,
+  });
   const isCut = whole.length > MAX_REPLY_CHARACTERS || parts.length > MAX_REPLY_PARTS;
   const notes = [
     ...(isCut ? [{ text: `The rest is on ${linkTo(url, "the run's page")}.` }] : []),
-    ...(error ? [{ text: `:warning: ${clipped(error, 3000)}` }] : []),
+    ...(error ? [{ text: `:warning: ${escapeAndTruncate(error, 3000)}` }] : []),
   ];
   const messages = [...parts.slice(0, MAX_REPLY_PARTS), ...split(notes)];
   // The result lines join the reply's last message if they fit, so that the two are read together.
-  const result = split([{ text: fromText(lines(resultLines(run))) }]);
+  const result = split([{ text: textToSlack(lines(resultLines(run))) }]);
   const together = [messages.at(-1), ...result].filter(Boolean).join("\n\n");
   const all =
     together && together.length <= MAX_MESSAGE_CHARACTERS
@@ -74,7 +76,7 @@ function reply(run: RunView): Shown[] {
 }
 
 /** Returns all the messages that a run's thread should contain, in order. */
-export function messagesFor(run: RunView, progress: Progress, asker: string): Shown[] {
+export function messagesFor(run: RunView, progress: Progress, asker: string): RunMessage[] {
   return [
     card(run, progress),
     ...progress.approvals

@@ -4,13 +4,13 @@ const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;
 const MAX_LINK_CHARACTERS = 1500;
 
 /** Breaks up three or more backticks with zero-width spaces, because Slack has no way to escape a code fence. */
-export function withoutFences(text: string): string {
+export function breakCodeFences(text: string): string {
   return text.replace(/`{3,}/g, (run) => [...run].join("\u200b"));
 }
 
 /** Escapes text so that it cannot ping anyone or open a code block. */
 export function escapeText(text: string): string {
-  return withoutFences(text.replace(/[&<>]/g, (mark) => ENTITIES[mark] ?? mark));
+  return breakCodeFences(text.replace(/[&<>]/g, (mark) => ENTITIES[mark] ?? mark));
 }
 
 /** Formats text as inline code, unless it contains a backtick or newline, which would end the span. */
@@ -28,7 +28,7 @@ export function linkTo(url: string, label = ""): string {
 }
 
 /** Converts a command's reply to Slack's markup. */
-export function fromText(text: Text): string {
+export function textToSlack(text: Text): string {
   return spansOf(text)
     .map((span) => {
       if (typeof span === "string" || span.style === "bold") return escapeText(toChat(span));

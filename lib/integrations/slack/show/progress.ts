@@ -2,8 +2,8 @@ import { callLine } from "#core/call-line.ts";
 import { callKey, type EventData, type EventType, type RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { eventLine } from "#engine/runs/event-line.ts";
-import { idsUnder } from "#engine/runs/family.ts";
-import { type RunView, toView, withNames } from "#engine/runs/view.ts";
+import { descendantIds } from "#engine/runs/family.ts";
+import { type RunView, toView, withRequesterAndChannel } from "#engine/runs/view.ts";
 import type { Approval } from "#platform/db/generated/client.ts";
 import { readEvents } from "#platform/record/read.ts";
 
@@ -45,8 +45,8 @@ export class Progress {
 
   async catchUp(services: Services): Promise<void> {
     const { db } = services;
-    const where = { id: { in: [this.id, ...(await idsUnder(db, this.id))] } };
-    const rows = await db.run.findMany({ where, include: withNames, orderBy: { id: "asc" } });
+    const where = { id: { in: [this.id, ...(await descendantIds(db, this.id))] } };
+    const rows = await db.run.findMany({ where, include: withRequesterAndChannel, orderBy: { id: "asc" } });
     const root = rows.find(({ id }) => id === this.id);
     this.run = root && toView(services, root);
     for (const { id, lastSeq, agent } of rows) {

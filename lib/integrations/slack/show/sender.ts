@@ -3,9 +3,9 @@ import { log } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
 import type { Text } from "#core/text.ts";
 import type { Origin } from "../receive/incoming.ts";
-import { isFinal, pause, persist } from "../retry.ts";
+import { isPermanentError, pause, retryForever } from "../retry.ts";
 import type { Content } from "./blocks.ts";
-import { fromText } from "./mrkdwn.ts";
+import { textToSlack } from "./mrkdwn.ts";
 import { split } from "./split.ts";
 
 /** Slack allows one message per second in each channel, and 50 edits per minute overall. */
@@ -25,7 +25,7 @@ interface Edit {
 }
 
 function partsOf(text: Text): string[] {
-  const parts = split([{ text: fromText(text) }], { most: MAX_REPLY_PARTS + 1 });
+  const parts = split([{ text: textToSlack(text) }], { most: MAX_REPLY_PARTS + 1 });
   if (parts.length <= MAX_REPLY_PARTS) return parts;
   return [...parts.slice(0, MAX_REPLY_PARTS), "The rest is too long for Slack. The CLI prints all of it."];
 }
@@ -67,10 +67,11 @@ export class Sender {
    */
   private async sendReply(text: Text, send: (part: string) => Promise<unknown>): Promise<void> {
     for (const part of partsOf(text)) {
-      const refusal = await persist("could not answer in Slack", this.signal, (failures) =>
+      const refusal = await retryForever("could not answer in Slack", this.signal, (failures) =>
         send(part).then(
           () => undefined,
-          (error: Error) => (isFinal(error) || failures + 1 === REPLY_ATTEMPTS ? error : Promise.reject(error)),
+          (error: Error) =>
+            isPermanentError(error) || failures + 1 === REPLY_ATTEMPTS ? error : Promise.reject(error),
         ),
       );
       if (refusal) throw refusal;
@@ -85,7 +86,7 @@ export class Sender {
    * Sends a message that only one user sees. Slack shows it in a thread only if the thread has replies, so it goes
    * where the user wrote.
    */
-  whisper({ channel, threadTs, user }: Origin, text: Text): Promise<void> {
+  sendEphemeral({ channel, threadTs, user }: Origin, text: Text): Promise<void> {
     return this.sendReply(text, (part) =>
       this.web.chat.postEphemeral({ channel, thread_ts: threadTs, user, text: part }),
     );
@@ -112,7 +113,7 @@ export class Sender {
       this.failing.delete(key);
     } catch (error) {
       if (!this.signal.aborted && !this.failing.has(key)) log.warn({ err: error }, "could not edit a Slack message");
-      if (!this.signal.aborted && !isFinal(error)) {
+      if (!this.signal.aborted && !isPermanentError(error)) {
         this.failing.add(key);
         // Requeue the edit at the back, so that errors in one channel do not delay other cards.
         const again = this.edits.get(key)?.sent.promise ?? this.edit(channel, ts, content, false);

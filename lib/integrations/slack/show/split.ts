@@ -1,4 +1,4 @@
-import { withoutFences } from "./mrkdwn.ts";
+import { breakCodeFences } from "./mrkdwn.ts";
 
 /** Slack splits a message of over 4,000 characters at an arbitrary point. */
 export const MAX_MESSAGE_CHARACTERS = 3900;
@@ -29,7 +29,7 @@ function* partsOf({ text, code }: Piece, limit: number): Generator<string> {
   const wrap = code ? fenced : String;
   const room = limit - wrap("").length;
   // Adjacent code spans can put enough backticks together to form a fence.
-  for (let rest = withoutFences(text); rest !== ""; ) {
+  for (let rest = breakCodeFences(text); rest !== ""; ) {
     const { end, next } = rest.length > room ? cutAt(rest, room) : { end: room, next: room };
     if (rest.slice(0, end).trim() !== "") yield wrap(rest.slice(0, end));
     rest = rest.slice(next);

@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import { z } from "zod";
-import { type Context, command, holds } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { type Context, command, hasGrant } from "#core/command.ts";
+import { AppError } from "#core/errors.ts";
 import { code } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
 import { type RunAccess, requireControl, visibleRuns } from "#platform/access/visibility.ts";
@@ -17,7 +17,7 @@ export async function newestRunOf({ db, actor }: Context, threadId: string): Pro
     orderBy: { id: "desc" },
     select: { requesterId: true, repo: true, channelId: true, preset: true },
   });
-  if (!run) throw new Fault("not_found", `There is no thread ${threadId} that you can see.`);
+  if (!run) throw new AppError("not_found", `There is no thread ${threadId} that you can see.`);
   return run;
 }
 
@@ -33,8 +33,8 @@ export const allowHost = command({
     const { db, actor } = context;
     requireControl(actor, await newestRunOf(context, thread), "allow a host for");
     const { name } = parseEntry(host);
-    if ((name === "localhost" || (isIP(name) && !isPublic(name))) && !holds(actor, "config:write"))
-      throw new Fault("forbidden", `${host} is a private address. Allowing one needs the config:write grant.`);
+    if ((name === "localhost" || (isIP(name) && !isPublic(name))) && !hasGrant(actor, "config:write"))
+      throw new AppError("forbidden", `${host} is a private address. Allowing one needs the config:write grant.`);
     await db.$transaction(async (tx) => {
       const { count } = await tx.allowedHost.createMany({ data: { threadId: thread, host }, skipDuplicates: true });
       if (count > 0) await audit(tx, actor, "egress.allow", { thread, host });

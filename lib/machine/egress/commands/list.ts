@@ -1,14 +1,14 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { bold, code, joined, lines, type Text } from "#core/text.ts";
-import { hostsOfThread } from "../policy.ts";
+import { bold, code, joinText, lines, type Text } from "#core/text.ts";
+import { listThreadHosts } from "../policy.ts";
 import { registryHosts } from "../registries.ts";
 import { newestRunOf, threadField } from "./allow.ts";
 
 const row = (title: string, hosts: string[]): Text => [
   bold(`${title}:`),
   " ",
-  hosts.length > 0 ? joined(hosts.map(code), ", ") : "none",
+  hosts.length > 0 ? joinText(hosts.map(code), ", ") : "none",
 ];
 
 export const listHosts = command({
@@ -21,7 +21,7 @@ export const listHosts = command({
     return {
       allow: context.config.current.egress.allow,
       registries: await registryHosts(context.config.current.variables),
-      thread: thread ? await hostsOfThread(context, thread) : [],
+      thread: thread ? await listThreadHosts(context, thread) : [],
     };
   },
   text: ({ allow, registries, thread }) =>

@@ -1,14 +1,14 @@
 import { z } from "zod";
 import { type Context, command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { invalidInput } from "#core/input.ts";
 import { code } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
 import { announceAccessChange } from "#platform/access/changes.ts";
 import { requireAdmin } from "#platform/access/users.ts";
-import { accessEntry, groupIn, type RepoAccess } from "#platform/config/blocks/access.ts";
+import { accessEntry, parseGroupName, type RepoAccess } from "#platform/config/blocks/access.ts";
 import { repoName } from "#platform/config/blocks/repos.ts";
-import { unknownGroups } from "#platform/config/references.ts";
+import { findUnknownGroups } from "#platform/config/references.ts";
 import { Prisma } from "#platform/db/generated/client.ts";
 import { describeAccess } from "./list.ts";
 
@@ -26,14 +26,17 @@ export const accessFields = {
 };
 
 /** Validates a command's access lists. Returns undefined if it has neither list. */
-export async function accessFrom({ actor, config, db }: Context, access: RepoAccess): Promise<RepoAccess | undefined> {
+export async function validateAccess(
+  { actor, config, db }: Context,
+  access: RepoAccess,
+): Promise<RepoAccess | undefined> {
   if (!access.read && !access.write) return undefined;
   requireAdmin(actor, "set who may use a repo");
-  const problems = unknownGroups(access, Object.keys(config.current.groups));
+  const problems = findUnknownGroups(access, Object.keys(config.current.groups));
   const users = new Set((await db.user.findMany({ select: { name: true } })).map(({ name }) => name));
   for (const level of ["read", "write"] as const)
     for (const entry of access[level] ?? [])
-      if (groupIn(entry) === undefined && !users.has(entry))
+      if (parseGroupName(entry) === undefined && !users.has(entry))
         problems.push({ path: [level], message: `there is no user named ${entry}` });
   if (problems.length > 0)
     throw invalidInput(problems.map((problem) => ({ ...problem, path: problem.path.slice(0, 1) })));
@@ -53,13 +56,13 @@ export const setRepoAccess = command({
   async run(context, { name, open, ...lists }) {
     requireAdmin(context.actor, "set who may use a repo");
     if (Object.hasOwn(context.config.current.repos, name))
-      throw new Fault("conflict", `${name} is in config.yaml. Set its access there.`);
-    const access = (await accessFrom(context, lists)) ?? null;
+      throw new AppError("conflict", `${name} is in config.yaml. Set its access there.`);
+    const access = (await validateAccess(context, lists)) ?? null;
     if (open === (access !== null))
-      throw new Fault("invalid", "Give --read and --write, one of them, or --open alone.");
+      throw new AppError("invalid", "Give --read and --write, one of them, or --open alone.");
     await context.db.$transaction(async (tx) => {
       const { count } = await tx.repo.updateMany({ where: { name }, data: { access: access ?? Prisma.DbNull } });
-      if (count === 0) throw new Fault("not_found", `There is no repo ${name}.`);
+      if (count === 0) throw new AppError("not_found", `There is no repo ${name}.`);
       await audit(tx, context.actor, "repos.access", { name, access });
     });
     announceAccessChange(context);

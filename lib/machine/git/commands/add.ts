@@ -1,16 +1,16 @@
 import { z } from "zod";
 import { type Context, command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { code } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
 import { announceAccessChange } from "#platform/access/changes.ts";
-import { notAdmitted, visibleRepos } from "#platform/access/repo-rights.ts";
+import { notAdmittedError, visibleRepos } from "#platform/access/repo-rights.ts";
 import { variableName } from "#platform/config/blocks/fields.ts";
 import { repoName, repoUrl } from "#platform/config/blocks/repos.ts";
 import { testAccess } from "../access.ts";
 import { expandPath, isLocal, type Repo } from "../repos.ts";
-import { identityOf, listRuledRepos, type RuledRepo } from "../rights.ts";
-import { accessFields, accessFrom } from "./access.ts";
+import { cachedRepoIdentity, listReposWithRules, type RepoWithRules } from "../rights.ts";
+import { accessFields, validateAccess } from "./access.ts";
 import { toRepoView } from "./list.ts";
 
 const REMOTE = /^((https?|ssh):\/\/|([\w.-]+@)?[\w.-]+:(?!:|\/\/))/;
@@ -19,34 +19,38 @@ const REMOTE = /^((https?|ssh):\/\/|([\w.-]+@)?[\w.-]+:(?!:|\/\/))/;
 function requireTrust({ actor }: Context, { url, tokenEnv }: Repo, known: readonly Repo[]): void {
   if (actor.local) return;
   if (!REMOTE.test(url))
-    throw new Fault(
+    throw new AppError(
       "forbidden",
       "Only the admin at the server's own terminal may add a path. Give an HTTPS or SSH address.",
     );
   if (actor.admin) return;
   if (!url.startsWith("https://"))
-    throw new Fault("forbidden", "Only an admin may add a repo whose address is not HTTPS.");
+    throw new AppError("forbidden", "Only an admin may add a repo whose address is not HTTPS.");
   const origin = URL.parse(url)?.origin;
   if (tokenEnv && !known.some((repo) => repo.tokenEnv === tokenEnv && URL.parse(repo.url)?.origin === origin))
-    throw new Fault(
+    throw new AppError(
       "forbidden",
       `No repo sends ${tokenEnv} to ${origin} yet. Only an admin may add the first one that does.`,
     );
 }
 
 /** Stops a non-admin from using a new entry to reach a restricted repo, or the runs of a removed one. */
-async function requireUnrestricted(context: Context, { name, url }: Repo, known: readonly RuledRepo[]): Promise<void> {
+async function requireUnrestricted(
+  context: Context,
+  { name, url }: Repo,
+  known: readonly RepoWithRules[],
+): Promise<void> {
   const { actor, db } = context;
   if (actor.admin) return;
-  if (!actor.repos.admitted) throw notAdmitted(actor);
-  const identity = await identityOf(context, url);
+  if (!actor.repos.admitted) throw notAdmittedError(actor);
+  const identity = await cachedRepoIdentity(context, url);
   if (known.some((repo) => repo.identity === identity && repo.rules.length > 0))
-    throw new Fault("forbidden", "Only an admin may add a repo with this address.");
+    throw new AppError("forbidden", "Only an admin may add a repo with this address.");
   if (!(await db.run.findFirst({ where: { repo: name }, select: { id: true } }))) return;
   const where = { action: "repos.remove", detail: { path: ["name"], equals: name } };
   const removal = await db.audit.findFirst({ where, orderBy: { id: "desc" } });
   if (!removal || (removal.detail as { restricted?: boolean }).restricted)
-    throw new Fault("forbidden", `Only an admin may add a repo named ${name}. Choose another name.`);
+    throw new AppError("forbidden", `Only an admin may add a repo named ${name}. Choose another name.`);
 }
 
 export const addRepo = command({
@@ -62,10 +66,10 @@ export const addRepo = command({
   }),
   positional: ["name", "url"],
   async run(context, { read, write, ...input }) {
-    const access = await accessFrom(context, { read, write });
+    const access = await validateAccess(context, { read, write });
     const repo = { ...input, access, url: isLocal(input.url) ? expandPath(context.cwd ?? "/", input.url) : input.url };
-    const known = await listRuledRepos(context);
-    const taken = new Fault("conflict", `There is already a repo named ${repo.name}.`);
+    const known = await listReposWithRules(context);
+    const taken = new AppError("conflict", `There is already a repo named ${repo.name}.`);
     if (known.some(({ name }) => name === repo.name)) throw taken;
     requireTrust(context, repo, visibleRepos(context.actor, known));
     await requireUnrestricted(context, repo, known);

@@ -4,7 +4,7 @@ import { PassThrough } from "node:stream";
 import { readLines, writeLine } from "#core/json-lines.ts";
 import { read, realPath, write } from "./files.ts";
 import type { Call, Reply, Request } from "./protocol.ts";
-import { openWaysOut } from "./relay.ts";
+import { startRelays } from "./relay.ts";
 import { run, serve } from "./run.ts";
 
 interface Running {
@@ -51,5 +51,5 @@ async function handleRequest(request: Request): Promise<void> {
 
 // Models often stop a dev server with `pkill node`. A different title keeps that from killing this process.
 process.title = "sandbox-exec";
-openWaysOut().then(() => readLines<Request>(process.stdin, handleRequest));
+startRelays().then(() => readLines<Request>(process.stdin, handleRequest));
 process.stdin.on("end", () => process.exit());

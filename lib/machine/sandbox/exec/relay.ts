@@ -18,7 +18,7 @@ async function relay(inside: Socket, port: number): Promise<void> {
 /** Programs never proxy loopback traffic, so each allowed port of the host's loopback is also opened in the sandbox. */
 const hosts = new Map(process.argv.slice(2).map((host) => [Number(host.split(":").at(-1)), host]));
 
-export function openWaysOut(): Promise<unknown> {
+export function startRelays(): Promise<unknown> {
   const listen = (port: number): Promise<unknown> => {
     const server = createServer({ allowHalfOpen: true, noDelay: true }, (inside) =>
       relay(inside, port).catch(() => inside.destroy()),

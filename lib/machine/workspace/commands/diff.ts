@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 
 export const runDiff = command({
@@ -11,7 +11,7 @@ export const runDiff = command({
   verbatim: true,
   async run({ db, actor }, { id }) {
     if (!(await db.run.findFirst({ where: { id, ...visibleRuns(actor) }, select: { id: true } })))
-      throw new Fault("not_found", `There is no run ${id}.`);
+      throw new AppError("not_found", `There is no run ${id}.`);
     const stored = await db.runDiff.findUnique({ where: { runId: id } });
     return { diff: stored?.diff ?? "", truncated: stored?.truncated ?? false };
   },

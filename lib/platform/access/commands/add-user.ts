@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import { code, link } from "#core/text.ts";
 import { audit } from "../audit.ts";
-import { requireRepoCover } from "../standing.ts";
+import { requireNoWiderRepoAccess } from "../privileges.ts";
 import { issueLink } from "../tokens.ts";
 import { requireAdmin, userName } from "../users.ts";
 
@@ -18,7 +18,7 @@ export const addUser = command({
   async run(context, { name, admin }) {
     const { db, actor, urls } = context;
     if (admin) requireAdmin(actor, "add an admin");
-    await requireRepoCover(context, name);
+    await requireNoWiderRepoAccess(context, name);
     return db.$transaction(async (tx) => {
       const id = newId("usr");
       const invitedBy = actor.admin ? null : actor.id;
@@ -27,7 +27,7 @@ export const addUser = command({
         skipDuplicates: true,
       });
       if (count === 0)
-        throw new Fault(
+        throw new AppError(
           "conflict",
           `There is already a user named ${name}. For a new link, use \`login --user ${name}\`.`,
         );

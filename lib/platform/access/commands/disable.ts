@@ -2,8 +2,8 @@ import { z } from "zod";
 import { command } from "#core/command.ts";
 import { code } from "#core/text.ts";
 import { audit } from "../audit.ts";
+import { changeUser } from "../privileges.ts";
 import { signOutEverywhere } from "../sign-out.ts";
-import { changeUser } from "../standing.ts";
 import { userName } from "../users.ts";
 
 const shared = { input: z.strictObject({ name: userName }), positional: ["name"], grant: "users:write" } as const;

@@ -1,24 +1,25 @@
 import { z } from "zod";
 import { type Actor, command } from "#core/command.ts";
 import { GRANTS } from "#core/constants.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { code, type Text } from "#core/text.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { User } from "#platform/db/generated/client.ts";
 import { audit } from "../audit.ts";
+import { changeUser, describePrivileges, hasPrivilegesOf, type Privileges } from "../privileges.ts";
 import { signOutEverywhere } from "../sign-out.ts";
-import { changeUser, covers, describeStanding, type Standing } from "../standing.ts";
 import { userName } from "../users.ts";
 
 export const grantList = z.array(z.enum([...GRANTS, "admin"]));
 
 const input = z.strictObject({ name: userName, grants: grantList.min(1) });
 
-type UserPrivileges = Standing & { name: string };
+type UserPrivileges = Privileges & { name: string };
 
-function parseAssignableGrants(actor: Actor, names: string[]): Standing {
+function parseAssignableGrants(actor: Actor, names: string[]): Privileges {
   const privileges = { admin: names.includes("admin"), grants: names.filter((name) => name !== "admin") };
-  if (!covers(actor, privileges)) throw new Fault("forbidden", "You may give or take only what you hold yourself.");
+  if (!hasPrivilegesOf(actor, privileges))
+    throw new AppError("forbidden", "You may give or take only what you hold yourself.");
   return privileges;
 }
 
@@ -26,10 +27,10 @@ function parseAssignableGrants(actor: Actor, names: string[]): Standing {
  * Revokes a user's credentials and linked accounts once they have a grant that their inviter lacks, because the inviter
  * saw their first sign-in link and may have used it. Returns whether it revoked them.
  */
-async function revokeInviterAccess(tx: Tx, user: User): Promise<boolean> {
+async function revokeInviterAccess(tx: DbClient, user: User): Promise<boolean> {
   if (!user.invitedBy) return false;
   const inviter = await tx.user.findUnique({ where: { id: user.invitedBy } });
-  if (inviter && covers(inviter, user)) return false;
+  if (inviter && hasPrivilegesOf(inviter, user)) return false;
   await signOutEverywhere(tx, user.id);
   await tx.identity.deleteMany({ where: { userId: user.id } });
   await tx.user.update({ where: { id: user.id }, data: { invitedBy: null } });
@@ -38,7 +39,7 @@ async function revokeInviterAccess(tx: Tx, user: User): Promise<boolean> {
 
 /** Call this inside `changeUser`. */
 export async function giveGrants(
-  tx: Tx,
+  tx: DbClient,
   actor: Actor,
   before: UserPrivileges,
   grants: string[],
@@ -56,7 +57,7 @@ export async function giveGrants(
 
 /** Call this inside `changeUser`. */
 export async function takeGrants(
-  tx: Tx,
+  tx: DbClient,
   actor: Actor,
   before: UserPrivileges,
   grants: string[],
@@ -64,14 +65,14 @@ export async function takeGrants(
   const { name } = before;
   const taken = parseAssignableGrants(actor, grants);
   if (before.admin && !taken.admin)
-    throw new Fault("conflict", `${name} is an admin, and so holds every grant. Revoke admin first.`);
+    throw new AppError("conflict", `${name} is an admin, and so holds every grant. Revoke admin first.`);
   const data = { admin: false, grants: before.grants.filter((grant) => !taken.grants.includes(grant)) };
   await tx.user.update({ where: { name }, data });
   await audit(tx, actor, "users.revoke", { name, grants });
   return { name, ...data };
 }
 
-const privilegesText = (user: UserPrivileges): Text => [code(user.name), `: ${describeStanding(user)}`];
+const privilegesText = (user: UserPrivileges): Text => [code(user.name), `: ${describePrivileges(user)}`];
 
 export const grant = command({
   name: "users.grant",

@@ -1,20 +1,22 @@
 import { z } from "zod";
 import { type Actor, type Context, command } from "#core/command.ts";
-import { Fault, messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 import { code } from "#core/text.ts";
-import type { Tx } from "#platform/db/driver.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import { audit } from "../audit.ts";
-import { askGitHub } from "../github-account.ts";
-import { type Account, describeAccount, userOfAccount } from "../identities.ts";
+import { fetchGitHubAccount } from "../github-account.ts";
+import { type Account, describeAccount, findUserByAccount } from "../identities.ts";
 import { getUserRow, requireAdmin, userName } from "../users.ts";
 
 /** Looks up the account's numeric id, because a GitHub login can pass to another person. */
 async function lookUpGitHubAccount(context: Context, login: string): Promise<Account> {
   const token = context.config.current.variables.GITHUB_TOKEN;
-  const found = await askGitHub<{ id: number; login: string }>(context, `/users/${login}`, token).catch((error) => {
-    const message = `Cannot look ${login} up: ${messageOf(error)}. Check the login, or give its number with --github-id.`;
-    throw new Fault("invalid", message);
-  });
+  const found = await fetchGitHubAccount<{ id: number; login: string }>(context, `/users/${login}`, token).catch(
+    (error) => {
+      const message = `Cannot look ${login} up: ${messageOf(error)}. Check the login, or give its number with --github-id.`;
+      throw new AppError("invalid", message);
+    },
+  );
   return { provider: "github", subject: String(found.id), label: found.login };
 }
 
@@ -51,16 +53,16 @@ export async function findAccounts(
 }
 
 export async function linkAccounts(
-  tx: Tx,
+  tx: DbClient,
   actor: Actor,
   user: { id: string; name: string },
   accounts: Account[],
 ): Promise<{ name: string; accounts: string[] }> {
   for (const account of accounts) {
-    const owner = await userOfAccount(tx, account);
+    const owner = await findUserByAccount(tx, account);
     if (!owner) await tx.identity.create({ data: { ...account, userId: user.id } });
     else if (owner.id !== user.id)
-      throw new Fault("conflict", `${describeAccount(account)} is linked to ${owner.name}. Unlink it first.`);
+      throw new AppError("conflict", `${describeAccount(account)} is linked to ${owner.name}. Unlink it first.`);
   }
   const linked = { name: user.name, accounts: accounts.map(describeAccount) };
   await audit(tx, actor, "users.link", linked);
@@ -75,7 +77,7 @@ export const linkUser = command({
   grant: "users:write",
   async run(context, { name, ...accountInput }) {
     const accounts = await findAccounts(context, accountInput);
-    if (accounts.length === 0) throw new Fault("invalid", "Say what to link: --github, --slack or --email.");
+    if (accounts.length === 0) throw new AppError("invalid", "Say what to link: --github, --slack or --email.");
     return context.db.$transaction(async (tx) => linkAccounts(tx, context.actor, await getUserRow(tx, name), accounts));
   },
   text: ({ name, accounts }) => [`Linked ${accounts.join(", ")} to `, code(name), "."],
@@ -92,7 +94,7 @@ export const unlinkUser = command({
     return db.$transaction(async (tx) => {
       const { id } = await getUserRow(tx, name);
       const { count } = await tx.identity.deleteMany({ where: { userId: id, provider: { startsWith: provider } } });
-      if (count === 0) throw new Fault("not_found", `${name} has no ${provider} account linked.`);
+      if (count === 0) throw new AppError("not_found", `${name} has no ${provider} account linked.`);
       await audit(tx, actor, "users.unlink", { name, provider });
       return { name, provider };
     });

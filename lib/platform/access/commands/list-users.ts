@@ -2,7 +2,7 @@ import { z } from "zod";
 import { command } from "#core/command.ts";
 import { code, lines } from "#core/text.ts";
 import { describeAccount } from "../identities.ts";
-import { describeStanding } from "../standing.ts";
+import { describePrivileges } from "../privileges.ts";
 
 export const listUsers = command({
   name: "users.list",
@@ -27,7 +27,7 @@ export const listUsers = command({
     lines(
       users.map((user) => [
         code(user.name),
-        `: ${user.disabled ? "disabled" : describeStanding(user)}`,
+        `: ${user.disabled ? "disabled" : describePrivileges(user)}`,
         user.admitted ? "" : ", not admitted",
         user.accounts.length > 0 ? ` (${user.accounts.join(", ")})` : "",
       ]),

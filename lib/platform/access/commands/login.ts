@@ -3,7 +3,7 @@ import { command } from "#core/command.ts";
 import { code, link } from "#core/text.ts";
 import { audit } from "../audit.ts";
 import { issueLink } from "../tokens.ts";
-import { selfOrNamed, userName } from "../users.ts";
+import { resolveCredentialOwner, userName } from "../users.ts";
 
 export const login = command({
   name: "login",
@@ -12,7 +12,7 @@ export const login = command({
   secret: true,
   run: ({ db, actor, urls, surface }, input) =>
     db.$transaction(async (tx) => {
-      const user = await selfOrNamed(tx, actor, input.user);
+      const user = await resolveCredentialOwner(tx, actor, input.user);
       await audit(tx, actor, "login", { user: user.name });
       const from = surface === "slack" && user.id === actor.id ? surface : undefined;
       return { user: user.name, link: await issueLink(tx, urls.public, user.id, from) };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { changeUser } from "../standing.ts";
+import { changeUser } from "../privileges.ts";
 import { userName } from "../users.ts";
 import { giveGrants, grantList, takeGrants } from "./grants.ts";
 import { accountFields, findAccounts, linkAccounts } from "./link.ts";

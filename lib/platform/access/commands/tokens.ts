@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { code, lines } from "#core/text.ts";
 import { audit } from "../audit.ts";
 import { announceAccessChange } from "../changes.ts";
-import { millisecondsIn } from "../lifetime.ts";
-import { inForce, issueToken, revokeTokens } from "../tokens.ts";
-import { requireAdmin, selfOrNamed, userName } from "../users.ts";
+import { parseDurationMs } from "../duration.ts";
+import { activeTokenFilter, issueToken, revokeTokens } from "../tokens.ts";
+import { requireAdmin, resolveCredentialOwner, userName } from "../users.ts";
 
 const user = userName.optional().describe("Someone else, if you are an admin");
 
@@ -21,7 +21,7 @@ export const createToken = command({
       .trim()
       .toLowerCase()
       .refine(
-        (lifetime) => lifetime === "never" || millisecondsIn(lifetime),
+        (lifetime) => lifetime === "never" || parseDurationMs(lifetime),
         "expected a length of time such as 12h or 30d, or never",
       )
       .default("90d")
@@ -30,8 +30,8 @@ export const createToken = command({
   secret: true,
   run: ({ db, actor }, input) =>
     db.$transaction(async (tx) => {
-      const owner = await selfOrNamed(tx, actor, input.user);
-      const lifetime = millisecondsIn(input.expires);
+      const owner = await resolveCredentialOwner(tx, actor, input.user);
+      const lifetime = parseDurationMs(input.expires);
       const expiresAt = lifetime === undefined ? undefined : new Date(Date.now() + lifetime);
       const { id, token } = await issueToken(tx, { userId: owner.id, kind: "api", label: input.label, expiresAt });
       await audit(tx, actor, "tokens.create", { id, user: owner.name, expires: input.expires });
@@ -47,7 +47,7 @@ export const listTokens = command({
   async run({ db, actor }, input) {
     const name = input.user ?? (actor.admin ? undefined : actor.name);
     if (name !== actor.name) requireAdmin(actor, "see someone else's tokens");
-    const where = { ...inForce("api"), user: { name } };
+    const where = { ...activeTokenFilter("api"), user: { name } };
     const rows = await db.token.findMany({ where, include: { user: true }, orderBy: { id: "desc" } });
     return {
       tokens: rows.map((row) => ({
@@ -80,7 +80,7 @@ export const revokeToken = command({
     await db.$transaction(async (tx) => {
       const [token] = await revokeTokens(tx, { id, kind: "api", ...(!actor.admin && { userId: actor.id }) });
       // The error omits the id, in case the user pasted the token itself.
-      if (!token) throw new Fault("not_found", "No token in force has that id. `tokens list` gives the ids.");
+      if (!token) throw new AppError("not_found", "No token in force has that id. `tokens list` gives the ids.");
       await audit(tx, actor, "tokens.revoke", { id });
     });
     announceAccessChange({ bus });

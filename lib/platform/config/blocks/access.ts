@@ -48,7 +48,7 @@ export type Groups = z.output<typeof groupsBlock>;
 const GROUP_PREFIX = "group:";
 
 /** Returns the name of the group that an entry of an access list refers to, or undefined for a person. */
-export function groupIn(entry: string): string | undefined {
+export function parseGroupName(entry: string): string | undefined {
   return entry.startsWith(GROUP_PREFIX) ? entry.slice(GROUP_PREFIX.length) : undefined;
 }
 
@@ -59,7 +59,8 @@ export const accessEntry = z
     /^group:/i.test(entry) ? GROUP_PREFIX + entry.slice(GROUP_PREFIX.length) : entry.toLowerCase(),
   )
   .refine(
-    (entry) => (groupIn(entry) === undefined ? userName.safeParse(entry) : name.safeParse(groupIn(entry))).success,
+    (entry) =>
+      (parseGroupName(entry) === undefined ? userName.safeParse(entry) : name.safeParse(parseGroupName(entry))).success,
     "expected a user's name or group:<name>",
   );
 

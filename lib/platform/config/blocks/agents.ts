@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { EFFORTS, MODES } from "#core/constants.ts";
-import { harnessWord, modelId, name } from "./fields.ts";
+import { harnessNameSchema, modelId, name } from "./fields.ts";
 
 const choices = {
-  harness: harnessWord.optional(),
+  harness: harnessNameSchema.optional(),
   model: modelId.optional(),
   fallbacks: z
     .array(modelId)

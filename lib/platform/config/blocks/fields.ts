@@ -14,7 +14,7 @@ export const modelId = z
   .max(300, "use at most 300 characters")
   .regex(/^[^/\s]+\/\S+$/, "expected provider/model, such as anthropic/claude-opus-5-5");
 
-export const harnessWord = z.enum(HARNESSES, {
+export const harnessNameSchema = z.enum(HARNESSES, {
   error: ({ input }) => notOneOf(String(input), "a harness", "harnesses", HARNESSES),
 });
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { nearest } from "#core/suggest.ts";
-import { asTyped, patternFault, readingsOf } from "../rule-patterns.ts";
+import { closestMatch } from "#core/suggest.ts";
+import { expandRulePattern, findPatternMistake, normalizePastedText } from "../rule-patterns.ts";
 
 const MAX_RULES = 1000;
 const MAX_PATTERN_CHARACTERS = 1000;
@@ -28,7 +28,7 @@ const NOT_OFFERED = /^(\w*search|batch|execute|question|todo(read|write)|plan_\w
 
 type Path = (string | number)[];
 type Report = (path: Path, message: string) => void;
-type Nearest = typeof nearest;
+type Nearest = typeof closestMatch;
 
 const isMap = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
@@ -37,7 +37,7 @@ const isMap = (value: unknown): value is Record<string, unknown> =>
 function explainUnmatchable({ tool, pattern }: Rule, findNearest: Nearest): string | undefined {
   if (!/^[\w*?-]+$/.test(tool))
     return 'this is not a tool\'s name; put a pattern under its tool, as in bash: { "rm *": deny }';
-  if (TOOL_NAMES.has(tool) || tool === "plugin_agent" || /[*?]/.test(tool)) return patternFault(tool, pattern);
+  if (TOOL_NAMES.has(tool) || tool === "plugin_agent" || /[*?]/.test(tool)) return findPatternMistake(tool, pattern);
   if (NOT_OFFERED.test(tool)) return undefined;
   // Plugin tools can have any name, so only a name close to a known tool is reported as a typo.
   const suggestion = findNearest(tool.toLowerCase(), [...TOOL_NAMES.keys()]);
@@ -46,7 +46,7 @@ function explainUnmatchable({ tool, pattern }: Rule, findNearest: Nearest): stri
 }
 
 /** Parses rules in OpenCode 1's format (an effect, or a map by tool) or OpenCode 2's (a list), keeping their order. */
-export function readRules(value: unknown, report: Report, findNearest: Nearest = nearest): Rule[] {
+export function readRules(value: unknown, report: Report, findNearest: Nearest = closestMatch): Rule[] {
   function checkRule(path: Path, name: string, pattern: string, effect: Rule["effect"]): Rule[] {
     const found = { tool: TOOL_NAMES.get(name.toLowerCase()) ?? name, pattern, effect };
     const problem = effect === "allow" ? undefined : explainUnmatchable(found, findNearest);
@@ -60,7 +60,7 @@ export function readRules(value: unknown, report: Report, findNearest: Nearest =
     else if (!effect) report(path, 'expected one of "allow", "ask", "deny"');
     else if (Math.max(tool.length, pattern.length) > MAX_PATTERN_CHARACTERS)
       report(path.slice(0, 1), `a pattern may have up to ${MAX_PATTERN_CHARACTERS} characters`);
-    else return checkRule(path, asTyped(tool), asTyped(pattern), effect);
+    else return checkRule(path, normalizePastedText(tool), normalizePastedText(pattern), effect);
     return [];
   }
   function parseListItem(item: unknown, index: number): Rule[] {
@@ -84,7 +84,7 @@ export function readRules(value: unknown, report: Report, findNearest: Nearest =
   return rules.flatMap((parsed) =>
     parsed.effect === "allow"
       ? parsed
-      : readingsOf(parsed.tool, parsed.pattern).map((pattern) => ({ ...parsed, pattern })),
+      : expandRulePattern(parsed.tool, parsed.pattern).map((pattern) => ({ ...parsed, pattern })),
   );
 }
 

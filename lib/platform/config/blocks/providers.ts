@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { name, positiveInteger, variableName } from "./fields.ts";
 
-export const WIRES = ["anthropic-messages", "openai-chat", "openai-responses", "google"] as const;
-export type WireName = (typeof WIRES)[number];
+export const API_FORMATS = ["anthropic-messages", "openai-chat", "openai-responses", "google"] as const;
+export type ApiFormatName = (typeof API_FORMATS)[number];
 
 const dollars = z.number().nonnegative();
 
@@ -18,7 +18,7 @@ const model = z.strictObject({
 });
 
 const provider = z.strictObject({
-  wire: z.enum(WIRES).optional(),
+  wire: z.enum(API_FORMATS).optional(),
   baseUrl: z
     .url({ protocol: /^https?$/, error: "expected an address that starts with https:// or http://" })
     .optional(),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { EFFORTS, MODES } from "#core/constants.ts";
-import { harnessWord, modelId, name } from "./fields.ts";
+import { harnessNameSchema, modelId, name } from "./fields.ts";
 import { repoName } from "./repos.ts";
 
 const MAX_INSTRUCTIONS = 2000;
@@ -26,7 +26,7 @@ export const scopeFields = {
 };
 
 export const harnessBlock = z
-  .record(name, harnessWord, "name the agent too, as in { coding: opencode }")
+  .record(name, harnessNameSchema, "name the agent too, as in { coding: opencode }")
   .optional()
   .describe("The harness for each agent");
 

@@ -3,7 +3,7 @@ import { command } from "#core/command.ts";
 import { code, lines } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
 import { channelName, findChannel } from "#platform/access/channels.ts";
-import { isNamedBy, layersOf, visibleLayers } from "../layers.ts";
+import { isNamedBy, loadOwnerLayers, visibleLayers } from "../layers.ts";
 import { describeValues } from "./target.ts";
 
 export const listChannels = command({
@@ -27,7 +27,7 @@ export const listChannels = command({
       ...unused.map((name) => ({ id: name, name, private: false })),
     ].sort((a, b) => a.name.localeCompare(b.name));
     const owners = channels.map(({ id, name }) => ({ scope: "channel" as const, id, name }));
-    const layers = visibleLayers(actor, await layersOf(db, config.current, owners));
+    const layers = visibleLayers(actor, await loadOwnerLayers(db, config.current, owners));
     return {
       channels: channels.map(({ id, name, private: isPrivate }, index) => ({
         id,

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
 import { changeSettings } from "../settings.ts";
-import { describeOwner, ownerFor, targetFields } from "./target.ts";
+import { describeOwner, requireWritableOwner, targetFields } from "./target.ts";
 
 export const clearConfig = command({
   name: "config.clear",
@@ -9,7 +9,7 @@ export const clearConfig = command({
   input: z.strictObject(targetFields),
   positional: ["scope"],
   async run(context, target) {
-    const owner = await ownerFor(context, target);
+    const owner = await requireWritableOwner(context, target);
     const { dropped } = await changeSettings(context, owner, { action: "config.clear", unset: () => true });
     return { owner, cleared: dropped.length };
   },

@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { type Context, command, holds } from "#core/command.ts";
+import { type Context, command, hasGrant } from "#core/command.ts";
 import { HARNESSES } from "#core/constants.ts";
 import { parseInput } from "#core/input.ts";
 import type { Agent } from "../agents.ts";
 import { opencodeCompaction, piCompaction } from "../blocks/harnesses.ts";
-import { type Layer, layersFrom, layersOf, nest, visibleLayers } from "../layers.ts";
+import { type Layer, loadLayersWithDefaults, loadOwnerLayers, nest, visibleLayers } from "../layers.ts";
 import { type Resolved, resolve, resolveForAgent } from "../resolve.ts";
-import { asTyped, changeSettings, knownNames, settingsSchema } from "../settings.ts";
-import { ownerFor, ownerOf, targetFields } from "./target.ts";
+import { changeSettings, knownNames, settingsSchema, toFormText } from "../settings.ts";
+import { requireWritableOwner, resolveOwner, targetFields } from "./target.ts";
 
 export interface FormField {
   /** What a command has set in this scope, as typed. */
@@ -39,7 +39,7 @@ function buildFields(layers: Layer[], agents: string[]): Record<string, FormFiel
   return Object.fromEntries(
     Object.entries(resolveAll(layers)).map(([key, effective]) => [
       key,
-      { stored: asTyped(layers[0]?.stored[key]), effective, inherited: inherited[key] },
+      { stored: toFormText(layers[0]?.stored[key]), effective, inherited: inherited[key] },
     ]),
   );
 }
@@ -51,7 +51,7 @@ async function listOverriders({
   actor,
 }: Context): Promise<{ name: string; settings: [string, string][] }[]> {
   const users = await db.user.findMany({ where: { disabledAt: null }, orderBy: { name: "asc" } });
-  const layers = await layersOf(
+  const layers = await loadOwnerLayers(
     db,
     config.current,
     users.map(({ id, name }) => ({ scope: "user", id, name })),
@@ -61,7 +61,7 @@ async function listOverriders({
       name: owner.name,
       settings: Object.entries({ ...file, ...stored })
         .filter(([key]) => key !== "instructions" && !key.startsWith("memory."))
-        .map(([key, value]): [string, string] => [key, asTyped(value)]),
+        .map(([key, value]): [string, string] => [key, toFormText(value)]),
     }))
     .filter(({ settings }) => settings.length > 0);
 }
@@ -73,16 +73,19 @@ export const viewForm = command({
   input: z.strictObject(targetFields),
   async run(context, target) {
     const config = context.config.current;
-    const owner = await ownerOf(context, target);
+    const owner = await resolveOwner(context, target);
     const { agents, repos } = await knownNames(context);
-    const mayEdit = owner.scope === "user" || holds(context.actor, "config:write");
+    const mayEdit = owner.scope === "user" || hasGrant(context.actor, "config:write");
     // An agent that only starts other agents has no harness or model of its own.
     const hasModel = ({ base }: Agent): boolean => !context.workflows.has(base);
     return {
       owner,
       mayEdit,
-      mayBypass: holds(context.actor, "gate:bypass"),
-      fields: buildFields(visibleLayers(context.actor, await layersFrom(context.db, config, owner)), agents),
+      mayBypass: hasGrant(context.actor, "gate:bypass"),
+      fields: buildFields(
+        visibleLayers(context.actor, await loadLayersWithDefaults(context.db, config, owner)),
+        agents,
+      ),
       agents: [...config.agents.values()].map((agent) => ({
         name: agent.name,
         summary: agent.summary,
@@ -105,7 +108,7 @@ export const saveForm = command({
   internal: true,
   input: z.strictObject({ ...targetFields, values: formValues, seen: formValues }),
   async run(context, { values, seen, ...target }) {
-    const owner = await ownerFor(context, target);
+    const owner = await requireWritableOwner(context, target);
     const set = parseInput(
       settingsSchema,
       nest(Object.fromEntries(Object.entries(values).filter(([, value]) => value))),

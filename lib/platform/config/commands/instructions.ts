@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
 import { scopeFields } from "../blocks/scopes.ts";
-import { layersOf } from "../layers.ts";
+import { loadOwnerLayers } from "../layers.ts";
 import { resolve } from "../resolve.ts";
 import { changeSettings } from "../settings.ts";
-import { describeOwner, ownerFor, ownerOf, targetFields } from "./target.ts";
+import { describeOwner, requireWritableOwner, resolveOwner, targetFields } from "./target.ts";
 
 export const setInstructions = command({
   name: "config.instructions",
@@ -15,12 +15,12 @@ export const setInstructions = command({
   }),
   positional: ["scope", "text"],
   async run(context, { text, ...target }) {
-    const owner = await (text === undefined ? ownerOf : ownerFor)(context, target);
+    const owner = await (text === undefined ? resolveOwner : requireWritableOwner)(context, target);
     if (text !== undefined) {
       const change = text ? { set: { instructions: text } } : { unset: (key: string) => key === "instructions" };
       await changeSettings(context, owner, { action: "config.instructions", ...change });
     }
-    const layers = await layersOf(context.db, context.config.current, [owner]);
+    const layers = await loadOwnerLayers(context.db, context.config.current, [owner]);
     return { owner, instructions: resolve<string>(layers, "instructions")?.value ?? null };
   },
   text: ({ owner, instructions }) =>

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { lines } from "#core/text.ts";
 import { flatten } from "../layers.ts";
 import { changeSettings, settingsSchema } from "../settings.ts";
-import { describeOwner, describeValues, ownerFor, targetFields } from "./target.ts";
+import { describeOwner, describeValues, requireWritableOwner, targetFields } from "./target.ts";
 
 export const setConfig = command({
   name: "config.set",
@@ -12,9 +12,9 @@ export const setConfig = command({
   input: z.strictObject({ ...targetFields, ...settingsSchema.shape }),
   positional: ["scope"],
   async run(context, { scope, channel, ...set }) {
-    const owner = await ownerFor(context, { scope, channel });
+    const owner = await requireWritableOwner(context, { scope, channel });
     if (Object.keys(flatten(set)).length === 0)
-      throw new Fault("invalid", "Say what to set, such as --harness.coding opencode.");
+      throw new AppError("invalid", "Say what to set, such as --harness.coding opencode.");
     return changeSettings(context, owner, { action: "config.set", set });
   },
   text({ owner, values, settings }) {

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { bold, code, joined, lines, type Text } from "#core/text.ts";
+import { bold, code, joinText, lines, type Text } from "#core/text.ts";
 import { loadLayers, visibleLayers } from "../layers.ts";
 import { type AgentSettings, type Resolved, resolve, resolveForAgent } from "../resolve.ts";
-import { channelOf, targetFields } from "./target.ts";
+import { resolveTargetChannel, targetFields } from "./target.ts";
 
 const OTHERS = {
   "Default agent": /^agent$/,
@@ -20,7 +20,7 @@ const describe = (name: string, { value, scope }: Resolved<unknown>): Text => [
 ];
 
 const line = (label: string, parts: Text[]): Text[] =>
-  parts.length > 0 ? [[bold(`${label}:`), " ", joined(parts, ", ")]] : [];
+  parts.length > 0 ? [[bold(`${label}:`), " ", joinText(parts, ", ")]] : [];
 
 /** Formats one setting's effective values: `coding` first, then each other agent whose value is configured. */
 function effectiveLine(agents: Record<string, AgentSettings>, key: keyof AgentSettings): Text[] {
@@ -43,7 +43,7 @@ export const showConfig = command({
     const config = context.config.current;
     const all = await loadLayers(context.db, config, {
       user: context.actor,
-      channel: await channelOf(context, input.channel),
+      channel: await resolveTargetChannel(context, input.channel),
     });
     const layers = visibleLayers(context.actor, all);
     const keys = new Set(layers.flatMap(({ file, stored }) => Object.keys({ ...file, ...stored })));

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Context, requireGrant } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
-import { code, joined, type Text } from "#core/text.ts";
+import { AppError } from "#core/errors.ts";
+import { code, joinText, type Text } from "#core/text.ts";
 import { channelName, findChannel } from "#platform/access/channels.ts";
 import type { Channel } from "#platform/db/generated/client.ts";
 import { DEPLOYMENT, type Owner, type Values } from "../layers.ts";
@@ -14,7 +14,7 @@ export const targetFields = {
 type Target = z.output<z.ZodObject<typeof targetFields>>;
 
 /** Returns the channel that the command names, or else the channel where it was typed. */
-export async function channelOf(
+export async function resolveTargetChannel(
   { db, actor, channelId }: Context,
   named: string | undefined,
 ): Promise<Channel | undefined> {
@@ -22,18 +22,18 @@ export async function channelOf(
   return wanted === undefined ? undefined : findChannel(db, actor, wanted);
 }
 
-export async function ownerOf(context: Context, target: Target): Promise<Owner> {
+export async function resolveOwner(context: Context, target: Target): Promise<Owner> {
   if (target.scope === "me") return { scope: "user", id: context.actor.id, name: context.actor.name };
   if (target.scope === "deployment") return DEPLOYMENT;
-  const channel = await channelOf(context, target.channel);
-  if (!channel) throw new Fault("invalid", "Say which channel, with --channel.");
+  const channel = await resolveTargetChannel(context, target.channel);
+  if (!channel) throw new AppError("invalid", "Say which channel, with --channel.");
   return { scope: "channel", id: channel.id, name: channel.name };
 }
 
 /** Returns the owner of the settings to change. Throws if the actor may not change them. */
-export async function ownerFor(context: Context, target: Target): Promise<Owner> {
+export async function requireWritableOwner(context: Context, target: Target): Promise<Owner> {
   if (target.scope !== "me") requireGrant(context.actor, "config:write");
-  return ownerOf(context, target);
+  return resolveOwner(context, target);
 }
 
 export function describeOwner({ scope, name }: Owner): Text {
@@ -44,5 +44,5 @@ export function describeOwner({ scope, name }: Owner): Text {
 export function describeValues(values: Values): Text {
   const describe = ([key, value]: [string, unknown]): Text =>
     key === "instructions" ? `instructions (${String(value).length} characters)` : [key, " ", code(String(value))];
-  return joined(Object.entries(values).map(describe), ", ");
+  return joinText(Object.entries(values).map(describe), ", ");
 }

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { didYouMean } from "#core/suggest.ts";
 import { code, lines } from "#core/text.ts";
-import { unknownAgent } from "../agents.ts";
+import { unknownAgentMessage } from "../agents.ts";
 import { fileValues } from "../layers.ts";
 import { changeSettings, settingsSchema } from "../settings.ts";
-import { describeOwner, describeValues, ownerFor, targetFields } from "./target.ts";
+import { describeOwner, describeValues, requireWritableOwner, targetFields } from "./target.ts";
 
 /** Lists every dotted key and key prefix in a schema. Records are assumed to be keyed by agent. */
 function listKeys(schema: z.ZodType, agents: string[]): string[] {
@@ -23,7 +23,10 @@ function requireKnown(key: string, agents: string[]): void {
   const known = listKeys(settingsSchema, agents);
   if (known.includes(key)) return;
   const [, agent] = /^(?:harness|models|efforts)\.(.+)/.exec(key) ?? [];
-  throw new Fault("invalid", agent ? unknownAgent(agent, agents) : `${key} is not a setting${didYouMean(key, known)}`);
+  throw new AppError(
+    "invalid",
+    agent ? unknownAgentMessage(agent, agents) : `${key} is not a setting${didYouMean(key, known)}`,
+  );
 }
 
 export const unsetConfig = command({
@@ -36,7 +39,7 @@ export const unsetConfig = command({
   positional: ["scope", "key"],
   async run(context, { key, ...target }) {
     const config = context.config.current;
-    const owner = await ownerFor(context, target);
+    const owner = await requireWritableOwner(context, target);
     const unset = (stored: string): boolean => stored === key || stored.startsWith(`${key}.`);
     const changed = await changeSettings(context, owner, { action: "config.unset", unset });
     // The key is validated last, so that a removed agent's setting can still be unset.

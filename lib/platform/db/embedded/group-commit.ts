@@ -8,7 +8,7 @@ interface Write extends PromiseWithResolvers<number> {
  * Groups waiting writes into one transaction, so that they share one disk sync. PostgreSQL does this for concurrent
  * commits, but PGlite has a single session, so a slow disk would limit the whole node's step rate.
  */
-export function inGroups(sql: Pick<Driver, "countPrepared" | "transaction">): Driver["countPrepared"] {
+export function withGroupCommit(sql: Pick<Driver, "countPrepared" | "transaction">): Driver["countPrepared"] {
   let waiting: Write[] = [];
   let last: Promise<unknown> = Promise.resolve();
 

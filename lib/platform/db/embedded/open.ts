@@ -1,11 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Fault, messageOf } from "#core/errors.ts";
-import { logged } from "#core/log.ts";
+import { AppError, messageOf } from "#core/errors.ts";
+import { logError } from "#core/log.ts";
 import type { Driver } from "../driver.ts";
 import { openPool } from "../pool.ts";
 import { Engine } from "./engine.ts";
-import { inGroups } from "./group-commit.ts";
+import { withGroupCommit } from "./group-commit.ts";
 
 /** PGlite has no autovacuum and no checkpointer. */
 const VACUUM_EVERY_MS = 5 * 60_000;
@@ -13,7 +13,7 @@ const VACUUM_EVERY_MS = 5 * 60_000;
 function cannotOpen(folder: string, error: unknown): unknown {
   const stamp = join(folder, "PG_VERSION");
   if (!existsSync(stamp) || messageOf(error).includes("ENOSPC")) return error;
-  return new Fault(
+  return new AppError(
     "setup",
     `Cannot open the database in ${folder}, which PostgreSQL ${readFileSync(stamp, "utf8").trim()} wrote: ${messageOf(error)}. If an older Switchboard made it, run \`backup export\` with that one, move the folder away, and run \`backup import\` with this one.`,
   );
@@ -39,10 +39,10 @@ export async function openEmbedded(folder: string, root: string): Promise<Driver
     pool
       .query("VACUUM ANALYZE")
       .then(() => pool.query("CHECKPOINT"))
-      .catch(logged("vacuum failed"));
+      .catch(logError("vacuum failed"));
   }, VACUUM_EVERY_MS).unref();
 
-  const countPrepared = inGroups(pool);
+  const countPrepared = withGroupCommit(pool);
   return {
     ...pool,
     kind: "embedded",

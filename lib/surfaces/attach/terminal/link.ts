@@ -6,11 +6,18 @@ import { readLines } from "#core/json-lines.ts";
 import type { HarnessEvent, UserMessage } from "#engine/harness/contract.ts";
 import { post } from "../../cli/post.ts";
 import type { Server } from "../../cli/protocol.ts";
-import { type CommandResult, type Frame, type Notice, type Opening, PULSE_MS, type Typed } from "../protocol.ts";
+import {
+  type CommandResult,
+  type Frame,
+  HEARTBEAT_MS,
+  type Notice,
+  type Opening,
+  type TypedMessage,
+} from "../protocol.ts";
 
 const JOIN_AGAIN_MS = 100;
 const BATCH = 1000;
-const REQUEST_TIMEOUT_MS = 6 * PULSE_MS;
+const REQUEST_TIMEOUT_MS = 6 * HEARTBEAT_MS;
 
 interface Listener {
   send(message: UserMessage): void;
@@ -22,9 +29,9 @@ export class Link {
   readonly url: string;
   readonly opening: Opening;
   /** Resolves when the run has ended, or the server is lost. */
-  readonly over: Promise<unknown>;
+  readonly closed: Promise<unknown>;
   /** The error with which the server rejected a report, if any. */
-  fault?: Error;
+  reportError?: Error;
   private readonly listener: (listener: Listener) => void;
   private readonly stream: Readable;
   private readonly unsent: HarnessEvent[] = [];
@@ -35,8 +42,8 @@ export class Link {
     this.opening = opening;
     this.stream = stream;
     this.listener = listener;
-    this.over = new Promise((resolve) => (stream.closed ? resolve(undefined) : stream.once("close", resolve)));
-    setInterval(() => this.sendReports(true), PULSE_MS);
+    this.closed = new Promise((resolve) => (stream.closed ? resolve(undefined) : stream.once("close", resolve)));
+    setInterval(() => this.sendReports(true), HEARTBEAT_MS);
   }
 
   static async join(url: string, ticket: string): Promise<Link> {
@@ -78,7 +85,7 @@ export class Link {
     return this.last;
   }
 
-  async say(typed: Typed): Promise<void> {
+  async say(typed: TypedMessage): Promise<void> {
     await this.inOrder(() => this.request("say", typed));
   }
 
@@ -112,7 +119,7 @@ export class Link {
     this.inOrder(async () => {
       if (this.stream.destroyed || !(evenIfNone || this.unsent.length > 0)) return;
       await this.request("report", this.unsent.splice(0, BATCH)).catch((error) => {
-        if (error.code === "invalid" || error.code === "too_large") this.fault = error;
+        if (error.code === "invalid" || error.code === "too_large") this.reportError = error;
         this.stream.destroy();
       });
     });

@@ -5,12 +5,12 @@ import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { request as send } from "undici";
 import { messageOf } from "#core/errors.ts";
-import { carried } from "#platform/db/nodes.ts";
+import { forwardableHeaders } from "#platform/db/nodes.ts";
 import type { Link } from "./link.ts";
 
 type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
-export function answer(response: ServerResponse, status: number, body: object): void {
+export function respondJson(response: ServerResponse, status: number, body: object): void {
   response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
 }
 
@@ -18,7 +18,7 @@ export function answer(response: ServerResponse, status: number, body: object): 
 export async function serve(handle: Handler): Promise<string> {
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) =>
     handle(request, response).catch((error) =>
-      response.headersSent ? response.destroy() : answer(response, 502, { error: { message: messageOf(error) } }),
+      response.headersSent ? response.destroy() : respondJson(response, 502, { error: { message: messageOf(error) } }),
     ),
   );
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -26,18 +26,25 @@ export async function serve(handle: Handler): Promise<string> {
 }
 
 /** Forwards a request and writes the response's headers. Returns the response's body for the caller to send. */
-export async function passOn(origin: string, request: IncomingMessage, response: ServerResponse): Promise<Readable> {
+export async function forwardRequest(
+  origin: string,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<Readable> {
   const dropped = new AbortController();
   response.once("close", () => dropped.abort());
   const { statusCode, headers, body } = await send(origin + request.url, {
     method: request.method,
-    headers: { ...Object.fromEntries(carried(Object.entries(request.headers))), "accept-encoding": "identity" },
+    headers: {
+      ...Object.fromEntries(forwardableHeaders(Object.entries(request.headers))),
+      "accept-encoding": "identity",
+    },
     body: request.method === "GET" ? undefined : request,
     signal: dropped.signal,
     headersTimeout: 0,
     bodyTimeout: 0,
   });
-  response.writeHead(statusCode, Object.fromEntries(carried(Object.entries(headers)))).flushHeaders();
+  response.writeHead(statusCode, Object.fromEntries(forwardableHeaders(Object.entries(headers)))).flushHeaders();
   return body;
 }
 
@@ -46,14 +53,14 @@ export async function passOn(origin: string, request: IncomingMessage, response:
  * request waits for earlier reports, which keeps the record in order on a slow network. If the harness drops a tool
  * call, the call is interrupted.
  */
-export function bridgeTo(link: Link): Promise<string> {
+export function startBridge(link: Link): Promise<string> {
   return serve(async (request, response) => {
     const { pathname } = new URL(request.url ?? "", "http://loopback");
     const isCall = pathname === "/api/gate";
     const isOurs = request.headers.authorization === `Bearer ${link.opening.spec.bearer}`;
-    if (!isOurs || !(isCall || pathname.startsWith("/api/model/"))) return answer(response, 404, {});
+    if (!isOurs || !(isCall || pathname.startsWith("/api/model/"))) return respondJson(response, 404, {});
     response.once("close", () => isCall && !response.writableEnded && link.interrupt());
     await link.flushed();
-    if (!response.closed) await pipeline(await passOn(link.url, request, response), response);
+    if (!response.closed) await pipeline(await forwardRequest(link.url, request, response), response);
   });
 }

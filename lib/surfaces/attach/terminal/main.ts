@@ -12,7 +12,7 @@ try {
   const { show } = await (link.opening.harness === "pi" ? import("./pi.ts") : import("./opencode.ts"));
   await show(link);
   await link.flushed();
-  if (link.fault) throw link.fault;
+  if (link.reportError) throw link.reportError;
   process.exit(0);
 } catch (error) {
   console.error(messageOf(error));

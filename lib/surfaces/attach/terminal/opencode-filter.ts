@@ -5,12 +5,12 @@ import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { messageOf } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
-import { foreignLines } from "#core/json-lines.ts";
+import { readRawLines } from "#core/json-lines.ts";
 import type { OpenCodeServer } from "#engine/harness/opencode/server.ts";
-import type { Notice, Typed } from "../protocol.ts";
+import type { Notice, TypedMessage } from "../protocol.ts";
 import type { Link } from "./link.ts";
-import { answer, passOn, serve } from "./loopback.ts";
-import { greeting, NOT_HERE } from "./words.ts";
+import { forwardRequest, respondJson, serve } from "./loopback.ts";
+import { greeting, NOT_AVAILABLE } from "./messages.ts";
 
 const NOTICE_MS = 8000;
 /** Matches how long an approval waits. The notice of the decision replaces the waiting notice. */
@@ -30,7 +30,7 @@ interface Prompt {
   files?: { uri: string; name?: string }[];
 }
 
-function imagesOf({ files = [] }: Prompt): Typed["attachments"] {
+function imagesOf({ files = [] }: Prompt): TypedMessage["attachments"] {
   return files.map(({ uri, name = "image" }) => {
     const [, mime, data] = /^data:(image\/\w+);base64,(.*)$/.exec(uri) ?? [];
     if (!data) throw new Error("Only images can be attached. Name a file of the workspace, and the model can read it.");
@@ -64,7 +64,7 @@ export async function openFilter(
   async function passEvents(input: Readable, response: ServerResponse): Promise<void> {
     streams.add(response);
     response.once("close", () => streams.delete(response));
-    for await (const line of foreignLines(input)) if (line !== "") response.write(`${line}\n\n`);
+    for await (const line of readRawLines(input)) if (line !== "") response.write(`${line}\n\n`);
     response.end();
   }
 
@@ -93,7 +93,7 @@ export async function openFilter(
   }
 
   const url = await serve(async (request, response) => {
-    if (request.headers.authorization !== server.authorization) return answer(response, 401, {});
+    if (request.headers.authorization !== server.authorization) return respondJson(response, 401, {});
     const route = `${request.method} ${new URL(request.url ?? "", "http://loopback").pathname}`;
     if (route === `${sessionRoute}/interrupt` && commands > 0) link.interrupt();
     if (route === `${sessionRoute}/view` && !greeted) {
@@ -101,23 +101,23 @@ export async function openFilter(
       notice({ text: greeting(link.opening) });
     }
     if (READS.test(route) || ALLOWED_POSTS.test(route)) {
-      const body = await passOn(`http://127.0.0.1:${server.port}`, request, response);
+      const body = await forwardRequest(`http://127.0.0.1:${server.port}`, request, response);
       return route === "GET /api/event" ? passEvents(body, response) : pipeline(body, response);
     }
     try {
       if (route === `${sessionRoute}/prompt`)
-        return answer(response, 200, { data: await say((await json(request)) as Prompt) });
+        return respondJson(response, 200, { data: await say((await json(request)) as Prompt) });
       if (route === `${sessionRoute}/shell`) await runCommand(((await json(request)) as ShellRequest).command);
       // The UI sets the model and agent before each prompt. Ignore both, because the run has its own.
-      else if (route !== `${sessionRoute}/model` && route !== `${sessionRoute}/agent`) throw new Error(NOT_HERE);
+      else if (route !== `${sessionRoute}/model` && route !== `${sessionRoute}/agent`) throw new Error(NOT_AVAILABLE);
       response.writeHead(204).end();
     } catch (error) {
       // The UI shows nothing when a new session is refused, and stays on its empty page.
       if (route === "POST /api/session") {
-        notice({ text: NOT_HERE });
+        notice({ text: NOT_AVAILABLE });
         sendUiEvent("tui.session.select", { sessionID });
       }
-      answer(response, 400, { _tag: "InvalidRequestError", message: messageOf(error) });
+      respondJson(response, 400, { _tag: "InvalidRequestError", message: messageOf(error) });
     }
   });
   return { url, notice };

@@ -6,7 +6,7 @@ import { serialByKey } from "#core/serial.ts";
 import { startHost } from "#engine/harness/opencode/adapter.ts";
 import { bundledProgram } from "#engine/harness/opencode/program.ts";
 import type { Link } from "./link.ts";
-import { bridgeTo } from "./loopback.ts";
+import { startBridge } from "./loopback.ts";
 import { openFilter } from "./opencode-filter.ts";
 
 /**
@@ -15,7 +15,7 @@ import { openFilter } from "./opencode-filter.ts";
  */
 export async function show(link: Link): Promise<void> {
   const { spec, settings, thread } = link.opening;
-  const local = await bridgeTo(link);
+  const local = await startBridge(link);
   const host = await startHost(
     { env: readEnv(), urls: { local, public: link.url }, sandboxProblem: "A person's machine may have no sandbox." },
     settings,
@@ -52,7 +52,7 @@ export async function show(link: Link): Promise<void> {
     });
     const close = (): unknown => ui.kill("SIGTERM");
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, close);
-    link.over.then(close);
+    link.closed.then(close);
     const left = once(ui, "exit").then(() => true);
     if (!(await Promise.race([left, host.exited])))
       link.report({ type: "broken", error: "OpenCode's server stopped." });

@@ -5,8 +5,8 @@ import { hostOptions } from "#engine/harness/pi/adapter.ts";
 import { openConversation } from "#engine/harness/pi/host/conversation.ts";
 import { createRuntime } from "#engine/harness/pi/host/session.ts";
 import type { Link } from "./link.ts";
-import { bridgeTo } from "./loopback.ts";
-import { greeting, NOT_HERE } from "./words.ts";
+import { startBridge } from "./loopback.ts";
+import { greeting, NOT_AVAILABLE } from "./messages.ts";
 
 interface EditInput {
   edits?: { oldText?: string; newText?: string }[];
@@ -83,7 +83,7 @@ function wrapSessionForUi(
 export async function show(link: Link): Promise<void> {
   const { spec, settings } = link.opening;
   const modelRuntime = await createRuntime();
-  const options = hostOptions(await bridgeTo(link), settings);
+  const options = hostOptions(await startBridge(link), settings);
   const conversation = await openConversation(modelRuntime, options, spec, link.report);
   const { session } = conversation;
   const { settingsManager, resourceLoader } = session;
@@ -94,7 +94,7 @@ export async function show(link: Link): Promise<void> {
       ui.showError(`Not sent: ${error.message}\n${text.slice(0, 2000)}`),
     ),
     { cwd: WORKSPACE, agentDir: pi.getAgentDir(), modelRuntime, settingsManager, resourceLoader, diagnostics: [] },
-    () => Promise.reject(new Error(NOT_HERE)),
+    () => Promise.reject(new Error(NOT_AVAILABLE)),
   );
   // pi exits as soon as `dispose` resolves, so flush the reports first.
   runtime.dispose = async () => void (await link.flushed());
@@ -103,7 +103,7 @@ export async function show(link: Link): Promise<void> {
   const internals = ui as unknown as PrivateMethods;
   for (const name of SWITCHED_OFF) {
     if (!(name in ui)) throw new Error(`This pi has no ${name}. Run \`switchboard setup\`.`);
-    internals[name] = async () => ui.showWarning(NOT_HERE);
+    internals[name] = async () => ui.showWarning(NOT_AVAILABLE);
   }
   // pi would warn that fd and rg are missing, but only the sandbox needs them.
   internals.showManagedToolStatus = () => {};
@@ -117,5 +117,5 @@ export async function show(link: Link): Promise<void> {
     },
     notice: ({ text, waiting }) => (waiting ? ui.showWarning(text) : internals.showStatus(text)),
   });
-  await Promise.race([ui.run(), link.over]).finally(() => ui.stop());
+  await Promise.race([ui.run(), link.closed]).finally(() => ui.stop());
 }

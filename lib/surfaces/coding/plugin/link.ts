@@ -1,6 +1,6 @@
 import type { ToolSpec } from "#core/tool.ts";
 import type { Turn } from "#features/memory/client-route.ts";
-import { type Answer, callServer, findProject, readPairing } from "../pairing.ts";
+import { callServer, findProject, readPairing, type ServerResult } from "../pairing.ts";
 
 /** The session fields that both versions of OpenCode provide. */
 export interface Session {
@@ -36,7 +36,10 @@ export async function openLink(
   let skipUntil = 0;
 
   // The file is read for each call, so a repair or an uninstall needs no restart.
-  async function ask<Operation extends string>(operation: Operation, input?: unknown): Promise<Answer<Operation>> {
+  async function ask<Operation extends string>(
+    operation: Operation,
+    input?: unknown,
+  ): Promise<ServerResult<Operation>> {
     const pairing = await readPairing(project);
     if (!pairing) return { ok: false, message: "This project is no longer paired with Switchboard." };
     const response = await callServer(pairing, project, operation, input);

@@ -4,7 +4,7 @@ import { readCommand } from "#core/command-body.ts";
 import type { Route } from "#core/feature.ts";
 import { formKey } from "#core/idempotency.ts";
 import { newId } from "#core/ids.ts";
-import { storableJson } from "#core/input.ts";
+import { toStorableJson } from "#core/input.ts";
 import { spansOf, type Text } from "#core/text.ts";
 import { requestSchema } from "#engine/runs/request.ts";
 import { requireActor } from "#platform/access/request-actor.ts";
@@ -12,7 +12,7 @@ import { mask } from "#platform/record/mask.ts";
 import { handleMessage } from "#surfaces/chat/message.ts";
 
 /** The thread that received the message, or a reply that contains a credential and is therefore not stored. */
-export type Sent = { thread: string } | { secret: Text };
+export type SendResult = { thread: string } | { secret: Text };
 
 export const sendMessage = command({
   name: "dashboard.send",
@@ -23,7 +23,7 @@ export const sendMessage = command({
     /** Set when the user has confirmed that the text is a request and not a command. */
     as: z.literal("request").optional(),
   }),
-  async run(context, { round, as, ...message }): Promise<Sent> {
+  async run(context, { round, as, ...message }): Promise<SendResult> {
     const userId = context.actor.id;
     // The key omits the composer's choices, because the pickers disappear once the first attempt has started a run.
     const key = formKey(round, message.text, message.attachments ?? []);
@@ -35,7 +35,7 @@ export const sendMessage = command({
     const handled = await handleMessage(context, { ...message, text, thread, idempotencyKey: key });
     if (!("reply" in handled)) return { thread: handled.run.threadId };
     if (handled.secret) return { secret: spansOf(handled.reply) };
-    const reply = JSON.parse(storableJson(spansOf(handled.reply)));
+    const reply = JSON.parse(toStorableJson(spansOf(handled.reply)));
     await context.db.chatCommand.createMany({
       data: { id: newId("cmd"), userId, key, chat: thread, text: mask(message.text), reply },
       skipDuplicates: true,

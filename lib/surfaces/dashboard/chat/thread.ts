@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { ofType, type RunEvent } from "#core/events.ts";
 import type { Text } from "#core/text.ts";
-import { leftOver } from "#engine/runs/follow-ups.ts";
-import { type RunView, toView, withNames } from "#engine/runs/view.ts";
+import { unseenFollowUps } from "#engine/runs/follow-ups.ts";
+import { type RunView, toView, withRequesterAndChannel } from "#engine/runs/view.ts";
 import { mayControl, visibleRuns } from "#platform/access/visibility.ts";
 import { toEvent } from "#platform/record/read.ts";
 
@@ -28,7 +28,7 @@ export const chatThread = command({
       db.run.findMany({
         where: { threadId: thread, parentId: null, createdAt, ...visibleRuns(actor) },
         include: {
-          ...withNames,
+          ...withRequesterAndChannel,
           events: { where: { type: { in: ["message", "delivered", "stop_requested"] } }, orderBy: { seq: "asc" } },
         },
         ...page,
@@ -38,7 +38,7 @@ export const chatThread = command({
     const turns: Turn[] = [
       ...runs.map((row) => {
         const events = row.events.map((event) => toEvent(event, { own: row.requesterId === actor.id }));
-        const left = row.endedAt ? Object.values(leftOver(events, row.kind !== "attached")).flat() : [];
+        const left = row.endedAt ? Object.values(unseenFollowUps(events, row.kind !== "attached")).flat() : [];
         const messages = ofType(events, "message")
           .filter(({ author }) => author)
           .map((message) => ({ ...message, unseen: left.includes(message) }));
@@ -57,7 +57,7 @@ export const chatThread = command({
         reply: reply as Text,
       })),
     ].sort((a, b) => a.at.localeCompare(b.at));
-    if (turns.length === 0) throw new Fault("not_found", `There is no thread ${thread}.`);
+    if (turns.length === 0) throw new AppError("not_found", `There is no thread ${thread}.`);
     return {
       turns: turns.slice(-PAGE_TURNS),
       earlier: turns.length > PAGE_TURNS ? turns.at(-PAGE_TURNS)?.at : undefined,

@@ -4,10 +4,10 @@ import { parseInput } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
 import { headline } from "#core/text.ts";
 import { type ModelSpend, SPEND_BY_MODEL } from "#engine/runs/spend.ts";
-import { type RunRow, withNames } from "#engine/runs/view.ts";
+import { type RunRow, withRequesterAndChannel } from "#engine/runs/view.ts";
 import { requireActor } from "#platform/access/request-actor.ts";
 import { download } from "../download.ts";
-import { daysOf, period, runsSince } from "./period.ts";
+import { lastDays, period, runsSince } from "./period.ts";
 
 const BATCH = 500;
 
@@ -49,7 +49,7 @@ async function splitByModel({ sql }: Services, runs: RunRow[]): Promise<RunRow[]
 /** Returns a CSV file with one row per model for each run in the period that the viewer can see. */
 export const costsCsv: Route = async (services, request) => {
   const actor = await requireActor(services, request);
-  const days = daysOf(parseInput(period, Object.fromEntries(new URL(request.url).searchParams)).days);
+  const days = lastDays(parseInput(period, Object.fromEntries(new URL(request.url).searchParams)).days);
   const { stringify } = await import("csv-stringify/sync");
   const options = { escape_formulas: true, quoted_string: true, record_delimiter: "windows" } as const;
 
@@ -62,7 +62,7 @@ export const costsCsv: Route = async (services, request) => {
         where,
         orderBy: { id: "asc" },
         take: BATCH,
-        include: withNames,
+        include: withRequesterAndChannel,
       });
       yield stringify(
         (await splitByModel(services, runs)).map((run) => Object.values(COLUMNS).map((cell) => cell(run))),

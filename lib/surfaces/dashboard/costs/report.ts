@@ -1,7 +1,7 @@
 import { command } from "#core/command.ts";
 import { HARNESSES } from "#core/constants.ts";
 import { SPEND_BY_MODEL } from "#engine/runs/spend.ts";
-import { daysOf, period, runsSince } from "./period.ts";
+import { lastDays, period, runsSince } from "./period.ts";
 
 /** The totals for a group of runs. */
 export interface Spend {
@@ -56,7 +56,7 @@ export const costs = command({
   internal: true,
   input: period,
   async run({ db, sql, actor }, input) {
-    const days = daysOf(input.days);
+    const days = lastDays(input.days);
     // A run's visibility depends on these columns and, for a run with no repo, on its thread's repo.
     const visible = await db.run.groupBy({ by: ["requesterId", "channelId", "repo"], where: runsSince(actor, days) });
     const rows = await sql.query<Spend & { dimension: Dimension }>(SPEND, [

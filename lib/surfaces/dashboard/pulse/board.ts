@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LIVE_STATUSES, type Status } from "#core/constants.ts";
-import { logged } from "#core/log.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { watch } from "#platform/db/bus.ts";
 import type { Sql } from "#platform/db/driver.ts";
 import { ANY_RUN } from "#platform/record/topics.ts";
 
 /** The state of a run that open pages watch for changes. */
-export interface Mark {
+export interface BoardEntry {
   id: string;
   status: Status;
   threadId: string;
@@ -35,12 +35,12 @@ FROM runs WHERE id IN (
 ORDER BY id`;
 
 /** Returns the board: the live runs and the newest runs of all users. */
-export const readBoard = (sql: Sql): Promise<Mark[]> => sql.query<Mark>(BOARD);
+export const readBoard = (sql: Sql): Promise<BoardEntry[]> => sql.query<BoardEntry>(BOARD);
 
-type Listener = (board: Mark[]) => void;
+type Listener = (board: BoardEntry[]) => void;
 
 const listeners = new Set<Listener>();
-let following: { stop: AbortController; board?: Mark[] } | undefined;
+let following: { stop: AbortController; board?: BoardEntry[] } | undefined;
 
 function startFollowing({ sql, bus }: Pick<Services, "sql" | "bus">): NonNullable<typeof following> {
   const state: NonNullable<typeof following> = { stop: new AbortController() };
@@ -56,7 +56,7 @@ function startFollowing({ sql, bus }: Pick<Services, "sql" | "bus">): NonNullabl
   void (async () => {
     while (!signal.aborted)
       await watch(bus, ANY_RUN, poll, signal).catch((error) => {
-        if (!signal.aborted) logged("could not read the live runs")(error);
+        if (!signal.aborted) logError("could not read the live runs")(error);
         return sleep(MIN_POLL_MS);
       });
   })();

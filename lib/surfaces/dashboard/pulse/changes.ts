@@ -1,18 +1,18 @@
 import { isLive } from "#core/constants.ts";
-import type { Mark } from "./board.ts";
+import type { BoardEntry } from "./board.ts";
 
 /** A kind of change that a page can refresh on. `own` means any run that the viewer requested. */
 export type Subject = "own" | "approvals" | `${"run" | "thread" | "children"}:${string}`;
 
-export const stateOf = ({ id, status, held }: Mark): string => `${id} ${status} ${held}`;
+export const entryFingerprint = ({ id, status, held }: BoardEntry): string => `${id} ${status} ${held}`;
 
 /** Returns the subjects affected by the runs that differ between two boards. */
-export function changesBetween(before: Mark[], after: Mark[], viewer: string): Subject[] {
-  const [old, now] = [new Set(before.map(stateOf)), new Set(after.map(stateOf))];
+export function changesBetween(before: BoardEntry[], after: BoardEntry[], viewer: string): Subject[] {
+  const [old, now] = [new Set(before.map(entryFingerprint)), new Set(after.map(entryFingerprint))];
   const changed = [
     // An ended run that leaves the board has not changed. It is just no longer among the newest.
-    ...before.filter((mark) => !now.has(stateOf(mark)) && isLive(mark.status)),
-    ...after.filter((mark) => !old.has(stateOf(mark))),
+    ...before.filter((mark) => !now.has(entryFingerprint(mark)) && isLive(mark.status)),
+    ...after.filter((mark) => !old.has(entryFingerprint(mark))),
   ];
   const subjects = new Set<Subject>();
   for (const { id, threadId, parentId, requesterId, held } of changed) {

@@ -7,8 +7,8 @@ import { requireActor } from "#platform/access/request-actor.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 import type { Db } from "#platform/db/driver.ts";
 import { eventStream } from "../event-stream.ts";
-import { followBoard, type Mark, readBoard } from "./board.ts";
-import { changesBetween, type Subject, stateOf } from "./changes.ts";
+import { type BoardEntry, followBoard, readBoard } from "./board.ts";
+import { changesBetween, entryFingerprint, type Subject } from "./changes.ts";
 
 /** The live summary that every open page subscribes to. */
 export interface Pulse {
@@ -26,9 +26,10 @@ export interface Pulse {
  * Returns a function that filters a board to the runs that the user may see. Visibility depends on a run's requester,
  * channel and repos, so each combination is queried only once.
  */
-function visibilityFilter(db: Db, actor: Actor): (board: Mark[]) => Promise<Mark[]> {
+function visibilityFilter(db: Db, actor: Actor): (board: BoardEntry[]) => Promise<BoardEntry[]> {
   const known = new Map<string, boolean>();
-  const keyOf = (mark: Mark): string => JSON.stringify([mark.requesterId, mark.channelId, mark.repo, mark.threadRepo]);
+  const keyOf = (mark: BoardEntry): string =>
+    JSON.stringify([mark.requesterId, mark.channelId, mark.repo, mark.threadRepo]);
   return async (board) => {
     const unchecked = new Map(board.filter((mark) => !known.has(keyOf(mark))).map((mark) => [keyOf(mark), mark.id]));
     if (unchecked.size > 0) {
@@ -40,10 +41,10 @@ function visibilityFilter(db: Db, actor: Actor): (board: Mark[]) => Promise<Mark
   };
 }
 
-function pulseOf(board: Mark[]): Pulse {
+function pulseOf(board: BoardEntry[]): Pulse {
   return {
     approvals: board.flatMap(({ held }) => held).length,
-    version: hash("sha256", board.map(stateOf).join(), "base64url"),
+    version: hash("sha256", board.map(entryFingerprint).join(), "base64url"),
   };
 }
 
@@ -59,9 +60,9 @@ export const pulseStream: Route = async (services, request) => {
   const actor = await requireActor(services, request);
   return eventStream(request, actor.id, async (send, disconnected) => {
     let filterVisible = visibilityFilter(services.db, actor);
-    let newest: Mark[] | undefined;
-    let sent: Mark[] | undefined;
-    async function sendChanges(fullBoard: Mark[]): Promise<void> {
+    let newest: BoardEntry[] | undefined;
+    let sent: BoardEntry[] | undefined;
+    async function sendChanges(fullBoard: BoardEntry[]): Promise<void> {
       const board = await filterVisible(fullBoard);
       const changed = sent && changesBetween(sent, board, actor.id);
       if (changed?.length !== 0) send("pulse", { ...pulseOf(board), changed });
@@ -70,7 +71,7 @@ export const pulseStream: Route = async (services, request) => {
     disconnected.throwIfAborted();
     const finished = Promise.withResolvers<void>();
     let last = Promise.resolve();
-    function show(board: Mark[]): void {
+    function show(board: BoardEntry[]): void {
       newest = board;
       last = last.then(() => sendChanges(board)).catch(finished.reject);
     }

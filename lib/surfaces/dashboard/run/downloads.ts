@@ -1,15 +1,15 @@
-import { Fault } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import type { Route } from "#core/feature.ts";
 import { toView } from "#engine/runs/view.ts";
 import { readEvents } from "#platform/record/read.ts";
 import { download } from "../download.ts";
-import { openRunAt } from "./reader.ts";
+import { openRunFromUrl } from "./reader.ts";
 
 const BATCH = 200;
 
 /** Returns a run's record as one JSON document, `{ run, events }`, with one event per line. */
 export const runRecord: Route = async (services, request) => {
-  const { run, own } = await openRunAt(services, request);
+  const { run, own } = await openRunFromUrl(services, request);
   async function* parts(): AsyncGenerator<string> {
     yield `{"run":${JSON.stringify(toView(services, run))},"events":[`;
     for (let after = 0; after < run.lastSeq; after += BATCH) {
@@ -24,11 +24,11 @@ export const runRecord: Route = async (services, request) => {
 /** Serves an attached image, but only if it belongs to the run in the URL. */
 export const runAttachment: Route = async (services, request) => {
   const { db } = services;
-  const { run } = await openRunAt(services, request);
+  const { run } = await openRunFromUrl(services, request);
   const id = new URL(request.url).pathname.split("/").at(-1) ?? "";
   const where = { runId: run.id, type: "message", data: { path: ["attachments"], array_contains: [{ id }] } };
   const image = (await db.event.count({ where })) > 0 && (await db.attachment.findUnique({ where: { id } }));
-  if (!image) throw new Fault("not_found", `There is no attachment ${id}.`);
+  if (!image) throw new AppError("not_found", `There is no attachment ${id}.`);
   const headers = {
     "content-type": image.mime,
     "cache-control": "private, max-age=3600",

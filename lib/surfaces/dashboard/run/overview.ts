@@ -5,9 +5,9 @@ import { runId } from "#engine/runs/request.ts";
 import { toView } from "#engine/runs/view.ts";
 import { mayControl } from "#platform/access/visibility.ts";
 import { toEvent } from "#platform/record/read.ts";
-import { modesOf } from "../choices.ts";
-import { whyNotAgain } from "./again.ts";
+import { allowedModes } from "../choices.ts";
 import { openRun } from "./reader.ts";
+import { rerunBlocker } from "./rerun.ts";
 import { readTimeline } from "./timeline.ts";
 
 export const runOverview = command({
@@ -44,8 +44,8 @@ export const runOverview = command({
       pullRequest: ofType(events, "pull_request")[0],
       stopping: run.stop !== null,
       canControl: mayControl(actor, run),
-      modes: modesOf(actor),
-      whyNotAgain: whyNotAgain(run, context.actor),
+      modes: allowedModes(actor),
+      whyNotAgain: rerunBlocker(run, context.actor),
     };
   },
 });

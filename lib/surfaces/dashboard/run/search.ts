@@ -2,7 +2,7 @@ import type { RunEvent } from "#core/events.ts";
 import type { Sql } from "#platform/db/driver.ts";
 import type { Event } from "#platform/db/generated/client.ts";
 import { toEvent } from "#platform/record/read.ts";
-import type { Reading } from "./reader.ts";
+import type { OpenedRun } from "./reader.ts";
 
 // Searches only the fields that the page shows. Private fields are searched only for the requester.
 const MATCHES = `
@@ -25,7 +25,7 @@ export interface Search {
 
 export async function searchEvents(
   sql: Sql,
-  { run, own }: Reading,
+  { run, own }: OpenedRun,
   { text, errors, from, limit }: Search,
 ): Promise<RunEvent[]> {
   return (await sql.query<Event>(MATCHES, [run.id, from, own, errors, text ?? null, limit])).map((row) =>
@@ -40,7 +40,7 @@ SELECT * FROM events WHERE "runId" = $1 AND seq > $2::int
 /** Returns the events after a `seq` that belong to the given tool calls (by `callKey`) and messages (by id). */
 export async function relatedEvents(
   sql: Sql,
-  { run, own }: Reading,
+  { run, own }: OpenedRun,
   keys: string[],
   after: number,
 ): Promise<RunEvent[]> {

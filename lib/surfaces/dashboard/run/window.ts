@@ -6,9 +6,9 @@ import { openCalls } from "#engine/runs/calls.ts";
 import { undelivered } from "#engine/runs/follow-ups.ts";
 import { runId } from "#engine/runs/request.ts";
 import { readEvents } from "#platform/record/read.ts";
-import { openRun, type Reading } from "./reader.ts";
+import { type OpenedRun, openRun } from "./reader.ts";
 import { relatedEvents, type Search, searchEvents } from "./search.ts";
-import { type ShownEvent, shorten } from "./shorten.ts";
+import { type ShownEvent, truncateEvent } from "./truncate.ts";
 
 /** Enough for about a hundred tool calls. */
 const PAGE_EVENTS = 320;
@@ -34,7 +34,12 @@ const keysOf = (events: RunEvent[]): string[] => events.flatMap((event) => keyOf
 const inOrder = (events: RunEvent[]): RunEvent[] =>
   [...new Map(events.map((event) => [event.seq, event])).values()].sort((a, b) => a.seq - b.seq);
 
-async function readPage({ db, sql }: Services, reading: Reading, from?: number, step?: number): Promise<RecordWindow> {
+async function readPage(
+  { db, sql }: Services,
+  reading: OpenedRun,
+  from?: number,
+  step?: number,
+): Promise<RecordWindow> {
   const { run, own } = reading;
   const lastPage = Math.max(1, run.lastSeq - PAGE_EVENTS + 1);
   const start = Math.min(lastPage, from ?? (step ? Math.max(1, step - EVENTS_BEFORE_STEP) : lastPage));
@@ -53,7 +58,7 @@ async function readPage({ db, sql }: Services, reading: Reading, from?: number, 
   const [chosen] = keysOf(page.filter(({ seq }) => seq === step));
   const isChosen = (event: RunEvent): boolean => chosen !== undefined && keyOf(event) === chosen;
   return {
-    events: inOrder([...page, ...endings]).map((event) => (isChosen(event) ? event : shorten(event))),
+    events: inOrder([...page, ...endings]).map((event) => (isChosen(event) ? event : truncateEvent(event))),
     size: PAGE_EVENTS,
     later: isLast ? undefined : end + 1,
     follows: isLast && !run.endedAt,
@@ -61,14 +66,18 @@ async function readPage({ db, sql }: Services, reading: Reading, from?: number, 
   };
 }
 
-async function readMatches({ sql }: Services, reading: Reading, search: Omit<Search, "limit">): Promise<RecordWindow> {
+async function readMatches(
+  { sql }: Services,
+  reading: OpenedRun,
+  search: Omit<Search, "limit">,
+): Promise<RecordWindow> {
   const found = await searchEvents(sql, reading, { ...search, limit: PAGE_MATCHES + 1 });
   const matches = found.slice(0, PAGE_MATCHES);
   const events = inOrder([...matches, ...(await relatedEvents(sql, reading, keysOf(matches), 0))]);
   return {
     // Matching events are not truncated, because the search text may be anywhere in a long output.
     events: events.map((event) =>
-      search.text && matches.some(({ seq }) => seq === event.seq) ? event : shorten(event),
+      search.text && matches.some(({ seq }) => seq === event.seq) ? event : truncateEvent(event),
     ),
     size: PAGE_MATCHES,
     later: found[PAGE_MATCHES]?.seq,

@@ -2,12 +2,12 @@ import { z } from "zod";
 import { command } from "#core/command.ts";
 import { ofType, type RunEvent } from "#core/events.ts";
 import { runId } from "#engine/runs/request.ts";
-import { getVisibleRun, type RunView, toView, withNames } from "#engine/runs/view.ts";
-import { isApproval, type Pinned, type Verdict } from "#features/review/events.ts";
+import { getVisibleRun, type RunView, toView, withRequesterAndChannel } from "#engine/runs/view.ts";
+import { isApproval, type PinnedReview, type Verdict } from "#features/review/events.ts";
 import { presetOf } from "#platform/db/run-row.ts";
 import { toEvent } from "#platform/record/read.ts";
 
-export interface Judged extends Verdict {
+export interface VerdictView extends Verdict {
   approved: boolean;
 }
 
@@ -15,7 +15,7 @@ export interface ChildView {
   run: RunView;
   /** The commit that the child run reviewed. */
   head: string | null;
-  verdict?: Judged;
+  verdict?: VerdictView;
 }
 
 export interface WorkflowView {
@@ -23,10 +23,10 @@ export interface WorkflowView {
   children: ChildView[];
   /** The pull request for the run's branch, if another run in the thread opened it. */
   pull?: { number: number; url: string };
-  review?: Pinned & { verdict?: Judged };
+  review?: PinnedReview & { verdict?: VerdictView };
 }
 
-function latestVerdict(events: RunEvent[]): Judged | undefined {
+function latestVerdict(events: RunEvent[]): VerdictView | undefined {
   const verdict = ofType(events, "verdict").at(-1);
   return verdict && { ...verdict, approved: isApproval(verdict) };
 }
@@ -42,7 +42,7 @@ export const workflowView = command({
     const children = await context.db.run.findMany({
       where: { parentId: id },
       orderBy: { createdAt: "asc" },
-      include: withNames,
+      include: withRequesterAndChannel,
     });
     const sameBranch = { threadId: run.threadId, preset: { path: ["identity"], equals: "write" } };
     const rows = await context.db.event.findMany({

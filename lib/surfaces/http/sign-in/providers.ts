@@ -1,7 +1,7 @@
 import type { TokenSet } from "next-auth";
 import type { OAuthConfig } from "next-auth/providers/oauth";
 import type { Services } from "#core/services.ts";
-import { askGitHub } from "#platform/access/github-account.ts";
+import { fetchGitHubAccount } from "#platform/access/github-account.ts";
 import type { Account } from "#platform/access/identities.ts";
 
 /** The identity that a sign-in provider returns. */
@@ -50,9 +50,9 @@ function gitHub(services: Services, url: string) {
     issuer: base,
     authorization: { url: `${base}/authorize`, params: { scope: "user:email" } },
     token: `${base}/access_token`,
-    userinfo: { request: ({ tokens }) => askGitHub<Claims>(services, "/user", tokens.access_token) },
+    userinfo: { request: ({ tokens }) => fetchGitHubAccount<Claims>(services, "/user", tokens.access_token) },
     async profile({ id, login }, tokens: TokenSet): Promise<Visitor> {
-      const all = await askGitHub<{ email: string; verified: boolean }[]>(
+      const all = await fetchGitHubAccount<{ email: string; verified: boolean }[]>(
         services,
         "/user/emails",
         tokens.access_token,
@@ -67,7 +67,7 @@ function gitHub(services: Services, url: string) {
 }
 
 /** The providers that config.yaml sets up. */
-export function providersOf(services: Services): Provider[] {
+export function configuredProviders(services: Services): Provider[] {
   const { signIn, variables } = services.config.current;
   const { github, slack, oidc } = signIn;
   const providers: Provider[] = [];
@@ -102,7 +102,7 @@ export function providersOf(services: Services): Provider[] {
 /**
  * Returns the first email address that the list allows, exactly or by domain. A domain does not include its subdomains.
  */
-export function firstListed(allow: readonly string[], emails: readonly string[]): string | undefined {
+export function findAllowedEmail(allow: readonly string[], emails: readonly string[]): string | undefined {
   return emails.find((email) => {
     const [, domain] = /^[^@]+@([^@]+)$/.exec(email) ?? [];
     return domain && [email, domain, `@${domain}`].some((entry) => allow.includes(entry));

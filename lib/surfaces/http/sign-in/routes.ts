@@ -1,18 +1,18 @@
 import { createRequire } from "node:module";
 import type { AuthOptions } from "next-auth";
-import { isFault } from "#core/errors.ts";
+import { isAppError } from "#core/errors.ts";
 import type { Check, Route } from "#core/feature.ts";
 import { MIB, readBody } from "#core/http.ts";
-import { log, logged } from "#core/log.ts";
+import { log, logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
-import { userOfSignIn } from "#platform/access/identities.ts";
-import { requireOwnPage } from "#platform/access/request-actor.ts";
+import { findOrCreateSignInUser } from "#platform/access/identities.ts";
+import { requireSameOrigin } from "#platform/access/request-actor.ts";
 import { closeSession, openSession, SESSION_SECONDS } from "#platform/access/sessions.ts";
 import { toActor } from "#platform/access/users.ts";
-import { firstListed, type Provider, providersOf, type Visitor } from "./providers.ts";
+import { configuredProviders, findAllowedEmail, type Provider, type Visitor } from "./providers.ts";
 
 const usableProviders = (services: Services): Provider[] =>
-  providersOf(services).filter(({ clientSecret }) => clientSecret);
+  configuredProviders(services).filter(({ clientSecret }) => clientSecret);
 
 /** Builds the options for each request, so that a config reload applies immediately. */
 function optionsFor(services: Services): AuthOptions {
@@ -28,17 +28,17 @@ function optionsFor(services: Services): AuthOptions {
     callbacks: {
       async signIn({ user }) {
         const { account, emails } = user as Visitor;
-        const email = firstListed(services.config.current.signIn.allow, emails);
+        const email = findAllowedEmail(services.config.current.signIn.allow, emails);
         if (!email) return false;
         try {
           opened = await services.db.$transaction(async (tx) =>
-            openSession(tx, toActor(await userOfSignIn(tx, account, email)).id, account.provider),
+            openSession(tx, toActor(await findOrCreateSignInUser(tx, account, email)).id, account.provider),
           );
           return true;
         } catch (error) {
           // next-auth would put a thrown error's message in the address bar.
-          if (!isFault(error)) logged("could not sign someone in")(error);
-          return `/login?error=${isFault(error) ? "disabled" : "failed"}`;
+          if (!isAppError(error)) logError("could not sign someone in")(error);
+          return `/login?error=${isAppError(error) ? "disabled" : "failed"}`;
         }
       },
       jwt: ({ token }) => opened ?? token,
@@ -62,7 +62,7 @@ const auth: Route = async (services, request) => {
 };
 
 const signOut: Route = async (services, request) => {
-  requireOwnPage(services, request);
+  requireSameOrigin(services, request);
   const headers = { location: "/login", "set-cookie": await closeSession(services, request.headers) };
   return new Response(null, { status: 303, headers });
 };
@@ -74,7 +74,7 @@ const signInProviders: Route = async (services) =>
 export const signInRoutes = { auth, signOut, signInProviders };
 
 export async function checkSignIn(services: Services): Promise<Check[]> {
-  return providersOf(services).map(({ id, name, clientSecret, secretVariable }) => ({
+  return configuredProviders(services).map(({ id, name, clientSecret, secretVariable }) => ({
     name: `sign-in with ${name}`,
     ok: Boolean(clientSecret),
     detail: clientSecret

@@ -1,7 +1,7 @@
 import type { Metadata } from "next";
 import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
-import { act } from "#app/_server/act.ts";
+import { tryCommand } from "#app/_server/try-command.ts";
 import { ClearAll } from "#components/settings/clear.tsx";
 import { SettingsHeader } from "#components/settings/header.tsx";
 import { Chips, List, ROW } from "#components/settings/list.tsx";
@@ -15,7 +15,7 @@ export const metadata: Metadata = { title: "Channel settings" };
 export default async function ChannelPage({ params }: { params: Promise<{ id: string }> }): Promise<ReactNode> {
   const target = { scope: "channel", channel: decodeURIComponent((await params).id) } as const;
   // An invalid channel name also returns 404.
-  const found = await act("settings.view", target);
+  const found = await tryCommand("settings.view", target);
   const view = found.ok ? found.result : notFound();
   return (
     <>

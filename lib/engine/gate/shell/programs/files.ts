@@ -1,8 +1,16 @@
 import { posix } from "node:path";
+import { UNKNOWN } from "../expansion.ts";
 import { MAX_COMMAND_BYTES } from "../findings.ts";
 import type { Arguments } from "../options.ts";
-import { UNKNOWN } from "../words.ts";
-import { here, listing, operands, operandsOrHere, type Program, type Programs, valuesOf } from "./program.ts";
+import {
+  currentFolder,
+  fileListing,
+  operands,
+  operandsOrCurrentFolder,
+  optionPaths,
+  type Program,
+  type Programs,
+} from "./program.ts";
 
 /** Returns a filter's output. A filtered file listing is still a listing, but any other filtered text is unknown. */
 const filtered = (stdin: string): string | undefined => (stdin.endsWith(`/${UNKNOWN}\n`) ? stdin : undefined);
@@ -89,9 +97,9 @@ const search: Program = {
   valued: `-e --regexp -f --file -m --max-count -A --after-context -B --before-context -C --context -g --glob -t --type --type-not --include --exclude --exclude-dir`,
   reads: searched("-L --silent"),
   prints(args, stdin) {
-    if (args.has("--files")) return listing(args.operands);
+    if (args.has("--files")) return fileListing(args.operands);
     const paths = afterScript("-e --regexp -f --file")(args);
-    if (args.has("-l --files-with-matches")) return listing(paths);
+    if (args.has("-l --files-with-matches")) return fileListing(paths);
     return paths.length === 0 && !args.has("-o -c") ? filtered(stdin) : undefined;
   },
 };
@@ -149,7 +157,7 @@ export const FILES: Programs = {
   sd: { valued: "-f -n", unless: "-p --preview", writes: (args) => args.operands.slice(2) },
   rename: { unless: "-n --no-act --nono", writes: (args) => args.operands.slice(-1) },
   "dos2unix unix2dos": { unless: "-i --info -O -n", writes: operands },
-  apply_patch: { writes: here },
+  apply_patch: { writes: currentFolder },
   "perl ruby": {
     valued: "-e -E",
     glued: "-i -I -M -m -r -F",
@@ -165,13 +173,14 @@ export const FILES: Programs = {
     valued: "-p -i --input -d --directory -o --output",
     unless: "--dry-run",
     chdir: "-d --directory",
-    writes: (args) => (args.has("-o --output") ? valuesOf("-o --output")(args) : operandsOrHere(args).slice(0, 1)),
+    writes: (args) =>
+      args.has("-o --output") ? optionPaths("-o --output")(args) : operandsOrCurrentFolder(args).slice(0, 1),
   },
   tar: { valued: "-f --file -C --directory --exclude", writes: tarWrites, reads: tarReads },
   unzip: {
     valued: "-d -x",
     unless: "-l -p -t -v -Z -c",
-    writes: (args) => (args.has("-d") ? args.values("-d") : here()),
+    writes: (args) => (args.has("-d") ? args.values("-d") : currentFolder()),
   },
   zip: {
     writes: (args) => args.operands.slice(0, 1).filter((path) => path !== "-"),
@@ -190,11 +199,11 @@ export const FILES: Programs = {
     valued: "-O --output-document -P --directory-prefix",
     unless: "--spider --version",
     chdir: "-P --directory-prefix",
-    writes: (args) => (args.has("-O --output-document") ? valuesOf("-O --output-document")(args) : here()),
+    writes: (args) => (args.has("-O --output-document") ? optionPaths("-O --output-document")(args) : currentFolder()),
   },
   sort: {
     valued: "-o --output -k -t",
-    writes: valuesOf("-o --output"),
+    writes: optionPaths("-o --output"),
     reads: operands,
     prints: (_args, stdin) => filtered(stdin),
   },
@@ -206,7 +215,7 @@ export const FILES: Programs = {
   printf: { inOrder: true, unless: "-v", prints: printf },
   cat: { reads: operands, prints: (args, stdin) => (args.operands.every((path) => path === "-") ? stdin : undefined) },
   // `ls` prints full paths for a glob, but only bare names for a folder.
-  ls: { prints: ({ operands }) => (operands.every((path) => path.includes("*")) ? listing(operands) : undefined) },
+  ls: { prints: ({ operands }) => (operands.every((path) => path.includes("*")) ? fileListing(operands) : undefined) },
   "grep egrep fgrep zgrep": search,
   rg: { ...search, valued: `${search.valued} -T -r --replace`, reads: searched("--files") },
   uniq: {

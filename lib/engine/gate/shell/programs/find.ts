@@ -1,8 +1,8 @@
-import { substituted } from "../findings.ts";
+import { UNKNOWN } from "../expansion.ts";
+import { substituteMark } from "../findings.ts";
 import { isGenerated } from "../generated.ts";
 import type { Arguments } from "../options.ts";
-import { UNKNOWN } from "../words.ts";
-import { listing, type Programs } from "./program.ts";
+import { fileListing, type Programs } from "./program.ts";
 
 const ACTION = /^-(delete|(exec|ok)(dir)?|f?print[0f]?|f?ls)$/;
 
@@ -31,7 +31,7 @@ function* commandsOf(args: Arguments): Iterable<string[]> {
     } else current.push(word);
   }
   for (const root of rootsOf(args))
-    for (const command of commands) yield substituted(command, "{}", `${root}/${UNKNOWN}`);
+    for (const command of commands) yield substituteMark(command, "{}", `${root}/${UNKNOWN}`);
 }
 
 function writes(args: Arguments): string[] {
@@ -45,6 +45,7 @@ export const FIND: Programs = {
   find: {
     runs: commandsOf,
     writes,
-    prints: (args) => (args.words.some((word) => /^-(exec|printf)/.test(word)) ? undefined : listing(rootsOf(args))),
+    prints: (args) =>
+      args.words.some((word) => /^-(exec|printf)/.test(word)) ? undefined : fileListing(rootsOf(args)),
   },
 };

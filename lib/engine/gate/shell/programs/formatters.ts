@@ -1,12 +1,12 @@
-import { here, operandsOrHere, type Program, type Programs } from "./program.ts";
+import { currentFolder, operandsOrCurrentFolder, type Program, type Programs } from "./program.ts";
 
-const formatter = (valued: string, rest: Program): Program => ({ valued, writes: operandsOrHere, ...rest });
+const formatter = (valued: string, rest: Program): Program => ({ valued, writes: operandsOrCurrentFolder, ...rest });
 
 /** Linters and formatters, which can rewrite source files. */
 export const FORMATTERS: Programs = {
   prettier: formatter("--config --ignore-path --log-level --parser --plugin", { when: "-w --write" }),
   "eslint stylelint oxlint": formatter("-c --config --ext -f --format --max-warnings --rule", { when: "--fix" }),
-  biome: { verbs: { "check format lint": formatter("--config-path", { when: "--write --fix --apply" }) } },
+  biome: { subcommands: { "check format lint": formatter("--config-path", { when: "--write --fix --apply" }) } },
   "gofmt goimports shfmt": formatter("-r -i", { when: "-w" }),
   "clang-format autopep8 yapf": formatter("--style", { when: "-i --in-place" }),
   "black isort rustfmt": {
@@ -17,16 +17,18 @@ export const FORMATTERS: Programs = {
   "rubocop standardrb": formatter("-c --config --only --except -f --format", {
     when: "-a -A --autocorrect --autocorrect-all --fix",
   }),
-  "golangci-lint": { verbs: { run: { when: "--fix", writes: here } } },
+  "golangci-lint": { subcommands: { run: { when: "--fix", writes: currentFolder } } },
   "terraform tofu": {
-    verbs: {
-      fmt: { writes: ({ words }) => (words.some((word) => /^--?(check|write=false)/.test(word)) ? [] : here()) },
+    subcommands: {
+      fmt: {
+        writes: ({ words }) => (words.some((word) => /^--?(check|write=false)/.test(word)) ? [] : currentFolder()),
+      },
     },
   },
-  jest: { when: "-u --updateSnapshot", writes: here },
-  vitest: { when: "-u --update", writes: here },
+  jest: { when: "-u --updateSnapshot", writes: currentFolder },
+  vitest: { when: "-u --update", writes: currentFolder },
   ruff: {
-    verbs: {
+    subcommands: {
       format: formatter("--config", { unless: "--check --diff" }),
       check: formatter("--config --select --ignore", { when: "--fix", unless: "--diff" }),
     },

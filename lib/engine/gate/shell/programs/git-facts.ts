@@ -1,11 +1,11 @@
 // Tracks what git subcommands establish about a repo, for judging a later push in the same shell command.
 import { ORIGIN } from "#machine/git/proxy.ts";
 import { isLocal } from "#machine/git/repos.ts";
+import { resolvePath, UNKNOWN } from "../expansion.ts";
 import type { Arguments } from "../options.ts";
-import { resolvePath, UNKNOWN } from "../words.ts";
 import type { Program } from "./program.ts";
 
-type Leaves = NonNullable<Program["leaves"]>;
+type Leaves = NonNullable<Program["repoAfter"]>;
 
 export const NEW_BRANCH = "-b -B -c -C --create --force-create --orphan";
 
@@ -20,23 +20,23 @@ function branchAfter(args: Arguments, isBranch: (name: string) => boolean): Retu
   return onBranch(args.values(NEW_BRANCH).at(-1) ?? (isPlain ? name : undefined));
 }
 
-export const switched: Leaves = (args) => branchAfter(args, () => true);
+export const afterSwitch: Leaves = (args) => branchAfter(args, () => true);
 
-export const checkedOut: Leaves = (args) => {
+export const afterCheckout: Leaves = (args) => {
   const takesFiles = args.operands.length > 1 || args.words[0] === "--" || args.has("-p --patch");
   return takesFiles && !args.has(NEW_BRANCH) ? undefined : branchAfter(args, (name) => USUAL_BRANCH.test(name));
 };
 
 /** Handles `git branch -m`. With two names it may or may not rename the current branch, which becomes unknown. */
-export const renamed: Leaves = ({ words, operands }) =>
+export const afterBranchRename: Leaves = ({ words, operands }) =>
   /^(-[mM]|--move)$/.test(words[0] ?? "")
     ? onBranch(words.length === 2 ? (operands[0] ?? words[1]) : undefined)
     : undefined;
 
-export const tagged: Leaves = (args) =>
+export const afterTag: Leaves = (args) =>
   args.has("-a --annotate -m --message -s") ? { facts: { tagged: true } } : undefined;
 
-export const remoteSet: Leaves = ({ operands: [name, url] }) => ({ facts: { [`remote ${name}`]: url } });
+export const afterRemoteSet: Leaves = ({ operands: [name, url] }) => ({ facts: { [`remote ${name}`]: url } });
 
 /** Returns the folder that `git clone` creates when none is given. */
 const folderFor = (url: string): string | undefined =>
@@ -45,9 +45,9 @@ const folderFor = (url: string): string | undefined =>
     .findLast((part) => part && part !== ".git")
     ?.replace(/\.git$/, "");
 
-export const cloned: Leaves = ({ operands: [url = UNKNOWN, folder = folderFor(url)] }, _stdin, cwd) =>
+export const afterClone: Leaves = ({ operands: [url = UNKNOWN, folder = folderFor(url)] }, _stdin, cwd) =>
   folder ? { folder, facts: { "remote origin": isLocal(url) ? resolvePath(cwd, url) : url } } : undefined;
 
 /** A new worktree shares the checkout's remotes, wherever it is created. */
-export const worktreeAdded: Leaves = ({ operands: [folder] }, _stdin, cwd) =>
+export const afterWorktreeAdd: Leaves = ({ operands: [folder] }, _stdin, cwd) =>
   folder && !cwd.startsWith("/tmp") ? { folder, facts: { "remote origin": ORIGIN } } : undefined;

@@ -1,20 +1,29 @@
 import { WORKSPACE } from "#core/constants.ts";
 import { isUnder } from "#core/paths.ts";
+import { quoted } from "../expansion.ts";
 import type { Arguments } from "../options.ts";
-import { quoted } from "../words.ts";
 import * as facts from "./git-facts.ts";
 import { afterDashes, namedFiles, shownByDiff, shownByGrep, shownByLog } from "./git-files.ts";
-import { here, listing, operands, operandsOrHere, type Program, type Programs, valuesOf, wrapper } from "./program.ts";
+import {
+  currentFolder,
+  fileListing,
+  operands,
+  operandsOrCurrentFolder,
+  optionPaths,
+  type Program,
+  type Programs,
+  wrapper,
+} from "./program.ts";
 
-const changes: Program = { writes: here };
-const changesUnless = (unless: string, valued?: string): Program => ({ unless, valued, writes: here });
+const changes: Program = { writes: currentFolder };
+const changesUnless = (unless: string, valued?: string): Program => ({ unless, valued, writes: currentFolder });
 
-const movesHead: Program = { writes: here, leaves: () => facts.onBranch() };
+const movesHead: Program = { writes: currentFolder, repoAfter: () => facts.onBranch() };
 
 const history: Program = {
   valued: "--output -S -G --grep -n",
-  writes: valuesOf("--output"),
-  prints: (args) => (args.has("--name-only") ? listing([]) : undefined),
+  writes: optionPaths("--output"),
+  prints: (args) => (args.has("--name-only") ? fileListing([]) : undefined),
 };
 
 const currentBranch =
@@ -26,14 +35,14 @@ const currentBranch =
 const refs = (changing: string, lists: string): Program => ({
   valued: "-m --message --sort --format --points-at",
   unless: `-l --list --contains --no-contains --merged --no-merged ${lists}`,
-  writes: (args) => (args.operands.length > 0 || args.has(changing) ? here() : []),
+  writes: (args) => (args.operands.length > 0 || args.has(changing) ? currentFolder() : []),
 });
 
 function configWrites(args: Arguments): string[] {
   const [first = "", ...rest] = args.operands;
   const sets = args.has("--unset --unset-all --remove-section") || (rest.length > 0 && first !== "get");
   if (!sets) return [];
-  return args.has("-f --file") ? args.values("-f --file") : here();
+  return args.has("-f --file") ? args.values("-f --file") : currentFolder();
 }
 
 /** Finds an alias that is defined and used in one command, as in `git -c alias.up=push up`. */
@@ -61,7 +70,7 @@ export const GIT: Programs = {
     chdir: "-C --work-tree --git-dir",
     role: "runner",
     script: aliasScript,
-    verbs: {
+    subcommands: {
       "push send-pack": {
         valued: "-o --push-option --repo --receive-pack --exec --recurse-submodules",
         unless: "-h",
@@ -69,14 +78,14 @@ export const GIT: Programs = {
       },
       subtree: {
         valued: "-P --prefix",
-        verbs: { push: { valued: "-P --prefix -m -b", act: "push" }, "add merge pull": changes },
+        subcommands: { push: { valued: "-P --prefix -m -b", act: "push" }, "add merge pull": changes },
       },
-      lfs: { verbs: { push: { act: "publish" } } },
+      lfs: { subcommands: { push: { act: "publish" } } },
 
-      checkout: { ...changesUnless("-h", "-b -B --orphan"), leaves: facts.checkedOut, edits: afterDashes },
-      switch: { ...changesUnless("-h", facts.NEW_BRANCH), leaves: facts.switched },
+      checkout: { ...changesUnless("-h", "-b -B --orphan"), repoAfter: facts.afterCheckout, edits: afterDashes },
+      switch: { ...changesUnless("-h", facts.NEW_BRANCH), repoAfter: facts.afterSwitch },
       "symbolic-ref": {
-        leaves: ({ operands }) => (operands.length > 1 ? facts.onBranch() : undefined),
+        repoAfter: ({ operands }) => (operands.length > 1 ? facts.onBranch() : undefined),
         prints: currentBranch("--short"),
       },
       restore: {
@@ -88,59 +97,67 @@ export const GIT: Programs = {
         "-m",
       ),
       "checkout-index": { valued: "--prefix", writes: (args) => [args.values("--prefix")[0] ?? "."] },
-      init: { valued: "-b --initial-branch --template", writes: operandsOrHere },
+      init: { valued: "-b --initial-branch --template", writes: operandsOrCurrentFolder },
       commit: changesUnless("-h --dry-run", "-m --message -F --file -C -c"),
       "add stage": changesUnless("-h -n --dry-run"),
       rm: { ...changesUnless("-h -n --dry-run"), edits: (args) => (args.has("--cached") ? [] : args.operands) },
       mv: { ...changesUnless("-h -n --dry-run"), edits: operands, reads: (args) => args.operands.slice(0, -1) },
       clean: changesUnless("-h -n --dry-run -X", "-e"),
       apply: {
-        writes: (args) => (args.has("--check --stat --numstat --summary") && !args.has("--apply") ? [] : here()),
+        writes: (args) =>
+          args.has("--check --stat --numstat --summary") && !args.has("--apply") ? [] : currentFolder(),
       },
       rebase: {
         valued: "-x --exec --onto",
-        leaves: ({ operands }) => (operands.length > 1 ? facts.onBranch() : undefined),
+        repoAfter: ({ operands }) => (operands.length > 1 ? facts.onBranch() : undefined),
         unless: "-h",
-        writes: here,
+        writes: currentFolder,
         script: (args) => args.values("-x --exec").join("\n"),
       },
-      stash: { valued: "-m", writes: here, verbs: { "list show create": {}, branch: movesHead } },
+      stash: { valued: "-m", writes: currentFolder, subcommands: { "list show create": {}, branch: movesHead } },
       branch: {
         ...refs("-u --set-upstream-to --unset-upstream -m", "-r -a"),
-        leaves: facts.renamed,
+        repoAfter: facts.afterBranchRename,
         prints: currentBranch("--show-current"),
       },
-      tag: { ...refs("-d --delete", "-n -v --verify"), leaves: facts.tagged },
+      tag: { ...refs("-d --delete", "-n -v --verify"), repoAfter: facts.afterTag },
       config: {
         valued: "-f --file --type --default",
         unless: "--global --system --get --get-all --get-regexp --get-urlmatch -l --list",
         writes: configWrites,
       },
       remote: {
-        verbs: { "remove rm rename": changes, "add set-url": { ...changes, valued: "-t -m", leaves: facts.remoteSet } },
+        subcommands: {
+          "remove rm rename": changes,
+          "add set-url": { ...changes, valued: "-t -m", repoAfter: facts.afterRemoteSet },
+        },
       },
-      notes: { verbs: { "add append edit remove": changes } },
-      "sparse-checkout": { verbs: { "set add init disable": changes } },
-      bisect: { verbs: { "start good bad skip reset": movesHead, run: { ...wrapper(), writes: here } } },
+      notes: { subcommands: { "add append edit remove": changes } },
+      "sparse-checkout": { subcommands: { "set add init disable": changes } },
+      bisect: { subcommands: { "start good bad skip reset": movesHead, run: { ...wrapper(), writes: currentFolder } } },
       submodule: {
-        verbs: { "add deinit": changes, foreach: { inOrder: true, script: (args) => args.operands.join(" ") } },
+        subcommands: { "add deinit": changes, foreach: { inOrder: true, script: (args) => args.operands.join(" ") } },
       },
       worktree: {
-        verbs: {
-          add: { valued: "-b -B --reason", writes: (args) => args.operands.slice(0, 1), leaves: facts.worktreeAdded },
+        subcommands: {
+          add: {
+            valued: "-b -B --reason",
+            writes: (args) => args.operands.slice(0, 1),
+            repoAfter: facts.afterWorktreeAdd,
+          },
         },
       },
       clone: {
         valued: "-b --branch --depth -o --origin -c --config --reference --filter -j",
         writes: (args) => [args.operands[1] ?? "."],
-        leaves: facts.cloned,
+        repoAfter: facts.afterClone,
       },
       "format-patch": {
         valued: "-o --output-directory",
         unless: "--stdout",
         writes: (args) => [args.values("-o --output-directory")[0] ?? "."],
       },
-      archive: { valued: "-o --output", writes: valuesOf("-o --output") },
+      archive: { valued: "-o --output", writes: optionPaths("-o --output") },
       "diff show": { ...history, reads: shownByDiff },
       log: { ...history, reads: shownByLog },
       "blame annotate": { valued: "-L", reads: (args) => namedFiles(args) },
@@ -148,7 +165,7 @@ export const GIT: Programs = {
       grep: {
         valued: "-e -A -B -C",
         reads: shownByGrep,
-        prints: (args) => (args.has("-l --name-only") ? listing([]) : undefined),
+        prints: (args) => (args.has("-l --name-only") ? fileListing([]) : undefined),
       },
       "rev-parse": {
         prints(args, stdin, cwd, known) {
@@ -156,7 +173,7 @@ export const GIT: Programs = {
           return isUnder(WORKSPACE, cwd) ? WORKSPACE : undefined;
         },
       },
-      "ls-files": { prints: () => listing([]) },
+      "ls-files": { prints: () => fileListing([]) },
     },
   },
 };

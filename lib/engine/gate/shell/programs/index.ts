@@ -1,5 +1,5 @@
+import { resolvePath } from "../expansion.ts";
 import { Arguments } from "../options.ts";
-import { resolvePath } from "../words.ts";
 import { FILES } from "./files.ts";
 import { FIND } from "./find.ts";
 import { FORGES } from "./forges.ts";
@@ -32,7 +32,7 @@ function find(table: Programs, name: string): Program | undefined {
   return index.get(name);
 }
 
-export interface Recognised {
+export interface RecognisedCommand {
   /** The program and its subcommands, such as `gh pr merge`. */
   name: string;
   /** What the program does. This is empty if the program is unknown or its options disable it. */
@@ -41,14 +41,14 @@ export interface Recognised {
   cwd: string;
 }
 
-function descend(name: string, known: Program, words: string[], cwd: string, outer?: Arguments): Recognised {
-  const args = new Arguments(words, known, known.inOrder ?? known.verbs !== undefined, outer);
+function descend(name: string, known: Program, words: string[], cwd: string, outer?: Arguments): RecognisedCommand {
+  const args = new Arguments(words, known, known.inOrder ?? known.subcommands !== undefined, outer);
   if (args.has("--help") || args.has(known.unless) || (known.when && !args.has(known.when)))
     return { name, known: {}, args, cwd };
 
   // Cargo takes its toolchain, such as `+nightly`, before the subcommand.
   const [verb = "", ...rest] = args.operands.slice(args.operands[0]?.startsWith("+") ? 1 : 0);
-  const inner = known.verbs && find(known.verbs, verb);
+  const inner = known.subcommands && find(known.subcommands, verb);
   const found = inner ? descend(`${name} ${verb}`, inner, rest, cwd, args) : { name, known, args, cwd };
   // Only long options count after a subcommand, which may give a letter another meaning (`git commit -C`).
   const folders = [...args.values(known.chdir), ...(inner ? afterVerb(known, rest) : [])];
@@ -61,6 +61,6 @@ function afterVerb({ chdir }: Program, words: string[]): string[] {
 }
 
 /** Looks up a command's program and subcommands, and parses its arguments accordingly. */
-export function recognise(program: string, words: string[], cwd: string): Recognised {
+export function recogniseCommand(program: string, words: string[], cwd: string): RecognisedCommand {
   return descend(program, find(PROGRAMS, program) ?? {}, words, cwd);
 }

@@ -1,9 +1,9 @@
 import type { Arguments } from "../options.ts";
-import { here, operandsOrHere, type Program, type Programs } from "./program.ts";
+import { currentFolder, operandsOrCurrentFolder, type Program, type Programs } from "./program.ts";
 
 const publish: Program = { unless: "-h --dry-run", act: "publish" };
-const publishes = (verbs: string, valued?: string): Program => ({ valued, verbs: { [verbs]: publish } });
-const changesManifest: Program = { unless: "-h -g --global --no-save --dry-run", writes: here };
+const publishes = (verbs: string, valued?: string): Program => ({ valued, subcommands: { [verbs]: publish } });
+const changesManifest: Program = { unless: "-h -g --global --no-save --dry-run", writes: currentFolder };
 
 /** Describes a program that starts a package's binary, whose name may include a version. */
 const runner = (valued = ""): Program => ({
@@ -27,7 +27,7 @@ function namesPackage({ words, operands }: Arguments): string[] {
   const mayBeValue = (index: number): boolean =>
     /^--(?!save|dev$|no-|force$|exact$|legacy-peer-deps$)[^=]+$/.test(words[index - 1] ?? "");
   const named = new Set(operands);
-  return words.some((word, index) => named.has(word) && !mayBeValue(index)) ? here() : [];
+  return words.some((word, index) => named.has(word) && !mayBeValue(index)) ? currentFolder() : [];
 }
 
 /** Yarn, pnpm and Bun can start a package's binary by its name alone. */
@@ -40,14 +40,14 @@ const BY_BARE_NAME: Programs = Object.fromEntries(
 
 /** The contents of a package script are unknown, but these options show that it is asked to write files. */
 const packageScript: Program = {
-  writes: ({ words }) => (words.some((word) => /^--(fix|write|updateSnapshot)$/.test(word)) ? here() : []),
+  writes: ({ words }) => (words.some((word) => /^--(fix|write|updateSnapshot)$/.test(word)) ? currentFolder() : []),
 };
 
 function nodeManager(name: string, valued: string): Program {
   return {
     valued,
     chdir: "--prefix -C --dir --cwd",
-    verbs: {
+    subcommands: {
       ...BY_BARE_NAME,
       "publish pub unpublish deprecate": publish,
       "dist-tag": publishes("add rm"),
@@ -57,13 +57,13 @@ function nodeManager(name: string, valued: string): Program {
         ...changesManifest,
         valued,
         writes: namesPackage,
-        leaves: (args) => ({ facts: { tagged: args.operands.length > 0 && !args.has("--no-git-tag-version") } }),
+        repoAfter: (args) => ({ facts: { tagged: args.operands.length > 0 && !args.has("--no-git-tag-version") } }),
       },
       "uninstall remove rm un update upgrade up": { ...changesManifest, valued },
       init: { ...changesManifest, when: "-y --yes" },
       "run run-script test lint format": packageScript,
-      pkg: { verbs: { "set delete": changesManifest } },
-      audit: { verbs: { fix: changesManifest } },
+      pkg: { subcommands: { "set delete": changesManifest } },
+      audit: { subcommands: { fix: changesManifest } },
       "exec x dlx": npx,
       workspace: { inOrder: true, role: "runner", runs: ({ operands }) => [[name, ...operands.slice(1)]] },
     },
@@ -86,7 +86,7 @@ export const PACKAGES: Programs = {
   pnpm: nodeManager("pnpm", NODE_OPTIONS.replace(" -w ", " ")),
   "npx pnpx bunx": npx,
   corepack: runner(),
-  deno: { verbs: { publish, fmt: { unless: "--check", writes: operandsOrHere } } },
+  deno: { subcommands: { publish, fmt: { unless: "--check", writes: operandsOrCurrentFolder } } },
   "lerna changeset jsr vsce ovsx rush": publishes("publish"),
   "semantic-release release-it": { ...publish, unless: "-h -d --dry-run --version" },
 
@@ -102,7 +102,7 @@ export const PACKAGES: Programs = {
   "uv poetry pdm hatch flit rye maturin pipenv pipx": {
     valued: "-C --directory --project",
     chdir: "-C --directory --project",
-    verbs: {
+    subcommands: {
       "publish upload": publish,
       "add remove update": changesManifest,
       run: runner("--with --python -p --extra --group"),
@@ -113,35 +113,39 @@ export const PACKAGES: Programs = {
   cargo: {
     valued: "-C -Z --config --color",
     chdir: "-C",
-    verbs: {
+    subcommands: {
       "publish yank": publish,
       "add remove rm fix update": changesManifest,
-      clippy: { when: "--fix", writes: here },
-      fmt: { writes: ({ words }) => (words.includes("--check") ? [] : here()) },
+      clippy: { when: "--fix", writes: currentFolder },
+      fmt: { writes: ({ words }) => (words.includes("--check") ? [] : currentFolder()) },
     },
   },
   go: {
     valued: "-C",
     chdir: "-C",
-    verbs: {
-      "fmt get": { writes: here },
-      mod: { verbs: { "tidy vendor init": { writes: ({ words }) => (words.includes("-diff") ? [] : here()) } } },
+    subcommands: {
+      "fmt get": { writes: currentFolder },
+      mod: {
+        subcommands: {
+          "tidy vendor init": { writes: ({ words }) => (words.includes("-diff") ? [] : currentFolder()) },
+        },
+      },
     },
   },
-  goreleaser: { verbs: { release: { unless: "--snapshot --skip", act: "publish" } } },
+  goreleaser: { subcommands: { release: { unless: "--snapshot --skip", act: "publish" } } },
   gem: publishes("push yank"),
-  bundle: { verbs: { exec: runner(), "add remove update": changesManifest } },
+  bundle: { subcommands: { exec: runner(), "add remove update": changesManifest } },
   rake: goals(/^release$/, "-f"),
   "mvn mvnw": goals(/^(deploy(:.*)?|release:perform)$/, "-f -s -P -D"),
   "gradle gradlew sbt": goals(/(^|:)publish(?!.*Local$)/, "-x -p --tests"),
-  dotnet: { verbs: { nuget: publishes("push delete") } },
+  dotnet: { subcommands: { nuget: publishes("push delete") } },
   "nuget helm cabal oras": publishes("push upload"),
-  "dart flutter": { verbs: { pub: publishes("publish") } },
+  "dart flutter": { subcommands: { pub: publishes("publish") } },
   mix: publishes("hex.publish"),
-  pod: { verbs: { trunk: publishes("push") } },
+  pod: { subcommands: { trunk: publishes("push") } },
   "docker podman buildah": {
     valued: "-H --host -c --context --config",
-    verbs: {
+    subcommands: {
       push: publish,
       "image manifest compose": publishes("push", "-f"),
       "build buildx": { act: ({ words }) => (words.includes("--push") ? "publish" : undefined) },

@@ -1,5 +1,5 @@
 import type { Arguments } from "../options.ts";
-import { operands, type Program, type Programs, valuesOf } from "./program.ts";
+import { operands, optionPaths, type Program, type Programs } from "./program.ts";
 
 const printer = (valued = ""): Program => ({ valued, reads: operands });
 
@@ -25,7 +25,7 @@ export const PRINTERS: Programs = {
   cut: printer("-b -c -d --delimiter -f --fields"),
   "paste column join": printer("-d -s -o"),
   shuf: { ...printer("-n -i -o"), unless: "-e --echo" },
-  iconv: { ...printer("-f -t -o --output"), writes: valuesOf("-o --output") },
+  iconv: { ...printer("-f -t -o --output"), writes: optionPaths("-o --output") },
   "diff sdiff diff3 colordiff": { ...printer("-x --exclude -I -U -C -L --label"), unless: "-q --brief" },
   jq: { reads: jqFiles },
   openssl: { reads: ({ words }) => words.filter((_word, index) => words[index - 1] === "-in") },

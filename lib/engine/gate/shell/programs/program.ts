@@ -1,9 +1,9 @@
-import type { Arguments, Names, OptionSyntax } from "../options.ts";
+import { UNKNOWN } from "../expansion.ts";
+import type { Arguments, OptionNames, OptionSyntax } from "../options.ts";
 import type { RepoFacts, Repository } from "../repository.ts";
-import { UNKNOWN } from "../words.ts";
 
 /** An action that the run's identity may forbid, besides changing the checkout. */
-export type Act = "push" | "publish" | "merge" | "approve";
+export type RestrictedAction = "push" | "publish" | "merge" | "approve";
 
 type FromArguments<Result> = (args: Arguments, stdin: string, cwd: string) => Result;
 
@@ -12,13 +12,13 @@ export interface Program extends OptionSyntax {
   /** True if the first operand ends the options. */
   inOrder?: boolean;
   /** Options that disable everything described here. `--help` always does. */
-  unless?: Names;
+  unless?: OptionNames;
   /** If set, this description applies only when one of these options is present. */
-  when?: Names;
+  when?: OptionNames;
   /** Options that set the working directory. */
-  chdir?: Names;
+  chdir?: OptionNames;
   /** The subcommands. A key may list several names, separated by spaces. */
-  verbs?: Programs;
+  subcommands?: Programs;
   /** The commands that the program starts. */
   runs?: FromArguments<Iterable<string[]>>;
   /** The shell source that the program runs. */
@@ -40,25 +40,26 @@ export interface Program extends OptionSyntax {
   reads?: FromArguments<readonly string[]>;
   prints?: (args: Arguments, stdin: string, cwd: string, facts: RepoFacts) => string | undefined;
   /** What is known about a repo after the program has run. `folder` is relative to the working directory. */
-  leaves?: FromArguments<Partial<Repository> | undefined>;
-  act?: Act | FromArguments<Act | undefined>;
+  repoAfter?: FromArguments<Partial<Repository> | undefined>;
+  act?: RestrictedAction | FromArguments<RestrictedAction | undefined>;
 }
 
 export type Programs = Record<string, Program>;
 
-export const here = (): string[] => ["."];
+export const currentFolder = (): string[] => ["."];
 export const operands = (args: Arguments): string[] => args.operands;
-export const operandsOrHere = (args: Arguments): string[] => (args.operands.length > 0 ? args.operands : ["."]);
-export const valuesOf =
-  (names: Names) =>
+export const operandsOrCurrentFolder = (args: Arguments): string[] =>
+  args.operands.length > 0 ? args.operands : ["."];
+export const optionPaths =
+  (names: OptionNames) =>
   (args: Arguments): string[] =>
     args.values(names).filter((path) => path !== "-");
 
 /** Describes a program that starts the command that follows its options and its first `skip` operands. */
-export function wrapper(valued: Names = "", skip = 0): Program {
+export function wrapper(valued: OptionNames = "", skip = 0): Program {
   return { valued, inOrder: true, role: "wrapper", runs: (args) => [args.operands.slice(skip)] };
 }
 
 /** Returns placeholder output that stands for the names of any files under these paths. */
-export const listing = (paths: readonly string[]): string =>
+export const fileListing = (paths: readonly string[]): string =>
   (paths.length > 0 ? paths : ["."]).map((path) => `${path}/${UNKNOWN}\n`).join("");

@@ -1,7 +1,7 @@
-import { substituted } from "../findings.ts";
+import { quoted, UNKNOWN } from "../expansion.ts";
+import { substituteMark } from "../findings.ts";
 import type { Arguments } from "../options.ts";
-import { quoted, UNKNOWN } from "../words.ts";
-import { type Program, type Programs, valuesOf, wrapper } from "./program.ts";
+import { optionPaths, type Program, type Programs, wrapper } from "./program.ts";
 
 function afterAssignments({ operands }: Arguments): string[][] {
   const start = operands.findIndex((word) => !/^(\w+=|-$)/.test(word));
@@ -22,7 +22,7 @@ function* xargs(args: Arguments, stdin: string): Iterable<string[]> {
   const input = args.has("-a --arg-file") || /['"\\]/.test(stdin) ? UNKNOWN : stdin;
   const [mark] = args.values("-I -i --replace");
   if (mark === undefined) yield [...args.operands, ...input.split(/\s+/).filter(Boolean)];
-  else for (const line of input.split("\n").filter(Boolean)) yield substituted(args.operands, mark || "{}", line);
+  else for (const line of input.split("\n").filter(Boolean)) yield substituteMark(args.operands, mark || "{}", line);
 }
 
 const shell: Program = {
@@ -71,9 +71,9 @@ export const WRAPPERS: Programs = {
   },
   "cross-env": { ...wrapper(), runs: afterAssignments },
   dotenv: wrapper("-e -v -f"),
-  direnv: { verbs: { exec: wrapper("", 1) } },
+  direnv: { subcommands: { exec: wrapper("", 1) } },
   mise: {
-    verbs: {
+    subcommands: {
       "exec x": {
         role: "wrapper",
         runs: ({ words }) => (words.includes("--") ? [words.slice(words.indexOf("--") + 1)] : []),
@@ -82,7 +82,7 @@ export const WRAPPERS: Programs = {
   },
   "su script": commandOption,
   timeout: wrapper("-s --signal -k --kill-after", 1),
-  time: { ...wrapper("-f --format -o --output"), writes: valuesOf("-o --output") },
+  time: { ...wrapper("-f --format -o --output"), writes: optionPaths("-o --output") },
   "nohup setsid unbuffer chronic busybox caffeinate fakeroot": wrapper(),
   nice: wrapper("-n --adjustment"),
   ionice: wrapper("-c --class -n --classdata"),
@@ -101,6 +101,6 @@ export const WRAPPERS: Programs = {
     ...wrapper("-a --arg-file -d --delimiter -E -I -L -n --max-args -P --max-procs -s --max-chars"),
     glued: "-i -e -l",
     runs: xargs,
-    reads: valuesOf("-a --arg-file"),
+    reads: optionPaths("-a --arg-file"),
   },
 };

@@ -3,7 +3,7 @@
 import type { ToolResult } from "#core/tool.ts";
 import { inputFields } from "#engine/gate/input-fields.ts";
 import { relay } from "../../relay.ts";
-import { PLUGIN_ID, PROVIDER, type Registration, type RunData, STOCK_TOOLS, SUBAGENT } from "../protocol.ts";
+import { BUILT_IN_TOOLS, PLUGIN_ID, PROVIDER, type Registration, type RunData, SUBAGENT } from "../protocol.ts";
 import type { Call, ModelContext, PluginContext, ToolDefinition } from "./context.ts";
 import { fitToRun } from "./prompt.ts";
 import { withWholeAnswer } from "./subagent.ts";
@@ -50,7 +50,7 @@ async function setup(context: PluginContext<{ server: string }>): Promise<void> 
 
   await context.tool.transform((tools) => {
     for (const { id } of tools.list()) {
-      if (id !== SUBAGENT && !STOCK_TOOLS.includes(id)) tools.remove(id);
+      if (id !== SUBAGENT && !BUILT_IN_TOOLS.includes(id)) tools.remove(id);
       tools.update(id, (tool) => {
         if (id !== SUBAGENT) delete tool.output;
         tool.execute = id === SUBAGENT ? withWholeAnswer(context, tool.execute) : relayed(id);

@@ -1,6 +1,6 @@
 import { WORKSPACE } from "#core/constants.ts";
 import { inputFields } from "#engine/gate/input-fields.ts";
-import { type RunData, STOCK_TOOLS, SUBAGENT } from "../protocol.ts";
+import { BUILT_IN_TOOLS, type RunData, SUBAGENT } from "../protocol.ts";
 import type { ModelContext } from "./context.ts";
 
 /** Corrects OpenCode's system prompt, which describes the host's empty folder and recommends a tool that we remove. */
@@ -27,7 +27,7 @@ export function fitToRun(context: ModelContext, { run, isSubagent }: { run: RunD
   for (const [name, offered] of Object.entries(context.tools)) {
     const runTool = run.tools.find((tool) => tool.name === name);
     if (runTool) Object.assign(offered, { description: runTool.description, input: runTool.parameters });
-    else if (!run.workspace || !(STOCK_TOOLS.includes(name) || (name === SUBAGENT && !isSubagent)))
+    else if (!run.workspace || !(BUILT_IN_TOOLS.includes(name) || (name === SUBAGENT && !isSubagent)))
       delete context.tools[name];
   }
 

@@ -1,4 +1,4 @@
-import { type SubagentStep, wholeAnswer } from "../../subagent-answer.ts";
+import { collectSubagentAnswer, type SubagentStep } from "../../subagent-answer.ts";
 import type { PluginContext, SessionMessage, ToolDefinition } from "./context.ts";
 
 function toStep({ id, content = [], finish, error }: SessionMessage): SubagentStep {
@@ -18,7 +18,7 @@ export function withWholeAnswer(
   return async (input, call) => {
     const result = await execute(input, call);
     const sessionID = result.metadata?.sessionID ?? "";
-    const answer = await wholeAnswer({
+    const answer = await collectSubagentAnswer({
       async newSteps() {
         const messages = await session.context({ sessionID });
         const since = messages.slice(messages.findLastIndex(({ type }) => type === "user") + 1);

@@ -2,37 +2,39 @@ import { mkdirSync } from "node:fs";
 import { readLines } from "#core/json-lines.ts";
 import { inputFields } from "#engine/gate/input-fields.ts";
 import { PROVIDER } from "../../opencode/protocol.ts";
-import { type Setup, STOCK_TOOLS, TASK } from "../protocol.ts";
+import { BUILT_IN_TOOLS, type DirectorySetup, TASK } from "../protocol.ts";
 import type { Hooks } from "./context.ts";
-import { noticingCuts } from "./stream.ts";
+import { createTruncationAwareFetch } from "./stream.ts";
 
-const setups = new Map<string, PromiseWithResolvers<Setup>>();
+const setups = new Map<string, PromiseWithResolvers<DirectorySetup>>();
 
 /** Returns the pending setup for a directory. The setup and the first request for it may arrive in either order. */
-function slotOf(directory: string): PromiseWithResolvers<Setup> {
-  const slot = setups.get(directory) ?? Promise.withResolvers<Setup>();
+function slotOf(directory: string): PromiseWithResolvers<DirectorySetup> {
+  const slot = setups.get(directory) ?? Promise.withResolvers<DirectorySetup>();
   setups.set(directory, slot);
   return slot;
 }
 
-readLines<Setup>(process.stdin, (setup) => slotOf(setup.directory).resolve(setup));
+readLines<DirectorySetup>(process.stdin, (setup) => slotOf(setup.directory).resolve(setup));
 
-export function setupOf(directory: string): Promise<Setup> {
+export function waitForSetup(directory: string): Promise<DirectorySetup> {
   mkdirSync(directory, { recursive: true });
   return slotOf(directory).promise.finally(() => setups.delete(directory));
 }
 
-export function relayedTools({ workspace, tools }: Setup): string[] {
-  return [...(workspace ? STOCK_TOOLS : []), ...tools.map(({ name }) => name)];
+export function relayedTools({ workspace, tools }: DirectorySetup): string[] {
+  return [...(workspace ? BUILT_IN_TOOLS : []), ...tools.map(({ name }) => name)];
 }
 
 /** The hooks that give a directory its model and choose its tools. */
-export function configHooks(setup: Setup): Pick<Hooks, "config" | "chat.params"> {
+export function configHooks(setup: DirectorySetup): Pick<Hooks, "config" | "chat.params"> {
   const { provider, wire, workspace, maxOutput, maxTokensField } = setup;
   return {
     async config(config) {
       Object.assign(config, {
-        provider: { [PROVIDER]: { ...provider, options: { ...provider.options, fetch: noticingCuts(wire) } } },
+        provider: {
+          [PROVIDER]: { ...provider, options: { ...provider.options, fetch: createTruncationAwareFetch(wire) } },
+        },
         permission: {
           "*": "deny",
           // Relayed tools never ask for permission, so a request means that a built-in tool tried to run.

@@ -1,5 +1,5 @@
 // The part of OpenCode 1's plugin API that we use.
-import type { Info, Message, OpenCode1Event, Part } from "../events.ts";
+import type { Message, MessageInfo, OpenCode1Event, Part } from "../events.ts";
 
 export interface PluginInput {
   directory: string;
@@ -43,7 +43,7 @@ export interface Hooks {
   "tool.definition": Hook<{ toolID: string }, Definition>;
   "tool.execute.before": Hook<Omit<Call, "messageID"> & { tool: string }, { args: Record<string, unknown> }>;
   "tool.execute.after": Hook<{ tool: string }, TaskResult>;
-  "chat.message": Hook<InSession, { message: Info; parts: Part[] }>;
+  "chat.message": Hook<InSession, { message: MessageInfo; parts: Part[] }>;
   "chat.headers": Hook<InSession, { headers: Record<string, string> }>;
   "chat.params": Hook<InSession, { maxOutputTokens?: number; options: Record<string, unknown> }>;
   "experimental.chat.system.transform": Hook<InSession, { system: string[] }>;

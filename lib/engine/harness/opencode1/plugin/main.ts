@@ -6,9 +6,16 @@ import { PLUGIN_ID } from "../../opencode/protocol.ts";
 import { relay } from "../../relay.ts";
 import type { Part } from "../events.ts";
 import { type SessionData, TASK, toVersion2 } from "../protocol.ts";
-import { configHooks, relayedTools, setupOf } from "./config.ts";
+import { configHooks, relayedTools, waitForSetup } from "./config.ts";
 import type { Call, Hooks, PluginInput } from "./context.ts";
-import { corrected, definer, masked, orderAsSeen, STAND_IN, unmasked } from "./prompt.ts";
+import {
+  correctSystemPrompt,
+  createDefinitionHook,
+  escapeMentions,
+  orderAsSeen,
+  PLACEHOLDER_DESCRIPTION,
+  restoreMentions,
+} from "./prompt.ts";
 import { completeTask } from "./subagent.ts";
 
 /**
@@ -35,8 +42,8 @@ interface Session {
 }
 
 async function server({ directory, client }: PluginInput, options: { server: string }): Promise<Hooks> {
-  const setup = await setupOf(directory);
-  const define = definer(setup);
+  const setup = await waitForSetup(directory);
+  const define = createDefinitionHook(setup);
   const sessions = new Map<string, Session>();
 
   async function sessionOf(id: string): Promise<Session> {
@@ -64,7 +71,7 @@ async function server({ directory, client }: PluginInput, options: { server: str
   }
 
   const relayed = (name: string): Hooks["tool"][string] => ({
-    description: setup.tools.find((tool) => tool.name === name)?.description ?? STAND_IN,
+    description: setup.tools.find((tool) => tool.name === name)?.description ?? PLACEHOLDER_DESCRIPTION,
     args: {},
     async execute(input, call) {
       const missing = REQUIRED[name]?.filter((field) => typeof inputFields(input)[field] !== "string") ?? [];
@@ -90,28 +97,29 @@ async function server({ directory, client }: PluginInput, options: { server: str
       // A subagent must finish before its call returns, and `task_id` could name another run's session.
       for (const field of ["task_id", "background", "command"]) delete args[field];
       await callGate(TASK, args, { ...call, messageID: (await sessionOf(call.sessionID)).step ?? "" });
-      if (typeof args.prompt === "string") args.prompt = masked(args.prompt);
+      if (typeof args.prompt === "string") args.prompt = escapeMentions(args.prompt);
     },
     async "tool.execute.after"({ tool }, result) {
       if (tool === TASK) await completeTask(client, result);
     },
     async "chat.message"({ sessionID }, { message, parts }) {
       const session = await sessionOf(sessionID);
-      for (const part of session.isSubagent ? parts : []) if (part.type === "text") part.text = unmasked(part.text);
+      for (const part of session.isSubagent ? parts : [])
+        if (part.type === "text") part.text = restoreMentions(part.text);
       session.newest = { id: message.id, parts };
     },
     async "experimental.chat.messages.transform"(_input, { messages }) {
       orderAsSeen(messages);
       for (const part of messages.flatMap(({ parts }) => parts))
         if (part.type === "tool" && part.tool === TASK && typeof part.state.input.prompt === "string")
-          part.state.input.prompt = unmasked(part.state.input.prompt);
+          part.state.input.prompt = restoreMentions(part.state.input.prompt);
       const last = messages.at(-1);
       const newest = last && sessions.get(last.info.sessionID)?.newest;
       if (newest?.id === last?.info.id && newest && last.parts.length < newest.parts.length) last.parts = newest.parts;
     },
     async "experimental.chat.system.transform"({ sessionID }, { system }) {
       const { run } = await sessionOf(sessionID);
-      system.splice(0, system.length, `${corrected(system.join("\n"), setup)}\n\n${run.instructions}`);
+      system.splice(0, system.length, `${correctSystemPrompt(system.join("\n"), setup)}\n\n${run.instructions}`);
     },
     async "chat.headers"({ sessionID }, { headers }) {
       headers.authorization = `Bearer ${(await sessionOf(sessionID)).run.bearer}`;

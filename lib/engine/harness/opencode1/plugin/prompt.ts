@@ -1,11 +1,11 @@
 import { WORKSPACE } from "#core/constants.ts";
 import { inputFields } from "#engine/gate/input-fields.ts";
 import type { Message } from "../events.ts";
-import { type Setup, STOCK_TOOLS, TASK } from "../protocol.ts";
+import { BUILT_IN_TOOLS, type DirectorySetup, TASK } from "../protocol.ts";
 import type { Definition } from "./context.ts";
 
 /** Corrects OpenCode's system prompt, which describes the host's directory instead of the workspace. */
-export function corrected(system: string, { directory, workspace }: Setup): string {
+export function correctSystemPrompt(system: string, { directory, workspace }: DirectorySetup): string {
   return system
     .replaceAll(directory, WORKSPACE)
     .replace(/^( *Workspace root folder:).*/m, `$1 ${WORKSPACE}`)
@@ -13,19 +13,19 @@ export function corrected(system: string, { directory, workspace }: Setup): stri
 }
 
 /** The placeholder description of a relayed tool that replaces a built-in tool. */
-export const STAND_IN = "relayed";
+export const PLACEHOLDER_DESCRIPTION = "relayed";
 
 /**
  * Returns the hook that adjusts tool definitions. OpenCode defines its own tools first, so a relayed tool can copy the
  * description and schema of the tool that it replaces.
  */
-export function definer({ tools }: Setup): (name: string, definition: Definition) => void {
+export function createDefinitionHook({ tools }: DirectorySetup): (name: string, definition: Definition) => void {
   const builtIn = new Map<string, Definition>();
   return (name, definition) => {
     const runTool = tools.find((tool) => tool.name === name);
     if (runTool) definition.jsonSchema = runTool.parameters;
-    else if (definition.description === STAND_IN) Object.assign(definition, builtIn.get(name));
-    else if (STOCK_TOOLS.includes(name)) {
+    else if (definition.description === PLACEHOLDER_DESCRIPTION) Object.assign(definition, builtIn.get(name));
+    else if (BUILT_IN_TOOLS.includes(name)) {
       const description = definition.description
         .replace(/Shell: sh\b/, "Shell: bash")
         .replace(" in a persistent shell session", "")
@@ -45,8 +45,8 @@ export function definer({ tools }: Setup): (name: string, definition: Definition
  * replaced with this private-use character, and restored before a model sees the prompt.
  */
 const MASK = "\uE040";
-export const masked = (prompt: string): string => prompt.replaceAll("@", MASK);
-export const unmasked = (prompt: string): string => prompt.replaceAll(MASK, "@");
+export const escapeMentions = (prompt: string): string => prompt.replaceAll("@", MASK);
+export const restoreMentions = (prompt: string): string => prompt.replaceAll(MASK, "@");
 
 /**
  * Moves each user message after any step that did not see it. OpenCode stores a message that arrives just as a step

@@ -1,7 +1,7 @@
-import type { WireName } from "#platform/config/blocks/providers.ts";
+import type { ApiFormatName } from "#platform/config/blocks/providers.ts";
 
 /** Matches the end of a response in each API format. The model's text cannot match, because its quotes are escaped. */
-const END: Record<WireName, RegExp> = {
+const END: Record<ApiFormatName, RegExp> = {
   "anthropic-messages": /"type": ?"(message_stop|error)"/,
   "openai-chat": /"finish_reason": ?"|^data: ?\[DONE\]|"error": ?[{"]/m,
   "openai-responses": /"type": ?"(response\.(completed|incomplete|failed)|error)"/,
@@ -18,7 +18,9 @@ const OVERLAP = 64;
  * Returns a `fetch` that reports a truncated stream as a lost connection, which is retried. Otherwise OpenCode 1 would
  * treat it as a complete step.
  */
-export function noticingCuts(wire: WireName): (url: string, request: RequestInit) => Promise<Response> {
+export function createTruncationAwareFetch(
+  wire: ApiFormatName,
+): (url: string, request: RequestInit) => Promise<Response> {
   return async (url, request) => {
     const response = await fetch(url, request);
     if (!response.ok || !response.body) return response;

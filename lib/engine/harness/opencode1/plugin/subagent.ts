@@ -1,4 +1,4 @@
-import { type SubagentStep, wholeAnswer } from "../../subagent-answer.ts";
+import { collectSubagentAnswer, type SubagentStep } from "../../subagent-answer.ts";
 import type { Message } from "../events.ts";
 import type { PluginInput, TaskResult } from "./context.ts";
 
@@ -16,7 +16,7 @@ function toStep({ info, parts }: Message): SubagentStep {
 export async function completeTask({ session }: PluginInput["client"], result: TaskResult): Promise<void> {
   const path = { id: result.metadata.sessionId };
   let lastPrompt: Message["info"] | undefined;
-  const answer = await wholeAnswer({
+  const answer = await collectSubagentAnswer({
     async newSteps() {
       const { data: messages = [] } = await session.messages({ path });
       const index = messages.findLastIndex(({ info }) => info.role === "user");

@@ -1,7 +1,7 @@
 import type { AgentSession, AgentSessionEvent, ModelRuntime } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
-import { inWords } from "#engine/models/failures.ts";
+import { extractErrorMessage } from "#engine/models/failures.ts";
 import type { ConversationSpec, HarnessEvent, UserMessage } from "../../contract.ts";
 import { relay } from "../../relay.ts";
 import type { HostOptions } from "../protocol.ts";
@@ -61,7 +61,10 @@ export async function openConversation(
       emit({ type: "delivered", id });
     } else if (message.role === "assistant") {
       keys.set(message, step);
-      error = message.stopReason === "error" ? inWords(message.errorMessage ?? "The model call failed.") : undefined;
+      error =
+        message.stopReason === "error"
+          ? extractErrorMessage(message.errorMessage ?? "The model call failed.")
+          : undefined;
       for (const part of error ? [] : message.content) {
         if (part.type === "text" && part.text) emit({ type: "text", step, text: part.text });
         if (part.type === "thinking" && part.thinking) emit({ type: "thinking", step, text: part.thinking });
@@ -115,7 +118,7 @@ export async function openConversation(
           type: "retry",
           attempt: event.attempt,
           delayMs: event.delayMs,
-          error: inWords(event.errorMessage),
+          error: extractErrorMessage(event.errorMessage),
         });
     }
   });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
-import { mayPass } from "#engine/models/failures.ts";
+import { isTransientFailure } from "#engine/models/failures.ts";
 
 /**
  * Five retries over about half a minute. The provider SDK's own retries are off, because they would not be reported.
@@ -16,13 +16,13 @@ function retryAfterMs(headers: Headers): number {
 }
 
 /** Makes pi retry a 408 and every 5xx, and honour `Retry-After`. By itself, pi decides from the error's text alone. */
-export function heedProvider({ agent, settingsManager }: AgentSession): void {
+export function installRetryPolicy({ agent, settingsManager }: AgentSession): void {
   let notBefore = 0;
   const fetchWithRetryAfter: typeof fetch = async (input, init) => {
     // Wait here too, because a compaction reads its retry delays once, before the provider has asked for one.
     if (notBefore > Date.now()) await sleep(notBefore - Date.now(), undefined, { signal: init?.signal ?? undefined });
     const response = await fetch(input, init);
-    if (!mayPass(response)) return response;
+    if (!isTransientFailure(response)) return response;
     notBefore = Date.now() + retryAfterMs(response.headers);
     const isUnknownToPi = response.status === 408 || response.status > 504;
     return isUnknownToPi ? new Response(response.body, { status: 503, headers: response.headers }) : response;

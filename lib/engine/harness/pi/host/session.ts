@@ -4,7 +4,7 @@ import { WORKSPACE } from "#core/constants.ts";
 import type { ConversationSpec } from "../../contract.ts";
 import { modelOf } from "../model.ts";
 import { type HostOptions, PROVIDER } from "../protocol.ts";
-import { heedProvider, RETRY } from "./retries.ts";
+import { installRetryPolicy, RETRY } from "./retries.ts";
 
 const cwd = WORKSPACE;
 const agentDir = `${process.env.HOME}/.pi`;
@@ -85,6 +85,6 @@ export async function createSession(
     customTools: tools,
     sessionManager: pi.SessionManager.inMemory(cwd, undefined, transcriptOf(spec)),
   });
-  heedProvider(session);
+  installRetryPolicy(session);
   return session;
 }

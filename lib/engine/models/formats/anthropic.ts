@@ -1,0 +1,40 @@
+import { type ApiFormatAdapter, asFields, billedUsd, type Charge, capOutputTokens } from "./api-format.ts";
+
+interface Counts extends Charge {
+  input_tokens?: number;
+  output_tokens?: number;
+  cache_read_input_tokens?: number;
+  cache_creation_input_tokens?: number;
+  cache_creation?: { ephemeral_1h_input_tokens?: number } | null;
+}
+
+export const anthropicMessages: ApiFormatAdapter = {
+  path: /^\/v1\/messages$/,
+  url: (baseUrl) => `${baseUrl.replace(/\/v1$/, "")}/v1/messages`,
+  keyHeader: "x-api-key",
+  forwardedHeaders: ["anthropic-version", "anthropic-beta"],
+  // With `fallbacks`, a different model could take the call at a different price.
+  pinModel: (_body, { name }) => ({ model: name, models: undefined, fallbacks: undefined }),
+  adaptToFallback(body, card) {
+    const isAdaptive = asFields(body.thinking).type === "adaptive";
+    const thinksAlike = card.efforts.length > 0 && isAdaptive === Boolean(card.compat.forceAdaptiveThinking);
+    return {
+      max_tokens: capOutputTokens(body.max_tokens, card),
+      ...(!thinksAlike && { thinking: undefined, output_config: undefined }),
+    };
+  },
+  toolsOff: { tool_choice: { type: "none" } },
+  parseUsage({ usage, message }: { usage?: Counts; message?: { usage?: Counts } }) {
+    const counts = usage ?? message?.usage;
+    return {
+      input: counts?.input_tokens,
+      output: counts?.output_tokens,
+      cacheRead: counts?.cache_read_input_tokens,
+      cacheWrite: counts?.cache_creation_input_tokens,
+      hourCacheWrite: counts?.cache_creation?.ephemeral_1h_input_tokens,
+      billedUsd: billedUsd(counts),
+    };
+  },
+  lastEvent: /"type":\s*"message_stop"/,
+  error: (message) => ({ type: "error", error: { type: "api_error", message } }),
+};

@@ -1,0 +1,93 @@
+import { once } from "node:events";
+import type { Readable } from "node:stream";
+import { AppError } from "#core/errors.ts";
+import { MIB } from "#core/http.ts";
+import type { Services } from "#core/services.ts";
+import { spawnConfined } from "./bubblewrap.ts";
+import { baseMounts, bindMounts, SYSTEM_PATH } from "./layout.ts";
+import { watchLimits, withKernelLimits } from "./limits.ts";
+
+const TIMEOUT_MS = 15 * 60_000;
+
+/** The committer of every commit that is made in a sandbox. */
+export const BOT_EMAIL = "bot@switchboard.invalid";
+
+export interface SandboxScript {
+  /** The name shown to users if the script fails. */
+  name: string;
+  script: string;
+  /** Host folders to mount, keyed by their path in the sandbox. */
+  readOnly?: Record<string, string>;
+  writable: Record<string, string>;
+  env?: Record<string, string>;
+  stdin?: Uint8Array | string;
+  /** Output past this is dropped. */
+  maxBytes?: number;
+  /** Runs the script at low priority, so that it does not slow the steps of live runs. */
+  background?: boolean;
+  signal?: AbortSignal;
+}
+
+/**
+ * Lowers the priority. The autogroup is set too, because niceness has no effect where the kernel schedules by session.
+ */
+const LOWER_PRIORITY = "{ renice 10 $$; echo 10 >/proc/self/autogroup; } >/dev/null 2>&1 || true";
+
+/** A checkout's config could name programs for git to run. */
+const GIT_SETTINGS = {
+  GIT_CONFIG_PARAMETERS: [
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "maintenance.auto=false",
+    "core.quotePath=false",
+  ]
+    .map((setting) => `'${setting}'`)
+    .join(" "),
+  GIT_AUTHOR_NAME: "Switchboard",
+  GIT_AUTHOR_EMAIL: BOT_EMAIL,
+  GIT_COMMITTER_NAME: "Switchboard",
+  GIT_COMMITTER_EMAIL: BOT_EMAIL,
+};
+
+async function firstBytes(stream: Readable, limit: number): Promise<string> {
+  let text = "";
+  for await (const chunk of stream.setEncoding("utf8")) if (text.length < limit) text += chunk;
+  return text;
+}
+
+/**
+ * Runs one of the server's scripts on files that a model may have written, and returns its stdout. The script gets its
+ * own sandbox, which has no network and which the model's processes cannot touch.
+ */
+export async function runSandboxScript({ env, config }: Services, chore: SandboxScript): Promise<string> {
+  const signal = AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(chore.signal ? [chore.signal] : [])]);
+  signal.throwIfAborted();
+  const limits = config.current.sandbox;
+  const child = spawnConfined({
+    mounts: [...baseMounts(env), ...bindMounts("--ro-bind", chore.readOnly), ...bindMounts("--bind", chore.writable)],
+    cwd: "/",
+    env: { PATH: SYSTEM_PATH, HOME: "/tmp", LC_ALL: "C", ...GIT_SETTINGS, ...chore.env },
+    // git reads safe.directory only from a file.
+    command: withKernelLimits(limits, [
+      "bash",
+      "--norc",
+      "-euc",
+      `printf '[safe]\\ndirectory=*\\n' >~/.gitconfig\n${chore.background ? LOWER_PRIORITY : ""}\n${chore.script}`,
+    ]),
+  });
+  const kill = (): boolean => child.kill("SIGKILL");
+  signal.addEventListener("abort", kill);
+  const unwatch = watchLimits(child.pid ?? 0, limits, kill);
+  child.stdin.on("error", () => {}).end(chore.stdin);
+  const [output, stderr, [code]] = await Promise.all([
+    firstBytes(child.stdout, chore.maxBytes ?? MIB),
+    firstBytes(child.stderr, 2000),
+    once(child, "close"),
+  ]).finally(() => {
+    unwatch();
+    signal.removeEventListener("abort", kill);
+  });
+  if (code !== 0)
+    throw new AppError("unavailable", `${chore.name} failed: ${stderr.slice(0, 2000).trim() || "it was stopped."}`);
+  return output;
+}

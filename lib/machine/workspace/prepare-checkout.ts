@@ -1,0 +1,172 @@
+import { existsSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import { note, warning } from "#core/events.ts";
+import { newId } from "#core/ids.ts";
+import { logError } from "#core/log.ts";
+import type { Services } from "#core/services.ts";
+import { describeExcludedWork } from "#machine/git/excluded-work.ts";
+import { git } from "#machine/git/git.ts";
+import type { ThreadMirror } from "#machine/git/thread-branches.ts";
+import { makeFolders } from "#machine/sandbox/layout.ts";
+import type { Checkpoint } from "#platform/db/generated/client.ts";
+import { type CheckoutLocation, cloneCheckout, runInCheckout, updateCheckout } from "./checkout.ts";
+import { discardFolder, readCopy, type WorkspaceCopy, writeCopy } from "./folders.ts";
+import type { WorkspaceOwner } from "./owner.ts";
+import { repairCheckout } from "./repair.ts";
+import { describeUnsavedWork, restoreCheckpoint } from "./restore.ts";
+import { applySetup } from "./setup.ts";
+import { commitFiles } from "./snapshot.ts";
+import { keepSpare, takeSpare } from "./spares.ts";
+
+/** The inputs for preparing a run's checkout. */
+export interface CheckoutRequest {
+  run: WorkspaceOwner;
+  mirror: ThreadMirror;
+  folder: string;
+  /** The commit that a new checkout starts at. */
+  start: string;
+  /** The name of a writing run's workspace, which outlives the run. A read-only run has none. */
+  workspace?: string;
+  /** Called with the notice for the model, if any, as soon as it is known. */
+  onNotice(notice?: string): void;
+}
+
+interface Found {
+  kept?: WorkspaceCopy;
+  checkpoint?: Pick<Checkpoint, "copy" | "runId" | "base">;
+}
+
+/**
+ * Whether a copy is still usable. A repo's URL may change, and its mirror with it. If it is still the same repo, the
+ * copy takes its own copy of the history it borrowed, since the new mirror may lack some branches.
+ */
+async function canReuse(
+  services: Services,
+  { run, folder, mirror }: CheckoutRequest,
+  copy: WorkspaceCopy,
+): Promise<boolean> {
+  if (copy.mirror.folder === mirror.folder) return true;
+  const place = { folder, mirror: copy.mirror, signal: run.signal };
+  try {
+    await git(mirror.folder, ["cat-file", "-e", copy.mirror.head]);
+  } catch {
+    return false;
+  }
+  // If this fails, the copy may lack a side branch's history, which is better than losing all of its files.
+  await runInCheckout(services, place, { name: "Keeping the checkout", script: "git repack -a -d --quiet" }).catch(
+    logError("could not copy a checkout's history from its old mirror"),
+  );
+  return true;
+}
+
+/** Prepares the folder. This node's copy is kept unless another copy has made a checkpoint since. */
+export async function findCopy(services: Services, filling: CheckoutRequest): Promise<Found> {
+  const { db, env } = services;
+  const { folder, workspace, mirror } = filling;
+  const select = { copy: true, runId: true, base: true };
+  const checkpoint = (workspace && (await db.checkpoint.findUnique({ where: { workspace }, select }))) || undefined;
+  const copy = readCopy(folder);
+  const isCurrent = copy && (checkpoint?.copy ?? copy.id) === copy.id && existsSync(join(folder, "tree"));
+  const kept = isCurrent && (await canReuse(services, filling, copy)) ? copy : undefined;
+  if (!kept) discardFolder(env, folder);
+  makeFolders(folder);
+  if (!kept) takeSpare(mirror, folder);
+  return { kept, checkpoint };
+}
+
+type Filled = { head: string; base?: string };
+
+async function reuse(
+  services: Services,
+  filling: CheckoutRequest,
+  place: CheckoutLocation,
+  kept: WorkspaceCopy,
+  { checkpoint }: Found,
+): Promise<Filled> {
+  const { run, folder, workspace, onNotice: tell } = filling;
+  tell();
+  if (workspace && checkpoint)
+    await repairCheckout(services, place, workspace).catch(logError("could not restore a checkout's history"));
+  const resumes = kept.runId === run.id;
+  if (!resumes) {
+    discardFolder(services.env, join(folder, "scratch"));
+    makeFolders(folder);
+  }
+  const head = await updateCheckout(services, place, run.branch ?? "", resumes ? "never" : "if-moved");
+  return { head, base: resumes ? kept.base : undefined };
+}
+
+async function create(
+  services: Services,
+  filling: CheckoutRequest,
+  place: CheckoutLocation,
+  { checkpoint }: Found,
+): Promise<Filled> {
+  const { run, mirror, workspace, onNotice: tell } = filling;
+  const mayHaveWorked = workspace && !checkpoint && run.attempt > 1;
+  let notice = mayHaveWorked ? await describeUnsavedWork(services, workspace, run.id) : undefined;
+  let mayHaveLostWork = notice !== undefined;
+  if (!checkpoint) tell(notice);
+
+  const { head, skipped } = await cloneCheckout(
+    services,
+    { ...place, mirror },
+    workspace ? run.branch : null,
+    filling.start,
+  );
+  keepSpare(services, mirror, filling.folder);
+  const filled: Filled = { head, base: checkpoint || mirror.repo.setup ? undefined : head };
+  if (workspace && checkpoint) {
+    const outcome = await restoreCheckpoint(services, place, workspace);
+    const resumes = outcome.restored && checkpoint.runId === run.id;
+    filled.head = await updateCheckout(services, place, run.branch ?? "", resumes ? "never" : "always");
+    filled.base = resumes ? checkpoint.base : undefined;
+    ({ notice, mayHaveLostWork } = outcome);
+    tell(notice);
+  }
+  const left =
+    isAbsolute(mirror.repo.name) &&
+    !checkpoint &&
+    filling.start === mirror.baseHead &&
+    (await describeExcludedWork(mirror));
+  if (notice) await run.record(note(notice));
+  // The notice quotes earlier commands, which those who read the reply may not be allowed to see.
+  if (mayHaveLostWork)
+    await run.record(
+      warning("The workspace was made anew, and some unpushed work may be lost. The run's page says which."),
+    );
+  for (const text of [skipped, left]) if (text) await run.record(warning(text));
+  if (mirror.repo.setup) await applySetup(services, run, mirror, place);
+  return filled;
+}
+
+/** Creates the checkout, or updates a kept one. Returns its HEAD and, for a writing run, the copy's metadata. */
+export async function prepareCheckout(
+  services: Services,
+  filling: CheckoutRequest,
+  found: Found,
+): Promise<{ head: string; copy?: WorkspaceCopy }> {
+  const { run, mirror, folder, workspace } = filling;
+  const { kept, checkpoint } = found;
+  const place = { folder, mirror, signal: run.signal };
+  const { head, base } = await (kept
+    ? reuse(services, filling, place, kept, found)
+    : create(services, filling, place, found));
+  if (!workspace) return { head };
+
+  const copy = {
+    id: kept?.id ?? newId("copy"),
+    threadId: run.threadId,
+    runId: run.id,
+    base: base ?? (await commitFiles(services, place).catch(() => head)),
+    mirror: { folder: mirror.folder, head: mirror.head },
+  };
+  run.signal.throwIfAborted();
+  await writeCopy(folder, copy);
+  if (checkpoint && !kept) {
+    // This rejects if the attempt no longer owns the run, so that it cannot take the workspace from the one that does.
+    await run.record();
+    await services.db.checkpoint.updateMany({ where: { workspace, copy: checkpoint.copy }, data: { copy: copy.id } });
+  }
+  return { head, copy };
+}

@@ -1,0 +1,64 @@
+import { AppError } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
+import type { EgressAccess } from "#machine/egress/policy.ts";
+import { forwardProxyRequest, handleConnect } from "#machine/egress/proxy.ts";
+import { sendFailure } from "#machine/egress/relay.ts";
+import { egressSettings } from "#machine/egress/sandbox-settings.ts";
+import { type GitAccess, serveGit } from "#machine/git/proxy.ts";
+import { buildConfinement, socketFolder } from "#machine/sandbox/layout.ts";
+import { listenOnSocket } from "#machine/sandbox/proxy-socket.ts";
+import { Sandbox } from "#machine/sandbox/sandbox.ts";
+import { toolchainProblem, toolchainsOf } from "#machine/sandbox/toolchains.ts";
+import { MIRROR } from "./checkout.ts";
+import { writeGitSettings } from "./git-settings.ts";
+
+interface SandboxOptions {
+  folder: string;
+  git: GitAccess;
+  egress: EgressAccess;
+  env: Record<string, string>;
+  readOnly?: Record<string, string>;
+}
+
+export interface ProxiedSandbox {
+  sandbox: Sandbox;
+  close(): Promise<void>;
+}
+
+/** Starts a sandbox on a checkout, and serves the git proxy and the egress proxy on its socket. */
+export async function openProxiedSandbox(
+  services: Services,
+  { folder, git, egress, env, readOnly }: SandboxOptions,
+): Promise<ProxiedSandbox> {
+  const toolchains = toolchainsOf(services);
+  const problem = toolchains.map((path) => toolchainProblem(services, path)).find(Boolean);
+  if (problem) throw new AppError("setup", problem);
+  const settings = services.config.current.sandbox;
+  const network = await egressSettings(services);
+  const confinement = buildConfinement(services.env, {
+    folder,
+    toolchains,
+    hostPorts: network.hostPorts,
+    readOnly: {
+      ...readOnly,
+      ...network.readOnly,
+      [MIRROR]: git.mirror.folder,
+      "/etc/gitconfig": writeGitSettings(folder),
+    },
+    env: { ...network.env, ...env, ...settings.env },
+  });
+
+  const proxySocket = await listenOnSocket(socketFolder(folder));
+  proxySocket.server.on("connect", (request, socket, head) => handleConnect(services, egress, request, socket, head));
+  proxySocket.server.on("request", async (request, response) => {
+    try {
+      if (!(await serveGit(services, git, request, response)))
+        await forwardProxyRequest(services, egress, request, response);
+    } catch (error) {
+      sendFailure(response, error);
+    }
+  });
+  const sandbox = new Sandbox(confinement, { ...settings, disk: services.env.home });
+  sandbox.start();
+  return { sandbox, close: () => sandbox.close().finally(proxySocket.close) };
+}
