@@ -5,8 +5,8 @@ import { describe, expect, test } from "vitest";
 import { publicCommands } from "#core/command.ts";
 import { blocksOf, PAGES, readPage } from "#e2e/support/docs.ts";
 import { ROOT } from "#e2e/support/files.ts";
+import { matchCommand } from "#features/chat/lookup.ts";
 import { parseConfig } from "#platform/config/load.ts";
-import { matchCommand } from "#surfaces/chat/lookup.ts";
 import { PROGRAMS } from "#surfaces/cli/programs.ts";
 import { FEATURES } from "./features.ts";
 

@@ -3,7 +3,7 @@
 import { AppError, exitCodeOf } from "#core/errors.ts";
 import { toAppError } from "#core/http.ts";
 import { logError } from "#core/log.ts";
-import { matchCommand } from "#surfaces/chat/lookup.ts";
+import { matchCommand } from "#features/chat/lookup.ts";
 import { wantsHelp } from "#surfaces/cli/options.ts";
 import { PROGRAMS } from "#surfaces/cli/programs.ts";
 

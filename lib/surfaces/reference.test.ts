@@ -4,10 +4,10 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { publicCommands } from "#core/command.ts";
+import { referenceGroups } from "#features/chat/reference.ts";
 import { parseConfig } from "#platform/config/load.ts";
 import { configSchema } from "#platform/config/schema.ts";
 import { FEATURES } from "#server/features.ts";
-import { referenceGroups } from "#surfaces/chat/reference.ts";
 import { TERMINAL_ONLY } from "./cli/programs.ts";
 
 const prose = (text) => text.replace(/(`[^`]*`)|[<*]/g, (match, code) => code ?? `\\${match}`);

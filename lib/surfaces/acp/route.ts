@@ -11,12 +11,12 @@ import { toPlain } from "#core/text.ts";
 import { findSuccessorOf } from "#engine/runs/follow-ups.ts";
 import { requestSchema, runId } from "#engine/runs/request.ts";
 import { getVisibleRun, type RunRow, type RunView, toView } from "#engine/runs/view.ts";
+import { handleMessage } from "#features/chat/message.ts";
 import { whileRunVisible } from "#platform/access/changes.ts";
 import { requireActor } from "#platform/access/request-actor.ts";
 import { watch } from "#platform/db/bus.ts";
 import { readEvents } from "#platform/record/read.ts";
 import { deltaTopic, runTopic } from "#platform/record/topics.ts";
-import { handleMessage } from "#surfaces/chat/message.ts";
 import { type ChildCalls, childReader } from "./children.ts";
 
 const body = z.strictObject({

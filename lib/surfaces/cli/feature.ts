@@ -3,8 +3,8 @@ import { readCommand } from "#core/command-body.ts";
 import { feature, type Route } from "#core/feature.ts";
 import { parseInput, requireWithinInputLimit } from "#core/input.ts";
 import { streamJsonLines } from "#core/streamed.ts";
+import { checkWordLimit } from "#features/chat/split-words.ts";
 import { requireActor } from "#platform/access/request-actor.ts";
-import { checkWordLimit } from "#surfaces/chat/split-words.ts";
 import { invoke, type WithContext } from "./invoke.ts";
 
 const invocation = z.object({

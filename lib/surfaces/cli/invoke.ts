@@ -3,9 +3,9 @@ import { exitCodeOf } from "#core/errors.ts";
 import type { Feature } from "#core/feature.ts";
 import { toAppError } from "#core/http.ts";
 import { lines, toPlain } from "#core/text.ts";
-import { parseArguments } from "#surfaces/chat/arguments.ts";
-import { helpFor, overview } from "#surfaces/chat/help.ts";
-import { matchCommand, unknownCommand } from "#surfaces/chat/lookup.ts";
+import { parseArguments } from "#features/chat/arguments.ts";
+import { helpFor, overview } from "#features/chat/help.ts";
+import { matchCommand, unknownCommand } from "#features/chat/lookup.ts";
 import { PROGRAMS, TERMINAL_ONLY } from "./programs.ts";
 import type { Frame, Invocation } from "./protocol.ts";
 

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { type Actor, type Context, command, hasGrant, publicCommands } from "#core/command.ts";
 import { MODES, type Mode } from "#core/constants.ts";
+import { flagsOf, inputJsonSchema } from "#features/chat/arguments.ts";
+import { typedName } from "#features/chat/lookup.ts";
 import { listVisibleRepos } from "#machine/git/repos.ts";
 import { visibleChannels } from "#platform/access/channels.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
-import { flagsOf, inputJsonSchema } from "#surfaces/chat/arguments.ts";
-import { typedName } from "#surfaces/chat/lookup.ts";
 
 export function allowedModes(actor: Actor): Mode[] {
   return MODES.filter((mode) => mode !== "bypass" || hasGrant(actor, "gate:bypass"));

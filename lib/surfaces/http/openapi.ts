@@ -1,8 +1,8 @@
 import { type Command, publicCommands } from "#core/command.ts";
 import type { Services } from "#core/services.ts";
-import { inputJsonSchema } from "#surfaces/chat/arguments.ts";
-import { summaryOf } from "#surfaces/chat/help.ts";
-import { toolName } from "#surfaces/chat/reference.ts";
+import { inputJsonSchema } from "#features/chat/arguments.ts";
+import { summaryOf } from "#features/chat/help.ts";
+import { toolName } from "#features/chat/reference.ts";
 import { packageVersion } from "./version.ts";
 
 const json = (schema: object): object => ({ content: { "application/json": { schema } } });

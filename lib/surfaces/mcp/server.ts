@@ -11,9 +11,9 @@ import { requireSimpleJson } from "#core/command-body.ts";
 import { MAX_COMMAND_BYTES, readBody, toAppError } from "#core/http.ts";
 import { logError } from "#core/log.ts";
 import { didYouMean } from "#core/suggest.ts";
-import { inputJsonSchema } from "#surfaces/chat/arguments.ts";
-import { summaryOf } from "#surfaces/chat/help.ts";
-import { toolName } from "#surfaces/chat/reference.ts";
+import { inputJsonSchema } from "#features/chat/arguments.ts";
+import { summaryOf } from "#features/chat/help.ts";
+import { toolName } from "#features/chat/reference.ts";
 import { packageVersion } from "../http/version.ts";
 
 const INSTRUCTIONS =

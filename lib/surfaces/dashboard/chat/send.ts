@@ -7,9 +7,9 @@ import { newId } from "#core/ids.ts";
 import { toStorableJson } from "#core/input.ts";
 import { spansOf, type Text } from "#core/text.ts";
 import { requestSchema } from "#engine/runs/request.ts";
+import { handleMessage } from "#features/chat/message.ts";
 import { requireActor } from "#platform/access/request-actor.ts";
 import { mask } from "#platform/record/mask.ts";
-import { handleMessage } from "#surfaces/chat/message.ts";
 
 /** The thread that received the message, or a reply that contains a credential and is therefore not stored. */
 export type SendResult = { thread: string } | { secret: Text };
