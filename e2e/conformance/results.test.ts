@@ -57,6 +57,13 @@ describe.each(UNDER_TEST)("%s", (channel) => {
     expect(question.run.deliveries).toEqual(run.deliveries);
   });
 
+  test("stashed files count as not committed, each of them once", async () => {
+    const work = bash("touch 'a b' c && git stash -qu && touch 'a b' d && git add d && git stash -q");
+    const { run, requests } = await world.play(input, work, "Done and pushed.", "");
+    expect(reminders(requests)).toEqual([expect.stringContaining("3 files not committed")]);
+    expect(run.deliveries).toMatchObject([{ commits: 0, unpushed: 0, uncommitted: 3 }]);
+  });
+
   test("a stopped run counts what it left", async () => {
     const held = heldStep("Never sent.");
     const { id } = await startScript(

@@ -24,7 +24,10 @@ cd ${WORKSPACE}
 tips=(HEAD "--exclude=$BASE" --branches)
 [ "$(git log -1 --format=%ce --ignore-missing "refs/heads/$BASE" --)" != ${BOT_EMAIL} ] || tips=(HEAD --branches)
 unpushed=$(remote for-each-ref --format='^%(objectname)' | git rev-list --count --ignore-missing "\${tips[@]}" --stdin)
-uncommitted=$(git --no-optional-locks status --porcelain --untracked-files=all | wc -l)
+changed() { git --no-optional-locks status --porcelain --untracked-files=all | cut -c4-; }
+stashed() { git stash list --format=%H | xargs -rn1 git stash show --include-untracked --name-only; }
+# Only git status quotes a name that has a space.
+uncommitted=$({ changed && stashed; } | tr -d '"' | sort -u | wc -l)
 echo "\${commits:-0} $unpushed $uncommitted $pushed"`;
 
 /** Counts what a writing run has pushed and, if `folder` is given, what exists only in its workspace. */
