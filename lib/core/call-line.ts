@@ -5,7 +5,7 @@ export function relativePath(path: string): string {
   return path.startsWith(`${WORKSPACE}/`) ? path.slice(WORKSPACE.length + 1) : path;
 }
 
-/** What a call is about, in one line: its command, its pattern or its paths. */
+/** Summarizes a tool call's input in one line: its command, its pattern or its paths. */
 export function callSubject(input: unknown): string {
   if (typeof input !== "object" || input === null) return "";
   const fields = input as Record<string, unknown>;

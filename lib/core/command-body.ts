@@ -6,15 +6,15 @@ const MAX_VALUES = 20_000;
 
 const [QUOTE, BACKSLASH, COMMA, ...BRACKETS] = new TextEncoder().encode('"\\,[{]}');
 
-/** A few megabytes of brackets parse into gigabytes, so JSON's shape is measured before it is parsed. */
+/** Rejects JSON that is too deep or has too many values. A few megabytes of brackets would parse into gigabytes. */
 export function requireSimpleJson(bytes: Uint8Array): void {
   let depth = 0;
   let values = 0;
-  let isInText = false;
+  let isInString = false;
   for (let at = 0; at < bytes.length; at++) {
     const byte = bytes[at] as number;
-    if (byte === QUOTE) isInText = !isInText;
-    else if (isInText) at += Number(byte === BACKSLASH);
+    if (byte === QUOTE) isInString = !isInString;
+    else if (isInString) at += Number(byte === BACKSLASH);
     else if (byte === COMMA || BRACKETS.includes(byte)) {
       const opens = byte === BRACKETS[0] || byte === BRACKETS[1];
       if (byte !== COMMA) depth += opens ? 1 : -1;
@@ -26,7 +26,7 @@ export function requireSimpleJson(bytes: Uint8Array): void {
   }
 }
 
-/** The JSON that a person or their program sent. */
+/** Reads and parses a command's JSON body, within the limits on its size and shape. */
 export async function readCommand(request: Request): Promise<unknown> {
   const bytes = await readBody(request, MAX_COMMAND_BYTES);
   requireSimpleJson(bytes);

@@ -13,7 +13,7 @@ export interface RepoRights {
   write: readonly string[];
   /** For someone who is not admitted: the repo that they may use in each channel, and only there. */
   inChannels: readonly { channelId: string; repo: string }[];
-  /** All the other repos. One that the person can read under another name has no identity here. */
+  /** The repos that the person may not read. `identity` is left out if they can read the repo under another name. */
   hidden: readonly { name: string; identity?: string }[];
 }
 
@@ -23,7 +23,7 @@ export interface Actor {
   admin: boolean;
   grants: readonly string[];
   repos: RepoRights;
-  /** The token or browser session that they came with. What they have open ends with it. */
+  /** The token or browser session that authenticated them. Their open streams close when it is revoked. */
   credential?: { id: string };
   /** The admin at the server's own terminal, who may name paths on this machine. */
   local?: boolean;
@@ -56,13 +56,13 @@ export interface Command<Name extends string = string, Input extends z.ZodObject
   /** With this field given, stdin is read only for an explicit `-`. */
   insteadOfStdin?: string;
   grant?: Grant;
-  /** The answer holds a credential, so chat shows it to the asker alone. */
+  /** The result contains a credential, so chat shows it only to the person who asked. */
   secret?: boolean;
   /** Its text is a file's content, which the CLI leaves as it is unless it goes to a terminal. */
   verbatim?: boolean;
-  /** It starts runs, so with no server running the CLI serves them itself. */
+  /** The command starts runs. If no server is running, the CLI runs them itself. */
   startsRuns?: boolean;
-  /** It feeds a page, and no other surface offers it. */
+  /** The command is for the dashboard's pages only. */
   internal?: boolean;
   run(context: Context, input: z.output<Input>): Promise<Result>;
   text?(result: Result): Text;
@@ -87,7 +87,7 @@ export function requireGrant(actor: Actor, grant: Grant): void {
     throw new AppError("forbidden", `This needs the ${grant} grant. An admin can give it to you.`);
 }
 
-/** The one way in for every surface: check the grant, check the input, run. */
+/** Checks the grant, validates the input and runs the command. Every surface goes through this. */
 export async function execute<Result>(
   context: Context,
   definition: Command<string, z.ZodObject, Result>,

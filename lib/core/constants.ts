@@ -1,4 +1,4 @@
-// The product's closed sets of words, shared by the server and the pages.
+// Constants and enums that the server and the pages share.
 
 export const HARNESSES = ["pi", "opencode"] as const;
 export type HarnessName = (typeof HARNESSES)[number];
@@ -20,7 +20,7 @@ export type HarnessScope = (typeof HARNESS_SCOPES)[number];
 export const IDENTITIES = ["none", "read", "write"] as const;
 export type Identity = (typeof IDENTITIES)[number];
 
-/** What an agent was when its run was requested. A later change to the config does not affect the run. */
+/** A copy of the agent's definition from when the run was requested, so that config changes do not affect the run. */
 export type Preset = {
   /** The built-in agent that it is or extends. */
   base: string;

@@ -1,13 +1,13 @@
 import type { EventData } from "./events.ts";
 
 export interface Cost {
-  /** Null if nothing is known of it. */
+  /** Null if the cost is unknown. */
   costUsd: number | null;
-  /** Whether more may be billed: a call had no known price, or was cut off before its provider had counted it all. */
+  /** Whether the real cost may be higher, because a call had no known price or was cut off. */
   costIsFloor: boolean;
 }
 
-/** "At least nothing" is no figure, and would read as free. */
+/** Turns "at least $0" into "unknown", because it would read as free. */
 export function toCost({ costUsd, costIsFloor }: Cost): Cost {
   return { costUsd: costIsFloor && !costUsd ? null : costUsd, costIsFloor };
 }
@@ -27,9 +27,9 @@ export function divideCost({ costUsd, costIsFloor }: Cost, among: number): Cost 
   return { costUsd: costUsd && costUsd / among, costIsFloor };
 }
 
-/** `figure` writes the dollars. */
-export function costText({ costUsd, costIsFloor }: Cost, figure: (usd: number) => string): string {
-  return costUsd === null ? "unknown" : `${costIsFloor ? "≥ " : ""}${figure(costUsd)}`;
+/** Formats a cost, with `formatAmount` for the dollar amount. */
+export function costText({ costUsd, costIsFloor }: Cost, formatAmount: (usd: number) => string): string {
+  return costUsd === null ? "unknown" : `${costIsFloor ? "≥ " : ""}${formatAmount(costUsd)}`;
 }
 
 /** An amount under a cent keeps two significant digits, so that it never reads as zero. */

@@ -1,6 +1,6 @@
 import { code, link, type Text } from "./text.ts";
 
-/** What a writing run left in one repo. The server counts it, so it holds whatever the model claims. */
+/** What a run with write access left in one repo. The server measures this, so it does not rely on the model. */
 export type Delivery = {
   repo: string;
   base: string;

@@ -5,7 +5,7 @@ import { AppError } from "./errors.ts";
 
 type Variables = Readonly<Record<string, string | undefined>>;
 
-/** Where things are, as the process's environment says. */
+/** The paths and addresses that environment variables set. */
 export interface Env {
   /** The checkout or the installed package. */
   root: string;

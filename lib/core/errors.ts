@@ -30,17 +30,17 @@ export class AppError extends Error {
   }
 }
 
-/** Next loads its own copy of this module, so `instanceof` would miss the server's faults. */
+/** Next loads its own copy of this module, so `instanceof` would miss the server's errors. */
 export function isAppError(error: unknown): error is AppError {
   return error instanceof Error && error.name === "AppError";
 }
 
-export function statusOf(fault: AppError): number {
-  return STATUS[fault.code];
+export function statusOf(error: AppError): number {
+  return STATUS[error.code];
 }
 
-export function exitCodeOf(fault: AppError): 1 | 2 {
-  return STATUS[fault.code] === 400 || fault.code === "too_large" ? 2 : 1;
+export function exitCodeOf(error: AppError): 1 | 2 {
+  return STATUS[error.code] === 400 || error.code === "too_large" ? 2 : 1;
 }
 
 export function messageOf(error: unknown): string {

@@ -25,7 +25,7 @@ export interface Usage {
 /** What the spending limits count for a call whose cost is unknown, or known only in part. */
 export interface Estimate {
   usd: number;
-  /** The model's own, its provider's highest or, where the provider lists none, a fixed rate for tokens. */
+  /** Which price was used: the model's own, its provider's highest, or a fixed rate if the provider lists none. */
   price: "own" | "highest" | "tokens";
 }
 
@@ -50,14 +50,14 @@ export interface ToolDetails {
   lines?: number;
 }
 
-/** Set on what a subagent says and does: the call that started it. */
+/** On a subagent's events, `within` is the tool call that started the subagent. */
 interface Nested {
   within?: CallRef;
 }
 
 /** Every kind of event in a run's record. A folder with a kind of its own adds it to this interface. */
 export interface EventData {
-  /** The request, a follow-up or, with no author, Switchboard's own word to the model. Queued until `delivered`. */
+  /** The request, a follow-up, or (with no author) a message from the server. It is queued until `delivered`. */
   message: {
     id: string;
     author?: string;
@@ -73,12 +73,12 @@ export interface EventData {
   workspace: { ms: number; head: string };
   thinking: Nested & { step: string; text: string };
   text: Nested & { step: string; text: string };
-  /** Written before a call is sent, and again with the same `id` for each fallback. `estimate` is for the request alone. */
   /** This step's text stopped short, as at the model's output limit. The next step's text continues it. */
   text_cut: Nested & { step: string };
+  /** Written before a call is sent, and again with the same `id` for each fallback. `estimate` covers the input. */
   model_call_started: { id: string; model: string; estimate?: Estimate };
   model_call: {
-    /** That of its `model_call_started`. Records from 0.1.0 have neither. */
+    /** The id of the matching `model_call_started`. Records from 0.1.0 have no such event, and no id. */
     id?: string;
     model: string;
     status: number;
@@ -97,7 +97,10 @@ export interface EventData {
     details?: ToolDetails;
     interrupted?: boolean;
   };
-  /** By the gate, in place of a result; or by a wall, beside one. `host` is an address that a person could allow. */
+  /**
+   * The gate refused the call, so it has no result, or the sandbox blocked part of it. `host` is a blocked address that
+   * a person could allow.
+   */
   tool_refused: CallRef & { tool: string; rule: string; reason: string; host?: string };
   approval_requested: CallRef & { approval: string; reason: string };
   approval_decided: CallRef & {
@@ -134,7 +137,7 @@ export function ofType<Type extends EventType>(events: readonly RunEvent[], type
   return events.filter((event) => event.type === type) as unknown as RunEvent<Type>[];
 }
 
-/** Text on its way from the model. It is shown live and never stored: a `text` or `thinking` event follows. */
+/** A piece of streamed model output. It is shown live and never stored, as a `text` or `thinking` event follows. */
 export interface Delta {
   step: string;
   kind: "text" | "thinking";

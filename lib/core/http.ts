@@ -2,7 +2,7 @@ import { AppError, isAppError, statusOf } from "./errors.ts";
 import { log } from "./log.ts";
 import { toOutageError } from "./outage.ts";
 
-/** What a person may be told of an error. A bug's details go to the log alone. */
+/** Converts any error to one that is safe to show. The details of an unexpected error go only to the log. */
 export function toAppError(error: unknown): AppError {
   if (isAppError(error)) return error;
   if (error instanceof Error && error.name === "AbortError")
@@ -14,9 +14,12 @@ export function toAppError(error: unknown): AppError {
 }
 
 export function errorResponse(error: unknown): Response {
-  const fault = toAppError(error);
-  const headers = fault.code === "rate_limited" ? { "retry-after": "60" } : undefined;
-  return Response.json({ error: { code: fault.code, message: fault.message } }, { status: statusOf(fault), headers });
+  const appError = toAppError(error);
+  const headers = appError.code === "rate_limited" ? { "retry-after": "60" } : undefined;
+  return Response.json(
+    { error: { code: appError.code, message: appError.message } },
+    { status: statusOf(appError), headers },
+  );
 }
 
 export function bearerToken(headers: Headers): string | undefined {

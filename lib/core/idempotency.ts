@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 
 /**
- * The key for what a form sends. `round` changes once the form's action has worked, so a message that is sent again
- * after a lost response has the same key, while an edited one, or the same words later, have a new one.
+ * Returns the idempotency key for a form submission. `round` changes after each successful submission. So a retry after
+ * a lost response has the same key, while an edited message, or the same text sent later, has a new one.
  */
 export function formKey(round: string | undefined, ...content: unknown[]): string | undefined {
   if (!round) return undefined;

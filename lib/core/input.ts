@@ -7,7 +7,7 @@ export interface Problem {
   message: string;
 }
 
-/** zod's issues in this product's wording. A schema's own message still wins. */
+/** Rewords zod's default error messages. A schema's own message takes precedence. */
 export const zodMessages: z.core.$ZodErrorMap = (issue) => {
   if (issue.code === "invalid_value")
     return `expected one of ${issue.values.map((value) => JSON.stringify(value)).join(", ")}`;
@@ -63,15 +63,17 @@ export function toStorableJson(value: unknown): string {
 
 const MAX_INPUT_CHARACTERS = 1_000_000;
 
-/** Only images need a large body. Text of that size would be split, quoted and stored many times over. */
+/** Limits the text in a command's input, which is copied and stored many times. Only images may be larger. */
 export function requireWithinInputLimit(characters: number): void {
   if (characters > MAX_INPUT_CHARACTERS)
     throw new AppError("too_large", "A command's input may have up to 1,000,000 characters, besides its images.");
 }
 
+const withImages = z.object({ attachments: z.array(z.object({ data: z.string() }).catch({ data: "" })) });
+
 export function parseCommandInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   const json = toStorableJson(input ?? {});
-  const images = [Object(input).attachments].flat().filter((image) => typeof image?.data === "string");
+  const images = withImages.safeParse(input).data?.attachments ?? [];
   requireWithinInputLimit(images.reduce((rest, { data }) => rest - data.length, json.length));
   return parseInput(schema, JSON.parse(json));
 }

@@ -10,7 +10,7 @@ export function toLine(message: unknown): string {
   return `${escapeSeparators(JSON.stringify(message))}\n`;
 }
 
-/** The lines of JSON that another program wrote, each whole. */
+/** Reads complete lines of JSON from another program, without parsing them. */
 export function readRawLines(stream: Readable): AsyncIterable<string> {
   const input = stream.setEncoding("utf8").map(escapeSeparators);
   return createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY }).on("error", () => {});

@@ -3,6 +3,6 @@ export function killGroup({ pid }: { pid?: number }): void {
   try {
     if (pid) process.kill(-pid, "SIGKILL");
   } catch {
-    // None of them is left.
+    // The process group has already exited.
   }
 }

@@ -3,9 +3,9 @@ import { destination, type Logger, pino, stdTimeFunctions } from "pino";
 
 let mask = (line: string): string => line;
 
-/** An error from a library may quote a credential, so each line passes through this. */
-export function maskLogWith(given: (line: string) => string): void {
-  mask = given;
+/** Sets the function that masks each log line, because an error from a library may quote a credential. */
+export function maskLogWith(masker: (line: string) => string): void {
+  mask = masker;
 }
 
 const isService = process.argv[2] === "start" && !isatty(2);
@@ -21,7 +21,7 @@ export const log: Logger = pino(
   destination({ dest: 2, sync: true }),
 );
 
-/** For work that nobody waits for: `work().catch(logged("what it was"))`. */
+/** Returns an error handler for background work: `work().catch(logError("could not do the work"))`. */
 export function logError(what: string): (error: unknown) => void {
   return (error) => log.error({ err: error }, what);
 }

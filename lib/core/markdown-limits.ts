@@ -1,9 +1,10 @@
-// Parsing shares the server's event loop. Its time grows with the square of a block's marks, and its depth with the text's nesting.
+// Parsing blocks the server's event loop. Its time grows with the square of the number of markup characters in a block,
+// and its stack depth with the text's nesting.
 const MAX_CHARACTERS = 40_000;
 const MAX_BLOCKS = 1000;
 const MAX_EFFORT = 400 ** 2;
 const BLOCK_END = /\n(?= {0,3}(?:\n|[-*+] \S))/;
-/** An underscore inside a word marks nothing. A table's row costs about as much as a mark. */
+/** Matches markup characters, except an underscore inside a word. Newlines count because table rows are as slow. */
 const MARK = /[*~[\]<]|(?<![a-z\d])_|_(?![a-z\d])|\n/gi;
 const DEEP_NESTING = /^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){20}|^[ \t]{60,200}(?:>|[-*+][ \t]|\d+[.)][ \t])/m;
 

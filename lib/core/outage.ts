@@ -2,11 +2,11 @@ import { AppError } from "./errors.ts";
 
 const DISK_FULL = /\bENOSPC\b|\bEDQUOT\b|No space left on device|\b53100\b/;
 
-/** Each layer between us and the database has its own words for losing it, and most drop the code. */
+/** Each database library reports a lost connection with its own message, and most drop the error code. */
 const DATABASE_LOST =
   /\b(57P0[123]|25P03|0800[0-6]|P100[12]|P1017|P2024)\b|terminating connection|Connection terminated|connection error and is not queryable|timeout exceeded when trying to connect|database system is|reach database server|Server has closed the connection/;
 
-/** The same codes come from any socket, so they count only when the database's client met them. */
+/** Any socket can raise these codes, so they count only when they come from the database client. */
 const SOCKET_LOST = /\b(ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT)\b/;
 const DATABASE_CLIENT = /Prisma|node_modules\/pg/;
 
@@ -20,7 +20,7 @@ export function isDatabaseLost(error: unknown): boolean {
   return isDatabaseLost(error.cause);
 }
 
-/** An error that says nothing about the request, and that passes: a full disk, or a database that is away. */
+/** Returns an error to show if the cause is a temporary outage: a full disk or an unreachable database. */
 export function toOutageError(error: unknown): AppError | undefined {
   if (!(error instanceof Error) || error.name === "AppError") return undefined;
   if (DISK_FULL.test(wordsOf(error)))

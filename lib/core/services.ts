@@ -21,7 +21,7 @@ export interface Services extends Database {
   env: Env;
   /** `public` goes in links. `local` is where this node's harness hosts reach it. */
   urls: { public: string; local: string };
-  /** True for a CLI command that found no server. It does its own work, and takes on no other. */
+  /** True for a CLI command that found no server. It runs only its own runs, and takes none from the queue. */
   alone: boolean;
   /** Read `current` at each use, because a reload replaces it. */
   config: { current: Config };

@@ -3,7 +3,7 @@ import { streamResponse } from "./streamed.ts";
 
 afterEach(() => vi.useRealTimers());
 
-test("a reader who is far behind keeps the stream while they read, and loses it once they stop", async () => {
+test("a slow client stays connected while it reads, and is disconnected once it stops", async () => {
   vi.useFakeTimers();
   const reader = streamResponse("text/plain", (write) => {
     for (let count = 0; count < 30; count++) write("x".repeat(2 ** 20));

@@ -23,7 +23,7 @@ export function streamResponse(
       }
       const heartbeat = setInterval(() => {
         const unread = -(controller.desiredSize ?? 0);
-        // A run does not wait for those who watch it, so one who has stopped reading would fill the server's memory.
+        // A run does not wait for its viewers, so a client that stops reading would fill the server's memory.
         if (unread > MAX_UNREAD_BYTES && written - unread === readAtLastBeat) {
           open = false;
           controller.error(new AppError("unavailable", "The stream was not being read."));
@@ -46,7 +46,7 @@ export function streamResponse(
   return new Response(new ReadableStream(source, new ByteLengthQueuingStrategy({ highWaterMark: 0 })), { headers });
 }
 
-/** The same, a line of JSON at a time. */
+/** Streams a response as lines of JSON. */
 export function streamJsonLines<Frame>(produce: (send: (frame: Frame) => void) => Promise<void>): Response {
   return streamResponse("application/x-ndjson", (write) => produce((frame) => write(toLine(frame))));
 }

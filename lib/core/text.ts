@@ -1,4 +1,4 @@
-/** A command's answer in words. It keeps values apart from markup, so each surface can escape them in its own way. */
+/** A command's formatted result. Values are kept apart from markup, so that each surface can escape them. */
 export type Text = string | Span | readonly Text[];
 
 export interface Span {

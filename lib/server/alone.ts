@@ -15,7 +15,7 @@ async function localActor(services: Services): Promise<Actor> {
   return actor;
 }
 
-const alone: WithContext = async (definition, use) => {
+const withTemporaryNode: WithContext = async (definition, use) => {
   const { services, stop } = await boot({ alone: true, web: definition.startsRuns ?? false });
   try {
     await use({ ...services, surface: "cli", actor: await localActor(services) });
@@ -24,9 +24,12 @@ const alone: WithContext = async (definition, use) => {
   }
 };
 
-/** Runs a command with no server up, by booting one for it alone. Answers the exit code. */
+/** Runs a command when no server is running, by booting a temporary node. Returns the exit code. */
 export async function runAlone(argv: string[]): Promise<number> {
   return Number(
-    await runInvocation((invocation, emit) => invoke(FEATURES, invocation, alone, emit), { argv, cwd: process.cwd() }),
+    await runInvocation((invocation, emit) => invoke(FEATURES, invocation, withTemporaryNode, emit), {
+      argv,
+      cwd: process.cwd(),
+    }),
   );
 }

@@ -32,7 +32,7 @@ function makeDataFolder(home: string): void {
   } catch (error) {
     throw new AppError("setup", `Cannot use ${home} as the data folder: ${messageOf(error)}`);
   }
-  // The folder keeps others out. Inside it, a root server's sandboxes must be able to read as another user.
+  // The folder's mode keeps other users out. Files inside must be readable by a root server's sandbox user.
   process.umask(0o022);
 }
 
@@ -41,11 +41,14 @@ function addressOf(host: string, port: number): string {
   return `http://${isIPv6(name) ? `[${name}]` : name}:${port}`;
 }
 
-/** Starts one node. A command that is `alone` needs `web` only if it starts runs, whose hosts call the route handlers. */
+/**
+ * Starts one node. A CLI command that is `alone` needs `web` only if it starts runs, because harnesses call back over
+ * HTTP.
+ */
 export async function boot({ alone, web }: { alone: boolean; web: boolean }): Promise<Booted> {
   const { home, configFile } = readEnv();
   const config = { current: loadConfig(configFile) };
-  // .env.local may give the address and the database, but not where it and the data folder are.
+  // .env.local may set the address and the database, but not the paths of the config file and the data folder.
   const env = { ...readEnv(config.current.variables), home, configFile };
   makeDataFolder(env.home);
   const unlock = lockFolder(env.home);

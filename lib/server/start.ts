@@ -23,11 +23,11 @@ async function greet({ db, env, urls, sandboxProblem, demo }: Services): Promise
 /** `switchboard start`: serves until it is told to stop, then hands its runs over. */
 export async function start(): Promise<number> {
   const { services, stop } = await boot({ alone: false, web: true });
-  const told = new Promise((resolve) => {
+  const signalled = new Promise((resolve) => {
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
   });
   await greet(services);
-  await told;
+  await signalled;
   await stop();
   return 0;
 }

@@ -47,7 +47,7 @@ export async function loadPages(root: string, hostname: string, port: number): P
   process.env.__NEXT_PRIVATE_STANDALONE_CONFIG = JSON.stringify(built.config);
   const next: typeof import("next").default = createRequire(import.meta.url)("next");
   const app = next({ dir: root, dev: false, hostname, port, quiet: true });
-  // Next prints its progress even when quiet, and stdout belongs to the command's answer.
+  // Next prints its progress even when quiet, and stdout belongs to the command's output.
   const { log } = console;
   console.log = () => {};
   await app.prepare();

@@ -11,7 +11,7 @@ export const NOTHING_SPENT: Spent = { minutes: 0, turns: 0, usd: 0 };
 
 type Limits = { maxMinutes?: number; maxTurns?: number; maxUsd?: number };
 
-/** The first of the limits that has been reached, in words such as `500 turns (limits.maxTurns)`. */
+/** Describes the first limit that has been reached, such as `500 turns (limits.maxTurns)`. */
 export function findReachedLimit(
   spent: Spent,
   { maxMinutes, maxTurns, maxUsd }: Limits,
@@ -29,7 +29,7 @@ SELECT coalesce(sum(extract(epoch FROM coalesce("endedAt", now()) - greatest("st
   coalesce(sum("costUsd" + "estimatedUsd"), 0) AS usd
 FROM runs WHERE "requesterId" = $1 AND id <> $2 AND "modelCalls" > 0 AND ("endedAt" IS NULL OR "endedAt" >= $3::timestamptz)`;
 
-/** What a person's runs, but for one, have used since midnight UTC. It is read only where there is a daily limit. */
+/** Returns what a user's runs have used since midnight UTC. It skips the query if there is no daily limit. */
 export async function spentToday({ sql, config }: Services, userId: string, exceptRunId = ""): Promise<Spent> {
   if (!config.current.limits.daily) return NOTHING_SPENT;
   const midnight = `${new Date().toISOString().slice(0, 10)}T00:00:00Z`;

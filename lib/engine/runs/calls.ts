@@ -12,7 +12,7 @@ export function interruptedResult({ step, callId, tool }: CallRef & { tool: stri
   return { type: "tool_result", step, callId, tool, output, isError: true, interrupted: true, ms: 0 };
 }
 
-/** Ends a call that was left open. A held call is released in the record before it runs, so one that was not never ran. */
+/** Returns the event that closes an open call. A held call with no `call_released` event never ran. */
 export function closeCall(call: RunEvent<"tool_call">, events: readonly RunEvent[]): NewEvent {
   const wasReleased = ofType(events, "call_released").some((released) => callKey(released) === callKey(call));
   if (call.decision !== "ask" || wasReleased) return interruptedResult(call);
@@ -24,7 +24,7 @@ export function closeCall(call: RunEvent<"tool_call">, events: readonly RunEvent
 /** The status of a call whose answer was never recorded. Proxies use it for a client that has gone away. */
 export const LOST_STATUS = 499;
 
-/** The events that close the calls which were sent and never recorded as answered, as when the server was killed. */
+/** Returns events that close the model calls with no recorded response, as after the server was killed. */
 export function lostModelCalls(events: readonly RunEvent[]): NewEvent<"model_call">[] {
   const open = new Map<string | undefined, RunEvent<"model_call_started">>();
   for (const event of events) {

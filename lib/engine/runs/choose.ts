@@ -28,11 +28,11 @@ export type Choices = Pick<
   warnings: string[];
 };
 
-/** What a thread's earlier runs settle for the next. */
+/** What the next run inherits from the thread's earlier runs. */
 export interface ThreadDefaults {
   channel: Channel | null;
   repo: string | null;
-  /** Its agent and then, should the config have lost that, the one that it extended. */
+  /** The last run's agent, and then the agent that it extends, in case the first has left the config. */
   agents?: string[];
   kept?: KeptChoices;
 }
@@ -47,7 +47,7 @@ function usableModel(config: Config, id: string): Model {
   return model;
 }
 
-/** A model that has left the config must not block its thread, so the thread gives it up and says so. */
+/** Drops a kept model that is no longer usable, with a warning, so that it does not block the thread. */
 function withoutLostModel(config: Config, kept: KeptChoices): { kept: KeptChoices; warning?: string } {
   try {
     if (kept.model) usableModel(config, kept.model);
@@ -68,8 +68,8 @@ async function chooseRepo(context: Context, named: string | undefined, fixed: st
 }
 
 /**
- * A follow-up cannot change a live run. Where it would be acted on in another repo or mode than it names, it is
- * refused. Otherwise this answers a note of what it named in vain, if anything.
+ * A follow-up cannot change a live run's settings. This throws if it names another repo or mode. If it names another
+ * agent, model or effort, this returns a note that says so.
  */
 export async function checkFollowUp(context: Context, request: RunRequest, live: Run): Promise<string | undefined> {
   const repo = await chooseRepo(context, request.repo, live.repo);
@@ -93,7 +93,7 @@ export async function checkFollowUp(context: Context, request: RunRequest, live:
 }
 
 /**
- * Settles the agent, model, harness and mode of a run in a known repo, and refuses one that may not start.
+ * Chooses the agent, model, harness and mode of a run in a known repo, and refuses one that may not start.
  * Every way of starting a run passes through here. It makes no query, so it can be called inside a transaction.
  */
 export function chooseInRepo(
@@ -148,7 +148,7 @@ export function chooseInRepo(
   };
 }
 
-/** Settles everything about a run, and refuses here whatever could not start. */
+/** Chooses all of a run's settings, its repo included. Throws if the run may not start. */
 export async function chooseRunSettings(
   context: Context,
   request: RunRequest,

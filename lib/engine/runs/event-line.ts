@@ -2,7 +2,7 @@ import { callLine } from "#core/call-line.ts";
 import type { RunEvent } from "#core/events.ts";
 import { headline } from "#core/text.ts";
 
-/** An event in one line, if it is of a kind that someone following a run wants to hear of. */
+/** Formats an event as a progress line. Returns undefined for events that are not shown as progress. */
 export function eventLine(event: RunEvent): string | undefined {
   switch (event.type) {
     case "tool_call":

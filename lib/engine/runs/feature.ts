@@ -15,7 +15,7 @@ export const runs = feature({
   checks: checkDatabase,
 });
 
-/** Apart from the rest so that it can start last, when everything that a run needs is up, and stop first. */
+/** The worker is a separate feature so that it starts last, when all that a run needs is up, and stops first. */
 export const worker = feature({
   start: async (services) => (services.alone ? startLoneWorker(services) : startWorker(services)),
 });

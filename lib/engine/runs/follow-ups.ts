@@ -19,8 +19,8 @@ export function undelivered(events: readonly RunEvent[]): RunEvent<"message">[] 
 }
 
 /**
- * What people said that an ending run never got to, the request aside. Those from before a stop are `kept` for
- * the thread's history, since whoever stopped the run wants no new one. The rest are `owed` a run.
+ * Returns the follow-ups that an ending run never delivered. Those sent before a stop are only `kept` in the thread's
+ * history, because whoever stopped the run wants no new one. Later ones are `owed` a new run.
  */
 export function unseenFollowUps(
   events: readonly RunEvent[],
@@ -32,7 +32,7 @@ export function unseenFollowUps(
   return { kept: left.filter(({ seq }) => seq < stoppedAt), owed: left.filter(({ seq }) => seq > stoppedAt) };
 }
 
-/** The later run that a message has moved to, if this one ended before it got to it. */
+/** Returns the id of the run that took over a message, if this run ended before delivering it. */
 export async function findSuccessorOf(
   db: DbClient,
   run: Pick<Run, "id" | "threadId">,
@@ -47,7 +47,7 @@ export async function findSuccessorOf(
 }
 
 /**
- * Settles the run that takes over an ending run's late follow-ups. It has the same agent, model and harness, but it
+ * Sets up the run that takes over an ending run's late follow-ups. It has the same agent, model and harness, but it
  * is a new start, so the requester's grants are checked again. Returns the reason if it may not start.
  */
 export async function chooseSuccessor(

@@ -12,7 +12,7 @@ type Words = Partial<Record<"agent" | "model" | "effort" | "mode" | "repo", stri
 type Split = Words & { text: string };
 
 const SETTING = /^(agent|model|effort|mode):[^\S\n]*(\S+?),?(?:\s+|$)/i;
-/** Not an address, nor a file and its line. */
+/** Matches `in <repo>:`, but not a URL or a `file:line` reference. */
 const REPO = /^in\s+([^\s:]+):(?!\/\/|\d)\s*/i;
 
 /** Takes `agent:`, `model:`, `effort:`, `mode:` and `in <repo>:` off the front of a request. The rest is left as it was. */
@@ -21,26 +21,26 @@ export function takeLeadingWords(text: string, takesRepo = true, taken: Words = 
   const [asRepo, repo] = (takesRepo && REPO.exec(text)) || [];
   if (asRepo) return takeLeadingWords(text.slice(asRepo.length), false, { ...taken, repo });
 
-  const [whole, word = "", given = ""] = SETTING.exec(text) ?? [];
+  const [whole, word = "", raw = ""] = SETTING.exec(text) ?? [];
   if (!whole) return { ...taken, text };
   const key = word.toLowerCase();
   if (key in taken) throw new AppError("invalid", `The request starts with ${key}: twice. Give it once.`);
-  const value = key === "effort" || key === "mode" ? given.toLowerCase() : given;
+  const value = key === "effort" || key === "mode" ? raw.toLowerCase() : raw;
   return takeLeadingWords(text.slice(whole.length), takesRepo, { ...taken, [key]: value });
 }
 
 const lettersOf = (word: string): string => [...word].sort().join("");
 
-/** Mistyped, with two letters swapped, or cut short. */
+/** Whether the word could be the name with a typo, with two letters swapped, or cut short. */
 function resembles(word: string, name: string): boolean {
   const gap = distance(word, name);
   const isSwapped = gap === 2 && lettersOf(word) === lettersOf(name);
-  // A whole word, as "docs" is of docs-site, is more likely prose.
+  // A prefix that is a whole word, like "docs" in docs-site, is more likely prose.
   const isCut = word.length >= 4 && name.startsWith(word) && /^[a-z]/.test(name.slice(word.length));
   return gap <= word.length / 3 || isSwapped || isCut;
 }
 
-/** A near miss counts, so that it is refused, and not acted on in another repo. */
+/** A near miss counts too, so that a mistyped repo is refused and the request does not run in another repo. */
 async function mayBeRepo(context: Context, word: string): Promise<boolean> {
   const isFile = /\w\.(?!git$)\w+$/.test(word);
   if (/^(\.{0,2}|~)(\/|$)/.test(word)) return !isFile || existsSync(join(expandPath(context.cwd ?? "/", word), ".git"));
@@ -55,7 +55,10 @@ async function mayBeRepo(context: Context, word: string): Promise<boolean> {
   );
 }
 
-/** Where the repo is settled already, "In short:" is prose. Elsewhere it is left to be refused. */
+/**
+ * Parses a request's leading settings. If the repo is already known, an opening like "In short:" is prose. Otherwise it
+ * is read as a repo, and refused later.
+ */
 export async function leadingWordsOf(context: Context, { text, repo, thread }: RunRequest): Promise<Split> {
   const words = takeLeadingWords(text.trim());
   if (!words.repo) return words;

@@ -50,9 +50,9 @@ async function stopRunsWithoutAccess(services: Services): Promise<undefined> {
 /** Stops queued and live runs as soon as their requesters lose access to their repos. Returns how to stop watching. */
 export function watchForLostAccess(services: Services): () => void {
   const stop = new AbortController();
-  const look = (): Promise<undefined> =>
+  const check = (): Promise<undefined> =>
     stopRunsWithoutAccess(services).catch((error) => void logError("could not check the live runs' access")(error));
   // It rejects only when it is stopped.
-  watch(services.bus, ACCESS_CHANGED, look, stop.signal).catch(() => {});
+  watch(services.bus, ACCESS_CHANGED, check, stop.signal).catch(() => {});
   return () => stop.abort();
 }

@@ -12,7 +12,7 @@ const MAX_REQUEST_CHARACTERS = 400_000;
 
 export const runId: z.ZodString = z.string().trim().min(1).max(100).describe("The run's id");
 
-/** It becomes part of a path. */
+/** The characters are restricted because the id becomes part of a file path. */
 const threadId: z.ZodString = z
   .string()
   .trim()

@@ -10,8 +10,8 @@ export interface ModelSpend
 }
 
 /**
- * A subquery with a `ModelSpend` row for each run and each model that served it. A run's own totals do for all but the
- * few that used a fallback, whose calls are added up from their records.
+ * A subquery with a `ModelSpend` row for each run and each model that served it. It reads the run's own totals, unless
+ * the run used a fallback model. Then it adds up the calls in the record.
  */
 export const SPEND_BY_MODEL = `(
   SELECT id AS "runId", model, "inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "costUsd", "costIsFloor"

@@ -65,7 +65,7 @@ async function inheritance(
   return { history, agents: [last.agent, presetOf(last).base], kept: keptChoices(last) };
 }
 
-/** Where a request lands: its thread as it stands, or a new one. */
+/** Loads the thread that a request belongs to, or describes a new one. */
 export async function loadThread(context: Context, request: RunRequest, options: RunOptions): Promise<ThreadState> {
   const { db, actor } = context;
   const { parentId } = options;

@@ -97,7 +97,7 @@ export function toView(services: Pick<Services, "urls">, row: RunRow): RunView {
   };
 }
 
-/** A run that may not be seen is not found. */
+/** Loads a run. One that the actor cannot access is reported as not found. */
 export async function getVisibleRun({ db, actor }: Pick<Context, "db" | "actor">, id: string): Promise<RunRow> {
   const row = await db.run.findFirst({ where: { id, ...visibleRuns(actor) }, include: withRequesterAndChannel });
   if (!row) throw new AppError("not_found", `There is no run ${id}.`);

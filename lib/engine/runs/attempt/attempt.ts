@@ -48,7 +48,7 @@ export class Attempt {
   readonly run: RunFacts;
   /** Counts from 1. The database rejects writes from any attempt but the newest. */
   readonly number: number;
-  /** How suspect the run is of crashing its host. Above 0, it is kept off the shared host. */
+  /** How strongly the run is suspected of crashing its host. Above 0, it is kept off the shared host. */
   readonly suspicion: number;
   /** A person can change the mode while the run is live. */
   mode: Mode;
@@ -140,7 +140,7 @@ export class Attempt {
   }
 }
 
-/** A full disk is waited out only when the database met it. When a plain file cannot be written, the person can be told. */
+/** A run waits out a full disk only if the database reported it. Otherwise the failure can still be recorded. */
 function isDatabaseOutage(error: unknown): boolean {
   return toOutageError(error) !== undefined && (error as NodeJS.ErrnoException).code !== "ENOSPC";
 }

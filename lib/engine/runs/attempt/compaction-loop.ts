@@ -1,8 +1,8 @@
 import type { Attempt } from "./attempt.ts";
 
-/** Compactions with no more than one step between each and the next. */
+/** The limit on compactions that are at most one step apart. */
 const MAX_IN_A_ROW = 4;
-/** Steps that filled the whole window, whether or not the harness found anything to compact. */
+/** The limit on steps that fill the whole context window, whether or not the harness compacts. */
 const MAX_FULL_STEPS = 6;
 
 /** Fails a run whose conversation does not get shorter, before it spends its whole limit on summaries. */
@@ -22,7 +22,7 @@ export function watchCompaction(attempt: Attempt): void {
     if (event.type === "model_call" && event.status < 300) {
       const { input, cacheRead, cacheWrite } = event.usage;
       const isFull = input + cacheRead + cacheWrite >= run.model.card.context;
-      // One call with room may be the summary's own.
+      // A single smaller call does not reset the count, because it may be the call that writes the summary.
       fullSteps = isFull ? fullSteps + 1 : lastWasFull ? fullSteps : 0;
       lastWasFull = isFull;
     }

@@ -52,8 +52,8 @@ function earlierRuns(
 }
 
 /**
- * The harness's own transcript of the run and those before it. Turns that it lacks, because they were on
- * another harness or version, or were cut short, are made from the record, and stored so that the next resume sends the same bytes.
+ * Loads the harness's transcript of this run and earlier ones. It can lack turns that were cut short, or that ran on
+ * another harness or version. Those are rebuilt from the record and stored, so the next resume sends the same bytes.
  */
 export async function loadHistory(
   services: Services,
@@ -70,24 +70,27 @@ export async function loadHistory(
   // A transcript and a summary hold what was private to their requester, so another person's turns come from the record.
   // So do those of a wider audience, whose transcript lacks what was kept from it, unless nothing came before them.
   const firstChange = runs.findIndex((past) => past.audience !== runs[0]?.audience);
-  const fitting = runs.filter((past, index) => past.audience === audience || index < firstChange);
-  const mine = new Set(fitting.filter(({ requesterId }) => requesterId === run.requester.id).map(({ id }) => id));
+  const sameAudience = runs.filter((past, index) => past.audience === audience || index < firstChange);
+  const sameRequester = new Set(
+    sameAudience.filter(({ requesterId }) => requesterId === run.requester.id).map(({ id }) => id),
+  );
   // No transcript goes to a terminal or comes from one, since a shared host would have to trust it.
-  const own = runs
+  const withTranscript = runs
     .filter(
-      (past) => mine.has(past.id) && past.harness === run.harness && past.kind === "hosted" && run.kind === "hosted",
+      (past) =>
+        sameRequester.has(past.id) && past.harness === run.harness && past.kind === "hosted" && run.kind === "hosted",
     )
     .map(({ id }) => id);
   const where = { runId: { in: runs.map(({ id }) => id) }, type: { in: TURN_EVENTS } };
   const rows = await db.event.findMany({ where, orderBy: [{ runId: "asc" }, { seq: "asc" }] });
-  const events = rows.map((event) => toEvent(event, { own: mine.has(event.runId) }));
-  let stored = await storedEntries(services, own, harness);
+  const events = rows.map((event) => toEvent(event, { own: sameRequester.has(event.runId) }));
+  let stored = await storedEntries(services, withTranscript, harness);
   let turns = await turnsOf(db, events);
 
-  const index = rows.findLastIndex(({ type, runId }) => type === "compaction" && mine.has(runId));
+  const index = rows.findLastIndex(({ type, runId }) => type === "compaction" && sameRequester.has(runId));
   const compaction = rows[index];
   const summary = events[index] as RunEvent<"compaction">;
-  if (compaction && !(own.includes(compaction.runId) && summary.format === harness.format)) {
+  if (compaction && !(withTranscript.includes(compaction.runId) && summary.format === harness.format)) {
     const id = `${SUMMARY}${compaction.runId}_${compaction.seq}`;
     const covered = (await turnsOf(db, events.slice(0, index))).length;
     turns = fromSummary(turns, covered, { ...summary, id });
@@ -96,11 +99,11 @@ export async function loadHistory(
 
   const keys = new Set(stored.map(({ key }) => key));
   const missing = turns.slice(turns.findLastIndex(({ id }) => keys.has(id)) + 1);
-  const made = harness.toEntries(missing, run.model.card);
-  if (made.length > 0 && run.kind === "hosted") await attempt.storeTranscript(made);
+  const rebuilt = harness.toEntries(missing, run.model.card);
+  if (rebuilt.length > 0 && run.kind === "hosted") await attempt.storeTranscript(rebuilt);
 
   const last = turns.at(-1);
   const lastEntry = stored.find(({ key }) => key === last?.id);
   const isWhole = lastEntry !== undefined && harness.isAnswer(lastEntry);
-  return { entries: [...stored, ...made], endsWithAnswer: isWhole && last?.role === "assistant" };
+  return { entries: [...stored, ...rebuilt], endsWithAnswer: isWhole && last?.role === "assistant" };
 }

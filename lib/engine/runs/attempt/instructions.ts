@@ -6,14 +6,14 @@ import type { RunContext } from "../hooks.ts";
 import { originOf } from "../origin.ts";
 import type { RunFacts } from "./attempt.ts";
 
-const WHOSE = { request: "this request", user: "your scope", channel: "channel scope", defaults: "defaults" };
-const FROM = { user: "the requester", channel: "this channel", defaults: "this deployment" };
+const HARNESS_SOURCE = { request: "this request", user: "your scope", channel: "channel scope", defaults: "defaults" };
+const INSTRUCTIONS_SOURCE = { user: "the requester", channel: "this channel", defaults: "this deployment" };
 
 function configBlock(run: RunFacts): string {
   return [
     "You are running in Switchboard. A gate decides each tool call. If it refuses one, read why and find another way.",
     `Agent: ${run.agent}`,
-    `Harness: ${run.harness} (${WHOSE[run.harnessScope]})`,
+    `Harness: ${run.harness} (${HARNESS_SOURCE[run.harnessScope]})`,
     `Model: ${run.model.id}`,
     ...(run.branch ? [`Branch: ${run.branch}`] : []),
   ].join("\n");
@@ -38,7 +38,7 @@ export async function buildInstructions(context: RunContext): Promise<string> {
   ]);
   const ofScopes = layers.toReversed().map((layer) => {
     const found = resolve<string>([layer], "instructions");
-    return found?.value && `Instructions from ${FROM[found.scope]}:\n${found.value}`;
+    return found?.value && `Instructions from ${INSTRUCTIONS_SOURCE[found.scope]}:\n${found.value}`;
   });
   return [run.preset.instructions, configBlock(run), ...added, ...ofScopes].filter(Boolean).join("\n\n");
 }

@@ -50,7 +50,7 @@ export class Reply {
     return whole.trim() ? whole : "";
   }
 
-  /** The same, or else the newest answer to an earlier message. */
+  /** Like `text`, but falls back to the answer to an earlier message. */
   get latest(): string {
     return this.text || this.earlier;
   }

@@ -8,7 +8,7 @@ const message = (id, author = "ann") => ({ type: "message", id, author, text: id
 const delivered = (id) => ({ type: "delivered", id });
 const ids = (items) => items.map(({ id }) => id);
 
-test("a follow-up from before a stop is kept, and one from after it is owed a run", () => {
+test("a follow-up from before a stop is kept, and one from after it starts a new run", () => {
   const stop = { type: "stop_requested" };
   const { kept, owed } = unseenFollowUps(
     record(message("request"), message("early"), stop, message("late"), message("ours", "")),
@@ -17,7 +17,7 @@ test("a follow-up from before a stop is kept, and one from after it is owed a ru
   expect([ids(kept), ids(owed)]).toEqual([["early"], ["late"]]);
 });
 
-test("what an ended run never delivered is history, unless it moved on to the next run", async () => {
+test("an undelivered message joins the history, unless it moved on to the next run", async () => {
   const first = [message("request"), message("moved"), { type: "ended" }];
   expect(ids(await turnsOf(undefined, record(...first, message("moved"))))).toEqual(["request"]);
   expect(ids(await turnsOf(undefined, record(...first, message("moved"), delivered("moved"))))).toEqual([
@@ -38,7 +38,7 @@ test("a summary is followed by the turns that it left out, and those after it", 
   expect(ids(fromSummary(turns, 3, { id: "s", summary: "", keptTokens: 1e6 }))).toEqual(["s", "a", "b", "c", "d"]);
 });
 
-test("the time in which no server was up is not work", () => {
+test("server downtime does not count as working time", () => {
   const at = (type, minute) => ({ type, at: new Date(minute * 60_000).toISOString() });
   const events = [at("message", 0), at("started", 5), at("model_call", 7), at("started", 200), at("tool_call", 201)];
   expect(workedMs(events)).toBe(3 * 60_000);

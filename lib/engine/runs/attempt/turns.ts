@@ -25,8 +25,8 @@ export async function toUserMessage(
 }
 
 /**
- * The conversation as the model saw it, from the record alone. A subagent's steps are not part of it.
- * What a person said to a run that ended before the model saw it comes at that run's end.
+ * Rebuilds the conversation from the record, without subagents' steps. A user's message that a run never delivered is
+ * placed at the end of that run.
  */
 export async function turnsOf(db: DbClient, events: readonly RunEvent[]): Promise<Turn[]> {
   // A follow-up that moved on to the next run is in both, and the later one counts.
@@ -62,7 +62,7 @@ export async function turnsOf(db: DbClient, events: readonly RunEvent[]): Promis
   return [...turns.values()];
 }
 
-/** The summary, then the newest of the first `covered` turns, which a summary leaves out, then all that came later. */
+/** Replaces the first `covered` turns with the summary, except for the newest ones, which it leaves out. */
 export function fromSummary(
   turns: readonly Turn[],
   covered: number,

@@ -1,9 +1,9 @@
-/** Enough to tell texts apart, and few enough to bound what the longest request costs to index. */
+/** The number of hash values. It is enough to tell texts apart, and it caps the index size of a long request. */
 const HASHES = 65_521;
 
-/** A text that holds another, in any case, has all of that one's grams. A text of under three characters has none. */
+/** Returns the hashes of a text's three-character sequences, ignoring case. A text has all its substrings' hashes. */
 export function gramsOf(text: string): number[] {
-  // Lowering alone would spell a sigma by its place in the word.
+  // Lowercasing alone is not enough, because a Greek sigma's lowercase form depends on its position in the word.
   const folded = text.toLowerCase().toUpperCase();
   const grams = new Set<number>();
   for (let at = 2; at < folded.length; at++)

@@ -8,25 +8,25 @@ import type { Prisma } from "#platform/db/generated/client.ts";
 import { runLine, toView, withRequesterAndChannel } from "../view.ts";
 import { searchFilter } from "./search.ts";
 
-const word = z.string().trim().min(1).max(500);
+const filterText = z.string().trim().min(1).max(500);
 
 const filters = z.strictObject({
   status: z.enum(STATUSES).optional(),
-  agent: word.optional(),
+  agent: filterText.optional(),
   harness: z.enum(HARNESSES).optional(),
   scope: z.enum(HARNESS_SCOPES).optional().describe("The scope that chose the harness"),
-  person: word.optional().describe("The requester's name"),
+  person: filterText.optional().describe("The requester's name"),
   channel: channelName.optional(),
-  repo: word.optional(),
-  text: word.optional().describe("Text in the request, or a run's id or address"),
-  thread: word.optional(),
-  parent: word.optional().describe("Only this run's children, oldest first"),
-  cursor: word.optional().describe("The `next` of the page before"),
+  repo: filterText.optional(),
+  text: filterText.optional().describe("Text in the request, or a run's id or address"),
+  thread: filterText.optional(),
+  parent: filterText.optional().describe("Only this run's children, oldest first"),
+  cursor: filterText.optional().describe("The `next` of the page before"),
   limit: z.int().min(1).max(500).default(50),
 });
 
-function matching(given: z.output<typeof filters>): Prisma.RunWhereInput {
-  const { status, agent, harness, scope, person, channel, repo, thread, parent, cursor } = given;
+function toWhere(input: z.output<typeof filters>): Prisma.RunWhereInput {
+  const { status, agent, harness, scope, person, channel, repo, thread, parent, cursor } = input;
   return {
     status,
     agent,
@@ -45,21 +45,21 @@ export const listRuns = command({
   name: "runs.list",
   summary: "List the runs that you can see, newest first",
   input: filters,
-  async run(context, given) {
+  async run(context, input) {
     const rows = await context.db.run.findMany({
       where: {
         AND: [
-          matching(given),
+          toWhere(input),
           visibleRuns(context.actor),
-          given.text ? await searchFilter(context.sql, given.text) : {},
+          input.text ? await searchFilter(context.sql, input.text) : {},
         ],
       },
-      orderBy: { id: given.parent ? "asc" : "desc" },
-      take: given.limit + 1,
+      orderBy: { id: input.parent ? "asc" : "desc" },
+      take: input.limit + 1,
       include: withRequesterAndChannel,
     });
-    const runs = rows.slice(0, given.limit).map((row) => toView(context, row));
-    return { runs, next: rows.length > given.limit ? runs.at(-1)?.id : undefined };
+    const runs = rows.slice(0, input.limit).map((row) => toView(context, row));
+    return { runs, next: rows.length > input.limit ? runs.at(-1)?.id : undefined };
   },
   text: ({ runs, next }) =>
     runs.length === 0

@@ -18,7 +18,7 @@ export const stopRun = command({
   async run(context, { id, mode }) {
     const stop = { mode, by: context.actor.name };
     await control(context, id, "stop", (tx) => requestStop(context, tx, id, stop));
-    // These have no worker to stop them, and may wait long for one.
+    // Runs that no worker holds are ended here, because they could wait a long time for one.
     const where = { OR: [{ id }, { parentId: id }], endedAt: null };
     for (const run of await context.db.run.findMany({ where, orderBy: { id: "desc" } })) {
       const isParked = mode === "hard" && run.kind === "workflow";

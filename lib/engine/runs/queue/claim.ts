@@ -3,7 +3,7 @@ import { nodeUrl } from "#platform/db/nodes.ts";
 import { type RunRow, withRequesterAndChannel } from "../view.ts";
 
 export interface Claimed extends RunRow {
-  /** A node had it and never gave it back. */
+  /** True if a node held the run and never released it. */
   wasHeld: boolean;
 }
 
@@ -15,12 +15,15 @@ UPDATE runs SET attempt = attempt + 1, "lastBatch" = 0, node = $2, "lastNode" = 
 WHERE id = $1 AND "endedAt" IS NULL AND attempt = coalesce($3::int, attempt)
 RETURNING attempt, (SELECT node IS NOT NULL FROM runs WHERE id = $1) AS "wasHeld"`;
 
-/** Raising the attempt fences whichever worker had the run before. A worker that goes `again` must not take it back from another. */
-export async function claim(services: Services, id: string, again?: RunRow): Promise<Claimed | undefined> {
+/**
+ * Claims a run by raising its attempt number, which blocks writes from the previous worker. With `previous`, the claim
+ * succeeds only if no other worker has claimed the run since.
+ */
+export async function claim(services: Services, id: string, previous?: RunRow): Promise<Claimed | undefined> {
   const [claimed] = await services.sql.query<Pick<Claimed, "attempt" | "wasHeld">>(CLAIM, [
     id,
     nodeUrl(services),
-    again?.attempt ?? null,
+    previous?.attempt ?? null,
   ]);
   return (
     claimed && {
@@ -30,7 +33,7 @@ export async function claim(services: Services, id: string, again?: RunRow): Pro
   );
 }
 
-/** Shows the next worker that this node did not die with the run. */
+/** Releases the run, so that the next worker knows that this node did not crash while holding it. */
 export async function releaseClaim({ db }: Services, { id, attempt }: RunRow): Promise<void> {
   await db.run.updateMany({ where: { id, attempt }, data: { node: null } });
 }

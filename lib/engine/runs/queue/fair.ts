@@ -5,7 +5,7 @@ import { IN_PROGRESS_PRIORITY, RUN_QUEUE, type RunJob } from "./queue.ts";
 /** Someone with a run in the queue. */
 interface Waiting {
   person: string;
-  /** On any node. */
+  /** The number of their runs that are live, on any node. */
   live: number;
   lastStart: number;
 }
@@ -15,7 +15,7 @@ SELECT person, (SELECT count(*) FROM runs WHERE status IN ('running', 'waiting')
   coalesce((SELECT extract(epoch FROM max("startedAt")) * 1000 FROM runs WHERE "requesterId" = person), 0)::float8 AS "lastStart"
 FROM (SELECT DISTINCT "requesterId" AS person FROM runs WHERE status = 'queued') AS queued`;
 
-/** Takes up to `room` jobs. Each goes to whoever has the fewest live runs, and among equals to who was served longest ago. */
+/** Fetches up to `room` jobs. Each goes to the user with the fewest live runs, or in a tie the longest wait. */
 export async function fetchFairly({ sql, queue }: Services, room: number): Promise<Job<RunJob>[]> {
   const people = await sql.query<Waiting>(WAITING);
   const jobs: Job<RunJob>[] = [];
@@ -32,7 +32,10 @@ export async function fetchFairly({ sql, queue }: Services, room: number): Promi
   return batchSize > 0 ? [...jobs, ...(await queue.fetch<RunJob>(RUN_QUEUE, { batchSize }))] : jobs;
 }
 
-/** On a full node, a run with live children lends its place to work that is under way. It may be waiting for just that. */
+/**
+ * Fetches jobs for a full node. Each run with live children frees one slot for work that is already under way, because
+ * the run may be waiting for exactly that work.
+ */
 export async function fetchForParents(
   { db, queue }: Services,
   held: Pick<Job<RunJob>, "data">[],

@@ -15,7 +15,7 @@ const IS_ALIVE = `SELECT "seenAt" > now() - interval '${ALIVE_SECONDS} seconds' 
 
 const seconds = (): number => performance.now() / 1000;
 
-/** Shows that this node is alive, and tells whether another is. */
+/** Sends this node's heartbeat, and checks whether other nodes are alive. */
 export class Presence {
   private readonly services: Services;
   private lastBeat?: number;

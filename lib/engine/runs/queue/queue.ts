@@ -7,16 +7,16 @@ import { transaction } from "#platform/db/transaction.ts";
 
 export const RUN_QUEUE = "runs";
 
-/** A run is waiting for a worker. */
+/** The bus topic that announces a run waiting for a worker. */
 export const QUEUED = "queued";
 
-/** A CLI command with no server has started a run. It has no job, so that no other node takes it. */
+/** The topic for runs of a CLI command that has no server. They have no job, so no other node takes them. */
 export const QUEUED_HERE: string = `queued:${newId("process")}`;
 
 /** The priority of a child, a woken workflow and a resumed run. */
 export const IN_PROGRESS_PRIORITY = 1;
 
-/** How long a lone command keeps its runs after it last showed that it is alive. */
+/** How long a CLI command with no server keeps its runs after its last heartbeat. */
 export const ALONE_FOR_MS = 15_000;
 
 export interface RunJob {
@@ -35,7 +35,7 @@ export async function createRunQueue({ queue }: Services): Promise<void> {
   });
 }
 
-/** New work waits for its `person`'s turn. Without a person it is work that was under way, and goes first. */
+/** Queues a run. With `person`, it waits for that user's turn. Without, it is work in progress, and goes first. */
 export async function enqueue(
   { queue, alone }: Services,
   tx: Transaction,

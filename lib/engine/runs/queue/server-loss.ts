@@ -7,7 +7,7 @@ import { claim, releaseClaim } from "./claim.ts";
 
 export const SERVER_LOST = "The server that had this run went away.";
 
-/** Losses are in a row when the run finished no tool call between them, or a workflow no step of its checklist. */
+/** Server losses count as consecutive if the run finished no tool call or checklist step between them. */
 const SUSPECT_IN_A_ROW = 3;
 const MAX_IN_A_ROW = 6;
 const MAX_IN_ALL = 20;
@@ -22,20 +22,20 @@ FROM events WHERE "runId" = $1 AND type = 'note' AND data->>'cause' = 'server_lo
 
 let nextTurnAt = 0;
 
-/** Suspects resume one by one. Those before the one at fault have time for a step, and those after it have not begun. */
+/** Resumes suspected runs one at a time, so that the next crash identifies the culprit. */
 async function waitForTurn(signal: AbortSignal): Promise<void> {
   const waitMs = Math.max(0, nextTurnAt - performance.now());
   nextTurnAt = performance.now() + waitMs + TURN_MS;
   await sleep(waitMs, undefined, { signal }).catch(() => {});
 }
 
-/** For a run whose last server died, perhaps because of it. Answers the run if this worker is to go on with it. */
+/** Handles a run whose server died, perhaps because of the run. Returns the run if this worker should resume it. */
 export async function afterServerLoss(
   services: Services,
   run: RunRow,
-  leaving: AbortSignal,
+  shutdown: AbortSignal,
 ): Promise<RunRow | undefined> {
-  // It was doing nothing but wait for a person.
+  // A run that was only waiting for a person cannot have caused the crash.
   if (run.status === "waiting") return run;
   await append(services, run.id, {
     events: [{ type: "note", text: SERVER_LOST, cause: "server_lost" }],
@@ -49,6 +49,6 @@ export async function afterServerLoss(
   }
   if (inARow < SUSPECT_IN_A_ROW || run.stop === "hard") return run;
   await releaseClaim(services, run);
-  await waitForTurn(leaving);
-  return leaving.aborted ? undefined : claim(services, run.id, run);
+  await waitForTurn(shutdown);
+  return shutdown.aborted ? undefined : claim(services, run.id, run);
 }

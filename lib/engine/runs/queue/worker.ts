@@ -11,7 +11,7 @@ import { type HeldJob, jobsFor, passToOwner, waiveClaim } from "./first-claim.ts
 import { Presence } from "./presence.ts";
 import { adoptOrphans, createRunQueue, QUEUED, RUN_QUEUE, type RunJob, requeueAll } from "./queue.ts";
 
-/** How often to look for jobs that no nudge announced, and to show that this node is alive. */
+/** How often to send a heartbeat, and to poll for jobs that were not announced on the bus. */
 const TICK_MS = 2000;
 
 interface Held {
@@ -19,7 +19,7 @@ interface Held {
   done: Promise<void>;
 }
 
-/** Takes runs from the queue, up to this node's limit. Answers how to stop, which hands the live ones back. */
+/** Takes runs from the queue, up to this node's limit. Returns a function that stops and releases the live runs. */
 export async function startWorker(services: Services): Promise<() => Promise<void>> {
   const { queue, bus, config, health } = services;
   const isShared = services.sql.kind !== "embedded";
@@ -31,7 +31,7 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
 
   const held = new Map<HeldJob, Held>();
   const inTurn = serialByKey();
-  let leaving = false;
+  let isStopping = false;
   /** Fairness costs a query, and matters only while runs may be waiting for room. */
   let hasBacklog = true;
 
@@ -50,7 +50,7 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
     const settle = (): Promise<unknown> => (done ? queue.complete(RUN_QUEUE, job) : queue.fail(RUN_QUEUE, job));
     await retryOutage(services, settle).catch(logError("could not settle a job"));
     held.delete(job);
-    if (done || leaving) bus.publish(QUEUED);
+    if (done || isStopping) bus.publish(QUEUED);
   }
 
   async function fetchJobs(): Promise<Job<RunJob>[]> {
@@ -68,7 +68,7 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
   }
 
   async function takeJobs(): Promise<void> {
-    for (const job of leaving ? [] : await fetchJobs()) take(job);
+    for (const job of isStopping ? [] : await fetchJobs()) take(job);
   }
 
   /** Takes a job that another node fetched, for a run whose files are here. */
@@ -77,14 +77,14 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
     const { settled } = await queue.touch(RUN_QUEUE, job);
     if (!settled?.includes(job.id)) return;
     const others = [...held.keys()].filter(({ data }) => data.runId !== job.data.runId);
-    if (!leaving && others.length < config.current.limits.maxLiveRuns) return take(job);
+    if (!isStopping && others.length < config.current.limits.maxLiveRuns) return take(job);
     await waiveClaim(services, job.data.runId);
     await queue.fail(RUN_QUEUE, job);
     bus.publish(QUEUED);
   }
 
   async function heartbeat(): Promise<void> {
-    if (isShared && !leaving) await presence.beat();
+    if (isShared && !isStopping) await presence.beat();
     const jobs = [...held.keys()];
     const { settled = [] } = jobs.length > 0 ? await queue.touch(RUN_QUEUE, jobs) : {};
     for (const job of jobs) if (!settled?.includes(job.id)) held.get(job)?.release.abort();
@@ -94,11 +94,11 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
     if (presence.isSettled) await queue.supervise();
   }
 
-  const look = (): Promise<void> =>
+  const poll = (): Promise<void> =>
     inTurn("queue", async () => {
       try {
         await takeJobs();
-        if (!leaving) health.problem = undefined;
+        if (!isStopping) health.problem = undefined;
       } catch (error) {
         const { message } = toAppError(error);
         if (message !== health.problem) log.error(message);
@@ -106,21 +106,21 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
       }
     });
   const subscriptions = [
-    bus.subscribe(QUEUED, look),
+    bus.subscribe(QUEUED, poll),
     bus.subscribe<HeldJob>(jobsFor(nodeUrl(services)), (job) =>
       inTurn("queue", () => takePassedJob(job)).catch(logError("could not take a job from another node")),
     ),
   ];
-  const ticker = setInterval(() => heartbeat().catch(logError("could not send a heartbeat")).then(look), TICK_MS);
-  look();
+  const ticker = setInterval(() => heartbeat().catch(logError("could not send a heartbeat")).then(poll), TICK_MS);
+  poll();
 
   return async () => {
     clearInterval(ticker);
-    leaving = true;
+    isStopping = true;
     health.problem = "This node is stopping.";
     services.stopping.abort();
     if (isShared) await presence.leave().catch(logError("could not tell the other nodes that this one is stopping"));
-    await look();
+    await poll();
     for (const { release } of held.values()) release.abort();
     await Promise.all([...held.values()].map(({ done }) => done));
     for (const unsubscribe of subscriptions) unsubscribe();
