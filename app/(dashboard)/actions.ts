@@ -23,7 +23,7 @@ export type PlainCommand = (typeof PLAIN_COMMANDS)[number];
 export async function runCommand(_last: FormState, form: FormData): Promise<FormState> {
   const { command, round, ...typed } = readFormFields(form);
   const name = PLAIN_COMMANDS.find((allowed) => allowed === command);
-  if (!name) return { fault: "This page has no such action. Reload it." };
+  if (!name) return { error: "This page has no such action. Reload it." };
   // Pass these fields even when empty. If omitted, they would count as unchanged or cause an error meant for the CLI.
   const { text, body } = typed;
   const input = {

@@ -16,9 +16,9 @@ export async function tryCommand<Name extends CommandName>(
   try {
     return { ok: true, result: await call(name, input) };
   } catch (error) {
-    const fault = isAppError(error) ? error : toOutageError(error);
-    if (!fault) throw error;
-    return { ok: false, code: fault.code, message: fault.message, fields: fault.fields };
+    const appError = isAppError(error) ? error : toOutageError(error);
+    if (!appError) throw error;
+    return { ok: false, code: appError.code, message: appError.message, fields: appError.fields };
   }
 }
 
@@ -35,7 +35,7 @@ export function toFormState<Result>(
     const { code, message, fields } = outcome;
     // If an error concerns a field that the form lacks, no field is marked and the full message is shown instead.
     const hasUnknownField = Object.keys(fields).some((name) => !(name in typed));
-    return { fault: message, code, fields: hasUnknownField ? undefined : fields, typed };
+    return { error: message, code, fields: hasUnknownField ? undefined : fields, typed };
   }
   refresh();
   return { done: "", ...done(outcome.result) };

@@ -64,7 +64,7 @@ export function Composer({ choices, thread, hasRepo, live }: ComposerProps): Rea
   async function send(_last: FormState, form: FormData): Promise<FormState> {
     const sent = await sendMessage(form, images);
     setAttachError(undefined);
-    if ("error" in sent) return { fault: sent.error.message, code: sent.error.code };
+    if ("error" in sent) return { error: sent.error.message, code: sent.error.code };
     setImages([]);
     if ("secret" in sent) return { secret: secretReply(sent.secret) };
     startTransition(() => (thread ? router.refresh() : router.push(`/chat/${sent.thread}`)));

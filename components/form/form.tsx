@@ -89,11 +89,11 @@ export function ActionForm(props: FormProps): ReactNode {
         }
         // The request may have reached the server, so refresh the page once the server is back.
         if (error instanceof TypeError) scheduleRefresh();
-        return { fault: describeError(error), seen: state.seen };
+        return { error: describeError(error), seen: state.seen };
       });
       startTransition(() => {
         setScriptedState({ ...next, typed: undefined });
-        if (next.fault) return;
+        if (next.error) return;
         setRound(newRound());
         if (outcome) report?.(outcome);
         if (form.isConnected) requestFormReset(form);

@@ -10,14 +10,14 @@ import { Submit, useForm } from "./form.tsx";
 /** Shows the result of the last submission. Set `marked` if the form's fields show their own validation errors. */
 export function Outcome({ marked, className = "" }: { marked?: boolean; className?: string }): ReactNode {
   const { state, pending } = useForm();
-  const { done, fault, code, fields = {} } = state;
+  const { done, error, code, fields = {} } = state;
   if (pending) return null;
-  if (fault)
+  if (error)
     return (
       <span role="alert" className={`wrap-anywhere min-w-0 whitespace-pre-line font-sans text-bad ${className}`}>
         {marked && code === "invalid" && Object.keys(fields).length > 0
           ? "Nothing was saved. See the marked field."
-          : fault}
+          : error}
       </span>
     );
   return (
@@ -32,12 +32,12 @@ export function Outcome({ marked, className = "" }: { marked?: boolean; classNam
 
 /** Shows the result of the last submission as a notice above a message box. */
 export function OutcomeNotice(): ReactNode {
-  const { done, fault, code } = useForm().state;
+  const { done, error, code } = useForm().state;
   return (
-    (fault || done) && (
+    (error || done) && (
       <div className="rounded-lg bg-page">
-        <Notice tone={fault ? "bad" : "neutral"}>
-          {fault ?? done}
+        <Notice tone={error ? "bad" : "neutral"}>
+          {error ?? done}
           {code === "ambiguous" && (
             <Submit name="as" value="request" size="small" className="mt-2 flex!">
               Send as a request
@@ -76,7 +76,7 @@ export function Secret(): ReactNode {
 export function FormDetails(props: ComponentProps<"details">): ReactNode {
   const { state } = useForm();
   const details = useRef<HTMLDetailsElement>(null);
-  const hasMessage = Boolean(state.fault || state.done || state.secret);
+  const hasMessage = Boolean(state.error || state.done || state.secret);
   useEffect(() => {
     if (state.done === "") details.current?.removeAttribute("open");
   }, [state]);

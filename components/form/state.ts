@@ -5,7 +5,7 @@ import type { Text } from "#core/text.ts";
 export interface FormState {
   /** The success message. It is empty if the page itself makes the success obvious. */
   done?: string;
-  fault?: string;
+  error?: string;
   code?: ErrorCode;
   /** Validation errors, by field name. */
   fields?: Record<string, string>;

@@ -23,21 +23,21 @@ const anchorsOf = (page) =>
       .replaceAll(" ", "-"),
   );
 
-function leadsSomewhere(page, link) {
+function isValidLink(page, link) {
   const [path, anchor] = link.split("#");
   const target = path ? join(dirname(page), path) : page;
   return existsSync(join(ROOT, target)) && (!anchor || anchorsOf(target).includes(anchor));
 }
 
 describe.each(PAGES)("%s", (page) => {
-  test("each config loads, each command that it names exists, and each link leads somewhere", () => {
+  test("each config loads, each command that it names exists, and each link resolves", () => {
     for (const block of blocksOf(page, "yaml")) expect.soft(() => parseConfig(block, page), block).not.toThrow();
 
     const named = found(readPage(page), /`switchboard ([a-z][^`]*)`/g);
     expect.soft(named.filter((line) => !matchCommand(known, line.split(" ")))).toEqual([]);
 
     const links = found(readPage(page), /\]\((?!https?:)([^)\s]+)/g);
-    expect.soft(links.filter((link) => !leadsSomewhere(page, link))).toEqual([]);
+    expect.soft(links.filter((link) => !isValidLink(page, link))).toEqual([]);
   });
 });
 

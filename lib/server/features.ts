@@ -25,7 +25,7 @@ import { dashboard } from "#surfaces/dashboard/feature.ts";
 import { http } from "#surfaces/http/feature.ts";
 import { mcp } from "#surfaces/mcp/feature.ts";
 
-/** They start in this order, and stop in the reverse. */
+/** Features start in this order, and stop in reverse order. */
 export const FEATURES = [
   chat,
   config,

@@ -1,4 +1,4 @@
-// The process behind bin/switchboard, for everything that a running server does not answer.
+// The process that bin/switchboard starts for anything that it cannot send to a running server.
 
 import { AppError, exitCodeOf } from "#core/errors.ts";
 import { toAppError } from "#core/http.ts";
@@ -7,7 +7,7 @@ import { matchCommand } from "#features/chat/lookup.ts";
 import { wantsHelp } from "#surfaces/cli/options.ts";
 import { PROGRAMS } from "#surfaces/cli/programs.ts";
 
-/** The server's code is loaded last, as a program needs none of it. */
+/** Imports the server's code only when needed, because client programs such as `attach` do not use it. */
 async function main(argv: string[]): Promise<number> {
   if (argv.length === 1 && argv[0] === "start") return (await import("./start.ts")).start();
   if (argv[0] === "start" && !wantsHelp(argv))
@@ -16,13 +16,13 @@ async function main(argv: string[]): Promise<number> {
   return program ? program.found.run(program.rest) : (await import("./alone.ts")).runAlone(argv);
 }
 
-// The launcher was killed outright, and this process goes the same way.
+// A disconnect means that the launcher was killed, so this process must not outlive it.
 process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
 process.on("unhandledRejection", logError("unhandled rejection"));
 
 const code = await main(process.argv.slice(2)).catch((error) => {
-  const fault = toAppError(error);
-  console.error(fault.message);
-  return exitCodeOf(fault);
+  const appError = toAppError(error);
+  console.error(appError.message);
+  return exitCodeOf(appError);
 });
 process.stdout.write("", () => process.exit(code));

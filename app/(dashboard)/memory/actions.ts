@@ -35,7 +35,7 @@ export async function editMemory(last: FormState, form: FormData): Promise<FormS
   const stored = acted.ok ? undefined : acted.fields.ifText;
   if (stored !== undefined)
     return {
-      fault: EDIT_CONFLICT_MESSAGE,
+      error: EDIT_CONFLICT_MESSAGE,
       code: "conflict",
       fields: { text: `Changed to "${stored}" since you began to edit.` },
       typed,

@@ -37,7 +37,7 @@ export async function saveSettings(target: Target, previous: FormState, form: Fo
   // There is no conflict if the same value is already stored, as happens after a lost response.
   const isAlreadyStored = Object.keys(outcome.fields).every((key) => seen[key] === values[key]);
   if (isAlreadyStored && Object.keys(outcome.fields).length > 0) return saveSettings(target, { seen }, form);
-  return { ...state, seen, fault: EDIT_CONFLICT_MESSAGE };
+  return { ...state, seen, error: EDIT_CONFLICT_MESSAGE };
 }
 
 export async function clearSettings(target: Target): Promise<FormState> {

@@ -2,11 +2,11 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { git } from "#machine/git/git.ts";
 
-export const FAULTY_LINE = '  return title.toLowerCase().replace(" ", "-");';
+export const BUGGY_LINE = '  return title.toLowerCase().replace(" ", "-");';
 
 const FILES = {
   "package.json": `${JSON.stringify({ name: "slug", type: "module", scripts: { test: "node --test" } }, null, 2)}\n`,
-  "slug.js": `/** Turns a title into the last part of its address. */\nexport function slug(title) {\n${FAULTY_LINE}\n}\n`,
+  "slug.js": `/** Turns a title into the last part of its address. */\nexport function slug(title) {\n${BUGGY_LINE}\n}\n`,
   "slug.test.js": `import assert from "node:assert/strict";
 import test from "node:test";
 

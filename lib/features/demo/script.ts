@@ -1,4 +1,4 @@
-import { FAULTY_LINE } from "./sample-repo.ts";
+import { BUGGY_LINE } from "./sample-repo.ts";
 import { bash, call, edit, play } from "./scripted/script.ts";
 import type { Script } from "./scripted/types.ts";
 
@@ -9,7 +9,7 @@ export const demoScript: Script = play(
   call("read", { path: "slug.js" }, "Only the first space becomes a dash. Here is the function."),
   edit(
     "slug.js",
-    FAULTY_LINE,
+    BUGGY_LINE,
     '  return title.toLowerCase().replaceAll(" ", "-");',
     "`replace` with a string changes one match. It needs `replaceAll`.",
   ),

@@ -54,7 +54,8 @@ export async function describeSkills(context: RunContext): Promise<string | unde
 /** Expands a request that starts with a plugin's `/command`, and warns of skills in the repo that could not be read. */
 export async function pluginPreface(context: RunContext, request: string): Promise<string | undefined> {
   const { workspace, attempt } = context;
-  const { problems: faults = [] } = workspace ? await repoSkills(workspace.mirror) : {};
-  if (faults.length > 0) await attempt.record(warning(`Some of the repo's skills are left out: ${faults.join("; ")}.`));
+  const { problems = [] } = workspace ? await repoSkills(workspace.mirror) : {};
+  if (problems.length > 0)
+    await attempt.record(warning(`Some of the repo's skills are left out: ${problems.join("; ")}.`));
   return expandCommand(await pluginsOf(context), request, workspace !== undefined);
 }

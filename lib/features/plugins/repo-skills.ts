@@ -19,17 +19,17 @@ export interface RepoSkills {
 
 async function find(mirror: Mirror): Promise<RepoSkills> {
   const listing = String(await git(mirror.folder, ["ls-tree", "-rlz", mirror.head, "--", ...FOLDERS]));
-  const faults: string[] = [];
+  const problems: string[] = [];
   const paths = listing.split("\0").flatMap((row) => {
     const [, mode, size, path = ""] = /^(\d+) blob \w+ +(\d+)\t(.+)$/.exec(row) ?? [];
     // A skill's folder is often a symlink to another folder in the repo.
     if (mode === "120000" && FOLDERS.includes(posix.dirname(path))) return `${path}/SKILL.md`;
     if (!path.endsWith("/SKILL.md")) return [];
     if (Number(size) <= MAX_SKILL_BYTES) return path;
-    faults.push(`${path} is larger than ${MAX_SKILL_BYTES / 1024} KiB`);
+    problems.push(`${path} is larger than ${MAX_SKILL_BYTES / 1024} KiB`);
     return [];
   });
-  if (paths.length > MAX_SKILLS) faults.push(`only the first ${MAX_SKILLS} of ${paths.length} are read`);
+  if (paths.length > MAX_SKILLS) problems.push(`only the first ${MAX_SKILLS} of ${paths.length} are read`);
 
   const skills = new Map<string, Prompt>();
   for (const [path, text] of paths.length > 0 ? await readFiles(mirror, paths.slice(0, MAX_SKILLS)) : []) {
@@ -38,10 +38,10 @@ async function find(mirror: Mirror): Promise<RepoSkills> {
       const skill = readPrompt(path, text, posix.basename(folder));
       if (!skills.has(skill.name)) skills.set(skill.name, { ...skill, id: skill.name, folder });
     } catch (error) {
-      faults.push(messageOf(error));
+      problems.push(messageOf(error));
     }
   }
-  return { skills: [...skills.values()], problems: faults };
+  return { skills: [...skills.values()], problems };
 }
 
 const known = new Map<string, RepoSkills & { head: string }>();

@@ -25,7 +25,7 @@ const encode = (list) =>
       .join("") + FLUSH,
   );
 
-function expectAnswerOrFault(bytes) {
+function expectResultOrAppError(bytes) {
   let parsed;
   try {
     parsed = parsePush(bytes);
@@ -37,7 +37,7 @@ function expectAnswerOrFault(bytes) {
 
 test("any bytes parse as a push, as incomplete, or as an AppError", async () => {
   await fc.assert(
-    fc.property(fc.uint8Array(), (bytes) => void expectAnswerOrFault(Buffer.from(bytes))),
+    fc.property(fc.uint8Array(), (bytes) => void expectResultOrAppError(Buffer.from(bytes))),
     options,
   );
   const damaged = fc.tuple(updates, fc.nat(), fc.nat(255)).map(([list, at, byte]) => {
@@ -46,7 +46,7 @@ test("any bytes parse as a push, as incomplete, or as an AppError", async () => 
     return bytes;
   });
   await fc.assert(
-    fc.property(damaged, (bytes) => void expectAnswerOrFault(bytes)),
+    fc.property(damaged, (bytes) => void expectResultOrAppError(bytes)),
     options,
   );
 });

@@ -56,7 +56,7 @@ function unquote(value: unknown, { issues }: ZodError): void {
 }
 
 export function parseConfig(text: string, path: string): Omit<Config, "variables"> {
-  const { value, faults, lineOf } = readYaml(text, path);
+  const { value, errors, lineOf } = readYaml(text, path);
   const { error } = configSchema.safeParse(value);
   if (error) unquote(value, error);
   const parsed = configSchema.safeParse(value, { error: zodMessages });
@@ -70,10 +70,10 @@ export function parseConfig(text: string, path: string): Omit<Config, "variables
     schemaProblems.some((earlier) => problem.path.every((part, index) => part === earlier.path[index]));
   const problems = [...schemaProblems, ...nameProblems.filter((problem) => !isFollowOn(problem))];
   for (const problem of problems.slice(0, MAX_CONFIG_ERRORS))
-    faults.push({ line: lineOf(problem.path), message: describeProblem(problem) });
+    errors.push({ line: lineOf(problem.path), message: describeProblem(problem) });
 
-  if (file && agents && faults.length === 0) return { ...file, agents, folder: dirname(path) };
-  throw configFileError(path, faults);
+  if (file && agents && errors.length === 0) return { ...file, agents, folder: dirname(path) };
+  throw configFileError(path, errors);
 }
 
 export const envFileBeside = (configFile: string): string => join(dirname(configFile), ".env.local");

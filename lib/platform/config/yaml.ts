@@ -9,7 +9,7 @@ const INVALID_WHITESPACE = "a tab or a no-break space stands where YAML needs a 
 export interface Yaml {
   value: unknown;
   /** Mistakes that are valid YAML but do not mean what the author intended. */
-  faults: LineError[];
+  errors: LineError[];
   lineOf(path: PropertyKey[]): number;
 }
 
@@ -71,23 +71,23 @@ export function readYaml(text: string, file: string): Yaml {
     uniqueKeys: false,
     logLevel: "error",
   });
-  const faults: LineError[] = [];
+  const errors: LineError[] = [];
   const report = (offset = 0, message: string): void =>
-    void faults.push({ line: lineCounter.linePos(offset).line, message });
+    void errors.push({ line: lineCounter.linePos(offset).line, message });
   const overflow = document.errors.find(({ code }) => code === "RESOURCE_EXHAUSTION");
   if (overflow) throw configFileError(file, [{ line: lineCounter.linePos(overflow.pos[0]).line, message: TOO_DEEP }]);
   for (const { pos, message, code } of [...document.errors, ...document.warnings])
     report(pos[0], code === "MULTIPLE_DOCS" ? "a second document starts here; remove the ---" : message);
-  if (faults.length > 0) {
+  if (errors.length > 0) {
     // Tabs and no-break spaces look like spaces, and the parser's errors for them are misleading.
     const whitespace = /^ *\t|^[^#\n]*?[:-]\u00a0|^ *\u00a0/m.exec(text);
     const cause = whitespace ? [{ line: lineCounter.linePos(whitespace.index).line, message: INVALID_WHITESPACE }] : [];
-    throw configFileError(file, [...cause, ...faults]);
+    throw configFileError(file, [...cause, ...errors]);
   }
   const excess = findExceededLimit(document);
   if (excess) {
     report(excess.offset, excess.message);
-    throw configFileError(file, faults);
+    throw configFileError(file, errors);
   }
   findMistakes(document, report);
   try {
@@ -95,7 +95,7 @@ export function readYaml(text: string, file: string): Yaml {
       report(offsetOf(document, path), `${path.join(".")}: it is empty; give it a value, or remove the line`);
     // Any other key without a value, such as a block whose lines are all commented out, is treated as absent.
     const value = document.toJS({ maxAliasCount: -1, reviver: (_key, item) => item ?? undefined }) ?? {};
-    return { value, faults, lineOf: (path) => lineCounter.linePos(offsetOf(document, path)).line };
+    return { value, errors, lineOf: (path) => lineCounter.linePos(offsetOf(document, path)).line };
   } catch (error) {
     throw new AppError("setup", `Cannot read ${file}: ${messageOf(error)}`);
   }

@@ -9,7 +9,7 @@ const json = (schema: object): object => ({ content: { "application/json": { sch
 
 const fields = (properties: object): object => ({ type: "object", properties, required: Object.keys(properties) });
 
-const FAULT = {
+const ERROR_RESPONSE = {
   description:
     "400 bad input or set-up, 401 no identity, 403 too few grants, 404 not found, 409 conflict, 413 too large, 429 too fast",
   ...json(fields({ error: fields({ code: { type: "string" }, message: { type: "string" } }) })),
@@ -36,6 +36,9 @@ export function openApi(services: Services): object {
     servers: [{ url: services.urls.public }],
     security: [{ token: [] }],
     paths: Object.fromEntries(publicCommands(services).map((one) => [`/api/${one.name}`, { post: operationOf(one) }])),
-    components: { securitySchemes: { token: { type: "http", scheme: "bearer" } }, responses: { Fault: FAULT } },
+    components: {
+      securitySchemes: { token: { type: "http", scheme: "bearer" } },
+      responses: { Fault: ERROR_RESPONSE },
+    },
   };
 }
