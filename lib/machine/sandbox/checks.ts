@@ -1,7 +1,7 @@
 import type { Check } from "#core/feature.ts";
 import type { Services } from "#core/services.ts";
+import { toolchainProblem, toolchainsOf } from "#machine/environment/toolchains.ts";
 import { findProgram, isRoot } from "./bubblewrap.ts";
-import { toolchainProblem, toolchainsOf } from "./toolchains.ts";
 
 function check(name: string, problem: string | undefined, detail: string, cure?: string): Check {
   return problem ? { name, ok: false, detail: problem, cure } : { name, ok: true, detail };

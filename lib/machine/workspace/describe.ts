@@ -1,21 +1,21 @@
 import { WORKSPACE } from "#core/constants.ts";
 import { readFiles } from "#machine/git/read-files.ts";
-import type { ThreadMirror } from "#machine/git/thread-branches.ts";
+import type { RunCheckout } from "./run-checkout.ts";
 
 const GUIDES = ["AGENTS.md", "CLAUDE.md"];
 const MAX_GUIDE_CHARACTERS = 100_000;
 
 /** Returns what the system prompt says about the workspace, with the repo's own guide for agents. */
-export async function describeWorkspace(mirror: ThreadMirror): Promise<string> {
+export async function describeWorkspace({ mirror, environment }: RunCheckout): Promise<string> {
   const files = await readFiles(mirror, [...GUIDES, ".gitmodules", ".gitattributes"]);
   const guide = [...files].find(([name]) => GUIDES.includes(name));
   return [
     `${WORKSPACE} is a git checkout of ${mirror.repo.name}, in a sandbox. Its default branch is ${mirror.defaultBranch}.`,
     ...(mirror.base === mirror.defaultBranch ? [] : [`This thread's work builds on the branch ${mirror.base}.`]),
     "The sandbox reaches the repo as origin, the package registries and a few allowed hosts. Background processes last until the run ends.",
-    ...(mirror.repo.setup
+    ...(environment.setup
       ? [
-          `It has what \`${mirror.repo.setup}\` installs on the default branch. If this branch's dependencies differ, install them.`,
+          `It has what \`${environment.setup.command}\` installs on the default branch. If this branch's dependencies differ, install them.`,
         ]
       : []),
     ...(files.has(".gitmodules") ? ["Submodules are skipped: their folders are empty. Leave them as they are."] : []),

@@ -4,6 +4,7 @@ import { note, warning } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
+import type { Environment } from "#machine/environment/environment.ts";
 import { describeExcludedWork } from "#machine/git/excluded-work.ts";
 import { git } from "#machine/git/git.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
@@ -22,6 +23,7 @@ import { keepSpare, takeSpare } from "./spares.ts";
 export interface CheckoutRequest {
   run: WorkspaceOwner;
   mirror: ThreadMirror;
+  environment: Environment;
   folder: string;
   /** The commit that a new checkout starts at. */
   start: string;
@@ -31,7 +33,8 @@ export interface CheckoutRequest {
   onNotice(notice?: string): void;
 }
 
-interface Found {
+/** What earlier runs left: this node's copy if it is still usable, and the checkpoint in the database. */
+export interface Found {
   kept?: WorkspaceCopy;
   checkpoint?: Pick<Checkpoint, "copy" | "runId" | "base">;
 }
@@ -60,31 +63,31 @@ async function canReuse(
 }
 
 /** Prepares the folder. This node's copy is kept unless another copy has made a checkpoint since. */
-export async function findCopy(services: Services, filling: CheckoutRequest): Promise<Found> {
+export async function findCopy(services: Services, request: CheckoutRequest): Promise<Found> {
   const { db, env } = services;
-  const { folder, workspace, mirror } = filling;
+  const { folder, workspace, mirror } = request;
   const select = { copy: true, runId: true, base: true };
   const checkpoint = (workspace && (await db.checkpoint.findUnique({ where: { workspace }, select }))) || undefined;
   const copy = readCopy(folder);
   const isCurrent = copy && (checkpoint?.copy ?? copy.id) === copy.id && existsSync(join(folder, "tree"));
-  const kept = isCurrent && (await canReuse(services, filling, copy)) ? copy : undefined;
+  const kept = isCurrent && (await canReuse(services, request, copy)) ? copy : undefined;
   if (!kept) discardFolder(env, folder);
   makeFolders(folder);
   if (!kept) takeSpare(mirror, folder);
   return { kept, checkpoint };
 }
 
-type Filled = { head: string; base?: string };
+type Prepared = { head: string; base?: string };
 
 async function reuse(
   services: Services,
-  filling: CheckoutRequest,
+  request: CheckoutRequest,
   place: CheckoutLocation,
   kept: WorkspaceCopy,
   { checkpoint }: Found,
-): Promise<Filled> {
-  const { run, folder, workspace, onNotice: tell } = filling;
-  tell();
+): Promise<Prepared> {
+  const { run, folder, workspace, onNotice } = request;
+  onNotice();
   if (workspace && checkpoint)
     await repairCheckout(services, place, workspace).catch(logError("could not restore a checkout's history"));
   const resumes = kept.runId === run.id;
@@ -98,36 +101,36 @@ async function reuse(
 
 async function create(
   services: Services,
-  filling: CheckoutRequest,
+  request: CheckoutRequest,
   place: CheckoutLocation,
   { checkpoint }: Found,
-): Promise<Filled> {
-  const { run, mirror, workspace, onNotice: tell } = filling;
+): Promise<Prepared> {
+  const { run, mirror, environment, workspace, onNotice } = request;
   const mayHaveWorked = workspace && !checkpoint && run.attempt > 1;
   let notice = mayHaveWorked ? await describeUnsavedWork(services, workspace, run.id) : undefined;
   let mayHaveLostWork = notice !== undefined;
-  if (!checkpoint) tell(notice);
+  if (!checkpoint) onNotice(notice);
 
   const { head, skipped } = await cloneCheckout(
     services,
     { ...place, mirror },
     workspace ? run.branch : null,
-    filling.start,
+    request.start,
   );
-  keepSpare(services, mirror, filling.folder);
-  const filled: Filled = { head, base: checkpoint || mirror.repo.setup ? undefined : head };
+  keepSpare(services, mirror, request.folder);
+  const prepared: Prepared = { head, base: checkpoint || environment.setup ? undefined : head };
   if (workspace && checkpoint) {
     const outcome = await restoreCheckpoint(services, place, workspace);
     const resumes = outcome.restored && checkpoint.runId === run.id;
-    filled.head = await updateCheckout(services, place, run.branch ?? "", resumes ? "never" : "always");
-    filled.base = resumes ? checkpoint.base : undefined;
+    prepared.head = await updateCheckout(services, place, run.branch ?? "", resumes ? "never" : "always");
+    prepared.base = resumes ? checkpoint.base : undefined;
     ({ notice, mayHaveLostWork } = outcome);
-    tell(notice);
+    onNotice(notice);
   }
   const left =
     isAbsolute(mirror.repo.name) &&
     !checkpoint &&
-    filling.start === mirror.baseHead &&
+    request.start === mirror.baseHead &&
     (await describeExcludedWork(mirror));
   if (notice) await run.record(note(notice));
   // The notice quotes earlier commands, which those who read the reply may not be allowed to see.
@@ -136,22 +139,22 @@ async function create(
       warning("The workspace was made anew, and some unpushed work may be lost. The run's page says which."),
     );
   for (const text of [skipped, left]) if (text) await run.record(warning(text));
-  if (mirror.repo.setup) await applySetup(services, run, mirror, place);
-  return filled;
+  await applySetup(services, request);
+  return prepared;
 }
 
 /** Creates the checkout, or updates a kept one. Returns its HEAD and, for a writing run, the copy's metadata. */
 export async function prepareCheckout(
   services: Services,
-  filling: CheckoutRequest,
+  request: CheckoutRequest,
   found: Found,
 ): Promise<{ head: string; copy?: WorkspaceCopy }> {
-  const { run, mirror, folder, workspace } = filling;
+  const { run, mirror, folder, workspace } = request;
   const { kept, checkpoint } = found;
   const place = { folder, mirror, signal: run.signal };
   const { head, base } = await (kept
-    ? reuse(services, filling, place, kept, found)
-    : create(services, filling, place, found));
+    ? reuse(services, request, place, kept, found)
+    : create(services, request, place, found));
   if (!workspace) return { head };
 
   const copy = {

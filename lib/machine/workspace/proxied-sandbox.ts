@@ -4,16 +4,18 @@ import type { EgressAccess } from "#machine/egress/policy.ts";
 import { forwardProxyRequest, handleConnect } from "#machine/egress/proxy.ts";
 import { sendFailure } from "#machine/egress/relay.ts";
 import { egressSettings } from "#machine/egress/sandbox-settings.ts";
+import type { Environment } from "#machine/environment/environment.ts";
+import { toolchainProblem } from "#machine/environment/toolchains.ts";
 import { type GitAccess, serveGit } from "#machine/git/proxy.ts";
 import { buildConfinement, socketFolder } from "#machine/sandbox/layout.ts";
 import { listenOnSocket } from "#machine/sandbox/proxy-socket.ts";
 import { Sandbox } from "#machine/sandbox/sandbox.ts";
-import { toolchainProblem, toolchainsOf } from "#machine/sandbox/toolchains.ts";
 import { MIRROR } from "./checkout.ts";
 import { writeGitSettings } from "./git-settings.ts";
 
 interface SandboxOptions {
   folder: string;
+  environment: Environment;
   git: GitAccess;
   egress: EgressAccess;
   env: Record<string, string>;
@@ -28,12 +30,11 @@ export interface ProxiedSandbox {
 /** Starts a sandbox on a checkout, and serves the git proxy and the egress proxy on its socket. */
 export async function openProxiedSandbox(
   services: Services,
-  { folder, git, egress, env, readOnly }: SandboxOptions,
+  { folder, environment, git, egress, env, readOnly }: SandboxOptions,
 ): Promise<ProxiedSandbox> {
-  const toolchains = toolchainsOf(services);
+  const { toolchains, variables } = environment;
   const problem = toolchains.map((path) => toolchainProblem(services, path)).find(Boolean);
   if (problem) throw new AppError("setup", problem);
-  const settings = services.config.current.sandbox;
   const network = await egressSettings(services);
   const confinement = buildConfinement(services.env, {
     folder,
@@ -45,7 +46,7 @@ export async function openProxiedSandbox(
       [MIRROR]: git.mirror.folder,
       "/etc/gitconfig": writeGitSettings(folder),
     },
-    env: { ...network.env, ...env, ...settings.env },
+    env: { ...network.env, ...env, ...variables },
   });
 
   const proxySocket = await listenOnSocket(socketFolder(folder));
@@ -58,7 +59,7 @@ export async function openProxiedSandbox(
       sendFailure(response, error);
     }
   });
-  const sandbox = new Sandbox(confinement, { ...settings, disk: services.env.home });
+  const sandbox = new Sandbox(confinement, { ...services.config.current.sandbox, disk: services.env.home });
   sandbox.start();
   return { sandbox, close: () => sandbox.close().finally(proxySocket.close) };
 }

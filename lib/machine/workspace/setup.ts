@@ -6,11 +6,12 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { AppError, messageOf } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
+import type { Environment, Setup } from "#machine/environment/environment.ts";
 import { git } from "#machine/git/git.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
 import { HOME, makeFolders } from "#machine/sandbox/layout.ts";
 import { mask, secretEncodings } from "#platform/record/mask.ts";
-import { type CheckoutLocation, cloneCheckout, runInCheckout, summarizeNames } from "./checkout.ts";
+import { cloneCheckout, runInCheckout, summarizeNames } from "./checkout.ts";
 import { acquireFolder, discardFolder, markerPath } from "./folders.ts";
 import { gitVariables } from "./git-settings.ts";
 import type { WorkspaceOwner } from "./owner.ts";
@@ -32,11 +33,20 @@ set -o pipefail
 tar -C /opt/setup/tree -c . | tar -x --skip-old-files
 tar -C /opt/setup/home -c . | tar -C ${HOME} -x --skip-old-files`;
 
+interface SetupJob {
+  run: WorkspaceOwner;
+  mirror: Mirror;
+  environment: Environment;
+  setup: Setup;
+  /** The folder in which the command runs, and in which its result is cached. */
+  folder: string;
+}
+
 const failed = ({ repo }: Mirror, how: string): AppError =>
   new AppError("setup", mask(`The setup command of ${repo.name} ${how}`.trim()));
 
-function secretsFor({ config }: Services, mirror: Mirror): Record<string, string> {
-  const entries = (mirror.repo.setupEnv ?? []).map((name) => {
+function secretsFor({ config }: Services, { mirror, setup }: SetupJob): Record<string, string> {
+  const entries = setup.secretNames.map((name) => {
     const value = config.current.variables[name];
     if (!value) throw failed(mirror, `needs ${name}, which is not set. Set it in the environment or .env.local.`);
     return [name, value];
@@ -46,22 +56,21 @@ function secretsFor({ config }: Services, mirror: Mirror): Record<string, string
 
 async function runCommand(
   services: Services,
-  run: WorkspaceOwner,
-  mirror: Mirror,
-  folder: string,
+  { run, mirror, environment, setup, folder }: SetupJob,
   env: Record<string, string>,
 ): Promise<void> {
   const refusals = new Set<string>();
   const onRefused = (reason: string): unknown => refusals.size < 5 && refusals.add(reason);
   const { sandbox, close } = await openProxiedSandbox(services, {
     folder,
+    environment,
     git: { mirror, branch: null, onRefused, beforePush: async () => {} },
     egress: { anyPublic: true, onRefused: ({ reason }) => onRefused(reason) },
     env: { ...gitVariables(run), CI: "true" },
   });
   const minutes = services.config.current.sandbox.maxSetupMinutes;
   const request = {
-    argv: ["bash", "-ec", "--", mirror.repo.setup ?? ""],
+    argv: ["bash", "-ec", "--", setup.command],
     env,
     timeoutMs: minutes * 60_000,
     maxBytes: 36_000,
@@ -88,14 +97,15 @@ async function runCommand(
   );
 }
 
-async function build(services: Services, run: WorkspaceOwner, mirror: Mirror, folder: string): Promise<void> {
-  const secrets = secretsFor(services, mirror);
+async function build(services: Services, job: SetupJob): Promise<void> {
+  const { run, mirror, setup, folder } = job;
+  const secrets = secretsFor(services, job);
   const place = { folder, mirror, signal: run.signal };
-  await run.record({ type: "note", text: `Running the repo's setup command: ${mirror.repo.setup}` });
+  await run.record({ type: "note", text: `Running the repo's setup command: ${setup.command}` });
   discardFolder(services.env, folder);
   makeFolders(folder);
   await cloneCheckout(services, place, null, mirror.head);
-  await runCommand(services, run, mirror, folder, secrets);
+  await runCommand(services, job, secrets);
   const stdin = Object.values(secrets).flatMap(secretEncodings).join("\n");
   const found = await runInCheckout(services, place, {
     name: "Keeping the setup's result",
@@ -118,33 +128,29 @@ async function build(services: Services, run: WorkspaceOwner, mirror: Mirror, fo
  */
 export async function applySetup(
   services: Services,
-  run: WorkspaceOwner,
-  mirror: Mirror,
-  place: CheckoutLocation,
+  { run, mirror, environment, folder: target }: Omit<SetupJob, "setup">,
 ): Promise<void> {
-  const { url, setup, setupEnv } = mirror.repo;
-  const { toolchains, env } = services.config.current.sandbox;
+  const { setup, inputs } = environment;
+  if (!setup) return;
   const lockfiles = String(await git(mirror.folder, ["ls-tree", "-rz", mirror.head]))
     .split("\0")
     .filter((line) => LOCKFILE.test(line));
-  const key = hash(
-    "sha256",
-    JSON.stringify([url, setup, setupEnv, toolchains, env, process.versions.modules, lockfiles]),
-  );
+  const key = hash("sha256", JSON.stringify([mirror.repo.url, ...inputs, lockfiles]));
   const folder = join(services.env.home, "setups", key.slice(0, 24));
 
   const release = await acquireFolder(folder, run.signal);
   try {
-    if (!existsSync(markerPath(folder))) await build(services, run, mirror, folder);
+    if (!existsSync(markerPath(folder))) await build(services, { run, mirror, environment, setup, folder });
     // The marker's modification time records when the result was last used.
     writeFileSync(markerPath(folder), key);
   } finally {
     release();
   }
+  const place = { folder: target, mirror, signal: run.signal };
   await runInCheckout(services, place, {
     name: "Copying the setup's result",
     script: COPY_PRODUCTS,
     readOnly: { "/opt/setup": folder },
-    writable: { [HOME]: join(place.folder, "home") },
+    writable: { [HOME]: join(target, "home") },
   });
 }

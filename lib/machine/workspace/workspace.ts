@@ -12,13 +12,12 @@ import type { Sandbox } from "#machine/sandbox/sandbox.ts";
 import { reloadActor } from "#platform/access/changes.ts";
 import { requireRepo } from "#platform/access/repo-rights.ts";
 import { retryOutage } from "#platform/db/retry.ts";
-import { Checkpoints } from "./checkpoints.ts";
-import { countDelivery, countUntouched, fetchChildrensPushes } from "./delivery.ts";
 import { acquireFolder, discardFolder, markUsed, workspaceFolder } from "./folders.ts";
 import { gitVariables } from "./git-settings.ts";
 import type { WorkspaceOwner } from "./owner.ts";
-import { findCopy, prepareCheckout } from "./prepare-checkout.ts";
-import { openProxiedSandbox } from "./proxied-sandbox.ts";
+import { findCopy } from "./prepare-checkout.ts";
+import { openProxiedSandbox, type ProxiedSandbox } from "./proxied-sandbox.ts";
+import { RunCheckout } from "./run-checkout.ts";
 
 export type { SandboxRefusal };
 
@@ -28,24 +27,6 @@ const MAX_REFUSALS_PER_CALL = 10;
  * to go out.
  */
 const HEAD_START_MS = 60;
-
-export interface Workspace {
-  mirror: ThreadMirror;
-  /** Resolves once the checkout is ready. It is prepared while the first model call is in flight. */
-  sandbox: Promise<Sandbox>;
-  /** Ends the first model call's head start, for a caller that is waiting for the sandbox. */
-  skipHeadStart(): void;
-  /** The notice for the model if the workspace differs from how earlier turns left it. Never rejects. */
-  notice: Promise<string | undefined>;
-  /** Set by the gate while a call runs, so that a refusal is recorded on the call that caused it. */
-  onRefused?: (refusal: SandboxRefusal) => void;
-  /** The reasons for the sandbox's refusals during the current call. */
-  refusals: Set<string>;
-  /** Runs a call that may change files, and schedules a checkpoint. New checkpoint warnings are added to its output. */
-  change(call: CallRef, work: () => Promise<ToolResult>): Promise<ToolResult>;
-  /** Returns the counts if this run may have changed files, and the workspace holds work that is not pushed. */
-  undeliveredWork(): Promise<Delivery | undefined>;
-}
 
 export interface CheckoutStart {
   /** The commit for a new checkout. By default it is the thread's branch, or else its base. */
@@ -62,125 +43,159 @@ interface WorkspaceOptions {
 }
 
 /**
- * Opens a run's workspace. A writing run gets the workspace of its history, so a thread's turns share one and a child
- * run has its own. A read-only run gets a disposable copy.
+ * A run's checkouts and the sandbox in which its tools use them. A writing run gets the workspace of its history, so a
+ * thread's turns share one and a child run has its own. A read-only run gets a disposable copy.
  */
-export function openWorkspace(
-  services: Services,
-  run: WorkspaceOwner,
-  { mirror, start: { ref, authorEmail }, loadMounts }: WorkspaceOptions,
-): Workspace {
-  const { history } = run;
-  if (services.sandboxProblem) throw new AppError("setup", services.sandboxProblem);
-  const name = run.preset.identity === "write" ? history : undefined;
-  const folder = workspaceFolder(services.env, name ?? run.id);
-  const notice = Promise.withResolvers<string | undefined>();
-  const wanted = Promise.withResolvers<void>();
-  const refusals = new Set<string>();
-  const undo: (() => unknown)[] = [];
-  let checkpoints: Checkpoints | undefined;
-  let changing: Promise<unknown> | undefined;
-  /** The latest delivery count, cached until a call may have changed it. */
-  let counted: Promise<Delivery> | undefined;
+export class Workspace {
+  /** The checkout of the run's own repo, in which commands start. */
+  readonly main: RunCheckout;
+  /** One checkout for each repo, the main one first. */
+  readonly checkouts: readonly RunCheckout[];
+  /** Resolves once the files are ready. They are prepared while the first model call is in flight. */
+  readonly sandbox: Promise<Sandbox>;
+  /** The notice for the model if the workspace differs from how earlier turns left it. Never rejects. */
+  readonly notice: Promise<string | undefined>;
+  /** The reasons for the sandbox's refusals during the current call. */
+  readonly refusals: Set<string> = new Set();
+  /** Set by the gate while a call runs, so that a refusal is recorded on the call that caused it. */
+  onRefused?: (refusal: SandboxRefusal) => void;
 
-  function count(): Promise<Delivery> {
-    const pushed = { mirror, branch: run.branch ?? "" };
-    counted ??= fetchChildrensPushes(services, run.id, mirror).then(() =>
-      checkpoints ? countDelivery(services, { ...pushed, folder }) : countUntouched(services, { ...pushed, history }),
-    );
-    return counted;
+  private readonly services: Services;
+  private readonly run: WorkspaceOwner;
+  /** The name under which the workspace outlives the run. A read-only run has none. */
+  private readonly name?: string;
+  private readonly folder: string;
+  private readonly headStart = Promise.withResolvers<void>();
+  private releaseFolder?: () => void;
+  private proxied?: ProxiedSandbox;
+  /** Resolves when the latest call that may change files has ended. */
+  private lastChange?: Promise<unknown>;
+
+  /** Starts to prepare the workspace. It closes when the run's attempt does. */
+  constructor(services: Services, run: WorkspaceOwner, options: WorkspaceOptions) {
+    if (services.sandboxProblem) throw new AppError("setup", services.sandboxProblem);
+    this.services = services;
+    this.run = run;
+    this.name = run.preset.identity === "write" ? run.history : undefined;
+    this.folder = workspaceFolder(services.env, this.name ?? run.id);
+    this.main = new RunCheckout(services, run, options.mirror, this.folder);
+    this.checkouts = [this.main];
+
+    const notice = Promise.withResolvers<string | undefined>();
+    this.notice = notice.promise;
+    this.sandbox = this.prepare(options, notice.resolve);
+    const settled = this.sandbox.catch(run.abandon).then(() => notice.resolve(undefined));
+    run.onClose(() => settled.then(() => this.close()));
   }
 
-  async function storeDelivery(): Promise<void> {
-    const delivery = await count().catch((error) => run.record(warning(toAppError(error).message)));
-    const where = { id: run.id, attempt: run.attempt };
-    if (delivery)
-      await retryOutage(services, () => services.db.run.updateMany({ where, data: { deliveries: [delivery] } }));
+  /** The main repo's mirror, from which the run's rules and skills are read. */
+  get mirror(): ThreadMirror {
+    return this.main.mirror;
   }
 
-  /** Reports each reason only once per call, because package managers retry. */
-  function onRefused(refusal: SandboxRefusal): void {
-    if (refusals.has(refusal.reason) || refusals.size >= MAX_REFUSALS_PER_CALL) return;
-    refusals.add(refusal.reason);
-    workspace.onRefused?.(refusal);
+  /** Ends the first model call's head start, for a caller that is waiting for the sandbox. */
+  skipHeadStart(): void {
+    this.headStart.resolve();
   }
 
-  async function prepare(): Promise<Sandbox> {
+  /** Runs a call that may change files, and schedules a checkpoint. New checkpoint warnings are added to its output. */
+  async change(call: CallRef, work: () => Promise<ToolResult>): Promise<ToolResult> {
+    this.refusals.clear();
+    const working = work().finally(() => {
+      for (const checkout of this.checkouts) checkout.changed(call);
+    });
+    this.lastChange = working.catch(() => {});
+    const result = await working;
+    const warnings = this.checkouts.flatMap(({ checkpoints }) => checkpoints?.takeWarnings() ?? []);
+    return { ...result, output: [result.output, ...warnings].join("\n\n") };
+  }
+
+  /** Returns the counts if this run may have changed files, and a checkout holds work that is not pushed. */
+  async undeliveredWork(): Promise<Delivery | undefined> {
+    if (!this.name || (!this.lastChange && this.run.attempt === 1)) return undefined;
+    await sandboxOf({ workspace: this });
+    // A failure to count is reported when the workspace closes.
+    return (await this.deliveries().catch(() => [])).find(hasUndeliveredWork);
+  }
+
+  private async prepare(options: WorkspaceOptions, onNotice: (notice?: string) => void): Promise<Sandbox> {
+    const { services, run, name, folder, main } = this;
+    const { mirror, environment } = main;
     const began = performance.now();
-    undo.push(await acquireFolder(folder, run.signal), () =>
-      name ? markUsed(folder) : discardFolder(services.env, folder),
-    );
-    const start = ref ?? mirror.refs.get(`refs/heads/${run.branch}`) ?? mirror.baseHead;
-    const filling = { run, mirror, folder, start, workspace: name, onNotice: notice.resolve };
-    const found = await findCopy(services, filling);
+    this.releaseFolder = await acquireFolder(folder, run.signal);
+    const start = options.start.ref ?? mirror.refs.get(`refs/heads/${run.branch}`) ?? mirror.baseHead;
+    const request = { run, mirror, environment, folder, start, workspace: name, onNotice };
+    const found = await findCopy(services, request);
 
+    // With nothing to restore there can be no notice, so the model need not wait for the files.
     if (!found.checkpoint && run.attempt === 1) {
-      notice.resolve(undefined);
-      await Promise.race([sleep(HEAD_START_MS, undefined, { signal: run.signal }), wanted.promise]);
+      onNotice();
+      await Promise.race([sleep(HEAD_START_MS, undefined, { signal: run.signal }), this.headStart.promise]);
     }
 
-    const { sandbox, close } = await openProxiedSandbox(services, {
+    this.proxied = await this.openSandbox(options);
+    const head = await main.prepare(request, found);
+    await run.record({ type: "workspace", ms: Math.round(performance.now() - began), head });
+    return this.proxied.sandbox;
+  }
+
+  private async openSandbox({ start, loadMounts }: WorkspaceOptions): Promise<ProxiedSandbox> {
+    const { services, run, name, folder } = this;
+    const { mirror, environment } = this.main;
+    return openProxiedSandbox(services, {
       folder,
+      environment,
       git: {
         mirror,
         branch: name ? run.branch : null,
-        onRefused: (reason) => onRefused({ rule: "git-proxy", reason }),
+        onRefused: (reason) => this.reportRefusal({ rule: "git-proxy", reason }),
         async beforePush() {
           requireRepo(await reloadActor(services, run.requester), mirror.repo.name, "write", run.channelId);
           await run.record();
         },
         onPending: (text) => run.record(warning(text)),
       },
-      egress: { threadId: run.threadId, onRefused },
-      env: gitVariables(run, authorEmail),
+      egress: { threadId: run.threadId, onRefused: (refusal) => this.reportRefusal(refusal) },
+      env: gitVariables(run, start.authorEmail),
       readOnly: await loadMounts(),
     });
-    // Cleanup runs in reverse order, so the last checkpoint is made after everything has stopped writing.
-    undo.push(
-      () => checkpoints && Promise.all([checkpoints.flush(), storeDelivery()]),
-      () => changing,
-      close,
-    );
-
-    const { head, copy } = await prepareCheckout(services, filling, found);
-    checkpoints = name && copy ? new Checkpoints(services, run, name, folder, copy) : undefined;
-    if (found.kept?.runId === run.id) checkpoints?.changed();
-    await run.record({ type: "workspace", ms: Math.round(performance.now() - began), head });
-    return sandbox;
   }
 
-  const workspace: Workspace = {
-    mirror,
-    refusals,
-    sandbox: prepare(),
-    skipHeadStart: wanted.resolve,
-    notice: notice.promise,
-    async change(call, work) {
-      refusals.clear();
-      const result = work().finally(() => {
-        counted = undefined;
-        checkpoints?.changed(call);
-      });
-      changing = result.catch(() => {});
-      const done = await result;
-      return { ...done, output: [done.output, ...(checkpoints?.takeWarnings() ?? [])].join("\n\n") };
-    },
-    async undeliveredWork() {
-      if (!name || (!changing && run.attempt === 1)) return undefined;
-      await sandboxOf({ workspace });
-      // A failure to count is reported when the workspace closes.
-      const delivery = await count().catch(() => undefined);
-      return delivery && hasUndeliveredWork(delivery) ? delivery : undefined;
-    },
-  };
-  const settled = workspace.sandbox.catch(run.abandon).then(() => notice.resolve(undefined));
-  run.onClose(async () => {
-    await settled;
-    // After a restart, earlier attempts may have left work that only the workspace could show.
-    if (name && !checkpoints && run.attempt === 1) await storeDelivery().catch(logError("could not store a delivery"));
-    for (const step of undo.toReversed()) await Promise.try(step).catch(logError("could not close a workspace"));
-  });
-  return workspace;
+  /** Reports each reason only once per call, because package managers retry. */
+  private reportRefusal(refusal: SandboxRefusal): void {
+    if (this.refusals.has(refusal.reason) || this.refusals.size >= MAX_REFUSALS_PER_CALL) return;
+    this.refusals.add(refusal.reason);
+    this.onRefused?.(refusal);
+  }
+
+  private deliveries(): Promise<Delivery[]> {
+    return Promise.all(this.checkouts.map((checkout) => checkout.delivery()));
+  }
+
+  private async storeDeliveries(): Promise<void> {
+    const { services, run } = this;
+    // After a restart, earlier attempts may have left work that only the files could show.
+    if (!this.name || (!this.main.checkpoints && run.attempt > 1)) return;
+    const deliveries = await this.deliveries().catch((error) => run.record(warning(toAppError(error).message)));
+    const where = { id: run.id, attempt: run.attempt };
+    if (deliveries) await retryOutage(services, () => services.db.run.updateMany({ where, data: { deliveries } }));
+  }
+
+  private async close(): Promise<void> {
+    const { services, name, folder, releaseFolder } = this;
+    const logFailure = logError("could not close a workspace");
+    // The last checkpoint is made after everything has stopped writing.
+    await this.proxied?.close().catch(logFailure);
+    await this.lastChange;
+    await Promise.all([
+      ...this.checkouts.map(({ checkpoints }) => checkpoints?.flush()),
+      this.storeDeliveries().catch(logError("could not store a delivery")),
+    ]);
+    // The run may have ended while another still held the folder.
+    if (!releaseFolder) return;
+    await Promise.try(() => (name ? markUsed(folder) : discardFolder(services.env, folder))).catch(logFailure);
+    releaseFolder();
+  }
 }
 
 export function sandboxOf({ workspace }: { workspace: Workspace | undefined }): Promise<Sandbox> {

@@ -33,7 +33,7 @@ export async function buildInstructions(context: RunContext): Promise<string> {
   const { run, workspace, hooks } = context;
   const [layers, ...added] = await Promise.all([
     visibleLayers(context),
-    workspace && describeWorkspace(workspace.mirror),
+    workspace && describeWorkspace(workspace.main),
     ...hooks.instructions.map((hook) => hook(context)),
   ]);
   const ofScopes = layers.toReversed().map((layer) => {

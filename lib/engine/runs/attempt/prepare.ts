@@ -6,7 +6,7 @@ import { builtinTools } from "#engine/tools/builtin.ts";
 import { refreshMirror } from "#machine/git/mirror.ts";
 import { getRepo } from "#machine/git/repos.ts";
 import { pinBranches } from "#machine/git/thread-branches.ts";
-import { type CheckoutStart, openWorkspace, type Workspace } from "#machine/workspace/workspace.ts";
+import { type CheckoutStart, Workspace } from "#machine/workspace/workspace.ts";
 import { requireRepo } from "#platform/access/repo-rights.ts";
 import { loadActor } from "#platform/access/users.ts";
 import { loadLayers } from "#platform/config/layers.ts";
@@ -83,5 +83,5 @@ async function prepareWorkspace(context: AttemptContext, ref: string | null): Pr
   signal.throwIfAborted();
   const loadMounts = async (): Promise<Record<string, string>> =>
     Object.assign({}, ...(await Promise.all(hooks.mounts.map((hook) => hook(context)))));
-  return openWorkspace(context, owner, { mirror, start, loadMounts });
+  return new Workspace(context, owner, { mirror, start, loadMounts });
 }
