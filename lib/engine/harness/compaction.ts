@@ -12,8 +12,11 @@ const KEYS: Record<HarnessName, { free: string; kept: string }> = {
 /** By default, no harness keeps more tokens than this after a compaction. */
 const USUAL_KEPT_TOKENS = 20_000;
 
+/** Caps a default at a quarter of the context window. In a small window it would otherwise compact at every step. */
+export const fitToWindow = (tokens: number, window: number): number => Math.min(tokens, Math.floor(window / 4));
+
 export function keptTokens(harness: HarnessName, settings: HarnessSettings, { card }: Model): number {
-  return Number(settings[KEYS[harness].kept] ?? Math.min(USUAL_KEPT_TOKENS, Math.floor(card.context / 4)));
+  return Number(settings[KEYS[harness].kept] ?? fitToWindow(USUAL_KEPT_TOKENS, card.context));
 }
 
 /** Refuses settings under which the conversation would be too long again straight after each compaction. */

@@ -1,11 +1,15 @@
 import { newId } from "#core/ids.ts";
+import { serialByKey } from "#core/serial.ts";
 import type { Conversation, HarnessEvent } from "../contract.ts";
 import { IGNORED_EVENTS, type OpenCodeEvent } from "./events.ts";
+import { followSession, type SessionListeners } from "./follow.ts";
+import { dataUrl } from "./protocol.ts";
 import type { OpenCodeServer } from "./server.ts";
 import { readSteps } from "./steps.ts";
 
-/** The event listener for each of a server's sessions, by session id. */
-export type Sessions = Map<string, (event: OpenCodeEvent) => void>;
+export type Sessions = SessionListeners<OpenCodeEvent>;
+
+const inOrder = serialByKey();
 
 /** Wraps an OpenCode session, and its subagents' sessions, as a `Conversation`. */
 export function createConversation(
@@ -15,53 +19,38 @@ export function createConversation(
   onEvent: (event: HarnessEvent) => void,
 ): Conversation {
   const path = `/api/session/${id}`;
-  const sessionIds = new Set<string>();
   const sent = new Map<string, string>();
-  const reportedTypes = new Set<string>();
-  let queue: Promise<unknown> = Promise.resolve();
   let deliveries = 0;
   /** False once an entry could not be fetched. No later entry is stored, and a resume rebuilds them from the record. */
   let complete = true;
 
-  function emit(event: HarnessEvent): void {
-    if (!sessions.has(id)) return;
-    if (event.type === "subagent_started")
-      follow(event.conversation, readSteps(emit, { step: event.step, callId: event.callId }));
-    onEvent(event);
-  }
-
-  function follow(session: string, ...readers: ((event: OpenCodeEvent) => boolean)[]): void {
-    sessionIds.add(session);
-    sessions.set(session, (event) => {
-      if (event.type === "permission.asked") {
-        const { id: requestId, action } = event.data;
-        server
-          .call("POST", `/api/session/${session}/permission/${requestId}/reply`, { decision: "reject" })
-          .catch(() => {});
-        return emit({ type: "broken", error: `OpenCode tried to run its own ${action} tool, past the gate.` });
-      }
-      if (readers.some((read) => read(event)) || IGNORED_EVENTS.test(event.type) || reportedTypes.has(event.type))
-        return;
-      reportedTypes.add(event.type);
-      emit({ type: "note", text: `OpenCode sent an event of an unknown kind: ${event.type}` });
-    });
-  }
+  const { emit, start, stop } = followSession(sessions, id, onEvent, {
+    readSteps,
+    rejectPermission({ type, data }, session) {
+      if (type !== "permission.asked") return undefined;
+      server
+        .call("POST", `/api/session/${session}/permission/${data.id}/reply`, { decision: "reject" })
+        .catch(() => {});
+      return { tool: data.action };
+    },
+    dispatch: (event, readers) => readers.some((read) => read(event)) || IGNORED_EVENTS.test(event.type),
+  });
 
   function store(key: string, query: string): void {
-    queue = queue
-      .then(() => server.call("GET", `${path}/message${query}`))
-      .then(
+    inOrder(id, () =>
+      server.call("GET", `${path}/message${query}`).then(
         (found) => complete && emit({ type: "entries", entries: [{ key, value: JSON.stringify([found].flat()[0]) }] }),
         () => {
           complete = false;
         },
-      );
+      ),
+    );
   }
 
   /** Emits `idle` after the pending entries are fetched, unless another message has restarted the session by then. */
   function idle(error?: string): void {
     const before = deliveries;
-    queue = queue.then(() => deliveries === before && emit({ type: "idle", error }));
+    inOrder(id, async () => deliveries === before && emit({ type: "idle", error }));
   }
 
   function readTurns({ type, data }: OpenCodeEvent): boolean {
@@ -100,7 +89,7 @@ export function createConversation(
     }
     return true;
   }
-  follow(id, readSteps(emit), readTurns);
+  start(readTurns);
 
   return {
     facts: { pid: server.pid, port: server.port, conversation: id },
@@ -110,11 +99,11 @@ export function createConversation(
       await server.call("POST", `${path}/prompt`, {
         id: inboxID,
         text,
-        files: images.map(({ mime, data }) => ({ uri: `data:${mime};base64,${data}` })),
+        files: images.map((image) => ({ uri: dataUrl(image) })),
       });
     },
     async close() {
-      for (const session of sessionIds) sessions.delete(session);
+      stop();
       // A host that has died has nothing left to free.
       await server
         .call("POST", `${path}/interrupt`)

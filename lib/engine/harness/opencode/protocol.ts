@@ -1,5 +1,5 @@
 // Names and types shared by the adapter and the plugin inside OpenCode.
-import type { ToolSpec } from "#core/tool.ts";
+import type { Image, ToolSpec } from "#core/tool.ts";
 
 export const PLUGIN_ID = "switchboard";
 export const PROVIDER = "switchboard";
@@ -9,6 +9,8 @@ export const BUILT_IN_TOOLS: readonly string[] = ["shell", "read", "write", "edi
 
 /** The only tool that OpenCode runs itself. */
 export const SUBAGENT = "subagent";
+
+export const dataUrl = ({ mime, data }: Image): string => `data:${mime};base64,${data}`;
 
 /** The run's data, kept in the session's metadata, which subagents inherit. */
 export interface RunData {

@@ -1,5 +1,7 @@
 import { newId } from "#core/ids.ts";
+import { serialByKey } from "#core/serial.ts";
 import type { Conversation, ConversationSpec, HarnessEvent } from "../contract.ts";
+import { followSession, type SessionListeners } from "../opencode/follow.ts";
 import type { Directory } from "./directories.ts";
 import { readEntries } from "./entries.ts";
 import { type Failure, KNOWN_EVENTS, type OpenCode1Event } from "./events.ts";
@@ -10,10 +12,9 @@ import { IMPORTED_ID_PREFIX, userParts } from "./transcript.ts";
 
 const ERROR_GRACE_MS = 1000;
 
-type Reader = (event: OpenCode1Event) => void;
+export type Sessions = SessionListeners<OpenCode1Event>;
 
-/** The event listener for each of a server's sessions, by session id. */
-export type Sessions = Map<string, Reader>;
+const inOrder = serialByKey();
 
 interface SessionLocation {
   server: OpenCode1Server;
@@ -29,38 +30,26 @@ export function createConversation(
   onEvent: (event: HarnessEvent) => void,
 ): Conversation {
   const path = `/session/${id}`;
-  const sessionIds = new Set<string>();
-  const reportedTypes = new Set<string>();
   const unseen = new Map<string, string>();
-  let queue: Promise<unknown> = Promise.resolve();
   /** Set from the prompt that starts OpenCode's loop until the loop ends. It resolves once the loop is running. */
   let loop: PromiseWithResolvers<void> | undefined;
   let failed = false;
   let isMidStep = false;
 
-  function emit(event: HarnessEvent): void {
-    if (!sessions.has(id)) return;
-    if (event.type === "subagent_started")
-      follow(event.conversation, readSteps(emit, { step: event.step, callId: event.callId }));
-    onEvent(event);
-  }
-
-  function follow(session: string, ...readers: Reader[]): void {
-    sessionIds.add(session);
-    sessions.set(session, (event) => {
-      const { type, properties } = event;
-      if (type === "permission.asked") {
-        call("POST", `/permission/${properties.id}/reply`, { reply: "reject" }).catch(() => {});
-        emit({ type: "broken", error: `OpenCode tried to run its own ${properties.permission} tool, past the gate.` });
-      } else if (KNOWN_EVENTS.test(type)) {
-        if (type !== "message.updated" || !properties.info.id.startsWith(IMPORTED_ID_PREFIX))
-          for (const read of readers) read(event);
-      } else if (!reportedTypes.has(type)) {
-        reportedTypes.add(type);
-        emit({ type: "note", text: `OpenCode sent an event of an unknown kind: ${type}` });
-      }
-    });
-  }
+  const { emit, start, stop } = followSession(sessions, id, onEvent, {
+    readSteps,
+    rejectPermission({ type, properties }) {
+      if (type !== "permission.asked") return undefined;
+      call("POST", `/permission/${properties.id}/reply`, { reply: "reject" }).catch(() => {});
+      return { tool: properties.permission };
+    },
+    dispatch(event, readers) {
+      if (!KNOWN_EVENTS.test(event.type)) return false;
+      const isImported = event.type === "message.updated" && event.properties.info.id.startsWith(IMPORTED_ID_PREFIX);
+      if (!isImported) for (const read of readers) read(event);
+      return true;
+    },
+  });
 
   /** Sends a message. OpenCode 1 has no inbox, so a running loop finds the message in the history at its next step. */
   async function prompt(messageID: string, parts: object[]): Promise<void> {
@@ -70,12 +59,6 @@ export function createConversation(
     const running = loop.promise;
     await call("POST", `${path}/prompt_async`, body);
     await Promise.race([running, server.exited]);
-  }
-
-  function inOrder(work: () => Promise<unknown> | undefined): Promise<unknown> {
-    const done = queue.then(work);
-    queue = done.catch(() => {});
-    return done;
   }
 
   function fail({ name, data }: Failure): void {
@@ -91,7 +74,7 @@ export function createConversation(
     if (isMidStep) return void setTimeout(fail, ERROR_GRACE_MS, { name: "OpenCode stopped in the middle of a step." });
     if (unseen.size === 0) return emit({ type: "idle" });
     // A message arrived as the loop was ending. Restart the loop with an empty message, which the model never sees.
-    inOrder(() => (loop || unseen.size === 0 ? undefined : prompt(newId("msg"), []))).catch(() => {});
+    inOrder(id, async () => (loop || unseen.size === 0 ? undefined : prompt(newId("msg"), []))).catch(() => {});
   }
 
   function readTurns({ type, properties }: OpenCode1Event): void {
@@ -107,17 +90,17 @@ export function createConversation(
     if (type === "session.error" && properties.error && properties.error.name !== "ContextOverflowError")
       fail(properties.error);
   }
-  follow(id, readSteps(emit), readEntries(emit, unseen), readTurns);
+  start(readEntries(emit, unseen), readTurns);
 
   return {
     facts: { pid: server.pid, port: server.port, conversation: id },
     async send(message) {
       const messageID = newId("msg");
       unseen.set(messageID, message.id);
-      await inOrder(() => prompt(messageID, userParts(message)));
+      await inOrder(id, () => prompt(messageID, userParts(message)));
     },
     async close() {
-      for (const session of sessionIds) sessions.delete(session);
+      stop();
       loop?.resolve();
       // A host that has died has nothing left to free.
       await call("POST", `${path}/abort`)

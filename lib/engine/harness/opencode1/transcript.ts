@@ -3,6 +3,7 @@ import { newId } from "#core/ids.ts";
 import type { ModelCard } from "#engine/models/model.ts";
 import type { Entry } from "#platform/record/append.ts";
 import type { FinishedCall, Turn, UserMessage } from "../contract.ts";
+import { dataUrl } from "../opencode/protocol.ts";
 import { fromCall } from "../opencode/translate.ts";
 import type { Message } from "./events.ts";
 import { modelOf } from "./model.ts";
@@ -13,7 +14,7 @@ export function toEntry(key: string, { info, parts }: { info: object; parts: obj
 }
 
 export function userParts({ text, images }: UserMessage): object[] {
-  const files = images.map(({ mime, data }) => ({ type: "file", mime, url: `data:${mime};base64,${data}` }));
+  const files = images.map((image) => ({ type: "file", mime: image.mime, url: dataUrl(image) }));
   return [{ type: "text", text }, ...files];
 }
 

@@ -1,9 +1,18 @@
 // The plugin that is loaded into OpenCode. It keeps OpenCode's loop, prompt and tool descriptions, and relays tool
 // calls to the gate.
+
 import type { ToolResult } from "#core/tool.ts";
 import { inputFields } from "#engine/gate/input-fields.ts";
 import { relay } from "../../relay.ts";
-import { BUILT_IN_TOOLS, PLUGIN_ID, PROVIDER, type Registration, type RunData, SUBAGENT } from "../protocol.ts";
+import {
+  BUILT_IN_TOOLS,
+  dataUrl,
+  PLUGIN_ID,
+  PROVIDER,
+  type Registration,
+  type RunData,
+  SUBAGENT,
+} from "../protocol.ts";
 import type { Call, ModelContext, PluginContext, ToolDefinition } from "./context.ts";
 import { fitToRun } from "./prompt.ts";
 import { withWholeAnswer } from "./subagent.ts";
@@ -44,7 +53,7 @@ async function setup(context: PluginContext<{ server: string }>): Promise<void> 
       const { output, isError, images = [] } = await callGate(tool, input, call);
       // OpenCode treats a failed command as ordinary output, not as a tool error.
       if (isError && tool !== "shell") throw new Error(output);
-      const files = images.map(({ mime, data }) => ({ type: "file", mime, uri: `data:${mime};base64,${data}` }));
+      const files = images.map((image) => ({ type: "file", mime: image.mime, uri: dataUrl(image) }));
       return { content: [{ type: "text", text: output }, ...files] };
     };
 

@@ -3,16 +3,22 @@ import { inputFields } from "#engine/gate/input-fields.ts";
 import { BUILT_IN_TOOLS, type RunData, SUBAGENT } from "../protocol.ts";
 import type { ModelContext } from "./context.ts";
 
-/** Corrects OpenCode's system prompt, which describes the host's empty folder and recommends a tool that we remove. */
-function correctSystemPrompt(text: string, { workspace }: RunData): string {
+/** Makes a system prompt of either OpenCode version describe the workspace, in place of the host's empty folder. */
+export function describeWorkspaceInstead(text: string, hostFolder: string, hasRepo: boolean): string {
   return text
-    .replaceAll(process.cwd(), WORKSPACE)
-    .replace("Is directory a git repo: no", `Is directory a git repo: ${workspace ? "yes" : "no"}`)
+    .replaceAll(hostFolder, WORKSPACE)
+    .replace("Is directory a git repo: no", `Is directory a git repo: ${hasRepo ? "yes" : "no"}`);
+}
+
+/** Also removes the advice about a temporary folder and a tool that the run does not have. */
+function correctSystemPrompt(text: string, { workspace }: RunData): string {
+  return describeWorkspaceInstead(text, process.cwd(), workspace)
     .replace(/^ *Prefer \S+ over generic system temporary.*\n/m, "")
     .replace(/^When you create a worktree .*$/m, "");
 }
 
-function without(schema: Record<string, unknown>, ...names: string[]): Record<string, unknown> {
+/** Returns a JSON schema without the named properties. */
+export function without(schema: Record<string, unknown>, ...names: string[]): Record<string, unknown> {
   const kept = Object.entries(inputFields(schema.properties)).filter(([name]) => !names.includes(name));
   return { ...schema, properties: Object.fromEntries(kept) };
 }

@@ -1,8 +1,9 @@
 // The plugin that is loaded into OpenCode 1, once per directory. It keeps OpenCode's loop, prompt and tool
 // descriptions, and relays tool calls to the gate.
+
 import type { ToolResult } from "#core/tool.ts";
 import { inputFields } from "#engine/gate/input-fields.ts";
-import { PLUGIN_ID } from "../../opencode/protocol.ts";
+import { dataUrl, PLUGIN_ID } from "../../opencode/protocol.ts";
 import { relay } from "../../relay.ts";
 import type { Part } from "../events.ts";
 import { type SessionData, TASK, toVersion2 } from "../protocol.ts";
@@ -77,7 +78,7 @@ async function server({ directory, client }: PluginInput, options: { server: str
       const missing = REQUIRED[name]?.filter((field) => typeof inputFields(input)[field] !== "string") ?? [];
       if (missing.length > 0) throw new Error(`The ${name} tool needs ${missing.join(" and ")}, as text.`);
       const { output, images = [] } = await callGate(name, input, call);
-      const attachments = images.map(({ mime, data }) => ({ type: "file", mime, url: `data:${mime};base64,${data}` }));
+      const attachments = images.map((image) => ({ type: "file", mime: image.mime, url: dataUrl(image) }));
       return { output, attachments };
     },
   });

@@ -1,15 +1,15 @@
 import { WORKSPACE } from "#core/constants.ts";
-import { inputFields } from "#engine/gate/input-fields.ts";
+import { describeWorkspaceInstead, without } from "../../opencode/plugin/prompt.ts";
 import type { Message } from "../events.ts";
 import { BUILT_IN_TOOLS, type DirectorySetup, TASK } from "../protocol.ts";
 import type { Definition } from "./context.ts";
 
 /** Corrects OpenCode's system prompt, which describes the host's directory instead of the workspace. */
 export function correctSystemPrompt(system: string, { directory, workspace }: DirectorySetup): string {
-  return system
-    .replaceAll(directory, WORKSPACE)
-    .replace(/^( *Workspace root folder:).*/m, `$1 ${WORKSPACE}`)
-    .replace("Is directory a git repo: no", `Is directory a git repo: ${workspace ? "yes" : "no"}`);
+  return describeWorkspaceInstead(system, directory, workspace).replace(
+    /^( *Workspace root folder:).*/m,
+    `$1 ${WORKSPACE}`,
+  );
 }
 
 /** The placeholder description of a relayed tool that replaces a built-in tool. */
@@ -33,8 +33,7 @@ export function createDefinitionHook({ tools }: DirectorySetup): (name: string, 
         .replace(/^ *- If the output exceeds .*\n/m, "");
       builtIn.set(name, { ...definition, description });
     } else if (name === TASK && definition.jsonSchema) {
-      const { task_id: _id, command: _command, ...properties } = inputFields(definition.jsonSchema.properties);
-      definition.jsonSchema = { ...definition.jsonSchema, properties };
+      definition.jsonSchema = without(definition.jsonSchema, "task_id", "command");
       definition.description = definition.description.replace(/ ?[^.\n]*task_id[^.\n]*\./g, "");
     }
   };

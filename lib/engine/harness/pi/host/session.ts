@@ -1,6 +1,7 @@
 import { InMemoryCredentialStore } from "@earendil-works/pi-ai";
 import * as pi from "@earendil-works/pi-coding-agent";
 import { WORKSPACE } from "#core/constants.ts";
+import { fitToWindow } from "../../compaction.ts";
 import type { ConversationSpec } from "../../contract.ts";
 import { modelOf } from "../model.ts";
 import { type HostOptions, PROVIDER } from "../protocol.ts";
@@ -51,16 +52,14 @@ function resourcesOf({ instructions }: ConversationSpec): pi.ResourceLoader {
   };
 }
 
-/** Scales pi's compaction defaults to the context window. In a small window they would compact at every step. */
 function compactionSettings(
   configured: HostOptions["compaction"],
   { model }: ConversationSpec,
 ): HostOptions["compaction"] {
   const { reserveTokens, keepRecentTokens } = pi.DEFAULT_COMPACTION_SETTINGS;
-  const quarter = Math.floor(model.context / 4);
   return {
-    reserveTokens: configured.reserveTokens ?? Math.min(reserveTokens, quarter),
-    keepRecentTokens: configured.keepRecentTokens ?? Math.min(keepRecentTokens, quarter),
+    reserveTokens: configured.reserveTokens ?? fitToWindow(reserveTokens, model.context),
+    keepRecentTokens: configured.keepRecentTokens ?? fitToWindow(keepRecentTokens, model.context),
   };
 }
 
