@@ -7,15 +7,18 @@ export type ForgeOrigin = {
   repoId: string;
   type: "issue" | "pull";
   number: number;
-  /** Reviews have threads of their own: one for those that people ask for, and one for each new head. */
-  purpose?: "review" | "head";
+  /**
+   * Reviews have threads of their own: one for those that people ask for, and one for each new head. So does each
+   * question that is answered aside, while a run from elsewhere is working in the usual thread.
+   */
+  purpose?: "review" | "head" | "aside";
 };
 
 /** The outside place where a thread began. Only the surface that serves that place can set it. */
 export type Origin = ForgeOrigin;
 
-/** Returns the key under which later requests from the same place find the thread. A head's review has none. */
+/** Returns the key under which later requests from the same place find the thread, if they may join it. */
 export function keyOfOrigin({ kind, forge, repoId, type, number, purpose }: Origin): string | undefined {
-  if (purpose === "head") return undefined;
+  if (purpose === "head" || purpose === "aside") return undefined;
   return [kind, forge, repoId, type, number, ...(purpose ? [purpose] : [])].join(":");
 }

@@ -21,6 +21,14 @@ export function forgeHistoryOf(threadId: string): string {
   return `${threadId}.forge`;
 }
 
+/**
+ * Whether a run must not be given its messages' background, such as a Slack thread's earlier messages. A child's
+ * background is written by the server, for the child's own audience.
+ */
+export function hidesBackground({ audience, parentId }: Pick<Run, "audience" | "parentId">): boolean {
+  return audience === "both" && parentId === null;
+}
+
 /** Call this before a run is given its tools and history, if it turns out that its result will be posted on a forge. */
 export async function widenAudience(db: DbClient, id: string): Promise<void> {
   await db.run.updateMany({ where: { id, audience: "thread" }, data: { audience: "both" } });

@@ -46,7 +46,7 @@ export async function startChild(
     copied: { mode },
     kept: options.kept ?? (agent.name === parent.agent ? keptChoices(parent) : undefined),
     parentId: parent.id,
-    audience: parent.audience,
+    audience: options.audience ?? parent.audience,
     async inTransaction(tx, id) {
       if (!(await appendIn(tx, parent.id, { events, attempt: parent.attempt })))
         throw new AppError("conflict", "The run has ended, or another worker has taken it.");

@@ -19,6 +19,7 @@ import { append } from "#platform/record/append.ts";
 import { readEvents } from "#platform/record/read.ts";
 import { runTopic } from "#platform/record/topics.ts";
 import { pollChecks } from "./checks.ts";
+import { describeBranch } from "./description.ts";
 import { isOutOfRounds, progressChecklist } from "./record.ts";
 import { fixesFor, fixesForChecks, forwardToCoder, startCoding, startReview, wasForChecks } from "./steps.ts";
 
@@ -54,13 +55,14 @@ async function mirrorOf({ services, ship }: State): Promise<Mirror> {
 
 /** Returns the branch's pull request, opening one if needed. It asks GitHub first, so a restart cannot open two. */
 async function ensurePull(state: State, fresh?: Mirror): Promise<Link | undefined> {
-  const { services, ship, events, children } = state;
+  const { services, ship, events } = state;
   const known = ofType(events, "pull_request").at(-1);
   if (known) return known;
   const mirror = fresh ?? (await mirrorOf(state));
   if (!isConnected(services.config.current, mirror.repo)) return undefined;
   const github = await connect(services.config.current, mirror.repo);
-  const proposal = { branch: ship.branch ?? "", title: headline(ship.request, 100), body: children[0]?.reply ?? "" };
+  const branch = ship.branch ?? "";
+  const proposal = { branch, title: headline(ship.request, 100), body: await describeBranch(mirror, branch) };
   const open = await findPull(github, proposal.branch);
   const pull = open ? toLink(open) : await createPull(services, github, mirror, ship, proposal);
   await record(state, { type: "pull_request", ...pull });
@@ -81,8 +83,9 @@ async function afterCoding(state: State, coder: Run): Promise<Outcome | undefine
   );
   const before = children.at(-2);
   const earlier = before && (await findLatestEvent(services.db, before.id, "verdict"));
+  const isPosted = isConnected(services.config.current, mirror.repo);
   if (!earlier || before.ref !== head || !wasForChecks(coder))
-    return startReview(services, ship, events, { head, coder, earlier });
+    return startReview(services, ship, events, { head, isPosted, coder, earlier });
   // This commit is already approved, and another round would see the same failing checks.
   return undelivered(events).length > 0 ? startCoding(services, ship, events) : conclude(state, before, earlier, coder);
 }
@@ -128,7 +131,8 @@ async function outcomeOf(state: State, reviewer: Run, verdict: Verdict, declined
   if (checks && "waitMs" in checks) return waitForChecks(state, checks.waitMs);
   // Someone may have pushed in the meantime. A deleted branch has nothing new to review.
   const head = (await mirrorOf(state)).refs.get(`refs/heads/${ship.branch}`);
-  if (head && head !== reviewer.ref) return startReview(services, ship, events, { head, earlier: verdict });
+  if (head && head !== reviewer.ref)
+    return startReview(services, ship, events, { head, isPosted: !!pull, earlier: verdict });
   if (checks && "failed" in checks && declined)
     return failed(
       `${where} passed review, but these checks fail: ${checks.failed}. The coder pushed no fix. It said:\n\n${declined.reply}`,

@@ -15,7 +15,7 @@ import { loadImages } from "#platform/record/attachments.ts";
 import { deliveredEvent, stepEvents } from "./record.ts";
 
 const CODER_INSTRUCTIONS =
-  "When you finish, a reviewer judges what you have pushed, so commit and push all of it. Do not open a pull request: that is done for you, and your reply becomes its description, so leave out anything private.";
+  "When you finish, a reviewer judges what you have pushed, so commit and push all of it. Do not open a pull request: that is done for you. Your commit messages become its description, so explain the change in them, and leave out anything private.";
 
 const paragraphs = (...parts: (string | null | undefined | false)[]): string => parts.filter(Boolean).join("\n\n");
 
@@ -69,21 +69,30 @@ export async function startCoding(
   });
 }
 
-/** Starts a reviewer with a fresh history, and tells it what the previous reviewer found. */
+/**
+ * Starts a reviewer with a fresh history, and tells it what the previous reviewer found. If its verdict may be posted
+ * outside the thread, it gets neither the request's background nor the coder's reply, which can both be private.
+ */
 export async function startReview(
   services: Services,
   ship: RunRow,
   events: readonly RunEvent[],
-  { head, coder, earlier }: { head: string; coder?: Run; earlier?: Verdict },
+  { head, isPosted, coder, earlier }: { head: string; isPosted: boolean; coder?: Run; earlier?: Verdict },
 ): Promise<undefined> {
+  const isWider = isPosted && ship.audience !== "forge";
   const context = paragraphs(
     "The change was made for this request:",
-    ...ofType(events, "message").flatMap(({ context, text }) => [context, text]),
+    ...ofType(events, "message").flatMap(({ context, text }) => [!isWider && context, text]),
     earlier && `The last review found:\n${earlier.findings.map(findingLine).join("\n") || earlier.summary}`,
-    coder?.reply && `Its author says:\n${coder.reply}`,
+    isWider ? "Its author's account is in the commit messages." : coder?.reply && `Its author says:\n${coder.reply}`,
   );
   const request = { agent: "review", text: `Review branch ${ship.branch}` };
-  await startChild(services, ship, request, { ref: head, context, events: stepEvents(events, "review") });
+  await startChild(services, ship, request, {
+    ref: head,
+    audience: isWider ? "both" : undefined,
+    context,
+    events: stepEvents(events, "review"),
+  });
 }
 
 /** Forwards messages and mode changes to the live coding run. If that run has just ended, the next round gets them. */

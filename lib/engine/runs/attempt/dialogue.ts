@@ -5,12 +5,14 @@ import type { Services } from "#core/services.ts";
 import type { RunGate } from "#engine/gate/run-gate.ts";
 import { keptTokens } from "#engine/harness/compaction.ts";
 import type { HarnessEvent } from "#engine/harness/contract.ts";
+import { loadAudience } from "#platform/access/audience.ts";
 import { resolveUnder } from "#platform/config/resolve.ts";
 import { watch } from "#platform/db/bus.ts";
 import { DeltaPublisher } from "#platform/record/deltas.ts";
 import { WITHHELD, withPrivateFields } from "#platform/record/private.ts";
 import { readEvents } from "#platform/record/read.ts";
 import { controlTopic } from "#platform/record/topics.ts";
+import { hidesBackground } from "../audience.ts";
 import { undelivered } from "../follow-ups.ts";
 import type { RunContext } from "../hooks.ts";
 import type { RunRow } from "../view.ts";
@@ -117,7 +119,9 @@ export class Dialogue {
     if (buildPreface) this.buildFirstPreface = undefined;
     this.session.send(id, async () => {
       if (buildPreface) this.sent.set(id, await buildPreface(message.text));
-      return toUserMessage(this.context.db, message, this.sent.get(id));
+      const { db, run } = this.context;
+      const isHidden = message.context && hidesBackground({ ...run, audience: await loadAudience(db, run.id) });
+      return toUserMessage(db, isHidden ? { ...message, context: undefined } : message, this.sent.get(id));
     });
   }
 
