@@ -70,7 +70,7 @@ async function create(workflow, data = {}) {
   workflows.set(id, workflow);
   await services.db.thread.create({ data: { id } });
   const fixed = {
-    kind: "workflow",
+    kind: workflow ? "workflow" : "hosted",
     surface: "cli",
     request: "",
     agent: "general",
@@ -221,7 +221,7 @@ test("a follow-up to a live run is refused another mode, and is told what else i
 });
 
 test("a follow-up is traced to the run that it moves to", async () => {
-  const id = await create(async () => undefined);
+  const id = await create();
   const request = await submit(services, { thread: id, text: "First." });
   const { run, messageId } = await submit(services, { thread: id, text: "Late." });
   expect(await findSuccessorOf(services.db, run, messageId)).toBeUndefined();

@@ -19,7 +19,7 @@ const METRICS: Metric[] = [
     name: "runs",
     help: "Stored runs",
     labels: ["status", "harness"],
-    query: "SELECT status::text, harness, count(*) AS value FROM runs GROUP BY 1, 2",
+    query: "SELECT status::text, harness::text, count(*) AS value FROM runs GROUP BY 1, 2",
   },
   {
     name: "oldest_queued_seconds",

@@ -24,7 +24,7 @@ const NO_SPEND: Spend = { name: null, runs: 0, floors: 0, usd: 0, tokens: 0, suc
 const SPEND = `
 WITH counted AS (
   SELECT to_char(runs."createdAt" AT TIME ZONE 'UTC', 'YYYY-MM-DD') AS day, users.name AS person, channels.name AS channel,
-    runs.id, agent, harness, status, "costUsd", "costIsFloor",
+    runs.id, agent, harness::text, status, "costUsd", "costIsFloor",
     "inputTokens" + "outputTokens" + "cacheReadTokens" + "cacheWriteTokens" AS tokens,
     (extract(epoch FROM "endedAt" - "startedAt") * 1000)::float8 AS ms
   FROM runs JOIN users ON users.id = "requesterId" LEFT JOIN channels ON channels.id = "channelId"
