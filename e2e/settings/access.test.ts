@@ -246,7 +246,9 @@ describe("signing in", () => {
     await admin.call("users.add", { name: "known" });
     idp.logins.Known = { id: 9, login: "Known" };
     expect((await admin.call("users.link", { name: "known", github: "@Known" })).accounts).toEqual(["github Known"]);
-    await expect(admin.call("users.link", { name: "known", github: "nobody" })).rejects.toThrow("GitHub answered 404");
+    await expect(admin.call("users.link", { name: "known", github: "nobody" })).rejects.toThrow(
+      "GitHub has no /users/nobody",
+    );
     expect((await signIn("github", onGitHub(9, { email: "guest@other.test", verified: true }))).name).toBe("known");
 
     await admin.call("users.add", { name: "chief@team.test" });

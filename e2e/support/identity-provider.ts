@@ -43,7 +43,7 @@ export async function startIdentityProvider() {
     };
   }
 
-  const userForToken = ({ headers }) => grants.get(headers.authorization.slice(7)).person;
+  const userForToken = ({ headers }) => grants.get(headers.authorization.replace(/^(Bearer|token) /, "")).person;
   const routes = {
     "/.well-known/openid-configuration": () => ({
       issuer: provider.url,

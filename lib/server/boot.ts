@@ -7,6 +7,7 @@ import { logError, maskLogWith } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { Hosts } from "#engine/harness/hosts.ts";
 import { stopRunsOf } from "#engine/runs/control.ts";
+import { githubForge } from "#integrations/github/forge.ts";
 import { loadRepoRights } from "#machine/git/rights.ts";
 import { probeSandbox } from "#machine/sandbox/probe.ts";
 import { loadSessionSecret } from "#platform/access/sessions.ts";
@@ -83,6 +84,7 @@ export async function boot({ alone, web }: { alone: boolean; web: boolean }): Pr
     health: {},
     demo: {},
     features: FEATURES,
+    forge: githubForge({ config, db: database.db, urls }),
     hooks: RUN_HOOKS,
     drivers: RUN_DRIVERS,
     workflows: WORKFLOWS,

@@ -6,3 +6,9 @@ export async function originOf(db: DbClient, threadId: string): Promise<Origin |
   const thread = await db.thread.findUnique({ where: { id: threadId }, select: { origin: true } });
   return (thread?.origin as Origin | null | undefined) ?? undefined;
 }
+
+/** Returns the pull request that a thread began on, if it did. */
+export async function pullOfOrigin(db: DbClient, threadId: string): Promise<number | undefined> {
+  const origin = await originOf(db, threadId);
+  return origin?.type === "pull" ? origin.number : undefined;
+}

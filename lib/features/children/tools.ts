@@ -8,11 +8,11 @@ import { withRequesterAndChannel } from "#engine/runs/view.ts";
 import { pageField, pageOfText } from "#engine/tools/paged.ts";
 import type { Tool, ToolContext } from "#engine/tools/tool.ts";
 import { tool } from "#engine/tools/tool.ts";
-import { findingLine, findLatestEvent } from "#features/review/events.ts";
+import { findingLine } from "#features/review/events.ts";
 import { loadAudience } from "#platform/access/audience.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
-import { followEvents, readEvents } from "#platform/record/read.ts";
+import { findLatestEvent, followEvents, readEvents } from "#platform/record/read.ts";
 
 const MAX_DEPTH = 2;
 const MAX_CHILDREN = 8;

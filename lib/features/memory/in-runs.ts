@@ -5,7 +5,6 @@ import type { RunFacts } from "#engine/runs/attempt/attempt.ts";
 import { steer } from "#engine/runs/control.ts";
 import type { AttemptContext, RunContext } from "#engine/runs/hooks.ts";
 import type { Tool } from "#engine/tools/tool.ts";
-import { isGitHubThread } from "#integrations/github/github-thread.ts";
 import { resolveRepoIdentity } from "#machine/git/repo-identity.ts";
 import { getRepo } from "#machine/git/repos.ts";
 import { loadAudience } from "#platform/access/audience.ts";
@@ -32,18 +31,18 @@ async function loadCaller(services: Services, run: RunFacts, needsRepo = true): 
     where: { id: run.id },
     select: { repo: true, surface: true, trial: true, audience: true },
   });
-  const [settings, repo, onGitHub] = await Promise.all([
+  const [settings, repo, onForge] = await Promise.all([
     loadSettings(services, { user: run.requester }),
     row.repo && needsRepo ? getRepo(services, row.repo).then(({ url }) => resolveRepoIdentity(url)) : null,
-    isGitHubThread(services.db, run.threadId),
+    services.forge.isInThread(run.threadId),
   ]);
   const agent = THREAD + run.threadId;
   // Scheduled runs and comparison runs are not the owner's next conversation, so they do not take the hand-offs and
   // messages that were left for it.
   const attended = !run.parentId && row.surface !== "schedule" && !row.trial;
   const mailboxes = attended ? [agent, RUNS] : run.parentId ? [] : [agent];
-  // A thread that involves GitHub gets no memories, because it reads strangers' text and its replies may be public.
-  const categories = onGitHub || row.audience !== "thread" ? [] : settings.categories;
+  // A thread that involves a forge gets no memories, because it reads strangers' text and its replies may be public.
+  const categories = onForge || row.audience !== "thread" ? [] : settings.categories;
   return {
     userId: run.requester.id,
     agent,

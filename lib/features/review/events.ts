@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { relativePath } from "#core/call-line.ts";
-import type { EventData, NewEvent, RunEvent } from "#core/events.ts";
-import type { DbClient } from "#platform/db/driver.ts";
-import { readEvents } from "#platform/record/read.ts";
+import type { EventData, NewEvent } from "#core/events.ts";
+import type { Transaction } from "#platform/db/transaction.ts";
+import { appendIn } from "#platform/record/append.ts";
 
 const SEVERITIES = ["blocking", "major", "minor", "nit"] as const;
 
@@ -52,6 +52,8 @@ export interface PinnedReview {
 
 declare module "#core/events.ts" {
   interface EventData {
+    /** What to review, when code started the run. Without this event, the request's text is parsed. */
+    review_requested: { subject: { branch: string } | { pull: number } };
     review_pinned: PinnedReview;
     verdict: Verdict;
     /** The verdict was posted on the pull request. */
@@ -59,12 +61,13 @@ declare module "#core/events.ts" {
   }
 }
 
-export async function findLatestEvent<Type extends keyof EventData>(
-  db: DbClient,
+/** Tells a new review what to review. Call it in the transaction that creates the run. */
+export async function setReviewSubject(
+  tx: Transaction,
   runId: string,
-  type: Type,
-): Promise<RunEvent<Type> | undefined> {
-  return (await readEvents(db, runId, { types: [type] })).at(-1) as RunEvent<Type> | undefined;
+  subject: EventData["review_requested"]["subject"],
+): Promise<void> {
+  await appendIn(tx, runId, { events: [{ type: "review_requested", subject }] });
 }
 
 export function pinnedEvents({ branch, head, pull, change }: PinnedReview): NewEvent[] {

@@ -2,8 +2,8 @@ import type { AttemptContext, RunContext } from "#engine/runs/hooks.ts";
 import type { Tool } from "#engine/tools/tool.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import type { CheckoutStart } from "#machine/workspace/workspace.ts";
+import { findLatestEvent } from "#platform/record/read.ts";
 import { buildReviewBrief } from "./brief.ts";
-import { findLatestEvent } from "./events.ts";
 import { pinReview } from "./pin.ts";
 import { submitVerdict } from "./verdict-tool.ts";
 

@@ -2,19 +2,20 @@ import { AppError, messageOf } from "#core/errors.ts";
 import { warning } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { closestMatch } from "#core/suggest.ts";
-import type { Attempt, RunFacts } from "#engine/runs/attempt/attempt.ts";
+import type { RunFacts } from "#engine/runs/attempt/attempt.ts";
 import { widenAudience } from "#engine/runs/audience.ts";
 import type { AttemptContext } from "#engine/runs/hooks.ts";
-import { matchesFullName } from "#integrations/github/address.ts";
-import { connect, type GitHub, isConnected } from "#integrations/github/client.ts";
-import { findPull, getPull, type Pull, toLink } from "#integrations/github/pulls.ts";
-import { fetchPull } from "#integrations/github/tools/pull-request.ts";
-import { pullOfOrigin } from "#integrations/github/tools/threads.ts";
+import { pullOfOrigin } from "#engine/runs/origin.ts";
+import { toLink } from "#features/pulls/open.ts";
+import type { Pull } from "#machine/git/forge.ts";
+import { fetchPull } from "#machine/git/forge.ts";
 import { git } from "#machine/git/git.ts";
 import { branchNames, type Mirror } from "#machine/git/mirror.ts";
+import type { Repo } from "#machine/git/repos.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
+import { findLatestEvent } from "#platform/record/read.ts";
 import { readChange } from "./change.ts";
-import { findLatestEvent, type PinnedReview, pinnedEvents } from "./events.ts";
+import { type PinnedReview, pinnedEvents } from "./events.ts";
 import { ambiguousBranches, type Branches, branchNotFound, parseReviewSubject, type Subject } from "./subject.ts";
 
 const HEADS = "refs/heads/";
@@ -39,7 +40,9 @@ async function isPath({ folder, head }: Mirror, path: string): Promise<boolean> 
   return (await git(folder, ["ls-tree", head, "--", path]).catch(() => "")).length > 0;
 }
 
-async function subjectOf(services: Services, run: RunFacts, mirror: Mirror, onGitHub: boolean): Promise<Subject> {
+async function subjectOf(services: Services, run: RunFacts, mirror: Mirror): Promise<Subject> {
+  const given = await findLatestEvent(services.db, run.id, "review_requested");
+  if (given) return given.subject;
   const pull = !run.parentId && (await pullOfOrigin(services.db, run.threadId));
   if (pull && !mirror.refs.has(HEADS + run.branch)) return { pull };
   const branches = branchesOf(mirror);
@@ -53,18 +56,19 @@ async function subjectOf(services: Services, run: RunFacts, mirror: Mirror, onGi
     throw branchNotFound(requested.unknown, branches);
   if (threadSubject) return { ...threadSubject, base: requested.base ?? threadSubject.base };
   if (requested.unclear) throw ambiguousBranches(requested.unclear);
-  return requested.pull && !onGitHub ? {} : requested;
+  return requested.pull && !services.forge.isConnected(mirror.repo) ? {} : requested;
 }
 
-async function pullOf(attempt: Attempt, github: GitHub | undefined, subject: Subject): Promise<Pull | undefined> {
+async function pullOf({ forge, attempt }: AttemptContext, repo: Repo, subject: Subject): Promise<Pull | undefined> {
+  const remote = forge.isConnected(repo) ? await forge.connect(repo, attempt.signal) : undefined;
   if (subject.pull) {
-    if (!github) throw new AppError("invalid", "This repo is not connected to GitHub. Name a branch to review.");
-    if (subject.fullName && !matchesFullName(github.at, subject.fullName))
+    if (!remote) throw new AppError("invalid", `This repo is not connected to ${forge.name}. Name a branch to review.`);
+    if (subject.fullName && !forge.hasFullName(repo, subject.fullName))
       throw new AppError("invalid", `That pull request is in ${subject.fullName}, which is not this thread's repo.`);
-    return getPull(github, subject.pull);
+    return remote.getPull(subject.pull);
   }
-  if (!github || !subject.branch) return undefined;
-  return findPull(github, subject.branch).catch(async (error) => {
+  if (!remote || !subject.branch) return undefined;
+  return remote.findPull(subject.branch).catch(async (error) => {
     await attempt.record(warning(`Reviewing the branch without its pull request. ${messageOf(error)}`));
     return undefined;
   });
@@ -72,27 +76,21 @@ async function pullOf(attempt: Attempt, github: GitHub | undefined, subject: Sub
 
 async function pin(context: AttemptContext, mirror: ThreadMirror, ref: string | null): Promise<PinnedReview> {
   const { run, attempt } = context;
-  const config = context.config.current;
-  const onGitHub = isConnected(config, mirror.repo);
-  const subject = await subjectOf(context, run, mirror, onGitHub);
+  const subject = await subjectOf(context, run, mirror);
   const isWhole = !subject.pull && (subject.branch ?? mirror.base) === mirror.defaultBranch;
   if (isWhole && !subject.base) return { branch: mirror.defaultBranch, head: ref ?? mirror.head };
 
-  const pull = await pullOf(
-    attempt,
-    onGitHub ? await connect(config, mirror.repo, attempt.signal) : undefined,
-    subject,
-  );
-  const branch = subject.branch ?? pull?.head.ref ?? mirror.base;
+  const pull = await pullOf(context, mirror.repo, subject);
+  const branch = subject.branch ?? pull?.head.branch ?? mirror.base;
   const tip = subject.pull
     ? await fetchPull(context, mirror, subject.pull, attempt.signal)
     : mirror.refs.get(HEADS + branch);
   if (!tip) throw branchNotFound(branch, branchesOf(mirror));
   const pinned = { branch, head: ref ?? tip, pull: pull && toLink(pull) };
 
-  const base = subject.base ?? pull?.base.ref ?? (branch === mirror.base ? mirror.defaultBranch : mirror.base);
+  const base = subject.base ?? pull?.base.branch ?? (branch === mirror.base ? mirror.defaultBranch : mirror.base);
   // A merged pull request's base branch already contains the change, so compare with the recorded base commit.
-  const commit = pull?.state === "closed" && !subject.base ? pull.base.sha : mirror.refs.get(HEADS + base);
+  const commit = pull && !pull.isOpen && !subject.base ? pull.base.commit : mirror.refs.get(HEADS + base);
   if (!commit) throw new AppError("not_found", `There is no branch ${base} to compare with.`);
   return { ...pinned, change: await readChange(mirror.folder, pinned, { branch: base, commit }) };
 }

@@ -2,20 +2,21 @@ import { warning } from "#core/events.ts";
 import { toAppError } from "#core/http.ts";
 import type { Tool, ToolContext } from "#engine/tools/tool.ts";
 import { tool } from "#engine/tools/tool.ts";
-import { connectForTool } from "#integrations/github/tools/repos.ts";
-import { requireMayPost } from "#integrations/github/tools/threads.ts";
-import { findLatestEvent, type Verdict, verdictSchema, worstFirst } from "./events.ts";
+import { repoForTool, requireMayPost } from "#features/pulls/access.ts";
+import { findLatestEvent } from "#platform/record/read.ts";
+import { type Verdict, verdictSchema, worstFirst } from "./events.ts";
 
 /** Posts the verdict on the pull request, if there is one. The verdict stays recorded even if posting fails. */
 async function publish(context: ToolContext, verdict: Verdict): Promise<string> {
-  const { db, run } = context;
+  const { db, run, forge, signal } = context;
   const pinned = await findLatestEvent(db, run.id, "review_pinned");
   if (!pinned?.pull) return "";
   const { number } = pinned.pull;
   try {
-    await requireMayPost(db, run, number);
+    await requireMayPost(context, number);
     const { postReview } = await import("./post.ts");
-    const url = await postReview(context, run, await connectForTool(context), { ...pinned, number }, verdict);
+    const remote = await forge.connect(await repoForTool(context), signal);
+    const url = await postReview(remote, run, { ...pinned, number }, verdict);
     await context.attempt.record({ type: "review_posted", number, url });
     return ` It is on pull request #${number}.`;
   } catch (error) {

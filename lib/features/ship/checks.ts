@@ -1,19 +1,13 @@
 import { type AppError, isAppError } from "#core/errors.ts";
 import { toAppError } from "#core/http.ts";
 import type { Services } from "#core/services.ts";
-import { type CommitCheck, expectsMoreChecks, listCommitChecks } from "#integrations/github/checks.ts";
-import { connect } from "#integrations/github/client.ts";
+import type { CheckResults, CommitCheck } from "#machine/git/forge.ts";
 import { getRepo } from "#machine/git/repos.ts";
 
-/** How long GitHub gets to start a commit's first check, and how long all the checks get to finish. */
+/** How long a forge gets to start a commit's first check, and how long all the checks get to finish. */
 const START_MS = 20_000;
 const TIMEOUT_MS = 30 * 60_000;
 const MAX_NAMES = 20;
-
-interface CheckResults {
-  checks: CommitCheck[];
-  hasMore: boolean;
-}
 
 /** The next action: poll again later, fix the failed checks, or finish with this message. */
 export type ChecksDecision = { waitMs: number } | { failed: string } | { said: string };
@@ -25,7 +19,7 @@ function formatNames(checks: CommitCheck[]): string {
 
 /** Decides what to do about a commit's checks, `ageMs` after the commit appeared on a pull request. */
 export function decideOnChecks(results: CheckResults | AppError, ageMs: number): ChecksDecision {
-  // Back off over time, because GitHub discourages polling.
+  // Back off over time, because forges discourage polling.
   const wait = { waitMs: Math.min(Math.max(ageMs / 5, 1000), 60_000) };
   const canWait = ageMs < TIMEOUT_MS;
   if (isAppError(results)) {
@@ -49,11 +43,7 @@ export async function pollChecks(
   head: string,
   since: number,
 ): Promise<ChecksDecision> {
-  const remote = await getRepo(services, repo);
-  async function fetchChecks(): Promise<CheckResults> {
-    const github = await connect(services.config.current, remote);
-    // The order matters: a job that starts between these two requests is seen by one of them.
-    return { hasMore: await expectsMoreChecks(github, head), checks: await listCommitChecks(github, head) };
-  }
-  return decideOnChecks(await fetchChecks().catch(toAppError), Date.now() - since);
+  const connecting = services.forge.connect(await getRepo(services, repo));
+  const results = await connecting.then((remote) => remote.readChecks(head)).catch(toAppError);
+  return decideOnChecks(results, Date.now() - since);
 }

@@ -9,7 +9,12 @@ declare module "#core/events.ts" {
     /**
      * A ship run started a child run. This is written in the child's transaction, so neither exists without the other.
      */
-    ship_step: { round: number; role: Role };
+    ship_step: {
+      round: number;
+      role: Role;
+      /** Set on a coding round that is to fix failing checks of an approved commit. */
+      forChecks?: boolean;
+    };
   }
 }
 
@@ -27,10 +32,15 @@ export function progressChecklist(events: readonly RunEvent[], doing?: string): 
   return { type: "checklist", items: doing ? [...done, { text: doing, status: "doing" }] : done };
 }
 
+/** Whether the checklist shows the wait for checks, which is its only item that is not a step. */
+export function showsWaitForChecks(events: readonly RunEvent[]): boolean {
+  return (ofType(events, "checklist").at(-1)?.items.length ?? 0) > ofType(events, "ship_step").length;
+}
+
 /** Returns the events to record when the next child run starts. */
-export function stepEvents(events: readonly RunEvent[], role: Role): NewEvent[] {
+export function stepEvents(events: readonly RunEvent[], role: Role, forChecks?: boolean): NewEvent[] {
   const round = (ofType(events, "ship_step").at(-1)?.round ?? 0) + (role === "coding" ? 1 : 0);
-  const step = { round, role };
+  const step = { round, role, forChecks };
   return [{ type: "ship_step", ...step }, { type: "note", text: label(step) }, progressChecklist(events, label(step))];
 }
 

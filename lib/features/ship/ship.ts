@@ -7,21 +7,19 @@ import type { Outcome } from "#engine/runs/finish.ts";
 import { undelivered } from "#engine/runs/follow-ups.ts";
 import { enqueueAfter } from "#engine/runs/queue/queue.ts";
 import type { RunRow } from "#engine/runs/view.ts";
-import { findingLine, findLatestEvent, isApproval, type Verdict } from "#features/review/events.ts";
-import { connect, isConnected } from "#integrations/github/client.ts";
-import { findPull, toLink } from "#integrations/github/pulls.ts";
-import { createPull } from "#integrations/github/tools/pull-request.ts";
+import { openPull, toLink } from "#features/pulls/open.ts";
+import { findingLine, isApproval, type Verdict } from "#features/review/events.ts";
 import { type Mirror, refreshMirror } from "#machine/git/mirror.ts";
 import { getRepo } from "#machine/git/repos.ts";
 import { watch } from "#platform/db/bus.ts";
 import type { Run } from "#platform/db/generated/client.ts";
 import { append } from "#platform/record/append.ts";
-import { readEvents } from "#platform/record/read.ts";
+import { findLatestEvent, readEvents } from "#platform/record/read.ts";
 import { runTopic } from "#platform/record/topics.ts";
 import { pollChecks } from "./checks.ts";
 import { describeBranch } from "./description.ts";
-import { isOutOfRounds, progressChecklist } from "./record.ts";
-import { fixesFor, fixesForChecks, forwardToCoder, startCoding, startReview, wasForChecks } from "./steps.ts";
+import { isOutOfRounds, progressChecklist, showsWaitForChecks } from "./record.ts";
+import { fixesFor, fixesForChecks, forwardToCoder, startCoding, startReview } from "./steps.ts";
 
 /** A ship run's state. It is read entirely from the database, so any worker can take the next step. */
 interface State {
@@ -33,8 +31,6 @@ interface State {
 }
 
 type Link = EventData["pull_request"];
-
-const WAITING = "Wait for the pull request's checks";
 
 const failed = (error: string): Outcome => ({ status: "failed", error });
 
@@ -53,18 +49,18 @@ async function mirrorOf({ services, ship }: State): Promise<Mirror> {
   return refreshMirror(services, repo, over.signal).finally(end);
 }
 
-/** Returns the branch's pull request, opening one if needed. It asks GitHub first, so a restart cannot open two. */
+/** Returns the branch's pull request, opening one if needed. It asks the forge first, so a restart cannot open two. */
 async function ensurePull(state: State, fresh?: Mirror): Promise<Link | undefined> {
   const { services, ship, events } = state;
   const known = ofType(events, "pull_request").at(-1);
   if (known) return known;
   const mirror = fresh ?? (await mirrorOf(state));
-  if (!isConnected(services.config.current, mirror.repo)) return undefined;
-  const github = await connect(services.config.current, mirror.repo);
+  if (!services.forge.isConnected(mirror.repo)) return undefined;
+  const remote = await services.forge.connect(mirror.repo);
   const branch = ship.branch ?? "";
   const proposal = { branch, title: headline(ship.request, 100), body: await describeBranch(mirror, branch) };
-  const open = await findPull(github, proposal.branch);
-  const pull = open ? toLink(open) : await createPull(services, github, mirror, ship, proposal);
+  const open = await remote.findPull(branch);
+  const pull = toLink(open ?? (await openPull(services, remote, mirror, ship, proposal)));
   await record(state, { type: "pull_request", ...pull });
   return pull;
 }
@@ -83,8 +79,8 @@ async function afterCoding(state: State, coder: Run): Promise<Outcome | undefine
   );
   const before = children.at(-2);
   const earlier = before && (await findLatestEvent(services.db, before.id, "verdict"));
-  const isPosted = isConnected(services.config.current, mirror.repo);
-  if (!earlier || before.ref !== head || !wasForChecks(coder))
+  const isPosted = services.forge.isConnected(mirror.repo);
+  if (!earlier || before.ref !== head || !ofType(events, "ship_step").at(-1)?.forChecks)
     return startReview(services, ship, events, { head, isPosted, coder, earlier });
   // This commit is already approved, and another round would see the same failing checks.
   return undelivered(events).length > 0 ? startCoding(services, ship, events) : conclude(state, before, earlier, coder);
@@ -107,8 +103,7 @@ function summaryOf(
 
 async function waitForChecks(state: State, ms: number): Promise<undefined> {
   const { services, ship, events } = state;
-  if (ofType(events, "checklist").at(-1)?.items.at(-1)?.text !== WAITING)
-    await record(state, progressChecklist(events, WAITING));
+  if (!showsWaitForChecks(events)) await record(state, progressChecklist(events, "Wait for the pull request's checks"));
   await enqueueAfter(services, ship.id, ms);
 }
 

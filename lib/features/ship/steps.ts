@@ -6,12 +6,13 @@ import { keptChoices } from "#engine/runs/kept-choices.ts";
 import type { RunRequest } from "#engine/runs/request.ts";
 import { startChild } from "#engine/runs/start-child.ts";
 import type { RunRow } from "#engine/runs/view.ts";
-import { findingLine, findLatestEvent, mustFix, type Verdict } from "#features/review/events.ts";
+import { findingLine, mustFix, setReviewSubject, type Verdict } from "#features/review/events.ts";
 import type { Run } from "#platform/db/generated/client.ts";
 import { lockRun, presetOf } from "#platform/db/run-row.ts";
 import { transaction } from "#platform/db/transaction.ts";
 import { appendIn } from "#platform/record/append.ts";
 import { loadImages } from "#platform/record/attachments.ts";
+import { findLatestEvent } from "#platform/record/read.ts";
 import { deliveredEvent, stepEvents } from "./record.ts";
 
 const CODER_INSTRUCTIONS =
@@ -19,23 +20,27 @@ const CODER_INSTRUCTIONS =
 
 const paragraphs = (...parts: (string | null | undefined | false)[]): string => parts.filter(Boolean).join("\n\n");
 
-export function fixesFor(verdict: Verdict): string {
-  return paragraphs(
+/** What a coding round is asked to fix. */
+interface Fixes {
+  text: string;
+  forChecks?: boolean;
+}
+
+export function fixesFor(verdict: Verdict): Fixes {
+  const text = paragraphs(
     "The reviewer asks for changes. Make them and push. Where a finding is wrong, say why instead.",
     verdict.summary,
     (mustFix(verdict).length > 0 ? mustFix(verdict) : verdict.findings).map(findingLine).join("\n"),
   );
+  return { text };
 }
 
-const CHECKS_FAILED = "The reviewer approved, but these checks of the pull request failed:";
-
-export const wasForChecks = (coder: Run): boolean => coder.request.startsWith(CHECKS_FAILED);
-
-export function fixesForChecks(names: string): string {
-  return paragraphs(
-    `${CHECKS_FAILED} ${names}.`,
+export function fixesForChecks(names: string): Fixes {
+  const text = paragraphs(
+    `The reviewer approved, but these checks of the pull request failed: ${names}.`,
     "Read why with github_read_checks, fix the cause and push. Where the change is not the cause, say so instead.",
   );
+  return { text, forChecks: true };
 }
 
 /** Starts a coding round with the fixes to make and any user messages that have not been delivered yet. */
@@ -43,14 +48,14 @@ export async function startCoding(
   services: Services,
   ship: RunRow,
   events: readonly RunEvent[],
-  fixes?: string,
+  fixes?: Fixes,
 ): Promise<undefined> {
   const messages = undelivered(events);
   const refs = messages.flatMap(({ attachments }) => attachments ?? []);
   const images = await loadImages(services.db, refs);
   const request = {
     agent: "coding",
-    text: paragraphs(fixes, ...messages.map(({ text }) => text)),
+    text: paragraphs(fixes?.text, ...messages.map(({ text }) => text)),
     attachments: images.map((image, index) => ({ ...image, name: refs[index]?.name })) as RunRequest["attachments"],
   };
   const { modeBy: _, mode, ...named } = keptChoices(ship);
@@ -65,7 +70,7 @@ export async function startCoding(
       isFirst && CODER_INSTRUCTIONS,
       ...messages.map(({ context }) => context),
     ),
-    events: [...messages.map(deliveredEvent), ...stepEvents(events, "coding")],
+    events: [...messages.map(deliveredEvent), ...stepEvents(events, "coding", fixes?.forChecks)],
   });
 }
 
@@ -92,6 +97,7 @@ export async function startReview(
     audience: isWider ? "both" : undefined,
     context,
     events: stepEvents(events, "review"),
+    inTransaction: (tx, id) => setReviewSubject(tx, id, { branch: ship.branch ?? "" }),
   });
 }
 

@@ -1,4 +1,5 @@
 import { AppError } from "#core/errors.ts";
+import { parseRemote } from "#machine/git/address.ts";
 import type { GitHubRepoOptions } from "#platform/config/blocks/github.ts";
 import type { Config } from "#platform/config/load.ts";
 
@@ -44,7 +45,7 @@ export function githubRepoOptions({ github }: Settings, name: string): GitHubRep
 
 /** Returns a repo's owner and name on GitHub, or undefined if it is not on GitHub. */
 export function addressOf(config: Settings, { name, url }: Remote): Address | undefined {
-  const asUrl = URL.parse(url.includes("://") ? url : url.replace(/^([^/:]+):\/?/, "ssh://$1/"));
+  const asUrl = parseRemote(url);
   const host = asUrl?.hostname.toLowerCase().replace(/^(ssh|www)\.(?=github\.com$)/, "");
   const isThere = host && webOrigins(config).some(({ hostname }) => hostname === host);
   const path = githubRepoOptions(config, name).fullName ?? (isThere ? asUrl?.pathname : undefined);

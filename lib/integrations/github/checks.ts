@@ -1,31 +1,27 @@
+import type { CommitCheck } from "#machine/git/forge.ts";
 import { type GitHub, PAGE } from "./client.ts";
 
 const ACTIONS = "github-actions";
 
 /** A check run or a commit status, which are GitHub's two ways to report a check. */
-export interface CommitCheck {
-  name: string;
-  /** The state as GitHub names it. */
-  state: string;
-  /** `undecided` means that the check ended without a result or is waiting for a person. */
-  outcome: "passed" | "failed" | "running" | "undecided";
+interface GitHubCheck extends CommitCheck {
   details: string;
   /** The job id for downloading logs. Only GitHub Actions checks have one. */
   job?: number;
 }
 
-function outcomeOf(state: string): CommitCheck["outcome"] {
+function outcomeOf(state: string): GitHubCheck["outcome"] {
   if (["success", "neutral", "skipped"].includes(state)) return "passed";
   if (["failure", "error", "timed_out", "startup_failure"].includes(state)) return "failed";
   return ["queued", "in_progress", "pending", "requested"].includes(state) ? "running" : "undecided";
 }
 
-function checkOf(name: string, state: string, details: unknown[], job?: number): CommitCheck {
+function checkOf(name: string, state: string, details: unknown[], job?: number): GitHubCheck {
   return { name, state, outcome: outcomeOf(state), details: details.filter(Boolean).join("\n"), job };
 }
 
 /** Lists workflows that have a check suite but no check run, because they are queued, need approval or are invalid. */
-async function unstartedWorkflows({ rest, paginate, at }: GitHub, ref: string): Promise<CommitCheck[]> {
+async function unstartedWorkflows({ rest, paginate, at }: GitHub, ref: string): Promise<GitHubCheck[]> {
   return (await paginate(rest.checks.listSuitesForRef, { ...at, ref, ...PAGE }))
     .filter(({ app, latest_check_runs_count: runs }) => app?.slug === ACTIONS && runs === 0)
     .map(({ conclusion, status }) =>
@@ -34,7 +30,7 @@ async function unstartedWorkflows({ rest, paginate, at }: GitHub, ref: string): 
 }
 
 /** Returns the latest result of each check on a commit. */
-export async function listCommitChecks(github: GitHub, ref: string): Promise<CommitCheck[]> {
+export async function listCommitChecks(github: GitHub, ref: string): Promise<GitHubCheck[]> {
   const { rest, paginate, at } = github;
   // Fetch these first, so that a workflow that starts in the meantime is not missed.
   const unstarted = await unstartedWorkflows(github, ref);

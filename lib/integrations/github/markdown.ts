@@ -2,6 +2,9 @@ import { fromMarkdown } from "mdast-util-from-markdown";
 import { gfmFromMarkdown } from "mdast-util-gfm";
 import { gfm } from "micromark-extension-gfm";
 import { isTooHardToParse } from "#core/markdown-limits.ts";
+import type { Services } from "#core/services.ts";
+import { runUrl } from "#engine/runs/view.ts";
+import type { PostAuthor } from "#machine/git/forge.ts";
 import { mask } from "#platform/record/mask.ts";
 
 /** GitHub accepts 65,536 characters. This limit leaves room for a footer. */
@@ -75,6 +78,13 @@ export const postMarker = (key: string): string => `<!-- switchboard:${key} -->`
 
 export const hasPostMarker = (body: string): boolean => body.startsWith("<!-- switchboard:");
 
-export function signPost(key: string, body: string, { url, requester }: { url: string; requester: string }): string {
-  return `${postMarker(key)}\n${body}\n\n<sub>[Switchboard run](${url}), for ${codeSpan(requester)}</sub>`;
+/** Adds the hidden marker and a link to the run to Markdown that has already been sanitized. */
+export function formatRunPost(
+  services: Pick<Services, "urls">,
+  run: PostAuthor,
+  markdown: string,
+  key: string = run.id,
+): string {
+  const footer = `<sub>[Switchboard run](${runUrl(services, run.id)}), for ${codeSpan(run.requester.name)}</sub>`;
+  return `${postMarker(key)}\n${markdown}\n\n${footer}`;
 }

@@ -89,8 +89,8 @@ function octokitFor({ baseUrl, credential, signal, onRejected }: Connection, hol
   }) as typeof Base;
 }
 
-export function withToken(connection: Connection, token: string): Base {
-  return new (octokitFor(connection, token))({ auth: token });
+export function withToken(connection: Connection, token?: string): Base {
+  return new (octokitFor(connection, token ?? "anonymous"))({ auth: token });
 }
 
 export function asApp(connection: Connection, appId: string, privateKey: string): Base {

@@ -1,12 +1,13 @@
 // Pushes to a repo on this machine, which a user may be working in, without changing their files or dropping their
 // commits. If the branch cannot be moved safely, the push goes to a pending ref, which the mirror shows as the branch.
+
 import { fileURLToPath } from "node:url";
 import { AppError, messageOf } from "#core/errors.ts";
 import { BOT_EMAIL } from "#machine/sandbox/script.ts";
+import { isLocal } from "./address.ts";
 import { git, isAncestor } from "./git.ts";
 import { isZeroId, type RefUpdate } from "./push-request.ts";
 import { fetchObjects, listRefs } from "./remote.ts";
-import { isLocal } from "./repos.ts";
 
 const HEADS = "refs/heads/";
 export const PENDING_REF_PREFIX = "refs/switchboard/pending/";

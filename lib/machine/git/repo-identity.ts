@@ -1,18 +1,20 @@
-// This file is also bundled into the plugin for a user's own OpenCode, so it imports only from Node.
+// This file is also bundled into the plugin for a user's own OpenCode, so it imports only Node's modules and address.ts.
 import { execFile } from "node:child_process";
 import { realpath } from "node:fs/promises";
 import { posix, resolve } from "node:path";
 import { unescape as decode } from "node:querystring";
 import { promisify } from "node:util";
+import { isLocal, parseRemote } from "./address.ts";
 
 const MAX_HOPS = 4;
 
-const isPath = (address: string): boolean => /^(file:|[^:]*(\/|$))/i.test(address);
+const isPath = (address: string): boolean => isLocal(address) || /^file:/i.test(address);
 
 /** Normalizes any of a repo's addresses to `https://host/path` or an absolute path, without credentials. */
 export function repoIdentity(address: string): string {
   if (address.startsWith("/")) return posix.normalize(address).replace(/(.)(\/\.git)?\/*$/, "$1");
-  const url = URL.parse(address.includes("://") ? address : `ssh://${address.replace(/:(?![^[]*\])\/*/, "/")}`);
+  // People also write an address without its scheme, as in `host/owner/repo`.
+  const url = parseRemote(isLocal(address) ? `ssh://${address}` : address);
   if (!url) return address;
   if (url.protocol === "file:") return repoIdentity(decode(url.pathname));
   const host = url.hostname.toLowerCase().replace(/^(www|ssh|altssh)\.(?=.+\.)/, "");

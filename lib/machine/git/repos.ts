@@ -9,6 +9,7 @@ import { maySeeRepo, notAdmittedError, visibleRepos } from "#platform/access/rep
 import { repoAccess } from "#platform/config/blocks/access.ts";
 import type { RepoConfig } from "#platform/config/blocks/repos.ts";
 import type { DbClient } from "#platform/db/driver.ts";
+import { isLocal } from "./address.ts";
 
 export interface Repo extends RepoConfig {
   /** The repo's name in the config, or its absolute path if the local admin gave one. */
@@ -17,9 +18,6 @@ export interface Repo extends RepoConfig {
 
 /** Where repos are registered. `db` may be a transaction. */
 export type RepoSources = Pick<Services, "config"> & { db: DbClient };
-
-/** Whether a URL is a local path. As in git, anything with a colon before its first slash is remote. */
-export const isLocal = (url: string): boolean => !/^[^/]*:/.test(url);
 
 export function expandPath(base: string, path: string): string {
   return path.startsWith("~/") ? join(homedir(), path.slice(2)) : resolve(base, path);

@@ -1,5 +1,6 @@
 import type { Actor } from "#core/command.ts";
 import type { EventType, RunEvent } from "#core/events.ts";
+import { ofType } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { whileRunVisible } from "#platform/access/changes.ts";
 import { watch } from "#platform/db/bus.ts";
@@ -27,6 +28,15 @@ export async function readEvents(
 ): Promise<RunEvent[]> {
   const where = { runId, seq: { gt: after }, type: types && { in: types } };
   return (await db.event.findMany({ where, orderBy: { seq: "asc" }, take: limit })).map((row) => toEvent(row, { own }));
+}
+
+export async function findLatestEvent<Type extends EventType>(
+  db: DbClient,
+  runId: string,
+  type: Type,
+): Promise<RunEvent<Type> | undefined> {
+  const row = await db.event.findFirst({ where: { runId, type }, orderBy: { seq: "desc" } });
+  return row ? ofType([toEvent(row)], type)[0] : undefined;
 }
 
 const PAGE = 500;

@@ -4,9 +4,10 @@ import { join } from "node:path";
 import { AppError } from "#core/errors.ts";
 import { isUnder } from "#core/paths.ts";
 import type { Services } from "#core/services.ts";
+import { isLocal } from "#machine/git/address.ts";
 import { credentialsFor } from "#machine/git/credentials.ts";
 import { git } from "#machine/git/git.ts";
-import { expandPath, isLocal } from "#machine/git/repos.ts";
+import { expandPath } from "#machine/git/repos.ts";
 import type { PluginConfig } from "#platform/config/blocks/plugins.ts";
 import { buildOnce } from "./folder.ts";
 

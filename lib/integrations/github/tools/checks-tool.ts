@@ -4,7 +4,7 @@ import { AppError, messageOf } from "#core/errors.ts";
 import { pageField, pageOfCachedText } from "#engine/tools/paged.ts";
 import type { Tool, ToolContext } from "#engine/tools/tool.ts";
 import { tool } from "#engine/tools/tool.ts";
-import { findLatestEvent } from "#features/review/events.ts";
+import { findLatestEvent } from "#platform/record/read.ts";
 import { listCommitChecks } from "../checks.ts";
 import type { GitHub } from "../client.ts";
 import { getPull } from "../pulls.ts";
@@ -59,7 +59,7 @@ export const readChecks: Tool = tool({
   }),
   async run(context, input) {
     const github = await connectForTool(context, input.repo);
-    const ref = input.number ? (await getPull(github, input.number)).head.sha : await ownRef(context);
+    const ref = input.number ? (await getPull(github, input.number)).head.commit : await ownRef(context);
     if (!ref) throw new AppError("invalid", "Give the pull request's number.");
     return pageOfCachedText(context.run, ["checks", github.at, ref], input.page, () => checksText(github, ref));
   },

@@ -1,16 +1,16 @@
 import type { AttemptContext, RunContext } from "#engine/runs/hooks.ts";
+import { pullOfOrigin } from "#engine/runs/origin.ts";
 import type { Tool } from "#engine/tools/tool.ts";
+import { fetchPull } from "#machine/git/forge.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
 import type { CheckoutStart } from "#machine/workspace/workspace.ts";
+import { authorEmail } from "../accounts.ts";
 import { addressOf } from "../address.ts";
-import { authorEmail } from "../author.ts";
 import { isConnected } from "../client.ts";
 import { readChecks } from "./checks-tool.ts";
 import { readFile, searchCode } from "./code-tools.ts";
 import { readIssue, readPullRequest } from "./discussion-tools.ts";
-import { fetchPull } from "./pull-request.ts";
 import { connectedRepos, mayHaveRepos } from "./repos.ts";
-import { pullOfOrigin } from "./threads.ts";
 import { comment, openPullRequest } from "./write-tools.ts";
 
 const READING = [readFile, searchCode, readIssue, readPullRequest, readChecks];

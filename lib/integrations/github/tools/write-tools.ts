@@ -2,14 +2,15 @@ import { z } from "zod";
 import { AppError } from "#core/errors.ts";
 import type { Tool } from "#engine/tools/tool.ts";
 import { tool } from "#engine/tools/tool.ts";
+import { requireMayPost } from "#features/pulls/access.ts";
+import { openPull, toLink } from "#features/pulls/open.ts";
 import { refreshMirror } from "#machine/git/mirror.ts";
 import { mask } from "#platform/record/mask.ts";
-import { sanitizeMarkdown } from "../markdown.ts";
-import { findPull, toLink } from "../pulls.ts";
+import { toForgeRepo } from "../forge.ts";
+import { formatRunPost, sanitizeMarkdown } from "../markdown.ts";
+import { findPull } from "../pulls.ts";
 import { number } from "./fields.ts";
-import { createPull, formatRunPost } from "./pull-request.ts";
 import { connectForTool } from "./repos.ts";
-import { requireMayPost } from "./threads.ts";
 
 const body = z.string().trim().max(60_000).describe("Markdown");
 
@@ -19,7 +20,7 @@ export const comment: Tool = tool({
   needs: "write",
   input: z.object({ number, body: body.min(1) }),
   async run(context, input) {
-    await requireMayPost(context.db, context.run, input.number);
+    await requireMayPost(context, input.number);
     const { rest, at } = await connectForTool(context);
     const post = formatRunPost(context, context.run, sanitizeMarkdown(input.body), `${context.run.id}:comment`);
     const { data } = await rest.issues.createComment({ ...at, issue_number: input.number, body: post });
@@ -52,7 +53,9 @@ export const openPullRequest: Tool = tool({
       };
       await github.rest.pulls.update({ ...github.at, pull_number: open.number, ...change });
     }
-    const pull = open ? toLink(open) : await createPull(context, github, mirror, run, { branch, ...input });
+    const pull = toLink(
+      open ?? (await openPull(context, toForgeRepo(context, github), mirror, run, { branch, ...input })),
+    );
     await attempt.record({ type: "pull_request", ...pull });
     return { output: `${open ? "Updated" : "Opened"} pull request #${pull.number}: ${pull.url}` };
   },

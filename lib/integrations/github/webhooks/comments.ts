@@ -5,15 +5,14 @@ import { log } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { toChat } from "#core/text.ts";
 import { deliveriesOf } from "#engine/runs/result.ts";
-import { findLatestEvent } from "#features/review/events.ts";
 import { getRepo } from "#machine/git/repos.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
 import { startQueueWorker } from "#platform/db/jobs.ts";
 import type { Transaction } from "#platform/db/transaction.ts";
+import { findLatestEvent } from "#platform/record/read.ts";
 import { connect, PAGE } from "../client.ts";
-import { postMarker, sanitizeMarkdown } from "../markdown.ts";
-import { formatRunPost } from "../tools/pull-request.ts";
+import { formatRunPost, postMarker, sanitizeMarkdown } from "../markdown.ts";
 
 const MAX_RESULT_CHARACTERS = 3000;
 

@@ -1,8 +1,10 @@
 import type { Services } from "#core/services.ts";
 import { requestStop } from "#engine/runs/control.ts";
 import { submit } from "#engine/runs/submit.ts";
+import { setReviewSubject } from "#features/review/events.ts";
 import { maySeeRepo } from "#platform/access/repo-rights.ts";
 import type { GithubDelivery, Run } from "#platform/db/generated/client.ts";
+import type { Transaction } from "#platform/db/transaction.ts";
 import { transaction } from "#platform/db/transaction.ts";
 import { githubRepoOptions } from "../address.ts";
 import {
@@ -64,7 +66,10 @@ export async function handleNewHead(services: Services, delivered: RepoEvent): P
       audience: "forge" as const,
       ref: head,
       automatic: true,
-      inTransaction,
+      async inTransaction(tx: Transaction, runId: string) {
+        await setReviewSubject(tx, runId, { pull: issue.number });
+        await inTransaction?.(tx, runId);
+      },
     };
     return (await submit(await contextFor(services, actor, repo), request, options)).run.id;
   });

@@ -8,17 +8,17 @@ import { notAdmittedError, visibleRepos } from "#platform/access/repo-rights.ts"
 import { variableName } from "#platform/config/blocks/fields.ts";
 import { repoName, repoUrl } from "#platform/config/blocks/repos.ts";
 import { testAccess } from "../access.ts";
-import { expandPath, isLocal, type Repo } from "../repos.ts";
+import { isLocal, parseRemote } from "../address.ts";
+import { expandPath, type Repo } from "../repos.ts";
 import { cachedRepoIdentity, listReposWithRules, type RepoWithRules } from "../rights.ts";
 import { accessFields, validateAccess } from "./access.ts";
 import { toRepoView } from "./list.ts";
 
-const REMOTE = /^((https?|ssh):\/\/|([\w.-]+@)?[\w.-]+:(?!:|\/\/))/;
-
 /** A new repo can expose the server's files, SSH keys and tokens, so the grant alone allows only HTTPS addresses. */
 function requireTrust({ actor }: Context, { url, tokenEnv }: Repo, known: readonly Repo[]): void {
   if (actor.local) return;
-  if (!REMOTE.test(url))
+  const remote = parseRemote(url);
+  if (!remote || !["https:", "http:", "ssh:"].includes(remote.protocol))
     throw new AppError(
       "forbidden",
       "Only the admin at the server's own terminal may add a path. Give an HTTPS or SSH address.",
@@ -26,8 +26,8 @@ function requireTrust({ actor }: Context, { url, tokenEnv }: Repo, known: readon
   if (actor.admin) return;
   if (!url.startsWith("https://"))
     throw new AppError("forbidden", "Only an admin may add a repo whose address is not HTTPS.");
-  const origin = URL.parse(url)?.origin;
-  if (tokenEnv && !known.some((repo) => repo.tokenEnv === tokenEnv && URL.parse(repo.url)?.origin === origin))
+  const { origin } = remote;
+  if (tokenEnv && !known.some((repo) => repo.tokenEnv === tokenEnv && parseRemote(repo.url)?.origin === origin))
     throw new AppError(
       "forbidden",
       `No repo sends ${tokenEnv} to ${origin} yet. Only an admin may add the first one that does.`,

@@ -4,20 +4,17 @@ import { AppError, messageOf } from "#core/errors.ts";
 import { code } from "#core/text.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import { audit } from "../audit.ts";
-import { fetchGitHubAccount } from "../github-account.ts";
 import { type Account, describeAccount, findUserByAccount } from "../identities.ts";
 import { getUserRow, requireAdmin, userName } from "../users.ts";
 
-/** Looks up the account's numeric id, because a GitHub login can pass to another person. */
-async function lookUpGitHubAccount(context: Context, login: string): Promise<Account> {
-  const token = context.config.current.variables.GITHUB_TOKEN;
-  const found = await fetchGitHubAccount<{ id: number; login: string }>(context, `/users/${login}`, token).catch(
-    (error) => {
-      const message = `Cannot look ${login} up: ${messageOf(error)}. Check the login, or give its number with --github-id.`;
-      throw new AppError("invalid", message);
-    },
-  );
-  return { provider: "github", subject: String(found.id), label: found.login };
+function lookUpAccount({ forge }: Context, login: string): Promise<Account> {
+  return forge.lookUpAccount(login).catch((error) => {
+    const reason = messageOf(error).replace(/\.$/, "");
+    throw new AppError(
+      "invalid",
+      `Cannot look ${login} up: ${reason}. Check the login, or give its number with --github-id.`,
+    );
+  });
 }
 
 export const accountFields = {
@@ -45,7 +42,7 @@ export async function findAccounts(
   if (github || githubId || slack || email)
     requireAdmin(context.actor, "link an account, since its owner can then act as that person");
   return [
-    ...(github ? [await lookUpGitHubAccount(context, github.replace("@", ""))] : []),
+    ...(github ? [await lookUpAccount(context, github.replace("@", ""))] : []),
     ...Object.entries({ github: githubId, slack, email }).flatMap(([provider, subject]) =>
       subject ? [{ provider, subject: String(subject) }] : [],
     ),

@@ -10,11 +10,11 @@ import { originOf } from "#engine/runs/origin.ts";
 import { type RunOptions, requestSchema, runId } from "#engine/runs/request.ts";
 import { submit } from "#engine/runs/submit.ts";
 import type { RunRow } from "#engine/runs/view.ts";
-import { findLatestEvent, pinnedEvents } from "#features/review/events.ts";
+import { pinnedEvents } from "#features/review/events.ts";
 import { modeOf } from "#platform/db/run-row.ts";
 import { appendIn } from "#platform/record/append.ts";
 import { loadImages } from "#platform/record/attachments.ts";
-import { readEvents } from "#platform/record/read.ts";
+import { findLatestEvent, readEvents } from "#platform/record/read.ts";
 import { openRun } from "./reader.ts";
 
 /** A repo path can be given only at the server's terminal, so only the admin who gave it may rerun with it. */

@@ -1,7 +1,7 @@
 import type { TokenSet } from "next-auth";
 import type { OAuthConfig } from "next-auth/providers/oauth";
 import type { Services } from "#core/services.ts";
-import { fetchGitHubAccount } from "#platform/access/github-account.ts";
+import { readSignedInAccount } from "#integrations/github/accounts.ts";
 import type { Account } from "#platform/access/identities.ts";
 
 /** The identity that a sign-in provider returns. */
@@ -50,18 +50,11 @@ function gitHub(services: Services, url: string) {
     issuer: base,
     authorization: { url: `${base}/authorize`, params: { scope: "user:email" } },
     token: `${base}/access_token`,
-    userinfo: { request: ({ tokens }) => fetchGitHubAccount<Claims>(services, "/user", tokens.access_token) },
-    async profile({ id, login }, tokens: TokenSet): Promise<Visitor> {
-      const all = await fetchGitHubAccount<{ email: string; verified: boolean }[]>(
-        services,
-        "/user/emails",
-        tokens.access_token,
-      );
-      return {
-        id: String(id),
-        account: { provider: "github", subject: String(id), label: String(login) },
-        emails: all.filter(({ verified }) => verified).map(({ email }) => email.toLowerCase()),
-      };
+    // `profile` reads the account itself.
+    userinfo: { request: () => ({}) },
+    async profile(_claims, tokens: TokenSet): Promise<Visitor> {
+      const { account, emails } = await readSignedInAccount(services.config.current, tokens.access_token);
+      return { id: account.subject, account, emails };
     },
   } satisfies Partial<Provider>;
 }

@@ -1,6 +1,6 @@
 // Tracks what git subcommands establish about a repo, for judging a later push in the same shell command.
+import { isLocal } from "#machine/git/address.ts";
 import { ORIGIN } from "#machine/git/proxy.ts";
-import { isLocal } from "#machine/git/repos.ts";
 import { resolvePath, UNKNOWN } from "../expansion.ts";
 import type { Arguments } from "../options.ts";
 import type { Program } from "./program.ts";

@@ -1,0 +1,69 @@
+import { AppError } from "#core/errors.ts";
+import type { EventData } from "#core/events.ts";
+import { notOneOf } from "#core/suggest.ts";
+import { originOf } from "#engine/runs/origin.ts";
+import type { ToolContext } from "#engine/tools/tool.ts";
+import type { Repo } from "#machine/git/repos.ts";
+import { listReposWithRules } from "#machine/git/rights.ts";
+import { loadAudience } from "#platform/access/audience.ts";
+import { reloadActor } from "#platform/access/changes.ts";
+import { mayUseRepo } from "#platform/access/repo-rights.ts";
+import type { Prisma } from "#platform/db/generated/client.ts";
+
+/**
+ * Matches runs that can write. Reviews also record a `pull_request` event, for pull requests that they did not open.
+ */
+export const WRITING_RUNS: Prisma.RunWhereInput = { preset: { path: ["identity"], equals: "write" } };
+
+/**
+ * Throws if work requested on a forge tries to post outside its own issue or pull requests. Anyone can write in an
+ * issue, and could otherwise talk the agent into posting elsewhere.
+ */
+export async function requireMayPost({ db, forge, run }: ToolContext, number: number): Promise<void> {
+  const { id, threadId } = run;
+  const origin = await originOf(db, threadId);
+  if (!origin && (await loadAudience(db, id)) !== "forge") return;
+  const opened = await db.event.findMany({ where: { type: "pull_request", run: { threadId, ...WRITING_RUNS } } });
+  const allowed = new Set(opened.map(({ data }) => (data as EventData["pull_request"]).number));
+  if (origin) allowed.add(origin.number);
+  if (allowed.has(number)) return;
+  const places = [...allowed].map((allowedNumber) => `#${allowedNumber}`).join(" and ");
+  throw new AppError("forbidden", `This work was asked for on ${forge.name}, so it may post only on ${places}.`);
+}
+
+/**
+ * Returns the repos that a run's tools may read. Tool output goes into the record, which anyone who can read the
+ * thread's repo can see. So a repo with access lists is reachable only from its own threads.
+ */
+async function reachableRepos(context: ToolContext, threadRepo: string | null): Promise<Repo[]> {
+  const { run, forge } = context;
+  const [requester, repos] = await Promise.all([reloadActor(context, run.requester), listReposWithRules(context)]);
+  return repos.filter(
+    (repo) =>
+      forge.isConnected(repo) &&
+      mayUseRepo(requester, repo.name, "read", run.channelId) &&
+      (repo.name === threadRepo || repo.rules.length === 0),
+  );
+}
+
+/** Returns the repo that a tool call names, or else the run's own repo. */
+export async function repoForTool(context: ToolContext, named?: string): Promise<Repo> {
+  const { db, run, forge } = context;
+  const { repo: threadRepo } = await db.thread.findUniqueOrThrow({ where: { id: run.threadId } });
+  const repos = await reachableRepos(context, threadRepo);
+  const wanted = named ?? threadRepo ?? (repos.length === 1 ? repos[0]?.name : undefined);
+  const names = repos.map(({ name }) => name);
+  if (names.length === 0) throw new AppError("forbidden", `There is no repo on ${forge.name} that this run may read.`);
+  if (wanted === undefined) throw new AppError("invalid", `Name the repo: one of ${names.join(", ")}.`);
+  const repo =
+    repos.find(({ name }) => name === wanted) ?? repos.find((candidate) => forge.hasFullName(candidate, wanted));
+  if (!repo)
+    throw new AppError("forbidden", notOneOf(wanted, `a registered repo on ${forge.name}`, "registered ones", names));
+  // Anyone can write in an issue, and the reply is posted there.
+  if (repo.name !== threadRepo && (await forge.isInThread(run.threadId)))
+    throw new AppError(
+      "forbidden",
+      `This thread answers on ${forge.name}, so it may read only its own repo, ${threadRepo}.`,
+    );
+  return repo;
+}
