@@ -1,4 +1,6 @@
-import { existsSync, statSync, writeFileSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
@@ -42,6 +44,26 @@ test("with no key, the first start plays the demo on each harness, and only the 
   await until(() => existsSync(join(server.home, "server.json")));
   expect(JSON.parse((await server.cli(["runs", "list", "--json"])).stdout).runs).toHaveLength(2);
   await starting;
+});
+
+test("a server whose output is closed still serves, and stops when it is told to", async () => {
+  const { program, env, home } = new Switchboard();
+  const child = spawn(process.execPath, [program, "start"], { env });
+  onTestFinished(() => child.kill("SIGKILL"));
+  child.stdout.destroy();
+  child.stderr.destroy();
+  const { url } = await until(
+    () =>
+      existsSync(join(home, "server.json")) && JSON.parse(readFileSync(join(home, "server.json"), "utf8") || "null"),
+  );
+  await until(() =>
+    fetch(`${url}/login`).then(
+      ({ ok }) => ok,
+      () => false,
+    ),
+  );
+  child.kill("SIGTERM");
+  expect(await once(child, "exit")).toEqual([0, null]);
 });
 
 test("a second server on the same data folder is refused, and the first is unharmed", async () => {

@@ -22,6 +22,8 @@ async function greet({ db, env, urls, sandboxProblem, demo }: Services): Promise
 
 /** `switchboard start`: serves until it is told to stop, then hands its runs over. */
 export async function start(): Promise<number> {
+  // Once its reader is gone, a write fails. Next would log that uncaught error to the same stream, for ever.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   const { services, stop } = await boot({ alone: false, web: true });
   const signalled = new Promise((resolve) => {
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
