@@ -2,6 +2,7 @@ import { z } from "zod";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
 import { MAX_BYTES, truncateOutput, withNote } from "./output.ts";
 import { absolutePath, pathField } from "./paths.ts";
+import { folderSearchesIn, refuseUnnamedMatches, withoutUnreadableLines } from "./shell-search.ts";
 import { tool } from "./tool.ts";
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
@@ -16,17 +17,21 @@ export const bash = tool({
     workdir: pathField.optional(),
     timeoutMs: z.number().nonnegative().optional(),
   }),
-  async run({ workspace, signal, config }, { command, workdir, timeoutMs: requestedMs }) {
+  async run(context, { command, workdir, timeoutMs: requestedMs }) {
+    const { workspace, signal, config } = context;
     const sandbox = await sandboxOf({ workspace });
     const maxMs = config.current.sandbox.maxCommandMinutes * 60_000;
     const timeoutMs = Math.min(requestedMs === 0 ? maxMs : (requestedMs ?? DEFAULT_TIMEOUT_MS), maxMs);
     const argv = ["bash", "-c", "--", command];
-    const result = await sandbox.call(
+    const searches = folderSearchesIn(command, absolutePath(workdir ?? "."));
+    await refuseUnnamedMatches(context, searches);
+    const raw = await sandbox.call(
       "exec",
       { argv, cwd: workdir && absolutePath(workdir), timeoutMs, maxBytes: MAX_BYTES },
       signal,
     );
 
+    const { result, note: leftOut } = await withoutUnreadableLines(context, searches, raw);
     const { exitCode, killedBy, timedOut } = result;
     const ending = killedBy
       ? `The command was killed by ${killedBy === "SIGXFSZ" ? "the file size limit" : killedBy}.`
@@ -39,7 +44,8 @@ export const bash = tool({
     // A program whose tunnel is refused prints only the HTTP status, so the reason is added here.
     const unreported = [...(workspace?.refusals ?? [])].filter((reason) => !result.output.includes(reason));
     return {
-      output: [...unreported, note].reduce<string>(withNote, await truncateOutput(sandbox, result)) || "(no output)",
+      output:
+        [...unreported, leftOut, note].reduce<string>(withNote, await truncateOutput(sandbox, result)) || "(no output)",
       isError: exitCode !== 0,
       details: { exitCode },
     };

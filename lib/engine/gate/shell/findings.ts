@@ -29,6 +29,16 @@ export interface FileUse {
   path: string;
 }
 
+/** A search that prints lines from whatever files it finds under a folder. */
+export interface FolderSearch {
+  /** Such as `rg` or `git grep`. */
+  program: string;
+  words: readonly string[];
+  cwd: string;
+  /** True if each line that it prints starts with the name of its file. */
+  namesFiles: boolean;
+}
+
 /** The error for a command that cannot be analysed. Its message is shown to the model. */
 export class UnreadableCommandError extends Error {
   readonly rule: string;
@@ -64,6 +74,7 @@ export class Findings {
   /** The paths that the command changes. `path` is absolute, or UNKNOWN. */
   readonly writes: { path: string; by: string }[] = [];
   readonly files: FileUse[] = [];
+  readonly searches: FolderSearch[] = [];
   readonly acts: { act: RestrictedAction; by: string; args: Arguments; cwd: string; facts: RepoFacts }[] = [];
   /** The repo that was changed last. It lives on disk, so a change made in a subshell persists. */
   repository?: Repository;

@@ -80,6 +80,8 @@ export function invoke(words: string[], place: ShellContext, typed?: string): st
   for (const path of written) findings.writes.push({ path: findings.countText(resolvePath(cwd, path)), by: name });
   for (const path of known.edits?.(args, stdin, cwd) ?? written) findings.addFile("edit", cwd, path);
   for (const path of known.reads?.(args, stdin, cwd) ?? []) findings.addFile("read", cwd, path);
+  const search = known.searchesFolders?.(args, stdin, cwd);
+  if (search) findings.searches.push({ program: name, words: args.words, cwd, ...search });
   const act = typeof known.act === "function" ? known.act(args, stdin, cwd) : known.act;
   const facts = factsAt(findings, cwd);
   if (act) findings.acts.push({ act, by: name, args, cwd, facts });

@@ -96,6 +96,8 @@ const copy: Program = { ...link, reads: sources };
 const search: Program = {
   valued: `-e --regexp -f --file -m --max-count -A --after-context -B --before-context -C --context -g --glob -t --type --type-not --include --exclude --exclude-dir`,
   reads: searched("-L --silent"),
+  searchesFolders: (args) =>
+    args.has("-r -R --recursive --dereference-recursive") ? { namesFiles: !args.has("-h --no-filename") } : undefined,
   prints(args, stdin) {
     if (args.has("--files")) return fileListing(args.operands);
     const paths = afterScript("-e --regexp -f --file")(args);
@@ -217,7 +219,12 @@ export const FILES: Programs = {
   // `ls` prints full paths for a glob, but only bare names for a folder.
   ls: { prints: ({ operands }) => (operands.every((path) => path.includes("*")) ? fileListing(operands) : undefined) },
   "grep egrep fgrep zgrep": search,
-  rg: { ...search, valued: `${search.valued} -T -r --replace`, reads: searched("--files") },
+  rg: {
+    ...search,
+    valued: `${search.valued} -T -r --replace`,
+    reads: searched("--files"),
+    searchesFolders: (args) => ({ namesFiles: !args.has("-I --no-filename --heading -p --pretty") }),
+  },
   uniq: {
     valued: "-f -s -w",
     reads: (args) => args.operands.slice(0, 1),

@@ -165,6 +165,7 @@ export const GIT: Programs = {
       grep: {
         valued: "-e -A -B -C",
         reads: shownByGrep,
+        searchesFolders: (args) => ({ namesFiles: !args.has("-h --heading") }),
         prints: (args) => (args.has("-l --name-only") ? fileListing([]) : undefined),
       },
       "rev-parse": {

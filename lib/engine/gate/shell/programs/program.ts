@@ -38,6 +38,8 @@ export interface Program extends OptionSyntax {
   edits?: FromArguments<readonly string[]>;
   /** The files whose contents the program prints, copies or runs. */
   reads?: FromArguments<readonly string[]>;
+  /** Returns a value if the program prints lines from whatever files it finds under a folder. */
+  searchesFolders?: FromArguments<{ namesFiles: boolean } | undefined>;
   prints?: (args: Arguments, stdin: string, cwd: string, facts: RepoFacts) => string | undefined;
   /** What is known about a repo after the program has run. `folder` is relative to the working directory. */
   repoAfter?: FromArguments<Partial<Repository> | undefined>;
