@@ -25,6 +25,7 @@ export function AddSchedule({ agents, repos }: { agents: string[]; repos: string
       <ActionForm
         action={runCommand}
         values={{ command: "schedules.add" }}
+        once
         className="grid grid-cols-1 gap-4 sm:grid-cols-2 lg:grid-cols-5"
       >
         <AreaControl

@@ -206,6 +206,19 @@ test("a request, a steer, a command and Run again happen once when a response is
   expect(await runsWith(world, text)).toHaveLength(2);
 });
 
+test("a schedule is added once when the response is lost", async ({ page, world }) => {
+  await open(page, world, "/schedules");
+  await waitForHydration(page);
+  await box(page, "Request").fill("Added once");
+  await page.getByLabel("When").fill("0 17 29 2 *");
+  await loseResponse(page, "Added once");
+  await button(page, "Add schedule").click();
+  await expect(page.getByRole("alert").filter({ hasText: "did not answer" })).toBeVisible();
+  await button(page, "Add schedule").click();
+  await expect(box(page, "Request")).toHaveValue("");
+  expect((await world.admin.call("schedules.list")).schedules).toMatchObject([{ text: "Added once" }]);
+});
+
 test("an edit that someone else got to first shows the conflict, even after another card was saved", async ({
   page,
   world,

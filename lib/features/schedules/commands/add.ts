@@ -25,13 +25,18 @@ const cron = z
 export const addSchedule = command({
   name: "schedules.add",
   summary: "Run a request at set times, as you",
-  input: requestSchema.pick({ text: true, agent: true, repo: true, channel: true }).extend({
+  input: requestSchema.pick({ text: true, agent: true, repo: true, channel: true, idempotencyKey: true }).extend({
     cron,
     timezone: z.string().trim().min(1).max(100).default("UTC").describe("Such as Europe/Berlin"),
   }),
   positional: ["cron", "text"],
-  async run(context, { cron, timezone, text, agent = null, repo = null, channel: named = context.channelId }) {
+  async run(
+    context,
+    { cron, timezone, text, agent = null, repo = null, channel: named = context.channelId, idempotencyKey: key },
+  ) {
     const { db, actor, queue } = context;
+    const earlier = key && (await db.schedule.findFirst({ where: { userId: actor.id, key } }));
+    if (earlier) return toView(context, earlier);
     checkTiming(context, { cron, timezone });
     const channel = named === undefined ? null : await findChannel(db, actor, named);
     const request = { text, agent, repo, channel: channel?.id ?? null };
@@ -50,9 +55,9 @@ export const addSchedule = command({
     if (context.alone) await queue.createQueue(SCHEDULE_QUEUE);
     const schedule = await db.$transaction(async (tx) => {
       if (channel) await ensureChannel(tx, channel);
-      const row = await tx.schedule.create({
-        data: { id: newId("sch"), userId: actor.id, cron, timezone, ...request },
-      });
+      const data = { id: newId("sch"), userId: actor.id, key, cron, timezone, ...request };
+      const [row] = await tx.schedule.createManyAndReturn({ data, skipDuplicates: true });
+      if (!row) return tx.schedule.findFirstOrThrow({ where: { userId: actor.id, key } });
       await registerSchedule(context, row, tx);
       await audit(tx, actor, "schedules.add", { id: row.id, cron, timezone });
       return row;
