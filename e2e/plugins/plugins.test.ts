@@ -225,3 +225,10 @@ test("a daily limit refuses a comparison whole or not at all", async () => {
   await expect(member.call("compare", asked)).rejects.toMatchObject({ status: 429 });
   expect((await member.call("comparisons.list")).comparisons).toHaveLength(1);
 });
+
+test("a command that the chosen agent is not offered starts no run", async () => {
+  const text = "/style this file";
+  await expect(world.admin.ask({ repo: "app", text })).rejects.toThrow("The coding agent does not have /style");
+  expect((await world.admin.call("runs.list", { text })).runs).toEqual([]);
+  expect(await world.admin.ask({ repo: "app", agent: "explore", text })).toMatchObject({ status: "succeeded" });
+});

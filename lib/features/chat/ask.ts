@@ -16,7 +16,7 @@ import {
   toView,
 } from "#engine/runs/view.ts";
 import { followEvents } from "#platform/record/read.ts";
-import { handleMessage } from "./message.ts";
+import { handleMessageOnce } from "./once.ts";
 
 /** Waits for the run that handles the message. That is a later run if this one ends before reading the message. */
 async function untilAnswered(context: Context, row: RunRow, messageId: string, after = 0): Promise<RunView> {
@@ -48,7 +48,7 @@ export const ask = command({
   stdin: "text",
   startsRuns: true,
   async run(context, { wait, ...message }): Promise<RunView | { reply: string }> {
-    const handled = await handleMessage(context, message);
+    const handled = await handleMessageOnce(context, message);
     if ("reply" in handled) return { reply: toChat(handled.reply) };
     const { run, messageId } = handled;
     // A retried request may find that its run has ended. Start one event earlier, to read the `ended` event.

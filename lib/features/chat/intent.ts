@@ -1,6 +1,9 @@
 import { type Command, type Context, publicCommands } from "#core/command.ts";
 import { AppError, isAppError } from "#core/errors.ts";
-import { allPlugins } from "#features/plugins/registry.ts";
+import type { Plugin, Prompt } from "#features/plugins/plugin.ts";
+import { allPlugins, isOfferedTo } from "#features/plugins/registry.ts";
+import type { DbClient } from "#platform/db/driver.ts";
+import { presetOf } from "#platform/db/run-row.ts";
 import { isFlag, parseArguments } from "./arguments.ts";
 import { matchCommand, typedName, unknownCommand } from "./lookup.ts";
 import { splitWords } from "./split-words.ts";
@@ -31,14 +34,38 @@ export function detectCommand(context: Pick<Context, "features">, text: string):
   return rest.length === 0 || /^(--|[—–])\w/.test(rest[0] ?? "") ? found : undefined;
 }
 
+const promptsOf = ({ commands, skills }: Plugin): Prompt[] => [...commands, ...skills];
+const defines = (plugin: Plugin, word: string): boolean =>
+  promptsOf(plugin).some(({ name, id }) => name === word || id === word);
+
 /** Rejects a request that starts with a `/name` that no plugin defines, because it is probably a mistyped command. */
 export async function refuseUnknownCommand(context: Context, text: string): Promise<void> {
   const name = SLASH_WORD.exec(text)?.[1];
   if (!name) return;
-  const prompts = (await allPlugins(context)).flatMap(({ commands, skills }) => [...commands, ...skills]);
-  if (prompts.some((prompt) => prompt.name === name || prompt.id === name)) return;
-  const { message } = unknownCommand([...publicCommands(context), ...prompts], text.slice(1).split(/\s+/, 2));
+  const plugins = await allPlugins(context);
+  if (plugins.some((plugin) => defines(plugin, name))) return;
+  const known = [...publicCommands(context), ...plugins.flatMap(promptsOf)];
+  const { message } = unknownCommand(known, text.slice(1).split(/\s+/, 2));
   throw new AppError("ambiguous", `${message}\n${OFFER}`);
+}
+
+/**
+ * Rejects a plugin's `/name` that the run's agent is not offered. Call this in the request's transaction, where the
+ * agent is known and the run can still be undone.
+ */
+export async function refuseUnofferedCommand(context: Context, tx: DbClient, id: string, text: string): Promise<void> {
+  const name = SLASH_WORD.exec(text)?.[1];
+  if (!name) return;
+  const owners = (await allPlugins(context)).filter((plugin) => defines(plugin, name));
+  const run = await tx.run.findUniqueOrThrow({ where: { id } });
+  // A workflow passes its request on to a coding run.
+  const names = run.kind === "workflow" ? ["coding"] : [run.agent, presetOf(run).base];
+  if (owners.some((plugin) => isOfferedTo(plugin, names))) return;
+  const agents = [...new Set(owners.flatMap((plugin) => plugin.for ?? []))].join(", ");
+  throw new AppError(
+    "ambiguous",
+    `The ${run.agent} agent does not have /${name}, which is only for: ${agents}.\n${OFFER}`,
+  );
 }
 
 /**

@@ -11,7 +11,13 @@ import { showConfig } from "#platform/config/commands/show.ts";
 import { presetOf } from "#platform/db/run-row.ts";
 import { asksForHelp } from "./arguments.ts";
 import { usage } from "./help.ts";
-import { detectCommand, explicitRequest, parseChatCommand, refuseUnknownCommand } from "./intent.ts";
+import {
+  detectCommand,
+  explicitRequest,
+  parseChatCommand,
+  refuseUnknownCommand,
+  refuseUnofferedCommand,
+} from "./intent.ts";
 import { withNextRun } from "./next-run.ts";
 import { splitWords } from "./split-words.ts";
 
@@ -59,5 +65,11 @@ export async function handleMessage(context: Context, message: RunRequest, optio
   const explicit = explicitRequest(message.text);
   const request = await withLeadingWords(context, { ...message, text: explicit ?? message.text });
   if (explicit === undefined) await refuseUnknownCommand(context, request.text);
-  return submit(context, request, await withCommand(context, request, options));
+  return submit(context, request, {
+    ...(await withCommand(context, request, options)),
+    async inTransaction(tx, id) {
+      if (explicit === undefined) await refuseUnofferedCommand(context, tx, id, request.text);
+      await options?.inTransaction?.(tx, id);
+    },
+  });
 }

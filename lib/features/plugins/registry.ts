@@ -60,9 +60,11 @@ export function allPlugins(services: Services): Promise<Plugin[]> {
 
 /** Returns an agent's plugins, including those configured for the built-in agent that it extends. */
 export async function pluginsFor(services: Services, agent: string, base: string): Promise<Plugin[]> {
-  return (await allPlugins(services)).filter(
-    (plugin) => plugin.for?.some((name) => name === agent || name === base) ?? true,
-  );
+  return (await allPlugins(services)).filter((plugin) => isOfferedTo(plugin, [agent, base]));
+}
+
+export function isOfferedTo(plugin: Plugin, agents: readonly string[]): boolean {
+  return plugin.for?.some((name) => agents.includes(name)) ?? true;
 }
 
 /** Deletes unused plugin copies. Call this only before any run starts, while no sandbox has a copy mounted. */

@@ -4,12 +4,10 @@ import { readCommand } from "#core/command-body.ts";
 import type { Route } from "#core/feature.ts";
 import { formKey } from "#core/idempotency.ts";
 import { newId } from "#core/ids.ts";
-import { toStorableJson } from "#core/input.ts";
 import { spansOf, type Text } from "#core/text.ts";
 import { requestSchema } from "#engine/runs/request.ts";
-import { handleMessage } from "#features/chat/message.ts";
+import { handleMessageOnce } from "#features/chat/once.ts";
 import { requireActor } from "#platform/access/request-actor.ts";
-import { mask } from "#platform/record/mask.ts";
 
 /** The thread that received the message, or a reply that contains a credential and is therefore not stored. */
 export type SendResult = { thread: string } | { secret: Text };
@@ -24,23 +22,14 @@ export const sendMessage = command({
     as: z.literal("request").optional(),
   }),
   async run(context, { round, as, ...message }): Promise<SendResult> {
-    const userId = context.actor.id;
     // The key omits the composer's choices, because the pickers disappear once the first attempt has started a run.
     const key = formKey(round, message.text, message.attachments ?? []);
-    const earlier = key && (await context.db.chatCommand.findUnique({ where: { userId_key: { userId, key } } }));
-    if (earlier) return { thread: earlier.chat };
-
     const thread = message.thread ?? newId("thr");
     const text = as ? `ask: ${message.text}` : message.text;
-    const handled = await handleMessage(context, { ...message, text, thread, idempotencyKey: key });
+    const handled = await handleMessageOnce(context, { ...message, text, thread, idempotencyKey: key }, thread);
     if (!("reply" in handled)) return { thread: handled.run.threadId };
     if (handled.secret) return { secret: spansOf(handled.reply) };
-    const reply = JSON.parse(toStorableJson(spansOf(handled.reply)));
-    await context.db.chatCommand.createMany({
-      data: { id: newId("cmd"), userId, key, chat: thread, text: mask(message.text), reply },
-      skipDuplicates: true,
-    });
-    return { thread };
+    return { thread: handled.chat || thread };
   },
 });
 
