@@ -12,6 +12,7 @@ import { lockRun } from "#platform/db/run-row.ts";
 import { transaction } from "#platform/db/transaction.ts";
 import { appendIn } from "#platform/record/append.ts";
 import { requestStop } from "./control.ts";
+import { recheckEveryBypass } from "./lost-bypass.ts";
 
 const lostAccess = ({ name }: { name: string }): string =>
   `${name} no longer has the access to the repo that this run needs.`;
@@ -47,11 +48,17 @@ async function stopRunsWithoutAccess(services: Services): Promise<undefined> {
   }
 }
 
-/** Stops queued and live runs as soon as their requesters lose access to their repos. Returns how to stop watching. */
+/**
+ * Stops queued and live runs as soon as their requesters lose access to their repos, and takes runs out of bypass when
+ * that grant is lost. Returns a function that stops watching.
+ */
 export function watchForLostAccess(services: Services): () => void {
   const stop = new AbortController();
   const check = (): Promise<undefined> =>
-    stopRunsWithoutAccess(services).catch((error) => void logError("could not check the live runs' access")(error));
+    Promise.all([recheckEveryBypass(services), stopRunsWithoutAccess(services)]).then(
+      () => undefined,
+      (error) => void logError("could not check the live runs' access")(error),
+    );
   // It rejects only when it is stopped.
   watch(services.bus, ACCESS_CHANGED, check, stop.signal).catch(() => {});
   return () => stop.abort();
