@@ -2,6 +2,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { formatCost } from "#core/cost.ts";
 import type { TrialResult } from "#features/compare/results.ts";
+import { Result } from "../run/result.tsx";
 import { StatusBadge } from "../run/status.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { DiffView } from "../ui/diff.tsx";
@@ -33,6 +34,7 @@ export function Trial({ trial, number, diff }: { trial: TrialResult; number: num
         <span className="text-muted tabular-nums sm:ml-auto">{figures.filter(Boolean).join(" · ")}</span>
       </div>
       {run.error && <p className="wrap-anywhere text-bad">{run.error}</p>}
+      <Result deliveries={run.deliveries} warnings={run.warnings} />
       {diff.length > MAX_DIFF_CHARACTERS ? (
         <p className="text-muted">The diff is long. The run's page has it.</p>
       ) : diff ? (

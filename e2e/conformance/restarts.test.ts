@@ -235,6 +235,21 @@ testOnce("a person's daily limit ends their run in a write-up, refuses their nex
   expect((await bob.ask({ text: text("Fine.") })).status).toBe("succeeded");
 });
 
+testOnce("a follow-up during the write-up does not get past the daily limit", async () => {
+  await avoidMidnight();
+  await limit({ daily: { maxUsd: 1 } });
+  const fay = await server.addUser("fay");
+  const writingUp = heldStep("Written up.");
+  const costly = { ...call("unknown_tool", {}), usage: { output: 80_000 } };
+  const { id, thread } = await startScript(world, fay, {}, costly, writingUp.step);
+  await writingUp.reached;
+  const followUp = fay.ask({ thread, text: "More" });
+  await waitForEvent(fay, id, "message", 3);
+  writingUp.open();
+  const error = expect.stringContaining("limits.daily.maxUsd");
+  expect(await followUp).toMatchObject({ status: "failed", error, usage: { modelCalls: 0 } });
+});
+
 testOnce("a call of unknown cost does not hide the rest of its run from the daily limit", async () => {
   const profiles = { steady: { model: "messages/m", fallbacks: ["messages/unpriced"] } };
   server.writeConfig({

@@ -1,8 +1,9 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { commit, createRepo, git } from "#e2e/support/files.ts";
+import { resultsIn } from "#e2e/support/model.ts";
 import { heldStep, startScript, userMessagesIn, waitForEvent } from "#e2e/support/runs.ts";
 import { startWorld, UNDER_TEST } from "#e2e/support/world.ts";
-import { bash } from "#features/demo/scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 
 let world;
 let modules;
@@ -62,6 +63,51 @@ describe.each(UNDER_TEST)("%s", (channel) => {
     const { run, requests } = await world.play(input, work, "Done and pushed.", "");
     expect(reminders(requests)).toEqual([expect.stringContaining("3 files not committed")]);
     expect(run.deliveries).toMatchObject([{ commits: 0, unpushed: 0, uncommitted: 3 }]);
+  });
+
+  test("a parent is told of the work that its child did not push, and warns of it", async () => {
+    const { text } = world.model.script(bash(COMMIT), "Committed and pushed.", "");
+    const follow = (request) => call("follow_run", { id: /run_\w+/.exec(resultsIn(request).at(-1))[0] });
+    const { run } = await world.play(input, call("start_run", { agent: "coding", text }), follow, "Done.");
+    expect(run.warnings).toEqual([expect.stringMatching(/child run run_\w+ left work .* 1 commit not pushed/)]);
+  });
+
+  test("a search of a folder prints nothing from a file that may not be read", async () => {
+    const { requests } = await world.play(
+      input,
+      bash(
+        "printf 'KEY=hidden\\nNEXT=hidden\\n' >.env; echo 'process.env: KEY' >app.txt; git add -Af; git commit -qm Add; git push -q",
+      ),
+      bash("grep -rn -A1 KEY .; rg --hidden KEY .; git grep KEY; git grep KEY HEAD"),
+      bash("grep -rh KEY ."),
+      bash("grep -rh --exclude=.env KEY ."),
+      "Done.",
+    );
+    const [, named, unnamed, excluded] = resultsIn(requests.at(-1));
+    expect(named.match(/app\.txt/g)).toHaveLength(4);
+    expect(named).toContain("Left out 5 lines");
+    expect(unnamed).toContain("would print ./.env");
+    expect(excluded.trim()).toBe("process.env: KEY");
+    expect(named + unnamed).not.toContain("hidden");
+  });
+
+  test("a live run and its child leave bypass as soon as the grant is gone", async () => {
+    const person = await world.server.addUser(`revoked-${channel}`);
+    await world.admin.call("users.grant", { name: person.name, grants: ["gate:bypass"] });
+    const [working, inChild] = [heldStep(bash("cat .env")), heldStep("Helped.")];
+    const start = call("start_run", { agent: "general", text: world.model.script(inChild.step).text });
+    const { id } = await startScript(world, person, { ...input, mode: "bypass" }, start, working.step, "Done.");
+    await Promise.all([working.reached, inChild.reached]);
+    await world.admin.call("users.revoke", { name: person.name, grants: ["gate:bypass"] });
+    await waitForEvent(person, id, "mode_changed");
+    expect((await person.call("runs.list", { parent: id })).runs).toMatchObject([{ mode: "default" }]);
+    working.open();
+    expect(await person.ended(id)).toMatchObject({
+      mode: "default",
+      warnings: [expect.stringContaining("gate:bypass")],
+    });
+    expect(await person.events(id, "tool_refused")).toHaveLength(1);
+    inChild.open();
   });
 
   test("a stopped run counts what it left", async () => {
@@ -139,6 +185,25 @@ describe.skipIf(UNDER_TEST.length === 1)("on any harness", () => {
     const { thread } = await carol.ask({ text: "Hello" });
     await carol.call("config.set", { scope: "me", model: "chat/m" });
     expect(await carol.ask({ thread, text: "Again" })).toMatchObject({ model: "chat/m", kept: [] });
+  });
+
+  test("a command or a schedule that is sent again with its key happens once", async () => {
+    const erin = await world.server.addUser("erin");
+    const message = { text: '/handoff create "hello there"', idempotencyKey: "command" };
+    const [first, again] = await Promise.all([1, 2].map(() => erin.call("ask", message)));
+    expect([again, await erin.call("ask", message)]).toEqual([first, first]);
+    expect((await erin.call("handoff.list")).handoffs).toHaveLength(1);
+
+    const schedule = { cron: "0 17 29 2 *", text: "Hello", idempotencyKey: "schedule" };
+    await Promise.all([1, 2].map(() => erin.call("schedules.add", schedule)));
+    await erin.call("schedules.add", schedule);
+    expect((await erin.call("schedules.list")).schedules).toHaveLength(1);
+  });
+
+  test("a comparison shows what each run delivered, and its warnings", async () => {
+    const { text } = world.model.script(bash(COMMIT), "Committed.", "");
+    const { stdout } = await world.server.cli(["compare", "--repo", "modules", "--check", "true", text]);
+    expect(stdout).toMatch(/check passed.*0 commits pushed, 1 commit not pushed\n {2}Warning: Skipped submodules/);
   });
 
   test("a request or a follow-up that is sent again with its key happens once", async () => {

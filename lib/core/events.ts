@@ -117,7 +117,15 @@ export interface EventData {
   mode_changed: { mode: Mode; by: string };
   stop_requested: { mode: "soft" | "hard"; by: string };
   /** A note that is a `warning` is also shown beside the run's reply, on every surface. */
-  note: { text: string; warning?: boolean; cause?: "server_lost" };
+  note: {
+    text: string;
+    warning?: boolean;
+    /** A later note on the same topic replaces this warning. */
+    topic?: "checkpoint" | `push:${string}`;
+    /** What a post on a forge says in place of this warning. */
+    publicText?: string;
+    cause?: "server_lost";
+  };
   /** The model's whole plan, each time that it changes. */
   checklist: { items: { text: string; status: "pending" | "doing" | "done" }[] };
   pull_request: { number: number; url: string };
@@ -132,6 +140,11 @@ export const note = (text: string): NewEvent<"note"> => ({ type: "note", text })
 
 /** The event for something that the person must know about the result, even if they never open the run's page. */
 export const warning = (text: string): NewEvent<"note"> => ({ type: "note", text, warning: true });
+
+/** A warning that may also be posted on a forge, either as it is or as `publicText`. */
+export function publicWarning(text: string, publicText: string = text): NewEvent<"note"> {
+  return { ...warning(text), publicText };
+}
 
 export function ofType<Type extends EventType>(events: readonly RunEvent[], type: Type): RunEvent<Type>[] {
   return events.filter((event) => event.type === type) as unknown as RunEvent<Type>[];

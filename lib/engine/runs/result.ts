@@ -1,9 +1,11 @@
-import type { Delivery } from "#core/delivery.ts";
+import { type Delivery, deliveryCounts, hasUndeliveredWork } from "#core/delivery.ts";
 import { type NewEvent, ofType, type RunEvent } from "#core/events.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
+import { presetOf } from "#platform/db/run-row.ts";
 import { mask } from "#platform/record/mask.ts";
 import { toEvent } from "#platform/record/read.ts";
+import { currentWarnings } from "./warnings.ts";
 
 export function deliveriesOf(run: Pick<Run, "deliveries">): Delivery[] {
   return run.deliveries as Delivery[];
@@ -22,6 +24,16 @@ async function pullRequestOf(tx: DbClient, threadId: string, branch: string): Pr
   return opened ? { number: opened.number, url: opened.url } : null;
 }
 
+/** Warns of work in a child's own workspace, which no follow-up can reach. */
+function leftByChild(child: Pick<Run, "id" | "history" | "preset" | "deliveries" | "endedAt">): string[] {
+  if (child.history !== child.id || presetOf(child).identity !== "write") return [];
+  if (!child.endedAt)
+    return [`The child run ${child.id} was stopped when this run ended, so its work may not be pushed.`];
+  return deliveriesOf(child)
+    .filter(hasUndeliveredWork)
+    .map((delivery) => `The child run ${child.id} left work that was not delivered: ${deliveryCounts(delivery)}.`);
+}
+
 /** Returns what is shown beside the reply of a run that is ending. A parent reports its children's work too. */
 export async function collectResult(
   tx: DbClient,
@@ -30,7 +42,7 @@ export async function collectResult(
 ): Promise<{ deliveries: Delivery[]; warnings: string[] }> {
   const runs = await tx.run.findMany({
     where: { OR: [{ id: runId }, { parentId: runId }] },
-    select: { id: true, threadId: true, deliveries: true, warnings: true },
+    select: { id: true, threadId: true, history: true, preset: true, deliveries: true, warnings: true, endedAt: true },
     orderBy: { id: "asc" },
   });
   // A workflow has no workspace of its own, so its newest child that had one stands for it.
@@ -40,8 +52,15 @@ export async function collectResult(
   if (source)
     for (const delivery of deliveriesOf(source))
       deliveries.push({ ...delivery, pullRequest: await pullRequestOf(tx, source.threadId, delivery.branch) });
-  const own = events.flatMap((event) => (event.type === "note" && event.warning ? [mask(event.text)] : []));
-  return { deliveries, warnings: [...new Set([...runs.flatMap(({ warnings }) => warnings), ...own])] };
+  // A failed checkpoint no longer matters once everything is pushed.
+  const isAllPushed = deliveries.length > 0 && !deliveries.some(hasUndeliveredWork);
+  const own = currentWarnings(events.filter((event) => event.type === "note"))
+    .filter(({ topic }) => !(topic === "checkpoint" && isAllPushed))
+    .map(({ text }) => mask(text));
+  const ofChildren = runs
+    .filter(({ id }) => id !== runId)
+    .flatMap((child) => [...child.warnings, ...leftByChild(child)]);
+  return { deliveries, warnings: [...new Set([...ofChildren, ...own])] };
 }
 
 /** Returns the reply with the answer that the model gave before it was reminded of unpushed work. */

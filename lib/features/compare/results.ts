@@ -1,5 +1,6 @@
 import type { Context } from "#core/command.ts";
 import { type Cost, costText, toCost } from "#core/cost.ts";
+import { deliveryCounts } from "#core/delivery.ts";
 import { AppError } from "#core/errors.ts";
 import { code, lines, link, type Text } from "#core/text.ts";
 import { type RunView, toView, withRequesterAndChannel } from "#engine/runs/view.ts";
@@ -68,7 +69,8 @@ export function trialLine(cell: string, trial: TrialResult): Text {
   const verdict = passed === null ? [] : [passed ? "check passed" : "check failed"];
   const cost = `cost ${costText(trial, (usd) => `$${usd.toFixed(4)}`)}`;
   const figures = seconds === null ? [] : [`${seconds.toFixed(1)} s`, `${steps} steps`, `${refusals} refused`, cost];
-  return [code(cell), " ", [run.status, ...verdict, ...figures].join(", ")];
+  const line = [run.status, ...verdict, ...figures, ...run.deliveries.map(deliveryCounts)].join(", ");
+  return lines([[code(cell), " ", line], ...run.warnings.map((text) => `  Warning: ${text}`)]);
 }
 
 export function comparisonText({ cells, url }: Comparison): Text {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "#core/errors.ts";
-import { type CallRef, callKey, warning } from "#core/events.ts";
+import { type CallRef, callKey, type NewEvent, note, publicWarning } from "#core/events.ts";
 import { MIB } from "#core/http.ts";
 import { toStorableText } from "#core/input.ts";
 import { logError } from "#core/log.ts";
@@ -92,17 +92,17 @@ export class Checkpoints {
     return this.pendingWarnings.splice(0).map((text) => `Warning from Switchboard: ${text}`);
   }
 
-  private async warn(text: string): Promise<void> {
-    this.pendingWarnings.push(text);
-    await this.run.record(warning(text)).catch(() => {});
+  private async warn(warning: NewEvent<"note">): Promise<void> {
+    this.pendingWarnings.push(warning.text);
+    await this.run.record(warning).catch(() => {});
   }
 
   private async warnUnsaved(reason: string): Promise<void> {
     if (this.isFailing) return;
     this.isFailing = true;
-    await this.warn(
-      `A checkpoint failed, so the newest work is only on this node's disk until it is pushed or a later checkpoint succeeds. ${reason}`,
-    );
+    const text =
+      "A checkpoint failed, so the newest work is only on this node's disk until it is pushed or a later checkpoint succeeds.";
+    await this.warn({ ...publicWarning(`${text} ${reason}`, text), topic: "checkpoint" });
   }
 
   private async warnLeftOut(leftOut: readonly string[]): Promise<void> {
@@ -110,7 +110,10 @@ export class Checkpoints {
     for (const path of paths) this.leftOut.add(path);
     if (paths.length === 0) return;
     await this.warn(
-      `Checkpoints leave out ${summarizeNames(paths)}, so only this node's disk has them. They hold up to ${MAX_UNTRACKED_BYTES / MIB} MiB of new files, and no nested repo or unreadable file.`,
+      publicWarning(
+        `Checkpoints leave out ${summarizeNames(paths)}, so only this node's disk has them. They hold up to ${MAX_UNTRACKED_BYTES / MIB} MiB of new files, and no nested repo or unreadable file.`,
+        "Checkpoints leave out some new files, so only this node's disk has them.",
+      ),
     );
   }
 
@@ -149,7 +152,7 @@ export class Checkpoints {
     }
     if (!this.isFailing) return;
     this.isFailing = false;
-    await run.record({ type: "note", text: "Checkpoints work again." });
+    await run.record({ ...note("Checkpoints work again."), topic: "checkpoint" });
   }
 
   /**
