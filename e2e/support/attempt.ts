@@ -1,0 +1,23 @@
+/** Stands in for an `Attempt` in tests of its parts. What it records stays in `events`. */
+export function attemptInMemory() {
+  const observers = [];
+  const cleanUps = [];
+  const attempt = {
+    run: { id: "run_1", requester: { id: "ann", name: "ann" } },
+    events: [],
+    outcome: undefined,
+    toolsOff: undefined,
+    observe: (observer) => observers.push(observer),
+    onClose: (step) => cleanUps.push(step),
+    waitFor() {},
+    record(event) {
+      attempt.events.push(event);
+      for (const observer of observers) observer(event);
+    },
+    end(outcome) {
+      attempt.outcome ??= outcome;
+      for (const step of cleanUps) step();
+    },
+  };
+  return attempt;
+}

@@ -1,0 +1,64 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { attemptInMemory } from "#e2e/support/attempt.ts";
+import { Limits } from "./limits.ts";
+import { WriteUp } from "./write-up.ts";
+
+afterEach(() => vi.useRealTimers());
+
+function setUp(settings, { events = [], today } = {}) {
+  const services = {
+    config: { current: { limits: settings } },
+    db: { approval: { findMany: async () => [] } },
+    sql: { query: async () => [today] },
+    stopping: new AbortController(),
+  };
+  const attempt = attemptInMemory();
+  const writeUp = new WriteUp(services, attempt, events);
+  return { attempt, writeUp, limits: new Limits(services, attempt, writeUp, events) };
+}
+
+test("the turn limit begins a write-up after a tool call, but not after a final answer", () => {
+  const { attempt, writeUp, limits } = setUp({ maxTurns: 2 });
+  attempt.record({ type: "tool_call", step: "a" });
+  attempt.record({ type: "text", step: "b" });
+  expect([limits.hasRoom, writeUp.hasBegun]).toEqual([false, false]);
+  attempt.record({ type: "tool_call", step: "b" });
+  expect(writeUp.request).toContain("2 turns (limits.maxTurns)");
+});
+
+test("spending from earlier attempts counts, and so do estimates", async () => {
+  const events = [
+    { type: "model_call", costUsd: 1 },
+    { type: "model_call", costUsd: null, estimate: { usd: 1 } },
+  ];
+  const { attempt, limits } = setUp({ maxUsd: 2 }, { events });
+  await limits.beforeModelCall();
+  expect(attempt.toolsOff).toContain("$2 (limits.maxUsd)");
+});
+
+test("the daily limit adds the requester's other runs to this one", async () => {
+  const { attempt, limits } = setUp({ daily: { maxUsd: 5 } }, { today: { minutes: 0, turns: 0, usd: 4 } });
+  await limits.beforeModelCall();
+  expect(attempt.toolsOff).toBeUndefined();
+  attempt.record({ type: "model_call", costUsd: 1 });
+  await limits.beforeModelCall();
+  expect(attempt.toolsOff).toContain("ann has reached the daily limit of $5");
+});
+
+test("the time limit applies while nothing else happens", () => {
+  vi.useFakeTimers();
+  const { attempt, limits } = setUp({ maxMinutes: 2 });
+  limits.startClock();
+  vi.advanceTimersByTime(119_000);
+  expect(attempt.toolsOff).toBeUndefined();
+  vi.advanceTimersByTime(1000);
+  expect(attempt.toolsOff).toContain("2 minutes (limits.maxMinutes)");
+});
+
+test("a model with no known price gets one warning", () => {
+  const { attempt } = setUp({});
+  const call = { type: "model_call", model: "p/new", costUsd: null, estimate: { usd: 1, price: "highest" } };
+  attempt.record(call);
+  attempt.record(call);
+  expect(attempt.events.filter(({ warning }) => warning)).toHaveLength(1);
+});
