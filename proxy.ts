@@ -1,5 +1,8 @@
 import { type NextRequest, NextResponse } from "next/server";
 
+/** Under `npm run dev`, React's debugging needs `eval`, and Next's error overlay needs inline styles. */
+const IS_DEV = process.env.NODE_ENV === "development";
+
 /** Converts a JSON error to plain text. Next passes an error message to a form only with exactly this content type. */
 async function inPlainText(refusal: Response): Promise<Response> {
   const headers = new Headers(refusal.headers);
@@ -15,9 +18,9 @@ export async function proxy(request: NextRequest): Promise<Response> {
   // Next finds the nonce in the request's header, and puts it on its scripts.
   const policy = [
     "default-src 'self'",
-    `script-src 'nonce-${btoa(crypto.randomUUID())}' 'strict-dynamic'`,
+    `script-src 'nonce-${btoa(crypto.randomUUID())}' 'strict-dynamic'${IS_DEV ? " 'unsafe-eval'" : ""}`,
     // Charts and the timeline place their bars with style attributes.
-    "style-src-attr 'unsafe-inline'",
+    IS_DEV ? "style-src 'self' 'unsafe-inline'" : "style-src-attr 'unsafe-inline'",
     "img-src 'self' data:",
     "object-src 'none'",
     "base-uri 'none'",

@@ -1,10 +1,10 @@
-// The npm scripts for contributors. Each runs after the same set-up as `npm start`.
+// The npm scripts for contributors. Each runs after the set-up that it needs.
 import { prepare } from "./setup/prepare.js";
 import { provide } from "./setup/programs.js";
 import { exitWithError, root, runProgram } from "./setup/shell.js";
 
 const [task = "", ...args] = process.argv.slice(2);
-await prepare();
+await prepare({ compile: task !== "test:unit" });
 
 /** @type {Record<string, () => string[][]>} */
 const tasks = {
@@ -21,6 +21,7 @@ const tasks = {
     const browser = args.some((arg) => arg.includes(".spec.ts") || arg.startsWith("e2e/browser"));
     return [browser ? ["playwright", "test", ...args] : ["vitest", "run", ...args]];
   },
+  "test:unit": () => [["vitest", "run", "--config=vitest.unit.config.ts", ...args]],
   bench() {
     // The sandboxed peer needs socat.
     for (const name of /** @type {const} */ (["socat", "initdb"])) provide(name);

@@ -8,7 +8,7 @@ import { exitWithError, root } from "./shell.js";
  * A step runs again when its inputs change. Its stamp file is stored with its outputs, so deleting them also reruns the
  * step.
  */
-const steps = [
+const sourceSteps = [
   {
     title: "Installing packages",
     inputs: ["package-lock.json"],
@@ -21,6 +21,9 @@ const steps = [
     stamp: "lib/platform/db/generated/.stamp",
     command: ["node", "node_modules/prisma/build/index.js", "generate", "--no-hints", "--schema", "prisma/schema"],
   },
+];
+
+const compileSteps = [
   {
     title: "Building the server",
     inputs: ["package-lock.json", "lib", "bin/setup/bundle.js"],
@@ -57,9 +60,10 @@ function fingerprint(inputs) {
 
 /**
  * Brings a checkout's build up to date. Does nothing in an installed package, which is prebuilt and has no lockfile.
- * @type {() => void}
+ * Without `compile`, it only installs the packages and generates the database client.
+ * @type {(compile: boolean) => void}
  */
-export function build() {
+export function build(compile) {
   if (!existsSync(join(root, "package-lock.json"))) return;
   const env = {
     ...process.env,
@@ -68,7 +72,7 @@ export function build() {
     // Generating the client needs no engine, but Prisma downloads one unless this variable points to a program.
     PRISMA_SCHEMA_ENGINE_BINARY: process.execPath,
   };
-  for (const { title, inputs, stamp, command } of steps) {
+  for (const { title, inputs, stamp, command } of [...sourceSteps, ...(compile ? compileSteps : [])]) {
     const path = join(root, stamp);
     const current = fingerprint(inputs);
     if (existsSync(path) && readFileSync(path, "utf8") === current) continue;

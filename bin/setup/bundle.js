@@ -1,44 +1,54 @@
 import { rmSync } from "node:fs";
 import { createRequire } from "node:module";
-import { build } from "esbuild";
+import esbuild from "esbuild";
 
 const fromPi = createRequire(import.meta.resolve("@earendil-works/pi-coding-agent")).resolve;
 
-/** @type {import("esbuild").BuildOptions} */
-const shared = { bundle: true, platform: "node", format: "esm", outdir: "dist", logLevel: "warning" };
+/**
+ * Returns esbuild's options for each of the server's bundles.
+ * @type {(outdir: string, build: "production" | "dev") => import("esbuild").BuildOptions[]}
+ */
+export function bundles(outdir, build) {
+  const define = { "process.env.SWITCHBOARD_BUILD": JSON.stringify(build) };
+  /** @type {import("esbuild").BuildOptions} */
+  const shared = { bundle: true, platform: "node", format: "esm", logLevel: "warning", outdir, define };
+  return [
+    {
+      ...shared,
+      entryPoints: {
+        cli: "lib/server/main.ts",
+        database: "lib/platform/db/embedded/thread.ts",
+        attach: "lib/surfaces/attach/terminal/main.ts",
+      },
+      packages: "external",
+      splitting: true,
+    },
+    // This program runs in every sandbox. CommonJS avoids the time and memory that the ES module loader takes.
+    { ...shared, format: "cjs", entryPoints: { exec: "lib/machine/sandbox/exec/main.ts" } },
+    // These programs run outside the server, mostly without access to node_modules, so their dependencies are bundled.
+    {
+      ...shared,
+      entryPoints: {
+        client: "lib/surfaces/cli/client.ts",
+        "pi/main": "lib/engine/harness/pi/host/main.ts",
+        // pi expects these files next to its own. Without them it cannot resize images, and providers reject large ones.
+        "pi/image-resize-worker": fromPi("./utils/image-resize-worker.js"),
+        "pi/photon_rs_bg": fromPi("@silvia-odwyer/photon-node/photon_rs_bg.wasm"),
+        "coding/plugin": "lib/surfaces/coding/plugin/main.ts",
+        "opencode1/launch": "lib/engine/harness/opencode1/launch.ts",
+        "opencode1/plugin": "lib/engine/harness/opencode1/plugin/main.ts",
+        "opencode/index": "lib/engine/harness/opencode/plugin/main.ts",
+      },
+      loader: { ".wasm": "copy" },
+      define: { ...define, __dirname: "import.meta.dirname" },
+      banner: {
+        js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
+      },
+    },
+  ];
+}
 
-rmSync("dist", { recursive: true, force: true });
-await Promise.all([
-  build({
-    ...shared,
-    entryPoints: {
-      cli: "lib/server/main.ts",
-      database: "lib/platform/db/embedded/thread.ts",
-      attach: "lib/surfaces/attach/terminal/main.ts",
-    },
-    packages: "external",
-    splitting: true,
-  }),
-  // This program runs in every sandbox. CommonJS avoids the time and memory that the ES module loader takes.
-  build({ ...shared, format: "cjs", entryPoints: { exec: "lib/machine/sandbox/exec/main.ts" } }),
-  // These programs run outside the server, mostly without access to node_modules, so their dependencies are bundled.
-  build({
-    ...shared,
-    entryPoints: {
-      client: "lib/surfaces/cli/client.ts",
-      "pi/main": "lib/engine/harness/pi/host/main.ts",
-      // pi expects these files next to its own. Without them it cannot resize images, and providers reject large ones.
-      "pi/image-resize-worker": fromPi("./utils/image-resize-worker.js"),
-      "pi/photon_rs_bg": fromPi("@silvia-odwyer/photon-node/photon_rs_bg.wasm"),
-      "coding/plugin": "lib/surfaces/coding/plugin/main.ts",
-      "opencode1/launch": "lib/engine/harness/opencode1/launch.ts",
-      "opencode1/plugin": "lib/engine/harness/opencode1/plugin/main.ts",
-      "opencode/index": "lib/engine/harness/opencode/plugin/main.ts",
-    },
-    loader: { ".wasm": "copy" },
-    define: { __dirname: "import.meta.dirname" },
-    banner: {
-      js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
-    },
-  }),
-]);
+if (process.argv[1] === import.meta.filename) {
+  rmSync("dist", { recursive: true, force: true });
+  await Promise.all(bundles("dist", "production").map((options) => esbuild.build(options)));
+}

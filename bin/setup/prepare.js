@@ -8,12 +8,13 @@ import { exitWithError, findOnPath, root, toolsFolder } from "./shell.js";
 
 /**
  * Installs and builds whatever is missing, and returns the path of the Node binary to use.
- * @type {() => Promise<string>}
+ * With `compile: false`, the server and the pages are not built.
+ * @type {(options?: { compile?: boolean }) => Promise<string>}
  */
-export const prepare = () => oneAtATime(setUp);
+export const prepare = ({ compile = true } = {}) => oneAtATime(() => setUp(compile));
 
-/** @type {() => string} */
-function setUp() {
+/** @type {(compile: boolean) => string} */
+function setUp(compile) {
   // npm would also install the clone's dependencies globally, overwriting the folder that it is installing into.
   if (process.env.npm_config_global === "true" && process.env._PACOTE_NO_PREPARE_)
     exitWithError(
@@ -23,7 +24,7 @@ function setUp() {
   const node = provide("node");
   // These programs are optional. Without them the server still starts, and explains why runs cannot have a workspace.
   if (process.platform === "linux") for (const name of /** @type {const} */ (["bwrap", "rg"])) tryProvide(name);
-  build();
+  build(compile);
   return node;
 }
 

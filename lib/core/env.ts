@@ -3,6 +3,14 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { AppError } from "./errors.ts";
 
+/** Whether this is the build that `npm run dev` makes. The bundler replaces the variable with a constant. */
+export const IS_DEV: boolean = process.env.SWITCHBOARD_BUILD === "dev";
+
+/** Returns the path of something that bin/setup/bundle.js builds. */
+export function builtPath(root: string, name: string): string {
+  return join(root, IS_DEV ? ".dev/dist" : "dist", name);
+}
+
 type Variables = Readonly<Record<string, string | undefined>>;
 
 /** The paths and addresses that environment variables set. */

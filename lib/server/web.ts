@@ -4,6 +4,7 @@ import { createServer, type RequestListener } from "node:http";
 import { createRequire } from "node:module";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
+import { IS_DEV } from "#core/env.ts";
 import { AppError, messageOf } from "#core/errors.ts";
 
 export interface Listener {
@@ -39,14 +40,16 @@ export async function listen(host: string, port: number): Promise<Listener> {
 }
 
 export async function loadPages(root: string, hostname: string, port: number): Promise<RequestListener> {
-  Object.assign(process.env, { NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1" });
+  Object.assign(process.env, { NODE_ENV: IS_DEV ? "development" : "production", NEXT_TELEMETRY_DISABLED: "1" });
   // Next would copy .env.local into the environment, where a reload could no longer change it.
   process.env.__NEXT_PROCESSED_ENV = "true";
-  // The build's own copy of the config, as in Next's standalone server. Compiling next.config.ts is slow.
-  const built = JSON.parse(readFileSync(join(root, ".next/required-server-files.json"), "utf8"));
-  process.env.__NEXT_PRIVATE_STANDALONE_CONFIG = JSON.stringify(built.config);
+  if (!IS_DEV) {
+    // The build's own copy of the config, as in Next's standalone server. Compiling next.config.ts is slow.
+    const built = JSON.parse(readFileSync(join(root, ".next/required-server-files.json"), "utf8"));
+    process.env.__NEXT_PRIVATE_STANDALONE_CONFIG = JSON.stringify(built.config);
+  }
   const next: typeof import("next").default = createRequire(import.meta.url)("next");
-  const app = next({ dir: root, dev: false, hostname, port, quiet: true });
+  const app = next({ dir: root, dev: IS_DEV, hostname, port, quiet: !IS_DEV });
   // Next prints its progress even when quiet, and stdout belongs to the command's output.
   const { log } = console;
   console.log = () => {};

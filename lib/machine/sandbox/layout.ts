@@ -2,6 +2,7 @@ import { chmodSync, chownSync, existsSync, mkdirSync, readdirSync, realpathSync,
 import { dirname, join } from "node:path";
 import { WORKSPACE } from "#core/constants.ts";
 import type { Env } from "#core/env.ts";
+import { builtPath } from "#core/env.ts";
 import {
   type Confinement,
   findProgram,
@@ -109,7 +110,7 @@ export function buildConfinement(env: Env, spec: SandboxSpec): Confinement {
   const readOnly = {
     ...Object.fromEntries(["passwd", "group", "hosts"].map((name) => [`/etc/${name}`, join(spec.folder, name)])),
     ...(rg && { "/opt/bin/rg": rg }),
-    [EXEC_SERVER]: join(env.root, "dist/exec.js"),
+    [EXEC_SERVER]: builtPath(env.root, "exec.js"),
     [dirname(PROXY_SOCKET)]: socketFolder(spec.folder),
     ...spec.readOnly,
   };

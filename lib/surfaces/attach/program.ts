@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
-import { readEnv } from "#core/env.ts";
+import { builtPath, readEnv } from "#core/env.ts";
 import { AppError } from "#core/errors.ts";
 import type { RunView } from "#engine/runs/view.ts";
 import { call, NO_SERVER } from "../cli/api.ts";
@@ -40,7 +40,7 @@ async function host(root: string, url: string, ticket: string): Promise<void> {
   const home = mkdtempSync(join(tmpdir(), "switchboard-attach-"));
   const kept = Object.entries(process.env).filter(([name]) => INHERITED_VARIABLES.test(name));
   const env = { ...Object.fromEntries(kept), HOME: home, TMPDIR: home, PI_OFFLINE: "1" };
-  const child = fork(join(root, "dist/attach.js"), {
+  const child = fork(builtPath(root, "attach.js"), {
     cwd: home,
     env: env as unknown as NodeJS.ProcessEnv,
     execArgv: [],

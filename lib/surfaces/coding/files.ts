@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { readEnv } from "#core/env.ts";
+import { builtPath, readEnv } from "#core/env.ts";
 import { AppError, messageOf } from "#core/errors.ts";
 import { type Pairing, type Project, stateFolder } from "./pairing.ts";
 
@@ -11,7 +11,7 @@ function pluginFile(): string {
   return join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode/plugins/switchboard-memory.js");
 }
 
-const bundledPlugin = (): Promise<string> => readFile(join(readEnv().root, "dist/coding/plugin.js"), "utf8");
+const bundledPlugin = (): Promise<string> => readFile(builtPath(readEnv().root, "coding/plugin.js"), "utf8");
 const contentOf = (file: string): Promise<string | undefined> => readFile(file, "utf8").catch(() => undefined);
 
 /** Whether other users have any access to the file. */

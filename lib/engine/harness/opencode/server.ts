@@ -1,6 +1,6 @@
 import { once } from "node:events";
-import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { builtPath } from "#core/env.ts";
 import { newSecret } from "#core/ids.ts";
 import { spawnHost } from "#machine/sandbox/host.ts";
 import type { HarnessSettings, HostServices } from "../contract.ts";
@@ -70,7 +70,7 @@ export async function startServer(
   const password = newSecret();
   const host = spawnHost(
     {
-      files: { opencode: await resolveProgram(services, settings, 2), plugin: join(env.root, "dist/opencode") },
+      files: { opencode: await resolveProgram(services, settings, 2), plugin: builtPath(env.root, "opencode") },
       launch: ({ files }) => ({
         command: [files.opencode, "serve", "--stdio", "--port", "0"],
         env: serverVariables(configOf(files.plugin, urls.local, settings), password),

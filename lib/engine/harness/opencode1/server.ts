@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { pathToFileURL } from "node:url";
+import { builtPath } from "#core/env.ts";
 import { AppError } from "#core/errors.ts";
 import { newSecret } from "#core/ids.ts";
 import { writeLine } from "#core/json-lines.ts";
@@ -67,7 +68,7 @@ export async function startServer(
   const [password, port] = [newSecret(), await freePort()];
   const host = spawnHost(
     {
-      files: { opencode, bundle: join(env.root, "dist/opencode1") },
+      files: { opencode, bundle: builtPath(env.root, "opencode1") },
       launch: ({ files, node }) => ({
         command: [node, "--no-warnings", join(files.bundle, "launch.js"), files.opencode, "serve", `--port=${port}`],
         env: {

@@ -1,5 +1,6 @@
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
+import { builtPath } from "#core/env.ts";
 import { AppError } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import { readLines, writeLine } from "#core/json-lines.ts";
@@ -18,7 +19,7 @@ export function hostOptions(server: string, settings: HarnessSettings): HostOpti
 async function startHost({ env, urls, sandboxProblem }: HostServices, settings: HarnessSettings): Promise<Host> {
   const options = hostOptions(urls.local, settings);
   const piPackage = dirname(dirname(fileURLToPath(import.meta.resolve("@earendil-works/pi-coding-agent"))));
-  const built = (name: string): string => join(env.root, "dist/pi", name);
+  const built = (name: string): string => builtPath(env.root, `pi/${name}`);
   const host = spawnHost(
     {
       files: {

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { builtPath } from "#core/env.ts";
 import { AppError, messageOf } from "#core/errors.ts";
 import { logError } from "#core/log.ts";
 import type { Driver } from "../driver.ts";
@@ -21,7 +22,7 @@ function cannotOpen(folder: string, error: unknown): unknown {
 
 /** `root` is where Switchboard is installed. */
 export async function openEmbedded(folder: string, root: string): Promise<Driver> {
-  const engine = new Engine(join(root, "dist/database.js"), folder);
+  const engine = new Engine(builtPath(root, "database.js"), folder);
   // PGlite is one session, so queries and transactions take turns.
   const pool = await openPool({
     user: "postgres",
