@@ -1,23 +1,11 @@
 import type { Job } from "pg-boss";
 import type { Services } from "#core/services.ts";
 import { IN_PROGRESS_PRIORITY, RUN_QUEUE, type RunJob } from "./queue.ts";
-
-/** Someone with a run in the queue. */
-interface Waiting {
-  person: string;
-  /** The number of their runs that are live, on any node. */
-  live: number;
-  lastStart: number;
-}
-
-const WAITING = `
-SELECT person, (SELECT count(*) FROM runs WHERE status IN ('running', 'waiting') AND "requesterId" = person)::int AS live,
-  coalesce((SELECT extract(epoch FROM max("startedAt")) * 1000 FROM runs WHERE "requesterId" = person), 0)::float8 AS "lastStart"
-FROM (SELECT DISTINCT "requesterId" AS person FROM runs WHERE status = 'queued') AS queued`;
+import { listWaitingPeople } from "./sql.ts";
 
 /** Fetches up to `room` jobs. Each goes to the user with the fewest live runs, or in a tie the longest wait. */
 export async function fetchFairly({ sql, queue }: Services, room: number): Promise<Job<RunJob>[]> {
-  const people = await sql.query<Waiting>(WAITING);
+  const people = await listWaitingPeople(sql);
   const jobs: Job<RunJob>[] = [];
   while (people.length > 1 && jobs.length < room) {
     const [next, ...others] = people.sort((a, b) => a.live - b.live || a.lastStart - b.lastStart);

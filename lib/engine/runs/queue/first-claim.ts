@@ -1,20 +1,17 @@
 // A checkpoint lacks ignored files, large files and the newest edits, so a run goes to the node that has its workspace.
 // The node that fetched the job passes it on over the bus. If that message is lost, the job's heartbeat runs out.
+
 import type { Job } from "pg-boss";
 import type { Services } from "#core/services.ts";
 import { nodeUrl } from "#platform/db/nodes.ts";
 import type { Presence } from "./presence.ts";
 import type { RunJob } from "./queue.ts";
+import { findLastNode, forgetLastNode } from "./sql.ts";
 
 /** The part of a job that it takes to work on it and settle it. */
 export type HeldJob = Pick<Job<RunJob>, "id" | "retryCount" | "data">;
 
 export const jobsFor = (node: string): string => `jobs:${node}`;
-
-const WRITERS = `repo IS NOT NULL AND preset->>'identity' = 'write'`;
-const SAME_WORKSPACE = `${WRITERS} AND history = (SELECT history FROM runs WHERE id = $1 AND ${WRITERS})`;
-const LAST_NODE = `SELECT "lastNode" FROM runs WHERE ${SAME_WORKSPACE} AND "lastNode" IS NOT NULL ORDER BY id DESC LIMIT 1`;
-const WAIVE = `UPDATE runs SET "lastNode" = NULL WHERE ${SAME_WORKSPACE} AND "lastNode" IS NOT NULL`;
 
 /** Passes a job to another node that is alive and has the run's files. Returns false if there is none. */
 export async function passToOwner(
@@ -23,7 +20,7 @@ export async function passToOwner(
   { id, retryCount, data }: HeldJob,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const [{ lastNode } = {}] = await services.sql.query<{ lastNode?: string }>(LAST_NODE, [data.runId]);
+  const lastNode = await findLastNode(services.sql, data.runId);
   if (!lastNode || lastNode === nodeUrl(services) || !(await presence.isAlive(lastNode, signal))) return false;
   services.bus.publish(jobsFor(lastNode), { id, retryCount, data } satisfies HeldJob);
   return true;
@@ -31,5 +28,5 @@ export async function passToOwner(
 
 /** Lets any node take the run, for when the one that has its files has no room. */
 export async function waiveClaim({ sql }: Services, runId: string): Promise<void> {
-  await sql.query(WAIVE, [runId]);
+  await forgetLastNode(sql, runId);
 }

@@ -4,6 +4,7 @@ import { append } from "#platform/record/append.ts";
 import { finish } from "../finish.ts";
 import type { RunRow } from "../view.ts";
 import { claim, releaseClaim } from "./claim.ts";
+import { countServerLosses } from "./sql.ts";
 
 export const SERVER_LOST = "The server that had this run went away.";
 
@@ -12,13 +13,6 @@ const SUSPECT_IN_A_ROW = 3;
 const MAX_IN_A_ROW = 6;
 const MAX_IN_ALL = 20;
 const TURN_MS = 10_000;
-
-const LOSSES = `
-SELECT count(*)::int AS "inAll", count(*) FILTER (WHERE seq > (
-  SELECT coalesce(max(seq), 0) FROM events
-  WHERE "runId" = $1 AND type IN ('tool_result', 'checklist') AND data->>'interrupted' IS NULL
-))::int AS "inARow"
-FROM events WHERE "runId" = $1 AND type = 'note' AND data->>'cause' = 'server_lost'`;
 
 let nextTurnAt = 0;
 
@@ -41,7 +35,7 @@ export async function afterServerLoss(
     events: [{ type: "note", text: SERVER_LOST, cause: "server_lost" }],
     attempt: run.attempt,
   });
-  const [{ inAll = 0, inARow = 0 } = {}] = await services.sql.query<Record<string, number>>(LOSSES, [run.id]);
+  const { inAll, inARow } = await countServerLosses(services.sql, run.id);
   if (inARow >= MAX_IN_A_ROW || inAll >= MAX_IN_ALL) {
     const error = `The server stopped ${inAll} times during this run, which may be the cause. It is not resumed again.`;
     await finish(services, run, { status: "failed", error });
