@@ -1,7 +1,8 @@
 import { readEnv } from "#core/env.ts";
 import { newId } from "#core/ids.ts";
 import { scratchFolder } from "#e2e/support/files.ts";
-import { indexMemories, recall } from "#features/memory/search.ts";
+import { recall } from "#features/memory/search.ts";
+import { indexMemories } from "#features/memory/sql.ts";
 import { textColumns } from "#features/memory/store.ts";
 import { closeDatabase, type Database, openDatabase } from "#platform/db/open.ts";
 import { type Benchmark, median } from "./report.ts";

@@ -18,6 +18,7 @@ import { takeMessages } from "./messages/receive.ts";
 import { buildPreface } from "./preface.ts";
 import { repoField } from "./repos.ts";
 import { loadSettings } from "./settings.ts";
+import { addToCounters } from "./sql.ts";
 import { MEMORY_TOOLS } from "./tools.ts";
 
 const envelope = z.strictObject({ repo: repoField.optional(), input: z.unknown().optional() });
@@ -43,11 +44,6 @@ export interface TextOutput {
   output: string;
 }
 
-const COUNT = `
-UPDATE memory_clients SET "lastUsedAt" = now(), counters = counters || (
-  SELECT jsonb_object_agg(key, coalesce((counters->>key)::bigint, 0) + value::bigint) FROM jsonb_each_text($2::text::jsonb))
-WHERE id = $1`;
-
 async function handleOperation(
   services: Services,
   client: Client,
@@ -56,7 +52,7 @@ async function handleOperation(
   input: unknown,
   signal: AbortSignal,
 ): Promise<ClientResponses[keyof ClientResponses]> {
-  const count = (added: Counters): Promise<unknown> => services.sql.query(COUNT, [client.id, JSON.stringify(added)]);
+  const count = (added: Counters): Promise<unknown> => addToCounters(services.sql, client.id, added);
   const mailboxes = [client.id];
   switch (operation) {
     case "turn": {

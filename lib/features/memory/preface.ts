@@ -1,10 +1,11 @@
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
-import type { Handoff, Memory } from "#platform/db/generated/client.ts";
-import { type Caller, isRun, RUNS } from "./caller.ts";
+import type { Memory } from "#platform/db/generated/client.ts";
+import type { Caller } from "./caller.ts";
 import { handoffFrame, memoryFrame } from "./frames.ts";
 import { takeMessages } from "./messages/receive.ts";
 import { recall } from "./search.ts";
+import { claimHandoff } from "./sql.ts";
 
 /** Returns the result of `work`, or undefined if it fails or takes longer than `ms`. */
 export async function resultWithin<Result>(ms: number, work: () => Promise<Result>): Promise<Result | undefined> {
@@ -26,21 +27,6 @@ async function recallAmbient(
   if (!enabled || !request.trim()) return [];
   const found = await resultWithin(timeoutMs, () => recall(services, caller, request, maxRows));
   return found?.filter(({ id }) => !known.includes(id)) ?? [];
-}
-
-// A single statement, so only one of several racing claims wins. A restarted run gets the same hand-off again.
-const CLAIM = `
-UPDATE handoffs SET "claimedBy" = $4 WHERE id = (
-  SELECT id FROM handoffs
-  WHERE "userId" = $1 AND "expiresAt" > now() AND (repo IS NULL OR repo = $2) AND (agent IS NULL OR agent = $3)
-    AND ("claimedBy" IS NULL OR "claimedBy" = $5)
-  ORDER BY "claimedBy" IS NULL, id LIMIT 1 FOR UPDATE SKIP LOCKED)
-RETURNING title, text`;
-
-async function claimHandoff({ sql }: Services, caller: Caller): Promise<Pick<Handoff, "title" | "text"> | undefined> {
-  const { userId, repo, agent, name, runId = null } = caller;
-  const values = [userId, repo, isRun(caller) ? RUNS : agent, runId ?? name, runId];
-  return (await sql.query<Handoff>(CLAIM, values))[0];
 }
 
 export interface PrefaceRequest {

@@ -1,4 +1,5 @@
 import type { Db } from "#platform/db/driver.ts";
+import { deleteIdleConversations } from "./sql.ts";
 
 /** Batches are small so that no transaction blocks the embedded database for long. */
 const BATCH = 100;
@@ -8,11 +9,9 @@ export async function pruneMemory(db: Db, cutoff: Date): Promise<void> {
   await db.handoff.deleteMany({ where: { expiresAt: { lt: cutoff } } });
   const deleteBatch = (): Promise<number> =>
     db.$transaction(async (tx) => {
-      const gone = await tx.$queryRaw<{ id: string }[]>`DELETE FROM agent_conversations WHERE id IN (
-        SELECT id FROM agent_conversations WHERE "updatedAt" < ${cutoff} LIMIT ${BATCH} FOR UPDATE SKIP LOCKED)
-        RETURNING id`;
+      const gone = await deleteIdleConversations(tx, cutoff, BATCH);
       // Delete the proposals too, because a contact request quotes the conversation's first message.
-      await tx.proposal.deleteMany({ where: { conversationId: { in: gone.map(({ id }) => id) } } });
+      await tx.proposal.deleteMany({ where: { conversationId: { in: gone } } });
       return gone.length;
     });
   while ((await deleteBatch()) === BATCH);

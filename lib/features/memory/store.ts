@@ -6,7 +6,7 @@ import type { DbClient } from "#platform/db/driver.ts";
 import type { Memory } from "#platform/db/generated/client.ts";
 import { fingerprintOf, toSearchWords } from "./normalize.ts";
 import { inReadableRepos } from "./repos.ts";
-import { indexMemories } from "./search.ts";
+import { indexMemories, lockOwner } from "./sql.ts";
 
 const MAX_INBOX = 200;
 /** The limit for each user. Recall speed is measured at this size. */
@@ -23,11 +23,6 @@ export interface MemoryView {
 
 export function toMemoryView({ id, text, category, repo, source, createdAt }: Memory): MemoryView {
   return { id, text, category, repo, source, createdAt: createdAt.toISOString() };
-}
-
-/** Locks a user's memory data until this transaction ends, across all nodes. */
-export async function lockOwner(tx: DbClient, userId: string): Promise<void> {
-  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('memory'), hashtext(${userId}))`;
 }
 
 export function textColumns(text: string): Pick<Memory, "text" | "words" | "fingerprint"> {

@@ -14,7 +14,7 @@ import { addGrant, getClient, grantedCategories, hashClientToken, newClientToken
 import { idField } from "../fields.ts";
 import { identityOfNamedRepo, repoField } from "../repos.ts";
 import { loadSettings } from "../settings.ts";
-import { lockOwner } from "../store.ts";
+import { lockOwner } from "../sql.ts";
 import { describeGrant } from "./grants.ts";
 
 const clientName = name

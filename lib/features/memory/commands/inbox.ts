@@ -7,7 +7,8 @@ import { idField } from "../fields.ts";
 import { decideProposal } from "../messages/proposals.ts";
 import { mailTopic } from "../messages/receive.ts";
 import { inReadableRepos } from "../repos.ts";
-import { lockOwner, type MemoryView, toMemoryView, updateMemory } from "../store.ts";
+import { lockOwner } from "../sql.ts";
+import { type MemoryView, toMemoryView, updateMemory } from "../store.ts";
 
 export type InboxItem =
   ({ kind: "memory" } & MemoryView) | ({ kind: ProposalKind } & Omit<MemoryView, "category" | "repo">);

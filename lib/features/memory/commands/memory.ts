@@ -8,7 +8,7 @@ import { getUser, userName } from "#platform/access/users.ts";
 import type { Category } from "#platform/config/blocks/memory.ts";
 import { category, idField, memoryText } from "../fields.ts";
 import { identityOfNamedRepo, inReadableRepos, repoField } from "../repos.ts";
-import { searchMemories } from "../search.ts";
+import { lockMemory, searchMemories } from "../sql.ts";
 import { getMemory, type MemoryView, saveMemory, toMemoryView, updateMemory } from "../store.ts";
 
 const otherUser = userName.optional().describe("Someone else, with the memory:write grant");
@@ -107,7 +107,7 @@ export const editMemory = command({
   async run(context, { id, text, ifText, ...place }) {
     const named = await identityOfNamedRepo(context, place.repo);
     return context.db.$transaction(async (tx) => {
-      await tx.$executeRaw`SELECT 1 FROM memories WHERE id = ${id} FOR UPDATE`;
+      await lockMemory(tx, id);
       const before = await getMemory(tx, context.actor, id);
       if (ifText !== undefined && before.text !== ifText && before.text !== text)
         throw new AppError("conflict", `This memory has changed to "${before.text}".`, { ifText: before.text });

@@ -3,7 +3,7 @@ import { newId } from "#core/ids.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { DeliveryStatus, Proposal } from "#platform/db/generated/client.ts";
 import { type Address, PERSON } from "../caller.ts";
-import { lockOwner } from "../store.ts";
+import { lockOwner } from "../sql.ts";
 import { agentNotFound, EVERYONE, findOwnAgent, loadAgentNamer, membersOf } from "./agents.ts";
 import { getConversation, MESSAGE_CAP } from "./conversations.ts";
 

@@ -5,7 +5,7 @@ import type { Services } from "#core/services.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { AgentMessage, Delivery, DeliveryStatus } from "#platform/db/generated/client.ts";
 import { type Address, PERSON } from "../caller.ts";
-import { lockOwner } from "../store.ts";
+import { lockOwner } from "../sql.ts";
 import { addressKey, loadAgentNamer } from "./agents.ts";
 import { resolveTarget, spendAllowance, type Target } from "./conversations.ts";
 import { askToContact } from "./proposals.ts";
