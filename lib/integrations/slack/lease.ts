@@ -3,15 +3,11 @@ import { newId } from "#core/ids.ts";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { pause } from "./retry.ts";
+import { acquireLease, LEASE_SECONDS, releaseLease } from "./sql.ts";
 
 const RENEW_MS = 2000;
-const LEASE_SECONDS = 15;
 /** How long shutdown waits for calls in flight. Interrupted work is resumed from the database. */
 const GRACE_MS = 3000;
-
-const ACQUIRE_LEASE = `INSERT INTO slack_lease (id, holder, until) VALUES (1, $1, now() + interval '${LEASE_SECONDS} seconds')
-  ON CONFLICT (id) DO UPDATE SET holder = excluded.holder, until = excluded.until
-  WHERE slack_lease.holder = excluded.holder OR slack_lease.until < now() RETURNING 1`;
 
 /**
  * Runs `lead` on one node at a time, until its signal aborts. Returns a function that stops it and releases the lease.
@@ -38,13 +34,13 @@ export function runAsLeader(
   async function contend(): Promise<void> {
     let expiryTimer: NodeJS.Timeout | undefined;
     while (!stopping.signal.aborted) {
-      const rows = await sql.query(ACQUIRE_LEASE, [holder]).catch(logError("could not renew the Slack lease"));
-      if (rows?.length) {
+      const isHeld = await acquireLease(sql, holder).catch(logError("could not renew the Slack lease"));
+      if (isHeld) {
         // A node that cannot reach the database must stop leading before its lease expires and another node takes over.
         clearTimeout(expiryTimer);
         expiryTimer = setTimeout(end, LEASE_SECONDS * 1000 - RENEW_MS).unref();
         if (!term) begin();
-      } else if (rows) end();
+      } else if (isHeld === false) end();
       await pause(RENEW_MS, stopping.signal);
     }
   }
@@ -54,6 +50,6 @@ export function runAsLeader(
   return async () => {
     stopping.abort();
     await Promise.race([Promise.all([contending, leading]), delay(GRACE_MS, undefined, { ref: false })]);
-    await sql.query("DELETE FROM slack_lease WHERE holder = $1", [holder]);
+    await releaseLease(sql, holder);
   };
 }

@@ -1,6 +1,7 @@
 import { keepSettingsAfterRename } from "#platform/config/supersede.ts";
 import type { Bot } from "../bot.ts";
 import { syncChannel } from "../channels.ts";
+import { moveThreads } from "../sql.ts";
 
 /**
  * Moves a channel's data to its new Slack id. The new id may already have rows, if a message arrived under it first.
@@ -9,15 +10,14 @@ export async function moveChannel(bot: Bot, from: string, to: string): Promise<v
   await syncChannel(bot, to);
   const { db, config } = bot.services;
   await db.$transaction(async (tx) => {
-    await tx.$executeRaw`DELETE FROM settings WHERE scope = 'channel' AND owner = ${to}
-      AND key IN (SELECT key FROM settings WHERE scope = 'channel' AND owner = ${from})`;
+    const moving = await tx.setting.findMany({ where: { scope: "channel", owner: from }, select: { key: true } });
+    await tx.setting.deleteMany({ where: { scope: "channel", owner: to, key: { in: moving.map(({ key }) => key) } } });
     await tx.setting.updateMany({ where: { scope: "channel", owner: from }, data: { owner: to } });
     await keepSettingsAfterRename(tx, config.current, {
       scope: "channel",
       ...(await tx.channel.findUniqueOrThrow({ where: { id: to } })),
     });
-    await tx.$executeRaw`UPDATE slack_threads SET channel = ${to}
-      WHERE channel = ${from} AND ts NOT IN (SELECT ts FROM slack_threads WHERE channel = ${to})`;
+    await moveThreads(tx, from, to);
 
     const byId = { where: { channelId: from }, data: { channelId: to } };
     await tx.thread.updateMany(byId);

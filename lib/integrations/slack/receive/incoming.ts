@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { toStorableJson } from "#core/input.ts";
 import { log } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { hasLeft } from "../leavers.ts";
 import { CHANNEL_EVENTS } from "../manifest.ts";
+import { insertEvent } from "../sql.ts";
 import { SLACK_EVENT_STORED } from "../topics.ts";
 
 const file = z.object({
@@ -142,9 +142,6 @@ export async function storeSlackEvent({ sql, bus }: Services, payload: unknown):
   if (rateLimited.safeParse(payload).success) log.warn("Slack is dropping events: it sends 30,000 an hour at most.");
   const incoming = toIncoming(payload);
   if (!incoming) return;
-  await sql.query("INSERT INTO slack_events (id, payload) VALUES ($1, $2::text::jsonb) ON CONFLICT DO NOTHING", [
-    incoming.id,
-    toStorableJson(incoming),
-  ]);
+  await insertEvent(sql, incoming);
   bus.publish(SLACK_EVENT_STORED);
 }
