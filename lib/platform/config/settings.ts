@@ -12,6 +12,7 @@ import { memorySettings } from "./blocks/memory.ts";
 import { scopeFields } from "./blocks/scopes.ts";
 import { fileValues, flatten, type Owner, type Values, visibleValues } from "./layers.ts";
 import { findUnknownNames, type KnownNames } from "./references.ts";
+import { lockSettings } from "./sql.ts";
 
 /** Every setting that a command or a form can change. */
 export const settingsSchema = z.strictObject({
@@ -91,7 +92,7 @@ export async function changeSettings(context: Context, owner: Owner, change: Cha
   const where = { scope: owner.scope, owner: owner.id };
 
   const result = await context.db.$transaction(async (tx) => {
-    await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('settings'))`;
+    await lockSettings(tx);
     const rows = await tx.setting.findMany({ where, orderBy: { key: "asc" } });
     const before = Object.fromEntries(rows.map(({ key, value }) => [key, value]));
     refuseIfStale(seen, visibleValues(context.actor, before));

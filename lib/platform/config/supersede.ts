@@ -2,6 +2,7 @@ import { audit } from "#platform/access/audit.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import { DEPLOYMENT, fileValues, type Owner } from "./layers.ts";
 import type { Config } from "./load.ts";
+import { lockSettings } from "./sql.ts";
 
 export interface Superseded {
   owner: Owner;
@@ -23,7 +24,7 @@ export async function keepSettingsAfterRename(tx: DbClient, config: Config, owne
  * Deletes each stored setting whose value in the config file has changed since it was stored, so the later change wins.
  */
 export async function dropSuperseded(tx: DbClient, config: Config): Promise<Superseded[]> {
-  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('settings'))`;
+  await lockSettings(tx);
   const rows = await tx.setting.findMany();
   if (rows.length === 0) return [];
   const named = { where: { id: { in: rows.map(({ owner }) => owner) } }, select: { id: true, name: true } };
