@@ -1,21 +1,36 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { commit, createRepo, git } from "#e2e/support/files.ts";
+import { deliver, startGitHub } from "#e2e/support/github.ts";
 import { resultsIn } from "#e2e/support/model.ts";
+import { approve } from "#e2e/support/review.ts";
 import { heldStep, startScript, userMessagesIn, waitForEvent } from "#e2e/support/runs.ts";
+import { until } from "#e2e/support/server.ts";
 import { startWorld, UNDER_TEST } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
 
 let world;
 let modules;
+let github;
+let api;
 
 beforeAll(async () => {
   modules = createRepo();
   git(modules, "update-index", "--add", "--cacheinfo", `160000,${git(modules, "rev-parse", "HEAD")},vendor/lib`);
   git(modules, "commit", "-qm", "Add a submodule");
   commit(modules, { ".gitmodules": '[submodule "lib"]\npath = vendor/lib\nurl = ../lib\n', "vendor/lib/.keep": "" });
-  world = await startWorld({ config: { repos: { modules: { url: modules } } } });
+  github = await startGitHub();
+  api = github.addRepo("acme/api");
+  git(api.clone, "pull", "-q", "--no-rebase", "--no-edit", "--allow-unrelated-histories", "-Xours", modules, "main");
+  git(api.clone, "push", "-q", "origin", "HEAD:main");
+  world = await startWorld({
+    env: github.env,
+    config: { repos: { modules: { url: modules }, api: { url: api.url } } },
+  });
 });
-afterAll(() => world.stop());
+afterAll(async () => {
+  await world?.stop();
+  github?.close();
+});
 
 const COMMIT = "echo one >one.txt && git add -A && git commit -qm One";
 const reminders = (requests) => userMessagesIn(requests.at(-1)).filter((text) => text.includes("not delivered"));
@@ -65,10 +80,18 @@ describe.each(UNDER_TEST)("%s", (channel) => {
     expect(run.deliveries).toMatchObject([{ commits: 0, unpushed: 0, uncommitted: 3 }]);
   });
 
+  test("a provider's error after the reminder does not fail a run that has answered", async () => {
+    const error = { error: { status: 400, message: "Out of credit" } };
+    const { run } = await world.play(input, bash(COMMIT), "It is committed.", error);
+    expect(run).toMatchObject({ status: "succeeded", reply: "It is committed.", deliveries: [{ unpushed: 1 }] });
+    expect(run.warnings).toEqual([expect.stringMatching(/reminded.*Out of credit/s)]);
+  });
+
   test("a parent is told of the work that its child did not push, and warns of it", async () => {
     const { text } = world.model.script(bash(COMMIT), "Committed and pushed.", "");
     const follow = (request) => call("follow_run", { id: /run_\w+/.exec(resultsIn(request).at(-1))[0] });
-    const { run } = await world.play(input, call("start_run", { agent: "coding", text }), follow, "Done.");
+    const { run, requests } = await world.play(input, call("start_run", { agent: "coding", text }), follow, "Done.");
+    expect(resultsIn(requests.at(-1)).at(-1)).toContain("0 commits pushed, 1 commit not pushed");
     expect(run.warnings).toEqual([expect.stringMatching(/child run run_\w+ left work .* 1 commit not pushed/)]);
   });
 
@@ -198,6 +221,38 @@ describe.skipIf(UNDER_TEST.length === 1)("on any harness", () => {
     await Promise.all([1, 2].map(() => erin.call("schedules.add", schedule)));
     await erin.call("schedules.add", schedule);
     expect((await erin.call("schedules.list")).schedules).toHaveLength(1);
+  });
+
+  test("a comment and a review on GitHub carry the warnings, but no raw error", async () => {
+    const sender = { id: 1, login: "gil", type: "User" };
+    await world.server.addUser("gil");
+    await world.admin.call("users.link", { name: "gil", githubId: sender.id });
+    async function mention({ number, title, head }, agent, ...steps) {
+      const { run } = await deliver(world.server, "issue_comment", {
+        action: "created",
+        repository: { id: api.id, full_name: "acme/api" },
+        sender,
+        issue: { number, title, pull_request: head && {} },
+        comment: { id: number, body: `@switchboard agent:${agent} ${world.model.script(...steps).text}` },
+      });
+      return world.admin.ended(run);
+    }
+
+    const issue = api.addIssue({ title: "Fix it" });
+    const run = await mention(issue, "coding", bash(COMMIT), "Done.", {
+      error: { status: 400, message: "Out of credit" },
+    });
+    expect(run.warnings.join()).toContain("Out of credit");
+    const { body } = await until(() => issue.comments[0]);
+    expect(body).toMatch(/Warning: Skipped submodules.*Warning: The model failed after/s);
+    expect(body).not.toContain("Out of credit");
+
+    git(api.clone, "checkout", "-qb", "topic");
+    commit(api.clone, { "topic.txt": "New\n" });
+    git(api.clone, "push", "-q", "origin", "topic");
+    const pull = api.addPull({ title: "Add a topic", head: "topic", base: "main" });
+    await mention(pull, "review", approve(), "Fine.");
+    expect(pull.reviews[0].body).toMatch(/Nothing to fix.*Warning: Skipped submodules/s);
   });
 
   test("a comparison shows what each run delivered, and its warnings", async () => {

@@ -79,7 +79,7 @@ test("a branch in another worktree is left alone, and the command also follows a
   const worktree = join(scratchFolder(), "try");
   git(world.repo, "worktree", "add", worktree, branch);
   const amend = "echo new > one && git commit -qa --amend -m better && git push -qf";
-  const amended = await ask({ thread }, `${amend} && ${push("two")}`);
+  const amended = await ask({ thread }, `${push("zero")} && git reset -q --hard HEAD~ && ${amend} && ${push("two")}`);
   expect(amended).toMatchObject({ warnings: [expect.stringContaining("is checked out")] });
   expect(existsSync(join(worktree, "two"))).toBe(false);
   getCommits(amended);

@@ -1,8 +1,11 @@
 import { z } from "zod";
+import { resultLines } from "#core/delivery.ts";
 import { AppError } from "#core/errors.ts";
+import { toPlain } from "#core/text.ts";
 import { readableBy } from "#engine/runs/audience.ts";
 import { eventLine } from "#engine/runs/event-line.ts";
 import { requestSchema, runId } from "#engine/runs/request.ts";
+import { deliveriesOf } from "#engine/runs/result.ts";
 import { startChild } from "#engine/runs/start-child.ts";
 import { withRequesterAndChannel } from "#engine/runs/view.ts";
 import { pageField, pageOfText } from "#engine/tools/paged.ts";
@@ -30,10 +33,13 @@ async function getChild({ db, run }: ToolContext, id: string): Promise<Run> {
   return child;
 }
 
-async function formatReport(db: DbClient, { id, status, agent, reply, error }: Run): Promise<string> {
+async function formatReport(db: DbClient, run: Run): Promise<string> {
+  const { id, status, agent, reply, error, warnings } = run;
   const verdict = await findLatestEvent(db, id, "verdict");
   const verdictLines = verdict ? [`${verdict.verdict}: ${verdict.summary}`, ...verdict.findings.map(findingLine)] : [];
-  return [`${id} (${agent}): ${status}`, error, ...verdictLines, reply].filter(Boolean).join("\n");
+  // These come before the reply, whose end may be on a later page.
+  const result = resultLines({ deliveries: deliveriesOf(run), warnings }).map(toPlain);
+  return [`${id} (${agent}): ${status}`, error, ...result, ...verdictLines, reply].filter(Boolean).join("\n");
 }
 
 const startRun = tool({

@@ -1,6 +1,8 @@
 import { hash } from "node:crypto";
 import { parsePatch } from "diff";
+import { resultLines } from "#core/delivery.ts";
 import { isAppError } from "#core/errors.ts";
+import { toChat } from "#core/text.ts";
 import type { RunFacts } from "#engine/runs/attempt/attempt.ts";
 import type { ForgeRepo } from "#machine/git/forge.ts";
 import { type Finding, findingLine, isApproval, type PinnedReview, type Verdict } from "./events.ts";
@@ -18,6 +20,7 @@ export async function postReview(
   run: RunFacts,
   { number, head, change }: PinnedReview & { number: number },
   verdict: Verdict,
+  warnings: string[],
 ): Promise<string> {
   const key = `${run.id}:${hash("sha256", JSON.stringify(verdict)).slice(0, 12)}`;
   const posted = await remote.findReview(number, key);
@@ -26,7 +29,10 @@ export async function postReview(
   function send(onLines: Finding[]): Promise<string> {
     const heading = `**${isApproval(verdict) ? "Nothing to fix" : "Changes requested"}** at ${head}`;
     const others = verdict.findings.filter((finding) => !onLines.includes(finding)).map(findingLine);
-    const body = [heading, verdict.summary, others.join("\n")].join("\n\n").trim();
+    const body = [heading, verdict.summary, others.join("\n"), ...resultLines({ deliveries: [], warnings }).map(toChat)]
+      .filter(Boolean)
+      .join("\n\n")
+      .trim();
     const comments = onLines.map(({ file, line, severity, title, detail }) => ({
       path: file,
       line: line ?? undefined,

@@ -1,8 +1,10 @@
 import { warning } from "#core/events.ts";
 import { toAppError } from "#core/http.ts";
+import { publicWarnings } from "#engine/runs/warnings.ts";
 import type { Tool, ToolContext } from "#engine/tools/tool.ts";
 import { tool } from "#engine/tools/tool.ts";
 import { repoForTool, requireMayPost } from "#features/pulls/access.ts";
+import { sandboxOf } from "#machine/workspace/workspace.ts";
 import { findLatestEvent } from "#platform/record/read.ts";
 import { type Verdict, verdictSchema, worstFirst } from "./events.ts";
 
@@ -16,7 +18,10 @@ async function publish(context: ToolContext, verdict: Verdict): Promise<string> 
     await requireMayPost(context, number);
     const { postReview } = await import("./post.ts");
     const remote = await forge.connect(await repoForTool(context), signal);
-    const url = await postReview(remote, run, { ...pinned, number }, verdict);
+    // The checkout is made in the background, and its warnings say what the review could not see.
+    if (context.workspace) await sandboxOf(context);
+    const warnings = await publicWarnings(db, { id: run.id });
+    const url = await postReview(remote, run, { ...pinned, number }, verdict, warnings);
     await context.attempt.record({ type: "review_posted", number, url });
     return ` It is on pull request #${number}.`;
   } catch (error) {

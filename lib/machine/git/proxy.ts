@@ -25,8 +25,8 @@ export interface GitAccess {
   onRefused(reason: string): void;
   /** Rejects if this worker no longer owns the run, or the requester may no longer push. */
   beforePush(): Promise<void>;
-  /** Called when a push went to a pending ref, with instructions for getting the commits. */
-  onPending?(warning: string): Promise<void>;
+  /** Called after a push to a local repo. If it went to a pending ref, `warning` says how to get the commits. */
+  onLocalPush?(warning: string | undefined): Promise<void>;
 }
 
 export function checkPush(updates: readonly RefUpdate[], branch: string | null): string | undefined {
@@ -82,7 +82,7 @@ async function forward(
     await git(folder, ["push", "--quiet", "--no-follow-tags", lease, "--", repo.url, `${to}:${ref}`], { env, signal });
   }
   await mirrorStoreFor(folder).setRef(ref, to);
-  if (warning) await access.onPending?.(warning);
+  if (path) await access.onLocalPush?.(warning);
 }
 
 async function receive(

@@ -1,7 +1,7 @@
 // A thread stores its branches, because a local repo's HEAD moves when a user checks out an agent's branch to try it.
 
 import { AppError } from "#core/errors.ts";
-import { note, warning } from "#core/events.ts";
+import { note, publicWarning } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import type { WorkspaceOwner } from "#machine/workspace/owner.ts";
 import { branchCollides, freeBranchName, looksLikeAgentBranch } from "./branch-name.ts";
@@ -86,7 +86,9 @@ export async function pinBranches(services: Services, run: WorkspaceOwner, mirro
     // Another of the thread's runs stored its branches first.
     if (count === 0) return pinBranches(services, run, mirror);
     if (stored.base && stored.base !== base)
-      await run.record(warning(`The thread's base, ${stored.base}, is gone from the repo. Its base is now ${base}.`));
+      await run.record(
+        publicWarning(`The thread's base, ${stored.base}, is gone from the repo. Its base is now ${base}.`),
+      );
   }
   if (branch !== run.branch) {
     await db.run.updateMany({ where: { threadId: run.threadId, branch: run.branch, endedAt: null }, data: { branch } });

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { note, warning } from "#core/events.ts";
+import { note, publicWarning, warning } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
@@ -136,9 +136,10 @@ async function create(
   // The notice quotes earlier commands, which those who read the reply may not be allowed to see.
   if (mayHaveLostWork)
     await run.record(
-      warning("The workspace was made anew, and some unpushed work may be lost. The run's page says which."),
+      publicWarning("The workspace was made anew, and some unpushed work may be lost. The run's page says which."),
     );
-  for (const text of [skipped, left]) if (text) await run.record(warning(text));
+  if (skipped) await run.record(publicWarning(skipped));
+  if (left) await run.record(warning(left));
   await applySetup(services, request);
   return prepared;
 }

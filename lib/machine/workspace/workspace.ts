@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Delivery, hasUndeliveredWork } from "#core/delivery.ts";
 import { AppError } from "#core/errors.ts";
-import { type CallRef, warning } from "#core/events.ts";
+import { type CallRef, note, warning } from "#core/events.ts";
 import { toAppError } from "#core/http.ts";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
@@ -142,6 +142,8 @@ export class Workspace {
   private async openSandbox({ start, loadMounts }: WorkspaceOptions): Promise<ProxiedSandbox> {
     const { services, run, name, folder } = this;
     const { mirror, environment } = this.main;
+    const topic = `push:${mirror.repo.name}` as const;
+    let isPending = false;
     return openProxiedSandbox(services, {
       folder,
       environment,
@@ -153,7 +155,11 @@ export class Workspace {
           requireRepo(await reloadActor(services, run.requester), mirror.repo.name, "write", run.channelId);
           await run.record();
         },
-        onPending: (text) => run.record(warning(text)),
+        async onLocalPush(text) {
+          if (text) await run.record({ ...warning(text), topic });
+          else if (isPending) await run.record({ ...note(`The pending commits are now on ${run.branch}.`), topic });
+          isPending = text !== undefined;
+        },
       },
       egress: { threadId: run.threadId, onRefused: (refusal) => this.reportRefusal(refusal) },
       env: gitVariables(run, start.authorEmail),

@@ -1,5 +1,5 @@
 import { type Delivery, deliveryCounts } from "#core/delivery.ts";
-import { type EventData, type EventType, type NewEvent, note, type RunEvent } from "#core/events.ts";
+import { type EventData, type EventType, type NewEvent, note, publicWarning, type RunEvent } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import type { Services } from "#core/services.ts";
 import type { RunGate } from "#engine/gate/run-gate.ts";
@@ -24,6 +24,7 @@ import type { WriteUp } from "./write-up.ts";
 type Message = EventData["message"];
 
 const STOP_REASON = "You have been asked to stop.";
+const REMINDER_FAILED = "The model failed after it was reminded of work that it had not pushed.";
 
 /** The run's own conversation. It sends the record's messages to the model, and decides when the run is done. */
 export class Dialogue {
@@ -166,13 +167,17 @@ export class Dialogue {
     // A person at a terminal may say more, or try again.
     if (run.kind === "attached" && !isWritingUp) return error ? attempt.record(note(error)) : undefined;
     const unsuccessful = isWritingUp ? "stopped" : "failed";
+    // After the reminder to push, the model has already answered, and neither silence nor an error undoes that.
+    const hasAnswered = this.pushReminderId !== undefined && this.lastDeliveredId === this.pushReminderId;
+    if (error && hasAnswered && !isWritingUp && !this.session.hasUnseenMessages) {
+      attempt.record(publicWarning(`${REMINDER_FAILED} ${error}`, REMINDER_FAILED));
+      return this.succeedIfDone("");
+    }
     if (error) return attempt.end({ status: unsuccessful, error });
     if (this.session.hasUnseenMessages) return;
 
     const reply = this.session.reply.text;
-    // After the reminder to push, the model has already answered and may have nothing to add.
-    const mayBeEmpty = this.pushReminderId !== undefined && this.lastDeliveredId === this.pushReminderId;
-    const shortfall = mayBeEmpty && !reply ? undefined : this.session.reply.shortfall();
+    const shortfall = hasAnswered && !reply ? undefined : this.session.reply.shortfall();
     if (shortfall && "ask" in shortfall) return this.say(shortfall.ask.text, shortfall.ask);
     if (shortfall) return attempt.end({ status: unsuccessful, error: shortfall.error, reply: reply || undefined });
     return isWritingUp ? attempt.end({ status: "stopped", reply }) : this.succeedIfDone(reply);
@@ -204,6 +209,7 @@ export class Dialogue {
 function pushReminder(delivery: Delivery): string {
   return [
     `Some work in the workspace is not delivered. The server counted this for ${delivery.branch}: ${deliveryCounts(delivery)}.`,
+    "Files in a git stash count as not committed.",
     "If you were asked not to commit or push, or the files are not meant to be kept, leave them as they are and say so. Otherwise commit and push them now.",
     "The person will read the answer that you just gave, followed by what you write next, so add only what is new or was wrong.",
   ].join("\n");

@@ -14,6 +14,7 @@ import { readEvents } from "#platform/record/read.ts";
 import { requireWithinDailyLimit } from "../allowance.ts";
 import { lostModelCalls } from "../calls.ts";
 import type { AttemptContext, RunContext } from "../hooks.ts";
+import { recheckBypass } from "../lost-bypass.ts";
 import type { RunRow } from "../view.ts";
 import type { Attempt } from "./attempt.ts";
 import { watchCompaction } from "./compaction-loop.ts";
@@ -42,6 +43,7 @@ export async function prepareAttempt(services: Services, attempt: Attempt, row: 
   // The daily limit may have been reached, or access lost, while the run was queued.
   if (row.modelCalls === 0) await requireWithinDailyLimit(services, row.requester);
   if (run.repo) requireRepo(await loadActor(services, row.requester), run.repo, run.preset.identity, run.channelId);
+  if (attempt.mode === "bypass" && !(await recheckBypass(services, run.id))) attempt.mode = "default";
 
   const [workspace, layers, events] = await Promise.all([
     prepareWorkspace({ ...services, run, attempt }, row.ref),

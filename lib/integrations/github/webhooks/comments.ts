@@ -5,6 +5,7 @@ import { log } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { toChat } from "#core/text.ts";
 import { deliveriesOf } from "#engine/runs/result.ts";
+import { publicWarnings } from "#engine/runs/warnings.ts";
 import { getRepo } from "#machine/git/repos.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
@@ -54,10 +55,10 @@ export function startCommentWorker(services: Services): Promise<() => Promise<vo
 }
 
 /** Builds a run's comment. The result lines are added after the reply is truncated, so they always appear. */
-function formatReply(run: Run): string {
+function formatReply(run: Run, warnings: string[]): string {
   const error = run.error && `The run ${run.status === "failed" ? "failed" : "stopped"}. ${run.error}`;
   const answer = [run.reply, error].filter(Boolean).join("\n\n") || `The run ${run.status}.`;
-  const result = resultLines({ deliveries: deliveriesOf(run), warnings: run.warnings })
+  const result = resultLines({ deliveries: deliveriesOf(run), warnings })
     .map(toChat)
     .join("\n\n");
   return [sanitizeMarkdown(answer), sanitizeMarkdown(result.slice(0, MAX_RESULT_CHARACTERS).toWellFormed())]
@@ -77,7 +78,7 @@ export async function enqueueRunReply(services: Services, tx: Transaction, run: 
   const body = formatRunPost(
     services,
     { ...run, requester },
-    isPublic ? formatReply(run) : WITHHELD,
+    isPublic ? formatReply(run, await publicWarnings(tx, run)) : WITHHELD,
     `${run.id}:reply`,
   );
   for (const { key, repo, number } of asked) {
