@@ -16,6 +16,11 @@ export function costOfCall({ costUsd, partial }: Pick<EventData["model_call"], "
   return toCost({ costUsd, costIsFloor: costUsd === null || Boolean(partial) });
 }
 
+/** The rule of `costOfCall` as an SQL aggregate, over a column that holds `model_call` events. */
+export function costIsFloorSql(column: string): string {
+  return `coalesce(bool_or(${column}->>'costUsd' IS NULL OR ${column}->>'partial' IS NOT NULL), false)`;
+}
+
 export function sumCosts(costs: readonly Cost[]): Cost {
   return toCost({
     costUsd: costs.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0),

@@ -1,6 +1,7 @@
 import { AppError, isAppError, statusOf } from "./errors.ts";
 import { log } from "./log.ts";
 import { toOutageError } from "./outage.ts";
+import { readLimited } from "./read-limited.ts";
 
 /** Converts any error to one that is safe to show. The details of an unexpected error go only to the log. */
 export function toAppError(error: unknown): AppError {
@@ -34,14 +35,9 @@ export const MAX_COMMAND_BYTES = 48 * MIB;
 export async function readBody(request: Request, limit: number): Promise<Buffer> {
   const tooLarge = (): AppError => new AppError("too_large", `The request is larger than ${limit / MIB} MiB.`);
   if (Number(request.headers.get("content-length")) > limit) throw tooLarge();
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of request.body ?? []) {
-    size += chunk.length;
-    if (size > limit) throw tooLarge();
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  const { bytes, exceeded } = await readLimited(request.body, limit);
+  if (exceeded) throw tooLarge();
+  return bytes;
 }
 
 export function parseJson(body: Uint8Array): unknown {

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
+import { asFields } from "#core/fields.ts";
 import { DiffLines } from "../../ui/diff.tsx";
 import type { FileDiff } from "../../ui/parse-diff.ts";
 import type { Call } from "../steps/items.ts";
 import { escapeHiddenCharacters, stripEscapes } from "./ansi.ts";
-import { inputField } from "./input-field.ts";
 import { CallInput, FileLines, FileList, Matches, Plain, Terminal } from "./views.tsx";
 
 /** Matches a command short enough to fit in the card's heading, except on a phone. */
@@ -21,7 +21,7 @@ interface BodyProps {
 /** Shows a tool call's input and result, in the format that suits the tool. */
 export function CallBody({ call: { event, result, asked, refusals, steps }, files, rich }: BodyProps): ReactNode {
   const { tool, input } = event;
-  const [command, path, workdir] = ["command", "path", "workdir"].map((name) => inputField(input, name));
+  const { command, path, workdir } = asFields(input);
   const isShell = tool === "bash" && typeof command === "string";
   const inputView = isShell ? (
     <Plain

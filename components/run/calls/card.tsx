@@ -2,6 +2,7 @@ import { ChevronRight, Link2 } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, use, useMemo, useState } from "react";
 import { callSubject } from "#core/call-line.ts";
+import { asFields } from "#core/fields.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { DiffStat } from "../../ui/diff.tsx";
 import { formatDuration } from "../../ui/format.ts";
@@ -13,7 +14,6 @@ import type { Call } from "../steps/items.ts";
 import { escapeHiddenCharacters } from "./ansi.ts";
 import { CallBody } from "./body.tsx";
 import { Decision, GateDetails, isHeld } from "./gate.tsx";
-import { inputField } from "./input-field.ts";
 import { ToolName } from "./tool-name.tsx";
 
 const SHORT_OUTPUT_LINES = 12;
@@ -30,9 +30,9 @@ function startsOpen(call: Call, files: FileDiff[]): boolean {
 
 /** Returns the text of the checklist item that is in progress, or an empty string. */
 function currentPlanItem(input: unknown): string {
-  const items: unknown[] = [inputField(input, "items")].flat();
-  const current = items.find((item) => inputField(item, "status") === "doing");
-  return String(inputField(current, "text") ?? "");
+  const items: unknown[] = [asFields(input).items].flat();
+  const current = items.find((item) => asFields(item).status === "doing");
+  return String(asFields(current).text ?? "");
 }
 
 function Outcome({ call, files }: { call: Call; files: FileDiff[] }): ReactNode {

@@ -1,10 +1,9 @@
-const MAX_CACHED = 5000;
-const cache = new Map<string, RegExp>();
+import { LRUCache } from "lru-cache";
+
+const patterns = new LRUCache<string, RegExp>({ max: 5000, memoMethod: compile });
 
 function compile(pattern: string): RegExp {
-  const [first, ...rest] = pattern
-    .split(/\*+/)
-    .map((piece) => piece.replace(/[\\^$.+()[\]{}|]/g, "\\$&").replaceAll("?", "."));
+  const [first, ...rest] = pattern.split(/\*+/).map((piece) => piece.split("?").map(RegExp.escape).join("."));
   const last = rest.pop();
   // Each middle piece takes its first match and never backtracks, so no pattern can make matching slow.
   const middle = rest.map((piece, index) => `(?=(.*?${piece}))\\${index + 1}(?:)`).join("");
@@ -13,11 +12,5 @@ function compile(pattern: string): RegExp {
 
 /** Matches an OpenCode pattern: `*` is any text, `?` is one character, and `ls *` also matches a bare `ls`. */
 export function matchesWildcard(pattern: string, text: string): boolean {
-  let compiled = cache.get(pattern);
-  if (!compiled) {
-    if (cache.size >= MAX_CACHED) cache.clear();
-    compiled = compile(pattern);
-    cache.set(pattern, compiled);
-  }
-  return compiled.test(text) || (pattern.endsWith(" *") && matchesWildcard(pattern.slice(0, -2), text));
+  return patterns.memo(pattern).test(text) || (pattern.endsWith(" *") && matchesWildcard(pattern.slice(0, -2), text));
 }

@@ -1,7 +1,7 @@
 import { EFFORTS, type Effort } from "#core/constants.ts";
 import type { Usage } from "#core/events.ts";
 import type { ApiFormatName } from "#platform/config/blocks/providers.ts";
-import type { ProviderDefaults } from "./builtin.ts";
+import type { ProviderDefaults } from "#platform/config/builtin-providers.ts";
 
 /** Dollars per million tokens. */
 export type Rates = Record<keyof Usage, number>;

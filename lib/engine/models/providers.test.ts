@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
 import { scratchFolder, writeFiles } from "#e2e/support/files.ts";
-import { PROVIDER_DEFAULTS } from "./builtin.ts";
+import { PROVIDER_DEFAULTS } from "#platform/config/builtin-providers.ts";
 import { API_FORMAT_ADAPTERS } from "./formats/api-formats.ts";
 import { readProviderKey } from "./keys.ts";
 import { calculateCost, nearestEffort } from "./model.ts";

@@ -1,8 +1,8 @@
 import { AppError } from "#core/errors.ts";
 import { notOneOf } from "#core/suggest.ts";
 import type { ApiFormatName, ProviderConfig } from "#platform/config/blocks/providers.ts";
+import { type Endpoint, PROVIDER_DEFAULTS, type ProviderDefaults } from "#platform/config/builtin-providers.ts";
 import type { Config } from "#platform/config/load.ts";
-import { type Endpoint, PROVIDER_DEFAULTS, type ProviderDefaults } from "./builtin.ts";
 import { apiFormatOf, type CatalogEntry, catalogPrice, loadCatalog, supportedEfforts } from "./catalog.ts";
 import type { KeySource, Model, Price } from "./model.ts";
 

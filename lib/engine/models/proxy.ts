@@ -1,6 +1,7 @@
 import type { Readable } from "node:stream";
 import { AppError } from "#core/errors.ts";
 import type { Route } from "#core/feature.ts";
+import { asFields } from "#core/fields.ts";
 import { bearerToken, MIB, parseJson, readBody } from "#core/http.ts";
 import { newId } from "#core/ids.ts";
 import type { Attempt, RunFacts } from "#engine/runs/attempt/attempt.ts";
@@ -9,7 +10,6 @@ import type { Config } from "#platform/config/load.ts";
 import { forwardToRun } from "#platform/db/nodes.ts";
 import { estimateCost, guessUsage } from "./estimate.ts";
 import { isKeyRejection, isTransientFailure } from "./failures.ts";
-import { asFields } from "./formats/api-format.ts";
 import { API_FORMAT_ADAPTERS } from "./formats/api-formats.ts";
 import { hasKey, keyRejectedMessage, readProviderKey } from "./keys.ts";
 import { type Meter, openMeter } from "./meter.ts";

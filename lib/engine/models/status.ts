@@ -4,10 +4,10 @@ import { messageOf } from "#core/errors.ts";
 import type { Check } from "#core/feature.ts";
 import type { Services } from "#core/services.ts";
 import { code, lines } from "#core/text.ts";
+import { PROVIDER_DEFAULTS } from "#platform/config/builtin-providers.ts";
 import { loadLayers } from "#platform/config/layers.ts";
 import type { Config } from "#platform/config/load.ts";
 import { resolveForAgent } from "#platform/config/resolve.ts";
-import { PROVIDER_DEFAULTS } from "./builtin.ts";
 import { readProviderKey } from "./keys.ts";
 import { defaultModelId, findModel, keySourceOf, NO_MODEL, providerNames } from "./providers.ts";
 

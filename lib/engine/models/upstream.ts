@@ -2,14 +2,15 @@ import { pipeline, type Readable } from "node:stream";
 import { createBrotliDecompress, createUnzip, createZstdDecompress } from "node:zlib";
 import { EnvHttpProxyAgent, request } from "undici";
 import { messageOf } from "#core/errors.ts";
+import { asFields } from "#core/fields.ts";
+import { readLimited } from "#core/read-limited.ts";
 import { adaptFailureForHarness, type ProviderFailure } from "./failures.ts";
 import type { Body } from "./formats/api-format.ts";
-import { asFields } from "./formats/api-format.ts";
 import { API_FORMAT_ADAPTERS } from "./formats/api-formats.ts";
 import type { Model } from "./model.ts";
 
 const SILENCE_MS = 10 * 60_000;
-const MAX_ERROR_CHARACTERS = 64_000;
+const MAX_ERROR_BYTES = 64_000;
 const RESPONSE_HEADERS = [
   "content-type",
   "retry-after",
@@ -59,11 +60,7 @@ function pickHeaders(names: readonly string[], get: (name: string) => unknown): 
 }
 
 async function errorText(stream: Readable, key: string | undefined): Promise<string> {
-  let text = "";
-  for await (const chunk of stream.setEncoding("utf8")) {
-    text += chunk;
-    if (text.length > MAX_ERROR_CHARACTERS) break;
-  }
+  const text = String((await readLimited(stream, MAX_ERROR_BYTES)).bytes);
   return key ? text.replaceAll(key, "[key]") : text;
 }
 

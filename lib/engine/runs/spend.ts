@@ -1,3 +1,4 @@
+import { costIsFloorSql } from "#core/cost.ts";
 import type { Run } from "#platform/db/generated/client.ts";
 
 /** What one model cost in one run. */
@@ -19,7 +20,7 @@ export const SPEND_BY_MODEL = `(
   UNION ALL
   SELECT runs.id, data->>'model', sum((data->'usage'->>'input')::float8), sum((data->'usage'->>'output')::float8),
     sum((data->'usage'->>'cacheRead')::float8), sum((data->'usage'->>'cacheWrite')::float8),
-    coalesce(sum((data->>'costUsd')::float8), 0), bool_or(data->>'costUsd' IS NULL OR data->>'partial' IS NOT NULL)
+    coalesce(sum((data->>'costUsd')::float8), 0), ${costIsFloorSql("data")}
   FROM runs JOIN events ON events."runId" = runs.id AND type = 'model_call'
   WHERE "usedFallback" AND ((data->>'status')::int < 400 OR data->>'partial' IS NOT NULL OR data->>'model' <> runs.model)
   GROUP BY 1, 2)`;

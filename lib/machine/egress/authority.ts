@@ -4,7 +4,7 @@ import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { isIP } from "node:net";
 import { join } from "node:path";
 import type { Env } from "#core/env.ts";
-import { memoize } from "./memoize.ts";
+import { memoize } from "#core/memoize.ts";
 
 /** A certificate and its private key, both in PEM. */
 export interface KeyPair {

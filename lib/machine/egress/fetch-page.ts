@@ -2,6 +2,7 @@ import { MIMEType } from "node:util";
 import type { Response } from "undici";
 import { AppError } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
+import { readLimited } from "#core/read-limited.ts";
 import type { Services } from "#core/services.ts";
 import { createDispatcher } from "./connect.ts";
 import { checkEgress, type EgressScope, type SandboxRefusal } from "./policy.ts";
@@ -38,17 +39,11 @@ async function readPage(response: Response, url: URL): Promise<Page> {
   const type = new MIMEType(response.headers.get("content-type") || "text/plain");
   if (type.type !== "text" && !/(json|xml|javascript|yaml)$/.test(type.subtype))
     throw new AppError("invalid", `${url} is ${type.essence}, and this tool reads only text.`);
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > MAX_BYTES) break;
-  }
-  const text = new TextDecoder(type.params.get("charset") ?? "utf-8").decode(Buffer.concat(chunks));
+  const { bytes, exceeded } = await readLimited(response.body, MAX_BYTES);
+  const text = new TextDecoder(type.params.get("charset") ?? "utf-8").decode(bytes);
   return {
     status: response.status,
-    cut: size > MAX_BYTES,
+    cut: exceeded,
     text: type.subtype.includes("html") ? await fromHtml(text, url) : text,
   };
 }

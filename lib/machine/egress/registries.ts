@@ -2,8 +2,8 @@
 // credentials.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
+import { memoize } from "#core/memoize.ts";
 import { authorityOf, isListed, type Target, targetOf } from "./hosts.ts";
-import { memoize } from "./memoize.ts";
 import { hostSettings, readFileOrEmpty, type Variables } from "./registry-files.ts";
 
 export interface RegistrySettings {

@@ -1,10 +1,12 @@
 // Forwards one HTTP request and relays its response.
+
 import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import { Http2ServerRequest } from "node:http2";
 import type { Readable, Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { Dispatcher } from "undici";
 import { isAppError, messageOf } from "#core/errors.ts";
+import { isHopHeader } from "#core/hop-headers.ts";
 import { mask } from "#platform/record/mask.ts";
 
 export type ProxyRequest = IncomingMessage | Http2ServerRequest;
@@ -21,12 +23,9 @@ export interface Outgoing {
   body?: Readable;
 }
 
-/** Hop-by-hop headers, which are not forwarded. `host` is dropped too, so a request can name only the checked site. */
-const HOP_HEADERS =
-  /^(:.*|connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings|expect|host)$/;
-
+/** This drops `host` too, so a request can name only the checked site. */
 const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
-  Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_HEADERS.test(name)));
+  Object.fromEntries(Object.entries(headers).filter(([name]) => !isHopHeader(name)));
 
 export function hasBody(request: ProxyRequest): boolean {
   if (request instanceof Http2ServerRequest) return !request.stream.endAfterHeaders;

@@ -1,7 +1,7 @@
 // Which certificates the proxy trusts in a registry, and which a sandbox trusts.
 import { existsSync, realpathSync } from "node:fs";
 import { createSecureContext, getCACertificates, rootCertificates, type SecureContext } from "node:tls";
-import { memoize } from "./memoize.ts";
+import { memoize } from "#core/memoize.ts";
 import { readCertificates, registrySettings, splitCertificates } from "./registries.ts";
 import type { Variables } from "./registry-files.ts";
 

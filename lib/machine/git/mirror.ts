@@ -2,13 +2,12 @@ import { hash } from "node:crypto";
 import { join } from "node:path";
 import { AppError, messageOf } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
+import { HEADS } from "./constants.ts";
 import { credentialsFor } from "./credentials.ts";
 import { localPathOf, PENDING_REF_PREFIX, withPendingPushes } from "./local-push.ts";
 import { type MirrorRefs, mirrorStoreFor } from "./mirror-store.ts";
 import { fetchObjects, listRefs, listRefsShared, type Remote } from "./remote.ts";
 import type { Repo } from "./repos.ts";
-
-const HEADS = "refs/heads/";
 
 /** This node's bare copy of a repo, as of its last refresh. Workspaces borrow its objects, so it is never pruned. */
 export interface Mirror extends MirrorRefs {

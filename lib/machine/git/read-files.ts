@@ -1,8 +1,8 @@
+import { LRUCache } from "lru-cache";
 import { git } from "./git.ts";
 import type { Mirror } from "./mirror.ts";
 
-const MAX_CACHED = 200;
-const cache = new Map<string, Map<string, string>>();
+const cache = new LRUCache<string, Map<string, string>>({ max: 200 });
 
 /** Returns the content of each path that exists on the default branch. Links are followed only within the repo. */
 export async function readFiles({ folder, head }: Mirror, paths: readonly string[]): Promise<Map<string, string>> {
@@ -19,7 +19,6 @@ export async function readFiles({ folder, head }: Mirror, paths: readonly string
     offset = size ? start + Number(size) + 1 : start;
     if (type === "blob") files.set(path, new TextDecoder().decode(output.subarray(start, offset - 1)));
   }
-  if (cache.size >= MAX_CACHED) cache.clear();
   cache.set(input, files);
   return files;
 }

@@ -1,7 +1,9 @@
 // Lists and fetches from a mirror's remote. Nothing here changes a ref or holds a lock, so a remote that hangs delays
 // only the callers that are waiting for it.
+
 import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { unlessAborted } from "#core/abort.ts";
 import { git } from "./git.ts";
 
 /** A healthy remote lists its refs in seconds. */
@@ -46,16 +48,6 @@ export async function listRefs(
     headBranch: /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(output)?.[1],
     askedAt,
   };
-}
-
-/** Waits for shared work without cancelling it, and rejects as soon as the signal aborts. */
-function unlessAborted<Result>(work: Promise<Result>, signal?: AbortSignal): Promise<Result> {
-  const { promise, resolve, reject } = Promise.withResolvers<Result>();
-  const giveUp = (): void => reject(signal?.reason);
-  if (signal?.aborted) giveUp();
-  signal?.addEventListener("abort", giveUp);
-  work.then(resolve, reject);
-  return promise.finally(() => signal?.removeEventListener("abort", giveUp));
 }
 
 interface SharedListing {

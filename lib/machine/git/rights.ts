@@ -1,6 +1,8 @@
 // Decides who may use which repo. The result is stored on the actor.
 
+import { LRUCache } from "lru-cache";
 import type { RepoRights } from "#core/command.ts";
+import { memoize } from "#core/memoize.ts";
 import { NO_REPOS, type RepoUser } from "#platform/access/repo-rights.ts";
 import { type Groups, parseGroupName, type RepoAccess } from "#platform/config/blocks/access.ts";
 import { loadOwnerLayers } from "#platform/config/layers.ts";
@@ -17,13 +19,13 @@ export interface RepoWithRules extends Repo {
 }
 
 /** Finding a local path's identity runs git, so identities are cached until the config is reloaded. */
-const identities = new WeakMap<Config, Map<string, Promise<string>>>();
+const identities = memoize(
+  (_config: Config) =>
+    new LRUCache<string, Promise<string>>({ max: 10_000, memoMethod: (url) => resolveRepoIdentity(url) }),
+);
 
 export function cachedRepoIdentity({ config: { current } }: RepoSources, url: string): Promise<string> {
-  const known = identities.get(current) ?? new Map<string, Promise<string>>();
-  const identity = known.get(url) ?? resolveRepoIdentity(url);
-  identities.set(current, known.set(url, identity));
-  return identity;
+  return identities(current).memo(url);
 }
 
 /** Lists repos with their rules. One with no `access` inherits from its other names, so an alias cannot bypass them. */

@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import { parse as parseCookies } from "cookie";
 import type { Actor } from "#core/command.ts";
 import { bearerToken } from "#core/http.ts";
 import { newSecret } from "#core/ids.ts";
@@ -61,14 +62,10 @@ export async function signInByLink(services: Services, link: string): Promise<Se
 }
 
 async function readSessionToken(services: Services, headers: Headers): Promise<string | undefined> {
-  const prefix = `${cookieName(services)}=`;
-  const cookie = headers
-    .get("cookie")
-    ?.split(/; */)
-    .find((pair) => pair.startsWith(prefix));
+  const cookie = parseCookies(headers.get("cookie") ?? "")[cookieName(services)];
   if (!cookie) return undefined;
   const payload = await jwt()
-    .decode({ token: cookie.slice(prefix.length), secret: services.secrets.session })
+    .decode({ token: cookie, secret: services.secrets.session })
     .catch(() => null);
   return payload?.session as string | undefined;
 }

@@ -3,8 +3,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
-import { PROVIDER_DEFAULTS } from "#engine/models/builtin.ts";
-import { BUILTIN_PROVIDERS } from "./builtin-providers.ts";
 import { DEPLOYMENT, fileValues, flatten, nest } from "./layers.ts";
 import { loadConfig, parseConfig } from "./load.ts";
 import { configSchema } from "./schema.ts";
@@ -225,10 +223,6 @@ test("any value in any block either loads or gives an error that names the file"
 test("nest undoes flatten", () => {
   const settings = { model: "a/b", harness: { coding: "pi", review: "pi" }, pi: { compaction: { reserveTokens: 1 } } };
   expect(nest(flatten(settings))).toEqual(settings);
-});
-
-test("the prefixes that the file may use are those that the proxy serves", () => {
-  expect(BUILTIN_PROVIDERS).toEqual([...PROVIDER_DEFAULTS.keys()]);
 });
 
 test("a channel that the file has by name and by id gets both entries", () => {

@@ -2,13 +2,14 @@ import { readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { ZodError } from "zod";
 import { AppError, messageOf } from "#core/errors.ts";
+import { hasFields } from "#core/fields.ts";
 import { describeProblem, type Problem, problemsOf, zodMessages } from "#core/input.ts";
 import { type Agents, buildAgents } from "./agents.ts";
 import { parseEnvFile } from "./env-file.ts";
 import { configFileError, MAX_CONFIG_ERRORS } from "./errors.ts";
 import { findUnknownNamesInFile } from "./references.ts";
 import { type ConfigFile, configSchema } from "./schema.ts";
-import { isContainer, omitPath, readYaml } from "./yaml.ts";
+import { omitPath, readYaml } from "./yaml.ts";
 
 export interface Config extends Omit<ConfigFile, "agents"> {
   /** Relative paths in the file start here. */
@@ -47,8 +48,8 @@ function unquote(value: unknown, { issues }: ZodError): void {
   )) {
     const parent = path
       .slice(0, -1)
-      .reduce<unknown>((outer, key) => (isContainer(outer) ? outer[key] : undefined), value);
-    if (!isContainer(parent)) continue;
+      .reduce<unknown>((outer, key) => (hasFields(outer) ? outer[key] : undefined), value);
+    if (!hasFields(parent)) continue;
     const text = parent[path.at(-1) ?? ""];
     if (typeof text === "string" && /^(true|false|(0|[1-9]\d*)(?!\.000$)(\.\d+)?)$/.test(text))
       parent[path.at(-1) ?? ""] = JSON.parse(text);

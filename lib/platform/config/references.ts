@@ -1,11 +1,11 @@
+import { hasFields } from "#core/fields.ts";
 import type { Problem } from "#core/input.ts";
 import { didYouMean, notOneOf } from "#core/suggest.ts";
 import { unknownAgentMessage } from "./agents.ts";
 import { parseGroupName, type RepoAccess } from "./blocks/access.ts";
 import { BUILTIN_AGENTS } from "./builtin-agents.ts";
-import { BUILTIN_PROVIDERS } from "./builtin-providers.ts";
+import { PROVIDER_DEFAULTS } from "./builtin-providers.ts";
 import type { ConfigFile } from "./schema.ts";
-import { isContainer } from "./yaml.ts";
 
 /** The names that a setting may refer to, besides the built-in providers. */
 export interface KnownNames {
@@ -34,10 +34,10 @@ export function findUnknownNames(settings: References, known: KnownNames, prefix
   }
   function checkModel(id: string | undefined, ...path: PropertyKey[]): void {
     const provider = id?.split("/", 1)[0];
-    if (!provider || known.providers.includes(provider) || BUILTIN_PROVIDERS.includes(provider)) return;
+    if (!provider || known.providers.includes(provider) || PROVIDER_DEFAULTS.has(provider)) return;
     report(
       path,
-      notOneOf(provider, "a provider", "providers", [...new Set([...known.providers, ...BUILTIN_PROVIDERS])]),
+      notOneOf(provider, "a provider", "providers", [...new Set([...known.providers, ...PROVIDER_DEFAULTS.keys()])]),
     );
   }
 
@@ -68,19 +68,19 @@ export function findUnknownGroups(access: RepoAccess | undefined, groups: string
  * as missing.
  */
 export function findUnknownNamesInFile(file: ConfigFile, written: unknown): Problem[] {
-  const namesIn = (block: string): string[] => Object.keys((isContainer(written) && written[block]) || {});
+  const namesIn = (block: string): string[] => Object.keys((hasFields(written) && written[block]) || {});
   const known = {
     agents: [...new Set([...Object.keys(BUILTIN_AGENTS), ...namesIn("agents")])],
     providers: namesIn("providers"),
     repos: namesIn("repos"),
   };
   const incomplete = Object.entries(file.providers).filter(
-    ([name, { wire, baseUrl }]) => !BUILTIN_PROVIDERS.includes(name) && !(wire && baseUrl),
+    ([name, { wire, baseUrl }]) => !PROVIDER_DEFAULTS.has(name) && !(wire && baseUrl),
   );
   return [
     ...incomplete.map(([name]) => ({
       path: ["providers", name],
-      message: `a provider that is not built in needs both wire and baseUrl${didYouMean(name, BUILTIN_PROVIDERS)}`,
+      message: `a provider that is not built in needs both wire and baseUrl${didYouMean(name, [...PROVIDER_DEFAULTS.keys()])}`,
     })),
     ...Object.entries(file.repos).flatMap(([name, { access }]) =>
       findUnknownGroups(access, namesIn("groups"), ["repos", name, "access"]),

@@ -13,11 +13,6 @@ export interface Yaml {
   lineOf(path: PropertyKey[]): number;
 }
 
-/** Whether a parsed value is a map or a list. */
-export function isContainer(value: unknown): value is Record<PropertyKey, unknown> {
-  return typeof value === "object" && value !== null;
-}
-
 /** Returns the offset of the deepest key of the path that exists in the file. */
 function offsetOf(document: Document, path: PropertyKey[]): number {
   let node: unknown = document.contents;

@@ -1,11 +1,11 @@
 import { hostname } from "node:os";
 import { Readable } from "node:stream";
 import { AppError } from "#core/errors.ts";
+import { forwardableHeaders } from "#core/hop-headers.ts";
+import { parseRunToken } from "#core/run-token.ts";
 import type { Services } from "#core/services.ts";
 
 const FORWARDED = "x-switchboard-forwarded";
-/** Hop-by-hop headers describe one connection and must not be forwarded. */
-const HOP_HEADERS = ["host", "connection", "keep-alive", "transfer-encoding", "content-length", "expect", "upgrade"];
 
 /** Returns the URL at which other nodes reach this node. */
 export function nodeUrl({ config, env, urls, alone }: Services): string {
@@ -15,14 +15,10 @@ export function nodeUrl({ config, env, urls, alone }: Services): string {
   return config.current.variables.SWITCHBOARD_NODE_URL?.trim().replace(/\/+$/, "") || defaultUrl;
 }
 
-export function forwardableHeaders<Value>(headers: Iterable<[string, Value]>): [string, Value][] {
-  return [...headers].filter(([name]) => !HOP_HEADERS.includes(name));
-}
-
 /** Forwards a request with an unknown run token to the node that owns the run, since only that node can verify it. */
 export async function forwardToRun(services: Services, request: Request, token = ""): Promise<Response> {
-  const [, id, attempt] = /^(run_\w+)\.(\d{1,9})\./.exec(token) ?? [];
-  const where = { id, attempt: Number(attempt), endedAt: null };
+  const { id, attempt } = parseRunToken(token) ?? {};
+  const where = { id, attempt, endedAt: null };
   const run = id && !request.headers.has(FORWARDED) ? await services.db.run.findFirst({ where }) : null;
   if (!run?.node || run.node === nodeUrl(services))
     throw new AppError("unauthenticated", "This needs the token of a live run.");

@@ -1,3 +1,4 @@
+import { costIsFloorSql } from "#core/cost.ts";
 import type { NewEvent } from "#core/events.ts";
 import { toStorableJson } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
@@ -37,7 +38,7 @@ run AS (
         "cacheReadTokens" + coalesce(sum((usage->>'cacheRead')::float8), 0),
         "cacheWriteTokens" + coalesce(sum((usage->>'cacheWrite')::float8), 0),
         "costUsd" + coalesce(sum((event->>'costUsd')::float8), 0),
-        "costIsFloor" OR count(*) > count(event->>'costUsd') OR count(event->>'partial') > 0,
+        "costIsFloor" OR ${costIsFloorSql("event")},
         "estimatedUsd" + coalesce(sum(greatest((event->'estimate'->>'usd')::float8 - coalesce((event->>'costUsd')::float8, 0), 0)), 0),
         "usedFallback" OR coalesce(bool_or(event->>'model' <> model), false)
       FROM calls)

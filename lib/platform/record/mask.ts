@@ -1,3 +1,4 @@
+import { RUN_TOKEN } from "#core/run-token.ts";
 import type { Services } from "#core/services.ts";
 import type { Config } from "#platform/config/load.ts";
 
@@ -6,8 +7,6 @@ const MASK = "[secret]";
 export const isSecretName = (name: string): boolean =>
   /(^|_)(API_?KEY|KEY|AUTH|PAT|TOKEN|SECRET|PASS(WORD|WD)?|CREDENTIALS?)$|_SECRET_/i.test(name);
 
-/** Matches a run token, which consists of the run's id, its attempt and a secret. */
-const RUN_TOKEN = String.raw`run_\w{1,40}\.\d{1,9}\.[\w-]{43}`;
 const MAX_ADDED = 500;
 
 /**

@@ -3,6 +3,7 @@ import type { z } from "zod";
 import type { Context } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import { newSecret } from "#core/ids.ts";
+import { formatRunToken, parseRunToken } from "#core/run-token.ts";
 import { submit } from "#engine/runs/submit.ts";
 import { type RunView, toView } from "#engine/runs/view.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
@@ -17,7 +18,7 @@ export interface AttachedRun {
 
 /** Parses a ticket. It has the format of a run token, so that any node can forward it to the node that owns the run. */
 export function readTicket(ticket: string): { id: string; hash: string; credential?: { id: string } } {
-  const [id = "", , secret = ""] = ticket.split(".");
+  const { id = "", secret = "" } = parseRunToken(ticket) ?? {};
   const [, tokenId] = secret.split("~");
   return { id, hash: hash("sha256", secret), credential: tokenId ? { id: tokenId } : undefined };
 }
@@ -49,5 +50,5 @@ export async function beginRun(context: Context, input: z.output<typeof beginSch
       harness: harness ? { value: harness, scope: "request" } : { value: from.harness, scope: from.harnessScope },
     },
   );
-  return { run: toView(context, run), ticket: `${run.id}.1.${secret}` };
+  return { run: toView(context, run), ticket: formatRunToken(run.id, 1, secret) };
 }

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { messageOf } from "#core/errors.ts";
+import { readLimited } from "#core/read-limited.ts";
 import type { Frame, Invocation } from "./protocol.ts";
 
 /** Strips control characters, so that a model's output cannot move the cursor or retitle the terminal. */
@@ -11,14 +12,9 @@ const MAX_STDIN_MIB = 8;
 
 /** Reads piped input as UTF-8. Other encodings are rejected, because a wrong guess would store garbled text. */
 export async function readPiped(stream: AsyncIterable<Uint8Array>): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of stream) {
-    size += chunk.length;
-    if (size > MAX_STDIN_MIB * 2 ** 20) throw new Error(`it is larger than ${MAX_STDIN_MIB} MiB`);
-    chunks.push(chunk);
-  }
-  return new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks));
+  const { bytes, exceeded } = await readLimited(stream, MAX_STDIN_MIB * 2 ** 20);
+  if (exceeded) throw new Error(`it is larger than ${MAX_STDIN_MIB} MiB`);
+  return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
 }
 
 const reportStdinError = (error: unknown): undefined =>

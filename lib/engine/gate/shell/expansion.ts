@@ -73,6 +73,3 @@ export function resolvePath(cwd: string, path: string): string {
   if (/^[/~]/.test(path)) return absolutePath(path);
   return cwd === UNKNOWN || path === "" || path.startsWith(UNKNOWN) ? UNKNOWN : posix.resolve(cwd, path);
 }
-
-/** Quotes one argument for the shell. */
-export const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;

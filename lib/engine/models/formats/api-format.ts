@@ -28,13 +28,6 @@ export interface ApiFormatAdapter {
   error(message: string, status: number): unknown;
 }
 
-const isObject = (value: unknown): value is Body => typeof value === "object" && value !== null;
-
-/** Returns the value if it is an object, and otherwise an empty object, so that its fields can be read safely. */
-export function asFields(value: unknown): Body {
-  return isObject(value) ? value : {};
-}
-
 export function capOutputTokens(tokens: unknown, { maxOutput }: ModelCard): number | undefined {
   return typeof tokens === "number" ? Math.min(tokens, maxOutput) : undefined;
 }

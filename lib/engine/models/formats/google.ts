@@ -1,4 +1,5 @@
-import { type ApiFormatAdapter, asFields, capOutputTokens, splitInput } from "./api-format.ts";
+import { asFields } from "#core/fields.ts";
+import { type ApiFormatAdapter, capOutputTokens, splitInput } from "./api-format.ts";
 
 interface Counts {
   promptTokenCount?: number;

@@ -1,4 +1,5 @@
-import { type ApiFormatAdapter, asFields, billedUsd, type Charge, capOutputTokens, splitInput } from "./api-format.ts";
+import { asFields } from "#core/fields.ts";
+import { type ApiFormatAdapter, billedUsd, type Charge, capOutputTokens, splitInput } from "./api-format.ts";
 
 interface CacheCounts {
   cached_tokens?: number;

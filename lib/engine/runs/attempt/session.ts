@@ -3,6 +3,7 @@ import { DeferredMap } from "#core/deferred-map.ts";
 import { messageOf } from "#core/errors.ts";
 import { type CallRef, callKey, type HostFacts } from "#core/events.ts";
 import { newSecret } from "#core/ids.ts";
+import { formatRunToken } from "#core/run-token.ts";
 import type { ToolResult } from "#core/tool.ts";
 import type { GatedCall, RunGate } from "#engine/gate/run-gate.ts";
 import type { Conversation, ConversationSpec, HarnessEvent, UserMessage } from "#engine/harness/contract.ts";
@@ -58,7 +59,7 @@ export class Session {
     this.context = context;
     this.gate = gate;
     this.options = options;
-    this.token = `${context.run.id}.${context.attempt.number}.${newSecret()}`;
+    this.token = formatRunToken(context.run.id, context.attempt.number, newSecret());
   }
 
   get hasUnseenMessages(): boolean {

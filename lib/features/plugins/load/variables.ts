@@ -1,7 +1,7 @@
 import { WORKSPACE } from "#core/constants.ts";
 import { AppError } from "#core/errors.ts";
-import { PROVIDER_DEFAULTS } from "#engine/models/builtin.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
+import { PROVIDER_DEFAULTS } from "#platform/config/builtin-providers.ts";
 import { type Config, requireSecret } from "#platform/config/load.ts";
 
 /** Returns the value of `${NAME}` or `${NAME:-default}` in a plugin's MCP settings. */

@@ -5,7 +5,7 @@ import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { request as send } from "undici";
 import { messageOf } from "#core/errors.ts";
-import { forwardableHeaders } from "#platform/db/nodes.ts";
+import { forwardableHeaders } from "#core/hop-headers.ts";
 import type { Link } from "./link.ts";
 
 type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;

@@ -1,4 +1,5 @@
-import { quoted, UNKNOWN } from "../expansion.ts";
+import { shellQuote } from "#core/shell-quote.ts";
+import { UNKNOWN } from "../expansion.ts";
 import { substituteMark } from "../findings.ts";
 import type { Arguments } from "../options.ts";
 import { optionPaths, type Program, type Programs, wrapper } from "./program.ts";
@@ -11,7 +12,7 @@ function afterAssignments({ operands }: Arguments): string[][] {
 /** Returns the script that a shell runs. `+o name` and `+x` are options too, so they are rewritten with a dash. */
 function shellScript(args: Arguments, stdin: string): string | undefined {
   const [first, ...rest] = args.operands;
-  if (first?.startsWith("+")) return ["sh", `-${first.slice(1)}`, ...rest].map(quoted).join(" ");
+  if (first?.startsWith("+")) return ["sh", `-${first.slice(1)}`, ...rest].map(shellQuote).join(" ");
   if (args.has("-c")) return first;
   return first === undefined || first === "-" || first === "/dev/stdin" || args.has("-s") ? stdin : undefined;
 }
@@ -61,7 +62,7 @@ export const WRAPPERS: Programs = {
     chdir: "-C --chdir",
     runs: (args) => (args.has("-S --split-string") ? [] : afterAssignments(args)),
     script: (args) =>
-      args.values("-S --split-string").map((text) => ["env", text, ...args.operands.map(quoted)].join(" "))[0],
+      args.values("-S --split-string").map((text) => ["env", text, ...args.operands.map(shellQuote)].join(" "))[0],
   },
   "sudo doas": {
     ...wrapper("-u --user -g --group -h --host -p --prompt -C -D --chdir -R -T -U -r -t"),
