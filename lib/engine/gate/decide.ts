@@ -1,8 +1,8 @@
 import { type Mode, WORKSPACE } from "#core/constants.ts";
+import { asFields } from "#core/fields.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
 import type { Tool } from "#engine/tools/tool.ts";
 import { checkShellIdentity, checkToolIdentity } from "./identity/identity.ts";
-import { inputFields } from "./input-fields.ts";
 import { inWorkspace, type RunPolicy, refuse, type ToolCall, type Verdict } from "./policy.ts";
 import { globsIn } from "./rules/globs.ts";
 import { findObjections, type Objection } from "./rules/rules.ts";
@@ -37,7 +37,7 @@ function applyMode(call: ToolCall, objections: Objection[], mode: Mode): Verdict
 }
 
 function readShell({ tool, input }: ToolCall): Findings | UnreadableCommandError | undefined {
-  const { command, workdir } = inputFields(input);
+  const { command, workdir } = asFields(input);
   if (tool !== "bash" || typeof command !== "string") return undefined;
   return analyseShell(command, typeof workdir === "string" ? absolutePath(workdir) : WORKSPACE);
 }

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { shellQuote } from "#core/shell-quote.ts";
 import { decide } from "./decide.ts";
-import { quoted } from "./shell/expansion.ts";
 
 const judge = (identity, command, { rules = [] } = {}) =>
   decide(
@@ -85,8 +85,12 @@ describe("properties", () => {
       (c) => `echo "$( ${c}\n)"`,
       (c) => `X=1 true\n${c}`,
     ],
-    ...[(c) => `if true; then ${c}\nfi`, (c) => `while false; do ${c}\ndone`, (c) => `bash -c ${quoted(c)}`],
-    ...[(c) => `eval ${quoted(c)}`, (c) => `sh <<'E${c.length}'\n${c}\nE${c.length}`, (c) => `echo ${quoted(c)} | sh`],
+    ...[(c) => `if true; then ${c}\nfi`, (c) => `while false; do ${c}\ndone`, (c) => `bash -c ${shellQuote(c)}`],
+    ...[
+      (c) => `eval ${shellQuote(c)}`,
+      (c) => `sh <<'E${c.length}'\n${c}\nE${c.length}`,
+      (c) => `echo ${shellQuote(c)} | sh`,
+    ],
   );
   test("wrapping a command never changes its decision", async () => {
     const wrapping = fc.tuple(fc.array(prefix, { maxLength: 3 }), fc.array(enclosing, { maxLength: 4 }));
@@ -100,7 +104,7 @@ describe("properties", () => {
   });
 
   const quoting = fc.constantFrom(
-    quoted,
+    shellQuote,
     (w) => w,
     (w) => `"${w}"`,
     (w) => `$'${w}'`,
@@ -123,7 +127,7 @@ describe("properties", () => {
   test("quoted text is never a command", async () => {
     await fc.assert(
       fc.property(identity, base, fc.string(), (who, command, noise) => {
-        expect(decision(who, `grep -F -e ${quoted(`${noise}; ${command}`)} notes`)).toBe("allow");
+        expect(decision(who, `grep -F -e ${shellQuote(`${noise}; ${command}`)} notes`)).toBe("allow");
       }),
       settings,
     );

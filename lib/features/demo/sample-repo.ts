@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { BOT_IDENTITY } from "#machine/git/constants.ts";
 import { git } from "#machine/git/git.ts";
 
 export const BUGGY_LINE = '  return title.toLowerCase().replace(" ", "-");';
@@ -26,16 +27,8 @@ export async function createSampleRepo(home: string): Promise<string> {
   if (existsSync(folder)) rmSync(folder, { recursive: true });
   mkdirSync(folder, { recursive: true });
   for (const [name, text] of Object.entries(FILES)) writeFileSync(join(folder, name), text);
-  const identity = [
-    "-c",
-    "user.name=Switchboard",
-    "-c",
-    "user.email=bot@switchboard.invalid",
-    "-c",
-    "commit.gpgSign=false",
-  ];
   await git(folder, ["init", "--quiet", "--initial-branch=main"]);
   await git(folder, ["add", "."]);
-  await git(folder, [...identity, "commit", "--quiet", "--message=Add slug"]);
+  await git(folder, ["-c", "commit.gpgSign=false", "commit", "--quiet", "--message=Add slug"], { env: BOT_IDENTITY });
   return folder;
 }

@@ -7,6 +7,7 @@ import { widenAudience } from "#engine/runs/audience.ts";
 import type { AttemptContext } from "#engine/runs/hooks.ts";
 import { pullOfOrigin } from "#engine/runs/origin.ts";
 import { toLink } from "#features/pulls/open.ts";
+import { HEADS } from "#machine/git/constants.ts";
 import type { Pull } from "#machine/git/forge.ts";
 import { fetchPull } from "#machine/git/forge.ts";
 import { git } from "#machine/git/git.ts";
@@ -17,8 +18,6 @@ import { findLatestEvent } from "#platform/record/read.ts";
 import { readChange } from "./change.ts";
 import { type PinnedReview, pinnedEvents } from "./events.ts";
 import { ambiguousBranches, type Branches, branchNotFound, parseReviewSubject, type Subject } from "./subject.ts";
-
-const HEADS = "refs/heads/";
 
 function branchesOf({ refs, defaultBranch }: Mirror): Branches {
   return { names: new Set(branchNames(refs)), defaultBranch };

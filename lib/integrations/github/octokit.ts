@@ -1,5 +1,5 @@
-import { aborted } from "node:util";
 import { App, Octokit as Base, type RequestError } from "octokit";
+import { unlessAborted } from "#core/abort.ts";
 import { AppError, isAppError, messageOf } from "#core/errors.ts";
 
 const TIMEOUT_MS = 60_000;
@@ -66,10 +66,8 @@ function octokitFor({ baseUrl, credential, signal, onRejected }: Connection, hol
       rateLimitedUntil.delete(limit);
       // A write that ends in a server error may still have taken effect, so it is never retried.
       if (options.method !== "GET") options.request = { ...options.request, retries: 0 };
-      const sending = Promise.resolve(send(options));
       // Octokit ignores the signal while it waits to retry or throttle.
-      const cancelled = signal ? [aborted(signal, sending).then(() => Promise.reject(signal.reason))] : [];
-      return Promise.race([sending, ...cancelled]).catch((error) => {
+      return unlessAborted(Promise.resolve(send(options)), signal).catch((error) => {
         if (isAppError(error) || signal?.aborted) throw error;
         if (error.status === 401) onRejected?.();
         const until = rateLimitResetTime(error);

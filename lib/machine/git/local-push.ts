@@ -3,13 +3,13 @@
 
 import { fileURLToPath } from "node:url";
 import { AppError, messageOf } from "#core/errors.ts";
-import { BOT_EMAIL } from "#machine/sandbox/script.ts";
+import { shellQuote } from "#core/shell-quote.ts";
 import { isLocal } from "./address.ts";
+import { BOT_EMAIL, HEADS } from "./constants.ts";
 import { git, isAncestor } from "./git.ts";
 import { isZeroId, type RefUpdate } from "./push-request.ts";
 import { fetchObjects, listRefs } from "./remote.ts";
 
-const HEADS = "refs/heads/";
 export const PENDING_REF_PREFIX = "refs/switchboard/pending/";
 
 /** A repo can be configured to update its working tree on a push. This option turns that off. */
@@ -40,7 +40,7 @@ async function hasPersonsCommits(folder: string, tip: string, without: string[])
   return committers.split("\n").some((line) => line && line !== `<${BOT_EMAIL}>`);
 }
 
-const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : shellQuote(word));
 
 async function worktreeOf(path: string, branch: string): Promise<string | undefined> {
   const worktrees = String(await git(path, ["worktree", "list", "--porcelain"])).split("\n\n");

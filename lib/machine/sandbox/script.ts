@@ -2,15 +2,14 @@ import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { AppError } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
+import { readLimited } from "#core/read-limited.ts";
 import type { Services } from "#core/services.ts";
+import { BOT_IDENTITY } from "#machine/git/constants.ts";
 import { spawnConfined } from "./bubblewrap.ts";
 import { baseMounts, bindMounts, SYSTEM_PATH } from "./layout.ts";
 import { watchLimits, withKernelLimits } from "./limits.ts";
 
 const TIMEOUT_MS = 15 * 60_000;
-
-/** The committer of every commit that is made in a sandbox. */
-export const BOT_EMAIL = "bot@switchboard.invalid";
 
 export interface SandboxScript {
   /** The name shown to users if the script fails. */
@@ -43,16 +42,14 @@ const GIT_SETTINGS = {
   ]
     .map((setting) => `'${setting}'`)
     .join(" "),
-  GIT_AUTHOR_NAME: "Switchboard",
-  GIT_AUTHOR_EMAIL: BOT_EMAIL,
-  GIT_COMMITTER_NAME: "Switchboard",
-  GIT_COMMITTER_EMAIL: BOT_EMAIL,
+  ...BOT_IDENTITY,
 };
 
 async function firstBytes(stream: Readable, limit: number): Promise<string> {
-  let text = "";
-  for await (const chunk of stream.setEncoding("utf8")) if (text.length < limit) text += chunk;
-  return text;
+  const { bytes } = await readLimited(stream.iterator({ destroyOnReturn: false }), limit);
+  // Discard the rest, so that the script does not block on a full pipe.
+  stream.resume();
+  return String(bytes);
 }
 
 /**

@@ -3,9 +3,10 @@ import { WORKSPACE } from "#core/constants.ts";
 import type { Delivery } from "#core/delivery.ts";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
+import { BOT_EMAIL } from "#machine/git/constants.ts";
 import { refreshMirror } from "#machine/git/mirror.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
-import { BOT_EMAIL, runSandboxScript } from "#machine/sandbox/script.ts";
+import { runSandboxScript } from "#machine/sandbox/script.ts";
 import { MIRROR } from "./checkout.ts";
 
 const TIMEOUT_MS = 2 * 60_000;

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { BOT_EMAIL } from "#machine/sandbox/script.ts";
+import { BOT_IDENTITY } from "#machine/git/constants.ts";
 import type { WorkspaceOwner } from "./owner.ts";
 
 /** git's system config inside the sandbox, so that nothing of ours is written into the checkout. */
@@ -27,10 +27,9 @@ export function gitVariables({ requester }: WorkspaceOwner, authorEmail?: string
   return {
     GIT_CONFIG_SYSTEM: "/etc/gitconfig",
     GIT_TERMINAL_PROMPT: "0",
+    ...BOT_IDENTITY,
     GIT_AUTHOR_NAME: requester.name,
     GIT_AUTHOR_EMAIL:
       authorEmail ?? (requester.name.includes("@") ? requester.name : `${requester.name}@switchboard.invalid`),
-    GIT_COMMITTER_NAME: "Switchboard",
-    GIT_COMMITTER_EMAIL: BOT_EMAIL,
   };
 }

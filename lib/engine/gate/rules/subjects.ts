@@ -1,7 +1,7 @@
 import { relativePath } from "#core/call-line.ts";
+import { asFields } from "#core/fields.ts";
 import { isUnder } from "#core/paths.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
-import { inputFields } from "../input-fields.ts";
 import { inWorkspace, type RunPolicy, type ToolCall } from "../policy.ts";
 import { UNKNOWN } from "../shell/expansion.ts";
 import type { FileUse, Findings, SimpleCommand } from "../shell/findings.ts";
@@ -40,9 +40,9 @@ const pathSubject = (tools: string[], path: string): Subject => ({ ...subject(to
 /** Returns every path that a file tool would touch, resolved as the tool resolves it. */
 export function touchedPaths({ tool, input }: ToolCall): string[] {
   if (!["read", "edit", "write", "find", "grep"].includes(tool)) return [];
-  const fields = inputFields(input);
+  const fields = asFields(input);
   const changes: unknown[] = [fields, ...(tool === "edit" && Array.isArray(fields.changes) ? fields.changes : [])];
-  const paths = changes.flatMap((change) => [inputFields(change).path, inputFields(change).moveTo]);
+  const paths = changes.flatMap((change) => [asFields(change).path, asFields(change).moveTo]);
   return [...new Set(paths.filter((path) => typeof path === "string").map(absolutePath))];
 }
 
@@ -80,7 +80,7 @@ function shellSubjects(source: string, { commands, pipelines, writes, files }: F
 
 export function collectSubjects(call: ToolCall, shell: Findings | undefined, policy: RunPolicy): Subject[] {
   const { tool } = call;
-  const fields = inputFields(call.input);
+  const fields = asFields(call.input);
   if (shell) return shellSubjects(String(fields.command), shell, policy);
 
   const paths = touchedPaths(call);

@@ -1,5 +1,5 @@
+import { asFields } from "#core/fields.ts";
 import type { ToolResult } from "#core/tool.ts";
-import { inputFields } from "#engine/gate/input-fields.ts";
 import type { ToolCall } from "#engine/gate/policy.ts";
 import type { ModelCard } from "#engine/models/model.ts";
 import type { Entry } from "#platform/record/append.ts";
@@ -8,7 +8,7 @@ import { modelRef } from "./model.ts";
 import { parsePatch } from "./patch.ts";
 
 export function toCall({ tool, input }: ToolCall): ToolCall {
-  const fields = inputFields(input);
+  const fields = asFields(input);
   const { path, pattern, limit } = fields;
   switch (tool) {
     case "shell":
@@ -41,7 +41,7 @@ export function toCall({ tool, input }: ToolCall): ToolCall {
 
 /** The reverse of `toCall`, for a history made on another harness. Calls with no OpenCode equivalent are unchanged. */
 export function fromCall({ tool, input }: ToolCall): { name: string; input: object } {
-  const fields = inputFields(input);
+  const fields = asFields(input);
   const { path, pattern, edits } = fields;
   if (tool === "bash")
     return { name: "shell", input: { command: fields.command, workdir: fields.workdir, timeout: fields.timeoutMs } };

@@ -1,6 +1,6 @@
 // Names and types shared by the adapter and the plugin inside OpenCode 1.
 
-import { inputFields } from "#engine/gate/input-fields.ts";
+import { asFields } from "#core/fields.ts";
 import type { ToolCall } from "#engine/gate/policy.ts";
 import type { ApiFormatName } from "#platform/config/blocks/providers.ts";
 import type { RunData } from "../opencode/protocol.ts";
@@ -41,7 +41,7 @@ const EQUIVALENTS = [
 function translate({ tool, input }: ToolCall, from: 0 | 1): ToolCall {
   const equivalent = EQUIVALENTS.find(({ names }) => names[from] === tool);
   if (!equivalent) return { tool, input };
-  const renamed = Object.entries(inputFields(input)).map(([key, value]) => [
+  const renamed = Object.entries(asFields(input)).map(([key, value]) => [
     key === equivalent.fields?.[from] ? equivalent.fields[1 - from] : key,
     value,
   ]);

@@ -1,4 +1,4 @@
-import { inputFields } from "#engine/gate/input-fields.ts";
+import { asFields } from "#core/fields.ts";
 import type { ToolCall } from "#engine/gate/policy.ts";
 import { PI_API } from "#engine/models/catalog.ts";
 import type { ModelCard } from "#engine/models/model.ts";
@@ -8,15 +8,15 @@ import { PROVIDER } from "./protocol.ts";
 
 /** The record uses pi's tool and field names, except that its timeouts are in milliseconds. */
 export function toCall({ tool, input }: ToolCall): ToolCall {
-  const { timeout, ...rest } = inputFields(input);
+  const { timeout, ...rest } = asFields(input);
   return tool === "bash" && typeof timeout === "number"
     ? { tool, input: { ...rest, timeoutMs: timeout * 1000 } }
     : { tool, input };
 }
 
 function fromCall({ tool, input }: ToolCall): object {
-  const { timeoutMs, ...rest } = inputFields(input);
-  return tool === "bash" && timeoutMs ? { ...rest, timeout: Number(timeoutMs) / 1000 } : inputFields(input);
+  const { timeoutMs, ...rest } = asFields(input);
+  return tool === "bash" && timeoutMs ? { ...rest, timeout: Number(timeoutMs) / 1000 } : asFields(input);
 }
 
 const ZERO = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { pause } from "#core/abort.ts";
 import type { Services } from "#core/services.ts";
 import { append } from "#platform/record/append.ts";
 import { finish } from "../finish.ts";
@@ -20,7 +20,7 @@ let nextTurnAt = 0;
 async function waitForTurn(signal: AbortSignal): Promise<void> {
   const waitMs = Math.max(0, nextTurnAt - performance.now());
   nextTurnAt = performance.now() + waitMs + TURN_MS;
-  await sleep(waitMs, undefined, { signal }).catch(() => {});
+  await pause(waitMs, signal);
 }
 
 /** Handles a run whose server died, perhaps because of the run. Returns the run if this worker should resume it. */

@@ -1,6 +1,6 @@
-import { aborted } from "node:util";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { z } from "zod";
+import { unlessAborted } from "#core/abort.ts";
 import { AppError, messageOf } from "#core/errors.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
 import { mask } from "#platform/record/mask.ts";
@@ -61,10 +61,7 @@ export class Connection {
       });
       // The SDK's own timeout does not cover starting the transport.
       const signal = AbortSignal.any([context.attempt.signal, AbortSignal.timeout(CONNECT_MS[server.type])]);
-      await Promise.race([
-        client.connect(transport, { signal }),
-        aborted(signal, client).then(() => signal.throwIfAborted()),
-      ]);
+      await unlessAborted(client.connect(transport, { signal }), signal);
       client.onclose = () => {
         this.client = undefined;
       };

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { builtPath } from "#core/env.ts";
 import { AppError, messageOf } from "#core/errors.ts";
 import { logError } from "#core/log.ts";
+import { isDiskFull } from "#core/outage.ts";
 import type { Driver } from "../driver.ts";
 import { openPool } from "../pool.ts";
 import { Engine } from "./engine.ts";
@@ -13,7 +14,7 @@ const VACUUM_EVERY_MS = 5 * 60_000;
 
 function cannotOpen(folder: string, error: unknown): unknown {
   const stamp = join(folder, "PG_VERSION");
-  if (!existsSync(stamp) || messageOf(error).includes("ENOSPC")) return error;
+  if (!existsSync(stamp) || isDiskFull(error)) return error;
   return new AppError(
     "setup",
     `Cannot open the database in ${folder}, which PostgreSQL ${readFileSync(stamp, "utf8").trim()} wrote: ${messageOf(error)}. If an older Switchboard made it, run \`backup export\` with that one, move the folder away, and run \`backup import\` with this one.`,

@@ -1,6 +1,6 @@
 import { WORKSPACE } from "#core/constants.ts";
 import { isUnder } from "#core/paths.ts";
-import { quoted } from "../expansion.ts";
+import { shellQuote } from "#core/shell-quote.ts";
 import type { Arguments } from "../options.ts";
 import * as facts from "./git-facts.ts";
 import { afterDashes, namedFiles, shownByDiff, shownByGrep, shownByLog } from "./git-files.ts";
@@ -59,8 +59,8 @@ function aliasScript(args: Arguments): string | undefined {
   const others = args.values("-c").filter((value) => /^alias\./i.test(value) && !value.endsWith(`=${found.body}`));
   const command = found.body.startsWith("!")
     ? found.body.slice(1)
-    : `git ${others.map((value) => `-c ${quoted(value)} `).join("")}${found.body}`;
-  return [command, ...found.rest.map(quoted)].join(" ");
+    : `git ${others.map((value) => `-c ${shellQuote(value)} `).join("")}${found.body}`;
+  return [command, ...found.rest.map(shellQuote)].join(" ");
 }
 
 export const GIT: Programs = {

@@ -1,8 +1,8 @@
 // The plugin that is loaded into OpenCode. It keeps OpenCode's loop, prompt and tool descriptions, and relays tool
 // calls to the gate.
 
+import { asFields } from "#core/fields.ts";
 import type { ToolResult } from "#core/tool.ts";
-import { inputFields } from "#engine/gate/input-fields.ts";
 import { relay } from "../../relay.ts";
 import {
   BUILT_IN_TOOLS,
@@ -79,7 +79,7 @@ async function setup(context: PluginContext<{ server: string }>): Promise<void> 
   await context.tool.hook("execute.before", async (call) => {
     if (call.tool !== SUBAGENT) return;
     // A subagent always uses its run's model, and must finish before its call returns.
-    const { background: _background, model: _model, ...input } = inputFields(call.input);
+    const { background: _background, model: _model, ...input } = asFields(call.input);
     call.input = input;
     const { output, isError } = await callGate(SUBAGENT, input, call);
     if (isError) throw new Error(output);

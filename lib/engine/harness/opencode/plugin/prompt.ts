@@ -1,5 +1,5 @@
 import { WORKSPACE } from "#core/constants.ts";
-import { inputFields } from "#engine/gate/input-fields.ts";
+import { asFields } from "#core/fields.ts";
 import { BUILT_IN_TOOLS, type RunData, SUBAGENT } from "../protocol.ts";
 import type { ModelContext } from "./context.ts";
 
@@ -19,7 +19,7 @@ function correctSystemPrompt(text: string, { workspace }: RunData): string {
 
 /** Returns a JSON schema without the named properties. */
 export function without(schema: Record<string, unknown>, ...names: string[]): Record<string, unknown> {
-  const kept = Object.entries(inputFields(schema.properties)).filter(([name]) => !names.includes(name));
+  const kept = Object.entries(asFields(schema.properties)).filter(([name]) => !names.includes(name));
   return { ...schema, properties: Object.fromEntries(kept) };
 }
 

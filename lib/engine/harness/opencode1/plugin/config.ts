@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
+import { asFields } from "#core/fields.ts";
 import { readLines } from "#core/json-lines.ts";
-import { inputFields } from "#engine/gate/input-fields.ts";
 import { PROVIDER } from "../../opencode/protocol.ts";
 import { BUILT_IN_TOOLS, type DirectorySetup, TASK } from "../protocol.ts";
 import type { Hooks } from "./context.ts";
@@ -49,7 +49,7 @@ export function configHooks(setup: DirectorySetup): Pick<Hooks, "config" | "chat
     },
     async "chat.params"(_input, params) {
       // Anthropic's package adds the thinking budget to the output limit, so subtract it here.
-      const budget = Number(inputFields(params.options.thinking).budgetTokens ?? 0);
+      const budget = Number(asFields(params.options.thinking).budgetTokens ?? 0);
       const limit = Math.min(params.maxOutputTokens ?? maxOutput, maxOutput - budget);
       const isRenamed = maxTokensField !== undefined && maxTokensField !== "max_tokens";
       params.maxOutputTokens = isRenamed ? undefined : limit;

@@ -1,8 +1,8 @@
 // The plugin that is loaded into OpenCode 1, once per directory. It keeps OpenCode's loop, prompt and tool
 // descriptions, and relays tool calls to the gate.
 
+import { asFields } from "#core/fields.ts";
 import type { ToolResult } from "#core/tool.ts";
-import { inputFields } from "#engine/gate/input-fields.ts";
 import { dataUrl, PLUGIN_ID } from "../../opencode/protocol.ts";
 import { relay } from "../../relay.ts";
 import type { Part } from "../events.ts";
@@ -75,7 +75,7 @@ async function server({ directory, client }: PluginInput, options: { server: str
     description: setup.tools.find((tool) => tool.name === name)?.description ?? PLACEHOLDER_DESCRIPTION,
     args: {},
     async execute(input, call) {
-      const missing = REQUIRED[name]?.filter((field) => typeof inputFields(input)[field] !== "string") ?? [];
+      const missing = REQUIRED[name]?.filter((field) => typeof asFields(input)[field] !== "string") ?? [];
       if (missing.length > 0) throw new Error(`The ${name} tool needs ${missing.join(" and ")}, as text.`);
       const { output, images = [] } = await callGate(name, input, call);
       const attachments = images.map((image) => ({ type: "file", mime: image.mime, url: dataUrl(image) }));
