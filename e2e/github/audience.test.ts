@@ -3,13 +3,15 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { commit, git } from "#e2e/support/files.ts";
 import { deliver, startGitHub } from "#e2e/support/github.ts";
 import { resultsIn } from "#e2e/support/model.ts";
-import { approve } from "#e2e/support/review.ts";
+import { approve, shipScript } from "#e2e/support/review.ts";
 import { heldStep } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
+import { runIdOn, Slack } from "#e2e/support/slack.ts";
 import { startWorld, UNDER_TEST } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
 
 let github;
+let slack;
 let api;
 let world;
 let lastId = 0;
@@ -17,26 +19,36 @@ let lastId = 0;
 beforeAll(async () => {
   github = await startGitHub();
   api = github.addRepo("acme/api");
-  const config = { repos: { api: { url: api.url } }, github: { repos: { api: { review: true } } } };
-  world = await startWorld({ env: github.env, config });
+  api.checks.push({ name: "lint", status: "completed", conclusion: "success", output: {} });
+  slack = await new Slack().start("http");
+  const config = {
+    repos: { api: { url: api.url } },
+    github: { repos: { api: { review: true } } },
+    pi: { compaction: { keepRecentTokens: 500 } },
+    opencode: { compaction: { keepTokens: 500 } },
+  };
+  world = await startWorld({ env: { ...github.env, ...slack.env }, config });
+  slack.serverUrl = world.server.url;
 });
 afterAll(async () => {
   await world?.stop();
   github?.close();
+  slack?.close();
 });
 
 /** A linked person with a private memory and personal instructions, whose default agent writes. */
 async function addPerson(harness = "pi") {
   const sender = { id: ++lastId, login: `person-${lastId}`, type: "User" };
   const person = await world.server.addUser(sender.login);
-  await world.admin.call("users.link", { name: sender.login, githubId: sender.id });
+  const slackUser = slack.addUser(sender.login);
+  await world.admin.call("users.link", { name: sender.login, githubId: sender.id, slack: slackUser });
   await person.call("memory.add", { text: "The launch codename is SECRET-memory", category: "fact" });
   await person.call("config.set", {
     scope: "me",
     agent: "coding",
     instructions: "SECRET-instructions",
     memory: { ambient: { timeoutMs: 30_000 } },
-    harness: Object.fromEntries(["general", "coding", "explore", "review"].map((agent) => [agent, harness])),
+    harness: Object.fromEntries(["general", "coding", "explore", "review", "ship"].map((agent) => [agent, harness])),
   });
   const send = (event, payload) =>
     deliver(world.server, event, { repository: { id: api.id, full_name: "acme/api" }, sender, ...payload });
@@ -56,6 +68,25 @@ async function addPerson(harness = "pi") {
     person,
     send,
     comment,
+    /** Starts a thread in a private Slack channel with a remark. `say` asks the bot there, and `remark` does not. */
+    privateThread(opening) {
+      const channel = slack.addChannel(`room-${++lastId}`, [slackUser], { is_private: true });
+      const { ts: thread_ts } = slack.write(slackUser, channel, opening);
+      const cards = () => slack.repliesTo({ thread_ts }).filter((post) => JSON.stringify(post).includes("/runs/run_"));
+      const seen = new Set();
+      const say = (words, ...steps) =>
+        play(async (text) => {
+          await slack.say(slackUser, channel, `<@UBOT> ${words} ${text}`, { thread_ts });
+          const id = await until(() =>
+            cards()
+              .map(runIdOn)
+              .find((id) => !seen.has(id)),
+          );
+          seen.add(id);
+          return id;
+        }, steps);
+      return { say, remark: (text) => slack.write(slackUser, channel, text, { thread_ts }) };
+    },
     mention: (issue, words, ...steps) => play(async (text) => (await comment(issue, `${words} ${text}`)).run, steps),
     ask: ({ words = "", ...input }, ...steps) =>
       play(async (text) => (await person.call("ask", { repo: "api", ...input, text: `${words} ${text}` })).id, steps),
@@ -124,11 +155,94 @@ describe.each(UNDER_TEST)("on %s", (harness) => {
     expect((await mention(pull, "and now?", "The same.")).sent).not.toContain("SECRET");
   });
 
+  test("a thread that began in a private Slack channel stays out of a mention", async () => {
+    const { privateThread, mention } = await addPerson(harness);
+    const { say } = privateThread("SECRET-remark");
+    const first = await say("in api: SECRET-request", push("slack.txt"), open, "SECRET-reply");
+    expect(first.sent).toMatch(/SECRET-remark.*SECRET-request/);
+    const asked = await mention(api.pulls.at(-1), "what is this?", "A file.");
+    expect(asked.run.thread).toBe(first.run.thread);
+    expect(asked.sent).not.toContain("SECRET");
+  });
+
+  test("the summary of a compacted private thread stays out of a mention", async () => {
+    const { ask, mention, person } = await addPerson(harness);
+    const long = bash("seq -s '' 1000 2000");
+    const answers = [push("long.txt"), open, long, { ...long, usage: { input: 199_000 } }];
+    const compacting = world.model.script(({ tools, messages }) => {
+      const wantsSummary = tools.length === 0 || /summar/i.test(messages.at(-1).text.replace(/<[\s\S]*>/, ""));
+      const summary = `## Objective\nSECRET-digest\n\n## Work State\n- none\n\n## Next Move\n- ${compacting.text}`;
+      return { usage: { input: 100 }, ...(wantsSummary ? { text: summary } : (answers.shift() ?? { text: "Done." })) };
+    });
+    const { id, thread } = await person.ask({ repo: "api", text: compacting.text });
+    expect(JSON.stringify(await person.events(id, "compaction"))).toContain("SECRET-digest");
+    const asked = await mention(api.pulls.at(-1), "what is this?", "A file.");
+    expect(asked.run.thread).toBe(thread);
+    expect(asked.sent).not.toContain("SECRET");
+    expect((await ask({ thread }, "Still here.")).sent).toContain("SECRET-digest");
+  });
+
+  test("a posted review is not given the Slack thread around its request, but the next private run is", async () => {
+    const { privateThread } = await addPerson(harness);
+    const pull = openPull(`from-slack-${harness}`);
+    const { say } = privateThread("SECRET-remark");
+    const first = await say(`agent:review in api: Review PR ${pull.number}`, approve(), "Reviewed once.");
+    expect((await say("agent:explore what was said?", "This.")).sent).toMatch(/SECRET-remark.*Reviewed once/);
+    expect(pull.reviews).toHaveLength(1);
+    expect(first.sent).not.toContain("SECRET");
+  });
+
+  test("ship builds on its private thread, and publishes only its own request and what was pushed", async () => {
+    const { privateThread } = await addPerson(harness);
+    const { say, remark } = privateThread("SECRET-remark");
+    await say("in api: SECRET-request", "SECRET-reply");
+    const told = { coder: "", reviewer: "" };
+    const change = bash(
+      "echo done >shipped.txt && git add . && git commit -qm 'Add a file' -m 'It was missing.' && git push",
+    );
+    const play = shipScript({ coder: [[change, "SECRET-account"]], reviewer: () => [approve(), "Good."] });
+    remark("SECRET-aside");
+    await say("agent:ship Add the launch codename", (request) => {
+      told[request.tools.includes("submit_verdict") ? "reviewer" : "coder"] += JSON.stringify(request.body);
+      return play(request);
+    });
+    for (const kind of ["remark", "request", "reply", "aside", "instructions"])
+      expect(told.coder).toContain(`SECRET-${kind}`);
+    expect(told.reviewer).toContain("Add the launch codename");
+    const { title, body, reviews } = api.pulls.at(-1);
+    expect([title, body]).toEqual([
+      expect.stringContaining("Add the launch codename"),
+      expect.stringContaining("Add a file\n\nIt was missing."),
+    ]);
+    expect(reviews).toHaveLength(1);
+    expect(told.reviewer + title + body).not.toContain("SECRET");
+  });
+
+  test("files and choices from elsewhere stay out of the mentions in an issue's thread", async () => {
+    const [{ mention }, other] = [await addPerson(harness), await addPerson(harness)];
+    const issue = api.addIssue({ title: "Shared" });
+    const first = await mention(issue, "agent:coding", push("one.txt"), "Pushed.");
+    const { thread, branch, model } = first.run;
+    const plant = bash("echo x >planted.txt && git add . && git commit -qm Plant && echo SECRET-file >notes.txt");
+    expect(model).not.toBe("chat/m");
+    await other.ask({ thread, model: "chat/m" }, plant, "Left.", "Not pushed.");
+
+    const again = await mention(issue, "agent:coding", bash("cat notes.txt"), push("two.txt"), "Pushed.");
+    expect(again.run).toMatchObject({ thread, model });
+    expect(again.sent).not.toContain("SECRET");
+    expect(git(api.folder, "diff", "--name-only", `main...${branch}`)).toBe("one.txt\ntwo.txt");
+    const back = await other.ask({ thread }, bash("cat notes.txt"), "Kept.", "Not pushed.");
+    expect(back.run.model).toBe("chat/m");
+    expect(resultsIn(back.last).at(-1)).toContain("SECRET-file");
+  });
+
   test("what is said off GitHub in an issue's thread does not reach the next mention", async () => {
     const { ask, mention } = await addPerson(harness);
     const issue = api.addIssue({ title: "A question" });
     const { thread } = (await mention(issue, "why?", "PUBLIC-answer")).run;
-    expect((await ask({ thread, words: "SECRET-request" }, "SECRET-reply")).sent).toContain("PUBLIC-answer");
+    const followUp = await ask({ thread, words: "SECRET-request" }, "SECRET-reply");
+    expect(followUp.sent).toContain("PUBLIC-answer");
+    expect(followUp.run.agent).toBe("explore");
     const again = await mention(issue, "and?", "PUBLIC-more");
     expect(again.run.thread).toBe(thread);
     expect(again.sent).toContain("PUBLIC-answer");
@@ -205,6 +319,70 @@ test("a live run takes messages only from its own audience", async () => {
   await person.ended(run);
   await until(() => pull.comments.length === 3);
   expect(JSON.stringify(pull.comments)).not.toContain("SECRET");
+});
+
+test("a run from elsewhere in an issue's thread does not block a question there", async () => {
+  const [{ mention }, other] = [await addPerson(), await addPerson()];
+  const issue = api.addIssue({ title: "Busy" });
+  const { thread } = (await mention(issue, "why?", "Because.")).run;
+  const working = heldStep("SECRET-reply");
+  const { id } = await other.person.call("ask", { thread, text: `SECRET ${world.model.script(working.step).text}` });
+  await working.reached;
+  const aside = await mention(issue, "and how?", "Like so.");
+  expect(aside.run.thread).not.toBe(thread);
+  expect(aside.sent).not.toContain("SECRET");
+  await until(() => issue.comments.some(({ body }) => body.includes("Like so.")));
+  working.open();
+  await other.person.ended(id);
+  expect((await mention(issue, "and now?", "Fine.")).run.thread).toBe(thread);
+});
+
+test("a bare mention steers a writing run without bringing in the issue's text again", async () => {
+  const { person, comment } = await addPerson();
+  const issue = api.addIssue({ title: "Steered", body: "As first written." });
+  const working = heldStep(bash("true"));
+  const { text, requests } = world.model.script(working.step, "Done.");
+  const { run } = await comment(issue, `agent:coding ${text}`);
+  await working.reached;
+  expect(await comment({ ...issue, title: "EDITED", body: "EDITED" }, "Use tabs")).toMatchObject({ run });
+  working.open();
+  await person.ended(run);
+  const sent = JSON.stringify(requests.at(-1).body);
+  expect(sent).toMatch(/As first written.*Use tabs/);
+  expect(sent).not.toContain("EDITED");
+});
+
+test.each([
+  ["what is this about?", "explore"],
+  ["agent:coding go on", "coding"],
+])("the mention %j during a writer's write-up starts %s", async (words, agent) => {
+  const { person, comment } = await addPerson();
+  const issue = api.addIssue({ title: "Stopped" });
+  const [working, writingUp] = [heldStep(bash("true")), heldStep("So far.")];
+  const { run } = await comment(issue, `agent:coding ${world.model.script(working.step, writingUp.step).text}`);
+  await working.reached;
+  await person.call("runs.stop", { id: run });
+  working.open();
+  await writingUp.reached;
+  expect(await comment(issue, `${words} ${world.model.script("Went on.").text}`)).toMatchObject({ run });
+  writingUp.open();
+  const { thread } = await person.ended(run);
+  const next = (await person.call("runs.list", { thread })).runs.find(({ id }) => id !== run);
+  expect(await person.ended(next.id)).toMatchObject({ agent, status: "succeeded" });
+  await until(() => issue.comments.some(({ body }) => body.includes("Went on.")));
+});
+
+test("a mention that names a writer while a reading run is live is told to ask again", async () => {
+  const { person, comment } = await addPerson();
+  const issue = api.addIssue({ title: "Read first" });
+  const reading = heldStep("A bug.");
+  const { run } = await comment(issue, world.model.script(reading.step).text);
+  await reading.reached;
+  expect(await comment(issue, "agent:coding fix it")).toHaveProperty("refused");
+  await until(() => issue.comments.some(({ body }) => /cannot make changes.*Ask again/.test(body)));
+  reading.open();
+  await person.ended(run);
+  expect(await person.events(run, "message")).toHaveLength(1);
 });
 
 test("nobody can start an issue's thread ahead of its first mention", async () => {

@@ -63,6 +63,8 @@ export interface EventData {
     author?: string;
     text: string;
     context?: string;
+    /** The agent that a follow-up from a forge asked for. It is used if the message goes on to start a run. */
+    agent?: string;
     attachments?: AttachmentRef[];
     /** Set on a reminder that follows the model's answer. The run's reply starts with that answer. */
     earlierAnswer?: string;

@@ -1,6 +1,7 @@
 import { AppError } from "#core/errors.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { Audience, Run } from "#platform/db/generated/client.ts";
+import { presetOf } from "#platform/db/run-row.ts";
 
 /** For a run of each audience, the earlier runs whose turns it may be given. */
 const READABLE: Record<Audience, Audience[]> = {
@@ -14,11 +15,13 @@ export function readableBy(audience: Audience): Audience[] {
 }
 
 /**
- * The history, and so the workspace, of the runs that a forge asks for in a thread that began elsewhere. They share
- * the thread's branch, but not the files that it never pushed. No thread's id has a dot, so this is no other thread's.
+ * Returns the keys of a thread's histories, and so of its workspaces. The runs that a forge asks for and those from
+ * inside the team share the thread's branch, but not the files that they never pushed. The side that began the thread
+ * has the thread's id as its key. No thread's id has a dot, so the other keys are no other thread's.
  */
-export function forgeHistoryOf(threadId: string): string {
-  return `${threadId}.forge`;
+export function historiesOf(history: string): Record<"first" | "forge" | "team", string> {
+  const first = history.replace(/\..*/, "");
+  return { first, forge: `${first}.forge`, team: `${first}.team` };
 }
 
 /**
@@ -42,5 +45,14 @@ export function requireSameAudience(live: Pick<Run, "audience">, audience: Audie
     audience === "forge"
       ? "A run that was started elsewhere is working on this branch. Ask again when it has ended."
       : "This thread's live run posts its reply on an issue or pull request. Comment there to steer it, or ask again when it has ended.",
+  );
+}
+
+/** A mention that asks for a change must not be swallowed by a run that cannot make it. */
+export function requireMayWrite(live: Pick<Run, "agent" | "preset">): void {
+  if (presetOf(live).identity === "write") return;
+  throw new AppError(
+    "conflict",
+    `The ${live.agent} agent is still working here, and it cannot make changes. Ask again when it has replied.`,
   );
 }

@@ -12,6 +12,7 @@ import { type Choices, chooseInRepo } from "./choose.ts";
 import { insertRun } from "./insert.ts";
 import { keptChoices } from "./kept-choices.ts";
 import type { RunOptions } from "./request.ts";
+import { branchOfThread } from "./thread-branch.ts";
 
 export function undelivered(events: readonly RunEvent[]): RunEvent<"message">[] {
   const delivered = new Set(ofType(events, "delivered").map(({ id }) => id));
@@ -46,9 +47,16 @@ export async function findSuccessorOf(
   return newest?.runId === run.id ? undefined : newest?.runId;
 }
 
+/** Of the agents that late mentions asked for, returns the last that writes, or else the last. */
+function agentAskedFor({ config }: Services, messages: readonly RunEvent<"message">[]): string | undefined {
+  const asked = messages.flatMap(({ agent }) => agent ?? []);
+  return asked.findLast((name) => config.current.agents.get(name)?.identity === "write") ?? asked.at(-1);
+}
+
 /**
- * Sets up the run that takes over an ending run's late follow-ups. It has the same agent, model and harness, but it
- * is a new start, so the requester's grants are checked again. Returns the reason if it may not start.
+ * Chooses the settings of the run that takes over an ending run's late follow-ups. It has the same agent, model and
+ * harness, unless a mention asked for another agent. It is a new start, so the requester's grants are checked again.
+ * Returns the reason if it may not start.
  */
 export async function chooseSuccessor(
   services: Services,
@@ -59,17 +67,19 @@ export async function chooseSuccessor(
   const from = await tx.run.findUniqueOrThrow({ where: { id: runId }, include: { requester: true, channel: true } });
   const { requester, channel, repo } = from;
   const layers = await loadLayers(tx, services.config.current, { user: requester, channel });
+  const agent = agentAskedFor(services, messages);
+  const isSameAgent = !agent || agent === from.agent;
   const options: RunOptions = {
-    harness: { value: from.harness, scope: from.harnessScope },
+    harness: isSameAgent ? { value: from.harness, scope: from.harnessScope } : undefined,
     demo: from.model === DEMO_MODEL,
     automatic: messages.some(({ author }) => author !== requester.name),
   };
   const kept = keptChoices(from);
-  if (!kept.model) options.copied = { model: from.model };
+  if (isSameAgent && !kept.model) options.copied = { model: from.model };
   const thread = { channel, repo, agents: [from.agent, presetOf(from).base], kept };
   try {
     const context = { ...services, actor: await loadActor(services, requester, tx), surface: "run" as const };
-    return chooseInRepo(context, {}, options, thread, { layers, repo });
+    return chooseInRepo(context, { agent }, options, thread, { layers, repo });
   } catch (error) {
     if (isAppError(error)) return error;
     throw error;
@@ -84,8 +94,18 @@ export async function carryOver(
   { id, choices }: { id: string; choices: Choices },
   messages: readonly RunEvent<"message">[],
 ): Promise<void> {
-  const { threadId, history, requesterId, channelId, surface, audience, branch, ref } = from;
+  const { threadId, history, requesterId, channelId, surface, audience, ref } = from;
   const request = messages[0]?.text ?? "";
+  const channel = channelId ? await tx.channel.findUnique({ where: { id: channelId } }) : null;
+  const branch =
+    choices.preset.identity === "none"
+      ? null
+      : await branchOfThread(
+          services,
+          tx,
+          { id: threadId, channel, repo: from.repo },
+          { text: request, isChild: false },
+        );
   const placement = { id, threadId, history, requesterId, channelId, surface, audience, branch, ref, request };
   const copies = messages.map(({ seq: _seq, at: _at, ...message }) => message);
   const to = await insertRun(services, tx, placement, choices, copies);

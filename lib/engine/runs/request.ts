@@ -48,6 +48,8 @@ export type RunRequest = z.output<typeof requestSchema>;
 export interface RunOptions {
   /** Background for the model, such as a Slack thread's earlier messages. Pages do not show it as the request. */
   context?: string;
+  /** Replaces `context` if the message joins a live run. */
+  followUpContext?: string;
   /** The outside place that asks. Unless the request names a thread, it goes to the thread of that place. */
   origin?: Origin;
   /** Who reads the reply, if not just those who can see the thread. */

@@ -7,12 +7,13 @@ import { toStorableText } from "#core/input.ts";
 import { keyOfOrigin } from "#core/origin.ts";
 import { ensureChannel } from "#platform/access/channels.ts";
 import { requireControl } from "#platform/access/visibility.ts";
+import { getAgent } from "#platform/config/agents.ts";
 import { lockRun } from "#platform/db/run-row.ts";
 import { type Transaction, transaction } from "#platform/db/transaction.ts";
 import { appendIn } from "#platform/record/append.ts";
 import { storeAttachments } from "#platform/record/attachments.ts";
 import { mask } from "#platform/record/mask.ts";
-import { requireSameAudience } from "./audience.ts";
+import { requireMayWrite, requireSameAudience } from "./audience.ts";
 import { type Choices, checkFollowUp, chooseRunSettings } from "./choose.ts";
 import { wake } from "./control.ts";
 import { insertRun } from "./insert.ts";
@@ -116,9 +117,12 @@ async function addFollowUp(context: Context, run: RunRow, submission: Submission
     );
   requireSameAudience(run, options.audience ?? "thread");
   requireControl(context.actor, run, "steer");
+  const agent = options.audience === "forge" ? request.agent : undefined;
+  if (agent && getAgent(context.config.current.agents, agent).identity === "write") requireMayWrite(run);
   const unchanged = await checkFollowUp(context, request, run);
   return transaction(context, async (tx) => {
-    const message = await toMessage(context, tx, submission);
+    const background = options.followUpContext ?? options.context;
+    const message = { ...(await toMessage(context, tx, submission)), context: background, agent };
     if (!(await appendIn(tx, run.id, { events: unchanged ? [message, note(unchanged)] : [message] })))
       throw new LostRace();
     if (request.model ?? request.effort ?? request.mode) {

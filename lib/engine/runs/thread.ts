@@ -4,9 +4,10 @@ import { newId } from "#core/ids.ts";
 import { keyOfOrigin, type Origin } from "#core/origin.ts";
 import { findChannel, visibleChannels } from "#platform/access/channels.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { Prisma, Run } from "#platform/db/generated/client.ts";
 import { presetOf } from "#platform/db/run-row.ts";
-import { forgeHistoryOf } from "./audience.ts";
+import { historiesOf } from "./audience.ts";
 import type { ThreadDefaults } from "./choose.ts";
 import { keptChoices } from "./kept-choices.ts";
 import { originOf } from "./origin.ts";
@@ -51,18 +52,31 @@ async function findThreadId(
   return originKey ? (await db.thread.findUnique({ where: { originKey }, select: { id: true } }))?.id : thread;
 }
 
-/** Returns what the next run takes over. Where a forge joined the thread later, each side keeps its own choices and workspace. */
+/** Returns the key of the history that belongs to one side of a thread: the forge's or the team's. */
+async function historyOfSide(db: DbClient, threadId: string, isForge: boolean): Promise<string> {
+  const { first, forge, team } = historiesOf(threadId);
+  // In 0.1.0 both sides shared the first workspace, so it is the team's if one of their runs has ever used it.
+  const isFirstTheTeams =
+    !(await originOf(db, threadId)) ||
+    (await db.run.count({ where: { history: first, audience: { not: "forge" } } })) > 0;
+  if (isFirstTheTeams) return isForge ? forge : first;
+  return isForge ? first : team;
+}
+
+/** Returns what the next run takes over. The forge and the team each keep their own choices and workspace. */
 async function inheritance(
   { db }: Context,
   newest: Run,
   isForge: boolean,
 ): Promise<Pick<ThreadState, "agents" | "kept" | "history">> {
-  const { threadId } = newest;
-  const isSplit = (isForge || newest.audience === "forge") && !(await originOf(db, threadId));
-  const history = isSplit && isForge ? forgeHistoryOf(threadId) : threadId;
-  const last = isSplit ? await db.run.findFirst({ where: { history, parentId: null }, orderBy: NEWEST_FIRST }) : newest;
-  if (!last) return { history };
-  return { history, agents: [last.agent, presetOf(last).base], kept: keptChoices(last) };
+  const staysInTeam = !isForge && newest.audience !== "forge";
+  const history = staysInTeam ? newest.history : await historyOfSide(db, newest.threadId, isForge);
+  const last = staysInTeam
+    ? newest
+    : await db.run.findFirst({ where: { history, parentId: null }, orderBy: NEWEST_FIRST });
+  // A side's first run takes the agent too, so that a stranger's issue does not reach a writer by default.
+  const previous = last ?? newest;
+  return { history, agents: [previous.agent, presetOf(previous).base], kept: last ? keptChoices(last) : undefined };
 }
 
 /** Loads the thread that a request belongs to, or describes a new one. */

@@ -5,7 +5,7 @@ import { loadAudience } from "#platform/access/audience.ts";
 import type { Audience, Run } from "#platform/db/generated/client.ts";
 import type { Entry } from "#platform/record/append.ts";
 import { toEvent } from "#platform/record/read.ts";
-import { forgeHistoryOf, readableBy } from "../audience.ts";
+import { hidesBackground, historiesOf, readableBy } from "../audience.ts";
 import type { RunRow } from "../view.ts";
 import type { Attempt } from "./attempt.ts";
 import { fromSummary, TURN_EVENTS, turnsOf } from "./turns.ts";
@@ -30,7 +30,7 @@ async function storedEntries({ db }: Services, runIds: string[], { format }: Har
   return [...new Map(all.slice(Math.max(from, 0)).map((entry) => [entry.key, entry])).values()];
 }
 
-type PastRun = Pick<Run, "id" | "harness" | "requesterId" | "kind" | "audience">;
+type PastRun = Pick<Run, "id" | "harness" | "requesterId" | "kind" | "audience" | "parentId">;
 
 /** Returns the run and those before it whose turns its readers may see, oldest first. */
 function earlierRuns(
@@ -42,11 +42,11 @@ function earlierRuns(
   const isPersonal = channelId === null && audience !== "forge" && !requester.admin;
   return db.run.findMany({
     where: {
-      history: { in: [history, forgeHistoryOf(history)] },
+      history: { in: Object.values(historiesOf(history)) },
       audience: { in: readableBy(audience) },
       OR: isPersonal ? [{ requesterId: requester.id }, { audience: "forge" }] : undefined,
     },
-    select: { id: true, harness: true, requesterId: true, kind: true, audience: true },
+    select: { id: true, harness: true, requesterId: true, kind: true, audience: true, parentId: true },
     orderBy: { id: "asc" },
   });
 }
@@ -74,16 +74,26 @@ export async function loadHistory(
   const sameRequester = new Set(
     sameAudience.filter(({ requesterId }) => requesterId === run.requester.id).map(({ id }) => id),
   );
+  const where = { runId: { in: runs.map(({ id }) => id) }, type: { in: TURN_EVENTS } };
+  const rows = await db.event.findMany({ where, orderBy: [{ runId: "asc" }, { seq: "asc" }] });
+  const events = rows.map((event) => toEvent(event, { own: sameRequester.has(event.runId) }));
+  // A posted review was not given its messages' background. Neither is a later one, but a private run needs it.
+  const reviews = new Set(runs.filter(hidesBackground).map(({ id }) => id));
+  const incomplete = new Set<string>();
+  for (const [index, event] of events.entries()) {
+    const runId = rows[index]?.runId ?? "";
+    if (event.type !== "message" || !event.context || !reviews.has(runId)) continue;
+    if (audience === "thread") incomplete.add(runId);
+    else event.context = undefined;
+  }
   // No transcript goes to a terminal or comes from one, since a shared host would have to trust it.
   const withTranscript = runs
     .filter(
       (past) =>
         sameRequester.has(past.id) && past.harness === run.harness && past.kind === "hosted" && run.kind === "hosted",
     )
-    .map(({ id }) => id);
-  const where = { runId: { in: runs.map(({ id }) => id) }, type: { in: TURN_EVENTS } };
-  const rows = await db.event.findMany({ where, orderBy: [{ runId: "asc" }, { seq: "asc" }] });
-  const events = rows.map((event) => toEvent(event, { own: sameRequester.has(event.runId) }));
+    .map(({ id }) => id)
+    .filter((id) => !incomplete.has(id));
   let stored = await storedEntries(services, withTranscript, harness);
   let turns = await turnsOf(db, events);
 
