@@ -17,6 +17,7 @@ import { type Caller, RUNS, THREAD } from "./caller.ts";
 import { mailTopic, takeMessages } from "./messages/receive.ts";
 import { buildPreface } from "./preface.ts";
 import { loadSettings } from "./settings.ts";
+import { hasStoredData } from "./sql.ts";
 import { enabledMemoryTools } from "./tools.ts";
 import { MODEL_OUTPUT_EVENTS, returnUnread } from "./unread.ts";
 
@@ -117,11 +118,6 @@ export async function memoryToolsFor(context: RunContext): Promise<Tool[]> {
   }));
 }
 
-const HAS_STORED_DATA = `
-SELECT 1 WHERE EXISTS (SELECT FROM memories WHERE "userId" = $1 AND approved)
-  OR EXISTS (SELECT FROM handoffs WHERE "userId" = $1 AND "expiresAt" > now())
-  OR EXISTS (SELECT FROM deliveries WHERE "userId" = $1 AND (status = 'waiting' OR "openedRun" = $2))`;
-
 /** Puts back what the preface took if the run has already ended, since the `ended` hook ran too early to do so. */
 function returnIfEnded(services: Services, id: string): Promise<void> {
   return transaction(services, async (tx) => {
@@ -132,7 +128,7 @@ function returnIfEnded(services: Services, id: string): Promise<void> {
 /** Builds the text that goes before a run's request. It costs one query for a user with nothing stored. */
 export async function buildMemoryPreface(context: RunContext, request: string): Promise<string | undefined> {
   const { run, attempt } = context;
-  if ((await context.sql.query(HAS_STORED_DATA, [run.requester.id, run.id])).length === 0) return undefined;
+  if (!(await hasStoredData(context.sql, run.requester.id, run.id))) return undefined;
   const [caller, earlierRun] = await Promise.all([
     loadCaller(context, run),
     // A thread still counts as a new conversation if its earlier runs failed before the model produced any output.

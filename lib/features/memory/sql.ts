@@ -98,3 +98,13 @@ export async function deleteIdleConversations(tx: DbClient, cutoff: Date, limit:
     RETURNING id`;
   return rows.map(({ id }) => id);
 }
+
+const HAS_STORED_DATA = `
+SELECT 1 WHERE EXISTS (SELECT FROM memories WHERE "userId" = $1 AND approved)
+  OR EXISTS (SELECT FROM handoffs WHERE "userId" = $1 AND "expiresAt" > now())
+  OR EXISTS (SELECT FROM deliveries WHERE "userId" = $1 AND (status = 'waiting' OR "openedRun" = $2))`;
+
+/** Whether the user has any memory, hand-off or message that a run's preface could show. */
+export async function hasStoredData(sql: Sql, userId: string, runId: string): Promise<boolean> {
+  return (await sql.query(HAS_STORED_DATA, [userId, runId])).length > 0;
+}

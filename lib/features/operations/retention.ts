@@ -2,6 +2,7 @@ import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { pruneMemory } from "#features/memory/prune.ts";
 import { audit } from "#platform/access/audit.ts";
+import { deleteAttachments, deleteOldChatCommands, lockIdleThreads } from "./sql.ts";
 
 const SWEEP_EVERY_MS = 3_600_000;
 /** Batches are small, so that no transaction blocks the embedded database for long. */
@@ -12,15 +13,9 @@ const BATCH = 20;
  */
 async function deleteBatch({ db }: Services, days: number, cutoff: Date): Promise<number> {
   return db.$transaction(async (tx) => {
-    const threads = await tx.$queryRaw<{ id: string }[]>`
-      SELECT id FROM threads WHERE "updatedAt" < ${cutoff}
-        AND NOT EXISTS (SELECT FROM runs WHERE "threadId" = threads.id AND coalesce("endedAt", now()) >= ${cutoff})
-      LIMIT ${BATCH} FOR UPDATE SKIP LOCKED`;
-    const ids = threads.map(({ id }) => id);
+    const ids = await lockIdleThreads(tx, cutoff, BATCH);
     if (ids.length === 0) return 0;
-    await tx.$executeRaw`DELETE FROM attachments WHERE id IN (
-      SELECT jsonb_array_elements(data->'attachments')->>'id' FROM events JOIN runs ON runs.id = "runId"
-      WHERE "threadId" = ANY(${ids}) AND type = 'message')`;
+    await deleteAttachments(tx, ids);
     // These rows list the messages that the model has seen, which must not carry over to a new thread in the same
     // place.
     await tx.slackThread.deleteMany({ where: { threadId: { in: ids } } });
@@ -38,8 +33,7 @@ async function sweep(services: Services, stopping: AbortSignal): Promise<void> {
   // These tables also contain users' text, but deleting a thread does not cascade to them.
   await pruneMemory(services.db, cutoff);
   await services.db.comparison.deleteMany({ where: { createdAt: { lt: cutoff }, trials: { none: {} } } });
-  await services.db.$executeRaw`DELETE FROM chat_commands
-    WHERE "createdAt" < ${cutoff} AND NOT EXISTS (SELECT FROM threads WHERE id = chat)`;
+  await deleteOldChatCommands(services.db, cutoff);
 }
 
 export function startRetention(services: Services): () => Promise<void> {

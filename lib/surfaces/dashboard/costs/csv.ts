@@ -3,11 +3,11 @@ import type { Route } from "#core/feature.ts";
 import { parseInput } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
 import { headline } from "#core/text.ts";
-import { type ModelSpend, SPEND_BY_MODEL } from "#engine/runs/spend.ts";
 import { type RunRow, withRequesterAndChannel } from "#engine/runs/view.ts";
 import { requireActor } from "#platform/access/request-actor.ts";
 import { download } from "../download.ts";
 import { lastDays, period, runsSince } from "./period.ts";
+import { listSpendByModel } from "./sql.ts";
 
 const BATCH = 500;
 
@@ -38,8 +38,7 @@ const COLUMNS: Record<string, (run: RunRow) => string | number | null | undefine
 async function splitByModel({ sql }: Services, runs: RunRow[]): Promise<RunRow[]> {
   const ids = runs.filter(({ usedFallback }) => usedFallback).map(({ id }) => id);
   if (ids.length === 0) return runs;
-  const query = `SELECT * FROM ${SPEND_BY_MODEL} AS spend WHERE "runId" = ANY($1::text[]) ORDER BY model`;
-  const spends = Map.groupBy(await sql.query<ModelSpend>(query, [ids]), ({ runId }) => runId);
+  const spends = Map.groupBy(await listSpendByModel(sql, ids), ({ runId }) => runId);
   return runs.flatMap(
     (run) =>
       spends.get(run.id)?.map((spend, index) => ({ ...run, ...spend, ...(index > 0 && { endedAt: null }) })) ?? run,

@@ -7,7 +7,7 @@ import { undelivered } from "#engine/runs/follow-ups.ts";
 import { runId } from "#engine/runs/request.ts";
 import { readEvents } from "#platform/record/read.ts";
 import { type OpenedRun, openRun } from "./reader.ts";
-import { relatedEvents, type Search, searchEvents } from "./search.ts";
+import { relatedEvents, type Search, searchEvents } from "./sql.ts";
 import { type ShownEvent, truncateEvent } from "./truncate.ts";
 
 /** Enough for about a hundred tool calls. */

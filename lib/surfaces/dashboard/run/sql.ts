@@ -1,8 +1,10 @@
 import type { RunEvent } from "#core/events.ts";
+import type { RunRow } from "#engine/runs/view.ts";
 import type { Sql } from "#platform/db/driver.ts";
 import type { Event } from "#platform/db/generated/client.ts";
 import { toEvent } from "#platform/record/read.ts";
 import type { OpenedRun } from "./reader.ts";
+import type { Span } from "./timeline.ts";
 
 // Searches only the fields that the page shows. Private fields are searched only for the requester.
 const MATCHES = `
@@ -46,4 +48,36 @@ export async function relatedEvents(
 ): Promise<RunEvent[]> {
   if (keys.length === 0) return [];
   return (await sql.query<Event>(RELATED, [run.id, after, JSON.stringify(keys)])).map((row) => toEvent(row, { own }));
+}
+
+const COLUMNS = 120;
+
+// Spans are merged in the database, so that the result does not grow with the record.
+const SPANS = `
+WITH timed AS (
+  SELECT seq, type, data, (extract(epoch FROM at) * 1000)::float8 - $2::float8 AS at FROM events
+  WHERE "runId" = $1 AND seq <= $5::int AND type IN ('started', 'workspace', 'model_call', 'tool_result', 'approval_requested', 'approval_decided')),
+spans AS (
+  SELECT seq, CASE type WHEN 'workspace' THEN 'setup' WHEN 'model_call' THEN 'model' ELSE 'tools' END AS lane,
+    at - (data->>'ms')::float8 AS start, at AS finish,
+    CASE type WHEN 'model_call' THEN (data->>'status')::int >= 400 ELSE data->>'isError' = 'true' END AS failed
+  FROM timed WHERE type IN ('workspace', 'model_call', 'tool_result')
+  UNION ALL
+  SELECT seq, 'setup', $4::float8, at, false FROM timed WHERE type = 'started' AND data->>'attempt' = '1'
+  UNION ALL
+  SELECT min(seq), 'waiting', min(at), CASE WHEN count(*) > 1 THEN max(at) ELSE $3::float8 END, false
+  FROM timed WHERE type IN ('approval_requested', 'approval_decided') GROUP BY data->>'approval')
+SELECT lane, min(start) AS start, max(finish) AS "end", least(sum(finish - start), max(finish) - min(start)) AS ms,
+  count(*)::int AS count, coalesce(bool_or(failed), false) AS failed, min(seq) AS seq
+FROM spans GROUP BY lane, floor(start * ${COLUMNS} / $3::float8) ORDER BY 2`;
+
+/** Returns a run's spans after its time in the queue. `ms` and `queued` are measured from `zero`. */
+export function listSpans(
+  sql: Sql,
+  { id, lastSeq }: RunRow,
+  zero: number,
+  ms: number,
+  queued: number,
+): Promise<Span[]> {
+  return sql.query(SPANS, [id, zero, ms, queued, lastSeq]);
 }
