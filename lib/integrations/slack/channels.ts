@@ -7,26 +7,17 @@ import { copySettingsFromName } from "#platform/access/channels.ts";
 import { keepSettingsAfterRename } from "#platform/config/supersede.ts";
 import type { Channel } from "#platform/db/generated/client.ts";
 import type { Bot } from "./bot.ts";
-import { slackErrorCode } from "./client.ts";
-import { fetchAllPages } from "./pagination.ts";
-import { pause, retryForever } from "./retry.ts";
+import { listAll, slackErrorCode } from "./client.ts";
+import { pause, repeatHourly } from "./retry.ts";
 
-/** Slack sends an event when a channel changes. These intervals limit how long a missed event leaves stale data. */
+/** Slack sends an event when a channel changes. This limits how long a missed event leaves stale data. */
 const MAX_AGE_MS = 60_000;
-export const SWEEP_MS = 3_600_000;
 /** Leaves half of the rate limit for users who are waiting for a reply. */
 const SWEEP_GAP_MS = 2400;
 
 const inTurn = serialByKey();
 
 export const isDirectMessage = (channel: string): boolean => channel.startsWith("D");
-
-function listMembers({ web }: Bot, channel: string): Promise<string[]> {
-  return fetchAllPages(
-    (paging) => web.conversations.members({ channel, ...paging }),
-    (page) => page.members,
-  );
-}
 
 async function storeChannel({ db, bus, config }: Services, channel: Channel, members: string[]): Promise<void> {
   const { id } = channel;
@@ -57,7 +48,9 @@ export function syncChannel(bot: Bot, id: string): Promise<void> {
     try {
       const { channel = {} } = await web.conversations.info({ channel: id });
       const isPrivate = channel.is_private !== false || channel.is_mpim === true;
-      const members = isPrivate ? await listMembers(bot, id) : [];
+      const members = isPrivate
+        ? await listAll(web, "conversations.members", { channel: id }, (page) => page.members)
+        : [];
       await storeChannel(bot.services, { id, name: channel.name ?? id, private: isPrivate }, members);
     } catch (error) {
       if (slackErrorCode(error) !== "channel_not_found") throw error;
@@ -90,10 +83,7 @@ export async function ensureChannelMember(bot: Bot, id: string, actor: Actor, su
 
 /** Lists the channels that the bot is in or, with `user`, the channels that it shares with that user. */
 function listChannels({ web }: Bot, types: string, user?: string): Promise<string[]> {
-  return fetchAllPages(
-    (paging) => web.users.conversations({ types, user, ...paging }),
-    (page) => page.channels?.flatMap(({ id }) => id ?? []),
-  );
+  return listAll(web, "users.conversations", { types, user }, (page) => page.channels?.flatMap(({ id }) => id ?? []));
 }
 
 export async function syncPrivateChannelsOf(bot: Bot, subject: string): Promise<void> {
@@ -101,17 +91,14 @@ export async function syncPrivateChannelsOf(bot: Bot, subject: string): Promise<
 }
 
 /** Periodically syncs every channel, to catch changes made while no node was listening. */
-export async function syncChannelsPeriodically(bot: Bot): Promise<void> {
+export function syncChannelsPeriodically(bot: Bot): Promise<void> {
   const { signal, services } = bot;
-  while (!signal.aborted) {
-    await retryForever("could not list Slack's channels", signal, async () => {
-      const known = (await services.db.slackChannel.findMany()).map(({ id }) => id);
-      for (const id of new Set([...known, ...(await listChannels(bot, "public_channel,private_channel"))])) {
-        if (signal.aborted) return;
-        await syncChannel(bot, id).catch(logError("could not read a Slack channel"));
-        await pause(SWEEP_GAP_MS, signal);
-      }
-    });
-    await pause(SWEEP_MS, signal);
-  }
+  return repeatHourly("could not list Slack's channels", signal, async () => {
+    const known = (await services.db.slackChannel.findMany()).map(({ id }) => id);
+    for (const id of new Set([...known, ...(await listChannels(bot, "public_channel,private_channel"))])) {
+      if (signal.aborted) return;
+      await syncChannel(bot, id).catch(logError("could not read a Slack channel"));
+      await pause(SWEEP_GAP_MS, signal);
+    }
+  });
 }

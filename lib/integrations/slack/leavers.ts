@@ -1,13 +1,10 @@
 import type { Services } from "#core/services.ts";
-import { audit } from "#platform/access/audit.ts";
-import { announceAccessChange } from "#platform/access/changes.ts";
+import { changeUsers, countActiveAdmins, disableUser } from "#platform/access/privileges.ts";
 import { signOutEverywhere } from "#platform/access/sign-out.ts";
-import { transaction } from "#platform/db/transaction.ts";
 import type { Bot } from "./bot.ts";
-import { SWEEP_MS } from "./channels.ts";
-import { fetchAllPages } from "./pagination.ts";
+import { listAll } from "./client.ts";
 import { fetchProfile } from "./people.ts";
-import { pause, retryForever } from "./retry.ts";
+import { repeatHourly } from "./retry.ts";
 
 interface Membership {
   deleted?: boolean;
@@ -23,20 +20,14 @@ export const hasLeft = (profile: Membership): boolean =>
  * Signs out and disables these Slack users, and stops their runs. The last admin is only signed out, because nobody
  * could enable that account again.
  */
-async function disableUsers(services: Services, subjects: string[]): Promise<void> {
-  await transaction(services, async (tx) => {
-    // Take the lock that guards changes to a user's admin and disabled status.
-    await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('users'))`;
+function disableUsers(services: Services, subjects: string[]): Promise<void> {
+  return changeUsers(services, async (tx) => {
     const identities = { some: { provider: "slack", subject: { in: subjects } } };
-    for (const { id, name, admin } of await tx.user.findMany({ where: { disabledAt: null, identities } })) {
-      await signOutEverywhere(tx, id);
-      if (admin && (await tx.user.count({ where: { admin: true, disabledAt: null } })) === 1) continue;
-      await tx.user.update({ where: { id }, data: { disabledAt: new Date() } });
-      await services.stopRunsOf(tx, id, "Slack");
-      await audit(tx, { name: "Slack" }, "users.disable", { name });
+    for (const user of await tx.user.findMany({ where: { disabledAt: null, identities } })) {
+      if (user.admin && (await countActiveAdmins(tx)) === 1) await signOutEverywhere(tx, user.id);
+      else await disableUser(services, tx, user, { name: "Slack" });
     }
   });
-  announceAccessChange(services);
 }
 
 /**
@@ -48,20 +39,15 @@ export async function syncPerson(bot: Bot, subject: string): Promise<void> {
 }
 
 /** Periodically disables users who left the workspace while no node was listening. */
-export async function disableLeaversPeriodically(bot: Bot): Promise<void> {
-  const { signal, services, web } = bot;
-  while (!signal.aborted) {
-    await retryForever("could not list Slack's people", signal, async () => {
-      const identities = await services.db.identity.findMany({ where: { provider: "slack" } });
-      if (identities.length === 0) return;
-      // Filter in memory, because a large workspace has more former members than fit in a query's parameters.
-      const known = new Set(identities.map(({ subject }) => subject));
-      const leavers = await fetchAllPages(
-        (paging) => web.users.list(paging),
-        ({ members = [] }) => members.filter(hasLeft).flatMap(({ id = "" }) => (known.has(id) ? id : [])),
-      );
-      await disableUsers(services, leavers);
-    });
-    await pause(SWEEP_MS, signal);
-  }
+export function disableLeaversPeriodically({ signal, services, web }: Bot): Promise<void> {
+  return repeatHourly("could not list Slack's people", signal, async () => {
+    const identities = await services.db.identity.findMany({ where: { provider: "slack" } });
+    if (identities.length === 0) return;
+    // Filter in memory, because a large workspace has more former members than fit in a query's parameters.
+    const known = new Set(identities.map(({ subject }) => subject));
+    const leavers = await listAll(web, "users.list", {}, ({ members = [] }) =>
+      members.filter(hasLeft).flatMap(({ id = "" }) => (known.has(id) ? id : [])),
+    );
+    await disableUsers(services, leavers);
+  });
 }

@@ -47,19 +47,32 @@ export function rateLimitOptions(signal: AbortSignal): WebClientOptions {
   };
 }
 
-/** Retries `work` with exponential backoff until it succeeds. Returns undefined if the signal aborts first. */
+/**
+ * Retries `work` with exponential backoff until it succeeds. Returns undefined if the signal aborts first, and throws
+ * an error for which `isFinal` returns true.
+ */
 export async function retryForever<Result>(
   what: string,
   signal: AbortSignal,
   work: (failures: number) => Promise<Result>,
+  isFinal?: (error: unknown, attempts: number) => boolean,
 ): Promise<Result | undefined> {
   for (let failures = 0; !signal.aborted; failures++) {
     try {
       return await work(failures);
     } catch (error) {
+      if (isFinal?.(error, failures + 1)) throw error;
       if (!signal.aborted) log.warn({ err: error }, what);
       await pause(Math.min(1000 * 2 ** failures, LONGEST_WAIT_MS), signal);
     }
   }
   return undefined;
+}
+
+/** Runs `work` now and an hour after each success, until the signal aborts. */
+export async function repeatHourly(what: string, signal: AbortSignal, work: () => Promise<unknown>): Promise<void> {
+  while (!signal.aborted) {
+    await retryForever(what, signal, work);
+    await pause(3_600_000, signal);
+  }
 }

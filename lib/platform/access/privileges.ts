@@ -1,9 +1,12 @@
 import type { Actor, Context } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
 import type { User } from "#platform/db/generated/client.ts";
 import type { Transaction } from "#platform/db/transaction.ts";
 import { transaction } from "#platform/db/transaction.ts";
+import { audit } from "./audit.ts";
 import { announceAccessChange } from "./changes.ts";
+import { signOutEverywhere } from "./sign-out.ts";
 import { getUserRow } from "./users.ts";
 
 export type Privileges = Pick<Actor, "admin" | "grants">;
@@ -28,24 +31,49 @@ export function describePrivileges({ admin, grants }: Privileges): string {
   return admin ? "admin" : grants.join(", ") || "member";
 }
 
+export function countActiveAdmins(tx: Transaction): Promise<number> {
+  return tx.user.count({ where: { admin: true, disabledAt: null } });
+}
+
+/** Runs a transaction that changes users' access, and announces the change once it has committed. */
+export function changeUsers<Result>(services: Services, change: (tx: Transaction) => Promise<Result>): Promise<Result> {
+  return transaction(services, async (tx) => {
+    // Without this lock, two admins could remove each other at the same time.
+    await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('users'))`;
+    const result = await change(tx);
+    tx.afterCommit(() => announceAccessChange(services));
+    return result;
+  });
+}
+
 /**
  * Changes a user in a transaction. Rejects if the user has a privilege that the actor lacks, or no admin would remain.
  */
-export async function changeUser<Result>(
-  { db, bus, actor }: Context,
+export function changeUser<Result>(
+  context: Context,
   name: string,
   change: (tx: Transaction, user: User) => Promise<Result>,
 ): Promise<Result> {
-  const changed = await transaction({ db, bus }, async (tx) => {
-    // Without this lock, two admins could remove each other at the same time.
-    await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('users'))`;
+  return changeUsers(context, async (tx) => {
     const user = await getUserRow(tx, name);
-    if (!hasPrivilegesOf(actor, user)) throw new AppError("forbidden", `${name} holds more than you do. Ask an admin.`);
+    if (!hasPrivilegesOf(context.actor, user))
+      throw new AppError("forbidden", `${name} holds more than you do. Ask an admin.`);
     const result = await change(tx, user);
-    if (user.admin && (await tx.user.count({ where: { admin: true, disabledAt: null } })) === 0)
+    if (user.admin && (await countActiveAdmins(tx)) === 0)
       throw new AppError("conflict", `${name} is the only admin. Make someone else one first.`);
     return result;
   });
-  announceAccessChange({ bus });
-  return changed;
+}
+
+/** Disables a user, signs them out and stops their runs. */
+export async function disableUser(
+  services: Services,
+  tx: Transaction,
+  { id, name }: User,
+  by: { name: string },
+): Promise<void> {
+  await tx.user.update({ where: { id }, data: { disabledAt: new Date() } });
+  await signOutEverywhere(tx, id);
+  await audit(tx, by, "users.disable", { name });
+  await services.stopRunsOf(tx, id, by.name);
 }

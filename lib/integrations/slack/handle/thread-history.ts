@@ -1,6 +1,6 @@
 import type { ConversationsRepliesResponse } from "@slack/web-api";
 import type { Bot } from "../bot.ts";
-import { fetchAllPages } from "../pagination.ts";
+import { listAll } from "../client.ts";
 import type { Attachment, Message, SlackFile } from "../receive/incoming.ts";
 import { decodeProse, mentionsIn, type Names } from "./decode.ts";
 import { resolveMentions } from "./names.ts";
@@ -45,9 +45,8 @@ export async function earlierMessages(bot: Bot, message: Message, seen: Readonly
   if (!threadTs) return { files: [], timestamps: [] };
   const isUnseen = ({ ts: at = "", user }: ThreadMessage): boolean =>
     Number(at) < Number(ts) && user !== bot.self.userId && !seen.has(at);
-  const found = await fetchAllPages(
-    (paging) => bot.web.conversations.replies({ channel, ts: threadTs, ...paging }),
-    (page) => page.messages?.filter(isUnseen),
+  const found = await listAll(bot.web, "conversations.replies", { channel, ts: threadTs }, (page) =>
+    page.messages?.filter(isUnseen),
   );
   // Each page repeats the thread's first message.
   const unseen = new Map(found.map((item) => [item.ts ?? "", item]));

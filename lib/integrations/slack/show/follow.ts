@@ -3,7 +3,7 @@ import type { SlackRun } from "#platform/db/generated/client.ts";
 import { ANY_RUN } from "#platform/record/topics.ts";
 import { processBacklog } from "../backlog.ts";
 import type { Bot } from "../bot.ts";
-import { fetchAllPages } from "../pagination.ts";
+import { listAll } from "../client.ts";
 import { isPermanentError, pause, retryForever } from "../retry.ts";
 import { SLACK_RUN_ADDED } from "../topics.ts";
 import type { RunMessage } from "./blocks.ts";
@@ -27,9 +27,9 @@ function hasMark(payload: unknown, mark: string): boolean {
 }
 
 async function findMarked(bot: Bot, { channel, threadTs }: SlackRun, mark: string): Promise<string | undefined> {
-  const found = await fetchAllPages(
-    (paging) => bot.web.conversations.replies({ channel, ts: threadTs, include_all_metadata: true, ...paging }),
-    (page) => page.messages?.filter(({ metadata }) => hasMark(metadata?.event_payload, mark)),
+  const thread = { channel, ts: threadTs, include_all_metadata: true };
+  const found = await listAll(bot.web, "conversations.replies", thread, (page) =>
+    page.messages?.filter(({ metadata }) => hasMark(metadata?.event_payload, mark)),
   );
   return found[0]?.ts;
 }

@@ -8,7 +8,7 @@ import { card } from "./card.ts";
 import { markdownToSlack } from "./markdown.ts";
 import { escapeText, inlineCode, linkTo, textToSlack } from "./mrkdwn.ts";
 import type { Progress } from "./progress.ts";
-import { fenced, MAX_MESSAGE_CHARACTERS, split } from "./split.ts";
+import { codeBlock, MAX_MESSAGE_CHARACTERS, split } from "./split.ts";
 
 const MAX_REPLY_CHARACTERS = 60_000;
 const MAX_REPLY_PARTS = 20;
@@ -40,7 +40,7 @@ function approvalMessage(approval: Approval, input: unknown, run: RunView, asker
     text: title,
     blocks: [
       section(`${title}\n${escapeAndTruncate(reason, 1000)}`),
-      section(fenced(escapeAndTruncate(call, MAX_CALL_CHARACTERS))),
+      section(codeBlock(escapeAndTruncate(call, MAX_CALL_CHARACTERS))),
       ...(isCut ? [footnote(`This is only the start. ${linkTo(run.url, "Read the whole call")} first.`)] : []),
       ...(pending ? [{ type: "actions" as const, elements: buttons }] : []),
     ],

@@ -66,16 +66,10 @@ export class Sender {
    * Sends a command's reply. The command cannot be run again, so sending is retried even at the risk of a duplicate.
    */
   private async sendReply(text: Text, send: (part: string) => Promise<unknown>): Promise<void> {
-    for (const part of partsOf(text)) {
-      const refusal = await retryForever("could not answer in Slack", this.signal, (failures) =>
-        send(part).then(
-          () => undefined,
-          (error: Error) =>
-            isPermanentError(error) || failures + 1 === REPLY_ATTEMPTS ? error : Promise.reject(error),
-        ),
-      );
-      if (refusal) throw refusal;
-    }
+    const isFinal = (error: unknown, attempts: number): boolean =>
+      isPermanentError(error) || attempts === REPLY_ATTEMPTS;
+    for (const part of partsOf(text))
+      await retryForever("could not answer in Slack", this.signal, () => send(part), isFinal);
   }
 
   say(place: Place, text: Text): Promise<void> {

@@ -9,7 +9,8 @@ export interface Piece {
   code?: boolean;
 }
 
-export const fenced = (text: string): string => `\`\`\`\n${text}\n\`\`\``;
+/** Slack knows only a fence of three backticks, so this cannot lengthen the fence as Markdown does. */
+export const codeBlock = (text: string): string => `\`\`\`\n${text}\n\`\`\``;
 
 /**
  * Finds where to cut a long text: at a line break, otherwise at a space, and never inside a link, entity or surrogate
@@ -26,7 +27,7 @@ function cutAt(text: string, room: number): { end: number; next: number } {
 
 /** Splits a piece into parts that each fit in a message. Each part of a code block gets its own fences. */
 function* partsOf({ text, code }: Piece, limit: number): Generator<string> {
-  const wrap = code ? fenced : String;
+  const wrap = code ? codeBlock : String;
   const room = limit - wrap("").length;
   // Adjacent code spans can put enough backticks together to form a fence.
   for (let rest = breakCodeFences(text); rest !== ""; ) {

@@ -2,8 +2,7 @@ import { z } from "zod";
 import { command } from "#core/command.ts";
 import { code } from "#core/text.ts";
 import { audit } from "../audit.ts";
-import { changeUser } from "../privileges.ts";
-import { signOutEverywhere } from "../sign-out.ts";
+import { changeUser, disableUser } from "../privileges.ts";
 import { userName } from "../users.ts";
 
 const shared = { input: z.strictObject({ name: userName }), positional: ["name"], grant: "users:write" } as const;
@@ -13,12 +12,7 @@ export const disable = command({
   name: "users.disable",
   summary: "Shut a person out of every surface, and revoke their tokens",
   async run(context, { name }) {
-    await changeUser(context, name, async (tx, user) => {
-      await tx.user.update({ where: { name }, data: { disabledAt: new Date() } });
-      await signOutEverywhere(tx, user.id);
-      await audit(tx, context.actor, "users.disable", { name });
-      await context.stopRunsOf(tx, user.id, context.actor.name);
-    });
+    await changeUser(context, name, (tx, user) => disableUser(context, tx, user, context.actor));
     return { name, disabled: true };
   },
   text: ({ name }) => ["Disabled ", code(name), ". Their live runs are stopped. Their records and settings are kept."],
