@@ -1,6 +1,6 @@
-import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import type { ReadableStream } from "node:stream/web";
+import { readRawLines } from "#core/json-lines.ts";
 import { send } from "../cli/api.ts";
 import type { Frame, TurnRequest } from "./route.ts";
 
@@ -9,7 +9,7 @@ export async function* streamFrames(request: TurnRequest, signal: AbortSignal): 
   const { body } = await send("acp", request, signal);
   const input = Readable.fromWeb(body as ReadableStream).on("error", () => {});
   try {
-    for await (const line of createInterface({ input })) if (line !== "") yield JSON.parse(line);
+    for await (const line of readRawLines(input)) if (line !== "") yield JSON.parse(line);
   } catch {
     // The caller resumes from the last complete event.
   } finally {

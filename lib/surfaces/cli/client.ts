@@ -1,9 +1,10 @@
 // The CLI's fast path. It is bundled separately, imports little, and runs on whichever Node is on PATH.
 import { existsSync, readFileSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
-import { text } from "node:stream/consumers";
+import { json } from "node:stream/consumers";
 import { dataFolder } from "#core/env.ts";
 import { readLines } from "#core/json-lines.ts";
+import { headersFor, responseError } from "./post.ts";
 import { type LocalServer, localServerFile, type Server } from "./protocol.ts";
 import { runInvocation, type Send } from "./terminal.ts";
 
@@ -28,19 +29,18 @@ export function findServer(): Server | undefined {
   return local && { url: local.url, token: token?.trim() || local.token };
 }
 
-function sendTo({ url, token }: Server): Send {
+/** Uses `node:http` rather than `post`, because loading `fetch` would slow down every command. */
+function sendTo(server: Server): Send {
+  const { url } = server;
   return async (invocation, onFrame) => {
     const { request } = await (url.startsWith("https:") ? import("node:https") : import("node:http"));
-    const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      request(`${url}/api/cli`, { method: "POST", headers, agent: false }, resolve)
+      request(`${url}/api/cli`, { method: "POST", headers: headersFor(server), agent: false }, resolve)
         .on("error", reject)
         .end(JSON.stringify(invocation));
     });
     if (response.statusCode !== 200) {
-      const body = await text(response);
-      const isOurs = response.headers["content-type"]?.includes("json");
-      onFrame({ err: (isOurs && JSON.parse(body).error?.message) || `${url} answered ${response.statusCode}.` });
+      onFrame({ err: (await responseError(url, response.statusCode, json(response))).message });
       return onFrame({ exit: response.statusCode === 400 || response.statusCode === 413 ? 2 : 1 });
     }
     readLines(response, onFrame);

@@ -3,9 +3,11 @@ import { hash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { statusOf } from "#core/errors.ts";
 import type { ToolSpec } from "#core/tool.ts";
 import type { ClientResponses, TextOutput } from "#features/memory/client-route.ts";
 import { projectFolder, resolveRepoIdentity } from "#machine/git/repo-identity.ts";
+import { post, ServerError } from "../cli/post.ts";
 
 export interface Pairing {
   url: string;
@@ -59,23 +61,17 @@ export type ServerResult<Operation extends string> =
   | { ok: false; message: string; status?: number; timedOut?: boolean };
 
 export async function callServer<Operation extends string>(
-  { url, token }: Pairing,
+  pairing: Pairing,
   { repo }: Project,
   operation: Operation,
   input?: unknown,
 ): Promise<ServerResult<Operation>> {
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   try {
-    const response = await fetch(`${url}/api/memory/${operation}`, {
-      method: "POST",
-      headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
-      body: JSON.stringify({ repo, input }),
-      redirect: "error",
-      signal,
-    });
-    const body = await response.json();
-    return response.ok ? { ok: true, body } : { ok: false, status: response.status, message: body.error.message };
-  } catch {
+    const response = await post(pairing, `memory/${operation}`, { repo, input }, signal);
+    return { ok: true, body: await response.json() };
+  } catch (error) {
+    if (error instanceof ServerError) return { ok: false, status: statusOf(error), message: error.message };
     return { ok: false, timedOut: signal.aborted, message: "Switchboard cannot be reached. Go on without it." };
   }
 }

@@ -2,10 +2,9 @@ import { callLine } from "#core/call-line.ts";
 import { callKey, type EventData, type EventType, type RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { eventLine } from "#engine/runs/event-line.ts";
-import { descendantIds } from "#engine/runs/family.ts";
+import { descendantIds, readNewEvents } from "#engine/runs/family.ts";
 import { type RunView, toView, withRequesterAndChannel } from "#engine/runs/view.ts";
 import type { Approval } from "#platform/db/generated/client.ts";
-import { readEvents } from "#platform/record/read.ts";
 
 const TYPES: EventType[] = [
   "message",
@@ -49,12 +48,9 @@ export class Progress {
     const rows = await db.run.findMany({ where, include: withRequesterAndChannel, orderBy: { id: "asc" } });
     const root = rows.find(({ id }) => id === this.id);
     this.run = root && toView(services, root);
-    for (const { id, lastSeq, agent } of rows) {
-      const after = this.read.get(id) ?? 0;
-      const events = after < lastSeq ? await readEvents(db, id, { after, types: TYPES }) : [];
-      for (const event of events) this.applyEvent(event, id === this.id ? undefined : agent);
-      this.read.set(id, Math.max(after, lastSeq, events.at(-1)?.seq ?? 0));
-    }
+    for (const row of rows)
+      for await (const events of readNewEvents(db, this.read, row, TYPES))
+        for (const event of events) this.applyEvent(event, row === root ? undefined : row.agent);
     if (this.held.size > 0)
       this.approvals = await db.approval.findMany({ where: { run: where }, orderBy: { id: "asc" } });
   }
