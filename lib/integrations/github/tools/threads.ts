@@ -1,1 +1,0 @@
-export { WRITING_RUNS } from "#features/pulls/access.ts";
