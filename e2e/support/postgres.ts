@@ -1,21 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { rmSync } from "node:fs";
-import { createServer } from "node:net";
 import { dirname, join } from "node:path";
-import { promisify } from "node:util";
+import getPort from "get-port";
 import pg from "pg";
 import { findProgram, isRoot, NOBODY } from "#machine/sandbox/bubblewrap.ts";
 import { scratchFolder } from "./files.ts";
 import { until } from "./server.ts";
-
-async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await promisify(probe.close).call(probe);
-  return port;
-}
 
 /** Runs one statement on a new connection and returns the rows. */
 export async function query(url, text, values) {
@@ -41,7 +32,7 @@ export async function startPostgres() {
   const [code] = await once(run("initdb", ["-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"]), "exit");
   if (code !== 0) throw new Error(`${programs}/initdb failed with ${code}`);
 
-  const port = await freePort();
+  const port = await getPort({ host: "127.0.0.1" });
   const urlOf = (database) => `postgres://test@127.0.0.1:${port}/${database}`;
   const url = urlOf("postgres");
   let child;

@@ -1,9 +1,9 @@
-import { on, once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
+import { on } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { pathToFileURL } from "node:url";
+import getPort from "get-port";
 import { builtPath } from "#core/env.ts";
 import { AppError } from "#core/errors.ts";
 import { newSecret } from "#core/ids.ts";
@@ -36,15 +36,6 @@ function configOf(plugin: string, server: string, settings: HarnessSettings): ob
   };
 }
 
-/** Finds a free port. Given port 0, OpenCode 1 takes 4096, which the user's own OpenCode may need. */
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), "close");
-  return port;
-}
-
 async function listening(output: Readable): Promise<void> {
   for await (const [line] of on(createInterface({ input: output }), "line")) if (line.includes("listening on")) return;
 }
@@ -65,7 +56,9 @@ export async function startServer(
       `OpenCode 1 runs any plugin that it finds in a parent folder, so it starts only in a sandbox. Remove opencode.version and opencode.executable to use OpenCode 2, or mend the sandbox: ${sandboxProblem}`,
     );
   const opencode = await resolveProgram(services, settings, 1);
-  const [password, port] = [newSecret(), await freePort()];
+  const password = newSecret();
+  // Given port 0, OpenCode 1 takes 4096, which the user's own OpenCode may need.
+  const port = await getPort({ host: "127.0.0.1" });
   const host = spawnHost(
     {
       files: { opencode, bundle: builtPath(env.root, "opencode1") },
