@@ -16,7 +16,8 @@ export function eventLine(event: RunEvent): string | undefined {
     case "compaction":
       return "compacted the conversation";
     case "note":
-      return headline(event.text, 300);
+      // A warning may end in a command to copy, which a cut would break.
+      return headline(event.text, event.warning ? Number.POSITIVE_INFINITY : 300);
     default:
       return undefined;
   }
