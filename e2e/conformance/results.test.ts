@@ -257,7 +257,16 @@ describe.skipIf(UNDER_TEST.length === 1)("on any harness", () => {
 
   test("a comparison shows what each run delivered, and its warnings", async () => {
     const { text } = world.model.script(bash(COMMIT), "Committed.", "");
-    const { stdout } = await world.server.cli(["compare", "--repo", "modules", "--check", "true", text]);
+    const { stdout } = await world.server.cli([
+      "compare",
+      "--cell",
+      "pi:messages/m",
+      "--repo",
+      "modules",
+      "--check",
+      "true",
+      text,
+    ]);
     expect(stdout).toMatch(/check passed.*0 commits pushed, 1 commit not pushed\n {2}Warning: Skipped submodules/);
   });
 

@@ -6,7 +6,7 @@ import type { Services } from "#core/services.ts";
 import { leadingWordsOf } from "#engine/runs/leading-words.ts";
 import { requestSchema } from "#engine/runs/request.ts";
 import { submit } from "#engine/runs/submit.ts";
-import { detectCommand, explicitRequest, refuseUnknownCommand } from "#features/chat/intent.ts";
+import { detectCommand, explicitRequest, refuseUnknownCommand, refuseUnofferedCommand } from "#features/chat/intent.ts";
 import { WRITING_RUNS } from "#features/pulls/access.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 import { type Agent, getAgent } from "#platform/config/agents.ts";
@@ -120,7 +120,10 @@ export async function handleMention(services: Services, delivered: RepoEvent): P
       audience: "forge",
       context: backgroundOf(delivered),
       followUpContext: backgroundOf(delivered, { isFollowUp: true }),
-      inTransaction,
+      async inTransaction(tx, id) {
+        if (explicit === undefined) await refuseUnofferedCommand(context, tx, id, parsed.text);
+        await inTransaction(tx, id);
+      },
     });
     return run.id;
   });
