@@ -1,3 +1,4 @@
+import { pause } from "#core/abort.ts";
 import type { Actor } from "#core/command.ts";
 import { logError } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
@@ -8,7 +9,7 @@ import { keepSettingsAfterRename } from "#platform/config/supersede.ts";
 import type { Channel } from "#platform/db/generated/client.ts";
 import type { Bot } from "./bot.ts";
 import { listAll, slackErrorCode } from "./client.ts";
-import { pause, repeatHourly } from "./retry.ts";
+import { repeatHourly } from "./retry.ts";
 
 /** Slack sends an event when a channel changes. This limits how long a missed event leaves stale data. */
 const MAX_AGE_MS = 60_000;

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { pause } from "#core/abort.ts";
 import { newId } from "#core/ids.ts";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
-import { pause } from "./retry.ts";
 import { acquireLease, LEASE_SECONDS, releaseLease } from "./sql.ts";
 
 const RENEW_MS = 2000;

@@ -1,5 +1,5 @@
-import { setTimeout } from "node:timers/promises";
 import type { WebClientOptions } from "@slack/web-api";
+import { pause } from "#core/abort.ts";
 import { log } from "#core/log.ts";
 import { slackErrorCode, TIMEOUT_MS } from "./client.ts";
 
@@ -15,11 +15,6 @@ const RETRYABLE_ERRORS = [
 export function isPermanentError(error: unknown): boolean {
   const refusal = slackErrorCode(error);
   return refusal !== undefined && !RETRYABLE_ERRORS.includes(refusal);
-}
-
-/** Sleeps for `ms`. If the signal aborts, it resolves early instead of rejecting. */
-export function pause(ms: number, signal: AbortSignal): Promise<void> {
-  return setTimeout(Math.max(0, ms), undefined, { signal }).catch(() => {});
 }
 
 /**

@@ -21,7 +21,7 @@ const config = {
   ...parseConfig("sandbox: { env: { COLOR: blue } }", env.configFile),
   variables: { TOKEN: "hunter22" },
 };
-const services = { env, config: { current: config } };
+const services = { env, config: { current: config }, forge: { gitToken: async () => undefined } };
 
 afterAll(() => removeFolder(root));
 

@@ -1,10 +1,11 @@
+import { pause } from "#core/abort.ts";
 import { log } from "#core/log.ts";
 import type { SlackRun } from "#platform/db/generated/client.ts";
 import { ANY_RUN } from "#platform/record/topics.ts";
 import { processBacklog } from "../backlog.ts";
 import type { Bot } from "../bot.ts";
 import { listAll } from "../client.ts";
-import { isPermanentError, pause, retryForever } from "../retry.ts";
+import { isPermanentError, retryForever } from "../retry.ts";
 import { SLACK_RUN_ADDED } from "../topics.ts";
 import type { RunMessage } from "./blocks.ts";
 import { messagesFor } from "./messages.ts";

@@ -1,9 +1,10 @@
 import type { WebClient } from "@slack/web-api";
+import { pause } from "#core/abort.ts";
 import { log } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
 import type { Text } from "#core/text.ts";
 import type { Origin } from "../receive/incoming.ts";
-import { isPermanentError, pause, retryForever } from "../retry.ts";
+import { isPermanentError, retryForever } from "../retry.ts";
 import type { Content } from "./blocks.ts";
 import { textToSlack } from "./mrkdwn.ts";
 import { split } from "./split.ts";
