@@ -4,7 +4,6 @@ import { redirect } from "next/navigation";
 import { toFormState, tryCommand } from "#app/_server/try-command.ts";
 import { secretReply } from "#components/chat/send.ts";
 import { type FormState, nonEmptyFields, readFormFields } from "#components/form/state.ts";
-import type { HarnessName } from "#core/constants.ts";
 import { formKey } from "#core/idempotency.ts";
 import type { CommandName, InputOf } from "#server/runtime.ts";
 
@@ -37,14 +36,9 @@ export async function runCommand(_last: FormState, form: FormData): Promise<Form
 
 export async function runAgain(_last: FormState, form: FormData): Promise<FormState> {
   const { id = "", harness, round } = readFormFields(form);
-  return toFormState(
-    await tryCommand("dashboard.again", {
-      id,
-      harness: harness as HarnessName,
-      idempotencyKey: formKey(round, id, harness),
-    }),
-    {},
-    (run) => redirect(`/runs/${run.id}`),
+  const input = { id, harness, idempotencyKey: formKey(round, id, harness) };
+  return toFormState(await tryCommand("dashboard.again", input as InputOf<"dashboard.again">), {}, (run) =>
+    redirect(`/runs/${run.id}`),
   );
 }
 

@@ -1,7 +1,10 @@
 import type { Command } from "./command.ts";
 import type { Services } from "./services.ts";
 
-export type Route = (services: Services, request: Request) => Promise<Response>;
+/** The decoded dynamic parts of a route's path, by the names of their folders in app/. A catch-all keeps its slashes. */
+export type RouteParams = Partial<Record<string, string>>;
+
+export type Route = (services: Services, request: Request, params: RouteParams) => Promise<Response>;
 
 /** One line of `doctor`'s report. */
 export interface Check {

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { type Actor, execute } from "#core/command.ts";
+import type { RouteParams } from "#core/feature.ts";
 import { errorResponse } from "#core/http.ts";
 import type { Services } from "#core/services.ts";
 import { authenticate, type SessionCookie, signInByLink } from "#platform/access/sessions.ts";
@@ -23,7 +24,7 @@ export interface Runtime {
   authenticate(headers: Headers): Promise<Actor | undefined>;
   signInByLink(token: string): Promise<SessionCookie | undefined>;
   call<Name extends CommandName>(actor: Actor, name: Name, input: InputOf<Name>): Promise<ResultOf<Name>>;
-  route(name: RouteName, request: Request): Promise<Response>;
+  route(name: RouteName, request: Request, params?: RouteParams): Promise<Response>;
 }
 
 declare global {
@@ -40,6 +41,6 @@ export function createRuntime(services: Services): Runtime {
     authenticate: (headers) => authenticate(services, headers),
     signInByLink: (token) => signInByLink(services, token),
     call: (actor, name, input) => execute({ ...services, actor, surface: "web" }, get(commands, name), input) as never,
-    route: (name, request) => get(routes, name)(services, request).catch(errorResponse),
+    route: (name, request, params = {}) => get(routes, name)(services, request, params).catch(errorResponse),
   };
 }

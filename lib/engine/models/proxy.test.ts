@@ -46,7 +46,10 @@ async function proxyTo(wire, baseUrl, { prefix = "p", fallbacks, onStarted } = {
     outgoing.once("close", () => gone.abort());
     const init = { method: "POST", headers: incoming.headers, body: incoming, duplex: "half", signal: gone.signal };
     const services = { sessions: new Map([["bearer", { context }]]) };
-    const response = await modelProxy(services, new Request(`http://proxy${incoming.url}`, init)).catch(errorResponse);
+    const path = new URL(incoming.url, "http://proxy").pathname.slice("/api/model/".length);
+    const response = await modelProxy(services, new Request(`http://proxy${incoming.url}`, init), { path }).catch(
+      errorResponse,
+    );
     Readable.fromWeb(response.body).pipe(outgoing.writeHead(response.status, Object.fromEntries(response.headers)));
   });
   return { ...seen, url: `${url}/api/model` };

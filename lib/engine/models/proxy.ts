@@ -118,13 +118,13 @@ async function callWithFallbacks(
 }
 
 /** Proxies a run's model calls. This is the only place where the provider's key is added. */
-export const modelProxy: Route = async (services, request) => {
+export const modelProxy: Route = async (services, request, params) => {
   const token = modelTokenOf(request.headers);
   const context = services.sessions.get(token)?.context;
   if (!context) return forwardToRun(services, request, token);
   const { run, attempt } = context;
   const wire = API_FORMAT_ADAPTERS[run.model.card.wire];
-  const path = decodeURIComponent(new URL(request.url).pathname.slice("/api/model".length));
+  const path = `/${params.path}`;
   if (!wire.path.test(path))
     throw new AppError("not_found", `This run's model is on the ${run.model.card.wire} wire, which has no ${path}.`);
 

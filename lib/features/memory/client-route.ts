@@ -93,7 +93,7 @@ async function handleOperation(
 }
 
 /** Handles `POST /api/memory/<operation>`, the only route that accepts a client's token. */
-export const clientRoute: Route = async (services, request) => {
+export const clientRoute: Route = async (services, request, { operation = "" }) => {
   const { db } = services;
   const client = await db.memoryClient.findUnique({
     where: { hash: hashClientToken(bearerToken(request.headers) ?? "") },
@@ -114,6 +114,5 @@ export const clientRoute: Route = async (services, request) => {
   const settings = { ...(await loadSettings(services, { user })), ...(client.settings as object) };
   const categories = grantedCategories(client, repo).filter((category) => settings.categories.includes(category));
   const caller = { userId: user.id, agent: client.id, name: client.name, repo, categories, settings };
-  const operation = new URL(request.url).pathname.split("/").at(-1) ?? "";
   return Response.json(await handleOperation(services, client, caller, operation, body.input, request.signal));
 };

@@ -38,10 +38,9 @@ const joinRoute: Route = async (services, request) => {
 };
 
 /** `POST /api/attach` takes a user's token, `/join` takes a ticket, and the other operations take the run's token. */
-export const attachRoute: Route = async (services, request) => {
-  const operation = new URL(request.url).pathname.slice("/api/attach/".length);
-  if (operation === "") return beginRoute(services, request);
-  if (operation === "join") return joinRoute(services, request);
+export const attachRoute: Route = async (services, request, { operation = "" }) => {
+  if (operation === "") return beginRoute(services, request, {});
+  if (operation === "join") return joinRoute(services, request, {});
 
   const token = bearerToken(request.headers) ?? "";
   const session = services.sessions.get(token);

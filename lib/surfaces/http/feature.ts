@@ -8,9 +8,8 @@ import { openApi } from "./openapi.ts";
 import { checkSignIn, signInRoutes } from "./sign-in/routes.ts";
 
 /** `POST /api/<command>`. */
-const commandRoute: Route = async (services, request) => {
+const commandRoute: Route = async (services, request, { command: name = "" }) => {
   const actor = await requireActor(services, request);
-  const name = new URL(request.url).pathname.slice("/api/".length);
   const commands = publicCommands(services);
   const definition = commands.find((candidate) => candidate.name === name);
   if (!definition) {

@@ -8,8 +8,8 @@ import { openRunFromUrl } from "./reader.ts";
 const BATCH = 200;
 
 /** Returns a run's record as one JSON document, `{ run, events }`, with one event per line. */
-export const runRecord: Route = async (services, request) => {
-  const { run, own } = await openRunFromUrl(services, request);
+export const runRecord: Route = async (services, request, params) => {
+  const { run, own } = await openRunFromUrl(services, request, params);
   async function* parts(): AsyncGenerator<string> {
     yield `{"run":${JSON.stringify(toView(services, run))},"events":[`;
     for (let after = 0; after < run.lastSeq; after += BATCH) {
@@ -22,10 +22,10 @@ export const runRecord: Route = async (services, request) => {
 };
 
 /** Serves an attached image, but only if it belongs to the run in the URL. */
-export const runAttachment: Route = async (services, request) => {
+export const runAttachment: Route = async (services, request, params) => {
   const { db } = services;
-  const { run } = await openRunFromUrl(services, request);
-  const id = new URL(request.url).pathname.split("/").at(-1) ?? "";
+  const { run } = await openRunFromUrl(services, request, params);
+  const id = params.attachment ?? "";
   const where = { runId: run.id, type: "message", data: { path: ["attachments"], array_contains: [{ id }] } };
   const image = (await db.event.count({ where })) > 0 && (await db.attachment.findUnique({ where: { id } }));
   if (!image) throw new AppError("not_found", `There is no attachment ${id}.`);

@@ -1,4 +1,5 @@
 import type { Actor, Context } from "#core/command.ts";
+import type { RouteParams } from "#core/feature.ts";
 import type { Services } from "#core/services.ts";
 import { getVisibleRun, type RunRow } from "#engine/runs/view.ts";
 import { requireActor } from "#platform/access/request-actor.ts";
@@ -16,7 +17,10 @@ export async function openRun(context: Pick<Context, "db" | "actor">, id: string
 }
 
 /** Loads the run named in a `/api/runs/<id>/…` URL, if the caller may see it. */
-export async function openRunFromUrl(services: Services, request: Request): Promise<OpenedRun> {
-  const id = new URL(request.url).pathname.split("/")[3] ?? "";
+export async function openRunFromUrl(
+  services: Services,
+  request: Request,
+  { id = "" }: RouteParams,
+): Promise<OpenedRun> {
   return openRun({ db: services.db, actor: await requireActor(services, request) }, id);
 }

@@ -9,8 +9,8 @@ import { openRunFromUrl } from "./reader.ts";
 const position = z.object({ after: z.coerce.number().pipe(z.int32().nonnegative()) });
 
 /** Streams a run's events after a `seq`, and its text as it is generated. The last event is `end`. */
-export const runStream: Route = async (services, request) => {
-  const { run, own, reader } = await openRunFromUrl(services, request);
+export const runStream: Route = async (services, request, params) => {
+  const { run, own, reader } = await openRunFromUrl(services, request, params);
   const lastSeen = request.headers.get("last-event-id") ?? new URL(request.url).searchParams.get("after");
   // Clamp to the end of the record, so that the `ended` event cannot be skipped.
   const after = Math.min(parseInput(position, { after: lastSeen }).after, run.lastSeq);

@@ -47,7 +47,7 @@ function optionsFor(services: Services): AuthOptions {
 }
 
 /** `/api/auth/*`, handled by next-auth. */
-const auth: Route = async (services, request) => {
+const auth: Route = async (services, request, { nextauth = "" }) => {
   // next-auth 4 is CommonJS, and reads its base URL only from the environment.
   const { default: nextAuth }: typeof import("next-auth") = createRequire(import.meta.url)("next-auth");
   process.env.NEXTAUTH_URL = services.urls.public;
@@ -57,7 +57,7 @@ const auth: Route = async (services, request) => {
   const bounded = Object.assign(new Request(nextUrl, { method: request.method, headers: request.headers, body }), {
     nextUrl,
   });
-  const params = { nextauth: nextUrl.pathname.split("/").slice(3) };
+  const params = { nextauth: nextauth.split("/") };
   return nextAuth(bounded as never, { params }, optionsFor(services));
 };
 
