@@ -220,6 +220,8 @@ describe("signing in", () => {
     for (const [provider, person] of [
       ["oidc", verified("1", "Dev@Team.test")],
       ["oidc", verified("1", "renamed@team.test", { sparse: true })],
+      ["oidc", { sub: "entra 1", email, xms_edov: true }],
+      ["oidc", { sub: "entra 2", email, xms_edov: "1" }],
       ["slack", inSlack("T1", "U1", email)],
       ["github", onGitHub(7, { email: "dev@home.test", verified: true }, { email, verified: true })],
     ])
@@ -236,6 +238,12 @@ describe("signing in", () => {
     ["a domain that only ends alike", "oidc", verified("3", "a@evilteam.test")],
     ["a subdomain", "oidc", verified("4", "a@x.team.test")],
     ["an address that is not verified", "oidc", { sub: "5", email: "a@team.test" }],
+    ["an Entra address whose domain is not verified", "oidc", { sub: "5", email: "a@team.test", xms_edov: false }],
+    [
+      "an address said to be unverified",
+      "oidc",
+      verified("5", "a@team.test", { email_verified: false, xms_edov: true }),
+    ],
     ["another Slack workspace", "slack", inSlack("T2", "U2", "a@team.test")],
     ["an address that GitHub has not verified", "github", onGitHub(8, { email: "a@team.test", verified: false })],
   ])("%s is refused", async (_name, provider, person) => {

@@ -23,6 +23,13 @@ function oauth({ config }: Services, id: string, name: string, { clientId, clien
   return { type: "oauth" as const, id, name, clientId, clientSecret, secretVariable: clientSecretEnv };
 }
 
+/**
+ * Microsoft Entra ID never sends `email_verified`. Its `xms_edov` says that the owner of the address's domain is
+ * verified, and can arrive as `"1"`.
+ */
+const hasVerifiedEmail = (claims: Claims): boolean =>
+  ["true", "1"].includes(String(claims.email_verified ?? claims.xms_edov));
+
 function openId(issuer: string, provider: string, isOurs: (claims: Claims) => boolean = () => true) {
   return {
     wellKnown: `${issuer.replace(/\/+$/, "")}/.well-known/openid-configuration`,
@@ -37,7 +44,7 @@ function openId(issuer: string, provider: string, isOurs: (claims: Claims) => bo
     idToken: true,
     profile(claims): Visitor {
       const email = String(claims.email).toLowerCase();
-      const isVerified = String(claims.email_verified) === "true" && isOurs(claims);
+      const isVerified = hasVerifiedEmail(claims) && isOurs(claims);
       const id = String(claims.sub);
       return { id, account: { provider, subject: id, label: email }, emails: isVerified ? [email] : [] };
     },
