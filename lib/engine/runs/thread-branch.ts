@@ -4,19 +4,30 @@ import type { DbClient } from "#platform/db/driver.ts";
 import { mask } from "#platform/record/mask.ts";
 import { NEWEST_FIRST, type ThreadState } from "./thread.ts";
 
-/** Returns the thread's branch, and names it if this is the first run to need one. The caller holds the thread's lock. */
-export async function branchOfThread(
-  { config }: Services,
-  tx: DbClient,
-  { id, channel }: ThreadState,
-  request: { text: string; isChild: boolean },
-): Promise<string> {
-  const { branch: stored, runs } = await tx.thread.findUniqueOrThrow({
+async function storedBranch(tx: DbClient, id: string): Promise<string | null | undefined> {
+  const { branch, runs } = await tx.thread.findUniqueOrThrow({
     where: { id },
     // Threads from 0.1.0 have their branch only on their runs.
     select: { branch: true, runs: { where: { branch: { not: null } }, select: { branch: true }, take: 1 } },
   });
-  const known = stored ?? runs[0]?.branch;
+  return branch ?? runs[0]?.branch;
+}
+
+/** Names the thread's branch, unless another thread has that name. */
+async function takeBranch(tx: DbClient, id: string, branch: string): Promise<boolean> {
+  const count = await tx.$executeRaw`
+    UPDATE threads SET branch = ${branch} WHERE id = ${id} AND NOT EXISTS (SELECT FROM threads WHERE branch = ${branch})`;
+  return count > 0;
+}
+
+/** Returns the thread's branch, and names it if this is the first run to need one. The caller holds the thread's lock. */
+export async function branchOfThread(
+  { config }: Services,
+  tx: DbClient,
+  { id, channel, newestRunId }: ThreadState,
+  request: { text: string; isChild: boolean },
+): Promise<string> {
+  const known = (newestRunId || request.isChild) && (await storedBranch(tx, id));
   if (known) return known;
 
   // A child's request is written by a model, which may have been shown private memories.
@@ -26,7 +37,6 @@ export async function branchOfThread(
   const words = channel?.private ? "" : (asked ?? "");
   let branch = branchName(config.current.git.branchPrefix, words);
   // A schedule asks in the same words every time, so four digits alone would soon repeat.
-  while ((await tx.thread.count({ where: { branch } })) > 0) branch += `-${branchSuffix()}`;
-  await tx.thread.update({ where: { id }, data: { branch } });
+  while (!(await takeBranch(tx, id, branch))) branch += `-${branchSuffix()}`;
   return branch;
 }

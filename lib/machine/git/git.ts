@@ -1,14 +1,17 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
+import { resolve } from "node:path";
 import { Readable } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { AppError } from "#core/errors.ts";
+import { shellQuote } from "#core/shell-quote.ts";
+import { runScript } from "./spare-shell.ts";
 
 const TIMEOUT_MS = 15 * 60_000;
 
 /** These are unset because the server may have been started by a hook or script that points git at another repo. */
-const REPO_VARIABLES = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
+const REPO_VARIABLES = "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE";
 
 /**
  * Runs git, and kills it and its subprocesses when descriptor 3 closes, which happens however the server dies. SIGTERM
@@ -41,15 +44,21 @@ export function spawnGit(
   env?: Record<string, string>,
   timeoutMs: number = TIMEOUT_MS,
 ): ChildProcessWithoutNullStreams {
-  const child = spawn("/bin/sh", ["-c", SUPERVISOR, "git", ...args], {
-    cwd: folder,
-    env: { ...process.env, ...REPO_VARIABLES, GIT_TERMINAL_PROMPT: "0", LC_ALL: "C", ...env },
-    stdio: ["pipe", "pipe", "pipe", "pipe"],
-    timeout: timeoutMs,
-    // This gives git its own process group to kill, and no terminal on which ssh could wait for a password.
-    detached: true,
+  const variables = Object.entries({ GIT_TERMINAL_PROMPT: "0", LC_ALL: "C", ...env });
+  const child = runScript(
+    [
+      `cd ${shellQuote(resolve(folder))} || exit`,
+      `unset ${REPO_VARIABLES}`,
+      `export ${variables.map(([name, value]) => shellQuote(`${name}=${value}`)).join(" ")}`,
+      `set -- ${args.map(shellQuote).join(" ")}`,
+      SUPERVISOR,
+    ].join("\n"),
+  );
+  const timer = setTimeout(() => child.kill(), timeoutMs).unref();
+  return child.once("exit", () => {
+    clearTimeout(timer);
+    child.stdio[3]?.destroy();
   });
-  return child.once("exit", () => child.stdio[3]?.destroy());
 }
 
 /** Runs git and returns its stdout, or throws an AppError with git's error message. */
