@@ -20,7 +20,7 @@ test.each(AWKWARD)("git gets the argument and the variable %j unchanged", async 
 
 test("a command after a pause has its own input and none of the last one's variables", async () => {
   await git(folder, ["version"], { env: { VALUE: "secret" } });
-  await sleep(150);
+  await sleep(1100);
   const output = await git(folder, ["-c", 'alias.show-all=!cat; echo "[$VALUE]"', "show-all"], { input: "typed " });
   expect(String(output)).toBe("typed []\n");
 });

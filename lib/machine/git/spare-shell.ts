@@ -3,8 +3,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 
-/** The next spare is started once commands have paused for this long, so that it does not delay the run's start. */
-const QUIET_MS = 100;
+/** The next spare is started once commands have paused for this long, so that it delays no start or first step. */
+const QUIET_MS = 1000;
 
 let spare: ChildProcessWithoutNullStreams | undefined;
 let replacing: NodeJS.Timeout | undefined;
