@@ -20,7 +20,7 @@ interface Props {
 }
 
 export function ApprovalCard({ approval, about }: Props): ReactNode {
-  const { id, run, requester, tool, input, reason, rule, expiresAt, canAnswer } = approval;
+  const { id, run, requester, tool, input, reason, rule, expiresAt, escalated, canAnswer, canAllow } = approval;
   const facts = [requester, about?.repo && repoLabel(about.repo), about?.channel && `#${about.channel}`];
   return (
     <Card className="divide-y overflow-clip">
@@ -51,7 +51,7 @@ export function ApprovalCard({ approval, about }: Props): ReactNode {
         <CallInput input={input} />
       </div>
       <div className="px-3 py-2.5">
-        <AnswerForm id={id} canAnswer={canAnswer} />
+        <AnswerForm id={id} escalated={escalated} canAnswer={canAnswer} canAllow={canAllow} />
       </div>
     </Card>
   );

@@ -40,7 +40,12 @@ function UserMessage({
 }
 
 /** Shows a live run's steps, including the messages that steer it, or an ended run's reply. */
-async function RunTurn({ run, messages, canControl }: Extract<Turn, { run: unknown }>): Promise<ReactNode> {
+async function RunTurn({
+  run,
+  messages,
+  canControl,
+  isSecondPerson,
+}: Extract<Turn, { run: unknown }>): Promise<ReactNode> {
   const { id, thread, status, startedAt, endedAt, reply, error } = run;
   const { model, cost } = usageLabels(run);
   const about = model ? `${run.agent} on ${run.harness} · ${model}${endedAt ? ` · ${cost}` : ""}` : run.agent;
@@ -55,7 +60,12 @@ async function RunTurn({ run, messages, canControl }: Extract<Turn, { run: unkno
       ))}
       {page && (
         <div>
-          <Steps run={{ id, thread, status, endedAt }} canControl={canControl} page={page} />
+          <Steps
+            run={{ id, thread, status, endedAt }}
+            canControl={canControl}
+            isSecondPerson={isSecondPerson}
+            page={page}
+          />
         </div>
       )}
       {reply && <Markdown text={reply} />}

@@ -11,7 +11,10 @@ export function callKey({ step, callId }: CallRef): string {
   return `${step}/${callId}`;
 }
 
-export type Decision = "allow" | "ask" | "refuse";
+export type Decision = "allow" | "ask" | "escalate" | "refuse";
+
+/** Whether a call with this decision waits for a person. */
+export const needsApproval = (decision: Decision): boolean => decision === "ask" || decision === "escalate";
 
 export interface Usage {
   /** Input that was neither read from nor written to the provider's cache. */
@@ -104,7 +107,8 @@ export interface EventData {
    * a person could allow.
    */
   tool_refused: CallRef & { tool: string; rule: string; reason: string; host?: string };
-  approval_requested: CallRef & { approval: string; reason: string };
+  /** An `escalated` call can be allowed only by someone other than the requester. */
+  approval_requested: CallRef & { approval: string; reason: string; escalated?: boolean };
   approval_decided: CallRef & {
     approval: string;
     status: "allowed" | "denied" | "expired";

@@ -1,6 +1,7 @@
 import { Globe, ShieldAlert, ShieldCheck, ShieldX } from "lucide-react";
 import { type ReactNode, use } from "react";
 import { allowHost } from "#app/(dashboard)/actions.ts";
+import { needsApproval } from "#core/events.ts";
 import { AnswerForm } from "../../approvals/answer-form.tsx";
 import { approvalOutcome } from "../../approvals/outcome.ts";
 import { ButtonsForm } from "../../form/buttons.tsx";
@@ -12,7 +13,7 @@ import type { Call } from "../steps/items.ts";
 import { Rule } from "./rule.tsx";
 
 export const isHeld = ({ event, decided, result, refusals }: Call): boolean =>
-  event.decision === "ask" && !decided && !result && refusals.length === 0;
+  needsApproval(event.decision) && !decided && !result && refusals.length === 0;
 
 /** Shows the gate's decision as a short label. */
 export function Decision({ call }: { call: Call }): ReactNode {
@@ -24,11 +25,11 @@ export function Decision({ call }: { call: Call }): ReactNode {
         {decided && decided.status !== "allowed" ? decided.status : "refused"}
       </Badge>
     );
-  if (event.decision === "ask" && decided?.status !== "allowed")
+  if (needsApproval(event.decision) && decided?.status !== "allowed")
     return (
       <Badge tone={isHeld(call) ? "warn" : "neutral"}>
         <ShieldAlert />
-        held
+        {event.decision === "escalate" ? "escalated" : "held"}
       </Badge>
     );
   return (
@@ -44,7 +45,7 @@ export function Decision({ call }: { call: Call }): ReactNode {
 
 /** Shows why a call was refused or held, and the actions that the user can take. */
 export function GateDetails({ call, wasHeld }: { call: Call; wasHeld: boolean }): ReactNode {
-  const { thread, canControl } = use(StepsContext);
+  const { thread, canControl, isSecondPerson } = use(StepsContext);
   const { event, asked, decided, refusals } = call;
   const outcome = isHeld(call) ? undefined : approvalOutcome(decided);
   // A program that retries can hit the same sandbox limit many times.
@@ -57,7 +58,12 @@ export function GateDetails({ call, wasHeld }: { call: Call; wasHeld: boolean })
             <span className="mr-2">{asked.reason}</span> <Rule name={event.rule} />
           </p>
           <RowContext value={{ outcome }}>
-            <AnswerForm id={asked.approval} canAnswer={canControl} />
+            <AnswerForm
+              id={asked.approval}
+              escalated={asked.escalated}
+              canAnswer={canControl}
+              canAllow={asked.escalated ? isSecondPerson : canControl}
+            />
           </RowContext>
         </div>
       )}

@@ -5,6 +5,8 @@ export interface StepsPage {
   run: string;
   thread: string;
   canControl: boolean;
+  /** Whether the viewer may allow an escalated call. */
+  isSecondPerson?: boolean;
   ended: boolean;
   selected?: number;
   /** True for search results, where everything is expanded. */

@@ -19,6 +19,7 @@ import { useRecord } from "./use-record.ts";
 interface StepsProps {
   run: { id: string; thread: string; status: Status; endedAt: string | null };
   canControl: boolean;
+  isSecondPerson?: boolean;
   page: RecordWindow;
   search?: { q?: string; errors?: string };
 }
@@ -31,7 +32,7 @@ const WAITING_LABELS: Partial<Record<Status, string>> = {
 /**
  * Shows one page of a run's steps. It keeps its state across refreshes, so give it a new `key` for a different page.
  */
-export function Steps({ run, canControl, page: initialPage, search }: StepsProps): ReactNode {
+export function Steps({ run, canControl, isSecondPerson, page: initialPage, search }: StepsProps): ReactNode {
   const [page] = useState(initialPage);
   const { events, drafts, follows } = useRecord(run.id, page);
   const { list } = useMemo(() => new Items(events, drafts), [events, drafts]);
@@ -42,8 +43,8 @@ export function Steps({ run, canControl, page: initialPage, search }: StepsProps
   const { id, thread } = run;
   const [ended, unfolded] = [run.endedAt !== null, Boolean(search)];
   const context = useMemo(
-    () => ({ run: id, thread, canControl, ended, selected: page.selected, unfolded }),
-    [id, thread, canControl, ended, page.selected, unfolded],
+    () => ({ run: id, thread, canControl, isSecondPerson, ended, selected: page.selected, unfolded }),
+    [id, thread, canControl, isSecondPerson, ended, page.selected, unfolded],
   );
   const lastStep = list.findLast((item) => item.kind === "step" && item.text);
   const lastText = lastStep?.kind === "step" ? lastStep.text : "";

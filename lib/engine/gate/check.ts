@@ -113,9 +113,9 @@ export async function check(args: string[]): Promise<number> {
       exitCode = 2;
     }
     const { decision, rule, reason = "No rule is against it.", call = "" } = verdict;
-    const why = rule === "default" ? "" : `\n        ${rule}: ${reason.replaceAll("\n", " ")}`;
+    const why = rule === "default" ? "" : `\n         ${rule}: ${reason.replaceAll("\n", " ")}`;
     console.log(
-      json ? JSON.stringify({ decision, rule, reason }) : `${decision.padEnd(7)} ${formatForReason(call)}${why}`,
+      json ? JSON.stringify({ decision, rule, reason }) : `${decision.padEnd(8)} ${formatForReason(call)}${why}`,
     );
   }
   return exitCode;

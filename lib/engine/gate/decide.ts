@@ -20,16 +20,18 @@ export function modeApproves(mode: Mode, call: ToolCall): boolean {
 
 function applyMode(call: ToolCall, objections: Objection[], mode: Mode): Verdict {
   const denial = objections.find(({ effect }) => effect === "deny");
-  const first = denial ?? objections[0];
+  const escalations = objections.filter(({ effect }) => effect === "escalate");
+  const first = denial ?? escalations[0] ?? objections[0];
   if (!first) return { decision: "allow", rule: "default" };
   if (denial && mode !== "bypass") return refuse(denial.rule, denial.reason);
   const areEdits = mode === "accept-edits" && objections.every(({ isEdit }) => isEdit);
-  if (areEdits || modeApproves(mode, call)) return { decision: "allow", rule: `mode:${mode}`, reason: first.reason };
+  const isLifted = escalations.length > 0 ? mode === "bypass" : areEdits || modeApproves(mode, call);
+  if (isLifted) return { decision: "allow", rule: `mode:${mode}`, reason: first.reason };
 
-  const reasons = [...new Set(objections.map(({ reason }) => reason))];
+  const reasons = [...new Set([...escalations, ...objections].map(({ reason }) => reason))];
   const more = reasons.length > MAX_REASONS ? [`There are ${reasons.length - MAX_REASONS} more.`] : [];
   return {
-    decision: "ask",
+    decision: escalations.length > 0 ? "escalate" : "ask",
     rule: first.rule,
     reason: [...reasons.slice(0, MAX_REASONS), ...more].join(" "),
     about: [...new Set(objections.map(({ rule, subject }) => `${rule} ${subject}`))],

@@ -25,7 +25,8 @@ export interface ToolCall {
 }
 
 export interface ApprovalQuestion {
-  decision: "ask";
+  /** `escalate` asks someone other than the requester. */
+  decision: "ask" | "escalate";
   rule: string;
   reason: string;
   /** The subjects that need approval. An approval for the whole thread covers exactly these. */

@@ -197,3 +197,32 @@ test("patterns match as a plain regular expression would", async () => {
   );
   expect(matchesWildcard(`${"*a".repeat(200)}*b`, "a".repeat(50_000))).toBe(false);
 });
+
+describe("escalate", () => {
+  const permission = {
+    bash: { "terraform apply*": "escalate", "touch *": "ask", "rm *": "deny" },
+    edit: { "*.tf": "escalate" },
+  };
+
+  test.each(["default", "accept-edits", "auto"])("%s mode does not lift it", (mode) => {
+    const ask = gate({ permission, mode });
+    expect(ask("bash", "touch a && sudo terraform apply -auto-approve")).toBe("escalate");
+    expect(ask("write", "main.tf")).toBe("escalate");
+    expect(ask("bash", "echo x > main.tf")).toBe("escalate");
+    expect(ask("bash", "terraform apply; rm a")).toBe("refuse");
+  });
+
+  test("bypass lifts it", () => {
+    expect(gate({ permission, mode: "bypass" })("bash", "terraform apply")).toBe("allow");
+  });
+
+  test.each(["allow", "ask"])("a repo's %s does not lift it", (effect) => {
+    const repo = { permission: { bash: { "terraform apply*": effect } } };
+    expect(gate({ permission, repo, mode: "auto" })("bash", "terraform apply")).toBe("escalate");
+  });
+
+  test("a repo can escalate what the deployment only asks about", () => {
+    const repo = { permission: { bash: { "touch:*": "escalate" } } };
+    expect(gate({ permission, repo })("bash", "touch a")).toBe("escalate");
+  });
+});

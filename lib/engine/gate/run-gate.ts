@@ -19,6 +19,8 @@ import { expandGlobs } from "./expand-globs.ts";
 import { type RunPolicy, refuse, type ToolCall, type Verdict } from "./policy.ts";
 import { RepeatCounter } from "./repeats.ts";
 
+const ESCALATED_MEANWHILE = "That rule is newer than this call's approval. Make the call again to ask a second person.";
+
 export interface GatedCall extends ToolCall, CallRef {
   within?: CallRef;
 }
@@ -73,10 +75,11 @@ export class RunGate {
    */
   async release(call: GatedCall, approval: Approval): Promise<ToolResult> {
     // `accept-edits` also approves a shell command that was held only because of the files that it writes.
-    const isApprovedBy = (mode: Mode): boolean =>
+    const answersAsk = (mode: Mode): boolean =>
       modeApproves(mode, call) ||
       (mode === "accept-edits" &&
         decide(call, this.toolsByName.get(call.tool), { ...this.policy(0), mode }).rule === "mode:accept-edits");
+    const isApprovedBy = approval.escalated ? (mode: Mode): boolean => mode === "bypass" : answersAsk;
     const denial = await waitForApproval(this.context, isApprovedBy, approval);
     if (denial)
       return this.refuse(
@@ -87,6 +90,8 @@ export class RunGate {
     // Decide again: the rules may have tightened during the wait, and an approval never overrides a deny.
     const verdict = await this.decide(call);
     if (verdict.decision === "refuse") return this.refuse(call, verdict.rule, verdict.reason);
+    if (verdict.decision === "escalate" && !approval.escalated)
+      return this.refuse(call, verdict.rule, `${verdict.reason} ${ESCALATED_MEANWHILE}`);
     await this.attempt.record({ type: "call_released", step: call.step, callId: call.callId });
     return this.perform(call);
   }

@@ -1,4 +1,4 @@
-import { type CallRef, callKey, type NewEvent, ofType, type RunEvent } from "#core/events.ts";
+import { type CallRef, callKey, type NewEvent, needsApproval, ofType, type RunEvent } from "#core/events.ts";
 
 /** The calls that have neither a result nor a refusal. */
 export function openCalls(events: readonly RunEvent[]): RunEvent<"tool_call">[] {
@@ -15,7 +15,7 @@ export function interruptedResult({ step, callId, tool }: CallRef & { tool: stri
 /** Returns the event that closes an open call. A held call with no `call_released` event never ran. */
 export function closeCall(call: RunEvent<"tool_call">, events: readonly RunEvent[]): NewEvent {
   const wasReleased = ofType(events, "call_released").some((released) => callKey(released) === callKey(call));
-  if (call.decision !== "ask" || wasReleased) return interruptedResult(call);
+  if (!needsApproval(call.decision) || wasReleased) return interruptedResult(call);
   const { step, callId, tool } = call;
   const reason = "This call never ran: it was still held for approval when the run stopped.";
   return { type: "tool_refused", step, callId, tool, rule: "stopping", reason };

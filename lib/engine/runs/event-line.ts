@@ -10,6 +10,8 @@ export function eventLine(event: RunEvent): string | undefined {
     case "tool_refused":
       return `refused: ${headline(event.reason, 300)}`;
     case "approval_requested":
+      if (event.escalated)
+        return `waiting: ${headline(event.reason, 1000)} They can allow it with \`approvals approve ${event.approval}\`. You can withdraw it with \`approvals deny ${event.approval}\`.`;
       return `waiting: ${headline(event.reason, 300)} Answer with \`approvals approve ${event.approval}\` or \`approvals deny ${event.approval}\`.`;
     case "retry":
       return `retrying in ${Math.ceil(event.delayMs / 1000)} s: ${headline(event.error, 200)}`;

@@ -1,6 +1,7 @@
 import type { AgentContext, PermissionOption, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { isAppError, messageOf } from "#core/errors.ts";
 import { call } from "../cli/api.ts";
+import { fenced } from "./prompt.ts";
 import { toolText } from "./transcript.ts";
 
 const OPTIONS: PermissionOption[] = [
@@ -10,16 +11,19 @@ const OPTIONS: PermissionOption[] = [
 ];
 
 /**
- * Asks the user to approve a held call. Returns an error message if that fails. Aborting `signal` withdraws the
- * question.
+ * Asks the user to approve a held call. Returns a message to show if that fails, or if the call is escalated.
+ * Aborting `signal` withdraws the question.
  */
 export async function askPermission(
   editor: AgentContext,
   sessionId: string,
   toolCall: ToolCallUpdate,
-  { approval: id, reason }: { approval: string; reason: string },
+  { approval: id, reason, escalated }: { approval: string; reason: string; escalated?: boolean },
   signal: AbortSignal,
 ): Promise<string | undefined> {
+  // An editor's user is normally the requester, whose "Allow" would be refused.
+  if (escalated)
+    return `\n\n${fenced(reason)}\n\nThe call is held until a second person allows it, on the Approvals page or with \`approvals approve ${id}\`.\n\n`;
   try {
     const { outcome } = await editor.request(
       "session/request_permission",

@@ -19,6 +19,7 @@ const MAX_RECONNECTS = 240;
 interface Question {
   approval: string;
   reason: string;
+  escalated?: boolean;
   toolCall: ToolCallUpdate;
   open?: AbortController;
 }

@@ -60,7 +60,10 @@ async function start(services: Services, attempt: Attempt, row: RunRow): Promise
 
 function noticeOf(event: RunEvent, url: string): Notice | undefined {
   if (event.type === "approval_requested") {
-    const where = `Answer at ${url}, or in another terminal with: switchboard approvals approve ${event.approval}`;
+    const how = event.escalated
+      ? `A second person can answer at ${url}, or`
+      : `Answer at ${url}, or in another terminal`;
+    const where = `${how} with: switchboard approvals approve ${event.approval}`;
     return { text: `This call waits for approval. ${event.reason}\n${where}`, waiting: true };
   }
   if (event.type === "approval_decided")

@@ -38,6 +38,7 @@ export default async function RunPage({ params, searchParams }: RunPageProps): P
           key={key}
           run={{ id, thread, status, endedAt }}
           canControl={overview.canControl}
+          isSecondPerson={overview.isSecondPerson}
           page={page}
           search={search}
         />

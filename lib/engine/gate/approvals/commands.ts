@@ -3,7 +3,7 @@ import { callLine } from "#core/call-line.ts";
 import { type Context, command } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import { code, lines } from "#core/text.ts";
-import { mayControl, requireControl, visibleRuns } from "#platform/access/visibility.ts";
+import { mayBeSecondPerson, mayControl, requireControl, visibleRuns } from "#platform/access/visibility.ts";
 import { type ApprovalAnswer, answerApproval } from "./hold.ts";
 
 const id = z.string().trim().min(1).describe("The approval's id");
@@ -19,7 +19,7 @@ export const listApprovals = command({
       orderBy: { id: "asc" },
     });
     return {
-      approvals: rows.map(({ run, id, step, callId, tool, input, rule, reason, createdAt, expiresAt }) => ({
+      approvals: rows.map(({ run, id, step, callId, tool, input, rule, reason, escalated, createdAt, expiresAt }) => ({
         id,
         run: run.id,
         requester: run.requester.name,
@@ -29,10 +29,11 @@ export const listApprovals = command({
         input,
         rule,
         reason,
-
+        escalated,
         createdAt: createdAt.toISOString(),
         expiresAt: expiresAt.toISOString(),
         canAnswer: mayControl(actor, run),
+        canAllow: escalated ? mayBeSecondPerson(actor, run) : mayControl(actor, run),
       })),
     };
   },
@@ -46,19 +47,26 @@ async function decideApproval(
   context: Context,
   id: string,
   answer: ApprovalAnswer,
-): Promise<{ id: string; status: ApprovalAnswer["status"] }> {
+): Promise<{ id: string; status: ApprovalAnswer["status"]; onlyOnce?: true }> {
   const { db, actor } = context;
   const approval = await db.approval.findFirst({ where: { id, run: visibleRuns(actor) }, include: { run: true } });
   if (!approval) throw new AppError("not_found", `There is no approval ${id}.`);
   requireControl(actor, approval.run, "answer for");
+  const { escalated } = approval;
+  if (escalated && answer.status === "allowed" && !mayBeSecondPerson(actor, approval.run))
+    throw new AppError(
+      "forbidden",
+      "This call is escalated, so someone other than its requester must allow it, with the runs:write grant. You can only deny it.",
+    );
+  const onlyOnce = escalated && answer.forThread;
   // If no server is running, an approval that has run out of time is not yet marked as expired.
   const isExpired = approval.expiresAt <= new Date();
   const answered = await answerApproval(
     context,
     approval,
-    isExpired ? { status: "expired" } : { ...answer, by: actor.name },
+    isExpired ? { status: "expired" } : { ...answer, by: actor.name, ...(onlyOnce && { forThread: false }) },
   );
-  if (answered && !isExpired) return { id, status: answer.status };
+  if (answered && !isExpired) return { id, status: answer.status, ...(onlyOnce && { onlyOnce }) };
   const { status, decidedBy } = await db.approval.findUniqueOrThrow({ where: { id } });
   throw new AppError(
     "conflict",
@@ -75,7 +83,11 @@ export const approve = command({
   }),
   positional: ["id"],
   run: (context, { id, thread }) => decideApproval(context, id, { status: "allowed", forThread: thread }),
-  text: ({ id }) => ["Allowed ", code(id), "."],
+  text: ({ id, onlyOnce }) => [
+    "Allowed ",
+    code(id),
+    onlyOnce ? " once: each escalated call needs its own approval." : ".",
+  ],
 });
 
 export const deny = command({

@@ -11,6 +11,7 @@ import { transaction } from "#platform/db/transaction.ts";
 import { appendIn } from "#platform/record/append.ts";
 import { maskAll } from "#platform/record/mask.ts";
 import type { ApprovalQuestion, ToolCall } from "../policy.ts";
+import { describeSecondPeople } from "./second-person.ts";
 
 const ANSWER_WITHIN_MS = 10 * 60_000;
 
@@ -34,11 +35,18 @@ export async function holdCall(
 ): Promise<Approval> {
   const { run, attempt } = context;
   const { step, callId, tool } = call;
-  const { rule, reason } = question;
+  const input = call.input ?? {};
+  const { rule } = question;
+  const escalated = question.decision === "escalate";
+  const reason = escalated
+    ? `${question.reason} ${await describeSecondPeople(context, { ...run, requesterId: run.requester.id })}`
+    : question.reason;
   const about = hashSubjects(question.about);
-  const data = { id: newId("apr"), runId: run.id, step, callId, tool, rule, reason, about, input: call.input ?? {} };
+  const data = { id: newId("apr"), runId: run.id, step, callId, tool, rule, reason, escalated, about, input };
   return transaction(context, async (tx) => {
-    const events = [{ type: "approval_requested" as const, step, callId, approval: data.id, reason }];
+    const events = [
+      { type: "approval_requested" as const, step, callId, approval: data.id, reason, ...(escalated && { escalated }) },
+    ];
     if (!(await appendIn(tx, run.id, { events, attempt: attempt.number })))
       throw new Error("The run is no longer this worker's.");
     await tx.run.update({ where: { id: run.id }, data: { status: "waiting" } });

@@ -12,13 +12,15 @@ const MAX_REPEATS = 4;
 
 /** A rule that denies a call or requires approval for it. */
 export interface Objection {
-  effect: "ask" | "deny";
+  effect: Exclude<Rule["effect"], "allow">;
   rule: string;
   reason: string;
   subject: string;
   /** True if the objection is to changing a file in the workspace. */
   isEdit?: boolean;
 }
+
+const VERBS = { ask: "asks about", escalate: "escalates", deny: "denies" };
 
 const keyOf = ({ tools: [tool], text, key = text }: Subject): string => `${tool} ${key}`;
 const coversAll = (pattern: string): boolean => /^\*+$/.test(pattern);
@@ -54,7 +56,7 @@ function objection(source: "config" | "repo", rule: Rule | undefined, subject: S
   return {
     effect,
     rule: `${source}:${tool}:${pattern}`,
-    reason: `${owner} for ${tool} "${formatForReason(pattern)}" ${effect === "deny" ? "denies" : "asks about"} ${what}.`,
+    reason: `${owner} for ${tool} "${formatForReason(pattern)}" ${VERBS[effect]} ${what}.`,
     subject: keyOf(subject),
     isEdit: subject.tools.includes("edit") && inWorkspace(subject.path ?? ""),
   };
@@ -93,7 +95,7 @@ function builtInObjection({ tool }: ToolCall, about: Subject, configRule?: Rule)
 
 /**
  * Returns every objection to a call. The repo's rules are evaluated separately, so a repo's `allow` can override only
- * that repo's `ask` or `deny`.
+ * that repo's own rules.
  */
 export function findObjections(
   call: ToolCall,

@@ -26,13 +26,15 @@ function outcomeOf({ status, decidedBy, forThread }: Approval): string {
  * notify nobody.
  */
 function approvalMessage(approval: Approval, input: unknown, run: RunView, asker: string): RunMessage {
-  const { id, status, tool, reason } = approval;
+  const { id, status, tool, reason, escalated } = approval;
   const command = tool === "bash" && (input as { command?: unknown } | null)?.command;
   const call = `${tool} ${typeof command === "string" ? command : JSON.stringify(input, null, 2)}`;
   const isCut = escapeText(call).length > MAX_CALL_CHARACTERS;
   const pending = status === "pending";
-  const title = pending ? `<@${asker}> *Approval needed*` : `*${outcomeOf(approval)}*`;
-  const buttons = [button("approve", { id }), button("approve_thread", { id, thread: true }), button("deny", { id })];
+  const need = escalated ? "A second person's approval needed" : "Approval needed";
+  const title = pending ? `<@${asker}> *${need}*` : `*${outcomeOf(approval)}*`;
+  const forThread = escalated ? [] : [button("approve_thread", { id, thread: true })];
+  const buttons = [button("approve", { id }), ...forThread, button("deny", { id })];
   return {
     key: id,
     state: status,

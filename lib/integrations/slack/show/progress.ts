@@ -1,5 +1,5 @@
 import { callLine } from "#core/call-line.ts";
-import { callKey, type EventData, type EventType, type RunEvent } from "#core/events.ts";
+import { callKey, type EventData, type EventType, needsApproval, type RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { eventLine } from "#engine/runs/event-line.ts";
 import { descendantIds, readNewEvents } from "#engine/runs/family.ts";
@@ -62,7 +62,7 @@ export class Progress {
     if (event.type === "tool_call") {
       this.calls++;
       show(callLine(event));
-      if (event.decision === "ask") this.held.set(callKey(event), event.input);
+      if (needsApproval(event.decision)) this.held.set(callKey(event), event.input);
       if (event.decision !== "refuse") this.note = "";
     } else if (event.type === "retry") show(eventLine(event));
     else if (event.type === "note") this.note = event.text;

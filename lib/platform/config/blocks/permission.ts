@@ -4,7 +4,7 @@ import { expandRulePattern, findPatternMistake, normalizePastedText } from "../r
 
 const MAX_RULES = 1000;
 const MAX_PATTERN_CHARACTERS = 1000;
-const EFFECTS = ["allow", "ask", "deny"] as const;
+const EFFECTS = ["allow", "ask", "escalate", "deny"] as const;
 
 export interface Rule {
   /** A tool's name, or a pattern of names. */
@@ -33,7 +33,7 @@ type Nearest = typeof closestMatch;
 const isMap = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** Returns the reason that an `ask` or `deny` rule could never match, if there is one. */
+/** Returns the reason that a restricting rule could never match, if there is one. */
 function explainUnmatchable({ tool, pattern }: Rule, findNearest: Nearest): string | undefined {
   if (!/^[\w*?-]+$/.test(tool))
     return 'this is not a tool\'s name; put a pattern under its tool, as in bash: { "rm *": deny }';
@@ -42,7 +42,7 @@ function explainUnmatchable({ tool, pattern }: Rule, findNearest: Nearest): stri
   // Plugin tools can have any name, so only a name close to a known tool is reported as a typo.
   const suggestion = findNearest(tool.toLowerCase(), [...TOOL_NAMES.keys()]);
   if (suggestion) return `unknown tool; did you mean ${suggestion}?`;
-  return /^\*+$/.test(pattern) ? undefined : `${tool} takes allow, ask or deny, without patterns`;
+  return /^\*+$/.test(pattern) ? undefined : `${tool} takes allow, ask, escalate or deny, without patterns`;
 }
 
 /** Parses rules in OpenCode 1's format (an effect, or a map by tool) or OpenCode 2's (a list), keeping their order. */
@@ -57,7 +57,7 @@ export function readRules(value: unknown, report: Report, findNearest: Nearest =
     const effect = EFFECTS.find((known) => known === setting);
     if (typeof tool !== "string" || typeof pattern !== "string")
       report(path, "expected an action, a resource and an effect");
-    else if (!effect) report(path, 'expected one of "allow", "ask", "deny"');
+    else if (!effect) report(path, 'expected one of "allow", "ask", "deny", "escalate"');
     else if (Math.max(tool.length, pattern.length) > MAX_PATTERN_CHARACTERS)
       report(path.slice(0, 1), `a pattern may have up to ${MAX_PATTERN_CHARACTERS} characters`);
     else return checkRule(path, normalizePastedText(tool), normalizePastedText(pattern), effect);
@@ -80,7 +80,7 @@ export function readRules(value: unknown, report: Report, findNearest: Nearest =
       ? Object.entries(value).flatMap(parseToolEntry)
       : rule([], "*", "*", value);
   if (rules.length > MAX_RULES) report([], `use at most ${MAX_RULES} rules`);
-  // Only `ask` and `deny` patterns are expanded, because a guess must never widen what is allowed.
+  // `allow` patterns are not expanded, because a guess must never widen what is allowed.
   return rules.flatMap((parsed) =>
     parsed.effect === "allow"
       ? parsed
@@ -94,4 +94,4 @@ export const permissionBlock = z
   .transform((value, context) =>
     readRules(value, (path, message) => context.addIssue({ code: "custom", path, message })),
   )
-  .describe("Rules that allow, ask about or deny tool calls, in OpenCode's syntax");
+  .describe("Rules that allow, ask about, escalate or deny tool calls, in OpenCode's syntax");

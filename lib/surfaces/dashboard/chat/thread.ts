@@ -5,11 +5,16 @@ import { ofType, type RunEvent } from "#core/events.ts";
 import type { Text } from "#core/text.ts";
 import { unseenFollowUps } from "#engine/runs/follow-ups.ts";
 import { type RunView, toView, withRequesterAndChannel } from "#engine/runs/view.ts";
-import { mayControl, visibleRuns } from "#platform/access/visibility.ts";
+import { mayBeSecondPerson, mayControl, visibleRuns } from "#platform/access/visibility.ts";
 import { toEvent } from "#platform/record/read.ts";
 
 export type Turn = { id: string; at: string } & (
-  | { run: RunView; messages: (RunEvent<"message"> & { unseen: boolean })[]; canControl: boolean }
+  | {
+      run: RunView;
+      messages: (RunEvent<"message"> & { unseen: boolean })[];
+      canControl: boolean;
+      isSecondPerson: boolean;
+    }
   | { command: string; reply: Text }
 );
 
@@ -48,6 +53,7 @@ export const chatThread = command({
           run: toView(context, row),
           messages,
           canControl: mayControl(actor, row),
+          isSecondPerson: mayBeSecondPerson(actor, row),
         };
       }),
       ...commands.map(({ id, createdAt, text, reply }) => ({

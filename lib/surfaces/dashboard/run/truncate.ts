@@ -1,4 +1,5 @@
 import type { RunEvent } from "#core/events.ts";
+import { needsApproval } from "#core/events.ts";
 
 /** An event as sent to a page. `cut` is true if it was truncated and the record has more. */
 export type ShownEvent = RunEvent & { cut?: boolean };
@@ -24,7 +25,7 @@ export function truncateEvent(event: RunEvent): ShownEvent {
   // A call that needs approval is never truncated, because the user must see all that they are allowing.
   if (
     event.type === "tool_call" &&
-    event.decision !== "ask" &&
+    !needsApproval(event.decision) &&
     JSON.stringify(event.input ?? null).length > MAX_CHARACTERS
   ) {
     const input = JSON.parse(JSON.stringify(event.input), (_key, value) =>

@@ -1,0 +1,31 @@
+import type { Services } from "#core/services.ts";
+import { loadActor } from "#platform/access/users.ts";
+import { mayBeSecondPerson, type RunAccess, visibleRuns } from "#platform/access/visibility.ts";
+
+const MAX_NAMES = 5;
+
+/** Returns the names of the first few people who can see a run and may allow its escalated calls. */
+async function findSecondPeople(services: Services, run: RunAccess & { id: string }): Promise<string[]> {
+  const { db } = services;
+  const candidates = await db.user.findMany({
+    where: { disabledAt: null, OR: [{ admin: true }, { grants: { has: "runs:write" } }] },
+    orderBy: [{ admin: "asc" }, { name: "asc" }],
+  });
+  const names: string[] = [];
+  for (const user of candidates) {
+    const actor = await loadActor(services, user);
+    if (mayBeSecondPerson(actor, run) && (await db.run.count({ where: { id: run.id, ...visibleRuns(actor) } })) > 0)
+      names.push(actor.name);
+    if (names.length === MAX_NAMES) break;
+  }
+  return names;
+}
+
+/** Tells the requester whom to ask, or that the call would wait for nobody. */
+export async function describeSecondPeople(services: Services, run: RunAccess & { id: string }): Promise<string> {
+  const names = await findSecondPeople(services, run);
+  if (names.length === 0)
+    return "It needs a second person, but nobody else who holds runs:write can see this run and use its repo. Ask in a channel that such a person can see.";
+  const list = new Intl.ListFormat("en", { type: "disjunction" }).format(names);
+  return `It needs a second person${names.length === MAX_NAMES ? ", such as" : ":"} ${list}.`;
+}
