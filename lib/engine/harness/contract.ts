@@ -13,6 +13,8 @@ export interface UserMessage {
   id: string;
   text: string;
   images: Image[];
+  /** The start of `text` that its author did not write, such as memories. A blank line follows it. */
+  background?: string;
   /** The message's id in the harness's terminal UI, if that UI already shows it. */
   shownAs?: string;
 }

@@ -15,6 +15,8 @@ const SUMMARY = "summary_";
 
 export interface History {
   entries: Entry[];
+  /** The background of each message that has one. */
+  backgrounds: string[];
   /** Whether the conversation ends with a complete step that made no calls. */
   endsWithAnswer: boolean;
 }
@@ -65,7 +67,7 @@ export async function loadHistory(
   const { run } = attempt;
   const audience = await loadAudience(db, run.id);
   const runs = await earlierRuns(services, row, audience);
-  if (runs.length === 1 && row.attempt === 1) return { entries: [], endsWithAnswer: false };
+  if (runs.length === 1 && row.attempt === 1) return { entries: [], backgrounds: [], endsWithAnswer: false };
 
   // A transcript and a summary hold what was private to their requester, so another person's turns come from the record.
   // So do those of a wider audience, whose transcript lacks what was kept from it, unless nothing came before them.
@@ -115,5 +117,6 @@ export async function loadHistory(
   const last = turns.at(-1);
   const lastEntry = stored.find(({ key }) => key === last?.id);
   const isWhole = lastEntry !== undefined && harness.isAnswer(lastEntry);
-  return { entries: [...stored, ...rebuilt], endsWithAnswer: isWhole && last?.role === "assistant" };
+  const backgrounds = turns.flatMap((turn) => (turn.role === "user" && turn.background) || []);
+  return { entries: [...stored, ...rebuilt], backgrounds, endsWithAnswer: isWhole && last?.role === "assistant" };
 }

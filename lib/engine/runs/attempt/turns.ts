@@ -21,7 +21,9 @@ export async function toUserMessage(
   { id, text, context, attachments }: EventData["message"],
   preface?: string,
 ): Promise<UserMessage> {
-  return { id, text: [preface, context, text].filter(Boolean).join("\n\n"), images: await loadImages(db, attachments) };
+  const background = [preface, context].filter(Boolean).join("\n\n") || undefined;
+  const whole = [background, text].filter(Boolean).join("\n\n");
+  return { id, text: whole, background, images: await loadImages(db, attachments) };
 }
 
 /**
@@ -70,7 +72,7 @@ export function fromSummary(
 ): Turn[] {
   let first = covered;
   for (let room = keptTokens * CHARACTERS_PER_TOKEN; first > 0 && room > 0; )
-    room -= JSON.stringify({ ...turns[--first], images: undefined }).length;
+    room -= JSON.stringify({ ...turns[--first], images: undefined, background: undefined }).length;
   const text = `The conversation before this point was compacted into this summary:\n\n${summary}`;
   return [{ role: "user", id, text, images: [] }, ...turns.slice(first)];
 }
