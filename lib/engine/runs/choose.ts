@@ -4,6 +4,7 @@ import { DEMO_MODEL } from "#core/constants.ts";
 import { AppError, isAppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { checkCompaction } from "#engine/harness/compaction.ts";
+import { defaultEffort } from "#engine/models/default-effort.ts";
 import { readProviderKey } from "#engine/models/keys.ts";
 import { type Model, nearestEffort } from "#engine/models/model.ts";
 import { defaultModelId, findModel, NO_MODEL } from "#engine/models/providers.ts";
@@ -140,7 +141,7 @@ export function chooseInRepo(
     harnessScope: harness.scope,
     model: model.id,
     // The harnesses' own defaults differ, so a reasoning model always gets a level, and the run records it.
-    effort: nearestEffort(model.card, effort ?? "medium") ?? null,
+    effort: nearestEffort(model.card, effort) ?? defaultEffort(model.card) ?? null,
     mode: mode.mode,
     repo,
     keptChoices: withNamed(kept, request, actor),

@@ -5,6 +5,7 @@ import { messageOf } from "#core/errors.ts";
 import { warning } from "#core/events.ts";
 import { imageTypeOf, MAX_IMAGE_BYTES } from "#core/images.ts";
 import type { ToolResult } from "#core/tool.ts";
+import { withPlainSchema } from "#engine/models/tool-schema.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
 import { MAX_BYTES, withNote } from "#engine/tools/output.ts";
 import type { Tool } from "#engine/tools/tool.ts";
@@ -63,8 +64,7 @@ async function toolsOf(context: RunContext, server: McpServer): Promise<Tool[]> 
 
   return tools.map(({ name, title, description, inputSchema: { $schema: _, ...schema } }) => ({
     name: toolName(server.name, name),
-    description: description ?? title ?? name,
-    parameters: { properties: {}, ...schema },
+    ...withPlainSchema(description ?? title ?? name, schema),
     needs: "none",
     async run({ signal }, input) {
       const call = { name, arguments: toolArguments.parse(input) };
