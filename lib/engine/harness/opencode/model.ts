@@ -7,6 +7,9 @@ import { PROVIDER } from "./protocol.ts";
 /** Thinking budgets for models that take a number of tokens instead of an effort level. */
 const THINKING_BUDGET: Record<Effort, number> = { low: 2048, medium: 8192, high: 16_384, xhigh: 16_384, max: 16_384 };
 
+/** The proxy decides how long a model may be silent. OpenCode would give up after 5 minutes, and pay for a retry. */
+export const NO_TIMEOUTS = { headerTimeout: false, chunkTimeout: false };
+
 interface ApiFormatSetup {
   package: string;
   path: string;
@@ -18,8 +21,9 @@ export const API_FORMAT_SETUPS: Record<ApiFormatName, ApiFormatSetup> = {
     package: "@opencode/ai/providers/anthropic",
     path: "/v1",
     effort: (effort, { compat, maxOutput }) => ({
+      // Claude puts its words between tool calls in thinking blocks, which are empty unless a summary is asked for.
       settings: compat.forceAdaptiveThinking
-        ? { thinking: { type: "adaptive" }, effort }
+        ? { thinking: { type: "adaptive", display: "summarized" }, effort }
         : { thinking: { type: "enabled", budgetTokens: Math.min(THINKING_BUDGET[effort], maxOutput - 1024) } },
     }),
   },
@@ -66,7 +70,7 @@ export function modelInfo(card: ModelCard, server: string): { id: string; [field
     modelID: card.name,
     name: card.name,
     package: wire.package,
-    settings: { baseURL: `${server}/api/model${wire.path}`, apiKey: "per-run", transport: "http" },
+    settings: { baseURL: `${server}/api/model${wire.path}`, apiKey: "per-run", transport: "http", ...NO_TIMEOUTS },
     compatibility: {
       maxTokensField: card.compat.maxTokensField,
       requireReasoning: card.compat.requiresReasoningContentOnAssistantMessages,

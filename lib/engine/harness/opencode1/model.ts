@@ -2,7 +2,7 @@ import type { Effort } from "#core/constants.ts";
 import type { ModelCard } from "#engine/models/model.ts";
 import type { ApiFormatName } from "#platform/config/blocks/providers.ts";
 import type { HarnessSettings } from "../contract.ts";
-import { API_FORMAT_SETUPS, modelRef } from "../opencode/model.ts";
+import { API_FORMAT_SETUPS, modelRef, NO_TIMEOUTS } from "../opencode/model.ts";
 import type { DirectorySetup } from "./protocol.ts";
 
 /** The provider package for each API format. All four are built into OpenCode 1. */
@@ -48,7 +48,7 @@ export function modelSetup(
     maxTokensField: wire === "openai-chat" ? (compat.maxTokensField as string | undefined) : undefined,
     provider: {
       npm: PACKAGES[wire],
-      options: { baseURL: `${server}/api/model${API_FORMAT_SETUPS[wire].path}`, apiKey: "per-run" },
+      options: { baseURL: `${server}/api/model${API_FORMAT_SETUPS[wire].path}`, apiKey: "per-run", ...NO_TIMEOUTS },
       models: { [modelOf(card).modelID]: model },
     },
   };

@@ -1,10 +1,14 @@
 // The pi host, which runs pi's SDK in a separate process and is controlled over stdio.
 import { VERSION } from "@earendil-works/pi-coding-agent";
+import { Agent, setGlobalDispatcher } from "undici";
 import { messageOf } from "#core/errors.ts";
 import { readLines, writeLine } from "#core/json-lines.ts";
 import type { FromHost, HostOptions, ToHost } from "../protocol.ts";
 import { type HostedConversation, openConversation } from "./conversation.ts";
 import { createRuntime } from "./session.ts";
+
+// By default `fetch` gives up after 5 minutes of silence, which is sooner than the proxy does.
+setGlobalDispatcher(new Agent({ headersTimeout: 0, bodyTimeout: 0 }));
 
 const options: HostOptions = JSON.parse(process.argv[2] ?? "");
 const runtime = await createRuntime();

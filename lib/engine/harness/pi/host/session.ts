@@ -76,7 +76,14 @@ export async function createSession(
     model: modelOf(spec, server),
     thinkingLevel: spec.effort ?? "off",
     settingsManager: pi.SettingsManager.inMemory(
-      { cacheWarming: "off", steeringMode: "all", compaction: compactionSettings(compaction, spec), retry: RETRY },
+      {
+        cacheWarming: "off",
+        steeringMode: "all",
+        compaction: compactionSettings(compaction, spec),
+        retry: RETRY,
+        // The proxy decides how long a model may be silent.
+        httpIdleTimeoutMs: 0,
+      },
       { projectTrusted: false },
     ),
     resourceLoader: resourcesOf(spec),
