@@ -2,6 +2,7 @@ import { hasGrant } from "#core/command.ts";
 import { LIVE_STATUSES } from "#core/constants.ts";
 import { type NewEvent, ofType, warning } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
+import { withGroupGrants } from "#platform/access/groups.ts";
 import { toActor } from "#platform/access/users.ts";
 import { lockRun } from "#platform/db/run-row.ts";
 import { type Transaction, transaction } from "#platform/db/transaction.ts";
@@ -34,7 +35,12 @@ export function recheckBypass(services: Services, id: string): Promise<boolean> 
     const changes = ofType(await readEvents(tx, id, { types: ["mode_changed"] }), "mode_changed");
     const name = changes.at(-1)?.by ?? requester.name;
     const person = await tx.user.findUnique({ where: { name } });
-    if (person && !person.disabledAt && hasGrant(toActor(person), "gate:bypass")) return true;
+    if (
+      person &&
+      !person.disabledAt &&
+      hasGrant(toActor(await withGroupGrants({ db: tx, config: services.config }, person)), "gate:bypass")
+    )
+      return true;
     await leaveBypass(services, tx, id, name);
     return false;
   });

@@ -4,7 +4,7 @@ import { LRUCache } from "lru-cache";
 import type { RepoRights } from "#core/command.ts";
 import { memoize } from "#core/memoize.ts";
 import { NO_REPOS, type RepoUser } from "#platform/access/repo-rights.ts";
-import { type Groups, parseGroupName, type RepoAccess } from "#platform/config/blocks/access.ts";
+import { parseGroupName, type RepoAccess } from "#platform/config/blocks/access.ts";
 import { loadOwnerLayers } from "#platform/config/layers.ts";
 import type { Config } from "#platform/config/load.ts";
 import { resolve } from "#platform/config/resolve.ts";
@@ -43,10 +43,10 @@ export async function listReposWithRules(services: RepoSources): Promise<RepoWit
   }));
 }
 
-function isListed(name: string, entries: readonly string[], groups: Groups): boolean {
+function isListed(name: string, entries: readonly string[], groups: readonly string[]): boolean {
   return entries.some((entry) => {
     const group = parseGroupName(entry);
-    return group === undefined ? entry === name : Object.hasOwn(groups, group) && groups[group]?.includes(name);
+    return group === undefined ? entry === name : groups.includes(group);
   });
 }
 
@@ -69,10 +69,9 @@ async function reposOfSlackChannels({ db, config }: RepoSources, userId: string)
 
 export async function loadRepoRights(
   services: RepoSources,
-  { id, name, admin, admitted }: RepoUser,
+  { id, name, admin, admitted, groups }: RepoUser,
 ): Promise<RepoRights> {
   if (admin) return { ...NO_REPOS, admitted: true };
-  const { groups } = services.config.current;
   const repos = await listReposWithRules(services);
   // A name from Slack is unverified, so it matches an access list only once the user is admitted.
   const allowedBy = (listOf: (rule: RepoAccess) => string[]): string[] =>

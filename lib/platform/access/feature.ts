@@ -4,6 +4,7 @@ import { addUser } from "./commands/add-user.ts";
 import { admitUser } from "./commands/admit.ts";
 import { disable, enable } from "./commands/disable.ts";
 import { grant, revoke } from "./commands/grants.ts";
+import { removeGroup, setGroup, showGroups } from "./commands/groups.ts";
 import { linkUser, unlinkUser } from "./commands/link.ts";
 import { listAudit } from "./commands/list-audit.ts";
 import { listUsers } from "./commands/list-users.ts";
@@ -11,7 +12,7 @@ import { login } from "./commands/login.ts";
 import { saveUser } from "./commands/save-user.ts";
 import { createToken, listTokens, revokeToken } from "./commands/tokens.ts";
 
-/** No event fires when a token expires, so open streams are also rechecked at this interval. */
+/** No event fires when a token or a provider's claim expires, so open streams are also rechecked at this interval. */
 const RECHECK_MS = 30_000;
 
 export const access = feature({
@@ -27,6 +28,9 @@ export const access = feature({
     linkUser,
     unlinkUser,
     saveUser,
+    showGroups,
+    setGroup,
+    removeGroup,
     createToken,
     listTokens,
     revokeToken,

@@ -1,7 +1,12 @@
 import { newId } from "#core/ids.ts";
+import type { Services } from "#core/services.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { User } from "#platform/db/generated/client.ts";
+import type { Transaction } from "#platform/db/transaction.ts";
 import { audit } from "./audit.ts";
+import { announceAccessChange } from "./changes.ts";
+import { groupsOf } from "./groups.ts";
+import { revokeInviterAccess } from "./privileges.ts";
 import { userName } from "./users.ts";
 
 /** An account with an external provider. A verified email address is an account with the provider `email`. */
@@ -40,5 +45,27 @@ export async function findOrCreateSignInUser(tx: DbClient, account: Account, ema
   const data = [account, address].map((identity) => ({ ...identity, userId: user.id }));
   const { count } = await tx.identity.createMany({ data, skipDuplicates: true });
   if (count > 0) await audit(tx, user, "users.link", { name: user.name, accounts: data.map(describeAccount) });
-  return user;
+  return { ...user, admitted: true };
+}
+
+/** Stores the groups that a provider has just named for an account, in place of those that it named before. */
+export async function storeClaims(
+  services: Services,
+  tx: Transaction,
+  user: User,
+  { provider, subject }: Account,
+  claims: string[],
+): Promise<void> {
+  const sources = { db: tx, config: services.config };
+  const groupNames = async (): Promise<string[]> => (await groupsOf(sources, user)).map(({ name }) => name);
+  const before = await groupNames();
+  await tx.identity.updateMany({ where: { provider, subject }, data: { claims, claimedAt: new Date() } });
+  const after = await groupNames();
+  const joined = after.filter((name) => !before.includes(name));
+  const left = before.filter((name) => !after.includes(name));
+  if (joined.length + left.length === 0) return;
+  // Only an admin or the provider links these two kinds of account, so the inviter cannot have added them.
+  const signedOut = await revokeInviterAccess(sources, user, [provider, "email"]);
+  await audit(tx, user, "groups.claims", { name: user.name, joined, left, ...(signedOut && { signedOut }) });
+  tx.afterCommit(() => announceAccessChange(services));
 }

@@ -6,6 +6,7 @@ import type { Transaction } from "#platform/db/transaction.ts";
 import { transaction } from "#platform/db/transaction.ts";
 import { audit } from "./audit.ts";
 import { announceAccessChange } from "./changes.ts";
+import { type GroupSources, groupsOf, mergeGrants, withGroupGrants } from "./groups.ts";
 import { signOutEverywhere } from "./sign-out.ts";
 import { getUserRow } from "./users.ts";
 
@@ -17,14 +18,37 @@ export function hasPrivilegesOf(actor: Privileges, other: Privileges): boolean {
 }
 
 /**
- * Throws if a user with this name would get repo access that the actor lacks. Access lists match by name, so adding or
- * admitting a user gives them every repo that lists the name.
+ * Throws if a user with this name would get repo access or grants that the actor lacks. Access lists and groups match
+ * by name, so adding or admitting a user gives them whatever lists the name.
  */
-export async function requireNoWiderRepoAccess({ actor, repoRightsOf }: Context, name: string): Promise<void> {
+export async function requireNoWiderAccess(context: Context, name: string): Promise<void> {
+  const { actor, repoRightsOf } = context;
   if (actor.admin) return;
-  const rights = await repoRightsOf({ id: "", name, admin: false, admitted: true });
-  if ((["read", "write"] as const).some((level) => rights[level].some((repo) => !actor.repos[level].includes(repo))))
+  const person = { id: "", name, admin: false, admitted: true };
+  const groups = await groupsOf(context, person);
+  const rights = await repoRightsOf({ ...person, groups: groups.map((group) => group.name) });
+  const hasMoreRepos = (["read", "write"] as const).some((level) =>
+    rights[level].some((repo) => !actor.repos[level].includes(repo)),
+  );
+  if (hasMoreRepos || !hasPrivilegesOf(actor, { admin: false, grants: mergeGrants(groups) }))
     throw new AppError("forbidden", `${name} would have access to more than you do. Ask an admin.`);
+}
+
+/**
+ * Revokes a user's credentials and linked accounts once they have a grant that their inviter lacks, because the inviter
+ * saw their first sign-in link and may have used it. Accounts with the providers in `keep` stay. Returns whether it
+ * revoked anything.
+ */
+export async function revokeInviterAccess(sources: GroupSources, user: User, keep: string[] = []): Promise<boolean> {
+  if (!user.invitedBy) return false;
+  const { db } = sources;
+  const inviter = await db.user.findUnique({ where: { id: user.invitedBy } });
+  if (inviter && hasPrivilegesOf(await withGroupGrants(sources, inviter), await withGroupGrants(sources, user)))
+    return false;
+  await signOutEverywhere(db, user.id);
+  await db.identity.deleteMany({ where: { userId: user.id, provider: { notIn: keep } } });
+  await db.user.update({ where: { id: user.id }, data: { invitedBy: null } });
+  return true;
 }
 
 export function describePrivileges({ admin, grants }: Privileges): string {
@@ -56,7 +80,7 @@ export function changeUser<Result>(
 ): Promise<Result> {
   return changeUsers(context, async (tx) => {
     const user = await getUserRow(tx, name);
-    if (!hasPrivilegesOf(context.actor, user))
+    if (!hasPrivilegesOf(context.actor, await withGroupGrants({ db: tx, config: context.config }, user)))
       throw new AppError("forbidden", `${name} holds more than you do. Ask an admin.`);
     const result = await change(tx, user);
     if (user.admin && (await countActiveAdmins(tx)) === 0)

@@ -2,7 +2,7 @@ import type { Actor, RepoRights } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import type { User } from "#platform/db/generated/client.ts";
 
-export type RepoUser = Pick<User, "id" | "name" | "admin" | "admitted">;
+export type RepoUser = Pick<User, "id" | "name" | "admin" | "admitted"> & { groups: readonly string[] };
 
 export type RepoLevel = "read" | "write";
 

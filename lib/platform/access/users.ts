@@ -2,9 +2,11 @@ import { z } from "zod";
 import type { Actor } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
+import { invalidInput } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
 import type { Db, DbClient } from "#platform/db/driver.ts";
 import type { User } from "#platform/db/generated/client.ts";
+import { groupsOf, mergeGrants } from "./groups.ts";
 import { NO_REPOS } from "./repo-rights.ts";
 
 export const FIRST_ADMIN = "admin";
@@ -15,15 +17,33 @@ export const userName: z.ZodString = z
   .toLowerCase()
   .regex(/^[\p{L}\p{N}][\p{L}\p{N}._@+-]{0,99}$/u, "use letters, digits and . _ @ + -, with no spaces");
 
-/** Converts a user to an actor with no repo access, which `loadActor` adds. Throws if the user is disabled. */
+/** Accepts both `--members alice --members bob` and `--members alice,bob`. */
+export const userNames: z.ZodType<string[], string[]> = z
+  .array(z.string())
+  .transform((lists) => lists.flatMap((list) => list.split(/[\s,;]+/).filter(Boolean)))
+  .pipe(z.array(z.string().toLowerCase()).max(1000));
+
+/** Returns the users with these names. A name that nobody has is reported as an error in the input's `field`. */
+export async function findUsersNamed(db: DbClient, names: string[], field: string): Promise<User[]> {
+  const users = await db.user.findMany({ where: { name: { in: names } }, orderBy: { name: "asc" } });
+  const unknown = names.filter((name) => !users.some((user) => user.name === name));
+  if (unknown.length > 0)
+    throw invalidInput([{ path: [field], message: `there is no user named ${unknown.join(" or ")}` }]);
+  return users;
+}
+
+/** Converts a user to an actor with no repo access and no groups, which `loadActor` adds. Throws if they are disabled. */
 export function toActor({ id, name, admin, grants, disabledAt }: User): Actor {
   if (disabledAt) throw new AppError("forbidden", `The account of ${name} is disabled. An admin can enable it again.`);
   return { id, name, admin, grants, repos: NO_REPOS };
 }
 
-/** Builds an actor with repo access. Every surface uses this, so all of them apply the same rules. */
+/** Builds an actor with repo access and their groups' grants. Every surface uses this, so all of them apply the same rules. */
 export async function loadActor(services: Services, user: User, tx?: DbClient): Promise<Actor> {
-  return { ...toActor(user), repos: await services.repoRightsOf(user, tx) };
+  const actor = toActor(user);
+  const groups = user.admin ? [] : await groupsOf({ db: tx ?? services.db, config: services.config }, user);
+  const repos = await services.repoRightsOf({ ...user, groups: groups.map(({ name }) => name) }, tx);
+  return { ...actor, grants: mergeGrants([user, ...groups]), repos };
 }
 
 export async function getUserRow(db: DbClient, name: string): Promise<User> {

@@ -1,4 +1,5 @@
 import type { Services } from "#core/services.ts";
+import { holdersOf } from "#platform/access/groups.ts";
 import { loadActor } from "#platform/access/users.ts";
 import { mayBeSecondPerson, type RunAccess, visibleRuns } from "#platform/access/visibility.ts";
 
@@ -7,12 +8,8 @@ const MAX_NAMES = 5;
 /** Returns the names of the first few people who can see a run and may allow its escalated calls. */
 async function findSecondPeople(services: Services, run: RunAccess & { id: string }): Promise<string[]> {
   const { db } = services;
-  const candidates = await db.user.findMany({
-    where: { disabledAt: null, OR: [{ admin: true }, { grants: { has: "runs:write" } }] },
-    orderBy: [{ admin: "asc" }, { name: "asc" }],
-  });
   const names: string[] = [];
-  for (const user of candidates) {
+  for (const user of await holdersOf(services, "runs:write")) {
     const actor = await loadActor(services, user);
     if (mayBeSecondPerson(actor, run) && (await db.run.count({ where: { id: run.id, ...visibleRuns(actor) } })) > 0)
       names.push(actor.name);

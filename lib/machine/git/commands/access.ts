@@ -5,6 +5,7 @@ import { invalidInput } from "#core/input.ts";
 import { code } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
 import { announceAccessChange } from "#platform/access/changes.ts";
+import { listGroups } from "#platform/access/groups.ts";
 import { requireAdmin } from "#platform/access/users.ts";
 import { accessEntry, parseGroupName, type RepoAccess } from "#platform/config/blocks/access.ts";
 import { repoName } from "#platform/config/blocks/repos.ts";
@@ -32,7 +33,10 @@ export async function validateAccess(
 ): Promise<RepoAccess | undefined> {
   if (!access.read && !access.write) return undefined;
   requireAdmin(actor, "set who may use a repo");
-  const problems = findUnknownGroups(access, Object.keys(config.current.groups));
+  const problems = findUnknownGroups(
+    access,
+    (await listGroups({ config, db })).map(({ name }) => name),
+  );
   const users = new Set((await db.user.findMany({ select: { name: true } })).map(({ name }) => name));
   for (const level of ["read", "write"] as const)
     for (const entry of access[level] ?? [])

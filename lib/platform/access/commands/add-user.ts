@@ -4,7 +4,7 @@ import { AppError } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import { code, link } from "#core/text.ts";
 import { audit } from "../audit.ts";
-import { requireNoWiderRepoAccess } from "../privileges.ts";
+import { requireNoWiderAccess } from "../privileges.ts";
 import { issueLink } from "../tokens.ts";
 import { requireAdmin, userName } from "../users.ts";
 
@@ -18,7 +18,7 @@ export const addUser = command({
   async run(context, { name, admin }) {
     const { db, actor, urls } = context;
     if (admin) requireAdmin(actor, "add an admin");
-    await requireNoWiderRepoAccess(context, name);
+    await requireNoWiderAccess(context, name);
     return db.$transaction(async (tx) => {
       const id = newId("usr");
       const invitedBy = actor.admin ? null : actor.id;

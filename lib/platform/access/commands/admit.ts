@@ -2,7 +2,7 @@ import { z } from "zod";
 import { command } from "#core/command.ts";
 import { code } from "#core/text.ts";
 import { audit } from "../audit.ts";
-import { changeUser, requireNoWiderRepoAccess } from "../privileges.ts";
+import { changeUser, requireNoWiderAccess } from "../privileges.ts";
 import { userName } from "../users.ts";
 
 export const admitUser = command({
@@ -12,7 +12,7 @@ export const admitUser = command({
   positional: ["name"],
   grant: "users:write",
   async run(context, { name }) {
-    await requireNoWiderRepoAccess(context, name);
+    await requireNoWiderAccess(context, name);
     return changeUser(context, name, async (tx, user) => {
       if (!user.admitted) {
         await tx.user.update({ where: { name }, data: { admitted: true } });

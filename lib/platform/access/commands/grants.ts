@@ -1,13 +1,18 @@
 import { z } from "zod";
-import { type Actor, command } from "#core/command.ts";
+import { type Actor, type Context, command } from "#core/command.ts";
 import { GRANTS } from "#core/constants.ts";
 import { AppError } from "#core/errors.ts";
 import { code, type Text } from "#core/text.ts";
 import type { DbClient } from "#platform/db/driver.ts";
-import type { User } from "#platform/db/generated/client.ts";
 import { audit } from "../audit.ts";
-import { changeUser, describePrivileges, hasPrivilegesOf, type Privileges } from "../privileges.ts";
-import { signOutEverywhere } from "../sign-out.ts";
+import { groupsOf } from "../groups.ts";
+import {
+  changeUser,
+  describePrivileges,
+  hasPrivilegesOf,
+  type Privileges,
+  revokeInviterAccess,
+} from "../privileges.ts";
 import { userName } from "../users.ts";
 
 export const grantList = z.array(z.enum([...GRANTS, "admin"]));
@@ -23,24 +28,10 @@ function parseAssignableGrants(actor: Actor, names: string[]): Privileges {
   return privileges;
 }
 
-/**
- * Revokes a user's credentials and linked accounts once they have a grant that their inviter lacks, because the inviter
- * saw their first sign-in link and may have used it. Returns whether it revoked them.
- */
-async function revokeInviterAccess(tx: DbClient, user: User): Promise<boolean> {
-  if (!user.invitedBy) return false;
-  const inviter = await tx.user.findUnique({ where: { id: user.invitedBy } });
-  if (inviter && hasPrivilegesOf(inviter, user)) return false;
-  await signOutEverywhere(tx, user.id);
-  await tx.identity.deleteMany({ where: { userId: user.id } });
-  await tx.user.update({ where: { id: user.id }, data: { invitedBy: null } });
-  return true;
-}
-
 /** Call this inside `changeUser`. */
 export async function giveGrants(
   tx: DbClient,
-  actor: Actor,
+  { actor, config }: Context,
   before: UserPrivileges,
   grants: string[],
 ): Promise<UserPrivileges & { signedOut: boolean }> {
@@ -50,7 +41,7 @@ export async function giveGrants(
     admin: before.admin || added.admin,
     grants: GRANTS.filter((grant) => before.grants.includes(grant) || added.grants.includes(grant)),
   };
-  const signedOut = await revokeInviterAccess(tx, await tx.user.update({ where: { name }, data }));
+  const signedOut = await revokeInviterAccess({ db: tx, config }, await tx.user.update({ where: { name }, data }));
   await audit(tx, actor, "users.grant", { name, grants, ...(signedOut && { signedOut }) });
   return { name, ...data, signedOut };
 }
@@ -81,7 +72,7 @@ export const grant = command({
   positional: ["name", "grants"],
   grant: "users:write",
   run: (context, { name, grants }) =>
-    changeUser(context, name, (tx, before) => giveGrants(tx, context.actor, before, grants)),
+    changeUser(context, name, (tx, before) => giveGrants(tx, context, before, grants)),
   text: (user) => [
     privilegesText(user),
     user.signedOut
@@ -100,6 +91,16 @@ export const revoke = command({
   positional: ["name", "grants"],
   grant: "users:write",
   run: (context, { name, grants }) =>
-    changeUser(context, name, (tx, before) => takeGrants(tx, context.actor, before, grants)),
-  text: privilegesText,
+    changeUser(context, name, async (tx, before) => {
+      const groups = await groupsOf({ db: tx, config: context.config }, before);
+      const keptThrough = groups.filter((group) => grants.some((taken) => group.grants.includes(taken)));
+      const user = await takeGrants(tx, context.actor, before, grants);
+      return { ...user, ...(keptThrough.length > 0 && { keptThrough: keptThrough.map((group) => group.name) }) };
+    }),
+  text: (user) => [
+    privilegesText(user),
+    user.keptThrough
+      ? `\nThey still hold some of what you took, through these groups: ${user.keptThrough.join(", ")}.`
+      : "",
+  ],
 });

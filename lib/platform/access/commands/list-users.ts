@@ -3,20 +3,23 @@ import { command } from "#core/command.ts";
 import { code, lines } from "#core/text.ts";
 import { describeAccount } from "../identities.ts";
 import { describePrivileges } from "../privileges.ts";
+import { listGroupsWithPeople } from "./groups.ts";
 
 export const listUsers = command({
   name: "users.list",
   summary: "List the people, with their grants and linked accounts",
   input: z.strictObject({}),
   grant: "users:write",
-  async run({ db }) {
-    const rows = await db.user.findMany({ orderBy: { name: "asc" }, include: { identities: true } });
+  async run(context) {
+    const groups = await listGroupsWithPeople(context);
+    const rows = await context.db.user.findMany({ orderBy: { name: "asc" }, include: { identities: true } });
     return {
       users: rows.map(({ id, name, admin, grants, admitted, disabledAt, identities }) => ({
         id,
         name,
         admin,
         grants,
+        groups: groups.filter(({ people }) => people.includes(name)).map((group) => group.name),
         admitted: admitted || admin,
         disabled: disabledAt !== null,
         accounts: identities.map(describeAccount),
@@ -28,6 +31,7 @@ export const listUsers = command({
       users.map((user) => [
         code(user.name),
         `: ${user.disabled ? "disabled" : describePrivileges(user)}`,
+        user.groups.map((group) => `, group:${group}`),
         user.admitted ? "" : ", not admitted",
         user.accounts.length > 0 ? ` (${user.accounts.join(", ")})` : "",
       ]),

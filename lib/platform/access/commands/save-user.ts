@@ -16,7 +16,7 @@ export const saveUser = command({
     const accounts = await findAccounts(context, accountInput);
     return changeUser(context, name, async (tx, user) => {
       const privileges = take.length > 0 ? await takeGrants(tx, actor, user, take) : user;
-      const signedOut = give.length > 0 && (await giveGrants(tx, actor, privileges, give)).signedOut;
+      const signedOut = give.length > 0 && (await giveGrants(tx, context, privileges, give)).signedOut;
       if (accounts.length > 0) await linkAccounts(tx, actor, user, accounts);
       return { changed: take.length + give.length + accounts.length > 0, signedOut };
     });

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { GRANTS } from "#core/constants.ts";
 import { userName } from "#platform/access/users.ts";
 import { name, positiveInteger, variableName } from "./fields.ts";
 
@@ -25,6 +26,11 @@ export const signInBlock = z
         ...client,
         issuer: address,
         name: z.string().default("single sign-on").describe("For the button"),
+        groupsClaim: z.string().trim().min(1).default("groups").describe("The claim that lists a person's groups"),
+        scopes: z
+          .array(z.string().regex(/^[!-~]+$/, "expected one scope"))
+          .default([])
+          .describe("Scopes to ask for besides openid, email and profile"),
       })
       .optional(),
   })
@@ -38,12 +44,30 @@ export const apiBlock = z
   .strictObject({ requestsPerMinute: positiveInteger.default(6000).describe("For one person, on one node") })
   .prefault({});
 
-export const groupsBlock = z
-  .record(name, z.array(userName))
-  .default({})
-  .describe("Lists of people, which a repo's access can name as group:<name>");
+export const groupClaim = z
+  .string("expected the provider's name or id for the group, in quotes")
+  .trim()
+  .min(1)
+  .max(500);
 
-export type Groups = z.output<typeof groupsBlock>;
+const group = z.strictObject({
+  members: z.array(userName).default([]),
+  grants: z.array(z.enum(GRANTS)).default([]).describe("What each member holds"),
+  claims: z.array(groupClaim).default([]).describe("The sign-in provider's groups whose people are members too"),
+});
+
+export const groupsBlock = z
+  .record(
+    name,
+    z
+      .union(
+        [z.array(userName), group],
+        `expected a list of people, or the lists members, claims (as text) and grants (of ${GRANTS.join(", ")})`,
+      )
+      .transform((value) => (Array.isArray(value) ? { members: value, grants: [], claims: [] } : value)),
+  )
+  .default({})
+  .describe("Groups of people, which can hold grants, and which a repo's access can name as group:<name>");
 
 const GROUP_PREFIX = "group:";
 

@@ -1,7 +1,11 @@
 import type { TokenSet } from "next-auth";
 import type { OAuthConfig } from "next-auth/providers/oauth";
+import { asFields } from "#core/fields.ts";
+import { toStorableText } from "#core/input.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { readSignedInAccount } from "#integrations/github/accounts.ts";
+import { oidcProvider } from "#platform/access/groups.ts";
 import type { Account } from "#platform/access/identities.ts";
 
 /** The identity that a sign-in provider returns. */
@@ -10,6 +14,8 @@ export interface Visitor {
   account: Account;
   /** Only the addresses that the provider has verified. */
   emails: string[];
+  /** The provider's own groups for this person, if it is one whose groups are used. */
+  groups?: string[];
 }
 
 type Claims = Record<string, unknown>;
@@ -30,15 +36,37 @@ function oauth({ config }: Services, id: string, name: string, { clientId, clien
 const hasVerifiedEmail = (claims: Claims): boolean =>
   ["true", "1"].includes(String(claims.email_verified ?? claims.xms_edov));
 
-function openId(issuer: string, provider: string, isOurs: (claims: Claims) => boolean = () => true) {
+/** Returns a claim by its exact name, which may contain dots, or else by a path such as `realm_access.roles`. */
+const findClaim = (claims: Claims, name: string): unknown =>
+  claims[name] ?? name.split(".").reduce<unknown>((outer, key) => asFields(outer)[key], claims);
+
+/** Some providers send a single group as text, and not as a list. */
+const readGroups = (claim: unknown): string[] =>
+  [claim]
+    .flat()
+    .filter((group) => typeof group === "string" || typeof group === "number")
+    .map((group) => toStorableText(String(group)));
+
+interface OpenIdOptions {
+  isOurs?: (claims: Claims) => boolean;
+  groupsClaim?: string;
+  scopes?: string[];
+}
+
+function openId(issuer: string, provider: string, { isOurs = () => true, groupsClaim, scopes = [] }: OpenIdOptions) {
   return {
     wellKnown: `${issuer.replace(/\/+$/, "")}/.well-known/openid-configuration`,
-    authorization: { params: { scope: "openid email profile" } },
-    // Some issuers put the email address in the ID token, and others provide it only at the userinfo endpoint.
+    authorization: { params: { scope: ["openid", "email", "profile", ...scopes].join(" ") } },
+    // Some issuers put the email address and groups in the ID token, and others provide them only at the userinfo endpoint.
     userinfo: {
       async request({ client, tokens }) {
         const set = tokens as Parameters<typeof client.userinfo>[0] & { claims(): Claims };
-        return set.claims().email ? set.claims() : client.userinfo(set);
+        const claims = set.claims();
+        const hasGroups = !groupsClaim || findClaim(claims, groupsClaim) !== undefined;
+        if (!claims.email) return { ...claims, ...(await client.userinfo(set)) };
+        if (hasGroups) return claims;
+        // The ID token is enough to sign in, so a failure here costs the person only their groups.
+        return { ...(await client.userinfo(set).catch(logError("could not read a person's groups"))), ...claims };
       },
     },
     idToken: true,
@@ -46,7 +74,8 @@ function openId(issuer: string, provider: string, isOurs: (claims: Claims) => bo
       const email = String(claims.email).toLowerCase();
       const isVerified = hasVerifiedEmail(claims) && isOurs(claims);
       const id = String(claims.sub);
-      return { id, account: { provider, subject: id, label: email }, emails: isVerified ? [email] : [] };
+      const groups = groupsClaim ? readGroups(findClaim(claims, groupsClaim)) : undefined;
+      return { id, account: { provider, subject: id, label: email }, emails: isVerified ? [email] : [], groups };
     },
   } satisfies Partial<Provider>;
 }
@@ -83,16 +112,14 @@ export function configuredProviders(services: Services): Provider[] {
     const isOurs = (claims: Claims): boolean => claims["https://slack.com/team_id"] === slack.team;
     providers.push({
       ...oauth(services, "slack", "Slack", slack),
-      ...openId(origin, "slack", isOurs),
+      ...openId(origin, "slack", { isOurs }),
       checks: ["state", "nonce"],
     });
   }
   if (oidc) {
-    // A subject is unique only within its issuer.
-    const openIdOptions = openId(oidc.issuer, `oidc:${oidc.issuer.replace(/\/+$/, "")}`);
     providers.push({
       ...oauth(services, "oidc", oidc.name, oidc),
-      ...openIdOptions,
+      ...openId(oidc.issuer, oidcProvider(oidc.issuer), oidc),
       checks: ["pkce", "state", "nonce"],
     });
   }

@@ -5,10 +5,11 @@ import type { Check, Route } from "#core/feature.ts";
 import { MIB, readBody } from "#core/http.ts";
 import { log, logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
-import { findOrCreateSignInUser } from "#platform/access/identities.ts";
+import { findOrCreateSignInUser, storeClaims } from "#platform/access/identities.ts";
 import { requireSameOrigin } from "#platform/access/request-actor.ts";
 import { closeSession, openSession, SESSION_SECONDS } from "#platform/access/sessions.ts";
 import { toActor } from "#platform/access/users.ts";
+import { transaction } from "#platform/db/transaction.ts";
 import { configuredProviders, findAllowedEmail, type Provider, type Visitor } from "./providers.ts";
 
 const usableProviders = (services: Services): Provider[] =>
@@ -27,13 +28,16 @@ function optionsFor(services: Services): AuthOptions {
     },
     callbacks: {
       async signIn({ user }) {
-        const { account, emails } = user as Visitor;
+        const { account, emails, groups } = user as Visitor;
         const email = findAllowedEmail(services.config.current.signIn.allow, emails);
         if (!email) return false;
         try {
-          opened = await services.db.$transaction(async (tx) =>
-            openSession(tx, toActor(await findOrCreateSignInUser(tx, account, email)).id, account.provider),
-          );
+          opened = await transaction(services, async (tx) => {
+            const person = await findOrCreateSignInUser(tx, account, email);
+            const { id } = toActor(person);
+            if (groups) await storeClaims(services, tx, person, account, groups);
+            return openSession(tx, id, account.provider);
+          });
           return true;
         } catch (error) {
           // next-auth would put a thrown error's message in the address bar.
