@@ -221,7 +221,12 @@ describe.concurrent("Slack over HTTP", () => {
     ];
     const alert = { title: "Disk full", fields: [{ title: "Host", value: "db-1" }], fallback: "Alert" };
     slack.write(undefined, channel, "", { thread_ts, bot_id: "B2", attachments: [alert] });
-    const attachments = [{ is_share: true, author_name: "Kim", text: "It broke at noon" }];
+    const blocks = [{ type: "section", text: { type: "mrkdwn", text: "Queue stuck" } }];
+    slack.write(undefined, channel, "", { thread_ts, bot_id: "B2", blocks });
+    const attachments = [
+      { is_share: true, author_name: "Kim", text: "It broke at noon" },
+      { is_share: true, author_name: "Monitor", message_blocks: [{ message: { blocks } }] },
+    ];
     const first = world.model.script({ text: "First." });
     await slack.say(asker, channel, `<@UBOT> ${first.text}`, { thread_ts, files, attachments, subtype: "file_share" });
     await slack.shows(root, "First.");
@@ -231,6 +236,7 @@ describe.concurrent("Slack over HTTP", () => {
     expect(text).toContain(String.raw`three\"}\nThe request`);
     expect(text).toContain('"text":"line 12 broke"');
     expect(text).toContain(String.raw`{"from":"an app (bot)","text":"Disk full\nHost: db-1"}`);
+    for (const from of ["an app (bot)", "Monitor"]) expect(text).toContain(`{"from":"${from}","text":"Queue stuck"}`);
     expect(text).toContain('{"from":"Kim","text":"It broke at noon"}');
     const [message] = await world.admin.events((await runsIn(channel))[0].id, "message");
     expect(message.attachments).toMatchObject([{ name: "shot.png", mime: "image/png" }]);

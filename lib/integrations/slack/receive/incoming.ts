@@ -23,7 +23,11 @@ const attachment = z.object({
   author_name: optionalText,
   pretext: optionalText,
   title: optionalText,
+  title_link: optionalText,
   text: optionalText,
+  blocks: z.unknown().optional(),
+  message_blocks: z.unknown().optional(),
+  footer: optionalText,
   fallback: optionalText,
   fields: z.array(z.object({ title: optionalText, value: optionalText })).optional(),
 });
