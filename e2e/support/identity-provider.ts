@@ -74,11 +74,11 @@ export async function startIdentityProvider() {
 }
 
 /** Returns an HTTP client that keeps cookies and follows redirects, which is enough to sign in. */
-export function cookieClient(base) {
+export function cookieClient(base, toReachable = (url) => url) {
   const jar = new Map();
   const cookie = () => [...jar].map((pair) => pair.join("=")).join("; ");
   async function request(url, init = {}) {
-    const response = await fetch(new URL(url, base), {
+    const response = await fetch(new URL(toReachable(url), base), {
       ...init,
       redirect: "manual",
       headers: { cookie: cookie(), origin: base, ...init.headers },

@@ -8,6 +8,7 @@ import type { Services } from "#core/services.ts";
 import { Hosts } from "#engine/harness/hosts.ts";
 import { stopRunsOf } from "#engine/runs/control.ts";
 import { githubForge } from "#integrations/github/forge.ts";
+import { routeOwnRequests } from "#machine/egress/own-requests.ts";
 import { loadRepoRights } from "#machine/git/rights.ts";
 import { probeSandbox } from "#machine/sandbox/probe.ts";
 import { loadSessionSecret } from "#platform/access/sessions.ts";
@@ -51,6 +52,7 @@ export async function boot({ alone, web }: { alone: boolean; web: boolean }): Pr
   const config = { current: loadConfig(configFile) };
   // .env.local may set the address and the database, but not the paths of the config file and the data folder.
   const env = { ...readEnv(config.current.variables), home, configFile };
+  routeOwnRequests(config);
   makeDataFolder(env.home);
   const unlock = lockFolder(env.home);
   const host = alone ? "127.0.0.1" : env.host;

@@ -1,6 +1,6 @@
 import { pipeline, type Readable } from "node:stream";
 import { createBrotliDecompress, createUnzip, createZstdDecompress } from "node:zlib";
-import { EnvHttpProxyAgent, request } from "undici";
+import { request } from "undici";
 import { messageOf } from "#core/errors.ts";
 import { asFields } from "#core/fields.ts";
 import { readLimited } from "#core/read-limited.ts";
@@ -20,13 +20,6 @@ const RESPONSE_HEADERS = [
   "x-request-id",
 ];
 const DECODERS = { gzip: createUnzip, deflate: createUnzip, br: createBrotliDecompress, zstd: createZstdDecompress };
-
-// This dispatcher follows no redirects, because a redirect would carry the key to another host.
-const dispatcher = new EnvHttpProxyAgent({
-  headersTimeout: SILENCE_MS,
-  bodyTimeout: SILENCE_MS,
-  noProxy: ["localhost,127.0.0.1,[::1]", process.env.no_proxy ?? process.env.NO_PROXY ?? ""].join(","),
-});
 
 /** A model call as the harness made it. */
 export interface ModelCall {
@@ -75,6 +68,7 @@ export async function callModel(
   const { host } = new URL(baseUrl);
   const wire = API_FORMAT_ADAPTERS[card.wire];
   try {
+    // Unlike `fetch`, this follows no redirects, which would carry the key to another host.
     const {
       statusCode: status,
       headers: received,
@@ -90,7 +84,8 @@ export async function callModel(
       },
       body: withChanges(call, changes),
       signal: call.signal,
-      dispatcher,
+      headersTimeout: SILENCE_MS,
+      bodyTimeout: SILENCE_MS,
     });
     const decoder = DECODERS[received["content-encoding"] as keyof typeof DECODERS];
     const stream = decoder ? pipeline(body, decoder(), () => {}) : body;

@@ -1,4 +1,5 @@
 import type { Services } from "#core/services.ts";
+import { proxyVariablesFor } from "#machine/egress/upstream.ts";
 import { requireSecret } from "#platform/config/load.ts";
 import { expandPath, type Repo } from "./repos.ts";
 
@@ -17,9 +18,12 @@ export async function credentialsFor(services: Services, repo: Repo): Promise<Re
     ? requireSecret(services.config.current, repo.tokenEnv)
     : await services.forge.gitToken(repo);
   const url = URL.parse(repo.url);
-  if (!token || !url) return {};
+  if (!url) return {};
+  const proxy = proxyVariablesFor(services.config.current.variables, url);
+  if (!token) return proxy;
   const login = Buffer.from(`${decodeURIComponent(url.username) || "x-access-token"}:${token}`).toString("base64");
   return {
+    ...proxy,
     GIT_CONFIG_COUNT: "1",
     GIT_CONFIG_KEY_0: `http.${url.origin}/.extraHeader`,
     GIT_CONFIG_VALUE_0: `Authorization: Basic ${login}`,

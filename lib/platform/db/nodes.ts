@@ -1,11 +1,15 @@
 import { hostname } from "node:os";
 import { Readable } from "node:stream";
+import { Agent, request as send } from "undici";
 import { AppError } from "#core/errors.ts";
 import { forwardableHeaders } from "#core/hop-headers.ts";
 import { parseRunToken } from "#core/run-token.ts";
 import type { Services } from "#core/services.ts";
 
 const FORWARDED = "x-switchboard-forwarded";
+
+/** Nodes reach each other directly, even where the server's other requests go through a proxy. */
+const direct = new Agent();
 
 /** Returns the URL at which other nodes reach this node. */
 export function nodeUrl({ config, env, urls, alone }: Services): string {
@@ -24,7 +28,6 @@ export async function forwardToRun(services: Services, request: Request, token =
     throw new AppError("unauthenticated", "This needs the token of a live run.");
 
   const { pathname, search } = new URL(request.url);
-  const { request: send } = await import("undici");
   const response = await send(run.node + pathname + search, {
     method: request.method,
     headers: {
@@ -34,6 +37,7 @@ export async function forwardToRun(services: Services, request: Request, token =
     },
     body: request.body && Readable.from(request.body),
     signal: request.signal,
+    dispatcher: direct,
     headersTimeout: 0,
     bodyTimeout: 0,
   }).catch(() => {

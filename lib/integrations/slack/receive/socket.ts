@@ -1,10 +1,26 @@
 import { SocketModeClient } from "@slack/socket-mode";
+import { type Dispatcher, getGlobalDispatcher } from "undici";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
-import { requireSecret } from "#platform/config/load.ts";
+import { upstreamFor } from "#machine/egress/upstream.ts";
+import { type Config, requireSecret } from "#platform/config/load.ts";
 import { clientOptions, sdkLogger } from "../client.ts";
 import { retryForever } from "../retry.ts";
 import { storeSlackEvent } from "./incoming.ts";
+
+/**
+ * The SDK's WebSocket ignores the process's dispatcher. It is given one only behind a proxy, because it can close a
+ * stalled connection only with its own.
+ */
+function proxyDispatcher(config: Config): Dispatcher | undefined {
+  if (!upstreamFor(config.variables, new URL(clientOptions(config).slackApiUrl ?? "https://slack.com")))
+    return undefined;
+  // A WebSocket needs a connection to itself.
+  return getGlobalDispatcher().compose((dispatch) => (request, handler) => {
+    const overHttp1 = { ...request, allowH2: false };
+    return dispatch(overHttp1, handler);
+  });
+}
 
 /** Receives events over Socket Mode, and returns a function that disconnects. Slack spreads events across all nodes. */
 export function listenOnSocket(services: Services): () => void {
@@ -19,7 +35,12 @@ export function listenOnSocket(services: Services): () => void {
     }
   }
   const appToken = requireSecret(config, "SLACK_APP_TOKEN");
-  const client = new Client({ appToken, logger: sdkLogger, clientOptions: clientOptions(config) });
+  const client = new Client({
+    appToken,
+    logger: sdkLogger,
+    clientOptions: clientOptions(config),
+    dispatcher: proxyDispatcher(config),
+  });
   client.on("slack_event", ({ body, ack }: { body: unknown; ack(): Promise<void> }) => {
     storeSlackEvent(services, body)
       .then(() => ack())
