@@ -31,7 +31,7 @@ export function deliveryCounts({ commits, unpushed, uncommitted }: Delivery): st
   ].join(", ");
 }
 
-export function deliveryText(delivery: Delivery): Text {
+function deliveryText(delivery: Delivery): Text {
   const { branch, pullRequest } = delivery;
   const pull = pullRequest ? [` Pull request #${pullRequest.number}: `, link(pullRequest.url)] : [];
   return ["Branch ", code(branch), `: ${deliveryCounts(delivery)}.`, pull];

@@ -46,7 +46,6 @@ export function streamResponse(
   return new Response(new ReadableStream(source, new ByteLengthQueuingStrategy({ highWaterMark: 0 })), { headers });
 }
 
-/** Streams a response as lines of JSON. */
 export function streamJsonLines<Frame>(produce: (send: (frame: Frame) => void) => Promise<void>): Response {
   return streamResponse("application/x-ndjson", (write) => produce((frame) => write(toLine(frame))));
 }

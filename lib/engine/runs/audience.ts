@@ -4,15 +4,11 @@ import type { Audience, Run } from "#platform/db/generated/client.ts";
 import { presetOf } from "#platform/db/run-row.ts";
 
 /** For a run of each audience, the earlier runs whose turns it may be given. */
-const READABLE: Record<Audience, Audience[]> = {
+export const READABLE_BY: Record<Audience, Audience[]> = {
   thread: ["thread", "both", "forge"],
   both: ["both", "forge"],
   forge: ["forge"],
 };
-
-export function readableBy(audience: Audience): Audience[] {
-  return READABLE[audience];
-}
 
 /**
  * Returns the keys of a thread's histories, and so of its workspaces. The runs that a forge asks for and those from

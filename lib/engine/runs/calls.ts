@@ -6,7 +6,7 @@ export function openCalls(events: readonly RunEvent[]): RunEvent<"tool_call">[] 
   return ofType(events, "tool_call").filter((call) => !settled.has(callKey(call)));
 }
 
-export function interruptedResult({ step, callId, tool }: CallRef & { tool: string }): NewEvent {
+function interruptedResult({ step, callId, tool }: CallRef & { tool: string }): NewEvent {
   const output =
     "This call was interrupted, and is not run again. It may have done some or all of its work: check before you repeat it.";
   return { type: "tool_result", step, callId, tool, output, isError: true, interrupted: true, ms: 0 };

@@ -1,10 +1,9 @@
 import { type Delivery, deliveryCounts, hasUndeliveredWork } from "#core/delivery.ts";
-import { type NewEvent, ofType, type RunEvent } from "#core/events.ts";
+import { type EventData, type NewEvent, ofType, type RunEvent } from "#core/events.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
 import { presetOf } from "#platform/db/run-row.ts";
 import { mask } from "#platform/record/mask.ts";
-import { toEvent } from "#platform/record/read.ts";
 import { currentWarnings } from "./warnings.ts";
 
 export function deliveriesOf(run: Pick<Run, "deliveries">): Delivery[] {
@@ -12,15 +11,11 @@ export function deliveriesOf(run: Pick<Run, "deliveries">): Delivery[] {
 }
 
 async function pullRequestOf(tx: DbClient, threadId: string, branch: string): Promise<Delivery["pullRequest"]> {
-  const rows = await tx.event.findMany({
+  const row = await tx.event.findFirst({
     where: { type: "pull_request", run: { threadId, branch, preset: { path: ["identity"], equals: "write" } } },
     orderBy: { at: "desc" },
-    take: 1,
   });
-  const [opened] = ofType(
-    rows.map((row) => toEvent(row)),
-    "pull_request",
-  );
+  const opened = row?.data as EventData["pull_request"] | undefined;
   return opened ? { number: opened.number, url: opened.url } : null;
 }
 

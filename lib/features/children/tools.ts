@@ -2,7 +2,7 @@ import { z } from "zod";
 import { resultLines } from "#core/delivery.ts";
 import { AppError } from "#core/errors.ts";
 import { toPlain } from "#core/text.ts";
-import { readableBy } from "#engine/runs/audience.ts";
+import { READABLE_BY } from "#engine/runs/audience.ts";
 import { eventLine } from "#engine/runs/event-line.ts";
 import { requestSchema, runId } from "#engine/runs/request.ts";
 import { deliveriesOf } from "#engine/runs/result.ts";
@@ -27,7 +27,7 @@ async function depthOf(db: DbClient, parentId: string | null): Promise<number> {
 
 /** A run may read only its own thread's child runs, because the requester may see more than the thread's readers. */
 async function getChild({ db, run }: ToolContext, id: string): Promise<Run> {
-  const audience = { in: readableBy(await loadAudience(db, run.id)) };
+  const audience = { in: READABLE_BY[await loadAudience(db, run.id)] };
   const child = await db.run.findFirst({ where: { id, threadId: run.threadId, parentId: { not: null }, audience } });
   if (!child) throw new AppError("not_found", `There is no child run ${id} in this thread.`);
   return child;

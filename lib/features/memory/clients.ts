@@ -21,7 +21,6 @@ export async function getClient(db: DbClient, userId: string, idOrName: string):
   return client;
 }
 
-/** Returns the categories that a client is granted in this repo. */
 export function grantedCategories({ grants }: Client, repo: string | null): Category[] {
   return CATEGORIES.filter((category) =>
     grants.some((grant) => (grant.repo === null || grant.repo === repo) && grant.categories.includes(category)),

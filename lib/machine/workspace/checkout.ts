@@ -14,7 +14,6 @@ export interface CheckoutLocation extends Pick<SandboxScript, "signal" | "backgr
   mirror: Pick<Mirror, "folder" | "head">;
 }
 
-/** Runs a script in the checkout. */
 export function runInCheckout(
   services: Services,
   { folder, mirror, ...options }: CheckoutLocation,

@@ -19,7 +19,6 @@ import { applySetup } from "./setup.ts";
 import { commitFiles } from "./snapshot.ts";
 import { keepSpare, takeSpare } from "./spares.ts";
 
-/** The inputs for preparing a run's checkout. */
 export interface CheckoutRequest {
   run: WorkspaceOwner;
   mirror: ThreadMirror;

@@ -5,6 +5,7 @@ import { hash } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { AppError, messageOf } from "#core/errors.ts";
+import { note, warning } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import type { Environment, Setup } from "#machine/environment/environment.ts";
 import { git } from "#machine/git/git.ts";
@@ -101,7 +102,7 @@ async function build(services: Services, job: SetupJob): Promise<void> {
   const { run, mirror, setup, folder } = job;
   const secrets = secretsFor(services, job);
   const place = { folder, mirror, signal: run.signal };
-  await run.record({ type: "note", text: `Running the repo's setup command: ${setup.command}` });
+  await run.record(note(`Running the repo's setup command: ${setup.command}`));
   discardFolder(services.env, folder);
   makeFolders(folder);
   await cloneCheckout(services, place, null, mirror.head);
@@ -115,11 +116,9 @@ async function build(services: Services, job: SetupJob): Promise<void> {
   });
   const removed = found.split("\0").slice(0, -1);
   if (removed.length > 0)
-    await run.record({
-      type: "note",
-      warning: true,
-      text: `Setup wrote a setupEnv value to these files, which were removed: ${summarizeNames(removed)}.`,
-    });
+    await run.record(
+      warning(`Setup wrote a setupEnv value to these files, which were removed: ${summarizeNames(removed)}.`),
+    );
 }
 
 /**

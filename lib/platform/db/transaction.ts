@@ -12,14 +12,13 @@ export interface Transaction extends DbClient {
 export async function transaction<Result>(
   { db, bus }: Pick<Database, "db" | "bus">,
   work: (tx: Transaction) => Promise<Result>,
-  options?: { timeout: number },
 ): Promise<Result> {
   const callbacks: (() => void)[] = [];
   const afterCommit = (callback: () => void): void => void callbacks.push(callback);
   const publish = (topic: string, payload?: unknown): void => afterCommit(() => bus.publish(topic, payload));
   // Prisma's client is a proxy over state that all transactions share, so it is extended and not changed.
   const additions = { afterCommit: { value: afterCommit }, publish: { value: publish } };
-  const result = await db.$transaction((tx) => work(Object.create(tx, additions)), options);
+  const result = await db.$transaction((tx) => work(Object.create(tx, additions)));
   for (const callback of callbacks) callback();
   return result;
 }

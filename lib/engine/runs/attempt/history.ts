@@ -5,7 +5,7 @@ import { loadAudience } from "#platform/access/audience.ts";
 import type { Audience, Run } from "#platform/db/generated/client.ts";
 import type { Entry } from "#platform/record/append.ts";
 import { toEvent } from "#platform/record/read.ts";
-import { hidesBackground, historiesOf, readableBy } from "../audience.ts";
+import { hidesBackground, historiesOf, READABLE_BY } from "../audience.ts";
 import type { RunRow } from "../view.ts";
 import type { Attempt } from "./attempt.ts";
 import { fromSummary, TURN_EVENTS, turnsOf } from "./turns.ts";
@@ -45,7 +45,7 @@ function earlierRuns(
   return db.run.findMany({
     where: {
       history: { in: Object.values(historiesOf(history)) },
-      audience: { in: readableBy(audience) },
+      audience: { in: READABLE_BY[audience] },
       OR: isPersonal ? [{ requesterId: requester.id }, { audience: "forge" }] : undefined,
     },
     select: { id: true, harness: true, requesterId: true, kind: true, audience: true, parentId: true },

@@ -6,7 +6,7 @@ import type { Services } from "#core/services.ts";
 import { nodeUrl } from "#platform/db/nodes.ts";
 import type { Presence } from "./presence.ts";
 import type { RunJob } from "./queue.ts";
-import { findLastNode, forgetLastNode } from "./sql.ts";
+import { findLastNode } from "./sql.ts";
 
 /** The part of a job that it takes to work on it and settle it. */
 export type HeldJob = Pick<Job<RunJob>, "id" | "retryCount" | "data">;
@@ -24,9 +24,4 @@ export async function passToOwner(
   if (!lastNode || lastNode === nodeUrl(services) || !(await presence.isAlive(lastNode, signal))) return false;
   services.bus.publish(jobsFor(lastNode), { id, retryCount, data } satisfies HeldJob);
   return true;
-}
-
-/** Lets any node take the run, for when the one that has its files has no room. */
-export async function waiveClaim({ sql }: Services, runId: string): Promise<void> {
-  await forgetLastNode(sql, runId);
 }

@@ -43,6 +43,7 @@ export async function findLastNode(sql: Sql, runId: string): Promise<string | un
   return (await sql.query<{ lastNode: string }>(LAST_NODE, [runId]))[0]?.lastNode;
 }
 
+/** Lets any node take the run, for when the one that has its files has no room. */
 export const forgetLastNode = (sql: Sql, runId: string): Promise<unknown> => sql.query(WAIVE, [runId]);
 
 /** Shorter than a job's heartbeat limit, so that a job is never passed back to the silent node that lost it. */

@@ -7,9 +7,10 @@ import { nodeUrl } from "#platform/db/nodes.ts";
 import { retryOutage } from "#platform/db/retry.ts";
 import { workOnRun } from "../lifecycle.ts";
 import { fetchFairly, fetchForParents } from "./fair.ts";
-import { type HeldJob, jobsFor, passToOwner, waiveClaim } from "./first-claim.ts";
+import { type HeldJob, jobsFor, passToOwner } from "./first-claim.ts";
 import { Presence } from "./presence.ts";
 import { adoptOrphans, createRunQueue, QUEUED, RUN_QUEUE, type RunJob, requeueAll } from "./queue.ts";
+import { forgetLastNode } from "./sql.ts";
 
 /** How often to send a heartbeat, and to poll for jobs that were not announced on the bus. */
 const TICK_MS = 2000;
@@ -78,7 +79,7 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
     if (!settled?.includes(job.id)) return;
     const others = [...held.keys()].filter(({ data }) => data.runId !== job.data.runId);
     if (!isStopping && others.length < config.current.limits.maxLiveRuns) return take(job);
-    await waiveClaim(services, job.data.runId);
+    await forgetLastNode(services.sql, job.data.runId);
     await queue.fail(RUN_QUEUE, job);
     bus.publish(QUEUED);
   }

@@ -17,7 +17,7 @@ import { formatRunPost, postMarker, sanitizeMarkdown } from "../markdown.ts";
 
 const MAX_RESULT_CHARACTERS = 3000;
 
-export const COMMENT_QUEUE = "github-posts";
+const COMMENT_QUEUE = "github-posts";
 
 const WITHHELD = "The run has ended. Its reply may draw on private history, so it is only on the run's page.";
 
@@ -29,7 +29,6 @@ interface Post {
   body: string;
 }
 
-/** Queues a comment. */
 export async function enqueueComment({ queue }: Services, tx: Transaction, post: Post): Promise<void> {
   await queue.send(COMMENT_QUEUE, post, { db: fromPrisma(tx) });
   tx.publish(COMMENT_QUEUE);

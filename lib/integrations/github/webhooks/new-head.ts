@@ -68,7 +68,7 @@ export async function handleNewHead(services: Services, delivered: RepoEvent): P
       automatic: true,
       async inTransaction(tx: Transaction, runId: string) {
         await setReviewSubject(tx, runId, { pull: issue.number });
-        await inTransaction?.(tx, runId);
+        await inTransaction(tx, runId);
       },
     };
     return (await submit(await contextFor(services, actor, repo), request, options)).run.id;
