@@ -14,6 +14,7 @@ const PLAIN_COMMANDS = [
   ...(["memory.add", "memory.forget", "inbox.approve", "inbox.reject", "messages.send"] as const),
   ...(["handoff.create", "handoff.delete", "clients.revoke", "grants.revoke"] as const),
   ...(["tokens.revoke", "repos.add", "repos.remove"] as const),
+  ...(["budgets.set", "budgets.unset", "users.erase"] as const),
 ] satisfies CommandName[];
 
 export type PlainCommand = (typeof PLAIN_COMMANDS)[number];
@@ -40,6 +41,13 @@ export async function runAgain(_last: FormState, form: FormData): Promise<FormSt
   return toFormState(await tryCommand("dashboard.again", input as InputOf<"dashboard.again">), {}, (run) =>
     redirect(`/runs/${run.id}`),
   );
+}
+
+export async function deleteThread(_last: FormState, form: FormData): Promise<FormState> {
+  const { id = "" } = readFormFields(form);
+  const outcome = await tryCommand("threads.delete", { id });
+  // A repeated submission finds the thread gone, which is what was asked for.
+  return outcome.ok || outcome.code === "not_found" ? redirect("/chat") : toFormState(outcome);
 }
 
 export async function approve(_last: FormState, form: FormData): Promise<FormState> {

@@ -22,6 +22,7 @@ const OUTCOMES: Partial<Record<PlainCommand, RowOutcome>> = {
   "tokens.revoke": { text: "Revoked" },
   "schedules.remove": { text: "Removed" },
   "repos.remove": { text: "Removed" },
+  "budgets.unset": { text: "Reset" },
 };
 
 /** A button that runs a command on one row. */

@@ -7,9 +7,11 @@ import { Checkbox, TextControl } from "../form/controls.tsx";
 import { ActionForm, Submit } from "../form/form.tsx";
 import { FormDetails, Outcome, Secret } from "../form/outcome.tsx";
 import type { FormAction } from "../form/state.ts";
+import { RowActions } from "../list/row-actions.tsx";
 import { Avatar } from "../ui/avatar.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { Section } from "../ui/section.tsx";
+import { ErasePerson } from "./erase-person.tsx";
 import { AddForm, List, ROW } from "./list.tsx";
 
 type Person = ResultOf<"users.list">["users"][number];
@@ -104,7 +106,11 @@ export function People({ users, viewer, add, change }: PeopleProps): ReactNode {
                   <span className="wrap-anywhere font-medium">{person.name}</span>
                   <span className="wrap-anywhere min-w-0 grow text-muted text-xs">{person.accounts.join(" · ")}</span>
                   {!person.admitted && <Badge tone="warn">not admitted</Badge>}
-                  {person.disabled && <Badge tone="warn">disabled</Badge>}
+                  {person.disabled && (
+                    <RowActions>
+                      <Badge tone="warn">disabled</Badge>
+                    </RowActions>
+                  )}
                   {(person.admin ? ["admin"] : person.grants).map((grant) => (
                     <Badge key={grant}>{grant}</Badge>
                   ))}
@@ -113,6 +119,7 @@ export function People({ users, viewer, add, change }: PeopleProps): ReactNode {
                 <PersonFields person={person} viewer={viewer} />
               </FormDetails>
             </ActionForm>
+            {viewer.admin && person.disabled && <ErasePerson name={person.name} />}
           </li>
         ))}
       </List>

@@ -1,5 +1,6 @@
 import { CircleAlert, CircleCheck, CircleDashed } from "lucide-react";
 import type { ReactNode } from "react";
+import { formatDollars } from "#core/dollars.ts";
 import type { ResultOf } from "#server/runtime.ts";
 import { Badge } from "../ui/badge.tsx";
 import { ButtonLink } from "../ui/button.tsx";
@@ -20,10 +21,12 @@ interface Task {
 interface SetupProps {
   setup: ResultOf<"dashboard.setup">;
   models: ResultOf<"providers.list">;
+  budgets: ResultOf<"budgets.list">;
 }
 
-function tasksOf({ setup, models }: SetupProps): Task[] {
+function tasksOf({ setup, models, budgets }: SetupProps): Task[] {
   const ready = models.providers.filter(({ ready }) => ready).map(({ name }) => name);
+  const budget = budgets.standings.find((standing) => standing.budget === "deployment");
   return [
     {
       title: "Sandbox",
@@ -56,6 +59,18 @@ function tasksOf({ setup, models }: SetupProps): Task[] {
       done: setup.asked && "You have a run to look at.",
       how: "Ask a question, or ask for a change in a repo.",
       link: ["Open the chat", "/chat"],
+    },
+    {
+      title: "Budget",
+      optional: true,
+      done: budget && (
+        <>
+          {`Runs may spend ${formatDollars(budget.monthUsd)} a month in all, and ${formatDollars(budget.leftUsd)} is left. Change it with `}
+          <Code>{"switchboard budgets set deployment <dollars>"}</Code>
+        </>
+      ),
+      how: "Nothing limits what all runs together may spend in a month.",
+      link: ["Set a budget", "/settings/deployment#budgets"],
     },
     {
       title: "Team",

@@ -10,9 +10,9 @@ export function attemptInMemory() {
     observe: (observer) => observers.push(observer),
     onClose: (step) => cleanUps.push(step),
     waitFor() {},
-    record(event) {
-      attempt.events.push(event);
-      for (const observer of observers) observer(event);
+    record(...events) {
+      attempt.events.push(...events);
+      for (const event of events) for (const observer of observers) observer(event);
     },
     end(outcome) {
       attempt.outcome ??= outcome;

@@ -3,8 +3,10 @@ import { harness } from "#engine/harness/feature.ts";
 import { models } from "#engine/models/feature.ts";
 import { runs, worker } from "#engine/runs/feature.ts";
 import { backup } from "#features/backup/feature.ts";
+import { budgets } from "#features/budgets/feature.ts";
 import { chat } from "#features/chat/feature.ts";
 import { compare } from "#features/compare/feature.ts";
+import { deletion } from "#features/deletion/feature.ts";
 import { demo } from "#features/demo/feature.ts";
 import { memory } from "#features/memory/feature.ts";
 import { doctor } from "#features/operations/doctor.ts";
@@ -39,6 +41,8 @@ export const FEATURES = [
   memory,
   gate,
   runs,
+  budgets,
+  deletion,
   compare,
   dashboard,
   doctor,

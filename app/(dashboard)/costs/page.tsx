@@ -2,6 +2,7 @@ import { ChartColumn, Download } from "lucide-react";
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { call } from "#app/_server/call.ts";
+import { Standings } from "#components/budgets/standings.tsx";
 import { Breakdown } from "#components/costs/breakdown.tsx";
 import { ByDay } from "#components/costs/by-day.tsx";
 import { Harnesses } from "#components/costs/harnesses.tsx";
@@ -22,7 +23,7 @@ const PERIODS = [7, 30, 90];
 export default async function CostsPage({ searchParams }: { searchParams: SearchParams }): Promise<ReactNode> {
   const requestedDays = Number((await readQuery(searchParams)).days);
   const days = PERIODS.includes(requestedDays) ? requestedDays : 30;
-  const report = await call("dashboard.costs", { days });
+  const [report, budgets] = await Promise.all([call("dashboard.costs", { days }), call("budgets.list", {})]);
   const { total } = report;
   return (
     <>
@@ -42,6 +43,7 @@ export default async function CostsPage({ searchParams }: { searchParams: Search
           </a>
         </div>
       </PageHeader>
+      <Standings {...budgets} />
       {total.runs === 0 ? (
         <Empty icon={<ChartColumn />} title={`No runs in the last ${days} days`} />
       ) : (

@@ -10,7 +10,11 @@ import { Section } from "#components/ui/section.tsx";
 export const metadata: Metadata = { title: "Get started" };
 
 export default async function StartPage(): Promise<ReactNode> {
-  const [setup, models] = await Promise.all([call("dashboard.setup", {}), call("providers.list", {})]);
+  const [setup, models, budgets] = await Promise.all([
+    call("dashboard.setup", {}),
+    call("providers.list", {}),
+    call("budgets.list", {}),
+  ]);
   return (
     <div className="mx-auto max-w-3xl">
       <LiveRefresh />
@@ -27,7 +31,7 @@ export default async function StartPage(): Promise<ReactNode> {
         </Section>
       )}
       <Section title="Set up">
-        <SetupList setup={setup} models={models} />
+        <SetupList setup={setup} models={models} budgets={budgets} />
       </Section>
     </div>
   );

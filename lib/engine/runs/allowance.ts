@@ -1,5 +1,6 @@
 import { AppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
+import { accountsOf, describeSpentBudget, loadStandings, type Payer } from "./budgets.ts";
 
 export interface Spent {
   minutes: number;
@@ -37,18 +38,13 @@ export async function spentToday({ sql, config }: Services, userId: string, exce
   return spent;
 }
 
-export async function requireWithinDailyLimit(
-  services: Services,
-  { id, name }: { id: string; name: string },
-): Promise<void> {
-  const limit = findReachedLimit(
-    await spentToday(services, id),
-    services.config.current.limits.daily ?? {},
-    "limits.daily",
-  );
-  if (limit)
-    throw new AppError(
-      "rate_limited",
-      `${name} has reached the daily limit of ${limit}. It starts again at midnight UTC.`,
-    );
+/** Refuses a new run if its requester has reached a daily limit, or one of its budgets is used up. */
+export async function requireAllowance(services: Services, payer: Payer): Promise<void> {
+  const { id, name } = payer.requester;
+  const [today, standings] = await Promise.all([spentToday(services, id), loadStandings(services, accountsOf(payer))]);
+  const limit = findReachedLimit(today, services.config.current.limits.daily ?? {}, "limits.daily");
+  const refusal =
+    describeSpentBudget(standings) ??
+    (limit && `${name} has reached the daily limit of ${limit}. It starts again at midnight UTC.`);
+  if (refusal) throw new AppError("rate_limited", refusal);
 }

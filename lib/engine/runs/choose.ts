@@ -15,7 +15,8 @@ import { type Layer, loadLayers } from "#platform/config/layers.ts";
 import type { Config } from "#platform/config/load.ts";
 import { resolve, resolveForAgent, resolveUnder } from "#platform/config/resolve.ts";
 import type { Channel, Run } from "#platform/db/generated/client.ts";
-import { requireWithinDailyLimit } from "./allowance.ts";
+import { requireAllowance } from "./allowance.ts";
+import { groupNamesOf } from "./budgets.ts";
 import { chooseMode, type KeptChoices, withNamed } from "./kept-choices.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
 
@@ -165,6 +166,8 @@ export async function chooseRunSettings(
     throw new AppError(error.code, `${error.message}. It is the repo setting of the ${setting?.scope} scope.`);
   });
   const choices = chooseInRepo(context, request, options, thread, { layers, repo });
-  await requireWithinDailyLimit(context, context.actor);
+  const { actor } = context;
+  const groups = await groupNamesOf(context, { ...actor, admitted: actor.repos.admitted });
+  await requireAllowance(context, { requester: actor, groups, channel: thread.channel });
   return choices;
 }

@@ -16,6 +16,7 @@ import { closeCall, lostModelCalls, openCalls } from "./calls.ts";
 import { indexRequest } from "./commands/search.ts";
 import { stopChildren, wake } from "./control.ts";
 import { carryOver, chooseSuccessor, undelivered, unseenFollowUps } from "./follow-ups.ts";
+import { bookSpend } from "./monthly-spend.ts";
 import { collectResult, withEarlierAnswer } from "./result.ts";
 
 export type Outcome = Pick<EventData["ended"], "status" | "reply" | "error">;
@@ -103,6 +104,7 @@ async function finishIn(
   for (const hook of services.hooks.ended) await hook(services, tx, run);
   if (hasLiveParent) await wake(services, tx, await tx.run.findUniqueOrThrow({ where: { id: parentId } }));
   if (next) await carryOver(services, tx, run, next, owed);
+  if (run.costUsd + run.estimatedUsd > 0) await bookSpend(tx, id);
   tx.afterCommit(() => logEnd(run));
   return true;
 }

@@ -1,8 +1,9 @@
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
+import { deleteThreads } from "#features/deletion/delete-threads.ts";
 import { pruneMemory } from "#features/memory/prune.ts";
 import { audit } from "#platform/access/audit.ts";
-import { deleteAttachments, deleteOldChatCommands, lockIdleThreads } from "./sql.ts";
+import { deleteOldChatCommands, lockIdleThreads } from "./sql.ts";
 
 const SWEEP_EVERY_MS = 3_600_000;
 /** Batches are small, so that no transaction blocks the embedded database for long. */
@@ -15,11 +16,7 @@ async function deleteBatch({ db }: Services, days: number, cutoff: Date): Promis
   return db.$transaction(async (tx) => {
     const ids = await lockIdleThreads(tx, cutoff, BATCH);
     if (ids.length === 0) return 0;
-    await deleteAttachments(tx, ids);
-    // These rows list the messages that the model has seen, which must not carry over to a new thread in the same
-    // place.
-    await tx.slackThread.deleteMany({ where: { threadId: { in: ids } } });
-    await tx.thread.deleteMany({ where: { id: { in: ids } } });
+    await deleteThreads(tx, ids);
     await audit(tx, { name: "retention" }, "threads.delete", { threads: ids, days });
     return ids.length;
   });

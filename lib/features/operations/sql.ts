@@ -53,12 +53,6 @@ export async function lockIdleThreads(tx: DbClient, cutoff: Date, limit: number)
   return threads.map(({ id }) => id);
 }
 
-export async function deleteAttachments(tx: DbClient, threadIds: string[]): Promise<void> {
-  await tx.$executeRaw`DELETE FROM attachments WHERE id IN (
-    SELECT jsonb_array_elements(data->'attachments')->>'id' FROM events JOIN runs ON runs.id = "runId"
-    WHERE "threadId" = ANY(${threadIds}) AND type = 'message')`;
-}
-
 /** Deletes the chat commands from before the cutoff that belong to no thread. */
 export async function deleteOldChatCommands(db: DbClient, cutoff: Date): Promise<void> {
   await db.$executeRaw`DELETE FROM chat_commands

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { listBases, saveBases } from "./bases.ts";
+import { removeDeletedWorkspaces } from "./deleted.ts";
 import {
   acquireFolder,
   discardFolder,
@@ -79,6 +80,9 @@ export function startHousekeeping(services: Services): () => Promise<void> {
   function round(): void {
     sweeping = sweep(services, stopping.signal)
       .catch(logError("could not put idle workspaces away"))
+      // A node can die between deleting a thread and telling the others.
+      .then(() => removeDeletedWorkspaces(services))
+      .catch(logError("could not remove the workspaces of deleted threads"))
       .then(() => saveBases(services))
       .catch(logError("could not store the bases of checkpoints"))
       .then(() => {

@@ -24,6 +24,11 @@ function inReadableRepo({ id, repos }: Actor): Prisma.RunWhereInput {
  * visible channels, in repos that they may read.
  */
 export function visibleRuns(actor: Actor): Prisma.RunWhereInput {
+  return { ...runsWithVisibleCosts(actor), deleted: false };
+}
+
+/** Like `visibleRuns`, but includes the figures that are left of deleted runs. */
+export function runsWithVisibleCosts(actor: Actor): Prisma.RunWhereInput {
   if (actor.admin) return {};
   return {
     AND: [{ OR: [{ requesterId: actor.id }, { channel: { is: visibleChannels(actor) } }] }, inReadableRepo(actor)],

@@ -1,5 +1,5 @@
 /** Everything inside these blocks is a limit or a guard. */
-const GUARD_BLOCKS = ["limits", "permission", "retention", "api", "groups"];
+const GUARD_BLOCKS = ["limits", "budgets", "permission", "retention", "api", "groups"];
 
 /** These keys are limits or guards in any block. Their defaults may be looser than the author intended. */
 const GUARD_KEY = /^(max[A-Z]\w*|idleHours|mode|only|agents|categories|messaging|enabled|save)$/;

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { apiBlock, groupsBlock, signInBlock } from "./blocks/access.ts";
 import { agentsBlock, profilesBlock } from "./blocks/agents.ts";
+import { budgetsBlock } from "./blocks/budgets.ts";
 import { egressBlock } from "./blocks/egress.ts";
 import { gitBlock } from "./blocks/git.ts";
 import { githubBlock } from "./blocks/github.ts";
@@ -29,6 +30,7 @@ export const configSchema = z.strictObject({
   opencode: opencodeBlock,
   pi: piBlock,
   limits: limitsBlock,
+  budgets: budgetsBlock,
   permission: permissionBlock,
   egress: egressBlock,
   sandbox: sandboxBlock,

@@ -1,5 +1,6 @@
 import { audit } from "#platform/access/audit.ts";
 import type { DbClient } from "#platform/db/driver.ts";
+import { dropSupersededBudgets } from "./budgets.ts";
 import { DEPLOYMENT, fileValues, type Owner } from "./layers.ts";
 import type { Config } from "./load.ts";
 import { lockSettings } from "./sql.ts";
@@ -25,8 +26,12 @@ export async function keepSettingsAfterRename(tx: DbClient, config: Config, owne
  */
 export async function dropSuperseded(tx: DbClient, config: Config): Promise<Superseded[]> {
   await lockSettings(tx);
+  const budgets = (await dropSupersededBudgets(tx, config)).map((key) => ({
+    owner: DEPLOYMENT,
+    key: `budgets ${key}`,
+  }));
   const rows = await tx.setting.findMany();
-  if (rows.length === 0) return [];
+  if (rows.length === 0) return budgets;
   const named = { where: { id: { in: rows.map(({ owner }) => owner) } }, select: { id: true, name: true } };
   const owners: Owner[] = [
     DEPLOYMENT,
@@ -34,7 +39,7 @@ export async function dropSuperseded(tx: DbClient, config: Config): Promise<Supe
     ...(await tx.channel.findMany(named)).map((channel) => ({ scope: "channel" as const, ...channel })),
   ];
 
-  const dropped: Superseded[] = [];
+  const dropped: Superseded[] = [...budgets];
   for (const owner of owners) {
     const file = fileValues(config, owner);
     const { scope, id, name } = owner;

@@ -3,6 +3,7 @@ import { command } from "#core/command.ts";
 import { DEMO_MODEL } from "#core/constants.ts";
 import { toView, withRequesterAndChannel } from "#engine/runs/view.ts";
 import { listVisibleRepos } from "#machine/git/repos.ts";
+import { ERASED_USER } from "#platform/access/erased.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 
 export const setup = command({
@@ -15,7 +16,7 @@ export const setup = command({
     const { variables } = context.config.current;
     const [repos, people, asked] = await Promise.all([
       listVisibleRepos(context),
-      db.user.count(),
+      db.user.count({ where: { id: { not: ERASED_USER.id } } }),
       db.run.findFirst({ where: { model: { not: DEMO_MODEL }, ...visibleRuns(actor) }, select: { id: true } }),
     ]);
     // The demo runs only when the database is empty, so its runs are the oldest.

@@ -2,6 +2,7 @@ import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { call, load } from "#app/_server/call.ts";
 import { Composer } from "#components/chat/composer.tsx";
+import { DeleteThread } from "#components/chat/delete-thread.tsx";
 import { ChatFrame } from "#components/chat/frame.tsx";
 import { ScrollToEnd } from "#components/chat/scroll-to-end.tsx";
 import { TurnView } from "#components/chat/turn.tsx";
@@ -18,15 +19,17 @@ export default async function ThreadPage({
   searchParams: SearchParams;
 }): Promise<ReactNode> {
   const [{ thread }, { before }] = await Promise.all([params, readQuery(searchParams)]);
-  const [{ turns, earlier }, choices] = await Promise.all([
+  const [{ turns, earlier }, choices, deletable] = await Promise.all([
     load("dashboard.thread", { thread, before }),
     call("dashboard.choices", {}),
+    call("threads.deletable", { id: thread }),
   ]);
   const newest = turns.flatMap((turn) => ("run" in turn ? [turn.run] : [])).at(-1);
   const path = `/chat/${thread}`;
   return (
     <ChatFrame current={thread}>
       <h1 className="sr-only">Thread</h1>
+      {deletable.allowed && <DeleteThread id={thread} live={newest?.endedAt === null} />}
       {earlier && (
         <ButtonLink href={buildUrl(path, { before: earlier })} size="small" className="mx-auto mt-6">
           Earlier turns

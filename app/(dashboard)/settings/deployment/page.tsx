@@ -1,6 +1,7 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { call, viewer } from "#app/_server/call.ts";
+import { BudgetSettings } from "#components/budgets/settings.tsx";
 import { ActionForm, Submit } from "#components/form/form.tsx";
 import { Outcome } from "#components/form/outcome.tsx";
 import { AuditLog } from "#components/settings/audit-log.tsx";
@@ -26,11 +27,12 @@ export default async function DeploymentPage({
   const target = { scope: "deployment" } as const;
   const actor = await viewer();
   const before = parseSeq((await searchParams).before);
-  const [view, { providers }, { repos }, hosts, people, audit] = await Promise.all([
+  const [view, { providers }, { repos }, hosts, budgets, people, audit] = await Promise.all([
     call("settings.view", target),
     call("providers.list", {}),
     call("repos.list", {}),
     call("egress.list", {}),
+    hasGrant(actor, "config:write") && call("budgets.list", {}),
     hasGrant(actor, "users:write") && call("users.list", {}),
     actor.admin && call("audit.list", { before, limit: AUDIT_PAGE }),
   ]);
@@ -51,6 +53,7 @@ export default async function DeploymentPage({
       </SettingsHeader>
       <ScopeForms view={view} save={save} />
       <Compaction view={view} save={save} />
+      {budgets && <BudgetSettings {...budgets} />}
       <Providers providers={providers} />
       <Repos repos={repos} mayEdit={hasGrant(actor, "repos:write")} isAdmin={actor.admin} />
       <Hosts allow={hosts.allow} registries={hosts.registries} />

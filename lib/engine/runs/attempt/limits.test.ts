@@ -1,20 +1,22 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { attemptInMemory } from "#e2e/support/attempt.ts";
+import { budgetsBlock } from "#platform/config/blocks/budgets.ts";
 import { Limits } from "./limits.ts";
 import { WriteUp } from "./write-up.ts";
 
 afterEach(() => vi.useRealTimers());
 
-function setUp(settings, { events = [], today } = {}) {
+function setUp(settings, { events = [], today, spent = {}, audience = "thread" } = {}) {
   const services = {
-    config: { current: { limits: settings } },
+    config: { current: { limits: settings, budgets: budgetsBlock.parse({}) } },
     db: { approval: { findMany: async () => [] } },
-    sql: { query: async () => [today] },
+    sql: { query: async (text) => [text.includes("monthly_spend") ? { spent: JSON.stringify(spent) } : today] },
     stopping: new AbortController(),
   };
-  const attempt = attemptInMemory();
+  const attempt = Object.assign(attemptInMemory(), { signal: new AbortController().signal });
+  const run = { ...attempt.run, groups: [], channel: null, audience };
   const writeUp = new WriteUp(services, attempt, events);
-  return { attempt, writeUp, limits: new Limits(services, attempt, writeUp, events) };
+  return { attempt, writeUp, limits: new Limits(services, attempt, writeUp, events, run) };
 }
 
 test("the turn limit begins a write-up after a tool call, but not after a final answer", () => {
@@ -61,4 +63,23 @@ test("a model with no known price gets one warning", () => {
   attempt.record(call);
   attempt.record(call);
   expect(attempt.events.filter(({ warning }) => warning)).toHaveLength(1);
+});
+
+test("a budget warns once from 80%, but not in a reply that is posted on a forge", async () => {
+  async function countWarnings(options) {
+    const { attempt, limits } = setUp({}, options);
+    await limits.beforeModelCall();
+    await limits.beforeModelCall();
+    return attempt.events.filter(({ warning }) => warning).length;
+  }
+  expect(await countWarnings({ spent: { deployment: 399 } })).toBe(0);
+  expect(await countWarnings({ spent: { deployment: 400 } })).toBe(1);
+  expect(await countWarnings({ spent: { deployment: 400 }, audience: "forge" })).toBe(0);
+});
+
+test("a budget that is used up ends the run with no write-up", async () => {
+  const { attempt, writeUp, limits } = setUp({}, { spent: { deployment: 500 } });
+  await expect(limits.beforeModelCall()).rejects.toMatchObject({ code: "rate_limited" });
+  expect(attempt.outcome).toMatchObject({ status: "stopped", reply: expect.stringContaining("$0 is left") });
+  expect(writeUp.hasBegun).toBe(false);
 });

@@ -1,8 +1,19 @@
+import { AppError } from "#core/errors.ts";
 import { type EventData, type NewEvent, note, ofType, type RunEvent, warning } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { TOKENS_PER_DOLLAR } from "#engine/models/estimate.ts";
+import type { Run } from "#platform/db/generated/client.ts";
 import { retryOutage } from "#platform/db/retry.ts";
 import { findReachedLimit, NOTHING_SPENT, type Spent, spentToday } from "../allowance.ts";
+import {
+  type Account,
+  accountsOf,
+  describeLowBudgets,
+  describeSpentBudget,
+  loadStandings,
+  type Payer,
+  type Standing,
+} from "../budgets.ts";
 import { LOST_STATUS } from "../calls.ts";
 import type { Attempt } from "./attempt.ts";
 import type { WriteUp } from "./write-up.ts";
@@ -16,25 +27,40 @@ export class Limits {
   private readonly writeUp: WriteUp;
   private readonly startedAt: number;
   private readonly steps = new Set<string>();
+  private readonly accounts: Account[];
+  /** A reply that is posted on a forge may be public, so it carries no warnings about the team's budgets. */
+  private readonly warnsOfBudgets: boolean;
+  /** The run's notes so far, so that no warning is given twice. */
+  private readonly notes: Set<string>;
   private usd = 0;
+  /** A model call's cost is written with the next batch. A tool's result shows that this has happened. */
+  private mayHaveUnsavedCost = false;
   /** What the requester's other runs have spent today. */
   private today: Spent = NOTHING_SPENT;
 
-  constructor(services: Services, attempt: Attempt, writeUp: WriteUp, events: readonly RunEvent[]) {
+  constructor(
+    services: Services,
+    attempt: Attempt,
+    writeUp: WriteUp,
+    events: readonly RunEvent[],
+    run: Payer & Pick<Run, "audience">,
+  ) {
     this.services = services;
     this.attempt = attempt;
     this.writeUp = writeUp;
     this.startedAt = Date.now() - workedMs(events);
     for (const event of events) this.count(event);
-    const notes = new Set(ofType(events, "note").map(({ text }) => text));
+    this.accounts = accountsOf(run);
+    this.warnsOfBudgets = run.audience === "thread";
+    this.notes = new Set(ofType(events, "note").map(({ text }) => text));
     attempt.observe((event) => {
       this.count(event);
       // A run whose last turn is its answer has finished, so turns and dollars are checked only when more is to come.
       if (event.type === "tool_call") this.enforce(this.findReached());
-      const text = event.type === "model_call" && explainEstimate(event);
-      if (!text || notes.has(text)) return;
-      notes.add(text);
-      attempt.record(warning(text));
+      if (event.type === "tool_result") this.mayHaveUnsavedCost = false;
+      if (event.type !== "model_call") return;
+      this.mayHaveUnsavedCost = true;
+      this.warnOnce(explainEstimate(event));
     });
   }
 
@@ -53,12 +79,38 @@ export class Limits {
     this.attempt.onClose(() => clearInterval(clock));
   }
 
-  /** Turns tools off if a limit has been reached, so that the coming model call is the write-up. */
+  /**
+   * Turns tools off if a limit has been reached, so that the coming model call is the write-up. If a budget is used up,
+   * it ends the run and rejects: a write-up would be a second call past the budget.
+   */
   async beforeModelCall(): Promise<void> {
-    const { id, requester } = this.attempt.run;
-    this.today = await retryOutage(this.services, () => spentToday(this.services, requester.id, id));
+    const { services, attempt } = this;
+    const { id, requester } = attempt.run;
+    // Every run saves its last call before it checks, so each has at most one call that the others cannot see.
+    if (this.mayHaveUnsavedCost) await attempt.record();
+    const [today, standings] = await retryOutage(services, () =>
+      Promise.all([spentToday(services, requester.id, id), loadStandings(services, this.accounts)]),
+    );
+    this.enforceBudgets(standings);
+    this.today = today;
     this.enforce(this.findReached());
     this.writeUp.turnToolsOff();
+  }
+
+  private enforceBudgets(standings: Standing[]): void {
+    const refusal = describeSpentBudget(standings);
+    if (refusal) {
+      if (!this.attempt.signal.aborted) this.attempt.record(note(refusal));
+      this.attempt.end({ status: "stopped", reply: refusal });
+      throw new AppError("rate_limited", refusal);
+    }
+    if (this.warnsOfBudgets) for (const text of describeLowBudgets(standings)) this.warnOnce(text);
+  }
+
+  private warnOnce(text: string | undefined): void {
+    if (!text || this.notes.has(text)) return;
+    this.notes.add(text);
+    this.attempt.record(warning(text));
   }
 
   private count(event: NewEvent): void {

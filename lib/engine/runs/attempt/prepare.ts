@@ -11,7 +11,7 @@ import { requireRepo } from "#platform/access/repo-rights.ts";
 import { loadActor } from "#platform/access/users.ts";
 import { loadLayers } from "#platform/config/layers.ts";
 import { readEvents } from "#platform/record/read.ts";
-import { requireWithinDailyLimit } from "../allowance.ts";
+import { requireAllowance } from "../allowance.ts";
 import { lostModelCalls } from "../calls.ts";
 import type { AttemptContext, RunContext } from "../hooks.ts";
 import { recheckBypass } from "../lost-bypass.ts";
@@ -40,8 +40,8 @@ export async function prepareAttempt(services: Services, attempt: Attempt, row: 
   const started = Promise.withResolvers<Dialogue>();
   followControls(services, attempt, row, started.promise).catch(attempt.abandon);
 
-  // The daily limit may have been reached, or access lost, while the run was queued.
-  if (row.modelCalls === 0) await requireWithinDailyLimit(services, row.requester);
+  // A limit or a budget may have been reached, or access lost, while the run was queued.
+  if (row.modelCalls === 0) await requireAllowance(services, row);
   if (run.repo) requireRepo(await loadActor(services, row.requester), run.repo, run.preset.identity, run.channelId);
   if (attempt.mode === "bypass" && !(await recheckBypass(services, run.id))) attempt.mode = "default";
 
@@ -52,7 +52,7 @@ export async function prepareAttempt(services: Services, attempt: Attempt, row: 
   ]);
 
   const writeUp = new WriteUp(services, attempt, events);
-  const limits = new Limits(services, attempt, writeUp, events);
+  const limits = new Limits(services, attempt, writeUp, events, row);
   for (const call of lostModelCalls(events)) attempt.record(call);
   watchCompaction(attempt);
 

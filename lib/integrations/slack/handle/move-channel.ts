@@ -1,3 +1,5 @@
+import { moveSpend } from "#engine/runs/monthly-spend.ts";
+import { channelBudgetKey, fileValueOfBudget } from "#platform/config/budgets.ts";
 import { keepSettingsAfterRename } from "#platform/config/supersede.ts";
 import type { Bot } from "../bot.ts";
 import { syncChannel } from "../channels.ts";
@@ -22,6 +24,13 @@ export async function moveChannel(bot: Bot, from: string, to: string): Promise<v
     const byId = { where: { channelId: from }, data: { channelId: to } };
     await tx.thread.updateMany(byId);
     await tx.run.updateMany(byId);
+    await moveSpend(tx, `channel:${from}`, `channel:${to}`);
+    const key = channelBudgetKey(to);
+    if (!(await tx.budget.count({ where: { key } })))
+      await tx.budget.updateMany({
+        where: { key: channelBudgetKey(from) },
+        data: { key, fileValue: fileValueOfBudget(config.current, key) },
+      });
     const byChannel = { where: { channel: from }, data: { channel: to } };
     await tx.schedule.updateMany(byChannel);
     await tx.slackRun.updateMany(byChannel);

@@ -1,4 +1,6 @@
 import { AppError } from "#core/errors.ts";
+import { personAccount } from "#engine/runs/budgets.ts";
+import { moveSpend } from "#engine/runs/monthly-spend.ts";
 import { hasPrivilegesOf } from "#platform/access/privileges.ts";
 import { fileValues } from "#platform/config/layers.ts";
 import type { Config } from "#platform/config/load.ts";
@@ -51,6 +53,7 @@ export async function mergeUsers(tx: DbClient, config: Config, fromId: string, i
 
   await moveUserRows(tx, fromId, intoId);
   await moveSettings(tx, config, from, into);
+  await moveSpend(tx, personAccount(from).id, personAccount(into).id);
   const data = {
     admin: from.admin || into.admin,
     admitted: from.admitted || into.admitted,

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
 import { code, lines } from "#core/text.ts";
+import { ERASED_USER } from "../erased.ts";
 import { describeAccount } from "../identities.ts";
 import { describePrivileges } from "../privileges.ts";
 import { listGroupsWithPeople } from "./groups.ts";
@@ -12,7 +13,11 @@ export const listUsers = command({
   grant: "users:write",
   async run(context) {
     const groups = await listGroupsWithPeople(context);
-    const rows = await context.db.user.findMany({ orderBy: { name: "asc" }, include: { identities: true } });
+    const rows = await context.db.user.findMany({
+      where: { id: { not: ERASED_USER.id } },
+      orderBy: { name: "asc" },
+      include: { identities: true },
+    });
     return {
       users: rows.map(({ id, name, admin, grants, admitted, disabledAt, identities }) => ({
         id,

@@ -7,7 +7,7 @@ import { visibleRuns } from "#platform/access/visibility.ts";
 // Finds the threads of the user's newest turns. Each thread's title comes from the user's first turn in it.
 const THREADS = `
 WITH turns AS NOT MATERIALIZED (
-  SELECT id, "threadId" AS thread, request AS text, status::text, "createdAt" AS at FROM runs WHERE "requesterId" = $1 AND "parentId" IS NULL
+  SELECT id, "threadId" AS thread, request AS text, status::text, "createdAt" AS at FROM runs WHERE "requesterId" = $1 AND "parentId" IS NULL AND NOT deleted
   UNION ALL
   SELECT id, chat, text, NULL, "createdAt" FROM chat_commands WHERE "userId" = $1),
 recent AS (

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Actor } from "#core/command.ts";
-import { visibleRuns } from "#platform/access/visibility.ts";
+import { runsWithVisibleCosts } from "#platform/access/visibility.ts";
 import type { Prisma } from "#platform/db/generated/client.ts";
 
 const DAY_MS = 86_400_000;
@@ -16,5 +16,5 @@ export function lastDays(count: number): string[] {
 }
 
 export function runsSince(actor: Actor, [firstDay = ""]: string[]): Prisma.RunWhereInput {
-  return { createdAt: { gte: new Date(firstDay) }, ...visibleRuns(actor) };
+  return { createdAt: { gte: new Date(firstDay) }, ...runsWithVisibleCosts(actor) };
 }

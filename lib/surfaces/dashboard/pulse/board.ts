@@ -29,7 +29,7 @@ const BOARD = `
 SELECT id, status::text, "threadId", "parentId", "requesterId", "channelId", repo,
   (SELECT repo FROM threads WHERE threads.id = "threadId") AS "threadRepo",
   ARRAY(SELECT id FROM approvals WHERE runs.status = 'waiting' AND "runId" = runs.id AND status = 'pending' ORDER BY id) AS held
-FROM runs WHERE id IN (
+FROM runs WHERE NOT deleted AND id IN (
   (SELECT id FROM runs WHERE status IN (${LIVE_STATUSES.map((status) => `'${status}'`)}) ORDER BY id LIMIT 2000)
   UNION (SELECT id FROM runs ORDER BY id DESC LIMIT 30))
 ORDER BY id`;

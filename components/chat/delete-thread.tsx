@@ -1,0 +1,21 @@
+import { Trash2 } from "lucide-react";
+import type { ReactNode } from "react";
+import { deleteThread } from "#app/(dashboard)/actions.ts";
+import { ButtonsForm } from "../form/buttons.tsx";
+import { Button } from "../ui/button.tsx";
+
+export function DeleteThread({ id, live }: { id: string; live: boolean }): ReactNode {
+  return (
+    <ButtonsForm
+      action={deleteThread}
+      values={{ id }}
+      confirm="Delete this thread, with its records and any work that was not pushed? This cannot be undone."
+      className="mt-2.5 justify-end"
+    >
+      <Button tone="quiet" size="small" disabled={live} title={live ? "Stop its run first" : undefined}>
+        <Trash2 />
+        Delete thread
+      </Button>
+    </ButtonsForm>
+  );
+}

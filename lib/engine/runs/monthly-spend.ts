@@ -1,0 +1,58 @@
+// A run's spend counts toward several accounts: the deployment's, its requester's, their groups' and its channel's.
+// Ended runs are added up in `monthly_spend`, so reading an account takes one row and the few runs that are live.
+import type { BudgetAmounts } from "#platform/config/budgets.ts";
+import type { DbClient, Sql } from "#platform/db/driver.ts";
+
+/** A row for each account of each run. `budgets.ts` names the accounts in the same way. */
+const CHARGES = `
+SELECT account, "costUsd" + "estimatedUsd" AS usd
+FROM runs, unnest(ARRAY['deployment', 'person:' || "requesterId", 'channel:' || "channelId"]
+  || ARRAY(SELECT 'group:' || unnest(groups))) AS account
+WHERE account IS NOT NULL AND "costUsd" + "estimatedUsd" > 0`;
+
+const ADD_TO_TOTAL = "ON CONFLICT (month, account) DO UPDATE SET usd = monthly_spend.usd + excluded.usd";
+
+// One statement reads both tables at one moment, so a run that is just ending is counted exactly once.
+const READ = `
+SELECT
+  (SELECT coalesce(json_object_agg(account, usd), '{}')::text FROM (
+    SELECT account, sum(usd) AS usd FROM (
+      SELECT account, usd FROM monthly_spend WHERE month = $1
+      UNION ALL ${CHARGES} AND status IN ('queued', 'running', 'waiting')) AS charges
+    WHERE account = ANY($2::text[]) GROUP BY account) AS totals) AS spent,
+  (SELECT coalesce(json_object_agg(key, "monthUsd"), '{}')::text FROM budgets WHERE key = ANY($3::text[])) AS stored`;
+
+const currentMonth = (): string => new Date().toISOString().slice(0, 7);
+
+/** Returns what these accounts have spent this month and, in the same query, the stored budgets with these keys. */
+export async function readMonthlySpend(
+  sql: Sql,
+  accounts: string[],
+  budgetKeys: string[] = [],
+): Promise<{ spent: Partial<Record<string, number>>; stored: BudgetAmounts }> {
+  const [row] = await sql.query<{ spent: string; stored: string }>(READ, [currentMonth(), accounts, budgetKeys]);
+  return { spent: JSON.parse(row?.spent ?? "{}"), stored: JSON.parse(row?.stored ?? "{}") };
+}
+
+/**
+ * Adds an ending run to this month's totals. Every run shares the deployment's row, so call this after the transaction
+ * has taken its other locks. The rows are locked in a fixed order.
+ */
+export async function bookSpend(tx: DbClient, runId: string): Promise<void> {
+  await tx.$executeRawUnsafe(
+    `INSERT INTO monthly_spend (month, account, usd)
+    SELECT $1, account, usd FROM (${CHARGES} AND id = $2) AS charges ORDER BY account ${ADD_TO_TOTAL}`,
+    currentMonth(),
+    runId,
+  );
+}
+
+/** Adds one account's totals to another's, when two users are merged or a channel gets a new id. */
+export async function moveSpend(tx: DbClient, from: string, into: string): Promise<void> {
+  await tx.$executeRawUnsafe(
+    `WITH moved AS (DELETE FROM monthly_spend WHERE account = $1 RETURNING month, usd)
+    INSERT INTO monthly_spend (month, account, usd) SELECT month, $2, usd FROM moved ${ADD_TO_TOTAL}`,
+    from,
+    into,
+  );
+}
