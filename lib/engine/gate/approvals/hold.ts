@@ -4,6 +4,7 @@ import { newId } from "#core/ids.ts";
 import { toStorableJson } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
 import type { AttemptContext } from "#engine/runs/hooks.ts";
+import { audit } from "#platform/access/audit.ts";
 import type { Db } from "#platform/db/driver.ts";
 import type { Approval, ApprovalStatus } from "#platform/db/generated/client.ts";
 import { lockRun } from "#platform/db/run-row.ts";
@@ -66,7 +67,7 @@ export interface ApprovalAnswer {
 /** Stores the answer to an approval. Returns false if the approval was already decided. */
 export async function answerApproval(
   services: Services,
-  { id, runId, step, callId }: Approval,
+  { id, runId, step, callId, escalated, rule }: Approval,
   answer: ApprovalAnswer,
 ): Promise<boolean> {
   const { status, by, note, forThread } = answer;
@@ -77,6 +78,8 @@ export async function answerApproval(
       data: { status, decidedBy: by, note: maskAll(note), forThread },
     });
     if (count === 0) return false;
+    if (escalated && by)
+      await audit(tx, { name: by }, "approvals.escalated", { run: runId, approval: id, rule, status });
     await appendIn(tx, runId, {
       events: [{ type: "approval_decided", step, callId, approval: id, status, by, forThread }],
     });
