@@ -5,6 +5,8 @@ import { Tabs } from "../ui/tabs.tsx";
 const TABS = {
   You: "/settings",
   Channels: "/settings/channels",
+  Groups: "/settings/groups",
+  Rules: "/settings/rules",
   Deployment: "/settings/deployment",
   Commands: "/settings/commands",
 };

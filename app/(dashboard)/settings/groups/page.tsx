@@ -1,0 +1,42 @@
+import type { Metadata } from "next";
+import type { ReactNode } from "react";
+import { call, viewer } from "#app/_server/call.ts";
+import { TextControl } from "#components/form/controls.tsx";
+import { GroupRow } from "#components/settings/group.tsx";
+import { SettingsHeader } from "#components/settings/header.tsx";
+import { AddForm, List } from "#components/settings/list.tsx";
+import { Empty } from "#components/ui/empty.tsx";
+import { hasGrant } from "#core/command.ts";
+import { addGroup } from "./actions.ts";
+
+export const metadata: Metadata = { title: "Groups" };
+
+export default async function GroupsPage(): Promise<ReactNode> {
+  const actor = await viewer();
+  const listed = hasGrant(actor, "users:write") && (await call("groups.list", {}));
+  const add = actor.admin && (
+    <AddForm action={addGroup} label="Add group">
+      <TextControl name="name" label="New group's name" hideLabel placeholder="Name" className="flex-1" />
+    </AddForm>
+  );
+  return (
+    <>
+      <SettingsHeader
+        tab="Groups"
+        title="Groups"
+        about="A group's members hold its grants, and may use the repos whose access names it as group:name. Admins change groups."
+      />
+      {listed ? (
+        <List empty="No groups yet." add={add}>
+          {listed.groups.map((group) => (
+            <li key={group.name}>
+              <GroupRow group={group} mayEdit={actor.admin && group.source === "command"} />
+            </li>
+          ))}
+        </List>
+      ) : (
+        <Empty title="Seeing the groups needs the users:write grant">An admin can give it to you.</Empty>
+      )}
+    </>
+  );
+}
