@@ -4,20 +4,25 @@ import type { RunView } from "#engine/runs/view.ts";
 import { ActionForm } from "../form/form.tsx";
 import { MessageBox, MessageInput, SendButton } from "../form/message-box.tsx";
 import { OutcomeNotice } from "../form/outcome.tsx";
+import { Viewers } from "./viewers.tsx";
 
-export function SteerBox({ run: { id, thread, parent, endedAt } }: { run: RunView }): ReactNode {
+export function SteerBox({ run }: { run: RunView }): ReactNode {
+  const { id, thread, parent, endedAt } = run;
   // Messages go to the thread, so they reach the parent run and never a child directly.
   const steer = parent ? "Steer the run that started this" : "Steer this run";
   return (
     <ActionForm action={sendToThread} once values={{ id, thread }} className="grid grid-cols-1 gap-2">
       <OutcomeNotice />
-      <MessageBox className="flex items-end pr-1.75 *:last:mb-1.75">
-        <MessageInput
-          aria-label={endedAt ? "Follow up" : steer}
-          placeholder={endedAt ? "Follow up in this thread…" : `${steer}…`}
-        />
-        <SendButton />
-      </MessageBox>
+      <div>
+        <MessageBox className="flex items-end pr-1.75 *:last:mb-1.75">
+          <MessageInput
+            aria-label={endedAt ? "Follow up" : steer}
+            placeholder={endedAt ? "Follow up in this thread…" : `${steer}…`}
+          />
+          <SendButton />
+        </MessageBox>
+        <Viewers run={run} />
+      </div>
     </ActionForm>
   );
 }

@@ -62,8 +62,15 @@ export async function createToken(_previous: FormState, form: FormData): Promise
 }
 
 export async function addChannel(_previous: FormState, form: FormData): Promise<FormState> {
-  const { name = "" } = readFormFields(form);
-  return toFormState(await tryCommand("channels.add", { name }), { name }, ({ id }) =>
+  const typed = readFormFields(form);
+  const input = { name: typed.name ?? "", private: Boolean(typed.private) };
+  return toFormState(await tryCommand("channels.add", input), typed, ({ id }) =>
     redirect(`/settings/channels/${encodeURIComponent(id)}`),
   );
+}
+
+export async function changeChannelAccess(_previous: FormState, form: FormData): Promise<FormState> {
+  const { channel: name = "", do: action, members = "" } = readFormFields(form);
+  const change = action === "open" ? { open: true } : { members: [members] };
+  return toFormState(await tryCommand("channels.access", { name, ...change }), { members }, () => ({ done: "Saved" }));
 }

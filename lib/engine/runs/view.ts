@@ -38,6 +38,7 @@ export interface RunView {
   /** The channel's name. */
   channel: string | null;
   channelId: string | null;
+  isChannelPrivate: boolean;
   requester: string;
   parent: string | null;
   reply: string | null;
@@ -76,6 +77,7 @@ export function toView(services: Pick<Services, "urls">, row: RunRow): RunView {
     thread: row.threadId,
     channel: row.channel?.name ?? null,
     channelId,
+    isChannelPrivate: row.channel?.private ?? false,
     requester: row.requester.name,
     parent: row.parentId,
     reply,

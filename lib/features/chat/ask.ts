@@ -3,6 +3,7 @@ import { type Context, command } from "#core/command.ts";
 import { formatCost } from "#core/cost.ts";
 import { resultLines } from "#core/delivery.ts";
 import { lines, type Text, toChat } from "#core/text.ts";
+import { describeViewers } from "#core/viewers.ts";
 import { eventLine } from "#engine/runs/event-line.ts";
 import { findSuccessorOf } from "#engine/runs/follow-ups.ts";
 import { requestSchema } from "#engine/runs/request.ts";
@@ -23,6 +24,8 @@ async function untilAnswered(context: Context, row: RunRow, messageId: string, a
   const { progress, signal } = context;
   const run = toView(context, row);
   progress?.(`${run.agent} on ${run.harness} harness (${run.harnessScope} scope): ${run.url}`);
+  const viewers = describeViewers(run);
+  if (viewers) progress?.(viewers);
   const show = (line: string | undefined): void => void (line && progress?.(line));
   const types = progress
     ? (["tool_call", "tool_refused", "approval_requested", "retry", "compaction", "note"] as const)
@@ -57,7 +60,9 @@ export const ask = command({
   },
   text(result): Text {
     if (!("id" in result)) return result.reply;
-    return result.endedAt ? outcomeText(result) || "The run was stopped." : runText(result);
+    if (result.endedAt) return outcomeText(result) || "The run was stopped.";
+    const viewers = describeViewers(result);
+    return lines([runText(result), ...(viewers ? [viewers] : [])]);
   },
   footer: (result) => ("id" in result ? summaryOf(result) : undefined),
   failed: (result) => "id" in result && (result.status === "failed" || result.status === "stopped"),

@@ -26,9 +26,11 @@ export async function findChannel(db: DbClient, actor: Actor, idOrName: string):
   const matches = similar.filter(({ id, name }) => id === idOrName || name.toLowerCase() === lower);
   if (matches.length === 0) return { id: idOrName, name: idOrName, private: false };
   const visible = matches.filter((channel) => !channel.private || actor.admin || channel.members.length > 0);
-  // A public Slack channel takes priority over a channel that was created by name alone.
+  // A public Slack channel takes priority over a channel that was created by name alone, unless that one is private:
+  // its members' requests would then become public.
   const found =
     visible.find(({ id, name }) => id === idOrName && id !== name) ??
+    visible.find((channel) => channel.id === channel.name && channel.private) ??
     visible.find((channel) => channel.id !== channel.name && !channel.private) ??
     visible.find(({ id }) => id === idOrName) ??
     visible[0];
@@ -44,7 +46,7 @@ export async function ensureChannel(tx: DbClient, channel: Channel): Promise<voi
 export async function copySettingsFromName(tx: DbClient, { id, name }: Channel): Promise<void> {
   await tx.$executeRaw`INSERT INTO settings (scope, owner, key, value, "fileValue", "updatedAt")
     SELECT scope, ${id}, key, value, "fileValue", now() FROM settings
-    WHERE scope = 'channel' AND owner IN (SELECT id FROM channels WHERE lower(id) = lower(${name}) AND name = id)
+    WHERE scope = 'channel' AND owner IN (SELECT id FROM channels WHERE lower(id) = lower(${name}) AND name = id AND NOT private)
       AND NOT EXISTS (SELECT FROM channels WHERE id = ${id})
     ON CONFLICT DO NOTHING`;
 }

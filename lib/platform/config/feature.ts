@@ -1,4 +1,5 @@
 import { feature } from "#core/feature.ts";
+import { channelAccess } from "#platform/access/commands/channel-access.ts";
 import { checks } from "./checks.ts";
 import { addChannel, listChannels } from "./commands/channels.ts";
 import { clearConfig } from "./commands/clear.ts";
@@ -20,6 +21,7 @@ export const config = feature({
     reloadConfig,
     listChannels,
     addChannel,
+    channelAccess,
     viewForm,
     saveForm,
   ],

@@ -3,7 +3,7 @@ import type { Metadata } from "next";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { call, viewer } from "#app/_server/call.ts";
-import { TextControl } from "#components/form/controls.tsx";
+import { Checkbox, TextControl } from "#components/form/controls.tsx";
 import { SettingsHeader } from "#components/settings/header.tsx";
 import { AddForm, Chips, List, ROW } from "#components/settings/list.tsx";
 import { hasGrant } from "#core/command.ts";
@@ -17,6 +17,11 @@ export default async function ChannelsPage(): Promise<ReactNode> {
   const add = mayEdit && (
     <AddForm action={addChannel} label="Add channel">
       <TextControl name="name" label="New channel's name" hideLabel placeholder="Name" className="flex-1" />
+      {/* biome-ignore lint/a11y/noLabelWithoutControl: the checkbox is one */}
+      <label className="flex h-8 items-center gap-1.5 px-1">
+        <Checkbox name="private" value="yes" stored={false} />
+        Private
+      </label>
     </AddForm>
   );
   return (

@@ -1,7 +1,9 @@
 import type { Metadata } from "next";
 import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
+import { call, viewer } from "#app/_server/call.ts";
 import { tryCommand } from "#app/_server/try-command.ts";
+import { ChannelAccess } from "#components/settings/channel-access.tsx";
 import { ClearAll } from "#components/settings/clear.tsx";
 import { SettingsHeader } from "#components/settings/header.tsx";
 import { Chips, List, ROW } from "#components/settings/list.tsx";
@@ -17,6 +19,7 @@ export default async function ChannelPage({ params }: { params: Promise<{ id: st
   // An invalid channel name also returns 404.
   const found = await tryCommand("settings.view", target);
   const view = found.ok ? found.result : notFound();
+  const access = await call("channels.access", { name: target.channel });
   return (
     <>
       <SettingsHeader
@@ -25,6 +28,7 @@ export default async function ChannelPage({ params }: { params: Promise<{ id: st
         about="These apply to everyone who asks in this channel."
       />
       <ScopeForms view={view} save={saveSettings.bind(null, target)} />
+      <ChannelAccess access={access} viewer={await viewer()} />
       {view.overriders && (
         <Section id="overrides" title="Personal overrides" about="These people's own settings beat the channel's.">
           <List empty="Nobody overrides this channel.">
