@@ -9,6 +9,7 @@ import { blocksOf, PAGES } from "#e2e/support/docs.ts";
 import { commit, createRepo, git, ROOT, scratchFolder } from "#e2e/support/files.ts";
 import { approve } from "#e2e/support/review.ts";
 import { Switchboard, until } from "#e2e/support/server.ts";
+import { PROBE_TOOL } from "#engine/models/probe.ts";
 import { bash, playFrom } from "#features/demo/scripted/script.ts";
 import { startScriptedModel } from "#features/demo/scripted/server.ts";
 
@@ -60,6 +61,7 @@ const EXAMPLES = [
 ];
 
 function script(request) {
+  if (request.tools.includes(PROBE_TOOL)) return { calls: [{ tool: PROBE_TOOL, input: { status: "ok" } }] };
   const from = request.messages.findLastIndex(({ role }) => role === "user");
   const steps = request.tools.includes("submit_verdict")
     ? [approve()]

@@ -30,7 +30,30 @@ export function loadCatalog(provider: string): ReadonlyMap<string, CatalogEntry>
   return models;
 }
 
+/** The catalogs of the makers whose models other providers resell, by how those models' names start. */
+const MAKERS = { anthropic: /^claude-/, openai: /^(gpt-|o\d)/, google: /^gemini-/ };
+
+export const isFromMaker = ({ provider }: CatalogEntry): boolean => Object.hasOwn(MAKERS, provider);
+
+/**
+ * Finds a model in its maker's catalog, by the name that a gateway or a cloud gives it, such as
+ * `anthropic/claude-opus-4.8`, `us.anthropic.claude-haiku-4-5-20251001-v1:0` or `claude-haiku-4-5@20251001`.
+ */
+export function recogniseModel(name: string): CatalogEntry | undefined {
+  const bare = name
+    .toLowerCase()
+    .replace(/^(.*\/)?([a-z-]+\.)*/, "")
+    .replace(/(-v\d+(:\d+)?|@default)$/, "")
+    .replace("@", "-");
+  const [maker] = Object.entries(MAKERS).find(([, start]) => start.test(bare)) ?? [];
+  if (!maker) return undefined;
+  const id = maker === "anthropic" ? bare.replaceAll(".", "-") : bare;
+  return loadCatalog(maker).get(id) ?? loadCatalog(maker).get(id.replace(/-\d{4}-?\d\d-?\d\d$/, ""));
+}
+
 export function apiFormatOf({ api }: CatalogEntry): ApiFormatName | undefined {
+  if (api === "azure-openai-responses") return "openai-responses";
+  if (api === "google-vertex") return "google";
   return (Object.keys(PI_API) as ApiFormatName[]).find((wire) => PI_API[wire] === api);
 }
 

@@ -1,5 +1,6 @@
 // Estimates a call's cost for the spending limits when the real cost is unknown. Estimates are never shown as costs.
 import type { Estimate, Usage } from "#core/events.ts";
+import { takesCredentials } from "./keys.ts";
 import { calculateCost, type Model, type Price } from "./model.ts";
 
 /** Where a provider lists no price at all, a limit in dollars becomes a limit in tokens at this rate. */
@@ -32,7 +33,7 @@ export function guessUsage({ card }: Model, sizes: CallSizes, reported: Usage = 
 function pricesForLimits(model: Model): { prices: Price[]; price: Estimate["price"] } {
   if (model.price) return { prices: [model.price], price: "own" };
   if (model.providerPrices?.length) return { prices: model.providerPrices, price: "highest" };
-  return { prices: model.keyVariable || model.opencodeProvider ? [BY_TOKENS] : [], price: "tokens" };
+  return { prices: takesCredentials(model) ? [BY_TOKENS] : [], price: "tokens" };
 }
 
 /** Returns undefined for a call that is free, as on a provider with no key and no prices. */

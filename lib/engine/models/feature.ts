@@ -1,5 +1,9 @@
 import { feature } from "#core/feature.ts";
 import { modelProxy } from "./proxy.ts";
-import { checkModels, listProviders } from "./status.ts";
+import { checkModels, listProviders, testProviders } from "./status.ts";
 
-export const models = feature({ commands: [listProviders], routes: { model: modelProxy }, checks: checkModels });
+export const models = feature({
+  commands: [listProviders, testProviders],
+  routes: { model: modelProxy },
+  checks: checkModels,
+});

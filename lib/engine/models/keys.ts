@@ -3,7 +3,10 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { AppError, messageOf } from "#core/errors.ts";
+import { PROVIDER_DEFAULTS } from "#platform/config/builtin-providers.ts";
 import { type Config, requireSecret } from "#platform/config/load.ts";
+import { expandVariables, headerVariables } from "#platform/config/variables.ts";
+import { type Authorize, CLOUD_NAMES, cloudAuthorizer } from "./clouds/identity.ts";
 import type { KeySource } from "./model.ts";
 
 interface Credential {
@@ -44,13 +47,51 @@ function opencodeKey({ variables }: Config, provider: string): string {
   );
 }
 
-/**
- * Returns a provider's key, if it needs one. Throws, saying how to fix it, if the key is missing or invalid in a
- * header.
- */
-export function readProviderKey(config: Config, { keyVariable, opencodeProvider }: KeySource): string | undefined {
-  if (opencodeProvider) return opencodeKey(config, opencodeProvider);
-  return keyVariable && requireSecret(config, keyVariable);
+/** What a call to a provider is authorized with. */
+export interface Credentials {
+  key?: string;
+  /** The configured headers, with lower-case names. */
+  headers: Record<string, string>;
+  /** Set if the machine's cloud identity is used in place of a key. */
+  authorize?: Authorize;
+}
+
+function headerVariable({ variables }: Config, header: string, variable: string, fallback?: string): string {
+  const value = variables[variable]?.trim() || fallback;
+  if (value !== undefined && !/[^ -~]/.test(value)) return value;
+  const problem = value === undefined ? "is not set" : "holds a line break or another stray character";
+  throw new AppError(
+    "setup",
+    `${variable} ${problem}, and the ${header} header needs it. Set it in the environment or .env.local.`,
+  );
+}
+
+function requireKey(config: Config, variable: string): string {
+  const [prefix, builtin] = [...PROVIDER_DEFAULTS].find(([, { apiKeyEnv }]) => apiKeyEnv === variable) ?? [];
+  if (!builtin?.cloud || config.variables[variable]) return requireSecret(config, variable);
+  throw new AppError(
+    "setup",
+    `${variable} is not set. Set it in the environment or .env.local, or use this machine's ${CLOUD_NAMES[builtin.cloud]} identity with \`auth: ${builtin.cloud}\` under providers.${prefix}.`,
+  );
+}
+
+/** Returns a provider's credentials. Throws, saying how to fix it, if a variable is missing or invalid in a header. */
+export function readProviderKey(config: Config, source: KeySource): Credentials {
+  const { keyVariable, opencodeProvider, cloud, headers = {} } = source;
+  const expanded = Object.entries(headers).map(([header, value]) => [
+    header.toLowerCase(),
+    expandVariables(value, (variable, fallback) => headerVariable(config, header, variable, fallback)),
+  ]);
+  return {
+    key: opencodeProvider ? opencodeKey(config, opencodeProvider) : keyVariable && requireKey(config, keyVariable),
+    headers: Object.fromEntries(expanded),
+    authorize: cloud && cloudAuthorizer(config, cloud),
+  };
+}
+
+/** A provider that asks who is calling is assumed to charge for it. */
+export function takesCredentials({ keyVariable, opencodeProvider, cloud, headers }: KeySource): boolean {
+  return Boolean(keyVariable ?? opencodeProvider ?? cloud ?? headerVariables(headers)[0]);
 }
 
 export function hasKey(config: Config, source: KeySource): boolean {
@@ -62,9 +103,13 @@ export function hasKey(config: Config, source: KeySource): boolean {
   }
 }
 
-export function keyRejectedMessage({ keyVariable, opencodeProvider }: KeySource): string {
+export function keyRejectedMessage({ keyVariable, opencodeProvider, cloud, headers }: KeySource): string {
+  if (cloud)
+    return `The API cannot be used with this machine's ${CLOUD_NAMES[cloud]} identity: check its sign-in and its roles`;
   if (keyVariable) return `The API rejected ${keyVariable}: set a valid key in the environment or .env.local`;
   if (opencodeProvider)
     return `The API rejected OpenCode's key for ${opencodeProvider}: set a valid one with \`opencode auth login\``;
+  const variables = headerVariables(headers).join(" or ");
+  if (variables) return `The API rejected ${variables}: set a valid value in the environment or .env.local`;
   return "The API asked for a key, and this provider has none: name its variable in apiKeyEnv";
 }

@@ -1,7 +1,8 @@
 import { EFFORTS, type Effort } from "#core/constants.ts";
 import type { Usage } from "#core/events.ts";
-import type { ApiFormatName } from "#platform/config/blocks/providers.ts";
+import type { ApiFormatName, Cloud } from "#platform/config/blocks/providers.ts";
 import type { ProviderDefaults } from "#platform/config/builtin-providers.ts";
+import type { Endpoint } from "#platform/config/cloud-endpoints.ts";
 
 /** Dollars per million tokens. */
 export type Rates = Record<keyof Usage, number>;
@@ -23,14 +24,21 @@ export interface ModelCard {
   compat: Record<string, unknown>;
 }
 
-/** Where a provider's key comes from. If neither field is set, the provider needs no key. */
+/** Where a provider's credentials come from. If no field is set, the provider needs none. */
 export interface KeySource {
   keyVariable?: string;
   /** The provider's name in the credentials of the OpenCode installed on this machine. */
   opencodeProvider?: string;
+  /** The cloud in which this machine's own identity is used. */
+  cloud?: Cloud;
+  /** The configured headers, with their variables not yet replaced. */
+  headers?: Record<string, string>;
 }
 
-export interface Model extends KeySource, Pick<ProviderDefaults, "keyIn" | "sessionHeader"> {
+export interface Model
+  extends KeySource,
+    Pick<ProviderDefaults, "keyIn" | "sessionHeader">,
+    Pick<Endpoint, "envelope" | "signedFor"> {
   /** `provider/name`. */
   id: string;
   card: ModelCard;

@@ -10,6 +10,12 @@ import { defaultModelId, findModel } from "./providers.ts";
 
 const configWith = (variables, providers = {}) => ({ providers, variables });
 
+const CLOUD_VARIABLES = {
+  AWS_REGION: "eu-west-1",
+  GOOGLE_CLOUD_PROJECT: "acme",
+  AZURE_OPENAI_ENDPOINT: "https://acme.openai.azure.com/",
+};
+
 const HOSTS = {
   anthropic: "api.anthropic.com",
   openai: "api.openai.com",
@@ -28,12 +34,14 @@ const HOSTS = {
   opencode: "opencode.ai",
   "opencode-go": "opencode.ai",
   "amazon-bedrock": "bedrock-runtime.eu-west-1.amazonaws.com",
+  "google-vertex": "aiplatform.googleapis.com",
+  azure: "acme.openai.azure.com",
 };
 
 test.each([...PROVIDER_DEFAULTS])(
   "%s has a default model with a price, on its own host",
   (prefix, { defaultModel }) => {
-    const model = findModel(configWith({ AWS_REGION: "eu-west-1" }), `${prefix}/${defaultModel}`);
+    const model = findModel(configWith(CLOUD_VARIABLES), `${prefix}/${defaultModel}`);
     expect(new URL(model.baseUrl).host).toBe(HOSTS[prefix]);
     expect(model.price).toBeDefined();
   },
@@ -53,7 +61,7 @@ test("a model that the catalog lacks runs on its provider's usual API format, wi
 
 test("a local server needs no key", () => {
   const config = configWith({}, { local: { wire: "openai-chat", baseUrl: "http://127.0.0.1:8080/v1/" } });
-  expect(readProviderKey(config, findModel(config, "local/m"))).toBeUndefined();
+  expect(readProviderKey(config, findModel(config, "local/m")).key).toBeUndefined();
 });
 
 test.each([undefined, "sk-a b", "sk-a\r", "sk-\u200b"])(
@@ -114,7 +122,7 @@ test("a key is read from OpenCode 2's database, or else from OpenCode 1's file",
   const data = scratchFolder();
   const auth = { groq: { type: "api", key: "from-file" }, anthropic: { type: "oauth", access: "a" } };
   writeFiles(data, { "opencode/auth.json": JSON.stringify(auth) });
-  const keyFor = (opencodeProvider) => readProviderKey(configWith({ XDG_DATA_HOME: data }), { opencodeProvider });
+  const keyFor = (opencodeProvider) => readProviderKey(configWith({ XDG_DATA_HOME: data }), { opencodeProvider }).key;
   expect(keyFor("groq")).toBe("from-file");
   expect(() => keyFor("anthropic")).toThrow("a subscription sign-in, not an API key");
   expect(() => keyFor("xai")).toThrow("opencode auth login");

@@ -1,9 +1,19 @@
 import { AppError } from "#core/errors.ts";
-import { notOneOf } from "#core/suggest.ts";
+import { didYouMean, notOneOf } from "#core/suggest.ts";
 import type { ApiFormatName, ProviderConfig } from "#platform/config/blocks/providers.ts";
-import { type Endpoint, PROVIDER_DEFAULTS, type ProviderDefaults } from "#platform/config/builtin-providers.ts";
+import { builtinProvider, PROVIDER_DEFAULTS, type ProviderDefaults } from "#platform/config/builtin-providers.ts";
+import type { Endpoint } from "#platform/config/cloud-endpoints.ts";
 import type { Config } from "#platform/config/load.ts";
-import { apiFormatOf, type CatalogEntry, catalogPrice, loadCatalog, supportedEfforts } from "./catalog.ts";
+import {
+  apiFormatOf,
+  type CatalogEntry,
+  catalogPrice,
+  isFromMaker,
+  loadCatalog,
+  recogniseModel,
+  supportedEfforts,
+} from "./catalog.ts";
+import { takesCredentials } from "./keys.ts";
 import type { KeySource, Model, Price } from "./model.ts";
 
 type ProviderSettings = Pick<Config, "providers"> & Partial<Pick<Config, "variables">>;
@@ -17,38 +27,77 @@ export function providerNames(config: ProviderSettings): string[] {
 
 export function keySourceOf(config: ProviderSettings, prefix: string): KeySource {
   const configured = config.providers[prefix];
-  if (configured?.apiKeyFrom) return { opencodeProvider: prefix };
-  return { keyVariable: configured?.apiKeyEnv ?? PROVIDER_DEFAULTS.get(prefix)?.apiKeyEnv };
+  const { auth, apiKeyFrom, apiKeyEnv, headers } = configured ?? {};
+  if (auth) return { cloud: auth, headers };
+  if (apiKeyFrom) return { opencodeProvider: prefix, headers };
+  return { keyVariable: apiKeyEnv ?? builtinProvider(prefix, configured)?.apiKeyEnv, headers };
 }
 
-function builtinEndpoint(
-  config: ProviderSettings,
-  builtin: ProviderDefaults,
-  name: string,
-  listing: CatalogEntry | undefined,
-): Partial<Endpoint> {
-  return (
-    builtin.endpoint?.(name, config.variables ?? {}) ?? {
-      wire: listing && apiFormatOf(listing),
-      baseUrl: listing?.baseUrl,
-    }
-  );
+const catalogOf = (prefix: string, builtin: ProviderDefaults): ReadonlyMap<string, CatalogEntry> =>
+  loadCatalog(builtin.catalog ?? prefix);
+
+/** Returns the catalog entry that a model's `like` names. */
+function listingLike(id: string, like: string): CatalogEntry {
+  const [prefix = "", ...rest] = like.split("/");
+  const name = rest.join("/");
+  const builtin = PROVIDER_DEFAULTS.get(prefix);
+  const catalog = builtin && catalogOf(prefix, builtin);
+  const listing = catalog && (catalog.get(name) ?? recogniseModel(name));
+  if (listing) return listing;
+  const hint = catalog ? didYouMean(name, [...catalog.keys()]) : didYouMean(prefix, [...PROVIDER_DEFAULTS.keys()]);
+  throw new AppError("setup", `${id} is like ${like}, but the catalog has no such model${hint || "."}`);
 }
+
+function endpointOf(
+  config: ProviderSettings,
+  prefix: string,
+  model: { name: string; like: string },
+): Endpoint & { baseUrl: string } {
+  const configured = config.providers[prefix];
+  const builtin = builtinProvider(prefix, configured);
+  const catalog = builtin && catalogOf(prefix, builtin);
+  const listing = catalog && (catalog.get(model.name) ?? catalog.get(model.like) ?? catalog.get(builtin.defaultModel));
+  const defaults: Partial<Endpoint> = builtin?.endpoint?.(model, config.variables ?? {}) ?? {
+    wire: listing && apiFormatOf(listing),
+    baseUrl: listing?.baseUrl,
+  };
+  const { wire = defaults.wire, baseUrl = defaults.baseUrl } = configured ?? {};
+  if (!baseUrl && builtin?.addressEnv)
+    throw new AppError(
+      "setup",
+      `${prefix} has no address. Set ${builtin.addressEnv} in the environment or .env.local.`,
+    );
+  if (!wire || !baseUrl) throw new AppError("setup", `providers.${prefix} needs both wire and baseUrl.`);
+  const envelope = wire === defaults.wire ? defaults.envelope : undefined;
+  return { ...defaults, envelope, wire, baseUrl: baseUrl.replace(/\/+$/, "") };
+}
+
+/** What holds for a model wherever it is served. Its maker's other entries describe features of the maker's own API. */
+const PORTABLE_COMPAT = [
+  "forceAdaptiveThinking",
+  "supportsMidConvoEffort",
+  "supportsTemperature",
+  "thinkingConfig",
+  "requiresToolCallId",
+];
 
 function compatOf(
   wire: ApiFormatName,
   builtin: ProviderDefaults | undefined,
   listing: CatalogEntry | undefined,
+  original: CatalogEntry | undefined,
 ): Record<string, unknown> {
-  // A Claude model on Bedrock takes its thinking setting from the same model in Anthropic's catalog.
-  const claude = listing?.id.includes("anthropic.")
-    ? loadCatalog("anthropic").get(listing.id.replace(/^.*anthropic\./, ""))
-    : undefined;
-  const claudeCompat: Record<string, unknown> = { ...claude?.compat };
-  const adaptive = claude && { forceAdaptiveThinking: claudeCompat.forceAdaptiveThinking };
-  const base =
-    wire === "openai-chat" ? { supportsStore: false, ...(!builtin && { maxTokensField: "max_tokens" }) } : {};
-  return { ...base, ...adaptive, ...(listing && apiFormatOf(listing) === wire && listing.compat), ...builtin?.compat };
+  // Most servers know only `max_tokens`, which OpenAI's own models refuse.
+  const takesMaxTokens = !builtin && original?.provider !== "openai" && original?.provider !== "azure";
+  const base = wire === "openai-chat" && {
+    supportsStore: false,
+    ...(takesMaxTokens && { maxTokensField: "max_tokens" }),
+  };
+  if (listing && apiFormatOf(listing) === wire) return { ...base, ...listing.compat, ...builtin?.compat };
+  const inherited = Object.entries(original && apiFormatOf(original) === wire ? { ...original.compat } : {}).filter(
+    ([field]) => (original && !isFromMaker(original)) || PORTABLE_COMPAT.includes(field),
+  );
+  return { ...base, ...Object.fromEntries(inherited), ...builtin?.compat };
 }
 
 function priceIn(models: ProviderConfig["models"], listing: CatalogEntry | undefined, name: string): Price | undefined {
@@ -74,20 +123,30 @@ export function findModel(config: ProviderSettings, id: string): Model {
   const known = providerNames(config);
   if (!known.includes(prefix)) throw new AppError("invalid", notOneOf(prefix, "a provider", "providers", known));
 
-  const builtin = PROVIDER_DEFAULTS.get(prefix);
-  const catalog = builtin && loadCatalog(builtin.catalog ?? prefix);
-  const listing = catalog?.get(name);
-  const defaults = builtin ? builtinEndpoint(config, builtin, name, listing ?? catalog?.get(builtin.defaultModel)) : {};
-  const { wire = defaults.wire, baseUrl = defaults.baseUrl, models } = config.providers[prefix] ?? {};
-  if (!wire || !baseUrl) throw new AppError("setup", `providers.${prefix} needs both wire and baseUrl.`);
-
+  const { models } = config.providers[prefix] ?? {};
   const configured = models?.[name];
-  const price = priceIn(models, listing, name);
+  const builtin = builtinProvider(prefix, config.providers[prefix]);
+  const catalog = builtin && catalogOf(prefix, builtin);
+  const like = configured?.like ? listingLike(id, configured.like) : undefined;
+  // `own` is the model as this provider lists it, and `original` is the same model as another one lists it.
+  const own = catalog?.get(like?.id ?? name.replace(/^arn:.*\//, ""));
+  const original = own && apiFormatOf(own) ? undefined : (recogniseModel(like?.id ?? name) ?? like);
+  const listing = own ?? like ?? original;
+  const endpoint = endpointOf(config, prefix, { name, like: like?.id ?? name });
+  const { wire } = endpoint;
+
+  const source = keySourceOf(config, prefix);
+  // Local servers lend famous names to their own models, and charge nothing for them.
+  const price = priceIn(models, own ?? like ?? (takesCredentials(source) ? original : undefined), name);
   const context = configured?.context ?? listing?.contextWindow ?? ASSUMED.context;
+  // Through another API format, only the gateway knows whether it can pass an effort on.
+  const takesEffort = own ? own.reasoning : original?.reasoning && (apiFormatOf(original) ?? wire) === wire;
   return {
     id,
-    baseUrl: baseUrl.replace(/\/+$/, ""),
-    ...keySourceOf(config, prefix),
+    baseUrl: endpoint.baseUrl,
+    envelope: endpoint.envelope,
+    signedFor: endpoint.signedFor,
+    ...source,
     keyIn: builtin?.keyIn,
     sessionHeader: builtin?.sessionHeader,
     price,
@@ -98,16 +157,18 @@ export function findModel(config: ProviderSettings, id: string): Model {
       context,
       maxOutput: configured?.maxOutput ?? Math.min(listing?.maxTokens ?? ASSUMED.maxOutput, Math.floor(context / 2)),
       images: configured?.images ?? listing?.input.includes("image") ?? true,
-      efforts: (configured?.reasoning ?? listing?.reasoning) ? supportedEfforts(listing) : [],
-      compat: compatOf(wire, builtin, listing),
+      efforts: (configured?.reasoning ?? takesEffort) ? supportedEfforts(listing) : [],
+      compat: compatOf(wire, builtin, own, original),
     },
   };
 }
 
 export function defaultModelId(config: Config): string | undefined {
-  const hasKey = ({ keyVariable = "", opencodeProvider }: KeySource): unknown =>
-    opencodeProvider ?? config.variables[keyVariable];
-  const keyed = [...PROVIDER_DEFAULTS].find(([prefix]) => hasKey(keySourceOf(config, prefix)));
+  const hasKey = ({ keyVariable = "", opencodeProvider, cloud }: KeySource): unknown =>
+    cloud ?? opencodeProvider ?? config.variables[keyVariable];
+  const keyed = [...PROVIDER_DEFAULTS].find(
+    ([prefix]) => builtinProvider(prefix, config.providers[prefix]) && hasKey(keySourceOf(config, prefix)),
+  );
   return keyed && `${keyed[0]}/${keyed[1].defaultModel}`;
 }
 

@@ -1,20 +1,24 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { messageOf } from "#core/errors.ts";
+import { AppError, messageOf } from "#core/errors.ts";
 import type { Check } from "#core/feature.ts";
 import type { Services } from "#core/services.ts";
+import { notOneOf } from "#core/suggest.ts";
 import { code, lines } from "#core/text.ts";
-import { PROVIDER_DEFAULTS } from "#platform/config/builtin-providers.ts";
+import { builtinProvider, PROVIDER_DEFAULTS } from "#platform/config/builtin-providers.ts";
 import { loadLayers } from "#platform/config/layers.ts";
 import type { Config } from "#platform/config/load.ts";
 import { resolveForAgent } from "#platform/config/resolve.ts";
 import { readProviderKey } from "./keys.ts";
+import { probeModel } from "./probe.ts";
 import { defaultModelId, findModel, keySourceOf, NO_MODEL, providerNames } from "./providers.ts";
+
+const READY = "Ready. It answered a test call with a tool call.";
 
 export interface ProviderStatus {
   name: string;
   builtin: boolean;
-  /** Null for a provider that needs no key, or takes it from OpenCode. */
+  /** Null for a provider that needs no key, takes it from OpenCode, or uses a cloud identity. */
   keyVariable: string | null;
   /** Whether a run could start with this provider. */
   ready: boolean;
@@ -31,12 +35,26 @@ function errorFrom(work: () => unknown): string | null {
   }
 }
 
+function defaultModelOf(config: Config, name: string): string | null {
+  const builtin = builtinProvider(name, config.providers[name]);
+  return builtin ? `${name}/${builtin.defaultModel}` : null;
+}
+
 function statusOf(config: Config, name: string): ProviderStatus {
   const source = keySourceOf(config, name);
-  const problem = errorFrom(() => readProviderKey(config, source));
-  const builtin = PROVIDER_DEFAULTS.get(name);
-  const defaultModel = builtin ? `${name}/${builtin.defaultModel}` : null;
-  return { name, builtin: !!builtin, keyVariable: source.keyVariable ?? null, ready: !problem, problem, defaultModel };
+  const defaultModel = defaultModelOf(config, name);
+  const problem = errorFrom(() => {
+    readProviderKey(config, source);
+    if (PROVIDER_DEFAULTS.get(name)?.addressEnv && defaultModel) findModel(config, defaultModel);
+  });
+  return {
+    name,
+    builtin: !!defaultModel,
+    keyVariable: source.keyVariable ?? null,
+    ready: !problem,
+    problem,
+    defaultModel,
+  };
 }
 
 export const listProviders = command({
@@ -57,27 +75,76 @@ export const listProviders = command({
     ),
 });
 
-/** Returns a check for each agent's default model and fallbacks, without calling any provider. */
-export async function checkModels({ db, config: { current: config } }: Services): Promise<Check[]> {
+/** Returns each agent's default model with its fallbacks, or undefined if an agent has no model. */
+async function modelsInUse({
+  db,
+  config: { current: config },
+}: Services): Promise<{ id: string; primary: string }[] | undefined> {
   const layers = await loadLayers(db, config, {});
-  const checks = new Map<string, Check>();
+  const uses = [];
   for (const agent of config.agents.values()) {
     const primary = resolveForAgent(layers, agent.name).model?.value ?? defaultModelId(config);
-    if (!primary) return [{ name: "model", ok: false, detail: "No provider has a key.", cure: NO_MODEL }];
-    for (const id of [primary, ...(agent.fallbacks ?? [])]) {
-      const cure = errorFrom(() => {
-        const model = findModel(config, id);
-        readProviderKey(config, model);
-        if (model.card.wire !== findModel(config, primary).card.wire)
-          throw new Error(`A fallback for ${primary} must be on its wire. Choose another.`);
-      });
-      checks.set(id, {
-        name: `model ${id}`,
-        ok: !cure,
-        detail: cure ? "No run can use it." : "Ready.",
-        cure: cure ?? undefined,
-      });
-    }
+    if (!primary) return undefined;
+    uses.push(...[primary, ...(agent.fallbacks ?? [])].map((id) => ({ id, primary })));
   }
-  return [...checks.values()];
+  return uses;
 }
+
+/** Calls each agent's default model and fallbacks once. */
+export async function checkModels(services: Services): Promise<Check[]> {
+  const config = services.config.current;
+  const uses = await modelsInUse(services);
+  if (!uses) return [{ name: "model", ok: false, detail: "No provider has a key.", cure: NO_MODEL }];
+  return Promise.all(
+    [...Map.groupBy(uses, ({ id }) => id)].map(async ([id, usesOfModel]) => {
+      const misplaced = errorFrom(() => {
+        for (const { primary } of usesOfModel)
+          if (findModel(config, id).card.wire !== findModel(config, primary).card.wire)
+            throw new Error(`A fallback for ${primary} must be on its wire. Choose another.`);
+      });
+      const cure = misplaced ?? (await probeModel(config, id)) ?? undefined;
+      return { name: `model ${id}`, ok: !cure, detail: cure ? "No run can use it." : READY, cure };
+    }),
+  );
+}
+
+/** Returns the models to test for a provider: those in use, or else those in the config, or else its default. */
+function modelsOfProvider(config: Config, name: string, inUse: readonly string[]): string[] {
+  const known = providerNames(config);
+  if (!known.includes(name)) throw new AppError("invalid", notOneOf(name, "a provider", "providers", known));
+  const found = [
+    inUse.filter((id) => id.startsWith(`${name}/`)),
+    Object.keys(config.providers[name]?.models ?? {}).map((model) => `${name}/${model}`),
+    [defaultModelOf(config, name) ?? []].flat(),
+  ].find((ids) => ids.length > 0);
+  if (!found)
+    throw new AppError("invalid", `${name} lists no models. Name one, as in \`providers test ${name}/<model>\`.`);
+  return found;
+}
+
+export const testProviders = command({
+  name: "providers.test",
+  summary: "Make one small real call with a tool, to check that a model works",
+  input: z.strictObject({
+    model: z
+      .string()
+      .trim()
+      .min(1)
+      .max(300)
+      .optional()
+      .describe("A model or a provider. By default, the models that agents use"),
+  }),
+  positional: ["model"],
+  grant: "config:write",
+  async run(context, { model }) {
+    const config = context.config.current;
+    const inUse = [...new Set((await modelsInUse(context))?.map(({ id }) => id))];
+    const ids = !model ? inUse : model.includes("/") ? [model] : modelsOfProvider(config, model, inUse);
+    if (ids.length === 0) throw new AppError("setup", NO_MODEL);
+    const models = await Promise.all(ids.map(async (id) => ({ id, problem: await probeModel(config, id) })));
+    return { ok: models.every(({ problem }) => !problem), models };
+  },
+  text: ({ models }) =>
+    lines(models.map(({ id, problem }) => [problem ? "FAIL  " : "ok    ", code(id), ": ", problem ?? READY])),
+  failed: ({ ok }) => !ok,
+});

@@ -1,9 +1,5 @@
-import type { ApiFormatName } from "./blocks/providers.ts";
-
-export interface Endpoint {
-  wire: ApiFormatName;
-  baseUrl: string;
-}
+import type { Cloud, ProviderConfig } from "./blocks/providers.ts";
+import { azureEndpoint, bedrockEndpoint, type Endpoint, type FindEndpoint, vertexEndpoint } from "./cloud-endpoints.ts";
 
 export interface ProviderDefaults {
   apiKeyEnv: string;
@@ -11,11 +7,15 @@ export interface ProviderDefaults {
   /** The provider's name in the catalog, if it differs from its prefix. */
   catalog?: string;
   /** Which headers carry the key, if not the usual one for the API format. */
-  keyIn?: "bearer" | "everywhere";
+  keyIn?: "bearer" | "api-key" | "everywhere";
+  /** The cloud whose identities it takes in place of a key. */
+  cloud?: Cloud;
+  /** The variable without which it has no address. */
+  addressEnv?: string;
   /** The header for a conversation id, which the provider uses to route calls to where their prompt is cached. */
   sessionHeader?: string;
   /** Overrides the catalog's endpoint when it has another address, or an API format that the proxy does not support. */
-  endpoint?(model: string, variables: Readonly<Record<string, string | undefined>>): Endpoint;
+  endpoint?: FindEndpoint;
   /** How the provider departs from its API format, beyond what the catalog says. */
   compat?: Record<string, unknown>;
 }
@@ -80,12 +80,32 @@ export const PROVIDER_DEFAULTS: ReadonlyMap<string, ProviderDefaults> = new Map(
       apiKeyEnv: "AWS_BEARER_TOKEN_BEDROCK",
       defaultModel: "us.anthropic.claude-opus-5-5",
       keyIn: "bearer",
-      endpoint(model, { AWS_REGION }) {
-        const region = encodeURIComponent(AWS_REGION?.trim() || "us-east-1").replaceAll(".", "");
-        return model.includes("anthropic.")
-          ? { wire: "anthropic-messages", baseUrl: `https://bedrock-runtime.${region}.amazonaws.com/anthropic` }
-          : { wire: "openai-chat", baseUrl: `https://bedrock-mantle.${region}.api.aws/v1` };
-      },
+      cloud: "aws",
+      endpoint: bedrockEndpoint,
+    },
+    "google-vertex": {
+      apiKeyEnv: "GOOGLE_CLOUD_API_KEY",
+      defaultModel: "gemini-4-argon",
+      cloud: "google",
+      addressEnv: "GOOGLE_CLOUD_PROJECT",
+      endpoint: vertexEndpoint,
+    },
+    azure: {
+      apiKeyEnv: "AZURE_OPENAI_API_KEY",
+      defaultModel: "gpt-6.2-sol",
+      keyIn: "api-key",
+      cloud: "azure",
+      addressEnv: "AZURE_OPENAI_ENDPOINT",
+      endpoint: azureEndpoint,
     },
   }),
 );
+
+/**
+ * Returns a built-in provider's defaults. Where those have no address of their own, an entry with both `wire` and
+ * `baseUrl` is the user's own provider that happens to have the same name.
+ */
+export function builtinProvider(name: string, { wire, baseUrl }: ProviderConfig = {}): ProviderDefaults | undefined {
+  const builtin = PROVIDER_DEFAULTS.get(name);
+  return builtin?.addressEnv && wire && baseUrl ? undefined : builtin;
+}

@@ -38,6 +38,6 @@ test("a value keeps its shape", () => {
 
 test("a secret is known as soon as it is made or loaded", () => {
   addSecret("ghs_minted1");
-  config.current = { variables: { NEW_TOKEN: "reloaded-2" } };
+  config.current = { providers: {}, variables: { NEW_TOKEN: "reloaded-2" } };
   expect(mask("ghs_minted1 reloaded-2")).toBe("[secret] [secret]");
 });

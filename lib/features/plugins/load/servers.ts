@@ -2,8 +2,9 @@ import { z } from "zod";
 import { AppError, messageOf } from "#core/errors.ts";
 import { parseInput } from "#core/input.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
+import { expandVariables, type Lookup } from "#platform/config/variables.ts";
 import type { McpServer } from "../plugin.ts";
-import { expandVariables, type Lookup, sandboxLookup } from "./variables.ts";
+import { sandboxLookup } from "./variables.ts";
 
 const MAX_SERVERS = 50;
 

@@ -3,18 +3,14 @@ import { AppError } from "#core/errors.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
 import { PROVIDER_DEFAULTS } from "#platform/config/builtin-providers.ts";
 import { type Config, requireSecret } from "#platform/config/load.ts";
-
-/** Returns the value of `${NAME}` or `${NAME:-default}` in a plugin's MCP settings. */
-export type Lookup = (variable: string, fallback: string | undefined) => string;
-
-export const expandVariables = (text: string, lookup: Lookup): string =>
-  text.replace(/\$\{(\w+)(?::-([^}]{0,2000}))?\}/g, (_whole, variable, fallback) => lookup(variable, fallback));
+import { headerVariables, type Lookup } from "#platform/config/variables.ts";
 
 const RESERVED_VARIABLE = /^(SWITCHBOARD_|SLACK_(BOT|APP|SIGNING)_|GITHUB_(TOKEN$|APP_|WEBHOOK_)|DATABASE_URL$)/;
 
 function isReserved({ providers, repos, plugins, signIn }: Config, variable: string): boolean {
   const named = [
     ...[...PROVIDER_DEFAULTS.values(), ...Object.values(providers)].map(({ apiKeyEnv }) => apiKeyEnv),
+    ...Object.values(providers).flatMap(({ headers }) => headerVariables(headers)),
     ...Object.values(repos).flatMap(({ tokenEnv, setupEnv }) => [tokenEnv, ...(setupEnv ?? [])]),
     ...plugins.map(({ tokenEnv }) => tokenEnv),
     ...[signIn.github, signIn.slack, signIn.oidc].map((client) => client?.clientSecretEnv),

@@ -1,12 +1,39 @@
 import { z } from "zod";
-import { name, positiveInteger, variableName } from "./fields.ts";
+import { expandVariables } from "../variables.ts";
+import { modelId, name, positiveInteger, variableName } from "./fields.ts";
 
 export const API_FORMATS = ["anthropic-messages", "openai-chat", "openai-responses", "google"] as const;
 export type ApiFormatName = (typeof API_FORMATS)[number];
 
+export const CLOUDS = ["aws", "google", "azure"] as const;
+export type Cloud = (typeof CLOUDS)[number];
+
+const headerName = z
+  .string()
+  .regex(/^[\w-]{1,100}$/, "use letters, digits, - and _ in a header's name")
+  .refine(
+    (header) => !/^(host|connection|upgrade|expect|keep-alive|transfer-encoding|content-(length|type))$/i.test(header),
+    "this header belongs to the connection, and cannot be set",
+  );
+
+const headerValue = z
+  .union([z.string(), z.int(), z.boolean()], "expected text")
+  .transform((value) => String(value).trim())
+  .refine((value) => /^[ -~]+$/.test(value), "expected one line of ASCII text")
+  .refine(
+    (value) => !/\$\{|\$[A-Z_]{2}|\{env:/.test(expandVariables(value, () => "")),
+    // biome-ignore lint/suspicious/noTemplateCurlyInString: This shows the syntax.
+    "write a variable as ${NAME}",
+  );
+
 const dollars = z.number().nonnegative();
 
 const model = z.strictObject({
+  like: modelId
+    .optional()
+    .describe(
+      "The catalog model that this one is, such as anthropic/claude-opus-5-5. It gives the other fields' defaults",
+    ),
   context: positiveInteger.optional().describe("The context window, in tokens"),
   maxOutput: positiveInteger.optional(),
   reasoning: z.boolean().optional(),
@@ -27,8 +54,25 @@ const provider = z.strictObject({
     .literal("opencode")
     .optional()
     .describe("Use the key that this machine's own OpenCode holds for the provider"),
+  auth: z
+    .enum(CLOUDS)
+    .optional()
+    .describe("Sign in with this machine's identity in that cloud, such as an IAM role, in place of a key"),
+  headers: z
+    .record(headerName, headerValue)
+    .optional()
+    // biome-ignore lint/suspicious/noTemplateCurlyInString: This shows the syntax.
+    .describe("Sent with every call. ${NAME} is replaced by that variable, whose value is masked as a secret"),
   models: z.record(z.string(), model).optional(),
 });
 
-export const providersBlock = z.record(name, provider).default({});
+const providerWithOneCredential = provider.refine(
+  ({ auth, apiKeyEnv, apiKeyFrom }) => !(auth && (apiKeyEnv || apiKeyFrom)),
+  {
+    path: ["auth"],
+    error: "a provider takes either auth or a key, not both",
+  },
+);
+
+export const providersBlock = z.record(name, providerWithOneCredential).default({});
 export type ProviderConfig = z.output<typeof provider>;
