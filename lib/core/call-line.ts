@@ -1,4 +1,5 @@
 import { WORKSPACE } from "./constants.ts";
+import { asFields } from "./fields.ts";
 import { headline } from "./text.ts";
 
 export function relativePath(path: string): string {
@@ -7,8 +8,7 @@ export function relativePath(path: string): string {
 
 /** Summarizes a tool call's input in one line: its command, its pattern or its paths. */
 export function callSubject(input: unknown): string {
-  if (typeof input !== "object" || input === null) return "";
-  const fields = input as Record<string, unknown>;
+  const fields = asFields(input);
   if (Array.isArray(fields.changes)) return fields.changes.map(callSubject).join(", ");
   const subject = [fields.command, fields.pattern, fields.path, ...Object.values(fields)].find(
     (value) => typeof value === "string",

@@ -18,6 +18,11 @@ export function lines(parts: readonly Text[]): Text {
   return joinText(parts, "\n");
 }
 
+/** One line for each item, or `empty` if there are none. */
+export function listText<Item>(items: readonly Item[], empty: Text, line: (item: Item) => Text): Text {
+  return items.length > 0 ? lines(items.map((item) => line(item))) : empty;
+}
+
 export function spansOf(text: Text): (string | Span)[] {
   return typeof text === "string" || "style" in text ? [text] : text.flatMap(spansOf);
 }

@@ -8,6 +8,7 @@
 // 5. `Dialogue` (attempt/dialogue.ts) sends the request to the harness. The harness calls back with its session's
 //    token: model calls reach `modelProxy` (models/proxy.ts), and tool calls reach `RunGate` (gate/run-gate.ts).
 // 6. When the model stops, `Dialogue.conclude` ends the attempt, and `finish` (finish.ts) stores the reply.
+//    Each surface reads it from the record.
 //
 // What optional features add along the way is listed in server/run-hooks.ts.
 import type { Services } from "#core/services.ts";

@@ -2,7 +2,7 @@ import { type Delivery, deliveryCounts, hasUndeliveredWork } from "#core/deliver
 import { type EventData, type NewEvent, ofType, type RunEvent } from "#core/events.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
-import { presetOf } from "#platform/db/run-row.ts";
+import { presetOf, WRITING_RUNS } from "#platform/db/run-row.ts";
 import { mask } from "#platform/record/mask.ts";
 import { currentWarnings } from "./warnings.ts";
 
@@ -12,7 +12,7 @@ export function deliveriesOf(run: Pick<Run, "deliveries">): Delivery[] {
 
 async function pullRequestOf(tx: DbClient, threadId: string, branch: string): Promise<Delivery["pullRequest"]> {
   const row = await tx.event.findFirst({
-    where: { type: "pull_request", run: { threadId, branch, preset: { path: ["identity"], equals: "write" } } },
+    where: { type: "pull_request", run: { threadId, branch, ...WRITING_RUNS } },
     orderBy: { at: "desc" },
   });
   const opened = row?.data as EventData["pull_request"] | undefined;

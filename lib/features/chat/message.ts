@@ -29,8 +29,6 @@ export type Handled =
       secret: boolean;
     };
 
-export { detectCommand };
-
 /** Expands a plugin command in a message to a live run. A new run expands it itself, once its agent is known. */
 async function withCommand(
   context: Context,

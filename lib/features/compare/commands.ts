@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Context, command } from "#core/command.ts";
-import { code, headline, lines, toPlain } from "#core/text.ts";
+import { code, headline, listText, toPlain } from "#core/text.ts";
 import { requestSchema } from "#engine/runs/request.ts";
 import { outsideRepos } from "#platform/access/repo-rights.ts";
 import { followEvents } from "#platform/record/read.ts";
@@ -72,7 +72,5 @@ export const listComparisons = command({
     }),
   }),
   text: ({ comparisons }) =>
-    comparisons.length === 0
-      ? "No comparisons."
-      : lines(comparisons.map(({ id, request }) => [code(id), " ", headline(request)])),
+    listText(comparisons, "No comparisons.", ({ id, request }) => [code(id), " ", headline(request)]),
 });

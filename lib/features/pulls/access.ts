@@ -8,12 +8,7 @@ import { listReposWithRules } from "#machine/git/rights.ts";
 import { loadAudience } from "#platform/access/audience.ts";
 import { reloadActor } from "#platform/access/changes.ts";
 import { mayUseRepo } from "#platform/access/repo-rights.ts";
-import type { Prisma } from "#platform/db/generated/client.ts";
-
-/**
- * Matches runs that can write. Reviews also record a `pull_request` event, for pull requests that they did not open.
- */
-export const WRITING_RUNS: Prisma.RunWhereInput = { preset: { path: ["identity"], equals: "write" } };
+import { WRITING_RUNS } from "#platform/db/run-row.ts";
 
 /**
  * Throws if work requested on a forge tries to post outside its own issue or pull requests. Anyone can write in an
@@ -23,6 +18,7 @@ export async function requireMayPost({ db, forge, run }: ToolContext, number: nu
   const { id, threadId } = run;
   const origin = await originOf(db, threadId);
   if (!origin && (await loadAudience(db, id)) !== "forge") return;
+  // Reviews also record a `pull_request` event, for pull requests that they did not open.
   const opened = await db.event.findMany({ where: { type: "pull_request", run: { threadId, ...WRITING_RUNS } } });
   const allowed = new Set(opened.map(({ data }) => (data as EventData["pull_request"]).number));
   if (origin) allowed.add(origin.number);

@@ -7,6 +7,7 @@ import { BOT_EMAIL } from "#machine/git/constants.ts";
 import { refreshMirror } from "#machine/git/mirror.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { runSandboxScript } from "#machine/sandbox/script.ts";
+import { WRITING_RUNS } from "#platform/db/run-row.ts";
 import { MIRROR } from "./checkout.ts";
 
 const TIMEOUT_MS = 2 * 60_000;
@@ -83,7 +84,7 @@ export async function countUntouched(
  * the run's end.
  */
 export async function fetchChildrensPushes(services: Services, parentId: string, mirror: ThreadMirror): Promise<void> {
-  const where = { parentId, preset: { path: ["identity"], equals: "write" } };
+  const where = { parentId, ...WRITING_RUNS };
   if (!(await services.db.run.findFirst({ where, select: { id: true } }))) return;
   await refreshMirror(services, mirror.repo, AbortSignal.timeout(FETCH_TIMEOUT_MS)).catch(
     logError("could not fetch what a child run pushed"),

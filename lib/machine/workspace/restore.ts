@@ -2,6 +2,7 @@ import { callLine } from "#core/call-line.ts";
 import { callKey, type EventData } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import type { Checkpoint } from "#platform/db/generated/client.ts";
+import { WRITING_RUNS } from "#platform/db/run-row.ts";
 import { basesOf } from "./bases.ts";
 import { type CheckoutLocation, runInCheckout, summarizeNames } from "./checkout.ts";
 import { addBases } from "./repair.ts";
@@ -34,7 +35,7 @@ async function callsSince(
   { runId, afterCall }: Pick<Checkpoint, "runId" | "afterCall">,
 ): Promise<string[]> {
   const rows = await db.event.findMany({
-    where: { type: "tool_call", run: { history, id: { gte: runId }, preset: { path: ["identity"], equals: "write" } } },
+    where: { type: "tool_call", run: { history, id: { gte: runId }, ...WRITING_RUNS } },
     orderBy: [{ runId: "asc" }, { seq: "asc" }],
   });
   const calls = rows.map((row) => ({ runId: row.runId, ...(row.data as unknown as EventData["tool_call"]) }));

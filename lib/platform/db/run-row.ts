@@ -13,6 +13,8 @@ const presetSchema: z.ZodType<Preset> = z.object({
 
 export const presetOf = (run: Pick<Run, "preset">): Preset => presetSchema.parse(run.preset);
 
+export const WRITING_RUNS = { preset: { path: ["identity"], equals: "write" } };
+
 /** The mode is not an enum in the schema, because Prisma's enums cannot spell `accept-edits`. */
 const modeSchema = z.enum(MODES);
 

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { command } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
-import { code, lines } from "#core/text.ts";
+import { code, listText } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
 import { removeClients } from "#platform/access/sign-out.ts";
 import { name } from "#platform/config/blocks/fields.ts";
@@ -108,14 +108,10 @@ export const listClients = command({
     };
   },
   text: ({ clients }) =>
-    clients.length > 0
-      ? lines(
-          clients.map((client) => [
-            code(client.id),
-            ` ${client.name}: ${client.grants.map(describeGrant).join("; ") || "no grant"}`,
-          ]),
-        )
-      : "No clients.",
+    listText(clients, "No clients.", (client) => [
+      code(client.id),
+      ` ${client.name}: ${client.grants.map(describeGrant).join("; ") || "no grant"}`,
+    ]),
 });
 
 export const revokeClient = command({

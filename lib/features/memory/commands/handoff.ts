@@ -3,7 +3,7 @@ import { type Context, command } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import { ofType } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
-import { code, lines } from "#core/text.ts";
+import { code, listText } from "#core/text.ts";
 import { resolveRepoIdentity } from "#machine/git/repo-identity.ts";
 import { getRepo } from "#machine/git/repos.ts";
 import { parseDurationMs } from "#platform/access/duration.ts";
@@ -122,14 +122,10 @@ export const listHandoffs = command({
     ).map(toView),
   }),
   text: ({ handoffs }) =>
-    handoffs.length > 0
-      ? lines(
-          handoffs.map(({ id, status, claimedBy, title }) => [
-            code(id),
-            ` ${status}${claimedBy ? ` by ${claimedBy}` : ""}: ${title}`,
-          ]),
-        )
-      : "No hand-offs.",
+    listText(handoffs, "No hand-offs.", ({ id, status, claimedBy, title }) => [
+      code(id),
+      ` ${status}${claimedBy ? ` by ${claimedBy}` : ""}: ${title}`,
+    ]),
 });
 
 export const deleteHandoff = command({

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Context, command } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
-import { code, lines } from "#core/text.ts";
+import { code, listText } from "#core/text.ts";
 import type { ProposalKind } from "#platform/db/generated/client.ts";
 import { idField } from "../fields.ts";
 import { decideProposal } from "../messages/proposals.ts";
@@ -36,14 +36,10 @@ export const listInbox = command({
     return { items: items.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt)) };
   },
   text: ({ items }) =>
-    items.length > 0
-      ? lines(
-          items.map((item) => [
-            code(item.id),
-            ` ${item.kind === "memory" ? item.category : item.kind}, from ${item.source}: ${item.text}`,
-          ]),
-        )
-      : "Your inbox is empty.",
+    listText(items, "Your inbox is empty.", (item) => [
+      code(item.id),
+      ` ${item.kind === "memory" ? item.category : item.kind}, from ${item.source}: ${item.text}`,
+    ]),
 });
 
 async function decide(

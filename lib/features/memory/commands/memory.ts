@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type Actor, type Context, command, requireGrant } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import { invalidInput } from "#core/input.ts";
-import { code, lines, type Text } from "#core/text.ts";
+import { code, listText, type Text } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
 import { getUser, userName } from "#platform/access/users.ts";
 import type { Category } from "#platform/config/blocks/memory.ts";
@@ -90,7 +90,7 @@ export const listMemories = command({
     );
     return { memories: (await searchMemories(context, actor.id, shelves, query, limit)).map(toMemoryView) };
   },
-  text: ({ memories }) => (memories.length > 0 ? lines(memories.map(memoryLine)) : "No memories."),
+  text: ({ memories }) => listText(memories, "No memories.", memoryLine),
 });
 
 export const editMemory = command({

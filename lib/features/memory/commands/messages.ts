@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { command } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
-import { code, lines } from "#core/text.ts";
+import { code, listText } from "#core/text.ts";
 import { RUNS } from "../caller.ts";
 import { idField } from "../fields.ts";
 import { loadAgentNamer, personAddress } from "../messages/agents.ts";
@@ -64,12 +64,8 @@ export const listMessages = command({
     };
   },
   text: ({ messages }) =>
-    messages.length > 0
-      ? lines(
-          messages.map((message) => [
-            code(message.id),
-            ` ${message.from} to ${formatReceipts(message)}: ${message.body}`,
-          ]),
-        )
-      : "No messages.",
+    listText(messages, "No messages.", (message) => [
+      code(message.id),
+      ` ${message.from} to ${formatReceipts(message)}: ${message.body}`,
+    ]),
 });

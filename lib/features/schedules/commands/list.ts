@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
-import { lines } from "#core/text.ts";
+import { listText } from "#core/text.ts";
 import { findVisibleSchedules, scheduleLine, toView } from "../view.ts";
 
 export const listSchedules = command({
@@ -11,5 +11,5 @@ export const listSchedules = command({
     const rows = await findVisibleSchedules(context);
     return { schedules: await Promise.all(rows.map((row) => toView(context, row))) };
   },
-  text: ({ schedules }) => (schedules.length === 0 ? "No schedules." : lines(schedules.map(scheduleLine))),
+  text: ({ schedules }) => listText(schedules, "No schedules.", scheduleLine),
 });

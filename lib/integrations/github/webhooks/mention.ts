@@ -7,10 +7,10 @@ import { leadingWordsOf } from "#engine/runs/leading-words.ts";
 import { requestSchema } from "#engine/runs/request.ts";
 import { submit } from "#engine/runs/submit.ts";
 import { detectCommand, explicitRequest, refuseUnknownCommand, refuseUnofferedCommand } from "#features/chat/intent.ts";
-import { WRITING_RUNS } from "#features/pulls/access.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 import { type Agent, getAgent } from "#platform/config/agents.ts";
 import type { Prisma } from "#platform/db/generated/client.ts";
+import { WRITING_RUNS } from "#platform/db/run-row.ts";
 import { hasPostMarker, stripMention } from "../markdown.ts";
 import { contextFor, type DeliveryResult, findSender, handleOnce, originFor, type RepoEvent } from "./delivery.ts";
 

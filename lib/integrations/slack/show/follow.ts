@@ -1,4 +1,5 @@
 import { pause } from "#core/abort.ts";
+import { asFields } from "#core/fields.ts";
 import { log } from "#core/log.ts";
 import type { SlackRun } from "#platform/db/generated/client.ts";
 import { ANY_RUN } from "#platform/record/topics.ts";
@@ -23,14 +24,10 @@ interface Posted {
   edited?: Promise<void>;
 }
 
-function hasMark(payload: unknown, mark: string): boolean {
-  return typeof payload === "object" && payload !== null && "mark" in payload && payload.mark === mark;
-}
-
 async function findMarked(bot: Bot, { channel, threadTs }: SlackRun, mark: string): Promise<string | undefined> {
   const thread = { channel, ts: threadTs, include_all_metadata: true };
   const found = await listAll(bot.web, "conversations.replies", thread, (page) =>
-    page.messages?.filter(({ metadata }) => hasMark(metadata?.event_payload, mark)),
+    page.messages?.filter(({ metadata }) => asFields(metadata?.event_payload).mark === mark),
   );
   return found[0]?.ts;
 }

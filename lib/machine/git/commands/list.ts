@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Context, command } from "#core/command.ts";
-import { code, lines } from "#core/text.ts";
+import { code, listText } from "#core/text.ts";
 import type { RepoAccess } from "#platform/config/blocks/access.ts";
 import { listVisibleRepos, type Repo } from "../repos.ts";
 
@@ -40,13 +40,13 @@ export const showRepos = command({
   input: z.strictObject({}),
   run: async (context) => ({ repos: (await listVisibleRepos(context)).map((repo) => toRepoView(context, repo)) }),
   text: ({ repos }) =>
-    repos.length === 0
-      ? ["There are no repos yet. Add one with ", code("repos add <name> <url>"), "."]
-      : lines(
-          repos.map(({ name, url, source, access }) => [
-            code(name),
-            ` ${url}${source === "config" ? " (config.yaml)" : ""}`,
-            access ? ` (${describeAccess(access)})` : "",
-          ]),
-        ),
+    listText(
+      repos,
+      ["There are no repos yet. Add one with ", code("repos add <name> <url>"), "."],
+      ({ name, url, source, access }) => [
+        code(name),
+        ` ${url}${source === "config" ? " (config.yaml)" : ""}`,
+        access ? ` (${describeAccess(access)})` : "",
+      ],
+    ),
 });

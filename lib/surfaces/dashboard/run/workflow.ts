@@ -4,7 +4,7 @@ import { ofType, type RunEvent } from "#core/events.ts";
 import { runId } from "#engine/runs/request.ts";
 import { getVisibleRun, type RunView, toView, withRequesterAndChannel } from "#engine/runs/view.ts";
 import { isApproval, type PinnedReview, type Verdict } from "#features/review/events.ts";
-import { presetOf } from "#platform/db/run-row.ts";
+import { presetOf, WRITING_RUNS } from "#platform/db/run-row.ts";
 import { toEvent } from "#platform/record/read.ts";
 
 export interface VerdictView extends Verdict {
@@ -44,7 +44,7 @@ export const workflowView = command({
       orderBy: { createdAt: "asc" },
       include: withRequesterAndChannel,
     });
-    const sameBranch = { threadId: run.threadId, preset: { path: ["identity"], equals: "write" } };
+    const sameBranch = { threadId: run.threadId, ...WRITING_RUNS };
     const rows = await context.db.event.findMany({
       where: {
         OR: [
