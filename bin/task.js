@@ -13,6 +13,7 @@ const tasks = {
     process.env.CHROMIUM = provide("chromium");
     process.env.OPENCODE1 = provide("opencode1");
     provide("initdb");
+    provide("pgbouncer");
     if (args.length === 0)
       return [
         ["playwright", "test"],

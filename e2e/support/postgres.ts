@@ -8,6 +8,12 @@ import { findProgram, isRoot, NOBODY } from "#machine/sandbox/bubblewrap.ts";
 import { scratchFolder } from "./files.ts";
 import { until } from "./server.ts";
 
+/**
+ * PostgreSQL and PgBouncer refuse to run as root, but another user may not be able to read the checkout. A user
+ * namespace keeps root's file access under a different user id.
+ */
+export const AS_NON_ROOT = isRoot ? ["unshare", `--map-user=${NOBODY}`] : [];
+
 /** Runs one statement on a new connection and returns the rows. */
 export async function query(url, text, values) {
   const client = new pg.Client(url).on("error", () => {});
@@ -19,11 +25,8 @@ export async function query(url, text, values) {
 export async function startPostgres() {
   const programs = dirname(findProgram("initdb"));
   const folder = scratchFolder("postgres");
-  // PostgreSQL refuses to run as root, but another user may not be able to read the checkout. A user namespace keeps
-  // root's file access under a different user id.
-  const wrapper = isRoot ? ["unshare", `--map-user=${NOBODY}`] : [];
   function run(name, args) {
-    const [program, ...rest] = [...wrapper, join(programs, name), "-D", folder, ...args];
+    const [program, ...rest] = [...AS_NON_ROOT, join(programs, name), "-D", folder, ...args];
     return spawn(program, rest, {
       env: { PATH: process.env.PATH },
       stdio: ["ignore", "ignore", name === "initdb" ? 2 : "ignore"],
@@ -45,8 +48,8 @@ export async function startPostgres() {
     child = run("postgres", ["-p", String(port), "-h", "127.0.0.1", "-k", "", "-F"]);
     await until(() => query(url, "SELECT 1").catch(() => false));
   }
-  async function shutDown() {
-    if (interrupt()) await once(child, "exit");
+  async function shutDown(signal = "SIGINT") {
+    if (child.kill(signal)) await once(child, "exit");
   }
   await start();
 

@@ -18,6 +18,10 @@ const DISK_FULL_MESSAGE = /No space left on device|Disk quota exceeded|\b(ENOSPC
 const DATABASE_LOST_MESSAGE =
   /Connection terminated|connection error and is not queryable|timeout exceeded when trying to connect/;
 
+/** PgBouncer gives all its errors the code of a protocol violation, so only their text tells them apart. */
+const POOLER_LOST_MESSAGE =
+  /server conn crashed|server login has been failing|pgbouncer cannot connect|query_wait_timeout|client_login_timeout/;
+
 /** Whether an error has one of the codes, either itself or in the driver's error that Prisma wraps. */
 function hasCode(error: Error, codes: RegExp): boolean {
   const { code, meta } = asFields(error);
@@ -32,6 +36,7 @@ export const isDiskFull = (error: unknown): boolean =>
 export function isDatabaseLost(error: unknown): boolean {
   if (!(error instanceof Error) || error.name === "AppError") return false;
   if (hasCode(error, DATABASE_LOST_CODES) || DATABASE_LOST_MESSAGE.test(error.message)) return true;
+  if (hasCode(error, /^08P01$/) && POOLER_LOST_MESSAGE.test(error.message)) return true;
   if (hasCode(error, SOCKET_LOST_CODES) && DATABASE_CLIENT.test(error.stack ?? "")) return true;
   return isDatabaseLost(error.cause);
 }

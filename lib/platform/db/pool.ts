@@ -11,10 +11,19 @@ function sqlOn(client: pg.Pool | pg.PoolClient): Sql {
   };
 }
 
-/** Opens the connection pool that both drivers are built on. Rejects if it cannot connect. */
-export async function openPool(options: pg.PoolConfig): Promise<Omit<Driver, "kind" | "peers">> {
+/**
+ * Opens the connection pool that both drivers are built on. Rejects if it cannot connect. Each connection applies
+ * `settings` with a statement, because PgBouncer refuses them as startup parameters.
+ */
+export async function openPool(
+  options: pg.PoolConfig,
+  settings: Record<string, string> = {},
+): Promise<Omit<Driver, "kind" | "peers">> {
   // Prisma reads and writes times as if the session were in UTC, whatever zone the server is in.
-  const pool = new pg.Pool({ ...options, onConnect: (client) => client.query("SET timezone = 'UTC'") });
+  const setUp = Object.entries({ timezone: "UTC", ...settings })
+    .map(([name, value]) => `SET ${name} = ${pg.escapeLiteral(value)}`)
+    .join("; ");
+  const pool = new pg.Pool({ ...options, onConnect: (client) => client.query(setUp) });
   // A connection that is lost while in use fails its query. With no listener it would end the process too.
   pool.on("connect", (client) => client.on("error", () => {}));
   pool.on("error", (error) => log.warn(`lost a database connection: ${error.message}`));
