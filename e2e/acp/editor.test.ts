@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { bash, call, edit } from "#features/demo/scripted/script.ts";
 import { openEditor } from "../support/editor.ts";
 import { scratchFolder } from "../support/files.ts";
@@ -169,6 +169,17 @@ test("commands answer, and errors name their cause", async () => {
   const refusal = world.model.script({ error: { status: 400, message: "no such model" } });
   await expect(session.prompt(refusal.text)).rejects.toThrow("no such model");
   await expect(editor.load("thr_unknown")).rejects.toThrow("There is no thread");
+});
+
+test("a session that has no run yet can be loaded by another process, and keeps its mode and repo", async () => {
+  const session = await editor.start();
+  await session.setMode("accept-edits");
+  const other = await openEditor(world);
+  onTestFinished(() => void other.child.kill());
+  const loaded = await other.load(session.id);
+  expect(loaded.modes.currentModeId).toBe("accept-edits");
+  await loaded.prompt(world.model.script("Hello.").text);
+  expect(await session.runs()).toMatchObject([{ agent: "coding", mode: "accept-edits", reply: "Hello." }]);
 });
 
 test("a turn outlasts a restart, and a new editor loads the thread and its waiting call", async () => {

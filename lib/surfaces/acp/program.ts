@@ -12,6 +12,7 @@ import { findServer } from "../cli/client.ts";
 import { parseProgramOptions, wantsHelp } from "../cli/options.ts";
 import { packageVersion } from "../http/version.ts";
 import { Session } from "./session.ts";
+import { rememberUnstarted } from "./unstarted.ts";
 
 const USAGE = `Usage: switchboard acp [--repo <repo>] [--agent <agent>] [--channel <channel>]
 
@@ -67,7 +68,9 @@ export async function serveEditor(args: string[]): Promise<number> {
     .onRequest("session/new", ({ params }) =>
       withRpcErrors(async () => {
         const sessionId = newId("thr");
-        return { sessionId, modes: await open(sessionId, params.cwd).modes() };
+        const modes = await open(sessionId, params.cwd).modes();
+        await rememberUnstarted(sessionId, {});
+        return { sessionId, modes };
       }),
     )
     .onRequest("session/load", ({ params }) =>

@@ -11,6 +11,7 @@ import { call } from "../cli/api.ts";
 import { toRequest } from "./prompt.ts";
 import type { TurnRequest } from "./route.ts";
 import { Turn } from "./turn.ts";
+import { findUnstarted, forgetUnstarted, rememberUnstarted } from "./unstarted.ts";
 
 /** The options for a new thread. */
 export interface Options {
@@ -96,7 +97,12 @@ export class Session {
   /** Replays the thread so far. A run that is still live keeps streaming afterwards. */
   async load(): Promise<void> {
     const runs = await runsOf(this.id);
-    if (runs.length === 0) throw new AppError("not_found", `There is no thread ${this.id} that you can see.`);
+    if (runs.length === 0) {
+      const unstarted = await findUnstarted(this.id);
+      if (!unstarted) throw new AppError("not_found", `There is no thread ${this.id} that you can see.`);
+      this.mode = unstarted.mode;
+      return;
+    }
     this.firstRunOptions = undefined;
     for (const run of runs.filter(({ parent }) => parent === null).toReversed()) {
       this.turn = this.startTurn({ follow: run.id });
@@ -124,6 +130,7 @@ export class Session {
       // The editor may still show a mode that applied only to the previous run.
       if (shown?.modeSetBy && run.id !== live?.id)
         await turn.show([{ sessionUpdate: "current_mode_update", currentModeId: run.mode }]);
+      if (this.firstRunOptions) await forgetUnstarted(this.id);
       this.firstRunOptions = undefined;
       this.turn = shown && run.id === live?.id ? shown : turn;
       return { run, turn: this.turn, steeredBy: turn.steeredBy };
@@ -179,6 +186,7 @@ export class Session {
   async setMode(mode: Mode): Promise<void> {
     await this.commandLiveRun("runs.mode", { mode });
     this.mode = mode;
+    if (this.firstRunOptions) await rememberUnstarted(this.id, { mode });
   }
 
   cancel(): Promise<void> {
