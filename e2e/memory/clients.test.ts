@@ -3,7 +3,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, wri
 import { createServer } from "node:net";
 import { basename, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { createRepo, git, SAMPLE_FILES } from "#e2e/support/files.ts";
+import { createRepo, git, SAMPLE_FILES, scratchFolder } from "#e2e/support/files.ts";
 import { addClient, allTextSent, clientOf, LONG_RECALL_TIMEOUT, playAs } from "#e2e/support/memory.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { ownOpenCode } from "#e2e/support/own-opencode.ts";
@@ -160,6 +160,15 @@ test("install is repeatable, doctor repairs all but a revoke, and uninstall leav
   expect(await coding("uninstall")).toMatchObject({ code: 0, stdout: "Removed.\n" });
   expect([plugin, state].filter(existsSync)).toEqual([]);
   expect((await person.call("clients.list")).clients).toEqual([]);
+});
+
+test("pairing a project from a second home folder leaves the first paired", async () => {
+  const { person, project, coding } = await machineOf("twice");
+  const env = { HOME: scratchFolder("home"), SWITCHBOARD_URL: world.server.url, SWITCHBOARD_TOKEN: person.token };
+  await coding("install");
+  expect(await world.server.cli(["coding", "install"], { env, cwd: project })).toMatchObject({ code: 0 });
+  expect(JSON.parse((await coding("status", "--json")).stdout)).toMatchObject({ paired: true });
+  expect((await person.call("clients.list")).clients).toHaveLength(2);
 });
 
 test("a client reads only what its live grants give, and its token opens nothing else", async () => {

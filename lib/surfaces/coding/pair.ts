@@ -29,13 +29,14 @@ export function runCliCommand<Result>(...args: string[]): Promise<Result> {
 
 /**
  * Returns a stable client name for a project, so that pairing again after a lost file does not create a second client.
+ * It depends on where the pairing is stored: two home folders that shared a client would replace each other's token.
  */
-export function clientNameOf({ folder }: Project): string {
+export function clientNameOf({ folder, file }: Project): string {
   const label = basename(folder)
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, "-")
     .slice(0, 30);
-  return `opencode-${label}-${hash("sha256", hostname() + folder).slice(0, 6)}`;
+  return `opencode-${label}-${hash("sha256", hostname() + file).slice(0, 6)}`;
 }
 
 function serverUrl(known: string | undefined): string {
