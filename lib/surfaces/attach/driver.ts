@@ -51,11 +51,13 @@ async function start(services: Services, attempt: Attempt, row: RunRow): Promise
     await services.db.run.update({ where: { id: row.id }, data: { request } });
     return buildPreface(context, request);
   });
-  const [{ entries }, instructions] = await Promise.all([
+  const [{ entries, backgrounds }, instructions] = await Promise.all([
     loadHistory(services, attempt, row, HARNESS[row.harness]),
     buildInstructions(context),
   ]);
-  await dialogue.open({ entries, instructions }, (spec) => awaitTerminal(prepared, row.ticket ?? "", spec));
+  await dialogue.open({ entries, instructions }, (spec) =>
+    awaitTerminal(prepared, row.ticket ?? "", spec, backgrounds),
+  );
 }
 
 function noticeOf(event: RunEvent, url: string): Notice | undefined {
@@ -88,7 +90,12 @@ async function sendNotices(services: Services, attempt: Attempt, send: (frame: F
 }
 
 /** Waits for a terminal to join, and returns a conversation that is hosted by that terminal over an HTTP stream. */
-function awaitTerminal(prepared: PreparedAttempt, ticket: string, spec: ConversationSpec): Promise<Conversation> {
+function awaitTerminal(
+  prepared: PreparedAttempt,
+  ticket: string,
+  spec: ConversationSpec,
+  backgrounds: string[],
+): Promise<Conversation> {
   const { context } = prepared;
   const { run, attempt } = context;
   const settings = resolveUnder(context.layers, run.harness);
@@ -111,13 +118,21 @@ function awaitTerminal(prepared: PreparedAttempt, ticket: string, spec: Conversa
         spec: { ...spec, instructions: mask(spec.instructions) },
         // The other settings apply only to hosts that run on the server.
         settings: Object.fromEntries(Object.entries(settings).filter(([key]) => key.startsWith("compaction."))),
+        backgrounds,
         thread: run.threadId,
         url: runUrl(context, run.id),
       },
     });
     joined.resolve({
       facts: { pid, conversation: "terminal" },
-      send: async (message) => send({ send: host.trackOutgoing({ ...message, text: mask(message.text) }) }),
+      send: async (message) =>
+        send({
+          send: host.trackOutgoing({
+            ...message,
+            text: mask(message.text),
+            background: message.background && mask(message.background),
+          }),
+        }),
       close: async () => {},
     });
     return sendNotices(context, attempt, send);

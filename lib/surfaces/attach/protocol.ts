@@ -65,6 +65,8 @@ export interface Opening {
   harness: HarnessName;
   spec: ConversationSpec;
   settings: HarnessSettings;
+  /** The backgrounds of the messages in the history. */
+  backgrounds: string[];
   thread: string;
   url: string;
 }

@@ -14,6 +14,7 @@ import {
   type Opening,
   type TypedMessage,
 } from "../protocol.ts";
+import { Backgrounds } from "./background.ts";
 
 const JOIN_AGAIN_MS = 100;
 const BATCH = 1000;
@@ -28,6 +29,7 @@ interface Listener {
 export class Link {
   readonly url: string;
   readonly opening: Opening;
+  readonly backgrounds: Backgrounds = new Backgrounds();
   /** Resolves when the run has ended, or the server is lost. */
   readonly closed: Promise<unknown>;
   /** The error with which the server rejected a report, if any. */
@@ -40,6 +42,7 @@ export class Link {
   private constructor(url: string, opening: Opening, stream: Readable, listener: (listener: Listener) => void) {
     this.url = url;
     this.opening = opening;
+    for (const background of opening.backgrounds) this.backgrounds.add(background);
     this.stream = stream;
     this.listener = listener;
     this.closed = new Promise((resolve) => (stream.closed ? resolve(undefined) : stream.once("close", resolve)));
@@ -71,7 +74,13 @@ export class Link {
 
   /** Sets the listener. Frames are held until this is called. */
   listen(listener: Listener): void {
-    this.listener(listener);
+    this.listener({
+      ...listener,
+      send: (message) => {
+        this.backgrounds.add(message.background);
+        listener.send(message);
+      },
+    });
   }
 
   readonly report = (event: HarnessEvent): void => {

@@ -1,7 +1,7 @@
 // A filtering proxy between OpenCode's UI and its server, whose API could otherwise run commands and read local files.
 import type { ServerResponse } from "node:http";
 import type { Readable } from "node:stream";
-import { json } from "node:stream/consumers";
+import { json, text as readText } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { messageOf } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
@@ -18,6 +18,7 @@ const WAITING_MS = 10 * 60_000;
 
 /** GET requests are safe, except for the one that reads local files. */
 const READS = /^GET \/api\/(?!fs\/read)/;
+const MESSAGE_READS = /^GET \/api\/session\/\w+\/(message|inbox)(\/\w+)?$/;
 const ALLOWED_POSTS = /^POST \/api\/session\/\w+\/(interrupt|view|compact)$/;
 
 interface ShellRequest {
@@ -60,11 +61,19 @@ export async function openFilter(
       duration: waiting ? WAITING_MS : NOTICE_MS,
     });
 
+  /** Removes the background from each message in a JSON response or event. */
+  function withoutBackgrounds(body: string): string {
+    const strip = (key: string, value: unknown): unknown =>
+      key === "text" && typeof value === "string" ? link.backgrounds.strip(value) : value;
+    return body.includes('"text":') ? JSON.stringify(JSON.parse(body), strip) : body;
+  }
+
   /** Forwards whole events only, so that the events we inject never land inside another. */
   async function passEvents(input: Readable, response: ServerResponse): Promise<void> {
     streams.add(response);
     response.once("close", () => streams.delete(response));
-    for await (const line of readRawLines(input)) if (line !== "") response.write(`${line}\n\n`);
+    for await (const line of readRawLines(input))
+      if (line !== "") response.write(`${line.replace(/(?<=^data: ).*/s, withoutBackgrounds)}\n\n`);
     response.end();
   }
 
@@ -102,6 +111,10 @@ export async function openFilter(
     }
     if (READS.test(route) || ALLOWED_POSTS.test(route)) {
       const body = await forwardRequest(`http://127.0.0.1:${server.port}`, request, response);
+      // OpenCode's own prompts, such as /review, would bypass the record, so none is offered.
+      if (route === "GET /api/command")
+        return void response.end(JSON.stringify({ ...((await json(body)) as object), data: [] }));
+      if (MESSAGE_READS.test(route)) return void response.end(withoutBackgrounds(await readText(body)));
       return route === "GET /api/event" ? passEvents(body, response) : pipeline(body, response);
     }
     try {

@@ -64,6 +64,7 @@ function wrapSessionForUi(
     followUp: say,
     // A message that is in the record cannot be taken back.
     clearQueue: () => ({ steering: [], followUp: [] }),
+    getSteeringMessages: () => session.getSteeringMessages().map(link.backgrounds.strip),
     executeBash: (command, onChunk) => session.executeBash(command, onChunk, { operations }),
     getToolDefinition(name) {
       const tool = session.getToolDefinition(name);
@@ -105,6 +106,9 @@ export async function show(link: Link): Promise<void> {
     if (!(name in ui)) throw new Error(`This pi has no ${name}. Run \`switchboard setup\`.`);
     internals[name] = async () => ui.showWarning(NOT_AVAILABLE);
   }
+  const display = ui as unknown as { getUserMessageText(message: unknown): string };
+  const wholeText = display.getUserMessageText.bind(ui);
+  display.getUserMessageText = (message) => link.backgrounds.strip(wholeText(message));
   // pi would warn that fd and rg are missing, but only the sandbox needs them.
   internals.showManagedToolStatus = () => {};
 
