@@ -6,6 +6,7 @@ import { DeleteThread } from "#components/chat/delete-thread.tsx";
 import { ChatFrame } from "#components/chat/frame.tsx";
 import { ScrollToEnd } from "#components/chat/scroll-to-end.tsx";
 import { TurnView } from "#components/chat/turn.tsx";
+import { Viewers } from "#components/run/viewers.tsx";
 import { ButtonLink } from "#components/ui/button.tsx";
 import { buildUrl, readQuery, type SearchParams } from "#components/ui/url.ts";
 
@@ -54,6 +55,7 @@ export default async function ThreadPage({
             live={newest?.endedAt === null}
           />
         )}
+        {newest && !before && <Viewers run={newest} />}
       </div>
       <ScrollToEnd key={`${turns.at(-1)?.id}`} />
     </ChatFrame>

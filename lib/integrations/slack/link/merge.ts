@@ -1,6 +1,7 @@
 import { AppError } from "#core/errors.ts";
 import { personAccount } from "#engine/runs/budgets.ts";
 import { moveSpend } from "#engine/runs/monthly-spend.ts";
+import { withGroupGrants } from "#platform/access/groups.ts";
 import { hasPrivilegesOf } from "#platform/access/privileges.ts";
 import { fileValues } from "#platform/config/layers.ts";
 import type { Config } from "#platform/config/load.ts";
@@ -45,7 +46,8 @@ export async function mergeUsers(tx: DbClient, config: Config, fromId: string, i
   if (await tx.run.count({ where: { requesterId: from.id, endedAt: null } }))
     throw new AppError("conflict", `${from.name} has a live run. Try again when it has ended.`);
   // The inviter may have kept access to an invited account, so that account must not gain grants.
-  if (from.invitedBy || (into.invitedBy && !hasPrivilegesOf(into, from)))
+  const held = (user: User): Promise<User> => withGroupGrants({ db: tx, config: { current: config } }, user);
+  if (from.invitedBy || (into.invitedBy && !hasPrivilegesOf(await held(into), await held(from))))
     throw new AppError(
       "forbidden",
       `${from.invitedBy ? from.name : into.name} was invited by someone who is not an admin, and may not gain grants by linking.`,
