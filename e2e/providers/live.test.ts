@@ -27,7 +27,7 @@ const FILLER = Array.from({ length: 500 }, (_, n) => `Parcel ${n} arrived on tim
 function script({ messages, tools, body }) {
   const { role, text } = messages.at(-1);
   const code = JSON.stringify(messages).includes(CODE) ? CODE : "unknown";
-  if (role === "tool") return { text: /"image\/(png|jpeg)"/.test(JSON.stringify(body)) ? "Green" : text };
+  if (role === "tool") return { text: /image\/(png|jpeg)/.test(JSON.stringify(body)) ? "Green" : text };
   if (/What was the code/.test(text.slice(-200))) return { text: code };
   if (/summar/i.test(text) && (tools.length === 0 || !text.includes("## Objective\nKeep")))
     return { text: `## Objective\nKeep the code ${code}.\n\n## Work State\n- none\n\n## Next Move\n- go on` };
