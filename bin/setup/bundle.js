@@ -1,8 +1,5 @@
 import { rmSync } from "node:fs";
-import { createRequire } from "node:module";
 import esbuild from "esbuild";
-
-const fromPi = createRequire(import.meta.resolve("@earendil-works/pi-coding-agent")).resolve;
 
 /**
  * Returns esbuild's options for each of the server's bundles.
@@ -31,15 +28,11 @@ export function bundles(outdir, build) {
       entryPoints: {
         client: "lib/surfaces/cli/client.ts",
         "pi/main": "lib/engine/harness/pi/host/main.ts",
-        // pi expects these files next to its own. Without them it cannot resize images, and providers reject large ones.
-        "pi/image-resize-worker": fromPi("./utils/image-resize-worker.js"),
-        "pi/photon_rs_bg": fromPi("@silvia-odwyer/photon-node/photon_rs_bg.wasm"),
         "coding/plugin": "lib/surfaces/coding/plugin/main.ts",
         "opencode1/launch": "lib/engine/harness/opencode1/launch.ts",
         "opencode1/plugin": "lib/engine/harness/opencode1/plugin/main.ts",
         "opencode/index": "lib/engine/harness/opencode/plugin/main.ts",
       },
-      loader: { ".wasm": "copy" },
       define: { ...define, __dirname: "import.meta.dirname" },
       banner: {
         js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',

@@ -165,6 +165,16 @@ describe("in runs", () => {
     expect(quiet.tools).not.toContain("send_message");
   });
 
+  test("the messaging tools are offered only to someone who has another agent", async () => {
+    const owner = await newPerson();
+    const offered = async () => (await play(owner, {}, "Done.")).requests[0].tools;
+    expect((await offered()).join()).not.toMatch(/list_agents|send_message|propose_collaboration/);
+    await addClient(world.server, owner, "laptop");
+    expect(await offered()).toContain("send_message");
+    await owner.call("config.set", { scope: "me", memory: { messaging: false } });
+    expect(await offered()).not.toContain("send_message");
+  });
+
   test.each(HARNESSES)(
     "a message is steered into a live run on %s, privately, and the reply reaches its sender",
     async (channel) => {

@@ -7,6 +7,7 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { PgBoss } from "pg-boss";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { createRepo, ROOT, scratchFolder } from "#e2e/support/files.ts";
+import { blackPng } from "#e2e/support/images.ts";
 import { MODEL_KEY, resultsIn, startModel } from "#e2e/support/model.ts";
 import { startPostgres } from "#e2e/support/postgres.ts";
 import { heldStep, startScript } from "#e2e/support/runs.ts";
@@ -290,7 +291,11 @@ describe("a server on a small disk", () => {
 
     let accepted = 1;
     const attachments = [
-      { name: "a.png", mime: "image/png", data: `iVBORw0K${randomBytes(500_000).toString("base64")}` },
+      {
+        name: "a.png",
+        mime: "image/png",
+        data: Buffer.concat([blackPng(1, 1), randomBytes(500_000)]).toString("base64"),
+      },
     ];
     const refusal = await until(() =>
       admin.call("ask", { thread, text: "More.", attachments }).then(

@@ -42,6 +42,8 @@ export interface AttachmentRef {
   id: string;
   name: string;
   mime: string;
+  /** The stored image has been decoded and scaled. Release 0.1.0 stored images as they were sent. */
+  prepared?: true;
 }
 
 export interface ToolDetails {

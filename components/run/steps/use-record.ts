@@ -21,7 +21,9 @@ const REFRESH_EVENTS = new Set<RunEvent["type"]>([
 ]);
 
 const usesMemory = (event: RunEvent): boolean =>
-  event.type === "delivered" ? Boolean(event.preface) : event.type === "tool_result" && event.tool === "memory_recall";
+  event.type === "delivered"
+    ? Boolean(event.preface?.includes("<memories"))
+    : event.type === "tool_result" && event.tool === "memory_recall";
 
 interface Followed extends Pick<RecordWindow, "events" | "follows"> {
   drafts: Delta[];

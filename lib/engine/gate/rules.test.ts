@@ -112,12 +112,17 @@ test("a built-in rule is overridden only by a rule that targets the same thing",
   for (const path of ["api/.env.example", ".envrc", "src/process.env.ts"]) expect(open("read", path)).toBe("allow");
   expect(open("grep", { pattern: ".", path: ".env" })).toBe("refuse");
   expect(open("github_read_file", "/.env")).toBe("refuse");
-  expect(open("write", "~/a")).toBe("ask");
+  expect(["~/a", "/home/agent/.config/a", "~/../a", "/home/agent2/a"].map((path) => open("write", path))).toEqual([
+    "allow",
+    "allow",
+    "ask",
+    "ask",
+  ]);
   expect(gate({ permission: "allow", repeats: 4 })("read", "a")).toBe("ask");
 
-  const permission = { read: { "*.env.test": "allow" }, external_directory: { "~/*": "allow" }, doom_loop: "allow" };
+  const permission = { read: { "*.env.test": "allow" }, external_directory: { "/srv/*": "allow" }, doom_loop: "allow" };
   const named = gate({ permission, repeats: 4 });
-  expect([named("read", ".env.test"), named("write", "~/a"), named("write", "/opt/a")]).toEqual([
+  expect([named("read", ".env.test"), named("write", "/srv/a"), named("write", "/opt/a")]).toEqual([
     "allow",
     "allow",
     "ask",

@@ -6,7 +6,8 @@ import { serialByKey } from "#core/serial.ts";
 import type { ToolResult } from "#core/tool.ts";
 import type { Attempt } from "#engine/runs/attempt/attempt.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
-import type { Tool } from "#engine/tools/tool.ts";
+import { onlyReads } from "#engine/tools/kinds.ts";
+import type { Tool, ToolContext } from "#engine/tools/tool.ts";
 import type { Rule } from "#platform/config/blocks/permission.ts";
 import type { Approval } from "#platform/db/generated/client.ts";
 import { retryOutage } from "#platform/db/retry.ts";
@@ -49,8 +50,10 @@ export class RunGate {
     if (!this.isNew(call))
       return Promise.resolve({ output: `Call ${call.callId} was already made, and is not run twice.`, isError: true });
     if (this.attempt.signal.aborted) return Promise.reject(this.attempt.signal.reason);
-    const queue = this.toolsByName.get(call.tool)?.workspace ? "workspace" : callKey(call);
-    const result = this.enqueue(queue, () => this.judge(call));
+    // Each conversation has its own queue, so that a subagent does not wait behind its parent's command.
+    const conversation = call.within ? callKey(call.within) : "";
+    const queue = this.toolsByName.get(call.tool)?.workspace ? `workspace ${conversation}` : callKey(call);
+    const result = this.enqueue(queue, () => this.judge(call), { shared: onlyReads(call.tool) });
     this.attempt.waitFor(result);
     return result;
   }
@@ -176,16 +179,18 @@ export class RunGate {
 
   private async perform(call: GatedCall): Promise<ToolResult> {
     const { step, callId, tool: name, input } = call;
-    const { attempt, workspace } = this.context;
+    const { attempt } = this.context;
     const tool = this.toolsByName.get(name);
     if (!tool) return this.refuse(call, "unknown-tool", `There is no tool named ${name}.`);
     const startedAt = performance.now();
     const refusals: NewEvent[] = [];
-    if (tool.workspace && workspace) {
-      workspace.onRefused = (refusal) => refusals.push({ type: "tool_refused", step, callId, tool: name, ...refusal });
-    }
-
-    const context = { ...this.context, gate: this, call: { step, callId }, signal: attempt.signal };
+    const context: ToolContext = {
+      ...this.context,
+      gate: this,
+      call: { step, callId },
+      signal: attempt.signal,
+      onRefused: (refusal) => refusals.push({ type: "tool_refused", step, callId, tool: name, ...refusal }),
+    };
     const result = await tool.run(context, input).catch((error): ToolResult => {
       attempt.signal.throwIfAborted();
       return { output: toAppError(error).message, isError: true };

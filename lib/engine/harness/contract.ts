@@ -66,6 +66,10 @@ export interface ConversationSpec {
   effort: Effort | null;
   /** Added to the harness's own system prompt. */
   instructions: string;
+  /** Takes the place of `instructions` for a subagent that the harness starts itself. */
+  subagentInstructions: string;
+  /** The longest that a command may run, for the shell tool's description. */
+  maxCommandMinutes: number;
   /** Whether to offer the harness's own file and shell tools. */
   workspace: boolean;
   /** Additional tools to offer. */

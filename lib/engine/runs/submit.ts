@@ -11,7 +11,7 @@ import { getAgent } from "#platform/config/agents.ts";
 import { lockRun } from "#platform/db/run-row.ts";
 import { type Transaction, transaction } from "#platform/db/transaction.ts";
 import { appendIn } from "#platform/record/append.ts";
-import { storeAttachments } from "#platform/record/attachments.ts";
+import { prepareAttachments, storeAttachments } from "#platform/record/attachments.ts";
 import { mask } from "#platform/record/mask.ts";
 import { requireMayWrite, requireSameAudience } from "./audience.ts";
 import { type Choices, checkFollowUp, chooseRunSettings } from "./choose.ts";
@@ -42,6 +42,10 @@ class LostRace extends Error {}
 
 /** Takes a request, as a new run or as the next turn of the thread's live run. Once this resolves, it cannot be lost. */
 export async function submit(context: Context, request: RunRequest, options: RunOptions = {}): Promise<Submitted> {
+  return submitPrepared(context, { ...request, attachments: await prepareAttachments(request.attachments) }, options);
+}
+
+async function submitPrepared(context: Context, request: RunRequest, options: RunOptions): Promise<Submitted> {
   const earlier = request.idempotencyKey && (await findSubmitted(context, request.idempotencyKey));
   if (earlier) return earlier;
   const thread = await loadThread(context, request, options);
@@ -50,7 +54,7 @@ export async function submit(context: Context, request: RunRequest, options: Run
     const choices = await chooseRunSettings(context, request, options, thread);
     return await transaction(context, (tx) => startRun(context, tx, thread, { request, options, choices }));
   } catch (error) {
-    if (error instanceof LostRace) return submit(context, request, options);
+    if (error instanceof LostRace) return submitPrepared(context, request, options);
     throw error;
   }
 }
@@ -141,7 +145,7 @@ async function toMessage(
   tx: Transaction,
   { request, options }: Submission,
 ): Promise<NewEvent<"message">> {
-  const attachments = await storeAttachments(tx, request.attachments ?? []);
+  const attachments = await storeAttachments(tx, request.attachments);
   const { text } = request;
   return { type: "message", id: newId("msg"), author: actor.name, text, context: options.context, attachments };
 }

@@ -1,11 +1,10 @@
 import { z } from "zod";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
+import { commandTimeoutMs } from "./limits.ts";
 import { MAX_BYTES, truncateOutput, withNote } from "./output.ts";
 import { absolutePath, pathField } from "./paths.ts";
 import { folderSearchesIn, refuseUnnamedMatches, withoutUnreadableLines } from "./shell-search.ts";
 import { tool } from "./tool.ts";
-
-const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 
 export const bash = tool({
   name: "bash",
@@ -20,16 +19,17 @@ export const bash = tool({
   async run(context, { command, workdir, timeoutMs: requestedMs }) {
     const { workspace, signal, config } = context;
     const sandbox = await sandboxOf({ workspace });
-    const maxMs = config.current.sandbox.maxCommandMinutes * 60_000;
-    const timeoutMs = Math.min(requestedMs === 0 ? maxMs : (requestedMs ?? DEFAULT_TIMEOUT_MS), maxMs);
+    const timeoutMs = commandTimeoutMs(requestedMs, config.current.sandbox.maxCommandMinutes);
     const argv = ["bash", "-c", "--", command];
     const searches = folderSearchesIn(command, absolutePath(workdir ?? "."));
     await refuseUnnamedMatches(context, searches);
-    const raw = await sandbox.call(
-      "exec",
-      { argv, cwd: workdir && absolutePath(workdir), timeoutMs, maxBytes: MAX_BYTES },
-      signal,
-    );
+    const request = { argv, cwd: workdir && absolutePath(workdir), timeoutMs, maxBytes: MAX_BYTES };
+    const refusals: string[] = [];
+    const stopWatching = workspace?.watchRefusals((refusal) => {
+      refusals.push(refusal.reason);
+      context.onRefused(refusal);
+    });
+    const raw = await sandbox.call("exec", request, signal).finally(stopWatching);
 
     const { result, note: leftOut } = await withoutUnreadableLines(context, searches, raw);
     const { exitCode, killedBy, timedOut } = result;
@@ -42,7 +42,7 @@ export const bash = tool({
         ? undefined
         : ending;
     // A program whose tunnel is refused prints only the HTTP status, so the reason is added here.
-    const unreported = [...(workspace?.refusals ?? [])].filter((reason) => !result.output.includes(reason));
+    const unreported = refusals.filter((reason) => !result.output.includes(reason));
     return {
       output:
         [...unreported, leftOut, note].reduce<string>(withNote, await truncateOutput(sandbox, result)) || "(no output)",

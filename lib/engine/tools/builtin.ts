@@ -1,3 +1,4 @@
+import { serialByKey } from "#core/serial.ts";
 import { HARNESS } from "#engine/harness/harnesses.ts";
 import { subagentTool } from "#engine/harness/subagents.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
@@ -11,12 +12,16 @@ import type { Tool } from "./tool.ts";
 import { webFetch } from "./web-fetch.ts";
 import { write } from "./write.ts";
 
+const enqueueEdit = serialByKey();
+
 function withCheckpoints(tool: Tool): Tool {
   if (!CHANGING_TOOLS.includes(tool.name)) return tool;
   return {
     ...tool,
     run(context, input) {
-      const work = (): ReturnType<Tool["run"]> => tool.run(context, input);
+      const perform = (): ReturnType<Tool["run"]> => tool.run(context, input);
+      // An edit reads a file and then writes it, so a subagent's edit in between would be lost.
+      const work = tool === bash ? perform : (): ReturnType<Tool["run"]> => enqueueEdit(context.run.id, perform);
       return context.workspace?.change(context.call, work) ?? work();
     },
   };

@@ -1,16 +1,18 @@
-import { isUtf8 } from "node:buffer";
 import { z } from "zod";
+import { decodeText } from "#core/encoding.ts";
 import { AppError } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
 import type { Sandbox } from "#machine/sandbox/sandbox.ts";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
 import { unifiedDiff } from "./diff.ts";
-import { readBytes, requireWritable, writeText } from "./files.ts";
+import { readBytes, requireWritable, writeBytes } from "./files.ts";
 import { applyHunks } from "./hunks.ts";
+import { missingPathError } from "./missing.ts";
 import { absolutePath, pathField } from "./paths.ts";
 import { applyReplacements } from "./replace.ts";
 import { withSearchTimeout } from "./search-timeout.ts";
-import { tool } from "./tool.ts";
+import { decodeForChange, encodeText, replaceContent } from "./text-file.ts";
+import { type ToolContext, tool } from "./tool.ts";
 
 const MAX_FILES = 500;
 const MAX_TOTAL_CHARACTERS = 64 * MIB;
@@ -31,27 +33,30 @@ const fileChange = z.object({
 
 export type FileChange = z.output<typeof fileChange>;
 
-type Planned = FileChange & { before: string; after: string };
+type Planned = FileChange & { before: string; after: string; bytes: Buffer };
 
-async function plan(sandbox: Sandbox, change: FileChange): Promise<Planned> {
-  const { path, edits, hunks, content, remove } = change;
-  const bytes = await readBytes(sandbox, path);
-  const before = bytes?.toString() ?? "";
-  const { moveTo = path } = change;
+async function plan(context: ToolContext, change: FileChange): Promise<Planned> {
+  const { path, edits, hunks, content, remove, moveTo = path } = change;
+  const sandbox = await sandboxOf(context);
+  const old = await readBytes(sandbox, path);
   if (absolutePath(moveTo) !== absolutePath(path) && (await readBytes(sandbox, moveTo)))
     throw new AppError("conflict", `${moveTo} exists, and moving ${path} there would replace it. Remove it first.`);
-  if (content !== undefined) return { ...change, before, after: content };
-  if (!bytes) throw new AppError("not_found", `There is no file ${path}.`);
-  if (remove) return { ...change, before, after: "" };
-  if (!edits?.length && !hunks?.length && !change.moveTo)
-    throw new AppError("invalid", `No change to ${path} is given.`);
-  if (!isUtf8(bytes))
-    throw new AppError("invalid", `${path} is not UTF-8, so an edit would damage it. Use the shell for it.`);
+  if (content !== undefined) {
+    const file = replaceContent(old, content, path);
+    return { ...change, before: file.before, after: file.text, bytes: encodeText(file) };
+  }
+  if (!old) throw await missingPathError(context, path);
+  if (remove) return { ...change, before: decodeText(old), after: "", bytes: Buffer.alloc(0) };
+  if (!edits?.length && !hunks?.length) {
+    if (!change.moveTo) throw new AppError("invalid", `No change to ${path} is given.`);
+    return { ...change, before: "", after: "", bytes: old };
+  }
+  const { text: before, encoding } = decodeForChange(old, path);
   const after = withSearchTimeout(before, path, () => {
     const replaced = applyReplacements(before, edits ?? [], path);
     return hunks?.length ? applyHunks(replaced, hunks, path) : replaced;
   });
-  return { ...change, before, after };
+  return { ...change, before, after, bytes: encodeText({ text: after, encoding }) };
 }
 
 /** Refuses two changes to one file, even through a link. Each starts from the original, so one would be lost. */
@@ -64,16 +69,16 @@ async function requireDistinct(sandbox: Sandbox, changes: FileChange[]): Promise
 }
 
 /** Computes every change before any is written, so that an invalid change leaves all files untouched. */
-async function planAll(sandbox: Sandbox, changes: FileChange[]): Promise<Planned[]> {
-  await requireDistinct(sandbox, changes);
+async function planAll(context: ToolContext, changes: FileChange[]): Promise<Planned[]> {
+  await requireDistinct(await sandboxOf(context), changes);
   const planned = [];
   let characters = 0;
   for (const change of changes) {
-    const file = await plan(sandbox, change);
-    characters += Math.max(file.before.length, file.after.length);
+    const file = await plan(context, change);
+    characters += Math.max(file.before.length, file.bytes.length);
     if (characters > MAX_TOTAL_CHARACTERS)
       throw new AppError("too_large", `One edit takes up to ${MAX_TOTAL_CHARACTERS / MIB} MiB of files. Split it up.`);
-    requireWritable(file.path, file.after);
+    requireWritable(file.path, file.bytes);
     planned.push(file);
   }
   return planned;
@@ -87,10 +92,10 @@ export const edit = tool({
   input: z.union([z.object({ changes: z.array(fileChange).min(1).max(MAX_FILES) }), fileChange]),
   async run(context, input) {
     const sandbox = await sandboxOf(context);
-    const planned = await planAll(sandbox, "changes" in input ? input.changes : [input]);
-    for (const { path, after, remove, moveTo = path } of planned) {
+    const planned = await planAll(context, "changes" in input ? input.changes : [input]);
+    for (const { path, bytes, remove, moveTo = path } of planned) {
       const moves = absolutePath(moveTo) !== absolutePath(path);
-      if (!remove) await writeText(sandbox, moveTo, after, moves ? path : undefined);
+      if (!remove) await writeBytes(sandbox, moveTo, bytes, moves ? path : undefined);
       if (remove || moves) await sandbox.call("remove", { path: absolutePath(path) });
     }
     return {

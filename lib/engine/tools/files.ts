@@ -24,9 +24,8 @@ export async function readPath(
   throw tooLarge(`${path} is ${found.size}`);
 }
 
-export function requireWritable(path: string, text: string): void {
-  const size = Buffer.byteLength(text);
-  if (size > MAX_FILE_BYTES) throw tooLarge(`${path} would be ${size}`);
+export function requireWritable(path: string, bytes: Buffer): void {
+  if (bytes.length > MAX_FILE_BYTES) throw tooLarge(`${path} would be ${bytes.length}`);
 }
 
 /** Returns a file's content, or undefined if it does not exist. */
@@ -36,10 +35,10 @@ export async function readBytes(sandbox: Sandbox, path: string): Promise<Buffer 
   return found && Buffer.from(found.base64, "base64");
 }
 
-export async function writeText(sandbox: Sandbox, path: string, text: string, modeOf?: string): Promise<void> {
+export async function writeBytes(sandbox: Sandbox, path: string, bytes: Buffer, modeOf?: string): Promise<void> {
   await sandbox.call("write", {
     path: absolutePath(path),
-    base64: Buffer.from(text).toString("base64"),
+    base64: bytes.toString("base64"),
     modeOf: modeOf && absolutePath(modeOf),
   });
 }

@@ -1,4 +1,5 @@
 import { diffArrays } from "diff";
+import { sliceText } from "#core/cut.ts";
 import { AppError } from "#core/errors.ts";
 import { lineEndOf } from "./replace.ts";
 
@@ -29,7 +30,7 @@ function indexOfLines(lines: string[], wanted: string[], from: number): number |
 }
 
 const notFound = (wanted: string[], path: string): AppError =>
-  new AppError("invalid", `These lines are not in ${path}:\n${wanted.join("\n").slice(0, 4000)}`);
+  new AppError("invalid", `These lines are not in ${path}:\n${sliceText(wanted.join("\n"), 0, 4000)}`);
 
 function locate(lines: string[], hunk: Hunk, position: number, path: string): Hunk & { start: number } {
   const { after, oldLines, newLines, atEnd } = hunk;
@@ -65,7 +66,10 @@ function requireMatchingIndent(found: string[], { oldLines, newLines }: Hunk, pa
     // New lines are safe only if they start at the indentation of correctly quoted lines and never go shallower.
     const isSure = indents[0] === replaced && indents.every((indent) => indent.startsWith(replaced ?? ""));
     if (added && indents.length > 0 && !isSure)
-      throw new AppError("invalid", `These lines are indented otherwise in ${path}:\n${found.join("").slice(0, 4000)}`);
+      throw new AppError(
+        "invalid",
+        `These lines are indented otherwise in ${path}:\n${sliceText(found.join(""), 0, 4000)}`,
+      );
     replaced = removed && fits.slice(position, position + value.length).every(Boolean) ? indents[0] : undefined;
     if (!added) position += value.length;
   }
@@ -90,7 +94,8 @@ export function applyHunks(content: string, hunks: readonly Hunk[], path: string
     const end = start + hunk.oldLines.length;
     const found = lines.slice(start, end);
     requireMatchingIndent(found, hunk, path);
-    result += lines.slice(position, start).join("") + replacement(found, hunk, lineEnd);
+    // A file may mix line endings, so the replaced lines decide which ending to use.
+    result += lines.slice(position, start).join("") + replacement(found, hunk, lineEndOf(found[0] ?? lineEnd));
     position = end;
   }
   result += lines.slice(position).join("");

@@ -12,7 +12,7 @@ export async function refuseLinkToUnreadable(context: ToolContext, path: string)
   const [real = ""] = await realPaths(context, [path]);
   if (real === absolutePath(path) || context.gate.mayRead(real)) return;
   const reason = `${path} leads to ${real}, which the rules do not let this run read.`;
-  context.workspace?.onRefused?.({ rule: "link", reason });
+  context.onRefused({ rule: "link", reason });
   throw new AppError("forbidden", reason);
 }
 

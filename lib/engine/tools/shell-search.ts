@@ -45,7 +45,7 @@ export async function refuseUnnamedMatches(context: ToolContext, searches: reado
     const [file] = await unreadableAmong(context, cwd, matching.split(/[\n\0]/));
     if (!file) continue;
     const reason = `This search would print ${file}, which the rules do not let this run read. Leave the file out, as grep does with --exclude, or let each line start with its file's name.\nNothing in this command ran.`;
-    context.workspace?.onRefused?.({ rule: "shell:search", reason });
+    context.onRefused({ rule: "shell:search", reason });
     throw new AppError("forbidden", reason);
   }
 }

@@ -5,18 +5,24 @@ import { parseInput } from "#core/input.ts";
 import type { ToolResult, ToolSpec } from "#core/tool.ts";
 import type { RunGate } from "#engine/gate/run-gate.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
+import type { SandboxRefusal } from "#machine/egress/policy.ts";
 
 export interface ToolContext extends RunContext {
   gate: RunGate;
   call: CallRef;
   /** Aborts when the call must stop. */
   signal: AbortSignal;
+  /** Records on this call that something which it tried was refused. */
+  onRefused(refusal: SandboxRefusal): void;
 }
 
 export interface Tool extends ToolSpec {
   /** The weakest identity that may call it. */
   needs: Identity;
-  /** A file or shell tool. Each harness offers these under its own names and schemas, and their calls run one at a time. */
+  /**
+   * A file or shell tool. Each harness offers these under its own names and schemas. A conversation's calls to them run
+   * in order, and only those that read run side by side.
+   */
   workspace?: boolean;
   /** The harness offers this tool and does its work itself, once the gate has allowed the call. */
   native?: boolean;

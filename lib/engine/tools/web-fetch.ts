@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { sliceText } from "#core/cut.ts";
 import { AppError, isAppError, messageOf } from "#core/errors.ts";
 import type { ToolResult } from "#core/tool.ts";
 import { fetchPage } from "#machine/egress/fetch-page.ts";
@@ -62,6 +63,9 @@ export const webFetch = tool({
       end >= text.length && cut ? "The rest of the page is left out: it is too large." : undefined,
       status >= 400 ? `The site answered ${status}.` : undefined,
     ];
-    return { output: notes.reduce<string>(withNote, text.slice(offset, end)) || "(empty)", isError: status >= 400 };
+    return {
+      output: notes.reduce<string>(withNote, sliceText(text, offset, end)) || "(empty)",
+      isError: status >= 400,
+    };
   },
 });

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
 import { unifiedDiff } from "./diff.ts";
-import { readBytes, requireWritable, writeText } from "./files.ts";
+import { readBytes, requireWritable, writeBytes } from "./files.ts";
 import { pathField } from "./paths.ts";
+import { encodeText, replaceContent } from "./text-file.ts";
 import { tool } from "./tool.ts";
 
 export const write = tool({
@@ -12,13 +13,16 @@ export const write = tool({
   workspace: true,
   input: z.object({ path: pathField, content: z.string() }),
   async run(context, { path, content }) {
-    requireWritable(path, content);
     const sandbox = await sandboxOf(context);
-    const before = await readBytes(sandbox, path);
-    await writeText(sandbox, path, content);
+    const old = await readBytes(sandbox, path);
+    const { before, kept, ...file } = replaceContent(old, content, path);
+    const bytes = encodeText(file);
+    requireWritable(path, bytes);
+    await writeBytes(sandbox, path, bytes);
+    const note = kept.length > 0 ? ` It keeps its ${kept.join(" and ")}. To change that, use the shell.` : "";
     return {
-      output: `${before ? "Replaced" : "Created"} ${path}.`,
-      details: { diff: unifiedDiff([{ path, before: before?.toString() ?? "", after: content }]) },
+      output: `${old ? "Replaced" : "Created"} ${path}.${note}`,
+      details: { diff: unifiedDiff([{ path, before, after: file.text }]) },
     };
   },
 });

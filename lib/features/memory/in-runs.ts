@@ -14,6 +14,7 @@ import { lockRun } from "#platform/db/run-row.ts";
 import { transaction } from "#platform/db/transaction.ts";
 import { WITHHELD, withPrivateFields } from "#platform/record/private.ts";
 import { type Caller, RUNS, THREAD } from "./caller.ts";
+import { hasCorrespondent } from "./messages/agents.ts";
 import { mailTopic, takeMessages } from "./messages/receive.ts";
 import { buildPreface } from "./preface.ts";
 import { loadSettings } from "./settings.ts";
@@ -98,13 +99,15 @@ function listenForMessages(context: AttemptContext): void {
 
 export async function memoryToolsFor(context: RunContext): Promise<Tool[]> {
   const { run } = context;
-  const [settings, audience] = await Promise.all([
+  const [settings, audience, canMessage] = await Promise.all([
     loadSettings(context, { user: run.requester }),
     loadAudience(context.db, run.id),
+    hasCorrespondent(context.db, run.requester.id, run.threadId),
   ]);
   if (audience !== "thread") return [];
   if (!run.parentId) listenForMessages(context);
-  return enabledMemoryTools(settings).map(({ name, description, parameters, run: perform }) => ({
+  const offered = enabledMemoryTools({ messaging: settings.messaging && canMessage });
+  return offered.map(({ name, description, parameters, run: perform }) => ({
     name,
     description,
     parameters,

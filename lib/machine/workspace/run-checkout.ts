@@ -39,7 +39,7 @@ export class RunCheckout {
   }
 
   /** Call this after a tool call that may have changed files, whether or not it succeeded. */
-  changed(call: CallRef): void {
+  changed(call?: CallRef): void {
     this.counted = undefined;
     this.checkpoints?.changed(call);
   }

@@ -55,10 +55,6 @@ export class Workspace {
   readonly sandbox: Promise<Sandbox>;
   /** The notice for the model if the workspace differs from how earlier turns left it. Never rejects. */
   readonly notice: Promise<string | undefined>;
-  /** The reasons for the sandbox's refusals during the current call. */
-  readonly refusals: Set<string> = new Set();
-  /** Set by the gate while a call runs, so that a refusal is recorded on the call that caused it. */
-  onRefused?: (refusal: SandboxRefusal) => void;
 
   private readonly services: Services;
   private readonly run: WorkspaceOwner;
@@ -68,8 +64,10 @@ export class Workspace {
   private readonly headStart = Promise.withResolvers<void>();
   private releaseFolder?: () => void;
   private proxied?: ProxiedSandbox;
-  /** Resolves when the latest call that may change files has ended. */
+  /** Resolves when every call that may change files has ended. */
   private lastChange?: Promise<unknown>;
+  private openChanges = 0;
+  private readonly refusalWatchers = new Set<(refusal: SandboxRefusal) => void>();
 
   /** Starts to prepare the workspace. It closes when the run's attempt does. */
   constructor(services: Services, run: WorkspaceOwner, options: WorkspaceOptions) {
@@ -100,14 +98,31 @@ export class Workspace {
 
   /** Runs a call that may change files, and schedules a checkpoint. New checkpoint warnings are added to its output. */
   async change(call: CallRef, work: () => Promise<ToolResult>): Promise<ToolResult> {
-    this.refusals.clear();
+    this.openChanges++;
     const working = work().finally(() => {
-      for (const checkout of this.checkouts) checkout.changed(call);
+      // A checkpoint covers the calls up to the one that it names, so it names none while an earlier one may be running.
+      const covered = --this.openChanges === 0 ? call : undefined;
+      for (const checkout of this.checkouts) checkout.changed(covered);
     });
-    this.lastChange = working.catch(() => {});
+    this.lastChange = Promise.allSettled([this.lastChange, working]).then(() => {});
     const result = await working;
     const warnings = this.checkouts.flatMap(({ checkpoints }) => checkpoints?.takeWarnings() ?? []);
     return { ...result, output: [result.output, ...warnings].join("\n\n") };
+  }
+
+  /**
+   * Reports what the sandbox is refused, until the returned function is called. Each reason is reported once, because
+   * package managers retry. The proxies cannot tell commands apart, so every running command hears of a refusal.
+   */
+  watchRefusals(listener: (refusal: SandboxRefusal) => void): () => void {
+    const reasons = new Set<string>();
+    function watcher(refusal: SandboxRefusal): void {
+      if (reasons.has(refusal.reason) || reasons.size >= MAX_REFUSALS_PER_CALL) return;
+      reasons.add(refusal.reason);
+      listener(refusal);
+    }
+    this.refusalWatchers.add(watcher);
+    return () => this.refusalWatchers.delete(watcher);
   }
 
   /** Returns the counts if this run may have changed files, and a checkout holds work that is not pushed. */
@@ -167,11 +182,8 @@ export class Workspace {
     });
   }
 
-  /** Reports each reason only once per call, because package managers retry. */
   private reportRefusal(refusal: SandboxRefusal): void {
-    if (this.refusals.has(refusal.reason) || this.refusals.size >= MAX_REFUSALS_PER_CALL) return;
-    this.refusals.add(refusal.reason);
-    this.onRefused?.(refusal);
+    for (const watcher of this.refusalWatchers) watcher(refusal);
   }
 
   private deliveries(): Promise<Delivery[]> {

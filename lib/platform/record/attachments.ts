@@ -1,27 +1,36 @@
-import { AppError } from "#core/errors.ts";
 import type { AttachmentRef } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
-import { imageTypeOf } from "#core/images.ts";
+import type { ImageType } from "#core/images.ts";
 import type { Image } from "#core/tool.ts";
 import type { DbClient } from "#platform/db/driver.ts";
+import { prepareImage } from "./prepare-image.ts";
 
 export interface NewAttachment extends Image {
   name: string;
+  mime: ImageType;
+}
+
+/** Decodes and scales images for `storeAttachments`. It is slow, so call it before the transaction. */
+export async function prepareAttachments(images: readonly NewAttachment[] = []): Promise<NewAttachment[]> {
+  const prepared = [];
+  for (const { name, data } of images)
+    prepared.push({ name, ...(await prepareImage(Buffer.from(data, "base64"), name)) });
+  return prepared;
 }
 
 export async function storeAttachments(
   tx: DbClient,
-  images: readonly NewAttachment[],
+  prepared: readonly NewAttachment[] = [],
 ): Promise<AttachmentRef[] | undefined> {
-  if (images.length === 0) return undefined;
-  const rows = images.map(({ name, data }) => {
-    const bytes = Buffer.from(data, "base64");
-    const mime = imageTypeOf(bytes);
-    if (!mime) throw new AppError("invalid", `${name} is not a PNG, JPEG, GIF or WebP image.`);
-    return { id: newId("att"), name, mime, bytes };
-  });
+  if (prepared.length === 0) return undefined;
+  const rows = prepared.map(({ name, mime, data }) => ({
+    id: newId("att"),
+    name,
+    mime,
+    bytes: Buffer.from(data, "base64"),
+  }));
   await tx.attachment.createMany({ data: rows });
-  return rows.map(({ id, name, mime }) => ({ id, name, mime }));
+  return rows.map(({ id, name, mime }) => ({ id, name, mime, prepared: true }));
 }
 
 export async function loadImages(db: DbClient, refs: readonly AttachmentRef[] = []): Promise<Image[]> {
@@ -30,5 +39,11 @@ export async function loadImages(db: DbClient, refs: readonly AttachmentRef[] = 
     where: { id: { in: refs.map(({ id }) => id) } },
     orderBy: { id: "asc" },
   });
-  return rows.map(({ mime, bytes }) => ({ mime, data: Buffer.from(bytes).toString("base64") }));
+  const images = rows.map(({ id, name, mime, bytes }) =>
+    refs.some((ref) => ref.id === id && ref.prepared)
+      ? { mime, data: Buffer.from(bytes).toString("base64") }
+      : // A damaged image is left out, because it would fail every turn of its thread.
+        prepareImage(Buffer.from(bytes), name).catch(() => []),
+  );
+  return (await Promise.all(images)).flat();
 }

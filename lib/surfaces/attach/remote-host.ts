@@ -11,7 +11,7 @@ import type { Dialogue } from "#engine/runs/attempt/dialogue.ts";
 import type { PreparedAttempt } from "#engine/runs/attempt/prepare.ts";
 import { steer } from "#engine/runs/control.ts";
 import { transaction } from "#platform/db/transaction.ts";
-import { storeAttachments } from "#platform/record/attachments.ts";
+import { prepareAttachments, storeAttachments } from "#platform/record/attachments.ts";
 import { type CommandResult, HEARTBEAT_MS, type Report, type typedMessageSchema } from "./protocol.ts";
 
 const MAX_SILENT_PULSES = 6;
@@ -84,13 +84,14 @@ export class RemoteHost {
   }
 
   /** Submits typed text as an ordinary follow-up: it is recorded, and then sent back to the terminal for the model. */
-  async say({ text, attachments: images = [], shownAs }: z.output<typeof typedMessageSchema>): Promise<void> {
+  async say({ text, attachments: images, shownAs }: z.output<typeof typedMessageSchema>): Promise<void> {
     const { services } = this;
     const { run } = this.attempt;
     const id = newId("msg");
+    const prepared = await prepareAttachments(images);
     this.shownAs.set(id, shownAs);
     const isLive = await transaction(services, async (tx) => {
-      const attachments = await storeAttachments(tx, images);
+      const attachments = await storeAttachments(tx, prepared);
       return steer(services, tx, run.id, { id, author: run.requester.name, text, attachments });
     });
     if (!isLive) throw new AppError("conflict", `${run.id} has ended.`);

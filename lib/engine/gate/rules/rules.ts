@@ -79,7 +79,8 @@ function builtInObjection({ tool }: ToolCall, about: Subject, configRule?: Rule)
     return { effect: "deny", rule: "builtin:env", reason, subject };
   }
   if (configRule?.tool === kind) return undefined;
-  if (kind === "external_directory" && (tool === "edit" || tool === "write") && !isUnder("/tmp", path))
+  const isScratch = ["/tmp", absolutePath("~")].some((folder) => isUnder(folder, path));
+  if (kind === "external_directory" && (tool === "edit" || tool === "write") && !isScratch)
     return {
       effect: "ask",
       rule: "builtin:outside",

@@ -1,5 +1,6 @@
 // Names and types shared by the adapter and the plugin inside OpenCode.
-import type { Image, ToolSpec } from "#core/tool.ts";
+import type { Image } from "#core/tool.ts";
+import type { ConversationSpec } from "../contract.ts";
 
 export const PLUGIN_ID = "switchboard";
 export const PROVIDER = "switchboard";
@@ -13,12 +14,10 @@ export const SUBAGENT = "subagent";
 export const dataUrl = ({ mime, data }: Image): string => `data:${mime};base64,${data}`;
 
 /** The run's data, kept in the session's metadata, which subagents inherit. */
-export interface RunData {
-  bearer: string;
-  instructions: string;
-  workspace: boolean;
-  tools: ToolSpec[];
-}
+export type RunData = Pick<
+  ConversationSpec,
+  "bearer" | "instructions" | "subagentInstructions" | "workspace" | "tools" | "maxCommandMinutes"
+>;
 
 /** The models and tools that a conversation needs, which the running server may not have yet. */
 export interface Registration {

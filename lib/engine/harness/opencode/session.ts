@@ -30,8 +30,8 @@ function renumbered(messages: readonly Message[]): Message[] {
 }
 
 export async function createSession(server: OpenCodeServer, id: string, spec: ConversationSpec): Promise<void> {
-  const { bearer, instructions, workspace, tools, entries } = spec;
-  const run: RunData = { bearer, instructions, workspace, tools };
+  const { bearer, instructions, subagentInstructions, workspace, tools, maxCommandMinutes, entries } = spec;
+  const run: RunData = { bearer, instructions, subagentInstructions, workspace, tools, maxCommandMinutes };
   const location = { directory: server.directory };
   const session = {
     id,

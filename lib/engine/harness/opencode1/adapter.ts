@@ -8,7 +8,8 @@ import { startServer } from "./server.ts";
 import { isAnswer, toEntries, toEvents } from "./transcript.ts";
 
 async function createSession({ call, path }: Directory, spec: ConversationSpec): Promise<string> {
-  const run: SessionData = { bearer: spec.bearer, instructions: spec.instructions };
+  const { bearer, instructions, subagentInstructions } = spec;
+  const run: SessionData = { bearer, instructions, subagentInstructions };
   const { id } = await call<{ id: string }>("POST", "/session", { title: "run", metadata: { run } });
   // Replay events, because OpenCode 1's own import is a CLI command and would need another process.
   if (spec.entries.length > 0)
@@ -25,6 +26,7 @@ async function startHost(services: HostServices, settings: HarnessSettings): Pro
     wire: "openai-chat",
     provider: { options: {} },
     maxOutput: 0,
+    maxCommandMinutes: 0,
     workspace: false,
     tools: [],
   });
@@ -37,8 +39,13 @@ async function startHost(services: HostServices, settings: HarnessSettings): Pro
     stop: server.stop,
     ping: () => server.call("GET", "/global/health"),
     async open(spec, onEvent) {
-      const { model, workspace, tools } = spec;
-      const directory = await takeDirectory({ ...modelSetup(model, services.urls.local, settings), workspace, tools });
+      const { model, workspace, tools, maxCommandMinutes } = spec;
+      const directory = await takeDirectory({
+        ...modelSetup(model, services.urls.local, settings),
+        workspace,
+        tools,
+        maxCommandMinutes,
+      });
       const id = await createSession(directory, spec).catch((error) => {
         directory.release();
         throw error;

@@ -14,13 +14,13 @@ export const BUILT_IN_TOOLS: readonly string[] = ["bash", "read", "write", "edit
 export const TASK = "task";
 
 /** Kept in the session's metadata. */
-export type SessionData = Pick<RunData, "bearer" | "instructions">;
+export type SessionData = Pick<RunData, "bearer" | "instructions" | "subagentInstructions">;
 
 /**
  * The models and tools of one directory. OpenCode 1 fixes them when it first opens a directory, so each combination
  * gets its own empty directory. The plugin reads one setup per line from the host's stdin.
  */
-export interface DirectorySetup extends Pick<RunData, "workspace" | "tools"> {
+export interface DirectorySetup extends Pick<RunData, "workspace" | "tools" | "maxCommandMinutes"> {
   directory: string;
   wire: ApiFormatName;
   /** The provider, in the format of OpenCode's config. */

@@ -19,15 +19,9 @@ export function hostOptions(server: string, settings: HarnessSettings): HostOpti
 async function startHost({ env, urls, sandboxProblem }: HostServices, settings: HarnessSettings): Promise<Host> {
   const options = hostOptions(urls.local, settings);
   const piPackage = dirname(dirname(fileURLToPath(import.meta.resolve("@earendil-works/pi-coding-agent"))));
-  const built = (name: string): string => builtPath(env.root, `pi/${name}`);
   const host = spawnHost(
     {
-      files: {
-        "main.mjs": built("main.js"),
-        "image-resize-worker.js": built("image-resize-worker.js"),
-        "photon_rs_bg.wasm": built("photon_rs_bg.wasm"),
-        pi: piPackage,
-      },
+      files: { "main.mjs": builtPath(env.root, "pi/main.js"), pi: piPackage },
       launch: ({ files, node }) => ({
         command: [node, files["main.mjs"], JSON.stringify(options)],
         env: { PI_OFFLINE: "1", PI_PACKAGE_DIR: files.pi },

@@ -43,9 +43,23 @@ export async function buildInstructions(context: RunContext): Promise<string> {
   return [run.preset.instructions, configBlock(run), ...added, ...ofScopes].filter(Boolean).join("\n\n");
 }
 
+export const SUBAGENT_ROLE =
+  "You are a subagent, given one task by another agent. Your last message is all that it will see of your work.";
+
+export function todayLine(): string {
+  return `Today's date is ${new Date().toISOString().slice(0, 10)} (UTC).`;
+}
+
+/** Replaces the agent's own task, which starts a run's instructions, with that of a subagent. */
+export function toSubagentInstructions({ preset }: RunFacts, instructions: string): string {
+  const role = `${SUBAGENT_ROLE} Leave commits and pushes to that agent, unless your task asks for them.`;
+  return [role, instructions.replace(preset.instructions, "").trim(), todayLine()].join("\n\n");
+}
+
 /** Returns what goes before a run's request. Unlike the instructions, it may differ from run to run. */
 export async function buildPreface(context: RunContext, request: string): Promise<string | undefined> {
   const parts = await Promise.all([
+    todayLine(),
     context.workspace?.notice,
     ...context.hooks.preface.map((hook) => hook(context, request)),
   ]);

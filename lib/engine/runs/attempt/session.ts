@@ -10,9 +10,11 @@ import type { Conversation, ConversationSpec, HarnessEvent, UserMessage } from "
 import { HARNESS } from "#engine/harness/harnesses.ts";
 import type { RelayedCall } from "#engine/harness/relay.ts";
 import { subagentTool } from "#engine/harness/subagents.ts";
+import { subagentMayUse } from "#engine/tools/kinds.ts";
 import type { Tool } from "#engine/tools/tool.ts";
 import { resolveUnder } from "#platform/config/resolve.ts";
 import type { RunContext } from "../hooks.ts";
+import { toSubagentInstructions } from "./instructions.ts";
 import { Reply } from "./reply.ts";
 
 /** After this long, a call goes ahead even though the harness has not reported its step. */
@@ -68,7 +70,7 @@ export class Session {
 
   /** Makes the token valid and opens the conversation. Both end when `signal` aborts. */
   async open(opening: Opening, signal: AbortSignal, connect: Connect = this.connectToHost): Promise<HostFacts> {
-    const { run, workspace, sessions } = this.context;
+    const { run, workspace, sessions, config } = this.context;
     signal.throwIfAborted();
     sessions.set(this.token, this);
     const tools = this.options.tools
@@ -77,6 +79,8 @@ export class Session {
     const { model, effort } = run;
     const spec = {
       ...opening,
+      subagentInstructions: toSubagentInstructions(run, opening.instructions),
+      maxCommandMinutes: config.current.sandbox.maxCommandMinutes,
       bearer: this.token,
       model: model.card,
       effort,
@@ -133,7 +137,10 @@ export class Session {
     }
     const within = subagent ? await attempt.subagents.parents.at(subagent).promise : this.options.within;
     const { call, problem } = this.translate({ ...relayed, within });
-    const isForbidden = this.options.within && !this.options.tools.some(({ name }) => name === call.tool);
+    const isForbidden =
+      subagent && within
+        ? !subagentMayUse(attempt.subagents.agents.get(callKey(within)), call.tool)
+        : within && !this.options.tools.some(({ name }) => name === call.tool);
     const refusal =
       problem ??
       (isForbidden ? `A subagent may not use ${call.tool}.` : undefined) ??

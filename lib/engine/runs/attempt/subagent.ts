@@ -2,6 +2,7 @@ import { newId } from "#core/ids.ts";
 import type { ToolResult } from "#core/tool.ts";
 import { WORKSPACE_TOOLS } from "#engine/tools/builtin.ts";
 import type { Tool, ToolContext } from "#engine/tools/tool.ts";
+import { todayLine } from "./instructions.ts";
 import { Session } from "./session.ts";
 
 interface SubagentTask {
@@ -48,6 +49,7 @@ export async function runSubagent(
   const signal = AbortSignal.any([context.signal, finished.signal]);
   signal.addEventListener("abort", () => fail("The subagent was stopped."));
   send({ id: newId("msg"), text: prompt });
-  session.open({ history: newId("sub"), instructions, entries: [] }, signal).catch(onError);
+  const opening = { history: newId("sub"), instructions: `${instructions}\n\n${todayLine()}`, entries: [] };
+  session.open(opening, signal).catch(onError);
   return result.promise.finally(() => finished.abort());
 }

@@ -71,6 +71,20 @@ export async function loadAgentNamer(
     userId === readerId ? name : `${others.find(({ id }) => id === userId)?.name ?? "someone"}/${name}`;
 }
 
+/** Whether a run's requester has another agent to write to: a client, another live thread, or one that has written. */
+export async function hasCorrespondent(db: DbClient, userId: string, threadId: string): Promise<boolean> {
+  const select = { id: true };
+  const found = await Promise.all([
+    db.memoryClient.findFirst({ where: { userId, grants: { some: {} } }, select }),
+    db.run.findFirst({
+      where: { requesterId: userId, threadId: { not: threadId }, parentId: null, endedAt: null },
+      select,
+    }),
+    db.delivery.findFirst({ where: { userId }, select }),
+  ]);
+  return found.some(Boolean);
+}
+
 const MAX_LISTED = 20;
 
 /**

@@ -1,15 +1,16 @@
 import { hash } from "node:crypto";
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import { z } from "zod";
+import { firstBytes } from "#core/cut.ts";
 import { messageOf } from "#core/errors.ts";
 import { warning } from "#core/events.ts";
-import { imageTypeOf, MAX_IMAGE_BYTES } from "#core/images.ts";
 import type { ToolResult } from "#core/tool.ts";
 import { withPlainSchema } from "#engine/models/tool-schema.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
 import { MAX_BYTES, withNote } from "#engine/tools/output.ts";
 import type { Tool } from "#engine/tools/tool.ts";
 import { mask } from "#platform/record/mask.ts";
+import { prepareImage } from "#platform/record/prepare-image.ts";
 import type { McpServer } from "../plugin.ts";
 import { Connection } from "./connection.ts";
 
@@ -29,13 +30,16 @@ export function toolName(server: string, tool: string): string {
   return `${name.slice(0, MAX_NAME_CHARACTERS - 7)}_${hash("sha256", wanted).slice(0, 6)}`;
 }
 
-function toResult({ content = [], structuredContent, isError }: CallToolResult): ToolResult {
-  const images = content.flatMap((part) => {
-    if (part.type !== "image") return [];
-    const bytes = Buffer.from(part.data, "base64");
-    const mime = bytes.length <= MAX_IMAGE_BYTES && imageTypeOf(bytes);
-    return mime ? { mime, data: part.data } : [];
-  });
+async function toResult({ content = [], structuredContent, isError }: CallToolResult): Promise<ToolResult> {
+  const images = [];
+  const problems: string[] = [];
+  for (const part of content.filter((part) => part.type === "image")) {
+    try {
+      images.push(await prepareImage(Buffer.from(part.data, "base64"), "An image was left out: it"));
+    } catch (error) {
+      problems.push(messageOf(error));
+    }
+  }
   const texts = content.map((part) => {
     if (part.type === "text") return part.text;
     if (part.type === "resource") return "text" in part.resource ? part.resource.text : `[${part.resource.uri}]`;
@@ -47,7 +51,11 @@ function toResult({ content = [], structuredContent, isError }: CallToolResult):
     bytes.length > MAX_BYTES
       ? `Only the first ${MAX_BYTES} of ${bytes.length} bytes are shown. Ask for less.`
       : undefined;
-  return { output: withNote(bytes.toString("utf8", 0, MAX_BYTES), note), isError, images };
+  return {
+    output: [note, ...new Set(problems)].reduce<string>(withNote, firstBytes(bytes, MAX_BYTES).toString()),
+    isError,
+    images,
+  };
 }
 
 /** Returns a server's tools as relayed tools. If it is unreachable, records a warning and returns no tools. */

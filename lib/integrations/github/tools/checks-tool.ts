@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
+import { sliceText } from "#core/cut.ts";
 import { AppError, messageOf } from "#core/errors.ts";
 import { pageField, pageOfCachedText } from "#engine/tools/paged.ts";
 import type { Tool, ToolContext } from "#engine/tools/tool.ts";
@@ -24,9 +25,7 @@ async function logOf({ rest, at }: GitHub, job_id: number): Promise<string> {
     tail = (tail + text).slice(-50 * LOG_CHARACTERS);
   const plain = stripVTControlCharacters(tail).replace(/^\d{4}-\S+Z /gm, "");
   const error = [...plain.matchAll(/##\[error\].*/g)].at(-1);
-  return plain
-    .slice(0, error && error.index + error[0].length)
-    .slice(-LOG_CHARACTERS)
+  return sliceText(plain.slice(0, error && error.index + error[0].length), -LOG_CHARACTERS)
     .split("\n")
     .slice(-LOG_LINES)
     .join("\n");

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { closeSync, openSync, writeSync } from "node:fs";
+import { firstBytes, lastBytes } from "#core/cut.ts";
 import type { ExecResult } from "./protocol.ts";
 
 const MAX_SAVED_BYTES = 64 * 1024 * 1024;
@@ -8,7 +9,7 @@ const MAX_SAVED_BYTES = 64 * 1024 * 1024;
 export class Capture {
   private readonly maxBytes: number;
   private head: Buffer = Buffer.alloc(0);
-  private tail = Buffer.alloc(0);
+  private tail: Buffer = Buffer.alloc(0);
   private total = 0;
   private saved = 0;
   private file?: { path: string; descriptor?: number };
@@ -26,8 +27,8 @@ export class Capture {
       return;
     }
     const unsaved = this.file ? chunk : Buffer.concat([this.head, chunk]);
-    if (!this.file) this.head = unsaved.subarray(0, this.maxBytes / 4);
-    this.tail = Buffer.concat([this.tail, unsaved]).subarray(-(this.maxBytes * 3) / 4);
+    if (!this.file) this.head = firstBytes(unsaved, this.maxBytes / 4);
+    this.tail = lastBytes(Buffer.concat([this.tail, unsaved]), (this.maxBytes * 3) / 4);
     this.save(unsaved.subarray(0, MAX_SAVED_BYTES - this.saved));
   }
 

@@ -29,6 +29,7 @@ export interface SessionMessage {
 
 export interface ModelContext {
   sessionID: string;
+  agent?: string;
   system: { type: "text"; text: string }[];
   tools: Record<string, { description: string; input: Record<string, unknown> }>;
 }

@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { asFields } from "#core/fields.ts";
 import { readLines } from "#core/json-lines.ts";
+import { subagentMayUse } from "#engine/tools/kinds.ts";
 import { PROVIDER } from "../../opencode/protocol.ts";
 import { BUILT_IN_TOOLS, type DirectorySetup, TASK } from "../protocol.ts";
 import type { Hooks } from "./context.ts";
@@ -26,6 +27,12 @@ export function relayedTools({ workspace, tools }: DirectorySetup): string[] {
   return [...(workspace ? BUILT_IN_TOOLS : []), ...tools.map(({ name }) => name)];
 }
 
+/** OpenCode does not offer a tool that is denied. */
+function subagentConfig(agent: string, setup: DirectorySetup): object {
+  const withheld = relayedTools(setup).filter((name) => !subagentMayUse(agent, name));
+  return { permission: Object.fromEntries(withheld.map((name) => [name, "deny"])) };
+}
+
 /** The hooks that give a directory its model and choose its tools. */
 export function configHooks(setup: DirectorySetup): Pick<Hooks, "config" | "chat.params"> {
   const { provider, wire, workspace, maxOutput, maxTokensField } = setup;
@@ -44,7 +51,12 @@ export function configHooks(setup: DirectorySetup): Pick<Hooks, "config" | "chat
           doom_loop: "allow",
         },
         // The plugin has asked the gate by the time that this is checked.
-        agent: { ...config.agent, build: { permission: workspace ? { [TASK]: "allow" } : {} } },
+        agent: {
+          ...config.agent,
+          build: { permission: workspace ? { [TASK]: "allow" } : {} },
+          explore: subagentConfig("explore", setup),
+          general: subagentConfig("general", setup),
+        },
       });
     },
     async "chat.params"(_input, params) {

@@ -3,6 +3,7 @@
 
 import { asFields } from "#core/fields.ts";
 import type { ToolResult } from "#core/tool.ts";
+import { correctSystemPrompt } from "../../opencode/plugin/prompt.ts";
 import { dataUrl, PLUGIN_ID } from "../../opencode/protocol.ts";
 import { relay } from "../../relay.ts";
 import type { Part } from "../events.ts";
@@ -10,7 +11,6 @@ import { type SessionData, TASK, toVersion2 } from "../protocol.ts";
 import { configHooks, relayedTools, waitForSetup } from "./config.ts";
 import type { Call, Hooks, PluginInput } from "./context.ts";
 import {
-  correctSystemPrompt,
   createDefinitionHook,
   escapeMentions,
   orderAsSeen,
@@ -119,8 +119,9 @@ async function server({ directory, client }: PluginInput, options: { server: str
       if (newest?.id === last?.info.id && newest && last.parts.length < newest.parts.length) last.parts = newest.parts;
     },
     async "experimental.chat.system.transform"({ sessionID }, { system }) {
-      const { run } = await sessionOf(sessionID);
-      system.splice(0, system.length, `${correctSystemPrompt(system.join("\n"), setup)}\n\n${run.instructions}`);
+      const { run, isSubagent } = await sessionOf(sessionID);
+      const builtIn = correctSystemPrompt(system.join("\n"), directory, setup.workspace);
+      system.splice(0, system.length, `${builtIn}\n\n${isSubagent ? run.subagentInstructions : run.instructions}`);
     },
     async "chat.headers"({ sessionID }, { headers }) {
       headers.authorization = `Bearer ${(await sessionOf(sessionID)).run.bearer}`;

@@ -1,16 +1,20 @@
-import { WORKSPACE } from "#core/constants.ts";
-import { describeWorkspaceInstead, without } from "../../opencode/plugin/prompt.ts";
+import { asFields } from "#core/fields.ts";
+import { MAX_LINES } from "#engine/tools/limits.ts";
+import { correctSchema, correctText, describeTimeout } from "../../corrections.ts";
 import type { Message } from "../events.ts";
 import { BUILT_IN_TOOLS, type DirectorySetup, TASK } from "../protocol.ts";
 import type { Definition } from "./context.ts";
 
-/** Corrects OpenCode's system prompt, which describes the host's directory instead of the workspace. */
-export function correctSystemPrompt(system: string, { directory, workspace }: DirectorySetup): string {
-  return describeWorkspaceInstead(system, directory, workspace).replace(
-    /^( *Workspace root folder:).*/m,
-    `$1 ${WORKSPACE}`,
-  );
-}
+/** OpenCode's own schema gives another limit, and a plugin cannot read it as JSON to correct it. */
+const READ_SCHEMA = {
+  type: "object",
+  properties: {
+    filePath: { type: "string", description: "The absolute path to the file or directory to read" },
+    offset: { type: "integer", description: "The line number to start reading from (1-indexed)" },
+    limit: { type: "integer", description: `The maximum number of lines to read (defaults to ${MAX_LINES})` },
+  },
+  required: ["filePath"],
+};
 
 /** The placeholder description of a relayed tool that replaces a built-in tool. */
 export const PLACEHOLDER_DESCRIPTION = "relayed";
@@ -19,22 +23,26 @@ export const PLACEHOLDER_DESCRIPTION = "relayed";
  * Returns the hook that adjusts tool definitions. OpenCode defines its own tools first, so a relayed tool can copy the
  * description and schema of the tool that it replaces.
  */
-export function createDefinitionHook({ tools }: DirectorySetup): (name: string, definition: Definition) => void {
+export function createDefinitionHook({
+  tools,
+  maxCommandMinutes,
+}: DirectorySetup): (name: string, definition: Definition) => void {
   const builtIn = new Map<string, Definition>();
   return (name, definition) => {
     const runTool = tools.find((tool) => tool.name === name);
     if (runTool) definition.jsonSchema = runTool.parameters;
     else if (definition.description === PLACEHOLDER_DESCRIPTION) Object.assign(definition, builtIn.get(name));
-    else if (BUILT_IN_TOOLS.includes(name)) {
-      const description = definition.description
-        .replace(/Shell: sh\b/, "Shell: bash")
-        .replace(" in a persistent shell session", "")
-        .replace(/^Use `\S+` for temporary work .*\n\n/m, "")
-        .replace(/^ *- If the output exceeds .*\n/m, "");
-      builtIn.set(name, { ...definition, description });
-    } else if (name === TASK && definition.jsonSchema) {
-      definition.jsonSchema = without(definition.jsonSchema, "task_id", "command");
-      definition.description = definition.description.replace(/ ?[^.\n]*task_id[^.\n]*\./g, "");
+    else if (BUILT_IN_TOOLS.includes(name) || name === TASK) {
+      const jsonSchema = name === "read" ? READ_SCHEMA : definition.jsonSchema;
+      definition.description = correctText(definition.description);
+      definition.jsonSchema = jsonSchema && correctSchema(jsonSchema, maxCommandMinutes);
+      if (name === TASK) delete asFields(definition.jsonSchema?.properties).command;
+      // The shell's schema is not given as JSON, so its time limit is corrected in its description.
+      definition.description = definition.description.replace(
+        /You can specify an optional timeout in milliseconds\..*/,
+        describeTimeout("milliseconds", maxCommandMinutes),
+      );
+      builtIn.set(name, { ...definition });
     }
   };
 }

@@ -5,6 +5,7 @@ import { fitToWindow } from "../../compaction.ts";
 import type { ConversationSpec } from "../../contract.ts";
 import { modelOf } from "../model.ts";
 import { type HostOptions, PROVIDER } from "../protocol.ts";
+import { hideDocsSection } from "./prompt.ts";
 import { installRetryPolicy, RETRY } from "./retries.ts";
 
 const cwd = WORKSPACE;
@@ -81,6 +82,8 @@ export async function createSession(
         steeringMode: "all",
         compaction: compactionSettings(compaction, spec),
         retry: RETRY,
+        // The server has already scaled each image.
+        images: { autoResize: false },
         // The proxy decides how long a model may be silent.
         httpIdleTimeoutMs: 0,
       },
@@ -92,5 +95,6 @@ export async function createSession(
     sessionManager: pi.SessionManager.inMemory(cwd, undefined, transcriptOf(spec)),
   });
   installRetryPolicy(session);
+  hideDocsSection(session);
   return session;
 }

@@ -1,0 +1,34 @@
+import { randomBytes } from "node:crypto";
+import sharp from "sharp";
+import { expect, test } from "vitest";
+import { MAX_IMAGE_BYTES } from "#core/images.ts";
+import { loadImages } from "./attachments.ts";
+import { prepareImage } from "./prepare-image.ts";
+
+const noise = (width, height) => sharp(randomBytes(width * height * 3), { raw: { width, height, channels: 3 } });
+const sizeOf = ({ data }) => sharp(Buffer.from(data, "base64")).metadata();
+
+test.each(["png", "jpeg", "gif", "webp"])(
+  "a %s is kept if it fits, scaled if not, and refused if cut short",
+  async (format) => {
+    const small = await noise(60, 60).toFormat(format).toBuffer();
+    expect(await prepareImage(small, "a")).toEqual({ mime: `image/${format}`, data: small.toString("base64") });
+    const tall = await noise(9, 9000).toFormat(format).toBuffer();
+    expect(await sizeOf(await prepareImage(tall, "a"))).toMatchObject({ width: 2, height: 2000 });
+    await expect(prepareImage(small.subarray(0, small.length / 2), "a")).rejects.toThrow("a is damaged");
+  },
+);
+
+test("a heavy image is made light enough, and a photo is turned upright", async () => {
+  const { data } = await prepareImage(await noise(1200, 1200).png().toBuffer(), "a");
+  expect(Buffer.byteLength(data, "base64")).toBeLessThan(MAX_IMAGE_BYTES);
+  const turned = await noise(40, 20).withMetadata({ orientation: 6 }).jpeg().toBuffer();
+  expect(await sizeOf(await prepareImage(turned, "a"))).toMatchObject({ width: 20, height: 40 });
+});
+
+test("an image that was stored as it was sent is scaled, or left out if it is damaged", async () => {
+  const tall = await noise(9, 9000).png().toBuffer();
+  const rows = [tall, tall.subarray(0, 100)].map((bytes, id) => ({ id, name: "a", mime: "image/png", bytes }));
+  const images = await loadImages({ attachment: { findMany: async () => rows } }, rows);
+  expect(await Promise.all(images.map(sizeOf))).toMatchObject([{ height: 2000 }]);
+});

@@ -1,0 +1,38 @@
+import { AppError, messageOf } from "#core/errors.ts";
+import { type ImageType, imageTypeOf, MAX_IMAGE_BYTES } from "#core/images.ts";
+
+/** Anthropic refuses a longer side once a conversation has more than 20 images. */
+const MAX_SIDE = 2000;
+const MAX_PIXELS = 200_000_000;
+const TIMEOUT_SECONDS = 20;
+
+async function fitForProviders(bytes: Buffer, mime: ImageType): Promise<{ mime: ImageType; bytes: Buffer }> {
+  const { default: sharp } = await import("sharp");
+  sharp.cache(false);
+  const source = sharp(bytes, { limitInputPixels: MAX_PIXELS, autoOrient: true }).timeout({ seconds: TIMEOUT_SECONDS });
+  const { width, height, orientation = 1, pages = 1 } = await source.metadata();
+  const scaled = source.resize(MAX_SIDE, MAX_SIDE, { fit: "inside", withoutEnlargement: true });
+  if (Math.max(width, height) <= MAX_SIDE && orientation === 1 && pages === 1 && bytes.length <= MAX_IMAGE_BYTES) {
+    // Only decoding every pixel shows that the file is whole.
+    await scaled.raw().toBuffer();
+    return { mime, bytes };
+  }
+  // PNG keeps the text in a screenshot sharp.
+  const png = mime === "image/jpeg" ? undefined : await scaled.clone().png().toBuffer();
+  if (png && png.length <= MAX_IMAGE_BYTES) return { mime: "image/png", bytes: png };
+  return { mime: "image/jpeg", bytes: await scaled.flatten({ background: "white" }).jpeg().toBuffer() };
+}
+
+/**
+ * Decodes an image, and returns it upright, as one frame, and at a size that every provider takes. An image stays in
+ * its conversation, so one that a provider refuses would fail every later turn.
+ */
+export async function prepareImage(bytes: Buffer, name: string): Promise<{ mime: ImageType; data: string }> {
+  // This also keeps other formats, such as SVG, away from the decoder.
+  const mime = imageTypeOf(bytes);
+  if (!mime) throw new AppError("invalid", `${name} is not a PNG, JPEG, GIF or WebP image.`);
+  const fitted = await fitForProviders(bytes, mime).catch((error) => {
+    throw new AppError("invalid", `${name} is damaged, or too large to decode: ${messageOf(error).split("\n")[0]}`);
+  });
+  return { mime: fitted.mime, data: fitted.bytes.toString("base64") };
+}
