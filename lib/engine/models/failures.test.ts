@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { adaptFailureForHarness, extractErrorMessage, isKeyRejection } from "./failures.ts";
+import { adaptFailureForHarness, extractErrorMessage, isKeyRejection, rewordOverflow } from "./failures.ts";
 import { API_FORMAT_ADAPTERS } from "./formats/api-formats.ts";
 
 const failure = (status, error, headers = {}) => ({ status, headers, error: JSON.stringify({ error }, null, 2) });
@@ -50,3 +50,35 @@ test.each([
   ['422 {"message":{"detail":[]}}', '422 {"message":{"detail":[]}}'],
   ["Cut off at 7", "Cut off at 7"],
 ])("%s is shown as %s", (text, wanted) => expect(extractErrorMessage(text)).toBe(wanted));
+
+test.each([
+  [500, "Context size has been exceeded."],
+  [400, "the request exceeds the available context size, try increasing it"],
+  [400, "This model's maximum context length is 8192 tokens. However, you requested 9000 tokens."],
+  [400, "The decoder prompt (length 9000) is longer than the maximum model length of 8192."],
+  [
+    400,
+    "Trying to keep the first 9000 tokens when context the overflows. However, the model is loaded with context length of only 4096 tokens.",
+  ],
+  [400, "Cannot truncate prompt with n_keep (9000) >= n_ctx (4096)"],
+  [422, "Input validation error: `inputs` must have less than 4096 tokens. Given: 9000"],
+  [400, "input length and `max_tokens` exceed context limit: 190000 + 32000 > 200000"],
+  [400, "Input tokens exceed the configured limit of 272000 tokens."],
+  [503, "Your conversation does not fit in the context window"],
+  [400, "Input is too long."],
+])("a %i that says %j is a full context window", (status, message) => {
+  const reworded = rewordOverflow(failure(status, { message }));
+  expect(reworded.status).toBe(400);
+  expect(extractErrorMessage(reworded.error)).toBe(`The prompt is too long for the model's context window: ${message}`);
+});
+
+test.each([
+  [500, { message: "context deadline exceeded" }],
+  [429, { message: "Input tokens exceed your limit." }],
+  [413, { message: "Request too large: input tokens per minute exceeded." }],
+  [400, { message: "max_tokens is too large: 64000. This model supports at most 16384 completion tokens." }],
+  [400, { message: "Invalid 'tools[0].function.name': string too long." }],
+  [400, { message: "Failed to call a function.", failed_generation: 'if (code === "context_length_exceeded")' }],
+])("a %i with %j is not a full context window", (status, error) => {
+  expect(rewordOverflow(failure(status, error))).toEqual(failure(status, error));
+});

@@ -55,10 +55,10 @@ async function proxyTo(wire, baseUrl, { prefix = "p", fallbacks, onStarted } = {
   return { ...seen, url: `${url}/api/model` };
 }
 
-async function scripted(wire, script) {
+async function scripted(wire, script, options) {
   const model = await startScriptedModel(script, { key: KEY });
   onTestFinished(model.close);
-  return proxyTo(wire, model.url);
+  return proxyTo(wire, model.url, options);
 }
 
 const post = (url, init) =>
@@ -101,6 +101,18 @@ describe.each(Object.keys(CLIENTS))("%s, with its maker's SDK as the client", (w
       .poll(() => proxy.events, { timeout: 10_000 })
       .toMatchObject([{ usage, partial: undefined, costUsd: expect.closeTo(0.00138, 8) }]);
   });
+
+  const opening = { "anthropic-messages": 1, "openai-chat": 1, "openai-responses": 1, google: 0 }[wire];
+  test.each([0, opening])(
+    "an overload after %i opening events of a 200 stream goes to the fallback",
+    async (afterEvents) => {
+      const error = { status: 529, message: "Overloaded", afterEvents };
+      const script = ({ model }) => (model === "m" ? { error } : { text: "Took it." });
+      const proxy = await scripted(wire, script, { fallbacks: ["p/spare"] });
+      expect(await CLIENTS[wire](proxy.url, true)).toBe("Took it.");
+      expect(proxy.events[0].text).toBe("p/m answered 529, and its fallback p/spare took the call.");
+    },
+  );
 });
 
 test("a client that hangs up aborts the provider's call, and leaves one row marked partial", async () => {
@@ -163,7 +175,17 @@ test("a redirect is not followed, so the key reaches no other host", async () =>
 test("Google's 400 for a bad key fails the run with an error that names the variable", async () => {
   const proxy = await scripted("google", () => ({ error: { status: 400, message: "API_KEY_INVALID" } }));
   await expect(CLIENTS.google(proxy.url, false)).rejects.toThrow();
-  expect(proxy.failures).toEqual(["The API rejected KEY: set a valid key in the environment or .env.local"]);
+  expect(proxy.failures).toEqual([
+    "The API rejected KEY: set a valid key in the environment or .env.local. The provider said: API_KEY_INVALID",
+  ]);
+});
+
+test("a 401 gives the provider's own words, without the key", async () => {
+  const proxy = await scripted("anthropic-messages", () => ({
+    error: { status: 401, message: `No balance on ${KEY}.` },
+  }));
+  await expect(CLIENTS["anthropic-messages"](proxy.url, false)).rejects.toThrow("No balance");
+  expect(proxy.failures).toEqual([expect.stringMatching(/^The API rejected KEY: .* said: No balance on \[key\]\.$/)]);
 });
 
 test("a response with no counts has an unknown cost, not zero", async () => {

@@ -1,4 +1,3 @@
-import type { Readable } from "node:stream";
 import { AppError } from "#core/errors.ts";
 import type { Route } from "#core/feature.ts";
 import { asFields } from "#core/fields.ts";
@@ -9,15 +8,28 @@ import type { RunContext } from "#engine/runs/hooks.ts";
 import type { Config } from "#platform/config/load.ts";
 import { forwardToRun } from "#platform/db/nodes.ts";
 import { estimateCost, guessUsage } from "./estimate.ts";
-import { isKeyRejection, isTransientFailure } from "./failures.ts";
+import { isKeyRejection, isTransientFailure, type ProviderFailure, providerWords } from "./failures.ts";
 import { API_FORMAT_ADAPTERS } from "./formats/api-formats.ts";
 import { hasKey, keyRejectedMessage, readProviderKey } from "./keys.ts";
 import { type Meter, openMeter } from "./meter.ts";
 import type { Model } from "./model.ts";
 import { findModel } from "./providers.ts";
-import { callModel, type ModelCall, type ProviderResponse } from "./upstream.ts";
+import { type Refused, sendFitted } from "./request.ts";
+import { type OpenResponse, openResponse } from "./response.ts";
+import { callModel, type ModelCall } from "./upstream.ts";
 
 const MAX_REQUEST_BYTES = 64 * MIB;
+
+type Answer = OpenResponse | ProviderFailure;
+
+const refusals = new WeakMap<Attempt, Map<string, Refused>>();
+
+function refusedBy(attempt: Attempt, { id }: Model): Refused {
+  const byModel = refusals.get(attempt) ?? new Map<string, Refused>();
+  const refused = byModel.get(id) ?? { binding: false, reasoning: new Set() };
+  refusals.set(attempt, byModel.set(id, refused));
+  return refused;
+}
 
 /** Returns the run's token. Each provider's SDK sends it in the header where it would send an API key. */
 function modelTokenOf(headers: Headers): string {
@@ -32,21 +44,27 @@ function fallbacksOf(config: Config, { preset, model }: RunFacts): Model[] {
 }
 
 /** Streams the response to the harness. `done` is called once, with whether the stream reached its end. */
-function meteredStream(stream: Readable, meter: Meter, done: (ended: boolean) => void): ReadableStream<Uint8Array> {
+function meteredStream(
+  { stream, chunks }: OpenResponse,
+  meter: Meter,
+  done: (ended: boolean) => void,
+): ReadableStream<Uint8Array> {
   let listening = true;
-  return new ReadableStream({
-    start(controller) {
-      stream.on("data", (chunk) => {
+  async function pass(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
+    try {
+      for await (const chunk of chunks) {
         meter.feed(chunk);
         if (listening) controller.enqueue(chunk);
-      });
-      stream.on("error", () => {});
-      stream.once("close", () => {
-        done(stream.readableEnded);
-        // The harness notices a stream that ends early, and retries. Raising an error here would only fill the log.
-        if (listening) controller.close();
-      });
-    },
+      }
+      done(true);
+    } catch {
+      // The harness notices a stream that ends early, and retries. Raising an error here would only fill the log.
+      done(false);
+    }
+    if (listening) controller.close();
+  }
+  return new ReadableStream({
+    start: (controller) => void pass(controller),
     cancel() {
       listening = false;
       stream.destroy();
@@ -55,7 +73,7 @@ function meteredStream(stream: Readable, meter: Meter, done: (ended: boolean) =>
 }
 
 /** Builds the response for the harness, and records the call's cost however it ends. */
-function respond(attempt: Attempt, call: ModelCall, model: Model, answer: ProviderResponse, began: number): Response {
+function respond(attempt: Attempt, call: ModelCall, model: Model, answer: Answer, began: number): Response {
   const { status, headers } = answer;
   const meter = openMeter(model, status, headers["content-type"], call.bytes.length);
   function record(ended: boolean): Promise<void> {
@@ -70,7 +88,7 @@ function respond(attempt: Attempt, call: ModelCall, model: Model, answer: Provid
   }
   const passed = Promise.withResolvers<boolean>();
   attempt.waitFor(passed.promise.then(record));
-  return new Response(meteredStream(answer.stream, meter, passed.resolve), {
+  return new Response(meteredStream(answer, meter, passed.resolve), {
     status,
     headers: { ...headers, "cache-control": "no-store, no-transform" },
   });
@@ -79,13 +97,10 @@ function respond(attempt: Attempt, call: ModelCall, model: Model, answer: Provid
 /**
  * Tries the run's model, then each fallback in turn. If all fail, returns the first failure for the harness to retry.
  */
-async function callWithFallbacks(
-  context: RunContext,
-  call: ModelCall,
-): Promise<{ model: Model; answer: ProviderResponse }> {
+async function callWithFallbacks(context: RunContext, call: ModelCall): Promise<{ model: Model; answer: Answer }> {
   const { run, attempt, limits } = context;
   const config = context.config.current;
-  async function tryModel(model: Model): Promise<ProviderResponse> {
+  async function tryModel(model: Model): Promise<Answer> {
     const estimate = estimateCost(model, guessUsage(model, { request: call.bytes.length, answer: 0 }));
     // The call is recorded first, so that it is counted even if this server dies before the response arrives.
     // That write also fails if another node has taken the run.
@@ -94,12 +109,16 @@ async function callWithFallbacks(
       limits.beforeModelCall(),
     ]);
     const wire = API_FORMAT_ADAPTERS[model.card.wire];
-    const changes = {
-      ...wire.pinModel(call.body, model.card),
-      ...(model !== run.model && wire.adaptToFallback(call.body, model.card)),
-      ...(attempt.toolsOff && Array.isArray(call.body.tools) && call.body.tools.length > 0 && wire.toolsOff),
+    const target = {
+      model,
+      isFallback: model !== run.model,
+      toolsOff: Boolean(attempt.toolsOff),
+      refused: refusedBy(attempt, model),
     };
-    return callModel(model, readProviderKey(config, model), call, changes);
+    return sendFitted(call, target, async (fitted, changes) => {
+      const answer = await callModel(model, readProviderKey(config, model), fitted, changes);
+      return openResponse(wire, answer);
+    });
   }
 
   const primary = { model: run.model, answer: await tryModel(run.model) };
@@ -142,6 +161,9 @@ export const modelProxy: Route = async (services, request, params) => {
   const { model, answer } = await callWithFallbacks(context, call);
   const response = respond(attempt, call, model, answer, began);
   if (!("error" in answer && isKeyRejection(answer))) return response;
-  attempt.fail(keyRejectedMessage(model));
-  return Response.json(wire.error(keyRejectedMessage(model), 401), { status: 401 });
+  // Some providers also return 401 for an empty balance or a blocked address, which only their own words reveal.
+  const words = providerWords(answer);
+  const message = keyRejectedMessage(model) + (words && `. The provider said: ${words}`);
+  attempt.fail(message);
+  return Response.json(wire.error(message, 401), { status: 401 });
 };

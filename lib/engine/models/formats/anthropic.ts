@@ -1,5 +1,6 @@
-import { asFields } from "#core/fields.ts";
-import { type ApiFormatAdapter, billedUsd, type Charge, capOutputTokens } from "./api-format.ts";
+import { adaptToFallback, dropReasoning, fitHistory } from "./anthropic-request.ts";
+import { type ApiFormatAdapter, billedUsd, type Charge } from "./api-format.ts";
+import { repairAnthropicCalls } from "./stream-calls.ts";
 
 interface Counts extends Charge {
   input_tokens?: number;
@@ -16,14 +17,11 @@ export const anthropicMessages: ApiFormatAdapter = {
   forwardedHeaders: ["anthropic-version", "anthropic-beta"],
   // With `fallbacks`, a different model could take the call at a different price.
   pinModel: (_body, { name }) => ({ model: name, models: undefined, fallbacks: undefined }),
-  adaptToFallback(body, card) {
-    const isAdaptive = asFields(body.thinking).type === "adaptive";
-    const thinksAlike = card.efforts.length > 0 && isAdaptive === Boolean(card.compat.forceAdaptiveThinking);
-    return {
-      max_tokens: capOutputTokens(body.max_tokens, card),
-      ...(!thinksAlike && { thinking: undefined, output_config: undefined }),
-    };
-  },
+  adaptToFallback,
+  fitHistory,
+  dropReasoning,
+  isPreamble: ({ type }) => type === "message_start" || type === "ping",
+  repairCalls: repairAnthropicCalls,
   toolsOff: { tool_choice: { type: "none" } },
   parseUsage({ usage, message }: { usage?: Counts; message?: { usage?: Counts } }) {
     const counts = usage ?? message?.usage;

@@ -1,5 +1,7 @@
+import { EFFORTS, type Effort } from "#core/constants.ts";
 import type { Usage } from "#core/events.ts";
-import type { Billing, ModelCard } from "../model.ts";
+import { type Billing, type Model, type ModelCard, nearestEffort } from "../model.ts";
+import type { CallRepair } from "./stream-calls.ts";
 
 export type Body = Record<string, unknown>;
 
@@ -14,8 +16,15 @@ export interface ApiFormatAdapter {
   forwardedHeaders: readonly string[];
   /** Returns the field changes that make the call use this model and report its usage. Undefined removes a field. */
   pinModel(body: Body, card: ModelCard): Body;
-  /** Returns the field changes that adapt a call to a fallback model. */
+  /** Returns a new body for a fallback model, with only the fields that it is known to accept. */
   adaptToFallback(body: Body, card: ModelCard): Body;
+  /** Returns the field changes that make a history valid for this model, whichever models wrote it. */
+  fitHistory?(body: Body, model: Model): Body;
+  /** Returns the field changes that leave out the earlier reasoning whose signature `isRefused` picks. */
+  dropReasoning(body: Body, isRefused: (signature: unknown) => boolean): Body;
+  /** Whether a streamed event only opens the response or keeps it alive, and has none of the model's output. */
+  isPreamble(event: Body): boolean;
+  repairCalls(): CallRepair;
   /** The fields that keep the model from calling the tools that it is shown. */
   toolsOff: Body;
   /** Returns the counts in one streamed event or in a whole response. Later counts replace earlier ones. */
@@ -30,6 +39,14 @@ export interface ApiFormatAdapter {
 
 export function capOutputTokens(tokens: unknown, { maxOutput }: ModelCard): number | undefined {
   return typeof tokens === "number" ? Math.min(tokens, maxOutput) : undefined;
+}
+
+/** Returns the model's nearest level to the effort in a request, if the request has one. */
+export function fitEffort(given: unknown, card: ModelCard): Effort | undefined {
+  return nearestEffort(
+    card,
+    EFFORTS.find((effort) => effort === String(given).toLowerCase()),
+  );
 }
 
 /** OpenAI and Google count cached input within the input. */

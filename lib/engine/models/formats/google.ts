@@ -1,11 +1,26 @@
 import { asFields } from "#core/fields.ts";
-import { type ApiFormatAdapter, capOutputTokens, splitInput } from "./api-format.ts";
+import type { ModelCard } from "../model.ts";
+import { type ApiFormatAdapter, type Body, capOutputTokens, fitEffort, splitInput } from "./api-format.ts";
+import { changeEach, changeIn, itemsOf, withField } from "./history.ts";
+import { repairGoogleCalls } from "./stream-calls.ts";
 
 interface Counts {
   promptTokenCount?: number;
   cachedContentTokenCount?: number;
   candidatesTokenCount?: number;
   thoughtsTokenCount?: number;
+}
+
+/** Google's documented signature for a call that another model made. */
+const UNSIGNED = "skip_thought_signature_validator";
+
+/** Newer models take a level and older ones a budget. A fallback that takes the other kind keeps its own default. */
+function thinkingFor(given: unknown, card: ModelCard): Body | undefined {
+  if (!given || card.efforts.length === 0) return undefined;
+  const { includeThoughts, thinkingLevel, thinkingBudget } = asFields(given);
+  return card.compat.thinkingConfig === "level"
+    ? { includeThoughts, thinkingLevel: fitEffort(thinkingLevel, card) }
+    : { includeThoughts, thinkingBudget };
 }
 
 export const google: ApiFormatAdapter = {
@@ -19,13 +34,27 @@ export const google: ApiFormatAdapter = {
   adaptToFallback(body, card) {
     const { maxOutputTokens, thinkingConfig, ...rest } = asFields(body.generationConfig);
     return {
+      ...body,
       generationConfig: {
         ...rest,
         maxOutputTokens: capOutputTokens(maxOutputTokens, card),
-        ...(card.efforts.length > 0 && { thinkingConfig }),
+        thinkingConfig: thinkingFor(thinkingConfig, card),
       },
     };
   },
+  dropReasoning: ({ contents }, isRefused) => ({
+    contents: changeEach(contents, (content) => {
+      // Of a step's calls, only the first must have a signature.
+      const firstCall = itemsOf(content.parts).find((part) => part.functionCall);
+      return changeIn(content, "parts", (part) =>
+        (part === firstCall || part.thoughtSignature) && isRefused(part.thoughtSignature)
+          ? withField(part, "thoughtSignature", part === firstCall ? UNSIGNED : undefined)
+          : part,
+      );
+    }),
+  }),
+  isPreamble: () => false,
+  repairCalls: repairGoogleCalls,
   toolsOff: { toolConfig: { functionCallingConfig: { mode: "NONE" } } },
   parseUsage({ usageMetadata: counts }: { usageMetadata?: Counts }) {
     if (!counts) return {};

@@ -1,5 +1,15 @@
 import { asFields } from "#core/fields.ts";
-import { type ApiFormatAdapter, billedUsd, type Charge, capOutputTokens, splitInput } from "./api-format.ts";
+import { type ApiFormatAdapter, billedUsd, type Charge, splitInput } from "./api-format.ts";
+import { itemsOf } from "./history.ts";
+import {
+  adaptChatToFallback,
+  adaptResponsesToFallback,
+  dropChatReasoning,
+  dropResponsesReasoning,
+  fitChatHistory,
+  fitResponsesHistory,
+} from "./openai-request.ts";
+import { repairChatCalls, repairResponsesCalls } from "./stream-calls.ts";
 
 interface CacheCounts {
   cached_tokens?: number;
@@ -49,18 +59,15 @@ export const openaiChat: ApiFormatAdapter = {
     const hidesUsage = body.stream && !asFields(body.stream_options).include_usage;
     return hidesUsage ? { ...pinned, stream_options: { include_usage: true } } : pinned;
   },
-  adaptToFallback: (body, card) => ({
-    max_tokens: undefined,
-    max_completion_tokens: undefined,
-    [String(card.compat.maxTokensField ?? "max_completion_tokens")]: capOutputTokens(
-      body.max_tokens ?? body.max_completion_tokens,
-      card,
+  adaptToFallback: adaptChatToFallback,
+  fitHistory: fitChatHistory,
+  dropReasoning: dropChatReasoning,
+  isPreamble: ({ choices }) =>
+    itemsOf(choices).every(
+      ({ delta, finish_reason: reason }) =>
+        !reason && Object.entries(asFields(delta)).every(([field, value]) => field === "role" || !value),
     ),
-    ...((card.efforts.length === 0 || card.compat.supportsReasoningEffort === false) && {
-      reasoning_effort: undefined,
-      reasoning: undefined,
-    }),
-  }),
+  repairCalls: repairChatCalls,
   parseUsage(event: Counted & { choices?: Counted[]; x_groq?: Counted }) {
     // Moonshot streams its counts inside the last choice, and Groq in a field of its own.
     const usage = event.usage ?? event.choices?.[0]?.usage ?? event.x_groq?.usage;
@@ -84,10 +91,11 @@ export const openaiResponses: ApiFormatAdapter = {
   url: (baseUrl) => `${baseUrl}/responses`,
   // A background response would be billed after this call has been metered.
   pinModel: (_body, { name }) => ({ model: name, models: undefined, background: undefined }),
-  adaptToFallback: (body, card) => ({
-    max_output_tokens: capOutputTokens(body.max_output_tokens, card),
-    ...(card.efforts.length === 0 && { reasoning: undefined, include: undefined }),
-  }),
+  adaptToFallback: adaptResponsesToFallback,
+  fitHistory: fitResponsesHistory,
+  dropReasoning: dropResponsesReasoning,
+  isPreamble: ({ type }) => /^(response\.(created|queued|in_progress)|keepalive)$/.test(String(type)),
+  repairCalls: repairResponsesCalls,
   parseUsage({ usage, response }: { usage?: ResponseCounts | null; response?: { usage?: ResponseCounts | null } }) {
     const counts = usage ?? response?.usage;
     if (!counts) return {};
