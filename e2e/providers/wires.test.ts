@@ -1,10 +1,26 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { scratchFolder, writeFiles } from "#e2e/support/files.ts";
+import { STDIO_SERVER } from "#e2e/support/mcp-servers.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { startWorld, UNDER_TEST } from "#e2e/support/world.ts";
-import { bash } from "#features/demo/scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 
 let world;
 const price = { input: 3, output: 15, cacheRead: 0.3 };
+
+const OPUS = "anthropic/claude-opus-5-5";
+
+/** Returns the folder of a plugin whose tools have `anyOf` at the top level of their schemas. */
+function pluginWithAnyOf() {
+  const anyOf = ["id", "url"].map((name) => ({ properties: { [name]: { type: "string" } }, required: [name] }));
+  const folder = scratchFolder("plugin");
+  writeFiles(folder, {
+    ".claude-plugin/plugin.json": '{ "name": "either" }',
+    ".mcp.json": JSON.stringify({ probe: { command: "node", args: ["/opt/plugins/either/probe.mjs"] } }),
+    "probe.mjs": STDIO_SERVER.replace('{ type: "object" }', JSON.stringify({ type: "object", anyOf })),
+  });
+  return folder;
+}
 
 beforeAll(async () => {
   world = await startWorld({
@@ -20,13 +36,20 @@ beforeAll(async () => {
         providers: {
           responses: on("openai-responses"),
           gemini: on("google"),
+          anthropic: moved,
           google: moved,
           openai: moved,
           openrouter: moved,
           mistral: moved,
         },
-        profiles: { steady: { model: "chat/busy", fallbacks: ["messages/m", "chat/down", "chat/m"] } },
-        agents: { steady: { extends: "general", profile: "steady" } },
+        profiles: {
+          steady: { model: "chat/busy", fallbacks: ["messages/m", "chat/down", "chat/m"] },
+          older: { model: OPUS, fallbacks: ["anthropic/claude-haiku-4-5"] },
+        },
+        agents: { steady: { extends: "general", profile: "steady" }, older: { extends: "coding", profile: "older" } },
+        plugins: [{ path: pluginWithAnyOf(), agents: ["explore"] }],
+        pi: { compaction: { keepRecentTokens: 1500 } },
+        opencode: { compaction: { keepTokens: 1500 } },
       };
     },
   });
@@ -105,5 +128,77 @@ describe.each(UNDER_TEST)("%s", (channel) => {
       "chat/busy answered 503, and its fallback chat/m took the call.",
     );
     expect(events.find(({ type }) => type === "model_call").model).toBe("chat/m");
+  });
+});
+
+describe.concurrent.each(UNDER_TEST)("%s, with providers as strict and as sloppy as real ones", (channel) => {
+  const on = { channel, repo: "app" };
+  const echo = (word, id) => ({ tool: "bash", input: { command: `echo ${word}` }, id });
+
+  // Claude is asked to drop its stale thinking. Under another name, it refuses once and is then sent none.
+  test.each([OPUS, "messages/m", "chat/m"])(
+    "%s thinks on through a full window, however it is worded",
+    async (model) => {
+      const long = (mark) => ({ ...bash(`echo ${mark}-$(seq -s '' 1000 2000)`), thinking: `Step ${mark}.` });
+      const full = { error: { status: 500, message: "Context size has been exceeded." } };
+      const answers = [long(1), long(2), long(3), { ...bash("true"), thinking: "Nearly." }, full];
+      const script = world.model.script(({ tools, messages }) => {
+        const { text } = messages.at(-1);
+        const isSummary = /summar/i.test(text) && (tools.length === 0 || !text.includes("THE-SUMMARY"));
+        if (isSummary) return { text: `## Objective\nTHE-SUMMARY\n\n## Next Move\n- ${script.text}` };
+        return answers.shift() ?? { text: "Finished.", thinking: "Done now." };
+      });
+      const run = await world.admin.ask({ ...on, model, text: script.text });
+      expect(run).toMatchObject({ status: "succeeded", reply: "Finished." });
+      expect(await world.admin.events(run.id, "compaction")).toHaveLength(1);
+      expect(await world.admin.events(run.id, "retry")).toEqual([]);
+      expect((await world.admin.events(run.id, "thinking"))[0].text).toBe("Step 1.");
+
+      const next = await world.play({ thread: run.thread }, "Again.");
+      expect(next.run).toMatchObject({ status: "succeeded", reply: "Again." });
+      if (model === OPUS) expect(next.requests[0].body.thinking).toHaveProperty("block_binding");
+    },
+  );
+
+  test("an older Claude takes over from one whose stream opens with an overload", async () => {
+    const overloaded = { error: { status: 529, message: "Overloaded", afterEvents: 0 } };
+    const { run, events } = await world.play(
+      { ...on, agent: "older", effort: "xhigh" },
+      { ...bash("true"), thinking: "Hm." },
+      ({ model }) => (model.includes("opus") ? overloaded : { text: "Took it." }),
+    );
+    expect(run).toMatchObject({ status: "succeeded", reply: "Took it." });
+    expect(events.findLast(({ type }) => type === "model_call").model).toBe("anthropic/claude-haiku-4-5");
+  });
+
+  test.each(["chat/m", "messages/m", "responses/m", "gemini/m"])(
+    "calls with no id or one id all run, on %s",
+    async (model) => {
+      const calls = [echo("a", ""), echo("b", ""), echo("c", "same"), echo("d", "same")];
+      const { run, requests } = await world.play({ ...on, model }, { calls }, "Done.");
+      expect(run).toMatchObject({ status: "succeeded", reply: "Done." });
+      expect(requests.map(resultsIn)).toEqual([[], ["a\n", "b\n", "c\n", "d\n"]]);
+    },
+  );
+
+  test("a thread's history is valid for each provider that it moves to", async () => {
+    const ids = ["call_0", "call_0", "functions.bash:0", `long-${"x".repeat(70)}`];
+    const steps = ids.map((id, index) => ({ thinking: "Hm.", calls: [echo(index, id)] }));
+    const { run } = await world.play({ ...on, model: "chat/m" }, ...steps, "Done.");
+    expect(run.status).toBe("succeeded");
+    for (const model of [OPUS, "mistral/mistral-medium-latest", "openai/gpt-6.2-sol", "google/gemini-4-argon", OPUS]) {
+      const next = await world.play({ thread: run.thread, model }, { ...bash("true"), thinking: "Hm." }, "Again.");
+      expect(next.run, model).toMatchObject({ status: "succeeded", reply: "Again." });
+      expect(resultsIn(next.requests[0]).slice(0, 4)).toEqual(["0\n", "1\n", "2\n", "3\n"]);
+    }
+  });
+
+  test("an MCP tool with anyOf at the top of its schema is offered with its arguments, and runs", async () => {
+    const step = call("mcp__probe__where", { url: "a" });
+    const { run, events, requests } = await world.play({ ...on, agent: "explore", model: OPUS }, step, "Done.");
+    expect(run.status).toBe("succeeded");
+    const offered = requests[0].body.tools.find(({ name }) => name === "mcp__probe__where");
+    expect(Object.keys(offered.input_schema.properties)).toEqual(["id", "url"]);
+    expect(events.find(({ type }) => type === "tool_result").isError).toBeFalsy();
   });
 });

@@ -1,3 +1,4 @@
+import { checkAnthropicRequest, hidesThinking, signPrefix } from "./anthropic-rules.ts";
 import { type Completion, type Message, type ScriptedApi, splitIntoChunks, textOf } from "./types.ts";
 
 type Block =
@@ -6,15 +7,8 @@ type Block =
   | { type: "tool_use"; id: string; name: string; input: Record<string, unknown> }
   | { type: "tool_result"; tool_use_id: string; content: unknown };
 
-const SIGNATURE = "scripted-signature";
-
 function readMessage({ role, content }: { role: string; content: string | Block[] }): Message[] {
   const blocks: Block[] = typeof content === "string" ? [{ type: "text", text: content }] : content;
-  for (const block of blocks) {
-    if (block.type === "text" && block.text === "") throw new Error("messages: text content blocks must be non-empty");
-    if (block.type === "thinking" && block.signature !== SIGNATURE)
-      throw new Error("messages: invalid signature in thinking block");
-  }
   const text = textOf(blocks);
   if (role === "assistant") {
     const calls = blocks
@@ -29,9 +23,10 @@ function readMessage({ role, content }: { role: string; content: string | Block[
   ];
 }
 
-function blocksOf({ thinking, text, calls }: Completion): Block[] {
+function blocksOf({ request, thinking, text, calls }: Completion): Block[] {
+  const shown = hidesThinking(request) ? "" : thinking;
   return [
-    ...(thinking ? [{ type: "thinking" as const, thinking, signature: SIGNATURE }] : []),
+    ...(thinking ? [{ type: "thinking" as const, thinking: shown, signature: signPrefix(request.body) }] : []),
     ...(text ? [{ type: "text" as const, text }] : []),
     ...calls.map(({ id, tool, input }) => ({ type: "tool_use" as const, id, name: tool, input })),
   ];
@@ -43,12 +38,12 @@ function streamOf(block: Block): { start: object; deltas: object[] } {
       const deltas = splitIntoChunks(block.thinking).map((thinking) => ({ type: "thinking_delta", thinking }));
       return {
         start: { ...block, thinking: "", signature: "" },
-        deltas: [...deltas, { type: "signature_delta", signature: SIGNATURE }],
+        deltas: [...deltas, { type: "signature_delta", signature: block.signature }],
       };
     }
     case "tool_use":
       return {
-        start: { ...block, input: {} },
+        start: { ...block, id: block.id || undefined, input: {} },
         deltas: [{ type: "input_json_delta", partial_json: JSON.stringify(block.input) }],
       };
     default:
@@ -84,8 +79,9 @@ export const anthropic: ScriptedApi = {
   name: "anthropic-messages",
   path: /\/v1\/messages(\?|$)/,
   keyOf: (headers) => headers["x-api-key"]?.toString(),
-  read(body) {
-    if (typeof body.max_tokens !== "number") throw new Error("max_tokens: field required");
+  read(request) {
+    checkAnthropicRequest(request);
+    const { body } = request;
     return {
       system: textOf(body.system),
       tools: ((body.tools ?? []) as { name: string }[]).map(({ name }) => name),

@@ -3,8 +3,27 @@ import { type Completion, type Message, type ScriptedApi, splitIntoChunks, textO
 interface Part {
   text?: string;
   thought?: boolean;
+  thoughtSignature?: string;
   functionCall?: { id?: string; name: string; args?: Record<string, unknown> };
   functionResponse?: { id?: string; name: string; response: Record<string, unknown> };
+}
+
+const SIGNATURE = btoa("scripted-signature");
+
+/** From Gemini 3 on, the first call of each step in the current turn must carry the signature that it came with. */
+function checkSignatures(contents: { parts: Part[] }[]): void {
+  const turn = contents.findLastIndex(
+    ({ parts }) => parts.some((part) => part.text) && !parts.some((part) => part.functionCall),
+  );
+  for (const { parts } of contents.slice(turn + 1)) {
+    const call = parts.find((part) => part.functionCall);
+    if (!call || [SIGNATURE, "skip_thought_signature_validator"].includes(call.thoughtSignature ?? "")) continue;
+    throw new Error(
+      call.thoughtSignature
+        ? "Corrupted thought signature."
+        : "Function call is missing a thought_signature in functionCall parts.",
+    );
+  }
 }
 
 /** Call ids are optional in this API format, so results are paired with calls by their order. */
@@ -47,7 +66,10 @@ function partsOf({ thinking, text, calls }: Completion): Part[] {
   return [
     ...splitIntoChunks(thinking).map((piece) => ({ text: piece, thought: true })),
     ...splitIntoChunks(text).map((piece) => ({ text: piece })),
-    ...calls.map(({ id, tool, input }) => ({ functionCall: { id, name: tool, args: input } })),
+    ...calls.map(({ id, tool, input }, index) => ({
+      functionCall: { id: id || undefined, name: tool, args: input },
+      thoughtSignature: index === 0 ? SIGNATURE : undefined,
+    })),
   ];
 }
 
@@ -55,7 +77,8 @@ export const google: ScriptedApi = {
   name: "google",
   path: /\/models\/(?<model>[^:]+):(?<stream>streamG)?g?enerateContent/,
   keyOf: (headers) => headers["x-goog-api-key"]?.toString(),
-  read(body) {
+  read({ model, body }) {
+    if (/gemini-[3-9]/.test(model)) checkSignatures(body.contents as { parts: Part[] }[]);
     const tools = (body.tools ?? []) as { functionDeclarations?: { name: string }[] }[];
     return {
       system: textOf((body.systemInstruction as { parts?: Part[] } | undefined)?.parts),

@@ -1,3 +1,4 @@
+import { checkCallIds, checkFunctions, checkMistralHistory } from "./openai-rules.ts";
 import { type Completion, type Message, type ScriptedApi, splitIntoChunks, textOf } from "./types.ts";
 
 interface ToolCall {
@@ -54,15 +55,20 @@ export const openaiChat: ScriptedApi = {
   name: "openai-chat",
   path: /\/chat\/completions$/,
   keyOf: (headers) => headers.authorization?.replace(/^Bearer /, ""),
-  read(body) {
+  read({ model, body }) {
     const messages = body.messages as ChatMessage[];
+    const turns = messages.filter((message) => !isSystem(message)).map(readMessage);
+    const functions = ((body.tools ?? []) as { function: { name: string } }[]).map((tool) => tool.function);
+    checkFunctions(functions);
+    checkCallIds(turns, 40);
+    if (model.includes("mistral")) checkMistralHistory(turns);
     return {
       system: messages
         .filter(isSystem)
         .map(({ content }) => textOf(content))
         .join("\n"),
-      tools: ((body.tools ?? []) as { function: { name: string } }[]).map((tool) => tool.function.name),
-      messages: messages.filter((message) => !isSystem(message)).map(readMessage),
+      tools: functions.map(({ name }) => name),
+      messages: turns,
     };
   },
   whole(completion) {
@@ -82,7 +88,7 @@ export const openaiChat: ScriptedApi = {
       { role: "assistant" },
       ...splitIntoChunks(completion.thinking).map((reasoning_content) => ({ reasoning_content })),
       ...splitIntoChunks(completion.text).map((content) => ({ content })),
-      ...toolCalls.map((call, index) => ({ tool_calls: [{ index, ...call }] })),
+      ...toolCalls.map((call, index) => ({ tool_calls: [{ index, ...call, id: call.id || undefined }] })),
     ];
     return [
       ...deltas.map((delta) => chunk({ choices: [{ index: 0, delta, finish_reason: null }] })),

@@ -1,3 +1,4 @@
+import { checkCallIds, checkFunctions } from "./openai-rules.ts";
 import { type Completion, type Message, type ScriptedApi, splitIntoChunks, textOf } from "./types.ts";
 
 interface Item {
@@ -70,7 +71,7 @@ function whole({ model, thinking, text, calls, usage, atLimit }: Completion): {
         type: "function_call",
         id: id("fc"),
         status: "completed",
-        call_id: call.id,
+        call_id: call.id || undefined,
         name: call.tool,
         arguments: JSON.stringify(call.input),
       })),
@@ -129,15 +130,21 @@ export const openaiResponses: ScriptedApi = {
   name: "openai-responses",
   path: /\/responses$/,
   keyOf: (headers) => headers.authorization?.replace(/^Bearer /, ""),
-  read(body) {
+  read({ body }) {
     const items = typeof body.input === "string" ? [{ role: "user", content: body.input }] : (body.input as Item[]);
+    const messages = readItems(items);
+    const functions = (body.tools ?? []) as { name: string }[];
+    checkFunctions(functions);
+    checkCallIds(messages, 64);
+    const foreign = items.find((item) => item.encrypted_content && item.encrypted_content !== "scripted");
+    if (foreign) throw new Error(`The encrypted content for item ${foreign.id} could not be verified.`);
     return {
       system: [body.instructions, ...items.filter(isSystem).map(({ content }) => content)]
         .map(textOf)
         .join("\n")
         .trim(),
-      tools: ((body.tools ?? []) as { name: string }[]).map(({ name }) => name),
-      messages: readItems(items),
+      tools: functions.map(({ name }) => name),
+      messages,
     };
   },
   whole,

@@ -40,6 +40,7 @@ function complete(
 ): Completion {
   const tokens = (value: unknown): number => Math.ceil(JSON.stringify(value).length / 4);
   return {
+    request,
     model: request.model,
     atLimit,
     thinking,
@@ -58,14 +59,16 @@ function complete(
   };
 }
 
-function refuse(response: ServerResponse, { status, message, headers }: NonNullable<ScriptedResponse["error"]>): void {
-  const error = {
-    type: status === 429 ? "rate_limit_error" : status >= 500 ? "api_error" : "invalid_request_error",
-    message,
-  };
-  response
-    .writeHead(status, { "content-type": "application/json", ...headers })
-    .end(JSON.stringify({ type: "error", error }));
+type ScriptedError = NonNullable<ScriptedResponse["error"]>;
+
+function errorBody({ status, message }: ScriptedError): string {
+  const named = { 429: "rate_limit_error", 529: "overloaded_error" }[status];
+  const type = named ?? (status >= 500 ? "api_error" : "invalid_request_error");
+  return JSON.stringify({ type: "error", error: { type, message } });
+}
+
+function refuse(response: ServerResponse, error: ScriptedError): void {
+  response.writeHead(error.status, { "content-type": "application/json", ...error.headers }).end(errorBody(error));
 }
 
 async function serve(
@@ -84,19 +87,18 @@ async function serve(
   const { model = body.model, stream = body.stream } = wire.path.exec(incoming.url ?? "")?.groups ?? {};
   const disconnected = new AbortController();
   response.once("close", () => response.writableEnded || disconnected.abort());
+  const received = { model: String(model), headers: incoming.headers, body };
   const request = {
-    ...wire.read(body),
+    ...received,
+    ...wire.read(received),
     wire: wire.name,
-    model: String(model),
-    headers: incoming.headers,
-    body,
     at,
     signal: disconnected.signal,
   };
   checkPairs(request.messages);
 
   const answer = await script(request);
-  if (answer.error) return refuse(response, answer.error);
+  if (answer.error && answer.error.afterEvents === undefined) return refuse(response, answer.error);
   const completion = complete(request, answer);
   if (!stream)
     return void response
@@ -105,10 +107,14 @@ async function serve(
 
   response.writeHead(200, { "content-type": "text/event-stream" });
   const events = wire.events(completion).slice(0, answer.cutAfter);
-  if (!answer.pauseMs && answer.cutAfter === undefined) return void response.end(events.join(""));
-  for (const event of events) {
+  if (answer.error) {
+    const name = wire === anthropic ? "event: error\n" : "";
+    events.splice(answer.error.afterEvents ?? 0, events.length, `${name}data: ${errorBody(answer.error)}\n\n`);
+  }
+  if (!answer.pauseMs && !answer.stall && answer.cutAfter === undefined) return void response.end(events.join(""));
+  for (const [index, event] of events.entries()) {
     response.write(event);
-    await sleep(answer.pauseMs ?? 1);
+    await sleep(index + 1 === answer.stall?.after ? answer.stall.ms : (answer.pauseMs ?? 1));
   }
   if (answer.cutAfter === undefined) response.end();
   else response.destroy();

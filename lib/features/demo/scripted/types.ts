@@ -5,6 +5,7 @@ import type { ApiFormatName } from "#platform/config/blocks/providers.ts";
 export interface Call {
   tool: string;
   input: Record<string, unknown>;
+  /** An empty id is left out of the response, as some local servers do. */
   id?: string;
 }
 
@@ -28,6 +29,9 @@ export interface ModelRequest {
   signal: AbortSignal;
 }
 
+/** A request before its API format has read it. */
+export type Received = Pick<ModelRequest, "model" | "headers" | "body">;
+
 export interface ScriptedResponse {
   thinking?: string;
   text?: string;
@@ -38,15 +42,18 @@ export interface ScriptedResponse {
   atLimit?: boolean;
   /** The pause between streamed events. */
   pauseMs?: number;
+  /** Falls silent once, after this many events. */
+  stall?: { after: number; ms: number };
   /** Drops the connection after this many events. */
   cutAfter?: number;
-  /** Responds with this error instead of a message. */
-  error?: { status: number; message: string; headers?: Record<string, string> };
+  /** Responds with this error. With `afterEvents`, it arrives in a stream of status 200, after that many events. */
+  error?: { status: number; message: string; headers?: Record<string, string>; afterEvents?: number };
 }
 
 export type Script = (request: ModelRequest) => ScriptedResponse | Promise<ScriptedResponse>;
 
 export interface Completion {
+  request: Received;
   model: string;
   thinking: string;
   text: string;
@@ -61,10 +68,13 @@ export interface ScriptedApi {
   path: RegExp;
   keyOf(headers: IncomingHttpHeaders): string | undefined;
   /** Parses a request body. Throws where a real provider would return 400. */
-  read(body: Record<string, unknown>): Pick<ModelRequest, "system" | "tools" | "messages">;
+  read(request: Received): Pick<ModelRequest, "system" | "tools" | "messages">;
   events(completion: Completion): string[];
   whole(completion: Completion): unknown;
 }
+
+/** The JSON Schema keywords that providers refuse at the top level of a tool's schema. */
+export const COMBINED_SCHEMAS: readonly string[] = ["anyOf", "oneOf", "allOf"];
 
 /** Splits text into small chunks, as a model streams it. */
 export function splitIntoChunks(text: string): string[] {
