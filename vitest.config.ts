@@ -23,7 +23,7 @@ export default defineConfig({
         test: {
           ...e2e,
           name: "opencode1",
-          include: ["e2e/conformance/*.test.ts", "e2e/providers/wires.test.ts"],
+          include: ["e2e/conformance/*.test.ts", "e2e/providers/{wires,silence}.test.ts"],
           env: { TEST_OPENCODE_VERSION: "1" },
         },
       },

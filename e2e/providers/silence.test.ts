@@ -16,6 +16,7 @@ test.runIf(process.env.TEST_SLOW)("a model may be silent for over six minutes", 
       const { text, requests } = world.model.script(step);
       const { id } = await world.admin.call("ask", { channel, text });
       await sleep(SILENCE_MS);
+      expect(requests, `calls made by ${channel}`).toHaveLength(1);
       const { reply } = await world.admin.ended(id);
       return { channel, reply, calls: requests.length };
     }),

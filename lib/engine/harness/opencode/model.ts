@@ -70,7 +70,7 @@ export function modelInfo(card: ModelCard, server: string): { id: string; [field
     modelID: card.name,
     name: card.name,
     package: wire.package,
-    settings: { baseURL: `${server}/api/model${wire.path}`, apiKey: "per-run", transport: "http", ...NO_TIMEOUTS },
+    settings: { baseURL: `${server}/api/model${wire.path}`, apiKey: "per-run", transport: "http" },
     compatibility: {
       maxTokensField: card.compat.maxTokensField,
       requireReasoning: card.compat.requiresReasoningContentOnAssistantMessages,

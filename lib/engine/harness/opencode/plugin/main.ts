@@ -4,6 +4,7 @@
 import { asFields } from "#core/fields.ts";
 import type { ToolResult } from "#core/tool.ts";
 import { relay } from "../../relay.ts";
+import { NO_TIMEOUTS } from "../model.ts";
 import {
   BUILT_IN_TOOLS,
   dataUrl,
@@ -90,6 +91,8 @@ async function setup(context: PluginContext<{ server: string }>): Promise<void> 
       name: "Switchboard",
       activation: "enabled",
       package: "@opencode/ai/providers/openai-compatible",
+      // OpenCode ignores these in a model's own settings.
+      settings: NO_TIMEOUTS,
     };
     providers.add({ info, models: [...models.values()] });
   });
