@@ -1,7 +1,7 @@
 import { asFields } from "#core/fields.ts";
 import type { ModelCard } from "../model.ts";
 import { type ApiFormatAdapter, type Body, capOutputTokens, fitEffort, splitInput } from "./api-format.ts";
-import { changeEach, changeIn, itemsOf, withField } from "./history.ts";
+import { changeEach, changeIn, IMAGE_LEFT_OUT, itemsOf, withField } from "./history.ts";
 import { repairGoogleCalls } from "./stream-calls.ts";
 
 interface Counts {
@@ -23,6 +23,8 @@ function thinkingFor(given: unknown, card: ModelCard): Body | undefined {
     : { includeThoughts, thinkingBudget };
 }
 
+const withoutImage = (part: Body): Body => (part.inlineData ? { text: IMAGE_LEFT_OUT } : part);
+
 export const google: ApiFormatAdapter = {
   path: /^(\/v1(beta)?)?\/models\/.+:(streamG|g)enerateContent$/,
   // The model's name is part of the URL, so it is pinned there.
@@ -35,6 +37,9 @@ export const google: ApiFormatAdapter = {
     const { maxOutputTokens, thinkingConfig, ...rest } = asFields(body.generationConfig);
     return {
       ...body,
+      contents: card.images
+        ? body.contents
+        : changeEach(body.contents, (content) => changeIn(content, "parts", withoutImage)),
       generationConfig: {
         ...rest,
         maxOutputTokens: capOutputTokens(maxOutputTokens, card),
