@@ -29,6 +29,7 @@ export function bundles(outdir, build) {
         client: "lib/surfaces/cli/client.ts",
         "pi/main": "lib/engine/harness/pi/host/main.ts",
         "coding/plugin": "lib/surfaces/coding/plugin/main.ts",
+        "attach-ui/tui": "lib/surfaces/attach/terminal/opencode-ui-plugin.ts",
         "opencode1/launch": "lib/engine/harness/opencode1/launch.ts",
         "opencode1/plugin": "lib/engine/harness/opencode1/plugin/main.ts",
         "opencode/index": "lib/engine/harness/opencode/plugin/main.ts",

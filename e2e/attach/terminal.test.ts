@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { bash, edit } from "#features/demo/scripted/script.ts";
 import { scratchFolder } from "../support/files.ts";
+import { LONG_RECALL_TIMEOUT } from "../support/memory.ts";
 import { resultsIn } from "../support/model.ts";
 import {
   busyStep,
@@ -26,7 +27,7 @@ const terminals = [];
 beforeAll(async () => {
   world = await startWorld({
     files: { "notes.txt": "one apple\n" },
-    config: { permission: { bash: { "echo held*": "ask", "echo never*": "deny" } } },
+    config: { memory: LONG_RECALL_TIMEOUT, permission: { bash: { "echo held*": "ask", "echo never*": "deny" } } },
   });
   ada = await world.server.addUser("ada");
 });
@@ -133,6 +134,7 @@ describe.each(HARNESSES)("in %s's own UI", (harness) => {
 
     const { requests } = await say("Noted.");
     await terminal.shows("Noted.");
+    expect(terminal.screen()).not.toContain("/connect");
     expect(userMessagesIn(requests[0]).join()).toContain("/workspace/42");
     expect(filesIn(terminal.temporary).filter((file) => file.endsWith("/typed"))).toEqual([]);
   });
@@ -176,6 +178,26 @@ describe.each(HARNESSES)("in %s's own UI", (harness) => {
     const history = requests[0].messages.map(({ text }) => text).join("\n");
     expect(history).toMatch(/Earlier answer.*Swapped.*!touch typed.*workspace\/42.*Heard from afar.*Going on/s);
     expect(resultsIn(requests[1]).at(-1)).toMatch(/typed\n.*one pear/s);
+  });
+
+  test("memories reach the model, and are not shown as the person's words", async () => {
+    await ada.call("memory.add", { text: `Quinces need a ${harness} ladder`, category: "fact" });
+    const earlier = await ada.ask({ text: `Quinces? ${world.model.script("Earlier answer.").text}`, channel: harness });
+    terminal = await attach(earlier.id, earlier.thread);
+    await terminal.shows("Quinces?");
+    await ada.call("memory.add", { text: `Medlars need a ${harness} basket`, category: "fact" });
+    const { text, requests } = world.model.script("Picked.");
+    await terminal.enter(`Medlars? ${text}`);
+    await terminal.shows("Picked.");
+    expect(userMessagesIn(requests[0]).join()).toMatch(/<memories>.*ladder.*<memories>.*basket/s);
+    expect(terminal.screen()).toContain("Medlars?");
+    expect(terminal.screen()).not.toMatch(/<memories>|ladder|basket|\/connect/);
+  });
+
+  test.runIf(harness === "opencode")("commands that cannot work here are not offered", async () => {
+    terminal.press("/co");
+    await terminal.shows("/compact");
+    expect(terminal.screen()).not.toMatch(/\/(connect|review|btw|clear)/);
   });
 
   test("a killed terminal ends its run and its processes, and a waiting follow-up gets a run of its own", async () => {

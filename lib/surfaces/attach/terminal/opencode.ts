@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readEnv } from "#core/env.ts";
+import { builtPath, readEnv } from "#core/env.ts";
 import { messageOf } from "#core/errors.ts";
 import { serialByKey } from "#core/serial.ts";
 import { startHost } from "#engine/harness/opencode/adapter.ts";
@@ -8,6 +8,7 @@ import { bundledProgram } from "#engine/harness/opencode/program.ts";
 import type { Link } from "./link.ts";
 import { startBridge } from "./loopback.ts";
 import { openFilter } from "./opencode-filter.ts";
+import { uiSettings } from "./opencode-settings.ts";
 
 /**
  * Shows OpenCode's UI on a private server that is set up like a shared host. Resolves when the UI exits, which it does
@@ -45,6 +46,7 @@ export async function show(link: Link): Promise<void> {
       env: {
         ...process.env,
         OPENCODE_PASSWORD: atob(server.authorization.replace("Basic ", "")).replace("opencode:", ""),
+        OPENCODE_CLI_CONFIG_CONTENT: JSON.stringify(uiSettings(builtPath(readEnv().root, "attach-ui"))),
         OPENCODE_DISABLE_PROJECT_CONFIG: "1",
         OPENCODE_DISABLE_AUTOUPDATE: "1",
         OPENCODE_DISABLE_MODELS_FETCH: "1",
