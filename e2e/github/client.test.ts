@@ -1,8 +1,9 @@
 // The client against the stand-in, with no server.
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { startGitHub } from "#e2e/support/github.ts";
-import { listCommitChecks } from "#integrations/github/checks.ts";
+import { readCommitChecks } from "#integrations/github/checks.ts";
 import { connect } from "#integrations/github/client.ts";
+import { checkRepo } from "#integrations/github/doctor.ts";
 import { redeliverMissed } from "#integrations/github/webhooks/missed.ts";
 
 let github;
@@ -65,7 +66,7 @@ test("every page of a commit's check runs and statuses is read", async () => {
     api.checks.push({ name: `run ${n}`, status: "completed", conclusion: "success", output: {} });
     api.statuses.push({ context: `status ${n}`, state: n === 229 ? "error" : "success" });
   }
-  const checks = await listCommitChecks(await open("api"), "main");
+  const { checks } = await readCommitChecks(await open("api"), "main");
   expect(checks).toHaveLength(460);
   expect(checks.filter(({ outcome }) => outcome !== "passed")).toMatchObject([
     { name: "status 229", outcome: "failed" },
@@ -87,9 +88,87 @@ test("a workflow that has started no job counts as a check, and another App's em
     suite("other", "queued", null),
   ];
   github.once(/check-suites$/, () => ({ status: 200, json: { total_count: 5, check_suites } }));
-  const checks = await listCommitChecks(await open("web"), "main");
+  const { checks } = await readCommitChecks(await open("web"), "main");
   expect(checks.map(({ outcome }) => outcome)).toEqual(["running", "undecided", "failed"]);
 });
+
+const withToken = (GITHUB_TOKEN) => ({ GITHUB_TOKEN, GITHUB_APP_ID: "", GITHUB_APP_PRIVATE_KEY: "" });
+
+describe.each(["App", "token"])("read with the %s", (kind) => {
+  const failed = [1, { test: "failure" }];
+  let repo;
+  let client;
+  beforeAll(async () => {
+    repo = github.addRepo(`acme/${kind}`);
+    repo.statuses.push({ context: "deploy", state: "success" });
+    client = await open(kind, kind === "token" ? withToken(github.addToken(repo.name)) : {});
+  });
+
+  test.each([
+    ["a later run of its workflow passed", [failed, [1, { test: "success" }]], []],
+    ["it passed and then failed", [[1, { test: "success" }], failed], ["test"]],
+    ["another workflow's job has its name", [failed, [2, { test: "success" }]], ["test"]],
+    ["another event's run passed", [failed, [1, { test: "success" }, { event: "push" }]], ["test"]],
+    ["a later run skipped it", [failed, [1, { test: "skipped", title: "success" }]], ["test"]],
+    [
+      "a cancelled run was replaced",
+      [
+        [1, { matrix: "cancelled" }],
+        [1, { "matrix (1)": "success" }],
+      ],
+      [],
+    ],
+    [
+      "a run that could not start was replaced",
+      [
+        [1, {}, { conclusion: "startup_failure" }],
+        [1, { test: "success" }],
+      ],
+      [],
+    ],
+    ["a run could not start", [[1, {}, { conclusion: "startup_failure" }]], ["GitHub Actions workflow"]],
+  ])("a check's latest result counts when %s", async (_name, runs, notPassed) => {
+    onTestFinished(() => {
+      for (const list of [repo.checks, repo.workflowRuns]) list.length = 0;
+    });
+    for (const run of runs) repo.addWorkflowRun(...run);
+    const { checks, caveat } = await readCommitChecks(client, "main");
+    expect(checks.filter(({ outcome }) => outcome !== "passed").map(({ name }) => name)).toEqual(notPassed);
+    expect(checks.at(-1).name).toBe("deploy");
+    expect(caveat).toEqual(kind === "token" ? expect.stringContaining("only GitHub Actions") : undefined);
+  });
+
+  test("a workflow that is still running promises more checks", async () => {
+    repo.addWorkflowRun(1, { build: "success" }, { status: "in_progress" });
+    expect(await readCommitChecks(client, "main")).toMatchObject({ hasMore: true });
+  });
+});
+
+const doctor = (variables) => checkRepo(configWith(variables), { name: "api", url: api.url });
+
+test.each([
+  [{}, true, /PRIVATE_KEY\.$/],
+  [{ workflows: undefined }, true, /may not push changes to .github.workflows/],
+  [{ contents: "read", pull_requests: "read" }, false, /lacks write access to Contents, write access to Pull requests/],
+  [{ checks: undefined }, false, /lacks read access to Checks/],
+])("doctor judges an App with the permissions %o", async (changes, ok, detail) => {
+  const { permissions } = github;
+  onTestFinished(() => void Object.assign(github, { permissions }));
+  github.permissions = { ...permissions, ...changes };
+  expect(await doctor()).toMatchObject({ ok, detail: expect.stringMatching(detail) });
+});
+
+test.each([
+  [{ scopes: "repo, workflow" }, true, /GITHUB_TOKEN\.$/],
+  [{ scopes: "public_repo" }, false, /lacks the repo scope/],
+  [{ push: false }, false, /lacks an owner who may push/],
+  [{}, true, /were not checked/],
+])("doctor judges a token with %j", async (token, ok, detail) =>
+  expect(await doctor(withToken(github.addToken(api.name, token)))).toMatchObject({
+    ok,
+    detail: expect.stringMatching(detail),
+  }),
+);
 
 test("deliveries that never arrived are asked for again, oldest first, unless they are old or keep failing", async () => {
   const sent = (guid, status_code, more) => ({

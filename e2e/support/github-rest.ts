@@ -1,6 +1,7 @@
 import { git } from "./files.ts";
 
 const BOT = { login: "switchboard[bot]" };
+const ACTIONS = { slug: "github-actions" };
 const validationError = (message) => ({ status: 422, json: { message: "Validation Failed", errors: [{ message }] } });
 
 export function paged(address, items, wrap = (page) => page) {
@@ -21,6 +22,9 @@ export function restRoutes({ name, folder, web }, origin) {
   /** The same checks and statuses are reported for every commit. */
   const checks = [];
   const statuses = [];
+  /** Runs of workflows, oldest first. As on GitHub, each is also a check suite, and each of its jobs a check run. */
+  const workflowRuns = [];
+  let lastId = 1000;
   const tryGit = (...args) => {
     try {
       return git(folder, ...args);
@@ -54,6 +58,23 @@ export function restRoutes({ name, folder, web }, origin) {
     });
     return pull.sync();
   }
+
+  /** `jobs` maps each job's name to its conclusion. */
+  function addWorkflowRun(workflow_id, jobs, fields) {
+    const run = { id: ++lastId, check_suite_id: ++lastId, workflow_id, event: "pull_request", status: "completed" };
+    const shared = { app: ACTIONS, check_suite: { id: run.check_suite_id }, run_id: run.id, status: "completed" };
+    workflowRuns.push({ ...run, ...fields });
+    for (const [name, conclusion] of Object.entries(jobs))
+      checks.push({ ...shared, id: ++lastId, name, conclusion, output: {} });
+  }
+
+  const jobsOf = (id) => checks.filter(({ run_id }) => run_id === id);
+  const suiteOf = (run) => ({
+    ...run,
+    id: run.check_suite_id,
+    app: ACTIONS,
+    latest_check_runs_count: jobsOf(run.id).length,
+  });
 
   function filesOf({ base }, head) {
     const patches = git(folder, "diff", `${base.ref}...${head}`).split(/^(?=diff --git )/m);
@@ -95,6 +116,7 @@ export function restRoutes({ name, folder, web }, origin) {
     const query = (key) => address.searchParams.get(key);
     const issue = issues[Number(/\/(?:issues|pulls)\/(\d+)/.exec(line)?.[1]) - 1];
     const pull = issue?.sync?.();
+    const [, ref] = /\/commits\/(.+)\//.exec(line) ?? [];
     const pagedWithTotal = (field, items, more) =>
       paged(address, items, (page) => ({ total_count: items.length, [field]: page, ...more }));
     const routes = {
@@ -130,8 +152,14 @@ export function restRoutes({ name, folder, web }, origin) {
       "GET /pulls/N/files": () => pull && paged(address, filesOf(pull, pull.head.sha)),
       "GET /commits/N/check-runs": () => pagedWithTotal("check_runs", checks),
       "GET /commits/N/check-suites": () =>
-        pagedWithTotal("check_suites", [{ status: "queued", latest_check_runs_count: 0 }]),
-      "GET /commits/N/status": () => pagedWithTotal("statuses", statuses, { url: address.href }),
+        pagedWithTotal("check_suites", [
+          { status: "queued", latest_check_runs_count: 0 },
+          ...workflowRuns.map(suiteOf),
+        ]),
+      "GET /commits/N/status": () => pagedWithTotal("statuses", statuses, { url: address.href, sha: tip(ref) ?? ref }),
+      "GET /actions/runs": () =>
+        pagedWithTotal("workflow_runs", /^[0-9a-f]{40}$/.test(query("head_sha")) ? workflowRuns.toReversed() : []),
+      "GET /actions/runs/N/jobs": () => pagedWithTotal("jobs", jobsOf(Number(/\d+/.exec(line)[0]))),
       "GET /actions/jobs/N/logs": () => ({ status: 302, headers: { location: `${origin}/logs` } }),
       "GET /search/code": () => {
         const found = tryGit("grep", "-lF", query("q").replace(/repo:\S+ /, ""), "HEAD")?.split("\n") ?? [];
@@ -144,5 +172,5 @@ export function restRoutes({ name, folder, web }, origin) {
     return routes[line.replace(/(?<=\/commits)\/.+(?=\/)|\/\d+(?=\/|$)/, "/N")]?.();
   }
 
-  return { issues, pulls, checks, statuses, addIssue, addPull, rest };
+  return { issues, pulls, checks, statuses, workflowRuns, addIssue, addPull, addWorkflowRun, rest };
 }

@@ -9,6 +9,16 @@ import { paged, restRoutes } from "./github-rest.ts";
 
 const WEBHOOK_SECRET = "a secret with spaces";
 
+/** The permission that GitHub asks for, by the path of a request. */
+const NEEDS = {
+  checks: /\/check-(runs|suites)$/,
+  statuses: /\/status$/,
+  actions: /\/actions\//,
+  pull_requests: /\/pulls\b/,
+  issues: /\/issues\b/,
+  contents: /\/contents\b/,
+};
+
 /** Starts a fake GitHub Enterprise server with one App. Its repos are real, and `git http-backend` serves them. */
 export async function startGitHub() {
   const root = scratchFolder("github");
@@ -16,6 +26,8 @@ export async function startGitHub() {
   const repos = new Map();
   /** Maps each installation token to the repo that it can access. */
   const tokens = new Map();
+  /** Maps each personal token to its `permissions`, its `scopes` if it is a classic one, and whether its owner may `push`. */
+  const personalTokens = new Map();
   const requests = [];
   const interceptors = [];
 
@@ -24,9 +36,16 @@ export async function startGitHub() {
     return createVerify("RSA-SHA256").update(`${head}.${claims}`).verify(keys.publicKey, signature, "base64url");
   }
 
+  function allows(token, permission, level) {
+    const { permissions } = personalTokens.get(token) ?? github;
+    return [level, "write"].includes(permissions[permission]);
+  }
+
   async function serveGit(request, response, address, repo, body) {
     const [, token] = String(Buffer.from(request.headers.authorization?.slice(6) ?? "", "base64")).split(":");
     if (!repo || tokens.get(token) !== repo.name) return response.writeHead(401, { "www-authenticate": "Basic" }).end();
+    if (address.href.includes("git-receive-pack") && !allows(token, "contents", "write"))
+      return response.writeHead(403).end("Write access to repository not granted.");
     for (const pull of repo.pulls) pull.sync();
     const env = {
       PATH: process.env.PATH,
@@ -57,7 +76,7 @@ export async function startGitHub() {
     const repoName = /\/repos\/(\w+\/\w+)/.exec(line)?.[1] ?? /repo:(\S+)/.exec(address.searchParams.get("q"))?.[1];
     if (line.endsWith("/installation") || line.includes(" /app/")) {
       if (!isApp(token)) return { status: 401, json: { message: "A JSON web token could not be decoded" } };
-      if (repoName) return repos.has(repoName) && { json: { id: 7 } };
+      if (repoName) return repos.has(repoName) && { json: { id: 7, permissions: github.permissions } };
       if (line.endsWith("/deliveries")) return paged(address, github.deliveries);
       if (line.endsWith("/attempts")) return { status: 202, json: {} };
       const minted = `ghs_${randomUUID()}`;
@@ -65,9 +84,19 @@ export async function startGitHub() {
       return { status: 201, json: { token: minted, expires_at: new Date(Date.now() + 3600_000) } };
     }
     if (!tokens.has(token)) return { status: 401, json: { message: "Bad credentials" } };
-    return (
-      tokens.get(token) === repoName && repos.get(repoName).rest(line.replace(`/repos/${repoName}`, ""), address, body)
-    );
+    if (tokens.get(token) !== repoName) return undefined;
+    const personal = personalTokens.get(token);
+    const needed = Object.keys(NEEDS).find((permission) => NEEDS[permission].test(line));
+    const level = line.startsWith("GET") ? "read" : "write";
+    if (needed && !allows(token, needed, level)) {
+      const message = `Resource not accessible by ${personal ? "personal access token" : "integration"}`;
+      return { status: 403, json: { message }, headers: { "x-accepted-github-permissions": `${needed}=${level}` } };
+    }
+    if (personal && line === `GET /repos/${repoName}`) {
+      const json = { full_name: repoName, private: true, permissions: { push: personal.push } };
+      return { json, headers: personal.scopes === undefined ? {} : { "x-oauth-scopes": personal.scopes } };
+    }
+    return repos.get(repoName).rest(line.replace(`/repos/${repoName}`, ""), address, body);
   }
 
   const server = createServer(async (request, response) => {
@@ -95,6 +124,19 @@ export async function startGitHub() {
     url,
     requests,
     tokens,
+    /** The App's permissions. */
+    permissions: {
+      ...{ contents: "write", issues: "write", pull_requests: "write", workflows: "write" },
+      ...{ actions: "read", checks: "read", statuses: "read" },
+    },
+    /** Returns a personal token for one repo. Without `scopes` it is fine-grained, and so can never read checks. */
+    addToken(name, { scopes, push = true } = {}) {
+      const token = `${scopes === undefined ? "github_pat" : "ghp"}_${randomUUID()}`;
+      tokens.set(token, name);
+      const permissions = { ...github.permissions, checks: scopes === undefined ? undefined : "read" };
+      personalTokens.set(token, { scopes, push, permissions });
+      return token;
+    },
     /** The App's webhook deliveries, newest first. */
     deliveries: [],
     /** The log text that is returned for every Actions job. */

@@ -12,6 +12,12 @@ test.each([
   ["none yet", seen(), SOON, { waitMs: 1000 }],
   ["none at all", seen(), LATER, { said: "It has no checks." }],
   ["all passed", seen("passed"), SOON, { said: "Its checks passed." }],
+  [
+    "some unread",
+    { ...seen("passed"), caveat: "Some are hidden." },
+    SOON,
+    { said: "Its checks passed. Some are hidden." },
+  ],
   ["a job still to come", { ...seen("passed"), hasMore: true }, LATER, { waitMs: 60_000 }],
   ["one failed and one running", seen("failed", "running"), LATER, { waitMs: 60_000 }],
   ["one failed and one stuck", seen("failed", "running"), TOO_LATE, { failed: "c0 (timed out)" }],

@@ -26,15 +26,16 @@ export function decideOnChecks(results: CheckResults | AppError, ageMs: number):
     const isTransient = results.code === "unavailable" || results.code === "rate_limited";
     return isTransient && canWait ? wait : { said: `Its checks could not be read. ${results.message}` };
   }
-  const { checks, hasMore } = results;
-  if (checks.length === 0) return ageMs < START_MS ? wait : { said: "It has no checks." };
+  const { checks, hasMore, caveat } = results;
+  const say = (text: string): ChecksDecision => ({ said: caveat ? `${text} ${caveat}` : text });
+  if (checks.length === 0) return ageMs < START_MS ? wait : say("It has no checks.");
   // Wait for every check to finish, so that one round can fix all the failures.
   if (canWait && (hasMore || checks.some(({ outcome }) => outcome === "running"))) return wait;
   const failed = checks.filter(({ outcome }) => outcome === "failed");
   if (failed.length > 0) return { failed: formatNames(failed) };
   const open = checks.filter(({ outcome }) => outcome !== "passed");
-  if (open.length > 0) return { said: `These checks have no result: ${formatNames(open)}.` };
-  return { said: hasMore ? "Some of its checks have not started." : "Its checks passed." };
+  if (open.length > 0) return say(`These checks have no result: ${formatNames(open)}.`);
+  return say(hasMore ? "Some of its checks have not started." : "Its checks passed.");
 }
 
 export async function pollChecks(

@@ -1,14 +1,26 @@
-import type { CommitCheck } from "#machine/git/forge.ts";
+import { isAppError } from "#core/errors.ts";
+import type { CheckResults, CommitCheck } from "#machine/git/forge.ts";
 import { type GitHub, PAGE } from "./client.ts";
 
 const ACTIONS = "github-actions";
+const UNSTARTED = "It has started no job.";
+const ONLY_ACTIONS =
+  "The credential may not read check runs, so only GitHub Actions and commit statuses were read, not other apps' checks.";
 
 /** A check run or a commit status, which are GitHub's two ways to report a check. */
 interface GitHubCheck extends CommitCheck {
   details: string;
   /** The job id for downloading logs. Only GitHub Actions checks have one. */
   job?: number;
+  /** The check suite of a GitHub Actions check. Each run of a workflow has its own. */
+  suite?: number;
 }
+
+export interface GitHubChecks extends CheckResults {
+  checks: GitHubCheck[];
+}
+
+type WorkflowRun = Awaited<ReturnType<GitHub["rest"]["actions"]["getWorkflowRun"]>>["data"];
 
 function outcomeOf(state: string): GitHubCheck["outcome"] {
   if (["success", "neutral", "skipped"].includes(state)) return "passed";
@@ -16,46 +28,106 @@ function outcomeOf(state: string): GitHubCheck["outcome"] {
   return ["queued", "in_progress", "pending", "requested"].includes(state) ? "running" : "undecided";
 }
 
-function checkOf(name: string, state: string, details: unknown[], job?: number): GitHubCheck {
-  return { name, state, outcome: outcomeOf(state), details: details.filter(Boolean).join("\n"), job };
+function checkOf(
+  name: string,
+  state: string,
+  details: unknown[],
+  ids?: Pick<GitHubCheck, "job" | "suite">,
+): GitHubCheck {
+  return { name, state, outcome: outcomeOf(state), details: details.filter(Boolean).join("\n"), ...ids };
 }
 
-/** Lists workflows that have a check suite but no check run, because they are queued, need approval or are invalid. */
-async function unstartedWorkflows({ rest, paginate, at }: GitHub, ref: string): Promise<GitHubCheck[]> {
-  return (await paginate(rest.checks.listSuitesForRef, { ...at, ref, ...PAGE }))
-    .filter(({ app, latest_check_runs_count: runs }) => app?.slug === ACTIONS && runs === 0)
-    .map(({ conclusion, status }) =>
-      checkOf("GitHub Actions workflow", conclusion ?? status ?? "queued", ["It has started no job."]),
-    );
+const isRunning = ({ status }: { status: string | null }): boolean => outcomeOf(status ?? "") === "running";
+
+function unlessForbidden<Result>(request: Promise<Result>): Promise<Result | undefined> {
+  return request.catch((error) =>
+    isAppError(error) && error.code === "forbidden" ? undefined : Promise.reject(error),
+  );
 }
 
-/** Returns the latest result of each check on a commit. */
-export async function listCommitChecks(github: GitHub, ref: string): Promise<GitHubCheck[]> {
-  const { rest, paginate, at } = github;
-  // Fetch these first, so that a workflow that starts in the meantime is not missed.
-  const unstarted = await unstartedWorkflows(github, ref);
-  const query = { ...at, ref, ...PAGE };
-  const checks = (await paginate(rest.checks.listForRef, query)).map(({ name, conclusion, status, output, ...run }) => {
-    const job = run.app?.slug === ACTIONS ? Number(run.id) : undefined;
-    return checkOf(name, conclusion ?? status, [output.title, output.summary, output.text, run.details_url], job);
-  });
+/** Returns the latest status for each context, and the commit that the ref names. */
+async function readStatuses({ rest, at }: GitHub, ref: string): Promise<{ commit: string; statuses: GitHubCheck[] }> {
+  const statuses: GitHubCheck[] = [];
   // Paginate by hand, because Octokit's paginator does not unwrap this response.
-  for (let page = 1, more = true; more; page++) {
-    const { data, headers } = await rest.repos.getCombinedStatusForRef({ ...query, page });
-    checks.push(
+  for (let page = 1; ; page++) {
+    const { data, headers } = await rest.repos.getCombinedStatusForRef({ ...at, ref, ...PAGE, page });
+    statuses.push(
       ...data.statuses.map((status) => checkOf(status.context, status.state, [status.description, status.target_url])),
     );
-    more = headers.link?.includes('rel="next"') ?? false;
+    if (!headers.link?.includes('rel="next"')) return { commit: data.sha, statuses };
   }
-  return [...checks, ...unstarted];
+}
+
+function listWorkflowRuns({ rest, paginate, at }: GitHub, commit: string): Promise<WorkflowRun[]> {
+  return paginate(rest.actions.listWorkflowRunsForRepo, { ...at, head_sha: commit, ...PAGE });
 }
 
 /**
- * Whether more checks are expected. A job that depends on another has no check run until that job ends, so only its
- * suite shows that more is coming.
+ * Drops what a later run of the same workflow has replaced. GitHub keeps both runs on the commit when, for example, a
+ * pull request is edited or reopened. Jobs of different workflows can share a name, so a name alone proves nothing.
  */
-export async function expectsMoreChecks({ rest, paginate, at }: GitHub, ref: string): Promise<boolean> {
-  const suites = await paginate(rest.checks.listSuitesForRef, { ...at, ref, ...PAGE });
-  // Ignore suites with no runs: every App that could run checks gets one, and it stays queued forever if unused.
-  return suites.some(({ status, latest_check_runs_count: runs }) => runs > 0 && outcomeOf(status ?? "") === "running");
+function withoutReplaced(checks: GitHubCheck[], runs: WorkflowRun[]): GitHubCheck[] {
+  const runOf = new Map(runs.map((run) => [run.check_suite_id, run]));
+  return checks.filter((check) => {
+    const run = check.suite === undefined ? undefined : runOf.get(check.suite);
+    if (!run) return true;
+    const laterSuites = runs
+      .filter(({ id, workflow_id, event }) => id > run.id && workflow_id === run.workflow_id && event === run.event)
+      .map(({ check_suite_id }) => check_suite_id);
+    // A job that was skipped the second time has not passed.
+    const later = checks.filter(({ suite, state }) => laterSuites.includes(suite) && state !== "skipped");
+    const hasOwnResult = check.job !== undefined && check.outcome !== "undecided";
+    return !later.some(({ name }) => !hasOwnResult || name === check.name);
+  });
+}
+
+async function readCheckRuns(github: GitHub, commit: string): Promise<GitHubChecks> {
+  const { rest, paginate, at } = github;
+  const query = { ...at, ref: commit, ...PAGE };
+  // Fetch the suites first, so that a job that starts in the meantime is not missed.
+  const suites = await paginate(rest.checks.listSuitesForRef, query);
+  const started = (await paginate(rest.checks.listForRef, query)).map(
+    ({ name, conclusion, status, output, ...run }) => {
+      const ids = run.app?.slug === ACTIONS ? { job: Number(run.id), suite: Number(run.check_suite?.id) } : undefined;
+      return checkOf(name, conclusion ?? status, [output.title, output.summary, output.text, run.details_url], ids);
+    },
+  );
+  // A workflow has a suite but no check run while it is queued, needs approval or is invalid.
+  const unstarted = suites
+    .filter(({ app, latest_check_runs_count: runs }) => app?.slug === ACTIONS && runs === 0)
+    .map(({ id, conclusion, status }) =>
+      checkOf("GitHub Actions workflow", conclusion ?? status ?? "queued", [UNSTARTED], { suite: Number(id) }),
+    );
+  const checks = [...started, ...unstarted];
+  const mayBeReplaced = checks.some(({ suite, outcome }) => suite && outcome !== "passed" && outcome !== "running");
+  const runs = mayBeReplaced ? await unlessForbidden(listWorkflowRuns(github, commit)) : undefined;
+  return {
+    checks: withoutReplaced(checks, runs ?? []),
+    // A job that depends on another has no check run until that job ends, so only its suite shows that more is coming.
+    // Ignore suites with no runs: every App that could run checks gets one, and it stays queued forever if unused.
+    hasMore: suites.some((suite) => suite.latest_check_runs_count > 0 && isRunning(suite)),
+  };
+}
+
+/** Reads the same jobs through the Actions API, because a fine-grained token cannot be given the Checks permission. */
+async function readActionsJobs(github: GitHub, commit: string): Promise<GitHubChecks> {
+  const { rest, paginate, at } = github;
+  const runs = await listWorkflowRuns(github, commit);
+  const checks: GitHubCheck[] = [];
+  for (const run of runs) {
+    const suite = run.check_suite_id;
+    const jobs = await paginate(rest.actions.listJobsForWorkflowRun, { ...at, run_id: run.id, ...PAGE });
+    for (const { id, name, conclusion, status, html_url } of jobs)
+      checks.push(checkOf(name, conclusion ?? status, [html_url], { job: Number(id), suite }));
+    if (jobs.length === 0)
+      checks.push(checkOf("GitHub Actions workflow", run.conclusion ?? run.status ?? "queued", [UNSTARTED], { suite }));
+  }
+  return { checks: withoutReplaced(checks, runs), hasMore: runs.some(isRunning), caveat: ONLY_ACTIONS };
+}
+
+/** Returns the latest result of each check on a commit. */
+export async function readCommitChecks(github: GitHub, ref: string): Promise<GitHubChecks> {
+  const { commit, statuses } = await readStatuses(github, ref);
+  const results = (await unlessForbidden(readCheckRuns(github, commit))) ?? (await readActionsJobs(github, commit));
+  return { ...results, checks: [...results.checks, ...statuses] };
 }

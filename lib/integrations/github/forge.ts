@@ -4,7 +4,7 @@ import type { Forge, ForgeRepo } from "#machine/git/forge.ts";
 import type { Config } from "#platform/config/load.ts";
 import { lookUpAccount } from "./accounts.ts";
 import { addressOf, isServedByGitHub, matchesFullName, type Remote } from "./address.ts";
-import { expectsMoreChecks, listCommitChecks } from "./checks.ts";
+import { readCommitChecks } from "./checks.ts";
 import { connect, type GitHub, isConnected } from "./client.ts";
 import { createPull, findPull, findReview, getPull, postReview } from "./pulls.ts";
 import { credentialVariable, getGitHubToken } from "./tokens.ts";
@@ -27,11 +27,7 @@ export function toForgeRepo(services: Pick<Services, "urls">, github: GitHub): F
     createPull: (author, pull) => createPull(services, github, author, pull),
     findReview: (number, key) => findReview(github, number, key),
     postReview: (author, number, review) => postReview(services, github, author, number, review),
-    // The order matters: a job that starts between these two requests is seen by one of them.
-    readChecks: async (commit) => ({
-      hasMore: await expectsMoreChecks(github, commit),
-      checks: await listCommitChecks(github, commit),
-    }),
+    readChecks: (commit) => readCommitChecks(github, commit),
   };
 }
 

@@ -79,6 +79,8 @@ export interface CheckResults {
   checks: CommitCheck[];
   /** Whether the forge expects checks that have not started. */
   hasMore: boolean;
+  /** Tells a person which checks could not be read, if some could not. */
+  caveat?: string;
 }
 
 /** Fetches a pull request's commits into the mirror, even from a fork. Returns its head commit. */

@@ -6,7 +6,7 @@ import { pageField, pageOfCachedText } from "#engine/tools/paged.ts";
 import type { Tool, ToolContext } from "#engine/tools/tool.ts";
 import { tool } from "#engine/tools/tool.ts";
 import { findLatestEvent } from "#platform/record/read.ts";
-import { listCommitChecks } from "../checks.ts";
+import { readCommitChecks } from "../checks.ts";
 import type { GitHub } from "../client.ts";
 import { getPull } from "../pulls.ts";
 import { number, repo } from "./fields.ts";
@@ -32,14 +32,14 @@ async function logOf({ rest, at }: GitHub, job_id: number): Promise<string> {
 }
 
 async function checksText(github: GitHub, ref: string): Promise<string> {
-  const checks = await listCommitChecks(github, ref);
+  const { checks, caveat } = await readCommitChecks(github, ref);
   const parts = checks.map(({ name, state }) => `${name}: ${state}`);
   const troubled = ["failed", "undecided"].flatMap((kind) => checks.filter(({ outcome }) => outcome === kind));
   for (const [index, { name, details, job }] of troubled.entries()) {
     const log = job && index < MAX_LOGS && (await logOf(github, job).catch((error) => `No log: ${messageOf(error)}`));
     parts.push([`\n=== ${name}`, details, log].filter(Boolean).join("\n"));
   }
-  return parts.join("\n") || "There are no checks on that commit yet.";
+  return [caveat, parts.join("\n") || "There are no checks on that commit yet."].filter(Boolean).join("\n");
 }
 
 /** Returns the ref that this run works on: the pinned commit for a review, and otherwise the run's branch. */
