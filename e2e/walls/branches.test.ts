@@ -94,10 +94,18 @@ test.each(HARNESSES)("on %s, a branch named switchboard is no obstacle, even if 
   const late = await ask({ thread: early.thread }, push("one"));
   expect(late.branch).toBe(early.branch.replace("/", "-"));
   expect(git(repo, "log", "--format=%s", late.branch)).toBe("one\nkept\nStart");
+  expect(late.system).toContain(`Branch: ${late.branch}`);
 
   const fresh = await ask({ repo, channel, words: "Add one" }, push("one"));
   expect(fresh.branch).toMatch(/^switchboard-add-one-[0-9a-f]{4}$/);
   expect(fresh.deliveries).toMatchObject([{ branch: fresh.branch, commits: 1 }]);
+
+  // The gate must know the new name too, on the very run that renames the branch.
+  git(repo, "branch", "-D", "switchboard");
+  const { thread, branch } = await ask({ repo, channel }, "true");
+  git(repo, "branch", "switchboard");
+  const byName = await ask({ thread }, `git push -q origin HEAD:${branch.replace("/", "-")} && echo pushed`);
+  expect(byName.output).toMatch(/^pushed/);
 });
 
 test("a thread whose base is deleted says so, and never falls back on its own branch", async () => {

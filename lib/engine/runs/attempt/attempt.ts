@@ -17,7 +17,7 @@ import { modelOfRun } from "../choose.ts";
 import type { Outcome } from "../finish.ts";
 import type { RunRow } from "../view.ts";
 
-/** What was settled when the run was requested. It is the same on every attempt. */
+/** What was settled when the run was requested. Only `branch` can change, if its name collides with one of the repo's. */
 export type RunFacts = Readonly<{
   id: string;
   kind: RunKind;
@@ -35,8 +35,7 @@ export type RunFacts = Readonly<{
   model: Model;
   effort: Effort | null;
   repo: string | null;
-  branch: string | null;
-}>;
+}> & { branch: string | null };
 
 /** An attempt either ends its run with an outcome, or leaves the run for another attempt. */
 export type AttemptEnd = Outcome | "host-lost" | "host-lost-alone" | "released";

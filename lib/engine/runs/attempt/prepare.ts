@@ -80,6 +80,8 @@ async function prepareWorkspace(context: AttemptContext, ref: string | null): Pr
     owner,
     await refreshMirror(context, await getRepo(context, run.repo), signal),
   );
+  // The gate, the instructions and the tools must know the branch's new name, if it was just renamed.
+  run.branch = owner.branch;
   let start: CheckoutStart = { ref };
   for (const hook of hooks.checkoutStart) start = await hook(context, mirror, start);
   signal.throwIfAborted();
