@@ -102,12 +102,10 @@ async function callWithFallbacks(context: RunContext, call: ModelCall): Promise<
   const config = context.config.current;
   async function tryModel(model: Model): Promise<Answer> {
     const estimate = estimateCost(model, guessUsage(model, { request: call.bytes.length, answer: 0 }));
-    // The call is recorded first, so that it is counted even if this server dies before the response arrives.
+    await limits.beforeModelCall();
+    // The call is recorded before it is sent, so that it is counted even if this server dies before the response.
     // That write also fails if another node has taken the run.
-    await Promise.all([
-      attempt.record({ type: "model_call_started", id: call.id, model: model.id, estimate }),
-      limits.beforeModelCall(),
-    ]);
+    await attempt.record({ type: "model_call_started", id: call.id, model: model.id, estimate });
     const wire = API_FORMAT_ADAPTERS[model.card.wire];
     const target = {
       model,
