@@ -94,6 +94,10 @@ describe.each([
     await expect(server.as(release.disabledToken).call("runs.list")).rejects.toMatchObject({ status: 401 });
   });
 
+  test("gets no budget that it did not ask for", async () => {
+    expect((await server.admin.call("budgets.list")).standings).toEqual([]);
+  });
+
   test.each(HARNESSES)("continues a thread on %s, with its history, work and branch", async (harness) => {
     const { thread } = release.stored.runs.find((run) => run.harness === harness);
     const branch = `switchboard/${thread}`;

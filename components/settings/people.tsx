@@ -98,7 +98,7 @@ export function People({ users, viewer, add, change }: PeopleProps): ReactNode {
     >
       <List empty="Nobody yet." add={form}>
         {users.map((person) => (
-          <li key={person.id}>
+          <li key={person.id} className="has-data-outcome:pointer-events-none has-data-outcome:opacity-60">
             <ActionForm action={change} label={`Change ${person.name}`} values={{ person: person.name }}>
               <FormDetails className="group">
                 <summary className={`${ROW} cursor-pointer list-none -outline-offset-2 hover:bg-ink/3`}>
