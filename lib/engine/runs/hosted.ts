@@ -55,7 +55,7 @@ async function start(services: Services, attempt: Attempt, row: RunRow): Promise
   await settleOpenCalls(prepared);
   const [{ entries, endsWithAnswer }, instructions] = await Promise.all([
     loadHistory(services, attempt, row, harnessFor(run.harness, resolveUnder(layers, run.harness))),
-    buildInstructions(context),
+    buildInstructions(context, prepared.gate),
   ]);
   // An earlier attempt may have been cut off after the model had stopped.
   if (!session.hasUnseenMessages && (endsWithAnswer || session.reply.isCut)) await dialogue.conclude();

@@ -1,6 +1,6 @@
 import { type Command, type Context, publicCommands } from "#core/command.ts";
 import { AppError, isAppError } from "#core/errors.ts";
-import type { Plugin, Prompt } from "#features/plugins/plugin.ts";
+import { matchPrompts, type Plugin, type Prompt } from "#features/plugins/plugin.ts";
 import { allPlugins, isOfferedTo } from "#features/plugins/registry.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import { presetOf } from "#platform/db/run-row.ts";
@@ -35,8 +35,7 @@ export function detectCommand(context: Pick<Context, "features">, text: string):
 }
 
 const promptsOf = ({ commands, skills }: Plugin): Prompt[] => [...commands, ...skills];
-const defines = (plugin: Plugin, word: string): boolean =>
-  promptsOf(plugin).some(({ name, id }) => name === word || id === word);
+const defines = (plugin: Plugin, word: string): boolean => matchPrompts(promptsOf(plugin), word).length > 0;
 
 /** Rejects a request that starts with a `/name` that no plugin defines, because it is probably a mistyped command. */
 export async function refuseUnknownCommand(context: Context, text: string): Promise<void> {

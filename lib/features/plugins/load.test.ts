@@ -9,6 +9,7 @@ import { parseConfig } from "#platform/config/load.ts";
 import { expandCommand } from "./expand.ts";
 import { readPrompt } from "./load/markdown.ts";
 import { fairShare, toolName } from "./mcp/tools.ts";
+import { findPrompt } from "./plugin.ts";
 import { allPlugins } from "./registry.ts";
 
 const root = mkdtempSync(join(tmpdir(), "plugins-"));
@@ -143,7 +144,7 @@ test("a command takes its arguments as text, and other text is left alone", asyn
   const plugins = [await load(FILES)];
   expect(expandCommand(plugins, '/fix "a b" $&$1')).toContain('Mend a b for $10.00 ($&$1): "a b" $&$1');
   expect(expandCommand(plugins, "/release")).toContain("Tag it.");
-  const skills = [{ name: "s", folder: "/opt/s", body: "awk '{print $2}' on $ARGUMENTS" }];
+  const skills = [{ id: "p:s", name: "s", aliases: [], folder: "/opt/s", body: "awk '{print $2}' on $ARGUMENTS" }];
   expect(expandCommand([{ commands: [], skills }], "/s a b", true)).toContain("in /opt/s.\n\nawk '{print $2}' on a b");
   for (const text of ["/fix/me.ts is broken", "please /fix"]) expect(expandCommand(plugins, text)).toBeUndefined();
 });
@@ -163,4 +164,11 @@ test("a name that two plugins have must be given in full", async () => {
 
 test("servers share the tool limit fairly", () => {
   expect(fairShare([[..."abcde"], ["x"], [..."1234"]], 6)).toEqual([[..."abc"], ["x"], [..."12"]]);
+});
+
+test("a name wins over another skill's alias, and an alias that two share picks neither", () => {
+  const skill = (plugin, name, folder) => ({ id: `${plugin}:${name}`, name, aliases: [folder] });
+  const skills = [skill("a", "lint", "check"), skill("a", "style", "lint"), skill("b", "verify", "check")];
+  const found = ["lint", "check", "b:check", "b:lint"].map((name) => findPrompt(skills, name)?.id);
+  expect(found).toEqual(["a:lint", undefined, "b:verify", undefined]);
 });

@@ -3,6 +3,8 @@ export interface Prompt {
   /** `plugin:name`, or the bare name for a repo's skill. */
   id: string;
   name: string;
+  /** What its author may call it besides: the name of its folder or file, and the one in its frontmatter. */
+  aliases: string[];
   description: string;
   body: string;
   /** The prompt's folder, as a path inside the sandbox. */
@@ -32,10 +34,27 @@ export interface Plugin {
 /** Returns a plugin's path inside the sandbox. */
 export const pluginMountPath = (name: string): string => `/opt/plugins/${name}`;
 
-/** Finds a prompt by its full id, or by its bare name if that is unique. */
+const looseSpelling = (name: string): string =>
+  name
+    .trim()
+    .toLowerCase()
+    .replace(/[\s_]+/g, "-");
+
+/** Returns the prompts that a name may mean. An id wins over a bare name, and both win over an alias. */
+export function matchPrompts(prompts: readonly Prompt[], wanted: string): Prompt[] {
+  function hasAlias({ id, name, aliases }: Prompt): boolean {
+    const prefix = id.slice(0, -name.length);
+    const spellings = [name, ...aliases].flatMap((alias) => [alias, prefix + alias]);
+    return spellings.map(looseSpelling).includes(looseSpelling(wanted));
+  }
+  const tests = [({ id }: Prompt) => id === wanted, ({ name }: Prompt) => name === wanted, hasAlias];
+  return tests.map((matches) => prompts.filter(matches)).find((found) => found.length > 0) ?? [];
+}
+
+/** Finds the prompt that a name means, if it means only one. */
 export function findPrompt(prompts: readonly Prompt[], name: string): Prompt | undefined {
-  const named = prompts.filter((prompt) => prompt.name === name);
-  return prompts.find(({ id }) => id === name) ?? (named.length === 1 ? named[0] : undefined);
+  const found = matchPrompts(prompts, name);
+  return found.length === 1 ? found[0] : undefined;
 }
 
 export const skillText = ({ folder, body }: Prompt, hasWorkspace: boolean): string =>

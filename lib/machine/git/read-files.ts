@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { decodeText } from "#core/encoding.ts";
 import { git } from "./git.ts";
 import type { Mirror } from "./mirror.ts";
 
@@ -17,7 +18,7 @@ export async function readFiles({ folder, head }: Mirror, paths: readonly string
     const start = output.indexOf("\n", offset) + 1;
     const [, type, size] = /^(\w+) (\d+)\n$/.exec(output.toString("utf8", offset, start)) ?? [];
     offset = size ? start + Number(size) + 1 : start;
-    if (type === "blob") files.set(path, new TextDecoder().decode(output.subarray(start, offset - 1)));
+    if (type === "blob") files.set(path, decodeText(output.subarray(start, offset - 1)));
   }
   cache.set(input, files);
   return files;

@@ -1,14 +1,14 @@
 import { WORKSPACE } from "#core/constants.ts";
 import { readFiles } from "#machine/git/read-files.ts";
+import { findGuides, guideText, type MayRead } from "./guides.ts";
 import type { RunCheckout } from "./run-checkout.ts";
 
-const GUIDES = ["AGENTS.md", "CLAUDE.md"];
-const MAX_GUIDE_CHARACTERS = 100_000;
-
 /** Returns what the system prompt says about the workspace, with the repo's own guide for agents. */
-export async function describeWorkspace({ mirror, environment }: RunCheckout): Promise<string> {
-  const files = await readFiles(mirror, [...GUIDES, ".gitmodules", ".gitattributes"]);
-  const guide = [...files].find(([name]) => GUIDES.includes(name));
+export async function describeWorkspace({ mirror, environment }: RunCheckout, mayRead: MayRead): Promise<string> {
+  const [files, [guide]] = await Promise.all([
+    readFiles(mirror, [".gitmodules", ".gitattributes"]),
+    findGuides(mirror, ["."]),
+  ]);
   return [
     `${WORKSPACE} is a git checkout of ${mirror.repo.name}, in a sandbox. Its default branch is ${mirror.defaultBranch}.`,
     ...(mirror.base === mirror.defaultBranch ? [] : [`This thread's work builds on the branch ${mirror.base}.`]),
@@ -22,6 +22,6 @@ export async function describeWorkspace({ mirror, environment }: RunCheckout): P
     ...(files.get(".gitattributes")?.includes("filter=lfs")
       ? ["Git LFS files are skipped: they hold only their pointers. Leave them as they are."]
       : []),
-    ...(guide ? [`The repo's ${guide[0]} says:\n\n${guide[1].slice(0, MAX_GUIDE_CHARACTERS)}`] : []),
+    ...(guide ? [await guideText(mirror, guide, mayRead)] : []),
   ].join("\n\n");
 }

@@ -53,7 +53,7 @@ async function start(services: Services, attempt: Attempt, row: RunRow): Promise
   });
   const [{ entries, backgrounds }, instructions] = await Promise.all([
     loadHistory(services, attempt, row, HARNESS[row.harness]),
-    buildInstructions(context),
+    buildInstructions(context, prepared.gate),
   ]);
   await dialogue.open({ entries, instructions }, (spec) =>
     awaitTerminal(prepared, row.ticket ?? "", spec, backgrounds),

@@ -1,3 +1,4 @@
+import type { RunGate } from "#engine/gate/run-gate.ts";
 import { describeWorkspace } from "#machine/workspace/describe.ts";
 import { loadAudience } from "#platform/access/audience.ts";
 import type { Layer } from "#platform/config/layers.ts";
@@ -29,11 +30,11 @@ async function visibleLayers({ db, run, layers }: RunContext): Promise<readonly 
 }
 
 /** Returns what is added to the harness's own system prompt. */
-export async function buildInstructions(context: RunContext): Promise<string> {
+export async function buildInstructions(context: RunContext, gate: RunGate): Promise<string> {
   const { run, workspace, hooks } = context;
   const [layers, ...added] = await Promise.all([
     visibleLayers(context),
-    workspace && describeWorkspace(workspace.main),
+    workspace && describeWorkspace(workspace.main, (path) => gate.mayRead(`./${path}`)),
     ...hooks.instructions.map((hook) => hook(context)),
   ]);
   const ofScopes = layers.toReversed().map((layer) => {

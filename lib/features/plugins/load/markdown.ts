@@ -44,6 +44,7 @@ export function readPrompt(file: string, text: string, defaultName: string): Omi
   const body = plain.slice(match.length).trim();
   return {
     name: headline(field("name") || defaultName, 100).replaceAll(" ", "-"),
+    aliases: [defaultName],
     description: headline(field("description") || body.replace(/^#+ */, ""), MAX_DESCRIPTION_CHARACTERS),
     body,
     manual: z.stringbool().safeParse(field("disable-model-invocation")).data ?? false,

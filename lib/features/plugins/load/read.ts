@@ -80,7 +80,13 @@ async function readPrompts(
     const baseName = part === "commands" ? fileName : read.name;
     const name = prompts.has(baseName) ? `${basename(home)}:${baseName}` : baseName;
     if (prompts.has(name)) throw new AppError("setup", `${file}: another of its ${part} is named ${baseName} too`);
-    prompts.set(name, { ...read, name, id: `${manifest.name}:${name}`, folder: home });
+    // Claude Code names a file in a subfolder after both, as in `plugin:review:security`.
+    const byPath = file
+      .replace(/\/SKILL\.md$|\.md$/i, "")
+      .replace(`${part}/`, "")
+      .replaceAll("/", ":");
+    const aliases = [...read.aliases, read.name, byPath];
+    prompts.set(name, { ...read, name, aliases, id: `${manifest.name}:${name}`, folder: home });
   }
   return [...prompts.values()];
 }

@@ -1,0 +1,94 @@
+// A repo's guides for agents. They are read from the default branch, so that a branch cannot instruct its reviewer.
+import { posix } from "node:path";
+import type { Mirror } from "#machine/git/mirror.ts";
+import { readFiles } from "#machine/git/read-files.ts";
+import { realPath } from "#machine/git/real-path.ts";
+
+/** A folder's guide is the first of these that has any text. */
+const GUIDE_NAMES = ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"];
+const MAX_CHARACTERS = 100_000;
+const MAX_IMPORT_DEPTH = 5;
+const MAX_IMPORTS = 50;
+const MAX_MENTIONS = 500;
+
+/** Returns whether the rules let the run read a path, which is relative to the top of the repo. */
+export type MayRead = (path: string) => boolean;
+
+export interface Guide {
+  path: string;
+  text: string;
+}
+
+/** A NUL marks a binary file, or UTF-16 with no byte-order mark. */
+const hasText = (text: string | undefined): text is string => Boolean(text?.trim()) && !text?.includes("\0");
+
+/** Returns the guides of these folders, in the same order. The repo's top folder is `.`. */
+export async function findGuides(mirror: Mirror, folders: readonly string[]): Promise<Guide[]> {
+  const candidates = folders.map((folder) => GUIDE_NAMES.map((name) => posix.join(folder, name)));
+  const files = await readFiles(mirror, candidates.flat());
+  return candidates.flatMap((paths) => {
+    const path = paths.find((each) => hasText(files.get(each)));
+    return path ? { path, text: files.get(path) ?? "" } : [];
+  });
+}
+
+/** A link in the repo must not get around the rules, so its target is checked too. */
+export async function isReadable(mirror: Mirror, path: string, mayRead: MayRead): Promise<boolean> {
+  return mayRead(path) && mayRead(await realPath(mirror, path));
+}
+
+function withoutCode(markdown: string): string {
+  let fence = "";
+  const prose = markdown.split("\n").filter((line) => {
+    const mark = /^\s*(`{3,}(?!.*`)|~{3,})/.exec(line)?.[1];
+    const isCode = Boolean(fence || mark);
+    if (mark) fence = !fence ? mark : mark.startsWith(fence) ? "" : fence;
+    return !isCode;
+  });
+  return prose.join("\n").replace(/``[^\n]{1,500}?``|`[^`\n]*`/g, " ");
+}
+
+/** Returns the paths in the repo that a file's `@path` mentions may mean. Most, such as `@alice`, name no file. */
+function mentionsIn({ path, text }: Guide): string[] {
+  const mentions = withoutCode(text.slice(0, MAX_CHARACTERS)).matchAll(/(?<=^|[\s(*])@((?:\\ |[^\s\0]){1,500})/g);
+  const paths = [...mentions]
+    .map(([, mention = ""]) => mention.replace(/#.*|[.,;:!?)*]+$/, "").replaceAll("\\ ", " "))
+    .filter((mention) => mention && !/^[/~]/.test(mention))
+    .map((mention) => posix.join(posix.dirname(path), mention))
+    .filter((target) => !/^\.\.?(\/|$)/.test(target));
+  return [...new Set(paths)].slice(0, MAX_MENTIONS);
+}
+
+/** Returns a guide and the files that it imports, as the model is given them. Paths in `given` are left out. */
+export async function guideText(
+  mirror: Mirror,
+  guide: Guide,
+  mayRead: MayRead,
+  given: Set<string> = new Set(),
+): Promise<string> {
+  const parts: string[] = [];
+  let room = MAX_CHARACTERS;
+  let imports = 0;
+
+  async function add(file: Guide, heading: string, depth: number): Promise<void> {
+    const shown = file.text.slice(0, room).toWellFormed();
+    const rest = shown.length < file.text.length ? `\n\n[Cut here. Read ${file.path} for the rest.]` : "";
+    parts.push(`${heading} says:\n\n${shown}${rest}`);
+    room -= shown.length;
+
+    const mentions = mentionsIn(file);
+    for (const [path, text] of mentions.length > 0 ? await readFiles(mirror, mentions) : []) {
+      if (given.has(path) || !hasText(text)) continue;
+      given.add(path);
+      const imported = `${path}, which ${file.path} imports,`;
+      if (depth === MAX_IMPORT_DEPTH || ++imports > MAX_IMPORTS || room === 0)
+        parts.push(`${imported} is left out for length. Read it if you need it.`);
+      else if (await isReadable(mirror, path, mayRead)) await add({ path, text }, imported, depth + 1);
+      else parts.push(`${imported} is left out, because the rules do not let this run read it.`);
+    }
+  }
+
+  given.add(guide.path);
+  await add(guide, `The repo's ${guide.path}`, 0);
+  return parts.join("\n\n");
+}
