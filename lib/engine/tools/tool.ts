@@ -28,6 +28,10 @@ export interface Tool extends ToolSpec {
   native?: boolean;
   /** Only the requester may read its input and output in the record. */
   private?: boolean;
+  /** The model is not told of this tool. It reaches it through another tool's `forward`. */
+  unlisted?: boolean;
+  /** Returns the call that a call of this tool stands for. The gate decides, records and runs that one in its place. */
+  forward?(input: unknown): { tool: string; input: unknown };
   /** An AppError that this throws goes to the model as an error result. */
   run(context: ToolContext, input: unknown): Promise<ToolResult>;
 }

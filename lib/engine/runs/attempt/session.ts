@@ -74,7 +74,7 @@ export class Session {
     signal.throwIfAborted();
     sessions.set(this.token, this);
     const tools = this.options.tools
-      .filter((tool) => !tool.workspace && !tool.native)
+      .filter((tool) => !tool.workspace && !tool.native && !tool.unlisted)
       .map(({ name, description, parameters }) => ({ name, description, parameters }));
     const { model, effort } = run;
     const spec = {
@@ -162,7 +162,9 @@ export class Session {
   /** Returns the call with the record's tool name and input, or unchanged with the reason if its input is not valid. */
   private translate(call: GatedCall): { call: GatedCall; problem?: string } {
     try {
-      return { call: { ...call, ...HARNESS[this.context.run.harness].toCall(call) } };
+      const named = { ...call, ...HARNESS[this.context.run.harness].toCall(call) };
+      const forwarded = this.options.tools.find(({ name }) => name === named.tool)?.forward?.(named.input);
+      return { call: { ...named, ...forwarded } };
     } catch (error) {
       return { call, problem: messageOf(error) };
     }
