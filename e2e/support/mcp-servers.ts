@@ -6,32 +6,41 @@ import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { blackPng } from "./images.ts";
 
-/** Starts an HTTP MCP server, built on the official SDK, that requires a token. */
-export async function startTracker(token, tools = ["find", "close"]) {
+/**
+ * Starts an HTTP MCP server, built on the official SDK, that requires a token. With `movedTo`, its address redirects
+ * there. With `legacy: "reject"`, it speaks only the 2026 revision.
+ */
+export async function startTracker(token, tools = ["find", "close"], { movedTo, legacy } = {}) {
   const calls = [];
-  const handler = createMcpHandler(() => {
-    const server = new McpServer({ name: "tracker", version: "1" });
-    for (const name of tools) {
-      server.registerTool(
-        name,
-        { description: `${name} a ticket`, inputSchema: z.object({ id: z.number() }) },
-        ({ id }) => {
-          calls.push(name);
-          return { content: [{ type: "text", text: `Ticket ${id}, for ${token}` }] };
-        },
-      );
-    }
-    server.registerTool("chart", { description: "Draw the tickets" }, () => ({
-      content: [blackPng(2, 2), Buffer.from("<svg/>")].map((bytes) => ({
-        type: "image",
-        mimeType: "image/jpeg",
-        data: bytes.toString("base64"),
-      })),
-    }));
-    return server;
-  });
+  const requests = [];
+  const handler = createMcpHandler(
+    () => {
+      const server = new McpServer({ name: "tracker", version: "1" });
+      for (const name of tools) {
+        server.registerTool(
+          name,
+          { description: `${name} a ticket`, inputSchema: z.object({ id: z.number() }) },
+          ({ id }) => {
+            calls.push(name);
+            return { content: [{ type: "text", text: `Ticket ${id}, for ${token}` }] };
+          },
+        );
+      }
+      server.registerTool("chart", { description: "Draw the tickets" }, () => ({
+        content: [blackPng(2, 2), Buffer.from("<svg/>")].map((bytes) => ({
+          type: "image",
+          mimeType: "image/jpeg",
+          data: bytes.toString("base64"),
+        })),
+      }));
+      return server;
+    },
+    { legacy },
+  );
   const http = createServer(async (request, response) => {
     const { method, headers } = request;
+    requests.push(method);
+    if (movedTo && request.url === "/mcp") return response.writeHead(307, { location: movedTo }).end();
     if (headers.authorization !== `Bearer ${token}`) return response.writeHead(401).end("Bad token");
     const body = method === "POST" ? await buffer(request) : undefined;
     const answer = await handler.fetch(new Request(`http://${headers.host}${request.url}`, { method, headers, body }));
@@ -39,7 +48,12 @@ export async function startTracker(token, tools = ["find", "close"]) {
     Readable.from(answer.body ?? []).pipe(response);
   }).listen(0, "127.0.0.1");
   await once(http, "listening");
-  return { url: `http://127.0.0.1:${http.address().port}/mcp`, calls, close: () => http.close().closeAllConnections() };
+  return {
+    url: `http://127.0.0.1:${http.address().port}/mcp`,
+    calls,
+    requests,
+    close: () => http.close().closeAllConnections(),
+  };
 }
 
 /**

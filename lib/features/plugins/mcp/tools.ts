@@ -12,10 +12,10 @@ import type { Tool } from "#engine/tools/tool.ts";
 import { mask } from "#platform/record/mask.ts";
 import { prepareImage } from "#platform/record/prepare-image.ts";
 import type { McpServer } from "../plugin.ts";
-import { Connection } from "./connection.ts";
+import { Connection, listTools } from "./connection.ts";
+import type { ListedTool } from "./types.ts";
 
 const toolArguments = z.looseObject({}).catch({});
-const LIST_MS = 15_000;
 const CALL_MS = 10 * 60_000;
 /** OpenAI rejects a request with more than 128 tools, and the run's built-in tools count too. */
 const MAX_TOOLS = 100;
@@ -58,27 +58,29 @@ async function toResult({ content = [], structuredContent, isError }: CallToolRe
   };
 }
 
-/** Returns a server's tools as relayed tools. If it is unreachable, records a warning and returns no tools. */
-async function toolsOf(context: RunContext, server: McpServer): Promise<Tool[]> {
-  const connection = new Connection(context, server);
-  const listing = connection.use((client) =>
-    client.listTools(undefined, { signal: context.attempt.signal, timeout: LIST_MS }),
-  );
-  const { tools } = await listing.catch(async (error) => {
-    context.attempt.signal.throwIfAborted();
-    await context.attempt.record(warning(`${messageOf(error)}\nThis run goes on without its tools.`));
-    return { tools: [] };
-  });
-
-  return tools.map(({ name, title, description, inputSchema: { $schema: _, ...schema } }) => ({
-    name: toolName(server.name, name),
-    ...withPlainSchema(description ?? title ?? name, schema),
+export function toTool(connection: Connection, server: string, { name, description, inputSchema }: ListedTool): Tool {
+  const { $schema: _, ...schema } = inputSchema;
+  return {
+    name: toolName(server, name),
+    ...withPlainSchema(description, schema),
     needs: "none",
     async run({ signal }, input) {
       const call = { name, arguments: toolArguments.parse(input) };
       return toResult(await connection.use((client) => client.callTool(call, { signal, timeout: CALL_MS })));
     },
-  }));
+  };
+}
+
+/** Returns a server's tools as relayed tools. If it is unreachable, records a warning and returns no tools. */
+async function toolsOf(context: RunContext, server: McpServer): Promise<Tool[]> {
+  const connection = new Connection(context, server);
+  const listing = connection.use((client) => listTools(client, context.attempt.signal));
+  const tools = await listing.catch(async (error) => {
+    context.attempt.signal.throwIfAborted();
+    await context.attempt.record(warning(`${messageOf(error)}\nThis run goes on without its tools.`));
+    return [];
+  });
+  return tools.map((listed) => toTool(connection, server.name, listed));
 }
 
 /** Keeps up to `room` items, taking from each list in turn so that a long list cannot crowd out the others. */

@@ -9,6 +9,7 @@ import type { RunContext } from "#engine/runs/hooks.ts";
 import type { SandboxProcess } from "#machine/sandbox/sandbox.ts";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
 import type { McpServer } from "../plugin.ts";
+import type { RemoteServer } from "./types.ts";
 
 /** A transport to a process in the sandbox. The SDK's stdio transport would start the program on the host. */
 function overStdio(child: SandboxProcess, onExit: (why: string) => void): Transport {
@@ -38,19 +39,21 @@ function overStdio(child: SandboxProcess, onExit: (why: string) => void): Transp
   return transport;
 }
 
-/** Redirects are refused, because they would send the server's credentials to a URL that nobody approved. */
-const withoutRedirects: typeof fetch = (url, init) => fetch(url, { ...init, redirect: "error" });
+/** A redirect is followed only within the origin, so that credentials never go to a host that nobody approved. */
+export function overHttp({ type, url, headers, auth }: RemoteServer): Transport {
+  const options = { requestInit: { headers }, authProvider: auth, redirectPolicy: "same-origin" as const };
+  const address = new URL(url);
+  return type === "sse"
+    ? new SSEClientTransport(address, options)
+    : new StreamableHTTPClientTransport(address, options);
+}
 
 export async function transportFor(
   context: RunContext,
   server: McpServer,
   onExit: (why: string) => void,
 ): Promise<Transport> {
-  if (server.type === "stdio") {
-    const { argv, cwd, env } = server;
-    return overStdio((await sandboxOf(context)).spawn({ argv, cwd, env }), onExit);
-  }
-  const options = { requestInit: { headers: server.headers }, fetch: withoutRedirects };
-  const url = new URL(server.url);
-  return server.type === "sse" ? new SSEClientTransport(url, options) : new StreamableHTTPClientTransport(url, options);
+  if (server.type !== "stdio") return overHttp(server);
+  const { argv, cwd, env } = server;
+  return overStdio((await sandboxOf(context)).spawn({ argv, cwd, env }), onExit);
 }
