@@ -114,6 +114,9 @@ export function People({ users, viewer, add, change }: PeopleProps): ReactNode {
                   {(person.admin ? ["admin"] : person.grants).map((grant) => (
                     <Badge key={grant}>{grant}</Badge>
                   ))}
+                  {person.groups.map((group) => (
+                    <Badge key={group}>{`group:${group}`}</Badge>
+                  ))}
                   <ChevronRight className="text-muted transition-transform group-open:rotate-90" />
                 </summary>
                 <PersonFields person={person} viewer={viewer} />
