@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { resultsIn } from "#e2e/support/model.ts";
 import { heldStep } from "#e2e/support/runs.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
-import { results } from "./world.ts";
+import { admin, erin, results, world } from "./world.ts";
 
 describe("run tools", () => {
   const start = (agent, text) => call("start_run", { agent, text });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { heldStep } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
+import { erin, everyMinute, world } from "./world.ts";
 
 describe("schedules", () => {
   const add = (text, more) => erin.call("schedules.add", { cron: "0 9 29 2 *", text, ...more });

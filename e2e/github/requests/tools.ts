@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { git, SAMPLE_FILES } from "#e2e/support/files.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
-import { ERIN, mention, openPull, results } from "./world.ts";
+import { admin, api, ERIN, erin, github, mention, openPull, results, world } from "./world.ts";
 
 describe("tools", () => {
   test("an agent with no workspace reads files, search results, every page of an issue, a pull request and its failing log", async () => {

@@ -6,7 +6,7 @@ import { approve } from "#e2e/support/review.ts";
 import { heldStep } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
-import { commentOn, ERIN, mention, openPull, repository } from "./world.ts";
+import { admin, api, commentOn, ERIN, erin, github, mention, openPull, repository, world } from "./world.ts";
 
 const STRANGER = { id: 666, login: "stranger", type: "User" };
 
