@@ -2,22 +2,41 @@ import { z } from "zod";
 import { callLine } from "#core/call-line.ts";
 import { type Context, command } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
+import { ofType } from "#core/events.ts";
 import { code, lines } from "#core/text.ts";
 import { mayBeSecondPerson, mayControl, requireControl, visibleRuns } from "#platform/access/visibility.ts";
+import type { Approval, Run } from "#platform/db/generated/client.ts";
+import { toEvent } from "#platform/record/read.ts";
 import { type ApprovalAnswer, answerApproval } from "./hold.ts";
 
 const id = z.string().trim().min(1).describe("The approval's id");
+
+/**
+ * A private tool's input is left out of its approval, but nobody should allow a call that they cannot read. So it is read
+ * from the record for the requester, and for the second person of an escalated call. A reply in a channel has other
+ * readers, so it never shows one.
+ */
+async function inputFor({ db, actor, channelId }: Context, approval: Approval & { run: Run }): Promise<unknown> {
+  const { run, step, callId, input, escalated } = approval;
+  const mayRead = run.requesterId === actor.id || (escalated && mayBeSecondPerson(actor, run));
+  if (!mayRead || channelId || JSON.stringify(input) !== "{}") return input;
+  const sameCall = Object.entries({ step, callId }).map(([key, equals]) => ({ data: { path: [key], equals } }));
+  const row = await db.event.findFirst({ where: { runId: run.id, type: "tool_call", AND: sameCall } });
+  return (row && ofType([toEvent(row, { own: true })], "tool_call")[0]?.input) ?? input;
+}
 
 export const listApprovals = command({
   name: "approvals.list",
   summary: "List the calls that are waiting for a person",
   input: z.strictObject({}),
-  async run({ db, actor }) {
-    const rows = await db.approval.findMany({
+  async run(context) {
+    const { db, actor } = context;
+    const stored = await db.approval.findMany({
       where: { status: "pending", expiresAt: { gt: new Date() }, run: visibleRuns(actor) },
       include: { run: { include: { requester: true } } },
       orderBy: { id: "asc" },
     });
+    const rows = await Promise.all(stored.map(async (row) => ({ ...row, input: await inputFor(context, row) })));
     return {
       approvals: rows.map(({ run, id, step, callId, tool, input, rule, reason, escalated, createdAt, expiresAt }) => ({
         id,
