@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { blocksOf, PAGES } from "#e2e/support/docs.ts";
 import { commit, createRepo, git, ROOT, scratchFolder } from "#e2e/support/files.ts";
+import { startOAuthTracker } from "#e2e/support/oauth-tracker.ts";
 import { approve } from "#e2e/support/review.ts";
 import { Switchboard, until } from "#e2e/support/server.ts";
 import { PROBE_TOOL } from "#engine/models/probe.ts";
@@ -26,6 +27,7 @@ const CANNOT_RUN = [
 let server;
 let model;
 let github;
+let tracker;
 let repo;
 let variables;
 
@@ -57,6 +59,7 @@ const EXAMPLES = [
   [/\bthr_\w+/, async () => (await doneRun()).thread],
   [/\btok_\w+/, async () => (await call("tokens.list")).tokens[0].id],
   [/https:\/\/github\.com\/acme\/api\.git/, () => repo],
+  [/https:\/\/mcp\.example\.com\/mcp/, () => tracker.url],
   [/http:\/\/127\.0\.0\.1:3000/, () => server.url],
 ];
 
@@ -73,6 +76,7 @@ function script(request) {
 
 beforeAll(async () => {
   model = await startScriptedModel(script);
+  tracker = await startOAuthTracker();
   // All that the docs ask of GitHub is the number of an account.
   github = createServer((request, response) => {
     const login = request.url.split("/").at(-1);
@@ -105,6 +109,7 @@ afterAll(async () => {
   await server?.stop();
   model?.close();
   github?.close();
+  tracker?.close();
 });
 
 /** A line that ends in `\` or `|` goes on in the next. */

@@ -15,6 +15,7 @@ const PLAIN_COMMANDS = [
   ...(["handoff.create", "handoff.delete", "clients.revoke", "grants.revoke"] as const),
   ...(["tokens.revoke", "repos.add", "repos.remove"] as const),
   ...(["budgets.set", "budgets.unset", "users.erase"] as const),
+  ...(["connectors.add", "connectors.remove", "connectors.disconnect"] as const),
 ] satisfies CommandName[];
 
 export type PlainCommand = (typeof PLAIN_COMMANDS)[number];

@@ -21,6 +21,7 @@ const OUTCOMES: Partial<Record<PlainCommand, RowOutcome>> = {
   "grants.revoke": { text: "Revoked" },
   "tokens.revoke": { text: "Revoked" },
   "schedules.remove": { text: "Removed" },
+  "connectors.remove": { text: "Removed" },
   "repos.remove": { text: "Removed" },
   "budgets.unset": { text: "Reset" },
 };

@@ -4,6 +4,7 @@ import { Tabs } from "../ui/tabs.tsx";
 
 const TABS = {
   You: "/settings",
+  Connectors: "/settings/connectors",
   Channels: "/settings/channels",
   Groups: "/settings/groups",
   Rules: "/settings/rules",

@@ -6,6 +6,7 @@ import { backup } from "#features/backup/feature.ts";
 import { budgets } from "#features/budgets/feature.ts";
 import { chat } from "#features/chat/feature.ts";
 import { compare } from "#features/compare/feature.ts";
+import { connectors } from "#features/connectors/feature.ts";
 import { deletion } from "#features/deletion/feature.ts";
 import { demo } from "#features/demo/feature.ts";
 import { memory } from "#features/memory/feature.ts";
@@ -13,6 +14,7 @@ import { doctor } from "#features/operations/doctor.ts";
 import { operations } from "#features/operations/feature.ts";
 import { plugins } from "#features/plugins/feature.ts";
 import { schedules } from "#features/schedules/feature.ts";
+import { traces } from "#features/traces/feature.ts";
 import { webhooks } from "#integrations/github/webhooks/feature.ts";
 import { slack } from "#integrations/slack/feature.ts";
 import { egress } from "#machine/egress/feature.ts";
@@ -38,6 +40,8 @@ export const FEATURES = [
   egress,
   workspace,
   plugins,
+  connectors,
+  traces,
   memory,
   gate,
   runs,

@@ -10,6 +10,7 @@ import { describeSkills, pluginMounts, pluginPreface, pluginTools } from "#featu
 import { findMissingVerdict, reviewPreface, reviewTools, startAtReviewedCommit } from "#features/review/hooks.ts";
 import { recordScheduleOutcome } from "#features/schedules/fire.ts";
 import { ship } from "#features/ship/ship.ts";
+import { enqueueTrace } from "#features/traces/feature.ts";
 import { githubTools, prepareForGitHub } from "#integrations/github/tools/hooks.ts";
 import { carryOverComments, enqueueRunReply } from "#integrations/github/webhooks/comments.ts";
 import { carryOverSlackThread } from "#integrations/slack/feature.ts";
@@ -24,7 +25,7 @@ export const RUN_HOOKS: RunHooks = {
   preface: [pluginPreface, buildMemoryPreface, reviewPreface],
   unfinished: [findMissingVerdict],
   beforeSuccess: [runCheck],
-  ended: [returnUnread, recordScheduleOutcome, enqueueRunReply],
+  ended: [enqueueTrace, returnUnread, recordScheduleOutcome, enqueueRunReply],
   continued: [carryOverComments, carryOverSlackThread],
 };
 

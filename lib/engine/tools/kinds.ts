@@ -13,5 +13,7 @@ export function onlyReads(tool: string): boolean {
  * checkout that it shares. Tools that speak for the run, such as the checklist and pull requests, stay with the parent.
  */
 export function subagentMayUse(agent: string | undefined, tool: string): boolean {
-  return onlyReads(tool) || (agent !== "explore" && (CHANGING_FILES.includes(tool) || tool.startsWith("mcp__")));
+  return (
+    onlyReads(tool) || (agent !== "explore" && (CHANGING_FILES.includes(tool) || /^(mcp__|connector_)/.test(tool)))
+  );
 }

@@ -2,6 +2,8 @@ import { warning } from "#core/events.ts";
 import type { Attempt } from "#engine/runs/attempt/attempt.ts";
 import type { AttemptContext, RunContext } from "#engine/runs/hooks.ts";
 import type { Tool } from "#engine/tools/tool.ts";
+import { connectorTools } from "#features/connectors/in-runs.ts";
+import { offerOrSearch } from "#features/connectors/search.ts";
 import { expandCommand } from "./expand.ts";
 import type { Plugin, Prompt } from "./plugin.ts";
 import { pluginMountPath } from "./plugin.ts";
@@ -30,8 +32,11 @@ async function mcpTools(context: RunContext, plugins: readonly Plugin[]): Promis
   const servers = plugins
     .flatMap((plugin) => plugin.servers)
     .filter(({ type }) => type !== "stdio" || context.workspace);
-  if (servers.length === 0) return [];
-  return (await import("./mcp/tools.ts")).relayedTools(context, servers);
+  const [ofPlugins, ofConnectors] = await Promise.all([
+    servers.length === 0 ? [] : import("./mcp/tools.ts").then(({ relayedTools }) => relayedTools(context, servers)),
+    connectorTools(context, servers),
+  ]);
+  return [...ofPlugins, ...offerOrSearch(ofConnectors, ofPlugins.length)];
 }
 
 export async function pluginMounts(context: AttemptContext): Promise<Record<string, string>> {

@@ -10,10 +10,12 @@ import { SettingsHeader } from "#components/settings/header.tsx";
 import { People } from "#components/settings/people.tsx";
 import { Hosts, Providers, Repos } from "#components/settings/resources.tsx";
 import { ScopeForms } from "#components/settings/scope-forms.tsx";
+import { Traces } from "#components/settings/traces.tsx";
 import { parseSeq } from "#components/ui/url.ts";
 import { hasGrant } from "#core/command.ts";
 import { reloadFiles, saveSettings } from "../actions.ts";
 import { addPerson, changePerson } from "./people-actions.ts";
+import { changeTraces } from "./trace-actions.ts";
 
 export const metadata: Metadata = { title: "Deployment" };
 
@@ -57,6 +59,7 @@ export default async function DeploymentPage({
       <Providers providers={providers} />
       <Repos repos={repos} mayEdit={hasGrant(actor, "repos:write")} isAdmin={actor.admin} />
       <Hosts allow={hosts.allow} registries={hosts.registries} />
+      <Traces {...(await call("traces.show", {}))} change={actor.admin ? changeTraces : undefined} />
       {people && <People users={people.users} viewer={actor} add={addPerson} change={changePerson} />}
       {audit && <AuditLog {...audit} paged={before !== undefined} />}
     </>

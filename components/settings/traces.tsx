@@ -1,0 +1,52 @@
+import type { ReactNode } from "react";
+import type { ResultOf } from "#server/runtime.ts";
+import { ButtonsForm } from "../form/buttons.tsx";
+import { Submit } from "../form/form.tsx";
+import type { FormAction } from "../form/state.ts";
+import { Badge } from "../ui/badge.tsx";
+import { Card } from "../ui/card.tsx";
+import { Section } from "../ui/section.tsx";
+import { ROW } from "./list.tsx";
+
+interface Props extends ResultOf<"traces.show"> {
+  /** Undefined for someone who is not an admin. */
+  change: FormAction | undefined;
+}
+
+export function Traces({ collector, content, change }: Props): ReactNode {
+  return (
+    <Section
+      id="traces"
+      title="Traces"
+      about="Each run is sent as an OpenTelemetry trace when it ends. Set OTEL_EXPORTER_OTLP_ENDPOINT and restart to turn this on."
+    >
+      <Card>
+        <ul className="divide-y">
+          <li className={ROW}>
+            <span className="w-40 font-medium">Collector</span>
+            <span className="wrap-anywhere flex-1 font-mono text-muted text-xs">{collector}</span>
+            <Badge tone={collector ? "good" : "neutral"}>{collector ? "on" : "off"}</Badge>
+          </li>
+          <li className={ROW}>
+            <span className="w-40 font-medium">Prompts and outputs</span>
+            <span className="flex-1 text-muted">{content ? "Included" : "Left out"}</span>
+            {change && (
+              <ButtonsForm
+                action={change}
+                values={{ content: String(!content) }}
+                confirm={
+                  content
+                    ? "Leave prompts and outputs out of traces?"
+                    : "Send requests, replies and tools' output to the collector, those of private channels too?"
+                }
+                className="justify-end"
+              >
+                <Submit size="small">{content ? "Leave them out" : "Include them"}</Submit>
+              </ButtonsForm>
+            )}
+          </li>
+        </ul>
+      </Card>
+    </Section>
+  );
+}

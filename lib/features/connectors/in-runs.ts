@@ -1,0 +1,89 @@
+import { AppError } from "#core/errors.ts";
+import { ofType } from "#core/events.ts";
+import type { RunContext } from "#engine/runs/hooks.ts";
+import type { Tool } from "#engine/tools/tool.ts";
+import type { ListedTool } from "#features/plugins/mcp/types.ts";
+import type { McpServer } from "#features/plugins/plugin.ts";
+import { loadAudience } from "#platform/access/audience.ts";
+import type { Connector, ConnectorAccount } from "#platform/db/generated/client.ts";
+import { readEvents } from "#platform/record/read.ts";
+import { toStoredTools } from "./account.ts";
+import { tokenSource } from "./tokens.ts";
+
+/** A thread that involves a forge reads strangers' text, and its replies may be public. */
+async function involvesForge({ db, forge, run }: RunContext): Promise<boolean> {
+  const [audience, onForge] = await Promise.all([loadAudience(db, run.id), forge.isInThread(run.threadId)]);
+  return onForge || audience !== "thread";
+}
+
+/** Returns the name of someone other than the requester who has written to the run, or to a run that started it. */
+async function findOtherAuthor(context: RunContext, id: string): Promise<string | undefined> {
+  const { db, run } = context;
+  const [events, { parentId }] = await Promise.all([
+    readEvents(db, id, { types: ["message"] }),
+    db.run.findUniqueOrThrow({ where: { id }, select: { parentId: true } }),
+  ]);
+  const other = ofType(events, "message").find(({ author }) => author && author !== run.requester.name);
+  return other?.author ?? (parentId ? findOtherAuthor(context, parentId) : undefined);
+}
+
+/** This is checked for each call, because both a run's audience and its authors can change while it is live. */
+async function requireOnlyRequester(context: RunContext, connector: string): Promise<void> {
+  const [isExposed, other] = await Promise.all([involvesForge(context), findOtherAuthor(context, context.run.id)]);
+  if (!isExposed && !other) return;
+  const cause = other ? `${other} has written to this run` : "This thread involves an issue or pull request";
+  throw new AppError("forbidden", `${cause}, so it may not use ${context.run.requester.name}'s ${connector} account.`);
+}
+
+type Account = Pick<ConnectorAccount, "userId" | "connectorName" | "tools"> & { connector: Connector };
+
+/** The tools come from the stored list, and the server is first contacted when the model calls one of them. */
+async function toolsOf(context: RunContext, { connector: { name, url }, tools, ...id }: Account): Promise<Tool[]> {
+  const [{ Connection, listTools }, { toTool }] = await Promise.all([
+    import("#features/plugins/mcp/connection.ts"),
+    import("#features/plugins/mcp/tools.ts"),
+  ]);
+  const connection = new Connection(context, { name, type: "http", url, headers: {}, auth: tokenSource(context, id) });
+  let listing: Promise<unknown> | undefined;
+  async function updateList(): Promise<void> {
+    const listed = await connection.use((client) => listTools(client, context.attempt.signal));
+    await context.db.connectorAccount.updateMany({ where: id, data: { tools: toStoredTools(listed) } });
+  }
+
+  return (tools as ListedTool[]).map((listed) => {
+    const tool = toTool(connection, name, listed);
+    return {
+      ...tool,
+      private: true,
+      async run(toolContext, input) {
+        await requireOnlyRequester(context, name);
+        // The SDK needs the list to call a tool correctly. If listing fails, the call below reports why.
+        listing ??= updateList().catch(() => {});
+        await listing;
+        return tool.run(toolContext, input);
+      },
+    };
+  });
+}
+
+/**
+ * Returns the tools of each connector that the run's requester has connected, by the connector's name. A plugin's server
+ * keeps its name if a connector has the same one. This costs one query for someone who has connected nothing.
+ */
+export async function connectorTools(context: RunContext, taken: readonly McpServer[]): Promise<Map<string, Tool[]>> {
+  const accounts = await context.db.connectorAccount.findMany({
+    where: {
+      userId: context.run.requester.id,
+      credentials: { not: null },
+      connectorName: { notIn: taken.map(({ name }) => name) },
+    },
+    select: { userId: true, connectorName: true, tools: true, connector: true },
+    orderBy: { connectorName: "asc" },
+  });
+  if (accounts.length === 0 || (await involvesForge(context))) return new Map();
+  return new Map(
+    await Promise.all(
+      accounts.map(async (account) => [account.connectorName, await toolsOf(context, account)] as const),
+    ),
+  );
+}
