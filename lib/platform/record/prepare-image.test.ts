@@ -26,6 +26,13 @@ test("a heavy image is made light enough, and a photo is turned upright", async 
   expect(await sizeOf(await prepareImage(turned, "a"))).toMatchObject({ width: 20, height: 40 });
 });
 
+test("a JPEG with stray bytes between its segments is accepted", async () => {
+  const whole = await noise(40, 20).jpeg().toBuffer();
+  const at = whole.indexOf("ffda", "hex");
+  const padded = Buffer.concat([whole.subarray(0, at), Buffer.from([1, 2, 3]), whole.subarray(at)]);
+  expect((await prepareImage(padded, "a")).mime).toBe("image/jpeg");
+});
+
 test("an image that was stored as it was sent is scaled, or left out if it is damaged", async () => {
   const tall = await noise(9, 9000).png().toBuffer();
   const rows = [tall, tall.subarray(0, 100)].map((bytes, id) => ({ id, name: "a", mime: "image/png", bytes }));

@@ -9,7 +9,9 @@ const TIMEOUT_SECONDS = 20;
 async function fitForProviders(bytes: Buffer, mime: ImageType): Promise<{ mime: ImageType; bytes: Buffer }> {
   const { default: sharp } = await import("sharp");
   sharp.cache(false);
-  const source = sharp(bytes, { limitInputPixels: MAX_PIXELS, autoOrient: true }).timeout({ seconds: TIMEOUT_SECONDS });
+  // Cameras write JPEGs that decode whole but with a warning, so only errors count.
+  const options = { failOn: "error", limitInputPixels: MAX_PIXELS, autoOrient: true } as const;
+  const source = sharp(bytes, options).timeout({ seconds: TIMEOUT_SECONDS });
   const { width, height, orientation = 1, pages = 1 } = await source.metadata();
   const scaled = source.resize(MAX_SIDE, MAX_SIDE, { fit: "inside", withoutEnlargement: true });
   if (Math.max(width, height) <= MAX_SIDE && orientation === 1 && pages === 1 && bytes.length <= MAX_IMAGE_BYTES) {
