@@ -269,8 +269,8 @@ test("neither a link nor a search hands over .env", async () => {
   expect(results[2]).toBe(".env.example:1:WORD=example");
   expect(results.slice(5)).toEqual([
     "# Sample",
-    expect.stringContaining("unclosed group"),
-    "There is no /workspace/nowhere.",
+    expect.stringContaining("taken as plain text"),
+    "There is no file or folder nowhere.",
   ]);
 });
 
