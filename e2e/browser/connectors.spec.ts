@@ -36,7 +36,7 @@ test("an admin adds a connector, and a member connects, uses and disconnects it"
   await page.getByRole("link", { name: "Deny" }).click();
   await expect(page.getByText("Could not connect: access was not granted")).toBeVisible();
   await button(page, "Connect tracker").dblclick();
-  await page.getByRole("link", { name: "ann" }).dblclick();
+  await page.getByRole("link", { name: "ann", exact: true }).dblclick();
   await expect(page.getByText("connected, 2 tools")).toBeVisible();
 
   const { text, requests } = world.model.script(call("mcp__tracker__find", { id: 7 }), "Done.");
