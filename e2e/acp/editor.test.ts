@@ -13,7 +13,7 @@ let editor;
 let remote;
 
 beforeAll(async () => {
-  world = await startWorld({ config: { permission: { bash: { "echo held*": "ask" } } } });
+  world = await startWorld({ config: { permission: { bash: { "echo held*": "ask", "echo apply*": "escalate" } } } });
   editor = await openEditor(world);
 });
 afterAll(async () => {
@@ -78,6 +78,18 @@ test("a held call is a permission request, and the mode decides whether it is he
   expect(outcomes.map(({ status }) => status)).toEqual(["failed", "completed", "completed", "completed"]);
   expect((await session.runs()).map(({ mode }) => mode)).toEqual(["auto", "auto"]);
   await expect(session.setMode("reckless")).rejects.toThrow("expected one of");
+});
+
+test("an escalated call is shown as waiting, and is not the editor's to allow", async () => {
+  const lead = await world.server.addUser("lead", { admin: true });
+  const session = await editor.start();
+  await session.setMode("auto");
+  const turn = session.prompt(world.model.script(bash("echo apply"), "Applied.").text);
+  const [, id] = await until(() => /second person allows it.*approvals approve (\w+)/.exec(session.text()));
+  expect(editor.questions).toEqual([]);
+  await lead.call("approvals.approve", { id });
+  expect(await turn).toEqual({ stopReason: "end_turn" });
+  expect(session.text()).toContain("Applied.");
 });
 
 test("a mode that is lowered elsewhere stays lowered for the editor's next prompt", async () => {

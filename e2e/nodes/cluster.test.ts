@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { startCluster } from "#e2e/support/cluster.ts";
 import { git } from "#e2e/support/files.ts";
 import { resultsIn } from "#e2e/support/model.ts";
@@ -20,7 +20,7 @@ let cluster;
 const start = (...args) => startScript(cluster, cluster.admin, ...args);
 
 beforeAll(async () => {
-  cluster = await startCluster();
+  cluster = await startCluster({ permission: { bash: { "echo apply*": "escalate", "echo later*": "ask" } } });
 });
 afterAll(() => cluster?.stop());
 
@@ -52,6 +52,92 @@ test.each(HARNESSES)("any node approves, steers and stops a run on %s", async (c
   await admin.call("runs.stop", { id, mode: "hard" });
   expect(await waiting).toMatchObject({ id, status: "stopped" });
   expect((await admin.request(`/runs/${id}`)).status).toBe(200);
+});
+
+describe("an escalated call", () => {
+  let tokens;
+  const on = (node, name) => node.as(tokens[name]);
+  const heldCall = (id, count) => waitForEvent(cluster.admin, id, "approval_requested", count);
+
+  beforeAll(async () => {
+    tokens = {};
+    for (const user of ["asker", "lead", "member"]) {
+      await cluster.admin.call("users.add", { name: user });
+      tokens[user] = (await cluster.admin.call("tokens.create", { user })).token;
+    }
+    await cluster.admin.call("groups.set", { name: "leads", members: ["asker,lead"], grants: ["runs:write"] });
+  });
+
+  test.each(HARNESSES)("on %s waits for a second person each time, on either node", async (channel) => {
+    const steps = [bash("echo apply"), bash("echo apply"), bash("echo apply"), "Done."];
+    const { id, requests } = await startScript(
+      cluster,
+      on(cluster.nodes[0], "asker"),
+      { channel, repo: "app", mode: "auto" },
+      ...steps,
+    );
+    const { approval, reason } = await heldCall(id);
+    expect(reason).toContain("It needs a second person: lead or admin.");
+    const [, far] = await cluster.nodesOf(id);
+    for (const node of cluster.nodes)
+      for (const name of ["asker", "member"])
+        await expect(on(node, name).call("approvals.approve", { id: approval })).rejects.toMatchObject({ status: 403 });
+    for (const mode of ["accept-edits", "auto"]) await on(far, "asker").call("runs.mode", { id, mode });
+    const answers = await Promise.allSettled(
+      cluster.nodes.map((node) => on(node, "lead").call("approvals.approve", { id: approval, thread: true })),
+    );
+    expect(answers.map(({ value, reason }) => value?.status ?? reason.code).sort()).toEqual(["allowed", "conflict"]);
+
+    await on(far, "asker").call("approvals.deny", { id: (await heldCall(id, 2)).approval });
+    await heldCall(id, 3);
+    await far.admin.call("runs.mode", { id, mode: "bypass" });
+    await cluster.admin.ended(id);
+    expect(resultsIn(requests.at(-1))).toEqual([
+      expect.stringMatching(/^apply/),
+      expect.stringContaining("asker denied this call"),
+      expect.stringMatching(/^apply/),
+    ]);
+    expect((await cluster.admin.events(id, "approval_decided")).map(({ by }) => by)).toEqual([
+      "lead",
+      "asker",
+      "admin",
+    ]);
+    const { entries } = await cluster.admin.call("audit.list", { action: "approvals" });
+    expect(entries.filter(({ detail }) => detail.run === id)).toHaveLength(3);
+  });
+
+  test("of a child run is not its requester's to allow, even if that is an admin", async () => {
+    const child = cluster.model.script(bash("echo apply"), "Looked.");
+    const follow = (request) => call("follow_run", { id: /run_\w+/.exec(resultsIn(request)[0])[0] });
+    const { id } = await start(
+      { repo: "app", mode: "auto" },
+      call("start_run", { agent: "explore", text: child.text }),
+      follow,
+      "Done.",
+    );
+    const held = await until(async () =>
+      (await cluster.admin.call("approvals.list")).approvals.find((one) => one.escalated),
+    );
+    expect(held).toMatchObject({
+      canAllow: false,
+      reason: expect.stringContaining("nobody else who holds runs:write can see"),
+    });
+    await expect(cluster.admin.call("approvals.approve", { id: held.id })).rejects.toThrow("other than its requester");
+    await cluster.admin.call("runs.stop", { id, mode: "hard" });
+    await cluster.admin.ended(id);
+  });
+
+  test("is not released by the requester's answer to an older ask rule", async () => {
+    const { id, requests } = await start({ repo: "app" }, bash("echo later"), "Done.");
+    const { approval } = await heldCall(id);
+    const [owner] = await cluster.nodesOf(id);
+    for (const node of cluster.nodes)
+      node.writeConfig({ ...cluster.config, permission: { bash: { "echo later*": "escalate" } } });
+    await owner.admin.call("config.reload");
+    await cluster.admin.call("approvals.approve", { id: approval });
+    await cluster.admin.ended(id);
+    expect(resultsIn(requests.at(-1))).toEqual([expect.stringContaining("Make the call again to ask a second person")]);
+  });
 });
 
 test("one who waits on a follow-up gets the answer of the run that it moves to", async () => {

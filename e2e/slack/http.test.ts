@@ -13,7 +13,7 @@ const PIXEL = Buffer.from(
 );
 
 /** People who have only appeared through Slack may use just their channel's repo. */
-const ROOMS_WITH_REPO = ["harness", "approvals", "deep", "hosts"];
+const ROOMS_WITH_REPO = ["harness", "approvals", "escalations", "deep", "hosts"];
 
 let slack;
 let world;
@@ -23,7 +23,7 @@ beforeAll(async () => {
   world = await startWorld({
     env: slack.env,
     config: {
-      permission: { bash: { "echo held*": "ask" } },
+      permission: { bash: { "echo held*": "ask", "echo apply*": "escalate" } },
       channels: {
         dev: { effort: "low" },
         ...Object.fromEntries(ROOMS_WITH_REPO.map((name) => [name, { repo: "app" }])),
@@ -156,6 +156,22 @@ describe.concurrent("Slack over HTTP", () => {
     expect(buttonsOn(question)).toEqual([]);
     const messages = await world.admin.events(runIdOn(card), "message");
     expect(messages.map(({ text }) => text)).toEqual([script.text, "and be brief"]);
+  });
+
+  test("only a second person's button allows an escalated call", async () => {
+    const { asker, other, channel } = room("escalations");
+    const script = world.model.script(bash("echo apply"), { text: "Applied." });
+    const asked = await slack.say(asker, channel, `<@UBOT> in app: ${script.text}`);
+    const question = await slack.shows(asked, "A second person's approval needed");
+    expect(buttonsOn(question).map(({ text }) => text.text)).toEqual(["Allow once", "Deny"]);
+    await slack.press(asker, question, "approve");
+    expect(await slack.takeEphemeral(asker)).toContain("someone other than its requester");
+    await slack.press(other, question, "approve");
+    expect(await slack.takeEphemeral(other)).toContain("runs:write");
+    await world.admin.call("users.grant", { name: "escalations-other", grants: ["runs:write"] });
+    await slack.press(other, question, "approve");
+    await slack.shows(asked, "Allowed by escalations-other");
+    await slack.shows(asked, "Applied.");
   });
 
   test("a follow-up that comes after a stop gets a card of its own, and its failure is reported", async () => {
