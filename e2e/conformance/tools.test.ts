@@ -15,7 +15,15 @@ beforeAll(async () => {
   world = await startWorld({
     files: {
       ...SAMPLE_FILES,
-      "AGENTS.md": "Always mind the gap.\n",
+      "AGENTS.md": "Always mind the gap. @notes/style.md @notes/.env\n",
+      "notes/style.md": "Imported style.\n",
+      "notes/.env": "HIDDEN=1\n",
+      "pkg/AGENTS.md": "Guide for pkg.\n",
+      "pkg/web/CLAUDE.md": "Guide for web. @more.md\n",
+      "pkg/web/more.md": "Guide for more.\n",
+      "pkg/web/a.txt": "A\n",
+      "pkg/api/AGENTS.md": "Guide for api.\n",
+      "pkg/api/b.txt": "B\n",
       ".opencode/plugin/x.js": plugin,
       ".opencode/plugins/x.js": plugin,
       ".pi/extensions/x.ts": plugin,
@@ -68,6 +76,20 @@ describe.each(
     expect(git(world.repo, "rev-parse", "main")).toBe(main);
     expect(git(world.repo, "diff", "--name-only", "main", run.branch)).toBe("docs/new.md\nsrc/sum.js");
     expect(git(world.repo, "status", "--porcelain")).toBe("");
+  });
+
+  test("is given imports that the rules allow, and each folder's committed guide at its first touch", async () => {
+    const { requests } = await world.play(
+      on,
+      call("read", { path: "pkg/web/a.txt" }),
+      edit("pkg/web/a.txt", "A", "AA"),
+      bash("echo Guide for planted. > pkg/api/AGENTS.md; cat pkg/api/b.txt"),
+      "Done.",
+    );
+    expect(requests[0].system).toContain("Imported style.");
+    expect(requests[0].system).not.toMatch(/HIDDEN|Guide for/);
+    const guides = resultsIn(requests.at(-1)).map((text) => text.match(/(?<=Guide for )\w+/g));
+    expect(guides).toEqual([["pkg", "web", "more"], null, ["api"]]);
   });
 
   test("keeps its own prompt and tools, with ours added and none of the repo's code", async () => {

@@ -26,6 +26,9 @@ beforeAll(async () => {
     "skills/release/steps.md": "Tag it.\n",
     "agents/auditor.md":
       "---\ndescription: Audits code\nmodel: opus\npermissionMode: bypassPermissions\n---\nYou audit.",
+    "skills/pdf-tools/SKILL.md": skill("Working with PDFs", "Use qpdf."),
+    "skills/ship-it/SKILL.md": skill("deploy", "Never shown."),
+    "agents/review/sec.md": "---\nname: Security Reviewer\ndescription: Reviews\n---\nYou review.",
     "commands/fix.md": "Mend ticket $1, as in: $ARGUMENTS",
     "probe.mjs": STDIO_SERVER,
     ".env": "LOCAL=1",
@@ -49,7 +52,7 @@ beforeAll(async () => {
     files: { ...SAMPLE_FILES, ".claude/skills/house/SKILL.md": skill("house", "The house way.") },
     env: { TRACKER_CODE: TOKEN },
     config: {
-      permission: { mcp__tracker__close: "deny", bash: { "touch *": "ask" } },
+      permission: { skill: { deploy: "deny" }, mcp__tracker__close: "deny", bash: { "touch *": "ask" } },
       plugins: [
         { path: team, mcpEnv: ["TRACKER_CODE"] },
         { git: `file://${remote}`, commit: pin, path: "p", only: ["skills", "mcp"], agents: ["explore"] },
@@ -64,6 +67,20 @@ afterAll(async () => {
 
 describe.each(HARNESSES)("on %s", (channel) => {
   const on = { channel, repo: "app" };
+
+  test("a skill or a subagent answers to each of its names, and so do the rules for it", async () => {
+    const skills = ["team:release", "pdf-tools", "team:pdf-tools", "Working with PDFs", "team:ship-it"];
+    const agents = ["team:auditor", "sec", "team:review:sec", "Security Reviewer"];
+    const prompt = world.model.script("Reviewed.").text;
+    const { requests } = await world.play(
+      on,
+      { calls: skills.map((name) => ({ tool: "skill", input: { name } })) },
+      { calls: agents.map((agent) => ({ tool: "plugin_agent", input: { agent, prompt } })) },
+      "Done.",
+    );
+    const expected = ["steps.md", "qpdf", "qpdf", "qpdf", "denies `deploy`", ...agents.map(() => "Reviewed.")];
+    expect(resultsIn(requests.at(-1))).toEqual(expected.map((words) => expect.stringContaining(words)));
+  });
 
   test("skills are listed, loaded and read-only, and nothing lands in the workspace", async () => {
     const { requests } = await world.play(

@@ -44,6 +44,12 @@ function readShell({ tool, input }: ToolCall): Findings | UnreadableCommandError
   return analyseShell(command, typeof workdir === "string" ? absolutePath(workdir) : WORKSPACE);
 }
 
+/** Returns the paths that a shell command reads or writes. */
+export function commandFiles(call: ToolCall): string[] {
+  const shell = readShell(call);
+  return shell instanceof Findings ? shell.files.map(({ path }) => path) : [];
+}
+
 /** Returns the globs among the paths that a shell command reads or writes. */
 export function commandGlobs(call: ToolCall): string[] {
   const shell = readShell(call);

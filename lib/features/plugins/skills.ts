@@ -4,6 +4,7 @@ import { AppError } from "#core/errors.ts";
 import { notOneOf } from "#core/suggest.ts";
 import type { Tool } from "#engine/tools/tool.ts";
 import { tool } from "#engine/tools/tool.ts";
+import { withListedName } from "./listed-name.ts";
 import { PluginFolder } from "./load/folder.ts";
 import { findPrompt, type Plugin, type Prompt, pluginMountPath, shortName, skillText } from "./plugin.ts";
 
@@ -38,9 +39,10 @@ export function skillTool(plugins: readonly Plugin[], skills: readonly Prompt[],
     description: "Load a skill's instructions",
     needs: "none",
     input: hasWorkspace ? z.object({ name }) : z.object({ name, file }),
+    forward: (input) => ({ tool: "skill", input: withListedName(skills, "name", input) }),
     async run(_context, input: { name: string; file?: string }) {
       const names = skills.map((skill) => shortName(skills, skill));
-      // Accept only the listed name, because that is the name that permission rules match.
+      // Only the listed name has been checked against the permission rules.
       const skill = names.includes(input.name) ? findPrompt(skills, input.name) : undefined;
       if (!skill) throw new AppError("not_found", notOneOf(input.name, "a skill", "skills", names));
       if (input.file) return { output: await fileOf(plugins, skill, input.file) };

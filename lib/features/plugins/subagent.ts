@@ -4,6 +4,7 @@ import { notOneOf } from "#core/suggest.ts";
 import { runSubagent } from "#engine/runs/attempt/subagent.ts";
 import type { Tool } from "#engine/tools/tool.ts";
 import { tool } from "#engine/tools/tool.ts";
+import { withListedName } from "./listed-name.ts";
 import { findPrompt, type Prompt, shortName } from "./plugin.ts";
 
 const ROLE =
@@ -26,6 +27,7 @@ export function subagentTool(agents: readonly Prompt[], tools: readonly Tool[], 
       agent: z.string(),
       prompt: z.string().min(1).describe("The task, with all that it needs to know"),
     }),
+    forward: (input) => ({ tool: "plugin_agent", input: withListedName(agents, "agent", input) }),
     async run(context, { agent: name, prompt }) {
       const agent = names.includes(name) ? findPrompt(agents, name) : undefined;
       if (!agent) throw new AppError("not_found", notOneOf(name, "a subagent", "subagents", names));

@@ -15,6 +15,7 @@ import type { Tool } from "#engine/tools/tool.ts";
 import { resolveUnder } from "#platform/config/resolve.ts";
 import type { RunContext } from "../hooks.ts";
 import { toSubagentInstructions } from "./instructions.ts";
+import { NestedGuides } from "./nested-guides.ts";
 import { Reply } from "./reply.ts";
 
 /** After this long, a call goes ahead even though the harness has not reported its step. */
@@ -53,6 +54,8 @@ export class Session {
   /** The ids of messages that were sent, and that the model has not seen yet. */
   private readonly unseen = new Set<string>();
   private readonly reportedSteps = new DeferredMap<void>();
+  /** Keyed by the harness's own subagent, which has a history of its own, or by undefined for the conversation itself. */
+  private readonly guides = new Map<string | undefined, NestedGuides>();
   private awaitedReport?: Promise<unknown>;
   private openCalls = 0;
   private isClosed = false;
@@ -155,8 +158,11 @@ export class Session {
     // The harness runs its own subagents, so it needs only to hear that one may start.
     if (call.tool === subagentTool.name)
       results.push(attempt.subagents.allowed.at(callKey(call)).promise.then(() => ({ output: "" })));
-    const result = await Promise.race(results);
-    return harness.formatResult?.(result) ?? result;
+    const guides = this.guides.get(subagent) ?? new NestedGuides(this.context, this.gate);
+    this.guides.set(subagent, guides);
+    const [result, found] = await Promise.all([Promise.race(results), guides.find(call)]);
+    const shown = harness.formatResult?.(result) ?? result;
+    return { ...shown, output: shown.output + (await guides.take(found)) };
   }
 
   /** Returns the call with the record's tool name and input, or unchanged with the reason if its input is not valid. */
@@ -208,6 +214,10 @@ export class Session {
         attempt.waitFor(this.gate.reject(this.translate({ step, callId, tool, input, within }).call, reason));
         break;
       }
+      case "compaction":
+        // A summary may have dropped the guides, so each is given again.
+        this.guides.clear();
+        break;
       case "subagent_started":
         attempt.subagents.parents.at(event.conversation).resolve({ step: event.step, callId: event.callId });
         break;
