@@ -172,6 +172,9 @@ test("erasing a person leaves only their name in the audit log, even on a node t
   const shared = await play(erin, { channel: "pi" }, dollar({ text: "Quinces, or quinces." }));
   await play(admin, { thread: shared.thread }, dollar());
   const [{ id: userId }] = await cluster.sql("SELECT id FROM users WHERE name = 'erin'");
+  await cluster.sql("INSERT INTO connectors (name, url, issuer) VALUES ('tracker', '', '')");
+  await cluster.sql(`INSERT INTO connector_accounts ("userId", "connectorName") VALUES ($1, 'tracker')`, [userId]);
+  await admin.call("groups.set", { name: "orchard", members: ["erin"] });
 
   const folderOn = (node) => join(node.home, "workspaces", own.thread);
   const [down, up] = existsSync(folderOn(cluster.nodes[0])) ? cluster.nodes : cluster.nodes.toReversed();
