@@ -76,7 +76,7 @@ function requireKey(config: Config, variable: string): string {
 }
 
 /** Returns a provider's credentials. Throws, saying how to fix it, if a variable is missing or invalid in a header. */
-export function readProviderKey(config: Config, source: KeySource): Credentials {
+export function readCredentials(config: Config, source: KeySource): Credentials {
   const { keyVariable, opencodeProvider, cloud, headers = {} } = source;
   const expanded = Object.entries(headers).map(([header, value]) => [
     header.toLowerCase(),
@@ -96,7 +96,7 @@ export function takesCredentials({ keyVariable, opencodeProvider, cloud, headers
 
 export function hasKey(config: Config, source: KeySource): boolean {
   try {
-    readProviderKey(config, source);
+    readCredentials(config, source);
     return true;
   } catch {
     return false;

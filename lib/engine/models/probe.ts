@@ -9,7 +9,7 @@ import type { Config } from "#platform/config/load.ts";
 import { mask } from "#platform/record/mask.ts";
 import { extractErrorMessage, isKeyRejection } from "./failures.ts";
 import type { Body } from "./formats/api-format.ts";
-import { keyRejectedMessage, readProviderKey } from "./keys.ts";
+import { keyRejectedMessage, readCredentials } from "./keys.ts";
 import type { Model, ModelCard } from "./model.ts";
 import { findModel } from "./providers.ts";
 import { callModel } from "./upstream.ts";
@@ -88,7 +88,7 @@ async function findProblem(config: Config, model: Model, signal: AbortSignal): P
   const id = newId("mc");
   const bytes = Buffer.from(JSON.stringify(body));
   const call = { id, session: id, path: probe.path, headers: new Headers(probe.headers), body, bytes, signal };
-  const response = await callModel(model, readProviderKey(config, model), call, {});
+  const response = await callModel(model, readCredentials(config, model), call, {});
   signal.throwIfAborted();
   if ("error" in response) {
     const words = extractErrorMessage(response.error);

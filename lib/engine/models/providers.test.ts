@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { scratchFolder, writeFiles } from "#e2e/support/files.ts";
 import { PROVIDER_DEFAULTS } from "#platform/config/builtin-providers.ts";
 import { API_FORMAT_ADAPTERS } from "./formats/api-formats.ts";
-import { readProviderKey } from "./keys.ts";
+import { readCredentials } from "./keys.ts";
 import { calculateCost, nearestEffort } from "./model.ts";
 import { defaultModelId, findModel } from "./providers.ts";
 
@@ -61,13 +61,13 @@ test("a model that the catalog lacks runs on its provider's usual API format, wi
 
 test("a local server needs no key", () => {
   const config = configWith({}, { local: { wire: "openai-chat", baseUrl: "http://127.0.0.1:8080/v1/" } });
-  expect(readProviderKey(config, findModel(config, "local/m")).key).toBeUndefined();
+  expect(readCredentials(config, findModel(config, "local/m")).key).toBeUndefined();
 });
 
 test.each([undefined, "sk-a b", "sk-a\r", "sk-\u200b"])(
   "the key %j is refused with an error that names its variable",
   (key) => {
-    expect(() => readProviderKey(configWith({ K: key }), { keyVariable: "K" })).toThrow(
+    expect(() => readCredentials(configWith({ K: key }), { keyVariable: "K" })).toThrow(
       /^K (is not set|holds whitespace)/,
     );
   },
@@ -122,7 +122,7 @@ test("a key is read from OpenCode 2's database, or else from OpenCode 1's file",
   const data = scratchFolder();
   const auth = { groq: { type: "api", key: "from-file" }, anthropic: { type: "oauth", access: "a" } };
   writeFiles(data, { "opencode/auth.json": JSON.stringify(auth) });
-  const keyFor = (opencodeProvider) => readProviderKey(configWith({ XDG_DATA_HOME: data }), { opencodeProvider }).key;
+  const keyFor = (opencodeProvider) => readCredentials(configWith({ XDG_DATA_HOME: data }), { opencodeProvider }).key;
   expect(keyFor("groq")).toBe("from-file");
   expect(() => keyFor("anthropic")).toThrow("a subscription sign-in, not an API key");
   expect(() => keyFor("xai")).toThrow("opencode auth login");

@@ -10,7 +10,7 @@ import { forwardToRun } from "#platform/db/nodes.ts";
 import { estimateCost, guessUsage } from "./estimate.ts";
 import { isKeyRejection, isTransientFailure, type ProviderFailure, providerWords } from "./failures.ts";
 import { API_FORMAT_ADAPTERS } from "./formats/api-formats.ts";
-import { hasKey, keyRejectedMessage, readProviderKey } from "./keys.ts";
+import { hasKey, keyRejectedMessage, readCredentials } from "./keys.ts";
 import { type Meter, openMeter } from "./meter.ts";
 import type { Model } from "./model.ts";
 import { findModel } from "./providers.ts";
@@ -114,7 +114,7 @@ async function callWithFallbacks(context: RunContext, call: ModelCall): Promise<
       refused: refusedBy(attempt, model),
     };
     return sendFitted(call, target, async (fitted, changes) => {
-      const answer = await callModel(model, readProviderKey(config, model), fitted, changes);
+      const answer = await callModel(model, readCredentials(config, model), fitted, changes);
       return openResponse(wire, answer);
     });
   }

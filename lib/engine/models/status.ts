@@ -9,7 +9,7 @@ import { builtinProvider, PROVIDER_DEFAULTS } from "#platform/config/builtin-pro
 import { loadLayers } from "#platform/config/layers.ts";
 import type { Config } from "#platform/config/load.ts";
 import { resolveForAgent } from "#platform/config/resolve.ts";
-import { readProviderKey } from "./keys.ts";
+import { readCredentials } from "./keys.ts";
 import { probeModel } from "./probe.ts";
 import { defaultModelId, findModel, keySourceOf, NO_MODEL, providerNames } from "./providers.ts";
 
@@ -44,7 +44,7 @@ function statusOf(config: Config, name: string): ProviderStatus {
   const source = keySourceOf(config, name);
   const defaultModel = defaultModelOf(config, name);
   const problem = errorFrom(() => {
-    readProviderKey(config, source);
+    readCredentials(config, source);
     if (PROVIDER_DEFAULTS.get(name)?.addressEnv && defaultModel) findModel(config, defaultModel);
   });
   return {

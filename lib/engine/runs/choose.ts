@@ -5,7 +5,7 @@ import { AppError, isAppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { checkCompaction } from "#engine/harness/compaction.ts";
 import { defaultEffort } from "#engine/models/default-effort.ts";
-import { readProviderKey } from "#engine/models/keys.ts";
+import { readCredentials } from "#engine/models/keys.ts";
 import { type Model, nearestEffort } from "#engine/models/model.ts";
 import { defaultModelId, findModel, NO_MODEL } from "#engine/models/providers.ts";
 import { getNamedRepo } from "#machine/git/repos.ts";
@@ -45,7 +45,7 @@ export function modelOfRun({ config, demo }: Services, id: string): Model {
 
 function usableModel(config: Config, id: string): Model {
   const model = findModel(config, id);
-  readProviderKey(config, model);
+  readCredentials(config, model);
   return model;
 }
 

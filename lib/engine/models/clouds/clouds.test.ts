@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { toFrames } from "#e2e/support/clouds.ts";
 import { parseConfig } from "#platform/config/load.ts";
 import { mask, registerSecretSource } from "#platform/record/mask.ts";
-import { readProviderKey } from "../keys.ts";
+import { readCredentials } from "../keys.ts";
 import { findModel } from "../providers.ts";
 import { toServerSentEvents } from "./event-stream.ts";
 
@@ -61,7 +61,7 @@ test.each(["", "/", "/openai/v1/", "/openai/deployments/d/chat/completions?api-v
 test("a cloud with no address or no key says what to set", () => {
   expect(() => find("azure/d")).toThrow("Set AZURE_OPENAI_ENDPOINT");
   expect(() => find("google-vertex/gemini-4-argon")).toThrow("Set GOOGLE_CLOUD_PROJECT");
-  expect(() => readProviderKey({ variables: {} }, find("amazon-bedrock/m"))).toThrow("`auth: aws`");
+  expect(() => readCredentials({ variables: {} }, find("amazon-bedrock/m"))).toThrow("`auth: aws`");
 });
 
 test("a provider of one's own may be named azure", () => {
