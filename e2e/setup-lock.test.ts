@@ -38,6 +38,7 @@ test("a set-up waits for one that is under way", async () => {
 // The fast one then works until the slow one has looked at the lock again, or has wrongly begun its own work.
 const CONTENDER = `
 import { appendFileSync, existsSync, writeFileSync } from "node:fs";
+import { oneAtATime } from "./bin/setup/lock.js";
 const name = process.argv[2];
 const waitFor = (file) => { while (!existsSync(file)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5); };
 const kill = process.kill;

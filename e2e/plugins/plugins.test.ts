@@ -241,6 +241,8 @@ test("a daily limit refuses a comparison whole or not at all", async () => {
   expect((await member.call("compare", asked)).cells[0].trials).toHaveLength(10);
   await expect(member.call("compare", asked)).rejects.toMatchObject({ status: 429 });
   expect((await member.call("comparisons.list")).comparisons).toHaveLength(1);
+  server.writeConfig(world.config);
+  await admin.call("config.reload");
 });
 
 test("a command that the chosen agent is not offered starts no run", async () => {

@@ -10,6 +10,7 @@ const FILES = {
   "slug.js": `/** Turns a title into the last part of its address. */\nexport function slug(title) {\n${BUGGY_LINE}\n}\n`,
   "slug.test.js": `import assert from "node:assert/strict";
 import test from "node:test";
+import { slug } from "./slug.js";
 
 test("joins two words", () => {
   assert.equal(slug("Hello World"), "hello-world");
