@@ -1,7 +1,6 @@
 // The tools' limits. Hosts import this file too, so that the descriptions give the figures that the tools use.
 
-// Both limits stay under OpenCode's, with room for line numbers. Beyond its limits OpenCode truncates again, and points
-// the model to a file that it cannot reach.
+/** The most output that one call returns. */
 export const MAX_BYTES = 36_000;
 export const MAX_LINES = 1900;
 

@@ -40,6 +40,8 @@ function configOf(plugin: string, server: string, settings: HarnessSettings): ob
     websearch: false,
     agents: { title: { disabled: true } },
     compaction: { buffer: settings["compaction.buffer"], keep: { tokens: settings["compaction.keepTokens"] } },
+    // Our tools already truncate their output. OpenCode would cut off the guides that are added after it.
+    tool_output: { max_lines: 1e6, max_bytes: 1e7 },
     // Relayed tools never ask for permission, so a request means that a built-in tool tried to run.
     permissions: [
       { action: "*", resource: "*", effect: "ask" },
