@@ -56,6 +56,18 @@ test("an import cannot leave the repo, or reach what the rules hide, even by a l
   expect(text.match(/the rules do not let this run read it/g)).toHaveLength(3);
 });
 
+test("a link that goes up from a linked folder is judged by where it really leads", async () => {
+  const files = { "AGENTS.md": "@link.md", "private/x": "NEVER", "private/inner/y": "Y" };
+  const text = await guideIn(files, { folder: "private/inner", "link.md": "folder/../x" });
+  expect(text).toContain("link.md, which AGENTS.md imports, is left out");
+});
+
+test("the top guide may be a link, but not to what the rules hide", async () => {
+  const files = { "docs/guide.md": "Use tabs.", "private/x": "NEVER" };
+  expect(await guideIn(files, { "AGENTS.md": "docs/guide.md" })).toContain("Use tabs.");
+  expect(await guideIn(files, { "AGENTS.md": "private/x" })).toMatch(/^The repo's AGENTS.md is left out[^\n]*$/);
+});
+
 test("a guide that is too long says where it was cut", async () => {
   const text = await guideIn({ "AGENTS.md": `@more.md ${"x".repeat(100_000)}`, "more.md": "NEVER" });
   expect(text.slice(-200)).toMatch(

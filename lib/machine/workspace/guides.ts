@@ -10,6 +10,7 @@ const MAX_CHARACTERS = 100_000;
 const MAX_IMPORT_DEPTH = 5;
 const MAX_IMPORTS = 50;
 const MAX_MENTIONS = 500;
+const HIDDEN = "is left out, because the rules do not let this run read it.";
 
 /** Returns whether the rules let the run read a path, which is relative to the top of the repo. */
 export type MayRead = (path: string) => boolean;
@@ -66,6 +67,10 @@ export async function guideText(
   mayRead: MayRead,
   given: Set<string> = new Set(),
 ): Promise<string> {
+  // The top folder's guide is given whatever the rules say, but it must not be a link to a file that they hide.
+  const real = await realPath(mirror, guide.path);
+  if (!GUIDE_NAMES.includes(real) && !mayRead(real)) return `The repo's ${guide.path} ${HIDDEN}`;
+
   const parts: string[] = [];
   let room = MAX_CHARACTERS;
   let imports = 0;
@@ -84,7 +89,7 @@ export async function guideText(
       if (depth === MAX_IMPORT_DEPTH || ++imports > MAX_IMPORTS || room === 0)
         parts.push(`${imported} is left out for length. Read it if you need it.`);
       else if (await isReadable(mirror, path, mayRead)) await add({ path, text }, imported, depth + 1);
-      else parts.push(`${imported} is left out, because the rules do not let this run read it.`);
+      else parts.push(`${imported} ${HIDDEN}`);
     }
   }
 

@@ -57,17 +57,26 @@ export class NestedGuides {
 
   /** Returns the text to add to a call's result: those of its guides that the conversation has not been given. */
   async take(guides: readonly Guide[]): Promise<string> {
-    const { workspace, attempt } = this.context;
-    const mayRead = (path: string): boolean => this.gate.mayRead(`./${path}`);
     let added = "";
     for (const guide of guides) {
-      if (!workspace || this.given.has(guide.path)) continue;
+      if (this.given.has(guide.path)) continue;
       this.given.add(guide.path);
-      if (!(await isReadable(workspace.mirror, guide.path, mayRead))) continue;
-      const text = await guideText(workspace.mirror, guide, mayRead, this.given);
-      attempt.record({ type: "note", text: `The model was given ${guide.path}.` });
-      added += `\n\n<guide>\nThis is not part of the result above. Follow it for the files under its folder.\n${text}\n</guide>`;
+      added += await this.give(guide).catch((error) => {
+        // The call has run, so its result must not be lost. The next call under this folder tries again.
+        this.given.delete(guide.path);
+        log.warn({ err: error }, "could not read a repo's guides");
+        return "";
+      });
     }
     return mask(toStorableText(added));
+  }
+
+  private async give(guide: Guide): Promise<string> {
+    const { workspace, attempt } = this.context;
+    const mayRead = (path: string): boolean => this.gate.mayRead(`./${path}`);
+    if (!workspace || !(await isReadable(workspace.mirror, guide.path, mayRead))) return "";
+    const text = await guideText(workspace.mirror, guide, mayRead, this.given);
+    attempt.record({ type: "note", text: `The model was given ${guide.path}.` });
+    return `\n\n<guide>\nThis is not part of the result above. Follow it for the files under its folder.\n${text}\n</guide>`;
   }
 }
