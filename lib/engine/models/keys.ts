@@ -6,6 +6,7 @@ import { AppError, messageOf } from "#core/errors.ts";
 import { PROVIDER_DEFAULTS } from "#platform/config/builtin-providers.ts";
 import { type Config, requireSecret } from "#platform/config/load.ts";
 import { expandVariables, headerVariables } from "#platform/config/variables.ts";
+import { addSecret } from "#platform/record/mask.ts";
 import { type Authorize, CLOUD_NAMES, cloudAuthorizer } from "./clouds/identity.ts";
 import type { KeySource } from "./model.ts";
 
@@ -39,7 +40,11 @@ function opencodeKey({ variables }: Config, provider: string): string {
       `Cannot read OpenCode's keys in ${folder}: ${error instanceof SyntaxError ? "they are not JSON" : messageOf(error)}.`,
     );
   }
-  if (credential?.key) return credential.key.trim();
+  const key = credential?.key?.trim();
+  if (key) {
+    addSecret(key);
+    return key;
+  }
   const stored = credential ? "a subscription sign-in, not an API key," : "no key";
   throw new AppError(
     "setup",

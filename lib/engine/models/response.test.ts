@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
+import { addSecret } from "#platform/record/mask.ts";
 import { API_FORMAT_ADAPTERS } from "./formats/api-formats.ts";
 import { openResponse } from "./response.ts";
 
@@ -16,7 +17,7 @@ function open(wire, body, type = "text/event-stream") {
 
 async function passed(wire, events) {
   const body = await text((await open(wire, streamOf(events))).chunks);
-  return body.match(/(?<=^data: ).*/gm).map((data) => JSON.parse(data));
+  return body.match(/(?<=^data: )[^\n]*/gm).map((data) => JSON.parse(data));
 }
 
 const piece = (index, id, name, input) => ({
@@ -45,6 +46,18 @@ test.each([
   expect(calls.map((call) => call.map((each) => each.function.arguments).join(""))).toEqual([ONE, TWO]);
   expect(new Set(pieces.flatMap(({ id }) => id || []))).toEqual(new Set(calls.map(([first]) => first.id)));
   expect(calls[0][0].id).not.toBe(calls[1][0].id);
+});
+
+test("a call is repaired even if its arguments hold a Unicode line separator", async () => {
+  const input = '{"text":"a\u2028b"}';
+  const [, second] = await passed("openai-chat", [piece(0, "a", "read", ONE), piece(0, "b", "write", input)]);
+  expect(second).toEqual(piece(1, "b", "write", input));
+});
+
+test("an error that quotes a credential after the answer has begun is masked", async () => {
+  addSecret("cloud-token-4471");
+  const events = [{ choices: [{ delta: { content: "Hi" } }] }, { error: { message: "cloud-token-4471 expired" } }];
+  expect((await passed("openai-chat", events))[1].error.message).toBe("[secret] expired");
 });
 
 test("a Responses call keeps its new id in every event", async () => {

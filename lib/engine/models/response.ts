@@ -7,8 +7,8 @@ import type { ApiFormatAdapter } from "./formats/api-format.ts";
 import type { ProviderResponse } from "./upstream.ts";
 
 const NEWLINE = 10;
-/** llama.cpp names the field `error` where others use `data`. */
-const DATA_LINE = /^(?:data|error): ?(.*)/gm;
+/** llama.cpp names the field `error` where others use `data`. `^` and `.` would take U+2028 for the end of a line. */
+const DATA_LINE = /(?<![^\r\n])(?:data|error): ?([^\r\n]*)/g;
 /** A response is passed on once it has sent this much, whatever it holds. */
 const MAX_HELD_BYTES = 1_000_000;
 
@@ -51,7 +51,7 @@ async function* repaired(wire: ApiFormatAdapter, pieces: AsyncIterable<Buffer>):
     const failure = failureInEvent(line.startsWith("error") ? { error: event } : event);
     if (!failure) return repair(event) ? `data: ${JSON.stringify(event)}` : line;
     const reworded = rewordOverflow(failure);
-    return reworded === failure ? line : `data: ${reworded.error}`;
+    return mask(reworded === failure ? line : `data: ${reworded.error}`);
   }
   for await (const piece of pieces)
     yield isSuspect(piece) ? Buffer.from(String(piece).replace(DATA_LINE, repairLine)) : piece;

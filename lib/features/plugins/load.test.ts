@@ -8,6 +8,7 @@ import { writeFiles } from "#e2e/support/files.ts";
 import { parseConfig } from "#platform/config/load.ts";
 import { expandCommand } from "./expand.ts";
 import { readPrompt } from "./load/markdown.ts";
+import { remoteServerLookup } from "./load/variables.ts";
 import { fairShare, toolName } from "./mcp/tools.ts";
 import { findPrompt } from "./plugin.ts";
 import { allPlugins } from "./registry.ts";
@@ -89,6 +90,18 @@ test("no other field corrupts the name or the body, and a huge frontmatter is re
     { seed: 1, numRuns: 200 },
   );
   expect(() => readPrompt("a.md", `---\n${"a: b\n".repeat(4000)}---\n`, "a")).toThrow("longer than 16,000");
+});
+
+test.each([
+  ["amazon-bedrock", "aws", "AWS_SECRET_ACCESS_KEY"],
+  ["azure", "azure", "AZURE_CLIENT_SECRET"],
+])("the secret with which %s signs in is not given to an MCP server", (name, auth, variable) => {
+  function lookUp(providers) {
+    const config = parseConfig(JSON.stringify({ providers }), join(root, "config.yaml"));
+    return remoteServerLookup({ ...config, variables: { [variable]: "cloud-1" } }, [variable])(variable, undefined);
+  }
+  expect(lookUp({})).toBe("cloud-1");
+  expect(() => lookUp({ [name]: { auth } })).toThrow("Switchboard's own");
 });
 
 const server = (given) => ({ ".mcp.json": JSON.stringify({ mcpServers: { s: given } }) });

@@ -1,7 +1,7 @@
 import { RUN_TOKEN } from "#core/run-token.ts";
 import type { Services } from "#core/services.ts";
 import type { Config } from "#platform/config/load.ts";
-import { headerVariables } from "#platform/config/variables.ts";
+import { expandVariables, headerVariables } from "#platform/config/variables.ts";
 
 const MASK = "[secret]";
 
@@ -29,8 +29,9 @@ function collectSecrets({ variables, ...settings }: Config): string[] {
   const named = new Set([...credentialVariables(settings), ...headers.flatMap(headerVariables)]);
   const inHeaders = headers
     .flatMap((each) => Object.entries(each))
-    .filter(([name, value]) => /auth|key|token|secret|cookie/i.test(name) && !value.includes("${"))
-    .map(([, value]) => value.replace(/^(Bearer|Basic) +/i, ""));
+    .filter(([name]) => /auth|key|token|secret|cookie|password/i.test(name))
+    .map(([, value]) => expandVariables(value, (name, fallback = "") => variables[name]?.trim() || fallback))
+    .map((value) => value.replace(/^(Bearer|Basic|Token|Api-?Key) +/i, ""));
   const inVariables = Object.entries(variables).flatMap(([name, value = ""]) => {
     const isSecret = named.has(name) || (isSecretName(name) && !/^\/[\w./-]*\.\w+$/.test(value));
     return isSecret ? value : (URL.parse(value)?.password ?? []);

@@ -118,6 +118,12 @@ test("a credential that is written into a header is masked, and an ordinary valu
   expect(mask("gw-4471-secret platform-team")).toBe("[secret] platform-team");
 });
 
+test.each(["Bearer ${UNSET:-gw-4471-secret}", "Token gw-4471-secret"])("the credential in %s is masked", (value) => {
+  const providers = { own: { headers: { authorization: value } } };
+  registerSecretSource({ config: { current: { variables: {}, providers } } });
+  expect(mask("gw-4471-secret")).toBe("[secret]");
+});
+
 test("InvokeModel's frames become events however they are split, and its exceptions become errors", async () => {
   const frames = toFrames('data: {"type":"ping"}\n\ndata: {"error":{"message":"Slow down."}}\n\n');
   const events = await text(toServerSentEvents(Readable.from([...frames].map((byte) => Buffer.of(byte)))));

@@ -1,16 +1,24 @@
 import { WORKSPACE } from "#core/constants.ts";
 import { AppError } from "#core/errors.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
+import type { Cloud } from "#platform/config/blocks/providers.ts";
 import { PROVIDER_DEFAULTS } from "#platform/config/builtin-providers.ts";
 import { type Config, requireSecret } from "#platform/config/load.ts";
 import { headerVariables, type Lookup } from "#platform/config/variables.ts";
 
 const RESERVED_VARIABLE = /^(SWITCHBOARD_|SLACK_(BOT|APP|SIGNING)_|GITHUB_(TOKEN$|APP_|WEBHOOK_)|DATABASE_URL$)/;
 
+const CLOUD_SECRETS: Record<Cloud, string[]> = {
+  aws: ["AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"],
+  azure: ["AZURE_CLIENT_SECRET"],
+  google: [],
+};
+
 function isReserved({ providers, repos, plugins, signIn }: Config, variable: string): boolean {
   const named = [
     ...[...PROVIDER_DEFAULTS.values(), ...Object.values(providers)].map(({ apiKeyEnv }) => apiKeyEnv),
     ...Object.values(providers).flatMap(({ headers }) => headerVariables(headers)),
+    ...Object.values(providers).flatMap(({ auth }) => (auth ? CLOUD_SECRETS[auth] : [])),
     ...Object.values(repos).flatMap(({ tokenEnv, setupEnv }) => [tokenEnv, ...(setupEnv ?? [])]),
     ...plugins.map(({ tokenEnv }) => tokenEnv),
     ...[signIn.github, signIn.slack, signIn.oidc].map((client) => client?.clientSecretEnv),
