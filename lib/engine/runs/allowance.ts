@@ -1,5 +1,6 @@
 import { AppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
+import type { Audience } from "#platform/db/generated/client.ts";
 import { accountsOf, describeSpentBudget, loadStandings, type Payer } from "./budgets.ts";
 
 export interface Spent {
@@ -39,12 +40,12 @@ export async function spentToday({ sql, config }: Services, userId: string, exce
 }
 
 /** Refuses a new run if its requester has reached a daily limit, or one of its budgets is used up. */
-export async function requireAllowance(services: Services, payer: Payer): Promise<void> {
+export async function requireAllowance(services: Services, payer: Payer & { audience?: Audience }): Promise<void> {
   const { id, name } = payer.requester;
   const [today, standings] = await Promise.all([spentToday(services, id), loadStandings(services, accountsOf(payer))]);
   const limit = findReachedLimit(today, services.config.current.limits.daily ?? {}, "limits.daily");
   const refusal =
-    describeSpentBudget(standings) ??
+    describeSpentBudget(standings, payer.audience) ??
     (limit && `${name} has reached the daily limit of ${limit}. It starts again at midnight UTC.`);
   if (refusal) throw new AppError("rate_limited", refusal);
 }

@@ -2,6 +2,7 @@ import { formatDollars } from "#core/dollars.ts";
 import type { Services } from "#core/services.ts";
 import { groupsOf } from "#platform/access/groups.ts";
 import { type BudgetAmounts, budgetsInForce, channelBudgetKey } from "#platform/config/budgets.ts";
+import type { Audience } from "#platform/db/generated/client.ts";
 import { readMonthlySpend } from "./monthly-spend.ts";
 
 const WARN_AT = 0.8;
@@ -86,10 +87,15 @@ export function nextMonthStart(): string {
   return new Date(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + 1)).toISOString().slice(0, 10);
 }
 
-/** Returns the refusal for the first budget that is used up, if any is. */
-export function describeSpentBudget(standings: Standing[]): string | undefined {
+/**
+ * Returns the refusal for the first budget that is used up, if any is. One that is posted on a forge may be public, so
+ * it names no amount, person, group or channel.
+ */
+export function describeSpentBudget(standings: Standing[], audience: Audience = "thread"): string | undefined {
   const found = standings.find(({ state }) => state === "spent");
   if (!found) return undefined;
+  if (audience === "forge")
+    return `A monthly budget is used up, so $0 is left. It starts again on ${nextMonthStart()} (UTC). \`budgets list\` shows which one.`;
   const { label, monthUsd, spentUsd, budget } = found;
   return `${label} has spent ${formatDollars(spentUsd)} of a monthly budget of ${formatDollars(monthUsd)}, so $0 is left. It starts again on ${nextMonthStart()} (UTC). An admin can raise it with \`budgets set ${budget} <dollars>\`.`;
 }

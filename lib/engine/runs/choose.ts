@@ -168,6 +168,6 @@ export async function chooseRunSettings(
   const choices = chooseInRepo(context, request, options, thread, { layers, repo });
   const { actor } = context;
   const groups = await groupNamesOf(context, { ...actor, admitted: actor.repos.admitted });
-  await requireAllowance(context, { requester: actor, groups, channel: thread.channel });
+  await requireAllowance(context, { requester: actor, groups, channel: thread.channel, audience: options.audience });
   return choices;
 }

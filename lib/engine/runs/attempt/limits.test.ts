@@ -1,6 +1,7 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { attemptInMemory } from "#e2e/support/attempt.ts";
 import { budgetsBlock } from "#platform/config/blocks/budgets.ts";
+import { requireAllowance } from "../allowance.ts";
 import { Limits } from "./limits.ts";
 import { WriteUp } from "./write-up.ts";
 
@@ -16,7 +17,7 @@ function setUp(settings, { events = [], today, spent = {}, audience = "thread" }
   const attempt = Object.assign(attemptInMemory(), { signal: new AbortController().signal });
   const run = { ...attempt.run, groups: [], channel: null, audience };
   const writeUp = new WriteUp(services, attempt, events);
-  return { attempt, writeUp, limits: new Limits(services, attempt, writeUp, events, run) };
+  return { services, run, attempt, writeUp, limits: new Limits(services, attempt, writeUp, events, run) };
 }
 
 test("the turn limit begins a write-up after a tool call, but not after a final answer", () => {
@@ -82,4 +83,13 @@ test("a budget that is used up ends the run with no write-up", async () => {
   await expect(limits.beforeModelCall()).rejects.toMatchObject({ code: "rate_limited" });
   expect(attempt.outcome).toMatchObject({ status: "stopped", reply: expect.stringContaining("$0 is left") });
   expect(writeUp.hasBegun).toBe(false);
+});
+
+test("a refusal that is posted on a forge does not say whose budget it is, or how large", async () => {
+  const { services, run, attempt, limits } = setUp({}, { spent: { deployment: 512 }, audience: "forge" });
+  const refusal = /^A monthly budget is used up, so \$0 is left\. [^$]*$/;
+  await expect(requireAllowance(services, run)).rejects.toThrow(refusal);
+  await expect(limits.beforeModelCall()).rejects.toThrow(refusal);
+  expect(attempt.outcome.reply).toMatch(refusal);
+  await expect(requireAllowance(services, { ...run, audience: "thread" })).rejects.toThrow("$512");
 });

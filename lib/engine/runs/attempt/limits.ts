@@ -2,7 +2,7 @@ import { AppError } from "#core/errors.ts";
 import { type EventData, type NewEvent, note, ofType, type RunEvent, warning } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { TOKENS_PER_DOLLAR } from "#engine/models/estimate.ts";
-import type { Run } from "#platform/db/generated/client.ts";
+import type { Audience, Run } from "#platform/db/generated/client.ts";
 import { retryOutage } from "#platform/db/retry.ts";
 import { findReachedLimit, NOTHING_SPENT, type Spent, spentToday } from "../allowance.ts";
 import {
@@ -28,8 +28,7 @@ export class Limits {
   private readonly startedAt: number;
   private readonly steps = new Set<string>();
   private readonly accounts: Account[];
-  /** A reply that is posted on a forge may be public, so it carries no warnings about the team's budgets. */
-  private readonly warnsOfBudgets: boolean;
+  private readonly audience: Audience;
   /** The run's notes so far, so that no warning is given twice. */
   private readonly notes: Set<string>;
   private usd = 0;
@@ -51,7 +50,7 @@ export class Limits {
     this.startedAt = Date.now() - workedMs(events);
     for (const event of events) this.count(event);
     this.accounts = accountsOf(run);
-    this.warnsOfBudgets = run.audience === "thread";
+    this.audience = run.audience;
     this.notes = new Set(ofType(events, "note").map(({ text }) => text));
     attempt.observe((event) => {
       this.count(event);
@@ -98,13 +97,14 @@ export class Limits {
   }
 
   private enforceBudgets(standings: Standing[]): void {
-    const refusal = describeSpentBudget(standings);
+    const refusal = describeSpentBudget(standings, this.audience);
     if (refusal) {
       if (!this.attempt.signal.aborted) this.attempt.record(note(refusal));
       this.attempt.end({ status: "stopped", reply: refusal });
       throw new AppError("rate_limited", refusal);
     }
-    if (this.warnsOfBudgets) for (const text of describeLowBudgets(standings)) this.warnOnce(text);
+    // A reply that is posted on a forge may be public, so it carries no warnings about the team's budgets.
+    if (this.audience === "thread") for (const text of describeLowBudgets(standings)) this.warnOnce(text);
   }
 
   private warnOnce(text: string | undefined): void {
