@@ -4,6 +4,7 @@ import { AppError } from "#core/errors.ts";
 import { code } from "#core/text.ts";
 import { personAccount } from "#engine/runs/budgets.ts";
 import { moveSpend } from "#engine/runs/monthly-spend.ts";
+import { revokeAtService } from "#features/connectors/tokens.ts";
 import { unregisterSchedule } from "#features/schedules/clock.ts";
 import { audit } from "#platform/access/audit.ts";
 import { announceAccessChange } from "#platform/access/changes.ts";
@@ -73,7 +74,8 @@ export const eraseUser = command({
   async run(context, { name, shared }) {
     const { db, actor } = context;
     requireAdmin(actor, "erase a person");
-    const threads = await listThreadsOf(db, await getErasableUser(db, name));
+    const user = await getErasableUser(db, name);
+    const threads = await listThreadsOf(db, user);
     const withOthers = threads.filter((thread) => thread.shared).map(({ id }) => id);
     if (withOthers.length > 0 && !shared)
       throw new AppError(
@@ -95,8 +97,11 @@ export const eraseUser = command({
       await deleteUser(context, tx, await getErasableUser(tx, name));
       await audit(tx, actor, "users.erase", result);
     }
+    const accounts = await db.connectorAccount.findMany({ where: { userId: user.id }, include: { connector: true } });
     await transaction(context, finish);
     announceAccessChange(context);
+    // Earlier backups still hold these tokens, and nobody could disconnect them after this.
+    await Promise.all(accounts.map((account) => revokeAtService(context, account.connector, account)));
     return result;
   },
   text: ({ name, threadsDeleted, threadsKept }) => [
