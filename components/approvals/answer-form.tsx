@@ -10,7 +10,7 @@ interface Props {
   id: string;
   escalated?: boolean;
   canAnswer: boolean;
-  /** False for the requester of an escalated call, who can only deny it. */
+  /** False for whoever asked for or steered the run of an escalated call. They can only deny it. */
   canAllow?: boolean;
 }
 
@@ -46,7 +46,9 @@ export function AnswerForm({ id, escalated, canAnswer, canAllow }: Props): React
           )}
         </ButtonsForm>
       ) : (
-        <p className="text-muted text-xs/7">You asked for this run, so someone else must allow this call.</p>
+        <p className="text-muted text-xs/7">
+          You asked for this run or steered it, so someone else must allow this call.
+        </p>
       )}
       <ButtonsForm
         action={runCommand}

@@ -106,6 +106,18 @@ describe("an escalated call", () => {
     expect(entries.filter(({ detail }) => detail.run === id)).toHaveLength(3);
   });
 
+  test("is not allowed by someone who has steered the run", async () => {
+    const asker = on(cluster.nodes[0], "asker");
+    const lead = on(cluster.nodes[1], "lead");
+    const { id } = await startScript(cluster, asker, { channel: "pi", repo: "app" }, bash("echo apply"), "Done.");
+    const { approval } = await heldCall(id);
+    await lead.call("ask", { thread: (await asker.call("runs.get", { id })).thread, text: "Apply it." });
+    expect((await lead.call("approvals.list")).approvals).toMatchObject([{ id: approval, canAllow: false }]);
+    await expect(lead.call("approvals.approve", { id: approval })).rejects.toThrow("has written to the run");
+    await cluster.admin.call("runs.stop", { id, mode: "hard" });
+    await cluster.admin.ended(id);
+  });
+
   test("of a child run is not its requester's to allow, even if that is an admin", async () => {
     const child = cluster.model.script(bash("echo apply"), "Looked.");
     const follow = (request) => call("follow_run", { id: /run_\w+/.exec(resultsIn(request)[0])[0] });

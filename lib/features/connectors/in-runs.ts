@@ -1,12 +1,11 @@
 import { AppError } from "#core/errors.ts";
-import { ofType } from "#core/events.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
 import type { Tool } from "#engine/tools/tool.ts";
 import type { ListedTool } from "#features/plugins/mcp/types.ts";
 import type { McpServer } from "#features/plugins/plugin.ts";
 import { loadAudience } from "#platform/access/audience.ts";
 import type { Connector, ConnectorAccount } from "#platform/db/generated/client.ts";
-import { readEvents } from "#platform/record/read.ts";
+import { listAuthors } from "#platform/record/authors.ts";
 import { toStoredTools } from "./account.ts";
 import { tokenSource } from "./tokens.ts";
 
@@ -16,20 +15,10 @@ async function involvesForge({ db, forge, run }: RunContext): Promise<boolean> {
   return onForge || audience !== "thread";
 }
 
-/** Returns the name of someone other than the requester who has written to the run, or to a run that started it. */
-async function findOtherAuthor(context: RunContext, id: string): Promise<string | undefined> {
-  const { db, run } = context;
-  const [events, { parentId }] = await Promise.all([
-    readEvents(db, id, { types: ["message"] }),
-    db.run.findUniqueOrThrow({ where: { id }, select: { parentId: true } }),
-  ]);
-  const other = ofType(events, "message").find(({ author }) => author && author !== run.requester.name);
-  return other?.author ?? (parentId ? findOtherAuthor(context, parentId) : undefined);
-}
-
 /** This is checked for each call, because both a run's audience and its authors can change while it is live. */
 async function requireOnlyRequester(context: RunContext, connector: string): Promise<void> {
-  const [isExposed, other] = await Promise.all([involvesForge(context), findOtherAuthor(context, context.run.id)]);
+  const [isExposed, authors] = await Promise.all([involvesForge(context), listAuthors(context.db, context.run.id)]);
+  const other = authors.find((name) => name !== context.run.requester.name);
   if (!isExposed && !other) return;
   const cause = other ? `${other} has written to this run` : "This thread involves an issue or pull request";
   throw new AppError("forbidden", `${cause}, so it may not use ${context.run.requester.name}'s ${connector} account.`);

@@ -48,11 +48,6 @@ export function mayControl(actor: Actor, run: RunAccess): boolean {
   return run.requesterId === actor.id || (hasGrant(actor, "runs:write") && mayUseRunRepo(actor, run));
 }
 
-/** Whether the actor may allow a run's escalated calls. Not even an admin may allow their own. */
-export function mayBeSecondPerson(actor: Actor, run: RunAccess): boolean {
-  return run.requesterId !== actor.id && mayControl(actor, run);
-}
-
 export function requireControl(actor: Actor, run: RunAccess, verb: string): void {
   if (mayControl(actor, run)) return;
   if (hasGrant(actor, "runs:write"))

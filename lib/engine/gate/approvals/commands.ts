@@ -4,10 +4,11 @@ import { type Context, command } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import { ofType } from "#core/events.ts";
 import { code, lines } from "#core/text.ts";
-import { mayBeSecondPerson, mayControl, requireControl, visibleRuns } from "#platform/access/visibility.ts";
+import { mayControl, requireControl, visibleRuns } from "#platform/access/visibility.ts";
 import type { Approval, Run } from "#platform/db/generated/client.ts";
 import { toEvent } from "#platform/record/read.ts";
 import { type ApprovalAnswer, answerApproval } from "./hold.ts";
+import { mayBeSecondPerson } from "./second-person.ts";
 
 const id = z.string().trim().min(1).describe("The approval's id");
 
@@ -18,7 +19,7 @@ const id = z.string().trim().min(1).describe("The approval's id");
  */
 async function inputFor({ db, actor, channelId }: Context, approval: Approval & { run: Run }): Promise<unknown> {
   const { run, step, callId, input, escalated } = approval;
-  const mayRead = run.requesterId === actor.id || (escalated && mayBeSecondPerson(actor, run));
+  const mayRead = run.requesterId === actor.id || (escalated && (await mayBeSecondPerson(db, actor, run)));
   if (!mayRead || channelId || JSON.stringify(input) !== "{}") return input;
   const sameCall = Object.entries({ step, callId }).map(([key, equals]) => ({ data: { path: [key], equals } }));
   const row = await db.event.findFirst({ where: { runId: run.id, type: "tool_call", AND: sameCall } });
@@ -36,24 +37,32 @@ export const listApprovals = command({
       include: { run: { include: { requester: true } } },
       orderBy: { id: "asc" },
     });
-    const rows = await Promise.all(stored.map(async (row) => ({ ...row, input: await inputFor(context, row) })));
-    return {
-      approvals: rows.map(({ run, id, step, callId, tool, input, rule, reason, escalated, createdAt, expiresAt }) => ({
-        id,
-        run: run.id,
-        requester: run.requester.name,
-        step,
-        callId,
-        tool,
-        input,
-        rule,
-        reason,
-        escalated,
-        createdAt: createdAt.toISOString(),
-        expiresAt: expiresAt.toISOString(),
-        canAnswer: mayControl(actor, run),
-        canAllow: escalated ? mayBeSecondPerson(actor, run) : mayControl(actor, run),
+    const rows = await Promise.all(
+      stored.map(async (row) => ({
+        ...row,
+        input: await inputFor(context, row),
+        canAllow: row.escalated ? await mayBeSecondPerson(db, actor, row.run) : mayControl(actor, row.run),
       })),
+    );
+    return {
+      approvals: rows.map(
+        ({ run, id, step, callId, tool, input, rule, reason, escalated, createdAt, expiresAt, canAllow }) => ({
+          id,
+          run: run.id,
+          requester: run.requester.name,
+          step,
+          callId,
+          tool,
+          input,
+          rule,
+          reason,
+          escalated,
+          createdAt: createdAt.toISOString(),
+          expiresAt: expiresAt.toISOString(),
+          canAnswer: mayControl(actor, run),
+          canAllow,
+        }),
+      ),
     };
   },
   text: ({ approvals }) =>
@@ -72,10 +81,10 @@ async function decideApproval(
   if (!approval) throw new AppError("not_found", `There is no approval ${id}.`);
   requireControl(actor, approval.run, "answer for");
   const { escalated } = approval;
-  if (escalated && answer.status === "allowed" && !mayBeSecondPerson(actor, approval.run))
+  if (escalated && answer.status === "allowed" && !(await mayBeSecondPerson(db, actor, approval.run)))
     throw new AppError(
       "forbidden",
-      "This call is escalated, so someone other than its requester must allow it, with the runs:write grant. You can only deny it.",
+      "This call is escalated, so someone other than its requester must allow it, with the runs:write grant. Anyone who has written to the run counts as a requester. You can only deny it.",
     );
   const onlyOnce = escalated && answer.forThread;
   // If no server is running, an approval that has run out of time is not yet marked as expired.

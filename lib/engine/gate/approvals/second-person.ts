@@ -1,9 +1,21 @@
+import type { Actor } from "#core/command.ts";
 import type { Services } from "#core/services.ts";
 import { holdersOf } from "#platform/access/groups.ts";
 import { loadActor } from "#platform/access/users.ts";
-import { mayBeSecondPerson, type RunAccess, visibleRuns } from "#platform/access/visibility.ts";
+import { mayControl, type RunAccess, visibleRuns } from "#platform/access/visibility.ts";
+import type { DbClient } from "#platform/db/driver.ts";
+import { listAuthors } from "#platform/record/authors.ts";
 
 const MAX_NAMES = 5;
+
+/**
+ * Whether the actor may allow a run's escalated calls. Not even an admin may allow their own. Whoever has steered the
+ * run may have asked for the call, so it is their own too.
+ */
+export async function mayBeSecondPerson(db: DbClient, actor: Actor, run: RunAccess & { id: string }): Promise<boolean> {
+  if (run.requesterId === actor.id || !mayControl(actor, run)) return false;
+  return !(await listAuthors(db, run.id)).includes(actor.name);
+}
 
 /** Returns the names of the first few people who can see a run and may allow its escalated calls. */
 async function findSecondPeople(services: Services, run: RunAccess & { id: string }): Promise<string[]> {
@@ -11,7 +23,10 @@ async function findSecondPeople(services: Services, run: RunAccess & { id: strin
   const names: string[] = [];
   for (const user of await holdersOf(services, "runs:write")) {
     const actor = await loadActor(services, user);
-    if (mayBeSecondPerson(actor, run) && (await db.run.count({ where: { id: run.id, ...visibleRuns(actor) } })) > 0)
+    if (
+      (await mayBeSecondPerson(db, actor, run)) &&
+      (await db.run.count({ where: { id: run.id, ...visibleRuns(actor) } })) > 0
+    )
       names.push(actor.name);
     if (names.length === MAX_NAMES) break;
   }
@@ -22,7 +37,7 @@ async function findSecondPeople(services: Services, run: RunAccess & { id: strin
 export async function describeSecondPeople(services: Services, run: RunAccess & { id: string }): Promise<string> {
   const names = await findSecondPeople(services, run);
   if (names.length === 0)
-    return "It needs a second person, but nobody else who holds runs:write can see this run and use its repo. Ask in a channel that such a person can see.";
+    return "It needs a second person, but nobody else who holds runs:write can see this run and use its repo, apart from anyone who has written to it. Ask in a channel that such a person can see.";
   const list = new Intl.ListFormat("en", { type: "disjunction" }).format(names);
   return `It needs a second person${names.length === MAX_NAMES ? ", such as" : ":"} ${list}.`;
 }

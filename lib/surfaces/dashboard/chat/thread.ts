@@ -3,9 +3,10 @@ import { command } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import { ofType, type RunEvent } from "#core/events.ts";
 import type { Text } from "#core/text.ts";
+import { mayBeSecondPerson } from "#engine/gate/approvals/second-person.ts";
 import { unseenFollowUps } from "#engine/runs/follow-ups.ts";
 import { type RunView, toView, withRequesterAndChannel } from "#engine/runs/view.ts";
-import { mayBeSecondPerson, mayControl, visibleRuns } from "#platform/access/visibility.ts";
+import { mayControl, visibleRuns } from "#platform/access/visibility.ts";
 import { toEvent } from "#platform/record/read.ts";
 
 export type Turn = { id: string; at: string } & (
@@ -40,6 +41,8 @@ export const chatThread = command({
       }),
       db.chatCommand.findMany({ where: { userId: actor.id, chat: thread, createdAt }, ...page }),
     ]);
+    const live = runs.find(({ endedAt }) => !endedAt);
+    const isSecondPerson = live !== undefined && (await mayBeSecondPerson(db, actor, live));
     const turns: Turn[] = [
       ...runs.map((row) => {
         const events = row.events.map((event) => toEvent(event, { own: row.requesterId === actor.id }));
@@ -53,7 +56,7 @@ export const chatThread = command({
           run: toView(context, row),
           messages,
           canControl: mayControl(actor, row),
-          isSecondPerson: mayBeSecondPerson(actor, row),
+          isSecondPerson: row === live && isSecondPerson,
         };
       }),
       ...commands.map(({ id, createdAt, text, reply }) => ({

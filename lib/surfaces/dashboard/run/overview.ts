@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
 import { ofType } from "#core/events.ts";
+import { mayBeSecondPerson } from "#engine/gate/approvals/second-person.ts";
 import { runId } from "#engine/runs/request.ts";
 import { toView } from "#engine/runs/view.ts";
-import { mayBeSecondPerson, mayControl } from "#platform/access/visibility.ts";
+import { mayControl } from "#platform/access/visibility.ts";
 import { toEvent } from "#platform/record/read.ts";
 import { allowedModes } from "../choices.ts";
 import { openRun } from "./reader.ts";
@@ -44,7 +45,7 @@ export const runOverview = command({
       pullRequest: ofType(events, "pull_request")[0],
       stopping: run.stop !== null,
       canControl: mayControl(actor, run),
-      isSecondPerson: mayBeSecondPerson(actor, run),
+      isSecondPerson: await mayBeSecondPerson(db, actor, run),
       modes: allowedModes(actor),
       whyNotAgain: rerunBlocker(run, context.actor),
     };
