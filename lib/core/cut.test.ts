@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { firstBytes, lastBytes, sliceText } from "./cut.ts";
+import { headline } from "./text.ts";
 
 const text = "aé日😀".repeat(3);
 
@@ -17,4 +18,8 @@ test("the two sides of a slice are well formed, and make up the whole text", () 
     const sides = [sliceText(text, 0, at), sliceText(text, at)];
     expect(sides.map((side) => side.toWellFormed()).join("")).toBe(text);
   }
+});
+
+test("a headline is cut between characters", () => {
+  expect(headline("😀".repeat(10), 4)).toBe("😀…");
 });

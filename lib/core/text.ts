@@ -1,3 +1,5 @@
+import { sliceText } from "./cut.ts";
+
 /** A command's formatted result. Values are kept apart from markup, so that each surface can escape them. */
 export type Text = string | Span | readonly Text[];
 
@@ -44,5 +46,5 @@ export function toChat(text: Text): string {
 /** The first line of a text, cut to a length. */
 export function headline(text: string, length = 80): string {
   const [first = ""] = text.trim().split("\n", 1);
-  return first.length > length ? `${first.slice(0, length - 1).toWellFormed()}…` : first;
+  return first.length > length ? `${sliceText(first, 0, length - 1).toWellFormed()}…` : first;
 }

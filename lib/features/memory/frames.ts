@@ -1,4 +1,5 @@
 // Wraps text for the model in tags, called frames. The content is escaped, so it cannot close or imitate a frame.
+import { sliceText } from "#core/cut.ts";
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 
@@ -30,7 +31,8 @@ export function memoryFrame<Memory extends MemoryRow>(
   const rows = new Map<Memory, string>();
   for (const memory of memories) {
     let row = formatRow(memory);
-    if (row.length > room && rows.size === 0 && room >= SHORTEST_CUT) row = `${row.slice(0, room - 1).toWellFormed()}…`;
+    if (row.length > room && rows.size === 0 && room >= SHORTEST_CUT)
+      row = `${sliceText(row, 0, room - 1).toWellFormed()}…`;
     if (row.length > room) continue;
     rows.set(memory, row);
     room -= row.length + 1;

@@ -1,6 +1,8 @@
 // Turns a run's record into spans that follow OpenTelemetry's conventions for generative AI.
+
 import { hash } from "node:crypto";
 import type { Attributes } from "@opentelemetry/api";
+import { sliceText } from "#core/cut.ts";
 import { callKey, type EventType, ofType, type RunEvent, type Usage } from "#core/events.ts";
 import type { Run } from "#platform/db/generated/client.ts";
 
@@ -39,7 +41,8 @@ const PROVIDER_NAMES = new Map(
 export const traceIdOf = (rootRunId: string): string => hash("sha256", rootRunId).slice(0, 32);
 const spanIdOf = (...parts: (string | number)[]): string => hash("sha256", `span/${parts.join("/")}`).slice(0, 16);
 
-const cut = (text: string): string => (text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT).toWellFormed()}…` : text);
+const cut = (text: string): string =>
+  text.length > MAX_TEXT ? `${sliceText(text, 0, MAX_TEXT).toWellFormed()}…` : text;
 const textParts = (text: string): object[] => [{ type: "text", content: cut(text) }];
 
 function modelAttributes(id: string): Attributes {

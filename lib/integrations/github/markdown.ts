@@ -1,6 +1,7 @@
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { gfmFromMarkdown } from "mdast-util-gfm";
 import { gfm } from "micromark-extension-gfm";
+import { sliceText } from "#core/cut.ts";
 import { isTooHardToParse } from "#core/markdown-limits.ts";
 import type { Services } from "#core/services.ts";
 import { runUrl } from "#engine/runs/view.ts";
@@ -50,7 +51,9 @@ function escapeActiveMarkup(text: string): string {
 /** Makes a model's Markdown safe to post: it notifies nobody, loads no images, and contains no HTML or secrets. */
 export function sanitizeMarkdown(markdown: string): string {
   const text = escapeActiveMarkup(mask(markdown).slice(0, MAX_CHARACTERS + 1));
-  return text.length > MAX_CHARACTERS ? escapeActiveMarkup(`${text.slice(0, MAX_CHARACTERS).toWellFormed()}…`) : text;
+  return text.length > MAX_CHARACTERS
+    ? escapeActiveMarkup(`${sliceText(text, 0, MAX_CHARACTERS).toWellFormed()}…`)
+    : text;
 }
 
 function codeSpan(text: string): string {

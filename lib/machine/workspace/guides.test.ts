@@ -74,3 +74,7 @@ test("a guide that is too long says where it was cut", async () => {
     /Cut here\. Read AGENTS\.md.*more\.md, which AGENTS\.md imports, is left out for length/s,
   );
 });
+
+test("a guide is cut between characters", async () => {
+  expect((await guideIn({ "AGENTS.md": `x${"😀".repeat(50_000)}` })).slice(-60)).toContain("😀\n\n[Cut here.");
+});

@@ -1,5 +1,7 @@
 // A repo's guides for agents. They are read from the default branch, so that a branch cannot instruct its reviewer.
+
 import { posix } from "node:path";
+import { sliceText } from "#core/cut.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
 import { readFiles } from "#machine/git/read-files.ts";
 import { realPath } from "#machine/git/real-path.ts";
@@ -76,7 +78,7 @@ export async function guideText(
   let imports = 0;
 
   async function add(file: Guide, heading: string, depth: number): Promise<void> {
-    const shown = file.text.slice(0, room).toWellFormed();
+    const shown = sliceText(file.text, 0, room).toWellFormed();
     const rest = shown.length < file.text.length ? `\n\n[Cut here. Read ${file.path} for the rest.]` : "";
     parts.push(`${heading} says:\n\n${shown}${rest}`);
     room -= shown.length;

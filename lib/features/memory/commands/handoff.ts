@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Context, command } from "#core/command.ts";
+import { sliceText } from "#core/cut.ts";
 import { AppError } from "#core/errors.ts";
 import { ofType } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
@@ -63,7 +64,7 @@ async function snapshotOf(context: Context, id: string): Promise<{ text: string;
     "Last said": run.reply ?? ofType(events, "text").at(-1)?.text,
   };
   const cut = (text: string): string =>
-    text.length > MAX_PART ? `${text.slice(0, MAX_PART).toWellFormed()}… (cut)` : text;
+    text.length > MAX_PART ? `${sliceText(text, 0, MAX_PART).toWellFormed()}… (cut)` : text;
   const text = Object.entries(parts).flatMap(([label, part]) => (part ? `${label}: ${cut(part)}` : []));
   return {
     text: text.join("\n"),

@@ -1,4 +1,5 @@
 import { fromPrisma } from "pg-boss";
+import { sliceText } from "#core/cut.ts";
 import { resultLines } from "#core/delivery.ts";
 import { isAppError } from "#core/errors.ts";
 import { log } from "#core/log.ts";
@@ -60,7 +61,7 @@ function formatReply(run: Run, warnings: string[]): string {
   const result = resultLines({ deliveries: deliveriesOf(run), warnings })
     .map(toChat)
     .join("\n\n");
-  return [sanitizeMarkdown(answer), sanitizeMarkdown(result.slice(0, MAX_RESULT_CHARACTERS).toWellFormed())]
+  return [sanitizeMarkdown(answer), sanitizeMarkdown(sliceText(result, 0, MAX_RESULT_CHARACTERS).toWellFormed())]
     .filter(Boolean)
     .join("\n\n---\n\n");
 }

@@ -1,4 +1,5 @@
 import type { ConversationsRepliesResponse } from "@slack/web-api";
+import { sliceText } from "#core/cut.ts";
 import type { Bot } from "../bot.ts";
 import { listAll } from "../client.ts";
 import type { Message, SlackFile } from "../receive/incoming.ts";
@@ -23,7 +24,7 @@ const CAUTION =
 
 function quoteAsJson(from: string | null | undefined, markup: string, names: Names): string {
   const whole = decodeProse(markup, names);
-  const text = whole.length > MAX_CHARACTERS ? `${whole.slice(0, MAX_CHARACTERS).toWellFormed()}… (cut)` : whole;
+  const text = whole.length > MAX_CHARACTERS ? `${sliceText(whole, 0, MAX_CHARACTERS).toWellFormed()}… (cut)` : whole;
   return JSON.stringify({ from: from ?? undefined, text });
 }
 

@@ -1,3 +1,4 @@
+import { sliceText } from "#core/cut.ts";
 import { resultLines } from "#core/delivery.ts";
 import { callKey } from "#core/events.ts";
 import { lines } from "#core/text.ts";
@@ -58,7 +59,7 @@ function reply(run: RunView): RunMessage[] {
   const { reply, error, url } = run;
   const whole = reply ?? "";
   // Escapes and a table's padding can make a text many times longer.
-  const parts = split(markdownToSlack(whole.slice(0, MAX_REPLY_CHARACTERS).toWellFormed()), {
+  const parts = split(markdownToSlack(sliceText(whole, 0, MAX_REPLY_CHARACTERS).toWellFormed()), {
     most: MAX_REPLY_PARTS + 1,
   });
   const isCut = whole.length > MAX_REPLY_CHARACTERS || parts.length > MAX_REPLY_PARTS;

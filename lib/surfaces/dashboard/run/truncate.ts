@@ -1,3 +1,4 @@
+import { sliceText } from "#core/cut.ts";
 import type { RunEvent } from "#core/events.ts";
 import { needsApproval } from "#core/events.ts";
 
@@ -29,7 +30,7 @@ export function truncateEvent(event: RunEvent): ShownEvent {
     JSON.stringify(event.input ?? null).length > MAX_CHARACTERS
   ) {
     const input = JSON.parse(JSON.stringify(event.input), (_key, value) =>
-      typeof value === "string" ? value.slice(0, MAX_CHARACTERS).toWellFormed() : value,
+      typeof value === "string" ? sliceText(value, 0, MAX_CHARACTERS).toWellFormed() : value,
     );
     return { ...event, input, cut: JSON.stringify(input) !== JSON.stringify(event.input) };
   }
