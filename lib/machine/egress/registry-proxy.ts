@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { createSecureServer } from "node:http2";
 import { type Duplex, duplexPair } from "node:stream";
+import { finished } from "node:stream/promises";
 import type { Dispatcher } from "undici";
 import { AppError, messageOf } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
@@ -33,9 +34,10 @@ export async function readFromRegistry(
 ): Promise<void> {
   const refusal = refuseWrite(request, url);
   if (refusal) {
-    // A client reads the reason only once it has sent all of its body.
-    request.resume();
-    throw reportRefusal(access, refusal);
+    const error = reportRefusal(access, refusal);
+    // A client that is answered while it is still sending can lose the reason, or hang.
+    await finished(request.resume()).catch(() => {});
+    throw error;
   }
   const outgoing = { url, method: request.method ?? "GET", headers: withoutRoutingHeaders(request.headers) };
   await relay(dispatcher, outgoing, response).catch((error) => {
