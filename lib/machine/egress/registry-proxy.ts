@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { createSecureServer } from "node:http2";
-import { type Duplex, duplexPair } from "node:stream";
+import { type Duplex, duplexPair, type Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import type { Dispatcher } from "undici";
 import { AppError, messageOf } from "#core/errors.ts";
@@ -36,7 +36,7 @@ export async function readFromRegistry(
   if (refusal) {
     const error = reportRefusal(access, refusal);
     // A client that is answered while it is still sending can lose the reason, or hang.
-    await finished(request.resume()).catch(() => {});
+    await finished(request.resume() as Readable).catch(() => {});
     throw error;
   }
   const outgoing = { url, method: request.method ?? "GET", headers: withoutRoutingHeaders(request.headers) };
