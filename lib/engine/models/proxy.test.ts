@@ -29,7 +29,7 @@ async function proxyTo(wire, baseUrl, { prefix = "p", fallbacks, onStarted } = {
     [prefix]: { wire, baseUrl, apiKeyEnv: "KEY", models: { m: { price: { input: 3, cacheRead: 0.3, output: 15 } } } },
   };
   const config = { providers, variables: { KEY }, agents: new Map() };
-  const seen = { events: [], failures: [] };
+  const seen = { events: [], failures: [], inFlight: new Set() };
   const context = {
     config: { current: config },
     run: { model: findModel(config, `${prefix}/m`), threadId: "thr_1", preset: { fallbacks } },
@@ -39,7 +39,10 @@ async function proxyTo(wire, baseUrl, { prefix = "p", fallbacks, onStarted } = {
       fail: (error) => seen.failures.push(error),
       waitFor() {},
     },
-    limits: { beforeModelCall: async () => {} },
+    limits: {
+      beforeModelCall: async ({ id }) => seen.inFlight.add(id),
+      afterModelCall: (id) => seen.inFlight.delete(id),
+    },
   };
   const url = await serve(async (incoming, outgoing) => {
     const gone = new AbortController();
@@ -132,6 +135,7 @@ test("a client that hangs up aborts the provider's call, and leaves one row mark
   await expect
     .poll(() => proxy.events, { timeout: 10_000 })
     .toMatchObject([{ partial: true, usage: { input: 10, cacheRead: 2000 } }]);
+  expect(proxy.inFlight.size).toBe(0);
 });
 
 test("gzipped events arrive readable, each before the next is sent", async () => {
@@ -201,7 +205,9 @@ test("a call that cannot be recorded is not sent", async () => {
     response.end();
   });
   const onStarted = () => Promise.reject(new AppError("conflict", "This run has ended."));
-  expect((await post((await proxyTo("anthropic-messages", upstream, { onStarted })).url)).status).toBe(409);
+  const proxy = await proxyTo("anthropic-messages", upstream, { onStarted });
+  expect((await post(proxy.url)).status).toBe(409);
+  expect(proxy.inFlight.size).toBe(0);
   expect(reached).toBe(false);
 });
 

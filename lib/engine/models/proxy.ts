@@ -73,12 +73,22 @@ function meteredStream(
 }
 
 /** Builds the response for the harness, and records the call's cost however it ends. */
-function respond(attempt: Attempt, call: ModelCall, model: Model, answer: Answer, began: number): Response {
+function respond(
+  { attempt, limits }: RunContext,
+  call: ModelCall,
+  model: Model,
+  answer: Answer,
+  began: number,
+): Response {
   const { status, headers } = answer;
   const meter = openMeter(model, status, headers["content-type"], call.bytes.length);
-  function record(ended: boolean): Promise<void> {
+  async function record(ended: boolean): Promise<void> {
     const ms = Math.round(performance.now() - began);
-    return attempt.record({ type: "model_call", id: call.id, model: model.id, status, ms, ...meter.read(ended) });
+    try {
+      await attempt.record({ type: "model_call", id: call.id, model: model.id, status, ms, ...meter.read(ended) });
+    } finally {
+      limits.afterModelCall(call.id);
+    }
   }
 
   if ("error" in answer) {
@@ -101,8 +111,10 @@ async function callWithFallbacks(context: RunContext, call: ModelCall): Promise<
   const { run, attempt, limits } = context;
   const config = context.config.current;
   async function tryModel(model: Model): Promise<Answer> {
-    const estimate = estimateCost(model, guessUsage(model, { request: call.bytes.length, answer: 0 }));
-    await limits.beforeModelCall();
+    const usage = guessUsage(model, { request: call.bytes.length, answer: 0 });
+    const estimate = estimateCost(model, usage);
+    const maxUsd = estimateCost(model, { ...usage, output: model.card.maxOutput })?.usd ?? 0;
+    await limits.beforeModelCall({ id: call.id, maxUsd, signal: call.signal });
     // The call is recorded before it is sent, so that it is counted even if this server dies before the response.
     // That write also fails if another node has taken the run.
     await attempt.record({ type: "model_call_started", id: call.id, model: model.id, estimate });
@@ -156,8 +168,11 @@ export const modelProxy: Route = async (services, request, params) => {
     signal: AbortSignal.any([request.signal, attempt.signal]),
   };
   const began = performance.now();
-  const { model, answer } = await callWithFallbacks(context, call);
-  const response = respond(attempt, call, model, answer, began);
+  const { model, answer } = await callWithFallbacks(context, call).catch((error) => {
+    context.limits.afterModelCall(call.id);
+    throw error;
+  });
+  const response = respond(context, call, model, answer, began);
   if (!("error" in answer && isKeyRejection(answer))) return response;
   // Some providers also return 401 for an empty balance or a blocked address, which only their own words reveal.
   const words = providerWords(answer);

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { afterEach, expect, test, vi } from "vitest";
 import { attemptInMemory } from "#e2e/support/attempt.ts";
 import { budgetsBlock } from "#platform/config/blocks/budgets.ts";
@@ -6,6 +7,8 @@ import { Limits } from "./limits.ts";
 import { WriteUp } from "./write-up.ts";
 
 afterEach(() => vi.useRealTimers());
+
+const planned = (id = "a", maxUsd = 1) => ({ id, maxUsd, signal: new AbortController().signal });
 
 function setUp(settings, { events = [], today, spent = {}, audience = "thread" } = {}) {
   const services = {
@@ -35,16 +38,16 @@ test("spending from earlier attempts counts, and so do estimates", async () => {
     { type: "model_call", costUsd: null, estimate: { usd: 1 } },
   ];
   const { attempt, limits } = setUp({ maxUsd: 2 }, { events });
-  await limits.beforeModelCall();
+  await limits.beforeModelCall(planned());
   expect(attempt.toolsOff).toContain("$2 (limits.maxUsd)");
 });
 
 test("the daily limit adds the requester's other runs to this one", async () => {
   const { attempt, limits } = setUp({ daily: { maxUsd: 5 } }, { today: { minutes: 0, turns: 0, usd: 4 } });
-  await limits.beforeModelCall();
+  await limits.beforeModelCall(planned());
   expect(attempt.toolsOff).toBeUndefined();
   attempt.record({ type: "model_call", costUsd: 1 });
-  await limits.beforeModelCall();
+  await limits.beforeModelCall(planned());
   expect(attempt.toolsOff).toContain("ann has reached the daily limit of $5");
 });
 
@@ -69,8 +72,8 @@ test("a model with no known price gets one warning", () => {
 test("a budget warns once from 80%, but not in a reply that is posted on a forge", async () => {
   async function countWarnings(options) {
     const { attempt, limits } = setUp({}, options);
-    await limits.beforeModelCall();
-    await limits.beforeModelCall();
+    await limits.beforeModelCall(planned());
+    await limits.beforeModelCall(planned());
     return attempt.events.filter(({ warning }) => warning).length;
   }
   expect(await countWarnings({ spent: { deployment: 399 } })).toBe(0);
@@ -80,7 +83,7 @@ test("a budget warns once from 80%, but not in a reply that is posted on a forge
 
 test("a budget that is used up ends the run with no write-up", async () => {
   const { attempt, writeUp, limits } = setUp({}, { spent: { deployment: 500 } });
-  await expect(limits.beforeModelCall()).rejects.toMatchObject({ code: "rate_limited" });
+  await expect(limits.beforeModelCall(planned())).rejects.toMatchObject({ code: "rate_limited" });
   expect(attempt.outcome).toMatchObject({ status: "stopped", reply: expect.stringContaining("$0 is left") });
   expect(writeUp.hasBegun).toBe(false);
 });
@@ -89,7 +92,38 @@ test("a refusal that is posted on a forge does not say whose budget it is, or ho
   const { services, run, attempt, limits } = setUp({}, { spent: { deployment: 512 }, audience: "forge" });
   const refusal = /^A monthly budget is used up, so \$0 is left\. [^$]*$/;
   await expect(requireAllowance(services, run)).rejects.toThrow(refusal);
-  await expect(limits.beforeModelCall()).rejects.toThrow(refusal);
+  await expect(limits.beforeModelCall(planned())).rejects.toThrow(refusal);
   expect(attempt.outcome.reply).toMatch(refusal);
   await expect(requireAllowance(services, { ...run, audience: "thread" })).rejects.toThrow("$512");
+});
+
+test.each([
+  ["far from a budget, start together", 0, 1, ["a", "b", "c"]],
+  ["from 80% of a budget, take turns", 400, 1, ["a"]],
+  ["that could use up a budget between them, wait", 0, 300, ["a", "b"]],
+])("a run's calls, %s", async (_name, deployment, maxUsd, expected) => {
+  const { limits } = setUp({}, { spent: { deployment } });
+  const sent = [];
+  for (const id of "abc") limits.beforeModelCall(planned(id, maxUsd)).then(() => sent.push(id));
+  await setImmediate();
+  expect(sent).toEqual(expected);
+  for (const id of "ab") {
+    limits.afterModelCall(id);
+    await setImmediate();
+  }
+  expect(sent).toEqual(["a", "b", "c"]);
+});
+
+test("a waiting call is not sent if it was cancelled, or if the call before it used up the budget", async () => {
+  const spent = { deployment: 499 };
+  const { limits } = setUp({}, { spent });
+  await limits.beforeModelCall(planned("a"));
+  const waiting = Promise.allSettled([
+    limits.beforeModelCall({ ...planned("b"), signal: AbortSignal.abort() }),
+    limits.beforeModelCall(planned("c")),
+  ]);
+  await setImmediate();
+  spent.deployment = 500;
+  limits.afterModelCall("a");
+  expect(await waiting).toMatchObject([{ reason: { code: "conflict" } }, { reason: { code: "rate_limited" } }]);
 });

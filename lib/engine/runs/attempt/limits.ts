@@ -16,6 +16,7 @@ import {
 } from "../budgets.ts";
 import { LOST_STATUS } from "../calls.ts";
 import type { Attempt } from "./attempt.ts";
+import { CallsInFlight, type PlannedCall } from "./calls-in-flight.ts";
 import type { WriteUp } from "./write-up.ts";
 
 const CLOCK_MS = 1000;
@@ -27,6 +28,7 @@ export class Limits {
   private readonly writeUp: WriteUp;
   private readonly startedAt: number;
   private readonly steps = new Set<string>();
+  private readonly inFlight = new CallsInFlight();
   private readonly accounts: Account[];
   private readonly audience: Audience;
   /** The run's notes so far, so that no warning is given twice. */
@@ -80,9 +82,19 @@ export class Limits {
 
   /**
    * Turns tools off if a limit has been reached, so that the coming model call is the write-up. If a budget is used up,
-   * it ends the run and rejects: a write-up would be a second call past the budget.
+   * it ends the run and rejects: a write-up would be a second call past the budget. Near a budget, it first waits
+   * for the run's other calls.
    */
-  async beforeModelCall(): Promise<void> {
+  beforeModelCall(call: PlannedCall): Promise<void> {
+    return this.inFlight.admit(call, () => this.check());
+  }
+
+  /** Call this once a call's cost is saved, or once it has failed. */
+  afterModelCall(id: string): void {
+    this.inFlight.end(id);
+  }
+
+  private async check(): Promise<Standing[]> {
     const { services, attempt } = this;
     const { id, requester } = attempt.run;
     // Every run saves its last call before it checks, so each has at most one call that the others cannot see.
@@ -94,6 +106,7 @@ export class Limits {
     this.today = today;
     this.enforce(this.findReached());
     this.writeUp.turnToolsOff();
+    return standings;
   }
 
   private enforceBudgets(standings: Standing[]): void {
