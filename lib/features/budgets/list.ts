@@ -14,7 +14,7 @@ import {
 } from "#engine/runs/budgets.ts";
 import { visibleChannels } from "#platform/access/channels.ts";
 import { budgetsInFile, budgetsInForce, loadStoredBudgets } from "#platform/config/budgets.ts";
-import type { Prisma } from "#platform/db/generated/client.ts";
+import { channelKeys } from "./channel-keys.ts";
 
 /** A member sees the accounts that their own runs can spend from. With config:write, they see everyone's. */
 async function visibleAccounts({ db, config, actor }: Context, keys: string[]): Promise<Account[]> {
@@ -34,14 +34,6 @@ async function visibleAccounts({ db, config, actor }: Context, keys: string[]): 
   ];
 }
 
-/** Returns the keys of the budgets that would reveal a private channel to the actor. */
-async function hiddenKeys({ db, actor }: Context): Promise<string[]> {
-  const keysOf = async (where: Prisma.ChannelWhereInput): Promise<string[]> =>
-    (await db.channel.findMany({ where })).flatMap((channel) => channelAccount(channel).keys);
-  const [restricted, visible] = await Promise.all([keysOf({ private: true }), keysOf(visibleChannels(actor))]);
-  return restricted.filter((key) => !visible.includes(key));
-}
-
 export const listBudgets = command({
   name: "budgets.list",
   summary: "Show what is left of this month's budgets",
@@ -50,7 +42,8 @@ export const listBudgets = command({
     const { db, config, actor } = context;
     const [stored, inFile] = [await loadStoredBudgets(db), budgetsInFile(config.current)];
     const amounts = budgetsInForce(config.current, stored);
-    const hidden = await hiddenKeys(context);
+    const channels = await channelKeys(context);
+    const hidden = channels.hidden.filter((key) => !channels.visible.includes(key));
     const settings = Object.entries(amounts).map(([budget, monthUsd]) => ({
       budget,
       monthUsd,

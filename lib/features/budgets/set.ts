@@ -5,12 +5,12 @@ import { invalidInput } from "#core/input.ts";
 import { notOneOf } from "#core/suggest.ts";
 import { code, type Text } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
-import { visibleChannels } from "#platform/access/channels.ts";
 import { listGroups } from "#platform/access/groups.ts";
 import { monthUsd } from "#platform/config/blocks/budgets.ts";
 import { budgetsInForce, channelBudgetKey, fileValueOfBudget, loadStoredBudgets } from "#platform/config/budgets.ts";
 import { lockSettings } from "#platform/config/sql.ts";
 import type { DbClient } from "#platform/db/driver.ts";
+import { channelKeys } from "./channel-keys.ts";
 
 const KEYS = "deployment, eachPerson, person:<name>, group:<name> or channel:<name>";
 
@@ -28,19 +28,28 @@ const budget = z
   .regex(/^(deployment|eachPerson|(person|group|channel):\S{1,100})$/, `expected ${KEYS}`)
   .describe(KEYS);
 
+const refuse = (message: string): Error => invalidInput([{ path: ["budget"], message }]);
+
+/** A private channel that the actor cannot see is refused in the same words as one that does not exist. */
+async function requireChannel(context: Context, key: string, { mustExist }: { mustExist: boolean }): Promise<void> {
+  const { visible, hidden } = await channelKeys(context);
+  const name = key.slice("channel:".length);
+  if (hidden.includes(key) && visible.includes(key))
+    throw refuse(`${name} also names a channel that you cannot see. Ask an admin`);
+  const inFile = Object.keys(context.config.current.channels).map((other) => channelBudgetKey(other.replace(/^#/, "")));
+  if (hidden.includes(key) || (mustExist && ![...visible, ...inFile].includes(key)))
+    throw refuse(`there is no channel ${name}. Add it first with \`channels add\``);
+}
+
 /** A budget for a mistyped name would limit nothing, so the name must exist. */
-async function requireKnownName({ db, config, actor }: Context, key: string): Promise<void> {
+async function requireKnownName(context: Context, key: string): Promise<void> {
+  const { db, config } = context;
   const [kind, name = ""] = key.split(/:(.*)/);
-  const refuse = (message: string): Error => invalidInput([{ path: ["budget"], message }]);
+  if (kind === "channel") return requireChannel(context, key, { mustExist: true });
   if (kind === "person" && !(await db.user.findUnique({ where: { name } })))
     throw refuse(`there is no user named ${name}`);
   const groups = (await listGroups({ db, config })).map((group) => group.name);
   if (kind === "group" && !groups.includes(name)) throw refuse(notOneOf(name, "a group", "groups", groups));
-  if (kind !== "channel") return;
-  const channels = await db.channel.findMany({ where: visibleChannels(actor) });
-  const known = [...channels.flatMap(({ id, name }) => [id, name]), ...Object.keys(config.current.channels)];
-  if (!known.some((other) => channelBudgetKey(other.replace(/^#/, "")) === key))
-    throw refuse(`there is no channel ${name}. Add it first with \`channels add\``);
 }
 
 interface BudgetChange {
@@ -100,12 +109,12 @@ export const unsetBudget = command({
   input: z.strictObject({ budget }),
   positional: ["budget"],
   grant: "config:write",
-  run: (context, { budget: key }) =>
-    changeBudget(
-      context,
-      "budgets.unset",
-      key,
-      async (tx) => (await tx.budget.deleteMany({ where: { key } })).count > 0,
-    ),
+  async run(context, { budget: key }) {
+    const where = { key };
+    // A stored budget may outlive its channel's name, and must still be removable.
+    if (key.startsWith("channel:"))
+      await requireChannel(context, key, { mustExist: (await context.db.budget.count({ where })) === 0 });
+    return changeBudget(context, "budgets.unset", key, async (tx) => (await tx.budget.deleteMany({ where })).count > 0);
+  },
   text: describeChange,
 });
