@@ -10,6 +10,7 @@ import type { Services } from "#core/services.ts";
 import { notOneOf } from "#core/suggest.ts";
 import type { ListedTool } from "#features/plugins/mcp/types.ts";
 import { withAdvisoryLock } from "#platform/db/advisory-lock.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 import type { Connector, ConnectorAccount } from "#platform/db/generated/client.ts";
 import { addSecret, maskAll } from "#platform/record/mask.ts";
 import { decrypt, encrypt, loadKey } from "./vault.ts";
@@ -72,6 +73,28 @@ export function openCredentials(services: Services, account: ConnectorAccount): 
   const credentials = decrypt<Credentials>(loadKey(services), ownerOf(account), account.credentials);
   if (credentials) maskCredentials(credentials);
   return credentials;
+}
+
+/**
+ * Gives one user's accounts to another, encrypted again for their new owner. Where both are connected, the new owner's
+ * account stays. An unfinished sign-in is dropped.
+ */
+export async function moveAccounts(services: Services, tx: DbClient, fromId: string, intoId: string): Promise<void> {
+  for (const account of await tx.connectorAccount.findMany({ where: { userId: fromId } })) {
+    const id = { userId: intoId, connectorName: account.connectorName };
+    const credentials = openCredentials(services, account);
+    if (credentials) await tx.connectorAccount.deleteMany({ where: { ...id, credentials: null } });
+    if (await tx.connectorAccount.count({ where: id })) continue;
+    await tx.connectorAccount.update({
+      where: whereAccount(account),
+      data: {
+        userId: intoId,
+        credentials: credentials ? seal(services, id, credentials) : null,
+        signIn: null,
+        state: null,
+      },
+    });
+  }
 }
 
 export const toStoredTools = (tools: ListedTool[]): object => JSON.parse(toStorableJson(maskAll(tools)));

@@ -38,7 +38,8 @@ export const linkSlack = command({
   summary: "Join the Slack account that asked for a sign-in link to yours",
   input,
   internal: true,
-  async run({ db, bus, actor, config }, { token }) {
+  async run(context, { token }) {
+    const { db, bus, actor } = context;
     const result = await db.$transaction(async (tx) => {
       const asker = await findAsker(tx, token);
       if (!asker || !(await redeemLink(tx, token)))
@@ -46,7 +47,7 @@ export const linkSlack = command({
       if (asker.id === actor.id) return { linked: asker.name };
       if (await tx.identity.count({ where: { provider: "slack", userId: actor.id } }))
         throw new AppError("conflict", `${actor.name} already has a Slack account, so this link is someone else's.`);
-      await mergeUsers(tx, config.current, asker.id, actor.id);
+      await mergeUsers(context, tx, asker.id, actor.id);
       await audit(tx, actor, "slack.link", { user: asker.name, slack: asker.slackId });
       return { linked: asker.name };
     });

@@ -1,6 +1,8 @@
 import { AppError } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
 import { personAccount } from "#engine/runs/budgets.ts";
 import { moveSpend } from "#engine/runs/monthly-spend.ts";
+import { moveAccounts } from "#features/connectors/account.ts";
 import { withGroupGrants } from "#platform/access/groups.ts";
 import { hasPrivilegesOf } from "#platform/access/privileges.ts";
 import { fileValues } from "#platform/config/layers.ts";
@@ -37,7 +39,8 @@ async function moveSettings(tx: DbClient, config: Config, from: User, into: User
 }
 
 /** Moves everything that one user owns to another user, and deletes the first. */
-export async function mergeUsers(tx: DbClient, config: Config, fromId: string, intoId: string): Promise<void> {
+export async function mergeUsers(services: Services, tx: DbClient, fromId: string, intoId: string): Promise<void> {
+  const config = services.config.current;
   // The lock blocks new runs, because a run's row references its requester.
   await lockUserRows(tx, fromId, intoId);
   const from = await tx.user.findUniqueOrThrow({ where: { id: fromId } });
@@ -53,6 +56,7 @@ export async function mergeUsers(tx: DbClient, config: Config, fromId: string, i
       `${from.invitedBy ? from.name : into.name} was invited by someone who is not an admin, and may not gain grants by linking.`,
     );
 
+  await moveAccounts(services, tx, fromId, intoId);
   await moveUserRows(tx, fromId, intoId);
   await moveSettings(tx, config, from, into);
   await moveSpend(tx, personAccount(from).id, personAccount(into).id);
