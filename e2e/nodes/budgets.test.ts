@@ -6,6 +6,7 @@ import { startCluster } from "#e2e/support/cluster.ts";
 import { avoidMidnight, heldStep, startScript } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { bash } from "#features/demo/scripted/script.ts";
+import { COMMENT_QUEUE } from "#platform/db/jobs.ts";
 
 let cluster;
 let admin;
@@ -36,13 +37,21 @@ const standing = async (label, api = admin) =>
 const play = async (api, input, ...steps) => api.ended((await startScript(cluster, api, input, ...steps)).id);
 const auditOf = async (action) => (await admin.call("audit.list", { action })).entries;
 
-/** Returns the tables that hold this text anywhere. */
+/** Returns the tables that hold this text anywhere, the queue's included. */
 async function tablesWith(text) {
-  const tables = await cluster.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1");
-  const each = tables.map(
-    ({ tablename }) => `SELECT '${tablename}' AS name FROM "${tablename}" t WHERE t::text LIKE $1`,
-  );
+  const tables = await cluster.sql(`SELECT format('%I.%I', schemaname, tablename)::regclass::text AS name
+    FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema')`);
+  const each = tables.map(({ name }) => `SELECT '${name}' AS name FROM ${name} t WHERE t::text LIKE $1`);
   return (await cluster.sql(each.join(" UNION "), [`%${text}%`])).map(({ name }) => name).sort();
+}
+
+/** Stores a GitHub comment as the queue does. It is not due until tomorrow, so no worker takes it. */
+async function queueComment(state, key, body) {
+  await cluster.sql(`SELECT pgboss.create_queue($1, '{"policy": "standard"}')`, [COMMENT_QUEUE]);
+  await cluster.sql(
+    "INSERT INTO pgboss.job (name, state, data, start_after) VALUES ($1, $2, $3, now() + interval '1 day')",
+    [COMMENT_QUEUE, state, JSON.stringify({ repo: "app", number: 1, key, body })],
+  );
 }
 
 async function totals() {
@@ -89,6 +98,20 @@ test("parallel runs on two nodes pass a group's budget by at most one model call
     code: "rate_limited",
     message: expect.stringContaining(`The group platform has spent $${calls} of a monthly budget of $10`),
   });
+});
+
+test("a run with parallel subagents passes a budget by at most one model call", async () => {
+  const sam = await cluster.server.addUser("sam");
+  await admin.call("budgets.set", { budget: "person:sam", monthUsd: 2.5 });
+  const children = [0, 1, 2, 3].map(() => cluster.model.script(dollar()));
+  const calls = children.map(({ text }) => ({
+    tool: "subagent",
+    input: { agent: "general", description: "Look", prompt: text },
+  }));
+  const run = await play(sam, { channel: "opencode", repo: "app" }, dollar({ calls }), dollar());
+  expect(run).toMatchObject({ status: "stopped", reply: expect.stringContaining("$0 is left") });
+  expect(children.flatMap(({ requests }) => requests)).toHaveLength(2);
+  expect(await standing("sam")).toMatchObject({ spentUsd: 3 });
 });
 
 test("a person's budget warns from 80%, then refuses, and their own entry replaces eachPerson", async () => {
@@ -145,6 +168,7 @@ test("deleting a thread removes its text and its files on another node, and chan
   expect(existsSync(folder)).toBe(true);
   await expect(other.call("threads.delete", { id: "diary" })).rejects.toMatchObject({ status: 403 });
 
+  await queueComment("completed", `${id}:reply`, "It is marmalade.");
   const before = await totals();
   await elsewhere.as(dee.token).call("threads.delete", { id: "diary" });
   await until(() => !existsSync(folder));
@@ -175,6 +199,10 @@ test("erasing a person leaves only their name in the audit log, even on a node t
   await cluster.sql("INSERT INTO connectors (name, url, issuer) VALUES ('tracker', '', '')");
   await cluster.sql(`INSERT INTO connector_accounts ("userId", "connectorName") VALUES ($1, 'tracker')`, [userId]);
   await admin.call("groups.set", { name: "orchard", members: ["erin"] });
+  await queueComment("retry", `${own.id}:reply`, "Quinces, or quinces.");
+  await queueComment("completed", "comment:1", "erin has reached the daily limit.");
+  await queueComment("retry", "run_other:reply", "Medlars, or medlars.");
+  expect(await tablesWith(userId)).toContain("pgboss.job");
 
   const folderOn = (node) => join(node.home, "workspaces", own.thread);
   const [down, up] = existsSync(folderOn(cluster.nodes[0])) ? cluster.nodes : cluster.nodes.toReversed();
@@ -191,6 +219,7 @@ test("erasing a person leaves only their name in the audit log, even on a node t
   expect(existsSync(folderOn(down))).toBe(false);
   expect(await tablesWith("quinces")).toEqual([]);
   expect(await tablesWith(userId)).toEqual([]);
+  expect(await tablesWith("medlars")).toContain("pgboss.job");
   expect(await tablesWith("erin")).toEqual(["audit"]);
   expect(await totals()).toEqual(before);
   expect(await auditOf("users.erase")).toMatchObject([{ actor: "admin", detail: { name: "erin" } }]);

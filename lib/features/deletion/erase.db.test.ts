@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
+import { getConstructionPlans } from "pg-boss";
 import { expect, onTestFinished, test } from "vitest";
 import { emptyDatabase } from "#e2e/support/database.ts";
 import { seal } from "#features/connectors/account.ts";
@@ -16,7 +17,7 @@ test("erasing a person asks each connected service to revoke their tokens", asyn
   await once(service, "listening");
   const url = `http://127.0.0.1:${service.address().port}`;
 
-  const db = await emptyDatabase();
+  const db = await emptyDatabase(getConstructionPlans("pgboss"));
   const context = {
     db,
     bus: { publish() {} },

@@ -14,6 +14,7 @@ import type { DbClient } from "#platform/db/driver.ts";
 import type { User } from "#platform/db/generated/client.ts";
 import { type Transaction, transaction } from "#platform/db/transaction.ts";
 import { deleteAgentMessages, lockThreadRow } from "./delete-threads.ts";
+import { eraseFromQueue } from "./queue.ts";
 import { deleteLockedThread } from "./thread.ts";
 
 /** Erasing takes two steps, so that one mistyped name cannot do it, and so that the person adds nothing meanwhile. */
@@ -47,6 +48,7 @@ async function deleteUser(context: Context, tx: Transaction, user: User): Promis
 
   for (const schedule of await tx.schedule.findMany({ where: { userId: id }, select: { id: true } }))
     await unregisterSchedule(context, schedule.id, tx);
+  await eraseFromQueue(tx, id);
   await deleteAgentMessages(tx, { userId: id });
   await tx.setting.deleteMany({ where: { scope: "user", owner: id } });
   await tx.budget.deleteMany({ where: { key: `person:${name}` } });

@@ -10,6 +10,7 @@ import type { DbClient } from "#platform/db/driver.ts";
 import { type Transaction, transaction } from "#platform/db/transaction.ts";
 import { ANY_RUN } from "#platform/record/topics.ts";
 import { deleteThreadKeepingFigures, lockThreadRow } from "./delete-threads.ts";
+import { deleteQueuedReplies } from "./queue.ts";
 
 /** Deletes a locked thread, audits that, and tells every node to remove its files. Returns how many runs it had. */
 export async function deleteLockedThread(tx: Transaction, actor: Actor, id: string): Promise<number> {
@@ -20,6 +21,7 @@ export async function deleteLockedThread(tx: Transaction, actor: Actor, id: stri
       `${id} has a live run. Wait for it to end, or stop it with \`runs stop ${live.id}\`.`,
     );
   const runs = await deleteThreadKeepingFigures(tx, id);
+  await deleteQueuedReplies(tx, runs);
   await audit(tx, actor, "threads.delete", { threads: [id], runs });
   tx.publish(THREADS_DELETED);
   tx.publish(ACCESS_CHANGED);

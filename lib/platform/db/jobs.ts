@@ -1,6 +1,9 @@
 import type { Job, QueueOptions } from "pg-boss";
 import type { Services } from "#core/services.ts";
 
+/** The queue of comments to post on GitHub. Its jobs hold text, so deleting and erasing reach into it. */
+export const COMMENT_QUEUE = "github-posts";
+
 /**
  * Processes a queue's jobs one at a time, and returns a function that stops the worker. Publish the queue's name on the
  * bus to wake the worker before its next poll.

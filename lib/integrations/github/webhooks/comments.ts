@@ -10,15 +10,13 @@ import { publicWarnings } from "#engine/runs/warnings.ts";
 import { getRepo } from "#machine/git/repos.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
-import { startQueueWorker } from "#platform/db/jobs.ts";
+import { COMMENT_QUEUE, startQueueWorker } from "#platform/db/jobs.ts";
 import type { Transaction } from "#platform/db/transaction.ts";
 import { findLatestEvent } from "#platform/record/read.ts";
 import { connect, PAGE } from "../client.ts";
 import { formatRunPost, postMarker, sanitizeMarkdown } from "../markdown.ts";
 
 const MAX_RESULT_CHARACTERS = 3000;
-
-const COMMENT_QUEUE = "github-posts";
 
 const WITHHELD = "The run has ended. Its reply may draw on private history, so it is only on the run's page.";
 
