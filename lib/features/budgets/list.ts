@@ -64,7 +64,8 @@ export const listBudgets = command({
       standings.length > 0 ? `Budgets start again on ${resetsOn} (UTC).` : "No budget applies.",
       ...settings.map(({ budget, monthUsd, source }) => [
         code(budget),
-        ` is ${monthUsd === null ? "none" : formatDollars(monthUsd)} (${source})`,
+        monthUsd === null ? " has no limit" : ` may spend ${formatDollars(monthUsd)} a month`,
+        source === "command" ? "." : source === "default" ? ", by default." : ", as config.yaml says.",
       ]),
     ]),
 });
