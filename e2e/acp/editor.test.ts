@@ -81,7 +81,7 @@ test("a held call is a permission request, and the mode decides whether it is he
 });
 
 test("an escalated call is shown as waiting, and is not the editor's to allow", async () => {
-  const lead = await world.server.addUser("lead", { admin: true });
+  const lead = await world.server.addUser("approver", { admin: true });
   const session = await editor.start();
   await session.setMode("auto");
   const turn = session.prompt(world.model.script(bash("echo apply"), "Applied.").text);

@@ -70,7 +70,8 @@ describe("the walk", () => {
       for (const method of methods) {
         const { status, headers } = await anonymous(pathOf(file), method);
         // A download that a page links to sends a stranger to sign in, as the page does.
-        answers[`${method} ${pathOf(file)}`] = headers.get("location")?.startsWith("/login") ? 401 : status;
+        const location = headers.get("location")?.replace(server.url, "");
+        answers[`${method} ${pathOf(file)}`] = location?.startsWith("/login") ? 401 : status;
       }
     }
     expect(answers).toMatchObject({ "POST /api/mcp": 401, "POST /api/x": 401 });
