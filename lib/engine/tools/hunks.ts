@@ -95,7 +95,9 @@ export function applyHunks(content: string, hunks: readonly Hunk[], path: string
     const found = lines.slice(start, end);
     requireMatchingIndent(found, hunk, path);
     // A file may mix line endings, so the replaced lines decide which ending to use.
-    result += lines.slice(position, start).join("") + replacement(found, hunk, lineEndOf(found[0] ?? lineEnd));
+    const staying = new Set(hunk.newLines);
+    const replaced = found.find((_line, index) => !staying.has(hunk.oldLines[index] ?? "")) ?? found[0];
+    result += lines.slice(position, start).join("") + replacement(found, hunk, lineEndOf(replaced ?? lineEnd));
     position = end;
   }
   result += lines.slice(position).join("");
