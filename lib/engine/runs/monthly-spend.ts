@@ -30,7 +30,11 @@ export async function readMonthlySpend(
   accounts: string[],
   budgetKeys: string[] = [],
 ): Promise<{ spent: Partial<Record<string, number>>; stored: BudgetAmounts }> {
-  const [row] = await sql.query<{ spent: string; stored: string }>(READ, [currentMonth(), accounts, budgetKeys]);
+  const [row] = await sql.queryPrepared<{ spent: string; stored: string }>(READ, [
+    currentMonth(),
+    accounts,
+    budgetKeys,
+  ]);
   return { spent: JSON.parse(row?.spent ?? "{}"), stored: JSON.parse(row?.stored ?? "{}") };
 }
 

@@ -13,7 +13,7 @@ test("a private channel's budget is listed only for its members and admins", asy
   async function keysFor(actor) {
     const { settings } = await listBudgets.run({
       db,
-      sql: { query: (text, values) => db.$queryRawUnsafe(text, ...values) },
+      sql: { queryPrepared: (text, values) => db.$queryRawUnsafe(text, ...values) },
       config: { current: { budgets: budgetsBlock.parse({}) } },
       actor: { admin: false, grants: ["config:write"], ...actor },
     });

@@ -7,7 +7,9 @@ export type DbClient = Prisma.TransactionClient;
 
 export interface Sql {
   query<Row>(text: string, values?: unknown[]): Promise<Row[]>;
-  /** Runs a prepared statement and returns its row count. Use it for statements that run on every step. */
+  /** Like `query`, but each connection parses and plans the statement once. Use it for reads that run on every step. */
+  queryPrepared<Row>(text: string, values: unknown[]): Promise<Row[]>;
+  /** Runs a prepared statement and returns its row count. Use it for writes that run on every step. */
   countPrepared(text: string, values: (string | number | null)[]): Promise<number>;
 }
 

@@ -5,9 +5,12 @@ import { log } from "#core/log.ts";
 import type { Driver, Sql } from "./driver.ts";
 
 function sqlOn(client: pg.Pool | pg.PoolClient): Sql {
+  const queryPrepared = async <Row>(text: string, values: unknown[]): Promise<Row[]> =>
+    (await client.query({ name: hash("sha1", text), text, values })).rows as Row[];
   return {
     query: async <Row>(text: string, values?: unknown[]) => (await client.query(text, values)).rows as Row[],
-    countPrepared: async (text, values) => (await client.query({ name: hash("sha1", text), text, values })).rows.length,
+    queryPrepared,
+    countPrepared: async (text, values) => (await queryPrepared(text, values)).length,
   };
 }
 

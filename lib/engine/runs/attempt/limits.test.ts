@@ -14,7 +14,7 @@ function setUp(settings, { events = [], today, spent = {}, audience = "thread" }
   const services = {
     config: { current: { limits: settings, budgets: budgetsBlock.parse({}) } },
     db: { approval: { findMany: async () => [] } },
-    sql: { query: async (text) => [text.includes("monthly_spend") ? { spent: JSON.stringify(spent) } : today] },
+    sql: { query: async () => [today], queryPrepared: async () => [{ spent: JSON.stringify(spent) }] },
     stopping: new AbortController(),
   };
   const attempt = Object.assign(attemptInMemory(), { signal: new AbortController().signal });
