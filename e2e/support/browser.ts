@@ -1,7 +1,7 @@
 import { test as base } from "@playwright/test";
 import { startWorld } from "./world.ts";
 
-/** Playwright's `test`, with one world shared by all the tests in a worker. */
+/** Playwright's `test`, with one world shared by all the tests in a file. */
 export const test = base.extend({
   world: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's dependencies from this pattern
