@@ -7,6 +7,7 @@ import type { Services } from "#core/services.ts";
 import { notOneOf } from "#core/suggest.ts";
 import { maySeeRepo, notAdmittedError, visibleRepos } from "#platform/access/repo-rights.ts";
 import { repoAccess } from "#platform/config/blocks/access.ts";
+import { repoSettingsSchema } from "#platform/config/blocks/environment.ts";
 import type { RepoConfig } from "#platform/config/blocks/repos.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import { isLocal } from "./address.ts";
@@ -41,7 +42,8 @@ export async function listRepos(services: RepoSources): Promise<Repo[]> {
   });
   return [
     ...configured,
-    ...stored.map(({ name, url, tokenEnv, setup, access }) => ({
+    ...stored.map(({ name, url, tokenEnv, setup, settings, access }) => ({
+      ...repoSettingsSchema.parse(settings ?? {}),
       name,
       url,
       tokenEnv: tokenEnv ?? undefined,

@@ -1,4 +1,4 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { AppError, messageOf } from "#core/errors.ts";
 import { findEmptyGuards } from "./empty-guards.ts";
 import { configFileError, type LineError } from "./errors.ts";
@@ -56,6 +56,17 @@ function findMistakes(document: Document, report: (offset: number | undefined, m
   });
 }
 
+/** Keeps a tool's version and a variable's value as they were typed. YAML would read `python: 3.10` as 3.1. */
+function keepNumbersAsText(document: Document): void {
+  visit(document, {
+    Scalar(key, scalar, ancestors) {
+      if (key !== "value" || typeof scalar.value !== "number") return;
+      const keys = ancestors.filter(isPair).map((pair) => String(pair.key));
+      if (keys.at(-3) === "environment" && /^(tools|env)$/.test(keys.at(-2) ?? "")) scalar.value = scalar.source;
+    },
+  });
+}
+
 /** Throws if the text is not YAML. */
 export function readYaml(text: string, file: string): Yaml {
   const lineCounter = new LineCounter();
@@ -84,6 +95,7 @@ export function readYaml(text: string, file: string): Yaml {
     report(excess.offset, excess.message);
     throw configFileError(file, errors);
   }
+  keepNumbersAsText(document);
   findMistakes(document, report);
   try {
     for (const path of findEmptyGuards(document.toJS({ maxAliasCount: -1 })))

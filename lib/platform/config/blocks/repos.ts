@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { repoAccess } from "./access.ts";
+import { repoSettingsFields } from "./environment.ts";
 import { variableName } from "./fields.ts";
 
 export const repoName = z.string().regex(/^[A-Za-z0-9][\w./-]{0,99}$/, "use letters, digits and . _ - /");
@@ -17,7 +18,7 @@ const repo = z.strictObject({
   url: repoUrl.describe("HTTPS on any host, SSH, or a local path"),
   tokenEnv: variableName.optional(),
   sshKeyFile: z.string().optional(),
-  setup: z.string().trim().min(1).optional().describe("A shell command that installs the repo's dependencies"),
+  ...repoSettingsFields,
   setupEnv: z.array(variableName).optional().describe("Variables that setup alone is given"),
   access: repoAccess.optional().describe("Who may use it besides admins. Without this, everyone who is admitted"),
 });
