@@ -52,6 +52,8 @@ export function isLive(status: Status): boolean {
 
 /** Where the checkout is, as the model and the sandbox see it. */
 export const WORKSPACE = "/workspace";
+/** The folder that holds the checkouts of a thread's other repos. */
+export const OTHER_REPOS = "/repos";
 
 /** The scripted model of the first start's demo. */
 export const DEMO_MODEL = "demo/scripted";

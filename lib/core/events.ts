@@ -106,9 +106,9 @@ export interface EventData {
   };
   /**
    * The gate refused the call, so it has no result, or the sandbox blocked part of it. `host` is a blocked address that
-   * a person could allow.
+   * a person could allow, and `secrets` are the fingerprints of what the push scan found.
    */
-  tool_refused: CallRef & { tool: string; rule: string; reason: string; host?: string };
+  tool_refused: CallRef & { tool: string; rule: string; reason: string; host?: string; secrets?: string[] };
   /** An `escalated` call can be allowed only by someone other than the requester. */
   approval_requested: CallRef & { approval: string; reason: string; escalated?: boolean };
   approval_decided: CallRef & {
@@ -136,7 +136,8 @@ export interface EventData {
   };
   /** The model's whole plan, each time that it changes. */
   checklist: { items: { text: string; status: "pending" | "doing" | "done" }[] };
-  pull_request: { number: number; url: string };
+  /** Without `repo`, it is in the run's own repo. */
+  pull_request: { number: number; url: string; repo?: string };
   ended: { status: EndStatus; reply?: string; error?: string; deliveries?: Delivery[]; warnings?: string[] };
 }
 

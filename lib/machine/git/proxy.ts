@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { basename } from "node:path";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
@@ -12,9 +13,14 @@ import { type Mirror, refreshMirror } from "./mirror.ts";
 import { mirrorStoreFor } from "./mirror-store.ts";
 import { FLUSH, isZeroId, type PushRequest, parsePush, pktLine, pushReport, type RefUpdate } from "./push-request.ts";
 
-const PATH = "/origin.git";
-/** The URL of `origin` inside every sandbox. */
-export const ORIGIN = `http://127.0.0.1:${PROXY_PORT}${PATH}`;
+const PROXY = `http://127.0.0.1:${PROXY_PORT}`;
+/** The URL of the main checkout's `origin` inside every sandbox. */
+export const ORIGIN = `${PROXY}/origin.git`;
+
+/** The URL at which a sandbox reaches one of its other repos, or a submodule. */
+export function proxyUrlOf({ folder }: Pick<Mirror, "folder">): string {
+  return `${PROXY}/${basename(folder)}.git`;
+}
 
 const MAX_PUSH_BYTES = 2 * 1024 ** 3;
 
@@ -103,18 +109,23 @@ async function receive(
 }
 
 /**
- * Serves `origin` to a sandbox: fetches from the mirror, and pushes to one branch. Returns false for other requests.
+ * Serves a sandbox's repos, the main one first: fetches from the mirror, and pushes to one branch. Returns false for
+ * other requests.
  */
 export async function serveGit(
   services: Services,
-  access: GitAccess,
+  remotes: readonly GitAccess[],
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<boolean> {
-  const route = `${request.method} ${request.url}`;
+  const [, repoPath, path] = /^(\/\w+\.git)(\/.*)$/.exec(request.url ?? "") ?? [];
+  const url = PROXY + repoPath;
+  const access = url === ORIGIN ? remotes[0] : remotes.find(({ mirror }) => proxyUrlOf(mirror) === url);
+  if (!access) return false;
+  const route = `${request.method} ${path}`;
   const service = route.endsWith("upload-pack") ? "upload-pack" : "receive-pack";
-  const advertise = route === `GET ${PATH}/info/refs?service=git-${service}`;
-  if (!advertise && route !== `POST ${PATH}/git-${service}`) return false;
+  const advertise = route === `GET /info/refs?service=git-${service}`;
+  if (!advertise && route !== `POST /git-${service}`) return false;
 
   const version2 = service === "upload-pack" && request.headers["git-protocol"] === "version=2";
   const env = version2 ? { GIT_PROTOCOL: "version=2" } : undefined;

@@ -7,10 +7,13 @@ import type { WorkspaceOwner } from "#machine/workspace/owner.ts";
 import { branchCollides, freeBranchName, looksLikeAgentBranch } from "./branch-name.ts";
 import { git } from "./git.ts";
 import { localPathOf } from "./local-push.ts";
-import { branchNames, type Mirror, pickDefaultBranch } from "./mirror.ts";
+import { branchNames, type Mirror, pickDefaultBranch, refreshMirror } from "./mirror.ts";
+import { getRepo } from "./repos.ts";
 
 /** A mirror as one thread sees it. Rules, skills and set-up come from its default branch, which is never an agent's. */
 export interface ThreadMirror extends Mirror {
+  /** The one branch that the thread may push. */
+  branch: string;
   /** The branch that the thread starts from and proposes to. */
   base: string;
   /** The tip of the base branch. */
@@ -59,13 +62,33 @@ async function trustedDefault(services: Services, mirror: Mirror): Promise<strin
   );
 }
 
-/**
- * Stores the thread's branches on its first run, and updates them if the repo has changed. It may rename `run.branch`.
- */
-export async function pinBranches(services: Services, run: WorkspaceOwner, mirror: Mirror): Promise<ThreadMirror> {
-  const { db } = services;
+type Branches = Record<"branch" | "base" | "defaultBranch", string | null>;
+
+/** Loads a thread's branches in one repo. `replace` returns false if another of its runs changed them first. */
+async function loadBranches(
+  { db }: Services,
+  threadId: string,
+  repo: string,
+): Promise<{ stored: Branches; isMain: boolean; replace(data: Branches): Promise<boolean> }> {
   const select = { branch: true, base: true, defaultBranch: true };
-  const stored = await db.thread.findUniqueOrThrow({ where: { id: run.threadId }, select });
+  const { otherRepos, ...main } = await db.thread.findUniqueOrThrow({
+    where: { id: threadId },
+    select: { ...select, otherRepos: { where: { repo }, select } },
+  });
+  const [other] = otherRepos;
+  async function replace(data: Branches): Promise<boolean> {
+    const { count } = other
+      ? await db.threadRepo.updateMany({ where: { threadId, repo, ...other }, data })
+      : await db.thread.updateMany({ where: { id: threadId, ...main }, data });
+    return count > 0;
+  }
+  return { stored: other ?? main, isMain: !other, replace };
+}
+
+/** Stores the thread's branches in a repo on its first run there, and updates them if the repo has changed. */
+async function pinBranches(services: Services, run: WorkspaceOwner, mirror: Mirror): Promise<ThreadMirror> {
+  const repo = mirror.repo.name;
+  const { stored, isMain, replace } = await loadBranches(services, run.threadId, repo);
   const branches = branchNames(mirror.refs);
   const ifExists = (name: string | null): string | undefined => branches.find((branch) => branch === name);
 
@@ -74,28 +97,35 @@ export async function pinBranches(services: Services, run: WorkspaceOwner, mirro
   const defaultBranch = pinned || (await trustedDefault(services, mirror));
 
   const named = stored.branch ?? run.branch ?? "";
-  const isNew = stored.base === null && named !== `switchboard/${run.threadId}`;
+  const isNew = stored.defaultBranch === null && named !== `switchboard/${run.threadId}`;
+  if (isNew && stored.base && !ifExists(stored.base))
+    throw new AppError("invalid", `${repo} has no branch ${stored.base} to use as the thread's base.`);
   const isOwn = !isNew && branches.includes(named);
   const branch = !isOwn && branchCollides(named, branches) ? freeBranchName(named, branches) : named;
   // A new thread starts from what the person has checked out, even if that is another thread's work.
   const base = ifExists(stored.base) ?? (isNew ? mirror.defaultBranch : defaultBranch);
 
   if (branch !== stored.branch || base !== stored.base || defaultBranch !== stored.defaultBranch) {
-    const data = { branch, base, defaultBranch };
-    const { count } = await db.thread.updateMany({ where: { id: run.threadId, ...stored }, data });
-    // Another of the thread's runs stored its branches first.
-    if (count === 0) return pinBranches(services, run, mirror);
+    if (!(await replace({ branch, base, defaultBranch }))) return pinBranches(services, run, mirror);
     if (stored.base && stored.base !== base)
       await run.record(
-        publicWarning(`The thread's base, ${stored.base}, is gone from the repo. Its base is now ${base}.`),
+        publicWarning(
+          `The thread's base, ${stored.base}, is gone from ${isMain ? "the repo" : repo}. Its base is now ${base}.`,
+        ),
       );
   }
   if (branch !== run.branch) {
-    await db.run.updateMany({ where: { threadId: run.threadId, branch: run.branch, endedAt: null }, data: { branch } });
-    await run.record(
-      note(`The thread's branch is ${branch}, because ${run.branch} collides with a branch of the repo.`),
-    );
-    run.branch = branch;
+    const where = { threadId: run.threadId, repo, branch: run.branch, endedAt: null };
+    await services.db.run.updateMany({ where, data: { branch } });
+    const whose = isMain ? "The thread's branch" : `The thread's branch in ${repo}`;
+    if (isMain || branch !== named)
+      await run.record(note(`${whose} is ${branch}, because ${run.branch} collides with a branch of the repo.`));
   }
-  return { ...mirror, defaultBranch, head: tipOf(mirror, defaultBranch), base, baseHead: tipOf(mirror, base) };
+  const head = tipOf(mirror, defaultBranch);
+  return { ...mirror, defaultBranch, head, branch, base, baseHead: tipOf(mirror, base) };
+}
+
+/** Fetches a repo, and returns it as the run's thread sees it. */
+export async function openThreadMirror(services: Services, run: WorkspaceOwner, repo: string): Promise<ThreadMirror> {
+  return pinBranches(services, run, await refreshMirror(services, await getRepo(services, repo), run.signal));
 }

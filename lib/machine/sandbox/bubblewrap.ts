@@ -39,7 +39,7 @@ export function tmpfs(path: string, bytes?: number): string[] {
 function parentFolders(mounts: readonly string[]): string[] {
   const targets = mounts.flatMap((arg, index) => (/^--(ro-)?bind/.test(arg) ? (mounts[index + 2] ?? []) : []));
   return [...new Set(targets.map(dirname))]
-    .filter((path) => /^\/(etc|opt|run|home|usr)\b/.test(path))
+    .filter((path) => /^\/(etc|opt|run|home|usr|repos)\b/.test(path))
     .flatMap((path) => ["--dir", path]);
 }
 

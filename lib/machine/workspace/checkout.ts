@@ -1,14 +1,22 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { WORKSPACE } from "#core/constants.ts";
 import type { Services } from "#core/services.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
-import { ORIGIN } from "#machine/git/proxy.ts";
+import { ORIGIN, proxyUrlOf } from "#machine/git/proxy.ts";
 import { runSandboxScript, type SandboxScript } from "#machine/sandbox/script.ts";
 
 /** The path at which the mirror is mounted read-only in a sandbox. */
 export const MIRROR = "/opt/mirror.git";
 
-/** A checkout on this node's disk. */
+/** The path from which a checkout other than the main one borrows objects. It differs for each mirror. */
+export const otherMirrorPath = ({ folder }: Pick<Mirror, "folder">): string => `/opt/mirrors/${basename(folder)}`;
+
+/** The mounts with which a script can read a checkout, whether or not it is its thread's main one. */
+export function mirrorMounts(mirror: Pick<Mirror, "folder">): Record<string, string> {
+  return { [MIRROR]: mirror.folder, [otherMirrorPath(mirror)]: mirror.folder };
+}
+
+/** A checkout on this node's disk. The server's scripts see every checkout at /workspace. */
 export interface CheckoutLocation extends Pick<SandboxScript, "signal" | "background"> {
   folder: string;
   mirror: Pick<Mirror, "folder" | "head">;
@@ -23,9 +31,19 @@ export function runInCheckout(
     ...options,
     ...chore,
     script: `cd ${WORKSPACE}\n${chore.script}`,
-    readOnly: { [MIRROR]: mirror.folder, ...chore.readOnly },
+    readOnly: { ...mirrorMounts(mirror), ...chore.readOnly },
     writable: { [WORKSPACE]: join(folder, "tree"), ...chore.writable },
   });
+}
+
+const LINK_AS_OTHER = `
+git remote set-url origin "$URL"
+echo "$OBJECTS" >.git/objects/info/alternates`;
+
+/** Points a checkout that is not its thread's main one at its own mirror and its own address on the git proxy. */
+export async function linkAsOtherRepo(services: Services, place: CheckoutLocation): Promise<void> {
+  const env = { URL: proxyUrlOf(place.mirror), OBJECTS: `${otherMirrorPath(place.mirror)}/objects` };
+  await runInCheckout(services, place, { name: "Linking the checkout", script: LINK_AS_OTHER, env });
 }
 
 const CLONE = `

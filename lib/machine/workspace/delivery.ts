@@ -8,7 +8,7 @@ import { refreshMirror } from "#machine/git/mirror.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { runSandboxScript } from "#machine/sandbox/script.ts";
 import { WRITING_RUNS } from "#platform/db/run-row.ts";
-import { MIRROR } from "./checkout.ts";
+import { MIRROR, mirrorMounts } from "./checkout.ts";
 
 const TIMEOUT_MS = 2 * 60_000;
 const FETCH_TIMEOUT_MS = 5000;
@@ -35,13 +35,13 @@ echo "\${commits:-0} $unpushed $uncommitted $pushed"`;
 /** Counts what a writing run has pushed and, if `folder` is given, what exists only in its workspace. */
 export async function countDelivery(
   services: Services,
-  { folder, mirror, branch }: { folder?: string; mirror: ThreadMirror; branch: string },
+  { folder, mirror }: { folder?: string; mirror: ThreadMirror },
 ): Promise<Delivery> {
-  const { base } = mirror;
+  const { base, branch } = mirror;
   const output = await runSandboxScript(services, {
     name: "Counting what was pushed",
     script: COUNT,
-    readOnly: { [MIRROR]: mirror.folder, ...(folder && { [WORKSPACE]: join(folder, "tree") }) },
+    readOnly: { ...mirrorMounts(mirror), ...(folder && { [WORKSPACE]: join(folder, "tree") }) },
     writable: {},
     env: { BRANCH: branch, BASE: base },
     signal: AbortSignal.timeout(TIMEOUT_MS),
@@ -65,17 +65,18 @@ export async function countDelivery(
  */
 export async function countUntouched(
   services: Services,
-  { history, mirror, branch }: { history: string; mirror: ThreadMirror; branch: string },
+  { history, mirror }: { history: string; mirror: ThreadMirror },
 ): Promise<Delivery> {
   const [pushed, before] = await Promise.all([
-    countDelivery(services, { mirror, branch }),
+    countDelivery(services, { mirror }),
     services.db.run.findFirst({
       where: { history, endedAt: { not: null }, deliveries: { not: [] } },
       orderBy: { id: "desc" },
       select: { deliveries: true },
     }),
   ]);
-  const [{ unpushed = 0, uncommitted = 0 } = {}] = (before?.deliveries ?? []) as Delivery[];
+  const earlier = (before?.deliveries ?? []) as Delivery[];
+  const { unpushed = 0, uncommitted = 0 } = earlier.find(({ repo }) => repo === pushed.repo) ?? {};
   return { ...pushed, unpushed, uncommitted };
 }
 

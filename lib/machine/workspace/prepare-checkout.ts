@@ -85,7 +85,7 @@ async function reuse(
   kept: WorkspaceCopy,
   { checkpoint }: Found,
 ): Promise<Prepared> {
-  const { run, folder, workspace, onNotice } = request;
+  const { run, mirror, folder, workspace, onNotice } = request;
   onNotice();
   if (workspace && checkpoint)
     await repairCheckout(services, place, workspace).catch(logError("could not restore a checkout's history"));
@@ -94,7 +94,7 @@ async function reuse(
     discardFolder(services.env, join(folder, "scratch"));
     makeFolders(folder);
   }
-  const head = await updateCheckout(services, place, run.branch ?? "", resumes ? "never" : "if-moved");
+  const head = await updateCheckout(services, place, mirror.branch, resumes ? "never" : "if-moved");
   return { head, base: resumes ? kept.base : undefined };
 }
 
@@ -113,7 +113,7 @@ async function create(
   const { head, skipped } = await cloneCheckout(
     services,
     { ...place, mirror },
-    workspace ? run.branch : null,
+    workspace ? mirror.branch : null,
     request.start,
   );
   keepSpare(services, mirror, request.folder);
@@ -121,7 +121,7 @@ async function create(
   if (workspace && checkpoint) {
     const outcome = await restoreCheckpoint(services, place, workspace);
     const resumes = outcome.restored && checkpoint.runId === run.id;
-    prepared.head = await updateCheckout(services, place, run.branch ?? "", resumes ? "never" : "always");
+    prepared.head = await updateCheckout(services, place, mirror.branch, resumes ? "never" : "always");
     prepared.base = resumes ? checkpoint.base : undefined;
     ({ notice, mayHaveLostWork } = outcome);
     onNotice(notice);

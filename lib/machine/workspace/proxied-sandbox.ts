@@ -7,7 +7,7 @@ import { egressSettings } from "#machine/egress/sandbox-settings.ts";
 import type { Environment } from "#machine/environment/environment.ts";
 import { toolchainProblem } from "#machine/environment/toolchains.ts";
 import { type GitAccess, serveGit } from "#machine/git/proxy.ts";
-import { buildConfinement, socketFolder } from "#machine/sandbox/layout.ts";
+import { bindMounts, buildConfinement, socketFolder } from "#machine/sandbox/layout.ts";
 import { listenOnSocket } from "#machine/sandbox/proxy-socket.ts";
 import { Sandbox } from "#machine/sandbox/sandbox.ts";
 import { MIRROR } from "./checkout.ts";
@@ -17,9 +17,13 @@ interface SandboxOptions {
   folder: string;
   environment: Environment;
   git: GitAccess;
+  /** Returns the other repos that the git proxy serves. */
+  otherRemotes?(): GitAccess[];
   egress: EgressAccess;
   env: Record<string, string>;
   readOnly?: Record<string, string>;
+  /** The checkouts of the thread's other repos, keyed by where they appear inside. */
+  otherCheckouts?: Record<string, string>;
 }
 
 export interface ProxiedSandbox {
@@ -30,7 +34,7 @@ export interface ProxiedSandbox {
 /** Starts a sandbox on a checkout, and serves the git proxy and the egress proxy on its socket. */
 export async function openProxiedSandbox(
   services: Services,
-  { folder, environment, git, egress, env, readOnly }: SandboxOptions,
+  { folder, environment, git, otherRemotes, egress, env, readOnly, otherCheckouts }: SandboxOptions,
 ): Promise<ProxiedSandbox> {
   const { toolchains, variables } = environment;
   const problem = toolchains.map((path) => toolchainProblem(services, path)).find(Boolean);
@@ -48,12 +52,13 @@ export async function openProxiedSandbox(
     },
     env: { ...network.env, ...env, ...variables },
   });
+  confinement.mounts.push(...bindMounts("--bind", otherCheckouts));
 
   const proxySocket = await listenOnSocket(socketFolder(folder));
   proxySocket.server.on("connect", (request, socket, head) => handleConnect(services, egress, request, socket, head));
   proxySocket.server.on("request", async (request, response) => {
     try {
-      if (!(await serveGit(services, git, request, response)))
+      if (!(await serveGit(services, [git, ...(otherRemotes?.() ?? [])], request, response)))
         await forwardProxyRequest(services, egress, request, response);
     } catch (error) {
       sendFailure(response, error);

@@ -1,38 +1,79 @@
+import { WORKSPACE } from "#core/constants.ts";
 import type { Delivery } from "#core/delivery.ts";
 import type { CallRef } from "#core/events.ts";
+import { logError } from "#core/log.ts";
+import { otherRepoPath } from "#core/paths.ts";
 import type { Services } from "#core/services.ts";
 import { type Environment, resolveEnvironment } from "#machine/environment/environment.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
+import { linkAsOtherRepo } from "./checkout.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { countDelivery, countUntouched, fetchChildrensPushes } from "./delivery.ts";
+import { acquireFolder, discardFolder, markUsed, workspaceFolder } from "./folders.ts";
 import type { WorkspaceOwner } from "./owner.ts";
-import { type CheckoutRequest, type Found, prepareCheckout } from "./prepare-checkout.ts";
+import { type CheckoutRequest, type Found, findCopy, prepareCheckout } from "./prepare-checkout.ts";
+
+/** A checkout whose folder is locked, and whose files are not ready yet. */
+export interface OpenedCheckout {
+  request: CheckoutRequest;
+  found: Found;
+}
 
 /** One repo in a run's workspace, with its checkpoints and the count of what the run has delivered to it. */
 export class RunCheckout {
+  /** The repo, with the thread's branch and base in it. */
   readonly mirror: ThreadMirror;
   readonly environment: Environment;
+  /** Where the checkout appears in the run's sandbox. */
+  readonly path: string;
+  /** The name under which the checkout outlives the run. A read-only run's has none. */
+  readonly name?: string;
+  /** The checkout's own folder on this node. The files are in its `tree`. */
+  readonly folder: string;
   /** Set once a writing run's files are ready. */
   checkpoints?: Checkpoints;
   private readonly services: Services;
   private readonly run: WorkspaceOwner;
-  private readonly folder: string;
+  private readonly noticed = Promise.withResolvers<string | undefined>();
+  /** The notice for the model if the files differ from how earlier turns left them. */
+  readonly notice: Promise<string | undefined> = this.noticed.promise;
+  private releaseFolder?: () => void;
   /** The latest count, kept until a call may have changed it. */
   private counted?: Promise<Delivery>;
 
-  constructor(services: Services, run: WorkspaceOwner, mirror: ThreadMirror, folder: string) {
+  constructor(services: Services, run: WorkspaceOwner, mirror: ThreadMirror, { isMain }: { isMain: boolean }) {
     this.services = services;
     this.run = run;
     this.mirror = mirror;
-    this.folder = folder;
+    this.path = isMain ? WORKSPACE : otherRepoPath(mirror.repo.name);
+    const suffix = isMain ? "" : `+${mirror.repo.name}`;
+    this.name = run.preset.identity === "write" ? run.history + suffix : undefined;
+    this.folder = workspaceFolder(services.env, this.name ?? run.id + suffix);
     this.environment = resolveEnvironment(services, mirror.repo);
   }
 
+  /** Locks the folder, and finds what earlier runs left. A new checkout will start at `ref`, if that is given. */
+  async open(ref?: string | null): Promise<OpenedCheckout> {
+    const { services, run, mirror, environment, folder, name } = this;
+    this.releaseFolder = await acquireFolder(folder, run.signal);
+    const start = ref ?? mirror.refs.get(`refs/heads/${mirror.branch}`) ?? mirror.baseHead;
+    const request = { run, mirror, environment, folder, start, workspace: name, onNotice: this.noticed.resolve };
+    const found = await findCopy(services, request);
+    // With nothing to restore there can be no notice, so the model need not wait for the files.
+    if (!found.checkpoint && run.attempt === 1) request.onNotice(undefined);
+    return { request, found };
+  }
+
   /** Creates, updates or restores the files, and returns their HEAD. */
-  async prepare(request: CheckoutRequest, found: Found): Promise<string> {
-    const { services, run, folder } = this;
+  async prepare({ request, found }: OpenedCheckout): Promise<string> {
+    const { services, run, mirror, folder, name } = this;
     const { head, copy } = await prepareCheckout(services, request, found);
-    if (request.workspace && copy) this.checkpoints = new Checkpoints(services, run, request.workspace, folder, copy);
+    // The model may have left a kept checkout broken, and must still get it back to repair it.
+    if (this.path !== WORKSPACE)
+      await linkAsOtherRepo(services, { folder, mirror, signal: run.signal }).catch((error) => {
+        if (!found.kept) throw error;
+      });
+    if (name && copy) this.checkpoints = new Checkpoints(services, run, name, folder, copy);
     // An earlier attempt may have changed files after its last checkpoint.
     if (found.kept?.runId === run.id) this.checkpoints?.changed();
     return head;
@@ -47,12 +88,22 @@ export class RunCheckout {
   /** Counts what is pushed, and what exists only in the files. */
   delivery(): Promise<Delivery> {
     const { services, run, mirror, folder } = this;
-    const pushed = { mirror, branch: run.branch ?? "" };
     this.counted ??= fetchChildrensPushes(services, run.id, mirror).then(() =>
       this.checkpoints
-        ? countDelivery(services, { ...pushed, folder })
-        : countUntouched(services, { ...pushed, history: run.history }),
+        ? countDelivery(services, { mirror, folder })
+        : countUntouched(services, { mirror, history: run.history }),
     );
     return this.counted;
+  }
+
+  /** Unlocks the folder. A read-only run's is deleted. */
+  async close(): Promise<void> {
+    const { services, name, folder, releaseFolder } = this;
+    // The run may have ended while another still held the folder.
+    if (!releaseFolder) return;
+    await Promise.try(() => (name ? markUsed(folder) : discardFolder(services.env, folder))).catch(
+      logError("could not close a workspace"),
+    );
+    releaseFolder();
   }
 }

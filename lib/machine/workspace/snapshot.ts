@@ -4,7 +4,7 @@ import { WORKSPACE } from "#core/constants.ts";
 import { MIB } from "#core/http.ts";
 import type { Services } from "#core/services.ts";
 import { runSandboxScript } from "#machine/sandbox/script.ts";
-import { type CheckoutLocation, MIRROR } from "./checkout.ts";
+import { type CheckoutLocation, MIRROR, mirrorMounts } from "./checkout.ts";
 
 export const MAX_BUNDLE_BYTES: number = 32 * MIB;
 export const MAX_UNTRACKED_BYTES: number = 24 * MIB;
@@ -66,7 +66,7 @@ function inScratch(
   return runSandboxScript(services, {
     name: "The checkpoint",
     script: COMMIT_FILES + script,
-    readOnly: { [MIRROR]: mirror.folder, [WORKSPACE]: join(folder, "tree") },
+    readOnly: { ...mirrorMounts(mirror), [WORKSPACE]: join(folder, "tree") },
     writable: { [SCRATCH]: join(folder, "scratch") },
     env: { DEFAULT: mirror.head, ...env },
     maxBytes: 2 * MAX_BUNDLE_BYTES,

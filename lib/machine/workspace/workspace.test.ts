@@ -42,7 +42,7 @@ async function open(id, repoSettings = {}) {
     onClose: (step) => (cleanUp = step),
   };
   const workspace = new Workspace(services, run, {
-    mirror: { ...mirror, base: "main", baseHead: mirror.head },
+    mirror: { ...mirror, branch: "work", base: "main", baseHead: mirror.head },
     start: { ref: null },
     loadMounts: async () => ({}),
   });

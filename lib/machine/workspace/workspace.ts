@@ -1,7 +1,8 @@
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Delivery, hasUndeliveredWork } from "#core/delivery.ts";
 import { AppError } from "#core/errors.ts";
-import { type CallRef, note, warning } from "#core/events.ts";
+import { type CallRef, warning } from "#core/events.ts";
 import { toAppError } from "#core/http.ts";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
@@ -9,13 +10,11 @@ import type { ToolResult } from "#core/tool.ts";
 import type { SandboxRefusal } from "#machine/egress/policy.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import type { Sandbox } from "#machine/sandbox/sandbox.ts";
-import { reloadActor } from "#platform/access/changes.ts";
-import { requireRepo } from "#platform/access/repo-rights.ts";
 import { retryOutage } from "#platform/db/retry.ts";
-import { acquireFolder, discardFolder, markUsed, workspaceFolder } from "./folders.ts";
+import { otherMirrorPath } from "./checkout.ts";
+import { gitAccessOf } from "./git-access.ts";
 import { gitVariables } from "./git-settings.ts";
 import type { WorkspaceOwner } from "./owner.ts";
-import { findCopy } from "./prepare-checkout.ts";
 import { openProxiedSandbox, type ProxiedSandbox } from "./proxied-sandbox.ts";
 import { RunCheckout } from "./run-checkout.ts";
 
@@ -37,6 +36,8 @@ export interface CheckoutStart {
 
 interface WorkspaceOptions {
   mirror: ThreadMirror;
+  /** The thread's other repos. */
+  others?: readonly ThreadMirror[];
   start: CheckoutStart;
   /** Returns more host folders for the sandbox to read, keyed by where they appear inside. */
   loadMounts(): Promise<Record<string, string>>;
@@ -49,20 +50,17 @@ interface WorkspaceOptions {
 export class Workspace {
   /** The checkout of the run's own repo, in which commands start. */
   readonly main: RunCheckout;
-  /** One checkout for each repo, the main one first. */
-  readonly checkouts: readonly RunCheckout[];
+  /** One checkout for each repo, the main one first. `add` extends it. */
+  checkouts: readonly RunCheckout[];
   /** Resolves once the files are ready. They are prepared while the first model call is in flight. */
-  readonly sandbox: Promise<Sandbox>;
+  sandbox: Promise<Sandbox>;
   /** The notice for the model if the workspace differs from how earlier turns left it. Never rejects. */
   readonly notice: Promise<string | undefined>;
 
   private readonly services: Services;
   private readonly run: WorkspaceOwner;
-  /** The name under which the workspace outlives the run. A read-only run has none. */
-  private readonly name?: string;
-  private readonly folder: string;
+  private readonly options: WorkspaceOptions;
   private readonly headStart = Promise.withResolvers<void>();
-  private releaseFolder?: () => void;
   private proxied?: ProxiedSandbox;
   /** Resolves when every call that may change files has ended. */
   private lastChange?: Promise<unknown>;
@@ -74,21 +72,53 @@ export class Workspace {
     if (services.sandboxProblem) throw new AppError("setup", services.sandboxProblem);
     this.services = services;
     this.run = run;
-    this.name = run.preset.identity === "write" ? run.history : undefined;
-    this.folder = workspaceFolder(services.env, this.name ?? run.id);
-    this.main = new RunCheckout(services, run, options.mirror, this.folder);
-    this.checkouts = [this.main];
+    this.options = options;
+    this.main = new RunCheckout(services, run, options.mirror, { isMain: true });
+    const others = (options.others ?? []).map((mirror) => new RunCheckout(services, run, mirror, { isMain: false }));
+    this.checkouts = [this.main, ...others];
 
-    const notice = Promise.withResolvers<string | undefined>();
-    this.notice = notice.promise;
-    this.sandbox = this.prepare(options, notice.resolve);
-    const settled = this.sandbox.catch(run.abandon).then(() => notice.resolve(undefined));
-    run.onClose(() => settled.then(() => this.close()));
+    this.sandbox = this.prepare();
+    const settled = this.sandbox.catch(run.abandon).then(() => undefined);
+    const notices = this.checkouts.map(async (checkout) => {
+      const notice = await Promise.race([checkout.notice, settled]);
+      return notice && others.length > 0 ? `In ${checkout.path}: ${notice}` : notice;
+    });
+    this.notice = Promise.all(notices).then((all) => all.filter(Boolean).join("\n\n") || undefined);
+    run.onClose(() => this.sandbox.catch(() => {}).then(() => this.close()));
   }
 
   /** The main repo's mirror, from which the run's rules and skills are read. */
   get mirror(): ThreadMirror {
     return this.main.mirror;
+  }
+
+  /** Returns the checkout of the repo with this name, or the main one if no repo is named. */
+  checkoutOf(repo?: string): RunCheckout {
+    const found = repo === undefined ? this.main : this.checkouts.find(({ mirror }) => mirror.repo.name === repo);
+    if (found) return found;
+    const names = this.checkouts.map(({ mirror }) => mirror.repo.name).join(", ");
+    throw new AppError("not_found", `This run has no checkout of ${repo}. It has: ${names}.`);
+  }
+
+  /** Checks out another repo. The sandbox starts again to mount it, which ends its background processes. */
+  async add(mirror: ThreadMirror): Promise<RunCheckout> {
+    const { services, run } = this;
+    const checkout = new RunCheckout(services, run, mirror, { isMain: false });
+    this.skipHeadStart();
+    const before = this.sandbox;
+    const prepared = before.then(async () => checkout.prepare(await checkout.open()));
+    // If the checkout cannot be made, the run goes on with the sandbox that it had.
+    this.sandbox = prepared.then(
+      async () => {
+        this.checkouts = [...this.checkouts, checkout];
+        await this.proxied?.close();
+        this.proxied = await this.openSandbox();
+        return this.proxied.sandbox;
+      },
+      () => checkout.close().then(() => before),
+    );
+    await Promise.all([this.sandbox.catch(run.abandon), prepared]);
+    return checkout;
   }
 
   /** Ends the first model call's head start, for a caller that is waiting for the sandbox. */
@@ -125,60 +155,45 @@ export class Workspace {
     return () => this.refusalWatchers.delete(watcher);
   }
 
-  /** Returns the counts if this run may have changed files, and a checkout holds work that is not pushed. */
+  /** Returns the counts of the first checkout that holds work that is not pushed, if this run may have changed files. */
   async undeliveredWork(): Promise<Delivery | undefined> {
-    if (!this.name || (!this.lastChange && this.run.attempt === 1)) return undefined;
+    if (!this.main.name || (!this.lastChange && this.run.attempt === 1)) return undefined;
     await sandboxOf({ workspace: this });
     // A failure to count is reported when the workspace closes.
     return (await this.deliveries().catch(() => [])).find(hasUndeliveredWork);
   }
 
-  private async prepare(options: WorkspaceOptions, onNotice: (notice?: string) => void): Promise<Sandbox> {
-    const { services, run, name, folder, main } = this;
-    const { mirror, environment } = main;
+  private async prepare(): Promise<Sandbox> {
+    const { run, main, options } = this;
     const began = performance.now();
-    this.releaseFolder = await acquireFolder(folder, run.signal);
-    const start = options.start.ref ?? mirror.refs.get(`refs/heads/${run.branch}`) ?? mirror.baseHead;
-    const request = { run, mirror, environment, folder, start, workspace: name, onNotice };
-    const found = await findCopy(services, request);
-
-    // With nothing to restore there can be no notice, so the model need not wait for the files.
-    if (!found.checkpoint && run.attempt === 1) {
-      onNotice();
+    const opened = await main.open(options.start.ref);
+    if (!opened.found.checkpoint && run.attempt === 1)
       await Promise.race([sleep(HEAD_START_MS, undefined, { signal: run.signal }), this.headStart.promise]);
-    }
 
-    this.proxied = await this.openSandbox(options);
-    const head = await main.prepare(request, found);
+    for (const other of this.checkouts.slice(1)) await other.prepare(await other.open());
+    this.proxied = await this.openSandbox();
+    const head = await main.prepare(opened);
     await run.record({ type: "workspace", ms: Math.round(performance.now() - began), head });
     return this.proxied.sandbox;
   }
 
-  private async openSandbox({ start, loadMounts }: WorkspaceOptions): Promise<ProxiedSandbox> {
-    const { services, run, name, folder } = this;
-    const { mirror, environment } = this.main;
-    const topic = `push:${mirror.repo.name}` as const;
-    let isPending = false;
+  private async openSandbox(): Promise<ProxiedSandbox> {
+    const { services, run, main, options } = this;
+    const onRefused = (refusal: SandboxRefusal): void => this.reportRefusal(refusal);
+    const others = this.checkouts.slice(1);
+    const otherRemotes = others.map(({ mirror }) => gitAccessOf(services, run, mirror, onRefused));
     return openProxiedSandbox(services, {
-      folder,
-      environment,
-      git: {
-        mirror,
-        branch: name ? run.branch : null,
-        onRefused: (reason) => this.reportRefusal({ rule: "git-proxy", reason }),
-        async beforePush() {
-          requireRepo(await reloadActor(services, run.requester), mirror.repo.name, "write", run.channelId);
-          await run.record();
-        },
-        async onLocalPush(text) {
-          if (text) await run.record({ ...warning(text), topic });
-          else if (isPending) await run.record({ ...note(`The pending commits are now on ${run.branch}.`), topic });
-          isPending = text !== undefined;
-        },
+      folder: main.folder,
+      environment: main.environment,
+      git: gitAccessOf(services, run, main.mirror, onRefused),
+      otherRemotes: () => otherRemotes,
+      egress: { threadId: run.threadId, onRefused },
+      env: gitVariables(run, options.start.authorEmail),
+      readOnly: {
+        ...(await options.loadMounts()),
+        ...Object.fromEntries(others.map(({ mirror }) => [otherMirrorPath(mirror), mirror.folder])),
       },
-      egress: { threadId: run.threadId, onRefused: (refusal) => this.reportRefusal(refusal) },
-      env: gitVariables(run, start.authorEmail),
-      readOnly: await loadMounts(),
+      otherCheckouts: Object.fromEntries(others.map(({ path, folder }) => [path, join(folder, "tree")])),
     });
   }
 
@@ -193,26 +208,21 @@ export class Workspace {
   private async storeDeliveries(): Promise<void> {
     const { services, run } = this;
     // After a restart, earlier attempts may have left work that only the files could show.
-    if (!this.name || (!this.main.checkpoints && run.attempt > 1)) return;
+    if (!this.main.name || (!this.main.checkpoints && run.attempt > 1)) return;
     const deliveries = await this.deliveries().catch((error) => run.record(warning(toAppError(error).message)));
     const where = { id: run.id, attempt: run.attempt };
     if (deliveries) await retryOutage(services, () => services.db.run.updateMany({ where, data: { deliveries } }));
   }
 
   private async close(): Promise<void> {
-    const { services, name, folder, releaseFolder } = this;
-    const logFailure = logError("could not close a workspace");
     // The last checkpoint is made after everything has stopped writing.
-    await this.proxied?.close().catch(logFailure);
+    await this.proxied?.close().catch(logError("could not close a workspace"));
     await this.lastChange;
     await Promise.all([
       ...this.checkouts.map(({ checkpoints }) => checkpoints?.flush()),
       this.storeDeliveries().catch(logError("could not store a delivery")),
     ]);
-    // The run may have ended while another still held the folder.
-    if (!releaseFolder) return;
-    await Promise.try(() => (name ? markUsed(folder) : discardFolder(services.env, folder))).catch(logFailure);
-    releaseFolder();
+    await Promise.all(this.checkouts.map((checkout) => checkout.close()));
   }
 }
 

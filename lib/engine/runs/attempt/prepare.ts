@@ -3,9 +3,7 @@ import type { Services } from "#core/services.ts";
 import { loadRepoRules } from "#engine/gate/rules/repo.ts";
 import { RunGate } from "#engine/gate/run-gate.ts";
 import { builtinTools } from "#engine/tools/builtin.ts";
-import { refreshMirror } from "#machine/git/mirror.ts";
-import { getRepo } from "#machine/git/repos.ts";
-import { pinBranches } from "#machine/git/thread-branches.ts";
+import { openThreadMirror } from "#machine/git/thread-branches.ts";
 import { type CheckoutStart, Workspace } from "#machine/workspace/workspace.ts";
 import { requireRepo } from "#platform/access/repo-rights.ts";
 import { loadActor } from "#platform/access/users.ts";
@@ -75,13 +73,10 @@ async function prepareWorkspace(context: AttemptContext, ref: string | null): Pr
   if (!run.repo || run.preset.identity === "none") return undefined;
   const { number, signal, record, abandon, onClose } = attempt;
   const owner = { ...run, attempt: number, signal, record, abandon, onClose };
-  const mirror = await pinBranches(
-    context,
-    owner,
-    await refreshMirror(context, await getRepo(context, run.repo), signal),
-  );
+  const mirror = await openThreadMirror(context, owner, run.repo);
   // The gate, the instructions and the tools must know the branch's new name, if it was just renamed.
-  run.branch = owner.branch;
+  run.branch = mirror.branch;
+  owner.branch = mirror.branch;
   let start: CheckoutStart = { ref };
   for (const hook of hooks.checkoutStart) start = await hook(context, mirror, start);
   signal.throwIfAborted();

@@ -1,0 +1,33 @@
+import { note, warning } from "#core/events.ts";
+import type { Services } from "#core/services.ts";
+import type { SandboxRefusal } from "#machine/egress/policy.ts";
+import type { GitAccess } from "#machine/git/proxy.ts";
+import type { ThreadMirror } from "#machine/git/thread-branches.ts";
+import { reloadActor } from "#platform/access/changes.ts";
+import { requireRepo } from "#platform/access/repo-rights.ts";
+import type { WorkspaceOwner } from "./owner.ts";
+
+/** What the git proxy lets a run do in one of its repos. */
+export function gitAccessOf(
+  services: Services,
+  run: WorkspaceOwner,
+  mirror: ThreadMirror,
+  onRefused: (refusal: SandboxRefusal) => void,
+): GitAccess {
+  const topic = `push:${mirror.repo.name}` as const;
+  let isPending = false;
+  return {
+    mirror,
+    branch: run.preset.identity === "write" ? mirror.branch : null,
+    onRefused: (reason) => onRefused({ rule: "git-proxy", reason }),
+    async beforePush() {
+      requireRepo(await reloadActor(services, run.requester), mirror.repo.name, "write", run.channelId);
+      await run.record();
+    },
+    async onLocalPush(text) {
+      if (text) await run.record({ ...warning(text), topic });
+      else if (isPending) await run.record({ ...note(`The pending commits are now on ${mirror.branch}.`), topic });
+      isPending = text !== undefined;
+    },
+  };
+}
