@@ -4,7 +4,7 @@ const e2e = {
   testTimeout: 120_000,
   hookTimeout: 120_000,
   globalSetup: "e2e/support/template.ts",
-  expect: { poll: { timeout: 60_000 } },
+  expect: { poll: { timeout: 60_000, interval: 100 } },
 };
 
 export default defineConfig({
@@ -14,7 +14,9 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["{lib,components}/**/*.test.{ts,tsx}"],
-          testTimeout: 30_000,
+          // Optimising the embedded database's WebAssembly takes longer than a test runs.
+          execArgv: ["--liftoff-only"],
+          testTimeout: 60_000,
           hookTimeout: 60_000,
         },
       },

@@ -2,8 +2,16 @@ import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { stringify } from "yaml";
 import { ROOT, scratchFolder } from "./files.ts";
+
+/**
+ * A test's server stops too soon to gain from V8's optimising compilers, which would take a third of its CPU time. The
+ * benchmark keeps them.
+ */
+const IS_TEST = process.env.VITEST || process.env.TEST_WORKER_INDEX;
+const NODE_FLAGS = IS_TEST ? ["--liftoff-only", "--no-opt"] : [];
 
 /** A real Switchboard server with its own data folder and port. Tests use it through the CLI and the HTTP API. */
 export class Switchboard {
@@ -35,7 +43,7 @@ export class Switchboard {
   /** Starts the server and waits until it is ready. A restart uses the same port. */
   async start() {
     const from = this.output.length;
-    this.child = spawn(process.execPath, [this.program, "start"], { env: this.env });
+    this.child = spawn(process.execPath, [...NODE_FLAGS, this.program, "start"], { env: this.env });
     await new Promise((resolve, reject) => {
       const collect = (chunk) => {
         this.output += chunk;
@@ -60,7 +68,7 @@ export class Switchboard {
     return new Promise((resolve) => {
       const child = execFile(
         process.execPath,
-        [this.program, ...args],
+        [...NODE_FLAGS, this.program, ...args],
         { env: { ...this.env, ...env }, cwd, maxBuffer: 2 ** 28 },
         (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }),
       );
@@ -100,13 +108,12 @@ export class Switchboard {
 
 /** Polls until `check` returns a truthy value, and returns that value. */
 export async function until(check, timeoutMs = 90_000) {
-  for (
-    const deadline = Date.now() + timeoutMs;
-    Date.now() < deadline;
-    await new Promise((resolve) => setTimeout(resolve, 50))
-  ) {
+  const began = Date.now();
+  while (Date.now() - began < timeoutMs) {
     const found = await check();
     if (found) return found;
+    // Each check costs the server some CPU time, so a long wait checks less often.
+    await sleep(Math.min(50 + (Date.now() - began) / 20, 400));
   }
   throw new Error(`Timed out waiting for ${check}`);
 }
