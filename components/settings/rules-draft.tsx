@@ -1,7 +1,7 @@
 "use client";
 
 import Link from "next/link";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import type { ReplayState } from "#app/(dashboard)/settings/rules/actions.ts";
 import type { Decision } from "#core/events.ts";
 import { describeReplay } from "#core/replay.ts";
@@ -65,10 +65,21 @@ function Changes({ result }: { result: ResultOf<"gate.replay"> }): ReactNode {
 }
 
 /** The fields and the result of the rules page's form. The draft starts as the `current` rules. */
-export function RulesDraft({ current, limit }: { current: string; limit: number }): ReactNode {
-  const { draft = current, result, error }: ReplayState = useForm().state;
+export function RulesDraft({
+  current,
+  limit,
+  mayAdopt,
+}: {
+  current: string;
+  limit: number;
+  mayAdopt: boolean;
+}): ReactNode {
+  const { draft = current, result, error, seen }: ReplayState = useForm().state;
+  // The page refreshes while someone types, and adopting must still notice a change that they have not seen.
+  const [firstShown] = useState(current);
   return (
     <>
+      <input type="hidden" name="rules" value={seen?.rules ?? firstShown} />
       <Card>
         <div className="grid grid-cols-1 gap-1.5 p-4">
           <label htmlFor="draft" className="font-medium">
@@ -96,6 +107,11 @@ export function RulesDraft({ current, limit }: { current: string; limit: number 
         </FormFooter>
       </Card>
       {result && <Changes result={result} />}
+      {result && mayAdopt && (
+        <Submit name="tried" value={draft} className="justify-self-start">
+          Adopt these rules
+        </Submit>
+      )}
     </>
   );
 }

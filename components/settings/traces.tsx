@@ -1,6 +1,8 @@
 import type { ReactNode } from "react";
 import type { ResultOf } from "#server/runtime.ts";
 import { ButtonsForm } from "../form/buttons.tsx";
+import { TextControl } from "../form/controls.tsx";
+import { FieldForm } from "../form/field-form.tsx";
 import { Submit } from "../form/form.tsx";
 import type { FormAction } from "../form/state.ts";
 import { Badge } from "../ui/badge.tsx";
@@ -13,13 +15,9 @@ interface Props extends ResultOf<"traces.show"> {
   change: FormAction | undefined;
 }
 
-export function Traces({ collector, content, change }: Props): ReactNode {
+export function Traces({ collector, endpoint, fromEnvironment, content, change }: Props): ReactNode {
   return (
-    <Section
-      id="traces"
-      title="Traces"
-      about="Each run is sent as an OpenTelemetry trace when it ends. Set OTEL_EXPORTER_OTLP_ENDPOINT and restart to turn this on."
-    >
+    <Section id="traces" title="Traces" about="Each run is sent as an OpenTelemetry trace when it ends.">
       <Card>
         <ul className="divide-y">
           <li className={ROW}>
@@ -27,6 +25,19 @@ export function Traces({ collector, content, change }: Props): ReactNode {
             <span className="wrap-anywhere flex-1 font-mono text-muted text-xs">{collector}</span>
             <Badge tone={collector ? "good" : "neutral"}>{collector ? "on" : "off"}</Badge>
           </li>
+          {change && !fromEnvironment && (
+            <li className="p-4">
+              <FieldForm action={change} button="Save address">
+                <TextControl
+                  name="endpoint"
+                  label="The collector's OTLP/HTTP address"
+                  stored={endpoint ?? ""}
+                  placeholder="http://collector.internal:4318"
+                  hint="Leave it empty to turn traces off."
+                />
+              </FieldForm>
+            </li>
+          )}
           <li className={ROW}>
             <span className="w-40 font-medium">Prompts and outputs</span>
             <span className="flex-1 text-muted">{content ? "Included" : "Left out"}</span>

@@ -60,7 +60,7 @@ test("an admin chooses whether traces include prompts and outputs", async ({ pag
   await page.goto(`${world.server.url}/settings/deployment`);
   await button(page, "Include them").click();
   await expect(button(page, "Leave them out")).toBeVisible();
-  expect(await world.admin.call("traces.show")).toEqual({ collector: null, content: true });
+  expect(await world.admin.call("traces.show")).toMatchObject({ collector: null, content: true });
   await button(page, "Leave them out").dblclick();
   await expect(button(page, "Include them")).toBeVisible();
   expect(await audited(world, "traces.")).toEqual(["traces.set", "traces.set"]);

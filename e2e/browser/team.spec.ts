@@ -1,6 +1,7 @@
 import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
 import { signIn, test, waitForHydration } from "#e2e/support/browser.ts";
+import { COLLECTOR_KEY, startCollector } from "#e2e/support/collector.ts";
 import { createRepo, writeFiles } from "#e2e/support/files.ts";
 import { startOpenIdProvider } from "#e2e/support/openid-provider.ts";
 import { startScript, waitForEvent } from "#e2e/support/runs.ts";
@@ -86,7 +87,55 @@ test("a draft is tried on the calls that the viewer may see, by command and on t
   await press(page, "Try on past calls");
   await expect(page.getByRole("row", { name: /draft-/ })).toHaveText([/<b>.*allowescalate/, /draft-old.*refuseallow/]);
   await expect(box).toHaveValue(/draft-new/);
+  await expect(page.getByRole("button", { name: "Adopt these rules" })).toHaveCount(0);
+  await expect(drafter.call("gate.adopt", { permission })).rejects.toThrow("Only an admin");
   await expectAccessible(page);
+});
+
+test("an admin adopts a draft on the page, but not over a change that they have not seen", async ({ page, world }) => {
+  const { server, admin } = world;
+  await signIn(page, server);
+  await page.goto(`${server.url}/settings/rules`);
+  await waitForHydration(page);
+  await page.getByLabel("Draft", { exact: true }).fill("bash:\n  echo adopted*: deny\n");
+  await press(page, "Try on past calls");
+  await admin.call("gate.adopt", { permission: { bash: { "echo theirs*": "ask" } } });
+  await page.getByRole("button", { name: "Adopt these rules" }).click();
+  await expect(page.getByText(/someone else changed the rules first.*echo theirs/s)).toBeVisible();
+  await press(page, "Try on past calls");
+  await page.getByRole("button", { name: "Adopt these rules" }).click();
+  await expect(page.getByText("Adopted", { exact: true })).toBeVisible();
+  const { events } = await world.play({ repo: "app" }, bash("echo adopted"), "Done.");
+  expect(events.find(({ type }) => type === "tool_call").decision).toBe("refuse");
+  await expectAccessible(page);
+
+  page.on("dialog", (dialog) => dialog.accept());
+  await page.getByRole("button", { name: "Use config.yaml's rules" }).click();
+  await expect.poll(async () => (await admin.call("gate.rules")).source).toBe("file");
+  expect(await audited(world, "gate.revert")).toEqual([{ permission: null, was: "bash:\n  echo adopted*: deny\n" }]);
+});
+
+test("an admin turns traces on and off on the page, with no restart", async ({ page, world }) => {
+  const collector = await startCollector();
+  writeFiles(world.server.folder, { ".env.local": `OTEL_EXPORTER_OTLP_HEADERS=x-api-key=${COLLECTOR_KEY}` });
+  await configure(world, {});
+  await signIn(page, world.server);
+  await page.goto(`${world.server.url}/settings/deployment`);
+  await waitForHydration(page);
+  const box = page.getByLabel("The collector's OTLP/HTTP address");
+  await box.fill("https://key@collector.test");
+  await press(page, "Save address");
+  await expect(page.getByText("put a login in OTEL_EXPORTER_OTLP_HEADERS")).toBeVisible();
+  await box.fill(` ${collector.url} `);
+  await press(page, "Save address");
+  await expect(page.locator("#traces").getByText("on", { exact: true })).toBeVisible();
+  const { run } = await world.play({}, "Done.");
+  await expect.poll(() => JSON.stringify(collector.bodies)).toContain(run.id);
+  await box.fill("");
+  await press(page, "Save address");
+  await expect(page.locator("#traces").getByText("off", { exact: true })).toBeVisible();
+  expect(await audited(world, "traces.set")).toContainEqual({ traceEndpoint: null, was: collector.url });
+  collector.close();
 });
 
 test("a group from the provider's claims holds grants and repo access, until the provider drops it", async ({
@@ -159,6 +208,15 @@ test("a group from the provider's claims holds grants and repo access, until the
     joined: [],
     left: ["finance", "platform"],
   });
+
+  await page.getByLabel("The claim that lists a person's groups").fill("roles");
+  await press(page, "Save claim");
+  await expect.poll(() => audited(world, "groups.claim")).toEqual([{ groupsClaim: "roles", was: null }]);
+  await signInWith(["Finance EU"]);
+  expect(await repos()).not.toContain("payroll");
+  await server.cli(["groups", "claim", "groups"]);
+  await signInWith(["Finance EU"]);
+  expect(await repos()).toContain("payroll");
 
   page.on("dialog", (dialog) => dialog.accept());
   await page.getByRole("button", { name: "Remove" }).click();

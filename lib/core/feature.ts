@@ -28,6 +28,8 @@ export interface Feature {
   checks?(services: Services): Promise<Check[]>;
   /** Throws to refuse a reload. `services.config` holds the new config. */
   checkConfig?(services: Services): Promise<unknown>;
+  /** Runs on each node after a reload, or after a command has changed part of the config. */
+  configChanged?(services: Services): Promise<unknown>;
 }
 
 /** Keeps the exact types of the commands and routes, so that pages can call them by name. */

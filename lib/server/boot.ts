@@ -13,6 +13,8 @@ import { loadRepoRights } from "#machine/git/rights.ts";
 import { probeSandbox } from "#machine/sandbox/probe.ts";
 import { loadSessionSecret } from "#platform/access/sessions.ts";
 import { loadConfig } from "#platform/config/load.ts";
+import { applyConfig } from "#platform/config/overrides.ts";
+import { dropSuperseded } from "#platform/config/supersede.ts";
 import { lockFolder } from "#platform/db/lock.ts";
 import { closeDatabase, openDatabase } from "#platform/db/open.ts";
 import { mask, registerSecretSource } from "#platform/record/mask.ts";
@@ -93,6 +95,8 @@ export async function boot({ alone, web }: { alone: boolean; web: boolean }): Pr
     repoRightsOf: (user, db = database.db) => loadRepoRights({ config, db }, user),
     stopRunsOf: (tx, userId, by) => stopRunsOf(services, tx, userId, by),
   };
+  await services.db.$transaction((tx) => dropSuperseded(tx, config.current));
+  await applyConfig(services);
   globalThis.switchboard = createRuntime(services);
 
   const stops = [unlock, () => closeDatabase(database), () => listener?.close()];

@@ -12,6 +12,7 @@ import { WORKSPACE_TOOLS } from "#engine/tools/builtin.ts";
 import { getAgent } from "#platform/config/agents.ts";
 import { TOOL_NAMES } from "#platform/config/blocks/permission.ts";
 import { type Config, loadConfig } from "#platform/config/load.ts";
+import { readDraft } from "#platform/config/rules-text.ts";
 import { decide, explainRefusal } from "./decide.ts";
 import { formatForReason, type RunPolicy, refuse, type Verdict } from "./policy.ts";
 import { parseRepoRules, RULE_FILES } from "./rules/repo.ts";
@@ -19,6 +20,7 @@ import { parseRepoRules, RULE_FILES } from "./rules/repo.ts";
 const USAGE = `Usage: switchboard gate check [--branch <name>] [--mode <mode>] [--repo <folder>] [--json]
 
 Reads {"agent", "tool", "input"} lines on stdin, and prints the gate's decision for each.
+The rules are those in config.yaml, unless a running server has adopted others.
 
   --branch  The run's own branch. Default: switchboard/example
   --mode    ${MODES.join(", ")}
@@ -82,7 +84,8 @@ function judge(line: string, config: Config, policy: Omit<RunPolicy, "identity">
 }
 
 /** Runs `switchboard gate check`. An invalid line also gets a verdict, so that the output lines up with the input. */
-export async function check(args: string[]): Promise<number> {
+/** `loadAdopted` returns the rules that the running server uses in place of config.yaml's, if it does. */
+export async function check(args: string[], loadAdopted: () => Promise<string | undefined>): Promise<number> {
   const values = parseOrReject(() => parseArgs({ args, options: OPTIONS }).values);
   const { branch, mode, repo, json, help } = parseInput(optionsSchema, values);
   if (help || process.stdin.isTTY) {
@@ -90,10 +93,11 @@ export async function check(args: string[]): Promise<number> {
     return help ? 0 : 2;
   }
   const config = loadConfig(readEnv().configFile);
+  const adopted = await loadAdopted();
   const policy = {
     branch,
     mode,
-    rules: config.permission,
+    rules: adopted === undefined ? config.permission : readDraft(adopted),
     repoRules: repo ? parseRepoRules(filesIn(repo)) : [],
     repeats: 0,
   };

@@ -1,7 +1,8 @@
 import { feature } from "#core/feature.ts";
 import { approve, deny, listApprovals } from "./approvals/commands.ts";
-import { replay, showRules } from "./replay/commands.ts";
+import { replay } from "./replay/commands.ts";
+import { adoptRules, revertRules, showRules } from "./rules/commands.ts";
 
 export const gate = feature({
-  commands: [listApprovals, approve, deny, replay, showRules],
+  commands: [listApprovals, approve, deny, replay, showRules, adoptRules, revertRules],
 });

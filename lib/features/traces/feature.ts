@@ -1,5 +1,4 @@
 import { fromPrisma } from "pg-boss";
-import { AppError } from "#core/errors.ts";
 import { feature } from "#core/feature.ts";
 import { log } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
@@ -34,22 +33,35 @@ async function sendTrace(services: Services, runId: string): Promise<void> {
   }
 }
 
+let starting: Promise<void> | undefined;
+let stopWorker: (() => Promise<void> | void) | undefined;
+
+async function startExporting(services: Services): Promise<void> {
+  await services.queue.createQueue(QUEUE, QUEUE_OPTIONS);
+  hasQueue = true;
+  // A command with no server exits when its run ends, so it leaves the trace for the next server.
+  if (services.alone) return;
+  stopWorker = await startQueueWorker<{ runId: string }>(services, QUEUE, QUEUE_OPTIONS, ({ data }) =>
+    sendTrace(services, data.runId),
+  );
+}
+
+/** There is no queue and no worker until a collector is set, so tracing costs nothing while it is off. */
+async function startIfTracing(services: Services): Promise<void> {
+  if (!readCollector(services.config.current.variables)) return;
+  starting ??= startExporting(services).catch((error) => {
+    starting = undefined;
+    throw error;
+  });
+  await starting;
+}
+
 export const traces = feature({
   commands: [showTraces, setTraces],
-
   async start(services) {
-    if (!readCollector(services.config.current.variables)) return undefined;
-    await services.queue.createQueue(QUEUE, QUEUE_OPTIONS);
-    hasQueue = true;
-    // A command with no server exits when its run ends, so it leaves the trace for the next server.
-    if (services.alone) return undefined;
-    return startQueueWorker<{ runId: string }>(services, QUEUE, QUEUE_OPTIONS, ({ data }) =>
-      sendTrace(services, data.runId),
-    );
+    await startIfTracing(services);
+    return () => stopWorker?.();
   },
-
-  async checkConfig({ config }) {
-    if (readCollector(config.current.variables) && !hasQueue)
-      throw new AppError("setup", "Turning traces on needs a restart of the server, not a reload.");
-  },
+  checkConfig: async ({ config }) => readCollector(config.current.variables),
+  configChanged: startIfTracing,
 });

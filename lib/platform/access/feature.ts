@@ -4,7 +4,7 @@ import { addUser } from "./commands/add-user.ts";
 import { admitUser } from "./commands/admit.ts";
 import { disable, enable } from "./commands/disable.ts";
 import { grant, revoke } from "./commands/grants.ts";
-import { removeGroup, setGroup, showGroups } from "./commands/groups.ts";
+import { removeGroup, setGroup, setGroupsClaim, showGroups } from "./commands/groups.ts";
 import { linkUser, unlinkUser } from "./commands/link.ts";
 import { listAudit } from "./commands/list-audit.ts";
 import { listUsers } from "./commands/list-users.ts";
@@ -29,6 +29,7 @@ export const access = feature({
     unlinkUser,
     saveUser,
     showGroups,
+    setGroupsClaim,
     setGroup,
     removeGroup,
     createToken,

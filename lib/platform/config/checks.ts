@@ -4,6 +4,7 @@ import { messageOf } from "#core/errors.ts";
 import type { Check } from "#core/feature.ts";
 import type { Services } from "#core/services.ts";
 import { envFileBeside, loadConfig, readEnvFile } from "./load.ts";
+import { withoutOverrides } from "./overrides.ts";
 
 const RELOAD = "`switchboard config reload`";
 
@@ -11,7 +12,7 @@ function checkFile({ env, config }: Services): Check {
   const name = "config";
   try {
     const { variables, ...fresh } = loadConfig(env.configFile);
-    const { variables: live, ...current } = config.current;
+    const { variables: live, ...current } = withoutOverrides(config.current);
     const isLive =
       isDeepStrictEqual(fresh, current) &&
       Object.keys(readEnvFile(env.configFile)).every((key) => variables[key] === live[key]);

@@ -9,7 +9,6 @@ import { setConfig } from "./commands/set.ts";
 import { showConfig } from "./commands/show.ts";
 import { unsetConfig } from "./commands/unset.ts";
 import { followReloads, reloadConfig } from "./reload.ts";
-import { dropSuperseded } from "./supersede.ts";
 
 export const config = feature({
   commands: [
@@ -26,8 +25,5 @@ export const config = feature({
     saveForm,
   ],
   checks,
-  async start(services) {
-    await services.db.$transaction((tx) => dropSuperseded(tx, services.config.current));
-    return followReloads(services);
-  },
+  start: async (services) => followReloads(services),
 });

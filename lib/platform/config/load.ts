@@ -17,6 +17,8 @@ export interface Config extends Omit<ConfigFile, "agents"> {
   agents: Agents;
   /** The environment merged over `.env.local`. Read API keys from here, never from `process.env`. */
   variables: Readonly<Record<string, string | undefined>>;
+  /** Set if a command has replaced part of the config. `files` is the config without those changes. */
+  overridden?: { files: Config; values: Partial<Record<string, string>> };
 }
 
 const MAX_FILE_KIB = 256;

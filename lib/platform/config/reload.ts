@@ -6,9 +6,9 @@ import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { code, lines } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
-import { announceAccessChange } from "#platform/access/changes.ts";
 import { describeOwner } from "./commands/target.ts";
 import { type Config, loadConfig } from "./load.ts";
+import { OVERRIDES_CHANGED, switchConfig } from "./overrides.ts";
 import { dropSuperseded } from "./supersede.ts";
 
 const CONFIG_RELOADED = "config:reloaded";
@@ -36,9 +36,8 @@ export const reloadConfig = command({
       await audit(tx, context.actor, "config.reload", {});
       return dropSuperseded(tx, config);
     });
-    context.config.current = config;
+    await switchConfig(context, config);
     context.bus.publish(CONFIG_RELOADED, THIS_NODE);
-    announceAccessChange(context);
     return { dropped };
   },
   text: ({ dropped }) =>
@@ -52,28 +51,31 @@ export const reloadConfig = command({
 });
 
 /**
- * Reloads the config when another node does, including reloads missed while disconnected. Returns a function that
+ * Follows other nodes' reloads and overrides, including those missed while disconnected. Returns a function that
  * unsubscribes.
  */
 export function followReloads(services: Services): () => void {
   let loadedAt = new Date();
-  function reload(): void {
+  async function reload(): Promise<void> {
     loadedAt = new Date();
     try {
-      services.config.current = loadConfig(services.env.configFile);
-      announceAccessChange(services);
+      await switchConfig(services, loadConfig(services.env.configFile));
     } catch (error) {
       logError("another node reloaded its config, but this one cannot")(error);
     }
   }
   async function catchUp(): Promise<void> {
-    if (await services.db.audit.findFirst({ where: { action: "config.reload", at: { gt: loadedAt } } })) reload();
+    if (await services.db.audit.findFirst({ where: { action: "config.reload", at: { gt: loadedAt } } })) await reload();
+    else await switchConfig(services);
   }
   const subscriptions = [
     services.bus.subscribe(CONFIG_RELOADED, (node) => {
       if (node === THIS_NODE) loadedAt = new Date();
-      else reload();
+      else void reload();
     }),
+    services.bus.subscribe(OVERRIDES_CHANGED, () =>
+      switchConfig(services).catch(logError("could not apply a setting")),
+    ),
     services.bus.subscribe("gap", () => catchUp().catch(logError("could not look for a missed reload"))),
   ];
   return () => {

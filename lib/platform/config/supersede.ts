@@ -3,6 +3,7 @@ import type { DbClient } from "#platform/db/driver.ts";
 import { dropSupersededBudgets } from "./budgets.ts";
 import { DEPLOYMENT, fileValues, type Owner } from "./layers.ts";
 import type { Config } from "./load.ts";
+import { dropSupersededOverrides } from "./overrides.ts";
 import { lockSettings } from "./sql.ts";
 
 export interface Superseded {
@@ -26,12 +27,11 @@ export async function keepSettingsAfterRename(tx: DbClient, config: Config, owne
  */
 export async function dropSuperseded(tx: DbClient, config: Config): Promise<Superseded[]> {
   await lockSettings(tx);
-  const budgets = (await dropSupersededBudgets(tx, config)).map((key) => ({
-    owner: DEPLOYMENT,
-    key: `budgets ${key}`,
-  }));
+  const budgets = (await dropSupersededBudgets(tx, config)).map((key) => `budgets ${key}`);
+  const overrides = await dropSupersededOverrides(tx, config);
+  const dropped: Superseded[] = [...budgets, ...overrides].map((key) => ({ owner: DEPLOYMENT, key }));
   const rows = await tx.setting.findMany();
-  if (rows.length === 0) return budgets;
+  if (rows.length === 0) return dropped;
   const named = { where: { id: { in: rows.map(({ owner }) => owner) } }, select: { id: true, name: true } };
   const owners: Owner[] = [
     DEPLOYMENT,
@@ -39,7 +39,6 @@ export async function dropSuperseded(tx: DbClient, config: Config): Promise<Supe
     ...(await tx.channel.findMany(named)).map((channel) => ({ scope: "channel" as const, ...channel })),
   ];
 
-  const dropped: Superseded[] = [...budgets];
   for (const owner of owners) {
     const file = fileValues(config, owner);
     const { scope, id, name } = owner;

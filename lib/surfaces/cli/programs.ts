@@ -1,4 +1,6 @@
 import { CODING_PROGRAMS } from "../coding/programs.ts";
+import { findServer } from "./client.ts";
+import { post } from "./post.ts";
 
 /** A command that works only in a terminal. It runs in the CLI's own process, without loading the server. */
 export interface Program {
@@ -9,11 +11,18 @@ export interface Program {
   run(args: string[]): Promise<number>;
 }
 
+async function loadAdoptedRules(): Promise<string | undefined> {
+  const server = findServer();
+  if (!server) return undefined;
+  const { text, source } = (await (await post(server, "gate.rules", {})).json()) as { text: string; source: string };
+  return source === "command" ? text : undefined;
+}
+
 export const PROGRAMS: readonly Program[] = [
   {
     name: "gate.check",
     summary: "Try the gate on calls from stdin, without a run",
-    run: async (args) => (await import("#engine/gate/check.ts")).check(args),
+    run: async (args) => (await import("#engine/gate/check.ts")).check(args, loadAdoptedRules),
   },
   ...CODING_PROGRAMS,
   {

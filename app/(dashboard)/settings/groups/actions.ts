@@ -28,6 +28,11 @@ export async function saveGroup(_previous: FormState, form: FormData): Promise<F
   }));
 }
 
+export async function saveClaim(_previous: FormState, form: FormData): Promise<FormState> {
+  const { claim = "" } = readFormFields(form);
+  return toFormState(await tryCommand("groups.claim", { claim }), { claim }, () => ({ done: "Saved" }));
+}
+
 export async function removeGroup(_previous: FormState, form: FormData): Promise<FormState> {
   return toFormState(await tryCommand("groups.remove", { name: readFormFields(form).group ?? "" }));
 }

@@ -9,15 +9,15 @@ import { refreshMirror } from "#machine/git/mirror.ts";
 import { getNamedRepo, getRepo } from "#machine/git/repos.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 import type { Rule } from "#platform/config/blocks/permission.ts";
+import { readDraft } from "#platform/config/rules-text.ts";
 import type { Run } from "#platform/db/generated/client.ts";
 import { modeOf, presetOf } from "#platform/db/run-row.ts";
 import { readEvents } from "#platform/record/read.ts";
 import { formatForReason } from "../policy.ts";
 import { loadRepoRules } from "../rules/repo.ts";
-import { readDraft, readRulesText } from "./draft.ts";
 import { type PastCall, redecide, withModes } from "./redecide.ts";
 
-const DEFAULT_CALLS = 2000;
+export const DEFAULT_CALLS = 2000;
 const MAX_CALLS = 20_000;
 const RUNS_PER_PAGE = 100;
 
@@ -65,13 +65,15 @@ function repoRulesReader(context: Context): (repo: string | null) => Promise<Rul
   };
 }
 
+export const draftField = z
+  .union([z.string(), z.record(z.string(), z.unknown()), z.array(z.unknown())], "give the draft's permission block")
+  .describe("The draft: a permission block, which replaces the one in force. It may be YAML or JSON text");
+
 export const replay = command({
   name: "gate.replay",
   summary: "List the past calls that draft rules would decide differently",
   input: z.strictObject({
-    permission: z
-      .union([z.string(), z.record(z.string(), z.unknown()), z.array(z.unknown())], "give the draft's permission block")
-      .describe("The draft: a permission block, which replaces the one in config.yaml. It may be YAML or JSON text"),
+    permission: draftField,
     repo: z.string().trim().min(1).optional().describe("Only the runs in this repo"),
     limit: z.int().min(1).max(MAX_CALLS).default(DEFAULT_CALLS).describe("How many of the latest calls to try"),
   }),
@@ -117,12 +119,4 @@ export const replay = command({
       ]),
       describeReplay(result),
     ]),
-});
-
-export const showRules = command({
-  name: "gate.rules",
-  summary: "Return the rules in config.yaml as text, for a draft to start from",
-  internal: true,
-  input: z.strictObject({}),
-  run: async ({ env }) => ({ text: await readRulesText(env.configFile), limit: DEFAULT_CALLS }),
 });

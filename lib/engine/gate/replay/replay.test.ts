@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readDraft } from "./draft.ts";
+import { readDraft } from "#platform/config/rules-text.ts";
 import { redecide, withModes } from "./redecide.ts";
 
 async function replay(command, recorded, draft, repoRules = {}) {

@@ -5,6 +5,7 @@ import { AppError } from "#core/errors.ts";
 import { code, lines, type Text } from "#core/text.ts";
 import { groupClaim, type RepoAccess } from "#platform/config/blocks/access.ts";
 import { name as groupName } from "#platform/config/blocks/fields.ts";
+import { changeOverride, withoutOverrides } from "#platform/config/overrides.ts";
 import { audit } from "../audit.ts";
 import { type Group, type GroupSources, listGroups, membersOf } from "../groups.ts";
 import { changeUsers, revokeInviterAccess } from "../privileges.ts";
@@ -37,12 +38,41 @@ function requireEditable({ actor, config }: Context, name: string): void {
     throw new AppError("conflict", `The group ${name} is in config.yaml. Change it there.`);
 }
 
+function requireProvider({ config }: Context): void {
+  if (!config.current.signIn.oidc)
+    throw new AppError("invalid", "Claims come from an OpenID provider. Set up signIn.oidc in config.yaml first.");
+}
+
+export const setGroupsClaim = command({
+  name: "groups.claim",
+  summary: "Choose which claim of the sign-in provider lists a person's groups (admins only)",
+  input: z.strictObject({
+    claim: z.string().trim().min(1).max(500).describe("Its name, or a path such as realm_access.roles"),
+  }),
+  positional: ["claim"],
+  async run(context, { claim }) {
+    requireAdmin(context.actor, "choose the claim that lists groups");
+    requireProvider(context);
+    const isAsInFile = claim === withoutOverrides(context.config.current).signIn.oidc?.groupsClaim;
+    await changeOverride(context, {
+      key: "groupsClaim",
+      value: isAsInFile ? undefined : claim,
+      action: "groups.claim",
+    });
+    return { claim };
+  },
+  text: ({ claim }) => ["Groups are read from the claim ", code(claim), " at each person's next sign-in."],
+});
+
 export const showGroups = command({
   name: "groups.list",
   summary: "List the groups, with their members and grants",
   input: z.strictObject({}),
   grant: "users:write",
-  run: async (context) => ({ groups: await listGroupsWithPeople(context) }),
+  run: async (context) => ({
+    groups: await listGroupsWithPeople(context),
+    claim: context.config.current.signIn.oidc?.groupsClaim ?? null,
+  }),
   text: ({ groups }) =>
     groups.length === 0 ? "There are no groups. An admin adds one with `groups set`." : lines(groups.map(groupText)),
 });
@@ -67,8 +97,7 @@ export const setGroup = command({
   async run(context, { name, members, ...lists }) {
     const { actor, config } = context;
     requireEditable(context, name);
-    if (lists.claims?.length && !config.current.signIn.oidc)
-      throw new AppError("invalid", "Claims come from an OpenID provider. Set up signIn.oidc in config.yaml first.");
+    if (lists.claims?.length) requireProvider(context);
     return changeUsers(context, async (tx) => {
       const sources = { db: tx, config };
       await tx.group.upsert({ where: { name }, create: { name, ...lists }, update: lists });

@@ -3,9 +3,9 @@ import { parse, stringify } from "yaml";
 import { AppError, messageOf } from "#core/errors.ts";
 import { asFields, hasFields } from "#core/fields.ts";
 import { describeProblem, invalidInput, type Problem } from "#core/input.ts";
-import { type Rule, readRules } from "#platform/config/blocks/permission.ts";
-import { configFileError } from "#platform/config/errors.ts";
-import { readYaml } from "#platform/config/yaml.ts";
+import { type Rule, readRules } from "./blocks/permission.ts";
+import { configFileError } from "./errors.ts";
+import { readYaml } from "./yaml.ts";
 
 const MAX_DRAFT_CHARACTERS = 256 * 1024;
 
