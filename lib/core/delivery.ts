@@ -31,13 +31,16 @@ export function deliveryCounts({ commits, unpushed, uncommitted }: Delivery): st
   ].join(", ");
 }
 
-function deliveryText(delivery: Delivery): Text {
-  const { branch, pullRequest } = delivery;
+function deliveryText(delivery: Delivery, namesRepo: boolean): Text {
+  const { repo, branch, pullRequest } = delivery;
   const pull = pullRequest ? [` Pull request #${pullRequest.number}: `, link(pullRequest.url)] : [];
-  return ["Branch ", code(branch), `: ${deliveryCounts(delivery)}.`, pull];
+  return ["Branch ", code(branch), namesRepo ? [" in ", code(repo)] : [], `: ${deliveryCounts(delivery)}.`, pull];
 }
 
 /** The lines that every surface shows beside a run's reply. */
 export function resultLines({ deliveries, warnings }: { deliveries: Delivery[]; warnings: string[] }): Text[] {
-  return [...deliveries.map(deliveryText), ...warnings.map((text) => `Warning: ${text}`)];
+  return [
+    ...deliveries.map((delivery) => deliveryText(delivery, deliveries.length > 1)),
+    ...warnings.map((text) => `Warning: ${text}`),
+  ];
 }

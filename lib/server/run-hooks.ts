@@ -7,6 +7,7 @@ import { runCheck } from "#features/compare/check.ts";
 import { buildMemoryPreface, memoryToolsFor } from "#features/memory/in-runs.ts";
 import { returnUnread } from "#features/memory/unread.ts";
 import { describeSkills, pluginMounts, pluginPreface, pluginTools } from "#features/plugins/hooks.ts";
+import { repoTools } from "#features/repos/add-repo.ts";
 import { findMissingVerdict, reviewPreface, reviewTools, startAtReviewedCommit } from "#features/review/hooks.ts";
 import { recordScheduleOutcome } from "#features/schedules/fire.ts";
 import { ship } from "#features/ship/ship.ts";
@@ -20,7 +21,7 @@ import { driveAttached } from "#surfaces/attach/driver.ts";
 export const RUN_HOOKS: RunHooks = {
   checkoutStart: [startAtReviewedCommit, prepareForGitHub],
   mounts: [pluginMounts],
-  tools: [pluginTools, memoryToolsFor, () => CHILD_TOOLS, reviewTools, githubTools],
+  tools: [pluginTools, memoryToolsFor, () => CHILD_TOOLS, repoTools, reviewTools, githubTools],
   instructions: [describeSkills],
   preface: [pluginPreface, buildMemoryPreface, reviewPreface],
   unfinished: [findMissingVerdict],

@@ -1,8 +1,16 @@
-import { type Identity, type Mode, WORKSPACE } from "#core/constants.ts";
+import { type Identity, type Mode, OTHER_REPOS, WORKSPACE } from "#core/constants.ts";
 import { isUnder } from "#core/paths.ts";
 import { headline } from "#core/text.ts";
 import type { Rule } from "#platform/config/blocks/permission.ts";
 import { UNKNOWN } from "./shell/expansion.ts";
+
+/** One of a thread's repos other than the run's own. */
+export interface OtherRepoPolicy {
+  /** Where it is checked out. */
+  path: string;
+  branch: string;
+  rules: readonly Rule[];
+}
 
 /** What the gate knows about the run that is calling. */
 export interface RunPolicy {
@@ -12,6 +20,7 @@ export interface RunPolicy {
   /** The rules from config.yaml. */
   rules: readonly Rule[];
   repoRules: readonly Rule[];
+  otherRepos?: readonly OtherRepoPolicy[];
   /** How many times in a row this exact call has just been made with the same result. */
   repeats: number;
   /** The files in the sandbox that each of a command's globs matches. */
@@ -48,4 +57,5 @@ export const refuse = (rule: string, reason: string): Verdict => ({
   reason: formatForReason(reason, 1000),
 });
 
-export const inWorkspace = (path: string): boolean => isUnder(WORKSPACE, path);
+/** Whether a path is in any of the run's checkouts. */
+export const inWorkspace = (path: string): boolean => isUnder(WORKSPACE, path) || isUnder(OTHER_REPOS, path);

@@ -17,7 +17,7 @@ import { holdCall, isAllowedForThread } from "./approvals/hold.ts";
 import { waitForApproval } from "./approvals/wait.ts";
 import { commandGlobs, decide, explainRefusal, modeApproves } from "./decide.ts";
 import { expandGlobs } from "./expand-globs.ts";
-import { type RunPolicy, refuse, type ToolCall, type Verdict } from "./policy.ts";
+import { type OtherRepoPolicy, type RunPolicy, refuse, type ToolCall, type Verdict } from "./policy.ts";
 import { RepeatCounter } from "./repeats.ts";
 
 const ESCALATED_MEANWHILE = "That rule is newer than this call's approval. Make the call again to ask a second person.";
@@ -34,6 +34,7 @@ export class RunGate {
   private readonly attempt: Attempt;
   private readonly toolsByName: Map<string, Tool>;
   private readonly repoRules: readonly Rule[];
+  private readonly otherRepos = new Map<string, OtherRepoPolicy>();
   private readonly seen = new Set<string>();
   private readonly repeats = new RepeatCounter();
   private readonly enqueue = serialByKey();
@@ -44,6 +45,11 @@ export class RunGate {
     this.tools = tools;
     this.toolsByName = new Map(tools.map((tool) => [tool.name, tool]));
     this.repoRules = repoRules;
+  }
+
+  /** Applies another repo's rules from now on. Call this before its files can be reached. */
+  addRepo(repo: OtherRepoPolicy): void {
+    this.otherRepos.set(repo.path, repo);
   }
 
   pass(call: GatedCall): Promise<ToolResult> {
@@ -120,6 +126,7 @@ export class RunGate {
       mode: attempt.mode,
       rules,
       repoRules: this.repoRules,
+      otherRepos: [...this.otherRepos.values()],
       repeats,
     };
   }

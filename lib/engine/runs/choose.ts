@@ -159,7 +159,8 @@ export async function chooseRunSettings(
 ): Promise<Choices> {
   const layers = await loadLayers(context.db, context.config.current, { user: context.actor, channel: thread.channel });
   const setting = resolve<string>(layers, "repo");
-  const repo = await chooseRepo(context, request.repo ?? thread.repo ?? setting?.value, thread.repo).catch((error) => {
+  const named = options.childRepo ?? request.repo ?? thread.repo ?? setting?.value;
+  const repo = await chooseRepo(context, named, options.childRepo ?? thread.repo).catch((error) => {
     if (request.repo || !isAppError(error)) throw error;
     // This refusal does not name a repo that the person may not know of.
     if (setting && isHiddenRepo(context.actor, setting.value)) requireRepo(context.actor, setting.value, "read");

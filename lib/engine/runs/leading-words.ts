@@ -8,14 +8,14 @@ import { repoIdentity } from "#machine/git/repo-identity.ts";
 import { expandPath, listVisibleRepos } from "#machine/git/repos.ts";
 import { type RunRequest, requestSchema } from "./request.ts";
 
-type Words = Partial<Record<"agent" | "model" | "effort" | "mode" | "repo", string>>;
+type Words = Partial<Record<"agent" | "model" | "effort" | "mode" | "base" | "with" | "repo", string>>;
 type Split = Words & { text: string };
 
-const SETTING = /^(agent|model|effort|mode):[^\S\n]*(\S+?),?(?:\s+|$)/i;
+const SETTING = /^(agent|model|effort|mode|base|with):[^\S\n]*(\S+?),?(?:\s+|$)/i;
 /** Matches `in <repo>:`, but not a URL or a `file:line` reference. */
 const REPO = /^in\s+([^\s:]+):(?!\/\/|\d)\s*/i;
 
-/** Takes `agent:`, `model:`, `effort:`, `mode:` and `in <repo>:` off the front of a request. The rest is left as it was. */
+/** Takes settings such as `agent:` and `base:`, and `in <repo>:`, off the front of a request. The rest is left as it was. */
 export function takeLeadingWords(text: string, takesRepo = true, taken: Words = {}): Split {
   // After a repo, "In short:" is prose.
   const [asRepo, repo] = (takesRepo && REPO.exec(text)) || [];
@@ -59,7 +59,15 @@ async function mayBeRepo(context: Context, word: string): Promise<boolean> {
  * Parses a request's leading settings. If the repo is already known, an opening like "In short:" is prose. Otherwise it
  * is read as a repo, and refused later.
  */
-export async function leadingWordsOf(context: Context, { text, repo, thread }: RunRequest): Promise<Split> {
+export async function leadingWordsOf(
+  context: Context,
+  request: RunRequest,
+): Promise<Omit<Split, "with"> & Pick<RunRequest, "with">> {
+  const { with: others, ...words } = await splitRequest(context, request);
+  return others ? { ...words, with: [...(request.with ?? []), ...others.split(",")] } : words;
+}
+
+async function splitRequest(context: Context, { text, repo, thread }: RunRequest): Promise<Split> {
   const words = takeLeadingWords(text.trim());
   if (!words.repo) return words;
   const isSettled = repo ?? (thread && (await context.db.thread.findUnique({ where: { id: thread } }))?.repo);

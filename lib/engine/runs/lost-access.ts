@@ -18,8 +18,9 @@ const lostAccess = ({ name }: { name: string }): string =>
   `${name} no longer has the access to the repo that this run needs.`;
 
 /** A run in a repo that has been removed is left to end by itself, since nobody has been refused anything. */
-function hasLostAccess(actor: Actor, run: RunAccess): boolean {
+function hasLostAccess(actor: Actor, run: RunAccess & { thread: { otherRepos: { repo: string }[] } }): boolean {
   const { repo } = run;
+  if (run.thread.otherRepos.some((other) => isHiddenRepo(actor, other.repo))) return true;
   if (repo === null || mayUseRunRepo(actor, run)) return false;
   return isAbsolute(repo) || maySeeRepo(actor, repo) || isHiddenRepo(actor, repo);
 }
@@ -39,7 +40,17 @@ async function stopRunsWithoutAccess(services: Services): Promise<undefined> {
   const people = await services.db.user.findMany({
     where: { admin: false, disabledAt: null, runs: { some: live } },
     include: {
-      runs: { where: live, select: { id: true, requesterId: true, repo: true, preset: true, channelId: true } },
+      runs: {
+        where: live,
+        select: {
+          id: true,
+          requesterId: true,
+          repo: true,
+          preset: true,
+          channelId: true,
+          thread: { select: { otherRepos: { select: { repo: true } } } },
+        },
+      },
     },
   });
   for (const person of people) {

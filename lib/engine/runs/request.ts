@@ -10,6 +10,10 @@ import type { KeptChoices, NamedChoices } from "./kept-choices.ts";
 
 const MAX_REQUEST_CHARACTERS = 400_000;
 
+export const MAX_OTHER_REPOS = 8;
+
+export const baseBranch: z.ZodString = z.string().trim().min(1).max(250);
+
 export const runId: z.ZodString = z.string().trim().min(1).max(100).describe("The run's id");
 
 /** The characters are restricted because the id becomes part of a file path. */
@@ -28,6 +32,13 @@ export const requestSchema = z.strictObject({
   text: z.string().trim().min(1, "say what you want").max(MAX_REQUEST_CHARACTERS, "use at most 400,000 characters"),
   agent: z.string().trim().max(100).optional(),
   repo: z.string().trim().max(4096).optional(),
+  base: baseBranch.optional().describe("The branch that the thread starts from and proposes to"),
+  with: z
+    .array(z.string().trim().min(1).max(4096))
+    .max(MAX_OTHER_REPOS, `name at most ${MAX_OTHER_REPOS} more repos`)
+    .optional()
+    .describe("More repos to work in, each as a name or as name@base"),
+  uncommitted: z.boolean().optional().describe("Take along the uncommitted work of a repo that is given by its path"),
   channel: channelName.optional(),
   thread: threadId.optional().describe("Continue this thread, or start one with this id"),
   model: modelId.optional(),
@@ -56,6 +67,8 @@ export interface RunOptions {
   audience?: Audience;
   /** Start a child of this run, in its thread. */
   parentId?: string;
+  /** The repo of a child run, which need not be its thread's main one. */
+  childRepo?: string;
   /** Share the turns of the runs with this key. By default a thread's runs do, and each child is alone. */
   history?: string;
   /** The commit that a disposable workspace checks out. */

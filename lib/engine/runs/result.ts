@@ -10,13 +10,21 @@ export function deliveriesOf(run: Pick<Run, "deliveries">): Delivery[] {
   return run.deliveries as Delivery[];
 }
 
-async function pullRequestOf(tx: DbClient, threadId: string, branch: string): Promise<Delivery["pullRequest"]> {
-  const row = await tx.event.findFirst({
-    where: { type: "pull_request", run: { threadId, branch, ...WRITING_RUNS } },
+async function pullRequestOf(
+  tx: DbClient,
+  threadId: string,
+  { repo, branch }: Delivery,
+): Promise<Delivery["pullRequest"]> {
+  const rows = await tx.event.findMany({
+    where: { type: "pull_request", run: { threadId, ...WRITING_RUNS } },
     orderBy: { at: "desc" },
+    select: { data: true, run: { select: { repo: true, branch: true } } },
   });
-  const opened = row?.data as EventData["pull_request"] | undefined;
-  return opened ? { number: opened.number, url: opened.url } : null;
+  for (const { data, run } of rows) {
+    const { number, url, repo: itsRepo = run.repo } = data as EventData["pull_request"];
+    if (itsRepo === repo && (run.repo !== repo || run.branch === branch)) return { number, url };
+  }
+  return null;
 }
 
 /** Warns of work in a child's own workspace, which no follow-up can reach. */
@@ -40,22 +48,21 @@ export async function collectResult(
     select: { id: true, threadId: true, history: true, preset: true, deliveries: true, warnings: true, endedAt: true },
     orderBy: { id: "asc" },
   });
-  // A workflow has no workspace of its own, so its newest child that had one stands for it.
-  const counted = runs.filter((run) => deliveriesOf(run).length > 0);
-  const source = counted.find(({ id }) => id === runId) ?? counted.at(-1);
+  // A workflow has no workspace of its own, and a child may work in another repo. The newest child there stands for it.
+  const own = runs.filter(({ id }) => id === runId);
+  const children = runs.filter(({ id }) => id !== runId);
   const deliveries: Delivery[] = [];
-  if (source)
-    for (const delivery of deliveriesOf(source))
-      deliveries.push({ ...delivery, pullRequest: await pullRequestOf(tx, source.threadId, delivery.branch) });
+  for (const run of [...own, ...children.toReversed()])
+    for (const delivery of deliveriesOf(run))
+      if (!deliveries.some(({ repo }) => repo === delivery.repo))
+        deliveries.push({ ...delivery, pullRequest: await pullRequestOf(tx, run.threadId, delivery) });
   // A failed checkpoint no longer matters once everything is pushed.
   const isAllPushed = deliveries.length > 0 && !deliveries.some(hasUndeliveredWork);
-  const own = currentWarnings(events.filter((event) => event.type === "note"))
+  const warnings = currentWarnings(events.filter((event) => event.type === "note"))
     .filter(({ topic }) => !(topic === "checkpoint" && isAllPushed))
     .map(({ text }) => mask(text));
-  const ofChildren = runs
-    .filter(({ id }) => id !== runId)
-    .flatMap((child) => [...child.warnings, ...leftByChild(child)]);
-  return { deliveries, warnings: [...new Set([...ofChildren, ...own])] };
+  const ofChildren = children.flatMap((child) => [...child.warnings, ...leftByChild(child)]);
+  return { deliveries, warnings: [...new Set([...ofChildren, ...warnings])] };
 }
 
 /** Returns the reply with the answer that the model gave before it was reminded of unpushed work. */

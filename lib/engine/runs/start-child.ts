@@ -1,3 +1,4 @@
+import type { Context } from "#core/command.ts";
 import { IDENTITIES, type Mode } from "#core/constants.ts";
 import { AppError } from "#core/errors.ts";
 import type { NewEvent } from "#core/events.ts";
@@ -11,11 +12,19 @@ import { appendIn } from "#platform/record/append.ts";
 import { keptChoices, type NamedChoices } from "./kept-choices.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
 import { submit } from "./submit.ts";
+import { getOtherRepo } from "./thread-repos.ts";
 import type { RunRow } from "./view.ts";
 
 export interface ChildOptions extends Omit<RunOptions, "parentId"> {
   /** Written to the parent's record as the child is made. */
   events?: NewEvent[];
+}
+
+/** A child works in its parent's repo, unless it is given another that the thread may hold. */
+async function repoOfChild(context: Context, parent: RunRow, named?: string): Promise<string | undefined> {
+  const { repo } = parent;
+  if (!repo) return undefined;
+  return named && named !== repo ? (await getOtherRepo(context, { ...parent, repo }, named)).name : repo;
 }
 
 /** Starts a run in the parent's thread, as its requester. Only the worker that has the parent can. */
@@ -41,8 +50,10 @@ export async function startChild(
     mode = resolve<Mode>(layers, `modes.${agent.name}`)?.value ?? "default";
   }
   const context = { ...services, actor: await loadActor(services, parent.requester), surface: "run" as const };
+  const childRepo = await repoOfChild(context, parent, request.repo);
   const { run } = await submit(context, request, {
     ...options,
+    childRepo,
     copied: { mode },
     kept: options.kept ?? (agent.name === parent.agent ? keptChoices(parent) : undefined),
     parentId: parent.id,

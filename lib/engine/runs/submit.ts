@@ -5,6 +5,7 @@ import { type NewEvent, note } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import { toStorableText } from "#core/input.ts";
 import { keyOfOrigin } from "#core/origin.ts";
+import { markReposHeld } from "#machine/git/held-repos.ts";
 import { ensureChannel } from "#platform/access/channels.ts";
 import { requireControl } from "#platform/access/visibility.ts";
 import { getAgent } from "#platform/config/agents.ts";
@@ -22,6 +23,7 @@ import { enqueue, isAbandoned } from "./queue/queue.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
 import { loadThread, NEWEST_FIRST, type ThreadState } from "./thread.ts";
 import { branchOfThread } from "./thread-branch.ts";
+import { checkFollowUpRepos, chooseRepos, type RepoChoices, storeRepoChoices } from "./thread-repos.ts";
 import { getVisibleRun, type RunRow } from "./view.ts";
 
 export interface Submitted {
@@ -52,7 +54,9 @@ async function submitPrepared(context: Context, request: RunRequest, options: Ru
   try {
     if (thread.live) return await addFollowUp(context, thread.live, { request, options });
     const choices = await chooseRunSettings(context, request, options, thread);
-    return await transaction(context, (tx) => startRun(context, tx, thread, { request, options, choices }));
+    const place = { ...options, threadId: thread.id, channelId: thread.channel?.id, repo: choices.repo };
+    const repos = await chooseRepos(context, request, place);
+    return await transaction(context, (tx) => startRun(context, tx, thread, { request, options, choices, repos }));
   } catch (error) {
     if (error instanceof LostRace) return submitPrepared(context, request, options);
     throw error;
@@ -82,13 +86,15 @@ async function startRun(
   context: Context,
   tx: Transaction,
   thread: ThreadState,
-  submission: Submission & { choices: Choices },
+  submission: Submission & { choices: Choices; repos?: RepoChoices },
 ): Promise<Submitted> {
-  const { request, options, choices } = submission;
+  const { request, options, choices, repos } = submission;
   const { parentId, ref, ticket, audience } = options;
   if (parentId) await requireNotStopping(tx, parentId);
   await lockThread(tx, thread, choices.repo);
   if ((request.thread ?? options.origin) && !parentId) await requireNoNewerRun(tx, thread);
+  if (repos) await storeRepoChoices(tx, thread.id, repos);
+  if (parentId && choices.repo && choices.repo !== thread.repo) await markReposHeld(tx, thread.id, [choices.repo]);
 
   const id = newId("run");
   const asked = { text: request.text, isChild: parentId !== undefined };
@@ -124,6 +130,7 @@ async function addFollowUp(context: Context, run: RunRow, submission: Submission
   const agent = options.audience === "forge" ? request.agent : undefined;
   if (agent && getAgent(context.config.current.agents, agent).identity === "write") requireMayWrite(run);
   const unchanged = await checkFollowUp(context, request, run);
+  await checkFollowUpRepos(context, request, options, run);
   return transaction(context, async (tx) => {
     const background = options.followUpContext ?? options.context;
     const message = { ...(await toMessage(context, tx, submission)), context: background, agent };

@@ -4,6 +4,7 @@ import { AppError } from "#core/errors.ts";
 import { toPlain } from "#core/text.ts";
 import { READABLE_BY } from "#engine/runs/audience.ts";
 import { eventLine } from "#engine/runs/event-line.ts";
+import { takeLeadingWords } from "#engine/runs/leading-words.ts";
 import { requestSchema, runId } from "#engine/runs/request.ts";
 import { deliveriesOf } from "#engine/runs/result.ts";
 import { startChild } from "#engine/runs/start-child.ts";
@@ -12,6 +13,7 @@ import { pageField, pageOfText } from "#engine/tools/paged.ts";
 import type { Tool, ToolContext } from "#engine/tools/tool.ts";
 import { tool } from "#engine/tools/tool.ts";
 import { findingLine } from "#features/review/events.ts";
+import { listRepos } from "#machine/git/repos.ts";
 import { loadAudience } from "#platform/access/audience.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
@@ -42,6 +44,12 @@ async function formatReport(db: DbClient, run: Run): Promise<string> {
   return [`${id} (${agent}): ${status}`, error, ...result, ...verdictLines, reply].filter(Boolean).join("\n");
 }
 
+/** Returns the repo in an opening such as "in api:". Any other opening of that form, such as "In short:", is prose. */
+async function leadingRepoOf(context: ToolContext, text: string): Promise<string | undefined> {
+  const { repo } = takeLeadingWords(text);
+  return repo && (await listRepos(context)).some(({ name }) => name === repo) ? repo : undefined;
+}
+
 const startRun = tool({
   name: "start_run",
   description:
@@ -50,8 +58,9 @@ const startRun = tool({
   input: z.object({
     agent: z.string().trim().describe("explore, review, general, or coding, which pushes to your branch"),
     text: requestSchema.shape.text.describe("The whole request"),
+    repo: requestSchema.shape.repo.describe("Another repo than yours to work in"),
   }),
-  async run(context, { agent, text }) {
+  async run(context, { agent, text, repo }) {
     const { db, run, attempt } = context;
     if ((await depthOf(db, run.parentId)) >= MAX_DEPTH)
       throw new AppError("forbidden", `Child runs go ${MAX_DEPTH} deep at most. Do this yourself.`);
@@ -59,7 +68,7 @@ const startRun = tool({
     const child = await startChild(
       context,
       { ...parent, attempt: attempt.number },
-      { agent, text },
+      { agent, text, repo: repo || (await leadingRepoOf(context, text)) },
       {
         copied: { mode: attempt.mode },
         async inTransaction(tx) {

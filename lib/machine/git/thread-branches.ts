@@ -4,6 +4,7 @@ import { AppError } from "#core/errors.ts";
 import { note, publicWarning } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import type { WorkspaceOwner } from "#machine/workspace/owner.ts";
+import { mayUseRepo } from "#platform/access/repo-rights.ts";
 import { branchCollides, freeBranchName, looksLikeAgentBranch } from "./branch-name.ts";
 import { git } from "./git.ts";
 import { localPathOf } from "./local-push.ts";
@@ -14,6 +15,8 @@ import { getRepo } from "./repos.ts";
 export interface ThreadMirror extends Mirror {
   /** The one branch that the thread may push. */
   branch: string;
+  /** Whether this run's agent writes, and its requester may write to this repo. */
+  mayPush: boolean;
   /** The branch that the thread starts from and proposes to. */
   base: string;
   /** The tip of the base branch. */
@@ -122,7 +125,8 @@ async function pinBranches(services: Services, run: WorkspaceOwner, mirror: Mirr
       await run.record(note(`${whose} is ${branch}, because ${run.branch} collides with a branch of the repo.`));
   }
   const head = tipOf(mirror, defaultBranch);
-  return { ...mirror, defaultBranch, head, branch, base, baseHead: tipOf(mirror, base) };
+  const mayPush = run.preset.identity === "write" && mayUseRepo(run.requester, repo, "write", run.channelId);
+  return { ...mirror, defaultBranch, head, branch, mayPush, base, baseHead: tipOf(mirror, base) };
 }
 
 /** Fetches a repo, and returns it as the run's thread sees it. */

@@ -1,17 +1,45 @@
 import { WORKSPACE } from "#core/constants.ts";
 import { readFiles } from "#machine/git/read-files.ts";
+import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { findGuides, guideText, type MayRead } from "./guides.ts";
 import type { RunCheckout } from "./run-checkout.ts";
 
-/** Returns what the system prompt says about the workspace, with the repo's own guide for agents. */
-export async function describeWorkspace({ mirror, environment }: RunCheckout, mayRead: MayRead): Promise<string> {
+function describeBase({ base, defaultBranch }: ThreadMirror): string[] {
+  return base === defaultBranch
+    ? []
+    : [`This thread's work builds on the branch ${base}, and is proposed to it. Compare with origin/${base}.`];
+}
+
+/** Describes a checkout other than the main one, with its repo's guide. `mayRead` takes absolute paths. */
+export async function describeOtherCheckout({ mirror, path }: RunCheckout, mayRead: MayRead): Promise<string> {
+  const [guide] = await findGuides(mirror, ["."]);
+  const pushing = mirror.mayPush
+    ? `Commit and push there separately, on the branch ${mirror.branch}. It gets its own pull request.`
+    : "You can read it, and cannot push to it.";
+  return [
+    [`${path} is a git checkout of the repo ${mirror.repo.name}.`, pushing, ...describeBase(mirror)].join(" "),
+    ...(guide ? [`For ${path}: ${await guideText(mirror, guide, (file) => mayRead(`${path}/${file}`))}`] : []),
+  ].join("\n\n");
+}
+
+/** Returns what the system prompt says about the checkouts, with each repo's own guide for agents. */
+export async function describeWorkspace(checkouts: readonly RunCheckout[], mayRead: MayRead): Promise<string> {
+  const parts = checkouts.map((checkout) =>
+    checkout.path === WORKSPACE
+      ? describeMainCheckout(checkout, (file) => mayRead(`${WORKSPACE}/${file}`))
+      : describeOtherCheckout(checkout, mayRead),
+  );
+  return (await Promise.all(parts)).join("\n\n");
+}
+
+async function describeMainCheckout({ mirror, environment }: RunCheckout, mayRead: MayRead): Promise<string> {
   const [files, [guide]] = await Promise.all([
     readFiles(mirror, [".gitmodules", ".gitattributes"]),
     findGuides(mirror, ["."]),
   ]);
   return [
     `${WORKSPACE} is a git checkout of ${mirror.repo.name}, in a sandbox. Its default branch is ${mirror.defaultBranch}.`,
-    ...(mirror.base === mirror.defaultBranch ? [] : [`This thread's work builds on the branch ${mirror.base}.`]),
+    ...describeBase(mirror),
     "The sandbox reaches the repo as origin, the package registries and a few allowed hosts. Background processes last until the run ends.",
     ...(environment.setup
       ? [

@@ -4,9 +4,29 @@ import type { Prisma, Run } from "#platform/db/generated/client.ts";
 import { visibleChannels } from "./channels.ts";
 import { mayUseRepo, requiredRepoLevel } from "./repo-rights.ts";
 
-function inReadableRepo({ id, repos }: Actor): Prisma.RunWhereInput {
+/** The repos that are registered, and that the actor may not read from everywhere. */
+const restrictedRepos = ({ repos }: Actor): string[] => [
+  ...repos.hidden.map(({ name }) => name),
+  ...repos.inChannels.map(({ repo }) => repo),
+];
+
+/** A thread's runs can quote any repo that it has held, so each of those must be readable too. */
+function holdsOnlyReadableRepos(actor: Actor): Prisma.RunWhereInput {
+  const withoutRepos = (none: Prisma.ThreadRepoWhereInput): Prisma.RunWhereInput => ({
+    thread: { otherRepos: { none } },
+  });
+  const neverShown = { OR: [{ repo: { in: restrictedRepos(actor) } }, { repo: { startsWith: "/" } }] };
+  return {
+    OR: [
+      withoutRepos({ repo: { notIn: [...actor.repos.read] } }),
+      { requesterId: actor.id, ...withoutRepos(neverShown) },
+    ],
+  };
+}
+
+function inReadableRepo(actor: Actor): Prisma.RunWhereInput {
+  const { id, repos } = actor;
   const readable = [{ repo: { in: [...repos.read] } }, ...repos.inChannels];
-  const registered = [...repos.hidden.map(({ name }) => name), ...repos.inChannels.map(({ repo }) => repo)];
   return {
     OR: [
       ...readable,
@@ -14,7 +34,7 @@ function inReadableRepo({ id, repos }: Actor): Prisma.RunWhereInput {
       { repo: null, thread: { OR: [{ repo: null }, ...readable] } },
       // A removed repo has no access list, so only the requester sees its runs. Local paths are excluded, because a
       // path may be a clone of any repo.
-      { requesterId: id, repo: { notIn: registered, not: { startsWith: "/" } } },
+      { requesterId: id, repo: { notIn: restrictedRepos(actor), not: { startsWith: "/" } } },
     ],
   };
 }
@@ -31,7 +51,11 @@ export function visibleRuns(actor: Actor): Prisma.RunWhereInput {
 export function runsWithVisibleCosts(actor: Actor): Prisma.RunWhereInput {
   if (actor.admin) return {};
   return {
-    AND: [{ OR: [{ requesterId: actor.id }, { channel: { is: visibleChannels(actor) } }] }, inReadableRepo(actor)],
+    AND: [
+      { OR: [{ requesterId: actor.id }, { channel: { is: visibleChannels(actor) } }] },
+      inReadableRepo(actor),
+      holdsOnlyReadableRepos(actor),
+    ],
   };
 }
 

@@ -12,7 +12,7 @@ export function checkToolIdentity(tool: string, needs: Identity, { identity }: R
 
 function checkAction(
   action: Findings["acts"][number],
-  { identity, branch }: RunPolicy,
+  { identity, branch, otherRepos = [] }: RunPolicy,
   commits: boolean,
 ): Verdict | undefined {
   const { act, by } = action;
@@ -23,7 +23,8 @@ function checkAction(
   if (identity !== "write" || branch === null)
     return refuse(rule, `This agent only reads, so it may not ${act} (${by}). Report what you found instead.`);
   const violation = act === "push" && describeForbiddenPush(action, branch);
-  if (!violation) return undefined;
+  // The git proxy knows which repo a push goes to, and so which of the thread's branches it may be.
+  if (!violation || otherRepos.some((other) => !describeForbiddenPush(action, other.branch))) return undefined;
   // The commit was refused too, so repeating only the push would succeed without delivering anything.
   const advice = commits
     ? "Run the steps before the push again, including the commit, and then push"

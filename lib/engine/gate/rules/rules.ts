@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import { callLine } from "#core/call-line.ts";
+import { callLine, relativePath } from "#core/call-line.ts";
+import { WORKSPACE } from "#core/constants.ts";
 import { isUnder } from "#core/paths.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
 import type { Rule } from "#platform/config/blocks/permission.ts";
@@ -94,25 +95,41 @@ function builtInObjection({ tool }: ToolCall, about: Subject, configRule?: Rule)
   return undefined;
 }
 
+/** Rules name files from the top of a repo, so a file in another checkout is matched as if that were the main one. */
+function asIfInMainRepo(subject: Subject, top: string): Subject {
+  const { path = top, spellings } = subject;
+  const moved = (text: string): string => (isUnder(top, text) ? WORKSPACE + text.slice(top.length) : text);
+  return {
+    ...subject,
+    path: moved(path),
+    text: relativePath(moved(path)),
+    spellings: [path, ...spellings.flatMap((text) => [text, moved(text), relativePath(moved(text))])],
+  };
+}
+
 /**
- * Returns every objection to a call. The repo's rules are evaluated separately, so a repo's `allow` can override only
- * that repo's own rules.
+ * Returns every objection to a call. Each repo's rules are evaluated separately, so a repo's `allow` can override only
+ * that repo's own rules. A file in a checkout answers to that repo alone. Anything else, such as a command, could act
+ * on any checkout, so it answers to all of them.
  */
 export function findObjections(
   call: ToolCall,
   subjects: Subject[],
-  { rules, repoRules, repeats }: RunPolicy,
+  { rules, repoRules, otherRepos = [], repeats }: RunPolicy,
 ): Objection[] {
   const loop: Subject[] =
     repeats >= MAX_REPEATS
       ? [{ tools: ["doom_loop"], text: call.tool, key: callLine(call), spellings: [], incidental: false }]
       : [];
+  const repos = [{ path: WORKSPACE, rules: repoRules }, ...otherRepos];
   return [...subjects, ...loop].flatMap((subject) => {
-    const configRule = ruleFor(rules, subject);
+    const owner = repos.find(({ path }) => subject.path && isUnder(path, subject.path));
+    const matched = owner && owner.path !== WORKSPACE ? asIfInMainRepo(subject, owner.path) : subject;
+    const configRule = ruleFor(rules, matched);
     return [
       builtInObjection(call, subject, configRule),
       objection("config", configRule, subject),
-      objection("repo", ruleFor(repoRules, subject), subject),
+      ...(owner ? [owner] : repos).map((repo) => objection("repo", ruleFor(repo.rules, matched), subject)),
     ].filter((found) => found !== undefined);
   });
 }

@@ -1,4 +1,6 @@
 import { posix } from "node:path";
+import { OTHER_REPOS, WORKSPACE } from "#core/constants.ts";
+import { isUnder } from "#core/paths.ts";
 import { resolvePath, UNKNOWN } from "./expansion.ts";
 import type { Arguments } from "./options.ts";
 import type { RestrictedAction } from "./programs/program.ts";
@@ -11,6 +13,16 @@ const MAX_COMMANDS = 5000;
 const MAX_WORDS = 20_000;
 /** Loops and substitutions can expand to much more text than the command itself contains. */
 const MAX_EXPANDED_CHARACTERS = 2_000_000;
+
+/** As in git's pathspecs, a name with this prefix is relative to the top of the repo. */
+export const FROM_TOP = ":/";
+
+/** Returns the folders that may be the top of the checkout that holds `cwd`. A repo's name can have slashes. */
+function possibleTops(cwd: string): string[] {
+  if (!isUnder(OTHER_REPOS, cwd) || cwd === OTHER_REPOS) return [WORKSPACE];
+  const parts = posix.relative(OTHER_REPOS, cwd).split("/", MAX_NESTING);
+  return parts.map((_, index) => posix.join(OTHER_REPOS, ...parts.slice(0, index + 1)));
+}
 
 export interface SimpleCommand {
   /** The command's words, with quotes removed. */
@@ -93,6 +105,10 @@ export class Findings {
   addFile(access: FileUse["access"], cwd: string, name: string): void {
     // `.` is skipped because it also stands for the unknown files that `npm` or `git commit` changes.
     if (name === "." || name === "-" || name === "" || name === UNKNOWN) return;
+    if (name.startsWith(FROM_TOP)) {
+      for (const top of possibleTops(cwd)) this.addFile(access, cwd, `${top}/${name.slice(FROM_TOP.length)}`);
+      return;
+    }
     const resolved = resolvePath(cwd, name);
     const path = resolved === UNKNOWN ? posix.join("/", UNKNOWN, name) : resolved;
     // A line from `fileListing` stands for a path and everything under it.

@@ -34,7 +34,7 @@ export async function buildInstructions(context: RunContext, gate: RunGate): Pro
   const { run, workspace, hooks } = context;
   const [layers, ...added] = await Promise.all([
     visibleLayers(context),
-    workspace && describeWorkspace(workspace.main, (path) => gate.mayRead(`./${path}`)),
+    workspace && describeWorkspace(workspace.checkouts, (path) => gate.mayRead(path)),
     ...hooks.instructions.map((hook) => hook(context)),
   ]);
   const ofScopes = layers.toReversed().map((layer) => {

@@ -6,13 +6,14 @@ import { NestedGuides } from "./nested-guides.ts";
 test("a guide that cannot be read does not fail its call, and is given once with a later one", async () => {
   const repo = createRepo({ "pkg/AGENTS.md": "Use tabs." });
   const mirror = { folder: join(repo, ".git"), head: git(repo, "rev-parse", "HEAD") };
-  const context = { workspace: { mirror }, attempt: { record() {} } };
+  const checkout = { path: "/workspace", mirror };
+  const context = { workspace: { checkouts: [checkout] }, attempt: { record() {} } };
   const guides = new NestedGuides(context, { mayRead: () => true });
   const found = await guides.find({ tool: "read", input: { path: "pkg/a.txt" } });
 
-  context.workspace = { mirror: { ...mirror, folder: join(repo, "missing") } };
+  checkout.mirror = { ...mirror, folder: join(repo, "missing") };
   expect(await guides.take(found)).toBe("");
-  context.workspace = { mirror };
+  checkout.mirror = mirror;
   expect(await guides.take(found)).toContain("Use tabs.");
   expect(await guides.take(found)).toBe("");
 });

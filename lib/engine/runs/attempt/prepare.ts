@@ -1,9 +1,12 @@
+import type { Actor } from "#core/command.ts";
 import type { RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { loadRepoRules } from "#engine/gate/rules/repo.ts";
 import { RunGate } from "#engine/gate/run-gate.ts";
 import { builtinTools } from "#engine/tools/builtin.ts";
 import { openThreadMirror } from "#machine/git/thread-branches.ts";
+import { knownEmailOf } from "#machine/workspace/author.ts";
+import { openOtherRepos } from "#machine/workspace/other-repos.ts";
 import { type CheckoutStart, Workspace } from "#machine/workspace/workspace.ts";
 import { requireRepo } from "#platform/access/repo-rights.ts";
 import { loadActor } from "#platform/access/users.ts";
@@ -13,11 +16,13 @@ import { requireAllowance } from "../allowance.ts";
 import { lostModelCalls } from "../calls.ts";
 import type { AttemptContext, RunContext } from "../hooks.ts";
 import { recheckBypass } from "../lost-bypass.ts";
+import { listOtherRepos } from "../thread-repos.ts";
 import type { RunRow } from "../view.ts";
 import type { Attempt } from "./attempt.ts";
 import { watchCompaction } from "./compaction-loop.ts";
 import { Dialogue, followControls } from "./dialogue.ts";
 import { Limits } from "./limits.ts";
+import { toWorkspaceOwner } from "./owner.ts";
 import { WriteUp } from "./write-up.ts";
 
 export interface PreparedAttempt {
@@ -40,11 +45,12 @@ export async function prepareAttempt(services: Services, attempt: Attempt, row: 
 
   // A limit or a budget may have been reached, or access lost, while the run was queued.
   if (row.modelCalls === 0) await requireAllowance(services, row);
-  if (run.repo) requireRepo(await loadActor(services, row.requester), run.repo, run.preset.identity, run.channelId);
+  const requester = run.repo ? await loadActor(services, row.requester) : run.requester;
+  requireRepo(requester, run.repo, run.preset.identity, run.channelId);
   if (attempt.mode === "bypass" && !(await recheckBypass(services, run.id))) attempt.mode = "default";
 
   const [workspace, layers, events] = await Promise.all([
-    prepareWorkspace({ ...services, run, attempt }, row.ref),
+    prepareWorkspace({ ...services, run, attempt }, requester, row.ref),
     loadLayers(db, config.current, { user: row.requester, channel: row.channel }),
     readEvents(db, run.id, { limit: row.lastSeq, own: true }),
   ]);
@@ -61,6 +67,8 @@ export async function prepareAttempt(services: Services, attempt: Attempt, row: 
   ]);
   const tools = [...builtinTools(context), ...addedTools.flat()].map((tool) => writeUp.interruptible(tool));
   const gate = new RunGate(context, tools, repoRules);
+  for (const { path, mirror } of workspace?.checkouts.slice(1) ?? [])
+    gate.addRepo({ path, branch: mirror.branch, rules: await loadRepoRules(mirror) });
 
   const dialogue = new Dialogue(context, gate, writeUp, events);
   dialogue.started.then(() => started.resolve(dialogue));
@@ -68,19 +76,24 @@ export async function prepareAttempt(services: Services, attempt: Attempt, row: 
 }
 
 /** Returns as soon as the repo is fetched. The checkout is made while the first model call is in flight. */
-async function prepareWorkspace(context: AttemptContext, ref: string | null): Promise<Workspace | undefined> {
+async function prepareWorkspace(
+  context: AttemptContext,
+  requester: Actor,
+  ref: string | null,
+): Promise<Workspace | undefined> {
   const { run, attempt, hooks } = context;
   if (!run.repo || run.preset.identity === "none") return undefined;
-  const { number, signal, record, abandon, onClose } = attempt;
-  const owner = { ...run, attempt: number, signal, record, abandon, onClose };
+  const owner = toWorkspaceOwner(context, requester);
   const mirror = await openThreadMirror(context, owner, run.repo);
   // The gate, the instructions and the tools must know the branch's new name, if it was just renamed.
   run.branch = mirror.branch;
   owner.branch = mirror.branch;
   let start: CheckoutStart = { ref };
   for (const hook of hooks.checkoutStart) start = await hook(context, mirror, start);
-  signal.throwIfAborted();
+  start.authorEmail ??= await knownEmailOf(context, owner, mirror.repo);
+  const others = await openOtherRepos(context, owner, await listOtherRepos(context, run));
+  attempt.signal.throwIfAborted();
   const loadMounts = async (): Promise<Record<string, string>> =>
     Object.assign({}, ...(await Promise.all(hooks.mounts.map((hook) => hook(context)))));
-  return new Workspace(context, owner, { mirror, start, loadMounts });
+  return new Workspace(context, owner, { mirror, others, start, loadMounts });
 }

@@ -9,6 +9,7 @@ import { keptChoices } from "#engine/runs/kept-choices.ts";
 import { originOf } from "#engine/runs/origin.ts";
 import { type RunOptions, requestSchema, runId } from "#engine/runs/request.ts";
 import { submit } from "#engine/runs/submit.ts";
+import { repoFieldsOf } from "#engine/runs/thread-repos.ts";
 import type { RunRow } from "#engine/runs/view.ts";
 import { pinnedEvents } from "#features/review/events.ts";
 import { modeOf } from "#platform/db/run-row.ts";
@@ -46,6 +47,7 @@ export const runAgain = command({
       idempotencyKey,
       agent: run.agent,
       repo: run.repo ?? undefined,
+      ...(run.repo && (await repoFieldsOf(context.db, run.threadId))),
       channel: run.channelId ?? undefined,
       attachments: images.map((image, index) => ({ ...image, name: message?.attachments?.[index]?.name })),
     });
@@ -54,9 +56,14 @@ export const runAgain = command({
     // Copy the origin, so that text from outside gets the same limits again. The new thread has no key, so later
     // requests from that origin do not join it.
     const origin = await originOf(context.db, run.threadId);
+    const work = await context.db.startingWork.findUnique({ where: { threadId: run.threadId } });
     const options: RunOptions = {
       async inTransaction(tx, runId) {
         if (pinned) await appendIn(tx, runId, { events: pinnedEvents(pinned) });
+        if (work) {
+          const { threadId } = await tx.run.findUniqueOrThrow({ where: { id: runId } });
+          await tx.startingWork.create({ data: { ...work, threadId } });
+        }
         if (origin) await tx.run.update({ where: { id: runId }, data: { thread: { update: { origin } } } });
       },
       context: message?.context,

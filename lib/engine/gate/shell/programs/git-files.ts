@@ -1,5 +1,5 @@
 // Finds the files that git subcommands name.
-import { WORKSPACE } from "#core/constants.ts";
+import { FROM_TOP } from "../findings.ts";
 import type { Arguments } from "../options.ts";
 
 const REVISION = /^(HEAD|@|origin\/|refs\/|v?\d[\d.]*$)|\w\.\.|[~^]/;
@@ -19,7 +19,7 @@ export function afterDashes({ words }: Arguments): string[] {
 function blobPath(word: string): string[] {
   const path = /^[^:]*:(?:\d:)?(.+)$/s.exec(word)?.[1];
   if (!path || EXCLUDED.test(word)) return [];
-  return [/^\.\.?\//.test(path) ? path : `${WORKSPACE}/${path}`];
+  return [/^\.\.?\//.test(path) ? path : FROM_TOP + path];
 }
 
 /** Picks out the files from operands that may also be revisions. */
