@@ -129,6 +129,12 @@ async function pinBranches(services: Services, run: WorkspaceOwner, mirror: Mirr
   return { ...mirror, defaultBranch, head, branch, mayPush, base, baseHead: tipOf(mirror, base) };
 }
 
+/** Returns the mirror as a new thread would see its default branch. */
+export async function onTrustedDefault(services: Services, mirror: Mirror): Promise<Mirror> {
+  const defaultBranch = await trustedDefault(services, mirror);
+  return { ...mirror, defaultBranch, head: tipOf(mirror, defaultBranch) };
+}
+
 /** Fetches a repo, and returns it as the run's thread sees it. */
 export async function openThreadMirror(services: Services, run: WorkspaceOwner, repo: string): Promise<ThreadMirror> {
   return pinBranches(services, run, await refreshMirror(services, await getRepo(services, repo), run.signal));
