@@ -13,6 +13,7 @@ if (args.join() === "--version") {
 const served = existsSync(client) && (await (await import(client.href)).tryServer(args));
 if (!served) {
   const { prepare, runWithNode } = await import("./setup/prepare.js");
-  const node = await prepare();
-  if (args.join() !== "setup") await runWithNode(node, "dist/cli.js", args);
+  const isSetup = args.join() === "setup";
+  const node = await prepare({ retry: isSetup });
+  if (!isSetup) await runWithNode(node, "dist/cli.js", args);
 }

@@ -14,14 +14,19 @@ export function bundles(outdir, build) {
       ...shared,
       entryPoints: {
         cli: "lib/server/main.ts",
+        base: "lib/machine/sandbox/base/main.ts",
         database: "lib/platform/db/embedded/thread.ts",
         attach: "lib/surfaces/attach/terminal/main.ts",
       },
       packages: "external",
       splitting: true,
     },
-    // This program runs in every sandbox. CommonJS avoids the time and memory that the ES module loader takes.
-    { ...shared, format: "cjs", entryPoints: { exec: "lib/machine/sandbox/exec/main.ts" } },
+    // These programs run in every sandbox and host. CommonJS avoids the time and memory that the ES module loader takes.
+    {
+      ...shared,
+      format: "cjs",
+      entryPoints: { exec: "lib/machine/sandbox/exec/main.ts", gateway: "lib/machine/sandbox/gateway/main.ts" },
+    },
     // These programs run outside the server, mostly without access to node_modules, so their dependencies are bundled.
     {
       ...shared,

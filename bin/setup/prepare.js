@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { provideBase } from "./base.js";
 import { build } from "./build.js";
 import { oneAtATime } from "./lock.js";
 import { provide, tryProvide } from "./programs.js";
@@ -9,12 +10,13 @@ import { exitWithError, findOnPath, root, toolsFolder } from "./shell.js";
 /**
  * Installs and builds whatever is missing, and returns the path of the Node binary to use.
  * With `compile: false`, the server and the pages are not built.
- * @type {(options?: { compile?: boolean }) => Promise<string>}
+ * With `retry`, an optional step that failed before is tried again.
+ * @type {(options?: { compile?: boolean, retry?: boolean }) => Promise<string>}
  */
-export const prepare = ({ compile = true } = {}) => oneAtATime(() => setUp(compile));
+export const prepare = ({ compile = true, retry = false } = {}) => oneAtATime(() => setUp(compile, retry));
 
-/** @type {(compile: boolean) => string} */
-function setUp(compile) {
+/** @type {(compile: boolean, retry: boolean) => string} */
+function setUp(compile, retry) {
   // npm would also install the clone's dependencies globally, overwriting the folder that it is installing into.
   if (process.env.npm_config_global === "true" && process.env._PACOTE_NO_PREPARE_)
     exitWithError(
@@ -25,6 +27,7 @@ function setUp(compile) {
   // These programs are optional. Without them the server still starts, and explains why runs cannot have a workspace.
   if (process.platform === "linux") for (const name of /** @type {const} */ (["bwrap", "rg"])) tryProvide(name);
   build(compile);
+  if (process.platform === "linux") provideBase(node, retry);
   return node;
 }
 

@@ -26,6 +26,7 @@ export class Switchboard {
       PATH: process.env.PATH,
       HOME: this.folder,
       PORT: "0",
+      SWITCHBOARD_BASES: process.env.SWITCHBOARD_BASES,
       SWITCHBOARD_HOME: this.home,
       SWITCHBOARD_CONFIG: this.configFile,
       ...env,

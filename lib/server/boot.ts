@@ -10,6 +10,7 @@ import { stopRunsOf } from "#engine/runs/control.ts";
 import { githubForge } from "#integrations/github/forge.ts";
 import { routeOwnRequests } from "#machine/egress/own-requests.ts";
 import { loadRepoRights } from "#machine/git/rights.ts";
+import { serverAddressInHost } from "#machine/sandbox/host.ts";
 import { probeSandbox } from "#machine/sandbox/probe.ts";
 import { loadSessionSecret } from "#platform/access/sessions.ts";
 import { loadConfig } from "#platform/config/load.ts";
@@ -67,7 +68,7 @@ export async function boot({ alone, web }: { alone: boolean; web: boolean }): Pr
   if (!alone) writeFileSync(localServerFile(home), JSON.stringify(server), { mode: 0o600 });
 
   const [sandboxProblem, database, pages] = await Promise.all([
-    probeSandbox(),
+    probeSandbox(env.home),
     openDatabase(env, alone),
     listener && loadPages(env.root, host, listener.port),
   ]);
@@ -83,7 +84,13 @@ export async function boot({ alone, web }: { alone: boolean; web: boolean }): Pr
     config,
     secrets,
     sandboxProblem,
-    hosts: new Hosts({ env, urls, config, sandboxProblem }),
+    hosts: new Hosts({
+      env,
+      urls: { ...urls, local: sandboxProblem ? local : serverAddressInHost(local) },
+      config,
+      sandboxProblem,
+      accept: listener?.accept ?? ((socket) => socket.destroy()),
+    }),
     sessions: new Map(),
     health: {},
     demo: {},

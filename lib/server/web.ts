@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
 import { createRequire } from "node:module";
-import type { AddressInfo } from "node:net";
+import type { AddressInfo, Socket } from "node:net";
 import { join } from "node:path";
 import { IS_DEV } from "#core/env.ts";
 import { AppError, messageOf } from "#core/errors.ts";
@@ -11,6 +11,8 @@ export interface Listener {
   port: number;
   /** Requests wait until this is called. */
   serve(handler: RequestListener): void;
+  /** Serves a connection that was accepted somewhere else. */
+  accept(socket: Socket): void;
   close(): void;
 }
 
@@ -32,6 +34,11 @@ export async function listen(host: string, port: number): Promise<Listener> {
   return {
     port: (server.address() as AddressInfo).port,
     serve: handler.resolve,
+    accept(socket) {
+      // The HTTP server would have set these on a connection of its own.
+      socket.allowHalfOpen = true;
+      server.emit("connection", socket.setNoDelay());
+    },
     close() {
       server.close();
       server.closeAllConnections();

@@ -4,10 +4,11 @@ import type { Services } from "#core/services.ts";
 import type { Image, ToolResult, ToolSpec } from "#core/tool.ts";
 import type { ToolCall } from "#engine/gate/policy.ts";
 import type { ModelCard } from "#engine/models/model.ts";
+import type { HostSurroundings } from "#machine/sandbox/host.ts";
 import type { Entry } from "#platform/record/append.ts";
 
 /** What it takes to start a host. `config` is optional because a host in a person's terminal has none. */
-export type HostServices = Pick<Services, "env" | "urls" | "sandboxProblem"> & Partial<Pick<Services, "config">>;
+export type HostServices = HostSurroundings & Partial<Pick<Services, "config">>;
 
 export interface UserMessage {
   id: string;

@@ -1,17 +1,17 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { Duplex } from "node:stream";
 import { killGroup } from "#core/kill-group.ts";
+import { inIdRange, isRoot, NOBODY } from "./ids.ts";
+import { findProgram, systemProgram } from "./programs.ts";
+import { type Overlay, withOverlays } from "./root/overlay.ts";
+import { SECCOMP_FILTER } from "./seccomp.ts";
+import { Staging } from "./staging.ts";
 
-/** A root server stays root under a user namespace, so its sandboxes run as this user instead. */
-export const NOBODY = 65_534;
-export const isRoot: boolean = process.getuid?.() === 0;
+export { findProgram, isRoot, NOBODY };
 
-export function findProgram(name: string): string | undefined {
-  const folders = (process.env.PATH ?? "").split(":").filter((folder) => folder.startsWith("/"));
-  const found = folders.map((folder) => join(folder, name)).find(existsSync);
-  return found && realpathSync(found);
-}
+export const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"] as const;
 
 /** Returns arguments that mount each existing host path read-only at the same path. Top-level links stay links. */
 export function systemMounts(paths: readonly string[]): string[] {
@@ -25,77 +25,118 @@ const SHARED_MEMORY_BYTES = 512 * 1024 ** 2;
 
 export const NODE_PREFIX = "/opt/node";
 
-/** Mounts the server's own Node. Only these folders are mounted, because the prefix may be somebody's home. */
-export function nodeMounts(folders: readonly string[]): string[] {
+/** Returns parts of the server's own Node to mount. Only these are mounted, because the prefix may be somebody's home. */
+export function nodeFolders(names: readonly string[]): Record<string, string> {
   const prefix = dirname(dirname(process.execPath));
-  return folders.flatMap((folder) => ["--ro-bind-try", join(prefix, folder), join(NODE_PREFIX, folder)]);
+  const found = names.filter((name) => existsSync(join(prefix, name)));
+  return Object.fromEntries(found.map((name) => [join(NODE_PREFIX, name), join(prefix, name)]));
 }
 
 export function tmpfs(path: string, bytes?: number): string[] {
   return ["--perms", "1777", ...(bytes ? ["--size", String(bytes)] : []), "--tmpfs", path];
 }
 
+export function bindMounts(kind: "--bind" | "--ro-bind", paths: Record<string, string> = {}): string[] {
+  return Object.entries(paths).flatMap(([inside, outside]) => [kind, outside, inside]);
+}
+
+const isBind = (arg: string | undefined): boolean => /^--(ro-)?bind$/.test(arg ?? "");
+
 /** Creates mounts' parent folders explicitly. bubblewrap would make them owner-only, which would lock NOBODY out. */
 function parentFolders(mounts: readonly string[]): string[] {
-  const targets = mounts.flatMap((arg, index) => (/^--(ro-)?bind/.test(arg) ? (mounts[index + 2] ?? []) : []));
+  const targets = mounts.filter((_arg, index) => isBind(mounts[index - 2]));
   return [...new Set(targets.map(dirname))]
-    .filter((path) => /^\/(etc|opt|run|home|usr|repos)\b/.test(path))
+    .filter((path) => /^\/(etc|opt|run|home|usr|var|repos)\b/.test(path))
     .flatMap((path) => ["--dir", path]);
 }
+
+/** What root needs to install packages and run services. None of them applies outside the sandbox's own ids. */
+const ROOT_CAPABILITIES = [
+  ...["CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "SETUID", "SETGID", "SETPCAP", "SETFCAP"],
+  ...["KILL", "SYS_CHROOT", "NET_BIND_SERVICE"],
+];
+
+const addCapabilities = (names: string[]): string[] => names.flatMap((name) => ["--cap-add", `CAP_${name}`]);
 
 export interface Confinement {
   mounts: string[];
   cwd: string;
   env: Record<string, string>;
+  command: string[];
   /** Shares the host's network. Otherwise the sandbox has only its own loopback. */
   network?: boolean;
-  command: string[];
+  /** Runs the command as root of the sandboxes' range of ids, which must be open. */
+  asRoot?: boolean;
+  /** The host folder to use as a writable `/`. Otherwise `/` is empty and read-only. It needs `asRoot`. */
+  root?: string;
+  /** Overlays to mount first, so that `root` and `mounts` can name their merged folders. They need `asRoot`. */
+  overlays?: Overlay[];
+  /** Gives the command Node's channel for messages to and from the server. */
+  ipc?: boolean;
 }
 
-export function spawnConfined({ mounts, cwd, env, network, command }: Confinement): ChildProcessWithoutNullStreams {
+/** Returns bubblewrap's options for whom the command runs as, and the command that goes with them. */
+function identity({ asRoot, command }: Confinement): { options: string[]; command: string[] } {
+  if (asRoot) return { options: addCapabilities(ROOT_CAPABILITIES), command };
+  if (!isRoot) return { options: ["--unshare-user", "--disable-userns"], command };
   const setpriv = "/opt/bin/setpriv";
-  const privileges = isRoot
-    ? [
-        "--cap-add",
-        "CAP_SETUID",
-        "--cap-add",
-        "CAP_SETGID",
-        "--dir",
-        "/opt/bin",
-        "--ro-bind",
-        findProgram("setpriv") ?? "/usr/bin/setpriv",
-        setpriv,
-      ]
-    : ["--unshare-user", "--disable-userns"];
-  const dropRoot = isRoot
-    ? [setpriv, `--reuid=${NOBODY}`, `--regid=${NOBODY}`, "--clear-groups", "--inh-caps=-all", "--no-new-privs"]
-    : [];
-  const args = [
-    ...[
-      "--unshare-pid",
-      "--unshare-ipc",
-      "--unshare-uts",
-      "--unshare-cgroup-try",
-      ...(network ? [] : ["--unshare-net"]),
+  const dropRoot = [`--reuid=${NOBODY}`, `--regid=${NOBODY}`, "--clear-groups", "--inh-caps=-all", "--no-new-privs"];
+  return {
+    options: [
+      ...addCapabilities(["SETUID", "SETGID"]),
+      ...["--dir", "/opt/bin", "--ro-bind", systemProgram("setpriv"), setpriv],
     ],
-    ...["--hostname", "sandbox", "--die-with-parent", "--new-session", "--cap-drop", "ALL", ...privileges],
-    ...[
-      "--proc",
-      "/proc",
-      "--dev",
-      "/dev",
-      ...tmpfs("/dev/shm", SHARED_MEMORY_BYTES),
-      "--remount-ro",
-      "/dev",
-      ...parentFolders(mounts),
-      ...mounts,
-    ],
-    ...["--remount-ro", "/", "--chdir", cwd, "--", ...dropRoot, ...command],
+    command: [setpriv, ...dropRoot, ...command],
+  };
+}
+
+const SECCOMP_DESCRIPTOR = 3;
+
+function bubblewrapArguments(confinement: Confinement): string[] {
+  const { mounts, cwd, network, root } = confinement;
+  const { options, command } = identity(confinement);
+  return [
+    ...["--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"],
+    ...(network ? [] : ["--unshare-net"]),
+    ...["--hostname", "sandbox", "--die-with-parent", "--new-session", "--cap-drop", "ALL", ...options],
+    ...(SECCOMP_FILTER ? ["--seccomp", String(SECCOMP_DESCRIPTOR)] : []),
+    ...(root ? ["--bind", root, "/"] : parentFolders(mounts)),
+    ...["--proc", "/proc", "--dev", "/dev", ...tmpfs("/dev/shm", SHARED_MEMORY_BYTES), "--remount-ro", "/dev"],
+    ...mounts,
+    ...(root ? [] : ["--remount-ro", "/"]),
+    ...["--chdir", cwd, "--", ...command],
   ];
+}
+
+function commandLine(confinement: Confinement): string[] {
+  const bwrap = findProgram("bwrap") ?? "bwrap";
+  if (!confinement.asRoot) return [bwrap, ...bubblewrapArguments(confinement)];
+  const staging = new Staging();
+  const reach = isRoot ? staging.reach : (path: string) => path;
+  const { root, mounts, overlays = [] } = confinement;
+  const args = bubblewrapArguments({
+    ...confinement,
+    root: root && reach(root),
+    mounts: mounts.map((arg, index) => (isBind(mounts[index - 1]) ? reach(arg) : arg)),
+  });
+  return staging.wrap(bwrap, inIdRange(withOverlays(overlays, reach, [reach(bwrap), ...args])));
+}
+
+/** Starts a sandbox. `limits` is a shell script that runs first, on the host, in the process that becomes the sandbox. */
+export function spawnConfined(confinement: Confinement, limits?: string): ChildProcessWithoutNullStreams {
+  const limited = limits ? [systemProgram("bash"), "--norc", "-c", `${limits}\nexec "$@"`, "sandbox"] : [];
+  const [program = "", ...args] = [...limited, ...commandLine(confinement)];
   // `--clearenv` would leave the server's variables readable in /proc, so bubblewrap itself gets only these.
   // Detached, so that Ctrl-C reaches the server alone, which then hands its runs over.
-  const child = spawn(findProgram("bwrap") ?? "bwrap", args, { env: env as NodeJS.ProcessEnv, detached: true });
+  const child = spawn(program, args, {
+    cwd: "/",
+    env: confinement.env as NodeJS.ProcessEnv,
+    detached: true,
+    stdio: ["pipe", "pipe", "pipe", "pipe", ...(confinement.ipc ? (["ipc"] as const) : [])],
+  });
+  const filter = child.stdio[SECCOMP_DESCRIPTOR] as Duplex | undefined;
+  filter?.on("error", () => {}).end(SECCOMP_FILTER ?? "", () => filter.destroy());
   // If bubblewrap is killed just after starting, its child waits for it forever and keeps our pipes open.
   child.once("exit", (_code, signal) => signal && killGroup(child));
-  return child;
+  return child as ChildProcessWithoutNullStreams;
 }

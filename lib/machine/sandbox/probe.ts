@@ -1,27 +1,68 @@
 import { once } from "node:events";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { findProgram, spawnConfined, systemMounts } from "./bubblewrap.ts";
+import { type Confinement, SYSTEM_FOLDERS, spawnConfined, systemMounts } from "./bubblewrap.ts";
+import { NAMESPACE_CURE, openIdRange, type Problem } from "./ids.ts";
+import { findProgram } from "./programs.ts";
+import { makeOverlay, makeOwnedFolder } from "./root/overlay.ts";
 
-export const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"] as const;
+/** Starts a sandbox that does nothing, and returns its error output if it fails. */
+async function tryToStart(options: Partial<Confinement> = {}): Promise<string | undefined> {
+  const command = ["/bin/sh", "-c", ":"];
+  const child = spawnConfined({ mounts: systemMounts(SYSTEM_FOLDERS), cwd: "/", env: {}, command, ...options });
+  const [stderr, [code]] = await Promise.all([text(child.stderr), once(child, "exit")]);
+  return code === 0 ? undefined : stderr.trim();
+}
 
-export async function probeSandbox(): Promise<string | undefined> {
+async function probeBubblewrap(): Promise<string | undefined> {
   if (process.platform !== "linux")
     return "The sandbox needs Linux. Run Switchboard on a Linux machine or in a Linux virtual machine.";
   const bwrap = findProgram("bwrap");
   if (!bwrap) return "The sandbox needs bubblewrap. Install it, so that `bwrap` is on PATH.";
-  const child = spawnConfined({
-    mounts: systemMounts(SYSTEM_FOLDERS),
-    cwd: "/",
-    env: {},
-    command: ["/bin/sh", "-c", ":"],
-  });
-  const [stderr, [code]] = await Promise.all([text(child.stderr), once(child, "exit")]);
-  if (code === 0) return undefined;
-  if (stderr.includes("Unknown option"))
+  const failure = await tryToStart();
+  if (failure === undefined) return undefined;
+  if (failure.includes("Unknown option"))
     return `The sandbox needs bubblewrap 0.8 or later, and ${bwrap} is older. Install a newer one, or micromamba, which set-up then gets it with.`;
   return [
-    `The sandbox cannot start: ${stderr.trim()}.`,
+    `The sandbox cannot start: ${failure}.`,
     `On Ubuntu 24.04 and later, add an AppArmor profile that allows \`userns\` for ${bwrap}.`,
     "In a container, allow it to create namespaces.",
   ].join(" ");
+}
+
+/** Opens the range of ids, and checks that a sandbox can be root in it. */
+export async function probeIdRange(): Promise<Problem | undefined> {
+  const problem = await openIdRange();
+  const failure = problem ? undefined : await tryToStart({ asRoot: true });
+  if (failure === undefined) return problem;
+  return { cause: `A sandbox cannot start with a range of ids: ${failure}`, cure: NAMESPACE_CURE };
+}
+
+async function probeOverlay(dataFolder: string): Promise<Problem | undefined> {
+  const folder = join(dataFolder, "overlay-probe");
+  const overlays = [makeOverlay(folder, join(folder, "upper"), [makeOwnedFolder(join(folder, "lower"))])];
+  const failure = await tryToStart({ asRoot: true, overlays });
+  if (failure === undefined) return undefined;
+  return {
+    cause: `An overlay cannot be mounted in ${dataFolder}: ${failure.split("\n")[0]}`,
+    cure: "Use Linux 5.11 or later, and keep the data folder on a local disk such as ext4 or XFS. In a container, put it on a volume.",
+  };
+}
+
+const NO_SANDBOX: Problem = { cause: "No sandbox can start.", cure: "See the check of the sandbox." };
+let probed: { idRange?: Problem; overlay?: Problem } = { idRange: NO_SANDBOX };
+
+/** Returns the reason that this host's sandboxes cannot have a writable root, as `probeSandbox` found it. */
+export const rootProblem = (): Problem | undefined => probed.idRange ?? probed.overlay;
+
+/** Whether a sandbox can start with `asRoot`. */
+export const canBeRoot = (): boolean => !probed.idRange;
+
+/** Finds out what this host's sandboxes can do. Returns the reason if none can start. */
+export async function probeSandbox(dataFolder: string): Promise<string | undefined> {
+  const problem = await probeBubblewrap();
+  if (problem) return problem;
+  const idRange = await probeIdRange();
+  probed = { idRange, overlay: idRange ? undefined : await probeOverlay(dataFolder) };
+  return undefined;
 }

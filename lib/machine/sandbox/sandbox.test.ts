@@ -1,18 +1,24 @@
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, afterEach, expect, test } from "vitest";
 import { readEnv } from "#core/env.ts";
+import { removeFolder } from "./ids.ts";
 import { buildConfinement, makeFolders } from "./layout.ts";
+import { probeSandbox, rootProblem } from "./probe.ts";
+import { BASE_FOLDER, readSystem } from "./root/systems.ts";
 import { Sandbox } from "./sandbox.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "switchboard-sandbox-"));
 makeFolders(folder);
+await probeSandbox(folder);
+const base = rootProblem() || !BASE_FOLDER ? undefined : readSystem(BASE_FOLDER);
 let sandbox;
 
-function open(limits = {}, command?, env = {}) {
+function open(limits = {}, command?, env = {}, system = { base }) {
   const confinement = buildConfinement(readEnv(), {
+    ...system,
     folder,
     readOnly: {},
     env,
@@ -28,7 +34,7 @@ const shell = (script, signal?) =>
   sandbox.call("exec", { argv: ["bash", "-c", script], timeoutMs: 25_000, maxBytes: 1000 }, signal);
 
 afterEach(() => sandbox.close());
-afterAll(() => rmSync(folder, { recursive: true }));
+afterAll(() => removeFolder(folder));
 
 test("output keeps its order over many commands, whichever way it is written", async () => {
   open();
@@ -44,7 +50,7 @@ test("Node's settings reach commands, and not the exec server", async () => {
 });
 
 test.runIf(existsSync("/usr/bin/keytool"))("the system's Java finds its security settings", async () => {
-  open();
+  open({}, undefined, {}, {});
   expect(await shell("keytool -list -cacerts -storepass changeit | head -n 1")).toMatchObject({
     output: expect.stringMatching(/^Keystore type/),
   });
@@ -124,11 +130,11 @@ test("a path resolves through links, whether or not its target exists", async ()
 });
 
 test("a sandbox that is killed at any moment of its start leaves nothing holding its pipes", async () => {
-  for (let count = 0; count < 150; count++) {
+  for (let count = 0; count < 60; count++) {
     open();
     sandbox.start();
-    // A timer is too coarse for bubblewrap's first milliseconds.
-    for (const until = performance.now() + count / 25; performance.now() < until; );
+    // A timer is too coarse for a start's first milliseconds.
+    for (const until = performance.now() + count / 2.5; performance.now() < until; );
     await sandbox.close();
   }
   open();

@@ -5,7 +5,7 @@ import { MIB } from "#core/http.ts";
 import { writeLine } from "#core/json-lines.ts";
 import { type Confinement, spawnConfined } from "./bubblewrap.ts";
 import type { Control, Exit, Operations, Program, Reply } from "./exec/protocol.ts";
-import { type Limits, watchLimits, withKernelLimits } from "./limits.ts";
+import { Limiter, type Limits } from "./limits/limits.ts";
 import { RESULTS, readReplies } from "./replies.ts";
 
 /** How long past a command's own time limit the exec server may stay silent. */
@@ -23,31 +23,35 @@ export interface SandboxProcess {
 
 /** The server's handle on one sandbox. The sandbox starts on first use, and restarts if a command kills it. */
 export class Sandbox {
-  private readonly confinement: Confinement;
+  private readonly confinement: Confinement | (() => Confinement);
   private readonly limits: Limits;
   private readonly waiting = new Map<number, (reply: Reply) => void>();
   private child?: ChildProcessWithoutNullStreams;
+  private limiter?: Limiter;
   private stopped?: Promise<void>;
   private whyStopped?: string;
   private nextId = 0;
   private closed = false;
 
-  constructor(confinement: Confinement, limits: Limits) {
-    this.confinement = { ...confinement, command: withKernelLimits(limits, confinement.command) };
+  /** A function for the confinement is called before each start. */
+  constructor(confinement: Confinement | (() => Confinement), limits: Limits) {
+    this.confinement = confinement;
     this.limits = limits;
   }
 
   start(): ChildProcessWithoutNullStreams {
     if (this.closed) throw new AppError("conflict", "The sandbox has closed.");
     if (this.child) return this.child;
-    const child = spawnConfined(this.confinement);
+    const confinement = typeof this.confinement === "function" ? this.confinement() : this.confinement;
+    const limiter = new Limiter(this.limits, { cgroup: true });
+    const child = spawnConfined(confinement, limiter.script());
     let stderr = "";
     child.stderr.on("data", (chunk) => {
       stderr = (stderr + chunk).slice(-500);
     });
     child.on("error", () => {}).stdin.on("error", () => {});
     const calls = () => ({ made: this.nextId, open: this.waiting.size });
-    const unwatch = watchLimits(child.pid ?? 0, this.limits, (reason) => this.stop(reason), calls);
+    limiter.watch(child.pid ?? 0, (reason) => this.stop(reason), calls);
     const reading = readReplies(child.stdout, (reply) => {
       const settle = this.waiting.get(reply.id);
       if (!settle) throw new Error(INVALID_REPLY);
@@ -58,12 +62,14 @@ export class Sandbox {
       () => this.child === child && this.stop(INVALID_REPLY),
     );
     this.stopped = new Promise((resolve) => child.once("close", resolve)).then(() => {
-      unwatch();
+      this.whyStopped ??= limiter.memoryExcess();
+      limiter.release();
       const error = `The sandbox stopped, and its background processes and /tmp went with it. The next call starts it again. ${this.whyStopped ?? stderr}`;
       this.child = this.whyStopped = undefined;
       for (const [id, settle] of this.waiting) settle({ id, error: error.trim() });
     });
     this.child = child;
+    this.limiter = limiter;
     return child;
   }
 
@@ -71,6 +77,12 @@ export class Sandbox {
     if (!this.child) return;
     this.whyStopped ??= reason;
     this.child.kill("SIGKILL");
+  }
+
+  /** Stops the sandbox, so that the next call starts it again and sees what the server has changed in its files. */
+  async restart(): Promise<void> {
+    this.stop("The server changed its files.");
+    await this.stopped;
   }
 
   private open<Name extends keyof Operations>(
@@ -84,6 +96,9 @@ export class Sandbox {
     const result = new Promise<Operations[Name][1]>((resolve, reject) => {
       this.waiting.set(id, (reply) => {
         if ("data" in reply) return onData ? onData(Buffer.from(reply.data, "base64")) : this.stop(INVALID_REPLY);
+        // The kernel kills only the largest process, and a command would report that as a bare failure.
+        const excess = name === "exec" ? this.limiter?.memoryExcess() : undefined;
+        if (excess && this.child) return this.stop(excess);
         if ("error" in reply) reject(new AppError(reply.code === "ENOENT" ? "not_found" : "invalid", reply.error));
         else resolve(RESULTS[name].parse(reply.result));
         this.waiting.delete(id);

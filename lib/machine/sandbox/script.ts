@@ -5,9 +5,10 @@ import { MIB } from "#core/http.ts";
 import { readLimited } from "#core/read-limited.ts";
 import type { Services } from "#core/services.ts";
 import { BOT_IDENTITY } from "#machine/git/constants.ts";
-import { spawnConfined } from "./bubblewrap.ts";
-import { baseMounts, bindMounts, SYSTEM_PATH } from "./layout.ts";
-import { watchLimits, withKernelLimits } from "./limits.ts";
+import { bindMounts, spawnConfined } from "./bubblewrap.ts";
+import { SYSTEM_PATH, shellMounts } from "./host-system.ts";
+import { Limiter } from "./limits/limits.ts";
+import { canBeRoot } from "./probe.ts";
 
 const TIMEOUT_MS = 15 * 60_000;
 
@@ -59,29 +60,38 @@ async function firstBytes(stream: Readable, limit: number): Promise<string> {
 export async function runSandboxScript({ env, config }: Services, chore: SandboxScript): Promise<string> {
   const signal = AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(chore.signal ? [chore.signal] : [])]);
   signal.throwIfAborted();
-  const limits = config.current.sandbox;
-  const child = spawnConfined({
-    mounts: [...baseMounts(env), ...bindMounts("--ro-bind", chore.readOnly), ...bindMounts("--bind", chore.writable)],
-    cwd: "/",
-    env: { PATH: SYSTEM_PATH, HOME: "/tmp", LC_ALL: "C", ...GIT_SETTINGS, ...chore.env },
-    // git reads safe.directory only from a file.
-    command: withKernelLimits(limits, [
-      "bash",
-      "--norc",
-      "-euc",
-      `printf '[safe]\\ndirectory=*\\n' >~/.gitconfig\n${chore.background ? LOWER_PRIORITY : ""}\n${chore.script}`,
-    ]),
-  });
+  const limiter = new Limiter(config.current.sandbox, { cgroup: false });
+  const child = spawnConfined(
+    {
+      mounts: [
+        ...shellMounts(env),
+        ...bindMounts("--ro-bind", chore.readOnly),
+        ...bindMounts("--bind", chore.writable),
+      ],
+      // An agent that is root may have given its files to another user.
+      asRoot: canBeRoot(),
+      cwd: "/",
+      env: { PATH: SYSTEM_PATH, HOME: "/tmp", LC_ALL: "C", ...GIT_SETTINGS, ...chore.env },
+      // git reads safe.directory only from a file.
+      command: [
+        "bash",
+        "--norc",
+        "-euc",
+        `printf '[safe]\\ndirectory=*\\n' >~/.gitconfig\n${chore.background ? LOWER_PRIORITY : ""}\n${chore.script}`,
+      ],
+    },
+    limiter.script(),
+  );
   const kill = (): boolean => child.kill("SIGKILL");
   signal.addEventListener("abort", kill);
-  const unwatch = watchLimits(child.pid ?? 0, limits, kill);
+  limiter.watch(child.pid ?? 0, kill);
   child.stdin.on("error", () => {}).end(chore.stdin);
   const [output, stderr, [code]] = await Promise.all([
     firstBytes(child.stdout, chore.maxBytes ?? MIB),
     firstBytes(child.stderr, 2000),
     once(child, "close"),
   ]).finally(() => {
-    unwatch();
+    limiter.release();
     signal.removeEventListener("abort", kill);
   });
   if (code !== 0)

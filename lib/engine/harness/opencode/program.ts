@@ -52,10 +52,13 @@ function locate(executable: string, folder: string): string | undefined {
   return path && existsSync(path) && statSync(path).isFile() ? resolveLauncher(realpathSync(path)) : undefined;
 }
 
-async function readVersion(program: string, confined: boolean): Promise<{ version?: string; errorOutput: string }> {
+async function readVersion(
+  program: string,
+  services: HostServices,
+): Promise<{ version?: string; errorOutput: string }> {
   const host = spawnHost(
     { files: { opencode: program }, launch: ({ files }) => ({ command: [files.opencode, "--version"], env: {} }) },
-    confined,
+    services,
   );
   const timer = setTimeout(watchProcess("OpenCode", host).stop, 60_000);
   host.child.stdin.end();
@@ -85,7 +88,7 @@ export async function resolveProgram(services: HostServices, settings: HarnessSe
   const key = `${program} ${statSync(program).ctimeMs}`;
   const { version, errorOutput } = versions.has(key)
     ? { version: versions.get(key), errorOutput: "" }
-    : await readVersion(program, !services.sandboxProblem);
+    : await readVersion(program, services);
   if (!version)
     throw refuse(
       `${program} did not answer --version as OpenCode does${errorOutput && ` (${errorOutput})`}. It must be the program itself, a link to it, or npm's launcher: another script cannot run in a host.`,

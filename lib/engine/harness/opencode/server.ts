@@ -68,21 +68,23 @@ export async function startServer(
   settings: HarnessSettings,
   onEvent: (event: OpenCodeEvent) => void,
 ): Promise<OpenCodeServer> {
-  const { env, urls, sandboxProblem } = services;
+  const { env, urls } = services;
   const password = newSecret();
   const host = spawnHost(
     {
       files: { opencode: await resolveProgram(services, settings, 2), plugin: builtPath(env.root, "opencode") },
+      isServer: true,
       launch: ({ files }) => ({
         command: [files.opencode, "serve", "--stdio", "--port", "0"],
         env: serverVariables(configOf(files.plugin, urls.local, settings), password),
       }),
     },
-    !sandboxProblem,
+    services,
   );
   const watched = watchProcess("OpenCode", host);
   const [greeting] = await watched.starting(once(createInterface({ input: host.child.stdout }), "line"));
   const url = new URL(JSON.parse(greeting).url);
+  url.port = String(await watched.starting(host.expose(Number(url.port))));
   const call = await connect(watched, { url, password, eventsPath: "/api/event" }, onEvent);
   const { version } = await watched.starting(call<{ version: string }>("GET", "/api/info"));
 

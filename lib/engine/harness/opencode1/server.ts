@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { pathToFileURL } from "node:url";
-import getPort from "get-port";
 import { builtPath } from "#core/env.ts";
 import { AppError } from "#core/errors.ts";
 import { newSecret } from "#core/ids.ts";
@@ -57,13 +56,21 @@ export async function startServer(
     );
   const opencode = await resolveProgram(services, settings, 1);
   const password = newSecret();
-  // Given port 0, OpenCode 1 takes 4096, which the user's own OpenCode may need.
-  const port = await getPort({ host: "127.0.0.1" });
+  // In the host's own network, every port but the server's is free.
+  const innerPort = urls.local.endsWith(":4096") ? 4097 : 4096;
   const host = spawnHost(
     {
       files: { opencode, bundle: builtPath(env.root, "opencode1") },
+      isServer: true,
       launch: ({ files, node }) => ({
-        command: [node, "--no-warnings", join(files.bundle, "launch.js"), files.opencode, "serve", `--port=${port}`],
+        command: [
+          node,
+          "--no-warnings",
+          join(files.bundle, "launch.js"),
+          files.opencode,
+          "serve",
+          `--port=${innerPort}`,
+        ],
         env: {
           ...serverVariables(
             configOf(join(files.bundle, "plugin.js"), urls.local, settings),
@@ -76,10 +83,11 @@ export async function startServer(
         },
       }),
     },
-    true,
+    services,
   );
   const watched = watchProcess("OpenCode", host);
   await watched.starting(listening(host.child.stdout));
+  const port = await watched.starting(host.expose(innerPort));
   const call = await connect<{ payload: OpenCode1Event }>(
     watched,
     { url: new URL(`http://127.0.0.1:${port}`), password, eventsPath: "/global/event" },

@@ -16,7 +16,8 @@ export function hostOptions(server: string, settings: HarnessSettings): HostOpti
   return { server, compaction: { reserveTokens, keepRecentTokens } };
 }
 
-async function startHost({ env, urls, sandboxProblem }: HostServices, settings: HarnessSettings): Promise<Host> {
+async function startHost(services: HostServices, settings: HarnessSettings): Promise<Host> {
+  const { env, urls } = services;
   const options = hostOptions(urls.local, settings);
   const piPackage = dirname(dirname(fileURLToPath(import.meta.resolve("@earendil-works/pi-coding-agent"))));
   const host = spawnHost(
@@ -27,7 +28,7 @@ async function startHost({ env, urls, sandboxProblem }: HostServices, settings: 
         env: { PI_OFFLINE: "1", PI_PACKAGE_DIR: files.pi },
       }),
     },
-    !sandboxProblem,
+    services,
   );
   const { exited, stop, starting } = watchProcess("pi", host);
   const sendToHost = (message: ToHost): void => writeLine(host.child.stdin, message);

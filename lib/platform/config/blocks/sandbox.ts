@@ -6,6 +6,10 @@ const folder = z.string().regex(/^~?\/[^:]+$/, "expected a folder's absolute pat
 
 export const sandboxBlock = z
   .strictObject({
+    base: z
+      .enum(["default", "host"])
+      .default("default")
+      .describe("`default` gives each thread a writable root. `host` gives it this machine's programs, read-only"),
     toolchains: z.array(folder).default([]).describe("Host folders to mount read-only, each with its bin on PATH"),
     env: z
       .record(variableName, z.union([z.string(), z.number(), z.boolean()]).transform(String))
@@ -13,6 +17,7 @@ export const sandboxBlock = z
       .describe("Variables for every sandbox. The model can read them"),
     maxProcesses: positiveInteger.default(512),
     maxMemoryMb: positiveInteger.default(8192).describe("For all of a sandbox's processes together"),
+    maxCpus: positiveNumber.optional().describe("The processors that one sandbox may use. By default, a fair share"),
     maxFileMb: positiveInteger.default(4096),
     maxCommandMinutes: minutes.default(60),
     maxSetupMinutes: minutes.default(15),
