@@ -60,7 +60,13 @@ test("text shows before its step ends, and cancel stops the run", async () => {
 
 test("a held call is a permission request, and the mode decides whether it is held", async () => {
   const session = await editor.start();
-  expect(session.modes.availableModes.map(({ id }) => id)).toEqual(["default", "accept-edits", "auto", "bypass"]);
+  expect(session.modes.availableModes.map(({ id }) => id)).toEqual([
+    "plan",
+    "default",
+    "accept-edits",
+    "auto",
+    "bypass",
+  ]);
   const turn = session.prompt(
     world.model.script(bash("echo held 1"), bash("echo held 2"), bash("echo held 3"), "Done.").text,
   );

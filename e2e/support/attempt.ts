@@ -1,3 +1,5 @@
+import { Activity } from "#engine/runs/waiting/activity.ts";
+
 /** Stands in for an `Attempt` in tests of its parts. What it records stays in `events`. */
 export function attemptInMemory() {
   const observers = [];
@@ -5,6 +7,7 @@ export function attemptInMemory() {
   const attempt = {
     run: { id: "run_1", requester: { id: "ann", name: "ann" } },
     events: [],
+    activity: new Activity(),
     outcome: undefined,
     toolsOff: undefined,
     observe: (observer) => observers.push(observer),

@@ -7,7 +7,7 @@ export const EFFORTS = ["low", "medium", "high", "xhigh", "max"] as const;
 export type Effort = (typeof EFFORTS)[number];
 
 /** From the strictest to the loosest. */
-export const MODES = ["default", "accept-edits", "auto", "bypass"] as const;
+export const MODES = ["plan", "default", "accept-edits", "auto", "bypass"] as const;
 export type Mode = (typeof MODES)[number];
 
 export const SCOPES = ["user", "channel", "defaults"] as const;

@@ -3,6 +3,7 @@ import { asFields } from "#core/fields.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
 import type { Tool } from "#engine/tools/tool.ts";
 import { checkShellIdentity, checkToolIdentity } from "./identity/identity.ts";
+import { checkPlanMode, planModeObjections } from "./plan-mode.ts";
 import { inWorkspace, type RunPolicy, refuse, type ToolCall, type Verdict } from "./policy.ts";
 import { globsIn } from "./rules/globs.ts";
 import { findObjections, type Objection } from "./rules/rules.ts";
@@ -14,7 +15,7 @@ const MAX_REASONS = 5;
 
 /** Returns whether this mode lets the call run where a rule would ask for approval. */
 export function modeApproves(mode: Mode, call: ToolCall): boolean {
-  if (mode !== "accept-edits") return mode !== "default";
+  if (mode !== "accept-edits") return mode === "auto" || mode === "bypass";
   return (call.tool === "edit" || call.tool === "write") && touchedPaths(call).every(inWorkspace);
 }
 
@@ -76,8 +77,12 @@ export function decide(call: ToolCall, tool: Pick<Tool, "needs"> | undefined, po
 
   const shell = readShell(call);
   if (shell instanceof UnreadableCommandError) return refuse(shell.rule, shell.message);
-  return (
+  const isPlanning = policy.mode === "plan";
+  const refusal =
     (shell && checkShellIdentity(shell, policy)) ??
-    applyMode(call, findObjections(call, collectSubjects(call, shell, policy), policy), policy.mode)
-  );
+    (isPlanning &&
+      checkPlanMode(call.tool, shell && { command: String(asFields(call.input).command), findings: shell }));
+  if (refusal) return refusal;
+  const objections = findObjections(call, collectSubjects(call, shell, policy), policy);
+  return applyMode(call, isPlanning ? [...objections, ...planModeObjections(call)] : objections, policy.mode);
 }

@@ -1,6 +1,7 @@
 import { type Identity, type Mode, OTHER_REPOS, WORKSPACE } from "#core/constants.ts";
 import { isUnder } from "#core/paths.ts";
 import { headline } from "#core/text.ts";
+import type { WaitKind } from "#core/waiting.ts";
 import type { Rule } from "#platform/config/blocks/permission.ts";
 import { UNKNOWN } from "./shell/expansion.ts";
 
@@ -36,6 +37,8 @@ export interface ToolCall {
 export interface ApprovalQuestion {
   /** `escalate` asks someone other than the requester. */
   decision: "ask" | "escalate";
+  /** Left out for a call that a rule holds. */
+  kind?: WaitKind;
   rule: string;
   reason: string;
   /** The subjects that need approval. An approval for the whole thread covers exactly these. */

@@ -14,7 +14,7 @@ import { retryOutage } from "#platform/db/retry.ts";
 import { mask } from "#platform/record/mask.ts";
 import { WITHHELD, withPrivateFields } from "#platform/record/private.ts";
 import { holdCall, isAllowedForThread } from "./approvals/hold.ts";
-import { waitForApproval } from "./approvals/wait.ts";
+import { explainDenial, waitForApproval } from "./approvals/wait.ts";
 import { commandGlobs, decide, explainRefusal, modeApproves } from "./decide.ts";
 import { expandGlobs } from "./expand-globs.ts";
 import { type OtherRepoPolicy, type RunPolicy, refuse, type ToolCall, type Verdict } from "./policy.ts";
@@ -88,14 +88,21 @@ export class RunGate {
       modeApproves(mode, call) ||
       (mode === "accept-edits" &&
         decide(call, this.toolsByName.get(call.tool), { ...this.policy(0), mode }).rule === "mode:accept-edits");
-    const isApprovedBy = approval.escalated ? (mode: Mode): boolean => mode === "bypass" : answersAsk;
-    const denial = await waitForApproval(this.context, isApprovedBy, approval);
+    const isApprovedBy = {
+      call: approval.escalated ? (mode: Mode): boolean => mode === "bypass" : answersAsk,
+      plan: (mode: Mode): boolean => mode !== "plan",
+      question: (): boolean => false,
+    }[approval.kind];
+    const decided = await waitForApproval(this.context, call, isApprovedBy, approval);
+    const denial = explainDenial(decided);
     if (denial)
       return this.refuse(
         call,
         "approval",
         this.attempt.toolsOff ? `This call never ran. ${this.attempt.toolsOff}` : denial,
       );
+    // This only passes the answer on, so a restart may safely repeat it.
+    if (approval.kind !== "call") return this.perform(call, decided);
     // Decide again: the rules may have tightened during the wait, and an approval never overrides a deny.
     const verdict = await this.decide(call);
     if (verdict.decision === "refuse") return this.refuse(call, verdict.rule, verdict.reason);
@@ -136,6 +143,11 @@ export class RunGate {
     const tool = this.toolsByName.get(call.tool);
     const repeats = this.repeats.countBefore(call);
     const verdict = decide(call, tool, this.policy(repeats));
+    if (tool?.asks && verdict.decision !== "refuse")
+      return tool.asks(this.context, call.input).then(
+        (asked): Verdict => ({ ...asked, decision: "ask", rule: `wait:${asked.kind}`, about: [] }),
+        (error) => refuse("invalid-call", toAppError(error).message),
+      );
     const patterns = verdict.decision === "refuse" ? [] : commandGlobs(call);
     if (patterns.length === 0) return verdict;
     const globs = await expandGlobs(this.context, patterns).catch((error) => toAppError(error));
@@ -154,7 +166,7 @@ export class RunGate {
     }
     attempt.signal.throwIfAborted();
     let verdict = await this.decide(call);
-    if (verdict.decision === "ask") {
+    if (verdict.decision === "ask" && !verdict.kind) {
       const { about } = verdict;
       if (await retryOutage(context, () => isAllowedForThread(context.db, context.run.threadId, about)))
         verdict = { decision: "allow", rule: "approval:thread" };
@@ -184,7 +196,7 @@ export class RunGate {
     return { output: reason, isError: true };
   }
 
-  private async perform(call: GatedCall): Promise<ToolResult> {
+  private async perform(call: GatedCall, approval?: Approval): Promise<ToolResult> {
     const { step, callId, tool: name, input } = call;
     const { attempt } = this.context;
     const tool = this.toolsByName.get(name);
@@ -195,10 +207,11 @@ export class RunGate {
       ...this.context,
       gate: this,
       call: { step, callId },
+      approval,
       signal: attempt.signal,
       onRefused: (refusal) => refusals.push({ type: "tool_refused", step, callId, tool: name, ...refusal }),
     };
-    const result = await tool.run(context, input).catch((error): ToolResult => {
+    const result = await attempt.activity.whileRunning(call, tool.run(context, input)).catch((error): ToolResult => {
       attempt.signal.throwIfAborted();
       return { output: toAppError(error).message, isError: true };
     });

@@ -25,8 +25,14 @@ export function findReachedLimit(
   return undefined;
 }
 
+// A run's waits can overlap, so they are merged before they are taken off its time.
+const WAITED_TODAY = `
+SELECT coalesce(sum(upper(wait) - lower(wait)), '0') FROM unnest((
+  SELECT range_agg(tstzrange("createdAt", greatest("createdAt", coalesce("decidedAt", now()))) * tstzrange($3::timestamptz, NULL))
+  FROM approvals WHERE "runId" = runs.id AND (status = 'pending' OR "decidedAt" IS NOT NULL))) AS wait`;
+
 const SPENT_TODAY = `
-SELECT coalesce(sum(extract(epoch FROM coalesce("endedAt", now()) - greatest("startedAt", $3::timestamptz))), 0)::float8 / 60 AS minutes,
+SELECT coalesce(sum(extract(epoch FROM coalesce("endedAt", now()) - greatest("startedAt", $3::timestamptz) - (${WAITED_TODAY}))), 0)::float8 / 60 AS minutes,
   coalesce(sum("modelCalls"), 0)::float8 AS turns,
   coalesce(sum("costUsd" + "estimatedUsd"), 0) AS usd
 FROM runs WHERE "requesterId" = $1 AND id <> $2 AND "modelCalls" > 0 AND ("endedAt" IS NULL OR "endedAt" >= $3::timestamptz)`;

@@ -11,6 +11,7 @@ import { appendIn } from "#platform/record/append.ts";
 import { controlTopic } from "#platform/record/topics.ts";
 import { enqueue } from "./queue/queue.ts";
 import { getVisibleRun, type RunRow } from "./view.ts";
+import { unpark } from "./waiting/park.ts";
 
 type Stop = EventData["stop_requested"];
 
@@ -26,10 +27,11 @@ export async function control(
   return getVisibleRun(context, id);
 }
 
-/** Makes a run read its record, on whichever node has it. A waiting workflow has no node, so it is queued. */
+/** Makes a run read its record, on whichever node has it. A workflow or a parked run has no node, so it is queued. */
 export async function wake(services: Services, tx: Transaction, run: Pick<Run, "id" | "kind">): Promise<void> {
-  if (run.kind === "workflow") await enqueue(services, tx, run.id);
-  else tx.publish(controlTopic(run.id));
+  if (run.kind === "workflow") return enqueue(services, tx, run.id);
+  tx.publish(controlTopic(run.id));
+  await unpark(services, tx, run.id);
 }
 
 /**

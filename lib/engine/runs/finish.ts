@@ -86,7 +86,10 @@ async function finishIn(
     ],
   });
   if (status !== "succeeded")
-    await tx.approval.updateMany({ where: { runId: id, status: "pending" }, data: { status: "expired" } });
+    await tx.approval.updateMany({
+      where: { runId: id, status: "pending" },
+      data: { status: "expired", decidedAt: new Date() },
+    });
   const run = await tx.run.update({
     where: { id },
     data: {
@@ -96,6 +99,7 @@ async function finishIn(
       ...result,
       endedAt: new Date(),
       aloneUntil: null,
+      parkedUntil: null,
     },
   });
 

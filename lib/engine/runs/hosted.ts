@@ -12,6 +12,7 @@ import { finishAfterOutage } from "./finish.ts";
 import type { RunDriver } from "./lifecycle.ts";
 import { claim, releaseClaim } from "./queue/claim.ts";
 import type { RunRow } from "./view.ts";
+import { describeParking, findParking, parkIfWaiting } from "./waiting/park.ts";
 
 const MAX_HOST_LOSSES = 12;
 /** A host that carried no other run can only have been crashed by this one. */
@@ -20,15 +21,20 @@ const MAX_HOST_LOSSES_ALONE = 4;
 const RESUME_MESSAGE =
   "This run was interrupted and has been resumed. Background processes were stopped. Go on from where you were.";
 
+const AFTER_WAIT_MESSAGE = "The wait is over, and its outcome is the result above. Go on from there.";
+
 /** Makes one attempt after another, for as long as only the host is lost. */
 export const driveHosted: RunDriver = async (services, first, shutdown) => {
   let losses = 0;
   let lossesAlone = 0;
   for (let next: RunRow | undefined = first; next; next = await claim(services, next.id, next)) {
     const row = next;
+    if (row.status === "waiting" && (await parkIfWaiting(services, row))) return true;
     // One loss proves nothing. After more, the run is kept away from runs that have had none.
     const suspicion = Math.max(0, losses - 1);
     let end = await runAttempt(services, row, { shutdown, suspicion }, (attempt) => start(services, attempt, row));
+    // The next claim parks the run, unless its answer has just come.
+    if (end === "parked") continue;
     if (end === "released") {
       await releaseClaim(services, row);
       return false;
@@ -63,8 +69,14 @@ async function start(services: Services, attempt: Attempt, row: RunRow): Promise
   // On a first turn the preface has the notice. After a cut-off answer it would start a new answer, and lose that part.
   const notice = isFirstTurn || session.reply.isCut ? undefined : await workspace?.notice;
   attempt.signal.throwIfAborted();
-  const prompt = session.hasUnseenMessages ? undefined : (dialogue.writeUp.request ?? RESUME_MESSAGE);
-  if (prompt || notice) dialogue.say([prompt, notice].filter(Boolean).join("\n\n"));
+  const parking = findParking(events);
+  const goOn = dialogue.writeUp.request ?? (parking ? AFTER_WAIT_MESSAGE : RESUME_MESSAGE);
+  const parts = [
+    !session.hasUnseenMessages && goOn,
+    parking && describeParking(parking, run.preset.identity === "read"),
+    notice,
+  ].filter(Boolean);
+  if (parts.length > 0) dialogue.say(parts.join("\n\n"));
   await dialogue.open({ instructions, entries });
 }
 

@@ -21,10 +21,12 @@ import { insertRun } from "./insert.ts";
 import { keptChoices, withNamed } from "./kept-choices.ts";
 import { enqueue, isAbandoned } from "./queue/queue.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
+import { requireRoomForRun } from "./run-limit.ts";
 import { loadThread, NEWEST_FIRST, type ThreadState } from "./thread.ts";
 import { branchOfThread } from "./thread-branch.ts";
 import { checkFollowUpRepos, chooseRepos, type RepoChoices, storeRepoChoices } from "./thread-repos.ts";
 import { getVisibleRun, type RunRow } from "./view.ts";
+import { replyToWait } from "./waiting/reply.ts";
 
 export interface Submitted {
   run: RunRow;
@@ -92,6 +94,7 @@ async function startRun(
   const { parentId, ref, ticket, audience } = options;
   if (parentId) await requireNotStopping(tx, parentId);
   await lockThread(tx, thread, choices.repo);
+  if (!parentId) await requireRoomForRun(tx, context.actor);
   if ((request.thread ?? options.origin) && !parentId) await requireNoNewerRun(tx, thread);
   if (repos) await storeRepoChoices(tx, thread.id, repos);
   if (parentId && choices.repo && choices.repo !== thread.repo) await markReposHeld(tx, thread.id, [choices.repo]);
@@ -134,8 +137,11 @@ async function addFollowUp(context: Context, run: RunRow, submission: Submission
   return transaction(context, async (tx) => {
     const background = options.followUpContext ?? options.context;
     const message = { ...(await toMessage(context, tx, submission)), context: background, agent };
-    if (!(await appendIn(tx, run.id, { events: unchanged ? [message, note(unchanged)] : [message] })))
-      throw new LostRace();
+    // An answer is only text, so a message that brings more is also passed on as a follow-up.
+    const bringsMore = Boolean(request.attachments?.length || (options.context && !options.followUpContext));
+    const isFollowUp = !(await replyToWait(context, tx, run, request.text)) || bringsMore;
+    const events = [...(isFollowUp ? [message] : []), ...(unchanged ? [note(unchanged)] : [])];
+    if (!(await appendIn(tx, run.id, { events }))) throw new LostRace();
     if (request.model ?? request.effort ?? request.mode) {
       const where = { id: run.id };
       const kept = keptChoices(await tx.run.findUniqueOrThrow({ where }));

@@ -3,13 +3,17 @@ import type { Identity } from "#core/constants.ts";
 import type { CallRef } from "#core/events.ts";
 import { parseInput } from "#core/input.ts";
 import type { ToolResult, ToolSpec } from "#core/tool.ts";
+import type { WaitKind } from "#core/waiting.ts";
 import type { RunGate } from "#engine/gate/run-gate.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
 import type { SandboxRefusal } from "#machine/egress/policy.ts";
+import type { Approval } from "#platform/db/generated/client.ts";
 
 export interface ToolContext extends RunContext {
   gate: RunGate;
   call: CallRef;
+  /** What a person decided, if the call waited for one. */
+  approval?: Approval;
   /** Aborts when the call must stop. */
   signal: AbortSignal;
   /** Records on this call that something which it tried was refused. */
@@ -32,6 +36,11 @@ export interface Tool extends ToolSpec {
   unlisted?: boolean;
   /** Returns the call that a call of this tool stands for. The gate decides, records and runs that one in its place. */
   forward?(input: unknown): { tool: string; input: unknown };
+  /**
+   * For a tool whose purpose is to ask a person. The gate holds each call, and runs it only with their answer. An
+   * AppError that this throws refuses the call.
+   */
+  asks?(context: RunContext, input: unknown): Promise<{ kind: WaitKind; reason: string }>;
   /** An AppError that this throws goes to the model as an error result. */
   run(context: ToolContext, input: unknown): Promise<ToolResult>;
 }

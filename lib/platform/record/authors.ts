@@ -1,13 +1,33 @@
 import { ofType } from "#core/events.ts";
 import type { DbClient } from "#platform/db/driver.ts";
-import { readEvents } from "./read.ts";
+import type { Prisma } from "#platform/db/generated/client.ts";
+import { toEvent } from "./read.ts";
+
+/** An answer to a question and comments on a plan steer the model as a message does, so they count as writing. */
+async function authorsIn(db: DbClient, run: Prisma.RunWhereInput): Promise<string[]> {
+  const [rows, answers] = await Promise.all([
+    db.event.findMany({ where: { run, type: "message" }, orderBy: [{ runId: "asc" }, { seq: "asc" }] }),
+    db.approval.findMany({ where: { run, kind: { not: "call" }, note: { not: null } }, select: { decidedBy: true } }),
+  ]);
+  const messages = ofType(
+    rows.map((row) => toEvent(row)),
+    "message",
+  );
+  const names = [...messages.map(({ author }) => author), ...answers.map(({ decidedBy }) => decidedBy)];
+  return [...new Set(names.flatMap((name) => name || []))];
+}
 
 /** Returns the names of the people who have written to a run, or to a run that started it. */
 export async function listAuthors(db: DbClient, runId: string): Promise<string[]> {
-  const [events, run] = await Promise.all([
-    readEvents(db, runId, { types: ["message"] }),
+  const [authors, run] = await Promise.all([
+    authorsIn(db, { id: runId }),
     db.run.findUnique({ where: { id: runId }, select: { parentId: true } }),
   ]);
-  const authors = ofType(events, "message").flatMap(({ author }) => author || []);
   return [...new Set([...authors, ...(run?.parentId ? await listAuthors(db, run.parentId) : [])])];
+}
+
+/** Returns the names of the people who have written to any run in this run's thread. */
+export async function listThreadAuthors(db: DbClient, runId: string): Promise<string[]> {
+  const { threadId } = await db.run.findUniqueOrThrow({ where: { id: runId }, select: { threadId: true } });
+  return authorsIn(db, { threadId });
 }

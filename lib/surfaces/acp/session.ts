@@ -21,6 +21,7 @@ export interface Options {
 }
 
 const MODE_LABELS: Record<Mode, { name: string; description: string }> = {
+  plan: { name: "Plan", description: "Only read until you approve a plan" },
   default: { name: "Default", description: "Ask when a rule says to" },
   "accept-edits": { name: "Accept edits", description: "Allow edits in the workspace without asking" },
   auto: { name: "Auto", description: "Allow all that would ask" },
@@ -88,6 +89,7 @@ export class Session {
   private startTurn(request: TurnRequest, shownElsewhere?: string): Turn {
     const turn = new Turn(this.editor, this.id, request, this.closed, shownElsewhere);
     turn.onMode = (mode, startedIn = "default") => {
+      if (this.mode === "plan") this.mode = undefined;
       // A change to a stricter mode lasts for the session. The server decides whether a looser mode lasts.
       if (MODES.indexOf(mode) < MODES.indexOf(this.mode ?? startedIn)) this.mode = mode;
     };

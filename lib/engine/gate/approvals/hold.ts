@@ -1,20 +1,21 @@
 import { hash } from "node:crypto";
 import type { CallRef } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
-import { toStorableJson } from "#core/input.ts";
+import { toStorableJson, toStorableText } from "#core/input.ts";
 import type { Services } from "#core/services.ts";
 import type { AttemptContext } from "#engine/runs/hooks.ts";
+import { unpark } from "#engine/runs/waiting/park.ts";
+import { waitLimitMs } from "#engine/runs/waiting/patience.ts";
 import { audit } from "#platform/access/audit.ts";
 import type { Db } from "#platform/db/driver.ts";
 import type { Approval, ApprovalStatus } from "#platform/db/generated/client.ts";
 import { lockRun } from "#platform/db/run-row.ts";
-import { transaction } from "#platform/db/transaction.ts";
+import { type Transaction, transaction } from "#platform/db/transaction.ts";
 import { appendIn } from "#platform/record/append.ts";
 import { maskAll } from "#platform/record/mask.ts";
 import type { ApprovalQuestion, ToolCall } from "../policy.ts";
+import { endPlanMode } from "./end-plan-mode.ts";
 import { describeSecondPeople } from "./second-person.ts";
-
-const ANSWER_WITHIN_MS = 10 * 60_000;
 
 const hashSubjects = (about: readonly string[]): string[] => about.map((text) => hash("sha256", text, "base64url"));
 
@@ -37,22 +38,31 @@ export async function holdCall(
   const { run, attempt } = context;
   const { step, callId, tool } = call;
   const input = call.input ?? {};
-  const { rule } = question;
+  const { rule, kind } = question;
   const escalated = question.decision === "escalate";
   const reason = escalated
     ? `${question.reason} ${await describeSecondPeople(context, { ...run, requesterId: run.requester.id })}`
     : question.reason;
   const about = hashSubjects(question.about);
-  const data = { id: newId("apr"), runId: run.id, step, callId, tool, rule, reason, escalated, about, input };
+  const data = { id: newId("apr"), runId: run.id, kind, step, callId, tool, rule, reason, escalated, about, input };
+  const expiresAt = new Date(Date.now() + (await waitLimitMs(context)));
   return transaction(context, async (tx) => {
     const events = [
-      { type: "approval_requested" as const, step, callId, approval: data.id, reason, ...(escalated && { escalated }) },
+      {
+        type: "approval_requested" as const,
+        step,
+        callId,
+        approval: data.id,
+        reason,
+        kind,
+        ...(escalated && { escalated }),
+      },
     ];
     if (!(await appendIn(tx, run.id, { events, attempt: attempt.number })))
       throw new Error("The run is no longer this worker's.");
     await tx.run.update({ where: { id: run.id }, data: { status: "waiting" } });
     return tx.approval.create({
-      data: { ...JSON.parse(toStorableJson(maskAll(data))), expiresAt: new Date(Date.now() + ANSWER_WITHIN_MS) },
+      data: { ...JSON.parse(toStorableJson(maskAll(data))), expiresAt },
     });
   });
 }
@@ -65,28 +75,35 @@ export interface ApprovalAnswer {
 }
 
 /** Stores the answer to an approval. Returns false if the approval was already decided. */
-export async function answerApproval(
+export function answerApproval(services: Services, approval: Approval, answer: ApprovalAnswer): Promise<boolean> {
+  return transaction(services, (tx) => answerApprovalIn(services, tx, approval, answer));
+}
+
+/** Like `answerApproval`, but inside a transaction. The run goes on once none of its approvals is pending. */
+export async function answerApprovalIn(
   services: Services,
-  { id, runId, step, callId, escalated, rule }: Approval,
-  answer: ApprovalAnswer,
+  tx: Transaction,
+  { id, kind, runId, step, callId, escalated, rule }: Approval,
+  { status, by, forThread, ...answer }: ApprovalAnswer,
 ): Promise<boolean> {
-  const { status, by, note, forThread } = answer;
-  return transaction(services, async (tx) => {
-    await lockRun(tx, runId);
-    const { count } = await tx.approval.updateMany({
-      where: { id, status: "pending" },
-      data: { status, decidedBy: by, note: maskAll(note), forThread },
-    });
-    if (count === 0) return false;
-    if (escalated && by)
-      await audit(tx, { name: by }, "approvals.escalated", { run: runId, approval: id, rule, status });
-    await appendIn(tx, runId, {
-      events: [{ type: "approval_decided", step, callId, approval: id, status, by, forThread }],
-    });
-    await tx.run.updateMany({
-      where: { id: runId, status: "waiting", approvals: { none: { status: "pending" } } },
-      data: { status: "running" },
-    });
-    return true;
+  const endsPlanMode = kind === "plan" && status === "allowed";
+  const parentId = endsPlanMode && (await tx.run.findUniqueOrThrow({ where: { id: runId } })).parentId;
+  if (parentId) await lockRun(tx, parentId);
+  await lockRun(tx, runId);
+  const note = answer.note && maskAll(toStorableText(answer.note));
+  const { count } = await tx.approval.updateMany({
+    where: { id, status: "pending" },
+    data: { status, decidedBy: by, decidedAt: new Date(), note, forThread },
   });
+  if (count === 0) return false;
+  if (escalated && by) await audit(tx, { name: by }, "approvals.escalated", { run: runId, approval: id, rule, status });
+  const decided = { step, callId, approval: id, status, by, forThread, answer: kind === "call" ? undefined : note };
+  await appendIn(tx, runId, { events: [{ type: "approval_decided", ...decided }] });
+  if (endsPlanMode) await endPlanMode(services, tx, runId, by ?? "Switchboard");
+  const resumed = await tx.run.updateMany({
+    where: { id: runId, status: "waiting", approvals: { none: { status: "pending" } } },
+    data: { status: "running" },
+  });
+  if (resumed.count > 0) await unpark(services, tx, runId);
+  return true;
 }

@@ -4,17 +4,17 @@ import { holdersOf } from "#platform/access/groups.ts";
 import { loadActor } from "#platform/access/users.ts";
 import { mayControl, type RunAccess, visibleRuns } from "#platform/access/visibility.ts";
 import type { DbClient } from "#platform/db/driver.ts";
-import { listAuthors } from "#platform/record/authors.ts";
+import { listThreadAuthors } from "#platform/record/authors.ts";
 
 const MAX_NAMES = 5;
 
 /**
- * Whether the actor may allow a run's escalated calls. Not even an admin may allow their own. Whoever has steered the
- * run may have asked for the call, so it is their own too.
+ * Whether the actor may allow a run's escalated calls. Not even an admin may allow their own. Whoever has written in
+ * its thread, in this turn or an earlier one, may have asked for the call, so it is their own too.
  */
 export async function mayBeSecondPerson(db: DbClient, actor: Actor, run: RunAccess & { id: string }): Promise<boolean> {
   if (run.requesterId === actor.id || !mayControl(actor, run)) return false;
-  return !(await listAuthors(db, run.id)).includes(actor.name);
+  return !(await listThreadAuthors(db, run.id)).includes(actor.name);
 }
 
 /** Returns the names of the first few people who can see a run and may allow its escalated calls. */
@@ -37,7 +37,7 @@ async function findSecondPeople(services: Services, run: RunAccess & { id: strin
 export async function describeSecondPeople(services: Services, run: RunAccess & { id: string }): Promise<string> {
   const names = await findSecondPeople(services, run);
   if (names.length === 0)
-    return "It needs a second person, but nobody else who holds runs:write can see this run and use its repo, apart from anyone who has written to it. Ask in a channel that such a person can see.";
+    return "It needs a second person, but nobody else who holds runs:write can see this run and use its repo, apart from anyone who has written in its thread. Ask in a channel that such a person can see.";
   const list = new Intl.ListFormat("en", { type: "disjunction" }).format(names);
   return `It needs a second person${names.length === MAX_NAMES ? ", such as" : ":"} ${list}.`;
 }

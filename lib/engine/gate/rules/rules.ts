@@ -28,8 +28,9 @@ const coversAll = (pattern: string): boolean => /^\*+$/.test(pattern);
 
 function applies({ tool, pattern, effect }: Rule, subject: Subject): boolean {
   if (!subject.tools.some((name) => matchesWildcard(tool, name))) return false;
-  // A catch-all rule never blocks `submit_verdict`, because a reviewer has no other way to finish.
-  if (coversAll(tool) && subject.tools.includes("submit_verdict")) return false;
+  // A catch-all rule never blocks these, because a reviewer and a run in plan mode have no other way to finish.
+  if (coversAll(tool) && subject.tools.some((name) => name === "submit_verdict" || name === "submit_plan"))
+    return false;
   // A catch-all rule was already applied to the command, so it is not applied again to the command's files.
   if (subject.inCommand && coversAll(tool) && coversAll(pattern) && effect !== "allow") return false;
   if (coversAll(pattern)) return !subject.incidental && !subject.pipeline;

@@ -16,6 +16,7 @@ import { openWriter, type Writer } from "#platform/record/writer.ts";
 import { modelOfRun } from "../choose.ts";
 import type { Outcome } from "../finish.ts";
 import type { RunRow } from "../view.ts";
+import { Activity } from "../waiting/activity.ts";
 
 /** What was settled when the run was requested. Only `branch` can change, if its name collides with one of the repo's. */
 export type RunFacts = Readonly<{
@@ -38,7 +39,7 @@ export type RunFacts = Readonly<{
 }> & { branch: string | null };
 
 /** An attempt either ends its run with an outcome, or leaves the run for another attempt. */
-export type AttemptEnd = Outcome | "host-lost" | "host-lost-alone" | "released";
+export type AttemptEnd = Outcome | "host-lost" | "host-lost-alone" | "released" | "parked";
 
 type CleanUp = () => Promise<void> | void;
 
@@ -54,6 +55,7 @@ export class Attempt {
   /** Set once the run must write up. The gate then refuses every call with this text. */
   toolsOff: string | undefined;
   readonly subagents: Subagents = new Subagents();
+  readonly activity: Activity = new Activity();
   /** Aborts when the attempt ends, for any reason. */
   readonly signal: AbortSignal;
   /** Resolves once the attempt has ended, everything is recorded, and nothing is left running. */

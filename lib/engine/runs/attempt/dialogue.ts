@@ -189,7 +189,8 @@ export class Dialogue {
     const sentBefore = this.sent.size;
     const hasNewMessage = (): boolean => this.sent.size > sentBefore;
 
-    const unpushed = !this.pushReminderId && limits.hasRoom ? await workspace?.undeliveredWork() : undefined;
+    const mayPush = limits.hasRoom && attempt.mode !== "plan";
+    const unpushed = !this.pushReminderId && mayPush ? await workspace?.undeliveredWork() : undefined;
     if (hasNewMessage()) return;
     if (unpushed) return this.say(pushReminder(unpushed), { earlierAnswer: reply });
 

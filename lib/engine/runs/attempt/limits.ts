@@ -28,6 +28,9 @@ export class Limits {
   private readonly writeUp: WriteUp;
   private readonly startedAt: number;
   private readonly steps = new Set<string>();
+  /** The model calls that were sent and have not failed, by id. */
+  private readonly modelCalls = new Set<string | undefined>();
+  private summaries = 0;
   private readonly inFlight = new CallsInFlight();
   private readonly accounts: Account[];
   private readonly audience: Audience;
@@ -63,6 +66,14 @@ export class Limits {
       this.mayHaveUnsavedCost = true;
       this.warnOnce(explainEstimate(event));
     });
+  }
+
+  /**
+   * A harness reports a step that made no valid call in its own time, often after it has asked the model for the next
+   * one. Model calls pass through the server, so their count is never late.
+   */
+  private get turns(): number {
+    return Math.max(this.steps.size, this.modelCalls.size - this.summaries);
   }
 
   /** Whether the run may take another turn. */
@@ -128,6 +139,9 @@ export class Limits {
 
   private count(event: NewEvent): void {
     if (event.type === "model_call") this.usd += Math.max(event.costUsd ?? 0, event.estimate?.usd ?? 0);
+    if (event.type === "model_call_started") this.modelCalls.add(event.id);
+    if (event.type === "model_call" && (event.status !== 200 || event.partial)) this.modelCalls.delete(event.id);
+    if (event.type === "compaction") this.summaries++;
     if (event.type === "text" || event.type === "tool_call") this.steps.add(event.step);
   }
 
@@ -135,7 +149,11 @@ export class Limits {
   private findReached(ignored: Partial<Spent> = {}): string | undefined {
     const { limits } = this.services.config.current;
     const { today, usd } = this;
-    const own = { minutes: (Date.now() - this.startedAt) / 60_000, turns: this.steps.size, usd };
+    const own = {
+      minutes: (Date.now() - this.startedAt - this.attempt.activity.idleMs) / 60_000,
+      turns: this.turns,
+      usd,
+    };
     const ofRun = findReachedLimit({ ...own, ...ignored }, limits, "limits");
     if (ofRun) return `This run has reached its limit of ${ofRun}.`;
     const all = { minutes: own.minutes + today.minutes, turns: own.turns + today.turns, usd: usd + today.usd };
@@ -150,14 +168,14 @@ export class Limits {
   }
 }
 
-/** Returns how long workers have had the run. The time between a crash and the next start does not count. */
+/** Returns how long the run has worked. Neither a wait for a person nor the time between a crash and a start counts. */
 export function workedMs(events: readonly RunEvent[]): number {
   let total = 0;
   let from: number | undefined;
   for (const event of events) {
     // A lost model call is closed by a later attempt, so its time says nothing about the attempt that made it.
     const showsWork = event.type === "tool_call" || (event.type === "model_call" && event.status !== LOST_STATUS);
-    if (event.type === "started") from = Date.parse(event.at);
+    if (event.type === "started" || event.type === "approval_decided") from = Date.parse(event.at);
     else if (from !== undefined && showsWork) {
       total += Date.parse(event.at) - from;
       from = Date.parse(event.at);

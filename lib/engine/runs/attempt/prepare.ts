@@ -3,6 +3,7 @@ import type { RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { loadRepoRules } from "#engine/gate/rules/repo.ts";
 import { RunGate } from "#engine/gate/run-gate.ts";
+import { askingTools } from "#engine/tools/asking.ts";
 import { builtinTools } from "#engine/tools/builtin.ts";
 import { openThreadMirror } from "#machine/git/thread-branches.ts";
 import { knownEmailOf } from "#machine/workspace/author.ts";
@@ -18,6 +19,7 @@ import type { AttemptContext, RunContext } from "../hooks.ts";
 import { recheckBypass } from "../lost-bypass.ts";
 import { listOtherRepos } from "../thread-repos.ts";
 import type { RunRow } from "../view.ts";
+import { parkWhenIdle } from "../waiting/open-waits.ts";
 import type { Attempt } from "./attempt.ts";
 import { watchCompaction } from "./compaction-loop.ts";
 import { Dialogue, followControls } from "./dialogue.ts";
@@ -61,11 +63,14 @@ export async function prepareAttempt(services: Services, attempt: Attempt, row: 
   watchCompaction(attempt);
 
   const context = { ...services, run, attempt, workspace, layers, limits };
+  parkWhenIdle(context);
   const [repoRules, ...addedTools] = await Promise.all([
     workspace ? loadRepoRules(workspace.mirror) : [],
     ...hooks.tools.map((hook) => hook(context)),
   ]);
-  const tools = [...builtinTools(context), ...addedTools.flat()].map((tool) => writeUp.interruptible(tool));
+  const tools = [...builtinTools(context), ...askingTools(context, events), ...addedTools.flat()].map((tool) =>
+    writeUp.interruptible(tool),
+  );
   const gate = new RunGate(context, tools, repoRules);
   for (const { path, mirror } of workspace?.checkouts.slice(1) ?? [])
     gate.addRepo({ path, branch: mirror.branch, rules: await loadRepoRules(mirror) });

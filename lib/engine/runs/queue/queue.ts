@@ -76,7 +76,7 @@ export async function adoptOrphans(services: Services): Promise<void> {
 export async function requeueAll(services: Services): Promise<void> {
   await services.queue.deleteAllJobs(RUN_QUEUE);
   await transaction(services, async (tx) => {
-    const where = { status: { in: [...LIVE_STATUSES] } };
+    const where = { status: { in: [...LIVE_STATUSES] }, parkedUntil: null };
     for (const { id, status, requesterId } of await tx.run.findMany({ where, orderBy: { id: "asc" } }))
       await enqueue(services, tx, id, status === "queued" ? requesterId : undefined);
     await tx.run.updateMany({ where: { aloneUntil: { not: null } }, data: { aloneUntil: null } });

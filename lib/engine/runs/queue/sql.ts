@@ -2,7 +2,7 @@ import type { Sql } from "#platform/db/driver.ts";
 
 // The subquery sees the row as it was before the update.
 const CLAIM = `
-UPDATE runs SET attempt = attempt + 1, "lastBatch" = 0, node = $2, "lastNode" = $2,
+UPDATE runs SET attempt = attempt + 1, "lastBatch" = 0, node = $2, "lastNode" = $2, "parkedUntil" = NULL,
   "startedAt" = coalesce("startedAt", now()),
   status = CASE WHEN status = 'queued' THEN 'running' ELSE status END
 WHERE id = $1 AND "endedAt" IS NULL AND attempt = coalesce($3::int, attempt)
@@ -21,13 +21,13 @@ export async function raiseAttempt(
 /** Someone with a run in the queue. */
 interface Waiting {
   person: string;
-  /** The number of their runs that are live, on any node. */
+  /** The number of their runs that are running, on any node. */
   live: number;
   lastStart: number;
 }
 
 const WAITING = `
-SELECT person, (SELECT count(*) FROM runs WHERE status IN ('running', 'waiting') AND "requesterId" = person)::int AS live,
+SELECT person, (SELECT count(*) FROM runs WHERE status = 'running' AND "requesterId" = person)::int AS live,
   coalesce((SELECT extract(epoch FROM max("startedAt")) * 1000 FROM runs WHERE "requesterId" = person), 0)::float8 AS "lastStart"
 FROM (SELECT DISTINCT "requesterId" AS person FROM runs WHERE status = 'queued') AS queued`;
 

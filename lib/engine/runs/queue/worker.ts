@@ -6,6 +6,8 @@ import type { Services } from "#core/services.ts";
 import { nodeUrl } from "#platform/db/nodes.ts";
 import { retryOutage } from "#platform/db/retry.ts";
 import { workOnRun } from "../lifecycle.ts";
+import { isIdleHere } from "../waiting/open-waits.ts";
+import { unparkOverdue } from "../waiting/park.ts";
 import { fetchFairly, fetchForParents } from "./fair.ts";
 import { type HeldJob, jobsFor, passToOwner } from "./first-claim.ts";
 import { Presence } from "./presence.ts";
@@ -54,10 +56,13 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
     if (done || isStopping) bus.publish(QUEUED);
   }
 
+  /** A run that is waiting for a person takes no place. */
+  const working = (): HeldJob[] => [...held.keys()].filter(({ data }) => !isIdleHere(data.runId));
+
   async function fetchJobs(): Promise<Job<RunJob>[]> {
-    const room = config.current.limits.maxLiveRuns - held.size;
+    const room = config.current.limits.maxLiveRuns - working().length;
     hasBacklog ||= room <= 0;
-    if (room <= 0) return fetchForParents(services, [...held.keys()], room);
+    if (room <= 0) return fetchForParents(services, working(), room);
     const jobs = await (hasBacklog ? fetchFairly(services, room) : queue.fetch<RunJob>(RUN_QUEUE, { batchSize: room }));
     hasBacklog = jobs.length === room;
     return jobs;
@@ -77,7 +82,7 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
     // If this node was paused, the job may have gone to another one since.
     const { settled } = await queue.touch(RUN_QUEUE, job);
     if (!settled?.includes(job.id)) return;
-    const others = [...held.keys()].filter(({ data }) => data.runId !== job.data.runId);
+    const others = working().filter(({ data }) => data.runId !== job.data.runId);
     if (!isStopping && others.length < config.current.limits.maxLiveRuns) return take(job);
     await forgetLastNode(services.sql, job.data.runId);
     await queue.fail(RUN_QUEUE, job);
@@ -89,6 +94,7 @@ export async function startWorker(services: Services): Promise<() => Promise<voi
     const jobs = [...held.keys()];
     const { settled = [] } = jobs.length > 0 ? await queue.touch(RUN_QUEUE, jobs) : {};
     for (const job of jobs) if (!settled?.includes(job.id)) held.get(job)?.release.abort();
+    await unparkOverdue(services);
     if (!isShared) return;
     await adoptOrphans(services);
     // This takes jobs away from silent nodes.

@@ -16,6 +16,11 @@ export const limitsBlock = z
       .describe("What one run may spend. A call whose cost is unknown counts as an estimate"),
     daily: daily.optional().describe("The same for all of one person's runs together, from midnight UTC"),
     maxLiveRuns: positiveInteger.default(50).describe("How many runs one node works on at once"),
+    maxOpenWaits: z
+      .int()
+      .nonnegative()
+      .default(50)
+      .describe("How many runs that wait for a person may keep their sandbox and conversation open on one node"),
     hostMemoryMb: positiveInteger.default(2048).describe("A harness host that grows past this is replaced"),
     hostSilenceSeconds: positiveInteger.default(30).describe("A harness host that is silent this long is killed"),
   })
