@@ -14,6 +14,7 @@ const tasks = {
     process.env.OPENCODE1 = provide("opencode1");
     provide("initdb");
     provide("pgbouncer");
+    provide("prometheus-alertmanager");
     if (args.length === 0)
       return [
         ["playwright", "test"],

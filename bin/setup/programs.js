@@ -33,6 +33,10 @@ const programs = {
   opencode1: { title: "OpenCode 1", sources: [openCode1FromNpm("1.19.5")] },
   socat: { title: "socat", sources: [fromConda("socat"), fromDebian("socat")] },
   pgbouncer: { title: "PgBouncer", sources: [fromDebianWithLibraries(["pgbouncer"], ["usr/sbin/pgbouncer"])] },
+  "prometheus-alertmanager": {
+    title: "Alertmanager",
+    sources: [fromDebianWithLibraries(["prometheus-alertmanager"], ["usr/bin/prometheus-alertmanager"])],
+  },
   initdb: {
     title: "PostgreSQL",
     folders: () =>

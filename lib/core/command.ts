@@ -23,13 +23,15 @@ export interface Actor {
   admin: boolean;
   grants: readonly string[];
   repos: RepoRights;
+  /** The ids of the threads that are shared with them. */
+  sharedThreads?: readonly string[];
   /** The token or browser session that authenticated them. Their open streams close when it is revoked. */
   credential?: { id: string };
   /** The admin at the server's own terminal, who may name paths on this machine. */
   local?: boolean;
 }
 
-export type Surface = "cli" | "http" | "mcp" | "web" | "slack" | "github" | "acp" | "schedule" | "run";
+export type Surface = "cli" | "http" | "mcp" | "web" | "slack" | "github" | "acp" | "schedule" | "trigger" | "run";
 
 export interface Context extends Services {
   actor: Actor;

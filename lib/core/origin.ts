@@ -14,11 +14,21 @@ export type ForgeOrigin = {
   purpose?: "review" | "head" | "aside";
 };
 
+/** A payload that was sent to a trigger, such as an alert or a ticket. */
+export type TriggerOrigin = {
+  kind: "trigger";
+  name: string;
+  /** A hash that is the same for repeats of one alert or ticket. */
+  subject: string;
+};
+
 /** The outside place where a thread began. Only the surface that serves that place can set it. */
-export type Origin = ForgeOrigin;
+export type Origin = ForgeOrigin | TriggerOrigin;
 
 /** Returns the key under which later requests from the same place find the thread, if they may join it. */
-export function keyOfOrigin({ kind, forge, repoId, type, number, purpose }: Origin): string | undefined {
+export function keyOfOrigin(origin: Origin): string | undefined {
+  if (origin.kind === "trigger") return [origin.kind, origin.name, origin.subject].join(":");
+  const { kind, forge, repoId, type, number, purpose } = origin;
   if (purpose === "head" || purpose === "aside") return undefined;
   return [kind, forge, repoId, type, number, ...(purpose ? [purpose] : [])].join(":");
 }

@@ -15,6 +15,7 @@ import { operations } from "#features/operations/feature.ts";
 import { plugins } from "#features/plugins/feature.ts";
 import { schedules } from "#features/schedules/feature.ts";
 import { traces } from "#features/traces/feature.ts";
+import { triggers } from "#features/triggers/feature.ts";
 import { webhooks } from "#integrations/github/webhooks/feature.ts";
 import { slack } from "#integrations/slack/feature.ts";
 import { egress } from "#machine/egress/feature.ts";
@@ -60,6 +61,7 @@ export const FEATURES = [
   demo,
   worker,
   schedules,
+  triggers,
   webhooks,
   slack,
 ] as const;

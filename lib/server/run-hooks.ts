@@ -10,6 +10,7 @@ import { describeSkills, pluginMounts, pluginPreface, pluginTools } from "#featu
 import { repoTools } from "#features/repos/add-repo.ts";
 import { findMissingVerdict, reviewPreface, reviewTools, startAtReviewedCommit } from "#features/review/hooks.ts";
 import { recordScheduleOutcome } from "#features/schedules/fire.ts";
+import { searchTools } from "#features/search/tool.ts";
 import { ship } from "#features/ship/ship.ts";
 import { enqueueTrace } from "#features/traces/feature.ts";
 import { githubTools, prepareForGitHub } from "#integrations/github/tools/hooks.ts";
@@ -21,7 +22,7 @@ import { driveAttached } from "#surfaces/attach/driver.ts";
 export const RUN_HOOKS: RunHooks = {
   checkoutStart: [startAtReviewedCommit, prepareForGitHub],
   mounts: [pluginMounts],
-  tools: [pluginTools, memoryToolsFor, () => CHILD_TOOLS, repoTools, reviewTools, githubTools],
+  tools: [searchTools, pluginTools, memoryToolsFor, () => CHILD_TOOLS, repoTools, reviewTools, githubTools],
   instructions: [describeSkills],
   preface: [pluginPreface, buildMemoryPreface, reviewPreface],
   unfinished: [findMissingVerdict],

@@ -1,7 +1,6 @@
 // One small real call with a tool, which shows that a model's address, credentials and name are right.
 import { messageOf } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
-import { newId } from "#core/ids.ts";
 import { readLimited } from "#core/read-limited.ts";
 import { headline } from "#core/text.ts";
 import type { ApiFormatName } from "#platform/config/blocks/providers.ts";
@@ -10,84 +9,36 @@ import { mask } from "#platform/record/mask.ts";
 import { extractErrorMessage, isKeyRejection } from "./failures.ts";
 import type { Body } from "./formats/api-format.ts";
 import { keyRejectedMessage, readCredentials } from "./keys.ts";
-import type { Model, ModelCard } from "./model.ts";
+import type { Model } from "./model.ts";
+import { buildPromptCall } from "./prompt-once.ts";
 import { findModel } from "./providers.ts";
 import { callModel } from "./upstream.ts";
 
 const TIMEOUT_SECONDS = 60;
-/** Some models always think first, and that counts as output. */
-const MAX_OUTPUT_TOKENS = 2048;
 
 export const PROBE_TOOL = "report_ready";
 const PROMPT = `This is a connection test. Call the ${PROBE_TOOL} tool with the status "ok".`;
 const TOOL = { name: PROBE_TOOL, description: "Reports that you can call tools." };
 const SCHEMA = { type: "object", properties: { status: { type: "string" } }, required: ["status"] };
-const messages = [{ role: "user", content: PROMPT }];
 
-interface Probe {
-  path: string;
-  headers?: Record<string, string>;
-  /** The tool is not forced, because models that think refuse that. */
-  body(card: ModelCard, tokens: number): Body;
-  /** Matches a response that calls a tool. */
-  toolCall: RegExp;
-}
-
-const PROBES: Record<ApiFormatName, Probe> = {
-  "anthropic-messages": {
-    path: "/v1/messages",
-    headers: { "anthropic-version": "2023-06-01" },
-    body: ({ name }, tokens) => ({
-      model: name,
-      stream: true,
-      max_tokens: tokens,
-      messages,
-      tools: [{ ...TOOL, input_schema: SCHEMA }],
-    }),
-    toolCall: /"type":\s*"tool_use"/,
-  },
+/** The tool is not forced, because models that think refuse that. `toolCall` matches a response that calls a tool. */
+const PROBES: Record<ApiFormatName, { tool: Body; toolCall: RegExp }> = {
+  "anthropic-messages": { tool: { ...TOOL, input_schema: SCHEMA }, toolCall: /"type":\s*"tool_use"/ },
   "openai-chat": {
-    path: "/chat/completions",
-    body: ({ name, compat }, tokens) => ({
-      model: name,
-      stream: true,
-      [String(compat.maxTokensField ?? "max_completion_tokens")]: tokens,
-      messages,
-      tools: [{ type: "function", function: { ...TOOL, parameters: SCHEMA } }],
-    }),
+    tool: { type: "function", function: { ...TOOL, parameters: SCHEMA } },
     toolCall: /"tool_calls":\s*\[\s*\{/,
   },
   "openai-responses": {
-    path: "/responses",
-    body: ({ name }, tokens) => ({
-      model: name,
-      stream: true,
-      store: false,
-      max_output_tokens: tokens,
-      input: messages,
-      tools: [{ type: "function", ...TOOL, parameters: SCHEMA, strict: false }],
-    }),
+    tool: { type: "function", ...TOOL, parameters: SCHEMA, strict: false },
     toolCall: /"type":\s*"function_call"/,
   },
-  google: {
-    path: "/models/probe:streamGenerateContent",
-    body: (_card, tokens) => ({
-      contents: [{ role: "user", parts: [{ text: PROMPT }] }],
-      generationConfig: { maxOutputTokens: tokens },
-      tools: [{ functionDeclarations: [{ ...TOOL, parameters: SCHEMA }] }],
-    }),
-    toolCall: /"functionCall":\s*\{/,
-  },
+  google: { tool: { functionDeclarations: [{ ...TOOL, parameters: SCHEMA }] }, toolCall: /"functionCall":\s*\{/ },
 };
 
 /** Returns what is wrong with the model, or undefined if it called the tool. */
 async function findProblem(config: Config, model: Model, signal: AbortSignal): Promise<string | undefined> {
-  const { card } = model;
-  const probe = PROBES[card.wire];
-  const body = probe.body(card, Math.min(MAX_OUTPUT_TOKENS, card.maxOutput));
-  const id = newId("mc");
-  const bytes = Buffer.from(JSON.stringify(body));
-  const call = { id, session: id, path: probe.path, headers: new Headers(probe.headers), body, bytes, signal };
+  const probe = PROBES[model.card.wire];
+  const call = buildPromptCall(model, PROMPT, signal, { tools: [probe.tool] });
   const response = await callModel(model, readCredentials(config, model), call, {});
   signal.throwIfAborted();
   if ("error" in response) {

@@ -45,6 +45,7 @@ async function stopRunsWithoutAccess(services: Services): Promise<undefined> {
         select: {
           id: true,
           requesterId: true,
+          threadId: true,
           repo: true,
           preset: true,
           channelId: true,

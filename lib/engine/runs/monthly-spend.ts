@@ -1,5 +1,6 @@
 // A run's spend counts toward several accounts: the deployment's, its requester's, their groups' and its channel's.
 // Ended runs are added up in `monthly_spend`, so reading an account takes one row and the few runs that are live.
+import type { SideCallCost } from "#engine/models/prompt-once.ts";
 import type { BudgetAmounts } from "#platform/config/budgets.ts";
 import type { DbClient, Sql } from "#platform/db/driver.ts";
 
@@ -42,13 +43,35 @@ export async function readMonthlySpend(
  * Adds an ending run to this month's totals. Every run shares the deployment's row, so call this after the transaction
  * has taken its other locks. The rows are locked in a fixed order.
  */
-export async function bookSpend(tx: DbClient, runId: string): Promise<void> {
+export async function bookSpend(tx: DbClient, runId: string, onlyUsd?: number): Promise<void> {
   await tx.$executeRawUnsafe(
     `INSERT INTO monthly_spend (month, account, usd)
-    SELECT $1, account, usd FROM (${CHARGES} AND id = $2) AS charges ORDER BY account ${ADD_TO_TOTAL}`,
+    SELECT $1, account, coalesce($3::float8, usd) FROM (${CHARGES} AND id = $2) AS charges ORDER BY account ${ADD_TO_TOTAL}`,
     currentMonth(),
     runId,
+    onlyUsd ?? null,
   );
+}
+
+/** Adds a call that the server made for a run, such as for its thread's title. It is no step, and may outlast the run. */
+export async function chargeSideCall(tx: DbClient, id: string, cost: SideCallCost): Promise<void> {
+  const { usage, costUsd, partial, estimate } = cost;
+  const knownUsd = costUsd ?? 0;
+  const estimatedUsd = Math.max((estimate?.usd ?? 0) - knownUsd, 0);
+  const { endedAt } = await tx.run.update({
+    where: { id },
+    data: {
+      inputTokens: { increment: usage.input },
+      outputTokens: { increment: usage.output },
+      cacheReadTokens: { increment: usage.cacheRead },
+      cacheWriteTokens: { increment: usage.cacheWrite },
+      costUsd: { increment: knownUsd },
+      estimatedUsd: { increment: estimatedUsd },
+      costIsFloor: costUsd === null || partial ? true : undefined,
+    },
+  });
+  // The update has locked the row, so the run has either been booked without this call, or will be booked with it.
+  if (endedAt) await bookSpend(tx, id, knownUsd + estimatedUsd);
 }
 
 /** Adds one account's totals to another's, when two users are merged or a channel gets a new id. */

@@ -1,4 +1,5 @@
 import type { Origin } from "#core/origin.ts";
+import type { Services } from "#core/services.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 
 /** Returns the outside place where a thread began, if it began in one. */
@@ -7,8 +8,14 @@ export async function originOf(db: DbClient, threadId: string): Promise<Origin |
   return (thread?.origin as Origin | null | undefined) ?? undefined;
 }
 
+/** Whether a thread is given text that anyone may have written: an issue, a pull request or a trigger's payload. */
+export async function readsStrangers({ db, forge }: Services, threadId: string): Promise<boolean> {
+  const [origin, isOnForge] = await Promise.all([originOf(db, threadId), forge.isInThread(threadId)]);
+  return origin !== undefined || isOnForge;
+}
+
 /** Returns the pull request that a thread began on, if it did. */
 export async function pullOfOrigin(db: DbClient, threadId: string): Promise<number | undefined> {
   const origin = await originOf(db, threadId);
-  return origin?.type === "pull" ? origin.number : undefined;
+  return origin?.kind === "forge" && origin.type === "pull" ? origin.number : undefined;
 }

@@ -83,6 +83,8 @@ export interface RunOptions {
   automatic?: boolean;
   /** The run's host is the terminal that has the ticket with this hash. The text is only a title, and the model waits for more. */
   ticket?: string;
+  /** Post the run in its channel, if that is one of Slack's. */
+  post?: boolean;
   demo?: boolean;
   /** Runs in the transaction that accepts the request. If it throws, nothing is accepted. */
   inTransaction?(tx: Transaction, runId: string): Promise<void>;

@@ -3,7 +3,7 @@ import { AppError } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import { keyOfOrigin, type Origin } from "#core/origin.ts";
 import { findChannel, visibleChannels } from "#platform/access/channels.ts";
-import { visibleRuns } from "#platform/access/visibility.ts";
+import { isSharedWith, visibleRuns } from "#platform/access/visibility.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { Prisma, Run } from "#platform/db/generated/client.ts";
 import { presetOf } from "#platform/db/run-row.ts";
@@ -33,7 +33,10 @@ export const NEWEST_FIRST: Prisma.RunOrderByWithRelationInput[] = [
 
 async function maySee({ db, actor }: Context, { threadId, channel }: RunRow, isChild: boolean): Promise<boolean> {
   if (!(await db.run.findFirst({ where: { threadId, ...visibleRuns(actor) }, select: { id: true } }))) return false;
-  if (isChild || !channel?.private) return true;
+  if (isChild || actor.admin || isSharedWith(actor, threadId)) return true;
+  // Someone who was taken out of a shared thread still sees their own runs, but its workspace is not theirs.
+  if (!channel) return (await db.threadShare.count({ where: { threadId } })) === 0;
+  if (!channel.private) return true;
   // Someone who has left the channel still sees their own runs, but the model would tell them of the others'.
   const isInside = await db.channel.count({ where: { id: channel.id, ...visibleChannels(actor) } });
   return isInside > 0 || (await db.run.count({ where: { threadId, requesterId: { not: actor.id } } })) === 0;

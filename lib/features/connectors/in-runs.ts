@@ -1,27 +1,27 @@
 import { AppError } from "#core/errors.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
+import { readsStrangers } from "#engine/runs/origin.ts";
+import { requireSoleAuthor } from "#engine/runs/sole-author.ts";
 import type { Tool } from "#engine/tools/tool.ts";
 import type { ListedTool } from "#features/plugins/mcp/types.ts";
 import type { McpServer } from "#features/plugins/plugin.ts";
 import { loadAudience } from "#platform/access/audience.ts";
 import type { Connector, ConnectorAccount } from "#platform/db/generated/client.ts";
-import { listAuthors } from "#platform/record/authors.ts";
 import { toStoredTools } from "./account.ts";
 import { tokenSource } from "./tokens.ts";
 
-/** A thread that involves a forge reads strangers' text, and its replies may be public. */
-async function involvesForge({ db, forge, run }: RunContext): Promise<boolean> {
-  const [audience, onForge] = await Promise.all([loadAudience(db, run.id), forge.isInThread(run.threadId)]);
-  return onForge || audience !== "thread";
+async function isExposed(context: RunContext): Promise<boolean> {
+  const { db, run } = context;
+  const [audience, hasStrangers] = await Promise.all([loadAudience(db, run.id), readsStrangers(context, run.threadId)]);
+  return hasStrangers || audience !== "thread";
 }
 
 /** This is checked for each call, because both a run's audience and its authors can change while it is live. */
 async function requireOnlyRequester(context: RunContext, connector: string): Promise<void> {
-  const [isExposed, authors] = await Promise.all([involvesForge(context), listAuthors(context.db, context.run.id)]);
-  const other = authors.find((name) => name !== context.run.requester.name);
-  if (!isExposed && !other) return;
-  const cause = other ? `${other} has written to this run` : "This thread involves an issue or pull request";
-  throw new AppError("forbidden", `${cause}, so it may not use ${context.run.requester.name}'s ${connector} account.`);
+  await requireSoleAuthor(context, `${connector} account`);
+  if (!(await isExposed(context))) return;
+  const account = `${context.run.requester.name}'s ${connector} account`;
+  throw new AppError("forbidden", `This thread involves an issue or pull request, so it may not use ${account}.`);
 }
 
 type Account = Pick<ConnectorAccount, "userId" | "connectorName" | "tools"> & { connector: Connector };
@@ -69,7 +69,7 @@ export async function connectorTools(context: RunContext, taken: readonly McpSer
     select: { userId: true, connectorName: true, tools: true, connector: true },
     orderBy: { connectorName: "asc" },
   });
-  if (accounts.length === 0 || (await involvesForge(context))) return new Map();
+  if (accounts.length === 0 || (await isExposed(context))) return new Map();
   return new Map(
     await Promise.all(
       accounts.map(async (account) => [account.connectorName, await toolsOf(context, account)] as const),

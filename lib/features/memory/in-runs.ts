@@ -4,6 +4,8 @@ import type { Services } from "#core/services.ts";
 import type { RunFacts } from "#engine/runs/attempt/attempt.ts";
 import { steer } from "#engine/runs/control.ts";
 import type { AttemptContext, RunContext } from "#engine/runs/hooks.ts";
+import { readsStrangers } from "#engine/runs/origin.ts";
+import { requireSoleAuthor } from "#engine/runs/sole-author.ts";
 import type { Tool } from "#engine/tools/tool.ts";
 import { resolveRepoIdentity } from "#machine/git/repo-identity.ts";
 import { getRepo } from "#machine/git/repos.ts";
@@ -33,18 +35,18 @@ async function loadCaller(services: Services, run: RunFacts, needsRepo = true): 
     where: { id: run.id },
     select: { repo: true, surface: true, trial: true, audience: true },
   });
-  const [settings, repo, onForge] = await Promise.all([
+  const [settings, repo, isExposed] = await Promise.all([
     loadSettings(services, { user: run.requester }),
     row.repo && needsRepo ? getRepo(services, row.repo).then(({ url }) => resolveRepoIdentity(url)) : null,
-    services.forge.isInThread(run.threadId),
+    readsStrangers(services, run.threadId),
   ]);
   const agent = THREAD + run.threadId;
   // Scheduled runs and comparison runs are not the owner's next conversation, so they do not take the hand-offs and
   // messages that were left for it.
   const attended = !run.parentId && row.surface !== "schedule" && !row.trial;
   const mailboxes = attended ? [agent, RUNS] : run.parentId ? [] : [agent];
-  // A thread that involves a forge gets no memories, because it reads strangers' text and its replies may be public.
-  const categories = onForge || row.audience !== "thread" ? [] : settings.categories;
+  // A thread that reads strangers' text gets no memories, because that text could talk the model into revealing them.
+  const categories = isExposed || row.audience !== "thread" ? [] : settings.categories;
   return {
     userId: run.requester.id,
     agent,
@@ -114,6 +116,7 @@ export async function memoryToolsFor(context: RunContext): Promise<Tool[]> {
     needs: "none",
     private: true,
     async run(_context, input) {
+      await requireSoleAuthor(context, "memory");
       const { output, recalled = [] } = await perform(context, await loadCaller(context, run), input);
       recordUse(context, recalled, false);
       return { output };

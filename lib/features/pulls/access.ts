@@ -1,7 +1,7 @@
 import { AppError } from "#core/errors.ts";
 import type { EventData } from "#core/events.ts";
 import { notOneOf } from "#core/suggest.ts";
-import { originOf } from "#engine/runs/origin.ts";
+import { originOf, readsStrangers } from "#engine/runs/origin.ts";
 import type { ToolContext } from "#engine/tools/tool.ts";
 import type { Repo } from "#machine/git/repos.ts";
 import { listReposWithRules } from "#machine/git/rights.ts";
@@ -21,8 +21,10 @@ export async function requireMayPost({ db, forge, run }: ToolContext, number: nu
   // Reviews also record a `pull_request` event, for pull requests that they did not open.
   const opened = await db.event.findMany({ where: { type: "pull_request", run: { threadId, ...WRITING_RUNS } } });
   const allowed = new Set(opened.map(({ data }) => (data as EventData["pull_request"]).number));
-  if (origin) allowed.add(origin.number);
+  if (origin?.kind === "forge") allowed.add(origin.number);
   if (allowed.has(number)) return;
+  if (origin?.kind === "trigger")
+    throw new AppError("forbidden", "A trigger began this work, so it may post only on pull requests that it opened.");
   const places = [...allowed].map((allowedNumber) => `#${allowedNumber}`).join(" and ");
   throw new AppError("forbidden", `This work was asked for on ${forge.name}, so it may post only on ${places}.`);
 }
@@ -56,10 +58,10 @@ export async function repoForTool(context: ToolContext, named?: string): Promise
   if (!repo)
     throw new AppError("forbidden", notOneOf(wanted, `a registered repo on ${forge.name}`, "registered ones", names));
   // Anyone can write in an issue, and the reply is posted there.
-  if (repo.name !== threadRepo && (await forge.isInThread(run.threadId)))
+  if (repo.name !== threadRepo && (await readsStrangers(context, run.threadId)))
     throw new AppError(
       "forbidden",
-      `This thread answers on ${forge.name}, so it may read only its own repo, ${threadRepo}.`,
+      `This thread takes text from outside the team, so it may read only its own repo${threadRepo ? `, ${threadRepo}` : ""}.`,
     );
   return repo;
 }

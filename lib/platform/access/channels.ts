@@ -11,6 +11,9 @@ export const channelName: z.ZodType<string, string> = z
   .overwrite((name) => name.replace(/^#/, ""))
   .describe("A channel, by id or name");
 
+/** A filter for Slack's direct messages with the bot. */
+export const DIRECT_MESSAGE: Prisma.ChannelWhereInput = { id: { startsWith: "D" }, name: { startsWith: "dm-" } };
+
 export function visibleChannels(actor: Actor): Prisma.ChannelWhereInput {
   return actor.admin ? {} : { OR: [{ private: false }, { members: { some: { userId: actor.id } } }] };
 }
@@ -36,6 +39,12 @@ export async function findChannel(db: DbClient, actor: Actor, idOrName: string):
     visible[0];
   if (!found) throw new AppError("not_found", `There is no channel ${idOrName}.`);
   return { id: found.id, name: found.name, private: found.private };
+}
+
+/** Whether this is a Slack channel that the bot knows, or a direct message with the bot. */
+export async function isSlackChannel(db: DbClient, id: string): Promise<boolean> {
+  const direct = { where: { AND: [{ id }, DIRECT_MESSAGE] } };
+  return (await db.slackChannel.count({ where: { id } })) > 0 || (await db.channel.count(direct)) > 0;
 }
 
 export async function ensureChannel(tx: DbClient, channel: Channel): Promise<void> {

@@ -8,6 +8,7 @@ import type { Db, DbClient } from "#platform/db/driver.ts";
 import type { User } from "#platform/db/generated/client.ts";
 import { groupsOf, mergeGrants } from "./groups.ts";
 import { NO_REPOS } from "./repo-rights.ts";
+import { listSharedThreads } from "./shares.ts";
 
 export const FIRST_ADMIN = "admin";
 
@@ -41,9 +42,12 @@ export function toActor({ id, name, admin, grants, disabledAt }: User): Actor {
 /** Builds an actor with repo access and their groups' grants. Every surface uses this, so all of them apply the same rules. */
 export async function loadActor(services: Services, user: User, tx?: DbClient): Promise<Actor> {
   const actor = toActor(user);
-  const groups = user.admin ? [] : await groupsOf({ db: tx ?? services.db, config: services.config }, user);
+  const db = tx ?? services.db;
+  const [groups, sharedThreads] = user.admin
+    ? [[], []]
+    : await Promise.all([groupsOf({ db, config: services.config }, user), listSharedThreads(db, user.id)]);
   const repos = await services.repoRightsOf({ ...user, groups: groups.map(({ name }) => name) }, tx);
-  return { ...actor, grants: mergeGrants([user, ...groups]), repos };
+  return { ...actor, grants: mergeGrants([user, ...groups]), repos, sharedThreads };
 }
 
 export async function getUserRow(db: DbClient, name: string): Promise<User> {

@@ -41,7 +41,7 @@ function inReadableRepo(actor: Actor): Prisma.RunWhereInput {
 
 /**
  * Returns a filter for the runs that the actor may see. Admins see all. Other users see their own runs and the runs of
- * visible channels, in repos that they may read.
+ * visible channels and shared threads, in repos that they may read.
  */
 export function visibleRuns(actor: Actor): Prisma.RunWhereInput {
   return { ...runsWithVisibleCosts(actor), deleted: false };
@@ -50,9 +50,10 @@ export function visibleRuns(actor: Actor): Prisma.RunWhereInput {
 /** Like `visibleRuns`, but includes the figures that are left of deleted runs. */
 export function runsWithVisibleCosts(actor: Actor): Prisma.RunWhereInput {
   if (actor.admin) return {};
+  const shared = actor.sharedThreads?.length ? [{ threadId: { in: [...actor.sharedThreads] } }] : [];
   return {
     AND: [
-      { OR: [{ requesterId: actor.id }, { channel: { is: visibleChannels(actor) } }] },
+      { OR: [{ requesterId: actor.id }, { channel: { is: visibleChannels(actor) } }, ...shared] },
       inReadableRepo(actor),
       holdsOnlyReadableRepos(actor),
     ],
@@ -60,7 +61,7 @@ export function runsWithVisibleCosts(actor: Actor): Prisma.RunWhereInput {
 }
 
 /** The parts of a run that decide who may act on it. */
-export type RunAccess = Pick<Run, "requesterId" | "repo" | "channelId" | "preset">;
+export type RunAccess = Pick<Run, "requesterId" | "threadId" | "repo" | "channelId" | "preset">;
 
 /** Whether the actor has the access that the run's agent needs in its repo. */
 export function mayUseRunRepo(actor: Actor, { repo, channelId, preset }: RunAccess): boolean {
@@ -68,13 +69,19 @@ export function mayUseRunRepo(actor: Actor, { repo, channelId, preset }: RunAcce
   return repo === null || mayUseRepo(actor, repo, requiredRepoLevel(identity), channelId);
 }
 
+export const isSharedWith = (actor: Actor, threadId: string): boolean =>
+  actor.sharedThreads?.includes(threadId) ?? false;
+
+const mayControlOthers = (actor: Actor, { threadId }: RunAccess): boolean =>
+  hasGrant(actor, "runs:write") || isSharedWith(actor, threadId);
+
 export function mayControl(actor: Actor, run: RunAccess): boolean {
-  return run.requesterId === actor.id || (hasGrant(actor, "runs:write") && mayUseRunRepo(actor, run));
+  return run.requesterId === actor.id || (mayControlOthers(actor, run) && mayUseRunRepo(actor, run));
 }
 
 export function requireControl(actor: Actor, run: RunAccess, verb: string): void {
   if (mayControl(actor, run)) return;
-  if (hasGrant(actor, "runs:write"))
+  if (mayControlOthers(actor, run))
     throw new AppError("forbidden", `You need write access to ${run.repo} to ${verb} this run.`);
   throw new AppError("forbidden", `Only the requester, or someone with the runs:write grant, may ${verb} this run.`);
 }

@@ -92,6 +92,9 @@ export function findUnknownNamesInFile(file: ConfigFile, written: unknown): Prob
         findUnknownNames({ model, fallbacks }, known, [block, name]),
       ),
     ),
+    ...Object.entries(file.triggers).flatMap(([name, { agent, repo }]) =>
+      findUnknownNames({ agent, repo }, known, ["triggers", name]),
+    ),
     ...(["channels", "users"] as const).flatMap((block) =>
       Object.entries(file[block]).flatMap(([name, settings]) => findUnknownNames(settings, known, [block, name])),
     ),

@@ -15,6 +15,8 @@ import { reposBlock } from "./blocks/repos.ts";
 import { retentionBlock } from "./blocks/retention.ts";
 import { sandboxBlock } from "./blocks/sandbox.ts";
 import { defaultsBlock, harnessBlock, ownersBlock } from "./blocks/scopes.ts";
+import { searchBlock } from "./blocks/search.ts";
+import { triggersBlock } from "./blocks/triggers.ts";
 
 export const configSchema = z.strictObject({
   extends: z.literal("builtin").optional(),
@@ -33,9 +35,11 @@ export const configSchema = z.strictObject({
   budgets: budgetsBlock,
   permission: permissionBlock,
   egress: egressBlock,
+  search: searchBlock,
   sandbox: sandboxBlock,
   git: gitBlock,
   github: githubBlock,
+  triggers: triggersBlock,
   memory: memoryBlock,
   plugins: pluginsBlock,
   retention: retentionBlock,

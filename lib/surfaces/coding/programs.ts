@@ -9,10 +9,11 @@ import { clientNameOf, pair, repair, runCliCommand } from "./pair.ts";
 import { callServer, type Project, readPairing } from "./pairing.ts";
 import { program } from "./program.ts";
 
-const targets = z
-  .array(z.enum(["opencode"]))
-  .default(["opencode"])
-  .describe("The coding tools to act on");
+const tools = z.array(z.enum(["opencode"]));
+const targets = {
+  targets: tools.default(["opencode"]).describe("The coding tools to act on"),
+  target: tools.optional().describe("The same as --targets"),
+};
 
 interface Status {
   installed: boolean;
@@ -54,7 +55,7 @@ const UNREACHABLE = "The server does not answer. OpenCode works without it.";
 const install = program(
   "coding.install",
   "Give your own OpenCode your memory in this project",
-  { targets, memory: memorySettings.optional() },
+  { ...targets, memory: memorySettings.optional() },
   async (project, { memory }) => {
     const changed = await pair(project, memory);
     const text =
@@ -65,46 +66,36 @@ const install = program(
   },
 );
 
-const status = program(
-  "coding.status",
-  "Show this project's pairing, as counters only",
-  { targets },
-  async (project) => {
-    const result = await statusOf(project);
-    if (!result.installed) return { result, text: NOT_INSTALLED };
-    const { counters, ...rest } = result;
-    const rows = Object.entries({ ...rest, ...counters }).map(([key, value]) => `${key}: ${value}`);
-    const advice = !result.filesOk
-      ? "`coding doctor` repairs the files."
-      : result.reachable
-        ? refusalIn(result)
-        : UNREACHABLE;
-    return { result, text: [...rows, advice ?? []].flat().join("\n") };
-  },
-);
+const status = program("coding.status", "Show this project's pairing, as counters only", targets, async (project) => {
+  const result = await statusOf(project);
+  if (!result.installed) return { result, text: NOT_INSTALLED };
+  const { counters, ...rest } = result;
+  const rows = Object.entries({ ...rest, ...counters }).map(([key, value]) => `${key}: ${value}`);
+  const advice = !result.filesOk
+    ? "`coding doctor` repairs the files."
+    : result.reachable
+      ? refusalIn(result)
+      : UNREACHABLE;
+  return { result, text: [...rows, advice ?? []].flat().join("\n") };
+});
 
-const doctor = program(
-  "coding.doctor",
-  "Repair this project's plugin and credentials",
-  { targets },
-  async (project) => {
-    const repaired = await repair(project);
-    if (!repaired) throw new AppError("not_found", NOT_INSTALLED);
-    const now = await statusOf(project);
-    const problem = now.reachable ? refusalIn(now) : UNREACHABLE;
-    const messages = [repaired.length > 0 && `Repaired: ${repaired.join(", ")}.`, problem].filter(Boolean);
-    return {
-      result: { repaired, problem: problem ?? null },
-      text: messages.join("\n") || "All is well.",
-      failed: !!problem,
-    };
-  },
-);
+const doctor = program("coding.doctor", "Repair this project's plugin and credentials", targets, async (project) => {
+  const repaired = await repair(project);
+  if (!repaired) throw new AppError("not_found", NOT_INSTALLED);
+  const now = await statusOf(project);
+  const problem = now.reachable ? refusalIn(now) : UNREACHABLE;
+  const messages = [repaired.length > 0 && `Repaired: ${repaired.join(", ")}.`, problem].filter(Boolean);
+  return {
+    result: { repaired, problem: problem ?? null },
+    text: messages.join("\n") || "All is well.",
+    failed: !!problem,
+  };
+});
 
 const uninstall = program(
   "coding.uninstall",
   "Unpair this project, and remove what install added",
-  { targets },
+  targets,
   async (project) => {
     const pairing = await readPairing(project);
     const name = pairing?.client ?? clientNameOf(project);

@@ -27,6 +27,7 @@ const MAIN_FIELD = new Map([
   ["find", "pattern"],
   ["grep", "pattern"],
   ["web_fetch", "url"],
+  ["web_search", "query"],
   ["subagent", "agent"],
   ["skill", "name"],
 ]);

@@ -42,11 +42,12 @@ function earlierRuns(
 ): Promise<PastRun[]> {
   // Without a channel, a run is private to its requester, even if an admin has written in the same thread.
   const isPersonal = channelId === null && audience !== "forge" && !requester.admin;
+  const shared = { thread: { shares: { some: { userId: requester.id } } } };
   return db.run.findMany({
     where: {
       history: { in: Object.values(historiesOf(history)) },
       audience: { in: READABLE_BY[audience] },
-      OR: isPersonal ? [{ requesterId: requester.id }, { audience: "forge" }] : undefined,
+      OR: isPersonal ? [{ requesterId: requester.id }, { audience: "forge" }, shared] : undefined,
     },
     select: { id: true, harness: true, requesterId: true, kind: true, audience: true, parentId: true },
     orderBy: { id: "asc" },

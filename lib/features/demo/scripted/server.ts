@@ -5,6 +5,7 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "#core/errors.ts";
+import { TITLE_PROMPT } from "#features/threads/title-prompt.ts";
 import { anthropic } from "./anthropic.ts";
 import { google } from "./google.ts";
 import { openaiChat } from "./openai-chat.ts";
@@ -19,6 +20,14 @@ export interface ScriptedModel {
   url: string;
   close(): void;
 }
+
+interface Options {
+  key?: string;
+  /** Answers the calls for threads' titles, which the script never sees. By default they get an empty reply. */
+  title?: Script;
+}
+
+const asksForTitle = ({ messages }: ModelRequest): boolean => messages[0]?.text.startsWith(TITLE_PROMPT) ?? false;
 
 /** Throws unless every tool call is paired with a result, as real providers do. */
 function checkPairs(messages: readonly Message[]): void {
@@ -73,7 +82,7 @@ function refuse(response: ServerResponse, error: ScriptedError): void {
 
 async function serve(
   script: Script,
-  key: string | undefined,
+  { key, title = () => ({ text: "" }) }: Options,
   incoming: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
@@ -97,7 +106,7 @@ async function serve(
   };
   checkPairs(request.messages);
 
-  const answer = await script(request);
+  const answer = asksForTitle(request) ? await title(request) : await script(request);
   if (answer.error && answer.error.afterEvents === undefined) return refuse(response, answer.error);
   const completion = complete(request, answer);
   if (!stream)
@@ -120,9 +129,9 @@ async function serve(
   else response.destroy();
 }
 
-export async function startScriptedModel(script: Script, { key }: { key?: string } = {}): Promise<ScriptedModel> {
+export async function startScriptedModel(script: Script, options: Options = {}): Promise<ScriptedModel> {
   const server = createServer({ noDelay: true, keepAliveTimeout: 60_000 }, (request, response) => {
-    serve(script, key, request, response).catch((error) =>
+    serve(script, options, request, response).catch((error) =>
       response.headersSent ? response.destroy() : refuse(response, { status: 400, message: messageOf(error) }),
     );
   }).listen(0, "127.0.0.1");

@@ -55,7 +55,13 @@ async function conversationBetween(
   return { conversation: recent ?? (await tx.agentConversation.create({ data })), recipients };
 }
 
-/** Returns a message's conversation and recipients. By default, a reply goes only to the original message's author. */
+/** A conversation between two agents is keyed by both their addresses, with a space between them. */
+const isOfGroup = ({ between }: AgentConversation): boolean => !between.includes(" ");
+
+/**
+ * Returns a message's conversation and recipients. By default, a reply in a group's conversation goes to everyone in it,
+ * and any other reply to the original message's author.
+ */
 export async function resolveTarget(
   tx: DbClient,
   sender: Address,
@@ -69,7 +75,7 @@ export async function resolveTarget(
     if (!original || (conversationId ?? original.conversationId) !== original.conversationId)
       throw new AppError("not_found", `There is no message ${replyTo} to reply to.`);
     const found = await getConversation(tx, sender, original.conversationId);
-    if (conversationId) return found;
+    if (conversationId || (named === 0 && isOfGroup(found.conversation))) return found;
     const recipients = groupId
       ? await membersOf(tx, sender.userId, groupId)
       : [to ? await getAgent(tx, sender.userId, to) : original];

@@ -62,6 +62,16 @@ export async function listOnce(server: RemoteServer): Promise<ListedTool[]> {
   return listTools(client).finally(() => void close(client).catch(() => {}));
 }
 
+/** Connects outside any run, calls one tool and disconnects. */
+export async function callOnce(
+  server: RemoteServer,
+  call: Parameters<Client["callTool"]>[0],
+  signal: AbortSignal,
+): ReturnType<Client["callTool"]> {
+  const client = await openClient(async () => overHttp(server), signal);
+  return client.callTool(call, { signal }).finally(() => void close(client).catch(() => {}));
+}
+
 /** One run's connection to one MCP server. If the connection closes, the next call reconnects. */
 export class Connection {
   private readonly context: RunContext;

@@ -1,6 +1,9 @@
 import { pause } from "#core/abort.ts";
 import { asFields } from "#core/fields.ts";
 import { log } from "#core/log.ts";
+import { serialByKey } from "#core/serial.ts";
+import { headline } from "#core/text.ts";
+import type { RunView } from "#engine/runs/view.ts";
 import type { SlackRun } from "#platform/db/generated/client.ts";
 import { ANY_RUN } from "#platform/record/topics.ts";
 import { processBacklog } from "../backlog.ts";
@@ -8,13 +11,17 @@ import type { Bot } from "../bot.ts";
 import { listAll } from "../client.ts";
 import { isPermanentError, retryForever } from "../retry.ts";
 import { SLACK_RUN_ADDED } from "../topics.ts";
-import type { RunMessage } from "./blocks.ts";
+import { escapeAndTruncate, type RunMessage, section } from "./blocks.ts";
 import { messagesFor } from "./messages.ts";
 import { Progress } from "./progress.ts";
 
 /** The shortest and longest time between updates. The longest keeps the elapsed time moving on a quiet run's card. */
 const MIN_UPDATE_MS = 400;
 const MAX_UPDATE_MS = 10_000;
+/** How far back a channel is searched for a message that may have been posted just before a crash. */
+const RECENT_MESSAGES = 200;
+
+const inTurn = serialByKey();
 
 interface Posted {
   /** Empty if the message was skipped or Slack rejected it. */
@@ -24,12 +31,12 @@ interface Posted {
   edited?: Promise<void>;
 }
 
-async function findMarked(bot: Bot, { channel, threadTs }: SlackRun, mark: string): Promise<string | undefined> {
-  const thread = { channel, ts: threadTs, include_all_metadata: true };
-  const found = await listAll(bot.web, "conversations.replies", thread, (page) =>
-    page.messages?.filter(({ metadata }) => asFields(metadata?.event_payload).mark === mark),
-  );
-  return found[0]?.ts;
+async function findMarked({ web }: Bot, { channel, threadTs }: SlackRun, mark: string): Promise<string | undefined> {
+  const place = { channel, include_all_metadata: true };
+  const messages = threadTs
+    ? await listAll(web, "conversations.replies", { ...place, ts: threadTs }, (page) => page.messages)
+    : (await web.conversations.history({ ...place, limit: RECENT_MESSAGES })).messages;
+  return messages?.find(({ metadata }) => asFields(metadata?.event_payload).mark === mark)?.ts;
 }
 
 /**
@@ -47,7 +54,7 @@ async function postOnce(bot: Bot, row: SlackRun, shown: RunMessage): Promise<Pos
     const found = tried ? await findMarked(bot, row, mark) : undefined;
     if (!found && shown.stale) return { ts: "" };
     if (!tried) await db.slackPost.create({ data: id });
-    const ts = found ?? (await bot.sender.post(row, shown, mark));
+    const ts = found ?? (await bot.sender.post({ ...row, threadTs: row.threadTs ?? undefined }, shown, mark));
     await db.slackPost.update({ where, data: { ts } });
     return { ts, shown: found ? undefined : shown };
   } catch (error) {
@@ -55,6 +62,20 @@ async function postOnce(bot: Bot, row: SlackRun, shown: RunMessage): Promise<Pos
     log.warn({ err: error, run: row.runId }, "Slack refused a message");
     return { ts: "" };
   }
+}
+
+/** Returns the Slack thread of a run that a schedule or trigger began, and starts one if need be. Empty if Slack refuses. */
+function openThread(bot: Bot, row: SlackRun, { thread: threadId, request }: RunView): Promise<string> {
+  const { db } = bot.services;
+  return inTurn(threadId, async () => {
+    const existing = await db.slackThread.findUnique({ where: { threadId } });
+    if (existing) return existing.ts;
+    const { title } = await db.thread.findUniqueOrThrow({ where: { id: threadId } });
+    const text = escapeAndTruncate(title ?? headline(request, 200), 500);
+    const { ts } = await postOnce(bot, row, { key: "heading", text, blocks: [section(text)] });
+    if (ts) await db.slackThread.createMany({ data: { channel: row.channel, ts, threadId }, skipDuplicates: true });
+    return ts;
+  });
 }
 
 /** Keeps a run's Slack thread in sync with its record, until the run has ended and every message is delivered. */
@@ -76,8 +97,11 @@ async function follow(bot: Bot, row: SlackRun): Promise<void> {
   async function update(): Promise<boolean> {
     await progress.catchUp(services);
     const { run } = progress;
-    for (const shown of run ? messagesFor(run, progress, row.asker) : []) await show(shown);
-    if (run && !run.endedAt) return false;
+    if (run) row.threadTs ??= await openThread(bot, row, run);
+    if (run && row.threadTs) {
+      for (const shown of messagesFor(run, progress, row.asker)) await show(shown);
+      if (!run.endedAt) return false;
+    }
     await Promise.all([...posts.values()].map(({ edited }) => edited));
     signal.throwIfAborted();
     await db.slackRun.deleteMany({ where: { runId: row.runId } });

@@ -15,7 +15,7 @@ export async function newestRunOf({ db, actor }: Context, threadId: string): Pro
   const run = await db.run.findFirst({
     where: { threadId, ...visibleRuns(actor) },
     orderBy: { id: "desc" },
-    select: { requesterId: true, repo: true, channelId: true, preset: true },
+    select: { requesterId: true, threadId: true, repo: true, channelId: true, preset: true },
   });
   if (!run) throw new AppError("not_found", `There is no thread ${threadId} that you can see.`);
   return run;

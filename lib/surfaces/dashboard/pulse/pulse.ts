@@ -4,7 +4,7 @@ import { type Actor, command } from "#core/command.ts";
 import type { Route } from "#core/feature.ts";
 import { whileAllowed } from "#platform/access/changes.ts";
 import { requireActor } from "#platform/access/request-actor.ts";
-import { visibleRuns } from "#platform/access/visibility.ts";
+import { isSharedWith, visibleRuns } from "#platform/access/visibility.ts";
 import type { Db } from "#platform/db/driver.ts";
 import { eventStream } from "../event-stream.ts";
 import { type BoardEntry, followBoard, readBoard } from "./board.ts";
@@ -29,7 +29,7 @@ export interface Pulse {
 function visibilityFilter(db: Db, actor: Actor): (board: BoardEntry[]) => Promise<BoardEntry[]> {
   const known = new Map<string, boolean>();
   const keyOf = (mark: BoardEntry): string =>
-    JSON.stringify([mark.requesterId, mark.channelId, mark.repo, mark.threadRepo]);
+    JSON.stringify([mark.requesterId, mark.channelId, mark.repo, mark.threadRepo, isSharedWith(actor, mark.threadId)]);
   return async (board) => {
     const unchecked = new Map(board.filter((mark) => !known.has(keyOf(mark))).map((mark) => [keyOf(mark), mark.id]));
     if (unchecked.size > 0) {
