@@ -33,6 +33,16 @@ export interface Actor {
 
 export type Surface = "cli" | "http" | "mcp" | "web" | "slack" | "github" | "acp" | "schedule" | "trigger" | "run";
 
+/**
+ * On a terminal, `doing` and `status` replace the live progress line, and the other kinds stay on the screen. Elsewhere
+ * each is a line of its own, and `status` is left out.
+ */
+export type ProgressKind = "doing" | "status" | "note" | "warning" | "failure";
+
+/** A table's row, by heading. A time in ISO format is shown as how long ago it was. */
+export type Row = Record<string, Cell>;
+export type Cell = string | number | null | undefined | readonly string[];
+
 export interface Context extends Services {
   actor: Actor;
   surface: Surface;
@@ -43,7 +53,7 @@ export interface Context extends Services {
   /** Aborts when the caller has gone. */
   signal?: AbortSignal;
   /** Shows a line to a caller who is waiting. */
-  progress?: (line: string) => void;
+  progress?: (line: string, kind?: ProgressKind) => void;
 }
 
 export interface Command<Name extends string = string, Input extends z.ZodObject = z.ZodObject, Result = unknown> {
@@ -68,6 +78,10 @@ export interface Command<Name extends string = string, Input extends z.ZodObject
   internal?: boolean;
   run(context: Context, input: z.output<Input>): Promise<Result>;
   text?(result: Result): Text;
+  /** A terminal shows these rows in place of `text`, unless there are none. */
+  table?(result: Result): Row[];
+  /** A terminal renders this Markdown in place of `text`. */
+  markdown?(result: Result): string | undefined;
   /** The CLI prints this last, on stderr, so that stdout holds only the text. */
   footer?(result: Result): Text | undefined;
   /** Whether the result reports a failure, for the CLI's exit code. */

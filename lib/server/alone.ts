@@ -4,7 +4,7 @@ import type { Services } from "#core/services.ts";
 import { authenticateToken } from "#platform/access/tokens.ts";
 import { firstAdmin } from "#platform/access/users.ts";
 import { invoke, type WithContext } from "#surfaces/cli/invoke.ts";
-import { runInvocation } from "#surfaces/cli/terminal.ts";
+import { invocationOf, runInvocation } from "#surfaces/cli/terminal.ts";
 import { boot } from "./boot.ts";
 import { FEATURES } from "./features.ts";
 
@@ -27,9 +27,9 @@ const withTemporaryNode: WithContext = async (definition, use) => {
 /** Runs a command when no server is running, by booting a temporary node. Returns the exit code. */
 export async function runAlone(argv: string[]): Promise<number> {
   return Number(
-    await runInvocation((invocation, emit) => invoke(FEATURES, invocation, withTemporaryNode, emit), {
-      argv,
-      cwd: process.cwd(),
-    }),
+    await runInvocation(
+      (invocation, emit) => invoke(FEATURES, invocation, withTemporaryNode, emit),
+      invocationOf(argv),
+    ),
   );
 }

@@ -14,6 +14,8 @@ type KeysOf<Union> = Union extends unknown ? keyof Union : never;
 export type CommandName = keyof Commands;
 export type InputOf<Name extends CommandName> = z.input<Commands[Name]["input"]>;
 export type ResultOf<Name extends CommandName> = Awaited<ReturnType<Commands[Name]["run"]>>;
+/** `e2e/support/result-schemas.ts` reads this type to make the schemas that OpenAPI and MCP give. */
+export type Results = { [Name in CommandName]: ResultOf<Name> };
 export type RouteName = KeysOf<Extract<AnyFeature, { routes: unknown }>["routes"]>;
 
 /**

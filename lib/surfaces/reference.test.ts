@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { publicCommands } from "#core/command.ts";
+import { resultSchemas } from "#e2e/support/result-schemas.ts";
 import { referenceGroups } from "#features/chat/reference.ts";
 import { parseConfig } from "#platform/config/load.ts";
 import { configSchema } from "#platform/config/schema.ts";
@@ -50,6 +51,15 @@ test("config.schema.json is the schema that the server checks", async () => {
     ...z.toJSONSchema(configSchema, { io: "input", unrepresentable: "any" }),
   };
   await expectFile("config.schema.json", JSON.stringify(schema));
+});
+
+test("results.schema.json describes each command's result", async () => {
+  const names = publicCommands({ features: FEATURES }).map(({ name }) => name);
+  const schemas = resultSchemas(names.sort());
+  expect(schemas["runs.get"].properties.repo).toEqual({ type: ["null", "string"] });
+  // One line for each command keeps a change's diff short.
+  const entries = names.map((name) => `"${name}":${JSON.stringify(schemas[name])}`);
+  await expect(`{\n${entries.join(",\n")}\n}\n`).toMatchFileSnapshot("results.schema.json");
 });
 
 test("config.example.yaml changes nothing as it is, and loads with every block uncommented", () => {

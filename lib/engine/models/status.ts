@@ -40,7 +40,7 @@ function defaultModelOf(config: Config, name: string): string | null {
   return builtin ? `${name}/${builtin.defaultModel}` : null;
 }
 
-function statusOf(config: Config, name: string): ProviderStatus {
+export function statusOf(config: Config, name: string): ProviderStatus {
   const source = keySourceOf(config, name);
   const defaultModel = defaultModelOf(config, name);
   const problem = errorFrom(() => {
@@ -65,6 +65,13 @@ export const listProviders = command({
     const defaultModel = config.defaults.model ?? defaultModelId(config) ?? null;
     return { defaultModel, providers: providerNames(config).map((name) => statusOf(config, name)) };
   },
+  table: ({ providers }) =>
+    providers.map(({ name, ready, keyVariable, defaultModel }) => ({
+      name,
+      status: ready ? "ready" : "no key",
+      key: keyVariable,
+      "usual model": defaultModel,
+    })),
   text: ({ providers }) =>
     lines(
       providers.map(({ name, ready, keyVariable }) => [
@@ -109,7 +116,7 @@ export async function checkModels(services: Services): Promise<Check[]> {
 }
 
 /** Returns the models to test for a provider: those in use, or else those in the config, or else its default. */
-function modelsOfProvider(config: Config, name: string, inUse: readonly string[]): string[] {
+export function modelsOfProvider(config: Config, name: string, inUse: readonly string[]): string[] {
   const known = providerNames(config);
   if (!known.includes(name)) throw new AppError("invalid", notOneOf(name, "a provider", "providers", known));
   const found = [

@@ -19,7 +19,7 @@ export function inputJsonSchema(definition: Command): FieldSchema {
   return z.toJSONSchema(definition.input, { io: "input", unrepresentable: "any" });
 }
 
-const toFlag = (field: string): string => `--${field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+export const toFlag = (field: string): string => `--${field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
 /** Finds the input path and schema for a flag such as `harness.coding` or `max-rows`. */
 function findField(schema: FieldSchema, flag: string): { path: string[]; field: FieldSchema } | undefined {

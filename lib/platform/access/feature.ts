@@ -11,6 +11,7 @@ import { listUsers } from "./commands/list-users.ts";
 import { login } from "./commands/login.ts";
 import { saveUser } from "./commands/save-user.ts";
 import { createToken, listTokens, revokeToken } from "./commands/tokens.ts";
+import { whoami } from "./commands/whoami.ts";
 
 /** No event fires when a token or a provider's claim expires, so open streams are also rechecked at this interval. */
 const RECHECK_MS = 30_000;
@@ -18,6 +19,7 @@ const RECHECK_MS = 30_000;
 export const access = feature({
   commands: [
     login,
+    whoami,
     addUser,
     admitUser,
     listUsers,

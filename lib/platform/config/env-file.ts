@@ -13,6 +13,11 @@ function findMistake(quoted: string | undefined, rest: string): string | undefin
   return /^[^#]*[^\s#]#/.test(rest) ? "a # would cut its value short; put the value in quotes" : undefined;
 }
 
+/** Returns an env file's text without the entries that set one variable. */
+export function withoutVariable(text: string, variable: string): string {
+  return text.replace(ENTRY, (entry, name) => (name === variable ? "" : entry));
+}
+
 /**
  * Parses an env file one entry at a time. Given a whole file, Node's parser skips invalid lines and reads the line
  * after `A= ` as A's value, which could send the wrong key. Errors never quote a line, since it may hold a secret.

@@ -6,7 +6,8 @@ import { dataFolder } from "#core/env.ts";
 import { readLines } from "#core/json-lines.ts";
 import { headersFor, responseError } from "./post.ts";
 import { type LocalServer, localServerFile, type Server } from "./protocol.ts";
-import { runInvocation, type Send } from "./terminal.ts";
+import { changesLogin, readStoredLogin } from "./stored-login.ts";
+import { invocationOf, runInvocation, type Send } from "./terminal.ts";
 
 function localServer(): Server | undefined {
   const file = localServerFile(dataFolder());
@@ -25,8 +26,9 @@ function localServer(): Server | undefined {
 export function findServer(): Server | undefined {
   const { SWITCHBOARD_URL: url, SWITCHBOARD_TOKEN: token } = process.env;
   if (url) return { url: url.trim().replace(/\/+$/, ""), token: token?.trim() ?? "" };
-  const local = localServer();
-  return local && { url: local.url, token: token?.trim() || local.token };
+  // Naming a data folder means the server on this machine.
+  const found = (process.env.SWITCHBOARD_HOME ? undefined : readStoredLogin()) ?? localServer();
+  return found && { url: found.url, token: token?.trim() || found.token };
 }
 
 /** Uses `node:http` rather than `post`, because loading `fetch` would slow down every command. */
@@ -50,16 +52,18 @@ function sendTo(server: Server): Send {
 
 /** Runs the command on a running server. Returns false if there is no server, or if the command must run locally. */
 export async function tryServer(argv: string[]): Promise<boolean> {
-  const server = argv[0] === "start" || argv[0] === "setup" ? undefined : findServer();
-  if (!server) return false;
+  if (argv[0] === "start" || argv[0] === "setup" || changesLogin(argv)) return false;
+  let server: Server | undefined;
   try {
-    const ending = await runInvocation(sendTo(server), { argv, cwd: process.cwd() });
+    server = findServer();
+    const ending = server ? await runInvocation(sendTo(server), invocationOf(argv)) : "local";
     if (ending !== "local") process.exitCode = ending;
     return ending !== "local";
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
-    if (code === "ECONNREFUSED" && !process.env.SWITCHBOARD_URL) return false;
-    console.error(`Cannot reach ${server.url}: ${message || code}`);
+    const isLocal = server?.url === localServer()?.url && !process.env.SWITCHBOARD_URL;
+    if (code === "ECONNREFUSED" && isLocal) return false;
+    console.error(server ? `Cannot reach ${server.url}: ${message || code}` : message);
     process.exitCode = 1;
     return true;
   }

@@ -11,6 +11,8 @@ const invocation = z.object({
   argv: z.array(z.string()),
   cwd: z.string().optional(),
   stdin: z.string().optional(),
+  columns: z.int().min(1).optional(),
+  checkout: z.array(z.string().max(4096)).max(100).optional(),
 });
 
 const cliRoute: Route = async (services, request) => {

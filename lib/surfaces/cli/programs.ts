@@ -26,6 +26,16 @@ export const PROGRAMS: readonly Program[] = [
   },
   ...CODING_PROGRAMS,
   {
+    name: "init",
+    summary: "Set up a model and a repo, step by step",
+    run: async (args) => (await import("./init.ts")).init(args),
+  },
+  {
+    name: "logout",
+    summary: "Forget the login that `login --url` stored",
+    run: async (args) => (await import("./login.ts")).logOut(args),
+  },
+  {
     name: "acp",
     summary: "Let an editor chat with a thread, by the Agent Client Protocol on stdio",
     run: async (args) => (await import("../acp/program.ts")).serveEditor(args),
@@ -37,9 +47,11 @@ export const PROGRAMS: readonly Program[] = [
   },
 ];
 
-/** The programs, plus the two commands that the launcher handles itself. */
+/** The programs, plus the commands that the launcher and the CLI handle themselves. */
 export const TERMINAL_ONLY: readonly Omit<Program, "run">[] = [
-  { name: "start", summary: "Serve" },
+  { name: "start", summary: "Start the server" },
+  { name: "completion", summary: "Print the completion script for bash, zsh or fish" },
+  { name: "login.--url", summary: "Store a login for the server at an address. Later commands go there" },
   { name: "setup", summary: "Install and build what is missing, and nothing else" },
   ...PROGRAMS,
 ];

@@ -5,12 +5,27 @@ export interface Invocation {
   argv: string[];
   cwd?: string;
   stdin?: string;
+  /** The terminal's width. It is set if both stdout and stderr are a terminal. */
+  columns?: number;
+  /** The addresses of the checkout that the command was typed in. */
+  checkout?: string[];
+}
+
+export type Style = "bold" | "dim" | "italic" | "underline" | "strikethrough" | "red" | "green" | "yellow" | "cyan";
+
+/** Styles travel apart from the text, so that the client can strip every escape code from the text itself. */
+export interface Styled {
+  text: string;
+  styles: Style[];
 }
 
 /** One JSON line of the streamed response. */
 export type Frame =
   | { out: string; verbatim?: boolean }
   | { err: string }
+  /** Only a terminal is sent these two. A `status` is shown until the next frame arrives. */
+  | { styled: Styled[] }
+  | { status: string }
   | { exit: number }
   /** The client should send the invocation again, with stdin. */
   | { wants: "stdin" }

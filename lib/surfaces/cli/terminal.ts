@@ -1,12 +1,10 @@
-import { stripVTControlCharacters } from "node:util";
+import { styleText } from "node:util";
 import { messageOf } from "#core/errors.ts";
 import { readLimited } from "#core/read-limited.ts";
-import type { Frame, Invocation } from "./protocol.ts";
-
-/** Strips control characters, so that a model's output cannot move the cursor or retitle the terminal. */
-const stripControls = (line: string): string =>
-  // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
-  stripVTControlCharacters(line).replace(/[\0-\x08\x0b-\x1f\x7f-\x9f]/g, "");
+import { checkoutAddresses } from "./checkout.ts";
+import { stripControls } from "./controls.ts";
+import { ProgressLine } from "./progress-line.ts";
+import type { Frame, Invocation, Styled } from "./protocol.ts";
 
 const MAX_STDIN_MIB = 8;
 
@@ -28,6 +26,19 @@ function print({ out, verbatim }: { out: string; verbatim?: boolean }): void {
   process.stdout.write(`${verbatim && !process.stdout.isTTY ? out : stripControls(out)}\n`);
 }
 
+function printStyled(parts: readonly Styled[]): void {
+  const paint = ({ text, styles }: Styled): string =>
+    (process.stdout.hasColors() ? styles : []).reduce((inner, style) => styleText(style, inner), stripControls(text));
+  process.stdout.write(`${parts.map(paint).join("")}\n`);
+}
+
+/** Describes a command line that was typed in this process's folder. Only a terminal gets tables, colour and guesses. */
+export function invocationOf(argv: string[]): Invocation {
+  const plain = { argv, cwd: process.cwd() };
+  if (!process.stdout.isTTY || !process.stderr.isTTY || process.env.TERM === "dumb") return plain;
+  return { ...plain, columns: process.stdout.columns || 80, checkout: argv[0] === "ask" ? checkoutAddresses() : [] };
+}
+
 export type Send = (invocation: Invocation, onFrame: (frame: Frame) => void) => Promise<void>;
 
 /**
@@ -36,11 +47,15 @@ export type Send = (invocation: Invocation, onFrame: (frame: Frame) => void) => 
  */
 export async function runInvocation(send: Send, invocation: Invocation): Promise<number | "local"> {
   let ending: number | "stdin" | "local" | undefined;
+  const progress = new ProgressLine();
   await send(invocation, (frame) => {
+    if ("status" in frame) return progress.show(frame.status);
+    progress.clear();
     if ("out" in frame) print(frame);
+    else if ("styled" in frame) printStyled(frame.styled);
     else if ("err" in frame) process.stderr.write(`${stripControls(frame.err)}\n`);
     else ending = "exit" in frame ? frame.exit : frame.wants;
-  });
+  }).finally(() => progress.clear());
   if (ending === "stdin") {
     const stdin = await (process.stdin.isTTY ? "" : readPiped(process.stdin).catch(reportStdinError));
     return stdin === undefined ? 2 : runInvocation(send, { ...invocation, stdin });

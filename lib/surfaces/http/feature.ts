@@ -33,7 +33,7 @@ const healthRoute: Route = async ({ sql, health }) => {
 
 const openapi: Route = async (services, request) => {
   await requireActor(services, request);
-  return Response.json(openApi(services));
+  return Response.json(await openApi(services));
 };
 
 export const http = feature({

@@ -6,7 +6,7 @@ import {
   Server,
   type Tool,
 } from "@modelcontextprotocol/server";
-import { type Command, type Context, execute, publicCommands } from "#core/command.ts";
+import { type Command, type Context, execute, type ProgressKind, publicCommands } from "#core/command.ts";
 import { requireSimpleJson } from "#core/command-body.ts";
 import { MAX_COMMAND_BYTES, readBody, toAppError } from "#core/http.ts";
 import { logError } from "#core/log.ts";
@@ -15,15 +15,18 @@ import { inputJsonSchema } from "#features/chat/arguments.ts";
 import { summaryOf } from "#features/chat/help.ts";
 import { toolName } from "#features/chat/reference.ts";
 import { packageVersion } from "../http/version.ts";
+import { ERROR_SCHEMA, loadResultSchemas } from "../result-schema.ts";
 
 const INSTRUCTIONS =
   "Switchboard runs coding agents for a team. `ask` starts a run, and `runs_get` reads it. Every tool acts as the token's owner.";
 
-function toTool(definition: Command): Tool {
+function toTool(definition: Command, result: object): Tool {
   return {
     name: toolName(definition),
     description: summaryOf(definition),
     inputSchema: inputJsonSchema(definition) as Tool["inputSchema"],
+    // Clients check an error's structured content against this too.
+    outputSchema: { type: "object", anyOf: [result, ERROR_SCHEMA] },
   };
 }
 
@@ -56,7 +59,10 @@ function createServer(context: Context): Server {
     { name: "switchboard", version: packageVersion(context.env) },
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
   );
-  server.setRequestHandler("tools/list", () => ({ tools: commands.map(toTool) }));
+  server.setRequestHandler("tools/list", async () => {
+    const resultOf = await loadResultSchemas();
+    return { tools: commands.map((definition) => toTool(definition, resultOf(definition))) };
+  });
   server.setRequestHandler("tools/call", ({ params }, { mcpReq }) => {
     const definition = commands.find((candidate) => toolName(candidate) === params.name);
     if (!definition) {
@@ -65,8 +71,8 @@ function createServer(context: Context): Server {
     }
     const progressToken = params._meta?.progressToken;
     let count = 0;
-    const progress = (message: string): void => {
-      if (progressToken === undefined) return;
+    const progress = (message: string, kind?: ProgressKind): void => {
+      if (progressToken === undefined || kind === "status") return;
       const notification = { method: "notifications/progress", params: { progressToken, progress: ++count, message } };
       mcpReq.notify(notification).catch(logError("could not send progress"));
     };

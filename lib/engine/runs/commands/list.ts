@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
 import { HARNESS_SCOPES, HARNESSES, STATUSES } from "#core/constants.ts";
-import { code, lines } from "#core/text.ts";
+import { code, lines, type Text } from "#core/text.ts";
 import { channelName } from "#platform/access/channels.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 import type { Prisma } from "#platform/db/generated/client.ts";
-import { runLine, toView, withRequesterAndChannel } from "../view.ts";
+import { type RunView, runLine, toView, withRequesterAndChannel } from "../view.ts";
 import { searchFilter } from "./search.ts";
 
 const filterText = z.string().trim().min(1).max(500);
@@ -41,6 +41,11 @@ function toWhere(input: z.output<typeof filters>): Prisma.RunWhereInput {
   };
 }
 
+function listLine(run: RunView): Text {
+  const facts = [run.requester, run.repo, `${run.createdAt.slice(0, 16).replace("T", " ")} UTC`];
+  return [runLine(run), ` (${facts.filter(Boolean).join(", ")})`];
+}
+
 export const listRuns = command({
   name: "runs.list",
   summary: "List the runs that you can see, newest first",
@@ -61,8 +66,18 @@ export const listRuns = command({
     const runs = rows.slice(0, input.limit).map((row) => toView(context, row));
     return { runs, next: rows.length > input.limit ? runs.at(-1)?.id : undefined };
   },
+  table: ({ runs }) =>
+    runs.map(({ id, status, requester, repo, agent, createdAt, request }) => ({
+      id,
+      status,
+      person: requester,
+      repo,
+      agent,
+      asked: createdAt,
+      request,
+    })),
   text: ({ runs, next }) =>
     runs.length === 0
       ? "No runs."
-      : lines([...runs.map(runLine), ...(next ? [["For more, add ", code(`--cursor ${next}`)]] : [])]),
+      : lines([...runs.map(listLine), ...(next ? [["For more, add ", code(`--cursor ${next}`)]] : [])]),
 });

@@ -1,0 +1,94 @@
+// The CLI as a person uses it, in a real terminal.
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { git, scratchFolder } from "#e2e/support/files.ts";
+import { MODEL_KEY } from "#e2e/support/model.ts";
+import { heldStep } from "#e2e/support/runs.ts";
+import { openTerminal } from "#e2e/support/terminal.ts";
+import { startWorld } from "#e2e/support/world.ts";
+import { PROBE_TOOL } from "#engine/models/probe.ts";
+import { bash } from "#features/demo/scripted/script.ts";
+import { startScriptedModel } from "#features/demo/scripted/server.ts";
+
+let world;
+let own;
+
+beforeAll(async () => {
+  own = await startScriptedModel(() => ({ calls: [{ tool: PROBE_TOOL, input: { status: "ok" } }] }), {
+    key: MODEL_KEY,
+  });
+  const provider = { wire: "openai-chat", baseUrl: own.url, apiKeyEnv: "OWN_KEY", models: { m: {} } };
+  world = await startWorld({ config: { providers: { own: provider } } });
+});
+afterAll(async () => {
+  await world?.stop();
+  own?.close();
+});
+
+const type = (args, { cwd, env = world.server.env } = {}) =>
+  openTerminal([process.execPath, world.server.program, ...args], { cwd, env });
+
+test("ask finds the checkout's repo, shows live progress and failures, renders the reply, and -c follows up", async () => {
+  const checkout = scratchFolder("checkout");
+  git(checkout, "clone", "-q", world.repo, ".");
+  const last = heldStep({ text: "## Fixed\n\n- the `sum` \x1b]0;title\x07test" });
+  const { text } = world.model.script(bash("echo passes"), bash("exit 3"), last.step);
+  const terminal = type(["ask", text], { cwd: checkout });
+  await terminal.shows("✗ failed: bash exit 3 (exit code 3)");
+  await expect.poll(terminal.screen).toMatch(/\d:\d\d Working/);
+  last.open();
+  expect(await terminal.exited).toBe(0);
+  expect(terminal.screen()).toMatch(/Using the repo app.*\nFixed\n\n• the sum test\n.*Follow up with/s);
+  expect(terminal.screen()).not.toMatch(/echo passes|Working/);
+
+  const [first] = (await world.admin.call("runs.list")).runs;
+  const { stdout } = await world.server.cli(["ask", "-c", "--json", world.model.script("More.").text]);
+  expect(JSON.parse(stdout)).toMatchObject({ thread: first.thread, repo: "app" });
+
+  const watched = await world.server.cli(["runs", "watch", first.id]);
+  expect(watched.stderr).toContain("bash echo passes\nbash exit 3\nfailed: bash exit 3 (exit code 3)\n");
+  expect(watched.stdout).toContain("## Fixed");
+
+  const list = type(["runs", "list", "-r", "app"]);
+  await list.exited;
+  expect(list.screen()).toMatch(
+    /^ID +STATUS +PERSON +REPO +AGENT +ASKED +REQUEST\nrun_\w+ +succeeded +admin +app +coding/,
+  );
+  expect((await world.server.cli(["runs", "list"])).stdout).toMatch(/\(admin, app, \d{4}-\d\d-\d\d \d\d:\d\d UTC\)/);
+});
+
+test("a stored login is tested first, is private, and is used until logout", async () => {
+  const { token } = await world.server.addUser("remote");
+  const env = { HOME: scratchFolder("laptop"), SWITCHBOARD_HOME: "" };
+  const file = join(env.HOME, ".config/switchboard/login.json");
+  const cli = (args, stdin) => world.server.cli(args, { env, stdin });
+  const login = ["login", "--url", `${world.server.url}/runs`];
+  expect((await cli(login, "wrong\n")).stderr).toContain("did not accept that token");
+  expect(existsSync(file)).toBe(false);
+  expect((await cli(login, `${token}\r\n`)).stdout).toBe(`Logged in to ${world.server.url} as remote.\n`);
+  expect(statSync(file).mode & 0o777).toBe(0o600);
+  expect((await cli(["whoami"])).stdout).toContain("You are remote");
+  await cli(["logout"]);
+  expect(existsSync(file)).toBe(false);
+});
+
+test("init tests a pasted key, and saves only one that works", async () => {
+  const envFile = join(world.server.folder, ".env.local");
+  const refused = await world.server.cli(["providers", "connect", "own"], { stdin: "not-the-right-key\n" });
+  expect(refused.stderr).toContain("nothing was saved");
+  expect(existsSync(envFile)).toBe(false);
+
+  const terminal = type(["init"]);
+  const answer = async (question, keys) => terminal.shows(question).then(() => terminal.press(keys));
+  await answer("Keep using messages/m?", "n");
+  await answer("Which provider", "\x1b[A\r");
+  await answer("as OWN_KEY", `${MODEL_KEY}\r`);
+  await answer("Which model?", "m\r");
+  await terminal.shows("switchboard ask -r app");
+  expect(await terminal.exited).toBe(0);
+  expect(terminal.screen()).not.toContain(MODEL_KEY);
+  expect(readFileSync(envFile, "utf8")).toBe(`OWN_KEY='${MODEL_KEY}'\n`);
+  expect((await world.admin.call("config.show")).agents.coding.model.value).toBe("own/m");
+  await world.admin.call("config.clear", { scope: "deployment" });
+});

@@ -1,0 +1,74 @@
+import { z } from "zod";
+import { type Context, command, type ProgressKind } from "#core/command.ts";
+import { formatCost } from "#core/cost.ts";
+import { resultLines } from "#core/delivery.ts";
+import { callKey, type RunEvent } from "#core/events.ts";
+import { code, headline, lines, type Text } from "#core/text.ts";
+import { describeViewers } from "#core/viewers.ts";
+import { eventLine } from "#engine/runs/event-line.ts";
+import { runId } from "#engine/runs/request.ts";
+import { getVisibleRun, keptLines, outcomeText, type RunView, toView } from "#engine/runs/view.ts";
+import { followEvents } from "#platform/record/read.ts";
+
+const SHOWN = [
+  "tool_call",
+  "tool_result",
+  "tool_refused",
+  "approval_requested",
+  "retry",
+  "compaction",
+  "note",
+] as const;
+
+function kindOf(event: RunEvent): ProgressKind {
+  if (event.type === "tool_call") return "doing";
+  if (event.type === "tool_refused") return "failure";
+  return event.type === "compaction" || (event.type === "note" && !event.warning) ? "note" : "warning";
+}
+
+/** Reports a run's progress after the event `after`, and resolves when the run has ended. */
+export async function showProgress(context: Context, run: RunView, after: number): Promise<void> {
+  const { progress, signal } = context;
+  progress?.(`${run.agent} on ${run.harness} harness (${run.harnessScope} scope): ${run.url}`);
+  const viewers = describeViewers(run);
+  if (viewers) progress?.(viewers);
+  progress?.("Working", "status");
+
+  const calls = new Map<string, string>();
+  function show(event: RunEvent): void {
+    const line = eventLine(event);
+    if (line) progress?.(line, kindOf(event));
+    if (event.type === "tool_call") calls.set(callKey(event), line ?? "");
+    if (event.type !== "tool_result") return;
+    const exitCode = event.details?.exitCode;
+    const why = exitCode ? `exit code ${exitCode}` : headline(event.output, 200);
+    if (event.isError || exitCode) progress?.(`failed: ${calls.get(callKey(event)) ?? event.tool} (${why})`, "failure");
+    calls.delete(callKey(event));
+    progress?.([...calls.values()].at(-1) ?? "Working", "status");
+  }
+  await followEvents(context, run.id, show, { after, signal, types: progress ? [...SHOWN] : [] });
+}
+
+/** Returns the CLI's closing summary: what was delivered, what it cost, and how to follow up. */
+export function closingSummary(run: RunView): Text {
+  const cost = run.usage.modelCalls > 0 ? [`Cost: ${formatCost(run.usage)}`] : [];
+  const result = run.endedAt ? [...resultLines(run), ...cost, ...keptLines(run)] : [];
+  return lines(["", ...result, ["Follow up with: ", code(`switchboard ask --thread ${run.thread} "…"`)]]);
+}
+
+export const hasFailed = ({ status }: RunView): boolean => status === "failed" || status === "stopped";
+
+export const watchRun = command({
+  name: "runs.watch",
+  summary: "Show a run's progress until it ends, and then its result",
+  input: z.strictObject({ id: runId }),
+  positional: ["id"],
+  async run(context, { id }) {
+    await showProgress(context, toView(context, await getVisibleRun(context, id)), 0);
+    return toView(context, await getVisibleRun(context, id));
+  },
+  text: (run) => outcomeText(run) || "The run was stopped.",
+  markdown: outcomeText,
+  footer: closingSummary,
+  failed: hasFailed,
+});

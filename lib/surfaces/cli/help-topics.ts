@@ -1,0 +1,78 @@
+/** The first screen of `switchboard --help`: each command's first word, grouped by task. */
+export const SECTIONS: Readonly<Record<string, Readonly<Record<string, string>>>> = {
+  "Get work done": {
+    ask: "Ask an agent for something, or follow up",
+    runs: "List, watch, stop, diff and fork runs",
+    approvals: "Answer the calls, questions and plans that wait for you",
+    pulls: "List the pull requests that threads opened",
+    threads: "Share, rename and delete threads",
+    schedules: "Run a request at set times",
+    compare: "Run one request on several harnesses and models",
+    comparisons: "Show the results of comparisons",
+    attach: "Continue a thread in pi's or OpenCode's own terminal UI",
+  },
+  "Get started": {
+    init: "Set up a model and a repo, step by step",
+    start: "Start the server",
+    login: "Sign in a browser, or store a login for a remote server",
+    logout: "Forget the stored login",
+    whoami: "Show who you are, and on which server",
+    doctor: "Check the set-up, and say how to fix what is wrong",
+    completion: "Print the completion script for bash, zsh or fish",
+  },
+  Configure: {
+    config: "Show and change settings",
+    providers: "Connect and test model providers",
+    repos: "Add repos, and check their environments",
+    gate: "Show, try and adopt the gate's rules",
+    egress: "Choose which hosts a sandbox may reach",
+    connectors: "Connect your accounts at trackers and other services",
+    plugins: "List the plugins",
+  },
+  "Run a team": {
+    users: "Add people, and give them grants",
+    groups: "Put people in groups",
+    channels: "Add channels, and make them private",
+    tokens: "Create and revoke API tokens",
+    budgets: "Limit what is spent in a month",
+    audit: "List who changed what",
+    traces: "Send runs to an OpenTelemetry collector",
+    backup: "Export and import the database",
+    slack: "Print the manifest for the Slack app",
+  },
+  Memory: {
+    memory: "Save and search what agents remember about you",
+    inbox: "Accept or reject the memories that agents propose",
+    handoff: "Leave a note for your next conversation",
+    messages: "Send messages between your agents",
+    clients: "Pair other programs with your memory",
+    grants: "Choose what those programs may read",
+    coding: "Give your own OpenCode your memory",
+  },
+  Other: {
+    acp: "Let an editor chat with a thread",
+    setup: "Install and build what is missing",
+    help: "Explain a command",
+  },
+};
+
+/** Examples, by the command's name. Those under the empty name go on the first screen. */
+export const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
+  "": ['ask -r api "Fix the failing test"', 'ask -c "Add a test for that too"', "runs list --status failed"],
+  ask: [
+    'ask -r api "Fix the failing test"',
+    'ask -c "Add a test for that too"',
+    'ask -r api --mode plan "Move the sessions to Redis"',
+    'ask -r api --base release-2 "Backport the cache fix"',
+    'ask -a review -r api "Review the branch fix-cache"',
+  ],
+  "runs.list": ["runs list -r api --status failed", "runs list --person alice --json"],
+  "runs.watch": ["runs watch <id>"],
+  "runs.diff": ["runs diff <id>"],
+  "approvals.approve": ["approvals approve <id>"],
+  "config.set": ["config set me --harness.coding opencode", "config set deployment --mode accept-edits"],
+  "repos.add": ["repos add api https://github.com/acme/api.git --token-env GITHUB_TOKEN"],
+  "users.add": ["users add alice"],
+  "budgets.set": ["budgets set eachPerson 150"],
+  "providers.test": ["providers test anthropic"],
+};

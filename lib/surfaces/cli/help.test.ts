@@ -1,0 +1,44 @@
+import { execFileSync } from "node:child_process";
+import { expect, test } from "vitest";
+import { publicCommands } from "#core/command.ts";
+import { parseCommandInput } from "#core/input.ts";
+import { toPlain } from "#core/text.ts";
+import { parseArguments } from "#features/chat/arguments.ts";
+import { matchCommand } from "#features/chat/lookup.ts";
+import { splitWords } from "#features/chat/split-words.ts";
+import { FEATURES } from "#server/features.ts";
+import { completionScript } from "./completion.ts";
+import { cliHelp } from "./help.ts";
+import { EXAMPLES } from "./help-topics.ts";
+import { expandShortFlags } from "./short-flags.ts";
+
+const commands = publicCommands({ features: FEATURES });
+const help = (...words) => toPlain(cliHelp(commands, words));
+
+test("the first screen starts with ask, and a command's help has its short options and examples", () => {
+  expect(help()).toMatch(/Get work done\n {2}ask /);
+  expect(help("ask")).toMatch(/-r, --repo <value>.*Examples\n {2}switchboard ask -r api/s);
+  expect(help("runs")).toContain("runs watch");
+  expect(help("login")).toMatch(/--user.*login --url/s);
+  expect(() => help("rnus")).toThrow("Unknown command");
+});
+
+test.each(Object.values(EXAMPLES).flat())("the example `%s` is valid", (example) => {
+  const argv = splitWords(example).flatMap(({ value }) => (value === "--json" ? [] : value));
+  const { found, rest } = matchCommand(commands, expandShortFlags(commands, argv));
+  expect(() => parseCommandInput(found.input, parseArguments(found, rest))).not.toThrow();
+});
+
+test.each([
+  ["ru", "runs"],
+  ["runs wa", "watch"],
+  ["runs list --stat", "--status"],
+  ["runs list --status fa", "failed"],
+  ["ask --mode by", "bypass"],
+  ["ask hello --idem", "--idempotency-key"],
+  ["config set dep", "deployment"],
+])("Bash completes `%s` to %s", (line, expected) => {
+  const press = `COMP_WORDS=(switchboard ${line}); COMP_CWORD=$((\${#COMP_WORDS[@]} - 1)); _switchboard`;
+  const input = `${completionScript(commands, "bash")}\n${press}; echo "\${COMPREPLY[@]}"`;
+  expect(execFileSync("bash", { input, encoding: "utf8" }).trim()).toBe(expected);
+});

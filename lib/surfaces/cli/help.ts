@@ -1,0 +1,79 @@
+import type { Command } from "#core/command.ts";
+import { bold, code, lines, type Text } from "#core/text.ts";
+import { summaryOf } from "#features/chat/help.ts";
+import { matchCommand, typedName, unknownCommand } from "#features/chat/lookup.ts";
+import { referenceOf } from "#features/chat/reference.ts";
+import { EXAMPLES, SECTIONS } from "./help-topics.ts";
+import { TERMINAL_ONLY } from "./programs.ts";
+import { SHORT_FLAGS } from "./short-flags.ts";
+
+type Entry = readonly [label: string, about: string];
+
+/** A longer label gets a line to itself, so that it does not push every description to the right. */
+const MAX_LABEL = 28;
+
+function list(title: string, entries: readonly Entry[], widest = entries): Text[] {
+  const width = Math.max(...widest.map(([label]) => label.length).filter((length) => length <= MAX_LABEL), 0);
+  const row = ([label, about]: Entry): Text => {
+    const gap = label.length > width ? `\n${" ".repeat(width + 4)}` : " ".repeat(width - label.length + 2);
+    return ["  ", code(label), about && gap + about];
+  };
+  return entries.length > 0 ? ["", bold(title), ...entries.map(row)] : [];
+}
+
+function examples(names: readonly string[]): Text[] {
+  const found = names.flatMap((name) => EXAMPLES[name] ?? []);
+  return found.length > 0 ? ["", bold("Examples"), ...found.map((example) => `  switchboard ${example}`)] : [];
+}
+
+const usage = (line: string): Text[] => ["", bold("Usage"), `  switchboard ${line}`];
+
+function overview(): Text {
+  const all = Object.values(SECTIONS).flatMap((section) => Object.entries(section));
+  return lines([
+    "Run coding agents for your team, behind a gate.",
+    ...usage("<command> [options] [--json]"),
+    ...Object.entries(SECTIONS).flatMap(([title, section]) => list(title, Object.entries(section), all)),
+    ...examples([""]),
+    "",
+    ["Use ", code("switchboard <command> --help"), " to learn more about one."],
+  ]);
+}
+
+function withShortFlag(label: string): string {
+  const [short] = Object.entries(SHORT_FLAGS).find(([, field]) => label.split(" ")[0] === `--${field}`) ?? [];
+  return short ? `${short}, ${label}` : label;
+}
+
+function commandHelp(definition: Command): Text {
+  const reference = referenceOf(definition);
+  const entries = reference.options.map(({ label, about }): Entry => [withShortFlag(label), about]);
+  const options = entries.filter(([label]) => label.startsWith("-"));
+  return lines([
+    `${summaryOf(definition)}.`,
+    ...usage(`${reference.usage} [options]`),
+    ...list(
+      "Arguments",
+      entries.filter((entry) => !options.includes(entry)),
+    ),
+    ...list("Options", [...options, ["--json", "Print the result as JSON"]]),
+    ...examples([definition.name]),
+  ]);
+}
+
+/** Returns the help for everything, for a group of commands, or for one command. */
+export function cliHelp(commands: readonly Command[], words: readonly string[]): Text {
+  const [first] = words;
+  if (!first) return overview();
+  const match = matchCommand(commands, words);
+  const known = [...commands, ...TERMINAL_ONLY];
+  const group = known.filter(({ name }) => name.split(".")[0] === first);
+  if (match && (group.length === 1 || words.length > 1)) return commandHelp(match.found);
+  if (group.length === 0) throw unknownCommand(known, words);
+  const others = list(
+    "Commands",
+    group.filter((entry) => entry !== match?.found).map((entry) => [typedName(entry), entry.summary]),
+  );
+  if (match) return lines([commandHelp(match.found), ...others]);
+  return lines([...others.slice(1), ...examples(group.map(({ name }) => name))]);
+}

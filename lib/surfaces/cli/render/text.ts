@@ -1,0 +1,16 @@
+import { spansOf, type Text } from "#core/text.ts";
+import type { Style, Styled } from "../protocol.ts";
+
+const SPAN_STYLES: Record<string, Style> = { code: "cyan", bold: "bold", link: "underline" };
+
+export const styled = (text: string, ...styles: Style[]): Styled => ({ text, styles });
+
+export function renderText(text: Text): Styled[] {
+  return spansOf(text).map((span) =>
+    typeof span === "string" ? styled(span) : styled(span.text, SPAN_STYLES[span.style] ?? "bold"),
+  );
+}
+
+export function joinLines(lines: readonly Styled[][], separator = "\n"): Styled[] {
+  return lines.flatMap((line, index) => (index === 0 ? line : [styled(separator), ...line]));
+}
