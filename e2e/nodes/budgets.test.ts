@@ -100,18 +100,32 @@ test("parallel runs on two nodes pass a group's budget by at most one model call
   });
 });
 
-test("a run with parallel subagents passes a budget by at most one model call", async () => {
+test("runs with parallel subagents pass a budget by at most one model call each", async () => {
   const sam = await cluster.server.addUser("sam");
-  await admin.call("budgets.set", { budget: "person:sam", monthUsd: 2.5 });
-  const children = [0, 1, 2, 3].map(() => cluster.model.script(dollar()));
-  const calls = children.map(({ text }) => ({
-    tool: "subagent",
-    input: { agent: "general", description: "Look", prompt: text },
-  }));
-  const run = await play(sam, { channel: "opencode", repo: "app" }, dollar({ calls }), dollar());
-  expect(run).toMatchObject({ status: "stopped", reply: expect.stringContaining("$0 is left") });
-  expect(children.flatMap(({ requests }) => requests)).toHaveLength(2);
-  expect(await standing("sam")).toMatchObject({ spentUsd: 3 });
+  await admin.call("budgets.set", { budget: "person:sam", monthUsd: 3.5 });
+  const children = [];
+  function fanOut() {
+    const scripts = [0, 1, 2, 3].map(() => cluster.model.script(dollar()));
+    children.push(...scripts);
+    const calls = scripts.map(({ text }) => ({
+      tool: "subagent",
+      input: { agent: "general", description: "Look", prompt: text },
+    }));
+    return heldStep(dollar({ calls }));
+  }
+  const firstSteps = [fanOut(), fanOut()];
+  const runs = [];
+  for (const { step, reached } of firstSteps) {
+    runs.push(await startScript(cluster, sam, { channel: "opencode", repo: "app" }, step, dollar()));
+    await reached;
+  }
+  for (const { open } of firstSteps) open();
+  for (const { id } of runs)
+    expect(await admin.ended(id)).toMatchObject({ status: "stopped", reply: expect.stringContaining("$0 is left") });
+  const { spentUsd, reservedUsd } = await standing("sam");
+  expect([4, 5]).toContain(spentUsd);
+  expect(children.flatMap(({ requests }) => requests)).toHaveLength(spentUsd - 2);
+  expect(reservedUsd).toBe(0);
 });
 
 test("a person's budget warns from 80%, then refuses, and their own entry replaces eachPerson", async () => {

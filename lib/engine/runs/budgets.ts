@@ -33,6 +33,8 @@ export interface Standing {
   monthUsd: number;
   spentUsd: number;
   leftUsd: number;
+  /** How much of what is left is held for parallel model calls that have not ended. */
+  reservedUsd: number;
   state: "ok" | "low" | "spent";
 }
 
@@ -59,12 +61,12 @@ export function accountsOf({ requester, groups, channel }: Payer): Account[] {
   ];
 }
 
-function standingOf({ label, keys }: Account, amounts: BudgetAmounts, spentUsd: number): Standing[] {
+function standingOf({ label, keys }: Account, amounts: BudgetAmounts, spentUsd = 0, reservedUsd = 0): Standing[] {
   const budget = keys.find((key) => key in amounts);
   const monthUsd = budget && amounts[budget];
   if (!budget || !monthUsd) return [];
   const state = spentUsd >= monthUsd ? "spent" : spentUsd >= monthUsd * WARN_AT ? "low" : "ok";
-  return [{ label, budget, monthUsd, spentUsd, leftUsd: Math.max(0, monthUsd - spentUsd), state }];
+  return [{ label, budget, monthUsd, spentUsd, leftUsd: Math.max(0, monthUsd - spentUsd), reservedUsd, state }];
 }
 
 /** Returns the standing of each of these accounts that has a budget. It takes one query. */
@@ -72,13 +74,13 @@ export async function loadStandings(
   { sql, config }: Pick<Services, "sql" | "config">,
   accounts: Account[],
 ): Promise<Standing[]> {
-  const { spent, stored } = await readMonthlySpend(
+  const { spent, reserved, stored } = await readMonthlySpend(
     sql,
     accounts.map(({ id }) => id),
     accounts.flatMap(({ keys }) => keys),
   );
   const amounts = budgetsInForce(config.current, stored);
-  return accounts.flatMap((account) => standingOf(account, amounts, spent[account.id] ?? 0));
+  return accounts.flatMap((account) => standingOf(account, amounts, spent[account.id], reserved[account.id]));
 }
 
 /** Returns the day on which the budgets next start again, such as `2027-02-01`. */

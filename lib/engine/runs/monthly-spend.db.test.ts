@@ -18,7 +18,7 @@ test("after an upgrade, this month's ended runs and the live ones count, and las
   for (const { sql } of later) await db.exec(sql);
 
   const sql = { queryPrepared: async (text, values) => (await db.query(text, values)).rows };
-  expect(await readMonthlySpend(sql, ["deployment", "person:u", "person:other"], ["deployment"])).toEqual({
+  expect(await readMonthlySpend(sql, ["deployment", "person:u", "person:other"], ["deployment"])).toMatchObject({
     spent: { deployment: 6, "person:u": 6 },
     stored: { deployment: null },
   });

@@ -6,22 +6,25 @@ import type { DbClient, Sql } from "#platform/db/driver.ts";
 
 /** A row for each account of each run. `budgets.ts` names the accounts in the same way. */
 const CHARGES = `
-SELECT account, "costUsd" + "estimatedUsd" AS usd
+SELECT account, "costUsd" + "estimatedUsd" AS usd, "reservedUsd" AS reserved
 FROM runs, unnest(ARRAY['deployment', 'person:' || "requesterId", 'channel:' || "channelId"]
   || ARRAY(SELECT 'group:' || unnest(groups))) AS account
-WHERE account IS NOT NULL AND "costUsd" + "estimatedUsd" > 0`;
+WHERE account IS NOT NULL AND "costUsd" + "estimatedUsd" + "reservedUsd" > 0`;
 
 const ADD_TO_TOTAL = "ON CONFLICT (month, account) DO UPDATE SET usd = monthly_spend.usd + excluded.usd";
 
 // One statement reads both tables at one moment, so a run that is just ending is counted exactly once.
 const READ = `
-SELECT
-  (SELECT coalesce(json_object_agg(account, usd), '{}')::text FROM (
-    SELECT account, sum(usd) AS usd FROM (
-      SELECT account, usd FROM monthly_spend WHERE month = $1
-      UNION ALL ${CHARGES} AND status IN ('queued', 'running', 'waiting')) AS charges
-    WHERE account = ANY($2::text[]) GROUP BY account) AS totals) AS spent,
-  (SELECT coalesce(json_object_agg(key, "monthUsd"), '{}')::text FROM budgets WHERE key = ANY($3::text[])) AS stored`;
+SELECT coalesce(json_object_agg(account, usd), '{}')::text AS spent,
+  coalesce(json_object_agg(account, reserved), '{}')::text AS reserved,
+  (SELECT coalesce(json_object_agg(key, "monthUsd"), '{}')::text FROM budgets WHERE key = ANY($3::text[])) AS stored
+FROM (
+  SELECT account, sum(usd) AS usd, sum(reserved) AS reserved FROM (
+    SELECT account, usd, 0 AS reserved FROM monthly_spend WHERE month = $1
+    UNION ALL ${CHARGES} AND status IN ('queued', 'running', 'waiting')) AS charges
+  WHERE account = ANY($2::text[]) GROUP BY account) AS totals`;
+
+type ByAccount = Partial<Record<string, number>>;
 
 const currentMonth = (): string => new Date().toISOString().slice(0, 7);
 
@@ -30,13 +33,22 @@ export async function readMonthlySpend(
   sql: Sql,
   accounts: string[],
   budgetKeys: string[] = [],
-): Promise<{ spent: Partial<Record<string, number>>; stored: BudgetAmounts }> {
-  const [row] = await sql.queryPrepared<{ spent: string; stored: string }>(READ, [
+): Promise<{ spent: ByAccount; reserved: ByAccount; stored: BudgetAmounts }> {
+  const [row] = await sql.queryPrepared<{ spent: string; reserved: string; stored: string }>(READ, [
     currentMonth(),
     accounts,
     budgetKeys,
   ]);
-  return { spent: JSON.parse(row?.spent ?? "{}"), stored: JSON.parse(row?.stored ?? "{}") };
+  return {
+    spent: JSON.parse(row?.spent ?? "{}"),
+    reserved: JSON.parse(row?.reserved ?? "{}"),
+    stored: JSON.parse(row?.stored ?? "{}"),
+  };
+}
+
+/** Stores what a run's parallel calls may still cost. An attempt that has been replaced changes nothing. */
+export async function saveReservation(sql: Sql, runId: string, attempt: number, usd: number): Promise<void> {
+  await sql.query('UPDATE runs SET "reservedUsd" = $3 WHERE id = $1 AND attempt = $2', [runId, attempt, usd]);
 }
 
 /**

@@ -10,11 +10,20 @@ afterEach(() => vi.useRealTimers());
 
 const planned = (id = "a", maxUsd = 1) => ({ id, maxUsd, signal: new AbortController().signal });
 
-function setUp(settings, { events = [], today, spent = {}, audience = "thread" } = {}) {
+function setUp(settings, { events = [], today, spent = {}, reservations = {}, audience = "thread" } = {}) {
   const services = {
     config: { current: { limits: settings, budgets: budgetsBlock.parse({}) } },
     db: { approval: { findMany: async () => [] } },
-    sql: { query: async () => [today], queryPrepared: async () => [{ spent: JSON.stringify(spent) }] },
+    sql: {
+      async query(text, [id, , usd]) {
+        if (text.includes("reservedUsd")) reservations[id] = usd;
+        return [today];
+      },
+      async queryPrepared() {
+        const deployment = Object.values(reservations).reduce((sum, usd) => sum + usd, 0);
+        return [{ spent: JSON.stringify(spent), reserved: JSON.stringify({ deployment }) }];
+      },
+    },
     stopping: new AbortController(),
   };
   const attempt = Object.assign(attemptInMemory(), { signal: new AbortController().signal });
@@ -99,7 +108,7 @@ test("a refusal that is posted on a forge does not say whose budget it is, or ho
 
 test.each([
   ["far from a budget, start together", 0, 1, ["a", "b", "c"]],
-  ["from 80% of a budget, take turns", 400, 1, ["a"]],
+  ["of which one could use up a budget, take turns", 499.5, 1, ["a"]],
   ["that could use up a budget between them, wait", 0, 300, ["a", "b"]],
 ])("a run's calls, %s", async (_name, deployment, maxUsd, expected) => {
   const { limits } = setUp({}, { spent: { deployment } });
@@ -112,6 +121,18 @@ test.each([
     await setImmediate();
   }
   expect(sent).toEqual(["a", "b", "c"]);
+});
+
+test("a call waits while another run's parallel calls could use up the budget", async () => {
+  const reservations = { other: 500 };
+  const { limits } = setUp({}, { reservations });
+  const sent = vi.fn();
+  limits.beforeModelCall(planned()).then(sent);
+  await setImmediate();
+  expect(sent).not.toHaveBeenCalled();
+  reservations.other = 0;
+  await vi.waitUntil(() => sent.mock.calls.length, 30_000);
+  expect(reservations).toEqual({ other: 0 });
 });
 
 test("a waiting call is not sent if it was cancelled, or if the call before it used up the budget", async () => {

@@ -1,5 +1,6 @@
 import { AppError } from "#core/errors.ts";
 import { type EventData, type NewEvent, note, ofType, type RunEvent, warning } from "#core/events.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { TOKENS_PER_DOLLAR } from "#engine/models/estimate.ts";
 import type { Audience, Run } from "#platform/db/generated/client.ts";
@@ -15,6 +16,7 @@ import {
   type Standing,
 } from "../budgets.ts";
 import { LOST_STATUS } from "../calls.ts";
+import { saveReservation } from "../monthly-spend.ts";
 import type { Attempt } from "./attempt.ts";
 import { CallsInFlight, type PlannedCall } from "./calls-in-flight.ts";
 import type { WriteUp } from "./write-up.ts";
@@ -31,7 +33,7 @@ export class Limits {
   /** The model calls that were sent and have not failed, by id. */
   private readonly modelCalls = new Set<string | undefined>();
   private summaries = 0;
-  private readonly inFlight = new CallsInFlight();
+  private readonly inFlight: CallsInFlight;
   private readonly accounts: Account[];
   private readonly audience: Audience;
   /** The run's notes so far, so that no warning is given twice. */
@@ -54,6 +56,9 @@ export class Limits {
     this.writeUp = writeUp;
     this.startedAt = Date.now() - workedMs(events);
     for (const event of events) this.count(event);
+    this.inFlight = new CallsInFlight((usd) =>
+      retryOutage(services, () => saveReservation(services.sql, attempt.run.id, attempt.number, usd)),
+    );
     this.accounts = accountsOf(run);
     this.audience = run.audience;
     this.notes = new Set(ofType(events, "note").map(({ text }) => text));
@@ -94,7 +99,7 @@ export class Limits {
   /**
    * Turns tools off if a limit has been reached, so that the coming model call is the write-up. If a budget is used up,
    * it ends the run and rejects: a write-up would be a second call past the budget. Near a budget, it first waits
-   * for the run's other calls.
+   * for parallel calls to end.
    */
   beforeModelCall(call: PlannedCall): Promise<void> {
     return this.inFlight.admit(call, () => this.check());
@@ -102,7 +107,7 @@ export class Limits {
 
   /** Call this once a call's cost is saved, or once it has failed. */
   afterModelCall(id: string): void {
-    this.inFlight.end(id);
+    this.inFlight.end(id).catch(logError("could not lower a run's reservation"));
   }
 
   private async check(): Promise<Standing[]> {

@@ -3,6 +3,7 @@ import type { Sql } from "#platform/db/driver.ts";
 // The subquery sees the row as it was before the update.
 const CLAIM = `
 UPDATE runs SET attempt = attempt + 1, "lastBatch" = 0, node = $2, "lastNode" = $2, "parkedUntil" = NULL,
+  "reservedUsd" = 0,
   "startedAt" = coalesce("startedAt", now()),
   status = CASE WHEN status = 'queued' THEN 'running' ELSE status END
 WHERE id = $1 AND "endedAt" IS NULL AND attempt = coalesce($3::int, attempt)
