@@ -71,6 +71,7 @@ export const listComparisons = command({
       select: { id: true, request: true },
     }),
   }),
+  table: ({ comparisons }) => comparisons.map(({ id, request }) => ({ id, request })),
   text: ({ comparisons }) =>
     listText(comparisons, "No comparisons.", ({ id, request }) => [code(id), " ", headline(request)]),
 });

@@ -38,6 +38,13 @@ export const listConnectors = command({
       redirectUrl: callbackUrl(context),
     };
   },
+  table: ({ connectors }) =>
+    connectors.map(({ name, connected, url, problem }) => ({
+      name,
+      status: connected ? "connected" : "not connected",
+      url,
+      problem,
+    })),
   text: ({ connectors }) =>
     connectors.length === 0
       ? ["There are no connectors. An admin can add one with ", code("connectors add <name> <url>"), "."]

@@ -11,5 +11,14 @@ export const listSchedules = command({
     const rows = await findVisibleSchedules(context);
     return { schedules: await Promise.all(rows.map((row) => toView(context, row))) };
   },
+  table: ({ schedules }) =>
+    schedules.map(({ id, paused, cron, timezone, nextAt, owner, text }) => ({
+      id,
+      status: paused ? "paused" : "active",
+      when: `${cron} ${timezone}`,
+      next: nextAt,
+      owner,
+      request: text,
+    })),
   text: ({ schedules }) => listText(schedules, "No schedules.", scheduleLine),
 });

@@ -39,6 +39,13 @@ export const showRepos = command({
   summary: "List the repos",
   input: z.strictObject({}),
   run: async (context) => ({ repos: (await listVisibleRepos(context)).map((repo) => toRepoView(context, repo)) }),
+  table: ({ repos }) =>
+    repos.map(({ name, source, access, url }) => ({
+      name,
+      from: source === "config" ? "config.yaml" : "repos add",
+      access: access && describeAccess(access),
+      url,
+    })),
   text: ({ repos }) =>
     listText(
       repos,

@@ -73,6 +73,7 @@ export const showGroups = command({
     groups: await listGroupsWithPeople(context),
     claim: context.config.current.signIn.oidc?.groupsClaim ?? null,
   }),
+  table: ({ groups }) => groups.map(({ name, grants, claims, people }) => ({ name, grants, claims, people })),
   text: ({ groups }) =>
     groups.length === 0 ? "There are no groups. An admin adds one with `groups set`." : lines(groups.map(groupText)),
 });

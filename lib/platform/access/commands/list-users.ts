@@ -31,6 +31,14 @@ export const listUsers = command({
       })),
     };
   },
+  table: ({ users }) =>
+    users.map((user) => ({
+      name: user.name,
+      status: user.disabled ? "disabled" : user.admitted ? "active" : "not admitted",
+      groups: user.groups,
+      holds: describePrivileges(user),
+      accounts: user.accounts,
+    })),
   text: ({ users }) =>
     lines(
       users.map((user) => [

@@ -59,6 +59,8 @@ export const listTokens = command({
       })),
     };
   },
+  table: ({ tokens }) =>
+    tokens.map(({ id, user, expiresAt, label }) => ({ id, person: user, expires: expiresAt ?? "never", label })),
   text: ({ tokens }) =>
     tokens.length === 0
       ? "There are no tokens."
