@@ -25,7 +25,8 @@ function setUp(compile, retry) {
   if (findOnPath("git").length === 0) exitWithError("Switchboard needs git. Install it, and try again.");
   const node = provide("node");
   // These programs are optional. Without them the server still starts, and explains why runs cannot have a workspace.
-  if (process.platform === "linux") for (const name of /** @type {const} */ (["bwrap", "rg"])) tryProvide(name);
+  if (process.platform === "linux")
+    for (const name of /** @type {const} */ (["bwrap", "rg", "git-lfs"])) tryProvide(name);
   build(compile);
   if (process.platform === "linux") provideBase(node, retry);
   return node;

@@ -26,6 +26,7 @@ const programs = {
   },
   bwrap: { title: "bubblewrap", oldest: [0, 8], sources: [fromConda("bubblewrap"), fromDebian("bubblewrap")] },
   rg: { title: "ripgrep", sources: [fromConda("ripgrep"), fromDebian("ripgrep")] },
+  "git-lfs": { title: "Git LFS", sources: [fromConda("git-lfs"), fromDebian("git-lfs")] },
   chromium: {
     title: "Chromium",
     sources: [fromDebianWithLibraries(["chromium", "chromium-common"], ["usr/lib/chromium/chromium"])],

@@ -4,9 +4,9 @@ import { Switchboard } from "./server.ts";
 import { startWorld } from "./world.ts";
 
 /** Starts a world with two nodes that share a real PostgreSQL server. */
-export async function startCluster(config) {
+export async function startCluster(config, variables = {}) {
   const postgres = await startPostgres();
-  const env = { DATABASE_URL: postgres.url };
+  const env = { ...variables, DATABASE_URL: postgres.url };
   const world = await startWorld({ config, env });
   const nodes = [world.server, await new Switchboard({ config: world.config, env: { ...env, MODEL_KEY } }).start()];
   const sql = (text, values) => query(postgres.url, text, values);

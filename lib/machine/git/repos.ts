@@ -15,6 +15,8 @@ import { isLocal } from "./address.ts";
 export interface Repo extends RepoConfig {
   /** The repo's name in the config, or its absolute path if the local admin gave one. */
   name: string;
+  /** Set for a submodule that is not registered. git gets these variables in place of any credential. */
+  anonymousEnv?: Record<string, string>;
 }
 
 /** Where repos are registered. `db` may be a transaction. */
