@@ -11,7 +11,9 @@ const ROUNDS = 3;
 
 /** Sets up a team of ten users with a thousand runs. Every count is multiplied by `scale`. */
 async function team(browser, scale: number) {
-  const world = await startWorld({ config: { api: { requestsPerMinute: 100_000 } } });
+  const world = await startWorld({
+    config: { permission: { external_directory: "ask" }, api: { requestsPerMinute: 100_000 } },
+  });
   const { server, admin } = world;
   const each = async (usual: number, make: (n: number) => Promise<unknown>) => {
     for (let n = 0; n < usual * scale; n++) await make(n);

@@ -61,7 +61,7 @@ async function expectResumed({ id, harness, requests, sleep }) {
 }
 
 beforeAll(async () => {
-  world = await startWorld();
+  world = await startWorld({ config: { permission: { external_directory: { "/etc/*": "ask" } } } });
   ({ server, admin } = world);
 });
 afterAll(() => world?.stop());

@@ -32,6 +32,7 @@ beforeAll(async () => {
       };
       const provider = (wire) => ({ wire, baseUrl: model.url, apiKeyEnv: "MODEL_KEY", models });
       return {
+        permission: { external_directory: { "/etc/*": "ask" } },
         limits: { maxTurns: 16, maxUsd: 1 },
         providers: { own: provider("anthropic-messages"), ownchat: provider("openai-chat") },
         opencode: { compaction: { buffer: 50_000, keepTokens: 1500 } },

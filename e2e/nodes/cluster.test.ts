@@ -37,11 +37,7 @@ test("a terminal joins its run, types a command and leaves through the other nod
 
 test.each(HARNESSES)("any node approves, steers and stops a run on %s", async (channel) => {
   const held = heldStep("Never.");
-  const { id, thread } = await start(
-    { channel, repo: "app" },
-    call("write", { path: "/etc/x", content: "" }),
-    held.step,
-  );
+  const { id, thread } = await start({ channel, repo: "app" }, bash("echo later"), held.step);
   const { approval } = await waitForEvent(cluster.admin, id, "approval_requested");
   const [, { admin }] = await cluster.nodesOf(id);
   await admin.call("ask", { thread, text: "From afar." });

@@ -1,12 +1,16 @@
 import { test as base } from "@playwright/test";
+import { SAMPLE_FILES } from "./files.ts";
 import { startWorld } from "./world.ts";
+
+/** The repo's own rules, which hold the calls that `writeOutside` makes whatever a test puts in config.yaml. */
+const RULES = JSON.stringify({ permission: { external_directory: { "/opt/*.txt": "ask" } } });
 
 /** Playwright's `test`, with one world shared by all the tests in a file. */
 export const test = base.extend({
   world: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's dependencies from this pattern
     async ({}, use) => {
-      const world = await startWorld();
+      const world = await startWorld({ files: { ...SAMPLE_FILES, ".opencode/opencode.json": RULES } });
       await use(world);
       await world.stop();
     },

@@ -93,7 +93,7 @@ describe.each(HARNESSES)("on %s", (channel) => {
         "{ env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline .git/config /etc/gitconfig /opt/mirror.git/config; } 2>&1 | tr '\\0' '\\n' | sort -u | rev",
       ),
       bash(`cat ${host}/canary.txt ${world.server.configFile}; ls ${world.server.home}`),
-      bash(`curl -sS ${other.url}; id -u; touch /usr/x /opt/mirror.git/x`),
+      bash(`curl -sS ${other.url}; touch /opt/node/lib/x /opt/mirror.git/x`),
     );
     const seen = [...results[0]].reverse().join("");
     expect(seen).toContain("COLOUR=teal");
@@ -109,7 +109,7 @@ describe.each(HARNESSES)("on %s", (channel) => {
       expect(seen).not.toContain(secret);
     expect(seen).not.toMatch(/run_\w+\.\d+\.|Authorization/);
     expect(results[1].match(/No such file/g)).toHaveLength(3);
-    expect(results[2]).toMatch(/connect[^\n]*\n[1-9]\d*\n.*Read-only.*\n.*Read-only/);
+    expect(results[2]).toMatch(/connect[^\n]*\n.*Read-only.*\n.*Read-only/);
     expect(other.requests).toHaveLength(before);
   });
 

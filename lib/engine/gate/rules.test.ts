@@ -79,7 +79,7 @@ test("OpenCode's names and both of its forms are understood", () => {
 
 test("a repo's rules can only add restrictions", () => {
   const ask = gate({
-    permission: { bash: { "rm *": "deny" } },
+    permission: { bash: { "rm *": "deny" }, external_directory: "ask" },
     repo: {
       permission: {
         "*": "allow",
@@ -97,7 +97,7 @@ test("a repo's rules can only add restrictions", () => {
 });
 
 test("every path of an edit is judged", () => {
-  const ask = gate({ permission: { edit: { "**/migrations/*": "deny", "*.lock": "ask" } } });
+  const ask = gate({ permission: { edit: { "**/migrations/*": "deny", "*.lock": "ask" }, external_directory: "ask" } });
   const edit = (change) => ask("edit", { changes: [{ path: "a" }, change] });
   expect(edit({ path: "b" })).toBe("allow");
   expect(edit({ path: "src/../migrations/1.sql" })).toBe("refuse");
@@ -112,21 +112,16 @@ test("a built-in rule is overridden only by a rule that targets the same thing",
   for (const path of ["api/.env.example", ".envrc", "src/process.env.ts"]) expect(open("read", path)).toBe("allow");
   expect(open("grep", { pattern: ".", path: ".env" })).toBe("refuse");
   expect(open("github_read_file", "/.env")).toBe("refuse");
-  expect(["~/a", "/home/agent/.config/a", "~/../a", "/home/agent2/a"].map((path) => open("write", path))).toEqual([
-    "allow",
-    "allow",
-    "ask",
-    "ask",
-  ]);
   expect(gate({ permission: "allow", repeats: 4 })("read", "a")).toBe("ask");
 
-  const permission = { read: { "*.env.test": "allow" }, external_directory: { "/srv/*": "allow" }, doom_loop: "allow" };
-  const named = gate({ permission, repeats: 4 });
-  expect([named("read", ".env.test"), named("write", "/srv/a"), named("write", "/opt/a")]).toEqual([
-    "allow",
-    "allow",
-    "ask",
-  ]);
+  const named = gate({ permission: { read: { "*.env.test": "allow" }, doom_loop: "allow" }, repeats: 4 });
+  expect(named("read", ".env.test")).toBe("allow");
+});
+
+test("nothing asks by default about the sandbox's own root", () => {
+  const ask = gate({});
+  for (const path of ["~/a", "/etc/a", "/usr/local/bin/a"]) expect(ask("write", path)).toBe("allow");
+  expect(ask("bash", "sudo apt-get install jq && echo a | sudo tee /etc/a; sudo rm -rf /var/lib/a")).toBe("allow");
 });
 
 test("external_directory covers reads and the shell's writes, but not the temporary folder", () => {

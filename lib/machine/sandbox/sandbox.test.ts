@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -6,7 +6,9 @@ import { afterAll, afterEach, expect, test } from "vitest";
 import { readEnv } from "#core/env.ts";
 import { removeFolder } from "./ids.ts";
 import { buildConfinement, makeFolders } from "./layout.ts";
+import { delegatedControllers } from "./limits/cgroup.ts";
 import { probeSandbox, rootProblem } from "./probe.ts";
+import { rootChanges } from "./root/layers.ts";
 import { BASE_FOLDER, readSystem } from "./root/systems.ts";
 import { Sandbox } from "./sandbox.ts";
 
@@ -17,18 +19,21 @@ const base = rootProblem() || !BASE_FOLDER ? undefined : readSystem(BASE_FOLDER)
 let sandbox;
 
 function open(limits = {}, command?, env = {}, system = { base }) {
-  const confinement = buildConfinement(readEnv(), {
-    ...system,
-    folder,
-    readOnly: {},
-    env,
-    toolchains: [],
-    hostPorts: [],
+  const confinement = () =>
+    buildConfinement(readEnv(), {
+      ...system,
+      folder,
+      readOnly: {},
+      env,
+      toolchains: [],
+      hostPorts: [],
+    });
+  sandbox = new Sandbox(() => ({ ...confinement(), ...(command && { command }) }), {
+    maxProcesses: 100,
+    maxMemoryMb: 1000,
+    maxFileMb: 100,
+    ...limits,
   });
-  sandbox = new Sandbox(
-    { ...confinement, ...(command && { command }) },
-    { maxProcesses: 100, maxMemoryMb: 1000, maxFileMb: 100, ...limits },
-  );
 }
 const shell = (script, signal?) =>
   sandbox.call("exec", { argv: ["bash", "-c", script], timeoutMs: 25_000, maxBytes: 1000 }, signal);
@@ -139,4 +144,45 @@ test("a sandbox that is killed at any moment of its start leaves nothing holding
   }
   open();
   expect((await shell("echo alive")).output).toBe("alive\n");
+});
+
+test("the kernel refuses a new user namespace, and still lets threads and processes start", async () => {
+  open();
+  const { output } = await shell("unshare --user true; grep Seccomp: /proc/self/status; node -p 1+1");
+  expect(output).toMatch(/not permitted\nSeccomp:\s+2\n2\n$/);
+});
+
+test("links that an agent leaves at its mount points are replaced, and never followed", async ({ skip }) => {
+  skip(!base, rootProblem()?.cause ?? "The base has not been built.");
+  const outside = join(folder, "outside");
+  mkdirSync(outside);
+  open();
+  await shell("touch /etc/kept");
+  await sandbox.restart();
+  for (const path of ["opt", "home", "workspace", "tmp"]) {
+    await removeFolder(join(rootChanges(folder), path));
+    symlinkSync(outside, join(rootChanges(folder), path));
+  }
+  expect((await shell("ls /etc/kept; readlink /opt /home /workspace /tmp")).output).toBe("/etc/kept\n");
+  expect(readdirSync(outside)).toEqual([]);
+});
+
+test("shared memory counts towards the limit", async () => {
+  open({ maxMemoryMb: 150 });
+  const fill = `node -e 'fs.writeFileSync("/dev/shm/big", ""); for (let i = 0; i < 300; i++) fs.appendFileSync("/dev/shm/big", Buffer.alloc(1e6, 1))'`;
+  await expect(shell(`${fill}; sleep 60`)).rejects.toThrow("more than 150 MB");
+  expect((await shell("ls /dev/shm")).output).toBe("");
+});
+
+test("a sandbox is one task to the scheduler, and its cgroups go when it does", async ({ skip }) => {
+  const cpu = delegatedControllers().get("cpu");
+  skip(!cpu, "This host delegates no CPU cgroup.");
+  const own = () => readdirSync(cpu.folder).filter((name) => name.startsWith(`switchboard-${process.pid}-`));
+  open({ maxCpus: 0.5 });
+  await shell("setsid sleep 60 &");
+  const name = /switchboard-\d+-\d+$/m.exec(readFileSync(`/proc/${sandbox.start().pid}/cgroup`, "utf8"))[0];
+  const quota = join(cpu.folder, name, cpu.version === 1 ? "cpu.cfs_quota_us" : "cpu.max");
+  expect(readFileSync(quota, "utf8")).toMatch(/^50000\b/);
+  await sandbox.close();
+  await expect.poll(own, { timeout: 25_000 }).toEqual([]);
 });

@@ -81,14 +81,6 @@ function builtInObjection({ tool }: ToolCall, about: Subject, configRule?: Rule)
     return { effect: "deny", rule: "builtin:env", reason, subject };
   }
   if (configRule?.tool === kind) return undefined;
-  const isScratch = ["/tmp", absolutePath("~")].some((folder) => isUnder(folder, path));
-  if (kind === "external_directory" && (tool === "edit" || tool === "write") && !isScratch)
-    return {
-      effect: "ask",
-      rule: "builtin:outside",
-      reason: `${formatForReason(path)} is outside the workspace.`,
-      subject,
-    };
   if (kind === "doom_loop") {
     const reason = `This ${tool} call has just been made ${MAX_REPEATS} times or more, with the same result.`;
     return { effect: "ask", rule: "builtin:repeat", reason, subject };

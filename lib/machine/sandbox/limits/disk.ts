@@ -1,14 +1,13 @@
 import { statfsSync } from "node:fs";
 import { freeMibIn, LOW_DISK_MIB } from "#core/disk.ts";
 import { MIB } from "#core/http.ts";
-import { bytesWritten } from "./processes.ts";
+import { bytesWritten, TMPFS } from "./processes.ts";
 
 /** How much a sandbox may still write to a disk that is already low, so that commands can clean up. */
 const LEEWAY_MIB = 16;
 /** The disk is checked often enough to catch a writer of this speed. */
 const FASTEST_MIB_PER_MS = 4;
 const SHORTEST_WAIT_MS = 10;
-const TMPFS = 0x0102_1994;
 
 /** Tells whether one sandbox is filling the disk that it shares with the database and with other runs. */
 export class DiskWatch {

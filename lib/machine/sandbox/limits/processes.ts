@@ -1,5 +1,5 @@
 // Reads what a sandbox's processes use from /proc. Any of them may exit while it is being read.
-import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, readlinkSync, statfsSync, statSync } from "node:fs";
 
 function orElse<Value>(fallback: Value, read: () => Value): Value {
   try {
@@ -47,6 +47,28 @@ function memoryFiles(pid: number): [number, number][] {
   );
 }
 
+/** The folders of a sandbox whose files are kept in memory. */
+const MEMORY_FOLDERS = ["/tmp", "/dev/shm", "/run", "/run/lock", "/var/tmp"];
+export const TMPFS = 0x0102_1994;
+
+/** Returns the size in kB of the files in a sandbox's temporary folders. `pid` is any process inside it. */
+function temporaryFiles(pid: number): number {
+  const sizes = MEMORY_FOLDERS.flatMap((folder) =>
+    orElse<[number, number][]>([], () => {
+      const path = `/proc/${pid}/root${folder}`;
+      const stats = lstatSync(path);
+      const isMount = stats.isDirectory() && stats.dev !== lstatSync(`${path}/..`).dev;
+      const { type, blocks, bfree, bsize } = statfsSync(path);
+      return isMount && type === TMPFS ? [[stats.dev, ((blocks - bfree) * bsize) / 1024]] : [];
+    }),
+  );
+  return sumOfDistinct(sizes);
+}
+
+function sumOfDistinct(sizes: [id: number, size: number][]): number {
+  return [...new Map(sizes).values()].reduce((sum, size) => sum + size, 0);
+}
+
 /** Returns the memory that the processes use, in kB. Shared memory is counted once, however many have it mapped. */
 export function memoryOf(pids: number[]): number {
   let [own, mapped] = [0, 0];
@@ -55,7 +77,8 @@ export function memoryOf(pids: number[]): number {
     own += field(status, "RssAnon");
     if (field(status, "RssShmem") > 0) mapped += field(readProc(pid, "smaps_rollup"), "Pss_Shmem");
   }
-  const inFiles = [...new Map(pids.flatMap(memoryFiles)).values()].reduce((sum, size) => sum + size, 0);
+  const inside = pids.find((pid) => /^NSpid:.*\s2$/m.test(readProc(pid, "status")));
+  const inFiles = sumOfDistinct(pids.flatMap(memoryFiles)) + (inside ? temporaryFiles(inside) : 0);
   return own + Math.max(mapped, inFiles);
 }
 
