@@ -1,4 +1,5 @@
 import { ChevronRight } from "lucide-react";
+import Link from "next/link";
 import type { ReactNode } from "react";
 import { runCommand } from "#app/(dashboard)/actions.ts";
 import type { ResultOf } from "#server/runtime.ts";
@@ -88,7 +89,13 @@ export function Repos({
       <List empty="No repos yet. Agents with a workspace need one." add={add}>
         {repos.map(({ name, url, source, ...rest }) => (
           <li key={name} className={ROW}>
-            <span className="wrap-anywhere font-medium">{name}</span>
+            <Link
+              href={`/repos/${name}`}
+              prefetch={false}
+              className="wrap-anywhere font-medium underline decoration-edge underline-offset-4 hover:decoration-ink"
+            >
+              {name}
+            </Link>
             <span className="wrap-anywhere min-w-0 flex-1 font-mono text-muted text-xs">{url}</span>
             {source === "config" ? (
               <Badge>config.yaml</Badge>

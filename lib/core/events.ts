@@ -134,6 +134,8 @@ export interface EventData {
     publicText?: string;
     cause?: "server_lost";
   };
+  /** One of the repo's services, with the end of its log. */
+  service: { name: string; status: "ready" | "failed" | "stopped"; log: string };
   /** The model's whole plan, each time that it changes. */
   checklist: { items: { text: string; status: "pending" | "doing" | "done" }[] };
   /** Without `repo`, it is in the run's own repo. */

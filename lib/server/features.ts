@@ -19,6 +19,7 @@ import { triggers } from "#features/triggers/feature.ts";
 import { webhooks } from "#integrations/github/webhooks/feature.ts";
 import { slack } from "#integrations/slack/feature.ts";
 import { egress } from "#machine/egress/feature.ts";
+import { environment } from "#machine/environment/feature.ts";
 import { git } from "#machine/git/feature.ts";
 import { workspace } from "#machine/workspace/feature.ts";
 import { access } from "#platform/access/feature.ts";
@@ -40,6 +41,7 @@ export const FEATURES = [
   git,
   egress,
   workspace,
+  environment,
   plugins,
   connectors,
   traces,

@@ -5,6 +5,7 @@ import {
   Info,
   RefreshCw,
   RotateCcw,
+  Server,
   SlidersHorizontal,
   TriangleAlert,
 } from "lucide-react";
@@ -12,6 +13,7 @@ import type { ReactNode } from "react";
 import type { RunEvent } from "#core/events.ts";
 import { formatDuration } from "../../ui/format.ts";
 import { ExternalLink, Markdown } from "../../ui/markdown.tsx";
+import { Terminal } from "../calls/views.tsx";
 import { Result } from "../result.tsx";
 import { StatusIcon } from "../status.tsx";
 import { Row } from "./row.tsx";
@@ -20,6 +22,8 @@ import { Folded } from "./step.tsx";
 const line = (text: ReactNode): ReactNode => (
   <p className="wrap-anywhere whitespace-pre-wrap py-0.5 text-muted">{text}</p>
 );
+
+const SERVICE_STATUSES = { ready: "is ready", failed: "did not start", stopped: "stopped with the run" };
 
 const ENDINGS = { succeeded: "Finished", failed: "The run failed", stopped: "The run was stopped" };
 
@@ -48,6 +52,11 @@ function describe(event: RunEvent, lastText: string): [icon: ReactNode, body: Re
         <GitPullRequest />,
         line(<ExternalLink href={event.url}>{`Pull request #${event.number}`}</ExternalLink>),
       ];
+    case "service": {
+      const label = `The service ${event.name} ${SERVICE_STATUSES[event.status]}`;
+      const log = <Terminal output={event.log} />;
+      return [<Server />, event.log ? <Folded label={label}>{log}</Folded> : line(`${label}.`)];
+    }
     case "note":
       return [event.warning ? <TriangleAlert className="text-warn" /> : <Info />, line(event.text)];
     case "ended":

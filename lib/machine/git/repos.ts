@@ -45,7 +45,7 @@ export async function listRepos(services: RepoSources): Promise<Repo[]> {
   return [
     ...configured,
     ...stored.map(({ name, url, tokenEnv, setup, settings, access }) => ({
-      ...repoSettingsSchema.parse(settings ?? {}),
+      ...repoSettingsSchema.parse(JSON.parse(settings ?? "{}")),
       name,
       url,
       tokenEnv: tokenEnv ?? undefined,

@@ -32,20 +32,17 @@ export async function describeWorkspace(checkouts: readonly RunCheckout[], mayRe
   return (await Promise.all(parts)).join("\n\n");
 }
 
-async function describeMainCheckout({ mirror, environment }: RunCheckout, mayRead: MayRead): Promise<string> {
-  const [files, [guide]] = await Promise.all([
+async function describeMainCheckout(checkout: RunCheckout, mayRead: MayRead): Promise<string> {
+  const { mirror } = checkout;
+  const [environment, files, [guide]] = await Promise.all([
+    checkout.describeEnvironment(),
     readFiles(mirror, [".gitmodules", ".gitattributes"]),
     findGuides(mirror, ["."]),
   ]);
   return [
     `${WORKSPACE} is a git checkout of ${mirror.repo.name}, in a sandbox. Its default branch is ${mirror.defaultBranch}.`,
     ...describeBase(mirror),
-    "The sandbox reaches the repo as origin, the package registries and a few allowed hosts. Background processes last until the run ends.",
-    ...(environment.setup
-      ? [
-          `It has what \`${environment.setup.command}\` installs on the default branch. If this branch's dependencies differ, install them.`,
-        ]
-      : []),
+    environment,
     ...(files.has(".gitmodules") ? ["Submodules are skipped: their folders are empty. Leave them as they are."] : []),
     ...(files.get(".gitattributes")?.includes("filter=lfs")
       ? ["Git LFS files are skipped: they hold only their pointers. Leave them as they are."]

@@ -23,7 +23,10 @@ export function writeGitSettings(folder: string): string {
 }
 
 /** The requester is the author of a run's commits. */
-export function gitVariables({ requester }: WorkspaceOwner, authorEmail?: string): Record<string, string> {
+export function gitVariables(
+  { requester }: Pick<WorkspaceOwner, "requester">,
+  authorEmail?: string,
+): Record<string, string> {
   return {
     GIT_CONFIG_SYSTEM: "/etc/gitconfig",
     GIT_TERMINAL_PROMPT: "0",

@@ -22,7 +22,8 @@ import { keepSpare, takeSpare } from "./spares.ts";
 export interface CheckoutRequest {
   run: WorkspaceOwner;
   mirror: ThreadMirror;
-  environment: Environment;
+  /** Resolves once its toolchains are installed, which happens while the files are checked out. */
+  environment: Promise<Environment>;
   folder: string;
   /** The commit that a new checkout starts at. */
   start: string;
@@ -104,7 +105,7 @@ async function create(
   place: CheckoutLocation,
   { checkpoint }: Found,
 ): Promise<Prepared> {
-  const { run, mirror, environment, workspace, onNotice } = request;
+  const { run, mirror, workspace, onNotice } = request;
   const mayHaveWorked = workspace && !checkpoint && run.attempt > 1;
   let notice = mayHaveWorked ? await describeUnsavedWork(services, workspace, run.id) : undefined;
   let mayHaveLostWork = notice !== undefined;
@@ -117,7 +118,7 @@ async function create(
     request.start,
   );
   keepSpare(services, mirror, request.folder);
-  const prepared: Prepared = { head, base: checkpoint || environment.setup ? undefined : head };
+  const prepared: Prepared = { head, base: checkpoint ? undefined : head };
   if (workspace && checkpoint) {
     const outcome = await restoreCheckpoint(services, place, workspace);
     const resumes = outcome.restored && checkpoint.runId === run.id;
@@ -139,7 +140,9 @@ async function create(
     );
   if (skipped) await run.record(publicWarning(skipped));
   if (left) await run.record(warning(left));
-  await applySetup(services, request);
+  const environment = await request.environment;
+  await applySetup(services, { ...request, environment });
+  if (environment.setup && !checkpoint) prepared.base = undefined;
   return prepared;
 }
 

@@ -4,7 +4,9 @@ import type { CallRef } from "#core/events.ts";
 import { logError } from "#core/log.ts";
 import { otherRepoPath } from "#core/paths.ts";
 import type { Services } from "#core/services.ts";
+import { describeEnvironment } from "#machine/environment/describe.ts";
 import { type Environment, resolveEnvironment } from "#machine/environment/environment.ts";
+import { loadPlan } from "#machine/environment/plan.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { linkAsOtherRepo } from "./checkout.ts";
 import { Checkpoints } from "./checkpoints.ts";
@@ -23,7 +25,8 @@ export interface OpenedCheckout {
 export class RunCheckout {
   /** The repo, with the thread's branch and base in it. */
   readonly mirror: ThreadMirror;
-  readonly environment: Environment;
+  /** Resolves once its toolchains are installed. */
+  readonly environment: Promise<Environment>;
   /** Where the checkout appears in the run's sandbox. */
   readonly path: string;
   /** The name under which the checkout outlives the run. A read-only run's has none. */
@@ -49,7 +52,14 @@ export class RunCheckout {
     const suffix = isMain ? "" : `+${mirror.repo.name}`;
     this.name = run.preset.identity === "write" ? run.history + suffix : undefined;
     this.folder = workspaceFolder(services.env, this.name ?? run.id + suffix);
-    this.environment = resolveEnvironment(services, mirror.repo);
+    this.environment = resolveEnvironment(services, mirror, run);
+    // A failure is reported by whatever waits for the environment, which may be much later.
+    this.environment.catch(() => {});
+  }
+
+  /** Returns the lines of the system prompt about the environment, without waiting for it to be installed. */
+  async describeEnvironment(): Promise<string> {
+    return describeEnvironment(this.services, await loadPlan(this.mirror));
   }
 
   /** Locks the folder, and finds what earlier runs left. A new checkout will start at `ref`, if that is given. */

@@ -4,19 +4,14 @@
 import { hash } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { AppError, messageOf } from "#core/errors.ts";
-import { note, warning } from "#core/events.ts";
+import { warning } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
-import type { Environment, Setup } from "#machine/environment/environment.ts";
+import { runSetup, type SetupJob, secretsFor } from "#machine/environment/run-setup.ts";
 import { git } from "#machine/git/git.ts";
-import type { Mirror } from "#machine/git/mirror.ts";
 import { HOME, makeFolders } from "#machine/sandbox/layout.ts";
-import { mask, secretEncodings } from "#platform/record/mask.ts";
+import { secretEncodings } from "#platform/record/mask.ts";
 import { cloneCheckout, runInCheckout, summarizeNames } from "./checkout.ts";
 import { acquireFolder, discardFolder, markerPath } from "./folders.ts";
-import { gitVariables } from "./git-settings.ts";
-import type { WorkspaceOwner } from "./owner.ts";
-import { openProxiedSandbox } from "./proxied-sandbox.ts";
 
 /** Lockfiles, and the manifests that stand in for one where there is none. */
 const LOCKFILE =
@@ -34,79 +29,14 @@ set -o pipefail
 tar -C /opt/setup/tree -c . | tar -x --skip-old-files
 tar -C /opt/setup/home -c . | tar -C ${HOME} -x --skip-old-files`;
 
-interface SetupJob {
-  run: WorkspaceOwner;
-  mirror: Mirror;
-  environment: Environment;
-  setup: Setup;
-  /** The folder in which the command runs, and in which its result is cached. */
-  folder: string;
-}
-
-const failed = ({ repo }: Mirror, how: string): AppError =>
-  new AppError("setup", mask(`The setup command of ${repo.name} ${how}`.trim()));
-
-function secretsFor({ config }: Services, { mirror, setup }: SetupJob): Record<string, string> {
-  const entries = setup.secretNames.map((name) => {
-    const value = config.current.variables[name];
-    if (!value) throw failed(mirror, `needs ${name}, which is not set. Set it in the environment or .env.local.`);
-    return [name, value];
-  });
-  return Object.fromEntries(entries);
-}
-
-async function runCommand(
-  services: Services,
-  { run, mirror, environment, setup, folder }: SetupJob,
-  env: Record<string, string>,
-): Promise<void> {
-  const refusals = new Set<string>();
-  const onRefused = (reason: string): unknown => refusals.size < 5 && refusals.add(reason);
-  const { sandbox, close } = await openProxiedSandbox(services, {
-    folder,
-    environment,
-    git: { mirror, branch: null, onRefused, beforePush: async () => {} },
-    egress: { anyPublic: true, onRefused: ({ reason }) => onRefused(reason) },
-    env: { ...gitVariables(run), CI: "true" },
-  });
-  const minutes = services.config.current.sandbox.maxSetupMinutes;
-  const request = {
-    argv: ["bash", "-ec", "--", setup.command],
-    env,
-    timeoutMs: minutes * 60_000,
-    maxBytes: 36_000,
-  };
-  const { output, cut, exitCode, timedOut } = await sandbox
-    .call("exec", request, run.signal)
-    .catch((error) => Promise.reject(failed(mirror, `failed. ${messageOf(error)}`)))
-    .finally(close);
-  if (exitCode === 0) return;
-  const how = timedOut
-    ? `was stopped after ${minutes} minutes, the limit in sandbox.maxSetupMinutes`
-    : exitCode === null
-      ? "was killed"
-      : `failed with exit code ${exitCode}`;
-  throw failed(
-    mirror,
-    [
-      `${how}.`,
-      mask(cut?.tail ?? output)
-        .trim()
-        .slice(-2000),
-      ...refusals,
-    ].join("\n"),
-  );
-}
-
 async function build(services: Services, job: SetupJob): Promise<void> {
-  const { run, mirror, setup, folder } = job;
+  const { run, mirror, folder } = job;
   const secrets = secretsFor(services, job);
   const place = { folder, mirror, signal: run.signal };
-  await run.record(note(`Running the repo's setup command: ${setup.command}`));
   discardFolder(services.env, folder);
   makeFolders(folder);
   await cloneCheckout(services, place, null, mirror.head);
-  await runCommand(services, job, secrets);
+  await runSetup(services, job, secrets);
   const stdin = Object.values(secrets).flatMap(secretEncodings).join("\n");
   const found = await runInCheckout(services, place, {
     name: "Keeping the setup's result",

@@ -8,6 +8,7 @@ import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import type { ToolResult } from "#core/tool.ts";
 import type { SandboxRefusal } from "#machine/egress/policy.ts";
+import { RunningEnvironment } from "#machine/environment/running.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import type { Sandbox } from "#machine/sandbox/sandbox.ts";
 import { retryOutage } from "#platform/db/retry.ts";
@@ -62,6 +63,7 @@ export class Workspace {
   private readonly options: WorkspaceOptions;
   private readonly headStart = Promise.withResolvers<void>();
   private proxied?: ProxiedSandbox;
+  private running?: RunningEnvironment;
   /** Resolves when every call that may change files has ended. */
   private lastChange?: Promise<unknown>;
   private openChanges = 0;
@@ -126,10 +128,11 @@ export class Workspace {
     this.headStart.resolve();
   }
 
-  /** Runs a call that may change files, and schedules a checkpoint. New checkpoint warnings are added to its output. */
+  /** Runs a call that may change files, and schedules a checkpoint. New warnings are added to its output. */
   async change(call: CallRef, work: () => Promise<ToolResult>): Promise<ToolResult> {
     this.openChanges++;
-    const working = work().finally(() => {
+    const served = sandboxOf({ workspace: this }).then((sandbox) => this.running?.serve(sandbox));
+    const working = served.then(work).finally(() => {
       // A checkpoint covers the calls up to the one that it names, so it names none while an earlier one may be running.
       const covered = --this.openChanges === 0 ? call : undefined;
       for (const checkout of this.checkouts) checkout.changed(covered);
@@ -137,7 +140,7 @@ export class Workspace {
     this.lastChange = Promise.allSettled([this.lastChange, working]).then(() => {});
     const result = await working;
     const warnings = this.checkouts.flatMap(({ checkpoints }) => checkpoints?.takeWarnings() ?? []);
-    return { ...result, output: [result.output, ...warnings].join("\n\n") };
+    return { ...result, output: [result.output, ...warnings, ...(this.running?.takeNotices() ?? [])].join("\n\n") };
   }
 
   /**
@@ -173,6 +176,8 @@ export class Workspace {
     for (const other of this.checkouts.slice(1)) await other.prepare(await other.open());
     this.proxied = await this.openSandbox();
     const head = await main.prepare(opened);
+    this.running = new RunningEnvironment(run, await main.environment);
+    await this.running.start(this.proxied.sandbox, { isNew: !opened.found.kept });
     await run.record({ type: "workspace", ms: Math.round(performance.now() - began), head });
     return this.proxied.sandbox;
   }
@@ -184,7 +189,7 @@ export class Workspace {
     const otherRemotes = others.map(({ mirror }) => gitAccessOf(services, run, mirror, onRefused));
     return openProxiedSandbox(services, {
       folder: main.folder,
-      environment: main.environment,
+      environment: await main.environment,
       git: gitAccessOf(services, run, main.mirror, onRefused),
       otherRemotes: () => otherRemotes,
       egress: { threadId: run.threadId, onRefused },
@@ -215,6 +220,7 @@ export class Workspace {
   }
 
   private async close(): Promise<void> {
+    await this.running?.recordLogs().catch(logError("could not record a service's log"));
     // The last checkpoint is made after everything has stopped writing.
     await this.proxied?.close().catch(logError("could not close a workspace"));
     await this.lastChange;

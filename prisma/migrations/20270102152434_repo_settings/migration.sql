@@ -1,2 +1,2 @@
 -- AlterTable
-ALTER TABLE "repos" ADD COLUMN     "settings" JSONB;
+ALTER TABLE "repos" ADD COLUMN     "settings" TEXT;
