@@ -5,7 +5,7 @@ import { AppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { retryOutage } from "#platform/db/retry.ts";
 import { allowListEntryFor, isListed, isPublic, type Target, targetOf } from "./hosts.ts";
-import { isRegistry } from "./registries.ts";
+import { isRegistry } from "./registries/discover.ts";
 import { upstreamFor } from "./upstream.ts";
 
 /** An action that the sandbox's limits blocked, and that the gate could not have predicted from the tool call. */
@@ -66,7 +66,7 @@ export async function checkEgress(
     ...(anyPublic ? ["*"] : []),
     ...(threadId ? await retryOutage(services, () => listThreadHosts(services, threadId)) : []),
   ];
-  if (!isListed(entries, target) && !(await isRegistry(variables, target))) return notListed(target, threadId);
+  if (!isListed(entries, target) && !(await isRegistry(services, target))) return notListed(target, threadId);
 
   const upstream = upstreamFor(variables, url);
   const addresses = await lookup(target.host, { all: true }).catch(() => {
@@ -80,7 +80,7 @@ export async function checkEgress(
   const blocked = addresses.find((address) => !isAllowed(address));
   if (!blocked || (allowed.length > 0 && !upstream)) return { ...target, upstream, addresses: allowed };
   // A company's registry often has a private address. It is trusted because the server's own settings name it.
-  if (await isRegistry(variables, target)) return { ...target, upstream, addresses };
+  if (await isRegistry(services, target)) return { ...target, upstream, addresses };
   const reason = `${target.host} is at ${blocked.address}, a private address. An admin can add that address to egress.allow in config.yaml.`;
   return { rule: "egress:private", reason };
 }

@@ -7,9 +7,10 @@ import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { createDispatcher, openSocket } from "./connect.ts";
 import { checkEgress, type EgressAccess, type EgressRoute, reportRefusal } from "./policy.ts";
-import { isRegistry } from "./registries.ts";
-import { readFromRegistry, registryDispatcher, serveRegistryTunnel } from "./registry-proxy.ts";
-import { failureStatus, hasBody, relay } from "./relay.ts";
+import { isRegistry } from "./registries/discover.ts";
+import { readFromRegistry, serveRegistryTunnel } from "./registries/proxy.ts";
+import { registryDispatcher } from "./registries/read.ts";
+import { failureStatus, hasBody, sendReply, sendRequest } from "./relay.ts";
 
 const CONNECTED = "HTTP/1.1 200 Connection established\r\n\r\n";
 
@@ -25,7 +26,7 @@ async function admit(services: Services, access: EgressAccess, address: string):
     throw new AppError("invalid", "This is not an address that the proxy can read.");
   const verdict = await checkEgress(services, access, url);
   if ("reason" in verdict) throw reportRefusal(access, verdict);
-  return { ...verdict, url, isRegistry: await isRegistry(services.config.current.variables, verdict) };
+  return { ...verdict, url, isRegistry: await isRegistry(services, verdict) };
 }
 
 /** Forwards a plain HTTP proxy request, which names an absolute URL. */
@@ -40,9 +41,10 @@ export async function forwardProxyRequest(
   if (response.closed) return dispatcher.destroy();
   response.once("close", () => dispatcher.destroy());
   const { url } = passage;
-  if (passage.isRegistry) return readFromRegistry(access, dispatcher, url, request, response);
+  if (passage.isRegistry) return readFromRegistry(services, access, dispatcher, url, request, response);
   const { method = "GET", headers } = request;
-  await relay(dispatcher, { url, method, headers, body: hasBody(request) ? request : undefined }, response);
+  const body = hasBody(request) ? request : undefined;
+  await sendReply(await sendRequest(dispatcher, { url, method, headers, body }, response), response);
 }
 
 /** Handles a CONNECT request. Never rejects. */

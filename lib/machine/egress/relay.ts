@@ -23,6 +23,12 @@ export interface Outgoing {
   body?: Readable;
 }
 
+export interface Incoming {
+  statusCode: number;
+  headers: IncomingHttpHeaders;
+  body: Readable;
+}
+
 /** This drops `host` too, so a request can name only the checked site. */
 const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
   Object.fromEntries(Object.entries(headers).filter(([name]) => !isHopHeader(name)));
@@ -32,11 +38,16 @@ export function hasBody(request: ProxyRequest): boolean {
   return Number(request.headers["content-length"]) > 0 || "transfer-encoding" in request.headers;
 }
 
-export async function relay(dispatcher: Dispatcher, outgoing: Outgoing, response: ProxyResponse): Promise<void> {
+/** Sends a request, which is aborted when the client that is waiting for `response` goes away. */
+export async function sendRequest(
+  dispatcher: Dispatcher,
+  outgoing: Outgoing,
+  response: ProxyResponse,
+): Promise<Incoming> {
   const { origin, pathname, search } = outgoing.url;
   const gone = new AbortController();
   response.once("close", () => gone.abort());
-  const { statusCode, headers, body } = await dispatcher.request({
+  const reply = await dispatcher.request({
     origin,
     path: pathname + search,
     method: outgoing.method,
@@ -44,8 +55,12 @@ export async function relay(dispatcher: Dispatcher, outgoing: Outgoing, response
     body: outgoing.body,
     signal: gone.signal,
   });
-  // If writing the headers throws, the unread body is aborted with an error that must not go unhandled.
-  body.on("error", () => {});
+  // A body that is never read is aborted with an error that must not go unhandled.
+  reply.body.on("error", () => {});
+  return reply;
+}
+
+export async function sendReply({ statusCode, headers, body }: Incoming, response: ProxyResponse): Promise<void> {
   await pipeline(body, response.writeHead(statusCode, endToEnd(headers)));
 }
 

@@ -5,7 +5,9 @@ import type { Services } from "#core/services.ts";
 import { PROXY_PORT } from "#machine/sandbox/exec/protocol.ts";
 import { sandboxAuthority } from "./authority.ts";
 import { isLoopback, parseEntry } from "./hosts.ts";
-import { registrySettings } from "./registries.ts";
+import { javaTrustStore } from "./registries/java-store.ts";
+import { registrySettings } from "./registries/settings.ts";
+import { type Toolchains, trustToolchains } from "./registries/toolchain-probes.ts";
 import { hostBundle, SYSTEM_BUNDLE } from "./trust.ts";
 
 const PROXY = `http://127.0.0.1:${PROXY_PORT}`;
@@ -21,6 +23,7 @@ const PROXY_VARIABLES = {
   no_proxy: OWN_LOOPBACK,
   YARN_HTTP_PROXY: PROXY,
   YARN_HTTPS_PROXY: PROXY,
+  COREPACK_ENABLE_DOWNLOAD_PROMPT: "0",
   NODE_USE_ENV_PROXY: "1",
   // These update checks would contact a host that is not allowed, on every install.
   npm_config_update_notifier: "false",
@@ -37,29 +40,49 @@ const BUNDLE_VARIABLES = [
   "PIP_CERT",
   "GIT_SSL_CAINFO",
   "CARGO_HTTP_CAINFO",
+  "CONDA_SSL_VERIFY",
+  "MAMBA_SSL_VERIFY",
+  "BUNDLE_SSL_CA_CERT",
 ];
 
-function storeCertificates(folder: string, pem: string): string {
-  const name = `${hash("sha256", pem).slice(0, 16)}.pem`;
+/** Java reads no proxy variable and no PEM file. JAVA_TOOL_OPTIONS would add a line to the output of every test. */
+function javaVariables(trustStore: string): Record<string, string> {
+  const options = [
+    ...["http", "https"].flatMap((scheme) => [`${scheme}.proxyHost=127.0.0.1`, `${scheme}.proxyPort=${PROXY_PORT}`]),
+    `javax.net.ssl.trustStore=${trustStore}`,
+    "aether.connector.http.useSystemProperties=true",
+    "aether.transport.apache.useSystemProperties=true",
+  ];
+  const text = options.map((option) => `-D${option}`).join(" ");
+  return { MAVEN_OPTS: text, GRADLE_OPTS: text, SBT_OPTS: text };
+}
+
+function storeCertificates(folder: string, pem: string, format: "pem" | "jks" = "pem"): string {
+  const name = `${hash("sha256", pem).slice(0, 16)}.${format}`;
   if (!existsSync(join(folder, name))) {
-    writeFileSync(join(folder, "new"), pem);
+    writeFileSync(join(folder, "new"), format === "jks" ? javaTrustStore(pem) : pem);
     renameSync(join(folder, "new"), join(folder, name));
   }
   return name;
 }
 
-/** Returns the variables, mounts and host ports that a sandbox needs to use the egress proxy. */
-export async function egressSettings({ config, env }: Services): Promise<{
+export interface EgressSettings {
   env: Record<string, string>;
   readOnly: Record<string, string>;
+  /** Files to write, by their path in the home folder. */
+  homeFiles: Record<string, string>;
   hostPorts: string[];
-}> {
-  const { variables, egress } = config.current;
-  const registries = registrySettings(variables);
+}
+
+/** Returns what a sandbox with these toolchains needs to use the egress proxy. */
+export async function egressSettings({ config, env }: Services, toolchains: Toolchains): Promise<EgressSettings> {
+  trustToolchains(env, toolchains);
+  const registries = registrySettings(config.current);
   const folder = join(env.home, "certificates");
   mkdirSync(folder, { recursive: true });
   const { cert } = await sandboxAuthority(env);
-  const bundle = storeCertificates(folder, hostBundle(variables) + cert);
+  const trusted = hostBundle(config.current) + cert;
+  const bundle = storeCertificates(folder, trusted);
   const addedToNode = storeCertificates(folder, (registries.certificates.NODE_EXTRA_CA_CERTS ?? "") + cert);
   const bundleVariables = [...BUNDLE_VARIABLES, ...Object.keys(registries.certificates)];
   return {
@@ -67,12 +90,14 @@ export async function egressSettings({ config, env }: Services): Promise<{
       ...PROXY_VARIABLES,
       ...registries.env,
       ...Object.fromEntries(bundleVariables.map((variable) => [variable, `${CERTIFICATES}/${bundle}`])),
+      ...javaVariables(`${CERTIFICATES}/${storeCertificates(folder, trusted, "jks")}`),
       NODE_EXTRA_CA_CERTS: `${CERTIFICATES}/${addedToNode}`,
       SWITCHBOARD_CA_FILE: `${CERTIFICATES}/${storeCertificates(folder, cert)}`,
     },
     // Programs such as apt and wget read no variable, only the system's bundle.
     readOnly: { [CERTIFICATES]: folder, ...(SYSTEM_BUNDLE && { [SYSTEM_BUNDLE]: join(folder, bundle) }) },
-    hostPorts: [...egress.allow, ...registries.hosts].filter((entry) => {
+    homeFiles: registries.homeFiles,
+    hostPorts: [...config.current.egress.allow, ...registries.hosts].filter((entry) => {
       const { name, port } = parseEntry(entry);
       return port && isLoopback(name);
     }),

@@ -2,8 +2,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { createSecureContext, getCACertificates, rootCertificates, type SecureContext } from "node:tls";
 import { memoize } from "#core/memoize.ts";
-import { readCertificates, registrySettings, splitCertificates } from "./registries.ts";
-import type { Variables } from "./registry-files.ts";
+import type { Config } from "#platform/config/load.ts";
+import { readCertificates, registrySettings, splitCertificates } from "./registries/settings.ts";
 
 /** The file in which the system keeps the authorities that it trusts, on Debian's family or on Fedora's. */
 export const SYSTEM_BUNDLE: string | undefined = [
@@ -14,15 +14,15 @@ export const SYSTEM_BUNDLE: string | undefined = [
   .map((path) => realpathSync(path))[0];
 
 /** Returns the authorities that the host's system and package managers trust, in PEM. */
-export const hostBundle: (variables: Variables) => string = memoize((variables) => {
+export const hostBundle: (config: Config) => string = memoize((config) => {
   const system = SYSTEM_BUNDLE ? readCertificates(SYSTEM_BUNDLE) : rootCertificates.join("\n");
-  const configured = Object.values(registrySettings(variables).certificates);
+  const configured = Object.values(registrySettings(config).certificates);
   return [...new Set([system, ...configured].flatMap(splitCertificates))].join("");
 });
 
 /** Returns the TLS context that verifies real registries. It never includes the sandboxes' authority. */
-export const registryTrust: (variables: Variables) => SecureContext = memoize((variables) => {
-  const all = [hostBundle(variables), ...getCACertificates("default")].flatMap(splitCertificates);
+export const registryTrust: (config: Config) => SecureContext = memoize((config) => {
+  const all = [hostBundle(config), ...getCACertificates("default")].flatMap(splitCertificates);
   return createSecureContext({ ca: [...new Set(all)] });
 });
 

@@ -1,4 +1,5 @@
 import { AppError } from "#core/errors.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import type { EgressAccess } from "#machine/egress/policy.ts";
 import { forwardProxyRequest, handleConnect } from "#machine/egress/proxy.ts";
@@ -7,7 +8,7 @@ import { egressSettings } from "#machine/egress/sandbox-settings.ts";
 import type { Environment } from "#machine/environment/environment.ts";
 import { toolchainProblem } from "#machine/environment/toolchains.ts";
 import { type GitAccess, serveGit } from "#machine/git/proxy.ts";
-import { bindMounts, buildConfinement, socketFolder } from "#machine/sandbox/layout.ts";
+import { bindMounts, buildConfinement, HOME, socketFolder } from "#machine/sandbox/layout.ts";
 import { listenOnSocket } from "#machine/sandbox/proxy-socket.ts";
 import { Sandbox } from "#machine/sandbox/sandbox.ts";
 import { MIRROR } from "./checkout.ts";
@@ -39,7 +40,7 @@ export async function openProxiedSandbox(
   const { toolchains, variables } = environment;
   const problem = toolchains.map((path) => toolchainProblem(services, path)).find(Boolean);
   if (problem) throw new AppError("setup", problem);
-  const network = await egressSettings(services);
+  const network = await egressSettings(services, environment);
   const confinement = buildConfinement(services.env, {
     folder,
     toolchains,
@@ -66,5 +67,10 @@ export async function openProxiedSandbox(
   });
   const sandbox = new Sandbox(confinement, { ...services.config.current.sandbox, disk: services.env.home });
   sandbox.start();
+  // The exec server finishes these before it reads the first command.
+  for (const [name, text] of Object.entries(network.homeFiles))
+    sandbox
+      .call("write", { path: `${HOME}/${name}`, base64: Buffer.from(text).toString("base64") })
+      .catch(logError(`could not write ~/${name} in a sandbox`));
   return { sandbox, close: () => sandbox.close().finally(proxySocket.close) };
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { command } from "#core/command.ts";
 import { bold, code, joinText, lines, type Text } from "#core/text.ts";
 import { listThreadHosts } from "../policy.ts";
-import { registryHosts } from "../registries.ts";
+import { registryHosts } from "../registries/discover.ts";
 import { newestRunOf, threadField } from "./allow.ts";
 
 const row = (title: string, hosts: string[]): Text => [
@@ -20,7 +20,7 @@ export const listHosts = command({
     if (thread) await newestRunOf(context, thread);
     return {
       allow: context.config.current.egress.allow,
-      registries: await registryHosts(context.config.current.variables),
+      registries: await registryHosts(context),
       thread: thread ? await listThreadHosts(context, thread) : [],
     };
   },

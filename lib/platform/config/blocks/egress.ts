@@ -1,5 +1,6 @@
 import { isIPv6 } from "node:net";
 import { z } from "zod";
+import { variableName } from "./fields.ts";
 
 /**
  * Normalizes a host as users type it, such as `Docs.Example.com.`, `https://docs.example.com/` or `[::1]:80`. Returns
@@ -28,8 +29,27 @@ export const hostPattern = z
     return host ?? z.NEVER;
   });
 
+const registry = z.strictObject({
+  url: z
+    .url({ protocol: /^https?$/, error: "expected an address such as https://packages.example.com/npm/" })
+    .max(500)
+    .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), "must hold no login: use username and tokenEnv")
+    .describe("Its host becomes readable from sandboxes. The login is sent only to this address and below it"),
+  username: z.string().max(200).optional().describe("Send the token as this user's password, not as a bearer token"),
+  tokenEnv: variableName.optional().describe("The variable that holds the token or password"),
+});
+
 export const egressBlock = z
   .strictObject({
     allow: z.array(hostPattern).default([]).describe("The hosts that sandboxes and web_fetch may reach"),
+    registries: z
+      .array(registry)
+      .max(100)
+      .default([])
+      .describe("Package registries that sandboxes may read, besides those in the server's package manager settings"),
+    publicRegistries: z
+      .boolean()
+      .default(true)
+      .describe("Let sandboxes read each package manager's default registry. Turn it off to allow only your own"),
   })
   .prefault({});

@@ -1,8 +1,8 @@
 // What a sandbox may send to a package registry.
 import type { IncomingHttpHeaders } from "node:http";
-import { allowListEntryFor, targetOf } from "./hosts.ts";
-import type { SandboxRefusal } from "./policy.ts";
-import { hasBody, type ProxyRequest } from "./relay.ts";
+import { allowListEntryFor, targetOf } from "../hosts.ts";
+import type { SandboxRefusal } from "../policy.ts";
+import { hasBody, type ProxyRequest } from "../relay.ts";
 
 /** Many web frameworks treat a GET as another method when a header or a query parameter names one. */
 const OVERRIDE_HEADER = /^x[-_](http[-_])?method([-_]override)?$/;

@@ -9,9 +9,9 @@ import { promisify } from "node:util";
 import { afterAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { scratchFolder } from "#e2e/support/files.ts";
 import { startSite } from "#e2e/support/sites.ts";
-import { createAuthority, issueCertificate, sandboxAuthority } from "./authority.ts";
-import { forwardProxyRequest, handleConnect } from "./proxy.ts";
-import { sendFailure } from "./relay.ts";
+import { createAuthority, issueCertificate, sandboxAuthority } from "../authority.ts";
+import { forwardProxyRequest, handleConnect } from "../proxy.ts";
+import { sendFailure } from "../relay.ts";
 
 // No name is really looked up, and only this file's own servers are reached.
 vi.mock("node:dns/promises", () => ({
@@ -46,7 +46,7 @@ afterAll(() => [plain, secure, proxy].forEach(({ close }) => void close()));
 
 function useRegistry(url, { allow = [], ...more } = {}) {
   const variables = { PATH: "", HOME: "/nowhere", npm_config_registry: url, npm_config_cafile: realCa, ...more };
-  services = { env, config: { current: { egress: { allow }, variables } } };
+  services = { env, config: { current: { egress: { allow, registries: [], publicRegistries: false }, variables } } };
 }
 beforeEach(() => {
   refusals = [];
@@ -180,4 +180,36 @@ test("sandboxes that start together share one authority, whose key only the serv
   const stored = join(fresh.home, "sandbox-ca.json");
   expect([second, JSON.parse(readFileSync(stored, "utf8"))]).toEqual([first, first]);
   expect(statSync(stored).mode & 0o777).toBe(0o600);
+});
+
+test("the server's login is added to reads, and neither it nor its session reaches the sandbox or a storage host", async () => {
+  const site = await startSite(({ url }, response) => {
+    const location = new URL(url, site.url).searchParams.get("next") ?? `${plain.url}/signed`;
+    if (url.startsWith("/file")) response.writeHead(302, { location }).end("moved");
+    else response.writeHead(200, { "set-cookie": "session=canary" }).end("index");
+  });
+  useRegistry(`http://me:canary@${site.host}/`, { allow: [plain.host] });
+  expect(await curl("--include", `${site.url}/a`)).not.toContain("canary");
+  expect(site.requests[0].headers.authorization).toBe(`Basic ${btoa("me:canary")}`);
+  expect(await curl("-H", "X-Data: a", `${site.url}/file`)).toBe(`/signed at ${plain.host}`);
+  expect(Object.keys(plain.requests[0].headers).sort()).toEqual(["accept", "connection", "host", "user-agent"]);
+
+  // Neither an open redirect nor one to a private address is followed.
+  expect(await curl(`${site.url}/file?next=${encodeURIComponent(plain.url)}`)).toBe("moved");
+  useRegistry(site.url);
+  expect(await curl(`${site.url}/file`)).toBe("moved");
+  expect(plain.requests).toHaveLength(1);
+  site.close();
+});
+
+test("a Cargo index adds the host of its downloads, but another registry's file of that name does not", async () => {
+  const index = await startSite((_request, response) => response.end(JSON.stringify({ dl: `${plain.url}/{crate}` })));
+  useRegistry(index.url);
+  await curl(`${index.url}/config.json`);
+  expect(await curl(`${plain.url}/a`)).toContain("is not an allowed host");
+  useRegistry("", { CARGO_REGISTRIES_CORP_INDEX: `sparse+${index.url}/` });
+  expect(await curl(`${index.url}/config.json`)).toContain('"dl"');
+  expect(await curl(`${plain.url}/a`)).toBe(`/a at ${plain.host}`);
+  expect(await curl("-d", "a", `${plain.url}/a`)).toContain("read-only");
+  index.close();
 });

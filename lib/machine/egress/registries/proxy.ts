@@ -7,25 +7,22 @@ import { finished } from "node:stream/promises";
 import type { Dispatcher } from "undici";
 import { AppError, messageOf } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
-import { certificateFor } from "./authority.ts";
-import { createDispatcher } from "./connect.ts";
-import { allowListEntryFor, authorityOf, targetOf } from "./hosts.ts";
-import { type EgressAccess, type EgressRoute, reportRefusal } from "./policy.ts";
+import { certificateFor } from "../authority.ts";
+import { allowListEntryFor, authorityOf, targetOf } from "../hosts.ts";
+import { type EgressAccess, type EgressRoute, reportRefusal } from "../policy.ts";
+import { type ProxyRequest, type ProxyResponse, sendFailure, sendReply } from "../relay.ts";
+import { isCertificateError } from "../trust.ts";
+import { registryDispatcher, sendRead } from "./read.ts";
 import { refuseWrite, withoutRoutingHeaders } from "./read-only.ts";
-import { type ProxyRequest, type ProxyResponse, relay, sendFailure } from "./relay.ts";
-import { isCertificateError, registryTrust } from "./trust.ts";
 
 /** The first byte that a TLS client sends. */
 const TLS_HANDSHAKE = 0x16;
 /** Each stream may cost the server a connection to the registry. */
 const MAX_STREAMS = 32;
 
-export function registryDispatcher({ config }: Services, passage: EgressRoute): Promise<Dispatcher> {
-  return createDispatcher(passage, registryTrust(config.current.variables));
-}
-
 /** Every request from a sandbox to a registry goes through here, whether or not it came in a tunnel. */
 export async function readFromRegistry(
+  services: Services,
   access: EgressAccess,
   dispatcher: Dispatcher,
   url: URL,
@@ -40,11 +37,12 @@ export async function readFromRegistry(
     throw error;
   }
   const outgoing = { url, method: request.method ?? "GET", headers: withoutRoutingHeaders(request.headers) };
-  await relay(dispatcher, outgoing, response).catch((error) => {
+  const reply = await sendRead(services, dispatcher, outgoing, response).catch((error) => {
     if (!isCertificateError(error)) throw error;
     const reason = `The certificate of ${allowListEntryFor(targetOf(url))} could not be verified: ${messageOf(error)}. An admin can name its authority in the server's NODE_EXTRA_CA_CERTS.`;
     throw reportRefusal(access, { rule: "egress:certificate", reason });
   });
+  await sendReply(reply, response);
 }
 
 /**
@@ -82,7 +80,7 @@ export async function serveRegistryTunnel(
   async function serve(request: ProxyRequest, response: ProxyResponse): Promise<void> {
     try {
       if (!request.url?.startsWith("/")) throw new AppError("invalid", "A request in a tunnel must name only a path.");
-      await readFromRegistry(access, dispatcher, new URL(origin + request.url), request, response);
+      await readFromRegistry(services, access, dispatcher, new URL(origin + request.url), request, response);
     } catch (error) {
       sendFailure(response, error);
     }
