@@ -1,5 +1,6 @@
 import type { EndStatus, Mode } from "./constants.ts";
 import type { Delivery } from "./delivery.ts";
+import type { WaitKind } from "./waiting.ts";
 
 /** Providers repeat call ids, so a call is known by its step too. A step is one message from the model. */
 export interface CallRef {
@@ -68,8 +69,9 @@ export interface EventData {
     author?: string;
     text: string;
     context?: string;
-    /** The agent that a follow-up from a forge asked for. It is used if the message goes on to start a run. */
+    /** The agent and repo that a follow-up asked for. They are used if the message goes on to start a run. */
     agent?: string;
+    repo?: string;
     attachments?: AttachmentRef[];
     /** Set on a reminder that follows the model's answer. The run's reply starts with that answer. */
     earlierAnswer?: string;
@@ -109,14 +111,18 @@ export interface EventData {
    * a person could allow, and `secrets` are the fingerprints of what the push scan found.
    */
   tool_refused: CallRef & { tool: string; rule: string; reason: string; host?: string; secrets?: string[] };
-  /** An `escalated` call can be allowed only by someone other than the requester. */
-  approval_requested: CallRef & { approval: string; reason: string; escalated?: boolean };
+  /** Without a `kind`, it is a held call. An `escalated` one can be allowed only by someone other than the requester. */
+  approval_requested: CallRef & { approval: string; reason: string; escalated?: boolean; kind?: WaitKind };
   approval_decided: CallRef & {
     approval: string;
     status: "allowed" | "denied" | "expired";
     by?: string;
     forThread?: boolean;
+    /** The answer to a question, or the comments on a plan. */
+    answer?: string;
   };
+  /** The run passed its request to another agent, which takes it up in `run` once this one has ended. */
+  handed_over: { agent: string; repo: string | null; run: string };
   /** A held call is about to run. Written first, so that a restart never runs it again. */
   call_released: CallRef;
   /** The summary leaves out the newest turns, about `keptTokens` of them, which the model still sees whole. */

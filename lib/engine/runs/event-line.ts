@@ -10,9 +10,13 @@ export function eventLine(event: RunEvent): string | undefined {
     case "tool_refused":
       return `refused: ${headline(event.reason, 300)}`;
     case "approval_requested":
+      if (event.kind === "question") return `waiting for an answer to ${event.approval}`;
+      if (event.kind === "plan") return `waiting for a decision on the plan ${event.approval}`;
       if (event.escalated)
         return `waiting: ${headline(event.reason, 1000)} They can allow it with \`approvals approve ${event.approval}\`. You can withdraw it with \`approvals deny ${event.approval}\`.`;
       return `waiting: ${headline(event.reason, 300)} Answer with \`approvals approve ${event.approval}\` or \`approvals deny ${event.approval}\`.`;
+    case "handed_over":
+      return `handed to the ${event.agent} agent${event.repo ? ` in ${event.repo}` : ""}`;
     case "retry":
       return `retrying in ${Math.ceil(event.delayMs / 1000)} s: ${headline(event.error, 200)}`;
     case "compaction":

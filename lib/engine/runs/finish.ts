@@ -1,6 +1,6 @@
 import { toCost } from "#core/cost.ts";
 import { isAppError } from "#core/errors.ts";
-import { type EventData, type EventType, note, warning } from "#core/events.ts";
+import { type EventData, type EventType, note, ofType, warning } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import { toStorableText } from "#core/input.ts";
 import { log } from "#core/log.ts";
@@ -16,6 +16,7 @@ import { closeCall, lostModelCalls, openCalls } from "./calls.ts";
 import { indexRequest } from "./commands/search.ts";
 import { stopChildren, wake } from "./control.ts";
 import { carryOver, chooseSuccessor, undelivered, unseenFollowUps } from "./follow-ups.ts";
+import { handedRequest } from "./hand-over.ts";
 import { bookSpend } from "./monthly-spend.ts";
 import { collectResult, withEarlierAnswer } from "./result.ts";
 
@@ -23,7 +24,7 @@ export type Outcome = Pick<EventData["ended"], "status" | "reply" | "error">;
 
 type EndingRun = Pick<Run, "id" | "kind" | "attempt" | "parentId">;
 
-const MESSAGE_EVENTS: EventType[] = ["message", "delivered", "stop_requested", "note"];
+const MESSAGE_EVENTS: EventType[] = ["message", "delivered", "stop_requested", "note", "handed_over"];
 const CALL_EVENTS: EventType[] = [
   "tool_call",
   "call_released",
@@ -65,13 +66,18 @@ async function finishIn(
   const events = await readEvents(tx, id, {
     types: [...MESSAGE_EVENTS, ...(status === "succeeded" ? [] : CALL_EVENTS)],
   });
-  if (waitsForMessages && undelivered(events).length > 0) return false;
+  const isStopping = events.some(({ type }) => type === "stop_requested");
+  const handed = status === "succeeded" && !isStopping ? ofType(events, "handed_over").at(-1) : undefined;
+  if (waitsForMessages && !handed && undelivered(events).length > 0) return false;
+  // A hand-over ends the run in the middle of a step, whose other calls may be open.
+  if (handed) events.push(...(await readEvents(tx, id, { types: CALL_EVENTS })));
 
-  const { kept, owed } = unseenFollowUps(parentId ? [] : events, kind !== "attached");
+  const { kept, owed: late } = unseenFollowUps(parentId ? [] : events, kind !== "attached");
+  const owed = handed ? [...handedRequest(events, handed), ...late] : late;
   const successor = owed.length > 0 ? await chooseSuccessor(services, tx, id, owed) : undefined;
-  const next = successor && !isAppError(successor) && { id: newId("run"), choices: successor };
+  const next = successor && !isAppError(successor) && { id: handed?.run ?? newId("run"), choices: successor };
   const refusals = isAppError(successor)
-    ? [warning(`The last follow-up could not start a run. ${successor.message}`)]
+    ? [warning(`${handed ? "The hand-over" : "The last follow-up"} could not start a run. ${successor.message}`)]
     : [];
   const reply = withEarlierAnswer(events, outcome.reply);
   const result = await collectResult(tx, id, [...events, ...refusals]);
@@ -80,12 +86,14 @@ async function finishIn(
       ...openCalls(events).map((call) => closeCall(call, events)),
       ...lostModelCalls(events),
       ...(kept.length > 0 ? [note("The model never saw the last follow-up. The thread's next run will.")] : []),
-      ...(next ? [note(`This run ended before it got to the last follow-up, which goes on in ${next.id}.`)] : []),
+      ...(next && !handed
+        ? [note(`This run ended before it got to the last follow-up, which goes on in ${next.id}.`)]
+        : []),
       ...refusals,
       { type: "ended", ...outcome, reply, ...result },
     ],
   });
-  if (status !== "succeeded")
+  if (status !== "succeeded" || handed)
     await tx.approval.updateMany({
       where: { runId: id, status: "pending" },
       data: { status: "expired", decidedAt: new Date() },

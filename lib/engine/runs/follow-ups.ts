@@ -8,6 +8,7 @@ import type { DbClient } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
 import { presetOf } from "#platform/db/run-row.ts";
 import type { Transaction } from "#platform/db/transaction.ts";
+import { findLatestEvent } from "#platform/record/read.ts";
 import { type Choices, chooseInRepo } from "./choose.ts";
 import { insertRun } from "./insert.ts";
 import { keptChoices } from "./kept-choices.ts";
@@ -33,7 +34,7 @@ export function unseenFollowUps(
   return { kept: left.filter(({ seq }) => seq < stoppedAt), owed: left.filter(({ seq }) => seq > stoppedAt) };
 }
 
-/** Returns the id of the run that took over a message, if this run ended before delivering it. */
+/** Returns the id of the run that took over a message, if this run ended before delivering it or handed it over. */
 export async function findSuccessorOf(
   db: DbClient,
   run: Pick<Run, "id" | "threadId">,
@@ -44,18 +45,25 @@ export async function findSuccessorOf(
     orderBy: { run: { endedAt: { sort: "desc", nulls: "first" } } },
     select: { runId: true },
   });
-  return newest?.runId === run.id ? undefined : newest?.runId;
+  if (newest && newest.runId !== run.id) return newest.runId;
+  const handed = await findLatestEvent(db, run.id, "handed_over");
+  return handed && (await db.run.findUnique({ where: { id: handed.run }, select: { id: true } }))?.id;
 }
 
-/** Of the agents that late mentions asked for, returns the last that writes, or else the last. */
-function agentAskedFor({ config }: Services, messages: readonly RunEvent<"message">[]): string | undefined {
+/** Returns the last agent that the messages asked for. Among mentions on a forge, one that writes comes first. */
+function agentAskedFor(
+  { config }: Services,
+  { audience }: Run,
+  messages: readonly RunEvent<"message">[],
+): string | undefined {
   const asked = messages.flatMap(({ agent }) => agent ?? []);
+  if (audience !== "forge") return asked.at(-1);
   return asked.findLast((name) => config.current.agents.get(name)?.identity === "write") ?? asked.at(-1);
 }
 
 /**
  * Chooses the settings of the run that takes over an ending run's late follow-ups. It has the same agent, model and
- * harness, unless a mention asked for another agent. It is a new start, so the requester's grants are checked again.
+ * harness, unless a message asked for another agent. It is a new start, so the requester's grants are checked again.
  * Returns the reason if it may not start.
  */
 export async function chooseSuccessor(
@@ -65,9 +73,10 @@ export async function chooseSuccessor(
   messages: readonly RunEvent<"message">[],
 ): Promise<Choices | AppError> {
   const from = await tx.run.findUniqueOrThrow({ where: { id: runId }, include: { requester: true, channel: true } });
-  const { requester, channel, repo } = from;
+  const { requester, channel } = from;
+  const repo = from.repo ?? messages.findLast((message) => message.repo)?.repo ?? null;
   const layers = await loadLayers(tx, services.config.current, { user: requester, channel });
-  const agent = agentAskedFor(services, messages);
+  const agent = agentAskedFor(services, from, messages);
   const isSameAgent = !agent || agent === from.agent;
   const options: RunOptions = {
     harness: isSameAgent ? { value: from.harness, scope: from.harnessScope } : undefined,
@@ -97,13 +106,14 @@ export async function carryOver(
   const { threadId, history, requesterId, channelId, surface, audience, ref } = from;
   const request = messages[0]?.text ?? "";
   const channel = channelId ? await tx.channel.findUnique({ where: { id: channelId } }) : null;
+  if (choices.repo && !from.repo) await tx.thread.update({ where: { id: threadId }, data: { repo: choices.repo } });
   const branch =
     choices.preset.identity === "none"
       ? null
       : await branchOfThread(
           services,
           tx,
-          { id: threadId, channel, repo: from.repo },
+          { id: threadId, channel, repo: choices.repo, newestRunId: from.id },
           { text: request, isChild: false },
         );
   const placement = { id, threadId, history, requesterId, channelId, surface, audience, branch, ref, request };

@@ -76,6 +76,7 @@ export function buildAgents(file: ConfigFile, report: (problem: Problem) => void
         ...(definition.profile && profile(definition.profile, ["agents", name, "profile"])),
         ...pickChoices(definition),
         name,
+        summary: definition.description ?? parent.summary,
         instructions: [parent.instructions, definition.instructions].filter(Boolean).join("\n\n"),
       }
     );

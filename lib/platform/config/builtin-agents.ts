@@ -6,13 +6,14 @@ export const BUILTIN_AGENTS: Record<string, { identity: Identity; summary: strin
   general: {
     identity: "none",
     summary: "Answers questions, with no workspace",
-    instructions: "Answer the request directly. You have no checkout and no shell.",
+    instructions: "Answer the request directly if you can. You have no checkout and no shell.",
   },
   coding: {
     identity: "write",
     summary: "Changes code and pushes the thread's branch",
     instructions: [
-      "Make the change that was asked for, and run the project's checks on it.",
+      "If the request is a question, answer it from the code, and change and commit nothing.",
+      "Otherwise make the change that was asked for, and run the project's checks on it.",
       "Commit your work and push it with `git push`. You can push only the branch that is checked out.",
       "Finish with a short account of what changed and how you checked it.",
     ].join(" "),

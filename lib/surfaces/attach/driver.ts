@@ -66,7 +66,7 @@ function noticeOf(event: RunEvent, url: string): Notice | undefined {
       ? `A second person can answer at ${url}, or`
       : `Answer at ${url}, or in another terminal`;
     const where = `${how} with: switchboard approvals approve ${event.approval}`;
-    return { text: `This call waits for approval. ${event.reason}\n${where}`, waiting: true };
+    return { text: `This ${event.kind ?? "call"} waits for approval. ${event.reason}\n${where}`, waiting: true };
   }
   if (event.type === "approval_decided")
     return { text: event.by ? `The call was ${event.status} by ${event.by}.` : "The call's approval expired." };

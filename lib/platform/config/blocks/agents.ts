@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { EFFORTS, MODES } from "#core/constants.ts";
-import { harnessNameSchema, modelId, name } from "./fields.ts";
+import { description, harnessNameSchema, modelId, name } from "./fields.ts";
 
 const choices = {
   harness: harnessNameSchema.optional(),
@@ -18,6 +18,7 @@ const profile = z.strictObject({ extends: name.optional(), ...choices });
 const agent = z.strictObject({
   extends: name.optional(),
   profile: name.optional(),
+  description: description.optional().describe("One line on what it is for, by which the general agent picks an agent"),
   instructions: z.string().optional().describe("Added to those of the agent that it extends"),
   mode: z.enum(MODES).optional(),
   ...choices,

@@ -8,6 +8,8 @@ export const variableName = z
   .string()
   .regex(/^[A-Za-z_]\w{0,63}$/, "expected the name of an environment variable, not its value");
 
+export const description = z.string().trim().min(1).max(300).regex(/^.*$/, "use one line");
+
 export const modelId = z
   .string()
   .trim()

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { repoAccess } from "./access.ts";
 import { repoSettingsFields } from "./environment.ts";
-import { variableName } from "./fields.ts";
+import { description, variableName } from "./fields.ts";
 
 export const repoName = z.string().regex(/^[A-Za-z0-9][\w./-]{0,99}$/, "use letters, digits and . _ - /");
 
@@ -16,6 +16,7 @@ export const repoUrl = z
 
 const repo = z.strictObject({
   url: repoUrl.describe("HTTPS on any host, SSH, or a local path"),
+  description: description.optional().describe("One line on what it holds, by which the general agent picks a repo"),
   tokenEnv: variableName.optional(),
   sshKeyFile: z.string().optional(),
   ...repoSettingsFields,
