@@ -42,7 +42,7 @@ async function team(browser, scale: number) {
 }
 
 const PAGES = [
-  ...["/start", "/runs", "/chat", "/chat/<thread>", "/approvals", "/costs", "/schedules"],
+  ...["/start", "/runs", "/chat", "/chat/<thread>", "/inbox", "/costs", "/schedules"],
   ...["/memory", "/memory?q=service", "/memory?view=handoffs", "/memory?view=messages", "/memory?view=clients"],
   ...["/settings", "/settings/channels", "/settings/channels/room1", "/settings/deployment", "/settings/commands"],
 ];

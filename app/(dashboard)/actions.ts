@@ -13,6 +13,7 @@ const PLAIN_COMMANDS = [
   ...(["schedules.add", "schedules.run", "schedules.pause", "schedules.resume", "schedules.remove"] as const),
   ...(["memory.add", "memory.forget", "inbox.approve", "inbox.reject", "messages.send"] as const),
   ...(["handoff.create", "handoff.delete", "clients.revoke", "grants.revoke"] as const),
+  ...(["threads.rename", "threads.share", "threads.hand", "threads.unshare", "inbox.dismiss"] as const),
   ...(["tokens.revoke", "repos.add", "repos.remove"] as const),
   ...(["budgets.set", "budgets.unset", "users.erase"] as const),
   ...(["connectors.add", "connectors.remove", "connectors.disconnect"] as const),
@@ -26,12 +27,13 @@ export async function runCommand(_last: FormState, form: FormData): Promise<Form
   const name = PLAIN_COMMANDS.find((allowed) => allowed === command);
   if (!name) return { error: "This page has no such action. Reload it." };
   // Pass these fields even when empty. If omitted, they would count as unchanged or cause an error meant for the CLI.
-  const { text, body } = typed;
+  const { text, body, post } = typed;
   const input = {
     ...nonEmptyFields(typed),
     ...(round && { idempotencyKey: formKey(round, typed) }),
     ...(text !== undefined && { text }),
     ...(body !== undefined && { body }),
+    ...(post && { post: true }),
   };
   return toFormState(await tryCommand(name, input as InputOf<PlainCommand>), typed);
 }

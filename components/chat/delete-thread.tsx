@@ -10,7 +10,7 @@ export function DeleteThread({ id, live }: { id: string; live: boolean }): React
       action={deleteThread}
       values={{ id }}
       confirm="Delete this thread, with its records and any work that was not pushed? This cannot be undone."
-      className="mt-2.5 justify-end"
+      className="justify-end"
     >
       <Button tone="quiet" size="small" disabled={live} title={live ? "Stop its run first" : undefined}>
         <Trash2 />

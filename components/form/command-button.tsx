@@ -15,6 +15,7 @@ interface Props extends ComponentProps<typeof Button> {
 const OUTCOMES: Partial<Record<PlainCommand, RowOutcome>> = {
   "inbox.approve": { text: "Approved", tone: "good" },
   "inbox.reject": { text: "Rejected" },
+  "inbox.dismiss": { text: "Dismissed" },
   "memory.forget": { text: "Forgotten" },
   "handoff.delete": { text: "Deleted" },
   "clients.revoke": { text: "Revoked" },

@@ -26,7 +26,7 @@ export function AddSchedule({ agents, repos }: { agents: string[]; repos: string
         action={runCommand}
         values={{ command: "schedules.add" }}
         once
-        className="grid grid-cols-1 gap-4 sm:grid-cols-2 lg:grid-cols-5"
+        className="grid grid-cols-1 gap-4 sm:grid-cols-2 lg:grid-cols-3"
       >
         <AreaControl
           name="text"
@@ -48,6 +48,7 @@ export function AddSchedule({ agents, repos }: { agents: string[]; repos: string
         <SelectControl name="agent" label="Agent" options={agents} blank="Your default" />
         <SelectControl name="repo" label="Repo" options={repos} blank="Your default" />
         <TextControl name="channel" label="Channel" placeholder="None" hint="Its members see the runs" />
+        <SelectControl name="post" label="Post in Slack" options={{ true: "In that channel" }} blank="No" />
         <datalist id="times">
           {Object.entries(COMMON).map(([cron, label]) => (
             <option key={cron} value={cron} label={label} />

@@ -1,16 +1,16 @@
 "use client";
 
-import { Activity, Brain, CalendarClock, ChartColumn, MessageSquare, Settings, ShieldCheck } from "lucide-react";
+import { Activity, Brain, CalendarClock, ChartColumn, Inbox, MessageSquare, Settings } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { Badge } from "../ui/badge.tsx";
-import { usePulse } from "./pulse.tsx";
+import { useInboxCount } from "./pulse.tsx";
 
 const PAGES = [
   ["/runs", "Runs", Activity],
   ["/chat", "Chat", MessageSquare],
-  ["/approvals", "Approvals", ShieldCheck],
+  ["/inbox", "Inbox", Inbox],
   ["/costs", "Costs", ChartColumn],
   ["/schedules", "Schedules", CalendarClock],
   ["/memory", "Memory", Brain],
@@ -18,7 +18,7 @@ const PAGES = [
 ] as const;
 
 export function Navigation(): ReactNode {
-  const { approvals } = usePulse();
+  const count = useInboxCount();
   const path = usePathname();
   return (
     <nav aria-label="Main" className="flex grow justify-between gap-0.5 sm:justify-start lg:flex-col">
@@ -32,12 +32,12 @@ export function Navigation(): ReactNode {
         >
           <Icon className="size-4" strokeWidth={1.75} />
           <span className="max-md:sr-only">{label}</span>
-          {href === "/approvals" && approvals > 0 && (
+          {href === "/inbox" && count > 0 && (
             <Badge
               tone="warn"
               className="ml-auto tabular-nums max-md:absolute max-md:-top-0.5 max-md:-right-1.5 max-md:h-4 max-md:px-1"
             >
-              {approvals}
+              {count}
             </Badge>
           )}
         </Link>

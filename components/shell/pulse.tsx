@@ -3,28 +3,43 @@
 import { WifiOff } from "lucide-react";
 import { createContext, type ReactNode, use, useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Subject } from "#surfaces/dashboard/pulse/changes.ts";
+import type { InboxSummary } from "#surfaces/dashboard/pulse/inbox.ts";
 import type { Pulse } from "#surfaces/dashboard/pulse/pulse.ts";
+import { useInboxAlerts } from "../inbox/use-alerts.ts";
 import { scheduleRefresh } from "./schedule-refresh.ts";
 import { useStream } from "./use-stream.ts";
 
-const PulseContext = createContext<Pulse>({ approvals: 0, version: "" });
+const STREAM_URL = "/api/dashboard/pulse";
 
-export const usePulse = (): Pulse => use(PulseContext);
+const InboxCount = createContext(0);
+
+export const useInboxCount = (): number => use(InboxCount);
 
 /** Listeners are used instead of React state, which would drop an update if two arrived before a render. */
 const listeners = new Set<(changed: Pulse["changed"]) => void>();
 
-export function PulseProvider({ initial, children }: { initial: Pulse; children: ReactNode }): ReactNode {
-  const [pulse, setPulse] = useState(initial);
-  const version = useRef(initial.version);
+interface Frames {
+  pulse: Pulse;
+  inbox: InboxSummary;
+}
+
+export function PulseProvider({ initial, children }: { initial: Frames; children: ReactNode }): ReactNode {
+  const [inbox, setInbox] = useState(initial.inbox);
+  const version = useRef(initial.pulse.version);
+  const inboxVersion = useRef(JSON.stringify(initial.inbox));
   function onPulse(next: Pulse): void {
     if (next.version !== version.current) for (const listener of listeners) listener(next.changed);
     version.current = next.version;
-    setPulse(next);
   }
-  const lost = useStream<{ pulse: Pulse }>(true, { url: () => "/api/dashboard/pulse", on: { pulse: onPulse } });
+  function onInbox(next: InboxSummary): void {
+    if (JSON.stringify(next) !== inboxVersion.current) for (const listener of listeners) listener(["inbox"]);
+    inboxVersion.current = JSON.stringify(next);
+    setInbox(next);
+  }
+  const lost = useStream<Frames>(true, { url: () => STREAM_URL, on: { pulse: onPulse, inbox: onInbox } });
+  useInboxAlerts(inbox, STREAM_URL, onInbox);
   return (
-    <PulseContext value={pulse}>
+    <InboxCount value={inbox.count}>
       {children}
       {lost && (
         <p
@@ -35,7 +50,7 @@ export function PulseProvider({ initial, children }: { initial: Pulse; children:
           Connection lost. Reconnecting…
         </p>
       )}
-    </PulseContext>
+    </InboxCount>
   );
 }
 

@@ -25,7 +25,7 @@ test("every page passes axe in light and dark, fits a phone, and is reached by k
     "/chat",
     `/chat/${run.thread}`,
     "/costs",
-    "/approvals",
+    "/inbox",
   ]) {
     await page.goto(world.server.url + path);
     for (const [colorScheme, width] of [

@@ -39,7 +39,7 @@ for (const harness of HARNESSES) {
     await expect(card(page, "src/sum.js").locator("ins")).toHaveText("export const sum = (a, b) => a + b;");
     await expect(card(page, "/opt/one.txt")).toContainText("held");
     await expect(facts(page)).toContainText("waiting");
-    await expect(page.getByRole("link", { name: /^Approvals/ })).toHaveText("Approvals1");
+    await expect(page.getByRole("link", { name: /^Inbox/ })).toHaveText("Inbox1");
 
     await page.getByLabel("Steer this run").fill("Mind the docs");
     await page.keyboard.press("Enter");

@@ -50,7 +50,7 @@ test("an answered call stays in place with its outcome, whoever answered it", as
   const waiting = async () =>
     (await world.admin.call("approvals.list")).approvals.filter(({ run }) => runs.some(({ id }) => id === run));
   await page.setViewportSize({ width: 1280, height: 1100 });
-  await open(page, world, "/approvals");
+  await open(page, world, "/inbox");
   const [first, second, third] = ["first", "second", "third"].map((name) => row(page, `/opt/${name}.txt`));
   const place = await third.boundingBox();
 

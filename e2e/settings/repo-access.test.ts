@@ -127,7 +127,7 @@ describe("access lists", () => {
       expect(JSON.stringify(await carol.call(name)), name).not.toMatch(secret);
     expect(JSON.stringify(await carol.call("config.show", { channel: "books" }))).not.toMatch(secret);
     expect((await carol.call("runs.list", { text: "zebra" })).runs).toEqual([]);
-    const pages = ["/runs", "/chat", "/approvals", "/schedules", "/settings", "/settings/deployment"];
+    const pages = ["/runs", "/chat", "/inbox", "/schedules", "/settings", "/settings/deployment"];
     for (const path of [...pages, "/settings/channels/books", "/api/dashboard/costs"])
       expect(await (await carol.request(path)).text(), path).not.toMatch(secret);
     expect(await (await bob.request("/costs")).text()).toContain("alice");

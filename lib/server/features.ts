@@ -9,11 +9,13 @@ import { compare } from "#features/compare/feature.ts";
 import { connectors } from "#features/connectors/feature.ts";
 import { deletion } from "#features/deletion/feature.ts";
 import { demo } from "#features/demo/feature.ts";
+import { inbox } from "#features/inbox/feature.ts";
 import { memory } from "#features/memory/feature.ts";
 import { doctor } from "#features/operations/doctor.ts";
 import { operations } from "#features/operations/feature.ts";
 import { plugins } from "#features/plugins/feature.ts";
 import { schedules } from "#features/schedules/feature.ts";
+import { threads } from "#features/threads/feature.ts";
 import { traces } from "#features/traces/feature.ts";
 import { triggers } from "#features/triggers/feature.ts";
 import { webhooks } from "#integrations/github/webhooks/feature.ts";
@@ -49,6 +51,8 @@ export const FEATURES = [
   gate,
   runs,
   budgets,
+  threads,
+  inbox,
   deletion,
   compare,
   dashboard,

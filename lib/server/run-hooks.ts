@@ -12,17 +12,20 @@ import { findMissingVerdict, reviewPreface, reviewTools, startAtReviewedCommit }
 import { recordScheduleOutcome } from "#features/schedules/fire.ts";
 import { searchTools } from "#features/search/tool.ts";
 import { ship } from "#features/ship/ship.ts";
+import { titleInBackground } from "#features/threads/title.ts";
 import { enqueueTrace } from "#features/traces/feature.ts";
 import { githubTools, prepareForGitHub } from "#integrations/github/tools/hooks.ts";
 import { carryOverComments, enqueueRunReply } from "#integrations/github/webhooks/comments.ts";
-import { carryOverSlackThread } from "#integrations/slack/feature.ts";
+import { carryOverSlackThread, showInSlack } from "#integrations/slack/show/adopt.ts";
 import { driveAttached } from "#surfaces/attach/driver.ts";
 
 /** Everything that optional features add to a run. Where the results are joined, they are joined in this order. */
 export const RUN_HOOKS: RunHooks = {
+  created: [showInSlack],
   checkoutStart: [startAtReviewedCommit, prepareForGitHub],
   mounts: [pluginMounts],
   tools: [searchTools, pluginTools, memoryToolsFor, () => CHILD_TOOLS, repoTools, reviewTools, githubTools],
+  prepared: [titleInBackground],
   instructions: [describeSkills],
   preface: [pluginPreface, buildMemoryPreface, reviewPreface],
   unfinished: [findMissingVerdict],

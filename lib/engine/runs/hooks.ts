@@ -10,6 +10,7 @@ import type { Run } from "#platform/db/generated/client.ts";
 import type { Transaction } from "#platform/db/transaction.ts";
 import type { Attempt, RunFacts } from "./attempt/attempt.ts";
 import type { Limits } from "./attempt/limits.ts";
+import type { RunOptions } from "./request.ts";
 
 /** What a hook gets before the workspace opens. */
 export interface AttemptContext extends Services {
@@ -30,11 +31,15 @@ type MaybePromise<Value> = Value | Promise<Value>;
 
 /** In the order in which a run meets them. */
 export interface RunHooks {
+  /** Runs in the transaction that stores a new request's run. */
+  created: ((services: Services, tx: Transaction, run: Run, options: RunOptions) => Promise<void>)[];
   /** May change where a new checkout starts. Each gets what the one before it returned. */
   checkoutStart: ((context: AttemptContext, mirror: ThreadMirror, start: CheckoutStart) => Promise<CheckoutStart>)[];
   /** Returns host folders for the sandbox to read, keyed by where they appear under /opt. */
   mounts: ((context: AttemptContext) => Promise<Record<string, string>>)[];
   tools: ((context: RunContext) => MaybePromise<readonly Tool[]>)[];
+  /** May start work on the side, once an attempt is prepared. The run does not wait for it. */
+  prepared: ((context: RunContext) => void)[];
   /** Returns text for the system prompt. It must not change between turns, or providers' prompt caches miss. */
   instructions: ((context: RunContext) => Promise<string | undefined>)[];
   /** Returns text to put before the request. It is for what differs from run to run. */

@@ -87,5 +87,5 @@ export interface RunOptions {
   post?: boolean;
   demo?: boolean;
   /** Runs in the transaction that accepts the request. If it throws, nothing is accepted. */
-  inTransaction?(tx: Transaction, runId: string): Promise<void>;
+  inTransaction?(tx: Transaction, runId: string, messageId: string): Promise<void>;
 }

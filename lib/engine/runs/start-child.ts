@@ -58,10 +58,10 @@ export async function startChild(
     kept: options.kept ?? (agent.name === parent.agent ? keptChoices(parent) : undefined),
     parentId: parent.id,
     audience: options.audience ?? parent.audience,
-    async inTransaction(tx, id) {
+    async inTransaction(tx, id, messageId) {
       if (!(await appendIn(tx, parent.id, { events, attempt: parent.attempt })))
         throw new AppError("conflict", "The run has ended, or another worker has taken it.");
-      await inTransaction?.(tx, id);
+      await inTransaction?.(tx, id, messageId);
     },
   });
   return run;

@@ -118,6 +118,7 @@ async function startRun(
   const message = await toMessage(context, tx, submission);
   // An attached run waits for what is typed in its terminal, so its text is only a title.
   const run = await insertRun(context, tx, placement, choices, [ticket ? note(request.text) : message]);
+  for (const hook of context.hooks.created) await hook(context, tx, run, options);
   return accept(context, tx, submission, { run, steered: false, messageId: message.id });
 }
 
@@ -175,7 +176,7 @@ async function accept(
     const data = { userId: actor.id, key: request.idempotencyKey, runId: run.id, messageId, steered };
     if ((await tx.idempotencyKey.createMany({ data, skipDuplicates: true })).count === 0) throw new LostRace();
   }
-  await options.inTransaction?.(tx, run.id);
+  await options.inTransaction?.(tx, run.id, messageId);
   return submitted;
 }
 

@@ -65,9 +65,9 @@ export async function handleMessage(context: Context, message: RunRequest, optio
   if (explicit === undefined) await refuseUnknownCommand(context, request.text);
   return submit(context, request, {
     ...(await withCommand(context, request, options)),
-    async inTransaction(tx, id) {
+    async inTransaction(tx, id, messageId) {
       if (explicit === undefined) await refuseUnofferedCommand(context, tx, id, request.text);
-      await options?.inTransaction?.(tx, id);
+      await options?.inTransaction?.(tx, id, messageId);
     },
   });
 }

@@ -43,6 +43,7 @@ export async function startScheduledRun(
     context,
     { ...(await buildScheduledRequest(context, schedule)), idempotencyKey },
     {
+      post: schedule.post,
       async inTransaction(tx, newRunId) {
         const isIdle = !runId || (await tx.run.count({ where: { id: runId, endedAt: null } })) === 0;
         const moved =

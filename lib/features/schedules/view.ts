@@ -15,7 +15,10 @@ import { nextTime } from "./clock.ts";
 export const byId = z.strictObject({ id: z.string().trim().min(1).max(100).describe("The schedule's id") });
 
 export interface ScheduleView
-  extends Pick<Schedule, "id" | "cron" | "timezone" | "text" | "agent" | "repo" | "paused" | "failures" | "error"> {
+  extends Pick<
+    Schedule,
+    "id" | "cron" | "timezone" | "text" | "agent" | "repo" | "post" | "paused" | "failures" | "error"
+  > {
   owner: string;
   /** The channel's name. */
   channel: string | null;
@@ -72,7 +75,7 @@ export async function getEditableSchedule(context: Context, id: string): Promise
 
 export async function toView(context: Context, schedule: Schedule): Promise<ScheduleView> {
   const { db } = context;
-  const { id, cron, timezone, text, agent, repo, paused, failures, error, userId, runId } = schedule;
+  const { id, cron, timezone, text, agent, repo, post, paused, failures, error, userId, runId } = schedule;
   const [owner, channel, run] = await Promise.all([
     db.user.findUnique({ where: { id: userId } }),
     db.channel.findUnique({ where: { id: schedule.channel ?? "" } }),
@@ -88,6 +91,7 @@ export async function toView(context: Context, schedule: Schedule): Promise<Sche
     text,
     agent,
     repo,
+    post,
     paused,
     failures,
     error,
@@ -99,7 +103,19 @@ export async function toView(context: Context, schedule: Schedule): Promise<Sche
   };
 }
 
-export function scheduleLine({ id, cron, timezone, text, owner, paused, nextAt, error }: ScheduleView): Text {
+export function scheduleLine({
+  id,
+  cron,
+  timezone,
+  text,
+  owner,
+  paused,
+  nextAt,
+  error,
+  post,
+  channel,
+}: ScheduleView): Text {
+  const posted = post ? `, posted in #${channel}` : "";
   const state = paused ? `paused${error ? ` (${headline(error)})` : ""}` : `next at ${nextAt}`;
-  return [code(id), " ", code(cron), ` ${timezone}, as ${owner}, ${state}: ${headline(text, 60)}`];
+  return [code(id), " ", code(cron), ` ${timezone}, as ${owner}${posted}, ${state}: ${headline(text, 60)}`];
 }

@@ -10,6 +10,7 @@ import { disableLeaversPeriodically } from "./leavers.ts";
 import { listenOnSocket } from "./receive/socket.ts";
 import { rateLimitOptions, retryForever } from "./retry.ts";
 import { showRuns } from "./show/follow.ts";
+import { notifyPeople } from "./show/notify.ts";
 import { Sender } from "./show/sender.ts";
 
 /**
@@ -32,6 +33,7 @@ export async function startSlack(services: Services): Promise<() => Promise<void
     await Promise.all([
       handleEvents(bot),
       showRuns(bot),
+      notifyPeople(bot),
       syncChannelsPeriodically(bot),
       disableLeaversPeriodically(bot),
     ]);

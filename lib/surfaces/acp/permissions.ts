@@ -23,7 +23,7 @@ export async function askPermission(
 ): Promise<string | undefined> {
   // An editor's user is normally the requester, whose "Allow" would be refused.
   if (escalated)
-    return `\n\n${fenced(reason)}\n\nThe call is held until a second person allows it, on the Approvals page or with \`approvals approve ${id}\`.\n\n`;
+    return `\n\n${fenced(reason)}\n\nThe call is held until a second person allows it, on the Inbox page or with \`approvals approve ${id}\`.\n\n`;
   try {
     const { outcome } = await editor.request(
       "session/request_permission",

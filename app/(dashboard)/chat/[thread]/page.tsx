@@ -5,6 +5,7 @@ import { Composer } from "#components/chat/composer.tsx";
 import { DeleteThread } from "#components/chat/delete-thread.tsx";
 import { ChatFrame } from "#components/chat/frame.tsx";
 import { ScrollToEnd } from "#components/chat/scroll-to-end.tsx";
+import { ThreadHeader } from "#components/chat/thread-header.tsx";
 import { TurnView } from "#components/chat/turn.tsx";
 import { Viewers } from "#components/run/viewers.tsx";
 import { ButtonLink } from "#components/ui/button.tsx";
@@ -26,11 +27,14 @@ export default async function ThreadPage({
     call("threads.deletable", { id: thread }),
   ]);
   const newest = turns.flatMap((turn) => ("run" in turn ? [turn.run] : [])).at(-1);
+  // A chat that holds only commands is no thread yet.
+  const about = newest && (await load("threads.get", { id: thread }));
   const path = `/chat/${thread}`;
   return (
     <ChatFrame current={thread}>
-      <h1 className="sr-only">Thread</h1>
-      {deletable.allowed && <DeleteThread id={thread} live={newest?.endedAt === null} />}
+      <ThreadHeader thread={about}>
+        {deletable.allowed && <DeleteThread id={thread} live={newest?.endedAt === null} />}
+      </ThreadHeader>
       {earlier && (
         <ButtonLink href={buildUrl(path, { before: earlier })} size="small" className="mx-auto mt-6">
           Earlier turns

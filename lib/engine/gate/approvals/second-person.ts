@@ -1,4 +1,4 @@
-import type { Actor } from "#core/command.ts";
+import { type Actor, hasGrant } from "#core/command.ts";
 import type { Services } from "#core/services.ts";
 import { holdersOf } from "#platform/access/groups.ts";
 import { loadActor } from "#platform/access/users.ts";
@@ -13,7 +13,7 @@ const MAX_NAMES = 5;
  * its thread, in this turn or an earlier one, may have asked for the call, so it is their own too.
  */
 export async function mayBeSecondPerson(db: DbClient, actor: Actor, run: RunAccess & { id: string }): Promise<boolean> {
-  if (run.requesterId === actor.id || !mayControl(actor, run)) return false;
+  if (run.requesterId === actor.id || !hasGrant(actor, "runs:write") || !mayControl(actor, run)) return false;
   return !(await listThreadAuthors(db, run.id)).includes(actor.name);
 }
 

@@ -75,6 +75,7 @@ export async function prepareAttempt(services: Services, attempt: Attempt, row: 
   for (const { path, mirror } of workspace?.checkouts.slice(1) ?? [])
     gate.addRepo({ path, branch: mirror.branch, rules: await loadRepoRules(mirror) });
 
+  for (const hook of hooks.prepared) hook(context);
   const dialogue = new Dialogue(context, gate, writeUp, events);
   dialogue.started.then(() => started.resolve(dialogue));
   return { context, gate, dialogue, events };

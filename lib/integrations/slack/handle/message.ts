@@ -16,26 +16,18 @@ import { decodeCommand, decodeProse, mentionsIn, withoutMention } from "./decode
 import { readFiles } from "./files.ts";
 import { resolveMentions } from "./names.ts";
 import { earlierMessages, forwardedContext } from "./thread-history.ts";
+import { findThreadToContinue } from "./unaddressed.ts";
 
 /** The commands whose replies the whole channel may read. Other replies go only to the user who asked. */
 const PUBLIC_REPLY_COMMANDS = ["help", "config.set", "config.unset", "config.clear", "config.show"];
 
-/** Thrown to roll back the transaction when the message was already handled or its target run has ended. */
+/** Thrown to roll back the transaction when the message was already handled. */
 const WITHDRAWN = new Error("The message is not to be submitted.");
 
 const placeOf = ({ channel, threadTs, ts }: Message): { channel: string; ts: string } => ({
   channel,
   ts: threadTs ?? ts,
 });
-
-/** Returns the id of the live run in this message's thread, if the message's author requested that run. */
-async function findAuthorsLiveRun({ services: { db } }: Bot, message: Message): Promise<string | undefined> {
-  const thread = await db.slackThread.findUnique({ where: { channel_ts: placeOf(message) } });
-  if (!thread) return undefined;
-  const requester = { identities: { some: { provider: "slack", subject: message.user } } };
-  const where = { threadId: thread.threadId, parentId: null, endedAt: null, requester };
-  return (await db.run.findFirst({ where, select: { id: true } }))?.id;
-}
 
 async function runCommand(bot: Bot, context: Context, message: Message, name: string, text: string): Promise<void> {
   await claimCommand(context.db, message.id);
@@ -51,21 +43,23 @@ async function runCommand(bot: Bot, context: Context, message: Message, name: st
   await bot.sender.say({ ...message, threadTs: placeOf(message).ts }, handled.reply);
 }
 
-/** Submits the message as a request. With `onlyInto`, the message either steers that run or is dropped. */
-async function request(bot: Bot, context: Context, message: Message, text: string, onlyInto?: string): Promise<void> {
+/** Submits the message as a request. Unless it is `alone`, the thread's unseen messages go with it. */
+async function request(bot: Bot, context: Context, message: Message, text: string, alone: boolean): Promise<void> {
   const { db, bus } = context;
   const place = placeOf(message);
   const where = { channel_ts: place };
   const thread = await db.slackThread.upsert({ where, create: { ...place, threadId: newId("thr") }, update: {} });
-  const earlier = onlyInto ? undefined : await earlierMessages(bot, message, new Set(thread.seen));
+  const earlier = alone ? undefined : await earlierMessages(bot, message, new Set(thread.seen));
   const files = await readFiles(bot, [...message.files, ...(earlier?.files ?? [])]);
   const background = [earlier?.context, forwardedContext(message), ...files.context].filter(Boolean).join("\n\n");
 
-  async function inTransaction(tx: DbClient, runId: string): Promise<void> {
-    if ((onlyInto && runId !== onlyInto) || !(await markDone(tx, message.id))) throw WITHDRAWN;
+  async function inTransaction(tx: DbClient, runId: string, messageId: string): Promise<void> {
+    if (!(await markDone(tx, message.id))) throw WITHDRAWN;
     await tx.slackThread.update({ where, data: { seen: { push: [...(earlier?.timestamps ?? []), message.ts] } } });
     const data = { runId, channel: place.channel, threadTs: place.ts, asker: message.user };
     await tx.slackRun.createMany({ data, skipDuplicates: true });
+    // A run's messages are posted in its Slack thread, but this one is there already.
+    await tx.slackPost.create({ data: { runId, key: messageId, ts: message.ts } });
   }
   try {
     await handleMessage(
@@ -83,13 +77,13 @@ async function request(bot: Bot, context: Context, message: Message, text: strin
     await bot.sender.sendEphemeral(message, skipped.join("\n")).catch(logError("could not name skipped files"));
 }
 
-/** Handles a mention, a direct message, or a requester's reply to their live run. Other messages are ignored. */
+/** Handles a mention, a direct message, or a reply that continues its author's thread. Other messages are ignored. */
 export async function onMessage(bot: Bot, message: Message): Promise<void> {
   const { services, self } = bot;
   const mentions = mentionsIn(message.text);
   const isAddressed = isDirectMessage(message.channel) || mentions.includes(`@${self.userId}`);
-  const onlyInto = isAddressed ? undefined : await findAuthorsLiveRun(bot, message);
-  const actor = (isAddressed || onlyInto) && (await resolveSlackActor(bot, message.user));
+  const continued = isAddressed ? undefined : await findThreadToContinue(bot, message);
+  const actor = (isAddressed || continued) && (await resolveSlackActor(bot, message.user));
   if (!actor) return;
 
   await ensureChannelMember(bot, message.channel, actor, message.user);
@@ -102,5 +96,5 @@ export async function onMessage(bot: Bot, message: Message): Promise<void> {
   const command = detectCommand(services, line);
   if (command) return runCommand(bot, context, message, command.name, line);
   const text = decodeProse(withoutMention(message.text, self.userId), names) || "See what is attached.";
-  await request(bot, context, message, text, onlyInto);
+  await request(bot, context, message, text, continued === "live");
 }

@@ -1,7 +1,9 @@
 import type { Status } from "#core/constants.ts";
 import { costText } from "#core/cost.ts";
 import { headline } from "#core/text.ts";
+import { describeViewers } from "#core/viewers.ts";
 import type { RunView } from "#engine/runs/view.ts";
+import { isDirectMessage } from "../channels.ts";
 import { button, escapeAndTruncate, footnote, type RunMessage, section } from "./blocks.ts";
 import { inlineCode, linkTo } from "./mrkdwn.ts";
 import type { Progress } from "./progress.ts";
@@ -57,11 +59,12 @@ export function card(run: RunView, progress: Progress): RunMessage {
     harness,
     escapeAndTruncate(run.model, 200),
     countLabel(progress.calls, "tool call"),
-    countLabel(progress.followUps, "follow-up"),
+    countLabel(progress.messages.length - 1, "follow-up"),
     !live && (run.usage.costUsd ?? 0) >= 0.005 && costText(run.usage, (usd) => `$${usd.toFixed(2)}`),
     pullRequest && linkTo(pullRequest.url, `Pull request #${pullRequest.number}`),
     linkTo(run.url, "Open the run"),
   ]);
+  const viewers = isDirectMessage(run.channelId ?? "") ? undefined : describeViewers(run);
   return {
     key: "card",
     state,
@@ -71,6 +74,7 @@ export function card(run: RunView, progress: Progress): RunMessage {
       ...(progress.checklist.length > 0 ? [section(checklist(progress))] : []),
       ...(progress.note ? [footnote(escapeAndTruncate(progress.note, 500))] : []),
       footnote(facts),
+      ...(viewers ? [footnote(escapeAndTruncate(viewers, 500))] : []),
     ],
   };
 }

@@ -15,6 +15,8 @@ const MAX_REPLY_CHARACTERS = 60_000;
 const MAX_REPLY_PARTS = 20;
 const MAX_CALL_CHARACTERS = 2500;
 const MAX_HOSTS = 3;
+const MAX_QUOTE_CHARACTERS = 2000;
+const MAX_QUOTE_LINES = 200;
 
 function outcomeOf({ status, decidedBy, forThread }: Approval): string {
   const by = escapeAndTruncate(decidedBy ?? "", 100);
@@ -33,7 +35,7 @@ function approvalMessage(approval: Approval, input: unknown, run: RunView, asker
   const isCut = escapeText(call).length > MAX_CALL_CHARACTERS;
   const pending = status === "pending";
   const need = escalated ? "A second person's approval needed" : "Approval needed";
-  const title = pending ? `<@${asker}> *${need}*` : `*${outcomeOf(approval)}*`;
+  const title = pending ? `${asker && `<@${asker}> `}*${need}*` : `*${outcomeOf(approval)}*`;
   const forThread = escalated ? [] : [button("approve_thread", { id, thread: true })];
   const buttons = [button("approve", { id }), ...forThread, button("deny", { id })];
   return {
@@ -78,9 +80,24 @@ function reply(run: RunView): RunMessage[] {
   return all.map((text, index) => ({ key: `reply:${index}`, text }));
 }
 
+/** Quotes what people wrote to the run. What they wrote in Slack is marked as posted, and so is not repeated. */
+function quotedMessages({ messages, surface }: Progress): RunMessage[] {
+  // A schedule's or trigger's request is configured text, which its owner did not just write.
+  const written =
+    surface === "schedule" || surface === "trigger"
+      ? messages.filter(({ text }) => text !== messages[0]?.text)
+      : messages;
+  return written.map(({ id, author = "", text }) => {
+    const who = `*${escapeAndTruncate(author, 100)}* wrote, outside Slack:`;
+    const quote = escapeAndTruncate(text, MAX_QUOTE_CHARACTERS).split("\n", MAX_QUOTE_LINES).join("\n>");
+    return { key: id, text: who, blocks: [section(`${who}\n>${quote}`)] };
+  });
+}
+
 /** Returns all the messages that a run's thread should contain, in order. */
 export function messagesFor(run: RunView, progress: Progress, asker: string): RunMessage[] {
   return [
+    ...quotedMessages(progress),
     card(run, progress),
     ...progress.approvals
       .filter((approval) => progress.held.has(callKey(approval)))

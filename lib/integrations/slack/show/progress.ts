@@ -25,7 +25,10 @@ export class Progress {
   /** The latest note, cleared by a later tool call that is not refused. It explains why a run stopped by itself. */
   note = "";
   calls = 0;
-  followUps = -1;
+  /** What people have written to the run, starting with the request. */
+  readonly messages: RunEvent<"message">[] = [];
+  /** Where the run was asked for. */
+  surface = "";
   checklist: EventData["checklist"]["items"] = [];
   pullRequest: EventData["pull_request"] | undefined;
   stop: EventData["stop_requested"] | undefined;
@@ -47,6 +50,7 @@ export class Progress {
     const where = { id: { in: [this.id, ...(await descendantIds(db, this.id))] } };
     const rows = await db.run.findMany({ where, include: withRequesterAndChannel, orderBy: { id: "asc" } });
     const root = rows.find(({ id }) => id === this.id);
+    this.surface = root?.surface ?? "";
     this.run = root && toView(services, root);
     for (const row of rows)
       for await (const events of readNewEvents(db, this.read, row, TYPES))
@@ -70,6 +74,6 @@ export class Progress {
     else if (event.type === "checklist") this.checklist = event.items;
     else if (event.type === "pull_request") this.pullRequest = event;
     else if (event.type === "stop_requested" && !child) this.stop = event;
-    else if (event.type === "message" && event.author && !child) this.followUps++;
+    else if (event.type === "message" && event.author && !child) this.messages.push(event);
   }
 }

@@ -2,7 +2,7 @@ import { isLive } from "#core/constants.ts";
 import type { BoardEntry } from "./board.ts";
 
 /** A kind of change that a page can refresh on. `own` means any run that the viewer requested. */
-export type Subject = "own" | "approvals" | `${"run" | "thread" | "children"}:${string}`;
+export type Subject = "own" | "approvals" | "inbox" | `${"run" | "thread" | "children"}:${string}`;
 
 export const entryFingerprint = ({ id, status, held }: BoardEntry): string => `${id} ${status} ${held}`;
 

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { z } from "zod";
 import { type Actor, command } from "#core/command.ts";
 import type { Route } from "#core/feature.ts";
+import { INBOX_CHANGED } from "#features/inbox/topics.ts";
 import { whileAllowed } from "#platform/access/changes.ts";
 import { requireActor } from "#platform/access/request-actor.ts";
 import { isSharedWith, visibleRuns } from "#platform/access/visibility.ts";
@@ -9,10 +10,10 @@ import type { Db } from "#platform/db/driver.ts";
 import { eventStream } from "../event-stream.ts";
 import { type BoardEntry, followBoard, readBoard } from "./board.ts";
 import { changesBetween, entryFingerprint, type Subject } from "./changes.ts";
+import { summarizeInbox } from "./inbox.ts";
 
 /** The live summary that every open page subscribes to. */
 export interface Pulse {
-  approvals: number;
   /** Changes when a run that the viewer can see starts, changes status or is held. */
   version: string;
   /**
@@ -43,7 +44,6 @@ function visibilityFilter(db: Db, actor: Actor): (board: BoardEntry[]) => Promis
 
 function pulseOf(board: BoardEntry[]): Pulse {
   return {
-    approvals: board.flatMap(({ held }) => held).length,
     version: hash("sha256", board.map(entryFingerprint).join(), "base64url"),
   };
 }
@@ -53,7 +53,10 @@ export const pulse = command({
   summary: "Count what is waiting, and mark the state of the runs",
   internal: true,
   input: z.strictObject({}),
-  run: async ({ db, sql, actor }) => pulseOf(await visibilityFilter(db, actor)(await readBoard(sql))),
+  async run({ db, sql, actor }) {
+    const [board, inbox] = await Promise.all([readBoard(sql), summarizeInbox(db, actor)]);
+    return { pulse: pulseOf(await visibilityFilter(db, actor)(board)), inbox };
+  },
 });
 
 export const pulseStream: Route = async (services, request) => {
@@ -62,11 +65,23 @@ export const pulseStream: Route = async (services, request) => {
     let filterVisible = visibilityFilter(services.db, actor);
     let newest: BoardEntry[] | undefined;
     let sent: BoardEntry[] | undefined;
+    let viewer = actor;
+    let sentInbox = "";
+    async function sendInbox(): Promise<void> {
+      const inbox = await summarizeInbox(services.db, viewer);
+      if (JSON.stringify(inbox) !== sentInbox) send("inbox", inbox);
+      sentInbox = JSON.stringify(inbox);
+    }
     async function sendChanges(fullBoard: BoardEntry[]): Promise<void> {
       const board = await filterVisible(fullBoard);
       const changed = sent && changesBetween(sent, board, actor.id);
       if (changed?.length !== 0) send("pulse", { ...pulseOf(board), changed });
       sent = board;
+      // An admin's threads are not listed as shared, though one may have been handed to them.
+      const shared = viewer.sharedThreads?.map((id) => `thread:${id}`) ?? [];
+      const isRelevant = (subject: Subject): boolean =>
+        viewer.admin || subject === "own" || subject === "approvals" || shared.includes(subject);
+      if (!changed || changed.some(isRelevant)) await sendInbox();
     }
     disconnected.throwIfAborted();
     const finished = Promise.withResolvers<void>();
@@ -75,13 +90,20 @@ export const pulseStream: Route = async (services, request) => {
       newest = board;
       last = last.then(() => sendChanges(board)).catch(finished.reject);
     }
+    function showInbox(): void {
+      last = last.then(sendInbox).catch(finished.reject);
+    }
     async function recheck(current: Actor): Promise<void> {
+      viewer = current;
       filterVisible = visibilityFilter(services.db, current);
       if (newest) show(newest);
+      showInbox();
     }
     await whileAllowed({ ...services, actor, signal: disconnected }, recheck, (signal) => {
       signal.addEventListener("abort", () => finished.resolve());
-      return finished.promise.finally(followBoard(services, show));
+      return finished.promise
+        .finally(followBoard(services, show))
+        .finally(services.bus.subscribe(INBOX_CHANGED, showInbox));
     });
   });
 };

@@ -1,0 +1,97 @@
+import { Users } from "lucide-react";
+import type { ReactNode } from "react";
+import { runCommand } from "#app/(dashboard)/actions.ts";
+import type { ThreadView } from "#features/threads/members.ts";
+import { CommandButton } from "../form/command-button.tsx";
+import { TextControl } from "../form/controls.tsx";
+import { ActionForm, Submit } from "../form/form.tsx";
+import { Outcome } from "../form/outcome.tsx";
+import { Avatar } from "../ui/avatar.tsx";
+import { buttonClass } from "../ui/button.tsx";
+import { Card } from "../ui/card.tsx";
+
+const ROW = "flex flex-wrap items-start gap-2 *:[button]:mt-6.5";
+
+function People({ thread: { id, owner, sharedWith, startedBy } }: { thread: ThreadView }): ReactNode {
+  return (
+    <ul aria-label="People" className="space-y-1">
+      {[owner, ...sharedWith].map((person) => (
+        <li key={person} className="flex min-h-7 items-center gap-2">
+          <Avatar name={person} />
+          <span className="truncate">{person}</span>
+          <span className="grow text-muted text-xs">{person === owner && "Owner"}</span>
+          {person !== startedBy && (
+            <CommandButton run="threads.unshare" input={{ id, person }} tone="quiet" aria-label={`Remove ${person}`}>
+              Remove
+            </CommandButton>
+          )}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Manage({ thread }: { thread: ThreadView }): ReactNode {
+  const { id, title } = thread;
+  return (
+    <details className="basis-full">
+      <summary className={buttonClass({ size: "small", className: "w-fit" })}>
+        <Users />
+        Share or rename
+      </summary>
+      <Card className="mt-2 space-y-4 p-4">
+        <ActionForm action={runCommand} values={{ command: "threads.rename", id }} className={ROW}>
+          <TextControl name="title" label="Title" stored={title} required className="grow" />
+          <Submit>Rename</Submit>
+          <Outcome marked className="basis-full text-xs" />
+        </ActionForm>
+        <ActionForm action={runCommand} values={{ command: "threads.share", id }} className={ROW}>
+          <TextControl
+            name="person"
+            label="Teammate"
+            required
+            placeholder="User name"
+            hint="They see the whole thread, and can steer it."
+            className="grow"
+          />
+          <Submit>Share</Submit>
+          <Outcome marked className="basis-full text-xs" />
+        </ActionForm>
+        <ActionForm action={runCommand} values={{ command: "threads.hand", id }} className={ROW}>
+          <TextControl
+            name="person"
+            label="New owner"
+            required
+            placeholder="User name"
+            hint="They are also told when it needs someone."
+            className="grow"
+          />
+          <Submit>Hand over</Submit>
+          <Outcome marked className="basis-full text-xs" />
+        </ActionForm>
+        <People thread={thread} />
+      </Card>
+    </details>
+  );
+}
+
+/** A thread's title and people. `children` are more buttons. */
+export function ThreadHeader({ thread, children }: { thread?: ThreadView; children: ReactNode }): ReactNode {
+  const facts = thread && [
+    `${thread.owner}'s thread`,
+    thread.sharedWith.length > 0 && `shared with ${thread.sharedWith.join(", ")}`,
+    thread.isInSlack && "also shown in Slack",
+  ];
+  return (
+    <header className="flex flex-wrap items-start justify-end gap-2 pt-3">
+      <div className="w-0 grow">
+        <h1 dir="auto" className={thread ? "truncate font-semibold text-base/7" : "sr-only"}>
+          {thread?.title ?? "Thread"}
+        </h1>
+        {facts && <p className="wrap-anywhere text-muted text-xs">{facts.filter(Boolean).join(" · ")}</p>}
+      </div>
+      {children}
+      {thread?.mayManage && <Manage thread={thread} />}
+    </header>
+  );
+}
