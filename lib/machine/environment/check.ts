@@ -8,7 +8,7 @@ import { acquireFolder, discardFolder, workspaceFolder } from "#machine/workspac
 import { gitVariables } from "#machine/workspace/git-settings.ts";
 import { openProxiedSandbox } from "#machine/workspace/proxied-sandbox.ts";
 import { applySetup } from "#machine/workspace/setup.ts";
-import { type BuildLog, currentGeneration, latestBuild, recordBuild } from "./build-log.ts";
+import { type BuildLog, currentGeneration, recordBuild } from "./build-log.ts";
 import { type EnvironmentUser, resolveEnvironment } from "./environment.ts";
 import { readServiceLog, startServices } from "./services.ts";
 
@@ -62,7 +62,7 @@ export function checkEnvironment(
   if (known) return known.done;
   const stop = new AbortController();
   const folder = workspaceFolder(services.env, newId("check"));
-  const generation = currentGeneration(services, repo) + (latestBuild(services, repo) ? 1 : 0);
+  const generation = currentGeneration(services, repo) + 1;
   const done = recordBuild(services, mirror, generation, async (log) => {
     const record: EnvironmentUser["record"] = async (...events) => {
       for (const { text, warning } of events.filter((event) => event.type === "note")) {

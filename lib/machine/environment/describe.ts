@@ -1,16 +1,27 @@
 import type { Services } from "#core/services.ts";
+import { systemOf } from "#machine/sandbox/system.ts";
 import type { EnvironmentPlan } from "./plan.ts";
 import { describeStep } from "./run-setup.ts";
 import { SERVICE_LOGS } from "./services.ts";
-import { describeTool, type Tool } from "./toolchains/catalog.ts";
+import { describeTool } from "./toolchains/catalog.ts";
 import { installedVersion } from "./toolchains/conda.ts";
 import { usesServerNode } from "./toolchains/provide.ts";
 
 const MAX_HOSTS_NAMED = 10;
 
-function describeTools(services: Services, tools: readonly Tool[]): string {
-  const others = tools.filter((tool) => !usesServerNode(tool));
-  const node = others.some(({ name }) => name === "node") ? [] : [`node ${process.versions.node}`];
+function describeSystem(services: Services, { image, packages }: EnvironmentPlan): string {
+  if (!systemOf(services).writable)
+    return "System: Linux, read-only. You are not root and cannot use apt, so install programs in your home folder.";
+  const name = image ? `the image ${image.name}` : "Debian, with git, curl, gcc, make and python3";
+  const added = packages.length > 0 ? `, and ${packages.join(", ")}` : "";
+  const example = image ? "" : ", such as a database with apt-get";
+  return `System: ${name}${added}. You are root in it: install what you need${example}.`;
+}
+
+function describeTools(services: Services, { tools, image }: EnvironmentPlan): string | undefined {
+  const others = tools.filter((tool) => image || !usesServerNode(tool));
+  const node = image || others.some(({ name }) => name === "node") ? [] : [`node ${process.versions.node}`];
+  if (node.length + others.length === 0) return undefined;
   const named = others.map((tool) => describeTool({ ...tool, range: installedVersion(services, tool) ?? tool.range }));
   const venv = tools.some(({ name }) => name === "python") ? " A Python virtual environment is active." : "";
   return `Tools: ${[...node, ...named].join(", ")}.${venv}`;
@@ -28,7 +39,8 @@ export function describeEnvironment(services: Services, plan: EnvironmentPlan): 
   const { steps } = plan.install;
   const running = Object.entries(plan.services).map(([name, { port }]) => (port ? `${name} (port ${port})` : name));
   return [
-    describeTools(services, plan.tools),
+    describeSystem(services, plan),
+    describeTools(services, plan),
     steps.length > 0 &&
       `Already run on the default branch: ${steps.map(describeStep).join(", ")}. If this branch's dependencies differ, install them.`,
     running.length > 0 && `Services, already started: ${running.join(", ")}. Their logs are in ${SERVICE_LOGS}.`,

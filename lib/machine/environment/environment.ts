@@ -55,7 +55,8 @@ export async function resolveEnvironment(
   const { sandbox } = services.config.current;
   const plan = await loadPlan(mirror);
   const { image, packages, tools, install } = plan;
-  const { toolchains, problems, remarks } = await provideTools(services, plan, user);
+  const generation = currentGeneration(services, repo);
+  const { toolchains, problems, remarks } = await provideTools(services, plan, generation, user);
 
   const steps = toolSteps(tools);
   const hasSetup = [packages, steps, install.steps].some((list) => list.length > 0);
@@ -63,7 +64,6 @@ export async function resolveEnvironment(
   const versions = toolchains.map(({ name, version }) => `${name} ${version}`);
   const ofToolchains = toolchains.map(({ name }) => recipeFor(name).variables);
   const variables = Object.assign(toolVariables(tools), ...ofToolchains, sandbox.env, plan.env);
-  const generation = currentGeneration(services, repo);
   return {
     image,
     packages,

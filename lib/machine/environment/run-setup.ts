@@ -7,6 +7,7 @@ import { shellQuote } from "#core/shell-quote.ts";
 import { headline } from "#core/text.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
 import type { Sandbox } from "#machine/sandbox/sandbox.ts";
+import { systemOf } from "#machine/sandbox/system.ts";
 import { gitVariables } from "#machine/workspace/git-settings.ts";
 import { openProxiedSandbox } from "#machine/workspace/proxied-sandbox.ts";
 import { mask } from "#platform/record/mask.ts";
@@ -118,11 +119,15 @@ class StepRunner {
   }
 }
 
-async function installPackages({ mirror, environment }: SetupJob, steps: StepRunner, sandbox: Sandbox): Promise<void> {
+async function installPackages(
+  services: Services,
+  { mirror, environment }: SetupJob,
+  steps: StepRunner,
+  sandbox: Sandbox,
+): Promise<void> {
   const { packages } = environment;
   if (packages.length === 0) return;
-  const probe = { argv: ["test", "-w", "/usr"], timeoutMs: 30_000, maxBytes: 100 };
-  if ((await sandbox.call("exec", probe)).exitCode !== 0)
+  if (!systemOf(services).writable)
     return steps.report(
       `${packages.join(", ")} cannot be installed, because this server's sandboxes have a read-only system.`,
     );
@@ -151,7 +156,7 @@ async function runSteps(
   try {
     // Some installers of git hooks expect this folder, which a clone without a template lacks.
     await sandbox.call("exec", { argv: ["mkdir", "-p", ".git/hooks"], timeoutMs: 30_000, maxBytes: 100 }, run.signal);
-    await installPackages(job, steps, sandbox);
+    await installPackages(services, job, steps, sandbox);
     for (const step of setup.toolSteps) await steps.guess(sandbox, step);
     egress.anyPublic = setup.anyPublic;
     for (const step of setup.install.steps) {

@@ -28,11 +28,12 @@ export class RunningEnvironment {
     if (isNew) {
       const { remarks } = environment;
       const problems = [...environment.problems, ...ofSetup];
-      if (remarks.length > 0) await run.record(note(remarks.join("\n")));
+      for (const remark of remarks) await run.record(note(remark));
+      this.notices.push(...remarks);
       if (problems.length > 0) {
         await run.record(publicWarning([INCOMPLETE, ...problems].join("\n"), INCOMPLETE));
         const log = ofSetup.length > 0 ? ` The setup's log is ${SETUP_LOG}.` : "";
-        this.notices.push([`${INCOMPLETE} Install what you need yourself.${log}`, ...problems, ...remarks].join("\n"));
+        this.notices.push([`${INCOMPLETE} Install what you need yourself.${log}`, ...problems].join("\n"));
       }
     }
     await this.serve(sandbox);

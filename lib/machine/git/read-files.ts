@@ -3,7 +3,13 @@ import { decodeText } from "#core/encoding.ts";
 import { git } from "./git.ts";
 import type { Mirror } from "./mirror.ts";
 
-const cache = new LRUCache<string, Map<string, string>>({ max: 200 });
+const MAX_CACHED_CHARACTERS = 8_000_000;
+
+const cache = new LRUCache<string, Map<string, string>>({
+  max: 200,
+  maxSize: MAX_CACHED_CHARACTERS,
+  sizeCalculation: (files) => [...files.values()].reduce((sum, text) => sum + text.length, 1),
+});
 
 /** Returns the content of each path that exists on the default branch. Links are followed only within the repo. */
 export async function readFiles({ folder, head }: Mirror, paths: readonly string[]): Promise<Map<string, string>> {
