@@ -2,11 +2,16 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchFolder, writeFiles } from "#e2e/support/files.ts";
+import { sandboxBlock } from "#platform/config/blocks/sandbox.ts";
 import { isRegistry } from "./discover.ts";
 import { trustToolchains } from "./toolchain-probes.ts";
 
 const config = (publicRegistries) => ({
-  current: { variables: { PATH: "", HOME: "/nowhere" }, egress: { registries: [], publicRegistries } },
+  current: {
+    sandbox: sandboxBlock.parse({}),
+    variables: { PATH: "", HOME: "/nowhere" },
+    egress: { registries: [], publicRegistries },
+  },
 });
 
 test("a server with no Go learns Go's registries from a toolchain, and remembers them", async () => {
@@ -16,8 +21,8 @@ test("a server with no Go learns Go's registries from a toolchain, and remembers
   });
   for (const path of [toolchain, join(toolchain, "bin/go")]) chmodSync(path, 0o755);
   const env = { home: scratchFolder("data"), root: process.cwd(), configFile: "/nowhere/config.yaml" };
-  trustToolchains(env, { toolchains: [], mounts: { "/opt/toolchains/go": toolchain } });
   const services = { env, config: config(true) };
+  trustToolchains(services, { toolchains: [], mounts: { "/opt/toolchains/go": toolchain } });
   expect(await isRegistry(services, { host: "go.test", port: 443 })).toBe(true);
 
   const restarted = { env: { ...env }, config: config(true) };

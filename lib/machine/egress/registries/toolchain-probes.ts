@@ -1,9 +1,7 @@
-import { once } from "node:events";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
-import type { Env } from "#core/env.ts";
-import { spawnConfined } from "#machine/sandbox/bubblewrap.ts";
-import { baseMounts, SYSTEM_PATH } from "#machine/sandbox/layout.ts";
+import type { Services } from "#core/services.ts";
+import { SYSTEM_PATH } from "#machine/sandbox/host-system.ts";
+import { runSandboxScript } from "#machine/sandbox/script.ts";
 import { addTrustedSystem, PROBE_TIMEOUT_MS } from "./discover.ts";
 
 /** Folders of programs that no sandbox can write. */
@@ -15,24 +13,20 @@ export interface Toolchains {
 }
 
 /** Lets the package managers in these folders name their registries. They run with no repo and no network. */
-export function trustToolchains(env: Env, { toolchains, mounts }: Toolchains): void {
-  const folders = Object.entries({ ...Object.fromEntries(toolchains.map((folder) => [folder, folder])), ...mounts });
+export function trustToolchains(services: Services, { toolchains, mounts }: Toolchains): void {
+  const readOnly = { ...Object.fromEntries(toolchains.map((folder) => [folder, folder])), ...mounts };
+  const folders = Object.keys(readOnly);
   if (folders.length === 0) return;
-  const path = [...folders.flatMap(([inside]) => [join(inside, "bin"), inside]), SYSTEM_PATH].join(":");
-  addTrustedSystem(env, folders.map(([, outside]) => outside).join(":"), async (script) => {
-    const child = spawnConfined({
-      mounts: [
-        ...baseMounts(env),
-        ...folders.flatMap(([inside, outside]) => ["--dir", inside, "--ro-bind", outside, inside]),
-      ],
-      cwd: "/tmp",
-      env: { HOME: "/tmp", PATH: path },
-      command: ["/bin/sh", "-c", script],
-    });
-    const timer = setTimeout(() => child.kill("SIGKILL"), PROBE_TIMEOUT_MS);
-    child.stdin.end();
-    child.stderr.resume();
-    const [output] = await Promise.all([text(child.stdout), once(child, "close")]).finally(() => clearTimeout(timer));
-    return output;
-  });
+  const PATH = [...folders.flatMap((folder) => [join(folder, "bin"), folder]), SYSTEM_PATH].join(":");
+  addTrustedSystem(services.env, Object.values(readOnly).join(":"), (script) =>
+    runSandboxScript(services, {
+      name: "Asking a package manager for its registry",
+      // Some probes succeed by failing.
+      script: `sh -c "$PROBE" || true`,
+      readOnly,
+      writable: {},
+      env: { PATH, PROBE: script },
+      signal: AbortSignal.timeout(PROBE_TIMEOUT_MS),
+    }),
+  );
 }
