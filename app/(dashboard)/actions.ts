@@ -9,7 +9,7 @@ import type { CommandName, InputOf } from "#server/runtime.ts";
 
 /** The commands that accept a form's fields as their input, with no conversion. */
 const PLAIN_COMMANDS = [
-  ...(["runs.stop", "runs.mode", "approvals.deny"] as const),
+  ...(["runs.stop", "runs.mode", "approvals.deny", "approvals.answer"] as const),
   ...(["schedules.add", "schedules.run", "schedules.pause", "schedules.resume", "schedules.remove"] as const),
   ...(["memory.add", "memory.forget", "inbox.approve", "inbox.reject", "messages.send"] as const),
   ...(["handoff.create", "handoff.delete", "clients.revoke", "grants.revoke"] as const),

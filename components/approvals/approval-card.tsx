@@ -12,6 +12,8 @@ import { Card } from "../ui/card.tsx";
 import { repoLabel } from "../ui/format.ts";
 import { Time } from "../ui/time.tsx";
 import { AnswerForm } from "./answer-form.tsx";
+import { AskedText } from "./asked.tsx";
+import { ReplyForm } from "./reply-form.tsx";
 
 interface Props {
   approval: ResultOf<"approvals.list">["approvals"][number];
@@ -20,7 +22,7 @@ interface Props {
 }
 
 export function ApprovalCard({ approval, about }: Props): ReactNode {
-  const { id, run, requester, tool, input, reason, rule, expiresAt, escalated, canAnswer, canAllow } = approval;
+  const { id, kind, run, requester, tool, input, reason, rule, expiresAt, escalated, canAnswer, canAllow } = approval;
   const facts = [requester, about?.repo && repoLabel(about.repo), about?.channel && `#${about.channel}`];
   return (
     <Card className="divide-y overflow-clip">
@@ -41,17 +43,27 @@ export function ApprovalCard({ approval, about }: Props): ReactNode {
           Expires <Time at={expiresAt} />
         </span>
       </div>
-      <div className="flex flex-wrap gap-x-3 gap-y-1 px-3 py-2.5">
-        <ToolName tool={tool} />
-        <p className="wrap-anywhere">
-          <span className="mr-2">{reason}</span> <Rule name={rule} />
-        </p>
-      </div>
-      <div className="bg-sunken">
-        <CallInput input={input} />
-      </div>
+      {kind === "call" ? (
+        <>
+          <div className="flex flex-wrap gap-x-3 gap-y-1 px-3 py-2.5">
+            <ToolName tool={tool} />
+            <p className="wrap-anywhere">
+              <span className="mr-2">{reason}</span> <Rule name={rule} />
+            </p>
+          </div>
+          <div className="bg-sunken">
+            <CallInput input={input} />
+          </div>
+        </>
+      ) : (
+        <AskedText kind={kind} input={input} />
+      )}
       <div className="px-3 py-2.5">
-        <AnswerForm id={id} escalated={escalated} canAnswer={canAnswer} canAllow={canAllow} />
+        {kind === "call" ? (
+          <AnswerForm id={id} escalated={escalated} canAnswer={canAnswer} canAllow={canAllow} />
+        ) : (
+          <ReplyForm id={id} kind={kind} input={input} canAnswer={canAnswer} />
+        )}
       </div>
     </Card>
   );

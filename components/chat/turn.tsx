@@ -1,7 +1,8 @@
 import { ArrowUpRight } from "lucide-react";
 import Link from "next/link";
-import type { ReactNode } from "react";
+import { Fragment, type ReactNode } from "react";
 import { call } from "#app/_server/call.ts";
+import { planOf, questionOf } from "#core/waiting.ts";
 import type { Turn } from "#surfaces/dashboard/chat/thread.ts";
 import { Attachments } from "../run/attachments.tsx";
 import { Result } from "../run/result.tsx";
@@ -43,6 +44,7 @@ function UserMessage({
 async function RunTurn({
   run,
   messages,
+  answers,
   canControl,
   isSecondPerson,
 }: Extract<Turn, { run: unknown }>): Promise<ReactNode> {
@@ -52,12 +54,14 @@ async function RunTurn({
   const page = endedAt ? undefined : await call("dashboard.steps", { id });
   return (
     <>
-      {(page ? messages.slice(0, 1) : messages).map(({ seq, author, at, text, attachments, unseen }) => (
-        <UserMessage key={seq} author={author} at={at} unseen={unseen}>
-          {text}
-          <Attachments run={id} images={attachments} />
-        </UserMessage>
-      ))}
+      {(page ? messages.slice(0, 1) : messages)
+        .filter(({ repeated }) => !repeated)
+        .map(({ seq, author, at, text, attachments, unseen }) => (
+          <UserMessage key={seq} author={author} at={at} unseen={unseen}>
+            {text}
+            <Attachments run={id} images={attachments} />
+          </UserMessage>
+        ))}
       {page && (
         <div>
           <Steps
@@ -68,6 +72,15 @@ async function RunTurn({
           />
         </div>
       )}
+      {!page &&
+        answers.map(({ id, kind, input, decidedBy, decidedAt, note }) => (
+          <Fragment key={id}>
+            <Markdown text={kind === "plan" ? planOf(input) : questionOf(input).question} />
+            <UserMessage author={decidedBy ?? undefined} at={decidedAt}>
+              {note}
+            </UserMessage>
+          </Fragment>
+        ))}
       {reply && <Markdown text={reply} />}
       {error && <Notice tone="bad">{error}</Notice>}
       <Result deliveries={run.deliveries} warnings={run.warnings} />

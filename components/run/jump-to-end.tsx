@@ -26,7 +26,7 @@ export function JumpToEnd({ waiting }: { waiting: boolean }): ReactNode {
       className={`absolute -top-10 left-1/2 -translate-x-1/2 rounded-full! px-3! shadow-float ${waiting ? "text-warn" : ""}`}
     >
       <ArrowDown />
-      {waiting ? "A call is held" : "Latest"}
+      {waiting ? "Waiting for a person" : "Latest"}
     </Button>
   );
 }

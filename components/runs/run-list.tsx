@@ -31,7 +31,7 @@ function RunRow({ run }: { run: RunView }): ReactNode {
           <span className="truncate font-medium">{headline(run.request, 140)}</span>
           {run.status === "waiting" && (
             <Badge tone="warn" className="max-sm:hidden">
-              needs approval
+              needs an answer
             </Badge>
           )}
         </span>

@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { Grant } from "./constants.ts";
 import { AppError } from "./errors.ts";
 import { parseCommandInput } from "./input.ts";
+import type { Prompt } from "./prompt.ts";
 import type { Services } from "./services.ts";
 import type { Text } from "./text.ts";
 
@@ -54,6 +55,8 @@ export interface Context extends Services {
   signal?: AbortSignal;
   /** Shows a line to a caller who is waiting. */
   progress?: (line: string, kind?: ProgressKind) => void;
+  /** Set if the caller is at a terminal. Each call replaces the prompts that it shows. */
+  prompt?: (prompts: Prompt[]) => void;
 }
 
 export interface Command<Name extends string = string, Input extends z.ZodObject = z.ZodObject, Result = unknown> {

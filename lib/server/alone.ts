@@ -1,4 +1,4 @@
-import type { Actor } from "#core/command.ts";
+import type { Actor, Context } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { authenticateToken } from "#platform/access/tokens.ts";
@@ -15,11 +15,17 @@ async function localActor(services: Services): Promise<Actor> {
   return actor;
 }
 
+/** The answer to a prompt is a second command, which must use the node that the first one is holding. */
+let current: Context | undefined;
+
 const withTemporaryNode: WithContext = async (definition, use) => {
+  if (current) return use(current);
   const { services, stop } = await boot({ alone: true, web: definition.startsRuns ?? false });
   try {
-    await use({ ...services, surface: "cli", actor: await localActor(services) });
+    current = { ...services, surface: "cli", actor: await localActor(services) };
+    await use(current);
   } finally {
+    current = undefined;
     await stop();
   }
 };

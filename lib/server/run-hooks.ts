@@ -2,8 +2,11 @@ import type { Services } from "#core/services.ts";
 import type { RunHooks } from "#engine/runs/hooks.ts";
 import { driveHosted } from "#engine/runs/hosted.ts";
 import { driveWorkflow } from "#engine/runs/workflow.ts";
+import { planPreface } from "#engine/tools/submit-plan.ts";
 import { CHILD_TOOLS } from "#features/children/tools.ts";
 import { runCheck } from "#features/compare/check.ts";
+import { describeDirectory } from "#features/hand-over/directory.ts";
+import { handOverTools } from "#features/hand-over/tool.ts";
 import { buildMemoryPreface, memoryToolsFor } from "#features/memory/in-runs.ts";
 import { returnUnread } from "#features/memory/unread.ts";
 import { describeSkills, pluginMounts, pluginPreface, pluginTools } from "#features/plugins/hooks.ts";
@@ -24,10 +27,19 @@ export const RUN_HOOKS: RunHooks = {
   created: [showInSlack],
   checkoutStart: [startAtReviewedCommit, prepareForGitHub],
   mounts: [pluginMounts],
-  tools: [searchTools, pluginTools, memoryToolsFor, () => CHILD_TOOLS, repoTools, reviewTools, githubTools],
+  tools: [
+    handOverTools,
+    searchTools,
+    pluginTools,
+    memoryToolsFor,
+    () => CHILD_TOOLS,
+    repoTools,
+    reviewTools,
+    githubTools,
+  ],
   prepared: [titleInBackground],
-  instructions: [describeSkills],
-  preface: [pluginPreface, buildMemoryPreface, reviewPreface],
+  instructions: [describeDirectory, describeSkills],
+  preface: [planPreface, pluginPreface, buildMemoryPreface, reviewPreface],
   unfinished: [findMissingVerdict],
   beforeSuccess: [runCheck],
   ended: [enqueueTrace, returnUnread, recordScheduleOutcome, enqueueRunReply],

@@ -1,14 +1,17 @@
 import {
   CircleStop,
   FoldVertical,
+  Forward,
   GitPullRequest,
   Info,
+  Moon,
   RefreshCw,
   RotateCcw,
   Server,
   SlidersHorizontal,
   TriangleAlert,
 } from "lucide-react";
+import Link from "next/link";
 import type { ReactNode } from "react";
 import type { RunEvent } from "#core/events.ts";
 import { formatDuration } from "../../ui/format.ts";
@@ -31,6 +34,19 @@ function describe(event: RunEvent, lastText: string): [icon: ReactNode, body: Re
   switch (event.type) {
     case "started":
       return event.attempt > 1 ? [<RotateCcw />, line("Restarted, and went on from the record.")] : undefined;
+    case "parked": {
+      const stopped = event.stopped.length > 0 ? ` These processes were stopped:\n${event.stopped.join("\n")}` : "";
+      return [<Moon />, line(`Put aside until somebody answers.${stopped}`)];
+    }
+    case "handed_over":
+      return [
+        <Forward />,
+        line(
+          <Link href={`/runs/${event.run}`} prefetch={false} className="link">
+            {`Open the ${event.agent} agent's run${event.repo ? ` in ${event.repo}` : ""}`}
+          </Link>,
+        ),
+      ];
     case "compaction":
       return [<FoldVertical />, <Folded label="The conversation was compacted">{event.summary}</Folded>];
     case "retry":

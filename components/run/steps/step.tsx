@@ -5,6 +5,7 @@ import { Badge } from "../../ui/badge.tsx";
 import { Card } from "../../ui/card.tsx";
 import { formatCompact, formatDuration } from "../../ui/format.ts";
 import { Markdown } from "../../ui/markdown.tsx";
+import { AskingCard } from "../calls/asking.tsx";
 import { CallCard } from "../calls/card.tsx";
 import { describeUsage, totalTokens } from "../usage.ts";
 import { StepsContext } from "./context.ts";
@@ -48,15 +49,19 @@ function StepBody({ step }: { step: Step }): ReactNode {
       )}
       {calls.length > 0 && (
         <Card className="divide-y overflow-clip">
-          {calls.map((call) => (
-            <CallCard key={call.event.seq} call={call}>
-              {call.steps.length > 0 && (
-                <ol aria-label="Subagent" className="border-t bg-page px-2 pt-3">
-                  {call.steps.map((item) => item.kind === "step" && <StepRow key={item.key} step={item} />)}
-                </ol>
-              )}
-            </CallCard>
-          ))}
+          {calls.map((call) =>
+            call.asked?.kind ? (
+              <AskingCard key={call.event.seq} call={call} id={call.asked.approval} kind={call.asked.kind} />
+            ) : (
+              <CallCard key={call.event.seq} call={call}>
+                {call.steps.length > 0 && (
+                  <ol aria-label="Subagent" className="border-t bg-page px-2 pt-3">
+                    {call.steps.map((item) => item.kind === "step" && <StepRow key={item.key} step={item} />)}
+                  </ol>
+                )}
+              </CallCard>
+            ),
+          )}
         </Card>
       )}
     </Row>

@@ -67,9 +67,9 @@ export async function moveToRepo(
     options: {
       ...options,
       kept: thread.kept,
-      async inTransaction(tx, runId) {
+      async inTransaction(tx, runId, messageId) {
         await requestStop(context, tx, newestRunId, { mode: "hard", by: actor.name });
-        await options.inTransaction?.(tx, runId);
+        await options.inTransaction?.(tx, runId, messageId);
       },
     },
   };

@@ -16,7 +16,8 @@ import { prepareAttachments, storeAttachments } from "#platform/record/attachmen
 import { mask } from "#platform/record/mask.ts";
 import { requireMayWrite, requireSameAudience } from "./audience.ts";
 import { type Choices, checkFollowUp, chooseRunSettings } from "./choose.ts";
-import { wake } from "./control.ts";
+import { requestStop, wake } from "./control.ts";
+import { moveToRepo, redirects } from "./hand-over.ts";
 import { insertRun } from "./insert.ts";
 import { keptChoices, withNamed } from "./kept-choices.ts";
 import { enqueue, isAbandoned } from "./queue/queue.ts";
@@ -53,7 +54,11 @@ async function submitPrepared(context: Context, request: RunRequest, options: Ru
   const earlier = request.idempotencyKey && (await findSubmitted(context, request.idempotencyKey));
   if (earlier) return earlier;
   const thread = await loadThread(context, request, options);
+  const moved = await moveToRepo(context, thread, request, options);
+  if (moved) return submitPrepared(context, moved.request, moved.options);
   try {
+    if (thread.live && !options.ticket && (await redirects(context, thread.live, request)))
+      return await redirect(context, thread, thread.live, { request, options });
     if (thread.live) return await addFollowUp(context, thread.live, { request, options });
     const choices = await chooseRunSettings(context, request, options, thread);
     const place = { ...options, threadId: thread.id, channelId: thread.channel?.id, repo: choices.repo };
@@ -150,6 +155,23 @@ async function addFollowUp(context: Context, run: RunRow, submission: Submission
     }
     if (isAbandoned(context, run)) await enqueue(context, tx, run.id);
     await wake(context, tx, run);
+    return accept(context, tx, submission, { run, steered: true, messageId: message.id });
+  });
+}
+
+/** Stops the live run. The message then starts the thread's next run, with the agent and repo that it names. */
+async function redirect(
+  context: Context,
+  thread: ThreadState,
+  run: RunRow,
+  submission: Submission,
+): Promise<Submitted> {
+  const { agent, repo, keptChoices } = await chooseRunSettings(context, submission.request, submission.options, thread);
+  return transaction(context, async (tx) => {
+    if (!(await requestStop(context, tx, run.id, { mode: "hard", by: context.actor.name }))) throw new LostRace();
+    const message = { ...(await toMessage(context, tx, submission)), agent, repo: repo ?? undefined };
+    await appendIn(tx, run.id, { events: [message] });
+    await tx.run.update({ where: { id: run.id }, data: { keptChoices } });
     return accept(context, tx, submission, { run, steered: true, messageId: message.id });
   });
 }

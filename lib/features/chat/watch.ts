@@ -5,16 +5,23 @@ import { resultLines } from "#core/delivery.ts";
 import { callKey, type RunEvent } from "#core/events.ts";
 import { code, headline, lines, type Text } from "#core/text.ts";
 import { describeViewers } from "#core/viewers.ts";
+import { withWaits } from "#engine/runs/commands/get.ts";
 import { eventLine } from "#engine/runs/event-line.ts";
 import { runId } from "#engine/runs/request.ts";
 import { getVisibleRun, keptLines, outcomeText, type RunView, toView } from "#engine/runs/view.ts";
 import { followEvents } from "#platform/record/read.ts";
+import { showWaits } from "./show-waits.ts";
+
+/** A child's question adds no event to its parent's record. */
+const CHILD_POLL_MS = 3000;
 
 const SHOWN = [
   "tool_call",
   "tool_result",
   "tool_refused",
   "approval_requested",
+  "approval_decided",
+  "handed_over",
   "retry",
   "compaction",
   "note",
@@ -23,10 +30,12 @@ const SHOWN = [
 function kindOf(event: RunEvent): ProgressKind {
   if (event.type === "tool_call") return "doing";
   if (event.type === "tool_refused") return "failure";
-  return event.type === "compaction" || (event.type === "note" && !event.warning) ? "note" : "warning";
+  return event.type === "compaction" || event.type === "handed_over" || (event.type === "note" && !event.warning)
+    ? "note"
+    : "warning";
 }
 
-/** Reports a run's progress after the event `after`, and resolves when the run has ended. */
+/** Reports a run's progress after the event `after`, and resolves when the run has ended. In MCP, a question or a plan also ends this. */
 export async function showProgress(context: Context, run: RunView, after: number): Promise<void> {
   const { progress, signal } = context;
   progress?.(`${run.agent} on ${run.harness} harness (${run.harnessScope} scope): ${run.url}`);
@@ -35,7 +44,10 @@ export async function showProgress(context: Context, run: RunView, after: number
   progress?.("Working", "status");
 
   const calls = new Map<string, string>();
+  const waits = showWaits(context, run.id);
   function show(event: RunEvent): void {
+    if (event.type === "approval_requested" || event.type === "approval_decided") waits.refresh();
+    if (event.type === "approval_requested" && event.kind) return;
     const line = eventLine(event);
     if (line) progress?.(line, kindOf(event));
     if (event.type === "tool_call") calls.set(callKey(event), line ?? "");
@@ -46,7 +58,17 @@ export async function showProgress(context: Context, run: RunView, after: number
     calls.delete(callKey(event));
     progress?.([...calls.values()].at(-1) ?? "Working", "status");
   }
-  await followEvents(context, run.id, show, { after, signal, types: progress ? [...SHOWN] : [] });
+  const polling = progress && setInterval(waits.refresh, CHILD_POLL_MS);
+  const until = AbortSignal.any(signal ? [signal, waits.asked] : [waits.asked]);
+  try {
+    await followEvents(context, run.id, show, { after, signal: until, types: progress ? [...SHOWN] : [] });
+  } catch (error) {
+    if (!waits.asked.aborted) throw error;
+  } finally {
+    clearInterval(polling);
+    // Nothing may be sent to the caller after the command has returned.
+    if (progress) await waits.refresh();
+  }
 }
 
 /** Returns the CLI's closing summary: what was delivered, what it cost, and how to follow up. */
@@ -65,7 +87,7 @@ export const watchRun = command({
   positional: ["id"],
   async run(context, { id }) {
     await showProgress(context, toView(context, await getVisibleRun(context, id)), 0);
-    return toView(context, await getVisibleRun(context, id));
+    return withWaits(context, await getVisibleRun(context, id));
   },
   text: (run) => outcomeText(run) || "The run was stopped.",
   markdown: outcomeText,

@@ -4,21 +4,23 @@ import { newId } from "#core/ids.ts";
 import { chooseRunSettings } from "#engine/runs/choose.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
 import { keptChoices } from "#engine/runs/kept-choices.ts";
+import { readsStrangers } from "#engine/runs/origin.ts";
 import { withRequesterAndChannel } from "#engine/runs/view.ts";
 import { type Tool, tool } from "#engine/tools/tool.ts";
 import { loadActor } from "#platform/access/users.ts";
 
 /**
- * Only a request that a person typed to the team's bot may be handed over. A thread with an origin began with a
+ * Only a request that a person typed to the team's bot may be handed over. A forge's or a trigger's thread holds a
  * stranger's text, and the agent of a schedule, a comparison or a child run was chosen on purpose.
  */
-export async function mayHandOver({ db, run }: RunContext): Promise<boolean> {
+export async function mayHandOver(context: RunContext): Promise<boolean> {
+  const { db, run } = context;
   if (run.preset.base !== "general" || run.kind !== "hosted" || run.parentId) return false;
-  const { surface, audience, trial, thread } = await db.run.findUniqueOrThrow({
+  const { surface, audience, trial } = await db.run.findUniqueOrThrow({
     where: { id: run.id },
-    select: { surface: true, audience: true, trial: true, thread: { select: { origin: true } } },
+    select: { surface: true, audience: true, trial: true },
   });
-  return audience === "thread" && surface !== "schedule" && !trial && !thread.origin;
+  return audience === "thread" && surface !== "schedule" && !trial && !(await readsStrangers(context, run.threadId));
 }
 
 const inRepo = (repo: string | null): string => (repo ? ` in ${repo}` : "");

@@ -126,6 +126,7 @@ export class Session {
     return this.inTurn("", async () => {
       const shown = this.turn;
       const live = await this.liveRun();
+      shown?.expectProgress();
       const turn = this.startTurn(request(live), live?.id);
       const run = await turn.started;
       if (!run) return undefined;
@@ -153,8 +154,12 @@ export class Session {
     const message = sent?.steeredBy;
     while (sent) {
       const follow = sent.run.id;
-      const { status, error } = await sent.turn.ended;
-      sent = message ? await this.send(() => ({ follow, message })) : undefined;
+      const ending = await sent.turn.untilEndOrReply();
+      if (!ending) break;
+      const { status, error } = ending;
+      // After a hand-over, the server finds the next run from this one alone.
+      const mayGoOn: boolean = message !== undefined || sent.turn.hasHandedOver;
+      sent = mayGoOn ? await this.send(() => ({ follow, message: message ?? follow })) : undefined;
       if (sent && isCancelled()) await this.stop();
       if (sent) continue;
       if (status === "failed") throw new AppError("internal", error ?? "The run failed.");

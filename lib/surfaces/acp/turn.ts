@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import type { AgentContext, SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { AgentContext, SessionUpdate } from "@agentclientprotocol/sdk";
 import type { Mode } from "#core/constants.ts";
 import { resultLines } from "#core/delivery.ts";
 import { AppError, isAppError } from "#core/errors.ts";
@@ -8,7 +8,7 @@ import { lines, toPlain } from "#core/text.ts";
 import type { RunView } from "#engine/runs/view.ts";
 import type { ChildCalls } from "./children.ts";
 import { streamFrames } from "./frames.ts";
-import { askPermission } from "./permissions.ts";
+import { type Asking, askInEditor } from "./permissions.ts";
 import { fenced } from "./prompt.ts";
 import type { Frame, TurnRequest } from "./route.ts";
 import { Transcript, textUpdates } from "./transcript.ts";
@@ -16,13 +16,7 @@ import { Transcript, textUpdates } from "./transcript.ts";
 const RECONNECT_MS = 500;
 const MAX_RECONNECTS = 240;
 
-interface Question {
-  approval: string;
-  reason: string;
-  escalated?: boolean;
-  toolCall: ToolCallUpdate;
-  open?: AbortController;
-}
+type Question = Asking & { open?: AbortController };
 
 /** Shows the response to one message in the editor until its run ends, reconnecting if the server restarts. */
 export class Turn {
@@ -30,6 +24,7 @@ export class Turn {
   readonly started: Promise<RunView | undefined>;
   readonly ended: Promise<EventData["ended"]>;
   isOver = false;
+  hasHandedOver = false;
   /** The message's id, if it went to a run that was already live. */
   steeredBy: string | undefined;
   /** Called when the run's mode changes. Any user who controls the run can change it. */
@@ -42,11 +37,13 @@ export class Turn {
   /** Pending approvals, keyed by the editor's id for the tool call. */
   private readonly questions = new Map<string, Question>();
   private readonly children = new Map<string, { transcript: Transcript; after: number }>();
+  private replyNeeded = Promise.withResolvers<undefined>();
   private transcript = new Transcript("");
   private run: RunView | undefined;
   private outcome: EventData["ended"] | undefined;
   private after = 0;
   private isCaughtUp = false;
+  private needsReply = false;
   /** True while replaying history, when user messages must be shown too. The editor already shows new ones. */
   private isReplay: boolean;
 
@@ -68,6 +65,17 @@ export class Turn {
     });
     this.ended.then(() => this.start.resolve(this.run), this.start.reject);
     this.started.catch(() => {});
+  }
+
+  /** Resolves when the run ends, or to undefined once it needs a typed reply: an editor takes one only between prompts. */
+  untilEndOrReply(): Promise<EventData["ended"] | undefined> {
+    return Promise.race([this.ended, this.replyNeeded.promise]);
+  }
+
+  /** Call this before a message is sent, since it may be the reply. */
+  expectProgress(): void {
+    if (this.needsReply) this.replyNeeded = Promise.withResolvers();
+    this.needsReply = false;
   }
 
   private async follow(
@@ -139,6 +147,7 @@ export class Turn {
     await this.showIn(this.transcript, event);
     if (event.type === "message" && event.author && this.isReplay)
       await this.show([{ sessionUpdate: "user_message_chunk", content: { type: "text", text: event.text } }]);
+    else if (event.type === "handed_over") this.hasHandedOver = true;
     else if (event.type === "mode_changed") {
       this.modeSetBy = event.by;
       this.onMode?.(event.mode, this.run?.mode);
@@ -168,8 +177,13 @@ export class Turn {
     for (const question of this.questions.values()) {
       if (question.open) continue;
       question.open = new AbortController();
-      askPermission(this.editor, this.sessionId, question.toolCall, question, question.open.signal)
-        .then((problem) => this.show(textUpdates(problem ?? "")))
+      askInEditor(this.editor, this.sessionId, question, question.open.signal)
+        .then(async ({ message = "", needsReply }) => {
+          await this.show(textUpdates(message));
+          if (!needsReply) return;
+          this.needsReply = true;
+          this.replyNeeded.resolve(undefined);
+        })
         .catch(() => {});
     }
   }

@@ -11,6 +11,7 @@ const invocation = z.object({
   argv: z.array(z.string()),
   cwd: z.string().optional(),
   stdin: z.string().optional(),
+  interactive: z.boolean().optional(),
   columns: z.int().min(1).optional(),
   checkout: z.array(z.string().max(4096)).max(100).optional(),
 });

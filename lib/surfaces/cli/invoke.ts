@@ -22,7 +22,7 @@ const has = (argv: string[], flag: string): boolean => argv.slice(0, optionsEnd(
 /** Runs one CLI invocation, either in the server for a client, or in the CLI's own process if no server is running. */
 export async function invoke(
   features: readonly Feature[],
-  { argv: typed, cwd, stdin, columns, checkout }: Invocation,
+  { argv: typed, cwd, stdin, interactive, columns, checkout }: Invocation,
   withContext: WithContext,
   emit: (frame: Frame) => void,
 ): Promise<void> {
@@ -59,7 +59,8 @@ export async function invoke(
     await withContext(definition, async (context) => {
       const repo = checkout?.length && (await detectRepo(context, input, checkout));
       if (repo) output.progress(`Using the repo ${repo}, because you are in a checkout of it.`);
-      const result = await execute({ ...context, cwd, progress: output.progress }, definition, {
+      const prompt: Context["prompt"] = interactive ? (prompts) => emit({ prompts }) : undefined;
+      const result = await execute({ ...context, cwd, prompt, progress: output.progress }, definition, {
         ...input,
         ...(repo && { repo }),
       });

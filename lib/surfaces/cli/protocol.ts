@@ -1,10 +1,13 @@
 import { join } from "node:path";
+import type { Prompt } from "#core/prompt.ts";
 
 /** The body of `POST /api/cli`. The server parses the arguments, so an older client still supports every command. */
 export interface Invocation {
   argv: string[];
   cwd?: string;
   stdin?: string;
+  /** A person is at the terminal, and can answer prompts. */
+  interactive?: boolean;
   /** The terminal's width. It is set if both stdout and stderr are a terminal. */
   columns?: number;
   /** The addresses of the checkout that the command was typed in. */
@@ -27,6 +30,8 @@ export type Frame =
   | { styled: Styled[] }
   | { status: string }
   | { exit: number }
+  /** All that is open now. It is sent only to an interactive client. */
+  | { prompts: Prompt[] }
   /** The client should send the invocation again, with stdin. */
   | { wants: "stdin" }
   /** The command must run in the client's own process. */

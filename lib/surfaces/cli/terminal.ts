@@ -4,6 +4,7 @@ import { readLimited } from "#core/read-limited.ts";
 import { checkoutAddresses } from "./checkout.ts";
 import { stripControls } from "./controls.ts";
 import { ProgressLine } from "./progress-line.ts";
+import { Prompter } from "./prompter.ts";
 import type { Frame, Invocation, Styled } from "./protocol.ts";
 
 const MAX_STDIN_MIB = 8;
@@ -34,12 +35,24 @@ function printStyled(parts: readonly Styled[]): void {
 
 /** Describes a command line that was typed in this process's folder. Only a terminal gets tables, colour and guesses. */
 export function invocationOf(argv: string[]): Invocation {
-  const plain = { argv, cwd: process.cwd() };
+  const plain = { argv, cwd: process.cwd(), interactive: process.stdin.isTTY && process.stderr.isTTY };
   if (!process.stdout.isTTY || !process.stderr.isTTY || process.env.TERM === "dumb") return plain;
   return { ...plain, columns: process.stdout.columns || 80, checkout: argv[0] === "ask" ? checkoutAddresses() : [] };
 }
 
 export type Send = (invocation: Invocation, onFrame: (frame: Frame) => void) => Promise<void>;
+
+const printError = (text: string): void => void process.stderr.write(`${stripControls(text)}\n`);
+
+/** Runs the command for a prompt's answer. Only its errors are printed, so that stdout holds just the run's reply. */
+async function sendAnswer(send: Send, argv: string[]): Promise<boolean> {
+  let hasSucceeded = false;
+  await send({ argv }, (frame) => {
+    if ("err" in frame) printError(frame.err);
+    if ("exit" in frame) hasSucceeded = frame.exit === 0;
+  }).catch((error) => printError(messageOf(error)));
+  return hasSucceeded;
+}
 
 /**
  * Runs a command through `send` and prints its output. Returns the exit code, or "local" if it must run in this
@@ -48,14 +61,19 @@ export type Send = (invocation: Invocation, onFrame: (frame: Frame) => void) => 
 export async function runInvocation(send: Send, invocation: Invocation): Promise<number | "local"> {
   let ending: number | "stdin" | "local" | undefined;
   const progress = new ProgressLine();
+  const prompter = new Prompter(printError, (argv) => sendAnswer(send, argv));
   await send(invocation, (frame) => {
-    if ("status" in frame) return progress.show(frame.status);
+    if ("status" in frame) return prompter.isAsking ? undefined : progress.show(frame.status);
     progress.clear();
     if ("out" in frame) print(frame);
     else if ("styled" in frame) printStyled(frame.styled);
-    else if ("err" in frame) process.stderr.write(`${stripControls(frame.err)}\n`);
+    else if ("err" in frame) printError(frame.err);
+    else if ("prompts" in frame) prompter.update(frame.prompts);
     else ending = "exit" in frame ? frame.exit : frame.wants;
-  }).finally(() => progress.clear());
+  }).finally(() => {
+    progress.clear();
+    prompter.update([]);
+  });
   if (ending === "stdin") {
     const stdin = await (process.stdin.isTTY ? "" : readPiped(process.stdin).catch(reportStdinError));
     return stdin === undefined ? 2 : runInvocation(send, { ...invocation, stdin });

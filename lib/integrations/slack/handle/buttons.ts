@@ -10,7 +10,7 @@ import { claimCommand } from "./claim.ts";
 /** Runs a button's command as the user who pressed it, so the command's usual permission checks apply. */
 export async function handleButtonPress(bot: Bot, press: ButtonPress): Promise<void> {
   const { services, sender } = bot;
-  const name = Object.entries(BUTTONS).find(([action]) => action === press.action)?.[1].command;
+  const name = Object.entries(BUTTONS).find(([action]) => action === press.action.split(":")[0])?.[1].command;
   const definition = publicCommands(services).find((candidate) => candidate.name === name);
   if (!definition) throw new AppError("not_found", "This button no longer does anything.");
   const actor = await resolveSlackActor(bot, press.user);

@@ -55,7 +55,12 @@ async function request(bot: Bot, context: Context, message: Message, text: strin
 
   async function inTransaction(tx: DbClient, runId: string, messageId: string): Promise<void> {
     if (!(await markDone(tx, message.id))) throw WITHDRAWN;
-    await tx.slackThread.update({ where, data: { seen: { push: [...(earlier?.timestamps ?? []), message.ts] } } });
+    // Correcting a handed-over request's repo moves it to a new thread, which this Slack thread then stands for.
+    const { threadId } = await tx.run.findUniqueOrThrow({ where: { id: runId }, select: { threadId: true } });
+    await tx.slackThread.update({
+      where,
+      data: { threadId, seen: { push: [...(earlier?.timestamps ?? []), message.ts] } },
+    });
     const data = { runId, channel: place.channel, threadTs: place.ts, asker: message.user };
     await tx.slackRun.createMany({ data, skipDuplicates: true });
     // A run's messages are posted in its Slack thread, but this one is there already.

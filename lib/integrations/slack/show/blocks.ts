@@ -1,4 +1,5 @@
 import type { Button, KnownBlock } from "@slack/types";
+import { headline } from "#core/text.ts";
 import { escapeText } from "./mrkdwn.ts";
 
 export interface Content {
@@ -24,6 +25,9 @@ export const BUTTONS = {
   approve: { label: "Allow once", command: "approvals.approve", style: "primary" },
   approve_thread: { label: "Allow for this thread", command: "approvals.approve", style: undefined },
   deny: { label: "Deny", command: "approvals.deny", style: "danger" },
+  approve_plan: { label: "Approve the plan", command: "approvals.approve", style: "primary" },
+  send_back: { label: "Send it back", command: "approvals.deny", style: undefined },
+  answer: { label: "Answer", command: "approvals.answer", style: undefined },
   allow_host: { label: "Allow for this thread", command: "egress.allow", style: undefined },
 } as const;
 
@@ -31,6 +35,14 @@ export function button(action: keyof typeof BUTTONS, input: object): Button {
   const { label, style } = BUTTONS[action];
   const text = { type: "plain_text" as const, text: label };
   return { type: "button", action_id: action, value: JSON.stringify(input), text, style };
+}
+
+const MAX_LABEL_CHARACTERS = 75;
+
+/** The buttons of one block need different action ids, so each option's has its number after a colon. */
+export function optionButton(id: string, text: string, index: number): Button {
+  const label = { type: "plain_text" as const, text: headline(text, MAX_LABEL_CHARACTERS), emoji: false };
+  return { ...button("answer", { id, text }), action_id: `answer:${index}`, text: label };
 }
 
 /** Escapes text and truncates it to `length`. Truncating comes last, because escaping makes text longer. */

@@ -48,12 +48,15 @@ export function card(run: RunView, progress: Progress): RunMessage {
   const live = !run.endedAt;
   const held = approvals.some(({ status }) => status === "pending");
   const state = live && stop ? "stopping" : live && held ? "waiting" : run.status;
-  const { icon, label } = STATUS_DISPLAY[state];
+  const { icon } = STATUS_DISPLAY[state];
+  const isAsking =
+    state === "waiting" && approvals.some(({ status, kind }) => status === "pending" && kind === "question");
+  const label = isAsking ? "Waiting for an answer" : STATUS_DISPLAY[state].label;
   const by = stop && state.startsWith("stop") ? ` by ${escapeAndTruncate(stop.by, 100)}` : "";
   const what = escapeAndTruncate(run.repo ? `${run.agent} in ${run.repo}` : run.agent, 300);
   const harness = `${run.harness} harness (${run.harnessScope} scope)`;
 
-  const head = joinWithDots([`${icon} *${label}*${by}`, what, elapsed(run)]);
+  const head = joinWithDots([`${icon} *${label}*${by}`, what, state !== "waiting" && elapsed(run)]);
   const stopButton = stop ? button("stop_now", { id: run.id, mode: "hard" }) : button("stop", { id: run.id });
   const facts = joinWithDots([
     harness,

@@ -18,6 +18,8 @@ import { Progress } from "./progress.ts";
 /** The shortest and longest time between updates. The longest keeps the elapsed time moving on a quiet run's card. */
 const MIN_UPDATE_MS = 400;
 const MAX_UPDATE_MS = 10_000;
+/** A waiting run's card shows no time. It is read this seldom only in case a notification was lost. */
+const WAITING_UPDATE_MS = 5 * 60_000;
 /** How far back a channel is searched for a message that may have been posted just before a crash. */
 const RECENT_MESSAGES = 200;
 
@@ -111,12 +113,19 @@ async function follow(bot: Bot, row: SlackRun): Promise<void> {
   let changed = Promise.withResolvers<void>();
   const isOurs = (id: string): boolean => id === row.runId || progress.read.has(id);
   const unsubscribe = bus.subscribe<string>(ANY_RUN, (id) => isOurs(id) && changed.resolve());
+  const stopWaiting = (): void => changed.resolve();
+  signal.addEventListener("abort", stopWaiting);
   while (!signal.aborted && !(await retryForever("could not show a run in Slack", signal, update))) {
     await pause(MIN_UPDATE_MS, signal);
-    await Promise.race([changed.promise, pause(MAX_UPDATE_MS, signal)]);
+    const isWaiting =
+      progress.approvals.some(({ status }) => status === "pending") && progress.run?.status === "waiting";
+    const timer = setTimeout(changed.resolve, isWaiting ? WAITING_UPDATE_MS : MAX_UPDATE_MS);
+    if (!signal.aborted) await changed.promise;
+    clearTimeout(timer);
     changed = Promise.withResolvers();
   }
   unsubscribe();
+  signal.removeEventListener("abort", stopWaiting);
 }
 
 export function showRuns(bot: Bot): Promise<void> {

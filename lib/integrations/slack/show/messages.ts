@@ -4,6 +4,7 @@ import { callKey } from "#core/events.ts";
 import { lines } from "#core/text.ts";
 import type { RunView } from "#engine/runs/view.ts";
 import type { Approval } from "#platform/db/generated/client.ts";
+import { planMessages, questionMessage } from "./asking.ts";
 import { button, escapeAndTruncate, footnote, type RunMessage, section } from "./blocks.ts";
 import { card } from "./card.ts";
 import { markdownToSlack } from "./markdown.ts";
@@ -101,7 +102,11 @@ export function messagesFor(run: RunView, progress: Progress, asker: string): Ru
     card(run, progress),
     ...progress.approvals
       .filter((approval) => progress.held.has(callKey(approval)))
-      .map((approval) => approvalMessage(approval, progress.held.get(callKey(approval)), run, asker)),
+      .flatMap((approval) => {
+        if (approval.kind === "question") return questionMessage(approval, asker);
+        if (approval.kind === "plan") return planMessages(approval, run.url, asker);
+        return approvalMessage(approval, progress.held.get(callKey(approval)), run, asker);
+      }),
     ...[...progress.hosts].slice(0, MAX_HOSTS).map((host) => refusedHostMessage(host, run)),
     ...(run.endedAt ? reply(run) : []),
   ];

@@ -7,12 +7,22 @@ import { mayBeSecondPerson } from "#engine/gate/approvals/second-person.ts";
 import { unseenFollowUps } from "#engine/runs/follow-ups.ts";
 import { type RunView, toView, withRequesterAndChannel } from "#engine/runs/view.ts";
 import { mayControl, visibleRuns } from "#platform/access/visibility.ts";
+import type { Approval } from "#platform/db/generated/client.ts";
 import { toEvent } from "#platform/record/read.ts";
+
+type Answered = Pick<Approval, "id" | "kind" | "input" | "decidedBy"> & { decidedAt: string; note: string };
+
+function toAnswered({ id, kind, input, status, decidedBy, decidedAt, createdAt, note }: Approval): Answered {
+  const wordless = status === "allowed" ? "Approved." : kind === "plan" ? "Sent back." : "Declined.";
+  return { id, kind, input, decidedBy, decidedAt: (decidedAt ?? createdAt).toISOString(), note: note ?? wordless };
+}
 
 export type Turn = { id: string; at: string } & (
   | {
       run: RunView;
-      messages: (RunEvent<"message"> & { unseen: boolean })[];
+      messages: (RunEvent<"message"> & { unseen: boolean; repeated?: boolean })[];
+      /** The questions and plans that somebody answered. */
+      answers: Answered[];
       canControl: boolean;
       isSecondPerson: boolean;
     }
@@ -35,7 +45,11 @@ export const chatThread = command({
         where: { threadId: thread, parentId: null, createdAt, ...visibleRuns(actor) },
         include: {
           ...withRequesterAndChannel,
-          events: { where: { type: { in: ["message", "delivered", "stop_requested"] } }, orderBy: { seq: "asc" } },
+          approvals: { where: { kind: { not: "call" }, decidedBy: { not: null } }, orderBy: { id: "asc" } },
+          events: {
+            where: { type: { in: ["message", "delivered", "stop_requested", "handed_over"] } },
+            orderBy: { seq: "asc" },
+          },
         },
         ...page,
       }),
@@ -43,6 +57,12 @@ export const chatThread = command({
     ]);
     const live = runs.find(({ endedAt }) => !endedAt);
     const isSecondPerson = live !== undefined && (await mayBeSecondPerson(db, actor, live));
+    const handedTo = new Set(
+      ofType(
+        runs.flatMap(({ events }) => events.map((event) => toEvent(event))),
+        "handed_over",
+      ).map(({ run }) => run),
+    );
     const turns: Turn[] = [
       ...runs.map((row) => {
         const events = row.events.map((event) => toEvent(event, { own: row.requesterId === actor.id }));
@@ -54,7 +74,11 @@ export const chatThread = command({
           id: row.id,
           at: row.createdAt.toISOString(),
           run: toView(context, row),
-          messages,
+          // A request that was handed over is already shown above the run that handed it.
+          messages: handedTo.has(row.id)
+            ? messages.map((message, index) => ({ ...message, repeated: index === 0 }))
+            : messages,
+          answers: row.approvals.map(toAnswered),
           canControl: mayControl(actor, row),
           isSecondPerson: row === live && isSecondPerson,
         };

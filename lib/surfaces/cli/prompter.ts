@@ -1,0 +1,59 @@
+import { createInterface, type Interface } from "node:readline";
+import { commandFor, type Prompt } from "#core/prompt.ts";
+
+function format({ text, choices, typed }: Prompt): string {
+  const listed = choices.map(({ keys, label }) => `  ${keys[0]}) ${label}`);
+  return [
+    "",
+    text,
+    "",
+    ...listed,
+    choices.length > 0 ? `Choose one. Or ${typed.hint.toLowerCase()}.` : `${typed.hint}.`,
+  ].join("\n");
+}
+
+/** Puts a run's prompts to the person at the terminal, one at a time. */
+export class Prompter {
+  private prompts: Prompt[] = [];
+  private shown?: { id: string; reader: Interface };
+  private readonly answered = new Set<string>();
+  private readonly print: (text: string) => void;
+  private readonly run: (argv: string[]) => Promise<boolean>;
+
+  /** `run` runs an answer's command, and returns whether it succeeded. */
+  constructor(print: (text: string) => void, run: (argv: string[]) => Promise<boolean>) {
+    this.print = print;
+    this.run = run;
+  }
+
+  get isAsking(): boolean {
+    return this.shown !== undefined;
+  }
+
+  /** Replaces the open prompts. One that is missing from the list was answered elsewhere, and is withdrawn. */
+  update(prompts: Prompt[]): void {
+    this.prompts = prompts;
+    const next = prompts.find(({ id }) => !this.answered.has(id));
+    if (next?.id === this.shown?.id) return;
+    this.shown?.reader.close();
+    this.shown = next && { id: next.id, reader: this.ask(next) };
+  }
+
+  private ask(prompt: Prompt): Interface {
+    this.print(format(prompt));
+    // The terminal edits the line itself, and Ctrl-C keeps its usual meaning.
+    const reader = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
+    reader.on("line", async (line) => {
+      const argv = commandFor(prompt, line);
+      if (!argv) return reader.prompt();
+      if (this.answered.has(prompt.id)) return;
+      this.answered.add(prompt.id);
+      this.update(this.prompts);
+      if (await this.run(argv)) return;
+      this.answered.delete(prompt.id);
+      this.update(this.prompts);
+    });
+    reader.prompt();
+    return reader;
+  }
+}
