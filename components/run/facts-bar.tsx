@@ -109,6 +109,9 @@ export function FactsBar({ overview }: { overview: Overview }): ReactNode {
         <Fact name="GitHub">
           {pullRequest && <ExternalLink href={pullRequest.url}>{`Pull request #${pullRequest.number}`}</ExternalLink>}
         </Fact>
+        <Fact name="Compared" href={`/compare/${overview.comparison}`}>
+          {overview.comparison && "See the comparison"}
+        </Fact>
         <Fact name="Part of" href={`/runs/${run.parent}`}>
           {run.parent}
         </Fact>

@@ -8,8 +8,21 @@ import { HiddenFields } from "../form/hidden-fields.tsx";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { SearchInput } from "../ui/search-input.tsx";
 import type { Query } from "../ui/url.ts";
+import { DayFilter } from "./day-filter.tsx";
 
-export const FILTERS = ["status", "agent", "harness", "scope", "person", "channel", "repo", "text", "thread"] as const;
+export const FILTERS = [
+  "status",
+  "agent",
+  "harness",
+  "scope",
+  "person",
+  "channel",
+  "repo",
+  "text",
+  "thread",
+  "since",
+  "until",
+] as const;
 
 export function Filters({ given, choices }: { given: Query; choices: ResultOf<"dashboard.filters"> }): ReactNode {
   const selects = {
@@ -48,6 +61,8 @@ export function Filters({ given, choices }: { given: Query; choices: ResultOf<"d
           </AutoSelect>
         );
       })}
+      <DayFilter name="since" label="From" given={given.since} />
+      <DayFilter name="until" label="To" given={given.until} />
       <HiddenFields values={{ thread: given.thread }} />
       <Button size="small" className="not-noscript:hidden">
         Filter

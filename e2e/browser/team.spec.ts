@@ -211,7 +211,7 @@ test("a group from the provider's claims holds grants and repo access, until the
 
   await page.getByLabel("The claim that lists a person's groups").fill("roles");
   await press(page, "Save claim");
-  await expect.poll(() => audited(world, "groups.claim")).toEqual([{ groupsClaim: "roles", was: null }]);
+  await expect.poll(() => audited(world, "config.groupsClaim")).toEqual([{ groupsClaim: "roles", was: null }]);
   await signInWith(["Finance EU"]);
   expect(await repos()).not.toContain("payroll");
   await server.cli(["groups", "claim", "groups"]);

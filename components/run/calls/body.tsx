@@ -19,7 +19,11 @@ interface BodyProps {
 }
 
 /** Shows a tool call's input and result, in the format that suits the tool. */
-export function CallBody({ call: { event, result, asked, refusals, steps }, files, rich }: BodyProps): ReactNode {
+export function CallBody({
+  call: { event, result, printed: soFar, asked, refusals, steps },
+  files,
+  rich,
+}: BodyProps): ReactNode {
   const { tool, input } = event;
   const { command, path, workdir } = asFields(input);
   const isShell = tool === "bash" && typeof command === "string";
@@ -33,6 +37,13 @@ export function CallBody({ call: { event, result, asked, refusals, steps }, file
   ) : (
     <CallInput input={input} />
   );
+  if (!result && soFar)
+    return (
+      <div aria-busy className="bg-sunken py-2 *:py-0">
+        {inputView}
+        <Terminal output={soFar} />
+      </div>
+    );
   // A subagent's result is already shown as the text of its last step.
   if (!result || (steps.length > 0 && !result.isError)) return inputView;
 

@@ -22,7 +22,7 @@ const SHORT_DIFF_LINES = 40;
 /** A card starts open if the call needs approval, failed, has subagent steps, or has a short diff or output. */
 function startsOpen(call: Call, files: FileDiff[]): boolean {
   const { event, result, steps } = call;
-  if (isHeld(call) || result?.isError || steps.length > 0) return true;
+  if (isHeld(call) || call.printed || result?.isError || steps.length > 0) return true;
   if (files.length > 0) return files.flatMap(({ hunks }) => hunks.flat()).length <= SHORT_DIFF_LINES;
   if (event.tool !== "bash" || !result || result.output === "(no output)") return false;
   return result.output.length < 1500 && result.output.trimEnd().split("\n").length <= SHORT_OUTPUT_LINES;

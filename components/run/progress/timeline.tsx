@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import type { Lane, Span } from "#surfaces/dashboard/run/timeline.ts";
 import { Card } from "../../ui/card.tsx";
 import { formatDuration, plural } from "../../ui/format.ts";
-import { stepUrl } from "../../ui/url.ts";
+import { buildUrl } from "../../ui/url.ts";
 import { useProgress } from "./context.tsx";
 
 const LANES: [Lane, string, string][] = [
@@ -46,7 +46,7 @@ export function Timeline({ run }: { run: string }): ReactNode {
                 // biome-ignore lint/a11y/useAnchorContent: hidden from assistive technology, with its row
                 <a
                   key={`${span.seq}`}
-                  href={stepUrl(run, span.seq)}
+                  href={buildUrl(`/runs/${run}`, { step: span.seq })}
                   tabIndex={-1}
                   title={`${span.count > 1 ? `${plural(span.count, "call")}, ` : ""}${formatDuration(span.ms)}`}
                   style={{

@@ -1,3 +1,4 @@
+import type { LiveOutput } from "#core/drafts.ts";
 import { callKey, type Delta, ofType, type RunEvent } from "#core/events.ts";
 import type { ShownEvent } from "#surfaces/dashboard/run/truncate.ts";
 import { stepCalls } from "./step-calls.ts";
@@ -6,6 +7,8 @@ import { stepCalls } from "./step-calls.ts";
 export interface Call {
   event: RunEvent<"tool_call">;
   result?: RunEvent<"tool_result">;
+  /** The end of what a command that is still running has printed. */
+  printed?: string;
   refusals: RunEvent<"tool_refused">[];
   asked?: RunEvent<"approval_requested">;
   decided?: RunEvent<"approval_decided">;
@@ -38,6 +41,16 @@ export type Item =
 
 const paragraphs = (first: string, second: string): string => (first ? `${first}\n\n${second}` : second);
 
+/** `count` rises with each update, because the length of a tail says nothing about whether it has changed. */
+export type ShownOutput = LiveOutput & { count: number };
+
+interface Extras {
+  drafts?: readonly Delta[];
+  outputs?: readonly ShownOutput[];
+  /** Search results list the request too, if it matches. */
+  showsRequest?: boolean;
+}
+
 /** Groups a range of a run's events into the steps, messages and events that the page lists. */
 export class Items {
   readonly list: Item[] = [];
@@ -46,14 +59,14 @@ export class Items {
   /** Maps the key of a subagent's step to the key of the step that started the subagent. */
   private readonly parents = new Map<string, string>();
 
-  constructor(events: readonly ShownEvent[], drafts: readonly Delta[] = []) {
+  constructor(events: readonly ShownEvent[], { drafts = [], outputs = [], showsRequest }: Extras = {}) {
     const waiting = new Map<string, RunEvent<"message">>();
     const delivered = new Set(ofType(events, "delivered").map(({ id }) => id));
     const queued: Item[] = [];
     for (const event of events) {
       if (event.type === "message") {
         // The first message is the page's heading. Later messages appear at the point where the model received them.
-        if (event.seq === 1) continue;
+        if (event.seq === 1 && !showsRequest) continue;
         if (delivered.has(event.id)) waiting.set(event.id, event);
         else queued.push({ kind: "message", key: event.id, event, queued: true });
       } else if (event.type === "delivered") {
@@ -69,8 +82,29 @@ export class Items {
       step.streaming = kind;
       this.touch(key, text.length * 2 ** 20);
     }
+    for (const output of outputs) {
+      const call = this.calls.get(callKey(output));
+      if (!call) continue;
+      call.printed = output.tail;
+      this.touch(output.step, output.count * 2 ** 20);
+    }
     const ending = this.list.findIndex((item) => item.kind === "event" && item.event.type === "ended");
     this.list.splice(ending === -1 ? this.list.length : ending, 0, ...queued);
+  }
+
+  /** Returns the `seq` of the row or card that shows an event. A model call has none of its own, so its step stands in. */
+  anchorOf(seq: number, events: readonly RunEvent[]): number | undefined {
+    const steps = [...this.steps.values()];
+    const made = steps.find((step) => step.modelCall?.seq === seq);
+    if (made) return made.seq;
+    const anchors = [
+      ...steps.flatMap((step) => step.seq ?? []),
+      ...[...this.calls.values()].map(({ event }) => event.seq),
+      ...this.list.flatMap((item) => (item.kind === "step" ? [] : item.event.seq)),
+    ].sort((a, b) => a - b);
+    const next = anchors.find((anchor) => anchor >= seq);
+    const isModelCall = events.some((event) => event.seq === seq && event.type === "model_call");
+    return isModelCall ? (next ?? anchors.at(-1)) : (anchors.findLast((anchor) => anchor <= seq) ?? next);
   }
 
   private add(event: ShownEvent): void {

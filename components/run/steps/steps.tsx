@@ -13,7 +13,7 @@ import { Items } from "./items.ts";
 import { MessageRow } from "./message.tsx";
 import { Row } from "./row.tsx";
 import { StepRow } from "./step.tsx";
-import { useSearchHighlights, useStickToEnd } from "./use-page-effects.ts";
+import { useScrollToStep, useSearchHighlights, useStickToEnd } from "./use-page-effects.ts";
 import { useRecord } from "./use-record.ts";
 
 interface StepsProps {
@@ -34,17 +34,24 @@ const WAITING_LABELS: Partial<Record<Status, string>> = {
  */
 export function Steps({ run, canControl, isSecondPerson, page: initialPage, search }: StepsProps): ReactNode {
   const [page] = useState(initialPage);
-  const { events, drafts, follows } = useRecord(run.id, page);
-  const { list } = useMemo(() => new Items(events, drafts), [events, drafts]);
+  const { events, drafts, outputs, follows } = useRecord(run.id, page);
+  const showsRequest = Boolean(search);
+  const items = useMemo(
+    () => new Items(events, { drafts, outputs, showsRequest }),
+    [events, drafts, outputs, showsRequest],
+  );
+  const { list } = items;
+  const [selected] = useState(() => page.selected && items.anchorOf(page.selected, events));
   const element = useRef<HTMLOListElement>(null);
   useStickToEnd(list);
+  useScrollToStep(element, selected);
   useSearchHighlights(element, search?.q);
 
   const { id, thread } = run;
   const [ended, unfolded] = [run.endedAt !== null, Boolean(search)];
   const context = useMemo(
-    () => ({ run: id, thread, canControl, isSecondPerson, ended, selected: page.selected, unfolded }),
-    [id, thread, canControl, isSecondPerson, ended, page.selected, unfolded],
+    () => ({ run: id, thread, canControl, isSecondPerson, ended, selected, unfolded }),
+    [id, thread, canControl, isSecondPerson, ended, selected, unfolded],
   );
   const lastStep = list.findLast((item) => item.kind === "step" && item.text);
   const lastText = lastStep?.kind === "step" ? lastStep.text : "";

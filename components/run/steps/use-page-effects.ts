@@ -1,4 +1,5 @@
 import { type RefObject, useEffect, useLayoutEffect, useRef } from "react";
+import { searchWords } from "#core/search-words.ts";
 import { hoveredButton } from "../../shell/pointer-guard.tsx";
 
 const NEAR_END_PX = 120;
@@ -31,13 +32,25 @@ export function scrollToEnd(): void {
   scrollTo({ top: document.documentElement.scrollHeight });
 }
 
+/** Scrolls to the step that the address names, or to the top of the list if that event has no row. */
+export function useScrollToStep(list: RefObject<HTMLElement | null>, seq: number | undefined): void {
+  useEffect(() => {
+    if (seq) (document.getElementById(`step-${seq}`) ?? list.current)?.scrollIntoView();
+  }, [list, seq]);
+}
+
 const MAX_MARKS = 2000;
 
 /** Highlights the search text without changing the DOM. */
 export function useSearchHighlights(element: RefObject<HTMLElement | null>, text: string | undefined): void {
   useEffect(() => {
     if (!text || !element.current || !CSS.highlights) return;
-    const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");
+    const pattern = new RegExp(
+      searchWords(text)
+        .map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"))
+        .join("|"),
+      "gi",
+    );
     const marks = new Highlight();
     const walker = document.createTreeWalker(element.current, NodeFilter.SHOW_TEXT);
     for (let node = walker.nextNode(); node && marks.size < MAX_MARKS; node = walker.nextNode()) {

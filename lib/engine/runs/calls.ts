@@ -6,9 +6,9 @@ export function openCalls(events: readonly RunEvent[]): RunEvent<"tool_call">[] 
   return ofType(events, "tool_call").filter((call) => !settled.has(callKey(call)));
 }
 
-function interruptedResult({ step, callId, tool }: CallRef & { tool: string }): NewEvent {
-  const output =
-    "This call was interrupted, and is not run again. It may have done some or all of its work: check before you repeat it.";
+/** `printed` is the end of what a command had printed by then. */
+export function interruptedResult({ step, callId, tool }: CallRef & { tool: string }, printed = ""): NewEvent {
+  const output = `${printed && `${printed}\n`}This call was interrupted, and is not run again. It may have done some or all of its work: check before you repeat it.`;
   return { type: "tool_result", step, callId, tool, output, isError: true, interrupted: true, ms: 0 };
 }
 

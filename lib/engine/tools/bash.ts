@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { toStorableText } from "#core/input.ts";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
 import { commandTimeoutMs } from "./limits.ts";
 import { MAX_BYTES, truncateOutput, withNote } from "./output.ts";
@@ -23,13 +24,19 @@ export const bash = tool({
     const argv = ["bash", "-c", "--", command];
     const searches = folderSearchesIn(command, absolutePath(workdir ?? "."));
     await refuseUnnamedMatches(context, searches);
-    const request = { argv, cwd: workdir && absolutePath(workdir), timeoutMs, maxBytes: MAX_BYTES };
+    // A search's output may have lines from files that may not be read, which are taken out only at its end.
+    const showsProgress = searches.length === 0;
+    const request = { argv, cwd: workdir && absolutePath(workdir), timeoutMs, maxBytes: MAX_BYTES, showsProgress };
+    const showProgress = (lines: Buffer): void =>
+      context.attempt.drafts.setOutput(context.call, toStorableText(lines.subarray(-MAX_BYTES).toString()));
     const refusals: string[] = [];
     const stopWatching = workspace?.watchRefusals((refusal) => {
       refusals.push(refusal.reason);
       context.onRefused(refusal);
     });
-    const raw = await sandbox.call("exec", request, signal).finally(stopWatching);
+    const raw = await sandbox
+      .call("exec", request, signal, showsProgress ? showProgress : undefined)
+      .finally(stopWatching);
 
     const { result, note: leftOut } = await withoutUnreadableLines(context, searches, raw);
     const { exitCode, killedBy, timedOut } = result;

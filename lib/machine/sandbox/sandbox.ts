@@ -113,9 +113,10 @@ export class Sandbox {
     name: Name,
     input: Operations[Name][0],
     signal?: AbortSignal,
+    onData?: (chunk: Buffer) => void,
   ): Promise<Operations[Name][1]> {
     signal?.throwIfAborted();
-    const { send, result } = this.open(name, input);
+    const { send, result } = this.open(name, input, onData);
     const abort = (): void => send({ name: "abort" });
     signal?.addEventListener("abort", abort);
     const timer = setTimeout(

@@ -12,7 +12,9 @@ import { toActor } from "#platform/access/users.ts";
 import type { RunKind } from "#platform/db/generated/client.ts";
 import { modeOf, presetOf } from "#platform/db/run-row.ts";
 import type { Entry } from "#platform/record/append.ts";
+import { Drafts } from "#platform/record/drafts.ts";
 import { openWriter, type Writer } from "#platform/record/writer.ts";
+import { interruptedResult } from "../calls.ts";
 import { modelOfRun } from "../choose.ts";
 import type { Outcome } from "../finish.ts";
 import type { RunRow } from "../view.ts";
@@ -56,6 +58,7 @@ export class Attempt {
   toolsOff: string | undefined;
   readonly subagents: Subagents = new Subagents();
   readonly activity: Activity = new Activity();
+  readonly drafts: Drafts;
   /** Aborts when the attempt ends, for any reason. */
   readonly signal: AbortSignal;
   /** Resolves once the attempt has ended, everything is recorded, and nothing is left running. */
@@ -77,6 +80,7 @@ export class Attempt {
     this.suspicion = suspicion;
     this.mode = modeOf(row);
     this.signal = this.controller.signal;
+    this.drafts = new Drafts(services.bus, row.id);
     this.writer = openWriter(services, row.id, row.attempt, (error) => {
       this.hasLostWrites = true;
       // The writer throws an AppError only when another worker owns the run.
@@ -88,6 +92,7 @@ export class Attempt {
 
   /** Resolves once the events are durable. Rejects if another worker has taken the run. */
   readonly record = (...events: NewEvent[]): Promise<void> => {
+    for (const event of events) this.drafts.settle(event);
     const written = this.writer(events);
     for (const event of events) for (const observer of this.observers) observer(event);
     return written;
@@ -132,10 +137,21 @@ export class Attempt {
     else this.cleanUps.unshift(step);
   };
 
+  /** Returns events that keep what people had already seen of a run that is stopped midway. */
+  private draftEvents(): NewEvent[] {
+    const { texts, outputs } = this.drafts.unrecorded();
+    return [
+      ...texts.map(({ kind, step, text }) => ({ type: kind, step, text })),
+      ...outputs.map(({ tail, ...call }) => interruptedResult({ ...call, tool: "bash" }, tail)),
+    ];
+  }
+
   private async close(end: AttemptEnd): Promise<AttemptEnd> {
     for (const step of this.cleanUps) await cleanUp(step);
     await Promise.all(this.pending);
-    await this.record().catch(() => {});
+    this.drafts.close();
+    const isStopped = typeof end !== "string" && end.status === "stopped";
+    await this.record(...(isStopped ? this.draftEvents() : [])).catch(() => {});
     // A run has not succeeded unless its whole record was written.
     return this.hasLostWrites && typeof end !== "string" && end.status === "succeeded" ? "released" : end;
   }

@@ -8,7 +8,6 @@ import type { HarnessEvent } from "#engine/harness/contract.ts";
 import { loadAudience } from "#platform/access/audience.ts";
 import { resolveUnder } from "#platform/config/resolve.ts";
 import { watch } from "#platform/db/bus.ts";
-import { DeltaPublisher } from "#platform/record/deltas.ts";
 import { WITHHELD, withPrivateFields } from "#platform/record/private.ts";
 import { readEvents } from "#platform/record/read.ts";
 import { controlTopic } from "#platform/record/topics.ts";
@@ -33,7 +32,8 @@ export class Dialogue {
   private readonly context: RunContext;
   private readonly gate: RunGate;
   private readonly events: readonly RunEvent[];
-  private readonly deltas: DeltaPublisher;
+  /** How many times the current step has been tried again. Each harness counts these in its own way. */
+  private retries = 0;
   private readonly starting = Promise.withResolvers<void>();
   /** Resolves once `start` has been called. Follow-ups wait for this, so that they come after the request. */
   readonly started: Promise<void> = this.starting.promise;
@@ -49,7 +49,6 @@ export class Dialogue {
     this.gate = gate;
     this.writeUp = writeUp;
     this.events = events;
-    this.deltas = new DeltaPublisher(context.bus, context.run.id);
     const onEvent = (event: HarnessEvent): void => this.receive(event);
     this.session = new Session(context, gate, { tools: gate.tools, onEvent, onError: context.attempt.abandon });
     for (const event of events) {
@@ -128,6 +127,7 @@ export class Dialogue {
 
   private track(event: NewEvent): void {
     if (event.type === "message" && event.earlierAnswer !== undefined) this.pushReminderId = event.id;
+    if (event.type === "text" || event.type === "tool_call" || event.type === "delivered") this.retries = 0;
     if (event.type === "delivered") this.lastDeliveredId = event.id;
   }
 
@@ -135,10 +135,10 @@ export class Dialogue {
     const { run, attempt, layers } = this.context;
     switch (event.type) {
       case "delta":
-        return this.deltas.add(event);
+        return attempt.drafts.addText(event);
       case "text":
       case "thinking":
-        return this.deltas.flush();
+        return attempt.drafts.flush();
       case "delivered":
         return void attempt.record(
           withPrivateFields({ ...event, preface: this.sent.get(event.id) }, { preface: undefined }),
@@ -151,6 +151,7 @@ export class Dialogue {
         return void attempt.record(withPrivateFields({ ...event, keptTokens: kept }, { summary: WITHHELD }));
       }
       case "retry":
+        return void attempt.record({ ...event, attempt: ++this.retries });
       case "note":
         return void attempt.record(event);
       case "idle":

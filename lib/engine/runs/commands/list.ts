@@ -10,6 +10,8 @@ import { searchFilter } from "./search.ts";
 
 const filterText = z.string().trim().min(1).max(500);
 
+const day = z.iso.date("expected a day, such as 2027-01-31");
+
 const filters = z.strictObject({
   status: z.enum(STATUSES).optional(),
   agent: filterText.optional(),
@@ -18,7 +20,9 @@ const filters = z.strictObject({
   person: filterText.optional().describe("The requester's name"),
   channel: channelName.optional(),
   repo: filterText.optional(),
-  text: filterText.optional().describe("Text in the request, or a run's id or address"),
+  text: filterText.optional().describe("Words in the request, in any order, or a run's id or address"),
+  since: day.optional().describe("Only runs from this day on, in UTC, such as 2027-01-31"),
+  until: day.optional().describe("Only runs up to the end of this day"),
   thread: filterText.optional(),
   parent: filterText.optional().describe("Only this run's children, oldest first"),
   cursor: filterText.optional().describe("The `next` of the page before"),
@@ -26,7 +30,7 @@ const filters = z.strictObject({
 });
 
 function toWhere(input: z.output<typeof filters>): Prisma.RunWhereInput {
-  const { status, agent, harness, scope, person, channel, repo, thread, parent, cursor } = input;
+  const { status, agent, harness, scope, person, channel, repo, thread, parent, cursor, since, until } = input;
   return {
     status,
     agent,
@@ -35,6 +39,7 @@ function toWhere(input: z.output<typeof filters>): Prisma.RunWhereInput {
     repo,
     threadId: thread,
     parentId: parent,
+    createdAt: { gte: since && new Date(since), lte: until && new Date(`${until}T23:59:59.999Z`) },
     ...(person && { requester: { name: person.toLowerCase() } }),
     ...(channel && { channel: { OR: [{ id: channel }, { name: { in: [channel, channel.toLowerCase()] } }] } }),
     ...(cursor && { id: parent ? { gt: cursor } : { lt: cursor } }),

@@ -1,4 +1,5 @@
 import { LIVE_STATUSES } from "#core/constants.ts";
+import { searchWords } from "#core/search-words.ts";
 import type { DbClient, Sql } from "#platform/db/driver.ts";
 import type { Prisma, Run } from "#platform/db/generated/client.ts";
 import { gramsOf } from "./grams.ts";
@@ -18,13 +19,16 @@ WITH ended AS MATERIALIZED (SELECT "runId" AS id FROM run_grams WHERE grams @> $
 SELECT id FROM runs WHERE status IN (${LIVE_STATUSES.map((status) => `'${status}'`)})
 UNION ALL (SELECT id FROM ended LIMIT ${MAX_CANDIDATES}) UNION ALL SELECT NULL FROM (SELECT FROM ended OFFSET ${MAX_CANDIDATES} LIMIT 1) AS more`;
 
-/** Returns a filter for runs whose request contains the text, or whose id or page address is the text. */
+/** Returns a filter for runs whose request contains each word of the text, or whose id or page address is the text. */
 export async function searchFilter(sql: Sql, text: string): Promise<Prisma.RunWhereInput> {
   const id = /^https?:\/\/\S+\/runs\/(run_\w+)/.exec(text)?.[1] ?? text;
+  const words = searchWords(text);
   // Prisma passes LIKE's wildcards through.
-  const request = { contains: text.replace(/[\\%_]/g, "\\$&"), mode: "insensitive" } as const;
-  const matches = { OR: [{ id }, { request }] };
-  const grams = gramsOf(text);
+  const hasWord = (word: string): Prisma.RunWhereInput => ({
+    request: { contains: word.replace(/[\\%_]/g, "\\$&"), mode: "insensitive" },
+  });
+  const matches = { OR: [{ id }, { AND: words.map(hasWord) }] };
+  const grams = [...new Set(words.flatMap(gramsOf))];
   if (grams.length === 0) return matches;
   const ids = (await sql.query<{ id: string | null }>(CANDIDATES, [`{${grams}}`])).map((row) => row.id);
   return ids.every((one) => one !== null) ? { id: { in: [id, ...ids] }, ...matches } : matches;

@@ -3,6 +3,7 @@ import { closeSync, openSync, writeSync } from "node:fs";
 import { firstBytes, lastBytes } from "#core/cut.ts";
 import type { ExecResult } from "./protocol.ts";
 
+const LAST_LINES_BYTES = 8192;
 const MAX_SAVED_BYTES = 64 * 1024 * 1024;
 
 /** Collects a command's output in bounded memory. Past the limit it keeps both ends, and saves the output to a file. */
@@ -12,6 +13,7 @@ export class Capture {
   private tail: Buffer = Buffer.alloc(0);
   private total = 0;
   private saved = 0;
+  private shown = 0;
   private file?: { path: string; descriptor?: number };
   private finished = false;
 
@@ -30,6 +32,16 @@ export class Capture {
     if (!this.file) this.head = firstBytes(unsaved, this.maxBytes / 4);
     this.tail = lastBytes(Buffer.concat([this.tail, unsaved]), (this.maxBytes * 3) / 4);
     this.save(unsaved.subarray(0, MAX_SAVED_BYTES - this.saved));
+  }
+
+  /** Returns the last lines, if there is new output. They are whole, because half of a secret could not be masked. */
+  takeLastLines(): Buffer | undefined {
+    if (this.shown === this.total) return undefined;
+    this.shown = this.total;
+    const bytes = lastBytes(this.file ? this.tail : this.head, LAST_LINES_BYTES);
+    const start = bytes.length < this.total ? bytes.indexOf("\n") + 1 : 0;
+    const end = Math.max(bytes.lastIndexOf("\n"), bytes.lastIndexOf("\r"));
+    return end > start ? bytes.subarray(start, end) : undefined;
   }
 
   private save(bytes: Buffer): void {

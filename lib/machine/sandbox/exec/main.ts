@@ -16,11 +16,12 @@ const running = new Map<number, Running>();
 const send = (reply: Reply): void => writeLine(process.stdout, reply);
 
 async function perform({ id, name, input }: Call, { controller, stdin }: Running): Promise<unknown> {
+  const sendData = (chunk: Buffer): void => send({ id, data: chunk.toString("base64") });
   switch (name) {
     case "exec":
-      return run(input, controller.signal);
+      return run(input, controller.signal, sendData);
     case "spawn":
-      return serve(input, stdin, (chunk) => send({ id, data: chunk.toString("base64") }), controller.signal);
+      return serve(input, stdin, sendData, controller.signal);
     case "read":
       return read(input.path, input.maxBytes);
     case "write":

@@ -16,6 +16,8 @@ export interface ExecRequest extends Program {
   timeoutMs: number;
   /** Output beyond this size is left out of the result and saved to a file. */
   maxBytes: number;
+  /** While the command runs, send the end of its output now and then, as `data` messages. */
+  showsProgress?: boolean;
 }
 
 export interface ExecResult {

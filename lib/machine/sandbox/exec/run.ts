@@ -9,6 +9,7 @@ import { COMMAND_VARIABLES, type ExecRequest, type ExecResult, type Exit, type P
 
 /** How long to wait for output after a command exits. A background process could keep the pipe open forever. */
 const LINGER_MS = 30;
+const PROGRESS_MS = 400;
 const MAX_STDERR_CHARACTERS = 2000;
 
 const { [COMMAND_VARIABLES]: commandVariables = "{}", ...inherited } = process.env;
@@ -32,8 +33,9 @@ async function exitOf(child: ChildProcess, output: Readable | null): Promise<num
 }
 
 export async function run(
-  { stdin, timeoutMs, maxBytes, ...program }: ExecRequest,
+  { stdin, timeoutMs, maxBytes, showsProgress, ...program }: ExecRequest,
   signal: AbortSignal,
+  onProgress: (lastLines: Buffer) => void,
 ): Promise<ExecResult> {
   const deadline = new AbortController();
   const capture = new Capture(maxBytes);
@@ -53,7 +55,12 @@ export async function run(
   child.stdin?.end(stdin);
   const timer = setTimeout(() => deadline.abort(), timeoutMs);
   child.once("exit", () => clearTimeout(timer));
-  const exitCode = await exitOf(child, reader);
+  const report = (): void => {
+    const lines = capture.takeLastLines();
+    if (lines) onProgress(lines);
+  };
+  const reporter = showsProgress ? setInterval(report, PROGRESS_MS) : undefined;
+  const exitCode = await exitOf(child, reader).finally(() => clearInterval(reporter));
   return { ...capture.finish(), exitCode, killedBy: child.signalCode ?? undefined, timedOut: deadline.signal.aborted };
 }
 

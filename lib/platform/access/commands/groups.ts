@@ -57,7 +57,7 @@ export const setGroupsClaim = command({
     await changeOverride(context, {
       key: "groupsClaim",
       value: isAsInFile ? undefined : claim,
-      action: "groups.claim",
+      action: "config.groupsClaim",
     });
     return { claim };
   },

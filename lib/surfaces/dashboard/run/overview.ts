@@ -21,8 +21,9 @@ export const runOverview = command({
     const { run, own } = await openRun(context, id);
     const latest = (type: string) =>
       db.event.findMany({ where: { runId: id, type }, orderBy: { seq: "desc" }, take: 1 });
-    const [timeline, ...rows] = await Promise.all([
+    const [timeline, trial, ...rows] = await Promise.all([
       readTimeline(sql, run),
+      db.trial.findFirst({ where: { runId: id, ...(!actor.admin && { comparison: { userId: actor.id } }) } }),
       latest("checklist"),
       latest("pull_request"),
       db.event.findMany({ where: { runId: id, seq: 1 } }),
@@ -43,6 +44,7 @@ export const runOverview = command({
       },
       attachments: ofType(events, "message")[0]?.attachments,
       pullRequest: ofType(events, "pull_request")[0],
+      comparison: trial?.comparisonId,
       stopping: run.stop !== null,
       canControl: mayControl(actor, run),
       isSecondPerson: await mayBeSecondPerson(db, actor, run),

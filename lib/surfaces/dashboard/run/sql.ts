@@ -1,4 +1,5 @@
 import type { RunEvent } from "#core/events.ts";
+import { searchWords } from "#core/search-words.ts";
 import type { RunRow } from "#engine/runs/view.ts";
 import type { Sql } from "#platform/db/driver.ts";
 import type { Event } from "#platform/db/generated/client.ts";
@@ -11,11 +12,11 @@ const MATCHES = `
 SELECT events.* FROM events, LATERAL (SELECT CASE WHEN $3::boolean THEN data || coalesce(data->'private', '{}') ELSE data END AS shown) AS view
 WHERE "runId" = $1 AND seq >= $2::int
   AND (NOT $4::boolean OR type IN ('tool_refused', 'retry') OR shown->>'isError' = 'true' OR (type = 'ended' AND shown ? 'error'))
-  AND ($5::text IS NULL OR EXISTS (
+  AND NOT EXISTS (SELECT FROM unnest($5::text[]) AS word WHERE NOT EXISTS (
     SELECT FROM jsonb_path_query(
       jsonb_build_array(shown->'text', shown->'input', shown->'output', shown->'reason', shown->'summary', shown->'error', shown#>'{details,diff}'),
       'strict $.**') AS part
-    WHERE jsonb_typeof(part) = 'string' AND strpos(lower(part #>> '{}'), lower($5::text)) > 0))
+    WHERE jsonb_typeof(part) = 'string' AND strpos(lower(part #>> '{}'), lower(word)) > 0))
 ORDER BY seq LIMIT $6::int`;
 
 export interface Search {
@@ -30,7 +31,7 @@ export async function searchEvents(
   { run, own }: OpenedRun,
   { text, errors, from, limit }: Search,
 ): Promise<RunEvent[]> {
-  return (await sql.query<Event>(MATCHES, [run.id, from, own, errors, text ?? null, limit])).map((row) =>
+  return (await sql.query<Event>(MATCHES, [run.id, from, own, errors, searchWords(text ?? ""), limit])).map((row) =>
     toEvent(row, { own }),
   );
 }
@@ -68,7 +69,7 @@ spans AS (
   SELECT min(seq), 'waiting', min(at), CASE WHEN count(*) > 1 THEN max(at) ELSE $3::float8 END, false
   FROM timed WHERE type IN ('approval_requested', 'approval_decided') GROUP BY data->>'approval')
 SELECT lane, min(start) AS start, max(finish) AS "end", least(sum(finish - start), max(finish) - min(start)) AS ms,
-  count(*)::int AS count, coalesce(bool_or(failed), false) AS failed, min(seq) AS seq
+  count(*)::int AS count, coalesce(bool_or(failed), false) AS failed, coalesce(min(seq) FILTER (WHERE failed), min(seq)) AS seq
 FROM spans GROUP BY lane, floor(start * ${COLUMNS} / $3::float8) ORDER BY 2`;
 
 /** Returns a run's spans after its time in the queue. `ms` and `queued` are measured from `zero`. */

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Route } from "#core/feature.ts";
 import { parseInput } from "#core/input.ts";
+import { followDrafts } from "#platform/record/drafts.ts";
 import { followEvents } from "#platform/record/read.ts";
-import { deltaTopic } from "#platform/record/topics.ts";
 import { eventStream } from "../event-stream.ts";
 import { openRunFromUrl } from "./reader.ts";
 
@@ -16,7 +16,9 @@ export const runStream: Route = async (services, request, params) => {
   const after = Math.min(parseInput(position, { after: lastSeen }).after, run.lastSeq);
   return eventStream(request, reader.id, async (send, signal) => {
     if (!run.endedAt || after < run.lastSeq) {
-      const unsubscribe = services.bus.subscribe(deltaTopic(run.id), (delta) => send("delta", delta));
+      const unsubscribe = followDrafts(services.bus, run.id, (update) =>
+        send("tail" in update ? "output" : "delta", update),
+      );
       await followEvents({ ...services, actor: reader }, run.id, (event) => send("event", event, event.seq), {
         after,
         own,

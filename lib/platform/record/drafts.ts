@@ -1,0 +1,100 @@
+import { sliceText } from "#core/cut.ts";
+import { isDraftOf, type LiveOutput, type PlacedDelta, withDelta } from "#core/drafts.ts";
+import { type CallRef, callKey, type Delta, type NewEvent } from "#core/events.ts";
+import { newId } from "#core/ids.ts";
+import type { Bus } from "#platform/db/bus.ts";
+import { mask } from "./mask.ts";
+import { deltaTopic } from "./topics.ts";
+
+const FLUSH_MS = 50;
+/** Keeps each message within the size that the bus can carry between nodes. */
+const PIECE_LENGTH = 1000;
+const PIECE = new RegExp(`.{1,${PIECE_LENGTH}}`, "gsu");
+
+const outputTopic = (runId: string): string => `output:${runId}`;
+/** Carries the topic of a new reader, who is then sent everything so far. */
+const joinTopic = (runId: string): string => `join:${runId}`;
+
+type Update = PlacedDelta | LiveOutput;
+
+function piecesOf(delta: Delta, start: number): PlacedDelta[] {
+  let at = start;
+  return (delta.text.match(PIECE) ?? []).map((text) => {
+    at += text.length;
+    return { ...delta, text, at: at - text.length };
+  });
+}
+
+const shortened = (output: LiveOutput): LiveOutput => ({
+  ...output,
+  tail: sliceText(output.tail, Math.max(0, output.tail.length - PIECE_LENGTH), output.tail.length),
+});
+
+/** Holds and publishes what one attempt has produced and not yet recorded. */
+export class Drafts {
+  private readonly bus: Bus;
+  private readonly runId: string;
+  private buffered: Delta | undefined;
+  private texts: Delta[] = [];
+  private readonly outputs = new Map<string, LiveOutput>();
+  readonly close: () => void;
+
+  constructor(bus: Bus, runId: string) {
+    this.bus = bus;
+    this.runId = runId;
+    this.close = bus.subscribe<string>(joinTopic(runId), (reader) => {
+      const updates = [...this.texts.flatMap((text) => piecesOf(text, 0)), ...this.outputs.values().map(shortened)];
+      for (const update of updates) bus.publish(reader, update);
+    });
+  }
+
+  /** Publishes the model's text as it streams, a few words at a time. */
+  addText({ step, kind, text }: Delta): void {
+    if (this.buffered && !isDraftOf(this.buffered, step, kind)) this.flush();
+    if (!this.buffered) setTimeout(() => this.flush(), FLUSH_MS);
+    this.buffered = { step, kind, text: (this.buffered?.text ?? "") + text };
+  }
+
+  flush(): void {
+    const { buffered } = this;
+    this.buffered = undefined;
+    if (!buffered) return;
+    // Text that an earlier step left unfinished will never be recorded.
+    this.texts = this.texts.filter(({ step }) => step === buffered.step);
+    const start = this.texts.find((text) => isDraftOf(text, buffered.step, buffered.kind))?.text.length ?? 0;
+    for (const piece of piecesOf({ ...buffered, text: mask(buffered.text) }, start)) {
+      this.texts = withDelta(this.texts, piece);
+      this.bus.publish(deltaTopic(this.runId), piece);
+    }
+  }
+
+  setOutput({ step, callId }: CallRef, tail: string): void {
+    const output = { step, callId, tail: mask(tail) };
+    this.outputs.set(callKey(output), output);
+    this.bus.publish(outputTopic(this.runId), shortened(output));
+  }
+
+  /** Drops the drafts that a recorded event replaces. */
+  settle(event: NewEvent): void {
+    if (event.type === "tool_result") this.outputs.delete(callKey(event));
+    if (event.type !== "text" && event.type !== "thinking" && event.type !== "retry") return;
+    this.flush();
+    this.texts = this.texts.filter((text) => event.type !== "retry" && !isDraftOf(text, event.step, event.type));
+  }
+
+  /** Returns what would be lost if the run ended now. */
+  unrecorded(): { texts: Delta[]; outputs: LiveOutput[] } {
+    this.flush();
+    return { texts: this.texts, outputs: [...this.outputs.values()] };
+  }
+}
+
+/** Calls the listener with a run's drafts so far, and then with each change. Returns a function that unsubscribes. */
+export function followDrafts(bus: Bus, runId: string, listener: (update: Update) => void): () => void {
+  const reader = newId("reader");
+  const stops = [reader, deltaTopic(runId), outputTopic(runId)].map((topic) => bus.subscribe(topic, listener));
+  bus.publish(joinTopic(runId), reader);
+  return () => {
+    for (const stop of stops) stop();
+  };
+}
