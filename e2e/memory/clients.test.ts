@@ -157,7 +157,7 @@ test("install is repeatable, doctor repairs all but a revoke, and uninstall leav
   await person.call("grants.revoke", { id: before[0].clients[0].grants[0].id });
   expect(await coding("doctor")).toMatchObject({ code: 1, stdout: expect.stringContaining("holds no grant") });
 
-  expect(await coding("uninstall")).toMatchObject({ code: 0, stdout: "Removed.\n" });
+  expect(await coding("uninstall", "--target", "opencode")).toMatchObject({ code: 0, stdout: "Removed.\n" });
   expect([plugin, state].filter(existsSync)).toEqual([]);
   expect((await person.call("clients.list")).clients).toEqual([]);
 });
@@ -247,12 +247,16 @@ describe("messages", () => {
     );
     await expect(a.send({ group_id, body: "Early" })).rejects.toMatchObject({ status: 403 });
     await approveFirst(owner);
-    const { receipts, conversation_id } = await a.send({ group_id, body: "Stand-up" });
+    const { id, receipts, conversation_id } = await a.send({ group_id, body: "Stand-up" });
     expect(receipts.map(({ to }) => to).toSorted()).toEqual(["b", "runs"]);
     expect(await b.call("messages")).toContain("Stand-up");
     expect(JSON.parse(await b.call("list_agents")).conversations).toMatchObject([
       { conversation_id, messages_left: 19 },
     ]);
+    const replyTo = async (more) =>
+      (await b.send({ reply_to: id, body: "Here", ...more })).receipts.map(({ to }) => to);
+    expect((await replyTo()).toSorted()).toEqual(["a", "runs"]);
+    expect(await replyTo({ to: "a" })).toEqual(["a"]);
     await expect(outsider.send({ conversation_id, body: "Me too" })).rejects.toMatchObject({ status: 404 });
   });
 

@@ -38,12 +38,6 @@ afterAll(async () => {
   slack.close();
 });
 
-/** Two people in a channel of their own. */
-function room(name, fields) {
-  const [asker, other] = [slack.addUser(`${name}-asker`), slack.addUser(`${name}-other`)];
-  return { asker, other, channel: slack.addChannel(name, [asker, other], fields) };
-}
-
 const runsIn = async (channel) =>
   (await world.admin.call("runs.list", { limit: 500 })).runs.filter(({ channelId }) => channelId === channel);
 
@@ -52,11 +46,6 @@ const promptOf = ({ requests }) => requests[0].messages.findLast(({ role }) => r
 /** A thread's messages are handled in order, so once this is answered all before it have been. */
 async function settle(user, { channel, ts, thread_ts = ts }) {
   await slack.shows(await slack.say(user, channel, "<@UBOT> config show", { thread_ts }), "Effective harness");
-}
-
-async function tokenOf(user, channel) {
-  await slack.say(user, channel, "<@UBOT> tokens create");
-  return /sb_[\w-]+/.exec(await slack.takeEphemeral(user))[0];
 }
 
 const statusWith = async (token) => (await world.server.as(token).post("runs.list", {})).status;
@@ -71,7 +60,7 @@ describe.concurrent("Slack over HTTP", () => {
   });
 
   test("a personal harness setting shows on the card and on the run page", async () => {
-    const { asker, channel } = room("harness");
+    const { asker, channel } = slack.room("harness");
     await slack.shows(await slack.say(asker, channel, "<@UBOT> config set me --harness.coding opencode"), "`opencode`");
     const { text } = world.model.script({ text: "**Done**, see [the docs](https://example.com/a?b&c)." });
     const asked = await slack.say(asker, channel, `<@UBOT> in app: ${text}`);
@@ -87,7 +76,7 @@ describe.concurrent("Slack over HTTP", () => {
   });
 
   test("a command survives typography, and a prompt keeps it", async () => {
-    const { asker, channel } = room("typography");
+    const { asker, channel } = slack.room("typography");
     const dev = slack.addChannel("dev", []);
     const typed = `<@UBOT>\u00a0config set channel —harness.coding “opencode” —channel <#${dev}|dev>`;
     await slack.say(asker, channel, typed);
@@ -104,7 +93,7 @@ describe.concurrent("Slack over HTTP", () => {
   });
 
   test("bots, edits, guests, strangers and a thanks start nothing", async () => {
-    const { asker, channel } = room("quiet");
+    const { asker, channel } = slack.room("quiet");
     const guest = slack.addUser("guest", { is_restricted: true });
     const stranger = slack.addUser("stranger", { team_id: "T2" });
     slack.channels.get(channel).members.push(guest, stranger);
@@ -125,7 +114,7 @@ describe.concurrent("Slack over HTTP", () => {
   });
 
   test("only the requester steers a live run and answers its approvals", async () => {
-    const { asker, other, channel } = room("approvals");
+    const { asker, other, channel } = slack.room("approvals");
     const script = world.model.script(bash("echo held\necho '<!here>'"), { text: "Ran." }, { text: "Ran." });
     const asked = await slack.say(asker, channel, `<@UBOT> in app: ${script.text}`);
     const question = await slack.shows(asked, "Approval needed");
@@ -159,7 +148,7 @@ describe.concurrent("Slack over HTTP", () => {
   });
 
   test("only a second person's button allows an escalated call", async () => {
-    const { asker, other, channel } = room("escalations");
+    const { asker, other, channel } = slack.room("escalations");
     const script = world.model.script(bash("echo apply"), { text: "Applied." });
     const asked = await slack.say(asker, channel, `<@UBOT> in app: ${script.text}`);
     const question = await slack.shows(asked, "A second person's approval needed");
@@ -175,7 +164,7 @@ describe.concurrent("Slack over HTTP", () => {
   });
 
   test("a follow-up that comes after a stop gets a card of its own, and its failure is reported", async () => {
-    const { asker, channel } = room("carried");
+    const { asker, channel } = slack.room("carried");
     const answer = Promise.withResolvers();
     const first = world.model.script(() => answer.promise);
     const asked = await slack.say(asker, channel, `<@UBOT> ${first.text}`);
@@ -192,7 +181,7 @@ describe.concurrent("Slack over HTTP", () => {
   });
 
   test("an approval reaches Slack from a run that is three levels deep", async () => {
-    const { asker, channel } = room("deep");
+    const { asker, channel } = slack.room("deep");
     const follow = (request) => call("follow_run", { id: /run_\w+/.exec(resultsIn(request)[0])[0] });
     const handTo = (agent, { text }) => world.model.script(call("start_run", { agent, text }), follow, "Handed over.");
     const script = handTo("coding", handTo("ship", world.model.script(bash("echo held deep"), "Ran.")));
@@ -204,7 +193,7 @@ describe.concurrent("Slack over HTTP", () => {
   });
 
   test("a button allows a refused host for the thread", async ({ onTestFinished }) => {
-    const { asker, other, channel } = room("hosts");
+    const { asker, other, channel } = slack.room("hosts");
     const site = await startSite();
     onTestFinished(() => site.close());
     const { text } = world.model.script(bash(`curl -sS --noproxy '' ${site.url}`), "Refused.");
@@ -220,7 +209,7 @@ describe.concurrent("Slack over HTTP", () => {
   });
 
   test("a mention in a thread brings earlier messages and files, once", async () => {
-    const { asker, other, channel } = room("context");
+    const { asker, other, channel } = slack.room("context");
     const root = slack.write(other, channel, "The build &amp; tests fail", {
       files: [slack.addFile("shot.png", "image/png", PIXEL)],
     });
@@ -269,12 +258,12 @@ describe.concurrent("Slack over HTTP", () => {
   });
 
   test("a private channel's runs are seen by its members alone, as they come and go", async () => {
-    const { asker, other, channel } = room("hidden", { is_private: true });
+    const { asker, other, channel } = slack.room("hidden", { is_private: true });
     const outsider = slack.addUser("outsider");
     const lobby = slack.addChannel("lobby", [other, outsider]);
     const asked = await slack.say(asker, channel, `<@UBOT> ${world.model.script({ text: "Hush." }).text}`);
     const id = runIdOn(await slack.shows(asked, "Open the run"));
-    const [inside, outside] = [await tokenOf(other, lobby), await tokenOf(outsider, lobby)];
+    const [inside, outside] = [await slack.tokenOf(other, lobby), await slack.tokenOf(outsider, lobby)];
     const status = async (token) => (await world.server.as(token).post("runs.get", { id })).status;
     expect([await status(inside), await status(outside)]).toEqual([200, 404]);
 
@@ -298,12 +287,12 @@ describe.concurrent("Slack over HTTP", () => {
   });
 
   test("a channel that gets a new id keeps its settings, its runs and its threads", async () => {
-    const { asker, other, channel } = room("shared", { is_private: true });
+    const { asker, other, channel } = slack.room("shared", { is_private: true });
     const root = await slack.say(asker, channel, `<@UBOT> ${world.model.script("Before.").text}`);
     const id = runIdOn(await slack.shows(root, "Open the run"));
     await slack.shows(root, "Before.");
     await world.admin.call("config.set", { scope: "channel", channel, harness: { general: "opencode" } });
-    const member = world.server.as(await tokenOf(other, channel));
+    const member = world.server.as(await slack.tokenOf(other, channel));
 
     const moved = slack.addChannel("shared", [asker, other], { is_private: true });
     slack.channels.delete(channel);
@@ -321,8 +310,8 @@ describe.concurrent("Slack over HTTP", () => {
   });
 
   test("a channel that is renamed keeps what a command had set over the file", async () => {
-    const { asker, channel } = room("dev");
-    await tokenOf(asker, channel);
+    const { asker, channel } = slack.room("dev");
+    await slack.tokenOf(asker, channel);
     await world.admin.call("config.set", { scope: "channel", channel, effort: "xhigh" });
     slack.channels.get(channel).name = "dev-team";
     await slack.emit({ type: "channel_rename", channel: { id: channel } });
@@ -346,8 +335,8 @@ describe.concurrent("Slack over HTTP", () => {
   test.each(["deleted", "is_restricted"])(
     "someone whom Slack marks %s loses their tokens and their live run",
     async (flag) => {
-      const { asker, other, channel } = room(flag);
-      const tokens = [await tokenOf(asker, channel), await tokenOf(other, channel)];
+      const { asker, other, channel } = slack.room(flag);
+      const tokens = [await slack.tokenOf(asker, channel), await slack.tokenOf(other, channel)];
       const thinking = heldStep("Never.");
       const asked = await slack.say(asker, channel, `<@UBOT> ${world.model.script(thinking.step).text}`);
       await thinking.reached;
@@ -368,51 +357,4 @@ describe.concurrent("Slack over HTTP", () => {
     expect(manifest.oauth_config.scopes.bot).toContain("chat:write");
     await expect(world.admin.call("slack.manifest", { transport: "http" })).rejects.toThrow("PUBLIC_BASE_URL");
   });
-});
-
-test("a command's answer outlasts a moment of trouble at Slack", async () => {
-  const { asker, channel } = room("hiccup");
-  const troubles = ["down", "429"];
-  slack.injectFailure = (method) => (method === "chat.postEphemeral" ? troubles.shift() : undefined);
-  expect(await statusWith(await tokenOf(asker, channel))).toBe(200);
-  expect(troubles).toEqual([]);
-});
-
-test("a long reply arrives once and in order, through a 429 and a crash, and retries start nothing twice", async () => {
-  const { asker, other, channel } = room("long");
-  const leaver = await tokenOf(other, channel);
-  const prose = Array.from({ length: 60 }, (_, n) => `Paragraph P${n} ${"word ".repeat(12)}`).join("\n\n");
-  const code = Array.from({ length: 300 }, (_, n) => `if (a < L${n} && b) { run(the, line); }`).join("\n");
-  const reply = `<!channel> @here\n\n${prose}\n\n\`\`\`js\n${code}\n\`\`\`\n\nThe end.`;
-  expect(reply.length).toBeGreaterThan(15_000);
-  const troubles = [undefined, undefined, "429", undefined, "lose"];
-  slack.injectFailure = (method, given) =>
-    method === "chat.postMessage" && given.channel === channel ? troubles.shift() : undefined;
-  const asked = await slack.say(asker, channel, `<@UBOT> ${world.model.script({ text: reply }).text}`);
-  await until(() => troubles.length === 0);
-
-  // This one is acknowledged and, with Slack down, cannot be handled before the crash.
-  slack.injectFailure = () => "down";
-  const pending = await slack.say(asker, channel, `<@UBOT> ${world.model.script({ text: "Kept." }).text}`);
-  await world.server.stop("SIGKILL");
-  slack.injectFailure = () => undefined;
-  slack.users.get(other).deleted = true;
-  await world.server.start();
-  await slack.emit({ ...asked, type: "app_mention" }, { retry: 1 });
-  const unseen = slack.write(asker, channel, `<@UBOT> ${world.model.script({ text: "New." }).text}`);
-  await slack.emit(unseen, { retry: 2 });
-
-  await Promise.all([slack.shows(asked, "The end."), slack.shows(pending, "Kept."), slack.shows(unseen, "New.")]);
-  await slack.shows(asked, "Succeeded");
-  const parts = slack
-    .repliesTo(asked)
-    .slice(1)
-    .map(({ text }) => text);
-  expect(parts.join("\n").match(/\b[PL]\d+/g)).toEqual(reply.match(/\b[PL]\d+/g));
-  for (const part of parts) expect(part.split("```").length % 2).toBe(1);
-  expect(parts.join()).not.toMatch(/<[!@]/);
-  expect(parts[0]).toContain("&lt;!channel&gt;");
-  expect(await runsIn(channel)).toHaveLength(3);
-  // No event said that they left while the server was down.
-  await until(async () => (await statusWith(leaver)) === 401);
 });

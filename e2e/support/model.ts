@@ -6,6 +6,8 @@ export const MODEL_KEY = "sk-test-4f9c2b7e8a1d";
 /** Starts a scripted model. A tag in the request's text selects the script that it plays. */
 export async function startModel() {
   const scripts = new Map();
+  const titles = new Map();
+  const title = (request) => titles.get(/script-\d+/.exec(request.messages[0].text)?.[0])?.(request) ?? { text: "" };
   const server = await startScriptedModel(
     (request) => {
       // After a compaction, OpenCode 1 sends the summary as the assistant's reply to a fixed first message.
@@ -20,10 +22,12 @@ export async function startModel() {
       requests.push(request);
       return playFrom(request, from, steps);
     },
-    { key: MODEL_KEY },
+    { key: MODEL_KEY, title },
   );
   return {
     ...server,
+    /** Maps a script's `text` to the step that answers the call for its thread's title. */
+    titles,
     /** Registers a script. Put the returned `text` in a request to play it. `requests` collects the model calls. */
     script(...steps) {
       const text = `script-${scripts.size}`;

@@ -14,6 +14,13 @@ export function webApi(slack) {
   };
   const writing = (handle) =>
     inChannel((params, channel) => (messageError(params) ? { error: messageError(params) } : handle(params, channel)));
+  const post = writing((params, { members }) => {
+    if (!members.includes("UBOT")) return { error: "not_in_channel" };
+    const message = { ...params, ts: slack.nextTs(), user: "UBOT", bot_id: "B1" };
+    slack.messages.push(message);
+    return { ts: message.ts };
+  });
+  const withMetadataIf = (params) => (item) => (params.include_all_metadata ? item : { ...item, metadata: undefined });
   return {
     "auth.test": [undefined, () => ({ user_id: "UBOT", user: "switchboard", team_id: "T1", team: "Acme" })],
     "apps.connections.open": [undefined, () => ({ url: slack.url.replace("http", "ws") })],
@@ -40,7 +47,7 @@ export function webApi(slack) {
       "channels:history",
       inChannel((params) => {
         const thread = slack.messages.filter(({ ts, thread_ts }) => [ts, thread_ts].includes(params.ts));
-        const shown = thread.map((item) => (params.include_all_metadata ? item : { ...item, metadata: undefined }));
+        const shown = thread.map(withMetadataIf(params));
         return page("messages", shown, params);
       }),
     ],
@@ -48,13 +55,18 @@ export function webApi(slack) {
       "files:read",
       ({ file }) => (slack.files.has(file) ? { file: slack.files.get(file).info } : { error: "file_not_found" }),
     ],
+    "conversations.history": [
+      "channels:history",
+      inChannel((params) => {
+        const posts = slack.messages.filter(({ channel, thread_ts }) => channel === params.channel && !thread_ts);
+        return page("messages", posts.toReversed().map(withMetadataIf(params)), params);
+      }),
+    ],
+    // A user's id stands for the bot's direct message with them.
     "chat.postMessage": [
       "chat:write",
-      writing((params) => {
-        const message = { ...params, ts: slack.nextTs(), user: "UBOT", bot_id: "B1" };
-        slack.messages.push(message);
-        return { ts: message.ts };
-      }),
+      ({ channel, ...params }) =>
+        post({ ...params, channel: slack.users.has(channel) ? slack.directChannel(channel) : channel }),
     ],
     "chat.postEphemeral": [
       "chat:write",

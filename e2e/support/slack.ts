@@ -24,7 +24,7 @@ export class Slack {
   pageSize = 3;
   /** Calls that broke one of Slack's limits on length or on the rate of writing. */
   limitViolations = [];
-  /** Return "429", "down", "revoked" or "lose" to fail a call. A lost call takes effect but gets no response. */
+  /** Return "429", "down", "revoked", "lose" or "drop" to fail a call. The last two take effect, and then hang or hang up. */
   injectFailure = (_method, _params) => undefined;
   /** The URL of the Switchboard server that receives signed events. */
   serverUrl;
@@ -75,6 +75,7 @@ export class Slack {
     if (/too_long|invalid_blocks|no_text|unknown_method/.test(result.error))
       this.limitViolations.push(`${method}: ${result.error}`);
     if (failure === "lose") return;
+    if (failure === "drop") return response.destroy();
     response.writeHead(200, { "content-type": "application/json", "x-oauth-scopes": this.scopes.join(",") });
     response.end(JSON.stringify({ ok: !result.error, ...result }));
   }
@@ -93,6 +94,18 @@ export class Slack {
     const id = `${fields.is_im ? "D" : "C"}${++this.#count}`;
     this.channels.set(id, { id, name, is_private: false, members: [...members, "UBOT"], ...fields });
     return id;
+  }
+
+  /** Adds two people in a channel of their own. */
+  room(name, fields) {
+    const [asker, other] = [this.addUser(`${name}-asker`), this.addUser(`${name}-other`)];
+    return { asker, other, channel: this.addChannel(name, [asker, other], fields) };
+  }
+
+  /** Has a user ask the bot for an API token, and returns it. */
+  async tokenOf(user, channel) {
+    await this.say(user, channel, "<@UBOT> tokens create");
+    return /sb_[\w-]+/.exec(await this.takeEphemeral(user))[0];
   }
 
   addFile(name, mimetype, content) {
@@ -167,6 +180,16 @@ export class Slack {
       message,
       actions,
     });
+  }
+
+  /** Returns the id of the bot's direct message with a user, and opens it if need be. */
+  directChannel(user) {
+    const open = [...this.channels.values()].find(({ is_im, members }) => is_im && members.includes(user));
+    return open?.id ?? this.addChannel(undefined, [user], { is_im: true, is_private: true });
+  }
+
+  directTo(user) {
+    return this.messages.filter((item) => item.user === "UBOT" && item.channel === this.directChannel(user));
   }
 
   /** Returns the bot's posts in a message's thread. */
