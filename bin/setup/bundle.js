@@ -16,6 +16,7 @@ export function bundles(outdir, build) {
         cli: "lib/server/main.ts",
         base: "lib/machine/sandbox/base/main.ts",
         database: "lib/platform/db/embedded/thread.ts",
+        "secret-scan": "lib/machine/git/push/secret-worker.ts",
         attach: "lib/surfaces/attach/terminal/main.ts",
       },
       packages: "external",

@@ -5,6 +5,7 @@ import type { Services } from "#core/services.ts";
 import { testAccess } from "./access.ts";
 import { setRepoAccess } from "./commands/access.ts";
 import { addRepo } from "./commands/add.ts";
+import { allowSecrets } from "./commands/allow-secrets.ts";
 import { showRepos } from "./commands/list.ts";
 import { removeRepo } from "./commands/remove.ts";
 import { mirrorFolder, refreshMirror } from "./mirror.ts";
@@ -35,7 +36,7 @@ async function checkRepo(services: Services, repo: Repo): Promise<Check> {
 }
 
 export const git = feature({
-  commands: [addRepo, showRepos, setRepoAccess, removeRepo],
+  commands: [addRepo, showRepos, setRepoAccess, removeRepo, allowSecrets],
   checks: async (services) =>
     Promise.all(
       (await listRepos(services)).map(async (repo) => ({ ...(await checkRepo(services, repo)), repo: repo.name })),

@@ -4,6 +4,7 @@ import { AppError, messageOf } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { HEADS } from "./constants.ts";
 import { credentialsFor } from "./credentials.ts";
+import { git } from "./git.ts";
 import { localPathOf, PENDING_REF_PREFIX, withPendingPushes } from "./local-push.ts";
 import { type MirrorRefs, mirrorStoreFor } from "./mirror-store.ts";
 import { fetchObjects, listRefs, listRefsShared, type Remote } from "./remote.ts";
@@ -68,4 +69,16 @@ export async function fetchRef(
   await fetchObjects(remote, [commit], signal);
   await mirrorStoreFor(folder).setRef(ref, commit);
   return commit;
+}
+
+/** Makes sure that the mirror has a commit. Rejects if the repo does not serve it. */
+export async function fetchCommit(
+  services: Services,
+  { folder, repo }: Mirror,
+  commit: string,
+  signal?: AbortSignal,
+): Promise<void> {
+  const isKnown = await git(folder, ["cat-file", "-e", `${commit}^{commit}`]).then(Boolean, () => false);
+  if (!isKnown)
+    await fetchObjects({ folder, url: repo.url, env: await credentialsFor(services, repo) }, [commit], signal);
 }

@@ -8,10 +8,15 @@ import type { Services } from "#core/services.ts";
 import { PROXY_PORT } from "#machine/sandbox/exec/protocol.ts";
 import { credentialsFor } from "./credentials.ts";
 import { git, spawnGit } from "./git.ts";
+import { LFS_PATH, serveLfs } from "./lfs/serve.ts";
+import { uploadLfsObjects } from "./lfs/store.ts";
 import { localPathOf, pushLocally } from "./local-push.ts";
 import { type Mirror, refreshMirror } from "./mirror.ts";
 import { mirrorStoreFor } from "./mirror-store.ts";
+import { inspectPush, PushRefusal } from "./push/inspect.ts";
+import { admitObjects } from "./push/quarantine.ts";
 import { FLUSH, isZeroId, type PushRequest, parsePush, pktLine, pushReport, type RefUpdate } from "./push-request.ts";
+import type { Submodule } from "./submodules.ts";
 
 const PROXY = `http://127.0.0.1:${PROXY_PORT}`;
 /** The URL of the main checkout's `origin` inside every sandbox. */
@@ -22,13 +27,16 @@ export function proxyUrlOf({ folder }: Pick<Mirror, "folder">): string {
   return `${PROXY}/${basename(folder)}.git`;
 }
 
-const MAX_PUSH_BYTES = 2 * 1024 ** 3;
-
 export interface GitAccess {
   mirror: Mirror;
   /** The one branch that may be pushed, if any. */
   branch: string | null;
-  onRefused(reason: string): void;
+  isSubmodule?: boolean;
+  /** The thread that pushes, whose false alarms a person can allow. */
+  threadId?: string;
+  /** Returns the repo's submodules, which the sandbox may fetch too. */
+  submodules?(): Promise<Submodule[]>;
+  onRefused(reason: string, secrets?: string[]): void;
   /** Rejects if this worker no longer owns the run, or the requester may no longer push. */
   beforePush(): Promise<void>;
   /** Called after a push to a local repo. If it went to a pending ref, `warning` says how to get the commits. */
@@ -64,7 +72,7 @@ async function readPush(body: Readable): Promise<{ push: PushRequest; pack: Read
   throw new AppError("invalid", "The push was cut short.");
 }
 
-/** Stores the pushed objects in the mirror, then pushes them to the real remote with the server's credential. */
+/** Checks a push and stores it in the mirror, then sends it to the real remote with the server's credential. */
 async function forward(
   services: Services,
   access: GitAccess,
@@ -72,14 +80,22 @@ async function forward(
   pack: Readable,
   signal: AbortSignal,
 ): Promise<void> {
-  const { folder, repo } = access.mirror;
-  await git(folder, ["index-pack", "--stdin", "--fix-thin", "--strict", `--max-input-size=${MAX_PUSH_BYTES}`], {
-    input: pack,
-    signal,
+  const { mirror, threadId = "" } = access;
+  const { folder, repo } = mirror;
+  const { from, to, ref } = update;
+  await admitObjects(services, { folder, pack, signal }, async (read) => {
+    await access.beforePush();
+    const submodules = (await access.submodules?.()) ?? [];
+    const oids = await inspectPush(services, { mirror, threadId, submodules, tip: to, read, signal });
+    await uploadLfsObjects(services, mirror, oids, signal).catch((error) => {
+      throw new PushRefusal(
+        `Nothing was pushed, because the repo's host refused its Git LFS files. ${messageOf(error)}`,
+      );
+    });
   });
   const env = await credentialsFor(services, repo);
+  // The checks above can take a while, and the run may have been taken or stopped meanwhile.
   await access.beforePush();
-  const { from, to, ref } = update;
   const path = localPathOf(repo.url);
   let warning: string | undefined;
   if (path) warning = await pushLocally(folder, path, update, signal);
@@ -99,13 +115,35 @@ async function receive(
 ): Promise<string> {
   const { push, pack } = await readPush(bodyOf(request));
   const [update] = push.updates;
-  const refusal = update && checkPush(push.updates, access.branch);
+  const refusal = update && refusalOf(access, push.updates);
   if (refusal) access.onRefused(refusal);
-  if (update && !refusal)
-    return pushReport(push, await forward(services, access, update, pack, signal).then(() => undefined, messageOf));
+  if (update && !refusal) {
+    const failure = await forward(services, access, update, pack, signal).catch((error) => {
+      if (error instanceof PushRefusal) access.onRefused(error.message, error.secrets);
+      return messageOf(error);
+    });
+    return pushReport(push, failure ?? undefined);
+  }
   await pack.forEach(() => {});
   // Before a large push, git probes the URL with a request that has no commands.
   return update ? pushReport(push, refusal) : "";
+}
+
+/** Finds the repo at an address of the proxy. A submodule can be fetched, and never pushed. */
+async function accessAt(remotes: readonly GitAccess[], url: string): Promise<GitAccess | undefined> {
+  const checkout = url === ORIGIN ? remotes[0] : remotes.find(({ mirror }) => proxyUrlOf(mirror) === url);
+  if (checkout) return checkout;
+  for (const { submodules, onRefused } of remotes)
+    for (const { mirror } of (await submodules?.()) ?? [])
+      if (mirror && proxyUrlOf(mirror) === url)
+        return { mirror, branch: null, isSubmodule: true, onRefused, beforePush: async () => {} };
+  return undefined;
+}
+
+function refusalOf({ branch, isSubmodule }: GitAccess, updates: readonly RefUpdate[]): string | undefined {
+  return isSubmodule
+    ? "A submodule cannot be pushed from here. Its repo must first be added to the thread, with add_repo."
+    : checkPush(updates, branch);
 }
 
 /**
@@ -120,9 +158,23 @@ export async function serveGit(
 ): Promise<boolean> {
   const [, repoPath, path] = /^(\/\w+\.git)(\/.*)$/.exec(request.url ?? "") ?? [];
   const url = PROXY + repoPath;
-  const access = url === ORIGIN ? remotes[0] : remotes.find(({ mirror }) => proxyUrlOf(mirror) === url);
+  const access = repoPath && (await accessAt(remotes, url));
   if (!access) return false;
   const route = `${request.method} ${path}`;
+  // The connection closes when the sandbox's git is killed, for example by a stop or a timeout.
+  const closed = new AbortController();
+  response.once("close", () => closed.abort());
+  const { signal } = closed;
+  if (path?.startsWith(`${LFS_PATH}/`)) {
+    const requirePush = async (): Promise<void> => {
+      const refusal = refusalOf(access, []);
+      if (refusal) throw new AppError("forbidden", refusal);
+      await access.beforePush();
+    };
+    await serveLfs(services, { mirror: access.mirror, url, route, requirePush, signal }, request, response);
+    return true;
+  }
+
   const service = route.endsWith("upload-pack") ? "upload-pack" : "receive-pack";
   const advertise = route === `GET /info/refs?service=git-${service}`;
   if (!advertise && route !== `POST /git-${service}`) return false;
@@ -131,10 +183,6 @@ export async function serveGit(
   const env = version2 ? { GIT_PROTOCOL: "version=2" } : undefined;
   const { folder, repo } = access.mirror;
   response.setHeader("content-type", `application/x-git-${service}-${advertise ? "advertisement" : "result"}`);
-  // The connection closes when the sandbox's git is killed, for example by a stop or a timeout.
-  const closed = new AbortController();
-  response.once("close", () => closed.abort());
-  const { signal } = closed;
   if (advertise) {
     await refreshMirror(services, repo, signal);
     const refs = await git(folder, [service, "--stateless-rpc", "--advertise-refs", "."], { env });

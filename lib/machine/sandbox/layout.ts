@@ -110,10 +110,15 @@ function onWritableRoot(folder: string, base: System, { writable, readOnly }: Mo
   };
 }
 
+/** Returns the mount that gives a sandbox one of the server's programs. It is empty if the server has none. */
+export function programMount(name: string): Record<string, string> {
+  const program = findProgram(name);
+  return program ? { [`/opt/bin/${name}`]: program } : {};
+}
+
 /** Returns how to start a sandbox. Call it just before each start, because it also prepares the sandbox's root. */
 export function buildConfinement(env: Env, spec: SandboxSpec): Confinement {
   const { folder, base, toolchains } = spec;
-  const rg = findProgram("rg");
   const checkouts = Object.entries({ [WORKSPACE]: folder, ...spec.checkouts });
   const mounts: Mounts = {
     writable: {
@@ -123,7 +128,8 @@ export function buildConfinement(env: Env, spec: SandboxSpec): Confinement {
     readOnly: {
       ...nodeFolders(["bin", "lib", "include"]),
       ...Object.fromEntries(toolchains.map((toolchain) => [toolchain, toolchain])),
-      ...(rg && { "/opt/bin/rg": rg }),
+      ...programMount("rg"),
+      ...programMount("git-lfs"),
       [EXEC_SERVER]: builtPath(env.root, "exec.js"),
       [dirname(PROXY_SOCKET)]: socketFolder(folder),
       ...spec.readOnly,

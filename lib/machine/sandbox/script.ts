@@ -33,6 +33,15 @@ export interface SandboxScript {
  */
 const LOWER_PRIORITY = "{ renice 10 $$; echo 10 >/proc/self/autogroup; } >/dev/null 2>&1 || true";
 
+/**
+ * Stands in for git-lfs, which would write to the checkout. A file that the mirror has in LFS becomes its pointer, and so
+ * counts as unchanged. Any other is kept whole, so that a checkpoint holds its content.
+ */
+const LFS_CLEAN = `file=$(mktemp); cat >$file; id=$(sha256sum <$file | cut -c-64)
+if [ -f /opt/mirror.git/lfs/objects/$(echo $id | cut -c-2)/$(echo $id | cut -c3-4)/$id ]
+then printf "version https://git-lfs.github.com/spec/v1\\noid sha256:$id\\nsize $(stat -c %%s $file)\\n"
+else cat $file; fi; rm $file`;
+
 /** A checkout's config could name programs for git to run. */
 const GIT_SETTINGS = {
   GIT_CONFIG_PARAMETERS: [
@@ -40,6 +49,8 @@ const GIT_SETTINGS = {
     "core.fsmonitor=false",
     "maintenance.auto=false",
     "core.quotePath=false",
+    `filter.lfs.clean=${LFS_CLEAN}`,
+    "filter.lfs.required=false",
   ]
     .map((setting) => `'${setting}'`)
     .join(" "),

@@ -2,6 +2,7 @@ import { note, warning } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import type { SandboxRefusal } from "#machine/egress/policy.ts";
 import type { GitAccess } from "#machine/git/proxy.ts";
+import { submodulesOf } from "#machine/git/submodules.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { reloadActor } from "#platform/access/changes.ts";
 import { requireRepo } from "#platform/access/repo-rights.ts";
@@ -12,14 +13,16 @@ export function gitAccessOf(
   services: Services,
   run: WorkspaceOwner,
   mirror: ThreadMirror,
-  onRefused: (refusal: SandboxRefusal) => void,
+  onRefused: (refusal: SandboxRefusal & { secrets?: string[] }) => void,
 ): GitAccess {
   const topic = `push:${mirror.repo.name}` as const;
   let isPending = false;
   return {
     mirror,
     branch: run.preset.identity === "write" ? mirror.branch : null,
-    onRefused: (reason) => onRefused({ rule: "git-proxy", reason }),
+    threadId: run.threadId,
+    submodules: () => submodulesOf(services, run, mirror),
+    onRefused: (reason, secrets) => onRefused({ rule: secrets ? "git-proxy:secret" : "git-proxy", reason, secrets }),
     async beforePush() {
       requireRepo(await reloadActor(services, run.requester), mirror.repo.name, "write", run.channelId);
       await run.record();

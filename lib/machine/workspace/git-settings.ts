@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BOT_IDENTITY } from "#machine/git/constants.ts";
+import { findProgram } from "#machine/sandbox/bubblewrap.ts";
 import type { WorkspaceOwner } from "./owner.ts";
 
 /** git's system config inside the sandbox, so that nothing of ours is written into the checkout. */
@@ -16,9 +17,19 @@ const SETTINGS = `
   detachedHead = false
 `;
 
+/** A file that the host does not have stays a pointer, and does not block a checkout. */
+const LFS_SETTINGS = `
+[filter "lfs"]
+  process = git-lfs filter-process
+  required = true
+[lfs]
+  locksverify = false
+  skipdownloaderrors = true
+`;
+
 export function writeGitSettings(folder: string): string {
   const path = join(folder, "gitconfig");
-  writeFileSync(path, SETTINGS);
+  writeFileSync(path, SETTINGS + (findProgram("git-lfs") ? LFS_SETTINGS : ""));
   return path;
 }
 
