@@ -66,7 +66,7 @@ test("a backup alone restores unpushed work after a force-push, on each harness"
   await until(async () => (await sql("SELECT 1 FROM base_packs WHERE commit IS NOT NULL")).length === runs.length);
   // The file that both bases have is stored once, and in no checkpoint.
   const large =
-    "SELECT length(pack) > 100000 AS large FROM base_packs UNION ALL SELECT length(bundle) > 100000 FROM checkpoints";
+    "SELECT length(pack) > 100000 AS large FROM base_packs UNION ALL SELECT length(pack) > 100000 FROM snapshots";
   expect((await sql(large)).filter(({ large }) => large)).toHaveLength(1);
 
   // Release 0.1.0 stored no bases, so the export must find them in the mirror.
@@ -131,7 +131,7 @@ test("a kept workspace gets back the history that its mirror has lost, and keeps
   expect((await play(world.server, { thread: run.thread }, STATE)).last).toBe(WHOLE);
   const next = await play(world.server, { thread: run.thread }, bash("cat kept; git show origin/main:old"));
   expect([next.last, await warningsOf(next.id)]).toEqual(["kept\nnew\n", []]);
-  const [{ size }] = await sql("SELECT length(bundle) AS size FROM checkpoints WHERE workspace = $1", [run.thread]);
+  const [{ size }] = await sql("SELECT max(length(pack)) AS size FROM snapshots WHERE workspace = $1", [run.thread]);
   expect(size).toBeLessThan(10_000);
 });
 

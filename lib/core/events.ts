@@ -56,6 +56,17 @@ export interface ToolDetails {
   lines?: number;
 }
 
+/** What differs between two states of a checkout, in short. */
+export interface ChangeSummary {
+  files: number;
+  added: number;
+  removed: number;
+  /** The first few paths. */
+  paths: string[];
+  /** Left out if it is long, or if the call's result has it. */
+  diff?: string;
+}
+
 /** On a subagent's events, `within` is the tool call that started the subagent. */
 interface Nested {
   within?: CallRef;
@@ -97,7 +108,8 @@ export interface EventData {
     partial?: boolean;
     estimate?: Estimate;
   };
-  tool_call: Nested & CallRef & { tool: string; input: unknown; decision: Decision; rule: string };
+  /** `readOnly` marks a shell command that plainly changes no file. */
+  tool_call: Nested & CallRef & { tool: string; input: unknown; decision: Decision; rule: string; readOnly?: true };
   tool_result: CallRef & {
     tool: string;
     output: string;
@@ -123,6 +135,10 @@ export interface EventData {
   };
   /** The run passed its request to another agent, which takes it up in `run` once this one has ended. */
   handed_over: { agent: string; repo: string | null; run: string };
+  /** Written once the files after a call are saved, if it changed them or HEAD. `root` is another repo's folder. */
+  files_changed: CallRef & ChangeSummary & { root?: string };
+  /** A fork's thread began at this call of another run. `effects` are what that run did outside after it. */
+  forked: { run: string; call: number; effects: string[] };
   /** A held call is about to run. Written first, so that a restart never runs it again. */
   call_released: CallRef;
   /** The summary leaves out the newest turns, about `keptTokens` of them, which the model still sees whole. */

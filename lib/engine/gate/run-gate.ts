@@ -18,6 +18,7 @@ import { explainDenial, waitForApproval } from "./approvals/wait.ts";
 import { commandGlobs, decide, explainRefusal, modeApproves } from "./decide.ts";
 import { expandGlobs } from "./expand-globs.ts";
 import { type OtherRepoPolicy, type RunPolicy, refuse, type ToolCall, type Verdict } from "./policy.ts";
+import { isReadOnlyCommand } from "./read-only.ts";
 import { RepeatCounter } from "./repeats.ts";
 
 const ESCALATED_MEANWHILE = "That rule is newer than this call's approval. Make the call again to ask a second person.";
@@ -182,6 +183,7 @@ export class RunGate {
   private callEvent(call: GatedCall, { decision, rule }: Verdict): NewEvent<"tool_call"> {
     const { step, callId, tool, input, within } = call;
     const event: NewEvent<"tool_call"> = { type: "tool_call", step, callId, tool, input, within, decision, rule };
+    if (isReadOnlyCommand(call)) event.readOnly = true;
     return this.hideIfPrivate(call, event, { input: {} });
   }
 

@@ -4,7 +4,7 @@ import { type Context, command } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import { feature } from "#core/feature.ts";
 import { code } from "#core/text.ts";
-import { saveBases } from "#machine/workspace/bases.ts";
+import { saveBases } from "#machine/history/bases.ts";
 import { summarizeNames } from "#machine/workspace/checkout.ts";
 import { audit } from "#platform/access/audit.ts";
 import { type Migration, readMigrations } from "#platform/db/migrate.ts";

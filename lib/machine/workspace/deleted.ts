@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
+import { dropStores } from "#machine/history/store.ts";
 import { acquireFolder, discardFolder, listDataFolders, readCopy } from "./folders.ts";
 
 /** Published once a thread has been deleted. */
@@ -45,6 +46,7 @@ export async function followDeletions(services: Services): Promise<() => Promise
   let removing = Promise.resolve();
   function remove(): void {
     removing = removing
+      .then(() => dropStores(services))
       .then(() => removeDeletedWorkspaces(services))
       .catch(logError("could not remove the workspaces of deleted threads"));
   }

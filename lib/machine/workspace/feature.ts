@@ -1,7 +1,8 @@
 import { feature } from "#core/feature.ts";
+import { waitForBases } from "#machine/history/bases.ts";
+import { runDiff } from "#machine/history/diff-command.ts";
+import { dropStores } from "#machine/history/store.ts";
 import { sandboxChecks } from "#machine/sandbox/checks.ts";
-import { waitForBases } from "./bases.ts";
-import { runDiff } from "./commands/diff.ts";
 import { followDeletions } from "./deleted.ts";
 import { startHousekeeping } from "./housekeeping.ts";
 
@@ -15,6 +16,7 @@ export const workspace = feature({
       await stopFollowing();
       await stopKeepingHouse?.();
       await waitForBases();
+      dropStores(services);
     };
   },
 

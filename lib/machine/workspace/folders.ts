@@ -15,9 +15,8 @@ import { serialByKey } from "#core/serial.ts";
 export interface WorkspaceCopy {
   id: string;
   threadId: string;
-  /** The newest run that used the copy, and the commit at which that run's diff starts. */
+  /** The newest run that used the copy. */
   runId: string;
-  base: string;
   /** The mirror whose objects the copy borrows. */
   mirror: { folder: string; head: string };
 }

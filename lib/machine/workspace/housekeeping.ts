@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
-import { basename } from "node:path";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
-import { listBases, saveBases } from "./bases.ts";
+import { saveBases } from "#machine/history/bases.ts";
+import { saveIdleCopy } from "#machine/history/idle.ts";
 import { removeDeletedWorkspaces } from "./deleted.ts";
 import {
   acquireFolder,
@@ -13,40 +13,9 @@ import {
   markUsed,
   readCopy,
   removeFolder,
-  type WorkspaceCopy,
 } from "./folders.ts";
-import { takeSnapshot } from "./snapshot.ts";
 
 const HOUR_MS = 3_600_000;
-
-/** Saves an idle copy's work to the database. Returns false if some of it cannot be saved. */
-async function saveIdle(
-  services: Services,
-  folder: string,
-  copy: WorkspaceCopy,
-  signal: AbortSignal,
-): Promise<boolean> {
-  const { db } = services;
-  const workspace = decodeURIComponent(basename(folder));
-  const { threadId, runId, base, mirror } = copy;
-  const stored = await db.checkpoint.findUnique({ where: { workspace }, select: { copy: true, commit: true } });
-  const isWanted = (stored?.copy ?? copy.id) === copy.id && (await db.thread.count({ where: { id: threadId } })) > 0;
-  if (!isWanted) return true;
-
-  const [bases] = await listBases(services, workspace);
-  const snapshot = await takeSnapshot(services, { folder, mirror, signal }, base, bases?.saved ?? [], stored?.commit);
-  if (!snapshot) return true;
-  const { commit, bundle, leftOut } = snapshot;
-  if (!bundle || leftOut.length > 0) return false;
-  const data = { commit, bundle, leftOut, savedAt: new Date() };
-  if (stored) await db.checkpoint.updateMany({ where: { workspace, copy: copy.id }, data });
-  else
-    await db.checkpoint.createMany({
-      data: { workspace, threadId, runId, base, copy: copy.id, afterCall: "", ...data },
-      skipDuplicates: true,
-    });
-  return true;
-}
 
 async function sweep(services: Services, signal: AbortSignal): Promise<void> {
   const { env, config } = services;
@@ -56,18 +25,35 @@ async function sweep(services: Services, signal: AbortSignal): Promise<void> {
     // Runs copy a setup's result without locking it, so it is kept for at least an hour whatever the setting.
     const idleHours = Math.max(config.current.sandbox.idleHours, setups.includes(folder) ? 1 : 0);
     if (signal.aborted || isFolderInUse(folder) || Date.now() - usedAt < idleHours * HOUR_MS) continue;
-    const release = await acquireFolder(folder);
-    try {
-      const copy = setups.includes(folder) ? undefined : readCopy(folder);
-      if (!copy || !existsSync(copy.mirror.folder) || (await saveIdle(services, folder, copy, signal)))
-        discardFolder(env, folder);
-      else markUsed(folder);
-    } catch (error) {
-      if (!signal.aborted) logError(`could not put ${folder} away`)(error);
-    } finally {
-      release();
-    }
+    await putAway(services, folder, signal, !setups.includes(folder));
   }
+}
+
+/** Removes a folder that is not in use. A workspace is saved first, and stays if some of it cannot be. */
+async function putAway(services: Services, folder: string, signal: AbortSignal, isWorkspace = true): Promise<void> {
+  const release = await acquireFolder(folder);
+  try {
+    const copy = isWorkspace ? readCopy(folder) : undefined;
+    if (!copy || !existsSync(copy.mirror.folder) || (await saveIdleCopy(services, folder, copy, signal)))
+      discardFolder(services.env, folder);
+    else markUsed(folder);
+  } catch (error) {
+    if (!signal.aborted) logError(`could not put ${folder} away`)(error);
+  } finally {
+    release();
+  }
+}
+
+const FREE_WORKSPACES = "workspaces:free";
+
+/** Asks every node to save and remove those of a thread's workspaces that no run is using. A follow-up restores them. */
+export function freeWorkspaces({ bus }: Pick<Services, "bus">, threadId: string): void {
+  bus.publish(FREE_WORKSPACES, threadId);
+}
+
+async function freeOnThisNode(services: Services, threadId: unknown, signal: AbortSignal): Promise<void> {
+  for (const folder of listDataFolders(services.env, "workspaces"))
+    if (!isFolderInUse(folder) && readCopy(folder)?.threadId === threadId) await putAway(services, folder, signal);
 }
 
 /** Empties the trash, then periodically saves and removes idle workspaces. Returns a function that stops this. */
@@ -91,9 +77,16 @@ export function startHousekeeping(services: Services): () => Promise<void> {
       });
   }
   round();
+  let freeing = Promise.resolve();
+  const unsubscribe = services.bus.subscribe(FREE_WORKSPACES, (threadId) => {
+    freeing = freeing
+      .then(() => freeOnThisNode(services, threadId, stopping.signal))
+      .catch(logError("could not free a thread's workspaces"));
+  });
   return async () => {
+    unsubscribe();
     stopping.abort();
-    await sweeping;
+    await Promise.all([sweeping, freeing]);
     clearTimeout(timer);
   };
 }

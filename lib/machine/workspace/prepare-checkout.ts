@@ -8,15 +8,13 @@ import type { Environment } from "#machine/environment/environment.ts";
 import { describeExcludedWork } from "#machine/git/excluded-work.ts";
 import { git } from "#machine/git/git.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
+import { describeUnsavedWork, repairCheckout, restoreCheckpoint } from "#machine/history/restore.ts";
 import { makeFolders } from "#machine/sandbox/layout.ts";
 import type { Checkpoint } from "#platform/db/generated/client.ts";
 import { type CheckoutLocation, cloneCheckout, runInCheckout, updateCheckout } from "./checkout.ts";
 import { discardFolder, readCopy, type WorkspaceCopy, writeCopy } from "./folders.ts";
 import type { WorkspaceOwner } from "./owner.ts";
-import { repairCheckout } from "./repair.ts";
-import { describeUnsavedWork, restoreCheckpoint } from "./restore.ts";
 import { applySetup } from "./setup.ts";
-import { commitFiles } from "./snapshot.ts";
 import { keepSpare, takeSpare } from "./spares.ts";
 
 export interface CheckoutRequest {
@@ -36,7 +34,7 @@ export interface CheckoutRequest {
 /** What earlier runs left: this node's copy if it is still usable, and the checkpoint in the database. */
 export interface Found {
   kept?: WorkspaceCopy;
-  checkpoint?: Pick<Checkpoint, "copy" | "runId" | "base">;
+  checkpoint?: Pick<Checkpoint, "copy" | "runId">;
 }
 
 /**
@@ -66,7 +64,7 @@ async function canReuse(
 export async function findCopy(services: Services, request: CheckoutRequest): Promise<Found> {
   const { db, env } = services;
   const { folder, workspace, mirror } = request;
-  const select = { copy: true, runId: true, base: true };
+  const select = { copy: true, runId: true };
   const checkpoint = (workspace && (await db.checkpoint.findUnique({ where: { workspace }, select }))) || undefined;
   const copy = readCopy(folder);
   const isCurrent = copy && (checkpoint?.copy ?? copy.id) === copy.id && existsSync(join(folder, "tree"));
@@ -77,26 +75,19 @@ export async function findCopy(services: Services, request: CheckoutRequest): Pr
   return { kept, checkpoint };
 }
 
-type Prepared = { head: string; base?: string };
-
 async function reuse(
   services: Services,
   request: CheckoutRequest,
   place: CheckoutLocation,
   kept: WorkspaceCopy,
   { checkpoint }: Found,
-): Promise<Prepared> {
-  const { run, mirror, folder, workspace, onNotice } = request;
+): Promise<string> {
+  const { run, mirror, workspace, onNotice } = request;
   onNotice();
   if (workspace && checkpoint)
     await repairCheckout(services, place, workspace).catch(logError("could not restore a checkout's history"));
   const resumes = kept.runId === run.id;
-  if (!resumes) {
-    discardFolder(services.env, join(folder, "scratch"));
-    makeFolders(folder);
-  }
-  const head = await updateCheckout(services, place, mirror.branch, resumes ? "never" : "if-moved");
-  return { head, base: resumes ? kept.base : undefined };
+  return updateCheckout(services, place, mirror.branch, resumes ? "never" : "if-moved");
 }
 
 async function create(
@@ -104,26 +95,28 @@ async function create(
   request: CheckoutRequest,
   place: CheckoutLocation,
   { checkpoint }: Found,
-): Promise<Prepared> {
+): Promise<string> {
   const { run, mirror, workspace, onNotice } = request;
   const mayHaveWorked = workspace && !checkpoint && run.attempt > 1;
-  let notice = mayHaveWorked ? await describeUnsavedWork(services, workspace, run.id) : undefined;
+  let notice = mayHaveWorked ? await describeUnsavedWork(services, run) : undefined;
   let mayHaveLostWork = notice !== undefined;
   if (!checkpoint) onNotice(notice);
 
-  const { head, skipped } = await cloneCheckout(
+  let { head, skipped } = await cloneCheckout(
     services,
     { ...place, mirror },
     workspace ? mirror.branch : null,
     request.start,
   );
   keepSpare(services, mirror, request.folder);
-  const prepared: Prepared = { head, base: checkpoint ? undefined : head };
   if (workspace && checkpoint) {
-    const outcome = await restoreCheckpoint(services, place, workspace);
+    const outcome = await restoreCheckpoint(services, place, {
+      workspace,
+      history: run.history,
+      branch: mirror.branch,
+    });
     const resumes = outcome.restored && checkpoint.runId === run.id;
-    prepared.head = await updateCheckout(services, place, mirror.branch, resumes ? "never" : "always");
-    prepared.base = resumes ? checkpoint.base : undefined;
+    head = await updateCheckout(services, place, mirror.branch, resumes ? "never" : "always");
     ({ notice, mayHaveLostWork } = outcome);
     onNotice(notice);
   }
@@ -140,10 +133,8 @@ async function create(
     );
   if (skipped) await run.record(publicWarning(skipped));
   if (left) await run.record(warning(left));
-  const environment = await request.environment;
-  await applySetup(services, { ...request, environment });
-  if (environment.setup && !checkpoint) prepared.base = undefined;
-  return prepared;
+  await applySetup(services, { ...request, environment: await request.environment });
+  return head;
 }
 
 /** Creates the checkout, or updates a kept one. Returns its HEAD and, for a writing run, the copy's metadata. */
@@ -155,16 +146,13 @@ export async function prepareCheckout(
   const { run, mirror, folder, workspace } = request;
   const { kept, checkpoint } = found;
   const place = { folder, mirror, signal: run.signal };
-  const { head, base } = await (kept
-    ? reuse(services, request, place, kept, found)
-    : create(services, request, place, found));
+  const head = await (kept ? reuse(services, request, place, kept, found) : create(services, request, place, found));
   if (!workspace) return { head };
 
   const copy = {
     id: kept?.id ?? newId("copy"),
     threadId: run.threadId,
     runId: run.id,
-    base: base ?? (await commitFiles(services, place).catch(() => head)),
     mirror: { folder: mirror.folder, head: mirror.head },
   };
   run.signal.throwIfAborted();

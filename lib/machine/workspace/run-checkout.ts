@@ -1,6 +1,5 @@
 import { WORKSPACE } from "#core/constants.ts";
 import type { Delivery } from "#core/delivery.ts";
-import type { CallRef } from "#core/events.ts";
 import { logError } from "#core/log.ts";
 import { otherRepoPath } from "#core/paths.ts";
 import type { Services } from "#core/services.ts";
@@ -8,8 +7,8 @@ import { describeEnvironment } from "#machine/environment/describe.ts";
 import { type Environment, resolveEnvironment } from "#machine/environment/environment.ts";
 import { loadPlan } from "#machine/environment/plan.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
+import { type ChangingCall, Checkpoints } from "#machine/history/checkpoints.ts";
 import { linkAsOtherRepo } from "./checkout.ts";
-import { Checkpoints } from "./checkpoints.ts";
 import { countDelivery, countUntouched, fetchChildrensPushes } from "./delivery.ts";
 import { acquireFolder, discardFolder, markUsed, workspaceFolder } from "./folders.ts";
 import type { WorkspaceOwner } from "./owner.ts";
@@ -83,14 +82,21 @@ export class RunCheckout {
       await linkAsOtherRepo(services, { folder, mirror, signal: run.signal }).catch((error) => {
         if (!found.kept) throw error;
       });
-    if (name && copy) this.checkpoints = new Checkpoints(services, run, name, folder, copy);
-    // An earlier attempt may have changed files after its last checkpoint.
-    if (found.kept?.runId === run.id) this.checkpoints?.changed();
+    if (!name || !copy) return head;
+    const isPristine = !found.checkpoint && !(await request.environment).setup;
+    const kind = found.kept ? "kept" : isPristine ? "pristine" : "made";
+    const root = this.path === WORKSPACE ? undefined : this.path;
+    this.checkpoints = new Checkpoints(
+      services,
+      run,
+      { workspace: name, folder, mirror, copy: copy.id, root },
+      { kind, head },
+    );
     return head;
   }
 
   /** Call this after a tool call that may have changed files, whether or not it succeeded. */
-  changed(call?: CallRef): void {
+  changed(call?: ChangingCall): void {
     this.counted = undefined;
     this.checkpoints?.changed(call);
   }

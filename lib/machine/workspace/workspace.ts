@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Delivery, hasUndeliveredWork } from "#core/delivery.ts";
 import { AppError } from "#core/errors.ts";
-import { type CallRef, warning } from "#core/events.ts";
+import { warning } from "#core/events.ts";
 import { toAppError } from "#core/http.ts";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
@@ -10,6 +10,7 @@ import type { ToolResult } from "#core/tool.ts";
 import type { SandboxRefusal } from "#machine/egress/policy.ts";
 import { RunningEnvironment } from "#machine/environment/running.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
+import type { ChangingCall } from "#machine/history/checkpoints.ts";
 import type { Sandbox } from "#machine/sandbox/sandbox.ts";
 import { retryOutage } from "#platform/db/retry.ts";
 import { otherMirrorPath } from "./checkout.ts";
@@ -128,19 +129,25 @@ export class Workspace {
     this.headStart.resolve();
   }
 
-  /** Runs a call that may change files, and schedules a checkpoint. New warnings are added to its output. */
-  async change(call: CallRef, work: () => Promise<ToolResult>): Promise<ToolResult> {
-    this.openChanges++;
+  /** Runs a command or an edit, and saves the files afterwards unless it only reads. New warnings go in its output. */
+  async change(call: ChangingCall & { onlyReads?: boolean }, work: () => Promise<ToolResult>): Promise<ToolResult> {
     const served = sandboxOf({ workspace: this }).then((sandbox) => this.running?.serve(sandbox));
-    const working = served.then(work).finally(() => {
-      // A checkpoint covers the calls up to the one that it names, so it names none while an earlier one may be running.
-      const covered = --this.openChanges === 0 ? call : undefined;
-      for (const checkout of this.checkouts) checkout.changed(covered);
-    });
-    this.lastChange = Promise.allSettled([this.lastChange, working]).then(() => {});
-    const result = await working;
+    const result = await (call.onlyReads ? served.then(work) : served.then(() => this.saveAfter(call, work)));
     const warnings = this.checkouts.flatMap(({ checkpoints }) => checkpoints?.takeWarnings() ?? []);
     return { ...result, output: [result.output, ...warnings, ...(this.running?.takeNotices() ?? [])].join("\n\n") };
+  }
+
+  private async saveAfter(call: ChangingCall, work: () => Promise<ToolResult>): Promise<ToolResult> {
+    // The files must be saved as the last call left them. That has usually happened while the model was thinking.
+    await Promise.all(this.checkouts.map(({ checkpoints }) => checkpoints?.settled));
+    this.run.signal.throwIfAborted();
+    this.openChanges++;
+    const working = work().finally(() => {
+      const overlaps = --this.openChanges > 0;
+      for (const checkout of this.checkouts) checkout.changed({ ...call, overlaps });
+    });
+    this.lastChange = Promise.allSettled([this.lastChange, working]).then(() => {});
+    return working;
   }
 
   /**

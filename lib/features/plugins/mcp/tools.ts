@@ -9,6 +9,7 @@ import { withPlainSchema } from "#engine/models/tool-schema.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
 import { MAX_BYTES, withNote } from "#engine/tools/output.ts";
 import type { Tool } from "#engine/tools/tool.ts";
+import { withCheckpoints } from "#engine/tools/with-checkpoints.ts";
 import { mask } from "#platform/record/mask.ts";
 import { prepareImage } from "#platform/record/prepare-image.ts";
 import type { McpServer } from "../plugin.ts";
@@ -80,7 +81,7 @@ async function toolsOf(context: RunContext, server: McpServer): Promise<Tool[]> 
     await context.attempt.record(warning(`${messageOf(error)}\nThis run goes on without its tools.`));
     return [];
   });
-  return tools.map((listed) => toTool(connection, server.name, listed));
+  return tools.map((listed) => withCheckpoints(toTool(connection, server.name, listed)));
 }
 
 /** Keeps up to `room` items, taking from each list in turn so that a long list cannot crowd out the others. */

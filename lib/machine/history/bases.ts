@@ -1,5 +1,5 @@
-// A checkpoint's bundle holds only what is new since its bases, which are commits of the default branch. A force-push can
-// remove those from the repo, so the database keeps their files too: once for all of a repo's checkpoints, and without history.
+// A snapshot's pack holds only what is new since its bases, which are commits of the repo. A force-push can remove those,
+// so the database keeps their files too: once for all of a repo's snapshots, and without history.
 import { existsSync } from "node:fs";
 import { MIB } from "#core/http.ts";
 import { log, logError } from "#core/log.ts";
@@ -8,7 +8,7 @@ import type { Services } from "#core/services.ts";
 import { git } from "#machine/git/git.ts";
 import { mirrorFolder } from "#machine/git/mirror.ts";
 import { getRepo } from "#machine/git/repos.ts";
-import { readCopy, workspaceFolder } from "./folders.ts";
+import { readCopy, workspaceFolder } from "#machine/workspace/folders.ts";
 
 const PACK_BYTES = 8 * MIB;
 /** A row must fit in one line of a backup. */
@@ -16,15 +16,13 @@ const MAX_FILE_BYTES = 100 * MIB;
 const MAX_BASE_BYTES = 512 * MIB;
 /** A new base leaves out the files that it shares with this many of the newest stored ones. */
 const COMPARED_BASES = 20;
-const MAX_HEADER_BYTES = 65_536;
 
-const HEADERS = `
-SELECT workspace, repo, substring(head FOR position('\\x0a0a'::bytea IN head) + 1) AS header
-FROM (SELECT workspace, "runId", substring(bundle FOR ${MAX_HEADER_BYTES}) AS head FROM checkpoints
-  WHERE workspace = coalesce($1, workspace)) AS heads
-JOIN runs ON runs.id = "runId" WHERE repo IS NOT NULL`;
-const DROP_UNUSED = `
-DELETE FROM base_packs WHERE NOT EXISTS (SELECT 1 FROM checkpoints JOIN runs ON runs.id = "runId" WHERE runs.repo = base_packs.repo)`;
+const BASES = `
+SELECT workspace, repo, array_agg(base) AS unsaved
+FROM (SELECT DISTINCT workspace, repo, unnest(bases) AS base FROM snapshots WHERE workspace = coalesce($1, workspace)) AS used
+WHERE NOT EXISTS (SELECT 1 FROM base_packs WHERE base_packs.repo = used.repo AND base_packs.commit = base)
+GROUP BY 1, 2`;
+const DROP_UNUSED = `DELETE FROM base_packs WHERE NOT EXISTS (SELECT 1 FROM snapshots WHERE snapshots.repo = base_packs.repo)`;
 
 const inTurn = serialByKey();
 const QUEUE = "bases";
@@ -32,28 +30,7 @@ const QUEUE = "bases";
 interface Bases {
   workspace: string;
   repo: string;
-  saved: string[];
   unsaved: string[];
-}
-
-/** Returns the commits that a bundle builds on, which git calls its prerequisites. */
-export function basesOf(bundle: Uint8Array): string[] {
-  const [header = ""] = Buffer.from(bundle.subarray(0, MAX_HEADER_BYTES)).toString("latin1").split("\n\n");
-  return header.split("\n").flatMap((line) => /^-([0-9a-f]{40,64})\b/.exec(line)?.[1] ?? []);
-}
-
-/** Returns the bases of one workspace's checkpoint, or of every checkpoint. */
-export async function listBases({ db, sql }: Services, only?: string): Promise<Bases[]> {
-  const rows = await sql.query<{ workspace: string; repo: string; header: Uint8Array }>(HEADERS, [only ?? null]);
-  const where = { commit: only ? { in: rows.flatMap(({ header }) => basesOf(header)) } : { not: null } };
-  const packs = await db.basePack.findMany({ where, select: { repo: true, commit: true } });
-  const stored = new Set(packs.map(({ repo, commit }) => `${commit} ${repo}`));
-  return rows.map(({ workspace, repo, header }) => {
-    const { saved = [], unsaved = [] } = Object.groupBy(basesOf(header), (commit) =>
-      stored.has(`${commit} ${repo}`) ? "saved" : "unsaved",
-    );
-    return { workspace, repo, saved, unsaved };
-  });
 }
 
 /** Returns the ids and sizes of the objects in a commit's tree that none of the `known` commits' trees has. */
@@ -120,14 +97,14 @@ async function mirrorsOf(services: Services, { workspace, repo }: Bases): Promis
 }
 
 /**
- * Stores the bases that the database lacks, from this node's mirrors, for one workspace's checkpoint or for all.
+ * Stores the bases that the database lacks, from this node's mirrors, for one workspace or for all.
  * Returns the workspaces whose checkpoints still depend on their repo's history.
  */
 export function saveBases(services: Services, only?: string): Promise<string[]> {
   return inTurn(QUEUE, async () => {
     if (!only) await services.sql.query(DROP_UNUSED);
     const incomplete = new Set<string>();
-    for (const bases of await listBases(services, only)) {
+    for (const bases of await services.sql.query<Bases>(BASES, [only ?? null])) {
       for (const commit of bases.unsaved) {
         let isSaved: unknown = false;
         for (const mirror of await mirrorsOf(services, bases))
