@@ -67,7 +67,10 @@ const FORMATS: Record<ApiFormatName, Format> = {
       contents: [{ role: "user", parts: [{ text }] }],
       generationConfig: { maxOutputTokens: tokens },
     }),
-    textIn: ({ candidates }) => first(asFields(first(candidates).content).parts).text,
+    textIn({ candidates }) {
+      const parts = [asFields(first(candidates).content).parts].flat().map(asFields);
+      return parts.flatMap(({ thought, text }) => (thought ? [] : (text ?? []))).join("");
+    },
   },
 };
 

@@ -67,7 +67,7 @@ export function card(run: RunView, progress: Progress): RunMessage {
     pullRequest && linkTo(pullRequest.url, `Pull request #${pullRequest.number}`),
     linkTo(run.url, "Open the run"),
   ]);
-  const viewers = isDirectMessage(run.channelId ?? "") ? undefined : describeViewers(run);
+  const viewers = run.channelId && !isDirectMessage(run.channelId) && describeViewers(run);
   return {
     key: "card",
     state,
@@ -76,8 +76,8 @@ export function card(run: RunView, progress: Progress): RunMessage {
       section(live && line ? `${head}\n${inlineCode(line)}` : head, live ? stopButton : undefined),
       ...(progress.checklist.length > 0 ? [section(checklist(progress))] : []),
       ...(progress.note ? [footnote(escapeAndTruncate(progress.note, 500))] : []),
-      footnote(facts),
       ...(viewers ? [footnote(escapeAndTruncate(viewers, 500))] : []),
+      footnote(facts),
     ],
   };
 }
