@@ -93,7 +93,7 @@ export class RunGate {
       call: approval.escalated ? (mode: Mode): boolean => mode === "bypass" : answersAsk,
       plan: (mode: Mode): boolean => mode !== "plan",
       question: (): boolean => false,
-    }[approval.kind];
+    }[approval.rule === HOST_RULE ? "question" : approval.kind];
     const decided = await waitForApproval(this.context, call, isApprovedBy, approval);
     const denial = explainDenial(decided);
     if (denial)
@@ -109,6 +109,8 @@ export class RunGate {
     if (verdict.decision === "refuse") return this.refuse(call, verdict.rule, verdict.reason);
     if (verdict.decision === "escalate" && !approval.escalated)
       return this.refuse(call, verdict.rule, `${verdict.reason} ${ESCALATED_MEANWHILE}`);
+    if (verdict.rule === HOST_RULE && approval.rule !== HOST_RULE)
+      return this.refuse(call, HOST_RULE, verdict.reason ?? "");
     await this.attempt.record({ type: "call_released", step: call.step, callId: call.callId });
     return this.perform(call);
   }
@@ -149,6 +151,8 @@ export class RunGate {
         (asked): Verdict => ({ ...asked, decision: "ask", rule: `wait:${asked.kind}`, about: [] }),
         (error) => refuse("invalid-call", toAppError(error).message),
       );
+    if (tool?.unlistedHost && verdict.decision !== "refuse")
+      return withHostQuestion(verdict, await tool.unlistedHost(this.context, call.input));
     const patterns = verdict.decision === "refuse" ? [] : commandGlobs(call);
     if (patterns.length === 0) return verdict;
     const globs = await expandGlobs(this.context, patterns).catch((error) => toAppError(error));

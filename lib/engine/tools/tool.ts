@@ -41,6 +41,8 @@ export interface Tool extends ToolSpec {
    * AppError that this throws refuses the call.
    */
   asks?(context: RunContext, input: unknown): Promise<{ kind: WaitKind; reason: string }>;
+  /** Returns the host that a call would reach, if that needs a person's approval. No mode gives it for them. */
+  unlistedHost?(context: RunContext, input: unknown): Promise<string | undefined>;
   /** An AppError that this throws goes to the model as an error result. */
   run(context: ToolContext, input: unknown): Promise<ToolResult>;
 }

@@ -1,10 +1,14 @@
+import { isIP } from "node:net";
 import { z } from "zod";
 import { sliceText } from "#core/cut.ts";
 import { AppError, isAppError, messageOf } from "#core/errors.ts";
 import type { ToolResult } from "#core/tool.ts";
+import type { RunContext } from "#engine/runs/hooks.ts";
+import { whyNobodyAnswers } from "#engine/runs/waiting/patience.ts";
 import { fetchPage } from "#machine/egress/fetch-page.ts";
+import { isLoopback, isPublic, targetOf } from "#machine/egress/hosts.ts";
+import { checkEgress } from "#machine/egress/policy.ts";
 import { withNote } from "./output.ts";
-import type { ToolContext } from "./tool.ts";
 import { tool } from "./tool.ts";
 
 /** A character can take three bytes, and a result must stay under OpenCode's own limit. */
@@ -27,7 +31,7 @@ export function extractLinks(text: string): string[] {
  * Whether a person posted this link in the thread. A child run's request does not count, because a model wrote it and
  * could leak data through a link.
  */
-async function wasPostedByUser({ db, run }: ToolContext, url: string): Promise<boolean> {
+async function wasPostedByUser({ db, run }: RunContext, url: string): Promise<boolean> {
   const where = { type: "message", run: { threadId: run.threadId, parentId: null, surface: { not: "run" } } };
   const messages = (await db.event.findMany({ where, select: { data: true } })).map(
     ({ data }) => data as { author?: string; text: string },
@@ -35,18 +39,46 @@ async function wasPostedByUser({ db, run }: ToolContext, url: string): Promise<b
   return messages.some(({ author, text }) => author && extractLinks(text).includes(withoutFragment(url) ?? ""));
 }
 
+const input = z.object({
+  url: z.url({ protocol: /^https?$/, error: "expected an address that starts with https:// or http://" }).max(2000),
+  offset: z.int().nonnegative().default(0).describe("The character to start at, for a long page"),
+});
+
+/** A child run cannot ask a question, but its held calls do reach the requester. */
+const isUnattended = async (context: RunContext): Promise<boolean> =>
+  !context.run.parentId && (await whyNobodyAnswers(context)) !== undefined;
+
+/** Returns the address's host if it is not allowed, but the requester could allow it. A private address needs an admin. */
+async function findUnlistedHost(context: RunContext, url: string): Promise<string | undefined> {
+  const { host } = targetOf(new URL(url));
+  if (isLoopback(host) || (isIP(host) && !isPublic(host))) return undefined;
+  const verdict = await checkEgress(context, { threadId: context.run.threadId }, new URL(url)).catch((error) => {
+    // The host is allowed but has no address, which the fetch itself reports.
+    if (isAppError(error)) return undefined;
+    throw error;
+  });
+  if (!verdict || !("reason" in verdict) || verdict.rule !== "egress") return undefined;
+  return (await wasPostedByUser(context, url)) || (await isUnattended(context)) ? undefined : verdict.host;
+}
+
 export const webFetch = tool({
   name: "web_fetch",
   description:
-    "Read a web page or a text file by its address, as plain text. It reaches the links that people gave in this thread, exactly as given, and the allowed hosts.",
+    "Read a web page or a text file by its address, as plain text. Unless a person gave that exact link or its host is allowed, the call waits for a person's approval.",
   needs: "none",
-  input: z.object({
-    url: z.url({ protocol: /^https?$/, error: "expected an address that starts with https:// or http://" }).max(2000),
-    offset: z.int().nonnegative().default(0).describe("The character to start at, for a long page"),
-  }),
+  input,
+  async unlistedHost(context, given) {
+    const url = input.safeParse(given).data?.url;
+    return url && findUnlistedHost(context, url);
+  },
   async run(context, { url, offset }): Promise<ToolResult> {
     const { run, attempt, call, signal } = context;
-    const reach = { threadId: run.threadId, anyPublic: await wasPostedByUser(context, url) };
+    // The gate runs a call to an unlisted host only after a person has allowed it.
+    const [anyPublic, approvedHost] = await Promise.all([
+      wasPostedByUser(context, url),
+      findUnlistedHost(context, url),
+    ]);
+    const reach = { threadId: run.threadId, anyPublic, approvedHost };
     const page = await fetchPage(context, reach, new URL(url), signal).catch((error) => {
       throw isAppError(error)
         ? error

@@ -20,6 +20,8 @@ export interface EgressScope {
   threadId?: string;
   /** Every public address is allowed. */
   anyPublic?: boolean;
+  /** A host that a person has allowed for this one call. */
+  approvedHost?: string;
 }
 
 export interface EgressAccess extends EgressScope {
@@ -56,7 +58,7 @@ function notListed(target: Target, threadId: string | undefined): SandboxRefusal
  */
 export async function checkEgress(
   services: Services,
-  { threadId, anyPublic }: EgressScope,
+  { threadId, anyPublic, approvedHost }: EgressScope,
   url: URL,
 ): Promise<EgressRoute | SandboxRefusal> {
   const { variables, egress } = services.config.current;
@@ -64,6 +66,7 @@ export async function checkEgress(
   const entries = [
     ...egress.allow,
     ...(anyPublic ? ["*"] : []),
+    ...(approvedHost ? [approvedHost] : []),
     ...(threadId ? await retryOutage(services, () => listThreadHosts(services, threadId)) : []),
   ];
   if (!isListed(entries, target) && !(await isRegistry(services, target))) return notListed(target, threadId);
