@@ -17,6 +17,7 @@ import { holdCall, isAllowedForThread } from "./approvals/hold.ts";
 import { explainDenial, waitForApproval } from "./approvals/wait.ts";
 import { commandGlobs, decide, explainRefusal, modeApproves } from "./decide.ts";
 import { expandGlobs } from "./expand-globs.ts";
+import { HOST_RULE, withHostQuestion } from "./host-question.ts";
 import { type OtherRepoPolicy, type RunPolicy, refuse, type ToolCall, type Verdict } from "./policy.ts";
 import { isReadOnlyCommand } from "./read-only.ts";
 import { RepeatCounter } from "./repeats.ts";
