@@ -16,7 +16,7 @@ import { write } from "./write.ts";
 const folder = mkdtempSync(join(tmpdir(), "switchboard-tools-"));
 makeFolders(folder);
 const confinement = buildConfinement(readEnv(), { folder, readOnly: {}, env: {}, toolchains: [], hostPorts: [] });
-const sandbox = new Sandbox(confinement, { maxProcesses: 100, maxMemoryMb: 1000, maxFileMb: 100 });
+const sandbox = new Sandbox(() => confinement, { maxProcesses: 100, maxMemoryMb: 1000, maxFileMb: 100 });
 const use = (tool, input) =>
   tool.run(
     {

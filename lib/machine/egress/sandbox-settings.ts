@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Services } from "#core/services.ts";
 import { PROXY_PORT } from "#machine/sandbox/exec/protocol.ts";
+import { systemOf } from "#machine/sandbox/system.ts";
 import { sandboxAuthority } from "./authority.ts";
 import { isLoopback, parseEntry } from "./hosts.ts";
 import { javaTrustStore } from "./registries/java-store.ts";
@@ -13,6 +14,9 @@ import { hostBundle, SYSTEM_BUNDLE } from "./trust.ts";
 const PROXY = `http://127.0.0.1:${PROXY_PORT}`;
 const OWN_LOOPBACK = "localhost,127.0.0.1,::1,0.0.0.0,sandbox";
 const CERTIFICATES = "/opt/certificates";
+
+/** Where a writable root's system may keep its bundle: on Debian's family and Alpine, or on Fedora's. */
+const BUNDLE_PATHS = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem"];
 
 const PROXY_VARIABLES = {
   HTTP_PROXY: PROXY,
@@ -86,6 +90,7 @@ export async function egressSettings(services: Services, toolchains: Toolchains)
   const bundle = storeCertificates(folder, trusted);
   const addedToNode = storeCertificates(folder, (registries.certificates.NODE_EXTRA_CA_CERTS ?? "") + cert);
   const bundleVariables = [...BUNDLE_VARIABLES, ...Object.keys(registries.certificates)];
+  const bundlePaths = systemOf({ config }).writable ? BUNDLE_PATHS : [SYSTEM_BUNDLE ?? []].flat();
   return {
     env: {
       ...PROXY_VARIABLES,
@@ -96,7 +101,12 @@ export async function egressSettings(services: Services, toolchains: Toolchains)
       SWITCHBOARD_CA_FILE: `${CERTIFICATES}/${storeCertificates(folder, cert)}`,
     },
     // Programs such as apt and wget read no variable, only the system's bundle.
-    readOnly: { [CERTIFICATES]: folder, ...(SYSTEM_BUNDLE && { [SYSTEM_BUNDLE]: join(folder, bundle) }) },
+    readOnly: {
+      [CERTIFICATES]: folder,
+      ...Object.fromEntries(bundlePaths.map((path) => [path, join(folder, bundle)])),
+      // update-ca-certificates rebuilds the bundle from this folder.
+      "/usr/local/share/ca-certificates/switchboard.crt": join(folder, storeCertificates(folder, cert)),
+    },
     homeFiles: registries.homeFiles,
     hostPorts: [...config.current.egress.allow, ...registries.hosts].filter((entry) => {
       const { name, port } = parseEntry(entry);

@@ -14,8 +14,6 @@ import { makeOwnedFolder } from "./root/overlay.ts";
 import { readSystem, type System } from "./root/systems.ts";
 import { prepareRoot, type RootSpec } from "./root/writable-root.ts";
 
-export { bindMounts };
-
 export const HOME = "/home/agent";
 export const ROOT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 

@@ -23,7 +23,7 @@ export interface SandboxProcess {
 
 /** The server's handle on one sandbox. The sandbox starts on first use, and restarts if a command kills it. */
 export class Sandbox {
-  private readonly confinement: Confinement | (() => Confinement);
+  private readonly confinement: () => Confinement;
   private readonly limits: Limits;
   private readonly waiting = new Map<number, (reply: Reply) => void>();
   private child?: ChildProcessWithoutNullStreams;
@@ -33,8 +33,8 @@ export class Sandbox {
   private nextId = 0;
   private closed = false;
 
-  /** A function for the confinement is called before each start. */
-  constructor(confinement: Confinement | (() => Confinement), limits: Limits) {
+  /** `confinement` is called before each start, because a writable root must be prepared each time. */
+  constructor(confinement: () => Confinement, limits: Limits) {
     this.confinement = confinement;
     this.limits = limits;
   }
@@ -42,7 +42,7 @@ export class Sandbox {
   start(): ChildProcessWithoutNullStreams {
     if (this.closed) throw new AppError("conflict", "The sandbox has closed.");
     if (this.child) return this.child;
-    const confinement = typeof this.confinement === "function" ? this.confinement() : this.confinement;
+    const confinement = this.confinement();
     const limiter = new Limiter(this.limits, { cgroup: true });
     const child = spawnConfined(confinement, limiter.script());
     let stderr = "";

@@ -1,12 +1,11 @@
-import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, utimesSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import type { Env } from "#core/env.ts";
 import { newId } from "#core/ids.ts";
 import { logError } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
+import { removeFolder } from "#machine/sandbox/ids.ts";
 
 /**
  * Metadata about a workspace's copy on this node. It is written last, so a folder without it is incomplete or
@@ -45,11 +44,6 @@ export function readCopy(folder: string): WorkspaceCopy | undefined {
 export async function writeCopy(folder: string, copy: WorkspaceCopy): Promise<void> {
   await writeFile(join(folder, "ready.new"), JSON.stringify(copy), { flush: true });
   renameSync(join(folder, "ready.new"), markerPath(folder));
-}
-
-/** Deletes a folder, even if it has read-only subfolders, as Go's module cache does. */
-export async function removeFolder(folder: string): Promise<void> {
-  await promisify(execFile)("sh", ["-c", 'rm -rf "$0" 2>/dev/null || { chmod -R u+rwX "$0"; rm -rf "$0"; }', folder]);
 }
 
 /** Moves a folder to the trash and deletes it in the background, because a large checkout takes seconds to delete. */

@@ -3,6 +3,8 @@ import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { saveBases } from "#machine/history/bases.ts";
 import { saveIdleCopy } from "#machine/history/idle.ts";
+import { removeFolder } from "#machine/sandbox/ids.ts";
+import { readLayers } from "#machine/sandbox/root/layers.ts";
 import { removeDeletedWorkspaces } from "./deleted.ts";
 import {
   acquireFolder,
@@ -12,19 +14,25 @@ import {
   markerPath,
   markUsed,
   readCopy,
-  removeFolder,
 } from "./folders.ts";
 
 const HOUR_MS = 3_600_000;
 
+/** Whether a workspace or a setup's result on this node has the folder as one of its layers. */
+function isLayerInUse({ env }: Services, layer: string): boolean {
+  const users = [...listDataFolders(env, "workspaces"), ...listDataFolders(env, "setups")];
+  return users.some((folder) => Object.values(readLayers(folder)).includes(layer));
+}
+
 async function sweep(services: Services, signal: AbortSignal): Promise<void> {
   const { env, config } = services;
   const setups = listDataFolders(env, "setups");
-  for (const folder of [...setups, ...listDataFolders(env, "workspaces")]) {
+  for (const folder of [...listDataFolders(env, "workspaces"), ...setups]) {
     const usedAt = statSync(markerPath(folder), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    // Runs copy a setup's result without locking it, so it is kept for at least an hour whatever the setting.
+    // Runs take up a setup's result without locking it, so it is kept for at least an hour whatever the setting.
     const idleHours = Math.max(config.current.sandbox.idleHours, setups.includes(folder) ? 1 : 0);
     if (signal.aborted || isFolderInUse(folder) || Date.now() - usedAt < idleHours * HOUR_MS) continue;
+    if (setups.includes(folder) && isLayerInUse(services, folder)) continue;
     await putAway(services, folder, signal, !setups.includes(folder));
   }
 }

@@ -1,6 +1,6 @@
 // A repo's image is pulled once for each node, and kept among the set-ups' results, so the same housekeeping removes it.
 import { join } from "node:path";
-import type { Dispatcher } from "undici";
+import { type Dispatcher, fetch } from "undici";
 import { AppError, messageOf } from "#core/errors.ts";
 import { note } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
@@ -35,7 +35,7 @@ function checkedGet(
     if ("reason" in route) throw new AppError("forbidden", route.reason);
     const dispatcher = await createDispatcher(route);
     opened.push(dispatcher);
-    return fetch(url, { ...request, dispatcher } as RequestInit);
+    return fetch(url, { ...request, dispatcher });
   };
 }
 
@@ -79,7 +79,8 @@ async function resolveTag(services: Services, run: Puller, name: string, isTrust
     const isOutage = !(error instanceof AppError) || error.code === "unavailable";
     const pulled = isOutage && findPulled(services, name);
     if (pulled) return pulled;
-    throw new AppError("setup", `The image ${name} cannot be used. ${messageOf(error)}`);
+    const cause = error instanceof TypeError && error.cause ? error.cause : error;
+    throw new AppError("setup", `The image ${name} cannot be used. ${messageOf(cause)}`);
   } finally {
     for (const dispatcher of opened) dispatcher.destroy();
   }

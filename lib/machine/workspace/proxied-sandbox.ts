@@ -1,5 +1,5 @@
+import { join } from "node:path";
 import { AppError } from "#core/errors.ts";
-import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import type { EgressAccess } from "#machine/egress/policy.ts";
 import { forwardProxyRequest, handleConnect } from "#machine/egress/proxy.ts";
@@ -8,9 +8,11 @@ import { egressSettings } from "#machine/egress/sandbox-settings.ts";
 import type { Environment } from "#machine/environment/environment.ts";
 import { toolchainProblem } from "#machine/environment/toolchains.ts";
 import { type GitAccess, serveGit } from "#machine/git/proxy.ts";
-import { bindMounts, buildConfinement, HOME, socketFolder } from "#machine/sandbox/layout.ts";
+import { buildConfinement, type SandboxSpec, socketFolder } from "#machine/sandbox/layout.ts";
 import { listenOnSocket } from "#machine/sandbox/proxy-socket.ts";
+import { TopLayer } from "#machine/sandbox/root/mount-points.ts";
 import { Sandbox } from "#machine/sandbox/sandbox.ts";
+import { systemOf } from "#machine/sandbox/system.ts";
 import { MIRROR } from "./checkout.ts";
 import { writeGitSettings } from "./git-settings.ts";
 
@@ -23,7 +25,7 @@ interface SandboxOptions {
   egress: EgressAccess;
   env: Record<string, string>;
   readOnly?: Record<string, string>;
-  /** The checkouts of the thread's other repos, keyed by where they appear inside. */
+  /** The workspace folders of the thread's other repos, keyed by where they appear inside. */
   otherCheckouts?: Record<string, string>;
 }
 
@@ -41,19 +43,24 @@ export async function openProxiedSandbox(
   const problem = toolchains.map((path) => toolchainProblem(services, path)).find(Boolean);
   if (problem) throw new AppError("setup", problem);
   const network = await egressSettings(services, environment);
-  const confinement = buildConfinement(services.env, {
+  const spec: SandboxSpec = {
     folder,
+    base: systemOf(services).base,
+    checkouts: otherCheckouts,
     toolchains,
+    path: environment.path,
     hostPorts: network.hostPorts,
     readOnly: {
       ...readOnly,
+      ...environment.mounts,
       ...network.readOnly,
       [MIRROR]: git.mirror.folder,
       "/etc/gitconfig": writeGitSettings(folder),
     },
     env: { ...network.env, ...env, ...variables },
-  });
-  confinement.mounts.push(...bindMounts("--bind", otherCheckouts));
+  };
+  const home = new TopLayer(join(folder, "home"));
+  for (const [name, text] of Object.entries(network.homeFiles)) home.writeFile(`/${name}`, text);
 
   const proxySocket = await listenOnSocket(socketFolder(folder));
   proxySocket.server.on("connect", (request, socket, head) => handleConnect(services, egress, request, socket, head));
@@ -65,12 +72,9 @@ export async function openProxiedSandbox(
       sendFailure(response, error);
     }
   });
-  const sandbox = new Sandbox(confinement, { ...services.config.current.sandbox, disk: services.env.home });
-  sandbox.start();
-  // The exec server finishes these before it reads the first command.
-  for (const [name, text] of Object.entries(network.homeFiles))
-    sandbox
-      .call("write", { path: `${HOME}/${name}`, base64: Buffer.from(text).toString("base64") })
-      .catch(logError(`could not write ~/${name} in a sandbox`));
+  const limits = { ...services.config.current.sandbox, disk: services.env.home };
+  const sandbox = new Sandbox(() => buildConfinement(services.env, spec), limits);
+  // A sandbox that needs layers starts with its first call, because they may not be ready yet.
+  if (!environment.setup && !environment.image) sandbox.start();
   return { sandbox, close: () => sandbox.close().finally(proxySocket.close) };
 }

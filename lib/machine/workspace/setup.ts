@@ -3,83 +3,92 @@
 
 import { hash } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
+import { messageOf } from "#core/errors.ts";
 import { warning } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { runSetup, type SetupJob, secretsFor } from "#machine/environment/run-setup.ts";
 import { git } from "#machine/git/git.ts";
-import { HOME, makeFolders } from "#machine/sandbox/layout.ts";
-import { secretEncodings } from "#platform/record/mask.ts";
-import { cloneCheckout, runInCheckout, summarizeNames } from "./checkout.ts";
+import { makeFolders } from "#machine/sandbox/layout.ts";
+import { writeLayers } from "#machine/sandbox/root/layers.ts";
+import { systemOf } from "#machine/sandbox/system.ts";
+import { cloneCheckout, summarizeNames } from "./checkout.ts";
 import { acquireFolder, discardFolder, markerPath } from "./folders.ts";
+import { provideImage } from "./images.ts";
+import { hasLostLayers, sealLayer, useLayers } from "./setup-layer.ts";
 
 /** Lockfiles, and the manifests that stand in for one where there is none. */
 const LOCKFILE =
-  /[\t/]([^/]*[.-]lock(b|file|\.json|\.ya?ml|\.toml)?|npm-shrinkwrap\.json|go\.(sum|mod)|(requirements|constraints)([^/]*|\/[^/]+)\.txt|package\.json|pyproject\.toml|setup\.(py|cfg)|pom\.xml|[^/]+\.gradle(\.kts)?)$/;
+  /[\t/]([^/]*[.-]lock(b|file|\.json|\.ya?ml|\.toml)?|npm-shrinkwrap\.json|go\.(sum|mod)|(requirements|constraints)([^/]*|\/[^/]+)\.txt|package\.json|pyproject\.toml|setup\.(py|cfg)|pom\.xml|Cargo\.toml|Gemfile|Pipfile|go\.work|pnpm-workspace\.yaml|[^/]+\.gradle(\.kts)?)$/;
 
-// Keeps only the files that setup added. Files that contain a secret, such as a generated .npmrc, are deleted.
-const KEEP_PRODUCTS = `
-cat >/tmp/secrets
-git ls-files -z | xargs -0r rm -rf --
-rm -rf .git ${HOME}/.npm ${HOME}/.cache/pip
-if [ -s /tmp/secrets ]; then grep -rlZFf /tmp/secrets "$PWD" ${HOME} | tee /tmp/found | xargs -0r rm -f --; cat /tmp/found; fi`;
-
-const COPY_PRODUCTS = `
-set -o pipefail
-tar -C /opt/setup/tree -c . | tar -x --skip-old-files
-tar -C /opt/setup/home -c . | tar -C ${HOME} -x --skip-old-files`;
-
-async function build(services: Services, job: SetupJob): Promise<void> {
+async function build(services: Services, job: SetupJob, image: string | undefined): Promise<void> {
   const { run, mirror, folder } = job;
   const secrets = secretsFor(services, job);
   const place = { folder, mirror, signal: run.signal };
   discardFolder(services.env, folder);
   makeFolders(folder);
+  writeLayers(folder, { image });
   await cloneCheckout(services, place, null, mirror.head);
   await runSetup(services, job, secrets);
-  const stdin = Object.values(secrets).flatMap(secretEncodings).join("\n");
-  const found = await runInCheckout(services, place, {
-    name: "Keeping the setup's result",
-    script: KEEP_PRODUCTS,
-    writable: { [HOME]: join(folder, "home") },
-    stdin,
-  });
-  const removed = found.split("\0").slice(0, -1);
+  const removed = await sealLayer(services, place, Object.values(secrets));
   if (removed.length > 0)
     await run.record(
       warning(`Setup wrote a setupEnv value to these files, which were removed: ${summarizeNames(removed)}.`),
     );
 }
 
-/**
- * Copies the setup command's result into a new checkout. The command runs only if this node has no cached result for
- * these lockfiles.
- */
-export async function applySetup(
+type SetupRequest = Omit<SetupJob, "setup">;
+
+/** Returns the folder of the repo's image, or undefined if its sandboxes use the default system. */
+async function chooseImage(
   services: Services,
-  { run, mirror, environment, folder: target }: Omit<SetupJob, "setup">,
-): Promise<void> {
-  const { setup, inputs } = environment;
-  if (!setup) return;
+  { run, mirror, environment }: SetupRequest,
+): Promise<string | undefined> {
+  const { image } = environment;
+  if (!image) return undefined;
+  const { writable, problem } = systemOf(services);
+  if (!writable) {
+    const reason = problem ? `${problem.cause} An admin can see the cure with \`doctor\`.` : "sandbox.base is host.";
+    await run.record(
+      warning(`The image ${image.name} is not used, because the sandbox has the server's system. ${reason}`),
+    );
+    return undefined;
+  }
+  try {
+    return await provideImage(services, run, mirror.repo, image.name);
+  } catch (error) {
+    if (!image.guessed || run.signal.aborted) throw error;
+    await run.record(warning(`${messageOf(error)} The default system takes its place.`));
+    return undefined;
+  }
+}
+
+/** Returns the folder with the setup's result. It runs only if this node has no result for these inputs. */
+async function provideResult(services: Services, job: SetupJob, image: string | undefined): Promise<string> {
+  const { run, mirror, environment } = job;
   const lockfiles = String(await git(mirror.folder, ["ls-tree", "-rz", mirror.head]))
     .split("\0")
     .filter((line) => LOCKFILE.test(line));
-  const key = hash("sha256", JSON.stringify([mirror.repo.url, ...inputs, lockfiles]));
+  const system = image ? basename(image) : systemOf(services).base?.id;
+  const key = hash("sha256", JSON.stringify([mirror.repo.url, ...environment.inputs, lockfiles, system]));
   const folder = join(services.env.home, "setups", key.slice(0, 24));
 
   const release = await acquireFolder(folder, run.signal);
   try {
-    if (!existsSync(markerPath(folder))) await build(services, { run, mirror, environment, setup, folder });
+    if (!existsSync(markerPath(folder))) await build(services, { ...job, folder }, image);
     // The marker's modification time records when the result was last used.
     writeFileSync(markerPath(folder), key);
   } finally {
     release();
   }
-  const place = { folder: target, mirror, signal: run.signal };
-  await runInCheckout(services, place, {
-    name: "Copying the setup's result",
-    script: COPY_PRODUCTS,
-    readOnly: { "/opt/setup": folder },
-    writable: { [HOME]: join(target, "home") },
-  });
+  return folder;
+}
+
+/** Gives a new checkout the repo's image and its setup's result. No sandbox may be running on the checkout. */
+export async function applySetup(services: Services, request: SetupRequest): Promise<void> {
+  const { run, mirror, environment, folder } = request;
+  const image = await chooseImage(services, request);
+  const setup = environment.setup && (await provideResult(services, { ...request, setup: environment.setup }, image));
+  if (image || setup || hasLostLayers(services, folder))
+    await useLayers(services, { folder, mirror, signal: run.signal }, { image, setup });
 }

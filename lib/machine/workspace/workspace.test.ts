@@ -5,8 +5,9 @@ import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { readEnv } from "#core/env.ts";
 import { refreshMirror } from "#machine/git/mirror.ts";
+import { removeFolder } from "#machine/sandbox/ids.ts";
 import { parseConfig } from "#platform/config/load.ts";
-import { isFolderInUse, removeFolder, workspaceFolder } from "./folders.ts";
+import { isFolderInUse, workspaceFolder } from "./folders.ts";
 import { sandboxOf, Workspace } from "./workspace.ts";
 
 const root = mkdtempSync(join(tmpdir(), "switchboard-workspace-"));

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Delivery, hasUndeliveredWork } from "#core/delivery.ts";
 import { AppError } from "#core/errors.ts";
@@ -19,6 +18,8 @@ import { gitVariables } from "./git-settings.ts";
 import type { WorkspaceOwner } from "./owner.ts";
 import { openProxiedSandbox, type ProxiedSandbox } from "./proxied-sandbox.ts";
 import { RunCheckout } from "./run-checkout.ts";
+import { applySetup } from "./setup.ts";
+import { hasLostLayers } from "./setup-layer.ts";
 
 export type { SandboxRefusal };
 
@@ -181,6 +182,9 @@ export class Workspace {
       await Promise.race([sleep(HEAD_START_MS, undefined, { signal: run.signal }), this.headStart.promise]);
 
     for (const other of this.checkouts.slice(1)) await other.prepare(await other.open());
+    for (const { folder, mirror, environment } of this.checkouts)
+      if (hasLostLayers(this.services, folder))
+        await applySetup(this.services, { run, mirror, folder, environment: await environment });
     this.proxied = await this.openSandbox();
     const head = await main.prepare(opened);
     this.running = new RunningEnvironment(run, await main.environment);
@@ -205,7 +209,7 @@ export class Workspace {
         ...(await options.loadMounts()),
         ...Object.fromEntries(others.map(({ mirror }) => [otherMirrorPath(mirror), mirror.folder])),
       },
-      otherCheckouts: Object.fromEntries(others.map(({ path, folder }) => [path, join(folder, "tree")])),
+      otherCheckouts: Object.fromEntries(others.map(({ path, folder }) => [path, folder])),
     });
   }
 

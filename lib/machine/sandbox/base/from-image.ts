@@ -1,5 +1,6 @@
 // Builds the default base on a host that has no apt sources of its own.
 import { existsSync } from "node:fs";
+import { EnvHttpProxyAgent, fetch } from "undici";
 import { parseReference } from "../images/reference.ts";
 import { Registry } from "../images/registry.ts";
 import { unpackImage } from "../images/unpack.ts";
@@ -11,7 +12,10 @@ const DEFAULT_IMAGE = "debian:bookworm-slim";
 const RESOLVER = "/etc/resolv.conf";
 
 export async function buildFromImage(folder: string, progress: Progress, image: string = DEFAULT_IMAGE): Promise<void> {
-  const registry = new Registry(parseReference(image), (url, headers) => fetch(url, { headers, redirect: "manual" }));
+  const dispatcher = new EnvHttpProxyAgent();
+  const registry = new Registry(parseReference(image), (url, headers) =>
+    fetch(url, { headers, dispatcher, redirect: "manual" }),
+  );
   progress(`Downloading ${image}`);
   await unpackImage(registry, await registry.readManifest(), folder, (percent) =>
     progress(`Downloading ${image}`, percent),

@@ -1,5 +1,6 @@
 // Reads an image from a registry that speaks the OCI distribution API. Nothing that it sends is trusted.
 import { createHash, hash } from "node:crypto";
+import type { Response } from "undici";
 import { z } from "zod";
 import { AppError } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";

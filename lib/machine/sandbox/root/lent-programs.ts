@@ -9,6 +9,12 @@ const HOST_LIBRARIES = "/opt/switchboard/lib";
 const BASE = "/opt/switchboard/base";
 const NODE = `${NODE_PREFIX}/bin/node`;
 
+/** What the tools and a set-up's own steps run, apart from git and Node. */
+const NEEDED_PROGRAMS = [
+  ...["bash", "cat", "cp", "curl", "env", "find", "grep", "head", "ls", "mkdir", "mkfifo", "mv", "rm", "sed"],
+  ...["sort", "tail", "test", "tr", "xargs"],
+];
+
 let loader: string | undefined;
 
 /** Returns the host's dynamic loader, which lies among the libraries that the server's Node uses. */
@@ -53,7 +59,7 @@ export function lendToImage(sandboxFolder: string, base: System): Record<string,
     const fromBase = `exec ${BASE}/${baseLoader} --library-path ${BASE}/${dirname(baseLoader)} ${BASE}/usr`;
     linkNode(folder, ["npm", "npx", "corepack"]);
     writeWrapper(join(folder, "node"), `exec ${hostNode().command.join(" ")}`);
-    for (const name of ["bash", "curl", "mkfifo"]) writeWrapper(join(folder, name), `${fromBase}/bin/${name}`);
+    for (const name of NEEDED_PROGRAMS) writeWrapper(join(folder, name), `${fromBase}/bin/${name}`);
     const gitPrograms = `GIT_EXEC_PATH=${LENT_PROGRAMS}/git-core GIT_TEMPLATE_DIR=${BASE}/usr/share/git-core/templates`;
     for (const name of ["git", "git-core/git"])
       writeWrapper(join(folder, name), `export ${gitPrograms}\n${fromBase}/bin/git`);
