@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import type { Context } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import { parseJson } from "#core/http.ts";
+import { keyOfOrigin, type TriggerOrigin } from "#core/origin.ts";
 import type { Services } from "#core/services.ts";
 import { withLeadingWords } from "#engine/runs/leading-words.ts";
 import type { RunRequest } from "#engine/runs/request.ts";
@@ -37,13 +38,18 @@ export async function buildTriggeredRequest(
   return { context, request: { ...request, agent: implied } };
 }
 
-/** Throws if this body is a repeated delivery, or if the trigger has reached its rate limit. */
-async function requireAcceptable(db: DbClient, name: string, { maxPerHour }: Trigger, digest: string): Promise<void> {
+/** Throws if this body is a repeated delivery, if the trigger has reached its rate limit, or if its thread is busy. */
+async function requireAcceptable(db: DbClient, origin: TriggerOrigin, { maxPerHour }: Trigger, digest: string): Promise<void> {
+  const { name } = origin;
   const since = (ms: number): { gt: Date } => ({ gt: new Date(Date.now() - ms) });
   if (await db.triggerDelivery.count({ where: { trigger: name, digest, createdAt: since(SAME_DELIVERY_MS) } }))
     throw new AlreadyDelivered();
   if ((await db.triggerDelivery.count({ where: { trigger: name, createdAt: since(HOUR_MS) } })) >= maxPerHour)
     throw new AppError("rate_limited", `${name} has accepted ${maxPerHour} payloads in the last hour (maxPerHour).`);
+  // A person's run may be able to do more than the trigger's agent. Senders try again after this status.
+  const thread = { originKey: keyOfOrigin(origin) };
+  if (await db.run.count({ where: { thread, parentId: null, endedAt: null, surface: { not: "trigger" } } }))
+    throw new AppError("unavailable", "A person's run is live in this payload's thread. Send it again later.");
 }
 
 /** Starts a run for a verified body, or adds it to the live run that an earlier repeat started. */
@@ -61,22 +67,20 @@ export async function fireTrigger(
   // A thread keeps its readers and its repo, so a trigger that is pointed elsewhere starts new threads.
   const place = [context.actor.id, request.repo, request.channel];
   const subject = hash("sha256", JSON.stringify([place, subjectOf(trigger, payload) ?? digest]));
+  const origin = { kind: "trigger" as const, name, subject };
 
   async function accept(tx: DbClient, runId: string): Promise<void> {
     await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext(${`trigger:${name}`}))`;
-    await requireAcceptable(tx, name, trigger, digest);
-    const { surface, threadId } = await tx.run.findUniqueOrThrow({ where: { id: runId } });
-    // A person's run may be able to do more than the trigger's agent. Senders try again after this status.
-    if (surface !== "trigger")
-      throw new AppError("unavailable", "A person's run is live in this payload's thread. Send it again later.");
+    await requireAcceptable(tx, origin, trigger, digest);
+    const { threadId } = await tx.run.findUniqueOrThrow({ where: { id: runId } });
     await tx.triggerDelivery.create({ data: { trigger: name, digest, runId } });
     const title = toTitle(`${name}: ${titleIn(payload) ?? request.text}`);
     await tx.thread.updateMany({ where: { id: threadId, title: null }, data: { title } });
   }
   try {
-    await requireAcceptable(services.db, name, trigger, digest);
+    await requireAcceptable(services.db, origin, trigger, digest);
     const { run } = await submit(context, request, {
-      origin: { kind: "trigger", name, subject },
+      origin,
       context: quotePayload(name, String(body)),
       automatic: true,
       post: true,

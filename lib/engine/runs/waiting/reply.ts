@@ -9,6 +9,8 @@ import type { Transaction } from "#platform/db/transaction.ts";
  * those of its children. Returns false if nothing was waiting for a message.
  */
 export async function replyToWait(context: Context, tx: Transaction, run: Run, text: string): Promise<boolean> {
+  // A repeated alert comes in its owner's name, but nobody has read the question.
+  if (context.surface === "trigger") return false;
   // Without the lock, a question that is asked at this moment would not see the message, nor the message the question.
   await lockRun(tx, run.id);
   const open = await tx.approval.findFirst({
