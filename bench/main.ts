@@ -10,6 +10,7 @@ import { editor } from "./editor.ts";
 import { everyPage } from "./every-page.ts";
 import { gate } from "./gate.ts";
 import { githubReview } from "./github.ts";
+import { history } from "./history.ts";
 import { largeRepo } from "./large-repo.ts";
 import { load, nodes } from "./load.ts";
 import { longRun } from "./long-run.ts";
@@ -36,6 +37,7 @@ const USUAL = {
 };
 /** These take from half a minute to many minutes, so they run only when named. */
 const SLOW = {
+  history,
   load,
   pages,
   "every-page": everyPage,

@@ -9,6 +9,7 @@ import { compare } from "#features/compare/feature.ts";
 import { connectors } from "#features/connectors/feature.ts";
 import { deletion } from "#features/deletion/feature.ts";
 import { demo } from "#features/demo/feature.ts";
+import { forks } from "#features/forks/feature.ts";
 import { inbox } from "#features/inbox/feature.ts";
 import { memory } from "#features/memory/feature.ts";
 import { doctor } from "#features/operations/doctor.ts";
@@ -55,6 +56,7 @@ export const FEATURES = [
   inbox,
   deletion,
   compare,
+  forks,
   dashboard,
   doctor,
   backup,

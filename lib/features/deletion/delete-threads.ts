@@ -14,8 +14,9 @@ export async function deleteAgentMessages(tx: DbClient, where: Prisma.AgentMessa
 /** Deletes threads with all that they stored. The caller holds their locks, and has checked that no run is live. */
 export async function deleteThreads(tx: DbClient, ids: string[]): Promise<void> {
   await tx.$executeRaw`DELETE FROM attachments WHERE id IN (
-    SELECT jsonb_array_elements(data->'attachments')->>'id' FROM events JOIN runs ON runs.id = "runId"
-    WHERE "threadId" = ANY(${ids}) AND type = 'message')`;
+    SELECT jsonb_array_elements(data->'attachments')->>'id'
+    FROM (SELECT "runId", type, data FROM events UNION ALL SELECT "runId", type, data FROM inherited_events) AS events
+    JOIN runs ON runs.id = "runId" WHERE "threadId" = ANY(${ids}) AND type = 'message')`;
   // These rows list the messages that the model has seen, which must not carry over to a new thread in the same place.
   await tx.slackThread.deleteMany({ where: { threadId: { in: ids } } });
   await tx.chatCommand.deleteMany({ where: { chat: { in: ids } } });

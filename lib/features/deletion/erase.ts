@@ -27,13 +27,15 @@ async function getErasableUser(db: DbClient, name: string): Promise<User> {
   return user;
 }
 
-/** Lists the threads in which the person asked for a run or sent a message to one. */
+/** Lists the threads in which the person asked for a run or sent a message to one, and forks that copied one. */
 function listThreadsOf(db: DbClient, { id, name }: User): Promise<{ id: string; shared: boolean; live: boolean }[]> {
   return db.$queryRaw`
     SELECT "threadId" AS id, bool_or("requesterId" <> ${id}) AS shared, bool_or("endedAt" IS NULL) AS live FROM runs
     WHERE NOT deleted AND "threadId" IN (
       SELECT "threadId" FROM runs WHERE "requesterId" = ${id}
       UNION SELECT "threadId" FROM runs JOIN events ON "runId" = runs.id
+        WHERE type = 'message' AND data->>'author' = ${name}
+      UNION SELECT "threadId" FROM runs JOIN inherited_events ON "runId" = runs.id
         WHERE type = 'message' AND data->>'author' = ${name})
     GROUP BY 1 ORDER BY 1`;
 }

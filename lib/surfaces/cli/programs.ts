@@ -26,6 +26,11 @@ export const PROGRAMS: readonly Program[] = [
   },
   ...CODING_PROGRAMS,
   {
+    name: "runs.pull",
+    summary: "In a local checkout, fetch a run's branch and switch to it",
+    run: async (args) => (await import("./pull.ts")).pullRun(args),
+  },
+  {
     name: "init",
     summary: "Set up a model and a repo, step by step",
     run: async (args) => (await import("./init.ts")).init(args),

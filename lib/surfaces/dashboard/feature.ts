@@ -8,6 +8,7 @@ import { choices, filterChoices } from "./choices.ts";
 import { costsCsv } from "./costs/csv.ts";
 import { costs } from "./costs/report.ts";
 import { pulse, pulseStream } from "./pulse/pulse.ts";
+import { changedFile, runChanges } from "./run/changes.ts";
 import { runAttachment, runRecord } from "./run/downloads.ts";
 import { runOverview } from "./run/overview.ts";
 import { runAgain } from "./run/rerun.ts";
@@ -24,6 +25,8 @@ export const dashboard = feature({
     runOverview,
     runWindow,
     runAgain,
+    runChanges,
+    changedFile,
     choices,
     filterChoices,
     chatThreads,

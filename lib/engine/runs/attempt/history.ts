@@ -2,7 +2,8 @@ import type { RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import type { Harness } from "#engine/harness/contract.ts";
 import { loadAudience } from "#platform/access/audience.ts";
-import type { Audience, Run } from "#platform/db/generated/client.ts";
+import type { DbClient } from "#platform/db/driver.ts";
+import type { Audience, Event, Run } from "#platform/db/generated/client.ts";
 import type { Entry } from "#platform/record/append.ts";
 import { toEvent } from "#platform/record/read.ts";
 import { hidesBackground, historiesOf, READABLE_BY } from "../audience.ts";
@@ -32,11 +33,14 @@ async function storedEntries({ db }: Services, runIds: string[], { format }: Har
   return [...new Map(all.slice(Math.max(from, 0)).map((entry) => [entry.key, entry])).values()];
 }
 
-type PastRun = Pick<Run, "id" | "harness" | "requesterId" | "kind" | "audience" | "parentId">;
+interface PastRun extends Pick<Run, "id" | "harness" | "requesterId" | "kind" | "audience" | "parentId"> {
+  /** Not empty for the first run of a fork. */
+  inherited: unknown[];
+}
 
 /** Returns the run and those before it whose turns its readers may see, oldest first. */
-function earlierRuns(
-  { db }: Services,
+export function earlierRuns(
+  db: DbClient,
   { history, channelId, requester }: RunRow,
   audience: Audience,
 ): Promise<PastRun[]> {
@@ -49,9 +53,27 @@ function earlierRuns(
       audience: { in: READABLE_BY[audience] },
       OR: isPersonal ? [{ requesterId: requester.id }, { audience: "forge" }, shared] : undefined,
     },
-    select: { id: true, harness: true, requesterId: true, kind: true, audience: true, parentId: true },
+    select: {
+      id: true,
+      harness: true,
+      requesterId: true,
+      kind: true,
+      audience: true,
+      parentId: true,
+      inherited: { select: { seq: true }, take: 1 },
+    },
     orderBy: { id: "asc" },
   });
+}
+
+/** Returns the events that make up these runs' turns, in order, after what a fork inherited that the audience may read. */
+export async function readTurnRows(db: DbClient, runs: readonly PastRun[], audience: Audience): Promise<Event[]> {
+  const where = { runId: { in: runs.map(({ id }) => id) }, type: { in: TURN_EVENTS } };
+  const rows = await db.event.findMany({ where, orderBy: [{ runId: "asc" }, { seq: "asc" }] });
+  const fork = runs.find(({ inherited }) => inherited.length > 0);
+  if (!fork) return rows;
+  const OR = READABLE_BY[audience].map((readable) => ({ data: { path: ["audience"], equals: readable } }));
+  return [...(await db.inheritedEvent.findMany({ where: { runId: fork.id, OR }, orderBy: { seq: "asc" } })), ...rows];
 }
 
 /**
@@ -67,8 +89,9 @@ export async function loadHistory(
   const { db } = services;
   const { run } = attempt;
   const audience = await loadAudience(db, run.id);
-  const runs = await earlierRuns(services, row, audience);
-  if (runs.length === 1 && row.attempt === 1) return { entries: [], backgrounds: [], endsWithAnswer: false };
+  const runs = await earlierRuns(db, row, audience);
+  if (runs.length === 1 && row.attempt === 1 && !runs[0]?.inherited.length)
+    return { entries: [], backgrounds: [], endsWithAnswer: false };
 
   // A transcript and a summary hold what was private to their requester, so another person's turns come from the record.
   // So do those of a wider audience, whose transcript lacks what was kept from it, unless nothing came before them.
@@ -77,8 +100,7 @@ export async function loadHistory(
   const sameRequester = new Set(
     sameAudience.filter(({ requesterId }) => requesterId === run.requester.id).map(({ id }) => id),
   );
-  const where = { runId: { in: runs.map(({ id }) => id) }, type: { in: TURN_EVENTS } };
-  const rows = await db.event.findMany({ where, orderBy: [{ runId: "asc" }, { seq: "asc" }] });
+  const rows = await readTurnRows(db, runs, audience);
   const events = rows.map((event) => toEvent(event, { own: sameRequester.has(event.runId) }));
   // A posted review was not given its messages' background. Neither is a later one, but a private run needs it.
   const reviews = new Set(runs.filter(hidesBackground).map(({ id }) => id));

@@ -1,0 +1,54 @@
+import { callLine } from "#core/call-line.ts";
+import type { Context } from "#core/command.ts";
+import { WORKSPACE } from "#core/constants.ts";
+import { callKey, needsApproval, ofType, type RunEvent } from "#core/events.ts";
+import { asFields } from "#core/fields.ts";
+import { analyseShell } from "#engine/gate/shell/analyse.ts";
+import { Findings } from "#engine/gate/shell/findings.ts";
+import type { RunRow } from "#engine/runs/view.ts";
+import { onlyReads } from "#engine/tools/kinds.ts";
+import { visibleRuns } from "#platform/access/visibility.ts";
+import { toEvent } from "#platform/record/read.ts";
+
+const MAX_EFFECTS = 30;
+
+/** These tools act only inside the thread. Any other may act outside it, so a new tool is listed until it is added here. */
+const STAYS_INSIDE =
+  /^(edit|write|task|subagent|update_checklist|ask_user|submit_plan|add_repo|web_search|browser|preview|share_file|follow_run|\w+_(recall|list|search))$/;
+
+function actsOutside({ tool, input }: RunEvent<"tool_call">): boolean {
+  const { command } = asFields(input);
+  if (tool !== "bash") return !onlyReads(tool) && !STAYS_INSIDE.test(tool);
+  const shell = analyseShell(String(command), WORKSPACE);
+  return shell instanceof Findings && shell.acts.length > 0;
+}
+
+/** Describes what these events of one run did outside its sandbox, in order. */
+export function effectsIn(events: readonly RunEvent[]): string[] {
+  const released = new Set(ofType(events, "call_released").map(callKey));
+  return events.flatMap((event) => {
+    if (event.type === "pull_request") return `Pull request #${event.number}: ${event.url}`;
+    if (event.type !== "tool_call") return [];
+    const ran = needsApproval(event.decision) ? released.has(callKey(event)) : event.decision === "allow";
+    return ran && actsOutside(event) ? callLine(event) : [];
+  });
+}
+
+/** Lists what a thread did outside after a call, in that run and in later ones. A fork cannot undo these. */
+export async function effectsAfter({ db, actor }: Context, run: RunRow, seq: number): Promise<string[]> {
+  const later = await db.run.findMany({
+    where: { history: run.history, id: { gte: run.id }, AND: visibleRuns(actor) },
+    select: { id: true, audience: true, endedAt: true },
+    orderBy: { id: "asc" },
+  });
+  const effects: string[] = [];
+  for (const { id, audience, endedAt } of later) {
+    const type = { in: ["tool_call", "call_released", "pull_request"] };
+    const where = { runId: id, type, seq: { gt: id === run.id ? seq : 0 } };
+    const rows = await db.event.findMany({ where, orderBy: { seq: "asc" } });
+    effects.push(...effectsIn(rows.map((row) => toEvent(row))));
+    if (endedAt && audience !== "thread") effects.push(`The reply of ${id}, which goes to the forge`);
+  }
+  const more = effects.length - MAX_EFFECTS;
+  return more > 0 ? [...effects.slice(0, MAX_EFFECTS), `and ${more} more`] : effects;
+}
