@@ -110,7 +110,7 @@ test("a thread whose agent has left the config goes on as the agent that it exte
   expect((await world.play({ thread: run.thread }, "Again.")).run.agent).toBe("explore");
 });
 
-test("a repo's address may be respelt with no work lost, and a setting that names a removed repo is pointed out", async () => {
+test("a repo's address may be respelt with no work lost, and a removed repo stops being a default", async () => {
   const repo = createRepo();
   const add = (url) => world.admin.call("repos.add", { name: "moving", url });
   await add(repo);
@@ -120,8 +120,7 @@ test("a repo's address may be respelt with no work lost, and a setting that name
   git(repo, "branch", "-D", "side");
   await member.call("config.set", { scope: "me", repo: "moving" });
   await world.admin.call("repos.remove", { name: "moving" });
-  await expect(member.ask({ text: "Hello" })).rejects.toThrow("the repo setting of the user scope");
-  await member.call("config.clear", { scope: "me" });
+  expect(await member.ask({ text: "Hello" })).toMatchObject({ status: "succeeded", repo: null });
 
   await add(`${repo}/.git`);
   const { requests } = await world.play(

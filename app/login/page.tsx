@@ -1,7 +1,10 @@
 import type { Metadata } from "next";
+import { headers } from "next/headers";
 import type { ReactNode } from "react";
+import { call } from "#app/_server/call.ts";
 import { LinkForm } from "#components/login/link-form.tsx";
 import { ProviderButtons } from "#components/login/provider-buttons.tsx";
+import { Button, ButtonLink } from "#components/ui/button.tsx";
 import { Card } from "#components/ui/card.tsx";
 import { Code } from "#components/ui/code.tsx";
 import { Logo } from "#components/ui/logo.tsx";
@@ -24,6 +27,8 @@ export default async function LoginPage({
   searchParams: Promise<{ token?: string; error?: string }>;
 }): Promise<ReactNode> {
   const { token, error } = await searchParams;
+  const viewer = token ? await globalThis.switchboard.authenticate(await headers()) : undefined;
+  const owner = viewer && (await call("login.owner", { token: String(token).slice(0, 200) })).name;
   const response = await globalThis.switchboard.route("signInProviders", new Request("about:blank"));
   const providers: { id: string; name: string }[] = await response.json();
   return (
@@ -32,14 +37,27 @@ export default async function LoginPage({
         <Logo className="mx-auto size-9" />
         <h1 className="mb-1 text-center font-semibold text-lg tracking-tight">Sign in to Switchboard</h1>
         {error && <Notice tone="bad">{ERRORS.get(error) ?? FAILED}</Notice>}
-        {token ? (
+        {viewer && owner !== viewer.name ? (
+          <>
+            <p className="text-balance text-center">
+              {`You are signed in as ${viewer.name}. ${owner ? `This link is for ${owner}.` : "This link no longer works."}`}
+            </p>
+            <ButtonLink href="/" tone="primary">{`Continue as ${viewer.name}`}</ButtonLink>
+            {owner && (
+              <form action={signIn} className="grid">
+                <Button name="token" value={token}>{`Switch to ${owner}`}</Button>
+              </form>
+            )}
+          </>
+        ) : token ? (
           <LinkForm token={token} action={signIn} />
         ) : (
           <>
             <ProviderButtons providers={providers} />
             <p className="text-balance text-center text-muted">
               {providers.length > 0 ? "Or use" : "You need"} a one-time link. Ask an admin for one, say{" "}
-              <Code>login</Code> to the bot in Slack, or run <Code>switchboard&nbsp;login</Code>.
+              <Code>login</Code> to the bot in Slack, or run <Code>switchboard&nbsp;login</Code> on the server. In a
+              clone, that is <Code>bin/switchboard&nbsp;login</Code>.
             </p>
           </>
         )}

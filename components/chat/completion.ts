@@ -8,8 +8,6 @@ export interface Completion extends Suggestion {
   text: string;
 }
 
-const MAX_SHOWN = 8;
-
 /**
  * Returns the commands that start with the text, or the matching flags once a command is typed. A leading `/` alone
  * matches every command.
@@ -31,5 +29,5 @@ export function complete(text: string, commands: readonly (Suggestion & { flags:
     : commands
         .filter(({ name }) => name.startsWith(typed))
         .map(({ name, summary }) => ({ name, summary, text: `/${name} ` }));
-  return found.filter((option) => ![text, `/${text}`].includes(option.text.trim())).slice(0, MAX_SHOWN);
+  return found.filter((option) => ![text, `/${text}`].includes(option.text.trim()));
 }

@@ -6,46 +6,29 @@ import { type ReactNode, startTransition, useRef, useState } from "react";
 import { sendToChat } from "#app/(dashboard)/actions.ts";
 import { messageOf } from "#core/errors.ts";
 import { IMAGE_TYPES } from "#core/images.ts";
-import type { ResultOf } from "#server/runtime.ts";
-import { ActionForm, useForm } from "../form/form.tsx";
+import type { RunView } from "#engine/runs/view.ts";
+import { ActionForm } from "../form/form.tsx";
 import { MessageBox, MessageInput, SendButton } from "../form/message-box.tsx";
 import { OutcomeNotice, Secret } from "../form/outcome.tsx";
 import type { FormState } from "../form/state.ts";
 import { Thumbnail } from "../run/attachments.tsx";
 import { Button } from "../ui/button.tsx";
-import { BARE_SELECT } from "../ui/input.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { type PickedImage, readImages } from "./images.ts";
+import { type Choices, Pickers } from "./pickers.tsx";
 import { secretReply, sendMessage } from "./send.ts";
 import { useCompletion } from "./use-completion.tsx";
 
 interface ComposerProps {
-  choices: ResultOf<"dashboard.choices">;
+  choices: Choices;
   thread?: string;
-  /** Whether the thread already has a repo, which cannot be changed. */
-  hasRepo?: boolean;
-  /** Whether the thread has a live run. A message then steers that run, so the pickers are hidden. */
-  live?: boolean;
+  /** The thread's newest run. While it is live, a message steers it. */
+  last?: RunView;
+  autoFocus?: boolean;
 }
 
-function Picker({ label, options }: { label: string; options: string[] }): ReactNode {
-  const name = label.toLowerCase();
-  return (
-    <select
-      name={name}
-      defaultValue={useForm().state.typed?.[name]}
-      aria-label={label}
-      className={`${BARE_SELECT} min-w-0 font-medium text-xs hover:bg-ink/5 has-[[value='']:checked]:text-muted`}
-    >
-      <option value="">{label}</option>
-      {options.map((option) => (
-        <option key={option}>{option}</option>
-      ))}
-    </select>
-  );
-}
-
-export function Composer({ choices, thread, hasRepo, live }: ComposerProps): ReactNode {
+export function Composer({ choices, thread, last, autoFocus = true }: ComposerProps): ReactNode {
+  const live = last?.endedAt === null;
   const router = useRouter();
   const [images, setImages] = useState<PickedImage[]>([]);
   const [attachError, setAttachError] = useState<string>();
@@ -98,7 +81,7 @@ export function Composer({ choices, thread, hasRepo, live }: ComposerProps): Rea
         <MessageInput
           aria-label="Message"
           placeholder={live ? "Steer the run…" : "Ask for something, or type / for a command"}
-          autoFocus
+          autoFocus={autoFocus}
           onPaste={({ clipboardData }) => clipboardData.types.includes("text/plain") || attach(clipboardData.files)}
           onDrop={(event) => {
             if (event.dataTransfer.files.length > 0) event.preventDefault();
@@ -107,7 +90,7 @@ export function Composer({ choices, thread, hasRepo, live }: ComposerProps): Rea
           className={thread ? "" : "min-h-20"}
           {...inputProps}
         />
-        <div className="flex items-center gap-0.5 px-2 pb-2">
+        <div className="flex items-end gap-0.5 px-2 pb-2">
           <input
             ref={files}
             type="file"
@@ -130,10 +113,9 @@ export function Composer({ choices, thread, hasRepo, live }: ComposerProps): Rea
           >
             <ImagePlus />
           </Button>
-          {!live && <Picker label="Agent" options={choices.agents} />}
-          {!live && !hasRepo && <Picker label="Repo" options={choices.repos} />}
-          {!live && <Picker label="Mode" options={choices.modes} />}
-          <span className="grow" />
+          <div className="flex min-w-0 grow flex-wrap items-center gap-x-0.5">
+            <Pickers key={last?.id} choices={choices} last={last} />
+          </div>
           <SendButton />
         </div>
       </MessageBox>

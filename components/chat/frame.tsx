@@ -5,12 +5,14 @@ import { call } from "#app/_server/call.ts";
 import { StatusIcon } from "../run/status.tsx";
 import { LiveRefresh } from "../shell/pulse.tsx";
 import { ButtonLink } from "../ui/button.tsx";
+import { ThreadSearch } from "./thread-search.tsx";
 
 /** The chat layout: a list of the viewer's threads next to the open thread. */
 export async function ChatFrame({ current, children }: { current?: string; children: ReactNode }): Promise<ReactNode> {
   const { threads } = await call("dashboard.threads", {});
   const list = (
     <nav aria-label="Threads" className="space-y-px overflow-y-auto p-2">
+      <ThreadSearch className="mb-1.5" />
       {threads.map(({ id, title, status }) => (
         <Link
           key={id}
@@ -23,6 +25,15 @@ export async function ChatFrame({ current, children }: { current?: string; child
           {status ? status !== "succeeded" && <StatusIcon status={status} labelled /> : <SquareTerminal />}
         </Link>
       ))}
+      {threads.length > 0 && (
+        <Link
+          href="/threads"
+          prefetch={false}
+          className="flex h-8 items-center px-2 text-muted text-xs -outline-offset-2 hover:text-ink"
+        >
+          All threads
+        </Link>
+      )}
       {threads.length === 0 && <p className="px-2 py-1.5 text-muted">No threads yet</p>}
     </nav>
   );

@@ -12,6 +12,7 @@ import { StopButtons } from "../run/stop-buttons.tsx";
 import { usageLabels } from "../run/usage.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Notice } from "../ui/notice.tsx";
+import { Scrolling } from "../ui/scrolling.tsx";
 import { Elapsed, Time } from "../ui/time.tsx";
 import { Reply } from "./reply.tsx";
 
@@ -45,6 +46,7 @@ async function RunTurn({
   run,
   messages,
   answers,
+  lastWords,
   canControl,
   isSecondPerson,
 }: Extract<Turn, { run: unknown }>): Promise<ReactNode> {
@@ -82,6 +84,12 @@ async function RunTurn({
           </Fragment>
         ))}
       {reply && <Markdown text={reply} />}
+      {status === "stopped" && !reply && (
+        <>
+          {lastWords && <Markdown text={lastWords} />}
+          <p className="text-muted">This run was stopped before it replied.</p>
+        </>
+      )}
       {error && <Notice tone="bad">{error}</Notice>}
       <Result deliveries={run.deliveries} warnings={run.warnings} />
       <div className="flex flex-wrap items-center justify-between gap-2">
@@ -113,7 +121,9 @@ export function TurnView({ turn }: { turn: Turn }): ReactNode {
           <UserMessage at={turn.at}>
             <span className="font-mono text-xs">{turn.command}</span>
           </UserMessage>
-          <Reply text={turn.reply} />
+          <Scrolling>
+            <Reply text={turn.reply} />
+          </Scrolling>
         </>
       )}
     </li>

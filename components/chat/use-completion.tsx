@@ -46,7 +46,7 @@ export function useCompletion(commands: Parameters<typeof complete>[1]): {
       id={id}
       role="listbox"
       aria-label="Commands"
-      className="absolute inset-x-0 bottom-full mb-2 rounded-xl border bg-surface p-1 shadow-float"
+      className="absolute inset-x-0 bottom-full mb-2 max-h-[min(17.5rem,40dvh)] overflow-y-auto rounded-xl border bg-surface p-1 shadow-float"
     >
       {options.map((option, position) => (
         <div
@@ -68,6 +68,7 @@ export function useCompletion(commands: Parameters<typeof complete>[1]): {
     </div>
   );
   const active = options[index] && `${id}-${index}`;
+  useEffect(() => void document.getElementById(active ?? "")?.scrollIntoView({ block: "nearest" }), [active]);
   return {
     list,
     inputProps: {

@@ -64,7 +64,7 @@ export function Control<Props extends ControlProps>(
 type Shared = "placeholder" | "required";
 
 export function TextControl(
-  props: ControlProps & Pick<ComponentProps<"input">, Shared | "list" | "inputMode">,
+  props: ControlProps & Pick<ComponentProps<"input">, Shared | "list" | "inputMode" | "type">,
 ): ReactNode {
   return (
     <Control {...props}>

@@ -25,6 +25,9 @@ interface FormStatus {
   round: string;
 }
 
+/** The event that a form sends when it has succeeded. Its detail is the id of what it acted on. */
+export const ACTED_ON = "acted-on";
+
 const Status = createContext<FormStatus>({ state: {}, pending: false, round: "" });
 
 export const useForm = (): FormStatus => use(Status);
@@ -48,7 +51,7 @@ interface FormProps {
   label?: string;
   /** Values to send as hidden fields. */
   values?: Record<string, string | undefined>;
-  /** A confirmation question to ask before submitting. */
+  /** A confirmation question to ask before submitting. A button can have its own, in `data-confirm`. */
   confirm?: string;
   /**
    * Set this on a form that starts paid work. The form then sends a `round` field, from which its action builds an
@@ -71,10 +74,16 @@ export function ActionForm(props: FormProps): ReactNode {
   const { report } = use(RowContext);
   const state = scriptedState ?? posted;
 
+  // "Saved" is no longer true of a form that has been edited since.
+  function onInput(): void {
+    if (state.done && !state.secret) setScriptedState({ ...state, done: undefined });
+  }
+
   // By default React clears the fields even after an error, and replaces the whole page if the request fails.
   function onSubmit(event: SubmitEvent<HTMLFormElement>): void {
     event.preventDefault();
-    if (pending || (confirm && !window.confirm(confirm))) return;
+    const question = event.nativeEvent.submitter?.dataset.confirm ?? confirm;
+    if (pending || (question && !window.confirm(question))) return;
     const form = event.currentTarget;
     const fields = new FormData(form, event.nativeEvent.submitter);
     if (once) fields.set("round", round);
@@ -93,7 +102,8 @@ export function ActionForm(props: FormProps): ReactNode {
       });
       startTransition(() => {
         setScriptedState({ ...next, typed: undefined });
-        if (next.error) return;
+        if (next.error || next.keepsEdits) return;
+        document.dispatchEvent(new CustomEvent(ACTED_ON, { detail: values.id }));
         setRound(newRound());
         if (outcome) report?.(outcome);
         if (form.isConnected) requestFormReset(form);
@@ -102,7 +112,14 @@ export function ActionForm(props: FormProps): ReactNode {
   }
 
   return (
-    <form action={post} onSubmit={onSubmit} aria-label={label} aria-busy={pending} className={className}>
+    <form
+      action={post}
+      onSubmit={onSubmit}
+      onInput={onInput}
+      aria-label={label}
+      aria-busy={pending}
+      className={className}
+    >
       {/* Enter presses a form's first button, so this one keeps it from pressing Reset or Disable. */}
       <button type="submit" hidden />
       <HiddenFields values={values} />

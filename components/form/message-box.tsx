@@ -2,7 +2,9 @@
 
 import { ArrowUp } from "lucide-react";
 import type { ComponentProps, KeyboardEvent, ReactNode } from "react";
+import { useId } from "react";
 import { Submit, useForm } from "./form.tsx";
+import { useKeptDraft } from "./use-kept-draft.ts";
 
 /** The frame around a message input and its buttons. */
 export function MessageBox({ className = "", children }: { className?: string; children: ReactNode }): ReactNode {
@@ -30,8 +32,11 @@ export function sendOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
 
 export function MessageInput({ className = "", ...props }: ComponentProps<"textarea">): ReactNode {
   const { state, pending } = useForm();
+  const id = useId();
+  useKeptDraft(id, pending ? undefined : state.error);
   return (
     <textarea
+      id={id}
       name="text"
       rows={1}
       required

@@ -1,11 +1,13 @@
 "use client";
 
-import { Check } from "lucide-react";
-import { type ComponentProps, type ReactNode, useEffect, useRef } from "react";
+import { Check, X } from "lucide-react";
+import { type ComponentProps, type ReactNode, useEffect, useRef, useState } from "react";
 import { Reply } from "../chat/reply.tsx";
+import { Button } from "../ui/button.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { Notice } from "../ui/notice.tsx";
-import { Submit, useForm } from "./form.tsx";
+import { Scrolling } from "../ui/scrolling.tsx";
+import { ACTED_ON, Submit, useForm } from "./form.tsx";
 
 /** Shows the result of the last submission. Set `marked` if the form's fields show their own validation errors. */
 export function Outcome({ marked, className = "" }: { marked?: boolean; className?: string }): ReactNode {
@@ -37,7 +39,7 @@ export function OutcomeNotice(): ReactNode {
     (error || done) && (
       <div className="rounded-lg bg-page">
         <Notice tone={error ? "bad" : "neutral"}>
-          {error ?? done}
+          <Scrolling>{error ?? done}</Scrolling>
           {code === "ambiguous" && (
             <Submit name="as" value="request" size="small" className="mt-2 flex!">
               Send as a request
@@ -49,23 +51,43 @@ export function OutcomeNotice(): ReactNode {
   );
 }
 
+/** Shows a result that is shown only once, until it is closed or what it belongs to is revoked. */
 export function Secret(): ReactNode {
   const { secret } = useForm().state;
+  const [closed, setClosed] = useState<typeof secret>();
+  useEffect(() => {
+    const close = (event: Event): void => {
+      if (secret?.id && (event as CustomEvent).detail === secret.id) setClosed(secret);
+    };
+    document.addEventListener(ACTED_ON, close);
+    return () => document.removeEventListener(ACTED_ON, close);
+  }, [secret]);
+  if (!secret || secret === closed) return null;
   return (
-    secret && (
-      <div className="w-full rounded-lg bg-page">
-        <Notice tone="good" title={secret.about}>
-          {typeof secret.value === "string" ? (
-            <span className="flex items-center justify-between gap-2">
-              <code className="select-all font-mono text-xs">{secret.value}</code>
-              <CopyButton text={secret.value} />
-            </span>
-          ) : (
+    <div className="relative w-full rounded-lg bg-page">
+      <Notice tone="good" title={secret.about}>
+        {typeof secret.value === "string" ? (
+          <span className="flex items-center justify-between gap-2">
+            <code className="select-all font-mono text-xs">{secret.value}</code>
+            <CopyButton text={secret.value} />
+          </span>
+        ) : (
+          <Scrolling>
             <Reply text={secret.value} />
-          )}
-        </Notice>
-      </div>
-    )
+          </Scrolling>
+        )}
+      </Notice>
+      <Button
+        type="button"
+        tone="quiet"
+        size="icon"
+        aria-label="Close"
+        onClick={() => setClosed(secret)}
+        className="absolute top-1 right-1"
+      >
+        <X />
+      </Button>
+    </div>
   );
 }
 
@@ -78,7 +100,7 @@ export function FormDetails(props: ComponentProps<"details">): ReactNode {
   const details = useRef<HTMLDetailsElement>(null);
   const hasMessage = Boolean(state.error || state.done || state.secret);
   useEffect(() => {
-    if (state.done === "") details.current?.removeAttribute("open");
+    if (state.done === "" && !state.secret) details.current?.removeAttribute("open");
   }, [state]);
   return <details ref={details} open={hasMessage} suppressHydrationWarning {...props} />;
 }

@@ -17,7 +17,9 @@ export interface FormState {
   /** The stored values of those fields, as last shown to the user. */
   seen?: Record<string, string>;
   /** A token, link or command reply that is shown only once. */
-  secret?: { about: string; value: Text };
+  secret?: { about: string; value: Text; id?: string };
+  /** Set if only part of the form was saved, so that what was typed into the rest stays. */
+  keepsEdits?: boolean;
 }
 
 export const EDIT_CONFLICT_MESSAGE = "Not saved: someone else changed this first. Save again to replace their change.";
@@ -49,6 +51,6 @@ export function nonEmptyFields(typed: Record<string, string>): Record<string, st
   );
 }
 
-export function tokenShownOnce({ token }: { token: string }): FormState {
-  return { secret: { about: "Copy this token now. It is not shown again.", value: token } };
+export function tokenShownOnce({ token, id }: { token: string; id?: string }): FormState {
+  return { secret: { about: "Copy this token now. It is not shown again.", value: token, id } };
 }

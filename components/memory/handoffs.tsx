@@ -36,7 +36,7 @@ function Handoff({ id, title, text, status, repo, claimedBy, expiresAt }: Handof
       run="handoff.delete"
       input={{ id }}
       tone="quiet"
-      confirm={text ? "Delete this hand-off before it is claimed?" : undefined}
+      confirm={status === "waiting" ? "Delete this hand-off before it is claimed?" : undefined}
     >
       Delete
     </CommandButton>

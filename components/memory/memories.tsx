@@ -18,7 +18,7 @@ export async function Memories({ place }: { place: MemoryQuery }): Promise<React
   const { q: query, before } = place;
   const listed = await tryCommand("memory.list", { query, before, limit: PAGE });
   const memories = listed.ok ? listed.result.memories : [];
-  const last = memories[PAGE - 1];
+  const last = listed.ok && listed.result.more ? memories.at(-1) : undefined;
   const empty =
     query || before ? (
       <Empty title="No memory matches" icon={<Search />}>
@@ -59,6 +59,9 @@ export async function Memories({ place }: { place: MemoryQuery }): Promise<React
           />
         ))}
       </Rows>
+      {last && query && (
+        <p className="mt-3 text-muted">{`These are the best ${PAGE} matches, and there are more. Add a word to narrow the search.`}</p>
+      )}
       {last && !query && (
         <ButtonLink href={memoryUrl({ before: last.id })} size="small" className="mt-3">
           Older

@@ -5,6 +5,7 @@ import { FormDetails, Outcome, Secret } from "#components/form/outcome.tsx";
 import { RowActions } from "#components/list/row-actions.tsx";
 import { StableList } from "#components/list/stable-list.tsx";
 import type { Category } from "#platform/config/blocks/memory.ts";
+import { repoLabel } from "../ui/format.ts";
 
 export const CATEGORY_LABELS: Record<Category, string> = {
   preference: "Preference",
@@ -13,7 +14,7 @@ export const CATEGORY_LABELS: Record<Category, string> = {
   instruction: "Instruction",
 };
 
-export const identityLabel = (identity: string): string => identity.replace(/^https:\/\//, "");
+export const identityLabel = (identity: string): string => repoLabel(identity).replace(/^https:\/\//, "");
 
 export function Rows(props: Pick<ComponentProps<typeof StableList>, "empty" | "children">): ReactNode {
   return <StableList className="divide-y rounded-lg border bg-surface shadow-card" {...props} />;

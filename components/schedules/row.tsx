@@ -1,4 +1,3 @@
-import cronstrue from "cronstrue";
 import { Pause, Play, RotateCw, Trash2 } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
@@ -11,14 +10,7 @@ import { Notice } from "#components/ui/notice.tsx";
 import { Time } from "#components/ui/time.tsx";
 import { headline } from "#core/text.ts";
 import type { ScheduleView } from "#features/schedules/view.ts";
-
-function describeCron(cron: string): string {
-  try {
-    return cronstrue.toString(cron, { use24HourTimeFormat: true });
-  } catch {
-    return cron;
-  }
-}
+import { describeCron } from "./describe-cron.ts";
 
 export function ScheduleRow({ schedule }: { schedule: ScheduleView }): ReactNode {
   const { id, text, cron, timezone, owner, agent, repo, channel, paused, failures, error, nextAt, lastRun } = schedule;

@@ -74,7 +74,16 @@ function PersonFields({ person, viewer }: { person: Person; viewer: Actor }): Re
           </Submit>
         )}
         {person.id !== viewer.id && (
-          <Submit name="do" value={person.disabled ? "enable" : "disable"} tone={person.disabled ? "plain" : "danger"}>
+          <Submit
+            name="do"
+            value={person.disabled ? "enable" : "disable"}
+            tone={person.disabled ? "plain" : "danger"}
+            data-confirm={
+              person.disabled
+                ? undefined
+                : `Disable ${person.name}? Their runs stop, and their tokens are revoked for good.`
+            }
+          >
             {person.disabled ? "Enable" : "Disable"}
           </Submit>
         )}

@@ -101,7 +101,13 @@ export function Repos({
               <Badge>config.yaml</Badge>
             ) : (
               mayEdit && (
-                <CommandButton run="repos.remove" input={{ name }} tone="danger" aria-label={`Remove ${name}`}>
+                <CommandButton
+                  run="repos.remove"
+                  input={{ name }}
+                  confirm={`Remove ${name}? Its threads cannot go on, and it stops being anyone's default repo.`}
+                  tone="danger"
+                  aria-label={`Remove ${name}`}
+                >
                   Remove
                 </CommandButton>
               )

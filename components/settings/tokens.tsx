@@ -8,11 +8,12 @@ import { Time } from "../ui/time.tsx";
 import { AddForm, List, ROW } from "./list.tsx";
 
 interface TokensProps extends ResultOf<"tokens.list"> {
-  create: FormAction;
+  /** Undefined for the list of other people's tokens. */
+  create?: FormAction;
 }
 
 export function Tokens({ tokens, create }: TokensProps): ReactNode {
-  const add = (
+  const add = create && (
     <AddForm action={create} label="Create token">
       <TextControl
         name="label"
@@ -37,11 +38,16 @@ export function Tokens({ tokens, create }: TokensProps): ReactNode {
     </AddForm>
   );
   return (
-    <Section id="tokens" title="Tokens" about="A token lets the CLI, a script or an MCP client act as you.">
-      <List empty="You have no tokens." add={add}>
-        {tokens.map(({ id, label, createdAt, expiresAt }) => (
+    <Section
+      id="tokens"
+      title={create ? "Tokens" : "Other people's tokens"}
+      about={`A token lets the CLI, a script or an MCP client act as ${create ? "you" : "its owner"}.`}
+    >
+      <List empty={create ? "You have no tokens." : "Nobody else has a token."} add={add}>
+        {tokens.map(({ id, user, label, createdAt, expiresAt }) => (
           <li key={id} className={ROW}>
             <span className="wrap-anywhere font-medium">{label ?? "Unnamed"}</span>
+            {!create && <span className="wrap-anywhere text-muted">{user}</span>}
             <span className="grow font-mono text-muted text-xs">{id}</span>
             <span className="grow text-muted text-xs sm:grow-0">
               Made <Time at={createdAt} />,{" "}
@@ -53,7 +59,13 @@ export function Tokens({ tokens, create }: TokensProps): ReactNode {
                 "never expires"
               )}
             </span>
-            <CommandButton run="tokens.revoke" input={{ id }} tone="danger" aria-label={`Revoke ${label ?? id}`}>
+            <CommandButton
+              run="tokens.revoke"
+              input={{ id }}
+              confirm={create ? undefined : `Revoke this token of ${user}?`}
+              tone="danger"
+              aria-label={`Revoke ${label ?? id}`}
+            >
               Revoke
             </CommandButton>
           </li>

@@ -1,11 +1,11 @@
 "use client";
 
-import { WifiOff } from "lucide-react";
 import { createContext, type ReactNode, use, useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Subject } from "#surfaces/dashboard/pulse/changes.ts";
 import type { InboxSummary } from "#surfaces/dashboard/pulse/inbox.ts";
 import type { Pulse } from "#surfaces/dashboard/pulse/pulse.ts";
 import { useInboxAlerts } from "../inbox/use-alerts.ts";
+import { ConnectionNotice } from "./connection-notice.tsx";
 import { scheduleRefresh } from "./schedule-refresh.ts";
 import { useStream } from "./use-stream.ts";
 
@@ -41,15 +41,7 @@ export function PulseProvider({ initial, children }: { initial: Frames; children
   return (
     <InboxCount value={inbox.count}>
       {children}
-      {lost && (
-        <p
-          role="status"
-          className="fixed top-14 left-1/2 z-50 flex h-8 -translate-x-1/2 animate-late items-center gap-2 whitespace-nowrap rounded-full border bg-surface px-3.5 font-medium shadow-float lg:top-3"
-        >
-          <WifiOff className="text-warn" />
-          Connection lost. Reconnecting…
-        </p>
-      )}
+      {lost && <ConnectionNotice url={STREAM_URL} />}
     </InboxCount>
   );
 }

@@ -1,18 +1,25 @@
 import { CircleAlert, CircleCheck, CircleDashed } from "lucide-react";
+import Link from "next/link";
 import type { ReactNode } from "react";
+import { type Actor, hasGrant } from "#core/command.ts";
 import { formatDollars } from "#core/dollars.ts";
 import type { ResultOf } from "#server/runtime.ts";
+import { Composer } from "../chat/composer.tsx";
+import type { Choices } from "../chat/pickers.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { ButtonLink } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
 import { Code } from "../ui/code.tsx";
 import { plural } from "../ui/format.ts";
+import { ModelForm, RepoForm } from "./forms.tsx";
 
 interface Task {
   title: string;
   /** Describes what is already set up. It is falsy while the task is still to do. */
   done: ReactNode;
   how: ReactNode;
+  /** Does the task on this page. */
+  form?: ReactNode;
   broken?: boolean;
   optional?: boolean;
   link?: [label: string, href: string];
@@ -22,10 +29,12 @@ interface SetupProps {
   setup: ResultOf<"dashboard.setup">;
   models: ResultOf<"providers.list">;
   budgets: ResultOf<"budgets.list">;
+  choices: Choices;
+  viewer: Actor;
 }
 
-function tasksOf({ setup, models, budgets }: SetupProps): Task[] {
-  const ready = models.providers.filter(({ ready }) => ready).map(({ name }) => name);
+function tasksOf({ setup, models, budgets, choices, viewer }: SetupProps): Task[] {
+  const mayAddRepo = hasGrant(viewer, "repos:write");
   const budget = budgets.standings.find((standing) => standing.budget === "deployment");
   return [
     {
@@ -36,37 +45,31 @@ function tasksOf({ setup, models, budgets }: SetupProps): Task[] {
     },
     {
       title: "Model",
-      done: ready.length > 0 && `Ready to use: ${ready.join(", ")}.`,
-      how: (
-        <>
-          Put <Code>ANTHROPIC_API_KEY</Code> or <Code>OPENAI_API_KEY</Code> in <Code>.env.local</Code>, beside{" "}
-          <Code>config.yaml</Code>, and run <Code>switchboard config reload</Code>.
-        </>
-      ),
+      done: setup.model && `Runs use ${setup.model}.`,
+      how: viewer.admin ? "Paste a provider's key." : "An admin needs to add a provider's key on this page.",
+      form: viewer.admin && <ModelForm providers={models.providers} />,
     },
     {
       title: "Repo",
       done: setup.repos > 0 && `${plural(setup.repos, "repo")} to work in.`,
-      how: (
-        <>
-          Give agents something to work on: <Code>{"switchboard repos add <name> <url>"}</Code>
-        </>
-      ),
-      link: ["Add a repo", "/settings/deployment#repos"],
+      how: mayAddRepo ? "Give agents something to work on." : "Someone with the repos:write grant needs to add one.",
+      form: mayAddRepo && <RepoForm takesToken={viewer.admin} />,
     },
     {
       title: "First request",
-      done: setup.asked && "You have a run to look at.",
+      done: setup.asked && "A run has succeeded.",
       how: "Ask a question, or ask for a change in a repo.",
-      link: ["Open the chat", "/chat"],
+      form: setup.model && <Composer choices={choices} autoFocus={false} />,
     },
     {
       title: "Budget",
       optional: true,
       done: budget && (
         <>
-          {`Runs may spend ${formatDollars(budget.monthUsd)} a month in all, and ${formatDollars(budget.leftUsd)} is left. Change it with `}
-          <Code>{"switchboard budgets set deployment <dollars>"}</Code>
+          {`Runs may spend ${formatDollars(budget.monthUsd)} a month in all, and ${formatDollars(budget.leftUsd)} is left. `}
+          <Link href="/settings/deployment#budgets" prefetch={false} className="link">
+            Change the budget
+          </Link>
         </>
       ),
       how: "Nothing limits what all runs together may spend in a month.",
@@ -76,11 +79,7 @@ function tasksOf({ setup, models, budgets }: SetupProps): Task[] {
       title: "Team",
       optional: true,
       done: setup.people > 1 && `${setup.people} people can sign in.`,
-      how: (
-        <>
-          <Code>{"switchboard users add <name>"}</Code> gives you a sign-in link to pass on.
-        </>
-      ),
+      how: "Each person gets a sign-in link.",
       link: ["Add people", "/settings/deployment#people"],
     },
     {
@@ -113,7 +112,7 @@ export function SetupList(props: SetupProps): ReactNode {
     <Card>
       <ol className="divide-y">
         {tasks.map((task) => {
-          const { title, done, how, broken, optional, link } = task;
+          const { title, done, how, form, broken, optional, link } = task;
           const [Icon, colour] = done
             ? [CircleCheck, "text-good"]
             : broken
@@ -129,6 +128,7 @@ export function SetupList(props: SetupProps): ReactNode {
                   {optional && !done && <Badge>optional</Badge>}
                 </h3>
                 <p className="wrap-anywhere mt-0.5 whitespace-pre-line text-muted">{done || how}</p>
+                {!done && form && <div className="mt-3 mb-1">{form}</div>}
               </div>
               {link && !done && (
                 <ButtonLink

@@ -275,7 +275,7 @@ describe("hand-offs", () => {
     const owner = await newPerson();
     expect(await claimsOfOne(world.server, owner)).toEqual([expect.stringContaining("The baton")]);
     expect((await owner.call("handoff.list")).handoffs).toMatchObject([
-      { status: "claimed", claimedBy: "racer", text: null },
+      { status: "claimed", claimedBy: "racer", text: expect.any(String) },
     ]);
   });
 

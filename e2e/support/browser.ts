@@ -24,6 +24,7 @@ export const waitForHydration = (page) =>
 
 /** Signs in with a one-time link as `user`, or as the first admin by default. */
 export async function signIn(page, server, user) {
+  await page.context().clearCookies();
   await page.goto((await server.admin.call("login", { user })).link);
   await page.waitForURL((url) => url.pathname !== "/login");
 }

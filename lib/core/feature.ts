@@ -1,5 +1,5 @@
 import type { Command } from "./command.ts";
-import type { Services } from "./services.ts";
+import type { Layer, Services } from "./services.ts";
 
 /** The decoded dynamic parts of a route's path, by the names of their folders in app/. A catch-all keeps its slashes. */
 export type RouteParams = Partial<Record<string, string>>;
@@ -28,6 +28,8 @@ export interface Feature {
   checks?(services: Services): Promise<Check[]>;
   /** Throws to refuse a reload. `services.config` holds the new config. */
   checkConfig?(services: Services): Promise<unknown>;
+  /** Throws to refuse a change to the deployment's settings. `layer` is as it would be, and `keys` are what is set. */
+  checkSettings?(services: Services, layer: Layer, keys: string[]): void;
   /** Runs on each node after a reload, or after a command has changed part of the config. */
   configChanged?(services: Services): Promise<unknown>;
 }

@@ -7,11 +7,32 @@ export interface Problem {
   message: string;
 }
 
+const FORMATS: Record<string, string> = {
+  email: "an email address, such as alice@example.com",
+  url: "a full address, such as https://example.com",
+  date: "a day, such as 2027-01-31",
+  datetime: "a time in UTC, such as 2027-01-31T09:00:00Z",
+  base64: "base64",
+};
+
+function describeBound(issue: z.core.$ZodRawIssue<z.core.$ZodIssueTooSmall | z.core.$ZodIssueTooBig>): string {
+  const isMinimum = issue.code === "too_small";
+  const bound = Number(isMinimum ? issue.minimum : issue.maximum);
+  const unit = { string: " characters", array: " items" }[issue.origin as string];
+  if (unit && isMinimum && bound === 1) return "this cannot be empty";
+  const relation =
+    issue.inclusive === false ? (isMinimum ? "more than" : "less than") : isMinimum ? "at least" : "at most";
+  return `use ${relation} ${bound.toLocaleString("en")}${unit ?? ""}`;
+}
+
 /** Rewords zod's default error messages. A schema's own message takes precedence. */
 export const zodMessages: z.core.$ZodErrorMap = (issue) => {
   if (issue.code === "invalid_value")
     return `expected one of ${issue.values.map((value) => JSON.stringify(value)).join(", ")}`;
   if (issue.code === "invalid_type") return issue.input === undefined ? "required" : `expected ${issue.expected}`;
+  if (issue.code === "too_small" || issue.code === "too_big") return describeBound(issue);
+  if (issue.code === "invalid_format") return `expected ${FORMATS[issue.format] ?? "another form"}`;
+  if (issue.code === "invalid_union") return "this is not one of the forms that it can take";
   if (issue.code === "unrecognized_keys" && issue.inst instanceof z.ZodObject) {
     const known = Object.keys(issue.inst.shape);
     return issue.keys.map((key) => `unknown key${didYouMean(key, known)}`).join("\n");

@@ -1,4 +1,5 @@
 // This is the one file in `core` that names types from the groups above it. It imports no code from them.
+
 import type { Hosts } from "#engine/harness/hosts.ts";
 import type { Model } from "#engine/models/model.ts";
 import type { Session } from "#engine/runs/attempt/session.ts";
@@ -8,6 +9,7 @@ import type { Workflow } from "#engine/runs/workflow.ts";
 import type { Forge } from "#machine/git/forge.ts";
 import type { RepoUser } from "#platform/access/repo-rights.ts";
 import type { Secrets } from "#platform/access/sessions.ts";
+import type { Layer } from "#platform/config/layers.ts";
 import type { Config } from "#platform/config/load.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { RunKind } from "#platform/db/generated/client.ts";
@@ -48,3 +50,5 @@ export interface Services extends Database {
   repoRightsOf(user: RepoUser, db?: DbClient): Promise<RepoRights>;
   stopRunsOf(tx: Transaction, userId: string, by: string): Promise<void>;
 }
+
+export type { Layer };

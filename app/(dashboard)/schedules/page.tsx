@@ -19,7 +19,7 @@ export default async function SchedulesPage(): Promise<ReactNode> {
   ]);
   return (
     <>
-      <LiveRefresh on={schedules.flatMap(({ lastRun }) => (lastRun ? [`run:${lastRun.id}` as const] : []))} />
+      <LiveRefresh on={["scheduled"]} />
       <PageHeader
         title="Schedules"
         about="Requests that run at set times, as their owner. Three failures in a row pause one."

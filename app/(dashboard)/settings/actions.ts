@@ -20,14 +20,15 @@ export async function saveSettings(target: Target, previous: FormState, form: Fo
   // The page may have re-rendered during the edit or after an error, so compare with the values that the user saw when
   // they began editing.
   const stored: Record<string, string> = { ...JSON.parse(rendered), ...readBaseValues(form), ...previous.seen };
-  const edits = Object.entries({ ...typed, ...(unset && { [unset]: "" }) }).filter(
+  const edits = Object.entries(unset ? { [unset]: "" } : typed).filter(
     ([key, text]) => key in stored && text.trim() !== stored[key]?.replaceAll("\r\n", "\n"),
   );
   const seen = Object.fromEntries(edits.map(([key]) => [key, stored[key] ?? ""]));
   const values = Object.fromEntries(edits.map(([key, text]) => [key, text.trim()]));
   const outcome = await tryCommand("settings.save", { ...target, values, seen });
   const state = toFormState(outcome, Object.fromEntries(edits), () => ({
-    done: edits.length > 0 ? "Saved" : "Nothing to save",
+    done: edits.length > 0 ? (unset ? "Reset" : "Saved") : "Nothing to save",
+    keepsEdits: Boolean(unset),
   }));
   if (outcome.ok) return state;
   if (outcome.code !== "conflict") return { ...state, seen };

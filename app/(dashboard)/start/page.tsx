@@ -1,6 +1,6 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
-import { call } from "#app/_server/call.ts";
+import { call, viewer } from "#app/_server/call.ts";
 import { RunList } from "#components/runs/run-list.tsx";
 import { LiveRefresh } from "#components/shell/pulse.tsx";
 import { SetupList } from "#components/start/setup-list.tsx";
@@ -10,10 +10,11 @@ import { Section } from "#components/ui/section.tsx";
 export const metadata: Metadata = { title: "Get started" };
 
 export default async function StartPage(): Promise<ReactNode> {
-  const [setup, models, budgets] = await Promise.all([
+  const [setup, models, budgets, choices] = await Promise.all([
     call("dashboard.setup", {}),
     call("providers.list", {}),
     call("budgets.list", {}),
+    call("dashboard.choices", {}),
   ]);
   return (
     <div className="mx-auto max-w-3xl">
@@ -31,7 +32,7 @@ export default async function StartPage(): Promise<ReactNode> {
         </Section>
       )}
       <Section title="Set up">
-        <SetupList setup={setup} models={models} budgets={budgets} />
+        <SetupList setup={setup} models={models} budgets={budgets} choices={choices} viewer={await viewer()} />
       </Section>
     </div>
   );

@@ -1,10 +1,13 @@
 import { HARNESSES, type HarnessName } from "#core/constants.ts";
 import { isAppError, messageOf } from "#core/errors.ts";
 import { type Check, feature } from "#core/feature.ts";
+import { invalidInput } from "#core/input.ts";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
-import { loadLayers } from "#platform/config/layers.ts";
-import { resolveUnder } from "#platform/config/resolve.ts";
+import { defaultModelId, findModel } from "#engine/models/providers.ts";
+import { type Layer, loadLayers } from "#platform/config/layers.ts";
+import { resolveForAgent, resolveUnder } from "#platform/config/resolve.ts";
+import { checkCompaction } from "./compaction.ts";
 import type { Host } from "./contract.ts";
 import { gateRoute } from "./gate-route.ts";
 
@@ -27,11 +30,28 @@ function check(services: Services, name: HarnessName): Promise<Check> {
   );
 }
 
+/** Refuses compaction settings under which no run on a default model could start. */
+function checkSettings({ config: { current: config } }: Services, layer: Layer, keys: string[]): void {
+  const models = [...config.agents.keys()].flatMap(
+    (agent) => resolveForAgent([layer], agent).model?.value ?? defaultModelId(config) ?? [],
+  );
+  for (const name of HARNESSES) {
+    const key = keys.find((candidate) => candidate.startsWith(`${name}.compaction.`));
+    if (!key) continue;
+    try {
+      for (const id of new Set(models)) checkCompaction(name, resolveUnder([layer], name), findModel(config, id));
+    } catch (error) {
+      throw invalidInput([{ path: key.split("."), message: messageOf(error) }]);
+    }
+  }
+}
+
 export const harness = feature({
   routes: { gate: gateRoute },
   async start(services) {
     for (const name of services.alone ? [] : HARNESSES) warm(services, name).catch(logError(`${name} did not start`));
     return () => services.hosts.stop();
   },
+  checkSettings,
   checks: (services) => Promise.all(HARNESSES.map((name) => check(services, name))),
 });

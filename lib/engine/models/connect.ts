@@ -2,13 +2,10 @@ import { z } from "zod";
 import { command } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import { code } from "#core/text.ts";
-import { audit } from "#platform/access/audit.ts";
 import { requireAdmin } from "#platform/access/users.ts";
 import { DEPLOYMENT } from "#platform/config/layers.ts";
-import { reloadConfig } from "#platform/config/reload.ts";
-import { saveVariable } from "#platform/config/save-variable.ts";
+import { savableSecret, saveVariable } from "#platform/config/save-variable.ts";
 import { changeSettings } from "#platform/config/settings.ts";
-import { addSecret } from "#platform/record/mask.ts";
 import { probeModel } from "./probe.ts";
 import { modelsOfProvider, statusOf } from "./status.ts";
 
@@ -17,11 +14,7 @@ export const connectProvider = command({
   summary: "Test a provider's key, save it in .env.local, and make its model the default (admins only)",
   input: z.strictObject({
     provider: z.string().trim().min(1).max(100).describe("A name from `providers list`"),
-    key: z
-      .string("give the key on stdin")
-      .trim()
-      .regex(/^[!#-&(-_a-~]{8,4096}$/, "expected the key alone, with no spaces or quotes")
-      .describe("The API key. The CLI reads it from stdin, which keeps it out of your shell's history"),
+    key: savableSecret.describe("The API key. The CLI reads it from stdin, which keeps it out of your shell's history"),
     model: z
       .string()
       .trim()
@@ -42,18 +35,10 @@ export const connectProvider = command({
     const variable = statusOf(config, provider).keyVariable;
     if (!variable)
       throw new AppError("invalid", `${provider} takes no key from a variable. Name one in its apiKeyEnv.`);
-    if (process.env[variable] && process.env[variable] !== key)
-      throw new AppError(
-        "conflict",
-        `The server's environment sets ${variable}, which wins over .env.local. Change it there.`,
-      );
-
-    addSecret(key);
-    const problem = await probeModel({ ...config, variables: { ...config.variables, [variable]: key } }, id);
-    if (problem) throw new AppError("invalid", `${id} did not pass the test, so nothing was saved. ${problem}`);
-    saveVariable(context.env.configFile, variable, key);
-    await audit(context.db, context.actor, "providers.connect", { provider, variable });
-    await reloadConfig.run(context, {});
+    await saveVariable(context, variable, key, async (trial) => {
+      const problem = await probeModel(trial.config.current, id);
+      if (problem) throw new AppError("invalid", `${id} did not pass the test, so nothing was saved. ${problem}`);
+    });
     await changeSettings(context, DEPLOYMENT, { action: "config.set", set: { model: id } });
     return { model: id, variable };
   },

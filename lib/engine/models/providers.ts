@@ -163,14 +163,24 @@ export function findModel(config: ProviderSettings, id: string): Model {
   };
 }
 
+/** Returns a configured provider's model, if it lists exactly one. */
+export function onlyModelOf(config: Config, provider: string): string | undefined {
+  const [only, another] = Object.keys(config.providers[provider]?.models ?? {});
+  return only && !another ? `${provider}/${only}` : undefined;
+}
+
 export function defaultModelId(config: Config): string | undefined {
   const hasKey = ({ keyVariable = "", opencodeProvider, cloud }: KeySource): unknown =>
     cloud ?? opencodeProvider ?? config.variables[keyVariable];
   const keyed = [...PROVIDER_DEFAULTS].find(
     ([prefix]) => builtinProvider(prefix, config.providers[prefix]) && hasKey(keySourceOf(config, prefix)),
   );
-  return keyed && `${keyed[0]}/${keyed[1].defaultModel}`;
+  if (keyed) return `${keyed[0]}/${keyed[1].defaultModel}`;
+  return Object.keys(config.providers)
+    .filter((name) => !builtinProvider(name, config.providers[name]))
+    .map((name) => onlyModelOf(config, name))
+    .find(Boolean);
 }
 
 export const NO_MODEL: string =
-  "No model is set up. Put a provider's key, such as ANTHROPIC_API_KEY or OPENAI_API_KEY, in the environment or in .env.local beside config.yaml, and run `config reload`. For a server of your own, set providers and defaults.model.";
+  "No model is set up. An admin can paste a key on the /start page, or put one, such as ANTHROPIC_API_KEY or OPENAI_API_KEY, in the environment. For a server of your own, set providers and defaults.model.";

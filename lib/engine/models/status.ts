@@ -11,7 +11,7 @@ import type { Config } from "#platform/config/load.ts";
 import { resolveForAgent } from "#platform/config/resolve.ts";
 import { readCredentials } from "./keys.ts";
 import { probeModel } from "./probe.ts";
-import { defaultModelId, findModel, keySourceOf, NO_MODEL, providerNames } from "./providers.ts";
+import { defaultModelId, findModel, keySourceOf, NO_MODEL, onlyModelOf, providerNames } from "./providers.ts";
 
 const READY = "Ready. It answered a test call with a tool call.";
 
@@ -37,7 +37,7 @@ function errorFrom(work: () => unknown): string | null {
 
 function defaultModelOf(config: Config, name: string): string | null {
   const builtin = builtinProvider(name, config.providers[name]);
-  return builtin ? `${name}/${builtin.defaultModel}` : null;
+  return builtin ? `${name}/${builtin.defaultModel}` : (onlyModelOf(config, name) ?? null);
 }
 
 export function statusOf(config: Config, name: string): ProviderStatus {
@@ -49,12 +49,27 @@ export function statusOf(config: Config, name: string): ProviderStatus {
   });
   return {
     name,
-    builtin: !!defaultModel,
+    builtin: !!builtinProvider(name, config.providers[name]),
     keyVariable: source.keyVariable ?? null,
     ready: !problem,
     problem,
     defaultModel,
   };
+}
+
+/** Returns the models to pick from: those that the config lists, and the usual model of each provider with a key. */
+export function offeredModels(config: Config): string[] {
+  const ready = providerNames(config).filter((name) => statusOf(config, name).ready);
+  const listed = (name: string): string[] =>
+    Object.keys(config.providers[name]?.models ?? {}).map((id) => `${name}/${id}`);
+  return [...new Set(ready.flatMap((name) => [...listed(name), defaultModelOf(config, name) ?? []].flat()))];
+}
+
+/** Returns the model that every agent's runs would get by default, or undefined if some could not start. */
+export async function workingDefaultModel(services: Services): Promise<string | undefined> {
+  const config = services.config.current;
+  const ids = (await modelsInUse(services))?.map(({ primary }) => primary) ?? [];
+  return ids.every((id) => !errorFrom(() => readCredentials(config, findModel(config, id)))) ? ids[0] : undefined;
 }
 
 export const listProviders = command({

@@ -3,7 +3,7 @@ import { newId } from "#core/ids.ts";
 import { toStorableJson } from "#core/input.ts";
 import { serialByKey } from "#core/serial.ts";
 import { spansOf, type Text } from "#core/text.ts";
-import type { RunRequest } from "#engine/runs/request.ts";
+import type { RunOptions, RunRequest } from "#engine/runs/request.ts";
 import { mask } from "#platform/record/mask.ts";
 import { type Handled, handleMessage } from "./message.ts";
 
@@ -20,6 +20,7 @@ export function handleMessageOnce(
   context: Context,
   message: RunRequest,
   chat: string = NO_CHAT,
+  options?: RunOptions,
 ): Promise<Handled & { chat?: string }> {
   const { db, actor } = context;
   const [userId, key] = [actor.id, message.idempotencyKey];
@@ -27,7 +28,7 @@ export function handleMessageOnce(
   async function handle(): Promise<Handled & { chat?: string }> {
     const earlier = key && (await db.chatCommand.findUnique({ where: { userId_key: { userId, key } } }));
     if (earlier) return { reply: earlier.reply as Text, secret: false, chat: earlier.chat };
-    const handled = await handleMessage(context, message);
+    const handled = await handleMessage(context, message, options);
     if ("reply" in handled && !handled.secret && (key || chat)) {
       const reply = JSON.parse(toStorableJson(spansOf(handled.reply)));
       const data = { id: newId("cmd"), userId, key, chat, text: mask(message.text), reply };

@@ -37,7 +37,7 @@ const MAX_QUERY_WORDS = 48;
 const HITS_PER_TERM = 64;
 
 // Rare terms select the candidates. Then ts_rank favours short memories that match more of the query.
-const SEARCH = `
+const searchSql = (matches: string, hitsPerTerm: string | number): string => `
 WITH asked AS (
   SELECT DISTINCT term FROM (
     SELECT lexeme FROM unnest(to_tsvector(${LANGUAGE}, $3::text)) ORDER BY positions[1] LIMIT ${MAX_QUERY_WORDS}) first, ${TERMS}),
@@ -45,12 +45,16 @@ hits AS (
   SELECT "memoryId", 1 / ln((1 + count(*) OVER (PARTITION BY asked.term))::float8) AS rarity
   FROM asked, unnest($2::text[]) AS open(shelf), LATERAL (
     SELECT "memoryId" FROM memory_terms
-    WHERE "userId" = $1 AND shelf = open.shelf AND term = asked.term
-    ORDER BY "memoryId" DESC LIMIT ${HITS_PER_TERM}) hit),
+    WHERE "userId" = $1 AND shelf = open.shelf AND ${matches}
+    ORDER BY "memoryId" DESC LIMIT ${hitsPerTerm}) hit),
 best AS (SELECT "memoryId", sum(rarity) AS score FROM hits GROUP BY 1 ORDER BY 2 DESC, 1 DESC LIMIT $4::int),
 wanted AS MATERIALIZED (SELECT replace(plainto_tsquery(${LANGUAGE}, $3::text)::text, ' & ', ' | ')::tsquery AS query)
 SELECT memory.* FROM best, wanted, LATERAL (SELECT * FROM memories WHERE id = "memoryId" LIMIT 1) memory
 ORDER BY score * (1 + ts_rank(to_tsvector(${LANGUAGE}, words), query, 1)) DESC, id DESC`;
+
+const SEARCH = searchSql("term = asked.term", HITS_PER_TERM);
+/** A person types the start of a word, and expects every match. This reads all of their terms, so runs do not use it. */
+const SEARCH_PREFIXES = searchSql("starts_with(term, asked.term)", `greatest($4::int * 2, ${HITS_PER_TERM})`);
 
 /** Searches the given shelves of a user's memories. A shelf is a category or, for project memories, a repo. */
 export function searchMemories(
@@ -59,8 +63,14 @@ export function searchMemories(
   shelves: readonly string[],
   query: string,
   limit: number,
+  { prefixes = false } = {},
 ): Promise<Memory[]> {
-  return sql.query(SEARCH, [userId, shelves, toSearchWords(query.slice(0, MAX_QUERY_CHARACTERS)), limit]);
+  return sql.query(prefixes ? SEARCH_PREFIXES : SEARCH, [
+    userId,
+    shelves,
+    toSearchWords(query.slice(0, MAX_QUERY_CHARACTERS)),
+    limit,
+  ]);
 }
 
 // A single statement, so only one of several racing claims wins. A restarted run gets the same hand-off again.

@@ -4,12 +4,13 @@ import { type DueJob, SCHEDULE_QUEUE, syncSchedules } from "./clock.ts";
 import { addSchedule } from "./commands/add.ts";
 import { listSchedules } from "./commands/list.ts";
 import { pauseSchedule, resumeSchedule } from "./commands/pause.ts";
+import { previewSchedule } from "./commands/preview.ts";
 import { removeSchedule } from "./commands/remove.ts";
 import { runSchedule } from "./commands/run.ts";
 import { runDueSchedule } from "./fire.ts";
 
 export const schedules = feature({
-  commands: [addSchedule, listSchedules, removeSchedule, pauseSchedule, resumeSchedule, runSchedule],
+  commands: [addSchedule, listSchedules, previewSchedule, removeSchedule, pauseSchedule, resumeSchedule, runSchedule],
   async start(services) {
     if (services.alone) return undefined;
     const stop = await startQueueWorker<DueJob>(services, SCHEDULE_QUEUE, {}, ({ id, data }) =>

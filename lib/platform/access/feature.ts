@@ -8,7 +8,7 @@ import { removeGroup, setGroup, setGroupsClaim, showGroups } from "./commands/gr
 import { linkUser, unlinkUser } from "./commands/link.ts";
 import { listAudit } from "./commands/list-audit.ts";
 import { listUsers } from "./commands/list-users.ts";
-import { login } from "./commands/login.ts";
+import { linkOwner, login } from "./commands/login.ts";
 import { saveUser } from "./commands/save-user.ts";
 import { createToken, listTokens, revokeToken } from "./commands/tokens.ts";
 import { whoami } from "./commands/whoami.ts";
@@ -19,6 +19,7 @@ const RECHECK_MS = 30_000;
 export const access = feature({
   commands: [
     login,
+    linkOwner,
     whoami,
     addUser,
     admitUser,

@@ -1,4 +1,4 @@
-import type { Actor } from "#core/command.ts";
+import { type Actor, hasGrant } from "#core/command.ts";
 import type { Scope } from "#core/constants.ts";
 import { isHiddenRepo } from "#platform/access/repo-rights.ts";
 import type { DbClient } from "#platform/db/driver.ts";
@@ -85,6 +85,19 @@ export function visibleLayers(actor: Actor, layers: Layer[]): Layer[] {
     file: visibleValues(actor, file),
     stored: visibleValues(actor, stored),
   }));
+}
+
+/** Returns the layers with `default` in place of each `bypass`, if the actor's runs may not use that mode. */
+export function withUsableModes(actor: Actor, layers: Layer[]): Layer[] {
+  if (hasGrant(actor, "gate:bypass")) return layers;
+  const lower = (values: Values): Values =>
+    Object.fromEntries(
+      Object.entries(values).map(([key, value]) => [
+        key,
+        /^modes?(\.|$)/.test(key) && value === "bypass" ? "default" : value,
+      ]),
+    );
+  return layers.map(({ owner, file, stored }) => ({ owner, file: lower(file), stored: lower(stored) }));
 }
 
 type Named = { id: string; name: string };

@@ -10,7 +10,7 @@ import { maySeeRepo } from "#platform/access/repo-rights.ts";
 import { opencodeCompaction, piCompaction } from "./blocks/harnesses.ts";
 import { memorySettings } from "./blocks/memory.ts";
 import { scopeFields } from "./blocks/scopes.ts";
-import { fileValues, flatten, type Owner, type Values, visibleValues } from "./layers.ts";
+import { fileValues, flatten, type Owner, type Values, visibleValues, withUsableModes } from "./layers.ts";
 import { findUnknownNames, type KnownNames } from "./references.ts";
 import { lockSettings } from "./sql.ts";
 
@@ -95,7 +95,9 @@ export async function changeSettings(context: Context, owner: Owner, change: Cha
     await lockSettings(tx);
     const rows = await tx.setting.findMany({ where, orderBy: { key: "asc" } });
     const before = Object.fromEntries(rows.map(({ key, value }) => [key, value]));
-    refuseIfStale(seen, visibleValues(context.actor, before));
+    const layer = { owner, file, stored: visibleValues(context.actor, before) };
+    const [shown = layer] = owner.scope === "user" ? withUsableModes(context.actor, [layer]) : [];
+    refuseIfStale(seen, shown.stored);
 
     const dropped = Object.keys(before).filter(unset);
     const touched = [...dropped, ...Object.keys(values)];
@@ -107,6 +109,9 @@ export async function changeSettings(context: Context, owner: Owner, change: Cha
       settings: { ...values, ...visibleValues(context.actor, Object.fromEntries(kept)) },
     };
     if (touched.length === 0) return changed;
+    if (owner.scope === "defaults")
+      for (const feature of context.features)
+        feature.checkSettings?.(context, { owner, file, stored: changed.settings }, Object.keys(values));
 
     if (owner.scope === "channel") await ensureChannel(tx, { id: owner.id, name: owner.name, private: false });
     await tx.setting.deleteMany({ where: { ...where, key: { in: touched } } });

@@ -2,6 +2,7 @@ import { AppError } from "#core/errors.ts";
 import type { Route } from "#core/feature.ts";
 import { MIB } from "#core/http.ts";
 import { rateLimiter } from "#platform/access/rate-limit.ts";
+import { SIGNED_OUT } from "#platform/access/request-actor.ts";
 import { authenticate } from "#platform/access/sessions.ts";
 
 /** Matches the limit in next.config.ts. Above it, Next fails without a readable message. */
@@ -27,7 +28,7 @@ export const admitPage: Route = async (services, { headers, method, url }) => {
   const actor = await authenticate(services, headers);
   // Redirecting to the sign-in page would discard everything that the user typed into the form.
   if (!actor && method === "POST" && new URL(url).pathname !== "/login")
-    throw new AppError("unauthenticated", "You are signed out. Sign in from another tab, and then send this again.");
+    throw new AppError("unauthenticated", SIGNED_OUT);
   const { requestsPerMinute } = services.config.current.api;
   if (!actor) admit(ANONYMOUS, requestsPerMinute);
   else if (!actor.local) admit(actor.id, Math.ceil(requestsPerMinute / PAGE_WEIGHT));

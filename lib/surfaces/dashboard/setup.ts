@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
 import { DEMO_MODEL } from "#core/constants.ts";
+import { workingDefaultModel } from "#engine/models/status.ts";
 import { toView, withRequesterAndChannel } from "#engine/runs/view.ts";
 import { listVisibleRepos } from "#machine/git/repos.ts";
 import { ERASED_USER } from "#platform/access/erased.ts";
@@ -17,7 +18,10 @@ export const setup = command({
     const [repos, people, asked] = await Promise.all([
       listVisibleRepos(context),
       db.user.count({ where: { id: { not: ERASED_USER.id } } }),
-      db.run.findFirst({ where: { model: { not: DEMO_MODEL }, ...visibleRuns(actor) }, select: { id: true } }),
+      db.run.findFirst({
+        where: { model: { not: DEMO_MODEL }, status: "succeeded", ...visibleRuns(actor) },
+        select: { id: true },
+      }),
     ]);
     // The demo runs only when the database is empty, so its runs are the oldest.
     const oldest = await db.run.findMany({
@@ -28,6 +32,7 @@ export const setup = command({
     });
     return {
       sandboxProblem,
+      model: await workingDefaultModel(context),
       repos: repos.length,
       people,
       asked: asked !== null,

@@ -23,7 +23,7 @@ export default async function ThreadPage({
   const [{ thread }, { before }] = await Promise.all([params, readQuery(searchParams)]);
   const [{ turns, earlier }, choices, deletable] = await Promise.all([
     load("dashboard.thread", { thread, before }),
-    call("dashboard.choices", {}),
+    load("dashboard.choices", { thread }),
     call("threads.deletable", { id: thread }),
   ]);
   const newest = turns.flatMap((turn) => ("run" in turn ? [turn.run] : [])).at(-1);
@@ -51,13 +51,7 @@ export default async function ThreadPage({
             Go to the latest turn
           </ButtonLink>
         ) : (
-          <Composer
-            key={thread}
-            choices={choices}
-            thread={thread}
-            hasRepo={Boolean(newest?.repo)}
-            live={newest?.endedAt === null}
-          />
+          <Composer key={thread} choices={choices} thread={thread} last={newest} />
         )}
         {newest && !before && <Viewers run={newest} />}
       </div>

@@ -10,6 +10,7 @@ import { SettingsHeader } from "#components/settings/header.tsx";
 import { People } from "#components/settings/people.tsx";
 import { Hosts, Providers, Repos } from "#components/settings/resources.tsx";
 import { ScopeForms } from "#components/settings/scope-forms.tsx";
+import { Tokens } from "#components/settings/tokens.tsx";
 import { Traces } from "#components/settings/traces.tsx";
 import { parseSeq } from "#components/ui/url.ts";
 import { hasGrant } from "#core/command.ts";
@@ -29,13 +30,14 @@ export default async function DeploymentPage({
   const target = { scope: "deployment" } as const;
   const actor = await viewer();
   const before = parseSeq((await searchParams).before);
-  const [view, { providers }, { repos }, hosts, budgets, people, audit] = await Promise.all([
+  const [view, { providers }, { repos }, hosts, budgets, people, tokens, audit] = await Promise.all([
     call("settings.view", target),
     call("providers.list", {}),
     call("repos.list", {}),
     call("egress.list", {}),
     hasGrant(actor, "config:write") && call("budgets.list", {}),
     hasGrant(actor, "users:write") && call("users.list", {}),
+    actor.admin && call("tokens.list", {}),
     actor.admin && call("audit.list", { before, limit: AUDIT_PAGE }),
   ]);
   const save = saveSettings.bind(null, target);
@@ -61,6 +63,7 @@ export default async function DeploymentPage({
       <Hosts allow={hosts.allow} registries={hosts.registries} />
       <Traces {...(await call("traces.show", {}))} change={actor.admin ? changeTraces : undefined} />
       {people && <People users={people.users} viewer={actor} add={addPerson} change={changePerson} />}
+      {tokens && <Tokens tokens={tokens.tokens.filter(({ user }) => user !== actor.name)} />}
       {audit && <AuditLog {...audit} paged={before !== undefined} />}
     </>
   );

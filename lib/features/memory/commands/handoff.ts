@@ -29,8 +29,7 @@ const duration = z
 
 export interface HandoffView extends Pick<Handoff, "id" | "title" | "repo" | "claimedBy"> {
   status: "waiting" | "claimed" | "expired";
-  /** Null once the hand-off is claimed or has expired. */
-  text: string | null;
+  text: string;
   expiresAt: string;
 }
 
@@ -40,7 +39,7 @@ function toView({ id, title, text, repo, claimedBy, expiresAt }: Handoff): Hando
     id,
     title,
     status,
-    text: status === "waiting" ? text : null,
+    text,
     repo,
     claimedBy,
     expiresAt: expiresAt.toISOString(),

@@ -6,6 +6,7 @@ import { code, listText, type Text } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
 import { getUser, userName } from "#platform/access/users.ts";
 import type { Category } from "#platform/config/blocks/memory.ts";
+import type { Memory } from "#platform/db/generated/client.ts";
 import { category, idField, memoryText } from "../fields.ts";
 import { identityOfNamedRepo, inReadableRepos, repoField } from "../repos.ts";
 import { lockMemory, searchMemories } from "../sql.ts";
@@ -55,6 +56,10 @@ export const addMemory = command({
   text: ({ id, proposedTo }) => (id ? ["Saved as ", code(id), "."] : `Proposed. It waits in ${proposedTo}'s inbox.`),
 });
 
+function toPage(rows: Memory[], limit: number): { memories: MemoryView[]; more: boolean } {
+  return { memories: rows.slice(0, limit).map(toMemoryView), more: rows.length > limit };
+}
+
 export const listMemories = command({
   name: "memory.list",
   summary: "List or search your memories",
@@ -81,16 +86,19 @@ export const listMemories = command({
       const newest = await db.memory.findMany({
         where: { ...where, id: { lt: before } },
         orderBy: { id: "desc" },
-        take: limit,
+        take: limit + 1,
       });
-      return { memories: newest.map(toMemoryView) };
+      return toPage(newest, limit);
     }
     const shelves = (await db.memory.groupBy({ by: ["category", "repo"], where })).map(
       (shelf) => shelf.repo ?? shelf.category,
     );
-    return { memories: (await searchMemories(context, actor.id, shelves, query, limit)).map(toMemoryView) };
+    return toPage(await searchMemories(context, actor.id, shelves, query, limit + 1, { prefixes: true }), limit);
   },
-  text: ({ memories }) => listText(memories, "No memories.", memoryLine),
+  text: ({ memories, more }) => [
+    listText(memories, "No memories.", memoryLine),
+    more ? "\nThere are more. Raise --limit to see them." : "",
+  ],
 });
 
 export const editMemory = command({

@@ -5,8 +5,10 @@ import { code } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
 import { announceAccessChange } from "#platform/access/changes.ts";
 import { notAdmittedError, visibleRepos } from "#platform/access/repo-rights.ts";
+import { requireAdmin } from "#platform/access/users.ts";
 import { variableName } from "#platform/config/blocks/fields.ts";
 import { repoName, repoUrl } from "#platform/config/blocks/repos.ts";
+import { savableSecret, saveVariable } from "#platform/config/save-variable.ts";
 import { testAccess } from "../access.ts";
 import { isLocal, parseRemote } from "../address.ts";
 import { expandPath, type Repo } from "../repos.ts";
@@ -61,11 +63,19 @@ export const addRepo = command({
     name: repoName,
     url: repoUrl.describe("HTTPS on any host, SSH, or a local path"),
     tokenEnv: variableName.optional().describe("The server's variable that holds its token"),
+    token: savableSecret.optional().describe("The token itself, which is then saved in .env.local (admins only)"),
     setup: z.string().trim().min(1).max(4000).optional().describe("A shell command that installs its dependencies"),
     ...accessFields,
   }),
   positional: ["name", "url"],
-  async run(context, { read, write, ...input }) {
+  async run(context, { read, write, token, ...input }) {
+    if (token) {
+      requireAdmin(context.actor, "save a repo's token");
+      if (input.tokenEnv) throw new AppError("invalid", "Give the token or its variable, not both.");
+      input.tokenEnv = `REPO_${input.name.toUpperCase().replace(/\W/g, "_")}_TOKEN`;
+      if (context.config.current.variables[input.tokenEnv])
+        throw new AppError("conflict", `${input.tokenEnv} is already set. Name it with --token-env, or remove it.`);
+    }
     const access = await validateAccess(context, { read, write });
     const repo = { ...input, access, url: isLocal(input.url) ? expandPath(context.cwd ?? "/", input.url) : input.url };
     const known = await listReposWithRules(context);
@@ -73,7 +83,8 @@ export const addRepo = command({
     if (known.some(({ name }) => name === repo.name)) throw taken;
     requireTrust(context, repo, visibleRepos(context.actor, known));
     await requireUnrestricted(context, repo, known);
-    await testAccess(context, repo);
+    if (token && repo.tokenEnv) await saveVariable(context, repo.tokenEnv, token, (trial) => testAccess(trial, repo));
+    else await testAccess(context, repo);
     const view = toRepoView(context, repo);
     await context.db.$transaction(async (tx) => {
       if ((await tx.repo.createMany({ data: repo, skipDuplicates: true })).count === 0) throw taken;

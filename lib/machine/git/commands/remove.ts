@@ -7,11 +7,12 @@ import { announceAccessChange } from "#platform/access/changes.ts";
 import { maySeeRepo } from "#platform/access/repo-rights.ts";
 import { requireAdmin } from "#platform/access/users.ts";
 import { repoName } from "#platform/config/blocks/repos.ts";
+import { lockSettings } from "#platform/config/sql.ts";
 import { listReposWithRules } from "../rights.ts";
 
 export const removeRepo = command({
   name: "repos.remove",
-  summary: "Remove a repo that was added. Its branches and past runs stay",
+  summary: "Remove a repo that was added. It stops being anyone's default. Its branches and past runs stay",
   grant: "repos:write",
   input: z.strictObject({ name: repoName }),
   positional: ["name"],
@@ -26,7 +27,14 @@ export const removeRepo = command({
       throw new AppError("conflict", `${name} is in config.yaml. Remove it there.`);
     await db.$transaction(async (tx) => {
       if ((await tx.repo.deleteMany({ where: { name } })).count === 0) throw missing;
-      await audit(tx, actor, "repos.remove", { name, ...(restricted && { restricted }) });
+      // A default that names a missing repo would refuse every request.
+      await lockSettings(tx);
+      const { count: defaults } = await tx.setting.deleteMany({ where: { key: "repo", value: { equals: name } } });
+      await audit(tx, actor, "repos.remove", {
+        name,
+        ...(restricted && { restricted }),
+        ...(defaults > 0 && { defaults }),
+      });
     });
     announceAccessChange(context);
     return { name };

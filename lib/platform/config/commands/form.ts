@@ -4,7 +4,14 @@ import { HARNESSES } from "#core/constants.ts";
 import { parseInput } from "#core/input.ts";
 import type { Agent } from "../agents.ts";
 import { opencodeCompaction, piCompaction } from "../blocks/harnesses.ts";
-import { type Layer, loadLayersWithDefaults, loadOwnerLayers, nest, visibleLayers } from "../layers.ts";
+import {
+  type Layer,
+  loadLayersWithDefaults,
+  loadOwnerLayers,
+  nest,
+  visibleLayers,
+  withUsableModes,
+} from "../layers.ts";
 import { type Resolved, resolve, resolveForAgent } from "../resolve.ts";
 import { changeSettings, knownNames, settingsSchema, toFormText } from "../settings.ts";
 import { requireWritableOwner, resolveOwner, targetFields } from "./target.ts";
@@ -78,14 +85,12 @@ export const viewForm = command({
     const mayEdit = owner.scope === "user" || hasGrant(context.actor, "config:write");
     // An agent that only starts other agents has no harness or model of its own.
     const hasModel = ({ base }: Agent): boolean => !context.workflows.has(base);
+    const layers = visibleLayers(context.actor, await loadLayersWithDefaults(context.db, config, owner));
     return {
       owner,
       mayEdit,
       mayBypass: hasGrant(context.actor, "gate:bypass"),
-      fields: buildFields(
-        visibleLayers(context.actor, await loadLayersWithDefaults(context.db, config, owner)),
-        agents,
-      ),
+      fields: buildFields(owner.scope === "user" ? withUsableModes(context.actor, layers) : layers, agents),
       agents: [...config.agents.values()].map((agent) => ({
         name: agent.name,
         summary: agent.summary,

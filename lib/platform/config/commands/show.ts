@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { command } from "#core/command.ts";
 import { bold, code, joinText, lines, type Text } from "#core/text.ts";
-import { loadLayers, visibleLayers } from "../layers.ts";
+import { loadLayers, visibleLayers, withUsableModes } from "../layers.ts";
 import { type AgentSettings, type Resolved, resolve, resolveForAgent } from "../resolve.ts";
 import { resolveTargetChannel, targetFields } from "./target.ts";
 
@@ -45,7 +45,7 @@ export const showConfig = command({
       user: context.actor,
       channel: await resolveTargetChannel(context, input.channel),
     });
-    const layers = visibleLayers(context.actor, all);
+    const layers = withUsableModes(context.actor, visibleLayers(context.actor, all));
     const keys = new Set(layers.flatMap(({ file, stored }) => Object.keys({ ...file, ...stored })));
     return {
       agents: Object.fromEntries([...config.agents.keys()].map((agent) => [agent, resolveForAgent(layers, agent)])),

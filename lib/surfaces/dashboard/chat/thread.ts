@@ -23,6 +23,8 @@ export type Turn = { id: string; at: string } & (
       messages: (RunEvent<"message"> & { unseen: boolean; repeated?: boolean })[];
       /** The questions and plans that somebody answered. */
       answers: Answered[];
+      /** What the model last wrote, if the run was stopped with no reply. */
+      lastWords?: string;
       canControl: boolean;
       isSecondPerson: boolean;
     }
@@ -63,6 +65,10 @@ export const chatThread = command({
         "handed_over",
       ).map(({ run }) => run),
     );
+    const cutShort = runs.filter(({ status, reply }) => status === "stopped" && !reply);
+    const lastTexts = await Promise.all(
+      cutShort.map(({ id }) => db.event.findFirst({ where: { runId: id, type: "text" }, orderBy: { seq: "desc" } })),
+    );
     const turns: Turn[] = [
       ...runs.map((row) => {
         const events = row.events.map((event) => toEvent(event, { own: row.requesterId === actor.id }));
@@ -79,6 +85,10 @@ export const chatThread = command({
             ? messages.map((message, index) => ({ ...message, repeated: index === 0 }))
             : messages,
           answers: row.approvals.map(toAnswered),
+          lastWords: ofType(
+            lastTexts.flatMap((text) => (text?.runId === row.id ? toEvent(text) : [])),
+            "text",
+          )[0]?.text,
           canControl: mayControl(actor, row),
           isSecondPerson: row === live && isSecondPerson,
         };

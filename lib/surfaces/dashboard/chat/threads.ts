@@ -1,26 +1,37 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
 import type { Status } from "#core/constants.ts";
+import { searchWords } from "#core/search-words.ts";
 import { headline } from "#core/text.ts";
 import { isSharedWith, visibleRuns } from "#platform/access/visibility.ts";
 
+const PAGE_THREADS = 60;
+
 // Finds the threads of the user's newest turns. A thread with no title is named by the user's first turn in it, and
-// the turns of a thread that is shared with them count as theirs.
+// the turns of a thread that is shared with them count as theirs. Only a search or a later page reads every turn.
 const THREADS = `
 WITH turns AS NOT MATERIALIZED (
-  SELECT id, "threadId" AS thread, request AS text, status::text, "createdAt" AS at FROM runs WHERE "requesterId" = $1 AND "parentId" IS NULL AND NOT deleted
+  SELECT id, "threadId" AS thread, request AS text, status::text, "createdAt" AS at FROM runs
+  WHERE "requesterId" = $1 AND "parentId" IS NULL AND NOT deleted AND surface NOT IN ('schedule', 'trigger')
   UNION ALL
   SELECT id, "threadId", request, status::text, "createdAt" FROM runs JOIN thread_shares USING ("threadId")
   WHERE "userId" = $1 AND "requesterId" <> $1 AND "parentId" IS NULL
   UNION ALL
-  SELECT id, chat, text, NULL, "createdAt" FROM chat_commands WHERE "userId" = $1),
+  SELECT id, chat, text, NULL, "createdAt" FROM chat_commands WHERE "userId" = $1 AND chat <> ''),
 recent AS (
-  (SELECT * FROM turns WHERE status IS NULL ORDER BY id DESC LIMIT 500)
+  (SELECT * FROM turns WHERE status IS NULL ORDER BY id DESC LIMIT $4::int)
   UNION ALL
-  (SELECT * FROM turns WHERE status IS NOT NULL ORDER BY id DESC LIMIT 500)),
+  (SELECT * FROM turns WHERE status IS NOT NULL ORDER BY id DESC LIMIT $4::int)),
 newest AS (
   SELECT thread, max(at) AS at, (array_agg(status ORDER BY at DESC) FILTER (WHERE status IS NOT NULL))[1] AS status
-  FROM recent GROUP BY thread ORDER BY 2 DESC LIMIT 60)
+  FROM recent GROUP BY thread
+  HAVING max(at) < coalesce($2::timestamptz, 'infinity') AND NOT EXISTS (
+    SELECT FROM unnest($3::text[]) AS word
+    WHERE NOT EXISTS (SELECT FROM turns WHERE turns.thread = recent.thread AND strpos(lower(text), lower(word)) > 0)
+      AND NOT EXISTS (
+        SELECT FROM threads WHERE id = recent.thread AND strpos(lower(title), lower(word)) > 0
+          AND $1 = (SELECT "requesterId" FROM runs WHERE "threadId" = threads.id ORDER BY id LIMIT 1)))
+  ORDER BY 2 DESC LIMIT ${PAGE_THREADS})
 SELECT thread AS id, at, status,
   (SELECT left(text, 200) FROM turns WHERE turns.thread = newest.thread ORDER BY turns.status IS NULL, turns.at LIMIT 1) AS title
 FROM newest ORDER BY at DESC`;
@@ -29,9 +40,19 @@ export const chatThreads = command({
   name: "dashboard.threads",
   summary: "List the threads that you last wrote in",
   internal: true,
-  input: z.strictObject({}),
-  async run({ db, sql, actor }) {
-    const rows = await sql.query<{ id: string; at: Date; status: Status | null; title: string }>(THREADS, [actor.id]);
+  input: z.strictObject({
+    text: z.string().optional(),
+    before: z.iso.datetime().optional().catch(undefined),
+    /** Reads every turn, and not only the newest. */
+    all: z.boolean().default(false),
+  }),
+  async run({ db, sql, actor }, { text = "", before, all }) {
+    const rows = await sql.query<{ id: string; at: Date; status: Status | null; title: string }>(THREADS, [
+      actor.id,
+      before ?? null,
+      searchWords(text.slice(0, 500)),
+      all ? null : 500,
+    ]);
     const where = { id: { in: rows.map(({ id }) => id) }, runs: { some: visibleRuns(actor) } };
     const first = {
       where: { parentId: null },
@@ -53,6 +74,7 @@ export const chatThreads = command({
     // A thread with no status contains only commands.
     const shown = rows.filter(({ id, status }) => status === null || visible.has(id));
     return {
+      next: rows[PAGE_THREADS - 1]?.at.toISOString(),
       threads: shown.map((row) => ({
         ...row,
         at: row.at.toISOString(),

@@ -13,6 +13,7 @@ export interface BoardEntry {
   threadId: string;
   parentId: string | null;
   requesterId: string;
+  surface: string;
   channelId: string | null;
   repo: string | null;
   /** The repo of the run's thread, which may have been set after this run. */
@@ -26,7 +27,7 @@ const MIN_POLL_MS = 750;
 
 // The newest runs are included to catch a run that starts and ends between two polls.
 const BOARD = `
-SELECT id, status::text, "threadId", "parentId", "requesterId", "channelId", repo,
+SELECT id, status::text, "threadId", "parentId", "requesterId", surface, "channelId", repo,
   (SELECT repo FROM threads WHERE threads.id = "threadId") AS "threadRepo",
   ARRAY(SELECT id FROM approvals WHERE runs.status = 'waiting' AND "runId" = runs.id AND status = 'pending' ORDER BY id) AS held
 FROM runs WHERE NOT deleted AND id IN (

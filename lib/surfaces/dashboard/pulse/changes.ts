@@ -2,7 +2,7 @@ import { isLive } from "#core/constants.ts";
 import type { BoardEntry } from "./board.ts";
 
 /** A kind of change that a page can refresh on. `own` means any run that the viewer requested. */
-export type Subject = "own" | "approvals" | "inbox" | `${"run" | "thread" | "children"}:${string}`;
+export type Subject = "own" | "approvals" | "inbox" | "scheduled" | `${"run" | "thread" | "children"}:${string}`;
 
 export const entryFingerprint = ({ id, status, held }: BoardEntry): string => `${id} ${status} ${held}`;
 
@@ -15,10 +15,11 @@ export function changesBetween(before: BoardEntry[], after: BoardEntry[], viewer
     ...after.filter((mark) => !old.has(entryFingerprint(mark))),
   ];
   const subjects = new Set<Subject>();
-  for (const { id, threadId, parentId, requesterId, held } of changed) {
+  for (const { id, threadId, parentId, requesterId, surface, held } of changed) {
     subjects.add(`run:${id}`).add(`thread:${threadId}`);
     if (parentId) subjects.add(`children:${parentId}`);
     if (requesterId === viewer) subjects.add("own");
+    if (surface === "schedule") subjects.add("scheduled");
     if (held.length > 0) subjects.add("approvals");
   }
   return [...subjects];
