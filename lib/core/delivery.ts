@@ -1,4 +1,5 @@
-import { code, link, type Text } from "./text.ts";
+import { type Evidence, evidenceLines } from "./evidence.ts";
+import { code, lines, link, type Text } from "./text.ts";
 
 /** What a run with write access left in one repo. The server measures this, so it does not rely on the model. */
 export type Delivery = {
@@ -15,6 +16,13 @@ export type Delivery = {
   uncommitted: number;
   pullRequest: { number: number; url: string } | null;
 };
+
+/** What the server adds to a run's reply. */
+export interface RunResult {
+  deliveries: Delivery[];
+  evidence?: Evidence[];
+  warnings: string[];
+}
 
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -38,9 +46,11 @@ function deliveryText(delivery: Delivery, namesRepo: boolean): Text {
 }
 
 /** The lines that every surface shows beside a run's reply. */
-export function resultLines({ deliveries, warnings }: { deliveries: Delivery[]; warnings: string[] }): Text[] {
+export function resultLines({ deliveries, evidence = [], warnings }: RunResult): Text[] {
+  const namesRepo = deliveries.length > 1;
   return [
-    ...deliveries.map((delivery) => deliveryText(delivery, deliveries.length > 1)),
+    ...deliveries.map((delivery) => deliveryText(delivery, namesRepo)),
+    ...evidence.map((each) => lines(evidenceLines(each, namesRepo))),
     ...warnings.map((text) => `Warning: ${text}`),
   ];
 }

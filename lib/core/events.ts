@@ -1,5 +1,6 @@
 import type { EndStatus, Mode } from "./constants.ts";
-import type { Delivery } from "./delivery.ts";
+import type { RunResult } from "./delivery.ts";
+import type { CheckResult, Findings } from "./evidence.ts";
 import type { WaitKind } from "./waiting.ts";
 
 /** Providers repeat call ids, so a call is known by its step too. A step is one message from the model. */
@@ -162,7 +163,11 @@ export interface EventData {
   checklist: { items: { text: string; status: "pending" | "doing" | "done" }[] };
   /** Without `repo`, it is in the run's own repo. */
   pull_request: { number: number; url: string; repo?: string };
-  ended: { status: EndStatus; reply?: string; error?: string; deliveries?: Delivery[]; warnings?: string[] };
+  /** The server examined a pushed commit. Each check has the end of its output. */
+  examined: Omit<Findings, "checks"> & { checks: (CheckResult & { output: string })[] };
+  /** Failed checks went back to the model, for the `count`th time. */
+  checks_returned: { count: number };
+  ended: { status: EndStatus; reply?: string; error?: string } & Partial<RunResult>;
 }
 
 export type EventType = keyof EventData;

@@ -39,6 +39,8 @@ export interface GitAccess {
   onRefused(reason: string, secrets?: string[]): void;
   /** Rejects if this worker no longer owns the run, or the requester may no longer push. */
   beforePush(): Promise<void>;
+  /** Called with the branch's new tip after each push. */
+  onPushed?(commit: string): Promise<void>;
   /** Called after a push to a local repo. If it went to a pending ref, `warning` says how to get the commits. */
   onLocalPush?(warning: string | undefined): Promise<void>;
 }
@@ -104,6 +106,7 @@ async function forward(
     await git(folder, ["push", "--quiet", "--no-follow-tags", lease, "--", repo.url, `${to}:${ref}`], { env, signal });
   }
   await mirrorStoreFor(folder).setRef(ref, to);
+  await access.onPushed?.(to);
   if (path) await access.onLocalPush?.(warning);
 }
 

@@ -1,4 +1,5 @@
 import { note, warning } from "#core/events.ts";
+import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import type { SandboxRefusal } from "#machine/egress/policy.ts";
 import type { GitAccess } from "#machine/git/proxy.ts";
@@ -7,6 +8,7 @@ import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { reloadActor } from "#platform/access/changes.ts";
 import { requireRepo } from "#platform/access/repo-rights.ts";
 import type { WorkspaceOwner } from "./owner.ts";
+import { markEvidenceStale } from "./stored-evidence.ts";
 
 /** What the git proxy lets a run do in one of its repos. */
 export function gitAccessOf(
@@ -27,6 +29,11 @@ export function gitAccessOf(
       requireRepo(await reloadActor(services, run.requester), mirror.repo.name, "write", run.channelId);
       await run.record();
     },
+    // The push has happened, so a failure here must not be reported as its failure.
+    onPushed: (commit) =>
+      markEvidenceStale(services, run.threadId, mirror.repo.name, commit).catch(
+        logError("could not mark evidence stale"),
+      ),
     async onLocalPush(text) {
       if (text) await run.record({ ...warning(text), topic });
       else if (isPending) await run.record({ ...note(`The pending commits are now on ${mirror.branch}.`), topic });
