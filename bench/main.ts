@@ -25,6 +25,7 @@ import { ship } from "./ship.ts";
 import { slackBot } from "./slack.ts";
 import { soak } from "./soak.ts";
 import { startAndStep } from "./start-and-step.ts";
+import { waiting } from "./waiting.ts";
 
 const USUAL = {
   "start-and-step": startAndStep,
@@ -52,6 +53,7 @@ const SLOW = {
   recall: recallAtScale,
   nodes,
   soak,
+  waiting,
 };
 const ALL: Record<string, Benchmark> = { ...USUAL, ...SLOW };
 

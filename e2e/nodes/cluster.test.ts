@@ -234,6 +234,19 @@ test("while the database is away requests fail clearly, and afterwards runs go o
   }
 });
 
+test("a question outlasts its node as only a row, and is answered on the other", async () => {
+  const steps = [bash("echo draft > draft.txt"), call("ask_user", { question: "Go on?" }), bash("cat draft.txt")];
+  const { id, thread, requests } = await start({ repo: "app" }, ...steps, "Done.");
+  await waitForEvent(cluster.admin, id, "approval_requested");
+  const [owner, other] = await cluster.nodesOf(id);
+  await owner.stop();
+  const parked = `SELECT FROM runs WHERE id = $1 AND "parkedUntil" IS NOT NULL AND node IS NULL`;
+  await until(async () => (await cluster.sql(parked, [id])).length > 0);
+  expect(await other.admin.ask({ thread, text: "Yes" })).toMatchObject({ id, status: "succeeded" });
+  expect(resultsIn(requests.at(-1)).slice(1)).toEqual(["Yes", expect.stringContaining("draft")]);
+  await owner.start();
+});
+
 test("SIGTERM hands a run over", async () => {
   const sleep = uniqueSleep();
   const { id, requests } = await start(

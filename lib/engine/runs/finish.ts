@@ -70,10 +70,10 @@ async function finishIn(
   const handed = status === "succeeded" && !isStopping ? ofType(events, "handed_over").at(-1) : undefined;
   if (waitsForMessages && !handed && undelivered(events).length > 0) return false;
   // A hand-over ends the run in the middle of a step, whose other calls may be open.
-  if (handed) events.push(...(await readEvents(tx, id, { types: CALL_EVENTS })));
+  if (handed) events.push(...(await readEvents(tx, id, { types: [...CALL_EVENTS, "approval_decided"] })));
 
   const { kept, owed: late } = unseenFollowUps(parentId ? [] : events, kind !== "attached");
-  const owed = handed ? [...handedRequest(events, handed), ...late] : late;
+  const owed = handed ? [...handedRequest(services, events, handed), ...late] : late;
   const successor = owed.length > 0 ? await chooseSuccessor(services, tx, id, owed) : undefined;
   const next = successor && !isAppError(successor) && { id: handed?.run ?? newId("run"), choices: successor };
   const refusals = isAppError(successor)

@@ -1,24 +1,44 @@
 // A request that `general` hands over becomes the thread's next run, as a late follow-up does. So does a correction.
 import type { Context } from "#core/command.ts";
-import { ofType, type RunEvent } from "#core/events.ts";
+import { callKey, ofType, type RunEvent } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
+import type { Services } from "#core/services.ts";
+import { questionOf } from "#core/waiting.ts";
 import { getNamedRepo } from "#machine/git/repos.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
 import { presetOf } from "#platform/db/run-row.ts";
 import { requestStop } from "./control.ts";
+import { undelivered } from "./follow-ups.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
 import type { ThreadState } from "./thread.ts";
 
 /** Returns the run's request as a new message to the agent that it was handed to. */
 export function handedRequest(
+  { config, workflows }: Services,
   events: readonly RunEvent[],
   { agent, repo }: RunEvent<"handed_over">,
 ): RunEvent<"message">[] {
+  const [request, ...later] = ofType(events, "message");
+  if (!request) return [];
   const note = `This request was handed to you, the ${agent} agent. Do it now, with whatever the person has added above.`;
-  return ofType(events, "message")
-    .slice(0, 1)
-    .map((request) => ({ ...request, id: newId("msg"), context: note, agent, repo: repo ?? undefined }));
+  // A workflow's children do not see the thread's turns, so what was said since the request goes with it.
+  const unseen = workflows.has(config.current.agents.get(agent)?.base ?? "") && [
+    request.context,
+    ...describeAnswers(events),
+    ...later.filter((message) => message.author && !undelivered(events).includes(message)).map(({ text }) => text),
+  ];
+  const context = unseen ? unseen.filter(Boolean).join("\n\n") || undefined : note;
+  return [{ ...request, id: newId("msg"), context, agent, repo: repo ?? undefined }];
+}
+
+function describeAnswers(events: readonly RunEvent[]): string[] {
+  const questions = new Map(
+    ofType(events, "tool_call").map((call) => [callKey(call), questionOf(call.input).question]),
+  );
+  return ofType(events, "approval_decided")
+    .filter(({ status, answer }) => status === "allowed" && answer)
+    .map((decided) => `The person was asked: ${questions.get(callKey(decided))}\nThey answered: ${decided.answer}`);
 }
 
 /** Returns the run that handed its request to this one. */

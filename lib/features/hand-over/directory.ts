@@ -12,6 +12,7 @@ import { mayHandOver } from "./tool.ts";
 
 const MAX_REPOS = 200;
 const MAX_LINE_CHARACTERS = 160;
+const RETRY_README_MS = 10 * 60_000;
 
 const GUIDE = [
   "If the request needs a repo's code, its commands or a change to it, call hand_over at once with the agent and the repo that fit. Never tell the person to ask again in other words.",
@@ -35,7 +36,8 @@ function readmeLineOf(services: Services, repo: Repo): Promise<string | undefine
       folder,
       git(folder, ["cat-file", "blob", "HEAD:README.md"]).then(
         (bytes) => firstSentenceOf(bytes.toString("utf8", 0, 10_000)),
-        () => undefined,
+        // The mirror may still be filling.
+        () => void setTimeout(() => readmeLines.delete(folder), RETRY_README_MS).unref(),
       ),
     );
   return readmeLines.get(folder);

@@ -117,8 +117,7 @@ async function follow(bot: Bot, row: SlackRun): Promise<void> {
   signal.addEventListener("abort", stopWaiting);
   while (!signal.aborted && !(await retryForever("could not show a run in Slack", signal, update))) {
     await pause(MIN_UPDATE_MS, signal);
-    const isWaiting =
-      progress.approvals.some(({ status }) => status === "pending") && progress.run?.status === "waiting";
+    const isWaiting = progress.approvals.some(({ status }) => status === "pending");
     const timer = setTimeout(changed.resolve, isWaiting ? WAITING_UPDATE_MS : MAX_UPDATE_MS);
     if (!signal.aborted) await changed.promise;
     clearTimeout(timer);
