@@ -32,7 +32,8 @@ export interface Actor {
   local?: boolean;
 }
 
-export type Surface = "cli" | "http" | "mcp" | "web" | "slack" | "github" | "acp" | "schedule" | "trigger" | "run";
+export type Surface =
+  "cli" | "http" | "mcp" | "web" | "slack" | "github" | "gitlab" | "gitea" | "acp" | "schedule" | "trigger" | "run";
 
 /**
  * On a terminal, `doing` and `status` replace the live progress line, and the other kinds stay on the screen. Elsewhere

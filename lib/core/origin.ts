@@ -9,9 +9,10 @@ export type ForgeOrigin = {
   number: number;
   /**
    * Reviews have threads of their own: one for those that people ask for, and one for each new head. So does each
-   * question that is answered aside, while a run from elsewhere is working in the usual thread.
+   * question that is answered aside, while a run from elsewhere is working in the usual thread. So does work
+   * on the pull request's own branch, unless it is done in the thread that opened it.
    */
-  purpose?: "review" | "head" | "aside";
+  purpose?: "review" | "head" | "aside" | "branch";
 };
 
 /** A payload that was sent to a trigger, such as an alert or a ticket. */

@@ -6,7 +6,7 @@ import type { Session } from "#engine/runs/attempt/session.ts";
 import type { RunHooks } from "#engine/runs/hooks.ts";
 import type { RunDriver } from "#engine/runs/lifecycle.ts";
 import type { Workflow } from "#engine/runs/workflow.ts";
-import type { Forge } from "#machine/git/forge.ts";
+import type { Forges } from "#machine/git/forge.ts";
 import type { RepoUser } from "#platform/access/repo-rights.ts";
 import type { Secrets } from "#platform/access/sessions.ts";
 import type { Layer } from "#platform/config/layers.ts";
@@ -42,7 +42,7 @@ export interface Services extends Database {
 
   // The server supplies these, so that a lower group can call a higher one without importing it.
   features: readonly Feature[];
-  forge: Forge;
+  forges: Forges;
   hooks: RunHooks;
   drivers: Record<RunKind, RunDriver>;
   /** The agents that have no model of their own, by built-in name. */

@@ -7,7 +7,7 @@ import { logError, maskLogWith } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { Hosts } from "#engine/harness/hosts.ts";
 import { stopRunsOf } from "#engine/runs/control.ts";
-import { githubForge } from "#integrations/github/forge.ts";
+import { createForges } from "#features/forges/registry.ts";
 import { routeOwnRequests } from "#machine/egress/own-requests.ts";
 import { loadRepoRights } from "#machine/git/rights.ts";
 import { serverAddressInHost } from "#machine/sandbox/host.ts";
@@ -21,6 +21,7 @@ import { closeDatabase, openDatabase } from "#platform/db/open.ts";
 import { mask, registerSecretSource } from "#platform/record/mask.ts";
 import { type LocalServer, localServerFile } from "#surfaces/cli/protocol.ts";
 import { FEATURES } from "./features.ts";
+import { forgesOfConfig } from "./forges.ts";
 import { RUN_DRIVERS, RUN_HOOKS, WORKFLOWS } from "./run-hooks.ts";
 import { createRuntime } from "./runtime.ts";
 import { listen, loadPages } from "./web.ts";
@@ -95,7 +96,7 @@ export async function boot({ alone, web }: { alone: boolean; web: boolean }): Pr
     health: {},
     demo: {},
     features: FEATURES,
-    forge: githubForge({ config, db: database.db, urls }),
+    forges: createForges({ config, db: database.db }, forgesOfConfig),
     hooks: RUN_HOOKS,
     drivers: RUN_DRIVERS,
     workflows: WORKFLOWS,

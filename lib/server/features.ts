@@ -9,6 +9,7 @@ import { compare } from "#features/compare/feature.ts";
 import { connectors } from "#features/connectors/feature.ts";
 import { deletion } from "#features/deletion/feature.ts";
 import { demo } from "#features/demo/feature.ts";
+import { forges } from "#features/forges/feature.ts";
 import { forks } from "#features/forks/feature.ts";
 import { inbox } from "#features/inbox/feature.ts";
 import { memory } from "#features/memory/feature.ts";
@@ -19,7 +20,7 @@ import { schedules } from "#features/schedules/feature.ts";
 import { threads } from "#features/threads/feature.ts";
 import { traces } from "#features/traces/feature.ts";
 import { triggers } from "#features/triggers/feature.ts";
-import { webhooks } from "#integrations/github/webhooks/feature.ts";
+import { github } from "#integrations/github/feature.ts";
 import { slack } from "#integrations/slack/feature.ts";
 import { egress } from "#machine/egress/feature.ts";
 import { environment } from "#machine/environment/feature.ts";
@@ -70,6 +71,7 @@ export const FEATURES = [
   worker,
   schedules,
   triggers,
-  webhooks,
+  forges,
+  github,
   slack,
 ] as const;

@@ -5,27 +5,30 @@ import { driveWorkflow } from "#engine/runs/workflow.ts";
 import { planPreface } from "#engine/tools/submit-plan.ts";
 import { CHILD_TOOLS } from "#features/children/tools.ts";
 import { runCheck } from "#features/compare/check.ts";
+import { forgeTools, prepareForForge } from "#features/forges/hooks.ts";
+import { carryOverReceipts, enqueueRunReply } from "#features/forges/replies.ts";
 import { describeDirectory } from "#features/hand-over/directory.ts";
 import { handOverTools } from "#features/hand-over/tool.ts";
 import { buildMemoryPreface, memoryToolsFor } from "#features/memory/in-runs.ts";
 import { returnUnread } from "#features/memory/unread.ts";
 import { describeSkills, pluginMounts, pluginPreface, pluginTools } from "#features/plugins/hooks.ts";
+import { lookAfterRun } from "#features/pulls/following.ts";
+import { roundTools } from "#features/pulls/round-events.ts";
 import { repoTools } from "#features/repos/add-repo.ts";
 import { findMissingVerdict, reviewPreface, reviewTools, startAtReviewedCommit } from "#features/review/hooks.ts";
 import { recordScheduleOutcome } from "#features/schedules/fire.ts";
 import { searchTools } from "#features/search/tool.ts";
+import { templatePreface } from "#features/ship/description.ts";
 import { ship } from "#features/ship/ship.ts";
 import { titleInBackground } from "#features/threads/title.ts";
 import { enqueueTrace } from "#features/traces/feature.ts";
-import { githubTools, prepareForGitHub } from "#integrations/github/tools/hooks.ts";
-import { carryOverComments, enqueueRunReply } from "#integrations/github/webhooks/comments.ts";
 import { carryOverSlackThread, showInSlack } from "#integrations/slack/show/adopt.ts";
 import { driveAttached } from "#surfaces/attach/driver.ts";
 
 /** Everything that optional features add to a run. Where the results are joined, they are joined in this order. */
 export const RUN_HOOKS: RunHooks = {
   created: [showInSlack],
-  checkoutStart: [startAtReviewedCommit, prepareForGitHub],
+  checkoutStart: [startAtReviewedCommit, prepareForForge],
   mounts: [pluginMounts],
   tools: [
     handOverTools,
@@ -35,15 +38,16 @@ export const RUN_HOOKS: RunHooks = {
     () => CHILD_TOOLS,
     repoTools,
     reviewTools,
-    githubTools,
+    forgeTools,
+    roundTools,
   ],
   prepared: [titleInBackground],
   instructions: [describeDirectory, describeSkills],
-  preface: [planPreface, pluginPreface, buildMemoryPreface, reviewPreface],
+  preface: [planPreface, pluginPreface, buildMemoryPreface, reviewPreface, templatePreface],
   unfinished: [findMissingVerdict],
   beforeSuccess: [runCheck],
-  ended: [enqueueTrace, returnUnread, recordScheduleOutcome, enqueueRunReply],
-  continued: [carryOverComments, carryOverSlackThread],
+  ended: [enqueueTrace, returnUnread, recordScheduleOutcome, enqueueRunReply, lookAfterRun],
+  continued: [carryOverReceipts, carryOverSlackThread],
 };
 
 export const RUN_DRIVERS: Services["drivers"] = {

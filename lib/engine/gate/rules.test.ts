@@ -1,11 +1,11 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { matchesWildcard } from "#core/wildcard.ts";
 import { permissionBlock } from "#platform/config/blocks/permission.ts";
 import { parseConfig } from "#platform/config/load.ts";
 import { decide } from "./decide.ts";
 import { RepeatCounter } from "./repeats.ts";
 import { parseRepoRules } from "./rules/repo.ts";
-import { matchesWildcard } from "./wildcard.ts";
 
 const ofRepo = (text) => parseRepoRules(new Map([["opencode.jsonc", text]]));
 
@@ -111,7 +111,7 @@ test("a built-in rule is overridden only by a rule that targets the same thing",
   for (const path of [".env", "api/.env.local", "src/../.env"]) expect(open("read", path)).toBe("refuse");
   for (const path of ["api/.env.example", ".envrc", "src/process.env.ts"]) expect(open("read", path)).toBe("allow");
   expect(open("grep", { pattern: ".", path: ".env" })).toBe("refuse");
-  expect(open("github_read_file", "/.env")).toBe("refuse");
+  expect(open("forge_read_file", "/.env")).toBe("refuse");
   expect(gate({ permission: "allow", repeats: 4 })("read", "a")).toBe("ask");
 
   const named = gate({ permission: { read: { "*.env.test": "allow" }, doom_loop: "allow" }, repeats: 4 });

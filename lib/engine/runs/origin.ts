@@ -9,8 +9,8 @@ export async function originOf(db: DbClient, threadId: string): Promise<Origin |
 }
 
 /** Whether a thread is given text that anyone may have written: an issue, a pull request or a trigger's payload. */
-export async function readsStrangers({ db, forge }: Services, threadId: string): Promise<boolean> {
-  const [origin, isOnForge] = await Promise.all([originOf(db, threadId), forge.isInThread(threadId)]);
+export async function readsStrangers({ db, forges }: Services, threadId: string): Promise<boolean> {
+  const [origin, isOnForge] = await Promise.all([originOf(db, threadId), forges.isInThread(threadId)]);
   return origin !== undefined || isOnForge;
 }
 

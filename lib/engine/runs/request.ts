@@ -63,6 +63,10 @@ export interface RunOptions {
   followUpContext?: string;
   /** The outside place that asks. Unless the request names a thread, it goes to the thread of that place. */
   origin?: Origin;
+  /** The forge lets the requester write on the thread's pull request, so they need not be able to see the thread. */
+  isInvited?: boolean;
+  /** The thread works on this branch of a pull request, in place of a new one. */
+  existingBranch?: { branch: string; base: string; defaultBranch: string; branchOwnerId?: string };
   /** Who reads the reply, if not just those who can see the thread. */
   audience?: Audience;
   /** Start a child of this run, in its thread. */

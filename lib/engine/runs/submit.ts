@@ -24,7 +24,7 @@ import { enqueue, isAbandoned } from "./queue/queue.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
 import { requireRoomForRun } from "./run-limit.ts";
 import { loadThread, NEWEST_FIRST, type ThreadState } from "./thread.ts";
-import { branchOfThread } from "./thread-branch.ts";
+import { branchOfThread, claimBranch } from "./thread-branch.ts";
 import { checkFollowUpRepos, chooseRepos, type RepoChoices, storeRepoChoices } from "./thread-repos.ts";
 import { getVisibleRun, type RunRow } from "./view.ts";
 import { replyToWait } from "./waiting/reply.ts";
@@ -103,9 +103,11 @@ async function startRun(
   if ((request.thread ?? options.origin) && !parentId) await requireNoNewerRun(tx, thread);
   if (repos) await storeRepoChoices(tx, thread.id, repos);
   if (parentId && choices.repo && choices.repo !== thread.repo) await markReposHeld(tx, thread.id, [choices.repo]);
+  if (options.existingBranch || (choices.preset.identity === "write" && thread.newestRunId))
+    await claimBranch(tx, thread.id, context.actor.id, options);
 
   const id = newId("run");
-  const asked = { text: request.text, isChild: parentId !== undefined };
+  const asked = { text: request.text, isChild: parentId !== undefined, hasExistingBranch: !!options.existingBranch };
   const placement = {
     id,
     threadId: thread.id,

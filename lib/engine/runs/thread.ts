@@ -32,7 +32,10 @@ export const NEWEST_FIRST: Prisma.RunOrderByWithRelationInput[] = [
 ];
 
 async function maySee({ db, actor }: Context, { threadId, channel }: RunRow, isChild: boolean): Promise<boolean> {
-  if (!(await db.run.findFirst({ where: { threadId, ...visibleRuns(actor) }, select: { id: true } }))) return false;
+  // Having commented on the pull request of someone's personal thread does not let a person into that thread.
+  const asGuest = isChild || channel ? {} : { audience: { not: "forge" as const } };
+  if (!(await db.run.findFirst({ where: { threadId, ...asGuest, ...visibleRuns(actor) }, select: { id: true } })))
+    return false;
   if (isChild || actor.admin || isSharedWith(actor, threadId)) return true;
   // Someone who was taken out of a shared thread still sees their own runs, but its workspace is not theirs.
   if (!channel) return (await db.threadShare.count({ where: { threadId } })) === 0;
@@ -105,7 +108,7 @@ export async function loadThread(context: Context, request: RunRequest, options:
       channel: named === undefined ? null : await findChannel(db, actor, named),
     };
   }
-  if (!(await maySee(context, newest, parentId !== undefined)))
+  if (!options.isInvited && !(await maySee(context, newest, parentId !== undefined)))
     throw new AppError("not_found", `There is no thread ${id} that you can see.`);
   const thread = { id, channel: newest.channel, repo: newest.repo };
   return parentId

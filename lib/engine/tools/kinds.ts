@@ -5,7 +5,7 @@ const CHANGING_FILES = ["bash", "shell", "edit", "write", "patch", "apply_patch"
 
 /** Calls to these tools change nothing, so they may run side by side. */
 export function onlyReads(tool: string): boolean {
-  return READING_FILES.includes(tool) || /^(web_(fetch|search)|skill|github_(read|search)_\w+)$/.test(tool);
+  return READING_FILES.includes(tool) || /^(web_(fetch|search)|skill|forge_(read|search)_\w+)$/.test(tool);
 }
 
 /**

@@ -1,8 +1,16 @@
 import type { EventData } from "#core/events.ts";
+import { log } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
-import { pullOfOrigin } from "#engine/runs/origin.ts";
-import type { ForgeRepo, NewPull, PostAuthor, Pull } from "#machine/git/forge.ts";
+import { originOf, pullOfOrigin } from "#engine/runs/origin.ts";
+import { hasPostMarker, type PostAuthor } from "#features/forges/markdown.ts";
+import type { ForgeRepo } from "#machine/git/forge.ts";
+import type { NewPull, Pull } from "#machine/git/forge-data.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
+import { formatBody, formatSection, setPullSection } from "./body.ts";
+import { columnsOf, FORGE_DUE } from "./following.ts";
+import { readTemplate, withTemplate } from "./template.ts";
+
+type Opener = PostAuthor & { threadId: string };
 
 export const toLink = ({ number, url }: Pull): EventData["pull_request"] => ({ number, url });
 
@@ -11,21 +19,85 @@ export const toLink = ({ number, url }: Pull): EventData["pull_request"] => ({ n
  * branch, if the branch is in this repo.
  */
 async function baseOf({ db }: Services, remote: ForgeRepo, mirror: Mirror, threadId: string): Promise<string> {
-  const number = await pullOfOrigin(db, threadId);
+  const other = await db.threadRepo.findFirst({ where: { threadId, repo: mirror.repo.name } });
+  const number = !other && (await pullOfOrigin(db, threadId));
   if (number) {
     const { head, base, isOpen, isFromFork } = await remote.getPull(number);
     return isOpen && !isFromFork ? head.branch : base.branch;
   }
-  const { base } = await db.thread.findUniqueOrThrow({ where: { id: threadId }, select: { base: true } });
+  const { base } = other ?? (await db.thread.findUniqueOrThrow({ where: { id: threadId }, select: { base: true } }));
   return base && mirror.refs.has(`refs/heads/${base}`) ? base : mirror.defaultBranch;
 }
 
+/** Lists a thread's open pull requests in each of them, if it has several. */
+async function linkRelated(services: Services, threadId: string): Promise<void> {
+  const pulls = await services.db.pullRequest.findMany({
+    where: { threadId, state: "open" },
+    orderBy: { createdAt: "asc" },
+  });
+  for (const pull of pulls.length > 1 ? pulls : []) {
+    const others = pulls.filter((other) => other !== pull).map(({ url }) => `- ${url}`);
+    await setPullSection(services, pull, "related", `This change goes with:\n\n${others.join("\n")}`).catch((error) =>
+      log.warn({ err: error }, `could not link ${pull.repo} #${pull.number} to its thread's other pull requests`),
+    );
+  }
+}
+
+async function track(services: Services, run: Opener, repo: string, pull: Pull): Promise<void> {
+  // If a person opened it, what was said there before is not for the bot.
+  const followedSince = hasPostMarker(pull.body) ? pull.createdAt : new Date();
+  const data = {
+    repo,
+    number: pull.number,
+    threadId: run.threadId,
+    runId: run.id,
+    followedSince,
+    dueAt: new Date(),
+    ...columnsOf(pull),
+  };
+  if ((await services.db.pullRequest.createMany({ data, skipDuplicates: true })).count === 0) return;
+  services.bus.publish(FORGE_DUE);
+  await linkRelated(services, run.threadId);
+}
+
+/**
+ * Returns the open pull request of a thread's branch, opening one if needed, and starts to follow it. It asks the forge
+ * first, so a restart cannot open two. `isOwn` is false if the branch and its pull request are a person's.
+ */
 export async function openPull(
   services: Services,
-  remote: ForgeRepo,
+  run: Opener,
   mirror: Mirror,
-  run: PostAuthor & { threadId: string },
-  proposal: Omit<NewPull, "base">,
-): Promise<Pull> {
-  return remote.createPull(run, { ...proposal, base: await baseOf(services, remote, mirror, run.threadId) });
+  { branch, title, body, draft }: Omit<NewPull, "base">,
+  signal?: AbortSignal,
+): Promise<{ pull: Pull; isNew: boolean; isOwn: boolean }> {
+  const { db } = services;
+  const { threadId } = run;
+  const remote = await services.forges.connect(mirror.repo, signal);
+  const thread = await db.thread.findUniqueOrThrow({ where: { id: threadId } });
+  const isMain = thread.repo === mirror.repo.name;
+  const personsPull = isMain && thread.branchOwnerId && (await pullOfOrigin(db, threadId));
+  if (personsPull) return { pull: await remote.getPull(personsPull), isNew: false, isOwn: false };
+
+  async function create(): Promise<Pull> {
+    const isShipping =
+      isMain &&
+      (await db.run.count({ where: { threadId, endedAt: null, preset: { path: ["base"], equals: "ship" } } })) > 0;
+    const origin = await originOf(db, threadId);
+    const sections =
+      isShipping && origin?.kind === "forge" && origin.type === "issue"
+        ? [formatSection("closes", `Closes #${origin.number}`)]
+        : [];
+    return remote.createPull({
+      branch,
+      base: await baseOf(services, remote, mirror, threadId),
+      title,
+      body: formatBody(services, run, withTemplate(body, await readTemplate(mirror)), sections),
+      draft: draft || isShipping,
+    });
+  }
+  const found = await remote.findPull(branch);
+  const pull = found ?? (await create());
+  await track(services, run, mirror.repo.name, pull);
+  return { pull, isNew: !found, isOwn: true };
 }

@@ -8,8 +8,8 @@ import type { AttemptContext } from "#engine/runs/hooks.ts";
 import { pullOfOrigin } from "#engine/runs/origin.ts";
 import { toLink } from "#features/pulls/open.ts";
 import { HEADS } from "#machine/git/constants.ts";
-import type { Pull } from "#machine/git/forge.ts";
 import { fetchPull } from "#machine/git/forge.ts";
+import type { Pull } from "#machine/git/forge-data.ts";
 import { git } from "#machine/git/git.ts";
 import { branchNames, type Mirror } from "#machine/git/mirror.ts";
 import type { Repo } from "#machine/git/repos.ts";
@@ -55,14 +55,18 @@ async function subjectOf(services: Services, run: RunFacts, mirror: Mirror): Pro
     throw branchNotFound(requested.unknown, branches);
   if (threadSubject) return { ...threadSubject, base: requested.base ?? threadSubject.base };
   if (requested.unclear) throw ambiguousBranches(requested.unclear);
-  return requested.pull && !services.forge.isConnected(mirror.repo) ? {} : requested;
+  return requested.pull && !services.forges.isConnected(mirror.repo) ? {} : requested;
 }
 
-async function pullOf({ forge, attempt }: AttemptContext, repo: Repo, subject: Subject): Promise<Pull | undefined> {
-  const remote = forge.isConnected(repo) ? await forge.connect(repo, attempt.signal) : undefined;
+/** A link's path starts with the forge's own, if that is not at the top of its host. */
+const isLinkTo = (fullName: string | undefined, path: string): boolean =>
+  `/${path}`.toLowerCase().endsWith(`/${fullName}`.toLowerCase());
+
+async function pullOf({ forges, attempt }: AttemptContext, repo: Repo, subject: Subject): Promise<Pull | undefined> {
+  const remote = forges.isConnected(repo) ? await forges.connect(repo, attempt.signal) : undefined;
   if (subject.pull) {
-    if (!remote) throw new AppError("invalid", `This repo is not connected to ${forge.name}. Name a branch to review.`);
-    if (subject.fullName && !forge.hasFullName(repo, subject.fullName))
+    if (!remote) throw new AppError("invalid", "This repo is not connected to a forge. Name a branch to review.");
+    if (subject.fullName && !isLinkTo(forges.of(repo)?.fullNameOf(repo), subject.fullName))
       throw new AppError("invalid", `That pull request is in ${subject.fullName}, which is not this thread's repo.`);
     return remote.getPull(subject.pull);
   }

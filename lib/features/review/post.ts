@@ -2,8 +2,10 @@ import { hash } from "node:crypto";
 import { parsePatch } from "diff";
 import { resultLines } from "#core/delivery.ts";
 import { isAppError } from "#core/errors.ts";
+import type { Services } from "#core/services.ts";
 import { toChat } from "#core/text.ts";
 import type { RunFacts } from "#engine/runs/attempt/attempt.ts";
+import { formatRunPost, postMarker, sanitizeMarkdown } from "#features/forges/markdown.ts";
 import type { ForgeRepo } from "#machine/git/forge.ts";
 import { type Finding, findingLine, isApproval, type PinnedReview, type Verdict } from "./events.ts";
 
@@ -16,6 +18,7 @@ function isInDiff(diff: string): (finding: Finding) => boolean {
 
 /** Posts a verdict on its pull request once, and returns the review's URL. */
 export async function postReview(
+  services: Pick<Services, "urls">,
   remote: ForgeRepo,
   run: RunFacts,
   { number, head, change }: PinnedReview & { number: number },
@@ -23,8 +26,10 @@ export async function postReview(
   warnings: string[],
 ): Promise<string> {
   const key = `${run.id}:${hash("sha256", JSON.stringify(verdict)).slice(0, 12)}`;
-  const posted = await remote.findReview(number, key);
-  if (posted) return posted;
+  const posted = (await remote.listPosts({ number, isPull: true })).find(
+    ({ kind, body }) => kind !== "line" && body.startsWith(postMarker(key)),
+  );
+  if (posted) return posted.url;
 
   function send(onLines: Finding[]): Promise<string> {
     const heading = `**${isApproval(verdict) ? "Nothing to fix" : "Changes requested"}** at ${head}`;
@@ -36,9 +41,13 @@ export async function postReview(
     const comments = onLines.map(({ file, line, severity, title, detail }) => ({
       path: file,
       line: line ?? undefined,
-      body: `**${severity}**: ${title}\n\n${detail ?? ""}`.trim(),
+      body: `${postMarker(key)}\n${sanitizeMarkdown(`**${severity}**: ${title}\n\n${detail ?? ""}`.trim())}`,
     }));
-    return remote.postReview(run, number, { key, commit: head, body, comments });
+    return remote.postReview(number, {
+      commit: head,
+      body: formatRunPost(services, run, sanitizeMarkdown(body), key),
+      comments,
+    });
   }
 
   const onLines = verdict.findings.filter(isInDiff(change?.diff ?? ""));

@@ -20,8 +20,9 @@ export interface Branches {
   defaultBranch: string;
 }
 
-const LINK = /https?:\/\/[^\s/]+\/([\w-]+\/[\w.-]+)\/pull\/(\d{1,9})\b/g;
-const PULL = /\b(?:pull request|pull|pr)\s*#?(\d{1,9})\b|\breview\s+#(\d{1,9})\b/gi;
+const LINK =
+  /https?:\/\/[^\s/]+\/((?:\w[\w.-]{0,99}\/){1,20}\w[\w.-]{0,99}|[\w-]+\/\.[\w.-]+)\/(?:pulls?|-\/merge_requests)\/(\d{1,9})\b/g;
+const PULL = /\b(?:pull request|merge request|pull|pr|mr)\s*[#!]?(\d{1,9})\b|\breview\s+[#!](\d{1,9})\b/gi;
 const ANY_PULL = new RegExp(`${LINK.source}|${PULL.source}`, "i");
 /** Matches a line break before a capital letter, which in chat ends a sentence that has no full stop. */
 const UNMARKED_STOP = /(?<=[^\s:,.!?])[^\S\n]*\n\s*(?=[A-Z])/g;

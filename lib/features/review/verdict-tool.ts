@@ -10,18 +10,19 @@ import { type Verdict, verdictSchema, worstFirst } from "./events.ts";
 
 /** Posts the verdict on the pull request, if there is one. The verdict stays recorded even if posting fails. */
 async function publish(context: ToolContext, verdict: Verdict): Promise<string> {
-  const { db, run, forge, signal } = context;
+  const { db, run, forges, signal } = context;
   const pinned = await findLatestEvent(db, run.id, "review_pinned");
   if (!pinned?.pull) return "";
   const { number } = pinned.pull;
   try {
-    await requireMayPost(context, number);
+    const repo = await repoForTool(context);
+    await requireMayPost(context, repo, { number, isPull: true });
     const { postReview } = await import("./post.ts");
-    const remote = await forge.connect(await repoForTool(context), signal);
+    const remote = await forges.connect(repo, signal);
     // The checkout is made in the background, and its warnings say what the review could not see.
     if (context.workspace) await sandboxOf(context);
     const warnings = await publicWarnings(db, { id: run.id });
-    const url = await postReview(remote, run, { ...pinned, number }, verdict, warnings);
+    const url = await postReview(context, remote, run, { ...pinned, number }, verdict, warnings);
     await context.attempt.record({ type: "review_posted", number, url });
     return ` It is on pull request #${number}.`;
   } catch (error) {

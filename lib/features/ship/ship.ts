@@ -6,6 +6,7 @@ import { headline } from "#core/text.ts";
 import type { Outcome } from "#engine/runs/finish.ts";
 import { undelivered } from "#engine/runs/follow-ups.ts";
 import { enqueueAfter } from "#engine/runs/queue/queue.ts";
+import { deliveriesOf } from "#engine/runs/result.ts";
 import type { RunRow } from "#engine/runs/view.ts";
 import { openPull, toLink } from "#features/pulls/open.ts";
 import { findingLine, isApproval, type Verdict } from "#features/review/events.ts";
@@ -49,18 +50,40 @@ async function mirrorOf({ services, ship }: State): Promise<Mirror> {
   return refreshMirror(services, repo, over.signal).finally(end);
 }
 
-/** Returns the branch's pull request, opening one if needed. It asks the forge first, so a restart cannot open two. */
-async function ensurePull(state: State, fresh?: Mirror): Promise<Link | undefined> {
+async function propose({ services, ship }: State, mirror: Mirror, branch: string): Promise<Link> {
+  const proposal = {
+    branch,
+    title: headline(ship.request, 100),
+    body: await describeBranch(mirror, branch),
+    draft: true,
+  };
+  return toLink((await openPull(services, ship, mirror, proposal)).pull);
+}
+
+/** Opens a pull request in each of the thread's other repos that the coder has pushed to. */
+async function proposeInOtherRepos(state: State, coder: Run): Promise<void> {
   const { services, ship, events } = state;
-  const known = ofType(events, "pull_request").at(-1);
+  for (const { repo: name, branch, commits } of deliveriesOf(coder)) {
+    if (name === ship.repo || commits === 0 || ofType(events, "pull_request").some(({ repo }) => repo === name))
+      continue;
+    const repo = await getRepo(services, name);
+    if (!services.forges.isConnected(repo)) continue;
+    const pull = await propose(state, await refreshMirror(services, repo), branch);
+    await record(state, { type: "pull_request", ...pull, repo: name });
+  }
+}
+
+const mainPullOf = ({ events }: State): RunEvent<"pull_request"> | undefined =>
+  ofType(events, "pull_request").findLast(({ repo }) => !repo);
+
+/** Returns the branch's pull request, opening one if needed. */
+async function ensurePull(state: State, fresh?: Mirror): Promise<Link | undefined> {
+  const { services, ship } = state;
+  const known = mainPullOf(state);
   if (known) return known;
   const mirror = fresh ?? (await mirrorOf(state));
-  if (!services.forge.isConnected(mirror.repo)) return undefined;
-  const remote = await services.forge.connect(mirror.repo);
-  const branch = ship.branch ?? "";
-  const proposal = { branch, title: headline(ship.request, 100), body: await describeBranch(mirror, branch) };
-  const open = await remote.findPull(branch);
-  const pull = toLink(open ?? (await openPull(services, remote, mirror, ship, proposal)));
+  if (!services.forges.isConnected(mirror.repo)) return undefined;
+  const pull = await propose(state, mirror, ship.branch ?? "");
   await record(state, { type: "pull_request", ...pull });
   return pull;
 }
@@ -74,12 +97,14 @@ async function afterCoding(state: State, coder: Run): Promise<Outcome | undefine
   if (!isNew && undelivered(events).length > 0) return startCoding(services, ship, events);
   if (!isNew) return failed(`The coder pushed nothing, so there is nothing to review. It said:\n\n${coder.reply}`);
   // A failure here is not fatal: the review needs no pull request, and the final step tries again.
-  await ensurePull(state, mirror).catch((error) =>
-    record(state, { type: "note", text: `Could not open the pull request yet. ${toAppError(error).message}` }),
-  );
+  await ensurePull(state, mirror)
+    .then(() => proposeInOtherRepos(state, coder))
+    .catch((error) =>
+      record(state, { type: "note", text: `Could not open the pull request yet. ${toAppError(error).message}` }),
+    );
   const before = children.at(-2);
   const earlier = before && (await findLatestEvent(services.db, before.id, "verdict"));
-  const isPosted = services.forge.isConnected(mirror.repo);
+  const isPosted = services.forges.isConnected(mirror.repo);
   if (!earlier || before.ref !== head || !ofType(events, "ship_step").at(-1)?.forChecks)
     return startReview(services, ship, events, { head, isPosted, coder, earlier });
   // This commit is already approved, and another round would see the same failing checks.
@@ -120,9 +145,10 @@ async function outcomeOf(state: State, reviewer: Run, verdict: Verdict, declined
   if (isAppError(pull))
     return failed(`${where} passed review, but its pull request could not be opened. ${pull.message}`);
 
-  const opened = ofType(events, "pull_request").at(-1)?.at;
+  const opened = mainPullOf(state)?.at;
   const since = Math.max((declined?.endedAt ?? reviewer.createdAt).getTime(), opened ? Date.parse(opened) : Date.now());
-  const checks = pull && (await pollChecks(services, ship.repo ?? "", reviewer.ref ?? "", since));
+  const checks =
+    pull && (await pollChecks(services, { repo: ship.repo ?? "", number: pull.number }, reviewer.ref ?? "", since));
   if (checks && "waitMs" in checks) return waitForChecks(state, checks.waitMs);
   // Someone may have pushed in the meantime. A deleted branch has nothing new to review.
   const head = (await mirrorOf(state)).refs.get(`refs/heads/${ship.branch}`);

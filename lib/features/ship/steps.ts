@@ -16,7 +16,7 @@ import { findLatestEvent } from "#platform/record/read.ts";
 import { deliveredEvent, stepEvents } from "./record.ts";
 
 const CODER_INSTRUCTIONS =
-  "When you finish, a reviewer judges what you have pushed, so commit and push all of it. Do not open a pull request: that is done for you. Your commit messages become its description, so explain the change in them, and leave out anything private.";
+  "When you finish, a reviewer judges what you have pushed, so commit and push all of it. A pull request is opened for you. Your commit messages become its description, so explain the change in them, and leave out anything private.";
 
 const paragraphs = (...parts: (string | null | undefined | false)[]): string => parts.filter(Boolean).join("\n\n");
 
@@ -38,7 +38,7 @@ export function fixesFor(verdict: Verdict): Fixes {
 export function fixesForChecks(names: string): Fixes {
   const text = paragraphs(
     `The reviewer approved, but these checks of the pull request failed: ${names}.`,
-    "Read why with github_read_checks, fix the cause and push. Where the change is not the cause, say so instead.",
+    "Read why with forge_read_checks, fix the cause and push. Where the change is not the cause, say so instead.",
   );
   return { text, forChecks: true };
 }

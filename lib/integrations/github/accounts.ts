@@ -1,45 +1,41 @@
 import type { Octokit } from "octokit";
-import type { Actor } from "#core/command.ts";
-import type { Services } from "#core/services.ts";
+import type { ForgeUser } from "#machine/git/forge-data.ts";
 import type { Account } from "#platform/access/identities.ts";
-import type { Config } from "#platform/config/load.ts";
-import { apiUrl, webOrigins } from "./address.ts";
+import { type Config, requireSecret } from "#platform/config/load.ts";
+import { apiUrl, isSiteOfVariables, type Site } from "./address.ts";
+import { toUser } from "./issues.ts";
+import { credentialVariable } from "./tokens.ts";
 
 const TIMEOUT_MS = 10_000;
 
-async function accountsApi(config: Config, credential: string, token = ""): Promise<Octokit["rest"]["users"]> {
+async function accountsApi(site: Site, credential: string, token = ""): Promise<Octokit["rest"]["users"]> {
   const { withToken } = await import("./octokit.ts");
-  const connection = { baseUrl: apiUrl(config), credential, signal: AbortSignal.timeout(TIMEOUT_MS) };
+  const connection = { baseUrl: apiUrl(site), credential, signal: AbortSignal.timeout(TIMEOUT_MS) };
   // A malformed token would be quoted in fetch's error.
   return withToken(connection, /^[!-~]+$/.test(token) ? token : undefined).rest.users;
 }
 
-function toAccount({ id, login }: { id: number | bigint; login: string }): Account {
-  return { provider: "github", subject: String(id), label: login };
+export async function lookUpAccount(site: Site, username: string): Promise<ForgeUser> {
+  const credential = site.tokenEnv ?? "GITHUB_TOKEN";
+  const token = site.tokenEnv || isSiteOfVariables(site) ? site.variables[credential] : undefined;
+  return toUser((await (await accountsApi(site, credential, token)).getByUsername({ username })).data);
 }
 
-/** Looks up the account's numeric id, because a GitHub login can pass to another person. */
-export async function lookUpAccount(config: Config, username: string): Promise<Account> {
-  const users = await accountsApi(config, "GITHUB_TOKEN", config.variables.GITHUB_TOKEN);
-  return toAccount((await users.getByUsername({ username })).data);
+export async function readOwnAccount(site: Site): Promise<ForgeUser | undefined> {
+  const credential = credentialVariable(site);
+  if (!credential || credential === "GITHUB_APP_PRIVATE_KEY") return undefined;
+  return toUser((await (await accountsApi(site, credential, requireSecret(site, credential))).getAuthenticated()).data);
 }
 
 /** Returns the account that a sign-in token belongs to, with its verified email addresses. */
 export async function readSignedInAccount(
-  config: Config,
+  { variables }: Config,
   token?: string,
 ): Promise<{ account: Account; emails: string[] }> {
-  const users = await accountsApi(config, "the sign-in token", token);
-  const [user, emails] = await Promise.all([users.getAuthenticated(), users.listEmailsForAuthenticatedUser()]);
+  const users = await accountsApi({ variables, repos: {} }, "the sign-in token", token);
+  const [{ data }, emails] = await Promise.all([users.getAuthenticated(), users.listEmailsForAuthenticatedUser()]);
   return {
-    account: toAccount(user.data),
+    account: { provider: "github", subject: String(data.id), label: data.login },
     emails: emails.data.filter(({ verified }) => verified).map(({ email }) => email.toLowerCase()),
   };
-}
-
-/** Returns the noreply address that GitHub credits to the user's linked account, or undefined if they have none. */
-export async function authorEmail({ db, config }: Services, user: Actor): Promise<string | undefined> {
-  const identity = await db.identity.findFirst({ where: { provider: "github", userId: user.id } });
-  const name = (identity?.label ?? user.name).replace(/@.*|[^\w-]/g, "") || "user";
-  return identity ? `${identity.subject}+${name}@users.noreply.${webOrigins(config.current)[0].hostname}` : undefined;
 }

@@ -1,5 +1,5 @@
-import { isAppError } from "#core/errors.ts";
-import type { CheckResults, CommitCheck } from "#machine/git/forge.ts";
+import { readTail, unless } from "#features/forges/adapter.ts";
+import type { CheckResults, CommitCheck } from "#machine/git/forge-data.ts";
 import { type GitHub, PAGE } from "./client.ts";
 
 const ACTIONS = "github-actions";
@@ -9,9 +9,6 @@ const ONLY_ACTIONS =
 
 /** A check run or a commit status, which are GitHub's two ways to report a check. */
 interface GitHubCheck extends CommitCheck {
-  details: string;
-  /** The job id for downloading logs. Only GitHub Actions checks have one. */
-  job?: number;
   /** The check suite of a GitHub Actions check. Each run of a workflow has its own. */
   suite?: number;
 }
@@ -32,18 +29,12 @@ function checkOf(
   name: string,
   state: string,
   details: unknown[],
-  ids?: Pick<GitHubCheck, "job" | "suite">,
+  ids?: Pick<GitHubCheck, "log" | "suite">,
 ): GitHubCheck {
   return { name, state, outcome: outcomeOf(state), details: details.filter(Boolean).join("\n"), ...ids };
 }
 
 const isRunning = ({ status }: { status: string | null }): boolean => outcomeOf(status ?? "") === "running";
-
-function unlessForbidden<Result>(request: Promise<Result>): Promise<Result | undefined> {
-  return request.catch((error) =>
-    isAppError(error) && error.code === "forbidden" ? undefined : Promise.reject(error),
-  );
-}
 
 /** Returns the latest status for each context, and the commit that the ref names. */
 async function readStatuses({ rest, at }: GitHub, ref: string): Promise<{ commit: string; statuses: GitHubCheck[] }> {
@@ -76,7 +67,7 @@ function withoutReplaced(checks: GitHubCheck[], runs: WorkflowRun[]): GitHubChec
       .map(({ check_suite_id }) => check_suite_id);
     // A job that was skipped the second time has not passed.
     const later = checks.filter(({ suite, state }) => laterSuites.includes(suite) && state !== "skipped");
-    const hasOwnResult = check.job !== undefined && check.outcome !== "undecided";
+    const hasOwnResult = check.log !== undefined && check.outcome !== "undecided";
     return !later.some(({ name }) => !hasOwnResult || name === check.name);
   });
 }
@@ -88,7 +79,7 @@ async function readCheckRuns(github: GitHub, commit: string): Promise<GitHubChec
   const suites = await paginate(rest.checks.listSuitesForRef, query);
   const started = (await paginate(rest.checks.listForRef, query)).map(
     ({ name, conclusion, status, output, ...run }) => {
-      const ids = run.app?.slug === ACTIONS ? { job: Number(run.id), suite: Number(run.check_suite?.id) } : undefined;
+      const ids = run.app?.slug === ACTIONS ? { log: String(run.id), suite: Number(run.check_suite?.id) } : undefined;
       return checkOf(name, conclusion ?? status, [output.title, output.summary, output.text, run.details_url], ids);
     },
   );
@@ -100,7 +91,7 @@ async function readCheckRuns(github: GitHub, commit: string): Promise<GitHubChec
     );
   const checks = [...started, ...unstarted];
   const mayBeReplaced = checks.some(({ suite, outcome }) => suite && outcome !== "passed" && outcome !== "running");
-  const runs = mayBeReplaced ? await unlessForbidden(listWorkflowRuns(github, commit)) : undefined;
+  const runs = mayBeReplaced ? await unless(["forbidden"], listWorkflowRuns(github, commit)) : undefined;
   return {
     checks: withoutReplaced(checks, runs ?? []),
     // A job that depends on another has no check run until that job ends, so only its suite shows that more is coming.
@@ -118,7 +109,7 @@ async function readActionsJobs(github: GitHub, commit: string): Promise<GitHubCh
     const suite = run.check_suite_id;
     const jobs = await paginate(rest.actions.listJobsForWorkflowRun, { ...at, run_id: run.id, ...PAGE });
     for (const { id, name, conclusion, status, html_url } of jobs)
-      checks.push(checkOf(name, conclusion ?? status, [html_url], { job: Number(id), suite }));
+      checks.push(checkOf(name, conclusion ?? status, [html_url], { log: String(id), suite }));
     if (jobs.length === 0)
       checks.push(checkOf("GitHub Actions workflow", run.conclusion ?? run.status ?? "queued", [UNSTARTED], { suite }));
   }
@@ -128,6 +119,16 @@ async function readActionsJobs(github: GitHub, commit: string): Promise<GitHubCh
 /** Returns the latest result of each check on a commit. */
 export async function readCommitChecks(github: GitHub, ref: string): Promise<GitHubChecks> {
   const { commit, statuses } = await readStatuses(github, ref);
-  const results = (await unlessForbidden(readCheckRuns(github, commit))) ?? (await readActionsJobs(github, commit));
+  const results =
+    (await unless(["forbidden"], readCheckRuns(github, commit))) ?? (await readActionsJobs(github, commit));
   return { ...results, checks: [...results.checks, ...statuses] };
+}
+
+/** Returns the end of a job's log, up to its last error. Anything after that is the runner's cleanup. */
+export async function readJobLog({ rest, at }: GitHub, job_id: number): Promise<string> {
+  const request = { parseSuccessResponseBody: false };
+  const { data } = await rest.actions.downloadJobLogsForWorkflowRun({ ...at, job_id, request });
+  const tail = await readTail(data as ReadableStream);
+  const error = [...tail.matchAll(/##\[error\].*/g)].at(-1);
+  return tail.slice(0, error && error.index + error[0].length);
 }

@@ -1,9 +1,9 @@
+import { LRUCache } from "lru-cache";
 import { App, Octokit as Base, type RequestError } from "octokit";
 import { unlessAborted } from "#core/abort.ts";
-import { AppError, isAppError, messageOf } from "#core/errors.ts";
+import { isAppError } from "#core/errors.ts";
+import { type Failure, REQUEST_TIMEOUT_MS, requireQuota, toForgeError } from "#features/forges/requests.ts";
 
-const TIMEOUT_MS = 60_000;
-/** Code search's rate limit resets every minute, and Octokit waits one second longer. */
 const MAX_WAIT_SECONDS = 65;
 const MAX_RETRIES = 2;
 
@@ -11,42 +11,20 @@ const MAX_RETRIES = 2;
 const shouldRetry = (seconds: number, _request: unknown, _octokit: unknown, retries: number): boolean =>
   seconds <= MAX_WAIT_SECONDS && retries < MAX_RETRIES;
 
-/** When each exceeded rate limit resets, keyed by credential. GitHub may ban clients that keep sending requests. */
-const rateLimitedUntil = new Map<string, number>();
+/** Responses as JSON, by credential and address. GitHub does not count a request that it answers with "not modified". */
+const responses = new LRUCache<string, { etag: string; json: string }>({
+  maxSize: 8_000_000,
+  sizeCalculation: ({ json }) => json.length,
+});
 
-function rateLimitResetTime({ status, response, message }: RequestError): number | undefined {
-  if (!response || (status !== 403 && status !== 429)) return undefined;
-  const { headers } = response;
-  if (headers["retry-after"]) return Date.now() + Number(headers["retry-after"]) * 1000;
-  if (headers["x-ratelimit-remaining"] === "0") return Number(headers["x-ratelimit-reset"]) * 1000;
-  return status === 429 || /rate limit/i.test(message) ? Date.now() + 60_000 : undefined;
-}
+/** GitHub's own hosts ask for a second between writes. An Enterprise server has no such limit by default. */
+const UNSPACED = { key: () => ({ schedule: async () => {} }) };
 
-function rateLimitError(until: number): AppError {
-  const minutes = Math.max(1, Math.ceil((until - Date.now()) / 60_000));
-  return new AppError("rate_limited", `GitHub's rate limit is reached. Try again in ${minutes} min.`);
-}
-
-function toGitHubError(error: RequestError, credential: string): AppError {
-  const { status, response, request } = error;
-  const writeWarning = request?.method === "GET" ? "" : " The change may have been made: check before you repeat it.";
-  if (!response) return new AppError("unavailable", `Cannot reach GitHub: ${messageOf(error)}.${writeWarning}`);
-  const reason = error.message.replace(/ - https:\/\/\S+$/, "").slice(0, 500);
-  if (status === 401) return new AppError("setup", `GitHub rejected ${credential}: ${reason}`);
-  if (status === 403) {
-    const needed = response.headers["x-accepted-github-permissions"];
-    return new AppError(
-      "forbidden",
-      `GitHub refused: ${reason}${needed ? ` (it needs the permission ${needed})` : ""}`,
-    );
-  }
-  if (status === 404 || status === 410)
-    return new AppError(
-      "not_found",
-      `GitHub has no ${new URL(request.url).pathname}, or ${credential} may not see it.`,
-    );
-  if (status < 500) return new AppError("invalid", `GitHub refused: ${reason}`);
-  return new AppError("unavailable", `GitHub answered ${status}.${writeWarning}`);
+function toFailure({ status, response, request, message }: RequestError): Failure {
+  const header = (name: string): string | undefined => response?.headers[name]?.toString();
+  const needed = status === 403 && header("x-accepted-github-permissions");
+  const reason = message.replace(/ - https:\/\/\S+$/, "") + (needed ? ` (it needs the permission ${needed})` : "");
+  return { method: request?.method, url: request?.url, status: response && status, reason, header };
 }
 
 export interface Connection {
@@ -58,32 +36,47 @@ export interface Connection {
 }
 
 function octokitFor({ baseUrl, credential, signal, onRejected }: Connection, holder: string): typeof Base {
-  const withAppErrors = (octokit: Pick<Base, "hook">): undefined =>
+  const caller = { title: "GitHub", credential, quota: `${baseUrl} ${holder}` };
+  const withAppErrors = (octokit: Pick<Base, "hook" | "request">): undefined =>
     void octokit.hook.wrap("request", async (send, options) => {
-      const limit = `${baseUrl} ${holder} ${options.url.includes("/search/") ? "search" : "core"}`;
-      const resetsAt = rateLimitedUntil.get(limit) ?? 0;
-      if (resetsAt > Date.now()) throw rateLimitError(resetsAt);
-      rateLimitedUntil.delete(limit);
+      requireQuota(caller);
+      const key = `${holder} ${octokit.request.endpoint.parse(options).url}`;
+      const cached = options.method === "GET" ? responses.get(key) : undefined;
+      if (cached) options.headers = { ...options.headers, "if-none-match": cached.etag };
       // A write that ends in a server error may still have taken effect, so it is never retried.
       if (options.method !== "GET") options.request = { ...options.request, retries: 0 };
-      // Octokit ignores the signal while it waits to retry or throttle.
-      return unlessAborted(Promise.resolve(send(options)), signal).catch((error) => {
+      try {
+        // Octokit ignores the signal while it waits to retry or throttle.
+        const response = await unlessAborted(Promise.resolve(send(options)), signal);
+        const { etag, "content-type": type } = response.headers;
+        if (options.method === "GET" && etag && type?.includes("json"))
+          responses.set(key, { etag, json: JSON.stringify(response) });
+        return response;
+      } catch (error) {
         if (isAppError(error) || signal?.aborted) throw error;
-        if (error.status === 401) onRejected?.();
-        const until = rateLimitResetTime(error);
-        if (until) rateLimitedUntil.set(limit, until);
-        throw until ? rateLimitError(until) : toGitHubError(error, credential);
-      });
+        const failure = toFailure(error as RequestError);
+        if (cached && failure.status === 304) return JSON.parse(cached.json);
+        if (failure.status === 401) onRejected?.();
+        throw toForgeError(caller, failure);
+      }
     });
   const timed: typeof fetch = (url, init) =>
-    fetch(url, { ...init, signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]) });
+    fetch(url, {
+      ...init,
+      signal: AbortSignal.any([AbortSignal.timeout(REQUEST_TIMEOUT_MS), ...(signal ? [signal] : [])]),
+    });
   return Base.plugin(withAppErrors).defaults({
     baseUrl,
     userAgent: "switchboard",
     request: { fetch: timed },
     retry: { retries: MAX_RETRIES, doNotRetry: [400, 401, 403, 404, 405, 409, 410, 422, 429, 451] },
-    // Keep writes one second apart, as GitHub asks. By default, Octokit would space comments three seconds apart.
-    throttle: { onRateLimit: shouldRetry, onSecondaryRateLimit: shouldRetry, triggersNotification: () => false },
+    throttle: {
+      onRateLimit: shouldRetry,
+      onSecondaryRateLimit: shouldRetry,
+      // By default, Octokit would space comments three seconds apart.
+      triggersNotification: () => false,
+      ...(baseUrl.endsWith("/api/v3") && { write: UNSPACED }),
+    },
   }) as typeof Base;
 }
 

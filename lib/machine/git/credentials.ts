@@ -19,7 +19,7 @@ export async function credentialsFor(services: Services, repo: Repo): Promise<Re
   }
   const token = repo.tokenEnv
     ? requireSecret(services.config.current, repo.tokenEnv)
-    : await services.forge.gitToken(repo);
+    : await services.forges.of(repo)?.gitToken(repo);
   const url = URL.parse(repo.url);
   if (!url) return {};
   const proxy = proxyVariablesFor(services.config.current.variables, url);

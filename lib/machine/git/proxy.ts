@@ -37,8 +37,8 @@ export interface GitAccess {
   /** Returns the repo's submodules, which the sandbox may fetch too. */
   submodules?(): Promise<Submodule[]>;
   onRefused(reason: string, secrets?: string[]): void;
-  /** Rejects if this worker no longer owns the run, or the requester may no longer push. */
-  beforePush(): Promise<void>;
+  /** Rejects if this worker no longer owns the run, or the requester may not make this update. */
+  beforePush(update?: RefUpdate): Promise<void>;
   /** Called with the branch's new tip after each push. */
   onPushed?(commit: string): Promise<void>;
   /** Called after a push to a local repo. If it went to a pending ref, `warning` says how to get the commits. */
@@ -97,7 +97,7 @@ async function forward(
   });
   const env = await credentialsFor(services, repo);
   // The checks above can take a while, and the run may have been taken or stopped meanwhile.
-  await access.beforePush();
+  await access.beforePush(update);
   const path = localPathOf(repo.url);
   let warning: string | undefined;
   if (path) warning = await pushLocally(folder, path, update, signal);

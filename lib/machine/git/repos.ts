@@ -80,7 +80,7 @@ async function getVisibleRepo(context: Context, name: string): Promise<Repo> {
   if (found) return found;
   if (!actor.admin && !actor.repos.admitted) throw notAdmittedError(actor);
   // Other people can read errors on these surfaces, so the message does not list the user's repos.
-  if (surface === "github" || surface === "schedule" || surface === "run")
+  if (["github", "gitlab", "gitea", "schedule", "run"].includes(surface))
     throw new AppError("invalid", `${name} is not a repo that ${actor.name} may use`);
   throw new AppError(
     "invalid",

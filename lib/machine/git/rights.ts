@@ -18,6 +18,9 @@ export interface RepoWithRules extends Repo {
   rules: RepoAccess[];
 }
 
+/** What a forge last said counts for this long, so that access ends if the forge cannot be asked. */
+export const FORGE_PERMISSION_LIFETIME_MS = 3_600_000;
+
 /** Finding a local path's identity runs git, so identities are cached until the config is reloaded. */
 const identities = memoize(
   (_config: Config) =>
@@ -67,19 +70,32 @@ async function reposOfSlackChannels({ db, config }: RepoSources, userId: string)
   });
 }
 
+/** Returns what the forges let a user's linked accounts do, by the repo's identity. */
+async function loadForgePermissions({ db }: RepoSources, userId: string): Promise<{ repo: string; level: string }[]> {
+  const checkedAt = { gt: new Date(Date.now() - FORGE_PERMISSION_LIFETIME_MS) };
+  return db.forgePermission.findMany({ where: { account: { userId }, checkedAt } });
+}
+
 export async function loadRepoRights(
   services: RepoSources,
   { id, name, admin, admitted, groups }: RepoUser,
 ): Promise<RepoRights> {
   if (admin) return { ...NO_REPOS, admitted: true };
   const repos = await listReposWithRules(services);
+  const onForges = repos.some(({ access }) => access?.forge) ? await loadForgePermissions(services, id) : [];
+  const forgeAllows = (identity: string, levels: string[]): boolean =>
+    onForges.some(({ repo, level }) => repo === identity && levels.includes(level));
   // A name from Slack is unverified, so it matches an access list only once the user is admitted.
-  const allowedBy = (listOf: (rule: RepoAccess) => string[]): string[] =>
+  const allowedBy = (listOf: (rule: RepoAccess) => string[], levels: string[]): string[] =>
     repos
-      .filter(({ rules }) => admitted && rules.every((rule) => isListed(name, listOf(rule), groups)))
+      .filter(
+        ({ rules, identity }) =>
+          admitted &&
+          rules.every((rule) => isListed(name, listOf(rule), groups) || (rule.forge && forgeAllows(identity, levels))),
+      )
       .map((repo) => repo.name);
-  const read = allowedBy(({ read = [], write = [] }) => [...read, ...write]);
-  const write = allowedBy(({ write = [] }) => write);
+  const read = allowedBy(({ read = [], write = [] }) => [...read, ...write], ["read", "write"]);
+  const write = allowedBy(({ write = [] }) => write, ["write"]);
 
   const isOpen = (wanted: string): boolean => repos.some((repo) => repo.name === wanted && repo.rules.length === 0);
   const inChannels = admitted ? [] : (await reposOfSlackChannels(services, id)).filter(({ repo }) => isOpen(repo));

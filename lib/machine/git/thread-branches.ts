@@ -48,11 +48,17 @@ async function trustedDefault(services: Services, mirror: Mirror): Promise<strin
   const { db, config } = services;
   const { defaultBranch } = mirror;
   const { branchPrefix } = config.current.git;
-  const owner = await db.thread.findFirst({ where: { branch: defaultBranch }, select: { defaultBranch: true } });
+  const owner = await db.thread.findFirst({
+    where: { branch: defaultBranch, branchOwnerId: null },
+    select: { defaultBranch: true },
+  });
   if (!owner && !looksLikeAgentBranch(branchPrefix, defaultBranch)) return defaultBranch;
 
   const names = branchNames(mirror.refs).filter((name) => !looksLikeAgentBranch(branchPrefix, name));
-  const threads = await db.thread.findMany({ where: { branch: { in: names } }, select: { branch: true } });
+  const threads = await db.thread.findMany({
+    where: { branch: { in: names }, branchOwnerId: null },
+    select: { branch: true },
+  });
   const others = names.filter((name) => !threads.some(({ branch }) => branch === name));
   const found = pickDefaultBranch(
     others,

@@ -22,7 +22,7 @@ const config = {
   ...parseConfig("sandbox: { env: { COLOR: blue } }", env.configFile),
   variables: { TOKEN: "hunter22" },
 };
-const services = { env, config: { current: config }, forge: { gitToken: async () => undefined } };
+const services = { env, config: { current: config }, forges: { of: () => undefined } };
 
 afterAll(() => removeFolder(root));
 

@@ -103,7 +103,7 @@ export function loadConfig(path: string): Config {
  * Returns the credential in a variable. Throws if it is unset or invalid in an HTTP header, so that no run starts with
  * it.
  */
-export function requireSecret(config: Config, variable: string): string {
+export function requireSecret(config: Pick<Config, "variables">, variable: string): string {
   const value = config.variables[variable];
   if (!value) throw new AppError("setup", `${variable} is not set. Set it in the environment or .env.local.`);
   if (/[^!-~]/.test(value)) {

@@ -3,8 +3,8 @@ import { apiBlock, groupsBlock, signInBlock } from "./blocks/access.ts";
 import { agentsBlock, profilesBlock } from "./blocks/agents.ts";
 import { budgetsBlock } from "./blocks/budgets.ts";
 import { egressBlock } from "./blocks/egress.ts";
+import { forgesBlock, githubBlock } from "./blocks/forges.ts";
 import { gitBlock } from "./blocks/git.ts";
-import { githubBlock } from "./blocks/github.ts";
 import { opencodeBlock, piBlock } from "./blocks/harnesses.ts";
 import { limitsBlock } from "./blocks/limits.ts";
 import { memoryBlock } from "./blocks/memory.ts";
@@ -38,6 +38,7 @@ export const configSchema = z.strictObject({
   search: searchBlock,
   sandbox: sandboxBlock,
   git: gitBlock,
+  forges: forgesBlock,
   github: githubBlock,
   triggers: triggersBlock,
   memory: memoryBlock,

@@ -1,7 +1,7 @@
 import type { Job, QueueOptions } from "pg-boss";
 import type { Services } from "#core/services.ts";
 
-/** The queue of comments to post on GitHub. Its jobs hold text, so deleting and erasing reach into it. */
+/** The queue of comments to post on forges, under its name from 0.1.0. Its jobs hold text, so deleting reaches into it. */
 export const COMMENT_QUEUE = "github-posts";
 
 /**

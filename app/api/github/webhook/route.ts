@@ -1,3 +1,3 @@
 import { route } from "#app/_server/route.ts";
 
-export const POST = route("githubWebhook");
+export const POST = route("forgeWebhook");

@@ -1,11 +1,11 @@
 import type { Identity } from "#core/constants.ts";
 import { isUnder } from "#core/paths.ts";
+import { matchesWildcard } from "#core/wildcard.ts";
 import { ORIGIN } from "#machine/git/proxy.ts";
 import { inWorkspace } from "../policy.ts";
 import { resolvePath, UNKNOWN } from "../shell/expansion.ts";
 import type { Findings } from "../shell/findings.ts";
 import type { Arguments } from "../shell/options.ts";
-import { matchesWildcard } from "../wildcard.ts";
 
 type Push = Findings["acts"][number];
 

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
+import { matchesWildcard } from "#core/wildcard.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
 import type { RunPolicy } from "../policy.ts";
 import { UNKNOWN } from "../shell/expansion.ts";
 import type { FileUse } from "../shell/findings.ts";
-import { matchesWildcard } from "../wildcard.ts";
 
 /** The most common of the file names that the built-in `.env` rule protects. */
 const ENV_FILES = [".env", ".env.local", ".env.production"];

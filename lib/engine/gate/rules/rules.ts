@@ -2,10 +2,10 @@ import { posix } from "node:path";
 import { callLine, relativePath } from "#core/call-line.ts";
 import { WORKSPACE } from "#core/constants.ts";
 import { isUnder } from "#core/paths.ts";
+import { matchesWildcard } from "#core/wildcard.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
 import type { Rule } from "#platform/config/blocks/permission.ts";
 import { formatForReason, inWorkspace, type RunPolicy, type ToolCall } from "../policy.ts";
-import { matchesWildcard } from "../wildcard.ts";
 import type { Subject } from "./subjects.ts";
 
 /** After this many identical calls, the next one needs approval. */

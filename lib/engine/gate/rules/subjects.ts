@@ -90,7 +90,7 @@ export function collectSubjects(call: ToolCall, shell: Findings | undefined, pol
       ? paths.map((path) => pathSubject(tool === "write" ? [tool, "edit"] : [tool], path))
       : [subject(tool === "plugin_agent" ? [tool, "subagent"] : [tool], mainField(tool, fields))];
   // These tools show a file's contents too, so the `read` rules for that file apply.
-  const showsFile = tool === "grep" || tool === "github_read_file";
+  const showsFile = tool === "grep" || tool === "forge_read_file";
   const path =
     showsFile && typeof fields.path === "string" && absolutePath(tool === "grep" ? fields.path : `./${fields.path}`);
   return [

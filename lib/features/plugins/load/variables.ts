@@ -14,12 +14,13 @@ const CLOUD_SECRETS: Record<Cloud, string[]> = {
   google: [],
 };
 
-function isReserved({ providers, repos, plugins, signIn }: Config, variable: string): boolean {
+function isReserved({ providers, repos, forges, plugins, signIn }: Config, variable: string): boolean {
   const named = [
     ...[...PROVIDER_DEFAULTS.values(), ...Object.values(providers)].map(({ apiKeyEnv }) => apiKeyEnv),
     ...Object.values(providers).flatMap(({ headers }) => headerVariables(headers)),
     ...Object.values(providers).flatMap(({ auth }) => (auth ? CLOUD_SECRETS[auth] : [])),
     ...Object.values(repos).flatMap(({ tokenEnv, setupEnv }) => [tokenEnv, ...(setupEnv ?? [])]),
+    ...Object.values(forges).flatMap(({ tokenEnv, webhookSecretEnv }) => [tokenEnv, webhookSecretEnv]),
     ...plugins.map(({ tokenEnv }) => tokenEnv),
     ...[signIn.github, signIn.slack, signIn.oidc].map((client) => client?.clientSecretEnv),
   ];

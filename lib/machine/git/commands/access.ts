@@ -24,6 +24,7 @@ const people = z
 export const accessFields = {
   read: people.describe("Who may see it and run reading agents: names, or group:<name>"),
   write: people.describe("Who may also run writing agents, which push"),
+  forge: z.boolean().optional().describe("Also give linked accounts the access that they have on its forge"),
 };
 
 /** Validates a command's access lists. Returns undefined if it has neither list. */
@@ -31,7 +32,7 @@ export async function validateAccess(
   { actor, config, db }: Context,
   access: RepoAccess,
 ): Promise<RepoAccess | undefined> {
-  if (!access.read && !access.write) return undefined;
+  if (!access.read && !access.write && !access.forge) return undefined;
   requireAdmin(actor, "set who may use a repo");
   const problems = findUnknownGroups(
     access,
@@ -44,7 +45,7 @@ export async function validateAccess(
         problems.push({ path: [level], message: `there is no user named ${entry}` });
   if (problems.length > 0)
     throw invalidInput(problems.map((problem) => ({ ...problem, path: problem.path.slice(0, 1) })));
-  return { read: access.read ?? [], write: access.write ?? [] };
+  return { read: access.read ?? [], write: access.write ?? [], ...(access.forge && { forge: true }) };
 }
 
 export const setRepoAccess = command({
@@ -63,7 +64,7 @@ export const setRepoAccess = command({
       throw new AppError("conflict", `${name} is in config.yaml. Set its access there.`);
     const access = (await validateAccess(context, lists)) ?? null;
     if (open === (access !== null))
-      throw new AppError("invalid", "Give --read and --write, one of them, or --open alone.");
+      throw new AppError("invalid", "Give any of --read, --write and --forge, or --open alone.");
     await context.db.$transaction(async (tx) => {
       const { count } = await tx.repo.updateMany({ where: { name }, data: { access: access ?? Prisma.DbNull } });
       if (count === 0) throw new AppError("not_found", `There is no repo ${name}.`);

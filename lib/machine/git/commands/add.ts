@@ -68,7 +68,7 @@ export const addRepo = command({
     ...accessFields,
   }),
   positional: ["name", "url"],
-  async run(context, { read, write, token, ...input }) {
+  async run(context, { read, write, forge, token, ...input }) {
     if (token) {
       requireAdmin(context.actor, "save a repo's token");
       if (input.tokenEnv) throw new AppError("invalid", "Give the token or its variable, not both.");
@@ -76,7 +76,7 @@ export const addRepo = command({
       if (context.config.current.variables[input.tokenEnv])
         throw new AppError("conflict", `${input.tokenEnv} is already set. Name it with --token-env, or remove it.`);
     }
-    const access = await validateAccess(context, { read, write });
+    const access = await validateAccess(context, { read, write, forge });
     const repo = { ...input, access, url: isLocal(input.url) ? expandPath(context.cwd ?? "/", input.url) : input.url };
     const known = await listReposWithRules(context);
     const taken = new AppError("conflict", `There is already a repo named ${repo.name}.`);

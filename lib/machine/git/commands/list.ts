@@ -18,7 +18,10 @@ export interface RepoView {
 export function describeAccess(access: RepoAccess | null): string {
   if (!access) return "no access lists of its own";
   return (["read", "write"] as const)
-    .map((level) => `${level}: ${[...(access[level] ?? []), "admins"].join(", ")}`)
+    .map(
+      (level) =>
+        `${level}: ${[...(access[level] ?? []), ...(access.forge ? ["as on the forge"] : []), "admins"].join(", ")}`,
+    )
     .join("; ");
 }
 

@@ -139,7 +139,9 @@ export const removeGroup = command({
     return changeUsers(context, async (tx) => {
       // A later group of the same name would otherwise inherit the access.
       const repos = (await tx.repo.findMany()).filter(({ access }) =>
-        Object.values((access ?? {}) as RepoAccess).some((entries) => entries.includes(`group:${name}`)),
+        Object.values((access ?? {}) as RepoAccess)
+          .flat()
+          .includes(`group:${name}`),
       );
       if (repos.length > 0)
         throw new AppError(

@@ -91,6 +91,7 @@ export const accessEntry = z
 export const repoAccess = z.strictObject({
   read: z.array(accessEntry).optional().describe("Who may see it and run reading agents: names, or group:<name>"),
   write: z.array(accessEntry).optional().describe("Who may also run writing agents, which push"),
+  forge: z.boolean().optional().describe("Also give linked accounts the access that they have on the repo's forge"),
 });
 
 export type RepoAccess = z.output<typeof repoAccess>;

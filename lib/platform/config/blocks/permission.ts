@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { closestMatch } from "#core/suggest.ts";
+import { matchesWildcard } from "#core/wildcard.ts";
 import { expandRulePattern, findPatternMistake, normalizePastedText } from "../rule-patterns.ts";
 
 const MAX_RULES = 1000;
@@ -33,6 +34,20 @@ type Nearest = typeof closestMatch;
 const isMap = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
+/** In 0.1.0 these tools' names began with `github_`. */
+const FORGE_TOOLS = "read_file search_code read_issue read_pull_request read_checks comment open_pull_request".split(
+  " ",
+);
+
+/** A rule that would have matched a tool by its old name, and does not by its new one, must not be silently ignored. */
+function explainRenamed(tool: string): string | undefined {
+  const matches = (name: string): boolean => matchesWildcard(tool.toLowerCase(), name);
+  const renamed = FORGE_TOOLS.find((name) => matches(`github_${name}`) && !matches(`forge_${name}`));
+  if (!renamed) return undefined;
+  const suggestion = /^github/i.test(tool) ? tool.replace(/^github/i, "forge") : "forge_* or mcp__github__*";
+  return `the tool github_${renamed} is now forge_${renamed}; write ${suggestion}`;
+}
+
 /** Returns the reason that a restricting rule could never match, if there is one. */
 function explainUnmatchable({ tool, pattern }: Rule, findNearest: Nearest): string | undefined {
   if (!/^[\w*?-]+$/.test(tool))
@@ -49,7 +64,7 @@ function explainUnmatchable({ tool, pattern }: Rule, findNearest: Nearest): stri
 export function readRules(value: unknown, report: Report, findNearest: Nearest = closestMatch): Rule[] {
   function checkRule(path: Path, name: string, pattern: string, effect: Rule["effect"]): Rule[] {
     const found = { tool: TOOL_NAMES.get(name.toLowerCase()) ?? name, pattern, effect };
-    const problem = effect === "allow" ? undefined : explainUnmatchable(found, findNearest);
+    const problem = explainRenamed(name) ?? (effect === "allow" ? undefined : explainUnmatchable(found, findNearest));
     if (problem) report(path, problem);
     return [found];
   }

@@ -1,0 +1,117 @@
+// Looks at one pull request: stores how it stands, and starts the round that it is owed.
+import { toAppError } from "#core/http.ts";
+import type { Services } from "#core/services.ts";
+import { requestStop } from "#engine/runs/control.ts";
+import { unless } from "#features/forges/adapter.ts";
+import { openRepo } from "#features/forges/repos.ts";
+import { unlessUnchanged } from "#features/forges/unchanged.ts";
+import { HEADS } from "#machine/git/constants.ts";
+import { refreshMirror } from "#machine/git/mirror.ts";
+import type { Repo } from "#machine/git/repos.ts";
+import type { Prisma, PullRequest } from "#platform/db/generated/client.ts";
+import { transaction } from "#platform/db/transaction.ts";
+import {
+  type Feedback,
+  findConflicts,
+  readFeedback,
+  roundForChecks,
+  roundForComments,
+  roundForConflict,
+} from "./causes.ts";
+import { CHECKS_START_MS, stateOfChecks } from "./checks.ts";
+import { endDraftIfPassed } from "./draft.ts";
+import { columnsOf, FORGE_DUE, isFollowed, liveRunsOf } from "./following.ts";
+import { type Followed, startRound } from "./round.ts";
+
+/** Comments that are this close together belong to one review. */
+const SETTLE_MS = 4000;
+
+async function update({ db }: Services, row: PullRequest, data: Partial<PullRequest>): Promise<void> {
+  await db.pullRequest.updateMany({ where: { repo: row.repo, number: row.number }, data });
+  Object.assign(row, data);
+}
+
+async function lookAgainIn({ db, bus }: Services, { repo, number }: PullRequest, ms: number): Promise<void> {
+  const dueAt = new Date(Date.now() + ms);
+  const { count } = await db.pullRequest.updateMany({ where: { repo, number, dueAt: { gt: dueAt } }, data: { dueAt } });
+  if (count > 0) setTimeout(() => bus.publish(FORGE_DUE), ms + 10).unref();
+}
+
+const isBusy = async ({ db }: Services, row: PullRequest): Promise<boolean> =>
+  (await db.run.count({ where: liveRunsOf(row) })) > 0;
+
+/** Stops the pull request's live round. Once the thread is idle and has no other open one, frees its workspaces. */
+async function endFollowing(services: Services, row: PullRequest): Promise<void> {
+  const { db } = services;
+  const { repo, number } = row;
+  const about: Prisma.EventWhereInput[] = [
+    { data: { path: ["repo"], equals: repo } },
+    { data: { path: ["number"], equals: number } },
+  ];
+  const round = await db.run.findFirst({
+    where: { ...liveRunsOf(row), stop: null, events: { some: { type: "pull_round", AND: about } } },
+  });
+  if (round)
+    await transaction(services, (tx) =>
+      requestStop(services, tx, round.id, { mode: "hard", by: `pull request #${number}` }),
+    );
+  if (await isBusy(services, row)) return;
+  await update(services, row, { dueAt: null });
+}
+
+/** Returns true if comments are owed a round, whether it has been started or more comments are awaited. */
+async function answerComments(followed: Followed): Promise<boolean> {
+  const { services, row, pull } = followed;
+  let feedback: Feedback[] = [];
+  await unlessUnchanged(`comments ${row.repo} ${row.number}`, pull.updatedAt, async () => {
+    feedback = await readFeedback(followed);
+    return feedback.length === 0;
+  });
+  const round = roundForComments(followed, feedback);
+  if (!round) return false;
+  const age = Date.now() - (feedback.at(-1)?.post.createdAt.getTime() ?? 0);
+  // The forge's clock may be ahead of ours.
+  if (Math.abs(age) < SETTLE_MS) await lookAgainIn(services, row, SETTLE_MS - age);
+  else await startRound(followed, round);
+  return true;
+}
+
+async function look(services: Services, repo: Repo, row: PullRequest, signal: AbortSignal): Promise<void> {
+  // This is read first, so that nothing below describes the branch as it was before a run's last push.
+  const wasBusy = await isBusy(services, row);
+  const opened = await openRepo(services, repo, signal);
+  const pull = await opened.remote.getPull(row.number);
+  const ofNewHead = pull.isOpen && pull.head.commit !== row.head && { headAt: new Date(), checks: "running" as const };
+  await update(services, row, { ...columnsOf(pull), ...ofNewHead, problem: null });
+  if (!pull.isOpen) return endFollowing(services, row);
+  if (wasBusy) return;
+  const followed = { services, opened, row, pull };
+
+  const mirror = await refreshMirror(services, repo, signal);
+  const [head, baseHead] = [pull.head, pull.base].map(({ branch }) => mirror.refs.get(HEADS + branch));
+  if (!head || !baseHead) return;
+  // A forge takes a moment to notice a push.
+  if (head !== pull.head.commit) return lookAgainIn(services, row, SETTLE_MS);
+  const conflicts = await findConflicts(mirror, head, baseHead);
+  const results = await unless(["forbidden"], opened.remote.readChecks(head, row.number));
+  const age = Date.now() - row.headAt.getTime();
+  await update(services, row, {
+    checks: results ? stateOfChecks(results, age) : "unknown",
+    hasConflict: conflicts.length > 0,
+  });
+  if (results?.checks.length === 0 && age < CHECKS_START_MS) await lookAgainIn(services, row, CHECKS_START_MS - age);
+  await endDraftIfPassed(services.db, opened.remote, row, pull);
+
+  if (!isFollowed(opened.forge, row) || (await answerComments(followed))) return;
+  const round =
+    (await roundForConflict(followed, conflicts)) ??
+    (results && row.checks === "failed" ? await roundForChecks(followed, results, baseHead) : undefined);
+  if (round) await startRound(followed, round);
+}
+
+/** Never throws for a fault of the forge's, which is stored on the row until a later look succeeds. */
+export async function followPull(services: Services, repo: Repo, row: PullRequest, signal: AbortSignal): Promise<void> {
+  await look(services, repo, row, signal).catch((error) =>
+    signal.aborted ? undefined : update(services, row, { problem: toAppError(error).message }),
+  );
+}
