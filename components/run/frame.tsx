@@ -59,32 +59,40 @@ export function RunFrame({ overview, view, follows, tools, children }: FrameProp
       ? [{ href: `/runs/${run.id}/changes`, label: "Changes", current: view === "changes" }]
       : []),
   ];
-  const column = "mx-auto w-full min-w-0 max-w-240 px-4 sm:px-8 xl:col-start-1";
+  // Diffs need the whole width, so the Changes view leaves the run's details to the Steps view.
+  const hasDetails = view === "steps";
+  const column = `mx-auto w-full min-w-0 px-4 sm:px-8 xl:col-start-1 ${hasDetails ? "max-w-240" : ""}`;
   return (
     <ProgressProvider key={run.id} drawn={progress}>
       <div data-bleed className="flex min-h-[calc(100dvh-3rem)] flex-col lg:min-h-dvh">
         {live && <LiveRefresh on={follows ? [`children:${run.id}`] : [`children:${run.id}`, `run:${run.id}`]} />}
         <TopBar {...overview} />
-        <div className="grid grow grid-cols-1 grid-rows-[auto_auto_1fr] xl:grid-cols-[minmax(0,1fr)_21.5rem] xl:grid-rows-[auto_1fr]">
+        <div
+          className={`grid grow grid-cols-1 xl:grid-rows-[auto_1fr] ${hasDetails ? "grid-rows-[auto_auto_1fr] xl:grid-cols-[minmax(0,1fr)_21.5rem]" : "grid-rows-[auto_1fr]"}`}
+        >
           <div className={`${column} pt-6`}>
             <Request {...overview} />
           </div>
-          <div className="mx-auto w-full max-w-240 px-4 pt-3 sm:px-8 xl:col-start-2 xl:row-span-2 xl:row-start-1 xl:border-l xl:p-0">
-            <div className="xl:sticky xl:top-12 xl:max-h-[calc(100dvh-3rem)] xl:overflow-y-auto xl:px-5 xl:py-6">
-              <FactsBar overview={overview} />
-              <Checklist />
+          {hasDetails && (
+            <div className="mx-auto w-full max-w-240 px-4 pt-3 sm:px-8 xl:col-start-2 xl:row-span-2 xl:row-start-1 xl:border-l xl:p-0">
+              <div className="xl:sticky xl:top-12 xl:max-h-[calc(100dvh-3rem)] xl:overflow-y-auto xl:px-5 xl:py-6">
+                <FactsBar overview={overview} />
+                <Checklist />
+              </div>
             </div>
-          </div>
+          )}
           <div className={`${column} flex flex-col gap-4 pt-4`}>
-            {!delegates && <Timeline run={run.id} />}
+            {hasDetails && !delegates && <Timeline run={run.id} />}
             <WorkflowPanel run={run} />
-            <MemoryPanel run={run} />
+            {hasDetails && <MemoryPanel run={run} />}
             <div className="mt-1 flex flex-wrap items-center justify-between gap-2">
               <Tabs label="Views of this run" tabs={tabs} />
               {tools}
             </div>
             <div className="grow">{children}</div>
-            <div className={`bottom-0 z-10 -mx-2 bg-linear-to-t from-60% from-page px-2 pb-4 ${live ? "sticky" : ""}`}>
+            <div
+              className={`bottom-0 z-10 -mx-2 bg-linear-to-t from-60% from-page px-2 pb-4 ${live && hasDetails ? "sticky" : ""}`}
+            >
               {live && view === "steps" && <JumpToEnd waiting={run.status === "waiting"} />}
               {live && !canControl ? (
                 <p className="py-2 text-center text-muted text-xs">{CANNOT_CONTROL_MESSAGE}</p>

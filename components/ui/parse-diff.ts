@@ -5,6 +5,8 @@ export interface DiffLine {
   text: string;
   before?: number;
   after?: number;
+  /** The line ends its file, with no newline after it. */
+  lacksNewline?: true;
 }
 
 export interface FileDiff {
@@ -21,17 +23,17 @@ export interface FileDiff {
 
 function linesOf({ oldStart, newStart, lines }: StructuredPatch["hunks"][number]): DiffLine[] {
   let [before, after] = [oldStart, newStart];
-  return lines
-    .filter((line) => !line.startsWith("\\"))
-    .map((line) => {
-      const sign = line[0] === "+" || line[0] === "-" ? line[0] : " ";
-      return {
-        sign,
-        text: line.slice(1),
-        before: sign === "+" ? undefined : before++,
-        after: sign === "-" ? undefined : after++,
-      };
-    });
+  return lines.flatMap((line, index): DiffLine | [] => {
+    if (line.startsWith("\\")) return [];
+    const sign = line[0] === "+" || line[0] === "-" ? line[0] : " ";
+    return {
+      sign,
+      text: line.slice(1),
+      before: sign === "+" ? undefined : before++,
+      after: sign === "-" ? undefined : after++,
+      ...(lines[index + 1]?.startsWith("\\") && { lacksNewline: true }),
+    };
+  });
 }
 
 /** Highlighting blocks the server's event loop, so larger diffs are shown plain. */

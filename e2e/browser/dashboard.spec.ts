@@ -175,7 +175,7 @@ test("a run reads with scripts off, and what models and tools say stays text", a
   await page.getByRole("link", { name: "Errors only" }).click();
   await expect(page.getByRole("article")).toHaveText([/exit 3/, /curl/]);
   await page.getByRole("link", { name: "Changes" }).click();
-  await expect(page.locator("summary")).toHaveText(["src/sum.js+1−1"]);
+  await expect(page.getByRole("navigation", { name: "Changed files" }).getByRole("link")).toHaveText(["sum.js+1−1"]);
   await expect(page.locator("del")).toHaveText("export const sum = (a, b) => a - b;");
 
   const [download] = await Promise.all([

@@ -1,4 +1,4 @@
-import { ChevronRight, Link2 } from "lucide-react";
+import { ChevronRight, GitFork, Link2 } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, use, useMemo, useState } from "react";
 import { callSubject } from "#core/call-line.ts";
@@ -13,6 +13,7 @@ import { StepsContext } from "../steps/context.ts";
 import type { Call } from "../steps/items.ts";
 import { escapeHiddenCharacters } from "./ansi.ts";
 import { CallBody } from "./body.tsx";
+import { ChangedFiles, ChangedStat } from "./changed.tsx";
 import { Decision, GateDetails, isHeld } from "./gate.tsx";
 import { ToolName } from "./tool-name.tsx";
 
@@ -75,11 +76,12 @@ export function CallCard({ call, children }: { call: Call; children?: ReactNode 
         }
         suppressHydrationWarning
       >
-        <summary className="flex h-9 items-center gap-2.5 rounded-lg pr-2 pl-3 -outline-offset-2 hover:bg-ink/2">
+        <summary className="flex h-9 items-center gap-2.5 rounded-lg pr-9 pl-3 -outline-offset-2 hover:bg-ink/2">
           <ToolName tool={event.tool} />
           <span className="min-w-0 grow truncate font-mono text-muted text-xs">
             {escapeHiddenCharacters(callSubject(event.input) || currentPlanItem(event.input))}
           </span>
+          {!diff && <ChangedStat changes={call.changes} />}
           <Outcome call={call} files={files} />
           <Decision call={call} />
           {result && !result.interrupted && (
@@ -91,6 +93,7 @@ export function CallCard({ call, children }: { call: Call; children?: ReactNode 
         </summary>
         <div className="relative border-t">
           <CallBody call={call} files={files} rich={open} />
+          {!diff && <ChangedFiles run={run} seq={event.seq} changes={call.changes} rich={open} />}
           {!isSelected && (
             <Link
               href={link}
@@ -121,6 +124,17 @@ export function CallCard({ call, children }: { call: Call; children?: ReactNode 
         )}
         {children}
       </details>
+      {(result || (call.refusals.length > 0 && event.decision !== "allow")) && (
+        <Link
+          href={`/runs/${run}/fork?step=${event.seq}`}
+          prefetch={false}
+          aria-label="Fork from here"
+          title="Fork from here"
+          className="absolute top-1.5 right-1.5 grid size-6 place-items-center rounded-md text-muted hover:bg-ink/6 hover:text-ink"
+        >
+          <GitFork className="size-3.5" />
+        </Link>
+      )}
       <GateDetails call={call} wasHeld={wasHeld} />
     </article>
   );

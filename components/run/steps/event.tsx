@@ -2,6 +2,7 @@ import {
   CircleStop,
   FoldVertical,
   Forward,
+  GitFork,
   GitPullRequest,
   Info,
   Moon,
@@ -16,7 +17,9 @@ import type { ReactNode } from "react";
 import type { RunEvent } from "#core/events.ts";
 import { formatDuration } from "../../ui/format.ts";
 import { ExternalLink, Markdown } from "../../ui/markdown.tsx";
+import { stepUrl } from "../../ui/url.ts";
 import { Terminal } from "../calls/views.tsx";
+import { ForkEffects } from "../fork-effects.tsx";
 import { Result } from "../result.tsx";
 import { StatusIcon } from "../status.tsx";
 import { Row } from "./row.tsx";
@@ -73,6 +76,18 @@ function describe(event: RunEvent, lastText: string): [icon: ReactNode, body: Re
       const log = <Terminal output={event.log} />;
       return [<Server />, event.log ? <Folded label={label}>{log}</Folded> : line(`${label}.`)];
     }
+    case "forked":
+      return [
+        <GitFork />,
+        <>
+          {line(
+            <Link href={stepUrl(event.run, event.call)} prefetch={false} className="link">
+              {`Forked from step ${event.call} of ${event.run}`}
+            </Link>,
+          )}
+          <ForkEffects effects={event.effects} />
+        </>,
+      ];
     case "note":
       return [event.warning ? <TriangleAlert className="text-warn" /> : <Info />, line(event.text)];
     case "ended":

@@ -10,6 +10,8 @@ export interface Call {
   /** The end of what a command that is still running has printed. */
   printed?: string;
   refusals: RunEvent<"tool_refused">[];
+  /** What it changed, in each repo. */
+  changes: RunEvent<"files_changed">[];
   asked?: RunEvent<"approval_requested">;
   decided?: RunEvent<"approval_decided">;
   /** The steps of the subagent that this call started. */
@@ -112,7 +114,7 @@ export class Items {
       const step = this.stepOf(event);
       step[event.type] = paragraphs(step[event.type], event.text);
     } else if (event.type === "tool_call") {
-      const call: Call = { event, refusals: [], steps: [], cut: event.cut ?? false };
+      const call: Call = { event, refusals: [], changes: [], steps: [], cut: event.cut ?? false };
       this.stepOf(event).calls.push(call);
       this.calls.set(callKey(event), call);
     } else if ("callId" in event && !("text" in event)) {
@@ -120,6 +122,7 @@ export class Items {
       if (!call) return;
       if (event.type === "tool_result") call.result = event;
       if (event.type === "tool_refused") call.refusals.push(event);
+      if (event.type === "files_changed") call.changes.push(event);
       if (event.type === "approval_requested") call.asked = event;
       if (event.type === "approval_decided") call.decided = event;
       call.cut ||= event.cut ?? false;
