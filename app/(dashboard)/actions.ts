@@ -14,6 +14,7 @@ const PLAIN_COMMANDS = [
   ...(["memory.add", "memory.forget", "inbox.approve", "inbox.reject", "messages.send"] as const),
   ...(["handoff.create", "handoff.delete", "clients.revoke", "grants.revoke"] as const),
   ...(["threads.rename", "threads.share", "threads.hand", "threads.unshare", "inbox.dismiss"] as const),
+  ...(["pulls.follow", "pulls.unfollow"] as const),
   ...(["tokens.revoke", "repos.add", "repos.remove"] as const),
   ...(["budgets.set", "budgets.unset", "users.erase"] as const),
   ...(["connectors.add", "connectors.remove", "connectors.disconnect"] as const),

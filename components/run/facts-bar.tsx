@@ -106,7 +106,7 @@ export function FactsBar({ overview }: { overview: Overview }): ReactNode {
             </>
           )}
         </Fact>
-        <Fact name="GitHub">
+        <Fact name="Forge">
           {pullRequest && <ExternalLink href={pullRequest.url}>{`Pull request #${pullRequest.number}`}</ExternalLink>}
         </Fact>
         <Fact name="Compared" href={`/compare/${overview.comparison}`}>

@@ -11,7 +11,7 @@ type Repo = ResultOf<"repos.list">["repos"][number];
 function summaryOf({ access }: Repo): string {
   if (!access) return "No access lists";
   const listed = (people: string[] = []): string => [...people, "admins"].join(", ");
-  return `Read: ${listed([...(access.read ?? []), ...(access.write ?? [])])} · Write: ${listed(access.write)}`;
+  return `Read: ${listed([...(access.read ?? []), ...(access.write ?? [])])} · Write: ${listed(access.write)}${access.forge ? " · Also as on the forge" : ""}`;
 }
 
 /** Lets admins see and edit who may use a repo. The lists of a repo defined in config.yaml are read-only here. */

@@ -1,6 +1,15 @@
 "use client";
 
-import { Activity, Brain, CalendarClock, ChartColumn, Inbox, MessageSquare, Settings } from "lucide-react";
+import {
+  Activity,
+  Brain,
+  CalendarClock,
+  ChartColumn,
+  GitPullRequest,
+  Inbox,
+  MessageSquare,
+  Settings,
+} from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
@@ -11,6 +20,7 @@ const PAGES = [
   ["/runs", "Runs", Activity],
   ["/chat", "Chat", MessageSquare],
   ["/inbox", "Inbox", Inbox],
+  ["/pulls", "Pull requests", GitPullRequest],
   ["/costs", "Costs", ChartColumn],
   ["/schedules", "Schedules", CalendarClock],
   ["/memory", "Memory", Brain],

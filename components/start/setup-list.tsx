@@ -93,12 +93,13 @@ function tasksOf({ setup, models, budgets, choices, viewer }: SetupProps): Task[
       ),
     },
     {
-      title: "GitHub",
+      title: "GitHub, GitLab or Gitea",
       optional: true,
-      done: setup.github && "A credential is set.",
+      done: setup.forge && "A credential is set.",
       how: (
         <>
-          Set <Code>GITHUB_TOKEN</Code>, or connect an App, for pull requests and reviews.
+          Set <Code>GITHUB_TOKEN</Code>, or add yours to <Code>forges</Code> in config.yaml, for pull requests and
+          reviews.
         </>
       ),
     },

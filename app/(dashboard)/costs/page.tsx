@@ -6,6 +6,7 @@ import { Standings } from "#components/budgets/standings.tsx";
 import { Breakdown } from "#components/costs/breakdown.tsx";
 import { ByDay } from "#components/costs/by-day.tsx";
 import { Harnesses } from "#components/costs/harnesses.tsx";
+import { PullOutcomes } from "#components/costs/outcomes.tsx";
 import { Totals } from "#components/costs/totals.tsx";
 import { buttonClass } from "#components/ui/button.tsx";
 import { Card } from "#components/ui/card.tsx";
@@ -55,6 +56,18 @@ export default async function CostsPage({ searchParams }: { searchParams: Search
             <Totals total={total} />
             <ByDay days={report.days} />
           </Card>
+          {report.outcomes.total.opened > 0 && (
+            <div className="space-y-2">
+              <PullOutcomes outcomes={report.outcomes} />
+              <a
+                href={`/api/dashboard/costs?days=${days}&of=pulls`}
+                download
+                className="block text-right text-muted text-xs underline hover:text-ink"
+              >
+                Download this table
+              </a>
+            </div>
+          )}
           <Harnesses harnesses={report.harnesses} />
           <div className="grid grid-cols-1 gap-4 md:grid-cols-2">
             <Breakdown title="By person" rows={report.people} />

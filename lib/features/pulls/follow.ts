@@ -8,6 +8,7 @@ import { unlessUnchanged } from "#features/forges/unchanged.ts";
 import { HEADS } from "#machine/git/constants.ts";
 import { refreshMirror } from "#machine/git/mirror.ts";
 import type { Repo } from "#machine/git/repos.ts";
+import { freeWorkspaces } from "#machine/workspace/housekeeping.ts";
 import type { Prisma, PullRequest } from "#platform/db/generated/client.ts";
 import { transaction } from "#platform/db/transaction.ts";
 import {
@@ -56,6 +57,13 @@ async function endFollowing(services: Services, row: PullRequest): Promise<void>
       requestStop(services, tx, round.id, { mode: "hard", by: `pull request #${number}` }),
     );
   if (await isBusy(services, row)) return;
+  const { threadId, branch } = row;
+  if ((await db.pullRequest.count({ where: { threadId, state: "open" } })) === 0)
+    for (const { id } of await db.thread.findMany({
+      where: { OR: [{ id: threadId }, { branch }] },
+      select: { id: true },
+    }))
+      freeWorkspaces(services, id);
   await update(services, row, { dueAt: null });
 }
 

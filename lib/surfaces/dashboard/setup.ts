@@ -37,7 +37,7 @@ export const setup = command({
       people,
       asked: asked !== null,
       slack: Boolean(variables.SLACK_BOT_TOKEN),
-      github: Boolean(variables.GITHUB_APP_ID || variables.GITHUB_TOKEN),
+      forge: context.forges.all().some((forge) => forge.credentialOf()),
       demo: oldest.filter(({ model }) => model === DEMO_MODEL).map((row) => toView(context, row)),
     };
   },

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { toCost } from "#core/cost.ts";
 import type { Route } from "#core/feature.ts";
 import { parseInput } from "#core/input.ts";
@@ -6,10 +7,13 @@ import { headline } from "#core/text.ts";
 import { type RunRow, withRequesterAndChannel } from "#engine/runs/view.ts";
 import { requireActor } from "#platform/access/request-actor.ts";
 import { download } from "../download.ts";
+import { outcomeRows } from "./outcomes-csv.ts";
 import { lastDays, period, runsSince } from "./period.ts";
 import { listSpendByModel } from "./sql.ts";
 
 const BATCH = 500;
+
+const query = period.extend({ of: z.enum(["runs", "pulls"]).default("runs") });
 
 const COLUMNS: Record<string, (run: RunRow) => string | number | null | undefined> = {
   run: (run) => run.id,
@@ -45,10 +49,11 @@ async function splitByModel({ sql }: Services, runs: RunRow[]): Promise<RunRow[]
   );
 }
 
-/** Returns a CSV file with one row per model for each run in the period that the viewer can see. */
+/** Returns a CSV file with one row per model for each run in the period that the viewer can see, or with what came of their pull requests. */
 export const costsCsv: Route = async (services, request) => {
   const actor = await requireActor(services, request);
-  const days = lastDays(parseInput(period, Object.fromEntries(new URL(request.url).searchParams)).days);
+  const input = parseInput(query, Object.fromEntries(new URL(request.url).searchParams));
+  const days = lastDays(input.days);
   const { stringify } = await import("csv-stringify/sync");
   const options = { escape_formulas: true, quoted_string: true, record_delimiter: "windows" } as const;
 
@@ -70,5 +75,9 @@ export const costsCsv: Route = async (services, request) => {
       after = runs[BATCH - 1]?.id;
     }
   }
-  return download(`switchboard-costs-${days[0]}-to-${days.at(-1)}.csv`, "text/csv", parts());
+  async function* outcomes(): AsyncGenerator<string> {
+    yield stringify(await outcomeRows(services.db, actor, new Date(days[0] ?? 0)), { ...options, bom: true });
+  }
+  const [name, content] = input.of === "pulls" ? ["pulls", outcomes()] : ["costs", parts()];
+  return download(`switchboard-${name}-${days[0]}-to-${days.at(-1)}.csv`, "text/csv", content);
 };

@@ -1,5 +1,6 @@
 import { command } from "#core/command.ts";
 import { HARNESSES } from "#core/constants.ts";
+import { loadOutcomes } from "#features/pulls/outcomes.ts";
 import { lastDays, period, runsSince } from "./period.ts";
 import { sumSpend } from "./sql.ts";
 
@@ -45,6 +46,7 @@ export const costs = command({
       channels: by("channel"),
       agents: by("agent"),
       models: by("model"),
+      outcomes: await loadOutcomes(db, actor, new Date(days[0] ?? 0)),
     };
   },
 });
