@@ -1,4 +1,3 @@
-import { setTimeout } from "node:timers/promises";
 import { commit, git } from "#e2e/support/files.ts";
 import { deliver, startGitHub } from "#e2e/support/github.ts";
 import { finding, requestChanges } from "#e2e/support/review.ts";
@@ -26,12 +25,10 @@ export const githubReview: Benchmark = async function* () {
     const { number, reviews } = api.addPull({ title: head, head, base: "main" });
     const findings = paths.slice(files / 2).map((path) => finding("minor", "It is never used", path, 2));
     const { text } = world.model.script(
-      call("github_read_pull_request", { number }),
+      call("forge_read_pull_request", { number }),
       requestChanges(...findings),
       "Done.",
     );
-    // Writes to GitHub are spaced a second apart. Wait, so that the previous review does not delay this one.
-    await setTimeout(1000);
 
     const from = performance.now();
     const { run } = await deliver(world.server, "issue_comment", {

@@ -12,6 +12,11 @@ const tasks = {
   test() {
     process.env.CHROMIUM = provide("chromium");
     process.env.OPENCODE1 = provide("opencode1");
+    // Gitea's folder holds a git of its own, which must not replace the system's.
+    const { PATH } = process.env;
+    process.env.GITEA = provide("gitea");
+    process.env.PATH = PATH;
+    provide("ssh-keygen");
     provide("initdb");
     provide("pgbouncer");
     provide("prometheus-alertmanager");

@@ -36,7 +36,7 @@ beforeAll(async () => {
   const githubUrl = await proxy.publish("github.test", github.url);
   const modelUrl = await proxy.publish("model.test", farModel.url);
   const trackerUrl = `${await proxy.publish("tracker.test", tracker.url)}/mcp`;
-  github.addRepo("acme/api");
+  github.addRepo("acme/api").addIssue({ title: "Far away" });
   const plugin = join(scratchFolder("plugin"), "team");
   writeFiles(plugin, {
     ".mcp.json": JSON.stringify({ tracker: { url: trackerUrl, headers: { Authorization: "Bearer code" } } }),
@@ -79,14 +79,14 @@ test("Slack's socket and API are reached through the proxy", async () => {
 
 test("a model, git, GitHub's API and an MCP server are reached through the proxy", async () => {
   const { text, requests } = farModel.script(
-    call("github_search_code", { repo: "api", query: "check passed" }),
+    call("forge_read_issue", { repo: "api", number: 1 }),
     call("mcp__tracker__find", { id: 7 }),
     bash("ls"),
     "Done.",
   );
   expect(await world.admin.ask({ text, repo: "api", model: "far/m" })).toMatchObject({ error: null, reply: "Done." });
   expect(resultsIn(requests.at(-1))).toEqual(
-    ["check.mjs", "Ticket 7", "README.md"].map((part) => expect.stringContaining(part)),
+    ["Far away", "Ticket 7", "README.md"].map((part) => expect.stringContaining(part)),
   );
 });
 

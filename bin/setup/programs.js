@@ -32,6 +32,8 @@ const programs = {
     sources: [fromDebianWithLibraries(["chromium", "chromium-common"], ["usr/lib/chromium/chromium"])],
   },
   opencode1: { title: "OpenCode 1", sources: [openCode1FromNpm("1.19.5")] },
+  gitea: { title: "Gitea", oldest: [1, 24], sources: [fromConda("gitea")] },
+  "ssh-keygen": { title: "OpenSSH", sources: [fromConda("openssh")] },
   socat: { title: "socat", sources: [fromConda("socat"), fromDebian("socat")] },
   pgbouncer: { title: "PgBouncer", sources: [fromDebianWithLibraries(["pgbouncer"], ["usr/sbin/pgbouncer"])] },
   "prometheus-alertmanager": {

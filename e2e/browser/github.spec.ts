@@ -26,7 +26,7 @@ test("a mention's run that is run again gets no memories, and still posts only o
   await admin.call("memory.add", { text: "The launch codename is Heron", category: "fact" });
   const [issue, other] = ["A stranger's issue", "Another"].map((title) => api.addIssue({ title }));
   const { text, requests } = model.script(
-    call("github_comment", { number: other.number, body: "A remark." }),
+    call("forge_comment", { number: other.number, body: "A remark." }),
     call("memory_recall", {}),
     "Tried.",
   );

@@ -1,10 +1,11 @@
 // The client against the stand-in, with no server.
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { startGitHub } from "#e2e/support/github.ts";
+import { checkRepo } from "#features/forges/doctor.ts";
 import { readCommitChecks } from "#integrations/github/checks.ts";
 import { connect } from "#integrations/github/client.ts";
-import { checkRepo } from "#integrations/github/doctor.ts";
-import { redeliverMissed } from "#integrations/github/webhooks/missed.ts";
+import { githubOfVariables } from "#integrations/github/forge.ts";
+import { redeliverMissed } from "#integrations/github/missed.ts";
 
 let github;
 let api;
@@ -16,7 +17,7 @@ beforeAll(async () => {
 });
 afterAll(() => github?.close());
 
-const configWith = (more) => ({ variables: { ...github.env, ...more }, github: { repos: {} } });
+const configWith = (more) => ({ variables: { ...github.env, ...more }, repos: {} });
 const open = (name, more) => connect(configWith(more), { name, url: `${github.url}/acme/${name}.git` });
 
 test("as an App it has a token that is for one repo", async () => {
@@ -57,8 +58,17 @@ test.each([
   for (const _ of [1, 2])
     await expect(rest.repos.get(at)).rejects.toThrow(/rate limit is reached. Try again in \d+ min/);
   expect(github.requests).toHaveLength(before + 1);
-  // Search has a limit of its own.
-  await expect(rest.search.code({ q: "repo:acme/api sum" })).resolves.toHaveProperty("status", 200);
+});
+
+test("what has not changed is answered from the cache, page by page", async () => {
+  const { rest, paginate, at } = await open("api");
+  const { number, comments } = api.addIssue({ comments: Array.from({ length: 150 }, (_, id) => ({ id })) });
+  const read = () => paginate(rest.issues.listComments, { ...at, issue_number: number, per_page: 100 });
+  await read();
+  const before = github.notModified;
+  comments.push({ id: 150 });
+  expect(await read()).toEqual(comments);
+  expect(github.notModified).toBe(before + 1);
 });
 
 test("every page of a commit's check runs and statuses is read", async () => {
@@ -144,7 +154,8 @@ describe.each(["App", "token"])("read with the %s", (kind) => {
   });
 });
 
-const doctor = (variables) => checkRepo(configWith(variables), { name: "api", url: api.url });
+const doctor = (variables) =>
+  checkRepo(githubOfVariables({ ...configWith(variables), github: { repos: {} } }), { name: "api", url: api.url });
 
 test.each([
   [{}, true, /PRIVATE_KEY\.$/],

@@ -93,7 +93,7 @@ describe("ship", () => {
   test("waits for the pull request's checks, and has the coder fix one that fails", async () => {
     const check = { name: "unit", status: "in_progress", output: { summary: "Expected 5" } };
     api.checks.push(check);
-    const fixing = [call("github_read_checks", {}), () => void api.checks.pop() ?? pushes("b + a")[0], "Pushed."];
+    const fixing = [call("forge_read_checks", {}), () => void api.checks.pop() ?? pushes("b + a")[0], "Pushed."];
     const { text, requests } = world.model.script(
       shipScript({ coder: [pushes("a + b"), fixing], reviewer: () => [approve(), "Good."] }),
     );
@@ -274,7 +274,7 @@ describe("review", () => {
     const { run: coder } = await world.play({ repo: "api" }, ...pushes("a + b + 0"));
     const { run } = await world.play(
       { agent: "review", thread: coder.thread },
-      call("github_read_checks", {}),
+      call("forge_read_checks", {}),
       approve(),
       "Good.",
     );

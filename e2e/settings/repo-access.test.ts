@@ -148,12 +148,12 @@ describe("access lists", () => {
 
   test("the GitHub tools reach a restricted repo only from its own thread", async () => {
     const read = async (person, input, repo) => {
-      const step = call("github_read_file", { repo, path: "a.txt" });
-      return resultsIn((await playAs(world, person, input, step, "Done.")).requests.at(-1))[0];
+      const step = call("forge_read_file", { repo, path: "a.txt" });
+      return resultsIn((await playAs(world, person, input, step, "Done.")).requests.at(-1))[0].trim();
     };
     expect(await read(carol, {}, "site")).toBe("Public");
     expect(await read(carol, {}, "acme/salaries")).toMatch(
-      /is not a registered repo on GitHub; the registered ones are site$/,
+      /is not a registered repo on a forge; the registered ones are site$/,
     );
     expect(await read(bob, {}, "salaries")).toContain("is not a registered repo");
     expect(await read(bob, { repo: "salaries", agent: "general" }, "salaries")).toBe("Private");

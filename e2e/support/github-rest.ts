@@ -1,6 +1,7 @@
 import { git } from "./files.ts";
 
-const BOT = { login: "switchboard[bot]" };
+const BOT = { id: 1, login: "switchboard[bot]", type: "Bot" };
+const now = () => new Date().toISOString().replace(/\.\d+/, "");
 const ACTIONS = { slug: "github-actions" };
 const validationError = (message) => ({ status: 422, json: { message: "Validation Failed", errors: [{ message }] } });
 
@@ -16,10 +17,12 @@ export function paged(address, items, wrap = (page) => page) {
 }
 
 /** Holds one repo's issues, pull requests and checks, and implements the GitHub REST routes that serve them. */
-export function restRoutes({ name, folder, web }, origin) {
+export function restRoutes({ id, name, folder, web }, origin, users) {
   const issues = [];
   const pulls = [];
-  /** The same checks and statuses are reported for every commit. */
+  /** Maps logins to `read`, `write` or `admin`. */
+  const roles = new Map();
+  /** A check without a `head_sha` is reported for every commit. */
   const checks = [];
   const statuses = [];
   /** Runs of workflows, oldest first. As on GitHub, each is also a check suite, and each of its jobs a check run. */
@@ -37,16 +40,37 @@ export function restRoutes({ name, folder, web }, origin) {
   function addIssue(fields) {
     const number = issues.length + 1;
     const issue = { number, state: "open", labels: [], user: BOT, html_url: `${web}/issues/${number}`, comments: [] };
-    issues.push(Object.assign(issue, { created_at: new Date().toISOString() }, fields));
+    issues.push(Object.assign(issue, { title: "", events: [], created_at: now(), updated_at: now() }, fields));
     return issue;
+  }
+
+  function addComment(issue, fields) {
+    issue.updated_at = now();
+    issue.comments.push({ id: ++lastId, html_url: issue.html_url, created_at: now(), updated_at: now(), ...fields });
+    return issue.comments.at(-1);
+  }
+
+  function addEvent(issue, fields) {
+    issue.events.push({ id: ++lastId, created_at: now(), ...fields });
+    if (fields.label) issue.labels.push(fields.label);
+    Object.assign(issue, { updated_at: now() }, fields.assignee && { assignees: [fields.assignee] });
+  }
+
+  function addReview(pull, { comments = [], ...fields }) {
+    const review = { id: ++lastId, html_url: `${pull.html_url}#review-${lastId}`, submitted_at: now(), ...fields };
+    const shared = { pull_request_review_id: review.id, user: review.user, html_url: review.html_url };
+    pull.updated_at = now();
+    pull.reviews.push({ ...review, comments: comments.map((comment) => ({ id: ++lastId, ...shared, ...comment })) });
+    return pull.reviews.at(-1);
   }
 
   /** `fork` is the head commit of a pull request from a fork. No branch of this repo contains it. */
   function addPull({ head, base, fork, ...fields }) {
-    const pull = addIssue({ ...fields, reviews: [] });
+    const pull = addIssue({ draft: false, merged_at: null, closed_at: null, ...fields, reviews: [], pull_request: {} });
     pulls.push(pull);
     Object.assign(pull, {
       html_url: `${web}/pull/${pull.number}`,
+      node_id: `PR_${pull.number}`,
       head: { ref: head, repo: { full_name: fork ? "stranger/fork" : name } },
       base: { ref: base, sha: tip(base) },
       sync() {
@@ -89,27 +113,15 @@ export function restRoutes({ name, folder, web }, origin) {
       if (![...hunks].some(([, start, count = 1]) => line >= +start && line < +start + +count))
         return validationError("Line could not be resolved");
     }
-    pull.reviews.push({
-      ...body,
-      user: BOT,
-      state: "COMMENTED",
-      html_url: `${pull.html_url}#review-${pull.reviews.length}`,
-    });
-    return { json: pull.reviews.at(-1) };
+    return { json: addReview(pull, { ...body, user: BOT, state: "COMMENTED" }) };
   }
 
-  function contents(path, ref) {
-    const type = tryGit("cat-file", "-t", `${ref}:${path}`);
-    if (type === "blob") {
-      const content = Buffer.from(git(folder, "show", `${ref}:${path}`)).toString("base64");
-      return { json: { type: "file", encoding: "base64", content } };
-    }
-    const entries = type && git(folder, "ls-tree", ref, path ? `${path}/` : ".").split("\n");
-    return (
-      type && {
-        json: entries.map((line) => ({ type: line.includes(" tree ") ? "dir" : "file", path: line.split("\t")[1] })),
-      }
-    );
+  function graphql({ query, variables }) {
+    const pull =
+      query.includes("markPullRequestReadyForReview") && pulls.find(({ node_id }) => node_id === variables.id);
+    if (!pull) return { json: { data: null, errors: [{ type: "NOT_FOUND", message: "Could not resolve to a node" }] } };
+    pull.draft = false;
+    return { json: { data: { markPullRequestReadyForReview: { clientMutationId: null } } } };
   }
 
   function rest(line, address, body) {
@@ -120,14 +132,29 @@ export function restRoutes({ name, folder, web }, origin) {
     const pagedWithTotal = (field, items, more) =>
       paged(address, items, (page) => ({ total_count: items.length, [field]: page, ...more }));
     const routes = {
-      "GET ": () => ({ json: { full_name: name } }),
+      "GET ": () => ({ json: { id, full_name: name } }),
+      "GET /issues": () =>
+        paged(
+          address,
+          issues.filter(({ updated_at }) => updated_at >= query("since")),
+        ),
       "GET /issues/N": () => issue && { json: issue },
       "GET /issues/N/comments": () => issue && paged(address, issue.comments),
-      "POST /issues/N/comments": () =>
-        issue?.comments.push({ ...body, user: BOT, html_url: issue.html_url }) && {
-          status: 201,
-          json: issue.comments.at(-1),
-        },
+      "POST /issues/N/comments": () => issue && { status: 201, json: addComment(issue, { ...body, user: BOT }) },
+      "GET /issues/N/events": () => issue && paged(address, issue.events),
+      "POST /pulls/N/comments/N/replies": () => {
+        const id = Number(/(\d+)\/replies/.exec(line)[1]);
+        const first = pull?.reviews
+          .flatMap((item) => item.comments)
+          .find((item) => item.id === id && !item.in_reply_to_id);
+        const comments = first && [{ ...body, path: first.path, line: first.line, in_reply_to_id: id }];
+        return (
+          comments && {
+            status: 201,
+            json: addReview(pull, { body: "", user: BOT, state: "COMMENTED", comments }).comments[0],
+          }
+        );
+      },
       "GET /pulls": () =>
         paged(
           address,
@@ -150,7 +177,11 @@ export function restRoutes({ name, folder, web }, origin) {
           pull.reviews.flatMap((item) => item.comments ?? []),
         ),
       "GET /pulls/N/files": () => pull && paged(address, filesOf(pull, pull.head.sha)),
-      "GET /commits/N/check-runs": () => pagedWithTotal("check_runs", checks),
+      "GET /commits/N/check-runs": () =>
+        pagedWithTotal(
+          "check_runs",
+          checks.filter(({ head_sha = ref }) => head_sha === ref),
+        ),
       "GET /commits/N/check-suites": () =>
         pagedWithTotal("check_suites", [
           { status: "queued", latest_check_runs_count: 0 },
@@ -161,16 +192,12 @@ export function restRoutes({ name, folder, web }, origin) {
         pagedWithTotal("workflow_runs", /^[0-9a-f]{40}$/.test(query("head_sha")) ? workflowRuns.toReversed() : []),
       "GET /actions/runs/N/jobs": () => pagedWithTotal("jobs", jobsOf(Number(/\d+/.exec(line)[0]))),
       "GET /actions/jobs/N/logs": () => ({ status: 302, headers: { location: `${origin}/logs` } }),
-      "GET /search/code": () => {
-        const found = tryGit("grep", "-lF", query("q").replace(/repo:\S+ /, ""), "HEAD")?.split("\n") ?? [];
-        const items = found.map((hit) => ({ path: hit.slice("HEAD:".length), repository: { full_name: name } }));
-        return pagedWithTotal("items", items);
-      },
     };
-    const [, path] = /^GET \/contents\/?(.*)/.exec(line) ?? [];
-    if (path !== undefined) return contents(path, query("ref") ?? "HEAD");
-    return routes[line.replace(/(?<=\/commits)\/.+(?=\/)|\/\d+(?=\/|$)/, "/N")]?.();
+    const [, login] = /^GET \/collaborators\/(.+)\/permission$/.exec(line) ?? [];
+    if (login) return users.has(login) && { json: { permission: roles.get(login) ?? "none", user: users.get(login) } };
+    return routes[line.replace(/(?<=\/commits)\/.+(?=\/)|\/\d+(?=\/|$)/g, "/N")]?.();
   }
 
-  return { issues, pulls, checks, statuses, workflowRuns, addIssue, addPull, addWorkflowRun, rest };
+  const adders = { addIssue, addComment, addEvent, addPull, addReview, addWorkflowRun };
+  return { issues, pulls, roles, checks, statuses, workflowRuns, ...adders, rest, graphql };
 }

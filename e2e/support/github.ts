@@ -1,10 +1,10 @@
-import { spawn } from "node:child_process";
-import { createHmac, createVerify, generateKeyPairSync, randomUUID } from "node:crypto";
+import { createHmac, createVerify, generateKeyPairSync, hash, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { createRepo, git, scratchFolder } from "./files.ts";
+import { gitPassword, serveRepos } from "./git-http.ts";
 import { paged, restRoutes } from "./github-rest.ts";
 
 const WEBHOOK_SECRET = "a secret with spaces";
@@ -28,6 +28,7 @@ export async function startGitHub() {
   const tokens = new Map();
   /** Maps each personal token to its `permissions`, its `scopes` if it is a classic one, and whether its owner may `push`. */
   const personalTokens = new Map();
+  const users = new Map();
   const requests = [];
   const interceptors = [];
 
@@ -42,34 +43,12 @@ export async function startGitHub() {
   }
 
   async function serveGit(request, response, address, repo, body) {
-    const [, token] = String(Buffer.from(request.headers.authorization?.slice(6) ?? "", "base64")).split(":");
+    const token = gitPassword(request);
     if (!repo || tokens.get(token) !== repo.name) return response.writeHead(401, { "www-authenticate": "Basic" }).end();
     if (address.href.includes("git-receive-pack") && !allows(token, "contents", "write"))
       return response.writeHead(403).end("Write access to repository not granted.");
     for (const pull of repo.pulls) pull.sync();
-    const env = {
-      PATH: process.env.PATH,
-      GIT_PROJECT_ROOT: root,
-      GIT_HTTP_EXPORT_ALL: "1",
-      REMOTE_USER: "app",
-      REQUEST_METHOD: request.method,
-      PATH_INFO: address.pathname,
-      QUERY_STRING: address.search.slice(1),
-      CONTENT_TYPE: request.headers["content-type"],
-      HTTP_CONTENT_ENCODING: request.headers["content-encoding"],
-      GIT_PROTOCOL: request.headers["git-protocol"],
-    };
-    const backend = spawn("git", ["http-backend"], { env });
-    backend.stdin.on("error", () => {}).end(body);
-    const output = await buffer(backend.stdout);
-    const split = output.indexOf("\r\n\r\n");
-    const { Status = "200", ...headers } = Object.fromEntries(
-      output
-        .toString("latin1", 0, split)
-        .split("\r\n")
-        .map((line) => line.split(": ")),
-    );
-    response.writeHead(Number.parseInt(Status, 10), headers).end(output.subarray(split + 4));
+    return serveRepos(root, request, response, address, body);
   }
 
   function handleApi(line, address, token, body) {
@@ -84,8 +63,11 @@ export async function startGitHub() {
       return { status: 201, json: { token: minted, expires_at: new Date(Date.now() + 3600_000) } };
     }
     if (!tokens.has(token)) return { status: 401, json: { message: "Bad credentials" } };
-    if (tokens.get(token) !== repoName) return undefined;
     const personal = personalTokens.get(token);
+    const account = line === "GET /user" ? personal?.owner : users.get(/^GET \/users\/(.+)/.exec(line)?.[1]);
+    if (account) return { json: account };
+    if (line === "POST /graphql") return repos.get(tokens.get(token)).graphql(body);
+    if (tokens.get(token) !== repoName) return undefined;
     const needed = Object.keys(NEEDS).find((permission) => NEEDS[permission].test(line));
     const level = line.startsWith("GET") ? "read" : "write";
     if (needed && !allows(token, needed, level)) {
@@ -93,7 +75,12 @@ export async function startGitHub() {
       return { status: 403, json: { message }, headers: { "x-accepted-github-permissions": `${needed}=${level}` } };
     }
     if (personal && line === `GET /repos/${repoName}`) {
-      const json = { full_name: repoName, private: true, permissions: { push: personal.push } };
+      const json = {
+        id: repos.get(repoName).id,
+        full_name: repoName,
+        private: true,
+        permissions: { push: personal.push },
+      };
       return { json, headers: personal.scopes === undefined ? {} : { "x-oauth-scopes": personal.scopes } };
     }
     return repos.get(repoName).rest(line.replace(`/repos/${repoName}`, ""), address, body);
@@ -106,16 +93,22 @@ export async function startGitHub() {
     if (name) return serveGit(request, response, address, repos.get(name), bytes);
     if (address.pathname === "/logs") return response.end(github.log);
 
-    const line = `${request.method} ${decodeURIComponent(address.pathname.replace("/api/v3", ""))}`;
+    const line = `${request.method} ${decodeURIComponent(address.pathname.replace(/^\/api(\/v3)?/, ""))}`;
     const body = bytes.length > 0 ? JSON.parse(bytes) : undefined;
-    // Switchboard polls for deliveries on a timer. Recording those requests would make tests depend on timing.
-    if (!line.endsWith("/deliveries")) requests.push({ line, body });
+    // Switchboard polls for these on a timer. Recording those requests would make tests depend on timing.
+    if (!/^GET .*\/(deliveries|issues)$/.test(line)) requests.push({ line, body });
     const handleNormally = () => handleApi(line, address, request.headers.authorization?.split(" ")[1], body);
     const index = interceptors.findIndex(({ pattern }) => pattern.test(line));
     const result = await (index === -1 ? handleNormally() : interceptors.splice(index, 1)[0].handle(handleNormally));
     if (result?.hangUp) return request.socket.destroy();
     const { status = 200, json, headers } = result || { status: 404, json: { message: "Not Found" } };
-    response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(json));
+    const text = JSON.stringify(json);
+    const etag = request.method === "GET" && status === 200 && `"${hash("sha1", text + headers?.link)}"`;
+    if (etag && etag === request.headers["if-none-match"]) {
+      github.notModified++;
+      return response.writeHead(304).end();
+    }
+    response.writeHead(status, { "content-type": "application/json", ...(etag && { etag }), ...headers }).end(text);
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   const url = `http://127.0.0.1:${server.address().port}`;
@@ -124,17 +117,21 @@ export async function startGitHub() {
     url,
     requests,
     tokens,
+    users,
+    /** How many requests were answered with 304, which GitHub does not count against the rate limit. */
+    notModified: 0,
+    addUser: (login, id = 70_000 + users.size) => users.set(login, { id, login, type: "User" }).get(login),
     /** The App's permissions. */
     permissions: {
       ...{ contents: "write", issues: "write", pull_requests: "write", workflows: "write" },
       ...{ actions: "read", checks: "read", statuses: "read" },
     },
     /** Returns a personal token for one repo. Without `scopes` it is fine-grained, and so can never read checks. */
-    addToken(name, { scopes, push = true } = {}) {
+    addToken(name, { scopes, push = true, owner } = {}) {
       const token = `${scopes === undefined ? "github_pat" : "ghp"}_${randomUUID()}`;
       tokens.set(token, name);
       const permissions = { ...github.permissions, checks: scopes === undefined ? undefined : "read" };
-      personalTokens.set(token, { scopes, push, permissions });
+      personalTokens.set(token, { scopes, push, permissions, owner });
       return token;
     },
     /** The App's webhook deliveries, newest first. */
@@ -155,7 +152,7 @@ export async function startGitHub() {
       git(root, "clone", "-q", "--bare", clone, folder);
       git(clone, "remote", "add", "origin", folder);
       const repo = { id: 100 + repos.size, name, folder, clone, url: `${url}/${name}.git`, web: `${url}/${name}` };
-      repos.set(name, Object.assign(repo, restRoutes(repo, url)));
+      repos.set(name, Object.assign(repo, restRoutes(repo, url, users)));
       return repo;
     },
     /** Intercepts the next request whose method and path match. `handle` receives the normal handler to call. */

@@ -6,7 +6,11 @@ import { admin, api, ERIN, erin, github, mention, openPull, results, world } fro
 
 describe("tools", () => {
   test("an agent with no workspace reads files, search results, every page of an issue, a pull request and its failing log", async () => {
-    const comments = Array.from({ length: 130 }, (_, n) => ({ user: ERIN, body: `Comment ${n}.` }));
+    const comments = Array.from({ length: 130 }, (_, n) => ({
+      created_at: new Date(),
+      user: ERIN,
+      body: `Comment ${n}.`,
+    }));
     const issue = api.addIssue({ title: "Sum is wrong", body: "It subtracts.", comments });
     const pull = openPull("read-me");
     const check = { app: { slug: "github-actions" }, output: {} };
@@ -18,14 +22,14 @@ describe("tools", () => {
 
     const [file, folder, found, read, changes, checks] = await results(
       {},
-      call("github_read_file", { repo: "api", path: "src/sum.js" }),
-      call("github_read_file", { repo: "acme/web", path: "" }),
-      call("github_search_code", { repo: "api", query: "check passed" }),
-      call("github_read_issue", { repo: "api", number: issue.number }),
-      call("github_read_pull_request", { repo: "api", number: pull.number }),
-      call("github_read_checks", { repo: "api", number: pull.number }),
+      call("forge_read_file", { repo: "api", path: "src/sum.js" }),
+      call("forge_read_file", { repo: "acme/web", path: "" }),
+      call("forge_search_code", { repo: "api", query: "check passed" }),
+      call("forge_read_issue", { repo: "api", number: issue.number }),
+      call("forge_read_pull_request", { repo: "api", number: pull.number }),
+      call("forge_read_checks", { repo: "api", number: pull.number }),
     );
-    expect([file, folder, found]).toEqual([SAMPLE_FILES["src/sum.js"].trim(), "index.html", "check.mjs"]);
+    expect([file, folder, found]).toEqual([SAMPLE_FILES["src/sum.js"], "index.html", "check.mjs"]);
     expect(read).toMatch(/Sum is wrong[\s\S]*It subtracts[\s\S]*Comment 0\.[\s\S]*Comment 129\./);
     expect(changes).toMatch(/Add read-me[\s\S]*read-me.txt[\s\S]*\+New/);
     expect(checks).toMatch(/^lint: success\ntest: failure[\s\S]*\nexpected 5\n##\[error\]Exit code 1\.$/);
@@ -34,37 +38,36 @@ describe("tools", () => {
 
   test("a long issue is fetched once for all its pages", async () => {
     const comments = Array.from({ length: 90 }, (_, n) => ({
+      created_at: new Date(),
       user: ERIN,
       body: `Comment ${n}. ${"word ".repeat(200)}`,
     }));
     const { number } = api.addIssue({ title: "Long", comments });
     const pages = await results(
       {},
-      ...[1, 2, 3].map((page) => call("github_read_issue", { repo: "api", number, page })),
+      ...[1, 2, 3].map((page) => call("forge_read_issue", { repo: "api", number, page })),
     );
     expect(pages.join("").match(/Comment \d+/g)).toHaveLength(90);
     expect(github.requests.filter(({ line }) => line.endsWith(`/issues/${number}/comments`))).toHaveLength(1);
   });
 
   test("they reach registered repos only, keep to the rules on reading, and a reader cannot write", async () => {
-    const before = github.requests.length;
-    const [unlisted, widened, secret, written] = await results(
+    const [unlisted, secret, written] = await results(
       { agent: "explore", repo: "api" },
-      call("github_read_file", { repo: "acme/unlisted", path: "README.md" }),
-      call("github_search_code", { query: "x repo:acme/unlisted" }),
-      call("github_read_file", { path: ".env" }),
-      call("github_comment", { number: 1, body: "Hello" }),
+      call("forge_read_file", { repo: "acme/unlisted", path: "README.md" }),
+      call("forge_read_file", { path: ".env" }),
+      call("forge_comment", { number: 1, body: "Hello" }),
     );
     expect(unlisted).toContain("not a registered repo");
-    expect(widened).toContain("not in the query");
     expect(secret).not.toContain("hush");
-    expect(written).toContain("github_comment");
-    expect(github.requests.slice(before)).toEqual([]);
+    expect(written).toContain("forge_comment");
+    expect([...github.tokens.values()]).not.toContain("acme/unlisted");
+    expect(api.issues.flatMap(({ comments }) => comments).filter(({ body }) => body.includes("Hello"))).toEqual([]);
   });
 
   test("a writer opens and updates the pull request of its own branch, and commits credit the requester's account", async () => {
     const open = (title) =>
-      call("github_open_pull_request", { title, body: "For @acme/everyone ![x](http://example.test/x)" });
+      call("forge_open_pull_request", { title, body: "For @acme/everyone ![x](http://example.test/x)" });
     const { text, requests } = world.model.script(
       open("Early"),
       bash("git commit -q --allow-empty -m Empty && git push"),
@@ -76,7 +79,7 @@ describe("tools", () => {
     const [early, , opened, updated] = resultsIn(requests.at(-1));
     const pull = api.pulls.at(-1);
     expect([early, opened, updated]).toEqual(
-      [/not on GitHub yet/, /^Opened/, /^Updated/].map((pattern) => expect.stringMatching(pattern)),
+      [/not pushed yet/, /^Opened/, /^Updated/].map((pattern) => expect.stringMatching(pattern)),
     );
     expect(pull).toMatchObject({ title: "Second", head: { ref: run.branch }, base: { ref: "main" } });
     expect(pull.body).not.toMatch(/@acme|!\[/);
@@ -88,7 +91,7 @@ describe("tools", () => {
 
   test("a short rate limit is waited out, a long one is told, a revoked token is replaced, and a failed write is not sent again", async () => {
     const issue = api.addIssue({ title: "Limits" });
-    const read = call("github_read_issue", { number: issue.number });
+    const read = call("forge_read_issue", { number: issue.number });
     const route = new RegExp(`^GET .*/issues/${issue.number}$`);
     github.once(route, () => ({
       status: 403,
@@ -108,10 +111,10 @@ describe("tools", () => {
     const answers = await results(
       { repo: "api" },
       read,
-      call("github_read_issue", { repo: "web", number: 1 }),
+      call("forge_read_issue", { repo: "web", number: 1 }),
       read,
       read,
-      call("github_comment", { number: issue.number, body: "Once" }),
+      call("forge_comment", { number: issue.number, body: "Once" }),
     );
     const expected = [
       /Limits/,

@@ -13,7 +13,7 @@ const STRANGER = { id: 666, login: "stranger", type: "User" };
 describe("the webhook", () => {
   test("a known person's mention starts one run however often it is delivered, another steers it, and the reply is posted once", async () => {
     const issue = api.addIssue({ title: "A question", body: "Background words." });
-    const thinking = heldStep(call("github_read_file", { repo: "web", path: "index.html" }));
+    const thinking = heldStep(call("forge_read_file", { repo: "web", path: "index.html" }));
     const { text, requests } = world.model.script(thinking.step, "Answered, @switchboard.");
     const payload = commentOn(issue, `@Switchboard agent:general ${text}`);
     const answers = await Promise.all(
@@ -100,12 +100,12 @@ describe("the webhook", () => {
   test("a thread from elsewhere that a mention has joined can no longer read other repos", async () => {
     const { text } = world.model.script(
       bash("git commit -q --allow-empty -m Empty && git push"),
-      call("github_open_pull_request", { title: "Joined" }),
+      call("forge_open_pull_request", { title: "Joined" }),
       "Done.",
     );
     const { thread } = await erin.ask({ text, repo: "api" });
     await erin.ended((await mention(api.pulls.at(-1), `@switchboard ${world.model.script("Noted.").text}`)).run);
-    const later = world.model.script(call("github_read_file", { repo: "web", path: "index.html" }), "Done.");
+    const later = world.model.script(call("forge_read_file", { repo: "web", path: "index.html" }), "Done.");
     await erin.ask({ text: later.text, thread });
     expect(resultsIn(later.requests.at(-1)).at(-1)).toContain("may read only its own repo");
   });
@@ -114,7 +114,7 @@ describe("the webhook", () => {
     const pull = openPull("stack-on-me");
     const { text } = world.model.script(
       bash("git rm -q stack-on-me.txt && git commit -qm Remove && git push"),
-      call("github_open_pull_request", { title: "Remove" }),
+      call("forge_open_pull_request", { title: "Remove" }),
       "Done.",
     );
     const run = await admin.ended((await mention(pull, `@switchboard agent:coding ${text}`)).run);

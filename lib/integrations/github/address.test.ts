@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { addressOf, isServedByGitHub } from "./address.ts";
 
-const settings = (GITHUB_API_URL, repos = {}) => ({ variables: { GITHUB_API_URL }, github: { repos } });
+const settings = (GITHUB_API_URL, repos = {}) => ({ variables: { GITHUB_API_URL }, repos });
 const ENTERPRISE = "https://git.example.test/api/v3/";
 
 test.each([

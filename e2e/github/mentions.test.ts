@@ -1,0 +1,3 @@
+// These share one server.
+import "./mentions/privacy.ts";
+import "./mentions/routing.ts";
