@@ -26,7 +26,11 @@ export function bundles(outdir, build) {
     {
       ...shared,
       format: "cjs",
-      entryPoints: { exec: "lib/machine/sandbox/exec/main.ts", gateway: "lib/machine/sandbox/gateway/main.ts" },
+      entryPoints: {
+        browser: "lib/features/browser/driver/main.ts",
+        exec: "lib/machine/sandbox/exec/main.ts",
+        gateway: "lib/machine/sandbox/gateway/main.ts",
+      },
     },
     // These programs run outside the server, mostly without access to node_modules, so their dependencies are bundled.
     {

@@ -6,7 +6,12 @@ import { Button } from "../ui/button.tsx";
 
 export function ProviderButtons({ providers }: { providers: { id: string; name: string }[] }): ReactNode {
   return providers.map(({ id, name }) => (
-    <Button key={id} type="button" className="h-9 w-full" onClick={() => signIn(id, { callbackUrl: "/" })}>
+    <Button
+      key={id}
+      type="button"
+      className="h-9 w-full"
+      onClick={() => signIn(id, { callbackUrl: new URLSearchParams(location.search).get("next") ?? "/" })}
+    >
       Continue with {name}
     </Button>
   ));

@@ -55,6 +55,25 @@ export function webApi(slack) {
       "files:read",
       ({ file }) => (slack.files.has(file) ? { file: slack.files.get(file).info } : { error: "file_not_found" }),
     ],
+    "files.getUploadURLExternal": [
+      "files:write",
+      ({ filename, length }) => {
+        if (!filename || !Number(length)) return { error: "invalid_arguments" };
+        const id = `F${slack.nextTs()}`;
+        slack.uploads.set(id, { filename });
+        return { file_id: id, upload_url: `${slack.url}/upload/${id}` };
+      },
+    ],
+    "files.completeUploadExternal": [
+      "files:write",
+      ({ files, channel_id, thread_ts }) => {
+        const [{ id, title }] = JSON.parse(files);
+        if (!slack.uploads.get(id)?.body) return { error: "file_not_found" };
+        if (!slack.channels.get(channel_id)?.members.includes("UBOT")) return { error: "not_in_channel" };
+        Object.assign(slack.uploads.get(id), { title, channel_id, thread_ts });
+        return { files: [{ id, title }] };
+      },
+    ],
     "conversations.history": [
       "channels:history",
       inChannel((params) => {

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { WebSocketServer } from "ws";
-import { SCOPES } from "#integrations/slack/manifest.ts";
+import { OPTIONAL_SCOPES, SCOPES } from "#integrations/slack/manifest.ts";
 import { until } from "./server.ts";
 import { webApi } from "./slack-api.ts";
 import { rateLimiter } from "./slack-limits.ts";
@@ -19,7 +19,9 @@ export class Slack {
   files = new Map();
   messages = [];
   ephemerals = [];
-  scopes = [...SCOPES];
+  scopes = [...SCOPES, ...OPTIONAL_SCOPES];
+  /** What the bot has uploaded, by file id. */
+  uploads = new Map();
   /** Pages are small, so that tests catch code that ignores the cursor. */
   pageSize = 3;
   /** Calls that broke one of Slack's limits on length or on the rate of writing. */
@@ -57,6 +59,11 @@ export class Slack {
     const method = request.url.replace("/api/", "");
     const token = method === "apps.connections.open" ? APP_TOKEN : BOT_TOKEN;
     const isAuthorised = request.headers.authorization === `Bearer ${token}`;
+    const upload = this.uploads.get(request.url.replace("/upload/", ""));
+    if (upload) {
+      upload.body = await text(request);
+      return response.end("OK");
+    }
     const file = this.files.get(request.url.replace("/files/", ""));
     if (file) return isAuthorised ? response.end(file.content) : response.writeHead(302, { location: "/" }).end();
 

@@ -299,7 +299,7 @@ describe("setup", () => {
     expect(first.results.slice(0, 2)).toEqual([expect.stringMatching(/^\d+\nbuilt\nleft/), "left worksright works\n"]);
     expect(first.results[2]).toMatch(/^cat: .*No such file.*\ncat: login: No such file/);
     expect(first.refusals).toEqual([]);
-    expect(registry.requests.filter(({ headers }) => headers.authorization)).toEqual([]);
+    expect(registry.requests.filter(({ headers }) => !headers.authorization)).toEqual([]);
 
     commit(installs, { "README.md": "Not a lockfile.\n" });
     const second = await play({ repo: "installs", agent: "explore" }, look);

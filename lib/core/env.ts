@@ -22,6 +22,8 @@ export interface Env {
   host: string;
   port: number;
   publicUrl: string | undefined;
+  /** Each preview has a host name under this one. It may have a port. */
+  previewDomain: string;
   databaseUrl: string | undefined;
 }
 
@@ -49,6 +51,14 @@ export function readEnv(variables: Variables = process.env): Env {
       `PUBLIC_BASE_URL must be an address that starts with https:// or http://, not "${publicUrl}".`,
     );
   }
+  const previewDomain = (variables.PREVIEW_DOMAIN?.trim() || "localhost")
+    .toLowerCase()
+    .replace(/^(https?:\/\/)?(\*?\.)?|\.?\/*$/g, "");
+  if (!/^([a-z\d-]+\.)*[a-z][a-z\d-]*(:\d+)?$/.test(previewDomain) || !URL.canParse(`http://${previewDomain}`))
+    throw new AppError(
+      "setup",
+      `PREVIEW_DOMAIN must be a host name such as example.dev, not "${variables.PREVIEW_DOMAIN}".`,
+    );
   return {
     root,
     home,
@@ -56,6 +66,7 @@ export function readEnv(variables: Variables = process.env): Env {
     host: variables.HOST || "127.0.0.1",
     port,
     publicUrl,
+    previewDomain,
     databaseUrl: variables.DATABASE_URL || undefined,
   };
 }

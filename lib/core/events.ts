@@ -1,6 +1,7 @@
 import type { EndStatus, Mode } from "./constants.ts";
 import type { RunResult } from "./delivery.ts";
 import type { CheckResult, Findings } from "./evidence.ts";
+import type { Preview, StoredFile } from "./shown.ts";
 import type { WaitKind } from "./waiting.ts";
 
 /** Providers repeat call ids, so a call is known by its step too. A step is one message from the model. */
@@ -55,6 +56,9 @@ export interface ToolDetails {
   /** The output's first `lines` lines are a file's, from line `startLine`. */
   startLine?: number;
   lines?: number;
+  /** The file that the call shared, or the images that it showed the model. */
+  files?: StoredFile[];
+  preview?: Preview;
 }
 
 /** What differs between two states of a checkout, in short. */

@@ -22,8 +22,8 @@ import type { Feature } from "./feature.ts";
 /** Everything that one running node is made of. `server/boot.ts` builds it. */
 export interface Services extends Database {
   env: Env;
-  /** `public` goes in links. `local` is where this node's harness hosts reach it. */
-  urls: { public: string; local: string };
+  /** `public` goes in links. `local` is where this node's harness hosts reach it. Previews are under `previews`. */
+  urls: { public: string; local: string; previews: string };
   /** True for a CLI command that found no server. It runs only its own runs, and takes none from the queue. */
   alone: boolean;
   /** Read `current` at each use, because a reload replaces it. */

@@ -9,7 +9,7 @@ export interface Image {
 export interface ToolResult {
   output: string;
   isError?: boolean;
-  /** Shown to the model, and left out of the record. */
+  /** Shown to the model, and kept for the call's card. */
   images?: Image[];
   /** Shown on the run page, and not to the model. */
   details?: ToolDetails;

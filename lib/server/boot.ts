@@ -8,6 +8,8 @@ import type { Services } from "#core/services.ts";
 import { Hosts } from "#engine/harness/hosts.ts";
 import { stopRunsOf } from "#engine/runs/control.ts";
 import { createForges } from "#features/forges/registry.ts";
+import { servePreview, upgradePreview } from "#features/previews/serve.ts";
+import { isLoopback, targetOf } from "#machine/egress/hosts.ts";
 import { routeOwnRequests } from "#machine/egress/own-requests.ts";
 import { loadRepoRights } from "#machine/git/rights.ts";
 import { serverAddressInHost } from "#machine/sandbox/host.ts";
@@ -47,6 +49,14 @@ function addressOf(host: string, port: number): string {
   return `http://${isIPv6(name) ? `[${name}]` : name}:${port}`;
 }
 
+/** Previews arrive as the dashboard's requests do, except that `localhost` never leads through a reverse proxy. */
+function previewsAddress(domain: string, publicUrl: string, local: string): string {
+  const isDirect = domain === "localhost" && !isLoopback(targetOf(new URL(publicUrl)).host);
+  const address = new URL(isDirect ? local : publicUrl);
+  address.host = domain;
+  return address.origin;
+}
+
 /**
  * Starts one node. A CLI command that is `alone` needs `web` only if it starts runs, because harnesses call back over
  * HTTP.
@@ -62,7 +72,8 @@ export async function boot({ alone, web }: { alone: boolean; web: boolean }): Pr
   const host = alone ? "127.0.0.1" : env.host;
   const listener = web ? await listen(host, alone ? 0 : env.port) : undefined;
   const local = addressOf(host, listener?.port ?? env.port);
-  const urls = { local, public: env.publicUrl ?? (alone ? addressOf(env.host, env.port) : local) };
+  const publicUrl = env.publicUrl ?? (alone ? addressOf(env.host, env.port) : local);
+  const urls = { local, public: publicUrl, previews: previewsAddress(env.previewDomain, publicUrl, local) };
 
   // From here on, a command on this machine finds the server, and waits until it is ready.
   const server: LocalServer = { url: local, token: newSecret(), pid: process.pid };
@@ -109,7 +120,12 @@ export async function boot({ alone, web }: { alone: boolean; web: boolean }): Pr
 
   const stops = [unlock, () => closeDatabase(database), () => listener?.close()];
   for (const feature of services.features) stops.push((await feature.start?.(services)) ?? (() => {}));
-  if (pages) listener?.serve(pages);
+  if (pages)
+    listener?.serve({
+      request: (request, response) => servePreview(services, request, response) || pages.request(request, response),
+      upgrade: (request, socket, head) =>
+        upgradePreview(services, request, socket, head) || pages.upgrade(request, socket, head),
+    });
   return {
     services,
     async stop() {

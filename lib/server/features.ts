@@ -9,6 +9,7 @@ import { compare } from "#features/compare/feature.ts";
 import { connectors } from "#features/connectors/feature.ts";
 import { deletion } from "#features/deletion/feature.ts";
 import { demo } from "#features/demo/feature.ts";
+import { files } from "#features/files/feature.ts";
 import { forges } from "#features/forges/feature.ts";
 import { forks } from "#features/forks/feature.ts";
 import { inbox } from "#features/inbox/feature.ts";
@@ -16,6 +17,7 @@ import { memory } from "#features/memory/feature.ts";
 import { doctor } from "#features/operations/doctor.ts";
 import { operations } from "#features/operations/feature.ts";
 import { plugins } from "#features/plugins/feature.ts";
+import { previews } from "#features/previews/feature.ts";
 import { schedules } from "#features/schedules/feature.ts";
 import { threads } from "#features/threads/feature.ts";
 import { traces } from "#features/traces/feature.ts";
@@ -46,6 +48,8 @@ export const FEATURES = [
   egress,
   workspace,
   environment,
+  files,
+  previews,
   plugins,
   connectors,
   traces,

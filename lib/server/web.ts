@@ -1,27 +1,36 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer, type RequestListener } from "node:http";
+import { createServer, type IncomingMessage, type RequestListener } from "node:http";
 import { createRequire } from "node:module";
 import type { AddressInfo, Socket } from "node:net";
 import { join } from "node:path";
 import { IS_DEV } from "#core/env.ts";
 import { AppError, messageOf } from "#core/errors.ts";
 
+export interface Handlers {
+  request: RequestListener;
+  upgrade(request: IncomingMessage, socket: Socket, head: Buffer): void;
+}
+
 export interface Listener {
   port: number;
   /** Requests wait until this is called. */
-  serve(handler: RequestListener): void;
+  serve(handlers: Handlers): void;
   /** Serves a connection that was accepted somewhere else. */
   accept(socket: Socket): void;
   close(): void;
 }
 
 export async function listen(host: string, port: number): Promise<Listener> {
-  const handler = Promise.withResolvers<RequestListener>();
+  const handler = Promise.withResolvers<Handlers>();
   // Longer than any client keeps an idle connection, so that none is closed just as it is reused.
   const server = createServer({ keepAliveTimeout: 620_000, noDelay: true }, async (request, response) =>
-    (await handler.promise)(request, response),
+    (await handler.promise).request(request, response),
   );
+  server.on("upgrade", async (request, socket: Socket, head) => {
+    socket.on("error", () => {});
+    (await handler.promise).upgrade(request, socket, head);
+  });
   await once(server.listen(port, host), "listening").catch((error: NodeJS.ErrnoException) => {
     const inUse = `Port ${port} on ${host} is in use. Stop what is using it, or set PORT to another.`;
     throw new AppError(
@@ -46,7 +55,7 @@ export async function listen(host: string, port: number): Promise<Listener> {
   };
 }
 
-export async function loadPages(root: string, hostname: string, port: number): Promise<RequestListener> {
+export async function loadPages(root: string, hostname: string, port: number): Promise<Handlers> {
   Object.assign(process.env, { NODE_ENV: IS_DEV ? "development" : "production", NEXT_TELEMETRY_DISABLED: "1" });
   // Next would copy .env.local into the environment, where a reload could no longer change it.
   process.env.__NEXT_PROCESSED_ENV = "true";
@@ -56,11 +65,18 @@ export async function loadPages(root: string, hostname: string, port: number): P
     process.env.__NEXT_PRIVATE_STANDALONE_CONFIG = JSON.stringify(built.config);
   }
   const next: typeof import("next").default = createRequire(import.meta.url)("next");
-  const app = next({ dir: root, dev: IS_DEV, hostname, port, quiet: !IS_DEV });
+  // Next takes every upgrade on the server that it is given, so it gets one that hears only of its own.
+  const httpServer = createServer();
+  const app = next({ httpServer, dir: root, dev: IS_DEV, hostname, port, quiet: !IS_DEV });
   // Next prints its progress even when quiet, and stdout belongs to the command's output.
   const { log } = console;
   console.log = () => {};
   await app.prepare();
   console.log = log;
-  return app.getRequestHandler();
+  return {
+    request: app.getRequestHandler(),
+    // Only the development server has a WebSocket.
+    upgrade: (request, socket, head) =>
+      (IS_DEV && httpServer.emit("upgrade", request, socket, head)) || socket.destroy(),
+  };
 }

@@ -8,6 +8,7 @@ import { DiffStat } from "../../ui/diff.tsx";
 import { formatDuration } from "../../ui/format.ts";
 import { type FileDiff, parseDiff } from "../../ui/parse-diff.ts";
 import { stepUrl } from "../../ui/url.ts";
+import { ShownByCall } from "../shown.tsx";
 import { StatusIcon } from "../status.tsx";
 import { StepsContext } from "../steps/context.ts";
 import type { Call } from "../steps/items.ts";
@@ -19,11 +20,14 @@ import { ToolName } from "./tool-name.tsx";
 
 const SHORT_OUTPUT_LINES = 12;
 const SHORT_DIFF_LINES = 40;
+/** For these tools, a file says all that the input and output would. */
+const BUILT_IN_WITH_FILES = ["read", "browser", "share_file"];
 
 /** A card starts open if the call needs approval, failed, has subagent steps, or has a short diff or output. */
 function startsOpen(call: Call, files: FileDiff[]): boolean {
   const { event, result, steps } = call;
   if (isHeld(call) || call.printed || result?.isError || steps.length > 0) return true;
+  if (result?.details?.files || result?.details?.preview) return true;
   if (files.length > 0) return files.flatMap(({ hunks }) => hunks.flat()).length <= SHORT_DIFF_LINES;
   if (event.tool !== "bash" || !result || result.output === "(no output)") return false;
   return result.output.length < 1500 && result.output.trimEnd().split("\n").length <= SHORT_OUTPUT_LINES;
@@ -92,7 +96,10 @@ export function CallCard({ call, children }: { call: Call; children?: ReactNode 
           <ChevronRight className="-ml-1 size-3 text-muted transition-transform [[open]>summary>&]:rotate-90" />
         </summary>
         <div className="relative border-t">
-          <CallBody call={call} files={files} rich={open} />
+          {result && <ShownByCall run={run} input={event.input} result={result} />}
+          {!(result?.details?.files && BUILT_IN_WITH_FILES.includes(event.tool)) && (
+            <CallBody call={call} files={files} rich={open} />
+          )}
           {!diff && <ChangedFiles run={run} seq={event.seq} changes={call.changes} rich={open} />}
           {!isSelected && (
             <Link

@@ -1,4 +1,5 @@
 import {
+  AppWindow,
   Bot,
   Brain,
   ClipboardList,
@@ -11,6 +12,7 @@ import {
   ListChecks,
   type LucideIcon,
   MessageCircleQuestion,
+  Paperclip,
   SquareTerminal,
   TextSearch,
   Wrench,
@@ -25,6 +27,9 @@ const ICONS = new Map<string, LucideIcon>(
     write: FilePlus,
     find: FolderSearch,
     grep: TextSearch,
+    browser: AppWindow,
+    preview: AppWindow,
+    share_file: Paperclip,
     subagent: Bot,
     ask_user: MessageCircleQuestion,
     submit_plan: ClipboardList,

@@ -6,6 +6,7 @@ import { serialByKey } from "#core/serial.ts";
 import type { ToolResult } from "#core/tool.ts";
 import type { Attempt } from "#engine/runs/attempt/attempt.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
+import { storeSeenImages } from "#engine/runs/shown.ts";
 import { onlyReads } from "#engine/tools/kinds.ts";
 import type { Tool, ToolContext } from "#engine/tools/tool.ts";
 import type { Rule } from "#platform/config/blocks/permission.ts";
@@ -60,7 +61,8 @@ export class RunGate {
     if (this.attempt.signal.aborted) return Promise.reject(this.attempt.signal.reason);
     // Each conversation has its own queue, so that a subagent does not wait behind its parent's command.
     const conversation = call.within ? callKey(call.within) : "";
-    const queue = this.toolsByName.get(call.tool)?.workspace ? `workspace ${conversation}` : callKey(call);
+    const tool = this.toolsByName.get(call.tool);
+    const queue = tool?.workspace || tool?.ordered ? `workspace ${conversation}` : callKey(call);
     const result = this.enqueue(queue, () => this.judge(call), { shared: onlyReads(call.tool) });
     this.attempt.waitFor(result);
     return result;
@@ -228,7 +230,9 @@ export class RunGate {
     // The model gets the same masked output as the record, so it cannot repeat a secret or write one into a
     // checkpointed file.
     const output = mask(toStorableText(result.output));
-    const { isError = false, details } = result;
+    const { isError = false, images = [] } = result;
+    const seen = images.length > 0 && !tool.private && (await storeSeenImages(this.context, images));
+    const details = seen ? { ...result.details, files: seen } : result.details;
     this.repeats.record(call, output);
     const ms = Math.round(performance.now() - startedAt);
     const event: NewEvent<"tool_result"> = {

@@ -44,7 +44,7 @@ export const requestSchema = z.strictObject({
   model: modelId.optional(),
   effort: z.enum(EFFORTS).optional(),
   mode: z.enum(MODES).optional(),
-  attachments: z.array(image).max(MAX_IMAGES).optional().describe("Images, in base64"),
+  attachments: z.array(image).max(MAX_IMAGES).optional().describe("Images: a file each in the CLI, else in base64"),
   idempotencyKey: z
     .string()
     .min(1)

@@ -28,6 +28,8 @@ export interface Tool extends ToolSpec {
    * in order, and only those that read run side by side.
    */
   workspace?: boolean;
+  /** Another tool that uses the sandbox. Its calls take their turn among those of the file and shell tools. */
+  ordered?: boolean;
   /** The harness offers this tool and does its work itself, once the gate has allowed the call. */
   native?: boolean;
   /** Only the requester may read its input and output in the record. */

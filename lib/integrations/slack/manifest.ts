@@ -16,6 +16,9 @@ export const SCOPES: readonly string[] = [
   "users:read",
 ];
 
+/** Without this, shared files are only linked. */
+export const OPTIONAL_SCOPES: readonly string[] = ["files:write"];
+
 /** Events after which a channel's name, privacy or members may differ. */
 export const CHANNEL_EVENTS: readonly string[] = [
   "channel_rename",
@@ -56,7 +59,7 @@ export const slackManifest = command({
         app_home: { messages_tab_enabled: true, messages_tab_read_only_enabled: false },
         bot_user: { display_name: name.toLowerCase(), always_online: true },
       },
-      oauth_config: { scopes: { bot: SCOPES } },
+      oauth_config: { scopes: { bot: [...SCOPES, ...OPTIONAL_SCOPES] } },
       settings: {
         event_subscriptions: { ...address, bot_events: EVENTS },
         interactivity: { is_enabled: true, ...address },

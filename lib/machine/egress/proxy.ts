@@ -6,6 +6,7 @@ import { AppError, messageOf } from "#core/errors.ts";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { createDispatcher, openSocket } from "./connect.ts";
+import { acceptDial } from "./dial.ts";
 import { checkEgress, type EgressAccess, type EgressRoute, reportRefusal } from "./policy.ts";
 import { isRegistry } from "./registries/discover.ts";
 import { readFromRegistry, serveRegistryTunnel } from "./registries/proxy.ts";
@@ -57,6 +58,7 @@ export async function handleConnect(
 ): Promise<void> {
   const gone = new AbortController();
   inside.on("error", () => {}).once("close", () => gone.abort());
+  if (acceptDial(request.url ?? "", inside, head)) return;
   try {
     const passage = await admit(services, access, `https://${request.url}`);
     if (passage.isRegistry) {

@@ -32,6 +32,7 @@ export const RESULTS: { [Name in keyof Operations]: z.ZodType<Operations[Name][1
     z.object({ kind: z.literal("large"), size: z.int() }),
   ]),
   write: z.null(),
+  dial: z.null(),
   remove: z.null(),
   resolve: z.array(z.string().max(8192)),
 };

@@ -58,11 +58,21 @@ export function discardFolder(env: Env, folder: string): void {
 const inTurn = serialByKey();
 const claims = new Map<string, number>();
 
+const yielding = new Map<string, () => void>();
+
+/** Tells the holder of a folder as soon as something else waits for it. Returns a function that stops this. */
+export function whenWanted(folder: string, giveWay: () => void): () => void {
+  if ((claims.get(folder) ?? 0) > 1) giveWay();
+  yielding.set(folder, giveWay);
+  return () => yielding.delete(folder);
+}
+
 export const isFolderInUse = (folder: string): boolean => claims.has(folder);
 
 /** Waits until nothing else on this node uses the folder, then locks it. Returns a function that releases the lock. */
 export function acquireFolder(folder: string, signal?: AbortSignal): Promise<() => void> {
   claims.set(folder, (claims.get(folder) ?? 0) + 1);
+  yielding.get(folder)?.();
   const { promise, resolve, reject } = Promise.withResolvers<() => void>();
   const giveUp = (): void => reject(signal?.reason);
   signal?.addEventListener("abort", giveUp);

@@ -44,6 +44,7 @@ export function gitAccessOf(
     submodules: () => submodulesOf(services, run, mirror),
     onRefused: (reason, secrets) => onRefused({ rule: secrets ? "git-proxy:secret" : "git-proxy", reason, secrets }),
     async beforePush(update) {
+      if (run.isVisitor || run.signal.aborted) throw new AppError("forbidden", "The run has ended, so it cannot push.");
       if (update) await requireFastForwardIfOwned(services, mirror, update);
       requireRepo(await reloadActor(services, run.requester), mirror.repo.name, "write", run.channelId);
       await run.record();

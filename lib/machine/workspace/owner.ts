@@ -13,6 +13,8 @@ export interface WorkspaceOwner {
   requester: Actor;
   preset: Preset;
   branch: string | null;
+  /** The run has ended, and its workspace is open again only for a preview. Nothing is saved or pushed. */
+  isVisitor?: boolean;
   /** Aborts when the attempt ends. */
   signal: AbortSignal;
   /** Resolves once the events are durable. Rejects if another worker has taken the run. */

@@ -59,6 +59,11 @@ export class Workspace {
   sandbox: Promise<Sandbox>;
   /** The notice for the model if the workspace differs from how earlier turns left it. Never rejects. */
   readonly notice: Promise<string | undefined>;
+  /** Asked when the attempt ends. If it returns `until`, the sandbox and its folders stay open until that resolves. */
+  keepOpen?: () => Promise<{ until: Promise<void> } | undefined>;
+  private readonly closing = Promise.withResolvers<void>();
+  /** Resolves once the sandbox has stopped and its folders are free. */
+  readonly closed: Promise<void> = this.closing.promise;
 
   private readonly services: Services;
   private readonly run: WorkspaceOwner;
@@ -123,6 +128,13 @@ export class Workspace {
     );
     await Promise.all([this.sandbox.catch(run.abandon), prepared]);
     return checkout;
+  }
+
+  /** Returns the sandbox once the repo's services are up in it. */
+  async servedSandbox(): Promise<Sandbox> {
+    const sandbox = await sandboxOf({ workspace: this });
+    await this.running?.serve(sandbox);
+    return sandbox;
   }
 
   /** Ends the first model call's head start, for a caller that is waiting for the sandbox. */
@@ -224,7 +236,7 @@ export class Workspace {
   private async storeDeliveries(): Promise<void> {
     const { services, run } = this;
     // After a restart, earlier attempts may have left work that only the files could show.
-    if (!this.main.name || (!this.main.checkpoints && run.attempt > 1)) return;
+    if (!this.main.name || run.isVisitor || (!this.main.checkpoints && run.attempt > 1)) return;
     const deliveries = await this.deliveries().catch((error) => run.record(warning(toAppError(error).message)));
     const where = { id: run.id, attempt: run.attempt };
     if (deliveries) await retryOutage(services, () => services.db.run.updateMany({ where, data: { deliveries } }));
@@ -232,14 +244,19 @@ export class Workspace {
 
   private async close(): Promise<void> {
     await this.running?.recordLogs().catch(logError("could not record a service's log"));
-    // The last checkpoint is made after everything has stopped writing.
-    await this.proxied?.close().catch(logError("could not close a workspace"));
+    const stop = async (): Promise<void> => this.proxied?.close().catch(logError("could not close a workspace"));
+    const kept = await this.keepOpen?.();
+    // The last checkpoint is made after everything has stopped writing, unless a preview needs it to go on.
+    if (!kept) await stop();
     await this.lastChange;
     await Promise.all([
       ...this.checkouts.map(({ checkpoints }) => checkpoints?.flush()),
       this.storeDeliveries().catch(logError("could not store a delivery")),
     ]);
-    await Promise.all(this.checkouts.map((checkout) => checkout.close()));
+    const unlock = (): Promise<void> =>
+      Promise.all(this.checkouts.map((checkout) => checkout.close())).then(() => this.closing.resolve());
+    if (kept) kept.until.then(stop).then(unlock);
+    else await unlock();
   }
 }
 

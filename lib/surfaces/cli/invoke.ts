@@ -22,7 +22,7 @@ const has = (argv: string[], flag: string): boolean => argv.slice(0, optionsEnd(
 /** Runs one CLI invocation, either in the server for a client, or in the CLI's own process if no server is running. */
 export async function invoke(
   features: readonly Feature[],
-  { argv: typed, cwd, stdin, interactive, columns, checkout }: Invocation,
+  { argv: typed, cwd, stdin, attachments, interactive, columns, checkout }: Invocation,
   withContext: WithContext,
   emit: (frame: Frame) => void,
 ): Promise<void> {
@@ -50,6 +50,10 @@ export async function invoke(
       ...("wait" in definition.input.shape && { wait: true }),
       ...parseArguments(definition, match.rest),
     };
+    if (Array.isArray(input.attachments)) {
+      if (!attachments) return emit({ wants: "attachments", paths: input.attachments });
+      input.attachments = attachments;
+    }
     const isImplied = !((definition.insteadOfStdin ?? "") in input);
     if (definition.stdin && (input[definition.stdin] ?? (isImplied && "-")) === "-") {
       if (stdin === undefined) return emit({ wants: "stdin" });

@@ -6,6 +6,8 @@ export interface Invocation {
   argv: string[];
   cwd?: string;
   stdin?: string;
+  /** The images that `--attachments` names, in base64. */
+  attachments?: { name: string; mime: string; data: string }[];
   /** A person is at the terminal, and can answer prompts. */
   interactive?: boolean;
   /** The terminal's width. It is set if both stdout and stderr are a terminal. */
@@ -34,6 +36,8 @@ export type Frame =
   | { prompts: Prompt[] }
   /** The client should send the invocation again, with stdin. */
   | { wants: "stdin" }
+  /** The client should send the invocation again, with these files. */
+  | { wants: "attachments"; paths: string[] }
   /** The command must run in the client's own process. */
   | { wants: "local" };
 

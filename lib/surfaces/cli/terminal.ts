@@ -1,6 +1,7 @@
 import { styleText } from "node:util";
 import { messageOf } from "#core/errors.ts";
 import { readLimited } from "#core/read-limited.ts";
+import { readAttachments } from "./attachments.ts";
 import { checkoutAddresses } from "./checkout.ts";
 import { stripControls } from "./controls.ts";
 import { ProgressLine } from "./progress-line.ts";
@@ -60,6 +61,7 @@ async function sendAnswer(send: Send, argv: string[]): Promise<boolean> {
  */
 export async function runInvocation(send: Send, invocation: Invocation): Promise<number | "local"> {
   let ending: number | "stdin" | "local" | undefined;
+  let wanted: string[] | undefined;
   const progress = new ProgressLine();
   const prompter = new Prompter(printError, (argv) => sendAnswer(send, argv));
   await send(invocation, (frame) => {
@@ -69,11 +71,18 @@ export async function runInvocation(send: Send, invocation: Invocation): Promise
     else if ("styled" in frame) printStyled(frame.styled);
     else if ("err" in frame) printError(frame.err);
     else if ("prompts" in frame) prompter.update(frame.prompts);
+    else if ("paths" in frame) wanted = frame.paths;
     else ending = "exit" in frame ? frame.exit : frame.wants;
   }).finally(() => {
     progress.clear();
     prompter.update([]);
   });
+  if (wanted) {
+    const attachments = await Promise.try(readAttachments, invocation.argv, wanted).catch(
+      (error) => void process.stderr.write(`${stripControls(messageOf(error))}\n`),
+    );
+    return attachments ? runInvocation(send, { ...invocation, attachments }) : 2;
+  }
   if (ending === "stdin") {
     const stdin = await (process.stdin.isTTY ? "" : readPiped(process.stdin).catch(reportStdinError));
     return stdin === undefined ? 2 : runInvocation(send, { ...invocation, stdin });

@@ -30,6 +30,13 @@ const MAIN_FIELD = new Map([
   ["web_search", "query"],
   ["subagent", "agent"],
   ["skill", "name"],
+  ["browser", "url"],
+]);
+
+/** A tool that does what another does follows that one's rules too. */
+const ALSO_RULED_AS = new Map([
+  ["write", ["edit"]],
+  ["share_file", ["read"]],
 ]);
 
 /** Folders outside the workspace that still belong to the run. */
@@ -40,7 +47,7 @@ const pathSubject = (tools: string[], path: string): Subject => ({ ...subject(to
 
 /** Returns every path that a file tool would touch, resolved as the tool resolves it. */
 export function touchedPaths({ tool, input }: ToolCall): string[] {
-  if (!["read", "edit", "write", "find", "grep"].includes(tool)) return [];
+  if (!["read", "edit", "write", "find", "grep", "share_file"].includes(tool)) return [];
   const fields = asFields(input);
   const changes: unknown[] = [fields, ...(tool === "edit" && Array.isArray(fields.changes) ? fields.changes : [])];
   const paths = changes.flatMap((change) => [asFields(change).path, asFields(change).moveTo]);
@@ -87,7 +94,7 @@ export function collectSubjects(call: ToolCall, shell: Findings | undefined, pol
   const paths = touchedPaths(call);
   const direct =
     paths.length > 0 && !MAIN_FIELD.has(tool)
-      ? paths.map((path) => pathSubject(tool === "write" ? [tool, "edit"] : [tool], path))
+      ? paths.map((path) => pathSubject([tool, ...(ALSO_RULED_AS.get(tool) ?? [])], path))
       : [subject(tool === "plugin_agent" ? [tool, "subagent"] : [tool], mainField(tool, fields))];
   // These tools show a file's contents too, so the `read` rules for that file apply.
   const showsFile = tool === "grep" || tool === "forge_read_file";

@@ -4,7 +4,7 @@ import { PassThrough } from "node:stream";
 import { readLines, writeLine } from "#core/json-lines.ts";
 import { read, realPath, write } from "./files.ts";
 import type { Call, Reply, Request } from "./protocol.ts";
-import { startRelays } from "./relay.ts";
+import { dial, startRelays } from "./relay.ts";
 import { run, serve } from "./run.ts";
 
 interface Running {
@@ -26,6 +26,8 @@ async function perform({ id, name, input }: Call, { controller, stdin }: Running
       return read(input.path, input.maxBytes);
     case "write":
       return write(input.path, input.base64, input.modeOf);
+    case "dial":
+      return dial(input.port, input.ticket);
     case "remove":
       return unlinkSync(input.path);
     case "resolve":

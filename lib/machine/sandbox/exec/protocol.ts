@@ -47,6 +47,8 @@ export interface Operations {
   read: [{ path: string; maxBytes: number }, ReadResult];
   /** `modeOf` names a file whose permissions the new one takes. */
   write: [{ path: string; base64: string; modeOf?: string }, null];
+  /** Connects a port in the sandbox to the server, which knows the connection by the ticket. */
+  dial: [{ port: number; ticket: string }, null];
   remove: [{ path: string }, null];
   /** Resolves the links in each path, even if the target does not exist. */
   resolve: [{ paths: string[] }, string[]];

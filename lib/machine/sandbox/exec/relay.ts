@@ -18,6 +18,21 @@ async function relay(inside: Socket, port: number): Promise<void> {
 /** Programs never proxy loopback traffic, so each allowed port of the host's loopback is also opened in the sandbox. */
 const hosts = new Map(process.argv.slice(2).map((host) => [Number(host.split(":").at(-1)), host]));
 
+export async function dial(port: number, ticket: string): Promise<void> {
+  if (port === PROXY_PORT || hosts.has(port)) throw new Error("This port leads out of the sandbox.");
+  const open = async (host: string): Promise<Socket> => {
+    const socket = connect({ host, port, allowHalfOpen: true, noDelay: true });
+    await once(socket, "connect");
+    return socket;
+  };
+  const inside = await open("127.0.0.1").catch(() => open("::1"));
+  const outside = connect({ path: PROXY_SOCKET, allowHalfOpen: true });
+  inside.on("error", () => outside.destroy());
+  outside.on("error", () => inside.destroy());
+  outside.write(`CONNECT ${ticket} HTTP/1.1\r\n\r\n`);
+  inside.pipe(outside).pipe(inside);
+}
+
 export function startRelays(): Promise<unknown> {
   const listen = (port: number): Promise<unknown> => {
     const server = createServer({ allowHalfOpen: true, noDelay: true }, (inside) =>

@@ -16,9 +16,20 @@ export interface Rule {
 
 /** Maps the tool names that a rule may use, including OpenCode's, to our names. */
 export const TOOL_NAMES: ReadonlyMap<string, string> = new Map([
-  ...["bash", "read", "edit", "write", "find", "grep", "skill", "subagent", "web_fetch", "web_search"].map(
-    (name) => [name, name] as const,
-  ),
+  ...[
+    "bash",
+    "read",
+    "edit",
+    "write",
+    "find",
+    "grep",
+    "skill",
+    "subagent",
+    "web_fetch",
+    "web_search",
+    "browser",
+    "share_file",
+  ].map((name) => [name, name] as const),
   ...["external_directory", "doom_loop", "list", "lsp"].map((name) => [name, name] as const),
   ...Object.entries({ shell: "bash", glob: "find", webfetch: "web_fetch", websearch: "web_search", task: "subagent" }),
   ...Object.entries({ patch: "edit", apply_patch: "edit", multiedit: "edit" }),

@@ -18,7 +18,11 @@ export async function show(link: Link): Promise<void> {
   const { spec, settings, thread } = link.opening;
   const local = await startBridge(link);
   const host = await startHost(
-    { env: readEnv(), urls: { local, public: link.url }, sandboxProblem: "A person's machine may have no sandbox." },
+    {
+      env: readEnv(),
+      urls: { local, public: link.url, previews: link.url },
+      sandboxProblem: "A person's machine may have no sandbox.",
+    },
     settings,
   );
   try {

@@ -1,0 +1,148 @@
+// Serves the requests and WebSockets that arrive at a preview's host name. None of them ever reaches the dashboard.
+import { type IncomingMessage, ServerResponse, request as send } from "node:http";
+import type { Socket } from "node:net";
+import { pipeline } from "node:stream";
+import { parse, serialize } from "cookie";
+import { AppError } from "#core/errors.ts";
+import { toAppError } from "#core/http.ts";
+import type { Services } from "#core/services.ts";
+import { previewAt, previewUrl } from "#engine/runs/shown.ts";
+import { getVisibleRun, type RunRow, runUrl } from "#engine/runs/view.ts";
+import { authenticate } from "#platform/access/sessions.ts";
+import { headersForApp, headersForVisitor } from "./headers.ts";
+import { sendNotice } from "./notice.ts";
+import { ENTER_PATH, openPass, PASS_COOKIE, sealPass } from "./passes.ts";
+import { connectToPreview, type Upstream } from "./upstream.ts";
+
+const PASS_SECONDS = 12 * 3600;
+const RECHECK_MS = 15_000;
+const FORWARDED = "x-switchboard-forwarded";
+const STATUSES: Record<string, number> = { unauthenticated: 401, forbidden: 403, not_found: 404, conflict: 503 };
+
+interface Visit {
+  request: IncomingMessage;
+  response: ServerResponse;
+  runId: string;
+  port: number;
+  url: URL;
+}
+
+/** Trades the pass in the address for a cookie. */
+function enter(services: Services, { request, response, url }: Visit): void {
+  const query = new URL(request.url ?? "", url).searchParams;
+  const pass = openPass(services, url.href, query.get("pass") ?? "");
+  if (!pass) throw new AppError("forbidden", "This link has expired. Open the preview from the run again.");
+  const next = URL.parse(query.get("path") ?? "/", url);
+  const options = { path: "/", httpOnly: true, sameSite: "lax", secure: url.protocol === "https:" } as const;
+  const cookie = serialize(PASS_COOKIE, sealPass(services, url.href, pass.credentials, PASS_SECONDS), options);
+  response.writeHead(302, { location: (next?.origin === url.origin ? next : url).href, "set-cookie": cookie }).end();
+}
+
+async function admit(
+  services: Services,
+  { request, runId, port, url }: Visit,
+): Promise<{ run: RunRow; usedToken: boolean }> {
+  const { cookie = "", authorization, origin, upgrade } = request.headers;
+  const pass = openPass(services, url.href, parse(cookie)[PASS_COOKIE]);
+  const actor = await authenticate(
+    services,
+    new Headers(pass?.credentials ?? (authorization ? { authorization } : {})),
+  );
+  if (!actor) throw new AppError("unauthenticated", "Sign in to Switchboard to see this preview.");
+  // Browsers count all previews as one site, so they would send the cookie for a page in another preview.
+  const acts = upgrade !== undefined || (request.method !== "GET" && request.method !== "HEAD");
+  if (pass && origin && origin !== url.origin && (acts || origin !== "null"))
+    throw new AppError("forbidden", "This request came from another site.");
+  const run = await getVisibleRun({ db: services.db, actor }, runId);
+  if (!run.previewPorts.includes(port)) throw new AppError("not_found", "This run has no such preview.");
+  return { run, usedToken: !pass };
+}
+
+function relay(
+  { request, response, url, port }: Visit,
+  { socket, sandbox }: Upstream,
+  usedToken: boolean,
+): Promise<void> {
+  const { promise, resolve, reject } = Promise.withResolvers<void>();
+  const headers = sandbox
+    ? headersForApp(request.headers, url, port, usedToken)
+    : { ...request.headers, [FORWARDED]: "1" };
+  const translate = ({ headers }: IncomingMessage) => (sandbox ? headersForVisitor(headers, url, port) : headers);
+  const outgoing = send({ method: request.method, path: request.url, headers, createConnection: () => socket });
+  outgoing.on("error", () => reject(new AppError("unavailable", "The app closed the connection without a response.")));
+  outgoing.on("response", (reply) => {
+    const {
+      connection: _connection,
+      "keep-alive": _keepAlive,
+      "transfer-encoding": _encoding,
+      ...endToEnd
+    } = translate(reply);
+    Promise.try(() => pipeline(reply, response.writeHead(reply.statusCode ?? 502, endToEnd), () => resolve())).catch(
+      reject,
+    );
+  });
+  outgoing.on("upgrade", (reply, app, head) => {
+    const visitor = request.socket;
+    const lines = Object.entries(translate(reply)).flatMap(([name, value]) =>
+      [value].flat().map((each) => `${name}: ${each}\r\n`),
+    );
+    visitor.write(`HTTP/1.1 101 Switching Protocols\r\n${lines.join("")}\r\n`);
+    app.unshift(head);
+    pipeline(visitor, app, visitor, () => resolve());
+  });
+  response.once("close", resolve);
+  if (request.headers.upgrade) outgoing.end();
+  else request.pipe(outgoing);
+  return promise;
+}
+
+async function serve(services: Services, visit: Visit): Promise<void> {
+  const { request, response, port } = visit;
+  if (request.url?.startsWith(`${ENTER_PATH}?`)) return enter(services, visit);
+  const { run, usedToken } = await admit(services, visit);
+  const upstream = await connectToPreview(services, run, port, !request.headers[FORWARDED]);
+  // An open connection keeps the sandbox alive, for as long as its visitor has access.
+  const recheck = setInterval(() => {
+    upstream.sandbox?.touch();
+    admit(services, visit).catch(() => request.socket.destroy());
+  }, RECHECK_MS);
+  try {
+    if (!response.destroyed) await relay(visit, upstream, usedToken);
+  } finally {
+    clearInterval(recheck);
+    upstream.socket.destroy();
+  }
+}
+
+function explain(services: Services, { request, response, runId, port }: Visit, error: unknown): void {
+  const { code, message } = toAppError(error);
+  if (
+    code === "unauthenticated" &&
+    request.method === "GET" &&
+    !request.headers.upgrade &&
+    !request.headers.authorization
+  ) {
+    const query = new URLSearchParams({ path: request.url ?? "/" });
+    const location = `${services.urls.public}/api/runs/${runId}/previews/${port}?${query}`;
+    response.writeHead(302, { location, "cache-control": "no-store" }).end();
+  } else sendNotice(response, STATUSES[code] ?? 502, message, runUrl(services, runId), code === "conflict");
+}
+
+/** Returns false, having done nothing, if the request is not for a preview's host. */
+export function servePreview(services: Services, request: IncomingMessage, response: ServerResponse): boolean {
+  const preview = previewAt(services, request.headers.host);
+  if (!preview) return false;
+  const visit = { ...preview, request, response, url: new URL(previewUrl(services, preview.runId, preview.port)) };
+  serve(services, visit).catch((error) => explain(services, visit, error));
+  return true;
+}
+
+export function upgradePreview(services: Services, request: IncomingMessage, socket: Socket, head: Buffer): boolean {
+  if (!previewAt(services, request.headers.host)) return false;
+  socket.on("error", () => {}).unshift(head);
+  // A refusal is an ordinary response, for which Node gives an upgrade no object.
+  const response = new ServerResponse(request);
+  response.assignSocket(socket);
+  response.once("finish", () => socket.end());
+  return servePreview(services, request, response);
+}
