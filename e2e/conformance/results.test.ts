@@ -188,9 +188,11 @@ describe.skipIf(UNDER_TEST.length === 1)("on any harness", () => {
     const { stdout, stderr } = await world.server.cli(["ask", "--repo", "modules", text]);
     const [run] = (await world.admin.call("runs.list", { limit: 1 })).runs;
     expect(stdout).toBe("Pushed.\n");
-    expect(stderr.trimEnd().split("\n").slice(-4)).toEqual([
+    expect(stderr.trimEnd().split("\n").slice(-6)).toEqual([
       `Branch ${run.branch}: 1 commit pushed.`,
-      "Warning: Skipped submodules, whose folders are empty: vendor/lib.",
+      `Evidence for ${run.deliveries[0].head.slice(0, 7)}:`,
+      "- The repo has no required checks, so the server ran none",
+      expect.stringContaining("Warning: Skipped submodules, whose folders are empty: vendor/lib."),
       expect.stringMatching(/^Cost: \$0\.\d+$/),
       `Follow up with: switchboard ask --thread ${run.thread} "…"`,
     ]);

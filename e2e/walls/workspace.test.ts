@@ -116,16 +116,19 @@ test("a follow-up has what a person pushed to the branch, and its diff does not"
   expect([second.last, await diffOf(second)]).toEqual(["hello\n", ""]);
 });
 
-test.each(HARNESSES)("on %s, submodules and LFS files are skipped, named, and left as they are", async (channel) => {
-  const run = await play(
-    { channel, repo: "parts" },
-    bash("echo New > README.md; git add -A; git commit -qm Readme; git push"),
-  );
-  expect(await notesOf(run)).toMatch(/submodules.*: lib\. .*LFS.*: model\.bin\./);
-  expect(run.system).toMatch(/Submodules are skipped.*LFS files are skipped/s);
-  expect(git(parts, "diff", "--name-only", "main", run.branch)).toBe("README.md");
-  expect(filesIn(await diffOf(run))).toEqual(["README.md"]);
-});
+test.each(HARNESSES)(
+  "on %s, submodules and LFS files that cannot be fetched are named, and left as they are",
+  async (channel) => {
+    const run = await play(
+      { channel, repo: "parts" },
+      bash("echo New > README.md; git add -A; git commit -qm Readme; git push"),
+    );
+    expect(await notesOf(run)).toMatch(/submodules.*: lib\..*LFS.*: model\.bin\./s);
+    expect(run.system).toMatch(/Skipped submodules, whose folders are empty: lib\./);
+    expect(git(parts, "diff", "--name-only", "main", run.branch)).toBe("README.md");
+    expect(filesIn(await diffOf(run))).toEqual(["README.md"]);
+  },
+);
 
 test("a parent and its child write at once, each in a workspace of its own", async () => {
   const child = world.model.script(

@@ -1,9 +1,10 @@
-import { type Delivery, deliveryCounts, hasUndeliveredWork } from "#core/delivery.ts";
+import { type Delivery, deliveryCounts, hasUndeliveredWork, type RunResult } from "#core/delivery.ts";
 import { type EventData, type NewEvent, ofType, type RunEvent } from "#core/events.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
 import { presetOf, WRITING_RUNS } from "#platform/db/run-row.ts";
 import { mask } from "#platform/record/mask.ts";
+import { collectEvidence } from "./evidence/collect.ts";
 import { currentWarnings } from "./warnings.ts";
 
 export function deliveriesOf(run: Pick<Run, "deliveries">): Delivery[] {
@@ -42,7 +43,7 @@ export async function collectResult(
   tx: DbClient,
   runId: string,
   events: readonly NewEvent[],
-): Promise<{ deliveries: Delivery[]; warnings: string[] }> {
+): Promise<Required<RunResult>> {
   const runs = await tx.run.findMany({
     where: { OR: [{ id: runId }, { parentId: runId }] },
     select: { id: true, threadId: true, history: true, preset: true, deliveries: true, warnings: true, endedAt: true },
@@ -62,7 +63,8 @@ export async function collectResult(
     .filter(({ topic }) => !(topic === "checkpoint" && isAllPushed))
     .map(({ text }) => mask(text));
   const ofChildren = children.flatMap((child) => [...child.warnings, ...leftByChild(child)]);
-  return { deliveries, warnings: [...new Set([...ofChildren, ...warnings])] };
+  const evidence = await collectEvidence(tx, runId, deliveries);
+  return { deliveries, evidence, warnings: [...new Set([...ofChildren, ...warnings])] };
 }
 
 /** Returns the reply with the answer that the model gave before it was reminded of unpushed work. */

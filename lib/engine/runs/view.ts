@@ -4,8 +4,10 @@ import { type Cost, toCost } from "#core/cost.ts";
 import { type Delivery, resultLines } from "#core/delivery.ts";
 import { AppError } from "#core/errors.ts";
 import type { HostFacts, Usage } from "#core/events.ts";
+import type { CheckResult, Evidence } from "#core/evidence.ts";
 import type { Services } from "#core/services.ts";
 import { code, headline, lines, link, type Text } from "#core/text.ts";
+import { evidenceOf } from "#machine/workspace/stored-evidence.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 import type { Prisma } from "#platform/db/generated/client.ts";
 import { modeOf } from "#platform/db/run-row.ts";
@@ -45,6 +47,10 @@ export interface RunView {
   error: string | null;
   /** Empty until the run has ended. */
   deliveries: Delivery[];
+  /** Each required check, from its last run. */
+  checks: (CheckResult & { repo: string; commit: string })[];
+  /** What the server saw of the pushed work, for each repo. */
+  evidence: Evidence[];
   warnings: string[];
   usage: Usage & Cost & { modelCalls: number };
   facts: HostFacts | null;
@@ -60,6 +66,7 @@ export function runUrl({ urls }: Pick<Services, "urls">, id: string): string {
 export function toView(services: Pick<Services, "urls">, row: RunRow): RunView {
   const { id, status, request, agent, harnessScope, model, repo, branch, channelId, reply, error, warnings } = row;
   const kept = keptChoices(row);
+  const evidence = evidenceOf(row);
   return {
     id,
     url: runUrl(services, id),
@@ -83,6 +90,10 @@ export function toView(services: Pick<Services, "urls">, row: RunRow): RunView {
     reply,
     error,
     deliveries: row.endedAt ? deliveriesOf(row) : [],
+    checks: evidence.flatMap((each) =>
+      each.checks.map((check) => ({ ...check, repo: each.repo, commit: each.commit })),
+    ),
+    evidence,
     warnings,
     usage: {
       input: row.inputTokens,

@@ -14,6 +14,7 @@ import type { Tool, ToolContext } from "#engine/tools/tool.ts";
 import { tool } from "#engine/tools/tool.ts";
 import { findingLine } from "#features/review/events.ts";
 import { listRepos } from "#machine/git/repos.ts";
+import { evidenceOf } from "#machine/workspace/stored-evidence.ts";
 import { loadAudience } from "#platform/access/audience.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
@@ -40,7 +41,7 @@ async function formatReport(db: DbClient, run: Run): Promise<string> {
   const verdict = await findLatestEvent(db, id, "verdict");
   const verdictLines = verdict ? [`${verdict.verdict}: ${verdict.summary}`, ...verdict.findings.map(findingLine)] : [];
   // These come before the reply, whose end may be on a later page.
-  const result = resultLines({ deliveries: deliveriesOf(run), warnings }).map(toPlain);
+  const result = resultLines({ deliveries: deliveriesOf(run), evidence: evidenceOf(run), warnings }).map(toPlain);
   return [`${id} (${agent}): ${status}`, error, ...result, ...verdictLines, reply].filter(Boolean).join("\n");
 }
 

@@ -25,7 +25,7 @@ const MAX_DEPTH = 4;
 const FETCHES_AT_ONCE = 4;
 
 /** The same words cover a repo that is hidden and one that does not exist, so that they reveal neither. */
-const NOT_AVAILABLE = "it is neither public nor a registered repo that this run may read";
+const NOT_AVAILABLE = "Only public repos, and registered ones that this run may read, are fetched.";
 
 interface Entry {
   name: string;
@@ -102,7 +102,7 @@ async function fetchSubmodule(services: Services, run: WorkspaceOwner, parent: R
   } catch (error) {
     run.signal.throwIfAborted();
     log.warn({ run: run.id, error: messageOf(error) }, "could not fetch a submodule");
-    return { ...entry, problem: repo.anonymousEnv ? NOT_AVAILABLE : "its repo could not be fetched" };
+    return { ...entry, problem: repo.anonymousEnv ? NOT_AVAILABLE : "The repo could not be fetched." };
   }
 }
 
@@ -124,7 +124,7 @@ async function fetchAll(services: Services, run: WorkspaceOwner, top: ThreadMirr
       for (const entry of await readEntries(mirror, commit, path)) queue.push({ entry, parent: mirror.repo, depth });
     }
   }
-  const problem = `a checkout has at most ${MAX_SUBMODULES} submodules`;
+  const problem = `At most ${MAX_SUBMODULES} are fetched.`;
   return [...found, ...queue.map(({ entry }) => ({ ...entry, problem }))];
 }
 

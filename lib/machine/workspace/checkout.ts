@@ -58,42 +58,25 @@ fi
 if [ -n "$BRANCH" ]; then git checkout --quiet --no-track -B "$BRANCH" "$START"; else git checkout --quiet --detach "$START"; fi
 # The mirror's HEAD follows a local repo's, so it may not be this thread's default branch.
 git symbolic-ref refs/remotes/origin/HEAD "refs/remotes/origin/$DEFAULT"
-git rev-parse HEAD
-if [ -e .gitmodules ]; then git ls-files --stage | sed -n 's/^160000 [^\\t]*\\t/submodule /p' | head -n 100; fi
-git ls-files ':(attr:filter=lfs)' | sed 's/^/lfs /' | head -n 100`;
-
-export interface CloneResult {
-  head: string;
-  /** A message that lists what the checkout skipped. */
-  skipped?: string;
-}
+git rev-parse HEAD`;
 
 export function summarizeNames(names: readonly string[]): string {
   return names.slice(0, 10).join(", ") + (names.length > 10 ? " and more" : "");
 }
 
-/** Creates the checkout at `start`. With no branch, HEAD is detached. */
+/** Creates the checkout at `start`. With no branch, HEAD is detached. Returns its HEAD. */
 export async function cloneCheckout(
   services: Services,
   place: CheckoutLocation & { mirror: Mirror },
   branch: string | null,
   start: string,
-): Promise<CloneResult> {
+): Promise<string> {
   const output = await runInCheckout(services, place, {
     name: "The checkout",
     script: CLONE,
     env: { BRANCH: branch ?? "", START: start, DEFAULT: place.mirror.defaultBranch },
   });
-  const [head = "", ...lines] = output.split("\n");
-  const sentence = (kind: string, label: string): string[] => {
-    const names = lines.filter((line) => line.startsWith(kind)).map((line) => line.slice(kind.length));
-    return names.length > 0 ? [`${label}: ${summarizeNames(names)}.`] : [];
-  };
-  const skipped = [
-    ...sentence("submodule ", "Skipped submodules, whose folders are empty"),
-    ...sentence("lfs ", "Skipped Git LFS files, which hold only their pointers"),
-  ];
-  return { head, skipped: skipped.join(" ") || undefined };
+  return output.trim();
 }
 
 // Errors are ignored: the model may have left the checkout broken, and must still get it back to repair it.

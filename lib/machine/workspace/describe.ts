@@ -1,5 +1,4 @@
 import { WORKSPACE } from "#core/constants.ts";
-import { readFiles } from "#machine/git/read-files.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { findGuides, guideText, type MayRead } from "./guides.ts";
 import type { RunCheckout } from "./run-checkout.ts";
@@ -11,13 +10,19 @@ function describeBase({ base, defaultBranch }: ThreadMirror): string[] {
 }
 
 /** Describes a checkout other than the main one, with its repo's guide. `mayRead` takes absolute paths. */
-export async function describeOtherCheckout({ mirror, path }: RunCheckout, mayRead: MayRead): Promise<string> {
+export async function describeOtherCheckout(checkout: RunCheckout, mayRead: MayRead): Promise<string> {
+  const { mirror, path } = checkout;
   const [guide] = await findGuides(mirror, ["."]);
   const pushing = mirror.mayPush
     ? `Commit and push there separately, on the branch ${mirror.branch}. It gets its own pull request.`
     : "You can read it, and cannot push to it.";
   return [
-    [`${path} is a git checkout of the repo ${mirror.repo.name}.`, pushing, ...describeBase(mirror)].join(" "),
+    [
+      `${path} is a git checkout of the repo ${mirror.repo.name}.`,
+      pushing,
+      ...describeBase(mirror),
+      ...(await checkout.describeParts()),
+    ].join(" "),
     ...(guide ? [`For ${path}: ${await guideText(mirror, guide, (file) => mayRead(`${path}/${file}`))}`] : []),
   ].join("\n\n");
 }
@@ -34,19 +39,16 @@ export async function describeWorkspace(checkouts: readonly RunCheckout[], mayRe
 
 async function describeMainCheckout(checkout: RunCheckout, mayRead: MayRead): Promise<string> {
   const { mirror } = checkout;
-  const [environment, files, [guide]] = await Promise.all([
+  const [environment, parts, [guide]] = await Promise.all([
     checkout.describeEnvironment(),
-    readFiles(mirror, [".gitmodules", ".gitattributes"]),
+    checkout.describeParts(),
     findGuides(mirror, ["."]),
   ]);
   return [
     `${WORKSPACE} is a git checkout of ${mirror.repo.name}, in a sandbox. Its default branch is ${mirror.defaultBranch}.`,
     ...describeBase(mirror),
     environment,
-    ...(files.has(".gitmodules") ? ["Submodules are skipped: their folders are empty. Leave them as they are."] : []),
-    ...(files.get(".gitattributes")?.includes("filter=lfs")
-      ? ["Git LFS files are skipped: they hold only their pointers. Leave them as they are."]
-      : []),
+    ...parts,
     ...(guide ? [await guideText(mirror, guide, mayRead)] : []),
   ].join("\n\n");
 }

@@ -12,6 +12,7 @@ import { describeUnsavedWork, repairCheckout, restoreCheckpoint } from "#machine
 import { makeFolders } from "#machine/sandbox/layout.ts";
 import type { Checkpoint } from "#platform/db/generated/client.ts";
 import { type CheckoutLocation, cloneCheckout, runInCheckout, updateCheckout } from "./checkout.ts";
+import { applyStartingWork, completeCheckout } from "./complete-checkout.ts";
 import { discardFolder, readCopy, type WorkspaceCopy, writeCopy } from "./folders.ts";
 import type { WorkspaceOwner } from "./owner.ts";
 import { applySetup } from "./setup.ts";
@@ -75,19 +76,25 @@ export async function findCopy(services: Services, request: CheckoutRequest): Pr
   return { kept, checkpoint };
 }
 
+interface Prepared {
+  head: string;
+  /** Whether the files start with the requester's uncommitted changes. */
+  hasStartingWork?: boolean;
+}
+
 async function reuse(
   services: Services,
   request: CheckoutRequest,
   place: CheckoutLocation,
   kept: WorkspaceCopy,
   { checkpoint }: Found,
-): Promise<string> {
+): Promise<Prepared> {
   const { run, mirror, workspace, onNotice } = request;
   onNotice();
   if (workspace && checkpoint)
     await repairCheckout(services, place, workspace).catch(logError("could not restore a checkout's history"));
   const resumes = kept.runId === run.id;
-  return updateCheckout(services, place, mirror.branch, resumes ? "never" : "if-moved");
+  return { head: await updateCheckout(services, place, mirror.branch, resumes ? "never" : "if-moved") };
 }
 
 async function create(
@@ -95,19 +102,14 @@ async function create(
   request: CheckoutRequest,
   place: CheckoutLocation,
   { checkpoint }: Found,
-): Promise<string> {
+): Promise<Prepared> {
   const { run, mirror, workspace, onNotice } = request;
   const mayHaveWorked = workspace && !checkpoint && run.attempt > 1;
   let notice = mayHaveWorked ? await describeUnsavedWork(services, run) : undefined;
   let mayHaveLostWork = notice !== undefined;
   if (!checkpoint) onNotice(notice);
 
-  let { head, skipped } = await cloneCheckout(
-    services,
-    { ...place, mirror },
-    workspace ? mirror.branch : null,
-    request.start,
-  );
+  let head = await cloneCheckout(services, { ...place, mirror }, workspace ? mirror.branch : null, request.start);
   keepSpare(services, mirror, request.folder);
   if (workspace && checkpoint) {
     const outcome = await restoreCheckpoint(services, place, {
@@ -120,21 +122,18 @@ async function create(
     ({ notice, mayHaveLostWork } = outcome);
     onNotice(notice);
   }
-  const left =
-    isAbsolute(mirror.repo.name) &&
-    !checkpoint &&
-    request.start === mirror.baseHead &&
-    (await describeExcludedWork(mirror));
+  const isAtBase = !checkpoint && request.start === mirror.baseHead;
+  const workStart = isAtBase ? await applyStartingWork(services, request) : undefined;
+  const left = isAbsolute(mirror.repo.name) && isAtBase && !workStart && (await describeExcludedWork(mirror));
   if (notice) await run.record(note(notice));
   // The notice quotes earlier commands, which those who read the reply may not be allowed to see.
   if (mayHaveLostWork)
     await run.record(
       publicWarning("The workspace was made anew, and some unpushed work may be lost. The run's page says which."),
     );
-  if (skipped) await run.record(publicWarning(skipped));
   if (left) await run.record(warning(left));
   await applySetup(services, { ...request, environment: await request.environment });
-  return head;
+  return { head: workStart ?? head, hasStartingWork: workStart !== undefined };
 }
 
 /** Creates the checkout, or updates a kept one. Returns its HEAD and, for a writing run, the copy's metadata. */
@@ -142,12 +141,20 @@ export async function prepareCheckout(
   services: Services,
   request: CheckoutRequest,
   found: Found,
-): Promise<{ head: string; copy?: WorkspaceCopy }> {
+): Promise<Prepared & { copy?: WorkspaceCopy }> {
   const { run, mirror, folder, workspace } = request;
   const { kept, checkpoint } = found;
   const place = { folder, mirror, signal: run.signal };
-  const head = await (kept ? reuse(services, request, place, kept, found) : create(services, request, place, found));
-  if (!workspace) return { head };
+  const prepared = await (kept
+    ? reuse(services, request, place, kept, found)
+    : create(services, request, place, found));
+  const gaps = await completeCheckout(services, request, request.start).catch((error) => {
+    // The model may have left a kept checkout broken, and must still get it back to repair it.
+    if (kept) return [];
+    throw error;
+  });
+  for (const text of gaps) await run.record(publicWarning(text));
+  if (!workspace) return prepared;
 
   const copy = {
     id: kept?.id ?? newId("copy"),
@@ -162,5 +169,5 @@ export async function prepareCheckout(
     await run.record();
     await services.db.checkpoint.updateMany({ where: { workspace, copy: checkpoint.copy }, data: { copy: copy.id } });
   }
-  return { head, copy };
+  return { ...prepared, copy };
 }

@@ -9,6 +9,7 @@ import { loadPlan } from "#machine/environment/plan.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { type ChangingCall, Checkpoints } from "#machine/history/checkpoints.ts";
 import { linkAsOtherRepo } from "./checkout.ts";
+import { describeParts } from "./complete-checkout.ts";
 import { countDelivery, countUntouched, fetchChildrensPushes } from "./delivery.ts";
 import { acquireFolder, discardFolder, markUsed, workspaceFolder } from "./folders.ts";
 import type { WorkspaceOwner } from "./owner.ts";
@@ -61,6 +62,11 @@ export class RunCheckout {
     return describeEnvironment(this.services, await loadPlan(this.mirror));
   }
 
+  /** Returns the lines of the system prompt about submodules and Git LFS. */
+  describeParts(): Promise<string[]> {
+    return describeParts(this.services, this.run, this.mirror);
+  }
+
   /** Locks the folder, and finds what earlier runs left. A new checkout will start at `ref`, if that is given. */
   async open(ref?: string | null): Promise<OpenedCheckout> {
     const { services, run, mirror, environment, folder, name } = this;
@@ -76,14 +82,14 @@ export class RunCheckout {
   /** Creates, updates or restores the files, and returns their HEAD. */
   async prepare({ request, found }: OpenedCheckout): Promise<string> {
     const { services, run, mirror, folder, name } = this;
-    const { head, copy } = await prepareCheckout(services, request, found);
+    const { head, copy, hasStartingWork } = await prepareCheckout(services, request, found);
     // The model may have left a kept checkout broken, and must still get it back to repair it.
     if (this.path !== WORKSPACE)
       await linkAsOtherRepo(services, { folder, mirror, signal: run.signal }).catch((error) => {
         if (!found.kept) throw error;
       });
     if (!name || !copy) return head;
-    const isPristine = !found.checkpoint && !(await request.environment).setup;
+    const isPristine = !found.checkpoint && !hasStartingWork && !(await request.environment).setup;
     const kind = found.kept ? "kept" : isPristine ? "pristine" : "made";
     const root = this.path === WORKSPACE ? undefined : this.path;
     this.checkpoints = new Checkpoints(

@@ -7,8 +7,8 @@ import { basename, join } from "node:path";
 import { messageOf } from "#core/errors.ts";
 import { warning } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
+import { listLockfiles } from "#machine/environment/lockfiles.ts";
 import { runSetup, type SetupJob, secretsFor } from "#machine/environment/run-setup.ts";
-import { git } from "#machine/git/git.ts";
 import { makeFolders } from "#machine/sandbox/layout.ts";
 import { writeLayers } from "#machine/sandbox/root/layers.ts";
 import { systemOf } from "#machine/sandbox/system.ts";
@@ -16,10 +16,6 @@ import { cloneCheckout, summarizeNames } from "./checkout.ts";
 import { acquireFolder, discardFolder, markerPath } from "./folders.ts";
 import { provideImage } from "./images.ts";
 import { hasLostLayers, sealLayer, useLayers } from "./setup-layer.ts";
-
-/** Lockfiles, and the manifests that stand in for one where there is none. */
-const LOCKFILE =
-  /[\t/]([^/]*[.-]lock(b|file|\.json|\.ya?ml|\.toml)?|npm-shrinkwrap\.json|go\.(sum|mod)|(requirements|constraints)([^/]*|\/[^/]+)\.txt|package\.json|pyproject\.toml|setup\.(py|cfg)|pom\.xml|Cargo\.toml|Gemfile|Pipfile|go\.work|pnpm-workspace\.yaml|[^/]+\.gradle(\.kts)?)$/;
 
 async function build(services: Services, job: SetupJob, image: string | undefined): Promise<void> {
   const { run, mirror, folder } = job;
@@ -66,9 +62,7 @@ async function chooseImage(
 /** Returns the folder with the setup's result. It runs only if this node has no result for these inputs. */
 async function provideResult(services: Services, job: SetupJob, image: string | undefined): Promise<string> {
   const { run, mirror, environment } = job;
-  const lockfiles = String(await git(mirror.folder, ["ls-tree", "-rz", mirror.head]))
-    .split("\0")
-    .filter((line) => LOCKFILE.test(line));
+  const lockfiles = await listLockfiles(mirror, mirror.head);
   const system = image ? basename(image) : systemOf(services).base?.id;
   const key = hash("sha256", JSON.stringify([mirror.repo.url, ...environment.inputs, lockfiles, system]));
   const folder = join(services.env.home, "setups", key.slice(0, 24));

@@ -1,4 +1,5 @@
 import { type Delivery, deliveryCounts } from "#core/delivery.ts";
+import { isAppError } from "#core/errors.ts";
 import { type EventData, type EventType, type NewEvent, note, publicWarning, type RunEvent } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import type { Services } from "#core/services.ts";
@@ -12,6 +13,7 @@ import { WITHHELD, withPrivateFields } from "#platform/record/private.ts";
 import { readEvents } from "#platform/record/read.ts";
 import { controlTopic } from "#platform/record/topics.ts";
 import { hidesBackground } from "../audience.ts";
+import { type CheckFailure, checkPushedWork } from "../evidence/checks.ts";
 import { undelivered } from "../follow-ups.ts";
 import type { RunContext } from "../hooks.ts";
 import type { RunRow } from "../view.ts";
@@ -43,6 +45,8 @@ export class Dialogue {
   private hasToldOfUnfinished = false;
   private pushReminderId?: string;
   private lastDeliveredId?: string;
+  /** Stops the required checks that are running. */
+  private checking?: AbortController;
 
   constructor(context: RunContext, gate: RunGate, writeUp: WriteUp, events: readonly RunEvent[]) {
     this.context = context;
@@ -115,6 +119,7 @@ export class Dialogue {
     const { id } = message;
     if (this.sent.has(id)) return;
     this.sent.set(id, preface);
+    this.checking?.abort();
     const buildPreface = message.author ? this.buildFirstPreface : undefined;
     if (buildPreface) this.buildFirstPreface = undefined;
     this.session.send(id, async () => {
@@ -203,14 +208,34 @@ export class Dialogue {
       return this.say(unfinished);
     }
 
+    const failure = await this.checkPushedWork();
+    if (hasNewMessage()) return;
+    if (failure && "error" in failure) return attempt.end({ status: "failed", error: failure.error, reply });
+    if (failure) return this.say(failure.feedback);
+
     await Promise.all(hooks.beforeSuccess.map((hook) => hook(this.context, this.gate)));
     if (!hasNewMessage()) attempt.end({ status: "succeeded", reply });
+  }
+
+  /** A new message cuts the checks short, because the model may push again. */
+  private async checkPushedWork(): Promise<CheckFailure | undefined> {
+    this.checking = new AbortController();
+    const signal = AbortSignal.any([this.checking.signal, this.context.attempt.signal]);
+    const checking = checkPushedWork(this.context, signal);
+    // The run must not end while their sandbox is still open.
+    this.context.attempt.waitFor(checking);
+    return checking.catch((error) => {
+      this.context.attempt.signal.throwIfAborted();
+      if (signal.aborted) return undefined;
+      if (!isAppError(error)) throw error;
+      return { error: error.message };
+    });
   }
 }
 
 function pushReminder(delivery: Delivery): string {
   return [
-    `Some work in the workspace is not delivered. The server counted this for ${delivery.branch}: ${deliveryCounts(delivery)}.`,
+    `Some work in the workspace is not delivered. The server counted this for ${delivery.branch} in ${delivery.repo}: ${deliveryCounts(delivery)}.`,
     "Files in a git stash count as not committed.",
     "If you were asked not to commit or push, or the files are not meant to be kept, leave them as they are and say so. Otherwise commit and push them now.",
     "The person will read the answer that you just gave, followed by what you write next, so add only what is new or was wrong.",
