@@ -6,6 +6,7 @@ import { planOf, questionOf } from "#core/waiting.ts";
 import type { Turn } from "#surfaces/dashboard/chat/thread.ts";
 import { Attachments } from "../run/attachments.tsx";
 import { Result } from "../run/result.tsx";
+import { ShownList } from "../run/shown.tsx";
 import { StatusIcon } from "../run/status.tsx";
 import { Steps } from "../run/steps/steps.tsx";
 import { StopButtons } from "../run/stop-buttons.tsx";
@@ -91,6 +92,7 @@ async function RunTurn({
         </>
       )}
       {error && <Notice tone="bad">{error}</Notice>}
+      <ShownList {...run} />
       <Result deliveries={run.deliveries} warnings={run.warnings} />
       <div className="flex flex-wrap items-center justify-between gap-2">
         <Link

@@ -1,4 +1,5 @@
 import { type Evidence, evidenceLines } from "./evidence.ts";
+import { type Shown, shownLines } from "./shown.ts";
 import { code, lines, link, type Text } from "./text.ts";
 
 /** What a run with write access left in one repo. The server measures this, so it does not rely on the model. */
@@ -46,11 +47,12 @@ function deliveryText(delivery: Delivery, namesRepo: boolean): Text {
 }
 
 /** The lines that every surface shows beside a run's reply. */
-export function resultLines({ deliveries, evidence = [], warnings }: RunResult): Text[] {
+export function resultLines({ deliveries, evidence = [], warnings, ...shown }: RunResult & Partial<Shown>): Text[] {
   const namesRepo = deliveries.length > 1;
   return [
     ...deliveries.map((delivery) => deliveryText(delivery, namesRepo)),
     ...evidence.map((each) => lines(evidenceLines(each, namesRepo))),
+    ...shownLines(shown),
     ...warnings.map((text) => `Warning: ${text}`),
   ];
 }

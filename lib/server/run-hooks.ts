@@ -3,8 +3,10 @@ import type { RunHooks } from "#engine/runs/hooks.ts";
 import { driveHosted } from "#engine/runs/hosted.ts";
 import { driveWorkflow } from "#engine/runs/workflow.ts";
 import { planPreface } from "#engine/tools/submit-plan.ts";
+import { browserMounts, browserTools } from "#features/browser/tool.ts";
 import { CHILD_TOOLS } from "#features/children/tools.ts";
 import { runCheck } from "#features/compare/check.ts";
+import { fileTools } from "#features/files/share-tool.ts";
 import { forgeTools, prepareForForge } from "#features/forges/hooks.ts";
 import { carryOverReceipts, enqueueRunReply } from "#features/forges/replies.ts";
 import { describeDirectory } from "#features/hand-over/directory.ts";
@@ -12,6 +14,7 @@ import { handOverTools } from "#features/hand-over/tool.ts";
 import { buildMemoryPreface, memoryToolsFor } from "#features/memory/in-runs.ts";
 import { returnUnread } from "#features/memory/unread.ts";
 import { describeSkills, pluginMounts, pluginPreface, pluginTools } from "#features/plugins/hooks.ts";
+import { previewTools } from "#features/previews/tool.ts";
 import { lookAfterRun } from "#features/pulls/following.ts";
 import { roundTools } from "#features/pulls/round-events.ts";
 import { repoTools } from "#features/repos/add-repo.ts";
@@ -29,10 +32,13 @@ import { driveAttached } from "#surfaces/attach/driver.ts";
 export const RUN_HOOKS: RunHooks = {
   created: [showInSlack],
   checkoutStart: [startAtReviewedCommit, prepareForForge],
-  mounts: [pluginMounts],
+  mounts: [browserMounts, pluginMounts],
   tools: [
     handOverTools,
     searchTools,
+    browserTools,
+    fileTools,
+    previewTools,
     pluginTools,
     memoryToolsFor,
     () => CHILD_TOOLS,

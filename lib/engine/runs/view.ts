@@ -6,6 +6,7 @@ import { AppError } from "#core/errors.ts";
 import type { HostFacts, Usage } from "#core/events.ts";
 import type { CheckResult, Evidence } from "#core/evidence.ts";
 import type { Services } from "#core/services.ts";
+import type { Shown } from "#core/shown.ts";
 import { code, headline, lines, link, type Text } from "#core/text.ts";
 import { evidenceOf } from "#machine/workspace/stored-evidence.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
@@ -13,6 +14,7 @@ import type { Prisma } from "#platform/db/generated/client.ts";
 import { modeOf } from "#platform/db/run-row.ts";
 import { keptChoices } from "./kept-choices.ts";
 import { deliveriesOf } from "./result.ts";
+import { shownBy } from "./shown.ts";
 
 export const withRequesterAndChannel = { requester: true, channel: true } as const;
 export type RunRow = Prisma.RunGetPayload<{ include: typeof withRequesterAndChannel }>;
@@ -21,7 +23,7 @@ const KEPT_CHOICES = ["model", "effort", "mode"] as const;
 export type KeptChoice = (typeof KEPT_CHOICES)[number];
 
 /** A run as users and their programs see it. */
-export interface RunView {
+export interface RunView extends Shown {
   id: string;
   url: string;
   status: Status;
@@ -95,6 +97,7 @@ export function toView(services: Pick<Services, "urls">, row: RunRow): RunView {
     ),
     evidence,
     warnings,
+    ...shownBy(services, row),
     usage: {
       input: row.inputTokens,
       output: row.outputTokens,

@@ -26,6 +26,8 @@ export interface EgressScope {
 
 export interface EgressAccess extends EgressScope {
   onRefused(refusal: SandboxRefusal): void;
+  /** Called before a host is refused, in case it is the registry of a package manager that has not been asked yet. */
+  findMoreRegistries?(): Promise<void>;
 }
 
 /** Reports a refusal, and returns the error to send to the client. */

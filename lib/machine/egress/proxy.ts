@@ -25,7 +25,11 @@ async function admit(services: Services, access: EgressAccess, address: string):
   const url = URL.parse(address);
   if (!url || !/^https?:$/.test(url.protocol) || url.hostname.length > 255)
     throw new AppError("invalid", "This is not an address that the proxy can read.");
-  const verdict = await checkEgress(services, access, url);
+  let verdict = await checkEgress(services, access, url);
+  if ("reason" in verdict && verdict.host && access.findMoreRegistries) {
+    await access.findMoreRegistries();
+    verdict = await checkEgress(services, access, url);
+  }
   if ("reason" in verdict) throw reportRefusal(access, verdict);
   return { ...verdict, url, isRegistry: await isRegistry(services, verdict) };
 }

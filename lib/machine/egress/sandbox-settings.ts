@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Services } from "#core/services.ts";
+import { findProgram } from "#machine/sandbox/bubblewrap.ts";
 import { PROXY_PORT } from "#machine/sandbox/exec/protocol.ts";
 import { systemOf } from "#machine/sandbox/system.ts";
 import { sandboxAuthority } from "./authority.ts";
@@ -89,6 +90,8 @@ export async function egressSettings(services: Services, toolchains: Toolchains)
   const trusted = hostBundle(config.current) + cert;
   const bundle = storeCertificates(folder, trusted);
   const addedToNode = storeCertificates(folder, (registries.certificates.NODE_EXTRA_CA_CERTS ?? "") + cert);
+  // It is one static program, and the only way to conda-forge that needs no installer from elsewhere.
+  const micromamba = findProgram("micromamba");
   const bundleVariables = [...BUNDLE_VARIABLES, ...Object.keys(registries.certificates)];
   const bundlePaths = systemOf({ config }).writable ? BUNDLE_PATHS : [SYSTEM_BUNDLE ?? []].flat();
   return {
@@ -103,6 +106,7 @@ export async function egressSettings(services: Services, toolchains: Toolchains)
     // Programs such as apt and wget read no variable, only the system's bundle.
     readOnly: {
       [CERTIFICATES]: folder,
+      ...(micromamba && { "/opt/bin/micromamba": micromamba }),
       ...Object.fromEntries(bundlePaths.map((path) => [path, join(folder, bundle)])),
       // update-ca-certificates rebuilds the bundle from this folder.
       "/usr/local/share/ca-certificates/switchboard.crt": join(folder, storeCertificates(folder, cert)),

@@ -7,6 +7,7 @@ import { sendFailure } from "#machine/egress/relay.ts";
 import { egressSettings } from "#machine/egress/sandbox-settings.ts";
 import type { Environment } from "#machine/environment/environment.ts";
 import { toolchainProblem } from "#machine/environment/toolchains.ts";
+import { provideTrustedCopies } from "#machine/environment/trusted-copies.ts";
 import { type GitAccess, serveGit } from "#machine/git/proxy.ts";
 import { buildConfinement, type SandboxSpec, socketFolder } from "#machine/sandbox/layout.ts";
 import { listenOnSocket } from "#machine/sandbox/proxy-socket.ts";
@@ -62,12 +63,13 @@ export async function openProxiedSandbox(
   const home = new TopLayer(join(folder, "home"));
   for (const [name, text] of Object.entries(network.homeFiles)) home.writeFile(`/${name}`, text);
 
+  const access = { ...egress, findMoreRegistries: () => provideTrustedCopies(services, sandbox) };
   const proxySocket = await listenOnSocket(socketFolder(folder));
-  proxySocket.server.on("connect", (request, socket, head) => handleConnect(services, egress, request, socket, head));
+  proxySocket.server.on("connect", (request, socket, head) => handleConnect(services, access, request, socket, head));
   proxySocket.server.on("request", async (request, response) => {
     try {
       if (!(await serveGit(services, [git, ...(otherRemotes?.() ?? [])], request, response)))
-        await forwardProxyRequest(services, egress, request, response);
+        await forwardProxyRequest(services, access, request, response);
     } catch (error) {
       sendFailure(response, error);
     }

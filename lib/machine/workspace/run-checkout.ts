@@ -71,6 +71,8 @@ export class RunCheckout {
   async open(ref?: string | null): Promise<OpenedCheckout> {
     const { services, run, mirror, environment, folder, name } = this;
     this.releaseFolder = await acquireFolder(folder, run.signal);
+    // A run may have had the folder while a visitor waited for it.
+    if (run.isVisitor) await run.record();
     const start = ref ?? mirror.refs.get(`refs/heads/${mirror.branch}`) ?? mirror.baseHead;
     const request = { run, mirror, environment, folder, start, workspace: name, onNotice: this.noticed.resolve };
     const found = await findCopy(services, request);
@@ -88,7 +90,7 @@ export class RunCheckout {
       await linkAsOtherRepo(services, { folder, mirror, signal: run.signal }).catch((error) => {
         if (!found.kept) throw error;
       });
-    if (!name || !copy) return head;
+    if (!name || !copy || run.isVisitor) return head;
     const isPristine = !found.checkpoint && !hasStartingWork && !(await request.environment).setup;
     const kind = found.kept ? "kept" : isPristine ? "pristine" : "made";
     const root = this.path === WORKSPACE ? undefined : this.path;

@@ -14,6 +14,7 @@ import { SLACK_RUN_ADDED } from "../topics.ts";
 import { escapeAndTruncate, type RunMessage, section } from "./blocks.ts";
 import { messagesFor } from "./messages.ts";
 import { Progress } from "./progress.ts";
+import { uploadSharedFiles } from "./upload.ts";
 
 /** The shortest and longest time between updates. The longest keeps the elapsed time moving on a quiet run's card. */
 const MIN_UPDATE_MS = 400;
@@ -86,6 +87,7 @@ async function follow(bot: Bot, row: SlackRun): Promise<void> {
   const { bus, db } = services;
   const progress = new Progress(row.runId);
   const posts = new Map<string, Posted>();
+  let uploaded = 0;
 
   async function show(shown: RunMessage): Promise<void> {
     const post = posts.get(shown.key) ?? (await postOnce(bot, row, shown));
@@ -101,6 +103,8 @@ async function follow(bot: Bot, row: SlackRun): Promise<void> {
     const { run } = progress;
     if (run) row.threadTs ??= await openThread(bot, row, run);
     if (run && row.threadTs) {
+      if (run.files.length > uploaded) await uploadSharedFiles(bot, row, row.threadTs);
+      uploaded = run.files.length;
       for (const shown of messagesFor(run, progress, row.asker)) await show(shown);
       if (!run.endedAt) return false;
     }

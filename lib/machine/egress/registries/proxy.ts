@@ -19,6 +19,7 @@ import { refuseWrite, withoutRoutingHeaders } from "./read-only.ts";
 const TLS_HANDSHAKE = 0x16;
 /** Each stream may cost the server a connection to the registry. */
 const MAX_STREAMS = 32;
+const MAX_LISTENERS = 30;
 
 /** Every request from a sandbox to a registry goes through here, whether or not it came in a tunnel. */
 export async function readFromRegistry(
@@ -36,6 +37,8 @@ export async function readFromRegistry(
     await finished(request.resume() as Readable).catch(() => {});
     throw error;
   }
+  // Each redirect that is followed listens for the end of the response.
+  response.setMaxListeners(MAX_LISTENERS);
   const outgoing = { url, method: request.method ?? "GET", headers: withoutRoutingHeaders(request.headers) };
   const reply = await sendRead(services, dispatcher, outgoing, response).catch((error) => {
     if (!isCertificateError(error)) throw error;
