@@ -59,6 +59,13 @@ export async function approve(_last: FormState, form: FormData): Promise<FormSta
   return toFormState(await tryCommand("approvals.approve", { id, thread: answer === "thread" }));
 }
 
+export async function allowSecrets(_last: FormState, form: FormData): Promise<FormState> {
+  const { thread = "", fingerprints = "" } = readFormFields(form);
+  return toFormState(await tryCommand("secrets.allow", { thread, fingerprints: fingerprints.split(" ") }), {}, () => ({
+    done: "This thread may now push it. Ask the agent to push again.",
+  }));
+}
+
 export async function allowHost(_last: FormState, form: FormData): Promise<FormState> {
   const { thread = "", host = "" } = readFormFields(form);
   return toFormState(await tryCommand("egress.allow", { thread, host }), {}, () => ({

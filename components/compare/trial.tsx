@@ -34,7 +34,7 @@ export function Trial({ trial, number, diff }: { trial: TrialResult; number: num
         <span className="text-muted tabular-nums sm:ml-auto">{figures.filter(Boolean).join(" · ")}</span>
       </div>
       {run.error && <p className="wrap-anywhere text-bad">{run.error}</p>}
-      <Result deliveries={run.deliveries} warnings={run.warnings} />
+      <Result deliveries={run.deliveries} evidence={run.evidence} warnings={run.warnings} />
       {diff.length > MAX_DIFF_CHARACTERS ? (
         <p className="text-muted">The diff is long. The run's page has it.</p>
       ) : diff ? (

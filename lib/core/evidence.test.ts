@@ -9,7 +9,6 @@ const empty = {
   changedTests: [],
   deletedTests: [],
   approved: [],
-  screenshots: [],
 };
 const show = (evidence) => toChat(lines(evidenceLines({ ...empty, ...evidence })));
 

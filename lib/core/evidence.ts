@@ -1,4 +1,4 @@
-import { code, headline, joinText, link, type Text } from "./text.ts";
+import { code, headline, joinText, type Text } from "./text.ts";
 
 export type CheckResult = {
   command: string;
@@ -21,7 +21,6 @@ export type Findings = {
 export type Evidence = Findings & {
   /** The calls in the thread that a person allowed. */
   approved: { call: string; by: string }[];
-  screenshots: { name: string; url: string }[];
   /** The commit that a later push moved the branch to. The evidence says nothing about that one. */
   supersededBy?: string;
 };
@@ -45,14 +44,14 @@ const MAX_LISTED = 5;
 const quoted = (text: string): Text =>
   code(headline(text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]+/gu, " ").replaceAll("`", "'"), 120));
 
-function listLine(label: string, items: readonly Text[]): Text[] {
+export function listLine(label: string, items: readonly Text[]): Text[] {
   const more = items.length > MAX_LISTED ? ` and ${items.length - MAX_LISTED} more` : "";
   return items.length > 0 ? [[`- ${label}: `, joinText(items.slice(0, MAX_LISTED), ", "), more]] : [];
 }
 
 /** The evidence block, as chat, the CLI and a pull request show it. */
 export function evidenceLines(evidence: Evidence, namesRepo = false): Text[] {
-  const { repo, commit, checks, changedTests, deletedTests, approved, screenshots, supersededBy } = evidence;
+  const { repo, commit, checks, changedTests, deletedTests, approved, supersededBy } = evidence;
   const subject = ["Evidence for ", code(shortCommit(commit)), namesRepo ? [" in ", code(repo)] : []];
   return [
     [subject, supersededBy ? `. ${staleNotice(supersededBy)}.` : ":"],
@@ -63,10 +62,6 @@ export function evidenceLines(evidence: Evidence, namesRepo = false): Text[] {
     ...listLine(
       "Approved by a person",
       approved.map(({ call, by }) => [quoted(call), ` (${by})`]),
-    ),
-    ...listLine(
-      "Screenshots",
-      screenshots.map(({ url }) => link(url)),
     ),
   ];
 }

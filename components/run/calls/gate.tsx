@@ -1,6 +1,6 @@
 import { Globe, ShieldAlert, ShieldCheck, ShieldX } from "lucide-react";
 import { type ReactNode, use } from "react";
-import { allowHost } from "#app/(dashboard)/actions.ts";
+import { allowHost, allowSecrets } from "#app/(dashboard)/actions.ts";
 import { needsApproval } from "#core/events.ts";
 import { AnswerForm } from "../../approvals/answer-form.tsx";
 import { approvalOutcome } from "../../approvals/outcome.ts";
@@ -67,11 +67,19 @@ export function GateDetails({ call, wasHeld }: { call: Call; wasHeld: boolean })
           </RowContext>
         </div>
       )}
-      {[...distinct.values()].map(({ seq, reason, rule, host }) => (
+      {[...distinct.values()].map(({ seq, reason, rule, host, secrets }) => (
         <div key={seq} className="space-y-2 border-t bg-bad/5 px-3 py-2">
           <p className="wrap-anywhere whitespace-pre-wrap">
             <span className="mr-2 text-bad">{reason}</span> <Rule name={rule} />
           </p>
+          {secrets && canControl && (
+            <ButtonsForm action={allowSecrets} values={{ thread, fingerprints: secrets.join(" ") }}>
+              <Button size="small">
+                <ShieldCheck />
+                Not a secret: allow it for this thread
+              </Button>
+            </ButtonsForm>
+          )}
           {host && canControl && (
             <ButtonsForm action={allowHost} values={{ thread, host }}>
               <Button size="small" className="max-w-full">

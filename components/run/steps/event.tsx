@@ -5,6 +5,7 @@ import {
   GitFork,
   GitPullRequest,
   Info,
+  ListChecks,
   Moon,
   RefreshCw,
   RotateCcw,
@@ -13,8 +14,10 @@ import {
   TriangleAlert,
 } from "lucide-react";
 import Link from "next/link";
-import type { ReactNode } from "react";
+import { type ReactNode, use } from "react";
 import type { RunEvent } from "#core/events.ts";
+import { checkOutcome, shortCommit } from "#core/evidence.ts";
+import { headline } from "#core/text.ts";
 import { formatDuration } from "../../ui/format.ts";
 import { ExternalLink, Markdown } from "../../ui/markdown.tsx";
 import { stepUrl } from "../../ui/url.ts";
@@ -22,6 +25,7 @@ import { Terminal } from "../calls/views.tsx";
 import { ForkEffects } from "../fork-effects.tsx";
 import { Result } from "../result.tsx";
 import { StatusIcon } from "../status.tsx";
+import { StepsContext } from "./context.ts";
 import { Row } from "./row.tsx";
 import { Folded } from "./step.tsx";
 
@@ -90,6 +94,8 @@ function describe(event: RunEvent, lastText: string): [icon: ReactNode, body: Re
       ];
     case "note":
       return [event.warning ? <TriangleAlert className="text-warn" /> : <Info />, line(event.text)];
+    case "examined":
+      return event.checks.length > 0 ? [<ListChecks />, <CheckOutputs event={event} />] : undefined;
     case "ended":
       return [<StatusIcon status={event.status} />, <Ending event={event} lastText={lastText} />];
     default:
@@ -97,13 +103,23 @@ function describe(event: RunEvent, lastText: string): [icon: ReactNode, body: Re
   }
 }
 
+function CheckOutputs({ event: { commit, checks } }: { event: RunEvent<"examined"> }): ReactNode {
+  return checks.map((check) => (
+    <Folded key={check.command} label={`${headline(check.command)} ${checkOutcome(check)} (${shortCommit(commit)})`}>
+      <span className="font-mono text-xs">{check.output || "(no output)"}</span>
+    </Folded>
+  ));
+}
+
 function Ending({
-  event: { status, reply, error, deliveries, warnings },
+  event: { status, reply, error, deliveries, evidence, warnings },
   lastText,
 }: {
   event: RunEvent<"ended">;
   lastText: string;
 }): ReactNode {
+  // A later push makes evidence stale, which the record of this run cannot show.
+  const current = use(StepsContext).evidence;
   // A model's reply is already shown as its last step's text, but a workflow's reply appears only here.
   const isNew = reply && reply.replace(/\s/g, "") !== lastText.replace(/\s/g, "");
   return (
@@ -113,7 +129,7 @@ function Ending({
         <p className="wrap-anywhere whitespace-pre-wrap rounded-lg border border-bad/25 bg-bad/5 px-3 py-2">{error}</p>
       )}
       {isNew && <Markdown text={reply} />}
-      <Result deliveries={deliveries} warnings={warnings} />
+      <Result deliveries={deliveries} evidence={current?.length ? current : evidence} warnings={warnings} />
     </>
   );
 }

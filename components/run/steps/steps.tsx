@@ -3,6 +3,7 @@
 import { ChevronsUp } from "lucide-react";
 import { type ReactNode, useMemo, useRef, useState } from "react";
 import type { Status } from "#core/constants.ts";
+import type { Evidence } from "#core/evidence.ts";
 import type { RecordWindow } from "#surfaces/dashboard/run/window.ts";
 import { ButtonLink } from "../../ui/button.tsx";
 import { buildUrl } from "../../ui/url.ts";
@@ -17,7 +18,7 @@ import { useScrollToStep, useSearchHighlights, useStickToEnd } from "./use-page-
 import { useRecord } from "./use-record.ts";
 
 interface StepsProps {
-  run: { id: string; thread: string; status: Status; endedAt: string | null };
+  run: { id: string; thread: string; status: Status; endedAt: string | null; evidence?: Evidence[] };
   canControl: boolean;
   isSecondPerson?: boolean;
   page: RecordWindow;
@@ -47,11 +48,11 @@ export function Steps({ run, canControl, isSecondPerson, page: initialPage, sear
   useScrollToStep(element, selected);
   useSearchHighlights(element, search?.q);
 
-  const { id, thread } = run;
+  const { id, thread, evidence } = run;
   const [ended, unfolded] = [run.endedAt !== null, Boolean(search)];
   const context = useMemo(
-    () => ({ run: id, thread, canControl, isSecondPerson, ended, selected, unfolded }),
-    [id, thread, canControl, isSecondPerson, ended, selected, unfolded],
+    () => ({ run: id, thread, canControl, isSecondPerson, ended, evidence, selected, unfolded }),
+    [id, thread, canControl, isSecondPerson, ended, evidence, selected, unfolded],
   );
   const lastStep = list.findLast((item) => item.kind === "step" && item.text);
   const lastText = lastStep?.kind === "step" ? lastStep.text : "";

@@ -7,6 +7,7 @@ import { headline, toChat } from "#core/text.ts";
 import { deliveriesOf } from "#engine/runs/result.ts";
 import { publicWarnings } from "#engine/runs/warnings.ts";
 import type { RoundComment } from "#features/pulls/round-events.ts";
+import { evidenceOf } from "#machine/workspace/stored-evidence.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { ForgeReceipt, Run } from "#platform/db/generated/client.ts";
 import type { Transaction } from "#platform/db/transaction.ts";
@@ -22,7 +23,7 @@ const WITHHELD = "The run has ended. Its reply may draw on private history, so i
 function formatReply(run: Run, reply: string | null, warnings: string[]): string {
   const error = run.error && `The run ${run.status === "failed" ? "failed" : "stopped"}. ${run.error}`;
   const answer = [reply, error].filter(Boolean).join("\n\n") || `The run ${run.status}.`;
-  const result = resultLines({ deliveries: deliveriesOf(run), warnings })
+  const result = resultLines({ deliveries: deliveriesOf(run), evidence: evidenceOf(run), warnings })
     .map(toChat)
     .join("\n\n");
   return [sanitizeMarkdown(answer), sanitizeMarkdown(sliceText(result, 0, MAX_RESULT_CHARACTERS).toWellFormed())]

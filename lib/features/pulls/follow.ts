@@ -21,6 +21,7 @@ import {
 } from "./causes.ts";
 import { CHECKS_START_MS, stateOfChecks } from "./checks.ts";
 import { endDraftIfPassed } from "./draft.ts";
+import { updateEvidence } from "./evidence.ts";
 import { columnsOf, FORGE_DUE, isFollowed, liveRunsOf } from "./following.ts";
 import { type Followed, startRound } from "./round.ts";
 
@@ -92,7 +93,7 @@ async function look(services: Services, repo: Repo, row: PullRequest, signal: Ab
   const ofNewHead = pull.isOpen && pull.head.commit !== row.head && { headAt: new Date(), checks: "running" as const };
   await update(services, row, { ...columnsOf(pull), ...ofNewHead, problem: null });
   if (!pull.isOpen) return endFollowing(services, row);
-  if (wasBusy) return;
+  if (wasBusy) return updateEvidence(services, row, pull);
   const followed = { services, opened, row, pull };
 
   const mirror = await refreshMirror(services, repo, signal);
@@ -100,6 +101,7 @@ async function look(services: Services, repo: Repo, row: PullRequest, signal: Ab
   if (!head || !baseHead) return;
   // A forge takes a moment to notice a push.
   if (head !== pull.head.commit) return lookAgainIn(services, row, SETTLE_MS);
+  await updateEvidence(services, row, pull, head);
   const conflicts = await findConflicts(mirror, head, baseHead);
   const results = await unless(["forbidden"], opened.remote.readChecks(head, row.number));
   const age = Date.now() - row.headAt.getTime();

@@ -1,5 +1,6 @@
 // Runs commands on a pushed commit, in a sandbox of their own. Nothing that a model left in its workspace is in it.
 import { posix } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { WORKSPACE } from "#core/constants.ts";
 import { messageOf } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
@@ -57,7 +58,7 @@ async function execute(
   signal.throwIfAborted();
   if (typeof result === "string") return { command, passed: false, output: result };
   const { exitCode, timedOut, killedBy, cut } = result;
-  const text = mask(cut?.tail ?? result.output).trim();
+  const text = mask(stripVTControlCharacters(cut?.tail ?? result.output)).trim();
   const end =
     (cut || text.length > MAX_OUTPUT_CHARACTERS ? "…" : "") + text.slice(-MAX_OUTPUT_CHARACTERS).toWellFormed();
   const exit = killedBy ? `It was killed by ${killedBy}.` : `Exit code ${exitCode}`;

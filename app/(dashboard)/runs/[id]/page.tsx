@@ -36,7 +36,7 @@ export default async function RunPage({ params, searchParams }: RunPageProps): P
       ) : (
         <Steps
           key={key}
-          run={{ id, thread, status, endedAt }}
+          run={{ id, thread, status, endedAt, evidence: overview.run.evidence }}
           canControl={overview.canControl}
           isSecondPerson={overview.isSecondPerson}
           page={page}

@@ -44,6 +44,6 @@ export async function collectEvidence(
     const { commit, changedTests, deletedTests } = found;
     const checks = found.checks.map(({ output: _, ...check }) => check);
     const stale = head && head !== commit && { supersededBy: head };
-    return [{ repo, commit, checks, changedTests, deletedTests, approved, screenshots: [], ...stale }];
+    return [{ repo, commit, checks, changedTests, deletedTests, approved, ...stale }];
   });
 }
