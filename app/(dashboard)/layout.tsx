@@ -19,11 +19,11 @@ export default async function DashboardLayout({ children }: { children: ReactNod
       >
         Skip to content
       </a>
-      <header className="z-30 flex h-12 items-center gap-2 border-b bg-frame px-4 lg:fixed lg:inset-y-0 lg:left-0 lg:h-auto lg:w-52 lg:flex-col lg:items-stretch lg:gap-3 lg:border-r lg:border-b-0 lg:px-3 lg:pt-2 lg:pb-3">
+      <header className="z-30 flex h-12 items-center border-b bg-frame px-1 sm:gap-2 sm:px-4 lg:fixed lg:inset-y-0 lg:left-0 lg:h-auto lg:w-52 lg:flex-col lg:items-stretch lg:gap-3 lg:border-r lg:border-b-0 lg:px-3 lg:pt-2 lg:pb-3">
         <Link
           href="/"
           prefetch={false}
-          className="flex h-8 items-center gap-2 rounded-md font-semibold text-base tracking-tight lg:px-1.5"
+          className="flex h-8 items-center gap-2 rounded-md font-semibold text-base tracking-tight max-sm:hidden lg:px-1.5"
         >
           <Logo />
           <span className="max-lg:sr-only">Switchboard</span>

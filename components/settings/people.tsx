@@ -68,6 +68,17 @@ function PersonFields({ person, viewer }: { person: Person; viewer: Actor }): Re
             New sign-in link
           </Submit>
         )}
+        {viewer.admin &&
+          [...Map.groupBy(person.accounts, (account) => account.split(" ")[0] ?? "")].map(([kind, accounts]) => (
+            <Submit
+              key={kind}
+              name="unlink"
+              value={kind}
+              data-confirm={`Unlink ${accounts.join(" and ")} from ${person.name}?`}
+            >
+              {`Unlink ${kind}`}
+            </Submit>
+          ))}
         {!person.admitted && (
           <Submit name="do" value="admit" title="Let them use the team's repos, and not only their Slack channel's">
             Admit

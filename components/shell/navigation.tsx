@@ -31,14 +31,17 @@ export function Navigation(): ReactNode {
   const count = useInboxCount();
   const path = usePathname();
   return (
-    <nav aria-label="Main" className="flex grow justify-between gap-0.5 sm:justify-start lg:flex-col">
+    <nav
+      aria-label="Main"
+      className="flex min-w-0 grow justify-between max-sm:overflow-x-auto sm:justify-start sm:gap-0.5 lg:flex-col"
+    >
       {PAGES.map(([href, label, Icon]) => (
         <Link
           key={href}
           href={href}
           prefetch={false}
           aria-current={path.startsWith(href) ? "page" : undefined}
-          className="group relative flex h-8 items-center gap-2 rounded-md px-2 font-medium text-muted hover:bg-ink/4 hover:text-ink aria-[current]:bg-ink/7 aria-[current]:text-ink lg:gap-2.5"
+          className="group relative flex h-8 items-center gap-2 rounded-md px-2 font-medium max-md:justify-center text-muted hover:bg-ink/4 hover:text-ink aria-[current]:bg-ink/7 aria-[current]:text-ink lg:gap-2.5"
         >
           <Icon className="size-4" strokeWidth={1.75} />
           <span className="max-md:sr-only">{label}</span>

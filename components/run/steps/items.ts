@@ -94,19 +94,14 @@ export class Items {
     this.list.splice(ending === -1 ? this.list.length : ending, 0, ...queued);
   }
 
-  /** Returns the `seq` of the row or card that shows an event. A model call has none of its own, so its step stands in. */
+  /** Returns the `seq` of the row or card that shows an event. Set-up and model calls have none, so a step stands in. */
   anchorOf(seq: number, events: readonly RunEvent[]): number | undefined {
+    const event = events.find((candidate) => candidate.seq === seq);
+    if (event?.type === "text" || event?.type === "thinking") return this.steps.get(event.step)?.seq;
+    if (seq > 1 && !["started", "workspace", "model_call"].includes(event?.type ?? "")) return seq;
     const steps = [...this.steps.values()];
     const made = steps.find((step) => step.modelCall?.seq === seq);
-    if (made) return made.seq;
-    const anchors = [
-      ...steps.flatMap((step) => step.seq ?? []),
-      ...[...this.calls.values()].map(({ event }) => event.seq),
-      ...this.list.flatMap((item) => (item.kind === "step" ? [] : item.event.seq)),
-    ].sort((a, b) => a - b);
-    const next = anchors.find((anchor) => anchor >= seq);
-    const isModelCall = events.some((event) => event.seq === seq && event.type === "model_call");
-    return isModelCall ? (next ?? anchors.at(-1)) : (anchors.findLast((anchor) => anchor <= seq) ?? next);
+    return (made ?? steps.find((step) => (step.seq ?? 0) > seq) ?? steps.at(-1))?.seq ?? seq;
   }
 
   private add(event: ShownEvent): void {

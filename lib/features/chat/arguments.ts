@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Command } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import { didYouMean } from "#core/suggest.ts";
+import { COMMON_FIELDS } from "./common-fields.ts";
 import { checkWordLimit, type Word } from "./split-words.ts";
 
 export type FieldSchema = z.core.JSONSchema.JSONSchema;
@@ -16,7 +17,10 @@ export const isFlag = (word: Word): boolean => flagIn(word)[0] !== undefined;
 export const asksForHelp = (words: readonly Word[]): boolean => words.some((word) => flagIn(word)[0] === "help");
 
 export function inputJsonSchema(definition: Command): FieldSchema {
-  return z.toJSONSchema(definition.input, { io: "input", unrepresentable: "any" });
+  const schema = z.toJSONSchema(definition.input, { io: "input", unrepresentable: "any" });
+  for (const [name, field] of Object.entries(schema.properties ?? {}))
+    if (typeof field === "object" && Object.hasOwn(COMMON_FIELDS, name)) field.description ??= COMMON_FIELDS[name];
+  return schema;
 }
 
 export const toFlag = (field: string): string => `--${field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;

@@ -25,6 +25,7 @@ export const SECTIONS: Readonly<Record<string, Readonly<Record<string, string>>>
     providers: "Connect and test model providers",
     repos: "Add repos, and check their environments",
     gate: "Show, try and adopt the gate's rules",
+    secrets: "Allow what the scan of a push mistook for a secret",
     egress: "Choose which hosts a sandbox may reach",
     connectors: "Connect your accounts at trackers and other services",
     plugins: "List the plugins",

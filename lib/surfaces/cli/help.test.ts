@@ -3,13 +3,14 @@ import { expect, test } from "vitest";
 import { publicCommands } from "#core/command.ts";
 import { parseCommandInput } from "#core/input.ts";
 import { toPlain } from "#core/text.ts";
-import { parseArguments } from "#features/chat/arguments.ts";
+import { flagsOf, inputJsonSchema, parseArguments } from "#features/chat/arguments.ts";
 import { matchCommand } from "#features/chat/lookup.ts";
 import { splitWords } from "#features/chat/split-words.ts";
 import { FEATURES } from "#server/features.ts";
 import { completionScript } from "./completion.ts";
 import { cliHelp } from "./help.ts";
-import { EXAMPLES } from "./help-topics.ts";
+import { EXAMPLES, SECTIONS } from "./help-topics.ts";
+import { TERMINAL_ONLY } from "./programs.ts";
 import { expandShortFlags } from "./short-flags.ts";
 
 const commands = publicCommands({ features: FEATURES });
@@ -21,6 +22,18 @@ test("the first screen starts with ask, and a command's help has its short optio
   expect(help("runs")).toContain("runs watch");
   expect(help("login")).toMatch(/--user.*login --url/s);
   expect(() => help("rnus")).toThrow("Unknown command");
+});
+
+test("the first screen names every group of commands, and every option is described", () => {
+  const listed = Object.values(SECTIONS).flatMap(Object.keys);
+  const groups = new Set([...commands, ...TERMINAL_ONLY].map(({ name }) => name.split(".")[0]));
+  expect(listed.sort()).toEqual([...groups].sort());
+  const undescribed = commands.flatMap((definition) =>
+    flagsOf(inputJsonSchema(definition))
+      .filter(({ flag, field }) => !field.description && !definition.positional?.includes(flag.slice(2)))
+      .map(({ flag }) => `${definition.name} ${flag}`),
+  );
+  expect(undescribed).toEqual([]);
 });
 
 test.each(Object.values(EXAMPLES).flat())("the example `%s` is valid", (example) => {

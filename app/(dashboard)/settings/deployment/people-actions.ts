@@ -36,6 +36,10 @@ export async function changePerson(_previous: FormState, form: FormData): Promis
   const { person: name = "", ...typed } = readFormFields(form);
   if (typed.do === "login")
     return toFormState(await tryCommand("login", { user: name }), typed, ({ link }) => linkFor(name, link));
+  if (typed.unlink)
+    return toFormState(await tryCommand("users.unlink", { name, provider: typed.unlink }), {}, () => ({
+      done: "Unlinked",
+    }));
   if (typed.do === "admit")
     return toFormState(await tryCommand("users.admit", { name }), {}, () => ({ done: `${name} is admitted` }));
   if (typed.do === "disable" || typed.do === "enable")

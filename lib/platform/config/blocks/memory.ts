@@ -15,9 +15,9 @@ export const memorySettings = z
     ambient: z
       .strictObject({
         enabled: z.boolean().describe("Show relevant memories at the start of a run"),
-        maxRows: positiveInteger,
-        maxChars: positiveInteger,
-        timeoutMs: positiveInteger,
+        maxRows: positiveInteger.describe("The most memories to show"),
+        maxChars: positiveInteger.describe("The most characters that they may take up"),
+        timeoutMs: positiveInteger.describe("How long a run waits for the search"),
       })
       .partial(),
     handoff: z.strictObject({ enabled: z.boolean().describe("Let new conversations claim hand-offs") }).partial(),

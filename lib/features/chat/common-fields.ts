@@ -1,0 +1,20 @@
+/** What a field means in every command that does not describe it itself. */
+export const COMMON_FIELDS: Readonly<Record<string, string>> = {
+  agent: "The agent, such as coding, explore or review",
+  all: "All of them, in place of one",
+  categories: "The kinds of memory",
+  category: "The kind of memory",
+  conversationId: "The id of a conversation between agents",
+  effort: "How much the model reasons",
+  expires: "How long it lasts, such as 12h or 7d",
+  groupId: "The id of a group message",
+  harness: "The harness",
+  limit: "The most items to return",
+  mode: "How much the gate asks a person",
+  model: "The model, as provider/model",
+  replyTo: "The id of the message that this answers",
+  repo: "The repo's name",
+  status: "Only those with this status",
+  thread: "The thread's id",
+  title: "A short title",
+};
