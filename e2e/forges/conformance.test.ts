@@ -154,6 +154,9 @@ describe("on Gitea", () => {
     await expect(bob.call("pulls.unfollow", { repo: "gitea", number })).rejects.toMatchObject({ status: 404 });
 
     expect(await alice.call("pulls.unfollow", { repo: "gitea", number })).toMatchObject({ following: false });
+    const bodyHas = (text) => until(async () => (await forge.pulls()).find((pull) => pull.number === number).body.includes(text));
+    await bodyHas(`Evidence for \`${headOf(forge, branch).slice(0, 7)}\`:`);
+    await bodyHas(`Stale: the branch has since moved to ${pushAsPerson(forge, branch, { "mine.txt": "Mine\n" }).slice(0, 7)}`);
     await forge.setCheck(headOf(forge, branch), "unit", false, "Broken");
     await until(async () => (await pullRow(thread)).checks === "failed");
     await forge.close(number);

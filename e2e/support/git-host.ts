@@ -1,40 +1,12 @@
-import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { createRepo, git, scratchFolder } from "./files.ts";
+import { gitPassword, serveRepos } from "./git-http.ts";
 
 const sha256 = (content) => createHash("sha256").update(content).digest("hex");
-
-/** Responds to a request with `git http-backend`, which serves the bare repos under `root`. */
-export async function serveGitRepos(root, request, response, body) {
-  const address = new URL(request.url, "http://host");
-  const env = {
-    PATH: process.env.PATH,
-    GIT_PROJECT_ROOT: root,
-    GIT_HTTP_EXPORT_ALL: "1",
-    REMOTE_USER: "app",
-    REQUEST_METHOD: request.method,
-    PATH_INFO: address.pathname,
-    QUERY_STRING: address.search.slice(1),
-    CONTENT_TYPE: request.headers["content-type"],
-    HTTP_CONTENT_ENCODING: request.headers["content-encoding"],
-    GIT_PROTOCOL: request.headers["git-protocol"],
-  };
-  const backend = spawn("git", ["http-backend"], { env });
-  backend.stdin.on("error", () => {}).end(body);
-  const output = await buffer(backend.stdout);
-  const split = output.indexOf("\r\n\r\n");
-  const { Status = "200", ...headers } = Object.fromEntries(
-    output
-      .toString("latin1", 0, split)
-      .split("\r\n")
-      .map((line) => line.split(": ")),
-  );
-  response.writeHead(Number.parseInt(Status, 10), headers).end(output.subarray(split + 4));
-}
 
 /** Starts a plain git host with Git LFS. One token opens every repo, and a public one can be read without it. */
 export async function startGitHost() {
@@ -84,13 +56,12 @@ export async function startGitHost() {
   const server = createServer(async (request, response) => {
     const body = await buffer(request);
     const [, name, rest] = /^\/([\w-]+)\.git(.*)/.exec(request.url) ?? [];
-    const login = String(Buffer.from(request.headers.authorization?.slice(6) ?? "", "base64"));
-    const hasToken = login.endsWith(`:${host.token}`);
+    const hasToken = gitPassword(request) === host.token;
     if (hasToken) host.askedWithToken.add(name);
     if (!repos.has(name) || !(hasToken || (repos.get(name).isPublic && rest.includes("upload-pack"))))
       return response.writeHead(401, { "www-authenticate": "Basic" }).end();
     if (rest.startsWith("/info/lfs/")) return serveLfs(request, response, body, `${url}/${name}.git`);
-    return serveGitRepos(root, request, response, body);
+    return serveRepos(root, request, response, new URL(request.url, url), body);
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   const url = `http://127.0.0.1:${server.address().port}`;

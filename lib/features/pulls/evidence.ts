@@ -2,14 +2,14 @@ import { evidenceLines, listLine } from "#core/evidence.ts";
 import { isImageType } from "#core/images.ts";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
-import { lines, link, toChat } from "#core/text.ts";
+import { lines, link, type Text, toChat } from "#core/text.ts";
 import { shownBy } from "#engine/runs/shown.ts";
 import type { Pull } from "#machine/git/forge-data.ts";
 import { evidenceOf, markEvidenceStale } from "#machine/workspace/stored-evidence.ts";
 import type { PullRequest } from "#platform/db/generated/client.ts";
 import { setPullSection, withSection } from "./body.ts";
 
-/** Returns the evidence block of the newest run that has one for a pull request's branch, with its runs' screenshots. */
+/** Returns the evidence block of the newest run that has one for a pull request's branch, with what its runs shared. */
 async function newestBlock(services: Services, { threadId, repo, branch }: PullRequest): Promise<string | undefined> {
   const runs = await services.db.run.findMany({
     where: { OR: [{ threadId }, { repo, branch }], evidence: { array_contains: [{ repo }] } },
@@ -20,11 +20,26 @@ async function newestBlock(services: Services, { threadId, repo, branch }: PullR
   const newest = examined[0]?.evidence;
   if (!newest) return undefined;
   // A screenshot of an earlier commit may no longer be true.
-  const screenshots = examined
+  const shown = examined
     .filter(({ evidence }) => evidence?.commit === newest.commit)
-    .flatMap(({ run }) => shownBy(services, run).files.filter(({ mime }) => isImageType(mime)))
-    .map(({ url }) => link(url));
-  return toChat(lines([...evidenceLines(newest), ...listLine("Screenshots", screenshots)]));
+    .map(({ run }) => shownBy(services, run));
+  const links = (label: string, items: { url: string }[]): Text[] =>
+    listLine(
+      label,
+      items.map(({ url }) => link(url)),
+    );
+  const files = Object.groupBy(
+    shown.flatMap((each) => each.files),
+    ({ mime }) => (isImageType(mime) ? "images" : "others"),
+  );
+  return toChat(
+    lines([
+      ...evidenceLines(newest),
+      ...links("Screenshots", files.images ?? []),
+      ...links("Files", files.others ?? []),
+      ...links("Previews", shown[0]?.previews ?? []),
+    ]),
+  );
 }
 
 /**
