@@ -47,6 +47,7 @@ async function deleteUser(context: Context, tx: Transaction, user: User): Promis
   const { id, name } = user;
   await tx.user.createMany({ data: { ...ERASED_USER, disabledAt: new Date() }, skipDuplicates: true });
   await tx.run.updateMany({ where: { requesterId: id }, data: { requesterId: ERASED_USER.id } });
+  await tx.thread.updateMany({ where: { branchOwnerId: id }, data: { branchOwnerId: ERASED_USER.id } });
   await tx.user.updateMany({ where: { invitedBy: id }, data: { invitedBy: ERASED_USER.id } });
   await moveSpend(tx, personAccount(user).id, personAccount(ERASED_USER).id);
 

@@ -1,4 +1,5 @@
 // Looks at one pull request: stores how it stands, and starts the round that it is owed.
+import { LRUCache } from "lru-cache";
 import { toAppError } from "#core/http.ts";
 import type { Services } from "#core/services.ts";
 import { requestStop } from "#engine/runs/control.ts";
@@ -27,6 +28,7 @@ import { type Followed, startRound } from "./round.ts";
 
 /** Comments that are this close together belong to one review. */
 const SETTLE_MS = 4000;
+const MAX_QUICK_LOOKS = 10;
 
 async function update({ db }: Services, row: PullRequest, data: Partial<PullRequest>): Promise<void> {
   await db.pullRequest.updateMany({ where: { repo: row.repo, number: row.number }, data });
@@ -37,6 +39,15 @@ async function lookAgainIn({ db, bus }: Services, { repo, number }: PullRequest,
   const dueAt = new Date(Date.now() + ms);
   const { count } = await db.pullRequest.updateMany({ where: { repo, number, dueAt: { gt: dueAt } }, data: { dueAt } });
   if (count > 0) setTimeout(() => bus.publish(FORGE_DUE), ms + 10).unref();
+}
+
+const headsAwaited = new LRUCache<string, number>({ max: 1000 });
+
+/** A forge takes a moment to notice a push. If it takes longer, the usual polls are enough. */
+async function awaitForge(services: Services, row: PullRequest, head: string): Promise<void> {
+  const tries = (headsAwaited.get(head) ?? 0) + 1;
+  headsAwaited.set(head, tries);
+  if (tries <= MAX_QUICK_LOOKS) await lookAgainIn(services, row, SETTLE_MS);
 }
 
 const isBusy = async ({ db }: Services, row: PullRequest): Promise<boolean> =>
@@ -99,10 +110,13 @@ async function look(services: Services, repo: Repo, row: PullRequest, signal: Ab
   const mirror = await refreshMirror(services, repo, signal);
   const [head, baseHead] = [pull.head, pull.base].map(({ branch }) => mirror.refs.get(HEADS + branch));
   if (!head || !baseHead) return;
-  // A forge takes a moment to notice a push.
-  if (head !== pull.head.commit) return lookAgainIn(services, row, SETTLE_MS);
+  if (head !== pull.head.commit) return awaitForge(services, row, head);
   await updateEvidence(services, row, pull, head);
-  const conflicts = await findConflicts(mirror, head, baseHead);
+  // Comments and checks are still answered if git cannot try the merge, as an old one cannot.
+  const conflicts = await findConflicts(mirror, head, baseHead).catch(async (error) => {
+    await update(services, row, { problem: `Conflicts cannot be looked for. ${toAppError(error).message}` });
+    return [];
+  });
   const results = await unless(["forbidden"], opened.remote.readChecks(head, row.number));
   const age = Date.now() - row.headAt.getTime();
   await update(services, row, {

@@ -16,7 +16,8 @@ const isFromRules = (rule: string): boolean => /^(default$|(config|repo|builtin|
 /** Returns a run's calls, each with the mode that the run was in. `last` is the run's mode now. */
 export function withModes(events: RunEvent[], last: Mode): PastCall[] {
   const changes = ofType(events, "mode_changed");
-  const calls = ofType(events, "tool_call");
+  // Records from 0.1.0 have the forge tools under their old names, which rules can no longer use.
+  const calls = ofType(events, "tool_call").map((call) => ({ ...call, tool: call.tool.replace(/^github_/, "forge_") }));
   // A change overwrites the mode that the run began in, which then shows only in the calls that it allowed.
   const early = calls.filter(({ seq }) => seq < (changes[0]?.seq ?? 0));
   const shown = MODES.find((mode) => early.some(({ rule }) => rule === `mode:${mode}`));
