@@ -39,6 +39,9 @@ extends: builtin
 #users:
 #  alice: { effort: high }
 
+#forges:
+#  code: { kind: gitea, url: https://git.example.com, tokenEnv: GITEA_TOKEN }   # or github, gitlab
+
 #repos:
 #  api:
 #    url: https://github.com/acme/api.git   # HTTPS, SSH or a local path
