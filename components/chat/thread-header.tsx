@@ -41,7 +41,7 @@ function Manage({ thread }: { thread: ThreadView }): ReactNode {
       </summary>
       <Card className="mt-2 space-y-4 p-4">
         <ActionForm action={runCommand} values={{ command: "threads.rename", id }} className={ROW}>
-          <TextControl name="title" label="Title" stored={title} required className="grow" />
+          <TextControl name="title" label="Title" stored={title} required className="w-0 grow" />
           <Submit>Rename</Submit>
           <Outcome marked className="basis-full text-xs" />
         </ActionForm>
@@ -52,7 +52,7 @@ function Manage({ thread }: { thread: ThreadView }): ReactNode {
             required
             placeholder="User name"
             hint="They see the whole thread, and can steer it."
-            className="grow"
+            className="w-0 grow"
           />
           <Submit>Share</Submit>
           <Outcome marked className="basis-full text-xs" />
@@ -64,7 +64,7 @@ function Manage({ thread }: { thread: ThreadView }): ReactNode {
             required
             placeholder="User name"
             hint="They are also told when it needs someone."
-            className="grow"
+            className="w-0 grow"
           />
           <Submit>Hand over</Submit>
           <Outcome marked className="basis-full text-xs" />

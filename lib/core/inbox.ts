@@ -5,7 +5,7 @@ export const INBOX_LABELS = {
   call: "Approval needed",
   failed: "Run failed",
   handed: "Handed to you",
-  pull: "Ready to merge",
+  pull: "Pull request ready",
 } as const;
 
 export type InboxKind = keyof typeof INBOX_LABELS;

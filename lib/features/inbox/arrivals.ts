@@ -1,6 +1,10 @@
 import type { Services } from "#core/services.ts";
+import { READY } from "#features/pulls/filters.ts";
 import { holdersOf } from "#platform/access/groups.ts";
-import { handOverId } from "./items.ts";
+import { handOverId, readyPullId } from "./items.ts";
+
+/** When a pull request became ready is not stored, so one counts as new for this long after its last push. */
+const MAX_CHECKS_MS = 24 * 3_600_000;
 
 /** Something that has just come into people's inboxes. */
 export interface Arrival {
@@ -34,7 +38,7 @@ function arrivalOf(id: string, run: OwnedRun, others: string[] = []): Arrival {
 export async function listArrivals(services: Services, since: Date): Promise<Arrival[]> {
   const { db } = services;
   const recently = { gt: since };
-  const [approvals, failed, handed] = await Promise.all([
+  const [approvals, failed, handed, pulls] = await Promise.all([
     db.approval.findMany({
       where: { status: "pending", createdAt: recently },
       select: { id: true, escalated: true, run: { select: { ...RUN, parent: { select: { surface: true } } } } },
@@ -44,6 +48,10 @@ export async function listArrivals(services: Services, since: Date): Promise<Arr
       where: { handedAt: recently },
       include: { thread: { select: { runs: { take: 1, select: { id: true } } } } },
     }),
+    db.pullRequest.findMany({
+      where: { ...READY, headAt: { gt: new Date(since.getTime() - MAX_CHECKS_MS) } },
+      include: { run: { select: RUN } },
+    }),
   ]);
   const secondPeople = approvals.some(({ escalated }) => escalated) ? await holdersOf(services, "runs:write") : [];
   return [
@@ -51,6 +59,8 @@ export async function listArrivals(services: Services, since: Date): Promise<Arr
       arrivalOf(id, run, escalated ? secondPeople.map((user) => user.id) : []),
     ),
     ...failed.map((run) => arrivalOf(run.id, run)),
+    // Checks pass after the run's last message in Slack, so its requester is told even if they asked there.
+    ...pulls.map((pull) => ({ ...arrivalOf(readyPullId(pull), pull.run), askedInSlack: undefined })),
     ...handed.flatMap((share) =>
       share.thread.runs.map(({ id }) => ({ id: handOverId(share), runId: id, people: [share.userId] })),
     ),

@@ -4,9 +4,10 @@ import type { InboxKind } from "#core/inbox.ts";
 import { headline } from "#core/text.ts";
 import { askedLine } from "#core/waiting.ts";
 import { mayAllow, openApprovals } from "#engine/gate/approvals/who-answers.ts";
+import { READY, visiblePulls } from "#features/pulls/filters.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 import type { DbClient } from "#platform/db/driver.ts";
-import type { Prisma, ThreadShare } from "#platform/db/generated/client.ts";
+import type { Prisma, PullRequest, ThreadShare } from "#platform/db/generated/client.ts";
 
 const MAX_OF_A_KIND = 100;
 const KEPT_MS = 7 * 24 * 3_600_000;
@@ -46,6 +47,9 @@ function itemOf(run: TitledRun, at: Date, item: Pick<InboxItem, "id" | "kind" | 
 
 /** A thread can be handed to the same person again, which is then a new item. */
 export const handOverId = ({ threadId, handedAt }: ThreadShare): string => `${threadId}.${handedAt?.getTime()}`;
+
+/** A pull request that becomes ready again after a push is a new item. */
+export const readyPullId = ({ repo, number, head }: PullRequest): string => `${repo}.${number}.${head.slice(0, 12)}`;
 
 async function listWaiting(db: DbClient, actor: Actor, handed: string[]): Promise<InboxItem[]> {
   const steerable = { OR: [{ requesterId: actor.id }, { threadId: { in: [...(actor.sharedThreads ?? [])] } }] };
@@ -104,6 +108,20 @@ async function listHanded(db: DbClient, actor: Actor, shares: ThreadShare[]): Pr
   return items.flat();
 }
 
+async function listReadyPulls(db: DbClient, actor: Actor, own: Prisma.RunWhereInput): Promise<InboxItem[]> {
+  const pulls = await db.pullRequest.findMany({
+    where: { AND: [READY, visiblePulls(actor), { run: own }] },
+    include: { run: { include: withTitle } },
+    orderBy: { headAt: "desc" },
+    take: MAX_OF_A_KIND,
+  });
+  return pulls.map((pull) => {
+    const checks = pull.checks === "passed" ? "Its checks passed." : "It has no checks.";
+    const text = `${pull.repo} #${pull.number}: ${headline(pull.title, 200)}. ${checks}`;
+    return { ...itemOf(pull.run, pull.headAt, { id: readyPullId(pull), kind: "pull", text }), href: pull.url };
+  });
+}
+
 /** Returns what needs the actor, newest first. It holds only what they can answer or act on. */
 export async function listInbox(db: DbClient, actor: Actor): Promise<InboxItem[]> {
   const shares = await db.threadShare.findMany({
@@ -116,6 +134,7 @@ export async function listInbox(db: DbClient, actor: Actor): Promise<InboxItem[]
     listWaiting(db, actor, handed),
     listFailed(db, actor, own),
     listHanded(db, actor, shares),
+    listReadyPulls(db, actor, own),
   ]);
   const where = { userId: actor.id, item: { in: news.flat().map(({ id }) => id) } };
   const dismissals = where.item.in.length > 0 ? await db.inboxDismissal.findMany({ where }) : [];

@@ -12,6 +12,8 @@ import { type BoardEntry, followBoard, readBoard } from "./board.ts";
 import { changesBetween, entryFingerprint, type Subject } from "./changes.ts";
 import { summarizeInbox } from "./inbox.ts";
 
+const INBOX_REFRESH_MS = 30_000;
+
 /** The live summary that every open page subscribes to. */
 export interface Pulse {
   /** Changes when a run that the viewer can see starts, changes status or is held. */
@@ -101,6 +103,9 @@ export const pulseStream: Route = async (services, request) => {
     }
     await whileAllowed({ ...services, actor, signal: disconnected }, recheck, (signal) => {
       signal.addEventListener("abort", () => finished.resolve());
+      // An item can also come or go with no event here, as when it grows too old or a forge's checks pass.
+      const timer = setInterval(showInbox, INBOX_REFRESH_MS);
+      signal.addEventListener("abort", () => clearInterval(timer));
       return finished.promise
         .finally(followBoard(services, show))
         .finally(services.bus.subscribe(INBOX_CHANGED, showInbox));
