@@ -52,7 +52,7 @@ beforeAll(async () => {
     config: { current: { ...parseConfig(CONFIG, "config.yaml"), variables: {} } },
     health: {},
     demo: {},
-    hooks: { ended: [], continued: [] },
+    hooks: { created: [], ended: [], continued: [] },
     drivers: { workflow: driveWorkflow },
     workflows,
     repoRightsOf: (user, db = database.db) => loadRepoRights({ config: services.config, db }, user),

@@ -2,6 +2,7 @@ import { isIP } from "node:net";
 import { z } from "zod";
 import { sliceText } from "#core/cut.ts";
 import { AppError, isAppError, messageOf } from "#core/errors.ts";
+import { parseInput } from "#core/input.ts";
 import type { ToolResult } from "#core/tool.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
 import { whyNobodyAnswers } from "#engine/runs/waiting/patience.ts";
@@ -68,8 +69,9 @@ export const webFetch = tool({
   needs: "none",
   input,
   async unlistedHost(context, given) {
-    const url = input.safeParse(given).data?.url;
-    return url && findUnlistedHost(context, url);
+    // This must read the input exactly as `run` does, or an odd input could reach a host unasked.
+    const parsed = await Promise.try(() => parseInput(input, given)).catch(() => undefined);
+    return parsed && findUnlistedHost(context, parsed.url);
   },
   async run(context, { url, offset }): Promise<ToolResult> {
     const { run, attempt, call, signal } = context;
