@@ -82,7 +82,7 @@ function Picture({
 
 function whyNoLines({ before, after, isBinary, added, removed }: ChangedFile): string {
   if (isBinary) return "This file is binary, or too large to show.";
-  if (added + removed > 0) return "The diff was cut before this file.";
+  if (added + removed > 0) return "The diff was cut before the end of this file.";
   return before && after ? "Its content is the same." : "This file is empty.";
 }
 

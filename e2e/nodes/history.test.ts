@@ -104,6 +104,13 @@ test("a live run can be forked before its first change, and a fork outlives the 
   expect([resultsIn(again.first)[0], again.last]).toEqual(["early\n", "a\n"]);
 });
 
+test("a fork has the repos that the thread had at that step", async () => {
+  const { id, steps } = await play({}, bash("touch a"), call("add_repo", { repo: "lib" }));
+  const list = bash("ls -d a /repos/lib/* 2>/dev/null; true");
+  const forks = await Promise.all(steps.map((step) => fork(cluster.admin, { id, step }, list)));
+  expect(forks.map(({ last }) => last.trim().split("\n").sort())).toEqual([["a"], ["/repos/lib/lib.txt", "a"]]);
+});
+
 test("a run's diff leaves out what it took in from other people, and `runs pull` gets its branch", async () => {
   const repo = createRepo();
   const first = await play({ repo }, bash("echo 1 > first; git add -A; git commit -qm First; git push -q"));

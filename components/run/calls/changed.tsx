@@ -22,7 +22,9 @@ function RepoFiles({ change: { root, files, paths, diff }, rich }: { change: Cha
   return parsed.map((file, index) => (
     <div key={index} className="border-t">
       <p className="flex justify-between gap-2 px-3 pt-2 font-mono text-xs">
-        <span className="wrap-anywhere">{inRepo(file.path) + (file.change ? ` (${file.change})` : "")}</span>
+        <span className="wrap-anywhere">
+          {(file.from ? `${file.from} → ` : "") + inRepo(file.path) + (file.change ? ` (${file.change})` : "")}
+        </span>
         <DiffStat {...file} />
       </p>
       <DiffLines file={file} />

@@ -3,7 +3,9 @@ import type { Context } from "#core/command.ts";
 import { WORKSPACE } from "#core/constants.ts";
 import { callKey, needsApproval, ofType, type RunEvent } from "#core/events.ts";
 import { asFields } from "#core/fields.ts";
+import { headline } from "#core/text.ts";
 import { analyseShell } from "#engine/gate/shell/analyse.ts";
+import { UNKNOWN } from "#engine/gate/shell/expansion.ts";
 import { Findings } from "#engine/gate/shell/findings.ts";
 import type { RunRow } from "#engine/runs/view.ts";
 import { onlyReads } from "#engine/tools/kinds.ts";
@@ -16,11 +18,14 @@ const MAX_EFFECTS = 30;
 const STAYS_INSIDE =
   /^(edit|write|task|subagent|update_checklist|ask_user|submit_plan|add_repo|web_search|browser|preview|share_file|follow_run|\w+_(recall|list|search))$/;
 
-function actsOutside({ tool, input }: RunEvent<"tool_call">): boolean {
-  const { command } = asFields(input);
-  if (tool !== "bash") return !onlyReads(tool) && !STAYS_INSIDE.test(tool);
-  const shell = analyseShell(String(command), WORKSPACE);
-  return shell instanceof Findings && shell.acts.length > 0;
+/** For a shell command, this names only the parts that act outside, which may come at the end of a long script. */
+function effectsOfCall(call: RunEvent<"tool_call">): string[] {
+  const { tool, input } = call;
+  if (tool !== "bash") return onlyReads(tool) || STAYS_INSIDE.test(tool) ? [] : [callLine(call)];
+  const shell = analyseShell(String(asFields(input).command), WORKSPACE);
+  return (shell instanceof Findings ? shell.acts : []).map(({ by, args }) =>
+    headline([by, ...args.words].join(" ").replaceAll(UNKNOWN, "…"), 160),
+  );
 }
 
 /** Describes what these events of one run did outside its sandbox, in order. */
@@ -30,7 +35,7 @@ export function effectsIn(events: readonly RunEvent[]): string[] {
     if (event.type === "pull_request") return `Pull request #${event.number}: ${event.url}`;
     if (event.type !== "tool_call") return [];
     const ran = needsApproval(event.decision) ? released.has(callKey(event)) : event.decision === "allow";
-    return ran && actsOutside(event) ? callLine(event) : [];
+    return ran ? effectsOfCall(event) : [];
   });
 }
 

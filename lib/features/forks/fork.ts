@@ -48,7 +48,7 @@ async function copyRepos(context: Context, tx: DbClient, from: RunRow, threadId:
   });
   const isInMain = from.repo === thread.repo;
   const { base, defaultBranch } = otherRepos.find(({ repo }) => repo === from.repo) ?? thread;
-  await tx.thread.update({ where: { id: threadId }, data: { base, defaultBranch } });
+  if (from.repo) await tx.thread.update({ where: { id: threadId }, data: { base, defaultBranch } });
   // A child in another repo was asked by a model that had seen the main one, so the fork's readers need that too.
   const main = isInMain || !thread.repo ? [] : [{ threadId, repo: thread.repo, hasCheckout: false }];
   const others = otherRepos

@@ -37,7 +37,7 @@ export interface SavedCheckout {
 }
 
 /** How a run found its checkout: a new clone with nothing else in it, this node's own copy, or made again. */
-export type Beginning = { kind: "pristine" | "kept" | "made"; head: string };
+export type Beginning = { kind: "pristine" | "kept" | "made"; head: string; at: Date };
 
 type NewRow = Prisma.SnapshotCreateManyInput;
 type State = Pick<SnapshotRow, "commit" | "head" | "mergeBase">;
@@ -114,7 +114,7 @@ export class Checkpoints {
           Promise.all([
             findNewestSnapshot(db, { workspace, runId: { not: null } }),
             lastPackedCommit(db, workspace),
-            unsavedCalls(db, workspace, run),
+            unsavedCalls(db, workspace, run, beginning.at),
           ]),
         );
     this.lastPacked = lastPacked;
@@ -127,10 +127,8 @@ export class Checkpoints {
       await this.whileOwner((tx) => tx.snapshot.createMany({ data }));
       if (this.current) this.current = { ...this.current, isLost: true };
     }
-    const hasStartingWork = () =>
-      retryOutage(services, () => db.startingWork.count({ where: { threadId: run.threadId } }));
-    if (this.current || beginning.kind !== "pristine" || (await hasStartingWork())) {
-      const newestCall = earlier.findLast(({ runId }) => runId === run.id);
+    if (this.current || beginning.kind !== "pristine") {
+      const newestCall = calls.findLast((call) => call.runId === run.id && call !== cutShort);
       this.afterCall = newestCall && callKey(newestCall);
       return this.save(cutShort);
     }

@@ -86,8 +86,9 @@ function lostWork(calls: RecordedCall[]): string {
 export async function describeUnsavedWork(
   { db }: Services,
   run: { id: string; history: string },
+  until: Date,
 ): Promise<string | undefined> {
-  const calls = await callsSince(db, run.history, { runId: run.id, afterCall: "" });
+  const calls = await callsSince(db, run.history, { runId: run.id, afterCall: "" }, until);
   return calls.length > 0
     ? `The workspace was checked out anew, as there was no checkpoint to restore.\n${lostWork(calls)}`
     : undefined;
@@ -97,13 +98,13 @@ export async function describeUnsavedWork(
 export async function restoreCheckpoint(
   services: Services,
   place: CheckoutLocation,
-  { workspace, history, branch }: { workspace: string; history: string; branch: string },
+  { workspace, history, branch, until }: { workspace: string; history: string; branch: string; until: Date },
 ): Promise<{ restored: boolean; mayHaveLostWork: boolean; notice: string }> {
   const { db } = services;
   const checkpoint = await db.checkpoint.findUniqueOrThrow({ where: { workspace } });
   const [snapshot, calls] = await Promise.all([
     findNewestSnapshot(db, { workspace, isLost: false }),
-    callsSince(db, history, checkpoint),
+    callsSince(db, history, checkpoint, until),
   ]);
   const outcome =
     snapshot &&
@@ -124,7 +125,7 @@ export async function restoreCheckpoint(
     checkpoint.copy === FORKED_COPY
       ? `The workspace is as it was at the step that was forked, with its commits and ${uncommitted}. The branch is now ${branch} in place of ${snapshot.branch}, and has not been pushed.`
       : `The workspace was restored from its checkpoint of ${checkpoint.savedAt.toISOString().slice(0, 19)}Z, with its commits and ${uncommitted}.`,
-    "Files that git ignores, such as installed packages, and files outside the checkout were not restored.",
+    "Files that git ignores and files outside the checkout were not restored, apart from what the repo's setup installs.",
     ...(leftOut.length > 0
       ? [`These were too large, or were repos of their own, and are lost: ${summarizeNames(leftOut)}.`]
       : []),

@@ -20,15 +20,20 @@ export const mayChangeFiles = (tool: string): boolean => /^(bash|edit|write|mcp_
 
 export type RecordedCall = EventData["tool_call"] & { runId: string; seq: number };
 
-/** Returns the calls that may have changed files since a checkpoint, oldest first. */
+/**
+ * Returns the calls that may have changed files since a checkpoint, oldest first. `until` leaves out those that are
+ * still waiting for the checkout to be ready.
+ */
 export async function callsSince(
   db: DbClient,
   history: string,
   { runId, afterCall }: Pick<Checkpoint, "runId" | "afterCall">,
+  until?: Date,
 ): Promise<RecordedCall[]> {
   const rows = await db.event.findMany({
     where: {
       type: { in: ["tool_call", "call_released"] },
+      at: { lt: until },
       run: { history, id: { gte: runId }, ...WRITING_RUNS },
     },
     orderBy: [{ runId: "asc" }, { seq: "asc" }],
@@ -49,7 +54,8 @@ export async function unsavedCalls(
   db: DbClient,
   workspace: string,
   run: { id: string; history: string },
+  until?: Date,
 ): Promise<RecordedCall[]> {
   const checkpoint = await db.checkpoint.findUnique({ where: { workspace } });
-  return callsSince(db, run.history, checkpoint ?? { runId: run.id, afterCall: "" });
+  return callsSince(db, run.history, checkpoint ?? { runId: run.id, afterCall: "" }, until);
 }

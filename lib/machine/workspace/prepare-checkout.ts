@@ -28,6 +28,8 @@ export interface CheckoutRequest {
   start: string;
   /** The name of a writing run's workspace, which outlives the run. A read-only run has none. */
   workspace?: string;
+  /** When the run asked for the checkout. Calls made since then are waiting for it. */
+  askedAt: Date;
   /** Called with the notice for the model, if any, as soon as it is known. */
   onNotice(notice?: string): void;
 }
@@ -105,7 +107,7 @@ async function create(
 ): Promise<Prepared> {
   const { run, mirror, workspace, onNotice } = request;
   const mayHaveWorked = workspace && !checkpoint && run.attempt > 1;
-  let notice = mayHaveWorked ? await describeUnsavedWork(services, run) : undefined;
+  let notice = mayHaveWorked ? await describeUnsavedWork(services, run, request.askedAt) : undefined;
   let mayHaveLostWork = notice !== undefined;
   if (!checkpoint) onNotice(notice);
 
@@ -115,6 +117,7 @@ async function create(
     const outcome = await restoreCheckpoint(services, place, {
       workspace,
       history: run.history,
+      until: request.askedAt,
       branch: mirror.branch,
     });
     const resumes = outcome.restored && checkpoint.runId === run.id;

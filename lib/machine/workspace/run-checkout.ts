@@ -40,6 +40,7 @@ export class RunCheckout {
   private readonly noticed = Promise.withResolvers<string | undefined>();
   /** The notice for the model if the files differ from how earlier turns left them. */
   readonly notice: Promise<string | undefined> = this.noticed.promise;
+  private readonly askedAt = new Date();
   private releaseFolder?: () => void;
   /** The latest count, kept until a call may have changed it. */
   private counted?: Promise<Delivery>;
@@ -74,7 +75,16 @@ export class RunCheckout {
     // A run may have had the folder while a visitor waited for it.
     if (run.isVisitor) await run.record();
     const start = ref ?? mirror.refs.get(`refs/heads/${mirror.branch}`) ?? mirror.baseHead;
-    const request = { run, mirror, environment, folder, start, workspace: name, onNotice: this.noticed.resolve };
+    const request = {
+      run,
+      mirror,
+      environment,
+      folder,
+      start,
+      askedAt: this.askedAt,
+      workspace: name,
+      onNotice: this.noticed.resolve,
+    };
     const found = await findCopy(services, request);
     // With nothing to restore there can be no notice, so the model need not wait for the files.
     if (!found.checkpoint && run.attempt === 1) request.onNotice(undefined);
@@ -91,14 +101,16 @@ export class RunCheckout {
         if (!found.kept) throw error;
       });
     if (!name || !copy || run.isVisitor) return head;
-    const isPristine = !found.checkpoint && !hasStartingWork && !(await request.environment).setup;
+    // Another repo can join in the middle of a run, and needs a checkpoint to say that the earlier calls are covered.
+    const isPristine =
+      this.path === WORKSPACE && !found.checkpoint && !hasStartingWork && !(await request.environment).setup;
     const kind = found.kept ? "kept" : isPristine ? "pristine" : "made";
     const root = this.path === WORKSPACE ? undefined : this.path;
     this.checkpoints = new Checkpoints(
       services,
       run,
       { workspace: name, folder, mirror, copy: copy.id, root },
-      { kind, head },
+      { kind, head, at: this.askedAt },
     );
     return head;
   }

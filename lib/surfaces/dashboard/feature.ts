@@ -11,6 +11,7 @@ import { pulse, pulseStream } from "./pulse/pulse.ts";
 import { changedFile, runChanges } from "./run/changes.ts";
 import { runAttachment, runRecord } from "./run/downloads.ts";
 import { runOverview } from "./run/overview.ts";
+import { listProposals, propose } from "./run/propose.ts";
 import { runAgain } from "./run/rerun.ts";
 import { runStream } from "./run/stream.ts";
 import { runWindow } from "./run/window.ts";
@@ -27,6 +28,8 @@ export const dashboard = feature({
     runAgain,
     runChanges,
     changedFile,
+    listProposals,
+    propose,
     choices,
     filterChoices,
     chatThreads,

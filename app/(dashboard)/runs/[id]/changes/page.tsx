@@ -1,5 +1,6 @@
 import { FileDiff } from "lucide-react";
 import type { ReactNode } from "react";
+import { call } from "#app/_server/call.ts";
 import { tryCommand } from "#app/_server/try-command.ts";
 import { Desk } from "#components/changes/desk.tsx";
 import { FollowChanges } from "#components/changes/follow.tsx";
@@ -20,7 +21,10 @@ export default async function ChangesPage({ params, searchParams }: RunPageProps
   const query = await readQuery(searchParams);
   const step = parseSeq(query.step);
   const scope = step ?? (query.show === "branch" ? "branch" : "run");
-  const changes = await tryCommand("dashboard.changes", { id, scope });
+  const [changes, proposals] = await Promise.all([
+    tryCommand("dashboard.changes", { id, scope }),
+    call("dashboard.proposals", { id }),
+  ]);
   const { repos = [], stored } = changes.ok ? changes.result : {};
 
   const path = `/runs/${id}/changes`;
@@ -42,7 +46,7 @@ export default async function ChangesPage({ params, searchParams }: RunPageProps
     <Empty icon={<FileDiff />} title={endedAt || step ? `${subject} changed no files` : "No changes yet"} />
   );
   return (
-    <RunFrame overview={overview} view="changes" tools={<TakeChanges id={id} />}>
+    <RunFrame overview={overview} view="changes" tools={<TakeChanges id={id} proposals={proposals} />}>
       {!endedAt && <FollowChanges id={id} after={overview.progress.seq} />}
       <Tabs label="Which changes" tabs={scopes} className="mb-3 border-t pt-3" />
       <Desk key={id} run={{ id, thread, repo }} repos={repos} empty={empty} />

@@ -1,0 +1,29 @@
+import { expect, test } from "vitest";
+import { effectsIn } from "./effects.ts";
+
+const call = (tool, input, decision = "allow", callId = tool) => ({
+  type: "tool_call",
+  step: "s",
+  callId,
+  tool,
+  input,
+  decision,
+});
+
+test("lists what ran and acts outside the sandbox, and nothing else", () => {
+  const events = [
+    call("bash", { command: "npm test\ngit commit -am Fix && git push origin HEAD" }),
+    call("bash", { command: "git push --force origin main" }, "refuse"),
+    call("edit", { path: "a.js" }),
+    call("read", { path: "a.js" }),
+    call("mcp__tracker__close", { ticket: "T-1" }, "ask", "denied"),
+    call("mcp__tracker__close", { ticket: "T-2" }, "ask", "allowed"),
+    { type: "call_released", step: "s", callId: "allowed" },
+    { type: "pull_request", number: 7, url: "https://git.example.com/pulls/7" },
+  ];
+  expect(effectsIn(events)).toEqual([
+    "git push origin HEAD",
+    "mcp__tracker__close T-2",
+    "Pull request #7: https://git.example.com/pulls/7",
+  ]);
+});
