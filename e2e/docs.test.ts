@@ -21,6 +21,7 @@ const CANNOT_RUN = [
   [/^FAULT_RUNS=/, "It takes many minutes. nodes/faults.test.ts runs the short form."],
   [/^OUTAGE_SECONDS=/, "It takes minutes. nodes/outages.test.ts runs the short form."],
   [/^switchboard start$/, "It never ends, and is how this test's server was started."],
+  [/^switchboard runs pull\b/, "It needs a clone of a repo that a run pushed to, which nodes/history.test.ts gives it."],
   [/^switchboard attach\b/, "It needs a terminal, which attach/terminal.test.ts gives it."],
 ];
 
@@ -56,6 +57,7 @@ const EXAMPLES = [
   [/(?<=runs (mode|stop) )(<id>|run_\w+)/, async () => (await heldRun()).id],
   [/(?<=schedules \w+ )<id>/, async () => (await call("schedules.list")).schedules[0].id],
   [/(?<=runs (?!mode|stop)\w+ )(<id>|run_\w+)/, async () => (await doneRun()).id],
+  [/(?<=--step )\d+/, async () => (await server.admin.events((await doneRun()).id, "tool_call"))[0].seq],
   [/\bthr_\w+/, async () => (await doneRun()).thread],
   [/\btok_\w+/, async () => (await call("tokens.list")).tokens[0].id],
   [/https:\/\/github\.com\/acme\/api\.git/, () => repo],
