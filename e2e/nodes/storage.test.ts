@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { PgBoss } from "pg-boss";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { freeMibIn } from "#core/disk.ts";
 import { createRepo, ROOT, scratchFolder } from "#e2e/support/files.ts";
 import { blackPng } from "#e2e/support/images.ts";
 import { MODEL_KEY, resultsIn, startModel } from "#e2e/support/model.ts";
@@ -271,14 +272,28 @@ describe("a server on a small disk", () => {
   });
   afterAll(() => server?.stop());
 
-  test("stops a command that is filling it, and the run can clear up", async () => {
-    const fill = bash("while head -c 2M /dev/zero >>~/big; do sleep 0.2; done");
-    const { text, requests } = model.script(fill, bash("rm ~/big && echo cleared"), "Done.");
+  test("stops only the command that is filling it, keeps room for the database, and lets the run clear up", async () => {
+    const waits = bash("touch waiting; until [ -e go ]; do sleep 0.05; done; echo untouched");
+    const neighbour = model.script(waits, "Done.");
+    const { id } = await server.admin.call("ask", { text: neighbour.text, repo: "app" });
+    const waiting = await until(() => fs.globSync(join(server.home, "workspaces/*/tree/waiting"))[0]);
+
+    let freeMib;
+    const clearUp = () => {
+      freeMib = freeMibIn(server.home);
+      return bash("rm ~/big && echo cleared");
+    };
+    const { text, requests } = model.script(bash("cat /dev/zero >~/big"), clearUp, "Done.");
     expect((await server.admin.ask({ text, repo: "app" })).status).toBe("succeeded");
     expect(resultsIn(requests[2])).toEqual([
       expect.stringContaining("disk is nearly full"),
       expect.stringContaining("cleared"),
     ]);
+    expect(freeMib).toBeGreaterThan(16);
+
+    fs.writeFileSync(join(waiting, "../go"), "");
+    await server.admin.ended(id);
+    expect(resultsIn(neighbour.requests[1])).toEqual(["untouched\n"]);
   });
 
   test("says when it is full, loses nothing that it accepted, and recovers", async () => {

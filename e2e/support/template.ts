@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { openIdRange, removeFolder } from "#machine/sandbox/ids.ts";
 
 /** Creates the tests' scratch folder with an empty database for servers to copy, since creating one takes seconds. */
 export default function setup() {
@@ -14,5 +15,9 @@ export default function setup() {
       SWITCHBOARD_CONFIG: "/dev/null",
     },
   });
-  return () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
+  return async () => {
+    // Sandboxes leave files that belong to other ids. A server's background removal may also still be running.
+    await openIdRange();
+    await removeFolder(scratch).catch(() => removeFolder(scratch));
+  };
 }

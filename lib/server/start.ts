@@ -1,10 +1,13 @@
 import { dirname, join } from "node:path";
 import type { Services } from "#core/services.ts";
+import { systemOf } from "#machine/sandbox/system.ts";
 import { issueLink } from "#platform/access/tokens.ts";
 import { firstAdmin } from "#platform/access/users.ts";
 import { boot } from "./boot.ts";
 
-async function greet({ db, env, urls, sandboxProblem, demo }: Services): Promise<void> {
+async function greet(services: Services): Promise<void> {
+  const { db, env, urls, sandboxProblem, demo } = services;
+  const { problem } = systemOf(services);
   const admin = await firstAdmin(db);
   // A server's output often ends up in a log, so a link is printed only until one has been used.
   const hasSignedIn = await db.token.findFirst({ where: { userId: admin.id, kind: "link", revokedAt: { not: null } } });
@@ -15,7 +18,7 @@ async function greet({ db, env, urls, sandboxProblem, demo }: Services): Promise
       : `Sign in as ${admin.name}, once, with ${await issueLink(db, urls.public, admin.id)}`,
     demo.model &&
       `No model is set up, so a demo is playing on a scripted one. A provider's key goes in ${join(dirname(env.configFile), ".env.local")}.`,
-    sandboxProblem,
+    sandboxProblem ?? (problem && `Agents cannot install system packages. ${problem.cause} ${problem.cure}`),
   ];
   console.log(lines.filter(Boolean).join("\n"));
 }

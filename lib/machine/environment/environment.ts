@@ -1,5 +1,6 @@
 import type { Services } from "#core/services.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
+import { systemOf } from "#machine/sandbox/system.ts";
 import type { WorkspaceOwner } from "#machine/workspace/owner.ts";
 import { currentGeneration } from "./build-log.ts";
 import type { SetupStep } from "./guess/guess.ts";
@@ -55,6 +56,8 @@ export async function resolveEnvironment(
   const { sandbox } = services.config.current;
   const plan = await loadPlan(mirror);
   const { image, packages, tools, install } = plan;
+  const { problem } = systemOf(services);
+  const fallback = problem ? [`The sandbox has the server's own system, read-only. ${problem.cause}`] : [];
   const generation = currentGeneration(services, repo);
   const { toolchains, problems, remarks } = await provideTools(services, plan, generation, user);
 
@@ -75,7 +78,7 @@ export async function resolveEnvironment(
     variables,
     setup: hasSetup ? setup : undefined,
     problems: [...plan.problems, ...problems],
-    remarks: [...remarks, ...plan.ignored],
+    remarks: [...fallback, ...remarks, ...plan.ignored],
     generation,
     inputs: [image, packages, setup, versions, variables, sandbox.toolchains, process.versions.modules, generation],
   };

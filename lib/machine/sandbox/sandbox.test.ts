@@ -167,6 +167,14 @@ test("links that an agent leaves at its mount points are replaced, and never fol
   expect(readdirSync(outside)).toEqual([]);
 });
 
+test("a root whose programs were deleted has them again at its next start", async ({ skip }) => {
+  skip(!base, rootProblem()?.cause ?? "The base has not been built.");
+  open();
+  await shell("rm -rf /bin /usr/bin");
+  await sandbox.restart();
+  expect((await shell("ls -d /bin/bash")).output).toBe("/bin/bash\n");
+});
+
 test("shared memory counts towards the limit", async () => {
   open({ maxMemoryMb: 150 });
   const fill = `node -e 'fs.writeFileSync("/dev/shm/big", ""); for (let i = 0; i < 300; i++) fs.appendFileSync("/dev/shm/big", Buffer.alloc(1e6, 1))'`;

@@ -62,7 +62,7 @@ export class Sandbox {
       () => this.child === child && this.stop(INVALID_REPLY),
     );
     this.stopped = new Promise((resolve) => child.once("close", resolve)).then(() => {
-      this.whyStopped ??= limiter.memoryExcess();
+      this.whyStopped ??= limiter.recentExcess();
       limiter.release();
       const error = `The sandbox stopped, and its background processes and /tmp went with it. The next call starts it again. ${this.whyStopped ?? stderr}`;
       this.child = this.whyStopped = undefined;
@@ -96,8 +96,8 @@ export class Sandbox {
     const result = new Promise<Operations[Name][1]>((resolve, reject) => {
       this.waiting.set(id, (reply) => {
         if ("data" in reply) return onData ? onData(Buffer.from(reply.data, "base64")) : this.stop(INVALID_REPLY);
-        // The kernel kills only the largest process, and a command would report that as a bare failure.
-        const excess = name === "exec" ? this.limiter?.memoryExcess() : undefined;
+        // The kernel ends only the process that passed a limit, and a command would report that as a bare failure.
+        const excess = name === "exec" ? this.limiter?.recentExcess() : undefined;
         if (excess && this.child) return this.stop(excess);
         if ("error" in reply) reject(new AppError(reply.code === "ENOENT" ? "not_found" : "invalid", reply.error));
         else resolve(RESULTS[name].parse(reply.result));

@@ -1,4 +1,4 @@
-import { statfsSync } from "node:fs";
+import { existsSync, statfsSync } from "node:fs";
 import { freeMibIn, LOW_DISK_MIB } from "#core/disk.ts";
 import { MIB } from "#core/http.ts";
 import { bytesWritten, TMPFS } from "./processes.ts";
@@ -42,7 +42,8 @@ export class DiskWatch {
   }
 
   isFilling(listProcesses: () => number[]): boolean {
-    this.freeMib = freeMibIn(this.folder);
+    // This runs in a timer, so it must not throw if the folder has been removed.
+    if (existsSync(this.folder)) this.freeMib = freeMibIn(this.folder);
     if (this.freeMib >= Math.min(LOW_DISK_MIB, this.baseline.freeMib - LEEWAY_MIB) && this.freeMib > 0) return false;
     return bytesWritten(listProcesses(), this.counter) - this.baseline.writtenBytes > LEEWAY_MIB * MIB;
   }

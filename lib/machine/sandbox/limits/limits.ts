@@ -27,6 +27,7 @@ export class Limiter {
   private readonly limits: Limits;
   private readonly cgroup?: Cgroup;
   private readonly disk?: DiskWatch;
+  private pid = 0;
   private timer?: NodeJS.Timeout;
 
   /** The server's own short scripts go without a cgroup, which can take milliseconds to join. */
@@ -50,9 +51,19 @@ ${this.cgroup?.joinScript() ?? ""}
 } 2>/dev/null`;
   }
 
-  /** Returns the reason to stop the sandbox if the kernel has killed one of its processes for lack of memory. */
-  memoryExcess(): string | undefined {
-    return this.cgroup?.ranOutOfMemory() ? this.tooMuchMemory() : undefined;
+  /**
+   * Returns the reason to stop the sandbox if it ran out of memory or is filling the disk. The kernel may have ended a
+   * command for either, so this is cheap enough to ask after each one.
+   */
+  recentExcess(): string | undefined {
+    if (this.cgroup?.ranOutOfMemory()) return this.tooMuchMemory();
+    if (this.disk?.isFilling(() => this.processes()))
+      return "The server's disk is nearly full. Delete what is not needed.";
+    return undefined;
+  }
+
+  private processes(): number[] {
+    return listProcesses(this.pid, this.limits.maxProcesses + OWN_PROCESSES);
   }
 
   private tooMuchMemory(): string {
@@ -62,13 +73,13 @@ ${this.cgroup?.joinScript() ?? ""}
   private findExcess(pids: number[]): string | undefined {
     const { maxProcesses, maxMemoryMb } = this.limits;
     if (pids.length > maxProcesses + OWN_PROCESSES) return `It had more than ${maxProcesses} processes.`;
-    if (this.cgroup?.has("memory")) return this.memoryExcess();
+    if (this.cgroup?.has("memory")) return undefined;
     return memoryOf(pids) > maxMemoryMb * 1024 ? this.tooMuchMemory() : undefined;
   }
 
   /** Polls the sandbox whose first process is `pid`, until `release` is called or a limit is passed. */
   watch(pid: number, onExcess: (reason: string) => void, calls: Calls = () => ({ made: 1, open: 1 })): void {
-    const processes = (): number[] => listProcesses(pid, this.limits.maxProcesses + OWN_PROCESSES);
+    this.pid = pid;
     // An idle sandbox with no call open stays idle until its next call, so it is skipped. Most are waiting for a model.
     let emptyAfter: number | undefined;
     let nextCount = performance.now() + WATCH_MS;
@@ -76,9 +87,9 @@ ${this.cgroup?.joinScript() ?? ""}
     const check = (): string | undefined => {
       const { made, open } = calls();
       if (made === emptyAfter) return undefined;
-      if (this.disk?.isFilling(processes)) return "The server's disk is nearly full. Delete what is not needed.";
-      if (performance.now() < nextCount) return undefined;
-      const pids = processes();
+      const excess = this.recentExcess();
+      if (excess || performance.now() < nextCount) return excess;
+      const pids = this.processes();
       emptyAfter = open === 0 && isIdle(pids) ? made : undefined;
       this.disk?.settle(pids);
       const hasYielded = this.cgroup?.has("cpu") || yieldProcessors(pids);

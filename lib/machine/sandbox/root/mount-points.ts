@@ -25,6 +25,19 @@ export class TopLayer {
     this.checked.add(path);
   }
 
+  /** Brings back what the lower layers have at this path, if it or one of its parents has been deleted. */
+  undelete(path: string): void {
+    let current = this.top;
+    for (const name of path.split("/").slice(1)) {
+      reclaimFolder(current);
+      current = join(current, name);
+      const found = lstatSync(current, { throwIfNoEntry: false });
+      // An overlay records a deletion as a device file.
+      if (found?.isCharacterDevice()) unlinkSync(current);
+      if (!found?.isDirectory()) return;
+    }
+  }
+
   /** Replaces whatever is at the path with a new regular file. */
   writeFile(path: string, content: Uint8Array | string, mode = 0o644): void {
     this.ensureFolder(dirname(path));

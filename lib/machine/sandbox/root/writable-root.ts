@@ -1,4 +1,5 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
+import { machine } from "node:os";
 import { join } from "node:path";
 import { AppError } from "#core/errors.ts";
 import { isUnder } from "#core/paths.ts";
@@ -13,6 +14,12 @@ const RUN_BYTES = 64 * 1024 ** 2;
 const FRESH_FOLDERS = ["/proc", "/dev", "/tmp", "/run"];
 /** Packages replace files in these folders, which they could not do to a mount. So such files are copied in. */
 const COPIED_UNDER = ["/etc", "/usr/local"];
+
+/** Without these no command could run, so the agent could never repair a careless `rm`. */
+const VITAL_PATHS = [
+  ...["/bin", "/lib", "/lib64", "/usr/lib64", `/usr/lib/${machine()}-linux-gnu`],
+  ...["sh", "dash", "bash", "mkfifo"].map((name) => `/usr/bin/${name}`),
+];
 
 export interface RootSpec {
   folder: string;
@@ -29,6 +36,7 @@ export function prepareRoot(spec: RootSpec): Pick<Confinement, "asRoot" | "root"
   const top = new TopLayer(root.upper);
   const overlays = [root];
   const mounts = [...tmpfs("/tmp", TMP_BYTES), "--size", String(RUN_BYTES), "--tmpfs", "/run", ...tmpfs("/run/lock")];
+  for (const path of VITAL_PATHS) top.undelete(path);
   for (const path of FRESH_FOLDERS) top.ensureFolder(path);
 
   for (const [inside, { folder, part }] of Object.entries(spec.writable)) {
