@@ -113,6 +113,14 @@ describe.concurrent("who may be asked, and for what", () => {
     expect(run).toMatchObject({ agent: "general", reply: expect.stringContaining("is not a repo") });
   });
 
+  test("a waiting request gets the reply of the agent that it was handed to, which keeps its mode", async () => {
+    const { run } = await world.play(
+      { mode: "plan" },
+      handOver({ agent: "explore", repo: "app" }, () => ({ text: "Read." })),
+    );
+    expect(run).toMatchObject({ agent: "explore", repo: "app", mode: "plan", reply: "Read." });
+  });
+
   test("leading words correct a wrong agent in the thread, and a wrong repo in a new one", async () => {
     const { id, thread, requests } = await start(
       {},
@@ -241,7 +249,7 @@ describe.concurrent("surfaces", () => {
 
 describe("long waits", () => {
   const KINDS = {
-    question: { step: question, answer: ["approvals.answer", { text: "Red" }], result: "Red" },
+    question: { step: question, agent: "general", answer: ["approvals.answer", { text: "Red" }], result: "Red" },
     plan: { step: plan(), mode: "plan", answer: ["approvals.approve"], result: "approved the plan" },
     call: { step: bash("echo held once"), answer: ["approvals.approve"], result: "held once" },
   };
@@ -249,8 +257,8 @@ describe("long waits", () => {
   function startEach() {
     const cases = HARNESSES.flatMap((channel) => Object.values(KINDS).map((kind) => ({ channel, ...kind })));
     return Promise.all(
-      cases.map(async ({ channel, mode, step, ...kind }) => {
-        const run = await start({ channel, repo: "app", mode }, step, "Done.");
+      cases.map(async ({ channel, agent, mode, step, ...kind }) => {
+        const run = await start({ channel, repo: "app", agent, mode }, step, "Done.");
         return { ...run, ...kind, approval: await asked(run.id) };
       }),
     );

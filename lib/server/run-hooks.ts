@@ -8,6 +8,7 @@ import { CHILD_TOOLS } from "#features/children/tools.ts";
 import { runCheck } from "#features/compare/check.ts";
 import { fileTools } from "#features/files/share-tool.ts";
 import { forgeTools, prepareForForge } from "#features/forges/hooks.ts";
+import { enqueueQuestion } from "#features/forges/questions.ts";
 import { carryOverReceipts, enqueueRunReply } from "#features/forges/replies.ts";
 import { describeDirectory } from "#features/hand-over/directory.ts";
 import { handOverTools } from "#features/hand-over/tool.ts";
@@ -50,6 +51,7 @@ export const RUN_HOOKS: RunHooks = {
   prepared: [titleInBackground],
   instructions: [describeDirectory, describeSkills],
   preface: [planPreface, pluginPreface, buildMemoryPreface, reviewPreface, templatePreface],
+  waiting: [enqueueQuestion],
   unfinished: [findMissingVerdict],
   beforeSuccess: [runCheck],
   ended: [enqueueTrace, returnUnread, recordScheduleOutcome, enqueueRunReply, lookAfterRun],

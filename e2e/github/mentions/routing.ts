@@ -5,7 +5,7 @@ import { resultsIn } from "#e2e/support/model.ts";
 import { approve } from "#e2e/support/review.ts";
 import { heldStep } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
-import { bash } from "#features/demo/scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 import { addPerson, api, open, openPull, push, world } from "./world.ts";
 
 test("a live run takes messages only from its own audience", async () => {
@@ -30,6 +30,19 @@ test("a live run takes messages only from its own audience", async () => {
   await person.ended(run);
   await until(() => pull.comments.length === 3);
   expect(JSON.stringify(pull.comments)).not.toContain("SECRET");
+});
+
+test("a question is posted as a comment, the next mention answers it, and general cannot hand over", async () => {
+  const { person, comment } = await addPerson();
+  const issue = api.addIssue({ title: "Unclear" });
+  const question = call("ask_user", { question: "Which version?", options: ["1.x", "2.x"] });
+  const { text, requests } = world.model.script(question, call("hand_over", { agent: "coding" }), "Done.");
+  const { run } = await comment(issue, `agent:general ${text}`);
+  await until(() => issue.comments.some(({ body }) => body.includes("Which version?\n\n- 1.x\n- 2.x")));
+  expect(await comment(issue, "2.x")).toMatchObject({ run });
+  const { thread } = await person.ended(run);
+  expect(resultsIn(requests.at(-1))[0]).toBe("2.x");
+  expect((await person.call("runs.list", { thread })).runs).toMatchObject([{ agent: "general", reply: "Done." }]);
 });
 
 test("a run from elsewhere in an issue's thread does not block a question there", async () => {

@@ -40,12 +40,13 @@ export async function findSuccessorOf(
   run: Pick<Run, "id" | "threadId">,
   messageId: string,
 ): Promise<string | undefined> {
-  const newest = await db.event.findFirst({
+  const copies = await db.event.findMany({
     where: { run: { threadId: run.threadId }, type: "message", data: { path: ["id"], equals: messageId } },
     orderBy: { run: { endedAt: { sort: "desc", nulls: "first" } } },
     select: { runId: true },
   });
-  if (newest && newest.runId !== run.id) return newest.runId;
+  // After a hand-over, the message is only in an earlier run.
+  if (copies.findIndex(({ runId }) => runId === run.id) > 0) return copies[0]?.runId;
   const handed = await findLatestEvent(db, run.id, "handed_over");
   return handed && (await db.run.findUnique({ where: { id: handed.run }, select: { id: true } }))?.id;
 }

@@ -21,7 +21,7 @@ export function handedRequest(
 ): RunEvent<"message">[] {
   const [request, ...later] = ofType(events, "message");
   if (!request) return [];
-  const note = `This request was handed to you, the ${agent} agent. Do it now, with whatever the person has added above.`;
+  const note = `This request was handed to you, the ${agent} agent. The conversation above may add to it.`;
   // A workflow's children do not see the thread's turns, so what was said since the request goes with it.
   const unseen = workflows.has(config.current.agents.get(agent)?.base ?? "") && [
     request.context,

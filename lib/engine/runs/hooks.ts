@@ -6,7 +6,7 @@ import type { Tool } from "#engine/tools/tool.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import type { CheckoutStart, Workspace } from "#machine/workspace/workspace.ts";
 import type { Layer } from "#platform/config/layers.ts";
-import type { Run } from "#platform/db/generated/client.ts";
+import type { Approval, Run } from "#platform/db/generated/client.ts";
 import type { Transaction } from "#platform/db/transaction.ts";
 import type { Attempt, RunFacts } from "./attempt/attempt.ts";
 import type { Limits } from "./attempt/limits.ts";
@@ -44,6 +44,8 @@ export interface RunHooks {
   instructions: ((context: RunContext) => Promise<string | undefined>)[];
   /** Returns text to put before the request. It is for what differs from run to run. */
   preface: ((context: RunContext, request: string) => Promise<string | undefined>)[];
+  /** Runs in the transaction that stores a question, a plan or a held call. */
+  waiting: ((services: Services, tx: Transaction, approval: Approval) => Promise<void>)[];
   /** Returns what the model has left undone. The model is told once, and after that the run fails with this text. */
   unfinished: ((context: RunContext) => Promise<string | undefined>)[];
   /** Runs when the model is done, with the workspace still open. A late follow-up or a restart can repeat it. */

@@ -148,7 +148,7 @@ async function addFollowUp(context: Context, run: RunRow, submission: Submission
     // An answer is only text, so a message that brings more is also passed on as a follow-up.
     const bringsMore = Boolean(request.attachments?.length || (options.context && !options.followUpContext));
     const isFollowUp = !(await replyToWait(context, tx, run, request.text)) || bringsMore;
-    const events = [...(isFollowUp ? [message] : []), ...(unchanged ? [note(unchanged)] : [])];
+    const events = isFollowUp ? [message, ...(unchanged ? [note(unchanged)] : [])] : [];
     if (!(await appendIn(tx, run.id, { events }))) throw new LostRace();
     if (request.model ?? request.effort ?? request.mode) {
       const where = { id: run.id };

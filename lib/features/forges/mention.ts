@@ -59,6 +59,13 @@ async function isForRound(context: Context, { hosted, issue, post }: Mention, te
     where: { repo_number: { repo: repo.name, number: issue.number } },
   });
   if (!row || !isFollowed(forge, row) || !hasRoundsLeft(forge, row)) return false;
+  // A run that is asking would wait for the answer, and the next round for that run.
+  const asking = {
+    status: "pending",
+    kind: { not: "call" },
+    run: { threadId: row.threadId, audience: "forge" },
+  } as const;
+  if ((await context.db.approval.count({ where: asking })) > 0) return false;
   const parsed = await leadingWordsOf(context, { text, repo: repo.name }).catch(() => undefined);
   return parsed?.text === text && mayStartRound(context.actor, repo, await forge.connect(repo), post.author);
 }

@@ -35,7 +35,7 @@ function formatReply(run: Run, reply: string | null, warnings: string[]): string
 const quoteOf = ({ discussion, quote }: RoundComment): string =>
   discussion ? "" : `> ${sanitizeMarkdown(headline(quote, 200).replaceAll("`", ""))}\n\n`;
 
-const onePerPlace = (receipts: ForgeReceipt[]): ForgeReceipt[] => [
+export const onePerPlace = (receipts: ForgeReceipt[]): ForgeReceipt[] => [
   ...new Map(receipts.map((each) => [`${each.repo} ${each.isPull} ${each.number}`, each])).values(),
 ];
 

@@ -19,6 +19,9 @@ const GUIDE = [
   "If more than one repo could be meant, ask which with ask_user, and offer the likely ones as options. Otherwise answer yourself.",
 ].join(" ");
 
+const PLAN_GUIDE =
+  "The person wants a plan first. Leave that to the agent that you hand over to, which can read the code.";
+
 /** Keyed by mirror. A line is read once, because it is part of a prompt that should not change. */
 const readmeLines = new Map<string, Promise<string | undefined>>();
 
@@ -53,14 +56,14 @@ async function describeRepo(context: RunContext, actor: Actor, repo: Repo): Prom
 /** Tells `general` of the other agents, and of the repos that its requester may use from here. */
 export async function describeDirectory(context: RunContext): Promise<string | undefined> {
   if (!(await mayHandOver(context))) return undefined;
-  const { run, config } = context;
+  const { run, attempt, config } = context;
   const [actor, all] = await Promise.all([reloadActor(context, run.requester), listRepos(context)]);
   const usable = all.filter(({ name }) => mayUseRepo(actor, name, "read", run.channelId));
   const repos = await Promise.all(usable.slice(0, MAX_REPOS).map((repo) => describeRepo(context, actor, repo)));
   if (usable.length > MAX_REPOS) repos.push(`There are ${usable.length - MAX_REPOS} more, which the person can name.`);
   const agents = [...config.current.agents.values()].filter(({ name }) => name !== run.agent);
   return [
-    GUIDE,
+    attempt.mode === "plan" ? `${GUIDE} ${PLAN_GUIDE}` : GUIDE,
     ["Agents:", ...agents.map(({ name, summary }) => `- ${name}: ${summary}`)].join("\n"),
     run.repo
       ? `This thread works in the repo ${run.repo}.`

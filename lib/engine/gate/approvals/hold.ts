@@ -61,9 +61,11 @@ export async function holdCall(
     if (!(await appendIn(tx, run.id, { events, attempt: attempt.number })))
       throw new Error("The run is no longer this worker's.");
     await tx.run.update({ where: { id: run.id }, data: { status: "waiting" } });
-    return tx.approval.create({
+    const approval = await tx.approval.create({
       data: { ...JSON.parse(toStorableJson(maskAll(data))), expiresAt },
     });
+    for (const hook of context.hooks.waiting) await hook(context, tx, approval);
+    return approval;
   });
 }
 

@@ -3,7 +3,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { attemptInMemory } from "#e2e/support/attempt.ts";
 import { budgetsBlock } from "#platform/config/blocks/budgets.ts";
 import { requireAllowance } from "../allowance.ts";
-import { Limits } from "./limits.ts";
+import { Limits, workedMs } from "./limits.ts";
 import { WriteUp } from "./write-up.ts";
 
 afterEach(() => vi.useRealTimers());
@@ -39,6 +39,30 @@ test("the turn limit begins a write-up after a tool call, but not after a final 
   expect([limits.hasRoom, writeUp.hasBegun]).toEqual([false, false]);
   attempt.record({ type: "tool_call", step: "b" });
   expect(writeUp.request).toContain("2 turns (limits.maxTurns)");
+});
+
+test("a turn counts as soon as its model call is sent, even if the harness reports its step late", async () => {
+  const { attempt, limits } = setUp({ maxTurns: 2 });
+  for (const id of ["failed", "first"]) attempt.record({ type: "model_call_started", id });
+  attempt.record({ type: "model_call", id: "failed", status: 529 });
+  await limits.beforeModelCall(planned("second"));
+  expect(attempt.toolsOff).toBeUndefined();
+  attempt.record({ type: "model_call_started", id: "second" });
+  await limits.beforeModelCall(planned("third"));
+  expect(attempt.toolsOff).toContain("2 turns");
+});
+
+test("time spent waiting for a person is not run time", () => {
+  vi.useFakeTimers();
+  const { attempt, limits } = setUp({ maxMinutes: 2 });
+  limits.startClock();
+  attempt.activity.whileHeld({ step: "a", callId: "1" }, new Promise(() => {}));
+  vi.advanceTimersByTime(600_000);
+  expect(attempt.toolsOff).toBeUndefined();
+
+  const at = (type, minute) => ({ type, at: new Date(minute * 60_000).toISOString() });
+  const events = [at("started", 0), at("tool_call", 1), at("approval_decided", 500), at("model_call", 501)];
+  expect(workedMs(events)).toBe(120_000);
 });
 
 test("spending from earlier attempts counts, and so do estimates", async () => {
