@@ -36,7 +36,8 @@ export async function startGitLab(files, roles) {
       return git(folder, "for-each-ref", "--format=%(objectname)", `refs/heads/${branch}`) || undefined;
     }
   }
-  const runQuickActions = (text) => quickActions.push(...(text?.match(/^\/[a-z_]+(?=\s|$)/gm) ?? []));
+  const runQuickActions = (text) =>
+    quickActions.push(...(text?.replaceAll("\r", "").match(/^\/[a-z_]+(?=\s|$)/gm) ?? []));
 
   /** Issues and merge requests are numbered apart. */
   function add(kind, by, fields) {
@@ -189,11 +190,7 @@ export async function startGitLab(files, roles) {
     if (request.headers.authorization !== `Bearer ${token}`) return refused(401, "401 Unauthorized");
     const path = address.pathname.replace("/api/v4", "");
     const project = `/projects/${encodeURIComponent(PROJECT)}`;
-    if (path.startsWith(project))
-      return handleProject(request.method, path.slice(project.length), address, {
-        ...Object.fromEntries(address.searchParams),
-        ...body,
-      });
+    if (path.startsWith(project)) return handleProject(request.method, path.slice(project.length), address, body);
     const json = {
       "/user": user("robo"),
       "/users": users.filter(({ username }) => username === address.searchParams.get("username")),

@@ -62,7 +62,12 @@ const SLASH_COMMAND = /^([^\S\n]*)\/(?=[a-z][\w-]*(\s|$))/gim;
  * secrets.
  */
 export function sanitizeMarkdown(markdown: string, max: number = MAX_CHARACTERS): string {
-  const text = escapeActiveMarkup(mask(markdown).slice(0, max + 1));
+  // GitLab drops carriage returns before it looks for commands, which could join the parts of one.
+  const text = escapeActiveMarkup(
+    mask(markdown)
+      .replace(/\r\n?/g, "\n")
+      .slice(0, max + 1),
+  );
   const fitted = text.length > max ? escapeActiveMarkup(`${sliceText(text, 0, max).toWellFormed()}…`) : text;
   return fitted.replace(SLASH_COMMAND, "$1\u200b/");
 }

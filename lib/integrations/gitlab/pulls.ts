@@ -32,7 +32,9 @@ async function postReview(gitlab: GitLab, number: number, { commit, body, commen
   const { diff_refs: refs } = await api.MergeRequests.show(project, number);
   const posted = comments.length > 0 ? await listPosts(gitlab, place) : [];
   const unplaced: string[] = [];
-  for (const { path, line, body } of comments.filter((each) => !posted.some((post) => post.body === each.body))) {
+  for (const { path, line, body } of comments.filter(
+    (each) => !posted.some((post) => post.body.replaceAll("\r", "") === each.body),
+  )) {
     const shas = { baseSha: refs?.base_sha, startSha: refs?.start_sha, headSha: commit };
     const position = { ...shas, positionType: "text" as const, oldPath: path, newPath: path, newLine: String(line) };
     // GitLab refuses a line that the change did not add.
