@@ -3,7 +3,7 @@ import { signIn } from "#e2e/support/browser.ts";
 import { deliver, startGitHub } from "#e2e/support/github.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { call } from "#features/demo/scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 
 let github;
 let api;
@@ -50,4 +50,15 @@ test("a mention's run that is run again gets no memories, and still posts only o
     expect.stringContaining("granted this agent nothing"),
   ]);
   expect(other.comments).toEqual([]);
+});
+
+test("the Changes tab opens the pull request of a run that pushed, and then links to it", async ({ page }) => {
+  const push = bash("echo notes > notes; git add notes; git commit -qm 'Add notes'; git push -q");
+  const { run } = await world.play({ repo: "api" }, push, "Done.");
+  await signIn(page, world.server);
+  await page.goto(`${run.url}/changes`);
+  await page.getByRole("button", { name: "Open a pull request" }).click();
+  await expect(page.getByRole("link", { name: /^Pull request #\d+$/ })).toBeVisible({ timeout: 30_000 });
+  const { pulls } = await world.admin.call("pulls.list", { thread: run.thread });
+  expect(pulls).toMatchObject([{ repo: "api", state: "open", title: "Add notes" }]);
 });

@@ -1,8 +1,9 @@
+import { hash } from "node:crypto";
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startCluster } from "#e2e/support/cluster.ts";
-import { commit, createRepo, git, scratchFolder } from "#e2e/support/files.ts";
+import { commit, createRepo, git, scratchFolder, writeFiles } from "#e2e/support/files.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { heldStep, startScript, userMessagesIn, waitForEvent } from "#e2e/support/runs.ts";
 import { bash, call, edit } from "#features/demo/scripted/script.ts";
@@ -109,6 +110,20 @@ test("a fork has the repos that the thread had at that step", async () => {
   const list = bash("ls -d a /repos/lib/* 2>/dev/null; true");
   const forks = await Promise.all(steps.map((step) => fork(cluster.admin, { id, step }, list)));
   expect(forks.map(({ last }) => last.trim().split("\n").sort())).toEqual([["a"], ["/repos/lib/lib.txt", "a"]]);
+});
+
+test("an untouched LFS file is no change, and one that was committed but not pushed is kept whole", async () => {
+  const oid = hash("sha256", "weights\n");
+  const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${oid}\nsize 8\n`;
+  const repo = createRepo({ ".gitattributes": "*.bin filter=lfs -text\n", "a.bin": pointer, "b.bin": pointer });
+  writeFiles(repo, { [`.git/lfs/objects/${oid.slice(0, 2)}/${oid.slice(2, 4)}/${oid}`]: "weights\n" });
+  const { id, steps } = await play(
+    { repo },
+    bash("echo tuned > b.bin; touch -d '1 minute ago' b.bin; git commit -qam Tune; touch a.bin"),
+  );
+  expect(filesIn(await diffOf({ id }))).toEqual(["b.bin"]);
+  const forked = await fork(cluster.admin, { id, step: steps[0] }, bash("git status --porcelain; cat a.bin b.bin"));
+  expect(forked.last).toBe("weights\ntuned\n");
 });
 
 test("a run's diff leaves out what it took in from other people, and `runs pull` gets its branch", async () => {

@@ -27,6 +27,13 @@ if [ ! -f ${SAVED}/HEAD ]; then
 fi
 [ ! -f .git/shallow ] || cp .git/shallow ${SAVED}`;
 
+// An LFS file is saved as a pointer only if the repo has its content. Otherwise the snapshot must hold the content.
+const CLEAN_LFS = `
+cat >/tmp/content
+id=$(sha256sum </tmp/content | cut -c1-64)
+[ -f "${MIRROR}/lfs/objects/\${id:0:2}/\${id:2:2}/$id" ] || exec cat /tmp/content
+printf 'version https://git-lfs.github.com/spec/v1\\noid sha256:%s\\nsize %s\\n' "$id" "$(stat -c %s /tmp/content)"`;
+
 // The checkout is read-only here, and its config is not used once GIT_DIR is set.
 const WRITE_TREE = `
 cd ${WORKSPACE}
@@ -39,6 +46,8 @@ state=$(
 ${CREATE_SAVED}
 export GIT_DIR=${SAVED}
 last_state=$(git log -1 --format='%T%n%B' "$LAST" -- 2>/dev/null) || LAST=
+tip=$(git --git-dir=${MIRROR} rev-parse -q --verify "refs/heads/$BASE" || echo "$DEFAULT")
+export GIT_CONFIG_PARAMETERS="$GIT_CONFIG_PARAMETERS 'filter.lfs.clean=bash -c \\"\\$CLEAN_LFS\\"'"
 export GIT_WORK_TREE=${WORKSPACE} GIT_INDEX_FILE=/tmp/index GIT_ALTERNATE_OBJECT_DIRECTORIES=${WORKSPACE}/.git/objects
 { printf '%s\\n' node_modules/ .venv/ __pycache__/; cat .git/info/exclude 2>/dev/null || true; } >${SAVED}/info/exclude
 cp -p .git/index /tmp/index 2>/dev/null || git read-tree "$head"
@@ -48,6 +57,10 @@ git ls-files -vz | grep -z '^[a-zS]' | while IFS= read -rd '' line; do
   [ ! -e "\${line:2}" ] || for flag in assume-unchanged skip-worktree; do git update-index --no-$flag -- "\${line:2}"; done
 done
 git add --update
+merge_base=$(git merge-base "$head" "$tip" || true)
+# The index has only pointers for the LFS files that were staged or committed here.
+[ ! -d .git/lfs ] || git diff-index --cached -z --name-only --diff-filter=AM "\${merge_base:-$tip}" -- ':(attr:filter=lfs)' |
+  xargs -0r git --literal-pathspecs add --renormalize --
 
 # New files go in from the smallest up, while there is room. A folder in this list is another repo.
 git ls-files -z --others --exclude-standard | sed -z 's|^|./|' | xargs -0r stat --printf '%s %n\\0' | sort -zn | {
@@ -65,8 +78,6 @@ tree=$(git write-tree)`;
 const PACK = `
 first() { head -c "$1" | base64 -w0; echo; }
 head -z -n 100 /tmp/left-out | first 500000
-tip=$(git --git-dir=${MIRROR} rev-parse -q --verify "refs/heads/$BASE" || echo "$DEFAULT")
-merge_base=$(git merge-base "$head" "$tip" || true)
 if [ -n "$LAST" ] && [ "$last_state" = "$tree"$'\\n'"$state" ]; then echo "$LAST $head $merge_base"; exit; fi
 
 parents() { printf '%s\\n' "$@" | awk '!seen[$0]++ { print "-p", $0 }'; }
@@ -138,7 +149,7 @@ export async function takeSnapshot(
     script: WRITE_TREE + PACK,
     readOnly: { ...mirrorMounts(mirror), [WORKSPACE]: join(folder, "tree") },
     writable: scratchMount(folder),
-    env: { DEFAULT: mirror.head, BASE: base, LAST: last, BEFORE: before },
+    env: { DEFAULT: mirror.head, BASE: base, LAST: last, BEFORE: before, CLEAN_LFS },
     maxBytes: 2 * MAX_PACK_BYTES,
     ...options,
   });
