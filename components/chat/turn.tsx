@@ -93,7 +93,7 @@ async function RunTurn({
       )}
       {error && <Notice tone="bad">{error}</Notice>}
       <ShownList {...run} />
-      <Result deliveries={run.deliveries} warnings={run.warnings} />
+      <Result deliveries={run.deliveries} evidence={run.evidence} warnings={run.warnings} />
       <div className="flex flex-wrap items-center justify-between gap-2">
         <Link
           href={`/runs/${id}`}

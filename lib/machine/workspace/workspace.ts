@@ -178,12 +178,12 @@ export class Workspace {
     return () => this.refusalWatchers.delete(watcher);
   }
 
-  /** Returns the counts of the first checkout that holds work that is not pushed, if this run may have changed files. */
-  async undeliveredWork(): Promise<Delivery | undefined> {
-    if (!this.main.name || (!this.lastChange && this.run.attempt === 1)) return undefined;
+  /** Returns the counts of each checkout that holds work that is not pushed, if this run may have changed files. */
+  async undeliveredWork(): Promise<Delivery[]> {
+    if (!this.main.name || (!this.lastChange && this.run.attempt === 1)) return [];
     await sandboxOf({ workspace: this });
     // A failure to count is reported when the workspace closes.
-    return (await this.deliveries().catch(() => [])).find(hasUndeliveredWork);
+    return (await this.deliveries().catch(() => [])).filter(hasUndeliveredWork);
   }
 
   private async prepare(): Promise<Sandbox> {

@@ -198,7 +198,7 @@ export class Dialogue {
     const mayPush = limits.hasRoom && attempt.mode !== "plan";
     const unpushed = !this.pushReminderId && mayPush ? await workspace?.undeliveredWork() : undefined;
     if (hasNewMessage()) return;
-    if (unpushed) return this.say(pushReminder(unpushed), { earlierAnswer: reply });
+    if (unpushed?.length) return this.say(pushReminder(unpushed), { earlierAnswer: reply });
 
     const unfinished = (await Promise.all(hooks.unfinished.map((hook) => hook(this.context)))).find(Boolean);
     if (hasNewMessage()) return;
@@ -233,9 +233,10 @@ export class Dialogue {
   }
 }
 
-function pushReminder(delivery: Delivery): string {
+function pushReminder(deliveries: readonly Delivery[]): string {
+  const counts = deliveries.map((each) => `for ${each.branch} in ${each.repo}: ${deliveryCounts(each)}`);
   return [
-    `Some work in the workspace is not delivered. The server counted this for ${delivery.branch} in ${delivery.repo}: ${deliveryCounts(delivery)}.`,
+    `Some work in the workspace is not delivered. The server counted this ${counts.join("; and ")}.`,
     "Files in a git stash count as not committed.",
     "If you were asked not to commit or push, or the files are not meant to be kept, leave them as they are and say so. Otherwise commit and push them now.",
     "The person will read the answer that you just gave, followed by what you write next, so add only what is new or was wrong.",

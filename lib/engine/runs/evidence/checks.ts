@@ -12,6 +12,7 @@ import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { type CleanRun, runOnCleanCheckout } from "#machine/workspace/clean-run.ts";
 import { fetchChildrensPushes } from "#machine/workspace/delivery.ts";
 import type { RunCheckout } from "#machine/workspace/run-checkout.ts";
+import { markEvidenceStale } from "#machine/workspace/stored-evidence.ts";
 import { reloadActor } from "#platform/access/changes.ts";
 import { findLatestEvent } from "#platform/record/read.ts";
 import { toWorkspaceOwner } from "../attempt/owner.ts";
@@ -132,7 +133,10 @@ export async function checkPushedWork(context: RunContext, signal: AbortSignal):
   for (const checkout of workspace.checkouts) {
     await fetchChildrensPushes(context, run.id, checkout.mirror);
     const head = await pushedHeadOf(checkout.mirror);
-    if (head) results.push(await examine(context, checkout, head, signal));
+    if (!head) continue;
+    // A person may have pushed since an earlier run's evidence was written.
+    await markEvidenceStale(context, run.threadId, checkout.mirror.repo.name, head);
+    results.push(await examine(context, checkout, head, signal));
   }
   signal.throwIfAborted();
   if (results.length > 0) await attempt.record(...results.map((result) => ({ ...result, type: "examined" as const })));
