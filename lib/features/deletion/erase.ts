@@ -38,7 +38,7 @@ function listThreadsOf(db: DbClient, { id, name }: User): Promise<{ id: string; 
       UNION SELECT "threadId" FROM runs JOIN inherited_events ON "runId" = runs.id
         WHERE type = 'message' AND data->>'author' = ${name}
       UNION SELECT "threadId" FROM runs JOIN approvals ON "runId" = runs.id
-        WHERE kind <> 'call' AND note IS NOT NULL AND "decidedBy" = ${name})
+        WHERE approvals.kind <> 'call' AND note IS NOT NULL AND "decidedBy" = ${name})
     GROUP BY 1 ORDER BY 1`;
 }
 
