@@ -65,6 +65,8 @@ test("a repo with no settings gets its toolchain, its dependencies and its git h
   expect(run.warnings).toEqual([]);
   expect(results[0]).toMatch(/^(jq-1\.7\S*\n){2}$/);
   expect(results[1]).toMatch(/Read-only file system.*the hook ran/s);
+  const other = await play({ repo: "app", with: ["plain"] }, bash("jq --version; command -v jq"));
+  expect(other.results).toEqual([expect.stringMatching(/^jq-1\.7.*\n\/opt\/toolchains\//)]);
   expect(system).toMatch(/Tools: node \S+, jq 1\.7\S*\nAlready run on the default branch: `npm install/);
 });
 

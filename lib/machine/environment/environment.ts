@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { Services } from "#core/services.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
 import { systemOf } from "#machine/sandbox/system.ts";
@@ -81,5 +82,19 @@ export async function resolveEnvironment(
     remarks: [...fallback, ...remarks, ...plan.ignored],
     generation,
     inputs: [image, packages, setup, versions, variables, sandbox.toolchains, process.versions.modules, generation],
+  };
+}
+
+/** Adds the toolchains that only a thread's other repos have. Their Node is left out, as the main repo always has one. */
+export function withToolchainsOf(main: Environment, others: readonly Environment[]): Environment {
+  const added = others
+    .flatMap(({ mounts }) => Object.entries(mounts))
+    .filter(([inside]) => !(inside in main.mounts) && basename(inside) !== "node");
+  const variables = added.map(([inside]) => recipeFor(basename(inside)).variables);
+  return {
+    ...main,
+    mounts: { ...Object.fromEntries(added), ...main.mounts },
+    path: [...main.path, ...added.map(([inside]) => `${inside}/${COMMANDS}`)],
+    variables: Object.assign({}, ...variables, main.variables),
   };
 }

@@ -7,6 +7,7 @@ import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import type { ToolResult } from "#core/tool.ts";
 import type { SandboxRefusal } from "#machine/egress/policy.ts";
+import { withToolchainsOf } from "#machine/environment/environment.ts";
 import { RunningEnvironment } from "#machine/environment/running.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import type { ChangingCall } from "#machine/history/checkpoints.ts";
@@ -212,7 +213,10 @@ export class Workspace {
     const otherRemotes = others.map(({ mirror }) => gitAccessOf(services, run, mirror, onRefused));
     return openProxiedSandbox(services, {
       folder: main.folder,
-      environment: await main.environment,
+      environment: withToolchainsOf(
+        await main.environment,
+        await Promise.all(others.map((other) => other.environment)),
+      ),
       git: gitAccessOf(services, run, main.mirror, onRefused),
       otherRemotes: () => otherRemotes,
       egress: { threadId: run.threadId, onRefused },
