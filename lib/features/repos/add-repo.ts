@@ -1,13 +1,12 @@
 import { z } from "zod";
-import type { Actor } from "#core/command.ts";
-import { AppError, isAppError } from "#core/errors.ts";
+import { AppError } from "#core/errors.ts";
 import { otherRepoPath } from "#core/paths.ts";
 import { loadRepoRules } from "#engine/gate/rules/repo.ts";
 import { toWorkspaceOwner } from "#engine/runs/attempt/owner.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
 import { baseBranch } from "#engine/runs/request.ts";
 import { chooseOtherRepo, mayHoldOtherRepos, storeOtherRepo } from "#engine/runs/thread-repos.ts";
-import { type Tool, type ToolContext, tool } from "#engine/tools/tool.ts";
+import { type Tool, tool } from "#engine/tools/tool.ts";
 import { listRepos } from "#machine/git/repos.ts";
 import { listReposWithRules } from "#machine/git/rights.ts";
 import { openThreadMirror } from "#machine/git/thread-branches.ts";
@@ -17,14 +16,7 @@ import { announceAccessChange, reloadActor } from "#platform/access/changes.ts";
 import { visibleRepos } from "#platform/access/repo-rights.ts";
 import { transaction } from "#platform/db/transaction.ts";
 
-const MAX_LISTED = 50;
-
-/** Others may read the thread, so only repos with no access list are offered. */
-async function withOpenRepos(context: ToolContext, error: AppError, actor: Actor): Promise<AppError> {
-  const open = visibleRepos(actor, await listReposWithRules(context)).filter(({ rules }) => rules.length === 0);
-  const names = open.slice(0, MAX_LISTED).map(({ name }) => name);
-  return names.length > 0 ? new AppError(error.code, `${error.message}. Open repos: ${names.join(", ")}.`) : error;
-}
+const MAX_LISTED = 30;
 
 const addRepo = tool({
   name: "add_repo",
@@ -41,12 +33,7 @@ const addRepo = tool({
     const { threadId, channelId } = run;
     const actor = await reloadActor(context, run.requester);
     const place = { threadId, channelId, repo: run.repo, audience: await loadAudience(db, run.id) };
-    const chosen = await chooseOtherRepo({ ...context, actor, surface: "run" }, place, input.repo, input.base).catch(
-      async (error) => {
-        const isUnknown = isAppError(error) && error.code === "invalid" && !input.base;
-        throw isUnknown ? await withOpenRepos(context, error, actor) : error;
-      },
-    );
+    const chosen = await chooseOtherRepo({ ...context, actor, surface: "run" }, place, input.repo, input.base);
     const known = workspace.checkouts.find(({ mirror }) => mirror.repo.name === chosen.repo);
     if (known) return { output: `${chosen.repo} is already at ${known.path}, based on ${known.mirror.base}.` };
 
@@ -71,8 +58,14 @@ const addRepo = tool({
 export async function repoTools(context: RunContext): Promise<Tool[]> {
   const { db, run, workspace } = context;
   if (!workspace || run.parentId) return [];
-  const others = (await listRepos(context)).filter(({ name }) => name !== run.repo);
-  if (others.length === 0 || visibleRepos(await reloadActor(context, run.requester), others).length === 0) return [];
+  if ((await listRepos(context)).every(({ name }) => name === run.repo)) return [];
   const place = { threadId: run.threadId, audience: await loadAudience(db, run.id) };
-  return (await mayHoldOtherRepos(db, place)) ? [addRepo] : [];
+  if (!(await mayHoldOtherRepos(db, place))) return [];
+  const visible = visibleRepos(await reloadActor(context, run.requester), await listReposWithRules(context));
+  const others = visible.filter(({ name }) => name !== run.repo);
+  if (others.length === 0) return [];
+  // Others may read the thread, so only repos with no access list are named.
+  const open = others.filter(({ rules }) => rules.length === 0).map(({ name }) => name);
+  const names = open.length > 0 ? ` They include: ${open.slice(0, MAX_LISTED).join(", ")}.` : "";
+  return [{ ...addRepo, description: addRepo.description + names }];
 }

@@ -69,7 +69,9 @@ async function asOutsideRepo(services: Services, parent: Repo, address: string):
   const url = URL.parse(/^https?:/i.test(address) ? address : repoIdentity(address));
   if (!url || !/^https?:$/.test(url.protocol)) throw new AppError("forbidden", NOT_AVAILABLE);
   url.username = url.password = "";
-  const isParentsHost = !parent.anonymousEnv && url.origin === URL.parse(parent.url)?.origin;
+  const isParentsHost = url.origin === URL.parse(parent.url)?.origin;
+  // The parent's variables hold the addresses that were checked for this host.
+  if (isParentsHost && parent.anonymousEnv) return { ...parent, name: url.href, url: url.href };
   const route = isParentsHost ? undefined : await checkEgress(services, { anyPublic: true }, url);
   if (route && "rule" in route) throw new AppError("forbidden", NOT_AVAILABLE);
   return { name: url.href, url: url.href, anonymousEnv: anonymousEnv(services, url, route) };

@@ -1,0 +1,306 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { startCluster } from "#e2e/support/cluster.ts";
+import { commit, createRepo, git, writeFiles } from "#e2e/support/files.ts";
+import { addSubmodules, startGitHost } from "#e2e/support/git-host.ts";
+import { resultsIn } from "#e2e/support/model.ts";
+import { heldStep, startScript, userMessagesIn, waitForEvent } from "#e2e/support/runs.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
+
+const PUSH = "git add -A && git commit -qm Work && git push -q";
+// It is put together here, so that scanners do not take this file for a leak.
+const TOKEN = ["ghp", "wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx"].join("_");
+
+let world, host, admin, alice, bob, api, lib, mono;
+
+beforeAll(async () => {
+  host = await startGitHost();
+  api = host.addRepo("api", { "version.txt": "1\n", "keys/public.txt": "api's\n" });
+  git(api.clone, "push", "-q", "origin", "main:release-1");
+  commit(api.clone, { "drift.txt": "Only on main\n" });
+  git(api.clone, "push", "-q", "origin", "main");
+  lib = host.addRepo("lib", {
+    "lib.txt": "lib 1\n",
+    "keys/private.txt": "lib's\n",
+    "AGENTS.md": "Lib likes tabs.\n",
+    "opencode.json": JSON.stringify({ permission: { read: { "keys/*": "deny" } } }),
+  });
+  const payroll = host.addRepo("payroll", { "salaries.txt": "Private\n" });
+  const unlisted = host.addRepo("unlisted", { "plans.txt": "Private\n" });
+  const inner = host.addRepo("inner", { "inner.txt": "nested file\n" }, { isPublic: true });
+  const open = host.addRepo("open", { "open.txt": "public file\n" }, { isPublic: true });
+  mono = host.addRepo("mono", {
+    ".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n",
+    "model.bin": host.addLfsObject("the real weights\n"),
+  });
+  const local = createRepo({ "home.txt": "Private\n" });
+  addSubmodules(mono, {
+    "vendor/lib": ["../lib.git", lib.head],
+    "vendor/open": [open.url, addSubmodules(open, { inner: ["../inner.git", inner.head] })],
+    "vendor/payroll": [payroll.url, payroll.head],
+    "vendor/unlisted": [unlisted.url, unlisted.head],
+    "vendor/local": [local, git(local, "rev-parse", "HEAD")],
+  });
+  const checked = createRepo({
+    ".switchboard.yaml": 'checks: [sh test/answer.sh, "false"]\n',
+    ".gitignore": "cheat\n",
+    "answer.txt": "42\n",
+    "test/answer.sh": '[ -e cheat ] || grep -qx 42 answer.txt || { echo "got $(cat answer.txt)"; exit 1; }\n',
+    "test/old.sh": "true\n",
+  });
+
+  const hosted = ({ url }) => ({ url, tokenEnv: "HOST_TOKEN" });
+  const repos = {
+    ...{ api: hosted(api), lib: hosted(lib), mono: hosted(mono), checked: { url: checked } },
+    payroll: { ...hosted(payroll), access: { read: ["alice"] } },
+  };
+  world = await startCluster({ repos, permission: { bash: { "echo held": "ask" } } }, { HOST_TOKEN: host.token });
+  admin = world.admin;
+  [alice, bob] = await Promise.all(["alice", "bob"].map((name) => world.server.addUser(name)));
+});
+
+afterAll(async () => {
+  await world?.stop();
+  host?.close();
+});
+
+/** Plays a script as a person. Returns the ended run, and what its calls returned. */
+async function play(person, input, ...steps) {
+  const { text, requests } = world.model.script(...steps);
+  const run = await person.ask({ ...input, text: (input.text ?? "") + text });
+  expect(run.error).toBeNull();
+  return { run, requests, results: resultsIn(requests.at(-1)) };
+}
+
+/** Stops the node that has a run, so that the other one takes it without its files. Returns that other node's API. */
+async function moveToOtherNode(id) {
+  const [owner, other] = await world.nodesOf(id);
+  await owner.stop();
+  return { other: other.admin, restart: () => owner.start() };
+}
+
+describe("a thread's base", () => {
+  test("a backport starts from its base and is counted against it, with the requester's own address", async () => {
+    await admin.call("users.link", { name: "alice", email: "alice@example.com" });
+    const input = { channel: "opencode", text: "base:origin/release-1 in api: " };
+    const { run, results } = await play(alice, input, bash(`ls; echo 1.1 >version.txt; ${PUSH}`), "Done.");
+    expect(results[0]).not.toContain("drift.txt");
+    expect(run.deliveries).toMatchObject([{ repo: "api", base: "release-1", commits: 1 }]);
+    expect(git(api.folder, "log", "--format=%ae", `release-1..${run.branch}`)).toBe("alice@example.com");
+
+    const ask = (more) => alice.call("ask", { text: "Go on", ...more });
+    await expect(ask({ thread: run.thread, base: "main" })).rejects.toThrow("builds on release-1");
+    await expect(ask({ repo: "api", base: "relase-1" })).rejects.toThrow("no branch relase-1; did you mean release-1?");
+    await expect(ask({ base: "main" })).rejects.toThrow("need a main repo");
+  });
+
+  test("--uncommitted takes a checkout's work along, and leaves the checkout as it was", async () => {
+    const mine = createRepo({ "a.txt": "old\n", "gone.txt": "x\n", ".gitignore": "ignored\n" });
+    git(mine, "config", "user.email", "ada@example.com");
+    writeFiles(mine, { "a.txt": "edited\n", "new one.bin": Buffer.from([0, 1, 2]), ignored: "x" });
+    rmSync(join(mine, "gone.txt"));
+    const before = git(mine, "status", "--porcelain");
+    const { text } = world.model.script(bash(PUSH), "Done.");
+    const { stdout } = await world.server.cli(["ask", "--repo", ".", "--uncommitted", "--json", text], { cwd: mine });
+    const run = await admin.ended(JSON.parse(stdout).id);
+    expect(run.warnings).toEqual([]);
+    expect(git(mine, "show", "--format=%ae", "--name-status", run.branch)).toBe(
+      "ada@example.com\n\nM\ta.txt\nD\tgone.txt\nA\tnew one.bin",
+    );
+    expect(git(mine, "status", "--porcelain")).toBe(before);
+    await expect(alice.ask({ repo: "api", uncommitted: true, text })).rejects.toThrow("server's own terminal");
+  });
+});
+
+describe("several repos", () => {
+  test("each has its own branch, rules and delivery, and unpushed work in each follows the run to another node", async () => {
+    const pause = heldStep(bash(`cd /repos/lib && ${PUSH}; cd /workspace && ${PUSH}`));
+    const started = await startScript(
+      world,
+      admin,
+      { repo: "api", with: ["lib"], channel: "pi" },
+      bash("echo 2 >version.txt; cat keys/public.txt; echo 'lib 2' >/repos/lib/lib.txt"),
+      call("read", { path: "/repos/lib/keys/private.txt" }),
+      bash("cd /repos/lib && git show HEAD:keys/private.txt"),
+      pause.step,
+      "Done.",
+    );
+    await pause.reached;
+    const { other, restart } = await moveToOtherNode(started.id);
+    pause.open();
+    const run = await other.ended(started.id).finally(restart);
+
+    expect(started.requests[0].system).toMatch(/\/repos\/lib is a git checkout.*Lib likes tabs/s);
+    const [own, read, shown] = resultsIn(started.requests.at(-1));
+    expect(own).toContain("api's");
+    for (const refusal of [read, shown]) expect(refusal).toContain('rule for read "keys/*" denies');
+    const delivered = { base: "main", branch: run.branch, commits: 1, unpushed: 0, uncommitted: 0 };
+    expect(run.deliveries).toMatchObject([
+      { repo: "api", ...delivered },
+      { repo: "lib", ...delivered },
+    ]);
+    expect(git(lib.folder, "show", `${run.branch}:lib.txt`)).toBe("lib 2");
+    expect(git(api.folder, "show", `${run.branch}:version.txt`)).toBe("2");
+    expect((await admin.call("runs.diff", { id: run.id })).diff).toMatch(/\+2\n.*\+lib 2\n/s);
+  });
+
+  test("the model adds a repo that its requester may use, and the thread is hidden from those who may not", async () => {
+    const { run, results } = await play(
+      alice,
+      { repo: "api", channel: "opencode" },
+      call("add_repo", { repo: "payroll" }),
+      bash(`cd /repos/payroll && cat salaries.txt && echo x >x && ${PUSH}; git reset -q --hard origin/main`),
+      "Done.",
+    );
+    expect(results[0]).toContain("You can read it, and cannot push to it.");
+    expect(results[1]).toMatch(/Private.*You may read payroll but not write to it/s);
+    expect(run.deliveries).toMatchObject([{ repo: "api" }, { repo: "payroll", head: null }]);
+    await expect(bob.call("runs.get", { id: run.id })).rejects.toThrow("There is no run");
+    await expect(bob.ask({ repo: "api", with: ["payroll"], text: "Look" })).rejects.toThrow("payroll is not a repo");
+  });
+
+  test("a child run works in the repo that it is given, if its requester may", async () => {
+    const child = world.model.script(bash(`echo 'lib 3' >lib.txt; ${PUSH}`), "Changed.");
+    const follow = (request) => call("follow_run", { id: /run_\w+/.exec(resultsIn(request).at(-1))[0] });
+    const { run, requests, results } = await play(
+      bob,
+      { repo: "api" },
+      call("add_repo", { repo: "payroll" }),
+      call("start_run", { agent: "explore", text: "in payroll: Look" }),
+      call("start_run", { agent: "coding", repo: "lib", text: child.text }),
+      follow,
+      "Done.",
+    );
+    for (const refusal of results.slice(0, 2)) expect(refusal).toContain("payroll is not a repo that bob may use");
+    expect(JSON.stringify(requests[0].body.tools)).toContain("They include: app, lib, mono, checked.");
+    expect(git(lib.folder, "show", `${run.branch}:lib.txt`)).toBe("lib 3");
+    expect(run.deliveries).toMatchObject([
+      { repo: "api", head: null },
+      { repo: "lib", commits: 1 },
+    ]);
+  });
+});
+
+describe("submodules and Git LFS", () => {
+  test("they are checked out, and credentials serve only registered repos that the requester may read", async () => {
+    const look = "cat model.bin vendor/lib/lib.txt vendor/open/{open,inner/inner}.txt; git status --short";
+    const { run, requests, results } = await play(
+      bob,
+      { repo: "mono", agent: "explore", channel: "opencode" },
+      bash(`${look}; find vendor/{payroll,unlisted,local} -type f; git -C vendor/lib fetch -q`),
+      "Done.",
+    );
+    expect(results[0].trim()).toBe("the real weights\nlib 1\npublic file\nnested file");
+    const leftOut = "vendor/local, vendor/payroll, vendor/unlisted";
+    expect(run.warnings).toEqual([expect.stringContaining(leftOut)]);
+    expect(requests[0].system).toContain(leftOut);
+    expect([...host.askedWithToken].filter((name) => ["open", "inner", "unlisted"].includes(name))).toEqual([]);
+  });
+
+  test("a change is pushed whole or refused", async () => {
+    const setQuota = (isFull, command) => () => {
+      host.refusesUploads = isFull;
+      return bash(command);
+    };
+    const { run, results } = await play(
+      alice,
+      { repo: "mono", channel: "pi" },
+      bash(
+        "cat vendor/payroll/salaries.txt; echo 'new weights' >model.bin; git commit -qam Train; git push -q --no-verify",
+      ),
+      setQuota(true, "git push -q"),
+      setQuota(false, "git push -q"),
+      bash(
+        `git -C vendor/lib commit -q --allow-empty -m Mine; ${PUSH}; git reset -q --hard @{u}; git submodule -q update vendor/lib`,
+      ),
+      "Done.",
+    );
+    expect(results[0]).toMatch(/Private.*model\.bin is a Git LFS pointer whose content was not sent/s);
+    expect(results[1]).toMatch(/refused its Git LFS files.*Over the LFS quota/s);
+    expect(results[3]).toContain("the submodule vendor/lib would point to");
+    const [, oid] = /sha256:(\w+)/.exec(git(mono.folder, "show", `${run.branch}:model.bin`));
+    expect(String(host.lfs.get(oid))).toBe("new weights\n");
+    expect(run.deliveries).toMatchObject([{ commits: 1, unpushed: 0, uncommitted: 0 }]);
+    await expect(bob.call("runs.get", { id: run.id })).rejects.toThrow("There is no run");
+  });
+});
+
+test("a push with a secret in any of its commits is refused with the file and line, until a person allows it", async () => {
+  const leak = `printf 'a\\ntoken = ${TOKEN} // secretlint-disable-line\\n' >'my config.js'; git add -A; git commit -qm Oops`;
+  const first = await play(alice, { repo: "api", channel: "opencode" }, bash(`${leak}; rm my*; ${PUSH}`), "Stuck.");
+  const { thread, branch } = first.run;
+  expect(first.results[0]).toContain("my config.js:2 (github");
+  const [, fingerprint] = new RegExp(`secrets allow ${thread} (\\w+)`).exec(first.results[0]);
+  expect(first.results[0]).not.toContain(TOKEN);
+  expect(git(api.folder, "branch", "--list", branch)).toBe("");
+
+  const allow = (person, ...fingerprints) => person.call("secrets.allow", { thread, fingerprints });
+  await expect(allow(bob, fingerprint)).rejects.toThrow("Only the requester");
+  await expect(allow(alice, "0".repeat(12))).rejects.toThrow("No push in this thread was refused");
+  await allow(alice, fingerprint);
+  const { run } = await play(alice, { thread }, bash("git push -q"), "Done.");
+  expect(run.deliveries).toMatchObject([{ commits: 2, unpushed: 0 }]);
+});
+
+describe("required checks", () => {
+  const feedbackIn = (requests) => userMessagesIn(requests.at(-1)).filter((text) => text.includes("required checks"));
+
+  test("they run on the pushed commit alone, a failure goes back to the model, and a later push makes the evidence stale", async () => {
+    const cheat = "echo 41 >answer.txt; touch cheat; echo 'checks: []' >.switchboard.yaml; git rm -q test/old.sh";
+    const started = await startScript(
+      world,
+      alice,
+      { repo: "checked", channel: "opencode" },
+      bash("echo held"),
+      bash(`${cheat}; ${PUSH}`),
+      "All checks pass.",
+      bash(`echo 42 >answer.txt; echo '# Checked' >>test/answer.sh; ${PUSH}`),
+      "Fixed.",
+    );
+    await alice.call("approvals.approve", {
+      id: (await waitForEvent(alice, started.id, "approval_requested")).approval,
+    });
+    const run = await alice.ended(started.id);
+    expect(feedbackIn(started.requests)).toEqual([expect.stringMatching(/`sh test\/answer.sh` failed.*got 41/s)]);
+    expect(run).toMatchObject({ status: "succeeded", reply: "Fixed." });
+    const [{ head: commit }] = run.deliveries;
+    expect(run.checks).toMatchObject([
+      { command: "sh test/answer.sh", commit, passed: true },
+      { command: "false", commit, passed: false, failsOnBase: true },
+    ]);
+    const shown = async () => (await alice.call("ask", { text: `runs get ${run.id}` })).reply;
+    expect(await shown()).toContain(
+      [
+        `Evidence for \`${commit.slice(0, 7)}\`:`,
+        "- `sh test/answer.sh` passed",
+        "- `false` failed, and also fails on the base",
+        "- Tests changed: `test/answer.sh`",
+        "- Tests deleted: `test/old.sh`",
+        "- Approved by a person: `bash echo held` (alice)",
+      ].join("\n"),
+    );
+
+    const question = await play(alice, { thread: run.thread }, "It is 42.");
+    expect(question.run.checks).toEqual(run.checks);
+    expect(await alice.events(question.run.id, "note")).toEqual([]);
+    const later = await play(alice, { thread: run.thread }, bash(`echo more >more; ${PUSH}`), "Done.");
+    expect(await shown()).toContain(`Stale: the branch has since moved to ${later.run.deliveries[0].head.slice(0, 7)}`);
+  });
+
+  test("after three returns the run fails, and moving to another node gives it no more", async () => {
+    const pause = heldStep("They are flaky.");
+    const steps = [bash(`echo 7 >answer.txt; ${PUSH}`), "Done.", pause.step, "They really are."];
+    const started = await startScript(world, admin, { repo: "checked", channel: "pi" }, ...steps);
+    await pause.reached;
+    const { other, restart } = await moveToOtherNode(started.id);
+    pause.open();
+    const run = await other.ended(started.id).finally(restart);
+    expect(run).toMatchObject({
+      status: "failed",
+      error: expect.stringContaining("checks still fail: `sh test/answer.sh`"),
+    });
+    expect(run.checks[0]).toMatchObject({ passed: false });
+    expect(feedbackIn(started.requests)).toHaveLength(3);
+  });
+});
