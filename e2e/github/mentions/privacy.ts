@@ -8,6 +8,7 @@ import { UNDER_TEST } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
 import { addPerson, api, commentOn, follow, open, openPull, push, world } from "./world.ts";
 
+// These depend on the harness's own transcript. What the others check is decided before a harness is involved.
 describe.each(UNDER_TEST)("on %s", (harness) => {
   test("a mention on a private thread's pull request gets its branch, and nothing else from that thread", async () => {
     const { ask, mention, person } = await addPerson(harness);
@@ -54,16 +55,6 @@ describe.each(UNDER_TEST)("on %s", (harness) => {
     expect((await mention(pull, "and now?", "The same.")).sent).not.toContain("SECRET");
   });
 
-  test("a thread that began in a private Slack channel stays out of a mention", async () => {
-    const { privateThread, mention } = await addPerson(harness);
-    const { say } = privateThread("SECRET-remark");
-    const first = await say("in api: SECRET-request", push("slack.txt"), open, "SECRET-reply");
-    expect(first.sent).toMatch(/SECRET-remark.*SECRET-request/);
-    const asked = await mention(api.pulls.at(-1), "what is this?", "A file.");
-    expect(asked.run.thread).toBe(first.run.thread);
-    expect(asked.sent).not.toContain("SECRET");
-  });
-
   test("the summary of a compacted private thread stays out of a mention", async () => {
     const { ask, mention, person } = await addPerson(harness);
     const long = bash("seq -s '' 1000 2000");
@@ -79,60 +70,6 @@ describe.each(UNDER_TEST)("on %s", (harness) => {
     expect(asked.run.thread).toBe(thread);
     expect(asked.sent).not.toContain("SECRET");
     expect((await ask({ thread }, "Still here.")).sent).toContain("SECRET-digest");
-  });
-
-  test("a posted review is not given the Slack thread around its request, but the next private run is", async () => {
-    const { privateThread } = await addPerson(harness);
-    const pull = openPull(`from-slack-${harness}`);
-    const { say } = privateThread("SECRET-remark");
-    const first = await say(`agent:review in api: Review PR ${pull.number}`, approve(), "Reviewed once.");
-    expect((await say("agent:explore what was said?", "This.")).sent).toMatch(/SECRET-remark.*Reviewed once/);
-    expect(pull.reviews).toHaveLength(1);
-    expect(first.sent).not.toContain("SECRET");
-  });
-
-  test("ship builds on its private thread, and publishes only its own request and what was pushed", async () => {
-    const { privateThread } = await addPerson(harness);
-    const { say, remark } = privateThread("SECRET-remark");
-    await say("in api: SECRET-request", "SECRET-reply");
-    const told = { coder: "", reviewer: "" };
-    const change = bash(
-      "echo done >shipped.txt && git add . && git commit -qm 'Add a file' -m 'It was missing.' && git push",
-    );
-    const play = shipScript({ coder: [[change, "SECRET-account"]], reviewer: () => [approve(), "Good."] });
-    remark("SECRET-aside");
-    await say("agent:ship Add the launch codename", (request) => {
-      told[request.tools.includes("submit_verdict") ? "reviewer" : "coder"] += JSON.stringify(request.body);
-      return play(request);
-    });
-    for (const kind of ["remark", "request", "reply", "aside", "instructions"])
-      expect(told.coder).toContain(`SECRET-${kind}`);
-    expect(told.reviewer).toContain("Add the launch codename");
-    const { title, body, reviews } = api.pulls.at(-1);
-    expect([title, body]).toEqual([
-      expect.stringContaining("Add the launch codename"),
-      expect.stringContaining("Add a file\n\nIt was missing."),
-    ]);
-    expect(reviews).toHaveLength(1);
-    expect(told.reviewer + title + body).not.toContain("SECRET");
-  });
-
-  test("files and choices from elsewhere stay out of the mentions in an issue's thread", async () => {
-    const [{ mention }, other] = [await addPerson(harness), await addPerson(harness)];
-    const issue = api.addIssue({ title: "Shared" });
-    const first = await mention(issue, "agent:coding", push("one.txt"), "Pushed.");
-    const { thread, branch, model } = first.run;
-    const plant = bash("echo x >planted.txt && git add . && git commit -qm Plant && echo SECRET-file >notes.txt");
-    expect(model).not.toBe("chat/m");
-    await other.ask({ thread, model: "chat/m" }, plant, "Left.", "Not pushed.");
-
-    const again = await mention(issue, "agent:coding", bash("cat notes.txt"), push("two.txt"), "Pushed.");
-    expect(again.run).toMatchObject({ thread, model });
-    expect(again.sent).not.toContain("SECRET");
-    expect(git(api.folder, "diff", "--name-only", `main...${branch}`)).toBe("one.txt\ntwo.txt");
-    const back = await other.ask({ thread }, bash("cat notes.txt"), "Kept.", "Not pushed.");
-    expect(back.run.model).toBe("chat/m");
-    expect(resultsIn(back.last).at(-1)).toContain("SECRET-file");
   });
 
   test("what is said off GitHub in an issue's thread does not reach the next mention", async () => {
@@ -159,40 +96,103 @@ describe.each(UNDER_TEST)("on %s", (harness) => {
     expect(second.sent).toContain("Reviewed once.");
     expect(first.sent + second.sent).not.toContain("SECRET");
   });
-
-  test("a bare mention only reads, also after one that wrote, and the thread posts nowhere else", async () => {
-    const { mention } = await addPerson(harness);
-    const [issue, other] = ["A stranger's issue", "Another"].map((title) => api.addIssue({ title }));
-    const otherPull = openPull(`other-${harness}`);
-    const bare = await mention(issue, "what is this?", call("start_run", { agent: "coding", text: "x" }), "A bug.");
-    expect(bare.run.agent).toBe("explore");
-    expect(bare.last.tools).not.toContain("forge_comment");
-    expect(resultsIn(bare.last)[0]).toContain("may not do more than its parent");
-
-    const coder = world.model.script(commentOn(other), "Tried.");
-    const reviewer = world.model.script(approve(), "Judged.");
-    const wrote = await mention(
-      issue,
-      "agent:coding fix it",
-      push("fix.txt"),
-      open,
-      call("start_run", { agent: "coding", text: coder.text }),
-      follow,
-      call("start_run", { agent: "review", text: `Review PR ${otherPull.number} ${reviewer.text}` }),
-      follow,
-      commentOn(other),
-      commentOn(issue),
-      () => commentOn(api.pulls.at(-1)),
-      "Fixed.",
-    );
-    const [refused, posted] = [/may post only/, /^Commented/].map((pattern) => expect.stringMatching(pattern));
-    expect(resultsIn(wrote.last).slice(-3)).toEqual([refused, posted, posted]);
-    for (const { requests } of [coder, reviewer]) expect(resultsIn(requests.at(-1))).toEqual([refused]);
-    expect((await mention(issue, "and now?", "Fine.")).run).toMatchObject({
-      thread: bare.run.thread,
-      agent: "explore",
-    });
-    expect([other.comments, otherPull.reviews]).toEqual([[], []]);
-  });
 });
 
+test("a thread that began in a private Slack channel stays out of a mention", async () => {
+  const { privateThread, mention } = await addPerson();
+  const { say } = privateThread("SECRET-remark");
+  const first = await say("in api: SECRET-request", push("slack.txt"), open, "SECRET-reply");
+  expect(first.sent).toMatch(/SECRET-remark.*SECRET-request/);
+  const asked = await mention(api.pulls.at(-1), "what is this?", "A file.");
+  expect(asked.run.thread).toBe(first.run.thread);
+  expect(asked.sent).not.toContain("SECRET");
+});
+
+test("a posted review is not given the Slack thread around its request, but the next private run is", async () => {
+  const { privateThread } = await addPerson();
+  const pull = openPull("from-slack");
+  const { say } = privateThread("SECRET-remark");
+  const first = await say(`agent:review in api: Review PR ${pull.number}`, approve(), "Reviewed once.");
+  expect((await say("agent:explore what was said?", "This.")).sent).toMatch(/SECRET-remark.*Reviewed once/);
+  expect(pull.reviews).toHaveLength(1);
+  expect(first.sent).not.toContain("SECRET");
+});
+
+test("ship builds on its private thread, and publishes only its own request and what was pushed", async () => {
+  const { privateThread } = await addPerson();
+  const { say, remark } = privateThread("SECRET-remark");
+  await say("in api: SECRET-request", "SECRET-reply");
+  const told = { coder: "", reviewer: "" };
+  const change = bash(
+    "echo done >shipped.txt && git add . && git commit -qm 'Add a file' -m 'It was missing.' && git push",
+  );
+  const play = shipScript({ coder: [[change, "SECRET-account"]], reviewer: () => [approve(), "Good."] });
+  remark("SECRET-aside");
+  await say("agent:ship Add the launch codename", (request) => {
+    told[request.tools.includes("submit_verdict") ? "reviewer" : "coder"] += JSON.stringify(request.body);
+    return play(request);
+  });
+  for (const kind of ["remark", "request", "reply", "aside", "instructions"])
+    expect(told.coder).toContain(`SECRET-${kind}`);
+  expect(told.reviewer).toContain("Add the launch codename");
+  const { title, body, reviews } = api.pulls.at(-1);
+  expect([title, body]).toEqual([
+    expect.stringContaining("Add the launch codename"),
+    expect.stringContaining("Add a file\n\nIt was missing."),
+  ]);
+  expect(reviews).toHaveLength(1);
+  expect(told.reviewer + title + body).not.toContain("SECRET");
+});
+
+test("files and choices from elsewhere stay out of the mentions in an issue's thread", async () => {
+  const [{ mention }, other] = [await addPerson(), await addPerson()];
+  const issue = api.addIssue({ title: "Shared" });
+  const first = await mention(issue, "agent:coding", push("one.txt"), "Pushed.");
+  const { thread, branch, model } = first.run;
+  const plant = bash("echo x >planted.txt && git add . && git commit -qm Plant && echo SECRET-file >notes.txt");
+  expect(model).not.toBe("chat/m");
+  await other.ask({ thread, model: "chat/m" }, plant, "Left.", "Not pushed.");
+
+  const again = await mention(issue, "agent:coding", bash("cat notes.txt"), push("two.txt"), "Pushed.");
+  expect(again.run).toMatchObject({ thread, model });
+  expect(again.sent).not.toContain("SECRET");
+  expect(git(api.folder, "diff", "--name-only", `main...${branch}`)).toBe("one.txt\ntwo.txt");
+  const back = await other.ask({ thread }, bash("cat notes.txt"), "Kept.", "Not pushed.");
+  expect(back.run.model).toBe("chat/m");
+  expect(resultsIn(back.last).at(-1)).toContain("SECRET-file");
+});
+
+test("a bare mention only reads, also after one that wrote, and the thread posts nowhere else", async () => {
+  const { mention } = await addPerson();
+  const [issue, other] = ["A stranger's issue", "Another"].map((title) => api.addIssue({ title }));
+  const otherPull = openPull("other");
+  const bare = await mention(issue, "what is this?", call("start_run", { agent: "coding", text: "x" }), "A bug.");
+  expect(bare.run.agent).toBe("explore");
+  expect(bare.last.tools).not.toContain("forge_comment");
+  expect(resultsIn(bare.last)[0]).toContain("may not do more than its parent");
+
+  const coder = world.model.script(commentOn(other), "Tried.");
+  const reviewer = world.model.script(approve(), "Judged.");
+  const wrote = await mention(
+    issue,
+    "agent:coding fix it",
+    push("fix.txt"),
+    open,
+    call("start_run", { agent: "coding", text: coder.text }),
+    follow,
+    call("start_run", { agent: "review", text: `Review PR ${otherPull.number} ${reviewer.text}` }),
+    follow,
+    commentOn(other),
+    commentOn(issue),
+    () => commentOn(api.pulls.at(-1)),
+    "Fixed.",
+  );
+  const [refused, posted] = [/may post only/, /^Commented/].map((pattern) => expect.stringMatching(pattern));
+  expect(resultsIn(wrote.last).slice(-3)).toEqual([refused, posted, posted]);
+  for (const { requests } of [coder, reviewer]) expect(resultsIn(requests.at(-1))).toEqual([refused]);
+  expect((await mention(issue, "and now?", "Fine.")).run).toMatchObject({
+    thread: bare.run.thread,
+    agent: "explore",
+  });
+  expect([other.comments, otherPull.reviews]).toEqual([[], []]);
+});

@@ -21,7 +21,7 @@ beforeAll(async () => {
   slack = await new Slack().start("http");
   const config = {
     repos: { api: { url: api.url } },
-    github: { repos: { api: { review: true } } },
+    github: { pollSeconds: 3600, repos: { api: { review: true } } },
     pi: { compaction: { keepRecentTokens: 500 } },
     opencode: { compaction: { keepTokens: 500 } },
   };

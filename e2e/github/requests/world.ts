@@ -18,7 +18,10 @@ beforeAll(async () => {
   const web = github.addRepo("acme/web", { "index.html": "<p>Web</p>\n" });
   github.addRepo("acme/unlisted");
   const repos = { api: { url: api.url }, web: { url: web.url } };
-  world = await startWorld({ env: github.env, config: { repos, github: { repos: { api: { review: true } } } } });
+  world = await startWorld({
+    env: github.env,
+    config: { repos, github: { pollSeconds: 3600, repos: { api: { review: true } } } },
+  });
   admin = world.admin;
   erin = await world.server.addUser("erin");
   await admin.call("users.link", { name: "erin", githubId: ERIN.id });
