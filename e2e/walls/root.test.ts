@@ -136,9 +136,11 @@ describe("a writable root", () => {
       { repo: "tiny" },
       look,
       bash("git commit -q --allow-empty -m Tiny && git push -q"),
+      call("grep", { pattern: "^environment", path: ".switchboard.yaml" }),
     );
     expect(run.error).toBeNull();
     expect(results[0]).toBe("ID=tiny\nran\nnow a file\nmint /srv/kept /data/new\n2\n");
+    expect(results[2]).toContain("1:environment:");
     expect(run.deliveries).toMatchObject([{ commits: 1, unpushed: 0 }]);
     const downloads = registry.storage.requests.length;
     expect((await play({ repo: "tiny" }, look)).results).toEqual([results[0]]);

@@ -1,7 +1,18 @@
 // Programs that every sandbox has, whatever its system holds. They come late on PATH, so a system's own copy wins.
-import { existsSync, globSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  globSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { NODE_PREFIX } from "../bubblewrap.ts";
+import { findProgram } from "../programs.ts";
 import type { System } from "./systems.ts";
 
 export const LENT_PROGRAMS = "/opt/switchboard/bin";
@@ -23,12 +34,25 @@ function hostLoader(): string {
   return loader;
 }
 
+function withHostLibraries(program: string): string[] {
+  if (!hostLoader()) return [program];
+  return [join(HOST_LIBRARIES, basename(hostLoader())), "--library-path", HOST_LIBRARIES, program];
+}
+
+/** Whether a program needs shared libraries. It then names their loader near the start of its file. */
+function isDynamic(program: string): boolean {
+  const start = Buffer.alloc(4096);
+  const descriptor = openSync(program, "r");
+  readSync(descriptor, start);
+  closeSync(descriptor);
+  return start.includes("/ld-");
+}
+
 /** Returns how to run the server's Node with the host's libraries, which works on any system, even a damaged one. */
 export function hostNode(): { command: string[]; readOnly: Record<string, string> } {
-  if (!hostLoader()) return { command: [NODE], readOnly: {} };
   return {
-    command: [join(HOST_LIBRARIES, basename(hostLoader())), "--library-path", HOST_LIBRARIES, NODE],
-    readOnly: { [HOST_LIBRARIES]: dirname(hostLoader()) },
+    command: withHostLibraries(NODE),
+    readOnly: hostLoader() ? { [HOST_LIBRARIES]: dirname(hostLoader()) } : {},
   };
 }
 
@@ -59,6 +83,11 @@ export function lendToImage(sandboxFolder: string, base: System): Record<string,
     const fromBase = `exec ${BASE}/${baseLoader} --library-path ${BASE}/${dirname(baseLoader)} ${BASE}/usr`;
     linkNode(folder, ["npm", "npx", "corepack"]);
     writeWrapper(join(folder, "node"), `exec ${hostNode().command.join(" ")}`);
+    for (const name of ["rg", "git-lfs"]) {
+      const program = findProgram(name);
+      if (program && isDynamic(program))
+        writeWrapper(join(folder, name), `exec ${withHostLibraries(`/opt/bin/${name}`).join(" ")}`);
+    }
     for (const name of NEEDED_PROGRAMS) writeWrapper(join(folder, name), `${fromBase}/bin/${name}`);
     const gitPrograms = `GIT_EXEC_PATH=${LENT_PROGRAMS}/git-core GIT_TEMPLATE_DIR=${BASE}/usr/share/git-core/templates`;
     for (const name of ["git", "git-core/git"])
