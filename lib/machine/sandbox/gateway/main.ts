@@ -24,9 +24,14 @@ async function main(): Promise<void> {
   await once(listener, "listening");
   await new Promise((resolve) => process.send?.("listening", listener, {}, resolve));
   listener.close();
-  if (!isServer) return process.execve?.(program, command, process.env);
+  // Only Node is known to run here. If any other program could not, execve would end in a native stack trace.
+  if (!isServer && program === process.execPath) return process.execve?.(program, command, process.env);
   process.once("message", (request, socket) => expose(request as ExposeRequest, socket as Server));
-  spawn(program, args, { stdio: "inherit" }).once("exit", (code) => process.exit(code ?? 1));
+  const [code] = await once(spawn(program, args, { stdio: "inherit" }), "exit");
+  process.exit(code ?? 1);
 }
 
-main();
+main().catch((error: Error) => {
+  console.error(error.message);
+  process.exit(1);
+});
