@@ -16,9 +16,9 @@ export interface Pass {
   expiresAt: number;
 }
 
-/** Each preview has its own key, so that one's pass opens no other. */
+/** Each preview has its own key, so that one's pass opens no other. Its port may differ from node to node. */
 const keyFor = ({ secrets }: Services, previewUrl: string): Buffer =>
-  hash("sha256", `${secrets.session} ${previewUrl}`, "buffer");
+  hash("sha256", `${secrets.session} ${new URL(previewUrl).hostname}`, "buffer");
 
 export function credentialsIn(headers: Headers): Pass["credentials"] {
   const authorization = headers.get("authorization");

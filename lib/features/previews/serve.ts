@@ -51,7 +51,7 @@ async function admit(
   if (!actor) throw new AppError("unauthenticated", "Sign in to Switchboard to see this preview.");
   // Browsers count all previews as one site, so they would send the cookie for a page in another preview.
   const acts = upgrade !== undefined || (request.method !== "GET" && request.method !== "HEAD");
-  if (pass && origin && origin !== url.origin && (acts || origin !== "null"))
+  if (pass && origin && URL.parse(origin)?.hostname !== url.hostname && (acts || origin !== "null"))
     throw new AppError("forbidden", "This request came from another site.");
   const run = await getVisibleRun({ db: services.db, actor }, runId);
   if (!run.previewPorts.includes(port)) throw new AppError("not_found", "This run has no such preview.");
