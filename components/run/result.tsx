@@ -14,7 +14,7 @@ function DeliveryLine({ delivery, namesRepo }: { delivery: Delivery; namesRepo: 
     <div className={`flex flex-wrap items-center gap-x-3 gap-y-1 rounded-lg border px-3 py-2 ${colours}`}>
       <span className="flex min-w-0 items-center gap-1.5">
         <GitBranch className={isIncomplete ? "text-warn" : "text-muted"} />
-        {namesRepo && <span className="truncate font-medium">{repo}</span>}
+        {namesRepo && <span className="max-w-32 shrink-0 truncate font-medium">{repo}</span>}
         <span className="truncate font-mono text-xs">{branch}</span>
         <CopyButton text={branch} label="Copy the name of the delivered branch" />
       </span>
