@@ -228,7 +228,7 @@ describe.concurrent("surfaces", () => {
     const channel = slack.addChannel("plans", [asker, other]);
     const { text } = world.model.script(question, plan(), plan("2. Test <!channel>."), "Done.");
     const request = await slack.say(asker, channel, `<@UBOT> mode:plan ${text}`);
-    const shown = structuredClone(await slack.shows(request, "Which colour?"));
+    const shown = structuredClone(await slack.shows(request, "A question for you"));
     expect(buttonsOn(shown).map((button) => button.text.text)).toEqual(["Red", "Blue"]);
     await slack.press(other, shown, "answer:0");
     expect(await slack.takeEphemeral(other)).toContain("Only the requester");
