@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openEditor } from "#e2e/support/editor.ts";
 import { createRepo } from "#e2e/support/files.ts";
 import { resultsIn } from "#e2e/support/model.ts";
@@ -183,7 +183,7 @@ describe.concurrent("who may be asked, and for what", () => {
 });
 
 describe.concurrent("surfaces", () => {
-  test("the CLI prompts on a terminal", async () => {
+  test("the CLI prompts on a terminal", async ({ onTestFinished }) => {
     const { text } = world.model.script(plan(), question, echo);
     const { program, env } = world.server;
     const terminal = openTerminal([process.execPath, program, "ask", "--mode", "plan", text], { env });
@@ -206,7 +206,9 @@ describe.concurrent("surfaces", () => {
     await client.close();
   });
 
-  test("an editor follows a hand-over, shows options as buttons, and takes a typed answer as its next prompt", async () => {
+  test("an editor follows a hand-over, shows options as buttons, and takes a typed answer as its next prompt", async ({
+    onTestFinished,
+  }) => {
     const editor = await openEditor(world);
     onTestFinished(() => editor.child.kill());
     const session = await editor.start("/");
