@@ -7,10 +7,10 @@ import { blocksOf, PAGES, readPage } from "#e2e/support/docs.ts";
 import { ROOT } from "#e2e/support/files.ts";
 import { matchCommand } from "#features/chat/lookup.ts";
 import { parseConfig } from "#platform/config/load.ts";
-import { PROGRAMS } from "#surfaces/cli/programs.ts";
+import { TERMINAL_ONLY } from "#surfaces/cli/programs.ts";
 import { FEATURES } from "./features.ts";
 
-const known = [...publicCommands({ features: FEATURES }), ...PROGRAMS, { name: "start" }, { name: "setup" }];
+const known = [...publicCommands({ features: FEATURES }), ...TERMINAL_ONLY];
 
 const found = (text, pattern) => [...text.matchAll(pattern)].map(([, part]) => part);
 
