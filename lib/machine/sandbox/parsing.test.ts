@@ -15,6 +15,11 @@ test.each([
   expect(parseReference(name)).toEqual({ registry: parseReference("a").registry, repository, version });
 });
 
+test("the default registry is the same whether or not a name spells it out", () => {
+  const [, domain] = /^registry-1\.(\w+\.\w+)$/.exec(parseReference("debian").registry);
+  expect(parseReference(`${domain}/debian`)).toEqual(parseReference("debian"));
+});
+
 test.each(["images.example.test", "localhost", "localhost:5000", "127.0.0.1:5000"])("%s is a registry", (registry) => {
   expect(parseReference(`${registry}/a/b:v1`)).toEqual({ registry, repository: "a/b", version: "v1" });
 });

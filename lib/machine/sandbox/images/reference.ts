@@ -1,3 +1,4 @@
+import { parseFamiliarName } from "@swimlane/docker-reference";
 import { AppError } from "#core/errors.ts";
 
 export interface ImageReference {
@@ -9,7 +10,7 @@ export interface ImageReference {
 }
 
 /** The name of the registry that an image's name implies when it has none. */
-const DEFAULT_REGISTRY = "docker.io";
+const DEFAULT_REGISTRY = parseFamiliarName("debian").domain ?? "";
 const REFERENCE =
   /^(?:([\w-]+(?:\.[\w-]+)+(?::\d+)?|[\w-]+:\d+|localhost)\/)?([a-z0-9]+(?:[._/-]+[a-z0-9]+)*)(?::(\w[\w.-]{0,127}))?(?:@(sha256:[0-9a-f]{64}))?$/;
 
@@ -20,5 +21,6 @@ export function parseReference(name: string): ImageReference {
     throw new AppError("invalid", `${name} is not an image's name, such as debian:bookworm.`);
   if (registry !== DEFAULT_REGISTRY) return { registry, repository: path, version: digest ?? tag };
   const repository = path.includes("/") ? path : `library/${path}`;
+  // The default registry serves its API from a subdomain.
   return { registry: `registry-1.${registry}`, repository, version: digest ?? tag };
 }
