@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { provideBase } from "./base.js";
 import { build } from "./build.js";
 import { oneAtATime } from "./lock.js";
-import { provide, tryProvide } from "./programs.js";
+import { provide, tryProvide, tryProvideOnce } from "./programs.js";
 import { exitWithError, findOnPath, root, toolsFolder } from "./shell.js";
 
 /**
@@ -23,6 +23,8 @@ function setUp(compile, retry) {
       "npm cannot build a package from git and install it globally in one step. Run `npm pack git+<url>`, then `npm install --global` on the file that it makes.",
     );
   if (findOnPath("git").length === 0) exitWithError("Switchboard needs git. Install it, and try again.");
+  // It installs repos' toolchains. It comes first because it is also the best source of the programs below.
+  if (process.platform === "linux") tryProvideOnce("micromamba", retry);
   const node = provide("node");
   // These programs are optional. Without them the server still starts, and explains why runs cannot have a workspace.
   if (process.platform === "linux")

@@ -1,8 +1,15 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { exitWithError, findOnPath, preferOnPath, sharedTools, toolsFolder } from "./shell.js";
-import { fromConda, fromDebian, fromDebianWithLibraries, nodeFromNpm, openCode1FromNpm } from "./sources.js";
+import {
+  fromConda,
+  fromCondaWithPython,
+  fromDebian,
+  fromDebianWithLibraries,
+  nodeFromNpm,
+  openCode1FromNpm,
+} from "./sources.js";
 
 const NODE_MAJOR = 24;
 
@@ -19,6 +26,8 @@ const POSTGRESQL = "/usr/lib/postgresql";
 
 /** @satisfies {Record<string, Program>} */
 const programs = {
+  // Toolchains need its --skip-run-link-scripts, which is recent.
+  micromamba: { title: "micromamba", oldest: [2, 9], sources: [fromCondaWithPython("micromamba>=2.9")] },
   node: {
     title: `Node ${NODE_MAJOR}`,
     oldest: [NODE_MAJOR, 0],
@@ -84,6 +93,18 @@ export function tryProvide(name) {
   }
   if (found) preferOnPath(found);
   return found;
+}
+
+/**
+ * Like `tryProvide`, but an install that failed is tried again only with `retry`, so that it does not delay every start.
+ * @type {(name: keyof typeof programs, retry: boolean) => void}
+ */
+export function tryProvideOnce(name, retry) {
+  const failed = join(toolsFolder, `${name}.failed`);
+  if (!retry && existsSync(failed) && !find(name, programs[name])) return;
+  if (tryProvide(name)) return;
+  writeFileSync(failed, "");
+  console.error(`Set-up could not install ${programs[name].title}. \`switchboard setup\` tries again.`);
 }
 
 /** @type {(name: keyof typeof programs) => string} */

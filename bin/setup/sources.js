@@ -1,6 +1,7 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { machine } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { basename, delimiter, dirname, join } from "node:path";
 import { findOnPath, runProgram } from "./shell.js";
 
 /** Tries to install a program as `<folder>/bin/<name>`. @typedef {(folder: string, name: string) => void} Source */
@@ -68,6 +69,55 @@ export const fromDebianWithLibraries = (packages, paths) => (folder) => {
     ];
     writeFileSync(join(folder, "bin", basename(path)), `${script.join("\n")}\n`, { mode: 0o755 });
   }
+};
+
+/** The conda project's own client library. It knows where conda-forge is, and checks what it downloads. */
+const RATTLER = "py-rattler==0.28.0";
+
+const QUIET_PIP = { PIP_ROOT_USER_ACTION: "ignore", PIP_DISABLE_PIP_VERSION_CHECK: "1" };
+
+const INSTALL_WITH_RATTLER = `
+import asyncio, sys, rattler
+async def install(spec, folder, cache):
+    gateway = rattler.Gateway(cache_dir=cache)
+    records = await rattler.solve(["conda-forge"], [spec], gateway, virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, folder, cache_dir=cache, show_progress=False)
+asyncio.run(install(*sys.argv[1:]))`;
+
+/**
+ * Returns the variables with which `python3 -m pip` works. If the system lacks pip or Python, they are unpacked from
+ * its packages into the folder.
+ * @type {(folder: string) => NodeJS.ProcessEnv | undefined}
+ */
+function providePip(folder) {
+  if (spawnSync("python3", ["-m", "pip", "--version"]).status === 0) return process.env;
+  if (!unpack(["python3-pip"], folder)) return undefined;
+  return {
+    ...process.env,
+    PATH: [join(folder, "usr/bin"), process.env.PATH].join(delimiter),
+    PYTHONPATH: join(folder, "usr/lib/python3/dist-packages"),
+    LD_LIBRARY_PATH: ["usr/lib", "lib"].map((path) => join(folder, path, `${machine()}-linux-gnu`)).join(delimiter),
+  };
+}
+
+/**
+ * Installs a package from conda-forge without micromamba, which is how set-up gets micromamba itself.
+ * @type {(spec: string) => Source}
+ */
+export const fromCondaWithPython = (spec) => (folder) => {
+  const scratch = `${folder}.scratch`;
+  const env = providePip(scratch);
+  if (env) {
+    console.error(`Installing ${spec} from conda-forge…`);
+    rmSync(folder, { recursive: true, force: true });
+    const library = join(scratch, "library");
+    const options = ["--quiet", "--only-binary=:all:", "--no-compile", "--target", library];
+    if (runProgram("python3", ["-m", "pip", "install", ...options, RATTLER], { env: { ...env, ...QUIET_PIP } }))
+      runProgram("python3", ["-c", INSTALL_WITH_RATTLER, spec, folder, join(scratch, "cache")], {
+        env: { ...env, PYTHONPATH: library },
+      });
+  }
+  rmSync(scratch, { recursive: true, force: true });
 };
 
 /**

@@ -19,7 +19,8 @@ const KEEP_MS = 30 * 24 * 3_600_000;
 /** The folder of a toolchain that goes on PATH. Its `bin` also has its libraries' programs, such as openssl. */
 export const COMMANDS = "commands";
 
-export const NO_MICROMAMBA = "The server needs micromamba on its PATH to install toolchains.";
+export const NO_MICROMAMBA =
+  "The server needs micromamba 2.9 or later to install toolchains. Run `switchboard setup` on it, or put micromamba on its PATH, and restart it.";
 
 export interface Toolchain {
   name: string;
