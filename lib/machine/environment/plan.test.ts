@@ -42,6 +42,11 @@ describe("tools", () => {
     [{ "rust-toolchain": "1.75.0\n" }, { rust: "1.75.0" }],
     [{ "rust-toolchain.toml": '[toolchain]\nchannel = "stable"' }, { rust: "*" }],
     [{ ".ruby-version": "ruby-3.2.2p53" }, { ruby: "3.2.2" }],
+    [{ ".ruby-version": "3.2.2@shop" }, { ruby: "3.2.2" }],
+    [{ ".python-version": "3.11.4/envs/shop" }, { python: "3.11.4" }],
+    [{ "rust-toolchain": "1.75.0-x86_64-unknown-linux-gnu" }, { rust: "1.75.0" }],
+    [{ ".tool-versions": "java graalvm-22.3.0+java17" }, { java: "17" }],
+    [{ ".sdkmanrc": "java=22.3.r17-grl" }, { java: "17" }],
     [{ ".java-version": "1.8" }, { java: "8" }],
     [{ "pom.xml": "<maven.compiler.release>21</maven.compiler.release>" }, { java: "21", maven: "3" }],
     [{ ".tool-versions": "nodejs 20.1.0 18 # both\njava temurin-17.0.9+9\n" }, { node: "20.1.0", java: "17" }],
@@ -71,6 +76,13 @@ describe("tools", () => {
     expect(plan.versions).toEqual({ node: "*", rust: "*" });
     expect(plan.problems.join("\n")).toMatch(/^package.json cannot be read.*\nrust-toolchain asks for rust nightly/);
     expect(plan.ignored).toEqual(["Ignored in mise.toml: npm:prettier.", "Ignored in mise.toml: ../x."]);
+  });
+
+  test("a huge manifest is skipped and named, and a huge lockfile still gives its format", () => {
+    const padding = " ".repeat(500_000);
+    const plan = planOf({ "package.json": `{}${padding}`, "pnpm-lock.yaml": `lockfileVersion: '6.0'\n${padding}` });
+    expect(plan.problems).toEqual(["package.json has more than 500,000 characters, so it was skipped."]);
+    expect(plan.versions).toEqual({ node: "*", pnpm: "8" });
   });
 
   test.each([
@@ -177,6 +189,8 @@ checks: npm test
     ["setupEnv: [TOKEN]", ":1: setupEnv: unknown key"],
     ["environment:\n  packages: [-o x]", ":2: environment.packages.0: expected one apt package"],
     ["environment:\n  services:\n    web: { command: a, port: 70000 }", ":3: environment.services.web.port"],
+    ["environment:\n  env: { PATH: $PATH:bin }", ":2: environment.env: values are not expanded"],
+    [`environment: { env: { A: ${"é".repeat(20_000)} } }`, "use at most 40,000 bytes in all"],
     [`# ${"x".repeat(100_000)}`, "more than 100,000 characters"],
   ])("a mistake in the file is named with its line (%#)", (text, message) => {
     expect(() => parse(text)).toThrow(message);

@@ -2,9 +2,10 @@ import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import { resolve } from "node:path";
 import { Readable } from "node:stream";
-import { buffer, text } from "node:stream/consumers";
+import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { AppError } from "#core/errors.ts";
+import { readLimited } from "#core/read-limited.ts";
 import { shellQuote } from "#core/shell-quote.ts";
 import { runScript } from "./spare-shell.ts";
 
@@ -29,6 +30,8 @@ export interface GitOptions {
   env?: Record<string, string>;
   input?: string | AsyncIterable<Uint8Array>;
   timeoutMs?: number;
+  /** More output than this ends git with a `too_large` error. */
+  maxBytes?: number;
   /** Kills git when aborted. */
   signal?: AbortSignal;
   /** Called whenever git writes to stderr, where it reports its progress. */
@@ -65,7 +68,7 @@ export function spawnGit(
 export async function git(
   folder: string,
   args: string[],
-  { env, input = "", timeoutMs, signal, onProgress }: GitOptions = {},
+  { env, input = "", timeoutMs, maxBytes = Number.POSITIVE_INFINITY, signal, onProgress }: GitOptions = {},
 ): Promise<Buffer> {
   signal?.throwIfAborted();
   const child = spawnGit(folder, args, env, timeoutMs);
@@ -76,19 +79,20 @@ export async function git(
     onProgress?.();
     return chunk;
   });
-  const [output, errorOutput, [code]] = await Promise.all([
-    buffer(child.stdout),
+  const [{ bytes, exceeded }, errorOutput, [code]] = await Promise.all([
+    readLimited(child.stdout, maxBytes),
     text(stderr),
     once(child, "close"),
   ]).finally(() => signal?.removeEventListener("abort", stop));
   signal?.throwIfAborted();
+  if (exceeded) throw new AppError("too_large", `git ${args[0]} returned more than ${maxBytes} bytes`);
   if (child.killed) throw new AppError("unavailable", `git ${args[0]} ran out of time`);
   const message = errorOutput
     .replace(/^(remote: )?(\w+ (objects|deltas):|Total \d).*[\r\n]?/gm, "")
     // People put tokens in a URL's user name, and git prints the URL when it fails.
     .replace(/(?<=https?:\/\/)[^\s/]*@/g, "");
   if (code !== 0) throw new AppError("unavailable", message.trim().slice(-2000) || `git ${args[0]} failed`);
-  return output;
+  return bytes;
 }
 
 export async function isAncestor(folder: string, ancestor: string, commit: string): Promise<boolean> {

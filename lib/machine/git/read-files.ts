@@ -1,9 +1,12 @@
 import { LRUCache } from "lru-cache";
 import { decodeText } from "#core/encoding.ts";
+import { AppError, isAppError } from "#core/errors.ts";
 import { git } from "./git.ts";
 import type { Mirror } from "./mirror.ts";
 
 const MAX_CACHED_CHARACTERS = 8_000_000;
+/** A huge file takes little room in git, and would otherwise fill the server's memory. */
+const MAX_MIB = 32;
 
 const cache = new LRUCache<string, Map<string, string>>({
   max: 200,
@@ -17,7 +20,12 @@ export async function readFiles({ folder, head }: Mirror, paths: readonly string
   const known = cache.get(input);
   if (known) return known;
 
-  const output = await git(folder, ["cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks"], { input });
+  const args = ["cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks"];
+  const output = await git(folder, args, { input, maxBytes: MAX_MIB * 2 ** 20 }).catch((error) => {
+    if (!isAppError(error) || error.code !== "too_large") throw error;
+    const named = `${paths.slice(0, 5).join(", ")}${paths.length > 5 ? " and others" : ""}`;
+    throw new AppError("too_large", `These files of the repo come to more than ${MAX_MIB} MiB: ${named}.`);
+  });
   const files = new Map<string, string>();
   let offset = 0;
   for (const path of paths) {

@@ -1,7 +1,7 @@
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { WORKSPACE } from "#core/constants.ts";
 import { shellQuote } from "#core/shell-quote.ts";
-import { imageName, variableValue } from "#platform/config/blocks/environment.ts";
+import { imageName, variablesFit, variableValue } from "#platform/config/blocks/environment.ts";
 import { variableName } from "#platform/config/blocks/fields.ts";
 import type { SetupStep } from "./guess.ts";
 import { keysAt, type RepoFiles, valueAt } from "./repo-files.ts";
@@ -31,11 +31,17 @@ function parseJsonc(text: string): unknown {
 
 const expand = (text: string): string => text.replace(/\$\{(container|local)WorkspaceFolder\}/g, WORKSPACE);
 
-/** A command is a shell line, a list of arguments, or an object of named commands. */
+/** A command is a shell line or a list of arguments. */
 function commandsIn(value: unknown): string[] {
   if (typeof value === "string") return value.trim() ? [expand(value)] : [];
   if (Array.isArray(value))
     return value.length > 0 ? [value.map((word) => shellQuote(expand(String(word)))).join(" ")] : [];
+  return [];
+}
+
+/** Each key holds one command, or an object of named commands. */
+function namedCommandsIn(value: unknown): string[] {
+  if (typeof value === "string" || Array.isArray(value)) return commandsIn(value);
   return keysAt(value).flatMap((name) => commandsIn(valueAt(value, name)));
 }
 
@@ -52,9 +58,10 @@ export function readDevcontainer(files: RepoFiles): Devcontainer {
     // Other placeholders, such as ${localEnv:TOKEN}, refer to the machine of whoever opens the container.
     if (value === undefined || value.includes("${") || name === "PATH" || !variableName.safeParse(name).success)
       ignored.push(`containerEnv.${name}`);
-    else env[name] = value;
+    else if (variablesFit({ ...env, [name]: value })) env[name] = value;
+    else ignored.push(`containerEnv.${name}`);
   }
-  const commands = CREATE_COMMANDS.flatMap((key) => commandsIn(valueAt(content, key))).slice(0, MAX_ENTRIES);
+  const commands = CREATE_COMMANDS.flatMap((key) => namedCommandsIn(valueAt(content, key))).slice(0, MAX_ENTRIES);
   return {
     image,
     env,

@@ -19,7 +19,7 @@ interface Manager {
 
 /** Each major version of pnpm reads only its own lockfile format. */
 function pnpmVersion(files: RepoFiles, folder: string): string {
-  const format = Number(/^lockfileVersion: ['"]?(\d+)/m.exec(files.text(folder, "pnpm-lock.yaml") ?? "")?.[1] ?? 9);
+  const format = Number(/^lockfileVersion: ['"]?(\d+)/m.exec(files.start(folder, "pnpm-lock.yaml"))?.[1] ?? 9);
   if (format < 9) return format < 6 ? "7" : "8";
   // pnpm 10 runs only the build scripts that a repo lists, so it would break a repo that was written for pnpm 9.
   const settings = `${files.text(folder, "package.json")}${files.text(folder, "pnpm-workspace.yaml")}`;

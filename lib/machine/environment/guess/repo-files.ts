@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { parse as parseToml } from "smol-toml";
-import { messageOf } from "#core/errors.ts";
+import { isAppError, messageOf } from "#core/errors.ts";
 import { hasFields } from "#core/fields.ts";
 import { git } from "#machine/git/git.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
@@ -17,6 +17,8 @@ const NOT_A_PROJECT =
 const MAX_DEPTH = 3;
 const MAX_FILES_READ = 300;
 const MAX_PROJECTS = 5;
+/** The server parses these files itself, and does nothing else meanwhile. */
+const MAX_FILE_CHARACTERS = 500_000;
 
 /** Returns the value at a path of keys in parsed JSON or TOML, or undefined if there is none. */
 export function valueAt(value: unknown, ...keys: string[]): unknown {
@@ -47,8 +49,18 @@ export class RepoFiles {
     return this.texts.has(posix.join(folder, name));
   }
 
+  /** Returns undefined if the file is missing or too long. */
   text(folder: string, name: string): string | undefined {
-    return this.texts.get(posix.join(folder, name))?.replace(/\r\n?/g, "\n");
+    const path = posix.join(folder, name);
+    const text = this.texts.get(path);
+    if (!text || text.length <= MAX_FILE_CHARACTERS) return text?.replace(/\r\n?/g, "\n");
+    this.problems.add(`${path} has more than 500,000 characters, so it was skipped.`);
+    return undefined;
+  }
+
+  /** Returns the start of a file that may be long, such as a lockfile. */
+  start(folder: string, name: string): string {
+    return this.texts.get(posix.join(folder, name))?.slice(0, 10_000) ?? "";
   }
 
   /** Returns undefined if the file is missing or invalid. */
@@ -77,8 +89,9 @@ export class RepoFiles {
       .filter((path) => names.includes(posix.basename(path)))
       .map((path) => posix.dirname(path))
       .filter((folder) => !folder.split("/").some((part) => NOT_A_PROJECT.test(part)));
-    return [...new Set(folders)]
-      .filter((folder) => !folders.includes(posix.dirname(folder)))
+    const distinct = new Set(folders);
+    return [...distinct]
+      .filter((folder) => !distinct.has(posix.dirname(folder)))
       .sort()
       .slice(0, MAX_PROJECTS);
   }
@@ -95,6 +108,14 @@ export async function loadRepoFiles(mirror: Mirror): Promise<RepoFiles> {
     .split("\0")
     .filter((path) => path && depthOf(path) <= MAX_DEPTH && !path.includes("\n"));
   const wanted = paths.filter((path) => READ.test(path)).sort((a, b) => depthOf(a) - depthOf(b));
-  const texts = wanted.length > 0 ? await readFiles(mirror, wanted.slice(0, MAX_FILES_READ)) : undefined;
-  return new RepoFiles(new Map(paths.map((path) => [path, texts?.get(path) ?? ""])));
+  const files = (texts?: ReadonlyMap<string, string>): RepoFiles =>
+    new RepoFiles(new Map(paths.map((path) => [path, texts?.get(path) ?? ""])));
+  try {
+    return files(wanted.length > 0 ? await readFiles(mirror, wanted.slice(0, MAX_FILES_READ)) : undefined);
+  } catch (error) {
+    if (!isAppError(error) || error.code !== "too_large") throw error;
+    const unread = files();
+    unread.problems.add(`${error.message} The guesses were made without reading them.`);
+    return unread;
+  }
 }

@@ -18,6 +18,9 @@ function toNpmSyntax(text: string): string {
     .trim();
 }
 
+/** Ruby's patch level and gemset, pyenv's virtual environment, and the platform of a Rust toolchain. */
+const SUFFIX = /(-?p\d+)?(@.*|\/envs\/.*|-(x86_64|aarch64)-.*)?$/;
+
 /** Turns a version as people write it in version files into an npm range. Returns undefined if it is not one. */
 export function toRange(tool: string, written: string): string | undefined {
   const text = written
@@ -27,8 +30,9 @@ export function toRange(tool: string, written: string): string | undefined {
   if (/^(\*|latest|stable|current|node|system|default)$/.test(text)) return "*";
   if (tool === "node" && nodeAlias(text)) return nodeAlias(text);
   // Vendors number their builds differently, so only the feature release counts: temurin-21.0.2+13 is 21.
-  if (tool === "java") return /(?:^|-)(?:1\.)?(\d+)/.exec(text)?.[1];
-  const range = toNpmSyntax(text.replace(/^(v|go|ruby-|c?python-?)(?=\d)/, "").replace(/-?p\d+$/, ""));
+  // An older GraalVM has a version of its own first, as in graalvm-22.3.0+java17 and 22.3.r17-grl.
+  if (tool === "java") return (/(?:\+java|\.r)(\d\d?)\b/.exec(text) ?? /(?:^|-)(?:1\.)?(\d\d?)(?!\d)/.exec(text))?.[1];
+  const range = toNpmSyntax(text.replace(/^(v|go|ruby-|c?python-?)(?=\d)/, "").replace(SUFFIX, ""));
   return semver.validRange(range) ? range || "*" : undefined;
 }
 

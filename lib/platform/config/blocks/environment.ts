@@ -46,6 +46,10 @@ export const variableValue = text.pipe(
     .refine((value) => !value.includes("\0"), "remove the NUL character"),
 );
 
+/** A sandbox gets its variables as one string, which Linux limits to 128 KiB. */
+export const variablesFit = (env: Record<string, string>): boolean =>
+  new TextEncoder().encode(JSON.stringify(env)).length <= 40_000;
+
 const service = z.strictObject({
   command: shellCommand,
   port: positiveInteger
@@ -61,6 +65,8 @@ export const environmentBlock = z.strictObject({
     .optional()
     .describe("Tools from conda-forge, with their versions. By default, from the repo's version files"),
   env: mapOf(variableName, variableValue, 100)
+    .refine(variablesFit, "use at most 40,000 bytes in all")
+    .refine(({ PATH = "" }) => !PATH.includes("$"), "values are not expanded, so write PATH in full or leave it out")
     .optional()
     .describe("Variables of every command. The model can read them"),
   services: mapOf(name, service, 10).optional().describe("Programs that are started before a run's first command"),
