@@ -85,10 +85,10 @@ async function forward(
   const { mirror, threadId = "" } = access;
   const { folder, repo } = mirror;
   const { from, to, ref } = update;
-  await admitObjects(services, { folder, pack, signal }, async (read) => {
+  await admitObjects(services, { folder, pack, signal }, async (objects) => {
     await access.beforePush();
     const submodules = (await access.submodules?.()) ?? [];
-    const oids = await inspectPush(services, { mirror, threadId, submodules, tip: to, read, signal });
+    const oids = await inspectPush(services, { ...objects, mirror, threadId, submodules, tip: to, signal });
     await uploadLfsObjects(services, mirror, oids, signal).catch((error) => {
       throw new PushRefusal(
         `Nothing was pushed, because the repo's host refused its Git LFS files. ${messageOf(error)}`,

@@ -42,23 +42,28 @@ export async function listPushedFiles(read: ReadObjects, tip: string): Promise<P
   return files;
 }
 
-/** Yields the content of each file up to a size. They are read in batches, so that a large push needs little memory. */
+const idsOf = (files: readonly PushedFile[]): string => files.map(({ id }) => `${id}\n`).join("");
+
+/**
+ * Yields each file, with its content if that is at most `maxBytes`. They are read in batches, so that a large push needs
+ * little memory.
+ */
 export async function* readPushedFiles(
   read: ReadObjects,
   files: readonly PushedFile[],
   maxBytes: number,
-): AsyncGenerator<PushedFile & { bytes: Buffer }> {
-  const idsOf = (some: readonly PushedFile[]): string => some.map(({ id }) => `${id}\n`).join("");
+): AsyncGenerator<PushedFile & { bytes?: Buffer }> {
   const readable = files.filter(({ isSubmodule }) => !isSubmodule);
   const sizes = String(await read(["cat-file", "--batch-check=%(objectsize)"], idsOf(readable))).split("\n");
-  let total = 0;
-  const batches = Map.groupBy(
-    readable.map((file, index) => ({ ...file, size: Number(sizes[index]) })).filter(({ size }) => size <= maxBytes),
-    ({ size }) => {
-      total += size;
-      return Math.floor(total / BATCH_BYTES);
-    },
+  const { small = [], large = [] } = Object.groupBy(
+    readable.map((file, index) => ({ ...file, size: Number(sizes[index]) })),
+    ({ size }) => (size <= maxBytes ? "small" : "large"),
   );
+  let total = 0;
+  const batches = Map.groupBy(small, ({ size }) => {
+    total += size;
+    return Math.floor(total / BATCH_BYTES);
+  });
   for (const batch of batches.values()) {
     const output = await read(["cat-file", "--batch=%(objectsize)"], idsOf(batch));
     let offset = 0;
@@ -68,4 +73,5 @@ export async function* readPushedFiles(
       offset += size + 1;
     }
   }
+  yield* large;
 }

@@ -1,10 +1,11 @@
+import { rm } from "node:fs/promises";
 import { AppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
-import { ensureLfsObject, MAX_POINTER_BYTES, parsePointer } from "../lfs/store.ts";
+import { ensureLfsObject, lfsObjectPath, MAX_POINTER_BYTES, parsePointer } from "../lfs/store.ts";
 import { fetchCommit, type Mirror } from "../mirror.ts";
 import type { Submodule } from "../submodules.ts";
 import { listPushedFiles, type PushedFile, readPushedFiles } from "./files.ts";
-import type { ReadObjects } from "./quarantine.ts";
+import type { PushedObjects } from "./quarantine.ts";
 import { explainSecrets, scanForSecrets } from "./secrets.ts";
 
 /** A push that is refused because of what it holds. */
@@ -18,21 +19,22 @@ export class PushRefusal extends AppError {
   }
 }
 
-export interface IncomingPush {
+export interface IncomingPush extends PushedObjects {
   mirror: Mirror;
   threadId: string;
   submodules: readonly Submodule[];
   tip: string;
-  read: ReadObjects;
   signal: AbortSignal;
 }
 
 async function refuseSecrets(services: Services, push: IncomingPush, files: PushedFile[]): Promise<void> {
-  const { mirror, threadId, read } = push;
+  const { threadId } = push;
   const thread = await services.db.thread.findUnique({ where: { id: threadId }, select: { allowedSecrets: true } });
   const allowed = thread?.allowedSecrets ?? [];
-  const findings = await scanForSecrets(services, { read, files, trusted: mirror.head, allowed });
+  const findings = await scanForSecrets(services, { ...push, files, allowed });
   if (findings.length === 0) return;
+  // Every sandbox of the repo can read the mirror's LFS files. git sends one again with the next push that needs it.
+  for (const { lfsId } of findings) if (lfsId) await rm(lfsObjectPath(push.mirror, lfsId), { force: true });
   const fingerprints = findings.map(({ fingerprint }) => fingerprint);
   throw new PushRefusal(explainSecrets(findings, threadId), fingerprints);
 }
@@ -54,7 +56,7 @@ async function refuseLostSubmodules(services: Services, push: IncomingPush, file
 async function requireLfsObjects(services: Services, push: IncomingPush, files: PushedFile[]): Promise<string[]> {
   const oids = new Set<string>();
   for await (const { path, bytes } of readPushedFiles(push.read, files, MAX_POINTER_BYTES)) {
-    const object = parsePointer(bytes);
+    const object = bytes && parsePointer(bytes);
     if (!object) continue;
     if (!(await ensureLfsObject(services, push.mirror, object, push.signal)))
       throw new PushRefusal(

@@ -7,6 +7,8 @@ export interface SecretMatch {
   /** The rule's short name, such as `github`. */
   kind: string;
   line: number;
+  /** Where it starts in the text. */
+  offset: number;
   text: string;
 }
 
@@ -41,6 +43,7 @@ export async function findSecrets(path: string, content: string): Promise<Secret
     .map(({ ruleId, loc, range: [start, end] }) => ({
       kind: ruleId.replace(PREFIX, ""),
       line: loc.start.line,
+      offset: start,
       // Some rules report only the start of what they matched, so the rest of the word is added.
       text: content.slice(start, end) + (/^[\w+/=-]*/.exec(content.slice(end, end + 500))?.[0] ?? ""),
     }));

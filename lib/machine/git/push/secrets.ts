@@ -1,73 +1,122 @@
 import { hash } from "node:crypto";
 import { once } from "node:events";
+import { createReadStream } from "node:fs";
 import { Worker } from "node:worker_threads";
-import { decodeText, encodingOf } from "#core/encoding.ts";
 import { builtPath } from "#core/env.ts";
 import { AppError, messageOf } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
 import type { Services } from "#core/services.ts";
+import { ensureLfsObject, lfsObjectPath, MAX_POINTER_BYTES, parsePointer } from "../lfs/store.ts";
+import type { Mirror } from "../mirror.ts";
 import { type PushedFile, readPushedFiles } from "./files.ts";
-import type { ReadObjects } from "./quarantine.ts";
+import { toPieces } from "./pieces.ts";
+import type { PushedObjects } from "./quarantine.ts";
 import type { SecretMatch } from "./secret-rules.ts";
 
-const MAX_FILE_BYTES = 20 * MIB;
-const FILE_TIMEOUT_MS = 60_000;
+/** A larger file is streamed. */
+const MAX_HELD_BYTES = 4 * MIB;
+const PIECE_TIMEOUT_MS = 60_000;
 const MAX_FINDINGS = 5;
 
-export interface SecretFinding extends Omit<SecretMatch, "text">, Pick<PushedFile, "commit" | "path"> {
+interface Secret extends Pick<SecretMatch, "kind" | "line"> {
   /** Identifies the secret without revealing it. */
   fingerprint: string;
+  /** The id of the Git LFS object that holds it, if one does. */
+  lfsId?: string;
 }
 
-export interface SecretScan {
-  read: ReadObjects;
+export type SecretFinding = Secret & Pick<PushedFile, "commit" | "path">;
+
+export interface SecretScan extends PushedObjects {
+  mirror: Mirror;
   files: readonly PushedFile[];
-  /** The default branch's tip. What it has in the same file is not new, as in a backport. */
-  trusted: string;
   /** The fingerprints that a person has allowed. */
   allowed: readonly string[];
+  signal: AbortSignal;
 }
 
-const isBinary = (bytes: Buffer): boolean => encodingOf(bytes) === "utf-8" && bytes.subarray(0, 8000).includes(0);
+type File = PushedFile & { bytes?: Buffer };
 
-async function earlierVersions({ read, trusted }: SecretScan, { path, before }: PushedFile): Promise<string[]> {
-  const names = path === undefined ? [] : [...before, `${trusted}:${path}`];
-  return Promise.all(names.map((name) => read(["cat-file", "blob", name]).then(decodeText, () => "")));
-}
+/** Searches the files of one push, in a worker thread. */
+class Scanner {
+  private readonly services: Services;
+  private readonly scan: SecretScan;
+  private readonly worker: Worker;
+  private readonly failed = new AbortController();
 
-/** Returns the first secrets that a push would add to the repo, in any of its commits. */
-export async function scanForSecrets({ env }: Services, scan: SecretScan): Promise<SecretFinding[]> {
-  if (scan.files.length === 0) return [];
-  const worker = new Worker(builtPath(env.root, "secret-scan.js"));
-  const failed = once(worker, "error").then(([error]) => error);
-  async function matchesIn(path: string, text: string): Promise<SecretMatch[]> {
-    worker.postMessage({ path, text });
-    const reply = once(worker, "message", { signal: AbortSignal.timeout(FILE_TIMEOUT_MS) });
-    const [matches] = await Promise.race([reply, failed.then((error) => Promise.reject(error))]).catch((error) => {
-      throw new AppError("unavailable", `${path} could not be scanned for secrets. ${messageOf(error)}`);
+  constructor(services: Services, scan: SecretScan) {
+    this.services = services;
+    this.scan = scan;
+    this.worker = new Worker(builtPath(services.env.root, "secret-scan.js"));
+    this.worker.once("error", (error) => this.failed.abort(error));
+  }
+
+  /** Yields the secrets in a file. For a Git LFS pointer, they are those in the content that it stands for. */
+  async *secretsIn({ path, id, bytes }: File): AsyncGenerator<Secret> {
+    const { mirror, stream, signal } = this.scan;
+    const object = bytes && bytes.length <= MAX_POINTER_BYTES ? parsePointer(bytes) : undefined;
+    // A pointer whose content is missing is refused later, for that reason.
+    if (object && !(await ensureLfsObject(this.services, mirror, object, signal))) return;
+    const held = path === undefined ? bytes?.subarray(bytes.indexOf("\n\n") + 2) : bytes;
+    const chunks = object ? createReadStream(lfsObjectPath(mirror, object.oid)) : held ? [held] : stream(id);
+    for await (const { text, linesBefore, end } of toPieces(chunks))
+      for (const { kind, line, offset, text: secret } of await this.search(path ?? "message", text)) {
+        const fingerprint = hash("sha256", secret).slice(0, 12);
+        if (offset < end) yield { kind, line: linesBefore + line, fingerprint, lfsId: object?.oid };
+      }
+  }
+
+  /** Returns the fingerprints of what a file already held, in a parent or, as for a backport, on the default branch. */
+  async knownSecretsOf({ commit, path, before }: File): Promise<Set<string>> {
+    const { read, mirror } = this.scan;
+    const known = new Set<string>();
+    if (path === undefined) return known;
+    const earlier: PushedFile[] = [];
+    for (const name of [...before, `${mirror.head}:${path}`]) {
+      const id = String(await read(["rev-parse", "--verify", "--quiet", name]).catch(() => "")).trim();
+      const type = id && String(await read(["cat-file", "-t", id]).catch(() => "")).trim();
+      if (type === "blob") earlier.push({ commit, path, id, before: [] });
+    }
+    for await (const file of readPushedFiles(read, earlier, MAX_HELD_BYTES))
+      for await (const { fingerprint } of this.secretsIn(file)) known.add(fingerprint);
+    return known;
+  }
+
+  close(): Promise<unknown> {
+    return this.worker.terminate();
+  }
+
+  private async search(path: string, text: string): Promise<SecretMatch[]> {
+    const signal = AbortSignal.any([this.scan.signal, this.failed.signal, AbortSignal.timeout(PIECE_TIMEOUT_MS)]);
+    this.worker.postMessage({ path, text });
+    const [matches] = await once(this.worker, "message", { signal }).catch((error) => {
+      const cause = messageOf(signal.reason ?? error);
+      throw new AppError("unavailable", `${path} could not be scanned for secrets. ${cause}`);
     });
     return matches;
   }
+}
 
+/** Returns the first secrets that a push would add to the repo, in any of its commits. */
+export async function scanForSecrets(services: Services, scan: SecretScan): Promise<SecretFinding[]> {
+  if (scan.files.length === 0) return [];
+  const scanner = new Scanner(services, scan);
   const found = new Map<string, SecretFinding>();
   try {
-    for await (const { bytes, ...file } of readPushedFiles(scan.read, scan.files, MAX_FILE_BYTES)) {
-      if (isBinary(bytes)) continue;
-      const { commit, path } = file;
-      const whole = decodeText(bytes);
-      const matches = await matchesIn(path ?? "message", path ? whole : whole.slice(whole.indexOf("\n\n") + 2));
-      const earlier = matches.length > 0 ? await earlierVersions(scan, file) : [];
-      for (const { text, ...match } of matches) {
-        const fingerprint = hash("sha256", text).slice(0, 12);
+    for await (const file of readPushedFiles(scan.read, scan.files, MAX_HELD_BYTES)) {
+      let known: Set<string> | undefined;
+      for await (const secret of scanner.secretsIn(file)) {
+        const { fingerprint } = secret;
         if (found.has(fingerprint) || scan.allowed.includes(fingerprint)) continue;
-        if (!earlier.some((old) => old.includes(text))) found.set(fingerprint, { ...match, commit, path, fingerprint });
+        known ??= await scanner.knownSecretsOf(file);
+        if (!known.has(fingerprint)) found.set(fingerprint, { ...secret, commit: file.commit, path: file.path });
+        if (found.size === MAX_FINDINGS) return [...found.values()];
       }
-      if (found.size >= MAX_FINDINGS) break;
     }
   } finally {
-    await worker.terminate();
+    await scanner.close();
   }
-  return [...found.values()].slice(0, MAX_FINDINGS);
+  return [...found.values()];
 }
 
 export function explainSecrets(findings: readonly SecretFinding[], threadId: string): string {
