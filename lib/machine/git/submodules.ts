@@ -18,7 +18,6 @@ import { readFiles } from "./read-files.ts";
 import { repoIdentity } from "./repo-identity.ts";
 import type { Repo } from "./repos.ts";
 import { cachedRepoIdentity, listReposWithRules } from "./rights.ts";
-import type { ThreadMirror } from "./thread-branches.ts";
 
 const MAX_SUBMODULES = 100;
 const MAX_DEPTH = 4;
@@ -26,6 +25,13 @@ const FETCHES_AT_ONCE = 4;
 
 /** The same words cover a repo that is hidden and one that does not exist, so that they reveal neither. */
 const NOT_AVAILABLE = "Only public repos, and registered ones that this run may read, are fetched.";
+
+/** The run for which submodules are fetched. `repos check` has no run and no thread. */
+export type SubmoduleReader = Pick<WorkspaceOwner, "requester" | "signal"> &
+  Partial<Pick<WorkspaceOwner, "id" | "threadId" | "channelId">>;
+
+/** A repo whose submodules are those of its default branch, and of a thread's base if there is one. */
+export type ParentMirror = Mirror & { baseHead?: string };
 
 interface Entry {
   name: string;
@@ -77,13 +83,13 @@ async function asOutsideRepo(services: Services, parent: Repo, address: string):
   return { name: url.href, url: url.href, anonymousEnv: anonymousEnv(services, url, route) };
 }
 
-async function sourceOf(services: Services, run: WorkspaceOwner, parent: Repo, url: string): Promise<Repo> {
+async function sourceOf(services: Services, run: SubmoduleReader, parent: Repo, url: string): Promise<Repo> {
   // A local clone's relative addresses are meant from its origin.
   const bases = [parent.url, await cachedRepoIdentity(services, parent.url)];
   const addresses = bases.map((base) => resolveSubmoduleUrl(base, url));
   const identities = await Promise.all(addresses.map((address) => cachedRepoIdentity(services, address)));
   const registered = (await listReposWithRules(services)).filter(({ identity }) => identities.includes(identity));
-  const isForTeam = (await loadAudience(services.db, run.id)) === "thread";
+  const isForTeam = !run.id || (await loadAudience(services.db, run.id)) === "thread";
   const usable = registered.find(
     ({ name, rules }) => mayUseRepo(run.requester, name, "read", run.channelId) && (isForTeam || rules.length === 0),
   );
@@ -92,14 +98,19 @@ async function sourceOf(services: Services, run: WorkspaceOwner, parent: Repo, u
   return asOutsideRepo(services, parent, addresses.find((address) => !localPathOf(address)) ?? url);
 }
 
-async function fetchSubmodule(services: Services, run: WorkspaceOwner, parent: Repo, entry: Entry): Promise<Submodule> {
+async function fetchSubmodule(
+  services: Services,
+  run: SubmoduleReader,
+  parent: Repo,
+  entry: Entry,
+): Promise<Submodule> {
   const repo = await sourceOf(services, run, parent, entry.url).catch(() => undefined);
   if (!repo) return { ...entry, problem: NOT_AVAILABLE };
   try {
     const mirror = await refreshMirror(services, repo, run.signal);
     // A parent may record a commit that no branch has any more. If the host does not serve it, the checkout says so.
     await fetchCommit(services, mirror, entry.commit, run.signal).catch(() => {});
-    if (!repo.anonymousEnv) await markReposHeld(services.db, run.threadId, [repo.name]);
+    if (run.threadId && !repo.anonymousEnv) await markReposHeld(services.db, run.threadId, [repo.name]);
     return { ...entry, mirror };
   } catch (error) {
     run.signal.throwIfAborted();
@@ -108,10 +119,10 @@ async function fetchSubmodule(services: Services, run: WorkspaceOwner, parent: R
   }
 }
 
-async function fetchAll(services: Services, run: WorkspaceOwner, top: ThreadMirror): Promise<Submodule[]> {
+async function fetchAll(services: Services, run: SubmoduleReader, top: ParentMirror): Promise<Submodule[]> {
   // Addresses are never taken from the thread's branch or a pull request, whose author could aim them anywhere.
   const listed = await Promise.all(
-    [...new Set([top.head, top.baseHead])].map((commit) => readEntries(top, commit, "")),
+    [...new Set([top.head, top.baseHead ?? top.head])].map((commit) => readEntries(top, commit, "")),
   );
   const entries = [...new Map(listed.flat().map((entry) => [entry.path, entry])).values()];
   const queue = entries.map((entry) => ({ entry, parent: top.repo, depth: 1 }));
@@ -130,10 +141,10 @@ async function fetchAll(services: Services, run: WorkspaceOwner, top: ThreadMirr
   return [...found, ...queue.map(({ entry }) => ({ ...entry, problem }))];
 }
 
-const byMirror = new WeakMap<ThreadMirror, Promise<Submodule[]>>();
+const byMirror = new WeakMap<ParentMirror, Promise<Submodule[]>>();
 
 /** Fetches a repo's submodules and theirs, once for an attempt. Each comes after the one that holds it. */
-export function submodulesOf(services: Services, run: WorkspaceOwner, mirror: ThreadMirror): Promise<Submodule[]> {
+export function submodulesOf(services: Services, run: SubmoduleReader, mirror: ParentMirror): Promise<Submodule[]> {
   const submodules = byMirror.get(mirror) ?? fetchAll(services, run, mirror);
   byMirror.set(mirror, submodules);
   return submodules;

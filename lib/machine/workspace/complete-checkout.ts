@@ -12,7 +12,7 @@ import { fetchLfsObjects } from "#machine/git/lfs/store.ts";
 import { localPathOf } from "#machine/git/local-push.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
 import { proxyUrlOf } from "#machine/git/proxy.ts";
-import { type Submodule, submodulesOf } from "#machine/git/submodules.ts";
+import { type ParentMirror, type Submodule, type SubmoduleReader, submodulesOf } from "#machine/git/submodules.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { programMount } from "#machine/sandbox/layout.ts";
 import { type CheckoutLocation, otherMirrorPath, runInCheckout, summarizeNames } from "./checkout.ts";
@@ -109,7 +109,7 @@ async function checkOutLfsFiles(
  */
 export async function completeCheckout(
   services: Services,
-  { run, mirror, folder }: Checkout,
+  { run, mirror, folder }: { run: SubmoduleReader; mirror: ParentMirror; folder: string },
   commit: string,
 ): Promise<string[]> {
   const place = { folder, mirror, signal: run.signal };

@@ -4,15 +4,17 @@
 import { hash } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { messageOf } from "#core/errors.ts";
+import { AppError, isAppError, messageOf } from "#core/errors.ts";
 import { warning } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { listLockfiles } from "#machine/environment/lockfiles.ts";
 import { runSetup, type SetupJob, secretsFor } from "#machine/environment/run-setup.ts";
+import { type ParentMirror, submodulesOf } from "#machine/git/submodules.ts";
 import { makeFolders } from "#machine/sandbox/layout.ts";
 import { writeLayers } from "#machine/sandbox/root/layers.ts";
 import { systemOf } from "#machine/sandbox/system.ts";
 import { cloneCheckout, summarizeNames } from "./checkout.ts";
+import { completeCheckout } from "./complete-checkout.ts";
 import { acquireFolder, discardFolder, markerPath } from "./folders.ts";
 import { provideImage } from "./images.ts";
 import { hasLostLayers, sealLayer, useLayers } from "./setup-layer.ts";
@@ -25,7 +27,10 @@ async function build(services: Services, job: SetupJob, image: string | undefine
   makeFolders(folder);
   writeLayers(folder, { image });
   await cloneCheckout(services, place, null, mirror.head);
-  await runSetup(services, job, secrets);
+  const gaps = await completeCheckout(services, job, mirror.head);
+  await runSetup(services, job, secrets).catch((error) => {
+    throw isAppError(error) ? new AppError(error.code, [error.message, ...gaps].join("\n")) : error;
+  });
   const removed = await sealLayer(services, place, Object.values(secrets));
   if (removed.length > 0)
     await run.record(
@@ -59,17 +64,30 @@ async function chooseImage(
   }
 }
 
+/** A setup gets only the default branch's submodules. The same object is kept if it can be, as they are fetched once for each. */
+function withoutBase(mirror: ParentMirror): ParentMirror {
+  return mirror.baseHead === mirror.head ? mirror : { ...mirror, baseHead: undefined };
+}
+
 /** Returns the folder with the setup's result. It runs only if this node has no result for these inputs. */
 async function provideResult(services: Services, job: SetupJob, image: string | undefined): Promise<string> {
-  const { run, mirror, environment } = job;
+  const { run, environment } = job;
+  const mirror = withoutBase(job.mirror);
   const lockfiles = await listLockfiles(mirror, mirror.head);
+  // A result may hold what was built from a submodule, so only runs that may read the same ones share it.
+  const submodules = (await submodulesOf(services, run, mirror)).flatMap(({ path, commit, mirror: source }) =>
+    source ? [`${path} ${commit} ${source.repo.url}`] : [],
+  );
   const system = image ? basename(image) : systemOf(services).base?.id;
-  const key = hash("sha256", JSON.stringify([mirror.repo.url, ...environment.inputs, lockfiles, system]));
+  const key = hash(
+    "sha256",
+    JSON.stringify([mirror.repo.url, ...environment.inputs, lockfiles, system, ...submodules]),
+  );
   const folder = join(services.env.home, "setups", key.slice(0, 24));
 
   const release = await acquireFolder(folder, run.signal);
   try {
-    if (!existsSync(markerPath(folder))) await build(services, { ...job, folder }, image);
+    if (!existsSync(markerPath(folder))) await build(services, { ...job, mirror, folder }, image);
     // The marker's modification time records when the result was last used.
     writeFileSync(markerPath(folder), key);
   } finally {
