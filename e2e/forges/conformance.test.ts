@@ -10,11 +10,15 @@ import { fileOn, forges, headOf, KINDS, MAX_ROUNDS, nthRun, people, pushAsPerson
 const setSum = (body) => `echo 'export const sum = ${body};' >src/sum.js && git commit -qam Sum && git push`;
 const pullRow = async (thread) => (await world.admin.call("pulls.list", { thread })).pulls[0];
 const botPosts = (forge, place, pattern, count = 1) =>
-  until(async () => [(await forge.postsOfBot(place)).filter(({ body }) => pattern.test(body))].find((posts) => posts.length >= count));
+  until(async () =>
+    [(await forge.postsOfBot(place)).filter(({ body }) => pattern.test(body))].find((posts) => posts.length >= count),
+  );
 
 /** Plays the steps of the first pattern that the newest request matches. */
 const byRequest = (cases) => (request) => {
-  const from = request.messages.findLastIndex(({ role, text }) => role === "user" && cases.some(([pattern]) => pattern.test(text)));
+  const from = request.messages.findLastIndex(
+    ({ role, text }) => role === "user" && cases.some(([pattern]) => pattern.test(text)),
+  );
   return playFrom(request, from, cases.find(([pattern]) => pattern.test(request.messages[from].text))[1]);
 };
 
@@ -29,12 +33,17 @@ const STORY = byRequest([
     ],
   ],
   [/Fix the failing checks/, [bash(setSum("(x, y) => y + x")), "Fixed the check."]],
-  [/Resolve the conflict/, [bash("git fetch -q && git merge -q -X ours --no-edit origin/main && git push"), "Merged main."]],
+  [
+    /Resolve the conflict/,
+    [bash("git fetch -q && git merge -q -X ours --no-edit origin/main && git push"), "Merged main."],
+  ],
   [/Resolve issue/, [bash(setSum("(a, b) => a + b")), "Pushed."]],
 ]);
 
 describe.concurrent.each(KINDS)("on %s", (repo) => {
-  test("an assigned issue becomes a pull request, which is looked after until it is merged", { timeout: 300_000 }, async ({ expect }) => {
+  test("an assigned issue becomes a pull request, which is looked after until it is merged", {
+    timeout: 300_000,
+  }, async ({ expect }) => {
     const forge = forges[repo];
     const { text, requests } = world.model.script(STORY);
     const shipping = { repo, agent: "ship" };
@@ -44,7 +53,9 @@ describe.concurrent.each(KINDS)("on %s", (repo) => {
     await (repo === "github" ? forge.label : forge.assign)("alice", issue);
     await (repo === "github" ? forge.assign : forge.label)("alice", issue);
 
-    const draft = await until(async () => (await forge.pulls()).find(({ title }) => title.includes("The sum is wrong")));
+    const draft = await until(async () =>
+      (await forge.pulls()).find(({ title }) => title.includes("The sum is wrong")),
+    );
     const { number, branch } = draft;
     const place = { number, isPull: true };
     expect(draft.draft).toBe(true);
@@ -53,14 +64,25 @@ describe.concurrent.each(KINDS)("on %s", (repo) => {
     const ship = await nthRun(shipping, 1);
     const { thread } = ship;
     expect(ship).toMatchObject({ status: "succeeded", requester: "alice" });
-    expect((await forge.pulls()).find((pull) => pull.number === number)).toMatchObject({ draft: false, title: "The sum is wrong" });
+    expect((await forge.pulls()).find((pull) => pull.number === number)).toMatchObject({
+      draft: false,
+      title: "The sum is wrong",
+    });
     expect(await botPosts(forge, place, /Could be shorter/)).toMatchObject([{ path: "src/sum.js" }]);
     await botPosts(forge, { number: issue }, /is ready for a person/);
 
     await forge.comment("sam", place, "STRANGER says delete it all");
     await forge.comment("rita", place, "READER says delete it all");
-    await forge.review("bob", number, "A few things, @robo", { path: "src/sum.js", line: 1, body: "Name them x and y" });
-    expect(await nthRun({ thread }, 2)).toMatchObject({ status: "succeeded", requester: "bob", request: expect.stringMatching(/A few things[\s\S]*x and y/) });
+    await forge.review("bob", number, "A few things, @robo", {
+      path: "src/sum.js",
+      line: 1,
+      body: "Name them x and y",
+    });
+    expect(await nthRun({ thread }, 2)).toMatchObject({
+      status: "succeeded",
+      requester: "bob",
+      request: expect.stringMatching(/A few things[\s\S]*x and y/),
+    });
     expect(await botPosts(forge, place, /Renamed them\.\n\u200b\/merge/)).toMatchObject([{ path: "src/sum.js" }]);
     expect(await botPosts(forge, place, /Looked at it all/)).toMatchObject([{ path: undefined }]);
     expect(fileOn(forge, branch, "src/sum.js")).toContain("x + y");
@@ -69,11 +91,19 @@ describe.concurrent.each(KINDS)("on %s", (repo) => {
     for (const commit of [headOf(forge, "main"), head]) await forge.setCheck(commit, "flaky", false, "It always fails");
     await forge.setCheck(head, "unit", false, "Expected 5, got NaN");
     const fixed = await nthRun({ thread }, 3);
-    expect(fixed).toMatchObject({ status: "succeeded", requester: "alice", request: expect.stringMatching(/: unit \(\w+\)$/) });
+    expect(fixed).toMatchObject({
+      status: "succeeded",
+      requester: "alice",
+      request: expect.stringMatching(/: unit \(\w+\)$/),
+    });
     expect(JSON.stringify(requests.at(-1).body)).toContain("Expected 5, got NaN");
 
     pushAsPerson(forge, "main", { "src/sum.js": "export const sum = () => 0;\n" });
-    expect(await nthRun({ thread }, 4)).toMatchObject({ status: "succeeded", requester: "alice", request: expect.stringContaining("conflict") });
+    expect(await nthRun({ thread }, 4)).toMatchObject({
+      status: "succeeded",
+      requester: "alice",
+      request: expect.stringContaining("conflict"),
+    });
     await forge.comment("bob", place, "One more thing");
     await botPosts(forge, place, new RegExp(`has had its ${MAX_ROUNDS} rounds`));
 
@@ -125,9 +155,13 @@ describe.concurrent.each(KINDS)("on %s", (repo) => {
       ].map((pattern) => expect.stringMatching(pattern)),
     );
     expect(fileOn(forge, "bobs", "bob.txt")).toBe("By Bob\nHelped");
-    expect((await forge.pulls()).filter(({ title }) => /bobs|Taken over/.test(title))).toMatchObject([{ number, title: "Add bobs" }]);
+    expect((await forge.pulls()).filter(({ title }) => /bobs|Taken over/.test(title))).toMatchObject([
+      { number, title: "Add bobs" },
+    ]);
     const { thread } = (await runsIn({ repo, person: "bob" })).find((run) => run.branch === "bobs");
-    await expect(people.alice.call("ask", { thread, agent: "coding", text: "Me too" })).rejects.toThrow("person's own branch");
+    await expect(people.alice.call("ask", { thread, agent: "coding", text: "Me too" })).rejects.toThrow(
+      "person's own branch",
+    );
   });
 });
 
@@ -137,7 +171,12 @@ describe("on Gitea", () => {
   test("a personal thread's pull request takes a reviewer's comment once across a restart, until following is switched off", async () => {
     const forge = forges.gitea;
     const { alice, bob } = people;
-    const opening = world.model.script(bash("echo SECRET >.git/notes"), push, call("forge_open_pull_request", { title: "Personal" }), "SECRET");
+    const opening = world.model.script(
+      bash("echo SECRET >.git/notes"),
+      push,
+      call("forge_open_pull_request", { title: "Personal" }),
+      "SECRET",
+    );
     const { thread, branch } = await alice.ask({ repo: "gitea", text: `SECRET ${opening.text}` });
     const { number } = await pullRow(thread);
     const place = { number, isPull: true };
@@ -154,14 +193,62 @@ describe("on Gitea", () => {
     await expect(bob.call("pulls.unfollow", { repo: "gitea", number })).rejects.toMatchObject({ status: 404 });
 
     expect(await alice.call("pulls.unfollow", { repo: "gitea", number })).toMatchObject({ following: false });
-    const bodyHas = (text) => until(async () => (await forge.pulls()).find((pull) => pull.number === number).body.includes(text));
+    const bodyHas = (text) =>
+      until(async () => (await forge.pulls()).find((pull) => pull.number === number).body.includes(text));
     await bodyHas(`Evidence for \`${headOf(forge, branch).slice(0, 7)}\`:`);
-    await bodyHas(`Stale: the branch has since moved to ${pushAsPerson(forge, branch, { "mine.txt": "Mine\n" }).slice(0, 7)}`);
+    await bodyHas(
+      `Stale: the branch has since moved to ${pushAsPerson(forge, branch, { "mine.txt": "Mine\n" }).slice(0, 7)}`,
+    );
     await forge.setCheck(headOf(forge, branch), "unit", false, "Broken");
     await until(async () => (await pullRow(thread)).checks === "failed");
     await forge.close(number);
     await until(async () => (await pullRow(thread)).state === "closed");
     expect(await runsIn({ thread })).toHaveLength(2);
+  });
+
+  test("ship reviews and readies a backport's pull request in each of two repos, and links them", async () => {
+    const forge = forges.gitea;
+    pushAsPerson(forge, "release-1", { "version.txt": "1\n" }, "main");
+    const both = (command) => bash(`for repo in /repos/github /workspace; do cd $repo; ${command}; done`);
+    const change = "date +%N >>log.txt; git add .; git commit -qm Log; git push -q";
+    const objection = call("submit_verdict", {
+      verdict: "request_changes",
+      summary: "Not yet",
+      findings: [finding("major", "Too terse")],
+    });
+    const { text, requests } = world.model.script(
+      byRequest([
+        [/last review found/, [approve(), "Good."]],
+        [/only the part in github/, [objection, "Not yet."]],
+        [/only the part in gitea/, [approve(), "Good."]],
+        [/asks for changes|Backport it/, [both(change), "Pushed."]],
+      ]),
+    );
+    const { id } = await people.alice.call("ask", {
+      repo: "gitea",
+      base: "release-1",
+      with: ["github"],
+      agent: "ship",
+      text: `Backport it ${text}`,
+    });
+    await until(async () => JSON.stringify(await people.alice.events(id, "checklist")).includes("Wait for"));
+    const { branch } = await people.alice.call("runs.get", { id });
+    await forge.setCheck(headOf(forge, branch), "unit", true);
+    await forges.github.setCheck(headOf(forges.github, branch), "unit", true);
+    const ship = await people.alice.ended(id);
+    expect(ship).toMatchObject({
+      status: "succeeded",
+      reply: expect.stringMatching(/in gitea .*round 2[\s\S]*in github .*round 2/),
+    });
+    expect(JSON.stringify(requests.map(({ body }) => body))).toMatch(/In github:.{1,80}Too terse/);
+
+    const [main, other] = await Promise.all(
+      [forge, forges.github].map(async (each) => (await each.pulls()).find((pull) => pull.branch === branch)),
+    );
+    const [mainUrl, otherUrl] = ship.deliveries.map(({ pullRequest }) => pullRequest.url);
+    expect(main).toMatchObject({ base: "release-1", draft: false, body: expect.stringContaining(otherUrl) });
+    expect(other).toMatchObject({ draft: false, body: expect.stringContaining(mainUrl) });
+    await botPosts(forges.github, { number: other.number, isPull: true }, /Too terse/);
   });
 
   test("access can follow the forge, and a run fetches and pushes over SSH", async () => {

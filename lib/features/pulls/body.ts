@@ -1,4 +1,5 @@
 // A pull request's body is a description, then sections that the server keeps up to date, then a link to the run.
+import { serialByKey } from "#core/serial.ts";
 import type { Services } from "#core/services.ts";
 import { formatRunPost, type PostAuthor, sanitizeMarkdown } from "#features/forges/markdown.ts";
 import type { ForgeRepo } from "#machine/git/forge.ts";
@@ -43,6 +44,9 @@ export function withSection(body: string, name: SectionName, markdown: string): 
   return parts.map((part) => part.trim()).join("\n\n");
 }
 
+/** A forge replaces a body whole, so two sections that were written at once would lose one. */
+const inTurn = serialByKey();
+
 export async function setPullSection(
   services: Services,
   { repo, number }: { repo: string; number: number },
@@ -50,9 +54,11 @@ export async function setPullSection(
   markdown: string,
 ): Promise<void> {
   const remote = await services.forges.connect(await getRepo(services, repo));
-  const pull = await remote.getPull(number);
-  const body = withSection(pull.body, name, markdown);
-  if (body !== pull.body) await remote.updatePull(pull, { body });
+  await inTurn(`${repo} ${number}`, async () => {
+    const pull = await remote.getPull(number);
+    const body = withSection(pull.body, name, markdown);
+    if (body !== pull.body) await remote.updatePull(pull, { body });
+  });
 }
 
 /** Changes the title, and the description if one is given. The sections stay. */

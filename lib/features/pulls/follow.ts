@@ -24,6 +24,7 @@ import { CHECKS_START_MS, stateOfChecks } from "./checks.ts";
 import { endDraftIfPassed } from "./draft.ts";
 import { updateEvidence } from "./evidence.ts";
 import { columnsOf, FORGE_DUE, isFollowed, liveRunsOf } from "./following.ts";
+import { linkRelated } from "./related.ts";
 import { type Followed, startRound } from "./round.ts";
 
 /** Comments that are this close together belong to one review. */
@@ -104,6 +105,8 @@ async function look(services: Services, repo: Repo, row: PullRequest, signal: Ab
   const ofNewHead = pull.isOpen && pull.head.commit !== row.head && { headAt: new Date(), checks: "running" as const };
   await update(services, row, { ...columnsOf(pull), ...ofNewHead, problem: null });
   if (!pull.isOpen) return endFollowing(services, row);
+  // Another node may have written the body at the same moment as the one that added the links.
+  await linkRelated(services, row, pull.body);
   if (wasBusy) return updateEvidence(services, row, pull);
   const followed = { services, opened, row, pull };
 

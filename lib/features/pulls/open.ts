@@ -1,13 +1,13 @@
 import type { EventData } from "#core/events.ts";
-import { log } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { originOf, pullOfOrigin } from "#engine/runs/origin.ts";
 import { hasPostMarker, type PostAuthor } from "#features/forges/markdown.ts";
 import type { ForgeRepo } from "#machine/git/forge.ts";
 import type { NewPull, Pull } from "#machine/git/forge-data.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
-import { formatBody, formatSection, setPullSection } from "./body.ts";
+import { formatBody, formatSection } from "./body.ts";
 import { columnsOf, FORGE_DUE } from "./following.ts";
+import { linkRelated } from "./related.ts";
 import { readTemplate, withTemplate } from "./template.ts";
 
 type Opener = PostAuthor & { threadId: string };
@@ -29,20 +29,6 @@ async function baseOf({ db }: Services, remote: ForgeRepo, mirror: Mirror, threa
   return base && mirror.refs.has(`refs/heads/${base}`) ? base : mirror.defaultBranch;
 }
 
-/** Lists a thread's open pull requests in each of them, if it has several. */
-async function linkRelated(services: Services, threadId: string): Promise<void> {
-  const pulls = await services.db.pullRequest.findMany({
-    where: { threadId, state: "open" },
-    orderBy: { createdAt: "asc" },
-  });
-  for (const pull of pulls.length > 1 ? pulls : []) {
-    const others = pulls.filter((other) => other !== pull).map(({ url }) => `- ${url}`);
-    await setPullSection(services, pull, "related", `This change goes with:\n\n${others.join("\n")}`).catch((error) =>
-      log.warn({ err: error }, `could not link ${pull.repo} #${pull.number} to its thread's other pull requests`),
-    );
-  }
-}
-
 async function track(services: Services, run: Opener, repo: string, pull: Pull): Promise<void> {
   // If a person opened it, what was said there before is not for the bot.
   const followedSince = hasPostMarker(pull.body) ? pull.createdAt : new Date();
@@ -57,7 +43,8 @@ async function track(services: Services, run: Opener, repo: string, pull: Pull):
   };
   if ((await services.db.pullRequest.createMany({ data, skipDuplicates: true })).count === 0) return;
   services.bus.publish(FORGE_DUE);
-  await linkRelated(services, run.threadId);
+  const open = await services.db.pullRequest.findMany({ where: { threadId: run.threadId, state: "open" } });
+  for (const row of open) await linkRelated(services, row);
 }
 
 /**
@@ -81,7 +68,6 @@ export async function openPull(
 
   async function create(): Promise<Pull> {
     const isShipping =
-      isMain &&
       (await db.run.count({ where: { threadId, endedAt: null, preset: { path: ["base"], equals: "ship" } } })) > 0;
     const origin = await originOf(db, threadId);
     const sections =

@@ -1,8 +1,11 @@
-import { type NewEvent, ofType, type RunEvent } from "#core/events.ts";
+import { type EventData, type NewEvent, ofType, type RunEvent } from "#core/events.ts";
 
 const MAX_ROUNDS = 3;
 
 export type Role = "coding" | "review";
+
+/** What the coder has pushed to one repo. */
+export type Change = { repo: string; branch: string; head: string };
 
 declare module "#core/events.ts" {
   interface EventData {
@@ -14,18 +17,28 @@ declare module "#core/events.ts" {
       role: Role;
       /** Set on a coding round that is to fix failing checks of an approved commit. */
       forChecks?: boolean;
+      /** On a review: every repo's change. Each is judged by a reviewer of its own. */
+      changes?: Change[];
+      /** On a review: the repo that it judges, if there are several. */
+      repo?: string;
+      /** On a review: the changes that are reviewed after this one, in the same round. */
+      waiting?: Change[];
     };
   }
 }
 
+type Step = EventData["ship_step"];
+
 /** Whether the review rounds are used up. The count restarts at each message from a user. */
 export function isOutOfRounds(events: readonly RunEvent[]): boolean {
   const since = events.slice(events.findLastIndex(({ type }) => type === "delivered") + 1);
-  return ofType(since, "ship_step").filter(({ role }) => role === "review").length >= MAX_ROUNDS;
+  return (
+    ofType(since, "ship_step").filter(({ role, waiting }) => role === "review" && !waiting?.length).length >= MAX_ROUNDS
+  );
 }
 
-const label = ({ round, role }: { round: number; role: Role }): string =>
-  `Round ${round}: ${role === "review" ? "review" : round === 1 ? "code" : "fix"}`;
+const label = ({ round, role, repo }: Step): string =>
+  `Round ${round}: ${role === "review" ? "review" : round === 1 ? "code" : "fix"}${repo ? ` of ${repo}` : ""}`;
 
 export function progressChecklist(events: readonly RunEvent[], doing?: string): NewEvent {
   const done = ofType(events, "ship_step").map((step) => ({ text: label(step), status: "done" as const }));
@@ -38,9 +51,9 @@ export function showsWaitForChecks(events: readonly RunEvent[]): boolean {
 }
 
 /** Returns the events to record when the next child run starts. */
-export function stepEvents(events: readonly RunEvent[], role: Role, forChecks?: boolean): NewEvent[] {
-  const round = (ofType(events, "ship_step").at(-1)?.round ?? 0) + (role === "coding" ? 1 : 0);
-  const step = { round, role, forChecks };
+export function stepEvents(events: readonly RunEvent[], next: Omit<Step, "round">): NewEvent[] {
+  const round = (ofType(events, "ship_step").at(-1)?.round ?? 0) + (next.role === "coding" ? 1 : 0);
+  const step = { round, ...next };
   return [{ type: "ship_step", ...step }, { type: "note", text: label(step) }, progressChecklist(events, label(step))];
 }
 

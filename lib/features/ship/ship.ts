@@ -9,7 +9,8 @@ import { enqueueAfter } from "#engine/runs/queue/queue.ts";
 import { deliveriesOf } from "#engine/runs/result.ts";
 import type { RunRow } from "#engine/runs/view.ts";
 import { openPull, toLink } from "#features/pulls/open.ts";
-import { findingLine, isApproval, type Verdict } from "#features/review/events.ts";
+import { findingLine, isApproval } from "#features/review/events.ts";
+import { HEADS } from "#machine/git/constants.ts";
 import { type Mirror, refreshMirror } from "#machine/git/mirror.ts";
 import { getRepo } from "#machine/git/repos.ts";
 import { watch } from "#platform/db/bus.ts";
@@ -17,17 +18,17 @@ import type { Run } from "#platform/db/generated/client.ts";
 import { append } from "#platform/record/append.ts";
 import { findLatestEvent, readEvents } from "#platform/record/read.ts";
 import { runTopic } from "#platform/record/topics.ts";
-import { pollChecks } from "./checks.ts";
+import { type ChecksDecision, pollChecks } from "./checks.ts";
 import { describeBranch } from "./description.ts";
-import { isOutOfRounds, progressChecklist, showsWaitForChecks } from "./record.ts";
-import { fixesFor, fixesForChecks, forwardToCoder, startCoding, startReview } from "./steps.ts";
+import { type Change, isOutOfRounds, progressChecklist, showsWaitForChecks } from "./record.ts";
+import { fixesFor, fixesForChecks, forwardToCoder, type Review, startCoding, startReview } from "./steps.ts";
 
 /** A ship run's state. It is read entirely from the database, so any worker can take the next step. */
 interface State {
   services: Services;
   ship: RunRow;
   events: RunEvent[];
-  /** The child runs, oldest first, alternating between coder and reviewer. An outside push adds a reviewer. */
+  /** The child runs, oldest first, each coder followed by a reviewer for each repo. An outside push adds a reviewer. */
   children: Run[];
 }
 
@@ -40,8 +41,8 @@ async function record({ services, ship }: State, ...events: NewEvent[]): Promise
 }
 
 /** Fetches the repo's mirror. Rejects if the run is stopped meanwhile, because the remote may never respond. */
-async function mirrorOf({ services, ship }: State): Promise<Mirror> {
-  const repo = await getRepo(services, ship.repo ?? "");
+async function mirrorOf({ services, ship }: State, name: string): Promise<Mirror> {
+  const repo = await getRepo(services, name);
   const over = new AbortController();
   const end = (): void => over.abort();
   const findStop = async (): Promise<string | undefined> =>
@@ -50,81 +51,99 @@ async function mirrorOf({ services, ship }: State): Promise<Mirror> {
   return refreshMirror(services, repo, over.signal).finally(end);
 }
 
-async function propose({ services, ship }: State, mirror: Mirror, branch: string): Promise<Link> {
-  const proposal = {
-    branch,
-    title: headline(ship.request, 100),
-    body: await describeBranch(mirror, branch),
-    draft: true,
-  };
-  return toLink((await openPull(services, ship, mirror, proposal)).pull);
-}
+const pullOf = ({ ship, events }: State, name: string): RunEvent<"pull_request"> | undefined =>
+  ofType(events, "pull_request").findLast(({ repo = ship.repo }) => repo === name);
 
-/** Opens a pull request in each of the thread's other repos that the coder has pushed to. */
-async function proposeInOtherRepos(state: State, coder: Run): Promise<void> {
-  const { services, ship, events } = state;
-  for (const { repo: name, branch, commits } of deliveriesOf(coder)) {
-    if (name === ship.repo || commits === 0 || ofType(events, "pull_request").some(({ repo }) => repo === name))
-      continue;
-    const repo = await getRepo(services, name);
-    if (!services.forges.isConnected(repo)) continue;
-    const pull = await propose(state, await refreshMirror(services, repo), branch);
-    await record(state, { type: "pull_request", ...pull, repo: name });
-  }
-}
-
-const mainPullOf = ({ events }: State): RunEvent<"pull_request"> | undefined =>
-  ofType(events, "pull_request").findLast(({ repo }) => !repo);
-
-/** Returns the branch's pull request, opening one if needed. */
-async function ensurePull(state: State, fresh?: Mirror): Promise<Link | undefined> {
+/** Returns a change's pull request, opening one if needed. A plain remote has none. */
+async function ensurePull(state: State, { repo, branch }: Change, fresh?: Mirror): Promise<Link | undefined> {
   const { services, ship } = state;
-  const known = mainPullOf(state);
+  const known = pullOf(state, repo);
   if (known) return known;
-  const mirror = fresh ?? (await mirrorOf(state));
+  const mirror = fresh ?? (await mirrorOf(state, repo));
   if (!services.forges.isConnected(mirror.repo)) return undefined;
-  const pull = await propose(state, mirror, ship.branch ?? "");
-  await record(state, { type: "pull_request", ...pull });
+  const body = await describeBranch(mirror, branch);
+  const proposal = { branch, title: headline(ship.request, 100), body, draft: true };
+  const pull = toLink((await openPull(services, ship, mirror, proposal)).pull);
+  await record(state, { type: "pull_request", ...pull, repo: repo === ship.repo ? undefined : repo });
   return pull;
 }
 
-async function afterCoding(state: State, coder: Run): Promise<Outcome | undefined> {
-  const { services, ship, events, children } = state;
-  const mirror = await mirrorOf(state);
-  const head = mirror.refs.get(`refs/heads/${ship.branch}`);
-  const shipped = { threadId: ship.threadId, ref: head, parent: { status: "succeeded" as const, agent: ship.agent } };
-  const isNew = head && (await services.db.run.count({ where: shipped })) === 0;
-  if (!isNew && undelivered(events).length > 0) return startCoding(services, ship, events);
-  if (!isNew) return failed(`The coder pushed nothing, so there is nothing to review. It said:\n\n${coder.reply}`);
-  // A failure here is not fatal: the review needs no pull request, and the final step tries again.
-  await ensurePull(state, mirror)
-    .then(() => proposeInOtherRepos(state, coder))
-    .catch((error) =>
-      record(state, { type: "note", text: `Could not open the pull request yet. ${toAppError(error).message}` }),
-    );
-  const before = children.at(-2);
-  const earlier = before && (await findLatestEvent(services.db, before.id, "verdict"));
-  const isPosted = services.forges.isConnected(mirror.repo);
-  if (!earlier || before.ref !== head || !ofType(events, "ship_step").at(-1)?.forChecks)
-    return startReview(services, ship, events, { head, isPosted, coder, earlier });
-  // This commit is already approved, and another round would see the same failing checks.
-  return undelivered(events).length > 0 ? startCoding(services, ship, events) : conclude(state, before, earlier, coder);
+/** Returns the newest verdict on a change's repo, which may be for an earlier commit. */
+async function lastReviewOf({ services, children }: State, change: Change): Promise<Review | undefined> {
+  const reviewer = children.findLast(({ repo, ref }) => repo === change.repo && ref);
+  const verdict = reviewer && (await findLatestEvent(services.db, reviewer.id, "verdict"));
+  return verdict && { ...change, reviewer, verdict };
 }
 
-/** Returns the pieces of text that the final message is built from. */
-function summaryOf(
-  { ship, events }: State,
-  reviewer: Run,
-  verdict: Verdict,
-  pull: Link | AppError | undefined,
-): Record<"where" | "round" | "findingsText", string> {
-  const branch = `The branch \`${ship.branch}\` at ${reviewer.ref?.slice(0, 7)}`;
-  return {
-    where: pull && !isAppError(pull) ? `Pull request #${pull.number} (${pull.url})` : branch,
-    round: String(ofType(events, "ship_step").at(-1)?.round),
-    findingsText: [verdict.summary, verdict.findings.map(findingLine).join("\n")].join("\n\n").trim(),
-  };
+/** Starts the review of the first change that is due. The rest follow when it has ended. */
+async function reviewNext(
+  state: State,
+  changes: Change[],
+  [change, ...waiting]: Change[],
+  coder?: Run,
+): Promise<undefined> {
+  if (!change) return;
+  const { services, ship, events } = state;
+  const isPosted = services.forges.isConnected(await getRepo(services, change.repo));
+  const earlier = (await lastReviewOf(state, change))?.verdict;
+  return startReview(services, ship, events, { change, changes, waiting, isPosted, coder, earlier });
 }
+
+/** Returns what is pushed to each repo and has not been shipped before, and opens the pull requests for it. */
+async function proposeChanges(state: State, coder: Run): Promise<Change[]> {
+  const { services, ship } = state;
+  const pushed = deliveriesOf(coder).filter(({ commits }) => commits > 0);
+  const main = { repo: ship.repo ?? "", branch: ship.branch ?? "" };
+  const changes: Change[] = [];
+  for (const { repo, branch } of pushed.length > 0 ? pushed : [main]) {
+    const mirror = await mirrorOf(state, repo);
+    const head = mirror.refs.get(HEADS + branch);
+    const shipped = { threadId: ship.threadId, ref: head, parent: { status: "succeeded" as const, agent: ship.agent } };
+    if (!head || (await services.db.run.count({ where: shipped })) > 0) continue;
+    changes.push({ repo, branch, head });
+    // A failure here is not fatal: the review needs no pull request, and the final step tries again.
+    await ensurePull(state, { repo, branch, head }, mirror).catch((error) =>
+      record(state, { type: "note", text: `Could not open the pull request yet. ${toAppError(error).message}` }),
+    );
+  }
+  return changes;
+}
+
+async function afterCoding(state: State, coder: Run): Promise<Outcome | undefined> {
+  const { services, ship, events } = state;
+  const changes = await proposeChanges(state, coder);
+  const hasMessages = undelivered(events).length > 0;
+  if (changes.length === 0 && hasMessages) return startCoding(services, ship, events);
+  if (changes.length === 0)
+    return failed(`The coder pushed nothing, so there is nothing to review. It said:\n\n${coder.reply}`);
+  // A round that fixes checks starts from approved commits, and those that it left alone need no second review.
+  const earlier = ofType(events, "ship_step").at(-1)?.forChecks ? await reviewsOf(state, changes) : [];
+  const approved = earlier.filter(({ reviewer, head }) => reviewer.ref === head);
+  const due = changes.filter((change) => !approved.some(({ repo }) => repo === change.repo));
+  if (due.length > 0) return reviewNext(state, changes, due, coder);
+  return hasMessages ? startCoding(services, ship, events) : conclude(state, approved, coder);
+}
+
+async function reviewsOf(state: State, changes: readonly Change[]): Promise<Review[]> {
+  return (await Promise.all(changes.map((change) => lastReviewOf(state, change)))).filter((review) => !!review);
+}
+
+/** How one repo's reviewed change stands. */
+interface Standing extends Review {
+  /** Names the repo in a message, if there are several. */
+  inRepo: string;
+  pull?: Link | AppError;
+  checks?: ChecksDecision;
+}
+
+function placeOf({ pull, branch, head, inRepo }: Standing): string {
+  return pull && !isAppError(pull)
+    ? `Pull request #${pull.number}${inRepo} (${pull.url})`
+    : `The branch \`${branch}\`${inRepo} at ${head.slice(0, 7)}`;
+}
+
+const findingsOf = ({ verdict }: Review): string =>
+  [verdict.summary, verdict.findings.map(findingLine).join("\n")].join("\n\n").trim();
 
 async function waitForChecks(state: State, ms: number): Promise<undefined> {
   const { services, ship, events } = state;
@@ -132,54 +151,102 @@ async function waitForChecks(state: State, ms: number): Promise<undefined> {
   await enqueueAfter(services, ship.id, ms);
 }
 
-/**
- * Decides the outcome after the final review of this commit, taking the pull request's checks into account. `declined`
- * is a coding run that was asked to fix the checks and pushed nothing.
- */
-async function outcomeOf(state: State, reviewer: Run, verdict: Verdict, declined?: Run): Promise<Outcome | undefined> {
-  const { services, ship, events } = state;
-  const pull = await ensurePull(state).catch(toAppError);
-  const { where, round, findingsText } = summaryOf(state, reviewer, verdict, pull);
-  if (!isApproval(verdict))
-    return failed(`${where} is not approved after ${round} rounds. Still open:\n\n${findingsText}`);
-  if (isAppError(pull))
-    return failed(`${where} passed review, but its pull request could not be opened. ${pull.message}`);
-
-  const opened = mainPullOf(state)?.at;
-  const since = Math.max((declined?.endedAt ?? reviewer.createdAt).getTime(), opened ? Date.parse(opened) : Date.now());
-  const checks =
-    pull && (await pollChecks(services, { repo: ship.repo ?? "", number: pull.number }, reviewer.ref ?? "", since));
-  if (checks && "waitMs" in checks) return waitForChecks(state, checks.waitMs);
-  // Someone may have pushed in the meantime. A deleted branch has nothing new to review.
-  const head = (await mirrorOf(state)).refs.get(`refs/heads/${ship.branch}`);
-  if (head && head !== reviewer.ref)
-    return startReview(services, ship, events, { head, isPosted: !!pull, earlier: verdict });
-  if (checks && "failed" in checks && declined)
-    return failed(
-      `${where} passed review, but these checks fail: ${checks.failed}. The coder pushed no fix. It said:\n\n${declined.reply}`,
-    );
-  if (checks && "failed" in checks)
-    return isOutOfRounds(events)
-      ? failed(`${where} passed review, but after ${round} rounds these checks fail: ${checks.failed}.`)
-      : startCoding(services, ship, events, fixesForChecks(checks.failed));
-  const ready = `${where} passed review in round ${round}, and is ready for a person.`;
-  return { status: "succeeded", reply: `${checks ? `${ready} ${checks.said}` : ready}\n\n${findingsText}` };
+/** Reads the checks of each pull request. Returns how long to wait if any are still running. */
+async function readChecks(state: State, standings: Standing[], declined?: Run): Promise<number | undefined> {
+  for (const standing of standings) {
+    const { repo, head, pull, reviewer } = standing;
+    if (!pull || isAppError(pull)) continue;
+    const opened = pullOf(state, repo)?.at;
+    const began = declined?.endedAt ?? reviewer.createdAt;
+    const since = Math.max(began.getTime(), opened ? Date.parse(opened) : Date.now());
+    standing.checks = await pollChecks(state.services, { repo, number: pull.number }, head, since);
+    if ("waitMs" in standing.checks) return standing.checks.waitMs;
+  }
+  return undefined;
 }
 
-async function conclude(state: State, reviewer: Run, verdict: Verdict, declined?: Run): Promise<Outcome | undefined> {
-  const outcome = await outcomeOf(state, reviewer, verdict, declined);
+/** Returns the changes as they are now, since someone may have pushed. A deleted branch has nothing new to review. */
+async function refreshChanges(state: State, reviews: readonly Review[]): Promise<Change[]> {
+  const changes: Change[] = [];
+  for (const { repo, branch, head } of reviews)
+    changes.push({ repo, branch, head: (await mirrorOf(state, repo)).refs.get(HEADS + branch) ?? head });
+  return changes;
+}
+
+/**
+ * Decides the outcome after the final review of these commits, taking the pull requests' checks into account.
+ * `declined` is a coding run that was asked to fix the checks and pushed nothing.
+ */
+async function outcomeOf(state: State, reviews: readonly Review[], declined?: Run): Promise<Outcome | undefined> {
+  const { services, ship, events } = state;
+  const round = ofType(events, "ship_step").at(-1)?.round;
+  const standings: Standing[] = [];
+  for (const review of reviews) {
+    const inRepo = reviews.length > 1 || review.repo !== ship.repo ? ` in ${review.repo}` : "";
+    standings.push({ ...review, inRepo, pull: await ensurePull(state, review).catch(toAppError) });
+  }
+  /** Joins what there is to say about each repo, after the name of its pull request or branch. */
+  const report = (say: (standing: Standing) => string | false): string =>
+    standings.flatMap((each) => (say(each) ? [`${placeOf(each)} ${say(each)}`] : [])).join("\n\n");
+
+  const problems =
+    report(
+      (each) =>
+        !isApproval(each.verdict) && `is not approved after ${round} rounds. Still open:\n\n${findingsOf(each)}`,
+    ) ||
+    report(
+      ({ pull }) => isAppError(pull) && `passed review, but its pull request could not be opened. ${pull.message}`,
+    );
+  if (problems) return failed(problems);
+
+  const waitMs = await readChecks(state, standings, declined);
+  if (waitMs) return waitForChecks(state, waitMs);
+  const changes = await refreshChanges(state, reviews);
+  const moved = changes.filter(({ head }, index) => head !== reviews[index]?.head);
+  if (moved.length > 0) return reviewNext(state, changes, moved);
+
+  const failing = (when: string): string =>
+    report(
+      ({ checks }) =>
+        !!checks && "failed" in checks && `passed review, but ${when}these checks fail: ${checks.failed}.`,
+    );
+  const names = standings.flatMap(({ checks, inRepo }) =>
+    checks && "failed" in checks ? [checks.failed + inRepo] : [],
+  );
+  if (names.length > 0 && declined)
+    return failed(`${failing("")} The coder pushed no fix. It said:\n\n${declined.reply}`);
+  if (names.length > 0 && isOutOfRounds(events)) return failed(failing(`after ${round} rounds `));
+  if (names.length > 0) return startCoding(services, ship, events, fixesForChecks(names.join("; ")));
+  const reply = report((each) => {
+    const said = each.checks && "said" in each.checks ? ` ${each.checks.said}` : "";
+    return `passed review in round ${round}, and is ready for a person.${said}\n\n${findingsOf(each)}`;
+  });
+  return { status: "succeeded", reply };
+}
+
+async function conclude(state: State, reviews: readonly Review[], declined?: Run): Promise<Outcome | undefined> {
+  const outcome = await outcomeOf(state, reviews, declined);
   if (outcome) await record(state, progressChecklist(state.events));
   return outcome;
 }
 
-async function afterReview(state: State, reviewer: Run): Promise<Outcome | undefined> {
-  const { services, ship, events } = state;
-  const verdict = await findLatestEvent(services.db, reviewer.id, "verdict");
-  if (!verdict) return failed("The reviewer gave no verdict.");
-  const isApproved = isApproval(verdict);
+async function afterReview(state: State, step: EventData["ship_step"], reviewer: Run): Promise<Outcome | undefined> {
+  const { services, ship, events, children } = state;
+  // A step that 0.1.0 stored lists no changes.
+  const changes = step.changes ?? [{ repo: ship.repo ?? "", branch: ship.branch ?? "", head: reviewer.ref ?? "" }];
+  if (step.waiting?.length)
+    return reviewNext(
+      state,
+      changes,
+      step.waiting,
+      children.findLast(({ ref }) => !ref),
+    );
+  const reviews = await reviewsOf(state, changes);
+  if (reviews.length < changes.length) return failed("The reviewer gave no verdict.");
+  const isApproved = reviews.every(({ verdict }) => isApproval(verdict));
   if (undelivered(events).length > 0 || !(isApproved || isOutOfRounds(events)))
-    return startCoding(services, ship, events, isApproved ? undefined : fixesFor(verdict));
-  return conclude(state, reviewer, verdict);
+    return startCoding(services, ship, events, isApproved ? undefined : fixesFor(reviews));
+  return conclude(state, reviews);
 }
 
 /**
@@ -197,5 +264,5 @@ export async function ship(services: Services, run: RunRow): Promise<Outcome | u
   if (run.stop || child?.status === "stopped") return { status: "stopped", reply: child?.reply ?? undefined };
   if (!child || !step) return startCoding(services, run, events);
   if (child.status === "failed") return failed(`The ${step.role} run of round ${step.round} failed: ${child.error}`);
-  return step.role === "coding" ? afterCoding(state, child) : afterReview(state, child);
+  return step.role === "coding" ? afterCoding(state, child) : afterReview(state, step, child);
 }

@@ -6,19 +6,25 @@ import { keptChoices } from "#engine/runs/kept-choices.ts";
 import type { RunRequest } from "#engine/runs/request.ts";
 import { startChild } from "#engine/runs/start-child.ts";
 import type { RunRow } from "#engine/runs/view.ts";
-import { findingLine, mustFix, setReviewSubject, type Verdict } from "#features/review/events.ts";
+import { findingLine, isApproval, mustFix, setReviewSubject, type Verdict } from "#features/review/events.ts";
 import type { Run } from "#platform/db/generated/client.ts";
 import { lockRun, presetOf } from "#platform/db/run-row.ts";
 import { transaction } from "#platform/db/transaction.ts";
 import { appendIn } from "#platform/record/append.ts";
 import { loadImages } from "#platform/record/attachments.ts";
 import { findLatestEvent } from "#platform/record/read.ts";
-import { deliveredEvent, stepEvents } from "./record.ts";
+import { type Change, deliveredEvent, stepEvents } from "./record.ts";
 
 const CODER_INSTRUCTIONS =
   "When you finish, a reviewer judges what you have pushed, so commit and push all of it. A pull request is opened for you. Your commit messages become its description, so explain the change in them, and leave out anything private.";
 
 const paragraphs = (...parts: (string | null | undefined | false)[]): string => parts.filter(Boolean).join("\n\n");
+
+/** A change, with the newest verdict on its repo. */
+export interface Review extends Change {
+  reviewer: Run;
+  verdict: Verdict;
+}
 
 /** What a coding round is asked to fix. */
 interface Fixes {
@@ -26,11 +32,16 @@ interface Fixes {
   forChecks?: boolean;
 }
 
-export function fixesFor(verdict: Verdict): Fixes {
+export function fixesFor(reviews: readonly Review[]): Fixes {
   const text = paragraphs(
     "The reviewer asks for changes. Make them and push. Where a finding is wrong, say why instead.",
-    verdict.summary,
-    (mustFix(verdict).length > 0 ? mustFix(verdict) : verdict.findings).map(findingLine).join("\n"),
+    ...reviews
+      .filter(({ verdict }) => !isApproval(verdict))
+      .flatMap(({ repo, verdict }) => [
+        reviews.length > 1 && `In ${repo}:`,
+        verdict.summary,
+        (mustFix(verdict).length > 0 ? mustFix(verdict) : verdict.findings).map(findingLine).join("\n"),
+      ]),
   );
   return { text };
 }
@@ -70,8 +81,17 @@ export async function startCoding(
       isFirst && CODER_INSTRUCTIONS,
       ...messages.map(({ context }) => context),
     ),
-    events: [...messages.map(deliveredEvent), ...stepEvents(events, "coding", fixes?.forChecks)],
+    events: [...messages.map(deliveredEvent), ...stepEvents(events, { role: "coding", forChecks: fixes?.forChecks })],
   });
+}
+
+interface ReviewJob {
+  change: Change;
+  changes: Change[];
+  waiting: Change[];
+  isPosted: boolean;
+  coder?: Run;
+  earlier?: Verdict;
 }
 
 /**
@@ -82,22 +102,26 @@ export async function startReview(
   services: Services,
   ship: RunRow,
   events: readonly RunEvent[],
-  { head, isPosted, coder, earlier }: { head: string; isPosted: boolean; coder?: Run; earlier?: Verdict },
+  { change, changes, waiting, isPosted, coder, earlier }: ReviewJob,
 ): Promise<undefined> {
+  const { repo, branch, head } = change;
+  const isOneOfSeveral = changes.length > 1;
   const isWider = isPosted && ship.audience !== "forge";
   const context = paragraphs(
     "The change was made for this request:",
     ...ofType(events, "message").flatMap(({ context, text }) => [!isWider && context, text]),
+    isOneOfSeveral &&
+      `The change spans several repos. Judge only the part in ${repo}. The others have their own reviewers.`,
     earlier && `The last review found:\n${earlier.findings.map(findingLine).join("\n") || earlier.summary}`,
     isWider ? "Its author's account is in the commit messages." : coder?.reply && `Its author says:\n${coder.reply}`,
   );
-  const request = { agent: "review", text: `Review branch ${ship.branch}` };
+  const request = { agent: "review", text: `Review branch ${branch}`, repo: repo === ship.repo ? undefined : repo };
   await startChild(services, ship, request, {
     ref: head,
     audience: isWider ? "both" : undefined,
     context,
-    events: stepEvents(events, "review"),
-    inTransaction: (tx, id) => setReviewSubject(tx, id, { branch: ship.branch ?? "" }),
+    events: stepEvents(events, { role: "review", changes, waiting, repo: isOneOfSeveral ? repo : undefined }),
+    inTransaction: (tx, id) => setReviewSubject(tx, id, { branch }),
   });
 }
 
