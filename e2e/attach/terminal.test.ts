@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { bash, edit } from "#features/demo/scripted/script.ts";
-import { scratchFolder } from "../support/files.ts";
+import { commit, git, scratchFolder } from "../support/files.ts";
 import { LONG_RECALL_TIMEOUT } from "../support/memory.ts";
 import { resultsIn } from "../support/model.ts";
 import {
@@ -26,7 +26,7 @@ const terminals = [];
 
 beforeAll(async () => {
   world = await startWorld({
-    files: { "notes.txt": "one apple\n" },
+    files: { "notes.txt": "one apple\n", ".switchboard.yaml": "checks: [test ! -e broken]\n" },
     config: { memory: LONG_RECALL_TIMEOUT, permission: { bash: { "echo held*": "ask", "echo never*": "deny" } } },
   });
   ada = await world.server.addUser("ada");
@@ -248,6 +248,21 @@ describe("the server", () => {
     expect(ofType(events, "note").at(-1).text).toBe("The terminal reports: All is well.");
     expect(events.filter(({ type }) => ["delivered", "text", "message"].includes(type))).toEqual([]);
     for (const path of ["attach/report", "gate", "model/v1/messages"]) expect((await host.post(path)).status).toBe(401);
+  });
+
+  test("runs the required checks on the thread's branch when the terminal has left", async () => {
+    const { thread, branch } = await startThread("pi");
+    const clone = scratchFolder("clone");
+    git(clone, "clone", "-q", world.repo, ".");
+    commit(clone, { broken: "x" });
+    git(clone, "push", "-q", "origin", `HEAD:refs/heads/${branch}`);
+    const { run, ticket } = await ada.call("attach", { target: thread, version });
+    await (await joinWith(world.server, ticket)).leave();
+    expect(await ada.ended(run.id)).toMatchObject({
+      status: "failed",
+      error: expect.stringContaining("`test ! -e broken`"),
+      checks: [{ passed: false }],
+    });
   });
 
   test("records a call after the message that led to it, though the host's report of that comes late", async () => {

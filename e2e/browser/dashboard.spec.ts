@@ -136,6 +136,17 @@ test("open pages and the chat's history go on through a restart, with no gap or 
   await expect(page.getByText("Effective harness:")).toBeVisible();
 });
 
+test("a button allows a push that was mistaken for a secret", async ({ page, world }) => {
+  const token = ["ghp", "wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx"].join("_");
+  const push = bash(`echo ${token} >fixture.txt; git add -A; git commit -qm Fixture; git push -q`);
+  const { run } = await world.play({ repo: "app" }, push, "It was refused.");
+  await page.goto(run.url);
+  await page.getByRole("button", { name: "Not a secret: allow it for this thread" }).click();
+  await expect(page.getByText("This thread may now push it.")).toBeVisible();
+  const again = await world.play({ thread: run.thread }, bash("git push -q"), "Pushed.");
+  expect(again.run.deliveries).toMatchObject([{ commits: 1, unpushed: 0 }]);
+});
+
 test("a run reads with scripts off, and what models and tools say stays text", async ({
   page,
   browser,

@@ -32,6 +32,10 @@ beforeAll(async () => {
   const open = host.addRepo("open", { "open.txt": "public file\n" }, { isPublic: true });
   mono = host.addRepo("mono", {
     ".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n",
+    ".gitignore": "built\n",
+    "fixture.txt": `${TOKEN}\n`,
+    ".switchboard.yaml":
+      "setup: cat model.bin vendor/lib/lib.txt >built; cat vendor/payroll/salaries.txt >>built || true\n",
     "model.bin": host.addLfsObject("the real weights\n"),
   });
   const local = createRepo({ "home.txt": "Private\n" });
@@ -42,7 +46,8 @@ beforeAll(async () => {
     "vendor/unlisted": [unlisted.url, unlisted.head],
     "vendor/local": [local, git(local, "rev-parse", "HEAD")],
   });
-  const checked = createRepo({
+  const checked = createRepo({ "answer.txt": "From before there were tests\n" });
+  commit(checked, {
     ".switchboard.yaml": 'checks: [sh test/answer.sh, "false"]\n',
     ".gitignore": "cheat\n",
     "answer.txt": "42\n",
@@ -183,15 +188,15 @@ describe("several repos", () => {
 });
 
 describe("submodules and Git LFS", () => {
-  test("they are checked out, and credentials serve only registered repos that the requester may read", async () => {
-    const look = "cat model.bin vendor/lib/lib.txt vendor/open/{open,inner/inner}.txt; git status --short";
+  test("they are checked out, for the setup too, and credentials serve only registered repos that the requester may read", async () => {
+    const look = "cat built model.bin vendor/lib/lib.txt vendor/open/{open,inner/inner}.txt; git status --short";
     const { run, requests, results } = await play(
       bob,
       { repo: "mono", agent: "explore", channel: "opencode" },
       bash(`${look}; find vendor/{payroll,unlisted,local} -type f; git -C vendor/lib fetch -q`),
       "Done.",
     );
-    expect(results[0].trim()).toBe("the real weights\nlib 1\npublic file\nnested file");
+    expect(results[0].trim()).toBe("the real weights\nlib 1\nthe real weights\nlib 1\npublic file\nnested file");
     const leftOut = "vendor/local, vendor/payroll, vendor/unlisted";
     expect(run.warnings).toEqual([expect.stringContaining(leftOut)]);
     expect(requests[0].system).toContain(leftOut);
@@ -207,7 +212,7 @@ describe("submodules and Git LFS", () => {
       alice,
       { repo: "mono", channel: "pi" },
       bash(
-        "cat vendor/payroll/salaries.txt; echo 'new weights' >model.bin; git commit -qam Train; git push -q --no-verify",
+        "cat built vendor/payroll/salaries.txt; echo 'new weights' >model.bin; git commit -qam Train; git push -q --no-verify",
       ),
       setQuota(true, "git push -q"),
       setQuota(false, "git push -q"),
@@ -216,7 +221,7 @@ describe("submodules and Git LFS", () => {
       ),
       "Done.",
     );
-    expect(results[0]).toMatch(/Private.*model\.bin is a Git LFS pointer whose content was not sent/s);
+    expect(results[0]).toMatch(/Private\nPrivate.*model\.bin is a Git LFS pointer whose content was not sent/s);
     expect(results[1]).toMatch(/refused its Git LFS files.*Over the LFS quota/s);
     expect(results[3]).toContain("the submodule vendor/lib would point to");
     const [, oid] = /sha256:(\w+)/.exec(git(mono.folder, "show", `${run.branch}:model.bin`));
@@ -241,6 +246,25 @@ test("a push with a secret in any of its commits is refused with the file and li
   await allow(alice, fingerprint);
   const { run } = await play(alice, { thread }, bash("git push -q"), "Done.");
   expect(run.deliveries).toMatchObject([{ commits: 2, unpushed: 0 }]);
+});
+
+test("a secret is found in a merge, a binary file, a large file and a Git LFS file, and not where it already was", async () => {
+  const attempt = (command) => bash(`${command}; ${PUSH}; git reset -q --hard origin/main`);
+  const side = "$(git commit-tree -p HEAD -m Side HEAD^{tree})";
+  const { run, results } = await play(
+    alice,
+    { repo: "mono", channel: "pi" },
+    attempt(`git merge -q --no-ff --no-commit ${side}; echo ${TOKEN} >merged.txt`),
+    attempt(`printf 'SQLite\\0\\377\\n${TOKEN}\\0' >app.db`),
+    attempt(`{ seq 700000; echo ${TOKEN}; } >dump.sql`),
+    attempt(`echo ${TOKEN} >model.bin`),
+    bash(`echo more >>fixture.txt; ${PUSH}`),
+    "Done.",
+  );
+  const places = ["merged.txt:1", "app.db:2", "dump.sql:700001", "model.bin:1"];
+  expect(results.slice(0, 4)).toEqual(places.map((place) => expect.stringContaining(`${place} (github`)));
+  expect([...host.lfs.values()].join()).not.toContain(TOKEN);
+  expect(run.deliveries).toMatchObject([{ commits: 1, unpushed: 0 }]);
 });
 
 describe("required checks", () => {
@@ -286,6 +310,19 @@ describe("required checks", () => {
     expect(await alice.events(question.run.id, "note")).toEqual([]);
     const later = await play(alice, { thread: run.thread }, bash(`echo more >more; ${PUSH}`), "Done.");
     expect(await shown()).toContain(`Stale: the branch has since moved to ${later.run.deliveries[0].head.slice(0, 7)}`);
+  });
+
+  test("going back to a commit at which a check already failed does not excuse it", async () => {
+    const { run, requests } = await play(
+      alice,
+      { repo: "checked", channel: "pi" },
+      bash(`git reset -q --hard HEAD~; echo x >x; ${PUSH}`),
+      "It fails on the base too.",
+      bash("git merge -q --no-edit origin/main && git push -q"),
+      "Merged.",
+    );
+    expect(feedbackIn(requests)).toEqual([expect.stringContaining("`sh test/answer.sh` failed")]);
+    expect(run.checks).toMatchObject([{ passed: true }, { failsOnBase: true }]);
   });
 
   test("after three returns the run fails, and moving to another node gives it no more", async () => {

@@ -3,7 +3,7 @@ import { code, headline, joinText, type Text } from "./text.ts";
 export type CheckResult = {
   command: string;
   passed: boolean;
-  /** Set if it failed, and also fails where the change left its base. It then does not count against the change. */
+  /** Set if it failed, and also fails on the base and where the change left it. It then does not count. */
   failsOnBase?: boolean;
 };
 

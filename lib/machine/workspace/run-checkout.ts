@@ -6,6 +6,8 @@ import type { Services } from "#core/services.ts";
 import { describeEnvironment } from "#machine/environment/describe.ts";
 import { type Environment, resolveEnvironment } from "#machine/environment/environment.ts";
 import { loadPlan } from "#machine/environment/plan.ts";
+import { HEADS } from "#machine/git/constants.ts";
+import { mirrorStoreFor } from "#machine/git/mirror-store.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { type ChangingCall, Checkpoints } from "#machine/history/checkpoints.ts";
 import { linkAsOtherRepo } from "./checkout.ts";
@@ -44,6 +46,7 @@ export class RunCheckout {
   private releaseFolder?: () => void;
   /** The latest count, kept until a call may have changed it. */
   private counted?: Promise<Delivery>;
+  private pushedWhenCounted?: string;
 
   constructor(services: Services, run: WorkspaceOwner, mirror: ThreadMirror, { isMain }: { isMain: boolean }) {
     this.services = services;
@@ -122,8 +125,12 @@ export class RunCheckout {
   }
 
   /** Counts what is pushed, and what exists only in the files. */
-  delivery(): Promise<Delivery> {
+  async delivery(): Promise<Delivery> {
     const { services, run, mirror, folder } = this;
+    // A command in the background can push between calls.
+    const pushed = (await mirrorStoreFor(mirror.folder).open()).get(HEADS + mirror.branch);
+    if (pushed !== this.pushedWhenCounted) this.counted = undefined;
+    this.pushedWhenCounted = pushed;
     this.counted ??= fetchChildrensPushes(services, run.id, mirror).then(() =>
       this.checkpoints
         ? countDelivery(services, { mirror, folder })

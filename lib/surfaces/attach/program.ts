@@ -81,12 +81,13 @@ export async function attachTerminal(args: string[]): Promise<number> {
   await host(env.root, server.url, ticket);
 
   const again = `switchboard attach ${run.thread}`;
-  const { status, error, reply } = await waitForEnd(run.id).catch(() => {
+  const { status, error, reply, endedAt } = await waitForEnd(run.id).catch(() => {
     throw new AppError("unavailable", `Lost the server, which ends ${run.id}. When it is back, go on with: ${again}`);
   });
   // Print a stopped run's final reply, because the UI closes before the user can read it.
   const why = error ?? (status === "stopped" ? reply : null);
-  const lines = [`${run.id} ${status}.`, why && stripVTControlCharacters(why), run.url, `To go on: ${again}`];
+  const outcome = endedAt ? `${status}.` : "has not ended yet. The required checks of what it pushed may be running.";
+  const lines = [`${run.id} ${outcome}`, why && stripVTControlCharacters(why), run.url, `To go on: ${again}`];
   console.log(lines.filter(Boolean).join("\n"));
   return status === "failed" ? 1 : 0;
 }

@@ -33,6 +33,7 @@ export class RemoteHost {
   private readonly shownAs = new Map<string, string | undefined>();
   /** The step of each call that has no result yet. */
   private readonly openCalls = new Map<string, string>();
+  private readonly clock: NodeJS.Timeout;
   private isIdle = true;
   private silentPulses = 0;
   private bytes = 0;
@@ -47,11 +48,11 @@ export class RemoteHost {
     this.reservedIds = new Set(entries.map(({ key }) => key));
     attempt.observe((event) => this.observe(event));
     // A dropped connection, such as that of a sleeping laptop, never closes, so count missed heartbeats.
-    const clock = setInterval(() => {
+    this.clock = setInterval(() => {
       if (++this.silentPulses > MAX_SILENT_PULSES)
         attempt.end({ status: "stopped", error: "The terminal stopped answering." });
     }, HEARTBEAT_MS);
-    attempt.onClose(() => clearInterval(clock));
+    attempt.onClose(() => clearInterval(this.clock));
   }
 
   recordActivity(bytes: number): void {
@@ -120,11 +121,10 @@ export class RemoteHost {
 
   /** Ends the run after the terminal's stream closes, whether the user quit or the connection dropped. */
   leave(): void {
-    this.attempt.end(
-      this.isIdle && this.openCalls.size === 0
-        ? { status: "succeeded", reply: this.dialogue.session.reply.latest }
-        : { status: "stopped", error: "The terminal left in the middle of a turn." },
-    );
+    clearInterval(this.clock);
+    if (this.attempt.signal.aborted) return;
+    if (this.isIdle && this.openCalls.size === 0) this.dialogue.concludeDetached().catch(this.attempt.abandon);
+    else this.attempt.end({ status: "stopped", error: "The terminal left in the middle of a turn." });
   }
 
   private observe(event: NewEvent): void {

@@ -1,6 +1,14 @@
 import { type Delivery, deliveryCounts } from "#core/delivery.ts";
 import { isAppError } from "#core/errors.ts";
-import { type EventData, type EventType, type NewEvent, note, publicWarning, type RunEvent } from "#core/events.ts";
+import {
+  type EventData,
+  type EventType,
+  type NewEvent,
+  note,
+  publicWarning,
+  type RunEvent,
+  warning,
+} from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import type { Services } from "#core/services.ts";
 import type { RunGate } from "#engine/gate/run-gate.ts";
@@ -215,6 +223,17 @@ export class Dialogue {
 
     await Promise.all(hooks.beforeSuccess.map((hook) => hook(this.context, this.gate)));
     if (!hasNewMessage()) attempt.end({ status: "succeeded", reply });
+  }
+
+  /** Ends an attached run whose terminal has left between turns. What it pushed must pass the required checks. */
+  async concludeDetached(): Promise<void> {
+    const { attempt } = this.context;
+    const reply = this.session.reply.latest;
+    this.session.revoke();
+    const failure = await this.checkPushedWork();
+    if (this.checking?.signal.aborted) attempt.record(warning("A new message cut the required checks short."));
+    const error = failure && "error" in failure ? failure.error : undefined;
+    attempt.end({ status: error ? "failed" : "succeeded", error, reply });
   }
 
   /** A new message cuts the checks short, because the model may push again. */

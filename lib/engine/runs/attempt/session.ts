@@ -92,8 +92,7 @@ export class Session {
     };
     const connecting = connect(spec, this.receive);
     signal.addEventListener("abort", () => {
-      this.isClosed = true;
-      sessions.delete(this.token);
+      this.revoke();
       // Nothing waits for this, because the host may be hung. Without its token the conversation can do nothing.
       connecting.then((conversation) => conversation.close()).catch(() => {});
     });
@@ -101,6 +100,12 @@ export class Session {
     signal.throwIfAborted();
     this.conversation.resolve(conversation);
     return conversation.facts;
+  }
+
+  /** Refuses the token, and ignores the harness from now on. */
+  revoke(): void {
+    this.isClosed = true;
+    this.context.sessions.delete(this.token);
   }
 
   private readonly connectToHost: Connect = (spec, onEvent) => {

@@ -13,6 +13,7 @@ import { type CleanRun, runOnCleanCheckout } from "#machine/workspace/clean-run.
 import { fetchChildrensPushes } from "#machine/workspace/delivery.ts";
 import type { RunCheckout } from "#machine/workspace/run-checkout.ts";
 import { markEvidenceStale } from "#machine/workspace/stored-evidence.ts";
+import type { Workspace } from "#machine/workspace/workspace.ts";
 import { reloadActor } from "#platform/access/changes.ts";
 import { findLatestEvent } from "#platform/record/read.ts";
 import { toWorkspaceOwner } from "../attempt/owner.ts";
@@ -20,6 +21,8 @@ import type { RunContext } from "../hooks.ts";
 
 /** How many times failures go back to the model before the run fails. */
 const MAX_RETURNS = 3;
+/** How many times the checks start because a branch has a new commit. */
+const MAX_PASSES = 3;
 
 type Examined = EventData["examined"];
 
@@ -48,21 +51,26 @@ async function findExamined({ db, run }: RunContext, repo: string, commit: strin
   return row?.data as Examined | undefined;
 }
 
-/** Runs the checks, and then runs them on the base as far as the last that failed, since one may need an earlier one. */
-async function runChecks(context: RunContext, job: CleanRun, base: string | undefined): Promise<Examined["checks"]> {
+/**
+ * Runs the checks. One that fails is excused only if it also fails on every commit in `bases`, where it is run after the
+ * checks before it, since it may need them.
+ */
+async function runChecks(context: RunContext, job: CleanRun, bases: readonly string[]): Promise<Examined["checks"]> {
   const { record } = context.attempt;
   const { mirror, commit, commands } = job;
   await record(
     note(`Running the required checks of ${mirror.repo.name} on ${shortCommit(commit)}, in a clean sandbox.`),
   );
   const outcomes = await runOnCleanCheckout(context, job);
-  const needed = commands.slice(0, outcomes.findLastIndex(({ passed }) => !passed) + 1);
-  if (needed.length === 0 || !base) return outcomes;
-  await record(note(`A check failed. Running it on the base, ${shortCommit(base)}, to see if it failed before.`));
-  const before = await runOnCleanCheckout(context, { ...job, commit: base, commands: needed });
-  return outcomes.map((outcome, index) =>
-    !outcome.passed && before[index]?.passed === false ? { ...outcome, failsOnBase: true } : outcome,
-  );
+  let excused = outcomes.map(({ passed }) => !passed && bases.length > 0);
+  for (const base of bases) {
+    const needed = commands.slice(0, excused.lastIndexOf(true) + 1);
+    if (needed.length === 0) break;
+    await record(note(`A check failed. Running it on the base, ${shortCommit(base)}, to see if it fails there too.`));
+    const onBase = await runOnCleanCheckout(context, { ...job, commit: base, commands: needed });
+    excused = excused.map((isExcused, index) => isExcused && onBase[index]?.passed === false);
+  }
+  return outcomes.map((outcome, index) => (excused[index] ? { ...outcome, failsOnBase: true } : outcome));
 }
 
 async function examine(
@@ -74,7 +82,7 @@ async function examine(
   const { mirror } = checkout;
   const repo = mirror.repo.name;
   const { checks: commands } = await loadRepoSettings(mirror);
-  // The base may have moved on, and what it broke or fixed since is not this change's doing.
+  // The base may have moved on, and the tests that it has changed since are not this change's doing.
   const forkPoint = await git(mirror.folder, ["merge-base", `refs/heads/${mirror.base}`, commit]).then(
     String,
     () => "",
@@ -90,7 +98,10 @@ async function examine(
 
   const run = { ...toWorkspaceOwner(context, await reloadActor(context, context.run.requester)), signal };
   const job = { run, mirror, environment: await checkout.environment, commit, commands };
-  const checks = await runChecks(context, job, base).catch((error) => {
+  // The model chooses where its branch leaves the base, and could go back to a commit at which any check fails.
+  const tip = (await mirrorStoreFor(mirror.folder).open()).get(HEADS + mirror.base) ?? mirror.baseHead;
+  const bases = base ? [...new Set([base, tip])] : [];
+  const checks = await runChecks(context, job, bases).catch((error) => {
     if (!isAppError(error)) throw error;
     throw new AppError(error.code, `The required checks of ${repo} could not be run. ${error.message}`);
   });
@@ -107,9 +118,9 @@ function feedbackOn(failed: readonly Examined[], returnsLeft: number): string {
       ),
   );
   return [
-    "The server ran the repo's required checks on the commit that you pushed, in a clean checkout. That has none of your uncommitted or ignored files, and nothing that you installed by hand. These fail there, and pass without your change:",
+    "The server ran the repo's required checks on the commit that you pushed, in a clean checkout. That has none of your uncommitted or ignored files, and nothing that you installed by hand. These fail there, and pass on the base branch:",
     ...reports,
-    `Fix the cause, then commit and push. Do not weaken or delete a test to pass: the person is shown the tests that you change. ${returnsLeft > 1 ? `You have ${returnsLeft} more tries` : "This is your last try"} before the run fails. End with your whole answer, because it replaces the one that you just gave.`,
+    `Fix the cause, or merge the base branch if it has the fix, then commit and push. Do not weaken or delete a test to pass: the person is shown the tests that you change. ${returnsLeft > 1 ? `You have ${returnsLeft} more tries` : "This is your last try"} before the run fails. End with your whole answer, because it replaces the one that you just gave.`,
   ].join("\n\n");
 }
 
@@ -122,6 +133,28 @@ function errorOf(failed: readonly Examined[]): string {
   return `Required checks still fail: ${names.join(", ")}.`;
 }
 
+/** Examines the tip of each branch, and again if a command in the background has pushed in the meantime. */
+async function examineTips(context: RunContext, workspace: Workspace, signal: AbortSignal): Promise<Examined[]> {
+  const results = new Map<RunCheckout, Examined>();
+  for (let pass = 0; ; pass++) {
+    let hasMoved = false;
+    for (const checkout of workspace.checkouts) {
+      const { mirror } = checkout;
+      await fetchChildrensPushes(context, context.run.id, mirror);
+      const head = await pushedHeadOf(mirror);
+      if (!head) results.delete(checkout);
+      if (!head || head === results.get(checkout)?.commit) continue;
+      if (pass === MAX_PASSES)
+        throw new AppError("conflict", `${mirror.branch} kept moving, so its newest commit has not been checked.`);
+      hasMoved = true;
+      // A person may have pushed since an earlier run's evidence was written.
+      await markEvidenceStale(context, context.run.threadId, mirror.repo.name, head);
+      results.set(checkout, await examine(context, checkout, head, signal));
+    }
+    if (!hasMoved) return [...results.values()];
+  }
+}
+
 /**
  * Examines what a writing run has pushed to each repo, and records it. Returns nothing if the run may succeed. The
  * record counts the failures, so a restart gives the model no more tries.
@@ -129,22 +162,15 @@ function errorOf(failed: readonly Examined[]): string {
 export async function checkPushedWork(context: RunContext, signal: AbortSignal): Promise<CheckFailure | undefined> {
   const { db, run, attempt, workspace, limits } = context;
   if (!workspace || run.preset.identity !== "write") return undefined;
-  const results: Examined[] = [];
-  for (const checkout of workspace.checkouts) {
-    await fetchChildrensPushes(context, run.id, checkout.mirror);
-    const head = await pushedHeadOf(checkout.mirror);
-    if (!head) continue;
-    // A person may have pushed since an earlier run's evidence was written.
-    await markEvidenceStale(context, run.threadId, checkout.mirror.repo.name, head);
-    results.push(await examine(context, checkout, head, signal));
-  }
+  const results = await examineTips(context, workspace, signal);
   signal.throwIfAborted();
   if (results.length > 0) await attempt.record(...results.map((result) => ({ ...result, type: "examined" as const })));
   const failed = results.filter(hasFailures);
   if (failed.length === 0) return undefined;
 
+  // An attached run is checked when its terminal has left, so there is no model to return failures to.
   const returned = (await findLatestEvent(db, run.id, "checks_returned"))?.count ?? 0;
-  if (returned >= MAX_RETURNS || !limits.hasRoom) return { error: errorOf(failed) };
+  if (returned >= MAX_RETURNS || !limits.hasRoom || run.kind === "attached") return { error: errorOf(failed) };
   signal.throwIfAborted();
   attempt.record({ type: "checks_returned", count: returned + 1 });
   return { feedback: feedbackOn(failed, MAX_RETURNS - returned) };
