@@ -12,7 +12,8 @@ export default defineConfig({
       "lib/platform/access/{admitted-migration,channels}.test.ts",
       // These start a sandbox or other programs.
       "lib/engine/tools/files.test.ts",
-      "lib/machine/egress/{proxy,registry-proxy}.test.ts",
+      "lib/machine/egress/proxy.test.ts",
+      "lib/machine/egress/registries/{discover,proxy}.test.ts",
       "lib/machine/sandbox/sandbox.test.ts",
       "lib/machine/workspace/workspace.test.ts",
     ],

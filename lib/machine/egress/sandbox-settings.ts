@@ -82,7 +82,7 @@ export interface EgressSettings {
 /** Returns what a sandbox with these toolchains needs to use the egress proxy. */
 export async function egressSettings(services: Services, toolchains: Toolchains): Promise<EgressSettings> {
   const { config, env } = services;
-  trustToolchains(services, toolchains);
+  await trustToolchains(services, toolchains);
   const registries = registrySettings(config.current);
   const folder = join(env.home, "certificates");
   mkdirSync(folder, { recursive: true });

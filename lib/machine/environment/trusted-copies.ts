@@ -19,7 +19,11 @@ const TOOLS_FOR = new Map([
   ["gradle", ["java", "gradle"]],
 ]);
 
-const LIST_PRESENT = 'for program; do command -v "$program" >/dev/null && echo "$program"; done';
+/** The wrappers `mvnw` and `gradlew` download their program, so Java alone is a sign of both. */
+const LIST_PRESENT = `for program; do
+  case $program in mvn | gradle) sign=java ;; *) sign=$program ;; esac
+  command -v "$sign" >/dev/null && echo "$program"
+done`;
 
 const attemptsOn = memoize((_env: Env) => new Map<string, Promise<void>>());
 
@@ -30,7 +34,7 @@ async function provideCopy(services: Services, program: string): Promise<void> {
     const { folder } = await provideToolchain(services, tool, new AbortController().signal, async () => {});
     mounts[`${TOOLCHAINS}/${name}`] = folder;
   }
-  trustToolchains(services, { toolchains: [], mounts });
+  await trustToolchains(services, { toolchains: [], mounts });
 }
 
 /** Gets a trusted copy of each package manager in the sandbox whose registry is unknown. Each is tried once. */

@@ -75,10 +75,10 @@ function knownHosts({ config, env }: Services): string[] {
 }
 
 /** Runs the probes that have no result yet, until `isDone` holds. */
-async function discover(services: Services, isDone: () => boolean): Promise<void> {
+async function discover(services: Services, isDone: () => boolean, probes = PROBES): Promise<void> {
   if (!services.config.current.egress.publicRegistries) return;
   const { systems, asked, found } = discoveryOf(services.env);
-  for (const probe of PROBES) {
+  for (const probe of probes) {
     // The server's own apt sources are read with its other settings, which a reload refreshes.
     const places = new Map(probe.perSystem ? systems : [["server", onServer(services)], ...systems]);
     for (const [id, run] of places) {
@@ -90,6 +90,12 @@ async function discover(services: Services, isDone: () => boolean): Promise<void
       await asked.get(attempt);
     }
   }
+}
+
+/** Asks one package manager for its registries now, if they are not known yet. */
+export function discoverRegistriesOf(services: Services, program: string): Promise<void> {
+  const probes = PROBES.filter((probe) => probe.program === program);
+  return discover(services, () => false, probes);
 }
 
 /** Returns every registry's host. */

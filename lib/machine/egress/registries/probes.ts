@@ -34,7 +34,7 @@ export const PROBES: readonly Probe[] = [
     program: "go",
     script: "export GOENV=off GOTOOLCHAIN=local; go env GOPROXY; echo https://$(go env GOSUMDB)",
   },
-  { program: "micromamba", script: "micromamba info --no-rc --no-env -c conda-forge | grep /conda-forge/" },
+  { program: "micromamba", script: "micromamba config list --no-rc --no-env --all channel_alias" },
   {
     program: "cargo",
     // The proxy's scheme does not exist, so Cargo fails at its first request, and names it.

@@ -196,6 +196,7 @@ test("the server's login is added to reads, and neither it nor its session reach
 
   // Neither an open redirect nor one to a private address is followed.
   expect(await curl(`${site.url}/file?next=${encodeURIComponent(plain.url)}`)).toBe("moved");
+  expect(await curl("--referer", plain.url, `${site.url}/file`)).toBe("moved");
   useRegistry(site.url);
   expect(await curl(`${site.url}/file`)).toBe("moved");
   expect(plain.requests).toHaveLength(1);

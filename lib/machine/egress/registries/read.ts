@@ -30,9 +30,9 @@ function redirectOf({ statusCode, headers }: Incoming, from: URL): URL | undefin
 }
 
 /** Whether the request names the host that it was redirected to, as it would to misuse an open redirect. */
-const namesHost = (request: URL, { hostname }: URL): boolean =>
-  (request.pathname + request.search)
-    .replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)))
+const namesHost = ({ url, headers }: Outgoing, { hostname }: URL): boolean =>
+  `${url.pathname}${url.search} ${headers.referer ?? ""}`
+    .replace(/%(?:25)*([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)))
     .toLowerCase()
     .includes(hostname);
 
@@ -52,7 +52,7 @@ async function followRedirects(
   let [from, reply] = [first.url, firstReply];
   for (let hops = 0; hops < MAX_REDIRECTS; hops++) {
     const url = redirectOf(reply, from);
-    if (!url || namesHost(first.url, url)) break;
+    if (!url || namesHost(first, url)) break;
     if (hops === 0 && (await isRegistry(services, targetOf(url)))) break;
     const passage = await checkEgress(services, { anyPublic: true }, url);
     if ("reason" in passage) break;

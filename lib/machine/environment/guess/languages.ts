@@ -57,7 +57,8 @@ function guessJava(files: RepoFiles, folder: string): Guess {
     };
   const hasWrapper = files.has(folder, "gradlew");
   return {
-    tools: [java, ...(hasWrapper ? [] : [{ name: "gradle", version: "8", source }])],
+    // A wrapper downloads its own Gradle, from a host that the server learns by asking this one.
+    tools: [java, { name: "gradle", version: "8", source }],
     steps: [{ command: `${hasWrapper ? "sh gradlew" : "gradle"} --no-daemon --quiet dependencies`, folder }],
   };
 }
