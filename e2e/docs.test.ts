@@ -21,7 +21,10 @@ const CANNOT_RUN = [
   [/^FAULT_RUNS=/, "It takes many minutes. nodes/faults.test.ts runs the short form."],
   [/^OUTAGE_SECONDS=/, "It takes minutes. nodes/outages.test.ts runs the short form."],
   [/^switchboard start$/, "It never ends, and is how this test's server was started."],
-  [/^switchboard runs pull\b/, "It needs a clone of a repo that a run pushed to, which nodes/history.test.ts gives it."],
+  [
+    /^switchboard runs pull\b/,
+    "It needs a clone of a repo that a run pushed to, which nodes/history.test.ts gives it.",
+  ],
   [/^switchboard attach\b/, "It needs a terminal, which attach/terminal.test.ts gives it."],
 ];
 
