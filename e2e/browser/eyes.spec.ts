@@ -45,12 +45,17 @@ test("a model changes a page and looks at it, and a person sees its screenshot a
   await page.goto(run.previews[0].url);
   await expect(page).toHaveURL(/\/login/);
   await signIn(page, world.server);
-  const widthOf = (image) =>
-    image.scrollIntoViewIfNeeded().then(() => image.evaluate(({ naturalWidth }) => naturalWidth));
+  // Images load lazily, and the page may replace one while it is still loading.
+  const expectScreenshot = (name) =>
+    expect(async () => {
+      const image = page.getByRole("img", { name });
+      await image.scrollIntoViewIfNeeded();
+      expect(await image.evaluate(({ naturalWidth }) => naturalWidth)).toBe(1280);
+    }).toPass();
   await page.goto(run.url);
-  await expect.poll(() => widthOf(page.getByRole("img", { name: "image.png" }))).toBe(1280);
+  await expectScreenshot("image.png");
   await page.goto(new URL(`/chat/${run.thread}`, run.url).href);
-  await expect.poll(() => widthOf(page.getByRole("img", { name: "The new title" }))).toBe(1280);
+  await expectScreenshot("The new title");
   await expect(page.getByRole("link", { name: /Open the preview/ })).toHaveAttribute("href", run.previews[0].url);
 
   await page.goto(run.files[1].url);
@@ -63,4 +68,11 @@ test("a model changes a page and looks at it, and a person sees its screenshot a
   expect(await page.evaluate(async () => (await (await fetch("/echo")).json()).headers.cookie ?? "")).not.toMatch(
     /switchboard|session/,
   );
+
+  // A preview under the dashboard's domain could make the browser send the dashboard's cookie.
+  const statusFrom = async (site) =>
+    (
+      await page.request.get(run.files[0].url, { headers: { "sec-fetch-site": site, "sec-fetch-mode": "no-cors" } })
+    ).status();
+  expect([await statusFrom("same-origin"), await statusFrom("same-site")]).toEqual([200, 401]);
 });

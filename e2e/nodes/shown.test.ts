@@ -126,12 +126,26 @@ test("a preview outlives its run, is served by any node to those with access, an
   expect(echoed.status, echoed.body).toBe(200);
   expect(JSON.parse(echoed.body)).toMatchObject({ body: "a", headers: { host: "localhost:4200", cookie: "b=1" } });
   expect(echoed.headers["set-cookie"]).toEqual(["app=1; Path=/"]);
+  expect(echoed.headers["x-accel-redirect"]).toBeUndefined();
+  expect((await visit(owner, `${byHand}switch`, { headers: { cookie } })).body).toContain("switched protocols");
+  const statusWith = async (headers) => (await visit(owner, byHand, { headers: { cookie, ...headers } })).status;
+  expect(await statusWith({ "sec-fetch-site": "same-site", "sec-fetch-mode": "navigate" })).toBe(200);
+  expect(await statusWith({ "sec-fetch-site": "same-site", "sec-fetch-mode": "no-cors" })).toBe(403);
+  expect(await statusWith({ "service-worker": "script" })).toBe(403);
 
   expect((await visit(owner, service, { headers: { cookie } })).status).toBe(302);
   expect((await visit(owner, byHand, { method: "POST", headers: { cookie, origin: service } })).status).toBe(403);
   expect((await visit(owner, service, asAdmin(stranger))).status).toBe(404);
   expect((await stranger.request(pathOf(toDashboard))).status).toBe(404);
   expect((await visit(owner, service.replace("4100-", "4300-"), asAdmin({ token }))).status).toBe(404);
+
+  // A pass lasts only as long as the sign-in that it was made from.
+  const { id: briefId, token: brief } = await cluster.admin.call("tokens.create", {});
+  const briefPass = (await other.as(brief).request(pathOf(toDashboard))).headers.get("location");
+  const [briefCookie] = (await visit(owner, briefPass)).headers["set-cookie"][0].split(";");
+  expect(await statusWith({ cookie: briefCookie })).toBe(200);
+  await cluster.admin.call("tokens.revoke", { id: briefId });
+  await expect.poll(() => statusWith({ cookie: briefCookie })).toBe(302);
 
   await owner.stop();
   expect((await visit(other, service, asAdmin({ token }))).body).toContain("New title");

@@ -10,9 +10,11 @@ import { createServer } from "node:http";
 const started = String(Math.random());
 createServer(async (request, response) => {
   if (request.url === "/") return response.setHeader("content-type", "text/html").end(readFileSync("index.html"));
+  if (request.url === "/switch") return response.writeHead(101, { connection: "upgrade", upgrade: "other" }).end();
   let body = "";
   for await (const chunk of request) body += chunk;
   response.setHeader("set-cookie", "app=1; Domain=localhost; Path=/");
+  response.setHeader("x-accel-redirect", "/internal");
   response.end(JSON.stringify({ started, body, headers: request.headers }));
 })
   .on("upgrade", ({ headers }, socket) => {

@@ -8,7 +8,7 @@ const ofConfig = (text) => parseConfig(text, "config.yaml");
 const ofRepo = (text) => parseRepoRules(new Map([["opencode.json", text]]));
 
 function decision(tool, subject, rules) {
-  const input = { [{ bash: "command", web_fetch: "url" }[tool] ?? "path"]: subject };
+  const input = { [{ bash: "command", web_fetch: "url", browser: "url" }[tool] ?? "path"]: subject };
   const policy = { identity: "write", branch: "b", mode: "default", repeats: 0, rules: [], repoRules: [], ...rules };
   return decide({ tool, input }, { needs: "none" }, policy).decision;
 }
@@ -36,6 +36,8 @@ describe.each([
     ["web_fetch", "Example.test", "https://example.test/a", "https://example.test.org/"],
     ["web_fetch", "domain:example.test", "http://example.test", "https://other.test/"],
     ["web_fetch", "https://example.test", "https://example.test", "https://other.test/"],
+    ["browser", "example.test", " Example.test/a", "localhost:3000"],
+    ["browser", "http://localhost:3000/admin*", "localhost:3000/admin", "localhost:3000"],
     ["web_fetch", "*.example.test", "https://docs.example.test/a", "https://other.test/"],
   ])("a deny of %s %j works", (tool, pattern, denied, allowed) => {
     const rules = load({ [tool]: { [pattern]: "deny" } });

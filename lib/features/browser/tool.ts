@@ -4,6 +4,7 @@ import { z } from "zod";
 import { builtPath } from "#core/env.ts";
 import { AppError } from "#core/errors.ts";
 import { serialByKey } from "#core/serial.ts";
+import { parseWebAddress } from "#core/web-address.ts";
 import type { AttemptContext, RunContext } from "#engine/runs/hooks.ts";
 import { readBytes } from "#engine/tools/files.ts";
 import { refuseLinkToUnreadable } from "#engine/tools/readable.ts";
@@ -20,7 +21,7 @@ const pixels = z.int().min(200).max(4000).optional();
 
 /** Other schemes, such as `file:`, would show files past the `read` rules. */
 function webAddress(text: string): URL {
-  const url = URL.parse(/^([\w.-]+(:\d+)?([/?#]|$))/.test(text) ? `http://${text}` : text);
+  const url = parseWebAddress(text);
   if (url && /^https?:$/.test(url.protocol)) return url;
   throw new AppError(
     "invalid",
@@ -46,7 +47,7 @@ const browser = tool({
   async run(context, action) {
     const { run, attempt, workspace, signal } = context;
     const url = action.action === "open" && action.url ? webAddress(action.url) : undefined;
-    const sandbox = await sandboxOf(context);
+    const sandbox = await (workspace?.servedSandbox() ?? sandboxOf(context));
     attempt.onClose(() => closeBrowser(sandbox));
 
     // A page asks for many hosts that nobody needs to allow, and its console lists those.

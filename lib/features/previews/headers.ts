@@ -5,6 +5,11 @@ import { PASS_COOKIE } from "./passes.ts";
 
 /** These would tell the app of the other host name. */
 const FORWARDING = /^(forwarded|x-forwarded-.*|x-switchboard-.*)$/;
+/**
+ * These reach beyond the preview. Clearing site data affects every host under the same registered domain, and the rest
+ * are instructions to a reverse proxy or a CDN.
+ */
+const BEYOND_PREVIEW = /^(clear-site-data|x-accel-(?!buffering).*|x-sendfile|surrogate-control|.*cdn-cache-control)$/;
 const isPass = (cookie: string): boolean => cookie.trimStart().startsWith(`${PASS_COOKIE}=`);
 
 /** The app gets nothing that signs the visitor in to Switchboard. */
@@ -32,11 +37,10 @@ export function headersForApp(
 }
 
 export function headersForVisitor(headers: IncomingHttpHeaders, preview: URL, port: number): IncomingHttpHeaders {
-  // Clearing site data would reach every host under the same registered domain.
-  const { location, "set-cookie": cookies, "clear-site-data": _, ...rest } = headers;
+  const { location, "set-cookie": cookies, ...rest } = headers;
   const own = new RegExp(`^https?://(localhost|127\\.0\\.0\\.1|0\\.0\\.0\\.0|\\[::1?\\]):${port}(?=[/?#]|$)`);
   return {
-    ...rest,
+    ...Object.fromEntries(Object.entries(rest).filter(([name]) => !BEYOND_PREVIEW.test(name))),
     ...(location && { location: location.replace(own, preview.origin) }),
     // Without a domain, a cookie stays with this preview.
     ...(cookies && {

@@ -8,7 +8,7 @@ import { toAppError } from "#core/http.ts";
 import type { Services } from "#core/services.ts";
 import { previewAt, previewUrl } from "#engine/runs/shown.ts";
 import { getVisibleRun, type RunRow, runUrl } from "#engine/runs/view.ts";
-import { authenticate } from "#platform/access/sessions.ts";
+import { authenticate, isSentByAnotherPage } from "#platform/access/sessions.ts";
 import { headersForApp, headersForVisitor } from "./headers.ts";
 import { sendNotice } from "./notice.ts";
 import { ENTER_PATH, openPass, PASS_COOKIE, sealPass } from "./passes.ts";
@@ -25,6 +25,8 @@ interface Visit {
   runId: string;
   port: number;
   url: URL;
+  /** Whether the visitor asked for a WebSocket or another protocol. */
+  isUpgrade: boolean;
 }
 
 /** Trades the pass in the address for a cookie. */
@@ -35,14 +37,15 @@ function enter(services: Services, { request, response, url }: Visit): void {
   const next = URL.parse(query.get("path") ?? "/", url);
   const options = { path: "/", httpOnly: true, sameSite: "lax", secure: url.protocol === "https:" } as const;
   const cookie = serialize(PASS_COOKIE, sealPass(services, url.href, pass.credentials, PASS_SECONDS), options);
-  response.writeHead(302, { location: (next?.origin === url.origin ? next : url).href, "set-cookie": cookie }).end();
+  const location = (next?.origin === url.origin ? next : url).href;
+  response.writeHead(302, { location, "set-cookie": cookie, "cache-control": "no-store" }).end();
 }
 
 async function admit(
   services: Services,
-  { request, runId, port, url }: Visit,
+  { request, runId, port, url, isUpgrade }: Visit,
 ): Promise<{ run: RunRow; usedToken: boolean }> {
-  const { cookie = "", authorization, origin, upgrade } = request.headers;
+  const { cookie = "", authorization, origin } = request.headers;
   const pass = openPass(services, url.href, parse(cookie)[PASS_COOKIE]);
   const actor = await authenticate(
     services,
@@ -50,16 +53,19 @@ async function admit(
   );
   if (!actor) throw new AppError("unauthenticated", "Sign in to Switchboard to see this preview.");
   // Browsers count all previews as one site, so they would send the cookie for a page in another preview.
-  const acts = upgrade !== undefined || (request.method !== "GET" && request.method !== "HEAD");
-  if (pass && origin && URL.parse(origin)?.hostname !== url.hostname && (acts || origin !== "null"))
+  const acts = isUpgrade || (request.method !== "GET" && request.method !== "HEAD");
+  const namesOtherOrigin = origin && URL.parse(origin)?.hostname !== url.hostname && (acts || origin !== "null");
+  if (pass && (namesOtherOrigin || isSentByAnotherPage({ get: (name) => String(request.headers[name]) })))
     throw new AppError("forbidden", "This request came from another site.");
+  // A service worker would see the visitor's next pass in its address, and could give it to anyone.
+  if (request.headers["service-worker"]) throw new AppError("forbidden", "A preview cannot have a service worker.");
   const run = await getVisibleRun({ db: services.db, actor }, runId);
   if (!run.previewPorts.includes(port)) throw new AppError("not_found", "This run has no such preview.");
   return { run, usedToken: !pass };
 }
 
 function relay(
-  { request, response, url, port }: Visit,
+  { request, response, url, port, isUpgrade }: Visit,
   { socket, sandbox }: Upstream,
   usedToken: boolean,
 ): Promise<void> {
@@ -82,6 +88,8 @@ function relay(
     );
   });
   outgoing.on("upgrade", (reply, app, head) => {
+    // An ordinary connection may go on to carry other people's requests, so the app must never get hold of it.
+    if (!isUpgrade) return reject(new AppError("unavailable", "The app switched protocols without being asked to."));
     const visitor = request.socket;
     const lines = Object.entries(translate(reply)).flatMap(([name, value]) =>
       [value].flat().map((each) => `${name}: ${each}\r\n`),
@@ -91,7 +99,7 @@ function relay(
     pipeline(visitor, app, visitor, () => resolve());
   });
   response.once("close", resolve);
-  if (request.headers.upgrade) outgoing.end();
+  if (isUpgrade) outgoing.end();
   else request.pipe(outgoing);
   return promise;
 }
@@ -114,14 +122,9 @@ async function serve(services: Services, visit: Visit): Promise<void> {
   }
 }
 
-function explain(services: Services, { request, response, runId, port }: Visit, error: unknown): void {
+function explain(services: Services, { request, response, runId, port, isUpgrade }: Visit, error: unknown): void {
   const { code, message } = toAppError(error);
-  if (
-    code === "unauthenticated" &&
-    request.method === "GET" &&
-    !request.headers.upgrade &&
-    !request.headers.authorization
-  ) {
+  if (code === "unauthenticated" && request.method === "GET" && !isUpgrade && !request.headers.authorization) {
     const query = new URLSearchParams({ path: request.url ?? "/" });
     const location = `${services.urls.public}/api/runs/${runId}/previews/${port}?${query}`;
     response.writeHead(302, { location, "cache-control": "no-store" }).end();
@@ -129,10 +132,16 @@ function explain(services: Services, { request, response, runId, port }: Visit, 
 }
 
 /** Returns false, having done nothing, if the request is not for a preview's host. */
-export function servePreview(services: Services, request: IncomingMessage, response: ServerResponse): boolean {
+export function servePreview(
+  services: Services,
+  request: IncomingMessage,
+  response: ServerResponse,
+  isUpgrade = false,
+): boolean {
   const preview = previewAt(services, request.headers.host);
   if (!preview) return false;
-  const visit = { ...preview, request, response, url: new URL(previewUrl(services, preview.runId, preview.port)) };
+  const url = new URL(previewUrl(services, preview.runId, preview.port));
+  const visit = { ...preview, request, response, url, isUpgrade };
   serve(services, visit).catch((error) => explain(services, visit, error));
   return true;
 }
@@ -144,5 +153,5 @@ export function upgradePreview(services: Services, request: IncomingMessage, soc
   const response = new ServerResponse(request);
   response.assignSocket(socket);
   response.once("finish", () => socket.end());
-  return servePreview(services, request, response);
+  return servePreview(services, request, response, true);
 }

@@ -18,7 +18,7 @@ const preview = tool({
   async run(context, { port }) {
     const { db, env, run, attempt, workspace } = context;
     if (context.alone) throw new AppError("unavailable", "A preview needs a running server, and this run has none.");
-    const socket = await dial(await sandboxOf(context), port).catch((error: Error) => {
+    const socket = await dial(await (workspace?.servedSandbox() ?? sandboxOf(context)), port).catch((error: Error) => {
       throw new AppError(
         "invalid",
         `${error.message} Start the app in the background first, and wait until it responds.`,
@@ -38,8 +38,12 @@ const preview = tool({
       ? "It is one of the repo's services, so it starts again whenever the link is opened."
       : `It stays up until the thread's next run, or until nobody has used it for ${IDLE_MINUTES} minutes. Only the repo's services start again after that.`;
     const url = previewUrl(context, run.id, port);
+    const reach =
+      env.previewDomain === "localhost"
+        ? " The link works only in a browser on the server's machine, until an admin sets PREVIEW_DOMAIN."
+        : "";
     return {
-      output: `People who can see this run can open ${url}, which is listed beside your reply. ${later}`,
+      output: `People who can see this run can open ${url}, which is listed beside your reply. ${later}${reach}`,
       details: { preview: { port, url } },
     };
   },

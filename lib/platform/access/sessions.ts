@@ -34,7 +34,19 @@ export async function loadSessionSecret(db: Db): Promise<string> {
 }
 
 const isSecure = ({ urls }: Services): boolean => urls.public.startsWith("https:");
-const cookieName = (services: Services): string => `${isSecure(services) ? "__Secure-" : ""}next-auth.session-token`;
+
+/** A preview on a sibling host name can set cookies for the parent domain, but browsers refuse it a `__Host-` one. */
+function cookieName(services: Services): string {
+  const prefix = services.env.previewDomain === "localhost" ? "__Secure-" : "__Host-";
+  return `${isSecure(services) ? prefix : ""}next-auth.session-token`;
+}
+
+export function sessionCookieSettings(services: Services): Omit<SessionCookie, "value"> {
+  return {
+    name: cookieName(services),
+    options: { httpOnly: true, sameSite: "lax", path: "/", secure: isSecure(services), maxAge: SESSION_SECONDS },
+  };
+}
 
 /**
  * Creates a session and returns the payload for next-auth's cookie. The session is a database row, so that signing out
@@ -55,15 +67,24 @@ export async function signInByLink(services: Services, link: string): Promise<Se
   });
   if (!token) return undefined;
   return {
-    name: cookieName(services),
+    ...sessionCookieSettings(services),
     value: await jwt().encode({ token, secret: services.secrets.session, maxAge: SESSION_SECONDS }),
-    options: { httpOnly: true, sameSite: "lax", path: "/", secure: isSecure(services), maxAge: SESSION_SECONDS },
   };
+}
+
+/**
+ * Whether a page on another origin made the request, other than by leading the person here. `SameSite` does not keep
+ * cookies out of such a request when the two hosts are under one domain, as a preview's may be.
+ */
+export function isSentByAnotherPage(headers: Pick<Headers, "get">): boolean {
+  return (
+    /^(same|cross)-site$/.test(headers.get("sec-fetch-site") ?? "") && headers.get("sec-fetch-mode") !== "navigate"
+  );
 }
 
 async function readSessionToken(services: Services, headers: Headers): Promise<string | undefined> {
   const cookie = parseCookies(headers.get("cookie") ?? "")[cookieName(services)];
-  if (!cookie) return undefined;
+  if (!cookie || isSentByAnotherPage(headers)) return undefined;
   const payload = await jwt()
     .decode({ token: cookie, secret: services.secrets.session })
     .catch(() => null);

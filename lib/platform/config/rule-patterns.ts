@@ -61,8 +61,8 @@ function expandUrl(pattern: string): string[] {
 
 /** Returns the pattern together with its meanings in other tools' syntax, which users often copy. */
 export function expandRulePattern(tool: string, pattern: string): string[] {
-  const expand =
-    tool === "bash" ? expandCommand : tool === "web_fetch" ? expandUrl : PATH_TOOLS.includes(tool) && expandPath;
+  const takesUrl = tool === "web_fetch" || tool === "browser";
+  const expand = tool === "bash" ? expandCommand : takesUrl ? expandUrl : PATH_TOOLS.includes(tool) && expandPath;
   if (!expand || /^\*+$/.test(pattern)) return [pattern];
   // A decision cites the last matching rule, so the pattern as written goes last.
   return [...new Set([pattern, ...expandBraces(pattern).flatMap(expand)])].reverse();

@@ -1,6 +1,7 @@
 import { relativePath } from "#core/call-line.ts";
 import { asFields } from "#core/fields.ts";
 import { isUnder } from "#core/paths.ts";
+import { parseWebAddress } from "#core/web-address.ts";
 import { absolutePath } from "#engine/tools/paths.ts";
 import { inWorkspace, type RunPolicy, type ToolCall } from "../policy.ts";
 import { UNKNOWN } from "../shell/expansion.ts";
@@ -110,5 +111,6 @@ export function collectSubjects(call: ToolCall, shell: Findings | undefined, pol
 function mainField(tool: string, input: Record<string, unknown>): string {
   const value = input[MAIN_FIELD.get(tool === "plugin_agent" ? "subagent" : tool) ?? ""];
   if (typeof value !== "string") return "";
+  if (tool === "browser") return parseWebAddress(value)?.href ?? value;
   return tool === "web_fetch" ? (URL.parse(value)?.href ?? value) : value;
 }

@@ -7,7 +7,7 @@ import { log, logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { findOrCreateSignInUser, storeClaims } from "#platform/access/identities.ts";
 import { requireSameOrigin } from "#platform/access/request-actor.ts";
-import { closeSession, openSession, SESSION_SECONDS } from "#platform/access/sessions.ts";
+import { closeSession, openSession, SESSION_SECONDS, sessionCookieSettings } from "#platform/access/sessions.ts";
 import { toActor } from "#platform/access/users.ts";
 import { transaction } from "#platform/db/transaction.ts";
 import { configuredProviders, findAllowedEmail, type Provider, type Visitor } from "./providers.ts";
@@ -21,6 +21,7 @@ function optionsFor(services: Services): AuthOptions {
   return {
     secret: services.secrets.session,
     session: { strategy: "jwt", maxAge: SESSION_SECONDS },
+    cookies: { sessionToken: sessionCookieSettings(services) },
     pages: { signIn: "/login", error: "/login" },
     providers: usableProviders(services),
     logger: {
