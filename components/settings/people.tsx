@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { type Actor, hasGrant } from "#core/command.ts";
 import { GRANTS, type Grant } from "#core/constants.ts";
 import type { ResultOf } from "#server/runtime.ts";
-import { Checkbox, TextControl } from "../form/controls.tsx";
+import { Checkbox, SelectControl, TextControl } from "../form/controls.tsx";
 import { ActionForm, Submit } from "../form/form.tsx";
 import { FormDetails, Outcome, Secret } from "../form/outcome.tsx";
 import type { FormAction } from "../form/state.ts";
@@ -29,12 +29,18 @@ const MEANINGS: Record<Grant | "admin", string> = {
 
 interface PeopleProps {
   users: Person[];
+  /** The names of the forges on which an account can be linked. */
+  forges: string[];
   viewer: Actor;
   add: FormAction;
   change: FormAction;
 }
 
-function PersonFields({ person, viewer }: { person: Person; viewer: Actor }): ReactNode {
+function PersonFields({
+  person,
+  viewer,
+  forges,
+}: { person: Person } & Pick<PeopleProps, "viewer" | "forges">): ReactNode {
   const held = [...person.grants, ...(person.admin ? ["admin"] : [])];
   const offered = ([...GRANTS, "admin"] as const).filter((grant) =>
     grant === "admin" ? viewer.admin : hasGrant(viewer, grant),
@@ -56,7 +62,8 @@ function PersonFields({ person, viewer }: { person: Person; viewer: Actor }): Re
       </div>
       {viewer.admin && (
         <div className="grid gap-3 sm:grid-cols-2 lg:grid-cols-3">
-          <TextControl name="github" label="Link a GitHub login" />
+          <SelectControl name="forge" label="Forge" options={forges} stored={forges[0]} />
+          <TextControl name="login" label="Link a login on that forge" />
           <TextControl name="email" label="Link a sign-in address" />
         </div>
       )}
@@ -104,7 +111,7 @@ function PersonFields({ person, viewer }: { person: Person; viewer: Actor }): Re
   );
 }
 
-export function People({ users, viewer, add, change }: PeopleProps): ReactNode {
+export function People({ users, forges, viewer, add, change }: PeopleProps): ReactNode {
   const form = (
     <AddForm action={add} label="Add person">
       <TextControl name="name" label="New person's name" hideLabel placeholder="Name" className="flex-1" />
@@ -139,7 +146,7 @@ export function People({ users, viewer, add, change }: PeopleProps): ReactNode {
                   ))}
                   <ChevronRight className="text-muted transition-transform group-open:rotate-90" />
                 </summary>
-                <PersonFields person={person} viewer={viewer} />
+                <PersonFields person={person} viewer={viewer} forges={forges} />
               </FormDetails>
             </ActionForm>
             {viewer.admin && person.disabled && <ErasePerson name={person.name} />}

@@ -38,6 +38,7 @@ export const setup = command({
       asked: asked !== null,
       slack: Boolean(variables.SLACK_BOT_TOKEN),
       forge: context.forges.all().some((forge) => forge.credentialOf()),
+      forgeNames: actor.admin ? context.forges.all().map(({ name }) => name) : [],
       demo: oldest.filter(({ model }) => model === DEMO_MODEL).map((row) => toView(context, row)),
     };
   },

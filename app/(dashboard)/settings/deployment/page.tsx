@@ -30,7 +30,7 @@ export default async function DeploymentPage({
   const target = { scope: "deployment" } as const;
   const actor = await viewer();
   const before = parseSeq((await searchParams).before);
-  const [view, { providers }, { repos }, hosts, budgets, people, tokens, audit] = await Promise.all([
+  const [view, { providers }, { repos }, hosts, budgets, people, tokens, audit, { forgeNames }] = await Promise.all([
     call("settings.view", target),
     call("providers.list", {}),
     call("repos.list", {}),
@@ -39,6 +39,7 @@ export default async function DeploymentPage({
     hasGrant(actor, "users:write") && call("users.list", {}),
     actor.admin && call("tokens.list", {}),
     actor.admin && call("audit.list", { before, limit: AUDIT_PAGE }),
+    call("dashboard.setup", {}),
   ]);
   const save = saveSettings.bind(null, target);
   return (
@@ -62,7 +63,9 @@ export default async function DeploymentPage({
       <Repos repos={repos} mayEdit={hasGrant(actor, "repos:write")} isAdmin={actor.admin} />
       <Hosts allow={hosts.allow} registries={hosts.registries} />
       <Traces {...(await call("traces.show", {}))} change={actor.admin ? changeTraces : undefined} />
-      {people && <People users={people.users} viewer={actor} add={addPerson} change={changePerson} />}
+      {people && (
+        <People users={people.users} forges={forgeNames} viewer={actor} add={addPerson} change={changePerson} />
+      )}
       {tokens && <Tokens tokens={tokens.tokens.filter(({ user }) => user !== actor.name)} />}
       {audit && <AuditLog {...audit} paged={before !== undefined} />}
     </>

@@ -20,9 +20,9 @@ async function savePerson(name: string, form: FormData, typed: Record<string, st
   const [held, wanted] = [form.getAll("held") as Grants, form.getAll("grant") as Grants];
   const take = held.filter((grant) => !wanted.includes(grant));
   const give = wanted.filter((grant) => !held.includes(grant));
-  const { github, email } = nonEmptyFields(typed);
+  const { forge, login, email } = nonEmptyFields(typed);
   return toFormState(
-    await tryCommand("users.save", { name, take, give, github, email }),
+    await tryCommand("users.save", { name, take, give, forge: login && forge, login, email }),
     typed,
     ({ changed, signedOut }) => {
       if (signedOut)
