@@ -56,6 +56,7 @@ async function gitea() {
           () => false,
         ),
       ),
+    protect: (rule_name) => api("acme", "POST /branch_protections", { rule_name, enable_push: true }),
     close: (number) => api("alice", `PATCH /pulls/${number}`, { state: "closed" }),
     pulls: async () =>
       (await api("acme", "GET /pulls?state=all")).map(({ number, title, body, draft, head, base }) => ({
@@ -101,7 +102,7 @@ async function github() {
     review: (by, number, body, comment) =>
       repo.addReview(at(number), { body, user: user(by), state: "CHANGES_REQUESTED", comments: [comment] }),
     setCheck(head_sha, name, passes, log) {
-      server.log = log ?? server.log;
+      server.logs.set(repo.checks.length + 1, log);
       const conclusion = passes ? "success" : "failure";
       repo.checks.push({
         id: repo.checks.length + 1,
@@ -114,6 +115,7 @@ async function github() {
     },
     openPull: (by, head) => repo.addPull({ title: `Add ${head}`, head, base: "main", user: user(by) }).number,
     merge: (number) => mergeBranch(repo.clone, at(number).head.ref) ?? end(number, { merged_at: now() }),
+    protect: (branch) => repo.protectedBranches.add(branch),
     close: end,
     pulls: () =>
       repo.pulls.map(({ number, title, body, draft, head }) => ({ number, title, body, draft, branch: head.ref })),
@@ -161,6 +163,7 @@ async function gitlab() {
     merge: (number) =>
       mergeBranch(server.clone, requests[number - 1].source_branch) ??
       end(number, { state: "merged", merged_at: now() }),
+    protect: (branch) => server.protectedBranches.add(branch),
     close: (number) => end(number, { state: "closed", closed_at: now() }),
     pulls: () =>
       requests.map(server.sync).map(({ iid, title, description, draft, source_branch }) => ({

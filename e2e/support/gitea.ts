@@ -38,6 +38,7 @@ PASSWORD_HASH_ALGO = pbkdf2_v1
 ALLOWED_HOST_LIST = loopback
 [queue]
 TYPE = channel
+BATCH_LENGTH = 1
 [indexer]
 ISSUE_INDEXER_TYPE = db
 REPO_INDEXER_ENABLED = false

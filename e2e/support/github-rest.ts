@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { git } from "./files.ts";
 
 const BOT = { id: 1, login: "switchboard[bot]", type: "Bot" };
@@ -27,6 +29,7 @@ export function restRoutes({ id, name, folder, web }, origin, users) {
   const statuses = [];
   /** Runs of workflows, oldest first. As on GitHub, each is also a check suite, and each of its jobs a check run. */
   const workflowRuns = [];
+  const protectedBranches = new Set();
   let lastId = 1000;
   const tryGit = (...args) => {
     try {
@@ -35,7 +38,14 @@ export function restRoutes({ id, name, folder, web }, origin, users) {
       return undefined;
     }
   };
-  const tip = (branch) => tryGit("rev-parse", "--verify", `refs/heads/${branch}`);
+  /** Reads the ref's file if it has one, because most requests need a tip and starting git blocks the test's process. */
+  function tip(branch) {
+    try {
+      return readFileSync(join(folder, "refs/heads", branch), "utf8").trim();
+    } catch {
+      return tryGit("rev-parse", "--verify", `refs/heads/${branch}`);
+    }
+  }
 
   function addIssue(fields) {
     const number = issues.length + 1;
@@ -191,13 +201,18 @@ export function restRoutes({ id, name, folder, web }, origin, users) {
       "GET /actions/runs": () =>
         pagedWithTotal("workflow_runs", /^[0-9a-f]{40}$/.test(query("head_sha")) ? workflowRuns.toReversed() : []),
       "GET /actions/runs/N/jobs": () => pagedWithTotal("jobs", jobsOf(Number(/\d+/.exec(line)[0]))),
-      "GET /actions/jobs/N/logs": () => ({ status: 302, headers: { location: `${origin}/logs` } }),
+      "GET /actions/jobs/N/logs": () => ({
+        status: 302,
+        headers: { location: `${origin}/logs?job=${/\d+/.exec(line)[0]}` },
+      }),
     };
+    const branch = decodeURIComponent(/^GET \/branches\/(.+)/.exec(line)?.[1] ?? "");
+    if (branch) return tip(branch) && { json: { name: branch, protected: protectedBranches.has(branch) } };
     const [, login] = /^GET \/collaborators\/(.+)\/permission$/.exec(line) ?? [];
     if (login) return users.has(login) && { json: { permission: roles.get(login) ?? "none", user: users.get(login) } };
     return routes[line.replace(/(?<=\/commits)\/.+(?=\/)|\/\d+(?=\/|$)/g, "/N")]?.();
   }
 
   const adders = { addIssue, addComment, addEvent, addPull, addReview, addWorkflowRun };
-  return { issues, pulls, roles, checks, statuses, workflowRuns, ...adders, rest, graphql };
+  return { issues, pulls, roles, checks, statuses, workflowRuns, protectedBranches, ...adders, rest, graphql };
 }

@@ -91,7 +91,8 @@ export async function startGitHub() {
     const bytes = await buffer(request);
     const [, name] = /^\/(\w+\/\w+)\.git\//.exec(address.pathname) ?? [];
     if (name) return serveGit(request, response, address, repos.get(name), bytes);
-    if (address.pathname === "/logs") return response.end(github.log);
+    if (address.pathname === "/logs")
+      return response.end(github.logs.get(Number(address.searchParams.get("job"))) ?? github.log);
 
     const line = `${request.method} ${decodeURIComponent(address.pathname.replace(/^\/api(\/v3)?/, ""))}`;
     const body = bytes.length > 0 ? JSON.parse(bytes) : undefined;
@@ -136,7 +137,9 @@ export async function startGitHub() {
     },
     /** The App's webhook deliveries, newest first. */
     deliveries: [],
-    /** The log text that is returned for every Actions job. */
+    /** The logs of Actions jobs, by id. */
+    logs: new Map(),
+    /** The log of every other job. */
     log: "",
     env: {
       GITHUB_API_URL: `${url}/api/v3`,

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -27,6 +28,7 @@ export async function startGitLab(files, roles) {
   const statuses = [];
   /** The quick actions that a post has run. */
   const quickActions = [];
+  const protectedBranches = new Set();
   let lastId = 9000;
 
   function tip(branch) {
@@ -74,9 +76,13 @@ export async function startGitLab(files, roles) {
       updated_at: now(),
       ...more,
     };
-    if (discussion) discussion.notes.push(note);
-    else item.discussions.push({ id: `d${lastId}`, notes: [note] });
-    item.updated_at = now();
+    if (discussion) {
+      // A reply turns a single comment into a thread.
+      discussion.notes[0].type ??= "DiscussionNote";
+      discussion.notes.push(note);
+    } else item.discussions.push({ id: hash("sha1", String(lastId)), notes: [note] });
+    // A comment moves the time of its issue or merge request at most once a minute.
+    if (note.system || Date.now() - Date.parse(item.updated_at) > 60_000) item.updated_at = now();
     return note;
   }
 
@@ -129,7 +135,8 @@ export async function startGitLab(files, roles) {
       each.updated_at >= (query("updated_after") ?? "") &&
       ["state", "source_branch"].every((key) => !query(key) || each[key] === query(key));
     const created = (json) => json && { status: 201, json };
-    const list = () => paged(address, lists[kind].filter(matches).map(shown));
+    const listed = ({ diff_refs: _refs, head_pipeline: _pipeline, ...rest }) => shown(rest);
+    const list = () => paged(address, lists[kind].filter(matches).map(listed));
     const member = users.find((each) => each.id === Number(path.split("/").at(-1)));
     const routes = {
       "GET ": () => ({ json: { id: PROJECT_ID, path_with_namespace: PROJECT } }),
@@ -172,6 +179,11 @@ export async function startGitLab(files, roles) {
         ),
       "GET /jobs/N/trace": () => ({ text: statuses.find((status) => status.id === Number(id)).log }),
     };
+    if (method === "POST" && /\/(notes|discussions)$/.test(path) && !body.body?.trim())
+      return refused(400, "body is missing");
+    if (body.title?.length > 255) return refused(400, { title: ["is too long (maximum is 255 characters)"] });
+    const branch = decodeURIComponent(/^\/repository\/branches\/([^/]+)$/.exec(path)?.[1] ?? "");
+    if (branch) return tip(branch) && { json: { name: branch, protected: protectedBranches.has(branch) } };
     const [, ref] = /^\/repository\/commits\/([^/]+)$/.exec(path) ?? [];
     if (ref) return tip(decodeURIComponent(ref)) && { json: { id: tip(decodeURIComponent(ref)) } };
     const route = (item ? path.replace(`${kind}/${id}`, "ITEM") : path).replace(/\/[0-9a-f]*\d[0-9a-f]*(?=\/|$)/, "/N");
@@ -221,7 +233,7 @@ export async function startGitLab(files, roles) {
   const url = `http://127.0.0.1:${server.address().port}`;
 
   return {
-    ...{ url, token, clone, lists, quickActions, user, add, addNote, addRequest, sync },
+    ...{ url, token, clone, lists, quickActions, protectedBranches, user, add, addNote, addRequest, sync },
     repoUrl: `${url}/${PROJECT}.git`,
     project: { id: PROJECT_ID, path_with_namespace: PROJECT },
     addJob(sha, name, status, log) {

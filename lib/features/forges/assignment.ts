@@ -50,8 +50,8 @@ async function handleChange(services: Services, opened: OpenRepo, issue: Issue, 
     !(await isInHand(services, opened, issue));
   if (!isWanted) return void (await storeReceipt(services.db, receipt));
   await handleOnce(services, receipt, async (inTransaction) => {
-    // The first line becomes the pull request's title.
-    const request = { agent: "ship", repo: repo.name, text: `${issue.title}\n\nResolve issue #${issue.number}.` };
+    // A request counts as the requester's own words, so even the issue's title belongs in the background.
+    const request = { agent: "ship", repo: repo.name, text: `Resolve issue #${issue.number}` };
     const options = {
       origin: originFor(opened, place),
       audience: "forge" as const,

@@ -48,8 +48,11 @@ async function threadOfAuthor(context: Context, mention: Mention, agent: Agent):
   const origin = originFor(hosted, issue, "branch");
   const exists = (await context.db.thread.count({ where: { originKey: keyOfOrigin(origin) } })) > 0;
   if (agent.identity !== "write") return exists ? { origin } : undefined;
-  const { head, base, isOpen, isFromFork } = await (await hosted.forge.connect(hosted.repo)).getPull(issue.number);
+  const remote = await hosted.forge.connect(hosted.repo);
+  const { head, base, isOpen, isFromFork } = await remote.getPull(issue.number);
   if (!isOpen || isFromFork || !(await mayWriteOnForge(mention))) return undefined;
+  // Anyone can open a pull request from a protected branch, and the bot may be allowed to push where they are not.
+  if (await remote.isProtected(head.branch)) return undefined;
   // The default branch is nobody's own, and the repo's rules are read from it.
   const { defaultBranch } = await refreshMirror(context, hosted.repo);
   if (head.branch === defaultBranch) return undefined;

@@ -35,14 +35,19 @@ export async function contextFor(services: Services, actor: Actor, { forge, repo
 
 const ownAccounts = new WeakMap<Forge, ForgeUser | undefined>();
 
+/** Returns the account that the forge's credential belongs to. An App has none. */
+export async function ownAccount(forge: Forge): Promise<ForgeUser | undefined> {
+  if (!ownAccounts.has(forge)) ownAccounts.set(forge, await forge.readOwnAccount());
+  return ownAccounts.get(forge);
+}
+
 /**
  * Returns the name that people mention and assign. If the token is a linked person's own, their name is not used,
  * because their colleagues mean them and not the bot.
  */
 export async function botName({ db }: Services, forge: Forge): Promise<string> {
   if (forge.settings.mention) return forge.settings.mention;
-  if (!ownAccounts.has(forge)) ownAccounts.set(forge, await forge.readOwnAccount());
-  const own = ownAccounts.get(forge);
+  const own = await ownAccount(forge);
   return own && !(await findUserByAccount(db, { provider: forge.provider, subject: own.id }))
     ? own.login
     : DEFAULT_NAME;

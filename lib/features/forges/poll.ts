@@ -1,7 +1,7 @@
 // Asks each forge what has changed. Every node runs this, and the one that moves a row's `dueAt` does that work.
 import { log, logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
-import { followPull } from "#features/pulls/follow.ts";
+import { followPull, type Pass } from "#features/pulls/follow.ts";
 import { FORGE_DUE } from "#features/pulls/following.ts";
 import type { Forge } from "#machine/git/forge.ts";
 import type { Repo } from "#machine/git/repos.ts";
@@ -38,7 +38,8 @@ async function pollRepos(services: Services, forge: Forge, repos: Repo[], signal
 
 async function pollPulls(services: Services, forge: Forge, repos: Repo[], signal: AbortSignal): Promise<void> {
   const { db } = services;
-  const where = { repo: { in: repos.map(({ name }) => name) }, dueAt: { lte: new Date() } };
+  const pass: Pass = { startedAt: new Date(), signal, mirrors: new Map() };
+  const where = { repo: { in: repos.map(({ name }) => name) }, dueAt: { lte: pass.startedAt } };
   for (const row of await db.pullRequest.findMany({ where, orderBy: { dueAt: "asc" } })) {
     const repo = repos.find(({ name }) => name === row.repo);
     const claim = {
@@ -46,7 +47,7 @@ async function pollPulls(services: Services, forge: Forge, repos: Repo[], signal
       data: { dueAt: new Date(Date.now() + intervalOf(forge)) },
     };
     const [claimed] = await db.pullRequest.updateManyAndReturn(claim);
-    if (repo && claimed) await followPull(services, repo, claimed, signal);
+    if (repo && claimed) await followPull(services, repo, claimed, pass);
     signal.throwIfAborted();
   }
 }

@@ -11,4 +11,5 @@ export async function endDraftIfPassed(db: DbClient, remote: ForgeRepo, row: Pul
     where: { repo: row.repo, number: row.number },
     data: { approvedHead: null, isDraft: false },
   });
+  row.isDraft = false;
 }

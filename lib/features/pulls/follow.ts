@@ -6,8 +6,9 @@ import { requestStop } from "#engine/runs/control.ts";
 import { unless } from "#features/forges/adapter.ts";
 import { openRepo } from "#features/forges/repos.ts";
 import { unlessUnchanged } from "#features/forges/unchanged.ts";
+import { INBOX_CHANGED } from "#features/inbox/topics.ts";
 import { HEADS } from "#machine/git/constants.ts";
-import { refreshMirror } from "#machine/git/mirror.ts";
+import { type Mirror, refreshMirror } from "#machine/git/mirror.ts";
 import type { Repo } from "#machine/git/repos.ts";
 import { freeWorkspaces } from "#machine/workspace/housekeeping.ts";
 import type { Prisma, PullRequest } from "#platform/db/generated/client.ts";
@@ -25,14 +26,16 @@ import { endDraftIfPassed } from "./draft.ts";
 import { updateEvidence } from "./evidence.ts";
 import { columnsOf, FORGE_DUE, isFollowed, liveRunsOf } from "./following.ts";
 import { linkRelated } from "./related.ts";
-import { type Followed, startRound } from "./round.ts";
+import { type Followed, hasGivenUp, startRound } from "./round.ts";
 
 /** Comments that are this close together belong to one review. */
 const SETTLE_MS = 4000;
 const MAX_QUICK_LOOKS = 10;
 
 async function update({ db }: Services, row: PullRequest, data: Partial<PullRequest>): Promise<void> {
-  await db.pullRequest.updateMany({ where: { repo: row.repo, number: row.number }, data });
+  // Another node may have seen the merge since this one asked the forge.
+  const state = data.state === "open" ? { not: "merged" as const } : undefined;
+  await db.pullRequest.updateMany({ where: { repo: row.repo, number: row.number, state }, data });
   Object.assign(row, data);
 }
 
@@ -51,8 +54,11 @@ async function awaitForge(services: Services, row: PullRequest, head: string): P
   if (tries <= MAX_QUICK_LOOKS) await lookAgainIn(services, row, SETTLE_MS);
 }
 
-const isBusy = async ({ db }: Services, row: PullRequest): Promise<boolean> =>
-  (await db.run.count({ where: liveRunsOf(row) })) > 0;
+/** Whether a run that may push to the pull request's branch is live, or has been since the given time. */
+async function isBusy({ db }: Services, row: PullRequest, since?: Date): Promise<boolean> {
+  const ended = since ? [{ ...liveRunsOf(row), endedAt: { gt: since } }] : [];
+  return (await db.run.count({ where: { OR: [liveRunsOf(row), ...ended] } })) > 0;
+}
 
 /** Stops the pull request's live round. Once the thread is idle and has no other open one, frees its workspaces. */
 async function endFollowing(services: Services, row: PullRequest): Promise<void> {
@@ -97,9 +103,18 @@ async function answerComments(followed: Followed): Promise<boolean> {
   return true;
 }
 
-async function look(services: Services, repo: Repo, row: PullRequest, signal: AbortSignal): Promise<void> {
-  // This is read first, so that nothing below describes the branch as it was before a run's last push.
-  const wasBusy = await isBusy(services, row);
+/** One pass over the pull requests that are due. It fetches each repo once, however many of them are open there. */
+export interface Pass {
+  startedAt: Date;
+  signal: AbortSignal;
+  mirrors: Map<string, Promise<Mirror>>;
+}
+
+async function look(services: Services, repo: Repo, row: PullRequest, pass: Pass): Promise<void> {
+  const { signal, mirrors } = pass;
+  // This is read first, so that nothing below describes the branch as it was before a run's last push. A run that has
+  // ended since the pass began may have pushed after the fetch. Its end has made the pull request due again.
+  const wasBusy = await isBusy(services, row, pass.startedAt);
   const opened = await openRepo(services, repo, signal);
   const pull = await opened.remote.getPull(row.number);
   const ofNewHead = pull.isOpen && pull.head.commit !== row.head && { headAt: new Date(), checks: "running" as const };
@@ -110,7 +125,9 @@ async function look(services: Services, repo: Repo, row: PullRequest, signal: Ab
   if (wasBusy) return updateEvidence(services, row, pull);
   const followed = { services, opened, row, pull };
 
-  const mirror = await refreshMirror(services, repo, signal);
+  const fetching = mirrors.get(repo.name) ?? refreshMirror(services, repo, signal);
+  mirrors.set(repo.name, fetching);
+  const mirror = await fetching;
   const [head, baseHead] = [pull.head, pull.base].map(({ branch }) => mirror.refs.get(HEADS + branch));
   if (!head || !baseHead) return;
   if (head !== pull.head.commit) return awaitForge(services, row, head);
@@ -129,16 +146,21 @@ async function look(services: Services, repo: Repo, row: PullRequest, signal: Ab
   if (results?.checks.length === 0 && age < CHECKS_START_MS) await lookAgainIn(services, row, CHECKS_START_MS - age);
   await endDraftIfPassed(services.db, opened.remote, row, pull);
 
-  if (!isFollowed(opened.forge, row) || (await answerComments(followed))) return;
+  if (!isFollowed(opened.forge, row) || (await hasGivenUp(followed)) || (await answerComments(followed))) return;
   const round =
     (await roundForConflict(followed, conflicts)) ??
     (results && row.checks === "failed" ? await roundForChecks(followed, results, baseHead) : undefined);
   if (round) await startRound(followed, round);
 }
 
+const readinessOf = ({ state, isDraft, checks, hasConflict }: PullRequest): string =>
+  [state, isDraft, checks, hasConflict].join();
+
 /** Never throws for a fault of the forge's, which is stored on the row until a later look succeeds. */
-export async function followPull(services: Services, repo: Repo, row: PullRequest, signal: AbortSignal): Promise<void> {
-  await look(services, repo, row, signal).catch((error) =>
-    signal.aborted ? undefined : update(services, row, { problem: toAppError(error).message }),
+export async function followPull(services: Services, repo: Repo, row: PullRequest, pass: Pass): Promise<void> {
+  const before = readinessOf(row);
+  await look(services, repo, row, pass).catch((error) =>
+    pass.signal.aborted ? undefined : update(services, row, { problem: toAppError(error).message }),
   );
+  if (readinessOf(row) !== before) services.bus.publish(INBOX_CHANGED);
 }

@@ -1,5 +1,6 @@
 import type { EventData } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
+import { headline } from "#core/text.ts";
 import { originOf, pullOfOrigin } from "#engine/runs/origin.ts";
 import { hasPostMarker, type PostAuthor } from "#features/forges/markdown.ts";
 import type { ForgeRepo } from "#machine/git/forge.ts";
@@ -29,7 +30,7 @@ async function baseOf({ db }: Services, remote: ForgeRepo, mirror: Mirror, threa
   return base && mirror.refs.has(`refs/heads/${base}`) ? base : mirror.defaultBranch;
 }
 
-async function track(services: Services, run: Opener, repo: string, pull: Pull): Promise<void> {
+async function track(services: Services, run: Opener, repo: string, pull: Pull, isNew: boolean): Promise<void> {
   // If a person opened it, what was said there before is not for the bot.
   const followedSince = hasPostMarker(pull.body) ? pull.createdAt : new Date();
   const data = {
@@ -39,6 +40,8 @@ async function track(services: Services, run: Opener, repo: string, pull: Pull):
     runId: run.id,
     followedSince,
     dueAt: new Date(),
+    // The time to merge counts from here.
+    createdAt: isNew ? new Date() : pull.createdAt,
     ...columnsOf(pull),
   };
   if ((await services.db.pullRequest.createMany({ data, skipDuplicates: true })).count === 0) return;
@@ -70,20 +73,19 @@ export async function openPull(
     const isShipping =
       (await db.run.count({ where: { threadId, endedAt: null, preset: { path: ["base"], equals: "ship" } } })) > 0;
     const origin = await originOf(db, threadId);
-    const sections =
-      isShipping && origin?.kind === "forge" && origin.type === "issue"
-        ? [formatSection("closes", `Closes #${origin.number}`)]
-        : [];
+    const isForIssue = isShipping && origin?.kind === "forge" && origin.type === "issue";
+    const issue = isForIssue ? await remote.getIssue({ number: origin.number, isPull: false }) : undefined;
+    const sections = issue ? [formatSection("closes", `Closes #${issue.number}`)] : [];
     return remote.createPull({
       branch,
       base: await baseOf(services, remote, mirror, threadId),
-      title,
+      title: (issue && headline(issue.title, 100)) || title,
       body: formatBody(services, run, withTemplate(body, await readTemplate(mirror)), sections),
       draft: draft || isShipping,
     });
   }
   const found = await remote.findPull(branch);
   const pull = found ?? (await create());
-  await track(services, run, mirror.repo.name, pull);
+  await track(services, run, mirror.repo.name, pull, !found);
   return { pull, isNew: !found, isOwn: true };
 }

@@ -41,9 +41,18 @@ function introduce({ opened: { forge, repo }, pull }: Followed): string {
   ].join("\n");
 }
 
+const cappedKey = (opened: OpenRepo, { number, rounds }: PullRequest): string =>
+  receiptKey(opened, "capped", number, rounds);
+
+/** Whether the pull request has had all its rounds, and people have been told so. */
+export async function hasGivenUp({ services, opened, row }: Followed): Promise<boolean> {
+  if (hasRoundsLeft(opened.forge, row)) return false;
+  return (await services.db.forgeReceipt.count({ where: { key: cappedKey(opened, row) } })) > 0;
+}
+
 async function sayCapped({ services, opened, row }: Followed): Promise<void> {
   const { repo, number } = row;
-  const receipt = { repo, place: { number, isPull: true }, keys: [receiptKey(opened, "capped", number, row.rounds)] };
+  const receipt = { repo, place: { number, isPull: true }, keys: [cappedKey(opened, row)] };
   const text = `This pull request has had its ${opened.forge.settings.maxRounds} rounds, so comments, checks and conflicts start no more. To go on, mention the bot with \`agent:coding\`, or run \`switchboard pulls follow ${repo} ${number}\`.`;
   await refuseOnce(services, receipt, text);
 }

@@ -16,6 +16,7 @@ function toForgeRepo(gitea: Gitea): ForgeRepo {
     readId: async () => String((await api.repos.repoGet(...at)).data.id),
     inspectCredential: () => inspectCredential(gitea),
     readPermission: (user) => readPermission(gitea, user),
+    isProtected: async (branch) => !!(await api.repos.repoGetBranch(...at, encodeURIComponent(branch))).data.protected,
     listChanged: (since) => listChanged(gitea, since),
     getIssue: async ({ number }) => toIssue((await api.repos.issueGetIssue(...at, number)).data),
     listIssueChanges: (issue) => listIssueChanges(gitea, issue),

@@ -34,6 +34,7 @@ function toForgeRepo(site: Site, repo: Remote, github: GitHub): ForgeRepo {
     readId: async () => String((await rest.repos.get({ ...at })).data.id),
     inspectCredential: () => inspectCredential(site, github, credentialVariable(site, repo)),
     readPermission: (user) => readPermission(github, user),
+    isProtected: async (branch) => (await rest.repos.getBranch({ ...at, branch })).data.protected,
     listChanged: (since) => listChanged(github, since),
     getIssue: async ({ number }) => toIssue((await rest.issues.get({ ...at, issue_number: number })).data),
     listIssueChanges: (issue) => listIssueChanges(github, issue),

@@ -33,6 +33,7 @@ function toForgeRepo(gitlab: GitLab): ForgeRepo {
     readId: async () => String((await api.Projects.show(project)).id),
     inspectCredential: () => inspectCredential(gitlab),
     readPermission: ({ id }) => readPermission(gitlab, Number(id)),
+    isProtected: async (branch) => (await api.Branches.show(project, branch)).protected,
     listChanged: (since) => listChanged(gitlab, since),
     getIssue: (place) => getIssue(gitlab, place),
     listIssueChanges: (issue) => listIssueChanges(gitlab, issue),

@@ -67,6 +67,7 @@ export interface ForgeRepo {
   inspectCredential(): Promise<{ missing: string[]; note?: string }>;
   /** The login may be unknown, or may have passed to someone else. The id decides. */
   readPermission(user: { id: string; login?: string }): Promise<Permission>;
+  isProtected(branch: string): Promise<boolean>;
 
   /** Lists the issues and pull requests that have changed since this time. */
   listChanged(since: Date): Promise<Issue[]>;

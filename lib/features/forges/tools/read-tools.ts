@@ -4,29 +4,23 @@ import { pageField, pageOfCachedText } from "#engine/tools/paged.ts";
 import { type Tool, type ToolContext, tool } from "#engine/tools/tool.ts";
 import { describeFailures } from "#features/pulls/checks.ts";
 import type { ForgeRepo } from "#machine/git/forge.ts";
-import type { Issue, Post } from "#machine/git/forge-data.ts";
 import { findLatestEvent } from "#platform/record/read.ts";
-import { connectForTool, number, repo } from "./fields.ts";
+import { type Connection, connectForTool, number, repo } from "./fields.ts";
+import { formatPosts } from "./posts.ts";
 
-function formatPost({ author, body, createdAt, kind, line, verdict }: (Issue & Partial<Post>) | Post): string {
-  const onLine = line && `on ${line.path}:${line.number ?? "(outdated)"}`;
-  const where = onLine ?? (kind === "review" ? `review: ${verdict ?? "commented"}` : createdAt.toISOString());
-  return `--- ${author.login}, ${where}\n${body.trim() || "(no text)"}`;
-}
-
-async function issueText(remote: ForgeRepo, number: number): Promise<string> {
+async function issueText(context: ToolContext, { forge, remote }: Connection, number: number): Promise<string> {
   const issue = await remote.getIssue({ number, isPull: false });
   const heading = `#${number} ${issue.title} (${[issue.isOpen ? "open" : "closed", ...issue.labels].join(", ")})\n${issue.url}`;
-  return [heading, ...[issue, ...(await remote.listPosts(issue))].map(formatPost)].join("\n\n");
+  return `${heading}\n\n${await formatPosts(context, forge, [issue, ...(await remote.listPosts(issue))])}`;
 }
 
-async function pullText(remote: ForgeRepo, number: number): Promise<string> {
+async function pullText(context: ToolContext, { forge, remote }: Connection, number: number): Promise<string> {
   const pull = await remote.getPull(number);
   const { title, url, head, base } = pull;
   const state = pull.mergedAt ? "merged" : !pull.isOpen ? "closed" : pull.isDraft ? "draft" : "open";
   const heading = `#${number} ${title} (${state})\n${url}\n${head.branch} at ${head.commit}, into ${base.branch}`;
-  const posts = [pull, ...(await remote.listPosts(pull))].map(formatPost);
-  return [heading, ...posts, await remote.readPatches(number)].join("\n\n");
+  const posts = await formatPosts(context, forge, [pull, ...(await remote.listPosts(pull))]);
+  return [heading, posts, await remote.readPatches(number)].join("\n\n");
 }
 
 async function checksText(remote: ForgeRepo, commit: string, pull?: number): Promise<string> {
@@ -49,9 +43,9 @@ export const readIssue: Tool = tool({
   needs: "none",
   input: z.object({ repo, number, page: pageField }),
   async run(context, input) {
-    const { name, remote } = await connectForTool(context, input.repo);
-    return pageOfCachedText(context.run, ["issue", name, input.number], input.page, () =>
-      issueText(remote, input.number),
+    const connection = await connectForTool(context, input.repo);
+    return pageOfCachedText(context.run, ["issue", connection.name, input.number], input.page, () =>
+      issueText(context, connection, input.number),
     );
   },
 });
@@ -63,9 +57,9 @@ export const readPullRequest: Tool = tool({
   needs: "none",
   input: z.object({ repo, number, page: pageField }),
   async run(context, input) {
-    const { name, remote } = await connectForTool(context, input.repo);
-    return pageOfCachedText(context.run, ["pull", name, input.number], input.page, () =>
-      pullText(remote, input.number),
+    const connection = await connectForTool(context, input.repo);
+    return pageOfCachedText(context.run, ["pull", connection.name, input.number], input.page, () =>
+      pullText(context, connection, input.number),
     );
   },
 });
