@@ -4,7 +4,8 @@ import { provide } from "./setup/programs.js";
 import { exitWithError, root, runProgram } from "./setup/shell.js";
 
 const [task = "", ...args] = process.argv.slice(2);
-await prepare({ compile: task !== "test:unit" });
+// The tests need the sandboxes' base, so a build of it that failed earlier is tried again.
+await prepare({ compile: task !== "test:unit", retry: task === "test" });
 
 /** @type {Record<string, () => string[][]>} */
 const tasks = {

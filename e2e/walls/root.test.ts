@@ -17,7 +17,9 @@ let world, registry, unlisted;
 const SETUP = `
 mkdir -p deps/left lib/cache ~/.cache
 date +%s%N | tee deps/left/built lib/cache/built ~/.cache/built >generated.txt
-if [ -w /etc ]; then cp generated.txt /etc/built; echo "$SETUP_TOKEN" >/etc/login; fi`;
+if [ -w /etc ]; then cp generated.txt /etc/built; echo "$SETUP_TOKEN" >/etc/login; fi
+ln -s "https://$SETUP_TOKEN@example.test" ~/.cache/link
+mkdir ~/.cache/for-$SETUP_TOKEN`;
 
 beforeAll(async () => {
   unlisted = await startSite();
@@ -36,6 +38,7 @@ beforeAll(async () => {
       egress: { allow: [registry.host, registry.storage.host] },
       repos: {
         built: { url: built, setup: SETUP, setupEnv: ["SETUP_TOKEN"] },
+        broken: { url: built, setup: 'echo "$SETUP_TOKEN" >left-behind; exit 1', setupEnv: ["SETUP_TOKEN"] },
         tiny: { ...withImage(`${registry.host}/team/tiny:v1`), setup: "echo ran >/etc/setup" },
         corrupt: withImage(`${registry.host}/corrupt:v1`),
         foreign: withImage(`${registry.host}/foreign:v1`),
@@ -110,13 +113,16 @@ describe("a writable root", () => {
     const first = await play(
       { repo: "built" },
       look,
+      bash("ls ~/.cache"),
       bash("cat /etc/login; rm -rf deps /etc/built; echo mine >lib/cache/built; git mv src source; git status -s"),
     );
     expect(first.results).toEqual([
       expect.stringMatching(/^ +5 \d+\n$/),
+      "built\n",
       expect.stringMatching(/No such file.*\nR {2}src\/sum.js -> source\/sum.js\n\?\? generated.txt\n$/),
     ]);
     expect(JSON.stringify(first.events)).toContain("which were removed: /etc/login");
+    expect(JSON.stringify(first.events)).not.toContain(SETUP_TOKEN);
     const { diff } = await world.admin.call("runs.diff", { id: first.run.id });
     expect(diff.match(/^diff .*/gm)).toEqual(["diff --git a/src/sum.js b/source/sum.js"]);
 
@@ -125,8 +131,10 @@ describe("a writable root", () => {
     expect(globSync(join(world.server.home, "*/*/tree/deps/left/built"))).toHaveLength(1);
     // A thread that began with layers still has its dependencies when the server no longer mounts them.
     await withHostSystem(async () => {
-      const { results } = await play({ thread: second.run.thread }, bash("cat deps/left/built"));
-      expect(results[0]).toMatch(/^\d+\n$/);
+      for (const { run } of [first, second]) {
+        const { results } = await play({ thread: run.thread }, bash("cat deps/left/built"));
+        expect(results[0]).toMatch(/^\d+\n$/);
+      }
     });
   });
 
@@ -158,6 +166,11 @@ describe("a writable root", () => {
       expect((await world.play({ repo }, bash("true"))).run.error).toContain(cause);
     expect(unlisted.requests).toEqual([]);
   });
+});
+
+test("a set-up that fails leaves nothing on the disk", async () => {
+  expect((await world.play({ repo: "broken" }, bash("true"))).run.error).toContain("failed with exit code 1");
+  expect(globSync(join(world.server.home, "setups/*/tree/left-behind"))).toEqual([]);
 });
 
 test("the host's system is read-only, has its own openssl and a /var/tmp, and gets the set-up's files", () =>

@@ -152,6 +152,12 @@ test("the kernel refuses a new user namespace, and still lets threads and proces
   expect(output).toMatch(/not permitted\nSeccomp:\s+2\n2\n$/);
 });
 
+test("space cannot be taken without writing it, and the C library falls back to writing", async () => {
+  open();
+  const { output } = await shell("fallocate -l 1M a; fallocate --posix -l 1M b; stat -c %s b; rm -f a b");
+  expect(output).toMatch(/not supported\n1048576\n$/);
+});
+
 test("links that an agent leaves at its mount points are replaced, and never followed", async ({ skip }) => {
   skip(!base, rootProblem()?.cause ?? "The base has not been built.");
   const outside = join(folder, "outside");

@@ -1,4 +1,5 @@
 import { existsSync, statSync } from "node:fs";
+import { freeMibIn, LOW_DISK_MIB } from "#core/disk.ts";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { saveBases } from "#machine/history/bases.ts";
@@ -17,6 +18,15 @@ import {
 } from "./folders.ts";
 
 const HOUR_MS = 3_600_000;
+/** Room is made well before sandboxes are stopped for the lack of it, because a sweep happens only once an hour. */
+const SHORT_OF_ROOM_MIB = 4 * LOW_DISK_MIB;
+
+/** Returns how long an unused folder stays on a disk that has this much room. */
+export function hoursToKeep(idleHours: number, freeMib: number, isLayer: boolean): number {
+  const hours = freeMib < SHORT_OF_ROOM_MIB ? Math.min(idleHours, 1) : idleHours;
+  // Runs take up a layer without locking it, so it is kept for at least an hour whatever the setting.
+  return isLayer ? Math.max(hours, 1) : hours;
+}
 
 /** Whether a workspace or a setup's result on this node has the folder as one of its layers. */
 function isLayerInUse({ env }: Services, layer: string): boolean {
@@ -29,8 +39,7 @@ async function sweep(services: Services, signal: AbortSignal): Promise<void> {
   const setups = listDataFolders(env, "setups");
   for (const folder of [...listDataFolders(env, "workspaces"), ...setups]) {
     const usedAt = statSync(markerPath(folder), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    // Runs take up a setup's result without locking it, so it is kept for at least an hour whatever the setting.
-    const idleHours = Math.max(config.current.sandbox.idleHours, setups.includes(folder) ? 1 : 0);
+    const idleHours = hoursToKeep(config.current.sandbox.idleHours, freeMibIn(env.home), setups.includes(folder));
     if (signal.aborted || isFolderInUse(folder) || Date.now() - usedAt < idleHours * HOUR_MS) continue;
     if (setups.includes(folder) && isLayerInUse(services, folder)) continue;
     await putAway(services, folder, signal, !setups.includes(folder));

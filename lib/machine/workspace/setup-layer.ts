@@ -23,7 +23,13 @@ git ls-files -z --others --exclude-standard -x node_modules/ -x .venv/ -x __pyca
 xargs -0r rm -rf -- </tmp/tracked
 rm -rf .git ${HOME}/.npm ${HOME}/.cache/pip
 if [ -s /tmp/secrets ]; then
-  grep -rlZFf /tmp/secrets "$PWD" ${HOME} $CHANGES | tee /tmp/found | xargs -0r rm -f --
+  # Status 1 means no match. Any other failure leaves files unchecked, so the result must not be kept.
+  grep -rlZFf /tmp/secrets "$PWD" ${HOME} $CHANGES >/tmp/found || [ $? = 1 ]
+  # A name or a link's target can hold a secret too. No path contains the separator.
+  find "$PWD" ${HOME} $CHANGES -mindepth 1 -printf '%p//%l\\0' >/tmp/names
+  grep -azFf /tmp/secrets /tmp/names >/tmp/named || [ $? = 1 ]
+  sed -z 's|//.*||' /tmp/named >>/tmp/found
+  xargs -0r rm -rf -- </tmp/found
   sed -z 's|^${SYSTEM}/|/|' /tmp/found
 fi
 if [ -s /tmp/unignored ]; then
@@ -36,8 +42,10 @@ xargs -0r rmdir -p --ignore-fail-on-non-empty -- </tmp/folders 2>/dev/null || tr
 
 const COPY_UNIGNORED = `tar -x --skip-old-files -f /opt/setup/scratch/${UNIGNORED}`;
 
+// A workspace that once had layers holds a device file for each product that it deleted, and tar cannot pass those.
 const COPY_PRODUCTS = `
 set -o pipefail
+find . ${HOME} -type c -delete
 tar -C /opt/setup/tree -c . | tar -x --skip-old-files
 tar -C /opt/setup/home -c . | tar -C ${HOME} -x --skip-old-files`;
 

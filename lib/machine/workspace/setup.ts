@@ -90,6 +90,10 @@ async function provideResult(services: Services, job: SetupJob, image: string | 
     if (!existsSync(markerPath(folder))) await build(services, { ...job, mirror, folder }, image);
     // The marker's modification time records when the result was last used.
     writeFileSync(markerPath(folder), key);
+  } catch (error) {
+    // An unfinished result may be large, and may still hold the setup's secrets.
+    if (!existsSync(markerPath(folder))) discardFolder(services.env, folder);
+    throw error;
   } finally {
     release();
   }

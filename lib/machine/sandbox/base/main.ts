@@ -1,6 +1,6 @@
 // Builds the default base. Set-up runs this when the base is missing. A failure is not fatal: sandboxes then use the
 // host's system, and `doctor` gives the reason.
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
@@ -33,12 +33,14 @@ async function build(folder: string): Promise<void> {
     await removeFolder(folder);
     await buildFromImage(folder, progress);
   }
+  // The base has setuid programs, and SWITCHBOARD_BASES may name a folder that other users can enter.
+  chmodSync(folder, 0o700);
   finishSystem(folder, { id: newId("base"), variables: {} });
 }
 
 const folder = BASE_FOLDER;
 if (folder) {
-  // The base has setuid programs and files of the user nobody, so other users are kept out of it.
+  // Other users are kept out of the base while it is being built too.
   mkdirSync(dirname(folder), { recursive: true, mode: 0o700 });
   process.umask(0o022);
   rmSync(baseFailureFile(folder), { force: true });

@@ -30,11 +30,12 @@ export function makeOverlay(folder: string, upper: string, lowers: string[]): Ov
 /**
  * The folders are named by descriptor, because a comma or a colon in a path would break the options. `volatile` skips
  * syncing the whole disk when a sandbox stops. It leaves a mark in the work folder, which the next mount must remove.
+ * Some kernels turn `index` on by default, and then refuse a folder whose last mount is still being taken down.
  */
 function mountScript({ lowers, upper, work, merged }: Overlay, reach: (path: string) => string): string {
   const folders = [upper, work, ...lowers];
   const [upperPath, workPath, ...lowerPaths] = folders.map((_folder, index) => `/proc/self/fd/${index + 6}`);
-  const options = `userxattr,volatile,upperdir=${upperPath},workdir=${workPath},lowerdir=${lowerPaths.join(":")}`;
+  const options = `userxattr,volatile,index=off,upperdir=${upperPath},workdir=${workPath},lowerdir=${lowerPaths.join(":")}`;
   const descriptors = folders.map((folder, index) => `${index + 6}<${shellQuote(reach(folder))}`).join(" ");
   const mark = shellQuote(join(reach(work), "work"));
   return `[ ! -e ${mark} ] || ${systemProgram("rm")} -rf ${mark}
