@@ -72,6 +72,13 @@ export function Repos({
         className="min-w-40 flex-1"
       />
       <TextControl
+        name="description"
+        label="What the new repo holds"
+        hideLabel
+        placeholder="What it holds, in a line"
+        className="min-w-40 flex-1"
+      />
+      <TextControl
         name="tokenEnv"
         label="The variable that holds its token"
         hideLabel

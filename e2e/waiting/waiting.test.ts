@@ -113,6 +113,16 @@ describe.concurrent("who may be asked, and for what", () => {
     expect(run).toMatchObject({ agent: "general", reply: expect.stringContaining("is not a repo") });
   });
 
+  test("general is told the description of a repo that was added", async () => {
+    const told = async () => (await world.play({}, "Seen.")).requests[0].system;
+    await admin.call("repos.add", { name: "mail", url: createRepo(), description: "Sends the receipts" });
+    await admin.call("repos.set", { name: "mail", env: "TZ=UTC" });
+    expect(await told()).toContain("- mail: Sends the receipts");
+    await expect(admin.call("repos.set", { name: "mail", description: "One\nTwo" })).rejects.toThrow("one line");
+    await admin.call("repos.set", { name: "mail", description: "" });
+    expect(await told()).not.toContain("Sends the receipts");
+  });
+
   test("a waiting request gets the reply of the agent that it was handed to, which keeps its mode", async () => {
     const { run } = await world.play(
       { mode: "plan" },

@@ -44,10 +44,11 @@ export async function listRepos(services: RepoSources): Promise<Repo[]> {
   });
   return [
     ...configured,
-    ...stored.map(({ name, url, tokenEnv, setup, settings, access }) => ({
+    ...stored.map(({ name, url, description, tokenEnv, setup, settings, access }) => ({
       ...repoSettingsSchema.parse(JSON.parse(settings ?? "{}")),
       name,
       url,
+      description: description ?? undefined,
       tokenEnv: tokenEnv ?? undefined,
       setup: setup ?? undefined,
       access: access === null ? undefined : repoAccess.parse(access),

@@ -4,7 +4,7 @@ import { AppError } from "#core/errors.ts";
 import { code } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
 import { mayUseRepo } from "#platform/access/repo-rights.ts";
-import { repoName } from "#platform/config/blocks/repos.ts";
+import { repoDescription, repoName } from "#platform/config/blocks/repos.ts";
 import { fromFields, toFields } from "./fields.ts";
 import { getListedRepo } from "./show.ts";
 
@@ -12,10 +12,14 @@ const field = (description: string) => z.string().max(100_000).optional().descri
 
 export const setRepo = command({
   name: "repos.set",
-  summary: "Change the environment, setup or checks of a repo that was added. An empty value removes a setting",
+  summary:
+    "Change the description, environment, setup or checks of a repo that was added. An empty value removes a setting",
   grant: "repos:write",
   input: z.strictObject({
     name: repoName,
+    description: field("One line on what it holds, by which the general agent picks a repo").pipe(
+      z.literal("").or(repoDescription).optional(),
+    ),
     image: field("Any OCI image, such as debian:bookworm"),
     packages: field("Packages to install with apt"),
     tools: field("One tool on each line, such as: node 22"),
@@ -25,7 +29,7 @@ export const setRepo = command({
     checks: field("One command on each line"),
   }),
   positional: ["name"],
-  async run(context, { name, ...changes }) {
+  async run(context, { name, description, ...changes }) {
     const { actor, config, db } = context;
     const repo = await getListedRepo(context, name);
     if (!mayUseRepo(actor, name, "write"))
@@ -36,10 +40,10 @@ export const setRepo = command({
     await db.$transaction(async (tx) => {
       const { count } = await tx.repo.updateMany({
         where: { name },
-        data: { setup, settings: JSON.stringify(settings) },
+        data: { description: description === "" ? null : description, setup, settings: JSON.stringify(settings) },
       });
       if (count === 0) throw new AppError("not_found", `There is no repo ${name}.`);
-      await audit(tx, actor, "repos.set", { name, ...changes });
+      await audit(tx, actor, "repos.set", { name, description, ...changes });
     });
     return { name };
   },

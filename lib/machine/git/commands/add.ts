@@ -7,7 +7,7 @@ import { announceAccessChange } from "#platform/access/changes.ts";
 import { notAdmittedError, visibleRepos } from "#platform/access/repo-rights.ts";
 import { requireAdmin } from "#platform/access/users.ts";
 import { variableName } from "#platform/config/blocks/fields.ts";
-import { repoName, repoUrl } from "#platform/config/blocks/repos.ts";
+import { repoDescription, repoName, repoUrl } from "#platform/config/blocks/repos.ts";
 import { savableSecret, saveVariable } from "#platform/config/save-variable.ts";
 import { testAccess } from "../access.ts";
 import { isLocal, parseRemote } from "../address.ts";
@@ -62,6 +62,7 @@ export const addRepo = command({
   input: z.strictObject({
     name: repoName,
     url: repoUrl.describe("HTTPS on any host, SSH, or a local path"),
+    description: repoDescription.optional(),
     tokenEnv: variableName.optional().describe("The server's variable that holds its token"),
     token: savableSecret.optional().describe("The token itself, which is then saved in .env.local (admins only)"),
     setup: z.string().trim().min(1).max(4000).optional().describe("A shell command that installs its dependencies"),

@@ -7,6 +7,7 @@ import { listVisibleRepos, type Repo } from "../repos.ts";
 export interface RepoView {
   name: string;
   url: string;
+  description?: string;
   /** A repo from config.yaml can be changed only there. */
   source: "config" | "added";
   tokenEnv: string | null;
@@ -25,11 +26,15 @@ export function describeAccess(access: RepoAccess | null): string {
     .join("; ");
 }
 
-export function toRepoView({ config, actor }: Context, { name, url, tokenEnv, setup, access }: Repo): RepoView {
+export function toRepoView(
+  { config, actor }: Context,
+  { name, url, description, tokenEnv, setup, access }: Repo,
+): RepoView {
   return {
     name,
     // The URL's user name is removed, because people put tokens there.
     url: url.replace(/^(https?:\/\/)[^/]*@/, "$1"),
+    description,
     source: Object.hasOwn(config.current.repos, name) ? "config" : "added",
     tokenEnv: tokenEnv ?? null,
     setup: setup ?? null,

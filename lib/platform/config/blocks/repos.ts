@@ -14,9 +14,13 @@ export const repoUrl = z
     "leave the password out of the address, and name its variable in tokenEnv",
   );
 
+export const repoDescription = description.describe(
+  "One line on what it holds, by which the general agent picks a repo",
+);
+
 const repo = z.strictObject({
   url: repoUrl.describe("HTTPS on any host, SSH, or a local path"),
-  description: description.optional().describe("One line on what it holds, by which the general agent picks a repo"),
+  description: repoDescription.optional(),
   tokenEnv: variableName.optional(),
   sshKeyFile: z.string().optional(),
   ...repoSettingsFields,

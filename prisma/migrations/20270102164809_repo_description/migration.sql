@@ -1,0 +1,2 @@
+-- AlterTable
+ALTER TABLE "repos" ADD COLUMN     "description" TEXT;
