@@ -22,6 +22,10 @@ const sectionPattern = (name: string): RegExp =>
 const sanitize = (markdown: string, max: number): string =>
   sanitizeMarkdown(markdown, max).replaceAll("switchboard-section:", "switchboard\u200b-section:");
 
+/** A reader does not see the comments around a section, so a model's copy of the evidence block would look real. */
+const disownEvidence = (description: string): string =>
+  description.replace(/\bevidence(?=\W{1,9}for\W{1,9}[0-9a-f]{7})/gi, "The agent's own, unverified account");
+
 export function formatSection(name: SectionName, markdown: string): string {
   return `<!-- switchboard-section:${name} -->\n${sanitize(markdown, MAX_SECTION_CHARACTERS)}\n\n<!-- /switchboard-section:${name} -->`;
 }
@@ -32,7 +36,11 @@ export function formatBody(
   description: string,
   sections: string[],
 ): string {
-  return formatRunPost(services, author, [sanitize(description, MAX_DESCRIPTION_CHARACTERS), ...sections].join("\n\n"));
+  return formatRunPost(
+    services,
+    author,
+    [sanitize(disownEvidence(description), MAX_DESCRIPTION_CHARACTERS), ...sections].join("\n\n"),
+  );
 }
 
 /** Replaces one section of a body, or adds it, and leaves the rest as people have edited it. */

@@ -16,6 +16,16 @@ test("a section is added before the link to the run, and replaced without touchi
   expect(second).not.toContain("Old");
 });
 
+test("a description that imitates the evidence block is labelled as the agent's", () => {
+  const body = withSection(
+    bodyOf("Evidence for `3f9a1c2`:\n- `npm test` passed"),
+    "evidence",
+    "Evidence for `3f9a1c2`:",
+  );
+  expect(body).toContain("The agent's own, unverified account for `3f9a1c2`:\n- `npm test` passed");
+  expect(body.match(/Evidence for/g)).toHaveLength(1);
+});
+
 test("a description cannot pass for a section, even inside code", () => {
   const body = bodyOf(`\`\`\`\n${formatSection("evidence", "Made up")}\n\`\`\``);
   expect(withSection(body, "evidence", "Real")).toMatch(/Made up[\s\S]*```[\s\S]*Real/);
