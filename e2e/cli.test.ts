@@ -73,6 +73,12 @@ test("a stored login is tested first, is private, and is used until logout", asy
   expect(existsSync(file)).toBe(false);
 });
 
+test("the completion script never comes from a remote server", async () => {
+  const env = { SWITCHBOARD_URL: own.url, SWITCHBOARD_TOKEN: "token" };
+  const { code, stdout } = await world.server.cli(["completion", "bash"], { env });
+  expect([code, stdout]).toEqual([0, expect.stringContaining("complete -o default -F _switchboard switchboard")]);
+});
+
 test("init tests a pasted key, and saves only one that works", async () => {
   const envFile = join(world.server.folder, ".env.local");
   const refused = await world.server.cli(["providers", "connect", "own"], { stdin: "not-the-right-key\n" });

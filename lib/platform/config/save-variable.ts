@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { z } from "zod";
 import type { Context } from "#core/command.ts";
 import { AppError, messageOf } from "#core/errors.ts";
@@ -16,8 +16,12 @@ export const savableSecret: z.ZodString = z
 function writeVariable(configFile: string, name: string, value: string): void {
   const path = envFileBeside(configFile);
   try {
-    const others = withoutVariable(existsSync(path) ? readFileSync(path, "utf8") : "", name).trimEnd();
-    writeFileSync(path, `${others && `${others}\n`}${name}='${value}'\n`, { mode: 0o600 });
+    const text = existsSync(path) ? readFileSync(path, "utf8").replace(/\r\n?/g, "\n") : "";
+    const others = withoutVariable(text, name);
+    const entry = `${others === "" || others.endsWith("\n") ? "" : "\n"}${name}='${value}'\n`;
+    // Appending cannot lose the other keys, even on a full disk.
+    if (others === text) appendFileSync(path, entry, { mode: 0o600, flush: true });
+    else writeFileSync(path, (others + entry).trimStart(), { flush: true });
   } catch (error) {
     throw new AppError("setup", `Cannot write ${path}: ${messageOf(error)}. Set ${name} in the server's environment.`);
   }

@@ -56,6 +56,8 @@ export async function tryServer(argv: string[]): Promise<boolean> {
   let server: Server | undefined;
   try {
     server = findServer();
+    // A shell runs this script at every start, so it must not come from another machine.
+    if (argv.find((word) => !word.startsWith("-")) === "completion" && server?.url !== localServer()?.url) return false;
     const ending = server ? await runInvocation(sendTo(server), invocationOf(argv)) : "local";
     if (ending !== "local") process.exitCode = ending;
     return ending !== "local";

@@ -15,7 +15,7 @@ Asks for an API token, or reads one from stdin, and stores it. Later commands go
 
 /** People paste the address of whichever page they have open, or leave out the scheme. */
 function serverAddress(typed: string): string {
-  const scheme = /^(localhost|127\.|\[::1\])/.test(typed) ? "http" : "https";
+  const scheme = /^(localhost|127(\.\d+){3}|\[::1\])([:/]|$)/.test(typed) ? "http" : "https";
   const url = URL.parse(typed.includes("://") ? typed : `${scheme}://${typed}`);
   if (!url || !/^https?:$/.test(url.protocol))
     throw new AppError("invalid", `--url needs the server's address, such as https://switchboard.example.com.`);

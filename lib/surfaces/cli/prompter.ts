@@ -1,5 +1,9 @@
 import { createInterface, type Interface } from "node:readline";
+import { setImmediate as afterReading, setTimeout as sleep } from "node:timers/promises";
 import { commandFor, type Prompt } from "#core/prompt.ts";
+
+/** The terminal holds lines that were typed before a prompt. Reading them takes a moment. */
+const TYPE_AHEAD_MS = 150;
 
 function format({ text, choices, typed }: Prompt): string {
   const listed = choices.map(({ keys, label }) => `  ${keys[0]}) ${label}`);
@@ -40,9 +44,18 @@ export class Prompter {
   }
 
   private ask(prompt: Prompt): Interface {
-    this.print(format(prompt));
     // The terminal edits the line itself, and Ctrl-C keeps its usual meaning.
     const reader = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
+    // Earlier lines are dropped, so that a second "y" cannot allow a call that nobody has read.
+    sleep(TYPE_AHEAD_MS)
+      // If the process was stalled, the timer fires before the lines have been read.
+      .then(() => afterReading())
+      .then(() => this.shown?.reader === reader && this.show(prompt, reader));
+    return reader;
+  }
+
+  private show(prompt: Prompt, reader: Interface): void {
+    this.print(format(prompt));
     reader.on("line", async (line) => {
       const argv = commandFor(prompt, line);
       if (!argv) return reader.prompt();
@@ -54,6 +67,5 @@ export class Prompter {
       this.update(this.prompts);
     });
     reader.prompt();
-    return reader;
   }
 }
