@@ -4,6 +4,7 @@ import { fromFields, toFields } from "./commands/fields.ts";
 import { RepoFiles } from "./guess/repo-files.ts";
 import { planEnvironment } from "./plan.ts";
 import { mergeSettings, parseSettingsFile } from "./settings.ts";
+import { languageMounts } from "./toolchains/catalog.ts";
 import { pickVersion, toRange } from "./toolchains/versions.ts";
 
 const parse = (text) => parseSettingsFile(text, ".switchboard.yaml");
@@ -97,6 +98,11 @@ describe("tools", () => {
     const available = ["3.15.0rc1", "3.14.0", "3.13.2", "3.13.0", "3.12.8", "3.12.1", "3.11.9", "2.7.18"];
     expect(pickVersion(available, toRange("python", written), prefer)).toBe(picked);
   });
+});
+
+test("only a language's own toolchain may name a registry", () => {
+  const mounts = { "/opt/toolchains/rust": "/a", "/opt/toolchains/anything": "/b" };
+  expect(languageMounts(mounts)).toEqual({ "/opt/toolchains/rust": "/a" });
 });
 
 describe("dependencies", () => {

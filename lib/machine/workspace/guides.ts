@@ -2,6 +2,7 @@
 
 import { posix } from "node:path";
 import { sliceText } from "#core/cut.ts";
+import { isAppError } from "#core/errors.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
 import { readFiles } from "#machine/git/read-files.ts";
 import { realPath } from "#machine/git/real-path.ts";
@@ -84,7 +85,12 @@ export async function guideText(
     room -= shown.length;
 
     const mentions = mentionsIn(file);
-    for (const [path, text] of mentions.length > 0 ? await readFiles(mirror, mentions) : []) {
+    const leaveOut = (error: unknown): [] => {
+      if (!isAppError(error) || error.code !== "too_large") throw error;
+      parts.push(`The files that ${file.path} imports are left out for length. Read them if you need them.`);
+      return [];
+    };
+    for (const [path, text] of mentions.length > 0 ? await readFiles(mirror, mentions).catch(leaveOut) : []) {
       if (given.has(path) || !hasText(text)) continue;
       given.add(path);
       const imported = `${path}, which ${file.path} imports,`;

@@ -6,6 +6,7 @@ import { forwardProxyRequest, handleConnect } from "#machine/egress/proxy.ts";
 import { sendFailure } from "#machine/egress/relay.ts";
 import { egressSettings } from "#machine/egress/sandbox-settings.ts";
 import type { Environment } from "#machine/environment/environment.ts";
+import { languageMounts } from "#machine/environment/toolchains/catalog.ts";
 import { toolchainProblem } from "#machine/environment/toolchains.ts";
 import { provideTrustedCopies } from "#machine/environment/trusted-copies.ts";
 import { type GitAccess, serveGit } from "#machine/git/proxy.ts";
@@ -43,7 +44,7 @@ export async function openProxiedSandbox(
   const { toolchains, variables } = environment;
   const problem = toolchains.map((path) => toolchainProblem(services, path)).find(Boolean);
   if (problem) throw new AppError("setup", problem);
-  const network = await egressSettings(services, environment);
+  const network = await egressSettings(services, { toolchains, mounts: languageMounts(environment.mounts) });
   const spec: SandboxSpec = {
     folder,
     base: systemOf(services).base,

@@ -63,6 +63,12 @@ const PROGRAM_FOLDERS = new Map([
   ["ruby", `${HOME}/.gem/bin`],
 ]);
 
+/** Returns the mounts whose package managers may name a registry. A repo can ask for any other package. */
+export function languageMounts(mounts: Record<string, string>): Record<string, string> {
+  const languages = [...Object.keys(CONDA_RECIPES), "rust"].map((name) => `${TOOLCHAINS}/${name}`);
+  return Object.fromEntries(Object.entries(mounts).filter(([inside]) => languages.includes(inside)));
+}
+
 export const canonicalName = (name: string): string => ALIASES.get(name) ?? name;
 
 export const isPackageManager = ({ name }: Tool): boolean => [...FROM_NPM, ...FROM_PYPI].includes(name);
