@@ -70,8 +70,10 @@ export async function pullRun(args: string[]): Promise<number> {
       "not_found",
       `No remote of this checkout has ${branch}. Either the run has not pushed it, or this is not a clone of ${run.repo}.`,
     );
-  await git("switch", "--quiet", ...(exists || !ref ? [branch] : ["--create", branch, ref]));
-  if (exists && ref) await git("merge", "--quiet", "--ff-only", ref);
+  // By default git would replace an ignored file, such as .env, with one that the run committed.
+  const options = ["--quiet", "--no-overwrite-ignore"];
+  await git("switch", ...options, ...(exists || !ref ? [branch] : ["--create", branch, ref]));
+  if (exists && ref) await git("merge", ...options, "--ff-only", ref);
 
   console.log(`Switched to ${branch}, at ${await git("rev-parse", "--short", "HEAD")}.`);
   if (!run.endedAt) console.error("The run is still working, so it may push more.");
