@@ -53,6 +53,13 @@ describe.each(UNDER_TEST)("on %s", (harness) => {
     expect(back.sent).toMatch(/SECRET-reply.*PUBLIC-answer.*PUBLIC-change/);
     expect(resultsIn(back.last).at(-1)).toMatch(/SECRET-file\ndone/);
     expect((await mention(pull, "and now?", "The same.")).sent).not.toContain("SECRET");
+
+    // A fork copies what was written on GitHub, so it gets no memories either.
+    const [{ seq: step }] = await person.events(back.run.id, "tool_call");
+    const forked = world.model.script("Forked.");
+    await person.call("runs.fork", { id: back.run.id, step, text: forked.text, wait: true });
+    expect(JSON.stringify(forked.requests[0].body)).toContain("PUBLIC-answer");
+    expect(forked.requests[0].tools).not.toContain("memory_recall");
   });
 
   test("the summary of a compacted private thread stays out of a mention", async () => {

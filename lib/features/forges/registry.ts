@@ -19,9 +19,13 @@ export function createForges(
     isConnected: (repo) => !!forges.of(repo)?.credentialOf(repo),
     connect: async (repo, signal) => requireForge({ forges }, repo).connect(repo, signal),
     async isInThread(threadId) {
+      // A fork counts if the conversation that it copied has turns from a forge.
       const found = await db.$queryRaw<unknown[]>`
         SELECT 1 FROM threads WHERE id = ${threadId} AND origin->>'kind' = 'forge'
-        UNION ALL SELECT 1 FROM runs JOIN forge_receipts ON "runId" = runs.id WHERE "threadId" = ${threadId} LIMIT 1`;
+        UNION ALL SELECT 1 FROM runs JOIN forge_receipts ON "runId" = runs.id WHERE "threadId" = ${threadId}
+        UNION ALL SELECT 1 FROM runs JOIN inherited_events ON "runId" = runs.id
+          WHERE "threadId" = ${threadId} AND data->>'audience' = 'forge'
+        LIMIT 1`;
       return found.length > 0;
     },
   };

@@ -11,6 +11,7 @@ import { submit } from "#engine/runs/submit.ts";
 import { getVisibleRun, outcomeText, type RunRow, type RunView, runText, toView } from "#engine/runs/view.ts";
 import { closingSummary, hasFailed, showProgress } from "#features/chat/watch.ts";
 import { pinnedEvents } from "#features/review/events.ts";
+import { markReposHeld } from "#machine/git/held-repos.ts";
 import { findCalls } from "#machine/history/changes.ts";
 import { stepNumber } from "#machine/history/diff-command.ts";
 import { copyHistory, statesAfter } from "#machine/history/fork.ts";
@@ -41,7 +42,12 @@ function background(effects: readonly string[]): string {
 }
 
 /** Gives the fork the original's branches to build on, and the other repos that it had at that time. */
-async function copyRepos(context: Context, tx: DbClient, from: RunRow, threadId: string, at: Date): Promise<void> {
+async function copyRepos(
+  context: Context,
+  tx: DbClient,
+  from: RunRow,
+  { threadId, at, hasEffects }: { threadId: string; at: Date; hasEffects: boolean },
+): Promise<void> {
   const { otherRepos, ...thread } = await tx.thread.findUniqueOrThrow({
     where: { id: from.threadId },
     include: { otherRepos: true },
@@ -56,6 +62,13 @@ async function copyRepos(context: Context, tx: DbClient, from: RunRow, threadId:
     .map((other) => ({ ...other, threadId, branch: null, hasCheckout: other.hasCheckout && isInMain }));
   for (const { repo } of others) requireRepo(context.actor, repo, "read", from.channelId);
   await tx.threadRepo.createMany({ data: [...main, ...others] });
+  // The list of later effects can quote a repo that was added after the step.
+  if (hasEffects)
+    await markReposHeld(
+      tx,
+      threadId,
+      otherRepos.map(({ repo }) => repo),
+    );
 }
 
 async function startFork(context: Context, { id, step, harness, ...request }: z.output<typeof input>): Promise<RunRow> {
@@ -94,11 +107,12 @@ async function startFork(context: Context, { id, step, harness, ...request }: z.
       const { threadId, history } = await tx.run.findUniqueOrThrow({ where: { id: runId } });
       // With the origin, text from outside the team gets the same limits as before.
       if (origin) await tx.thread.update({ where: { id: threadId }, data: { origin } });
-      await copyRepos(context, tx, from, threadId, conversation.at);
+      await copyRepos(context, tx, from, { threadId, at: conversation.at, hasEffects: effects.length > 0 });
       await storeConversation(tx, runId, conversation);
       for (const state of states) {
         const isMain = state.workspace === from.history;
-        if (!isMain && !(await tx.threadRepo.count({ where: { threadId, repo: state.repo } }))) continue;
+        const where = { threadId, repo: state.repo, hasCheckout: true };
+        if (!isMain && !(await tx.threadRepo.count({ where }))) continue;
         const workspace = history + state.workspace.slice(from.history.length);
         await copyHistory(tx, state, { workspace, threadId, runId });
       }
