@@ -61,4 +61,9 @@ test("the Changes tab opens the pull request of a run that pushed, and then link
   await expect(page.getByRole("link", { name: /^Pull request #\d+$/ })).toBeVisible({ timeout: 30_000 });
   const { pulls } = await world.admin.call("pulls.list", { thread: run.thread });
   expect(pulls).toMatchObject([{ repo: "api", state: "open", title: "Add notes" }]);
+  const delivered = [{ pullRequest: { number: pulls[0].number, url: pulls[0].url } }];
+  await expect
+    .poll(async () => (await world.admin.call("runs.get", { id: run.id })).deliveries)
+    .toMatchObject(delivered);
+  expect((await world.play({ thread: run.thread }, "Done.")).run.deliveries).toMatchObject(delivered);
 });

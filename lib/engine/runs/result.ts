@@ -25,7 +25,9 @@ async function pullRequestOf(
     const { number, url, repo: itsRepo = run.repo } = data as EventData["pull_request"];
     if (itsRepo === repo && (run.repo !== repo || run.branch === branch)) return { number, url };
   }
-  return null;
+  // One that a person opened from the Changes tab is in no run's record.
+  const where = { threadId, repo, branch, state: "open" } as const;
+  return tx.pullRequest.findFirst({ where, select: { number: true, url: true } });
 }
 
 /** Warns of work in a child's own workspace, which no follow-up can reach. */

@@ -84,6 +84,11 @@ export const propose = command({
     const proposal = { branch, title: subjects[0].slice(0, 200), body: subjects.map((line) => `- ${line}`).join("\n") };
     const opener = { id, threadId: run.threadId, requester: context.actor };
     const { number, url } = (await openPull(context, opener, mirror, proposal, context.signal)).pull;
+    // One statement, so that opening two repos' pull requests at once keeps both.
+    const path = [String(deliveriesOf(run).indexOf(delivery)), "pullRequest"];
+    await context.db.$executeRaw`
+      UPDATE runs SET deliveries = jsonb_set(deliveries, ${path}::text[], ${JSON.stringify({ number, url })}::text::jsonb)
+      WHERE id = ${id}`;
     return { number, url };
   },
 });
