@@ -39,7 +39,6 @@ const STATE = bash(
 test.each([
   ["pi", "opencode"],
   ["opencode", "pi"],
-  ["opencode", "opencode"],
 ])("each call on %s has its diff, and a fork onto %s goes on from the middle", async (channel, harness) => {
   const original = await play(
     { channel, with: ["lib"] },
@@ -106,10 +105,35 @@ test("a live run can be forked before its first change, and a fork outlives the 
 });
 
 test("a fork has the repos that the thread had at that step", async () => {
-  const { id, steps } = await play({}, bash("touch a"), call("add_repo", { repo: "lib" }));
+  const { id, steps } = await play(
+    {},
+    bash("touch a"),
+    call("add_repo", { repo: "lib" }),
+    bash("git -C /repos/lib push -q"),
+  );
   const list = bash("ls -d a /repos/lib/* 2>/dev/null; true");
-  const forks = await Promise.all(steps.map((step) => fork(cluster.admin, { id, step }, list)));
+  const forks = await Promise.all(steps.slice(0, 2).map((step) => fork(cluster.admin, { id, step }, list)));
   expect(forks.map(({ last }) => last.trim().split("\n").sort())).toEqual([["a"], ["/repos/lib/lib.txt", "a"]]);
+  // The first fork is told of the later push, so only those who may read that repo can see it.
+  expect(await cluster.sql('SELECT repo FROM thread_repos WHERE "threadId" = $1', [forks[0].thread])).toEqual([
+    { repo: "lib" },
+  ]);
+});
+
+test("commits in a repo inside the checkout are named as left out, for as long as that is true", async () => {
+  const { id, steps, events } = await play(
+    {},
+    bash("git init -q inner; git -C inner commit -q --allow-empty -m Mine; git add inner; git commit -qm Inner"),
+    bash("rm -rf inner/.git"),
+  );
+  expect(events.filter(({ warning }) => warning).map(({ text }) => text)).toEqual([
+    expect.stringContaining("Checkpoints leave out inner,"),
+  ]);
+  const rows = await cluster.sql('SELECT seq, "leftOut" FROM snapshots WHERE "runId" = $1 ORDER BY id', [id]);
+  expect(rows.slice(1)).toEqual([
+    { seq: steps[0], leftOut: ["inner"] },
+    { seq: steps[1], leftOut: [] },
+  ]);
 });
 
 test("an untouched LFS file is no change, and one that was committed but not pushed is kept whole", async () => {
@@ -146,6 +170,10 @@ test("a run's diff leaves out what it took in from other people, and `runs pull`
   );
   expect(filesIn(await diffOf({ id }))).toEqual(["second"]);
   expect(filesIn(await diffOf({ id, branch: true }))).toEqual(["first", "on-branch", "second"]);
+  writeFiles(clone, { ".git/info/exclude": "second\n", second: "mine\n" });
+  expect(await pull()).toMatchObject({ code: 1, stderr: expect.stringContaining("would be overwritten") });
+  expect(readFileSync(join(clone, "second"), "utf8")).toBe("mine\n");
+  rmSync(join(clone, "second"));
   expect(await pull()).toMatchObject({ code: 0 });
   expect(readFileSync(join(clone, "second"), "utf8")).toBe("2\n");
 

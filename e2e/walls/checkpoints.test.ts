@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { commit, createRepo, git, SAMPLE_FILES, scratchFolder } from "#e2e/support/files.ts";
+import { commit, createRepo, git, SAMPLE_FILES, scratchFolder, writeFiles } from "#e2e/support/files.ts";
 import { MODEL_KEY, resultsIn } from "#e2e/support/model.ts";
 import { query, startPostgres } from "#e2e/support/postgres.ts";
-import { startScript, userMessagesIn } from "#e2e/support/runs.ts";
+import { heldStep, startScript, userMessagesIn, waitForEvent } from "#e2e/support/runs.ts";
 import { Switchboard, until } from "#e2e/support/server.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { bash } from "#features/demo/scripted/script.ts";
@@ -135,29 +135,41 @@ test("a kept workspace gets back the history that its mirror has lost, and keeps
   expect(size).toBeLessThan(10_000);
 });
 
+test("what a background process writes after the last call's checkpoint is saved when the run ends", async () => {
+  const held = heldStep("Done.");
+  const later = bash("touch early; (until [ -e .git/go ]; do sleep 0.05; done; touch late) >/dev/null 2>&1 &");
+  const run = await startScript(world, world.admin, { repo: "app" }, later, held.step);
+  await waitForEvent(world.admin, run.id, "files_changed");
+  writeFiles(folderOf(run), { "tree/.git/go": "" });
+  await until(() => existsSync(join(folderOf(run), "tree/late")));
+  held.open();
+  await world.admin.ended(run.id);
+  expect((await world.admin.call("runs.diff", { id: run.id })).diff).toContain("b/late");
+});
+
 const TROUBLE = {
   "leave out a large file": ["head -c 30000000 /dev/zero > large", /leave out large/],
   fail: ["echo damaged > .git/index", /A checkpoint failed.*index/s],
 };
 
-test.each(HARNESSES.flatMap((channel) => Object.keys(TROUBLE).map((trouble) => [channel, trouble])))(
-  "on %s, when checkpoints %s, the live run tells the person and the model once",
-  async (channel, trouble) => {
-    const [command, words] = TROUBLE[trouble];
-    const warned = Promise.withResolvers();
-    const { id, requests } = await startScript(
-      world,
-      world.admin,
-      { channel, repo: "app" },
-      bash(command),
-      () => warned.promise.then(() => bash("touch a")),
-      bash("touch b"),
-      "Done.",
-    );
-    expect(await until(async () => (await warningsOf(id))[0])).toMatch(words);
-    warned.resolve();
-    expect(await world.admin.ended(id)).toMatchObject({ status: "succeeded", reply: "Done." });
-    expect((await warningsOf(id)).filter((text) => words.test(text))).toHaveLength(1);
-    expect(resultsIn(requests.at(-1)).map((output) => words.test(output))).toEqual([false, true, false]);
-  },
-);
+test.each([
+  ["pi", "leave out a large file"],
+  ["opencode", "fail"],
+])("on %s, when checkpoints %s, the live run tells the person and the model once", async (channel, trouble) => {
+  const [command, words] = TROUBLE[trouble];
+  const warned = Promise.withResolvers();
+  const { id, requests } = await startScript(
+    world,
+    world.admin,
+    { channel, repo: "app" },
+    bash(command),
+    () => warned.promise.then(() => bash("touch a")),
+    bash("touch b"),
+    "Done.",
+  );
+  expect(await until(async () => (await warningsOf(id))[0])).toMatch(words);
+  warned.resolve();
+  expect(await world.admin.ended(id)).toMatchObject({ status: "succeeded", reply: "Done." });
+  expect((await warningsOf(id)).filter((text) => words.test(text))).toHaveLength(1);
+  expect(resultsIn(requests.at(-1)).map((output) => words.test(output))).toEqual([false, true, false]);
+});

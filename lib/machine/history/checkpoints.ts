@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "#core/errors.ts";
 import { type CallRef, callKey, type NewEvent, note, publicWarning } from "#core/events.ts";
 import { MIB } from "#core/http.ts";
@@ -65,7 +66,7 @@ export class Checkpoints {
   private readonly run: WorkspaceOwner;
   private readonly checkout: SavedCheckout;
   /** The run's newest row. */
-  private current?: State & { isLost?: boolean };
+  private current?: State & Partial<Pick<SnapshotRow, "isLost" | "leftOut">>;
   private lastPacked?: string;
   private afterCall?: string;
   private hasRunCommands = false;
@@ -89,8 +90,11 @@ export class Checkpoints {
   }
 
   /** Saves what background processes wrote after the last call. Never rejects. */
-  flush(): Promise<void> {
-    if (this.hasRunCommands || this.isFailing) this.enqueue(() => this.save());
+  flush({ stayedIdle }: { stayedIdle: boolean }): Promise<void> {
+    // The last call's checkpoint may still be under way, so whether it failed is known only in turn.
+    this.enqueue(async () => {
+      if ((this.hasRunCommands && !stayedIdle) || this.isFailing) await this.save();
+    });
     return this.settled;
   }
 
@@ -190,8 +194,8 @@ export class Checkpoints {
     });
     if (call && !call.overlaps) this.afterCall = callKey(call);
     await this.whileOwner((tx) => this.store(tx, snapshot, call));
-    const { commit, head, mergeBase, summary } = snapshot;
-    this.current = { commit, head, mergeBase };
+    const { commit, head, mergeBase, leftOut, summary } = snapshot;
+    this.current = { commit, head, mergeBase, leftOut };
     this.lastPacked = commit;
     this.keepBases(snapshot.bases);
 
@@ -201,7 +205,7 @@ export class Checkpoints {
       const diff = showsDiff ? undefined : summary.diff;
       run.record({ type: "files_changed", step, callId, root, ...summary, diff }).catch(() => {});
     }
-    await this.warnLeftOut(snapshot.leftOut);
+    await this.warnLeftOut(leftOut);
     if (!this.isFailing) return;
     this.isFailing = false;
     await run.record({ ...note("Checkpoints work again."), topic: "checkpoint" });
@@ -211,7 +215,7 @@ export class Checkpoints {
     const { run, current, afterCall } = this;
     const { workspace, copy } = this.checkout;
     const { commit, pack, bases, leftOut } = snapshot;
-    if (commit !== current?.commit || current.isLost || leftOut.some((path) => !this.leftOut.has(path))) {
+    if (commit !== current?.commit || current.isLost || !isDeepStrictEqual(leftOut, current.leftOut ?? [])) {
       const seq = call ? await seqOf(tx, run.id, call) : current ? null : 0;
       const before = current?.commit ?? commit;
       await tx.snapshot.createMany({ data: { ...this.row(snapshot), seq, before, pack, bases, leftOut } });

@@ -5,6 +5,7 @@ import { WORKSPACE } from "#core/constants.ts";
 import type { ChangeSummary } from "#core/events.ts";
 import { MIB } from "#core/http.ts";
 import type { Services } from "#core/services.ts";
+import { BOT_EMAIL } from "#machine/git/constants.ts";
 import { runSandboxScript } from "#machine/sandbox/script.ts";
 import { type CheckoutLocation, MIRROR, mirrorMounts } from "#machine/workspace/checkout.ts";
 
@@ -34,6 +35,9 @@ id=$(sha256sum </tmp/content | cut -c1-64)
 [ -f "${MIRROR}/lfs/objects/\${id:0:2}/\${id:2:2}/$id" ] || exec cat /tmp/content
 printf 'version https://git-lfs.github.com/spec/v1\\noid sha256:%s\\nsize %s\\n' "$id" "$(stat -c %s /tmp/content)"`;
 
+// A checkout's config can make git fetch a missing object, with a program of its choice.
+const NO_FETCHING = { GIT_ALLOW_PROTOCOL: "none" };
+
 // The checkout is read-only here, and its config is not used once GIT_DIR is set.
 const WRITE_TREE = `
 cd ${WORKSPACE}
@@ -49,12 +53,23 @@ last_state=$(git log -1 --format='%T%n%B' "$LAST" -- 2>/dev/null) || LAST=
 tip=$(git --git-dir=${MIRROR} rev-parse -q --verify "refs/heads/$BASE" || echo "$DEFAULT")
 export GIT_CONFIG_PARAMETERS="$GIT_CONFIG_PARAMETERS 'filter.lfs.clean=bash -c \\"\\$CLEAN_LFS\\"'"
 export GIT_WORK_TREE=${WORKSPACE} GIT_INDEX_FILE=/tmp/index GIT_ALTERNATE_OBJECT_DIRECTORIES=${WORKSPACE}/.git/objects
-{ printf '%s\\n' node_modules/ .venv/ __pycache__/; cat .git/info/exclude 2>/dev/null || true; } >${SAVED}/info/exclude
+printf '%s\\n' node_modules/ .venv/ __pycache__/ >${SAVED}/info/exclude
+[ ! -f .git/info/exclude ] || cat .git/info/exclude >>${SAVED}/info/exclude || true
 cp -p .git/index /tmp/index 2>/dev/null || git read-tree "$head"
 
-# The index can tell git not to look at a file.
-git ls-files -vz | grep -z '^[a-zS]' | while IFS= read -rd '' line; do
-  [ ! -e "\${line:2}" ] || for flag in assume-unchanged skip-worktree; do git update-index --no-$flag -- "\${line:2}"; done
+has_own_commits() (
+  unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_ALTERNATE_OBJECT_DIRECTORIES
+  [ -e "$1/.git" ] && [ -n "$(git -C "./$1" rev-list -1 --committer=${BOT_EMAIL} HEAD --branches --not --remotes)" ]
+) 2>/dev/null
+# The index can tell git not to look at a file. Of a repo inside the checkout, it has only the id of a commit.
+git ls-files -vsz | grep -zE '^([a-zS]|. 160000)' | while IFS= read -rd '' line; do
+  path=\${line#*$'\\t'}
+  if [[ $line = [a-zS]* && -e $path ]]; then
+    for flag in assume-unchanged skip-worktree; do git update-index --no-$flag -- "$path"; done
+  fi
+  [[ $line = ?' 160000'* ]] || continue
+  : >/tmp/has-submodules
+  ! has_own_commits "$path" || printf '%s\\0' "$path" >>/tmp/left-out
 done
 git add --update
 merge_base=$(git merge-base "$head" "$tip" || true)
@@ -63,31 +78,38 @@ merge_base=$(git merge-base "$head" "$tip" || true)
   xargs -0r git --literal-pathspecs add --renormalize --
 
 # New files go in from the smallest up, while there is room. A folder in this list is another repo.
-git ls-files -z --others --exclude-standard | sed -z 's|^|./|' | xargs -0r stat --printf '%s %n\\0' | sort -zn | {
+git ls-files -z --others --exclude-standard >/tmp/new
+[ ! -s /tmp/new ] || sed -z 's|^|./|' /tmp/new | xargs -0r stat --printf '%s %n\\0' | sort -zn | {
   total=0
   while IFS= read -rd '' line; do
     path=\${line#* ./} total=$((total + \${line%% *}))
     if [[ $path = */ ]] || ((total > ${MAX_UNTRACKED_BYTES})) || [[ ! -L $path && ! -r $path ]]
     then printf '%s\\0' "$path" >&3; else printf '%s\\0' "$path"; fi
   done
-} 3>/tmp/left-out | git update-index --add --replace -z --stdin
+} 3>>/tmp/left-out | git update-index --add --replace -z --stdin
 # All that can still differ from the index is a submodule with changes of its own.
-[ ! -f .gitmodules ] || git diff-files -z --name-only --ignore-submodules=none >>/tmp/left-out || true
+[ ! -f /tmp/has-submodules ] || git diff-files -z --name-only --ignore-submodules=none >>/tmp/left-out || true
 tree=$(git write-tree)`;
 
 const PACK = `
 first() { head -c "$1" | base64 -w0; echo; }
-head -z -n 100 /tmp/left-out | first 500000
+if [ -s /tmp/left-out ]; then head -z -n 100 /tmp/left-out | first 500000; else echo; fi
 if [ -n "$LAST" ] && [ "$last_state" = "$tree"$'\\n'"$state" ]; then echo "$LAST $head $merge_base"; exit; fi
 
-parents() { printf '%s\\n' "$@" | awk '!seen[$0]++ { print "-p", $0 }'; }
-commit=$(git commit-tree $(parents "$head" $(sed -n 's/^\\(branch\\|stash\\) \\([0-9a-f]*\\).*/\\2/p' <<<"$state")) "$tree" <<<"$state")
+set_parents() { parents=; for id; do [[ $parents = *$id* ]] || parents+=" -p $id"; done; }
+tips=
+while read -r kind id _; do [ "$kind" = head ] || tips+=" $id"; done <<<"$state"
+set_parents "$head" $tips
+commit=$(git commit-tree $parents "$tree" <<<"$state")
 echo "$commit $head $merge_base"
 git cat-file -e "$BEFORE" 2>/dev/null || BEFORE=
 # git leaves out the files of excluded parents, and makes deltas against them. This commit is only there to have those.
-link=$(git commit-tree $(parents "$commit" $LAST $BEFORE $merge_base) -m link "$tree")
+set_parents "$commit" $LAST $BEFORE $merge_base
+link=$(git commit-tree $parents -m link "$tree")
 range="$link ^$DEFAULT ^$tip \${LAST:+^$LAST}"
-for edge in $(git rev-list --boundary $range | sed -n 's/^-//p'); do
+for edge in $(git rev-list --boundary $range); do
+  [[ $edge = -* ]] || continue
+  edge=\${edge#-}
   [ "$edge" = "$LAST" ] || [ -n "$(git rev-list -1 "$edge" "^$DEFAULT" "^$tip")" ] || printf '%s ' "$edge"
 done
 echo
@@ -101,7 +123,8 @@ packed=\${PIPESTATUS[1]}
 unset GIT_WORK_TREE GIT_INDEX_FILE GIT_ALTERNATE_OBJECT_DIRECTORIES
 cd /tmp
 { [ "$packed" = 0 ] && git unpack-objects -q </tmp/pack && git rev-list --objects --quiet $range; } || { rm -rf ${SAVED}; exit 1; }
-first ${MAX_PACK_BYTES} </tmp/pack
+base64 -w0 /tmp/pack
+echo
 [ -n "$BEFORE" ] || exit 0
 compare() { git -c core.bigFileThreshold=2m diff-tree -r --find-renames "$@" "$BEFORE" "$commit"; }
 compare --numstat | awk -F'\\t' '{ added += $1; removed += $2 } NR <= 10 { paths = paths "\\t" $3 } END { print NR "\\t" added + 0 "\\t" removed + 0 paths }'
@@ -139,6 +162,29 @@ function toSummary(counts: string, patch: Buffer): ChangeSummary {
   return { files: Number(files), added: Number(added), removed: Number(removed), paths, diff };
 }
 
+const isObjectId = (text: string): boolean => /^[0-9a-f]{40}([0-9a-f]{24})?$/.test(text);
+
+/**
+ * Parses the script's output, which cannot be trusted: git runs a submodule's own filters while it looks for changes
+ * there. The ids later become arguments of git on the server, where any other text could be taken for an option.
+ */
+export function parseSnapshot(output: string): TakenSnapshot {
+  const [leftOut = "", ids = "", edges = "", pack, counts, patch = ""] = output.split("\n");
+  if (pack === "too-large") throw new TooLargeError();
+  const [commit = "", head = "", mergeBase] = ids.split(" ");
+  const bases = edges.split(" ").filter(Boolean);
+  if (![commit, head, mergeBase || head, ...bases].every(isObjectId)) throw new Error("Its output could not be read.");
+  return {
+    commit,
+    head,
+    mergeBase: mergeBase || null,
+    leftOut: [...new Set(Buffer.from(leftOut, "base64").toString().split("\0").slice(0, -1))],
+    bases,
+    pack: pack ? Buffer.from(pack, "base64") : undefined,
+    summary: counts ? toSummary(counts, Buffer.from(patch, "base64")) : undefined,
+  };
+}
+
 export async function takeSnapshot(
   services: Services,
   { folder, mirror, ...options }: CheckoutLocation,
@@ -149,20 +195,9 @@ export async function takeSnapshot(
     script: WRITE_TREE + PACK,
     readOnly: { ...mirrorMounts(mirror), [WORKSPACE]: join(folder, "tree") },
     writable: scratchMount(folder),
-    env: { DEFAULT: mirror.head, BASE: base, LAST: last, BEFORE: before, CLEAN_LFS },
+    env: { DEFAULT: mirror.head, BASE: base, LAST: last, BEFORE: before, CLEAN_LFS, ...NO_FETCHING },
     maxBytes: 2 * MAX_PACK_BYTES,
     ...options,
   });
-  const [leftOut = "", ids = "", bases = "", pack, counts, patch = ""] = output.split("\n");
-  if (pack === "too-large") throw new TooLargeError();
-  const [commit = "", head = "", mergeBase] = ids.split(" ");
-  return {
-    commit,
-    head,
-    mergeBase: mergeBase || null,
-    leftOut: Buffer.from(leftOut, "base64").toString().split("\0").slice(0, -1),
-    bases: bases.split(" ").filter(Boolean),
-    pack: pack ? Buffer.from(pack, "base64") : undefined,
-    summary: counts ? toSummary(counts, Buffer.from(patch, "base64")) : undefined,
-  };
+  return parseSnapshot(output);
 }

@@ -148,6 +148,13 @@ export class Sandbox {
     return { stdin, stdout, exited, kill };
   }
 
+  /** Returns a function that tells whether nothing has run in the sandbox from now until it is called. */
+  watchIdleness(): () => boolean {
+    const { nextId } = this;
+    const isIdle = this.waiting.size === 0 && this.limiter?.isIdle() === true;
+    return () => isIdle && this.nextId === nextId;
+  }
+
   /** Kills every process in the sandbox. */
   async close(): Promise<void> {
     this.closed = true;

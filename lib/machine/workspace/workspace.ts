@@ -75,6 +75,8 @@ export class Workspace {
   /** Resolves when every call that may change files has ended. */
   private lastChange?: Promise<unknown>;
   private openChanges = 0;
+  /** Tells whether nothing has run in the sandbox since the last such call ended. */
+  private hasStayedIdle?: () => boolean;
   private readonly refusalWatchers = new Set<(refusal: SandboxRefusal) => void>();
 
   /** Starts to prepare the workspace. It closes when the run's attempt does. */
@@ -121,6 +123,7 @@ export class Workspace {
     this.sandbox = prepared.then(
       async () => {
         this.checkouts = [...this.checkouts, checkout];
+        this.hasStayedIdle = undefined;
         await this.proxied?.close();
         this.proxied = await this.openSandbox();
         return this.proxied.sandbox;
@@ -158,6 +161,7 @@ export class Workspace {
     this.openChanges++;
     const working = work().finally(() => {
       const overlaps = --this.openChanges > 0;
+      this.hasStayedIdle = overlaps ? undefined : this.proxied?.sandbox.watchIdleness();
       for (const checkout of this.checkouts) checkout.changed({ ...call, overlaps });
     });
     this.lastChange = Promise.allSettled([this.lastChange, working]).then(() => {});
@@ -253,8 +257,9 @@ export class Workspace {
     // The last checkpoint is made after everything has stopped writing, unless a preview needs it to go on.
     if (!kept) await stop();
     await this.lastChange;
+    const stayedIdle = this.hasStayedIdle?.() ?? false;
     await Promise.all([
-      ...this.checkouts.map(({ checkpoints }) => checkpoints?.flush()),
+      ...this.checkouts.map(({ checkpoints }) => checkpoints?.flush({ stayedIdle })),
       this.storeDeliveries().catch(logError("could not store a delivery")),
     ]);
     const unlock = (): Promise<void> =>

@@ -62,6 +62,11 @@ ${this.cgroup?.joinScript() ?? ""}
     return undefined;
   }
 
+  /** Whether the sandbox has no process but its own. */
+  isIdle(): boolean {
+    return isIdle(this.processes());
+  }
+
   private processes(): number[] {
     return listProcesses(this.pid, this.limits.maxProcesses + OWN_PROCESSES);
   }
