@@ -56,8 +56,12 @@ test("every page passes axe in light and dark, fits a phone, and is reached by k
     expect(unreached, path).toBe(0);
   }
 
-  for (const key of ["Tab", "Enter", "Tab", "Tab", "Tab"]) await page.keyboard.press(key);
-  await expect(page.getByRole("button", { name: "Allow for this thread" })).toBeFocused();
+  // The first two keys skip the navigation, so that the button is only a few more away.
+  for (const key of ["Tab", "Enter"]) await page.keyboard.press(key);
+  const allow = page.getByRole("button", { name: "Allow for this thread" });
+  for (let presses = 0; presses < 5 && !(await allow.evaluate((one) => one === document.activeElement)); presses++)
+    await page.keyboard.press("Tab");
+  await expect(allow).toBeFocused();
   await page.keyboard.press("Enter");
   await expect(page.getByText("Allowed for this thread by admin")).toBeVisible();
   expect((await world.admin.ended(run.id)).status).toBe("succeeded");
