@@ -1,4 +1,6 @@
 // The same story on each forge. Gitea is the real server. What does not depend on the forge runs on it alone.
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { resultsIn } from "#e2e/support/model.ts";
 import { approve, finding } from "#e2e/support/review.ts";
@@ -221,6 +223,8 @@ describe("on Gitea", () => {
     await forge.close(number);
     await until(async () => (await pullRow(thread)).state === "closed");
     expect(await runsIn({ thread })).toHaveLength(3);
+    // With no pull request open, the thread's workspaces are removed from the disk.
+    await until(() => !readdirSync(join(world.server.home, "workspaces")).some((name) => name.startsWith(thread)));
   });
 
   test("ship reviews and readies a backport's pull request in each of two repos, and links them", async () => {

@@ -49,6 +49,15 @@ test("output keeps its order over many commands, whichever way it is written", a
     );
 });
 
+test("a sandbox has stayed idle only if no process was left running and no call came later", async () => {
+  open();
+  await shell("true");
+  const hasStayedIdle = sandbox.watchIdleness();
+  expect(hasStayedIdle()).toBe(true);
+  await shell("setsid sleep 600 >/dev/null 2>&1 &");
+  expect([hasStayedIdle(), sandbox.watchIdleness()()]).toEqual([false, false]);
+});
+
 test("Node's settings reach commands, and not the exec server", async () => {
   open({}, undefined, { NODE_OPTIONS: "--require ./missing.js" });
   expect((await shell("echo $NODE_OPTIONS $COMMAND_VARIABLES")).output).toBe("--require ./missing.js\n");
