@@ -8,7 +8,9 @@ import { bash, call, edit } from "#features/demo/scripted/script.ts";
 const test = base.extend({
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's dependencies from this pattern
   world: async ({}, use) => {
-    const world = await startWorld({ files: WEB_APP, config: { sandbox: withOwnChromium() } });
+    // Chromium asks for hosts of its own, which would make the server start every package manager to ask about them.
+    const config = { sandbox: withOwnChromium(), egress: { publicRegistries: false } };
+    const world = await startWorld({ files: WEB_APP, config });
     await use(world);
     await world.stop();
   },

@@ -19,11 +19,7 @@ const TOOLS_FOR = new Map([
   ["gradle", ["java", "gradle"]],
 ]);
 
-/** The wrappers `mvnw` and `gradlew` download their program, so Java alone is a sign of both. */
-const LIST_PRESENT = `for program; do
-  case $program in mvn | gradle) sign=java ;; *) sign=$program ;; esac
-  command -v "$sign" >/dev/null && echo "$program"
-done`;
+const LIST_PRESENT = 'for program; do command -v "$program" >/dev/null && echo "$program"; done';
 
 const attemptsOn = memoize((_env: Env) => new Map<string, Promise<void>>());
 
