@@ -6,6 +6,7 @@ import { newId } from "#core/ids.ts";
 import { readLimited } from "#core/read-limited.ts";
 import type { ApiFormatName } from "#platform/config/blocks/providers.ts";
 import type { Config } from "#platform/config/load.ts";
+import { estimateCost, guessUsage } from "./estimate.ts";
 import { extractErrorMessage } from "./failures.ts";
 import type { Body } from "./formats/api-format.ts";
 import { API_FORMAT_ADAPTERS } from "./formats/api-formats.ts";
@@ -81,6 +82,12 @@ export function buildPromptCall({ card }: Model, prompt: string, signal: AbortSi
   const id = newId("mc");
   const bytes = Buffer.from(JSON.stringify(body));
   return { id, session: id, path: format.path, headers: new Headers(format.headers), body, bytes, signal };
+}
+
+/** Returns what `promptOnce` would cost, in dollars, with the longest reply that it allows. */
+export function maxCostOf(model: Model, prompt: string): number {
+  const usage = guessUsage(model, { request: Buffer.byteLength(prompt), answer: 0 });
+  return estimateCost(model, { ...usage, output: Math.min(MAX_OUTPUT_TOKENS, model.card.maxOutput) })?.usd ?? 0;
 }
 
 export type SideCallCost = ReturnType<Meter["read"]>;

@@ -1,6 +1,5 @@
 // A run's spend counts toward several accounts: the deployment's, its requester's, their groups' and its channel's.
 // Ended runs are added up in `monthly_spend`, so reading an account takes one row and the few runs that are live.
-import type { SideCallCost } from "#engine/models/prompt-once.ts";
 import type { BudgetAmounts } from "#platform/config/budgets.ts";
 import type { DbClient, Sql } from "#platform/db/driver.ts";
 
@@ -9,7 +8,7 @@ const CHARGES = `
 SELECT account, "costUsd" + "estimatedUsd" AS usd, "reservedUsd" AS reserved
 FROM runs, unnest(ARRAY['deployment', 'person:' || "requesterId", 'channel:' || "channelId"]
   || ARRAY(SELECT 'group:' || unnest(groups))) AS account
-WHERE account IS NOT NULL AND "costUsd" + "estimatedUsd" + "reservedUsd" > 0`;
+WHERE account IS NOT NULL`;
 
 const ADD_TO_TOTAL = "ON CONFLICT (month, account) DO UPDATE SET usd = monthly_spend.usd + excluded.usd";
 
@@ -21,7 +20,7 @@ SELECT coalesce(json_object_agg(account, usd), '{}')::text AS spent,
 FROM (
   SELECT account, sum(usd) AS usd, sum(reserved) AS reserved FROM (
     SELECT account, usd, 0 AS reserved FROM monthly_spend WHERE month = $1
-    UNION ALL ${CHARGES} AND status IN ('queued', 'running', 'waiting')) AS charges
+    UNION ALL ${CHARGES} AND "costUsd" + "estimatedUsd" + "reservedUsd" > 0 AND status IN ('queued', 'running', 'waiting')) AS charges
   WHERE account = ANY($2::text[]) GROUP BY account) AS totals`;
 
 type ByAccount = Partial<Record<string, number>>;
@@ -63,27 +62,6 @@ export async function bookSpend(tx: DbClient, runId: string, onlyUsd?: number): 
     runId,
     onlyUsd ?? null,
   );
-}
-
-/** Adds a call that the server made for a run, such as for its thread's title. It is no step, and may outlast the run. */
-export async function chargeSideCall(tx: DbClient, id: string, cost: SideCallCost): Promise<void> {
-  const { usage, costUsd, partial, estimate } = cost;
-  const knownUsd = costUsd ?? 0;
-  const estimatedUsd = Math.max((estimate?.usd ?? 0) - knownUsd, 0);
-  const { endedAt } = await tx.run.update({
-    where: { id },
-    data: {
-      inputTokens: { increment: usage.input },
-      outputTokens: { increment: usage.output },
-      cacheReadTokens: { increment: usage.cacheRead },
-      cacheWriteTokens: { increment: usage.cacheWrite },
-      costUsd: { increment: knownUsd },
-      estimatedUsd: { increment: estimatedUsd },
-      costIsFloor: costUsd === null || partial ? true : undefined,
-    },
-  });
-  // The update has locked the row, so the run has either been booked without this call, or will be booked with it.
-  if (endedAt) await bookSpend(tx, id, knownUsd + estimatedUsd);
 }
 
 /** Adds one account's totals to another's, when two users are merged or a channel gets a new id. */

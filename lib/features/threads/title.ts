@@ -3,12 +3,9 @@ import { sliceText } from "#core/cut.ts";
 import { toStorableText } from "#core/input.ts";
 import { log } from "#core/log.ts";
 import { headline } from "#core/text.ts";
-import { promptOnce } from "#engine/models/prompt-once.ts";
-import { requireAllowance } from "#engine/runs/allowance.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
-import { chargeSideCall } from "#engine/runs/monthly-spend.ts";
+import { makeSideCall } from "#engine/runs/side-call.ts";
 import { withRequesterAndChannel } from "#engine/runs/view.ts";
-import { transaction } from "#platform/db/transaction.ts";
 import { mask } from "#platform/record/mask.ts";
 import { TITLE_PROMPT } from "./title-prompt.ts";
 
@@ -28,7 +25,9 @@ export function parseTitle(reply: string): string {
 }
 
 async function writeTitle(context: RunContext): Promise<void> {
-  const { db, run } = context;
+  const { db, run, attempt } = context;
+  // The budgets must count the run's first call before they are asked about this one.
+  await attempt.record();
   const row = await db.run.findUniqueOrThrow({
     where: { id: run.id },
     include: { ...withRequesterAndChannel, trial: true },
@@ -39,11 +38,9 @@ async function writeTitle(context: RunContext): Promise<void> {
   const standIn = toTitle(headline(run.request));
   const untitled = { id: run.threadId, title: null, runs: { none: { id: { lt: run.id } } } };
   if ((await db.thread.updateMany({ where: untitled, data: { title: standIn } })).count === 0) return;
-  await requireAllowance(context, row);
 
   const prompt = `${TITLE_PROMPT}\n\n${JSON.stringify(sliceText(run.request, 0, MAX_QUOTED_CHARACTERS))}`;
-  const { text, ...cost } = await promptOnce(context.config.current, run.model, prompt);
-  await transaction(context, (tx) => chargeSideCall(tx, run.id, cost));
+  const text = await makeSideCall(context, row, run.model, prompt);
   // Someone may have renamed the thread in the meantime.
   await db.thread.updateMany({
     where: { id: run.threadId, title: standIn },
