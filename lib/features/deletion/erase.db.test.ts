@@ -39,3 +39,28 @@ test("erasing a person asks each connected service to revoke their tokens", asyn
   expect(revoked).toEqual(["refresh-of-ann"]);
   expect(await db.connectorAccount.findMany({ select: { userId: true } })).toEqual([{ userId: "bob" }]);
 });
+
+test("a thread that the person handed over can be kept, without what was private to them", async () => {
+  const db = await emptyDatabase(getConstructionPlans("pgboss"));
+  const context = { db, bus: { publish() {} }, actor: { name: "admin", admin: true } };
+  await db.user.createMany({ data: ["ann", "bob"].map((id) => ({ id, name: id, disabledAt: new Date() })) });
+  const shares = { create: [{ userId: "ann" }, { userId: "bob", handedAt: new Date() }] };
+  await db.thread.create({ data: { id: "t", shares } });
+  const call = { seq: 1, type: "tool_result", at: new Date(), data: { output: "", private: { output: "marzipan" } } };
+  await db.run.create({
+    data: {
+      ...{ id: "r", threadId: "t", history: "t", requesterId: "ann", surface: "cli", request: "", preset: {} },
+      ...{ agent: "general", harness: "pi", harnessScope: "user", model: "p/m", mode: "default", endedAt: new Date() },
+      events: { create: call },
+      inherited: { create: { ...call, seq: -1 } },
+      entries: { create: { key: "k", value: "marzipan" } },
+    },
+  });
+
+  await expect(eraseUser.run(context, { name: "ann" })).rejects.toThrow("--shared keep");
+  expect(await eraseUser.run(context, { name: "ann", shared: "keep" })).toMatchObject({ threadsKept: 1 });
+  const kept = await db.run.findMany({ include: { events: true, inherited: true, entries: true } });
+  expect(kept).toMatchObject([{ events: [{ seq: 1 }], inherited: [{ seq: -1 }] }]);
+  expect(JSON.stringify(kept)).not.toContain("marzipan");
+  expect(await db.threadShare.findMany()).toMatchObject([{ userId: "bob" }]);
+});

@@ -30,7 +30,9 @@ async function getErasableUser(db: DbClient, name: string): Promise<User> {
 /** Lists the threads in which the person asked for a run or sent a message to one, and forks that copied one. */
 function listThreadsOf(db: DbClient, { id, name }: User): Promise<{ id: string; shared: boolean; live: boolean }[]> {
   return db.$queryRaw`
-    SELECT "threadId" AS id, bool_or("requesterId" <> ${id}) AS shared, bool_or("endedAt" IS NULL) AS live FROM runs
+    SELECT "threadId" AS id, bool_or("endedAt" IS NULL) AS live, bool_or("requesterId" <> ${id}) OR "threadId" IN (
+      SELECT "threadId" FROM thread_shares WHERE "handedAt" IS NOT NULL AND "userId" <> ${id}) AS shared
+    FROM runs
     WHERE NOT deleted AND "threadId" IN (
       SELECT "threadId" FROM runs WHERE "requesterId" = ${id}
       UNION SELECT "threadId" FROM runs JOIN events ON "runId" = runs.id
@@ -38,14 +40,24 @@ function listThreadsOf(db: DbClient, { id, name }: User): Promise<{ id: string; 
       UNION SELECT "threadId" FROM runs JOIN inherited_events ON "runId" = runs.id
         WHERE type = 'message' AND data->>'author' = ${name}
       UNION SELECT "threadId" FROM runs JOIN approvals ON "runId" = runs.id
-        WHERE approvals.kind <> 'call' AND note IS NOT NULL AND "decidedBy" = ${name})
+        WHERE note IS NOT NULL AND "decidedBy" = ${name})
     GROUP BY 1 ORDER BY 1`;
+}
+
+/** The person's runs in kept threads quote their memories and connectors, in the parts that only they could read. */
+async function deletePrivateParts(tx: Transaction, id: string): Promise<void> {
+  await tx.entry.deleteMany({ where: { run: { requesterId: id } } });
+  await tx.$executeRaw`UPDATE events SET data = data - 'private' FROM runs
+    WHERE runs.id = "runId" AND "requesterId" = ${id} AND data->'private' IS NOT NULL`;
+  await tx.$executeRaw`UPDATE inherited_events SET data = data - 'private' FROM runs
+    WHERE runs.id = "runId" AND "requesterId" = ${id} AND data->'private' IS NOT NULL`;
 }
 
 /** Deletes the user's row, which takes every row that refers to it, and what is stored by their id or name alone. */
 async function deleteUser(context: Context, tx: Transaction, user: User): Promise<void> {
   const { id, name } = user;
   await tx.user.createMany({ data: { ...ERASED_USER, disabledAt: new Date() }, skipDuplicates: true });
+  await deletePrivateParts(tx, id);
   await tx.run.updateMany({ where: { requesterId: id }, data: { requesterId: ERASED_USER.id } });
   await tx.thread.updateMany({ where: { branchOwnerId: id }, data: { branchOwnerId: ERASED_USER.id } });
   await tx.user.updateMany({ where: { invitedBy: id }, data: { invitedBy: ERASED_USER.id } });
@@ -75,7 +87,7 @@ export const eraseUser = command({
     shared: z
       .enum(["delete", "keep"])
       .optional()
-      .describe("What to do with threads in which others have asked too. Required if there are any"),
+      .describe("What to do with threads that others have asked in or were handed. Required if there are any"),
   }),
   positional: ["name"],
   async run(context, { name, shared }) {
@@ -87,7 +99,7 @@ export const eraseUser = command({
     if (withOthers.length > 0 && !shared)
       throw new AppError(
         "conflict",
-        `${name} wrote in threads where others have asked too (${withOthers.length}, such as ${withOthers.slice(0, 3).join(", ")}). Choose whether to delete those threads whole or keep them: --shared delete or --shared keep. Nothing was erased.`,
+        `${name} wrote in threads that others have asked in or were handed (${withOthers.length}, such as ${withOthers.slice(0, 3).join(", ")}). Choose whether to delete those threads whole or keep them: --shared delete or --shared keep. Nothing was erased.`,
       );
     const doomed = threads.filter((thread) => !thread.shared || shared === "delete");
     const live = doomed.find((thread) => thread.live);
