@@ -3,7 +3,7 @@ import { emptyDatabase } from "#e2e/support/database.ts";
 import { listArrivals } from "./arrivals.ts";
 import { listInbox } from "./items.ts";
 
-test("a pull request is in its requester's inbox only while it is ready, and comes back after a push", async () => {
+test("a pull request is in its requester's inbox only while it is ready, and a guest sees no private title", async () => {
   const db = await emptyDatabase();
   const actorOf = (id) => ({
     id,
@@ -42,4 +42,12 @@ test("a pull request is in its requester's inbox only while it is ready, and com
   expect(await listInbox(db, actorOf("ann"))).toEqual([]);
   expect(await inboxAfter({ head: "b" })).toHaveLength(1);
   expect(await inboxAfter({ state: "merged" })).toEqual([]);
+
+  // Bob has only commented on the pull request, so he may read the title only while he can see Ann's request.
+  await db.thread.update({ where: { id: "thread" }, data: { title: "Prepare the layoffs" } });
+  const guest = { id: "run_2", requesterId: "bob", request: "Why this?", status: "failed", audience: "forge" };
+  await db.run.create({ data: { ...settings, ...place, ...run, ...guest } });
+  expect(await listInbox(db, actorOf("bob"))).toMatchObject([{ title: "Prepare the layoffs" }]);
+  await db.run.updateMany({ data: { channelId: null } });
+  expect(await listInbox(db, actorOf("bob"))).toMatchObject([{ title: "Why this?" }]);
 });

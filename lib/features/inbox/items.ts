@@ -5,9 +5,10 @@ import { headline } from "#core/text.ts";
 import { askedLine } from "#core/waiting.ts";
 import { mayAllow, openApprovals } from "#engine/gate/approvals/who-answers.ts";
 import { READY, visiblePulls } from "#features/pulls/filters.ts";
+import { loadReadableTitles } from "#features/threads/readable-titles.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 import type { DbClient } from "#platform/db/driver.ts";
-import type { Prisma, PullRequest, ThreadShare } from "#platform/db/generated/client.ts";
+import type { Prisma, PullRequest, Run, ThreadShare } from "#platform/db/generated/client.ts";
 
 const MAX_OF_A_KIND = 100;
 const KEPT_MS = 7 * 24 * 3_600_000;
@@ -18,7 +19,7 @@ export interface InboxItem {
   kind: InboxKind;
   /** One line that says what is asked, or what happened. */
   text: string;
-  /** The thread's title. */
+  /** The thread's title, or else the first line of the run's request. */
   title: string;
   run: string;
   thread: string;
@@ -29,14 +30,10 @@ export interface InboxItem {
   at: string;
 }
 
-const withTitle = { thread: { select: { title: true } } } as const;
-type TitledRun = Prisma.RunGetPayload<{ include: typeof withTitle }>;
-
-function itemOf(run: TitledRun, at: Date, item: Pick<InboxItem, "id" | "kind" | "text">): InboxItem {
-  const title = run.thread.title ?? headline(run.request);
+function itemOf(run: Run, at: Date, item: Pick<InboxItem, "id" | "kind" | "text">): InboxItem {
   return {
     ...item,
-    title,
+    title: headline(run.request),
     run: run.id,
     thread: run.threadId,
     href: `/runs/${run.id}`,
@@ -55,7 +52,7 @@ async function listWaiting(db: DbClient, actor: Actor, handed: string[]): Promis
   const steerable = { OR: [{ requesterId: actor.id }, { threadId: { in: [...(actor.sharedThreads ?? [])] } }] };
   const approvals = await db.approval.findMany({
     where: { AND: [openApprovals(actor), hasGrant(actor, "runs:write") ? {} : { run: steerable }] },
-    include: { run: { include: withTitle } },
+    include: { run: true },
     orderBy: { id: "desc" },
     take: MAX_OF_A_KIND,
   });
@@ -80,7 +77,7 @@ async function listFailed(db: DbClient, actor: Actor, own: Prisma.RunWhereInput)
       endedAt: { gt: new Date(Date.now() - KEPT_MS) },
       dismissals: { none: { userId: actor.id, item: { startsWith: "run_" } } },
     },
-    include: { thread: { select: { title: true, runs: newest } } },
+    include: { thread: { select: { runs: newest } } },
     orderBy: { id: "desc" },
     take: MAX_OF_A_KIND,
   });
@@ -99,7 +96,7 @@ async function listHanded(db: DbClient, actor: Actor, shares: ThreadShare[]): Pr
       const { threadId } = share;
       const at = share.handedAt ?? new Date();
       const where = { threadId, parentId: null, ...visibleRuns(actor) };
-      const run = await db.run.findFirst({ where, include: withTitle, orderBy: { id: "desc" } });
+      const run = await db.run.findFirst({ where, orderBy: { id: "desc" } });
       if (!run || (run.requesterId === actor.id && run.createdAt > at)) return [];
       const item = itemOf(run, at, { id: handOverId(share), kind: "handed", text: "This thread is now yours." });
       return { ...item, href: `/chat/${threadId}` };
@@ -111,7 +108,7 @@ async function listHanded(db: DbClient, actor: Actor, shares: ThreadShare[]): Pr
 async function listReadyPulls(db: DbClient, actor: Actor, own: Prisma.RunWhereInput): Promise<InboxItem[]> {
   const pulls = await db.pullRequest.findMany({
     where: { AND: [READY, visiblePulls(actor), { run: own }] },
-    include: { run: { include: withTitle } },
+    include: { run: true },
     orderBy: { headAt: "desc" },
     take: MAX_OF_A_KIND,
   });
@@ -139,5 +136,13 @@ export async function listInbox(db: DbClient, actor: Actor): Promise<InboxItem[]
   const where = { userId: actor.id, item: { in: news.flat().map(({ id }) => id) } };
   const dismissals = where.item.in.length > 0 ? await db.inboxDismissal.findMany({ where }) : [];
   const dismissed = new Set(dismissals.map(({ item }) => item));
-  return [...waiting, ...news.flat().filter(({ id }) => !dismissed.has(id))].sort((a, b) => b.at.localeCompare(a.at));
+  const items = [...waiting, ...news.flat().filter(({ id }) => !dismissed.has(id))];
+  const titles = await loadReadableTitles(
+    db,
+    actor,
+    items.map(({ thread }) => thread),
+  );
+  return items
+    .map((item) => ({ ...item, title: titles.get(item.thread) ?? item.title }))
+    .sort((a, b) => b.at.localeCompare(a.at));
 }

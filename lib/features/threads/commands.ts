@@ -38,7 +38,8 @@ async function getPerson({ db }: Context, name: string): Promise<User> {
 }
 
 /** A share gives no access to a repo or a private channel, and must not show the sharer what they could not see. */
-async function requireShareable(context: Context, { id, repo, channel }: SharedThread, person: User): Promise<void> {
+async function requireShareable(context: Context, thread: SharedThread, person: User): Promise<void> {
+  const { id, channel, otherRepos } = thread;
   const { db, actor } = context;
   const [all, visible] = await Promise.all([
     db.run.count({ where: { threadId: id } }),
@@ -47,8 +48,8 @@ async function requireShareable(context: Context, { id, repo, channel }: SharedT
   if (visible < all)
     throw new AppError("forbidden", "This thread has runs that you cannot see, so only an admin may share it.");
   const teammate = await loadActor(context, person);
-  if (repo && !mayUseRepo(teammate, repo, "read", channel?.id))
-    throw badPerson(`${person.name} may not read ${repo}. An admin can give them access`);
+  const closed = [thread, ...otherRepos].find(({ repo }) => repo && !mayUseRepo(teammate, repo, "read", channel?.id));
+  if (closed) throw badPerson(`${person.name} may not read ${closed.repo}. An admin can give them access`);
   if (!person.admin && !(await db.thread.count({ where: { id, ...openToShares(person.id) } })))
     throw badPerson(`#${channel?.name} is private, and ${person.name} is not in it`);
 }

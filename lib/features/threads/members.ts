@@ -4,11 +4,13 @@ import { AppError } from "#core/errors.ts";
 import { headline } from "#core/text.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 import type { Prisma } from "#platform/db/generated/client.ts";
+import { loadReadableTitles } from "./readable-titles.ts";
 
 export const threadField = z.string().trim().min(1).max(100).describe("The thread's id");
 
 const withMembers = {
   channel: true,
+  otherRepos: true,
   shares: { include: { user: true }, orderBy: { user: { name: "asc" } } },
   runs: { where: { parentId: null }, orderBy: { id: "asc" }, take: 1, include: { requester: true } },
 } as const;
@@ -57,15 +59,15 @@ export async function viewThread(context: Context, id: string): Promise<ThreadVi
   const { db, actor, urls } = context;
   const thread = await getThread(context, id);
   const { owner, firstRun, shares } = thread;
-  const [slackThreads, firstSeen] = await Promise.all([
+  const [slackThreads, titles, firstSeen] = await Promise.all([
     db.slackThread.count({ where: { threadId: id } }),
+    loadReadableTitles(db, actor, [id]),
     db.run.findFirstOrThrow({ where: { threadId: id, ...visibleRuns(actor) }, orderBy: { id: "asc" } }),
   ]);
   return {
     id,
     url: `${urls.public}/chat/${id}`,
-    // The title describes the first request, so it is only for those who may read that.
-    title: (firstSeen.id === firstRun.id && thread.title) || headline(firstSeen.request),
+    title: titles.get(id) ?? headline(firstSeen.request),
     owner: owner.name,
     sharedWith: shares.filter(({ userId }) => userId !== owner.id).map(({ user }) => user.name),
     startedBy: firstRun.requester.name,

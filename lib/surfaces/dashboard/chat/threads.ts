@@ -3,7 +3,8 @@ import { command } from "#core/command.ts";
 import type { Status } from "#core/constants.ts";
 import { searchWords } from "#core/search-words.ts";
 import { headline } from "#core/text.ts";
-import { isSharedWith, visibleRuns } from "#platform/access/visibility.ts";
+import { loadReadableTitles } from "#features/threads/readable-titles.ts";
+import { visibleRuns } from "#platform/access/visibility.ts";
 
 const PAGE_THREADS = 60;
 
@@ -53,24 +54,12 @@ export const chatThreads = command({
       searchWords(text.slice(0, 500)),
       all ? null : 500,
     ]);
-    const where = { id: { in: rows.map(({ id }) => id) }, runs: { some: visibleRuns(actor) } };
-    const first = {
-      where: { parentId: null },
-      orderBy: { id: "asc" },
-      take: 1,
-      select: { requesterId: true },
-    } as const;
-    const threads = await db.thread.findMany({
-      where,
-      select: { id: true, title: true, channelId: true, runs: first },
-    });
-    // The title describes the first request, which is private in a thread that has no channel and is not shared.
-    const visible = new Map(
-      threads.map(({ id, title, channelId, runs }) => {
-        const mayRead = actor.admin || channelId || runs[0]?.requesterId === actor.id || isSharedWith(actor, id);
-        return [id, mayRead ? title : null];
-      }),
-    );
+    const ids = rows.map(({ id }) => id);
+    const [threads, titles] = await Promise.all([
+      db.thread.findMany({ where: { id: { in: ids }, runs: { some: visibleRuns(actor) } }, select: { id: true } }),
+      loadReadableTitles(db, actor, ids),
+    ]);
+    const visible = new Set(threads.map(({ id }) => id));
     // A thread with no status contains only commands.
     const shown = rows.filter(({ id, status }) => status === null || visible.has(id));
     return {
@@ -78,7 +67,7 @@ export const chatThreads = command({
       threads: shown.map((row) => ({
         ...row,
         at: row.at.toISOString(),
-        title: visible.get(row.id) ?? headline(row.title),
+        title: titles.get(row.id) ?? headline(row.title),
       })),
     };
   },
