@@ -5,9 +5,12 @@ import type { Message } from "../receive/incoming.ts";
 const THANKS = /\b(thanks?( you)?( a lot| so much)?|thx|ty|cheers|great|nice|perfect|awesome|cool)\b/gi;
 const EMOJI = /:[\w+'-]+:/g;
 
+/** Such a reply must not steer a run either, or asking a colleague about a plan would send that plan back. */
+const isForSomeoneElse = (text: string): boolean => /^\s*<[@!]/.test(text);
+
 /** Whether the text is only thanks or emoji, or is addressed to someone else. Neither should start a paid run. */
 export function isAside(text: string): boolean {
-  return /^\s*<[@!]/.test(text) || !/[\p{L}\p{N}?]/u.test(text.replace(EMOJI, "").replace(THANKS, ""));
+  return isForSomeoneElse(text) || !/[\p{L}\p{N}?]/u.test(text.replace(EMOJI, "").replace(THANKS, ""));
 }
 
 /**
@@ -20,7 +23,7 @@ export async function findThreadToContinue(
 ): Promise<"live" | "idle" | undefined> {
   const { channel, threadTs, user: subject, text, files } = message;
   const place = threadTs && (await db.slackThread.findUnique({ where: { channel_ts: { channel, ts: threadTs } } }));
-  if (!place) return undefined;
+  if (!place || isForSomeoneElse(text)) return undefined;
   const author = { identities: { some: { provider: "slack", subject } } };
   const runs = { threadId: place.threadId, parentId: null };
   const live = await db.run.findFirst({ where: { ...runs, endedAt: null }, select: { id: true } });
