@@ -82,7 +82,7 @@ export async function chooseSuccessor(
   const options: RunOptions = {
     harness: isSameAgent ? { value: from.harness, scope: from.harnessScope } : undefined,
     demo: from.model === DEMO_MODEL,
-    automatic: messages.some(({ author }) => author !== requester.name),
+    automatic: from.surface === "trigger" || messages.some(({ author }) => author !== requester.name),
   };
   const kept = keptChoices(from);
   if (isSameAgent && !kept.model) options.copied = { model: from.model };
