@@ -141,19 +141,43 @@ describe.concurrent("a team", () => {
     expect(allTextSent(second.requests)).toContain("Started.");
     expect(allTextSent(second.requests) + JSON.stringify(await bob.events(first.run.id))).not.toContain("marzipan");
 
-    const thinking = heldStep("Thought.");
-    const live = await startScript(world, ann, { thread: id }, thinking.step);
-    await thinking.reached;
-    const steering = world.model.script(recall, "Steered.");
-    expect(await bob.call("ask", { thread: id, text: steering.text })).toMatchObject({ id: live.id });
-    thinking.open();
+    // Ann's next run is given her earlier turn whole, so it could quote it.
+    const live = await startScript(world, ann, { thread: id }, call("ask_user", { question: "Go on?" }), "Done.");
+    const { approval } = await waitForEvent(ann, live.id, "approval_requested");
+    const text = "What is the codename?";
+    const closed = `has seen ${ann.name}'s private memory`;
+    await expect(bob.call("ask", { thread: id, text })).rejects.toThrow(closed);
+    await expect(bob.call("approvals.answer", { id: approval, text })).rejects.toThrow(closed);
+    await expect(bob.call("approvals.deny", { id: approval, reason: text })).rejects.toThrow(closed);
+    expect(await inboxOf(bob)).toEqual([]);
+    await bob.call("approvals.deny", { id: approval });
     await ann.ended(live.id);
-    expect(await ann.events(live.id, "message")).toMatchObject([{ author: ann.name }, { author: bob.name }]);
-    expect(resultsIn(steering.requests.at(-1)).at(-1)).toContain(`may not use ${ann.name}'s memory`);
 
     await ann.call("threads.unshare", { id, person: bob.name });
     await expect(bob.call("runs.get", { id: live.id })).rejects.toMatchObject({ status: 404 });
     await expect(bob.ask({ thread: id, text: "Again" })).rejects.toMatchObject({ status: 404 });
+  });
+
+  test("once a teammate has steered a run, neither it nor its successor gets the requester's memory", async () => {
+    const [eve, fay] = await Promise.all(["eve", "fay"].map((name) => world.server.addUser(name)));
+    const thinking = heldStep("Thought.");
+    const live = await startScript(world, eve, {}, thinking.step);
+    await thinking.reached;
+    await eve.call("memory.add", { category: "fact", text: "The launch codename is marzipan" });
+    await eve.call("threads.share", { id: live.thread, person: "fay" });
+    const failing = heldStep(FAILURE);
+    const steering = world.model.script(call("memory_recall", { query: "launch codename" }), failing.step);
+    expect(await fay.call("ask", { thread: live.thread, text: steering.text })).toMatchObject({ id: live.id });
+    thinking.open();
+    await failing.reached;
+    expect(resultsIn(steering.requests.at(-1)).at(-1)).toContain("may not use eve's memory");
+
+    const late = world.model.script("Late.");
+    await fay.call("ask", { thread: live.thread, text: `launch codename ${late.text}` });
+    failing.open();
+    await until(() => late.requests.length > 0);
+    expect(await eve.events(live.id, "message")).toMatchObject(["eve", "fay", "fay"].map((author) => ({ author })));
+    expect(allTextSent(late.requests)).not.toContain("marzipan");
   });
 
   test("a share opens no private channel, and makes nobody a second person", async () => {
@@ -200,7 +224,7 @@ describe.concurrent("a team", () => {
   });
 
   test("a Slack thread goes on without a mention, and shows a follow-up from elsewhere", async () => {
-    const { id, channel, ask, call: run } = await slackPerson("pat");
+    const { id, channel, call: run } = await slackPerson("pat");
     const other = slack.addUser("onlooker");
     const asked = await slack.say(id, channel, `<@UBOT> ${world.model.script("First.").text}`);
     await slack.shows(asked, "#pat-room is open: everyone can see this run.");
@@ -213,9 +237,13 @@ describe.concurrent("a team", () => {
     const { runs } = await run("runs.list", { channel: "pat-room" });
     expect(runs).toHaveLength(2);
 
-    const { text } = world.model.script("Third.");
-    await ask({ thread: runs[0].thread, text: `${text} <!channel>` });
+    const { text, requests } = world.model.script(call("ask_user", { question: "Which?" }), "Third.");
+    const third = await run("ask", { thread: runs[0].thread, text: `${text} <!channel>` });
+    await waitForEvent(world.admin, third.id, "approval_requested");
+    await slack.say(id, channel, `<@${other}> which do you think?`, { thread_ts });
+    await slack.say(id, channel, "The left", { thread_ts });
     await slack.shows(asked, "Third.");
+    expect(resultsIn(requests.at(-1))).toEqual([expect.stringContaining("The left")]);
     const quotes = slack.repliesTo(asked).filter((post) => post.text.includes("wrote"));
     expect(quotes.map(visibleText)).toEqual([`*pat* wrote, outside Slack:\n>${text} &lt;!channel&gt;`]);
   });

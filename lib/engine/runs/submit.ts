@@ -23,6 +23,7 @@ import { keptChoices, withNamed } from "./kept-choices.ts";
 import { enqueue, isAbandoned } from "./queue/queue.ts";
 import type { RunOptions, RunRequest } from "./request.ts";
 import { requireRoomForRun } from "./run-limit.ts";
+import { requireOpenTo } from "./sole-author.ts";
 import { loadThread, NEWEST_FIRST, type ThreadState } from "./thread.ts";
 import { branchOfThread, claimBranch } from "./thread-branch.ts";
 import { checkFollowUpRepos, chooseRepos, type RepoChoices, storeRepoChoices } from "./thread-repos.ts";
@@ -143,6 +144,8 @@ async function addFollowUp(context: Context, run: RunRow, submission: Submission
   const unchanged = await checkFollowUp(context, request, run);
   await checkFollowUpRepos(context, request, options, run);
   return transaction(context, async (tx) => {
+    if (!(await lockRun(tx, run.id))) throw new LostRace();
+    await requireOpenTo(tx, context.actor, run);
     const background = options.followUpContext ?? options.context;
     const message = { ...(await toMessage(context, tx, submission)), context: background, agent };
     // An answer is only text, so a message that brings more is also passed on as a follow-up.

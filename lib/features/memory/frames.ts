@@ -1,11 +1,12 @@
 // Wraps text for the model in tags, called frames. The content is escaped, so it cannot close or imitate a frame.
 import { sliceText } from "#core/cut.ts";
+import type { PrivateFrame } from "#platform/record/private.ts";
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 
 const escapeXml = (text: string): string => text.replace(/[&<>]/g, (mark) => ENTITIES[mark] ?? mark);
 
-function frame(tag: string, attributes: Record<string, string | null>, note: string, body: string): string {
+function frame(tag: PrivateFrame, attributes: Record<string, string | null>, note: string, body: string): string {
   const listed = Object.entries(attributes).flatMap(([key, value]) =>
     value === null ? [] : ` ${key}="${escapeXml(value).replaceAll('"', "&quot;").replace(/\s+/g, " ")}"`,
   );

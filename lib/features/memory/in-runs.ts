@@ -5,7 +5,7 @@ import type { RunFacts } from "#engine/runs/attempt/attempt.ts";
 import { steer } from "#engine/runs/control.ts";
 import type { AttemptContext, RunContext } from "#engine/runs/hooks.ts";
 import { readsStrangers } from "#engine/runs/origin.ts";
-import { requireSoleAuthor } from "#engine/runs/sole-author.ts";
+import { findOtherAuthor, requireSoleAuthor } from "#engine/runs/sole-author.ts";
 import type { Tool } from "#engine/tools/tool.ts";
 import { resolveRepoIdentity } from "#machine/git/repo-identity.ts";
 import { getRepo } from "#machine/git/repos.ts";
@@ -74,7 +74,7 @@ async function steerMessages(context: AttemptContext): Promise<boolean> {
   if (attempt.toolsOff || !(await db.delivery.findFirst({ where: mail, select: { id: true } }))) return false;
   const caller = await loadCaller(context, run, false);
   return transaction(context, async (tx) => {
-    if (!(await lockRun(tx, run.id, attempt.number))) return false;
+    if (!(await lockRun(tx, run.id, attempt.number)) || (await findOtherAuthor({ db: tx, run }))) return false;
     const text = (await takeMessages(tx, caller, caller.mailboxes)).join("\n\n");
     if (!text) return false;
     return steer(
@@ -135,8 +135,10 @@ function returnIfEnded(services: Services, id: string): Promise<void> {
 export async function buildMemoryPreface(context: RunContext, request: string): Promise<string | undefined> {
   const { run, attempt } = context;
   if (!(await hasStoredData(context.sql, run.requester.id, run.id))) return undefined;
-  const [caller, earlierRun] = await Promise.all([
+  const [caller, otherAuthor, earlierRun] = await Promise.all([
     loadCaller(context, run),
+    // A teammate's late follow-up starts a run in the name of the one before it.
+    findOtherAuthor(context),
     // A thread still counts as a new conversation if its earlier runs failed before the model produced any output.
     context.db.run.findFirst({
       where: {
@@ -147,7 +149,7 @@ export async function buildMemoryPreface(context: RunContext, request: string): 
       select: { id: true },
     }),
   ]);
-  if (caller.categories.length === 0) return undefined;
+  if (caller.categories.length === 0 || otherAuthor) return undefined;
   const { signal } = attempt;
   const { text, memories } = await buildPreface(context, caller, {
     request,

@@ -3,11 +3,15 @@ import type { DbClient } from "#platform/db/driver.ts";
 import type { Prisma } from "#platform/db/generated/client.ts";
 import { toEvent } from "./read.ts";
 
-/** An answer to a question and comments on a plan steer the model as a message does, so they count as writing. */
-async function authorsIn(db: DbClient, run: Prisma.RunWhereInput): Promise<string[]> {
+/** The words given with one of these `approvals` steer the model as a message does, so they count as writing. */
+async function authorsIn(
+  db: DbClient,
+  run: Prisma.RunWhereInput,
+  approvals: Prisma.ApprovalWhereInput = {},
+): Promise<string[]> {
   const [rows, answers] = await Promise.all([
     db.event.findMany({ where: { run, type: "message" }, orderBy: [{ runId: "asc" }, { seq: "asc" }] }),
-    db.approval.findMany({ where: { run, kind: { not: "call" }, note: { not: null } }, select: { decidedBy: true } }),
+    db.approval.findMany({ where: { run, ...approvals, note: { not: null } }, select: { decidedBy: true } }),
   ]);
   const messages = ofType(
     rows.map((row) => toEvent(row)),
@@ -26,8 +30,11 @@ export async function listAuthors(db: DbClient, runId: string): Promise<string[]
   return [...new Set([...authors, ...(run?.parentId ? await listAuthors(db, run.parentId) : [])])];
 }
 
-/** Returns the names of the people who have written to any run in this run's thread. */
+/**
+ * Returns the names of the people who have written to any run in this run's thread. A reason for denying a call is left
+ * out, so that whoever gave it can still judge the next call.
+ */
 export async function listThreadAuthors(db: DbClient, runId: string): Promise<string[]> {
   const { threadId } = await db.run.findUniqueOrThrow({ where: { id: runId }, select: { threadId: true } });
-  return authorsIn(db, { threadId });
+  return authorsIn(db, { threadId }, { kind: { not: "call" } });
 }

@@ -3,6 +3,11 @@ import type { NewEvent } from "#core/events.ts";
 /** What everyone but the requester reads in place of private text. */
 export const WITHHELD = "(private to the person who asked)";
 
+/** The tags around the parts of a preface that come from the requester's own memory. */
+export const PRIVATE_FRAMES = ["memories", "handoff", "agent_message"] as const;
+
+export type PrivateFrame = (typeof PRIVATE_FRAMES)[number];
+
 /**
  * Replaces an event's private fields with the `shown` values, because a run's channel and anyone who continues its
  * thread can read the record. The real values are kept under `private` for readers that pass `own`.

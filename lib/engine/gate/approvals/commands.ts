@@ -5,10 +5,13 @@ import { ofType } from "#core/events.ts";
 import { code, lines } from "#core/text.ts";
 import { askedLine } from "#core/waiting.ts";
 import { requestSchema } from "#engine/runs/request.ts";
+import { requireOpenTo } from "#engine/runs/sole-author.ts";
 import { mayControl, requireControl, visibleRuns } from "#platform/access/visibility.ts";
 import type { Approval, Run } from "#platform/db/generated/client.ts";
+import { lockRun } from "#platform/db/run-row.ts";
+import { transaction } from "#platform/db/transaction.ts";
 import { toEvent } from "#platform/record/read.ts";
-import { type ApprovalAnswer, answerApproval } from "./hold.ts";
+import { type ApprovalAnswer, answerApprovalIn } from "./hold.ts";
 import { mayBeSecondPerson } from "./second-person.ts";
 import { mayAllow, openApprovals } from "./who-answers.ts";
 
@@ -111,11 +114,11 @@ async function decideApproval(
   const forThread = answer.forThread && !escalated && approval.kind === "call";
   // If no server is running, an approval that has run out of time is not yet marked as expired.
   const isExpired = approval.expiresAt <= new Date();
-  const answered = await answerApproval(
-    context,
-    approval,
-    isExpired ? { status: "expired" } : { ...answer, by: actor.name, forThread },
-  );
+  const given: ApprovalAnswer = isExpired ? { status: "expired" } : { ...answer, by: actor.name, forThread };
+  const answered = await transaction(context, async (tx) => {
+    if (given.note && (await lockRun(tx, approval.runId))) await requireOpenTo(tx, actor, approval.run);
+    return answerApprovalIn(context, tx, approval, given);
+  });
   const result = { id, status: answer.status, ...(onlyOnce && { onlyOnce }) };
   if (answered && !isExpired) return result;
   const stored = await db.approval.findUniqueOrThrow({ where: { id } });

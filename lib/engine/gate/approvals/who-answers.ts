@@ -1,4 +1,5 @@
 import type { Actor } from "#core/command.ts";
+import { isClosedTo, type WrittenRun } from "#engine/runs/sole-author.ts";
 import { mayControl, type RunAccess, visibleRuns } from "#platform/access/visibility.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { Approval, Prisma } from "#platform/db/generated/client.ts";
@@ -13,7 +14,8 @@ export function openApprovals(actor: Actor): Prisma.ApprovalWhereInput {
 export async function mayAllow(
   db: DbClient,
   actor: Actor,
-  { escalated, run }: Pick<Approval, "escalated"> & { run: RunAccess & { id: string } },
+  { kind, escalated, run }: Pick<Approval, "kind" | "escalated"> & { run: RunAccess & WrittenRun },
 ): Promise<boolean> {
-  return escalated ? mayBeSecondPerson(db, actor, run) : mayControl(actor, run);
+  if (escalated) return mayBeSecondPerson(db, actor, run);
+  return mayControl(actor, run) && !(kind === "question" && (await isClosedTo(db, actor, run)));
 }
