@@ -357,9 +357,9 @@ test("the list of runs is live and filtered by its address, and costs never show
     (await person.call("runs.list", { person: "spender", ...input })).runs.map(({ id }) => id);
   const { next } = await person.call("runs.list", { person: "spender", limit: 1 });
   expect(await ids({ cursor: next })).toEqual([priced.id]);
-  for (const text of ["100% SURE", "perlin", "0%", priced.id, `${priced.url}?step=3`])
+  for (const text of ["100% SURE", "sure 100%", "perlin", "0%", priced.id, `${priced.url}?step=3`])
     expect(await ids({ text }), text).toEqual([priced.id]);
-  expect(await ids({ text: "sure 100%" })).toEqual([]);
+  expect(await ids({ text: '"sure 100%"' })).toEqual([]);
   const held = paused({ text: "Done." });
   const live = await start(world, {}, held.step);
   expect((await world.admin.call("runs.list", { text: live.request })).runs).toMatchObject([{ id: live.id }]);

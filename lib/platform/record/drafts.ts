@@ -89,12 +89,20 @@ export class Drafts {
   }
 }
 
-/** Calls the listener with a run's drafts so far, and then with each change. Returns a function that unsubscribes. */
-export function followDrafts(bus: Bus, runId: string, listener: (update: Update) => void): () => void {
+/** Calls the listener with a run's drafts so far, and then with each change. `resend` asks for all of them again. */
+export function followDrafts(
+  bus: Bus,
+  runId: string,
+  listener: (update: Update) => void,
+): { resend(): void; stop(): void } {
   const reader = newId("reader");
   const stops = [reader, deltaTopic(runId), outputTopic(runId)].map((topic) => bus.subscribe(topic, listener));
-  bus.publish(joinTopic(runId), reader);
-  return () => {
-    for (const stop of stops) stop();
+  const resend = (): void => bus.publish(joinTopic(runId), reader);
+  resend();
+  return {
+    resend,
+    stop() {
+      for (const stop of stops) stop();
+    },
   };
 }

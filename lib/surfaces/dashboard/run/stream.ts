@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { RunEvent } from "#core/events.ts";
 import type { Route } from "#core/feature.ts";
 import { parseInput } from "#core/input.ts";
 import { followDrafts } from "#platform/record/drafts.ts";
@@ -16,14 +17,17 @@ export const runStream: Route = async (services, request, params) => {
   const after = Math.min(parseInput(position, { after: lastSeen }).after, run.lastSeq);
   return eventStream(request, reader.id, async (send, signal) => {
     if (!run.endedAt || after < run.lastSeq) {
-      const unsubscribe = followDrafts(services.bus, run.id, (update) =>
+      const drafts = followDrafts(services.bus, run.id, (update) =>
         send("tail" in update ? "output" : "delta", update),
       );
-      await followEvents({ ...services, actor: reader }, run.id, (event) => send("event", event, event.seq), {
-        after,
-        own,
-        signal,
-      }).finally(unsubscribe);
+      function sendEvent(event: RunEvent): void {
+        send("event", event, event.seq);
+        // A page drops its drafts at these events, and may get them after the drafts that came later.
+        if (event.type === "started" || event.type === "retry") drafts.resend();
+      }
+      await followEvents({ ...services, actor: reader }, run.id, sendEvent, { after, own, signal }).finally(
+        drafts.stop,
+      );
     }
     send("end", {});
   });

@@ -29,7 +29,7 @@ export interface RecordWindow {
 }
 
 const keyOf = (event: RunEvent): string | undefined =>
-  "callId" in event ? callKey(event) : "id" in event ? event.id : undefined;
+  "callId" in event ? callKey(event) : event.type === "message" || event.type === "delivered" ? event.id : undefined;
 const keysOf = (events: RunEvent[]): string[] => events.flatMap((event) => keyOf(event) ?? []);
 const inOrder = (events: RunEvent[]): RunEvent[] =>
   [...new Map(events.map((event) => [event.seq, event])).values()].sort((a, b) => a.seq - b.seq);
