@@ -3,7 +3,7 @@ import { systemOf } from "#machine/sandbox/system.ts";
 import type { EnvironmentPlan } from "./plan.ts";
 import { describeStep } from "./run-setup.ts";
 import { SERVICE_LOGS } from "./services.ts";
-import { describeTool } from "./toolchains/catalog.ts";
+import { describeTool, isPackageManager } from "./toolchains/catalog.ts";
 import { installedVersion } from "./toolchains/conda.ts";
 import { usesServerNode } from "./toolchains/provide.ts";
 
@@ -32,6 +32,18 @@ function describeNetwork({ config }: Services): string {
   const named = [...allow.slice(0, MAX_HOSTS_NAMED), ...(allow.length > MAX_HOSTS_NAMED ? ["a few more"] : [])];
   const hosts = allow.includes("*") ? "any public host" : named.join(", ") || "no other host";
   return `Network: the repo as origin, the package registries (read-only), and ${hosts}. There is no Docker.`;
+}
+
+/** Returns a sentence about what a thread's other repo has only where it is the main one, if there is any such thing. */
+export function describeWhatOtherLacks({ tools, packages, env, services }: EnvironmentPlan): string[] {
+  const lacking = [
+    ...tools.filter((tool) => isPackageManager(tool) || (tool.name === "node" && tool.range !== "*")).map(describeTool),
+    ...(tools.some(({ name }) => name === "python") ? ["its Python virtual environment"] : []),
+    ...packages,
+    ...(Object.keys(env).length > 0 ? ["its variables"] : []),
+    ...Object.keys(services).map((name) => `the service ${name}`),
+  ];
+  return lacking.length > 0 ? [`These were not set up for it, so provide what you need: ${lacking.join(", ")}.`] : [];
 }
 
 /** Returns the lines of the system prompt that say what the sandbox has. They come from the plan, so they never wait. */

@@ -1,4 +1,6 @@
 import { WORKSPACE } from "#core/constants.ts";
+import { describeWhatOtherLacks } from "#machine/environment/describe.ts";
+import { loadPlan } from "#machine/environment/plan.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { findGuides, guideText, type MayRead } from "./guides.ts";
 import type { RunCheckout } from "./run-checkout.ts";
@@ -22,6 +24,7 @@ export async function describeOtherCheckout(checkout: RunCheckout, mayRead: MayR
       pushing,
       ...describeBase(mirror),
       ...(await checkout.describeParts()),
+      ...describeWhatOtherLacks(await loadPlan(mirror)),
     ].join(" "),
     ...(guide ? [`For ${path}: ${await guideText(mirror, guide, (file) => mayRead(`${path}/${file}`))}`] : []),
   ].join("\n\n");

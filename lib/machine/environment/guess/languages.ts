@@ -27,7 +27,7 @@ function guessRust(_files: RepoFiles, folder: string): Guess {
 }
 
 function guessRuby(files: RepoFiles, folder: string): Guess {
-  const version = /^ruby\s*\(?\s*["']([^"']+)["']/m.exec(files.text(folder, "Gemfile") ?? "")?.[1] ?? ANY_VERSION;
+  const version = /^ruby[ \t(]*["']([^"']+)["']/m.exec(files.text(folder, "Gemfile") ?? "")?.[1] ?? ANY_VERSION;
   return {
     tools: [{ name: "ruby", version, source: posix.join(folder, "Gemfile"), prefer: "3.3" }],
     steps: [{ command: "bundle install", folder }],
