@@ -78,10 +78,7 @@ export function decide(call: ToolCall, tool: Pick<Tool, "needs"> | undefined, po
   const shell = readShell(call);
   if (shell instanceof UnreadableCommandError) return refuse(shell.rule, shell.message);
   const isPlanning = policy.mode === "plan";
-  const refusal =
-    (shell && checkShellIdentity(shell, policy)) ??
-    (isPlanning &&
-      checkPlanMode(call.tool, shell && { command: String(asFields(call.input).command), findings: shell }));
+  const refusal = (shell && checkShellIdentity(shell, policy)) ?? (isPlanning && checkPlanMode(call.tool, shell));
   if (refusal) return refusal;
   const objections = findObjections(call, collectSubjects(call, shell, policy), policy);
   return applyMode(call, isPlanning ? [...objections, ...planModeObjections(call)] : objections, policy.mode);

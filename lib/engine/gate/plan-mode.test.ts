@@ -1,3 +1,4 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are shell commands
 import { expect, test } from "vitest";
 import { decide } from "./decide.ts";
 
@@ -11,7 +12,11 @@ test.each([
   "git branch -a",
   "sed -n '10,20p' src/sum.js",
   "find . -name '*.js' | xargs wc -l 2>/dev/null",
-  "rg -o sum > /tmp/found",
+  "rg -o 'PORT=[[:digit:]]+' src/*.js 2>&1",
+  "if [ -f package.json ]; then jq .scripts package.json; elif ! ls; then echo none; fi",
+  "git ls-files -z | xargs -0 -n 50 grep -l sum",
+  "diff <(git show HEAD~1:a) a; timeout 5 git --no-pager -C src grep --extended-regexp sum",
+  'cat "$(git rev-parse --show-toplevel)/README.md" ${HOME}/{a,b}',
   "for file in a b; do cat $file; done",
 ])("plan mode allows %s", (command) => expect(judge("bash", { command }).decision).toBe("allow"));
 
@@ -34,6 +39,28 @@ test.each([
   "find . -exec ./fix {} +",
   "ls | xargs perl fix.pl",
   "GIT_EXTERNAL_DIFF=./fix git diff",
+  "sed -n '1p; w out' x",
+  "sed -n 1p $(cat flags) x",
+  "find . $(cat flags)",
+  "cat flags | xargs find .",
+  "xargs --process-slot-var cat ./fix",
+  "find . -exec ./fix --help ';'",
+  "timeout 5 sort -o x x",
+  "uniq *.txt",
+  "tree -ao out",
+  "git grep -nO./fix sum",
+  "git diff --outp=x",
+  "echo x > /tmp/$(cat name)",
+  "echo x 3<README.md >/dev/fd/3",
+  "HOME=/tmp git diff",
+  "for HOME in /tmp; do git diff; done",
+  "printf -v PATH .",
+  "test -v 'a[$(./fix)]'",
+  "[[ -v $name ]]",
+  "for a in 'b[$(./fix)]'; do echo $((a)); done",
+  "for a in '$(./fix)'; do echo ${a@P}; done",
+  "cat <<END\n$((a))\nEND",
+  "ls {PATH}>/dev/null",
   "curl -X POST https://example.com",
 ])("plan mode refuses %s", (command) => {
   expect(judge("bash", { command })).toMatchObject({ decision: "refuse", rule: "mode:plan" });

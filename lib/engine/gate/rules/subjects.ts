@@ -10,7 +10,7 @@ import { isGenerated } from "../shell/generated.ts";
 import { withGlobsExpanded } from "./globs.ts";
 
 /** One part of a call that rules are matched against, such as a command, a path or a URL. */
-export interface Subject extends SimpleCommand {
+export interface Subject extends Omit<SimpleCommand, "words"> {
   /** The tool names under which a rule can match this subject. */
   tools: string[];
   /** Identifies the subject in approvals, where `text` alone is not enough. */

@@ -29,6 +29,8 @@ export function expandWord(word: Word, place: ShellContext): string[] {
 export function applyRedirects(redirects: readonly Redirection[], place: ShellContext): ShellContext {
   let { stdin } = place;
   for (const node of redirects) {
+    if (node.descriptor?.type === "FileDescriptorVariable")
+      place.findings.opaque ??= place.source.slice(node.pos, node.end);
     if (node.type === "HereDoc") {
       const body = node.body.parts ? expandQuotedParts(node.body.parts, createExpander(place)) : node.body.text;
       place.findings.countText(body);
@@ -52,6 +54,7 @@ export function applyRedirects(redirects: readonly Redirection[], place: ShellCo
 
 function assignment(node: Assignment, place: ShellContext): void {
   const { name, value } = node;
+  place.findings.opaque ??= node.text;
   place.findings.countWords(1);
   place.findings.countText(node.text);
   if (value.type !== "Word" || node.append || node.index) {

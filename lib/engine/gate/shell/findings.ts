@@ -26,6 +26,8 @@ function possibleTops(cwd: string): string[] {
 
 export interface SimpleCommand {
   /** The command's words, with quotes removed. */
+  words: readonly string[];
+  /** The words, joined with spaces. */
   text: string;
   /**
    * Other forms of the command: as it was typed, and without the program's folder or the options before its subcommand.
@@ -90,6 +92,11 @@ export class Findings {
   readonly acts: { act: RestrictedAction; by: string; args: Arguments; cwd: string; facts: RepoFacts }[] = [];
   /** The repo that was changed last. It lives on disk, so a change made in a subshell persists. */
   repository?: Repository;
+  /**
+   * The first piece of syntax that sets a variable or evaluates text, such as arithmetic. It can change what a program
+   * does, or start one, in ways that the other findings do not show.
+   */
+  opaque?: string;
   private steps = 0;
   private words = 0;
   private characters = 0;

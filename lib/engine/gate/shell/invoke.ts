@@ -67,7 +67,7 @@ export function invoke(words: string[], place: ShellContext, typed?: string): st
   const program = posix.basename(first);
   const { name, known, args, cwd } = recogniseCommand(program, rest, shell.cwd);
   const spellings = [[name, ...args.words].join(" "), ...(typed ? [typed] : [])];
-  const command = { text: words.join(" "), spellings, incidental: place.incidental };
+  const command = { words, text: words.join(" "), spellings, incidental: place.incidental };
   const count = findings.commands.push(command);
   changeVariables(shell, words, stdin);
   if (/^(cd|pushd|popd)$/.test(first)) {

@@ -8,6 +8,12 @@ import { assignVariable, forgetChangedVariables } from "./variables.ts";
 /** A loop over more words than this is analysed once, with its variable unknown. */
 const MAX_LOOP_WORDS = 8;
 
+/** Syntax that only arranges commands or names files. */
+const PLAIN_SYNTAX = new Set<SyntaxNode["type"]>([
+  ...(["Script", "CompoundList", "Statement", "Command", "Pipeline", "AndOr", "Negation", "Redirected"] as const),
+  ...(["BraceGroup", "Subshell", "If", "Elif", "For", "Glob", "Literal", "ProcessSubstitution"] as const),
+]);
+
 /** Analyses code that may or may not run. If it changes directory, the working directory becomes unknown. */
 function walkConditional(node: SyntaxNode, place: ShellContext, cwd?: string): void {
   const inner = subshellContext(place, cwd);
@@ -24,6 +30,8 @@ function walkConditional(node: SyntaxNode, place: ShellContext, cwd?: string): v
 function loop({ name, wordlist = [], body }: For, place: ShellContext): void {
   const words = wordlist.flatMap((word) => expandWord(word, place));
   const { shell } = place;
+  // The variables that programs read, such as PATH, have capitals.
+  if (/[A-Z]/.test(name.value)) place.findings.opaque ??= `for ${name.value}`;
   const before = { ...shell };
   const unrolls = words.length > 0 && words.length <= MAX_LOOP_WORDS && place.loops < 2;
   for (const word of unrolls ? words : [UNKNOWN]) {
@@ -37,6 +45,7 @@ function loop({ name, wordlist = [], body }: For, place: ShellContext): void {
 export function walk(node: SyntaxNode, place: ShellContext): string {
   const { shell } = place;
   place.findings.countText("");
+  if (!PLAIN_SYNTAX.has(node.type)) place.findings.opaque ??= place.source.slice(node.pos, node.end);
   switch (node.type) {
     case "Script": {
       const [error] = node.errors ?? [];
