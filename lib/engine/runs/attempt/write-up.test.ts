@@ -49,10 +49,20 @@ test("a running call is cut short after a grace period, and a silent model is gi
 test("a model that keeps calling tools is stopped at its fourth step", () => {
   writeUp.begin("Stop.");
   writeUp.turnToolsOff();
-  for (const step of "aabc") attempt.record({ type: "tool_call", step });
+  const takeStep = (step) =>
+    attempt.record({ type: "model_call_started" }, { type: "tool_call", step }, { type: "tool_call", step });
+  for (const step of "abc") takeStep(step);
   expect(attempt.outcome).toBeUndefined();
-  attempt.record({ type: "tool_call", step: "d" });
+  takeStep("d");
   expect(attempt.outcome).toMatchObject({ status: "stopped" });
+});
+
+test("steps that were made with tools on and are reported late do not cost the run its write-up", () => {
+  writeUp.begin("Stop.");
+  writeUp.turnToolsOff();
+  attempt.record({ type: "model_call_started" });
+  for (const step of "abcdef") attempt.record({ type: "tool_call", step });
+  expect(attempt.outcome).toBeUndefined();
 });
 
 test("interrupting a step aborts its running call and refuses its queued ones", async () => {

@@ -25,6 +25,7 @@ export class WriteUp {
   private runningCalls = new AbortController();
   private readonly interruptedSteps = new Set<string>();
   private readonly stepsWithToolsOff = new Set<string>();
+  private modelCallsWithToolsOff = 0;
 
   /** Continues the write-up that `events` show an earlier attempt to have begun, if any. */
   constructor(services: Services, attempt: Attempt, events: readonly RunEvent[]) {
@@ -33,8 +34,11 @@ export class WriteUp {
     this.messageId = `msg_end_${attempt.run.id}`;
     this.request = ofType(events, "message").find(({ id }) => id === this.messageId)?.text;
     attempt.observe((event) => {
-      if (event.type !== "tool_call" || !attempt.toolsOff) return;
-      if (this.stepsWithToolsOff.add(event.step).size > MAX_STEPS_WITH_TOOLS_OFF)
+      if (!attempt.toolsOff) return;
+      if (event.type === "model_call_started") this.modelCallsWithToolsOff++;
+      if (event.type !== "tool_call") return;
+      // A harness can report earlier steps late, and those were made while tools were on.
+      if (Math.min(this.stepsWithToolsOff.add(event.step).size, this.modelCallsWithToolsOff) > MAX_STEPS_WITH_TOOLS_OFF)
         this.giveUp("The model kept calling tools after they were off, so there is no write-up.");
     });
   }
