@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openEditor } from "#e2e/support/editor.ts";
 import { createRepo } from "#e2e/support/files.ts";
 import { resultsIn } from "#e2e/support/model.ts";
-import { isRunning, startScript, uniqueSleep, userMessagesIn, waitForEvent } from "#e2e/support/runs.ts";
+import { heldStep, isRunning, startScript, uniqueSleep, userMessagesIn, waitForEvent } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { buttonsOn, runIdOn, Slack } from "#e2e/support/slack.ts";
 import { connectMcp } from "#e2e/support/surfaces.ts";
@@ -16,9 +16,10 @@ let admin;
 
 const question = call("ask_user", { question: "Which colour?", options: ["Red", "Blue"] });
 const plan = (text = "1. Fix the sum.") => call("submit_plan", { plan: text });
-const scratchWrite = bash("echo done > /tmp/out && cp /tmp/out ~/out && cat ~/out");
+const scratchWrite = bash("echo done > ~/out && cat ~/out");
 /** Replies with the last tool result. */
 const echo = (request) => ({ text: `Got ${resultsIn(request).at(-1)}` });
+const followChild = (request) => call("follow_run", { id: /run_\w+/.exec(resultsIn(request)[0])[0] });
 /** `general` hands the request over. The agent that takes it plays the same script, and so gets the second part. */
 const handOver = (input, next) => (request) =>
   request.tools.includes("hand_over") ? call("hand_over", input) : next(request);
@@ -180,6 +181,33 @@ describe.concurrent("who may be asked, and for what", () => {
     expect(resultsIn(requests.at(-1))).toEqual([expect.stringContaining("Nobody can answer")]);
   });
 
+  test("a run that is switched to plan mode can submit a plan, and its children only read", async () => {
+    const [inParent, inChild] = [heldStep(plan()), heldStep("Helped.")];
+    const startChild = (agent, step) => call("start_run", { agent, text: world.model.script(step).text });
+    const { id } = await start({ repo: "app" }, startChild("general", inChild.step), inParent.step, scratchWrite, echo);
+    await Promise.all([inParent.reached, inChild.reached]);
+    await admin.call("runs.mode", { id, mode: "plan" });
+    expect((await admin.call("runs.list", { parent: id })).runs).toMatchObject([{ mode: "plan" }]);
+    inParent.open();
+    await admin.call("approvals.approve", { id: await asked(id) });
+    expect((await admin.ended(id)).reply).toContain("Got done");
+    inChild.open();
+  });
+
+  test.each(["review", "ship"])("plan mode holds for a child that is the %s agent", async (agent) => {
+    const held = heldStep("Never.");
+    const child = call("start_run", { agent, text: world.model.script(held.step).text });
+    const { id } = await start({ repo: "app", mode: "plan" }, child, followChild, "Done.");
+    const family = await until(async () => {
+      const [first] = (await admin.call("runs.list", { parent: id })).runs;
+      const below = first ? (await admin.call("runs.list", { parent: first.id })).runs : [];
+      return first && (agent === "review" || below.length > 0) && [first, ...below];
+    });
+    expect(new Set(family.map(({ mode }) => mode))).toEqual(new Set(["plan"]));
+    await admin.post("runs.stop", { id, mode: "hard" });
+    held.open();
+  });
+
   test("a scheduled run waits ten minutes, and cannot hand over", async () => {
     const { text, requests } = world.model.script(question);
     const schedule = await admin.call("schedules.add", { cron: "0 0 29 2 *", text });
@@ -284,6 +312,12 @@ describe("long waits", () => {
     // One more wait makes the node park all that it has, and the crash then finds new ones open.
     await setLimits({ maxOpenWaits: 0 });
     const sleep = uniqueSleep();
+    const following = await Promise.all(
+      HARNESSES.map((channel) => {
+        const { text } = world.model.script(bash("echo held below"), echo);
+        return start({ channel, repo: "app" }, call("start_run", { agent: "explore", text }), followChild, echo);
+      }),
+    );
     const [busy, stopped, switched] = await Promise.all([
       start(
         { repo: "app" },
@@ -295,7 +329,9 @@ describe("long waits", () => {
       start({}, question, "Written up."),
       start({ repo: "app" }, bash("echo held"), echo),
     ]);
-    await Promise.all([...runs, busy, stopped, switched].map(({ id }) => waitForEvent(admin, id, "parked")));
+    await Promise.all(
+      [...runs, ...following, busy, stopped, switched].map(({ id }) => waitForEvent(admin, id, "parked")),
+    );
     await until(() => !isRunning(sleep));
     await setLimits({});
     runs.push(...(await startEach()));
@@ -308,6 +344,12 @@ describe("long waits", () => {
     for (const { id, requests, result } of runs) {
       expect(await admin.ended(id)).toMatchObject({ status: "succeeded", reply: "Done.", mode: "default" });
       expect(resultsIn(requests.at(-1))).toEqual([expect.stringContaining(result)]);
+    }
+    for (const { id, requests } of following) {
+      const [wait] = (await admin.call("runs.get", { id })).waitingFor;
+      await admin.call("approvals.approve", { id: wait.id });
+      expect((await admin.ended(id)).reply).toMatch(/succeeded.*Got held below/s);
+      expect(resultsIn(requests.at(-1))).toHaveLength(2);
     }
     expect(await admin.ended(stopped.id)).toMatchObject({ status: "stopped", reply: "Written up." });
     expect((await admin.ended(switched.id)).reply).toContain("Got held");

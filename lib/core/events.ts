@@ -59,6 +59,8 @@ export interface ToolDetails {
   /** The file that the call shared, or the images that it showed the model. */
   files?: StoredFile[];
   preview?: Preview;
+  /** How much of the call's time went on a child run's wait for a person. */
+  idleMs?: number;
 }
 
 /** What differs between two states of a checkout, in short. */

@@ -114,7 +114,14 @@ export class RunGate {
       return this.refuse(call, verdict.rule, `${verdict.reason} ${ESCALATED_MEANWHILE}`);
     if (verdict.rule === HOST_RULE && approval.rule !== HOST_RULE)
       return this.refuse(call, HOST_RULE, verdict.reason ?? "");
+    // If the attempt was parked just as the answer came, the next one must find the call still held, and run it.
+    this.attempt.signal.throwIfAborted();
     await this.attempt.record({ type: "call_released", step: call.step, callId: call.callId });
+    return this.perform(call);
+  }
+
+  /** Runs again a call that an earlier attempt allowed, and that does nothing but wait. */
+  resume(call: GatedCall): Promise<ToolResult> {
     return this.perform(call);
   }
 

@@ -25,11 +25,14 @@ export function findReachedLimit(
   return undefined;
 }
 
-// A run's waits can overlap, so they are merged before they are taken off its time.
+// A run waits while its descendants do. The waits can overlap, so they are merged before they are taken off its time.
 const WAITED_TODAY = `
 SELECT coalesce(sum(upper(wait) - lower(wait)), '0') FROM unnest((
   SELECT range_agg(tstzrange("createdAt", greatest("createdAt", coalesce("decidedAt", now()))) * tstzrange($3::timestamptz, NULL))
-  FROM approvals WHERE "runId" = runs.id AND (status = 'pending' OR "decidedAt" IS NOT NULL))) AS wait`;
+  FROM approvals WHERE "runId" IN (
+    WITH RECURSIVE family(id) AS (
+      SELECT runs.id UNION ALL SELECT child.id FROM runs AS child JOIN family ON child."parentId" = family.id)
+    SELECT id FROM family) AND (status = 'pending' OR "decidedAt" IS NOT NULL))) AS wait`;
 
 const SPENT_TODAY = `
 SELECT coalesce(sum(extract(epoch FROM coalesce("endedAt", now()) - greatest("startedAt", $3::timestamptz) - (${WAITED_TODAY}))), 0)::float8 / 60 AS minutes,

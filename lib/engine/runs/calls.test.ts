@@ -16,6 +16,11 @@ test("a call that may have run is closed as interrupted, and one that was still 
   expect(closeCall(held, [event("call_released", "b")])).toMatchObject({ type: "tool_refused", rule: "stopping" });
 });
 
+test("an answer that the run ended too soon to pass on is kept for the next run", () => {
+  const answered = event("approval_decided", "a", { status: "allowed", by: "ann", answer: "Red" });
+  expect(closeCall(event("tool_call", "a", { decision: "ask" }), [answered]).reason).toMatch(/ann: Red$/);
+});
+
 test("a model call with no response is closed once, under the last model that it tried", () => {
   const started = (id, model) => ({ type: "model_call_started", id, model, estimate: { usd: 1 } });
   const events = [started("x", "p/a"), { type: "model_call", id: "x" }, started("y", "p/a"), started("y", "p/b")];

@@ -17,7 +17,11 @@ export function closeCall(call: RunEvent<"tool_call">, events: readonly RunEvent
   const wasReleased = ofType(events, "call_released").some((released) => callKey(released) === callKey(call));
   if (!needsApproval(call.decision) || wasReleased) return interruptedResult(call);
   const { step, callId, tool } = call;
-  const reason = "This call never ran: it was still held for approval when the run stopped.";
+  // This is where the thread's next run finds an answer that the model never got.
+  const decided = ofType(events, "approval_decided").find((event) => callKey(event) === callKey(call));
+  const reason = decided?.answer
+    ? `The run ended before you could read the reply of ${decided.by}: ${decided.answer}`
+    : "This call never ran: it was still held for approval when the run stopped.";
   return { type: "tool_refused", step, callId, tool, rule: "stopping", reason };
 }
 

@@ -12,6 +12,7 @@ import { type Transaction, transaction } from "#platform/db/transaction.ts";
 import { appendIn } from "#platform/record/append.ts";
 import { mask } from "#platform/record/mask.ts";
 import { readEvents } from "#platform/record/read.ts";
+import { WAITS_CHANGED } from "#platform/record/topics.ts";
 import { closeCall, lostModelCalls, openCalls } from "./calls.ts";
 import { indexRequest } from "./commands/search.ts";
 import { stopChildren, wake } from "./control.ts";
@@ -28,6 +29,7 @@ const MESSAGE_EVENTS: EventType[] = ["message", "delivered", "stop_requested", "
 const CALL_EVENTS: EventType[] = [
   "tool_call",
   "call_released",
+  "approval_decided",
   "tool_result",
   "tool_refused",
   "model_call_started",
@@ -70,7 +72,7 @@ async function finishIn(
   const handed = status === "succeeded" && !isStopping ? ofType(events, "handed_over").at(-1) : undefined;
   if (waitsForMessages && !handed && undelivered(events).length > 0) return false;
   // A hand-over ends the run in the middle of a step, whose other calls may be open.
-  if (handed) events.push(...(await readEvents(tx, id, { types: [...CALL_EVENTS, "approval_decided"] })));
+  if (handed) events.push(...(await readEvents(tx, id, { types: CALL_EVENTS })));
 
   const { kept, owed: late } = unseenFollowUps(parentId ? [] : events, kind !== "attached");
   const owed = handed ? [...handedRequest(services, events, handed), ...late] : late;
@@ -93,11 +95,13 @@ async function finishIn(
       { type: "ended", ...outcome, reply, ...result },
     ],
   });
-  if (status !== "succeeded" || handed)
-    await tx.approval.updateMany({
+  if (status !== "succeeded" || handed) {
+    const { count } = await tx.approval.updateMany({
       where: { runId: id, status: "pending" },
       data: { status: "expired", decidedAt: new Date() },
     });
+    if (count > 0) tx.publish(WAITS_CHANGED);
+  }
   const run = await tx.run.update({
     where: { id },
     data: {

@@ -27,13 +27,15 @@ const AFTER_WAIT_MESSAGE = "The wait is over, and its outcome is the result abov
 export const driveHosted: RunDriver = async (services, first, shutdown) => {
   let losses = 0;
   let lossesAlone = 0;
+  let wasParked = false;
   for (let next: RunRow | undefined = first; next; next = await claim(services, next.id, next)) {
     const row = next;
-    if (row.status === "waiting" && (await parkIfWaiting(services, row))) return true;
+    if ((row.status === "waiting" || wasParked) && (await parkIfWaiting(services, row))) return true;
     // One loss proves nothing. After more, the run is kept away from runs that have had none.
     const suspicion = Math.max(0, losses - 1);
     let end = await runAttempt(services, row, { shutdown, suspicion }, (attempt) => start(services, attempt, row));
     // The next claim parks the run, unless its answer has just come.
+    wasParked = end === "parked";
     if (end === "parked") continue;
     if (end === "released") {
       await releaseClaim(services, row);
@@ -80,11 +82,19 @@ async function start(services: Services, attempt: Attempt, row: RunRow): Promise
   await dialogue.open({ instructions, entries });
 }
 
-/** Closes the calls that an earlier attempt left open. A call that was held and never ran goes on waiting for its answer. */
+/**
+ * Closes the calls that an earlier attempt left open. A call that was held and never ran goes on waiting for its answer,
+ * and one that was parked with a child goes on following it.
+ */
 async function settleOpenCalls({ context, gate, events }: PreparedAttempt): Promise<void> {
   const { db, run, attempt } = context;
   const released = new Set(ofType(events, "call_released").map(callKey));
+  const following = new Set(ofType(events, "parked").flatMap((parked) => parked.following.map(callKey)));
   for (const call of openCalls(events)) {
+    if (following.has(callKey(call))) {
+      await gate.resume(call);
+      continue;
+    }
     const where = { runId: run.id, step: call.step, callId: call.callId };
     const approval = released.has(callKey(call)) ? null : await db.approval.findFirst({ where });
     await (approval ? gate.release(call, approval) : attempt.record(closeCall(call, events)));

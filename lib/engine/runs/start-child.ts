@@ -49,6 +49,8 @@ export async function startChild(
     const layers = await loadLayers(services.db, config, { user: parent.requester, channel: parent.channel });
     mode = resolve<Mode>(layers, `modes.${agent.name}`)?.value ?? "default";
   }
+  // Otherwise a child would do what its parent may not. A workflow's reviewer comes only after an approved plan's work.
+  if (parent.mode === "plan" && (parent.kind !== "workflow" || agent.identity === "write")) mode = "plan";
   const context = { ...services, actor: await loadActor(services, parent.requester), surface: "run" as const };
   const childRepo = await repoOfChild(context, parent, request.repo);
   const { run } = await submit(context, request, {

@@ -150,7 +150,9 @@ async function addFollowUp(context: Context, run: RunRow, submission: Submission
     const message = { ...(await toMessage(context, tx, submission)), context: background, agent };
     // An answer is only text, so a message that brings more is also passed on as a follow-up.
     const bringsMore = Boolean(request.attachments?.length || (options.context && !options.followUpContext));
-    const isFollowUp = !(await replyToWait(context, tx, run, request.text)) || bringsMore;
+    // A repeated alert or a push comes in a person's name, but nobody has read the question.
+    const isAnswer = !options.automatic && (await replyToWait(context, tx, run, request.text));
+    const isFollowUp = !isAnswer || bringsMore;
     const events = isFollowUp ? [message, ...(unchanged ? [note(unchanged)] : [])] : [];
     if (!(await appendIn(tx, run.id, { events }))) throw new LostRace();
     if (request.model ?? request.effort ?? request.mode) {

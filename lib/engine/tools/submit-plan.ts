@@ -2,6 +2,7 @@ import { z } from "zod";
 import { AppError } from "#core/errors.ts";
 import { parseInput } from "#core/input.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
+import { whyNobodyAnswers } from "#engine/runs/waiting/patience.ts";
 import { modeOf } from "#platform/db/run-row.ts";
 import { type Tool, tool } from "./tool.ts";
 
@@ -9,12 +10,19 @@ const input = z.object({ plan: z.string().trim().min(1).max(20_000).describe("Th
 
 export const submitPlan: Tool = tool({
   name: "submit_plan",
-  description: "Send your plan to the person and wait. They approve it, which ends plan mode, or send comments.",
+  description: "Only in plan mode: send your plan and wait. The person approves it, which ends that mode, or comments.",
   needs: "none",
   input,
-  async asks({ attempt }, given) {
+  async asks(context, given) {
     parseInput(input, given);
-    if (attempt.mode !== "plan") throw new AppError("conflict", "This run is not in plan mode. Go on with the work.");
+    if (context.attempt.mode !== "plan")
+      throw new AppError("conflict", "This run is not in plan mode. Go on with the work.");
+    const why = await whyNobodyAnswers(context);
+    if (why)
+      throw new AppError(
+        "conflict",
+        `Nobody can approve a plan in this run, because ${why}. Reply with the plan, and end there.`,
+      );
     return { kind: "plan", reason: "The agent has a plan, and changes nothing until it is approved." };
   },
   async run({ db, run, attempt, approval }) {

@@ -9,6 +9,7 @@ import { requestSchema, runId } from "#engine/runs/request.ts";
 import { deliveriesOf } from "#engine/runs/result.ts";
 import { startChild } from "#engine/runs/start-child.ts";
 import { withRequesterAndChannel } from "#engine/runs/view.ts";
+import { followChild } from "#engine/runs/waiting/follow.ts";
 import { pageField, pageOfText } from "#engine/tools/paged.ts";
 import type { Tool, ToolContext } from "#engine/tools/tool.ts";
 import { tool } from "#engine/tools/tool.ts";
@@ -18,7 +19,7 @@ import { evidenceOf } from "#machine/workspace/stored-evidence.ts";
 import { loadAudience } from "#platform/access/audience.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
-import { findLatestEvent, followEvents, readEvents } from "#platform/record/read.ts";
+import { findLatestEvent, readEvents } from "#platform/record/read.ts";
 
 const MAX_DEPTH = 2;
 const MAX_CHILDREN = 8;
@@ -90,13 +91,12 @@ const followRun = tool({
   async run(context, { id, seconds }) {
     if (id === context.run.id || id === context.run.parentId)
       throw new AppError("invalid", `${id} cannot end before you.`);
-    await getChild(context, id);
-    const timeout = AbortSignal.timeout(seconds * 1000);
-    const signal = AbortSignal.any([context.signal, timeout]);
-    await followEvents(context, id, () => {}, { types: [], signal }).catch((error) => {
-      if (!timeout.aborted) throw error;
-    });
-    return pageOfText(await formatReport(context.db, await getChild(context, id)), 1);
+    const { activity } = context.attempt;
+    const idleBefore = activity.idleMs;
+    await followChild(context, await getChild(context, id), seconds * 1000);
+    const report = pageOfText(await formatReport(context.db, await getChild(context, id)), 1);
+    const idleMs = activity.idleMs - idleBefore;
+    return idleMs > 0 ? { ...report, details: { idleMs } } : report;
   },
 });
 

@@ -12,6 +12,9 @@ export const deltaTopic = (id: string): string => `delta:${id}`;
 /** Published when a user sends this run a message, stops it or changes its mode. Only the run's worker listens. */
 export const controlTopic = (id: string): string => `control:${id}`;
 
+/** Published when any run begins or ends a wait for a person. */
+export const WAITS_CHANGED = "waits";
+
 export function notifyRunWatchers(bus: Pick<Bus, "publish">, runId: string): void {
   bus.publish(runTopic(runId));
   bus.publish(ANY_RUN, runId);

@@ -13,6 +13,7 @@ import { lockRun } from "#platform/db/run-row.ts";
 import { type Transaction, transaction } from "#platform/db/transaction.ts";
 import { appendIn } from "#platform/record/append.ts";
 import { maskAll } from "#platform/record/mask.ts";
+import { WAITS_CHANGED } from "#platform/record/topics.ts";
 import type { ApprovalQuestion, ToolCall } from "../policy.ts";
 import { endPlanMode } from "./end-plan-mode.ts";
 import { describeSecondPeople } from "./second-person.ts";
@@ -65,6 +66,7 @@ export async function holdCall(
       data: { ...JSON.parse(toStorableJson(maskAll(data))), expiresAt },
     });
     for (const hook of context.hooks.waiting) await hook(context, tx, approval);
+    tx.publish(WAITS_CHANGED);
     return approval;
   });
 }
@@ -107,5 +109,6 @@ export async function answerApprovalIn(
     data: { status: "running" },
   });
   if (resumed.count > 0) await unpark(services, tx, runId);
+  tx.publish(WAITS_CHANGED);
   return true;
 }

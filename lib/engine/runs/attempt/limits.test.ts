@@ -63,6 +63,8 @@ test("time spent waiting for a person is not run time", () => {
   const at = (type, minute) => ({ type, at: new Date(minute * 60_000).toISOString() });
   const events = [at("started", 0), at("tool_call", 1), at("approval_decided", 500), at("model_call", 501)];
   expect(workedMs(events)).toBe(120_000);
+  const followed = { ...at("tool_result", 20), details: { idleMs: 18 * 60_000 } };
+  expect(workedMs([at("started", 0), at("tool_call", 1), followed, at("model_call", 21)])).toBe(180_000);
 });
 
 test("spending from earlier attempts counts, and so do estimates", async () => {

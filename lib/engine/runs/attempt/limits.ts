@@ -181,6 +181,7 @@ export function workedMs(events: readonly RunEvent[]): number {
     // A lost model call is closed by a later attempt, so its time says nothing about the attempt that made it.
     const showsWork = event.type === "tool_call" || (event.type === "model_call" && event.status !== LOST_STATUS);
     if (event.type === "started" || event.type === "approval_decided") from = Date.parse(event.at);
+    else if (from !== undefined && event.type === "tool_result") from += event.details?.idleMs ?? 0;
     else if (from !== undefined && showsWork) {
       total += Date.parse(event.at) - from;
       from = Date.parse(event.at);

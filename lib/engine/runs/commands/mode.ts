@@ -1,12 +1,23 @@
 import { z } from "zod";
-import { command, requireGrant } from "#core/command.ts";
+import { type Context, command, requireGrant } from "#core/command.ts";
 import { MODES } from "#core/constants.ts";
 import { code } from "#core/text.ts";
+import type { Transaction } from "#platform/db/transaction.ts";
 import { appendIn } from "#platform/record/append.ts";
 import { control, wake } from "../control.ts";
 import { keptChoices, withNamed } from "../kept-choices.ts";
 import { runId } from "../request.ts";
 import { toView } from "../view.ts";
+
+/** A run's children push to its branch, so it is not only reading until they are too. */
+async function putChildrenInPlanMode(context: Context, tx: Transaction, parentId: string): Promise<void> {
+  for (const { id, mode } of await tx.run.findMany({ where: { parentId, endedAt: null }, orderBy: { id: "asc" } })) {
+    const events = [{ type: "mode_changed" as const, mode: "plan" as const, by: context.actor.name }];
+    if (mode !== "plan" && (await appendIn(tx, id, { events })))
+      await wake(context, tx, await tx.run.update({ where: { id }, data: { mode: "plan" } }));
+    await putChildrenInPlanMode(context, tx, id);
+  }
+}
 
 export const setRunMode = command({
   name: "runs.mode",
@@ -20,6 +31,7 @@ export const setRunMode = command({
       if (!(await appendIn(tx, id, { events }))) return false;
       const kept = withNamed(keptChoices(await tx.run.findUniqueOrThrow({ where: { id } })), { mode }, context.actor);
       await wake(context, tx, await tx.run.update({ where: { id }, data: { mode, keptChoices: kept } }));
+      if (mode === "plan") await putChildrenInPlanMode(context, tx, id);
       return true;
     });
     return toView(context, run);

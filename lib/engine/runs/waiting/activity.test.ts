@@ -22,3 +22,17 @@ test("an attempt is idle only while all that it does is wait", async () => {
   vi.advanceTimersByTime(1000);
   expect(activity.idleMs).toBe(5000);
 });
+
+test("following a child is idle only while that child waits", async () => {
+  vi.useFakeTimers();
+  const activity = new Activity();
+  const [call, answer] = [{ step: "a", callId: "1" }, Promise.withResolvers()];
+  activity.whileRunning(call, new Promise(() => {}));
+  vi.advanceTimersByTime(1000);
+  const following = activity.whileFollowing({ ...call, child: "run_1" }, answer.promise);
+  vi.advanceTimersByTime(5000);
+  answer.resolve();
+  await following;
+  vi.advanceTimersByTime(1000);
+  expect(activity.idleMs).toBe(5000);
+});

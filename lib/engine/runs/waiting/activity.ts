@@ -2,8 +2,12 @@ import { type CallRef, callKey } from "#core/events.ts";
 
 type Call = CallRef & { within?: CallRef };
 
+/** A call that is following a child run while that run waits for a person. */
+export type Following = CallRef & { child: string };
+
 /** Tracks an attempt's calls, to tell when it is idle: it is doing nothing but wait for a person. */
 export class Activity {
+  readonly following: Set<Following> = new Set();
   private readonly running = new Set<Call>();
   private readonly held = new Set<Call>();
   private idle?: { since: number; ended: AbortController };
@@ -33,7 +37,11 @@ export class Activity {
     return this.track(this.held, call, wait);
   }
 
-  private track<Result>(calls: Set<Call>, call: Call, work: Promise<Result>): Promise<Result> {
+  whileFollowing<Result>(call: Following, wait: Promise<Result>): Promise<Result> {
+    return this.track(this.following, call, wait);
+  }
+
+  private track<Item, Result>(calls: Set<Item>, call: Item, work: Promise<Result>): Promise<Result> {
     calls.add(call);
     this.update();
     return work.finally(() => {
@@ -44,8 +52,9 @@ export class Activity {
 
   private update(): void {
     // The call that started a subagent is only waiting too, while that subagent's call is held.
-    const blocked = new Set([...this.held].flatMap(({ within }) => (within ? callKey(within) : [])));
-    const isIdle = this.held.size > 0 && [...this.running].every((call) => blocked.has(callKey(call)));
+    const blocked = new Set([...[...this.held].flatMap(({ within }) => within ?? []), ...this.following].map(callKey));
+    const isIdle =
+      this.held.size + this.following.size > 0 && [...this.running].every((call) => blocked.has(callKey(call)));
     if (isIdle && !this.idle) {
       this.idle = { since: Date.now(), ended: new AbortController() };
       this.listener?.(this.idle.ended.signal);

@@ -61,7 +61,7 @@ export function parkWhenIdle(context: RunContext): void {
     ended.throwIfAborted();
     const stopped = await listProcesses();
     if (ended.aborted || attempt.toolsOff) return;
-    attempt.record({ type: "parked", attempt: attempt.number, stopped });
+    attempt.record({ type: "parked", attempt: attempt.number, stopped, following: [...attempt.activity.following] });
     attempt.end("parked");
   }
 

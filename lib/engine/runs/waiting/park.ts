@@ -1,5 +1,5 @@
 // The second stage of a wait. A parked run is only a row: it has no job, worker, conversation or sandbox. An answer, a
-// stop, a change of mode or its deadline queues it again, and any node then resumes it from its record.
+// stop, a change of mode, a child's end or its deadline queues it again, and any node then resumes it from its record.
 import { type EventType, ofType, type RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
 import { lockRun } from "#platform/db/run-row.ts";
@@ -7,11 +7,16 @@ import { type Transaction, transaction } from "#platform/db/transaction.ts";
 import { readEvents } from "#platform/record/read.ts";
 import { enqueue } from "../queue/queue.ts";
 import type { RunRow } from "../view.ts";
+import type { Following } from "./activity.ts";
+import { findFirstWait, withDescendants } from "./follow.ts";
 
 declare module "#core/events.ts" {
   interface EventData {
-    /** After a long wait, the attempt let go of its conversation and sandbox. `stopped` lists the sandbox's processes. */
-    parked: { attempt: number; stopped: string[] };
+    /**
+     * After a long wait, the attempt let go of its conversation and sandbox. `stopped` lists the sandbox's processes, and
+     * `following` the calls that were following a waiting child.
+     */
+    parked: { attempt: number; stopped: string[]; following: Following[] };
   }
 }
 
@@ -23,13 +28,14 @@ export async function parkIfWaiting(services: Services, { id, attempt }: RunRow)
   return transaction(services, async (tx) => {
     const live = await lockRun(tx, id, attempt);
     if (!live || live.stop) return false;
-    const first = await tx.approval.findFirst({
-      where: { runId: id, status: "pending" },
-      orderBy: { expiresAt: "asc" },
-    });
-    if (!first || first.expiresAt <= new Date()) return false;
+    const last = (await readEvents(tx, id, { types: WAIT_EVENTS })).at(-1);
     // The new mode may approve the call, and only an attempt's gate can tell.
-    if ((await readEvents(tx, id, { types: WAIT_EVENTS })).at(-1)?.type === "mode_changed") return false;
+    if (last?.type === "mode_changed") return false;
+    const waiting = [id];
+    for (const { child } of last?.type === "parked" ? last.following : [])
+      waiting.push(...(await withDescendants(tx, child)));
+    const first = await findFirstWait(tx, waiting);
+    if (!first || first.expiresAt <= new Date()) return false;
     await tx.run.update({ where: { id }, data: { parkedUntil: first.expiresAt, node: null } });
     return true;
   });

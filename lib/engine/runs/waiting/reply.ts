@@ -9,8 +9,6 @@ import type { Transaction } from "#platform/db/transaction.ts";
  * those of its children. Returns false if nothing was waiting for a message.
  */
 export async function replyToWait(context: Context, tx: Transaction, run: Run, text: string): Promise<boolean> {
-  // A repeated alert comes in its owner's name, but nobody has read the question.
-  if (context.surface === "trigger") return false;
   // Without the lock, a question that is asked at this moment would not see the message, nor the message the question.
   await lockRun(tx, run.id);
   const open = await tx.approval.findFirst({
@@ -18,7 +16,8 @@ export async function replyToWait(context: Context, tx: Transaction, run: Run, t
       status: "pending",
       kind: { not: "call" },
       expiresAt: { gt: new Date() },
-      run: run.kind === "workflow" ? { parentId: run.id } : { id: run.id },
+      // A run that is stopping could not act on an answer, so the message is left to start the thread's next run.
+      run: { stop: null, ...(run.kind === "workflow" ? { parentId: run.id } : { id: run.id }) },
     },
     orderBy: { id: "asc" },
   });
