@@ -257,6 +257,18 @@ describe.skipIf(UNDER_TEST.length === 1)("on any harness", () => {
     expect(pull.reviews[0].body).toMatch(/Nothing to fix.*Warning: Skipped submodules/s);
   });
 
+  test("a review in plan mode posts nothing on its pull request", async () => {
+    git(api.clone, "checkout", "-qb", "planned");
+    commit(api.clone, { "planned.txt": "New\n" });
+    git(api.clone, "push", "-q", "origin", "planned");
+    const pull = api.addPull({ title: "Add a plan", head: "planned", base: "main" });
+    const text = `Review pull request #${pull.number} ${world.model.script(approve(), "Fine.").text}`;
+    const run = await world.admin.ask({ repo: "api", agent: "review", mode: "plan", text });
+    expect(run.status).toBe("succeeded");
+    expect(run.warnings.join()).toContain("plan mode");
+    expect(pull.reviews).toEqual([]);
+  });
+
   test("a comparison shows what each run delivered, and its warnings", async () => {
     const { text } = world.model.script(bash(COMMIT), "Committed.", "");
     const { stdout } = await world.server.cli([

@@ -1,3 +1,4 @@
+import { AppError } from "#core/errors.ts";
 import { warning } from "#core/events.ts";
 import { toAppError } from "#core/http.ts";
 import { publicWarnings } from "#engine/runs/warnings.ts";
@@ -15,6 +16,7 @@ async function publish(context: ToolContext, verdict: Verdict): Promise<string> 
   if (!pinned?.pull) return "";
   const { number } = pinned.pull;
   try {
+    if (context.attempt.mode === "plan") throw new AppError("forbidden", "This run is in plan mode, so it only reads.");
     const repo = await repoForTool(context);
     await requireMayPost(context, repo, { number, isPull: true });
     const { postReview } = await import("./post.ts");
