@@ -149,6 +149,7 @@ test("a private repo is added once it can be read, and removed", async ({ page, 
   await add();
   await expect.poll(names).toContain("shop");
 
+  page.on("dialog", (dialog) => dialog.accept());
   await page.getByRole("button", { name: "Remove shop" }).click();
   await expect.poll(names).not.toContain("shop");
   await expect(page.getByRole("button", { name: /^Remove/ })).toHaveCount(0);
