@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { resultsIn } from "#e2e/support/model.ts";
 import { approve, finding } from "#e2e/support/review.ts";
 import { until } from "#e2e/support/server.ts";
+import { submitForm } from "#e2e/support/surfaces.ts";
 import { bash, call, playFrom } from "#features/demo/scripted/script.ts";
 import { WEBHOOK_SECRET } from "./drivers.ts";
 import { fileOn, forges, headOf, KINDS, MAX_ROUNDS, nthRun, people, pushAsPerson, runsIn, world } from "./world.ts";
@@ -305,6 +306,14 @@ test("each webhook refuses a wrong secret, and GitLab's says where to read", asy
   expect((await send("nobody", WEBHOOK_SECRET)).status).toBe(404);
   expect(await (await send("our-gitlab", WEBHOOK_SECRET)).json()).toHaveProperty("queued");
   expect(forges.gitlab.server.quickActions).toEqual([]);
+});
+
+test("the People form links an account on the forge that is chosen", async () => {
+  await world.server.addUser("linked");
+  const isTheirs = (form) => form.includes('name="person" value="linked"');
+  await submitForm(world.admin, "/settings/deployment", isTheirs, { forge: "our-gitea", login: "acme" });
+  const { users } = await world.admin.call("users.list");
+  expect(users.find(({ name }) => name === "linked").accounts).toEqual(["gitea acme"]);
 });
 
 test("the pages and the CSV show what came of the pull requests", async () => {

@@ -17,7 +17,9 @@ export let world;
 /** ssh finds the home folder without $HOME, so this keeps the test's host key out of the real known_hosts. */
 function pathWithOwnKnownHosts() {
   const folder = scratchFolder("ssh");
-  writeFiles(folder, { ssh: `#!/bin/sh\nexec ${findProgram("ssh")} -o UserKnownHostsFile=${folder}/known_hosts "$@"\n` });
+  writeFiles(folder, {
+    ssh: `#!/bin/sh\nexec ${findProgram("ssh")} -o UserKnownHostsFile=${folder}/known_hosts "$@"\n`,
+  });
   chmodSync(join(folder, "ssh"), 0o755);
   return `${folder}:${process.env.PATH}`;
 }
@@ -25,14 +27,26 @@ function pathWithOwnKnownHosts() {
 beforeAll(async () => {
   await Promise.all(KINDS.map(async (kind) => Object.assign(forges, { [kind]: await DRIVERS[kind]() })));
   const { server: gitea } = forges.gitea;
-  const secret = await gitea.addRepo("secret", { "README.md": "# Secret\n" }, { robo: "admin", alice: "write", rita: "read" });
+  const secret = await gitea.addRepo(
+    "secret",
+    { "README.md": "# Secret\n" },
+    { robo: "admin", alice: "write", rita: "read" },
+  );
   forges.gitea.secret = secret;
   const byKind = (make) => Object.fromEntries(KINDS.map(make));
-  const settings = { webhookSecretEnv: "HOOK_SECRET", pollSeconds: 1, label: LABEL, maxRounds: MAX_ROUNDS };
+  const settings = { webhookSecretEnv: "HOOK_SECRET", pollSeconds: 2, label: LABEL, maxRounds: MAX_ROUNDS };
   world = await startWorld({
-    env: { ...gitea.env, ...byKind((kind) => [`TOKEN_${kind}`, forges[kind].token]), HOOK_SECRET: WEBHOOK_SECRET, PATH: pathWithOwnKnownHosts() },
+    env: {
+      ...gitea.env,
+      ...byKind((kind) => [`TOKEN_${kind}`, forges[kind].token]),
+      HOOK_SECRET: WEBHOOK_SECRET,
+      PATH: pathWithOwnKnownHosts(),
+    },
     config: {
-      forges: byKind((kind) => [`our-${kind}`, { kind, url: forges[kind].forgeUrl, tokenEnv: `TOKEN_${kind}`, ...settings }]),
+      forges: byKind((kind) => [
+        `our-${kind}`,
+        { kind, url: forges[kind].forgeUrl, tokenEnv: `TOKEN_${kind}`, ...settings },
+      ]),
       repos: {
         ...byKind((kind) => [kind, { url: forges[kind].url }]),
         secret: { url: `${gitea.sshUrl}/acme/secret.git`, sshKeyFile: gitea.sshKey, access: { forge: true } },
@@ -44,8 +58,17 @@ beforeAll(async () => {
     for (const kind of KINDS) await world.admin.call("users.link", { name, forge: `our-${kind}`, login: name });
   }
   // Gitea's webhook and the polling both report everything, and the other two forges are only polled.
-  const config = { url: `${world.server.url}/api/forges/our-gitea/webhook`, content_type: "json", secret: WEBHOOK_SECRET };
-  await forges.gitea.api("acme", "POST /hooks", { type: "gitea", active: true, config, events: ["push", "issues", "pull_request", "status"] });
+  const config = {
+    url: `${world.server.url}/api/forges/our-gitea/webhook`,
+    content_type: "json",
+    secret: WEBHOOK_SECRET,
+  };
+  await forges.gitea.api("acme", "POST /hooks", {
+    type: "gitea",
+    active: true,
+    config,
+    events: ["push", "issues", "pull_request", "status"],
+  });
 });
 afterAll(async () => {
   await world?.stop();

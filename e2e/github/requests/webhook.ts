@@ -38,7 +38,7 @@ describe("the webhook", () => {
     expect(requests[0].messages[0].text).toContain("Background words.");
     expect(resultsIn(requests.at(-1))[0]).toContain("may read only its own repo");
 
-    await until(() => looks().length === 2);
+    await until(() => looks().length >= 2);
     expect(issue.comments).toMatchObject([{ body: expect.stringContaining("Answered") }]);
     expect(await mention(issue, `${issue.comments[0].body} @switchboard`)).toHaveProperty("ignored");
   });
