@@ -37,14 +37,23 @@ export class DiskWatch {
 
   /** Forgets the sandbox's earlier writes if they have done no harm. */
   settle(pids: number[]): void {
+    // The writes are counted first, or those made between the two readings would be forgotten without being seen.
+    const writtenBytes = bytesWritten(pids, this.counter);
+    this.measure();
     if (this.freeMib >= Math.min(LOW_DISK_MIB, this.baseline.freeMib))
-      this.baseline = { freeMib: this.freeMib, writtenBytes: bytesWritten(pids, this.counter) };
+      this.baseline = { freeMib: this.freeMib, writtenBytes };
   }
 
   isFilling(listProcesses: () => number[]): boolean {
-    // This runs in a timer, so it must not throw if the folder has been removed.
-    if (existsSync(this.folder)) this.freeMib = freeMibIn(this.folder);
+    this.measure();
     if (this.freeMib >= Math.min(LOW_DISK_MIB, this.baseline.freeMib - LEEWAY_MIB) && this.freeMib > 0) return false;
     return bytesWritten(listProcesses(), this.counter) - this.baseline.writtenBytes > LEEWAY_MIB * MIB;
+  }
+
+  private measure(): void {
+    // This runs in a timer, so it must not throw if the folder has been removed.
+    if (existsSync(this.folder)) this.freeMib = freeMibIn(this.folder);
+    // Otherwise, room that something else has freed would hide as much of this sandbox's writing.
+    this.baseline.freeMib = Math.max(this.baseline.freeMib, this.freeMib);
   }
 }
