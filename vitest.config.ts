@@ -26,6 +26,8 @@ export default defineConfig({
           ...e2e,
           name: "opencode1",
           include: ["e2e/conformance/*.test.ts", "e2e/providers/{wires,silence}.test.ts"],
+          // OpenCode 1 starts slowly, and these files start it many times.
+          exclude: process.env.TEST_SLOW ? [] : ["**/{restarts,wires}.test.ts"],
           env: { TEST_OPENCODE_VERSION: "1" },
         },
       },

@@ -23,8 +23,8 @@ const tasks = {
     provide("prometheus-alertmanager");
     if (args.length === 0)
       return [
-        ["playwright", "test"],
         ["vitest", "run"],
+        ["playwright", "test"],
       ];
     const browser = args.some((arg) => arg.includes(".spec.ts") || arg.startsWith("e2e/browser"));
     return [browser ? ["playwright", "test", ...args] : ["vitest", "run", ...args]];

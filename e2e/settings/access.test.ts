@@ -77,7 +77,7 @@ describe("the walk", () => {
     expect(answers).toMatchObject({ "POST /api/mcp": 401, "POST /api/x": 401 });
     // A webhook whose secret is not set takes nothing from anyone, and may say so with another status.
     const isRefusal = ([route, status]) =>
-      [401, 403].includes(status) || (/slack|github/.test(route) && [400, 404, 503].includes(status));
+      [401, 403].includes(status) || (/slack|webhook/.test(route) && [400, 404, 503].includes(status));
     expect(Object.entries(answers).filter((answer) => !isRefusal(answer))).toEqual([]);
   });
 

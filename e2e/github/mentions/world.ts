@@ -106,4 +106,3 @@ export function openPull(branch) {
   pushTo(branch);
   return api.addPull({ title: `Add ${branch}`, head: branch, base: "main" });
 }
-

@@ -39,7 +39,12 @@ export async function buildTriggeredRequest(
 }
 
 /** Throws if this body is a repeated delivery, if the trigger has reached its rate limit, or if its thread is busy. */
-async function requireAcceptable(db: DbClient, origin: TriggerOrigin, { maxPerHour }: Trigger, digest: string): Promise<void> {
+async function requireAcceptable(
+  db: DbClient,
+  origin: TriggerOrigin,
+  { maxPerHour }: Trigger,
+  digest: string,
+): Promise<void> {
   const { name } = origin;
   const since = (ms: number): { gt: Date } => ({ gt: new Date(Date.now() - ms) });
   if (await db.triggerDelivery.count({ where: { trigger: name, digest, createdAt: since(SAME_DELIVERY_MS) } }))
