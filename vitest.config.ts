@@ -7,6 +7,15 @@ const e2e = {
   expect: { poll: { timeout: 60_000, interval: 100 } },
 };
 
+/** With these and the `opencode1` project, CI would take more than 30 minutes. `npm run test:slow` runs them. */
+const SLOW = [
+  "e2e/{install,docs}.test.ts",
+  "e2e/nodes/{outages,faults,killed-backup}.test.ts",
+  "e2e/attach/terminal.test.ts",
+  "e2e/providers/live.test.ts",
+  "e2e/walls/remotes.test.ts",
+];
+
 export default defineConfig({
   test: {
     projects: [
@@ -20,14 +29,13 @@ export default defineConfig({
           hookTimeout: 60_000,
         },
       },
-      { test: { ...e2e, name: "e2e", include: ["e2e/**/*.test.ts"] } },
+      { test: { ...e2e, name: "e2e", include: ["e2e/**/*.test.ts"], exclude: SLOW } },
+      { test: { ...e2e, name: "slow", include: SLOW } },
       {
         test: {
           ...e2e,
           name: "opencode1",
           include: ["e2e/conformance/*.test.ts", "e2e/providers/{wires,silence}.test.ts"],
-          // OpenCode 1 starts slowly, and these files start it many times.
-          exclude: process.env.TEST_SLOW ? [] : ["**/{restarts,wires}.test.ts"],
           env: { TEST_OPENCODE_VERSION: "1" },
         },
       },

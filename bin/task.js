@@ -7,27 +7,35 @@ const [task = "", ...args] = process.argv.slice(2);
 // The tests need the sandboxes' base, so a build of it that failed earlier is tried again.
 await prepare({ compile: task !== "test:unit", retry: task === "test" });
 
+function provideForTests() {
+  process.env.CHROMIUM = provide("chromium");
+  process.env.OPENCODE1 = provide("opencode1");
+  // Gitea's folder holds a git of its own, which must not replace the system's.
+  const { PATH } = process.env;
+  process.env.GITEA = provide("gitea");
+  process.env.PATH = PATH;
+  provide("ssh-keygen");
+  provide("initdb");
+  provide("pgbouncer");
+  provide("prometheus-alertmanager");
+}
+
 /** @type {Record<string, () => string[][]>} */
 const tasks = {
   check: () => [["biome", "ci", "--error-on-warnings"], ["tsc"], ["node", "prisma/migration.ts", "--check"]],
   test() {
-    process.env.CHROMIUM = provide("chromium");
-    process.env.OPENCODE1 = provide("opencode1");
-    // Gitea's folder holds a git of its own, which must not replace the system's.
-    const { PATH } = process.env;
-    process.env.GITEA = provide("gitea");
-    process.env.PATH = PATH;
-    provide("ssh-keygen");
-    provide("initdb");
-    provide("pgbouncer");
-    provide("prometheus-alertmanager");
+    provideForTests();
     if (args.length === 0)
       return [
-        ["vitest", "run"],
         ["playwright", "test"],
+        ["vitest", "run", "--project=unit", "--project=e2e"],
       ];
     const browser = args.some((arg) => arg.includes(".spec.ts") || arg.startsWith("e2e/browser"));
     return [browser ? ["playwright", "test", ...args] : ["vitest", "run", ...args]];
+  },
+  "test:slow"() {
+    provideForTests();
+    return [["vitest", "run", "--project=slow", "--project=opencode1", ...args]];
   },
   "test:unit": () => [["vitest", "run", "--config=vitest.unit.config.ts", ...args]],
   bench() {
