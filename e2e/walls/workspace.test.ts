@@ -161,7 +161,14 @@ test("after a kill a live run goes on from its checkpoint, leftovers go, and idl
   const sleep = uniqueSleep();
   const idle = await play({}, bash("echo saved > saved"));
   const tooLarge = await play({}, bash("git init -q inner"));
-  const { text, requests } = world.model.script(bash("echo early > early"), bash(sleep), bash("cat early"), "Done.");
+  // Only a call that may write is listed as lost.
+  const interrupted = `${sleep}; touch late`;
+  const { text, requests } = world.model.script(
+    bash("echo early > early"),
+    bash(interrupted),
+    bash("cat early"),
+    "Done.",
+  );
   const live = await world.admin.call("ask", { text, repo: "app" });
   await expect.poll(async () => isRunning(sleep) && filesIn(await diffOf(live))).toEqual(["early"]);
   await world.server.stop("SIGKILL");
@@ -176,7 +183,7 @@ test("after a kill a live run goes on from its checkpoint, leftovers go, and idl
 
   expect(await world.admin.ended(live.id)).toMatchObject({ status: "succeeded" });
   expect(resultsIn(requests.at(-1)).at(-1)).toBe("early\n");
-  expect(toldIn(requests.at(-1))).toMatch(new RegExp(`restored.*early.*may be lost.*- bash ${sleep}`, "s"));
+  expect(toldIn(requests.at(-1))).toMatch(new RegExp(`restored.*early.*may be lost.*- bash ${interrupted}`, "s"));
   expect(filesIn(await diffOf(live))).toEqual(["early"]);
 
   await expect.poll(() => readdirSync(join(home, "workspaces"))).toEqual([tooLarge.thread]);
