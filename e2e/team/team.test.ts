@@ -298,7 +298,7 @@ describe.concurrent("a team", () => {
     const { text, requests } = world.model.script(call("ask_user", { question: "Which sum?" }), "Looked.");
     const ticket = { action: "create", data: { id: "t1", title: "Sum is wrong", description: text } };
     const refused = [send(ticket, { secret: "wrong" }), send(ticket, { name: "constructor" }), send("{")];
-    expect((await Promise.all(refused)).map(({ status }) => status)).toEqual([401, 404, 400]);
+    expect((await Promise.all(refused)).map(({ status }) => status)).toEqual([401, 401, 400]);
     expect(await send({ ...ticket, action: "remove" })).toMatchObject({
       status: 200,
       ignored: expect.stringContaining("action"),

@@ -16,11 +16,14 @@ const MAX_BODY_BYTES = MIB;
 const triggerRoute: Route = async (services, request, { name = "" }) => {
   const { triggers, variables } = services.config.current;
   const trigger = Object.hasOwn(triggers, name) ? triggers[name] : undefined;
-  if (!trigger) throw new AppError("not_found", "There is no trigger with that name.");
-  const secret = variables[trigger.secretEnv]?.trim();
+  const secret = trigger && variables[trigger.secretEnv]?.trim();
   const body = await readBody(request, MAX_BODY_BYTES);
-  if (!secret || !isSigned(request.headers, body, secret))
-    throw new AppError("unauthenticated", "Send the trigger's secret as a bearer token, or sign the body with it.");
+  // An unknown name gets the same response, so that a stranger cannot find out which triggers exist.
+  if (!trigger || !secret || !isSigned(request.headers, body, secret))
+    throw new AppError(
+      "unauthenticated",
+      "Check the trigger's name, and send its secret as a bearer token or sign the body with it.",
+    );
   try {
     return Response.json(await fireTrigger(services, name, trigger, body));
   } catch (error) {
