@@ -123,8 +123,13 @@ test("runs with parallel subagents pass a budget by at most one model call each"
   for (const { id } of runs)
     expect(await admin.ended(id)).toMatchObject({ status: "stopped", reply: expect.stringContaining("$0 is left") });
   const { spentUsd, reservedUsd } = await standing("sam");
-  expect([4, 5]).toContain(spentUsd);
-  expect(children.flatMap(({ requests }) => requests)).toHaveLength(spentUsd - 2);
+  // The stop can cut a call short before it reports its usage, so the calls are counted at the provider.
+  const sent = runs.length + children.flatMap(({ requests }) => requests).length;
+  expect([4, 5]).toContain(sent);
+  const recorded = (await Promise.all(runs.map(({ id }) => admin.events(id, "model_call")))).flat();
+  expect(recorded.length).toBeGreaterThanOrEqual(sent);
+  expect(spentUsd).toBeGreaterThanOrEqual(Math.max(4, recorded.filter(({ costUsd }) => costUsd === 1).length));
+  expect(spentUsd).toBeLessThanOrEqual(sent);
   expect(reservedUsd).toBe(0);
 });
 

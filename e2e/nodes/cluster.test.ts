@@ -109,7 +109,7 @@ describe("an escalated call", () => {
     const { approval } = await heldCall(id);
     await lead.call("ask", { thread: (await asker.call("runs.get", { id })).thread, text: "Apply it." });
     expect((await lead.call("approvals.list")).approvals).toMatchObject([{ id: approval, canAllow: false }]);
-    await expect(lead.call("approvals.approve", { id: approval })).rejects.toThrow("has written to the run");
+    await expect(lead.call("approvals.approve", { id: approval })).rejects.toThrow("has written in its thread");
     await cluster.admin.call("runs.stop", { id, mode: "hard" });
     await cluster.admin.ended(id);
   });
