@@ -90,7 +90,7 @@ test("init tests a pasted key, and saves only one that works", async () => {
   await answer("Keep using messages/m?", "n");
   await answer("Which provider", "\x1b[A\r");
   await answer("as OWN_KEY", `${MODEL_KEY}\r`);
-  await answer("Which model?", "m\r");
+  await answer("Which model?", "\r");
   await terminal.shows("switchboard ask -r app");
   expect(await terminal.exited).toBe(0);
   expect(terminal.screen()).not.toContain(MODEL_KEY);
