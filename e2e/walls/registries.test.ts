@@ -58,7 +58,7 @@ test("programs trust the proxy with or without their variables, and cannot find 
     {},
     bash(`env -i curl -sS ${registry.url}/left`),
     bash(`git ls-remote ${registry.url}/none.git`),
-    bash("cat /opt/certificates/*  | grep -o 'BEGIN [A-Z ]*' | sort -u"),
+    bash("cat /opt/certificates/* | grep -ao 'BEGIN [A-Z ]*' | sort -u"),
     bash("cat $SWITCHBOARD_CA_FILE"),
   );
   expect(results[0]).toContain("dist-tags");

@@ -20,8 +20,14 @@ beforeEach(() => {
   lookup.mockReset().mockImplementation(async (name) => NAMES[name].map((address) => ({ address, family: 4 })));
 });
 
-const servicesWith = (allow, variables = {}) => ({
-  config: { current: { egress: { allow }, variables: { PATH: "", HOME: "/nowhere", ...variables } } },
+const servicesWith = (allow, variables = {}, publicRegistries = false) => ({
+  env: { home: scratchFolder("data") },
+  config: {
+    current: {
+      egress: { allow, registries: [], publicRegistries },
+      variables: { PATH: "", HOME: "/nowhere", ...variables },
+    },
+  },
 });
 const verdict = (services, url, reach = {}) => checkEgress(services, reach, new URL(url));
 
@@ -76,12 +82,16 @@ test("a listed name reaches a private address only if that is listed too, or it 
 });
 
 test("the host's package managers are asked only about a host that no setting names, and their registries are trusted in setup too", async () => {
-  const PATH = scratchFolder("managers");
-  writeFiles(PATH, { gem: '#!/bin/sh\n: >"$0.asked"; echo https://inside.test/\n' });
-  chmodSync(`${PATH}/gem`, 0o755);
-  const host = servicesWith([], { PATH, npm_config_registry: "https://outside.test/" });
+  const folder = scratchFolder("managers");
+  writeFiles(folder, { go: '#!/bin/sh\n: >"$0.asked"; echo https://inside.test/\n' });
+  chmodSync(`${folder}/go`, 0o755);
+  const host = servicesWith(
+    [],
+    { PATH: `${folder}:/usr/bin:/bin`, npm_config_registry: "https://outside.test/" },
+    true,
+  );
   expect(await verdict(host, "https://outside.test")).toHaveProperty("addresses");
-  expect(existsSync(`${PATH}/gem.asked`)).toBe(false);
+  expect(existsSync(`${folder}/go.asked`)).toBe(false);
   for (const anyPublic of [false, true])
     expect(await verdict(host, "https://inside.test", { anyPublic })).toHaveProperty("addresses");
 });
