@@ -56,10 +56,10 @@ describe.each(UNDER_TEST)("on %s", (harness) => {
 
     // A fork copies what was written on GitHub, so it gets no memories either.
     const [{ seq: step }] = await person.events(back.run.id, "tool_call");
-    const forked = world.model.script("Forked.");
+    const forked = world.model.script(call("memory_recall", {}), "Forked.");
     await person.call("runs.fork", { id: back.run.id, step, text: forked.text, wait: true });
     expect(JSON.stringify(forked.requests[0].body)).toContain("PUBLIC-answer");
-    expect(forked.requests[0].tools).not.toContain("memory_recall");
+    expect(resultsIn(forked.requests[1]).at(-1)).not.toContain("SECRET");
   });
 
   test("the summary of a compacted private thread stays out of a mention", async () => {

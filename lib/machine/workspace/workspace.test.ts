@@ -22,11 +22,12 @@ const config = {
   ...parseConfig("sandbox: { env: { COLOR: blue } }", env.configFile),
   variables: { TOKEN: "hunter22" },
 };
-const services = { env, config: { current: config }, forges: { of: () => undefined } };
+const db = { startingWork: { findFirst: async () => null } };
+const services = { env, config: { current: config }, forges: { of: () => undefined }, db };
 
 afterAll(() => removeFolder(root));
 
-/** Opens a read-only run's workspace, which needs no database. */
+/** Opens a read-only run's workspace, which stores nothing in the database. */
 async function open(id, repoSettings = {}) {
   const mirror = await refreshMirror(services, { name: "acme/app", url, ...repoSettings });
   const ending = new AbortController();
@@ -38,7 +39,8 @@ async function open(id, repoSettings = {}) {
     requester: { name: "ada" },
     preset: { identity: "read" },
     signal: ending.signal,
-    record: async (...events) => void seen.events.push(...events),
+    // No server has looked for a writable root here, so each run is also told that it has none.
+    record: async (...events) => void seen.events.push(...events.filter(({ text }) => !text?.includes("own system"))),
     abandon: (error) => Object.assign(seen, { abandoned: error }),
     onClose: (step) => (cleanUp = step),
   };
