@@ -32,9 +32,9 @@ test("removing a rule uncovers the repo's own", async () => {
 
 test("each call is replayed in the mode of its time", () => {
   const events = [
-    { seq: 1, type: "tool_call", tool: "bash", tool: "bash", rule: "default" },
+    { seq: 1, type: "tool_call", tool: "bash", rule: "default" },
     { seq: 2, type: "mode_changed", mode: "bypass" },
-    { seq: 3, type: "tool_call", tool: "bash", tool: "bash", rule: "default" },
+    { seq: 3, type: "tool_call", tool: "bash", rule: "default" },
   ];
   expect(withModes(events, "bypass").map(({ mode }) => mode)).toEqual(["default", "bypass"]);
 });
