@@ -1,11 +1,14 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer, type IncomingMessage, type RequestListener } from "node:http";
+import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from "node:http";
 import { createRequire } from "node:module";
 import type { AddressInfo, Socket } from "node:net";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { IS_DEV } from "#core/env.ts";
 import { AppError, messageOf } from "#core/errors.ts";
+
+const PAGE_GRACE_MS = 3000;
 
 export interface Handlers {
   request: RequestListener;
@@ -18,15 +21,24 @@ export interface Listener {
   serve(handlers: Handlers): void;
   /** Serves a connection that was accepted somewhere else. */
   accept(socket: Socket): void;
-  close(): void;
+  close(): Promise<void>;
 }
 
 export async function listen(host: string, port: number): Promise<Listener> {
   const handler = Promise.withResolvers<Handlers>();
+  const pages = new Set<Promise<unknown>>();
+  function trackPage(response: ServerResponse): void {
+    const sent: Promise<unknown> = new Promise((resolve) => response.once("close", resolve)).then(() =>
+      pages.delete(sent),
+    );
+    pages.add(sent);
+  }
   // Longer than any client keeps an idle connection, so that none is closed just as it is reused.
-  const server = createServer({ keepAliveTimeout: 620_000, noDelay: true }, async (request, response) =>
-    (await handler.promise).request(request, response),
-  );
+  const server = createServer({ keepAliveTimeout: 620_000, noDelay: true }, async (request, response) => {
+    if (!server.listening) return void request.socket.destroy();
+    if (!request.url?.startsWith("/api/")) trackPage(response);
+    (await handler.promise).request(request, response);
+  });
   server.on("upgrade", async (request, socket: Socket, head) => {
     socket.on("error", () => {});
     (await handler.promise).upgrade(request, socket, head);
@@ -48,8 +60,10 @@ export async function listen(host: string, port: number): Promise<Listener> {
       socket.allowHalfOpen = true;
       server.emit("connection", socket.setNoDelay());
     },
-    close() {
+    async close() {
       server.close();
+      // A page that is cut off halfway turns into an error page, while one that gets no answer only tries again.
+      await Promise.race([Promise.all(pages), sleep(PAGE_GRACE_MS, undefined, { ref: false })]);
       server.closeAllConnections();
     },
   };
