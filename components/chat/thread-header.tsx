@@ -31,6 +31,24 @@ function People({ thread: { id, owner, sharedWith, startedBy } }: { thread: Thre
   );
 }
 
+interface PersonFormProps {
+  id: string;
+  command: "threads.share" | "threads.hand";
+  label: string;
+  hint: string;
+  button: string;
+}
+
+function PersonForm({ id, command, label, hint, button }: PersonFormProps): ReactNode {
+  return (
+    <ActionForm action={runCommand} values={{ command, id }} className={ROW}>
+      <TextControl name="person" label={label} required placeholder="User name" hint={hint} className="w-0 grow" />
+      <Submit>{button}</Submit>
+      <Outcome marked className="basis-full text-xs" />
+    </ActionForm>
+  );
+}
+
 function Manage({ thread }: { thread: ThreadView }): ReactNode {
   const { id, title } = thread;
   return (
@@ -45,30 +63,20 @@ function Manage({ thread }: { thread: ThreadView }): ReactNode {
           <Submit>Rename</Submit>
           <Outcome marked className="basis-full text-xs" />
         </ActionForm>
-        <ActionForm action={runCommand} values={{ command: "threads.share", id }} className={ROW}>
-          <TextControl
-            name="person"
-            label="Teammate"
-            required
-            placeholder="User name"
-            hint="They see the whole thread, and can steer it."
-            className="w-0 grow"
-          />
-          <Submit>Share</Submit>
-          <Outcome marked className="basis-full text-xs" />
-        </ActionForm>
-        <ActionForm action={runCommand} values={{ command: "threads.hand", id }} className={ROW}>
-          <TextControl
-            name="person"
-            label="New owner"
-            required
-            placeholder="User name"
-            hint="They are also told when it needs someone."
-            className="w-0 grow"
-          />
-          <Submit>Hand over</Submit>
-          <Outcome marked className="basis-full text-xs" />
-        </ActionForm>
+        <PersonForm
+          id={id}
+          command="threads.share"
+          label="Teammate"
+          hint="They see the whole thread, and can steer it."
+          button="Share"
+        />
+        <PersonForm
+          id={id}
+          command="threads.hand"
+          label="New owner"
+          hint="They are also told when it needs someone."
+          button="Hand over"
+        />
         <People thread={thread} />
       </Card>
     </details>

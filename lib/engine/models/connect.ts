@@ -7,7 +7,7 @@ import { DEPLOYMENT } from "#platform/config/layers.ts";
 import { savableSecret, saveVariable } from "#platform/config/save-variable.ts";
 import { changeSettings } from "#platform/config/settings.ts";
 import { probeModel } from "./probe.ts";
-import { modelsOfProvider, statusOf } from "./status.ts";
+import { modelName, modelsOfProvider, statusOf } from "./status.ts";
 
 export const connectProvider = command({
   name: "providers.connect",
@@ -15,23 +15,15 @@ export const connectProvider = command({
   input: z.strictObject({
     provider: z.string().trim().min(1).max(100).describe("A name from `providers list`"),
     key: savableSecret.describe("The API key. The CLI reads it from stdin, which keeps it out of your shell's history"),
-    model: z
-      .string()
-      .trim()
-      .min(1)
-      .max(300)
-      .optional()
-      .describe("The model to test and use. By default, the provider's usual one"),
+    model: modelName.optional().describe("The model to test and use. By default, the provider's usual one"),
   }),
   positional: ["provider"],
   stdin: "key",
-  async run(context, { provider, key, model: named }) {
+  async run(context, { provider, key, model }) {
     requireAdmin(context.actor, "save a provider's key");
     const config = context.config.current;
-    const model = named
-      ? `${provider}/${named.startsWith(`${provider}/`) ? named.slice(provider.length + 1) : named}`
-      : undefined;
-    const [id = ""] = modelsOfProvider(config, provider, model ? [model] : []);
+    const chosen = model ? [model.startsWith(`${provider}/`) ? model : `${provider}/${model}`] : [];
+    const [id = ""] = modelsOfProvider(config, provider, chosen);
     const variable = statusOf(config, provider).keyVariable;
     if (!variable)
       throw new AppError("invalid", `${provider} takes no key from a variable. Name one in its apiKeyEnv.`);

@@ -144,17 +144,14 @@ export function modelsOfProvider(config: Config, name: string, inUse: readonly s
   return found;
 }
 
+/** A model as someone types it, with or without its provider. */
+export const modelName: z.ZodString = z.string().trim().min(1).max(300);
+
 export const testProviders = command({
   name: "providers.test",
   summary: "Make one small real call with a tool, to check that a model works",
   input: z.strictObject({
-    model: z
-      .string()
-      .trim()
-      .min(1)
-      .max(300)
-      .optional()
-      .describe("A model or a provider. By default, the models that agents use"),
+    model: modelName.optional().describe("A model or a provider. By default, the models that agents use"),
   }),
   positional: ["model"],
   grant: "config:write",
