@@ -6,6 +6,9 @@ const PARTS = new RegExp(`^${RUN_AND_ATTEMPT}(.*)`);
 /** The source of a pattern that finds a run token in text. */
 export const RUN_TOKEN = String.raw`${RUN_AND_ATTEMPT}[\w-]{43}`;
 
+/** Finds the start of a run token at the end of a text. */
+export const UNFINISHED_RUN_TOKEN = /(?:r|ru|run|run_\w{0,40}(?:\.\d{0,9}(?:\.[\w-]{0,42})?)?)$/;
+
 export const formatRunToken = (id: string, attempt: number, secret: string): string => `${id}.${attempt}.${secret}`;
 
 /** Splits a token into its parts, without verifying it. */

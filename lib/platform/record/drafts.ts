@@ -3,13 +3,16 @@ import { isDraftOf, type LiveOutput, type PlacedDelta, withDelta } from "#core/d
 import { type CallRef, callKey, type Delta, type NewEvent } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import type { Bus } from "#platform/db/bus.ts";
-import { mask } from "./mask.ts";
+import { mask, maskUnfinished } from "./mask.ts";
 import { deltaTopic } from "./topics.ts";
 
 const FLUSH_MS = 50;
 /** Keeps each message within the size that the bus can carry between nodes. */
 const PIECE_LENGTH = 1000;
 const PIECE = new RegExp(`.{1,${PIECE_LENGTH}}`, "gsu");
+
+/** A stopped run keeps this many held characters. They reveal no secret, and are nearly always the end of a word. */
+const HARMLESS_LENGTH = 3;
 
 const outputTopic = (runId: string): string => `output:${runId}`;
 /** Carries the topic of a new reader, who is then sent everything so far. */
@@ -34,7 +37,9 @@ const shortened = (output: LiveOutput): LiveOutput => ({
 export class Drafts {
   private readonly bus: Bus;
   private readonly runId: string;
-  private buffered: Delta | undefined;
+  /** The text of the current step that is not yet published. */
+  private pending: Delta[] = [];
+  private timer: NodeJS.Timeout | undefined;
   private texts: Delta[] = [];
   private readonly outputs = new Map<string, LiveOutput>();
   readonly close: () => void;
@@ -50,19 +55,35 @@ export class Drafts {
 
   /** Publishes the model's text as it streams, a few words at a time. */
   addText({ step, kind, text }: Delta): void {
-    if (this.buffered && !isDraftOf(this.buffered, step, kind)) this.flush();
-    if (!this.buffered) setTimeout(() => this.flush(), FLUSH_MS);
-    this.buffered = { step, kind, text: (this.buffered?.text ?? "") + text };
+    // Text that an earlier step left unfinished will never be recorded.
+    if (this.pending[0]?.step !== step) this.pending = [];
+    const draft = this.pending.find((each) => each.kind === kind);
+    if (draft) draft.text += text;
+    else this.pending.push({ step, kind, text });
+    this.timer ??= setTimeout(() => this.flush(), FLUSH_MS);
   }
 
-  flush(): void {
-    const { buffered } = this;
-    this.buffered = undefined;
-    if (!buffered) return;
-    // Text that an earlier step left unfinished will never be recorded.
-    this.texts = this.texts.filter(({ step }) => step === buffered.step);
-    const start = this.texts.find((text) => isDraftOf(text, buffered.step, buffered.kind))?.text.length ?? 0;
-    for (const piece of piecesOf({ ...buffered, text: mask(buffered.text) }, start)) {
+  /** Publishes the rest of a text that the model has finished. */
+  endText({ step, kind }: Omit<Delta, "text">): void {
+    this.flush((held) => isDraftOf(held, step, kind));
+  }
+
+  /** Publishes the pending text. An end that may be the start of a secret waits for more, unless `isFinal` says so. */
+  private flush(isFinal: (held: Delta) => boolean = () => false): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    for (const draft of this.pending) {
+      const { shown, held } = maskUnfinished(draft.text);
+      const rest = isFinal({ ...draft, text: held }) ? mask(held) : "";
+      draft.text = rest ? "" : held;
+      this.publish({ ...draft, text: shown + rest });
+    }
+  }
+
+  private publish(delta: Delta): void {
+    this.texts = this.texts.filter(({ step }) => step === delta.step);
+    const start = this.texts.find((text) => isDraftOf(text, delta.step, delta.kind))?.text.length ?? 0;
+    for (const piece of piecesOf(delta, start)) {
       this.texts = withDelta(this.texts, piece);
       this.bus.publish(deltaTopic(this.runId), piece);
     }
@@ -79,12 +100,13 @@ export class Drafts {
     if (event.type === "tool_result") this.outputs.delete(callKey(event));
     if (event.type !== "text" && event.type !== "thinking" && event.type !== "retry") return;
     this.flush();
+    if (event.type === "retry") this.pending = [];
     this.texts = this.texts.filter((text) => event.type !== "retry" && !isDraftOf(text, event.step, event.type));
   }
 
   /** Returns what would be lost if the run ended now. */
   unrecorded(): { texts: Delta[]; outputs: LiveOutput[] } {
-    this.flush();
+    this.flush((held) => held.text.length <= HARMLESS_LENGTH);
     return { texts: this.texts, outputs: [...this.outputs.values()] };
   }
 }

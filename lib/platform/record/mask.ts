@@ -1,4 +1,4 @@
-import { RUN_TOKEN } from "#core/run-token.ts";
+import { RUN_TOKEN, UNFINISHED_RUN_TOKEN } from "#core/run-token.ts";
 import type { Services } from "#core/services.ts";
 import type { Config } from "#platform/config/load.ts";
 import { expandVariables, headerVariables } from "#platform/config/variables.ts";
@@ -65,14 +65,20 @@ export function secretEncodings(secret: string): string[] {
     ]);
 }
 
-function patternFor(secrets: readonly string[]): RegExp {
-  const longestFirst = [...new Set(secrets.flatMap(secretEncodings))].sort((a, b) => b.length - a.length);
-  return new RegExp([...longestFirst.map((text) => RegExp.escape(text)), RUN_TOKEN].join("|"), "g");
+interface Secrets {
+  /** Every encoding of every secret, longest first. */
+  forms: string[];
+  pattern: RegExp;
+}
+
+function compile(secrets: readonly string[]): Secrets {
+  const forms = [...new Set(secrets.flatMap(secretEncodings))].sort((a, b) => b.length - a.length);
+  return { forms, pattern: new RegExp([...forms.map((text) => RegExp.escape(text)), RUN_TOKEN].join("|"), "g") };
 }
 
 // This is module state, because transactions that write to the record have no `Services`. A process runs one server.
 let source: Pick<Services, "config" | "secrets"> | undefined;
-let built: { config: Config | undefined; pattern: RegExp } | undefined;
+let built: (Secrets & { config: Config | undefined }) | undefined;
 let added: string[] = [];
 
 export function registerSecretSource(services: Pick<Services, "config" | "secrets">): void {
@@ -87,20 +93,38 @@ export function addSecret(secret: string): void {
   built = undefined;
 }
 
-function pattern(): RegExp {
+function knownSecrets(): Secrets {
   const config = source?.config.current;
   if (!built || built.config !== config) {
     const known = source
       ? [...collectSecrets(source.config.current), ...Object.values<string>({ ...source.secrets })]
       : [];
-    built = { config, pattern: patternFor([...known, ...added]) };
+    built = { config, ...compile([...known, ...added]) };
   }
-  return built.pattern;
+  return built;
 }
 
 /** Replaces every secret that this server knows with `[secret]`. */
 export function mask(text: string): string {
-  return text.replace(pattern(), MASK);
+  return text.replace(knownSecrets().pattern, MASK);
+}
+
+/** Returns the position from which the rest of the text is the start of `form`, or the text's length. */
+function startOfUnfinished(text: string, form: string): number {
+  const first = form.charAt(0);
+  let at = text.indexOf(first, text.length - form.length + 1);
+  while (at !== -1 && !form.startsWith(text.slice(at))) at = text.indexOf(first, at + 1);
+  return at === -1 ? text.length : at;
+}
+
+/** Masks a text that is still growing. `held` is its end that may yet become a secret, and so must not be shown. */
+export function maskUnfinished(text: string): { shown: string; held: string } {
+  const { forms, pattern } = knownSecrets();
+  let end = UNFINISHED_RUN_TOKEN.exec(text)?.index ?? text.length;
+  for (const form of forms) end = Math.min(end, startOfUnfinished(text, form));
+  // A whole secret may end with the start of another, and must not be cut in two.
+  for (const { index, 0: found } of text.matchAll(pattern)) if (index < end && end < index + found.length) end = index;
+  return { shown: mask(text.slice(0, end)), held: text.slice(end) };
 }
 
 /** Masks every string in a JSON value, including keys. */

@@ -151,7 +151,7 @@ export class Dialogue {
         return attempt.drafts.addText(event);
       case "text":
       case "thinking":
-        return attempt.drafts.flush();
+        return attempt.drafts.endText({ step: event.step, kind: event.type });
       case "delivered":
         return void attempt.record(
           withPrivateFields({ ...event, preface: this.sent.get(event.id) }, { preface: undefined }),

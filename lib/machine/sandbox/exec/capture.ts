@@ -6,6 +6,9 @@ import type { ExecResult } from "./protocol.ts";
 const LAST_LINES_BYTES = 8192;
 const MAX_SAVED_BYTES = 64 * 1024 * 1024;
 
+/** A progress bar ends its lines with a carriage return alone. */
+const isLineEnd = (byte: number): boolean => byte === 0x0a || byte === 0x0d;
+
 /** Collects a command's output in bounded memory. Past the limit it keeps both ends, and saves the output to a file. */
 export class Capture {
   private readonly maxBytes: number;
@@ -39,8 +42,8 @@ export class Capture {
     if (this.shown === this.total) return undefined;
     this.shown = this.total;
     const bytes = lastBytes(this.file ? this.tail : this.head, LAST_LINES_BYTES);
-    const start = bytes.length < this.total ? bytes.indexOf("\n") + 1 : 0;
-    const end = Math.max(bytes.lastIndexOf("\n"), bytes.lastIndexOf("\r"));
+    const start = bytes.length < this.total ? bytes.findIndex(isLineEnd) + 1 : 0;
+    const end = bytes.findLastIndex(isLineEnd);
     return end > start ? bytes.subarray(start, end) : undefined;
   }
 
