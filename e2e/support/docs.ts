@@ -1,10 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "./files.ts";
 
-export const PAGES = [...readdirSync(ROOT), ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)].filter(
-  (name) => name.endsWith(".md"),
-);
+export const PAGES = globSync(["*.md", "docs/**/*.md"], { cwd: ROOT }).sort();
 
 export const readPage = (page) => readFileSync(join(ROOT, page), "utf8");
 

@@ -6,6 +6,7 @@ import { z } from "zod";
 import { publicCommands } from "#core/command.ts";
 import { resultSchemas } from "#e2e/support/result-schemas.ts";
 import { referenceGroups } from "#features/chat/reference.ts";
+import { repoSettingsSchema } from "#platform/config/blocks/environment.ts";
 import { parseConfig } from "#platform/config/load.ts";
 import { configSchema } from "#platform/config/schema.ts";
 import { FEATURES } from "#server/features.ts";
@@ -29,7 +30,7 @@ function entry({ usage, summary, grant, options }) {
   ];
 }
 
-test("docs/commands.md lists the commands as they are", async () => {
+test("docs/reference/commands.md lists the commands as they are", async () => {
   const groups = referenceGroups(publicCommands({ features: FEATURES }));
   const page = [
     "# Commands",
@@ -42,13 +43,66 @@ test("docs/commands.md lists the commands as they are", async () => {
       TERMINAL_ONLY.map(({ name, summary }) => [`\`${name.replace(".", " ")}\``, prose(summary)]),
     ),
   ];
-  await expectFile("docs/commands.md", page.join("\n\n"));
+  await expectFile("docs/reference/commands.md", page.join("\n\n"));
+});
+
+const jsonSchema = (schema) => z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
+const code = (value) => `\`${value}\``;
+
+/** Returns the schema of a map's or a list's entries, and how to write the path to one. */
+function entriesOf(schema) {
+  if (schema.items) return ["[]", schema.items];
+  return schema.additionalProperties ? [".<name>", schema.additionalProperties] : ["", undefined];
+}
+
+function typeOf(schema) {
+  const values = schema.enum ?? ("const" in schema ? [schema.const] : undefined);
+  if (values) return values.map(code).join(", ");
+  if (schema.anyOf) return [...new Set(schema.anyOf.map(typeOf))].join(" or ");
+  if (schema.properties) return "block";
+  const [, entries] = entriesOf(schema);
+  if (entries) return `${schema.items ? "list" : "map"} of ${typeOf(entries).replace(/^(block|number)$/, "$1s")}`;
+  const names = { string: "text", integer: "number", number: "number", boolean: "true or false" };
+  return Array.isArray(schema.type) ? "text" : (names[schema.type] ?? "");
+}
+
+/** Returns a row for each key below `path`. */
+function keyRows(schema, path) {
+  if (schema.anyOf) return schema.anyOf.flatMap((choice) => keyRows(choice, path));
+  const [step, entries] = entriesOf(schema);
+  if (entries) return keyRows(entries, path + step);
+  return Object.entries(schema.properties ?? {}).flatMap(([name, key]) => {
+    if (key.not) return [];
+    const keyPath = path ? `${path}.${name}` : name;
+    const shownDefault = ["undefined", "object"].includes(typeof key.default) ? "" : code(key.default);
+    const own = [code(keyPath), typeOf(key), shownDefault, prose(key.description ?? "")];
+    return [...(key.properties && !key.description ? [] : [own]), ...keyRows(key, keyPath)];
+  });
+}
+
+test("docs/reference/settings.md lists the settings as they are", async () => {
+  const keyTable = (rows) => (rows.length > 0 ? [table(["Key", "Value", "Default", "Meaning"], rows)] : []);
+  const blocks = Object.entries(jsonSchema(configSchema).properties);
+  const page = [
+    "# Settings",
+    "These are the keys of `config.yaml`, and then those of a repo's [`.switchboard.yaml`](#switchboardyaml). [Configuration](../operate/configuration.md) says where the file is, and how it combines with commands and forms. This page is made from the code by `npm test -- lib/surfaces/reference.test.ts -u`.",
+    blocks.map(([name]) => `[${name}](#${name.toLowerCase()})`).join(" · "),
+    ...blocks.flatMap(([name, block]) => [
+      `## ${name}`,
+      ...(block.description ? [`${prose(block.description)}.`] : []),
+      ...keyTable(keyRows(block, name)),
+    ]),
+    "## .switchboard.yaml",
+    "A repo can hold these settings itself. [Environments](../use/environments.md) has examples.",
+    ...keyTable(keyRows(jsonSchema(repoSettingsSchema), "")),
+  ];
+  await expectFile("docs/reference/settings.md", page.join("\n\n"));
 });
 
 test("config.schema.json is the schema that the server checks", async () => {
   const schema = {
     title: "Switchboard's config.yaml",
-    ...z.toJSONSchema(configSchema, { io: "input", unrepresentable: "any" }),
+    ...jsonSchema(configSchema),
   };
   await expectFile("config.schema.json", JSON.stringify(schema));
 });

@@ -3,7 +3,7 @@ import type { Grant } from "#core/constants.ts";
 import { type FieldSchema, flagsOf, inputJsonSchema } from "./arguments.ts";
 import { typedName } from "./lookup.ts";
 
-/** One command, as `help`, the reference page and docs/commands.md all show it. */
+/** One command, as `help`, the reference page and docs/reference/commands.md all show it. */
 export interface Reference {
   name: string;
   usage: string;

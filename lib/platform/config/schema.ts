@@ -19,14 +19,14 @@ import { searchBlock } from "./blocks/search.ts";
 import { triggersBlock } from "./blocks/triggers.ts";
 
 export const configSchema = z.strictObject({
-  extends: z.literal("builtin").optional(),
+  extends: z.literal("builtin").optional().describe("Start from the built-in agents, which is also the default"),
   defaults: defaultsBlock,
   providers: providersBlock,
   profiles: profilesBlock,
   agents: agentsBlock,
   harness: harnessBlock,
-  channels: ownersBlock,
-  users: ownersBlock,
+  channels: ownersBlock.describe("Each channel's settings, by its name or id. They override defaults"),
+  users: ownersBlock.describe("Each person's settings, by name. They override a channel's"),
   groups: groupsBlock,
   repos: reposBlock,
   opencode: opencodeBlock,

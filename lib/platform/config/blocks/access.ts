@@ -6,7 +6,7 @@ import { name, positiveInteger, variableName } from "./fields.ts";
 const address = z.url({ protocol: /^https?$/, error: "expected an address that starts with https:// or http://" });
 
 const client = {
-  clientId: z.string("expected the client id, in quotes").min(1),
+  clientId: z.string("expected the client id, in quotes").min(1).describe("The client id that the provider gave you"),
   clientSecretEnv: variableName.describe("The variable that holds the client secret"),
 };
 
@@ -18,15 +18,29 @@ const emailOrDomain = z
 
 export const signInBlock = z
   .strictObject({
-    allow: z.array(emailOrDomain).default([]).describe("The email addresses and domains that may sign in"),
-    github: z.strictObject({ ...client, url: address.default("https://github.com") }).optional(),
+    allow: z.array(emailOrDomain).default([]).describe("The email addresses and exact domains that may sign in"),
+    github: z
+      .strictObject({
+        ...client,
+        url: address
+          .default("https://github.com")
+          .describe("For GitHub Enterprise Server, its address. Also set GITHUB_API_URL"),
+      })
+      .optional(),
     slack: z.strictObject({ ...client, team: z.string().describe("The workspace's id, such as T012AB3CD") }).optional(),
     oidc: z
       .strictObject({
         ...client,
-        issuer: address,
-        name: z.string().default("single sign-on").describe("For the button"),
-        groupsClaim: z.string().trim().min(1).default("groups").describe("The claim that lists a person's groups"),
+        issuer: address.describe("The provider's issuer address"),
+        name: z.string().default("single sign-on").describe("The name on the sign-in button"),
+        groupsClaim: z
+          .string()
+          .trim()
+          .min(1)
+          .default("groups")
+          .describe(
+            "The claim that lists a person's groups, by its name or by a path such as realm_access.roles. It is read from the ID token, or else from the userinfo endpoint",
+          ),
         scopes: z
           .array(z.string().regex(/^[!-~]+$/, "expected one scope"))
           .default([])
@@ -41,7 +55,11 @@ export const signInBlock = z
   .prefault({});
 
 export const apiBlock = z
-  .strictObject({ requestsPerMinute: positiveInteger.default(6000).describe("For one person, on one node") })
+  .strictObject({
+    requestsPerMinute: positiveInteger
+      .default(6000)
+      .describe("How many requests one person may send to one node. The local admin's CLI is not counted"),
+  })
   .prefault({});
 
 export const groupClaim = z
@@ -51,9 +69,12 @@ export const groupClaim = z
   .max(500);
 
 const group = z.strictObject({
-  members: z.array(userName).default([]),
-  grants: z.array(z.enum(GRANTS)).default([]).describe("What each member holds"),
-  claims: z.array(groupClaim).default([]).describe("The sign-in provider's groups whose people are members too"),
+  members: z.array(userName).default([]).describe("People, by name. A name counts only once that person is admitted"),
+  grants: z.array(z.enum(GRANTS)).default([]).describe("The grants that each member holds, besides their own"),
+  claims: z
+    .array(groupClaim)
+    .default([])
+    .describe("The OpenID provider's groups whose people are members too, exactly as it sends them"),
 });
 
 export const groupsBlock = z
@@ -67,7 +88,9 @@ export const groupsBlock = z
       .transform((value) => (Array.isArray(value) ? { members: value, grants: [], claims: [] } : value)),
   )
   .default({})
-  .describe("Groups of people, which can hold grants, and which a repo's access can name as group:<name>");
+  .describe(
+    "Groups of people, which can hold grants, and which a repo's access can name as group:<name>. A plain list of names is short for members",
+  );
 
 const GROUP_PREFIX = "group:";
 

@@ -21,9 +21,12 @@ export const budgetsBlock = z
     deployment: budget
       .optional()
       .describe(`For all runs together. A new installation starts with $${DEFAULT_DEPLOYMENT_USD}`),
-    eachPerson: budget.optional().describe("For each person who has no entry under people"),
+    eachPerson: budget.optional().describe("For each person who has no entry under people, admins included"),
     people: z.record(userName, budget).default({}).describe("For one person, in place of eachPerson"),
     groups: z.record(name, budget).default({}).describe("For a group's members together"),
-    channels: z.record(channelName, budget).default({}).describe("For a channel's runs together, by name or id"),
+    channels: z
+      .record(channelName, budget)
+      .default({})
+      .describe("For a channel's runs together, by name or id. A Slack channel's id survives a rename"),
   })
   .prefault({});

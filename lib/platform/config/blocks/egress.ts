@@ -41,7 +41,12 @@ const registry = z.strictObject({
 
 export const egressBlock = z
   .strictObject({
-    allow: z.array(hostPattern).default([]).describe("The hosts that sandboxes and web_fetch may reach"),
+    allow: z
+      .array(hostPattern)
+      .default([])
+      .describe(
+        "The hosts that sandboxes and web_fetch may reach: a name on any port, name:port, *.name, an address range, or * for every public host",
+      ),
     registries: z
       .array(registry)
       .max(100)

@@ -51,7 +51,7 @@ export const variablesFit = (env: Record<string, string>): boolean =>
   new TextEncoder().encode(JSON.stringify(env)).length <= 40_000;
 
 const service = z.strictObject({
-  command: shellCommand,
+  command: shellCommand.describe("The shell command that runs it"),
   port: positiveInteger
     .refine((port) => port <= 65_535, "expected a port from 1 to 65535")
     .optional()

@@ -10,7 +10,7 @@ const repo = z.strictObject({
     .trim()
     .regex(/^\w[\w.-]*(\/(?!\.+(\/|$))[\w.-]+)+$/, "expected owner/name, such as acme/api")
     .optional()
-    .describe("Its name on the forge, where its url does not show that"),
+    .describe("Its name on the forge, if its url does not show that, as with an SSH alias"),
   channel: z
     .string()
     .trim()
@@ -23,7 +23,9 @@ const repo = z.strictObject({
     .trim()
     .toLowerCase()
     .optional()
-    .describe("The user to review as, when a stranger pushed the head"),
+    .describe(
+      "The user to review as when the person who pushed is not linked. On a public repo, anyone can then spend this user's budget",
+    ),
 });
 
 const mention = z
@@ -37,7 +39,7 @@ const behaviour = {
   pollSeconds: positiveInteger
     .pipe(z.number().max(3600, "use at most 3600"))
     .optional()
-    .describe("How often the forge is asked what has changed; 60 if unset, or 300 with a webhook"),
+    .describe("How often the forge is asked what has changed, up to 3600. By default 60, or 300 with a webhook"),
   follow: z.boolean().default(true).describe("Answer reviews, failed checks and conflicts on threads' pull requests"),
   maxRounds: positiveInteger.default(10).describe("The most rounds that following one pull request may take"),
   repos: z.record(repoName, repo).default({}).describe("By the repo's name in repos"),
@@ -45,14 +47,23 @@ const behaviour = {
 
 const forge = z
   .strictObject({
-    kind: z.enum(FORGE_KINDS, 'expected "github", "gitlab" or "gitea", which is also the kind for Forgejo'),
+    kind: z
+      .enum(FORGE_KINDS, 'expected "github", "gitlab" or "gitea", which is also the kind for Forgejo')
+      .describe("Forgejo's kind is gitea"),
     url: z
       .url({ protocol: /^https?$/, error: "expected the address of its front page, such as https://git.example.com" })
       .refine((url) => !/[@?#]/.test(url), "leave the user, the password and the query out of the address")
-      .overwrite((url) => url.trim().replace(/(\/api\/v\d)?\/*$/, "")),
+      .overwrite((url) => url.trim().replace(/(\/api\/v\d)?\/*$/, ""))
+      .describe("The address of its front page"),
     tokenEnv: variableName.optional().describe("The variable that holds the bot account's token"),
-    webhookSecretEnv: variableName.optional().describe("The variable that holds the webhook's secret"),
-    mention: mention.optional().describe("The name that people mention or assign; the token's account if unset"),
+    webhookSecretEnv: variableName
+      .optional()
+      .describe("The variable that holds the webhook's secret. Setting it turns on POST /api/forges/<name>/webhook"),
+    mention: mention
+      .optional()
+      .describe(
+        "The name that people mention or assign. By default the token's account, or switchboard if that account is linked to a person",
+      ),
     ...behaviour,
   })
   .refine(({ kind, tokenEnv }) => tokenEnv || kind === "github", {

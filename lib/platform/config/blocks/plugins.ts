@@ -12,9 +12,10 @@ const plugin = z
       .trim()
       .toLowerCase()
       .regex(/^[0-9a-f]{40}$/, "expected a commit's full id, since a branch or a tag can move")
-      .optional(),
-    tokenEnv: variableName.optional(),
-    sshKeyFile: z.string().optional(),
+      .optional()
+      .describe("The full id of the commit to use. Required with `git`"),
+    tokenEnv: variableName.optional().describe("The variable that holds a token for `git`"),
+    sshKeyFile: z.string().optional().describe("The path of an SSH key for `git`"),
     mcpEnv: z.array(variableName).optional().describe("The variables that its HTTP MCP servers may be sent"),
     only: z.array(z.enum(PLUGIN_PARTS)).min(1).optional().describe("The parts to use"),
     agents: z.array(name).min(1).optional().describe("The agents that get it. Default: all"),
@@ -27,5 +28,8 @@ const plugin = z
     if (!git && path?.includes("://")) report("path", "an address goes in git, with a commit");
   });
 
-export const pluginsBlock = z.array(plugin).default([]);
+export const pluginsBlock = z
+  .array(plugin)
+  .default([])
+  .describe("Plugins, which add skills, subagents, commands and MCP servers");
 export type PluginConfig = z.output<typeof plugin>;

@@ -35,35 +35,46 @@ const model = z.strictObject({
       "The catalog model that this one is, such as anthropic/claude-opus-5-5. It gives the other fields' defaults",
     ),
   context: positiveInteger.optional().describe("The context window, in tokens"),
-  maxOutput: positiveInteger.optional(),
-  reasoning: z.boolean().optional(),
-  images: z.boolean().optional(),
+  maxOutput: positiveInteger.optional().describe("The most tokens in one response"),
+  reasoning: z.boolean().optional().describe("Whether it takes an effort"),
+  images: z.boolean().optional().describe("Whether it can see images"),
   price: z
     .strictObject({ input: dollars, output: dollars, cacheRead: dollars.optional(), cacheWrite: dollars.optional() })
     .optional()
-    .describe("Dollars per million tokens"),
+    .describe(
+      "Dollars per million tokens. Reasoning is priced as output, and cached input as input unless it has its own price",
+    ),
 });
 
 const provider = z.strictObject({
-  wire: z.enum(API_FORMATS).optional(),
+  wire: z.enum(API_FORMATS).optional().describe("The API format"),
   baseUrl: z
     .url({ protocol: /^https?$/, error: "expected an address that starts with https:// or http://" })
-    .optional(),
-  apiKeyEnv: variableName.optional().describe("Leave out for a server that needs no key"),
+    .optional()
+    .describe("The address of its API. The key is sent there, also for a built-in provider"),
+  apiKeyEnv: variableName
+    .optional()
+    .describe("The variable that holds the key. Leave it out for a server that needs none"),
   apiKeyFrom: z
     .literal("opencode")
     .optional()
-    .describe("Use the key that this machine's own OpenCode holds for the provider"),
+    .describe(
+      "Read the API key from the OpenCode of the server's user, in $XDG_DATA_HOME/opencode. A subscription sign-in is refused",
+    ),
   auth: z
     .enum(CLOUDS)
     .optional()
     .describe("Sign in with this machine's identity in that cloud, such as an IAM role, in place of a key"),
-  headers: z
-    .record(headerName, headerValue)
-    .optional()
+  headers: z.record(headerName, headerValue).optional().describe(
     // biome-ignore lint/suspicious/noTemplateCurlyInString: This shows the syntax.
-    .describe("Sent with every call. ${NAME} is replaced by that variable, whose value is masked as a secret"),
-  models: z.record(z.string(), model).optional(),
+    "Sent with every call. ${NAME} and ${NAME:-default} take a variable, whose value is masked as a secret. A header replaces Switchboard's own of the same name, except that anthropic-beta adds to it",
+  ),
+  models: z
+    .record(z.string(), model)
+    .optional()
+    .describe(
+      "Models by name. One that the catalog lacks has a window of 128,000 tokens, no reasoning and an unknown price until it is described here",
+    ),
 });
 
 const providerWithOneCredential = provider.refine(
@@ -74,5 +85,8 @@ const providerWithOneCredential = provider.refine(
   },
 );
 
-export const providersBlock = z.record(name, providerWithOneCredential).default({});
+export const providersBlock = z
+  .record(name, providerWithOneCredential)
+  .default({})
+  .describe("Providers of your own, and changes to the built-in ones");
 export type ProviderConfig = z.output<typeof provider>;

@@ -21,12 +21,14 @@ export const repoDescription = description.describe(
 const repo = z.strictObject({
   url: repoUrl.describe("HTTPS on any host, SSH, or a local path"),
   description: repoDescription.optional(),
-  tokenEnv: variableName.optional(),
-  sshKeyFile: z.string().optional(),
+  tokenEnv: variableName
+    .optional()
+    .describe("The variable that holds its token. By default, its forge's token is used"),
+  sshKeyFile: z.string().optional().describe("The path of its SSH key"),
   ...repoSettingsFields,
   setupEnv: z.array(variableName).optional().describe("Variables that setup alone is given"),
   access: repoAccess.optional().describe("Who may use it besides admins. Without this, everyone who is admitted"),
 });
 
-export const reposBlock = z.record(repoName, repo).default({});
+export const reposBlock = z.record(repoName, repo).default({}).describe("The repos that runs can work in");
 export type RepoConfig = z.output<typeof repo>;

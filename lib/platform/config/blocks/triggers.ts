@@ -11,8 +11,12 @@ const trigger = z.strictObject({
   secretEnv: variableName.describe("The variable that holds the secret which senders sign with"),
   as: z.string().trim().toLowerCase().min(1).describe("The user whose access and budget its runs use"),
   text: z.string().trim().min(1, "say what you want").max(10_000).describe("The request. The payload is added to it"),
-  repo: z.string().trim().optional(),
-  agent: z.string().trim().optional().describe("explore if there is a repo, else general"),
+  repo: z.string().trim().optional().describe("The repo of its runs"),
+  agent: z
+    .string()
+    .trim()
+    .optional()
+    .describe("The agent of its runs. By default explore if there is a repo, else general"),
   channel: z
     .string()
     .trim()
