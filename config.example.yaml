@@ -2,7 +2,7 @@
 #
 # Copy this file to config.yaml, and take the # off the blocks that you need. None is required.
 # Keys and secrets go in .env.local beside it; this file only names their variables.
-# `switchboard config reload` makes a change live. docs/configuration.md explains each block.
+# `switchboard config reload` makes a change live. docs/reference/settings.md lists every key.
 
 extends: builtin
 

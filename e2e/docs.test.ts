@@ -141,7 +141,7 @@ async function run(command) {
 const runnable = (page) => commandsOf(page).filter((line) => !CANNOT_RUN.some(([pattern]) => pattern.test(line)));
 
 // People comes first, because it adds the person whom other pages name.
-const pages = new Set(["docs/people.md", ...PAGES.filter((page) => runnable(page).length > 0)]);
+const pages = new Set(["docs/operate/people.md", ...PAGES.filter((page) => runnable(page).length > 0)]);
 
 test.each([...pages])("the commands of %s work", async (page) => {
   const commands = runnable(page);

@@ -1,4 +1,4 @@
-// Kills servers and hosts at random while runs are going. docs/nodes.md has the command for the long form.
+// Kills servers and hosts at random while runs are going. CONTRIBUTING.md has the command for the long form.
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
