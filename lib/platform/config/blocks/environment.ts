@@ -60,16 +60,20 @@ const service = z.strictObject({
 
 export const environmentBlock = z.strictObject({
   image: imageName.optional().describe("Any OCI image. By default, Switchboard's own Debian base"),
-  packages: listOf(packageName, 100).optional().describe("Packages to install with apt"),
+  packages: listOf(packageName, 100).optional().describe("Up to 100 packages to install with apt"),
   tools: mapOf(toolName, toolVersion, 20)
     .optional()
-    .describe("Tools from conda-forge, with their versions. By default, from the repo's version files"),
+    .describe("Up to 20 tools from conda-forge, with their versions. By default, from the repo's version files"),
   env: mapOf(variableName, variableValue, 100)
     .refine(variablesFit, "use at most 40,000 bytes in all")
     .refine(({ PATH = "" }) => !PATH.includes("$"), "values are not expanded, so write PATH in full or leave it out")
     .optional()
-    .describe("Variables of every command. The model can read them"),
-  services: mapOf(name, service, 10).optional().describe("Programs that are started before a run's first command"),
+    .describe(
+      "Up to 100 variables for every command, of 40,000 bytes in all. They are not expanded, and the model can read them",
+    ),
+  services: mapOf(name, service, 10)
+    .optional()
+    .describe("Up to 10 programs that are started before a run's first command"),
 });
 
 export const repoSettingsFields = {
@@ -78,7 +82,7 @@ export const repoSettingsFields = {
     .preprocess((value) => (value === false ? "false" : value), shellCommand)
     .optional()
     .describe("A shell command that installs the dependencies, or false for none. By default, from the lockfile"),
-  checks: listOf(shellCommand, 20).optional().describe("Commands that must pass before work counts as done"),
+  checks: listOf(shellCommand, 20).optional().describe("Up to 20 commands that must pass before work counts as done"),
 };
 
 /** The value of `setup` that turns the guessed command off. */

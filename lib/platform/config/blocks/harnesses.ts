@@ -21,7 +21,14 @@ export const opencodeBlock = z
       )
       .optional()
       .describe("OpenCode's major version. Unset, it is 2"),
-    executable: z.string().trim().min(1).optional().describe("Your own installation: a path, or a name on PATH"),
+    executable: z
+      .string()
+      .trim()
+      .min(1)
+      .optional()
+      .describe(
+        "Your own installation: a name on PATH, or a path that is absolute, under ~/ or relative to config.yaml. By default, the bundled program for version 2, and opencode on PATH for 1",
+      ),
   })
   .prefault({});
 export const piBlock = z.strictObject({ compaction: piCompaction.optional() }).prefault({});

@@ -27,8 +27,14 @@ const trigger = z.strictObject({
   when: z
     .record(fieldPath, z.union([value, z.array(value).min(1)], "expected a value, or a list of values"))
     .default({})
-    .describe("A payload starts a run only if each of these fields has one of the given values"),
-  key: fieldPath.optional().describe("Payloads with the same value in this field share a thread"),
+    .describe(
+      "A payload starts a run only if each of these fields has one of the given values. In a list, any item may match",
+    ),
+  key: fieldPath
+    .optional()
+    .describe(
+      "Payloads with the same value in this field share a thread. By default, Alertmanager's group, or the Sentry, Linear, GitHub or Jira issue",
+    ),
   maxPerHour: positiveInteger.default(20).describe("The most payloads that it accepts in an hour"),
 });
 
