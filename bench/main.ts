@@ -1,4 +1,5 @@
-// Implements `npm run bench [name…]`. Each row times Switchboard and a baseline on the same scripted model.
+// Implements `npm run bench -- [name…] [--harness pi] [--rounds 1] [--scale 0.1]`.
+// Each row times Switchboard and a baseline on the same scripted model.
 import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 import makeScratch from "#e2e/support/template.ts";
@@ -11,14 +12,18 @@ import { everyPage } from "./every-page.ts";
 import { gate } from "./gate.ts";
 import { githubReview } from "./github.ts";
 import { history } from "./history.ts";
+import { images } from "./images.ts";
 import { largeRepo } from "./large-repo.ts";
 import { load, nodes } from "./load.ts";
+import { longContext } from "./long-context.ts";
 import { longRun } from "./long-run.ts";
 import { memory } from "./memory.ts";
+import { names as asked } from "./options.ts";
 import { pages } from "./pages.ts";
 import { plugins } from "./plugins.ts";
 import { treeOf } from "./processes.ts";
 import { proxy } from "./proxy.ts";
+import { realWork } from "./real-work.ts";
 import { recallAtScale } from "./recall.ts";
 import { type Benchmark, formatRow } from "./report.ts";
 import { ship } from "./ship.ts";
@@ -28,6 +33,9 @@ import { startAndStep } from "./start-and-step.ts";
 import { waiting } from "./waiting.ts";
 
 const USUAL = {
+  "real-work": realWork,
+  "long-context": longContext,
+  images,
   "start-and-step": startAndStep,
   cli,
   gate,
@@ -57,7 +65,7 @@ const SLOW = {
 };
 const ALL: Record<string, Benchmark> = { ...USUAL, ...SLOW };
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUAL);
+const names = asked.length > 0 ? asked : Object.keys(USUAL);
 const unknown = names.find((name) => !ALL[name]);
 if (unknown) throw new Error(`There is no benchmark ${unknown}. There are: ${Object.keys(ALL).join(", ")}.`);
 
@@ -67,6 +75,7 @@ process.prependListener("exit", () => {
   for (const pid of treeOf(process.pid).slice(1).reverse()) spawnSync("kill", ["-9", String(pid)]);
 });
 console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}\n`);
+console.log("Each figure is a median, with the lowest and highest round in brackets.\n");
 console.log("| Measure | Ours | Peer | Ratio |\n|---|---|---|---|");
 for (const name of names) for await (const row of ALL[name]()) console.log(formatRow(row));
 process.exit(0);

@@ -6,6 +6,9 @@ import { ROOT, scratchFolder, writeFiles } from "#e2e/support/files.ts";
 import { MODEL_KEY } from "#e2e/support/model.ts";
 import { bundledProgram } from "#engine/harness/opencode/program.ts";
 
+/** Every side gets a window this large, so that none of them compacts. */
+export const CONTEXT_TOKENS = 1_000_000;
+
 export interface Peer {
   name: string;
   launch(text: string, cwd: string): ChildProcess;
@@ -27,7 +30,7 @@ export function barePi(modelUrl: string, ...options: string[]): Peer {
     baseUrl: modelUrl.replace(/\/v1$/, ""),
     api: "anthropic-messages",
     apiKey: MODEL_KEY,
-    models: [{ id: "m" }],
+    models: [{ id: "m", contextWindow: CONTEXT_TOKENS }],
   };
   writeFiles(home, { ".pi/agent/models.json": JSON.stringify({ providers: { bench: provider } }) });
   const command = [
@@ -47,7 +50,7 @@ export function sandboxedPi(modelUrl: string): Peer {
 }
 
 function bareOpenCode(modelUrl: string): Peer {
-  const models = { m: { limit: { context: 128_000, output: 16_000 } } };
+  const models = { m: { limit: { context: CONTEXT_TOKENS, output: 16_000 } } };
   const config = {
     model: "bench/m",
     agents: { title: { disabled: true } },
@@ -69,3 +72,8 @@ function bareOpenCode(modelUrl: string): Peer {
 }
 
 export const BARE: Record<HarnessName, (modelUrl: string) => Peer> = { pi: barePi, opencode: bareOpenCode };
+
+/** Returns what a harness's steps are compared with. */
+export function peersOf(harness: HarnessName, modelUrl: string): Peer[] {
+  return [BARE[harness](modelUrl), ...(harness === "pi" ? [sandboxedPi(modelUrl)] : [])];
+}

@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { globSync, readdirSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 
 function read(path: string): string {
   try {
@@ -16,6 +17,22 @@ export function treeOf(root: number): number[] {
   const children = Map.groupBy(pids, (pid) => Number(/^PPid:\s+(\d+)/m.exec(read(`/proc/${pid}/status`))?.[1]));
   const from = (pid: number): number[] => [pid, ...(children.get(pid) ?? []).flatMap(from)];
   return from(root);
+}
+
+/** Returns the milliseconds of CPU time that a process's live threads have used. */
+export function cpuTimeOf(pid: number): number {
+  const threads = globSync(`/proc/${pid}/task/*/schedstat`);
+  return threads.reduce((sum, path) => sum + Number(read(path).split(" ")[0]), 0) / 1e6;
+}
+
+/** Waits until a process and its descendants have finished their background work, or for 10 seconds at most. */
+export async function untilIdle(root: number): Promise<void> {
+  const used = (): number => treeOf(root).reduce((sum, pid) => sum + cpuTimeOf(pid), 0);
+  for (let tries = 0; tries < 40; tries++) {
+    const before = used();
+    await sleep(250);
+    if (Math.abs(used() - before) < 15) return;
+  }
 }
 
 /** Returns the processes' proportional set size in MB, which counts each shared page only once. */

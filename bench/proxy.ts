@@ -1,32 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { request } from "undici";
-import { ROOT } from "#e2e/support/files.ts";
 import { MODEL_KEY } from "#e2e/support/model.ts";
-import { until } from "#e2e/support/server.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { packageVersion } from "#surfaces/http/version.ts";
 import { type Benchmark, median, timeRepeated } from "./report.ts";
+import { fetchRunToken } from "./run-token.ts";
 
 const CALLERS = 64;
 const CALLS_EACH = 5;
 const PROVIDER_MS = 1000;
-
-/** Returns a run's token by joining the run as a terminal, which is how a program outside the server gets one. */
-async function fetchRunToken({ server, admin, play }): Promise<string> {
-  const { run } = await play({}, "Hello.");
-  const { ticket } = await admin.call("attach", { target: run.id, version: packageVersion({ root: ROOT }) });
-  const stream = await until(async () =>
-    [await server.as(ticket).post("attach/join", { pid: 0 })].find(({ status }) => status === 200),
-  );
-  let text = "";
-  for await (const chunk of stream.body.values({ preventCancel: true })) {
-    text += Buffer.from(chunk);
-    if (text.includes("\n")) break;
-  }
-  // Keep reading. If the response were garbage-collected, the stream would close and the run would end.
-  stream.body.pipeTo(new WritableStream()).catch(() => {});
-  return JSON.parse(text.split("\n")[0]).open.spec.bearer;
-}
 
 export const proxy: Benchmark = async function* () {
   const world = await startWorld({ config: { limits: { maxUsd: 1e6 } } });

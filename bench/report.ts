@@ -1,10 +1,14 @@
 import { bash } from "#features/demo/scripted/script.ts";
+import { rounds as askedRounds } from "./options.ts";
+
+/** One value, or one for each round. */
+type Figure = number | number[];
 
 export interface Row {
   measure: string;
   unit: string;
-  ours: number;
-  peer: number;
+  ours: Figure;
+  peer: Figure;
   peerName: string;
 }
 
@@ -16,12 +20,23 @@ export function percentile(values: readonly number[], share: number): number {
 
 export const median = (values: readonly number[]): number => percentile(values, 0.5);
 
+export const mean = (values: readonly number[]): number =>
+  values.reduce((sum, value) => sum + value, 0) / values.length;
+
 const numberFormat = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
 
-export function formatRow({ measure, unit, ours, peer, peerName }: Row): string {
-  const ratio =
-    ours <= peer ? `${numberFormat.format(peer / ours)}x less` : `${numberFormat.format(ours / peer)}x more`;
-  return `| ${measure} | ${numberFormat.format(ours)} ${unit} | ${peerName}: ${numberFormat.format(peer)} ${unit} | ${ratio} |`;
+function withSpread(values: number[], unit: string): string {
+  const [middle, low, high] = [median(values), Math.min(...values), Math.max(...values)].map(numberFormat.format);
+  return `${middle}${unit}${values.length > 1 ? ` (${low} to ${high})` : ""}`;
+}
+
+/** If both sides have the same number of rounds, each round is compared with the one that was measured beside it. */
+export function formatRow({ measure, unit, peerName, ...figures }: Row): string {
+  const [ours, peer] = [[figures.ours].flat(), [figures.peer].flat()];
+  const ratios = ours.map((value, round) => (peer.length === ours.length ? peer[round] : median(peer)) / value);
+  const inverses = ratios.map((ratio) => 1 / ratio);
+  const ratio = median(ratios) >= 1 ? withSpread(ratios, "x less") : withSpread(inverses, "x more");
+  return `| ${measure} | ${withSpread(ours, ` ${unit}`)} | ${peerName}: ${withSpread(peer, ` ${unit}`)} | ${ratio} |`;
 }
 
 export const gaps = (times: readonly number[]): number[] => times.slice(1).map((at, index) => at - times[index]);
@@ -55,7 +70,7 @@ export async function* compareSizes(
   usual: number,
   describeSize: (size: number) => string,
   measure: (size: number) => Promise<Record<string, number>>,
-  rounds = 3,
+  rounds = Math.min(3, askedRounds),
 ): AsyncGenerator<Row> {
   const [small, large]: Record<string, number>[][] = [[], []];
   await measure(usual);
@@ -67,8 +82,8 @@ export async function* compareSizes(
     yield {
       measure: `${name}, ${describeSize(usual * 10)}`,
       unit: "ms",
-      ours: median(large.map((times) => times[name])),
-      peer: median(small.map((times) => times[name])),
+      ours: large.map((times) => times[name]),
+      peer: small.map((times) => times[name]),
       peerName: describeSize(usual),
     };
 }

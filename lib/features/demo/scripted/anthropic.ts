@@ -32,10 +32,13 @@ function blocksOf({ request, thinking, text, calls }: Completion): Block[] {
   ];
 }
 
-function streamOf(block: Block): { start: object; deltas: object[] } {
+function streamOf(block: Block, chunkLength?: number): { start: object; deltas: object[] } {
   switch (block.type) {
     case "thinking": {
-      const deltas = splitIntoChunks(block.thinking).map((thinking) => ({ type: "thinking_delta", thinking }));
+      const deltas = splitIntoChunks(block.thinking, chunkLength).map((thinking) => ({
+        type: "thinking_delta",
+        thinking,
+      }));
       return {
         start: { ...block, thinking: "", signature: "" },
         deltas: [...deltas, { type: "signature_delta", signature: block.signature }],
@@ -49,7 +52,7 @@ function streamOf(block: Block): { start: object; deltas: object[] } {
     default:
       return {
         start: { type: "text", text: "" },
-        deltas: splitIntoChunks(textOf([block])).map((text) => ({ type: "text_delta", text })),
+        deltas: splitIntoChunks(textOf([block]), chunkLength).map((text) => ({ type: "text_delta", text })),
       };
   }
 }
@@ -96,7 +99,7 @@ export const anthropic: ScriptedApi = {
         message: { ...message, content: [], stop_reason: null, usage: { ...message.usage, output_tokens: 1 } },
       }),
       ...blocksOf(completion)
-        .map(streamOf)
+        .map((block) => streamOf(block, completion.chunkLength))
         .flatMap(({ start, deltas }, index) => [
           event("content_block_start", { index, content_block: start }),
           ...deltas.map((delta) => event("content_block_delta", { index, delta })),

@@ -62,10 +62,10 @@ function chunk({ model, usage, atLimit }: Completion, parts: Part[], isLast: boo
   };
 }
 
-function partsOf({ thinking, text, calls }: Completion): Part[] {
+function partsOf({ thinking, text, calls, chunkLength }: Completion): Part[] {
   return [
-    ...splitIntoChunks(thinking).map((piece) => ({ text: piece, thought: true })),
-    ...splitIntoChunks(text).map((piece) => ({ text: piece })),
+    ...splitIntoChunks(thinking, chunkLength).map((piece) => ({ text: piece, thought: true })),
+    ...splitIntoChunks(text, chunkLength).map((piece) => ({ text: piece })),
     ...calls.map(({ id, tool, input }, index) => ({
       functionCall: { id: id || undefined, name: tool, args: input },
       thoughtSignature: index === 0 ? SIGNATURE : undefined,

@@ -86,8 +86,10 @@ export const openaiChat: ScriptedApi = {
       `data: ${JSON.stringify({ ...head, object: "chat.completion.chunk", ...fields })}\n\n`;
     const deltas = [
       { role: "assistant" },
-      ...splitIntoChunks(completion.thinking).map((reasoning_content) => ({ reasoning_content })),
-      ...splitIntoChunks(completion.text).map((content) => ({ content })),
+      ...splitIntoChunks(completion.thinking, completion.chunkLength).map((reasoning_content) => ({
+        reasoning_content,
+      })),
+      ...splitIntoChunks(completion.text, completion.chunkLength).map((content) => ({ content })),
       ...toolCalls.map((call, index) => ({ tool_calls: [{ index, ...call, id: call.id || undefined }] })),
     ];
     return [

@@ -88,7 +88,7 @@ function whole({ model, thinking, text, calls, usage, atLimit }: Completion): {
 
 type Event = [type: string, fields: object];
 
-function itemEvents(item: Item, output_index: number): Event[] {
+function itemEvents(item: Item, output_index: number, chunkLength?: number): Event[] {
   const at = { output_index, item_id: item.id };
   const text = textOf(item.summary ?? item.content);
   const [empty, inner]: [object, Event[]] =
@@ -105,7 +105,7 @@ function itemEvents(item: Item, output_index: number): Event[] {
             { summary: [] },
             [
               ["reasoning_summary_part.added", { summary_index: 0, part: { type: "summary_text", text: "" } }],
-              ...splitIntoChunks(text).map(
+              ...splitIntoChunks(text, chunkLength).map(
                 (delta): Event => ["reasoning_summary_text.delta", { summary_index: 0, delta }],
               ),
               ["reasoning_summary_part.done", { summary_index: 0, part: { type: "summary_text", text } }],
@@ -115,7 +115,9 @@ function itemEvents(item: Item, output_index: number): Event[] {
             { content: [] },
             [
               ["content_part.added", { content_index: 0, part: { type: "output_text", text: "", annotations: [] } }],
-              ...splitIntoChunks(text).map((delta): Event => ["output_text.delta", { content_index: 0, delta }]),
+              ...splitIntoChunks(text, chunkLength).map(
+                (delta): Event => ["output_text.delta", { content_index: 0, delta }],
+              ),
               ["output_text.done", { content_index: 0, text }],
             ],
           ];
@@ -152,7 +154,7 @@ export const openaiResponses: ScriptedApi = {
     const response = whole(completion);
     const events: Event[] = [
       ["created", { response: { ...response, status: "in_progress", output: [], usage: null } }],
-      ...response.output.flatMap(itemEvents),
+      ...response.output.flatMap((item, index) => itemEvents(item, index, completion.chunkLength)),
       [completion.atLimit ? "incomplete" : "completed", { response }],
     ];
     return events.map(([name, fields], sequence_number) => {

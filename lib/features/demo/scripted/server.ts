@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "#core/errors.ts";
 import { TITLE_PROMPT } from "#features/threads/title-prompt.ts";
 import { anthropic } from "./anthropic.ts";
@@ -45,13 +45,14 @@ function checkPairs(messages: readonly Message[]): void {
 
 function complete(
   request: ModelRequest,
-  { thinking = "", text = "", calls = [], usage, atLimit }: ScriptedResponse,
+  { thinking = "", text = "", calls = [], usage, atLimit, chunkLength }: ScriptedResponse,
 ): Completion {
   const tokens = (value: unknown): number => Math.ceil(JSON.stringify(value).length / 4);
   return {
     request,
     model: request.model,
     atLimit,
+    chunkLength,
     thinking,
     text,
     calls: calls.map((call) => ({
@@ -59,7 +60,7 @@ function complete(
       id: call.id ?? `call_${crypto.randomUUID().slice(0, 8)}`,
     })),
     usage: {
-      input: tokens(request.body),
+      input: usage?.input ?? tokens(request.body),
       output: tokens([thinking, text, calls]),
       cacheRead: 0,
       cacheWrite: 0,
@@ -120,10 +121,12 @@ async function serve(
     const name = wire === anthropic ? "event: error\n" : "";
     events.splice(answer.error.afterEvents ?? 0, events.length, `${name}data: ${errorBody(answer.error)}\n\n`);
   }
-  if (!answer.pauseMs && !answer.stall && answer.cutAfter === undefined) return void response.end(events.join(""));
+  if (answer.pauseMs === undefined && !answer.stall && answer.cutAfter === undefined)
+    return void response.end(events.join(""));
   for (const [index, event] of events.entries()) {
     response.write(event);
-    await sleep(index + 1 === answer.stall?.after ? answer.stall.ms : (answer.pauseMs ?? 1));
+    const pause = index + 1 === answer.stall?.after ? answer.stall.ms : (answer.pauseMs ?? 1);
+    await (pause > 0 ? sleep(pause) : nextTurn());
   }
   if (answer.cutAfter === undefined) response.end();
   else response.destroy();

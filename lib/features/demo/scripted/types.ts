@@ -40,7 +40,9 @@ export interface ScriptedResponse {
   usage?: Partial<Usage>;
   /** Reports that the response stopped at the output token limit. */
   atLimit?: boolean;
-  /** The pause between streamed events. */
+  /** How many characters each streamed chunk holds. Real models send about 4. */
+  chunkLength?: number;
+  /** The pause between streamed events. With 0, each is still sent in a write of its own. */
   pauseMs?: number;
   /** Falls silent once, after this many events. */
   stall?: { after: number; ms: number };
@@ -60,6 +62,7 @@ export interface Completion {
   calls: Required<Call>[];
   usage: Usage;
   atLimit?: boolean;
+  chunkLength?: number;
 }
 
 /** The provider's side of one API format. */
@@ -77,8 +80,8 @@ export interface ScriptedApi {
 export const COMBINED_SCHEMAS: readonly string[] = ["anyOf", "oneOf", "allOf"];
 
 /** Splits text into small chunks, as a model streams it. */
-export function splitIntoChunks(text: string): string[] {
-  return text.match(/.{1,40}/gsu) ?? [];
+export function splitIntoChunks(text: string, length = 40): string[] {
+  return text.match(new RegExp(`.{1,${length}}`, "gsu")) ?? [];
 }
 
 export function textOf(content: unknown): string {
