@@ -1,5 +1,6 @@
 import { GitPullRequest } from "lucide-react";
 import type { ReactNode } from "react";
+import { call } from "#app/_server/call.ts";
 import { openPullRequest } from "#app/(dashboard)/runs/[id]/changes/actions.ts";
 import type { Proposal } from "#surfaces/dashboard/run/propose.ts";
 import { ButtonsForm } from "../form/buttons.tsx";
@@ -7,8 +8,9 @@ import { Button, buttonClass } from "../ui/button.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 
 /** The ways to take a run's work further: a local checkout, or a pull request in each repo. */
-export function TakeChanges({ id, proposals }: { id: string; proposals: Proposal[] }): ReactNode {
-  const pull = `switchboard runs pull ${id}`;
+export async function TakeChanges({ id, proposals }: { id: string; proposals: Proposal[] }): Promise<ReactNode> {
+  const { program } = await call("dashboard.program", {});
+  const pull = `${program} runs pull ${id}`;
   const suffix = (repo: string): string => (proposals.length > 1 ? ` in ${repo}` : "");
   return (
     <div className="flex min-w-0 flex-wrap items-center gap-1.5">

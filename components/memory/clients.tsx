@@ -90,12 +90,16 @@ function Client({ id, name, grants, settings, lastUsedAt }: ResultOf<"clients.li
 }
 
 export async function Clients(): Promise<ReactNode> {
-  const [{ clients }, { runs }] = await Promise.all([call("clients.list", {}), call("grants.list", {})]);
+  const [{ clients }, { runs }, { program }] = await Promise.all([
+    call("clients.list", {}),
+    call("grants.list", {}),
+    call("dashboard.program", {}),
+  ]);
   return (
     <>
       <Composer action={pairClient}>
         <p className="w-full text-muted">
-          For your own OpenCode, run <Code>switchboard coding install --targets opencode</Code> in a project. Pair
+          For your own OpenCode, run <Code>{`${program} coding install --targets opencode`}</Code> in a project. Pair
           another program here.
         </p>
         <TextControl name="name" hideLabel label="Client name" required placeholder="Client name" className="grow" />

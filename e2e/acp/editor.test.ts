@@ -206,7 +206,7 @@ test("a turn outlasts a restart, and a new editor loads the thread and its waiti
   const turn = session.prompt(first.text);
   const question = await editor.question();
   await world.server.stop();
-  await expect(editor.start()).rejects.toThrow("Start one with `switchboard start`");
+  await expect(editor.start()).rejects.toThrow(/Start one with `\S*switchboard start`/);
   await world.server.start();
   question.answer("allow_once");
   expect(await turn).toEqual({ stopReason: "end_turn" });

@@ -194,7 +194,7 @@ describe.skipIf(UNDER_TEST.length === 1)("on any harness", () => {
       "- The repo has no required checks, so the server ran none",
       expect.stringContaining("Warning: Skipped submodules, whose folders are empty: vendor/lib."),
       expect.stringMatching(/^Cost: \$0\.\d+$/),
-      `Follow up with: switchboard ask --thread ${run.thread} "…"`,
+      expect.stringMatching(new RegExp(`^Follow up with: \\S*switchboard ask --thread ${run.thread} "…"$`)),
     ]);
   });
 

@@ -87,7 +87,7 @@ export interface Command<Name extends string = string, Input extends z.ZodObject
   /** A terminal renders this Markdown in place of `text`. */
   markdown?(result: Result): string | undefined;
   /** The CLI prints this last, on stderr, so that stdout holds only the text. */
-  footer?(result: Result): Text | undefined;
+  footer?(result: Result, program: string): Text | undefined;
   /** Whether the result reports a failure, for the CLI's exit code. */
   failed?(result: Result): boolean;
 }

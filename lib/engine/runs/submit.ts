@@ -1,10 +1,12 @@
 // Where every request comes in. lifecycle.ts describes the rest of its path.
+
 import type { Context } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import { type NewEvent, note } from "#core/events.ts";
 import { newId } from "#core/ids.ts";
 import { toStorableText } from "#core/input.ts";
 import { keyOfOrigin } from "#core/origin.ts";
+import { programNameForUsers } from "#core/program.ts";
 import { markReposHeld } from "#machine/git/held-repos.ts";
 import { ensureChannel } from "#platform/access/channels.ts";
 import { requireControl } from "#platform/access/visibility.ts";
@@ -135,7 +137,7 @@ async function addFollowUp(context: Context, run: RunRow, submission: Submission
   if (options.ticket)
     throw new AppError(
       "conflict",
-      `This thread has a live run. Attach when it has ended, or stop it with \`switchboard runs stop ${run.id}\`.`,
+      `This thread has a live run. Attach when it has ended, or stop it with \`${programNameForUsers(context)} runs stop ${run.id}\`.`,
     );
   requireSameAudience(run, options.audience ?? "thread");
   requireControl(context.actor, run, "steer");

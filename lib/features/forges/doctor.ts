@@ -1,5 +1,6 @@
 import { messageOf } from "#core/errors.ts";
 import type { Check } from "#core/feature.ts";
+import { cliCommand } from "#core/program.ts";
 import type { Services } from "#core/services.ts";
 import type { Forge } from "#machine/git/forge.ts";
 import { listRepos, type Repo } from "#machine/git/repos.ts";
@@ -57,7 +58,7 @@ async function checkOptions({ db }: Services, forge: Forge, block: string, repos
     if (!repos.some(({ name }) => name === repo))
       fail(`${repo} is not a repo on ${forge.title}.`, "Use its name in repos, or set its fullName.");
     if (reviewAs && !(await db.user.findUnique({ where: { name: reviewAs } })))
-      fail(`reviewAs names ${reviewAs}, who is not a user.`, `Run \`switchboard users add ${reviewAs}\`.`);
+      fail(`reviewAs names ${reviewAs}, who is not a user.`, `Run ${cliCommand(`users add ${reviewAs}`)}.`);
   }
   return checks;
 }

@@ -1,5 +1,6 @@
 import { isAppError, messageOf } from "#core/errors.ts";
 import type { Check } from "#core/feature.ts";
+import { cliCommand } from "#core/program.ts";
 import type { Services } from "#core/services.ts";
 import { type Config, requireSecret } from "#platform/config/load.ts";
 import { fetchBotIdentity, slackErrorCode, webClient } from "./client.ts";
@@ -29,7 +30,7 @@ function botCheck(config: Config): Promise<Check> {
     return {
       ok: false,
       detail: `SLACK_BOT_TOKEN lacks ${missing.join(", ")}`,
-      cure: "Update the app from `switchboard slack manifest`, and reinstall it.",
+      cure: `Update the app from ${cliCommand("slack manifest")}, and reinstall it.`,
     };
   });
 }

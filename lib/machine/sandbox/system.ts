@@ -1,5 +1,7 @@
 // Decides which kind of sandbox this node gives its runs: a writable root of their own, or the host's read-only system.
+
 import { existsSync, readFileSync } from "node:fs";
+import { cliCommand } from "#core/program.ts";
 import type { Services } from "#core/services.ts";
 import type { Problem } from "./ids.ts";
 import { rootProblem } from "./probe.ts";
@@ -22,5 +24,5 @@ export function systemOf({ config }: Pick<Services, "config">): SandboxSystem {
     failure && existsSync(failure)
       ? `The base system could not be built: ${readFileSync(failure, "utf8")}`
       : "The base system has not been built.";
-  return { writable: false, problem: { cause, cure: "Run `switchboard setup` as the server's user." } };
+  return { writable: false, problem: { cause, cure: `Run ${cliCommand("setup")} as the server's user.` } };
 }

@@ -2,11 +2,12 @@ import { existsSync, statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "#core/errors.ts";
 import type { Check } from "#core/feature.ts";
+import { cliCommand } from "#core/program.ts";
 import type { Services } from "#core/services.ts";
 import { envFileBeside, loadConfig, readEnvFile } from "./load.ts";
 import { withoutOverrides } from "./overrides.ts";
 
-const RELOAD = "`switchboard config reload`";
+const RELOAD = cliCommand("config reload");
 
 function checkFile({ env, config }: Services): Check {
   const name = "config";

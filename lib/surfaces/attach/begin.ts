@@ -3,6 +3,7 @@ import type { z } from "zod";
 import type { Context } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import { newSecret } from "#core/ids.ts";
+import { programNameForUsers } from "#core/program.ts";
 import { formatRunToken, parseRunToken } from "#core/run-token.ts";
 import { submit } from "#engine/runs/submit.ts";
 import { type RunView, toView } from "#engine/runs/view.ts";
@@ -37,7 +38,10 @@ export async function beginRun(context: Context, input: z.output<typeof beginSch
     orderBy: { id: "desc" },
   });
   if (!from)
-    throw new AppError("not_found", `There is no run or thread ${target}. \`switchboard runs list\` shows yours.`);
+    throw new AppError(
+      "not_found",
+      `There is no run or thread ${target}. \`${programNameForUsers(context)} runs list\` shows yours.`,
+    );
 
   // The terminal stays attached only while the user's token is valid. The stored hash covers the token's id, so a
   // client cannot omit it.

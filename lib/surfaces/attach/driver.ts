@@ -1,4 +1,5 @@
 import type { RunEvent } from "#core/events.ts";
+import { programNameForUsers } from "#core/program.ts";
 import type { Services } from "#core/services.ts";
 import type { Conversation, ConversationSpec } from "#engine/harness/contract.ts";
 import { HARNESS } from "#engine/harness/harnesses.ts";
@@ -60,12 +61,12 @@ async function start(services: Services, attempt: Attempt, row: RunRow): Promise
   );
 }
 
-function noticeOf(event: RunEvent, url: string): Notice | undefined {
+function noticeOf(services: Services, event: RunEvent, url: string): Notice | undefined {
   if (event.type === "approval_requested") {
     const how = event.escalated
       ? `A second person can answer at ${url}, or`
       : `Answer at ${url}, or in another terminal`;
-    const where = `${how} with: switchboard approvals approve ${event.approval}`;
+    const where = `${how} with: ${programNameForUsers(services)} approvals approve ${event.approval}`;
     return { text: `This ${event.kind ?? "call"} waits for approval. ${event.reason}\n${where}`, waiting: true };
   }
   if (event.type === "approval_decided")
@@ -80,7 +81,7 @@ async function sendNotices(services: Services, attempt: Attempt, send: (frame: F
   const released = new AbortController();
   closed.then((ending) => typeof ending === "string" && released.abort());
   function sendNotice(event: RunEvent): void {
-    const notice = noticeOf(event, runUrl(services, run.id));
+    const notice = noticeOf(services, event, runUrl(services, run.id));
     if (notice) send({ notice });
   }
   await followEvents(services, run.id, sendNotice, {

@@ -7,6 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { builtPath, readEnv } from "#core/env.ts";
 import { AppError } from "#core/errors.ts";
+import { cliCommand, programName } from "#core/program.ts";
 import type { RunView } from "#engine/runs/view.ts";
 import { call, NO_SERVER } from "../cli/api.ts";
 import { findServer } from "../cli/client.ts";
@@ -72,7 +73,10 @@ export async function attachTerminal(args: string[]): Promise<number> {
   }
   const input = inputIn(args);
   if (!process.stdin.isTTY || !process.stdout.isTTY)
-    throw new AppError("invalid", "attach needs a terminal. From a script, use `switchboard ask --thread <thread>`.");
+    throw new AppError(
+      "invalid",
+      `attach needs a terminal. From a script, use ${cliCommand("ask --thread <thread>")}.`,
+    );
   const server = findServer();
   if (!server) throw new AppError("unavailable", NO_SERVER);
 
@@ -80,7 +84,7 @@ export async function attachTerminal(args: string[]): Promise<number> {
   const { run, ticket } = await call<AttachedRun>("attach", { ...input, version: packageVersion(env) });
   await host(env.root, server.url, ticket);
 
-  const again = `switchboard attach ${run.thread}`;
+  const again = `${programName(process.cwd())} attach ${run.thread}`;
   const { status, error, reply, endedAt } = await waitForEnd(run.id).catch(() => {
     throw new AppError("unavailable", `Lost the server, which ends ${run.id}. When it is back, go on with: ${again}`);
   });

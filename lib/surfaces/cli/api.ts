@@ -1,10 +1,12 @@
 // An HTTP API client, for programs that run in the CLI's process and need a running server.
+
 import { AppError, isAppError } from "#core/errors.ts";
+import { cliCommand } from "#core/program.ts";
 import { findServer } from "./client.ts";
 import { post } from "./post.ts";
 
 export const NO_SERVER =
-  "No Switchboard server is running. Start one with `switchboard start`, or set SWITCHBOARD_URL and " +
+  `No Switchboard server is running. Start one with ${cliCommand("start")}, or set SWITCHBOARD_URL and ` +
   "SWITCHBOARD_TOKEN in this program's environment.";
 
 /** Posts to an API route. The server is looked up each time, because a restart changes the local server's token. */

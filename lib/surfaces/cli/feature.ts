@@ -10,6 +10,7 @@ import { invoke, type WithContext } from "./invoke.ts";
 const invocation = z.object({
   argv: z.array(z.string()),
   cwd: z.string().optional(),
+  program: z.string().max(4096).optional(),
   attachments: z.array(z.object({ name: z.string(), mime: z.string(), data: z.string() })).optional(),
   stdin: z.string().optional(),
   interactive: z.boolean().optional(),

@@ -14,7 +14,7 @@ import { TERMINAL_ONLY } from "./programs.ts";
 import { expandShortFlags } from "./short-flags.ts";
 
 const commands = publicCommands({ features: FEATURES });
-const help = (...words) => toPlain(cliHelp(commands, words));
+const help = (...words) => toPlain(cliHelp(commands, words, "switchboard"));
 
 test("the first screen starts with ask, and a command's help has its short options and examples", () => {
   expect(help()).toMatch(/Get work done\n {2}ask /);

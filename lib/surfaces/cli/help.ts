@@ -21,22 +21,22 @@ function list(title: string, entries: readonly Entry[], widest = entries): Text[
   return entries.length > 0 ? ["", bold(title), ...entries.map(row)] : [];
 }
 
-function examples(names: readonly string[]): Text[] {
+function examples(program: string, names: readonly string[]): Text[] {
   const found = names.flatMap((name) => EXAMPLES[name] ?? []);
-  return found.length > 0 ? ["", bold("Examples"), ...found.map((example) => `  switchboard ${example}`)] : [];
+  return found.length > 0 ? ["", bold("Examples"), ...found.map((example) => `  ${program} ${example}`)] : [];
 }
 
 const usage = (line: string): Text[] => ["", bold("Usage"), `  switchboard ${line}`];
 
-function overview(): Text {
+function overview(program: string): Text {
   const all = Object.values(SECTIONS).flatMap((section) => Object.entries(section));
   return lines([
     "Run coding agents for your team, behind a gate.",
     ...usage("<command> [options] [--json]"),
     ...Object.entries(SECTIONS).flatMap(([title, section]) => list(title, Object.entries(section), all)),
-    ...examples([""]),
+    ...examples(program, [""]),
     "",
-    ["Use ", code("switchboard <command> --help"), " to learn more about one."],
+    ["Use ", code(`${program} <command> --help`), " to learn more about one."],
   ]);
 }
 
@@ -45,7 +45,7 @@ function withShortFlag(label: string): string {
   return short ? `${short}, ${label}` : label;
 }
 
-function commandHelp(definition: Command): Text {
+function commandHelp(definition: Command, program: string): Text {
   const reference = referenceOf(definition);
   const entries = reference.options.map(({ label, about }): Entry => [withShortFlag(label), about]);
   const options = entries.filter(([label]) => label.startsWith("-"));
@@ -57,23 +57,29 @@ function commandHelp(definition: Command): Text {
       entries.filter((entry) => !options.includes(entry)),
     ),
     ...list("Options", [...options, ["--json", "Print the result as JSON"]]),
-    ...examples([definition.name]),
+    ...examples(program, [definition.name]),
   ]);
 }
 
 /** Returns the help for everything, for a group of commands, or for one command. */
-export function cliHelp(commands: readonly Command[], words: readonly string[]): Text {
+export function cliHelp(commands: readonly Command[], words: readonly string[], program: string): Text {
   const [first] = words;
-  if (!first) return overview();
+  if (!first) return overview(program);
   const match = matchCommand(commands, words);
   const known = [...commands, ...TERMINAL_ONLY];
   const group = known.filter(({ name }) => name.split(".")[0] === first);
-  if (match && (group.length === 1 || words.length > 1)) return commandHelp(match.found);
+  if (match && (group.length === 1 || words.length > 1)) return commandHelp(match.found, program);
   if (group.length === 0) throw unknownCommand(known, words);
   const others = list(
     "Commands",
     group.filter((entry) => entry !== match?.found).map((entry) => [typedName(entry), entry.summary]),
   );
-  if (match) return lines([commandHelp(match.found), ...others]);
-  return lines([...others.slice(1), ...examples(group.map(({ name }) => name))]);
+  if (match) return lines([commandHelp(match.found, program), ...others]);
+  return lines([
+    ...others.slice(1),
+    ...examples(
+      program,
+      group.map(({ name }) => name),
+    ),
+  ]);
 }

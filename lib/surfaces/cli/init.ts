@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import { confirm, intro, log, outro, password, select, spinner, text } from "@clack/prompts";
 import { readEnv } from "#core/env.ts";
 import { AppError } from "#core/errors.ts";
+import { programName } from "#core/program.ts";
 import type { ProviderStatus } from "#engine/models/status.ts";
 import { checkoutAddresses } from "./checkout.ts";
 import { findServer } from "./client.ts";
@@ -93,10 +94,11 @@ export async function init(args: string[]): Promise<number> {
   intro("Set up Switchboard");
   await setUpModel();
   const repo = await setUpRepo();
+  const program = programName(process.cwd());
   const steps = [
-    ...(findServer() ? [] : ["switchboard start"]),
-    repo ? `switchboard ask -r ${repo} "Run the tests, and fix what fails"` : 'switchboard ask "What can you do?"',
+    ...(findServer() ? [] : ["start"]),
+    repo ? `ask -r ${repo} "Run the tests, and fix what fails"` : 'ask "What can you do?"',
   ];
-  outro(`Ready. Next:\n${steps.map((step) => `     ${step}`).join("\n")}`);
+  outro(`Ready. Next:\n${steps.map((step) => `     ${program} ${step}`).join("\n")}`);
   return 0;
 }

@@ -2,6 +2,7 @@ import { type Command, type Context, execute, publicCommands } from "#core/comma
 import { exitCodeOf } from "#core/errors.ts";
 import type { Feature } from "#core/feature.ts";
 import { toAppError } from "#core/http.ts";
+import { PROGRAM } from "#core/program.ts";
 import { parseArguments } from "#features/chat/arguments.ts";
 import { matchCommand, unknownCommand } from "#features/chat/lookup.ts";
 import { completionScript } from "./completion.ts";
@@ -22,19 +23,23 @@ const has = (argv: string[], flag: string): boolean => argv.slice(0, optionsEnd(
 /** Runs one CLI invocation, either in the server for a client, or in the CLI's own process if no server is running. */
 export async function invoke(
   features: readonly Feature[],
-  { argv: typed, cwd, stdin, attachments, interactive, columns, checkout }: Invocation,
+  { argv: typed, cwd, stdin, attachments, interactive, columns, checkout, program = PROGRAM }: Invocation,
   withContext: WithContext,
   emit: (frame: Frame) => void,
 ): Promise<void> {
   const commands = publicCommands({ features });
-  const output = has(typed, "--json") ? jsonOutput(emit) : columns ? terminalOutput(emit, columns) : plainOutput(emit);
+  const output = has(typed, "--json")
+    ? jsonOutput(emit, program)
+    : columns
+      ? terminalOutput(emit, program, columns)
+      : plainOutput(emit, program);
   try {
     const argv = expandShortFlags(commands, typed);
     const end = optionsEnd(argv);
     const words = argv.filter((word, index) => index >= end || !SWITCHES.includes(word));
     if (matchCommand(PROGRAMS, words)) return emit({ wants: "local" });
     if (words.length === 0 || words[0] === "help" || has(argv, "--help")) {
-      output.help(cliHelp(commands, words.slice(words[0] === "help" ? 1 : 0)));
+      output.help(cliHelp(commands, words.slice(words[0] === "help" ? 1 : 0), program));
       return emit({ exit: 0 });
     }
     if (words[0] === "completion") {

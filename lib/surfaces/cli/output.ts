@@ -21,23 +21,23 @@ function asJson(value: unknown): Frame {
   return { out: JSON.stringify(value, null, 2).replace(/[\x7f-\x9f]/g, escaped) };
 }
 
-export function plainOutput(emit: Emit): Output {
+export function plainOutput(emit: Emit, program: string): Output {
   return {
     help: (text) => emit({ out: toPlain(text) }),
     progress: (err, kind) => void (kind === "status" || emit({ err })),
     result(definition, result, failed) {
       const text = toPlain(formatResult(definition, result));
       emit(failed && definition.startsRuns ? { err: text } : { out: text, verbatim: definition.verbatim });
-      const footer = definition.footer?.(result);
+      const footer = definition.footer?.(result, program);
       if (footer) emit({ err: toPlain(footer) });
     },
     error: ({ message }) => emit({ err: message }),
   };
 }
 
-export function jsonOutput(emit: Emit): Output {
+export function jsonOutput(emit: Emit, program: string): Output {
   return {
-    ...plainOutput(emit),
+    ...plainOutput(emit, program),
     result(definition, result, failed) {
       emit(asJson(result));
       if (failed) emit({ err: toPlain(formatResult(definition, result)) });
@@ -55,7 +55,7 @@ const PROGRESS_STYLES: Record<Exclude<ProgressKind, "doing" | "status">, Style> 
   failure: "red",
 };
 
-export function terminalOutput(emit: Emit, columns: number): Output {
+export function terminalOutput(emit: Emit, program: string, columns: number): Output {
   let status: string | undefined;
   return {
     help: (text) => emit({ styled: renderText(text) }),
@@ -69,7 +69,7 @@ export function terminalOutput(emit: Emit, columns: number): Output {
       const gap = status ? [styled("\n")] : [];
       const mark = failed && definition.startsRuns ? [styled("✗ ", "red")] : [];
       emit({ styled: [...gap, ...mark, ...renderResult(definition, result, columns)] });
-      const footer = definition.footer?.(result);
+      const footer = definition.footer?.(result, program);
       if (footer) emit({ styled: renderText(footer) });
     },
     error: ({ message }) => emit({ styled: [styled("✗ ", "red"), styled(message)] }),

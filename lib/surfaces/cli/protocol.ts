@@ -5,6 +5,8 @@ import type { Prompt } from "#core/prompt.ts";
 export interface Invocation {
   argv: string[];
   cwd?: string;
+  /** What to type to start the CLI again, for the commands that the output suggests. */
+  program?: string;
   stdin?: string;
   /** The images that `--attachments` names, in base64. */
   attachments?: { name: string; mime: string; data: string }[];

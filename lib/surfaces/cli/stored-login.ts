@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { AppError } from "#core/errors.ts";
+import { cliCommand } from "#core/program.ts";
 import type { Server } from "./protocol.ts";
 
 export const loginFile = (): string =>
@@ -16,7 +17,7 @@ export function readStoredLogin(): Server | undefined {
     return { url: new URL(url).href.replace(/\/+$/, ""), token: token.trim() };
   } catch {
     // Going on would run the command on this machine, which is not where the person thinks that it runs.
-    throw new AppError("setup", `Cannot read the login in ${file}. Run \`switchboard logout\`, and log in again.`);
+    throw new AppError("setup", `Cannot read the login in ${file}. Run ${cliCommand("logout")}, and log in again.`);
   }
 }
 

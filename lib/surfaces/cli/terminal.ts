@@ -1,5 +1,6 @@
 import { styleText } from "node:util";
 import { messageOf } from "#core/errors.ts";
+import { programName } from "#core/program.ts";
 import { readLimited } from "#core/read-limited.ts";
 import { readAttachments } from "./attachments.ts";
 import { checkoutAddresses } from "./checkout.ts";
@@ -36,7 +37,8 @@ function printStyled(parts: readonly Styled[]): void {
 
 /** Describes a command line that was typed in this process's folder. Only a terminal gets tables, colour and guesses. */
 export function invocationOf(argv: string[]): Invocation {
-  const plain = { argv, cwd: process.cwd(), interactive: process.stdin.isTTY && process.stderr.isTTY };
+  const cwd = process.cwd();
+  const plain = { argv, cwd, program: programName(cwd), interactive: process.stdin.isTTY && process.stderr.isTTY };
   if (!process.stdout.isTTY || !process.stderr.isTTY || process.env.TERM === "dumb") return plain;
   return { ...plain, columns: process.stdout.columns || 80, checkout: argv[0] === "ask" ? checkoutAddresses() : [] };
 }

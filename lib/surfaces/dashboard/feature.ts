@@ -16,7 +16,7 @@ import { runAgain } from "./run/rerun.ts";
 import { runStream } from "./run/stream.ts";
 import { runWindow } from "./run/window.ts";
 import { workflowView } from "./run/workflow.ts";
-import { setup } from "./setup.ts";
+import { programToType, setup } from "./setup.ts";
 
 export const dashboard = feature({
   commands: [
@@ -37,6 +37,7 @@ export const dashboard = feature({
     sendMessage,
     costs,
     setup,
+    programToType,
   ],
   routes: { admitPage, pulseStream, runStream, runRecord, runAttachment, chatSend, costsCsv },
 });

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
 import { DEMO_MODEL } from "#core/constants.ts";
+import { programNameForUsers } from "#core/program.ts";
 import { workingDefaultModel } from "#engine/models/status.ts";
 import { toView, withRequesterAndChannel } from "#engine/runs/view.ts";
 import { listVisibleRepos } from "#machine/git/repos.ts";
@@ -42,4 +43,12 @@ export const setup = command({
       demo: oldest.filter(({ model }) => model === DEMO_MODEL).map((row) => toView(context, row)),
     };
   },
+});
+
+export const programToType = command({
+  name: "dashboard.program",
+  summary: "Say what the viewer types to start the CLI",
+  internal: true,
+  input: z.strictObject({}),
+  run: async (context) => ({ program: programNameForUsers(context) }),
 });

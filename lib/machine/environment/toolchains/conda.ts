@@ -1,5 +1,6 @@
 // Toolchains are installed once on each node, and every sandbox mounts them read-only. No code from a package runs on
 // the host, because a repo's files choose the packages.
+
 import { execFile } from "node:child_process";
 import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
@@ -8,6 +9,7 @@ import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import { AppError } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
+import { cliCommand } from "#core/program.ts";
 import type { Services } from "#core/services.ts";
 import { findProgram } from "#machine/sandbox/bubblewrap.ts";
 import { acquireFolder, discardFolder, markerPath, markUsed } from "#machine/workspace/folders.ts";
@@ -19,8 +21,7 @@ const KEEP_MS = 30 * 24 * 3_600_000;
 /** The folder of a toolchain that goes on PATH. Its `bin` also has its libraries' programs, such as openssl. */
 export const COMMANDS = "commands";
 
-export const NO_MICROMAMBA =
-  "The server needs micromamba 2.9 or later to install toolchains. Run `switchboard setup` on it, or put micromamba on its PATH, and restart it.";
+export const NO_MICROMAMBA = `The server needs micromamba 2.9 or later to install toolchains. Run ${cliCommand("setup")} on it, or put micromamba on its PATH, and restart it.`;
 
 export interface Toolchain {
   name: string;

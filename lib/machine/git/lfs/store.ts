@@ -1,4 +1,5 @@
 // A mirror keeps its repo's Git LFS objects where git-lfs expects them. Only the server talks to the repo's host.
+
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createWriteStream, existsSync } from "node:fs";
@@ -8,6 +9,7 @@ import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { AppError } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
+import { cliCommand } from "#core/program.ts";
 import type { Services } from "#core/services.ts";
 import { findProgram } from "#machine/sandbox/bubblewrap.ts";
 import { credentialsFor } from "../credentials.ts";
@@ -36,7 +38,7 @@ export function lfsObjectPath({ folder }: Pick<Mirror, "folder">, oid: string): 
 
 function lfsCommand({ repo }: Mirror, ...args: string[]): string[] {
   if (!findProgram("git-lfs"))
-    throw new AppError("setup", "The server has no git-lfs. An admin can install it with `switchboard setup`.");
+    throw new AppError("setup", `The server has no git-lfs. An admin can install it with ${cliCommand("setup")}.`);
   // An outside repo's .lfsconfig could point the server at any address.
   if (repo.anonymousEnv) throw new AppError("forbidden", "Git LFS is served only for registered repos.");
   const settings = [`remote.origin.url=${repo.url}`, "lfs.locksverify=false", "lfs.transfer.maxretries=2"];

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as pi from "@earendil-works/pi-coding-agent";
 import { WORKSPACE } from "#core/constants.ts";
+import { cliCommand } from "#core/program.ts";
 import { hostOptions } from "#engine/harness/pi/adapter.ts";
 import { openConversation } from "#engine/harness/pi/host/conversation.ts";
 import { createRuntime } from "#engine/harness/pi/host/session.ts";
@@ -103,7 +104,7 @@ export async function show(link: Link): Promise<void> {
   // These methods are private to pi. Using them is safe only because its version is pinned.
   const internals = ui as unknown as PrivateMethods;
   for (const name of SWITCHED_OFF) {
-    if (!(name in ui)) throw new Error(`This pi has no ${name}. Run \`switchboard setup\`.`);
+    if (!(name in ui)) throw new Error(`This pi has no ${name}. Run ${cliCommand("setup")}.`);
     internals[name] = async () => ui.showWarning(NOT_AVAILABLE);
   }
   const display = ui as unknown as { getUserMessageText(message: unknown): string };

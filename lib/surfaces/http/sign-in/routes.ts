@@ -4,6 +4,7 @@ import { isAppError } from "#core/errors.ts";
 import type { Check, Route } from "#core/feature.ts";
 import { MIB, readBody } from "#core/http.ts";
 import { log, logError } from "#core/log.ts";
+import { cliCommand } from "#core/program.ts";
 import type { Services } from "#core/services.ts";
 import { findOrCreateSignInUser, storeClaims } from "#platform/access/identities.ts";
 import { requireSameOrigin } from "#platform/access/request-actor.ts";
@@ -85,6 +86,6 @@ export async function checkSignIn(services: Services): Promise<Check[]> {
     detail: clientSecret
       ? `Calls back to ${services.urls.public}/api/auth/callback/${id}`
       : `${secretVariable} is not set.`,
-    cure: clientSecret ? undefined : "Set it in .env.local, then run `switchboard config reload`.",
+    cure: clientSecret ? undefined : `Set it in .env.local, then run ${cliCommand("config reload")}.`,
   }));
 }
