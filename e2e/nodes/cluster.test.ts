@@ -1,3 +1,4 @@
+import pg from "pg";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { startCluster } from "#e2e/support/cluster.ts";
 import { git } from "#e2e/support/files.ts";
@@ -48,6 +49,33 @@ test.each(HARNESSES)("any node approves, steers and stops a run on %s", async (c
   await admin.call("runs.stop", { id, mode: "hard" });
   expect(await waiting).toMatchObject({ id, status: "stopped" });
   expect((await admin.request(`/runs/${id}`)).status).toBe(200);
+});
+
+test("streamed text reaches a watcher on another node, and is not sent to every node", async ({ onTestFinished }) => {
+  const bystander = new pg.Client(cluster.postgres.url);
+  await bystander.connect();
+  onTestFinished(() => bystander.end());
+  let heard = "";
+  bystander.on("notification", ({ payload }) => (heard += payload));
+  await bystander.query("LISTEN switchboard");
+
+  // The model stalls in the middle of its text, so the run goes on until it is stopped.
+  const held = heldStep({ text: "Walrus. ".repeat(50), stall: { after: 5, ms: 60_000 } });
+  const { id } = await start({}, held.step);
+  await held.reached;
+  const [, { admin }] = await cluster.nodesOf(id);
+  const stream = await admin.request(`/api/runs/${id}/stream`);
+  held.open();
+  let shown = "";
+  for await (const chunk of stream.body.pipeThrough(new TextDecoderStream())) {
+    shown += chunk;
+    if (shown.includes("Walrus")) break;
+  }
+  await admin.call("runs.stop", { id, mode: "hard" });
+  await admin.ended(id);
+  await until(() => heard.includes(`control:${id}`));
+  expect(shown).toMatch(/event: delta\n.*Walrus/);
+  expect(heard).not.toContain("Walrus");
 });
 
 describe("an escalated call", () => {

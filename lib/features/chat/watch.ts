@@ -9,11 +9,10 @@ import { withWaits } from "#engine/runs/commands/get.ts";
 import { eventLine } from "#engine/runs/event-line.ts";
 import { runId } from "#engine/runs/request.ts";
 import { getVisibleRun, keptLines, outcomeText, type RunView, toView } from "#engine/runs/view.ts";
+import { GAP } from "#platform/db/bus.ts";
 import { followEvents } from "#platform/record/read.ts";
+import { WAITS_CHANGED } from "#platform/record/topics.ts";
 import { showWaits } from "./show-waits.ts";
-
-/** A child's question adds no event to its parent's record. */
-const CHILD_POLL_MS = 3000;
 
 const SHOWN = [
   "tool_call",
@@ -58,14 +57,18 @@ export async function showProgress(context: Context, run: RunView, after: number
     calls.delete(callKey(event));
     progress?.([...calls.values()].at(-1) ?? "Working", "status");
   }
-  const polling = progress && setInterval(waits.refresh, CHILD_POLL_MS);
+  // A child's question adds no event to its parent's record.
+  const subscriptions = progress
+    ? [WAITS_CHANGED, GAP].map((topic) => context.bus.subscribe(topic, waits.refresh))
+    : [];
+  if (progress) waits.refresh();
   const until = AbortSignal.any(signal ? [signal, waits.asked] : [waits.asked]);
   try {
     await followEvents(context, run.id, show, { after, signal: until, types: progress ? [...SHOWN] : [] });
   } catch (error) {
     if (!waits.asked.aborted) throw error;
   } finally {
-    clearInterval(polling);
+    for (const unsubscribe of subscriptions) unsubscribe();
     // Nothing may be sent to the caller after the command has returned.
     if (progress) await waits.refresh();
   }

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { dropStores } from "#machine/history/store.ts";
+import { GAP } from "#platform/db/bus.ts";
 import { acquireFolder, discardFolder, listDataFolders, readCopy } from "./folders.ts";
 
 /** Published once a thread has been deleted. */
@@ -50,7 +51,7 @@ export async function followDeletions(services: Services): Promise<() => Promise
       .then(() => removeDeletedWorkspaces(services))
       .catch(logError("could not remove the workspaces of deleted threads"));
   }
-  const subscriptions = [THREADS_DELETED, "gap"].map((topic) => services.bus.subscribe(topic, remove));
+  const subscriptions = [THREADS_DELETED, GAP].map((topic) => services.bus.subscribe(topic, remove));
   // A node that was down catches up before it takes a run.
   remove();
   await removing;

@@ -6,6 +6,7 @@ import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { code, lines } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
+import { GAP } from "#platform/db/bus.ts";
 import { describeOwner } from "./commands/target.ts";
 import { type Config, loadConfig } from "./load.ts";
 import { OVERRIDES_CHANGED, switchConfig } from "./overrides.ts";
@@ -76,7 +77,7 @@ export function followReloads(services: Services): () => void {
     services.bus.subscribe(OVERRIDES_CHANGED, () =>
       switchConfig(services).catch(logError("could not apply a setting")),
     ),
-    services.bus.subscribe("gap", () => catchUp().catch(logError("could not look for a missed reload"))),
+    services.bus.subscribe(GAP, () => catchUp().catch(logError("could not look for a missed reload"))),
   ];
   return () => {
     for (const unsubscribe of subscriptions) unsubscribe();

@@ -26,10 +26,13 @@ export interface Driver extends Sql {
   transaction(work: (sql: ScriptSql) => Promise<void>): Promise<void>;
   /** Messages between nodes. `onGap` is called after a reconnect, when messages may have been missed. */
   peers?: {
-    send(payload: string): void;
+    /** Sends to one node, or by default to all of them, this one included. */
+    send(payload: string, node?: string): void;
+    /** Returns whether, since the last call, a message was lost or a write may have committed without one. */
+    takeLoss(): boolean;
     /** How many other processes are listening. */
     count(): Promise<number>;
-    listen(onPayload: (payload: string) => void, onGap: () => void): Promise<void>;
+    listen(node: string, onPayload: (payload: string) => void, onGap: () => void): Promise<void>;
   };
   close(): Promise<void>;
 }

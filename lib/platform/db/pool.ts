@@ -21,6 +21,7 @@ function sqlOn(client: pg.Pool | pg.PoolClient): Sql {
 export async function openPool(
   options: pg.PoolConfig,
   settings: Record<string, string> = {},
+  onLoss = (): void => {},
 ): Promise<Omit<Driver, "kind" | "peers">> {
   // Prisma reads and writes times as if the session were in UTC, whatever zone the server is in.
   const setUp = Object.entries({ timezone: "UTC", ...settings })
@@ -28,7 +29,7 @@ export async function openPool(
     .join("; ");
   const pool = new pg.Pool({ ...options, onConnect: (client) => client.query(setUp) });
   // A connection that is lost while in use fails its query. With no listener it would end the process too.
-  pool.on("connect", (client) => client.on("error", () => {}));
+  pool.on("connect", (client) => client.on("error", onLoss));
   pool.on("error", (error) => log.warn(`lost a database connection: ${error.message}`));
   (await pool.connect()).release();
 

@@ -1,7 +1,7 @@
 import { AppError, messageOf } from "#core/errors.ts";
 import { asFields } from "#core/fields.ts";
 import type { Driver } from "./driver.ts";
-import { openPeers } from "./peers.ts";
+import { openPeers, type Peers } from "./peers.ts";
 import { openPool } from "./pool.ts";
 
 /** A node that is paused inside a transaction must not keep its locks from the node that takes over. */
@@ -24,11 +24,11 @@ function tlsAdvice(error: unknown): string | undefined {
 
 export async function openPostgres(connectionString: string): Promise<Driver> {
   const options = { connectionString, connectionTimeoutMillis: 10_000, keepAlive: true };
-  const pool = await openPool({ ...options, max: POOL_SIZE }, SETTINGS).catch((error) => {
+  const pool = await openPool({ ...options, max: POOL_SIZE }, SETTINGS, () => peers.reportLoss()).catch((error) => {
     const lines = [`Cannot reach the database in DATABASE_URL: ${messageOf(error)}`, tlsAdvice(error)];
     throw new AppError("setup", lines.filter(Boolean).join("\n"));
   });
-  const peers = openPeers(options);
+  const peers: Peers = openPeers(options, pool);
   return {
     ...pool,
     kind: "postgres",

@@ -1,16 +1,20 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Drafts } from "./drafts.ts";
+import { openBus } from "#platform/db/bus.ts";
+import { Drafts, followDrafts } from "./drafts.ts";
 import { addSecret } from "./mask.ts";
 
 const SECRETS = ["sk-live-4f9c2b7e8a1d", "correct horse 4 battery", "ends-as-a-key-starts-sk-l"];
 for (const secret of SECRETS) addSecret(secret);
+const bus = await openBus({});
 
 /** Streams the pieces, with time for each to be published before the next. */
 function stream(pieces) {
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());
   const published = [];
-  const drafts = new Drafts({ subscribe: () => () => {}, publish: (_topic, { text }) => published.push(text) }, "run");
+  const run = crypto.randomUUID();
+  const drafts = new Drafts(bus, run);
+  followDrafts(bus, run, ({ text }) => published.push(text));
   for (const text of pieces) {
     drafts.addText({ step: "1", kind: "text", text });
     vi.runAllTimers();

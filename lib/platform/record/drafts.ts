@@ -1,10 +1,8 @@
 import { sliceText } from "#core/cut.ts";
 import { isDraftOf, type LiveOutput, type PlacedDelta, withDelta } from "#core/drafts.ts";
 import { type CallRef, callKey, type Delta, type NewEvent } from "#core/events.ts";
-import { newId } from "#core/ids.ts";
-import type { Bus } from "#platform/db/bus.ts";
+import { type Bus, GAP } from "#platform/db/bus.ts";
 import { mask, maskUnfinished } from "./mask.ts";
-import { deltaTopic } from "./topics.ts";
 
 const FLUSH_MS = 50;
 /** Keeps each message within the size that the bus can carry between nodes. */
@@ -14,9 +12,17 @@ const PIECE = new RegExp(`.{1,${PIECE_LENGTH}}`, "gsu");
 /** A stopped run keeps this many held characters. They reveal no secret, and are nearly always the end of a word. */
 const HARMLESS_LENGTH = 3;
 
-const outputTopic = (runId: string): string => `output:${runId}`;
-/** Carries the topic of a new reader, who is then sent everything so far. */
-const joinTopic = (runId: string): string => `join:${runId}`;
+/** Carries a `ReaderRequest` to the attempt that holds the run's drafts. */
+const readersTopic = (runId: string): string => `readers:${runId}`;
+/** Published when an attempt begins, so that the run's readers join it. */
+const attemptTopic = (runId: string): string => `attempt:${runId}`;
+
+interface ReaderRequest {
+  /** The reader's private topic. */
+  reader: string;
+  /** A reader is sent everything so far when it first joins, and whenever it asks for a resend. */
+  action: "join" | "resend" | "leave";
+}
 
 type Update = PlacedDelta | LiveOutput;
 
@@ -33,10 +39,10 @@ const shortened = (output: LiveOutput): LiveOutput => ({
   tail: sliceText(output.tail, Math.max(0, output.tail.length - PIECE_LENGTH), output.tail.length),
 });
 
-/** Holds and publishes what one attempt has produced and not yet recorded. */
+/** Holds what one attempt has produced and not yet recorded, and sends it only to the readers who have joined. */
 export class Drafts {
   private readonly bus: Bus;
-  private readonly runId: string;
+  private readonly readers = new Set<string>();
   /** The text of the current step that is not yet published. */
   private pending: Delta[] = [];
   private timer: NodeJS.Timeout | undefined;
@@ -46,11 +52,20 @@ export class Drafts {
 
   constructor(bus: Bus, runId: string) {
     this.bus = bus;
-    this.runId = runId;
-    this.close = bus.subscribe<string>(joinTopic(runId), (reader) => {
-      const updates = [...this.texts.flatMap((text) => piecesOf(text, 0)), ...this.outputs.values().map(shortened)];
-      for (const update of updates) bus.publish(reader, update);
-    });
+    this.close = bus.subscribe<ReaderRequest>(readersTopic(runId), (request) => this.answer(request));
+    bus.publish(attemptTopic(runId));
+  }
+
+  private answer({ reader, action }: ReaderRequest): void {
+    if (action === "leave") return void this.readers.delete(reader);
+    if (action === "join" && this.readers.has(reader)) return;
+    this.readers.add(reader);
+    const updates = [...this.texts.flatMap((text) => piecesOf(text, 0)), ...this.outputs.values().map(shortened)];
+    for (const update of updates) this.bus.publish(reader, update);
+  }
+
+  private send(update: Update): void {
+    for (const reader of this.readers) this.bus.publish(reader, update);
   }
 
   /** Publishes the model's text as it streams, a few words at a time. */
@@ -85,14 +100,14 @@ export class Drafts {
     const start = this.texts.find((text) => isDraftOf(text, delta.step, delta.kind))?.text.length ?? 0;
     for (const piece of piecesOf(delta, start)) {
       this.texts = withDelta(this.texts, piece);
-      this.bus.publish(deltaTopic(this.runId), piece);
+      this.send(piece);
     }
   }
 
   setOutput({ step, callId }: CallRef, tail: string): void {
     const output = { step, callId, tail: mask(tail) };
     this.outputs.set(callKey(output), output);
-    this.bus.publish(outputTopic(this.runId), shortened(output));
+    this.send(shortened(output));
   }
 
   /** Drops the drafts that a recorded event replaces. */
@@ -117,14 +132,18 @@ export function followDrafts(
   runId: string,
   listener: (update: Update) => void,
 ): { resend(): void; stop(): void } {
-  const reader = newId("reader");
-  const stops = [reader, deltaTopic(runId), outputTopic(runId)].map((topic) => bus.subscribe(topic, listener));
-  const resend = (): void => bus.publish(joinTopic(runId), reader);
-  resend();
+  const reader = bus.newPrivateTopic();
+  const request = (action: ReaderRequest["action"]): void => bus.publish(readersTopic(runId), { reader, action });
+  const subscriptions = [
+    bus.subscribe(reader, listener),
+    ...[attemptTopic(runId), GAP].map((topic) => bus.subscribe(topic, () => request("join"))),
+  ];
+  request("join");
   return {
-    resend,
+    resend: () => request("resend"),
     stop() {
-      for (const stop of stops) stop();
+      for (const unsubscribe of subscriptions) unsubscribe();
+      request("leave");
     },
   };
 }

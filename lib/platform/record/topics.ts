@@ -6,9 +6,6 @@ export const ANY_RUN = "runs";
 /** Published when events are appended to this run. */
 export const runTopic = (id: string): string => `run:${id}`;
 
-/** Carries a `Delta`. */
-export const deltaTopic = (id: string): string => `delta:${id}`;
-
 /** Published when a user sends this run a message, stops it or changes its mode. Only the run's worker listens. */
 export const controlTopic = (id: string): string => `control:${id}`;
 

@@ -15,9 +15,10 @@ import { handleMessage } from "#features/chat/message.ts";
 import { whileRunVisible } from "#platform/access/changes.ts";
 import { requireActor } from "#platform/access/request-actor.ts";
 import { watch } from "#platform/db/bus.ts";
+import { followDrafts } from "#platform/record/drafts.ts";
 import { readEvents } from "#platform/record/read.ts";
-import { deltaTopic, runTopic } from "#platform/record/topics.ts";
-import { type ChildCalls, childReader } from "./children.ts";
+import { runTopic } from "#platform/record/topics.ts";
+import { type ChildCalls, childReader, onChildChange } from "./children.ts";
 
 const body = z.strictObject({
   ask: requestSchema.optional(),
@@ -43,8 +44,6 @@ export type Frame =
   | { stayed: true };
 
 const PAGE = 500;
-/** Children are polled, because a child's tool call adds no event to its parent's record. */
-const CHILD_POLL_MS = 1000;
 
 const respond = streamJsonLines<Frame>;
 
@@ -65,7 +64,8 @@ function follow(
   let joinedLate = !isNew;
 
   return respond(async (send) => {
-    const readChildren = childReader(db, run.id, (child) => send({ child }));
+    const children = new Map<string, number>();
+    const readChildren = childReader(db, run.id, children, (child) => send({ child }));
     async function catchUp(): Promise<true | undefined> {
       const events = await readEvents(db, run.id, { after, limit: PAGE });
       for (const event of events) {
@@ -93,8 +93,8 @@ function follow(
       if (!(await catchUp())) await readChildren();
       send({ caughtUp: true });
     });
-    const unsubscribe = bus.subscribe<Delta>(deltaTopic(run.id), (delta) => queue(() => sendDelta(delta)));
-    const polling = setInterval(queue, CHILD_POLL_MS, readChildren);
+    const drafts = followDrafts(bus, run.id, (update) => "tail" in update || queue(() => sendDelta(update)));
+    const stopChildren = onChildChange(bus, run.id, children, () => queue(readChildren));
     try {
       await first;
       if (!run.endedAt)
@@ -102,8 +102,8 @@ function follow(
           watch(bus, runTopic(run.id), () => inTurn("", catchUp), signal),
         );
     } finally {
-      clearInterval(polling);
-      unsubscribe();
+      stopChildren();
+      drafts.stop();
       // Drain the queue, because nothing may be sent after the response closes.
       await inTurn("", async () => {});
     }
