@@ -46,7 +46,14 @@ test("docs/reference/commands.md lists the commands as they are", async () => {
   await expectFile("docs/reference/commands.md", page.join("\n\n"));
 });
 
-const jsonSchema = (schema) => z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
+/** Zod leaves out the default of a key whose input is transformed, as that of every number is. */
+function restoreDefault({ zodSchema, jsonSchema }) {
+  const value = zodSchema.def.defaultValue;
+  if (["number", "string"].includes(typeof value)) jsonSchema.default = value;
+}
+
+const jsonSchema = (schema) =>
+  z.toJSONSchema(schema, { io: "input", unrepresentable: "any", override: restoreDefault });
 const code = (value) => `\`${value}\``;
 
 /** Returns the schema of a map's or a list's entries, and how to write the path to one. */
@@ -58,7 +65,10 @@ function entriesOf(schema) {
 function typeOf(schema) {
   const values = schema.enum ?? ("const" in schema ? [schema.const] : undefined);
   if (values) return values.map(code).join(", ");
-  if (schema.anyOf) return [...new Set(schema.anyOf.map(typeOf))].join(" or ");
+  if (schema.anyOf) {
+    const types = [...new Set(schema.anyOf.map(typeOf))];
+    return types.includes("text") ? "text" : types.join(" or ");
+  }
   if (schema.properties) return "block";
   const [, entries] = entriesOf(schema);
   if (entries) return `${schema.items ? "list" : "map"} of ${typeOf(entries).replace(/^(block|number)$/, "$1s")}`;
