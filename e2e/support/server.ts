@@ -29,6 +29,8 @@ export class Switchboard {
       SWITCHBOARD_BASES: process.env.SWITCHBOARD_BASES,
       SWITCHBOARD_HOME: this.home,
       SWITCHBOARD_CONFIG: this.configFile,
+      // Most tests use one harness or none, and each host takes a second of CPU time to start.
+      SWITCHBOARD_WARM_HOSTS: IS_TEST ? "0" : "1",
       ...env,
     };
     this.writeConfig(config);

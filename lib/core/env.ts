@@ -13,7 +13,7 @@ export function builtPath(root: string, name: string): string {
 
 type Variables = Readonly<Record<string, string | undefined>>;
 
-/** The paths and addresses that environment variables set. */
+/** The paths, addresses and switches that environment variables set. */
 export interface Env {
   /** The checkout or the installed package. */
   root: string;
@@ -25,6 +25,8 @@ export interface Env {
   /** Each preview has a host name under this one. It may have a port. */
   previewDomain: string;
   databaseUrl: string | undefined;
+  /** Whether hosts start with the server. Otherwise each starts with the first run that needs it. */
+  warmHosts: boolean;
 }
 
 function packageRoot(folder: string): string {
@@ -68,5 +70,6 @@ export function readEnv(variables: Variables = process.env): Env {
     publicUrl,
     previewDomain,
     databaseUrl: variables.DATABASE_URL || undefined,
+    warmHosts: variables.SWITCHBOARD_WARM_HOSTS !== "0",
   };
 }

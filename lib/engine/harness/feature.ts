@@ -2,18 +2,13 @@ import { HARNESSES, type HarnessName } from "#core/constants.ts";
 import { isAppError, messageOf } from "#core/errors.ts";
 import { type Check, feature } from "#core/feature.ts";
 import { invalidInput } from "#core/input.ts";
-import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { defaultModelId, findModel } from "#engine/models/providers.ts";
-import { type Layer, loadLayers } from "#platform/config/layers.ts";
+import type { Layer } from "#platform/config/layers.ts";
 import { resolveForAgent, resolveUnder } from "#platform/config/resolve.ts";
 import { checkCompaction } from "./compaction.ts";
-import type { Host } from "./contract.ts";
 import { gateRoute } from "./gate-route.ts";
-
-async function warm({ db, config, hosts }: Services, name: HarnessName): Promise<Host> {
-  return hosts.warm(name, resolveUnder(await loadLayers(db, config.current, {}), name));
-}
+import { keepChosenWarm, warm } from "./warm.ts";
 
 function check(services: Services, name: HarnessName): Promise<Check> {
   return warm(services, name).then(
@@ -49,8 +44,11 @@ function checkSettings({ config: { current: config } }: Services, layer: Layer, 
 export const harness = feature({
   routes: { gate: gateRoute },
   async start(services) {
-    for (const name of services.alone ? [] : HARNESSES) warm(services, name).catch(logError(`${name} did not start`));
-    return () => services.hosts.stop();
+    const stopWarming = services.alone ? undefined : await keepChosenWarm(services);
+    return () => {
+      stopWarming?.();
+      services.hosts.stop();
+    };
   },
   checkSettings,
   checks: (services) => Promise.all(HARNESSES.map((name) => check(services, name))),

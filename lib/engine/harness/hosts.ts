@@ -23,9 +23,11 @@ interface Slot extends Required<Placement> {
   listeners: Set<(event: HarnessEvent) => void>;
   /** A draining host takes no new conversations, and stops when its last one closes. */
   draining: boolean;
+  /** Whether it has had no conversation since the last call of `stopIdle`. */
+  idle: boolean;
 }
 
-/** Keeps one warm host per harness. To replace one, a new one starts while the old one drains. */
+/** Keeps one shared host for each harness in use. To replace one, a new one starts while the old one drains. */
 export class Hosts {
   private readonly services: Required<HostServices>;
   private readonly slots = new Set<Slot>();
@@ -69,6 +71,14 @@ export class Hosts {
     }
   }
 
+  /** Stops each host that has had no conversation since the last call, unless its harness is to be kept. */
+  stopIdle(kept: readonly HarnessName[]): void {
+    for (const slot of this.slots) {
+      if (slot.idle && !kept.includes(slot.harness)) this.retire(slot);
+      slot.idle = slot.listeners.size === 0;
+    }
+  }
+
   stop(): void {
     for (const slot of this.slots) this.retire(slot);
   }
@@ -79,6 +89,7 @@ export class Hosts {
   ): Promise<{ slot: Slot; host: Host }> {
     const slot = this.slotFor(placement);
     slot.listeners.add(listener);
+    slot.idle = false;
     return { slot, host: await slot.host };
   }
 
@@ -95,7 +106,7 @@ export class Hosts {
 
   private start(placement: Required<Placement>): Slot {
     const host = harnessFor(placement.harness, placement.settings).startHost(this.services, placement.settings);
-    const slot: Slot = { ...placement, host, listeners: new Set(), draining: false };
+    const slot: Slot = { ...placement, host, listeners: new Set(), draining: false, idle: false };
     this.slots.add(slot);
     host.then(
       (started) => this.monitor(slot, started),
