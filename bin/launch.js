@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 // Everything in bin/ is plain JavaScript, because it runs on Node 20 before anything is installed.
 import { existsSync, readFileSync } from "node:fs";
 

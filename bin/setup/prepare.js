@@ -35,7 +35,7 @@ function setUp(compile, retry) {
 }
 
 /**
- * Runs a script with the given Node binary: in this process if it is the same binary, or else in a child process.
+ * Runs a script with the given Node binary: in this process if it can, or else in a child process.
  * @type {(node: string, script: string, args: string[]) => Promise<void>}
  */
 export async function runWithNode(node, script, args) {
@@ -47,11 +47,14 @@ export async function runWithNode(node, script, args) {
     return void (await import(pathToFileURL(path).href));
   }
 
+  const env = { ...process.env, NODE_COMPILE_CACHE: cache };
+  if (process.platform !== "win32") process.execve?.(node, [node, path, ...args], env);
+
   // Node 20 cannot replace its own process. The IPC channel lets the child notice when this process dies, even by
   // SIGKILL.
   const child = spawn(node, [path, ...args], {
     stdio: ["inherit", "inherit", "inherit", "ipc"],
-    env: { ...process.env, NODE_COMPILE_CACHE: cache },
+    env,
   });
   for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM", "SIGHUP"]))
     process.on(signal, () => child.kill(signal));
