@@ -55,7 +55,12 @@ for (const event of ["SIGINT", "SIGTERM", "SIGHUP", "disconnect"]) process.on(ev
 rmSync(OUTDIR, { recursive: true, force: true });
 const contexts = await Promise.all(
   bundles(OUTDIR, "dev").map((options) =>
-    esbuild.context({ ...options, sourcemap: true, sourcesContent: false, plugins: [restartAfterBuild] }),
+    esbuild.context({
+      ...options,
+      sourcemap: true,
+      sourcesContent: false,
+      plugins: [...(options.plugins ?? []), restartAfterBuild],
+    }),
   ),
 );
 for (const context of contexts) await context.watch();

@@ -12,7 +12,7 @@ beforeAll(async () => {
     cpSync(join(ROOT, name), join(root, name), { recursive: true });
   for (const name of ["node_modules", ".next"]) symlinkSync(join(ROOT, name), join(root, name));
   mkdirSync(join(root, ".tools"));
-  for (const relay of ["dist/pi/main.js", "dist/opencode/index.js", "dist/opencode1/plugin.js"])
+  for (const relay of ["dist/pi/main.mjs", "dist/opencode/index.js", "dist/opencode1/plugin.js"])
     writeFileSync(join(root, relay), 'throw new Error("damaged relay");');
   world = await startWorld({ root });
 });

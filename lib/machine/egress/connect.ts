@@ -3,7 +3,7 @@ import http from "node:http";
 import https from "node:https";
 import { connect, type LookupFunction, type Socket } from "node:net";
 import type { SecureContext } from "node:tls";
-import type { Dispatcher } from "undici";
+import { Agent, type Dispatcher, ProxyAgent } from "undici";
 import { AppError } from "#core/errors.ts";
 import { authorityOf } from "./hosts.ts";
 import type { EgressRoute } from "./policy.ts";
@@ -44,7 +44,6 @@ export async function openSocket(passage: EgressRoute, signal: AbortSignal): Pro
  * trusts Node's default authorities.
  */
 export async function createDispatcher(passage: EgressRoute, secureContext?: SecureContext): Promise<Dispatcher> {
-  const { Agent, ProxyAgent } = await import("undici");
   const { upstream } = passage;
   return upstream
     ? new ProxyAgent({

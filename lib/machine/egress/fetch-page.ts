@@ -1,5 +1,5 @@
 import { MIMEType } from "node:util";
-import type { Response } from "undici";
+import { fetch, type Response } from "undici";
 import { AppError } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
 import { readLimited } from "#core/read-limited.ts";
@@ -55,7 +55,6 @@ export async function fetchPage(
   first: URL,
   callerSignal: AbortSignal,
 ): Promise<Page | SandboxRefusal> {
-  const { fetch } = await import("undici");
   const signal = AbortSignal.any([callerSignal, AbortSignal.timeout(TIMEOUT_MS)]);
   for (let url = first, hops = 0; hops <= MAX_REDIRECTS; hops++) {
     if (!/^https?:$/.test(url.protocol))

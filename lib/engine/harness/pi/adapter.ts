@@ -22,9 +22,9 @@ async function startHost(services: HostServices, settings: HarnessSettings): Pro
   const piPackage = dirname(dirname(fileURLToPath(import.meta.resolve("@earendil-works/pi-coding-agent"))));
   const host = spawnHost(
     {
-      files: { "main.mjs": builtPath(env.root, "pi/main.js"), pi: piPackage },
+      files: { program: builtPath(env.root, "pi"), pi: piPackage },
       launch: ({ files, node }) => ({
-        command: [node, files["main.mjs"], JSON.stringify(options)],
+        command: [node, `${files.program}/main.mjs`, JSON.stringify(options)],
         env: { PI_OFFLINE: "1", PI_PACKAGE_DIR: files.pi },
       }),
     },

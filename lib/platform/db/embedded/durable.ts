@@ -3,6 +3,13 @@ import { PGlite } from "@electric-sql/pglite";
 
 const WASI_EIO = 29;
 
+const SETTINGS = [
+  "wal_sync_method=fsync",
+  // WebAssembly takes all of this at the start and never gives it back. The system's file cache holds the other pages.
+  "shared_buffers=16MB",
+  "wal_buffers=1MB",
+];
+
 interface Internals {
   Module: { NODEFS: { stream_ops: { fsync?: (stream: { nfd: number }) => number } } };
 }
@@ -11,7 +18,10 @@ interface Internals {
  * Opens PGlite so that commits survive a power cut. By default it turns fsync off and its file system ignores the call.
  */
 export async function openDurably(folder: string): Promise<PGlite> {
-  const startParams = [...PGlite.defaultStartParams.filter((param) => param !== "-F"), "-c", "wal_sync_method=fsync"];
+  const startParams = [
+    ...PGlite.defaultStartParams.filter((param) => param !== "-F"),
+    ...SETTINGS.flatMap((setting) => ["-c", setting]),
+  ];
   const lite = await PGlite.create(folder, { startParams });
   (lite as unknown as Internals).Module.NODEFS.stream_ops.fsync = ({ nfd }) => {
     try {
