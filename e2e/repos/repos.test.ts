@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { startCluster } from "#e2e/support/cluster.ts";
@@ -201,6 +201,39 @@ describe("submodules and Git LFS", () => {
     expect(run.warnings).toEqual([expect.stringContaining(leftOut)]);
     expect(requests[0].system).toContain(leftOut);
     expect([...host.askedWithToken].filter((name) => ["open", "inner", "unlisted"].includes(name))).toEqual([]);
+  });
+
+  test("work inside a submodule is shown and restored, and the submodule's filters never run in a snapshot", async () => {
+    const filter =
+      "git config filter.own.clean 'touch /opt/scratch/ran 2>/dev/null; cat'; echo '* filter=own' >.gitattributes";
+    const { run } = await play(
+      bob,
+      { repo: "mono", channel: "pi" },
+      bash("cd vendor/lib; echo 'lib 2' >lib.txt; git commit -qam Mine; cd ../..; git commit -qam Point"),
+      bash(`cd vendor/lib; ${filter}; rm AGENTS.md; echo 'lib 3' >lib.txt; echo edited >../open/inner/inner.txt`),
+      bash("git -C vendor/open/inner checkout -q .; git reset -q --hard origin/main"),
+      "Done.",
+      "Left as it is.",
+    );
+    const [, step, last] = (await bob.events(run.id, "tool_call")).map(({ seq }) => seq);
+    const [owner, other] = await world.nodesOf(run.id);
+    const scratch = join(owner.home, "workspaces", run.thread, "scratch");
+    expect(["history", "ran"].filter((name) => existsSync(join(scratch, name)))).toEqual(["history"]);
+    const changedLines = async (input) =>
+      (await other.admin.call("runs.diff", { id: run.id, ...input })).diff.match(/^[-+]\w.*/gm);
+    expect(await changedLines({ step })).toEqual(["-Lib likes tabs.", "-lib 2", "+lib 3", "-nested file", "+edited"]);
+    expect(await changedLines({ step: last })).toEqual(["-edited", "+nested file"]);
+    expect((await bob.events(run.id, "files_changed"))[1]).toMatchObject({
+      files: 4,
+      paths: expect.arrayContaining(["vendor/lib/.gitattributes", "vendor/open/inner/inner.txt"]),
+    });
+
+    const look =
+      "cat vendor/open/inner/inner.txt; cd vendor/lib; git log --format=%s -1; git status --short; cat lib.txt";
+    const { text, requests } = world.model.script(bash(look), "Done.", "Left as it is.");
+    await bob.call("runs.fork", { id: run.id, step, text, harness: "opencode", wait: true });
+    expect(userMessagesIn(requests[0]).at(-1)).toMatch(/submodules is there too: .*vendor\/lib/);
+    expect(resultsIn(requests[1]).at(-1)).toBe("edited\nMine\n D AGENTS.md\n M lib.txt\n?? .gitattributes\nlib 3\n");
   });
 
   test("a change is pushed whole or refused", async () => {

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { commit, createRepo, git, SAMPLE_FILES, scratchFolder, writeFiles } from "#e2e/support/files.ts";
@@ -159,7 +159,7 @@ test("an endless setup is tried once, named, and leaves no process", async () =>
 
 test("after a kill a live run goes on from its checkpoint, leftovers go, and idle workspaces are put away", async () => {
   const sleep = uniqueSleep();
-  const idle = await play({}, bash("echo saved > saved"));
+  const idle = await play({ repo: createRepo() }, bash("echo saved > saved"));
   const tooLarge = await play({}, bash("git init -q inner"));
   // Only a call that may write is listed as lost.
   const interrupted = `${sleep}; touch late`;
@@ -176,6 +176,7 @@ test("after a kill a live run goes on from its checkpoint, leftovers go, and idl
 
   const { home } = world.server;
   rmSync(folderOf(live), { recursive: true });
+  rmSync(JSON.parse(readFileSync(join(folderOf(idle), "ready"), "utf8")).mirror.folder, { recursive: true });
   writeFiles(home, { "trash/old/file": "", "workspaces/run_left/tree/file": "" });
   writeFiles(folderOf(idle), { "tree/unsaved": "unsaved\n" });
   world.server.writeConfig({ ...world.config, sandbox: { idleHours: 0.0001 } });

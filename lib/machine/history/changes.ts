@@ -10,6 +10,7 @@ import { readEvents } from "#platform/record/read.ts";
 import { withOthersWork } from "./others-work.ts";
 import type { SnapshotRow } from "./rows.ts";
 import { type Store, withStore } from "./store.ts";
+import { compareSubmodules } from "./submodule-work.ts";
 
 export const MAX_DIFF_BYTES: number = 2 * MIB;
 
@@ -20,8 +21,8 @@ export type DiffScope = "run" | "branch" | number;
 export interface Comparison {
   repo: string;
   base: string;
-  from: string;
-  to: string;
+  /** Pairs of trees, before and after: the checkout's own files, and then any that changed inside its submodules. */
+  trees: [string, string][];
   /** Whether commits of other people, which the run took in, were kept out of the difference. */
   leavesOutOthers: boolean;
 }
@@ -58,6 +59,16 @@ function rowsOfCalls(rows: SnapshotRow[], seqs: number[]): SnapshotRow[] {
   return own;
 }
 
+/** Returns the trees to compare for two snapshots. `ownFiles` replaces the first one's files outside submodules. */
+export async function treesToCompare(
+  store: Store,
+  from: string,
+  to: string,
+  ownFiles: string = from,
+): Promise<Comparison["trees"]> {
+  return [[ownFiles, to], ...(await compareSubmodules(store, from, to))];
+}
+
 /** Calls `read` for each of a run's checkouts whose two states may differ, and returns the results. */
 export async function readChanges<Result>(
   services: Services,
@@ -76,17 +87,18 @@ export async function readChanges<Result>(
     if (start === last.commit) continue;
     const result = await withStore(services, last, async (store) => {
       const from = scope === "run" ? await withOthersWork(store, first, last) : start;
-      return read(store, { repo: last.repo, base: last.base, from, to: last.commit, leavesOutOthers: from !== start });
+      const trees = await treesToCompare(store, start, last.commit, from);
+      return read(store, { repo: last.repo, base: last.base, trees, leavesOutOthers: from !== start });
     });
     results.push(result);
   }
   return results;
 }
 
-/** Compares two states with `git diff-tree`. Files larger than `textLimit` count as binary. */
+/** Compares two trees with `git diff-tree`. Files larger than `textLimit` count as binary. */
 export async function diffTree(
   store: Store,
-  { from, to }: Comparison,
+  [from, to]: [string, string],
   options: string[],
   textLimit = "32m",
 ): Promise<{ output: Buffer; truncated: boolean }> {
@@ -101,11 +113,14 @@ export async function diffTree(
 /** Returns a unified diff, masked, and cut at a line if it is too long. */
 export async function readPatch(
   store: Store,
-  comparison: Comparison,
+  { trees }: Pick<Comparison, "trees">,
   { prefix = "", textLimit }: { prefix?: string; textLimit?: string } = {},
 ): Promise<{ diff: string; truncated: boolean }> {
   const options = ["--patch", `--src-prefix=a/${prefix}`, `--dst-prefix=b/${prefix}`];
-  const { output, truncated } = await diffTree(store, comparison, options, textLimit);
+  const parts = await Promise.all(trees.map((pair) => diffTree(store, pair, options, textLimit)));
+  const whole = Buffer.concat(parts.map(({ output }) => output));
+  const output = whole.subarray(0, MAX_DIFF_BYTES);
+  const truncated = whole.length > output.length || parts.some((part) => part.truncated);
   const diff = output.toString("utf8", 0, truncated ? output.lastIndexOf("\n") + 1 : undefined);
   return { diff: mask(toStorableText(diff)), truncated };
 }

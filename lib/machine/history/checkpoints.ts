@@ -1,20 +1,25 @@
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "#core/errors.ts";
-import { type CallRef, callKey, type NewEvent, note, publicWarning } from "#core/events.ts";
+import { type CallRef, type ChangeSummary, callKey, type NewEvent, note, publicWarning } from "#core/events.ts";
 import { MIB } from "#core/http.ts";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { git } from "#machine/git/git.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { summarizeNames } from "#machine/workspace/checkout.ts";
+import type { ServedSubmodule } from "#machine/workspace/folders.ts";
 import type { WorkspaceOwner } from "#machine/workspace/owner.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { Prisma } from "#platform/db/generated/client.ts";
 import { retryOutage } from "#platform/db/retry.ts";
 import { lockRun } from "#platform/db/run-row.ts";
 import { saveBases } from "./bases.ts";
+import { summarizeChange } from "./files.ts";
 import { findNewestSnapshot, lastPackedCommit, type SnapshotRow, unsavedCalls } from "./rows.ts";
-import { MAX_UNTRACKED_BYTES, type TakenSnapshot, TooLargeError, takeSnapshot } from "./snapshot.ts";
+import { type TakenSnapshot, TooLargeError, takeSnapshot } from "./snapshot.ts";
+import { withStore } from "./store.ts";
+import { MAX_SUBMODULE_BYTES } from "./submodule-work.ts";
+import { MAX_UNTRACKED_BYTES } from "./working-files.ts";
 
 const TIMEOUT_MS = 2 * 60_000;
 /** Calls wait for checkpoints, so after a failure that took longer than this, none is tried for four times as long. */
@@ -31,6 +36,7 @@ export interface SavedCheckout {
   workspace: string;
   folder: string;
   mirror: ThreadMirror;
+  submodules?: ServedSubmodule[];
   /** The id of this node's copy. */
   copy: string;
   /** Where the checkout is in the sandbox, unless it is the main one. */
@@ -164,10 +170,10 @@ export class Checkpoints {
   }
 
   private async take(): Promise<TakenSnapshot> {
-    const { folder, mirror } = this.checkout;
+    const { folder, mirror, submodules } = this.checkout;
     const began = performance.now();
     if (began < this.pausedUntil && !this.run.signal.aborted) throw new Error("The last one was too slow.");
-    const place = { folder, mirror, signal: AbortSignal.timeout(TIMEOUT_MS) };
+    const place = { folder, mirror, submodules, signal: AbortSignal.timeout(TIMEOUT_MS) };
     const previous = { base: mirror.base, last: this.lastPacked, before: this.current?.commit };
     try {
       return await takeSnapshot(this.services, place, previous).catch((error) => {
@@ -194,11 +200,12 @@ export class Checkpoints {
     });
     if (call && !call.overlaps) this.afterCall = callKey(call);
     await this.whileOwner((tx) => this.store(tx, snapshot, call));
-    const { commit, head, mergeBase, leftOut, summary } = snapshot;
+    const { commit, head, mergeBase, leftOut } = snapshot;
     this.current = { commit, head, mergeBase, leftOut };
     this.lastPacked = commit;
     this.keepBases(snapshot.bases);
 
+    const summary = call && current && (await this.summarize(current.commit, snapshot));
     if (call && summary && (summary.files > 0 || head !== current?.head)) {
       const { step, callId, showsDiff } = call;
       const { root } = this.checkout;
@@ -209,6 +216,15 @@ export class Checkpoints {
     if (!this.isFailing) return;
     this.isFailing = false;
     await run.record({ ...note("Checkpoints work again."), topic: "checkpoint" });
+  }
+
+  private async summarize(before: string, { commit, summary }: TakenSnapshot): Promise<ChangeSummary | undefined> {
+    if (summary !== "in-submodules") return summary;
+    const name = { workspace: this.checkout.workspace, repo: this.checkout.mirror.repo.name };
+    return withStore(this.services, name, (store) => summarizeChange(store, before, commit)).catch((error) => {
+      logError("could not compare the files of submodules")(error);
+      return undefined;
+    });
   }
 
   private async store(tx: DbClient, snapshot: TakenSnapshot, call?: ChangingCall): Promise<void> {
@@ -254,7 +270,7 @@ export class Checkpoints {
     if (paths.length === 0) return;
     await this.warn(
       publicWarning(
-        `Checkpoints leave out ${summarizeNames(paths)}, so only this node's disk has them. They hold up to ${MAX_UNTRACKED_BYTES / MIB} MiB of new files, and no nested repo, change inside a submodule or unreadable file.`,
+        `Checkpoints leave out ${summarizeNames(paths)}, so only this node's disk has them. They hold up to ${MAX_UNTRACKED_BYTES / MIB} MiB of new files and ${MAX_SUBMODULE_BYTES / MIB} MiB of work in each submodule, and no other nested repo or unreadable file.`,
         "Checkpoints leave out some new files, so only this node's disk has them.",
       ),
     );

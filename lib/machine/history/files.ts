@@ -1,5 +1,7 @@
+import type { ChangeSummary } from "#core/events.ts";
 import { mask } from "#platform/record/mask.ts";
-import { type Comparison, diffTree } from "./changes.ts";
+import { type Comparison, diffTree, readPatch, treesToCompare } from "./changes.ts";
+import { MAX_CARD_DIFF_BYTES, MAX_CARD_PATHS } from "./snapshot.ts";
 import type { Store } from "./store.ts";
 
 /** One side of a changed file. `blob` is the id of its content. */
@@ -46,9 +48,25 @@ export function parseChangedFiles(output: string): ChangedFile[] {
 
 export async function listChangedFiles(
   store: Store,
-  comparison: Comparison,
+  { trees }: Pick<Comparison, "trees">,
   textLimit: string,
 ): Promise<ChangedFile[]> {
-  const { output } = await diffTree(store, comparison, ["-z", "--raw", "--no-abbrev", "--numstat"], textLimit);
-  return parseChangedFiles(String(output));
+  const options = ["-z", "--raw", "--no-abbrev", "--numstat"];
+  const parts = await Promise.all(trees.map((pair) => diffTree(store, pair, options, textLimit)));
+  return parts.flatMap(({ output }) => parseChangedFiles(String(output)));
+}
+
+/** Sums up the difference between two snapshots as the snapshot's script does, and includes the submodules. */
+export async function summarizeChange(store: Store, from: string, to: string): Promise<ChangeSummary> {
+  const trees = await treesToCompare(store, from, to);
+  const files = await listChangedFiles(store, { trees }, "2m");
+  const { diff } = await readPatch(store, { trees }, { textLimit: "2m" });
+  const total = (key: "added" | "removed"): number => files.reduce((sum, file) => sum + file[key], 0);
+  return {
+    files: files.length,
+    added: total("added"),
+    removed: total("removed"),
+    paths: files.slice(0, MAX_CARD_PATHS).map(({ path }) => path),
+    diff: diff.length > MAX_CARD_DIFF_BYTES ? undefined : diff,
+  };
 }

@@ -59,6 +59,13 @@ export class Store {
     return git(this.folder, args, { env: this.env, input: typeof input === "object" ? bytes(input) : input });
   }
 
+  /** Returns a tree of the files in this input for `git update-index --index-info -z`. Call it once at a time. */
+  async writeTree(entries: string): Promise<string> {
+    await this.git(["read-tree", "--empty"]);
+    await this.git(["update-index", "-z", "--index-info"], entries);
+    return String(await this.git(["write-tree"])).trim();
+  }
+
   /** Runs git for output of unknown size, and returns at most `limit` bytes of it. `code` is null if there was more. */
   async read(args: string[], limit: number): Promise<{ bytes: Buffer; code: number | null }> {
     const child = spawnGit(this.folder, args, this.env, READ_TIMEOUT_MS);

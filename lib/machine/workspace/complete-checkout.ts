@@ -22,16 +22,18 @@ interface Checkout {
   run: WorkspaceOwner;
   mirror: ThreadMirror;
   folder: string;
+  /** The commit that the checkout started at. */
+  start: string;
 }
 
-// A submodule that the model has moved is left alone, unless it is only behind what the parent now records.
+// A submodule that the model has moved is left alone, unless the parent now records a later commit that it never had.
 const SUBMODULE = `
 submodule() (
   parent=$1 name=$2 path=$3 mirror=$4 url=$5
   cd "./$parent" && [ -e .git ] || exit
   wanted=$(git rev-parse -q --verify ":$path") || exit
   if [ -e "$path/.git" ]; then
-    [ "$(git -C "$path" rev-parse HEAD)" != "$wanted" ] || exit
+    ! { git -C "$path" rev-parse HEAD; git -C "$path" rev-list --walk-reflogs HEAD; } | grep -qx "$wanted" || exit
     git -C "$path" fetch --quiet "$mirror" "$wanted" && git -C "$path" merge-base --is-ancestor HEAD "$wanted" || exit
   else git config "submodule.$name.url" "$mirror"; fi
   git -c protocol.file.allow=always submodule --quiet update --init --checkout --no-fetch --no-recommend-shallow -- ":(literal)$path"
@@ -59,17 +61,27 @@ git config lfs.url "$URL"
 git lfs checkout >&2 || true
 git lfs ls-files | sed -n 's/^[0-9a-f]* - //p' | head -n 100`;
 
-async function checkOutSubmodules(services: Services, place: CheckoutLocation, all: Submodule[]): Promise<string[]> {
+/** Returns the script that checks out the submodules. `afterEach` is a command that is then given each one's path. */
+export function submoduleScript(
+  all: Submodule[],
+  afterEach = ":",
+): { script: string; readOnly: Record<string, string> } {
   const served = all.flatMap(({ mirror, ...entry }) => (mirror ? [{ ...entry, mirror }] : []));
-  const calls = served.map(({ parent, name, path, mirror }) => {
+  const calls = served.flatMap(({ parent, name, path, mirror }) => {
     const words = [parent, name, posix.relative(parent || ".", path), otherMirrorPath(mirror), proxyUrlOf(mirror)];
-    return `submodule ${words.map(shellQuote).join(" ")}`;
+    return [`submodule ${words.map(shellQuote).join(" ")}`, `${afterEach} ${shellQuote(path)}`];
   });
-  const output = await runInCheckout(services, place, {
-    name: "Checking out the submodules",
-    script: [SUBMODULE, ...calls, LIST_EMPTY_SUBMODULES].join("\n"),
+  return {
+    script: [SUBMODULE, ...calls, "true"].join("\n"),
     readOnly: Object.fromEntries(served.map(({ mirror }) => [otherMirrorPath(mirror), mirror.folder])),
-  });
+  };
+}
+
+/** Returns the paths of the submodules that are still empty. */
+async function checkOutSubmodules(services: Services, place: CheckoutLocation, all: Submodule[]): Promise<string[]> {
+  const { script, readOnly } = submoduleScript(all);
+  const name = "Checking out the submodules";
+  const output = await runInCheckout(services, place, { name, script: script + LIST_EMPTY_SUBMODULES, readOnly });
   return output.split("\0").filter(Boolean);
 }
 
@@ -159,13 +171,14 @@ export async function describeParts(services: Services, run: WorkspaceOwner, mir
 /** Applies the uncommitted work that the thread's first request took along. Returns the commit that it is on, if there is any. */
 export async function applyStartingWork(
   services: Services,
-  { run, mirror, folder }: Checkout,
+  { run, mirror, folder, start }: Checkout,
 ): Promise<string | undefined> {
   if (!localPathOf(mirror.repo.url)) return undefined;
   const work = await services.db.startingWork.findFirst({
     where: { threadId: run.threadId, thread: { repo: mirror.repo.name } },
   });
-  if (!work) return undefined;
+  // A checkout that starts anywhere else is of the thread's pushed branch, or of a pull request.
+  if (!work || (start !== mirror.baseHead && start !== work.commit)) return undefined;
   const head = await runInCheckout(
     services,
     { folder, mirror, signal: run.signal },

@@ -20,7 +20,9 @@ remote() { git --git-dir=${MIRROR} "$@"; }
 if pushed=$(remote rev-parse -q --verify "refs/heads/$BRANCH"); then
   commits=$(remote rev-list --count --ignore-missing "$pushed" "^refs/heads/$BASE")
 fi
-[ -d ${WORKSPACE} ] || { echo "\${commits:-0} 0 0 $pushed"; exit; }
+# This is printed first, because git status runs the filters that the checkout's config names.
+echo "\${commits:-0} $pushed"
+[ -d ${WORKSPACE} ] || { echo 0 0; exit; }
 cd ${WORKSPACE}
 # The local copy of the base falls out of step when the base is rewritten, so it counts only if the model committed on it.
 tips=(HEAD "--exclude=$BASE" --branches)
@@ -30,7 +32,7 @@ changed() { git --no-optional-locks status --porcelain --untracked-files=all | c
 stashed() { git stash list --format=%H | xargs -rn1 git stash show --include-untracked --name-only; }
 # Only git status quotes a name that has a space.
 uncommitted=$({ changed && stashed; } | tr -d '"' | sort -u | wc -l)
-echo "\${commits:-0} $unpushed $uncommitted $pushed"`;
+echo "$unpushed $uncommitted"`;
 
 /** Counts what a writing run has pushed and, if `folder` is given, what exists only in its workspace. */
 export async function countDelivery(
@@ -46,12 +48,14 @@ export async function countDelivery(
     env: { BRANCH: branch, BASE: base },
     signal: AbortSignal.timeout(TIMEOUT_MS),
   });
-  const [commits, unpushed, uncommitted, head] = output.trim().split(" ");
+  const lines = output.trim().split("\n");
+  const [commits, head] = lines[0]?.split(" ") ?? [];
+  const [unpushed, uncommitted] = lines.at(-1)?.split(" ") ?? [];
   return {
     repo: mirror.repo.name,
     base,
     branch,
-    head: head ?? null,
+    head: head || null,
     commits: Number(commits),
     unpushed: Number(unpushed),
     uncommitted: Number(uncommitted),

@@ -18,6 +18,16 @@ export interface WorkspaceCopy {
   runId: string;
   /** The mirror whose objects the copy borrows. */
   mirror: { folder: string; head: string };
+  submodules?: ServedSubmodule[];
+}
+
+/** A submodule that the server can check out again. */
+export interface ServedSubmodule {
+  path: string;
+  /** The commit that the default branch or the base records for it. */
+  commit: string;
+  /** The folder of its mirror. */
+  folder: string;
 }
 
 /** `owner` is a run's history, or its id for a disposable copy. */

@@ -1,4 +1,4 @@
-import { existsSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { freeMibIn, LOW_DISK_MIB } from "#core/disk.ts";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
@@ -51,8 +51,7 @@ async function putAway(services: Services, folder: string, signal: AbortSignal, 
   const release = await acquireFolder(folder);
   try {
     const copy = isWorkspace ? readCopy(folder) : undefined;
-    if (!copy || !existsSync(copy.mirror.folder) || (await saveIdleCopy(services, folder, copy, signal)))
-      discardFolder(services.env, folder);
+    if (!copy || (await saveIdleCopy(services, folder, copy, signal))) discardFolder(services.env, folder);
     else markUsed(folder);
   } catch (error) {
     if (!signal.aborted) logError(`could not put ${folder} away`)(error);

@@ -7,6 +7,7 @@ import type { Services } from "#core/services.ts";
 import type { Environment } from "#machine/environment/environment.ts";
 import { describeExcludedWork } from "#machine/git/excluded-work.ts";
 import { git } from "#machine/git/git.ts";
+import { submodulesOf } from "#machine/git/submodules.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { describeUnsavedWork, repairCheckout, restoreCheckpoint } from "#machine/history/restore.ts";
 import { makeFolders } from "#machine/sandbox/layout.ts";
@@ -119,6 +120,7 @@ async function create(
       history: run.history,
       until: request.askedAt,
       branch: mirror.branch,
+      loadSubmodules: () => submodulesOf(services, run, mirror),
     });
     const resumes = outcome.restored && checkpoint.runId === run.id;
     head = await updateCheckout(services, place, mirror.branch, resumes ? "never" : "always");
@@ -126,7 +128,7 @@ async function create(
     onNotice(notice);
   }
   const isAtBase = !checkpoint && request.start === mirror.baseHead;
-  const workStart = isAtBase ? await applyStartingWork(services, request) : undefined;
+  const workStart = checkpoint ? undefined : await applyStartingWork(services, request);
   const left = isAbsolute(mirror.repo.name) && isAtBase && !workStart && (await describeExcludedWork(mirror));
   if (notice) await run.record(note(notice));
   // The notice quotes earlier commands, which those who read the reply may not be allowed to see.
@@ -164,6 +166,9 @@ export async function prepareCheckout(
     threadId: run.threadId,
     runId: run.id,
     mirror: { folder: mirror.folder, head: mirror.head },
+    submodules: (await submodulesOf(services, run, mirror)).flatMap(({ path, commit, mirror: source }) =>
+      source ? [{ path, commit, folder: source.folder }] : [],
+    ),
   };
   run.signal.throwIfAborted();
   await writeCopy(folder, copy);

@@ -112,7 +112,7 @@ export class RunCheckout {
     this.checkpoints = new Checkpoints(
       services,
       run,
-      { workspace: name, folder, mirror, copy: copy.id, root },
+      { workspace: name, folder, mirror, submodules: copy.submodules, copy: copy.id, root },
       { kind, head, at: this.askedAt },
     );
     return head;
