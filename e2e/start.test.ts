@@ -4,14 +4,15 @@ import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { git, scratchFolder } from "#e2e/support/files.ts";
+import { DEMO_CONFIG, finishDemo } from "#e2e/support/demo.ts";
+import { scratchFolder } from "#e2e/support/files.ts";
 import { MODEL_KEY, startModel } from "#e2e/support/model.ts";
 import { Switchboard, until } from "#e2e/support/server.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
 
 let server;
 beforeAll(async () => {
-  server = await new Switchboard().start();
+  server = await new Switchboard({ config: DEMO_CONFIG }).start();
 });
 afterAll(() => server?.stop());
 
@@ -21,29 +22,22 @@ test("with no key, the first start plays the demo on each harness, and only the 
   expect((await fetch(`${server.url}/healthz`)).status).toBe(200);
   expect(statSync(server.home).mode & 0o777).toBe(0o700);
 
-  const { runs } = await server.admin.call("runs.list");
-  expect(runs.map(({ harness }) => harness).sort()).toEqual(["opencode", "pi"]);
-  for (const { id, branch } of runs) {
-    expect(await server.admin.ended(id)).toMatchObject({ status: "succeeded", model: "demo/scripted" });
-    expect(await server.admin.events(id, "tool_refused")).toHaveLength(1);
-    const codes = (await server.admin.events(id, "tool_result"))
-      .filter(({ tool }) => tool === "bash")
-      .map(({ details }) => details.exitCode);
-    expect(codes).toEqual([1, 0, 0]);
-    expect(git(join(server.home, "demo/slug"), "show", `${branch}:slug.js`)).toContain("replaceAll");
-  }
+  // The demo's question outlives a restart. A command that comes while the server is starting waits for it.
+  await until(async () =>
+    (await server.admin.call("runs.list")).runs.every(({ status }) => /waiting|succeeded/.test(status)),
+  );
+  await server.stop();
+  const starting = server.start();
+  await until(() => existsSync(join(server.home, "server.json")));
+  expect(JSON.parse((await server.cli(["runs", "list", "--json"])).stdout).runs).toHaveLength(2);
+  await starting;
+  await finishDemo(server);
 
   expect(await server.cli(["ask", "hello"])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("ANTHROPIC_API_KEY"),
   });
   await expect(server.admin.ask({ text: "model:demo/scripted hello" })).rejects.toThrow("demo is not a provider");
-  await server.stop();
-  // A command that comes while the server is starting waits for it.
-  const starting = server.start();
-  await until(() => existsSync(join(server.home, "server.json")));
-  expect(JSON.parse((await server.cli(["runs", "list", "--json"])).stdout).runs).toHaveLength(2);
-  await starting;
 });
 
 test("a server whose output is closed still serves, and stops when it is told to", async () => {

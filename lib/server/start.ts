@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
 import type { Services } from "#core/services.ts";
+import { defaultModelId } from "#engine/models/providers.ts";
 import { systemOf } from "#machine/sandbox/system.ts";
 import { issueLink } from "#platform/access/tokens.ts";
 import { firstAdmin } from "#platform/access/users.ts";
@@ -17,7 +18,8 @@ async function greet(services: Services): Promise<void> {
       ? "For a sign-in link, run `switchboard login`."
       : `Sign in as ${admin.name}, once, with ${await issueLink(db, urls.public, admin.id)}`,
     demo.model &&
-      `No model is set up, so a demo is playing on a scripted one. A provider's key goes in ${join(dirname(env.configFile), ".env.local")}.`,
+      !defaultModelId(services.config.current) &&
+      `No model is set up, so a demo is playing on a scripted one, and it has a question for you. A provider's key goes in ${join(dirname(env.configFile), ".env.local")}.`,
     sandboxProblem ?? (problem && `Agents cannot install system packages. ${problem.cause} ${problem.cure}`),
   ];
   console.log(lines.filter(Boolean).join("\n"));

@@ -1,4 +1,4 @@
-import { DEMO_MODEL, HARNESSES } from "#core/constants.ts";
+import { DEMO_MODEL, HARNESSES, LIVE_STATUSES } from "#core/constants.ts";
 import { feature } from "#core/feature.ts";
 import type { Services } from "#core/services.ts";
 import { defaultModelId, findModel } from "#engine/models/providers.ts";
@@ -8,7 +8,7 @@ import { firstAdmin } from "#platform/access/users.ts";
 import { flatten } from "#platform/config/layers.ts";
 import { withAdvisoryLock } from "#platform/db/advisory-lock.ts";
 import { createSampleRepo } from "./sample-repo.ts";
-import { DEMO_REQUEST, demoScript } from "./script.ts";
+import { DEMO_REQUESTS, demoScript } from "./script.ts";
 import { startScriptedModel } from "./scripted/server.ts";
 
 async function isFirstStartWithNoModel({ config, db, sandboxProblem }: Services): Promise<boolean> {
@@ -25,13 +25,13 @@ async function isFirstStartWithNoModel({ config, db, sandboxProblem }: Services)
 async function startDemoRuns(services: Services): Promise<void> {
   await createRunQueue(services);
   const context = { ...services, surface: "cli" as const, actor: { ...(await firstAdmin(services.db)), local: true } };
-  const request = {
-    text: DEMO_REQUEST,
-    agent: "coding",
-    channel: "demo",
-    repo: await createSampleRepo(services.env.home),
-  };
-  for (const value of HARNESSES) await submit(context, request, { demo: true, harness: { value, scope: "defaults" } });
+  const request = { agent: "coding", channel: "demo", repo: await createSampleRepo(services.env.home) };
+  for (const value of HARNESSES)
+    await submit(
+      context,
+      { ...request, text: DEMO_REQUESTS[value] },
+      { demo: true, harness: { value, scope: "defaults" } },
+    );
 }
 
 export const demo = feature({
@@ -40,7 +40,7 @@ export const demo = feature({
     const isFirst = await isFirstStartWithNoModel(services);
     if (
       !isFirst &&
-      !(await services.db.run.findFirst({ where: { model: DEMO_MODEL, status: { in: ["queued", "running"] } } }))
+      !(await services.db.run.findFirst({ where: { model: DEMO_MODEL, status: { in: [...LIVE_STATUSES] } } }))
     )
       return undefined;
 
