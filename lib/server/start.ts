@@ -1,4 +1,5 @@
 import { dirname, join } from "node:path";
+import { cliCommand } from "#core/program.ts";
 import type { Services } from "#core/services.ts";
 import { defaultModelId } from "#engine/models/providers.ts";
 import { systemOf } from "#machine/sandbox/system.ts";
@@ -15,7 +16,7 @@ async function greet(services: Services): Promise<void> {
   const lines = [
     `Switchboard is ready at ${urls.public}`,
     hasSignedIn
-      ? "For a sign-in link, run `switchboard login`."
+      ? `For a sign-in link, run ${cliCommand("login")}.`
       : `Sign in as ${admin.name}, once, with ${await issueLink(db, urls.public, admin.id)}`,
     demo.model &&
       !defaultModelId(services.config.current) &&

@@ -2,6 +2,7 @@ import { HARNESSES, type HarnessName } from "#core/constants.ts";
 import { isAppError, messageOf } from "#core/errors.ts";
 import { type Check, feature } from "#core/feature.ts";
 import { invalidInput } from "#core/input.ts";
+import { cliCommand } from "#core/program.ts";
 import type { Services } from "#core/services.ts";
 import { defaultModelId, findModel } from "#engine/models/providers.ts";
 import type { Layer } from "#platform/config/layers.ts";
@@ -19,8 +20,8 @@ function check(services: Services, name: HarnessName): Promise<Check> {
       detail: messageOf(error),
       cure:
         isAppError(error) && error.code === "setup"
-          ? "Do as that says, then run `switchboard config reload`."
-          : "Run `switchboard setup`, then start again.",
+          ? `Do as that says, then run ${cliCommand("config reload")}.`
+          : `Run ${cliCommand("setup")}, then start again.`,
     }),
   );
 }

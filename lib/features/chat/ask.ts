@@ -65,6 +65,6 @@ export const ask = command({
     return lines([runWithWaitsText(result), ...(viewers ? [viewers] : [])]);
   },
   markdown: (result) => ("id" in result && result.endedAt ? outcomeText(result) : undefined),
-  footer: (result) => ("id" in result ? closingSummary(result) : undefined),
+  footer: (result, program) => ("id" in result ? closingSummary(result, program) : undefined),
   failed: (result) => "id" in result && hasFailed(result),
 });

@@ -75,10 +75,10 @@ export async function showProgress(context: Context, run: RunView, after: number
 }
 
 /** Returns the CLI's closing summary: what was delivered, what it cost, and how to follow up. */
-export function closingSummary(run: RunView): Text {
+export function closingSummary(run: RunView, program: string): Text {
   const cost = run.usage.modelCalls > 0 ? [`Cost: ${formatCost(run.usage)}`] : [];
   const result = run.endedAt ? [...resultLines(run), ...cost, ...keptLines(run)] : [];
-  return lines(["", ...result, ["Follow up with: ", code(`switchboard ask --thread ${run.thread} "…"`)]]);
+  return lines(["", ...result, ["Follow up with: ", code(`${program} ask --thread ${run.thread} "…"`)]]);
 }
 
 export const hasFailed = ({ status }: RunView): boolean => status === "failed" || status === "stopped";

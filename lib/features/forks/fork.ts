@@ -147,7 +147,8 @@ export const forkRun = command({
   text: (run): Text =>
     run.endedAt ? outcomeText(run) || "The run was stopped." : lines([runText(run), ...notUndone(run.effects)]),
   markdown: (run) => (run.endedAt ? outcomeText(run) : undefined),
-  footer: (run) => (run.endedAt ? lines([closingSummary(run) ?? "", ...notUndone(run.effects)]) : undefined),
+  footer: (run, program) =>
+    run.endedAt ? lines([closingSummary(run, program), ...notUndone(run.effects)]) : undefined,
   failed: (run) => hasFailed(run),
 });
 
