@@ -1,6 +1,6 @@
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
-import { truncateEvent } from "#surfaces/dashboard/run/truncate.ts";
+import { truncateEvent, truncateEvents } from "#surfaces/dashboard/run/truncate.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Matches } from "./calls/views.tsx";
 
@@ -17,4 +17,15 @@ test("a long line after a short one is shortened, not dropped", () => {
   expect(truncateEvent({ type: "tool_result", tool: "read", output: `200\n${"x".repeat(9000)}` }).output).toHaveLength(
     4000,
   );
+});
+
+test("long outputs share a page's size, a failure gets more of it, and a short output stays whole", () => {
+  const result = (output, isError) => ({ type: "tool_result", tool: "bash", output, isError });
+  const long = "a line of output\n".repeat(600);
+  const shown = truncateEvents([result("short"), result(long, true), ...Array(30).fill(result(long))]);
+  const [, failed, passed] = shown.map(({ output }) => output.length);
+  expect(shown[0]).toEqual(result("short"));
+  expect(failed).toBeGreaterThan(3 * passed);
+  expect(shown.map(({ output }) => output).join("").length).toBeLessThan(24_500);
+  expect(truncateEvents([result(long)])[0].output.length).toBeGreaterThan(3900);
 });

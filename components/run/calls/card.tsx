@@ -29,7 +29,7 @@ function startsOpen(call: Call, files: FileDiff[]): boolean {
   if (isHeld(call) || call.printed || result?.isError || steps.length > 0) return true;
   if (result?.details?.files || result?.details?.preview) return true;
   if (files.length > 0) return files.flatMap(({ hunks }) => hunks.flat()).length <= SHORT_DIFF_LINES;
-  if (event.tool !== "bash" || !result || result.output === "(no output)") return false;
+  if (event.tool !== "bash" || !result || call.cut || result.output === "(no output)") return false;
   return result.output.length < 1500 && result.output.trimEnd().split("\n").length <= SHORT_OUTPUT_LINES;
 }
 

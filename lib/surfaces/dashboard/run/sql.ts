@@ -51,23 +51,25 @@ export async function relatedEvents(
   return (await sql.query<Event>(RELATED, [run.id, after, JSON.stringify(keys)])).map((row) => toEvent(row, { own }));
 }
 
-const COLUMNS = 120;
+const COLUMNS = 60;
 
-// Spans are merged in the database, so that the result does not grow with the record.
+// Spans are merged in the database, so that the result does not grow with the record. `jsonb_to_record` unpacks
+// a long result once, where each `->>` would do so again.
 const SPANS = `
 WITH timed AS (
-  SELECT seq, type, data, (extract(epoch FROM at) * 1000)::float8 - $2::float8 AS at FROM events
+  SELECT seq, type, field.*, (extract(epoch FROM at) * 1000)::float8 - $2::float8 AS at
+  FROM events, jsonb_to_record(data) AS field(ms float8, status text, "isError" boolean, attempt int, approval text)
   WHERE "runId" = $1 AND seq <= $5::int AND type IN ('started', 'workspace', 'model_call', 'tool_result', 'approval_requested', 'approval_decided')),
 spans AS (
   SELECT seq, CASE type WHEN 'workspace' THEN 'setup' WHEN 'model_call' THEN 'model' ELSE 'tools' END AS lane,
-    at - (data->>'ms')::float8 AS start, at AS finish,
-    CASE type WHEN 'model_call' THEN (data->>'status')::int >= 400 ELSE data->>'isError' = 'true' END AS failed
+    at - ms AS start, at AS finish,
+    CASE type WHEN 'model_call' THEN status::int >= 400 ELSE "isError" END AS failed
   FROM timed WHERE type IN ('workspace', 'model_call', 'tool_result')
   UNION ALL
-  SELECT seq, 'setup', $4::float8, at, false FROM timed WHERE type = 'started' AND data->>'attempt' = '1'
+  SELECT seq, 'setup', $4::float8, at, false FROM timed WHERE type = 'started' AND attempt = 1
   UNION ALL
   SELECT min(seq), 'waiting', min(at), CASE WHEN count(*) > 1 THEN max(at) ELSE $3::float8 END, false
-  FROM timed WHERE type IN ('approval_requested', 'approval_decided') GROUP BY data->>'approval')
+  FROM timed WHERE type IN ('approval_requested', 'approval_decided') GROUP BY approval)
 SELECT lane, min(start) AS start, max(finish) AS "end", least(sum(finish - start), max(finish) - min(start)) AS ms,
   count(*)::int AS count, coalesce(bool_or(failed), false) AS failed, coalesce(min(seq) FILTER (WHERE failed), min(seq)) AS seq
 FROM spans GROUP BY lane, floor(start * ${COLUMNS} / $3::float8) ORDER BY 2`;

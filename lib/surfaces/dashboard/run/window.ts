@@ -8,11 +8,11 @@ import { runId } from "#engine/runs/request.ts";
 import { readEvents } from "#platform/record/read.ts";
 import { type OpenedRun, openRun } from "./reader.ts";
 import { relatedEvents, type Search, searchEvents } from "./sql.ts";
-import { type ShownEvent, truncateEvent } from "./truncate.ts";
+import { type ShownEvent, truncateEvent, truncateEvents } from "./truncate.ts";
 
-/** Enough for about a hundred tool calls. */
-const PAGE_EVENTS = 320;
-const EVENTS_BEFORE_STEP = 40;
+/** Enough for about thirty steps. */
+const PAGE_EVENTS = 150;
+const EVENTS_BEFORE_STEP = 30;
 const PAGE_MATCHES = 40;
 
 /** One page of a record. */
@@ -57,8 +57,9 @@ async function readPage(
 
   const [chosen] = keysOf(page.filter(({ seq }) => seq === step));
   const isChosen = (event: RunEvent): boolean => chosen !== undefined && keyOf(event) === chosen;
+  const events = [...page, ...endings];
   return {
-    events: inOrder([...page, ...endings]).map((event) => (isChosen(event) ? event : truncateEvent(event))),
+    events: inOrder([...truncateEvents(events), ...events.filter(isChosen)]),
     size: PAGE_EVENTS,
     later: isLast ? undefined : end + 1,
     follows: isLast && !run.endedAt,
