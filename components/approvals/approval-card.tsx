@@ -9,6 +9,7 @@ import { ToolName } from "../run/calls/tool-name.tsx";
 import { CallInput } from "../run/calls/views.tsx";
 import { Avatar } from "../ui/avatar.tsx";
 import { Card } from "../ui/card.tsx";
+import { Message } from "../ui/code.tsx";
 import { repoLabel } from "../ui/format.ts";
 import { Time } from "../ui/time.tsx";
 import { AnswerForm } from "./answer-form.tsx";
@@ -39,7 +40,7 @@ export function ApprovalCard({ approval, about }: Props): ReactNode {
           <ArrowUpRight className="size-3 text-muted" />
         </Link>
         <span className="wrap-anywhere grow text-muted text-xs/6">{facts.filter(Boolean).join(" · ")}</span>
-        <span className="text-warn text-xs/6 [li:has([data-outcome])_&]:invisible">
+        <span className="text-muted text-xs/6 [li:has([data-outcome])_&]:invisible">
           Expires <Time at={expiresAt} />
         </span>
       </div>
@@ -48,7 +49,10 @@ export function ApprovalCard({ approval, about }: Props): ReactNode {
           <div className="flex flex-wrap gap-x-3 gap-y-1 px-3 py-2.5">
             <ToolName tool={tool} />
             <p className="wrap-anywhere">
-              <span className="mr-2">{reason}</span> <Rule name={rule} />
+              <span className="mr-2">
+                <Message text={reason} />
+              </span>{" "}
+              <Rule name={rule} />
             </p>
           </div>
           <div className="bg-sunken">

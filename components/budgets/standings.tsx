@@ -44,7 +44,7 @@ export function Standings({ standings, resetsOn }: Budgets): ReactNode {
     <Card role="group" aria-label="Budgets" className="mb-4">
       <div className="flex h-10 items-center gap-3 border-b px-4">
         <h2 className="grow font-medium">Budgets this month</h2>
-        <span className="text-muted text-xs">{`Start again on ${resetsOn}`}</span>
+        <span className="text-muted text-xs">{`They reset on ${resetsOn}`}</span>
       </div>
       <StandingList standings={sorted.slice(0, SHOWN)} />
       {sorted.length > SHOWN && (

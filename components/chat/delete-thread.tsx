@@ -12,9 +12,14 @@ export function DeleteThread({ id, live }: { id: string; live: boolean }): React
       confirm="Delete this thread, with its records and any work that was not pushed? This cannot be undone."
       className="justify-end"
     >
-      <Button tone="quiet" size="small" disabled={live} title={live ? "Stop its run first" : undefined}>
+      <Button
+        tone="quiet"
+        size="icon"
+        disabled={live}
+        aria-label="Delete thread"
+        title={live ? "Stop its run before you delete this thread" : "Delete thread"}
+      >
         <Trash2 />
-        Delete thread
       </Button>
     </ButtonsForm>
   );

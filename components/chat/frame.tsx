@@ -63,7 +63,7 @@ export async function ChatFrame({ current, children }: { current?: string; child
           </summary>
           {list}
         </details>
-        <div className="absolute top-2.5 right-4">{newThreadButton}</div>
+        <div className="absolute top-0 right-4 flex h-12 items-center">{newThreadButton}</div>
       </div>
       <div className="mx-auto flex w-full min-w-0 max-w-208 grow flex-col px-4 sm:px-8">{children}</div>
     </div>

@@ -52,12 +52,12 @@ function PersonForm({ id, command, label, hint, button }: PersonFormProps): Reac
 function Manage({ thread }: { thread: ThreadView }): ReactNode {
   const { id, title } = thread;
   return (
-    <details className="basis-full">
-      <summary className={buttonClass({ size: "small", className: "w-fit" })}>
+    <details className="group">
+      <summary className={buttonClass({ size: "small", className: "group-open:bg-sunken" })}>
         <Users />
-        Share or rename
+        <span className="max-sm:sr-only">Share or rename</span>
       </summary>
-      <Card className="mt-2 space-y-4 p-4">
+      <Card className="absolute top-full right-0 z-20 mt-1.5 w-full max-w-104 space-y-4 p-4 shadow-float!">
         <ActionForm action={runCommand} values={{ command: "threads.rename", id }} className={ROW}>
           <TextControl name="title" label="Title" stored={title} required className="w-0 grow" />
           <Submit>Rename</Submit>
@@ -91,15 +91,15 @@ export function ThreadHeader({ thread, children }: { thread?: ThreadView; childr
     thread.isInSlack && "also shown in Slack",
   ];
   return (
-    <header className="flex flex-wrap items-start justify-end gap-2 pt-3">
+    <header className="relative flex min-h-12 items-center justify-end gap-1.5 border-b py-1">
       <div className="w-0 grow">
-        <h1 dir="auto" className={thread ? "truncate font-semibold text-base/7" : "sr-only"}>
+        <h1 dir="auto" className={thread ? "truncate font-semibold text-base/5" : "sr-only"}>
           {thread?.title ?? "Thread"}
         </h1>
         {facts && <p className="wrap-anywhere text-muted text-xs">{facts.filter(Boolean).join(" · ")}</p>}
       </div>
-      {children}
       {thread?.mayManage && <Manage thread={thread} />}
+      {children}
     </header>
   );
 }

@@ -11,6 +11,7 @@ import { StatusIcon } from "../run/status.tsx";
 import { Steps } from "../run/steps/steps.tsx";
 import { StopButtons } from "../run/stop-buttons.tsx";
 import { usageLabels } from "../run/usage.ts";
+import { Message } from "../ui/code.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Scrolling } from "../ui/scrolling.tsx";
@@ -91,7 +92,11 @@ async function RunTurn({
           <p className="text-muted">This run was stopped before it replied.</p>
         </>
       )}
-      {error && <Notice tone="bad">{error}</Notice>}
+      {error && (
+        <Notice tone="bad">
+          <Message text={error} />
+        </Notice>
+      )}
       <ShownList {...run} />
       <Result deliveries={run.deliveries} evidence={run.evidence} warnings={run.warnings} />
       <div className="flex flex-wrap items-center justify-between gap-2">

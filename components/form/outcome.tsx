@@ -4,6 +4,7 @@ import { Check, X } from "lucide-react";
 import { type ComponentProps, type ReactNode, useEffect, useRef, useState } from "react";
 import { Reply } from "../chat/reply.tsx";
 import { Button } from "../ui/button.tsx";
+import { Message } from "../ui/code.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Scrolling } from "../ui/scrolling.tsx";
@@ -17,9 +18,11 @@ export function Outcome({ marked, className = "" }: { marked?: boolean; classNam
   if (error)
     return (
       <span role="alert" className={`wrap-anywhere min-w-0 whitespace-pre-line font-sans text-bad ${className}`}>
-        {marked && code === "invalid" && Object.keys(fields).length > 0
-          ? "Nothing was saved. See the marked field."
-          : error}
+        {marked && code === "invalid" && Object.keys(fields).length > 0 ? (
+          "Nothing was saved. See the marked field."
+        ) : (
+          <Message text={error} />
+        )}
       </span>
     );
   return (
@@ -39,7 +42,7 @@ export function OutcomeNotice(): ReactNode {
     (error || done) && (
       <div className="rounded-lg bg-page">
         <Notice tone={error ? "bad" : "neutral"}>
-          <Scrolling>{error ?? done}</Scrolling>
+          <Scrolling>{error ? <Message text={error} /> : done}</Scrolling>
           {code === "ambiguous" && (
             <Submit name="as" value="request" size="small" className="mt-2 flex!">
               Send as a request

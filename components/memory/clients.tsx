@@ -113,7 +113,7 @@ export async function Clients(): Promise<ReactNode> {
             <>
               <GrantSummary categories={runs.categories} repo={null} />
               <span>
-                Narrow this with <Code>config set me --memory.categories</Code>
+                Narrow this with <Code>/config set me --memory.categories fact</Code> in the chat
               </span>
             </>
           }

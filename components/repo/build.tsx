@@ -54,7 +54,7 @@ export function RepoBuild({ name, build, mayCheck }: ResultOf<"repos.show">): Re
         </Card>
       ) : (
         <Empty title="Not built yet" icon={<Hammer />}>
-          The first run builds it. Build it now to see the log, and to spare that run the wait.
+          A run builds it when there is something to install. Build it now to see the log, and to spare a run the wait.
         </Empty>
       )}
     </Section>

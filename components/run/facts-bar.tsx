@@ -1,6 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { runCommand } from "#app/(dashboard)/actions.ts";
+import type { Origin } from "#core/origin.ts";
 import type { ResultOf } from "#server/runtime.ts";
 import { AutoSelect } from "../form/auto-select.tsx";
 import { ButtonsForm } from "../form/buttons.tsx";
@@ -57,6 +58,11 @@ function ModePicker({ run, modes }: Overview): ReactNode {
   );
 }
 
+const describeOrigin = (origin: Origin): string =>
+  origin.kind === "trigger"
+    ? `The ${origin.name} trigger`
+    : `${origin.type === "pull" ? "Pull request" : "Issue"} #${origin.number}`;
+
 const truncatedText = (text: string | null, className = ""): ReactNode =>
   text && (
     <span title={text} className={`truncate ${className}`}>
@@ -66,7 +72,7 @@ const truncatedText = (text: string | null, className = ""): ReactNode =>
 
 /** Shows a run's details in a bar under the heading, or in a column beside the steps on a wide screen. */
 export function FactsBar({ overview }: { overview: Overview }): ReactNode {
-  const { run, canControl, pullRequest, delegates } = overview;
+  const { run, canControl, pullRequest, delegates, origin } = overview;
   const runsOf = (query: Record<string, string | undefined>): string => buildUrl("/runs", query);
   const group = "max-xl:contents xl:py-3 xl:first:pt-0";
   return (
@@ -92,6 +98,7 @@ export function FactsBar({ overview }: { overview: Overview }): ReactNode {
         <Fact name="Requester" href={runsOf({ person: run.requester })}>
           {run.requester}
         </Fact>
+        <Fact name="Began at">{origin && truncatedText(describeOrigin(origin))}</Fact>
         <Fact name="Channel" href={runsOf({ channel: run.channelId ?? "" })}>
           {run.channel && `#${run.channel}`}
         </Fact>

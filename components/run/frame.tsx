@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { LiveRefresh } from "../shell/pulse.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 import { Attachments } from "./attachments.tsx";
+import { Plain } from "./calls/views.tsx";
 import { FactsBar, type Overview } from "./facts-bar.tsx";
 import { JumpToEnd } from "./jump-to-end.tsx";
 import { MemoryPanel } from "./panels/memory.tsx";
@@ -17,22 +18,29 @@ import { TopBar } from "./top-bar.tsx";
 
 const SHORT_REQUEST = 600;
 
-function Request({ run, attachments }: Overview): ReactNode {
+function RequestPart({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    <details className="group mt-1">
+      <summary className="flex min-h-6 w-fit items-center gap-1 rounded text-muted hover:text-ink">
+        {label}
+        <ChevronRight className="size-3 group-open:rotate-90" />
+      </summary>
+      {children}
+    </details>
+  );
+}
+
+function Request({ run, attachments, background }: Overview): ReactNode {
   const { title, rest } = splitRequest(run.request);
   const text = <p className="wrap-anywhere mt-1.5 whitespace-pre-wrap text-base text-muted">{rest}</p>;
   return (
     <div id="step-1">
       <h1 className="wrap-anywhere font-semibold text-lg sm:text-xl tracking-tight">{title}</h1>
-      {rest.length > SHORT_REQUEST ? (
-        <details className="group mt-1">
-          <summary className="flex min-h-6 w-fit items-center gap-1 rounded text-muted hover:text-ink">
-            The rest of the request
-            <ChevronRight className="size-3 group-open:rotate-90" />
-          </summary>
-          {text}
-        </details>
-      ) : (
-        rest && text
+      {rest.length > SHORT_REQUEST ? <RequestPart label="The rest of the request">{text}</RequestPart> : rest && text}
+      {background && (
+        <RequestPart label="What came with the request">
+          <Plain className="mt-1.5 rounded-lg border bg-sunken">{background}</Plain>
+        </RequestPart>
       )}
       <Attachments run={run.id} images={attachments} />
     </div>
@@ -68,7 +76,7 @@ export function RunFrame({ overview, view, follows, tools, children }: FrameProp
         {live && <LiveRefresh on={follows ? [`children:${run.id}`] : [`children:${run.id}`, `run:${run.id}`]} />}
         <TopBar {...overview} />
         <div
-          className={`grid grow grid-cols-1 xl:grid-rows-[auto_1fr] ${hasDetails ? "grid-rows-[auto_auto_1fr] xl:grid-cols-[minmax(0,1fr)_21.5rem]" : "grid-rows-[auto_1fr]"}`}
+          className={`grid grow grid-cols-1 xl:grid-rows-[auto_1fr] ${hasDetails ? "grid-rows-[auto_auto_1fr] xl:grid-cols-[minmax(0,1fr)_18.5rem] 2xl:grid-cols-[minmax(0,1fr)_21.5rem]" : "grid-rows-[auto_1fr]"}`}
         >
           <div className={`${column} pt-6`}>
             <Request {...overview} />

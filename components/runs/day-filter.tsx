@@ -7,7 +7,7 @@ export function DayFilter({ name, label, given = "" }: { name: string; label: st
   return (
     <label
       title="Days are in UTC"
-      className={`flex h-7 items-center gap-1.5 rounded-md border px-2 font-medium text-xs ${given ? "border-edge bg-ink/6" : "border-edge/80 border-dashed text-muted"}`}
+      className={`flex min-h-7 shrink-0 items-center gap-1.5 rounded-md border px-2 font-medium text-xs ${given ? "border-edge bg-ink/6" : "border-edge/80 border-dashed text-muted"}`}
     >
       {label}
       <input

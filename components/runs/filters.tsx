@@ -35,44 +35,42 @@ export function Filters({ given, choices }: { given: Query; choices: ResultOf<"d
     Repo: choices.repos,
   };
   return (
-    <Form action="/runs" prefetch={false} role="search" className="mb-3 flex flex-wrap items-center gap-1.5">
-      <SearchInput
-        key={given.text}
-        name="text"
-        label="Search requests"
-        defaultValue={given.text}
-        className="w-full sm:mr-1 sm:w-56"
-      />
-      {Object.entries(selects).map(([label, options]) => {
-        const name = label.toLowerCase();
-        const value = given[name];
-        return (
-          <AutoSelect
-            key={name}
-            name={name}
-            aria-label={label}
-            chosen={value ?? ""}
-            className={`border font-medium text-xs ${value ? "border-edge bg-ink/6" : "border-edge/80 border-dashed text-muted hover:text-ink"}`}
-          >
-            <option value="">{value ? `Any ${name}` : label}</option>
-            {[...new Set([...options, ...(value ? [value] : [])])].map((option) => (
-              <option key={option}>{option}</option>
-            ))}
-          </AutoSelect>
-        );
-      })}
-      <DayFilter name="since" label="From" given={given.since} />
-      <DayFilter name="until" label="To" given={given.until} />
-      <HiddenFields values={{ thread: given.thread }} />
-      <Button size="small" className="not-noscript:hidden">
-        Filter
-      </Button>
-      {Object.keys(given).length > 0 && (
-        <ButtonLink href="/runs" tone="quiet" size="small">
-          <X />
-          Clear
-        </ButtonLink>
-      )}
+    <Form action="/runs" prefetch={false} role="search" className="mb-3 space-y-2">
+      <SearchInput key={given.text} name="text" label="Search requests" defaultValue={given.text} />
+      <div className="flex items-center gap-1.5 *:shrink-0 max-sm:overflow-x-auto sm:flex-wrap">
+        {Object.entries(selects).map(([label, options]) => {
+          const name = label.toLowerCase();
+          const value = given[name];
+          return (
+            <AutoSelect
+              key={name}
+              name={name}
+              aria-label={label}
+              chosen={value ?? ""}
+              className={`border font-medium text-xs ${value ? "border-edge bg-ink/6" : "border-edge/80 border-dashed text-muted hover:text-ink"}`}
+            >
+              <option value="">{value ? `Any ${name}` : label}</option>
+              {[...new Set([...options, ...(value ? [value] : [])])].map((option) => (
+                <option key={option}>{option}</option>
+              ))}
+            </AutoSelect>
+          );
+        })}
+        <div className="flex gap-1.5">
+          <DayFilter name="since" label="From" given={given.since} />
+          <DayFilter name="until" label="To" given={given.until} />
+        </div>
+        <HiddenFields values={{ thread: given.thread }} />
+        <Button size="small" className="not-noscript:hidden">
+          Filter
+        </Button>
+        {Object.keys(given).length > 0 && (
+          <ButtonLink href="/runs" tone="quiet" size="small">
+            <X />
+            Clear
+          </ButtonLink>
+        )}
+      </div>
     </Form>
   );
 }

@@ -13,7 +13,7 @@ export function AddSchedule({ agents, repos }: { agents: string[]; repos: string
         action={runCommand}
         values={{ command: "schedules.add" }}
         once
-        className="grid grid-cols-1 gap-4 sm:grid-cols-2 lg:grid-cols-3"
+        className="grid grid-cols-1 gap-4 sm:grid-cols-2 lg:grid-cols-4"
       >
         <AreaControl
           name="text"
@@ -26,7 +26,13 @@ export function AddSchedule({ agents, repos }: { agents: string[]; repos: string
         <SelectControl name="agent" label="Agent" options={agents} blank="Your default" />
         <SelectControl name="repo" label="Repo" options={repos} blank="Your default" />
         <TextControl name="channel" label="Channel" placeholder="None" hint="Its members see the runs" />
-        <SelectControl name="post" label="Post in Slack" options={{ true: "In that channel" }} blank="No" />
+        <SelectControl
+          name="post"
+          label="Post in Slack"
+          options={{ true: "In that channel" }}
+          blank="No"
+          hint="The bot must be in the channel"
+        />
         <div className="col-span-full flex items-center gap-3">
           <Submit tone="primary">Add schedule</Submit>
           <Outcome marked />

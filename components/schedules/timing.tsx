@@ -68,7 +68,7 @@ export function Timing(): ReactNode {
           </Button>
         ))}
       </div>
-      <p aria-live="polite" className="col-span-full min-h-10 text-muted text-xs/5">
+      <p aria-live="polite" className="col-span-full min-h-5 text-muted text-xs/5 max-sm:min-h-15">
         {about}
       </p>
     </fieldset>

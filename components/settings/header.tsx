@@ -1,6 +1,5 @@
 import type { ReactNode } from "react";
-import { PageHeader } from "../ui/page-header.tsx";
-import { Tabs } from "../ui/tabs.tsx";
+import { AreaHeader, type AreaHeaderProps } from "../ui/area-header.tsx";
 
 const TABS = {
   You: "/settings",
@@ -12,19 +11,6 @@ const TABS = {
   Commands: "/settings/commands",
 };
 
-interface HeaderProps {
-  tab: keyof typeof TABS;
-  title: string;
-  about: ReactNode;
-  children?: ReactNode;
-}
-
-export function SettingsHeader({ tab, ...header }: HeaderProps): ReactNode {
-  const tabs = Object.entries(TABS).map(([label, href]) => ({ label, href, current: label === tab }));
-  return (
-    <>
-      <Tabs label="Settings" tabs={tabs} className="mb-6 border-b pb-3" />
-      <PageHeader {...header} />
-    </>
-  );
+export function SettingsHeader(props: AreaHeaderProps<keyof typeof TABS>): ReactNode {
+  return <AreaHeader area="Settings" pages={TABS} {...props} />;
 }

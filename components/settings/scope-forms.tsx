@@ -10,8 +10,8 @@ import { Effective, fieldOf, type ScopeProps, SettingsForm, type SettingsView } 
 const COLUMNS = "grid gap-x-4 gap-y-2 px-4 md:grid-cols-[minmax(0,1fr)_14.5rem_minmax(0,1fr)_7rem]";
 
 const ABOUT = {
-  user: "Your word beats a channel's. Where you inherit, a channel may differ from what is shown.",
-  channel: "These beat the deployment's, and lose to a person's own.",
+  user: "Your settings override a channel's. One that you inherit may have another value in a channel.",
+  channel: "These override the deployment's settings. A person's own settings override these.",
   defaults: "What a run gets when neither its requester nor its channel says otherwise.",
 };
 
@@ -97,7 +97,11 @@ export function ScopeForms({ view, save }: ScopeProps): ReactNode {
         </SettingsForm>
       </Section>
 
-      <Section id="requests" title="Every request" about="A word in the request, such as effort:high, beats these.">
+      <Section
+        id="requests"
+        title="Every request"
+        about="A request can override these with a word such as effort:high."
+      >
         <SettingsForm view={view} save={save} label="Request settings">
           <div className="grid gap-4 p-4 sm:grid-cols-6 sm:*:col-span-2">
             <TextControl

@@ -10,14 +10,7 @@ export function Account({ name }: { name: string }): ReactNode {
         <Avatar name={name} />
         <span className="truncate">{name}</span>
       </p>
-      <ButtonLink
-        href="/start"
-        tone="quiet"
-        size="icon"
-        aria-label="Get started"
-        title="Get started"
-        className="max-md:hidden"
-      >
+      <ButtonLink href="/start" tone="quiet" size="icon" aria-label="Get started" title="Get started">
         <Compass />
       </ButtonLink>
       <form method="post" action="/api/auth/signout" className="flex">

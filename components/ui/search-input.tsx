@@ -9,7 +9,7 @@ export function SearchInput({
 }: ComponentProps<"input"> & { label: string }): ReactNode {
   return (
     <div className={`relative min-w-0 ${className}`}>
-      <Search className="pointer-events-none absolute top-1.75 left-2 text-muted" />
+      <Search className="pointer-events-none absolute top-1/2 left-2 -translate-y-1/2 text-muted" />
       <Input
         type="search"
         aria-label={label}

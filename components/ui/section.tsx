@@ -24,3 +24,20 @@ export function Section({ id, title, about, actions, children }: SectionProps): 
     </section>
   );
 }
+
+/** Links to the sections of a long page. `sections` maps each one's id to its title. */
+export function SectionLinks({ sections }: { sections: Record<string, string> }): ReactNode {
+  return (
+    <nav aria-label="On this page" className="-mt-2 mb-7 flex flex-wrap gap-1.5">
+      {Object.entries(sections).map(([id, title]) => (
+        <a
+          key={id}
+          href={`#${id}`}
+          className="inline-flex h-6 items-center justify-center rounded-full border px-2.5 text-muted text-xs hover:text-ink"
+        >
+          {title}
+        </a>
+      ))}
+    </nav>
+  );
+}

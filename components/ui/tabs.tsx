@@ -18,7 +18,7 @@ export function Tabs({ label, tabs, className = "" }: { label: string; tabs: Tab
           href={href}
           prefetch={false}
           aria-current={current ? "page" : undefined}
-          className="inline-flex h-7 shrink-0 items-center gap-1.5 rounded-md px-2.5 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:bg-ink/7 aria-[current]:text-ink"
+          className="inline-flex h-7 shrink-0 items-center justify-center gap-1.5 rounded-md px-2.5 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:bg-ink/7 aria-[current]:text-ink"
         >
           {label}
           {count !== undefined && <span className="font-normal text-muted text-xs tabular-nums">{count}</span>}

@@ -8,12 +8,12 @@ import { ByDay } from "#components/costs/by-day.tsx";
 import { Harnesses } from "#components/costs/harnesses.tsx";
 import { PullOutcomes } from "#components/costs/outcomes.tsx";
 import { Totals } from "#components/costs/totals.tsx";
+import { RunsHeader } from "#components/runs/header.tsx";
 import { buttonClass } from "#components/ui/button.tsx";
 import { Card } from "#components/ui/card.tsx";
 import { Empty } from "#components/ui/empty.tsx";
 import { modelLabel, plural } from "#components/ui/format.ts";
 import { Notice } from "#components/ui/notice.tsx";
-import { PageHeader } from "#components/ui/page-header.tsx";
 import { Tabs } from "#components/ui/tabs.tsx";
 import { readQuery, type SearchParams } from "#components/ui/url.ts";
 
@@ -28,7 +28,7 @@ export default async function CostsPage({ searchParams }: { searchParams: Search
   const { total } = report;
   return (
     <>
-      <PageHeader title="Costs" about="What the runs that you can see spent on models. Days are in UTC.">
+      <RunsHeader title="Costs" about="What the runs that you can see spent on models. Days are in UTC.">
         <div className="flex gap-3">
           <Tabs
             label="Period"
@@ -43,7 +43,7 @@ export default async function CostsPage({ searchParams }: { searchParams: Search
             Export CSV
           </a>
         </div>
-      </PageHeader>
+      </RunsHeader>
       <Standings {...budgets} />
       {total.runs === 0 ? (
         <Empty icon={<ChartColumn />} title={`No runs in the last ${days} days`} />
@@ -56,6 +56,13 @@ export default async function CostsPage({ searchParams }: { searchParams: Search
             <Totals total={total} />
             <ByDay days={report.days} />
           </Card>
+          <Harnesses harnesses={report.harnesses} />
+          <div className="grid grid-cols-1 gap-4 md:grid-cols-2">
+            <Breakdown title="By person" rows={report.people} />
+            <Breakdown title="By channel" rows={report.channels} label={(name) => `#${name}`} />
+            <Breakdown title="By agent" rows={report.agents} />
+            <Breakdown title="By model" rows={report.models} label={modelLabel} />
+          </div>
           {report.outcomes.total.opened > 0 && (
             <div className="space-y-2">
               <PullOutcomes outcomes={report.outcomes} />
@@ -68,13 +75,6 @@ export default async function CostsPage({ searchParams }: { searchParams: Search
               </a>
             </div>
           )}
-          <Harnesses harnesses={report.harnesses} />
-          <div className="grid grid-cols-1 gap-4 md:grid-cols-2">
-            <Breakdown title="By person" rows={report.people} />
-            <Breakdown title="By channel" rows={report.channels} label={(name) => `#${name}`} />
-            <Breakdown title="By agent" rows={report.agents} />
-            <Breakdown title="By model" rows={report.models} label={modelLabel} />
-          </div>
         </div>
       )}
     </>

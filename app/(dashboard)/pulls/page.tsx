@@ -5,10 +5,10 @@ import type { ReactNode } from "react";
 import { call } from "#app/_server/call.ts";
 import { StableList } from "#components/list/stable-list.tsx";
 import { PullRow } from "#components/pulls/row.tsx";
+import { RunsHeader } from "#components/runs/header.tsx";
 import { LiveRefresh } from "#components/shell/pulse.tsx";
 import { buttonClass } from "#components/ui/button.tsx";
 import { Empty } from "#components/ui/empty.tsx";
-import { PageHeader } from "#components/ui/page-header.tsx";
 import { Tabs } from "#components/ui/tabs.tsx";
 import { readQuery, type SearchParams } from "#components/ui/url.ts";
 
@@ -29,7 +29,7 @@ export default async function PullsPage({ searchParams }: { searchParams: Search
   return (
     <>
       <LiveRefresh />
-      <PageHeader
+      <RunsHeader
         title="Pull requests"
         about="What threads have proposed. Each is followed until a person merges or closes it."
       >
@@ -41,7 +41,7 @@ export default async function PullsPage({ searchParams }: { searchParams: Search
             current: value === state,
           }))}
         />
-      </PageHeader>
+      </RunsHeader>
       <StableList
         key={`${state} ${skip}`}
         className="divide-y rounded-lg border bg-surface shadow-card"

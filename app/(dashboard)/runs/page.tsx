@@ -5,12 +5,12 @@ import type { ReactNode } from "react";
 import { call } from "#app/_server/call.ts";
 import { tryCommand } from "#app/_server/try-command.ts";
 import { FILTERS, Filters } from "#components/runs/filters.tsx";
+import { RunsHeader } from "#components/runs/header.tsx";
 import { RunList } from "#components/runs/run-list.tsx";
 import { LiveRefresh } from "#components/shell/pulse.tsx";
 import { ButtonLink } from "#components/ui/button.tsx";
 import { Empty } from "#components/ui/empty.tsx";
 import { Notice } from "#components/ui/notice.tsx";
-import { PageHeader } from "#components/ui/page-header.tsx";
 import { buildUrl, readQuery, type SearchParams } from "#components/ui/url.ts";
 
 export const metadata: Metadata = { title: "Runs" };
@@ -26,12 +26,12 @@ export default async function RunsPage({ searchParams }: { searchParams: SearchP
   return (
     <>
       <LiveRefresh />
-      <PageHeader title="Runs">
+      <RunsHeader title="Runs" about="Every request that you can see, newest first.">
         <ButtonLink href="/chat" tone="primary" size="small">
           <Plus />
           New request
         </ButtonLink>
-      </PageHeader>
+      </RunsHeader>
       <Filters given={filters} choices={choices} />
       {!listed.ok ? (
         <Notice tone="bad">{listed.message}</Notice>

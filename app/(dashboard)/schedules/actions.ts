@@ -8,8 +8,12 @@ export async function describeTiming(cron: string, timezone: string): Promise<st
   const outcome = await tryCommand("schedules.preview", { cron, timezone });
   if (!outcome.ok) return undefined;
   const format = new Intl.DateTimeFormat("en-GB", {
-    dateStyle: "full",
-    timeStyle: "short",
+    weekday: "short",
+    day: "numeric",
+    month: "short",
+    year: "numeric",
+    hour: "2-digit",
+    minute: "2-digit",
     timeZone: outcome.result.timezone,
   });
   const times = outcome.result.times.map((time) => format.format(new Date(time)));

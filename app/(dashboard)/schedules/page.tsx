@@ -3,11 +3,11 @@ import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { call } from "#app/_server/call.ts";
 import { StableList } from "#components/list/stable-list.tsx";
+import { RunsHeader } from "#components/runs/header.tsx";
 import { AddSchedule } from "#components/schedules/add-form.tsx";
 import { ScheduleRow } from "#components/schedules/row.tsx";
 import { LiveRefresh } from "#components/shell/pulse.tsx";
 import { Empty } from "#components/ui/empty.tsx";
-import { PageHeader } from "#components/ui/page-header.tsx";
 import { Section } from "#components/ui/section.tsx";
 
 export const metadata: Metadata = { title: "Schedules" };
@@ -20,7 +20,7 @@ export default async function SchedulesPage(): Promise<ReactNode> {
   return (
     <>
       <LiveRefresh on={["scheduled"]} />
-      <PageHeader
+      <RunsHeader
         title="Schedules"
         about="Requests that run at set times, as their owner. Three failures in a row pause one."
       />

@@ -8,6 +8,7 @@ import { ButtonsForm } from "../../form/buttons.tsx";
 import { RowContext } from "../../list/row-actions.tsx";
 import { Badge } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
+import { Message } from "../../ui/code.tsx";
 import { StepsContext } from "../steps/context.ts";
 import type { Call } from "../steps/items.ts";
 import { Rule } from "./rule.tsx";
@@ -55,7 +56,10 @@ export function GateDetails({ call, wasHeld }: { call: Call; wasHeld: boolean })
       {asked && wasHeld && (
         <div className={`space-y-2.5 border-t px-3 py-2.5 ${outcome ? "" : "bg-warn/6"}`}>
           <p className="wrap-anywhere">
-            <span className="mr-2">{asked.reason}</span> <Rule name={event.rule} />
+            <span className="mr-2">
+              <Message text={asked.reason} />
+            </span>{" "}
+            <Rule name={event.rule} />
           </p>
           <RowContext value={{ outcome }}>
             <AnswerForm
@@ -70,7 +74,10 @@ export function GateDetails({ call, wasHeld }: { call: Call; wasHeld: boolean })
       {[...distinct.values()].map(({ seq, reason, rule, host, secrets }) => (
         <div key={seq} className="space-y-2 border-t bg-bad/5 px-3 py-2">
           <p className="wrap-anywhere whitespace-pre-wrap">
-            <span className="mr-2 text-bad">{reason}</span> <Rule name={rule} />
+            <span className="mr-2 text-bad">
+              <Message text={reason} />
+            </span>{" "}
+            <Rule name={rule} />
           </p>
           {secrets && canControl && (
             <ButtonsForm action={allowSecrets} values={{ thread, fingerprints: secrets.join(" ") }}>
@@ -92,7 +99,10 @@ export function GateDetails({ call, wasHeld }: { call: Call; wasHeld: boolean })
       ))}
       {!wasHeld && decided?.status === "allowed" && (
         <p className="wrap-anywhere border-t px-3 py-1.5 text-muted text-xs">
-          <span className="mr-2">{`${asked?.reason ?? ""} ${decided.by} allowed it${decided.forThread ? " for this thread" : ""}.`}</span>{" "}
+          <span className="mr-2">
+            <Message text={asked?.reason ?? ""} />
+            {` ${decided.by} allowed it${decided.forThread ? " for this thread" : ""}.`}
+          </span>{" "}
           <Rule name={event.rule} />
         </p>
       )}

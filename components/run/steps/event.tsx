@@ -18,6 +18,7 @@ import { type ReactNode, use } from "react";
 import type { RunEvent } from "#core/events.ts";
 import { checkOutcome, shortCommit } from "#core/evidence.ts";
 import { headline } from "#core/text.ts";
+import { Message } from "../../ui/code.tsx";
 import { formatDuration } from "../../ui/format.ts";
 import { ExternalLink, Markdown } from "../../ui/markdown.tsx";
 import { stepUrl } from "../../ui/url.ts";
@@ -126,7 +127,9 @@ function Ending({
     <>
       <p className={`py-0.5 font-medium ${status === "failed" ? "text-bad" : "text-muted"}`}>{ENDINGS[status]}</p>
       {error && (
-        <p className="wrap-anywhere whitespace-pre-wrap rounded-lg border border-bad/25 bg-bad/5 px-3 py-2">{error}</p>
+        <p className="wrap-anywhere whitespace-pre-wrap rounded-lg border border-bad/25 bg-bad/5 px-3 py-2">
+          <Message text={error} />
+        </p>
       )}
       {isNew && <Markdown text={reply} />}
       <Result deliveries={deliveries} evidence={current?.length ? current : evidence} warnings={warnings} />

@@ -5,7 +5,7 @@ import { load } from "#app/_server/call.ts";
 import { RepoBuild } from "#components/repo/build.tsx";
 import { RepoEnvironment } from "#components/repo/environment.tsx";
 import { RepoSettings } from "#components/repo/settings.tsx";
-import { PageHeader } from "#components/ui/page-header.tsx";
+import { SettingsHeader } from "#components/settings/header.tsx";
 import { isAppError } from "#core/errors.ts";
 
 export const metadata: Metadata = { title: "Repo" };
@@ -16,7 +16,11 @@ export default async function RepoPage({ params }: { params: Promise<{ name: str
   );
   return (
     <>
-      <PageHeader title={repo.name} about={<span className="wrap-anywhere font-mono text-xs">{repo.url}</span>} />
+      <SettingsHeader
+        tab="Deployment"
+        title={repo.name}
+        about={<span className="wrap-anywhere font-mono text-xs">{repo.url}</span>}
+      />
       <RepoEnvironment {...repo} />
       <RepoBuild {...repo} />
       <RepoSettings {...repo} />

@@ -12,6 +12,7 @@ import { Hosts, Providers, Repos } from "#components/settings/resources.tsx";
 import { ScopeForms } from "#components/settings/scope-forms.tsx";
 import { Tokens } from "#components/settings/tokens.tsx";
 import { Traces } from "#components/settings/traces.tsx";
+import { SectionLinks } from "#components/ui/section.tsx";
 import { parseSeq } from "#components/ui/url.ts";
 import { hasGrant } from "#core/command.ts";
 import { reloadFiles, saveSettings } from "../actions.ts";
@@ -42,6 +43,17 @@ export default async function DeploymentPage({
     call("dashboard.setup", {}),
   ]);
   const save = saveSettings.bind(null, target);
+  const sections = {
+    harness: "Agents",
+    compaction: "Compaction",
+    ...(budgets && { budgets: "Budgets" }),
+    providers: "Providers",
+    repos: "Repos",
+    hosts: "Allowed hosts",
+    traces: "Traces",
+    ...(people && { people: "People" }),
+    ...(audit && { tokens: "Tokens", audit: "Audit log" }),
+  };
   return (
     <>
       <SettingsHeader
@@ -56,6 +68,7 @@ export default async function DeploymentPage({
           </ActionForm>
         )}
       </SettingsHeader>
+      <SectionLinks sections={sections} />
       <ScopeForms view={view} save={save} />
       <Compaction view={view} save={save} />
       {budgets && <BudgetSettings {...budgets} />}

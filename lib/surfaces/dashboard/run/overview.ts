@@ -2,6 +2,7 @@ import { z } from "zod";
 import { command } from "#core/command.ts";
 import { ofType } from "#core/events.ts";
 import { mayBeSecondPerson } from "#engine/gate/approvals/second-person.ts";
+import { originOf } from "#engine/runs/origin.ts";
 import { runId } from "#engine/runs/request.ts";
 import { toView } from "#engine/runs/view.ts";
 import { mayControl } from "#platform/access/visibility.ts";
@@ -21,8 +22,9 @@ export const runOverview = command({
     const { run, own } = await openRun(context, id);
     const latest = (type: string) =>
       db.event.findMany({ where: { runId: id, type }, orderBy: { seq: "desc" }, take: 1 });
-    const [timeline, trial, ...rows] = await Promise.all([
+    const [timeline, origin, trial, ...rows] = await Promise.all([
       readTimeline(sql, run),
+      originOf(db, run.threadId),
       db.trial.findFirst({ where: { runId: id, ...(!actor.admin && { comparison: { userId: actor.id } }) } }),
       latest("checklist"),
       latest("pull_request"),
@@ -42,6 +44,9 @@ export const runOverview = command({
         timeline,
         checklist: ofType(events, "checklist")[0]?.items ?? [],
       },
+      origin,
+      /** What the model was told about the trigger's payload, the issue or the pull request. */
+      background: origin && ofType(events, "message")[0]?.context,
       attachments: ofType(events, "message")[0]?.attachments,
       pullRequest: ofType(events, "pull_request")[0],
       comparison: trial?.comparisonId,
