@@ -1,16 +1,23 @@
-import { globSync } from "node:fs";
 import { defineConfig } from "@playwright/test";
+
+const SECOND = /(details|settings|team|trust|eyes|first-run|integrations)\.spec\.ts$/;
 
 export default defineConfig({
   testDir: "e2e/browser",
-  // A project never shares a worker, so each file gets its own server and cannot depend on which files ran before it.
-  projects: globSync("*.spec.ts", { cwd: `${import.meta.dirname}/e2e/browser` })
-    .sort()
-    .map((file) => ({ name: file.replace(".spec.ts", ""), testMatch: file })),
+  // Starting a server and its hosts takes longer than most tests. So the files of a project share one, and run on it in
+  // the order of their names. The two projects take about as long as each other.
+  projects: [
+    { name: "first", testIgnore: SECOND, workers: 1 },
+    { name: "second", testMatch: SECOND, workers: 1 },
+  ],
   globalSetup: "./e2e/support/template.ts",
   timeout: 120_000,
   expect: { timeout: 30_000 },
   workers: 2,
   reporter: "list",
-  use: { launchOptions: { executablePath: process.env.CHROMIUM } },
+  use: {
+    // Without a graphics card, each frame of a spinner costs CPU time that the servers need.
+    contextOptions: { reducedMotion: "reduce" },
+    launchOptions: { executablePath: process.env.CHROMIUM, args: ["--disable-gpu"] },
+  },
 });

@@ -1,9 +1,9 @@
-import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
+import { expectAccessible } from "#e2e/support/browser.ts";
 import { start, test, writeOutside } from "#e2e/support/dashboard.ts";
 import { bash, call, edit } from "#features/demo/scripted/script.ts";
 
-test("every page passes axe in light and dark, fits a phone, and is reached by keyboard", async ({ page, world }) => {
+test("the main pages pass axe in light and dark, fit a phone, and are reached by keyboard", async ({ page, world }) => {
   test.setTimeout(300_000);
   const run = await start(
     world,
@@ -34,17 +34,7 @@ test("every page passes axe in light and dark, fits a phone, and is reached by k
     ]) {
       await page.emulateMedia({ colorScheme });
       await page.setViewportSize({ width, height: 800 });
-      const { violations } = await new AxeBuilder({ page })
-        .setLegacyMode()
-        .options({ resultTypes: ["violations"] })
-        .analyze();
-      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-      expect
-        .soft(
-          serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
-          `${path}, ${colorScheme}`,
-        )
-        .toEqual([]);
+      await expectAccessible(page, `${path}, ${colorScheme}`);
       expect.soft(await page.evaluate(() => document.documentElement.scrollWidth), path).toBeLessThanOrEqual(width);
     }
     const unreached = await page.evaluate(

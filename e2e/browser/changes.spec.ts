@@ -1,7 +1,6 @@
-import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
 import sharp from "sharp";
-import { signIn, test, waitForHydration } from "#e2e/support/browser.ts";
+import { expectAccessible, signIn, test, waitForHydration } from "#e2e/support/browser.ts";
 import { commit } from "#e2e/support/files.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { heldStep, startScript, userMessagesIn } from "#e2e/support/runs.ts";
@@ -12,7 +11,7 @@ const square = (background) =>
     .png()
     .toBuffer();
 
-test("a reviewer follows a live run's changes, comments on lines, and forks a step", async ({ page, world }, info) => {
+test("a reviewer follows a live run's changes, comments on lines, and forks a step", async ({ page, world }) => {
   const numbers = Array.from({ length: 60 }, (_, index) => `line ${index + 1}\n`).join("");
   commit(world.repo, { "docs/notes/long.txt": numbers, "logo.png": await square("teal") });
   const logo = (await square("orange")).toString("base64");
@@ -54,9 +53,7 @@ test("a reviewer follows a live run's changes, comments on lines, and forks a st
   await page.keyboard.type("Keep this.");
   await page.reload();
   await expect(page.getByRole("textbox", { name: "Comment on line 30" })).toHaveValue("Keep this.");
-  await page.screenshot({ path: info.outputPath("desk.png"), fullPage: true });
-  const { violations } = await new AxeBuilder({ page }).analyze();
-  expect(violations.filter(({ impact }) => impact === "serious" || impact === "critical")).toEqual([]);
+  await expectAccessible(page);
   await page.getByRole("button", { name: "Send 2 comments as a follow-up" }).click();
   await expect(page.getByText("Fixed.")).toBeVisible({ timeout: 30_000 });
   expect(userMessagesIn(followUp.requests[0]).at(-1)).toMatch(
@@ -68,14 +65,12 @@ test("a reviewer follows a live run's changes, comments on lines, and forks a st
   await expect(command.locator("summary")).toContainText("5 files");
   await command.locator("summary").click();
   await expect(command.locator("ins").first()).toHaveText("row 30");
-  await page.screenshot({ path: info.outputPath("cards.png"), fullPage: true });
   await page.getByRole("link", { name: "Fork from here" }).first().click();
   await expect(page.getByRole("status").filter({ hasText: "cannot undo" })).toContainText("git push");
   await waitForHydration(page);
   const fork = world.model.script(bash("git status --porcelain"), "Forked.");
   await page.getByLabel("What should it do from here?").fill(fork.text);
   await page.getByLabel("Harness").selectOption("opencode");
-  await page.screenshot({ path: info.outputPath("fork.png") });
   await page.getByRole("button", { name: "Start the fork" }).click();
   await expect(page.getByRole("link", { name: /^Forked from step/ })).toBeVisible();
   await expect(page.getByText("Forked.").first()).toBeVisible({ timeout: 30_000 });

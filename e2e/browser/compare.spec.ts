@@ -1,9 +1,8 @@
-import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
-import { signIn, test } from "#e2e/support/browser.ts";
+import { expectAccessible, signIn, test } from "#e2e/support/browser.ts";
 import { edit } from "#features/demo/scripted/script.ts";
 
-test("a comparison's page fills in as its runs end, with each check and diff", async ({ page, world }, info) => {
+test("a comparison's page fills in as its runs end, with each check and diff", async ({ page, world }) => {
   const watching = Promise.withResolvers();
   const { text } = world.model.script(async ({ wire }) => {
     await watching.promise;
@@ -24,7 +23,5 @@ test("a comparison's page fills in as its runs end, with each check and diff", a
   await expect(page.getByRole("row", { name: /^pi:m/ })).toContainText("0 of 2");
   await expect(page.getByRole("row", { name: /^opencode:m/ })).toContainText("2 of 2");
   await expect(page.getByRole("article").last()).toContainText("a + b");
-  await page.screenshot({ path: info.outputPath("compare.png"), fullPage: true });
-  const { violations } = await new AxeBuilder({ page }).analyze();
-  expect(violations.filter(({ impact }) => impact === "serious" || impact === "critical")).toEqual([]);
+  await expectAccessible(page);
 });

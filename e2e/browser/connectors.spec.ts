@@ -1,6 +1,5 @@
-import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
-import { signIn, test } from "#e2e/support/browser.ts";
+import { expectAccessible, signIn, test } from "#e2e/support/browser.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { startOAuthTracker } from "#e2e/support/oauth-tracker.ts";
 import { call } from "#features/demo/scripted/script.ts";
@@ -26,7 +25,7 @@ test("an admin adds a connector, and a member connects, uses and disconnects it"
   await adminPage.getByLabel("Address").fill(` ${tracker.url} `);
   await button(adminPage, "Add connector").dblclick();
   await expect(button(adminPage, "Connect tracker")).toBeVisible();
-  expect((await new AxeBuilder({ page: adminPage }).include("main").analyze()).violations).toEqual([]);
+  await expectAccessible(adminPage);
 
   const member = await world.server.addUser("connecting");
   await signIn(page, world.server, member.name);

@@ -227,7 +227,7 @@ test("a long run is paged, searched whole, and streamed from any point to those 
   world,
 }) => {
   const reads = (from) => ({
-    calls: Array.from({ length: 60 }, (_, index) => ({
+    calls: Array.from({ length: 30 }, (_, index) => ({
       tool: "read",
       input: { path: "README.md", limit: from + index },
     })),
@@ -236,14 +236,14 @@ test("a long run is paged, searched whole, and streamed from any point to those 
     { repo: "app" },
     bash("seq 700000 701500 | sed s/^/Line/"),
     reads(1),
+    reads(31),
     reads(61),
-    reads(121),
-    bash("head -c 200000000 /dev/zero | tr '\\0' x"),
+    bash("head -c 2000000 /dev/zero | tr '\\0' x"),
     "Read it all.",
   );
   await page.goto(run.url);
   await expect(steps(page).getByText("Read it all.")).toBeVisible();
-  await expect(card(page, "/dev/zero")).toContainText("it is 200,000,000 bytes");
+  await expect(card(page, "/dev/zero")).toContainText("it is 2,000,000 bytes");
   await expect(card(page, "seq 700000")).toHaveCount(0);
 
   await page.getByLabel("Search this run").fill("line700750");

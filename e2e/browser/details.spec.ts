@@ -145,6 +145,7 @@ test("settings ask before harm, save only what was meant, and show nothing stale
   await expect(page.getByText("Copy this token now")).toHaveCount(0);
   await expect(admin.call("runs.list", { limit: 501 })).rejects.toThrow("limit: use at most 500");
   await admin.call("config.clear", { scope: "deployment" });
+  await admin.call("repos.remove", { name: "spare" });
 });
 
 test("bypass is not shown as someone's mode once their grant is gone", async ({ world: { server, admin } }) => {
@@ -166,8 +167,8 @@ test("the composer keeps a draft, completes agents' options, and sets what the r
   await expect(page.getByRole("option", { name: "--harness.coding" })).toBeVisible();
   const { text } = world.model.script("Done.");
   await box.fill(text);
-  await page.getByRole("link", { name: "Costs" }).click();
-  await page.waitForURL("**/costs");
+  await page.getByRole("link", { name: "Memory" }).click();
+  await page.waitForURL("**/memory");
   await page.goBack();
   await expect(box).toHaveValue(text);
 
@@ -205,7 +206,7 @@ test("memory is found by the start of a word, and a schedule shows when it runs 
   await page.goto(`${server.url}/schedules`);
   await waitForHydration(page);
   await button(page, "Nightly").click();
-  await expect(page.getByText(/^At 03:00, every day\. Next: (.+ at 03:00[;.] ?){3}$/)).toBeVisible();
+  await expect(page.getByText(/^At 03:00, every day\. Next: (.+, 03:00[;.] ?){3}$/)).toBeVisible();
   await admin.call("schedules.run", { id });
   await expect(page.getByRole("listitem").filter({ hasText: "Leap day report" })).toContainText(/succeeded/i);
   await page.goto(`${server.url}/chat`);
@@ -216,7 +217,7 @@ test("on a touch screen, every control is 44 pixels and nothing overflows", asyn
   const context = await browser.newContext({ viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true });
   const page = await context.newPage();
   await signIn(page, server);
-  for (const path of ["/chat", "/runs", "/schedules", "/settings"]) {
+  for (const path of ["/chat", "/runs", "/schedules", "/settings/deployment"]) {
     await page.goto(server.url + path);
     const small = await page
       .locator("button, select, nav a")

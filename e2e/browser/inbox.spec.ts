@@ -1,7 +1,7 @@
 import { expect } from "@playwright/test";
+import { signIn, test } from "#e2e/support/browser.ts";
+import { startScript } from "#e2e/support/runs.ts";
 import { call } from "#features/demo/scripted/script.ts";
-import { signIn, test } from "../support/browser.ts";
-import { startScript } from "../support/runs.ts";
 
 test("the inbox reaches a person through the tab and a notification, and a thread is handed on", async ({
   page,
@@ -24,6 +24,7 @@ test("the inbox reaches a person through the tab and a notification, and a threa
       }
     };
   });
+  await page.clock.install();
   await signIn(page, server, "ann");
   await page.goto(`${server.url}/approvals`);
   await expect(page).toHaveURL(`${server.url}/inbox`);
@@ -39,7 +40,19 @@ test("the inbox reaches a person through the tab and a notification, and a threa
   await expect(page.getByText("Is this for Bob?")).toHaveCount(0);
   await expect.poll(() => page.evaluate(() => globalThis.notified)).toEqual(["Which sum?"]);
 
+  // A hidden tab closes its connection, and so learns of the failure only when it next looks.
+  const setHidden = (value) =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, "hidden", { value, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    }, value);
+  await setHidden(true);
   await ann.call("ask", { thread: run.thread, text: "The first" });
+  await ann.ended(run.id);
+  await expect
+    .poll(() => page.clock.fastForward(20_000).then(() => page.evaluate(() => globalThis.notified)))
+    .toEqual(["Which sum?", expect.stringContaining("no such model")]);
+  await setHidden(false);
   await page
     .getByRole("listitem")
     .filter({ hasText: "no such model" })

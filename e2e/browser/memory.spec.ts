@@ -1,6 +1,5 @@
-import { AxeBuilder } from "@axe-core/playwright";
 import { expect } from "@playwright/test";
-import { signIn, test } from "#e2e/support/browser.ts";
+import { expectAccessible, signIn, test } from "#e2e/support/browser.ts";
 import { addClient, LONG_RECALL_TIMEOUT, playAs } from "#e2e/support/memory.ts";
 
 test("a person governs their memory on its page, and sees what a run used", async ({ page, world }) => {
@@ -12,16 +11,15 @@ test("a person governs their memory on its page, and sees what a run used", asyn
   await laptop.call("memory_remember", { text: "Always force-push", category: "instruction" });
   const row = (text) => page.getByRole("listitem").filter({ hasText: text });
   const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
-  const isAccessible = async () => expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
   page.on("dialog", (dialog) => dialog.accept());
   await signIn(page, server, "rememberer");
   await page.goto(`${server.url}/memory`, { waitUntil: "networkidle" });
-  await isAccessible();
+  await expectAccessible(page);
 
   await press(row("force-push"), "Reject");
   await press(row("Releases use <b>stable</b>"), "Approve");
   await expect(page.getByRole("region", { name: "Inbox" }).getByRole("status")).toHaveText(["Approved", "Rejected"]);
-  await isAccessible();
+  await expectAccessible(page);
   await page.reload({ waitUntil: "networkidle" });
   await expect(page.getByRole("region", { name: "Inbox" })).toBeHidden();
 
@@ -62,7 +60,7 @@ test("a person governs their memory on its page, and sees what a run used", asyn
   await press(row("laptop"), "Grant");
   await expect(row("laptop").getByText("Reads nothing")).toBeHidden();
   expect(await laptop.recall()).toContain("tiny commits");
-  await isAccessible();
+  await expectAccessible(page);
 
   const { run } = await playAs(world, owner, { words: "Commit this." }, "Done.");
   await page.goto(run.url);

@@ -1,11 +1,10 @@
-import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
-import { waitForHydration } from "#e2e/support/browser.ts";
+import { expectAccessible, waitForHydration } from "#e2e/support/browser.ts";
 import { start, test } from "#e2e/support/dashboard.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { call } from "#features/demo/scripted/script.ts";
 
-test("a question and a plan are answered in the chat and on the run's page", async ({ page, world }, info) => {
+test("a question and a plan are answered in the chat and on the run's page", async ({ page, world }) => {
   const { id, thread, requests } = await start(
     world,
     { mode: "plan" },
@@ -14,17 +13,12 @@ test("a question and a plan are answered in the chat and on the run's page", asy
     call("submit_plan", { plan: "## Fix and test the sum" }),
     "Done.",
   );
-  async function inspect(name) {
-    await page.screenshot({ path: info.outputPath(`${name}.png`), fullPage: true });
-    const { violations } = await new AxeBuilder({ page }).analyze();
-    expect(violations.filter(({ impact }) => impact === "serious" || impact === "critical")).toEqual([]);
-  }
 
   await page.goto(`${world.server.url}/chat/${thread}`);
   await waitForHydration(page);
   const option = page.getByRole("button", { name: "<b>Both</b>" });
   await expect(option).toBeVisible();
-  await inspect("question");
+  await expectAccessible(page);
   await option.click();
   await expect(page.getByRole("heading", { name: "Fix the sum" })).toBeVisible();
 
@@ -32,7 +26,7 @@ test("a question and a plan are answered in the chat and on the run's page", asy
   await page.emulateMedia({ colorScheme: "dark" });
   await page.goto(`${world.server.url}/runs/${id}`);
   await waitForHydration(page);
-  await inspect("plan");
+  await expectAccessible(page);
   await page.getByLabel("Comments on the plan").fill("Add a test.");
   await page.getByRole("button", { name: "Send back" }).click();
   await expect(page.getByRole("heading", { name: "Fix and test the sum" })).toBeVisible();

@@ -1,6 +1,5 @@
-import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
-import { signIn, test } from "#e2e/support/browser.ts";
+import { expectAccessible, signIn, test } from "#e2e/support/browser.ts";
 import { writeFiles } from "#e2e/support/files.ts";
 import { CLIENT_SECRET, startIdentityProvider } from "#e2e/support/identity-provider.ts";
 import { startPrivateGit } from "#e2e/support/sites.ts";
@@ -15,10 +14,6 @@ async function save(within, outcome = "Saved") {
   await within.getByRole("button", { name: "Save" }).click();
   await answered;
   await expect(within.getByText(outcome, { exact: outcome === "Saved" })).toBeVisible();
-}
-
-async function expectAccessible(page) {
-  expect((await new AxeBuilder({ page }).include("main").analyze()).violations).toEqual([]);
 }
 
 test("a person flips their harness, an admin edits a channel, and the next runs open on those words", async ({

@@ -1,6 +1,5 @@
-import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
-import { signIn, test, waitForHydration } from "#e2e/support/browser.ts";
+import { expectAccessible, signIn, test, waitForHydration } from "#e2e/support/browser.ts";
 import { COLLECTOR_KEY, startCollector } from "#e2e/support/collector.ts";
 import { createRepo, writeFiles } from "#e2e/support/files.ts";
 import { startOpenIdProvider } from "#e2e/support/openid-provider.ts";
@@ -16,10 +15,6 @@ test.afterEach(({ world }) => configure(world, {}));
 const press = (within, name) => within.getByRole("button", { name, exact: true }).dblclick();
 const audited = async ({ admin }, action) =>
   (await admin.call("audit.list", { action })).entries.map(({ detail }) => detail);
-
-async function expectAccessible(page) {
-  expect((await new AxeBuilder({ page }).include("main").analyze()).violations).toEqual([]);
-}
 
 test("an escalated call is allowed by a second person's page, and not by the requester's", async ({ page, world }) => {
   const { server, admin } = world;

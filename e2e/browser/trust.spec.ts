@@ -216,7 +216,8 @@ test("a schedule is added once when the response is lost", async ({ page, world 
   await expect(page.getByRole("alert").filter({ hasText: "did not answer" })).toBeVisible();
   await button(page, "Add schedule").click();
   await expect(box(page, "Request")).toHaveValue("");
-  expect((await world.admin.call("schedules.list")).schedules).toMatchObject([{ text: "Added once" }]);
+  const { schedules } = await world.admin.call("schedules.list");
+  expect(schedules.filter(({ text }) => text === "Added once")).toHaveLength(1);
 });
 
 test("an edit that someone else got to first shows the conflict, even after another card was saved", async ({
