@@ -1,10 +1,11 @@
-// Implements `npm run bench -- [name…] [--harness pi] [--rounds 1] [--scale 0.1]`.
+// Implements `npm run bench -- [name…] [--harness pi] [--rounds 1] [--scale 0.1] [--scale 0.1]`.
 // Each row times Switchboard and a baseline on the same scripted model.
 import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 import makeScratch from "#e2e/support/template.ts";
 import { attach } from "./attach.ts";
 import { backup } from "./backup.ts";
+import { changes } from "./changes.ts";
 import { cli } from "./cli.ts";
 import { compare } from "./compare.ts";
 import { editor } from "./editor.ts";
@@ -14,15 +15,17 @@ import { githubReview } from "./github.ts";
 import { history } from "./history.ts";
 import { images } from "./images.ts";
 import { largeRepo } from "./large-repo.ts";
-import { load, nodes } from "./load.ts";
+import { load, longRuns, nodes } from "./load.ts";
 import { longContext } from "./long-context.ts";
 import { longRun } from "./long-run.ts";
 import { memory } from "./memory.ts";
 import { names as asked } from "./options.ts";
 import { pages } from "./pages.ts";
 import { plugins } from "./plugins.ts";
+import { preview } from "./preview.ts";
 import { treeOf } from "./processes.ts";
 import { proxy } from "./proxy.ts";
+import { pulls } from "./pulls.ts";
 import { realWork } from "./real-work.ts";
 import { recallAtScale } from "./recall.ts";
 import { type Benchmark, formatRow } from "./report.ts";
@@ -30,6 +33,7 @@ import { ship } from "./ship.ts";
 import { slackBot } from "./slack.ts";
 import { soak } from "./soak.ts";
 import { startAndStep } from "./start-and-step.ts";
+import { team } from "./team.ts";
 import { waiting } from "./waiting.ts";
 
 const USUAL = {
@@ -41,13 +45,18 @@ const USUAL = {
   gate,
   memory,
   proxy,
-  "large-repo": largeRepo,
   "long-run": longRun,
 };
 /** These take from half a minute to many minutes, so they run only when named. */
 const SLOW = {
+  "large-repo": largeRepo,
   history,
+  changes,
+  preview,
+  pulls,
+  team,
   load,
+  "long-runs": longRuns,
   pages,
   "every-page": everyPage,
   slack: slackBot,

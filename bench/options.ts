@@ -24,3 +24,6 @@ if (!Number.isInteger(rounds) || rounds < 1) throw new Error("--rounds takes a w
 /** The share of their full size at which the largest benchmarks run, such as 0.1. */
 export const scale: number = Number(values.scale);
 if (!(scale > 0)) throw new Error("--scale takes a number above 0.");
+
+/** Returns the size of one of the largest inputs. `--scale 0.1` tries them at a tenth of their size. */
+export const scaled = (size: number): number => Math.ceil(size * scale);

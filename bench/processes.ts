@@ -25,10 +25,10 @@ export function cpuTimeOf(pid: number): number {
   return threads.reduce((sum, path) => sum + Number(read(path).split(" ")[0]), 0) / 1e6;
 }
 
-/** Waits until a process and its descendants have finished their background work, or for 10 seconds at most. */
-export async function untilIdle(root: number): Promise<void> {
+/** Waits until a process and its descendants have finished their background work, or for `maxMs` at most. */
+export async function untilIdle(root: number, maxMs = 10_000): Promise<void> {
   const used = (): number => treeOf(root).reduce((sum, pid) => sum + cpuTimeOf(pid), 0);
-  for (let tries = 0; tries < 40; tries++) {
+  for (let tries = 0; tries < maxMs / 250; tries++) {
     const before = used();
     await sleep(250);
     if (Math.abs(used() - before) < 15) return;

@@ -3,11 +3,12 @@ import { readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startWorld } from "#e2e/support/world.ts";
 import { bash } from "#features/demo/scripted/script.ts";
+import { scaled } from "./options.ts";
 import { megabytesOf, treeOf } from "./processes.ts";
 import type { Benchmark } from "./report.ts";
 
-const RUNS = 5000;
-const MEASURE_EVERY = 1000;
+const MEASURE_EVERY = scaled(1000);
+const RUNS = 5 * MEASURE_EVERY;
 /** This is short, so that idle workspaces are removed during the benchmark. The default is three days. */
 const IDLE_HOURS = 0.005;
 
