@@ -35,6 +35,12 @@ function setUp(compile, retry) {
 }
 
 /**
+ * glibc otherwise keeps up to 64 MB of freed memory for each thread. After V8 has compiled the embedded database, that is
+ * a third of the server's memory. It reads these variables only when a process starts.
+ */
+const RETURN_FREED_MEMORY = { MALLOC_MMAP_THRESHOLD_: "1048576", MALLOC_TRIM_THRESHOLD_: "1048576" };
+
+/**
  * Runs a script with the given Node binary: in this process if it can, or else in a child process.
  * @type {(node: string, script: string, args: string[]) => Promise<void>}
  */
@@ -42,13 +48,14 @@ export async function runWithNode(node, script, args) {
   const path = join(root, script);
   // Caching V8's compiled code makes later starts much faster.
   const cache = join(toolsFolder, "compile-cache");
-  if (node === process.execPath) {
+  const needsVariables = args[0] === "start" && process.platform === "linux" && !process.env.MALLOC_TRIM_THRESHOLD_;
+  if (node === process.execPath && !needsVariables) {
     (await import("node:module")).enableCompileCache(cache);
     return void (await import(pathToFileURL(path).href));
   }
 
-  const env = { ...process.env, NODE_COMPILE_CACHE: cache };
-  if (process.platform !== "win32") process.execve?.(node, [node, path, ...args], env);
+  const env = { ...RETURN_FREED_MEMORY, ...process.env, NODE_COMPILE_CACHE: cache };
+  if (process.platform !== "win32") process.execve?.(node, [node, ...process.execArgv, path, ...args], env);
 
   // Node 20 cannot replace its own process. The IPC channel lets the child notice when this process dies, even by
   // SIGKILL.

@@ -31,6 +31,8 @@ export class Switchboard {
       SWITCHBOARD_CONFIG: this.configFile,
       // Most tests use one harness or none, and each host takes a second of CPU time to start.
       SWITCHBOARD_WARM_HOSTS: IS_TEST ? "0" : "1",
+      // Without this, the launcher would start Node a second time in order to set it.
+      MALLOC_TRIM_THRESHOLD_: IS_TEST && "1048576",
       ...env,
     };
     this.writeConfig(config);
