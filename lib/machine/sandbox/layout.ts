@@ -152,6 +152,6 @@ export function buildConfinement(env: Env, spec: SandboxSpec): Confinement {
     cwd: WORKSPACE,
     // In the exec server, proxy settings would cost 4 MB and NODE_OPTIONS could break it.
     env: { ...ownVariables, [COMMAND_VARIABLES]: JSON.stringify({ ...layout.env, PATH, ...spec.env }) },
-    command: [...node, ...SMALL_NODE, EXEC_SERVER, ...spec.hostPorts],
+    command: [...node, ...SMALL_NODE, "--expose-gc", EXEC_SERVER, ...spec.hostPorts],
   };
 }

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { closeSync, openSync, writeSync } from "node:fs";
 import { firstBytes, lastBytes } from "#core/cut.ts";
 import type { ExecResult } from "./protocol.ts";
@@ -48,7 +47,8 @@ export class Capture {
   }
 
   private save(bytes: Buffer): void {
-    this.file ??= { path: `/tmp/output-${randomUUID().slice(0, 8)}.log` };
+    // The name is no secret, and loading node:crypto would cost each sandbox half a megabyte.
+    this.file ??= { path: `/tmp/output-${Math.random().toString(16).slice(2, 10)}.log` };
     try {
       this.file.descriptor ??= openSync(this.file.path, "w");
       if (bytes.length > 0) this.saved += writeSync(this.file.descriptor, bytes);

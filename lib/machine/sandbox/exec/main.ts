@@ -6,6 +6,7 @@ import { read, realPath, write } from "./files.ts";
 import type { Call, Reply, Request } from "./protocol.ts";
 import { dial, startRelays } from "./relay.ts";
 import { run, serve } from "./run.ts";
+import { trimWhenIdle } from "./trim.ts";
 
 interface Running {
   controller: AbortController;
@@ -50,6 +51,7 @@ async function handleRequest(request: Request): Promise<void> {
   );
   running.delete(id);
   send(reply);
+  trimWhenIdle();
 }
 
 // Models often stop a dev server with `pkill node`. A different title keeps that from killing this process.
