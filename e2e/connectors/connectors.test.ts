@@ -7,6 +7,7 @@ import { COLLECTOR_KEY, startCollector } from "#e2e/support/collector.ts";
 import { MODEL_KEY, resultsIn } from "#e2e/support/model.ts";
 import { startOAuthTracker } from "#e2e/support/oauth-tracker.ts";
 import { query, startPostgres } from "#e2e/support/postgres.ts";
+import { heldStep } from "#e2e/support/runs.ts";
 import { Switchboard, until } from "#e2e/support/server.ts";
 import { HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
@@ -117,12 +118,15 @@ describe("connectors", () => {
   });
 
   test("once someone else has steered a run, it cannot use the account", async () => {
-    const { text, requests } = world.model.script(call("mcp__tracker__close", { id: 7 }), "Done.");
+    const closing = heldStep(call("mcp__tracker__close", { id: 7 }));
+    const { text, requests } = world.model.script(closing.step, "Done.");
     const run = await ann.call("ask", { text, channel: "pi" });
+    await closing.reached;
+    await world.admin.call("ask", { thread: run.thread, text: "Close them all" });
+    closing.open();
     const approval = await until(async () => (await ann.call("approvals.list")).approvals[0]);
     expect(approval.input).toEqual({ id: 7 });
     expect((await world.admin.call("approvals.list")).approvals).toEqual([expect.objectContaining({ input: {} })]);
-    await world.admin.call("ask", { thread: run.thread, text: "Close them all" });
     await ann.call("approvals.approve", { id: approval.id });
     await ann.ended(run.id);
     expect(resultsIn(requests.at(-1))[0]).toContain("has written to this run, so it may not use ann's tracker account");

@@ -147,6 +147,7 @@ describe.concurrent("a team", () => {
     const text = "What is the codename?";
     const closed = `has seen ${ann.name}'s private memory`;
     await expect(bob.call("ask", { thread: id, text })).rejects.toThrow(closed);
+    await expect(world.admin.call("ask", { thread: id, text })).rejects.toThrow(closed);
     await expect(bob.call("approvals.answer", { id: approval, text })).rejects.toThrow(closed);
     await expect(bob.call("approvals.deny", { id: approval, reason: text })).rejects.toThrow(closed);
     expect(await inboxOf(bob)).toEqual([]);

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { emptyDatabase } from "#e2e/support/database.ts";
 import { findOtherAuthor, isClosedTo } from "./sole-author.ts";
 
-test("a run that has seen private data is closed to teammates, and any words of theirs count as writing", async () => {
+test("a run that has seen private data is closed to everyone else, and any words of theirs count as writing", async () => {
   const db = await emptyDatabase();
   const fields = {
     ...{ threadId: "t", history: "t", requesterId: "ann", surface: "cli", request: "", preset: {} },
@@ -13,7 +13,7 @@ test("a run that has seen private data is closed to teammates, and any words of 
   await db.run.create({ data: { ...fields, id: "earlier", endedAt: new Date() } });
   await db.run.create({ data: { ...fields, id: "bobs", requesterId: "bob", endedAt: new Date() } });
   const run = await db.run.create({ data: { ...fields, id: "live" } });
-  const bob = { id: "bob", name: "bob", sharedThreads: ["t"] };
+  const bob = { id: "bob", name: "bob", admin: true };
   async function isClosedBy(type, data, { runId = "earlier", table = db.event } = {}) {
     await Promise.all([db.event.deleteMany(), db.inheritedEvent.deleteMany()]);
     await table.create({ data: { runId, seq: 1, type, data, at: new Date() } });

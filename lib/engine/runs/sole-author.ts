@@ -2,7 +2,6 @@
 // teammate's words, whichever comes first.
 import type { Actor } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
-import { isSharedWith } from "#platform/access/visibility.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import type { Run } from "#platform/db/generated/client.ts";
 import { listAuthors } from "#platform/record/authors.ts";
@@ -44,9 +43,9 @@ async function hasSeenPrivateData(db: DbClient, { threadId, requesterId }: Writt
   return found.length > 0;
 }
 
-/** Whether a teammate in a shared thread must not write to this run, because it has seen its requester's private data. */
+/** Whether the actor must not write to this run, because it has seen its requester's private data. Admins are no exception. */
 export async function isClosedTo(db: DbClient, actor: Actor, run: WrittenRun): Promise<boolean> {
-  if (run.requesterId === actor.id || run.audience === "forge" || !isSharedWith(actor, run.threadId)) return false;
+  if (run.requesterId === actor.id || run.audience === "forge") return false;
   // A call that was refused because this person had written is recorded as private too.
   return (await hasSeenPrivateData(db, run)) && !(await listAuthors(db, run.id)).includes(actor.name);
 }
@@ -57,6 +56,6 @@ export async function requireOpenTo(db: DbClient, actor: Actor, run: WrittenRun)
   const { name } = await db.user.findUniqueOrThrow({ where: { id: run.requesterId } });
   throw new AppError(
     "conflict",
-    `This run has seen ${name}'s private memory or accounts, so you cannot write to it. Wait for it to end, or stop it with \`runs stop ${run.id}\`. Your next request then goes on without them.`,
+    `This run has seen ${name}'s private memory or accounts, so you cannot write to it, even to give a reason for a denial. Wait for it to end, or stop it with \`runs stop ${run.id}\`. Your next request then goes on without them.`,
   );
 }
