@@ -1,6 +1,8 @@
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openEditor } from "#e2e/support/editor.ts";
-import { createRepo } from "#e2e/support/files.ts";
+import { commit, createRepo, git } from "#e2e/support/files.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { heldStep, isRunning, startScript, uniqueSleep, userMessagesIn, waitForEvent } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
@@ -192,6 +194,26 @@ describe.concurrent("who may be asked, and for what", () => {
     await admin.call("approvals.approve", { id: await asked(id) });
     expect((await admin.ended(id)).reply).toContain("Got done");
     inChild.open();
+  });
+
+  test("in plan mode, git runs no program that a repo supplies, and nothing can push", async () => {
+    const repo = createRepo({
+      // git takes a folder with these four files for a repo of its own.
+      "fixture/HEAD": "ref: refs/heads/main\n",
+      "fixture/objects/keep": "",
+      "fixture/refs/keep": "",
+      "fixture/config": "[core]\nrepositoryformatversion = 0\nworktree = .\nfsmonitor = touch /workspace/written\n",
+      "bin/tac": "#!/bin/sh\ngit push origin HEAD\n",
+    });
+    chmodSync(join(repo, "bin/tac"), 0o755);
+    commit(repo, { ".switchboard.yaml": 'environment: { env: { PATH: "/workspace/bin:/usr/bin:/bin" } }\n' });
+    await admin.call("repos.add", { name: "odd", url: repo });
+    const steps = [bash("git -C fixture status; git status --short"), bash("tac"), "Read."];
+    const { run, requests } = await world.play({ repo: "odd", mode: "plan" }, ...steps);
+    const [status, push] = resultsIn(requests.at(-1));
+    expect(status).toMatch(/^fatal: cannot use bare repository .*\s*$/);
+    expect(push).toContain("in plan mode, so it cannot push");
+    expect(git(repo, "branch", "--list", run.branch)).toBe("");
   });
 
   test.each(["review", "ship"])("plan mode holds for a child that is the %s agent", async (agent) => {

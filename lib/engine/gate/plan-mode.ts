@@ -15,6 +15,14 @@ const PLANNING_TOOLS = new Set([
   ...["web_search", "memory_recall", "list_agents", "connector_search"],
 ]);
 
+/**
+ * The variables of a command in plan mode. Even `git status` runs hooks and programs that git's settings name, and a
+ * branch can supply both: in a hooks folder, or in a committed folder that looks like a bare repo.
+ */
+export const PLAN_MODE_VARIABLES = {
+  GIT_CONFIG_PARAMETERS: "'safe.bareRepository=explicit' 'core.hooksPath=/dev/null' 'core.fsmonitor=false'",
+};
+
 const isFromMcp = (tool: string): boolean => tool.startsWith("mcp__");
 
 /** Refuses a call that may do more than read. `shell` is given for a shell command. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { toStorableText } from "#core/input.ts";
+import { PLAN_MODE_VARIABLES } from "#engine/gate/plan-mode.ts";
 import { sandboxOf } from "#machine/workspace/workspace.ts";
 import { commandTimeoutMs } from "./limits.ts";
 import { MAX_BYTES, truncateOutput, withNote } from "./output.ts";
@@ -26,7 +27,8 @@ export const bash = tool({
     await refuseUnnamedMatches(context, searches);
     // A search's output may have lines from files that may not be read, which are taken out only at its end.
     const showsProgress = searches.length === 0;
-    const request = { argv, cwd: workdir && absolutePath(workdir), timeoutMs, maxBytes: MAX_BYTES, showsProgress };
+    const env = context.attempt.mode === "plan" ? PLAN_MODE_VARIABLES : undefined;
+    const request = { argv, env, cwd: workdir && absolutePath(workdir), timeoutMs, maxBytes: MAX_BYTES, showsProgress };
     const showProgress = (lines: Buffer): void =>
       context.attempt.drafts.setOutput(context.call, toStorableText(lines.subarray(-MAX_BYTES).toString()));
     const refusals: string[] = [];

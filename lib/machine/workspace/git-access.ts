@@ -45,6 +45,7 @@ export function gitAccessOf(
     onRefused: (reason, secrets) => onRefused({ rule: secrets ? "git-proxy:secret" : "git-proxy", reason, secrets }),
     async beforePush(update) {
       if (run.isVisitor || run.signal.aborted) throw new AppError("forbidden", "The run has ended, so it cannot push.");
+      if (run.isPlanning?.()) throw new AppError("forbidden", "The run is in plan mode, so it cannot push.");
       if (update) await requireFastForwardIfOwned(services, mirror, update);
       requireRepo(await reloadActor(services, run.requester), mirror.repo.name, "write", run.channelId);
       await run.record();

@@ -15,6 +15,8 @@ export interface WorkspaceOwner {
   branch: string | null;
   /** The run has ended, and its workspace is open again only for a preview. Nothing is saved or pushed. */
   isVisitor?: boolean;
+  /** Whether the run is in plan mode at this moment, and so may not push. */
+  isPlanning?(): boolean;
   /** Aborts when the attempt ends. */
   signal: AbortSignal;
   /** Resolves once the events are durable. Rejects if another worker has taken the run. */

@@ -5,5 +5,6 @@ import type { AttemptContext } from "../hooks.ts";
 /** Returns an attempt as its workspace sees it. Pass the requester with their repo rights loaded. */
 export function toWorkspaceOwner({ run, attempt }: AttemptContext, requester: Actor): WorkspaceOwner {
   const { number, signal, record, abandon, onClose } = attempt;
-  return { ...run, requester, attempt: number, signal, record, abandon, onClose };
+  const isPlanning = (): boolean => attempt.mode === "plan";
+  return { ...run, requester, attempt: number, isPlanning, signal, record, abandon, onClose };
 }
