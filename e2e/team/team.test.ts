@@ -1,5 +1,6 @@
 import { createHmac } from "node:crypto";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { submitForm } from "#e2e/support/surfaces.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
 import { startAlertmanager } from "../support/alertmanager.ts";
 import { startCompanyProxy } from "../support/company-proxy.ts";
@@ -266,6 +267,11 @@ describe.concurrent("a team", () => {
     await expect(person.call("schedules.add", { cron: "@yearly", text, channel: "pi", post: true })).rejects.toThrow(
       "name a Slack channel",
     );
+
+    const fields = { text: "From the form", cron: "0 17 29 2 *", channel: "reporter-room", post: "true" };
+    await submitForm(person, "/schedules", (form) => form.includes("Add schedule"), fields);
+    const { schedules } = await person.call("schedules.list");
+    expect(schedules).toContainEqual(expect.objectContaining({ text: fields.text, post: true }));
   });
 
   test("Alertmanager starts a reading run, whose repeats share a thread in Slack", async ({ onTestFinished }) => {
