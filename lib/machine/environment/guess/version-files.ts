@@ -21,9 +21,11 @@ function linesOf(text = ""): string[] {
 }
 
 /** mise takes a version, a list whose first version is the default, or a table with options. */
-function miseVersion(value: unknown): string {
+function miseVersion(value: unknown): string | undefined {
   const first: unknown = Array.isArray(value) ? value[0] : value;
-  return textAt(first, "version") ?? String(first);
+  const version = valueAt(first, "version") ?? first;
+  // TOML reads an unquoted 3.10 as the number 3.1.
+  return typeof version === "string" || Number.isInteger(version) ? String(version) : undefined;
 }
 
 function rustChannel(files: RepoFiles, folder: string, name: string): string | undefined {
@@ -40,6 +42,14 @@ export function readVersionFiles(files: RepoFiles, folder: string): WantedTool[]
   return [
     ...MISE_FILES.flatMap((file) => {
       const tools = valueAt(files.toml(folder, file), "tools");
+      const skipped = keysAt(tools)
+        .filter((name) => !miseVersion(valueAt(tools, name)))
+        .join(", ")
+        .slice(0, 200);
+      if (skipped)
+        files.problems.add(
+          `These tools in ${posix.join(folder, file)} have no version in quotes, so they were skipped: ${skipped}.`,
+        );
       return keysAt(tools).flatMap((name) => wanted(file, name, miseVersion(valueAt(tools, name))));
     }),
     ...pairsIn(".tool-versions"),

@@ -9,6 +9,8 @@ const shellCommand = z
   .trim()
   .min(1)
   .max(MAX_CHARACTERS)
+  // Such a check could never pass. It would fail on the base too, and so would never stop a change.
+  .refine((text) => !/^[“‘”]/.test(text), "its quotes are curly; use straight ones")
   .refine((text) => !text.includes("\0"), "remove the NUL character");
 
 const text = z.union([z.string(), z.number(), z.boolean()]).transform(String);
