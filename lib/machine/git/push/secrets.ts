@@ -1,8 +1,5 @@
 import { hash } from "node:crypto";
-import { once } from "node:events";
 import { createReadStream } from "node:fs";
-import { Worker } from "node:worker_threads";
-import { builtPath } from "#core/env.ts";
 import { AppError, messageOf } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
 import type { Services } from "#core/services.ts";
@@ -12,10 +9,10 @@ import { type PushedFile, readPushedFiles } from "./files.ts";
 import { toPieces } from "./pieces.ts";
 import type { PushedObjects } from "./quarantine.ts";
 import type { SecretMatch } from "./secret-rules.ts";
+import { searchForSecrets } from "./secret-search.ts";
 
 /** A larger file is streamed. */
 const MAX_HELD_BYTES = 4 * MIB;
-const PIECE_TIMEOUT_MS = 60_000;
 const MAX_FINDINGS = 5;
 
 interface Secret extends Pick<SecretMatch, "kind" | "line"> {
@@ -37,18 +34,14 @@ export interface SecretScan extends PushedObjects {
 
 type File = PushedFile & { bytes?: Buffer };
 
-/** Searches the files of one push, in a worker thread. */
+/** Searches the files of one push. */
 class Scanner {
   private readonly services: Services;
   private readonly scan: SecretScan;
-  private readonly worker: Worker;
-  private readonly failed = new AbortController();
 
   constructor(services: Services, scan: SecretScan) {
     this.services = services;
     this.scan = scan;
-    this.worker = new Worker(builtPath(services.env.root, "secret-scan.js"));
-    this.worker.once("error", (error) => this.failed.abort(error));
   }
 
   /** Yields the secrets in a file. For a Git LFS pointer, they are those in the content that it stands for. */
@@ -82,18 +75,10 @@ class Scanner {
     return known;
   }
 
-  close(): Promise<unknown> {
-    return this.worker.terminate();
-  }
-
-  private async search(path: string, text: string): Promise<SecretMatch[]> {
-    const signal = AbortSignal.any([this.scan.signal, this.failed.signal, AbortSignal.timeout(PIECE_TIMEOUT_MS)]);
-    this.worker.postMessage({ path, text });
-    const [matches] = await once(this.worker, "message", { signal }).catch((error) => {
-      const cause = messageOf(signal.reason ?? error);
-      throw new AppError("unavailable", `${path} could not be scanned for secrets. ${cause}`);
+  private search(path: string, text: string): Promise<SecretMatch[]> {
+    return searchForSecrets(this.services.env.root, { path, text }, this.scan.signal).catch((error) => {
+      throw new AppError("unavailable", `${path} could not be scanned for secrets. ${messageOf(error.cause ?? error)}`);
     });
-    return matches;
   }
 }
 
@@ -102,19 +87,15 @@ export async function scanForSecrets(services: Services, scan: SecretScan): Prom
   if (scan.files.length === 0) return [];
   const scanner = new Scanner(services, scan);
   const found = new Map<string, SecretFinding>();
-  try {
-    for await (const file of readPushedFiles(scan.read, scan.files, MAX_HELD_BYTES)) {
-      let known: Set<string> | undefined;
-      for await (const secret of scanner.secretsIn(file)) {
-        const { fingerprint } = secret;
-        if (found.has(fingerprint) || scan.allowed.includes(fingerprint)) continue;
-        known ??= await scanner.knownSecretsOf(file);
-        if (!known.has(fingerprint)) found.set(fingerprint, { ...secret, commit: file.commit, path: file.path });
-        if (found.size === MAX_FINDINGS) return [...found.values()];
-      }
+  for await (const file of readPushedFiles(scan.read, scan.files, MAX_HELD_BYTES)) {
+    let known: Set<string> | undefined;
+    for await (const secret of scanner.secretsIn(file)) {
+      const { fingerprint } = secret;
+      if (found.has(fingerprint) || scan.allowed.includes(fingerprint)) continue;
+      known ??= await scanner.knownSecretsOf(file);
+      if (!known.has(fingerprint)) found.set(fingerprint, { ...secret, commit: file.commit, path: file.path });
+      if (found.size === MAX_FINDINGS) return [...found.values()];
     }
-  } finally {
-    await scanner.close();
   }
   return [...found.values()];
 }
