@@ -1,15 +1,10 @@
-import { join } from "node:path";
-import { PGlite } from "@electric-sql/pglite";
 import { expect, test } from "vitest";
 import { keyOfOrigin } from "#core/origin.ts";
-import { ROOT } from "#e2e/support/files.ts";
-import { readMigrations } from "#platform/db/migrate.ts";
+import { releasedDatabase } from "#e2e/support/database.ts";
 
-test("of the threads that 0.1.0 stored, only those that GitHub began get an origin", async ({ onTestFinished }) => {
-  const [released, ...later] = readMigrations(join(ROOT, "prisma/migrations"));
-  const db = await PGlite.create();
-  onTestFinished(() => db.close());
-  await db.exec(`${released.sql}; INSERT INTO users (id, name) VALUES ('u', 'u')`);
+test("of the threads that 0.1.0 stored, only those that GitHub began get an origin", async () => {
+  const { db, upgrade } = await releasedDatabase();
+  await db.exec(`INSERT INTO users (id, name) VALUES ('u', 'u')`);
   const surfacesByThread = {
     "gh-issue-7-99": ["github", "run", "web", "github"],
     "gh-issue-8-99": ["cli", "github"],
@@ -27,7 +22,7 @@ test("of the threads that 0.1.0 stored, only those that GitHub began get an orig
         [`${thread}/${index}`, thread, surface === "run" ? `${thread}/0` : null, surface, index],
       );
   }
-  for (const { sql } of later) await db.exec(sql);
+  await upgrade();
 
   const { rows } = await db.query(`SELECT origin, "originKey",
     ARRAY(SELECT audience::text FROM runs WHERE "threadId" = threads.id ORDER BY "createdAt") AS audiences

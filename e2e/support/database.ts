@@ -10,9 +10,10 @@ import { ROOT } from "./files.ts";
 
 const CACHE = join(ROOT, "node_modules/.cache/test-databases");
 
-/** Returns the files of a migrated database. They are cached, because creating a database takes seconds. */
-async function migratedFiles() {
-  const scripts = readMigrations(join(ROOT, "prisma/migrations")).map(({ sql }) => sql);
+const MIGRATIONS = readMigrations(join(ROOT, "prisma/migrations")).map(({ sql }) => sql);
+
+/** Returns the files of a database that has run the scripts. They are cached, because creating one takes seconds. */
+async function filesAfter(scripts) {
   const file = join(CACHE, `${hash("sha256", scripts.join(""))}.tar`);
   if (!existsSync(file)) {
     const pglite = new PGlite();
@@ -27,10 +28,24 @@ async function migratedFiles() {
   return new Blob([readFileSync(file)]);
 }
 
+async function openAfter(scripts) {
+  const pglite = new PGlite({ loadDataDir: await filesAfter(scripts) });
+  onTestFinished(() => pglite.close());
+  return pglite;
+}
+
+/** Creates an empty database of release 0.1.0 that lasts for one test. `upgrade` runs the later migrations. */
+export async function releasedDatabase() {
+  const db = await openAfter(MIGRATIONS.slice(0, 1));
+  async function upgrade() {
+    for (const script of MIGRATIONS.slice(1)) await db.exec(script);
+  }
+  return { db, upgrade };
+}
+
 /** Creates a migrated in-memory database that lasts for one test. It needs no server. `extraSql` runs last. */
 export async function emptyDatabase(extraSql = "") {
-  const pglite = new PGlite({ loadDataDir: await migratedFiles() });
-  onTestFinished(() => pglite.close());
+  const pglite = await openAfter(MIGRATIONS);
   if (extraSql) await pglite.exec(extraSql);
   return new PrismaClient({ adapter: new PrismaPGlite(pglite) });
 }

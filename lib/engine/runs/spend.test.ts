@@ -1,6 +1,5 @@
-import { PGlite } from "@electric-sql/pglite";
-import { expect, onTestFinished, test } from "vitest";
-import { readMigrations } from "#platform/db/migrate.ts";
+import { expect, test } from "vitest";
+import { releasedDatabase } from "#e2e/support/database.ts";
 import { appendIn } from "#platform/record/append.ts";
 import { SPEND_BY_MODEL } from "./spend.ts";
 
@@ -14,10 +13,7 @@ const modelCall = (model, costUsd, more) => ({
 });
 
 test("spend is booked to the model that served it, in runs stored by 0.1.0 and in new ones", async () => {
-  const db = await PGlite.create();
-  onTestFinished(() => db.close());
-  const [first, ...later] = readMigrations("prisma/migrations");
-  await db.exec(first.sql);
+  const { db, upgrade } = await releasedDatabase();
   await db.exec(`
     INSERT INTO users (id, name) VALUES ('u', 'u');
     INSERT INTO threads (id, "updatedAt") VALUES ('old', now()), ('new', now()), ('plain', now());
@@ -28,7 +24,7 @@ test("spend is booked to the model that served it, in runs stored by 0.1.0 and i
       seq,
       call,
     ]);
-  for (const { sql } of later) await db.exec(sql);
+  await upgrade();
 
   const tx = { $queryRawUnsafe: async (sql, ...values) => (await db.query(sql, values)).rows };
   const record = (id, ...calls) =>

@@ -1,12 +1,8 @@
-import { join } from "node:path";
-import { PGlite } from "@electric-sql/pglite";
 import { expect, test } from "vitest";
-import { readMigrations } from "#platform/db/migrate.ts";
+import { releasedDatabase } from "#e2e/support/database.ts";
 
 test("the upgrade admits everyone but those who only appeared through Slack", async () => {
-  const [released, ...later] = readMigrations(join(import.meta.dirname, "../../../prisma/migrations"));
-  const db = await PGlite.create();
-  await db.exec(released.sql);
+  const { db, upgrade } = await releasedDatabase();
   const inSlack = { action: "users.add", slack: "U1" };
   const histories = {
     first: [],
@@ -25,7 +21,6 @@ test("the upgrade admits everyone but those who only appeared through Slack", as
         { name, ...detail },
       ]);
   }
-  for (const { sql } of later) await db.exec(sql);
+  await upgrade();
   expect((await db.query("SELECT name FROM users WHERE NOT admitted")).rows).toEqual([{ name: "slack-only" }]);
-  await db.close();
 }, 120_000);
