@@ -34,9 +34,8 @@ const expand = (text: string): string => text.replace(/\$\{(container|local)Work
 /** A command is a shell line or a list of arguments. */
 function commandsIn(value: unknown): string[] {
   if (typeof value === "string") return value.trim() ? [expand(value)] : [];
-  if (Array.isArray(value))
-    return value.length > 0 ? [value.map((word) => shellQuote(expand(String(word)))).join(" ")] : [];
-  return [];
+  const isList = Array.isArray(value) && value.length > 0 && value.every((word) => typeof word !== "object");
+  return isList ? [value.map((word) => shellQuote(expand(String(word)))).join(" ")] : [];
 }
 
 /** Each key holds one command, or an object of named commands. */
