@@ -55,7 +55,7 @@ beforeAll(async () => {
     hooks: { created: [], ended: [], continued: [] },
     drivers: { workflow: driveWorkflow },
     workflows,
-    repoRightsOf: (user, db = database.db) => loadRepoRights({ config: services.config, db }, user),
+    repoRightsOf: (user, sources) => loadRepoRights(sources, user),
   };
   stopWorker = await startWorker(services);
 });

@@ -2,7 +2,7 @@ import { globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { GRANTS } from "#core/constants.ts";
-import { ROOT } from "#e2e/support/files.ts";
+import { createRepo, ROOT } from "#e2e/support/files.ts";
 import { CLIENT_SECRET, cookieClient, startIdentityProvider } from "#e2e/support/identity-provider.ts";
 import { Switchboard } from "#e2e/support/server.ts";
 import { connectMcp } from "#e2e/support/surfaces.ts";
@@ -163,6 +163,27 @@ describe("grants", () => {
     expect(await refusal(invited.call("runs.list"))).toBe(401);
     expect(await refusal(client.call("memory/status"))).toBe(401);
     await admin.call("users.revoke", { name: "invited", grants: ["admin"] });
+  });
+
+  test("an invited person is signed out before a repo or a group in the file gives them more than their inviter", async () => {
+    const inviter = await holder("inviter", "users:write");
+    async function invite(name) {
+      await inviter.call("users.add", { name });
+      return server.as((await admin.call("tokens.create", { user: name })).token);
+    }
+    const [added, listed, grouped] = [await invite("added"), await invite("listed"), await invite("grouped")];
+    const vault = { name: "vault", url: createRepo({ "a.txt": "a\n" }), read: ["added"] };
+    expect(await admin.call("repos.add", vault)).toMatchObject({ signedOut: ["added"] });
+    await admin.call("repos.access", { name: "vault", read: ["listed", "inviter"] });
+    expect(await refusal(listed.call("runs.list"))).toBe("allowed");
+    await admin.call("repos.access", { name: "vault", read: ["inviter"], write: ["listed"] });
+    expect(await refusal(grouped.call("runs.list"))).toBe("allowed");
+    server.writeConfig({ ...config, groups: { leads: { members: ["grouped"], grants: ["runs:write"] } } });
+    expect(await admin.call("config.reload")).toMatchObject({ signedOut: ["grouped"] });
+    for (const person of [added, listed, grouped]) expect(await refusal(person.call("runs.list"))).toBe(401);
+    server.writeConfig(config);
+    await admin.call("config.reload");
+    await admin.call("repos.remove", { name: "vault" });
   });
 
   test("the last admin stays", async () => {

@@ -7,11 +7,11 @@ import type { RunHooks } from "#engine/runs/hooks.ts";
 import type { RunDriver } from "#engine/runs/lifecycle.ts";
 import type { Workflow } from "#engine/runs/workflow.ts";
 import type { Forges } from "#machine/git/forge.ts";
+import type { GroupSources } from "#platform/access/groups.ts";
 import type { RepoUser } from "#platform/access/repo-rights.ts";
 import type { Secrets } from "#platform/access/sessions.ts";
 import type { Layer } from "#platform/config/layers.ts";
 import type { Config } from "#platform/config/load.ts";
-import type { DbClient } from "#platform/db/driver.ts";
 import type { RunKind } from "#platform/db/generated/client.ts";
 import type { Database } from "#platform/db/open.ts";
 import type { Transaction } from "#platform/db/transaction.ts";
@@ -47,7 +47,8 @@ export interface Services extends Database {
   drivers: Record<RunKind, RunDriver>;
   /** The agents that have no model of their own, by built-in name. */
   workflows: ReadonlyMap<string, Workflow>;
-  repoRightsOf(user: RepoUser, db?: DbClient): Promise<RepoRights>;
+  /** `sources` can be a transaction, or a config that is not in force yet. */
+  repoRightsOf(user: RepoUser, sources: GroupSources): Promise<RepoRights>;
   stopRunsOf(tx: Transaction, userId: string, by: string): Promise<void>;
 }
 

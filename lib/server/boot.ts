@@ -17,7 +17,7 @@ import { probeSandbox } from "#machine/sandbox/probe.ts";
 import { loadSessionSecret } from "#platform/access/sessions.ts";
 import { loadConfig } from "#platform/config/load.ts";
 import { applyConfig } from "#platform/config/overrides.ts";
-import { dropSuperseded } from "#platform/config/supersede.ts";
+import { adoptConfigFile } from "#platform/config/supersede.ts";
 import { lockFolder } from "#platform/db/lock.ts";
 import { closeDatabase, openDatabase } from "#platform/db/open.ts";
 import { mask, registerSecretSource } from "#platform/record/mask.ts";
@@ -111,10 +111,10 @@ export async function boot({ alone, web }: { alone: boolean; web: boolean }): Pr
     hooks: RUN_HOOKS,
     drivers: RUN_DRIVERS,
     workflows: WORKFLOWS,
-    repoRightsOf: (user, db = database.db) => loadRepoRights({ config, db }, user),
+    repoRightsOf: (user, sources) => loadRepoRights(sources, user),
     stopRunsOf: (tx, userId, by) => stopRunsOf(services, tx, userId, by),
   };
-  await services.db.$transaction((tx) => dropSuperseded(tx, config.current));
+  await services.db.$transaction((tx) => adoptConfigFile(services, tx, config.current));
   await applyConfig(services);
   globalThis.switchboard = createRuntime(services);
 

@@ -56,7 +56,7 @@ export async function storeClaims(
   { provider, subject }: Account,
   claims: string[],
 ): Promise<void> {
-  const sources = { db: tx, config: services.config };
+  const sources = { ...services, db: tx };
   const groupNames = async (): Promise<string[]> => (await groupsOf(sources, user)).map(({ name }) => name);
   const before = await groupNames();
   await tx.identity.updateMany({ where: { provider, subject }, data: { claims, claimedAt: new Date() } });

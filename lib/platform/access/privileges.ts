@@ -1,6 +1,7 @@
 import type { Actor, Context } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
+import { code, type Text } from "#core/text.ts";
 import type { User } from "#platform/db/generated/client.ts";
 import type { Transaction } from "#platform/db/transaction.ts";
 import { transaction } from "#platform/db/transaction.ts";
@@ -17,39 +18,67 @@ export function hasPrivilegesOf(actor: Privileges, other: Privileges): boolean {
   return actor.admin || (!other.admin && other.grants.every((grant) => actor.grants.includes(grant)));
 }
 
+export type AccessSources = GroupSources & Pick<Services, "repoRightsOf">;
+type Access = Privileges & Pick<Actor, "repos">;
+type Person = Pick<User, "id" | "name" | "admin" | "admitted" | "grants">;
+
+const PLAIN_MEMBER: Person = { id: "", name: "", admin: false, admitted: true, grants: [] };
+
+async function loadAccess(sources: AccessSources, person: Person): Promise<Access> {
+  const groups = await groupsOf(sources, person);
+  const repos = await sources.repoRightsOf({ ...person, groups: groups.map(({ name }) => name) }, sources);
+  return { admin: person.admin, grants: mergeGrants([person, ...groups]), repos };
+}
+
+function hasAccessOf(holder: Access, other: Access): boolean {
+  const hasRepos = (level: "read" | "write"): boolean =>
+    other.repos[level].every((repo) => holder.repos[level].includes(repo));
+  return holder.admin || (hasPrivilegesOf(holder, other) && hasRepos("read") && hasRepos("write"));
+}
+
 /**
  * Throws if a user with this name would get repo access or grants that the actor lacks. Access lists and groups match
  * by name, so adding or admitting a user gives them whatever lists the name.
  */
 export async function requireNoWiderAccess(context: Context, name: string): Promise<void> {
-  const { actor, repoRightsOf } = context;
-  if (actor.admin) return;
-  const person = { id: "", name, admin: false, admitted: true };
-  const groups = await groupsOf(context, person);
-  const rights = await repoRightsOf({ ...person, groups: groups.map((group) => group.name) });
-  const hasMoreRepos = (["read", "write"] as const).some((level) =>
-    rights[level].some((repo) => !actor.repos[level].includes(repo)),
-  );
-  if (hasMoreRepos || !hasPrivilegesOf(actor, { admin: false, grants: mergeGrants(groups) }))
+  const { actor } = context;
+  if (!actor.admin && !hasAccessOf(actor, await loadAccess(context, { ...PLAIN_MEMBER, name })))
     throw new AppError("forbidden", `${name} would have access to more than you do. Ask an admin.`);
 }
 
 /**
- * Revokes a user's credentials and linked accounts once they have a grant that their inviter lacks, because the inviter
- * saw their first sign-in link and may have used it. Accounts with the providers in `keep` stay. Returns whether it
- * revoked anything.
+ * Revokes a user's credentials and linked accounts once they have a grant or a repo that their inviter lacks, because
+ * the inviter saw their first sign-in link and may have used it. Accounts with the providers in `keep` stay. Returns
+ * whether it revoked anything.
  */
-export async function revokeInviterAccess(sources: GroupSources, user: User, keep: string[] = []): Promise<boolean> {
+export async function revokeInviterAccess(sources: AccessSources, user: User, keep: string[] = []): Promise<boolean> {
   if (!user.invitedBy) return false;
   const { db } = sources;
-  const inviter = await db.user.findUnique({ where: { id: user.invitedBy } });
-  if (inviter && hasPrivilegesOf(await withGroupGrants(sources, inviter), await withGroupGrants(sources, user)))
-    return false;
+  const inviter = (await db.user.findUnique({ where: { id: user.invitedBy } })) ?? PLAIN_MEMBER;
+  if (hasAccessOf(await loadAccess(sources, inviter), await loadAccess(sources, user))) return false;
   await signOutEverywhere(db, user.id);
   await db.identity.deleteMany({ where: { userId: user.id, provider: { notIn: keep } } });
   await db.user.update({ where: { id: user.id }, data: { invitedBy: null } });
   return true;
 }
+
+/**
+ * Applies `revokeInviterAccess` to everyone, and returns the names of those who were signed out. Call it in the
+ * transaction of a change that can widen many people's access, so that no old credential ever has the new access.
+ */
+export async function revokeAllInviterAccess(sources: AccessSources, by: { name: string }): Promise<string[]> {
+  const names: string[] = [];
+  for (const user of await sources.db.user.findMany({ where: { invitedBy: { not: null } } }))
+    if (await revokeInviterAccess(sources, user)) names.push(user.name);
+  if (names.length > 0) await audit(sources.db, by, "users.signOut", { names });
+  return names;
+}
+
+export const signedOutLines = (names: readonly string[] = []): Text[] =>
+  names.map((name) => [
+    `${name} was invited by someone who holds less, and is signed out. Send a new link: `,
+    code(`login --user ${name}`),
+  ]);
 
 export function describePrivileges({ admin, grants }: Privileges): string {
   return admin ? "admin" : grants.join(", ") || "member";

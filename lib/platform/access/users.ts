@@ -42,11 +42,11 @@ export function toActor({ id, name, admin, grants, disabledAt }: User): Actor {
 /** Builds an actor with repo access and their groups' grants. Every surface uses this, so all of them apply the same rules. */
 export async function loadActor(services: Services, user: User, tx?: DbClient): Promise<Actor> {
   const actor = toActor(user);
-  const db = tx ?? services.db;
+  const sources = { db: tx ?? services.db, config: services.config };
   const [groups, sharedThreads] = user.admin
     ? [[], []]
-    : await Promise.all([groupsOf({ db, config: services.config }, user), listSharedThreads(db, user.id)]);
-  const repos = await services.repoRightsOf({ ...user, groups: groups.map(({ name }) => name) }, tx);
+    : await Promise.all([groupsOf(sources, user), listSharedThreads(sources.db, user.id)]);
+  const repos = await services.repoRightsOf({ ...user, groups: groups.map(({ name }) => name) }, sources);
   return { ...actor, grants: mergeGrants([user, ...groups]), repos, sharedThreads };
 }
 

@@ -6,11 +6,12 @@ import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { code, lines } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
+import { signedOutLines } from "#platform/access/privileges.ts";
 import { GAP } from "#platform/db/bus.ts";
 import { describeOwner } from "./commands/target.ts";
 import { type Config, loadConfig } from "./load.ts";
 import { OVERRIDES_CHANGED, switchConfig } from "./overrides.ts";
-import { dropSuperseded } from "./supersede.ts";
+import { adoptConfigFile } from "./supersede.ts";
 
 const CONFIG_RELOADED = "config:reloaded";
 
@@ -33,21 +34,22 @@ export const reloadConfig = command({
   grant: "config:write",
   async run(context) {
     const config = await loadAndCheck(context);
-    const dropped = await context.db.$transaction(async (tx) => {
+    const result = await context.db.$transaction(async (tx) => {
       await audit(tx, context.actor, "config.reload", {});
-      return dropSuperseded(tx, config);
+      return adoptConfigFile(context, tx, config);
     });
     await switchConfig(context, config);
     context.bus.publish(CONFIG_RELOADED, THIS_NODE);
-    return { dropped };
+    return result;
   },
-  text: ({ dropped }) =>
+  text: ({ dropped, signedOut }) =>
     lines([
       "Reloaded. Runs that start from now on use the new settings.",
       ...dropped.map(({ owner, key }) => [
         ["The file changed ", code(key), " for "],
         [owner.scope === "user" ? owner.name : describeOwner(owner), ", so what a command had set is dropped."],
       ]),
+      ...signedOutLines(signedOut),
     ]),
 });
 

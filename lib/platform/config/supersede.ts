@@ -1,10 +1,14 @@
+import type { Services } from "#core/services.ts";
 import { audit } from "#platform/access/audit.ts";
+import { revokeAllInviterAccess } from "#platform/access/privileges.ts";
 import type { DbClient } from "#platform/db/driver.ts";
 import { dropSupersededBudgets } from "./budgets.ts";
 import { DEPLOYMENT, fileValues, type Owner } from "./layers.ts";
 import type { Config } from "./load.ts";
 import { dropSupersededOverrides } from "./overrides.ts";
 import { lockSettings } from "./sql.ts";
+
+const THE_FILE = { name: "config.yaml" };
 
 export interface Superseded {
   owner: Owner;
@@ -25,7 +29,7 @@ export async function keepSettingsAfterRename(tx: DbClient, config: Config, owne
 /**
  * Deletes each stored setting whose value in the config file has changed since it was stored, so the later change wins.
  */
-export async function dropSuperseded(tx: DbClient, config: Config): Promise<Superseded[]> {
+async function dropSuperseded(tx: DbClient, config: Config): Promise<Superseded[]> {
   await lockSettings(tx);
   const budgets = (await dropSupersededBudgets(tx, config)).map((key) => `budgets ${key}`);
   const overrides = await dropSupersededOverrides(tx, config);
@@ -46,9 +50,20 @@ export async function dropSuperseded(tx: DbClient, config: Config): Promise<Supe
       if (fileValue === (JSON.stringify(file[key]) ?? null)) continue;
       await tx.setting.delete({ where: { scope_owner_key: { scope, owner: id, key } } });
       const detail = { scope, owner: name, file: { [key]: file[key] ?? null }, was: { [key]: value } };
-      await audit(tx, { name: "config.yaml" }, "config.drop", detail);
+      await audit(tx, THE_FILE, "config.drop", detail);
       dropped.push({ owner, key });
     }
   }
   return dropped;
+}
+
+/** Brings the database in line with a config file that is about to take effect. */
+export async function adoptConfigFile(
+  { repoRightsOf }: Pick<Services, "repoRightsOf">,
+  tx: DbClient,
+  current: Config,
+): Promise<{ dropped: Superseded[]; signedOut?: string[] }> {
+  const dropped = await dropSuperseded(tx, current);
+  const signedOut = await revokeAllInviterAccess({ db: tx, config: { current }, repoRightsOf }, THE_FILE);
+  return { dropped, ...(signedOut.length > 0 && { signedOut }) };
 }

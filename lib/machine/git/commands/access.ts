@@ -2,10 +2,11 @@ import { z } from "zod";
 import { type Context, command } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import { invalidInput } from "#core/input.ts";
-import { code } from "#core/text.ts";
+import { code, lines } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
 import { announceAccessChange } from "#platform/access/changes.ts";
 import { listGroups } from "#platform/access/groups.ts";
+import { revokeAllInviterAccess, signedOutLines } from "#platform/access/privileges.ts";
 import { requireAdmin } from "#platform/access/users.ts";
 import { accessEntry, parseGroupName, type RepoAccess } from "#platform/config/blocks/access.ts";
 import { repoName } from "#platform/config/blocks/repos.ts";
@@ -65,13 +66,15 @@ export const setRepoAccess = command({
     const access = (await validateAccess(context, lists)) ?? null;
     if (open === (access !== null))
       throw new AppError("invalid", "Give any of --read, --write and --forge, or --open alone.");
-    await context.db.$transaction(async (tx) => {
+    const signedOut = await context.db.$transaction(async (tx) => {
       const { count } = await tx.repo.updateMany({ where: { name }, data: { access: access ?? Prisma.DbNull } });
       if (count === 0) throw new AppError("not_found", `There is no repo ${name}.`);
       await audit(tx, context.actor, "repos.access", { name, access });
+      return revokeAllInviterAccess({ ...context, db: tx }, context.actor);
     });
     announceAccessChange(context);
-    return { name, access };
+    return { name, access, ...(signedOut.length > 0 && { signedOut }) };
   },
-  text: ({ name, access }) => [code(name), `: ${describeAccess(access)}`],
+  text: ({ name, access, signedOut }) =>
+    lines([[code(name), `: ${describeAccess(access)}`], ...signedOutLines(signedOut)]),
 });

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { type Context, command } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
-import { code } from "#core/text.ts";
+import { code, lines } from "#core/text.ts";
 import { audit } from "#platform/access/audit.ts";
 import { announceAccessChange } from "#platform/access/changes.ts";
+import { revokeAllInviterAccess, signedOutLines } from "#platform/access/privileges.ts";
 import { notAdmittedError, visibleRepos } from "#platform/access/repo-rights.ts";
 import { requireAdmin } from "#platform/access/users.ts";
 import { variableName } from "#platform/config/blocks/fields.ts";
@@ -87,12 +88,17 @@ export const addRepo = command({
     if (token && repo.tokenEnv) await saveVariable(context, repo.tokenEnv, token, (trial) => testAccess(trial, repo));
     else await testAccess(context, repo);
     const view = toRepoView(context, repo);
-    await context.db.$transaction(async (tx) => {
+    const signedOut = await context.db.$transaction(async (tx) => {
       if ((await tx.repo.createMany({ data: repo, skipDuplicates: true })).count === 0) throw taken;
       await audit(tx, context.actor, "repos.add", view);
+      return revokeAllInviterAccess({ ...context, db: tx }, context.actor);
     });
     announceAccessChange(context);
-    return view;
+    return { ...view, ...(signedOut.length > 0 && { signedOut }) };
   },
-  text: ({ name }) => ["Added ", code(name), ". To work on it, start a request with ", code(`in ${name}:`), "."],
+  text: ({ name, signedOut }) =>
+    lines([
+      ["Added ", code(name), ". To work on it, start a request with ", code(`in ${name}:`), "."],
+      ...signedOutLines(signedOut),
+    ]),
 });

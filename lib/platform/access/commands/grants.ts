@@ -31,7 +31,7 @@ function parseAssignableGrants(actor: Actor, names: string[]): Privileges {
 /** Call this inside `changeUser`. */
 export async function giveGrants(
   tx: DbClient,
-  { actor, config }: Context,
+  { actor, config, repoRightsOf }: Context,
   before: UserPrivileges,
   grants: string[],
 ): Promise<UserPrivileges & { signedOut: boolean }> {
@@ -41,7 +41,8 @@ export async function giveGrants(
     admin: before.admin || added.admin,
     grants: GRANTS.filter((grant) => before.grants.includes(grant) || added.grants.includes(grant)),
   };
-  const signedOut = await revokeInviterAccess({ db: tx, config }, await tx.user.update({ where: { name }, data }));
+  const user = await tx.user.update({ where: { name }, data });
+  const signedOut = await revokeInviterAccess({ db: tx, config, repoRightsOf }, user);
   await audit(tx, actor, "users.grant", { name, grants, ...(signedOut && { signedOut }) });
   return { name, ...data, signedOut };
 }

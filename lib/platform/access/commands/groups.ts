@@ -8,7 +8,7 @@ import { name as groupName } from "#platform/config/blocks/fields.ts";
 import { changeOverride, withoutOverrides } from "#platform/config/overrides.ts";
 import { audit } from "../audit.ts";
 import { type Group, type GroupSources, listGroups, membersOf } from "../groups.ts";
-import { changeUsers, revokeInviterAccess } from "../privileges.ts";
+import { changeUsers, revokeInviterAccess, signedOutLines } from "../privileges.ts";
 import { findUsersNamed, requireAdmin, userNames } from "../users.ts";
 
 const name = z.string().trim().pipe(groupName).describe("The group's name");
@@ -96,11 +96,11 @@ export const setGroup = command({
   positional: ["name"],
   grant: "users:write",
   async run(context, { name, members, ...lists }) {
-    const { actor, config } = context;
+    const { actor } = context;
     requireEditable(context, name);
     if (lists.claims?.length) requireProvider(context);
     return changeUsers(context, async (tx) => {
-      const sources = { db: tx, config };
+      const sources = { ...context, db: tx };
       await tx.group.upsert({ where: { name }, create: { name, ...lists }, update: lists });
       if (members) {
         const users = await findUsersNamed(tx, members, "members");
@@ -121,10 +121,7 @@ export const setGroup = command({
       ...group.members
         .filter((member) => !group.people.includes(member))
         .map((member) => [`${member} counts as a member only after `, code(`users admit ${member}`)]),
-      ...group.signedOut.map((member) => [
-        `${member} was invited by someone who holds less, and is signed out. Send a new link: `,
-        code(`login --user ${member}`),
-      ]),
+      ...signedOutLines(group.signedOut),
     ]),
 });
 
