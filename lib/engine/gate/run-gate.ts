@@ -133,6 +133,11 @@ export class RunGate {
     return decide({ tool: "read", input: { path } }, { needs: "read" }, this.policy(0)).decision === "allow";
   }
 
+  /** Returns whether `edit` or `write` may change this path without approval. */
+  mayChange(tool: "edit" | "write", path: string): boolean {
+    return decide({ tool, input: { path } }, { needs: "write" }, this.policy(0)).decision === "allow";
+  }
+
   private isNew(call: CallRef): boolean {
     return this.seen.size < this.seen.add(callKey(call)).size;
   }

@@ -9,6 +9,7 @@ import { readBytes, requireWritable, writeBytes } from "./files.ts";
 import { applyHunks } from "./hunks.ts";
 import { missingPathError } from "./missing.ts";
 import { absolutePath, pathField } from "./paths.ts";
+import { refuseLinksToProtected } from "./readable.ts";
 import { applyReplacements } from "./replace.ts";
 import { withSearchTimeout } from "./search-timeout.ts";
 import { decodeForChange, encodeText, replaceContent } from "./text-file.ts";
@@ -59,10 +60,13 @@ async function plan(context: ToolContext, change: FileChange): Promise<Planned> 
   return { ...change, before, after, bytes: encodeText({ text: after, encoding }) };
 }
 
+const writtenPaths = (changes: FileChange[]): string[] =>
+  changes.filter(({ remove }) => !remove).map(({ path, moveTo = path }) => moveTo);
+
 /** Refuses two changes to one file, even through a link. Each starts from the original, so one would be lost. */
 async function requireDistinct(sandbox: Sandbox, changes: FileChange[]): Promise<void> {
   const named = changes.flatMap(({ path, moveTo = path }) => [...new Set([path, moveTo].map(absolutePath))]);
-  const written = changes.filter(({ remove }) => !remove).map(({ path, moveTo = path }) => absolutePath(moveTo));
+  const written = writtenPaths(changes).map(absolutePath);
   const real = written.length > 1 ? await sandbox.call("resolve", { paths: written }) : [];
   if ([named, real].some((paths) => new Set(paths).size < paths.length))
     throw new AppError("invalid", "Two changes name the same file, or links to it. Merge them into one.");
@@ -92,7 +96,12 @@ export const edit = tool({
   input: z.union([z.object({ changes: z.array(fileChange).min(1).max(MAX_FILES) }), fileChange]),
   async run(context, input) {
     const sandbox = await sandboxOf(context);
-    const planned = await planAll(context, "changes" in input ? input.changes : [input]);
+    const changes = "changes" in input ? input.changes : [input];
+    const removed = changes.filter(({ remove, moveTo }) => remove || moveTo).map(({ path }) => path);
+    const [planned] = await Promise.all([
+      planAll(context, changes),
+      refuseLinksToProtected(context, "edit", writtenPaths(changes), removed),
+    ]);
     for (const { path, bytes, remove, moveTo = path } of planned) {
       const moves = absolutePath(moveTo) !== absolutePath(path);
       if (!remove) await writeBytes(sandbox, moveTo, bytes, moves ? path : undefined);

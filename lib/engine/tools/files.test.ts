@@ -21,7 +21,8 @@ const use = (tool, input) =>
   tool.run(
     {
       workspace: { sandbox, skipHeadStart() {}, watchRefusals() {} },
-      gate: { mayRead: (path) => !path.includes("secret") },
+      gate: { mayRead: (path) => !path.includes("secret"), mayChange: (_tool, path) => !path.includes("guarded") },
+      onRefused() {},
       config: { current: { sandbox: { maxCommandMinutes: 1 } } },
     },
     input,
@@ -82,6 +83,21 @@ test("an edit that would lose a change, make none, or outgrow the limit is refus
   await expect(use(edit, { path: "real", hunks: [] })).rejects.toThrow("No change to real");
   await expect(use(edit, to("real", "a", "x".repeat(17 * 2 ** 20)))).rejects.toThrow("up to 16 MiB");
   expect(readFileSync(onHost("real"), "utf8")).toBe("a b\n");
+});
+
+test("a link does not lead a change past the rules", async () => {
+  await shell("mkdir guarded; echo a > guarded/file; ln -s guarded side; ln -s guarded/file alias; echo a > plain");
+  for (const [tool, input] of [
+    [write, { path: "alias", content: "b" }],
+    [write, { path: "side/new", content: "b" }],
+    [edit, { path: "alias", edits: [{ oldText: "a", newText: "b" }] }],
+    [edit, { path: "side/file", remove: true }],
+    [edit, { path: "side/file", moveTo: "taken-out" }],
+    [edit, { path: "plain", moveTo: "side/plain" }],
+  ])
+    await expect(use(tool, input)).rejects.toThrow("which a rule protects");
+  await use(edit, { path: "alias", remove: true });
+  expect((await shell("ls guarded; cat guarded/file")).output).toBe("file\na\n");
 });
 
 test("a move keeps the file's mode, and never replaces another file", async () => {

@@ -3,6 +3,7 @@ import { sandboxOf } from "#machine/workspace/workspace.ts";
 import { unifiedDiff } from "./diff.ts";
 import { readBytes, requireWritable, writeBytes } from "./files.ts";
 import { pathField } from "./paths.ts";
+import { refuseLinksToProtected } from "./readable.ts";
 import { encodeText, replaceContent } from "./text-file.ts";
 import { tool } from "./tool.ts";
 
@@ -14,7 +15,7 @@ export const write = tool({
   input: z.object({ path: pathField, content: z.string() }),
   async run(context, { path, content }) {
     const sandbox = await sandboxOf(context);
-    const old = await readBytes(sandbox, path);
+    const [old] = await Promise.all([readBytes(sandbox, path), refuseLinksToProtected(context, "write", [path])]);
     const { before, kept, ...file } = replaceContent(old, content, path);
     const bytes = encodeText(file);
     requireWritable(path, bytes);
