@@ -1,7 +1,7 @@
 import { existsSync, statfsSync } from "node:fs";
 import { freeMibIn, LOW_DISK_MIB } from "#core/disk.ts";
 import { MIB } from "#core/http.ts";
-import { bytesWritten, TMPFS } from "./processes.ts";
+import { bytesWritten, hasUncountedWriter, TMPFS } from "./processes.ts";
 
 /** How much a sandbox may still write to a disk that is already low, so that commands can clean up. */
 const LEEWAY_MIB = 16;
@@ -47,7 +47,8 @@ export class DiskWatch {
   isFilling(listProcesses: () => number[]): boolean {
     this.measure();
     if (this.freeMib >= Math.min(LOW_DISK_MIB, this.baseline.freeMib - LEEWAY_MIB) && this.freeMib > 0) return false;
-    return bytesWritten(listProcesses(), this.counter) - this.baseline.writtenBytes > LEEWAY_MIB * MIB;
+    const pids = listProcesses();
+    return hasUncountedWriter(pids) || bytesWritten(pids, this.counter) - this.baseline.writtenBytes > LEEWAY_MIB * MIB;
   }
 
   private measure(): void {

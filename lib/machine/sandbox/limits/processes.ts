@@ -86,3 +86,15 @@ export function memoryOf(pids: number[]): number {
 export function bytesWritten(pids: number[], counter: "write_bytes" | "wchar"): number {
   return pids.reduce((sum, pid) => sum + field(readProc(pid, "io"), counter), 0);
 }
+
+/**
+ * Whether `bytesWritten` misses a live process. A server that is not root cannot read the counters of a sandbox's other
+ * users, such as `postgres`.
+ */
+export function hasUncountedWriter(pids: number[]): boolean {
+  return pids.some((pid) => {
+    if (readProc(pid, "io")) return false;
+    const status = readProc(pid, "status");
+    return /^State:\s*[RSD]/m.test(status) && field(status, "Uid") !== process.getuid?.();
+  });
+}
