@@ -18,6 +18,10 @@ find && exit
   echo "This sandbox has no Chromium, and cannot install it with apt. An admin can install it on the server, or list its folder in sandbox.toolchains."
   exit 1
 }
+grep -qsx ID=ubuntu /etc/os-release && {
+  echo "Ubuntu has Chromium only as a snap, which cannot run in a sandbox. Set the repo's environment.image to debian:bookworm."
+  exit 1
+}
 install() { apt-get install -qq -y -o DPkg::Lock::Timeout=300 --no-install-recommends "$1" fonts-liberation fonts-noto-color-emoji; }
 apt-get update -qq
 install chromium-headless-shell || install chromium || exit
