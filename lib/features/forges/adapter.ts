@@ -1,7 +1,7 @@
 // Parts that more than one adapter is built from.
 import { AppError, type ErrorCode, isAppError } from "#core/errors.ts";
 import type { Forge } from "#machine/git/forge.ts";
-import type { ForgeUser, Issue } from "#machine/git/forge-data.ts";
+import type { Issue, IssueChange } from "#machine/git/forge-data.ts";
 import type { Repo } from "#machine/git/repos.ts";
 import type { ForgeConfig } from "#platform/config/blocks/forges.ts";
 import { type Config, requireSecret } from "#platform/config/load.ts";
@@ -64,8 +64,9 @@ export const wasEdited = (created: string, updated: string): boolean =>
   Date.parse(updated) - Date.parse(created) > 2000;
 
 /** No forge says that a change came from a template, so any that the author made within `slackMs` of opening may have. */
-export function cameWithIssue(issue: Issue, by: ForgeUser, at: Date, slackMs: number): boolean {
-  return by.id === issue.author.id && at.getTime() - issue.createdAt.getTime() <= slackMs;
+export function toIssueChange(issue: Issue, slackMs: number, change: Omit<IssueChange, "cameWithIssue">): IssueChange {
+  const age = change.createdAt.getTime() - issue.createdAt.getTime();
+  return { ...change, cameWithIssue: change.by.id === issue.author.id && age <= slackMs };
 }
 
 /** Reads a log of any length, and keeps only its end. */

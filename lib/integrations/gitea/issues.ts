@@ -1,5 +1,5 @@
 import type { Issue as GiteaIssue, PullReview, User } from "gitea-js";
-import { cameWithIssue, wasEdited } from "#features/forges/adapter.ts";
+import { toIssueChange, wasEdited } from "#features/forges/adapter.ts";
 import type { ForgeUser, Issue, IssueChange, Place, Post } from "#machine/git/forge-data.ts";
 import { type Gitea, readAll } from "./client.ts";
 
@@ -41,16 +41,13 @@ export async function listIssueChanges({ api, at }: Gitea, issue: Issue): Promis
     const label = event.type === "label" && event.body === "1" && event.label?.name;
     const value = label || (event.type === "assignees" && !event.removed_assignee && event.assignee?.login);
     if (!value) return [];
-    const [by, createdAt] = [toUser(event.user), new Date(event.created_at ?? 0)];
-    const kind = label ? "labelled" : "assigned";
-    return {
+    return toIssueChange(issue, CREATION_SLACK_MS, {
       id: String(event.id),
-      kind,
+      kind: label ? "labelled" : "assigned",
       value,
-      by,
-      createdAt,
-      cameWithIssue: cameWithIssue(issue, by, createdAt, CREATION_SLACK_MS),
-    };
+      by: toUser(event.user),
+      createdAt: new Date(event.created_at ?? 0),
+    });
   });
 }
 

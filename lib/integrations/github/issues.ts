@@ -1,4 +1,4 @@
-import { cameWithIssue, wasEdited } from "#features/forges/adapter.ts";
+import { toIssueChange, wasEdited } from "#features/forges/adapter.ts";
 import type { ForgeUser, Issue, IssueChange, Place, Post } from "#machine/git/forge-data.ts";
 import { type GitHub, PAGE } from "./client.ts";
 
@@ -53,17 +53,14 @@ export async function listIssueChanges({ rest, paginate, at }: GitHub, issue: Is
     const assigned = event.event === "assigned" && "assignee" in event ? event : undefined;
     const value = label || assigned?.assignee.login;
     if (!value) return [];
-    // An assignment's `actor` can be the assignee.
-    const [by, createdAt] = [toUser(assigned?.assigner ?? event.actor), new Date(event.created_at)];
-    const kind = label ? "labelled" : "assigned";
-    return {
+    return toIssueChange(issue, CREATION_SLACK_MS, {
       id: String(event.id),
-      kind,
+      kind: label ? "labelled" : "assigned",
       value,
-      by,
-      createdAt,
-      cameWithIssue: cameWithIssue(issue, by, createdAt, CREATION_SLACK_MS),
-    };
+      // An assignment's `actor` can be the assignee.
+      by: toUser(assigned?.assigner ?? event.actor),
+      createdAt: new Date(event.created_at),
+    });
   });
 }
 

@@ -1,6 +1,6 @@
 import type { DiscussionNoteSchema } from "@gitbeaker/core";
 import { AppError } from "#core/errors.ts";
-import { cameWithIssue, wasEdited } from "#features/forges/adapter.ts";
+import { toIssueChange, wasEdited } from "#features/forges/adapter.ts";
 import type { ForgeUser, Issue, IssueChange, Place, Post } from "#machine/git/forge-data.ts";
 import { type GitLab, PAGE } from "./client.ts";
 
@@ -67,8 +67,7 @@ export async function getIssue({ api, project }: GitLab, place: Place): Promise<
 
 export async function listIssueChanges({ api, project }: GitLab, issue: Issue): Promise<IssueChange[]> {
   function change(id: string, kind: IssueChange["kind"], value: string, user: User, time: string): IssueChange {
-    const [by, createdAt] = [toUser(user), new Date(time)];
-    return { id, kind, value, by, createdAt, cameWithIssue: cameWithIssue(issue, by, createdAt, CREATION_SLACK_MS) };
+    return toIssueChange(issue, CREATION_SLACK_MS, { id, kind, value, by: toUser(user), createdAt: new Date(time) });
   }
   const labelled = (await api.IssueLabelEvents.all(project, issue.number, PAGE))
     .filter(({ action, label }) => action === "add" && label)
