@@ -1,4 +1,5 @@
 // Comments that the server owes to a forge. They are stored with their cause, and posted once.
+import { randomBytes } from "node:crypto";
 import { fromPrisma } from "pg-boss";
 import { isAppError } from "#core/errors.ts";
 import { log } from "#core/log.ts";
@@ -20,7 +21,10 @@ interface QueuedComment extends Place {
 }
 
 export async function enqueueComment({ queue }: Services, tx: Transaction, comment: QueuedComment): Promise<void> {
-  await queue.send(COMMENT_QUEUE, comment, { db: fromPrisma(tx) });
+  // The marker must not be guessable, or a stranger could post it first and so suppress the comment.
+  const key = `${comment.key}:${randomBytes(12).toString("hex")}`;
+  const body = postMarker(key) + comment.body.slice(postMarker(comment.key).length);
+  await queue.send(COMMENT_QUEUE, { ...comment, key, body }, { db: fromPrisma(tx) });
   tx.publish(COMMENT_QUEUE);
 }
 
