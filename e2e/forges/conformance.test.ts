@@ -192,13 +192,14 @@ describe("on Gitea", () => {
     const { thread, branch } = await alice.ask({ repo: "gitea", text: `SECRET ${opening.text}` });
     const { number } = await pullRow(thread);
     const place = { number, isPull: true };
-    const { text, requests } = world.model.script(bash("cat .git/notes"), push, "Done for Bob.");
+    const share = call("share_file", { path: "log.txt" });
+    const { text, requests } = world.model.script(bash("cat .git/notes"), push, share, "Done for Bob.");
 
     await world.server.stop("SIGKILL");
     await forge.comment("bob", place, `Add a line. ${text}`);
     await world.server.start();
     expect(await nthRun({ thread }, 2)).toMatchObject({ status: "succeeded", requester: "bob", branch });
-    await botPosts(forge, place, /Done for Bob/);
+    await botPosts(forge, place, /Done for Bob.*File `log.txt`/s);
     expect(fileOn(forge, branch, "log.txt").split("\n")).toHaveLength(2);
     expect(JSON.stringify(requests.map(({ body }) => body))).not.toContain("SECRET");
     await expect(bob.call("ask", { thread, text: "Let me in" })).rejects.toMatchObject({ status: 404 });
@@ -219,8 +220,12 @@ describe("on Gitea", () => {
     );
     await until(async () => (await pullRow(thread)).checks === "failed");
     expect(await pullRow(thread)).toMatchObject({ rounds: 1 });
+    await world.admin.call("budgets.set", { budget: "person:alice", monthUsd: 0.000001 });
     expect(await alice.call("pulls.follow", { repo: "gitea", number })).toMatchObject({ following: true });
+    await botPosts(forge, place, /will start once there is room/);
+    await world.admin.call("budgets.unset", { budget: "person:alice" });
     await botPosts(forge, place, /not the cause/);
+    expect(await botPosts(forge, place, /once there is room/)).toHaveLength(1);
     await forge.close(number);
     await until(async () => (await pullRow(thread)).state === "closed");
     expect(await runsIn({ thread })).toHaveLength(3);

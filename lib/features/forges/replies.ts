@@ -3,8 +3,10 @@ import { sliceText } from "#core/cut.ts";
 import { resultLines } from "#core/delivery.ts";
 import { ofType } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
+import { shownLines } from "#core/shown.ts";
 import { headline, toChat } from "#core/text.ts";
 import { deliveriesOf } from "#engine/runs/result.ts";
+import { shownBy } from "#engine/runs/shown.ts";
 import { publicWarnings } from "#engine/runs/warnings.ts";
 import type { RoundComment } from "#features/pulls/round-events.ts";
 import { evidenceOf } from "#machine/workspace/stored-evidence.ts";
@@ -20,10 +22,13 @@ const MAX_RESULT_CHARACTERS = 3000;
 const WITHHELD = "The run has ended. Its reply may draw on private history, so it is only on the run's page.";
 
 /** Builds a run's comment. The result lines are added after the reply is truncated, so they always appear. */
-function formatReply(run: Run, reply: string | null, warnings: string[]): string {
+function formatReply(services: Services, run: Run, reply: string | null, warnings: string[]): string {
   const error = run.error && `The run ${run.status === "failed" ? "failed" : "stopped"}. ${run.error}`;
   const answer = [reply, error].filter(Boolean).join("\n\n") || `The run ${run.status}.`;
-  const result = resultLines({ deliveries: deliveriesOf(run), evidence: evidenceOf(run), warnings })
+  const result = [
+    ...resultLines({ deliveries: deliveriesOf(run), evidence: evidenceOf(run), warnings }),
+    ...shownLines({ files: shownBy(services, run).files }),
+  ]
     .map(toChat)
     .join("\n\n");
   return [sanitizeMarkdown(answer), sanitizeMarkdown(sliceText(result, 0, MAX_RESULT_CHARACTERS).toWellFormed())]
@@ -49,7 +54,7 @@ export async function enqueueRunReply(services: Services, tx: Transaction, run: 
   const warnings = await publicWarnings(tx, run);
   function post(key: string, reply: string | null, quote = ""): { key: string; body: string } {
     // A run that was live during the upgrade from 0.1.0 may have been given private history.
-    const text = run.audience === "forge" ? quote + formatReply(run, reply, warnings) : WITHHELD;
+    const text = run.audience === "forge" ? quote + formatReply(services, run, reply, warnings) : WITHHELD;
     return { key, body: formatRunPost(services, { ...run, requester }, text, key) };
   }
 

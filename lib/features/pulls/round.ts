@@ -89,7 +89,12 @@ export async function startRound(
     const { run } = await submit(await contextFor(services, actor, opened), request, options).catch(async (error) => {
       if (!isAppError(error)) throw error;
       if ((await services.db.run.count({ where: liveRunsOf(row) })) > 0) throw new NotYet();
-      throw new AppError(error.code, `No round could be started for the ${cause}. ${error.message}`);
+      const refusal = `No round could be started for the ${cause}. ${error.message}`;
+      if (error.code !== "rate_limited") throw new AppError(error.code, refusal);
+      // The round's own receipts are not stored, so each later look at the pull request tries it again.
+      const notice = { ...receipt, keys: [receiptKey(opened, "postponed", number, row.rounds)] };
+      await refuseOnce(services, notice, `${refusal} The round will start once there is room.`);
+      throw new NotYet();
     });
     return run.id;
   });
