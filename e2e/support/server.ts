@@ -99,7 +99,7 @@ export class Switchboard {
     }
     const events = async (id, type) =>
       (await call("runs.events", { id })).events.filter((event) => !type || event.type === type);
-    const ended = (id) => until(async () => [await call("runs.get", { id })].find((run) => run.endedAt));
+    const ended = (id) => call("runs.watch", { id });
     return { token, request, post, call, events, ended, ask: (input) => call("ask", { wait: true, ...input }) };
   }
 
@@ -118,7 +118,7 @@ export async function until(check, timeoutMs = 90_000) {
     const found = await check();
     if (found) return found;
     // Each check costs the server some CPU time, so a long wait checks less often.
-    await sleep(Math.min(50 + (Date.now() - began) / 20, 400));
+    await sleep(Math.min(50 + (Date.now() - began) / 6, 500));
   }
   throw new Error(`Timed out waiting for ${check}`);
 }
