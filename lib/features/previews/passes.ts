@@ -1,5 +1,6 @@
 // How a preview's host knows its visitor. The dashboard seals the visitor's sign-in into a pass for one preview, which
-// that host keeps in a cookie. Each request opens it again, so signing out or losing access ends the visit.
+// that host keeps in a cookie. The sign-in is checked again for later requests, so signing out or losing access
+// ends the visit.
 import { createCipheriv, createDecipheriv, hash, randomBytes } from "node:crypto";
 import { parse } from "cookie";
 import type { Services } from "#core/services.ts";

@@ -17,6 +17,8 @@ export class PreviewSandbox {
   usedAt?: number;
   /** Set once no run is using it. */
   isKept = false;
+  /** Set once it is no longer kept, or its run has ended without keeping it. */
+  isClosing = false;
   private readonly released = Promise.withResolvers<void>();
   private idle?: NodeJS.Timeout;
 
@@ -35,6 +37,7 @@ export class PreviewSandbox {
     this.idle = setTimeout(this.release, IDLE_MINUTES * 60_000).unref();
     const unwatch = this.workspace.checkouts.map(({ folder }) => whenWanted(folder, this.release));
     await this.released.promise;
+    this.isClosing = true;
     clearTimeout(this.idle);
     this.idle = undefined;
     for (const stop of unwatch) stop();
@@ -59,7 +62,8 @@ export function offerSandbox(
   const forget = (): void => void (all.get(runId) === sandbox && all.delete(runId));
   workspace.closed.then(forget);
   workspace.keepOpen = async () => {
-    if (!(await shouldKeep(sandbox).catch(logError("could not keep a preview open")))) return undefined;
+    sandbox.isClosing = !(await shouldKeep(sandbox).catch(logError("could not keep a preview open")));
+    if (sandbox.isClosing) return undefined;
     const kept = [...all.values()].filter(({ isKept }) => isKept).sort((a, b) => (b.usedAt ?? 0) - (a.usedAt ?? 0));
     for (const oldest of kept.slice(MAX_KEPT - 1)) oldest.release();
     return { until: sandbox.keep().then(forget) };

@@ -11,8 +11,9 @@ import { getVisibleRun, type RunRow, runUrl } from "#engine/runs/view.ts";
 import { authenticate, isSentByAnotherPage } from "#platform/access/sessions.ts";
 import { headersForApp, headersForVisitor } from "./headers.ts";
 import { sendNotice } from "./notice.ts";
-import { ENTER_PATH, openPass, PASS_COOKIE, sealPass } from "./passes.ts";
-import { connectToPreview, type Upstream } from "./upstream.ts";
+import { ENTER_PATH, openPass, PASS_COOKIE, type Pass, sealPass } from "./passes.ts";
+import { recentVisits } from "./recent.ts";
+import { connectToPreview, connectToSandbox, type Upstream } from "./upstream.ts";
 
 const PASS_SECONDS = 12 * 3600;
 const RECHECK_MS = 15_000;
@@ -41,27 +42,49 @@ function enter(services: Services, { request, response, url }: Visit): void {
   response.writeHead(302, { location, "set-cookie": cookie, "cache-control": "no-store" }).end();
 }
 
-async function admit(
+/** Returns the headers that sign the visitor in, and whether they came as a token and not in a pass. */
+function credentialsOf(
   services: Services,
-  { request, runId, port, url, isUpgrade }: Visit,
-): Promise<{ run: RunRow; usedToken: boolean }> {
-  const { cookie = "", authorization, origin } = request.headers;
+  { request, url }: Visit,
+): { credentials: Pass["credentials"]; usedToken: boolean } {
+  const { cookie = "", authorization } = request.headers;
   const pass = openPass(services, url.href, parse(cookie)[PASS_COOKIE]);
-  const actor = await authenticate(
-    services,
-    new Headers(pass?.credentials ?? (authorization ? { authorization } : {})),
-  );
-  if (!actor) throw new AppError("unauthenticated", "Sign in to Switchboard to see this preview.");
+  return { credentials: pass?.credentials ?? (authorization ? { authorization } : {}), usedToken: !pass };
+}
+
+function requireOwnPage({ request, url, isUpgrade }: Visit, usedToken: boolean): void {
+  const { origin } = request.headers;
   // Browsers count all previews as one site, so they would send the cookie for a page in another preview.
   const acts = isUpgrade || (request.method !== "GET" && request.method !== "HEAD");
   const namesOtherOrigin = origin && URL.parse(origin)?.hostname !== url.hostname && (acts || origin !== "null");
-  if (pass && (namesOtherOrigin || isSentByAnotherPage({ get: (name) => String(request.headers[name]) })))
+  if (!usedToken && (namesOtherOrigin || isSentByAnotherPage({ get: (name) => String(request.headers[name]) })))
     throw new AppError("forbidden", "This request came from another site.");
   // A service worker would see the visitor's next pass in its address, and could give it to anyone.
   if (request.headers["service-worker"]) throw new AppError("forbidden", "A preview cannot have a service worker.");
-  const run = await getVisibleRun({ db: services.db, actor }, runId);
-  if (!run.previewPorts.includes(port)) throw new AppError("not_found", "This run has no such preview.");
-  return { run, usedToken: !pass };
+}
+
+async function admit(services: Services, visit: Visit): Promise<RunRow> {
+  const { credentials, usedToken } = credentialsOf(services, visit);
+  const actor = await authenticate(services, new Headers(credentials));
+  if (!actor) throw new AppError("unauthenticated", "Sign in to Switchboard to see this preview.");
+  requireOwnPage(visit, usedToken);
+  const run = await getVisibleRun({ db: services.db, actor }, visit.runId);
+  if (!run.previewPorts.includes(visit.port)) throw new AppError("not_found", "This run has no such preview.");
+  return run;
+}
+
+async function connect(services: Services, visit: Visit): Promise<{ upstream: Upstream; usedToken: boolean }> {
+  const { request, runId, port } = visit;
+  const { credentials, usedToken } = credentialsOf(services, visit);
+  const [visits, key] = [recentVisits(services.bus), JSON.stringify([credentials, runId, port])];
+  const known = visits.get(key);
+  if (known && !known.isClosing) {
+    requireOwnPage(visit, usedToken);
+    return { upstream: await connectToSandbox(known, port), usedToken };
+  }
+  const upstream = await connectToPreview(services, await admit(services, visit), port, !request.headers[FORWARDED]);
+  visits.set(key, upstream.sandbox);
+  return { upstream, usedToken };
 }
 
 function relay(
@@ -105,10 +128,9 @@ function relay(
 }
 
 async function serve(services: Services, visit: Visit): Promise<void> {
-  const { request, response, port } = visit;
+  const { request, response } = visit;
   if (request.url?.startsWith(`${ENTER_PATH}?`)) return enter(services, visit);
-  const { run, usedToken } = await admit(services, visit);
-  const upstream = await connectToPreview(services, run, port, !request.headers[FORWARDED]);
+  const { upstream, usedToken } = await connect(services, visit);
   // An open connection keeps the sandbox alive, for as long as its visitor has access.
   const recheck = setInterval(() => {
     upstream.sandbox?.touch();

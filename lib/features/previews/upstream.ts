@@ -55,6 +55,10 @@ export async function connectToPreview(
   if (!sandbox && !newest.endedAt && !newest.parkedUntil)
     throw new AppError("conflict", "A run in this thread is starting or ending.");
   sandbox ??= await reopenSandbox(services, newest);
+  return connectToSandbox(sandbox, port);
+}
+
+export async function connectToSandbox(sandbox: PreviewSandbox, port: number): Promise<Upstream> {
   sandbox.touch();
   const socket = await dial(await sandbox.workspace.servedSandbox(), port).catch(() => {
     const advice = "Only the repo's services start again by themselves. Ask in the thread to start this one.";
