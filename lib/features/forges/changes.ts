@@ -43,9 +43,14 @@ export async function readIssue(services: Services, opened: OpenRepo, issue: Iss
   }
   await handleAssignment(services, opened, issue, since);
 
-  if (!issue.isPull || !issue.isOpen) return;
-  const reopened = { repo: repo.name, number: issue.number, state: "closed" as const };
-  await db.pullRequest.updateMany({ where: reopened, data: { dueAt: new Date() } });
+  if (!issue.isPull) return;
+  // It may have been quiet until now, or have been reopened.
+  const state = issue.isOpen ? { not: "merged" as const } : ("open" as const);
+  await db.pullRequest.updateMany({
+    where: { repo: repo.name, number: issue.number, state },
+    data: { dueAt: new Date() },
+  });
+  if (!issue.isOpen) return;
   // Only a webhook says who pushed.
   if (forge.settings.webhookSecretEnv || !repoOptions(forge.settings, repo.name).review) return;
   const { number, head, author, isDraft, updatedAt } = await remote.getPull(issue.number);

@@ -3,6 +3,7 @@ import { log, logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { followPull, type Pass } from "#features/pulls/follow.ts";
 import { FORGE_DUE } from "#features/pulls/following.ts";
+import { nextBatch } from "#features/pulls/pace.ts";
 import type { Forge } from "#machine/git/forge.ts";
 import type { Repo } from "#machine/git/repos.ts";
 import { cursorKey, readChanges } from "./changes.ts";
@@ -36,11 +37,18 @@ async function pollRepos(services: Services, forge: Forge, repos: Repo[], signal
   }
 }
 
-async function pollPulls(services: Services, forge: Forge, repos: Repo[], signal: AbortSignal): Promise<void> {
+/** Reads one batch of the pull requests that are due. Returns whether more are waiting. */
+async function pollPulls(services: Services, forge: Forge, repos: Repo[], signal: AbortSignal): Promise<boolean> {
   const { db } = services;
-  const pass: Pass = { startedAt: new Date(), signal, mirrors: new Map() };
-  const where = { repo: { in: repos.map(({ name }) => name) }, dueAt: { lte: pass.startedAt } };
-  for (const row of await db.pullRequest.findMany({ where, orderBy: { dueAt: "asc" } })) {
+  const startedAt = new Date();
+  const onForge = { repo: { in: repos.map(({ name }) => name) } };
+  const where = { ...onForge, dueAt: { lte: startedAt } };
+  const due = await db.pullRequest.findMany({ where, select: { repo: true, number: true }, orderBy: { dueAt: "asc" } });
+  if (due.length === 0) return false;
+  const open = await db.pullRequest.count({ where: { ...onForge, state: "open" } });
+  const pass: Pass = { startedAt, signal, mirrors: new Map(), pace: { intervalMs: intervalOf(forge), open } };
+  const batch = nextBatch(due);
+  for (const row of batch) {
     const repo = repos.find(({ name }) => name === row.repo);
     const claim = {
       where: { ...where, repo: row.repo, number: row.number },
@@ -50,6 +58,7 @@ async function pollPulls(services: Services, forge: Forge, repos: Repo[], signal
     if (repo && claimed) await followPull(services, repo, claimed, pass);
     signal.throwIfAborted();
   }
+  return batch.length < due.length;
 }
 
 /** Starts polling, and returns a function that stops it. */
@@ -67,7 +76,7 @@ export async function startPolling(services: Services): Promise<() => Promise<vo
     if (repos.length === 0) return;
     await refreshPermissions(services, forge, repos, intervalOf(forge), signal);
     await pollRepos(services, forge, repos, signal);
-    await pollPulls(services, forge, repos, signal);
+    if (await pollPulls(services, forge, repos, signal)) wokenMeanwhile.add(forge.name);
   }
 
   function start(forge: Forge): void {

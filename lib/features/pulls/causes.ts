@@ -105,7 +105,7 @@ export async function roundForChecks(
 }
 
 /** Forges report conflicts late or not at all for drafts, so git is asked, once for each pair of commits. */
-const conflictCache = new LRUCache<string, string[]>({ max: 1000 });
+const conflictCache = new LRUCache<string, string[]>({ max: 10_000 });
 
 export async function findConflicts(mirror: Mirror, head: string, baseHead: string): Promise<string[]> {
   const conflicts = conflictCache.get(head + baseHead) ?? (await listConflicts(mirror, head, baseHead));

@@ -25,6 +25,7 @@ import { CHECKS_START_MS, stateOfChecks } from "./checks.ts";
 import { endDraftIfPassed } from "./draft.ts";
 import { updateEvidence } from "./evidence.ts";
 import { columnsOf, FORGE_DUE, isFollowed, liveRunsOf } from "./following.ts";
+import { type Pace, quietUntil } from "./pace.ts";
 import { linkRelated } from "./related.ts";
 import { type Followed, hasGivenUp, startRound } from "./round.ts";
 
@@ -108,6 +109,7 @@ export interface Pass {
   startedAt: Date;
   signal: AbortSignal;
   mirrors: Map<string, Promise<Mirror>>;
+  pace: Pace;
 }
 
 async function look(services: Services, repo: Repo, row: PullRequest, pass: Pass): Promise<void> {
@@ -145,6 +147,10 @@ async function look(services: Services, repo: Repo, row: PullRequest, pass: Pass
   });
   if (results?.checks.length === 0 && age < CHECKS_START_MS) await lookAgainIn(services, row, CHECKS_START_MS - age);
   await endDraftIfPassed(services.db, opened.remote, row, pull);
+  const dueAt = quietUntil(row, pull.updatedAt, pass.pace);
+  // Something may have made it due again since it was claimed.
+  const claim = { repo: row.repo, number: row.number, dueAt: row.dueAt };
+  if (dueAt) await services.db.pullRequest.updateMany({ where: claim, data: { dueAt } });
 
   if (!isFollowed(opened.forge, row) || (await hasGivenUp(followed)) || (await answerComments(followed))) return;
   const round =

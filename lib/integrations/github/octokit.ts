@@ -1,3 +1,4 @@
+import { deflateRawSync, inflateRawSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import { App, Octokit as Base, type RequestError } from "octokit";
 import { unlessAborted } from "#core/abort.ts";
@@ -11,9 +12,12 @@ const MAX_RETRIES = 2;
 const shouldRetry = (seconds: number, _request: unknown, _octokit: unknown, retries: number): boolean =>
   seconds <= MAX_WAIT_SECONDS && retries < MAX_RETRIES;
 
-/** Responses as JSON, by credential and address. GitHub does not count a request that it answers with "not modified". */
-const responses = new LRUCache<string, { etag: string; json: string }>({
-  maxSize: 8_000_000,
+/**
+ * Responses as JSON, by credential and address. GitHub does not count a request that it answers with "not modified".
+ * They are compressed, so that those of a thousand pull requests fit.
+ */
+const responses = new LRUCache<string, { etag: string; json: Uint8Array }>({
+  maxSize: 16_000_000,
   sizeCalculation: ({ json }) => json.length,
 });
 
@@ -50,12 +54,12 @@ function octokitFor({ baseUrl, credential, signal, onRejected }: Connection, hol
         const response = await unlessAborted(Promise.resolve(send(options)), signal);
         const { etag, "content-type": type } = response.headers;
         if (options.method === "GET" && etag && type?.includes("json"))
-          responses.set(key, { etag, json: JSON.stringify(response) });
+          responses.set(key, { etag, json: new Uint8Array(deflateRawSync(JSON.stringify(response))) });
         return response;
       } catch (error) {
         if (isAppError(error) || signal?.aborted) throw error;
         const failure = toFailure(error as RequestError);
-        if (cached && failure.status === 304) return JSON.parse(cached.json);
+        if (cached && failure.status === 304) return JSON.parse(String(inflateRawSync(cached.json)));
         if (failure.status === 401) onRejected?.();
         throw toForgeError(caller, failure);
       }
