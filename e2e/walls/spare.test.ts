@@ -8,11 +8,17 @@ import { bash } from "#features/demo/scripted/script.ts";
 
 test("a checkout that was kept ready is as a new clone would be, and holds nothing of an earlier run", async () => {
   const world = await startWorld({
-    files: Object.fromEntries(Array.from({ length: 1500 }, (_, index) => [`src/${index}.txt`, "x"])),
+    files: Object.fromEntries(
+      Array.from({ length: 1500 }, (_, index) => [`src/${index}.txt`, index === 999 ? "x" : String(index)]),
+    ),
   });
   onTestFinished(world.stop);
   git(world.repo, "branch", "gone");
-  await world.play({ repo: "app" }, bash("echo mine > left.txt"), "Done.");
+  const first = await world.play({ repo: "app" }, bash("printf y > src/999.txt; echo mine > left.txt"), "Done.");
+  // A change that keeps a file's size is seen even right after the checkout, and only what changed is stored.
+  expect(first.events.find(({ type }) => type === "files_changed").paths).toEqual(["left.txt", "src/999.txt"]);
+  const saved = join(world.server.home, "workspaces", first.run.thread, "scratch/history/objects");
+  expect(readdirSync(saved, { recursive: true }).length).toBeLessThan(50);
   const workspaces = join(world.server.home, "workspaces");
   const spare = await until(() =>
     readdirSync(workspaces).find(

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { LRUCache } from "lru-cache";
 import { WORKSPACE } from "#core/constants.ts";
 import { messageOf } from "#core/errors.ts";
 import { git } from "#machine/git/git.ts";
@@ -44,13 +45,13 @@ async function find(mirror: Mirror): Promise<RepoSkills> {
   return { skills: [...skills.values()], problems };
 }
 
-const known = new Map<string, RepoSkills & { head: string }>();
+const known = new LRUCache<string, RepoSkills, Mirror>({
+  max: 50,
+  fetchMethod: (_head, _stale, { context: mirror }) => find(mirror),
+  ignoreFetchAbort: true,
+});
 
 /** Reads a repo's skills from its default branch, so that a branch under review cannot change its reviewer's prompt. */
-export async function repoSkills(mirror: Mirror): Promise<RepoSkills> {
-  const cached = known.get(mirror.folder);
-  if (cached?.head === mirror.head) return cached;
-  const found = { ...(await find(mirror)), head: mirror.head };
-  known.set(mirror.folder, found);
-  return found;
+export function repoSkills(mirror: Mirror): Promise<RepoSkills> {
+  return known.forceFetch(mirror.head, { context: mirror });
 }

@@ -46,7 +46,18 @@ export async function linkAsOtherRepo(services: Services, place: CheckoutLocatio
   await runInCheckout(services, place, { name: "Linking the checkout", script: LINK_AS_OTHER, env });
 }
 
+// git cannot tell by its time whether a file from the same second as the index has changed. Until the index is written
+// again, every status and checkpoint would read all such files, and the first checkpoint would store a copy of each.
+// Dating them earlier settles that, and a later change still shows. A few hundred files are not worth the two commands.
+const BACKDATE = `
+read -r second bytes <<<"$(stat -c '%Y %s' .git/index 2>/dev/null)"
+if ((bytes > 20000)); then
+  find . -path ./.git -prune -o ! -type d -newermt "@$((second - 1)).999999999" -exec touch -hd "@$((second - 1))" {} +
+  git update-index -q --refresh
+fi`;
+
 const CLONE = `
+isNew=
 if [ -d .git ]; then
   # A spare. Its refs are made what a new clone's would be.
   git fetch --quiet --prune ${MIRROR} '+refs/heads/*:refs/remotes/origin/*' '+refs/tags/*:refs/tags/*'
@@ -54,8 +65,11 @@ if [ -d .git ]; then
 else
   git clone --quiet --shared --no-checkout --template= --branch "$DEFAULT" ${MIRROR} .
   git remote set-url origin ${ORIGIN}
+  isNew=yes
 fi
 if [ -n "$BRANCH" ]; then git checkout --quiet --no-track -B "$BRANCH" "$START"; else git checkout --quiet --detach "$START"; fi
+if [ -n "$isNew" ]; then ${BACKDATE}
+fi
 # The mirror's HEAD follows a local repo's, so it may not be this thread's default branch.
 git symbolic-ref refs/remotes/origin/HEAD "refs/remotes/origin/$DEFAULT"
 git rev-parse HEAD`;

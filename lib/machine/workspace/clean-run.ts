@@ -21,6 +21,7 @@ import { gitVariables } from "./git-settings.ts";
 import type { WorkspaceOwner } from "./owner.ts";
 import { openProxiedSandbox } from "./proxied-sandbox.ts";
 import { applySetup } from "./setup.ts";
+import { keepSpares, takeSpare } from "./spares.ts";
 
 const MAX_OUTPUT_CHARACTERS = 6000;
 const MAX_REFUSALS = 5;
@@ -94,7 +95,9 @@ export async function runOnCleanCheckout(services: Services, job: CleanRun): Pro
   const release = await acquireFolder(folder);
   try {
     makeFolders(folder);
+    takeSpare(mirror, folder);
     await cloneCheckout(services, { folder, mirror, signal: run.signal }, null, commit);
+    keepSpares(services, mirror, folder);
     const problems = await completeCheckout(services, { run, mirror, folder }, commit);
     await applySetup(services, { run, mirror, environment, folder });
 

@@ -17,7 +17,7 @@ import { applyStartingWork, completeCheckout } from "./complete-checkout.ts";
 import { discardFolder, readCopy, type WorkspaceCopy, writeCopy } from "./folders.ts";
 import type { WorkspaceOwner } from "./owner.ts";
 import { applySetup } from "./setup.ts";
-import { keepSpare, takeSpare } from "./spares.ts";
+import { keepSpares, takeSpare } from "./spares.ts";
 
 export interface CheckoutRequest {
   run: WorkspaceOwner;
@@ -113,7 +113,7 @@ async function create(
   if (!checkpoint) onNotice(notice);
 
   let head = await cloneCheckout(services, { ...place, mirror }, workspace ? mirror.branch : null, request.start);
-  keepSpare(services, mirror, request.folder);
+  keepSpares(services, mirror, request.folder);
   if (workspace && checkpoint) {
     const outcome = await restoreCheckpoint(services, place, {
       workspace,
