@@ -77,7 +77,7 @@ test("where the sandbox cannot start, a run with a workspace is refused with the
   const world = await startWorld({ env: { PATH: `${programs}:${process.env.PATH}` } });
   onTestFinished(world.stop);
 
-  const cure = /uid map: Permission denied.*AppArmor/;
+  const cure = /uid map: Permission denied.*(user namespaces|compose.yaml)/s;
   expect(world.server.output).toMatch(cure);
   expect(await world.server.cli(["doctor"])).toMatchObject({ code: 1, stdout: expect.stringMatching(cure) });
   await expect(world.play({ repo: "app" }, "Never said.")).rejects.toThrow(cure);

@@ -3,6 +3,7 @@ import type { Services } from "#core/services.ts";
 import { toolchainProblem, toolchainsOf } from "#machine/environment/toolchains.ts";
 import { isRoot } from "./ids.ts";
 import { CONTROLLERS, delegatedControllers } from "./limits/cgroup.ts";
+import { startProblem } from "./probe.ts";
 import { findProgram } from "./programs.ts";
 import { systemOf } from "./system.ts";
 
@@ -37,8 +38,9 @@ export function sandboxChecks(services: Services): Check[] {
   return [
     check(
       "sandbox",
-      services.sandboxProblem,
+      startProblem()?.cause,
       `bubblewrap starts, and runs commands as ${isRoot ? "nobody" : "this user"}.`,
+      startProblem()?.cure,
     ),
     ...(services.sandboxProblem ? [] : [systemCheck(services), limitsCheck()]),
     program("git", "git"),

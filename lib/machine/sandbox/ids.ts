@@ -8,6 +8,7 @@ import { userInfo } from "node:os";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { messageOf } from "#core/errors.ts";
+import { namespaceCure } from "./namespace-cure.ts";
 import { findProgram, systemProgram } from "./programs.ts";
 
 /** A root server stays root under a user namespace, so its sandboxes run as this user instead. */
@@ -22,9 +23,6 @@ export interface Problem {
   cause: string;
   cure: string;
 }
-
-export const NAMESPACE_CURE =
-  "Allow the server to create user namespaces with capabilities in them. On Ubuntu, set kernel.apparmor_restrict_unprivileged_userns=0. In a container, turn off its seccomp and AppArmor profiles.";
 
 /** Returns the first id of a large enough range that /etc/subuid or /etc/subgid gives to the user. */
 export function findRange(file: string, { username, uid }: { username: string; uid: number }): number | undefined {
@@ -74,9 +72,8 @@ export async function openIdRange(): Promise<Problem | undefined> {
     if (!problem) namespace = `/proc/${process.pid}/fd/${openSync(`/proc/${holder.pid}/ns/user`, "r")}`;
     return problem;
   } catch (error) {
-    const cure = isRoot
-      ? NAMESPACE_CURE
-      : `${NAMESPACE_CURE} newuidmap is setuid, so a systemd unit must not set NoNewPrivileges.`;
+    const setuid = "newuidmap is setuid, so a systemd unit must not set NoNewPrivileges.";
+    const cure = isRoot ? namespaceCure() : `${setuid} ${namespaceCure()}`;
     return { cause: `A range of ids cannot be mapped: ${messageOf(error).trim()}`, cure };
   } finally {
     holder.stdin.end();
