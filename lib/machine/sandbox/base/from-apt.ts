@@ -83,9 +83,8 @@ apt-get -o Dir::Etc::SourceList=/dev/null install ./archives/*.deb`;
 /** Lets pip install into the system, which is the thread's own, and prepares apt's cache so that no thread has to. */
 export const FINISH = "rm -f /usr/lib/python3*/EXTERNALLY-MANAGED; apt-cache gencaches";
 
-/** Returns false if the host has no apt sources to build from. */
-export async function buildFromApt(folder: string, progress: Progress): Promise<boolean> {
-  if (!findProgram("apt-get")) return false;
+export async function buildFromApt(folder: string, progress: Progress): Promise<void> {
+  if (!findProgram("apt-get")) throw new Error("This machine has no apt.");
   const state = join(folder, "apt");
   const inState = (...names: string[]): string => join(state, ...names);
   const aptGet = hostApt(state);
@@ -93,7 +92,7 @@ export async function buildFromApt(folder: string, progress: Progress): Promise<
   // A third party's source that fails does not matter.
   await aptGet("update").catch(() => {});
   const sources = distributionSources(await aptGet("indextargets", "--format", TARGET_FORMAT, "Identifier: Packages"));
-  if (!sources) return false;
+  if (!sources) throw new Error("apt could read no archive of Debian or Ubuntu.");
   writeFileSync(inState("host.list"), sources);
   writeFileSync(inState("sandbox.list"), sourcesForSandbox(sources));
   // A frozen mirror works only with the host's settings for out-of-date lists.
@@ -140,5 +139,4 @@ export async function buildFromApt(folder: string, progress: Progress): Promise<
   // Installing base-passwd puts root's home folder back.
   await customize(folder);
   await removeFolder(state);
-  return true;
 }

@@ -1,4 +1,4 @@
-// Builds the default base on a host that has no apt sources of its own.
+// Builds the default base from Debian's image, on a host whose own apt sources cannot be used.
 import { existsSync } from "node:fs";
 import { EnvHttpProxyAgent, fetch } from "undici";
 import { parseReference } from "../images/reference.ts";

@@ -1,11 +1,11 @@
 // Builds the default base. Set-up runs this when the base is missing. A failure is not fatal: sandboxes then use the
 // host's system, and `doctor` gives the reason.
-import { chmodSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import { removeFolder } from "../ids.ts";
-import { probeIdRange } from "../probe.ts";
+import { probeBubblewrap, probeIdRange } from "../probe.ts";
 import { BASE_FOLDER, baseFailureFile, finishSystem } from "../root/systems.ts";
 import { buildFromApt, type Progress } from "./from-apt.ts";
 import { buildFromImage } from "./from-image.ts";
@@ -22,24 +22,38 @@ function showProgress(): Progress {
   };
 }
 
+/** Ubuntu's archive has Chromium only as a snap, which cannot run in a sandbox. So Debian's image is tried first there. */
+const isUbuntu = (): boolean =>
+  existsSync("/etc/os-release") && /^ID(_LIKE)?=.*\bubuntu\b/m.test(readFileSync("/etc/os-release", "utf8"));
+
 async function build(folder: string): Promise<void> {
-  const problem = await probeIdRange();
-  if (problem) throw new Error(`${problem.cause} ${problem.cure}`);
   console.error("Building the sandboxes' base system, once…");
-  await removeFolder(folder);
-  mkdirSync(folder);
   const progress = showProgress();
-  if (!(await buildFromApt(folder, progress))) {
+  const failures: string[] = [];
+  const sources = isUbuntu() ? [buildFromImage, buildFromApt] : [buildFromApt, buildFromImage];
+  for (const source of sources) {
     await removeFolder(folder);
-    await buildFromImage(folder, progress);
+    mkdirSync(folder);
+    try {
+      await source(folder, progress);
+      break;
+    } catch (error) {
+      failures.push(messageOf(error));
+    }
   }
+  if (failures.length === sources.length) throw new Error(failures.join("\n"));
   // The base has setuid programs, and SWITCHBOARD_BASES may name a folder that other users can enter.
   chmodSync(folder, 0o700);
   finishSystem(folder, { id: newId("base"), variables: {} });
 }
 
 const folder = BASE_FOLDER;
-if (folder) {
+const problem = (await probeBubblewrap()) ?? (await probeIdRange());
+if (problem) {
+  // This leaves no mark of failure, so the first start after the cure builds the base. A server reports it by itself.
+  if (process.argv.includes("--explain"))
+    console.error(`The sandboxes' base was not built. ${problem.cause} ${problem.cure}`);
+} else if (folder) {
   // Other users are kept out of the base while it is being built too.
   mkdirSync(dirname(folder), { recursive: true, mode: 0o700 });
   process.umask(0o022);
