@@ -3,18 +3,38 @@
 import { existsSync, readFileSync } from "node:fs";
 
 const args = process.argv.slice(2);
-const client = new URL("../dist/client.js", import.meta.url);
 
 if (args.join() === "--version") {
   console.log(JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8")).version);
   process.exit();
 }
 
+/** Loads the CLI's client from a checkout's build or from an installed package. */
+async function loadClient() {
+  const file = ["../dist", "../packed/dist"]
+    .map((path) => new URL(`${path}/client.js`, import.meta.url))
+    .find(existsSync);
+  return file && import(file.href);
+}
+
+const isSetup = args.join() === "setup";
+const isForServer = isSetup || args[0] === "start";
+let client = isForServer ? undefined : await loadClient();
+if (!isForServer && !client) {
+  // In a new clone, only the client can tell whether the command is meant for a remote server.
+  await (await import("./setup/prepare.js")).prepare({ builds: ["server"], sandbox: false });
+  client = await loadClient();
+}
+
 // A command that a running server can handle skips set-up, which keeps it fast.
-const served = existsSync(client) && (await (await import(client.href)).tryServer(args));
-if (!served) {
-  const { prepare, runWithNode } = await import("./setup/prepare.js");
-  const isSetup = args.join() === "setup";
-  const node = await prepare({ retry: isSetup });
-  if (!isSetup) await runWithNode(node, "dist/cli.js", args);
+if (!(await client?.tryServer(args))) {
+  const [{ prepare, runWithNode }, { bundled }] = await Promise.all([
+    import("./setup/prepare.js"),
+    import("./setup/shell.js"),
+  ]);
+  // A clone that has just been updated still has the client of its last build, which may lack this function.
+  const node = await prepare(
+    client?.isClientOnly?.(args) ? { builds: ["server"], sandbox: false } : { retry: isSetup },
+  );
+  if (!isSetup) await runWithNode(node, bundled("cli.js"), args);
 }

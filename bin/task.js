@@ -1,11 +1,30 @@
 // The npm scripts for contributors. Each runs after the set-up that it needs.
+import { build } from "./setup/build.js";
 import { prepare } from "./setup/prepare.js";
 import { provide } from "./setup/programs.js";
 import { exitWithError, root, runProgram } from "./setup/shell.js";
 
 const [task = "", ...args] = process.argv.slice(2);
-// The tests need the sandboxes' base, so a build of it that failed earlier is tried again.
-await prepare({ compile: task !== "test:unit", retry: task === "test" });
+
+/** @type {Record<string, import("./setup/prepare.js").Needs>} */
+const needs = {
+  check: { sandbox: false },
+  // The tests need the sandboxes' base, so a build of it that failed earlier is tried again.
+  test: { retry: true, meanwhile: provideForTests },
+  "test:slow": { meanwhile: provideForTests },
+  "test:unit": { builds: [] },
+  migration: { builds: [], sandbox: false },
+  prepare: { sandbox: false },
+};
+
+// npm would also install the clone's dependencies globally, overwriting the folder that it is installing into.
+if (process.env.npm_config_global === "true" && process.env._PACOTE_NO_PREPARE_)
+  exitWithError(
+    "npm cannot build a package from git and install it globally in one step. Run `npm pack git+<url>`, then `npm install --global` on the file that it makes.",
+  );
+await prepare(needs[task]);
+// npm runs `prepare` before it packs, and it is the only script that npm runs for a package from git.
+if (task === "prepare") await build("packed").catch(({ message }) => exitWithError(message));
 
 function provideForTests() {
   process.env.CHROMIUM = provide("chromium");
@@ -24,7 +43,6 @@ function provideForTests() {
 const tasks = {
   check: () => [["biome", "ci", "--error-on-warnings"], ["tsc"], ["node", "prisma/migration.ts", "--check"]],
   test() {
-    provideForTests();
     if (args.length === 0)
       return [
         ["playwright", "test"],
@@ -33,16 +51,14 @@ const tasks = {
     const browser = args.some((arg) => arg.includes(".spec.ts") || arg.startsWith("e2e/browser"));
     return [browser ? ["playwright", "test", ...args] : ["vitest", "run", ...args]];
   },
-  "test:slow"() {
-    provideForTests();
-    return [["vitest", "run", "--project=slow", "--project=opencode1", ...args]];
-  },
+  "test:slow": () => [["vitest", "run", "--project=slow", "--project=opencode1", ...args]],
   "test:unit": () => [["vitest", "run", "--config=vitest.unit.config.ts", ...args]],
   bench() {
     // The sandboxed peer needs socat.
     for (const name of /** @type {const} */ (["socat", "initdb"])) provide(name);
     return [["node", "bench/main.ts", ...args]];
   },
+  prepare: () => [],
   migration: () => [["node", "prisma/migration.ts", ...args]],
 };
 

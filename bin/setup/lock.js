@@ -2,11 +2,21 @@
 // the lock is empty or missing. A dead holder's file is removed by name, so a late clean-up cannot release a new
 // holder's lock.
 import { randomUUID } from "node:crypto";
-import { chownSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  chownSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { uptime } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { exitWithError, toolsFolder } from "./shell.js";
+import { exitWithError, isWindows, toolsFolder } from "./shell.js";
 
 const lock = join(toolsFolder, "setup-lock");
 
@@ -37,6 +47,8 @@ function tryToTake(holder) {
     writeFileSync(join(draft, holder), "");
     // The folder's owner must be able to clear a lock that root left behind.
     if (process.getuid?.() === 0) chownSync(draft, statSync(toolsFolder).uid, -1);
+    // Windows renames a folder only to a name that is free. Removing the lock fails unless it is empty.
+    if (isWindows && existsSync(lock)) rmdirSync(lock);
     renameSync(draft, lock);
     return true;
   } catch (error) {
@@ -50,7 +62,7 @@ function tryToTake(holder) {
 
 /**
  * Runs `work` under the set-up lock. Without it, two commands in a fresh clone would install over each other.
- * @type {<Result>(work: () => Result) => Promise<Result>}
+ * @type {<Result>(work: () => Result | Promise<Result>) => Promise<Result>}
  */
 export async function oneAtATime(work) {
   const holder = `${process.pid}-${randomUUID()}`;
@@ -64,7 +76,7 @@ export async function oneAtATime(work) {
     exitWithError(`Set-up must be able to write in ${toolsFolder}: ${/** @type {Error} */ (error).message}`);
   }
   try {
-    return work();
+    return await work();
   } finally {
     rmSync(join(lock, holder), { force: true });
   }

@@ -5,32 +5,44 @@ import { provideBase } from "./base.js";
 import { build } from "./build.js";
 import { oneAtATime } from "./lock.js";
 import { provide, tryProvide, tryProvideOnce } from "./programs.js";
-import { exitWithError, findOnPath, root, toolsFolder } from "./shell.js";
+import { exitWithError, findOnPath, toolsFolder } from "./shell.js";
+
+/**
+ * @typedef {object} Needs
+ * @property {("server" | "pages")[]} [builds] What to build in a checkout. By default, both.
+ * @property {boolean} [sandbox] Whether runs may start on this machine. By default they may.
+ * @property {boolean} [retry] Tries an optional step again that failed before.
+ * @property {() => void} [meanwhile] Other work to do while the builds run.
+ */
 
 /**
  * Installs and builds whatever is missing, and returns the path of the Node binary to use.
- * With `compile: false`, the server and the pages are not built.
- * With `retry`, an optional step that failed before is tried again.
- * @type {(options?: { compile?: boolean, retry?: boolean }) => Promise<string>}
+ * @type {(needs?: Needs) => Promise<string>}
  */
-export const prepare = ({ compile = true, retry = false } = {}) => oneAtATime(() => setUp(compile, retry));
+export const prepare = (needs = {}) => oneAtATime(() => setUp(needs)).catch(({ message }) => exitWithError(message));
 
-/** @type {(compile: boolean, retry: boolean) => string} */
-function setUp(compile, retry) {
-  // npm would also install the clone's dependencies globally, overwriting the folder that it is installing into.
-  if (process.env.npm_config_global === "true" && process.env._PACOTE_NO_PREPARE_)
-    exitWithError(
-      "npm cannot build a package from git and install it globally in one step. Run `npm pack git+<url>`, then `npm install --global` on the file that it makes.",
-    );
-  if (findOnPath("git").length === 0) exitWithError("Switchboard needs git. Install it, and try again.");
+/** @param {Needs} needs */
+async function setUp({ builds = ["server", "pages"], sandbox = true, retry = false, meanwhile }) {
+  if (sandbox) {
+    await import("./refuse-windows.js");
+    if (findOnPath("git").length === 0) exitWithError("Switchboard needs git. Install it, and try again.");
+  }
+  const forSandbox = sandbox && process.platform === "linux";
   // It installs repos' toolchains. It comes first because it is also the best source of the programs below.
-  if (process.platform === "linux") tryProvideOnce("micromamba", retry);
+  if (forSandbox) tryProvideOnce("micromamba", retry);
   const node = provide("node");
+
+  const packages = build("packages");
   // These programs are optional. Without them the server still starts, and explains why runs cannot have a workspace.
-  if (process.platform === "linux")
-    for (const name of /** @type {const} */ (["bwrap", "rg", "git-lfs"])) tryProvide(name);
-  build(compile);
-  if (process.platform === "linux") provideBase(node, retry);
+  if (forSandbox) for (const name of /** @type {const} */ (["bwrap", "rg", "git-lfs"])) tryProvide(name);
+  await packages;
+
+  const base = forSandbox ? provideBase(node, retry) : undefined;
+  const generated = build("database");
+  const work = [base, ...builds.map((step) => generated.then(() => build(step))), generated.then(meanwhile)];
+  // Every step ends before a failure is reported, so that none is still writing once the lock is free.
+  await Promise.allSettled(work);
+  await Promise.all(work);
   return node;
 }
 
@@ -42,10 +54,9 @@ const RETURN_FREED_MEMORY = { MALLOC_MMAP_THRESHOLD_: "1048576", MALLOC_TRIM_THR
 
 /**
  * Runs a script with the given Node binary: in this process if it can, or else in a child process.
- * @type {(node: string, script: string, args: string[]) => Promise<void>}
+ * @type {(node: string, path: string, args: string[]) => Promise<void>}
  */
-export async function runWithNode(node, script, args) {
-  const path = join(root, script);
+export async function runWithNode(node, path, args) {
   // Caching V8's compiled code makes later starts much faster.
   const cache = join(toolsFolder, "compile-cache");
   const needsVariables = args[0] === "start" && process.platform === "linux" && !process.env.MALLOC_TRIM_THRESHOLD_;

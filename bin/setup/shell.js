@@ -1,10 +1,18 @@
-import { spawnSync } from "node:child_process";
-import { accessSync, constants } from "node:fs";
+import { spawn, spawnSync } from "node:child_process";
+import { accessSync, constants, existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, delimiter, dirname, join, resolve } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = resolve(fileURLToPath(import.meta.url), "../../..");
+
+/** A checkout builds itself. An installed package has no lockfile, and holds its build in packed/. */
+export const isCheckout = existsSync(join(root, "package-lock.json"));
+
+/** Returns the path of something that bundle.js builds. @type {(name: string) => string} */
+export const bundled = (name) => join(root, isCheckout ? "dist" : "packed/dist", name);
+
+export const isWindows = process.platform === "win32";
 
 /** The folder for programs that the installation's owner installs for all its users. */
 export const sharedTools = join(root, ".tools");
@@ -32,8 +40,8 @@ function canAccess(path, mode) {
  */
 export function findOnPath(name, others = []) {
   return [...(process.env.PATH ?? "").split(delimiter), ...others]
-    .filter((folder) => folder.startsWith("/"))
-    .map((folder) => join(folder, name))
+    .filter(isAbsolute)
+    .map((folder) => join(folder, isWindows ? `${name}.exe` : name))
     .filter((path) => canAccess(path, constants.X_OK));
 }
 
@@ -42,7 +50,8 @@ export function findOnPath(name, others = []) {
  * @type {(path: string) => void}
  */
 export function preferOnPath(path) {
-  if (findOnPath(basename(path))[0] !== path) process.env.PATH = [dirname(path), process.env.PATH].join(delimiter);
+  if (findOnPath(basename(path, ".exe"))[0] !== path)
+    process.env.PATH = [dirname(path), process.env.PATH].join(delimiter);
 }
 
 /**
@@ -52,6 +61,23 @@ export function preferOnPath(path) {
  */
 export function runProgram(program, args, options) {
   return spawnSync(program, args, { cwd: root, stdio: ["ignore", 2, 2], ...options }).status === 0;
+}
+
+/**
+ * Starts a program, and resolves to whether it succeeded and to the output that it sent to a pipe.
+ * @type {(program: string, args: string[], options: import("node:child_process").SpawnOptions) => Promise<{ ok: boolean, output: string }>}
+ */
+export function startProgram(program, args, options) {
+  const child = spawn(program, args, { cwd: root, ...options });
+  let output = "";
+  for (const stream of [child.stdout, child.stderr])
+    stream?.on("data", (chunk) => {
+      output += chunk;
+    });
+  return new Promise((resolve) => {
+    child.on("error", ({ message }) => resolve({ ok: false, output: message }));
+    child.on("close", (code) => resolve({ ok: code === 0, output }));
+  });
 }
 
 /** @type {(message: string) => never} */

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { machine } from "node:os";
 import { basename, delimiter, dirname, join } from "node:path";
-import { findOnPath, runProgram } from "./shell.js";
+import { exitWithError, findOnPath, isWindows, runProgram } from "./shell.js";
 
 /** Tries to install a program as `<folder>/bin/<name>`. @typedef {(folder: string, name: string) => void} Source */
 
@@ -138,6 +138,7 @@ export const openCode1FromNpm = (version) => (folder, name) => {
  * @type {(major: number) => Source}
  */
 export const nodeFromNpm = (major) => (folder) => {
+  if (isWindows) exitWithError(`On Windows, Switchboard needs Node ${major} or later. Install it, and try again.`);
   console.error(`Installing Node ${major} from npm…`);
   const platform = process.platform === "darwin" && process.arch === "arm64" ? "bin-darwin" : process.platform;
   const packages = [`node-${platform}-${process.arch}@${major}`, "npm@11"];

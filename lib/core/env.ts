@@ -15,8 +15,10 @@ type Variables = Readonly<Record<string, string | undefined>>;
 
 /** The paths, addresses and switches that environment variables set. */
 export interface Env {
-  /** The checkout or the installed package. */
+  /** The folder with the build: the checkout, or packed/ in an installed package. */
   root: string;
+  /** The script that is the `switchboard` command. */
+  launcher: string;
   home: string;
   configFile: string;
   host: string;
@@ -63,6 +65,7 @@ export function readEnv(variables: Variables = process.env): Env {
     );
   return {
     root,
+    launcher: join(isCheckout ? root : dirname(root), "bin/launch.js"),
     home,
     configFile: resolve(variables.SWITCHBOARD_CONFIG || join(isCheckout ? root : home, "config.yaml")),
     host: variables.HOST || "127.0.0.1",

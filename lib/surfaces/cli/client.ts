@@ -4,6 +4,7 @@ import type { IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { dataFolder } from "#core/env.ts";
 import { readLines } from "#core/json-lines.ts";
+import { wantsHelp } from "./options.ts";
 import { headersFor, responseError } from "./post.ts";
 import { type LocalServer, localServerFile, type Server } from "./protocol.ts";
 import { changesLogin, readStoredLogin } from "./stored-login.ts";
@@ -31,6 +32,12 @@ export function findServer(): Server | undefined {
   return found && { url: found.url, token: token?.trim() || found.token };
 }
 
+/** Whether a command that runs in this process starts no node here, and so needs neither the pages nor a sandbox. */
+export function isClientOnly(argv: string[]): boolean {
+  const isHelp = argv.length === 0 || argv[0] === "help" || wantsHelp(argv);
+  return isHelp || changesLogin(argv) || findServer()?.url !== localServer()?.url;
+}
+
 /** Uses `node:http` rather than `post`, because loading `fetch` would slow down every command. */
 function sendTo(server: Server): Send {
   const { url } = server;
@@ -52,7 +59,7 @@ function sendTo(server: Server): Send {
 
 /** Runs the command on a running server. Returns false if there is no server, or if the command must run locally. */
 export async function tryServer(argv: string[]): Promise<boolean> {
-  if (argv[0] === "start" || argv[0] === "setup" || changesLogin(argv)) return false;
+  if (changesLogin(argv)) return false;
   let server: Server | undefined;
   try {
     server = findServer();

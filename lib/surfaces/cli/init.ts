@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { confirm, intro, log, outro, password, select, spinner, text } from "@clack/prompts";
 import { readEnv } from "#core/env.ts";
 import { AppError } from "#core/errors.ts";
@@ -16,8 +16,7 @@ const USAGE = "Usage: switchboard init\n\nAsks for a model's key and a repo, tes
 /** Runs a command as the CLI would, so that it works with a server or without one. */
 function run<Result>(args: string[], stdin = ""): Promise<Result> {
   return new Promise((resolve, reject) => {
-    const program = join(readEnv().root, "bin/switchboard");
-    execFile(process.execPath, [program, "--json", ...args], (error, stdout, stderr) =>
+    execFile(process.execPath, [readEnv().launcher, "--json", ...args], (error, stdout, stderr) =>
       error ? reject(new AppError("setup", stderr.trim())) : resolve(JSON.parse(stdout)),
     ).stdin?.end(stdin);
   });

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { hash } from "node:crypto";
 import { hostname } from "node:os";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { readEnv } from "#core/env.ts";
 import { AppError, type ErrorCode } from "#core/errors.ts";
 import type { ToolSpec } from "#core/tool.ts";
@@ -15,15 +15,11 @@ import { callServer, type Project, readPairing } from "./pairing.ts";
 /** Runs a CLI command as the current user, and returns its JSON result. This works with or without a running server. */
 export function runCliCommand<Result>(...args: string[]): Promise<Result> {
   return new Promise((resolve, reject) => {
-    execFile(
-      process.execPath,
-      [join(readEnv().root, "bin/switchboard"), ...args, "--json"],
-      (failure, stdout, stderr) => {
-        if (!failure) return resolve(JSON.parse(stdout));
-        const code: ErrorCode = failure.code === 2 ? "invalid" : "unavailable";
-        reject(new AppError(code, stderr.trim() || failure.message));
-      },
-    );
+    execFile(process.execPath, [readEnv().launcher, ...args, "--json"], (failure, stdout, stderr) => {
+      if (!failure) return resolve(JSON.parse(stdout));
+      const code: ErrorCode = failure.code === 2 ? "invalid" : "unavailable";
+      reject(new AppError(code, stderr.trim() || failure.message));
+    });
   });
 }
 
