@@ -29,7 +29,11 @@ export const oidcProvider = (issuer: string): string => `oidc:${issuer.replace(/
 /** Lists every group. One in config.yaml replaces a stored one of the same name. */
 export async function listGroups({ db, config }: GroupSources): Promise<Group[]> {
   const inFile = config.current.groups;
-  const stored = await db.group.findMany({ include: { members: { select: { user: { select: { name: true } } } } } });
+  const stored = await db.group.findMany();
+  // Every request comes here, and `include` would make these two queries even if there were no group.
+  const rows =
+    stored.length > 0 ? await db.groupMember.findMany({ include: { user: { select: { name: true } } } }) : [];
+  const members = Map.groupBy(rows, ({ groupName }) => groupName);
   return [
     ...Object.entries(inFile).map(([name, group]) => ({ name, source: "config" as const, ...group })),
     ...stored
@@ -37,7 +41,7 @@ export async function listGroups({ db, config }: GroupSources): Promise<Group[]>
       .map((group) => ({
         ...group,
         source: "command" as const,
-        members: group.members.map(({ user }) => user.name).sort(),
+        members: (members.get(group.name) ?? []).map(({ user }) => user.name).sort(),
       })),
   ].sort((a, b) => a.name.localeCompare(b.name));
 }
