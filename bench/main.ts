@@ -13,6 +13,7 @@ import { everyPage } from "./every-page.ts";
 import { gate } from "./gate.ts";
 import { githubReview } from "./github.ts";
 import { history } from "./history.ts";
+import { idle } from "./idle.ts";
 import { images } from "./images.ts";
 import { largeRepo } from "./large-repo.ts";
 import { load, longRuns, nodes } from "./load.ts";
@@ -49,6 +50,7 @@ const USUAL = {
 };
 /** These take from half a minute to many minutes, so they run only when named. */
 const SLOW = {
+  idle,
   "large-repo": largeRepo,
   history,
   changes,

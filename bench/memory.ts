@@ -1,14 +1,14 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { HARNESSES } from "#core/constants.ts";
 import { startWorld } from "#e2e/support/world.ts";
+import { harnesses, scale } from "./options.ts";
 import { BARE } from "./peers.ts";
 import { megabytesOf, treeOf } from "./processes.ts";
 import { type Benchmark, quickSteps } from "./report.ts";
 
 /** Measures the memory that one more live run adds. Each run has executed five commands and is waiting for the model. */
 export const memory: Benchmark = async function* () {
-  for (const harness of HARNESSES) {
+  for (const harness of harnesses) {
     const world = await startWorld({ config: { limits: { maxLiveRuns: 100 } } });
     const peer = BARE[harness](world.model.url);
 
@@ -39,7 +39,7 @@ export const memory: Benchmark = async function* () {
     }
 
     const ask = (text: string) => world.admin.ask({ text, repo: "app", channel: harness });
-    const ours = await perRun(20, 40, ask, () => [world.server.pid]);
+    const ours = await perRun(Math.ceil(20 * scale), Math.ceil(40 * scale), ask, () => [world.server.pid]);
     const children = [];
     function launch(text: string) {
       children.push(peer.launch(text, world.repo));
