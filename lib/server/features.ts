@@ -22,6 +22,7 @@ import { schedules } from "#features/schedules/feature.ts";
 import { threads } from "#features/threads/feature.ts";
 import { traces } from "#features/traces/feature.ts";
 import { triggers } from "#features/triggers/feature.ts";
+import { warmUp } from "#features/warm-up/feature.ts";
 import { github } from "#integrations/github/feature.ts";
 import { slack } from "#integrations/slack/feature.ts";
 import { egress } from "#machine/egress/feature.ts";
@@ -78,4 +79,5 @@ export const FEATURES = [
   forges,
   github,
   slack,
+  warmUp,
 ] as const;

@@ -88,7 +88,7 @@ async function checkOutSubmodules(services: Services, place: CheckoutLocation, a
 const lfsUsers = new LRUCache<string, Promise<boolean>>({ max: 200 });
 
 /** Whether any .gitattributes file of a commit sends files through Git LFS. */
-function usesLfs({ folder }: Mirror, commit: string): Promise<boolean> {
+export function usesLfs({ folder }: Mirror, commit: string): Promise<boolean> {
   const search = ["grep", "--quiet", "-e", "filter=lfs", commit, "--", ":(glob)**/.gitattributes"];
   const found = lfsUsers.get(commit) ?? git(folder, search).then(Boolean, () => false);
   lfsUsers.set(commit, found);
