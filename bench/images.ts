@@ -6,7 +6,7 @@ import { commit } from "#e2e/support/files.ts";
 import { harnesses, rounds } from "./options.ts";
 import { untilIdle } from "./processes.ts";
 import { type Benchmark, mean, percentile } from "./report.ts";
-import { commandSteps, startProjectWorld, timeSteps, wideProvider } from "./work.ts";
+import { commandSteps, echoSteps, startProjectWorld, timeSteps, wideProvider } from "./work.ts";
 
 const IMAGES = 40;
 /** No real model reads an image and answers sooner than this. */
@@ -17,7 +17,7 @@ const [STEPS, PAUSE_MS] = [60, 180];
 /** Returns a PNG of about 2 MB, with as much grain as a photograph. */
 function picture(): Promise<Buffer> {
   const noise = { type: "gaussian", mean: 128, sigma: 12 } as const;
-  return sharp({ create: { width: 1120, height: 700, channels: 3, background: "gray", noise } })
+  return sharp({ create: { width: 1250, height: 750, channels: 3, background: "gray", noise } })
     .png()
     .toBuffer();
 }
@@ -31,6 +31,8 @@ export const images: Benchmark = async function* () {
   const [url] = await once(model, "message");
   const world = await startProjectWorld({ providers: { seeing: wideProvider(url) } });
   commit(world.repo, Object.fromEntries(await Promise.all(paths.map(async (path) => [path, await picture()]))));
+  // Fetching the repo is not what is measured.
+  await timeSteps(world.model, world.on(harnesses[0], { repo: "app" }), echoSteps(1));
   const work = commandSteps(world.project, STEPS, [2]);
 
   for (const harness of harnesses) {
@@ -40,7 +42,7 @@ export const images: Benchmark = async function* () {
       const pause = (index: number) => Promise.all([index === 1 && start(), sleep(PAUSE_MS)]);
       return (await timeSteps(world.model, world.on(harness), work, pause)).steps.slice(1);
     }
-    await timeSteps(world.model, world.on(harness), work);
+    await timeSteps(world.model, world.on(harness), work.slice(0, 30));
     const [alone, beside] = [[], []];
     for (let round = 0; round < Math.min(rounds, 3); round++) {
       alone.push(await time());

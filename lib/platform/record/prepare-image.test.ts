@@ -22,6 +22,12 @@ test.each(["png", "jpeg", "gif", "webp"])(
 test("a heavy image is made light enough, and a photo is turned upright", async () => {
   const { data } = await prepareImage(await noise(1200, 1200).png().toBuffer(), "a");
   expect(Buffer.byteLength(data, "base64")).toBeLessThan(MAX_IMAGE_BYTES);
+  const photo = await noise(250, 175).resize(1000).png().toBuffer();
+  const light = await prepareImage(photo, "a");
+  expect(photo.length).toBeGreaterThan(1_500_000);
+  expect(await sizeOf(light)).toMatchObject({ width: 1000, height: 700, format: "jpeg" });
+  // Forty of them fit in the 20 MB that Gemini takes.
+  expect(light.data.length).toBeLessThanOrEqual(500_000);
   const turned = await noise(40, 20).withMetadata({ orientation: 6 }).jpeg().toBuffer();
   expect(await sizeOf(await prepareImage(turned, "a"))).toMatchObject({ width: 20, height: 40 });
 });

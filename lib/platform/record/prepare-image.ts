@@ -1,8 +1,14 @@
 import { AppError, messageOf } from "#core/errors.ts";
-import { type ImageType, imageTypeOf, MAX_IMAGE_BYTES } from "#core/images.ts";
+import { type ImageType, imageTypeOf } from "#core/images.ts";
 
 /** Anthropic refuses a longer side once a conversation has more than 20 images. */
 const MAX_SIDE = 2000;
+/**
+ * An image is sent again with each later step, and providers refuse a request of 20 to 32 MB. They charge by the pixel,
+ * so a heavier file tells the model no more.
+ */
+const MAX_BYTES = 375_000;
+const JPEG_QUALITIES = [85, 70, 50];
 const MAX_PIXELS = 200_000_000;
 const TIMEOUT_SECONDS = 20;
 
@@ -14,15 +20,23 @@ async function fitForProviders(bytes: Buffer, mime: ImageType): Promise<{ mime: 
   const source = sharp(bytes, options).timeout({ seconds: TIMEOUT_SECONDS });
   const { width, height, orientation = 1, pages = 1 } = await source.metadata();
   const scaled = source.resize(MAX_SIDE, MAX_SIDE, { fit: "inside", withoutEnlargement: true });
-  if (Math.max(width, height) <= MAX_SIDE && orientation === 1 && pages === 1 && bytes.length <= MAX_IMAGE_BYTES) {
+  const isInShape = Math.max(width, height) <= MAX_SIDE && orientation === 1 && pages === 1;
+  if (isInShape && bytes.length <= MAX_BYTES) {
     // Only decoding every pixel shows that the file is whole.
     await scaled.raw().toBuffer();
     return { mime, bytes };
   }
-  // PNG keeps the text in a screenshot sharp.
-  const png = mime === "image/jpeg" ? undefined : await scaled.clone().png().toBuffer();
-  if (png && png.length <= MAX_IMAGE_BYTES) return { mime: "image/png", bytes: png };
-  return { mime: "image/jpeg", bytes: await scaled.flatten({ background: "white" }).jpeg().toBuffer() };
+  // PNG keeps the text in a screenshot sharp, and so does a JPEG with colour at full resolution.
+  const png = mime === "image/jpeg" || isInShape ? undefined : await scaled.clone().png().toBuffer();
+  if (png && png.length <= MAX_BYTES) return { mime: "image/png", bytes: png };
+  const opaque = scaled.flatten({ background: "white" });
+  let jpeg = bytes;
+  for (const [index, quality] of JPEG_QUALITIES.entries()) {
+    const chromaSubsampling = index === 0 ? "4:4:4" : "4:2:0";
+    jpeg = await opaque.clone().jpeg({ quality, chromaSubsampling }).toBuffer();
+    if (jpeg.length <= MAX_BYTES) break;
+  }
+  return { mime: "image/jpeg", bytes: jpeg };
 }
 
 /**
