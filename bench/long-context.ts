@@ -29,7 +29,8 @@ async function playHarness(world): Promise<number[]> {
   const { text, requests } = world.model.script(({ at }) => {
     requests.length = 0;
     inModel = performance.now() - at;
-    return { ...response, usage: { input: 1 } };
+    // The 300 events go in one write, since the time to send them one by one is the model's.
+    return { ...response, pauseMs: undefined, usage: { input: 1 } };
   });
   const messages: object[] = [{ role: "user", content: text }];
   const times = [];

@@ -1,4 +1,4 @@
-// Implements `npm run bench -- [name…] [--harness pi] [--rounds 1] [--scale 0.1] [--scale 0.1]`.
+// Implements `npm run bench -- [name…] [--harness pi] [--rounds 1] [--scale 0.1]`.
 // Each row times Switchboard and a baseline on the same scripted model.
 import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";

@@ -14,9 +14,9 @@ export const startAndStep: Benchmark = async function* () {
     for (let round = 0; round < rounds; round++) {
       const world = await startProjectWorld();
       async function time(ask: (text: string) => Promise<unknown>) {
-        const { start, steps } = await timeSteps(world.model, ask, echoSteps(STEPS));
+        const { steps, ...first } = await timeSteps(world.model, ask, echoSteps(STEPS));
         await untilIdle(world.server.pid);
-        return { start, step: median(steps) };
+        return { ...first, step: median(steps) };
       }
       const [first, second] = [await time(world.on(harness)), await time(world.on(harness))];
       const peers = [];
@@ -31,6 +31,14 @@ export const startAndStep: Benchmark = async function* () {
       results.push({ first, second, peers });
       await world.stop();
     }
+    const [{ first, peers }] = results;
+    yield {
+      measure: `The first request, ${harness}`,
+      unit: "tokens",
+      ours: first.firstTokens,
+      peer: peers[0].firstTokens,
+      peerName: names[0],
+    };
     for (const run of ["first", "second"]) {
       const row = (measure: string, key: string, index: number) => ({
         measure: `${measure} in a server's ${run} run, ${harness}`,

@@ -128,8 +128,9 @@ export async function timeSteps(
   ask: (text: string) => Promise<unknown>,
   work: WorkStep[],
   beforeStep: (index: number) => unknown = () => {},
-): Promise<{ start: number; steps: number[] }> {
+): Promise<{ start: number; firstTokens: number; steps: number[] }> {
   const times: number[] = [];
+  let firstTokens = 0;
   let failure: string | undefined;
   const { text, requests } = model.script(async ({ at, messages, headers }) => {
     requests.length = 0;
@@ -138,8 +139,10 @@ export async function timeSteps(
     if (work[index - 1]?.isDone(output) === false) failure ??= `Step ${index} was not done: ${output.slice(0, 300)}`;
     await beforeStep(index);
     from = performance.now();
+    const tokens = Math.ceil(Number(headers["content-length"]) / TOKEN_LENGTH);
+    firstTokens ||= tokens;
     const usage = {
-      input: Math.min(Math.ceil(Number(headers["content-length"]) / TOKEN_LENGTH), CONTEXT_TOKENS * 0.85),
+      input: Math.min(tokens, CONTEXT_TOKENS * 0.85),
     };
     return { ...(work[index]?.response ?? { text: "Done." }), usage };
   });
@@ -147,5 +150,5 @@ export async function timeSteps(
   const result = await ask(text);
   if (failure || times.length <= work.length)
     throw new Error(failure ?? `The run ended after ${times.length} model calls: ${JSON.stringify(result)}`);
-  return { start: times[0], steps: times.slice(1, work.length + 1) };
+  return { start: times[0], firstTokens, steps: times.slice(1, work.length + 1) };
 }

@@ -8,11 +8,15 @@ import { bash, call } from "#features/demo/scripted/script.ts";
 
 let world;
 beforeAll(async () => {
-  world = await startWorld({ config: { sandbox: { maxCommandMinutes: 7 } } });
+  world = await startWorld({
+    config: { sandbox: { maxCommandMinutes: 7 }, search: { provider: "exa", url: "http://127.0.0.1:1" } },
+  });
 });
 afterAll(() => world?.stop());
 
 const together = (...steps) => ({ calls: steps.flatMap(({ calls }) => calls) });
+/** At four characters a token. `npm run bench start-and-step` measures it. */
+const BARE_OPENCODE_TOKENS = 5700;
 const UNTRUE =
   /PI_\*|Pi documentation|and PDFs|bmp|2000 (lines|char)|(at|to) 2000\b|50KB|120000|no default timeout|[Bb]ackground (commands|tasks|mode)|Today's date|TodoWrite|WebFetch|`gh`|will (error|fail) if you|model parameter|command line interface|NEVER commit|\/help|ctrl\+p|hidden files/;
 
@@ -23,6 +27,12 @@ describe.each(UNDER_TEST)("%s", (channel) => {
     const [first] = (await world.play({ ...on, model }, "Done.")).requests;
     expect(`${first.system} ${JSON.stringify(first.body.tools)}`.match(UNTRUE)).toBeNull();
     expect(userMessagesIn(first)[0]).toMatch(/^Today's date is \d{4}-\d\d-\d\d \(UTC\)/);
+  });
+
+  test.skipIf(IS_OPENCODE1)("the first request is smaller than OpenCode's own", async () => {
+    const [first] = (await world.play(on, "Done.")).requests;
+    expect(first.tools).toEqual(expect.arrayContaining(["browser", "web_search", "ask_user"]));
+    expect(JSON.stringify(first.body).length / 4).toBeLessThan(BARE_OPENCODE_TOKENS);
   });
 
   test("the tools keep to the limits that their descriptions give", async () => {

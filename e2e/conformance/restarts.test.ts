@@ -42,11 +42,21 @@ async function stuckRun(channel) {
 }
 
 /** A request's blocks in the order that a provider's cache reads them, without the marks that move along with it. */
-function cacheKeyOf({ body: { tools, system, messages } }) {
-  const blocks = messages.flatMap(({ role, content }) =>
-    [content].flat().map((block) => ({ role, ...(typeof block === "string" ? { type: "text", text: block } : block) })),
+function cacheKeyOf({ body: { tools, system = [], messages } }) {
+  const blocks = messages.flatMap(({ content, ...message }) =>
+    [content]
+      .flat()
+      .map((block) => ({ ...message, ...(typeof block === "string" ? { type: "text", text: block } : block) })),
   );
   return [...tools, ...system, ...blocks].map(({ cache_control: _, ...block }) => JSON.stringify(block));
+}
+
+/** Checks that each request begins with all of the one before it. */
+function expectStablePrefix(requests, atLeast) {
+  const prompts = requests.map(cacheKeyOf);
+  expect(prompts.length).toBeGreaterThanOrEqual(atLeast);
+  for (const [index, prompt] of prompts.slice(1).entries())
+    expect(prompt.slice(0, prompts[index].length)).toEqual(prompts[index]);
 }
 
 async function expectResumed({ id, harness, requests, sleep }) {
@@ -76,7 +86,7 @@ describe("after the server is killed", () => {
       const [stuck, held, steered, stopped, { run: done }] = await Promise.all([
         stuckRun(channel),
         start(on, call("write", { path: "/etc/held", content: "x" }), "Went on."),
-        start({ channel }, thinking.step),
+        start({ channel, model: "chat/m" }, thinking.step),
         start(on, stopping.step),
         world.play(on, bash("echo draft > draft.txt"), "Drafted."),
       ]);
@@ -119,6 +129,13 @@ describe("after the server is killed", () => {
       ).toHaveLength(1);
     });
 
+    test("the start of the prompt is as it was, also with a follow-up and in another API format", async () => {
+      const { stuck, steered } = before[harness];
+      await Promise.all([admin.ended(stuck.id), admin.ended(steered.id)]);
+      expectStablePrefix(stuck.requests, 3);
+      expectStablePrefix(steered.requests, 2);
+    });
+
     test("a soft stop still stands", async () => {
       const { id } = before[harness].stopped;
       expect((await admin.ended(id)).status).toBe("stopped");
@@ -158,10 +175,7 @@ describe.each(UNDER_TEST)("a %s host", (channel) => {
     await admin.ended(id);
     const next = await world.play({ thread }, bash("echo four"), "Done again.");
 
-    const prompts = [...requests, ...next.requests].map(cacheKeyOf);
-    expect(prompts.length).toBeGreaterThanOrEqual(7);
-    for (const [index, prompt] of prompts.slice(1).entries())
-      expect(prompt.slice(0, prompts[index].length)).toEqual(prompts[index]);
+    expectStablePrefix([...requests, ...next.requests], 7);
   });
 
   test("that a run keeps killing fails that run alone", async () => {
