@@ -1,3 +1,4 @@
+import type { ServerResponse } from "node:http";
 import { AppError, isAppError, statusOf } from "./errors.ts";
 import { log } from "./log.ts";
 import { toOutageError } from "./outage.ts";
@@ -23,6 +24,10 @@ export function errorResponse(error: unknown): Response {
   );
 }
 
+export function respondJson(response: ServerResponse, status: number, body: unknown): void {
+  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+}
+
 export function bearerToken(headers: Headers): string | undefined {
   return /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1];
 }
@@ -32,7 +37,13 @@ export const MIB = 1024 * 1024;
 /** Room for a request with all its images. */
 export const MAX_COMMAND_BYTES = 48 * MIB;
 
-export async function readBody(request: Request, limit: number): Promise<Buffer> {
+/** The parts of a request that its body is read from. */
+export interface RequestBody {
+  headers: Headers;
+  body: AsyncIterable<Uint8Array> | null;
+}
+
+export async function readBody(request: RequestBody, limit: number): Promise<Buffer> {
   const tooLarge = (): AppError => new AppError("too_large", `The request is larger than ${limit / MIB} MiB.`);
   if (Number(request.headers.get("content-length")) > limit) throw tooLarge();
   const { bytes, exceeded } = await readLimited(request.body, limit);

@@ -6,6 +6,7 @@ import { newSecret } from "#core/ids.ts";
 import { logError, maskLogWith } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import { Hosts } from "#engine/harness/hosts.ts";
+import { serveModelCall } from "#engine/models/serve.ts";
 import { stopRunsOf } from "#engine/runs/control.ts";
 import { createForges } from "#features/forges/registry.ts";
 import { servePreview, upgradePreview } from "#features/previews/serve.ts";
@@ -122,7 +123,10 @@ export async function boot({ alone, web }: { alone: boolean; web: boolean }): Pr
   for (const feature of services.features) stops.push((await feature.start?.(services)) ?? (() => {}));
   if (pages)
     listener?.serve({
-      request: (request, response) => servePreview(services, request, response) || pages.request(request, response),
+      request: (request, response) =>
+        servePreview(services, request, response) ||
+        serveModelCall(services, request, response) ||
+        pages.request(request, response),
       upgrade: (request, socket, head) =>
         upgradePreview(services, request, socket, head) || pages.upgrade(request, socket, head),
     });

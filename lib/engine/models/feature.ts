@@ -1,10 +1,10 @@
 import { feature } from "#core/feature.ts";
 import { connectProvider } from "./connect.ts";
-import { modelProxy } from "./proxy.ts";
+import { forwardModelCall } from "./serve.ts";
 import { checkModels, listProviders, testProviders } from "./status.ts";
 
 export const models = feature({
   commands: [listProviders, testProviders, connectProvider],
-  routes: { model: modelProxy },
+  routes: { model: forwardModelCall },
   checks: checkModels,
 });

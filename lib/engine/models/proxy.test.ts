@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { Readable } from "node:stream";
 import { json } from "node:stream/consumers";
 import { createGzip, gzipSync } from "node:zlib";
 import Anthropic from "@anthropic-ai/sdk";
@@ -8,10 +7,9 @@ import { GoogleGenAI } from "@google/genai";
 import OpenAI from "openai";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { AppError } from "#core/errors.ts";
-import { errorResponse } from "#core/http.ts";
 import { startScriptedModel } from "#features/demo/scripted/server.ts";
 import { findModel } from "./providers.ts";
-import { modelProxy } from "./proxy.ts";
+import { serveModelCall } from "./serve.ts";
 
 const KEY = "sk-real-0123456789";
 const usage = { input: 10, cacheRead: 2000, output: 50 };
@@ -44,17 +42,8 @@ async function proxyTo(wire, baseUrl, { prefix = "p", fallbacks, onStarted } = {
       afterModelCall: (id) => seen.inFlight.delete(id),
     },
   };
-  const url = await serve(async (incoming, outgoing) => {
-    const gone = new AbortController();
-    outgoing.once("close", () => gone.abort());
-    const init = { method: "POST", headers: incoming.headers, body: incoming, duplex: "half", signal: gone.signal };
-    const services = { sessions: new Map([["bearer", { context }]]) };
-    const path = new URL(incoming.url, "http://proxy").pathname.slice("/api/model/".length);
-    const response = await modelProxy(services, new Request(`http://proxy${incoming.url}`, init), { path }).catch(
-      errorResponse,
-    );
-    Readable.fromWeb(response.body).pipe(outgoing.writeHead(response.status, Object.fromEntries(response.headers)));
-  });
+  const sessions = new Map([["bearer", { context }]]);
+  const url = await serve((request, response) => serveModelCall({ sessions }, request, response));
   return { ...seen, url: `${url}/api/model` };
 }
 

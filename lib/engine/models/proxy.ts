@@ -1,18 +1,19 @@
+import type { ServerResponse } from "node:http";
 import { AppError } from "#core/errors.ts";
-import type { Route } from "#core/feature.ts";
-import { asFields } from "#core/fields.ts";
-import { bearerToken, MIB, parseJson, readBody } from "#core/http.ts";
+import { MIB, type RequestBody, readBody, respondJson } from "#core/http.ts";
 import { newId } from "#core/ids.ts";
 import type { Attempt, RunFacts } from "#engine/runs/attempt/attempt.ts";
+import type { Session } from "#engine/runs/attempt/session.ts";
 import type { RunContext } from "#engine/runs/hooks.ts";
 import type { Config } from "#platform/config/load.ts";
-import { forwardToRun } from "#platform/db/nodes.ts";
 import { estimateCost, guessUsage } from "./estimate.ts";
 import { isKeyRejection, isTransientFailure, type ProviderFailure, providerWords } from "./failures.ts";
 import { API_FORMAT_ADAPTERS } from "./formats/api-formats.ts";
+import { joinDeltas } from "./join-deltas.ts";
 import { hasKey, keyRejectedMessage, readCredentials } from "./keys.ts";
 import { type Meter, openMeter } from "./meter.ts";
 import type { Model } from "./model.ts";
+import { parseRequest } from "./parse-request.ts";
 import { findModel } from "./providers.ts";
 import { type Refused, sendFitted } from "./request.ts";
 import { type OpenResponse, openResponse } from "./response.ts";
@@ -31,11 +32,6 @@ function refusedBy(attempt: Attempt, { id }: Model): Refused {
   return refused;
 }
 
-/** Returns the run's token. Each provider's SDK sends it in the header where it would send an API key. */
-function modelTokenOf(headers: Headers): string {
-  return bearerToken(headers) ?? headers.get("x-api-key") ?? headers.get("x-goog-api-key") ?? "";
-}
-
 function fallbacksOf(config: Config, { preset, model }: RunFacts): Model[] {
   const models = (preset.fallbacks ?? []).map((id) => findModel(config, id));
   return models.filter(
@@ -43,43 +39,36 @@ function fallbacksOf(config: Config, { preset, model }: RunFacts): Model[] {
   );
 }
 
-/** Streams the response to the harness. `done` is called once, with whether the stream reached its end. */
-function meteredStream(
-  { stream, chunks }: OpenResponse,
-  meter: Meter,
-  done: (ended: boolean) => void,
-): ReadableStream<Uint8Array> {
-  let listening = true;
-  async function pass(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
-    try {
-      for await (const chunk of chunks) {
-        meter.feed(chunk);
-        if (listening) controller.enqueue(chunk);
-      }
-      done(true);
-    } catch {
-      // The harness notices a stream that ends early, and retries. Raising an error here would only fill the log.
-      done(false);
-    }
-    if (listening) controller.close();
+/** Streams the response to the harness, and returns whether it reached its end. */
+async function passOn(model: Model, answer: OpenResponse, meter: Meter, response: ServerResponse): Promise<boolean> {
+  const { status, headers, chunks, stream } = answer;
+  response.once("close", () => response.writableEnded || stream.destroy());
+  response.writeHead(status, { ...headers, "cache-control": "no-store, no-transform" });
+  function send(chunk: Buffer): void {
+    meter.feed(chunk);
+    response.write(chunk);
   }
-  return new ReadableStream({
-    start: (controller) => void pass(controller),
-    cancel() {
-      listening = false;
-      stream.destroy();
-    },
-  });
+  const isStream = headers["content-type"]?.includes("event-stream");
+  const joiner = isStream ? joinDeltas(API_FORMAT_ADAPTERS[model.card.wire], send) : undefined;
+  try {
+    for await (const chunk of chunks) (joiner?.add ?? send)(chunk);
+    return true;
+  } catch {
+    // The harness notices a stream that ends early, and retries. Raising an error here would only fill the log.
+    return false;
+  } finally {
+    joiner?.flush();
+    response.end();
+  }
 }
 
-/** Builds the response for the harness, and records the call's cost however it ends. */
+/** Sends the answer to the harness, and records the call's cost however it ends. */
 function respond(
   { attempt, limits }: RunContext,
   call: ModelCall,
-  model: Model,
-  answer: Answer,
-  began: number,
-): Response {
+  { model, answer, began }: { model: Model; answer: Answer; began: number },
+  response: ServerResponse,
+): void {
   const { status, headers } = answer;
   const meter = openMeter(model, status, headers["content-type"], call.bytes.length);
   async function record(ended: boolean): Promise<void> {
@@ -91,17 +80,15 @@ function respond(
     }
   }
 
-  if ("error" in answer) {
-    // A provider may bill a call that was aborted before its response began.
-    attempt.waitFor(record(!call.signal.aborted));
-    return new Response(answer.error, { status: status < 400 ? 502 : status, headers });
-  }
-  const passed = Promise.withResolvers<boolean>();
-  attempt.waitFor(passed.promise.then(record));
-  return new Response(meteredStream(answer, meter, passed.resolve), {
-    status,
-    headers: { ...headers, "cache-control": "no-store, no-transform" },
-  });
+  if (!("error" in answer)) return attempt.waitFor(passOn(model, answer, meter, response).then(record));
+  // A provider may bill a call that was aborted before its response began.
+  attempt.waitFor(record(!call.signal.aborted));
+  if (!isKeyRejection(answer)) return void response.writeHead(status < 400 ? 502 : status, headers).end(answer.error);
+  // Some providers also return 401 for an empty balance or a blocked address, which only their own words reveal.
+  const words = providerWords(answer);
+  const message = keyRejectedMessage(model) + (words && `. The provider said: ${words}`);
+  attempt.fail(message);
+  respondJson(response, 401, API_FORMAT_ADAPTERS[model.card.wire].error(message, 401));
 }
 
 /**
@@ -147,36 +134,34 @@ async function callWithFallbacks(context: RunContext, call: ModelCall): Promise<
 }
 
 /** Proxies a run's model calls. This is the only place where the provider's key is added. */
-export const modelProxy: Route = async (services, request, params) => {
-  const token = modelTokenOf(request.headers);
-  const context = services.sessions.get(token)?.context;
-  if (!context) return forwardToRun(services, request, token);
+export async function proxyModelCall(
+  session: Session,
+  path: string,
+  request: RequestBody,
+  response: ServerResponse,
+): Promise<void> {
+  const { context } = session;
   const { run, attempt } = context;
   const wire = API_FORMAT_ADAPTERS[run.model.card.wire];
-  const path = `/${params.path}`;
   if (!wire.path.test(path))
     throw new AppError("not_found", `This run's model is on the ${run.model.card.wire} wire, which has no ${path}.`);
 
+  const hungUp = new AbortController();
+  response.once("close", () => response.writableEnded || hungUp.abort());
   const bytes = await readBody(request, MAX_REQUEST_BYTES);
   const call = {
     id: newId("mc"),
     path,
     bytes,
-    body: asFields(parseJson(bytes)),
+    body: parseRequest(session, bytes),
     headers: request.headers,
     session: run.threadId,
-    signal: AbortSignal.any([request.signal, attempt.signal]),
+    signal: AbortSignal.any([hungUp.signal, attempt.signal]),
   };
   const began = performance.now();
-  const { model, answer } = await callWithFallbacks(context, call).catch((error) => {
+  const answered = await callWithFallbacks(context, call).catch((error) => {
     context.limits.afterModelCall(call.id);
     throw error;
   });
-  const response = respond(context, call, model, answer, began);
-  if (!("error" in answer && isKeyRejection(answer))) return response;
-  // Some providers also return 401 for an empty balance or a blocked address, which only their own words reveal.
-  const words = providerWords(answer);
-  const message = keyRejectedMessage(model) + (words && `. The provider said: ${words}`);
-  attempt.fail(message);
-  return Response.json(wire.error(message, 401), { status: 401 });
-};
+  respond(context, call, { ...answered, began }, response);
+}

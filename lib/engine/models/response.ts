@@ -20,7 +20,7 @@ export interface OpenResponse {
   chunks: AsyncIterable<Buffer>;
 }
 
-function parseEvent(data: string): Record<string, unknown> | undefined {
+export function parseEvent(data: string): Record<string, unknown> | undefined {
   try {
     return asFields(JSON.parse(data));
   } catch {

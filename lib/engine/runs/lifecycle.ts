@@ -6,7 +6,7 @@
 //    (surfaces/attach/driver.ts).
 // 4. `prepareAttempt` (attempt/prepare.ts) checks access, and sets up the workspace, limits, rules, tools and gate.
 // 5. `Dialogue` (attempt/dialogue.ts) sends the request to the harness. The harness calls back with its session's
-//    token: model calls reach `modelProxy` (models/proxy.ts), and tool calls reach `RunGate` (gate/run-gate.ts).
+//    token: model calls reach `proxyModelCall` (models/proxy.ts), and tool calls reach `RunGate` (gate/run-gate.ts).
 // 6. When the model stops, `Dialogue.conclude` ends the attempt, and `finish` (finish.ts) stores the reply.
 //    Each surface reads it from the record.
 //

@@ -1,3 +1,4 @@
+import { asFields } from "#core/fields.ts";
 import { adaptToFallback, dropReasoning, fitHistory } from "./anthropic-request.ts";
 import { type ApiFormatAdapter, billedUsd, type Charge } from "./api-format.ts";
 import { repairAnthropicCalls } from "./stream-calls.ts";
@@ -9,6 +10,12 @@ interface Counts extends Charge {
   cache_creation_input_tokens?: number;
   cache_creation?: { ephemeral_1h_input_tokens?: number } | null;
 }
+
+const DELTA_FIELDS = new Map<unknown, string>([
+  ["text_delta", "text"],
+  ["thinking_delta", "thinking"],
+  ["input_json_delta", "partial_json"],
+]);
 
 export const anthropicMessages: ApiFormatAdapter = {
   path: /^\/v1\/messages$/,
@@ -22,6 +29,11 @@ export const anthropicMessages: ApiFormatAdapter = {
   dropReasoning,
   isPreamble: ({ type }) => type === "message_start" || type === "ping",
   repairCalls: repairAnthropicCalls,
+  findDelta({ delta }) {
+    const holder = asFields(delta);
+    const field = DELTA_FIELDS.get(holder.type);
+    return field ? { holder, field } : undefined;
+  },
   toolsOff: { tool_choice: { type: "none" } },
   parseUsage({ usage, message }: { usage?: Counts; message?: { usage?: Counts } }) {
     const counts = usage ?? message?.usage;

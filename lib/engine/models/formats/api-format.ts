@@ -5,6 +5,12 @@ import type { CallRepair } from "./stream-calls.ts";
 
 export type Body = Record<string, unknown>;
 
+/** Where in a streamed event its new text is. */
+export interface DeltaPlace {
+  holder: Body;
+  field: string;
+}
+
 /** What the proxy needs to know about one API format. */
 export interface ApiFormatAdapter {
   /** The paths under /api/model that a run may call. */
@@ -25,6 +31,8 @@ export interface ApiFormatAdapter {
   /** Whether a streamed event only opens the response or keeps it alive, and has none of the model's output. */
   isPreamble(event: Body): boolean;
   repairCalls(): CallRepair;
+  /** Finds the text of an event that only adds to some text, reasoning or tool input, and so can be joined to the next. */
+  findDelta?(event: Body): DeltaPlace | undefined;
   /** The fields that keep the model from calling the tools that it is shown. */
   toolsOff: Body;
   /** Returns the counts in one streamed event or in a whole response. Later counts replace earlier ones. */

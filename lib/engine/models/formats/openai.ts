@@ -1,5 +1,5 @@
 import { asFields } from "#core/fields.ts";
-import { type ApiFormatAdapter, billedUsd, type Charge, splitInput } from "./api-format.ts";
+import { type ApiFormatAdapter, type Body, billedUsd, type Charge, type DeltaPlace, splitInput } from "./api-format.ts";
 import { itemsOf } from "./history.ts";
 import {
   adaptChatToFallback,
@@ -40,6 +40,26 @@ interface ResponseCounts extends Charge {
 /** xAI leaves reasoning out of the output, and counts it only in the total. */
 const allOutput = (input = 0, output = 0, total = 0): number => Math.max(output, total - input);
 
+/** Returns the one field that has a value, if there is only one. */
+function onlyField(fields: Body): string | undefined {
+  const [field, ...others] = Object.keys(fields).filter((name) => fields[name] && name !== "role");
+  return others.length === 0 ? field : undefined;
+}
+
+function findChatDelta({ choices }: Body): DeltaPlace | undefined {
+  const [choice, ...otherChoices] = itemsOf(choices);
+  if (!choice || otherChoices.length > 0 || choice.finish_reason) return undefined;
+  const delta = asFields(choice.delta);
+  const field = onlyField(delta);
+  if (field === "content" || field === "reasoning" || field === "reasoning_content") return { holder: delta, field };
+  const [call, ...otherCalls] = field === "tool_calls" ? itemsOf(delta.tool_calls) : [];
+  const holder = asFields(call?.function);
+  return otherCalls.length === 0 && onlyField(holder) === "arguments" ? { holder, field: "arguments" } : undefined;
+}
+
+const RESPONSES_DELTA =
+  /^response\.(output_text|reasoning_text|reasoning_summary_text|function_call_arguments)\.delta$/;
+
 const shared = {
   keyHeader: "authorization",
   forwardedHeaders: [],
@@ -68,6 +88,7 @@ export const openaiChat: ApiFormatAdapter = {
         !reason && Object.entries(asFields(delta)).every(([field, value]) => field === "role" || !value),
     ),
   repairCalls: repairChatCalls,
+  findDelta: findChatDelta,
   parseUsage(event: Counted & { choices?: Counted[]; x_groq?: Counted }) {
     // Moonshot streams its counts inside the last choice, and Groq in a field of its own.
     const usage = event.usage ?? event.choices?.[0]?.usage ?? event.x_groq?.usage;
@@ -96,6 +117,7 @@ export const openaiResponses: ApiFormatAdapter = {
   dropReasoning: dropResponsesReasoning,
   isPreamble: ({ type }) => /^(response\.(created|queued|in_progress)|keepalive)$/.test(String(type)),
   repairCalls: repairResponsesCalls,
+  findDelta: (event) => (RESPONSES_DELTA.test(String(event.type)) ? { holder: event, field: "delta" } : undefined),
   parseUsage({ usage, response }: { usage?: ResponseCounts | null; response?: { usage?: ResponseCounts | null } }) {
     const counts = usage ?? response?.usage;
     if (!counts) return {};

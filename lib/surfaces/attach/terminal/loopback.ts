@@ -6,13 +6,10 @@ import { pipeline } from "node:stream/promises";
 import { request as send } from "undici";
 import { messageOf } from "#core/errors.ts";
 import { forwardableHeaders } from "#core/hop-headers.ts";
+import { respondJson } from "#core/http.ts";
 import type { Link } from "./link.ts";
 
 type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
-
-export function respondJson(response: ServerResponse, status: number, body: object): void {
-  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
-}
 
 /** Starts a server on a free loopback port, and returns its URL. */
 export async function serve(handle: Handler): Promise<string> {

@@ -4,12 +4,13 @@ import type { Readable } from "node:stream";
 import { json, text as readText } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { messageOf } from "#core/errors.ts";
+import { respondJson } from "#core/http.ts";
 import { newId } from "#core/ids.ts";
 import { readRawLines } from "#core/json-lines.ts";
 import type { OpenCodeServer } from "#engine/harness/opencode/server.ts";
 import type { Notice, TypedMessage } from "../protocol.ts";
 import type { Link } from "./link.ts";
-import { forwardRequest, respondJson, serve } from "./loopback.ts";
+import { forwardRequest, serve } from "./loopback.ts";
 import { greeting, NOT_AVAILABLE } from "./messages.ts";
 
 const NOTICE_MS = 8000;
