@@ -9,20 +9,26 @@ export interface RelayedCall extends CallRef {
   subagent?: string;
 }
 
+export type Post = (
+  url: string,
+  request: { method: "POST"; headers: Record<string, string>; body: string; signal?: AbortSignal },
+) => Promise<{ json(): Promise<unknown> }>;
+
 export async function relay(
   server: string,
   bearer: string,
   call: RelayedCall,
   signal?: AbortSignal,
+  post: Post = fetch,
 ): Promise<ToolResult> {
   const request = {
-    method: "POST",
+    method: "POST" as const,
     headers: { authorization: `Bearer ${bearer}`, "content-type": "application/json" },
     body: JSON.stringify(call),
     signal,
     // OpenCode's runtime would otherwise give up on a long call.
     timeout: false,
   };
-  const answer = await (await fetch(`${server}/api/gate`, request)).json();
+  const answer = (await (await post(`${server}/api/gate`, request)).json()) as ToolResult & { error?: Error };
   return answer.error ? { output: answer.error.message, isError: true } : answer;
 }

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "#core/errors.ts";
 import { type CallRef, type ChangeSummary, callKey, type NewEvent, note, publicWarning } from "#core/events.ts";
@@ -92,7 +93,8 @@ export class Checkpoints {
   /** Call this after a tool call ends, whether or not it succeeded. The next one must wait for `settled`. */
   changed(call?: ChangingCall): void {
     this.hasRunCommands ||= !call?.showsDiff;
-    this.enqueue(() => this.save(call));
+    // Starting a process stalls the server, so the call's result is sent first.
+    this.enqueue(() => setImmediate().then(() => this.save(call)));
   }
 
   /** Saves what background processes wrote after the last call. Never rejects. */

@@ -1,8 +1,11 @@
 // A repo's guides for agents. They are read from the default branch, so that a branch cannot instruct its reviewer.
 
+import { hash } from "node:crypto";
 import { posix } from "node:path";
+import { LRUCache } from "lru-cache";
 import { sliceText } from "#core/cut.ts";
 import { isAppError } from "#core/errors.ts";
+import { git } from "#machine/git/git.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
 import { readFiles } from "#machine/git/read-files.ts";
 import { realPath } from "#machine/git/real-path.ts";
@@ -34,6 +37,24 @@ export async function findGuides(mirror: Mirror, folders: readonly string[]): Pr
     const path = paths.find((each) => hasText(files.get(each)));
     return path ? { path, text: files.get(path) ?? "" } : [];
   });
+}
+
+const withNestedGuides = new LRUCache<string, boolean, Mirror>({
+  max: 200,
+  async fetchMethod(head, _stale, { context: { folder } }) {
+    // Only a comparison can match patterns without reading the files, so this compares with the empty tree.
+    const emptyTree = hash(head.length === 40 ? "sha1" : "sha256", "tree 0\0");
+    const patterns = ["AGENTS.md", "CLAUDE.md"].map((name) => `:(glob)*/**/${name}`);
+    const paths = await git(folder, ["diff-tree", "-r", "-z", "--name-only", emptyTree, head, "--", ...patterns]);
+    return String(paths)
+      .split("\0")
+      .some((path) => path && !GUIDE_NAMES.includes(path));
+  },
+});
+
+/** Returns whether any folder below the top may have a guide. Most repos have none, which saves a git call per folder. */
+export function hasNestedGuides(mirror: Mirror): Promise<boolean> {
+  return withNestedGuides.forceFetch(mirror.head, { context: mirror });
 }
 
 /** A link in the repo must not get around the rules, so its target is checked too. */

@@ -72,17 +72,21 @@ export async function openBus({ peers }: Driver): Promise<Bus> {
 
 /**
  * Calls `check` now and after each notification on the topic, one call at a time, until it returns a value. Keeps
- * retrying during a database outage.
+ * retrying during a database outage. A notification is ignored if `matters` returns false for its payload.
  */
-export async function watch<Found>(
+export async function watch<Found, Payload = unknown>(
   bus: Bus,
   topic: string,
   check: () => Promise<Found | undefined>,
   signal?: AbortSignal,
+  matters: (payload: Payload) => boolean = () => true,
 ): Promise<Found> {
   let notified = Promise.withResolvers<void>();
   const notify = (): void => notified.resolve();
-  const subscriptions = [bus.subscribe(topic, notify), bus.subscribe(GAP, notify)];
+  const subscriptions = [
+    bus.subscribe<Payload>(topic, (payload) => matters(payload) && notify()),
+    bus.subscribe(GAP, notify),
+  ];
   signal?.addEventListener("abort", notify);
   try {
     for (;;) {

@@ -74,13 +74,13 @@ export async function append(
   batch: Batch,
 ): Promise<boolean> {
   const written = (await sql.countPrepared(APPEND, parameters(runId, batch))) > 0;
-  if (written && batch.events.length > 0) notifyRunWatchers(bus, runId);
+  if (written && batch.events.length > 0) notifyRunWatchers(bus, runId, batch.events);
   return written;
 }
 
 /** Like `append`, but inside a transaction. The watchers are notified once it has committed. */
 export async function appendIn(tx: Transaction, runId: string, batch: Batch): Promise<boolean> {
   const written = (await tx.$queryRawUnsafe<unknown[]>(APPEND, ...parameters(runId, batch))).length > 0;
-  if (written) notifyRunWatchers(tx, runId);
+  if (written) notifyRunWatchers(tx, runId, batch.events);
   return written;
 }

@@ -52,14 +52,17 @@ export async function followEvents(
   { after = 0, types, signal, own }: Omit<Range, "limit"> & { signal?: AbortSignal } = {},
 ): Promise<void> {
   const { db, bus, actor } = context;
+  const wanted: EventType[] | undefined = types && [...types, "ended"];
+  const matters = (written?: EventType[]): boolean =>
+    !wanted || !written || written.some((type) => wanted.includes(type));
   async function catchUp(): Promise<true | undefined> {
-    const events = await readEvents(db, runId, { after, limit: PAGE, own, types: types && [...types, "ended"] });
+    const events = await readEvents(db, runId, { after, limit: PAGE, own, types: wanted });
     for (const event of events) onEvent(event);
     const newest = events.at(-1);
     after = newest?.seq ?? after;
     if (newest?.type === "ended") return true;
     return events.length === PAGE ? catchUp() : undefined;
   }
-  const follow = (until?: AbortSignal): Promise<true> => watch(bus, runTopic(runId), catchUp, until);
+  const follow = (until?: AbortSignal): Promise<true> => watch(bus, runTopic(runId), catchUp, until, matters);
   await (actor ? whileRunVisible({ ...context, actor, signal }, runId, follow) : follow(signal));
 }

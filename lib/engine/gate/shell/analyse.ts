@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { parse } from "unbash";
 import { UNKNOWN } from "./expansion.ts";
 import {
@@ -28,11 +29,7 @@ function script(source: string, place: ShellContext): string {
   return walk(parse(source), { ...place, source });
 }
 
-/**
- * Returns everything that a shell command visibly does when it starts in `cwd`, or the reason that it cannot be
- * analysed.
- */
-export function analyseShell(source: string, cwd: string): Findings | UnreadableCommandError {
+function analyse(source: string, cwd: string): Findings | UnreadableCommandError {
   if (Buffer.byteLength(source) > MAX_COMMAND_BYTES)
     return commandLimitError(`is longer than ${MAX_COMMAND_BYTES} bytes`);
   if (source.includes("\0"))
@@ -49,4 +46,22 @@ export function analyseShell(source: string, cwd: string): Findings | Unreadable
     if (error instanceof RangeError) return nestingLimitError();
     throw error;
   }
+}
+
+/** The gate, the tool, the guides and the checkpoints each ask about the same command. */
+const recent = new LRUCache<string, Findings | UnreadableCommandError>({
+  max: 100,
+  maxSize: 200_000,
+  sizeCalculation: (_findings, key) => key.length,
+});
+
+/**
+ * Returns everything that a shell command visibly does when it starts in `cwd`, or the reason that it cannot be
+ * analysed. Callers share the result, so they must not change it.
+ */
+export function analyseShell(source: string, cwd: string): Findings | UnreadableCommandError {
+  const key = JSON.stringify([source, cwd]);
+  const findings = recent.get(key) ?? analyse(source, cwd);
+  recent.set(key, findings);
+  return findings;
 }

@@ -10,7 +10,7 @@ import { commandFiles } from "#engine/gate/decide.ts";
 import type { ToolCall } from "#engine/gate/policy.ts";
 import { touchedPaths } from "#engine/gate/rules/subjects.ts";
 import type { RunGate } from "#engine/gate/run-gate.ts";
-import { findGuides, type Guide, guideText, isReadable } from "#machine/workspace/guides.ts";
+import { findGuides, type Guide, guideText, hasNestedGuides, isReadable } from "#machine/workspace/guides.ts";
 import type { RunCheckout } from "#machine/workspace/run-checkout.ts";
 import { mask } from "#platform/record/mask.ts";
 import type { RunContext } from "../hooks.ts";
@@ -47,9 +47,9 @@ class CheckoutGuides {
       .slice(0, MAX_FOLDERS_PER_CALL);
     if (folders.length === 0) return [];
     // A failure here must not lose the result of a call that has run. The next call looks again.
-    const guides = await findGuides(checkout.mirror, folders).catch((error) =>
-      log.warn({ err: error }, "could not read a repo's guides"),
-    );
+    const guides = await hasNestedGuides(checkout.mirror)
+      .then((mayHave) => (mayHave ? findGuides(checkout.mirror, folders) : []))
+      .catch((error) => log.warn({ err: error }, "could not read a repo's guides"));
     if (!guides) return [];
     const guided = guides.map(({ path }) => posix.dirname(path).replace(/\/\.claude$/, ""));
     for (const folder of folders) if (!guided.includes(folder)) this.foldersWithoutGuide.add(folder);

@@ -1,9 +1,10 @@
 import type { AgentSession, AgentSessionEvent, ModelRuntime } from "@earendil-works/pi-coding-agent";
+import { request } from "undici";
 import { messageOf } from "#core/errors.ts";
 import { newId } from "#core/ids.ts";
 import { extractErrorMessage } from "#engine/models/failures.ts";
 import type { ConversationSpec, HarnessEvent, UserMessage } from "../../contract.ts";
-import { relay } from "../../relay.ts";
+import { type Post, relay } from "../../relay.ts";
 import type { HostOptions } from "../protocol.ts";
 import { createSession } from "./session.ts";
 import { relayedTools } from "./tools.ts";
@@ -15,6 +16,9 @@ export interface HostedConversation {
   send(message: UserMessage): void;
   close(): Promise<void>;
 }
+
+/** This takes a fraction of the time that `fetch` does in Node. */
+const post: Post = async (url, options) => (await request(url, options)).body;
 
 const imagesOf = ({ images }: UserMessage): { type: "image"; mimeType: string; data: string }[] =>
   images.map(({ mime, data }) => ({ type: "image", mimeType: mime, data }));
@@ -31,7 +35,9 @@ export async function openConversation(
   emit: (event: HarnessEvent) => void,
 ): Promise<HostedConversation> {
   let step = "";
-  const tools = relayedTools(spec, (call, signal) => relay(options.server, spec.bearer, { ...call, step }, signal));
+  const tools = relayedTools(spec, (call, signal) =>
+    relay(options.server, spec.bearer, { ...call, step }, signal, post),
+  );
   const session = await createSession(runtime, options, spec, tools);
 
   /** Messages that were sent but that the model has not seen yet. */

@@ -94,6 +94,8 @@ export async function createSession(
     customTools: tools,
     sessionManager: pi.SessionManager.inMemory(cwd, undefined, transcriptOf(spec)),
   });
+  // pi copies the whole conversation in each step for its extensions to edit, and there are none here.
+  session.extensionRunner.emitContext = async (messages) => messages;
   installRetryPolicy(session);
   hideDocsSection(session);
   return session;
