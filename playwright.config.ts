@@ -2,6 +2,16 @@ import { defineConfig } from "@playwright/test";
 
 const SECOND = /(details|settings|team|trust|eyes|first-run|integrations)\.spec\.ts$/;
 
+/**
+ * Chromium loads the address bar's popups as two more pages in each window, which costs more than many a test.
+ * This list replaces Playwright's own, so it repeats the entries that affect navigation and input.
+ */
+const UNUSED_FEATURES = [
+  ...["WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "AimEnabled"],
+  ...["AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "PaintHolding", "MediaRouter"],
+  ...["HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "AvoidCorsURLLoaderRestartOnRedirect", "OptimizationHints"],
+];
+
 export default defineConfig({
   testDir: "e2e/browser",
   // Starting a server and its hosts takes longer than most tests. So the files of a project share one, and run on it in
@@ -18,6 +28,9 @@ export default defineConfig({
   use: {
     // Without a graphics card, each frame of a spinner costs CPU time that the servers need.
     contextOptions: { reducedMotion: "reduce" },
-    launchOptions: { executablePath: process.env.CHROMIUM, args: ["--disable-gpu"] },
+    launchOptions: {
+      executablePath: process.env.CHROMIUM,
+      args: ["--disable-gpu", `--disable-features=${UNUSED_FEATURES}`],
+    },
   },
 });
