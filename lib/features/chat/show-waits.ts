@@ -1,7 +1,7 @@
 import type { Context } from "#core/command.ts";
 import { logError } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
-import { describeWait, listOpenWaits, toPrompt } from "#engine/gate/approvals/prompt.ts";
+import { describeWait, listOpenWaits, type OpenWait, toPrompt } from "#engine/gate/approvals/prompt.ts";
 
 interface WaitDisplay {
   /** Call this when the run may have begun or ended a wait. */
@@ -16,15 +16,18 @@ export function showWaits({ db, progress, prompt, surface }: Context, runId: str
   const inTurn = serialByKey();
   let shown: string[] = [];
 
+  // The caller reports a held call itself, except on a terminal, where only an escalated one is left to it.
+  const needsText = (wait: OpenWait): boolean => (prompt ? !toPrompt(wait) && !wait.escalated : wait.kind !== "call");
+
   async function show(): Promise<void> {
     const waits = await listOpenWaits(db, runId);
     const ids = waits.map(({ id }) => id);
     if (ids.join() === shown.join()) return;
-    const added = waits.filter(({ id, kind }) => kind !== "call" && !shown.includes(id));
+    const added = waits.filter((wait) => needsText(wait) && !shown.includes(wait.id));
     shown = ids;
     if (surface === "mcp" && added.length > 0) asked.abort();
-    else if (prompt) prompt(waits.flatMap((wait) => toPrompt(wait) ?? []));
     else for (const wait of added) progress?.(describeWait(wait), "warning");
+    prompt?.(waits.flatMap((wait) => toPrompt(wait) ?? []));
     if (ids.length === 0) progress?.("Working", "status");
   }
   return {

@@ -46,7 +46,8 @@ export async function showProgress(context: Context, run: RunView, after: number
   const waits = showWaits(context, run.id);
   function show(event: RunEvent): void {
     if (event.type === "approval_requested" || event.type === "approval_decided") waits.refresh();
-    if (event.type === "approval_requested" && event.kind) return;
+    // `showWaits` shows these in full.
+    if (event.type === "approval_requested" && (event.kind || (context.prompt && !event.escalated))) return;
     const line = eventLine(event);
     if (line) progress?.(line, kindOf(event));
     if (event.type === "tool_call") calls.set(callKey(event), line ?? "");

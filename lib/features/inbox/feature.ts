@@ -17,6 +17,7 @@ const showInbox = command({
       code(id),
       ` ${INBOX_LABELS[kind]}, in "${title}": ${text}`,
     ]),
+  table: ({ items }) => items.map(({ id, kind, text }) => ({ id, kind: INBOX_LABELS[kind], about: text })),
 });
 
 const dismissItem = command({

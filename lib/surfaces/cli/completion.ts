@@ -65,7 +65,8 @@ ${cases.join("\n")}
     end
   end
 end
-complete -c switchboard -f -a '(__switchboard)'`;
+complete -c switchboard -f -a '(__switchboard)'
+complete -c switchboard -l attachments -r -F -n '__fish_seen_subcommand_from ask'`;
 }
 
 /** The words are written into the script, so that pressing Tab starts no program. */

@@ -3,6 +3,7 @@ export const SECTIONS: Readonly<Record<string, Readonly<Record<string, string>>>
   "Get work done": {
     ask: "Ask an agent for something, or follow up",
     runs: "List, watch, stop, diff and fork runs",
+    inbox: "See what needs you, and review the memories that agents propose",
     approvals: "Answer the calls, questions and plans that wait for you",
     pulls: "List the pull requests that threads opened",
     threads: "Share, rename and delete threads",
@@ -43,7 +44,6 @@ export const SECTIONS: Readonly<Record<string, Readonly<Record<string, string>>>
   },
   Memory: {
     memory: "Save and search what agents remember about you",
-    inbox: "Accept or reject the memories that agents propose",
     handoff: "Leave a note for your next conversation",
     messages: "Send messages between your agents",
     clients: "Pair other programs with your memory",

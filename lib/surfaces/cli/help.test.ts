@@ -12,9 +12,10 @@ import { cliHelp } from "./help.ts";
 import { EXAMPLES, SECTIONS } from "./help-topics.ts";
 import { TERMINAL_ONLY } from "./programs.ts";
 import { expandShortFlags } from "./short-flags.ts";
+import { withProgram } from "./suggestions.ts";
 
 const commands = publicCommands({ features: FEATURES });
-const help = (...words) => toPlain(cliHelp(commands, words, "switchboard"));
+const help = (...words) => toPlain(cliHelp(commands, words, { program: "switchboard" }));
 
 test("the first screen starts with ask, and a command's help has its short options and examples", () => {
   expect(help()).toMatch(/Get work done\n {2}ask /);
@@ -54,4 +55,16 @@ test.each([
   const press = `COMP_WORDS=(switchboard ${line}); COMP_CWORD=$((\${#COMP_WORDS[@]} - 1)); _switchboard`;
   const input = `${completionScript(commands, "bash")}\n${press}; echo "\${COMPREPLY[@]}"`;
   expect(execFileSync("bash", { input, encoding: "utf8" }).trim()).toBe(expected);
+});
+
+test("on a terminal, descriptions wrap between words", () => {
+  const wrapped = toPlain(cliHelp(commands, ["ask"], { program: "switchboard", columns: 80 }));
+  expect(Math.max(...wrapped.split("\n").map(({ length }) => length))).toBeLessThanOrEqual(80);
+  expect(wrapped.split(/\s+/)).toEqual(help("ask").split(/\s+/));
+});
+
+test("a command that a message suggests can be pasted into the shell", () => {
+  expect(withProgram("`git push` or `compare` waits. Use `approvals deny apr_1`.", "bin/switchboard", commands)).toBe(
+    "`git push` or `compare` waits. Use `bin/switchboard approvals deny apr_1`.",
+  );
 });

@@ -12,6 +12,7 @@ import { jsonOutput, plainOutput, terminalOutput } from "./output.ts";
 import { PROGRAMS, TERMINAL_ONLY } from "./programs.ts";
 import type { Frame, Invocation } from "./protocol.ts";
 import { expandShortFlags, SWITCHES } from "./short-flags.ts";
+import { withProgram } from "./suggestions.ts";
 
 /** Provides the context for one command. If no server is running, the implementation boots one. */
 export type WithContext = (definition: Command, use: (context: Context) => Promise<void>) => Promise<void>;
@@ -33,13 +34,17 @@ export async function invoke(
     : columns
       ? terminalOutput(emit, program, columns)
       : plainOutput(emit, program);
+  const runnable = (message: string): string => withProgram(message, program, commands);
+  // Other kinds of line quote the agent's own commands, which must be shown as they are.
+  const progress: Context["progress"] = (line, kind) =>
+    output.progress(kind === "warning" ? runnable(line) : line, kind);
   try {
     const argv = expandShortFlags(commands, typed);
     const end = optionsEnd(argv);
     const words = argv.filter((word, index) => index >= end || !SWITCHES.includes(word));
     if (matchCommand(PROGRAMS, words)) return emit({ wants: "local" });
     if (words.length === 0 || words[0] === "help" || has(argv, "--help")) {
-      output.help(cliHelp(commands, words.slice(words[0] === "help" ? 1 : 0), program));
+      output.help(cliHelp(commands, words.slice(words[0] === "help" ? 1 : 0), { program, columns }));
       return emit({ exit: 0 });
     }
     if (words[0] === "completion") {
@@ -69,7 +74,7 @@ export async function invoke(
       const repo = checkout?.length && (await detectRepo(context, input, checkout));
       if (repo) output.progress(`Using the repo ${repo}, because you are in a checkout of it.`);
       const prompt: Context["prompt"] = interactive ? (prompts) => emit({ prompts }) : undefined;
-      const result = await execute({ ...context, cwd, prompt, progress: output.progress }, definition, {
+      const result = await execute({ ...context, cwd, prompt, progress }, definition, {
         ...input,
         ...(repo && { repo }),
       });
@@ -79,7 +84,7 @@ export async function invoke(
     });
   } catch (error) {
     const appError = toAppError(error);
-    output.error(appError);
+    output.error({ code: appError.code, message: runnable(appError.message) });
     emit({ exit: exitCodeOf(appError) });
   }
 }

@@ -75,6 +75,14 @@ export const listApprovals = command({
     approvals.length === 0
       ? "Nothing is waiting."
       : lines(approvals.map((approval) => [code(approval.id), " ", code(askedLine(approval)), " ", approval.reason])),
+  table: ({ approvals }) =>
+    approvals.map((approval) => ({
+      id: approval.id,
+      kind: approval.kind,
+      person: approval.requester,
+      since: approval.createdAt,
+      asks: askedLine(approval),
+    })),
 });
 
 /** Only a question takes an answer in words, and it cannot be allowed without one. */

@@ -1,5 +1,6 @@
 // How a question, a plan or a held call is put to a person in plain text.
 
+import { asFields } from "#core/fields.ts";
 import type { Prompt } from "#core/prompt.ts";
 import { type Asked, askedLine, planOf, questionOf } from "#core/waiting.ts";
 import type { DbClient } from "#platform/db/driver.ts";
@@ -61,5 +62,13 @@ export function toPrompt({ id, kind, tool, input, reason, escalated }: OpenWait)
   if (escalated || whole === "{}") return undefined;
   const forThread = { keys: ["t"], label: "Allow for this thread", argv: [...approve, "--thread"] };
   const choices = [{ ...yes, label: "Allow once" }, forThread, { ...no, label: "Deny" }];
-  return { id, text: `${tool} ${whole}\n${reason}`, choices, typed: { hint: "Type a reason to deny it", argv: deny } };
+  // JSON spells out the characters that a terminal would hide, so only a plain command is shown without it.
+  const { command, ...rest } = asFields(input);
+  const isPlain = typeof command === "string" && /^[ -~]+$/.test(command) && Object.keys(rest).length === 0;
+  return {
+    id,
+    text: `${tool} ${isPlain ? command : whole}\n${reason}`,
+    choices,
+    typed: { hint: "Type a reason to deny it", argv: deny },
+  };
 }
