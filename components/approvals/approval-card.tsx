@@ -34,9 +34,7 @@ export function ApprovalCard({ approval, about }: Props): ReactNode {
           prefetch={false}
           className="group flex min-h-6 min-w-0 max-w-[calc(100%-1.75rem)] items-center gap-1 rounded font-medium"
         >
-          <span className="truncate group-hover:underline">
-            {about ? headline(about.request, 100) : "Open the run"}
-          </span>
+          <h2 className="truncate group-hover:underline">{about ? headline(about.request, 100) : "Open the run"}</h2>
           <ArrowUpRight className="size-3 text-muted" />
         </Link>
         <span className="wrap-anywhere grow text-muted text-xs/6">{facts.filter(Boolean).join(" · ")}</span>

@@ -15,7 +15,10 @@ export async function TakeChanges({ id, proposals }: { id: string; proposals: Pr
   return (
     <div className="flex min-w-0 flex-wrap items-center gap-1.5">
       <span className="flex h-7 min-w-0 items-center gap-1 rounded-md border bg-sunken pl-2">
-        <code className="max-w-56 select-all truncate font-mono text-muted text-xs">{pull}</code>
+        {/* The direction makes a long path give way, and not the command. */}
+        <code dir="rtl" className="max-w-80 select-all truncate font-mono text-muted text-xs">
+          <bdi>{pull}</bdi>
+        </code>
         <CopyButton text={pull} label="Copy the command that pulls this branch" />
       </span>
       {proposals.map(({ repo, pullRequest, whyNot }) =>

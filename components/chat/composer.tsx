@@ -113,7 +113,7 @@ export function Composer({ choices, thread, last, autoFocus = true }: ComposerPr
           >
             <ImagePlus />
           </Button>
-          <div className="flex min-w-0 grow items-center gap-x-0.5 *:shrink-0 max-sm:overflow-x-auto sm:flex-wrap relative">
+          <div className="flex min-w-0 grow flex-wrap items-center gap-x-0.5 self-center">
             <Pickers key={last?.id} choices={choices} last={last} />
           </div>
           <SendButton />

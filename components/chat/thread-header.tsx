@@ -57,7 +57,7 @@ function Manage({ thread }: { thread: ThreadView }): ReactNode {
         <Users />
         <span className="max-sm:sr-only">Share or rename</span>
       </summary>
-      <Card className="absolute top-full right-0 z-20 mt-1.5 w-full max-w-104 space-y-4 p-4 shadow-float!">
+      <Card className="absolute top-full right-0 z-20 mt-1.5 w-full max-w-104 space-y-4 border-edge! p-4 shadow-float!">
         <ActionForm action={runCommand} values={{ command: "threads.rename", id }} className={ROW}>
           <TextControl name="title" label="Title" stored={title} required className="w-0 grow" />
           <Submit>Rename</Submit>

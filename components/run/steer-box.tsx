@@ -14,7 +14,7 @@ export function SteerBox({ run }: { run: RunView }): ReactNode {
     <ActionForm action={sendToThread} once values={{ id, thread }} className="grid grid-cols-1 gap-2">
       <OutcomeNotice />
       <div>
-        <MessageBox className="flex items-end pr-1.75 *:last:mb-1.75">
+        <MessageBox className="flex items-end pr-1.75 pointer-coarse:py-1 pointer-coarse:pr-1 not-pointer-coarse:*:last:mb-1.75">
           <MessageInput
             aria-label={endedAt ? "Follow up" : steer}
             placeholder={endedAt ? "Follow up in this thread…" : `${steer}…`}

@@ -11,13 +11,13 @@ import { StopButtons } from "./stop-buttons.tsx";
 export function TopBar({ run, canControl, stopping, whyNotAgain, delegates }: Overview): ReactNode {
   const harness = HARNESSES.find((name) => name !== run.harness) ?? run.harness;
   return (
-    <div className="sticky top-0 z-20 flex min-h-12 items-center gap-1.5 border-b bg-page px-4 py-2 sm:px-8 xl:pr-5">
+    <div className="sticky top-0 z-20 flex min-h-12 items-center gap-1.5 border-b bg-page px-4 py-1 sm:px-8 xl:pr-5">
       <nav aria-label="Breadcrumb" className="flex min-w-12 flex-1 items-center gap-1.5">
-        <Link href="/runs" prefetch={false} className="rounded font-medium text-muted hover:text-ink">
+        <Link href="/runs" prefetch={false} className="flex items-center rounded font-medium text-muted hover:text-ink">
           Runs
         </Link>
-        <ChevronRight className="size-3 text-muted" />
-        <span className="truncate font-mono text-xs">{run.id}</span>
+        <ChevronRight className="size-3 text-muted max-sm:hidden" />
+        <span className="truncate font-mono text-xs max-sm:sr-only">{run.id}</span>
       </nav>
       <ButtonLink href={`/chat/${run.thread}`} tone="quiet" size="small">
         <MessageSquare />

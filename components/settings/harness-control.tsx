@@ -13,7 +13,7 @@ export function HarnessControl(props: ControlProps): ReactNode {
           role="radiogroup"
           aria-label={props.label}
           {...wiring}
-          className="flex h-8 rounded-md border bg-sunken p-0.5"
+          className="flex min-h-8 rounded-md border bg-sunken p-0.5"
         >
           {["", ...HARNESSES].map((value) => (
             <label

@@ -66,8 +66,8 @@ export function ScopeForms({ view, save }: ScopeProps): ReactNode {
     <>
       {!view.mayEdit && (
         <Notice title="Read-only" className="mb-6">
-          Changing these needs the <Code>config:write</Code> grant, which an admin can give you. Your own settings beat
-          them.
+          Changing these needs the <Code>config:write</Code> grant, which an admin can give you. Your own settings
+          override them.
         </Notice>
       )}
       <datalist id="models">

@@ -1,6 +1,7 @@
 import { CircleAlert, CircleCheck, Info, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Tone } from "./badge.tsx";
+import { Message } from "./code.tsx";
 
 const STYLES = {
   neutral: [Info, "bg-sunken", "text-muted"],
@@ -27,7 +28,7 @@ export function Notice({ tone = "neutral", title, className = "", children }: No
       <Icon className={`mt-0.75 ${colour}`} />
       <div className="wrap-anywhere min-w-0 grow whitespace-pre-line">
         {title && <p className="font-medium">{title}</p>}
-        {children}
+        {typeof children === "string" ? <Message text={children} /> : children}
       </div>
     </div>
   );

@@ -28,12 +28,12 @@ export function Section({ id, title, about, actions, children }: SectionProps): 
 /** Links to the sections of a long page. `sections` maps each one's id to its title. */
 export function SectionLinks({ sections }: { sections: Record<string, string> }): ReactNode {
   return (
-    <nav aria-label="On this page" className="-mt-2 mb-7 flex flex-wrap gap-1.5">
+    <nav aria-label="On this page" className="-mt-2 mb-7 flex gap-1.5 max-sm:overflow-x-auto sm:flex-wrap">
       {Object.entries(sections).map(([id, title]) => (
         <a
           key={id}
           href={`#${id}`}
-          className="inline-flex h-6 items-center justify-center rounded-full border px-2.5 text-muted text-xs hover:text-ink"
+          className="inline-flex h-6 shrink-0 items-center justify-center rounded-full border px-2.5 text-muted text-xs hover:text-ink"
         >
           {title}
         </a>

@@ -44,7 +44,7 @@ function describe(event: RunEvent, lastText: string): [icon: ReactNode, body: Re
       return event.attempt > 1 ? [<RotateCcw />, line("Restarted, and went on from the record.")] : undefined;
     case "parked": {
       const stopped = event.stopped.length > 0 ? ` These processes were stopped:\n${event.stopped.join("\n")}` : "";
-      return [<Moon />, line(`Put aside until somebody answers.${stopped}`)];
+      return [<Moon />, line(`Parked until somebody answers.${stopped}`)];
     }
     case "handed_over":
       return [

@@ -14,7 +14,7 @@ export function MessageRow({ event, queued }: { event: RunEvent<"message">; queu
   if (!author) {
     return (
       <Row seq={seq} icon={<Megaphone />}>
-        <Folded label={queued ? "Switchboard has a word for the model" : "Switchboard told the model"}>{text}</Folded>
+        <Folded label={queued ? "Switchboard will tell the model" : "Switchboard told the model"}>{text}</Folded>
       </Row>
     );
   }

@@ -40,6 +40,7 @@ export default async function ThreadPage({
           Earlier turns
         </ButtonLink>
       )}
+      <h2 className="sr-only">Turns</h2>
       <ol aria-label="Turns" className="grow space-y-8 py-8">
         {turns.map((turn) => (
           <TurnView key={turn.id} turn={turn} />

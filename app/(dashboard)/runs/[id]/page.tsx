@@ -27,6 +27,7 @@ export default async function RunPage({ params, searchParams }: RunPageProps): P
   const key = JSON.stringify([id, from, step, search, search && page.events.length]);
   return (
     <RunFrame overview={overview} view="steps" follows={page.follows} tools={<StepSearch run={id} {...search} />}>
+      <h2 className="sr-only">Steps</h2>
       {search && page.events.length === 0 ? (
         <Empty icon={<SearchX />} title={q ? "No step matches" : "No errors"}>
           <Link href={`/runs/${id}`} prefetch={false} className="link">

@@ -30,7 +30,7 @@ export default async function ChannelPage({ params }: { params: Promise<{ id: st
       <ScopeForms view={view} save={saveSettings.bind(null, target)} />
       <ChannelAccess access={access} viewer={await viewer()} />
       {view.overriders && (
-        <Section id="overrides" title="Personal overrides" about="These people's own settings beat the channel's.">
+        <Section id="overrides" title="Personal overrides" about="These people's own settings override the channel's.">
           <List empty="Nobody overrides this channel.">
             {view.overriders.map(({ name, settings }) => (
               <li key={name} className={ROW}>
