@@ -93,6 +93,27 @@ test("a backup alone restores unpushed work after a force-push, on each harness"
   }
 });
 
+test("a base is freed when nothing builds on it, and a later one that shared its files still restores", async () => {
+  const repo = repoWithHistory();
+  commit(repo, { dropped: randomBytes(200_000).toString("hex") });
+  const first = await play(world.server, { repo }, WORK);
+  git(repo, "rm", "-q", "dropped");
+  commit(repo, { later: "later\n" });
+  const run = await play(world.server, { repo }, WORK);
+  const stored = () => sql("SELECT length(pack) AS size FROM base_packs WHERE repo = $1 ORDER BY id", [run.repo]);
+  await until(async () => (await stored()).length === 2);
+  const [{ size: withBoth }] = await stored();
+
+  await world.admin.call("threads.delete", { id: first.thread });
+  await world.server.stop();
+  rewrite(repo);
+  for (const folder of [folderOf(run), join(world.server.home, "mirrors")]) remove(folder);
+  await world.server.start();
+  await until(async () => (await stored()).length === 1);
+  expect((await stored())[0].size).toBeLessThan(withBoth * 0.6);
+  expect((await play(world.server, { thread: run.thread }, STATE)).last).toBe(WHOLE);
+});
+
 test("an export names the workspaces whose bases are nowhere on this node", async () => {
   const run = await play(world.server, { repo: repoWithHistory() }, WORK);
   await baseIsStored(run);

@@ -28,7 +28,7 @@ exit $status`;
 
 export interface GitOptions {
   env?: Record<string, string>;
-  input?: string | AsyncIterable<Uint8Array>;
+  input?: string | Uint8Array | AsyncIterable<Uint8Array>;
   timeoutMs?: number;
   /** More output than this ends git with a `too_large` error. */
   maxBytes?: number;
@@ -74,7 +74,7 @@ export async function git(
   const child = spawnGit(folder, args, env, timeoutMs);
   const stop = (): boolean => child.kill();
   signal?.addEventListener("abort", stop);
-  pipeline(Readable.from(input), child.stdin).catch(() => {});
+  pipeline(Readable.from(input instanceof Uint8Array ? [input] : input), child.stdin).catch(() => {});
   const stderr = child.stderr.map((chunk) => {
     onProgress?.();
     return chunk;

@@ -1,15 +1,20 @@
 // A snapshot's pack holds only what is new since its bases, which are commits of the repo. A force-push can remove those,
 // so the database keeps their files too: once for all of a repo's snapshots, and without history.
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { MIB } from "#core/http.ts";
+import { newId } from "#core/ids.ts";
 import { log, logError } from "#core/log.ts";
 import { serialByKey } from "#core/serial.ts";
 import type { Services } from "#core/services.ts";
 import { git } from "#machine/git/git.ts";
 import { mirrorFolder } from "#machine/git/mirror.ts";
 import { getRepo } from "#machine/git/repos.ts";
-import { readCopy, workspaceFolder } from "#machine/workspace/folders.ts";
+import { discardFolder, readCopy, workspaceFolder } from "#machine/workspace/folders.ts";
+import { withAdvisoryLock } from "#platform/db/advisory-lock.ts";
+import type { DbClient } from "#platform/db/driver.ts";
 
+const LOCK_TIMEOUT_MS = 60_000;
 const PACK_BYTES = 8 * MIB;
 /** A row must fit in one line of a backup. */
 const MAX_FILE_BYTES = 100 * MIB;
@@ -24,8 +29,21 @@ WHERE NOT EXISTS (SELECT 1 FROM base_packs WHERE base_packs.repo = used.repo AND
 GROUP BY 1, 2`;
 const DROP_UNUSED = `DELETE FROM base_packs WHERE NOT EXISTS (SELECT 1 FROM snapshots WHERE snapshots.repo = base_packs.repo)`;
 
+/** The repos in which at least half of the stored bases are no longer used, or are stored twice. */
+const WASTEFUL = `
+SELECT repo, max(id) AS newest, array_remove(array_agg(DISTINCT base), NULL) AS used
+FROM base_packs LEFT JOIN (SELECT DISTINCT repo AS owner, unnest(bases) AS base FROM snapshots) AS used ON owner = repo AND base = commit
+WHERE commit IS NOT NULL GROUP BY repo HAVING count(*) >= 2 * count(DISTINCT base)`;
+
 const inTurn = serialByKey();
 const QUEUE = "bases";
+
+interface Wasteful {
+  repo: string;
+  /** The id of the pack that completes the newest base. */
+  newest: number;
+  used: string[];
+}
 
 interface Bases {
   workspace: string;
@@ -41,13 +59,31 @@ async function newObjects(mirror: string, commit: string, known: string[]): Prom
   return [...String(sizes).matchAll(/^(\w+) (\d+)$/gm)].map(([, id = "", size]) => ({ id, size: Number(size) }));
 }
 
-/** Returns false if the mirror lacks the commit, or if its files are too large. */
-async function saveBase({ db }: Services, repo: string, mirror: string, commit: string): Promise<boolean> {
-  if ((await db.basePack.count({ where: { repo, commit } })) > 0) return true;
+/** A base builds on earlier packs, so it must not be completed while another node deletes them. */
+function withPacksLocked<Result>(
+  { db }: Services,
+  repo: string,
+  work: (tx: DbClient) => Promise<Result>,
+): Promise<Result> {
+  return db.$transaction(
+    async (tx) => {
+      await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext(${`bases of ${repo}`}))`;
+      return work(tx);
+    },
+    { timeout: LOCK_TIMEOUT_MS },
+  );
+}
+
+/**
+ * Stores a base from the git folder `mirror`, building only on the packs whose ids are above `after`. Returns false if
+ * the folder lacks the commit, if its files are too large, or if the packs that it builds on have just been replaced.
+ */
+async function saveBase(services: Services, repo: string, mirror: string, commit: string, after = 0): Promise<boolean> {
+  const { db } = services;
   if (!existsSync(mirror) || !(await git(mirror, ["cat-file", "-e", commit]).catch(() => false))) return false;
   const known = await db.basePack.findMany({
-    where: { repo, commit: { not: null } },
-    select: { commit: true },
+    where: { repo, commit: { not: null }, id: { gt: after } },
+    select: { id: true, commit: true },
     orderBy: { id: "desc" },
     take: COMPARED_BASES,
   });
@@ -66,22 +102,70 @@ async function saveBase({ db }: Services, repo: string, mirror: string, commit: 
     return false;
   }
 
-  async function store(ids: string[], completes?: string): Promise<void> {
+  const needed = known.map(({ id }) => id);
+  async function store(ids: string[], completes?: string): Promise<boolean> {
     const pack = await git(mirror, ["pack-objects", "--quiet", "--stdout", "--threads=1"], {
       input: `${ids.join("\n")}\n`,
     });
-    await db.basePack.create({ data: { repo, commit: completes, pack: new Uint8Array(pack) }, select: { id: true } });
+    return withPacksLocked(services, repo, async (tx) => {
+      if ((await tx.basePack.count({ where: { id: { in: needed } } })) < needed.length) return false;
+      const data = { repo, commit: completes, pack: new Uint8Array(pack) };
+      needed.push((await tx.basePack.create({ data, select: { id: true } })).id);
+      return true;
+    });
   }
   let [batch, bytes] = [[] as string[], 0];
   for (const { id, size } of objects) {
     batch.push(id);
     bytes += size;
     if (bytes < PACK_BYTES) continue;
-    await store(batch);
+    if (!(await store(batch))) return false;
     [batch, bytes] = [[], 0];
   }
-  await store([...batch, commit], commit);
-  return true;
+  return store([...batch, commit], commit);
+}
+
+/**
+ * Stores the bases that are still used again, and then deletes the old packs. A base cannot simply be deleted, because
+ * later ones leave out the files that it has. The files come from the old packs, since the repo may have lost them.
+ */
+async function compactBases(services: Services, { repo, newest, used }: Wasteful): Promise<void> {
+  const { db, env } = services;
+  const folder = join(env.home, "trash", newId("bases"));
+  const old = { repo, id: { lte: newest } };
+  mkdirSync(folder, { recursive: true });
+  try {
+    await git(folder, ["init", "--quiet", "--bare", "--template="]);
+    for (const { id } of used.length > 0 ? await db.basePack.findMany({ where: old, select: { id: true } }) : [])
+      await git(folder, ["index-pack", "--stdin"], {
+        input: (await db.basePack.findUniqueOrThrow({ where: { id } })).pack,
+      });
+    for (const commit of used) if (!(await saveBase(services, repo, folder, commit, newest))) return;
+  } finally {
+    discardFolder(env, folder);
+  }
+  await withPacksLocked(services, repo, async (tx) => {
+    // Meanwhile, another node may have stored a base on top of the old packs, or a snapshot may have taken one up again.
+    const newer = await tx.basePack.count({ where: { repo, id: { gt: newest }, commit: { not: null } } });
+    const dropped = await tx.basePack.findMany({
+      where: { ...old, commit: { not: null, notIn: used } },
+      select: { commit: true },
+    });
+    const bases = { hasSome: dropped.flatMap(({ commit }) => commit ?? []) };
+    if (newer === used.length && (await tx.snapshot.count({ where: { repo, bases } })) === 0)
+      await tx.basePack.deleteMany({ where: old });
+  });
+}
+
+/** Frees the space of the bases that no snapshot builds on any more. */
+export function freeBases(services: Services): Promise<void> {
+  const { sql } = services;
+  async function free(): Promise<void> {
+    await sql.query(DROP_UNUSED);
+    for (const wasteful of await sql.query<Wasteful>(WASTEFUL)) await compactBases(services, wasteful);
+  }
+  // Two nodes that did this together would each have to keep the old packs for the other.
+  return inTurn(QUEUE, () => withAdvisoryLock(sql, "free bases", free));
 }
 
 /**
@@ -102,11 +186,10 @@ async function mirrorsOf(services: Services, { workspace, repo }: Bases): Promis
  */
 export function saveBases(services: Services, only?: string): Promise<string[]> {
   return inTurn(QUEUE, async () => {
-    if (!only) await services.sql.query(DROP_UNUSED);
     const incomplete = new Set<string>();
     for (const bases of await services.sql.query<Bases>(BASES, [only ?? null])) {
       for (const commit of bases.unsaved) {
-        let isSaved: unknown = false;
+        let isSaved: unknown = await services.db.basePack.count({ where: { repo: bases.repo, commit } });
         for (const mirror of await mirrorsOf(services, bases))
           isSaved ||= await saveBase(services, bases.repo, mirror, commit).catch(
             logError("could not store a checkpoint's base"),

@@ -65,7 +65,8 @@ range="$link ^$DEFAULT ^$tip \${LAST:+^$LAST}"
 for edge in $(git rev-list --boundary $range); do
   [[ $edge = -* ]] || continue
   edge=\${edge#-}
-  [ "$edge" = "$LAST" ] || [ -n "$(git rev-list -1 "$edge" "^$DEFAULT" "^$tip")" ] || printf '%s ' "$edge"
+  [ "$edge" != "$LAST" ] || continue
+  [[ $edge != "$tip" && -n $(git rev-list -1 "$edge" "^$DEFAULT" "^$tip") ]] || printf '%s ' "$edge"
 done
 echo
 # With bitmaps, git would also leave out files that only the bases' history has.
@@ -77,14 +78,20 @@ packed=\${PIPESTATUS[1]}
 # From here on nothing of the checkout is read. Unpacking hashes each object again, so a forged one shows as missing.
 unset GIT_WORK_TREE GIT_INDEX_FILE GIT_ALTERNATE_OBJECT_DIRECTORIES
 cd /tmp
-{ [ "$packed" = 0 ] && git unpack-objects -q </tmp/pack && git rev-list --objects --quiet $range; } || { rm -rf ${SAVED}; exit 1; }
+give_up() { rm -rf ${SAVED}; exit 1; }
+[ "$packed" = 0 ] && git unpack-objects -q </tmp/pack || give_up
+git rev-list --objects --quiet $range &
+checking=$!
 base64 -w0 /tmp/pack
 echo
-[ -n "$BEFORE" ] || exit 0
-[ "$submodule_work" = "$last_work" ] || { echo in-submodules; exit; }
 compare() { git -c core.bigFileThreshold=2m diff-tree -r --find-renames "$@" "$BEFORE" "$commit"; }
-compare --numstat | awk -F'\\t' '{ added += $1; removed += $2 } NR <= ${MAX_CARD_PATHS} { paths = paths "\\t" $3 } END { print NR "\\t" added + 0 "\\t" removed + 0 paths }'
-compare --patch | first ${MAX_CARD_DIFF_BYTES + 1}`;
+if [ -z "$BEFORE" ]; then :
+elif [ "$submodule_work" != "$last_work" ]; then echo in-submodules
+else
+  compare --numstat | awk -F'\\t' '{ added += $1; removed += $2 } NR <= ${MAX_CARD_PATHS} { paths = paths "\\t" $3 } END { print NR "\\t" added + 0 "\\t" removed + 0 paths }'
+  compare --patch | first ${MAX_CARD_DIFF_BYTES + 1}
+fi
+wait $checking || give_up`;
 
 export interface TakenSnapshot {
   commit: string;

@@ -53,10 +53,7 @@ export class Store {
   }
 
   git(args: string[], input?: string | Uint8Array): Promise<Buffer> {
-    async function* bytes(data: Uint8Array): AsyncGenerator<Uint8Array> {
-      yield data;
-    }
-    return git(this.folder, args, { env: this.env, input: typeof input === "object" ? bytes(input) : input });
+    return git(this.folder, args, { env: this.env, input });
   }
 
   /** Returns a tree of the files in this input for `git update-index --index-info -z`. Call it once at a time. */
@@ -112,15 +109,16 @@ export class Store {
     if (commits.length === 0) return;
     const { basePack } = this.services.db;
     const { repo } = this.name;
-    const select = { id: true, commit: true };
-    const saved = await basePack.findMany({ where: { repo, commit: { in: commits } }, select, orderBy: { id: "asc" } });
-    // Each base builds on the packs that were stored before it.
-    const where = { repo, id: { gt: this.lastBasePack, lte: saved.at(-1)?.id ?? 0 } };
-    for (const { id } of await basePack.findMany({ where, select, orderBy: { id: "asc" } })) {
-      await this.git(["index-pack", "--stdin"], (await basePack.findUniqueOrThrow({ where: { id } })).pack);
-      this.lastBasePack = id;
+    const rows = await basePack.findMany({ where: { repo, commit: { in: commits } }, select: { commit: true } });
+    const saved = new Set(rows.flatMap((pack) => pack.commit ?? []));
+    // Each base builds on the packs that were stored before it. Those may be replaced by newer ones while we read.
+    while ((await this.missing([...saved])).length > 0) {
+      const next = await basePack.findFirst({ where: { repo, id: { gt: this.lastBasePack } }, orderBy: { id: "asc" } });
+      if (!next) return;
+      await this.git(["index-pack", "--stdin"], next.pack);
+      this.lastBasePack = next.id;
     }
-    for (const commit of new Set(saved.flatMap((pack) => pack.commit ?? []))) {
+    for (const commit of saved) {
       this.lostBases.push(commit);
       if (await this.git(["rev-list", "--quiet", commit]).catch(() => false)) continue;
       this.shallow.push(commit);

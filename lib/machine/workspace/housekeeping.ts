@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { freeMibIn, LOW_DISK_MIB } from "#core/disk.ts";
 import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
-import { saveBases } from "#machine/history/bases.ts";
+import { freeBases, saveBases } from "#machine/history/bases.ts";
 import { saveIdleCopy } from "#machine/history/idle.ts";
 import { removeFolder } from "#machine/sandbox/ids.ts";
 import { readLayers } from "#machine/sandbox/root/layers.ts";
@@ -85,6 +85,8 @@ export function startHousekeeping(services: Services): () => Promise<void> {
       // A node can die between deleting a thread and telling the others.
       .then(() => removeDeletedWorkspaces(services))
       .catch(logError("could not remove the workspaces of deleted threads"))
+      .then(() => freeBases(services))
+      .catch(logError("could not free the unused bases of checkpoints"))
       .then(() => saveBases(services))
       .catch(logError("could not store the bases of checkpoints"))
       .then(() => {
