@@ -5,6 +5,7 @@ import { call } from "#app/_server/call.ts";
 import { planOf, questionOf } from "#core/waiting.ts";
 import type { Turn } from "#surfaces/dashboard/chat/thread.ts";
 import { Attachments } from "../run/attachments.tsx";
+import { RecheckEvidence } from "../run/recheck-evidence.tsx";
 import { Result } from "../run/result.tsx";
 import { ShownList } from "../run/shown.tsx";
 import { StatusIcon } from "../run/status.tsx";
@@ -98,6 +99,7 @@ async function RunTurn({
         </Notice>
       )}
       <ShownList {...run} />
+      <RecheckEvidence id={id} evidence={run.evidence} />
       <Result deliveries={run.deliveries} evidence={run.evidence} warnings={run.warnings} />
       <div className="flex flex-wrap items-center justify-between gap-2">
         <Link

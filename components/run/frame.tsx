@@ -11,6 +11,7 @@ import { WorkflowPanel } from "./panels/workflow.tsx";
 import { Checklist } from "./progress/checklist.tsx";
 import { ProgressProvider } from "./progress/context.tsx";
 import { Timeline } from "./progress/timeline.tsx";
+import { RecheckEvidence } from "./recheck-evidence.tsx";
 import { SteerBox } from "./steer-box.tsx";
 import { CANNOT_CONTROL_MESSAGE } from "./stop-buttons.tsx";
 import { splitRequest } from "./title.ts";
@@ -74,6 +75,7 @@ export function RunFrame({ overview, view, follows, tools, children }: FrameProp
     <ProgressProvider key={run.id} drawn={progress}>
       <div data-bleed className="flex min-h-[calc(100dvh-3rem)] flex-col lg:min-h-dvh">
         {live && <LiveRefresh on={follows ? [`children:${run.id}`] : [`children:${run.id}`, `run:${run.id}`]} />}
+        <RecheckEvidence id={run.id} evidence={run.evidence} />
         <TopBar {...overview} />
         <div
           className={`grid grow grid-cols-1 xl:grid-rows-[auto_1fr] ${hasDetails ? "grid-rows-[auto_auto_1fr] xl:grid-cols-[minmax(0,1fr)_18.5rem] 2xl:grid-cols-[minmax(0,1fr)_21.5rem]" : "grid-rows-[auto_1fr]"}`}

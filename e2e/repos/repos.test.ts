@@ -94,6 +94,13 @@ describe("a thread's base", () => {
     expect(run.deliveries).toMatchObject([{ repo: "api", base: "release-1", commits: 1 }]);
     expect(git(api.folder, "log", "--format=%ae", `release-1..${run.branch}`)).toBe("alice@example.com");
 
+    // The branch has no pull request, so nothing tells the server of a person's push.
+    const staleness = async () =>
+      (await alice.call("runs.get", { id: run.id })).evidence.map((each) => each.supersededBy);
+    expect(await staleness()).toEqual([undefined]);
+    git(api.clone, "push", "-qf", "origin", `main:${run.branch}`);
+    expect(await staleness()).toEqual([git(api.clone, "rev-parse", "main")]);
+
     const ask = (more) => alice.call("ask", { text: "Go on", ...more });
     await expect(ask({ thread: run.thread, base: "main" })).rejects.toThrow("builds on release-1");
     await expect(ask({ repo: "api", base: "relase-1" })).rejects.toThrow("no branch relase-1; did you mean release-1?");

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type Context, command } from "#core/command.ts";
 import { lines, type Text } from "#core/text.ts";
 import { describeWait, listOpenWaits, type OpenWait } from "#engine/gate/approvals/prompt.ts";
+import { recheckEvidence } from "#machine/workspace/stored-evidence.ts";
 import { runId } from "../request.ts";
 import { getVisibleRun, type RunRow, type RunView, runText, toView } from "../view.ts";
 
@@ -22,6 +23,9 @@ export const getRun = command({
   summary: "Show one run",
   input: z.strictObject({ id: runId }),
   positional: ["id"],
-  run: async (context, { id }) => withWaits(context, await getVisibleRun(context, id)),
+  async run(context, { id }) {
+    const row = await getVisibleRun(context, id);
+    return withWaits(context, { ...row, evidence: await recheckEvidence(context, row) });
+  },
   text: runWithWaitsText,
 });
