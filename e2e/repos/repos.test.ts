@@ -121,6 +121,16 @@ describe("a thread's base", () => {
       "ada@example.com\n\nM\ta.txt\nD\tgone.txt\nA\tnew one.bin",
     );
     expect(git(mine, "status", "--porcelain")).toBe(before);
+
+    const reading = world.model.script(bash("git status --short"), "Seen.");
+    const options = ["--repo", ".", "--uncommitted", "--agent", "explore", "--json"];
+    const { id } = JSON.parse((await world.server.cli(["ask", ...options, reading.text], { cwd: mine })).stdout);
+    await admin.ended(id);
+    git(mine, "commit", "-qam", "Moved on");
+    const forked = world.model.script(bash("git status --short"), "Seen again.");
+    const { seq: step } = await waitForEvent(admin, id, "tool_call");
+    await admin.call("runs.fork", { id, step, text: forked.text, harness: "opencode", wait: true });
+    expect(resultsIn(forked.requests.at(-1))).toEqual(Array(2).fill(' M a.txt\n D gone.txt\n?? "new one.bin"\n'));
     await expect(alice.ask({ repo: "api", uncommitted: true, text })).rejects.toThrow("server's own terminal");
   });
 });

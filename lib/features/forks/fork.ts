@@ -35,8 +35,9 @@ const input = z.strictObject({
 
 const bullets = (items: readonly string[]): string[] => items.map((item) => `- ${item}`);
 
-function background(effects: readonly string[]): string {
-  const fork = "This is a new thread, forked from the conversation above just after its last tool call.";
+function background(effects: readonly string[], { hasNewCheckout }: { hasNewCheckout: boolean }): string {
+  const files = hasNewCheckout ? " The checkout is as that run found it, without any file that its calls wrote." : "";
+  const fork = `This is a new thread, forked from the conversation above just after its last tool call.${files}`;
   if (effects.length === 0) return fork;
   return [`${fork} The original went on, and did these things, which still stand:`, ...bullets(effects)].join("\n");
 }
@@ -92,8 +93,8 @@ async function startFork(context: Context, { id, step, harness, ...request }: z.
   ]);
 
   const options: RunOptions = {
-    context: background(effects),
-    // A reading run keeps no files, so its fork gets the same commit.
+    context: background(effects, { hasNewCheckout: !writes && from.repo !== null }),
+    // A reading run keeps no files, so its fork starts with the same commit and the same uncommitted work.
     ref: writes ? undefined : checkedOut?.head,
     harness: { value: harness ?? from.harness, scope: "request" },
     copied: {
@@ -108,6 +109,8 @@ async function startFork(context: Context, { id, step, harness, ...request }: z.
       // With the origin, text from outside the team gets the same limits as before.
       if (origin) await tx.thread.update({ where: { id: threadId }, data: { origin } });
       await copyRepos(context, tx, from, { threadId, at: conversation.at, hasEffects: effects.length > 0 });
+      const work = !writes && (await tx.startingWork.findUnique({ where: { threadId: from.threadId } }));
+      if (work && work.commit === checkedOut?.head) await tx.startingWork.create({ data: { ...work, threadId } });
       await storeConversation(tx, runId, conversation);
       for (const state of states) {
         const isMain = state.workspace === from.history;
