@@ -13,6 +13,7 @@ test.each([
 
 test.each([
   "echo x > file",
+  "echo x > dev/null",
   "cat a >> $OUT",
   "{ ls; } > list",
   "echo $(touch x)",

@@ -1,4 +1,5 @@
 // Which shell commands are known to only read. Plan mode allows nothing else, and checkpoints skip them.
+import { WORKSPACE } from "#core/constants.ts";
 import { asFields } from "#core/fields.ts";
 import type { ToolCall } from "./policy.ts";
 import { analyseShell } from "./shell/analyse.ts";
@@ -80,6 +81,6 @@ export function findPossibleChange({ writes, commands, opaque }: Findings): stri
 export function isReadOnlyCommand({ tool, input }: ToolCall): boolean {
   const { command } = asFields(input);
   if (tool !== "bash" || typeof command !== "string") return false;
-  const shell = analyseShell(command, "/");
+  const shell = analyseShell(command, WORKSPACE);
   return shell instanceof Findings && findPossibleChange(shell) === undefined;
 }
