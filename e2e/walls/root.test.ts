@@ -129,6 +129,17 @@ describe("a writable root", () => {
     const second = await play({ repo: "built" }, look);
     expect(second.results[0]).toBe(first.results[0]);
     expect(globSync(join(world.server.home, "*/*/tree/deps/left/built"))).toHaveLength(1);
+
+    const forced = await play(
+      { repo: "built" },
+      bash("git add -f deps lib/cache; git commit -qm Vendor; git push -q"),
+      bash("git rm -q lib/cache/built; git commit -qm Less; git push -q; git status -s; rm generated.txt"),
+    );
+    expect(forced.run.deliveries).toMatchObject([{ commits: 2, uncommitted: 0 }]);
+    expect(ofType(forced.events, "files_changed").map(({ paths }) => paths)).toEqual([
+      ["deps/left/built", "lib/cache/built"],
+      ["generated.txt", "lib/cache/built"],
+    ]);
     // A thread that began with layers still has its dependencies when the server no longer mounts them.
     await withHostSystem(async () => {
       for (const { run } of [first, second]) {

@@ -1,3 +1,5 @@
+import { lstat } from "node:fs/promises";
+import { join } from "node:path";
 import { WORKSPACE } from "#core/constants.ts";
 import type { Delivery } from "#core/delivery.ts";
 import { logError } from "#core/log.ts";
@@ -10,12 +12,15 @@ import { HEADS } from "#machine/git/constants.ts";
 import { mirrorStoreFor } from "#machine/git/mirror-store.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { type ChangingCall, Checkpoints } from "#machine/history/checkpoints.ts";
+import { readLayers } from "#machine/sandbox/root/layers.ts";
+import type { Sandbox } from "#machine/sandbox/sandbox.ts";
 import { linkAsOtherRepo } from "./checkout.ts";
 import { describeParts } from "./complete-checkout.ts";
 import { countDelivery, countUntouched, fetchChildrensPushes } from "./delivery.ts";
 import { acquireFolder, discardFolder, markUsed, workspaceFolder } from "./folders.ts";
 import type { WorkspaceOwner } from "./owner.ts";
 import { type CheckoutRequest, type Found, findCopy, prepareCheckout } from "./prepare-checkout.ts";
+import { copyAddedFilesUp } from "./setup-layer.ts";
 
 /** A checkout whose folder is locked, and whose files are not ready yet. */
 export interface OpenedCheckout {
@@ -47,6 +52,7 @@ export class RunCheckout {
   /** The latest count, kept until a call may have changed it. */
   private counted?: Promise<Delivery>;
   private pushedWhenCounted?: string;
+  private indexChangedAt?: number;
 
   constructor(services: Services, run: WorkspaceOwner, mirror: ThreadMirror, { isMain }: { isMain: boolean }) {
     this.services = services;
@@ -116,6 +122,19 @@ export class RunCheckout {
       { kind, head, at: this.askedAt },
     );
     return head;
+  }
+
+  /** Call this in the run's sandbox after a command, before its files are saved. Never rejects. */
+  async keepAddedFiles(sandbox: Sandbox): Promise<void> {
+    const { folder, path, mirror } = this;
+    if (!this.checkpoints || !readLayers(folder).setup) return;
+    const changedAt = await lstat(join(folder, "tree/.git/index")).then(
+      ({ ctimeMs }) => ctimeMs,
+      () => undefined,
+    );
+    if (changedAt === this.indexChangedAt) return;
+    this.indexChangedAt = changedAt;
+    await copyAddedFilesUp(sandbox, path, mirror.head).catch(() => {});
   }
 
   /** Call this after a tool call that may have changed files, whether or not it succeeded. */

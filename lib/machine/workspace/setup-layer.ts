@@ -7,6 +7,7 @@ import type { Services } from "#core/services.ts";
 import { HOME } from "#machine/sandbox/layout.ts";
 import { fitsSystem, type Layers, readLayers, rootChanges, writeLayers } from "#machine/sandbox/root/layers.ts";
 import { readSystem } from "#machine/sandbox/root/systems.ts";
+import type { Sandbox } from "#machine/sandbox/sandbox.ts";
 import { systemOf } from "#machine/sandbox/system.ts";
 import { secretEncodings } from "#platform/record/mask.ts";
 import { type CheckoutLocation, runInCheckout } from "./checkout.ts";
@@ -87,6 +88,18 @@ export async function useLayers(services: Services, place: CheckoutLocation, lay
     readOnly: { "/opt/setup": setup },
     writable: { [HOME]: join(place.folder, "home") },
   });
+}
+
+// Opening a file to write copies it out of the layer, and changes nothing in one that is not there.
+const COPY_ADDED_UP = `
+git diff-index --cached -z --name-only --diff-filter=A "$1" -- | while IFS= read -rd '' path; do
+  if [ -L "$path" ]; then touch -ch -- "$path"; elif [ -f "$path" ]; then true >>"$path"; fi
+done`;
+
+/** Moves the layer's files that git now tracks, as after `git add -f`, into the thread's own folder. */
+export async function copyAddedFilesUp(sandbox: Sandbox, cwd: string, defaultHead: string): Promise<void> {
+  const argv = ["bash", "-c", COPY_ADDED_UP, "copy", defaultHead];
+  await sandbox.call("exec", { argv, cwd, timeoutMs: 60_000, maxBytes: 100 });
 }
 
 /** Whether a kept workspace names layers that it can no longer use, as after a new base or a change of `sandbox.base`. */

@@ -159,7 +159,9 @@ export class Workspace {
     await Promise.all(this.checkouts.map(({ checkpoints }) => checkpoints?.settled));
     this.run.signal.throwIfAborted();
     this.openChanges++;
-    const working = work().finally(() => {
+    const working = work().finally(async () => {
+      const sandbox = this.proxied?.sandbox;
+      if (sandbox && !call.showsDiff) for (const checkout of this.checkouts) await checkout.keepAddedFiles(sandbox);
       const overlaps = --this.openChanges > 0;
       this.hasStayedIdle = overlaps ? undefined : this.proxied?.sandbox.watchIdleness();
       for (const checkout of this.checkouts) checkout.changed({ ...call, overlaps });
