@@ -136,20 +136,26 @@ describe("a thread's base", () => {
 });
 
 describe("several repos", () => {
-  test("each has its own branch, rules and delivery, and unpushed work in each follows the run to another node", async () => {
-    const pause = heldStep(bash(`cd /repos/lib && ${PUSH}; cd /workspace && ${PUSH}`));
+  test("each has its own base, rules and delivery, and unpushed work in each follows the run to another node", async () => {
+    const inMono = "cd /repos/mono; cat built model.bin vendor/lib/lib.txt; git checkout -q --recurse-submodules .";
+    const pause = heldStep(bash(`cd /repos/lib && ${PUSH}; cd /workspace && ${PUSH}; ${inMono}`));
     const started = await startScript(
       world,
       admin,
-      { repo: "api", with: ["lib"], channel: "pi" },
+      { repo: "api", base: "release-1", with: ["lib"], channel: "pi" },
       bash("echo 2 >version.txt; cat keys/public.txt; echo 'lib 2' >/repos/lib/lib.txt"),
       call("read", { path: "/repos/lib/keys/private.txt" }),
       bash("cd /repos/lib && git show HEAD:keys/private.txt"),
+      call("add_repo", { repo: "mono" }),
+      bash("cd /repos/mono; echo tuned >model.bin; echo patched >vendor/lib/lib.txt"),
+      bash(`cd /repos/lib; echo ${TOKEN} >sample.txt; git add sample.txt; git commit -qm Sample; git push -q`),
       pause.step,
       "Done.",
     );
     await pause.reached;
     const { other, restart } = await moveToOtherNode(started.id);
+    const [, fingerprint] = /secrets allow \S+ (\w+)/.exec(resultsIn(started.requests.at(-1))[5]);
+    await other.call("secrets.allow", { thread: started.thread, fingerprints: [fingerprint] });
     pause.open();
     const run = await other.ended(started.id).finally(restart);
 
@@ -157,10 +163,12 @@ describe("several repos", () => {
     const [own, read, shown] = resultsIn(started.requests.at(-1));
     expect(own).toContain("api's");
     for (const refusal of [read, shown]) expect(refusal).toContain('rule for read "keys/*" denies');
-    const delivered = { base: "main", branch: run.branch, commits: 1, unpushed: 0, uncommitted: 0 };
+    expect(resultsIn(started.requests.at(-1)).at(-1)).toContain("the real weights\nlib 1\nPrivate\ntuned\npatched\n");
+    const delivered = { branch: run.branch, unpushed: 0, uncommitted: 0 };
     expect(run.deliveries).toMatchObject([
-      { repo: "api", ...delivered },
-      { repo: "lib", ...delivered },
+      { repo: "api", base: "release-1", commits: 1, ...delivered },
+      { repo: "lib", base: "main", commits: 2, ...delivered },
+      { repo: "mono", commits: 0, ...delivered },
     ]);
     expect(git(lib.folder, "show", `${run.branch}:lib.txt`)).toBe("lib 2");
     expect(git(api.folder, "show", `${run.branch}:version.txt`)).toBe("2");
@@ -378,7 +386,7 @@ describe("required checks", () => {
   test("after three returns the run fails, and moving to another node gives it no more", async () => {
     const pause = heldStep("They are flaky.");
     const steps = [bash(`echo 7 >answer.txt; ${PUSH}`), "Done.", pause.step, "They really are."];
-    const started = await startScript(world, admin, { repo: "checked", channel: "pi" }, ...steps);
+    const started = await startScript(world, admin, { repo: "checked", channel: "opencode" }, ...steps);
     await pause.reached;
     const { other, restart } = await moveToOtherNode(started.id);
     pause.open();

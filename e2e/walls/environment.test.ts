@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { commit, createRepo } from "#e2e/support/files.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { startWorld } from "#e2e/support/world.ts";
-import { bash } from "#features/demo/scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 
 const WEB = `node -e 'http.createServer((q, r) => { console.log("served", q.url); r.end(process.env.GREETING) }).listen(4100)'`;
 
@@ -13,8 +13,8 @@ const REPOS = {
     ".gitignore": "node_modules\n",
     "package.json": JSON.stringify({ scripts: { prepare: "sh prepare.sh" } }),
     "prepare.sh": [
-      "mkdir -p node_modules; jq --version >node_modules/built",
-      "printf '#!/bin/sh\\necho the hook ran; exit 1\\n' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit",
+      "mkdir -p node_modules; jq --version >node_modules/built; pwd >~/where",
+      "printf '#!/bin/sh\\necho the hook ran in $(cat ~/where); exit 1\\n' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit",
     ].join("\n"),
   },
   guessed: {
@@ -43,6 +43,7 @@ beforeAll(async () => {
     plain: { url: createRepo(REPOS.plain) },
     guessed: { url: createRepo(REPOS.guessed), access: { read: ["reader"] } },
     configured: { url: createRepo(REPOS.configured), environment: { env: { GREETING: "from config" } } },
+    twin: { url: createRepo(REPOS.configured) },
   };
   world = await startWorld({ config: { repos } });
 });
@@ -65,8 +66,17 @@ test("a repo with no settings gets its toolchain, its dependencies and its git h
   expect(run.warnings).toEqual([]);
   expect(results[0]).toMatch(/^(jq-1\.7\S*\n){2}$/);
   expect(results[1]).toMatch(/Read-only file system.*the hook ran/s);
-  const other = await play({ repo: "app", with: ["plain"] }, bash("jq --version; command -v jq"));
-  expect(other.results).toEqual([expect.stringMatching(/^jq-1\.7.*\n\/opt\/toolchains\//)]);
+  const other = await play(
+    { repo: "app", with: ["plain"] },
+    bash("jq --version; command -v jq"),
+    bash("cd /repos/plain; command -v jq; cat ~/where"),
+    bash("git -C /repos/plain commit --allow-empty -m Empty"),
+  );
+  expect(other.results).toEqual([
+    expect.stringMatching(/^jq-1\.7.*\n\/opt\/toolchains\//),
+    "/opt/repos/plain/jq/commands/jq\n/repos/plain\n",
+    expect.stringContaining("the hook ran in /repos/plain"),
+  ]);
   expect(system).toMatch(/Tools: node \S+, jq 1\.7\S*\nAlready run on the default branch: `npm install/);
 });
 
@@ -98,6 +108,20 @@ test("services are ready for the first command, come back with the sandbox, and 
   expect(system).toContain("web (port 4100)");
   expect(run.warnings).toContain("The service broken exited with code 3.");
   expect(events.findLast(({ name }) => name === "web")).toMatchObject({ type: "service", log: "served /second\n" });
+});
+
+test("a repo that is added later gets its services and variables, unless a port is taken", async () => {
+  const look = 'curl -s localhost:4100; cd /repos/configured; echo " $OTHER"; cd /workspace; echo "[$OTHER]"';
+  const { results } = await play(
+    { repo: "app" },
+    call("add_repo", { repo: "configured" }),
+    bash(look),
+    call("add_repo", { repo: "twin" }),
+    bash("true"),
+  );
+  expect(results[0]).toContain("configured.web (port 4100)");
+  expect(results[1]).toMatch(/^from config kept\n\[\]\n/);
+  expect(results[3]).toContain("The service twin.web was not started, because configured.web has port 4100.");
 });
 
 test("only the default branch's file counts, and a mistake in it stops runs with its line", async () => {

@@ -1,9 +1,10 @@
 import type { Services } from "#core/services.ts";
 import { systemOf } from "#machine/sandbox/system.ts";
+import { otherServiceName } from "./other-repos.ts";
 import type { EnvironmentPlan } from "./plan.ts";
 import { describeStep } from "./run-setup.ts";
 import { SERVICE_LOGS } from "./services.ts";
-import { describeTool, isPackageManager } from "./toolchains/catalog.ts";
+import { describeTool } from "./toolchains/catalog.ts";
 import { installedVersion } from "./toolchains/conda.ts";
 import { usesServerNode } from "./toolchains/provide.ts";
 
@@ -34,28 +35,38 @@ function describeNetwork({ config }: Services): string {
   return `Network: the repo as origin, the package registries (read-only), and ${hosts}. There is no Docker.`;
 }
 
-/** Returns a sentence about what a thread's other repo has only where it is the main one, if there is any such thing. */
-export function describeWhatOtherLacks({ tools, packages, env, services }: EnvironmentPlan): string[] {
-  const lacking = [
-    ...tools.filter((tool) => isPackageManager(tool) || (tool.name === "node" && tool.range !== "*")).map(describeTool),
-    ...(tools.some(({ name }) => name === "python") ? ["its Python virtual environment"] : []),
-    ...packages,
-    ...(Object.keys(env).length > 0 ? ["its variables"] : []),
-    ...Object.keys(services).map((name) => `the service ${name}`),
-  ];
-  return lacking.length > 0 ? [`These were not set up for it, so provide what you need: ${lacking.join(", ")}.`] : [];
+function describeSetup({ install: { steps } }: EnvironmentPlan): string | undefined {
+  if (steps.length === 0) return undefined;
+  return `Already run on the default branch: ${steps.map(describeStep).join(", ")}. If this branch's dependencies differ, install them.`;
+}
+
+function describeServices({ services }: EnvironmentPlan, nameOf = (name: string): string => name): string | undefined {
+  const running = Object.entries(services).map(([name, { port }]) => nameOf(name) + (port ? ` (port ${port})` : ""));
+  if (running.length === 0) return undefined;
+  return `Services, already started: ${running.join(", ")}. Their logs are in ${SERVICE_LOGS}.`;
+}
+
+/** Returns the sentences that say what a thread's other repo has, at `root`. */
+export function describeOtherEnvironment(services: Services, plan: EnvironmentPlan, root: string): string[] {
+  const { image, tools, install, env } = plan;
+  const hasOwn = tools.length + install.steps.length + Object.keys(env).length > 0;
+  return [
+    hasOwn &&
+      `After \`cd ${root}\`, a command has that repo's own tools, variables and dependencies, and not the main repo's.`,
+    tools.length > 0 && describeTools(services, plan),
+    describeSetup(plan),
+    describeServices(plan, (name) => otherServiceName(root, name)),
+    image && `Its image, ${image.name}, is not used here, because the sandbox has the main repo's system.`,
+  ].filter((sentence) => typeof sentence === "string");
 }
 
 /** Returns the lines of the system prompt that say what the sandbox has. They come from the plan, so they never wait. */
 export function describeEnvironment(services: Services, plan: EnvironmentPlan): string {
-  const { steps } = plan.install;
-  const running = Object.entries(plan.services).map(([name, { port }]) => (port ? `${name} (port ${port})` : name));
   return [
     describeSystem(services, plan),
     describeTools(services, plan),
-    steps.length > 0 &&
-      `Already run on the default branch: ${steps.map(describeStep).join(", ")}. If this branch's dependencies differ, install them.`,
-    running.length > 0 && `Services, already started: ${running.join(", ")}. Their logs are in ${SERVICE_LOGS}.`,
+    describeSetup(plan),
+    describeServices(plan),
     describeNetwork(services),
     "Background processes last until the run ends.",
   ]

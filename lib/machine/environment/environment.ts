@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { WORKSPACE } from "#core/constants.ts";
 import type { Services } from "#core/services.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
 import { systemOf } from "#machine/sandbox/system.ts";
@@ -16,6 +16,8 @@ export type EnvironmentUser = Pick<WorkspaceOwner, "signal" | "record" | "reques
 
 /** What a repo's commands run with. It is resolved once for an attempt, so its setup and its sandbox always agree. */
 export interface Environment extends Pick<EnvironmentPlan, "image" | "packages" | "services"> {
+  /** Where the repo's checkout is in the sandbox. */
+  root: string;
   /** The host folders in `sandbox.toolchains`, to mount at the same path with their programs on PATH. */
   toolchains: string[];
   /** The toolchains from conda-forge: host folders to mount read-only, keyed by their path in the sandbox. */
@@ -69,6 +71,7 @@ export async function resolveEnvironment(
   const ofToolchains = toolchains.map(({ name }) => recipeFor(name).variables);
   const variables = Object.assign(toolVariables(tools), ...ofToolchains, sandbox.env, plan.env);
   return {
+    root: WORKSPACE,
     image,
     packages,
     services: plan.services,
@@ -82,19 +85,5 @@ export async function resolveEnvironment(
     remarks: [...fallback, ...remarks, ...plan.ignored],
     generation,
     inputs: [image, packages, setup, versions, variables, sandbox.toolchains, process.versions.modules, generation],
-  };
-}
-
-/** Adds the toolchains that only a thread's other repos have. Their Node is left out, as the main repo always has one. */
-export function withToolchainsOf(main: Environment, others: readonly Environment[]): Environment {
-  const added = others
-    .flatMap(({ mounts }) => Object.entries(mounts))
-    .filter(([inside]) => !(inside in main.mounts) && basename(inside) !== "node");
-  const variables = added.map(([inside]) => recipeFor(basename(inside)).variables);
-  return {
-    ...main,
-    mounts: { ...Object.fromEntries(added), ...main.mounts },
-    path: [...main.path, ...added.map(([inside]) => `${inside}/${COMMANDS}`)],
-    variables: Object.assign({}, ...variables, main.variables),
   };
 }

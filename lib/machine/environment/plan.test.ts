@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { parseConfig } from "#platform/config/load.ts";
 import { fromFields, toFields } from "./commands/fields.ts";
-import { describeWhatOtherLacks } from "./describe.ts";
 import { RepoFiles } from "./guess/repo-files.ts";
 import { planEnvironment } from "./plan.ts";
 import { mergeSettings, parseSettingsFile } from "./settings.ts";
@@ -104,14 +103,6 @@ describe("tools", () => {
 test("only a language's own toolchain may name a registry", () => {
   const mounts = { "/opt/toolchains/rust": "/a", "/opt/toolchains/anything": "/b" };
   expect(languageMounts(mounts)).toEqual({ "/opt/toolchains/rust": "/a" });
-});
-
-test("the model is told what a thread's other repo does not bring", () => {
-  const files = { "package.json": { packageManager: "pnpm@9.1.0" }, "go.mod": "" };
-  expect(describeWhatOtherLacks(planOf(files, "environment: { services: { db: { command: a } } }"))).toEqual([
-    "These were not set up for it, so provide what you need: pnpm 9.1.0, the service db.",
-  ]);
-  expect(describeWhatOtherLacks(planOf({ "package.json": APP }))).toEqual([]);
 });
 
 describe("dependencies", () => {

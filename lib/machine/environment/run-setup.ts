@@ -74,10 +74,12 @@ class StepRunner {
     this.deadline ??= Date.now() + this.minutes * 60_000;
     this.refusals.clear();
     this.write(`$ ${step.folder && step.folder !== "." ? `cd ${shellQuote(step.folder)}; ` : ""}${step.command}`);
+    const cwd = posix.join(this.job.environment.root, step.folder ?? ".");
     const request = {
       argv: ["bash", "-ec", "--", step.command],
-      cwd: posix.join(WORKSPACE, step.folder ?? "."),
-      env,
+      cwd,
+      // Another repo's checkout is at /workspace too here, and a shell keeps any PWD that names its folder.
+      env: { ...env, PWD: cwd },
       timeoutMs: Math.max(1, this.deadline - Date.now()),
       maxBytes: 36_000,
     };
@@ -119,6 +121,9 @@ class StepRunner {
   }
 }
 
+export const installCommand = (packages: readonly string[]): string =>
+  `apt-get update -q\napt-get install -qy --no-install-recommends ${packages.map(shellQuote).join(" ")}\napt-get clean`;
+
 async function installPackages(
   services: Services,
   { mirror, environment }: SetupJob,
@@ -131,8 +136,11 @@ async function installPackages(
     return steps.report(
       `${packages.join(", ")} cannot be installed, because this server's sandboxes have a read-only system.`,
     );
-  const command = `apt-get update -q\napt-get install -qy --no-install-recommends ${packages.map(shellQuote).join(" ")}\napt-get clean`;
-  const failure = await steps.run(sandbox, { command }, { DEBIAN_FRONTEND: "noninteractive" });
+  const failure = await steps.run(
+    sandbox,
+    { command: installCommand(packages) },
+    { DEBIAN_FRONTEND: "noninteractive" },
+  );
   if (failure) throw new AppError("setup", `Installing the packages of ${mirror.repo.name} ${failure}`.trim());
 }
 
@@ -178,7 +186,8 @@ export async function runSetup(services: Services, job: SetupJob, secrets: Recor
   const { run, mirror, environment, setup } = job;
   const { steps, guessed } = setup.install;
   const commands = guessed ? steps.map(describeStep).join(", ") : steps[0]?.command;
-  await run.record(note(commands ? `Running the repo's setup command: ${commands}` : "Installing the repo's tools."));
+  const whose = environment.root === WORKSPACE ? "the repo's" : `${mirror.repo.name}'s`;
+  await run.record(note(commands ? `Running ${whose} setup command: ${commands}` : `Installing ${whose} tools.`));
   await recordBuild(services, mirror, environment.generation, (log) => {
     for (const line of [...environment.versions, ...environment.remarks]) log.write(line);
     for (const problem of environment.problems) log.problem(problem);

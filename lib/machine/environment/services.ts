@@ -37,11 +37,12 @@ async function start(
   sandbox: Sandbox,
   name: string,
   service: ServiceConfig,
+  cwd: string,
   signal?: AbortSignal,
 ): Promise<ServiceStatus> {
   const argv = ["bash", "-c", START, "start", serviceLog(name), service.command, String(service.port ?? "")];
   const result = await sandbox
-    .call("exec", { argv, timeoutMs: READY_SECONDS * 1000, maxBytes: 1000 }, signal)
+    .call("exec", { argv, cwd, timeoutMs: READY_SECONDS * 1000, maxBytes: 1000 }, signal)
     .catch(messageOf);
   signal?.throwIfAborted();
   if (typeof result === "string") return { name, failure: `could not start. ${result}` };
@@ -52,11 +53,12 @@ async function start(
 /** Starts the repo's services in order, so that a later one can use an earlier one. A failure is returned, not thrown. */
 export async function startServices(
   sandbox: Sandbox,
-  { services }: Pick<Environment, "services">,
+  { services, root }: Pick<Environment, "services" | "root">,
   signal?: AbortSignal,
 ): Promise<ServiceStatus[]> {
   const statuses: ServiceStatus[] = [];
-  for (const [name, service] of Object.entries(services)) statuses.push(await start(sandbox, name, service, signal));
+  for (const [name, service] of Object.entries(services))
+    statuses.push(await start(sandbox, name, service, root, signal));
   return statuses;
 }
 

@@ -15,6 +15,8 @@ import { readSystem, type System } from "./root/systems.ts";
 import { prepareRoot, type RootSpec } from "./root/writable-root.ts";
 
 export const HOME = "/home/agent";
+/** Returns the home folder that goes with the checkout at this path. */
+export const homeOf = (checkout: string): string => (checkout === WORKSPACE ? HOME : `/home${checkout}`);
 export const ROOT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 /** Node flags that save memory, for the programs of ours that only relay bytes. */
@@ -33,7 +35,7 @@ export interface SandboxSpec {
   folder: string;
   /** The default base, for a writable root. Without it, the sandbox has the host's read-only system. */
   base?: System;
-  /** The folders of other workspaces whose checkouts to mount, keyed by their path in the sandbox. */
+  /** The folders of other workspaces whose checkouts and homes to mount, keyed by the checkout's path in the sandbox. */
   checkouts?: Record<string, string>;
   /** Extra host folders to mount read-only, keyed by their path in the sandbox. */
   readOnly: Record<string, string>;
@@ -119,10 +121,12 @@ export function buildConfinement(env: Env, spec: SandboxSpec): Confinement {
   const { folder, base, toolchains } = spec;
   const checkouts = Object.entries({ [WORKSPACE]: folder, ...spec.checkouts });
   const mounts: Mounts = {
-    writable: {
-      ...Object.fromEntries(checkouts.map(([inside, owner]) => [inside, { folder: owner, part: "tree" }])),
-      [HOME]: { folder, part: "home" },
-    },
+    writable: Object.fromEntries(
+      checkouts.flatMap(([inside, owner]) => [
+        [inside, { folder: owner, part: "tree" }],
+        [homeOf(inside), { folder: owner, part: "home" }],
+      ]),
+    ),
     readOnly: {
       ...nodeFolders(["bin", "lib", "include"]),
       ...Object.fromEntries(toolchains.map((toolchain) => [toolchain, toolchain])),

@@ -1,6 +1,4 @@
 import { WORKSPACE } from "#core/constants.ts";
-import { describeWhatOtherLacks } from "#machine/environment/describe.ts";
-import { loadPlan } from "#machine/environment/plan.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { findGuides, guideText, type MayRead } from "./guides.ts";
 import type { RunCheckout } from "./run-checkout.ts";
@@ -24,8 +22,10 @@ export async function describeOtherCheckout(checkout: RunCheckout, mayRead: MayR
       pushing,
       ...describeBase(mirror),
       ...(await checkout.describeParts()),
-      ...describeWhatOtherLacks(await loadPlan(mirror)),
-    ].join(" "),
+      await checkout.describeEnvironment(),
+    ]
+      .join(" ")
+      .trim(),
     ...(guide ? [`For ${path}: ${await guideText(mirror, guide, (file) => mayRead(`${path}/${file}`))}`] : []),
   ].join("\n\n");
 }

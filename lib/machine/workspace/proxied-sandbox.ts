@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { AppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
@@ -6,6 +7,7 @@ import { forwardProxyRequest, handleConnect } from "#machine/egress/proxy.ts";
 import { sendFailure } from "#machine/egress/relay.ts";
 import { egressSettings } from "#machine/egress/sandbox-settings.ts";
 import type { Environment } from "#machine/environment/environment.ts";
+import { followFolderScript, withToolchainsOf } from "#machine/environment/other-repos.ts";
 import { languageMounts } from "#machine/environment/toolchains/catalog.ts";
 import { toolchainProblem } from "#machine/environment/toolchains.ts";
 import { provideTrustedCopies } from "#machine/environment/trusted-copies.ts";
@@ -18,6 +20,8 @@ import { systemOf } from "#machine/sandbox/system.ts";
 import { MIRROR } from "./checkout.ts";
 import { writeGitSettings } from "./git-settings.ts";
 
+const BASH_ENV = "/opt/switchboard/bashrc";
+
 interface SandboxOptions {
   folder: string;
   environment: Environment;
@@ -27,8 +31,8 @@ interface SandboxOptions {
   egress: EgressAccess;
   env: Record<string, string>;
   readOnly?: Record<string, string>;
-  /** The workspace folders of the thread's other repos, keyed by where they appear inside. */
-  otherCheckouts?: Record<string, string>;
+  /** The workspace folders of the thread's other repos, with their environments. */
+  others?: { folder: string; environment: Environment }[];
 }
 
 export interface ProxiedSandbox {
@@ -39,16 +43,21 @@ export interface ProxiedSandbox {
 /** Starts a sandbox on a checkout, and serves the git proxy and the egress proxy on its socket. */
 export async function openProxiedSandbox(
   services: Services,
-  { folder, environment, git, otherRemotes, egress, env, readOnly, otherCheckouts }: SandboxOptions,
+  { folder, environment: own, git, otherRemotes, egress, env, readOnly, others = [] }: SandboxOptions,
 ): Promise<ProxiedSandbox> {
+  const otherEnvironments = others.map((other) => other.environment);
+  const environment = withToolchainsOf(own, otherEnvironments);
+  const checkouts = [{ folder, environment }, ...others];
   const { toolchains, variables } = environment;
   const problem = toolchains.map((path) => toolchainProblem(services, path)).find(Boolean);
   if (problem) throw new AppError("setup", problem);
   const network = await egressSettings(services, { toolchains, mounts: languageMounts(environment.mounts) });
+  const hasOthers = others.length > 0;
+  if (hasOthers) writeFileSync(join(folder, "bashrc"), followFolderScript(own, otherEnvironments));
   const spec: SandboxSpec = {
     folder,
     base: systemOf(services).base,
-    checkouts: otherCheckouts,
+    checkouts: Object.fromEntries(checkouts.map((each) => [each.environment.root, each.folder])),
     toolchains,
     path: environment.path,
     hostPorts: network.hostPorts,
@@ -58,11 +67,12 @@ export async function openProxiedSandbox(
       ...network.readOnly,
       [MIRROR]: git.mirror.folder,
       "/etc/gitconfig": writeGitSettings(folder),
+      ...(hasOthers && { [BASH_ENV]: join(folder, "bashrc") }),
     },
-    env: { ...network.env, ...env, ...variables },
+    env: { ...network.env, ...env, ...variables, ...(hasOthers && { BASH_ENV }) },
   };
-  const home = new TopLayer(join(folder, "home"));
-  for (const [name, text] of Object.entries(network.homeFiles)) home.writeFile(`/${name}`, text);
+  for (const home of checkouts.map((each) => new TopLayer(join(each.folder, "home"))))
+    for (const [name, text] of Object.entries(network.homeFiles)) home.writeFile(`/${name}`, text);
 
   const access = { ...egress, findMoreRegistries: () => provideTrustedCopies(services, sandbox) };
   const proxySocket = await listenOnSocket(socketFolder(folder));

@@ -5,8 +5,9 @@ import type { Delivery } from "#core/delivery.ts";
 import { logError } from "#core/log.ts";
 import { otherRepoPath } from "#core/paths.ts";
 import type { Services } from "#core/services.ts";
-import { describeEnvironment } from "#machine/environment/describe.ts";
+import { describeEnvironment, describeOtherEnvironment } from "#machine/environment/describe.ts";
 import { type Environment, resolveEnvironment } from "#machine/environment/environment.ts";
+import { moveEnvironment } from "#machine/environment/other-repos.ts";
 import { loadPlan } from "#machine/environment/plan.ts";
 import { HEADS } from "#machine/git/constants.ts";
 import { mirrorStoreFor } from "#machine/git/mirror-store.ts";
@@ -32,7 +33,9 @@ export interface OpenedCheckout {
 export class RunCheckout {
   /** The repo, with the thread's branch and base in it. */
   readonly mirror: ThreadMirror;
-  /** Resolves once its toolchains are installed. */
+  /** The environment as the repo has it on its own, at /workspace. It resolves once its toolchains are installed. */
+  readonly usualEnvironment: Promise<Environment>;
+  /** The environment in the run's sandbox. */
   readonly environment: Promise<Environment>;
   /** Where the checkout appears in the run's sandbox. */
   readonly path: string;
@@ -48,6 +51,8 @@ export class RunCheckout {
   /** The notice for the model if the files differ from how earlier turns left them. */
   readonly notice: Promise<string | undefined> = this.noticed.promise;
   private readonly askedAt = new Date();
+  /** Whether the files were kept from an earlier run on this node. It is known once the folder is open. */
+  wasKept = false;
   private releaseFolder?: () => void;
   /** The latest count, kept until a call may have changed it. */
   private counted?: Promise<Delivery>;
@@ -62,14 +67,19 @@ export class RunCheckout {
     const suffix = isMain ? "" : `+${mirror.repo.name}`;
     this.name = run.preset.identity === "write" ? run.history + suffix : undefined;
     this.folder = workspaceFolder(services.env, this.name ?? run.id + suffix);
-    this.environment = resolveEnvironment(services, mirror, run);
+    this.usualEnvironment = resolveEnvironment(services, mirror, run);
+    this.environment = this.usualEnvironment.then((usual) => (isMain ? usual : moveEnvironment(usual, this.path)));
     // A failure is reported by whatever waits for the environment, which may be much later.
     this.environment.catch(() => {});
   }
 
   /** Returns the lines of the system prompt about the environment, without waiting for it to be installed. */
   async describeEnvironment(): Promise<string> {
-    return describeEnvironment(this.services, await loadPlan(this.mirror));
+    const { services, path } = this;
+    const plan = await loadPlan(this.mirror);
+    return path === WORKSPACE
+      ? describeEnvironment(services, plan)
+      : describeOtherEnvironment(services, plan, path).join(" ");
   }
 
   /** Returns the lines of the system prompt about submodules and Git LFS. */
@@ -95,6 +105,7 @@ export class RunCheckout {
       onNotice: this.noticed.resolve,
     };
     const found = await findCopy(services, request);
+    this.wasKept = found.kept !== undefined;
     // With nothing to restore there can be no notice, so the model need not wait for the files.
     if (!found.checkpoint && run.attempt === 1) request.onNotice(undefined);
     return { request, found };

@@ -7,7 +7,6 @@ import { logError } from "#core/log.ts";
 import type { Services } from "#core/services.ts";
 import type { ToolResult } from "#core/tool.ts";
 import type { SandboxRefusal } from "#machine/egress/policy.ts";
-import { withToolchainsOf } from "#machine/environment/environment.ts";
 import { RunningEnvironment } from "#machine/environment/running.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import type { ChangingCall } from "#machine/history/checkpoints.ts";
@@ -71,7 +70,7 @@ export class Workspace {
   private readonly options: WorkspaceOptions;
   private readonly headStart = Promise.withResolvers<void>();
   private proxied?: ProxiedSandbox;
-  private running?: RunningEnvironment;
+  private readonly running: RunningEnvironment;
   /** Resolves when every call that may change files has ended. */
   private lastChange?: Promise<unknown>;
   private openChanges = 0;
@@ -85,6 +84,7 @@ export class Workspace {
     this.services = services;
     this.run = run;
     this.options = options;
+    this.running = new RunningEnvironment(run);
     this.main = new RunCheckout(services, run, options.mirror, { isMain: true });
     const others = (options.others ?? []).map((mirror) => new RunCheckout(services, run, mirror, { isMain: false }));
     this.checkouts = [this.main, ...others];
@@ -126,6 +126,7 @@ export class Workspace {
         this.hasStayedIdle = undefined;
         await this.proxied?.close();
         this.proxied = await this.openSandbox();
+        await this.startEnvironments(this.proxied.sandbox, [checkout]);
         return this.proxied.sandbox;
       },
       () => checkout.close().then(() => before),
@@ -137,7 +138,7 @@ export class Workspace {
   /** Returns the sandbox once the repo's services are up in it. */
   async servedSandbox(): Promise<Sandbox> {
     const sandbox = await sandboxOf({ workspace: this });
-    await this.running?.serve(sandbox);
+    await this.running.serve(sandbox);
     return sandbox;
   }
 
@@ -148,10 +149,10 @@ export class Workspace {
 
   /** Runs a command or an edit, and saves the files afterwards unless it only reads. New warnings go in its output. */
   async change(call: ChangingCall & { onlyReads?: boolean }, work: () => Promise<ToolResult>): Promise<ToolResult> {
-    const served = sandboxOf({ workspace: this }).then((sandbox) => this.running?.serve(sandbox));
+    const served = sandboxOf({ workspace: this }).then((sandbox) => this.running.serve(sandbox));
     const result = await (call.onlyReads ? served.then(work) : served.then(() => this.saveAfter(call, work)));
     const warnings = this.checkouts.flatMap(({ checkpoints }) => checkpoints?.takeWarnings() ?? []);
-    return { ...result, output: [result.output, ...warnings, ...(this.running?.takeNotices() ?? [])].join("\n\n") };
+    return { ...result, output: [result.output, ...warnings, ...this.running.takeNotices()].join("\n\n") };
   }
 
   private async saveAfter(call: ChangingCall, work: () => Promise<ToolResult>): Promise<ToolResult> {
@@ -206,10 +207,15 @@ export class Workspace {
         await applySetup(this.services, { run, mirror, folder, environment: await environment });
     this.proxied = await this.openSandbox();
     const head = await main.prepare(opened);
-    this.running = new RunningEnvironment(run, await main.environment);
-    await this.running.start(this.proxied.sandbox, { isNew: !opened.found.kept });
+    await this.startEnvironments(this.proxied.sandbox, this.checkouts);
     await run.record({ type: "workspace", ms: Math.round(performance.now() - began), head });
     return this.proxied.sandbox;
+  }
+
+  private async startEnvironments(sandbox: Sandbox, checkouts: readonly RunCheckout[]): Promise<void> {
+    for (const { environment, wasKept } of checkouts)
+      await this.running.add(sandbox, await environment, { isNew: !wasKept });
+    await this.running.serve(sandbox);
   }
 
   private async openSandbox(): Promise<ProxiedSandbox> {
@@ -219,10 +225,7 @@ export class Workspace {
     const otherRemotes = others.map(({ mirror }) => gitAccessOf(services, run, mirror, onRefused));
     return openProxiedSandbox(services, {
       folder: main.folder,
-      environment: withToolchainsOf(
-        await main.environment,
-        await Promise.all(others.map((other) => other.environment)),
-      ),
+      environment: await main.environment,
       git: gitAccessOf(services, run, main.mirror, onRefused),
       otherRemotes: () => otherRemotes,
       egress: { threadId: run.threadId, onRefused },
@@ -231,7 +234,9 @@ export class Workspace {
         ...(await options.loadMounts()),
         ...Object.fromEntries(others.map(({ mirror }) => [otherMirrorPath(mirror), mirror.folder])),
       },
-      otherCheckouts: Object.fromEntries(others.map(({ path, folder }) => [path, folder])),
+      others: await Promise.all(
+        others.map(async ({ folder, environment }) => ({ folder, environment: await environment })),
+      ),
     });
   }
 
@@ -253,7 +258,7 @@ export class Workspace {
   }
 
   private async close(): Promise<void> {
-    await this.running?.recordLogs().catch(logError("could not record a service's log"));
+    await this.running.recordLogs().catch(logError("could not record a service's log"));
     const stop = async (): Promise<void> => this.proxied?.close().catch(logError("could not close a workspace"));
     const kept = await this.keepOpen?.();
     // The last checkpoint is made after everything has stopped writing, unless a preview needs it to go on.

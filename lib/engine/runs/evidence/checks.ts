@@ -97,7 +97,7 @@ async function examine(
   if (known && hasSameChecks && !hasFailures(known)) return { repo, commit, ...tests, checks: known.checks };
 
   const run = { ...toWorkspaceOwner(context, await reloadActor(context, context.run.requester)), signal };
-  const job = { run, mirror, environment: await checkout.environment, commit, commands };
+  const job = { run, mirror, environment: await checkout.usualEnvironment, commit, commands };
   // The model chooses where its branch leaves the base, and could go back to a commit at which any check fails.
   const tip = (await mirrorStoreFor(mirror.folder).open()).get(HEADS + mirror.base) ?? mirror.baseHead;
   const bases = base ? [...new Set([base, tip])] : [];
