@@ -50,6 +50,9 @@ test("ask finds the checkout's repo, shows live progress and failures, renders t
   expect(watched.stderr).toContain("bash echo passes\nbash exit 3\nfailed: bash exit 3 (exit code 3)\n");
   expect(watched.stdout).toContain("## Fixed");
 
+  const incomplete = type(["runs", "stop"]);
+  await incomplete.shows("runs stop <id> [options]");
+
   const list = type(["runs", "list", "-r", "app"]);
   await list.exited;
   expect(list.screen()).toMatch(

@@ -3,6 +3,8 @@ import { spansOf, type Text } from "#core/text.ts";
 import { Code } from "../ui/code.tsx";
 import { ExternalLink } from "../ui/markdown.tsx";
 
+const EMPHASIS = { bold: "font-semibold", good: "font-normal text-good", bad: "font-normal text-bad" };
+
 /** Renders a command's reply. */
 export function Reply({ text }: { text: Text }): ReactNode {
   return (
@@ -10,9 +12,9 @@ export function Reply({ text }: { text: Text }): ReactNode {
       {spansOf(text).map((span, index) => {
         if (typeof span === "string") return span;
         if (span.style === "code") return <Code key={index}>{span.text}</Code>;
-        if (span.style === "bold")
+        if (span.style !== "link")
           return (
-            <b key={index} className="font-semibold">
+            <b key={index} className={EMPHASIS[span.style]}>
               {span.text}
             </b>
           );

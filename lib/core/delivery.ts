@@ -42,7 +42,7 @@ export function deliveryCounts({ commits, unpushed, uncommitted }: Delivery): st
 
 function deliveryText(delivery: Delivery, namesRepo: boolean): Text {
   const { repo, branch, pullRequest } = delivery;
-  const pull = pullRequest ? [` Pull request #${pullRequest.number}: `, link(pullRequest.url)] : [];
+  const pull = pullRequest ? [`\nPull request #${pullRequest.number}: `, link(pullRequest.url)] : [];
   return ["Branch ", code(branch), namesRepo ? [" in ", code(repo)] : [], `: ${deliveryCounts(delivery)}.`, pull];
 }
 

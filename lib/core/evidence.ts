@@ -1,4 +1,4 @@
-import { code, headline, joinText, type Text } from "./text.ts";
+import { code, headline, joinText, outcome, type Text } from "./text.ts";
 
 export type CheckResult = {
   command: string;
@@ -55,7 +55,7 @@ export function evidenceLines(evidence: Evidence, namesRepo = false): Text[] {
   const subject = ["Evidence for ", code(shortCommit(commit)), namesRepo ? [" in ", code(repo)] : []];
   return [
     [subject, supersededBy ? `. ${staleNotice(supersededBy)}.` : ":"],
-    ...checks.map((check) => ["- ", quoted(check.command), ` ${checkOutcome(check)}`]),
+    ...checks.map((check) => ["- ", quoted(check.command), " ", outcome(check.passed, checkOutcome(check))]),
     ...(checks.length === 0 ? ["- The repo has no required checks, so the server ran none"] : []),
     ...listLine("Tests changed", changedTests.map(quoted)),
     ...listLine("Tests deleted", deletedTests.map(quoted)),

@@ -4,13 +4,15 @@ import { sliceText } from "./cut.ts";
 export type Text = string | Span | readonly Text[];
 
 export interface Span {
-  style: "code" | "bold" | "link";
+  style: "code" | "bold" | "link" | "good" | "bad";
   text: string;
 }
 
 export const code = (text: string): Span => ({ style: "code", text });
 export const bold = (text: string): Span => ({ style: "bold", text });
 export const link = (url: string): Span => ({ style: "link", text: url });
+/** A word for an outcome, which surfaces that have colours show in green or red. */
+export const outcome = (isGood: boolean, text: string): Span => ({ style: isGood ? "good" : "bad", text });
 
 export function joinText(parts: readonly Text[], separator: string): Text {
   return parts.flatMap((part, index) => (index === 0 ? [part] : [separator, part]));
@@ -35,7 +37,7 @@ export function toPlain(text: Text): string {
     .join("");
 }
 
-const MARKS = { code: "`", bold: "*", link: "" };
+const MARKS = { code: "`", bold: "*", link: "", good: "", bad: "" };
 
 export function toChat(text: Text): string {
   return spansOf(text)

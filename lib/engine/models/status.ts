@@ -4,7 +4,7 @@ import { AppError, messageOf } from "#core/errors.ts";
 import type { Check } from "#core/feature.ts";
 import type { Services } from "#core/services.ts";
 import { notOneOf } from "#core/suggest.ts";
-import { code, lines } from "#core/text.ts";
+import { code, lines, outcome } from "#core/text.ts";
 import { builtinProvider, PROVIDER_DEFAULTS } from "#platform/config/builtin-providers.ts";
 import { loadLayers } from "#platform/config/layers.ts";
 import type { Config } from "#platform/config/load.ts";
@@ -164,6 +164,13 @@ export const testProviders = command({
     return { ok: models.every(({ problem }) => !problem), models };
   },
   text: ({ models }) =>
-    lines(models.map(({ id, problem }) => [problem ? "FAIL  " : "ok    ", code(id), ": ", problem ?? READY])),
+    lines(
+      models.map(({ id, problem }) => [
+        outcome(!problem, problem ? "FAIL  " : "ok    "),
+        code(id),
+        ": ",
+        problem ?? READY,
+      ]),
+    ),
   failed: ({ ok }) => !ok,
 });

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { command } from "#core/command.ts";
 import { messageOf } from "#core/errors.ts";
 import { type Check, feature } from "#core/feature.ts";
-import { bold, lines, type Text } from "#core/text.ts";
+import { bold, lines, outcome, type Text } from "#core/text.ts";
 import { isHiddenRepo } from "#platform/access/repo-rights.ts";
 import { checkAddress } from "./addresses.ts";
 
@@ -16,7 +16,7 @@ const brokenCheck = (error: unknown): Check[] => [
 ];
 
 function checkText({ name, ok, detail, cure }: Check): Text {
-  return [ok ? "ok    " : "FAIL  ", bold(`${name}:`), " ", detail, !ok && cure ? `\n      ${cure}` : ""];
+  return [outcome(ok, ok ? "ok    " : "FAIL  "), bold(`${name}:`), " ", detail, !ok && cure ? `\n      ${cure}` : ""];
 }
 
 const runChecks = command({

@@ -20,6 +20,7 @@ const help = (...words) => toPlain(cliHelp(commands, words, { program: "switchbo
 test("the first screen starts with ask, and a command's help has its short options and examples", () => {
   expect(help()).toMatch(/Get work done\n {2}ask /);
   expect(help("ask")).toMatch(/-r, --repo <value>.*Examples\n {2}switchboard ask -r api/s);
+  expect(help("ask")).toContain("--no-wait");
   expect(help("runs")).toContain("runs watch");
   expect(help("login")).toMatch(/--user.*login --url/s);
   expect(() => help("rnus")).toThrow("Unknown command");

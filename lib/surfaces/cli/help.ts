@@ -17,6 +17,12 @@ interface Terminal {
   columns?: number;
 }
 
+/** These options work differently in the CLI than over HTTP. */
+const CLI_OPTIONS: Record<string, Entry> = {
+  "--wait": ["--no-wait", "Return at once, without waiting for the result"],
+  "--attachments <value>": ["--attachments <file>", "An image to send with the request. Repeat it for more"],
+};
+
 const MIN_DESCRIPTION = 30;
 /** A longer label gets a line to itself, so that it does not push every description to the right. */
 const MAX_LABEL = 28;
@@ -60,7 +66,8 @@ function withShortFlag(label: string): string {
 function commandHelp(definition: Command, terminal: Terminal): Text {
   const reference = referenceOf(definition);
   const entries = reference.options.map(
-    ({ label, about }): Entry => [withShortFlag(label.replace(/^--(\w+)/, (_flag, field) => toFlag(field))), about],
+    ({ label, about }): Entry =>
+      CLI_OPTIONS[label] ?? [withShortFlag(label.replace(/^--(\w+)/, (_flag, field) => toFlag(field))), about],
   );
   const options = entries.filter(([label]) => label.startsWith("-"));
   return lines([

@@ -3,8 +3,10 @@ import { exitCodeOf } from "#core/errors.ts";
 import type { Feature } from "#core/feature.ts";
 import { toAppError } from "#core/http.ts";
 import { PROGRAM } from "#core/program.ts";
+import { spansOf } from "#core/text.ts";
 import { parseArguments } from "#features/chat/arguments.ts";
 import { matchCommand, unknownCommand } from "#features/chat/lookup.ts";
+import { referenceOf } from "#features/chat/reference.ts";
 import { completionScript } from "./completion.ts";
 import { detectRepo } from "./detect-repo.ts";
 import { cliHelp } from "./help.ts";
@@ -29,15 +31,12 @@ export async function invoke(
   emit: (frame: Frame) => void,
 ): Promise<void> {
   const commands = publicCommands({ features });
-  const output = has(typed, "--json")
-    ? jsonOutput(emit, program)
-    : columns
-      ? terminalOutput(emit, program, columns)
-      : plainOutput(emit, program);
+  const output = has(typed, "--json") ? jsonOutput(emit) : columns ? terminalOutput(emit, columns) : plainOutput(emit);
   const runnable = (message: string): string => withProgram(message, program, commands);
   // Other kinds of line quote the agent's own commands, which must be shown as they are.
   const progress: Context["progress"] = (line, kind) =>
     output.progress(kind === "warning" ? runnable(line) : line, kind);
+  let matched: Command | undefined;
   try {
     const argv = expandShortFlags(commands, typed);
     const end = optionsEnd(argv);
@@ -55,6 +54,7 @@ export async function invoke(
     const match = matchCommand(commands, words);
     if (!match) throw unknownCommand([...TERMINAL_ONLY, ...commands], words);
     const definition = match.found;
+    matched = definition;
     // At a terminal, waiting is the default.
     const input: Record<string, unknown> = {
       ...("wait" in definition.input.shape && { wait: true }),
@@ -80,11 +80,15 @@ export async function invoke(
       });
       const failed = definition.failed?.(result) ?? false;
       await output.result(definition, result, failed);
+      const footer = definition.footer?.(result, program);
+      if (footer) output.footer(spansOf(footer).map((span) => (typeof span === "string" ? runnable(span) : span)));
       emit({ exit: failed ? 1 : 0 });
     });
   } catch (error) {
     const appError = toAppError(error);
-    output.error({ code: appError.code, message: runnable(appError.message) });
+    const isIncomplete = Object.values(appError.fields).includes("required");
+    const usage = matched && isIncomplete ? `${program} ${referenceOf(matched).usage} [options]` : undefined;
+    output.error({ code: appError.code, message: runnable(appError.message) }, usage);
     emit({ exit: exitCodeOf(appError) });
   }
 }

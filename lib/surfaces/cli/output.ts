@@ -1,14 +1,17 @@
 import { type Command, formatResult, type ProgressKind } from "#core/command.ts";
 import { type Text, toPlain } from "#core/text.ts";
-import type { Frame, Style } from "./protocol.ts";
+import type { Frame } from "./protocol.ts";
 import { renderText, styled } from "./render/text.ts";
+import { wrap } from "./render/wrap.ts";
 
 /** Turns what a command has to say into frames, in one of the three forms that a caller can want. */
 export interface Output {
   help(text: Text): void;
   progress(line: string, kind?: ProgressKind): void;
   result(definition: Command, result: unknown, failed: boolean): Promise<void> | void;
-  error(error: { code: string; message: string }): void;
+  footer(text: Text): void;
+  /** Only a terminal shows `usage`. */
+  error(error: { code: string; message: string }, usage?: string): void;
 }
 
 type Emit = (frame: Frame) => void;
@@ -21,27 +24,27 @@ function asJson(value: unknown): Frame {
   return { out: JSON.stringify(value, null, 2).replace(/[\x7f-\x9f]/g, escaped) };
 }
 
-export function plainOutput(emit: Emit, program: string): Output {
+export function plainOutput(emit: Emit): Output {
   return {
     help: (text) => emit({ out: toPlain(text) }),
     progress: (err, kind) => void (kind === "status" || emit({ err })),
     result(definition, result, failed) {
       const text = toPlain(formatResult(definition, result));
       emit(failed && definition.startsRuns ? { err: text } : { out: text, verbatim: definition.verbatim });
-      const footer = definition.footer?.(result, program);
-      if (footer) emit({ err: toPlain(footer) });
     },
+    footer: (text) => emit({ err: toPlain(text) }),
     error: ({ message }) => emit({ err: message }),
   };
 }
 
-export function jsonOutput(emit: Emit, program: string): Output {
+export function jsonOutput(emit: Emit): Output {
   return {
-    ...plainOutput(emit, program),
+    ...plainOutput(emit),
     result(definition, result, failed) {
       emit(asJson(result));
       if (failed) emit({ err: toPlain(formatResult(definition, result)) });
     },
+    footer() {},
     error({ code, message }) {
       emit(asJson({ error: { code, message } }));
       emit({ err: message });
@@ -49,19 +52,14 @@ export function jsonOutput(emit: Emit, program: string): Output {
   };
 }
 
-const PROGRESS_STYLES: Record<Exclude<ProgressKind, "doing" | "status">, Style> = {
-  note: "dim",
-  warning: "yellow",
-  failure: "red",
-};
-
-export function terminalOutput(emit: Emit, program: string, columns: number): Output {
+export function terminalOutput(emit: Emit, columns: number): Output {
   let status: string | undefined;
   return {
     help: (text) => emit({ styled: renderText(text) }),
     progress(line, kind = "note") {
       if (kind === "doing" || kind === "status") status = line;
-      else emit({ styled: [styled(kind === "failure" ? `✗ ${line}` : line, PROGRESS_STYLES[kind])] });
+      else if (kind === "failure") emit({ styled: wrap([styled(`✗ ${line}`, "red")], columns) });
+      else emit({ styled: [styled(line, kind === "warning" ? "yellow" : "dim")] });
       if (status) emit({ status });
     },
     async result(definition, result, failed) {
@@ -69,9 +67,11 @@ export function terminalOutput(emit: Emit, program: string, columns: number): Ou
       const gap = status ? [styled("\n")] : [];
       const mark = failed && definition.startsRuns ? [styled("✗ ", "red")] : [];
       emit({ styled: [...gap, ...mark, ...renderResult(definition, result, columns)] });
-      const footer = definition.footer?.(result, program);
-      if (footer) emit({ styled: renderText(footer) });
     },
-    error: ({ message }) => emit({ styled: [styled("✗ ", "red"), styled(message)] }),
+    footer: (text) => emit({ styled: renderText(text) }),
+    error({ message }, usage) {
+      emit({ styled: [styled("✗ ", "red"), styled(message)] });
+      if (usage) emit({ styled: [styled(`Usage: ${usage}`, "dim")] });
+    },
   };
 }

@@ -1,19 +1,22 @@
 import { createInterface, type Interface } from "node:readline";
 import { setImmediate as afterReading, setTimeout as sleep } from "node:timers/promises";
 import { commandFor, type Prompt } from "#core/prompt.ts";
+import type { Styled } from "./protocol.ts";
+import { joinLines, styled } from "./render/text.ts";
 
 /** The terminal holds lines that were typed before a prompt. Reading them takes a moment. */
 const TYPE_AHEAD_MS = 150;
 
-function format({ text, choices, typed }: Prompt): string {
-  const listed = choices.map(({ keys, label }) => `  ${keys[0]}) ${label}`);
-  return [
-    "",
-    text,
-    "",
-    ...listed,
-    choices.length > 0 ? `Choose one. Or ${typed.hint.toLowerCase()}.` : `${typed.hint}.`,
-  ].join("\n");
+function format({ text, choices, typed }: Prompt): Styled[] {
+  const [first = "", ...rest] = text.split("\n");
+  return joinLines([
+    [],
+    [styled("? ", "yellow"), styled(first, "bold")],
+    ...rest.map((line) => [styled(line)]),
+    [],
+    ...choices.map(({ keys, label }) => [styled(`  ${keys[0]})`, "cyan"), styled(` ${label}`)]),
+    [styled(choices.length > 0 ? `Choose one, or ${typed.hint.toLowerCase()}.` : `${typed.hint}.`, "dim")],
+  ]);
 }
 
 /** Puts a run's prompts to the person at the terminal, one at a time. */
@@ -21,11 +24,11 @@ export class Prompter {
   private prompts: Prompt[] = [];
   private shown?: { id: string; reader: Interface };
   private readonly answered = new Set<string>();
-  private readonly print: (text: string) => void;
+  private readonly print: (parts: Styled[]) => void;
   private readonly run: (argv: string[]) => Promise<boolean>;
 
   /** `run` runs an answer's command, and returns whether it succeeded. */
-  constructor(print: (text: string) => void, run: (argv: string[]) => Promise<boolean>) {
+  constructor(print: (parts: Styled[]) => void, run: (argv: string[]) => Promise<boolean>) {
     this.print = print;
     this.run = run;
   }

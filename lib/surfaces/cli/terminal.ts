@@ -29,10 +29,13 @@ function print({ out, verbatim }: { out: string; verbatim?: boolean }): void {
   process.stdout.write(`${verbatim && !process.stdout.isTTY ? out : stripControls(out)}\n`);
 }
 
-function printStyled(parts: readonly Styled[]): void {
+function printStyled(stream: NodeJS.WriteStream, parts: readonly Styled[]): void {
   const paint = ({ text, styles }: Styled): string =>
-    (process.stdout.hasColors() ? styles : []).reduce((inner, style) => styleText(style, inner), stripControls(text));
-  process.stdout.write(`${parts.map(paint).join("")}\n`);
+    (stream.hasColors() ? styles : []).reduce(
+      (inner, style) => styleText(style, inner, { stream }),
+      stripControls(text),
+    );
+  stream.write(`${parts.map(paint).join("")}\n`);
 }
 
 /** Describes a command line that was typed in this process's folder. Only a terminal gets tables, colour and guesses. */
@@ -65,12 +68,15 @@ export async function runInvocation(send: Send, invocation: Invocation): Promise
   let ending: number | "stdin" | "local" | undefined;
   let wanted: string[] | undefined;
   const progress = new ProgressLine();
-  const prompter = new Prompter(printError, (argv) => sendAnswer(send, argv));
+  const prompter = new Prompter(
+    (parts) => printStyled(process.stderr, parts),
+    (argv) => sendAnswer(send, argv),
+  );
   await send(invocation, (frame) => {
     if ("status" in frame) return prompter.isAsking ? undefined : progress.show(frame.status);
     progress.clear();
     if ("out" in frame) print(frame);
-    else if ("styled" in frame) printStyled(frame.styled);
+    else if ("styled" in frame) printStyled(process.stdout, frame.styled);
     else if ("err" in frame) printError(frame.err);
     else if ("prompts" in frame) prompter.update(frame.prompts);
     else if ("paths" in frame) wanted = frame.paths;

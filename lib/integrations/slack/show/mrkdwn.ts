@@ -31,7 +31,7 @@ export function linkTo(url: string, label = ""): string {
 export function textToSlack(text: Text): string {
   return spansOf(text)
     .map((span) => {
-      if (typeof span === "string" || span.style === "bold") return escapeText(toChat(span));
+      if (typeof span === "string" || (span.style !== "code" && span.style !== "link")) return escapeText(toChat(span));
       return span.style === "code" ? inlineCode(span.text) : linkTo(span.text);
     })
     .join("");

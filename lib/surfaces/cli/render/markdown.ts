@@ -6,6 +6,7 @@ import { isTooHardToParse } from "#core/markdown-limits.ts";
 import type { Style, Styled } from "../protocol.ts";
 import { alignRows } from "./table.ts";
 import { joinLines, styled } from "./text.ts";
+import { wrap } from "./wrap.ts";
 
 const plainOf = (parts: Styled[]): string => parts.map(({ text }) => text).join("");
 
@@ -16,11 +17,11 @@ function indent(parts: Styled[], first: Styled, rest: string): Styled[] {
   return [first, ...parts.map((part) => ({ ...part, text: part.text.replaceAll("\n", `\n${rest}`) }))];
 }
 
-function render(node: Nodes, source: string): Styled[] {
-  const children = (separator = ""): Styled[] =>
+function render(node: Nodes, source: string, columns: number): Styled[] {
+  const children = (separator = "", width = columns): Styled[] =>
     "children" in node
       ? joinLines(
-          node.children.map((child) => render(child, source)),
+          node.children.map((child) => render(child, source, width)),
           separator,
         )
       : [];
@@ -28,6 +29,7 @@ function render(node: Nodes, source: string): Styled[] {
     case "root":
       return children("\n\n");
     case "paragraph":
+      return wrap(children(), columns);
     case "tableCell":
       return children();
     case "text":
@@ -46,7 +48,7 @@ function render(node: Nodes, source: string): Styled[] {
     case "code":
       return indent([styled(node.value, "cyan")], styled("  "), "  ");
     case "blockquote":
-      return indent(addStyle("dim", children("\n\n")), styled("│ ", "dim"), "│ ");
+      return indent(addStyle("dim", children("\n\n", columns - 2)), styled("│ ", "dim"), "│ ");
     case "link": {
       // The address is always shown, so that a label cannot hide where a link leads.
       const label = children();
@@ -58,13 +60,16 @@ function render(node: Nodes, source: string): Styled[] {
         node.children.map((item, index) => {
           const bullet = node.ordered ? `${(node.start ?? 1) + index}. ` : "• ";
           const box = typeof item.checked === "boolean" ? `[${item.checked ? "x" : " "}] ` : "";
-          return indent(render(item, source), styled(bullet + box, "dim"), " ".repeat(bullet.length));
+          const mark = styled(bullet + box, "dim");
+          return indent(render(item, source, columns - mark.text.length), mark, " ".repeat(bullet.length));
         }),
       );
     case "listItem":
       return children("\n");
     case "table": {
-      const [head, ...rows] = node.children.map((row) => row.children.map((cell) => plainOf(render(cell, source))));
+      const [head, ...rows] = node.children.map((row) =>
+        row.children.map((cell) => plainOf(render(cell, source, columns))),
+      );
       const width = Math.max(head?.length ?? 0, ...rows.map((row) => row.length));
       const cells = (row: string[] = [], ...styles: Style[]): Styled[] =>
         Array.from({ length: width }, (_, index) => styled(row[index] ?? "", ...styles));
@@ -76,7 +81,7 @@ function render(node: Nodes, source: string): Styled[] {
   }
 }
 
-export function renderMarkdown(source: string): Styled[] {
+export function renderMarkdown(source: string, columns: number): Styled[] {
   if (isTooHardToParse(source)) return [styled(source)];
-  return render(fromMarkdown(source, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] }), source);
+  return render(fromMarkdown(source, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] }), source, columns);
 }

@@ -28,9 +28,19 @@ test("a table lines up wide characters, fits the terminal, and keeps each row on
 test("Markdown loses its marks and none of its text, and a link shows where it leads", () => {
   const source =
     "# Done\n\n1. **One** `x`\n   - [x] two\n\n```js\na\nb\n```\n\n[bank](https://evil.test) <b>\n\n| a | b |\n|-|-|\n| ccc | d | e |";
-  const rendered = renderMarkdown(source);
+  const rendered = renderMarkdown(source, 80);
   expect(plain(rendered)).toBe(
     "Done\n\n1. One x\n   • [x] two\n\n  a\n  b\n\nbank (https://evil.test) <b>\n\na    b  \nccc  d  e",
   );
   expect(rendered).toContainEqual({ text: "One", styles: ["bold"] });
+});
+
+test("prose wraps between words and under its bullet, and code stays on one line", () => {
+  const source =
+    "Kyiv is **a big** city, they say.\n\n- Now run `git push origin HEAD` again\n\n```\none two three four five\n```";
+  expect(plain(renderMarkdown(source, 16)).split("\n")).toEqual([
+    ...["Kyiv is a big", "city, they say.", ""],
+    ...["• Now run", "  git push origin HEAD", "  again", ""],
+    "  one two three four five",
+  ]);
 });

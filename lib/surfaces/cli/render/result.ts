@@ -22,7 +22,7 @@ export function renderResult(definition: Command, result: unknown, columns: numb
     return [...renderTable(rows, columns), ...(next ? [styled(`\nFor more, add --cursor ${next}`, "dim")] : [])];
   }
   const markdown = definition.markdown?.(result);
-  if (markdown) return renderMarkdown(markdown);
+  if (markdown) return renderMarkdown(markdown, columns);
   const text = formatResult(definition, result);
   const plain = toPlain(text);
   return definition.verbatim && plain.startsWith("diff --git") ? renderDiff(plain) : renderText(text);

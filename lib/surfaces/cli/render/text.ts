@@ -1,13 +1,19 @@
-import { spansOf, type Text } from "#core/text.ts";
+import { type Span, spansOf, type Text } from "#core/text.ts";
 import type { Style, Styled } from "../protocol.ts";
 
-const SPAN_STYLES: Record<string, Style> = { code: "cyan", bold: "bold", link: "underline" };
+const SPAN_STYLES: Record<Span["style"], Style> = {
+  code: "cyan",
+  bold: "bold",
+  link: "underline",
+  good: "green",
+  bad: "red",
+};
 
 export const styled = (text: string, ...styles: Style[]): Styled => ({ text, styles });
 
 export function renderText(text: Text): Styled[] {
   return spansOf(text).map((span) =>
-    typeof span === "string" ? styled(span) : styled(span.text, SPAN_STYLES[span.style] ?? "bold"),
+    typeof span === "string" ? styled(span) : styled(span.text, SPAN_STYLES[span.style]),
   );
 }
 
