@@ -1,4 +1,5 @@
 import { MessagesSquare } from "lucide-react";
+import Link from "next/link";
 import type { ReactNode } from "react";
 import { call } from "#app/_server/call.ts";
 import { runCommand } from "#app/(dashboard)/actions.ts";
@@ -10,6 +11,16 @@ import { Time } from "#components/ui/time.tsx";
 import { Composer, Row, Rows } from "./parts.tsx";
 
 const TONES = { held: "warn", waiting: "live", delivered: "good", rejected: "bad" } as const;
+
+function Recipient({ to }: { to: string }): ReactNode {
+  const thread = /^thread:(.+)/.exec(to)?.[1];
+  if (!thread) return to;
+  return (
+    <Link href={`/chat/${encodeURIComponent(thread)}`} prefetch={false} className="link">
+      a thread
+    </Link>
+  );
+}
 
 export async function Messages(): Promise<ReactNode> {
   const [{ messages }, { clients }] = await Promise.all([call("messages.list", {}), call("clients.list", {})]);
@@ -49,7 +60,7 @@ export async function Messages(): Promise<ReactNode> {
                   </span>
                   {receipts.map(({ to, status }) => (
                     <span key={to} className="flex items-center gap-1.5">
-                      to {to} <Badge tone={TONES[status]}>{status}</Badge>
+                      to <Recipient to={to} /> <Badge tone={TONES[status]}>{status}</Badge>
                     </span>
                   ))}
                 </>

@@ -18,7 +18,7 @@ const STATES = {
 } as const;
 
 const CHECKS: Record<PullView["checks"], [string, Tone]> = {
-  none: ["No checks", "neutral"],
+  none: ["No CI", "neutral"],
   running: ["Checks running", "neutral"],
   passed: ["Checks passed", "good"],
   failed: ["Checks failed", "bad"],

@@ -18,7 +18,7 @@ function CheckLine({ check }: { check: CheckResult }): ReactNode {
     <li className="flex items-start gap-1.5">
       <span className="mt-0.5 shrink-0">{check.passed ? <Check className="text-good" /> : failed}</span>
       <span className="min-w-0">
-        <span className={MONO}>{check.command}</span> <span className="text-muted">{checkOutcome(check)}</span>
+        <span className={MONO}>{check.command}</span> <span className="ml-1 text-muted">{checkOutcome(check)}</span>
       </span>
     </li>
   );
@@ -40,6 +40,19 @@ const paths = (names: string[]): ReactNode[] =>
       {name}
     </span>
   ));
+
+/** Sums up a run's required checks in a few words. */
+export function ChecksSummary({ evidence }: { evidence: Evidence[] }): ReactNode {
+  const checks = evidence.flatMap((each) => each.checks);
+  const passed = checks.filter((check) => check.passed).length;
+  const isStale = evidence.some(({ supersededBy }) => supersededBy);
+  const colour = checks.some(countsAgainstChange)
+    ? "text-bad"
+    : isStale || passed < checks.length
+      ? "text-warn"
+      : "text-good";
+  return <span className={colour}>{`${passed} of ${checks.length} passed${isStale ? ", stale" : ""}`}</span>;
+}
 
 /** Shows what the server saw of a pushed commit. */
 export function EvidenceCard({ evidence, namesRepo }: { evidence: Evidence; namesRepo: boolean }): ReactNode {

@@ -11,6 +11,7 @@ import { modelLabel, repoLabel } from "../ui/format.ts";
 import { ExternalLink } from "../ui/markdown.tsx";
 import { Elapsed, Time } from "../ui/time.tsx";
 import { buildUrl } from "../ui/url.ts";
+import { ChecksSummary } from "./evidence.tsx";
 import { Cost, Tokens } from "./progress/spent.tsx";
 import { StatusBadge } from "./status.tsx";
 
@@ -81,6 +82,7 @@ export function FactsBar({ overview }: { overview: Overview }): ReactNode {
         <Fact name="Status">
           <StatusBadge status={run.status} />
         </Fact>
+        <Fact name="Checks">{run.checks.length > 0 && <ChecksSummary evidence={run.evidence} />}</Fact>
         <Fact name="Agent">{truncatedText(run.agent)}</Fact>
         <Fact name="Harness" href={harnessSetting(overview)}>
           {!delegates && `${run.harness} harness (${run.harnessScope} scope)`}

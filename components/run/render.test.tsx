@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { truncateEvent, truncateEvents } from "#surfaces/dashboard/run/truncate.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Matches } from "./calls/views.tsx";
+import { ChecksSummary } from "./evidence.tsx";
 
 test("single tildes are text", () => {
   expect(renderToStaticMarkup(<Markdown text="HEAD~1 and HEAD~2" />)).toContain("HEAD~1 and HEAD~2");
@@ -28,4 +29,13 @@ test("long outputs share a page's size, a failure gets more of it, and a short o
   expect(failed).toBeGreaterThan(3 * passed);
   expect(shown.map(({ output }) => output).join("").length).toBeLessThan(24_500);
   expect(truncateEvents([result(long)])[0].output.length).toBeGreaterThan(3900);
+});
+
+test.each([
+  [{ checks: [{ passed: true }] }, /text-good">1 of 1 passed</],
+  [{ checks: [{ passed: true }], supersededBy: "abc" }, /text-warn">1 of 1 passed, stale</],
+  [{ checks: [{ passed: true }, { passed: false, failsOnBase: true }] }, /text-warn">1 of 2 passed</],
+  [{ checks: [{ passed: false }] }, /text-bad">0 of 1 passed</],
+])("the summary of checks is green only if all passed on the branch's head: %j", (evidence, shown) => {
+  expect(renderToStaticMarkup(<ChecksSummary evidence={[evidence]} />)).toMatch(shown);
 });

@@ -113,7 +113,7 @@ async function listReadyPulls(db: DbClient, actor: Actor, own: Prisma.RunWhereIn
     take: MAX_OF_A_KIND,
   });
   return pulls.map((pull) => {
-    const checks = pull.checks === "passed" ? "Its checks passed." : "It has no checks.";
+    const checks = pull.checks === "passed" ? "Its checks passed." : "The forge ran no checks on it.";
     const text = `${pull.repo} #${pull.number}: ${headline(pull.title, 200)}. ${checks}`;
     return { ...itemOf(pull.run, pull.headAt, { id: readyPullId(pull), kind: "pull", text }), href: pull.url };
   });

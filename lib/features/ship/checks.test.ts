@@ -10,7 +10,7 @@ const [SOON, LATER, TOO_LATE] = [1000, 10 * 60_000, 31 * 60_000];
 
 test.each([
   ["none yet", seen(), SOON, { waitMs: 1000 }],
-  ["none at all", seen(), LATER, { said: "It has no checks." }],
+  ["none at all", seen(), LATER, { said: "The forge ran no checks on it." }],
   ["all passed", seen("passed"), SOON, { said: "Its checks passed." }],
   [
     "some unread",

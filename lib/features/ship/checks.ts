@@ -27,7 +27,7 @@ export function decideOnChecks(results: CheckResults | AppError, ageMs: number):
     case "running":
       return wait;
     case "none":
-      return say("It has no checks.");
+      return say("The forge ran no checks on it.");
     case "failed":
       return { failed: formatNames(failedChecks(results)) };
     case "passed":

@@ -5,7 +5,7 @@ import { SettingsHeader } from "#components/settings/header.tsx";
 import { Badge } from "#components/ui/badge.tsx";
 import { buttonClass } from "#components/ui/button.tsx";
 import { Card } from "#components/ui/card.tsx";
-import { Section } from "#components/ui/section.tsx";
+import { Section, SectionLinks } from "#components/ui/section.tsx";
 
 export const metadata: Metadata = { title: "Commands" };
 
@@ -22,13 +22,7 @@ export default async function CommandsPage(): Promise<ReactNode> {
           OpenAPI document
         </a>
       </SettingsHeader>
-      <nav aria-label="Groups" className="mb-8 flex flex-wrap gap-1.5">
-        {groups.map(({ group }) => (
-          <a key={group} href={`#${group}`} className={buttonClass({ size: "small" })}>
-            {group}
-          </a>
-        ))}
-      </nav>
+      <SectionLinks sections={Object.fromEntries(groups.map(({ group }) => [group, group]))} />
       {groups.map(({ group, commands }) => (
         <Section key={group} id={group} title={group}>
           <Card className="divide-y">
