@@ -88,9 +88,10 @@ test("init tests a pasted key, and saves only one that works", async () => {
   expect(refused.stderr).toContain("nothing was saved");
   expect(existsSync(envFile)).toBe(false);
 
+  // This default has no key yet, so init does not offer to keep it.
+  await world.admin.call("config.set", { scope: "deployment", model: "own/old" });
   const terminal = type(["init"]);
   const answer = async (question, keys) => terminal.shows(question).then(() => terminal.press(keys));
-  await answer("Keep using messages/m?", "n");
   await answer("Which provider", "\x1b[A\r");
   await answer("as OWN_KEY", `${MODEL_KEY}\r`);
   await answer("Which model?", "\r");
@@ -99,5 +100,10 @@ test("init tests a pasted key, and saves only one that works", async () => {
   expect(terminal.screen()).not.toContain(MODEL_KEY);
   expect(readFileSync(envFile, "utf8")).toBe(`OWN_KEY='${MODEL_KEY}'\n`);
   expect((await world.admin.call("config.show")).agents.coding.model.value).toBe("own/m");
+
+  const again = type(["init"]);
+  await again.shows("Keep using own/m?");
+  again.press("y");
+  expect(await again.exited).toBe(0);
   await world.admin.call("config.clear", { scope: "deployment" });
 });

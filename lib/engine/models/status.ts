@@ -8,7 +8,7 @@ import { code, lines, outcome } from "#core/text.ts";
 import { builtinProvider, PROVIDER_DEFAULTS } from "#platform/config/builtin-providers.ts";
 import { loadLayers } from "#platform/config/layers.ts";
 import type { Config } from "#platform/config/load.ts";
-import { resolveForAgent } from "#platform/config/resolve.ts";
+import { resolve, resolveForAgent } from "#platform/config/resolve.ts";
 import { readCredentials } from "./keys.ts";
 import { probeModel } from "./probe.ts";
 import { defaultModelId, findModel, keySourceOf, NO_MODEL, onlyModelOf, providerNames } from "./providers.ts";
@@ -76,8 +76,9 @@ export const listProviders = command({
   name: "providers.list",
   summary: "List the model providers, and whether each one's key is set",
   input: z.strictObject({}),
-  async run({ config: { current: config } }) {
-    const defaultModel = config.defaults.model ?? defaultModelId(config) ?? null;
+  async run({ db, config: { current: config } }) {
+    const defaultModel =
+      resolve<string>(await loadLayers(db, config, {}), "model")?.value ?? defaultModelId(config) ?? null;
     return { defaultModel, providers: providerNames(config).map((name) => statusOf(config, name)) };
   },
   table: ({ providers }) =>

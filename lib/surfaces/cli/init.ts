@@ -41,7 +41,8 @@ async function setUpModel(): Promise<void> {
     "providers",
     "list",
   ]);
-  if (defaultModel && (await answerOf(confirm({ message: `Keep using ${defaultModel}?` })))) return;
+  const lacksKey = providers.some(({ name, ready }) => !ready && defaultModel?.startsWith(`${name}/`));
+  if (defaultModel && !lacksKey && (await answerOf(confirm({ message: `Keep using ${defaultModel}?` })))) return;
   const options = providers
     .filter(({ keyVariable }) => keyVariable)
     .map((provider) => ({ value: provider, label: provider.name }));
