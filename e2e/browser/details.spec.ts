@@ -22,9 +22,11 @@ test("a page that opens late shows a command's output and a reply from its start
   await expect(page.getByText("so 2 far")).toBeVisible();
   await admin.call("runs.stop", { id: command.id, mode: "hard" });
   await admin.ended(command.id);
-  expect(await admin.events(command.id, "tool_result")).toMatchObject([
+  const results = await admin.events(command.id, "tool_result");
+  expect(results).toMatchObject([
     { interrupted: true, output: expect.stringMatching(/^so 2 far\nThis call was interrupted/) },
   ]);
+  expect(results[0].ms).toBeGreaterThan(0);
 
   const text = `The opening words. ${"More follows. ".repeat(40)}`;
   const reply = await startScript(world, admin, {}, { text, stall: { after: 12, ms: 100_000 } });

@@ -16,6 +16,12 @@ test("a call that may have run is closed as interrupted, and one that was still 
   expect(closeCall(held, [event("call_released", "b")])).toMatchObject({ type: "tool_refused", rule: "stopping" });
 });
 
+test("a call that Stop now interrupts is timed from when it was let run", () => {
+  const at = (seconds) => ({ at: new Date(seconds * 1000).toISOString() });
+  const events = [event("call_released", "a", at(60)), { type: "stop_requested", mode: "hard", ...at(65) }];
+  expect(closeCall(event("tool_call", "a", { decision: "ask", ...at(0) }), events).ms).toBe(5000);
+});
+
 test("an answer that the run ended too soon to pass on is kept for the next run", () => {
   const answered = event("approval_decided", "a", { status: "allowed", by: "ann", answer: "Red" });
   expect(closeCall(event("tool_call", "a", { decision: "ask" }), [answered]).reason).toMatch(/ann: Red$/);

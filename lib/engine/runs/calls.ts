@@ -6,16 +6,24 @@ export function openCalls(events: readonly RunEvent[]): RunEvent<"tool_call">[] 
   return ofType(events, "tool_call").filter((call) => !settled.has(callKey(call)));
 }
 
-/** `printed` is the end of what a command had printed by then. */
-export function interruptedResult({ step, callId, tool }: CallRef & { tool: string }, printed = ""): NewEvent {
+/** `ms` is how long the call had run, if that is known. `printed` is the end of what a command had printed by then. */
+export function interruptedResult(
+  { step, callId, tool }: CallRef & { tool: string },
+  ms: number,
+  printed = "",
+): NewEvent {
   const output = `${printed && `${printed}\n`}This call was interrupted, and is not run again. It may have done some or all of its work: check before you repeat it.`;
-  return { type: "tool_result", step, callId, tool, output, isError: true, interrupted: true, ms: 0 };
+  return { type: "tool_result", step, callId, tool, output, isError: true, interrupted: true, ms };
 }
 
 /** Returns the event that closes an open call. A held call with no `call_released` event never ran. */
 export function closeCall(call: RunEvent<"tool_call">, events: readonly RunEvent[]): NewEvent {
-  const wasReleased = ofType(events, "call_released").some((released) => callKey(released) === callKey(call));
-  if (!needsApproval(call.decision) || wasReleased) return interruptedResult(call);
+  const released = ofType(events, "call_released").find((event) => callKey(event) === callKey(call));
+  if (!needsApproval(call.decision) || released) {
+    // After a crash, nothing says when the call ended.
+    const stop = ofType(events, "stop_requested").find(({ mode }) => mode === "hard");
+    return interruptedResult(call, stop ? Math.max(0, Date.parse(stop.at) - Date.parse((released ?? call).at)) : 0);
+  }
   const { step, callId, tool } = call;
   // This is where the thread's next run finds an answer that the model never got.
   const decided = ofType(events, "approval_decided").find((event) => callKey(event) === callKey(call));

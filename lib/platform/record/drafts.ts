@@ -48,6 +48,7 @@ export class Drafts {
   private timer: NodeJS.Timeout | undefined;
   private texts: Delta[] = [];
   private readonly outputs = new Map<string, LiveOutput>();
+  private readonly callStarts = new Map<string, number>();
   readonly close: () => void;
 
   constructor(bus: Bus, runId: string) {
@@ -112,7 +113,8 @@ export class Drafts {
 
   /** Drops the drafts that a recorded event replaces. */
   settle(event: NewEvent): void {
-    if (event.type === "tool_result") this.outputs.delete(callKey(event));
+    if (event.type === "tool_call" || event.type === "call_released") this.callStarts.set(callKey(event), Date.now());
+    if (event.type === "tool_result") for (const map of [this.outputs, this.callStarts]) map.delete(callKey(event));
     if (event.type !== "text" && event.type !== "thinking" && event.type !== "retry") return;
     this.flush();
     if (event.type === "retry") this.pending = [];
@@ -120,9 +122,14 @@ export class Drafts {
   }
 
   /** Returns what would be lost if the run ended now. */
-  unrecorded(): { texts: Delta[]; outputs: LiveOutput[] } {
+  unrecorded(): { texts: Delta[]; outputs: (LiveOutput & { ms: number })[] } {
     this.flush((held) => held.text.length <= HARMLESS_LENGTH);
-    return { texts: this.texts, outputs: [...this.outputs.values()] };
+    const now = Date.now();
+    const outputs = [...this.outputs].map(([key, output]) => ({
+      ...output,
+      ms: now - (this.callStarts.get(key) ?? now),
+    }));
+    return { texts: this.texts, outputs };
   }
 }
 

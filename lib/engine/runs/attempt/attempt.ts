@@ -142,7 +142,7 @@ export class Attempt {
     const { texts, outputs } = this.drafts.unrecorded();
     return [
       ...texts.map(({ kind, step, text }) => ({ type: kind, step, text })),
-      ...outputs.map(({ tail, ...call }) => interruptedResult({ ...call, tool: "bash" }, tail)),
+      ...outputs.map(({ tail, ms, ...call }) => interruptedResult({ ...call, tool: "bash" }, ms, tail)),
     ];
   }
 
