@@ -93,8 +93,8 @@ export function ThreadHeader({ thread, children }: { thread?: ThreadView; childr
   return (
     <header className="relative flex min-h-12 items-center justify-end gap-1.5 border-b py-1">
       <div className="w-0 grow">
-        <h1 dir="auto" className={thread ? "truncate font-semibold text-base/5" : "sr-only"}>
-          {thread?.title ?? "Thread"}
+        <h1 dir="auto" className="truncate font-semibold text-base/5">
+          {thread?.title ?? "Commands"}
         </h1>
         {facts && <p className="wrap-anywhere text-muted text-xs">{facts.filter(Boolean).join(" · ")}</p>}
       </div>

@@ -28,7 +28,8 @@ export function RowActions({ align = "end", className = "", children }: Props): 
   const { outcome, report } = use(RowContext);
   return (
     <div className="relative">
-      <div className={`${className} ${outcome ? "invisible" : ""}`}>
+      {/* An error stays, so that someone whose answer came too late is told that it did not count. */}
+      <div className={`${className} ${outcome ? "invisible **:[[role=alert]]:visible" : ""}`}>
         <RowContext value={{ report }}>{children}</RowContext>
       </div>
       {outcome && (

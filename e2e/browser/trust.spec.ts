@@ -68,8 +68,17 @@ test("an answered call stays in place with its outcome, whoever answered it", as
 
   expect(await third.boundingBox()).toEqual(place);
   expect(await waiting()).toMatchObject([{ run: runs[2].id }]);
-  await world.admin.call("runs.stop", { id: runs[2].id, mode: "hard" });
+  // The run is stopped while an answer is on its way.
+  await page.route("**/inbox", async (route) => {
+    if (route.request().postData()?.includes("approvals.deny")) {
+      await world.admin.call("runs.stop", { id: runs[2].id, mode: "hard" });
+      await world.admin.ended(runs[2].id);
+    }
+    await route.fallback();
+  });
+  await button(third, "Deny").click();
   await expect(third.getByRole("status")).toContainText("never ran");
+  await expect(third.getByRole("alert")).toBeVisible();
 });
 
 test("the memory inbox, schedules and tokens keep a row that was acted on", async ({ page, world }) => {
