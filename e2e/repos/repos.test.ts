@@ -344,6 +344,7 @@ describe("required checks", () => {
       id: (await waitForEvent(alice, started.id, "approval_requested")).approval,
     });
     const run = await alice.ended(started.id);
+    expect(JSON.stringify(started.requests[0].body.system)).toContain("must pass: `sh test/answer.sh`, `false`.");
     expect(feedbackIn(started.requests)).toEqual([expect.stringMatching(/`sh test\/answer.sh` failed.*got 41/s)]);
     expect(run).toMatchObject({ status: "succeeded", reply: "Fixed." });
     const [{ head: commit }] = run.deliveries;

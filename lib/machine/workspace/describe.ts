@@ -1,4 +1,5 @@
 import { WORKSPACE } from "#core/constants.ts";
+import { loadPlan } from "#machine/environment/plan.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { findGuides, guideText, type MayRead } from "./guides.ts";
 import type { RunCheckout } from "./run-checkout.ts";
@@ -7,6 +8,15 @@ function describeBase({ base, defaultBranch }: ThreadMirror): string[] {
   return base === defaultBranch
     ? []
     : [`This thread's work builds on the branch ${base}, and is proposed to it. Compare with origin/${base}.`];
+}
+
+async function describeChecks({ mirror }: RunCheckout): Promise<string[]> {
+  const checks = mirror.mayPush ? (await loadPlan(mirror)).checks : [];
+  if (checks.length === 0) return [];
+  const commands = checks.map((command) => `\`${command}\``).join(", ");
+  return [
+    `When you finish, the server runs these in a clean checkout of what you pushed, and they must pass: ${commands}.`,
+  ];
 }
 
 /** Describes a checkout other than the main one, with its repo's guide. `mayRead` takes absolute paths. */
@@ -23,9 +33,10 @@ export async function describeOtherCheckout(checkout: RunCheckout, mayRead: MayR
       ...describeBase(mirror),
       ...(await checkout.describeParts()),
       await checkout.describeEnvironment(),
+      ...(await describeChecks(checkout)),
     ]
-      .join(" ")
-      .trim(),
+      .filter(Boolean)
+      .join(" "),
     ...(guide ? [`For ${path}: ${await guideText(mirror, guide, (file) => mayRead(`${path}/${file}`))}`] : []),
   ].join("\n\n");
 }
@@ -52,6 +63,7 @@ async function describeMainCheckout(checkout: RunCheckout, mayRead: MayRead): Pr
     ...describeBase(mirror),
     environment,
     ...parts,
+    ...(await describeChecks(checkout)),
     ...(guide ? [await guideText(mirror, guide, mayRead)] : []),
   ].join("\n\n");
 }
