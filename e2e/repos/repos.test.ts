@@ -203,7 +203,7 @@ describe("several repos", () => {
       "Done.",
     );
     for (const refusal of results.slice(0, 2)) expect(refusal).toContain("payroll is not a repo that bob may use");
-    expect(JSON.stringify(requests[0].body.tools)).toContain("They include: app, lib, mono, checked.");
+    expect(JSON.stringify(requests[0].body.tools)).toContain("The repos include: app, lib, mono, checked.");
     expect(git(lib.folder, "show", `${run.branch}:lib.txt`)).toBe("lib 3");
     expect(run.deliveries).toMatchObject([
       { repo: "api", head: null },

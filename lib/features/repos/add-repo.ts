@@ -66,6 +66,6 @@ export async function repoTools(context: RunContext): Promise<Tool[]> {
   if (others.length === 0) return [];
   // Others may read the thread, so only repos with no access list are named.
   const open = others.filter(({ rules }) => rules.length === 0).map(({ name }) => name);
-  const names = open.length > 0 ? ` They include: ${open.slice(0, MAX_LISTED).join(", ")}.` : "";
+  const names = open.length > 0 ? ` The repos include: ${open.slice(0, MAX_LISTED).join(", ")}.` : "";
   return [{ ...addRepo, description: addRepo.description + names }];
 }
