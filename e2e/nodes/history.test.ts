@@ -59,6 +59,7 @@ test.each([
   const forked = await fork(other.admin, { id, step: steps[2], harness, model: "chat/m" }, STATE);
   expect(forked).toMatchObject({ harness, harnessScope: "request", model: "chat/m" });
   expect(forked.effects).toEqual([expect.stringContaining("git push")]);
+  expect(JSON.stringify(await cluster.admin.events(forked.id, "note"))).toContain("In /repos/lib: The workspace is as");
   expect(forked.branch).not.toBe(original.branch);
   expect(forked.last).toBe(`${forked.branch}\nFix\nStart\n?? draft\nexport const sum = (a, b) => a + b;\nnew\n`);
   expect(resultsIn(forked.first)).toHaveLength(3);

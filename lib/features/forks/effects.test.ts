@@ -14,16 +14,21 @@ test("lists what ran and acts outside the sandbox, and nothing else", () => {
   const events = [
     call("bash", { command: "npm test\ngit commit -am Fix && git push origin HEAD" }),
     call("bash", { command: "git push --force origin main" }, "refuse"),
+    call("bash", { command: "cd /repos/lib; git push -q; git -C ../sdk push" }),
     call("edit", { path: "a.js" }),
     call("read", { path: "a.js" }),
     call("mcp__tracker__close", { ticket: "T-1" }, "ask", "denied"),
     call("mcp__tracker__close", { ticket: "T-2" }, "ask", "allowed"),
     { type: "call_released", step: "s", callId: "allowed" },
+    call("forge_open_pull_request", { body: "It was wrong.", title: "Fix the sum" }),
     { type: "pull_request", number: 7, url: "https://git.example.com/pulls/7" },
   ];
   expect(effectsIn(events)).toEqual([
     "git push origin HEAD",
+    "git push -q (in /repos/lib)",
+    "git push (in /repos/sdk)",
     "mcp__tracker__close T-2",
+    "forge_open_pull_request Fix the sum",
     "Pull request #7: https://git.example.com/pulls/7",
   ]);
 });

@@ -1,8 +1,9 @@
 import { callLine } from "#core/call-line.ts";
 import type { Context } from "#core/command.ts";
-import { WORKSPACE } from "#core/constants.ts";
+import { OTHER_REPOS, WORKSPACE } from "#core/constants.ts";
 import { callKey, needsApproval, ofType, type RunEvent } from "#core/events.ts";
 import { asFields } from "#core/fields.ts";
+import { isUnder } from "#core/paths.ts";
 import { headline } from "#core/text.ts";
 import { analyseShell } from "#engine/gate/shell/analyse.ts";
 import { UNKNOWN } from "#engine/gate/shell/expansion.ts";
@@ -23,9 +24,10 @@ function effectsOfCall(call: RunEvent<"tool_call">): string[] {
   const { tool, input } = call;
   if (tool !== "bash") return onlyReads(tool) || STAYS_INSIDE.test(tool) ? [] : [callLine(call)];
   const shell = analyseShell(String(asFields(input).command), WORKSPACE);
-  return (shell instanceof Findings ? shell.acts : []).map(({ by, args }) =>
-    headline([by, ...args.words].join(" ").replaceAll(UNKNOWN, "…"), 160),
-  );
+  return (shell instanceof Findings ? shell.acts : []).map(({ by, args, cwd }) => {
+    const place = isUnder(OTHER_REPOS, cwd) ? ` (in ${cwd})` : "";
+    return headline(`${[by, ...args.words].join(" ")}${place}`.replaceAll(UNKNOWN, "…"), 160);
+  });
 }
 
 /** Describes what these events of one run did outside its sandbox, in order. */

@@ -25,6 +25,8 @@ export interface CheckoutRequest {
   /** Resolves once its toolchains are installed, which happens while the files are checked out. */
   environment: Promise<Environment>;
   folder: string;
+  /** Where the checkout is in the sandbox, unless it is the main one. */
+  root?: string;
   /** The commit that a new checkout starts at. */
   start: string;
   /** The name of a writing run's workspace, which outlives the run. A read-only run has none. */
@@ -130,7 +132,7 @@ async function create(
   const isAtBase = !checkpoint && request.start === mirror.baseHead;
   const workStart = checkpoint ? undefined : await applyStartingWork(services, request);
   const left = isAbsolute(mirror.repo.name) && isAtBase && !workStart && (await describeExcludedWork(mirror));
-  if (notice) await run.record(note(notice));
+  if (notice) await run.record(note(request.root ? `In ${request.root}: ${notice}` : notice));
   // The notice quotes earlier commands, which those who read the reply may not be allowed to see.
   if (mayHaveLostWork)
     await run.record(

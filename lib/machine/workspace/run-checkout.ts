@@ -99,6 +99,7 @@ export class RunCheckout {
       mirror,
       environment,
       folder,
+      root: this.path === WORKSPACE ? undefined : this.path,
       start,
       askedAt: this.askedAt,
       workspace: name,
@@ -125,11 +126,10 @@ export class RunCheckout {
     const isPristine =
       this.path === WORKSPACE && !found.checkpoint && !hasStartingWork && !(await request.environment).setup;
     const kind = found.kept ? "kept" : isPristine ? "pristine" : "made";
-    const root = this.path === WORKSPACE ? undefined : this.path;
     this.checkpoints = new Checkpoints(
       services,
       run,
-      { workspace: name, folder, mirror, submodules: copy.submodules, copy: copy.id, root },
+      { workspace: name, folder, mirror, submodules: copy.submodules, copy: copy.id, root: request.root },
       { kind, head, at: this.askedAt },
     );
     return head;
