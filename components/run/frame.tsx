@@ -64,9 +64,7 @@ export function RunFrame({ overview, view, follows, tools, children }: FrameProp
   const live = run.endedAt === null;
   const tabs = [
     { href: `/runs/${run.id}`, label: "Steps", current: view === "steps" },
-    ...(run.branch && !delegates
-      ? [{ href: `/runs/${run.id}/changes`, label: "Changes", current: view === "changes" }]
-      : []),
+    ...(run.branch ? [{ href: `/runs/${run.id}/changes`, label: "Changes", current: view === "changes" }] : []),
   ];
   // Diffs need the whole width, so the Changes view leaves the run's details to the Steps view.
   const hasDetails = view === "steps";

@@ -3,7 +3,10 @@ import { signIn, test } from "#e2e/support/browser.ts";
 import { approve, finding, requestChanges, shipScript } from "#e2e/support/review.ts";
 import { bash, edit } from "#features/demo/scripted/script.ts";
 
-test("a ship run's page shows its rounds, and a review's its findings beside the diff", async ({ page, world }) => {
+test("a ship run's page shows its rounds and their changes, and a review's its findings beside the diff", async ({
+  page,
+  world,
+}) => {
   const round = (from, to) => [
     edit("src/sum.js", from, to),
     bash("git commit -qam Sum && git push"),
@@ -31,6 +34,8 @@ test("a ship run's page shows its rounds, and a review's its findings beside the
   await expect(review.getByText("Not documented")).toBeVisible();
   await page.getByRole("link", { name: run.id }).click();
   await expect(page).toHaveURL(run.url);
+  await page.getByRole("link", { name: "Changes", exact: true }).click();
+  await expect(page.getByRole("region", { name: "src/sum.js" }).locator("mark")).toHaveText(["-", "+"]);
 
   await page.goto(`${world.server.url}/runs?agent=ship&thread=${run.thread}`);
   await expect(page.getByRole("list", { name: "Runs" })).toHaveText(/^[^$]*ship[^$]*$/);

@@ -44,9 +44,16 @@ export async function findCalls(
   );
 }
 
-/** Returns a run's snapshots, oldest first, in one list for each checkout. The main checkout's list is first. */
-export async function snapshotsOf(db: DbClient, runId: string): Promise<SnapshotRow[][]> {
-  const rows = await db.snapshot.findMany({ where: { runId }, omit: { pack: true }, orderBy: { id: "asc" } });
+/** Returns the ids of a run and of the children that work in its checkouts, as the coders of `ship` do. */
+export async function withCoders(db: DbClient, runId: string): Promise<string[]> {
+  const children = await db.run.findMany({ where: { parentId: runId }, select: { id: true, history: true } });
+  return [runId, ...children.filter(({ id, history }) => history !== id).map(({ id }) => id)];
+}
+
+/** Returns these runs' snapshots, oldest first, in one list for each checkout. The main checkout's list is first. */
+export async function snapshotsOf(db: DbClient, ...runIds: string[]): Promise<SnapshotRow[][]> {
+  const where = { runId: { in: runIds } };
+  const rows = await db.snapshot.findMany({ where, omit: { pack: true }, orderBy: { id: "asc" } });
   const byWorkspace = [...Map.groupBy(rows, ({ workspace }) => workspace)];
   return byWorkspace.sort(([a], [b]) => (a < b ? -1 : 1)).map(([, list]) => list);
 }
@@ -78,7 +85,8 @@ export async function readChanges<Result>(
 ): Promise<Result[]> {
   const seqs = typeof scope === "number" && (await findCalls(services.db, runId, scope)).map(({ seq }) => seq);
   const results: Result[] = [];
-  for (const all of await snapshotsOf(services.db, runId)) {
+  const runIds = seqs ? [runId] : await withCoders(services.db, runId);
+  for (const all of await snapshotsOf(services.db, ...runIds)) {
     const rows = seqs ? rowsOfCalls(all, seqs) : all;
     const [first, last] = [rows[0], rows.at(-1)];
     if (!first || !last) continue;

@@ -3,7 +3,7 @@ import { command } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
 import { runId } from "#engine/runs/request.ts";
-import { findStoredDiff, readChanges, readPatch } from "#machine/history/changes.ts";
+import { findStoredDiff, readChanges, readPatch, withCoders } from "#machine/history/changes.ts";
 import { stepNumber } from "#machine/history/diff-command.ts";
 import { type ChangedFile, listChangedFiles } from "#machine/history/files.ts";
 import { findNewestSnapshot } from "#machine/history/rows.ts";
@@ -59,7 +59,7 @@ export const changedFile = command({
   }),
   async run(context, { id, repo, blob, as }) {
     await openRun(context, id);
-    const snapshot = await findNewestSnapshot(context.db, { runId: id, repo });
+    const snapshot = await findNewestSnapshot(context.db, { runId: { in: await withCoders(context.db, id) }, repo });
     const read =
       snapshot &&
       (await withStore(context, snapshot, (store) => store.read(["cat-file", "blob", blob], MAX_FILE_BYTES)));

@@ -11,6 +11,7 @@ import { Empty } from "#components/ui/empty.tsx";
 import { Notice } from "#components/ui/notice.tsx";
 import { Tabs } from "#components/ui/tabs.tsx";
 import { parseSeq, readQuery } from "#components/ui/url.ts";
+import { isLive } from "#core/constants.ts";
 import { loadOverview, type RunPageProps, runMetadata } from "../overview.ts";
 
 export const generateMetadata = runMetadata;
@@ -21,11 +22,13 @@ export default async function ChangesPage({ params, searchParams }: RunPageProps
   const query = await readQuery(searchParams);
   const step = parseSeq(query.step);
   const scope = step ?? (query.show === "branch" ? "branch" : "run");
-  const [changes, proposals] = await Promise.all([
+  const [changes, proposals, workflow] = await Promise.all([
     tryCommand("dashboard.changes", { id, scope }),
     call("dashboard.proposals", { id }),
+    overview.delegates && !endedAt ? call("runs.workflow", { id }) : undefined,
   ]);
   const { repos = [], stored } = changes.ok ? changes.result : {};
+  const coder = workflow?.children.find(({ run }) => isLive(run.status))?.run;
 
   const path = `/runs/${id}/changes`;
   const bases = scope === "branch" ? [...new Set(repos.map(({ base }) => base))].join(" and ") : "";
@@ -48,6 +51,7 @@ export default async function ChangesPage({ params, searchParams }: RunPageProps
   return (
     <RunFrame overview={overview} view="changes" tools={<TakeChanges id={id} proposals={proposals} />}>
       {!endedAt && <FollowChanges id={id} after={overview.progress.seq} />}
+      {coder && <FollowChanges key={coder.id} id={coder.id} after={0} />}
       <Tabs label="Which changes" tabs={scopes} className="mb-3 border-t pt-3" />
       <Desk key={id} run={{ id, thread, repo }} repos={repos} empty={empty} />
     </RunFrame>
