@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isDatabaseLost, toOutageError } from "./outage.ts";
+import { isDatabaseLost, throwFromDatabase, toOutageError } from "./outage.ts";
 
 const failure = (fields, message = "failed") => Object.assign(new Error(message), fields);
 /** A failed raw query has the same Prisma code whatever its cause. */
@@ -23,6 +23,12 @@ test.each([
   ["git", new Error("fatal: write error: No space left on device")],
 ])("a full disk is recognised from %s", (_source, error) => {
   expect(toOutageError(error)?.message).toContain("The disk is full");
+});
+
+test("a refused connection is an outage only if it was the database's", async () => {
+  const refused = () => failure({ code: "ECONNREFUSED" });
+  expect(isDatabaseLost(refused())).toBe(false);
+  expect(await Promise.reject(refused()).catch(throwFromDatabase).catch(isDatabaseLost)).toBe(true);
 });
 
 test("a value that looks like an error code is not an outage", () => {

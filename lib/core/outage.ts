@@ -9,7 +9,6 @@ const DATABASE_LOST_CODES =
 
 /** Any socket can raise these codes, so they count only when they come from the database client. */
 const SOCKET_LOST_CODES = /^(ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT)$/;
-const DATABASE_CLIENT = /Prisma|node_modules\/pg/;
 
 /** Another program's failure, or a crash of the embedded database, reaches us only as text. */
 const DISK_FULL_MESSAGE = /No space left on device|Disk quota exceeded|\b(ENOSPC|EDQUOT):/i;
@@ -32,12 +31,17 @@ function hasCode(error: Error, codes: RegExp): boolean {
 export const isDiskFull = (error: unknown): boolean =>
   error instanceof Error && (hasCode(error, DISK_FULL_CODES) || DISK_FULL_MESSAGE.test(error.message));
 
+/** Rethrows an error of `pg` with a mark, because `pg` passes a socket's errors on as they are. */
+export function throwFromDatabase(error: Error): never {
+  throw Object.assign(error, { fromDatabase: true });
+}
+
 /** Whether an error means that the database could not be reached. A statement that was under way may have committed. */
 export function isDatabaseLost(error: unknown): boolean {
   if (!(error instanceof Error) || error.name === "AppError") return false;
   if (hasCode(error, DATABASE_LOST_CODES) || DATABASE_LOST_MESSAGE.test(error.message)) return true;
   if (hasCode(error, /^08P01$/) && POOLER_LOST_MESSAGE.test(error.message)) return true;
-  if (hasCode(error, SOCKET_LOST_CODES) && DATABASE_CLIENT.test(error.stack ?? "")) return true;
+  if (hasCode(error, SOCKET_LOST_CODES) && (error.name.startsWith("Prisma") || "fromDatabase" in error)) return true;
   return isDatabaseLost(error.cause);
 }
 

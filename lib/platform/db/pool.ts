@@ -2,13 +2,19 @@ import { hash } from "node:crypto";
 import { PrismaPg } from "@prisma/adapter-pg";
 import pg from "pg";
 import { log } from "#core/log.ts";
+import { throwFromDatabase } from "#core/outage.ts";
 import type { Driver, Sql } from "./driver.ts";
 
-function sqlOn(client: pg.Pool | pg.PoolClient): Sql {
+type Client = pg.Pool | pg.PoolClient;
+
+const send = (client: Client, query: pg.QueryConfig): Promise<pg.QueryResult> =>
+  client.query(query).catch(throwFromDatabase);
+
+function sqlOn(client: Client): Sql {
   const queryPrepared = async <Row>(text: string, values: unknown[]): Promise<Row[]> =>
-    (await client.query({ name: hash("sha1", text), text, values })).rows as Row[];
+    (await send(client, { name: hash("sha1", text), text, values })).rows as Row[];
   return {
-    query: async <Row>(text: string, values?: unknown[]) => (await client.query(text, values)).rows as Row[],
+    query: async <Row>(text: string, values?: unknown[]) => (await send(client, { text, values })).rows as Row[],
     queryPrepared,
     countPrepared: async (text, values) => (await queryPrepared(text, values)).length,
   };
@@ -35,15 +41,14 @@ export async function openPool(
 
   return {
     ...sqlOn(pool),
-
     adapter: new PrismaPg(pool),
-    queueOptions: { db: { executeSql: (text, values) => pool.query(text, values) } },
+    queueOptions: { db: { executeSql: (text, values) => send(pool, { text, values }) } },
     async transaction(work) {
-      const client = await pool.connect();
+      const client = await pool.connect().catch(throwFromDatabase);
       try {
-        await client.query("BEGIN");
-        await work({ ...sqlOn(client), script: (text) => client.query(text) });
-        await client.query("COMMIT");
+        await send(client, { text: "BEGIN" });
+        await work({ ...sqlOn(client), script: (text) => send(client, { text }) });
+        await send(client, { text: "COMMIT" });
       } catch (error) {
         // Closing the connection rolls back whatever did not commit.
         client.release(true);
