@@ -189,5 +189,7 @@ test("after a kill a live run goes on from its checkpoint, leftovers go, and idl
 
   await expect.poll(() => readdirSync(join(home, "workspaces"))).toEqual([tooLarge.thread]);
   expect(existsSync(join(home, "trash/old"))).toBe(false);
-  expect((await play({ thread: idle.thread, repo: undefined }, bash("cat saved unsaved"))).last).toBe("saved\nunsaved\n");
+  expect((await play({ thread: idle.thread, repo: undefined }, bash("cat saved unsaved"))).last).toBe(
+    "saved\nunsaved\n",
+  );
 });

@@ -22,7 +22,7 @@ const use = (tool, input) =>
     {
       workspace: { sandbox, skipHeadStart() {}, watchRefusals() {} },
       gate: { mayRead: (path) => !path.includes("secret"), mayChange: (_tool, path) => !path.includes("guarded") },
-      attempt: { mode: "default" },
+      attempt: { mode: "default", drafts: { setOutput() {} } },
       onRefused() {},
       config: { current: { sandbox: { maxCommandMinutes: 1 } } },
     },
