@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseRequest } from "./parse-request.ts";
 
@@ -35,4 +36,20 @@ test("a request is read as it would be alone, whatever came before it", () => {
   for (const text of [...texts, ...repeated])
     expect(parseRequest(conversation, Buffer.from(text))).toEqual(JSON.parse(text));
   expect(() => parseRequest(conversation, Buffer.from(texts[6].slice(0, -1)))).toThrow("The body is not JSON");
+});
+
+test("any series of requests is read as JSON.parse reads it", () => {
+  const nested = fc.array(fc.record({ role: fc.jsonValue({ maxDepth: 1 }) }), { maxLength: 6 });
+  const item = fc.record({ role: fc.string(), content: fc.oneof(nested, fc.jsonValue({ maxDepth: 2 })) });
+  const step = fc.record({ dropped: fc.nat(6), added: fc.array(item, { maxLength: 8 }), tools: nested });
+  const property = fc.property(fc.array(step, { minLength: 2, maxLength: 6 }), (steps) => {
+    const conversation = {};
+    let later = [];
+    for (const { dropped, added, tools } of steps) {
+      later = [...later.slice(0, Math.max(0, later.length - dropped)), ...added];
+      const bytes = bytesOf({ model: "m", messages: [...history(5), ...later], tools });
+      expect(JSON.stringify(parseRequest(conversation, bytes))).toBe(bytes.toString());
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 60 });
 });
