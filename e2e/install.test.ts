@@ -58,6 +58,9 @@ test.for(Object.keys(SOURCES))(
     const [, stylesheet] = /href="(\/_next\/[^"]+\.css)"/.exec(list);
     expect((await fetch(server.url + stylesheet)).status).toBe(200);
     expect((await server.cli(["runs", "list"])).stdout).toContain("succeeded");
-    expect((await server.cli(["--version"])).stdout.trim()).toBe(locked[""].version);
+    const [, program] = /(\S*bin\/switchboard) <command> --help/.exec(
+      (await server.cli(["help"], { cwd: folder })).stdout,
+    );
+    expect(run(folder, program, "--version").trim()).toBe(locked[""].version);
   },
 );

@@ -21,3 +21,11 @@ test.each([root, join(root, "bin"), join(root, "lib")])("the printed name works 
   vi.stubEnv("HOME", join(root, ".."));
   expect(() => execFileSync("/bin/sh", ["-c", `test -x ${programName(cwd)}`], { cwd })).not.toThrow();
 });
+
+test("on Windows, the printed name starts the launcher with Node", () => {
+  vi.stubEnv("PATH", "/nowhere");
+  const platform = vi.spyOn(process, "platform", "get").mockReturnValue("win32");
+  const name = programName(root);
+  platform.mockRestore();
+  expect(name).toBe(`node "${join(root, "bin/launch.js")}"`);
+});
