@@ -74,7 +74,7 @@ export async function openIdRange(): Promise<Problem | undefined> {
   } catch (error) {
     const setuid = "newuidmap is setuid, so a systemd unit must not set NoNewPrivileges.";
     const cure = isRoot ? namespaceCure() : `${setuid} ${namespaceCure()}`;
-    return { cause: `A range of ids cannot be mapped: ${messageOf(error).trim()}`, cure };
+    return { cause: `A range of ids cannot be mapped: ${messageOf(error).trim()}.`, cure };
   } finally {
     holder.stdin.end();
   }

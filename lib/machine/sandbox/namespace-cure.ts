@@ -24,7 +24,8 @@ function thisMachine(): Machine {
       const file = `/proc/sys/${name.replaceAll(".", "/")}`;
       return existsSync(file) ? readFileSync(file, "utf8").trim() : undefined;
     },
-    isContainer: ["/.dockerenv", "/run/.containerenv"].some(existsSync),
+    // A read-only Podman container has only the variable.
+    isContainer: ["/.dockerenv", "/run/.containerenv"].some(existsSync) || Boolean(process.env.container),
     lacksUidmap: Boolean(findProgram("apt-get")) && !findProgram("newuidmap"),
   };
 }
