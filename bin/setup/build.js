@@ -87,11 +87,15 @@ export async function build(step) {
     };
     // On Windows npm is a batch file, which only a shell can run.
     const [program = "", ...args] = isWindows ? [command.join(" ")] : command;
+    // A step's own output is shown only if it fails, and on a slow machine it can take minutes.
+    const began = Date.now();
+    const timer = setInterval(() => console.error(`  ${title}… ${Math.round((Date.now() - began) / 1000)} s`), 20_000);
     const { ok, output } = await startProgram(program, args, {
       env,
       shell: isWindows,
       stdio: ["ignore", "pipe", "pipe"],
     });
+    clearInterval(timer);
     if (!ok) throw new Error(`${output}\n${title} failed.`);
   }
   mkdirSync(dirname(path), { recursive: true });
