@@ -17,6 +17,7 @@ import { startScriptedModel } from "#features/demo/scripted/server.ts";
 const CANNOT_RUN = [
   [/^npm (start|test|run)\b/, "It is what runs this test."],
   [/^npm (pack|install)\b/, "install.test.ts packs and installs."],
+  [/^docker compose |^echo "POSTGRES_PASSWORD=/, "It needs a container engine."],
   [/^sudo /, "It changes the machine."],
   [/^FAULT_RUNS=/, "It takes many minutes. nodes/faults.test.ts runs the short form."],
   [/^OUTAGE_SECONDS=/, "It takes minutes. nodes/outages.test.ts runs the short form."],
