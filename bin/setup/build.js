@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isCheckout, isWindows, root, startProgram } from "./shell.js";
 
@@ -62,6 +62,12 @@ function fingerprint(inputs) {
   return hash.digest("hex");
 }
 
+/** In a container or in CI, Next makes this folder for its telemetry's settings, even with telemetry off. */
+function removeEmptyCache() {
+  const folder = join(root, "cache");
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() && readdirSync(folder).length === 0) rmdirSync(folder);
+}
+
 /**
  * Brings one step of a checkout's build up to date, and rejects with its output if it fails. It does nothing in an
  * installed package.
@@ -96,6 +102,7 @@ export async function build(step) {
       stdio: ["ignore", "pipe", "pipe"],
     });
     clearInterval(timer);
+    if (step === "pages") removeEmptyCache();
     if (!ok) throw new Error(`${output}\n${title} failed.`);
   }
   mkdirSync(dirname(path), { recursive: true });

@@ -1,6 +1,8 @@
 import { spawnSync } from "node:child_process";
+import { cpSync, existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { ROOT } from "#e2e/support/files.ts";
+import { ROOT, scratchFolder, writeFiles } from "#e2e/support/files.ts";
 import { probeSandbox } from "#machine/sandbox/probe.ts";
 import manifest from "../../package.json" with { type: "json" };
 
@@ -24,4 +26,21 @@ test("on macOS, the server names the command that starts it with a sandbox", asy
   const platform = vi.spyOn(process, "platform", "get").mockReturnValue("darwin");
   onTestFinished(() => platform.mockRestore());
   expect(await probeSandbox(ROOT)).toContain("docker compose up");
+});
+
+test.each([
+  ["removes the empty cache folder that Next makes", {}, false],
+  ["keeps a cache folder that holds something", { "cache/mine": "" }, true],
+])("building the pages %s", async (_name, own, isKept) => {
+  const root = scratchFolder("clone");
+  cpSync(join(ROOT, "bin"), join(root, "bin"), { recursive: true });
+  const inputs = ["package-lock.json", "next.config.ts", "postcss.config.js", "proxy.ts", "app", "components"];
+  writeFiles(root, {
+    ...Object.fromEntries([...inputs, "lib/core"].map((path) => [path, ""])),
+    ...own,
+    "package.json": '{ "type": "module" }',
+    "node_modules/next/dist/bin/next": 'require("node:fs").mkdirSync("cache", { recursive: true });',
+  });
+  await (await import(join(root, "bin/setup/build.js"))).build("pages");
+  expect(existsSync(join(root, "cache"))).toBe(isKept);
 });
