@@ -93,6 +93,8 @@ describe.each(UNDER_TEST)("%s", (channel) => {
     expect(run).toMatchObject({ status: "succeeded", effort: recorded });
     expect(requests[0].body).toMatchObject(body);
     expect(requests[0].model).toBe(model.slice(model.indexOf("/") + 1));
+    // The tools are in the request's own field, which is where the proxy looks for them.
+    expect(requests[0].tools).not.toEqual([]);
   });
 
   test("Mistral is sent no field that it would refuse", async () => {

@@ -20,8 +20,16 @@ export function modelOf({ model, bearer }: ConversationSpec, server: string): Mo
     cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
     contextWindow: model.context,
     maxTokens: model.maxOutput,
-    // A run never changes its effort or model, so the effort goes in the request's own field and there are no
-    // fallbacks.
-    compat: { ...model.compat, supportsMidConvoEffort: false, allowedFallbackModels: [] },
+    compat: {
+      ...model.compat,
+      // A run never changes its effort or model, so the effort goes in the request's own field and there are no
+      // fallbacks.
+      supportsMidConvoEffort: false,
+      allowedFallbackModels: [],
+      // These would declare OpenAI's tools among the messages, where the proxy cannot turn them off for a write-up, and
+      // where a fallback model may not read them.
+      supportsAdditionalTools: false,
+      supportsToolSearch: false,
+    },
   };
 }
