@@ -375,13 +375,14 @@ describe("required checks", () => {
     const { run, requests } = await play(
       alice,
       { repo: "checked", channel: "pi" },
-      bash(`git reset -q --hard HEAD~; echo x >x; ${PUSH}`),
+      bash(`git reset -q --hard HEAD~; echo x >x; ${PUSH}; touch scratch`),
       "It fails on the base too.",
+      "The file that I did not commit is not needed.",
       bash("git merge -q --no-edit origin/main && git push -q"),
       "Merged.",
     );
     expect(feedbackIn(requests)).toEqual([expect.stringContaining("`sh test/answer.sh` failed")]);
-    expect(run.checks).toMatchObject([{ passed: true }, { failsOnBase: true }]);
+    expect(run).toMatchObject({ reply: "Merged.", checks: [{ passed: true }, { failsOnBase: true }] });
   });
 
   test("after three returns the run fails, and moving to another node gives it no more", async () => {

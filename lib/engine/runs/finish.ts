@@ -25,7 +25,14 @@ export type Outcome = Pick<EventData["ended"], "status" | "reply" | "error">;
 
 type EndingRun = Pick<Run, "id" | "kind" | "attempt" | "parentId">;
 
-const MESSAGE_EVENTS: EventType[] = ["message", "delivered", "stop_requested", "note", "handed_over"];
+const MESSAGE_EVENTS: EventType[] = [
+  "message",
+  "delivered",
+  "stop_requested",
+  "note",
+  "handed_over",
+  "checks_returned",
+];
 const CALL_EVENTS: EventType[] = [
   "tool_call",
   "call_released",

@@ -12,6 +12,12 @@ test.each([
   expect(withEarlierAnswer(reminded, reply)).toBe(expected);
 });
 
+test("an answer to failed checks replaces the one from before them", () => {
+  const returned = { type: "checks_returned", count: 1 };
+  expect(withEarlierAnswer([...reminded, returned], "Really fixed.")).toBe("Really fixed.");
+  expect(withEarlierAnswer([returned, ...reminded], "Pushed.")).toBe("Fixed it.\n\nPushed.");
+});
+
 test("with no reminder, the reply is unchanged", () => {
   expect(withEarlierAnswer([{ type: "message" }], "Done.")).toBe("Done.");
 });

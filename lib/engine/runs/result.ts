@@ -69,9 +69,13 @@ export async function collectResult(
   return { deliveries, evidence, warnings: [...new Set([...ofChildren, ...warnings])] };
 }
 
-/** Returns the reply with the answer that the model gave before it was reminded of unpushed work. */
+/**
+ * Returns the reply with the answer that the model gave before it was reminded of unpushed work. An answer to failed
+ * checks replaces all that came before, which may claim that they pass.
+ */
 export function withEarlierAnswer(events: readonly RunEvent[], reply: string | undefined): string | undefined {
-  const earlier = ofType(events, "message").findLast(({ earlierAnswer }) => earlierAnswer)?.earlierAnswer;
+  const standing = events.slice(events.findLastIndex(({ type }) => type === "checks_returned") + 1);
+  const earlier = ofType(standing, "message").findLast(({ earlierAnswer }) => earlierAnswer)?.earlierAnswer;
   if (!earlier || reply?.includes(earlier)) return reply;
   return reply?.trim() ? `${earlier}\n\n${reply}` : earlier;
 }
