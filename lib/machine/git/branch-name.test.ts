@@ -5,6 +5,7 @@ import { branchCollides, branchName, freeBranchName, looksLikeAgentBranch } from
 test.each([
   ["Fix the date test", "fix-date-test"],
   ["Please fix #123, and then update the API docs", "fix-123-then-update"],
+  ["Backport month parsing. Parsing only", "backport-month-parsing-only"],
   ["Répare le café\nand more", "repare-le-cafe"],
   ["日付のテストを直して", "work"],
   ["--force ../x @{u} a.lock $(id)", "work"],

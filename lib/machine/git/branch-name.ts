@@ -18,7 +18,7 @@ function wordsIn(request: string): string[] {
   const words: string[] = [];
   for (const token of line.normalize("NFKD").replace(/\p{M}/gu, "").replace(QUOTED, " ").split(/\s+/)) {
     const word = token.toLowerCase().replace(/\W/g, "");
-    if (PLAIN_WORD.test(token) && !FILLER.has(word)) words.push(word);
+    if (PLAIN_WORD.test(token) && !FILLER.has(word) && !words.includes(word)) words.push(word);
     if (words.length === MAX_WORDS || SECRET_WORD.test(token) || token.includes("=")) break;
   }
   return words;
