@@ -71,6 +71,10 @@ test("the Changes tab opens the pull request of a run that pushed, and then link
     .poll(async () => (await world.admin.call("runs.get", { id: run.id })).deliveries)
     .toMatchObject(delivered);
   expect((await world.play({ thread: run.thread }, "Done.")).run.deliveries).toMatchObject(delivered);
+
+  await page.goto(run.url);
+  await page.getByRole("link", { name: "Fork from here" }).click();
+  await expect(page.getByRole("status").filter({ hasText: "cannot undo" })).toContainText(pulls[0].url);
 });
 
 test("login joins a Slack person to the signed-in user, only when they confirm", async ({ page, browser }) => {

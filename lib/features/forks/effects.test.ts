@@ -21,7 +21,6 @@ test("lists what ran and acts outside the sandbox, and nothing else", () => {
     call("mcp__tracker__close", { ticket: "T-2" }, "ask", "allowed"),
     { type: "call_released", step: "s", callId: "allowed" },
     call("forge_open_pull_request", { body: "It was wrong.", title: "Fix the sum" }),
-    { type: "pull_request", number: 7, url: "https://git.example.com/pulls/7" },
   ];
   expect(effectsIn(events)).toEqual([
     "git push origin HEAD",
@@ -29,6 +28,5 @@ test("lists what ran and acts outside the sandbox, and nothing else", () => {
     "git push (in /repos/sdk)",
     "mcp__tracker__close T-2",
     "forge_open_pull_request Fix the sum",
-    "Pull request #7: https://git.example.com/pulls/7",
   ]);
 });

@@ -33,16 +33,25 @@ function effectsOfCall(call: RunEvent<"tool_call">): string[] {
 /** Describes what these events of one run did outside its sandbox, in order. */
 export function effectsIn(events: readonly RunEvent[]): string[] {
   const released = new Set(ofType(events, "call_released").map(callKey));
-  return events.flatMap((event) => {
-    if (event.type === "pull_request") return `Pull request #${event.number}: ${event.url}`;
-    if (event.type !== "tool_call") return [];
+  return ofType(events, "tool_call").flatMap((event) => {
     const ran = needsApproval(event.decision) ? released.has(callKey(event)) : event.decision === "allow";
     return ran ? effectsOfCall(event) : [];
   });
 }
 
+/** A person or `ship` can open a pull request without any call, so these are not read from the record. */
+async function pullsAfter({ db, actor }: Context, run: RunRow, seq: number): Promise<string[]> {
+  const { at } = await db.event.findFirstOrThrow({ where: { runId: run.id, seq }, select: { at: true } });
+  const pulls = await db.pullRequest.findMany({
+    where: { threadId: run.threadId, createdAt: { gt: at }, run: { history: run.history, AND: visibleRuns(actor) } },
+    orderBy: { createdAt: "asc" },
+  });
+  return pulls.map(({ number, url }) => `Pull request #${number}: ${url}`);
+}
+
 /** Lists what a thread did outside after a call, in that run and in later ones. A fork cannot undo these. */
-export async function effectsAfter({ db, actor }: Context, run: RunRow, seq: number): Promise<string[]> {
+export async function effectsAfter(context: Context, run: RunRow, seq: number): Promise<string[]> {
+  const { db, actor } = context;
   const later = await db.run.findMany({
     where: { history: run.history, id: { gte: run.id }, AND: visibleRuns(actor) },
     select: { id: true, audience: true, endedAt: true },
@@ -50,12 +59,13 @@ export async function effectsAfter({ db, actor }: Context, run: RunRow, seq: num
   });
   const effects: string[] = [];
   for (const { id, audience, endedAt } of later) {
-    const type = { in: ["tool_call", "call_released", "pull_request"] };
+    const type = { in: ["tool_call", "call_released"] };
     const where = { runId: id, type, seq: { gt: id === run.id ? seq : 0 } };
     const rows = await db.event.findMany({ where, orderBy: { seq: "asc" } });
     effects.push(...effectsIn(rows.map((row) => toEvent(row))));
     if (endedAt && audience !== "thread") effects.push(`The reply of ${id}, which goes to the forge`);
   }
   const more = effects.length - MAX_EFFECTS;
-  return more > 0 ? [...effects.slice(0, MAX_EFFECTS), `and ${more} more`] : effects;
+  const rest = more > 0 ? [`and ${more} more`] : [];
+  return [...effects.slice(0, MAX_EFFECTS), ...rest, ...(await pullsAfter(context, run, seq))];
 }
