@@ -75,4 +75,8 @@ test("a reviewer follows a live run's changes, comments on lines, and forks a st
   await expect(page.getByRole("link", { name: /^Forked from step/ })).toBeVisible();
   await expect(page.getByText("Forked.").first()).toBeVisible({ timeout: 30_000 });
   expect(resultsIn(fork.requests[1]).at(-1)).toBe(" M src/sum.js\n");
+
+  await page.getByRole("button", { name: "Run again on pi" }).click();
+  await expect.poll(() => fork.requests.length, { timeout: 30_000 }).toBe(4);
+  expect(resultsIn(fork.requests[3])).toEqual(resultsIn(fork.requests[1]));
 });

@@ -72,7 +72,10 @@ async function copyRepos(
     );
 }
 
-async function startFork(context: Context, { id, step, harness, ...request }: z.output<typeof input>): Promise<RunRow> {
+export async function startFork(
+  context: Context,
+  { id, step, harness, ...request }: z.input<typeof input>,
+): Promise<RunRow> {
   const { db, actor } = context;
   const from = await getVisibleRun(context, id);
   const isOwn = from.requesterId === actor.id;

@@ -11,6 +11,7 @@ import { type RunOptions, requestSchema, runId } from "#engine/runs/request.ts";
 import { submit } from "#engine/runs/submit.ts";
 import { repoFieldsOf } from "#engine/runs/thread-repos.ts";
 import type { RunRow } from "#engine/runs/view.ts";
+import { startFork } from "#features/forks/fork.ts";
 import { pinnedEvents } from "#features/review/events.ts";
 import { modeOf } from "#platform/db/run-row.ts";
 import { appendIn } from "#platform/record/append.ts";
@@ -39,6 +40,12 @@ export const runAgain = command({
     const { run, own } = await openRun(context, id);
     const obstacle = rerunBlocker(run, context.actor);
     if (obstacle) throw new AppError("invalid", obstacle);
+    // A fork's request makes no sense without the files and the conversation that it started from.
+    const forked = await findLatestEvent(context.db, id, "forked");
+    if (forked) {
+      const again = { id: forked.run, step: forked.call, text: run.request, model: run.model, harness, idempotencyKey };
+      return { id: (await startFork(context, again)).id };
+    }
 
     const [message] = ofType(await readEvents(context.db, id, { limit: 1, own }), "message");
     const images = await loadImages(context.db, message?.attachments);
