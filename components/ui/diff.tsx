@@ -104,8 +104,8 @@ export function DiffView({ diff, notes = [] }: { diff: string; notes?: DiffNote[
           <Notes notes={elsewhere} />
         </Card>
       )}
-      {files?.map((file) => (
-        <DiffFile key={file.path} file={file} notes={notes.filter((note) => note.file === file.path)} />
+      {files?.map((file, index) => (
+        <DiffFile key={index} file={file} notes={notes.filter((note) => note.file === file.path)} />
       )) ?? <pre className="wrap-anywhere whitespace-pre-wrap rounded-lg border p-3 font-mono text-xs/5">{diff}</pre>}
     </div>
   );

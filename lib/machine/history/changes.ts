@@ -133,14 +133,19 @@ export async function readPatch(
   return { diff: mask(toStorableText(diff)), truncated };
 }
 
-/** Returns the diff that release 0.1.0 stored for a run. It kept no history, so it has no other scope. */
+/**
+ * Returns the diff that release 0.1.0 stored for a run, or those of its coders, one after another. That release kept no
+ * history, so there is no other scope.
+ */
 export async function findStoredDiff(
   db: DbClient,
   runId: string,
   scope: DiffScope,
 ): Promise<{ diff: string; truncated: boolean } | null> {
-  const stored = await db.runDiff.findUnique({ where: { runId }, select: { diff: true, truncated: true } });
-  if (stored && scope !== "run")
+  const where = { runId: { in: await withCoders(db, runId) } };
+  const stored = await db.runDiff.findMany({ where, orderBy: { runId: "asc" } });
+  if (stored.length === 0) return null;
+  if (scope !== "run")
     throw new AppError("conflict", `${runId} is from before history was kept, so it has only the whole run's diff.`);
-  return stored;
+  return { diff: stored.map(({ diff }) => diff).join(""), truncated: stored.some(({ truncated }) => truncated) };
 }
