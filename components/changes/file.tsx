@@ -80,6 +80,11 @@ function Picture({
   );
 }
 
+function gapLabel(count?: number): string {
+  if (!count) return "Show more lines";
+  return `Show ${count > CONTEXT_STEP ? "more of " : ""}${plural(count, "unchanged line")}`;
+}
+
 function whyNoLines({ before, after, isBinary, added, removed }: ChangedFile): string {
   if (isBinary) return "This file is binary, or too large to show.";
   if (added + removed > 0) return "The diff was cut before the end of this file.";
@@ -133,7 +138,7 @@ function FileBody({ id, file, split }: { id: string; file: ShownFile; split: boo
                 className="flex h-7 w-full cursor-pointer items-center gap-2 bg-sunken px-3.5 font-sans text-muted -outline-offset-2 hover:text-ink"
               >
                 <UnfoldVertical />
-                {block.count ? `Show more of ${plural(block.count, "unchanged line")}` : "Show more lines"}
+                {gapLabel(block.count)}
               </button>
             ),
           )}

@@ -7,7 +7,7 @@ import { AutoSelect } from "../form/auto-select.tsx";
 import { ButtonsForm } from "../form/buttons.tsx";
 import { Button } from "../ui/button.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
-import { modelLabel, repoLabel } from "../ui/format.ts";
+import { modelLabel, pullLabel, repoLabel } from "../ui/format.ts";
 import { ExternalLink } from "../ui/markdown.tsx";
 import { Elapsed, Time } from "../ui/time.tsx";
 import { buildUrl } from "../ui/url.ts";
@@ -116,7 +116,7 @@ export function FactsBar({ overview }: { overview: Overview }): ReactNode {
           )}
         </Fact>
         <Fact name="Forge">
-          {pullRequest && <ExternalLink href={pullRequest.url}>{`Pull request #${pullRequest.number}`}</ExternalLink>}
+          {pullRequest && <ExternalLink href={pullRequest.url}>{pullLabel(pullRequest)}</ExternalLink>}
         </Fact>
         <Fact name="Compared" href={`/compare/${overview.comparison}`}>
           {overview.comparison && "See the comparison"}

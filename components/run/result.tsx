@@ -7,7 +7,7 @@ import { Notice } from "../ui/notice.tsx";
 import { EvidenceCard } from "./evidence.tsx";
 
 function DeliveryLine({ delivery, namesRepo }: { delivery: Delivery; namesRepo: boolean }): ReactNode {
-  const { repo, branch, pullRequest } = delivery;
+  const { repo, branch, base, pullRequest } = delivery;
   const isIncomplete = hasUndeliveredWork(delivery);
   const colours = isIncomplete ? "border-warn/25 bg-warn/5" : "bg-surface";
   return (
@@ -18,6 +18,7 @@ function DeliveryLine({ delivery, namesRepo }: { delivery: Delivery; namesRepo: 
         <span className="truncate font-mono text-xs">{branch}</span>
         <CopyButton text={branch} label="Copy the name of the delivered branch" />
       </span>
+      {base && <span className="min-w-0 truncate text-muted">{`based on ${base}`}</span>}
       <span>{deliveryCounts(delivery)}</span>
       {pullRequest && <ExternalLink href={pullRequest.url}>{`Open #${pullRequest.number}`}</ExternalLink>}
     </div>

@@ -44,6 +44,11 @@ export function modelLabel(model: string): string {
   return model === DEMO_MODEL ? "scripted demo model" : model;
 }
 
+/** `repo` is set only for a pull request outside the run's main repo. */
+export function pullLabel({ number, repo }: { number: number; repo?: string }): string {
+  return `Pull request #${number}${repo ? ` in ${repo}` : ""}`;
+}
+
 /** Returns a repo's display name. A repo given as a path is shown as its folder name. */
 export function repoLabel(repo: string): string {
   return repo.startsWith("/") ? repo.slice(repo.lastIndexOf("/") + 1) : repo;

@@ -19,7 +19,7 @@ import type { RunEvent } from "#core/events.ts";
 import { checkOutcome, shortCommit } from "#core/evidence.ts";
 import { headline } from "#core/text.ts";
 import { Message } from "../../ui/code.tsx";
-import { formatDuration } from "../../ui/format.ts";
+import { formatDuration, pullLabel } from "../../ui/format.ts";
 import { ExternalLink, Markdown } from "../../ui/markdown.tsx";
 import { stepUrl } from "../../ui/url.ts";
 import { Terminal } from "../calls/views.tsx";
@@ -72,10 +72,7 @@ function describe(event: RunEvent, lastText: string): [icon: ReactNode, body: Re
         ),
       ];
     case "pull_request":
-      return [
-        <GitPullRequest />,
-        line(<ExternalLink href={event.url}>{`Pull request #${event.number}`}</ExternalLink>),
-      ];
+      return [<GitPullRequest />, line(<ExternalLink href={event.url}>{pullLabel(event)}</ExternalLink>)];
     case "service": {
       const label = `The service ${event.name} ${SERVICE_STATUSES[event.status]}`;
       const log = <Terminal output={event.log} />;
