@@ -202,6 +202,7 @@ describe("on Gitea", () => {
     await botPosts(forge, place, /Done for Bob.*File `log.txt`/s);
     expect(fileOn(forge, branch, "log.txt").split("\n")).toHaveLength(2);
     expect(JSON.stringify(requests.map(({ body }) => body))).not.toContain("SECRET");
+    expect([opening.requests[0], requests[0]].map(({ tools }) => tools.includes("add_repo"))).toEqual([true, false]);
     await expect(bob.call("ask", { thread, text: "Let me in" })).rejects.toMatchObject({ status: 404 });
     await expect(bob.call("pulls.unfollow", { repo: "gitea", number })).rejects.toMatchObject({ status: 404 });
 
@@ -209,6 +210,7 @@ describe("on Gitea", () => {
     const bodyHas = (text) =>
       until(async () => (await forge.pulls()).find((pull) => pull.number === number).body.includes(text));
     await bodyHas(`Evidence for \`${headOf(forge, branch).slice(0, 7)}\`:`);
+    await bodyHas("- Files: ");
     await bodyHas(
       `Stale: the branch has since moved to ${pushAsPerson(forge, branch, { "mine.txt": "Mine\n" }).slice(0, 7)}`,
     );
