@@ -121,11 +121,12 @@ test("a fork has the repos that the thread had at that step", async () => {
   ]);
 });
 
-test("commits in a repo inside the checkout are named as left out, for as long as that is true", async () => {
+test("commits and files in a repo inside the checkout are named as left out, for as long as that is true", async () => {
   const { id, steps, events } = await play(
     {},
     bash("git init -q inner; git -C inner commit -q --allow-empty -m Mine; git add inner; git commit -qm Inner"),
     bash("rm -rf inner/.git"),
+    bash("touch inner/unseen"),
   );
   expect(events.filter(({ warning }) => warning).map(({ text }) => text)).toEqual([
     expect.stringContaining("Checkpoints leave out inner,"),
@@ -134,6 +135,7 @@ test("commits in a repo inside the checkout are named as left out, for as long a
   expect(rows.slice(1)).toEqual([
     { seq: steps[0], leftOut: ["inner"] },
     { seq: steps[1], leftOut: [] },
+    { seq: steps[2], leftOut: ["inner"] },
   ]);
 });
 

@@ -56,7 +56,12 @@ save_work() {
 }
 
 save_submodule() {
-  [[ ! -L $1 && -e $1/.git ]] || return 0
+  [[ ! -L $1 && -d $1 ]] || return 0
+  # git does not see the files in the folder of a submodule that is not checked out.
+  if [ ! -e "$1/.git" ]; then
+    [ -z "$(find "./$1" -type f,l -print -quit)" ] || printf '%s\\0' "$prefix$1" >>/tmp/left-out
+    return
+  fi
   # bash ignores errors in a command whose status is tested, so the status is read afterwards.
   set +e
   (set -e; save_work "$1") </dev/null >&2 2>/dev/null
