@@ -180,7 +180,7 @@ describe.concurrent.each(UNDER_TEST)("%s", (harness) => {
     // OpenCode 2 shows the model its half answer and has it continue. The others ask again from the start.
     const kept = requests.at(-1).messages.find(({ role }) => role === "assistant")?.text ?? "";
     expect(run).toMatchObject({ status: "succeeded", reply: `${kept}Through.`, usage: { costIsFloor: true } });
-    expect(ofType(events, "retry")).toHaveLength(3);
+    expect(ofType(events, "retry").map(({ attempt }) => attempt)).toEqual([1, 2, 3]);
     // OpenCode names a moment, so its delay is only what is left when the server hears of it.
     if (harness === "pi") expect(ofType(events, "retry")[0].delayMs).toBeGreaterThan(2500);
     expect(requests[1].at - requests[0].at).toBeGreaterThan(3900);

@@ -140,7 +140,8 @@ export class Dialogue {
 
   private track(event: NewEvent): void {
     if (event.type === "message" && event.earlierAnswer !== undefined) this.pushReminderId = event.id;
-    if (event.type === "text" || event.type === "tool_call" || event.type === "delivered") this.retries = 0;
+    // Text does not end a step, because OpenCode 2 records the half of an answer whose stream was cut.
+    if (event.type === "tool_call" || event.type === "delivered") this.retries = 0;
     if (event.type === "delivered") this.lastDeliveredId = event.id;
   }
 
