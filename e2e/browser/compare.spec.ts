@@ -24,4 +24,12 @@ test("a comparison's page fills in as its runs end, with each check and diff", a
   await expect(page.getByRole("row", { name: /^opencode:m/ })).toContainText("2 of 2");
   await expect(page.getByRole("article").last()).toContainText("a + b");
   await expectAccessible(page);
+
+  const [run] = (await world.admin.call("runs.list", { text })).runs;
+  await page.goto(`${world.server.url}/chat`);
+  await expect(page.getByRole("main")).not.toContainText(`(${text})`);
+  await page.goto(run.url);
+  await expect(page.getByText("harness (request scope)")).toBeVisible();
+  await page.getByRole("link", { name: "See the comparison" }).click();
+  await expect(page).toHaveURL(url);
 });

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type Context, command } from "#core/command.ts";
 import { AppError } from "#core/errors.ts";
 import { invalidInput } from "#core/input.ts";
-import { bold, lines, link, type Text } from "#core/text.ts";
+import { bold, code, lines, link, listText, type Text } from "#core/text.ts";
 import { INBOX_CHANGED } from "#features/inbox/topics.ts";
 import { audit } from "#platform/access/audit.ts";
 import { ACCESS_CHANGED } from "#platform/access/changes.ts";
@@ -12,6 +12,7 @@ import { findUsersNamed, loadActor, userName } from "#platform/access/users.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
 import type { User } from "#platform/db/generated/client.ts";
 import { transaction } from "#platform/db/transaction.ts";
+import { findThreads } from "./find.ts";
 import { getManagedThread, getThread, type SharedThread, type ThreadView, threadField, viewThread } from "./members.ts";
 import { MAX_TITLE_CHARACTERS, toTitle } from "./title.ts";
 
@@ -77,6 +78,27 @@ async function share(context: Context, input: z.output<typeof withPerson>, isHan
   });
   return viewThread(context, threadId);
 }
+
+export const listThreads = command({
+  name: "threads.list",
+  summary: "List or search your threads, newest first",
+  input: z.strictObject({
+    text: z.string().optional().describe("Only threads that hold all of these words"),
+    cursor: z.iso.datetime().optional().describe("The `next` of the page before"),
+  }),
+  positional: ["text"],
+  // The titles come from private threads too.
+  secret: true,
+  async run(context, { text, cursor }) {
+    const { threads, next = null } = await findThreads(context, { text, before: cursor, all: true });
+    return { threads: threads.filter(({ status }) => status !== null), next };
+  },
+  table: ({ threads }) => threads.map(({ id, status, at, title }) => ({ id, status, asked: at, title })),
+  text: ({ threads, next }) => [
+    listText(threads, "No threads.", ({ id, status, title }) => [code(id), ` ${status}: ${title}`]),
+    next ? ["\nFor more, add ", code(`--cursor ${next}`)] : "",
+  ],
+});
 
 export const showThread = command({
   name: "threads.get",

@@ -1,4 +1,6 @@
 import { feature } from "#core/feature.ts";
-import { handThread, renameThread, shareThread, showThread, unshareThread } from "./commands.ts";
+import { handThread, listThreads, renameThread, shareThread, showThread, unshareThread } from "./commands.ts";
 
-export const threads = feature({ commands: [showThread, renameThread, shareThread, handThread, unshareThread] });
+export const threads = feature({
+  commands: [listThreads, showThread, renameThread, shareThread, handThread, unshareThread],
+});

@@ -6,7 +6,7 @@ export const SECTIONS: Readonly<Record<string, Readonly<Record<string, string>>>
     inbox: "See what needs you, and review the memories that agents propose",
     approvals: "Answer the calls, questions and plans that wait for you",
     pulls: "List the pull requests that threads opened",
-    threads: "Share, rename and delete threads",
+    threads: "List, share, rename and delete threads",
     schedules: "Run a request at set times",
     compare: "Run one request on several harnesses and models",
     comparisons: "Show the results of comparisons",
