@@ -53,12 +53,27 @@ test("ask finds the checkout's repo, shows live progress and failures, renders t
   const incomplete = type(["runs", "stop"]);
   await incomplete.shows("runs stop <id> [options]");
 
+  await type(["runs"]).shows("Examples");
+  expect(await world.server.cli(["runs"])).toMatchObject({ code: 2, stderr: expect.stringContaining("is a group") });
+  expect((await world.server.cli(["threads", "list", text])).stdout).toBe(`${first.thread} succeeded: ${text}\n`);
+
   const list = type(["runs", "list", "-r", "app"]);
   await list.exited;
   expect(list.screen()).toMatch(
     /^ID +STATUS +PERSON +REPO +AGENT +ASKED +REQUEST\nrun_\w+ +succeeded +admin +app +coding/,
   );
   expect((await world.server.cli(["runs", "list"])).stdout).toMatch(/\(admin, app, \d{4}-\d\d-\d\d \d\d:\d\d UTC\)/);
+});
+
+test("Ctrl-C says that the run goes on", async () => {
+  const held = heldStep({ text: "Done." });
+  const terminal = type(["ask", world.model.script(held.step).text]);
+  await terminal.shows("Working");
+  terminal.press("\x03");
+  await terminal.shows("The run goes on");
+  held.open();
+  const [run] = (await world.admin.call("runs.list")).runs;
+  expect(await world.admin.ended(run.id)).toMatchObject({ status: "succeeded" });
 });
 
 test("a stored login is tested first, is private, and is used until logout", async () => {
@@ -72,6 +87,8 @@ test("a stored login is tested first, is private, and is used until logout", asy
   expect((await cli(login, `${token}\r\n`)).stdout).toBe(`Logged in to ${world.server.url} as remote.\n`);
   expect(statSync(file).mode & 0o777).toBe(0o600);
   expect((await cli(["whoami"])).stdout).toContain("You are remote");
+  const withDataFolder = await world.server.cli(login, { env: { HOME: env.HOME }, stdin: token });
+  expect(withDataFolder.stderr).toContain("SWITCHBOARD_HOME is set");
   await cli(["logout"]);
   expect(existsSync(file)).toBe(false);
 });

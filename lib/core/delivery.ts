@@ -33,6 +33,7 @@ export function hasUndeliveredWork({ unpushed, uncommitted }: Delivery): boolean
 
 /** Such as "2 commits pushed, 1 file not committed". */
 export function deliveryCounts({ commits, unpushed, uncommitted }: Delivery): string {
+  if (commits + unpushed + uncommitted === 0) return "no changes";
   return [
     `${counted(commits, "commit")} pushed`,
     ...(unpushed > 0 ? [`${counted(unpushed, "commit")} not pushed`] : []),

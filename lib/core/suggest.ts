@@ -3,7 +3,12 @@ import { closest, distance } from "fastest-levenshtein";
 /** The known word that a typo most likely meant, if any is near. */
 export function closestMatch(word: string, known: readonly string[]): string | undefined {
   if (known.length === 0 || word.length > 100) return undefined;
-  const best = closest(word, known);
+  // Of equally near words the first wins, and two swapped letters leave a word's length as it was.
+  const gap = (other: string): number => Math.abs(other.length - word.length);
+  const best = closest(
+    word,
+    known.toSorted((a, b) => gap(a) - gap(b)),
+  );
   return distance(word, best) <= Math.max(2, word.length / 3) ? best : undefined;
 }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Command, command, publicCommands } from "#core/command.ts";
 import { code, lines, type Text, toPlain } from "#core/text.ts";
-import { matchCommand, typedName, unknownCommand } from "./lookup.ts";
+import { byGroup, matchCommand, typedName, unknownCommand } from "./lookup.ts";
 import { referenceGroups, referenceOf } from "./reference.ts";
 
 export function overview(known: readonly { name: string; summary: string }[]): Text {
@@ -26,7 +26,7 @@ export function helpFor(commands: readonly Command[], words: readonly string[]):
   if (entry) return usage(entry.found);
   const group = commands.filter(({ name }) => words.length === 0 || name.startsWith(`${words[0]}.`));
   if (group.length === 0) throw unknownCommand(commands, words);
-  return overview(group);
+  return overview(group.sort(byGroup));
 }
 
 export const help = command({

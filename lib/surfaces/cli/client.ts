@@ -6,9 +6,11 @@ import { dataFolder } from "#core/env.ts";
 import { readLines } from "#core/json-lines.ts";
 import { wantsHelp } from "./options.ts";
 import { headersFor, responseError } from "./post.ts";
-import { type LocalServer, localServerFile, type Server } from "./protocol.ts";
+import { type Invocation, type LocalServer, localServerFile, type Server } from "./protocol.ts";
 import { changesLogin, readStoredLogin } from "./stored-login.ts";
 import { invocationOf, runInvocation, type Send } from "./terminal.ts";
+
+const INTERRUPTED = 130;
 
 function localServer(): Server | undefined {
   const file = localServerFile(dataFolder());
@@ -57,6 +59,19 @@ function sendTo(server: Server): Send {
   };
 }
 
+/** Ctrl-C ends only this process, and a person who was not told would think that the spending had stopped. */
+function explainInterrupt({ program }: Invocation): () => void {
+  let hasRun = false;
+  process.once("exit", (code) => {
+    if (hasRun && code === INTERRUPTED)
+      console.error(`\nThe run goes on. Use \`${program} runs watch <id>\` or \`${program} runs stop <id>\`.`);
+  });
+  return () => {
+    if (!hasRun) process.once("SIGINT", () => process.exit(INTERRUPTED));
+    hasRun = true;
+  };
+}
+
 /** Runs the command on a running server. Returns false if there is no server, or if the command must run locally. */
 export async function tryServer(argv: string[]): Promise<boolean> {
   if (changesLogin(argv)) return false;
@@ -65,7 +80,9 @@ export async function tryServer(argv: string[]): Promise<boolean> {
     server = findServer();
     // A shell runs this script at every start, so it must not come from another machine.
     if (argv.find((word) => !word.startsWith("-")) === "completion" && server?.url !== localServer()?.url) return false;
-    const ending = server ? await runInvocation(sendTo(server), invocationOf(argv)) : "local";
+    if (!server) return false;
+    const invocation = invocationOf(argv);
+    const ending = await runInvocation(sendTo(server), invocation, explainInterrupt(invocation));
     if (ending !== "local") process.exitCode = ending;
     return ending !== "local";
   } catch (error) {

@@ -5,7 +5,7 @@ import { toAppError } from "#core/http.ts";
 import { PROGRAM } from "#core/program.ts";
 import { spansOf } from "#core/text.ts";
 import { parseArguments } from "#features/chat/arguments.ts";
-import { matchCommand, unknownCommand } from "#features/chat/lookup.ts";
+import { isGroup, matchCommand, unknownCommand } from "#features/chat/lookup.ts";
 import { referenceOf } from "#features/chat/reference.ts";
 import { completionScript } from "./completion.ts";
 import { detectRepo } from "./detect-repo.ts";
@@ -42,7 +42,9 @@ export async function invoke(
     const end = optionsEnd(argv);
     const words = argv.filter((word, index) => index >= end || !SWITCHES.includes(word));
     if (matchCommand(PROGRAMS, words)) return emit({ wants: "local" });
-    if (words.length === 0 || words[0] === "help" || has(argv, "--help")) {
+    // A script that leaves out the second word must still fail, so only a terminal gets the group's help.
+    const asksForGroup = columns && words.length === 1 && !has(argv, "--json") && isGroup(commands, words);
+    if (words.length === 0 || words[0] === "help" || has(argv, "--help") || asksForGroup) {
       output.help(cliHelp(commands, words.slice(words[0] === "help" ? 1 : 0), { program, columns }));
       return emit({ exit: 0 });
     }

@@ -48,7 +48,8 @@ export async function logIn(args: string[]): Promise<number> {
   rmSync(file, { force: true });
   writeFileSync(file, JSON.stringify({ url, token }), { mode: 0o600 });
   console.log(stripControls(`Logged in to ${url} as ${name}.`));
-  if (process.env.SWITCHBOARD_URL) console.error("SWITCHBOARD_URL is set, and is used instead for as long as it is.");
+  const overriding = ["SWITCHBOARD_URL", "SWITCHBOARD_HOME"].find((variable) => process.env[variable]);
+  if (overriding) console.error(`${overriding} is set, so commands will not use this login until you unset it.`);
   return 0;
 }
 

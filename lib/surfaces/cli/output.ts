@@ -1,7 +1,7 @@
 import { type Command, formatResult, type ProgressKind } from "#core/command.ts";
 import { type Text, toPlain } from "#core/text.ts";
 import type { Frame } from "./protocol.ts";
-import { renderText, styled } from "./render/text.ts";
+import { renderMessage, renderText, styled } from "./render/text.ts";
 import { wrap } from "./render/wrap.ts";
 
 /** Turns what a command has to say into frames, in one of the three forms that a caller can want. */
@@ -70,7 +70,7 @@ export function terminalOutput(emit: Emit, columns: number): Output {
     },
     footer: (text) => emit({ styled: renderText(text) }),
     error({ message }, usage) {
-      emit({ styled: [styled("✗ ", "red"), styled(message)] });
+      emit({ styled: wrap([styled("✗ ", "red"), ...renderMessage(message)], columns) });
       if (usage) emit({ styled: [styled(`Usage: ${usage}`, "dim")] });
     },
   };

@@ -5,7 +5,7 @@ import { defaultModelId } from "#engine/models/providers.ts";
 import { offeredModels } from "#engine/models/status.ts";
 import { loadThread } from "#engine/runs/thread.ts";
 import { flagsOf, inputJsonSchema } from "#features/chat/arguments.ts";
-import { typedName } from "#features/chat/lookup.ts";
+import { byGroup, typedName } from "#features/chat/lookup.ts";
 import { listVisibleRepos } from "#machine/git/repos.ts";
 import { visibleChannels } from "#platform/access/channels.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
@@ -68,6 +68,7 @@ export const choices = command({
       defaults: await loadDefaults(context, thread),
       commands: publicCommands(context)
         .filter(({ name, grant }) => name !== "ask" && (!grant || hasGrant(context.actor, grant)))
+        .sort(byGroup)
         .map((definition) => ({
           name: typedName(definition),
           summary: definition.summary,

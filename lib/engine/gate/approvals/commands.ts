@@ -133,10 +133,7 @@ async function decideApproval(
   if (isRepeatedClick(context, stored, answer)) return result;
   const { decidedBy } = stored;
   const status = stored.kind === "question" && stored.status === "allowed" ? "answered" : stored.status;
-  throw new AppError(
-    "conflict",
-    `${id} is already decided: ${decidedBy ? `${decidedBy} ${status} it` : "it expired"}.`,
-  );
+  throw new AppError("conflict", `This is already decided: ${decidedBy ? `${decidedBy} ${status} it` : "it expired"}.`);
 }
 
 export const approve = command({

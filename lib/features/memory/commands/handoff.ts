@@ -121,6 +121,7 @@ export const listHandoffs = command({
       })
     ).map(toView),
   }),
+  table: ({ handoffs }) => handoffs.map(({ id, status, claimedBy, title }) => ({ id, status, by: claimedBy, title })),
   text: ({ handoffs }) =>
     listText(handoffs, "No hand-offs.", ({ id, status, claimedBy, title }) => [
       code(id),

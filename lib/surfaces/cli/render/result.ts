@@ -5,6 +5,7 @@ import type { Styled } from "../protocol.ts";
 import { renderMarkdown } from "./markdown.ts";
 import { renderTable } from "./table.ts";
 import { renderText, styled } from "./text.ts";
+import { wrap } from "./wrap.ts";
 
 function renderDiff(diff: string): Styled[] {
   return diff.split(/(?<=\n)/).map((line) => {
@@ -24,6 +25,8 @@ export function renderResult(definition: Command, result: unknown, columns: numb
   const markdown = definition.markdown?.(result);
   if (markdown) return renderMarkdown(markdown, columns);
   const text = formatResult(definition, result);
+  // Other results may be copied into a file, which added line breaks would damage.
+  if (definition.name.endsWith(".list")) return wrap(renderText(text), columns);
   const plain = toPlain(text);
   return definition.verbatim && plain.startsWith("diff --git") ? renderDiff(plain) : renderText(text);
 }

@@ -17,6 +17,11 @@ export function renderText(text: Text): Styled[] {
   );
 }
 
+/** Colours what a plain message puts in backticks. They stay, for a terminal with no colour. */
+export function renderMessage(message: string): Styled[] {
+  return message.split(/(`[^`\n]+`)/).map((part, index) => (index % 2 ? styled(part, "cyan") : styled(part)));
+}
+
 export function joinLines(lines: readonly Styled[][], separator = "\n"): Styled[] {
   return lines.flatMap((line, index) => (index === 0 ? line : [styled(separator), ...line]));
 }
