@@ -19,6 +19,10 @@ import { type Choices, Pickers } from "./pickers.tsx";
 import { secretReply, sendMessage } from "./send.ts";
 import { useCompletion } from "./use-completion.tsx";
 
+/** On a phone the menus scroll sideways, because wrapped they would cover a third of the thread. */
+const MENU_ROW =
+  "max-sm:mask-r-from-[calc(100%-1.5rem)] max-sm:relative max-sm:overflow-x-auto max-sm:pr-5 max-sm:*:shrink-0 sm:flex-wrap";
+
 interface ComposerProps {
   choices: Choices;
   thread?: string;
@@ -80,7 +84,7 @@ export function Composer({ choices, thread, last, autoFocus = true }: ComposerPr
         )}
         <MessageInput
           aria-label="Message"
-          placeholder={live ? "Steer the run…" : "Ask for something, or type / for a command"}
+          placeholder={live ? "Steer the run…" : "Ask, or type / for a command"}
           autoFocus={autoFocus}
           onPaste={({ clipboardData }) => clipboardData.types.includes("text/plain") || attach(clipboardData.files)}
           onDrop={(event) => {
@@ -113,7 +117,7 @@ export function Composer({ choices, thread, last, autoFocus = true }: ComposerPr
           >
             <ImagePlus />
           </Button>
-          <div className="flex min-w-0 grow flex-wrap items-center gap-x-0.5 self-center">
+          <div className={`flex min-w-0 grow items-center gap-x-0.5 self-center ${live ? "flex-wrap" : MENU_ROW}`}>
             <Pickers key={last?.id} choices={choices} last={last} />
           </div>
           <SendButton />

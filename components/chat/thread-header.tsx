@@ -9,6 +9,7 @@ import { Outcome } from "../form/outcome.tsx";
 import { Avatar } from "../ui/avatar.tsx";
 import { buttonClass } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
+import { Dropdown } from "../ui/dropdown.tsx";
 
 const ROW = "flex flex-wrap items-start gap-2 *:[button]:mt-6.5";
 
@@ -52,7 +53,7 @@ function PersonForm({ id, command, label, hint, button }: PersonFormProps): Reac
 function Manage({ thread }: { thread: ThreadView }): ReactNode {
   const { id, title } = thread;
   return (
-    <details className="group">
+    <Dropdown className="group">
       <summary className={buttonClass({ size: "small", className: "group-open:bg-sunken" })}>
         <Users />
         <span className="max-sm:sr-only">Share or rename</span>
@@ -79,7 +80,7 @@ function Manage({ thread }: { thread: ThreadView }): ReactNode {
         />
         <People thread={thread} />
       </Card>
-    </details>
+    </Dropdown>
   );
 }
 

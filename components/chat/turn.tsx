@@ -130,7 +130,7 @@ export function TurnView({ turn }: { turn: Turn }): ReactNode {
           <UserMessage at={turn.at}>
             <span className="font-mono text-xs">{turn.command}</span>
           </UserMessage>
-          <Scrolling>
+          <Scrolling className="rounded-lg border bg-surface px-3 py-2">
             <Reply text={turn.reply} />
           </Scrolling>
         </>

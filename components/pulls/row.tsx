@@ -54,7 +54,9 @@ export function PullRow({ pull }: { pull: PullView }): ReactNode {
             {state}
           </Badge>
         </div>
-        <span className="text-muted text-xs tabular-nums md:w-16 md:text-right">{plural(pull.rounds, "round")}</span>
+        <span className="text-muted text-xs tabular-nums md:w-16 md:text-right">
+          {pull.rounds > 0 && plural(pull.rounds, "round")}
+        </span>
         <span className="tabular-nums md:w-16 md:text-right">{formatCost(pull)}</span>
         <div className="ml-auto flex justify-end md:w-28">
           {pull.maySwitch ? (

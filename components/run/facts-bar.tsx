@@ -24,7 +24,7 @@ function Fact({ name, href, children }: { name: string; href?: string; children:
       <dt className="shrink-0 text-muted max-xl:text-xs xl:w-18">{name}</dt>
       <dd className="flex min-w-0 items-center tabular-nums">
         {href ? (
-          <Link href={href} prefetch={false} className="link truncate py-0.5 xl:whitespace-normal">
+          <Link href={href} prefetch={false} className="link truncate py-0.5 xl:whitespace-normal xl:text-balance">
             {children}
           </Link>
         ) : (

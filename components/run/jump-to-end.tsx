@@ -23,7 +23,7 @@ export function JumpToEnd({ waiting }: { waiting: boolean }): ReactNode {
       type="button"
       size="small"
       onClick={scrollToEnd}
-      className={`absolute -top-10 left-1/2 -translate-x-1/2 rounded-full! px-3! shadow-float ${waiting ? "text-warn" : ""}`}
+      className={`absolute bottom-full left-1/2 mb-3 -translate-x-1/2 rounded-full! px-3! shadow-float ${waiting ? "text-warn" : ""}`}
     >
       <ArrowDown />
       {waiting ? "Waiting for a person" : "Latest"}

@@ -78,6 +78,7 @@ export function ShownByCall({
   result: RunEvent<"tool_result">;
 }): ReactNode {
   const { files = [], preview } = result.details ?? {};
+  if (files.length === 0 && !preview) return null;
   const { caption } = asFields(input);
   const shown = files.map((file) => ({
     ...file,
@@ -85,7 +86,7 @@ export function ShownByCall({
     caption: typeof caption === "string" ? caption : undefined,
   }));
   return (
-    <div className="bg-sunken p-3 empty:hidden">
+    <div className="bg-sunken p-3">
       <ShownList files={shown} previews={preview ? [preview] : []} />
     </div>
   );

@@ -35,6 +35,7 @@ interface SetupProps {
 
 function tasksOf({ setup, models, budgets, choices, viewer }: SetupProps): Task[] {
   const mayAddRepo = hasGrant(viewer, "repos:write");
+  const mayConfigure = hasGrant(viewer, "config:write");
   const budget = budgets.standings.find((standing) => standing.budget === "deployment");
   return [
     {
@@ -67,20 +68,22 @@ function tasksOf({ setup, models, budgets, choices, viewer }: SetupProps): Task[
       done: budget && (
         <>
           {`Runs may spend ${formatDollars(budget.monthUsd)} a month in all, and ${formatDollars(budget.leftUsd)} is left. `}
-          <Link href="/settings/deployment#budgets" prefetch={false} className="link">
-            Change the budget
-          </Link>
+          {mayConfigure && (
+            <Link href="/settings/deployment#budgets" prefetch={false} className="link">
+              Change the budget
+            </Link>
+          )}
         </>
       ),
       how: "Nothing limits what all runs together may spend in a month.",
-      link: ["Set a budget", "/settings/deployment#budgets"],
+      link: mayConfigure ? ["Set a budget", "/settings/deployment#budgets"] : undefined,
     },
     {
       title: "Team",
       optional: true,
       done: setup.people > 1 && `${setup.people} people can sign in.`,
       how: "Each person gets a sign-in link.",
-      link: ["Add people", "/settings/deployment#people"],
+      link: hasGrant(viewer, "users:write") ? ["Add people", "/settings/deployment#people"] : undefined,
     },
     {
       title: "Slack",

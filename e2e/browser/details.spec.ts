@@ -165,6 +165,9 @@ test("the composer keeps a draft, completes agents' options, and sets what the r
   await page.goto(`${server.url}/chat`);
   await waitForHydration(page);
   const box = page.getByLabel("Message");
+  await box.fill("/");
+  await expect(page.getByRole("listbox").getByRole("option").first()).toContainText("help");
+  await expect(page.getByRole("option", { name: /^whoami/ })).toBeAttached();
   await box.fill("/config set me --harness.");
   await expect(page.getByRole("option", { name: "--harness.coding" })).toBeVisible();
   const { text } = world.model.script("Done.");

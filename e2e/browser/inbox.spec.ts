@@ -72,6 +72,8 @@ test("the inbox reaches a person through the tab and a notification, and a threa
   await page.getByLabel("New owner").fill("bob");
   await page.getByRole("button", { name: "Hand over" }).click();
   await expect(page.getByText("bob's thread · shared with ann")).toBeVisible();
+  await page.keyboard.press("Escape");
+  await expect(page.getByLabel("New owner")).toBeHidden();
 
   await page.context().clearCookies();
   await signIn(page, server, "bob");

@@ -68,4 +68,7 @@ test("a person governs their memory on its page, and sees what a run used", asyn
     /Hand-off/,
     /tiny commits/,
   ]);
+  await page.goto(`${server.url}/memory?view=handoffs`);
+  await row("claimed").getByText("Snapshot").click();
+  await expect(page.getByText("Tests are next")).toBeVisible();
 });

@@ -213,6 +213,7 @@ test("a request, a steer, a command and Run again happen once when a response is
   await twice("opencode", () => button(page, "Run again on opencode").click());
   await expect(page).not.toHaveURL(new RegExp(run.id));
   expect(await runsWith(world, text)).toHaveLength(2);
+  await expect(page.getByText("opencode harness (request scope)")).toBeVisible();
 });
 
 test("a schedule is added once when the response is lost", async ({ page, world }) => {
@@ -289,6 +290,9 @@ test("chat runs nothing by accident, and offers to send prose as a request", asy
   await expect(page).toHaveURL(/\/chat\/thr_/);
   await say(page, "/help config");
   await expect(page.getByRole("list", { name: "Turns" })).toContainText("config unset");
+  await say(page, "/help");
+  await expect(page.getByRole("list", { name: "Turns" })).toContainText("users add");
+  await expect(page.getByText("/help", { exact: true })).toBeInViewport();
   expect(await requests()).toEqual([prose]);
   expect(await writer.call("ask", { text: "/api/users returns 500" })).toMatchObject({
     request: "/api/users returns 500",

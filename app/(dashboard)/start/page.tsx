@@ -1,9 +1,11 @@
+import { Plus } from "lucide-react";
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { call, viewer } from "#app/_server/call.ts";
 import { RunList } from "#components/runs/run-list.tsx";
 import { LiveRefresh } from "#components/shell/pulse.tsx";
 import { SetupList } from "#components/start/setup-list.tsx";
+import { ButtonLink } from "#components/ui/button.tsx";
 import { PageHeader } from "#components/ui/page-header.tsx";
 import { Section } from "#components/ui/section.tsx";
 
@@ -22,7 +24,14 @@ export default async function StartPage(): Promise<ReactNode> {
       <PageHeader
         title="Welcome to Switchboard"
         about="It runs coding agents for your team, and every tool call passes its gate."
-      />
+      >
+        {setup.asked && (
+          <ButtonLink href="/chat" tone="primary">
+            <Plus />
+            New request
+          </ButtonLink>
+        )}
+      </PageHeader>
       {setup.demo.length > 0 && (
         <Section
           title="Watch the demo"

@@ -80,7 +80,7 @@ export function CallCard({ call, children }: { call: Call; children?: ReactNode 
         }
         suppressHydrationWarning
       >
-        <summary className="flex h-9 items-center gap-2.5 rounded-lg pr-9 pl-3 -outline-offset-2 hover:bg-ink/2">
+        <summary className="flex h-9 items-center gap-2.5 rounded-lg pr-9 pointer-coarse:pr-11 pl-3 -outline-offset-2 hover:bg-ink/2">
           <ToolName tool={event.tool} />
           <span className="min-w-0 grow truncate font-mono text-muted text-xs">
             {escapeHiddenCharacters(callSubject(event.input) || currentPlanItem(event.input))}
@@ -137,7 +137,7 @@ export function CallCard({ call, children }: { call: Call; children?: ReactNode 
           prefetch={false}
           aria-label="Fork from here"
           title="Fork from here"
-          className="absolute top-1.5 right-1.5 grid size-6 place-items-center rounded-md text-muted hover:bg-ink/6 hover:text-ink"
+          className="absolute top-1.5 right-1.5 grid size-6 place-items-center rounded-md text-muted hover:bg-ink/6 hover:text-ink pointer-coarse:top-0 pointer-coarse:right-0 pointer-coarse:size-11"
         >
           <GitFork className="size-3.5" />
         </Link>

@@ -42,10 +42,9 @@ function describe(event: RunEvent, lastText: string): [icon: ReactNode, body: Re
   switch (event.type) {
     case "started":
       return event.attempt > 1 ? [<RotateCcw />, line("Restarted, and went on from the record.")] : undefined;
-    case "parked": {
-      const stopped = event.stopped.length > 0 ? ` These processes were stopped:\n${event.stopped.join("\n")}` : "";
-      return [<Moon />, line(`Parked until somebody answers.${stopped}`)];
-    }
+    case "parked":
+      if (event.stopped.length === 0) return undefined;
+      return [<Moon />, line(`These processes were stopped while the run waited:\n${event.stopped.join("\n")}`)];
     case "handed_over":
       return [
         <Forward />,
