@@ -7,13 +7,16 @@ import { startWorld, UNDER_TEST } from "#e2e/support/world.ts";
 let world;
 
 beforeAll(async () => {
+  // The copy is laid out as an installed package, since a checkout would build the relay again.
   const root = scratchFolder("broken");
-  for (const name of ["bin", "dist", "prisma", "package.json", "next.config.ts"])
-    cpSync(join(ROOT, name), join(root, name), { recursive: true });
-  for (const name of ["node_modules", ".next"]) symlinkSync(join(ROOT, name), join(root, name));
+  const packed = join(root, "packed");
+  for (const name of ["bin", "package.json"]) cpSync(join(ROOT, name), join(root, name), { recursive: true });
+  for (const name of ["dist", "prisma", "package.json"])
+    cpSync(join(ROOT, name), join(packed, name), { recursive: true });
+  for (const name of ["node_modules", ".next"]) symlinkSync(join(ROOT, name), join(packed, name));
   mkdirSync(join(root, ".tools"));
   for (const relay of ["dist/pi/main.mjs", "dist/opencode/index.js", "dist/opencode1/plugin.js"])
-    writeFileSync(join(root, relay), 'throw new Error("damaged relay");');
+    writeFileSync(join(packed, relay), 'throw new Error("damaged relay");');
   world = await startWorld({ root });
 });
 afterAll(() => world?.stop());

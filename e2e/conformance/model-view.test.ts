@@ -98,7 +98,7 @@ describe("OpenCode's subagents", () => {
     const write = call("write", { [IS_OPENCODE1 ? "filePath" : "path"]: "made", content: "" });
     const child = world.model.script(write, call(IS_OPENCODE1 ? "bash" : "shell", { command: "touch made" }), "Seen.");
     const { requests } = await world.play(on, delegate("explore", child), bash("git status --short"), "Done.");
-    expect(child.requests[0].tools.toSorted()).toEqual(["glob", "grep", "read", "web_fetch"]);
+    expect(child.requests[0].tools.toSorted()).toEqual(["glob", "grep", "read", "web_fetch", "web_search"]);
     expect(child.requests[0].system).toContain("You are a subagent");
     expect(child.requests[0].system).not.toMatch(/Commit your work|Use Bash|Shell commands/);
     expect(resultsIn(requests.at(-1))).toEqual([expect.stringContaining("Seen."), "(no output)"]);
