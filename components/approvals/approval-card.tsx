@@ -1,6 +1,7 @@
 import { ArrowUpRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { repoLabel } from "#core/repo-label.ts";
 import { headline } from "#core/text.ts";
 import type { RunView } from "#engine/runs/view.ts";
 import type { ResultOf } from "#server/runtime.ts";
@@ -10,7 +11,6 @@ import { CallInput } from "../run/calls/views.tsx";
 import { Avatar } from "../ui/avatar.tsx";
 import { Card } from "../ui/card.tsx";
 import { Message } from "../ui/code.tsx";
-import { repoLabel } from "../ui/format.ts";
 import { Time } from "../ui/time.tsx";
 import { AnswerForm } from "./answer-form.tsx";
 import { AskedText } from "./asked.tsx";

@@ -2,10 +2,10 @@
 
 import { type ReactNode, useState } from "react";
 import { HARNESSES } from "#core/constants.ts";
+import { repoLabel } from "#core/repo-label.ts";
 import type { RunView } from "#engine/runs/view.ts";
 import type { ResultOf } from "#server/runtime.ts";
 import { useForm } from "../form/form.tsx";
-import { repoLabel } from "../ui/format.ts";
 import { BARE_SELECT } from "../ui/input.tsx";
 
 export type Choices = ResultOf<"dashboard.choices">;

@@ -4,8 +4,8 @@ import { ActionForm } from "#components/form/form.tsx";
 import { FormDetails, Outcome, Secret } from "#components/form/outcome.tsx";
 import { RowActions } from "#components/list/row-actions.tsx";
 import { StableList } from "#components/list/stable-list.tsx";
+import { repoLabel } from "#core/repo-label.ts";
 import type { Category } from "#platform/config/blocks/memory.ts";
-import { repoLabel } from "../ui/format.ts";
 
 export const CATEGORY_LABELS: Record<Category, string> = {
   preference: "Preference",

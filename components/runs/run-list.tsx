@@ -1,6 +1,7 @@
 import { CornerDownRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { repoLabel } from "#core/repo-label.ts";
 import { headline } from "#core/text.ts";
 import type { RunView } from "#engine/runs/view.ts";
 import { StatusIcon } from "../run/status.tsx";
@@ -8,7 +9,6 @@ import { usageLabels } from "../run/usage.ts";
 import { Avatar } from "../ui/avatar.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { Card } from "../ui/card.tsx";
-import { repoLabel } from "../ui/format.ts";
 import { Elapsed, Time } from "../ui/time.tsx";
 
 function RunRow({ run }: { run: RunView }): ReactNode {

@@ -48,8 +48,3 @@ export function modelLabel(model: string): string {
 export function pullLabel({ number, repo }: { number: number; repo?: string }): string {
   return `Pull request #${number}${repo ? ` in ${repo}` : ""}`;
 }
-
-/** Returns a repo's display name. A repo given as a path is shown as its folder name. */
-export function repoLabel(repo: string): string {
-  return repo.startsWith("/") ? repo.slice(repo.lastIndexOf("/") + 1) : repo;
-}

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { command } from "#core/command.ts";
 import { HARNESS_SCOPES, HARNESSES, STATUSES } from "#core/constants.ts";
+import { repoLabel } from "#core/repo-label.ts";
 import { code, lines, type Text } from "#core/text.ts";
 import { channelName } from "#platform/access/channels.ts";
 import { visibleRuns } from "#platform/access/visibility.ts";
@@ -76,7 +77,7 @@ export const listRuns = command({
       id,
       status,
       person: requester,
-      repo,
+      repo: repo && repoLabel(repo),
       agent,
       asked: createdAt,
       request,

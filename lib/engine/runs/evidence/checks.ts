@@ -1,7 +1,9 @@
 // The last thing that a writing run must pass: its repos' required checks, which the server runs on what was pushed.
+
 import { AppError, isAppError } from "#core/errors.ts";
 import { type EventData, note } from "#core/events.ts";
 import { countsAgainstChange, shortCommit } from "#core/evidence.ts";
+import { repoLabel } from "#core/repo-label.ts";
 import { headline } from "#core/text.ts";
 import { loadRepoSettings } from "#machine/environment/settings.ts";
 import { findChangedTests } from "#machine/git/changed-tests.ts";
@@ -59,7 +61,9 @@ async function runChecks(context: RunContext, job: CleanRun, bases: readonly str
   const { record } = context.attempt;
   const { mirror, commit, commands } = job;
   await record(
-    note(`Running the required checks of ${mirror.repo.name} on ${shortCommit(commit)}, in a clean sandbox.`),
+    note(
+      `Running the required checks of ${repoLabel(mirror.repo.name)} on ${shortCommit(commit)}, in a clean sandbox.`,
+    ),
   );
   const outcomes = await runOnCleanCheckout(context, job);
   let excused = outcomes.map(({ passed }) => !passed && bases.length > 0);

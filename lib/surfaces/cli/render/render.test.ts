@@ -25,6 +25,18 @@ test("a table lines up wide characters, fits the terminal, and keeps each row on
   expect(table).toContainEqual({ text: "failed", styles: ["red"] });
 });
 
+test("a long cell in the middle is cut too, and an id never is", () => {
+  const row = {
+    id: "run_myh4hc97694ff70b",
+    repo: "a-repo-with-a-very-long-name",
+    request: "Fix the failing date test",
+  };
+  expect(plain(renderTable([row], 50)).split("\n")).toEqual([
+    "ID                    REPO           REQUEST",
+    "run_myh4hc97694ff70b  a-repo-with-…  Fix the fail…",
+  ]);
+});
+
 test("Markdown loses its marks and none of its text, and a link shows where it leads", () => {
   const source =
     "# Done\n\n1. **One** `x`\n   - [x] two\n\n```js\na\nb\n```\n\n[bank](https://evil.test) <b>\n\n| a | b |\n|-|-|\n| ccc | d | e |";

@@ -6,8 +6,8 @@ import type { Style, Styled } from "../protocol.ts";
 import { joinLines, styled } from "./text.ts";
 
 const GAP = "  ";
-/** The last column keeps this much on a narrow terminal, and the row then wraps. */
-const MIN_LAST_COLUMN = 20;
+/** A column keeps this much on a narrow terminal, and the row then wraps. */
+const MIN_COLUMN = 10;
 const TIME = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
 const STATE_COLUMN = /^(status|state|checks)$/i;
 const STATE_STYLES: [RegExp, Style][] = [
@@ -41,17 +41,27 @@ function cellStyles(heading: string, column: number, text: string): Style[] {
   return column === 0 ? ["cyan"] : [];
 }
 
-/** Lines up cells that are already styled. The last column is cut to fit `columns`. */
+/** Narrows the widest columns until a row fits. The first stays whole, because it is what a person copies. */
+function fitWidths([first = 0, ...rest]: readonly number[], columns: number): number[] {
+  const cutTo = (limit: number): number[] => rest.map((width) => Math.min(width, limit));
+  const spare = (limit: number): number =>
+    cutTo(limit).reduce((left, width) => left - width - GAP.length, columns - first);
+  let limit = Math.max(0, ...rest);
+  while (limit > MIN_COLUMN && spare(limit) < 0) limit--;
+  return [first, ...cutTo(limit)];
+}
+
+/** Lines up cells that are already styled, and cuts them to fit `columns`. */
 export function alignRows(rows: readonly Styled[][], columns = Number.POSITIVE_INFINITY): Styled[] {
-  const widths = (rows[0] ?? []).map((_, index) =>
+  const needed = (rows[0] ?? []).map((_, index) =>
     rows.reduce((widest, row) => Math.max(widest, stringWidth(row[index]?.text ?? "")), 0),
   );
-  const taken = widths.slice(0, -1).reduce((sum, width) => sum + width + GAP.length, 0);
-  const lastWidth = Math.min(widths.at(-1) ?? 0, Math.max(columns - taken, MIN_LAST_COLUMN));
-  const fit = (cell: Styled, index: number): Styled[] =>
-    index === widths.length - 1
-      ? [{ ...cell, text: truncate(cell.text, lastWidth) }]
-      : [cell, styled(" ".repeat((widths[index] ?? 0) - stringWidth(cell.text)) + GAP)];
+  const widths = fitWidths(needed, columns);
+  function fit(cell: Styled, index: number): Styled[] {
+    const width = widths[index] ?? 0;
+    const cut = { ...cell, text: truncate(cell.text, width) };
+    return index === needed.length - 1 ? [cut] : [cut, styled(" ".repeat(width - stringWidth(cut.text)) + GAP)];
+  }
   return joinLines(rows.map((row) => row.flatMap(fit)));
 }
 
