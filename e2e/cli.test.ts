@@ -8,7 +8,7 @@ import { heldStep } from "#e2e/support/runs.ts";
 import { openTerminal } from "#e2e/support/terminal.ts";
 import { startWorld } from "#e2e/support/world.ts";
 import { PROBE_TOOL } from "#engine/models/probe.ts";
-import { bash } from "#features/demo/scripted/script.ts";
+import { bash, call } from "#features/demo/scripted/script.ts";
 import { startScriptedModel } from "#features/demo/scripted/server.ts";
 
 let world;
@@ -65,15 +65,28 @@ test("ask finds the checkout's repo, shows live progress and failures, renders t
   expect((await world.server.cli(["runs", "list"])).stdout).toMatch(/\(admin, app, \d{4}-\d\d-\d\d \d\d:\d\d UTC\)/);
 });
 
-test("Ctrl-C says that the run goes on", async () => {
-  const held = heldStep({ text: "Done." });
-  const terminal = type(["ask", world.model.script(held.step).text]);
+test("Ctrl-C says how to return to the run, and gives the terminal back as it was", async () => {
+  const held = heldStep(call("ask_user", { question: "Which currency?" }));
+  const terminal = type(["ask", world.model.script(held.step, "Done.").text]);
   await terminal.shows("Working");
   terminal.press("\x03");
-  await terminal.shows("The run goes on");
-  held.open();
+  expect(await terminal.exited).toBe(130);
   const [run] = (await world.admin.call("runs.list")).runs;
-  expect(await world.admin.ended(run.id)).toMatchObject({ status: "succeeded" });
+  expect(terminal.screen()).toMatch(new RegExp(`The run goes on.*\\n.* runs watch ${run.id}\\n`));
+  expect(terminal.screen()).not.toContain("Working");
+  expect(terminal.isCursorHidden()).toBe(false);
+
+  held.open();
+  const watching = type(["runs", "watch", run.id]);
+  await watching.shows("Type your answer");
+  watching.press("\x03");
+  expect(await watching.exited).toBe(130);
+  const answering = type(["runs", "watch", run.id]);
+  await answering.shows("Type your answer");
+  // Down, then Left to put back a missing letter.
+  answering.press("\x1b[BEuo\x1b[Dr\r");
+  expect(await answering.exited).toBe(0);
+  expect(await world.admin.events(run.id, "approval_decided")).toMatchObject([{ answer: "Euro" }]);
 });
 
 test("a stored login is tested first, is private, and is used until logout", async () => {

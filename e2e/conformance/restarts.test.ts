@@ -14,6 +14,7 @@ import {
   waitForEvent,
 } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
+import { openTerminal } from "#e2e/support/terminal.ts";
 import { HARNESSES, IS_OPENCODE1, startWorld, UNDER_TEST } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
 
@@ -314,29 +315,28 @@ test("doctor names the database, and each harness's version", async () => {
 });
 
 describe.skipIf(IS_OPENCODE1)("with no server", () => {
-  async function askAlone(signal) {
-    const held = heldStep("Picked up.");
-    const thread = `lone-${signal}`;
-    const args = [server.program, "ask", "--thread", thread, world.model.script(held.step).text];
-    const child = spawn(process.execPath, args, { env: server.env, stdio: "ignore" });
-    await held.reached;
-    child.kill(signal);
-    const [code] = await once(child, "exit");
-    held.open();
-    return { code, thread };
-  }
+  const ask = (thread, held) => [server.program, "ask", "--thread", thread, world.model.script(held.step).text];
   const json = async (...args) => JSON.parse((await server.cli([...args, "--json"])).stdout);
 
   beforeAll(() => server.stop());
 
   test("Ctrl-C stops the run", async () => {
-    const { code, thread } = await askAlone("SIGINT");
-    expect(code).toBe(1);
+    const [thread, held] = ["lone-interrupted", heldStep("Done.")];
+    const terminal = openTerminal([process.execPath, ...ask(thread, held)], { env: server.env });
+    await Promise.all([held.reached, terminal.shows("Working")]);
+    terminal.press("\x03");
+    expect(await terminal.exited).toBe(1);
+    held.open();
     expect((await json("runs", "list", "--thread", thread)).runs).toMatchObject([{ status: "stopped" }]);
   });
 
   test("a follow-up picks up the run of a command that was killed", async () => {
-    const { thread } = await askAlone("SIGKILL");
+    const [thread, held] = ["lone-killed", heldStep("Picked up.")];
+    const child = spawn(process.execPath, ask(thread, held), { env: server.env, stdio: "ignore" });
+    await held.reached;
+    child.kill("SIGKILL");
+    await once(child, "exit");
+    held.open();
     expect(await json("ask", "--thread", thread, "Still there?")).toMatchObject({
       status: "succeeded",
       reply: "Picked up.",

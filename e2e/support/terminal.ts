@@ -24,7 +24,11 @@ export function openTerminal(command, { env, cwd }) {
   const emulator = new xterm.Terminal({ ...SIZE, allowProposedApi: true });
   const press = (keys) => child.stdin.write(keys);
   child.stdin.on("error", () => {});
-  child.stdout.on("data", (chunk) => emulator.write(chunk));
+  let written = "";
+  child.stdout.on("data", (chunk) => {
+    written += chunk;
+    emulator.write(chunk);
+  });
   emulator.onData(press);
 
   function screen() {
@@ -40,6 +44,7 @@ export function openTerminal(command, { env, cwd }) {
     screen,
     shows,
     press,
+    isCursorHidden: () => written.lastIndexOf("\x1b[?25l") > written.lastIndexOf("\x1b[?25h"),
     exited: once(child, "close").then(([code]) => new Promise((resolve) => emulator.write("", () => resolve(code)))),
     /** Types a line and presses Enter. */
     async enter(text) {

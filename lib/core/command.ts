@@ -54,8 +54,8 @@ export interface Context extends Services {
   cwd?: string;
   /** Aborts when the caller has gone. */
   signal?: AbortSignal;
-  /** Shows a line to a caller who is waiting. */
-  progress?: (line: string, kind?: ProgressKind) => void;
+  /** Shows a line to a caller who is waiting. The first `status` of a run also gives its id. */
+  progress?: (line: string, kind?: ProgressKind, run?: string) => void;
   /** Set if the caller is at a terminal. Each call replaces the prompts that it shows. */
   prompt?: (prompts: Prompt[]) => void;
 }

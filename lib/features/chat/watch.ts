@@ -40,7 +40,7 @@ export async function showProgress(context: Context, run: RunView, after: number
   progress?.(`${run.agent} on ${run.harness} harness (${run.harnessScope} scope): ${run.url}`);
   const viewers = describeViewers(run);
   if (viewers) progress?.(viewers);
-  progress?.("Working", "status");
+  progress?.("Working", "status", run.id);
 
   const calls = new Map<string, string>();
   const waits = showWaits(context, run.id);

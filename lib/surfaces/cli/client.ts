@@ -6,11 +6,10 @@ import { dataFolder } from "#core/env.ts";
 import { readLines } from "#core/json-lines.ts";
 import { wantsHelp } from "./options.ts";
 import { headersFor, responseError } from "./post.ts";
+import { SIGNAL_EXIT_CODES } from "./progress-line.ts";
 import { type Invocation, type LocalServer, localServerFile, type Server } from "./protocol.ts";
 import { changesLogin, readStoredLogin } from "./stored-login.ts";
 import { invocationOf, runInvocation, type Send } from "./terminal.ts";
-
-const INTERRUPTED = 130;
 
 function localServer(): Server | undefined {
   const file = localServerFile(dataFolder());
@@ -60,15 +59,14 @@ function sendTo(server: Server): Send {
 }
 
 /** Ctrl-C ends only this process, and a person who was not told would think that the spending had stopped. */
-function explainInterrupt({ program }: Invocation): () => void {
-  let hasRun = false;
-  process.once("exit", (code) => {
-    if (hasRun && code === INTERRUPTED)
-      console.error(`\nThe run goes on. Use \`${program} runs watch <id>\` or \`${program} runs stop <id>\`.`);
-  });
-  return () => {
-    if (!hasRun) process.once("SIGINT", () => process.exit(INTERRUPTED));
-    hasRun = true;
+function explainInterrupt({ program }: Invocation): (id: string) => void {
+  return (id) => {
+    process.once("exit", (code) => {
+      if (code === SIGNAL_EXIT_CODES.SIGINT)
+        console.error(
+          `\nThe run goes on. To follow or stop it:\n  ${program} runs watch ${id}\n  ${program} runs stop ${id}`,
+        );
+    });
   };
 }
 

@@ -34,8 +34,8 @@ export async function invoke(
   const output = has(typed, "--json") ? jsonOutput(emit) : columns ? terminalOutput(emit, columns) : plainOutput(emit);
   const runnable = (message: string): string => withProgram(message, program, commands);
   // Other kinds of line quote the agent's own commands, which must be shown as they are.
-  const progress: Context["progress"] = (line, kind) =>
-    output.progress(kind === "warning" ? runnable(line) : line, kind);
+  const progress: Context["progress"] = (line, kind, run) =>
+    output.progress(kind === "warning" ? runnable(line) : line, kind, run);
   let matched: Command | undefined;
   try {
     const argv = expandShortFlags(commands, typed);

@@ -7,7 +7,7 @@ import { wrap } from "./render/wrap.ts";
 /** Turns what a command has to say into frames, in one of the three forms that a caller can want. */
 export interface Output {
   help(text: Text): void;
-  progress(line: string, kind?: ProgressKind): void;
+  progress(line: string, kind?: ProgressKind, run?: string): void;
   result(definition: Command, result: unknown, failed: boolean): Promise<void> | void;
   footer(text: Text): void;
   /** Only a terminal shows `usage`. */
@@ -56,11 +56,11 @@ export function terminalOutput(emit: Emit, columns: number): Output {
   let status: string | undefined;
   return {
     help: (text) => emit({ styled: renderText(text) }),
-    progress(line, kind = "note") {
+    progress(line, kind = "note", run) {
       if (kind === "doing" || kind === "status") status = line;
       else if (kind === "failure") emit({ styled: wrap([styled(`✗ ${line}`, "red")], columns) });
       else emit({ styled: [styled(line, kind === "warning" ? "yellow" : "dim")] });
-      if (status) emit({ status });
+      if (status) emit({ status, run });
     },
     async result(definition, result, failed) {
       const { renderResult } = await import("./render/result.ts");

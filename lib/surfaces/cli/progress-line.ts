@@ -1,16 +1,20 @@
 import createSpinner, { type Spinner } from "yocto-spinner";
 import { stripControls } from "./controls.ts";
 
+export const SIGNAL_EXIT_CODES = { SIGINT: 130, SIGTERM: 143 } as const;
+
 /** The one line on stderr that shows what a run is doing, and for how long the command has waited. */
 export class ProgressLine {
   private readonly began = Date.now();
   private spinner?: Spinner;
   private clock?: NodeJS.Timeout;
   private doing = "";
+  private isGuarded = false;
 
   show(doing: string): void {
     this.doing = stripControls(doing).replace(/\s+/g, " ");
-    this.spinner ??= createSpinner().start();
+    if (!this.isGuarded) this.clearAtExit();
+    this.spinner ??= createSpinner({ handleSignals: false }).start();
     this.clock ??= setInterval(() => this.draw(), 1000).unref();
     this.draw();
   }
@@ -20,6 +24,15 @@ export class ProgressLine {
     clearInterval(this.clock);
     this.spinner?.stop();
     [this.spinner, this.clock] = [undefined, undefined];
+  }
+
+  /** The spinner hides the cursor, which would stay hidden in the shell. */
+  private clearAtExit(): void {
+    this.isGuarded = true;
+    process.prependOnceListener("exit", () => this.clear());
+    // A CLI with no server has its own handler, which must be left to stop the run. The spinner's would exit first.
+    for (const [signal, code] of Object.entries(SIGNAL_EXIT_CODES))
+      process.on(signal, () => process.listenerCount(signal) === 1 && process.exit(code));
   }
 
   private draw(): void {

@@ -2,7 +2,7 @@ import { createInterface, type Interface } from "node:readline";
 import { setImmediate as afterReading, setTimeout as sleep } from "node:timers/promises";
 import { commandFor, type Prompt } from "#core/prompt.ts";
 import type { Styled } from "./protocol.ts";
-import { joinLines, styled } from "./render/text.ts";
+import { joinLines, renderMessage, styled } from "./render/text.ts";
 
 /** The terminal holds lines that were typed before a prompt. Reading them takes a moment. */
 const TYPE_AHEAD_MS = 150;
@@ -12,7 +12,7 @@ function format({ text, choices, typed }: Prompt): Styled[] {
   return joinLines([
     [],
     [styled("? ", "yellow"), styled(first, "bold")],
-    ...rest.map((line) => [styled(line)]),
+    ...rest.map(renderMessage),
     [],
     ...choices.map(({ keys, label }) => [styled(`  ${keys[0]})`, "cyan"), styled(` ${label}`)]),
     [styled(choices.length > 0 ? `Choose one, or ${typed.hint.toLowerCase()}.` : `${typed.hint}.`, "dim")],
@@ -47,8 +47,11 @@ export class Prompter {
   }
 
   private ask(prompt: Prompt): Interface {
-    // The terminal edits the line itself, and Ctrl-C keeps its usual meaning.
-    const reader = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
+    // Without line editing, an arrow key would become part of the answer.
+    const reader = createInterface({ input: process.stdin, output: process.stderr, terminal: true, historySize: 0 });
+    // Line editing takes over Ctrl-C, and stops reading after Ctrl-Z.
+    reader.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
+    reader.on("SIGCONT", () => reader.prompt());
     // Earlier lines are dropped, so that a second "y" cannot allow a call that nobody has read.
     sleep(TYPE_AHEAD_MS)
       // If the process was stalled, the timer fires before the lines have been read.
@@ -59,6 +62,8 @@ export class Prompter {
 
   private show(prompt: Prompt, reader: Interface): void {
     this.print(format(prompt));
+    // Half a line that was typed ahead is dropped too.
+    reader.write(null, { ctrl: true, name: "u" });
     reader.on("line", async (line) => {
       const argv = commandFor(prompt, line);
       if (!argv) return reader.prompt();

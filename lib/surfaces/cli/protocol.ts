@@ -30,9 +30,9 @@ export interface Styled {
 export type Frame =
   | { out: string; verbatim?: boolean }
   | { err: string }
-  /** Only a terminal is sent these two. A `status` is shown until the next frame arrives. */
+  /** Only a terminal is sent these two. A `status` is shown until the next frame arrives. The first names its run. */
   | { styled: Styled[] }
-  | { status: string }
+  | { status: string; run?: string }
   | { exit: number }
   /** All that is open now. It is sent only to an interactive client. */
   | { prompts: Prompt[] }

@@ -62,12 +62,12 @@ async function sendAnswer(send: Send, argv: string[]): Promise<boolean> {
 
 /**
  * Runs a command through `send` and prints its output. Returns the exit code, or "local" if it must run in this
- * process. `onProgress` is called when a terminal is told what a run is doing.
+ * process. `onRun` is called when a terminal begins to follow a run.
  */
 export async function runInvocation(
   send: Send,
   invocation: Invocation,
-  onProgress?: () => void,
+  onRun?: (id: string) => void,
 ): Promise<number | "local"> {
   let ending: number | "stdin" | "local" | undefined;
   let wanted: string[] | undefined;
@@ -77,7 +77,7 @@ export async function runInvocation(
     (argv) => sendAnswer(send, argv),
   );
   await send(invocation, (frame) => {
-    if ("status" in frame) onProgress?.();
+    if ("status" in frame && frame.run) onRun?.(frame.run);
     if ("status" in frame) return prompter.isAsking ? undefined : progress.show(frame.status);
     progress.clear();
     if ("out" in frame) print(frame);
@@ -94,11 +94,11 @@ export async function runInvocation(
     const attachments = await Promise.try(readAttachments, invocation.argv, wanted).catch(
       (error) => void process.stderr.write(`${stripControls(messageOf(error))}\n`),
     );
-    return attachments ? runInvocation(send, { ...invocation, attachments }, onProgress) : 2;
+    return attachments ? runInvocation(send, { ...invocation, attachments }, onRun) : 2;
   }
   if (ending === "stdin") {
     const stdin = await (process.stdin.isTTY ? "" : readPiped(process.stdin).catch(reportStdinError));
-    return stdin === undefined ? 2 : runInvocation(send, { ...invocation, stdin }, onProgress);
+    return stdin === undefined ? 2 : runInvocation(send, { ...invocation, stdin }, onRun);
   }
   if (ending === undefined)
     process.stderr.write("The connection to the server was lost. A run that had started goes on.\n");
