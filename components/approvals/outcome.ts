@@ -1,3 +1,4 @@
+import { headline } from "#core/text.ts";
 import type { WaitKind } from "#core/waiting.ts";
 import type { RowOutcome } from "../list/row-actions.tsx";
 
@@ -6,16 +7,20 @@ export function approvalOutcome({
   status,
   by,
   forThread,
+  note,
 }: {
   kind?: WaitKind;
   status?: string;
   by?: string | null;
   forThread?: boolean;
+  /** A question's answer, where nothing else on the page shows it. */
+  note?: string | null;
 } = {}): RowOutcome {
   const who = by ? ` by ${by}` : "";
   if (kind !== "call") {
     const [allowed, denied] = kind === "plan" ? ["Approved", "Sent back"] : ["Answered", "Declined"];
-    if (status === "allowed") return { text: allowed + who, tone: "good" };
+    const answer = kind === "question" && note ? `: ${headline(note)}` : "";
+    if (status === "allowed") return { text: allowed + who + answer, tone: "good" };
     return { text: status === "denied" ? denied + who : "Not answered" };
   }
   if (status === "allowed") return { text: `Allowed${forThread ? " for this thread" : ""}${who}`, tone: "good" };

@@ -7,6 +7,8 @@ import { StatusBadge } from "../run/status.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { DiffView } from "../ui/diff.tsx";
 import { formatDuration, plural } from "../ui/format.ts";
+import { Markdown } from "../ui/markdown.tsx";
+import { Scrolling } from "../ui/scrolling.tsx";
 
 /** A comparison can have eighty runs, so a longer diff is shown only on the run's own page. */
 const MAX_DIFF_CHARACTERS = 30_000;
@@ -34,6 +36,12 @@ export function Trial({ trial, number, diff }: { trial: TrialResult; number: num
         <span className="text-muted tabular-nums sm:ml-auto">{figures.filter(Boolean).join(" · ")}</span>
       </div>
       {run.error && <p className="wrap-anywhere text-bad">{run.error}</p>}
+      {/* A run that changed nothing, such as an explanation or a review, is compared by its reply. */}
+      {!diff && run.reply && (
+        <Scrolling>
+          <Markdown text={run.reply} />
+        </Scrolling>
+      )}
       <Result deliveries={run.deliveries} evidence={run.evidence} warnings={run.warnings} />
       {diff.length > MAX_DIFF_CHARACTERS ? (
         <p className="text-muted">The diff is long. The run's page has it.</p>

@@ -36,9 +36,11 @@ export function RowActions({ align = "end", className = "", children }: Props): 
         <span
           role="status"
           data-outcome
-          className={`absolute top-1 flex bg-surface ${align === "end" ? "right-0" : "left-0"}`}
+          className={`absolute top-1 flex bg-surface ${align === "end" ? "right-0" : "left-0 max-w-full"}`}
         >
-          <Badge tone={outcome.tone}>{outcome.text}</Badge>
+          <Badge tone={outcome.tone} className="max-w-full">
+            <span className="truncate">{outcome.text}</span>
+          </Badge>
         </span>
       )}
     </div>

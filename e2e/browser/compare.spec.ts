@@ -6,7 +6,7 @@ test("a comparison's page fills in as its runs end, with each check and diff", a
   const watching = Promise.withResolvers();
   const { text } = world.model.script(async ({ wire }) => {
     await watching.promise;
-    return edit("src/sum.js", "a - b", wire === "openai-chat" ? "a + b" : "a * b");
+    return wire === "openai-chat" ? edit("src/sum.js", "a - b", "a + b") : { text: "The sum is **fine**." };
   }, "Done.");
   const cell = ["pi:messages/m", "opencode:chat/m"];
   const { url } = await world.admin.call("compare", {
@@ -23,6 +23,7 @@ test("a comparison's page fills in as its runs end, with each check and diff", a
   await expect(page.getByRole("row", { name: /^pi:m/ })).toContainText("0 of 2");
   await expect(page.getByRole("row", { name: /^opencode:m/ })).toContainText("2 of 2");
   await expect(page.getByRole("article").last()).toContainText("a + b");
+  await expect(page.getByRole("article").first()).toContainText("The sum is fine.");
   await expectAccessible(page);
 
   const [run] = (await world.admin.call("runs.list", { text })).runs;

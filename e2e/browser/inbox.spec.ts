@@ -53,6 +53,7 @@ test("the inbox reaches a person through the tab and a notification, and a threa
     .poll(() => page.clock.fastForward(20_000).then(() => page.evaluate(() => globalThis.notified)))
     .toEqual(["Which sum?", expect.stringContaining("no such model")]);
   await setHidden(false);
+  await expect(page.getByText("Answered by ann: The first")).toBeVisible();
   await page
     .getByRole("listitem")
     .filter({ hasText: "no such model" })

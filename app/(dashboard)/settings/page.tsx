@@ -19,7 +19,7 @@ export default async function SettingsPage(): Promise<ReactNode> {
       <SettingsHeader
         tab="You"
         title="Your settings"
-        about={`You are ${name}, ${standing}. These settings apply wherever you ask from.`}
+        about={`You are ${standing}. These settings apply wherever you ask from.`}
       />
       <ScopeForms view={view} save={saveSettings.bind(null, target)} />
       <Tokens tokens={tokens} create={createToken} />

@@ -10,7 +10,7 @@ export const answeredApprovals = command({
   run: async ({ db, actor }) => ({
     answered: await db.approval.findMany({
       where: { status: { not: "pending" }, run: visibleRuns(actor) },
-      select: { id: true, kind: true, status: true, decidedBy: true, forThread: true },
+      select: { id: true, kind: true, status: true, decidedBy: true, forThread: true, note: true },
       orderBy: { id: "desc" },
       take: 200,
     }),

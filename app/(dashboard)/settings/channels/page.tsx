@@ -37,20 +37,20 @@ export default async function ChannelsPage(): Promise<ReactNode> {
             <Link
               href={`/settings/channels/${encodeURIComponent(id)}`}
               prefetch={false}
-              className={`${ROW} -outline-offset-2 hover:bg-ink/3`}
+              className={`${ROW} relative pr-10 -outline-offset-2 hover:bg-ink/3`}
             >
               <span className="wrap-anywhere flex items-center gap-1.5 font-medium sm:w-40">
                 {isPrivate ? <Lock aria-label="Private" className="text-muted" /> : <Hash className="text-muted" />}
                 {name}
               </span>
-              <span className="min-w-48 flex-1 text-muted text-xs">
+              <span className="min-w-32 flex-1 text-muted text-xs">
                 {Object.keys(settings).length > 0 ? (
                   <Chips settings={Object.entries(settings)} />
                 ) : (
                   "Inherits everything"
                 )}
               </span>
-              <ChevronRight className="text-muted" />
+              <ChevronRight className="absolute right-4 text-muted" />
             </Link>
           </li>
         ))}
