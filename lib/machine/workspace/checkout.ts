@@ -1,6 +1,7 @@
 import { basename, join } from "node:path";
 import { WORKSPACE } from "#core/constants.ts";
 import type { Services } from "#core/services.ts";
+import { HEADS } from "#machine/git/constants.ts";
 import type { Mirror } from "#machine/git/mirror.ts";
 import { ORIGIN, proxyUrlOf } from "#machine/git/proxy.ts";
 import { runSandboxScript, type SandboxScript } from "#machine/sandbox/script.ts";
@@ -56,6 +57,9 @@ if ((bytes > 20000)); then
   git update-index -q --refresh
 fi`;
 
+// A branch that was pushed from another checkout needs this for `git pull`.
+const TRACK = `git config "branch.$BRANCH.merge" >/dev/null || git branch --quiet --set-upstream-to "origin/$BRANCH" "$BRANCH"`;
+
 const CLONE = `
 isNew=
 if [ -d .git ]; then
@@ -68,6 +72,7 @@ else
   isNew=yes
 fi
 if [ -n "$BRANCH" ]; then git checkout --quiet --no-track -B "$BRANCH" "$START"; else git checkout --quiet --detach "$START"; fi
+if [ -n "$IS_PUSHED" ]; then ${TRACK} || true; fi
 if [ -n "$isNew" ]; then ${BACKDATE}
 fi
 # The mirror's HEAD follows a local repo's, so it may not be this thread's default branch.
@@ -85,10 +90,12 @@ export async function cloneCheckout(
   branch: string | null,
   start: string,
 ): Promise<string> {
+  const { refs, defaultBranch } = place.mirror;
+  const isPushed = branch !== null && refs.has(HEADS + branch);
   const output = await runInCheckout(services, place, {
     name: "The checkout",
     script: CLONE,
-    env: { BRANCH: branch ?? "", START: start, DEFAULT: place.mirror.defaultBranch },
+    env: { BRANCH: branch ?? "", START: start, DEFAULT: defaultBranch, IS_PUSHED: isPushed ? "yes" : "" },
   });
   return output.trim();
 }
@@ -104,7 +111,9 @@ if [[ $current = */* && $BRANCH = "\${current//\\//-}"* ]]; then git branch -M "
 pushed() { git rev-parse -q --verify "origin/$BRANCH"; }
 before=$(pushed)
 git fetch --quiet --prune ${MIRROR} '+refs/heads/*:refs/remotes/origin/*'
-if [ "$(git branch --show-current)" = "$BRANCH" ] && [[ $FOLLOW = always || ($FOLLOW = if-moved && $(pushed) != "$before") ]]; then
+after=$(pushed)
+[ -z "$after" ] || ${TRACK}
+if [ "$(git branch --show-current)" = "$BRANCH" ] && [[ $FOLLOW = always || ($FOLLOW = if-moved && $after != "$before") ]]; then
   git merge --quiet --ff-only "origin/$BRANCH" >&2
 fi
 git rev-parse -q --verify HEAD

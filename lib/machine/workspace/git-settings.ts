@@ -11,6 +11,8 @@ const SETTINGS = `
 [push]
   default = current
   autoSetupRemote = true
+[pull]
+  rebase = false
 [core]
   editor = true
 [advice]
