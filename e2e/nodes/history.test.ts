@@ -36,13 +36,18 @@ const STATE = bash(
   "git branch --show-current; git log --format=%s; git status --porcelain; cat src/sum.js /repos/lib/lib.txt",
 );
 
+const TWO_EDITS = [
+  { oldText: "=> a", newText: "=> a +" },
+  { oldText: " - b", newText: " b" },
+];
+
 test.each([
   ["pi", "opencode"],
   ["opencode", "pi"],
 ])("each call on %s has its diff, and a fork onto %s goes on from the middle", async (channel, harness) => {
   const original = await play(
     { channel, with: ["lib"] },
-    edit("src/sum.js", "a - b", "a + b"),
+    channel === "pi" ? call("edit", { path: "src/sum.js", edits: TWO_EDITS }) : edit("src/sum.js", "a - b", "a + b"),
     bash("git commit -qam Fix; echo draft > draft; echo new > /repos/lib/lib.txt"),
     bash("echo looked"),
     bash("rm draft; git -C /repos/lib checkout -q .; git commit -q --allow-empty -m Later; git push -q"),
@@ -62,7 +67,9 @@ test.each([
   expect(JSON.stringify(await cluster.admin.events(forked.id, "note"))).toContain("In /repos/lib: The workspace is as");
   expect(forked.branch).not.toBe(original.branch);
   expect(forked.last).toBe(`${forked.branch}\nFix\nStart\n?? draft\nexport const sum = (a, b) => a + b;\nnew\n`);
-  expect(resultsIn(forked.first)).toHaveLength(3);
+  // OpenCode's tool takes one replacement, so it is shown pi's call as two.
+  expect(resultsIn(forked.first)).toHaveLength(harness === "opencode" ? 4 : 3);
+  expect(JSON.stringify(forked.first.body.messages)).not.toContain(harness === "opencode" ? "oldText" : "oldString");
   expect(resultsIn(forked.first).at(-1)).toBe("looked\n");
   expect(userMessagesIn(forked.first).at(-1)).toMatch(/forked.*git push/s);
   expect(await diffOf({ id: forked.id })).toBe("");

@@ -52,6 +52,17 @@ export function fromCall({ tool, input }: ToolCall): { name: string; input: obje
   return { name: tool, input: fields };
 }
 
+/** OpenCode's `edit` makes one replacement. A model would copy a call with several, so each becomes a call of its own. */
+export function splitEdits(call: FinishedCall): FinishedCall[] {
+  const { path, edits } = asFields(call.input);
+  if (call.tool !== "edit" || !Array.isArray(edits) || edits.length < 2) return [call];
+  return edits.map((edit, index) => ({
+    ...call,
+    callId: index === 0 ? call.callId : `${call.callId}_${index}`,
+    input: { path, edits: [edit] },
+  }));
+}
+
 /** Numbers the lines of a `read` result, as the description of OpenCode's tool promises. */
 export function formatResult(result: ToolResult): ToolResult {
   const { startLine, lines = 0 } = result.details ?? {};
@@ -77,7 +88,7 @@ function messageOf(turn: Turn, model: ModelCard, created: number): object {
   }
   const content = [
     ...(turn.text ? [{ type: "text", text: turn.text }] : []),
-    ...turn.calls.map((call) => toolPart(call, created)),
+    ...turn.calls.flatMap(splitEdits).map((call) => toolPart(call, created)),
   ];
   return { type: "assistant", agent: "build", model: modelRef(model), time: { created, completed: created }, content };
 }

@@ -4,7 +4,7 @@ import type { ModelCard } from "#engine/models/model.ts";
 import type { Entry } from "#platform/record/append.ts";
 import type { FinishedCall, Turn, UserMessage } from "../contract.ts";
 import { dataUrl } from "../opencode/protocol.ts";
-import { fromCall } from "../opencode/translate.ts";
+import { fromCall, splitEdits } from "../opencode/translate.ts";
 import type { Message } from "./events.ts";
 import { modelOf } from "./model.ts";
 import { FORMAT, toVersion1 } from "./protocol.ts";
@@ -42,7 +42,7 @@ export function toEntries(turns: readonly Turn[], card: ModelCard): Entry[] {
     if (turn.role === "user")
       return toEntry(turn.id, { info: { role: "user", agent: "build", model }, parts: userParts(turn) });
     const text = turn.text ? [{ type: "text", text: turn.text }] : [];
-    return toEntry(turn.id, { info: step, parts: [...text, ...turn.calls.map(toolPart)] });
+    return toEntry(turn.id, { info: step, parts: [...text, ...turn.calls.flatMap(splitEdits).map(toolPart)] });
   });
 }
 
