@@ -18,7 +18,7 @@ beforeAll(async () => {
   host = await startGitHost();
   api = host.addRepo("api", { "version.txt": "1\n", "keys/public.txt": "api's\n" });
   git(api.clone, "push", "-q", "origin", "main:release-1");
-  commit(api.clone, { "drift.txt": "Only on main\n" });
+  commit(api.clone, { "drift.txt": "Only on main\n", "deps.lock": "2\n", ".switchboard.yaml": "setup: echo done\n" });
   git(api.clone, "push", "-q", "origin", "main");
   lib = host.addRepo("lib", {
     "lib.txt": "lib 1\n",
@@ -89,7 +89,8 @@ describe("a thread's base", () => {
   test("a backport starts from its base and is counted against it, with the requester's own address", async () => {
     await admin.call("users.link", { name: "alice", email: "alice@example.com" });
     const input = { channel: "opencode", text: "base:origin/release-1 in api: " };
-    const { run, results } = await play(alice, input, bash(`ls; echo 1.1 >version.txt; ${PUSH}`), "Done.");
+    const { run, requests, results } = await play(alice, input, bash(`ls; echo 1.1 >version.txt; ${PUSH}`), "Done.");
+    expect(requests[0].system).toContain("lockfiles differ from those of main");
     expect(results[0]).not.toContain("drift.txt");
     expect(run.deliveries).toMatchObject([{ repo: "api", base: "release-1", commits: 1 }]);
     expect(git(api.folder, "log", "--format=%ae", `release-1..${run.branch}`)).toBe("alice@example.com");
@@ -256,9 +257,15 @@ describe("submodules and Git LFS", () => {
     const look =
       "cat vendor/open/inner/inner.txt; cd vendor/lib; git log --format=%s -1; git status --short; cat lib.txt";
     const { text, requests } = world.model.script(bash(look), "Done.", "Left as it is.");
-    await bob.call("runs.fork", { id: run.id, step, text, harness: "opencode", wait: true });
+    const fork = await bob.call("runs.fork", { id: run.id, step, text, harness: "opencode", wait: true });
     expect(userMessagesIn(requests[0]).at(-1)).toMatch(/submodules is there too: .*vendor\/lib/);
-    expect(resultsIn(requests[1]).at(-1)).toBe("edited\nMine\n D AGENTS.md\n M lib.txt\n?? .gitattributes\nlib 3\n");
+    const whole = "edited\nMine\n D AGENTS.md\n M lib.txt\n?? .gitattributes\nlib 3\n";
+    expect(resultsIn(requests[1]).at(-1)).toBe(whole);
+
+    for (const node of world.nodes) rmSync(join(node.home, "mirrors"), { recursive: true, force: true });
+    const next = await play(bob, { thread: fork.thread }, bash(`${look}; echo 'lib 4' >lib.txt`), "Done.", "As it is.");
+    expect(next.results.at(-1)).toBe(whole);
+    expect(await changedLines({ id: next.run.id })).toEqual(["-lib 3", "+lib 4"]);
   });
 
   test("a change is pushed whole or refused", async () => {
@@ -346,6 +353,7 @@ describe("required checks", () => {
     const run = await alice.ended(started.id);
     expect(JSON.stringify(started.requests[0].body.system)).toContain("must pass: `sh test/answer.sh`, `false`.");
     expect(feedbackIn(started.requests)).toEqual([expect.stringMatching(/`sh test\/answer.sh` failed.*got 41/s)]);
+    expect(feedbackIn(started.requests)[0]).toContain("need not fix them: `false` in checked.");
     expect(run).toMatchObject({ status: "succeeded", reply: "Fixed." });
     const [{ head: commit }] = run.deliveries;
     expect(run.checks).toMatchObject([
@@ -386,8 +394,8 @@ describe("required checks", () => {
   });
 
   test("after three returns the run fails, and moving to another node gives it no more", async () => {
-    const pause = heldStep("They are flaky.");
-    const steps = [bash(`echo 7 >answer.txt; ${PUSH}`), "Done.", pause.step, "They really are."];
+    const pause = heldStep(bash("git pull"));
+    const steps = [bash(`echo 7 >answer.txt; ${PUSH}`), "Done.", pause.step, "They are flaky.", "They really are."];
     const started = await startScript(world, admin, { repo: "checked", channel: "opencode" }, ...steps);
     await pause.reached;
     const { other, restart } = await moveToOtherNode(started.id);
@@ -399,5 +407,6 @@ describe("required checks", () => {
     });
     expect(run.checks[0]).toMatchObject({ passed: false });
     expect(feedbackIn(started.requests)).toHaveLength(3);
+    expect(resultsIn(started.requests.at(-1)).at(-1)).toBe("Already up to date.\n");
   });
 });

@@ -39,7 +39,9 @@ function background(effects: readonly string[], { hasNewCheckout }: { hasNewChec
   const files = hasNewCheckout ? " The checkout is as that run found it, without any file that its calls wrote." : "";
   const fork = `This is a new thread, forked from the conversation above just after its last tool call.${files}`;
   if (effects.length === 0) return fork;
-  return [`${fork} The original went on, and did these things, which still stand:`, ...bullets(effects)].join("\n");
+  const later =
+    "The original went on to do or try the things below, and they have not been undone. Its pushes and pull requests are for its own branch, not yours.";
+  return [`${fork} ${later}`, ...bullets(effects)].join("\n");
 }
 
 /** Gives the fork the original's branches to build on, and the other repos that it had at that time. */

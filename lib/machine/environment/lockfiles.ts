@@ -21,3 +21,9 @@ const lists = new LRUCache<string, readonly string[], string>({
 export function listLockfiles({ folder }: Mirror, commit: string): Promise<readonly string[]> {
   return lists.forceFetch(commit, { context: folder });
 }
+
+/** Whether a commit may need other dependencies than the default branch, whose own are installed by the setup. */
+export async function hasOwnDependencies(mirror: Mirror, commit: string): Promise<boolean> {
+  const [own, usual] = await Promise.all([commit, mirror.head].map((id) => listLockfiles(mirror, id)));
+  return String(own) !== String(usual);
+}

@@ -7,7 +7,7 @@ import { newId } from "#core/ids.ts";
 import type { Services } from "#core/services.ts";
 import type { Environment } from "#machine/environment/environment.ts";
 import type { SetupStep } from "#machine/environment/guess/guess.ts";
-import { listLockfiles } from "#machine/environment/lockfiles.ts";
+import { hasOwnDependencies } from "#machine/environment/lockfiles.ts";
 import { startServices } from "#machine/environment/services.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { makeFolders } from "#machine/sandbox/layout.ts";
@@ -63,7 +63,7 @@ async function execute(
   const end =
     (cut || text.length > MAX_OUTPUT_CHARACTERS ? "…" : "") + text.slice(-MAX_OUTPUT_CHARACTERS).toWellFormed();
   const exit = killedBy ? `It was killed by ${killedBy}.` : `Exit code ${exitCode}`;
-  const ending = timedOut ? `It was stopped after ${minutes} minutes.` : exit;
+  const ending = timedOut ? `It was stopped at the limit of ${minutes} min, in sandbox.maxCommandMinutes.` : exit;
   return { command, passed: exitCode === 0, output: exitCode === 0 ? end : `${end}\n${ending}`.trim() };
 }
 
@@ -74,9 +74,7 @@ async function execute(
 async function installOwnDependencies(services: Services, sandbox: Sandbox, job: CleanRun): Promise<string[]> {
   const { run, mirror, environment, commit } = job;
   const steps = environment.setup?.install.steps ?? [];
-  if (steps.length === 0) return [];
-  const [ours, cached] = await Promise.all([commit, mirror.head].map((id) => listLockfiles(mirror, id)));
-  if (String(ours) === String(cached)) return [];
+  if (steps.length === 0 || !(await hasOwnDependencies(mirror, commit))) return [];
   const problems = [];
   for (const step of steps) {
     let outcome = await execute(services, sandbox, step, run.signal);

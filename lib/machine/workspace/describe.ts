@@ -1,13 +1,21 @@
 import { WORKSPACE } from "#core/constants.ts";
+import { hasOwnDependencies } from "#machine/environment/lockfiles.ts";
 import { loadPlan } from "#machine/environment/plan.ts";
 import type { ThreadMirror } from "#machine/git/thread-branches.ts";
 import { findGuides, guideText, type MayRead } from "./guides.ts";
 import type { RunCheckout } from "./run-checkout.ts";
 
-function describeBase({ base, defaultBranch }: ThreadMirror): string[] {
-  return base === defaultBranch
-    ? []
-    : [`This thread's work builds on the branch ${base}, and is proposed to it. Compare with origin/${base}.`];
+async function describeBase(mirror: ThreadMirror): Promise<string[]> {
+  const { base, defaultBranch } = mirror;
+  if (base === defaultBranch) return [];
+  const isSetUp = (await loadPlan(mirror)).install.steps.length > 0;
+  const dependencies =
+    isSetUp && (await hasOwnDependencies(mirror, mirror.baseHead))
+      ? ` Its manifests or lockfiles differ from those of ${defaultBranch}, so install its dependencies before you test.`
+      : "";
+  return [
+    `This thread's work builds on the branch ${base}, and is proposed to it. Compare with origin/${base}.${dependencies}`,
+  ];
 }
 
 async function describeChecks({ mirror }: RunCheckout): Promise<string[]> {
@@ -15,7 +23,7 @@ async function describeChecks({ mirror }: RunCheckout): Promise<string[]> {
   if (checks.length === 0) return [];
   const commands = checks.map((command) => `\`${command}\``).join(", ");
   return [
-    `When you finish, the server runs these in a clean checkout of what you pushed, and they must pass: ${commands}.`,
+    `When you finish, the server runs these in a clean checkout of what you pushed, and they must pass: ${commands}. One that also fails on ${mirror.base} does not count.`,
   ];
 }
 
@@ -30,7 +38,7 @@ export async function describeOtherCheckout(checkout: RunCheckout, mayRead: MayR
     [
       `${path} is a git checkout of the repo ${mirror.repo.name}.`,
       pushing,
-      ...describeBase(mirror),
+      ...(await describeBase(mirror)),
       ...(await checkout.describeParts()),
       await checkout.describeEnvironment(),
       ...(await describeChecks(checkout)),
@@ -60,7 +68,7 @@ async function describeMainCheckout(checkout: RunCheckout, mayRead: MayRead): Pr
   ]);
   return [
     `${WORKSPACE} is a git checkout of ${mirror.repo.name}, in a sandbox. Its default branch is ${mirror.defaultBranch}.`,
-    ...describeBase(mirror),
+    ...(await describeBase(mirror)),
     environment,
     ...parts,
     ...(await describeChecks(checkout)),

@@ -121,9 +121,13 @@ function feedbackOn(failed: readonly Examined[], returnsLeft: number): string {
           `In ${repo} at ${shortCommit(commit)}, \`${command}\` failed:\n<output>\n${output}\n</output>`,
       ),
   );
+  const excused = failed.flatMap(({ repo, checks }) =>
+    checks.filter(({ failsOnBase }) => failsOnBase).map(({ command }) => `\`${command}\` in ${repo}`),
+  );
   return [
     "The server ran the repo's required checks on the commit that you pushed, in a clean checkout. That has none of your uncommitted or ignored files, and nothing that you installed by hand. These fail there, and pass on the base branch:",
     ...reports,
+    ...(excused.length > 0 ? [`These fail on the base too, so you need not fix them: ${excused.join(", ")}.`] : []),
     `Fix the cause, or merge the base branch if it has the fix, then commit and push. Do not weaken or delete a test to pass: the person is shown the tests that you change. ${returnsLeft > 1 ? `You have ${returnsLeft} more tries` : "This is your last try"} before the run fails. End with your whole answer, because it replaces the one that you just gave.`,
   ].join("\n\n");
 }
