@@ -35,6 +35,7 @@ test("a removed line faces the line that replaced it", () => {
 
 test("changed words are marked, unless the lines have little in common", () => {
   expect(changedWords("return a - b;", "return a + b;")).toEqual([[[9, 10]], [[9, 10]]]);
+  expect(changedWords("it does not throw", "it may well throw")).toEqual([[[3, 11]], [[3, 11]]]);
   expect(changedWords("const first = 1;", "throw new Error()")).toEqual([[], []]);
 });
 

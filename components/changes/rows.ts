@@ -81,6 +81,13 @@ export type Range = [start: number, end: number];
 const MAX_COMPARED_CHARACTERS = 1000;
 const MAX_WORD_EDITS = 40;
 
+/** Adds a range, joining it to the last one if only spaces lie between them, so that a phrase is marked as one. */
+function addRange(ranges: Range[], line: string, start: number, length: number): void {
+  const last = ranges.at(-1);
+  if (last && line.slice(last[1], start).trim() === "") last[1] = start + length;
+  else ranges.push([start, start + length]);
+}
+
 /** Returns where the words of two lines differ. Lines with little in common get no marks, which would only be noise. */
 export function changedWords(before: string, after: string): [Range[], Range[]] {
   const isShort = before.length + after.length <= MAX_COMPARED_CHARACTERS;
@@ -89,8 +96,8 @@ export function changedWords(before: string, after: string): [Range[], Range[]] 
   let [left, right, shared] = [0, 0, 0];
   for (const part of parts) {
     const { length } = part.value;
-    if (part.removed) removed.push([left, left + length]);
-    else if (part.added) added.push([right, right + length]);
+    if (part.removed) addRange(removed, before, left, length);
+    else if (part.added) addRange(added, after, right, length);
     else shared += part.value.trim().length;
     if (!part.added) left += length;
     if (!part.removed) right += length;

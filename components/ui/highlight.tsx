@@ -9,6 +9,16 @@ const LONG_LINE = /^.{1000}/m;
 
 type Nodes = ReturnType<typeof lowlight.highlight>["children"];
 
+const HAS_BLOCK_COMMENTS = /^([cm]?[jt]sx?|[ch](pp)?|cc|cs|java|kt|go|rs|php|swift|s?css|less)$/;
+
+/** A hunk can start inside a block comment, whose prose would be coloured as code. */
+function startsInComment(text: string, language: string): boolean {
+  if (!HAS_BLOCK_COMMENTS.test(language)) return false;
+  const lines = text.split("\n");
+  const end = lines.findIndex((line) => !/^\s+\*(\s|\/|$)/.test(line));
+  return end === -1 || (lines[end - 1]?.trimEnd().endsWith("*/") ?? false);
+}
+
 /** Returns the text as syntax-highlighted lines. `name` is a file path or a language name. */
 export function highlightLines(text: string, name: string): ReactNode[] {
   const language = name.slice(name.lastIndexOf(".") + 1).toLowerCase();
@@ -38,6 +48,7 @@ export function highlightLines(text: string, name: string): ReactNode[] {
       }
     }
   }
-  walk(lowlight.highlight(language, text).children);
-  return lines;
+  const opening = startsInComment(text, language) ? "/*\n" : "";
+  walk(lowlight.highlight(language, opening + text).children);
+  return opening ? lines.slice(1) : lines;
 }
