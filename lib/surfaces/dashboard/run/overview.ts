@@ -27,10 +27,11 @@ export const runOverview = command({
       originOf(db, run.threadId),
       db.trial.findFirst({ where: { runId: id, ...(!actor.admin && { comparison: { userId: actor.id } }) } }),
       latest("checklist"),
-      latest("pull_request"),
+      db.event.findMany({ where: { runId: id, type: "pull_request" }, orderBy: { seq: "desc" } }),
       db.event.findMany({ where: { runId: id, seq: 1 } }),
     ]);
     const events = rows.flat().map((row) => toEvent(row, { own }));
+    const pulls = ofType(events, "pull_request");
     const view = toView(context, run);
     return {
       run: view,
@@ -48,7 +49,8 @@ export const runOverview = command({
       /** What the model was told about the trigger's payload, the issue or the pull request. */
       background: origin && ofType(events, "message")[0]?.context,
       attachments: ofType(events, "message")[0]?.attachments,
-      pullRequest: ofType(events, "pull_request")[0],
+      /** The main repo's pull request, or else another repo's. */
+      pullRequest: pulls.find(({ repo }) => !repo) ?? pulls[0],
       comparison: trial?.comparisonId,
       stopping: run.stop !== null,
       canControl: mayControl(actor, run),
