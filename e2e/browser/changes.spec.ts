@@ -60,6 +60,11 @@ test("a reviewer follows a live run's changes, comments on lines, and forks a st
     /src\/sum\.js, line 1:\n> export.*Name it add.*long\.txt, removed line 30:\n> line 30\n\nKeep this\./s,
   );
 
+  await page.goto(`${run.url}/changes`);
+  await page.getByRole("link", { name: "Whole branch" }).click();
+  await expect(page.getByRole("link", { name: "Whole branch against main" })).toBeVisible();
+  await expect(page.getByRole("heading", { name: "6 files changed" })).toBeVisible();
+
   await page.goto(run.url);
   const command = page.getByRole("article").nth(1);
   await expect(command.locator("summary")).toContainText("5 files");
@@ -79,4 +84,19 @@ test("a reviewer follows a live run's changes, comments on lines, and forks a st
   await page.getByRole("button", { name: "Run again on pi" }).click();
   await expect.poll(() => fork.requests.length, { timeout: 30_000 }).toBe(4);
   expect(resultsIn(fork.requests[3])).toEqual(resultsIn(fork.requests[1]));
+});
+
+test("a person allows a false alarm from the refused push's card", async ({ page, world }) => {
+  // It is put together here, so that scanners do not take this file for a leak.
+  const token = ["ghp", "wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx"].join("_");
+  const push = bash(`echo ${token} >sample.txt; git add -A; git commit -qm Sample; git push -q`);
+  const again = heldStep(bash("git push -q"));
+  const run = await startScript(world, world.admin, { repo: "app" }, push, again.step, "Done.");
+  await again.reached;
+  await signIn(page, world.server);
+  await page.goto(run.url);
+  await page.getByRole("button", { name: "Not a secret" }).click();
+  await expect(page.getByText("This thread may now push it")).toBeVisible();
+  again.open();
+  expect((await world.admin.ended(run.id)).deliveries).toMatchObject([{ commits: 1, unpushed: 0 }]);
 });

@@ -192,8 +192,9 @@ describe("on Gitea", () => {
     const { thread, branch } = await alice.ask({ repo: "gitea", text: `SECRET ${opening.text}` });
     const { number } = await pullRow(thread);
     const place = { number, isPull: true };
-    const share = call("share_file", { path: "log.txt" });
-    const { text, requests } = world.model.script(bash("cat .git/notes"), push, share, "Done for Bob.");
+    const shares = ["log.txt", "/tmp/shot.gif"].map((path) => call("share_file", { path }));
+    const look = bash("printf GIF89a >/tmp/shot.gif; cat .git/notes");
+    const { text, requests } = world.model.script(look, push, ...shares, "Done for Bob.");
 
     await world.server.stop("SIGKILL");
     await forge.comment("bob", place, `Add a line. ${text}`);
@@ -210,6 +211,7 @@ describe("on Gitea", () => {
     const bodyHas = (text) =>
       until(async () => (await forge.pulls()).find((pull) => pull.number === number).body.includes(text));
     await bodyHas(`Evidence for \`${headOf(forge, branch).slice(0, 7)}\`:`);
+    await bodyHas("- Screenshots: ");
     await bodyHas("- Files: ");
     await bodyHas(
       `Stale: the branch has since moved to ${pushAsPerson(forge, branch, { "mine.txt": "Mine\n" }).slice(0, 7)}`,
