@@ -65,9 +65,9 @@ test("ask finds the checkout's repo, shows live progress and failures, renders t
   expect((await world.server.cli(["runs", "list"])).stdout).toMatch(/\(admin, app, \d{4}-\d\d-\d\d \d\d:\d\d UTC\)/);
 });
 
-test("Ctrl-C says how to return to the run, and gives the terminal back as it was", async () => {
+test("Ctrl-C says how to return to the run, whose prompts take edited lines and give way to a teammate", async () => {
   const held = heldStep(call("ask_user", { question: "Which currency?" }));
-  const terminal = type(["ask", world.model.script(held.step, "Done.").text]);
+  const terminal = type(["ask", world.model.script(held.step, call("ask_user", { question: "When?" }), "Done.").text]);
   await terminal.shows("Working");
   terminal.press("\x03");
   expect(await terminal.exited).toBe(130);
@@ -85,8 +85,17 @@ test("Ctrl-C says how to return to the run, and gives the terminal back as it wa
   await answering.shows("Type your answer");
   // Down, then Left to put back a missing letter.
   answering.press("\x1b[BEuo\x1b[Dr\r");
-  expect(await answering.exited).toBe(0);
+  await answering.shows("When?");
   expect(await world.admin.events(run.id, "approval_decided")).toMatchObject([{ answer: "Euro" }]);
+
+  answering.press("Tomor");
+  await answering.shows("> Tomor");
+  const teammate = await world.server.addUser("teammate", { admin: true });
+  const [{ id }] = (await teammate.call("approvals.list")).approvals;
+  await teammate.call("approvals.answer", { id, text: "Today" });
+  expect(await answering.exited).toBe(0);
+  expect(answering.screen()).toMatch(/^teammate answered: Today$/m);
+  expect(answering.screen()).not.toContain("Tomor");
 });
 
 test("a stored login is tested first, is private, and is used until logout", async () => {

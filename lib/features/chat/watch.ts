@@ -48,6 +48,11 @@ export async function showProgress(context: Context, run: RunView, after: number
     if (event.type === "approval_requested" || event.type === "approval_decided") waits.refresh();
     // `showWaits` shows these in full.
     if (event.type === "approval_requested" && (event.kind || (context.prompt && !event.escalated))) return;
+    // Otherwise a prompt that a teammate answered would vanish with no explanation.
+    if (event.type === "approval_decided" && context.prompt && event.by && event.by !== context.actor.name)
+      progress?.(
+        event.answer ? `${event.by} answered: ${headline(event.answer, 300)}` : `${event.by} ${event.status} it`,
+      );
     const line = eventLine(event);
     if (line) progress?.(line, kindOf(event));
     if (event.type === "tool_call") calls.set(callKey(event), line ?? "");

@@ -1,4 +1,4 @@
-import { createInterface, type Interface } from "node:readline";
+import { clearLine, createInterface, cursorTo, type Interface } from "node:readline";
 import { setImmediate as afterReading, setTimeout as sleep } from "node:timers/promises";
 import { commandFor, type Prompt } from "#core/prompt.ts";
 import type { Styled } from "./protocol.ts";
@@ -22,7 +22,7 @@ function format({ text, choices, typed }: Prompt): Styled[] {
 /** Puts a run's prompts to the person at the terminal, one at a time. */
 export class Prompter {
   private prompts: Prompt[] = [];
-  private shown?: { id: string; reader: Interface };
+  private shown?: { id: string; reader: Interface; isDrawn?: boolean };
   private readonly answered = new Set<string>();
   private readonly print: (parts: Styled[]) => void;
   private readonly run: (argv: string[]) => Promise<boolean>;
@@ -35,6 +35,16 @@ export class Prompter {
 
   get isAsking(): boolean {
     return this.shown !== undefined;
+  }
+
+  /** Runs `write`, which may print, without mixing its output into the line that is being typed. */
+  printAbove(write: () => void): void {
+    if (this.shown?.isDrawn) {
+      cursorTo(process.stderr, 0);
+      clearLine(process.stderr, 0);
+    }
+    write();
+    if (this.shown?.isDrawn) this.shown.reader.prompt(true);
   }
 
   /** Replaces the open prompts. One that is missing from the list was answered elsewhere, and is withdrawn. */
@@ -61,6 +71,7 @@ export class Prompter {
   }
 
   private show(prompt: Prompt, reader: Interface): void {
+    this.shown = { id: prompt.id, reader, isDrawn: true };
     this.print(format(prompt));
     // Half a line that was typed ahead is dropped too.
     reader.write(null, { ctrl: true, name: "u" });

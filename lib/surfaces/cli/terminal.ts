@@ -76,16 +76,19 @@ export async function runInvocation(
     (parts) => printStyled(process.stderr, parts),
     (argv) => sendAnswer(send, argv),
   );
-  await send(invocation, (frame) => {
-    if ("status" in frame && frame.run) onRun?.(frame.run);
-    if ("status" in frame) return prompter.isAsking ? undefined : progress.show(frame.status);
-    progress.clear();
+  function take(frame: Exclude<Frame, { status: string }>): void {
     if ("out" in frame) print(frame);
     else if ("styled" in frame) printStyled(process.stdout, frame.styled);
     else if ("err" in frame) printError(frame.err);
     else if ("prompts" in frame) prompter.update(frame.prompts);
     else if ("paths" in frame) wanted = frame.paths;
     else ending = "exit" in frame ? frame.exit : frame.wants;
+  }
+  await send(invocation, (frame) => {
+    if ("status" in frame && frame.run) onRun?.(frame.run);
+    if ("status" in frame) return prompter.isAsking ? undefined : progress.show(frame.status);
+    progress.clear();
+    prompter.printAbove(() => take(frame));
   }).finally(() => {
     progress.clear();
     prompter.update([]);
