@@ -38,7 +38,7 @@ export function Trial({ trial, number, diff }: { trial: TrialResult; number: num
       {run.error && <p className="wrap-anywhere text-bad">{run.error}</p>}
       {/* A run that changed nothing, such as an explanation or a review, is compared by its reply. */}
       {!diff && run.reply && (
-        <Scrolling>
+        <Scrolling className="rounded-lg border bg-surface px-3 py-2">
           <Markdown text={run.reply} />
         </Scrolling>
       )}

@@ -130,7 +130,7 @@ test("open pages and the chat's history go on through a restart, with no gap or 
   for (const { tab } of watched) {
     await expect(facts(tab)).toContainText("succeeded");
     await expect(tab.getByRole("article")).toHaveText([/echo before/, /echo after/]);
-    await expect(steps(tab).getByText("Restarted")).toHaveCount(1);
+    await expect(steps(tab).getByText("Resumed where it left off")).toHaveCount(1);
     await expect(steps(tab).getByText("All done.")).toHaveCount(1);
     expect(await tab.evaluate(() => window.sameDocument)).toBe(true);
   }

@@ -41,7 +41,7 @@ const ENDINGS = { succeeded: "Finished", failed: "The run failed", stopped: "The
 function describe(event: RunEvent, lastText: string): [icon: ReactNode, body: ReactNode] | undefined {
   switch (event.type) {
     case "started":
-      return event.attempt > 1 ? [<RotateCcw />, line("Restarted, and went on from the record.")] : undefined;
+      return event.attempt > 1 ? [<RotateCcw />, line("Resumed where it left off.")] : undefined;
     case "parked":
       if (event.stopped.length === 0) return undefined;
       return [<Moon />, line(`These processes were stopped while the run waited:\n${event.stopped.join("\n")}`)];
