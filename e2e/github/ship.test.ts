@@ -71,7 +71,7 @@ describe("ship", () => {
 
     const secondRound = userMessagesIn(requests.findLast(({ tools }) => !tools.includes("submit_verdict")));
     const fixes = secondRound.pop();
-    expect(secondRound.join()).toContain("Fix the sum");
+    expect(secondRound.join().match(/Fix the sum/g)).toHaveLength(1);
     expect(fixes).toMatch(/major, `src\/sum.js:1`: It multiplies[\s\S]*minor, `README.md:1`: No note/);
     expect(fixes).not.toContain("Spacing");
 
@@ -104,6 +104,17 @@ describe("ship", () => {
     expect((await admin.ended(id)).reply).toMatch(/passed review in round 2.* Its checks passed/);
     expect((await childrenOf({ id }))[2].request).toContain("failed: unit (failure)");
     expect(requests.flatMap(resultsIn).join()).toContain("=== unit\nExpected 5");
+  });
+
+  test("a stop during the wait for checks does not reply with the reviewer's approval", async () => {
+    api.checks.push({ name: "unit", status: "in_progress", output: {} });
+    const { text } = world.model.script(shipScript({ coder: [pushes("a + b")], reviewer: () => [approve(), "Good."] }));
+    const { id } = await admin.call("ask", { agent: "ship", repo: "api", text });
+    await until(async () => JSON.stringify(await admin.events(id, "checklist")).includes("Wait for"));
+    await admin.call("runs.stop", { id });
+    const run = await admin.ended(id);
+    api.checks.pop();
+    expect(run).toMatchObject({ status: "stopped", reply: null });
   });
 
   test("reviews again when a person pushes during the wait for checks", async () => {

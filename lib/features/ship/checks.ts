@@ -8,8 +8,16 @@ import { endDraftIfPassed } from "#features/pulls/draft.ts";
 import type { CheckResults } from "#machine/git/forge-data.ts";
 import { getRepo } from "#machine/git/repos.ts";
 
+/** How long a runner gets to take a commit's first job. A new Gitea has no runner, so its jobs would wait for ever. */
+const RUNNER_TIMEOUT_MS = 2 * 60_000;
+
+export interface Wait {
+  waitMs: number;
+  needsRunner?: boolean;
+}
+
 /** The next action: poll again later, fix the failed checks, or finish with this message. */
-export type ChecksDecision = { waitMs: number } | { failed: string } | { said: string };
+export type ChecksDecision = Wait | { failed: string } | { said: string };
 
 /** Decides what to do about a commit's checks, `ageMs` after the commit appeared on a pull request. */
 export function decideOnChecks(results: CheckResults | AppError, ageMs: number): ChecksDecision {
@@ -22,6 +30,12 @@ export function decideOnChecks(results: CheckResults | AppError, ageMs: number):
       : { said: `Its checks could not be read. ${results.message}` };
   }
   const say = (text: string): ChecksDecision => ({ said: results.caveat ? `${text} ${results.caveat}` : text });
+  if (results.checks.length > 0 && results.checks.every(({ isQueued }) => isQueued))
+    return ageMs < RUNNER_TIMEOUT_MS
+      ? { ...wait, needsRunner: true }
+      : say(
+          "It is still a draft, because no runner has taken its checks. If the forge has none, add one or turn off the repo's Actions.",
+        );
   const open = results.checks.filter(({ outcome }) => outcome !== "passed");
   switch (stateOfChecks(results, ageMs)) {
     case "running":

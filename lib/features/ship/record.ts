@@ -45,9 +45,8 @@ export function progressChecklist(events: readonly RunEvent[], doing?: string): 
   return { type: "checklist", items: doing ? [...done, { text: doing, status: "doing" }] : done };
 }
 
-/** Whether the checklist shows the wait for checks, which is its only item that is not a step. */
-export function showsWaitForChecks(events: readonly RunEvent[]): boolean {
-  return (ofType(events, "checklist").at(-1)?.items.length ?? 0) > ofType(events, "ship_step").length;
+export function lastChecklistItem(events: readonly RunEvent[]): string | undefined {
+  return ofType(events, "checklist").at(-1)?.items.at(-1)?.text;
 }
 
 /** Returns the events to record when the next child run starts. */

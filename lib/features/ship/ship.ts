@@ -18,9 +18,9 @@ import type { Run } from "#platform/db/generated/client.ts";
 import { append } from "#platform/record/append.ts";
 import { findLatestEvent, readEvents } from "#platform/record/read.ts";
 import { runTopic } from "#platform/record/topics.ts";
-import { type ChecksDecision, pollChecks } from "./checks.ts";
+import { type ChecksDecision, pollChecks, type Wait } from "./checks.ts";
 import { describeBranch } from "./description.ts";
-import { type Change, isOutOfRounds, progressChecklist, showsWaitForChecks } from "./record.ts";
+import { type Change, isOutOfRounds, lastChecklistItem, progressChecklist } from "./record.ts";
 import { fixesFor, fixesForChecks, forwardToCoder, type Review, startCoding, startReview } from "./steps.ts";
 
 /** A ship run's state. It is read entirely from the database, so any worker can take the next step. */
@@ -145,14 +145,15 @@ function placeOf({ pull, branch, head, inRepo }: Standing): string {
 const findingsOf = ({ verdict }: Review): string =>
   [verdict.summary, verdict.findings.map(findingLine).join("\n")].join("\n\n").trim();
 
-async function waitForChecks(state: State, ms: number): Promise<undefined> {
+async function waitForChecks(state: State, { waitMs, needsRunner }: Wait): Promise<undefined> {
   const { services, ship, events } = state;
-  if (!showsWaitForChecks(events)) await record(state, progressChecklist(events, "Wait for the pull request's checks"));
-  await enqueueAfter(services, ship.id, ms);
+  const doing = `Wait for ${needsRunner ? "one of the forge's runners to take " : ""}the pull request's checks`;
+  if (lastChecklistItem(events) !== doing) await record(state, progressChecklist(events, doing));
+  await enqueueAfter(services, ship.id, waitMs);
 }
 
 /** Reads the checks of each pull request. Returns how long to wait if any are still running. */
-async function readChecks(state: State, standings: Standing[], declined?: Run): Promise<number | undefined> {
+async function readChecks(state: State, standings: Standing[], declined?: Run): Promise<Wait | undefined> {
   for (const standing of standings) {
     const { repo, head, pull, reviewer } = standing;
     if (!pull || isAppError(pull)) continue;
@@ -160,7 +161,7 @@ async function readChecks(state: State, standings: Standing[], declined?: Run): 
     const began = declined?.endedAt ?? reviewer.createdAt;
     const since = Math.max(began.getTime(), opened ? Date.parse(opened) : Date.now());
     standing.checks = await pollChecks(state.services, { repo, number: pull.number }, head, since);
-    if ("waitMs" in standing.checks) return standing.checks.waitMs;
+    if ("waitMs" in standing.checks) return standing.checks;
   }
   return undefined;
 }
@@ -199,8 +200,8 @@ async function outcomeOf(state: State, reviews: readonly Review[], declined?: Ru
     );
   if (problems) return failed(problems);
 
-  const waitMs = await readChecks(state, standings, declined);
-  if (waitMs) return waitForChecks(state, waitMs);
+  const wait = await readChecks(state, standings, declined);
+  if (wait) return waitForChecks(state, wait);
   const changes = await refreshChanges(state, reviews);
   const moved = changes.filter(({ head }, index) => head !== reviews[index]?.head);
   if (moved.length > 0) return reviewNext(state, changes, moved);
@@ -261,7 +262,9 @@ export async function ship(services: Services, run: RunRow): Promise<Outcome | u
 
   if (child && !child.endedAt)
     return void (step?.role === "coding" && (await forwardToCoder(services, run, events, child)));
-  if (run.stop || child?.status === "stopped") return { status: "stopped", reply: child?.reply ?? undefined };
+  if (child?.status === "stopped") return { status: "stopped", reply: child.reply ?? undefined };
+  // A child that had finished wrote no write-up, and a reviewer's "Approved." would read as the outcome.
+  if (run.stop) return { status: "stopped" };
   if (!child || !step) return startCoding(services, run, events);
   if (child.status === "failed") return failed(`The ${step.role} run of round ${step.round} failed: ${child.error}`);
   return step.role === "coding" ? afterCoding(state, child) : afterReview(state, step, child);

@@ -14,6 +14,9 @@ const OUTCOMES: Record<string, CommitCheck["outcome"]> = {
 /** The page of a job of Gitea Actions. Its numbers are not the ids that the API takes. */
 const JOB_PAGE = /\/actions\/runs\/\d+\/jobs\/\d+$/;
 
+/** How Gitea describes a job that no runner has taken, and one that waits for another job. */
+const QUEUED = /^(Waiting to run|Blocked by required conditions)$/;
+
 export async function readChecks({ api, at }: Gitea, ref: string): Promise<CheckResults> {
   let commit = ref;
   const statuses = await readAll(
@@ -31,6 +34,7 @@ export async function readChecks({ api, at }: Gitea, ref: string): Promise<Check
       name: jobPage ? context.replace(/ \((push|pull_request)\)$/, "") : context,
       state: status,
       outcome: OUTCOMES[status] ?? "undecided",
+      isQueued: status === "pending" && QUEUED.test(description ?? ""),
       details: [description, target_url].filter(Boolean).join("\n"),
       log: jobPage && `${commit} ${jobPage}`,
     };

@@ -87,6 +87,8 @@ export interface CommitCheck {
   state: string;
   /** `undecided` means that the check ended without a result or is waiting for a person. */
   outcome: "passed" | "failed" | "running" | "undecided";
+  /** Set if the job waits for a runner, on a forge that makes jobs even when it has no runner. */
+  isQueued?: boolean;
   details?: string;
   /** What `readLog` needs to find the log, if the forge has one. */
   log?: string;

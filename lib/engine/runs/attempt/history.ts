@@ -66,10 +66,19 @@ export function earlierRuns(
   });
 }
 
+/** A workflow's child has its own copy of each message that it was given, so the model would read the text twice. */
+function withoutPassedOn(rows: Event[], runs: readonly PastRun[]): Event[] {
+  const workflows = new Set(runs.filter(({ kind }) => kind === "workflow").map(({ id }) => id));
+  const messageIdOf = ({ runId, type, data }: Event): string | undefined =>
+    workflows.has(runId) && (type === "message" || type === "delivered") ? (data as { id: string }).id : undefined;
+  const passedOn = new Set(rows.flatMap((row) => (row.type === "delivered" && messageIdOf(row)) || []));
+  return rows.filter((row) => !passedOn.has(messageIdOf(row) ?? ""));
+}
+
 /** Returns the events that make up these runs' turns, in order, after what a fork inherited that the audience may read. */
 export async function readTurnRows(db: DbClient, runs: readonly PastRun[], audience: Audience): Promise<Event[]> {
   const where = { runId: { in: runs.map(({ id }) => id) }, type: { in: TURN_EVENTS } };
-  const rows = await db.event.findMany({ where, orderBy: [{ runId: "asc" }, { seq: "asc" }] });
+  const rows = withoutPassedOn(await db.event.findMany({ where, orderBy: [{ runId: "asc" }, { seq: "asc" }] }), runs);
   const fork = runs.find(({ inherited }) => inherited.length > 0);
   if (!fork) return rows;
   const OR = READABLE_BY[audience].map((readable) => ({ data: { path: ["audience"], equals: readable } }));
