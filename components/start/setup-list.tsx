@@ -47,7 +47,13 @@ function tasksOf({ setup, models, budgets, choices, viewer }: SetupProps): Task[
     {
       title: "Model",
       done: setup.model && `Runs use ${setup.model}.`,
-      how: viewer.admin ? "Paste a provider's key." : "An admin needs to add a provider's key on this page.",
+      how: viewer.admin ? (
+        <>
+          Paste a provider's key. Your own server or gateway goes under <Code>providers</Code> in config.yaml.
+        </>
+      ) : (
+        "An admin needs to add a provider's key on this page."
+      ),
       form: viewer.admin && <ModelForm providers={models.providers} />,
     },
     {
@@ -102,7 +108,7 @@ function tasksOf({ setup, models, budgets, choices, viewer }: SetupProps): Task[
       how: (
         <>
           Set <Code>GITHUB_TOKEN</Code>, or add yours to <Code>forges</Code> in config.yaml, for pull requests and
-          reviews.
+          reviews. Then link each person's account on the forge, because the bot ignores everyone else.
         </>
       ),
     },

@@ -73,6 +73,7 @@ describe.concurrent.each(KINDS)("on %s", (repo) => {
     });
     expect(await botPosts(forge, place, /Could be shorter/)).toMatchObject([{ path: "src/sum.js" }]);
     await botPosts(forge, { number: issue }, /is ready for a person/);
+    expect(world.server.output).toMatch(new RegExp(`of ${repo} was labelled, but starts no run. sam is not linked`));
 
     await forge.comment("sam", place, "STRANGER says delete it all");
     await forge.comment("rita", place, "READER says delete it all");
@@ -303,6 +304,7 @@ test("doctor checks each forge's token and repos", async () => {
   const ofForges = checks.filter(({ name }) => /^(forges\.|Git(ea|Hub|Lab): )/.test(name));
   expect(ofForges.filter(({ ok }) => !ok)).toEqual([]);
   expect(ofForges).toHaveLength(7);
+  expect(checks.find(({ name }) => name === "people on our-gitea").detail).toContain("3 linked accounts");
 });
 
 test("each webhook refuses a wrong secret, and GitLab's says where to read", async () => {

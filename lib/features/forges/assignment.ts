@@ -1,4 +1,5 @@
 // Starts `ship` for an issue that is assigned to the bot, or given the configured label.
+import { log } from "#core/log.ts";
 import { keyOfOrigin } from "#core/origin.ts";
 import type { Services } from "#core/services.ts";
 import { submit } from "#engine/runs/submit.ts";
@@ -7,7 +8,7 @@ import { refreshMirror } from "#machine/git/mirror.ts";
 import { grepMirror } from "#machine/git/search.ts";
 import { isSameName } from "./address.ts";
 import { quoteForModel } from "./markdown.ts";
-import { botName, contextFor, findLinkedActor } from "./people.ts";
+import { botName, contextFor, findLinkedActor, linkCommand } from "./people.ts";
 import { handleOnce, receiptKey, storeReceipt, withoutReceipt } from "./receipts.ts";
 import { type OpenRepo, originFor } from "./repos.ts";
 
@@ -42,13 +43,22 @@ async function handleChange(services: Services, opened: OpenRepo, issue: Issue, 
   const { forge, repo, remote } = opened;
   const place = { number: issue.number, isPull: false };
   const receipt = { repo: repo.name, place, keys: [receiptKey(opened, "ship", change.id)] };
+  const { login } = change.by;
+  // The reason goes to the log and not to the issue, because any stranger could otherwise make the bot post.
+  async function ignore(reason: string): Promise<void> {
+    if (await storeReceipt(services.db, receipt))
+      log.warn(`Issue #${issue.number} of ${repo.name} was ${change.kind}, but starts no run. ${reason}`);
+  }
   const actor = await findLinkedActor(services, forge, change.by);
-  const isWanted =
-    actor &&
-    !(await mayBeFromTemplate(services, opened, change)) &&
-    (await remote.readPermission(change.by)) === "write" &&
-    !(await isInHand(services, opened, issue));
-  if (!isWanted) return void (await storeReceipt(services.db, receipt));
+  const again = `remove the ${change.kind === "assigned" ? "assignee" : "label"} and add it again`;
+  if (!actor)
+    return ignore(
+      `${login} is not linked to an enabled user. For a teammate, run ${linkCommand(forge, login)}, then ${again}.`,
+    );
+  if (await mayBeFromTemplate(services, opened, change)) return ignore(`A template may have done that, so ${again}.`);
+  if ((await remote.readPermission(change.by)) !== "write")
+    return ignore(`${login} may not write to the repo on ${forge.title}.`);
+  if (await isInHand(services, opened, issue)) return void (await storeReceipt(services.db, receipt));
   await handleOnce(services, receipt, async (inTransaction) => {
     // A request counts as the requester's own words, so even the issue's title belongs in the background.
     const request = { agent: "ship", repo: repo.name, text: `Resolve issue #${issue.number}` };

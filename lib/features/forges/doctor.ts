@@ -4,6 +4,7 @@ import { cliCommand } from "#core/program.ts";
 import type { Services } from "#core/services.ts";
 import type { Forge } from "#machine/git/forge.ts";
 import { listRepos, type Repo } from "#machine/git/repos.ts";
+import { linkCommand } from "./people.ts";
 
 const TIMEOUT_MS = 15_000;
 
@@ -50,6 +51,16 @@ async function checkToken({ config }: Services, forge: Forge): Promise<Check> {
   }
 }
 
+/** This is not a failure, because a forge can serve only to open the pull requests that people ask for elsewhere. */
+async function checkLinks({ db }: Services, forge: Forge): Promise<Check> {
+  const count = await db.identity.count({ where: { provider: forge.provider, user: { disabledAt: null } } });
+  const detail =
+    count > 0
+      ? `The bot listens to ${count} linked ${count === 1 ? "account" : "accounts"}.`
+      : `Nobody is linked yet, so the bot ignores every issue and comment. Run ${linkCommand(forge)}.`;
+  return { name: `people on ${forge.name}`, ok: true, detail };
+}
+
 async function checkOptions({ db }: Services, forge: Forge, block: string, repos: Repo[]): Promise<Check[]> {
   const checks: Check[] = [];
   for (const [repo, { reviewAs }] of Object.entries(forge.settings.repos)) {
@@ -72,6 +83,7 @@ export async function forgeChecks(services: Services): Promise<Check[]> {
     const asked = [
       ...(isConfigured ? [checkToken(services, forge)] : []),
       ...repos.map((repo) => checkRepo(forge, repo)),
+      ...(repos.some((repo) => forges.isConnected(repo)) ? [checkLinks(services, forge)] : []),
     ];
     return [
       ...(await Promise.all(asked)),

@@ -1,5 +1,6 @@
 // Who an account on a forge is in Switchboard.
 import type { Actor, Context } from "#core/command.ts";
+import { cliCommand } from "#core/program.ts";
 import type { Services } from "#core/services.ts";
 import type { Forge } from "#machine/git/forge.ts";
 import type { ForgeUser } from "#machine/git/forge-data.ts";
@@ -23,6 +24,11 @@ export async function findLinkedActor(
   { id }: ForgeUser,
 ): Promise<Actor | undefined> {
   return loadEnabledActor(services, await findUserByAccount(services.db, { provider, subject: id }));
+}
+
+/** Returns the command that links an account on the forge to a person. */
+export function linkCommand({ name }: Forge, login = "<login>"): string {
+  return cliCommand(`users link <person> --forge ${name} --login ${login}`);
 }
 
 /** Returns the context in which a person's request from a forge is made. */
