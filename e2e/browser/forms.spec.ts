@@ -13,8 +13,10 @@ test("with scripts off, the chat, memory and schedules take what is typed, and a
   const { url } = world.server;
   const person = await world.server.addUser("plain");
   const page = await (await browser.newContext({ javaScriptEnabled: false })).newPage();
-  await page.goto(person.link);
-  await press(page, "Continue");
+  const secondTab = await page.context().newPage();
+  for (const tab of [page, secondTab]) await tab.goto(person.link);
+  for (const tab of [page, secondTab]) await press(tab, "Continue");
+  await expect(secondTab).not.toHaveURL(/\/login/);
 
   await page.goto(`${url}/chat`);
   await box(page, "Message").fill("agent:nobody one\ntwo");
