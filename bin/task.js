@@ -51,7 +51,7 @@ const tasks = {
     const browser = args.some((arg) => arg.includes(".spec.ts") || arg.startsWith("e2e/browser"));
     return [browser ? ["playwright", "test", ...args] : ["vitest", "run", ...args]];
   },
-  "test:slow": () => [["vitest", "run", "--project=slow", "--project=opencode1", ...args]],
+  "test:slow": () => [["vitest", "run", "--project=slow", "--project=repeat", "--project=opencode1", ...args]],
   "test:unit": () => [["vitest", "run", "--config=vitest.unit.config.ts", ...args]],
   bench() {
     // The sandboxed peer needs socat.

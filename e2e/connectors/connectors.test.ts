@@ -9,7 +9,7 @@ import { startOAuthTracker } from "#e2e/support/oauth-tracker.ts";
 import { query, startPostgres } from "#e2e/support/postgres.ts";
 import { heldStep } from "#e2e/support/runs.ts";
 import { Switchboard, until } from "#e2e/support/server.ts";
-import { HARNESSES, startWorld } from "#e2e/support/world.ts";
+import { FEATURE_HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
 import { WITHHELD } from "#platform/record/private.ts";
 
@@ -89,16 +89,19 @@ describe("connectors", () => {
     expect(await statusOf(bob, "tracker")).toMatchObject({ connected: false });
   });
 
-  test.each(HARNESSES)("on %s, a run uses its requester's account, and only they read the result", async (channel) => {
-    const { run, results } = await play(ann, { channel }, find);
-    expect(results).toEqual(["Ticket 7 of ann, by [secret]"]);
-    expect(await ann.events(run.id, "tool_result")).toMatchObject([{ output: results[0] }]);
-    expect(await world.admin.events(run.id, "tool_result")).toMatchObject([{ output: WITHHELD }]);
+  test.each(FEATURE_HARNESSES)(
+    "on %s, a run uses its requester's account, and only they read the result",
+    async (channel) => {
+      const { run, results } = await play(ann, { channel }, find);
+      expect(results).toEqual(["Ticket 7 of ann, by [secret]"]);
+      expect(await ann.events(run.id, "tool_result")).toMatchObject([{ output: results[0] }]);
+      expect(await world.admin.events(run.id, "tool_result")).toMatchObject([{ output: WITHHELD }]);
 
-    const { requests } = await play(bob, { thread: run.thread });
-    expect(mcpTools(requests[0])).toEqual([]);
-    expect(JSON.stringify(requests[0].body)).not.toContain("Ticket 7");
-  });
+      const { requests } = await play(bob, { thread: run.thread });
+      expect(mcpTools(requests[0])).toEqual([]);
+      expect(JSON.stringify(requests[0].body)).not.toContain("Ticket 7");
+    },
+  );
 
   test("a run that calls no connector contacts none, and one that does learns of new tools", async () => {
     tracker.tools.push("reopen");
@@ -163,23 +166,26 @@ describe("connectors", () => {
     expect(tracker).toMatchObject({ refreshes: 1, rejections: 0 });
   });
 
-  test.each(HARNESSES)("on %s, many tools are searched for, and rules still match their names", async (channel) => {
-    await connect(bob, "wiki", wiki);
-    const use = (tool) => call("connector_call", { tool, input: { id: 3 } });
-    const steps = [
-      call("connector_search", { query: "page31" }),
-      ...["page31", "page2"].map((n) => use(`mcp__wiki__${n}`)),
-    ];
-    const { run, requests, results } = await play(bob, { channel }, ...steps, use("mcp__tracker__find"));
-    expect(mcpTools(requests[0]).toSorted()).toEqual(["connector_call", "connector_search"]);
-    expect(results).toEqual([
-      expect.stringMatching(/"name":"mcp__wiki__page31".*"required":\["id"\]/),
-      "Ticket 3 of bob, by [secret]",
-      expect.stringContaining("denies mcp__wiki__page2"),
-      expect.stringContaining("mcp__tracker__find is not a tool"),
-    ]);
-    expect((await bob.events(run.id, "tool_call"))[1]).toMatchObject({ tool: "mcp__wiki__page31", input: { id: 3 } });
-  });
+  test.each(FEATURE_HARNESSES)(
+    "on %s, many tools are searched for, and rules still match their names",
+    async (channel) => {
+      await connect(bob, "wiki", wiki);
+      const use = (tool) => call("connector_call", { tool, input: { id: 3 } });
+      const steps = [
+        call("connector_search", { query: "page31" }),
+        ...["page31", "page2"].map((n) => use(`mcp__wiki__${n}`)),
+      ];
+      const { run, requests, results } = await play(bob, { channel }, ...steps, use("mcp__tracker__find"));
+      expect(mcpTools(requests[0]).toSorted()).toEqual(["connector_call", "connector_search"]);
+      expect(results).toEqual([
+        expect.stringMatching(/"name":"mcp__wiki__page31".*"required":\["id"\]/),
+        "Ticket 3 of bob, by [secret]",
+        expect.stringContaining("denies mcp__wiki__page2"),
+        expect.stringContaining("mcp__tracker__find is not a tool"),
+      ]);
+      expect((await bob.events(run.id, "tool_call"))[1]).toMatchObject({ tool: "mcp__wiki__page31", input: { id: 3 } });
+    },
+  );
 
   test("no token is in a backup, a log, a model's request or the sandbox's environment", async () => {
     const { requests } = await play(ann, { repo: "app", agent: "coding" }, find, bash("env"));

@@ -6,6 +6,7 @@ import { resultsIn } from "#e2e/support/model.ts";
 import { approve, finding } from "#e2e/support/review.ts";
 import { until } from "#e2e/support/server.ts";
 import { submitForm } from "#e2e/support/surfaces.ts";
+import { IS_REPEAT } from "#e2e/support/world.ts";
 import { bash, call, playFrom } from "#features/demo/scripted/script.ts";
 import { WEBHOOK_SECRET } from "./drivers.ts";
 import { fileOn, forges, headOf, KINDS, MAX_ROUNDS, nthRun, people, pushAsPerson, runsIn, world } from "./world.ts";
@@ -43,7 +44,7 @@ const STORY = byRequest([
   [/Resolve issue/, [bash(setSum("(a, b) => a + b")), "Pushed."]],
 ]);
 
-describe.concurrent.each(KINDS)("on %s", (repo) => {
+describe.concurrent.each(IS_REPEAT ? ["github", "gitlab"] : ["gitea"])("on %s", (repo) => {
   test("an assigned issue becomes a pull request, which is looked after until it is merged", {
     timeout: 300_000,
   }, async ({ expect }) => {
@@ -178,7 +179,7 @@ describe.concurrent.each(KINDS)("on %s", (repo) => {
   });
 });
 
-describe("on Gitea", () => {
+describe.skipIf(IS_REPEAT)("on Gitea", () => {
   const push = bash("git pull -q; date +%N >>log.txt && git add . && git commit -qm Log && git push");
 
   test("a personal thread's pull request takes a reviewer's comment once across a restart, and a failed check only while it is followed", async () => {

@@ -5,7 +5,7 @@ import { addClient, allTextSent, LONG_RECALL_TIMEOUT, playAs } from "#e2e/suppor
 import { resultsIn } from "#e2e/support/model.ts";
 import { startPostgres } from "#e2e/support/postgres.ts";
 import { until } from "#e2e/support/server.ts";
-import { HARNESSES, startWorld } from "#e2e/support/world.ts";
+import { FEATURE_HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { call } from "#features/demo/scripted/script.ts";
 import { pruneMemory } from "#features/memory/prune.ts";
 import { PrismaClient } from "#platform/db/generated/client.ts";
@@ -50,42 +50,45 @@ describe("in runs", () => {
     expect(resultsIn(requests.at(-1))).toEqual(["No memory matches."]);
   });
 
-  test.each(HARNESSES)("on %s, other viewers and the thread's next person get no memory text", async (channel) => {
-    const [owner, next] = [await newPerson(), await newPerson()];
-    await owner.call("config.set", { scope: "me", memory: { save: "auto" } });
-    await add(owner, "My editor is Quokka");
-    await add(owner, "My cat is Marzipan");
-    await owner.call("handoff.create", { text: "Stopped at Zanzibar" });
-    await owner.call("messages.send", { to: "runs", body: "Mind the Walrus" });
-    const secrets = /Quokka|Marzipan|Zanzibar|Walrus|Tamarind|Okapi/g;
-    const found = (text) => new Set(text.match(secrets)).size;
+  test.each(FEATURE_HARNESSES)(
+    "on %s, other viewers and the thread's next person get no memory text",
+    async (channel) => {
+      const [owner, next] = [await newPerson(), await newPerson()];
+      await owner.call("config.set", { scope: "me", memory: { save: "auto" } });
+      await add(owner, "My editor is Quokka");
+      await add(owner, "My cat is Marzipan");
+      await owner.call("handoff.create", { text: "Stopped at Zanzibar" });
+      await owner.call("messages.send", { to: "runs", body: "Mind the Walrus" });
+      const secrets = /Quokka|Marzipan|Zanzibar|Walrus|Tamarind|Okapi/g;
+      const found = (text) => new Set(text.match(secrets)).size;
 
-    const steps = [
-      call("memory_recall", { query: "cat" }),
-      call("memory_remember", { text: "I drink Tamarind tea", category: "preference" }),
-      call("memory_remember", { text: "Okapi", category: "nonsense" }),
-    ];
-    const { run, requests } = await play(owner, { channel, words: "Set up my editor." }, ...steps, "Done.");
-    expect(found(allTextSent(requests))).toBe(6);
-    expect(found(JSON.stringify(await owner.events(run.id)))).toBe(6);
-    expect(await (await owner.request(`/runs/${run.id}`)).text()).toContain("My editor is Quokka");
-    for (const viewer of [next, world.admin]) {
-      expect(JSON.stringify(await viewer.events(run.id))).not.toMatch(secrets);
-      for (const path of [`/runs/${run.id}`, `/api/runs/${run.id}/record`, `/api/runs/${run.id}/stream`]) {
-        const response = await viewer.request(path);
-        expect(response.status, path).toBe(200);
-        const body = await response.text();
-        expect(body, path).toContain("memory_recall");
-        expect(body, path).not.toMatch(secrets);
+      const steps = [
+        call("memory_recall", { query: "cat" }),
+        call("memory_remember", { text: "I drink Tamarind tea", category: "preference" }),
+        call("memory_remember", { text: "Okapi", category: "nonsense" }),
+      ];
+      const { run, requests } = await play(owner, { channel, words: "Set up my editor." }, ...steps, "Done.");
+      expect(found(allTextSent(requests))).toBe(6);
+      expect(found(JSON.stringify(await owner.events(run.id)))).toBe(6);
+      expect(await (await owner.request(`/runs/${run.id}`)).text()).toContain("My editor is Quokka");
+      for (const viewer of [next, world.admin]) {
+        expect(JSON.stringify(await viewer.events(run.id))).not.toMatch(secrets);
+        for (const path of [`/runs/${run.id}`, `/api/runs/${run.id}/record`, `/api/runs/${run.id}/stream`]) {
+          const response = await viewer.request(path);
+          expect(response.status, path).toBe(200);
+          const body = await response.text();
+          expect(body, path).toContain("memory_recall");
+          expect(body, path).not.toMatch(secrets);
+        }
       }
-    }
 
-    const theirs = await play(next, { thread: run.thread }, "Hello.");
-    expect(theirs.run.status).toBe("succeeded");
-    expect(allTextSent(theirs.requests)).toContain("Set up my editor.");
-    expect(allTextSent(theirs.requests)).not.toMatch(secrets);
-    expect(found(allTextSent((await play(owner, { thread: run.thread }, "Back.")).requests))).toBe(6);
-  });
+      const theirs = await play(next, { thread: run.thread }, "Hello.");
+      expect(theirs.run.status).toBe("succeeded");
+      expect(allTextSent(theirs.requests)).toContain("Set up my editor.");
+      expect(allTextSent(theirs.requests)).not.toMatch(secrets);
+      expect(found(allTextSent((await play(owner, { thread: run.thread }, "Back.")).requests))).toBe(6);
+    },
+  );
 
   test("a run that is resumed after a crash keeps its hand-off and its private turns", async () => {
     const owner = await newPerson();
@@ -106,45 +109,48 @@ describe("in runs", () => {
     expect(allTextSent(requests.slice(-1)).match(/Zanzibar|Marzipan/g)).toEqual(["Zanzibar", "Marzipan"]);
   });
 
-  test.each(HARNESSES)("on %s, what a failed run's model never read waits for the next run", async (channel) => {
-    const owner = await newPerson();
-    const refusal = { error: { status: 401, message: "Bad key" } };
-    const receipts = async () => (await owner.call("messages.list")).messages.map(({ receipts }) => receipts[0]);
-    await owner.call("handoff.create", { text: "Stopped at Zanzibar" });
-    await owner.call("messages.send", { to: "runs", body: "Mind the Walrus" });
+  test.each(FEATURE_HARNESSES)(
+    "on %s, what a failed run's model never read waits for the next run",
+    async (channel) => {
+      const owner = await newPerson();
+      const refusal = { error: { status: 401, message: "Bad key" } };
+      const receipts = async () => (await owner.call("messages.list")).messages.map(({ receipts }) => receipts[0]);
+      await owner.call("handoff.create", { text: "Stopped at Zanzibar" });
+      await owner.call("messages.send", { to: "runs", body: "Mind the Walrus" });
 
-    const trial = world.model.script("Tried.");
-    await owner.call("compare", { text: trial.text, cell: [`${channel}:messages/m`], wait: true });
-    expect(allTextSent(trial.requests)).not.toMatch(/Zanzibar|Walrus/);
+      const trial = world.model.script("Tried.");
+      await owner.call("compare", { text: trial.text, cell: [`${channel}:messages/m`], wait: true });
+      expect(allTextSent(trial.requests)).not.toMatch(/Zanzibar|Walrus/);
 
-    const failed = await play(owner, { channel }, refusal);
-    expect(failed.run.status).toBe("failed");
-    expect((await owner.call("handoff.list")).handoffs).toMatchObject([{ status: "waiting" }]);
-    expect(await receipts()).toEqual([{ to: "runs", status: "waiting" }]);
+      const failed = await play(owner, { channel }, refusal);
+      expect(failed.run.status).toBe("failed");
+      expect((await owner.call("handoff.list")).handoffs).toMatchObject([{ status: "waiting" }]);
+      expect(await receipts()).toEqual([{ to: "runs", status: "waiting" }]);
 
-    // The retry reads both, and fails just as two more messages are steered in.
-    const thread = `thread:${failed.run.thread}`;
-    let isSent = false;
-    async function interrupt() {
-      if (isSent) return refusal;
-      isSent = true;
-      await owner.call("messages.send", { to: "runs", body: "Feed the Okapi" });
-      await owner.call("messages.send", { to: thread, body: "Pet the Quokka" });
-      await until(async () => (await receipts()).every(({ status }) => status === "delivered"));
-      return refusal;
-    }
-    const retry = await play(owner, { channel, thread: failed.run.thread }, call("list_agents", {}), interrupt);
-    expect(retry.run.status).toBe("failed");
-    expect((await owner.call("handoff.list")).handoffs).toMatchObject([{ claimedBy: retry.run.id }]);
-    expect(await receipts()).toEqual([
-      { to: thread, status: "waiting" },
-      { to: "runs", status: "waiting" },
-      { to: thread, status: "delivered" },
-    ]);
+      // The retry reads both, and fails just as two more messages are steered in.
+      const thread = `thread:${failed.run.thread}`;
+      let isSent = false;
+      async function interrupt() {
+        if (isSent) return refusal;
+        isSent = true;
+        await owner.call("messages.send", { to: "runs", body: "Feed the Okapi" });
+        await owner.call("messages.send", { to: thread, body: "Pet the Quokka" });
+        await until(async () => (await receipts()).every(({ status }) => status === "delivered"));
+        return refusal;
+      }
+      const retry = await play(owner, { channel, thread: failed.run.thread }, call("list_agents", {}), interrupt);
+      expect(retry.run.status).toBe("failed");
+      expect((await owner.call("handoff.list")).handoffs).toMatchObject([{ claimedBy: retry.run.id }]);
+      expect(await receipts()).toEqual([
+        { to: thread, status: "waiting" },
+        { to: "runs", status: "waiting" },
+        { to: thread, status: "delivered" },
+      ]);
 
-    const next = await play(owner, { channel }, "Done.");
-    expect(allTextSent(next.requests).match(/Zanzibar|Walrus|Okapi|Quokka/g)).toEqual(["Okapi"]);
-  });
+      const next = await play(owner, { channel }, "Done.");
+      expect(allTextSent(next.requests).match(/Zanzibar|Walrus|Okapi|Quokka/g)).toEqual(["Okapi"]);
+    },
+  );
 
   test("ambient recall gives relevant, approved memories within its limits, and can be turned off", async () => {
     const owner = await newPerson();
@@ -175,7 +181,7 @@ describe("in runs", () => {
     expect(await offered()).not.toContain("send_message");
   });
 
-  test.each(HARNESSES)(
+  test.each(FEATURE_HARNESSES)(
     "a message is steered into a live run on %s, privately, and the reply reaches its sender",
     async (channel) => {
       const owner = await newPerson();

@@ -14,7 +14,7 @@ import {
 } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { joinWith, version } from "#e2e/support/terminal.ts";
-import { HARNESSES } from "#e2e/support/world.ts";
+import { FEATURE_HARNESSES, HARNESSES } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
 
 let cluster;
@@ -36,7 +36,7 @@ test("a terminal joins its run, types a command and leaves through the other nod
   expect((await cluster.admin.ended(run.id)).status).toBe("succeeded");
 });
 
-test.each(HARNESSES)("any node approves, steers and stops a run on %s", async (channel) => {
+test.each(FEATURE_HARNESSES)("any node approves, steers and stops a run on %s", async (channel) => {
   const held = heldStep("Never.");
   const { id, thread } = await start({ channel, repo: "app" }, bash("echo later"), held.step);
   const { approval } = await waitForEvent(cluster.admin, id, "approval_requested");
@@ -92,7 +92,7 @@ describe("an escalated call", () => {
     await cluster.admin.call("groups.set", { name: "leads", members: ["asker,lead"], grants: ["runs:write"] });
   });
 
-  test.each(HARNESSES)("on %s waits for a second person each time, on either node", async (channel) => {
+  test.each(FEATURE_HARNESSES)("on %s waits for a second person each time, on either node", async (channel) => {
     const steps = [bash("echo apply"), bash("echo apply"), bash("echo apply"), "Done."];
     const { id, requests } = await startScript(
       cluster,

@@ -8,7 +8,7 @@ import { STDIO_SERVER, startTracker } from "#e2e/support/mcp-servers.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { avoidMidnight } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
-import { HARNESSES, startWorld } from "#e2e/support/world.ts";
+import { FEATURE_HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
 
 const TOKEN = "trk-51d0c7a9e3";
@@ -65,7 +65,7 @@ afterAll(async () => {
   tracker?.close();
 });
 
-describe.each(HARNESSES)("on %s", (channel) => {
+describe.each(FEATURE_HARNESSES)("on %s", (channel) => {
   const on = { channel, repo: "app" };
 
   test("a skill or a subagent answers to each of its names, and so do the rules for it", async () => {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { AZURE_KEY, ENTRA_TOKEN, GOOGLE_TOKEN, ROLE, startClouds, WORKSPACE_ID } from "#e2e/support/clouds.ts";
 import { Switchboard } from "#e2e/support/server.ts";
-import { HARNESSES } from "#e2e/support/world.ts";
+import { FEATURE_HARNESSES, HARNESSES } from "#e2e/support/world.ts";
 import { PROBE_TOOL } from "#engine/models/probe.ts";
 import { call, playFrom } from "#features/demo/scripted/script.ts";
 import { startScriptedModel } from "#features/demo/scripted/server.ts";
@@ -74,7 +74,7 @@ afterAll(async () => {
 
 const problemOf = async (id) => (await server.admin.call("providers.test", { model: id })).models[0].problem;
 
-describe.each(HARNESSES)("%s", (channel) => {
+describe.each(FEATURE_HARNESSES)("%s", (channel) => {
   test.each(MODELS)("calls a tool on %s, at the catalog's price", async (id) => {
     const run = await server.admin.ask({ channel, model: id, text: "Go" });
     expect(run).toMatchObject({ status: "succeeded", reply: "Done.", harness: channel, usage: { modelCalls: 2 } });

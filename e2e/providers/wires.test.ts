@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { scratchFolder, writeFiles } from "#e2e/support/files.ts";
 import { STDIO_SERVER } from "#e2e/support/mcp-servers.ts";
 import { resultsIn } from "#e2e/support/model.ts";
-import { startWorld, UNDER_TEST } from "#e2e/support/world.ts";
+import { FEATURE_HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
 
 let world;
@@ -56,7 +56,7 @@ beforeAll(async () => {
 });
 afterAll(() => world?.stop());
 
-describe.each(UNDER_TEST)("%s", (channel) => {
+describe.each(FEATURE_HARNESSES)("%s", (channel) => {
   test.each(["responses/m", "gemini/m"])("calls tools, thinks, is metered and follows up on %s", async (model) => {
     const usage = { input: 10, cacheRead: 2000, output: 50 };
     const { run, events, requests } = await world.play(
@@ -133,7 +133,7 @@ describe.each(UNDER_TEST)("%s", (channel) => {
   });
 });
 
-describe.concurrent.each(UNDER_TEST)("%s, with providers as strict and as sloppy as real ones", (channel) => {
+describe.concurrent.each(FEATURE_HARNESSES)("%s, with providers as strict and as sloppy as real ones", (channel) => {
   const on = { channel, repo: "app" };
   const echo = (word, id) => ({ tool: "bash", input: { command: `echo ${word}` }, id });
 

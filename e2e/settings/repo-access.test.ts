@@ -8,7 +8,7 @@ import { heldStep, startScript } from "#e2e/support/runs.ts";
 import { until } from "#e2e/support/server.ts";
 import { Slack } from "#e2e/support/slack.ts";
 import { submitForm } from "#e2e/support/surfaces.ts";
-import { HARNESSES, startWorld } from "#e2e/support/world.ts";
+import { FEATURE_HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
 
 let world, slack, github, payroll, admin;
@@ -85,7 +85,7 @@ describe("access lists", () => {
     );
   });
 
-  test.each(HARNESSES)("on %s, read access allows reading agents, and write access a push", async (channel) => {
+  test.each(FEATURE_HARNESSES)("on %s, read access allows reading agents, and write access a push", async (channel) => {
     const asked = { repo: "payroll", channel };
     expect((await playAs(world, bob, { ...asked, agent: "explore" }, "Read.")).run.reply).toBe("Read.");
     const push = bash("git commit -qm Raise --allow-empty && git push origin HEAD");
@@ -183,7 +183,7 @@ describe("access lists", () => {
 });
 
 describe("losing access", () => {
-  test.each(HARNESSES)("on %s, a live run is stopped before it can push", async (channel) => {
+  test.each(FEATURE_HARNESSES)("on %s, a live run is stopped before it can push", async (channel) => {
     const repo = `lost-${channel}`;
     const url = await addRepo(repo);
     const held = heldStep(bash("git commit -qm Late --allow-empty && git push origin HEAD"));

@@ -11,6 +11,12 @@ export const IS_OPENCODE1 = process.env.TEST_OPENCODE_VERSION === "1";
 /** The harnesses that conformance tests run on in this test project. */
 export const UNDER_TEST = IS_OPENCODE1 ? ["opencode"] : HARNESSES;
 
+/** True in the `repeat` test project, which runs the tests of features again on OpenCode, GitHub and GitLab. */
+export const IS_REPEAT = process.env.TEST_REPEAT === "1";
+
+/** The harness that a feature's tests run on in this test project. CI has no time for both. */
+export const FEATURE_HARNESSES = IS_REPEAT || IS_OPENCODE1 ? ["opencode"] : ["pi"];
+
 /** The scripted model's id for each API format. */
 export const MODELS = { "anthropic-messages": "messages/m", "openai-chat": "chat/m" };
 

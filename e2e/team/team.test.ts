@@ -1,18 +1,18 @@
 import { createHmac } from "node:crypto";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { startAlertmanager } from "#e2e/support/alertmanager.ts";
+import { startCompanyProxy } from "#e2e/support/company-proxy.ts";
+import { createRepo } from "#e2e/support/files.ts";
+import { allTextSent, LONG_RECALL_TIMEOUT, playAs } from "#e2e/support/memory.ts";
+import { MODEL_KEY, resultsIn } from "#e2e/support/model.ts";
+import { heldStep, startScript, waitForEvent } from "#e2e/support/runs.ts";
+import { startExa } from "#e2e/support/search.ts";
+import { until } from "#e2e/support/server.ts";
+import { startSite } from "#e2e/support/sites.ts";
+import { Slack, visibleText } from "#e2e/support/slack.ts";
 import { submitForm } from "#e2e/support/surfaces.ts";
+import { FEATURE_HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
-import { startAlertmanager } from "../support/alertmanager.ts";
-import { startCompanyProxy } from "../support/company-proxy.ts";
-import { createRepo } from "../support/files.ts";
-import { allTextSent, LONG_RECALL_TIMEOUT, playAs } from "../support/memory.ts";
-import { MODEL_KEY, resultsIn } from "../support/model.ts";
-import { heldStep, startScript, waitForEvent } from "../support/runs.ts";
-import { startExa } from "../support/search.ts";
-import { until } from "../support/server.ts";
-import { startSite } from "../support/sites.ts";
-import { Slack, visibleText } from "../support/slack.ts";
-import { HARNESSES, startWorld } from "../support/world.ts";
 
 const SECRET = "trigger-secret-1234";
 const FAILURE = { error: { status: 400, message: "no such model" } };
@@ -80,7 +80,7 @@ const postsIn = (channel) => slack.messages.filter((post) => post.channel === ch
 const postIn = (channel, text) => until(() => postsIn(channel).find((post) => visibleText(post).includes(text)));
 
 describe.concurrent("a team", () => {
-  test.each(HARNESSES)("on %s, a search finds a page, and reading it asks first", async (channel) => {
+  test.each(FEATURE_HARNESSES)("on %s, a search finds a page, and reading it asks first", async (channel) => {
     const person = await world.server.addUser(`reader-${channel}`);
     const fetch = (path) => call("web_fetch", { url: `https://docs.test/${path}` });
     const search = call("web_search", { query: `sums on ${channel} ${MODEL_KEY}` });
@@ -125,40 +125,43 @@ describe.concurrent("a team", () => {
     );
   });
 
-  test.each(HARNESSES)("on %s, a teammate continues a shared thread, without its private memory", async (harness) => {
-    const [ann, bob] = await Promise.all(["ann", "bob"].map((name) => world.server.addUser(`${name}-${harness}`)));
-    for (const person of [ann, bob]) await person.call("config.set", { scope: "me", harness: { general: harness } });
-    await ann.call("memory.add", { category: "fact", text: "The launch codename is marzipan" });
-    const recall = call("memory_recall", { query: "launch codename" });
-    const first = await playAs(world, ann, { words: "launch codename" }, recall, "Started.");
-    const id = first.run.thread;
-    expect(allTextSent(first.requests)).toContain("marzipan");
-    await expect(bob.call("threads.share", { id, person: bob.name })).rejects.toMatchObject({ status: 404 });
+  test.each(FEATURE_HARNESSES)(
+    "on %s, a teammate continues a shared thread, without its private memory",
+    async (harness) => {
+      const [ann, bob] = await Promise.all(["ann", "bob"].map((name) => world.server.addUser(`${name}-${harness}`)));
+      for (const person of [ann, bob]) await person.call("config.set", { scope: "me", harness: { general: harness } });
+      await ann.call("memory.add", { category: "fact", text: "The launch codename is marzipan" });
+      const recall = call("memory_recall", { query: "launch codename" });
+      const first = await playAs(world, ann, { words: "launch codename" }, recall, "Started.");
+      const id = first.run.thread;
+      expect(allTextSent(first.requests)).toContain("marzipan");
+      await expect(bob.call("threads.share", { id, person: bob.name })).rejects.toMatchObject({ status: 404 });
 
-    expect(await ann.call("threads.share", { id, person: `@${bob.name}` })).toMatchObject({ sharedWith: [bob.name] });
-    await expect(bob.call("threads.hand", { id, person: bob.name })).rejects.toMatchObject({ status: 403 });
-    const second = await playAs(world, bob, { thread: id }, "Continued.");
-    expect(await ann.call("runs.get", { id: second.run.id })).toMatchObject({ requester: bob.name, harness });
-    expect(allTextSent(second.requests)).toContain("Started.");
-    expect(allTextSent(second.requests) + JSON.stringify(await bob.events(first.run.id))).not.toContain("marzipan");
+      expect(await ann.call("threads.share", { id, person: `@${bob.name}` })).toMatchObject({ sharedWith: [bob.name] });
+      await expect(bob.call("threads.hand", { id, person: bob.name })).rejects.toMatchObject({ status: 403 });
+      const second = await playAs(world, bob, { thread: id }, "Continued.");
+      expect(await ann.call("runs.get", { id: second.run.id })).toMatchObject({ requester: bob.name, harness });
+      expect(allTextSent(second.requests)).toContain("Started.");
+      expect(allTextSent(second.requests) + JSON.stringify(await bob.events(first.run.id))).not.toContain("marzipan");
 
-    // Ann's next run is given her earlier turn whole, so it could quote it.
-    const live = await startScript(world, ann, { thread: id }, call("ask_user", { question: "Go on?" }), "Done.");
-    const { approval } = await waitForEvent(ann, live.id, "approval_requested");
-    const text = "What is the codename?";
-    const closed = `has seen ${ann.name}'s private memory`;
-    await expect(bob.call("ask", { thread: id, text })).rejects.toThrow(closed);
-    await expect(world.admin.call("ask", { thread: id, text })).rejects.toThrow(closed);
-    await expect(bob.call("approvals.answer", { id: approval, text })).rejects.toThrow(closed);
-    await expect(bob.call("approvals.deny", { id: approval, reason: text })).rejects.toThrow(closed);
-    expect(await inboxOf(bob)).toEqual([]);
-    await bob.call("approvals.deny", { id: approval });
-    await ann.ended(live.id);
+      // Ann's next run is given her earlier turn whole, so it could quote it.
+      const live = await startScript(world, ann, { thread: id }, call("ask_user", { question: "Go on?" }), "Done.");
+      const { approval } = await waitForEvent(ann, live.id, "approval_requested");
+      const text = "What is the codename?";
+      const closed = `has seen ${ann.name}'s private memory`;
+      await expect(bob.call("ask", { thread: id, text })).rejects.toThrow(closed);
+      await expect(world.admin.call("ask", { thread: id, text })).rejects.toThrow(closed);
+      await expect(bob.call("approvals.answer", { id: approval, text })).rejects.toThrow(closed);
+      await expect(bob.call("approvals.deny", { id: approval, reason: text })).rejects.toThrow(closed);
+      expect(await inboxOf(bob)).toEqual([]);
+      await bob.call("approvals.deny", { id: approval });
+      await ann.ended(live.id);
 
-    await ann.call("threads.unshare", { id, person: bob.name });
-    await expect(bob.call("runs.get", { id: live.id })).rejects.toMatchObject({ status: 404 });
-    await expect(bob.ask({ thread: id, text: "Again" })).rejects.toMatchObject({ status: 404 });
-  });
+      await ann.call("threads.unshare", { id, person: bob.name });
+      await expect(bob.call("runs.get", { id: live.id })).rejects.toMatchObject({ status: 404 });
+      await expect(bob.ask({ thread: id, text: "Again" })).rejects.toMatchObject({ status: 404 });
+    },
+  );
 
   test("once a teammate has steered a run, neither it nor its successor gets the requester's memory", async () => {
     const [eve, fay] = await Promise.all(["eve", "fay"].map((name) => world.server.addUser(name)));

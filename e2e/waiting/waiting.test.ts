@@ -9,7 +9,7 @@ import { until } from "#e2e/support/server.ts";
 import { buttonsOn, runIdOn, Slack } from "#e2e/support/slack.ts";
 import { connectMcp } from "#e2e/support/surfaces.ts";
 import { openTerminal } from "#e2e/support/terminal.ts";
-import { HARNESSES, startWorld } from "#e2e/support/world.ts";
+import { FEATURE_HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
 
 let slack;
@@ -55,7 +55,7 @@ afterAll(async () => {
   slack.close();
 });
 
-describe.concurrent.each(HARNESSES)("on %s", (channel) => {
+describe.concurrent.each(FEATURE_HARNESSES)("on %s", (channel) => {
   test("the thread's next message answers a question, and background processes outlast the wait", async () => {
     const sleep = uniqueSleep();
     const steps = [
@@ -317,7 +317,7 @@ describe("long waits", () => {
   };
 
   function startEach() {
-    const cases = HARNESSES.flatMap((channel) => Object.values(KINDS).map((kind) => ({ channel, ...kind })));
+    const cases = FEATURE_HARNESSES.flatMap((channel) => Object.values(KINDS).map((kind) => ({ channel, ...kind })));
     return Promise.all(
       cases.map(async ({ channel, agent, mode, step, ...kind }) => {
         const run = await start({ channel, repo: "app", agent, mode }, step, "Done.");
@@ -335,7 +335,7 @@ describe("long waits", () => {
     await setLimits({ maxOpenWaits: 0 });
     const sleep = uniqueSleep();
     const following = await Promise.all(
-      HARNESSES.map((channel) => {
+      FEATURE_HARNESSES.map((channel) => {
         const { text } = world.model.script(bash("echo held below"), echo);
         return start({ channel, repo: "app" }, call("start_run", { agent: "explore", text }), followChild, echo);
       }),

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { commit, createRepo, git, scratchFolder, writeFiles } from "#e2e/support/files.ts";
 import { resultsIn } from "#e2e/support/model.ts";
-import { HARNESSES, startWorld } from "#e2e/support/world.ts";
+import { FEATURE_HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { bash } from "#features/demo/scripted/script.ts";
 
 let world;
@@ -30,7 +30,7 @@ function getCommits({ warnings }) {
   execFileSync("sh", ["-c", command], { cwd: scratchFolder(), env: { ...process.env, ...identity }, stdio: "pipe" });
 }
 
-test.each(HARNESSES)(
+test.each(FEATURE_HARNESSES)(
   "on %s, a person can try the branch, commit on it and leave it, and the thread goes on",
   async (channel) => {
     const repo = join(scratchFolder(), "Ann's repo");
@@ -87,26 +87,29 @@ test("a branch in another worktree is left alone, and the command also follows a
   expect(read(worktree, "one")).toBe("new\n");
 });
 
-test.each(HARNESSES)("on %s, a branch named switchboard is no obstacle, even if it comes later", async (channel) => {
-  const repo = createRepo();
-  const early = await ask({ repo, channel }, "echo x > kept && git add -A && git commit -qm kept");
-  git(repo, "branch", "switchboard");
-  const late = await ask({ thread: early.thread }, push("one"));
-  expect(late.branch).toBe(early.branch.replace("/", "-"));
-  expect(git(repo, "log", "--format=%s", late.branch)).toBe("one\nkept\nStart");
-  expect(late.system).toContain(`Branch: ${late.branch}`);
+test.each(FEATURE_HARNESSES)(
+  "on %s, a branch named switchboard is no obstacle, even if it comes later",
+  async (channel) => {
+    const repo = createRepo();
+    const early = await ask({ repo, channel }, "echo x > kept && git add -A && git commit -qm kept");
+    git(repo, "branch", "switchboard");
+    const late = await ask({ thread: early.thread }, push("one"));
+    expect(late.branch).toBe(early.branch.replace("/", "-"));
+    expect(git(repo, "log", "--format=%s", late.branch)).toBe("one\nkept\nStart");
+    expect(late.system).toContain(`Branch: ${late.branch}`);
 
-  const fresh = await ask({ repo, channel, words: "Add one" }, push("one"));
-  expect(fresh.branch).toMatch(/^switchboard-add-one-[0-9a-f]{4}$/);
-  expect(fresh.deliveries).toMatchObject([{ branch: fresh.branch, commits: 1 }]);
+    const fresh = await ask({ repo, channel, words: "Add one" }, push("one"));
+    expect(fresh.branch).toMatch(/^switchboard-add-one-[0-9a-f]{4}$/);
+    expect(fresh.deliveries).toMatchObject([{ branch: fresh.branch, commits: 1 }]);
 
-  // The gate must know the new name too, on the very run that renames the branch.
-  git(repo, "branch", "-D", "switchboard");
-  const { thread, branch } = await ask({ repo, channel }, "true");
-  git(repo, "branch", "switchboard");
-  const byName = await ask({ thread }, `git push -q origin HEAD:${branch.replace("/", "-")} && echo pushed`);
-  expect(byName.output).toMatch(/^pushed/);
-});
+    // The gate must know the new name too, on the very run that renames the branch.
+    git(repo, "branch", "-D", "switchboard");
+    const { thread, branch } = await ask({ repo, channel }, "true");
+    git(repo, "branch", "switchboard");
+    const byName = await ask({ thread }, `git push -q origin HEAD:${branch.replace("/", "-")} && echo pushed`);
+    expect(byName.output).toMatch(/^pushed/);
+  },
+);
 
 test("a thread whose base is deleted says so, and never falls back on its own branch", async () => {
   const repo = createRepo();

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { createRepo, SAMPLE_FILES, scratchFolder, writeFiles } from "#e2e/support/files.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { startRegistry } from "#e2e/support/sites.ts";
-import { HARNESSES, startWorld } from "#e2e/support/world.ts";
+import { FEATURE_HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { bash } from "#features/demo/scripted/script.ts";
 import { createAuthority, issueCertificate } from "#machine/egress/authority.ts";
 
@@ -34,7 +34,7 @@ async function play(input, ...steps) {
   return { results: resultsIn(requests.at(-1)), calls: ofType("tool_call"), refusals: ofType("tool_refused") };
 }
 
-test.each(HARNESSES)("on %s, an install works, and an upload is refused on its call", async (channel) => {
+test.each(FEATURE_HARNESSES)("on %s, an install works, and an upload is refused on its call", async (channel) => {
   const { results, calls, refusals } = await play(
     { channel },
     bash(`npm install left && node -p 'require("left")' && grep resolved package-lock.json`),

@@ -6,7 +6,7 @@ import { layerOf, startImageRegistry } from "#e2e/support/image-registry.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { ofType } from "#e2e/support/runs.ts";
 import { startSite } from "#e2e/support/sites.ts";
-import { HARNESSES, startWorld } from "#e2e/support/world.ts";
+import { FEATURE_HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
 import { probeSandbox, rootProblem } from "#machine/sandbox/probe.ts";
 
@@ -197,7 +197,7 @@ test("the host's system is read-only, has its own openssl and a /var/tmp, and ge
     expect(results).toEqual([expect.stringMatching(/Read-only.*\n[1-9]\d*\n$/), expect.stringMatching(/^ +3 \d+\n$/)]);
   }));
 
-test.each(HARNESSES)(
+test.each(FEATURE_HARNESSES)(
   "the host of %s has a network of its own, in which only the server's port leads out",
   async (channel) => {
     const { run } = await world.play({ channel }, "Hello.");

@@ -6,7 +6,7 @@ import { blackPng, heightOf } from "#e2e/support/images.ts";
 import { MODEL_KEY, resultsIn } from "#e2e/support/model.ts";
 import { isRunning, uniqueSleep } from "#e2e/support/runs.ts";
 import { startPrivateGit, startRegistry, startSite } from "#e2e/support/sites.ts";
-import { HARNESSES, startWorld } from "#e2e/support/world.ts";
+import { FEATURE_HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { bash, call } from "#features/demo/scripted/script.ts";
 
 const GIT_TOKEN = "git-canary-83d1f0";
@@ -83,7 +83,7 @@ async function play(input, ...steps) {
   return { ...played, results: resultsIn(played.requests.at(-1)), refusals: ofType(played.events, "tool_refused") };
 }
 
-describe.each(HARNESSES)("on %s", (channel) => {
+describe.each(FEATURE_HARNESSES)("on %s", (channel) => {
   test("the shell finds no key, bearer, host file, host process or host port", async () => {
     const before = other.requests.length;
     const { results } = await play(

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { commit, createRepo, git, SAMPLE_FILES, scratchFolder, writeFiles } from "#e2e/support/files.ts";
 import { resultsIn } from "#e2e/support/model.ts";
 import { isRunning, uniqueSleep } from "#e2e/support/runs.ts";
-import { HARNESSES, startWorld } from "#e2e/support/world.ts";
+import { FEATURE_HARNESSES, startWorld } from "#e2e/support/world.ts";
 import { bash, call, edit } from "#features/demo/scripted/script.ts";
 
 const endless = uniqueSleep();
@@ -76,7 +76,7 @@ test("a diff past its limit is cut at a line, and a file past the checkpoint's i
   expect(next.told).toContain("are lost: inner/, large.");
 });
 
-test.each(HARNESSES)(
+test.each(FEATURE_HARNESSES)(
   "on %s, a deleted workspace comes back whole, and both the person and the model are told",
   async (channel) => {
     const state =
@@ -116,7 +116,7 @@ test("a follow-up has what a person pushed to the branch, and its diff does not"
   expect([second.last, await diffOf(second)]).toEqual(["hello\n", ""]);
 });
 
-test.each(HARNESSES)(
+test.each(FEATURE_HARNESSES)(
   "on %s, submodules and LFS files that cannot be fetched are named, and left as they are",
   async (channel) => {
     const run = await play(
