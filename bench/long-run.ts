@@ -1,26 +1,18 @@
 import { startWorld } from "#e2e/support/world.ts";
 import { type Benchmark, median, quickSteps, timeRepeated } from "./report.ts";
+import { HIGH_LIMITS, wideProvider } from "./work.ts";
 
 const WINDOW = 50;
 
 /** Times the late steps of a 1,000-step run, then compares reading it on each surface with reading a 100-step run. */
 export const longRun: Benchmark = async function* () {
   const world = await startWorld({
-    config: ({ model }) => ({
-      limits: { maxTurns: 2000 },
-      providers: {
-        wide: {
-          wire: "anthropic-messages",
-          baseUrl: model.url,
-          apiKeyEnv: "MODEL_KEY",
-          models: { m: { context: 1e6 } },
-        },
-      },
-    }),
+    config: ({ model }) => ({ ...HIGH_LIMITS, providers: { wide: wideProvider(model.url) } }),
   });
   const { admin, server } = world;
   const play = (steps: number) => world.play({ repo: "app", model: "wide/m" }, ...quickSteps(steps), "Done.");
   const [short, long] = [await play(100), await play(1000)];
+  if (long.run.reply !== "Done.") throw new Error(`The long run ended early: ${long.run.error ?? long.run.reply}`);
 
   // This spans the gate's decision to the tool's result, so it covers the first database commit and the command.
   const at = (type: string) => long.events.filter((event) => event.type === type).map((event) => Date.parse(event.at));

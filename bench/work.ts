@@ -17,6 +17,9 @@ const PROSE = "The next thing to check is how this part is called, and whether i
   .repeat(20)
   .slice(0, CHUNKS * TOKEN_LENGTH);
 
+/** The default limits and budget would stop the longest runs. */
+export const HIGH_LIMITS = { limits: { maxTurns: 2000, maxUsd: 1e6 }, budgets: { deployment: { monthUsd: 1e6 } } };
+
 export interface WorkStep {
   response: ScriptedResponse;
   /** Whether a tool's output shows that the step was really done. */
@@ -40,7 +43,8 @@ export async function startProjectWorld({ providers = {}, limits = {} } = {}) {
   const world = await startWorld({
     config: ({ model }) => ({
       defaults: { model: "wide/m" },
-      limits: { maxTurns: 2000, maxUsd: 1e6, ...limits },
+      limits: { ...HIGH_LIMITS.limits, ...limits },
+      budgets: HIGH_LIMITS.budgets,
       providers: { wide: wideProvider(model.url), ...providers },
       repos: { project: { url: project, setup: false } },
     }),
