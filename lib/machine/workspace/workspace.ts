@@ -25,10 +25,10 @@ export type { SandboxRefusal };
 
 const MAX_REFUSALS_PER_CALL = 10;
 /**
- * Starting a process stalls the server for a few milliseconds, so the checkout waits this long for the first model call
- * to go out.
+ * Starting a process stalls the server for a few milliseconds, so the checkout waits for the first model call to go
+ * out, but no longer than this.
  */
-const HEAD_START_MS = 60;
+const HEAD_START_MS = 300;
 
 export interface CheckoutStart {
   /** The commit for a new checkout. By default it is the thread's branch, or else its base. */
@@ -142,7 +142,7 @@ export class Workspace {
     return sandbox;
   }
 
-  /** Ends the first model call's head start, for a caller that is waiting for the sandbox. */
+  /** Ends the first model call's head start, once that call is out or a caller is waiting for the sandbox. */
   skipHeadStart(): void {
     this.headStart.resolve();
   }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Actor } from "#core/command.ts";
 import type { RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
@@ -26,6 +27,9 @@ import { Dialogue, followControls } from "./dialogue.ts";
 import { Limits } from "./limits.ts";
 import { toWorkspaceOwner } from "./owner.ts";
 import { WriteUp } from "./write-up.ts";
+
+/** About how long a model call takes to be recorded and sent. */
+const SENDING_MS = 15;
 
 export interface PreparedAttempt {
   context: RunContext;
@@ -101,5 +105,9 @@ async function prepareWorkspace(
   attempt.signal.throwIfAborted();
   const loadMounts = async (): Promise<Record<string, string>> =>
     Object.assign({}, ...(await Promise.all(hooks.mounts.map((hook) => hook(context)))));
-  return new Workspace(context, owner, { mirror, others, start, loadMounts });
+  const workspace = new Workspace(context, owner, { mirror, others, start, loadMounts });
+  const calling = Promise.withResolvers<void>();
+  attempt.observe(({ type }) => type === "model_call_started" && calling.resolve());
+  calling.promise.then(() => sleep(SENDING_MS)).then(() => workspace.skipHeadStart());
+  return workspace;
 }
