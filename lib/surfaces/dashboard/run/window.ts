@@ -10,8 +10,8 @@ import { type OpenedRun, openRun } from "./reader.ts";
 import { relatedEvents, type Search, searchEvents } from "./sql.ts";
 import { type ShownEvent, truncateEvent, truncateEvents } from "./truncate.ts";
 
-/** Enough for about thirty steps. */
-const PAGE_EVENTS = 150;
+/** Enough for about 25 steps. */
+const PAGE_EVENTS = 125;
 const EVENTS_BEFORE_STEP = 30;
 const PAGE_MATCHES = 40;
 
