@@ -74,7 +74,7 @@ const truncatedText = (text: string | null, className = ""): ReactNode =>
 
 /** Shows a run's details in a bar under the heading, or in a column beside the steps on a wide screen. */
 export function FactsBar({ overview }: { overview: Overview }): ReactNode {
-  const { run, canControl, pullRequest, delegates, origin } = overview;
+  const { run, canControl, pullRequests, delegates, origin } = overview;
   const runsOf = (query: Record<string, string | undefined>): string => buildUrl("/runs", query);
   const group = "max-xl:contents xl:py-3 xl:first:pt-0";
   return (
@@ -116,9 +116,11 @@ export function FactsBar({ overview }: { overview: Overview }): ReactNode {
             </>
           )}
         </Fact>
-        <Fact name="Forge">
-          {pullRequest && <ExternalLink href={pullRequest.url}>{pullLabel(pullRequest)}</ExternalLink>}
-        </Fact>
+        {pullRequests.map((pull) => (
+          <Fact key={pull.url} name="Forge">
+            <ExternalLink href={pull.url}>{pullLabel(pull)}</ExternalLink>
+          </Fact>
+        ))}
         <Fact name="Compared" href={`/compare/${overview.comparison}`}>
           {overview.comparison && "See the comparison"}
         </Fact>

@@ -49,8 +49,10 @@ export const runOverview = command({
       /** What the model was told about the trigger's payload, the issue or the pull request. */
       background: origin && ofType(events, "message")[0]?.context,
       attachments: ofType(events, "message")[0]?.attachments,
-      /** The main repo's pull request, or else another repo's. */
-      pullRequest: pulls.find(({ repo }) => !repo) ?? pulls[0],
+      /** The newest pull request in each repo, with the main repo's first. */
+      pullRequests: [...new Map(pulls.toReversed().map((pull) => [pull.repo ?? "", pull]))]
+        .sort(([a], [b]) => a.localeCompare(b))
+        .map(([, pull]) => pull),
       comparison: trial?.comparisonId,
       stopping: run.stop !== null,
       canControl: mayControl(actor, run),
