@@ -34,7 +34,7 @@ test("a reload and adopted rules reach every node, and they, a sign-in and a fil
   first.writeConfig({ harness: { coding: "pi" } });
   await second.start();
   expect(await coding()).toMatchObject({ harness: { value: "pi", source: "file" }, mode: { value: "auto" } });
-  expect(await (await fetch(`${second.url}/settings`, { headers: { cookie } })).text()).toContain("You are member");
+  expect(await (await fetch(`${second.url}/settings`, { headers: { cookie } })).text()).toContain("You are a member");
   expect(await decide()).toBe("escalate");
 
   first.writeConfig({ permission: { bash: { "make *": "deny" } } });

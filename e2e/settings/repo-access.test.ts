@@ -199,6 +199,7 @@ describe("losing access", () => {
   test("one's own runs, comparisons, schedules and project memories go, and come back with the access", async () => {
     const url = await addRepo("ledger");
     const asked = { repo: "ledger", agent: "explore", text: `giraffe ${world.model.script("Done.").text}` };
+    await alice.ask(asked);
     await alice.call("compare", { ...asked, cell: ["pi:messages/m"], wait: true });
     const schedule = await alice.call("schedules.add", { ...asked, cron: "@yearly" });
     await alice.call("memory.add", { text: "giraffe", category: "project", repo: "ledger" });
