@@ -163,7 +163,8 @@ test("a listed person signs in through OIDC, and out again", async ({ page, worl
   await page.getByRole("button", { name: "Continue with Team" }).click();
   await page.waitForURL((url) => !/login|auth/.test(url.pathname));
   await page.goto(`${server.url}/settings`);
-  await expect(page.getByText("You are dev@team.test, a member")).toBeVisible();
+  await expect(page.getByText("You are a member")).toBeVisible();
+  await expect(page.getByText("dev@team.test", { exact: true }).first()).toBeVisible();
   await page.getByRole("button", { name: "Sign out" }).click();
   await expect(page).toHaveURL(/\/login/);
   idp.close();
