@@ -66,6 +66,8 @@ test("ask finds the checkout's repo, shows live progress and failures, renders t
 });
 
 test("Ctrl-C says how to return to the run, whose prompts take edited lines and give way to a teammate", async () => {
+  // The progress line shows a question before its prompt does, and keys that come that early are dropped.
+  const promptFor = (question) => `? ${question}\n\nType your answer.\n>`;
   const held = heldStep(call("ask_user", { question: "Which currency?" }));
   const terminal = type(["ask", world.model.script(held.step, call("ask_user", { question: "When?" }), "Done.").text]);
   await terminal.shows("Working");
@@ -78,14 +80,14 @@ test("Ctrl-C says how to return to the run, whose prompts take edited lines and 
 
   held.open();
   const watching = type(["runs", "watch", run.id]);
-  await watching.shows("Type your answer");
+  await watching.shows(promptFor("Which currency?"));
   watching.press("\x03");
   expect(await watching.exited).toBe(130);
   const answering = type(["runs", "watch", run.id]);
-  await answering.shows("Type your answer");
+  await answering.shows(promptFor("Which currency?"));
   // Down, then Left to put back a missing letter.
   answering.press("\x1b[BEuo\x1b[Dr\r");
-  await answering.shows("When?");
+  await answering.shows(promptFor("When?"));
   expect(await world.admin.events(run.id, "approval_decided")).toMatchObject([{ answer: "Euro" }]);
 
   answering.press("Tomor");
