@@ -3,7 +3,7 @@ import { closest, distance } from "fastest-levenshtein";
 /** The known word that a typo most likely meant, if any is near. */
 export function closestMatch(word: string, known: readonly string[]): string | undefined {
   if (known.length === 0 || word.length > 100) return undefined;
-  // Of equally near words the first wins, and two swapped letters leave a word's length as it was.
+  // `closest` breaks a tie by order. Words of a similar length go first, because swapping two letters is a common typo.
   const gap = (other: string): number => Math.abs(other.length - word.length);
   const best = closest(
     word,

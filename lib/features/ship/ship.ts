@@ -263,7 +263,7 @@ export async function ship(services: Services, run: RunRow): Promise<Outcome | u
   if (child && !child.endedAt)
     return void (step?.role === "coding" && (await forwardToCoder(services, run, events, child)));
   if (child?.status === "stopped") return { status: "stopped", reply: child.reply ?? undefined };
-  // A child that had finished wrote no write-up, and a reviewer's "Approved." would read as the outcome.
+  // A finished child's reply is left out, because a reviewer's "Approved." would read as the stopped run's outcome.
   if (run.stop) return { status: "stopped" };
   if (!child || !step) return startCoding(services, run, events);
   if (child.status === "failed") return failed(`The ${step.role} run of round ${step.round} failed: ${child.error}`);

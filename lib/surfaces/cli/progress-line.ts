@@ -30,7 +30,7 @@ export class ProgressLine {
   private clearAtExit(): void {
     this.isGuarded = true;
     process.prependOnceListener("exit", () => this.clear());
-    // A CLI with no server has its own handler, which must be left to stop the run. The spinner's would exit first.
+    // This exits only if no other handler exists, because a CLI with no server must first stop its run.
     for (const [signal, code] of Object.entries(SIGNAL_EXIT_CODES))
       process.on(signal, () => process.listenerCount(signal) === 1 && process.exit(code));
   }

@@ -17,7 +17,7 @@ export function renderText(text: Text): Styled[] {
   );
 }
 
-/** Colours what a plain message puts in backticks. They stay, for a terminal with no colour. */
+/** Colours the text in backticks. The backticks are kept, because a terminal may have no colour. */
 export function renderMessage(message: string): Styled[] {
   return message.split(/(`[^`\n]+`)/).map((part, index) => (index % 2 ? styled(part, "cyan") : styled(part)));
 }
