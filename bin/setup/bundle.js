@@ -56,14 +56,16 @@ export function bundles(outdir, build) {
       plugins: [leaveOtherPackagesOut],
       splitting: true,
     },
-    // These programs run in every sandbox and host. CommonJS avoids the time and memory that the ES module loader takes.
+    // These programs must be small and quick. CommonJS avoids the time and memory that the ES module loader takes.
     {
       ...shared,
       format: "cjs",
+      outExtension: { ".js": ".cjs" },
       entryPoints: {
         browser: "lib/features/browser/driver/main.ts",
         exec: "lib/machine/sandbox/exec/main.ts",
         gateway: "lib/machine/sandbox/gateway/main.ts",
+        spawner: "lib/machine/shells/spawner.ts",
       },
     },
     // These programs run outside the server, mostly without access to node_modules, so their dependencies are bundled.

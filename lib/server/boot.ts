@@ -1,6 +1,6 @@
 import { chmodSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { isIPv6 } from "node:net";
-import { readEnv } from "#core/env.ts";
+import { builtPath, readEnv } from "#core/env.ts";
 import { AppError, messageOf } from "#core/errors.ts";
 import { newSecret } from "#core/ids.ts";
 import { logError, maskLogWith } from "#core/log.ts";
@@ -14,7 +14,9 @@ import { isLoopback, targetOf } from "#machine/egress/hosts.ts";
 import { routeOwnRequests } from "#machine/egress/own-requests.ts";
 import { loadRepoRights } from "#machine/git/rights.ts";
 import { serverAddressInHost } from "#machine/sandbox/host.ts";
+import { delegatedControllers } from "#machine/sandbox/limits/cgroup.ts";
 import { probeSandbox } from "#machine/sandbox/probe.ts";
+import { keepSpareShells } from "#machine/shells/spares.ts";
 import { loadSessionSecret } from "#platform/access/sessions.ts";
 import { loadConfig } from "#platform/config/load.ts";
 import { applyConfig } from "#platform/config/overrides.ts";
@@ -85,6 +87,11 @@ export async function boot({ alone, web }: { alone: boolean; web: boolean }): Pr
     openDatabase(env, alone),
     listener && loadPages(env.root, host, listener.port),
   ]);
+  if (!alone) {
+    // This may move the server's processes to another cgroup, which would fail if the spawner added one meanwhile.
+    delegatedControllers();
+    keepSpareShells(builtPath(env.root, "spawner.cjs"));
+  }
   const secrets = { session: await loadSessionSecret(database.db), local: server.token };
   // Masking comes first, so that nothing can be logged or recorded without it.
   registerSecretSource({ config, secrets });

@@ -72,6 +72,6 @@ export const browserTools = ({ workspace }: RunContext): Tool[] => (workspace ? 
 export async function browserMounts({ env }: AttemptContext): Promise<Record<string, string>> {
   return {
     [PLAYWRIGHT]: dirname(createRequire(import.meta.url).resolve("playwright-core/package.json")),
-    [DRIVER]: builtPath(env.root, "browser.js"),
+    [DRIVER]: builtPath(env.root, "browser.cjs"),
   };
 }

@@ -1,4 +1,3 @@
-import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import { resolve } from "node:path";
 import { Readable } from "node:stream";
@@ -7,20 +6,22 @@ import { pipeline } from "node:stream/promises";
 import { AppError } from "#core/errors.ts";
 import { readLimited } from "#core/read-limited.ts";
 import { shellQuote } from "#core/shell-quote.ts";
-import { runScript } from "./spare-shell.ts";
+import { EXTRA_DESCRIPTOR, runScript, type Shell } from "#machine/shells/shell.ts";
+import { takeShell } from "#machine/shells/spares.ts";
+import { exportVariables } from "#machine/shells/variables.ts";
 
 const TIMEOUT_MS = 15 * 60_000;
 
 /** These are unset because the server may have been started by a hook or script that points git at another repo. */
-const REPO_VARIABLES = "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE";
+const REPO_VARIABLES = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
 
 /**
- * Runs git, and kills it and its subprocesses when descriptor 3 closes, which happens however the server dies. SIGTERM
+ * Runs git, and kills it and its subprocesses when its pipe to the server closes, which happens however the server dies. SIGTERM
  * comes first so that git removes its locks, which may be in a user's own repo.
  */
 const SUPERVISOR = `
-{ read -r _ <&3; trap '' TERM; kill -TERM 0; sleep 1; kill -KILL 0; } >/dev/null 2>&1 &
-git -c core.hooksPath=/dev/null "$@" 3<&-
+{ read -r _ <&${EXTRA_DESCRIPTOR}; trap '' TERM; kill -TERM 0; sleep 1; kill -KILL 0; } >/dev/null 2>&1 &
+git -c core.hooksPath=/dev/null "$@" ${EXTRA_DESCRIPTOR}<&-
 status=$?
 kill -KILL $!
 wait $! 2>/dev/null
@@ -46,21 +47,18 @@ export function spawnGit(
   args: string[],
   env?: Record<string, string>,
   timeoutMs: number = TIMEOUT_MS,
-): ChildProcessWithoutNullStreams {
-  const variables = Object.entries({ GIT_TERMINAL_PROMPT: "0", LC_ALL: "C", ...env });
-  const child = runScript(
-    [
-      `cd ${shellQuote(resolve(folder))} || exit`,
-      `unset ${REPO_VARIABLES}`,
-      `export ${variables.map(([name, value]) => shellQuote(`${name}=${value}`)).join(" ")}`,
-      `set -- ${args.map(shellQuote).join(" ")}`,
-      SUPERVISOR,
-    ].join("\n"),
-  );
+): Shell {
+  const script = [
+    exportVariables({ ...process.env, ...REPO_VARIABLES, GIT_TERMINAL_PROMPT: "0", LC_ALL: "C", ...env }),
+    `cd ${shellQuote(resolve(folder))} || exit`,
+    `set -- ${args.map(shellQuote).join(" ")}`,
+    SUPERVISOR,
+  ];
+  const child = runScript(script.join("\n"), takeShell);
   const timer = setTimeout(() => child.kill(), timeoutMs).unref();
   return child.once("exit", () => {
     clearTimeout(timer);
-    child.stdio[3]?.destroy();
+    child.stdio[EXTRA_DESCRIPTOR]?.destroy();
   });
 }
 

@@ -93,7 +93,7 @@ export class Checkpoints {
   /** Call this after a tool call ends, whether or not it succeeded. The next one must wait for `settled`. */
   changed(call?: ChangingCall): void {
     this.hasRunCommands ||= !call?.showsDiff;
-    // Starting a process stalls the server, so the call's result is sent first.
+    // The call's result is sent first, because the model is waiting for it.
     this.enqueue(() => setImmediate().then(() => this.save(call)));
   }
 

@@ -1,8 +1,11 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Duplex } from "node:stream";
 import { killGroup } from "#core/kill-group.ts";
+import { shellQuote } from "#core/shell-quote.ts";
+import { EXTRA_DESCRIPTOR, runScript, type Shell } from "#machine/shells/shell.ts";
+import { takeShell } from "#machine/shells/spares.ts";
+import { exportVariables } from "#machine/shells/variables.ts";
 import { inIdRange, isRoot, NOBODY } from "./ids.ts";
 import { findProgram, systemProgram } from "./programs.ts";
 import { type Overlay, withOverlays } from "./root/overlay.ts";
@@ -71,8 +74,6 @@ export interface Confinement {
   root?: string;
   /** Overlays to mount first, so that `root` and `mounts` can name their merged folders. They need `asRoot`. */
   overlays?: Overlay[];
-  /** Gives the command Node's channel for messages to and from the server. */
-  ipc?: boolean;
 }
 
 /** Returns bubblewrap's options for whom the command runs as, and the command that goes with them. */
@@ -90,8 +91,6 @@ function identity({ asRoot, command }: Confinement): { options: string[]; comman
   };
 }
 
-const SECCOMP_DESCRIPTOR = 3;
-
 function bubblewrapArguments(confinement: Confinement): string[] {
   const { mounts, cwd, network, root } = confinement;
   const { options, command } = identity(confinement);
@@ -99,7 +98,7 @@ function bubblewrapArguments(confinement: Confinement): string[] {
     ...["--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"],
     ...(network ? [] : ["--unshare-net"]),
     ...["--hostname", "sandbox", "--die-with-parent", "--new-session", "--cap-drop", "ALL", ...options],
-    ...(SECCOMP_FILTER ? ["--seccomp", String(SECCOMP_DESCRIPTOR)] : []),
+    ...(SECCOMP_FILTER ? ["--seccomp", String(EXTRA_DESCRIPTOR)] : []),
     ...(root ? ["--bind", root, "/"] : parentFolders(mounts)),
     ...["--proc", "/proc", "--dev", "/dev", ...tmpfs("/dev/shm", SHARED_MEMORY_BYTES), "--remount-ro", "/dev"],
     ...mounts,
@@ -122,21 +121,22 @@ function commandLine(confinement: Confinement): string[] {
   return staging.wrap(bwrap, inIdRange(withOverlays(overlays, reach, [reach(bwrap), ...args])));
 }
 
-/** Starts a sandbox. `limits` is a shell script that runs first, on the host, in the process that becomes the sandbox. */
-export function spawnConfined(confinement: Confinement, limits?: string): ChildProcessWithoutNullStreams {
+/** Starts a sandbox in the shell that `open` returns. `limits` is a bash script that runs first, on the host. */
+export function runConfined<Started extends Shell>(
+  confinement: Confinement,
+  open: () => Started,
+  limits?: string,
+): Started {
   const limited = limits ? [systemProgram("bash"), "--norc", "-c", `${limits}\nexec "$@"`, "sandbox"] : [];
-  const [program = "", ...args] = [...limited, ...commandLine(confinement)];
-  // `--clearenv` would leave the server's variables readable in /proc, so bubblewrap itself gets only these.
-  // Detached, so that Ctrl-C reaches the server alone, which then hands its runs over.
-  const child = spawn(program, args, {
-    cwd: "/",
-    env: confinement.env as NodeJS.ProcessEnv,
-    detached: true,
-    stdio: ["pipe", "pipe", "pipe", "pipe", ...(confinement.ipc ? (["ipc"] as const) : [])],
-  });
-  const filter = child.stdio[SECCOMP_DESCRIPTOR] as Duplex | undefined;
+  const command = [...limited, ...commandLine(confinement)].map(shellQuote).join(" ");
+  // bubblewrap's own variables can be read in the sandbox's /proc, so the shell has no others.
+  const child = runScript(`${exportVariables(confinement.env)}\nexec ${command}`, open);
+  const filter = child.stdio[EXTRA_DESCRIPTOR] as Duplex | undefined;
   filter?.on("error", () => {}).end(SECCOMP_FILTER ?? "", () => filter.destroy());
   // If bubblewrap is killed just after starting, its child waits for it forever and keeps our pipes open.
   child.once("exit", (_code, signal) => signal && killGroup(child));
-  return child as ChildProcessWithoutNullStreams;
+  return child;
 }
+
+export const spawnConfined = (confinement: Confinement, limits?: string): Shell =>
+  runConfined(confinement, takeShell, limits);

@@ -7,9 +7,10 @@ import { join } from "node:path";
 import { WORKSPACE } from "#core/constants.ts";
 import { builtPath } from "#core/env.ts";
 import type { Services } from "#core/services.ts";
-import { bindMounts, NODE_PREFIX, nodeFolders, spawnConfined, systemMounts, tmpfs } from "./bubblewrap.ts";
+import { SMALL_NODE } from "#core/small-node.ts";
+import { startShell } from "#machine/shells/shell.ts";
+import { bindMounts, NODE_PREFIX, nodeFolders, runConfined, systemMounts, tmpfs } from "./bubblewrap.ts";
 import type { ExposeRequest, GatewayOptions } from "./gateway/protocol.ts";
-import { SMALL_NODE } from "./layout.ts";
 
 /** Only shared libraries are mounted, so that a harness host has no shell or other program to run. */
 const LIBRARIES = [
@@ -114,21 +115,21 @@ export function spawnHost<File extends string>(spec: HostSpec<File>, server: Hos
   const { command, env } = spec.launch({ files, node });
   const { isServer = false } = spec;
   const gateway: GatewayOptions = { serverPort: Number(new URL(server.urls.local).port), command, isServer };
-  const child = spawnConfined({
+  const confinement = {
     mounts: [
       ...systemMounts(LIBRARIES),
       ...bindMounts("--ro-bind", {
         ...nodeFolders(["bin/node", "lib"]),
-        [GATEWAY]: builtPath(server.env.root, "gateway.js"),
+        [GATEWAY]: builtPath(server.env.root, "gateway.cjs"),
       }),
       ...entries.flatMap(([name, path]) => ["--ro-bind", path, `/opt/host/${name}`]),
       ...[...tmpfs("/tmp"), ...tmpfs("/home/host"), "--dir", WORKSPACE],
     ],
     cwd: WORKSPACE,
     env: { ...env, HOME: "/home/host" },
-    ipc: true,
     command: [node, ...SMALL_NODE, "--no-warnings", GATEWAY, JSON.stringify(gateway)],
-  });
+  };
+  const child = runConfined(confinement, () => startShell({ ipc: true }));
   serveHost(child, server);
   return {
     child,

@@ -1,8 +1,10 @@
 // What a run's sandbox holds: its system, its checkouts and home, the server's additions and its variables.
+
 import { chmodSync, existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { WORKSPACE } from "#core/constants.ts";
 import { builtPath, type Env } from "#core/env.ts";
+import { SMALL_NODE } from "#core/small-node.ts";
 import { bindMounts, type Confinement, NODE_PREFIX, nodeFolders } from "./bubblewrap.ts";
 import { COMMAND_VARIABLES, PROXY_SOCKET } from "./exec/protocol.ts";
 import { hostSystemMounts, SYSTEM_PATH } from "./host-system.ts";
@@ -18,15 +20,6 @@ export const HOME = "/home/agent";
 /** Returns the home folder that goes with the checkout at this path. */
 export const homeOf = (checkout: string): string => (checkout === WORKSPACE ? HOME : `/home${checkout}`);
 export const ROOT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
-
-/** Node flags that save memory, for the programs of ours that only relay bytes. */
-export const SMALL_NODE: readonly string[] = [
-  "--disable-sigusr1",
-  "--max-semi-space-size=1",
-  "--single-threaded",
-  "--v8-pool-size=1",
-  "--no-opt",
-];
 
 const EXEC_SERVER = "/opt/switchboard/exec.cjs";
 
@@ -132,7 +125,7 @@ export function buildConfinement(env: Env, spec: SandboxSpec): Confinement {
       ...Object.fromEntries(toolchains.map((toolchain) => [toolchain, toolchain])),
       ...programMount("rg"),
       ...programMount("git-lfs"),
-      [EXEC_SERVER]: builtPath(env.root, "exec.js"),
+      [EXEC_SERVER]: builtPath(env.root, "exec.cjs"),
       [dirname(PROXY_SOCKET)]: socketFolder(folder),
       ...spec.readOnly,
     },

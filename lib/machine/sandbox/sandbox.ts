@@ -1,8 +1,8 @@
-import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { PassThrough, type Readable, Writable } from "node:stream";
 import { AppError, messageOf } from "#core/errors.ts";
 import { MIB } from "#core/http.ts";
 import { writeLine } from "#core/json-lines.ts";
+import type { Shell } from "#machine/shells/shell.ts";
 import { type Confinement, spawnConfined } from "./bubblewrap.ts";
 import type { Control, Exit, Operations, Program, Reply } from "./exec/protocol.ts";
 import { Limiter, type Limits } from "./limits/limits.ts";
@@ -26,7 +26,7 @@ export class Sandbox {
   private readonly confinement: () => Confinement;
   private readonly limits: Limits;
   private readonly waiting = new Map<number, (reply: Reply) => void>();
-  private child?: ChildProcessWithoutNullStreams;
+  private child?: Shell;
   private limiter?: Limiter;
   private stopped?: Promise<void>;
   private whyStopped?: string;
@@ -39,7 +39,7 @@ export class Sandbox {
     this.limits = limits;
   }
 
-  start(): ChildProcessWithoutNullStreams {
+  start(): Shell {
     if (this.closed) throw new AppError("conflict", "The sandbox has closed.");
     if (this.child) return this.child;
     const confinement = this.confinement();

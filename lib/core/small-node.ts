@@ -1,0 +1,8 @@
+/** Node flags that save memory, for the programs of ours that only relay bytes. */
+export const SMALL_NODE: readonly string[] = [
+  "--disable-sigusr1",
+  "--max-semi-space-size=1",
+  "--single-threaded",
+  "--v8-pool-size=1",
+  "--no-opt",
+];

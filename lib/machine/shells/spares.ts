@@ -1,0 +1,103 @@
+// Forking a process as large as the server stalls every run on it for 10 ms or more. So a small process of its own, the
+// spawner, starts shells ahead of time.
+import { type ChildProcess, spawn } from "node:child_process";
+import type { Socket } from "node:net";
+import { killGroup } from "#core/kill-group.ts";
+import { logError } from "#core/log.ts";
+import { SMALL_NODE } from "#core/small-node.ts";
+import { PIPES, type Shell, startShell } from "./shell.ts";
+import { SpawnedShell } from "./spawned-shell.ts";
+import type { SpawnerMessage } from "./spawner.ts";
+
+const SPARES = 8;
+/** Starting a spare would slow the short command that has just taken one. */
+const REFILL_DELAY_MS = 50;
+
+/** One spawner, and the shells that it has started. */
+class Spawner {
+  readonly spares = new Set<SpawnedShell>();
+  isAlive = true;
+  private readonly child: ChildProcess;
+  private readonly running = new Map<number, SpawnedShell>();
+  /** The pipes of the shell that is being handed over. */
+  private readonly pipes: Socket[] = [];
+  private ordered = 0;
+
+  constructor(program: string) {
+    this.child = spawn(process.execPath, [...SMALL_NODE, program], {
+      env: {} as NodeJS.ProcessEnv,
+      stdio: ["ignore", "ignore", "inherit", "ipc"],
+      detached: true,
+    });
+    this.child.on("message", (message: SpawnerMessage, pipe) => this.receive(message, pipe as Socket | undefined));
+    this.child.on("error", logError("could not start spare shells")).once("close", () => this.endAll());
+  }
+
+  refill(): void {
+    for (; this.child.connected && this.spares.size + this.ordered < SPARES; this.ordered++) this.child.send("start");
+  }
+
+  private receive(message: SpawnerMessage, pipe?: Socket): void {
+    if (message.type === "exited") this.end(message.pid, message.code, message.signal);
+    else if (message.type === "started") this.addSpare(message.pid, this.pipes.splice(0));
+    // A pipe is reset if its process exits with input unread, even when nothing here is using that pipe.
+    else if (pipe) this.pipes.push(pipe.on("error", () => {}));
+  }
+
+  private addSpare(pid: number | undefined, pipes: Socket[]): void {
+    this.ordered--;
+    // A pipe is missing if the shell was killed meanwhile, or if the server has too many files open.
+    if (!pid || pipes.length < PIPES) {
+      for (const pipe of pipes) pipe.destroy();
+      return;
+    }
+    const shell = new SpawnedShell(pid, pipes);
+    this.running.set(pid, shell);
+    this.spares.add(shell);
+  }
+
+  private end(pid: number, code: number | null, signal: NodeJS.Signals | null): void {
+    const shell = this.running.get(pid);
+    if (!shell) return;
+    this.running.delete(pid);
+    this.spares.delete(shell);
+    shell.end(code, signal);
+  }
+
+  /** Without the spawner, nothing could tell how its shells end. */
+  private endAll(): void {
+    this.isAlive = false;
+    for (const pipe of this.pipes) pipe.destroy();
+    for (const shell of this.running.values()) {
+      killGroup(shell);
+      this.end(shell.pid, null, "SIGKILL");
+    }
+  }
+}
+
+let program: string | undefined;
+let spawner: Spawner | undefined;
+let isRefillDue = false;
+
+function refill(): void {
+  isRefillDue = false;
+  if (program && !spawner?.isAlive) spawner = new Spawner(program);
+  spawner?.refill();
+}
+
+/** Keeps spare shells from now on, given the path of the spawner's program. */
+export function keepSpareShells(path: string): void {
+  program = path;
+  refill();
+}
+
+/** Returns a spare shell, or starts one if there is none. */
+export function takeShell(): Shell {
+  if (program && !isRefillDue) {
+    isRefillDue = true;
+    setTimeout(refill, REFILL_DELAY_MS);
+  }
+  const [spare] = spawner?.spares ?? [];
+  if (spare) spawner?.spares.delete(spare);
+  return spare ?? startShell();
+}

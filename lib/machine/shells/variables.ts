@@ -1,0 +1,10 @@
+import { shellQuote } from "#core/shell-quote.ts";
+
+/** Returns the line that exports these variables. It leaves out those whose names a shell cannot have. */
+export function exportVariables(variables: Record<string, string | undefined>): string {
+  const words = Object.entries(variables)
+    .filter(([name, value]) => value !== undefined && /^[A-Za-z_]\w*$/.test(name))
+    .map(([name, value]) => shellQuote(`${name}=${value}`));
+  // Without `command`, a name that the shell keeps for itself, such as UID, would end the script.
+  return words.length > 0 ? `command export ${words.join(" ")} 2>/dev/null` : "";
+}
