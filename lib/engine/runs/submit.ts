@@ -7,6 +7,7 @@ import { newId } from "#core/ids.ts";
 import { toStorableText } from "#core/input.ts";
 import { keyOfOrigin } from "#core/origin.ts";
 import { programNameForUsers } from "#core/program.ts";
+import { fetchEarly } from "#machine/git/early-fetch.ts";
 import { markReposHeld } from "#machine/git/held-repos.ts";
 import { ensureChannel } from "#platform/access/channels.ts";
 import { requireControl } from "#platform/access/visibility.ts";
@@ -110,6 +111,8 @@ async function startRun(
     await claimBranch(tx, thread.id, context.actor.id, options);
 
   const id = newId("run");
+  if (choices.repo && choices.preset.identity !== "none" && choices.kind !== "workflow")
+    fetchEarly(context, id, choices.repo);
   const asked = { text: request.text, isChild: parentId !== undefined, hasExistingBranch: !!options.existingBranch };
   const placement = {
     id,

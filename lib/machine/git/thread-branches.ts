@@ -6,10 +6,10 @@ import type { Services } from "#core/services.ts";
 import type { WorkspaceOwner } from "#machine/workspace/owner.ts";
 import { mayUseRepo } from "#platform/access/repo-rights.ts";
 import { branchCollides, freeBranchName, looksLikeAgentBranch } from "./branch-name.ts";
+import { fetchForRun } from "./early-fetch.ts";
 import { git } from "./git.ts";
 import { localPathOf } from "./local-push.ts";
-import { branchNames, type Mirror, pickDefaultBranch, refreshMirror } from "./mirror.ts";
-import { getRepo } from "./repos.ts";
+import { branchNames, type Mirror, pickDefaultBranch } from "./mirror.ts";
 
 /** A mirror as one thread sees it. Rules, skills and set-up come from its default branch, which is never an agent's. */
 export interface ThreadMirror extends Mirror {
@@ -143,5 +143,5 @@ export async function onTrustedDefault(services: Services, mirror: Mirror): Prom
 
 /** Fetches a repo, and returns it as the run's thread sees it. */
 export async function openThreadMirror(services: Services, run: WorkspaceOwner, repo: string): Promise<ThreadMirror> {
-  return pinBranches(services, run, await refreshMirror(services, await getRepo(services, repo), run.signal));
+  return pinBranches(services, run, await fetchForRun(services, run, repo));
 }
