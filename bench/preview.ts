@@ -9,11 +9,12 @@ import { type Benchmark, timeOnce } from "./report.ts";
 
 /** A browser opens this many connections to one host. */
 const CONNECTIONS = 6;
-/** Each is a name, a number of requests, and the size of the body that the app sends back. */
+const MODULE_BYTES = 2000;
+/** Each is a name, a number of requests, and the size of a body to send and get back. Without one, a module is read. */
 const LOADS = [
-  ["One request", 1, 2000],
-  ["A page of 60 modules", 60, 2000],
-  ["A page of 600 modules", 600, 2000],
+  ["One request", 1, 0],
+  ["A page of 60 modules", 60, 0],
+  ["A page of 600 modules", 600, 0],
   ["1 MB each way", 1, 1e6],
   ["10 MB each way", 1, 1e7],
 ] as const;
@@ -26,22 +27,27 @@ export const preview: Benchmark = async function* () {
   const port = await getPort();
   const app = spawn(process.execPath, ["server.mjs", String(port)], { cwd: world.repo });
   const direct = { url: `http://localhost:${port}` };
-  const address = `${run.previews[0].url}echo`;
-  await until(() => visit(direct, address).catch(() => false));
+  const { url } = run.previews[0];
+  await until(() => visit(direct, url).catch(() => false));
 
   async function load(node, count: number, bytes: number): Promise<number> {
-    const request = { method: "POST", body: "x".repeat(bytes), headers: { authorization: `Bearer ${token}` } };
+    const request = {
+      ...(bytes > 0 && { method: "POST", body: "x".repeat(bytes) }),
+      headers: { authorization: `Bearer ${token}` },
+    };
+    const address = url + (bytes > 0 ? "echo" : "module");
     let left = count;
     async function connection(): Promise<void> {
       while (left-- > 0) {
         const { status, body } = await visit(node, address, request);
-        if (status !== 200 || body.length < bytes) throw new Error(`The app answered ${status}: ${body.slice(0, 200)}`);
+        if (status !== 200 || body.length < (bytes || MODULE_BYTES))
+          throw new Error(`The app answered ${status}: ${body.slice(0, 200)}`);
       }
     }
     return (await timeOnce(() => Promise.all(Array.from({ length: CONNECTIONS }, connection))))[0];
   }
 
-  for (const node of [world.server, direct]) await load(node, 60, 2000);
+  for (const node of [world.server, direct]) await load(node, 60, 0);
   for (const [name, count, bytes] of LOADS) {
     const [ours, peer] = [[], []];
     for (let round = 0; round < rounds; round++) {

@@ -94,6 +94,22 @@ test("`ask --attachments` takes a file", async () => {
 });
 
 // This stops a node, so it comes last.
+test("a preview's reads share connections to the app, and a request with a body has its own", async () => {
+  const { run } = await cluster.play({ repo: "web" }, call("preview", { port: 4100 }), "Done.");
+  const [{ lastNode }] = await cluster.sql(`SELECT "lastNode" FROM runs WHERE id = $1`, [run.id]);
+  const owner = cluster.nodes.find(({ url }) => url === lastNode);
+  const admin = asAdmin(await cluster.admin.call("tokens.create", {}));
+  const usesAt = async (path, request) =>
+    JSON.parse((await visit(owner, run.previews[0].url + path, { ...admin, ...request })).body).uses;
+
+  await expect.poll(() => usesAt("echo")).toBeGreaterThan(1);
+  expect(await usesAt("echo", { method: "POST", body: "a" })).toBe(1);
+  // This response takes longer than an idle connection is kept.
+  expect(await usesAt("slow")).toBeGreaterThan(0);
+  // The app drops a connection that it has used before, so this request is sent again.
+  expect(await usesAt("fresh")).toBe(1);
+});
+
 test("a preview outlives its run, is served by any node to those with access, and restarts when its node is lost", async () => {
   const start = "node server.mjs 4200 >/dev/null 2>&1 & until curl -s localhost:4200 >/dev/null; do sleep 0.1; done";
   const preview = (port) => call("preview", { port });

@@ -11,11 +11,15 @@ const started = String(Math.random());
 createServer(async (request, response) => {
   if (request.url === "/") return response.setHeader("content-type", "text/html").end(readFileSync("index.html"));
   if (request.url === "/switch") return response.writeHead(101, { connection: "upgrade", upgrade: "other" }).end();
+  const uses = (request.socket.uses = (request.socket.uses ?? 0) + 1);
+  if (request.url === "/fresh" && uses > 1) return request.socket.destroy();
+  if (request.url === "/slow") await new Promise((resolve) => setTimeout(resolve, 1500));
+  if (request.url === "/module") return response.end("x".repeat(2000));
   let body = "";
   for await (const chunk of request) body += chunk;
   response.setHeader("set-cookie", "app=1; Domain=localhost; Path=/");
   response.setHeader("x-accel-redirect", "/internal");
-  response.end(JSON.stringify({ started, body, headers: request.headers }));
+  response.end(JSON.stringify({ started, uses, body, headers: request.headers }));
 })
   .on("upgrade", ({ headers }, socket) => {
     const accept = hash("sha1", headers["sec-websocket-key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11", "base64");

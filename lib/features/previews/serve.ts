@@ -3,17 +3,18 @@ import { type IncomingMessage, ServerResponse, request as send } from "node:http
 import type { Socket } from "node:net";
 import { pipeline } from "node:stream";
 import { parse, serialize } from "cookie";
-import { AppError } from "#core/errors.ts";
+import { AppError, isAppError } from "#core/errors.ts";
 import { toAppError } from "#core/http.ts";
 import type { Services } from "#core/services.ts";
 import { previewAt, previewUrl } from "#engine/runs/shown.ts";
 import { getVisibleRun, type RunRow, runUrl } from "#engine/runs/view.ts";
 import { authenticate, isSentByAnotherPage } from "#platform/access/sessions.ts";
+import { agentFor } from "./app-agent.ts";
 import { headersForApp, headersForVisitor } from "./headers.ts";
 import { sendNotice } from "./notice.ts";
 import { ENTER_PATH, openPass, PASS_COOKIE, type Pass, sealPass } from "./passes.ts";
 import { recentVisits } from "./recent.ts";
-import { connectToPreview, connectToSandbox, type Upstream } from "./upstream.ts";
+import { findUpstream, type Upstream } from "./upstream.ts";
 
 const PASS_SECONDS = 12 * 3600;
 const RECHECK_MS = 15_000;
@@ -80,25 +81,34 @@ async function connect(services: Services, visit: Visit): Promise<{ upstream: Up
   const known = visits.get(key);
   if (known && !known.isClosing) {
     requireOwnPage(visit, usedToken);
-    return { upstream: await connectToSandbox(known, port), usedToken };
+    return { upstream: { sandbox: known }, usedToken };
   }
-  const upstream = await connectToPreview(services, await admit(services, visit), port, !request.headers[FORWARDED]);
+  const upstream = await findUpstream(services, await admit(services, visit), !request.headers[FORWARDED]);
   visits.set(key, upstream.sandbox);
   return { upstream, usedToken };
 }
 
-function relay(
-  { request, response, url, port, isUpgrade }: Visit,
-  { socket, sandbox }: Upstream,
-  usedToken: boolean,
-): Promise<void> {
+function relay(visit: Visit, upstream: Upstream, usedToken: boolean): Promise<void> {
+  const { request, response, url, port, isUpgrade } = visit;
+  const { socket, sandbox } = upstream;
   const { promise, resolve, reject } = Promise.withResolvers<void>();
   const headers = sandbox
     ? headersForApp(request.headers, url, port, usedToken)
     : { ...request.headers, [FORWARDED]: "1" };
   const translate = ({ headers }: IncomingMessage) => (sandbox ? headersForVisitor(headers, url, port) : headers);
-  const outgoing = send({ method: request.method, path: request.url, headers, createConnection: () => socket });
-  outgoing.on("error", () => reject(new AppError("unavailable", "The app closed the connection without a response.")));
+  const connection = sandbox
+    ? { agent: agentFor(sandbox.workspace, request), port }
+    : { createConnection: () => socket };
+  const outgoing = send({ method: request.method, path: request.url, headers, ...connection });
+  outgoing.on("error", (error) => {
+    // The app may have closed an idle connection just as it was used again.
+    if (outgoing.reusedSocket && !response.headersSent && !response.destroyed)
+      resolve(relay(visit, upstream, usedToken));
+    else
+      reject(
+        isAppError(error) ? error : new AppError("unavailable", "The app closed the connection without a response."),
+      );
+  });
   outgoing.on("response", (reply) => {
     const {
       connection: _connection,
@@ -112,7 +122,10 @@ function relay(
   });
   outgoing.on("upgrade", (reply, app, head) => {
     // An ordinary connection may go on to carry other people's requests, so the app must never get hold of it.
-    if (!isUpgrade) return reject(new AppError("unavailable", "The app switched protocols without being asked to."));
+    if (!isUpgrade) {
+      app.destroy();
+      return reject(new AppError("unavailable", "The app switched protocols without being asked to."));
+    }
     const visitor = request.socket;
     const lines = Object.entries(translate(reply)).flatMap(([name, value]) =>
       [value].flat().map((each) => `${name}: ${each}\r\n`),
@@ -124,13 +137,14 @@ function relay(
   response.once("close", resolve);
   if (isUpgrade) outgoing.end();
   else request.pipe(outgoing);
-  return promise;
+  return promise.finally(() => outgoing.destroy());
 }
 
 async function serve(services: Services, visit: Visit): Promise<void> {
   const { request, response } = visit;
   if (request.url?.startsWith(`${ENTER_PATH}?`)) return enter(services, visit);
   const { upstream, usedToken } = await connect(services, visit);
+  upstream.sandbox?.touch();
   // An open connection keeps the sandbox alive, for as long as its visitor has access.
   const recheck = setInterval(() => {
     upstream.sandbox?.touch();
@@ -140,7 +154,7 @@ async function serve(services: Services, visit: Visit): Promise<void> {
     if (!response.destroyed) await relay(visit, upstream, usedToken);
   } finally {
     clearInterval(recheck);
-    upstream.socket.destroy();
+    upstream.socket?.destroy();
   }
 }
 

@@ -6,7 +6,6 @@ import { connect as connectSecurely } from "node:tls";
 import { AppError } from "#core/errors.ts";
 import type { Services } from "#core/services.ts";
 import { type RunRow, withRequesterAndChannel } from "#engine/runs/view.ts";
-import { dial } from "#machine/egress/dial.ts";
 import { targetOf } from "#machine/egress/hosts.ts";
 import { nodeUrl } from "#platform/db/nodes.ts";
 import { presetOf, WRITING_RUNS } from "#platform/db/run-row.ts";
@@ -15,11 +14,8 @@ import { type PreviewSandbox, sandboxesOf } from "./sandboxes.ts";
 
 const NODE_TIMEOUT_MS = 5000;
 
-export interface Upstream {
-  socket: Duplex;
-  /** Unset if the socket leads to another node. */
-  sandbox?: PreviewSandbox;
-}
+/** The sandbox that serves a preview, or else a connection to the node that has it. */
+export type Upstream = { sandbox: PreviewSandbox; socket?: undefined } | { sandbox?: undefined; socket: Duplex };
 
 /** A thread's writing runs share a workspace, so a link shows the work of the newest. */
 async function newestInWorkspace({ db }: Services, run: RunRow): Promise<RunRow> {
@@ -39,14 +35,9 @@ async function connectToNode(node: string): Promise<Duplex | undefined> {
   );
 }
 
-export async function connectToPreview(
-  services: Services,
-  run: RunRow,
-  port: number,
-  mayForward: boolean,
-): Promise<Upstream> {
+export async function findUpstream(services: Services, run: RunRow, mayForward: boolean): Promise<Upstream> {
   const newest = await newestInWorkspace(services, run);
-  let sandbox = sandboxesOf(services.env).get(newest.id);
+  const sandbox = sandboxesOf(services.env).get(newest.id);
   const node = newest.node ?? newest.lastNode;
   if (node && node !== nodeUrl(services) && mayForward && !(sandbox && newest.endedAt)) {
     const socket = await connectToNode(node);
@@ -54,15 +45,5 @@ export async function connectToPreview(
   }
   if (!sandbox && !newest.endedAt && !newest.parkedUntil)
     throw new AppError("conflict", "A run in this thread is starting or ending.");
-  sandbox ??= await reopenSandbox(services, newest);
-  return connectToSandbox(sandbox, port);
-}
-
-export async function connectToSandbox(sandbox: PreviewSandbox, port: number): Promise<Upstream> {
-  sandbox.touch();
-  const socket = await dial(await sandbox.workspace.servedSandbox(), port).catch(() => {
-    const advice = "Only the repo's services start again by themselves. Ask in the thread to start this one.";
-    throw new AppError("unavailable", `Nothing is listening on port ${port}. ${advice}`);
-  });
-  return { socket, sandbox };
+  return { sandbox: sandbox ?? (await reopenSandbox(services, newest)) };
 }
