@@ -2,6 +2,7 @@
 export const SMALL_NODE: readonly string[] = [
   "--disable-sigusr1",
   "--max-semi-space-size=1",
+  "--optimize-for-size",
   "--single-threaded",
   "--v8-pool-size=1",
   "--no-opt",

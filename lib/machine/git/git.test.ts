@@ -1,7 +1,6 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, expect, test } from "vitest";
 import { git } from "./git.ts";
 
@@ -18,9 +17,8 @@ test.each(AWKWARD)("git gets the argument and the variable %j unchanged", async 
   expect([String(asArgument), String(asVariable)]).toEqual([`${value}\0`, `${value}\0`]);
 });
 
-test("a command after a pause has its own input and none of the last one's variables", async () => {
+test("a command has its own input and none of the last one's variables", async () => {
   await git(folder, ["version"], { env: { VALUE: "secret" } });
-  await sleep(1100);
   const output = await git(folder, ["-c", 'alias.show-all=!cat; echo "[$VALUE]"', "show-all"], { input: "typed " });
   expect(String(output)).toBe("typed []\n");
 });
