@@ -119,6 +119,14 @@ describe.each(FEATURE_HARNESSES)("on %s", (channel) => {
     expect(JSON.stringify([events, requests.map(({ body }) => body)])).not.toContain(TOKEN);
   });
 
+  test("a call to an HTTP server has no checkpoint, and is not later taken for lost work", async () => {
+    const { run, events } = await world.play(on, call("mcp__tracker__find", { id: 7 }), "Done.");
+    await world.play({ thread: run.thread }, bash("ls"), "Done.");
+    const { seq, changesNoFiles } = events.find(({ type }) => type === "tool_call");
+    expect(changesNoFiles).toBe(true);
+    expect(await world.admin.call("runs.diff", { id: run.id, step: seq })).toMatchObject({ diff: "" });
+  });
+
   test("an MCP tool's image reaches the model as what its bytes are, or not at all", async () => {
     const { requests } = await world.play(on, call("mcp__tracker__chart", {}), "Done.");
     expect(JSON.stringify(requests[1].body).match(/(?<="media_type":")[\w/]+/g)).toEqual(["image/png"]);

@@ -115,8 +115,9 @@ export interface EventData {
     partial?: boolean;
     estimate?: Estimate;
   };
-  /** `readOnly` marks a shell command that plainly changes no file. */
-  tool_call: Nested & CallRef & { tool: string; input: unknown; decision: Decision; rule: string; readOnly?: true };
+  /** `changesNoFiles` marks a shell command that plainly only reads, and a call to an MCP server outside the sandbox. */
+  tool_call: Nested &
+    CallRef & { tool: string; input: unknown; decision: Decision; rule: string; changesNoFiles?: true };
   tool_result: CallRef & {
     tool: string;
     output: string;

@@ -202,7 +202,7 @@ export class RunGate {
   private callEvent(call: GatedCall, { decision, rule }: Verdict): NewEvent<"tool_call"> {
     const { step, callId, tool, input, within } = call;
     const event: NewEvent<"tool_call"> = { type: "tool_call", step, callId, tool, input, within, decision, rule };
-    if (isReadOnlyCommand(call)) event.readOnly = true;
+    if (this.toolsByName.get(tool)?.remote || isReadOnlyCommand(call)) event.changesNoFiles = true;
     return this.hideIfPrivate(call, event, { input: {} });
   }
 

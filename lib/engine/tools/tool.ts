@@ -32,6 +32,8 @@ export interface Tool extends ToolSpec {
   ordered?: boolean;
   /** The harness offers this tool and does its work itself, once the gate has allowed the call. */
   native?: boolean;
+  /** A server outside the sandbox does the work, so no call changes the workspace's files. */
+  remote?: boolean;
   /** Only the requester may read its input and output in the record. */
   private?: boolean;
   /** The model is not told of this tool. It reaches it through another tool's `forward`. */

@@ -7,7 +7,7 @@ const enqueueEdit = serialByKey();
 
 /** Has the files saved after each of the tool's calls that may change them. */
 export function withCheckpoints(tool: Tool): Tool {
-  if (!mayChangeFiles(tool.name)) return tool;
+  if (tool.remote || !mayChangeFiles(tool.name)) return tool;
   const isEdit = tool.name === "edit" || tool.name === "write";
   return {
     ...tool,

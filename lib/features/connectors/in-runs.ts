@@ -40,7 +40,7 @@ async function toolsOf(context: RunContext, { connector: { name, url }, tools, .
   }
 
   return (tools as ListedTool[]).map((listed) => {
-    const tool = toTool(connection, name, listed);
+    const tool = toTool(connection, listed);
     return {
       ...tool,
       private: true,

@@ -46,7 +46,7 @@ export async function callsSince(
   return calls
     .slice(calls.findIndex((call) => call.runId === runId && callKey(call) === afterCall) + 1)
     .filter((call) => call.decision === "allow" || wasReleased.has(callKey(call)))
-    .filter(({ tool, readOnly }) => mayChangeFiles(tool) && !readOnly);
+    .filter(({ tool, changesNoFiles }) => mayChangeFiles(tool) && !changesNoFiles);
 }
 
 /** Returns the calls of a run, and of those before it, that the checkout's checkpoint does not cover. */

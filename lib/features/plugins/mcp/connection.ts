@@ -75,7 +75,7 @@ export async function callOnce(
 /** One run's connection to one MCP server. If the connection closes, the next call reconnects. */
 export class Connection {
   private readonly context: RunContext;
-  private readonly server: McpServer | RemoteServer;
+  readonly server: McpServer | RemoteServer;
   private client?: Promise<Client>;
   /** Each process has its own, so that the exit of an earlier one is not blamed for a later failure. */
   private process: { whyGone?: string } = {};

@@ -59,12 +59,14 @@ async function toResult({ content = [], structuredContent, isError }: CallToolRe
   };
 }
 
-export function toTool(connection: Connection, server: string, { name, description, inputSchema }: ListedTool): Tool {
+export function toTool(connection: Connection, { name, description, inputSchema }: ListedTool): Tool {
   const { $schema: _, ...schema } = inputSchema;
+  const { server } = connection;
   return {
-    name: toolName(server, name),
+    name: toolName(server.name, name),
     ...withPlainSchema(description, schema),
     needs: "none",
+    remote: server.type !== "stdio",
     async run({ signal }, input) {
       const call = { name, arguments: toolArguments.parse(input) };
       return toResult(await connection.use((client) => client.callTool(call, { signal, timeout: CALL_MS })));
@@ -81,7 +83,7 @@ async function toolsOf(context: RunContext, server: McpServer): Promise<Tool[]> 
     await context.attempt.record(warning(`${messageOf(error)}\nThis run goes on without its tools.`));
     return [];
   });
-  return tools.map((listed) => withCheckpoints(toTool(connection, server.name, listed)));
+  return tools.map((listed) => withCheckpoints(toTool(connection, listed)));
 }
 
 /** Keeps up to `room` items, taking from each list in turn so that a long list cannot crowd out the others. */
