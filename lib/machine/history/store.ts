@@ -13,10 +13,12 @@ import { mirrorFolder, refreshMirror } from "#machine/git/mirror.ts";
 import { getRepo, type Repo } from "#machine/git/repos.ts";
 import { discardFolder } from "#machine/workspace/folders.ts";
 
-const MAX_STORES = 20;
+/** The page of the largest comparison reads 80. */
+const MAX_STORES = 100;
 const IDLE_MS = 30 * 60_000;
 const FETCH_TIMEOUT_MS = 30_000;
 const READ_TIMEOUT_MS = 60_000;
+const MAX_REMEMBERED_BYTES = 250_000;
 
 export interface HistoryName {
   workspace: string;
@@ -31,6 +33,11 @@ export class Store {
   private readonly services: Services;
   private readonly name: HistoryName;
   private readonly folder: string;
+  /** A live page asks for the same diffs at each refresh, and a comparison's asks for those of many runs. */
+  private readonly outputs = new LRUCache<string, Buffer>({
+    maxSize: MAX_REMEMBERED_BYTES,
+    sizeCalculation: (bytes, key) => bytes.length + key.length,
+  });
   private repo?: Repo;
   private lastSnapshot = 0;
   private lastBasePack = 0;
@@ -63,14 +70,25 @@ export class Store {
     return String(await this.git(["write-tree"])).trim();
   }
 
-  /** Runs git for output of unknown size, and returns at most `limit` bytes of it. `code` is null if there was more. */
+  /**
+   * Runs git for output of unknown size, and returns at most `limit` bytes of it. `code` is null if there was more. The
+   * output may be remembered, so it must depend only on the objects that `args` name by id.
+   */
   async read(args: string[], limit: number): Promise<{ bytes: Buffer; code: number | null }> {
+    const key = JSON.stringify([args, limit]);
+    const remembered = this.outputs.get(key);
+    if (remembered) return { bytes: remembered, code: 0 };
+
     const child = spawnGit(this.folder, args, this.env, READ_TIMEOUT_MS);
     const exited = new Promise<number | null>((resolve) => child.once("exit", resolve));
     child.stdin.on("error", () => {}).end();
     child.stderr.resume();
     const { bytes } = await readLimited(child.stdout, limit + 1);
-    if (bytes.length <= limit) return { bytes, code: (await exited) ?? 128 };
+    if (bytes.length <= limit) {
+      const code = (await exited) ?? 128;
+      if (code === 0) this.outputs.set(key, bytes);
+      return { bytes, code };
+    }
     child.kill();
     return { bytes: bytes.subarray(0, limit), code: null };
   }
