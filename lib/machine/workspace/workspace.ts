@@ -25,8 +25,8 @@ export type { SandboxRefusal };
 
 const MAX_REFUSALS_PER_CALL = 10;
 /**
- * Starting a process stalls the server for a few milliseconds, so the checkout waits for the first model call to go
- * out, but no longer than this.
+ * The checkout would compete with the first model call for processors, so it waits for that call to go out, but no
+ * longer than this.
  */
 const HEAD_START_MS = 300;
 
