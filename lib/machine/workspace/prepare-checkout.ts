@@ -83,8 +83,8 @@ export async function findCopy(services: Services, request: CheckoutRequest): Pr
 
 interface Prepared {
   head: string;
-  /** Whether the files start with the requester's uncommitted changes. */
-  hasStartingWork?: boolean;
+  /** Whether a new checkout has more than its commit's files: the requester's uncommitted changes, or the setup's files. */
+  hasAddedFiles?: boolean;
 }
 
 async function reuse(
@@ -139,8 +139,8 @@ async function create(
       publicWarning("The workspace was made anew, and some unpushed work may be lost. The run's page says which."),
     );
   if (left) await run.record(warning(left));
-  await applySetup(services, { ...request, environment: await request.environment });
-  return { head: workStart ?? head, hasStartingWork: workStart !== undefined };
+  const hasSetupFiles = await applySetup(services, { ...request, environment: await request.environment });
+  return { head: workStart ?? head, hasAddedFiles: hasSetupFiles || workStart !== undefined };
 }
 
 /** Creates the checkout, or updates a kept one. Returns its HEAD and, for a writing run, the copy's metadata. */

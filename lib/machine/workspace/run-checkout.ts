@@ -115,7 +115,7 @@ export class RunCheckout {
   /** Creates, updates or restores the files, and returns their HEAD. */
   async prepare({ request, found }: OpenedCheckout): Promise<string> {
     const { services, run, mirror, folder, name } = this;
-    const { head, copy, hasStartingWork } = await prepareCheckout(services, request, found);
+    const { head, copy, hasAddedFiles } = await prepareCheckout(services, request, found);
     // The model may have left a kept checkout broken, and must still get it back to repair it.
     if (this.path !== WORKSPACE)
       await linkAsOtherRepo(services, { folder, mirror, signal: run.signal }).catch((error) => {
@@ -123,8 +123,7 @@ export class RunCheckout {
       });
     if (!name || !copy || run.isVisitor) return head;
     // Another repo can join in the middle of a run, and needs a checkpoint to say that the earlier calls are covered.
-    const isPristine =
-      this.path === WORKSPACE && !found.checkpoint && !hasStartingWork && !(await request.environment).setup;
+    const isPristine = this.path === WORKSPACE && !found.checkpoint && !hasAddedFiles;
     const kind = found.kept ? "kept" : isPristine ? "pristine" : "made";
     this.checkpoints = new Checkpoints(
       services,

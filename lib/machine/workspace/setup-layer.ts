@@ -71,23 +71,27 @@ export async function sealLayer(services: Services, place: CheckoutLocation, sec
   return found.split("\0").slice(0, -1);
 }
 
-/** Puts the layers under a workspace. The host's system has no overlays, so there the set-up's files are copied. */
-export async function useLayers(services: Services, place: CheckoutLocation, layers: Layers): Promise<void> {
+/**
+ * Puts the layers under a workspace. The host's system has no overlays, so there the set-up's files are copied. Returns
+ * whether it copied any.
+ */
+export async function useLayers(services: Services, place: CheckoutLocation, layers: Layers): Promise<boolean> {
   const { writable } = systemOf(services);
   const { setup } = layers;
   writeLayers(place.folder, writable ? layers : {});
-  if (!setup) return;
+  if (!setup) return false;
   const scripts = [
     ...(existsSync(join(setup, "scratch", UNIGNORED)) ? [COPY_UNIGNORED] : []),
     ...(writable ? [] : [COPY_PRODUCTS]),
   ];
-  if (scripts.length === 0) return;
+  if (scripts.length === 0) return false;
   await runInCheckout(services, place, {
     name: "Copying the setup's result",
     script: scripts.join("\n"),
     readOnly: { "/opt/setup": setup },
     writable: { [HOME]: join(place.folder, "home") },
   });
+  return true;
 }
 
 // Opening a file to write copies it out of the layer, and changes nothing in one that is not there.

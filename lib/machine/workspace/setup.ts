@@ -100,11 +100,14 @@ async function provideResult(services: Services, job: SetupJob, image: string | 
   return folder;
 }
 
-/** Gives a new checkout the repo's image and its setup's result. No sandbox may be running on the checkout. */
-export async function applySetup(services: Services, request: SetupRequest): Promise<void> {
+/**
+ * Gives a new checkout the repo's image and its setup's result, and returns whether that added files to the checkout's
+ * own folder. No sandbox may be running on the checkout.
+ */
+export async function applySetup(services: Services, request: SetupRequest): Promise<boolean> {
   const { run, mirror, environment, folder } = request;
   const image = await chooseImage(services, request);
   const setup = environment.setup && (await provideResult(services, { ...request, setup: environment.setup }, image));
-  if (image || setup || hasLostLayers(services, folder))
-    await useLayers(services, { folder, mirror, signal: run.signal }, { image, setup });
+  if (!image && !setup && !hasLostLayers(services, folder)) return false;
+  return useLayers(services, { folder, mirror, signal: run.signal }, { image, setup });
 }

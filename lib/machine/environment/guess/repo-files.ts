@@ -40,6 +40,7 @@ export class RepoFiles {
   /** One sentence for each file that could not be parsed. */
   readonly problems: Set<string> = new Set();
   private readonly texts: ReadonlyMap<string, string>;
+  private pathsByName?: Map<string, string[]>;
 
   constructor(texts: ReadonlyMap<string, string>) {
     this.texts = texts;
@@ -85,8 +86,10 @@ export class RepoFiles {
 
   /** Returns the outermost folders below the top that have one of these files. */
   foldersWith(names: readonly string[]): string[] {
-    const folders = [...this.texts.keys()]
-      .filter((path) => names.includes(posix.basename(path)))
+    // Each language asks, and a large repo has tens of thousands of paths.
+    this.pathsByName ??= Map.groupBy(this.texts.keys(), (path) => path.slice(path.lastIndexOf("/") + 1));
+    const folders = names
+      .flatMap((name) => this.pathsByName?.get(name) ?? [])
       .map((path) => posix.dirname(path))
       .filter((folder) => !folder.split("/").some((part) => NOT_A_PROJECT.test(part)));
     const distinct = new Set(folders);
