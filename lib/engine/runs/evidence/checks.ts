@@ -60,9 +60,10 @@ async function findExamined({ db, run }: RunContext, repo: string, commit: strin
 async function runChecks(context: RunContext, job: CleanRun, bases: readonly string[]): Promise<Examined["checks"]> {
   const { record } = context.attempt;
   const { mirror, commit, commands } = job;
+  const listed = commands.map((command) => `\`${headline(command, 200)}\``).join(", ");
   await record(
     note(
-      `Running the required checks of ${repoLabel(mirror.repo.name)} on ${shortCommit(commit)}, in a clean sandbox.`,
+      `Running the required checks of ${repoLabel(mirror.repo.name)} on ${shortCommit(commit)}, in a clean sandbox: ${listed}.`,
     ),
   );
   const outcomes = await runOnCleanCheckout(context, job);
