@@ -6,9 +6,9 @@ import { pipeline } from "node:stream/promises";
 import { AppError } from "#core/errors.ts";
 import { readLimited } from "#core/read-limited.ts";
 import { shellQuote } from "#core/shell-quote.ts";
+import { exportVariables } from "#machine/shells/scripts.ts";
 import { EXTRA_DESCRIPTOR, runScript, type Shell } from "#machine/shells/shell.ts";
 import { takeShell } from "#machine/shells/spares.ts";
-import { exportVariables } from "#machine/shells/variables.ts";
 
 const TIMEOUT_MS = 15 * 60_000;
 

@@ -2,10 +2,9 @@ import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Duplex } from "node:stream";
 import { killGroup } from "#core/kill-group.ts";
-import { shellQuote } from "#core/shell-quote.ts";
+import { execScript } from "#machine/shells/scripts.ts";
 import { EXTRA_DESCRIPTOR, runScript, type Shell } from "#machine/shells/shell.ts";
 import { takeShell } from "#machine/shells/spares.ts";
-import { exportVariables } from "#machine/shells/variables.ts";
 import { inIdRange, isRoot, NOBODY } from "./ids.ts";
 import { findProgram, systemProgram } from "./programs.ts";
 import { type Overlay, withOverlays } from "./root/overlay.ts";
@@ -128,9 +127,9 @@ export function runConfined<Started extends Shell>(
   limits?: string,
 ): Started {
   const limited = limits ? [systemProgram("bash"), "--norc", "-c", `${limits}\nexec "$@"`, "sandbox"] : [];
-  const command = [...limited, ...commandLine(confinement)].map(shellQuote).join(" ");
+  const command = [...limited, ...commandLine(confinement)];
   // bubblewrap's own variables can be read in the sandbox's /proc, so the shell has no others.
-  const child = runScript(`${exportVariables(confinement.env)}\nexec ${command}`, open);
+  const child = runScript(execScript(command, confinement.env), open);
   const filter = child.stdio[EXTRA_DESCRIPTOR] as Duplex | undefined;
   filter?.on("error", () => {}).end(SECCOMP_FILTER ?? "", () => filter.destroy());
   // If bubblewrap is killed just after starting, its child waits for it forever and keeps our pipes open.

@@ -8,6 +8,9 @@ import { userInfo } from "node:os";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { messageOf } from "#core/errors.ts";
+import { execScript } from "#machine/shells/scripts.ts";
+import { runScript } from "#machine/shells/shell.ts";
+import { takeShell } from "#machine/shells/spares.ts";
 import { namespaceCure } from "./namespace-cure.ts";
 import { findProgram, systemProgram } from "./programs.ts";
 
@@ -104,6 +107,8 @@ export function reclaimFolder(path: string): void {
 /** Deletes a folder, whoever in a sandbox owns its files, and even if it has read-only subfolders, as Go's cache does. */
 export async function removeFolder(folder: string): Promise<void> {
   const script = 'rm -rf "$0" 2>/dev/null || { chmod -R u+rwX "$0"; rm -rf "$0"; }';
-  const [program = "", ...args] = asOwnerOfAll(["sh", "-c", script, folder]);
-  await promisify(execFile)(program, args);
+  const command = asOwnerOfAll(["sh", "-c", script, folder]);
+  const shell = runScript(execScript(command, { PATH: process.env.PATH }), takeShell);
+  const [stderr, [code]] = await Promise.all([text(shell.stderr), once(shell, "close")]);
+  if (code !== 0) throw new Error(`Cannot delete ${folder}: ${stderr.trim().slice(-2000)}`);
 }

@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { beforeAll, expect, test } from "vitest";
+import { execScript } from "./scripts.ts";
 import { runScript } from "./shell.ts";
 import { keepSpareShells, takeShell } from "./spares.ts";
 import { SpawnedShell } from "./spawned-shell.ts";
-import { exportVariables } from "./variables.ts";
 
 beforeAll(() => keepSpareShells(join(import.meta.dirname, "spawner.ts")));
 
@@ -35,7 +35,7 @@ test("a spare shell has its input, its whole output and its exit code", async ()
 
 test("a script has only the variables that it exports, whatever their names and values", async () => {
   const variables = { KEPT: "it's $HOME\n`x`", UID: "7", "not-a-name": "1", UNSET: undefined, LAST: "" };
-  const shell = await runInSpare(`${exportVariables(variables)}\nexec /usr/bin/env -0`);
+  const shell = await runInSpare(execScript(["/usr/bin/env", "-0"], variables));
   const lines = (await text(shell.stdout)).split("\0").filter((line) => !/^(PWD=|SHLVL=|_=|UID=|$)/.test(line));
   expect(lines.sort()).toEqual([`KEPT=${variables.KEPT}`, "LAST="]);
 });
