@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Actor } from "#core/command.ts";
 import type { RunEvent } from "#core/events.ts";
 import type { Services } from "#core/services.ts";
@@ -27,6 +27,9 @@ import { Dialogue, followControls } from "./dialogue.ts";
 import { Limits } from "./limits.ts";
 import { toWorkspaceOwner } from "./owner.ts";
 import { WriteUp } from "./write-up.ts";
+
+/** About how long a model call takes to be recorded and sent. */
+const SENDING_MS = 15;
 
 export interface PreparedAttempt {
   context: RunContext;
@@ -103,13 +106,8 @@ async function prepareWorkspace(
   const loadMounts = async (): Promise<Record<string, string>> =>
     Object.assign({}, ...(await Promise.all(hooks.mounts.map((hook) => hook(context)))));
   const workspace = new Workspace(context, owner, { mirror, others, start, loadMounts });
-  afterFirstModelCall(attempt).then(() => workspace.skipHeadStart(), attempt.abandon);
+  const calling = Promise.withResolvers<void>();
+  attempt.observe(({ type }) => type === "model_call_started" && calling.resolve());
+  calling.promise.then(() => sleep(SENDING_MS)).then(() => workspace.skipHeadStart());
   return workspace;
-}
-
-/** Resolves once the attempt's first model call has gone out, which it does as soon as it is recorded. */
-async function afterFirstModelCall(attempt: Attempt): Promise<void> {
-  await new Promise<void>((resolve) => attempt.observe(({ type }) => type === "model_call_started" && resolve()));
-  await attempt.record();
-  await setImmediate();
 }
