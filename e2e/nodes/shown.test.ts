@@ -93,7 +93,6 @@ test("`ask --attachments` takes a file", async () => {
   expect(await ask("none.png")).toMatchObject({ code: 2, stderr: expect.stringContaining("no such file") });
 });
 
-// This stops a node, so it comes last.
 test("a preview's reads share connections to the app, and a request with a body has its own", async () => {
   const { run } = await cluster.play({ repo: "web" }, call("preview", { port: 4100 }), "Done.");
   const [{ lastNode }] = await cluster.sql(`SELECT "lastNode" FROM runs WHERE id = $1`, [run.id]);
@@ -110,6 +109,7 @@ test("a preview's reads share connections to the app, and a request with a body 
   expect(await usesAt("fresh")).toBe(1);
 });
 
+// This stops a node, so it comes last.
 test("a preview outlives its run, is served by any node to those with access, and restarts when its node is lost", async () => {
   const start = "node server.mjs 4200 >/dev/null 2>&1 & until curl -s localhost:4200 >/dev/null; do sleep 0.1; done";
   const preview = (port) => call("preview", { port });

@@ -41,11 +41,13 @@ class AppAgent extends Agent {
 const sharingAgentOf = memoize((workspace: Workspace) => new AppAgent(workspace, true));
 
 /**
- * Returns the agent for a visitor's request. A connection into a sandbox takes longer to open than to use, so plain reads
- * share them. Other requests do not: they are not safe to send twice, and an app could take a body that it has not read
- * for the start of the next visitor's request.
+ * A connection into a sandbox takes longer to open than to use, so plain reads share them. Other requests do not: they
+ * are not safe to send twice, and an app could take a body that it has not read for the next visitor's request.
  */
-export function agentFor(workspace: Workspace, { method, headers }: IncomingMessage): Agent {
-  const hasMore = headers["content-length"] ?? headers["transfer-encoding"] ?? headers.upgrade;
-  return method === "GET" && hasMore === undefined ? sharingAgentOf(workspace) : new AppAgent(workspace, false);
+export function mayShareConnection({ method, headers }: IncomingMessage): boolean {
+  return method === "GET" && !["content-length", "transfer-encoding", "upgrade"].some((name) => name in headers);
+}
+
+export function agentFor(workspace: Workspace, isShared: boolean): Agent {
+  return isShared ? sharingAgentOf(workspace) : new AppAgent(workspace, false);
 }

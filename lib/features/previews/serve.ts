@@ -9,7 +9,7 @@ import type { Services } from "#core/services.ts";
 import { previewAt, previewUrl } from "#engine/runs/shown.ts";
 import { getVisibleRun, type RunRow, runUrl } from "#engine/runs/view.ts";
 import { authenticate, isSentByAnotherPage } from "#platform/access/sessions.ts";
-import { agentFor } from "./app-agent.ts";
+import { agentFor, mayShareConnection } from "./app-agent.ts";
 import { headersForApp, headersForVisitor } from "./headers.ts";
 import { sendNotice } from "./notice.ts";
 import { ENTER_PATH, openPass, PASS_COOKIE, type Pass, sealPass } from "./passes.ts";
@@ -88,7 +88,12 @@ async function connect(services: Services, visit: Visit): Promise<{ upstream: Up
   return { upstream, usedToken };
 }
 
-function relay(visit: Visit, upstream: Upstream, usedToken: boolean): Promise<void> {
+function relay(
+  visit: Visit,
+  upstream: Upstream,
+  usedToken: boolean,
+  isShared = mayShareConnection(visit.request),
+): Promise<void> {
   const { request, response, url, port, isUpgrade } = visit;
   const { socket, sandbox } = upstream;
   const { promise, resolve, reject } = Promise.withResolvers<void>();
@@ -97,13 +102,13 @@ function relay(visit: Visit, upstream: Upstream, usedToken: boolean): Promise<vo
     : { ...request.headers, [FORWARDED]: "1" };
   const translate = ({ headers }: IncomingMessage) => (sandbox ? headersForVisitor(headers, url, port) : headers);
   const connection = sandbox
-    ? { agent: agentFor(sandbox.workspace, request), port }
+    ? { agent: agentFor(sandbox.workspace, isShared), port }
     : { createConnection: () => socket };
   const outgoing = send({ method: request.method, path: request.url, headers, ...connection });
-  outgoing.on("error", (error) => {
+  outgoing.on("error", (error: NodeJS.ErrnoException) => {
     // The app may have closed an idle connection just as it was used again.
-    if (outgoing.reusedSocket && !response.headersSent && !response.destroyed)
-      resolve(relay(visit, upstream, usedToken));
+    const wasClosed = outgoing.reusedSocket && (error.code === "ECONNRESET" || error.code === "EPIPE");
+    if (wasClosed && !response.headersSent && !response.destroyed) resolve(relay(visit, upstream, usedToken, false));
     else
       reject(
         isAppError(error) ? error : new AppError("unavailable", "The app closed the connection without a response."),
