@@ -5,6 +5,7 @@ import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { accessSync, chmodSync, constants, existsSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
+import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { messageOf } from "#core/errors.ts";
@@ -107,7 +108,7 @@ export function reclaimFolder(path: string): void {
 /** Deletes a folder, whoever in a sandbox owns its files, and even if it has read-only subfolders, as Go's cache does. */
 export async function removeFolder(folder: string): Promise<void> {
   const script = 'rm -rf "$0" 2>/dev/null || { chmod -R u+rwX "$0"; rm -rf "$0"; }';
-  const command = asOwnerOfAll(["sh", "-c", script, folder]);
+  const command = asOwnerOfAll(["sh", "-c", script, resolve(folder)]);
   const shell = runScript(execScript(command, { PATH: process.env.PATH }), takeShell);
   const [stderr, [code]] = await Promise.all([text(shell.stderr), once(shell, "close")]);
   if (code !== 0) throw new Error(`Cannot delete ${folder}: ${stderr.trim().slice(-2000)}`);

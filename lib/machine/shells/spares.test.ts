@@ -58,7 +58,7 @@ test("when the spawner is killed, its scripts end and another spawner takes its 
   const shell = await runInSpare("echo $PPID; sleep 60");
   const spawner = Number(String(await once(shell.stdout, "data")));
   process.kill(spawner, "SIGKILL");
-  expect(await once(shell, "close")).toEqual([null, "SIGKILL"]);
+  expect(await once(shell, "close")).toEqual([null, "SIGTERM"]);
 
   const next = await runInSpare("echo $PPID");
   expect([spawner, process.pid]).not.toContain(Number(await text(next.stdout)));

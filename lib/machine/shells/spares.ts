@@ -2,35 +2,41 @@
 // spawner, starts shells ahead of time.
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
+import { readLines } from "#core/json-lines.ts";
 import { killGroup } from "#core/kill-group.ts";
-import { logError } from "#core/log.ts";
+import { log, logError } from "#core/log.ts";
 import { SMALL_NODE } from "#core/small-node.ts";
 import { PIPES, type Shell, startShell } from "./shell.ts";
 import { SpawnedShell } from "./spawned-shell.ts";
-import type { SpawnerMessage } from "./spawner.ts";
+import type { ShellExit, SpawnerMessage } from "./spawner.ts";
 
 const SPARES = 8;
 /** Starting a spare would slow the short command that has just taken one. */
 const REFILL_DELAY_MS = 50;
+const RESTART_MS = 1000;
 
 /** One spawner, and the shells that it has started. */
 class Spawner {
   readonly spares = new Set<SpawnedShell>();
-  isAlive = true;
+  diedAt?: number;
   private readonly child: ChildProcess;
   private readonly running = new Map<number, SpawnedShell>();
   /** The pipes of the shell that is being handed over. */
   private readonly pipes: Socket[] = [];
+  /** The shells that were killed before they had been handed over. */
+  private readonly exitedEarly = new Set<number>();
   private ordered = 0;
 
   constructor(program: string) {
     this.child = spawn(process.execPath, [...SMALL_NODE, program], {
       env: {} as NodeJS.ProcessEnv,
-      stdio: ["ignore", "ignore", "inherit", "ipc"],
+      stdio: ["ignore", "pipe", "inherit", "ipc"],
       detached: true,
     });
     this.child.on("message", (message: SpawnerMessage, pipe) => this.receive(message, pipe as Socket | undefined));
-    this.child.on("error", logError("could not start spare shells")).once("close", () => this.endAll());
+    this.child.on("error", logError("could not start spare shells"));
+    this.child.once("close", (code, signal) => this.endAll(signal ?? code));
+    if (this.child.stdout) readLines<ShellExit>(this.child.stdout, (exit) => this.end(exit));
   }
 
   refill(): void {
@@ -38,16 +44,15 @@ class Spawner {
   }
 
   private receive(message: SpawnerMessage, pipe?: Socket): void {
-    if (message.type === "exited") this.end(message.pid, message.code, message.signal);
-    else if (message.type === "started") this.addSpare(message.pid, this.pipes.splice(0));
+    if (message.type === "started") this.addSpare(message.pid, this.pipes.splice(0));
     // A pipe is reset if its process exits with input unread, even when nothing here is using that pipe.
     else if (pipe) this.pipes.push(pipe.on("error", () => {}));
   }
 
   private addSpare(pid: number | undefined, pipes: Socket[]): void {
     this.ordered--;
-    // A pipe is missing if the shell was killed meanwhile, or if the server has too many files open.
-    if (!pid || pipes.length < PIPES) {
+    // A pipe is missing if the server has too many files open.
+    if (!pid || this.exitedEarly.delete(pid) || pipes.length < PIPES) {
       for (const pipe of pipes) pipe.destroy();
       return;
     }
@@ -56,21 +61,23 @@ class Spawner {
     this.spares.add(shell);
   }
 
-  private end(pid: number, code: number | null, signal: NodeJS.Signals | null): void {
+  private end({ pid, code, signal }: ShellExit): void {
     const shell = this.running.get(pid);
-    if (!shell) return;
+    if (!shell) return void this.exitedEarly.add(pid);
     this.running.delete(pid);
     this.spares.delete(shell);
     shell.end(code, signal);
   }
 
   /** Without the spawner, nothing could tell how its shells end. */
-  private endAll(): void {
-    this.isAlive = false;
+  private endAll(status: string | number | null): void {
+    this.diedAt = performance.now();
+    log.error(`The spawner exited with ${status}, which stopped this node's sandboxes and git commands.`);
     for (const pipe of this.pipes) pipe.destroy();
     for (const shell of this.running.values()) {
-      killGroup(shell);
-      this.end(shell.pid, null, "SIGKILL");
+      // This signal lets git remove its locks.
+      killGroup(shell, "SIGTERM");
+      this.end({ pid: shell.pid, code: null, signal: "SIGTERM" });
     }
   }
 }
@@ -81,7 +88,8 @@ let isRefillDue = false;
 
 function refill(): void {
   isRefillDue = false;
-  if (program && !spawner?.isAlive) spawner = new Spawner(program);
+  const needsSpawner = !spawner || (spawner.diedAt !== undefined && performance.now() - spawner.diedAt > RESTART_MS);
+  if (program && needsSpawner) spawner = new Spawner(program);
   spawner?.refill();
 }
 
