@@ -13,7 +13,7 @@ async function fetchRepo(services: Services, repo: string, signal: AbortSignal):
   return refreshMirror(services, await getRepo(services, repo), signal);
 }
 
-/** Starts to fetch a repo for a run that is about to be queued. */
+/** Starts to fetch a repo for a run that is about to be queued. Nothing waits for it, so a transaction may call this. */
 export function fetchEarly(services: Services, runId: string, repo: string): void {
   const key = keyOf(runId, repo);
   const unwanted = new AbortController();
@@ -21,7 +21,8 @@ export function fetchEarly(services: Services, runId: string, repo: string): voi
   // The run reports a failure when it takes the result.
   mirror.catch(() => {});
   earlyFetches.set(key, { mirror, unwanted });
-  setTimeout(() => earlyFetches.delete(key) && unwanted.abort(), KEEP_MS).unref();
+  // A fetch that no run takes is left to finish, because a killed one would leave a partial pack in the mirror.
+  setTimeout(() => earlyFetches.delete(key), KEEP_MS).unref();
 }
 
 /** Fetches a repo for a run, or takes over the fetch that was started for it. */

@@ -87,7 +87,9 @@ async function withObjects(
 ): Promise<{ output: string; lostBases: string[]; work?: SubmoduleWork } | undefined> {
   const found = await withStore(services, snapshot, async (store) => {
     const range = [snapshot.commit, `^${place.mirror.head}`];
-    if ((await store.read(["rev-list", "--objects", "--quiet", ...range], 0)).code !== 0) throw new IncompleteError();
+    await store.git(["rev-list", "--objects", "--quiet", ...range]).catch(() => {
+      throw new IncompleteError();
+    });
     const args = ["pack-objects", "--quiet", "--revs", "--local", "--window=0", "--stdout"];
     const pack = await store.git(args, `${range.join("\n")}\n`);
     const commit = await findSubmoduleWork(store, snapshot.commit);

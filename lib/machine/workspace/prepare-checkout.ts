@@ -83,7 +83,7 @@ export async function findCopy(services: Services, request: CheckoutRequest): Pr
 
 interface Prepared {
   head: string;
-  /** Whether a new checkout has more than its commit's files: the requester's uncommitted changes, or the setup's files. */
+  /** Whether a new checkout's own folder got more than its commit: uncommitted changes, or copies of the setup's files. */
   hasAddedFiles?: boolean;
 }
 
