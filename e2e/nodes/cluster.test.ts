@@ -270,6 +270,11 @@ test("a question outlasts its node as only a row, and is answered on the other",
   await owner.stop();
   const parked = `SELECT FROM runs WHERE id = $1 AND "parkedUntil" IS NOT NULL AND node IS NULL`;
   await until(async () => (await cluster.sql(parked, [id])).length > 0);
+  // The resumed conversation is read from the record, and must not be read before the answer is in it.
+  await cluster.sql(`
+    CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(0.5); RETURN NEW; END';
+    CREATE TRIGGER slow_results BEFORE INSERT ON events FOR EACH ROW
+      WHEN (NEW."runId" = '${id}' AND NEW.type = 'tool_result') EXECUTE FUNCTION pause()`);
   expect(await other.admin.ask({ thread, text: "Yes" })).toMatchObject({ id, status: "succeeded" });
   expect(resultsIn(requests.at(-1)).slice(1)).toEqual(["Yes", expect.stringContaining("draft")]);
   await owner.start();

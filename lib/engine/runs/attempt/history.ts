@@ -97,6 +97,8 @@ export async function loadHistory(
 ): Promise<History> {
   const { db } = services;
   const { run } = attempt;
+  // The result of a call that an earlier attempt left open, such as a person's answer, may still be on its way.
+  if (row.attempt > 1) await attempt.record();
   const audience = await loadAudience(db, run.id);
   const runs = await earlierRuns(db, row, audience);
   if (runs.length === 1 && row.attempt === 1 && !runs[0]?.inherited.length)
