@@ -80,13 +80,15 @@ const names = asked.length > 0 ? asked : Object.keys(USUAL);
 const unknown = names.find((name) => !ALL[name]);
 if (unknown) throw new Error(`There is no benchmark ${unknown}. There are: ${Object.keys(ALL).join(", ")}.`);
 
-process.on("exit", makeScratch());
-// A benchmark that fails leaves its servers running, so kill them on exit.
-process.prependListener("exit", () => {
-  for (const pid of treeOf(process.pid).slice(1).reverse()) spawnSync("kill", ["-9", String(pid)]);
-});
+const removeScratch = makeScratch();
 console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}\n`);
 console.log("Each figure is a median, with the lowest and highest round in brackets.\n");
 console.log("| Measure | Ours | Peer | Ratio |\n|---|---|---|---|");
-for (const name of names) for await (const row of ALL[name]()) console.log(formatRow(row));
+try {
+  for (const name of names) for await (const row of ALL[name]()) console.log(formatRow(row));
+} finally {
+  // A benchmark that fails leaves its servers running.
+  for (const pid of treeOf(process.pid).slice(1).reverse()) spawnSync("kill", ["-9", String(pid)]);
+  await removeScratch();
+}
 process.exit(0);

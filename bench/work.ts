@@ -38,10 +38,9 @@ export function cloneProject(): string {
  * Starts a server whose repo `project` is a clone of this project, and waits until its start-up work is done. No side
  * of a comparison installs the project's dependencies.
  */
-export async function startProjectWorld({ providers = {}, limits = {}, env = {} } = {}) {
+export async function startProjectWorld({ providers = {}, limits = {} } = {}) {
   const project = cloneProject();
   const world = await startWorld({
-    env,
     config: ({ model }) => ({
       defaults: { model: "wide/m" },
       limits: { ...HIGH_LIMITS.limits, ...limits },
