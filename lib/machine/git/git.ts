@@ -16,8 +16,8 @@ const TIMEOUT_MS = 15 * 60_000;
 const REPO_VARIABLES = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
 
 /**
- * Runs git, and kills it and its subprocesses when its pipe to the server closes, which happens however the server dies. SIGTERM
- * comes first so that git removes its locks, which may be in a user's own repo.
+ * Runs git, and kills it and its subprocesses when its pipe to the server closes, which happens however the server dies.
+ * SIGTERM comes first so that git removes its locks, which may be in a user's own repo.
  */
 const SUPERVISOR = `
 { read -r _ <&${EXTRA_DESCRIPTOR}; trap '' TERM; kill -TERM 0; sleep 1; kill -KILL 0; } >/dev/null 2>&1 &
