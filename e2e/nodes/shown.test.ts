@@ -15,6 +15,12 @@ const share = (path, caption) => call("share_file", { path, caption });
 const pathOf = (url) => url.slice(new URL(url).origin.length);
 const asAdmin = (node) => ({ headers: { authorization: `Bearer ${node.token}` } });
 
+/** Returns both nodes, with the one that last had the run first. */
+async function nodesOfEndedRun(id) {
+  const [{ lastNode }] = await cluster.sql(`SELECT "lastNode" FROM runs WHERE id = $1`, [id]);
+  return lastNode === cluster.nodes[0].url ? cluster.nodes : cluster.nodes.toReversed();
+}
+
 beforeAll(async () => {
   slack = await new Slack().start("http");
   const config = {
@@ -95,8 +101,7 @@ test("`ask --attachments` takes a file", async () => {
 
 test("a preview's reads share connections to the app, and a request with a body has its own", async () => {
   const { run } = await cluster.play({ repo: "web" }, call("preview", { port: 4100 }), "Done.");
-  const [{ lastNode }] = await cluster.sql(`SELECT "lastNode" FROM runs WHERE id = $1`, [run.id]);
-  const owner = cluster.nodes.find(({ url }) => url === lastNode);
+  const [owner] = await nodesOfEndedRun(run.id);
   const admin = asAdmin(await cluster.admin.call("tokens.create", {}));
   const usesAt = async (path, request) =>
     JSON.parse((await visit(owner, run.previews[0].url + path, { ...admin, ...request })).body).uses;
@@ -124,8 +129,7 @@ test("a preview outlives its run, is served by any node to those with access, an
   expect(run.previews.map(({ port }) => port)).toEqual([4100, 4200]);
   const [service, byHand] = run.previews.map(({ url }) => url);
   expect(new URL(service).hostname).toMatch(/^4100-\w+\.preview\.test$/);
-  const [{ lastNode }] = await cluster.sql(`SELECT "lastNode" FROM runs WHERE id = $1`, [run.id]);
-  const [owner, other] = lastNode === cluster.nodes[0].url ? cluster.nodes : cluster.nodes.toReversed();
+  const [owner, other] = await nodesOfEndedRun(run.id);
 
   // The way that a browser takes: to the dashboard, back with a pass, and on with a cookie.
   const { token } = await cluster.admin.call("tokens.create", {});
