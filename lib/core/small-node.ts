@@ -1,4 +1,4 @@
-/** Node flags that save memory, for the programs of ours that only relay bytes. */
+/** Node flags that save memory, for our small programs that only start processes and relay bytes. */
 export const SMALL_NODE: readonly string[] = [
   "--disable-sigusr1",
   "--max-semi-space-size=1",

@@ -13,7 +13,7 @@ import { mirrorFolder, refreshMirror } from "#machine/git/mirror.ts";
 import { getRepo, type Repo } from "#machine/git/repos.ts";
 import { discardFolder } from "#machine/workspace/folders.ts";
 
-/** The page of the largest comparison reads 80. */
+/** A comparison's page reads one store for each of its runs, and it can have 80. */
 const MAX_STORES = 100;
 const IDLE_MS = 30 * 60_000;
 const FETCH_TIMEOUT_MS = 30_000;
@@ -33,7 +33,7 @@ export class Store {
   private readonly services: Services;
   private readonly name: HistoryName;
   private readonly folder: string;
-  /** A live page asks for the same diffs at each refresh, and a comparison's asks for those of many runs. */
+  /** Recent results of `read`, because a live page asks for the same diffs at each refresh. */
   private readonly outputs = new LRUCache<string, Buffer>({
     maxSize: MAX_REMEMBERED_BYTES,
     sizeCalculation: (bytes, key) => bytes.length + key.length,

@@ -128,7 +128,7 @@ export function runConfined<Started extends Shell>(
 ): Started {
   const limited = limits ? [systemProgram("bash"), "--norc", "-c", `${limits}\nexec "$@"`, "sandbox"] : [];
   const command = [...limited, ...commandLine(confinement)];
-  // bubblewrap's own variables can be read in the sandbox's /proc, so the shell has no others.
+  // `--clearenv` would leave the server's variables readable in /proc, so bubblewrap itself gets only these.
   const child = runScript(execScript(command, confinement.env), open);
   const filter = child.stdio[EXTRA_DESCRIPTOR] as Duplex | undefined;
   filter?.on("error", () => {}).end(SECCOMP_FILTER ?? "", () => filter.destroy());
@@ -137,5 +137,6 @@ export function runConfined<Started extends Shell>(
   return child;
 }
 
+/** Starts a sandbox in a spare shell. */
 export const spawnConfined = (confinement: Confinement, limits?: string): Shell =>
   runConfined(confinement, takeShell, limits);

@@ -3,14 +3,14 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { EventEmitter } from "node:events";
 import type { Duplex } from "node:stream";
 
-/** The part of a child process that a shell has, whichever process started it. It emits `exit` and `close`. */
+/** A shell that the server or the spawner started. Like a child process, it emits `exit` and `close`. */
 export type Shell = EventEmitter &
   Pick<ChildProcessWithoutNullStreams, "pid" | "stdin" | "stdout" | "stderr" | "stdio" | "kill" | "killed">;
 
 /** The script may use this descriptor as it likes. Its other end is the shell's `stdio[3]`. */
 export const EXTRA_DESCRIPTOR = 3;
 const SCRIPT_DESCRIPTOR = 4;
-export const PIPES = 5;
+export const PIPE_COUNT = 5;
 
 const READ_SCRIPT = `script=$(command -p cat <&${SCRIPT_DESCRIPTOR}) && exec ${SCRIPT_DESCRIPTOR}<&- && eval "$script"`;
 
@@ -19,7 +19,7 @@ export function startShell({ ipc = false } = {}): ChildProcessWithoutNullStreams
   return spawn("/bin/sh", ["-c", READ_SCRIPT, "sh"], {
     cwd: "/",
     env: {} as NodeJS.ProcessEnv,
-    stdio: [...Array<"pipe">(PIPES).fill("pipe"), ...(ipc ? (["ipc"] as const) : [])],
+    stdio: [...Array<"pipe">(PIPE_COUNT).fill("pipe"), ...(ipc ? (["ipc"] as const) : [])],
     // The script gets its own process group to kill, and no terminal on which ssh could wait for a password. Ctrl-C then
     // reaches the server alone, which hands its runs over.
     detached: true,

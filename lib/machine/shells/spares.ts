@@ -1,4 +1,4 @@
-// Forking a process as large as the server stalls every run on it for 10 ms or more. So a small process of its own, the
+// Forking a process as large as the server stalls every run on it for 10 ms or more. So a separate small process, the
 // spawner, starts shells ahead of time.
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
@@ -6,13 +6,14 @@ import { readLines } from "#core/json-lines.ts";
 import { killGroup } from "#core/kill-group.ts";
 import { log, logError } from "#core/log.ts";
 import { SMALL_NODE } from "#core/small-node.ts";
-import { PIPES, type Shell, startShell } from "./shell.ts";
+import { PIPE_COUNT, type Shell, startShell } from "./shell.ts";
 import { SpawnedShell } from "./spawned-shell.ts";
 import type { ShellExit, SpawnerMessage } from "./spawner.ts";
 
 const SPARES = 8;
 /** Starting a spare would slow the short command that has just taken one. */
 const REFILL_DELAY_MS = 50;
+/** A spawner that cannot start would otherwise be forked again for every command. */
 const RESTART_MS = 1000;
 
 /** One spawner, and the shells that it has started. */
@@ -25,7 +26,8 @@ class Spawner {
   private readonly pipes: Socket[] = [];
   /** The shells that were killed before they had been handed over. */
   private readonly exitedEarly = new Set<number>();
-  private ordered = 0;
+  /** How many shells have been asked for and have not arrived yet. */
+  private requested = 0;
 
   constructor(program: string) {
     this.child = spawn(process.execPath, [...SMALL_NODE, program], {
@@ -40,7 +42,8 @@ class Spawner {
   }
 
   refill(): void {
-    for (; this.child.connected && this.spares.size + this.ordered < SPARES; this.ordered++) this.child.send("start");
+    for (; this.child.connected && this.spares.size + this.requested < SPARES; this.requested++)
+      this.child.send("start");
   }
 
   private receive(message: SpawnerMessage, pipe?: Socket): void {
@@ -50,9 +53,9 @@ class Spawner {
   }
 
   private addSpare(pid: number | undefined, pipes: Socket[]): void {
-    this.ordered--;
+    this.requested--;
     // A pipe is missing if the server has too many files open.
-    if (!pid || this.exitedEarly.delete(pid) || pipes.length < PIPES) {
+    if (!pid || this.exitedEarly.delete(pid) || pipes.length < PIPE_COUNT) {
       for (const pipe of pipes) pipe.destroy();
       return;
     }
@@ -69,7 +72,7 @@ class Spawner {
     shell.end(code, signal);
   }
 
-  /** Without the spawner, nothing could tell how its shells end. */
+  /** Stops every shell once the spawner has died, because only the spawner could report their exits. */
   private endAll(status: string | number | null): void {
     this.diedAt = performance.now();
     log.error(`The spawner exited with ${status}, which stopped this node's sandboxes and git commands.`);

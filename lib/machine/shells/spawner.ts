@@ -6,7 +6,7 @@ import { startShell } from "./shell.ts";
 /** A shell's pipes are sent in the order of their descriptors, and `started` follows them, even if it could not start. */
 export type SpawnerMessage = { type: "pipe" } | { type: "started"; pid?: number };
 
-/** These are lines on stdout, because a message would wait until the server had taken every pipe that is ahead of it. */
+/** An exit is reported as a line on stdout. As a message, it would wait behind the pipes that are being handed over. */
 export interface ShellExit {
   pid: number;
   code: number | null;

@@ -97,7 +97,7 @@ export async function loadHistory(
 ): Promise<History> {
   const { db } = services;
   const { run } = attempt;
-  // The result of a call that an earlier attempt left open, such as a person's answer, may still be on its way.
+  // A resumed call's result, such as a person's answer, may not be written yet. This waits for all pending writes.
   if (row.attempt > 1) await attempt.record();
   const audience = await loadAudience(db, run.id);
   const runs = await earlierRuns(db, row, audience);
